@@ -1,0 +1,1 @@
+"""Independent functions of a trace and its timeline."""

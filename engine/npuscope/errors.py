@@ -1,0 +1,45 @@
+"""The errors that npuscope raises."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+
+class Error(Exception):
+    """Base of every error that npuscope raises on purpose."""
+
+
+class InputError(Error):
+    """An argument, a shape or a file that cannot be used. The message says what to change."""
+
+
+class _LocatedError(Error):
+    def __init__(self, message: str, file: str, line: int) -> None:
+        super().__init__(message, file, line)
+        self.message = message
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class SourceError(_LocatedError):
+    """Kernel source that cannot be compiled."""
+
+
+class KernelFault(_LocatedError):
+    """A kernel that cannot go on. `run` holds the trace so far, and the finding."""
+
+    run: Run
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with its leading space, that names the nearest choice; empty if none is near."""
+    nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.5)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,111 @@
+"""The record of integers in which a front end hands one Ascend C call to the machine.
+
+A front end passes arguments on as the kernel gave them. Wrapping, rounding, masks, queues and every
+other rule of the API are the machine's. Fields that a call does not use are zero.
+
+UB operands (`dst`, `src0`, `src1`, `src2`) are byte addresses. `address` is a GM address from
+`gm_address`, or the UB address of a scalar or register access. `value` holds a scalar operand as the
+raw bits of its dtype. `dtype` is the type of `dst`, and `src_dtype` that of `src0`, given only for
+Cast, Axpy and MulAddDst. Results come back in the core's `result` and `result_bytes`.
+
+COPY             `address`, and `dst` or `src0` (MOVE: both). COUNT: `count`. BURSTS or WIDE_BURSTS:
+                 `bursts`, `length`, `src_gap`, `dst_gap`; for LOAD_PAD also `left_pad`, `right_pad`,
+                 `value` and the options PAD and COMPACT. Option BYPASS_L2.
+Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `mask_low`, `mask_high`.
+                 The last two take `repeats` and the six strides, and the option KEEP_MASK.
+  UNARY, BINARY  `dst`, `src0`, and `src1`. Option KEEP_SUBNORMALS.
+  WITH_SCALAR    `dst`, `src0`, `value`. Option ROUND for ShiftRight.
+  FILL           `dst`, `value`.
+  CAST           `dst`, `src0`, `mode` (RoundMode).
+  COMPARE        `dst` (bits), `src0`, `src1` or `value`, `mode` (CompareMode). `dtype` is the sources'.
+  SELECT         `dst`, `src2` (bits), `src0`, `src1` or `value`, `mode` (SelectMode).
+  GATHER         `dst`, `src0`, `src1` (offsets), `length` (srcBaseAddr); of the strides only `dst_repeat`.
+  PARTIAL_REDUCE `dst`, `src0`, `dst_repeat`, `src0_block`, `src0_repeat`, `mode` (ReduceOrder).
+  REDUCE         `dst`, `src0`, `src1` (work tensor), `src0_repeat`. Option WITH_INDEX.
+GATHER_MASK      `dst`, `src0`, `mode` (pattern 1 to 7, or 0 and `src1`), `count` (mask), `repeats`,
+                 `src0_block`, `src0_repeat`, `src1_repeat`. Option REDUCE_MODE. Result: elements kept.
+SHUFFLE          `dst`, `src0`. BRCB: `repeats`, `dst_block`, `dst_repeat`. TRANS_DATA_TO_5HD: `repeats`,
+                 `dst_repeat`, `src0_repeat`, after 32 SET_ADDRESS calls (`count` 0 to 15 for the
+                 destinations and 16 to 31 for the sources, `address`).
+ACCESS           `address`, and `value` to set. Result: the element's raw bits, zero-extended.
+SYNC             Flags: `mode` (`event`), `count` (id). PIPE_BARRIER: `mode` (Pipe). EXIT ends the core.
+STATE            SET_VECTOR_MASK: LANES or BITS as above. SET_ATOMIC: `mode` (Atomic), and `dtype`, or
+                 BOOL to keep the type. SET_PAD_VALUE, SET_DEQ_SCALE (float16 bits), SET_SATURATION: `value`.
+BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (bytes), `repeats` (depth);
+                 the result is a handle, never zero. INIT_BUFFER: `mode`, `length`; the result is the
+                 address and size. DECLARE_TENSOR names `length` bytes at `dst`; with the option
+                 ALLOCATE it takes them as INIT_BUFFER does. Queue calls give the handle in `src0`,
+                 the tensor in `dst`, and in `mode` an explicit event or zero; ALLOC_TENSOR and DEQUE
+                 return the address and size. Event calls: `mode` (`event`), `count` (id to release).
+
+Between BEGIN_FUNCTION and VECTOR_FUNCTION, which ends it, operands are register numbers. The vector
+families but GATHER, SHUFFLE and PARTIAL_REDUCE take the span PREDICATE, with the mask register in
+`src2` (NO_MASK for none) and the option MERGE. There COMPARE writes a mask register, SELECT takes
+`src0` where `src2` is set, CREATE_VEC_INDEX is Arange, and CAST takes the lane layout in `count`.
+REGISTER         Loads: `dst`, `address`; `src1` is the unaligned register, also for LOAD_UNALIGNED_PRE.
+                 Stores: `src0`, `address`, `src2`; STORE_UNALIGNED: `value` elements and `src1`, no mask.
+                 The BLOCKS forms: `src0_block` or `dst_block`, and `src2`. LOAD_UNPACKED widens elements
+                 of `dtype` to twice their size; STORE_PACKED narrows lanes of `dtype` to half of it.
+                 CREATE_MASK: `dst`, `mode` (MaskPattern). UPDATE_MASK: `dst`, `value`; the result is
+                 what remains. MASK_PACK, MASK_UNPACK: `dst`, `src0`, `mode` (0 lowest, 1 highest).
+                 Mask logic: `dst`, `src0`, `src1`, `src2`.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Span(IntEnum):
+    """How a call says which elements it covers."""
+
+    COUNT = 0
+    LANES = 1
+    BITS = 2
+    BURSTS = 3
+    """DataCopyParams."""
+    WIDE_BURSTS = 4
+    """DataCopyExtParams."""
+    PREDICATE = 5
+
+
+class Option(IntEnum):
+    """Bits of `options`."""
+
+    PAD = 1
+    COMPACT = 2
+    BYPASS_L2 = 4
+    KEEP_MASK = 8
+    """`isSetMask=false`."""
+    KEEP_SUBNORMALS = 16
+    ROUND = 32
+    WITH_INDEX = 64
+    REDUCE_MODE = 128
+    MERGE = 256
+    ALLOCATE = 512
+
+
+NO_MASK = -1
+
+ROW_FIELDS = ("address", "value", "scalar_ops", "float_ops")
+"""What changes from one issue of an instruction to the next. The last two count the integer and the
+floating-point scalar operations done since the call before; the machine zeroes them as it takes them."""
+
+KEY_FIELDS = (
+    *("site", "op", "dtype", "src_dtype", "mode", "options"),
+    *("dst", "src0", "src1", "src2"),
+    *("span", "count", "repeats", "mask_low", "mask_high"),
+    *("dst_block", "src0_block", "src1_block", "dst_repeat", "src0_repeat", "src1_repeat"),
+    *("bursts", "length", "src_gap", "dst_gap", "left_pad", "right_pad"),
+    "state",
+)
+"""What identifies an instruction. `site` indexes the front end's sites; the machine fills `state`."""
+
+CALL = np.dtype([(name, np.int64) for name in (*ROW_FIELDS, *KEY_FIELDS)], align=True)
+
+TENSOR_SHIFT = 40
+
+
+def gm_address(tensor: int, offset: int = 0) -> int:
+    """The address of a byte of the launch's tensor number `tensor`. Zero is the null pointer."""
+    return ((tensor + 1) << TENSOR_SHIFT) + offset

@@ -1,0 +1,289 @@
+"""The instruction set: one row for each operation, with the dtypes that each architecture allows."""
+
+from __future__ import annotations
+
+from enum import Enum, IntEnum, auto
+
+from npuscope.dtypes import DType
+
+BLOCK = 32
+"""Bytes of a UB block."""
+REPEAT = 256
+"""Bytes of one vector repeat, and of a 950 register."""
+REGISTERS = 256
+"""Register numbers that a vector function may use; vector, mask and unaligned registers share them."""
+EVENT_IDS = 8
+MAX_BUFFERS = 64
+FLAG_IDS = EVENT_IDS + MAX_BUFFERS
+"""On the 950 each queue buffer has a lock of its own, traced as a flag with an id past the event ids."""
+
+
+class Arch(IntEnum):
+    A2 = 0
+    """Ascend 910B."""
+    A5 = 1
+    """Ascend 950."""
+
+
+class Pipe(IntEnum):
+    SCALAR = 0
+    VECTOR = 1
+    MTE2 = 2
+    MTE3 = 3
+    ALL = 4
+    """Only as the target of a barrier."""
+
+
+def event(source: int, target: int) -> int:
+    """The code of `HardEvent::SOURCE_TARGET`."""
+    return 4 * source + target
+
+
+class Family(Enum):
+    """Operations of one family take the same operands. `call.py` lists them."""
+
+    COPY = auto()
+    UNARY = auto()
+    BINARY = auto()
+    WITH_SCALAR = auto()
+    FILL = auto()
+    CAST = auto()
+    COMPARE = auto()
+    SELECT = auto()
+    GATHER_MASK = auto()
+    GATHER = auto()
+    SHUFFLE = auto()
+    PARTIAL_REDUCE = auto()
+    REDUCE = auto()
+    ACCESS = auto()
+    SYNC = auto()
+    FUNCTION = auto()
+    REGISTER = auto()
+    STATE = auto()
+    BUFFER = auto()
+
+
+def _dtypes(names: str) -> frozenset[DType]:
+    return frozenset(DType.INT4 if name == "i4" else DType.parse(name) for name in names.split())
+
+
+_FLOATS = "f16 f32"
+_COMMON = "i16 i32 f16 f32"
+_INTEGERS = "i8 u8 i16 u16 i32 u32 i64 u64"
+_B16_B32 = "i16 u16 i32 u32 f16 bf16 f32"
+_NUMBERS = f"{_INTEGERS} f16 bf16 f32"
+_ANY = f"{_NUMBERS} bool f64"
+
+
+class Op(IntEnum):
+    """An operation: its Ascend C name, its family, its dtypes on the A2, and those that the 950 adds.
+
+    `exact` is false where public information does not settle the last bit of the result.
+    """
+
+    label: str
+    family: Family
+    dtypes: dict[Arch, frozenset[DType]]
+    exact: bool
+
+    def __new__(cls, label: str, family: Family, a2: str = _ANY, a5: str = "", exact: bool = True) -> Op:
+        member = int.__new__(cls, len(cls.__members__))
+        member._value_ = len(cls.__members__)
+        member.label = label
+        member.family = family
+        member.dtypes = {Arch.A2: _dtypes(a2), Arch.A5: _dtypes(f"{a2} {a5}")}
+        member.exact = exact
+        return member
+
+    LOAD = "DataCopy", Family.COPY
+    STORE = "DataCopy", Family.COPY
+    MOVE = "DataCopy", Family.COPY
+    LOAD_PAD = "DataCopyPad", Family.COPY
+    STORE_PAD = "DataCopyPad", Family.COPY
+
+    COPY = "Copy", Family.UNARY, _B16_B32, _ANY
+    ABS = "Abs", Family.UNARY, _FLOATS, "i8 i16 i32 i64"
+    EXP = "Exp", Family.UNARY, _FLOATS, "", False
+    LN = "Ln", Family.UNARY, _FLOATS, "", False
+    SQRT = "Sqrt", Family.UNARY, _FLOATS, "", False
+    RSQRT = "Rsqrt", Family.UNARY, _FLOATS, "", False
+    RECIPROCAL = "Reciprocal", Family.UNARY, _FLOATS, "i64 u64", False
+    RELU = "Relu", Family.UNARY, "f16 f32 i32", "i64"
+    NOT = "Not", Family.UNARY, "i16 u16", _INTEGERS
+    NEG = "Neg", Family.UNARY, "", "i8 i16 i32 i64 f16 f32"
+
+    ADD = "Add", Family.BINARY, _COMMON, _NUMBERS
+    SUB = "Sub", Family.BINARY, _COMMON, _NUMBERS
+    MUL = "Mul", Family.BINARY, _COMMON, "u16 u32 i64 u64 bf16"
+    DIV = "Div", Family.BINARY, _FLOATS, "i16 u16 i32 u32 i64 u64", False
+    MAX = "Max", Family.BINARY, _COMMON, _NUMBERS
+    MIN = "Min", Family.BINARY, _COMMON, _NUMBERS
+    AND = "And", Family.BINARY, "i16 u16 i32 u32", _INTEGERS
+    OR = "Or", Family.BINARY, "i16 u16", _INTEGERS
+    XOR = "Xor", Family.BINARY, "", _INTEGERS
+    FUSED_MUL_ADD = "FusedMulAdd", Family.BINARY, _FLOATS, "bf16 i64 u64", False
+    MUL_ADD_DST = "MulAddDst", Family.BINARY, _FLOATS, "bf16 i64 u64", False
+
+    ADDS = "Adds", Family.WITH_SCALAR, _COMMON, _NUMBERS
+    MULS = "Muls", Family.WITH_SCALAR, _COMMON, "i64 u64 bf16"
+    MAXS = "Maxs", Family.WITH_SCALAR, _COMMON, "i8 u8 i64 u64 bf16"
+    MINS = "Mins", Family.WITH_SCALAR, _COMMON, "i8 u8 i64 u64 bf16"
+    LEAKY_RELU = "LeakyRelu", Family.WITH_SCALAR, _FLOATS
+    AXPY = "Axpy", Family.WITH_SCALAR, _FLOATS, "bf16 i64 u64", False
+    SHIFT_LEFT = "ShiftLeft", Family.WITH_SCALAR, "i16 u16 i32 u32", _INTEGERS
+    SHIFT_RIGHT = "ShiftRight", Family.WITH_SCALAR, "i16 u16 i32 u32", _INTEGERS
+
+    DUPLICATE = "Duplicate", Family.FILL, _B16_B32, f"{_INTEGERS} bool"
+    CREATE_VEC_INDEX = "CreateVecIndex", Family.FILL, _COMMON, "i8 i64"
+    CAST = "Cast", Family.CAST, f"{_ANY} i4"
+    COMPARE = "Compare", Family.COMPARE, "f16 f32 i32", _NUMBERS
+    COMPARE_SCALAR = "CompareScalar", Family.COMPARE, "f16 f32 i32", _NUMBERS
+    SELECT = "Select", Family.SELECT, _FLOATS, _NUMBERS
+    GATHER_MASK = "GatherMask", Family.GATHER_MASK, _B16_B32, "i8 u8"
+    GATHER = "Gather", Family.GATHER, _B16_B32, _INTEGERS
+    BRCB = "Brcb", Family.SHUFFLE, _B16_B32, _INTEGERS
+    TRANSPOSE = "Transpose", Family.SHUFFLE, "i16 u16 f16 bf16"
+    TRANS_DATA_TO_5HD = "TransDataTo5HD", Family.SHUFFLE, _B16_B32
+
+    WHOLE_REDUCE_SUM = "WholeReduceSum", Family.PARTIAL_REDUCE, _FLOATS
+    WHOLE_REDUCE_MAX = "WholeReduceMax", Family.PARTIAL_REDUCE, _FLOATS
+    WHOLE_REDUCE_MIN = "WholeReduceMin", Family.PARTIAL_REDUCE, _FLOATS
+    BLOCK_REDUCE_SUM = "BlockReduceSum", Family.PARTIAL_REDUCE, _FLOATS
+    BLOCK_REDUCE_MAX = "BlockReduceMax", Family.PARTIAL_REDUCE, _FLOATS
+    BLOCK_REDUCE_MIN = "BlockReduceMin", Family.PARTIAL_REDUCE, _FLOATS
+    PAIR_REDUCE_SUM = "PairReduceSum", Family.PARTIAL_REDUCE, _FLOATS
+    REDUCE_SUM = "ReduceSum", Family.REDUCE, _FLOATS, "i32 u32 i64 u64"
+    REDUCE_MAX = "ReduceMax", Family.REDUCE, _FLOATS, "i16 u16 i32 u32 i64 u64"
+    REDUCE_MIN = "ReduceMin", Family.REDUCE, _FLOATS, "i16 u16 i32 u32 i64 u64"
+
+    GET_VALUE = "GetValue", Family.ACCESS
+    SET_VALUE = "SetValue", Family.ACCESS
+    GET_GM_VALUE = "GetValue", Family.ACCESS
+    SET_GM_VALUE = "SetValue", Family.ACCESS
+    CLEAN_CACHE = "DataCacheCleanAndInvalid", Family.ACCESS
+
+    SET_FLAG = "SetFlag", Family.SYNC
+    WAIT_FLAG = "WaitFlag", Family.SYNC
+    PIPE_BARRIER = "PipeBarrier", Family.SYNC
+    SYNC_ALL = "SyncAll", Family.SYNC
+    EXIT = "Exit", Family.SYNC
+
+    BEGIN_FUNCTION = "__VEC_SCOPE__", Family.STATE, "", _ANY
+    VECTOR_FUNCTION = "VectorFunction", Family.FUNCTION, "", _ANY
+    LOAD_ALIGNED = "LoadAlign", Family.REGISTER, "", _ANY
+    LOAD_BROADCAST = "LoadAlign<DIST_BRC>", Family.REGISTER, "", _ANY
+    LOAD_UNPACKED = "LoadAlign<DIST_UNPACK>", Family.REGISTER, "", _ANY
+    LOAD_BLOCKS = "LoadAlign<DATA_BLOCK_COPY>", Family.REGISTER, "", _ANY
+    LOAD_UNALIGNED_PRE = "LoadUnAlignPre", Family.REGISTER, "", _ANY
+    LOAD_UNALIGNED = "LoadUnAlign", Family.REGISTER, "", _ANY
+    STORE_ALIGNED = "StoreAlign", Family.REGISTER, "", _ANY
+    STORE_FIRST = "StoreAlign<DIST_FIRST_ELEMENT>", Family.REGISTER, "", _ANY
+    STORE_PACKED = "StoreAlign<DIST_PACK>", Family.REGISTER, "", _ANY
+    STORE_BLOCKS = "StoreAlign<DATA_BLOCK_COPY>", Family.REGISTER, "", _ANY
+    STORE_UNALIGNED = "StoreUnAlign", Family.REGISTER, "", _ANY
+    STORE_UNALIGNED_POST = "StoreUnAlignPost", Family.REGISTER, "", _ANY
+    CREATE_MASK = "CreateMask", Family.REGISTER, "", _ANY
+    UPDATE_MASK = "UpdateMask", Family.REGISTER, "", _ANY
+    MASK_PACK = "MaskPack", Family.REGISTER, "", _ANY
+    MASK_UNPACK = "MaskUnPack", Family.REGISTER, "", _ANY
+    MASK_AND = "MaskAnd", Family.REGISTER, "", _ANY
+    MASK_OR = "MaskOr", Family.REGISTER, "", _ANY
+    MASK_XOR = "MaskXor", Family.REGISTER, "", _ANY
+    MASK_NOT = "MaskNot", Family.REGISTER, "", _ANY
+    LOCAL_MEM_BAR = "LocalMemBar", Family.REGISTER, "", _ANY
+
+    SET_MASK_COUNT = "SetMaskCount", Family.STATE
+    SET_MASK_NORM = "SetMaskNorm", Family.STATE
+    SET_VECTOR_MASK = "SetVectorMask", Family.STATE
+    RESET_MASK = "ResetMask", Family.STATE
+    SET_ATOMIC = "SetAtomicAdd, Max, Min, None", Family.STATE, "i8 i16 i32 f16 bf16 f32"
+    SET_ATOMIC_TYPE = "SetAtomicType", Family.STATE, "i8 i16 i32 f16 bf16 f32"
+    SET_PAD_VALUE = "SetPadValue", Family.STATE
+    SET_DEQ_SCALE = "SetDeqScale", Family.STATE
+    SET_SATURATION = "SetSaturationFlag", Family.STATE
+    SET_ADDRESS = "(address list)", Family.STATE
+    GET_GATHERED = "GetRsvdCnt", Family.STATE
+
+    INIT_QUEUE = "InitBuffer", Family.BUFFER
+    INIT_BUFFER = "InitBuffer", Family.BUFFER
+    DECLARE_TENSOR = "LocalTensor", Family.BUFFER
+    ALLOC_TENSOR = "AllocTensor", Family.BUFFER
+    ENQUE = "EnQue", Family.BUFFER
+    DEQUE = "DeQue", Family.BUFFER
+    FREE_TENSOR = "FreeTensor", Family.BUFFER
+    COUNT_QUEUED = "GetTensorCountInQue", Family.BUFFER
+    COUNT_IDLE = "HasIdleBuffer", Family.BUFFER
+    FETCH_EVENT = "FetchEventID", Family.BUFFER
+    ALLOC_EVENT = "AllocEventID", Family.BUFFER
+    RELEASE_EVENT = "ReleaseEventID", Family.BUFFER
+    RESET_PIPE = "Reset", Family.BUFFER
+    DESTROY_PIPE = "Destroy", Family.BUFFER
+
+
+OPS = tuple(Op)
+"""Operations by their number."""
+
+
+class RoundMode(IntEnum):
+    CAST_NONE = 0
+    CAST_RINT = 1
+    CAST_FLOOR = 2
+    CAST_CEIL = 3
+    CAST_ROUND = 4
+    CAST_TRUNC = 5
+    CAST_ODD = 6
+
+
+class CompareMode(IntEnum):
+    LT = 0
+    GT = 1
+    EQ = 2
+    LE = 3
+    GE = 4
+    NE = 5
+
+
+class SelectMode(IntEnum):
+    VSEL_CMPMASK_SPR = 0
+    VSEL_TENSOR_SCALAR_MODE = 1
+    VSEL_TENSOR_TENSOR_MODE = 2
+
+
+class ReduceOrder(IntEnum):
+    ORDER_VALUE_INDEX = 0
+    ORDER_INDEX_VALUE = 1
+    ORDER_ONLY_VALUE = 2
+    ORDER_ONLY_INDEX = 3
+
+
+class Atomic(IntEnum):
+    NONE = 0
+    ADD = 1
+    MAX = 2
+    MIN = 3
+
+
+class Position(IntEnum):
+    VECIN = 0
+    VECOUT = 1
+    VECCALC = 2
+    VECIN_VECOUT = 3
+    """`TQueBind<VECIN, VECOUT>`."""
+
+
+class MaskPattern(IntEnum):
+    ALL = 0
+    VL1 = 1
+    VL2 = 2
+    VL3 = 3
+    VL4 = 4
+    VL8 = 5
+    VL16 = 6
+    VL32 = 7
+    VL64 = 8
+    VL128 = 9
+    M3 = 10
+    M4 = 11
+    H = 12
+    Q = 13
+    ALLF = 15

@@ -1,0 +1,150 @@
+"""What the machine records: one row for each instruction, and the side tables that rows point into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.isa import Arch
+
+ABSENT = -1
+
+FORM_FIELDS = (
+    *("site", "op", "dtype", "src_dtype", "mode", "options", "span"),
+    # The pipe that the instruction occupies. A barrier on all pipes, SyncAll and Exit are on the scalar pipe.
+    "pipe",
+    # UB operands and the bytes from each one's start to its last byte; ABSENT and 0 where unused.
+    # In a vector function's body they are register numbers. `reads_dst` marks an accumulating operation.
+    *("dst", "src0", "src1", "src2", "dst_bytes", "src0_bytes", "src1_bytes", "src2_bytes", "reads_dst"),
+    # Strides, in blocks.
+    *("dst_block", "src0_block", "src1_block", "dst_repeat", "src0_repeat", "src1_repeat"),
+    # 256-byte passes of `lanes` lanes each. In every pass the mask selects lanes; the last one ends after
+    # `last_lanes`. Of the `total_lanes` of all passes, `active_lanes` do work.
+    *("repeats", "lanes", "last_lanes", "mask_low", "mask_high", "active_lanes", "total_lanes"),
+    # Copies: `bursts` of `burst_bytes`, starting `gm_pitch` and `ub_pitch` bytes apart. A UB to UB copy
+    # reads at `gm_pitch`. `gm_bytes` move to or from GM, between `gm_low` and `gm_high` of the row's address.
+    *("bursts", "burst_bytes", "gm_pitch", "ub_pitch", "gm_bytes", "gm_low", "gm_high", "writes_gm"),
+    *("left_pad", "right_pad", "atomic", "atomic_dtype"),
+    # Flags: `target` waits for `source`, on flag `flag`. A barrier has its pipe in `target`.
+    *("source", "target", "flag"),
+    # A vector function's index into `Trace.bodies`.
+    "body",
+    # Scalar work since the row before: queue calls, InitBuffer calls, and writes of mask or mode registers.
+    *("queue_calls", "buffer_inits", "state_writes"),
+    # Whether the call itself makes the scalar pipe wait for its result, as ReduceSum does on the A2.
+    "blocks_scalar",
+)
+
+FORM = np.dtype([(name, np.int64) for name in FORM_FIELDS], align=True)
+"""An instruction, decoded: all that it has in common with other issues of it."""
+
+STEP = np.dtype([("address", np.int64), ("value", np.int64), ("form", np.int32), ("active", np.int32)])
+"""One register operation of a vector function, with the lanes that its mask enabled."""
+
+BUFFER = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("core", "site", "address", "bytes", "position", "slot", "slots", "first_row", "end_row")
+    ]
+)
+"""A piece of UB, reserved from `first_row` up to `end_row`: buffer `slot` of the `slots` that one call made.
+Its name is the site's. A tensor at a fixed address has `slots` 0."""
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a call is written. `name` is the variable that a buffer or queue is known by."""
+
+    file: str
+    line: int
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause of trouble. `row` is its first occurrence, or the last row before it."""
+
+    kind: str
+    severity: Severity
+    file: str
+    line: int
+    message: str
+    count: int = 1
+    other_line: int | None = None
+    row: int = ABSENT
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A GM tensor of the launch. `initial` holds its first bytes, if the kernel reads it."""
+
+    name: str
+    dtype: DType
+    shape: tuple[int, ...]
+    nbytes: int
+    initial: NDArray[np.uint8] | None
+    written: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Rows are grouped by core, in program order: core `c` has `first_row[c]` up to `first_row[c + 1]`.
+
+    A core that ran to its end closes with an Exit row. "Core" means a block of the launch.
+    """
+
+    arch: Arch
+    ub_bytes: int
+    auto_sync: bool
+    first_row: NDArray[np.int64]
+    form: NDArray[np.int32]
+    """Index into `forms`."""
+    address: NDArray[np.int64]
+    """The GM address of a copy or a GM access, or the UB address of a GetValue or SetValue."""
+    value: NDArray[np.int64]
+    """The raw bits of the scalar operand; for GetValue and GatherMask, the result."""
+    scalar_ops: NDArray[np.uint32]
+    """Integer operations and branches since the row before."""
+    float_ops: NDArray[np.uint32]
+    """Floating-point operations and conversions since the row before."""
+    forms: NDArray[Any]
+    """Of dtype FORM."""
+    bodies: tuple[NDArray[Any], ...]
+    """Each distinct vector function, of dtype STEP."""
+    buffers: NDArray[Any]
+    """Of dtype BUFFER."""
+    turns: NDArray[np.int64]
+    """(core, first row, end row) of each stretch of execution, in an order that reproduces the run."""
+    handoffs: NDArray[np.int64]
+    """(row, writer's row), sorted: a read that polled GM until another core's store had landed."""
+    tensors: tuple[Tensor, ...]
+    sites: tuple[Site, ...]
+    sources: Mapping[str, str]
+    """The text of each file that a site names."""
+    findings: tuple[Finding, ...]
+    """What the machine noticed while executing."""
+
+    def __len__(self) -> int:
+        return len(self.form)
+
+    @property
+    def cores(self) -> int:
+        return len(self.first_row) - 1
+
+    def core_of(self, rows: Any) -> Any:
+        return np.searchsorted(self.first_row, rows, side="right") - 1
+
+    def site_of(self, row: int) -> Site:
+        return self.sites[int(self.forms["site"][self.form[row]])]
+
+
+def split_gm(address: Any) -> tuple[Any, Any]:
+    """The tensor number and byte offset of a GM address, or of an array of them."""
+    slot = (address + (1 << (TENSOR_SHIFT - 1))) >> TENSOR_SHIFT
+    return slot - 1, address - (slot << TENSOR_SHIFT)

@@ -1,0 +1,54 @@
+"""What the scheduler records: when each row of a trace ran, and what it waited for."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Cause(IntEnum):
+    """Why a row did not start sooner. `Timeline.blame` names the row that held it."""
+
+    LAUNCH = 0
+    """The core had not started."""
+    ISSUE = 1
+    """The scalar pipe had not reached it."""
+    PIPE = 2
+    """Its pipe was still on an earlier instruction."""
+    QUEUE_FULL = 3
+    FLAG = 4
+    BARRIER = 5
+    AUTO_SYNC = 6
+    """A wait that the compiler, or the call itself, puts between the scalar pipe and another."""
+    SYNC_ALL = 7
+    ATOMIC = 8
+    """Another core's atomic copy held the same addresses."""
+    POLL = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Times are predicted microseconds from the start of the task. Columns line up with the trace's rows.
+
+    A row waits from `ready` to `start` and works from `start` to `end`. A WaitFlag, a barrier and a SyncAll
+    therefore start when their wait is over.
+    """
+
+    ready: NDArray[np.float64]
+    """When the row was issued and its pipe could have taken it."""
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    blame: NDArray[np.int32]
+    """The row that decided `start`, or -1."""
+    cause: NDArray[np.uint8]
+    core_start: NDArray[np.float64]
+    core_end: NDArray[np.float64]
+    busy: NDArray[np.float64]
+    """By core and Pipe: time at work, as Huawei's profiler counts it. Scalar includes issuing every row."""
+    waiting: NDArray[np.float64]
+    """By core and Pipe: time held by a flag, a barrier, a full queue, SyncAll or an atomic."""
+    time_us: float
+    """Task duration, launch included."""
+    stuck: NDArray[np.int64]
+    """In a deadlock, the row on which each blocked pipe stands. Rows that never ran sit at `core_end`."""
