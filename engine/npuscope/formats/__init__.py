@@ -1,0 +1,1 @@
+"""Where tensors come from: seeded distributions, files and models."""

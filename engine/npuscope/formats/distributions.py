@@ -1,0 +1,155 @@
+"""Seeded tensors that look like what kernels meet, in any dtype."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError, did_you_mean
+from npuscope.limits import Limits
+
+_CHUNK = 1 << 18
+"""Elements drawn at a time, so that a tensor costs little more than its own bytes."""
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number that shapes a distribution. Integer dtypes have a default of their own, on their scale."""
+
+    name: str
+    label: str
+    for_floats: float
+    for_integers: float
+    low: float = -_LARGEST
+    high: float = _LARGEST
+
+    def default(self, dtype: DType) -> float:
+        return float(self.for_floats if dtype.is_float else self.for_integers)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`draw(generator, count, **parameters)` gives that many real values."""
+
+    title: str
+    parameters: tuple[Parameter, ...]
+    draw: Callable[..., NDArray[Any]]
+
+
+def _normal(generator: np.random.Generator, count: int, mean: float, std: float) -> NDArray[Any]:
+    return generator.standard_normal(count, np.float32) * std + mean
+
+
+def _uniform(generator: np.random.Generator, count: int, low: float, high: float) -> NDArray[Any]:
+    if low > high:
+        raise InputError(f"The uniform distribution's low ({low:g}) must not be above its high ({high:g}).")
+    return generator.uniform(low, high, count)
+
+
+def _relu(generator: np.random.Generator, count: int, mean: float, std: float) -> NDArray[Any]:
+    return np.maximum(_normal(generator, count, mean, std), 0)
+
+
+def _student(generator: np.random.Generator, count: int, scale: float, freedom: float) -> NDArray[Any]:
+    return generator.standard_t(freedom, count) * scale
+
+
+def _runs(generator: np.random.Generator, count: int, length: float, std: float) -> NDArray[Any]:
+    run_of_element = np.cumsum(generator.random(count) * length < 1)
+    return _normal(generator, count + 1, 0, std)[run_of_element]
+
+
+def _constant(_: np.random.Generator, count: int, value: float) -> NDArray[Any]:
+    return np.full(count, value)
+
+
+_MEAN = Parameter("mean", "Mean", 0, 0)
+_UNIT_STD = Parameter("std", "Std dev", 1, 20, low=0)
+
+DISTRIBUTIONS = {
+    "normal": Distribution("Normal weights", (_MEAN, Parameter("std", "Std dev", 0.02, 20, low=0)), _normal),
+    "uniform": Distribution(
+        "Uniform", (Parameter("low", "Low", -1, 0), Parameter("high", "High", 1, 100)), _uniform
+    ),
+    "relu": Distribution("ReLU activations", (_MEAN, _UNIT_STD), _relu),
+    "heavy_tailed": Distribution(
+        "Heavy-tailed (Student's t)",
+        (Parameter("scale", "Scale", 0.02, 10, low=0), Parameter("freedom", "Freedom", 2, 2, 0.1, 1000)),
+        _student,
+    ),
+    "runs": Distribution(
+        "Runs of equal values", (Parameter("length", "Mean length", 8, 8, 1, 10_000), _UNIT_STD), _runs
+    ),
+    "constant": Distribution("Constant", (Parameter("value", "Value", 1, 1),), _constant),
+}
+
+
+def generate(
+    shape: Sequence[int],
+    dtype: Any,
+    distribution: str = "normal",
+    seed: int = 0,
+    *,
+    limits: Limits | None = None,
+    **parameters: float,
+) -> NDArray[Any]:
+    """A tensor drawn from one of DISTRIBUTIONS. Equal arguments give equal bytes.
+
+    Floats round to nearest, integers round and saturate, and a bool is true where the value is positive.
+    """
+    element = DType.parse(dtype)
+    values = _checked_parameters(distribution, element, parameters)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    tensor = _allocate(shape, element, limits or Limits())
+    flat = tensor.reshape(-1)
+    generator = np.random.default_rng(seed)
+    with np.errstate(over="ignore"):
+        for first in range(0, flat.size, _CHUNK):
+            chunk = flat[first : first + _CHUNK]
+            chunk[:] = _quantise(DISTRIBUTIONS[distribution].draw(generator, chunk.size, **values), element)
+    return tensor
+
+
+def _checked_parameters(distribution: str, dtype: DType, given: dict[str, float]) -> dict[str, float]:
+    if distribution not in DISTRIBUTIONS:
+        hint = did_you_mean(str(distribution), DISTRIBUTIONS) or f" Use one of {', '.join(DISTRIBUTIONS)}."
+        raise InputError(f"There is no distribution named {distribution}.{hint}")
+    known = {parameter.name: parameter for parameter in DISTRIBUTIONS[distribution].parameters}
+    for name, value in given.items():
+        if name not in known:
+            raise InputError(f"The {distribution} distribution takes {' and '.join(known)}, not {name}.")
+        low, high = known[name].low, known[name].high
+        if not isinstance(value, Real) or not low <= value <= high:
+            raise InputError(f"The {name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    return {name: float(given.get(name, parameter.default(dtype))) for name, parameter in known.items()}
+
+
+def _allocate(shape: Sequence[int], dtype: DType, limits: Limits) -> NDArray[Any]:
+    size = math.prod(map(int, shape)) * dtype.size
+    if size > limits.tensor_bytes:
+        raise InputError(
+            f"A {dtype} tensor of shape {tuple(shape)} takes {size:,} bytes, and the limit is "
+            f"{limits.tensor_bytes:,}. Use a smaller shape."
+        )
+    try:
+        return np.empty(shape, dtype.numpy)
+    except ValueError as error:
+        raise InputError(f"No tensor can have the shape {tuple(shape)}: {error}.") from error
+
+
+def _quantise(values: NDArray[Any], dtype: DType) -> NDArray[Any]:
+    if dtype.is_float:
+        return values
+    if dtype is DType.BOOL:
+        return values > 0
+    bounds = np.iinfo(dtype.numpy)
+    # The largest 64-bit integers have no double; the one below them converts without wrapping.
+    highest = min(float(bounds.max), math.nextafter(bounds.max + 1, 0))
+    return np.clip(np.rint(values, dtype=np.float64), bounds.min, highest)
