@@ -1,0 +1,195 @@
+"""Chip profiles as TOML files. `docs/chips.md` describes the format."""
+
+import dataclasses
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+import tomli_w
+
+from npuscope.errors import InputError, did_you_mean
+from npuscope.machine.isa import Arch, Op
+from npuscope.resources import app_root
+from npuscope.timing.chip import FIGURES, Chip, Evidence, Figure, Grade, OpCost
+
+VERSION = 1
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 16
+
+_HEADER = ("version", "extends", "name", "title", "arch", "ops", "sources")
+_EVIDENCE = tuple(entry.name for entry in dataclasses.fields(Evidence))
+_OP_COST = tuple(entry.name for entry in dataclasses.fields(OpCost))
+_OP_NAMES = ("default", *(op.name.lower() for op in Op))
+_CYCLES = Figure("cycles", "")
+
+
+@cache
+def builtin_paths() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((app_root() / "profiles").glob("*.toml"))}
+
+
+def find(name: str, extended_by: tuple[Path, ...] = ()) -> Chip:
+    """The chip that a built-in name or a path stands for; a path is relative to the profile that names it."""
+    short = re.sub(r"^ascend|[\s_-]", "", name.strip().lower())
+    if short in builtin_paths():
+        return _builtin(short)
+    path = (extended_by[-1].parent if extended_by else Path()) / Path(name).expanduser()
+    try:
+        if path.is_file():
+            return _read(path.resolve(), extended_by)
+    except OSError as error:
+        raise InputError(f"The profile {name} cannot be read: {error.strerror}.") from None
+    raise InputError(
+        f"There is no chip or profile file {name!r}.{did_you_mean(short, builtin_paths())} "
+        f"The built-in chips are {', '.join(builtin_paths())}."
+    )
+
+
+def as_text(chip: Chip, base: Chip | None = None, extends: str | None = None) -> str:
+    """A profile of `chip`: whole, or only where it differs from `base`, which the file names as `extends`."""
+    evidence = dict(chip.evidence)
+    base_ops = dict(base.ops) if base else {}
+
+    def described(key: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        known = dataclasses.asdict(evidence[key]).items()
+        return {**values, **{name: value for name, value in known if value}}
+
+    document: dict[str, Any] = {"version": VERSION}
+    document |= {"extends": extends or base.name} if base else {"arch": chip.arch.name.lower()}
+    document |= {"name": chip.name, "title": chip.title}
+    for key in FIGURES:
+        if base is None or getattr(base, key) != getattr(chip, key):
+            document[key] = described(key, {"value": getattr(chip, key)})
+    ops = {
+        name: described(f"ops.{name}", dataclasses.asdict(cost))
+        for name, cost in chip.ops
+        if cost != base_ops.get(name)
+    }
+    return tomli_w.dumps(document | ({"ops": ops} if ops else {}))
+
+
+@cache
+def _builtin(name: str) -> Chip:
+    return _read(builtin_paths()[name], ())
+
+
+def _read(path: Path, extended_by: tuple[Path, ...]) -> Chip:
+    if path in extended_by:
+        raise InputError(f"{path.name} extends itself. Extend a built-in chip instead.")
+    if len(extended_by) > MAX_DEPTH:
+        raise InputError(f"Profiles may extend one another at most {MAX_DEPTH} deep.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is over {MAX_BYTES >> 20} MiB, so it is not a chip profile.")
+    try:
+        return _chip_of(tomllib.loads(path.read_text("utf-8-sig")), (*extended_by, path))
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
+    _check_version(written)
+    document = _table(written, "", (*_HEADER, *FIGURES))
+    parts: dict[str, Any] = {"ops": (), "evidence": ()}
+    if "extends" in document:
+        parts |= vars(find(_text(document["extends"], "extends"), chain))
+    parts["name"] = _text(document.get("name", chain[-1].stem), "name")
+    parts["title"] = _text(document.get("title", parts["name"]), "title")
+    if "arch" in document:
+        parts["arch"] = Arch[_choice(document["arch"], "arch", [arch.name.lower() for arch in Arch]).upper()]
+
+    sources = document.get("sources", {})
+    if not isinstance(sources, dict):
+        raise InputError(f"sources must be a table, not {sources!r}.")
+    ops, evidence = dict(parts["ops"]), dict(parts["evidence"])
+    for key in (key for key in FIGURES if key in document):
+        entry = document[key] if isinstance(document[key], dict) else {"value": document[key]}
+        entry = _table(entry, key, ("value", *_EVIDENCE))
+        if "value" not in entry:
+            raise InputError(f"{key} has no value.")
+        parts[key] = entry["value"]
+        evidence[key] = _evidence(entry, key, sources)
+    for name, entry in _table(document.get("ops", {}), "ops", _OP_NAMES).items():
+        key = f"ops.{name}"
+        entry = _table(entry, key, (*_OP_COST, *_EVIDENCE))
+        ops[name] = _op_cost(entry, key, ops.get(name, ops.get("default")))
+        evidence[key] = _evidence(entry, key, sources)
+
+    missing = [key for key in ("arch", *FIGURES) if key not in parts]
+    missing += [] if "default" in ops else ["ops.default"]
+    if missing:
+        raise InputError(
+            f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing. Give every figure, "
+            'or take the rest from a built-in chip with a line such as extends = "910b2".'
+        )
+    return Chip(**parts | {"ops": tuple(sorted(ops.items())), "evidence": tuple(evidence.items())})
+
+
+def _check_version(written: dict[str, Any]) -> None:
+    """Comes before any other check, since a later format may have keys that this one lacks."""
+    version = next((value for key, value in written.items() if key.lower() == "version"), VERSION)
+    if Figure("", "", 1, whole=True).checked("version", version) > VERSION:
+        raise InputError(
+            f"version {version} is newer than this npuscope reads ({VERSION}). Upgrade npuscope."
+        )
+
+
+def _table(value: Any, where: str, allowed: Collection[str]) -> dict[str, Any]:
+    """A table with its keys in lower case, all of them known."""
+    if not isinstance(value, dict):
+        raise InputError(f"{where} must be a table, not {value!r}.")
+    table: dict[str, Any] = {}
+    for written, entry in value.items():
+        key, full = written.lower(), f"{where}.{written}".lstrip(".")
+        if key in FIGURES and key not in allowed:
+            raise InputError(f"{written} stands under [{where}]. Move it above the first table.")
+        if key not in allowed:
+            hint = did_you_mean(key, allowed) or f" The keys are {', '.join(allowed)}."
+            raise InputError(f"The key {full} is unknown.{hint}")
+        if key in table:
+            raise InputError(f"The key {full} is given twice.")
+        table[key] = entry
+    return table
+
+
+def _text(value: Any, key: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{key} must be text in quotes, not {value!r}.")
+    return value
+
+
+def _choice(value: Any, key: str, choices: Collection[str]) -> Any:
+    word = _text(value, key).strip().lower()
+    if word not in choices:
+        raise InputError(f"{key} must be one of {', '.join(choices)}, not {value!r}.")
+    return word
+
+
+def _evidence(entry: dict[str, Any], key: str, sources: dict[str, Any]) -> Evidence:
+    unstated = Evidence()
+    source = _text(entry.get("source", unstated.source), f"{key}.source")
+    single_row = entry.get("single_row", False)
+    if not isinstance(single_row, bool):
+        raise InputError(f"{key}.single_row must be true or false, not {single_row!r}.")
+    return Evidence(
+        _choice(entry.get("grade", unstated.grade), f"{key}.grade", get_args(Grade)),
+        _text(sources.get(source, source), f"sources.{source}"),
+        FIGURES.get(key, _CYCLES).checked(f"{key}.prior", entry["prior"]) if "prior" in entry else None,
+        single_row,
+    )
+
+
+def _op_cost(entry: dict[str, Any], key: str, inherited: OpCost | None) -> OpCost:
+    given = {name: _CYCLES.checked(f"{key}.{name}", entry[name]) for name in _OP_COST if name in entry}
+    if inherited is not None:
+        return dataclasses.replace(inherited, **given)
+    for name in _OP_COST:
+        if name not in given:
+            raise InputError(f"{key}.{name} is missing.")
+    return OpCost(**given)
