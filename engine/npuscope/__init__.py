@@ -1,6 +1,47 @@
 """A profiler for Huawei Ascend vector kernels that needs no NPU and no vendor SDK."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from npuscope.errors import Error, InputError, KernelFault, SourceError
 from npuscope.limits import Limits
 
-__all__ = ["Error", "InputError", "KernelFault", "Limits", "SourceError"]
+if TYPE_CHECKING:
+    from npuscope.launch import Kernel, load
+    from npuscope.operators import profile
+    from npuscope.run import Run
+    from npuscope.timing.chip import Chip, chip
+
+__all__ = [
+    "Chip",
+    "Error",
+    "InputError",
+    "Kernel",
+    "KernelFault",
+    "Limits",
+    "Run",
+    "SourceError",
+    "chip",
+    "load",
+    "profile",
+]
+
+# These bring in numba and pandas, so they are imported on first use.
+_HOMES = {
+    "Chip": "timing.chip",
+    "chip": "timing.chip",
+    "Kernel": "launch",
+    "load": "launch",
+    "profile": "operators",
+    "Run": "run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,218 @@
+"""Loading a kernel, and launching it on NumPy arrays."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope import compiler
+from npuscope.analysis.findings import deadlock
+from npuscope.errors import InputError, KernelFault, did_you_mean
+from npuscope.limits import Limits
+from npuscope.machine.driver import execute
+from npuscope.machine.trace import Tensor
+from npuscope.run import Arrays, Reference, Run
+from npuscope.timing.chip import Chip
+from npuscope.timing.chip import chip as find_chip
+
+if TYPE_CHECKING:
+    from npuscope.operators import Operator
+
+Progress = Callable[[float], None]
+
+L2_STATES = ("cold", "warm")
+_OVERLAP_WORK = 100_000
+"""Steps that NumPy may spend on deciding whether two strided views overlap."""
+
+
+def load(path: str | PathLike[str], entry: str | None = None) -> Kernel:
+    """Read a kernel from a Python file, which is parsed and never executed.
+
+    `entry` names the `asc.jit` function to launch, where the file has several.
+    """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"load takes the path of a kernel file, not {type(path).__name__}.")
+    try:
+        text = Path(path).expanduser().read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError:
+        raise InputError(f"{path} is not UTF-8 text. Give a kernel's source, saved as UTF-8.") from None
+    return Kernel(compiler.parse(text, str(path), entry))
+
+
+class Kernel:
+    """A kernel that is ready to launch. `load` makes one."""
+
+    def __init__(self, source: compiler.KernelSource) -> None:
+        self.source = source
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self._signature}>"
+
+    def launch(
+        self,
+        /,
+        *arguments: Any,
+        cores: int = 1,
+        chip: Chip | str | PathLike[str] = "910b3",
+        l2: str = "cold",
+        strict: bool = False,
+        limits: Limits | None = None,
+        progress: Progress | None = None,
+        **named: Any,
+    ) -> Run:
+        """Run the kernel on `cores` blocks. Arrays are GM tensors, written in place; numbers are scalars.
+
+        `l2` is "warm" as after a launch on the same tensors. `strict` makes errors of what real kernels get
+        away with. `progress` is called with the fraction done. If this raises, no array has changed.
+        """
+        bound = self._by_name(arguments, named)
+        arrays = _merge_equal_views(_tensors_of(bound))
+        run = run_kernel(
+            self.source, bound | arrays, cores, chip, l2=l2, strict=strict, limits=limits, progress=progress
+        )
+        _check_writable(arrays, list(run.outputs))
+        for name, result in run.outputs.items():
+            np.copyto(arrays[name], result, casting="equiv")
+        return run
+
+    @property
+    def _signature(self) -> str:
+        return f"{self.name}({', '.join(parameter.name for parameter in self.source.parameters)})"
+
+    def _by_name(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments in parameter order. Binding them names what is missing, and fills in defaults."""
+        names = [parameter.name for parameter in self.source.parameters]
+        if len(arguments) > len(names):
+            raise InputError(f"{self._signature} takes {len(names)} arguments, not {len(arguments)}.")
+        given = dict(zip(names, arguments, strict=False))
+        for name in named:
+            if name in given:
+                raise InputError(f"{self._signature} was given {name} twice: by position and by name.")
+            if name not in names:
+                hint = did_you_mean(name, [*names, "cores", "chip", "l2", "strict", "limits", "progress"])
+                raise InputError(f"{self._signature} has no parameter {name}.{hint}")
+        given |= named
+        return {name: given[name] for name in names if name in given}
+
+
+def run_kernel(
+    source: compiler.KernelSource,
+    arguments: Mapping[str, Any],
+    blocks: int,
+    chip: Chip | str | PathLike[str],
+    *,
+    l2: str = "cold",
+    strict: bool = False,
+    limits: Limits | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    outputs: Sequence[str] | None = None,
+    reference: Reference | None = None,
+    tiling: Mapping[str, Any] | None = None,
+    knobs: Mapping[str, Any] | None = None,
+    operator: Operator | None = None,
+) -> Run:
+    """Execute and schedule a kernel, leaving the arrays among `arguments` as they are.
+
+    `outputs` names parameters, by default those that the kernel writes. `reference` is called on first use
+    of `Run.verified`, with `Run.inputs`.
+    """
+    chip = find_chip(chip)
+    limits = Limits() if limits is None else limits
+    _check_settings(blocks, l2, limits, progress)
+    frontend = source.bind(arguments, limits)
+    tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
+    execution = execute(
+        frontend, tensors, int(blocks), chip.target, limits, strict=strict, threads=threads, progress=progress
+    )
+    trace = execution.trace
+    if outputs is None:
+        outputs = [tensor.name for tensor in trace.tensors if tensor.written]
+    run = Run(
+        name=source.name if operator is None else operator.name,
+        chip=chip,
+        trace=trace,
+        l2=l2,
+        inputs={
+            tensor.name: _as_given(tensor, tensors[tensor.name])
+            for tensor in trace.tensors
+            if tensor.initial is not None or tensor.name not in outputs
+        },
+        outputs={name: execution.arrays[name] for name in outputs},
+        tiling=tiling or {},
+        knobs=knobs or {},
+        operator=operator,
+        reference=reference,
+        fault=execution.fault,
+    )
+    if fault := run.fault or deadlock(trace, run.timeline):
+        error = KernelFault(fault.message, fault.file, fault.line)
+        error.run = run
+        raise error
+    return run
+
+
+def _check_settings(blocks: Any, l2: Any, limits: Any, progress: Any) -> None:
+    if not isinstance(limits, Limits):
+        raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
+    if not isinstance(blocks, Integral) or isinstance(blocks, bool) or not 1 <= int(blocks) <= limits.blocks:
+        raise InputError(f"cores must be a whole number from 1 to {limits.blocks:,}, not {blocks!r}.")
+    if not isinstance(l2, str) or l2 not in L2_STATES:
+        raise InputError(f'l2 must be "cold" or "warm", not {l2!r}.')
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes the fraction done.")
+
+
+def _tensors_of(arguments: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+    return {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+
+
+def _as_given(tensor: Tensor, given: NDArray[Any]) -> NDArray[Any]:
+    """The trace's own copy where it has one, so that later changes to the caller's array do not show."""
+    if tensor.initial is None:
+        return given
+    return tensor.initial[: tensor.nbytes].view(tensor.dtype.numpy).reshape(tensor.shape)
+
+
+def _merge_equal_views(arrays: Arrays) -> dict[str, NDArray[Any]]:
+    """Make one object of views of the same elements: the machine then gives them one memory."""
+    first: dict[tuple[Any, ...], NDArray[Any]] = {}
+    return {
+        name: first.setdefault((array.ctypes.data, array.shape, array.strides, array.dtype), array)
+        for name, array in arrays.items()
+    }
+
+
+def _check_writable(arrays: Arrays, written: Sequence[str]) -> None:
+    for name in written:
+        array = arrays[name]
+        if not array.flags.writeable:
+            raise InputError(f"The kernel writes {name}, but that array is read-only. Pass a writable copy.")
+        if any(stride == 0 and length > 1 for stride, length in zip(array.strides, array.shape, strict=True)):
+            raise InputError(f"The kernel writes {name}, but its elements share memory. Pass a copy.")
+    for name, other in itertools.product(written, arrays):
+        if arrays[name] is not arrays[other] and _overlap(arrays[name], arrays[other]):
+            raise InputError(
+                f"The kernel writes {name}, which shares memory with {other}. "
+                "Pass the very same array for both to work in place, or else a copy."
+            )
+
+
+def _overlap(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    try:
+        return np.shares_memory(first, second, max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True

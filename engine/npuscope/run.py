@@ -1,0 +1,130 @@
+"""The result of running a kernel: its outputs, its predicted time, and tables of where that time goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from npuscope.analysis import atomics, findings, instructions, summary, tables, tiles, verdict, verify
+from npuscope.errors import InputError
+from npuscope.machine.trace import Finding, Trace
+from npuscope.timing.chip import Chip
+from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.schedule import schedule
+from npuscope.timing.timeline import Timeline
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    import pandas as pd
+
+    from npuscope.operators import Operator
+
+Arrays = Mapping[str, NDArray[Any]]
+Reference = Callable[[Arrays], Arrays]
+"""From a run's inputs to the outputs that it should give."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """One launch of a kernel on a chip. Times are predictions; tables are computed on first use.
+
+    docs/metrics.md defines every figure and column.
+    """
+
+    name: str
+    chip: Chip
+    trace: Trace
+    l2: str = "cold"
+    inputs: Arrays = field(default_factory=dict)
+    """The tensors as they were before the launch, but for outputs that the kernel never reads."""
+    outputs: Arrays = field(default_factory=dict)
+    tiling: Mapping[str, Any] = field(default_factory=dict)
+    """What the host computed for the kernel, under upstream's field names."""
+    knobs: Mapping[str, Any] = field(default_factory=dict)
+    operator: Operator | None = None
+    reference: Reference | None = None
+    fault: Finding | None = None
+    """What stopped the machine, if the trace is cut short."""
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return schedule(self.trace, self.chip, self.l2)
+
+    @property
+    def time_us(self) -> float:
+        """Predicted task duration, launch included."""
+        return float(self.timeline.time_us)
+
+    @cached_property
+    def verified(self) -> bool | None:
+        """Whether every output equals the NumPy reference bit for bit; None without a reference."""
+        if self.reference is None:
+            return None
+        expected = self.reference(self.inputs)
+        return all(verify.same_bits(array, expected[name]) for name, array in self.outputs.items())
+
+    @cached_property
+    def verdict(self) -> verdict.Verdict:
+        """What bounds the time. As a string, it is one sentence."""
+        return verdict.verdict(self.trace, self.timeline, self.chip.cores)
+
+    @cached_property
+    def tile_map(self) -> tiles.TileMap:
+        """The tile that each instruction belongs to."""
+        return tiles.infer_tiles(self.trace)
+
+    @cached_property
+    def instructions(self) -> pd.DataFrame:
+        """One row for each instruction, by core and in program order."""
+        return instructions.instruction_table(self.trace, self.timeline, self.tile_map)
+
+    @cached_property
+    def tiles(self) -> pd.DataFrame:
+        """One row for each tile of each core."""
+        return tables.tile_table(self.trace, self.timeline, self.tile_map)
+
+    @cached_property
+    def cores(self) -> pd.DataFrame:
+        """One row for each core (block) of the launch."""
+        return tables.core_table(self.trace, self.timeline, self.tile_map)
+
+    @cached_property
+    def lines(self) -> pd.DataFrame:
+        """One row for each source line that issued an instruction, summed over cores."""
+        return tables.line_table(self.trace, self.timeline)
+
+    @cached_property
+    def atomics(self) -> pd.DataFrame:
+        """One row for each atomic copy: how long it waited, for which core, and on which bytes."""
+        return atomics.atomic_table(self.trace, self.timeline)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """One row for each cause of trouble, errors first."""
+        fault = self.fault or findings.deadlock(self.trace, self.timeline)
+        return findings.finding_table(self.trace, fault)
+
+    def summary(self) -> dict[str, Any]:
+        """The run's main figures, as plain JSON data."""
+        return {"name": self.name, "chip": self.chip.name, **summary.summarise(self.trace, self.timeline)}
+
+    def retime(self, chip: Chip | str | PathLike[str]) -> Run:
+        """The same instructions, scheduled on a chip that differs only in speed. Nothing runs again."""
+        other = find_chip(chip)
+        for figure, label in [("arch", "architecture"), ("cores", "core count"), ("ub_bytes", "UB size")]:
+            mine, theirs = (getattr(each, figure) for each in (self.chip, other))
+            if mine != theirs:
+                raise InputError(
+                    f"This run cannot be retimed for {other.name}: its {label} is "
+                    f"{getattr(theirs, 'name', theirs)}, not {getattr(mine, 'name', mine)}, which changes "
+                    "what the kernel does. Run the kernel on that chip instead."
+                )
+        return replace(self, chip=other)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.name} on {self.chip.name}: {self.verdict}>"
