@@ -1,0 +1,48 @@
+"""Element-wise addition: the textbook kernel with three queues."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import Arch
+from npuscope.operators.add.tiling import add_tiling
+from npuscope.operators.description import Arrays, Job, Operator, Plan, ceil_div
+from npuscope.operators.knobs import CORES, Knob
+
+_INSTRUCTIONS_PER_TILE = 16
+
+
+class Add(Operator):
+    name = "add"
+    title = "Add"
+    summary = "z = x + y, tile by tile through three queues. With two buffers, copies overlap the arithmetic."
+    dtypes = (DType.FLOAT32, DType.FLOAT16, DType.INT32, DType.INT16)
+    archs = (Arch.A2, Arch.A5)
+    default_chip = "910b1"
+    default_shape = (1024, 1024)
+    default_dtype = DType.FLOAT32
+    inputs = ("x", "y")
+    outputs = ("z",)
+    knobs = (
+        CORES,
+        Knob("tile", "Tile", "int", 4096, "Elements that one copy or Add handles.", low=1, step=256),
+        Knob(
+            "buffers", "Buffers", "choice", 2, "Buffers in each queue; two let pipes overlap.", choices=(1, 2)
+        ),
+    )
+
+    def plan(self, job: Job) -> Plan:
+        tiling = add_tiling(
+            job.size, job.dtype, job.cores, job.ub_bytes, job.knobs["tile"], job.knobs["buffers"]
+        )
+        blocks = max(1, ceil_div(job.size, tiling["blockLength"]))
+        return Plan(blocks, tiling, {"z": (job.shape, job.dtype)})
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        with np.errstate(all="ignore"):
+            return {"z": np.asarray(inputs["x"] + inputs["y"])}
+
+    def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
+        return job.size // plan.tiling["tileLength"] * _INSTRUCTIONS_PER_TILE

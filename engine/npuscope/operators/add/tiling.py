@@ -1,0 +1,21 @@
+"""The host tiling of `add`."""
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.machine.isa import BLOCK
+from npuscope.operators.description import ceil_div
+
+_QUEUES = 3
+
+
+def add_tiling(size: int, dtype: DType, cores: int, ub_bytes: int, tile: int, buffers: int) -> dict[str, int]:
+    """Equal shares of whole 32-byte blocks; the last core takes what is left."""
+    per_block = BLOCK // dtype.size
+    largest = ub_bytes // (_QUEUES * buffers * BLOCK) * per_block
+    if tile > largest:
+        raise InputError(
+            f"{_QUEUES * buffers} buffers of {tile:,} {dtype} do not fit the {ub_bytes:,} bytes of UB. "
+            f"The largest tile that fits is {largest}."
+        )
+    share = max(1, ceil_div(size, cores * per_block)) * per_block
+    return {"totalLength": size, "blockLength": share, "tileLength": tile, "bufferNum": buffers}

@@ -1,0 +1,48 @@
+"""Where a tensor changes: the step of `torch.unique` between the sort and the cumulative sum."""
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import Arch
+from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling
+from npuscope.operators.description import Arrays, Job, Operator, Plan
+from npuscope.operators.knobs import CORES, Knob
+
+
+class AdjacentDifference(Operator):
+    name = "adjacent_difference"
+    title = "Adjacent difference"
+    summary = "Marks each element that differs from the one before it, with the 950's register instructions."
+    dtypes = (
+        *(DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16),
+        *(DType.INT8, DType.INT16, DType.INT32, DType.INT64),
+        *(DType.UINT8, DType.UINT16, DType.UINT32, DType.UINT64),
+    )
+    archs = (Arch.A5,)
+    default_chip = "950pr"
+    default_shape = (1024, 1024)
+    default_dtype = DType.FLOAT32
+    outputs = ("y",)
+    knobs = (
+        CORES,
+        Knob(
+            "out_dtype",
+            "Output dtype",
+            "dtype",
+            "int32",
+            "The type of the marks.",
+            choices=("int32", "int64"),
+        ),
+    )
+
+    def plan(self, job: Job) -> Plan:
+        out = DType.parse(job.knobs["out_dtype"])
+        tiling = adjacent_difference_tiling(job.size, job.dtype.size, out.size, job.cores, job.ub_bytes)
+        return Plan(job.cores, tiling, {"y": (job.shape, out)})
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        x = np.ravel(inputs["x"])
+        y = np.zeros(job.size, job.knobs["out_dtype"])
+        with np.errstate(invalid="ignore"):
+            y[1:] = x[1:] != x[:-1]
+        return {"y": y.reshape(job.shape)}

@@ -1,0 +1,154 @@
+"""What an operator is: a kernel, its host tiling, its knobs and a NumPy reference."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError, did_you_mean
+from npuscope.machine.isa import Arch
+from npuscope.operators.knobs import CORES, Knob
+
+if TYPE_CHECKING:
+    from npuscope.timing.chip import Chip
+
+Shape = tuple[int, ...]
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the host is asked to do. `knobs` holds a checked value for every knob."""
+
+    shape: Shape
+    dtype: DType
+    ub_bytes: int
+    knobs: Mapping[str, Any]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def cores(self) -> int:
+        return self.knobs["cores"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the host decides. The kernel's parameters are filled by name from tensors, `tiling` and `scalars`."""
+
+    blocks: int
+    tiling: dict[str, Any]
+    outputs: Mapping[str, tuple[Shape, DType]]
+    scalars: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Operator(ABC):
+    """A built-in operator. Pages and the command line build their controls from this description alone."""
+
+    name: str
+    title: str
+    summary: str
+    """One sentence."""
+    dtypes: tuple[DType, ...]
+    archs: tuple[Arch, ...]
+    default_chip: str
+    default_shape: Shape
+    default_dtype: DType
+    inputs: tuple[str, ...] = ("x",)
+    """Names of the input tensors, which share one shape and dtype."""
+    outputs: tuple[str, ...]
+    reads_data: bool = True
+    """False where only the input's shape and dtype matter."""
+    accumulates: bool = False
+    """Whether the kernel adds into outputs that the host has cleared."""
+    knobs: tuple[Knob, ...] = (CORES,)
+
+    def __repr__(self) -> str:
+        return f"<Operator {self.name}>"
+
+    @property
+    def kernel_file(self) -> Path:
+        """The kernel's source. Its entry has the operator's name."""
+        return Path(__file__).parent / self.name / "kernel.py"
+
+    @abstractmethod
+    def plan(self, job: Job) -> Plan:
+        """The host tiling, for a job whose shape and dtype the operator takes."""
+
+    @abstractmethod
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        """The outputs as NumPy computes them."""
+
+    def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
+        """Roughly the length of the trace, or zero where it is always short. `sample` is like the input."""
+        return 0
+
+    def shape_problem(self, shape: Shape) -> str | None:
+        """Why the operator refuses a shape; None if it takes it."""
+        return None
+
+    def nearest_shape(self, shape: Shape) -> Shape:
+        """The closest shape that the operator takes: `shape` itself, if that works."""
+        return shape
+
+    def usable_prefix(self, size: int) -> int | None:
+        """How many leading elements of a flattened tensor the operator takes; None if no prefix will do."""
+        return size
+
+    def nearest_dtype(self, dtype: DType) -> DType:
+        """The closest dtype that the operator takes: of the same kind if it can be, then the nearest in size."""
+
+        def distance(other: DType) -> tuple[bool, bool, int, bool]:
+            unlike = other.is_float != dtype.is_float
+            return other != dtype, unlike, abs(other.size - dtype.size), other.is_signed != dtype.is_signed
+
+        return min(self.dtypes, key=distance)
+
+    def runs_on(self, chip: Chip) -> bool:
+        return chip.arch in self.archs
+
+    def knobs_on(self, chip: Chip) -> tuple[Knob, ...]:
+        """The knobs, with the range and default of `cores` filled in for a chip."""
+        cores = replace(CORES, default=chip.cores, high=chip.cores)
+        return tuple(cores if knob is CORES else knob for knob in self.knobs)
+
+    def job(self, shape: Shape, dtype: DType, chip: Chip, knobs: Mapping[str, Any]) -> Job:
+        """Check a request, or raise an InputError that names the nearest that works."""
+        if not self.runs_on(chip):
+            raise InputError(
+                f"{self.name} is not built for the {chip.title}. Use a chip such as {self.default_chip}."
+            )
+        if dtype not in self.dtypes:
+            raise InputError(
+                f"{self.name} does not take {dtype}. The nearest dtype that works is "
+                f"{self.nearest_dtype(dtype)}; it takes {', '.join(map(str, self.dtypes))}."
+            )
+        if problem := self.shape_problem(shape):
+            raise InputError(
+                f"{problem} The nearest shape that works is {shape_text(self.nearest_shape(shape))}."
+            )
+        known = {knob.name: knob for knob in self.knobs_on(chip)}
+        for name in knobs.keys() - known.keys():
+            raise InputError(
+                f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
+            )
+        values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
+        return Job(shape, dtype, chip.ub_bytes, values)
+
+
+def shape_text(shape: Shape) -> str:
+    """A shape as the command line takes it."""
+    return "x".join(map(str, shape)) or "()"
+
+
+def ceil_div(amount: int, unit: int) -> int:
+    return -(-amount // unit)

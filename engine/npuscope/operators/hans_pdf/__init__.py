@@ -1,0 +1,66 @@
+"""The first phase of the HANS compressor: a histogram of every element's top byte."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import Arch
+from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, ceil_div
+from npuscope.operators.hans_pdf.codec import histogram, top_bytes
+from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, CORE_SHARE, TILE, hans_tiling
+
+_INSTRUCTIONS_PER_PASS = 6
+_SAMPLED_TILES = 64
+
+
+class HansPdf(Operator):
+    name = "hans_pdf"
+    title = "HANS exponent histogram"
+    summary = "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
+    dtypes = (DType.BFLOAT16, DType.FLOAT16, DType.FLOAT32)
+    archs = (Arch.A2,)
+    default_chip = "910b1"
+    default_shape = (1024, 1024)
+    default_dtype = DType.BFLOAT16
+    outputs = ("pdf",)
+
+    def plan(self, job: Job) -> Plan:
+        tiling = hans_tiling(job.size, job.cores)
+        return Plan(tiling["processCoreDim"], tiling, {"pdf": ((BINS,), DType.INT32)})
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        return {"pdf": histogram(top_bytes(inputs["x"])).astype(np.int32)}
+
+    def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
+        starts = np.linspace(0, sample.size - TILE, _SAMPLED_TILES, dtype=np.int64)
+        passes = np.mean([int(top_bytes(sample.flat[start : start + TILE]).max()) + 1 for start in starts])
+        return int(job.size / TILE * passes * _INSTRUCTIONS_PER_PASS)
+
+    def shape_problem(self, shape: Shape) -> str | None:
+        size = math.prod(shape)
+        if size < CORE_SHARE:
+            return f"hans_pdf needs at least {CORE_SHARE:,} elements, and this tensor has {size:,}."
+        if size % BLOCK:
+            return (
+                f"hans_pdf needs a multiple of {BLOCK} elements, and this tensor has {size:,}; "
+                f"its first {self.usable_prefix(size):,} would do."
+            )
+        return None
+
+    def nearest_shape(self, shape: Shape) -> Shape:
+        size = math.prod(shape)
+        if not shape or not size:
+            return (CORE_SHARE,)
+        candidates = []
+        for axis, length in enumerate(shape):
+            others = size // length
+            step = BLOCK // math.gcd(BLOCK, others)
+            steps = max((length + (step - 1) // 2) // step, ceil_div(CORE_SHARE, others * step))
+            candidates.append((*shape[:axis], steps * step, *shape[axis + 1 :]))
+        return min(candidates, key=lambda candidate: abs(math.prod(candidate) - size))
+
+    def usable_prefix(self, size: int) -> int | None:
+        return size - size % BLOCK if size >= CORE_SHARE else None

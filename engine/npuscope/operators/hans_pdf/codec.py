@@ -1,0 +1,101 @@
+"""The size that the HANS codec gives a tensor, worked out exactly and without encoding it.
+
+The codec ranks the top bytes by frequency and stores each block of 64 ranks at the bit width of its
+largest. The other bytes of each element are stored as they are. docs/hans.md describes the format.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, HEADER_BYTES, TAIL_BYTES, TILE, core_spans
+
+_BLOCKS_PER_TILE = TILE // BLOCK
+_WORD_BITS = 16
+_FLUSH_BYTES = 2 * BLOCK
+_WIDTH_BYTES_PER_TILE = 2 * _BLOCKS_PER_TILE
+# NumPy widens indices to 64 bits; pieces of this size keep that copy in the cache.
+_PIECE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class CompressedSize:
+    """The bytes that the codec uses, part by part, when nothing spills. The PDF itself is not counted."""
+
+    original: int
+    mantissa: int
+    """All but the top byte of each element, stored unchanged."""
+    ranks: int
+    """The packed ranks that were flushed."""
+    widths: int
+    tails: int
+    """Each core's final coder state, and the header."""
+    blocks_by_width: NDArray[np.int64]
+    """How many blocks of 64 values take 0 to 8 bits a value."""
+
+    @property
+    def total(self) -> int:
+        return self.mantissa + self.ranks + self.widths + self.tails
+
+    @property
+    def ratio(self) -> float:
+        return self.original / self.total
+
+
+def top_bytes(tensor: NDArray[Any]) -> NDArray[np.uint8]:
+    """The most significant byte of each element, flattened. A view, if the tensor is contiguous."""
+    width = tensor.dtype.itemsize
+    top = 0 if tensor.dtype.byteorder == ">" else width - 1
+    return np.ravel(tensor).view(np.uint8)[top::width]
+
+
+def histogram(symbols: NDArray[np.uint8]) -> NDArray[np.int64]:
+    counts = np.zeros(BINS, np.int64)
+    for start in range(0, len(symbols), _PIECE):
+        counts += np.bincount(symbols[start : start + _PIECE], minlength=BINS)
+    return counts
+
+
+def entropy_bits(pdf: NDArray[Any]) -> float:
+    """The Shannon entropy of a histogram, in bits a symbol."""
+    shares = pdf[pdf > 0] / pdf.sum()
+    return float(shares @ np.log2(1 / shares))
+
+
+def symbol_ranks(pdf: NDArray[Any]) -> NDArray[np.int64]:
+    """Each symbol's place by falling count. Ties go to the lower byte."""
+    return np.argsort(np.argsort(-pdf.astype(np.int64), kind="stable"))
+
+
+def block_widths(symbols: NDArray[np.uint8], pdf: NDArray[Any]) -> NDArray[np.uint8]:
+    """The bits a value that each block of 64 is coded with."""
+    width_of = np.array([max(1, int(rank).bit_length()) for rank in symbol_ranks(pdf)], np.uint8)
+    widths = np.empty(len(symbols) // BLOCK, np.uint8)
+    for start in range(0, len(symbols), _PIECE):
+        blocks = width_of.take(symbols[start : start + _PIECE]).reshape(-1, BLOCK)
+        widths[start // BLOCK :][: len(blocks)] = blocks.max(axis=1)
+    return widths
+
+
+def compressed_size(tensor: NDArray[Any], cores: int, pdf: NDArray[Any] | None = None) -> CompressedSize:
+    """For a tensor that `hans_pdf` takes, and a host that may use `cores`. `pdf` defaults to the tensor's own."""
+    symbols = top_bytes(tensor)
+    widths = block_widths(symbols, histogram(symbols) if pdf is None else pdf)
+    spans = core_spans(len(symbols), cores)
+    tiles = flushes = 0
+    for span in spans:
+        own = widths[span.start // BLOCK : span.stop // BLOCK]
+        by_tile = np.pad(own, (0, -len(own) % _BLOCKS_PER_TILE)).reshape(-1, _BLOCKS_PER_TILE)
+        tiles += len(by_tile)
+        # A block position flushes a word when it holds more than 16 bits, so its last word is in the tail.
+        flushes += int(((by_tile.sum(axis=0, dtype=np.int64) - 1) // _WORD_BITS).sum())
+    return CompressedSize(
+        original=tensor.nbytes,
+        mantissa=tensor.nbytes - tensor.size,
+        ranks=flushes * _FLUSH_BYTES,
+        widths=tiles * _WIDTH_BYTES_PER_TILE,
+        tails=HEADER_BYTES + len(spans) * TAIL_BYTES,
+        blocks_by_width=np.bincount(widths, minlength=9),
+    )

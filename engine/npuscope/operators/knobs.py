@@ -1,0 +1,111 @@
+"""The settings of an operator, and how a value for one is read."""
+
+from __future__ import annotations
+
+import operator
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+
+Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
+
+_YES = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+@dataclass(frozen=True)
+class Knob:
+    """One setting: enough to build a control or a command-line option from.
+
+    Values by `kind`: an `int` or a `float` from `low` to `high` (None: unbounded), a `bool`, a `choice` or
+    a `dtype` name from `choices`, or `axes`, a tuple of axis numbers. `step` is what a control moves by.
+    A `default` of None means that the operator works the value out; blank text stands for it.
+    """
+
+    name: str
+    title: str
+    kind: Kind
+    default: Any
+    help: str
+    low: float | None = None
+    high: float | None = None
+    step: float | None = None
+    choices: tuple[Any, ...] = ()
+
+    def parse(self, value: Any) -> Any:
+        """The checked value that a Python object, or text as typed, stands for. None gives the default."""
+        if value is None or (self.default is None and isinstance(value, str) and not value.strip()):
+            return self.default
+        try:
+            parsed = self._convert(value.strip() if isinstance(value, str) else value)
+        except (TypeError, ValueError, KeyError, OverflowError, InputError):
+            parsed = None
+        if parsed is None or not self._allows(parsed):
+            raise InputError(f"{self.name} must be {self.expected}, not {value!r}.")
+        return parsed
+
+    @property
+    def expected(self) -> str:
+        """What a value must be, in words."""
+        if self.choices:
+            return "one of " + ", ".join(map(str, self.choices))
+        noun = {
+            "int": "a whole number",
+            "float": "a number",
+            "bool": "true or false",
+            "axes": "a list of axis numbers, such as 0,2",
+        }[self.kind]
+        if self.low is None:
+            return noun
+        return (
+            f"{noun} of at least {self.low}"
+            if self.high is None
+            else f"{noun} from {self.low} to {self.high}"
+        )
+
+    def _convert(self, value: Any) -> Any:
+        match self.kind:
+            case "int":
+                return _whole(value)
+            case "float":
+                return float(value.replace("−", "-") if isinstance(value, str) else value)
+            case "bool":
+                return _YES[str(value).lower()]
+            case "dtype":
+                return str(DType.parse(value))
+            case "choice":
+                return {str(choice).lower(): choice for choice in self.choices}[str(value).lower()]
+        if isinstance(value, str):
+            value = re.findall(r"[^\s,;，]+", value.strip("()[]"))
+        return tuple(map(_whole, value if np.iterable(value) else [value]))
+
+    def _allows(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+def _whole(value: Any) -> int:
+    if isinstance(value, str):
+        return int(value.replace("−", "-"))
+    if isinstance(value, bool):
+        raise TypeError(value)
+    # Sweeps and tables hand whole numbers over as floats.
+    return int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+
+
+CORES = Knob("cores", "Cores", "int", None, "How many vector cores the host tiling may use.", low=1, step=1)
+"""Every operator's first knob. Its default and its upper bound are the chip's core count."""

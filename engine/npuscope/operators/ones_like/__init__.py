@@ -1,0 +1,29 @@
+"""A tensor of ones: a kernel that only stores."""
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import Arch
+from npuscope.operators.description import Arrays, Job, Operator, Plan
+from npuscope.operators.ones_like.tiling import ones_like_tiling
+
+
+class OnesLike(Operator):
+    name = "ones_like"
+    title = "Ones like"
+    summary = "Fills one buffer with ones and stores it again and again, so that only the stores take time."
+    dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT8, DType.UINT8, DType.BOOL)
+    archs = (Arch.A2,)
+    default_chip = "910b1"
+    default_shape = (3019, 3019)
+    default_dtype = DType.FLOAT32
+    outputs = ("y",)
+    reads_data = False
+
+    def plan(self, job: Job) -> Plan:
+        tiling = ones_like_tiling(job.size, job.dtype.size, job.cores, job.ub_bytes)
+        blocks = max(1, tiling["formerNum"] + tiling["tailNum"])
+        return Plan(blocks, tiling, {"y": (job.shape, job.dtype)})
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        return {"y": np.broadcast_to(np.ones((), job.dtype.numpy), job.shape)}

@@ -1,0 +1,81 @@
+"""The variance and mean of nothing: the branch of ReduceVar for an input with an empty axis."""
+
+import math
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.machine.isa import Arch
+from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
+from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.reduce_var_empty.tiling import reduce_var_tiling
+
+
+class ReduceVarEmpty(Operator):
+    name = "reduce_var_empty"
+    title = "Variance of an empty tensor"
+    summary = "Fills the variance and the mean with NaN, for an input that has an axis of length zero."
+    dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16)
+    archs = (Arch.A5,)
+    default_chip = "950pr"
+    default_shape = (2048, 0, 2048)
+    default_dtype = DType.FLOAT32
+    outputs = ("var", "mean")
+    reads_data = False
+    knobs = (
+        CORES,
+        Knob(
+            "dims",
+            "Reduced axes",
+            "axes",
+            None,
+            "Axes to reduce, such as 0,2. Blank: the empty ones. []: all.",
+        ),
+        Knob(
+            "keepdim", "Keep axes", "bool", False, "Whether reduced axes stay in the outputs, with length 1."
+        ),
+        Knob("is_mean_out", "Write the mean", "bool", True, "Whether the kernel also fills the output mean."),
+        Knob("fill", "Fill value", "float", math.nan, "What the outputs are filled with. Upstream uses NaN."),
+    )
+
+    def plan(self, job: Job) -> Plan:
+        shape, mean = _output_shape(job), job.knobs["is_mean_out"]
+        blocks, tiling = reduce_var_tiling(math.prod(shape), job.dtype.size, job.cores, job.ub_bytes, mean)
+        outputs = dict.fromkeys(self.outputs[: 1 + mean], (shape, job.dtype))
+        return Plan(blocks, tiling, outputs, {"fill": float(_fill(job))} | ({} if mean else {"mean": None}))
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        filled = np.broadcast_to(_fill(job), _output_shape(job))
+        return dict.fromkeys(self.outputs[: 1 + job.knobs["is_mean_out"]], filled)
+
+    def shape_problem(self, shape: Shape) -> str | None:
+        if 0 in shape:
+            return None
+        return f"reduce_var_empty needs an axis of length 0, and the shape {shape_text(shape)} has none."
+
+    def nearest_shape(self, shape: Shape) -> Shape:
+        return shape if 0 in shape else (*shape, 0)
+
+    def usable_prefix(self, size: int) -> int | None:
+        return None if size else 0
+
+
+def _fill(job: Job) -> np.generic:
+    with np.errstate(over="ignore"):
+        return np.float32(job.knobs["fill"]).astype(job.dtype.numpy)
+
+
+def _output_shape(job: Job) -> Shape:
+    rank, dims = len(job.shape), job.knobs["dims"]
+    if dims is None:
+        dims = [axis for axis, length in enumerate(job.shape) if not length]
+    if len(dims) > rank or any(not -rank <= axis < rank for axis in dims):
+        raise InputError(
+            f"dims must name at most {rank} axes, each from {-rank} to {rank - 1}, "
+            f"for the shape {shape_text(job.shape)}; not {','.join(map(str, dims))}."
+        )
+    reduced = {axis % rank for axis in dims or range(rank)}
+    if job.knobs["keepdim"]:
+        return tuple(1 if axis in reduced else length for axis, length in enumerate(job.shape))
+    return tuple(length for axis, length in enumerate(job.shape) if axis not in reduced)

@@ -1,0 +1,26 @@
+"""The operators by name."""
+
+from collections.abc import Mapping
+
+from npuscope.errors import InputError, did_you_mean
+from npuscope.operators.add import Add
+from npuscope.operators.adjacent_difference import AdjacentDifference
+from npuscope.operators.description import Operator
+from npuscope.operators.hans_pdf import HansPdf
+from npuscope.operators.ones_like import OnesLike
+from npuscope.operators.reduce_var_empty import ReduceVarEmpty
+from npuscope.operators.scatter_add import ScatterAdd
+
+OPERATORS: Mapping[str, Operator] = {
+    operator.name: operator
+    for operator in (HansPdf(), Add(), OnesLike(), ReduceVarEmpty(), AdjacentDifference(), ScatterAdd())
+}
+
+
+def find_operator(name: str) -> Operator:
+    key = str(name).strip().lower().replace("-", "_")
+    if key not in OPERATORS:
+        raise InputError(
+            f"There is no operator {name}. Use one of {', '.join(OPERATORS)}.{did_you_mean(key, OPERATORS)}"
+        )
+    return OPERATORS[key]

@@ -1,0 +1,101 @@
+"""Cores add slabs of a tensor into a shared output: atomic contention and partial masks."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.machine.isa import REPEAT, Arch
+from npuscope.operators.description import Arrays, Job, Operator, Plan, ceil_div
+from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.scatter_add.tiling import scatter_add_tiling
+
+_INSTRUCTIONS_PER_TILE = 11
+
+
+class ScatterAdd(Operator):
+    name = "scatter_add"
+    title = "Scatter add"
+    summary = (
+        "Each core adds its slab of a tensor into a shared output, atomically and one masked tile at a time."
+    )
+    dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT16, DType.INT8)
+    archs = (Arch.A2,)
+    default_chip = "910b1"
+    default_shape = (48, 4, 50, 100)
+    default_dtype = DType.FLOAT32
+    outputs = ("y",)
+    accumulates = True
+    knobs = (
+        CORES,
+        Knob(
+            "overlap",
+            "Overlap",
+            "float",
+            1.0,
+            "0: each core has its own addresses. 1: all cores add to the same ones.",
+            low=0.0,
+            high=1.0,
+            step=0.05,
+        ),
+        Knob(
+            "tile_rows",
+            "Rows per tile",
+            "int",
+            32,
+            "Rows of a tile; each is one vector repeat.",
+            low=1,
+            high=128,
+            step=1,
+        ),
+        Knob(
+            "alpha",
+            "Alpha",
+            "float",
+            1.0,
+            "The factor that x is scaled by before it is added.",
+            low=-100.0,
+            high=100.0,
+            step=1.0,
+        ),
+    )
+
+    def plan(self, job: Job) -> Plan:
+        alpha = job.knobs["alpha"]
+        if not (job.dtype.is_float or alpha.is_integer()):
+            raise InputError(
+                f"alpha must be a whole number for {job.dtype}, such as {round(alpha)}; not {alpha}."
+            )
+        length, *inner = shape = job.shape or (1,)
+        tiling = scatter_add_tiling(shape, job.cores, job.knobs["overlap"], job.knobs["tile_rows"])
+        slabs = ceil_div(tiling["coreNum"], tiling["coresPerSlab"])
+        out_shape = (min(length, slabs * tiling["slabLength"]), *inner)
+        return Plan(tiling["coreNum"], tiling, {"y": (out_shape, job.dtype)}, {"alpha": alpha})
+
+    def reference(self, job: Job, inputs: Arrays) -> Arrays:
+        plan = self.plan(job)
+        x, length = np.atleast_1d(inputs["x"]), plan.tiling["slabLength"]
+        y = np.zeros(plan.outputs["y"][0], job.dtype.numpy)
+        with np.errstate(all="ignore"):
+            # In core order, as the machine applies atomics: sums of floats depend on it.
+            for core in range(plan.blocks):
+                slab = x[core * length :][:length]
+                y[core // plan.tiling["coresPerSlab"] * length :][: len(slab)] += _scaled(slab, job)
+        return {"y": y}
+
+    def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
+        *planes, rows, columns = plan.tiling["slabShape"]
+        lanes = REPEAT // {DType.BFLOAT16: 4, DType.INT8: 2}.get(job.dtype, job.dtype.size)
+        tiles = math.prod(planes) * ceil_div(rows, plan.tiling["tileRows"]) * ceil_div(columns, lanes)
+        return max(1, plan.blocks - 1) * tiles * _INSTRUCTIONS_PER_TILE
+
+
+def _scaled(slab: NDArray[Any], job: Job) -> NDArray[Any]:
+    alpha = np.float32(job.knobs["alpha"])
+    if job.dtype is DType.INT8:
+        # The product goes through float16, and the cast back saturates.
+        return np.clip(slab * alpha, -128, 127).astype(np.int8)
+    return slab * alpha.astype(job.dtype.numpy)

@@ -1,0 +1,32 @@
+"""The host tiling of `scatter_add`."""
+
+import math
+from typing import Any
+
+from npuscope.operators.description import Shape, ceil_div
+
+RANK = 5
+"""Axes that `calc_linear_offset` can index."""
+
+
+def scatter_add_tiling(shape: Shape, cores: int, overlap: float, tile_rows: int) -> dict[str, Any]:
+    """Each core gets a slab of the first axis, and `coresPerSlab` neighbours share one slab of the output."""
+    length, *inner = shape
+    slab = max(1, ceil_div(length, cores))
+    used = max(1, ceil_div(length, slab))
+    return {
+        "coreNum": used,
+        "coresPerSlab": 1 + round(overlap * (used - 1)),
+        "slabLength": slab,
+        "slabSize": slab * math.prod(inner),
+        "slabShape": _with_five_axes((slab, *inner)),
+        "lastSlabShape": _with_five_axes((length - (used - 1) * slab, *inner)),
+        "tileRows": tile_rows,
+    }
+
+
+def _with_five_axes(shape: Shape) -> Shape:
+    if 0 in shape:
+        return (0,) * RANK
+    padded = (1,) * RANK + shape
+    return (math.prod(padded[: 1 - RANK]), *padded[1 - RANK :])
