@@ -43,7 +43,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Plan:
-    """What the host decides. The kernel's parameters are filled by name from tensors, `tiling` and `scalars`."""
+    """What the host decides. `scalars` are the kernel's arguments other than its tensors and `tiling`."""
 
     blocks: int
     tiling: dict[str, Any]
@@ -68,6 +68,8 @@ class Operator(ABC):
     outputs: tuple[str, ...]
     reads_data: bool = True
     """False where only the input's shape and dtype matter."""
+    distribution: str = "normal"
+    """What seeded inputs are drawn from. Input number i takes the seed plus i."""
     accumulates: bool = False
     """Whether the kernel adds into outputs that the host has cleared."""
     knobs: tuple[Knob, ...] = (CORES,)
@@ -105,7 +107,7 @@ class Operator(ABC):
         return size
 
     def nearest_dtype(self, dtype: DType) -> DType:
-        """The closest dtype that the operator takes: of the same kind if it can be, then the nearest in size."""
+        """The closest dtype that the operator takes: of the same kind if possible, then of a like size."""
 
         def distance(other: DType) -> tuple[bool, bool, int, bool]:
             unlike = other.is_float != dtype.is_float
@@ -142,7 +144,9 @@ class Operator(ABC):
                 f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
             )
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
-        return Job(shape, dtype, chip.ub_bytes, values)
+        # The A2's platform library reports the whole UB to the host; the 950's leaves out the system's part.
+        ub_bytes = chip.ub_bytes if chip.arch is Arch.A2 else chip.target.ub_usable_bytes
+        return Job(shape, dtype, ub_bytes, values)
 
 
 def shape_text(shape: Shape) -> str:

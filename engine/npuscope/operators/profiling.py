@@ -2,23 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.formats.distributions import generate
 from npuscope.limits import Limits
+from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
+from npuscope.operators.inputs import read_request
+from npuscope.operators.registry import find_operator
+from npuscope.timing.chip import Chip
+from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
+    from npuscope.compiler import KernelSource
     from npuscope.run import Run
+
+_JUNK = 0xA5
+_SAMPLE = 1 << 16
+_ESTIMATE_MARGIN = 1.02
+"""Estimates are rough. A run this close to the limit is left for the machine to stop."""
 
 
 def profile(
     operator: str,
+    /,
     data: Any = None,
     *,
     shape: Any = None,
     dtype: Any = None,
     seed: int = 0,
-    chip: Any = None,
+    chip: Chip | str | PathLike[str] | None = None,
     l2: str = "cold",
     limits: Limits | None = None,
     strict: bool = False,
@@ -27,7 +48,86 @@ def profile(
 ) -> Run:
     """Run a built-in operator on `data` (an array, or one for each input), or on seeded inputs.
 
-    `shape`, `dtype`, `chip` and the knobs default to the operator's own. `progress` is called with the
-    share of the work done, from 0 to 1.
+    `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `limits`, `strict` and
+    `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
-    raise NotImplementedError
+    from npuscope.launch import run_kernel
+
+    chosen = find_operator(operator)
+    chip = find_chip(chosen.default_chip if chip is None else chip)
+    limits = Limits() if limits is None else limits
+    if not isinstance(limits, Limits):
+        raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
+    given, shape, dtype = read_request(chosen, data, shape, dtype)
+    job = chosen.job(shape, dtype, chip, knobs)
+    _check_bytes(chosen, job, {}, limits)
+    plan = chosen.plan(job)
+    _check_bytes(chosen, job, plan.outputs, limits)
+    sample = next(iter(given.values())) if given else generate((_SAMPLE,), dtype, chosen.distribution, seed)
+    _check_instructions(chosen, job, plan, sample, limits)
+
+    inputs = given or _seeded_inputs(chosen, job, seed, limits)
+    outputs = {name: _unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
+    source = _source(chosen)
+    offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
+    return run_kernel(
+        source,
+        {parameter.name: offered[parameter.name] for parameter in source.parameters},
+        plan.blocks,
+        chip,
+        l2=l2,
+        strict=strict,
+        limits=limits,
+        progress=progress,
+        outputs=list(outputs),
+        reference=partial(chosen.reference, job),
+        tiling=plan.tiling,
+        knobs=job.knobs,
+        operator=chosen,
+    )
+
+
+@cache
+def _source(operator: Operator) -> KernelSource:
+    from npuscope.compiler import parse
+
+    return parse(operator.kernel_file.read_text("utf-8"), f"{operator.name}/kernel.py", operator.name)
+
+
+def _check_bytes(
+    operator: Operator, job: Job, outputs: Mapping[str, tuple[Shape, DType]], limits: Limits
+) -> None:
+    needed = job.size * job.dtype.size * len(operator.inputs)
+    needed += sum(math.prod(shape) * dtype.size for shape, dtype in outputs.values())
+    if needed > limits.tensor_bytes:
+        raise InputError(
+            f"{operator.name} on {shape_text(job.shape)} {job.dtype} needs at least {needed:,} bytes of tensors, "
+            f"and the limit is {limits.tensor_bytes:,}. Use a smaller shape, or raise Limits.tensor_bytes."
+        )
+
+
+def _check_instructions(
+    operator: Operator, job: Job, plan: Plan, sample: NDArray[Any], limits: Limits
+) -> None:
+    estimate = operator.estimate_instructions(job, plan, sample)
+    if estimate > limits.instructions * _ESTIMATE_MARGIN:
+        raise InputError(
+            f"{operator.name} on {shape_text(job.shape)} {job.dtype} would issue about {estimate:,} "
+            f"instructions, and the limit is {limits.instructions:,}. With these settings about "
+            f"{int(job.size * limits.instructions / estimate):,} elements fit; or raise Limits.instructions."
+        )
+
+
+def _seeded_inputs(operator: Operator, job: Job, seed: int, limits: Limits) -> Arrays:
+    if not operator.reads_data:
+        return {name: _unwritten(job.shape, job.dtype, cleared=True) for name in operator.inputs}
+    return {
+        name: generate(job.shape, job.dtype, operator.distribution, seed + number, limits=limits)
+        for number, name in enumerate(operator.inputs)
+    }
+
+
+def _unwritten(shape: Shape, dtype: DType, cleared: bool) -> NDArray[Any]:
+    """A tensor that takes no memory. Junk keeps an element that the kernel skips from passing as right."""
+    byte = 0 if cleared or dtype is DType.BOOL else _JUNK
+    return np.broadcast_to(np.full(dtype.size, byte, np.uint8).view(dtype.numpy).reshape(()), shape)

@@ -23,6 +23,7 @@ class AdjacentDifference(Operator):
     default_shape = (1024, 1024)
     default_dtype = DType.FLOAT32
     outputs = ("y",)
+    distribution = "runs"
     knobs = (
         CORES,
         Knob(

@@ -80,7 +80,7 @@ def block_widths(symbols: NDArray[np.uint8], pdf: NDArray[Any]) -> NDArray[np.ui
 
 
 def compressed_size(tensor: NDArray[Any], cores: int, pdf: NDArray[Any] | None = None) -> CompressedSize:
-    """For a tensor that `hans_pdf` takes, and a host that may use `cores`. `pdf` defaults to the tensor's own."""
+    """For a tensor that `hans_pdf` takes, on up to `cores` cores. `pdf` defaults to the tensor's own."""
     symbols = top_bytes(tensor)
     widths = block_widths(symbols, histogram(symbols) if pdf is None else pdf)
     spans = core_spans(len(symbols), cores)

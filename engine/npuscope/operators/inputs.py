@@ -1,0 +1,85 @@
+"""Reading what a caller gives `profile`: tensors, or a shape and a dtype."""
+
+import math
+from collections.abc import Mapping
+from operator import index
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.operators.description import Arrays, Operator, Shape, shape_text
+
+_MAX_RANK = 32
+_MAX_EXTENT = 1 << 56
+"""NumPy refuses even an empty array whose other axes multiply to more than it can address."""
+
+
+def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple[Arrays, Shape, DType]:
+    """The given tensors by name (none, if they are to be seeded), with their shape and dtype."""
+    shape = None if shape is None else _read_shape(shape)
+    dtype = None if dtype is None else DType.parse(dtype)
+    if data is None:
+        return (
+            {},
+            operator.default_shape if shape is None else shape,
+            operator.default_dtype if dtype is None else dtype,
+        )
+    tensors = _read_tensors(operator, data)
+    kinds = {name: (tensor.shape, DType.parse(tensor.dtype)) for name, tensor in tensors.items()}
+    if len(set(kinds.values())) > 1:
+        found = " and ".join(f"{name} is {shape_text(kind[0])} {kind[1]}" for name, kind in kinds.items())
+        raise InputError(f"The inputs of {operator.name} must have one shape and dtype, but {found}.")
+    own_shape, own_dtype = kinds[operator.inputs[0]]
+    if shape not in (None, own_shape) or dtype not in (None, own_dtype):
+        raise InputError(
+            f"The data is {shape_text(own_shape)} {own_dtype}, which shape and dtype contradict. "
+            "Leave them out, or convert the data first."
+        )
+    return tensors, own_shape, own_dtype
+
+
+def _read_shape(shape: Any) -> Shape:
+    try:
+        lengths = tuple(map(index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        lengths = (-1,)
+    if any(length < 0 for length in lengths):
+        raise InputError(f"A shape is whole numbers from 0 up, such as (4096, 4096); not {shape!r}.")
+    if len(lengths) > _MAX_RANK:
+        raise InputError(f"A shape may have {_MAX_RANK} axes, and this one has {len(lengths)}.")
+    if math.prod(filter(None, lengths)) > _MAX_EXTENT:
+        raise InputError(
+            f"The shape {shape_text(lengths)} is past the limit of any tensor. Use a smaller one."
+        )
+    return lengths
+
+
+def _read_tensors(operator: Operator, data: Any) -> dict[str, NDArray[Any]]:
+    names = operator.inputs
+    if isinstance(data, Mapping):
+        arrays = [data[name] for name in names] if data.keys() == set(names) else []
+    elif isinstance(data, tuple) or (isinstance(data, list) and all(hasattr(each, "shape") for each in data)):
+        arrays = list(data)
+    else:
+        arrays = [data]
+    if len(arrays) != len(names):
+        form = "one array" if len(names) == 1 else f"{len(names)} arrays, as data=({', '.join(names)})"
+        raise InputError(f"{operator.name} takes {form}.")
+    return dict(zip(names, map(_read_array, arrays), strict=True))
+
+
+def _read_array(value: Any) -> NDArray[Any]:
+    if not hasattr(value, "__array__") and not isinstance(value, list | int | float):
+        raise InputError(f"data must be a NumPy array, not {type(value).__name__}.")
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"data cannot be read as a NumPy array: {error}") from error
+    if array.dtype == np.dtype("V2"):
+        raise InputError(
+            "data has the dtype V2, as NumPy saves bfloat16. Pass data.view(ml_dtypes.bfloat16)."
+        )
+    return array
