@@ -1,0 +1,59 @@
+"""The trace and its timeline as one readable table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from npuscope.analysis.tiles import TileMap
+from npuscope.analysis.work import PIPES, form_work, utilisation
+from npuscope.dtypes import DType
+from npuscope.machine.isa import OPS, Family
+from npuscope.machine.trace import Trace
+from npuscope.timing.timeline import Cause, Timeline
+
+_UNTYPED = [op for op in OPS if op.family in (Family.SYNC, Family.FUNCTION)]
+
+
+def instruction_table(
+    trace: Trace, timeline: Timeline, tiles: TileMap, rows: NDArray[np.int64] | None = None
+) -> pd.DataFrame:
+    """The given rows, or all of them. The index is the row's number in the trace."""
+    chosen = slice(None) if rows is None else rows
+    form, forms, work = trace.form[chosen], trace.forms, form_work(trace)
+    group = tiles.group[chosen]
+    dtype = np.where(np.isin(forms["op"], _UNTYPED), -1, forms["dtype"])
+    columns = {
+        "core": tiles.core[group],
+        "tile": tiles.tile[group],
+        "pipe": _named(PIPES, forms["pipe"], form),
+        "op": _named([op.label for op in OPS], forms["op"], form),
+        "dtype": _named([str(each) for each in DType], dtype, form),
+        **place_columns(trace, form),
+        **{name: _narrow(work[name])[form] for name in ("bytes_in", "bytes_out", "vector_repeats")},
+        "mask_utilisation": utilisation(work["active_lanes"], work["total_lanes"])[form],
+        "ready_us": timeline.ready[chosen],
+        "start_us": timeline.start[chosen],
+        "end_us": timeline.end[chosen],
+        "cause": _named([each.name.lower() for each in Cause], np.arange(len(Cause)), timeline.cause[chosen]),
+        "waited_for": timeline.blame[chosen],
+    }
+    return pd.DataFrame(columns, index=rows, copy=False).rename_axis("row")
+
+
+def place_columns(trace: Trace, form: NDArray[Any]) -> dict[str, Any]:
+    """The columns `file` and `line`, for an array of form indices."""
+    site = trace.forms["site"]
+    lines = np.array([each.line for each in trace.sites], np.int32)
+    return {"file": _named([each.file for each in trace.sites], site, form), "line": lines[site][form]}
+
+
+def _named(names: Sequence[str], codes: NDArray[Any], index: NDArray[Any]) -> pd.Categorical:
+    """`names[codes[index]]`, without making a string or a wide integer for each element of `index`."""
+    return pd.Categorical(names).take(codes, allow_fill=True)[index]
+
+
+def _narrow(counts: NDArray[np.int64]) -> NDArray[Any]:
+    return counts.astype(np.int32) if counts.max(initial=0) < 2**31 else counts

@@ -1,0 +1,67 @@
+"""Work and time by core, by tile and by source line.
+
+All three tables have the columns `instructions`, `bytes_in`, `bytes_out`, `vector_repeats`, `active_lanes`,
+`total_lanes`, `mask_utilisation`, `PIPE_busy_us` and `PIPE_wait_us` for each of scalar, vector, mte2 and mte3,
+and `atomic_wait_us`.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.tiles import NO_TILE, TileMap
+from npuscope.analysis.totals import Totals, add_up
+from npuscope.analysis.work import COUNTS, PIPES, form_lines, utilisation
+from npuscope.machine.trace import Trace
+from npuscope.timing.timeline import Timeline
+
+
+def core_table(trace: Trace, timeline: Timeline, tiles: TileMap) -> pd.DataFrame:
+    """Led by `core`, `start_us`, `end_us`, `tiles` and `ub_reserved_bytes`."""
+    totals = add_up(trace, timeline, tiles.group, tiles.core, trace.cores)
+    leading = {
+        "core": np.arange(trace.cores),
+        "start_us": timeline.core_start,
+        "end_us": timeline.core_end,
+        "tiles": np.bincount(tiles.core[tiles.tile != NO_TILE], minlength=trace.cores),
+        "ub_reserved_bytes": reserved_bytes(trace),
+    }
+    return _table(leading, totals, totals["counts"][:, 0] >= 0)
+
+
+def tile_table(trace: Trace, timeline: Timeline, tiles: TileMap) -> pd.DataFrame:
+    """Led by `core`, `tile`, `start_us`, `end_us`, `first_row` and `last_row`."""
+    groups = len(tiles.core)
+    totals = add_up(trace, timeline, tiles.group, np.arange(groups, dtype=np.int32), groups)
+    leading = {"core": tiles.core.astype(np.int64), "tile": tiles.tile.astype(np.int64)}
+    leading |= {name: totals[name] for name in ("start_us", "end_us", "first_row", "last_row")}
+    return _table(leading, totals, tiles.tile != NO_TILE)
+
+
+def line_table(
+    trace: Trace, timeline: Timeline, rows: slice | NDArray[np.int64] = slice(None)
+) -> pd.DataFrame:
+    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes. It covers only `rows`."""
+    places, line_of_form = form_lines(trace)
+    totals = add_up(trace, timeline, trace.form, line_of_form, len(places), rows)
+    texts = {file: text.split("\n") for file, text in trace.sources.items()}
+    leading = {
+        "file": pd.array([file for file, _ in places], "str"),
+        "line": np.array([line for _, line in places], np.int64),
+        "source": pd.array(["".join(texts.get(file, [])[n - 1 : n]).strip() for file, n in places], "str"),
+        "busy_us": totals["busy"].sum(axis=1),
+        "wait_us": totals["wait"].sum(axis=1),
+    }
+    return _table(leading, totals, totals["counts"][:, 0] > 0)
+
+
+def _table(leading: dict[str, Any], totals: Totals, kept: NDArray[np.bool_]) -> pd.DataFrame:
+    columns = leading | dict(zip(COUNTS, totals["counts"].T, strict=True))
+    columns["mask_utilisation"] = utilisation(columns["active_lanes"], columns["total_lanes"])
+    for state in ("busy", "wait"):
+        columns |= {f"{pipe}_{state}_us": totals[state][:, number] for number, pipe in enumerate(PIPES)}
+    columns["atomic_wait_us"] = totals["atomic_wait_us"]
+    return pd.DataFrame({name: column[kept] for name, column in columns.items()}, copy=False)

@@ -1,0 +1,192 @@
+"""Which tile each instruction belongs to, inferred from the trace alone. docs/metrics.md gives the rule."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import rows_of
+from npuscope.jit import compiled
+from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.isa import BLOCK, OPS, Op, Pipe
+from npuscope.machine.trace import Trace, split_gm
+
+NO_TILE = -1
+
+_FOLLOW, _WAIT, _LOAD, _STORE, _COMPUTE, _GET, _SET = range(7)
+_OPERANDS = 4
+_ROLE = np.dtype(
+    [
+        *((name, np.int32) for name in ("kind", "pipe", "first_block", "end_block", "starts_buffer")),
+        ("reads", np.int32, _OPERANDS),
+        ("writes", np.int32, _OPERANDS),
+    ]
+)
+"""What the rule needs of a form: a copy's UB blocks, and the first block of each operand, or -1."""
+
+_REGISTER_LOADS = [op for op in OPS if op.label.startswith("Load")]
+_REGISTER_STORES = [op for op in OPS if op.label.startswith("Store")]
+
+
+@dataclass(frozen=True, eq=False)
+class TileMap:
+    """Row `r` belongs to tile `tile[group[r]]` of core `core[group[r]]`.
+
+    Groups are in order of core and tile. A core that does no work has one group, whose tile is NO_TILE.
+    """
+
+    group: NDArray[np.int32]
+    core: NDArray[np.int32]
+    tile: NDArray[np.int32]
+
+    def rows(self, trace: Trace, core: int, tile: int) -> NDArray[np.int64]:
+        """The rows of one tile, which need not be adjacent in a kernel that prefetches."""
+        first, end = trace.first_row[core : core + 2]
+        return first + np.flatnonzero(self.group[first:end] == np.searchsorted(self.core, core) + tile)
+
+
+def infer_tiles(trace: Trace) -> TileMap:
+    roles = _roles(trace)
+    lead_kind, lead_tensor = _lead(trace, roles["kind"])
+    group = np.empty(len(trace), np.int32)
+    tiles = np.empty(trace.cores, np.int32)
+    owners = np.empty(max(trace.ub_bytes // BLOCK, roles["end_block"].max(initial=0)) + 1, np.int32)
+    _assign(trace.first_row, trace.form, trace.address, roles, lead_kind, lead_tensor, owners, group, tiles)
+    core = np.repeat(np.arange(trace.cores, dtype=np.int32), np.maximum(tiles, 1))
+    tile = np.arange(len(core)) - np.searchsorted(core, core)
+    return TileMap(group, core, np.where(tiles[core] > 0, tile, NO_TILE).astype(np.int32))
+
+
+def _roles(trace: Trace) -> NDArray[Any]:
+    forms = trace.forms
+    op, pipe = forms["op"], forms["pipe"]
+    moves = forms["gm_bytes"] > 0
+    roles = np.zeros(len(forms), _ROLE)
+    roles["pipe"] = pipe
+    kinds = {
+        _WAIT: (op == Op.WAIT_FLAG) & (pipe != Pipe.SCALAR),
+        _LOAD: moves & (pipe == Pipe.MTE2),
+        _STORE: moves & (pipe == Pipe.MTE3),
+        _GET: op == Op.GET_VALUE,
+        _SET: op == Op.SET_VALUE,
+        _COMPUTE: moves | (op == Op.VECTOR_FUNCTION) | (forms["dst_bytes"] > 0),
+    }
+    roles["kind"] = np.select(list(kinds.values()), list(kinds), _FOLLOW)
+
+    def first_block(operand: str) -> NDArray[np.int64]:
+        return np.where(forms[f"{operand}_bytes"] > 0, forms[operand] // BLOCK, -1)
+
+    roles["reads"] = roles["writes"] = -1
+    roles["reads"][:, :3] = np.stack([first_block(name) for name in ("src0", "src1", "src2")], axis=1)
+    roles["writes"][:, 0] = first_block("dst")
+    for index in np.flatnonzero(op == Op.VECTOR_FUNCTION):
+        body = trace.bodies[forms["body"][index]]
+        for name, ops in [("reads", _REGISTER_LOADS), ("writes", _REGISTER_STORES)]:
+            blocks = _first_blocks(body[np.isin(op[body["form"]], ops)])
+            roles[name][index, : len(blocks)] = blocks
+
+    start, length = (
+        np.where(kinds[_STORE], forms[f"src0{end}"], forms[f"dst{end}"]) for end in ("", "_bytes")
+    )
+    copies = kinds[_LOAD] | kinds[_STORE]
+    roles["first_block"] = start // BLOCK * copies
+    roles["end_block"] = -(-(start + length) // BLOCK) * copies
+    roles["starts_buffer"] = np.isin(start, trace.buffers["address"])
+    return roles
+
+
+def _first_blocks(steps: NDArray[Any]) -> NDArray[np.int64]:
+    """Where the first few register loads, or stores, of a vector function begin."""
+    _, firsts = np.unique(steps["form"], return_index=True)
+    return np.unique(steps["address"][firsts] // BLOCK)[:_OPERANDS]
+
+
+def _lead(trace: Trace, kind: NDArray[np.int32]) -> tuple[int, int]:
+    """Whether loads or stores mark the tiles, and those of which tensor."""
+    load_count, loaded = _most_copied(trace, kind == _LOAD)
+    store_count, stored = _most_copied(trace, kind == _STORE)
+    return (_STORE, stored) if store_count > 2 * load_count else (_LOAD, loaded)
+
+
+def _most_copied(trace: Trace, copies: NDArray[np.bool_]) -> tuple[int, int]:
+    tensors, _ = split_gm(trace.address[rows_of(trace, copies)])
+    if not len(tensors):
+        return 0, -1
+    counts = np.bincount(tensors)
+    earliest = np.argmax(counts[tensors] == counts.max())
+    return int(counts.max()), int(tensors[earliest])
+
+
+@compiled
+def _assign(
+    first_row: NDArray[np.int64],
+    form: NDArray[np.int32],
+    address: NDArray[np.int64],
+    roles: NDArray[Any],
+    lead_kind: int,
+    lead_tensor: int,
+    owners: NDArray[np.int32],
+    group: NDArray[np.int32],
+    tiles: NDArray[np.int32],
+) -> None:
+    """`owners` holds the group whose data each UB block has. Groups of earlier cores are below `base`."""
+    spare = len(owners) - 1
+    for block in range(len(owners)):
+        owners[block] = -1
+    base = 0
+    for core in range(len(tiles)):
+        opened = base - 1
+        working = current = base
+        worked = computed = unread = False
+        lead_block = -1
+        after_work = first_row[core]
+        for row in range(first_row[core], first_row[core + 1]):
+            role = roles[form[row]]
+            kind = role.kind
+            if kind > _WAIT:
+                lead = kind == lead_kind and (address[row] >> TENSOR_SHIFT) - 1 == lead_tensor
+                if lead:
+                    if computed or role.starts_buffer or role.first_block <= lead_block or opened < base:
+                        opened += 1
+                    lead_block, computed, unread = role.first_block, False, True
+                elif kind >= _COMPUTE:
+                    computed = True
+
+                if lead_kind == _STORE:
+                    current = max(opened, base) if kind == _STORE else opened + 1
+                elif kind == _LOAD:
+                    current = max(opened, base)
+                    for block in range(role.first_block, role.end_block):
+                        owners[block] = current if lead else -1
+                else:
+                    owner = owners[min(address[row] // BLOCK, spare)] if kind == _GET else -1
+                    for block in role.reads:
+                        if 0 <= block < spare:
+                            owner = max(owner, owners[block])
+                    if owner >= base:
+                        working = max(working, owner)
+                    elif unread:
+                        working = min(working + 1, opened)
+                    unread = False
+                    current = owner if kind == _STORE and owner >= base else working
+                    for block in role.writes:
+                        if 0 <= block < spare:
+                            owners[block] = current if owner >= base else -1
+                    if kind == _SET:
+                        owners[min(address[row] // BLOCK, spare)] = -1
+
+                if current != group[max(row - 1, 0)]:
+                    for earlier in range(after_work, row):
+                        waiter = roles[form[earlier]]
+                        if waiter.kind == _WAIT and waiter.pipe == role.pipe:
+                            group[earlier] = current
+                after_work, worked = row + 1, True
+            group[row] = current
+
+        last = max(opened, base)
+        if lead_kind == _STORE:
+            for row in range(first_row[core], first_row[core + 1]):
+                group[row] = min(group[row], last)
+        tiles[core] = last - base + 1 if worked else 0
+        base = last + 1

@@ -1,0 +1,88 @@
+"""What bounds a run's time, in one sentence."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from npuscope.analysis.atomics import atomic_waits
+from npuscope.analysis.totals import add_up
+from npuscope.analysis.wording import format_percent, format_time, listed, numbered
+from npuscope.analysis.work import PIPES, core_rows, form_lines
+from npuscope.machine.trace import Trace
+from npuscope.timing.timeline import Timeline
+
+_TITLES = {
+    "scalar": "Scalar-bound",
+    "vector": "Vector-bound",
+    "mte2": "Load-bound",
+    "mte3": "Store-bound",
+    "atomic": "Atomic-bound",
+    "launch": "Launch-bound",
+}
+_MOST_LINES = 3
+_LEAST_SHARE = 0.1
+"""A line is named if it has this share of the bounding time."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`share` of `time_us` goes to `lines`, each a (file, line).
+
+    `bound` is a pipe, "atomic" for waits at atomic copies, or "launch", which has no lines.
+    """
+
+    bound: str
+    share: float
+    time_us: float
+    lines: tuple[tuple[str, int], ...]
+
+    def __str__(self) -> str:
+        amount = f"{format_percent(self.share)} of {format_time(self.time_us)}"
+        return f"{_TITLES[self.bound]}: {amount} goes to {self._culprit}"
+
+    @property
+    def _culprit(self) -> str:
+        if not self.lines:
+            return "starting the task and its cores"
+        if len({file for file, _ in self.lines}) == 1:
+            places = numbered("line", [line for _, line in self.lines])
+        else:
+            places = listed(f"{PurePath(file).name}:{line}" for file, line in self.lines)
+        return f"waiting for other cores at {places}" if self.bound == "atomic" else places
+
+
+def verdict(trace: Trace, timeline: Timeline, chip_cores: int) -> Verdict:
+    """The largest of: a pipe's busy time on any core, a core's atomic waits, and the time outside the cores.
+
+    Where blocks run in waves, the mean over the chip's cores stands in for the largest.
+    """
+    places, line_of_form = form_lines(trace)
+    lengths = timeline.core_end - timeline.core_start
+    in_waves = trace.cores > chip_cores
+    if in_waves:
+        candidates, inside = [None], lengths.sum() / chip_cores
+    else:
+        busiest = np.argmax(timeline.busy.max(axis=1))
+        candidates, inside = [int(busiest), _longest_atomic_wait(trace, timeline)], lengths.max()
+
+    by_line = {}
+    for core in candidates:
+        totals = add_up(trace, timeline, trace.form, line_of_form, len(places), core_rows(trace, core))
+        for bound, times in zip(
+            [*PIPES, "atomic"], [*totals["busy"].T, totals["atomic_wait_us"]], strict=True
+        ):
+            by_line[bound, core] = times / (chip_cores if in_waves else 1)
+    bound, core = max(by_line, key=lambda each: by_line[each].sum())
+    times, time_us = by_line[bound, core], float(timeline.time_us)
+    if time_us - inside >= times.sum():
+        return Verdict("launch", float((time_us - inside) / time_us) if time_us else 1.0, time_us, ())
+    top = np.argsort(-times, kind="stable")[:_MOST_LINES]
+    top = top[times[top] >= min(_LEAST_SHARE * times.sum(), times[top[0]])]
+    share = min(float(times[top].sum()) / time_us, 1.0)
+    return Verdict(bound, share, time_us, tuple(places[line] for line in np.sort(top)))
+
+
+def _longest_atomic_wait(trace: Trace, timeline: Timeline) -> int:
+    rows, waits = atomic_waits(trace, timeline)
+    return int(np.argmax(np.bincount(trace.core_of(rows), waits, trace.cores)))

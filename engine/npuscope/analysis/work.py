@@ -1,0 +1,70 @@
+"""The work that each form of instruction does, and ways to pick rows and add it up."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.jit import compiled
+from npuscope.machine.isa import Pipe
+from npuscope.machine.trace import Trace
+
+PIPES = ("scalar", "vector", "mte2", "mte3")
+"""By number, as columns and keys name them."""
+COUNTS = ("instructions", "bytes_in", "bytes_out", "vector_repeats", "active_lanes", "total_lanes")
+
+
+def form_work(trace: Trace) -> dict[str, NDArray[np.int64]]:
+    """Each of COUNTS, for one issue of each form."""
+    forms = trace.forms
+    vector = forms["pipe"] == Pipe.VECTOR
+    return {
+        "instructions": np.ones(len(forms), np.int64),
+        "bytes_in": forms["gm_bytes"] * (forms["pipe"] == Pipe.MTE2),
+        "bytes_out": forms["gm_bytes"] * (forms["pipe"] == Pipe.MTE3),
+        "vector_repeats": forms["repeats"] * vector,
+        "active_lanes": forms["active_lanes"] * vector,
+        "total_lanes": forms["total_lanes"] * vector,
+    }
+
+
+def core_rows(trace: Trace, core: int | None) -> slice:
+    """The rows of one core, or of all."""
+    if core is None:
+        return slice(0, len(trace))
+    return slice(int(trace.first_row[core]), int(trace.first_row[core + 1]))
+
+
+def rows_of(trace: Trace, chosen_forms: NDArray[np.bool_], core: int | None = None) -> NDArray[np.int64]:
+    """The rows whose form is chosen."""
+    if not chosen_forms.any():
+        return np.empty(0, np.int64)
+    rows = core_rows(trace, core)
+    return rows.start + np.flatnonzero(chosen_forms[trace.form[rows]])
+
+
+def issue_counts(trace: Trace, core: int | None = None) -> NDArray[np.int64]:
+    """How often each form is issued."""
+    counts = np.zeros(len(trace.forms), np.int64)
+    _count(trace.form[core_rows(trace, core)], counts)
+    return counts
+
+
+def form_lines(trace: Trace) -> tuple[list[tuple[str, int]], NDArray[np.int32]]:
+    """The (file, line) of every site, sorted and without repeats, and each form's index into those."""
+    places = sorted({(site.file, site.line) for site in trace.sites})
+    index = {place: number for number, place in enumerate(places)}
+    of_site = np.array([index[site.file, site.line] for site in trace.sites], np.int32)
+    return places, of_site[trace.forms["site"]]
+
+
+def utilisation(active_lanes: Any, total_lanes: Any) -> Any:
+    """Active lanes over all lanes; NaN where there is no vector work."""
+    return active_lanes / np.where(total_lanes > 0, total_lanes, np.nan)
+
+
+@compiled
+def _count(form: NDArray[np.int32], counts: NDArray[np.int64]) -> None:
+    # np.bincount would first copy the column at twice its size.
+    for row in range(len(form)):
+        counts[form[row]] += 1
