@@ -1,0 +1,127 @@
+"""The pipe object, and the queues and buffers that it carves out of UB."""
+
+from typing import Any, overload
+
+from npuscope.asc.datatypes import DataType
+from npuscope.asc.enums import HardEvent, TPosition
+from npuscope.asc.intrinsic import kernel_only
+from npuscope.asc.tensors import LocalTensor
+
+
+class TQueBind:
+    """A queue of UB buffers between two pipes. From VECIN to VECOUT, it hands loads straight to stores."""
+
+    def __init__(
+        self,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 1,
+        mask: int = 0,
+    ) -> None:
+        kernel_only()
+
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """Take a free buffer. The producer pipe waits until the buffer's last user has finished."""
+        kernel_only()
+
+    def enque(
+        self,
+        tensor: LocalTensor,
+        src_user_pos: TPosition | None = None,
+        dst_user_pos: TPosition | None = None,
+    ) -> None:
+        """Signal that the producer has filled `tensor`. The positions override the queue's event."""
+        kernel_only()
+
+    def deque(
+        self, dtype: DataType, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> LocalTensor:
+        """Take the oldest enqueued tensor. The consumer pipe waits until it is filled."""
+        kernel_only()
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Signal that the consumer has finished with `tensor`."""
+        kernel_only()
+
+    def get_tensor_count_in_que(self) -> int:
+        kernel_only()
+
+    def has_tensor_in_que(self) -> bool:
+        kernel_only()
+
+    def vacant_in_que(self) -> bool:
+        """Whether fewer tensors are enqueued than the queue's depth."""
+        kernel_only()
+
+    def has_idle_buffer(self) -> bool:
+        kernel_only()
+
+
+class TQue(TQueBind):
+    """VECIN orders loads before vector work, and VECOUT vector work before stores.
+
+    `depth` is how many tensors may be enqueued at once. Double buffering is `num=2` in `init_buffer`.
+    """
+
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1) -> None:
+        kernel_only()
+
+
+class TBuf:
+    """A piece of UB with no synchronisation."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        kernel_only()
+
+    def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:
+        """A view of the whole buffer, or of its first `len` elements."""
+        kernel_only()
+
+    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
+        """A view of `size` elements, `buf_offset` bytes in."""
+        kernel_only()
+
+
+class TPipe:
+    """Hands out UB, from address 0 up in call order, and event ids."""
+
+    def __init__(self) -> None:
+        kernel_only()
+
+    @overload
+    def init_buffer(self, que: TQueBind, num: int, len: int) -> None: ...
+    @overload
+    def init_buffer(self, buf: TBuf, len: int) -> None: ...
+    @overload
+    def init_buffer(self, buf: TBuf, *, num: int) -> None: ...
+    def init_buffer(self, *arguments: Any, **keywords: Any) -> None:
+        """Give a queue `num` buffers of `len` bytes, or a TBuf its bytes. Sizes round up to 32."""
+        kernel_only()
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        """The lowest free id, not reserved: safe for a set that its wait follows at once."""
+        kernel_only()
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        """Reserve the lowest free id until `release_event_id`."""
+        kernel_only()
+
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
+        kernel_only()
+
+    def reset(self) -> None:
+        """Forget all buffers and event ids, and reset the mask and the atomic mode."""
+        kernel_only()
+
+    def destroy(self) -> None:
+        """Wait for freed buffers, then drain every pipe."""
+        kernel_only()
+
+    def init(self) -> None:
+        """Start afresh after `destroy`."""
+        kernel_only()
+
+
+def get_tpipe_ptr() -> TPipe:
+    """The kernel's pipe object."""
+    kernel_only()

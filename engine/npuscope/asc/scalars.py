@@ -1,0 +1,70 @@
+"""Scalar work: the core's place in the launch, conversions, loops and local arrays."""
+
+import builtins
+from collections.abc import Sequence
+from typing import Any
+
+from npuscope.asc.datatypes import DataType
+from npuscope.asc.intrinsic import kernel_only
+from npuscope.machine.isa import BLOCK, RoundMode
+
+range = builtins.range
+
+
+def static_range(start: int, stop: int | None = None, step: int = 1, /) -> builtins.range:
+    """A range whose loop is unrolled, so that its variable is a compile-time constant."""
+    return builtins.range(start) if stop is None else builtins.range(start, stop, step)
+
+
+def get_block_idx() -> int:
+    """This core's number, from 0."""
+    kernel_only()
+
+
+def get_block_num() -> int:
+    """The number of cores in the launch."""
+    kernel_only()
+
+
+def get_data_block_size_in_bytes() -> int:
+    return BLOCK
+
+
+def number(value: float, dtype: DataType) -> Any:
+    """`value` as a scalar of `dtype`, converted as C does: integers wrap, and floats truncate to them."""
+    kernel_only()
+
+
+def bit_cast(value: float, dtype: DataType) -> Any:
+    """The scalar of `dtype` that has the bits of `value`. A plain float counts as float32."""
+    kernel_only()
+
+
+def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode) -> Any:
+    """Convert a float with a given rounding. Integers saturate."""
+    kernel_only()
+
+
+def trap() -> None:
+    """Stop the kernel with a fault."""
+    kernel_only()
+
+
+class Array:
+    """A small array in the core's scalar memory. Make one with `array`."""
+
+    dtype: DataType
+
+    def __len__(self) -> int:
+        kernel_only()
+
+    def __getitem__(self, index: int) -> Any:
+        kernel_only()
+
+    def __setitem__(self, index: int, value: float) -> None:
+        kernel_only()
+
+
+def array(dtype: DataType, length_or_values: int | Sequence[float], fill_value: float = 0) -> Array:
+    """A local array with the given values, or of a length known at compile time."""
+    kernel_only()

@@ -1,0 +1,129 @@
+"""Pointers and tensors: typed views of global memory (GM) and of the Unified Buffer (UB)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from npuscope.asc.datatypes import DataType
+from npuscope.asc.enums import CacheMode, CacheRwMode, TPosition
+from npuscope.asc.intrinsic import kernel_only
+
+
+class GlobalAddress:
+    """A pointer into GM: what an array argument is inside the kernel. `x + n` moves it by n elements."""
+
+    dtype: DataType
+
+    def __add__(self, offset: int) -> GlobalAddress:
+        kernel_only()
+
+    def __sub__(self, offset: int) -> GlobalAddress:
+        kernel_only()
+
+    def reinterpret_cast(self, dtype: DataType) -> GlobalAddress:
+        """The same address, pointing at another type."""
+        kernel_only()
+
+
+class BaseTensor:
+    dtype: DataType
+
+    def __getitem__(self, offset: int | slice) -> Self:
+        """`t[k:]`, or `t[k]`: the view that starts k elements further on."""
+        kernel_only()
+
+    def __call__(self, index: int) -> Any:
+        """The same as `get_value`."""
+        kernel_only()
+
+    def get_size(self) -> int:
+        """The length in elements."""
+        kernel_only()
+
+    def reinterpret_cast(self, dtype: DataType) -> Self:
+        """The same bytes as another type."""
+        kernel_only()
+
+
+class GlobalTensor(BaseTensor):
+    """A view of GM. It has no address or dtype until `set_global_buffer`."""
+
+    def __init__(self) -> None:
+        kernel_only()
+
+    def set_global_buffer(self, buffer: GlobalAddress | None, buffer_size: int = 0) -> None:
+        """Point at `buffer`. The length, in elements, bounds no copy."""
+        kernel_only()
+
+    def set_l2_cache_hint(
+        self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
+    ) -> None:
+        """With CACHE_MODE_DISABLE, later copies from or to this tensor bypass L2."""
+        kernel_only()
+
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        kernel_only()
+
+    def get_value(self, offset: int) -> Any:
+        """Read one element on the scalar pipe, through the core's data cache."""
+        kernel_only()
+
+    def set_value(self, offset: int, value: float) -> None:
+        """Write one element on the scalar pipe, through the core's data cache."""
+        kernel_only()
+
+
+class LocalTensor(BaseTensor):
+    """A view of UB. Queues and buffers hand these out; the constructor places one at a byte address."""
+
+    def __init__(
+        self, dtype: DataType, pos: TPosition = TPosition.VECIN, addr: int = 0, tile_size: int = 0
+    ) -> None:
+        kernel_only()
+
+    def get_value(self, index: int) -> Any:
+        """Read one element on the scalar pipe."""
+        kernel_only()
+
+    def set_value(self, index: int, value: float) -> None:
+        """Write one element on the scalar pipe."""
+        kernel_only()
+
+    def get_phy_addr(self, offset: int = 0) -> int:
+        """The byte address in UB of element `offset`."""
+        kernel_only()
+
+    def get_length(self) -> int:
+        """The length in bytes."""
+        kernel_only()
+
+    def get_position(self) -> int:
+        """The TPosition that the tensor came from."""
+        kernel_only()
+
+    def set_size(self, size: int = 0) -> None:
+        """Set the length in elements."""
+        kernel_only()
+
+    def set_buffer_len(self, data_len: int) -> None:
+        """Set the length in bytes."""
+        kernel_only()
+
+    def set_addr_with_offset(self, src: LocalTensor, offset: int) -> None:
+        """Point at element `offset` of `src`."""
+        kernel_only()
+
+    def get_user_tag(self) -> int:
+        kernel_only()
+
+    def set_user_tag(self, tag: int = 0) -> None:
+        """Attach a number to this view."""
+        kernel_only()
+
+
+class LocalTensorAuto(LocalTensor):
+    """A tensor that the compiler places in UB, and synchronises wherever it passes from pipe to pipe."""
+
+    def __init__(self, dtype: DataType, shape: int | Sequence[int]) -> None:
+        kernel_only()
