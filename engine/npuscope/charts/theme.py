@@ -10,6 +10,11 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import format_bytes as format_bytes
+from npuscope.analysis.wording import format_count as format_count
+from npuscope.analysis.wording import format_percent as format_percent
+from npuscope.analysis.wording import format_rate as format_rate
+from npuscope.analysis.wording import format_time as format_time
 from npuscope.machine.isa import Pipe
 
 PIPES = (Pipe.SCALAR, Pipe.VECTOR, Pipe.MTE2, Pipe.MTE3)
@@ -81,43 +86,3 @@ def time_decimals(window: tuple[float, float]) -> int:
 def escape(text: object) -> str:
     """Users' text, safe in a hover, a hover template, a label or a legend."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
-
-
-def _scaled(value: float, base: int, units: tuple[str, ...]) -> str:
-    """Three significant digits, in the largest of `units` that leaves a whole part."""
-    for unit in units:
-        if abs(value) < base - 0.5 or unit == units[-1]:
-            break
-        value /= base
-    digits = f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"
-    return f"{digits} {unit}".rstrip()
-
-
-def format_time(microseconds: float) -> str:
-    """Such as `840 ns`, `12.3 µs` or `1.6 ms`."""
-    return _scaled(round(microseconds * 1000, 2), 1000, ("ns", "µs", "ms", "s")) if microseconds else "0 µs"
-
-
-def format_bytes(count: float) -> str:
-    """Such as `96 B` or `1.5 MiB`."""
-    return _scaled(count, 1024, ("B", "KiB", "MiB", "GiB", "TiB"))
-
-
-def format_count(count: float) -> str:
-    """Exact up to `99,999`, and then such as `4.72 M`."""
-    return f"{count:,.0f}" if abs(count) < 100_000 else _scaled(count, 1000, ("", "k", "M", "G", "T"))
-
-
-def format_percent(share: float) -> str:
-    """A share of 1, such as `94 %`. Only all is `100 %`, and only nothing is `0 %`."""
-    percent = 100 * share
-    if 0 < percent < 0.1:
-        return "< 0.1 %"
-    if 99.5 <= percent < 100 - 1e-9:
-        return f"{min(percent, 99.9):.1f} %"
-    return f"{percent:.2g} %" if abs(percent) < 10 else f"{percent:.0f} %"
-
-
-def format_rate(byte_count: float, microseconds: float) -> str:
-    """Bandwidth in decimal units, as data sheets give it, such as `1.21 TB/s`."""
-    return _scaled(byte_count / microseconds if microseconds else 0, 1000, ("MB/s", "GB/s", "TB/s"))

@@ -1,0 +1,47 @@
+"""Open the profiler in a browser."""
+
+import argparse
+import ipaddress
+import os
+
+from npuscope.resources import app_root
+
+LOCAL_VARIABLE = "NPUSCOPE_LOCAL"
+LIMITS_VARIABLE = "NPUSCOPE_LIMITS"
+"""A JSON object of the fields of `Limits` that differ from the app's own."""
+
+_LOCAL_UPLOAD_MB = 4096
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--address",
+        default="127.0.0.1",
+        help="where to listen (default: %(default)s); off loopback, visitors get uploads only and lower limits",
+    )
+    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from streamlit.web.cli import main as streamlit
+
+    options = [f"--server.address={arguments.address}"]
+    if arguments.port is not None:
+        options.append(f"--server.port={arguments.port}")
+    if arguments.no_browser:
+        options.append("--server.headless=true")
+    if is_loopback(arguments.address):
+        os.environ[LOCAL_VARIABLE] = "1"
+        options.append(f"--server.maxUploadSize={_LOCAL_UPLOAD_MB}")
+        # Otherwise any web page could reach the app by pointing a name of its own at loopback.
+        options += [f"--server.allowedHosts={host}" for host in ("localhost", "127.0.0.1", arguments.address)]
+    streamlit(["run", str(app_root() / "app.py"), *options], standalone_mode=False)
+    return 0
+
+
+def is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return address == "localhost"

@@ -1,0 +1,1 @@
+"""The app: one file for each page, and what they share in `widgets/`."""

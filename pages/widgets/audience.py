@@ -1,0 +1,33 @@
+"""Who is at the browser: the user who started the app, or strangers."""
+
+import json
+import os
+
+import streamlit as st
+
+from npuscope.cli.app import LIMITS_VARIABLE, LOCAL_VARIABLE, is_loopback
+from npuscope.limits import Limits
+
+_HOSTED_LIMITS = {
+    "tensor_bytes": 128 << 20,
+    "instructions": 6_000_000,
+    "distinct_instructions": 50_000,
+    "scalar_steps": 50_000_000,
+    "blocks": 1024,
+    "seconds": 15.0,
+}
+
+
+def is_local() -> bool:
+    """Whether `npuscope app` serves on loopback, so that the app may read paths and download models."""
+    return os.environ.get(LOCAL_VARIABLE) == "1" and is_loopback(st.get_option("server.address") or "")
+
+
+def limits() -> Limits:
+    changes = json.loads(os.environ.get(LIMITS_VARIABLE, "{}"))
+    return Limits(**changes if is_local() else _HOSTED_LIMITS | changes)
+
+
+def cache_bytes() -> int:
+    """How much memory the runs kept for all visitors may take."""
+    return 3 << 30 if is_local() else 640 << 20

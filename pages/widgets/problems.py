@@ -1,0 +1,55 @@
+"""What a page shows in place of a run, or above one that stopped early."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from npuscope.analysis.findings import deadlock
+from npuscope.errors import Error, InputError
+from npuscope.run import Run
+from pages.widgets import settings
+from pages.widgets.text import plain
+
+_LINES_AROUND = 3
+
+
+class Refusal(InputError):
+    """Input that cannot be used, with the settings that would make it work under the label `offer`."""
+
+    def __init__(self, reason: str, offer: str, changes: Mapping[str, object]) -> None:
+        super().__init__(reason)
+        self.offer = offer
+        self.changes = changes
+
+
+class Prompt(Error):
+    """Nothing is wrong, but the user has yet to give something."""
+
+
+def show_problem(problem: Error) -> None:
+    if isinstance(problem, Prompt):
+        st.info(plain(problem), icon=":material/arrow_back:")
+    elif isinstance(problem, Refusal):
+        st.warning(plain(problem), icon=":material/block:")
+        changes = dict(problem.changes)
+        st.button(plain(problem.offer), key="offer", type="primary", on_click=settings.update, kwargs=changes)
+    else:
+        st.error(plain(problem), icon=":material/error:")
+
+
+def show_fault(run: Run, slot: DeltaGenerator) -> None:
+    """Say what stopped a run, if anything did, and show the line."""
+    fault = run.fault or deadlock(run.trace, run.timeline)
+    if fault is None:
+        return
+    place = f"{fault.file}, line {fault.line}"
+    box = slot.container()
+    box.error(plain(f"The kernel stopped at {place}. {fault.message}"), icon=":material/error:")
+    excerpt = [
+        f"{'▶' if number == fault.line else ' '} {number:4}  {text}"
+        for number, text in enumerate(run.trace.sources.get(fault.file, "").split("\n"), 1)
+        if abs(number - fault.line) <= _LINES_AROUND
+    ]
+    if excerpt:
+        box.code("\n".join(excerpt), language=None)

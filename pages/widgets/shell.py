@@ -1,0 +1,63 @@
+"""Navigation, the sidebar, and what a page shows when there is no run."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from npuscope.errors import Error
+from pages.widgets import current, settings
+from pages.widgets.problems import show_problem
+from pages.widgets.sidebar import operator_workload
+from pages.widgets.text import plain
+
+_WIDGETS = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page's entry in the navigation, which sorts by `order`. Its address is its file's name."""
+
+    title: str
+    icon: str
+    order: int
+
+
+def page_names() -> list[str]:
+    """The pages' modules, in the order of the navigation."""
+    names = [file.stem for file in _WIDGETS.parent.glob("[!_.]*.py")]
+    return sorted(names, key=lambda name: importlib.import_module(f"pages.{name}").PAGE.order)
+
+
+def main() -> None:
+    """Draw the page that the browser asks for."""
+    st.set_page_config("npuscope", str(_WIDGETS / "icon.svg"), layout="wide", initial_sidebar_state=272)
+    st.logo(str(_WIDGETS / "logo.svg"))
+    first, *others = page_names()
+    # Streamlit serves the default page at the root alone, so it is listed again under its name.
+    entries = [_entry(first, default=True), *map(_entry, others), _entry(first, visibility="hidden")]
+    page = st.navigation(entries, position="top")
+    draw(page.run, page.title)
+
+
+def draw(show: Callable[[], None], title: str) -> None:
+    """Draw the sidebar, and a page beside it."""
+    st.html(_WIDGETS / "style.css")
+    settings.begin(title)
+    notes = st.empty()
+    with st.sidebar:
+        current.choose(operator_workload)
+    try:
+        show()
+    except Error as problem:
+        show_problem(problem)
+    if ignored := settings.finish():
+        notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
+
+
+def _entry(name: str, **options: object) -> st.Page:
+    module = importlib.import_module(f"pages.{name}")
+    path = None if options.get("default") else name
+    return st.Page(module.show, title=module.PAGE.title, icon=module.PAGE.icon, url_path=path, **options)

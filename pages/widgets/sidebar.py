@@ -1,0 +1,111 @@
+"""The controls of a built-in operator, made from its description alone."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import streamlit as st
+
+from npuscope.errors import InputError
+from npuscope.operators import OPERATORS, Knob, Operator, profile
+from npuscope.run import Run
+from npuscope.timing.chip import Chip, builtin_chips, chip
+from pages.widgets import audience, data, settings
+from pages.widgets.terms import TERMS
+from pages.widgets.text import plain
+from pages.widgets.workload import Progress, Workload
+
+_SLIDER_STEPS = 256
+_JS_INTEGER = 2**53 - 1
+
+
+def operator_workload() -> Workload:
+    """Draw the controls, and return what they ask for."""
+    operator = _operator()
+    data_box, chip_box = st.container(), st.container()
+    with chip_box:
+        chosen_chip, l2 = chip_controls(operator)
+        knobs = _knobs(operator.knobs_on(chosen_chip))
+    # Drawn last because it may refuse, which must not take the other controls away.
+    with data_box:
+        inputs = data.controls(operator)
+    limits = audience.limits()
+
+    def execute(progress: Progress) -> Run:
+        given = inputs.arguments(limits)
+        return profile(
+            operator.name, chip=chosen_chip, l2=l2, limits=limits, progress=progress, **given, **knobs
+        )
+
+    return Workload((operator.name, inputs, repr(knobs), limits), chosen_chip, l2, execute)
+
+
+def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
+    """The chip, among those that the operator is built for, and the state of its L2."""
+    fitting = {name: chip(name) for name in builtin_chips() if not operator or operator.runs_on(chip(name))}
+    left, right = st.columns([3, 2], gap="xsmall")
+    with left:
+        name = settings.choice(
+            "chip",
+            "Chip",
+            fitting,
+            operator.default_chip if operator else next(iter(fitting)),
+            format_func=lambda name: fitting[name].title,
+            help="Only the chips that the operator is built for are listed.",
+        )
+    with right:
+        l2 = settings.choice("l2", "L2", ["cold", "warm"], "cold", help=TERMS["L2"])
+    return fitting[name], l2
+
+
+def _operator() -> Operator:
+    knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
+    name = settings.choice(
+        "op",
+        "Operator",
+        OPERATORS,
+        next(iter(OPERATORS)),
+        format_func=lambda name: OPERATORS[name].title,
+        resets=[*knobs, *data.OPERATOR_SETTINGS, "core", "line"],
+    )
+    st.caption(plain(OPERATORS[name].summary))
+    return OPERATORS[name]
+
+
+def _knobs(knobs: Iterable[Knob]) -> dict[str, Any]:
+    return {knob.name: _knob(knob) for knob in knobs}
+
+
+def _knob(knob: Knob) -> Any:
+    def draw(widget: Any, **options: Any) -> Any:
+        return settings.control(
+            widget, knob.name, knob.title, knob.default, knob.parse, help=knob.help, **options
+        )
+
+    if knob.choices:
+        if len(knob.choices) <= 3:
+            return draw(st.segmented_control, options=knob.choices, required=True, width="stretch")
+        return draw(st.selectbox, options=knob.choices)
+    if knob.kind == "bool":
+        return draw(st.toggle)
+    if knob.kind == "axes" or not math.isfinite(knob.default):
+        return _typed_knob(knob)
+    kind = int if knob.kind == "int" else float
+    low = -_JS_INTEGER if knob.low is None else knob.low
+    high = _JS_INTEGER if knob.high is None else knob.high
+    step = knob.step or 1
+    widget = st.slider if 0 < high - low <= _SLIDER_STEPS * step else st.number_input
+    return settings.number(
+        knob.name, knob.title, kind(knob.default), low, high, widget, step=kind(step), help=knob.help
+    )
+
+
+def _typed_knob(knob: Knob) -> Any:
+    """A knob whose values no number box can hold, such as NaN or a list."""
+    default = ",".join(map(str, knob.default or ())) if knob.kind == "axes" else str(knob.default)
+    text = settings.text(knob.name, knob.title, default, check=knob.parse, help=knob.help)
+    try:
+        return knob.default if text == default else knob.parse(text)
+    except InputError:
+        # `profile` refuses the text in the same words, once every control has been drawn.
+        return text

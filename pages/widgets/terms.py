@@ -1,0 +1,26 @@
+"""A one-line tooltip for each term that the pages use."""
+
+TERMS = {
+    "time": "The task's duration, launch included, as the timing model predicts it. No chip was measured.",
+    "core": "A vector core, running one block of the launch.",
+    "pipe": "One of a core's four units, which work side by side: Scalar, Vector, MTE2 and MTE3.",
+    "Scalar": "The pipe that runs the kernel's control flow and issues instructions to the others.",
+    "Vector": "The pipe that computes on UB, 256 bytes a repeat.",
+    "MTE2": "The pipe that copies from global memory into UB.",
+    "MTE3": "The pipe that copies from UB out to global memory.",
+    "instruction": "A copy, a vector call, a GetValue or SetValue, a flag or a barrier.",
+    "tile": "One round of a core's load, compute and store, inferred from the trace.",
+    "busy": "Time that a pipe spends at work.",
+    "waiting": "Time that a pipe is held by a flag, a barrier, a full queue, SyncAll or an atomic.",
+    "flag": "A signal from one pipe to another: WaitFlag holds its pipe until the matching SetFlag.",
+    "GM": "Global memory: the HBM that all cores share, behind the L2 cache.",
+    "UB": "The Unified Buffer: a core's own memory, and all that its Vector pipe can reach.",
+    "bytes in": "Bytes that DMA copies from global memory into UB.",
+    "bytes out": "Bytes that DMA copies from UB to global memory.",
+    "bandwidth": "Bytes in and out, over the predicted time.",
+    "repeat": "One pass of the Vector pipe over 256 bytes.",
+    "mask utilisation": "Lanes that do work, over the lanes of all repeats.",
+    "atomic wait": "Time that atomic copies wait while another core holds the same addresses.",
+    "verified": "Whether the bytes that the kernel wrote match the operator's NumPy reference.",
+    "L2": "Cold: inputs come from HBM. Warm: as after a launch on the same tensors.",
+}

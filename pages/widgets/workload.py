@@ -1,0 +1,140 @@
+"""What is being run, and a cache of runs that all sessions share."""
+
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npuscope.errors import KernelFault
+from npuscope.run import Run
+from npuscope.timing.chip import Chip
+
+Progress = Callable[[float], None]
+Work = Callable[[Progress], Run]
+
+_ABANDONED_AFTER_S = 2.0
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A launch that pages can show: a built-in operator's, or any other kernel's.
+
+    `key` stands for all that decides the instructions, apart from the chip. One that depends on an upload
+    holds something that no other session can make. `execute(progress)` runs in a thread of its own, so it
+    must not call Streamlit.
+    """
+
+    key: Hashable
+    chip: Chip
+    l2: str
+    execute: Work
+
+    @property
+    def execution(self) -> Hashable:
+        """Equal for workloads that differ only in timing."""
+        return self.key, replace(self.chip.target, name="")
+
+
+class _Abandoned(Exception):
+    """Nobody is waiting for a run any more."""
+
+
+class Job(threading.Thread):
+    """A run in the making. It outlives a redraw of the page, and stops when nobody has asked for it lately."""
+
+    def __init__(self, work: Work) -> None:
+        super().__init__(target=self._make, args=(work,), daemon=True)
+        self.outcome: Future[Run] = Future()
+        self.done_share = 0.0
+        self.notice = ""
+        """The engine's latest word, such as that it is compiling."""
+        self.wanted_at = time.monotonic()
+
+    def _make(self, work: Work) -> None:
+        try:
+            self.outcome.set_result(_analysed(work, self._advance))
+        except _Abandoned:
+            self.outcome.cancel()
+        except Exception as error:
+            self.outcome.set_exception(error)
+
+    def _advance(self, share: float) -> None:
+        self.done_share = share
+        if time.monotonic() - self.wanted_at > _ABANDONED_AFTER_S:
+            raise _Abandoned
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if isinstance(job := threading.current_thread(), Job):
+            job.notice = record.getMessage()
+
+
+logging.getLogger("npuscope").addHandler(_Notices(logging.WARNING))
+
+
+class RunCache:
+    """Runs by workload. The least recently used go once they take over `capacity` bytes; the newest stays."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._jobs: OrderedDict[tuple[Hashable, Chip, str], Job] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def job(self, workload: Workload) -> Job:
+        """The workload's job, started if need be. Ask again and again while waiting, or it is abandoned."""
+        key = (workload.execution, workload.chip, workload.l2)
+        with self._lock:
+            job = self._jobs.get(key)
+            if job is None or job.outcome.cancelled():
+                job = self._jobs[key] = Job(self._retiming(workload) or workload.execute)
+                job.start()
+            job.wanted_at = time.monotonic()
+            self._jobs.move_to_end(key)
+            self._evict()
+            return job
+
+    def _retiming(self, workload: Workload) -> Work | None:
+        for (execution, _, _), job in self._jobs.items():
+            if execution == workload.execution and (run := _finished_run(job)):
+                return lambda _: replace(run.retime(workload.chip), l2=workload.l2)
+        return None
+
+    def _evict(self) -> None:
+        taken = 0
+        for age, (key, job) in enumerate(reversed(list(self._jobs.items()))):
+            if job.outcome.done():
+                run = _finished_run(job)
+                taken += run_bytes(run) if run else 0
+                # A failure is reported and forgotten: its traceback holds on to tensors.
+                if age and (run is None or taken > self._capacity):
+                    del self._jobs[key]
+
+
+def run_bytes(run: Run) -> int:
+    """The memory that a run's arrays take, with an allowance for its tables."""
+    columns = [*vars(run.trace).values(), *vars(run.timeline).values()]
+    arrays = [*columns, *run.inputs.values(), *run.outputs.values()]
+    return (1 << 20) + sum(each.nbytes for each in arrays if isinstance(each, np.ndarray))
+
+
+def _finished_run(job: Job) -> Run | None:
+    outcome = job.outcome
+    return (
+        outcome.result() if outcome.done() and not outcome.cancelled() and not outcome.exception() else None
+    )
+
+
+def _analysed(work: Work, progress: Progress) -> Run:
+    """A run with what every page needs already computed, so that the wait for it shows as progress."""
+    try:
+        run = work(progress)
+    except KernelFault as fault:
+        run = fault.run
+    run.summary()
+    return run
