@@ -119,7 +119,7 @@ class Op(IntEnum):
     MAX = "Max", Family.BINARY, _COMMON, _NUMBERS
     MIN = "Min", Family.BINARY, _COMMON, _NUMBERS
     AND = "And", Family.BINARY, "i16 u16 i32 u32", _INTEGERS
-    OR = "Or", Family.BINARY, "i16 u16", _INTEGERS
+    OR = "Or", Family.BINARY, "i16 u16 i32 u32", _INTEGERS
     XOR = "Xor", Family.BINARY, "", _INTEGERS
     FUSED_MUL_ADD = "FusedMulAdd", Family.BINARY, _FLOATS, "bf16 i64 u64", False
     MUL_ADD_DST = "MulAddDst", Family.BINARY, _FLOATS, "bf16 i64 u64", False

@@ -31,12 +31,19 @@ FORM_FIELDS = (
     *("left_pad", "right_pad", "atomic", "atomic_dtype"),
     # Flags: `target` waits for `source`, on flag `flag`. A barrier has its pipe in `target`.
     *("source", "target", "flag"),
-    # A vector function's index into `Trace.bodies`.
+    # A vector function's index into `Trace.bodies`, or TransDataTo5HD's into `Trace.address_lists`.
     "body",
     # Scalar work since the row before: queue calls, InitBuffer calls, and writes of mask or mode registers.
     *("queue_calls", "buffer_inits", "state_writes"),
     # Whether the call itself makes the scalar pipe wait for its result, as ReduceSum does on the A2.
     "blocks_scalar",
+    # GatherMask makes `rounds` rounds over `round_lanes` lanes, each of which may take several passes.
+    *("rounds", "round_lanes"),
+    # How the machine carries it out: the Unit, the arithmetic, the types that lanes are read and written
+    # as, whether passes may be joined, and the compare outcomes or special values that apply.
+    *("unit", "arithmetic", "read_as", "write_as", "dense", "accepts", "saturate", "flush"),
+    # The unsigned type as wide as a register lane, and the place in such a lane of a narrower element.
+    *("mask_dtype", "layout"),
 )
 
 FORM = np.dtype([(name, np.int64) for name in FORM_FIELDS], align=True)
@@ -108,7 +115,8 @@ class Trace:
     address: NDArray[np.int64]
     """The GM address of a copy or a GM access, or the UB address of a GetValue or SetValue."""
     value: NDArray[np.int64]
-    """The raw bits of the scalar operand; for GetValue and GatherMask, the result."""
+    """The raw bits of the scalar operand; for GetValue and GatherMask, the result; for Gather, the bytes
+    from `src0` to the end of the furthest element read."""
     scalar_ops: NDArray[np.uint32]
     """Integer operations and branches since the row before."""
     float_ops: NDArray[np.uint32]
@@ -129,6 +137,8 @@ class Trace:
     """The text of each file that a site names."""
     findings: tuple[Finding, ...]
     """What the machine noticed while executing."""
+    address_lists: tuple[tuple[int, ...], ...] = ()
+    """The 16 destination and 16 source blocks of each distinct TransDataTo5HD."""
 
     def __len__(self) -> int:
         return len(self.form)

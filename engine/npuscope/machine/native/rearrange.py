@@ -1,0 +1,72 @@
+"""Vector instructions that move elements to other lanes: GatherMask, Brcb and the transposes."""
+
+from typing import Any
+
+import numpy as np
+
+from npuscope.jit import inlined, routine, view
+from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.native.convert import move_element
+from npuscope.machine.native.memory import lowest_bit, move_bytes, size_of, ub_at
+from npuscope.machine.state import CORE, STAGE, Outcome
+from npuscope.machine.trace import FORM
+
+
+@inlined
+def _numbered_pattern(number: int) -> int:
+    if number <= 2:
+        return 0x5555555555555555 << (number - 1)
+    return 0x1111111111111111 << (number - 3) if number <= 6 else -1
+
+
+@routine(CORE, FORM)
+def gather_mask(core: Any, form: Any) -> int:
+    size, words = size_of(form.dtype), (form.round_lanes + 63) >> 6
+    target, block_stride = form.dst, form.src0_block
+    for round_ in range(form.rounds):
+        source = form.src0 + round_ * form.src0_repeat * BLOCK
+        pattern_at = form.src1 + round_ * form.src1_repeat * BLOCK if form.mode == 0 else 0
+        pattern = view(ub_at(core, pattern_at, 0), words, np.int64)
+        numbered = _numbered_pattern(form.mode) if form.mode else 0
+        for word in range(words):
+            bits = numbered if numbered else pattern[word]
+            while bits:
+                lane = 64 * word + lowest_bit(bits)
+                if lane >= form.round_lanes:
+                    break
+                if target + size > core.ub_bytes:
+                    return Outcome.OUTSIDE_UB.value
+                at = source + (lane * size & -BLOCK) * block_stride + (lane * size & (BLOCK - 1))
+                move_element(ub_at(core, target, size), ub_at(core, at, size), size)
+                target += size
+                bits &= bits - 1
+    core.result = core.gathered = (target - form.dst) >> lowest_bit(size)
+    return Outcome.FINE.value
+
+
+@routine(CORE, FORM)
+def shuffle(core: Any, form: Any) -> int:
+    size, stage = size_of(form.dtype), core.scratch + STAGE
+    per_block = BLOCK // size
+    if form.op == Op.BRCB:
+        for element in range(8 * form.repeats):
+            block = form.dst + ((element >> 3) * form.dst_repeat + (element & 7) * form.dst_block) * BLOCK
+            source = ub_at(core, form.src0 + element * size, size)
+            for lane in range(per_block):
+                move_element(ub_at(core, block + lane * size, size), source, size)
+        return Outcome.FINE.value
+
+    listed = form.op == Op.TRANS_DATA_TO_5HD
+    for round_ in range(form.rounds):
+        for row in range(16):
+            block = form.src0 + row * BLOCK
+            if listed:
+                block = core.addresses[16 + row] + (round_ + (form.rounds == 1)) * form.src0_repeat * BLOCK
+            for column in range(per_block):
+                move_element(stage + (16 * column + row) * size, ub_at(core, block + column * size, size), size)
+        for row in range(16):
+            block = form.dst + row * BLOCK
+            if listed:
+                block = core.addresses[row] + (round_ + (form.rounds == 1)) * form.dst_repeat * BLOCK
+            move_bytes(ub_at(core, block, BLOCK), stage + row * BLOCK, BLOCK)
+    return Outcome.FINE.value

@@ -1,0 +1,48 @@
+"""Hands a decoded instruction to the unit that carries it out."""
+
+from typing import Any
+
+from npuscope.jit import routine
+from npuscope.machine.native.copies import access, copy_in, copy_out, move_within
+from npuscope.machine.native.lanes import find_equal, run_lanes
+from npuscope.machine.native.rearrange import gather_mask, shuffle
+from npuscope.machine.native.reductions import reduce_partly, reduce_whole
+from npuscope.machine.native.registers import register_lanes, register_mask, register_memory, register_reduce
+from npuscope.machine.state import CORE, Outcome, Unit
+from npuscope.machine.trace import FORM
+
+
+@routine(CORE, FORM, int, int)
+def carry_out(core: Any, form: Any, address: int, value: int) -> int:
+    """Returns an Outcome. A row of the trace is all that it needs, so this also replays."""
+    unit = form.unit
+    core.result = core.active = 0
+    if unit == Unit.LANES:
+        return run_lanes(core, form, value)
+    if unit == Unit.FIND_EQUAL:
+        return find_equal(core, form, value)
+    if unit == Unit.GATHER_MASK:
+        return gather_mask(core, form)
+    if unit == Unit.COPY_IN:
+        return copy_in(core, form, address, value)
+    if unit == Unit.COPY_OUT:
+        return copy_out(core, form, address)
+    if unit == Unit.MOVE:
+        return move_within(core, form)
+    if unit == Unit.ACCESS:
+        return access(core, form, address, value)
+    if unit == Unit.SHUFFLE:
+        return shuffle(core, form)
+    if unit == Unit.PARTIAL_REDUCE:
+        return reduce_partly(core, form)
+    if unit == Unit.REDUCE:
+        return reduce_whole(core, form)
+    if unit == Unit.REGISTER_LANES:
+        return register_lanes(core, form, value)
+    if unit == Unit.REGISTER_MEMORY:
+        return register_memory(core, form, address, value)
+    if unit == Unit.REGISTER_MASK:
+        return register_mask(core, form, value)
+    if unit == Unit.REGISTER_REDUCE:
+        return register_reduce(core, form)
+    return Outcome.FINE.value

@@ -1,0 +1,135 @@
+"""The machine's state, as flat records at fixed addresses that native code and Python both use."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from npuscope.machine.call import CALL, KEY_FIELDS, ROW_FIELDS
+from npuscope.machine.isa import MAX_BUFFERS, REGISTERS, REPEAT
+from npuscope.machine.trace import FORM
+
+
+class Unit(IntEnum):
+    """The native routine that carries an instruction out. Those up to FUNCTION leave a row."""
+
+    NONE = 0
+    COPY_IN = 1
+    COPY_OUT = 2
+    MOVE = 3
+    LANES = 4
+    FIND_EQUAL = 5
+    GATHER_MASK = 6
+    SHUFFLE = 7
+    PARTIAL_REDUCE = 8
+    REDUCE = 9
+    ACCESS = 10
+    FUNCTION = 11
+    REGISTER_LANES = 12
+    REGISTER_REDUCE = 13
+    REGISTER_MEMORY = 14
+    REGISTER_MASK = 15
+    STATE = 16
+    QUEUE = 17
+    SERVICE = 18
+    """Rare enough to be left to Python."""
+    SKIP = 19
+
+
+class Outcome(IntEnum):
+    """What a unit reports. Those past NOTICE stop the kernel."""
+
+    FINE = 0
+    NOTICE = 1
+    OUTSIDE_UB = 2
+    OUTSIDE_GM = 3
+    MISALIGNED = 4
+    NO_QUEUE = 5
+    NO_FREE_BUFFER = 6
+    QUEUE_EMPTY = 7
+    NOT_A_QUEUE_TENSOR = 8
+    NO_EVENT_ID = 9
+
+
+KEY_START = len(ROW_FIELDS)
+KEY_WORDS = len(KEY_FIELDS)
+
+# The machine's own part of a call's key, `state`, has a byte for each of these, from the lowest.
+STATE_BYTES = (
+    "counter_mode", "atomic", "atomic_dtype", "saturate", "in_function",
+    "queue_calls", "buffer_inits", "state_writes",
+)  # fmt: skip
+
+
+def _words(*names: str) -> list[tuple[str, type]]:
+    return [(name, np.int64) for name in names]
+
+
+ROW = np.dtype([*_words("address", "value"), ("form", "i4"), ("scalar_ops", "u4"), ("float_ops", "u4")])
+
+ENTRY = np.dtype(
+    [
+        ("key", np.int64, (KEY_WORDS,)),
+        ("form", FORM),
+        *_words("id", "sets_mask", "counter_mode", "mask_low", "mask_high"),
+        *_words("issued", "noticed", "notice_core", "notice_row", "notice_address"),
+    ],
+    align=True,
+)
+"""A decoded call, the mask state that it leaves, and how often it was issued and gave cause for a notice."""
+
+RECENT_SITES = 1024
+TABLE = np.dtype([*_words("entries", "slots", "slot_count"), ("recent", np.int32, (RECENT_SITES,))], align=True)
+"""A hash table of entries. `slots` and `recent`, the last hit of each site, hold an index or -1."""
+
+GM_TENSOR = np.dtype(_words("data", "nbytes", "read", "written"), align=True)
+
+QUEUE = np.dtype(
+    [
+        *_words("first", "buffers", "depth", "cursor", "head", "queued", "ready_event", "free_event"),
+        ("fifo", np.int8, (MAX_BUFFERS,)),
+    ],
+    align=True,
+)
+
+QUEUE_BUFFER = np.dtype(
+    _words("address", "bytes", "taken", "site", "ready_event", "ready_flag", "free_event", "free_flag"),
+    align=True,
+)
+"""A flag is -1 unless it has been set and not yet waited for. `site` is where the buffer was last taken."""
+
+RECENT_READS = 64
+
+CORE = np.dtype(
+    [
+        ("call", CALL),
+        ("flag_call", CALL),
+        ("missed", CALL),
+        *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work"),
+        *_words("block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count", "may_store"),
+        *_words("rows", "row_count", "row_capacity", "rows_before"),
+        *_words("steps", "step_count", "step_capacity", "in_function", "function_site", "active"),
+        *_words("counter_mode", "mask_low", "mask_high", "counter_site"),
+        *_words("atomic", "atomic_dtype", "atomic_site", "pad_value", "deq_scale", "saturate", "gathered"),
+        *_words("scalar_ops", "float_ops", "queue_calls", "buffer_inits", "state_writes"),
+        *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),
+        ("recent_reads", np.int64, (RECENT_READS,)),
+        ("addresses", np.int64, (32,)),
+        ("events_taken", np.int64, (16,)),
+        ("queues", QUEUE, (MAX_BUFFERS,)),
+        ("buffers", QUEUE_BUFFER, (MAX_BUFFERS,)),
+    ],
+    align=True,
+)
+
+UB_SLACK = 1024
+"""Readable bytes past the UB: whole words and registers are read even where only a part counts."""
+
+CHUNK = 512
+"""Lanes that are widened and worked on at a time."""
+
+# Offsets into a core's scratch memory. The odd spacing keeps the arrays off one another's cache sets.
+_SPACING = 8 * CHUNK + 320
+LANES_A, LANES_B, LANES_C, LANES_OUT, STAGE, ACTIVE, PARTIALS, REGISTER_FILE = (
+    index * _SPACING for index in range(8)
+)
+SCRATCH_BYTES = REGISTER_FILE + REGISTERS * REPEAT

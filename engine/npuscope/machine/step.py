@@ -1,0 +1,102 @@
+"""The one way into the machine: `step` takes the call that a front end has left in the core."""
+
+from typing import Any
+
+from npuscope.dtypes import DType
+from npuscope.jit import inlined, routine, view
+from npuscope.machine.call import Option
+from npuscope.machine.frontend import Status
+from npuscope.machine.isa import Op
+from npuscope.machine.native.issue import issue, issue_step, seal_function
+from npuscope.machine.native.lookup import find_entry
+from npuscope.machine.native.queues import queue_call
+from npuscope.machine.state import CORE, ENTRY, Unit
+
+
+@inlined
+def _set_state(core: Any, form: Any) -> None:
+    """The mask register is not set here: every entry says what it leaves there."""
+    op, call = form.op, core.call
+    if op == Op.GET_GATHERED:
+        core.result = core.gathered
+    elif op == Op.BEGIN_FUNCTION:
+        core.in_function, core.function_site, core.step_count = 1, call.site, 0
+    elif op == Op.SET_ADDRESS:
+        core.addresses[form.flag] = call.address
+    else:
+        core.state_writes += 1
+        if op == Op.SET_MASK_COUNT or op == Op.SET_MASK_NORM:
+            core.counter_mode, core.counter_site = op == Op.SET_MASK_COUNT, call.site
+        elif op == Op.SET_ATOMIC or op == Op.SET_ATOMIC_TYPE:
+            if op == Op.SET_ATOMIC:
+                core.atomic, core.atomic_site = form.mode, call.site
+            if form.dtype != DType.BOOL:
+                core.atomic_dtype = form.dtype
+        elif op == Op.SET_PAD_VALUE:
+            core.pad_value = call.value
+        elif op == Op.SET_DEQ_SCALE:
+            core.deq_scale = call.value
+        elif op == Op.SET_SATURATION:
+            core.saturate = call.value != 0
+
+
+@inlined
+def _complete_operands(core: Any) -> None:
+    """Take from the core what a call leaves implicit."""
+    call = core.call
+    if call.op == Op.LOAD_PAD:
+        if call.options & Option.PAD.value:
+            core.pad_value = call.value
+        call.value = core.pad_value
+    elif call.op == Op.CAST:
+        call.value = core.deq_scale
+    elif call.op == Op.VECTOR_FUNCTION:
+        seal_function(core)
+    elif call.op == Op.TRANS_DATA_TO_5HD:
+        call.mask_low = 0
+        for index in range(32):
+            call.mask_low = call.mask_low * 0x2545F4914F6CDD1D + core.addresses[index]
+
+
+@routine(CORE)
+def step(core: Any) -> int:
+    """Returns a Status; `frontend.py` says what to do with it."""
+    call = core.call
+    # Loops and addresses inside a vector function are the vector unit's own work.
+    if not core.in_function:
+        core.scalar_ops += call.scalar_ops
+        core.float_ops += call.float_ops
+    call.scalar_ops = call.float_ops = 0
+    if core.served:
+        core.served = 0
+        return Status.OK.value
+
+    _complete_operands(core)
+    address = find_entry(core, call)
+    if address == 0:
+        return Status.DECODE.value
+    entry = view(address, 1, ENTRY)[0]
+    unit, status = entry.form.unit, Status.OK.value
+    if unit <= Unit.FUNCTION:
+        status = issue(core, entry, call.address, call.value)
+    elif unit < Unit.STATE:
+        status = issue_step(core, entry, call.address, call.value)
+    elif unit == Unit.STATE:
+        _set_state(core, entry.form)
+    elif unit == Unit.QUEUE:
+        status = queue_call(core, entry)
+    elif unit == Unit.SERVICE:
+        status = Status.SERVICE.value
+    if status != Status.OK:
+        return status
+
+    entry.issued += 1
+    if entry.sets_mask:
+        core.counter_mode, core.mask_low, core.mask_high = entry.counter_mode, entry.mask_low, entry.mask_high
+    if unit == Unit.FUNCTION:
+        core.in_function = 0
+    elif call.op == Op.SYNC_ALL:
+        return Status.SYNC_ALL.value
+    elif call.op == Op.EXIT:
+        return Status.DONE.value
+    return status
