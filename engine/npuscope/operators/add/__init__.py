@@ -37,12 +37,12 @@ class Add(Operator):
         tiling = add_tiling(
             job.size, job.dtype, job.cores, job.ub_bytes, job.knobs["tile"], job.knobs["buffers"]
         )
-        blocks = max(1, ceil_div(job.size, tiling["blockLength"]))
-        return Plan(blocks, tiling, {"z": (job.shape, job.dtype)})
+        blocks = max(1, ceil_div(job.size, tiling["block_length"]))
+        return Plan(blocks, tiling, {"z": (job.shape, job.dtype)}, scalars=tiling)
 
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
         with np.errstate(all="ignore"):
             return {"z": np.asarray(inputs["x"] + inputs["y"])}
 
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
-        return job.size // plan.tiling["tileLength"] * _INSTRUCTIONS_PER_TILE
+        return job.size // plan.tiling["tile_length"] * _INSTRUCTIONS_PER_TILE

@@ -18,4 +18,4 @@ def add_tiling(size: int, dtype: DType, cores: int, ub_bytes: int, tile: int, bu
             f"The largest tile that fits is {largest}."
         )
     share = max(1, ceil_div(size, cores * per_block)) * per_block
-    return {"totalLength": size, "blockLength": share, "tileLength": tile, "bufferNum": buffers}
+    return {"total_length": size, "block_length": share, "tile_length": tile, "buffer_num": buffers}

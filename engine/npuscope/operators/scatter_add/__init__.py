@@ -87,7 +87,7 @@ class ScatterAdd(Operator):
         return {"y": y}
 
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
-        *planes, rows, columns = plan.tiling["slabShape"]
+        *planes, rows, columns = plan.tiling["slabShape"].values()
         lanes = REPEAT // {DType.BFLOAT16: 4, DType.INT8: 2}.get(job.dtype, job.dtype.size)
         tiles = math.prod(planes) * ceil_div(rows, plan.tiling["tileRows"]) * ceil_div(columns, lanes)
         return max(1, plan.blocks - 1) * tiles * _INSTRUCTIONS_PER_TILE

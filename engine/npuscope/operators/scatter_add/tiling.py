@@ -5,8 +5,8 @@ from typing import Any
 
 from npuscope.operators.description import Shape, ceil_div
 
-RANK = 5
-"""Axes that `calc_linear_offset` can index."""
+_AXES = ("n0", "n1", "n2", "rows", "columns")
+"""The five axes that `calc_linear_offset` can index."""
 
 
 def scatter_add_tiling(shape: Shape, cores: int, overlap: float, tile_rows: int) -> dict[str, Any]:
@@ -25,8 +25,9 @@ def scatter_add_tiling(shape: Shape, cores: int, overlap: float, tile_rows: int)
     }
 
 
-def _with_five_axes(shape: Shape) -> Shape:
+def _with_five_axes(shape: Shape) -> dict[str, int]:
+    """Missing axes have length 1, and surplus ones are merged into the first."""
     if 0 in shape:
-        return (0,) * RANK
-    padded = (1,) * RANK + shape
-    return (math.prod(padded[: 1 - RANK]), *padded[1 - RANK :])
+        return dict.fromkeys(_AXES, 0)
+    *outer, n1, n2, rows, columns = (1, 1, 1, 1, *shape)
+    return dict(zip(_AXES, (math.prod(outer), n1, n2, rows, columns), strict=True))
