@@ -21,13 +21,13 @@ from npuscope.machine.trace import Tensor
 from npuscope.run import Arrays, Reference, Run
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.timeline import L2_STATES
 
 if TYPE_CHECKING:
     from npuscope.operators import Operator
 
 Progress = Callable[[float], None]
 
-L2_STATES = ("cold", "warm")
 _OVERLAP_WORK = 100_000
 """Steps that NumPy may spend on deciding whether two strided views overlap."""
 
@@ -171,7 +171,7 @@ def _check_settings(blocks: Any, l2: Any, limits: Any, progress: Any) -> None:
     if not isinstance(blocks, Integral) or isinstance(blocks, bool) or not 1 <= int(blocks) <= limits.blocks:
         raise InputError(f"cores must be a whole number from 1 to {limits.blocks:,}, not {blocks!r}.")
     if not isinstance(l2, str) or l2 not in L2_STATES:
-        raise InputError(f'l2 must be "cold" or "warm", not {l2!r}.')
+        raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {l2!r}.")
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function that takes the fraction done.")
 

@@ -71,7 +71,7 @@ class Run:
     @cached_property
     def verdict(self) -> verdict.Verdict:
         """What bounds the time. As a string, it is one sentence."""
-        return verdict.verdict(self.trace, self.timeline, self.chip.cores)
+        return verdict.verdict(self.trace, self.timeline, self.chip)
 
     @cached_property
     def tile_map(self) -> tiles.TileMap:
@@ -86,17 +86,17 @@ class Run:
     @cached_property
     def tiles(self) -> pd.DataFrame:
         """One row for each tile of each core."""
-        return tables.tile_table(self.trace, self.timeline, self.tile_map)
+        return tables.tile_table(self.trace, self.timeline, self.chip, self.tile_map)
 
     @cached_property
     def cores(self) -> pd.DataFrame:
         """One row for each core (block) of the launch."""
-        return tables.core_table(self.trace, self.timeline, self.tile_map)
+        return tables.core_table(self.trace, self.timeline, self.chip, self.tile_map)
 
     @cached_property
     def lines(self) -> pd.DataFrame:
         """One row for each source line that issued an instruction, summed over cores."""
-        return tables.line_table(self.trace, self.timeline)
+        return tables.line_table(self.trace, self.timeline, self.chip)
 
     @cached_property
     def atomics(self) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Work and time by core, by tile and by source line.
 
 All three tables have the columns `instructions`, `bytes_in`, `bytes_out`, `vector_repeats`, `active_lanes`,
-`total_lanes`, `mask_utilisation`, `PIPE_busy_us` and `PIPE_wait_us` for each of scalar, vector, mte2 and mte3,
-and `atomic_wait_us`.
+`total_lanes`, `mask_utilisation`, `PIPE_busy_us` and `PIPE_wait_us` for each of scalar, vector, mte2
+and mte3, and `atomic_wait_us`.
 """
 
 from typing import Any
@@ -16,12 +16,13 @@ from npuscope.analysis.tiles import NO_TILE, TileMap
 from npuscope.analysis.totals import Totals, add_up
 from npuscope.analysis.work import COUNTS, PIPES, form_lines, utilisation
 from npuscope.machine.trace import Trace
+from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
 
 
-def core_table(trace: Trace, timeline: Timeline, tiles: TileMap) -> pd.DataFrame:
+def core_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> pd.DataFrame:
     """Led by `core`, `start_us`, `end_us`, `tiles` and `ub_reserved_bytes`."""
-    totals = add_up(trace, timeline, tiles.group, tiles.core, trace.cores)
+    totals = add_up(trace, timeline, chip, tiles.group, tiles.core, trace.cores)
     leading = {
         "core": np.arange(trace.cores),
         "start_us": timeline.core_start,
@@ -29,24 +30,22 @@ def core_table(trace: Trace, timeline: Timeline, tiles: TileMap) -> pd.DataFrame
         "tiles": np.bincount(tiles.core[tiles.tile != NO_TILE], minlength=trace.cores),
         "ub_reserved_bytes": reserved_bytes(trace),
     }
-    return _table(leading, totals, totals["counts"][:, 0] >= 0)
+    return _table(leading, totals, np.ones(trace.cores, bool))
 
 
-def tile_table(trace: Trace, timeline: Timeline, tiles: TileMap) -> pd.DataFrame:
+def tile_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> pd.DataFrame:
     """Led by `core`, `tile`, `start_us`, `end_us`, `first_row` and `last_row`."""
     groups = len(tiles.core)
-    totals = add_up(trace, timeline, tiles.group, np.arange(groups, dtype=np.int32), groups)
+    totals = add_up(trace, timeline, chip, tiles.group, np.arange(groups, dtype=np.int32), groups)
     leading = {"core": tiles.core.astype(np.int64), "tile": tiles.tile.astype(np.int64)}
     leading |= {name: totals[name] for name in ("start_us", "end_us", "first_row", "last_row")}
     return _table(leading, totals, tiles.tile != NO_TILE)
 
 
-def line_table(
-    trace: Trace, timeline: Timeline, rows: slice | NDArray[np.int64] = slice(None)
-) -> pd.DataFrame:
-    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes. It covers only `rows`."""
+def line_table(trace: Trace, timeline: Timeline, chip: Chip, core: int | None = None) -> pd.DataFrame:
+    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes. Of one core, or all."""
     places, line_of_form = form_lines(trace)
-    totals = add_up(trace, timeline, trace.form, line_of_form, len(places), rows)
+    totals = add_up(trace, timeline, chip, trace.form, line_of_form, len(places), core)
     texts = {file: text.split("\n") for file, text in trace.sources.items()}
     leading = {
         "file": pd.array([file for file, _ in places], "str"),

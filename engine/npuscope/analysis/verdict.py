@@ -8,8 +8,9 @@ import numpy as np
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.totals import add_up
 from npuscope.analysis.wording import format_percent, format_time, listed, numbered
-from npuscope.analysis.work import PIPES, core_rows, form_lines
+from npuscope.analysis.work import PIPES, form_lines
 from npuscope.machine.trace import Trace
+from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
 
 _TITLES = {
@@ -52,27 +53,28 @@ class Verdict:
         return f"waiting for other cores at {places}" if self.bound == "atomic" else places
 
 
-def verdict(trace: Trace, timeline: Timeline, chip_cores: int) -> Verdict:
+def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
     """The largest of: a pipe's busy time on any core, a core's atomic waits, and the time outside the cores.
 
     Where blocks run in waves, the mean over the chip's cores stands in for the largest.
     """
     places, line_of_form = form_lines(trace)
     lengths = timeline.core_end - timeline.core_start
-    in_waves = trace.cores > chip_cores
+    in_waves = trace.cores > chip.cores
+    candidates: list[int | None]
     if in_waves:
-        candidates, inside = [None], lengths.sum() / chip_cores
+        candidates, inside = [None], lengths.sum() / chip.cores
     else:
         busiest = np.argmax(timeline.busy.max(axis=1))
         candidates, inside = [int(busiest), _longest_atomic_wait(trace, timeline)], lengths.max()
 
     by_line = {}
     for core in candidates:
-        totals = add_up(trace, timeline, trace.form, line_of_form, len(places), core_rows(trace, core))
+        totals = add_up(trace, timeline, chip, trace.form, line_of_form, len(places), core)
         for bound, times in zip(
             [*PIPES, "atomic"], [*totals["busy"].T, totals["atomic_wait_us"]], strict=True
         ):
-            by_line[bound, core] = times / (chip_cores if in_waves else 1)
+            by_line[bound, core] = times / (chip.cores if in_waves else 1)
     bound, core = max(by_line, key=lambda each: by_line[each].sum())
     times, time_us = by_line[bound, core], float(timeline.time_us)
     if time_us - inside >= times.sum():

@@ -1,0 +1,155 @@
+"""A run as text for people, and as JSON for programs."""
+
+import json
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from npuscope.analysis.atomics import contention_table
+from npuscope.analysis.wording import (
+    PIPE_NAMES,
+    counted,
+    format_bytes,
+    format_count,
+    format_percent,
+    format_rate,
+    format_time,
+)
+from npuscope.analysis.work import PIPES
+from npuscope.dtypes import DType
+from npuscope.operators.description import shape_text
+from npuscope.run import Run
+
+_WIDTH = 100
+_BAR = 24
+_MOST_LINES = 8
+_MOST_PAIRS = 3
+
+
+def as_json(run: Run) -> str:
+    """The summary, with what was run and what was found. A run cut short is not verified or judged."""
+    findings = json.loads(run.findings.to_json(orient="records"))
+    finished = run.fault is None and not len(run.timeline.stuck)
+    report = {
+        **run.summary(),
+        "l2": run.l2,
+        "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in run.inputs.items()},
+        "knobs": run.knobs,
+        "tiling": run.tiling,
+        "verified": run.verified if finished else None,
+        "verdict": str(run.verdict) if finished else None,
+        "findings": findings,
+    }
+    return json.dumps(_plain(report), indent=2, allow_nan=False)
+
+
+def as_text(run: Run) -> str:
+    summary = run.summary()
+    sections = [
+        [_title(run), str(run.verdict)],
+        _columns(_figures(run, summary), "<<"),
+        _columns(_pipes(summary), "<<>>>"),
+        _columns(_lines(run), ">>>>><"),
+        _contention(run),
+        _findings(run),
+    ]
+    return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def _title(run: Run) -> str:
+    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in run.inputs.values())
+    knobs = [f"{name}={value}" for name, value in run.knobs.items() if name != "cores" and value is not None]
+    return ", ".join([f"{run.name} on the {run.chip.title}", *kinds, *knobs, f"{run.l2} L2"])
+
+
+def _figures(run: Run, summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    moved = summary["bytes_in"], summary["bytes_out"]
+    repeats, reserved = summary["vector_repeats"], summary["ub_reserved_bytes"]
+    checked = {True: "matches the NumPy reference", False: "DIFFERS from the NumPy reference"}
+    figures = {
+        "Predicted time": f"{format_time(run.time_us)}, launch included",
+        "Output": "has no reference" if run.verified is None else checked[run.verified],
+        "Cores": f"{summary['cores']} of {run.chip.cores}, running {counted(len(run.tiles), 'tile')}",
+        "Instructions": f"{summary['instructions']:,}",
+        "DMA": f"{format_bytes(moved[0])} in, {format_bytes(moved[1])} out, "
+        f"{format_rate(sum(moved), run.time_us)} (HBM peak {format_rate(run.chip.hbm_gb_s * 1000, 1)})",
+        "Vector": counted(repeats, "repeat")
+        + (f", mask utilisation {format_percent(summary['mask_utilisation'])}" if repeats else ""),
+        "UB": f"{format_bytes(reserved)} of {format_bytes(run.chip.ub_bytes)} reserved on the fullest core",
+    }
+    return list(figures.items())
+
+
+def _pipes(summary: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    rows = [("Pipe", "Mean per core", "Busy", "Share", "Waiting")]
+    for pipe, name in zip(PIPES, PIPE_NAMES, strict=True):
+        busy, waiting = summary["busy_us"][pipe], summary["wait_us"][pipe]
+        share = busy / summary["time_us"] if busy else 0
+        bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")
+        rows.append((name, bar, format_time(busy), format_percent(share), format_time(waiting)))
+    return list(rows)
+
+
+def _lines(run: Run) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = [("Line", "Busy/core", "Issued", "Repeats", "Mask", "Source")]
+    for line in run.lines.nlargest(_MOST_LINES, "busy_us").to_dict("records"):
+        vector = line["total_lanes"] > 0
+        rows.append(
+            (
+                str(line["line"]),
+                format_time(line["busy_us"] / run.trace.cores),
+                format_count(line["instructions"]),
+                format_count(line["vector_repeats"]) if vector else "",
+                format_percent(line["mask_utilisation"]) if vector else "",
+                line["source"],
+            )
+        )
+    return rows
+
+
+def _contention(run: Run) -> list[str]:
+    atomics = run.atomics
+    if atomics.empty:
+        return []
+    waited, total = int(atomics["holder"].notna().sum()), format_time(atomics["wait_us"].sum())
+    outcome = f"{waited:,} of {len(atomics):,} waited, {total} in all" if waited else "none waited"
+    return [f"Atomic copies: {outcome}"] + [
+        f"  core {pair['core']} waited {format_time(pair['wait_us'])} for core {pair['holder']}, "
+        f"on bytes {pair['first_byte']:,} to {pair['end_byte'] - 1:,} of {pair['tensor']}"
+        for pair in contention_table(atomics).head(_MOST_PAIRS).to_dict("records")
+    ]
+
+
+def _findings(run: Run) -> list[str]:
+    return [
+        textwrap.fill(
+            f"{each['file']}:{each['line']}: {each['severity']}: {each['message']} "
+            f"[{each['kind']}, {counted(each['count'], 'time')}]",
+            _WIDTH,
+            subsequent_indent="  ",
+        )
+        for each in run.findings.to_dict("records")
+    ]
+
+
+def _columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths, strict=True))
+        for row in rows
+    ]
+    return [line if len(line) <= _WIDTH else f"{line[: _WIDTH - 3]}..." for line in map(str.rstrip, lines)]
+
+
+def _plain(value: Any) -> Any:
+    """Data that strict JSON can hold: NaN and the infinities become text."""
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,143 @@
+"""The options that say what to run, and the run that they describe."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from npuscope.errors import InputError, did_you_mean
+from npuscope.formats.shapes import parse_shape
+from npuscope.limits import Limits
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from npuscope.formats.tensors import StoredTensor
+    from npuscope.operators import Operator
+    from npuscope.run import Run
+
+_MODEL = re.compile(r"(https://)?huggingface\.co/.+|\w[\w.-]*/[\w.-]+")
+_FILE_ENDINGS = (".safetensors", ".npy", ".npz", ".json", ".bin", ".pt", ".pth", ".gguf")
+_AMOUNT = re.compile(r"(\d+\.?\d*(?:e\d+)?) ?(?:([kmgt])(i)?)?b?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("operator", metavar="OPERATOR", help="a built-in operator, such as hans_pdf or add")
+    add("--shape", help="of seeded inputs, such as 4096x4096")
+    add("--dtype", help="of seeded inputs, such as bf16")
+    add("--seed", type=int, default=0, help="of seeded inputs (default: 0)")
+    add(
+        "--input",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a .safetensors or .npy file, a model's folder, or a Hugging Face model as OWNER/NAME; "
+        "once for each of the operator's inputs, or once for all",
+    )
+    add("--tensor", action="append", default=[], metavar="NAME", help="which tensor, for each input")
+    add("--prefix", action="store_true", help="use the longest start of the input that the operator takes")
+    add("--chip", metavar="ID", help="such as 910b3 or 950pr, or a profile's path (default: the operator's)")
+    add("--l2", type=str.lower, default="cold", metavar="STATE", help="cold (the default), warm or dirty")
+    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob, such as cores=8")
+    add("--strict", action="store_true", help="make errors of what real kernels get away with")
+    add(
+        "--limit",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"such as instructions=200M or tensor_bytes=8GiB; the limits are {', '.join(vars(Limits()))}",
+    )
+
+
+def profile(arguments: argparse.Namespace, progress: Callable[[float], None] | None) -> Run:
+    from npuscope import operators
+
+    operator = operators.find_operator(arguments.operator)
+    limits = _limits(arguments.limit)
+    knobs = _settings("--set", arguments.set, [knob.name for knob in operator.knobs])
+    return operators.profile(
+        operator.name,
+        shape=None if arguments.shape is None else parse_shape(arguments.shape),
+        dtype=arguments.dtype,
+        data=_data(arguments, operator, limits),
+        seed=arguments.seed,
+        chip=arguments.chip,
+        l2=arguments.l2,
+        strict=arguments.strict,
+        limits=limits,
+        progress=progress,
+        **knobs,
+    )
+
+
+def _settings(option: str, pairs: Sequence[str], names: Collection[str]) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        if not equals:
+            raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
+        if name not in names:
+            raise InputError(f"{option} takes {', '.join(names)}, not {name!r}.{did_you_mean(name, names)}")
+        settings[name] = value.strip()
+    return settings
+
+
+def _limits(pairs: Sequence[str]) -> Limits:
+    defaults = vars(Limits())
+    changes = {}
+    for name, text in _settings("--limit", pairs, defaults).items():
+        amount = _AMOUNT.fullmatch(text.lower().replace("_", ""))
+        if not amount:
+            raise InputError(f"The limit {name} must be a number such as 90, 200M or 8GiB, not {text!r}.")
+        number, prefix, binary = amount.groups()
+        value = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
+        changes[name] = type(defaults[name])(min(value, 2**62))
+    return dataclasses.replace(Limits(), **changes)
+
+
+def _data(arguments: argparse.Namespace, operator: Operator, limits: Limits) -> tuple[Any, ...] | None:
+    from npuscope.formats.tensors import pick_tensor
+
+    sources, names, count = arguments.input, arguments.tensor, len(operator.inputs)
+    if not sources:
+        if names or arguments.prefix:
+            raise InputError("--tensor and --prefix choose from a file. Name that with --input.")
+        return None
+    if max(len(sources), len(names)) != count or {len(sources), len(names)} - {0, 1, count}:
+        need = "one --input and at most one --tensor"
+        if count > 1:
+            need = f"{count} tensors: give --input {count} times, or once with --tensor {count} times"
+        raise InputError(f"{operator.name} takes {need}.")
+    stored = [
+        pick_tensor(_open(sources[index % len(sources)]), names[index % len(names)] if names else None)
+        for index in range(count)
+    ]
+    return tuple(_read(tensor, operator, limits, arguments.prefix) for tensor in stored)
+
+
+def _open(source: str) -> dict[str, StoredTensor]:
+    """A path, unless it looks like a model's name and nothing on this disk suggests otherwise."""
+    from npuscope.formats.tensors import list_tensors
+
+    on_disk = os.path.exists(source) or os.path.isdir(os.path.dirname(source))
+    if on_disk or source.lower().endswith(_FILE_ENDINGS) or not _MODEL.fullmatch(source):
+        return list_tensors(source)
+    from npuscope.formats.models import list_model
+
+    return list_model(source)
+
+
+def _read(tensor: StoredTensor, operator: Operator, limits: Limits, prefix: bool) -> NDArray[Any]:
+    problem = operator.shape_problem(tensor.shape)
+    usable = operator.usable_prefix(tensor.size) if problem else None
+    if usable is None:
+        return tensor.read(limits)
+    if not prefix:
+        raise InputError(f"{problem} Add --prefix to use the first {usable:,} elements of {tensor.name}.")
+    return tensor.read(limits).reshape(-1)[:usable]

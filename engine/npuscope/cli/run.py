@@ -1,0 +1,43 @@
+"""Profile an operator, and print a report or JSON."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+import npuscope
+from npuscope.cli import KERNEL_AT_FAULT, _workload
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _workload.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the report")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    try:
+        run = _workload.profile(arguments, _show_progress if sys.stderr.isatty() else None)
+    except npuscope.KernelFault as fault:
+        if arguments.json:
+            _print(fault.run, as_json=True)
+        raise
+    finally:
+        if sys.stderr.isatty():
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+    _print(run, arguments.json)
+    at_fault = run.verified is False or (run.findings["severity"] == "error").any()
+    return KERNEL_AT_FAULT if at_fault else 0
+
+
+def _print(run: Run, as_json: bool) -> None:
+    from npuscope.cli import _report
+
+    print(_report.as_json(run) if as_json else _report.as_text(run))
+
+
+def _show_progress(done: float) -> None:
+    print(f"\rExecuting: {done:4.0%}", end="", file=sys.stderr, flush=True)
