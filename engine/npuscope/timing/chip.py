@@ -117,9 +117,9 @@ class Chip:
     unaligned_cycles: float = _figure("cycles", "UB port time of an unaligned register access (950)")
     integer_divide_cycles: float = _figure("cycles", "Interval of an integer Div on one unit (950)")
 
-    ops: tuple[tuple[str, OpCost], ...] = field(repr=False)
+    ops: tuple[tuple[str, OpCost], ...] = field(repr=False, kw_only=True)
     """By the operation's name in lower case; `default` covers those that are not listed."""
-    evidence: tuple[tuple[str, Evidence], ...] = field(repr=False, compare=False)
+    evidence: tuple[tuple[str, Evidence], ...] = field(repr=False, compare=False, kw_only=True)
     """By figure, and by `ops.NAME`."""
 
     def __post_init__(self) -> None:

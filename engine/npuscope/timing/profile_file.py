@@ -128,7 +128,8 @@ def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
             f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing. Give every figure, "
             'or take the rest from a built-in chip with a line such as extends = "910b2".'
         )
-    return Chip(**parts | {"ops": tuple(sorted(ops.items())), "evidence": tuple(evidence.items())})
+    parts.update(ops=tuple(sorted(ops.items())), evidence=tuple(evidence.items()))
+    return Chip(**parts)
 
 
 def _check_version(written: dict[str, Any]) -> None:

@@ -6,6 +6,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+L2_STATES = ("cold", "warm", "dirty")
+
 
 class Cause(IntEnum):
     """Why a row did not start sooner. `Timeline.blame` names the row that held it."""
@@ -27,12 +29,29 @@ class Cause(IntEnum):
     POLL = 9
 
 
+class Bound(IntEnum):
+    """What decided how long a copy's transfer took."""
+
+    NONE = 0
+    HBM = 1
+    L2_READ = 2
+    L2_WRITE = 3
+    CORE_MISS = 4
+    """The core's own bandwidth from HBM."""
+    CORE_HIT = 5
+    CORE_WRITE = 6
+    INTERVAL = 7
+    """The least time between copies."""
+    BURSTS = 8
+
+
 @dataclass(frozen=True, eq=False)
 class Timeline:
     """Times are predicted microseconds from the start of the task. Columns line up with the trace's rows.
 
     A row waits from `ready` to `start` and works from `start` to `end`. A WaitFlag, a barrier and a SyncAll
-    therefore start when their wait is over.
+    therefore start when their wait is over. Copies on one pipe overlap, each starting during the latency of
+    the one before, and a SetFlag on MTE2 starts when earlier reads are complete, after later ones may have.
     """
 
     ready: NDArray[np.float64]
@@ -52,3 +71,7 @@ class Timeline:
     """Task duration, launch included."""
     stuck: NDArray[np.int64]
     """In a deadlock, the row on which each blocked pipe stands. Rows that never ran sit at `core_end`."""
+    bound: NDArray[np.uint8]
+    """A Bound for each row; NONE for all but copies."""
+    placed: NDArray[np.int32]
+    """By block: the physical core that ran it, or -1 if it never started."""

@@ -1,0 +1,157 @@
+"""Copies between UB and global memory: L2 line by line, shared bandwidth, and atomics.
+
+A copy holds its pipe until the core's own port and every shared resource have moved its bytes, and is
+complete one latency later.
+"""
+
+from typing import Any
+
+from npuscope.jit import inlined
+from npuscope.machine.call import TENSOR_SHIFT, Option
+from npuscope.machine.isa import Pipe
+from npuscope.timing.sharing import join
+from npuscope.timing.state import (
+    LINE,
+    LINE_SHIFT,
+    NOBODY,
+    PENDING,
+    PIPES,
+    Cores,
+    Line,
+    Memory,
+    Queue,
+    Rows,
+)
+from npuscope.timing.timeline import Bound
+
+_CORE_MISS, _CORE_HIT, _CORE_WRITE, _INTERVAL, _BURSTS = range(Bound.CORE_MISS, Bound.BURSTS + 1)
+_HBM, _L2_READ, _L2_WRITE = int(Queue.HBM), int(Queue.L2_READ), int(Queue.L2_WRITE)
+_ABSENT, _CLEAN, _DIRTY = int(Line.ABSENT), int(Line.CLEAN), int(Line.DIRTY)
+_MTE2, _MTE3 = int(Pipe.MTE2), int(Pipe.MTE3)
+_BYPASS_L2 = int(Option.BYPASS_L2)
+
+
+@inlined
+def _touch_lines(memory: Memory, rates: Any, tally: Any, form: Any, address: int) -> tuple[int, float, int]:
+    """Pass a copy through L2. Returns the bytes missed, their HBM traffic, and the bytes evicted dirty."""
+    tensor = min(max((address >> TENSOR_SHIFT) - 1, 0), len(memory.first_line) - 2)
+    first_line, last_line = memory.first_line[tensor], memory.first_line[tensor + 1] - 1
+    bypass = (form.options & _BYPASS_L2) != 0 or len(memory.residents) == 0
+    missed, traffic, evicted = 0, 0.0, 0
+    for burst in range(form.bursts):
+        low = (address & ((1 << TENSOR_SHIFT) - 1)) + burst * form.gm_pitch
+        high = low + form.burst_bytes
+        missed_before = missed
+        for line in range(low >> LINE_SHIFT, (high + LINE - 1) >> LINE_SHIFT):
+            piece = min(high, (line + 1) << LINE_SHIFT) - max(low, line << LINE_SHIFT)
+            if bypass:
+                missed += piece
+                traffic += max(piece, rates.request_bytes)
+                continue
+            index = min(max(first_line + line, first_line), last_line)
+            if memory.lines[index] == _ABSENT:
+                victim = memory.residents[tally.cursor]
+                if memory.lines[victim] == _DIRTY:
+                    evicted += LINE
+                if victim:
+                    memory.lines[victim] = _ABSENT
+                memory.residents[tally.cursor] = index
+                tally.cursor = tally.cursor + 1 if tally.cursor + 1 < len(memory.residents) else 0
+                memory.lines[index] = _CLEAN
+                if not form.writes_gm:
+                    missed += piece
+                    traffic += LINE
+            if form.writes_gm:
+                memory.lines[index] = _DIRTY
+        if missed > missed_before:
+            skew = low % rates.alignment
+            if skew and skew + form.burst_bytes > rates.alignment:
+                traffic += rates.misaligned_bytes
+    return missed, traffic, evicted
+
+
+@inlined
+def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, index: int, now: float) -> None:
+    """Start the transfer of the copy on lane `index`."""
+    lane = state.lanes[index]
+    form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
+    scale = rows.costs[rows.form[lane.copy]].scale
+    size = form.bursts * form.burst_bytes
+    missed, hbm, evicted = _touch_lines(memory, rates, tally, form, address)
+    if form.writes_gm:
+        port, latency, bound = size * rates.write, rates.write_latency, _CORE_WRITE
+        l2_queue, l2 = _L2_WRITE, size * rates.l2_write
+    else:
+        port = missed * rates.miss + (size - missed) * rates.hit
+        latency, bound = (rates.miss_latency, _CORE_MISS) if missed else (rates.hit_latency, _CORE_HIT)
+        l2_queue, l2 = _L2_READ, size * rates.l2_read
+        for other in range(_MTE2, len(state.lanes), PIPES):
+            if state.lanes[other].parts and rows.address[state.lanes[other].copy] == address:
+                hbm *= rates.shared_read_cost
+                l2 *= rates.shared_read_cost
+                break
+        lane.reading = missed > 0
+        tally.hbm_reads += lane.reading
+    hbm += evicted * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
+    for least, reason in ((rates.interval, _INTERVAL), (form.bursts * rates.burst, _BURSTS)):
+        if least > port:
+            port, bound = least, reason
+    rows.bound[lane.copy] = bound
+    lane.transfer_end = now + scale * port
+    lane.latency = scale * latency
+    for queue, work in ((l2_queue, l2), (_HBM, hbm * rates.hbm)):
+        if work > 0 or queue != _HBM:
+            lane.parts += 1
+            join(memory, queue, now, scale * work, index)
+
+
+@inlined
+def finish(rows: Rows, state: Cores, index: int, now: float) -> None:
+    """Record the copy on lane `index`, whose last shared resource is through at `now`, and free the pipe."""
+    lane = state.lanes[index]
+    row = lane.copy
+    lane.free = max(now, lane.transfer_end)
+    end = max(lane.free + lane.latency, lane.busy_until)
+    block = state.cores[index // PIPES].block
+    state.busy[block, index % PIPES] += end - max(rows.start[row], lane.busy_until)
+    state.waiting[block, index % PIPES] += rows.start[row] - rows.ready[row]
+    rows.end[row] = end
+    rows.cause[row] &= PENDING - 1
+    lane.busy_until = end
+    lane.free_row = row
+    if end >= lane.done:
+        lane.done = end
+        lane.done_row = row
+    lane.copy = NOBODY
+    lane.taken += 1
+
+
+@inlined
+def _overlap(first: Any, address: int, second: Any, other_address: int) -> bool:
+    """Whether two strided stores share a byte."""
+    if address + first.gm_high <= other_address or other_address + second.gm_high <= address:
+        return False
+    for burst in range(first.bursts):
+        low = address + burst * first.gm_pitch - other_address
+        nearest = min((low + first.burst_bytes - 1) // max(second.gm_pitch, 1), second.bursts - 1)
+        if nearest >= 0 and nearest * second.gm_pitch + second.burst_bytes > low:
+            return True
+    return False
+
+
+@inlined
+def atomic_ahead(rows: Rows, state: Cores, tally: Any, index: int) -> int:
+    """The lane of the last atomic copy that reached these addresses first and is not through, or NOBODY."""
+    lane = state.lanes[index]
+    if not lane.ticket:
+        tally.tickets += 1
+        lane.ticket = tally.tickets
+    form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
+    ahead, latest = NOBODY, 0
+    for other in range(_MTE3, len(state.lanes), PIPES):
+        rival = state.lanes[other]
+        if latest < rival.ticket < lane.ticket and _overlap(
+            form, address, rows.forms[rows.form[rival.copy]], rows.address[rival.copy]
+        ):
+            ahead, latest = other, rival.ticket
+    return ahead

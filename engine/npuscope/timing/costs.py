@@ -1,0 +1,120 @@
+"""What each form of a trace costs on a chip, worked out once so that the scheduler only looks it up."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Span
+from npuscope.machine.isa import FLAG_IDS, OPS, Arch, Op, Pipe
+from npuscope.machine.trace import Trace
+from npuscope.timing import vector
+from npuscope.timing.chip import Chip
+from npuscope.timing.state import COST, PIPES, RATES, Kind
+
+DISPATCH_SHARE = 2 / 7
+"""Of `launch_ns`, the part before the first core starts: Huawei quotes 200 ns before and 500 ns after."""
+
+_KINDS = {
+    **dict.fromkeys((Op.LOAD, Op.LOAD_PAD), Kind.READ),
+    **dict.fromkeys((Op.STORE, Op.STORE_PAD), Kind.WRITE),
+    **dict.fromkeys((Op.GET_VALUE, Op.SET_VALUE), Kind.UB_ACCESS),
+    **dict.fromkeys((Op.GET_GM_VALUE, Op.SET_GM_VALUE), Kind.GM_ACCESS),
+    Op.CLEAN_CACHE: Kind.CLEAN_CACHE,
+    Op.SET_FLAG: Kind.SET,
+    Op.WAIT_FLAG: Kind.WAIT,
+    Op.PIPE_BARRIER: Kind.BARRIER,
+    Op.SYNC_ALL: Kind.SYNC_ALL,
+    Op.EXIT: Kind.DRAIN,
+}
+_KIND = np.array([_KINDS.get(op, Kind.WORK) for op in OPS])
+_SIZE = np.array([dtype.size for dtype in DType])
+
+
+def kinds(forms: NDArray[Any]) -> NDArray[np.int64]:
+    """The Kind of each form."""
+    kind = _KIND[forms["op"]]
+    return np.where((kind == Kind.BARRIER) & (forms["target"] == Pipe.ALL), Kind.DRAIN, kind)
+
+
+def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None = None) -> NDArray[Any]:
+    """A COST for each form. `site_scale` multiplies the time of everything written at each site."""
+    forms = trace.forms
+    kind = kinds(forms)
+    costs = np.zeros(len(forms), COST)
+    costs["kind"], costs["pipe"], costs["blocks_scalar"] = kind, forms["pipe"], forms["blocks_scalar"]
+    costs["writes"], costs["bytes"] = forms["op"] == Op.SET_VALUE, _SIZE[forms["dtype"]]
+    flags = (kind == Kind.SET) | (kind == Kind.WAIT)
+    codes = ((forms["source"] * PIPES + forms["target"]) * FLAG_IDS + forms["flag"])[flags]
+    costs["flag"][flags] = np.unique(codes, return_inverse=True)[1]
+
+    on_vector = (kind == Kind.WORK) & (forms["pipe"] == Pipe.VECTOR)
+    functions = on_vector & (forms["op"] == Op.VECTOR_FUNCTION)
+    calls = on_vector & ~functions
+    busy = np.zeros(len(forms))
+    busy[calls] = vector.call_cycles(forms[calls], chip)
+    if functions.any():
+        busy[functions] = vector.function_cycles(trace, chip)[forms["body"][functions]]
+    sets_mask = calls & (forms["span"] == Span.COUNT) & (forms["op"] != Op.MOVE) & (chip.arch == Arch.A2)
+    duration = np.select(
+        [
+            on_vector,
+            (kind == Kind.UB_ACCESS) | (kind == Kind.GM_ACCESS),
+            kind == Kind.CLEAN_CACHE,
+            kind == Kind.SYNC_ALL,
+            forms["pipe"] == Pipe.SCALAR,
+        ],
+        [
+            busy + sets_mask * chip.mask_cycles,
+            chip.ub_access_cycles,
+            chip.write_latency_ns * chip.mhz / 1e3,
+            chip.sync_all_ns * chip.mhz / 1e3,
+            0.0,
+        ],
+        1.0,
+    )
+    issue = (
+        chip.issue_cycles
+        + forms["state_writes"] * chip.scalar_op_cycles
+        + forms["queue_calls"] * chip.queue_call_cycles
+        + forms["buffer_inits"] * chip.buffer_init_cycles
+    )
+    costs["scale"] = 1.0 if site_scale is None else site_scale[forms["site"]]
+    for name, cycles in (("issue", issue), ("duration", duration), ("busy", busy)):
+        costs[name] = cycles * costs["scale"] / chip.mhz
+    return costs
+
+
+def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
+    """One RATES record."""
+    cycle, ns = 1 / chip.mhz, 1e-3
+    values = {
+        "scalar_op": chip.scalar_op_cycles * cycle,
+        "float_op": chip.float_op_cycles * cycle,
+        "gm_access": chip.gm_access_ns * ns,
+        "flag": chip.flag_cycles * cycle,
+        "first_launch": chip.launch_ns * DISPATCH_SHARE * ns,
+        "block_launch": chip.block_launch_ns * ns,
+        "core_start": chip.core_start_ns * ns,
+        "hbm": ns / (chip.hbm_gb_s * chip.hbm_efficiency),
+        "l2_read": ns / chip.l2_gb_s,
+        "l2_write": ns / chip.l2_write_gb_s,
+        "miss": ns / chip.read_gb_s,
+        "hit": cycle / chip.hit_bytes_per_cycle,
+        "write": cycle / chip.write_bytes_per_cycle,
+        "miss_latency": chip.read_latency_ns * ns,
+        "hit_latency": chip.hit_latency_ns * ns,
+        "write_latency": chip.write_latency_ns * ns,
+        "interval": chip.copy_interval_cycles * cycle,
+        "burst": chip.burst_cycles * cycle,
+        "atomic": chip.atomic_ns * ns,
+        "mixed_write_cost": chip.mixed_write_cost,
+        "shared_read_cost": chip.shared_read_cost,
+        "request_bytes": chip.hbm_request_bytes,
+        "misaligned_bytes": chip.misaligned_bytes,
+        "depth": chip.queue_depth,
+        "alignment": chip.alignment_bytes,
+        "auto_sync": auto_sync,
+    }
+    return np.array([tuple(values[name] for name in RATES.names or ())], RATES)

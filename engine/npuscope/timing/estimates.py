@@ -1,0 +1,104 @@
+"""How much of a prediction rests on figures that nobody has published or measured."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.machine.isa import OPS, Op, Pipe
+from npuscope.machine.trace import Trace
+from npuscope.timing.chip import Chip
+from npuscope.timing.costs import kinds
+from npuscope.timing.critical_path import Part, critical_path
+from npuscope.timing.state import Kind
+from npuscope.timing.timeline import Bound, Timeline
+from npuscope.timing.vector import entry_of
+
+_BEHIND_BOUND = {
+    Bound.HBM: ("hbm_gb_s", "hbm_efficiency"),
+    Bound.L2_READ: ("l2_gb_s",),
+    Bound.L2_WRITE: ("l2_write_gb_s",),
+    Bound.CORE_MISS: ("read_gb_s", "read_latency_ns"),
+    Bound.CORE_HIT: ("hit_bytes_per_cycle", "hit_latency_ns"),
+    Bound.CORE_WRITE: ("write_bytes_per_cycle", "write_latency_ns"),
+    Bound.INTERVAL: ("copy_interval_cycles",),
+    Bound.BURSTS: ("burst_cycles",),
+}
+_BEHIND_KIND = {
+    Kind.UB_ACCESS: "ub_access_cycles",
+    Kind.GM_ACCESS: "gm_access_ns",
+    Kind.CLEAN_CACHE: "write_latency_ns",
+    Kind.SYNC_ALL: "sync_all_ns",
+}
+
+
+def estimated_share(trace: Trace, timeline: Timeline, chip: Chip) -> float:
+    """The share of the critical path, from 0 to 1, whose length an estimated figure decides."""
+    return min(1.0, sum(estimated_shares(trace, timeline, chip).values(), 0.0))
+
+
+def estimated_shares(trace: Trace, timeline: Timeline, chip: Chip) -> dict[str, float]:
+    """The share of the critical path that each estimated figure decides, largest first."""
+    path = critical_path(trace, timeline)
+    duration = path.duration
+    spent: dict[tuple[str, ...], float] = {
+        ("launch_ns", "block_launch_ns"): duration[path.part == Part.LAUNCH].sum(),
+        ("flag_cycles",): duration[path.part == Part.HANDOFF].sum(),
+    }
+
+    def add(figures: tuple[str, ...], time: float) -> None:
+        spent[figures] = spent.get(figures, 0.0) + time
+
+    scalar_time = duration[path.part == Part.SCALAR].sum()
+    for figure, share in _scalar_mix(trace, chip, int(np.argmax(timeline.core_end))).items():
+        add((figure,), share * scalar_time)
+
+    rows, duration = path.row[path.part == Part.WORK], duration[path.part == Part.WORK]
+    forms, bound = trace.form[rows], timeline.bound[rows]
+    atomic = (trace.forms["atomic"][forms] != 0) & (bound != Bound.NONE)
+    add(("atomic_ns",), duration[atomic].sum())
+    for reason, figures in _BEHIND_BOUND.items():
+        add(figures, duration[(bound == reason) & ~atomic].sum())
+    by_form = np.bincount(forms, duration, len(trace.forms))
+    kind = kinds(trace.forms)
+    for member, figure in _BEHIND_KIND.items():
+        add((figure,), by_form[kind == member].sum())
+    listed = dict(chip.ops)
+    vector_time = np.where((kind == Kind.WORK) & (trace.forms["pipe"] == Pipe.VECTOR), by_form, 0.0)
+    for op, time in enumerate(_time_by_op(trace, vector_time)):
+        if time:
+            add((f"ops.{entry_of(OPS[op], listed)}",), time)
+
+    estimated = {key for key, evidence in chip.evidence if evidence.grade == "estimated"}
+    shares: dict[str, float] = {}
+    for figures, time in spent.items():
+        for figure in [figure for figure in figures if figure in estimated and time > 0][:1]:
+            shares[figure] = shares.get(figure, 0.0) + float(time) / timeline.time_us
+    return dict(Counter(shares).most_common())
+
+
+def _scalar_mix(trace: Trace, chip: Chip, core: int) -> dict[str, float]:
+    """The share of a core's scalar time between instructions that each figure accounts for."""
+    rows = slice(trace.first_row[core], trace.first_row[core + 1])
+    issues = np.bincount(trace.form[rows], minlength=len(trace.forms))
+    counts = {
+        "core_start_ns": chip.mhz / 1e3,
+        "issue_cycles": issues.sum(),
+        "scalar_op_cycles": trace.scalar_ops[rows].sum() + issues @ trace.forms["state_writes"],
+        "float_op_cycles": trace.float_ops[rows].sum(),
+        "queue_call_cycles": issues @ trace.forms["queue_calls"],
+        "buffer_init_cycles": issues @ trace.forms["buffer_inits"],
+    }
+    cycles = {figure: float(count) * getattr(chip, figure) for figure, count in counts.items()}
+    return {figure: part / sum(cycles.values()) for figure, part in cycles.items() if part}
+
+
+def _time_by_op(trace: Trace, by_form: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Vector time by Op, with a vector function's spread evenly over its steps."""
+    op = trace.forms["op"]
+    functions = op == Op.VECTOR_FUNCTION
+    times = np.bincount(op, np.where(functions, 0.0, by_form), len(OPS)).astype(float)
+    for form in np.flatnonzero(functions & (by_form > 0)):
+        steps = op[trace.bodies[trace.forms["body"][form]]["form"]]
+        times += np.bincount(steps, minlength=len(OPS)) * by_form[form] / max(len(steps), 1)
+    return times

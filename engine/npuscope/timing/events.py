@@ -1,0 +1,161 @@
+"""The scheduler's main loop: cores run ahead on their own, and meet in time order at what they share."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from npuscope.jit import compiled, inlined
+from npuscope.machine.isa import Pipe
+from npuscope.timing.copies import atomic_ahead, begin, finish
+from npuscope.timing.pipes import BLOCKED, last_in_flight, run_pipe, run_scalar
+from npuscope.timing.sharing import earliest, pop, push
+from npuscope.timing.state import NOBODY, PENDING, PIPES, Cores, Memory, Queue, Rows
+from npuscope.timing.timeline import Cause
+
+_HBM, _TIMED = int(Queue.HBM), int(Queue.TIMED)
+_SCALAR, _MTE3 = int(Pipe.SCALAR), int(Pipe.MTE3)
+_BY_LAUNCH, _BY_ISSUE = int(Cause.LAUNCH), int(Cause.ISSUE)
+_BY_SYNC_ALL, _BY_ATOMIC = int(Cause.SYNC_ALL), int(Cause.ATOMIC)
+
+
+@inlined
+def _wake(state: Cores, tally: Any, slot: int) -> None:
+    if not state.cores[slot].awake:
+        state.cores[slot].awake = 1
+        state.awake[tally.awake] = slot
+        tally.awake += 1
+
+
+@inlined
+def _launch(rows: Rows, state: Cores, rates: Any, slot: int, block: int, now: float) -> None:
+    """Put a block on a core that is free from `now`."""
+    core = state.cores[slot]
+    start = rates.first_launch + block * rates.block_launch
+    if now <= start:
+        core.blame = NOBODY
+    start = max(start, now)
+    core.block, core.row, core.end_row = block, rows.first_row[block], rows.first_row[block + 1]
+    core.clock, core.cause, core.held_by = start + rates.core_start, _BY_LAUNCH, NOBODY
+    state.placed[block], state.core_start[block] = slot, start
+    state.busy[block, _SCALAR] = rates.core_start
+    for index in range(PIPES * slot, PIPES * slot + PIPES):
+        lane = state.lanes[index]
+        lane.issued = lane.taken = 0
+        lane.copy = lane.done_row = lane.waits_for = NOBODY
+    for flag in range(state.flags.shape[1]):
+        state.flags[slot, flag].raised = 0
+    for line in range(state.scalar_cache.shape[1]):
+        state.scalar_cache[slot, line] = NOBODY
+
+
+@inlined
+def _release_sync(rows: Rows, state: Cores, rates: Any) -> None:
+    """Let every core past the SyncAll at which all now stand."""
+    last = state.cores[0].row
+    for slot in range(len(state.cores)):
+        if rows.start[state.cores[slot].row] > rows.start[last]:
+            last = state.cores[slot].row
+    for slot in range(len(state.cores)):
+        core = state.cores[slot]
+        row = core.row
+        rows.cause[row] &= PENDING - 1
+        if rows.start[row] < rows.start[last]:
+            state.waiting[core.block, _SCALAR] += rows.start[last] - rows.start[row]
+            rows.start[row], rows.blame[row], rows.cause[row] = rows.start[last], last, _BY_SYNC_ALL
+        duration = rows.costs[rows.form[row]].duration
+        state.waiting[core.block, _SCALAR] += duration
+        rows.end[row] = core.clock = rows.start[row] + duration
+        core.row, core.blame, core.cause, core.at_sync = row + 1, row, _BY_ISSUE, 0
+
+
+@compiled
+def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], tallies: NDArray[Any]) -> None:
+    """Fill in the timeline. It ends when no event is left, so a deadlock leaves rows PENDING."""
+    rates, tally = figures[0], tallies[0]
+    slots, blocks = len(state.cores), len(rows.first_row) - 1
+    launched = arrived = 0
+    for slot in range(slots):
+        push(memory, _TIMED, 0.0, PIPES * slot)
+
+    while True:
+        queue, now = earliest(memory)
+        if queue < 0:
+            return
+        index = pop(memory, queue, now)
+        slot, lane = index // PIPES, state.lanes[index]
+        if index % PIPES == _SCALAR:
+            if launched == blocks:
+                continue
+            _launch(rows, state, rates, slot, launched, now)
+            launched += 1
+        else:
+            atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPES == _MTE3
+            if queue != _TIMED:
+                if queue == _HBM:
+                    tally.hbm_reads -= lane.reading
+                    lane.reading = 0
+                lane.parts -= 1
+                if lane.parts:
+                    continue
+                if now > lane.transfer_end:
+                    rows.bound[lane.copy] = queue
+                if atomic:
+                    lane.releasing = 1
+                    hold = rates.atomic * rows.costs[rows.form[lane.copy]].scale
+                    push(memory, _TIMED, max(now, lane.transfer_end) + hold, index)
+                    continue
+            elif lane.releasing:
+                lane.releasing = lane.ticket = 0
+                for other in range(_MTE3, PIPES * slots, PIPES):
+                    if state.lanes[other].waits_for == index:
+                        state.lanes[other].waits_for = NOBODY
+                        row = state.lanes[other].copy
+                        rows.start[row], rows.blame[row] = now, lane.copy
+                        rows.cause[row] = _BY_ATOMIC | PENDING
+                        push(memory, _TIMED, now, other)
+            else:
+                if atomic:
+                    lane.waits_for = atomic_ahead(rows, state, tally, index)
+                if lane.waits_for == NOBODY:
+                    begin(rows, state, memory, rates, tally, index, now)
+                continue
+            finish(rows, state, index, now)
+
+        _wake(state, tally, slot)
+        stored = True
+        while tally.awake:
+            tally.awake -= 1
+            slot = state.awake[tally.awake]
+            core = state.cores[slot]
+            core.awake = core.polling = 0
+            was_at_sync = core.at_sync
+            moved = True
+            while moved:
+                moved = run_scalar(rows, state, rates, slot)
+                for pipe in range(1, PIPES):
+                    lane = state.lanes[PIPES * slot + pipe]
+                    if lane.taken < lane.issued and lane.copy == NOBODY:
+                        taken = lane.taken
+                        run_pipe(rows, state, rates, slot, pipe)
+                        moved |= lane.taken != taken
+                        if lane.copy != NOBODY:
+                            push(memory, _TIMED, rows.start[lane.copy], PIPES * slot + pipe)
+                stored |= moved
+
+            arrived += core.at_sync - was_at_sync
+            everyone = arrived == blocks
+            if everyone:
+                arrived = 0
+                _release_sync(rows, state, rates)
+            last = last_in_flight(state, slot) if core.row == core.end_row and not everyone else BLOCKED
+            if last != BLOCKED:
+                if last >= 0 and rows.end[last] > core.clock:
+                    core.clock, core.blame = rows.end[last], last
+                state.core_end[core.block] = core.clock
+                core.polling = 0
+                push(memory, _TIMED, core.clock, PIPES * slot)
+            if everyone or (stored and len(rows.polls)):
+                for other in range(slots):
+                    if everyone or state.cores[other].polling:
+                        _wake(state, tally, other)
+            stored = False

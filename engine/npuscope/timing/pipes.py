@@ -1,0 +1,249 @@
+"""One core's four pipes. Each runs on, ahead of the other cores, until it needs a time not yet known."""
+
+from typing import Any
+
+from npuscope.jit import inlined
+from npuscope.machine.isa import Pipe
+from npuscope.timing.state import (
+    NOBODY,
+    PENDING,
+    PIPES,
+    SCALAR_LINE_SHIFT,
+    SCALAR_LINES,
+    Cores,
+    Kind,
+    Rows,
+)
+from npuscope.timing.timeline import Cause
+
+# numba unifies plain integers faster than enum members.
+_SET, _WAIT, _BARRIER, _READ, _WRITE, _UB_ACCESS, _GM_ACCESS, _CLEAN_CACHE, _DRAIN, _SYNC_ALL = range(
+    Kind.SET, Kind.SYNC_ALL + 1
+)
+_BY_ISSUE, _BY_PIPE, _BY_QUEUE, _BY_FLAG, _BY_BARRIER, _BY_AUTO_SYNC = range(Cause.ISSUE, Cause.SYNC_ALL)
+_BY_POLL = int(Cause.POLL)
+_SCALAR, _MTE2 = int(Pipe.SCALAR), int(Pipe.MTE2)
+
+BLOCKED = -2
+"""In place of a row: the one to wait for has no end yet."""
+
+
+@inlined
+def _raise_flag(flag: Any, row: int) -> None:
+    if not flag.raised:
+        flag.oldest = row
+    flag.raised += 1
+
+
+@inlined
+def _take_flag(rows: Rows, flag: Any, number: int) -> int:
+    """Consume the oldest set of a raised flag, and return its row."""
+    taken = flag.oldest
+    flag.raised -= 1
+    while flag.raised:
+        flag.oldest += 1
+        cost = rows.costs[rows.form[flag.oldest]]
+        if cost.kind == _SET and cost.flag == number:
+            break
+    return taken
+
+
+@inlined
+def _last_writer(rows: Rows, row: int) -> int:
+    """The last to land of the stores that a read polled for; NOBODY if there are none, or BLOCKED."""
+    low, high = 0, len(rows.polls)
+    while low < high:
+        middle = (low + high) >> 1
+        if rows.polls[middle] < row:
+            low = middle + 1
+        else:
+            high = middle
+    last = NOBODY
+    while low < len(rows.polls) and rows.polls[low] == row:
+        writer = rows.writers[low]
+        if rows.cause[writer] & PENDING:
+            return BLOCKED
+        if last < 0 or rows.end[writer] > rows.end[last]:
+            last = writer
+        low += 1
+    return last
+
+
+@inlined
+def _last_conflict(rows: Rows, state: Cores, depth: int, slot: int, row: int, now: float) -> int:
+    """Of the instructions in flight that conflict with a scalar UB access, the last to end; or BLOCKED."""
+    access = rows.costs[rows.form[row]]
+    low, high = rows.address[row], rows.address[row] + access.bytes
+    last = NOBODY
+    for index in range(PIPES * slot + 1, PIPES * slot + PIPES):
+        lane = state.lanes[index]
+        if lane.taken == lane.issued and lane.done <= now:
+            continue
+        for place in range(lane.issued - 1, max(lane.issued - depth, 0) - 1, -1):
+            other = state.queues[index, place & (state.queues.shape[1] - 1)]
+            pending = rows.cause[other] & PENDING
+            if not pending and rows.end[other] <= now:
+                continue
+            form = rows.forms[rows.form[other]]
+            hit = form.dst < high and low < form.dst + form.dst_bytes
+            if access.writes:
+                hit |= form.src0 < high and low < form.src0 + form.src0_bytes
+                hit |= form.src1 < high and low < form.src1 + form.src1_bytes
+                hit |= form.src2 < high and low < form.src2 + form.src2_bytes
+            if hit:
+                if pending:
+                    return BLOCKED
+                if last < 0 or rows.end[other] > rows.end[last]:
+                    last = other
+                break
+    return last
+
+
+@inlined
+def last_in_flight(state: Cores, slot: int) -> int:
+    """The row of a core's other pipes that ends last; NOBODY if they ran none, or BLOCKED."""
+    last, done = NOBODY, 0.0
+    for index in range(PIPES * slot + 1, PIPES * slot + PIPES):
+        lane = state.lanes[index]
+        if lane.taken < lane.issued:
+            return BLOCKED
+        if lane.issued and lane.done >= done:
+            last, done = lane.done_row, lane.done
+    return last
+
+
+@inlined
+def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
+    """Issue rows until the scalar pipe blocks. Returns whether it moved."""
+    core = state.cores[slot]
+    row, clock, blame, cause = core.row, core.clock, core.blame, core.cause
+    ring = state.queues.shape[1] - 1
+    busy = waited = 0.0
+    while not core.at_sync:
+        if core.held_by >= 0:
+            if rows.cause[core.held_by] & PENDING:
+                break
+            resume = rows.end[core.held_by] + rates.flag
+            waited += resume - clock
+            clock, blame, cause = resume, core.held_by, _BY_AUTO_SYNC
+            core.held_by = NOBODY
+        if row == core.end_row:
+            break
+        cost = rows.costs[rows.form[row]]
+        arithmetic = rows.scalar_ops[row] * rates.scalar_op + rows.float_ops[row] * rates.float_op
+        work = cost.issue + cost.scale * arithmetic
+        ready = clock + work
+        kind, duration = cost.kind, cost.duration
+        holder, why, delay = NOBODY, _BY_QUEUE, 0.0
+
+        if cost.pipe != _SCALAR:
+            index = PIPES * slot + cost.pipe
+            lane = state.lanes[index]
+            if lane.issued >= rates.depth:
+                holder = state.queues[index, (lane.issued - rates.depth) & ring]
+                if rows.cause[holder] & PENDING:
+                    break
+                if rows.end[holder] > ready:
+                    waited += rows.end[holder] - ready
+                    ready, blame, cause = rows.end[holder], holder, why
+            state.queues[index, lane.issued & ring] = row
+            lane.issued += 1
+            rows.ready[row], rows.blame[row], rows.cause[row] = ready, blame, cause | PENDING
+            if cost.blocks_scalar:
+                core.held_by = row
+            busy += work
+            clock = ready
+            row += 1
+            continue
+
+        if kind == _WAIT:
+            flag = state.flags[slot, cost.flag]
+            holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
+            why, delay = _BY_FLAG, rates.flag
+        elif kind == _SET:
+            _raise_flag(state.flags[slot, cost.flag], row)
+        elif kind == _UB_ACCESS and rates.auto_sync:
+            holder = _last_conflict(rows, state, rates.depth, slot, row, ready)
+            why, delay = _BY_AUTO_SYNC, rates.flag
+        elif kind >= _DRAIN:
+            holder, why = last_in_flight(state, slot), _BY_BARRIER
+        elif kind >= _GM_ACCESS:
+            holder, why = _last_writer(rows, row), _BY_POLL
+            core.polling |= holder == BLOCKED
+            line = rows.address[row] >> SCALAR_LINE_SHIFT
+            if kind == _CLEAN_CACHE:
+                state.scalar_cache[slot, line % SCALAR_LINES] = NOBODY
+            elif holder != BLOCKED and state.scalar_cache[slot, line % SCALAR_LINES] != line:
+                state.scalar_cache[slot, line % SCALAR_LINES] = line
+                duration += cost.scale * rates.gm_access
+        if holder == BLOCKED:
+            break
+        start = ready
+        if holder >= 0 and rows.end[holder] + delay > ready:
+            start, blame, cause = rows.end[holder] + delay, holder, why
+        rows.ready[row], rows.start[row], rows.blame[row] = ready, start, blame
+        busy += work
+        waited += start - ready
+        if kind == _SYNC_ALL:
+            rows.cause[row] = cause | PENDING
+            core.at_sync = 1
+            clock = start
+            break
+        clock = start + duration
+        rows.end[row], rows.cause[row] = clock, cause
+        busy += duration
+        blame, cause = row, _BY_ISSUE
+        row += 1
+    moved = row != core.row
+    core.row, core.clock, core.blame, core.cause = row, clock, blame, cause
+    state.busy[core.block, _SCALAR] += busy
+    state.waiting[core.block, _SCALAR] += waited
+    return moved
+
+
+@inlined
+def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None:
+    """Take rows from a pipe's queue until it is empty, blocked, or has a copy for the memory system."""
+    core, index = state.cores[slot], PIPES * slot + pipe
+    lane = state.lanes[index]
+    while lane.taken < lane.issued:
+        row = state.queues[index, lane.taken & (state.queues.shape[1] - 1)]
+        cost = rows.costs[rows.form[row]]
+        kind = cost.kind
+        ready, blame, cause = rows.ready[row], rows.blame[row], rows.cause[row] & (PENDING - 1)
+        if lane.free > ready:
+            ready, blame, cause = lane.free, lane.free_row, _BY_PIPE
+        holder, why, delay = NOBODY, _BY_BARRIER, 0.0
+        if kind == _WAIT:
+            flag = state.flags[slot, cost.flag]
+            holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
+            why, delay = _BY_FLAG, rates.flag
+        elif kind == _SET:
+            _raise_flag(state.flags[slot, cost.flag], row)
+            holder, why = lane.done_row, _BY_PIPE
+        elif kind == _BARRIER:
+            holder = lane.done_row
+        elif kind == _READ:
+            holder, why = _last_writer(rows, row), _BY_POLL
+            core.polling |= holder == BLOCKED
+        if holder == BLOCKED:
+            return
+        start = ready
+        if holder >= 0 and rows.end[holder] + delay > ready:
+            start, blame, cause = rows.end[holder] + delay, holder, why
+        rows.ready[row], rows.start[row], rows.blame[row] = start if kind == _SET else ready, start, blame
+        if kind >= _READ:
+            rows.cause[row] = cause | PENDING
+            lane.copy = row
+            return
+        end = start + cost.duration
+        rows.end[row], rows.cause[row] = end, cause
+        state.busy[core.block, pipe] += cost.busy
+        if kind != _SET:
+            state.waiting[core.block, pipe] += start - ready
+        # Later reads go out past a flag that is waiting for earlier ones; later writes do not.
+        if kind != _SET or pipe != _MTE2:
+            lane.free, lane.free_row = end, row
+        if end >= lane.done:
+            lane.done, lane.done_row = end, row
+        lane.taken += 1

@@ -1,0 +1,66 @@
+"""The time of a 950 vector function: an out-of-order window over two arithmetic units and the UB's ports."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.jit import compiled
+
+UNITS = 2
+"""Arithmetic units, so that two independent operations issue a cycle."""
+
+
+class Resource(IntEnum):
+    ARITHMETIC = 0
+    PORTS = 1
+    FENCE = 2
+    """LocalMemBar: nothing later starts before everything earlier has ended."""
+
+
+STEP_COST = np.dtype(
+    [("occupancy", np.float64), ("latency", np.float64)]
+    + [(name, np.int64) for name in ("resource", "dst", "src0", "src1", "src2", "old")]
+)
+"""A register operation, with the registers that it writes and reads (-1 for none)."""
+
+_PORTS, _FENCE = int(Resource.PORTS), int(Resource.FENCE)
+
+
+@compiled
+def body_cycles(
+    steps: NDArray[np.int32],
+    costs: NDArray[Any],
+    window: float,
+    available: NDArray[np.float64],
+    retired: NDArray[np.float64],
+) -> float:
+    """Cycles from the first of `steps` (forms) to the end of the last.
+
+    A step enters once the one `window` places before it has retired, takes its turn on its resource, and
+    waits for its operands. `available` (one more than there are registers) and `retired` are scratch.
+    """
+    for register in range(len(available)):
+        available[register] = 0.0
+    whole = int(window)
+    arithmetic = ports = fence = last = 0.0
+    for place in range(len(steps)):
+        cost = costs[steps[place]]
+        start = fence
+        if place > whole:
+            newer = retired[place - whole]
+            start = max(start, newer - (window - whole) * (newer - retired[place - whole - 1]))
+        if cost.resource == _FENCE:
+            retired[place] = fence = last
+            continue
+        if cost.resource == _PORTS:
+            start = ports = max(ports, start) + cost.occupancy
+        else:
+            start = arithmetic = max(arithmetic, start) + cost.occupancy
+        for register in (cost.src0, cost.src1, cost.src2, cost.old):
+            start = max(start, available[register + 1])
+        if cost.dst >= 0:
+            available[cost.dst + 1] = start + cost.latency
+        retired[place] = last = max(last, start + cost.latency)
+    return last

@@ -1,0 +1,129 @@
+"""Replay a trace through a chip's pipes and memory system. `docs/timing.md` describes the model."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.errors import InputError
+from npuscope.machine.isa import Pipe
+from npuscope.machine.trace import Trace
+from npuscope.timing import state
+from npuscope.timing.chip import Chip
+from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
+from npuscope.timing.events import simulate
+from npuscope.timing.state import LINE, NOBODY, PENDING, PIPES, Cores, Kind, Line, Memory, Queue, Rows
+from npuscope.timing.timeline import L2_STATES, Cause, Timeline
+
+
+def schedule(
+    trace: Trace, chip: Chip, l2: str = "cold", site_scale: NDArray[np.float64] | None = None
+) -> Timeline:
+    """Predict when each row runs.
+
+    L2 starts `cold` (empty), `warm` (as the same launch leaves it) or `dirty` (full of another kernel's
+    output). `site_scale` multiplies the time of what is written at each of the trace's sites.
+    """
+    if l2 not in L2_STATES:
+        raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {l2!r}.")
+    rows = _rows(trace, form_costs(trace, chip, site_scale))
+    rates = chip_rates(chip, trace.auto_sync)
+    slots = min(trace.cores, chip.cores)
+    memory = _memory(trace, chip, slots, dirty=l2 == "dirty")
+    tally = np.zeros(1, state.TALLY)
+    for _ in range(2 if l2 == "warm" else 1):
+        cores = _cores(trace, chip, slots, int(rows.costs["flag"].max(initial=0)) + 1)
+        rows.cause.fill(PENDING)
+        memory.servers.fill(0)
+        simulate(rows, cores, memory, rates, tally)
+    stuck = _settle_deadlock(rows, cores)
+    report = chip.launch_ns * (1 - DISPATCH_SHARE) / 1e3
+    return Timeline(
+        ready=rows.ready,
+        start=rows.start,
+        end=rows.end,
+        blame=rows.blame,
+        cause=rows.cause,
+        core_start=cores.core_start,
+        core_end=cores.core_end,
+        busy=cores.busy,
+        waiting=cores.waiting,
+        time_us=float(cores.core_end.max(initial=0.0)) + report,
+        stuck=stuck,
+        bound=rows.bound,
+        placed=cores.placed,
+    )
+
+
+def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
+    polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
+    columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops, trace.forms)
+    results = (np.empty(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1"))
+    bound = np.zeros(len(trace), np.uint8)
+    return Rows._make((*map(_read_only, columns), costs, polls, writers, *results, bound))
+
+
+def _read_only(column: Any) -> NDArray[Any]:
+    """numba would compile again for a column that differs in layout or in being writable."""
+    view = np.ascontiguousarray(column).view()
+    view.flags.writeable = False
+    return view
+
+
+def _cores(trace: Trace, chip: Chip, slots: int, flags: int) -> Cores:
+    return Cores(
+        cores=np.zeros(slots, state.CORE),
+        lanes=np.zeros(slots * PIPES, state.LANE),
+        queues=np.empty((slots * PIPES, 1 << (chip.queue_depth - 1).bit_length()), np.int32),
+        flags=np.empty((slots, flags), state.FLAG),
+        scalar_cache=np.empty((slots, state.SCALAR_LINES), np.int64),
+        awake=np.empty(slots, np.int64),
+        placed=np.full(trace.cores, NOBODY, np.int32),
+        core_start=np.zeros(trace.cores),
+        core_end=np.full(trace.cores, np.nan),
+        busy=np.zeros((trace.cores, PIPES)),
+        waiting=np.zeros((trace.cores, PIPES)),
+    )
+
+
+def _memory(trace: Trace, chip: Chip, slots: int, dirty: bool) -> Memory:
+    first_line = np.cumsum([1] + ([tensor.nbytes // LINE + 1 for tensor in trace.tensors] or [1]))
+    lines = np.zeros(first_line[-1], np.uint8)
+    lines[0] = Line.DIRTY if dirty else Line.CLEAN
+    return Memory(
+        servers=np.empty(len(Queue), state.SERVER),
+        events=np.empty((len(Queue), slots * PIPES), state.EVENT),
+        first_line=first_line,
+        lines=lines,
+        residents=np.zeros(min(chip.l2_bytes // LINE, len(lines)), np.int32),
+    )
+
+
+def _settle_deadlock(rows: Rows, cores: Cores) -> NDArray[np.int64]:
+    """End the blocks that could not finish, put the rows that never ran there, and list where pipes stand."""
+    unfinished = np.flatnonzero(np.isnan(cores.core_end))
+    stuck = []
+    for block in unfinished[cores.placed[unfinished] != NOBODY]:
+        slot = cores.placed[block]
+        core, lanes = cores.cores[slot], cores.lanes[slot * PIPES :][:PIPES]
+        cores.core_end[block] = max(core["clock"], lanes["done"].max())
+        if core["row"] < core["end_row"]:
+            stuck.append(core["row"])
+        for pipe in (Pipe.VECTOR, Pipe.MTE2, Pipe.MTE3):
+            if lanes[pipe]["taken"] < lanes[pipe]["issued"]:
+                ring = cores.queues[slot * PIPES + pipe]
+                stuck.append(ring[lanes[pipe]["taken"] % len(ring)])
+    if len(unfinished):
+        never = cores.placed == NOBODY
+        cores.core_start[never] = cores.core_end[never] = np.nanmax(cores.core_end)
+    for block in unfinished:
+        span = slice(rows.first_row[block], rows.first_row[block + 1])
+        pending = rows.cause[span] >= PENDING
+        for column in (rows.ready, rows.start, rows.end):
+            column[span][pending] = cores.core_end[block]
+        rows.blame[span][pending] = NOBODY
+        rows.cause[span][pending] = Cause.ISSUE
+    waits = {Kind.WAIT: Cause.FLAG, Kind.SYNC_ALL: Cause.SYNC_ALL, Kind.DRAIN: Cause.BARRIER}
+    for row in stuck:
+        rows.cause[row] = waits.get(rows.costs["kind"][rows.form[row]], Cause.ISSUE)
+    return np.array(sorted(stuck), np.int64)

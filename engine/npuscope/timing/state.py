@@ -1,0 +1,139 @@
+"""The scheduler's working state, as flat arrays that native code can use. All times are microseconds."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.timing.timeline import Bound
+
+PIPES = 4
+PENDING = 0x80
+"""Set in a row's `cause` until its end is known."""
+NOBODY = -1
+
+LINE_SHIFT = 9
+LINE = 1 << LINE_SHIFT
+"""Bytes of an L2 line."""
+SCALAR_LINE_SHIFT = 6
+SCALAR_LINES = 512
+"""The scalar unit's data cache: 32 KiB in lines of 64 bytes."""
+
+
+class Kind(IntEnum):
+    """How the scheduler treats a row."""
+
+    WORK = 0
+    SET = 1
+    WAIT = 2
+    BARRIER = 3
+    READ = 4
+    WRITE = 5
+    UB_ACCESS = 6
+    GM_ACCESS = 7
+    CLEAN_CACHE = 8
+    DRAIN = 9
+    SYNC_ALL = 10
+
+
+class Line(IntEnum):
+    """What L2 holds of a line."""
+
+    ABSENT = 0
+    CLEAN = 1
+    DIRTY = 2
+
+
+class Queue(IntEnum):
+    """The event heaps: one for events at known times, and one for each resource that cores share."""
+
+    TIMED = 0
+    HBM = Bound.HBM
+    L2_READ = Bound.L2_READ
+    L2_WRITE = Bound.L2_WRITE
+
+
+def _record(floats: str, integers: str) -> np.dtype[Any]:
+    fields = [(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()]
+    return np.dtype(fields, align=True)
+
+
+COST = _record("issue duration busy scale", "kind pipe flag blocks_scalar writes bytes")
+"""A form: the scalar time to issue it, its time on its pipe, the part of that which the profiler counts,
+and the factor on its source line. `writes` and `bytes` describe a scalar access."""
+
+RATES = _record(
+    "scalar_op float_op gm_access flag first_launch block_launch core_start"
+    " hbm l2_read l2_write miss hit write miss_latency hit_latency write_latency interval burst atomic"
+    " mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
+    "depth alignment auto_sync",
+)
+"""A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""
+
+CORE = _record("clock", "block row end_row blame cause held_by at_sync polling awake")
+"""A physical core. Its scalar pipe has reached `row` at `clock`, running freely since the row `blame`."""
+
+LANE = _record(
+    "free done busy_until transfer_end latency",
+    "issued taken free_row done_row copy parts reading ticket waits_for releasing",
+)
+"""One pipe of one core. It can start a row at `free`, and all that it started is complete at `done`.
+`copy` is the row that it is transferring, which still needs `parts` shared resources."""
+
+FLAG = _record("", "raised oldest")
+SERVER = _record("at served", "count")
+"""A shared resource. Up to the time `at`, a job present from the start would have been `served` so long."""
+EVENT = _record("key", "lane")
+TALLY = _record("", "cursor hbm_reads tickets awake")
+
+
+class Rows(NamedTuple):
+    """The trace's columns, what they cost, and the timeline's columns."""
+
+    first_row: NDArray[np.int64]
+    form: NDArray[np.int32]
+    address: NDArray[np.int64]
+    scalar_ops: NDArray[np.uint32]
+    float_ops: NDArray[np.uint32]
+    forms: NDArray[Any]
+    costs: NDArray[Any]
+    polls: NDArray[np.int64]
+    writers: NDArray[np.int64]
+    ready: NDArray[np.float64]
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    blame: NDArray[np.int32]
+    cause: NDArray[np.uint8]
+    bound: NDArray[np.uint8]
+
+
+class Cores(NamedTuple):
+    """Physical cores and their pipes (lane `PIPES * core + pipe`), then results by block."""
+
+    cores: NDArray[Any]
+    lanes: NDArray[Any]
+    queues: NDArray[np.int32]
+    """By lane, a ring of the rows issued to it. Its length is a power of two."""
+    flags: NDArray[Any]
+    scalar_cache: NDArray[np.int64]
+    awake: NDArray[np.int64]
+    """A stack of the cores that may be able to go on."""
+    placed: NDArray[np.int32]
+    core_start: NDArray[np.float64]
+    core_end: NDArray[np.float64]
+    busy: NDArray[np.float64]
+    waiting: NDArray[np.float64]
+
+
+class Memory(NamedTuple):
+    """What the cores share."""
+
+    servers: NDArray[Any]
+    events: NDArray[Any]
+    """By Queue, a binary heap."""
+    first_line: NDArray[np.int64]
+    """By tensor. Line 0 stands for whatever L2 held before the launch."""
+    lines: NDArray[np.uint8]
+    residents: NDArray[np.int32]
+    """The lines in L2, a ring with the oldest at the tally's `cursor`."""

@@ -1,0 +1,135 @@
+"""Cycles that each form spends on the vector pipe."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option, Span
+from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, Arch, Family, Op
+from npuscope.machine.trace import Trace
+from npuscope.timing import banks
+from npuscope.timing.chip import Chip, OpCost
+
+_BITS = np.array([dtype.bits for dtype in DType])
+_STRIDED_DST = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.CAST, Family.SELECT)
+_STRIDED_SOURCES = (*_STRIDED_DST, Family.COMPARE, Family.PARTIAL_REDUCE)
+
+
+def among(*members: Op | Family) -> NDArray[np.bool_]:
+    """By Op: whether it is one of these operations, or in one of these families."""
+    return np.array([any(member is op or member is op.family for member in members) for op in OPS])
+
+
+_WRITES_STRIDED, _READS_STRIDED = among(*_STRIDED_DST), among(*_STRIDED_SOURCES)
+_LOADS = np.array([op.family is Family.REGISTER and op.name.startswith("LOAD") for op in OPS])
+_STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE") for op in OPS])
+_UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
+_MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
+
+
+def entry_of(op: Op, listed: Any) -> str:
+    """The name of the entry of a profile's `ops` that prices an operation."""
+    general = "load_aligned" if _LOADS[op] else "store_aligned" if _STORES[op] else "default"
+    return next(name for name in (op.name.lower(), general, "default") if name in listed)
+
+
+@cache
+def _op_table(ops: tuple[tuple[str, OpCost], ...]) -> NDArray[np.float64]:
+    """By Op: the latency, then the interval for each DType."""
+    listed = dict(ops)
+    table = np.empty((len(OPS), 1 + len(DType)))
+    for op in OPS:
+        cost = listed[entry_of(op, listed)]
+        table[op, 0] = cost.latency
+        for dtype in DType:
+            narrow = cost.float16 if dtype.size <= 2 else cost.float32
+            # Gathers move elements without looking at them, so only their width matters.
+            by_width = dtype.is_float or op.family is Family.GATHER
+            table[op, 1 + dtype] = narrow if by_width else cost.integer
+    return table
+
+
+def _latency_and_interval(forms: NDArray[Any], chip: Chip) -> tuple[NDArray[Any], NDArray[Any]]:
+    table, op = _op_table(chip.ops), forms["op"]
+    interval = table[op, 1 + forms["dtype"]]
+    interval = np.where(op == Op.CAST, np.maximum(interval, table[op, 1 + forms["src_dtype"]]), interval)
+    divides = (op == Op.DIV) & (forms["dtype"] < DType.FLOAT16)
+    return table[op, 0], np.where(divides, chip.integer_divide_cycles, interval)
+
+
+def _streams(forms: NDArray[Any]) -> NDArray[Any]:
+    """The blocks that each call reads (both sources, then an accumulated destination) and writes."""
+    op, repeats = forms["op"], np.maximum(forms["repeats"], 1)
+    prefix = (forms["span"] == Span.LANES) | ((forms["span"] == Span.COUNT) & (repeats == 1))
+    lanes = np.where(prefix, -(-forms["active_lanes"] // repeats), forms["lanes"])
+    source_dtype = np.where(forms["src_dtype"] != 0, forms["src_dtype"], forms["dtype"])
+    operands = (
+        ("src0", source_dtype, _READS_STRIDED[op]),
+        ("src1", source_dtype, _READS_STRIDED[op]),
+        ("dst", forms["dtype"], _WRITES_STRIDED[op] & (forms["reads_dst"] != 0)),
+        ("dst", forms["dtype"], _WRITES_STRIDED[op]),
+    )
+    streams = np.empty((len(forms), len(operands)), banks.STREAM)
+    for stream, (name, dtype, used) in zip(streams.T, operands, strict=True):
+        blocks = np.minimum(-(-lanes * _BITS[dtype] // (8 * BLOCK)), REPEAT // BLOCK)
+        stream["block"] = forms[name] // BLOCK
+        stream["blocks"] = blocks * (used & (forms[name] >= 0))
+        stream["block_stride"], stream["repeat_stride"] = forms[f"{name}_block"], forms[f"{name}_repeat"]
+    return streams
+
+
+def call_cycles(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
+    """For tensor-level calls: the fixed cost, and every repeat at the pace that the banks allow."""
+    latency, interval = _latency_and_interval(forms, chip)
+    if chip.arch == Arch.A5:
+        # The call is a vector function: a loop of load, operation and store, on two units.
+        table = _op_table(chip.ops)
+        latency = latency + chip.function_cycles + table[Op.LOAD_ALIGNED, 0] + table[Op.STORE_ALIGNED, 0]
+        interval = np.maximum(interval / 2, 1.0)
+    moved = -(-forms["bursts"] * forms["burst_bytes"] // REPEAT)
+    repeats = np.where(forms["op"] == Op.MOVE, moved, forms["repeats"])
+    scratch = np.empty((2, chip.bank_groups), np.int64)
+    banks.cycles_per_repeat(_streams(forms), repeats, interval, chip.bank_clash_cycles, *scratch)
+    return latency + repeats * interval
+
+
+def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
+    """For each of the trace's vector-function bodies."""
+    from npuscope.timing import registers
+
+    forms = trace.forms
+    op = forms["op"]
+    latency, interval = _latency_and_interval(forms, chip)
+    on_ports = _LOADS[op] | _STORES[op]
+    stride = np.select(
+        [op == Op.LOAD_BLOCKS, op == Op.STORE_BLOCKS], [forms["src0_block"], forms["dst_block"]]
+    )
+    conflicts = np.where(stride != 0, np.gcd(stride, chip.bank_groups), 0)
+
+    costs = np.empty(len(forms), registers.STEP_COST)
+    costs["latency"] = latency
+    costs["occupancy"] = np.select(
+        [_UNALIGNED[op], on_ports, _MAKES_MASK[op]],
+        [chip.unaligned_cycles, np.maximum(interval, conflicts), 0.0],
+        interval / registers.UNITS,
+    )
+    costs["resource"] = np.select(
+        [on_ports, op == Op.LOCAL_MEM_BAR],
+        [registers.Resource.PORTS, registers.Resource.FENCE],
+        registers.Resource.ARITHMETIC,
+    )
+    for name in ("dst", "src0", "src1", "src2"):
+        costs[name] = np.where(forms[name] < REGISTERS, np.maximum(forms[name], -1), -1)
+    keeps_lanes = (forms["reads_dst"] != 0) | ((forms["options"] & Option.MERGE) != 0)
+    costs["old"] = np.where(keeps_lanes, costs["dst"], -1)
+
+    available, retired = np.empty(REGISTERS + 1), np.empty(max(map(len, trace.bodies)))
+    return chip.function_cycles + np.array(
+        [
+            registers.body_cycles(body["form"].copy(), costs, chip.function_window, available, retired)
+            for body in trace.bodies
+        ]
+    )
