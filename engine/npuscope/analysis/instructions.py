@@ -24,14 +24,11 @@ def instruction_table(
     chosen = slice(None) if rows is None else rows
     form, forms, work = trace.form[chosen], trace.forms, form_work(trace)
     group = tiles.group[chosen]
-    dtype = np.where(np.isin(forms["op"], _UNTYPED), -1, forms["dtype"])
     columns = {
         "core": tiles.core[group],
         "tile": tiles.tile[group],
         "pipe": _named(PIPES, forms["pipe"], form),
-        "op": _named([op.label for op in OPS], forms["op"], form),
-        "dtype": _named([str(each) for each in DType], dtype, form),
-        **place_columns(trace, form),
+        **describe_forms(trace, form),
         **{name: _narrow(work[name])[form] for name in ("bytes_in", "bytes_out", "vector_repeats")},
         "mask_utilisation": utilisation(work["active_lanes"], work["total_lanes"])[form],
         "ready_us": timeline.ready[chosen],
@@ -41,6 +38,17 @@ def instruction_table(
         "waited_for": timeline.blame[chosen],
     }
     return pd.DataFrame(columns, index=rows, copy=False).rename_axis("row")
+
+
+def describe_forms(trace: Trace, form: NDArray[Any]) -> dict[str, Any]:
+    """The columns `op`, `dtype`, `file` and `line`, for an array of form indices."""
+    op = trace.forms["op"]
+    dtype = np.where(np.isin(op, _UNTYPED), -1, trace.forms["dtype"])
+    return {
+        "op": _named([each.label for each in OPS], op, form),
+        "dtype": _named([str(each) for each in DType], dtype, form),
+        **place_columns(trace, form),
+    }
 
 
 def place_columns(trace: Trace, form: NDArray[Any]) -> dict[str, Any]:

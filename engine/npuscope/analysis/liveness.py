@@ -88,7 +88,7 @@ def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: 
 
 
 def _accesses(trace: Trace, core: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
-    """What the core's forms do to UB, in order. Form `f` has the accesses from `first[f]` to `first[f + 1]`."""
+    """What the core's forms do to UB. Form `f` has, in order, those from `first[f]` to `first[f + 1]`."""
     counts = np.zeros(len(trace.forms) + 1, np.int64)
     accesses: list[tuple[int, ...]] = []
     for index in np.flatnonzero(issue_counts(trace, core)):

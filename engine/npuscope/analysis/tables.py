@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.tiles import NO_TILE, TileMap
-from npuscope.analysis.totals import Totals, add_up
-from npuscope.analysis.work import COUNTS, PIPES, form_lines, utilisation
+from npuscope.analysis.totals import Totals, add_up, add_up_by_line
+from npuscope.analysis.work import COUNTS, PIPES, utilisation
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
@@ -42,10 +42,18 @@ def tile_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> 
     return _table(leading, totals, tiles.tile != NO_TILE)
 
 
-def line_table(trace: Trace, timeline: Timeline, chip: Chip, core: int | None = None) -> pd.DataFrame:
-    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes. Of one core, or all."""
-    places, line_of_form = form_lines(trace)
-    totals = add_up(trace, timeline, chip, trace.form, line_of_form, len(places), core)
+def line_table(
+    trace: Trace,
+    timeline: Timeline,
+    chip: Chip,
+    core: int | None = None,
+    rows: NDArray[np.int64] | None = None,
+) -> pd.DataFrame:
+    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes.
+
+    It covers all cores, or one, or some `rows` of that one, such as a tile's.
+    """
+    places, totals = add_up_by_line(trace, timeline, chip, core, rows)
     texts = {file: text.split("\n") for file, text in trace.sources.items()}
     leading = {
         "file": pd.array([file for file, _ in places], "str"),

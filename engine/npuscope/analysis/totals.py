@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.work import COUNTS, PIPES, form_work
+from npuscope.analysis.work import COUNTS, PIPES, core_rows, form_lines, form_work
 from npuscope.jit import compiled
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import Trace
@@ -48,7 +48,7 @@ def add_up(
     groups: int,
     core: int | None = None,
 ) -> Totals:
-    """Row `r` counts towards group `group_of_key[key[r]]`, if it is on `core` or no core is given."""
+    """Totals of one core, or of all. `key` has an entry for each of their rows, which `group_of_key` maps."""
     totals = np.zeros(groups, _TOTAL)
     cores = range(trace.cores) if core is None else range(core, core + 1)
     _add_up(
@@ -66,6 +66,25 @@ def add_up(
         np.empty(_PIPES),
     )
     return totals
+
+
+def add_up_by_line(
+    trace: Trace,
+    timeline: Timeline,
+    chip: Chip,
+    core: int | None = None,
+    rows: NDArray[np.int64] | None = None,
+) -> tuple[list[tuple[str, int]], Totals]:
+    """Each (file, line) with its totals: of all cores, of one, or of some `rows` of that one."""
+    places, line_of_form = form_lines(trace)
+    own = core_rows(trace, core)
+    key = trace.form[own]
+    if rows is not None:
+        # Other rows go to a spare group, since the scalar pipe must still be followed through them.
+        key = np.full_like(key, len(line_of_form))
+        key[rows - own.start] = trace.form[rows]
+    group_of_key = np.append(line_of_form, np.int32(len(places)))
+    return places, add_up(trace, timeline, chip, key, group_of_key, len(places) + 1, core)[:-1]
 
 
 def _form_figures(trace: Trace, chip: Chip) -> NDArray[Any]:
@@ -94,7 +113,7 @@ def _add_up(
     next_place: NDArray[np.int64],
     copied_until: NDArray[np.float64],
 ) -> None:
-    """`clock` follows the scalar pipe; `queued_ends` is a ring of the ends of what it gave each other pipe."""
+    """`clock` follows the scalar pipe; `queued_ends` is a ring of the ends of each pipe's last rows."""
     form, scalar_ops, float_ops = trace
     ready, start, end, cause = timeline
     rates, depth = chip[0], queued_ends.shape[1]
@@ -105,7 +124,7 @@ def _add_up(
                 queued_ends[pipe, place] = 0.0
         clock, set_up = core_start[core], rates.core_start
         for row in range(first_row[core], first_row[core + 1]):
-            total, each = totals[group_of_key[key[row]]], forms[form[row]]
+            total, each = totals[group_of_key[key[row - first_row[0]]]], forms[form[row]]
             if total.counts[0] == 0:
                 total.first_row, total.start_us = row, start[row]
             total.last_row = row

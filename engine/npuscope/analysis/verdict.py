@@ -6,9 +6,9 @@ from pathlib import PurePath
 import numpy as np
 
 from npuscope.analysis.atomics import atomic_waits
-from npuscope.analysis.totals import add_up
+from npuscope.analysis.totals import add_up_by_line
 from npuscope.analysis.wording import format_percent, format_time, listed, numbered
-from npuscope.analysis.work import PIPES, form_lines
+from npuscope.analysis.work import PIPES
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
@@ -58,7 +58,6 @@ def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
 
     Where blocks run in waves, the mean over the chip's cores stands in for the largest.
     """
-    places, line_of_form = form_lines(trace)
     lengths = timeline.core_end - timeline.core_start
     in_waves = trace.cores > chip.cores
     candidates: list[int | None]
@@ -69,8 +68,8 @@ def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
         candidates, inside = [int(busiest), _longest_atomic_wait(trace, timeline)], lengths.max()
 
     by_line = {}
-    for core in candidates:
-        totals = add_up(trace, timeline, chip, trace.form, line_of_form, len(places), core)
+    for core in dict.fromkeys(candidates):
+        places, totals = add_up_by_line(trace, timeline, chip, core)
         for bound, times in zip(
             [*PIPES, "atomic"], [*totals["busy"].T, totals["atomic_wait_us"]], strict=True
         ):

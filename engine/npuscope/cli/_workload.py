@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -45,7 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--l2", type=str.lower, default="cold", metavar="STATE", help="cold (the default), warm or dirty")
     add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob, such as cores=8")
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
-    add(
+    add_limit_argument(parser)
+
+
+def add_limit_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--limit",
         action="append",
         default=[],
@@ -58,7 +61,7 @@ def profile(arguments: argparse.Namespace, progress: Callable[[float], None] | N
     from npuscope import operators
 
     operator = operators.find_operator(arguments.operator)
-    limits = _limits(arguments.limit)
+    limits = Limits(**limit_changes(arguments.limit))
     knobs = _settings("--set", arguments.set, [knob.name for knob in operator.knobs])
     return operators.profile(
         operator.name,
@@ -88,7 +91,8 @@ def _settings(option: str, pairs: Sequence[str], names: Collection[str]) -> dict
     return settings
 
 
-def _limits(pairs: Sequence[str]) -> Limits:
+def limit_changes(pairs: Sequence[str]) -> dict[str, Any]:
+    """The checked values of the limits that `--limit` names."""
     defaults = vars(Limits())
     changes = {}
     for name, text in _settings("--limit", pairs, defaults).items():
@@ -98,7 +102,8 @@ def _limits(pairs: Sequence[str]) -> Limits:
         number, prefix, binary = amount.groups()
         value = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
         changes[name] = type(defaults[name])(min(value, 2**62))
-    return dataclasses.replace(Limits(), **changes)
+    checked = Limits(**changes)
+    return {name: getattr(checked, name) for name in changes}
 
 
 def _data(arguments: argparse.Namespace, operator: Operator, limits: Limits) -> tuple[Any, ...] | None:

@@ -1,0 +1,216 @@
+"""UB occupancy and DMA bandwidth over time."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from npuscope.analysis.bandwidth import bandwidth
+from npuscope.analysis.bins import bin_edges
+from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, Occupancy, occupancy
+from npuscope.analysis.wording import format_bytes, format_rate
+from npuscope.charts import theme
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.machine.isa import Pipe
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+BINS = 600
+
+_LEFT, _RIGHT = 112, 58
+"""Margins, the same in every chart so that their time axes line up."""
+_LABEL_LENGTH = 17
+_LEAST_HEIGHT = 0.11
+"""The share of the map that a small buffer is enlarged to."""
+_MOST_STRIPS = 64
+_NOTES = {
+    NEVER_USED: "reserved, never used",
+    NEVER_READ: "written, never read",
+    NEVER_WRITTEN: "read, never written",
+}
+
+
+class _Strip(NamedTuple):
+    """The addresses from `low` up to `high`, and the buffers that cover them."""
+
+    low: int
+    high: int
+    buffers: pd.DataFrame
+
+
+def shown_core(run: Run, picked: Selection = NOTHING) -> int:
+    """The picked core, or else the first of those that reserve most."""
+    return int(np.argmax(reserved_bytes(run.trace))) if picked.core is None else picked.core
+
+
+def occupancy_in_view(run: Run, picked: Selection = NOTHING) -> Occupancy:
+    return occupancy(run.trace, run.timeline, shown_core(run, picked), picked.span(run.time_us), BINS)
+
+
+def time_figure(run: Run, window: tuple[float, float], height: int, titled: bool = True) -> go.Figure:
+    """An empty figure whose time axis lines up with the others' on the page."""
+    axis = theme.time_axis(window, run.time_us) | ({} if titled else {"title": None})
+    margin = {"l": _LEFT, "r": _RIGHT, "t": 26, "b": 8}
+    return theme.figure(height, xaxis=axis, yaxis={"automargin": False, "fixedrange": True}, margin=margin)
+
+
+def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
+    """One core's named buffers, address against time: pale while reserved, solid while holding live data.
+
+    Small buffers are enlarged, so the address axis is linear only within each. `occupied` saves computing
+    `occupancy_in_view` again.
+    """
+    occupied = occupied or occupancy_in_view(run, picked)
+    strips = _strips(occupied)
+    figure = time_figure(
+        run, picked.span(run.time_us), min(230 + 6 * max(len(strips) - 6, 0) * 2, 620), False
+    )
+    if not strips:
+        return figure
+    sizes = np.array([strip.high - strip.low for strip in strips])
+    heights = np.maximum(sizes / sizes.sum(), min(_LEAST_HEIGHT, 0.8 / len(strips)))
+    tops = np.cumsum([0, *heights]) / heights.sum()
+    sites = occupied.buffers[["file", "line"]].drop_duplicates().itertuples(index=False, name=None)
+    colours = dict(zip(sites, itertools.cycle(theme.CATEGORIES)))
+
+    notes = []
+    for strip, top, bottom in zip(strips, tops, tops[1:], strict=False):
+        site = next(strip.buffers[["file", "line"]].itertuples(index=False, name=None), None)
+        colour = colours.get(site, theme.MUTED)
+        figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004, colour))
+        if len(uses := set(strip.buffers["use"])) == 1 and (note := _NOTES.get(uses.pop())):
+            notes.append(
+                {"text": note, "x": 0.5, "xref": "paper", "y": (top + bottom) / 2, "showarrow": False}
+            )
+    axis = {"range": (1, 0), "showgrid": False, "fixedrange": True, "automargin": False}
+    # Plotly draws an axis only if a trace uses it.
+    figure.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)
+    return figure.update_layout(
+        margin={"t": 8},
+        annotations=notes,
+        xaxis={"showgrid": False},
+        yaxis=axis | {"tickvals": (tops[:-1] + tops[1:]) / 2, "ticktext": [*map(_label, strips)]},
+        yaxis2=axis
+        | {
+            "overlaying": "y",
+            "side": "right",
+            "tickvals": tops,
+            "ticktext": [f"0x{address:X}" for address in (*(strip.low for strip in strips), strips[-1].high)],
+            "tickfont": {"size": 10, "color": theme.MUTED},
+        },
+    )
+
+
+def ub_curve(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
+    """One core's bytes reserved and bytes holding live data, against the UB's capacity."""
+    occupied = occupied or occupancy_in_view(run, picked)
+    figure = time_figure(run, picked.span(run.time_us), 170, titled=False)
+    reserved, capacity = occupied.reserved, run.chip.ub_bytes
+    steps = np.r_[0, reserved["time_us"], run.time_us]
+    # Repeating the level at each bin lets the hover find it anywhere.
+    times = np.union1d(steps if len(steps) < BINS else [], occupied.times)
+    levels = np.r_[0, reserved["bytes"], 0][np.searchsorted(steps, times, side="right") - 1]
+    hover = "%{y:,.2f} KiB"
+    figure.add_trace(_area("Reserved", times, levels / 1024, theme.MUTED, 0.14, hover))
+    figure.add_trace(
+        _area("Live", occupied.times, occupied.live.sum(axis=0) / 1024, theme.ACCENT, 0.55, hover)
+    )
+    _add_limit(figure, capacity / 1024, f"Capacity {format_bytes(capacity)}")
+    top = max(capacity, levels.max()) / 1024
+    return figure.update_layout(
+        hovermode="x unified",
+        yaxis={"range": (0, 1.06 * top), "ticksuffix": " KiB", "tickvals": np.arange(5) * capacity / 4096},
+    )
+
+
+def dma_bandwidth(run: Run, picked: Selection = NOTHING) -> go.Figure:
+    """Bytes in and out of all cores, stacked, against the chip's peak. A picked core is drawn as a line."""
+    window, chip = picked.span(run.time_us), run.chip
+    figure = time_figure(run, window, 230)
+    times, rates = bin_edges(window, BINS), bandwidth(run.trace, run.timeline, window, BINS)
+    hover = "%{y:,.1f} GB/s"
+    for name, rate, pipe in [("In (MTE2)", rates[0], Pipe.MTE2), ("Out (MTE3)", rates[1], Pipe.MTE3)]:
+        area = _area(name, times, rate, theme.PIPE_COLOURS[pipe], 0.6, hover)
+        figure.add_trace(area.update(stackgroup="all", fill=None, line={"width": 0}))
+    if picked.core is not None:
+        own = bandwidth(run.trace, run.timeline, window, BINS, picked.core).sum(axis=0)
+        figure.add_trace(_area(f"Core {picked.core}", times, own, theme.ACCENT, 0, hover))
+    _add_limit(figure, chip.hbm_gb_s, f"HBM peak {format_rate(chip.hbm_gb_s * 1000, 1)}")
+    top = max(chip.hbm_gb_s, rates.sum(axis=0).max())
+    if top > 1.25 * chip.hbm_gb_s:
+        _add_limit(figure, chip.l2_gb_s, f"L2 read peak {format_rate(chip.l2_gb_s * 1000, 1)}", theme.MUTED)
+    return figure.update_layout(
+        hovermode="x unified",
+        legend={"traceorder": "normal"},
+        yaxis={"range": (0, 1.08 * top), "ticksuffix": " GB/s", "tickformat": ",.0f", "nticks": 6},
+    )
+
+
+def _strips(occupied: Occupancy) -> list[_Strip]:
+    """UB up to the highest address in use, cut at the edges of the buffers."""
+    buffers = occupied.buffers
+    low, high = buffers["address"].to_numpy(), (buffers["address"] + buffers["bytes"]).to_numpy()
+    top = occupied.addresses[1:][occupied.live.any(axis=1)].max(initial=high.max(initial=0))
+    # Bands are whole blocks, and a tensor at a fixed address need not be.
+    edges = np.unique(occupied.addresses[np.searchsorted(occupied.addresses, [0, *low, *high, top])])
+    edges = np.union1d(edges[:: -(-len(edges) // (_MOST_STRIPS + 1))], edges[-1:])
+    return [_Strip(a, b, buffers[(low < b) & (high > a)]) for a, b in itertools.pairwise(edges.tolist())]
+
+
+def _label(strip: _Strip) -> str:
+    names = ", ".join(dict.fromkeys(strip.buffers["name"]))
+    if len(names) > _LABEL_LENGTH:
+        names = f"{names[: _LABEL_LENGTH - 5]}…{names[-4:]}"
+    return theme.escape(names)
+
+
+def _strip_heatmap(occupied: Occupancy, strip: _Strip, top: float, bottom: float, colour: str) -> go.Heatmap:
+    first, end = np.searchsorted(occupied.addresses, [strip.low, strip.high])
+    addresses, times, buffers = occupied.addresses[first : end + 1], occupied.times, strip.buffers
+    live = occupied.live[first:end] / np.diff(addresses)[:, None]
+    reserved = (times[1:] > buffers["start_us"].min()) & (times[:-1] < buffers["end_us"].max())
+    titles = [
+        f"<b>{theme.escape(each['name'])}</b>, {format_bytes(each['bytes'])} at 0x{each['address']:X}, "
+        f"line {each['line']}"
+        for each in buffers.head(4).to_dict("records")
+    ]
+    about = "<br>".join(titles) or f"No buffer, from 0x{strip.low:X}"
+    return go.Heatmap(
+        x=times,
+        y=np.interp(addresses, (strip.low, strip.high), (top, bottom)),
+        z=np.where(reserved | (live > 0), live, np.nan).astype(np.float32),
+        zmin=0,
+        zmax=1,
+        colorscale=theme.ramp(colour, 0.14),
+        showscale=False,
+        hoverongaps=False,
+        hovertemplate=f"{about}<br>At %{{x}} µs: %{{z:.0%}} live<extra></extra>",
+        meta=buffers[["file", "line"]].head(1).to_numpy().ravel().tolist(),
+    )
+
+
+def _area(name: str, times: Any, values: Any, colour: str, opacity: float, hover: str) -> go.Scatter:
+    """A curve of steps. Where `times` are the edges of bins, the last value holds to the last edge."""
+    return go.Scatter(
+        name=name,
+        x=times,
+        y=np.pad(values, (0, len(times) - len(values)), "edge").astype(np.float32),
+        mode="lines",
+        line={"shape": "hv", "width": 1, "color": colour},
+        fill="tozeroy" if opacity else None,
+        fillcolor=theme.fade(colour, opacity),
+        hovertemplate=hover,
+    )
+
+
+def _add_limit(figure: go.Figure, level: float, label: str, colour: str = theme.ALERT) -> None:
+    line = {"color": colour, "width": 1, "dash": "dash"}
+    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=level, y1=level, line=line)
+    place = {"x": 1, "xref": "paper", "xanchor": "right", "y": level, "yanchor": "bottom"}
+    figure.add_annotation(text=label, showarrow=False, font={"color": colour, "size": 11}, **place)
