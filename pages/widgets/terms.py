@@ -23,4 +23,13 @@ TERMS = {
     "atomic wait": "Time that atomic copies wait while another core holds the same addresses.",
     "verified": "Whether the bytes that the kernel wrote match the operator's NumPy reference.",
     "L2": "Cold: inputs come from HBM. Warm: as after a launch on the same tensors.",
+    "PDF": "How many values have each top byte: the sign and the upper exponent bits.",
+    "symbol": "A top byte that occurs in the tensor.",
+    "entropy": "The fewest bits a top byte that any coder of single top bytes could average.",
+    "pass": "One compare and gather over a whole tile, for one symbol, from 0 up to the tile's largest.",
+    "distinct": "Different top bytes in a tile of 4,096 values: the passes that find something.",
+    "compressed": "The exact bytes that the HANS codec uses, with nothing spilled and the PDF not counted.",
+    "block width": "Each 64 values are coded with as many bits as the rank of their rarest top byte needs.",
+    "ulp": "The gap between the two neighbouring numbers of the target dtype.",
+    "cast mode": "How a value that the target dtype cannot hold is rounded.",
 }
