@@ -32,4 +32,11 @@ TERMS = {
     "block width": "Each 64 values are coded with as many bits as the rank of their rarest top byte needs.",
     "ulp": "The gap between the two neighbouring numbers of the target dtype.",
     "cast mode": "How a value that the target dtype cannot hold is rounded.",
+    "reserved": "UB that the core's buffers and queues have set aside, at its most.",
+    "live": "Bytes are live from the write that fills them to the last read of what was written.",
+    "never used": "Reserved bytes in buffers that no instruction of the core reads or writes.",
+    "idle lane": "A lane of a repeat that the mask or the count leaves out. It costs time all the same.",
+    "repeats each": "Mean repeats of a vector instruction. More of them spread its fixed cost thinner.",
+    "vector share": "The Vector pipe's mean busy time, over the predicted time.",
+    "pass": "One round of a vector function's loop. The first includes what comes before the loop.",
 }

@@ -18,8 +18,8 @@ _LANE_PATTERN = ["repeats", "lanes", "last_lanes", "mask_low", "mask_high", "bod
 def vector_instructions(trace: Trace, tiles: TileMap, core: int | None, tile: int | None) -> pd.DataFrame:
     """The vector instructions of a tile, a core or the whole run, those with most repeats first.
 
-    Instructions that differ only in their addresses share a row: `form` is one of theirs, `repeats` is that of
-    one issue, and the columns of WORK cover all `issues`.
+    Instructions that differ only in their addresses share a row: `form` is one of theirs, `repeats` is
+    that of one issue, and WORK covers all `issues`.
     """
     if core is None or tile is None:
         issues = issue_counts(trace, core)

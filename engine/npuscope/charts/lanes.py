@@ -1,0 +1,67 @@
+"""The active lanes of one vector instruction."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import plotly.graph_objects as go
+
+from npuscope.charts import theme
+from npuscope.charts.vector import ACTIVE, IDLE
+from npuscope.errors import InputError
+from npuscope.machine.footprint import active_lanes
+from npuscope.machine.isa import Op
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+_FIRST, _LAST = 9, 4
+"""The repeats shown at either end of a long instruction. Those between have the same mask as the first."""
+_ROW_PIXELS = 15
+
+
+def lane_picture(run: Run, row: int) -> go.Figure:
+    """A cell for each lane of each repeat of the instruction at `row` of `run.instructions`."""
+    form = run.trace.forms[run.trace.form[row]]
+    if form["total_lanes"] == 0 or form["op"] == Op.VECTOR_FUNCTION:
+        raise InputError(f"Row {row} is not a vector instruction with one mask. Pick another.")
+    active = active_lanes(form)
+    repeats, lanes = active.shape
+    hidden = repeats - _FIRST - _LAST if repeats > _FIRST + _LAST + 3 else 0
+    numbers = [*range(_FIRST), None, *range(repeats - _LAST, repeats)] if hidden else [*range(repeats)]
+    cells = [np.full(lanes, np.nan) if number is None else active[number] for number in numbers]
+    hovers = [
+        [f"Repeat {number}, lane {lane}: {'active' if on else 'idle'}" for lane, on in enumerate(each)]
+        for number, each in zip(numbers, cells, strict=True)
+    ]
+    axis = {"showgrid": False, "fixedrange": True}
+    figure = theme.figure(
+        50 + _ROW_PIXELS * max(len(numbers), 2),
+        margin={"t": 4},
+        xaxis=axis
+        | {"title": {"text": "Lane", "standoff": 6, "font": {"size": 12}}, "dtick": max(lanes // 8, 1)},
+        yaxis=axis
+        | {
+            "tickvals": np.arange(len(numbers)),
+            "ticktext": ["" if number is None else f"Repeat {number:,}" for number in numbers],
+            "tickfont": {"size": 11},
+            "autorange": "reversed",
+        },
+    )
+    figure.add_heatmap(
+        z=np.array(cells, np.float32),
+        zmin=0,
+        zmax=1,
+        colorscale=[(0, IDLE), (1, ACTIVE)],
+        showscale=False,
+        xgap=1 if lanes > 128 else 2,
+        ygap=2,
+        text=hovers,
+        hoverongaps=False,
+        hovertemplate="%{text}<extra></extra>",
+    )
+    if hidden:
+        note = f"{hidden:,} more repeats like the first"
+        figure.add_annotation(text=note, x=0.5, xref="paper", y=_FIRST, showarrow=False, font={"size": 11})
+    return figure

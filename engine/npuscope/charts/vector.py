@@ -1,0 +1,204 @@
+"""Vector repeats and mask utilisation, by source line, by core and by tile."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from npuscope.analysis.lanes import WORK, vector_instructions, vector_work_by_tile, with_utilisation
+from npuscope.analysis.wording import format_count, format_percent, listed
+from npuscope.charts import theme
+from npuscope.charts.atomics import core_tick
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.machine.isa import Pipe
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+ACTIVE = theme.PIPE_COLOURS[Pipe.VECTOR]
+IDLE = theme.fade(theme.ALERT, 0.45)
+
+_MOST_LINES = 10
+_MOST_CORES = 128
+_MOST_TILES = 256
+_LINE_PIXELS = 26
+_SMALL_TITLE = {"standoff": 6, "font": {"size": 12}}
+
+
+def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
+    """The lines with most repeats in the picked tile or core, each split into active and idle lanes."""
+    instructions = vector_instructions(run.trace, run.tile_map, picked.core, picked.tile)
+    by_line = instructions.astype({"op": str, "file": str}).groupby(["file", "line"])
+    lines = by_line.agg(dict.fromkeys([*WORK, "issues"], "sum") | {"op": lambda ops: listed(ops.unique())})
+    lines = with_utilisation(lines.nlargest(_MOST_LINES, "vector_repeats").reset_index())
+    records = lines.to_dict("records")
+    hovers = [
+        f"<b>Line {each['line']}</b> · {each['op']}<br>{theme.escape(_source(run, each))}<br>"
+        f"{format_count(each['issues'])} issued, {_amounts(each)}"
+        for each in records
+    ]
+    places = [(each["file"], each["line"]) for each in records]
+    chosen = [picked.line is None or place == (picked.file, picked.line) for place in places]
+    rows = np.arange(len(lines))
+    figure = theme.figure(
+        70 + _LINE_PIXELS * max(len(lines), 3),
+        barmode="stack",
+        bargap=0.3,
+        legend={"traceorder": "normal", "x": 1, "xanchor": "right"},
+        xaxis={"fixedrange": True, "range": (0, 1.45 * lines["vector_repeats"].to_numpy().max(initial=1))},
+        yaxis={
+            "tickvals": rows,
+            "ticktext": [f"{each['op'].split(',')[0]}  <b>{each['line']}</b>" for each in records],
+            "range": (max(len(lines), 3) - 0.5, -0.5),
+            "showgrid": False,
+            "fixedrange": True,
+        },
+    )
+    for name, repeats, colour in _split(lines):
+        bars = _bars(name, colour, chosen, hovers, places)
+        figure.add_trace(bars.update(x=repeats, y=rows, orientation="h"))
+    labels = [
+        f" {format_count(each['vector_repeats'])} · {format_percent(each['mask_utilisation'])}"
+        for each in records
+    ]
+    return figure.add_scatter(
+        x=lines["vector_repeats"],
+        y=rows,
+        text=labels,
+        mode="text",
+        textposition="middle right",
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def repeats_by_core(run: Run, picked: Selection = NOTHING) -> go.Figure:
+    """Each core's repeats on the picked line, or on all, split into active and idle lanes."""
+    work = vector_work_by_tile(run.trace, run.tile_map, picked.file, picked.line)
+    cores = run.trace.cores
+    together = -(-cores // _MOST_CORES)
+    sums = work.groupby(work["core"] // together * together)[WORK].sum()
+    sums = with_utilisation(sums.reindex(range(0, cores, together), fill_value=0))
+    hovers = [
+        f"<b>{_span('Core', first, together, cores)}</b><br>{_amounts(each)}"
+        for first, each in zip(sums.index, sums.to_dict("records"), strict=True)
+    ]
+    chosen = [picked.core is None or 0 <= picked.core - first < together for first in sums.index]
+    middle, half = (cores - 1) / 2, max(cores, 8) / 2
+    figure = theme.figure(
+        170,
+        barmode="stack",
+        bargap=0.2,
+        showlegend=False,
+        margin={"t": 8},
+        xaxis={
+            "title": {"text": "Core", **_SMALL_TITLE},
+            "tickvals": np.arange(0, cores, core_tick(cores)),
+            "range": (middle - half, middle + half),
+            "showgrid": False,
+            "fixedrange": True,
+        },
+        yaxis={"title": {"text": "Repeats", **_SMALL_TITLE}, "fixedrange": True, "rangemode": "nonnegative"},
+    )
+    for name, repeats, colour in _split(sums):
+        bars = _bars(name, colour, chosen, hovers, sums.index.tolist())
+        figure.add_trace(bars.update(x=sums.index + (together - 1) / 2, y=repeats))
+    return figure
+
+
+def repeats_by_tile(
+    run: Run,
+    picked: Selection = NOTHING,
+    colour_by: Literal["repeats", "mask utilisation"] = "repeats",
+    height: int = 360,
+) -> go.Figure:
+    """A cell for each tile of each core, for the picked line or all. Among many tiles, a cell is a mean."""
+    work = vector_work_by_tile(run.trace, run.tile_map, picked.file, picked.line)
+    cores, tiles = run.trace.cores, int(work["tile"].to_numpy().max(initial=0)) + 1
+    tall, wide = -(-cores // _MOST_CORES), -(-tiles // _MOST_TILES)
+    shape = (-(-cores // tall), -(-tiles // wide))
+    cell = np.ravel_multi_index((work["core"] // tall, work["tile"] // wide), shape)
+    count, repeats, active, total = (
+        np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape)
+        for weights in (None, *(work[name] for name in WORK))
+    )
+    with np.errstate(invalid="ignore"):
+        repeats, share = repeats / count, 100 * active / total
+    if colour_by == "repeats":
+        colours = {"z": repeats, "colorscale": theme.ramp(ACTIVE, 0.1), "zmax": np.nanmax(repeats, initial=1)}
+    else:
+        scale = [
+            (0, theme.ALERT),
+            (0.75, theme.fade(theme.ALERT, 0.3)),
+            (0.999, theme.fade(ACTIVE, 0.3)),
+            (1, ACTIVE),
+        ]
+        colours = {"z": share, "colorscale": scale, "zmax": 100, "colorbar_ticksuffix": " %"}
+    about = "Core %{y:.0f}, tile %{x:.0f}" if tall * wide == 1 else "Mean near core %{y:.0f}, tile %{x:.0f}"
+    cells = go.Heatmap(
+        **colours,
+        zmin=0,
+        x0=(wide - 1) / 2,
+        dx=wide,
+        y0=(tall - 1) / 2,
+        dy=tall,
+        xgap=int(shape[1] <= 64),
+        ygap=int(shape[0] <= 64),
+        customdata=np.dstack([repeats, np.nan_to_num(share)]).astype(np.float32),
+        hoverongaps=False,
+        hovertemplate=f"<b>{about}</b><br>%{{customdata[0]:,.0f}} repeats, "
+        "%{customdata[1]:.1f} % of lanes active<extra></extra>",
+        colorbar={"thickness": 8, "outlinewidth": 0, "ypad": 0},
+    )
+    axis = {"showgrid": False, "fixedrange": True}
+    figure = theme.figure(
+        height,
+        margin={"t": 8},
+        xaxis=axis
+        | {"title": {"text": "Tile", **_SMALL_TITLE}, "dtick": core_tick(tiles), "tickformat": ",d"},
+        yaxis=axis
+        | {
+            "title": {"text": "Core", **_SMALL_TITLE},
+            "tickvals": np.arange(0, cores, core_tick(cores)),
+            "range": (max(shape[0] * tall, 8) - 0.5, -0.5),
+        },
+    ).add_trace(cells)
+    if picked.core is not None:
+        first, last = (0, tiles - 1) if picked.tile is None else (picked.tile, picked.tile)
+        frame = {"x0": first - 0.5, "x1": last + 0.5, "y0": picked.core - 0.5, "y1": picked.core + 0.5}
+        figure.add_shape(type="rect", line={"color": theme.PIPE_COLOURS[Pipe.MTE3], "width": 2}, **frame)
+    return figure
+
+
+def _split(work: pd.DataFrame) -> list[tuple[str, Any, str]]:
+    idle = work["idle_repeats"]
+    return [("Active lanes", work["vector_repeats"] - idle, ACTIVE), ("Idle lanes", idle, IDLE)]
+
+
+def _bars(name: str, colour: str, chosen: list[bool], hovers: list[str], picks: list[Any]) -> go.Bar:
+    return go.Bar(
+        name=name,
+        marker={"color": colour, "opacity": np.where(chosen, 1, 0.35), "line_width": 0},
+        customdata=picks,
+        hovertext=hovers,
+        hovertemplate="%{hovertext}<extra></extra>",
+    )
+
+
+def _amounts(work: Any) -> str:
+    if not work["total_lanes"]:
+        return "no vector work"
+    share = format_percent(work["mask_utilisation"])
+    return f"{format_count(work['vector_repeats'])} repeats, {share} of lanes active"
+
+
+def _source(run: Run, place: Any) -> str:
+    lines = run.trace.sources.get(place["file"], "").split("\n")
+    return "".join(lines[place["line"] - 1 : place["line"]]).strip()[:80]
+
+
+def _span(noun: str, first: int, length: int, end: int) -> str:
+    return f"{noun} {first}" if length == 1 else f"{noun}s {first}–{min(first + length, end) - 1}"

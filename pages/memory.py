@@ -1,0 +1,194 @@
+"""Memory: what UB holds over time, DMA against the chip's peak, and the queue at the atomic copies."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.atomics import contention_table
+from npuscope.analysis.bandwidth import traffic_table
+from npuscope.analysis.occupancy import NEVER_USED, Occupancy, occupancy
+from npuscope.analysis.wording import counted, format_bytes, format_percent, format_rate, format_time
+from npuscope.charts.atomics import atomic_queue
+from npuscope.charts.memory import dma_bandwidth, occupancy_in_view, ub_curve, ub_map
+from npuscope.charts.selection import Selection
+from npuscope.run import Run
+from pages.widgets import (
+    TERMS,
+    Click,
+    Figure,
+    Page,
+    chart,
+    current_run,
+    figure_row,
+    headline,
+    main,
+    section,
+    selection,
+    settings,
+)
+
+PAGE = Page("Memory", ":material/memory:", order=20)
+
+_COLUMNS = (2.3, 1)
+_ROW_PIXELS = 26
+_MOST_ROWS = 11
+_MOST_PAIRS = 500
+
+
+def show() -> None:
+    run = current_run()
+    picked = selection.current(run)
+    occupied = occupancy_in_view(run, picked)
+    _answer(run, occupied)
+    selection.toolbar(run, picked, "Drag to zoom, double-click to reset. Click a buffer to pick its line.")
+    _unified_buffer(run, picked, occupied)
+    _dma(run, picked)
+    _atomics(run, picked)
+
+
+def _answer(run: Run, occupied: Occupancy) -> None:
+    summary, chip, core = run.summary(), run.chip, occupied.core
+    lifetime = (run.timeline.core_start[core], run.timeline.core_end[core])
+    live = occupancy(run.trace, run.timeline, core, lifetime, bins=1).live.sum()
+    reserved = int(occupied.reserved["bytes"].to_numpy().max(initial=0))
+    unused = occupied.buffers[occupied.buffers["use"] == NEVER_USED]
+    moved = summary["bytes_in"] + summary["bytes_out"]
+    of_peak = moved / run.time_us / 1000 / chip.hbm_gb_s if moved else 0
+
+    sentence = f"UB is {format_percent(reserved / chip.ub_bytes)} reserved"
+    if len(unused):
+        subject = f"{unused['name'].iloc[0]} is" if len(unused) == 1 else f"{len(unused)} buffers are"
+        sentence += f", but {subject} never used"
+    else:
+        sentence += f" and {format_percent(live / chip.ub_bytes)} live"
+    headline(f"{sentence}; DMA runs at {format_percent(of_peak)} of the HBM peak")
+    figure_row(
+        Figure("UB capacity", format_bytes(chip.ub_bytes), TERMS["UB"]),
+        Figure("Reserved", format_bytes(reserved), TERMS["reserved"]),
+        Figure("Live, mean", format_bytes(round(live)), TERMS["live"]),
+        Figure("Never used", format_bytes(unused["bytes"].sum()), TERMS["never used"]),
+        Figure("DMA in", format_bytes(summary["bytes_in"]), TERMS["bytes in"]),
+        Figure("DMA out", format_bytes(summary["bytes_out"]), TERMS["bytes out"]),
+        Figure("Bandwidth", format_rate(moved, run.time_us), TERMS["bandwidth"]),
+        Figure("Atomic wait", format_time(summary["atomic_wait_us"]), TERMS["atomic wait"]),
+    )
+
+
+def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
+    def pick_line(click: Click) -> None:
+        if click.meta:
+            selection.pick_line(*click.meta)
+
+    charts, table = st.columns(_COLUMNS, gap="medium")
+    with charts, st.container(gap=None):
+        section(f"UB of core {occupied.core}", f"Pale is reserved, and solid is live. {TERMS['live']}")
+        if occupied.buffers.empty and not occupied.live.any():
+            st.caption("This core reserves no UB.")
+        else:
+            alt = "Map of named UB buffers, address against time"
+            chart(ub_map(run, picked, occupied), "ub-map", zooms_time=True, on_click=pick_line, alt=alt)
+        alt = "Bytes reserved and live against UB capacity"
+        chart(ub_curve(run, picked, occupied), "ub-curve", zooms_time=True, alt=alt)
+    with table:
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+            section("Buffers", TERMS["reserved"])
+            _core_control(run, occupied.core)
+        _table(
+            occupied.buffers,
+            name=st.column_config.TextColumn("Buffer", pinned=True),
+            bytes=_whole("Bytes", TERMS["reserved"]),
+            use=st.column_config.TextColumn("Use", help="Whether instructions write it and read it."),
+            line=_whole("Line", "Where it is reserved."),
+            bytes_written=_whole("Written B", "Bytes written into it, in whole 32-byte blocks."),
+            bytes_read=_whole("Read B", "Bytes read from it, in whole 32-byte blocks."),
+        )
+
+
+def _core_control(run: Run, core: int) -> None:
+    st.session_state["memory-core"] = core
+    st.number_input(
+        "Core",
+        0,
+        run.trace.cores - 1,
+        key="memory-core",
+        on_change=lambda: settings.update(core=st.session_state["memory-core"], at_tile=None),
+        label_visibility="collapsed",
+        icon=":material/developer_board:",
+        width=140,
+    )
+
+
+def _dma(run: Run, picked: Selection) -> None:
+    charts, table = st.columns(_COLUMNS, gap="medium")
+    with charts, st.container(gap=None):
+        section("DMA bandwidth of all cores", "Copies that L2 serves can pass the HBM peak.")
+        chart(dma_bandwidth(run, picked), "dma", zooms_time=True, alt="DMA bandwidth over time")
+    with table:
+        section("Tensors", TERMS["GM"])
+        _table(
+            traffic_table(run.trace),
+            tensor=st.column_config.TextColumn("Tensor", pinned=True),
+            bytes_in=_whole("In B", TERMS["bytes in"]),
+            bytes_out=_whole("Out B", TERMS["bytes out"]),
+            copies=_whole("Copies", "DMA instructions, of all cores."),
+            bytes=_whole("Size B", "The tensor's own size."),
+        )
+
+
+def _atomics(run: Run, picked: Selection) -> None:
+    def pick_core(click: Click) -> None:
+        selection.pick_core(round(click.y))
+
+    if run.atomics.empty:
+        section("Queue at the atomic copies", TERMS["atomic wait"])
+        st.caption("This kernel makes no atomic copy. `scatter_add` and `hans_pdf` do.")
+        return
+    charts, table = st.columns(_COLUMNS, gap="medium")
+    with charts, st.container(gap=None):
+        section(
+            "Queue at the atomic copies", "Until you zoom, time runs from the first atomic copy to the last."
+        )
+        alt = "Each core's atomic copies and its waits for them"
+        chart(atomic_queue(run, picked), "atomics", zooms_time=True, on_click=pick_core, alt=alt)
+    with table:
+        section("Who waited for whom", TERMS["atomic wait"])
+        pairs = contention_table(run.atomics)
+        if picked.core is not None:
+            pairs = pairs[(pairs["core"] == picked.core) | (pairs["holder"] == picked.core)]
+        if pairs.empty:
+            scope = (
+                f"{counted(len(run.atomics), 'atomic instruction')}" if picked.core is None else "this core"
+            )
+            st.caption(f"No wait involves {scope}.")
+            return
+        pairs = pairs.head(_MOST_PAIRS)
+        spans = [f"{row.tensor} {row.first_byte:,}–{row.end_byte - 1:,}" for row in pairs.itertuples()]
+        _table(
+            pairs.assign(addresses=spans),
+            core=_whole("Core", "The core that waited."),
+            holder=_whole("For core", "The core whose copy held the addresses."),
+            wait_us=st.column_config.NumberColumn("Wait µs", help=TERMS["atomic wait"], format="%,.2f"),
+            addresses=st.column_config.TextColumn(
+                "Bytes", help="The span of the addresses that they shared."
+            ),
+            waits=_whole("Times", "How often it waited for that core."),
+        )
+
+
+def _whole(label: str, help: str) -> Any:
+    return st.column_config.NumberColumn(label, help=help, format="%,d")
+
+
+def _table(table: pd.DataFrame, **columns: Any) -> None:
+    st.dataframe(
+        table[list(columns)],
+        column_config=columns,
+        hide_index=True,
+        row_height=_ROW_PIXELS,
+        height="content" if len(table) <= _MOST_ROWS else (_MOST_ROWS + 1) * _ROW_PIXELS + 8,
+    )
+
+
+if __name__ == "__main__":
+    main()

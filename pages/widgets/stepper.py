@@ -1,0 +1,58 @@
+"""Steps through one pass of a 950 vector function."""
+
+import weakref
+
+import streamlit as st
+
+from npuscope.analysis.registers import Step, pass_bounds, replay_steps
+from npuscope.charts.registers import pass_overview, step_detail
+from npuscope.machine.isa import REPEAT
+from npuscope.run import Run
+from pages.widgets import settings
+from pages.widgets.chart import Click, chart
+from pages.widgets.terms import TERMS
+from pages.widgets.text import plain
+
+STEPPER_SETTINGS = ("pass", "step", "byte")
+
+
+def stepper(run: Run, row: int) -> None:
+    """The function at `row`: controls, the values of the current step, and a picture of the whole pass."""
+    bounds = pass_bounds(run.trace, row)
+    passes = len(bounds) - 1
+    group = run.tile_map.group[row]
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+        number = settings.number(
+            "pass", f"Pass of {passes:,}", 1, 1, passes, resets=["step"], help=TERMS["pass"], width=140
+        )
+        steps = _steps(run, row, bounds[number - 1], bounds[number])
+        # The first step that combines two registers says more than a load does.
+        telling = next((index for index, step in enumerate(steps) if len(step.operands) > 3), 0)
+        current = (
+            settings.number("step", f"Step of {len(steps):,}", telling + 1, 1, len(steps), width=140) - 1
+        )
+        step = steps[current]
+        source = "".join(run.trace.sources[step.site.file].split("\n")[step.site.line - 1 : step.site.line])
+        at = "" if step.address is None else f" at UB 0x{step.address:X}"
+        place = f"core {run.tile_map.core[group]}, tile {run.tile_map.tile[group]}, line {step.site.line}"
+        with st.container(gap=None):
+            st.markdown(f"**{plain(step.label)}**{at} · {place}")
+            st.code(source.strip(), "python")
+
+    def pick(click: Click) -> None:
+        settings.update(step=click.meta + 1, byte=int(click.x))
+
+    byte = settings.read("byte", lambda text: range(REPEAT)[int(text)], 0)
+    chart(step_detail(step, byte), "step", alt="The lanes that the current step reads and writes")
+    st.caption("What each step of the pass writes. Click a lane to see the values around it.")
+    chart(
+        pass_overview(steps, current, byte), "pass", on_click=pick, alt="Every step of the pass, lane by lane"
+    )
+
+
+def _steps(run: Run, row: int, first: int, end: int) -> list[Step]:
+    """Replaying takes as long as running, so the last pass shown is kept."""
+    key = (weakref.ref(run.trace), row, first, end)
+    if st.session_state.get("replayed", (None,))[0] != key:
+        st.session_state["replayed"] = key, replay_steps(run.trace, row, first, end)
+    return st.session_state["replayed"][1]
