@@ -1,25 +1,105 @@
 """Timeline: when every pipe of every core works and waits, and which lines the time goes to."""
 
-import streamlit as st
+from functools import partial
 
-from npuscope.charts.theme import format_count, format_time
-from pages.widgets import TERMS, Figure, Page, current_run, figure_row, headline, main, section, selection
+import pandas as pd
+
+from npuscope.analysis.tables import line_table
+from npuscope.charts.gantt import core_in_focus, gantt
+from npuscope.charts.selection import Selection
+from npuscope.charts.theme import format_bytes, format_count, format_percent, format_rate, format_time
+from npuscope.run import Run
+from pages.widgets import (
+    TERMS,
+    Click,
+    Figure,
+    Page,
+    chart,
+    current_run,
+    figure_row,
+    headline,
+    main,
+    section,
+    selection,
+)
+from pages.widgets.listing import listing
+from pages.widgets.tables import core_table, tile_table
 
 PAGE = Page("Timeline", ":material/view_timeline:", order=10)
+
+_TABLE_HEIGHT = 300
 
 
 def show() -> None:
     run = current_run()
     picked = selection.current(run)
     headline(str(run.verdict))
+    _figures(run)
+    selection.toolbar(
+        run, picked, "Drag to zoom, double-click to reset. Click a core or an instruction to pick it."
+    )
+    chart(
+        gantt(run, picked),
+        "gantt",
+        zooms_time=True,
+        on_click=partial(_pick, run),
+        alt="Gantt chart of every core and pipe",
+    )
+
+    core = core_in_focus(run, picked)
+    section(
+        f"Time on each line, {_scope(picked)}",
+        "Busy time, coloured by pipe; grey is waiting. Click a line to pick it.",
+    )
+    listing(run, _lines(run, picked), picked, run.trace.cores if picked.core is None else 1, 420)
+    section("Cores", TERMS["core"])
+    core_table(run, _TABLE_HEIGHT)
+    section(f"Tiles of core {core}", TERMS["tile"])
+    tile_table(run, core, _TABLE_HEIGHT)
+
+
+def _figures(run: Run) -> None:
+    summary = run.summary()
+    moved = summary["bytes_in"] + summary["bytes_out"]
+    masks = format_percent(summary["mask_utilisation"]) if summary["vector_repeats"] else "–"
     figure_row(
         Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
-        Figure("Instructions", format_count(len(run.trace)), TERMS["instruction"]),
+        Figure("Instructions", format_count(summary["instructions"]), TERMS["instruction"]),
+        Figure("DMA in", format_bytes(summary["bytes_in"]), TERMS["bytes in"]),
+        Figure("DMA out", format_bytes(summary["bytes_out"]), TERMS["bytes out"]),
+        Figure("Bandwidth", format_rate(moved, run.time_us), TERMS["bandwidth"]),
+        Figure("Repeats", format_count(summary["vector_repeats"]), TERMS["repeat"]),
+        Figure("Mask use", masks, TERMS["mask utilisation"]),
+        Figure("Atomic wait", format_time(summary["atomic_wait_us"]), TERMS["atomic wait"]),
+        Figure("Output", _outcome(run), TERMS["verified"]),
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        section("Cores", TERMS["core"])
-        selection.chips(picked)
-    st.dataframe(run.cores)
+
+
+def _outcome(run: Run) -> str:
+    if run.fault or len(run.timeline.stuck):
+        return "Stopped"
+    return {True: "Verified", False: "Wrong", None: "Unchecked"}[run.verified]
+
+
+def _pick(run: Run, click: Click) -> None:
+    if click.meta == "core":
+        selection.pick_core(int(click.customdata[0]))
+    elif click.meta == "instruction":
+        site = run.trace.site_of(int(click.customdata))
+        selection.pick_line(site.file, site.line)
+
+
+def _scope(picked: Selection) -> str:
+    if picked.core is None:
+        return "mean of all cores"
+    return f"core {picked.core}" if picked.tile is None else f"tile {picked.tile} of core {picked.core}"
+
+
+def _lines(run: Run, picked: Selection) -> pd.DataFrame:
+    if picked.core is None:
+        return run.lines
+    rows = None if picked.tile is None else run.tile_map.rows(run.trace, picked.core, picked.tile)
+    return line_table(run.trace, run.timeline, run.chip, picked.core, rows)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from npuscope.resources import app_root
 PATIENCE_S = 240
 
 _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
-    && document.querySelector('[data-testid=stMain] :is(h2, [data-testid=stAlert], [data-testid=stException])')
+    && document.querySelector('[data-testid=stMain] :is(h2, .stAlert, .stException)')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
         (chart) => !chart.offsetParent || chart.querySelector('.main-svg'))"""

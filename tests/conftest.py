@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+
 from app_driver import Browser, open_in_apptest, serve
 
 
@@ -40,7 +41,7 @@ def app_url(chromium):
 def browse(chromium, app_url):
     """`browse("memory", op="add", dark=True)` is a Playwright page, once the app has drawn it.
 
-    Use `app_driver.settle(page)` after an action. A script error, or a request to another host, fails the test.
+    Call `app_driver.settle(page)` after an action. A script error or a request to another host fails it.
     """
     with Browser(chromium, app_url) as browser:
         yield browser.open

@@ -33,8 +33,8 @@ def choose(controls: Callable[[], Workload]) -> None:
 def current_run() -> Run:
     """The run that the sidebar describes. Call it once, first thing in `show()`.
 
-    It shows progress, and the fault of a kernel that stopped early, whose trace so far it returns. Where there
-    is no run it raises an Error, which the shell shows in place of the page.
+    It shows progress, and the fault of a kernel that stopped early, whose trace so far it returns. Where
+    there is no run it raises an Error, which the shell shows in place of the page.
     """
     workload = st.session_state["workload"]
     if isinstance(workload, Error):

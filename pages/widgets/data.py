@@ -160,7 +160,7 @@ def _stored(operator: Operator, source: sources.Source) -> Stored:
 
 
 def _tensors(operator: Operator, stored: dict[str, StoredTensor]) -> tuple[StoredTensor, ...]:
-    """A tensor for each input. All are like the first, which by default is the first that the operator takes."""
+    """A tensor for each input, all of one shape and dtype. The default is one that the operator takes."""
     first_input, *other_inputs = operator.inputs
     fitting = (name for name, tensor in stored.items() if not operator.shape_problem(tensor.shape))
     label = f"Tensor {first_input}" if other_inputs else "Tensor"

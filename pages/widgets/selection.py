@@ -18,7 +18,8 @@ def current(run: Run) -> Selection:
     """What is picked, without whatever `run` does not have."""
     core = settings.read("core", lambda text: _among(int(text), range(run.trace.cores)), None)
     tile = settings.read("at_tile", lambda text: _among(int(text), _tiles_of(run, core)), None)
-    file, line = settings.read("line", lambda text: _line(run, text), (None, None))
+    place = settings.read("line", lambda text: _line(run, text), None)
+    file, line = place or (None, None)
     window = settings.read("window", lambda text: _window(run, text), None)
     return Selection(core, tile, file, line, window)
 
@@ -65,6 +66,33 @@ def chips(picked: Selection) -> None:
             )
 
 
+def toolbar(run: Run, picked: Selection, hint: str) -> None:
+    """A row for above a time axis: what is picked, or else `hint`, and buttons that move the window."""
+    start, end = picked.span(run.time_us)
+    middle, width = (start + end) / 2, end - start
+    moves = {
+        "earlier": ("chevron_left", middle - width / 2, width, start > 0),
+        "zoom in": ("add", middle, width / 3, width > 2 * _NARROWEST_US),
+        "zoom out": ("remove", middle, min(width * 3, run.time_us), picked.window is not None),
+        "later": ("chevron_right", middle + width / 2, width, end < run.time_us),
+    }
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            chips(picked)
+            st.caption(hint, width="content")
+        for name, (icon, centre, length, possible) in moves.items():
+            first = min(max(centre - length / 2, 0), run.time_us - length)
+            st.button(
+                "",
+                key=f"move-{name}",
+                help=name.capitalize(),
+                icon=f":material/{icon}:",
+                disabled=not possible,
+                on_click=zoom,
+                args=((first, first + length),),
+            )
+
+
 def _among(value: int, allowed: Any) -> int:
     if value not in allowed:
         raise ValueError(value)
@@ -76,11 +104,11 @@ def _tiles_of(run: Run, core: int | None) -> Any:
 
 
 def _short(file: str) -> str:
-    """A file's name with its folder: enough to tell a run's sources apart, and no more of the server's paths."""
+    """A file's name with its folder: enough to tell sources apart, without the server's paths."""
     return "/".join(file.replace("\\", "/").split("/")[-2:])
 
 
-def _line(run: Run, text: str) -> tuple[str | None, int | None]:
+def _line(run: Run, text: str) -> tuple[str, int]:
     name, _, number = text.rpartition(":")
     file = {_short(file): file for file in run.trace.sources}[name]
     return file, _among(int(number), range(1, run.trace.sources[file].count("\n") + 2))

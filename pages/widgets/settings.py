@@ -25,6 +25,7 @@ class _Store:
     url: dict[str, str] | None = None
     """What the address bar was last given."""
     page: str = ""
+    excused: bool = False
     fresh: set[str] = field(default_factory=set)
     """The settings given since the page was last drawn."""
 
@@ -48,7 +49,7 @@ def finish() -> list[str]:
     if st.query_params.to_dict() != store.texts:
         st.query_params.from_dict(store.texts)
     ignored, store.ignored = store.ignored, []
-    store.url, store.fresh = dict(store.texts), set()
+    store.url, store.fresh, store.excused = dict(store.texts), set(), False
     return ignored
 
 
@@ -78,7 +79,7 @@ def ignore(name: str, reason: str) -> None:
     """Drop a setting that does not fit, with a note if it came from a link."""
     store = _store()
     text = store.texts.pop(name, None)
-    if text is not None and name in store.linked:
+    if text is not None and name in store.linked and not store.excused:
         store.ignored.append(f"{name}={text[:60]} ({reason[:160].rstrip('.')})")
 
 
@@ -111,6 +112,8 @@ def control(
     def keep() -> None:
         changed = st.session_state[key]
         update(**dict.fromkeys(resets) | {name: None if changed == default else changed})
+        # What the user's own change makes unfit is no fault of the link.
+        _store().excused = True
 
     value = st.session_state[key] = read(name, parse, default)
     widget(label, key=key, on_change=keep, **options)

@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -57,7 +58,7 @@ def draw(show: Callable[[], None], title: str) -> None:
         notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
 
 
-def _entry(name: str, **options: object) -> st.Page:
+def _entry(name: str, **options: Any) -> st.Page:
     module = importlib.import_module(f"pages.{name}")
     path = None if options.get("default") else name
     return st.Page(module.show, title=module.PAGE.title, icon=module.PAGE.icon, url_path=path, **options)

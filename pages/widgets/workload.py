@@ -45,7 +45,7 @@ class _Abandoned(Exception):
 
 
 class Job(threading.Thread):
-    """A run in the making. It outlives a redraw of the page, and stops when nobody has asked for it lately."""
+    """A run in the making. It outlives a redraw of the page, and stops when nobody asks for it."""
 
     def __init__(self, work: Work) -> None:
         super().__init__(target=self._make, args=(work,), daemon=True)

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--address",
         default="127.0.0.1",
-        help="where to listen (default: %(default)s); off loopback, visitors get uploads only and lower limits",
+        help="where to listen (default: %(default)s); off loopback, uploads only and lower limits",
     )
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")

@@ -30,7 +30,7 @@ class Parameter:
     high: float = _LARGEST
 
     def default(self, dtype: DType) -> float:
-        return float(self.for_floats if dtype.is_float else self.for_integers)
+        return float(self.for_floats if dtype.is_float or dtype is DType.BOOL else self.for_integers)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _WEIGHTS = "model.safetensors"
 def list_model(name: str) -> dict[str, StoredTensor]:
     """The tensors of a model such as `HuggingFaceTB/SmolLM2-135M-Instruct`, or of its page's address.
 
-    A model in one file is downloaded now. Of a sharded one, a shard is downloaded when a tensor in it is read.
+    A model in one file is downloaded now; a shard, only when a tensor in it is read.
     """
     model = name.strip().removeprefix("https://").removeprefix("huggingface.co/").partition("/tree/")[0]
     model = model.strip("/")

@@ -1,4 +1,4 @@
-"""Tensors in `.safetensors` and `.npy` files. Listing reads headers only, so limits hold before memory is taken."""
+"""Tensors in `.safetensors` and `.npy` files. Listing them reads only the headers."""
 
 import json
 import math
@@ -78,7 +78,7 @@ class StoredTensor:
 
 
 def list_tensors(path: str | os.PathLike[str], label: str | None = None) -> dict[str, StoredTensor]:
-    """The tensors of a file, a shard index or a folder of `.safetensors` files. `label` names it in messages."""
+    """The tensors of a file, a shard index or a folder of `.safetensors` files. `label` is for messages."""
     file = Path(os.path.expanduser(path))
     label = label or file.name or str(file)
     with _readable(label):
@@ -95,7 +95,7 @@ def pick_tensor(tensors: Mapping[str, StoredTensor], name: str | None) -> Stored
     """The tensor of that name. Where there is only one, it needs no name."""
     if name is None and len(tensors) == 1:
         return next(iter(tensors.values()))
-    if name in tensors:
+    if name is not None and name in tensors:
         return tensors[name]
     examples = ", ".join(list(tensors)[:3])
     if name is None:
@@ -115,7 +115,7 @@ def shard_names(index: Path) -> list[str]:
     """The files that a sharded model's index names."""
     try:
         names = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-        if all(Path(name).name == name for name in names):
+        if all(Path(name).name == name and name.endswith(".safetensors") for name in names):
             return names
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass

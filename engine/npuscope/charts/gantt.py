@@ -1,0 +1,197 @@
+"""The Gantt chart: every pipe of every core above, and one core's instructions below, on one time axis."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import core_rows
+from npuscope.charts import gantt_marks, theme
+from npuscope.charts.activity import Activity
+from npuscope.charts.describe import Describer
+from npuscope.charts.gantt_marks import BAR_HEIGHT, WAIT_HEIGHT, Mark
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.charts.theme import ACCENT, ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+
+MOST_INSTRUCTIONS = 400
+"""A lane with more than this in view is drawn in bins."""
+
+_MOST_ARROWS = 150
+_MOST_LANES = 64
+_CHIP_BINS = 500
+_CORE_BINS = 1000
+_BAND_HEIGHT = 0.9
+_CHIP_DOMAIN, _CORE_DOMAIN = (0.44, 1.0), (0.0, 0.36)
+_LABEL_PIXELS = 82
+
+
+def gantt(run: Run, selection: Selection = NOTHING, height: int = 590) -> go.Figure:
+    """The selection's window and core, with its tile or line picked out. By default, the last core to end."""
+    total_us = max(run.time_us, 1e-3)
+    window = selection.span(total_us)
+    core = core_in_focus(run, selection)
+    forms = _picked_forms(run, selection)
+    core_marks, detail = _core_marks(run, core, selection, forms, window)
+    axis = {"fixedrange": True, "showgrid": False, "tickfont": {"size": 10, "color": MUTED}}
+    figure = theme.figure(
+        height,
+        margin={"l": _LABEL_PIXELS, "r": 14, "t": 26, "b": 40},
+        xaxis=theme.time_axis(window, total_us) | {"anchor": "y2"},
+        yaxis=axis | {"domain": _CHIP_DOMAIN, "range": (3 + _BAND_HEIGHT, 0), **_core_ticks(run.trace.cores)},
+        yaxis2=axis
+        | {"domain": _CORE_DOMAIN, "range": (3.5, -0.5), "showticklabels": False, "zeroline": False},
+        barmode="overlay",
+        hovermode="closest",
+        hoverdistance=3,
+        dragmode="zoom",
+        legend={
+            "x": 1,
+            "xanchor": "right",
+            "itemclick": False,
+            "itemdoubleclick": False,
+            "font": {"size": 11},
+        },
+        annotations=_labels(run, core, selection, detail),
+        shapes=_backdrop(),
+    )
+    chip_marks = _chip_marks(run, selection, forms, window)
+    return figure.add_traces([*chip_marks, *(mark | {"yaxis": "y2"} for mark in core_marks), *_key()])
+
+
+def core_in_focus(run: Run, selection: Selection) -> int:
+    """The picked core, or else the one that ends last and so sets the time."""
+    return int(np.argmax(run.timeline.core_end)) if selection.core is None else selection.core
+
+
+def _picked_forms(run: Run, selection: Selection) -> NDArray[np.bool_]:
+    """The forms written on the picked line; all, if none is picked."""
+    place = (selection.file, selection.line)
+    sites = [selection.line is None or (site.file, site.line) == place for site in run.trace.sites]
+    return np.array(sites, np.bool_)[run.trace.forms["site"]]
+
+
+def _chip_marks(
+    run: Run, selection: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
+) -> list[Mark]:
+    cores = range(run.trace.cores)
+    activity = Activity(run, window, _CHIP_BINS, cores, min(len(cores), _MOST_LANES), forms)
+    dimmed = selection.line is not None
+    bands = [gantt_marks.band(activity, pipe, int(pipe), _BAND_HEIGHT, dimmed, meta="core") for pipe in PIPES]
+    return [mark for band in bands for mark in band]
+
+
+def _core_marks(
+    run: Run, core: int, selection: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
+) -> tuple[list[Mark], str]:
+    """The marks of one core's lanes, and a few words on how much they show."""
+    trace, timeline = run.trace, run.timeline
+    span = core_rows(trace, core)
+    rows = span.start + np.flatnonzero(
+        (timeline.end[span] >= window[0]) & (timeline.ready[span] <= window[1])
+    )
+    pipe_of_row = trace.forms["pipe"].astype(np.int8)[trace.form[rows]]
+    lanes = {pipe: rows[pipe_of_row == pipe] for pipe in PIPES}
+    exact = {pipe: lane for pipe, lane in lanes.items() if len(lane) <= MOST_INSTRUCTIONS}
+
+    marks: list[Mark] = []
+    activity = Activity(run, window, _CORE_BINS, range(core, core + 1), 1, forms)
+    for pipe in PIPES:
+        # Issuing belongs to no bar, so the Scalar lane keeps a thin band under its instructions.
+        if pipe not in exact or pipe is Pipe.SCALAR:
+            height = WAIT_HEIGHT if pipe in exact else BAR_HEIGHT
+            marks += gantt_marks.band(activity, pipe, pipe - height / 2, height, selection.line is not None)
+    describer = Describer(run)
+    for pipe, lane in exact.items():
+        picked = forms[trace.form[lane]]
+        if selection.tile is not None:
+            picked &= run.tile_map.tile[run.tile_map.group[lane]] == selection.tile
+        marks += gantt_marks.instructions(run, describer, pipe, lane, picked, window)
+    held = _held_by_another_pipe(run, np.concatenate([rows[:0], *exact.values()]), span, window)
+    if 0 < len(held) <= _MOST_ARROWS:
+        marks.append(gantt_marks.arrows(run, held))
+
+    detail = f"{len(rows):,} instruction{'s' * (len(rows) != 1)} in view"
+    return marks, detail if len(exact) == len(lanes) else f"{detail}; drag to see each one"
+
+
+def _held_by_another_pipe(
+    run: Run, rows: NDArray[np.int64], core: slice, window: tuple[float, float]
+) -> NDArray[np.int64]:
+    trace, timeline = run.trace, run.timeline
+    start, blamed = timeline.start[rows], timeline.blame[rows]
+    waited = (start > timeline.ready[rows]) & (start >= window[0]) & (start <= window[1])
+    rows = rows[waited & (blamed >= core.start) & (blamed < core.stop)]
+    pipes = trace.forms["pipe"]
+    return rows[pipes[trace.form[rows]] != pipes[trace.form[timeline.blame[rows]]]]
+
+
+def _core_position(core: int, cores: int) -> float:
+    """How far down a band a core's lane is."""
+    return (core + 0.5) / cores * _BAND_HEIGHT
+
+
+def _core_ticks(cores: int) -> dict[str, Any]:
+    """Each band is labelled with its first and last core, moved in so that neighbours do not touch."""
+    shown = range(cores) if cores <= 4 else (0, cores - 1)
+    positions = np.clip([_core_position(core, cores) for core in shown], 0.06, _BAND_HEIGHT - 0.06)
+    return {
+        "tickvals": [pipe + position for pipe in PIPES for position in positions],
+        "ticktext": [str(core) for _ in PIPES for core in shown],
+    }
+
+
+def _labels(run: Run, core: int, selection: Selection, detail: str) -> list[dict[str, Any]]:
+    cores = run.trace.cores
+    left = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -_LABEL_PIXELS, "showarrow": False}
+    heading = left | {"yref": "paper", "yanchor": "bottom", "yshift": 3, "font": {"size": 13}}
+
+    def aside(words: str) -> str:
+        return f"  <span style='color:{MUTED};font-size:12px'>{words}</span>"
+
+    why = "ends last · " if selection.core is None and cores > 1 else ""
+    title = f"All {cores:,} cores" if cores > 1 else "The one core"
+    labels = [
+        heading
+        | {"y": _CHIP_DOMAIN[1], "text": f"<b>{title}</b>{aside('a lane for each, under every pipe')}"},
+        heading | {"y": _CORE_DOMAIN[1], "text": f"<b>Core {core}</b>{aside(why + detail)}"},
+    ]
+    pointer = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "text": "◀", "borderpad": 0}
+    for pipe in PIPES:
+        name = f"<span style='color:{PIPE_COLOURS[pipe]}'>■</span> {PIPE_NAMES[pipe]}"
+        labels += [
+            left | {"yref": "y", "y": pipe + _BAND_HEIGHT / 2, "text": name},
+            left | {"yref": "y2", "y": int(pipe), "text": name},
+            pointer
+            | {"yref": "y", "y": pipe + _core_position(core, cores), "font": {"size": 9, "color": ACCENT}},
+        ]
+    return labels
+
+
+def _backdrop() -> list[dict[str, Any]]:
+    shade = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
+    shade["fillcolor"] = fade(MUTED, 0.055)
+    bands = [shade | {"yref": "y", "y0": int(pipe), "y1": pipe + _BAND_HEIGHT} for pipe in PIPES]
+    return bands + [shade | {"yref": "y2", "y0": pipe - 0.44, "y1": pipe + 0.44} for pipe in PIPES]
+
+
+def _key() -> list[Mark]:
+    entries: dict[str, Mark] = {
+        "Waiting": {"symbol": "square", "color": fade(MUTED, 0.4)},
+        "Atomic wait": {"symbol": "square", "color": fade(ALERT, 0.6)},
+        "Flag or barrier": {"symbol": "line-ns-open", "color": MUTED},
+        "Released by": {"symbol": "arrow-down", "color": MUTED, "size": 7},
+    }
+    return [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "x": [None],
+            "y": [None],
+            "name": name,
+            "marker": {"size": 9} | marker,
+        }
+        for name, marker in entries.items()
+    ]

@@ -1,0 +1,182 @@
+"""What the Gantt chart draws with: bands of bins, and single instructions with their waits and arrows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.charts.activity import Activity
+from npuscope.charts.describe import Describer
+from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, escape, fade
+from npuscope.machine.isa import OPS, Family, Pipe
+from npuscope.run import Run
+from npuscope.timing.timeline import Cause
+
+Mark = dict[str, Any]
+"""A plotly trace."""
+
+BAR_HEIGHT, WAIT_HEIGHT = 0.62, 0.18
+"""Of a lane."""
+
+_PLOT_PIXELS = 1000
+"""About the width of the plot, which decides what is too thin to see or to label."""
+_LETTER_PIXELS = 6.4
+_DIMMED = 0.2
+# A bin that holds no work is coloured by these in place of its busy share.
+_WAITING, _CONTENDED = -0.5, -1.0
+_SYNC_OPS = [op for op in OPS if op.family is Family.SYNC]
+
+
+def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool, **where: Any) -> list[Mark]:
+    """One pipe's lanes as a heatmap. If `dimmed`, only the picked work keeps its full colour."""
+    busy, waiting, contended = activity.busy[pipe], activity.waiting[pipe], activity.contended[pipe]
+    lanes = len(busy)
+    idle = np.where(waiting > 0, np.float32(_WAITING), np.float32(np.nan))
+    colour = np.where(
+        contended > np.maximum(busy, 0.25), np.float32(_CONTENDED), np.where(busy > 0, busy, idle)
+    )
+    cores = np.broadcast_to(activity.first_core[:, None], busy.shape)
+    facts = np.stack(
+        [cores, np.ceil(busy * 100 - 0.01), np.rint(waiting * 100), activity.line[pipe]], axis=-1
+    )
+    common = {
+        "type": "heatmap",
+        "x0": activity.window[0] + activity.bin_us / 2,
+        "dx": activity.bin_us,
+        "y0": top + height / lanes / 2,
+        "dy": height / lanes,
+        "zmin": -1,
+        "zmax": 1,
+        "showscale": False,
+        "hoverongaps": False,
+        **where,
+    }
+    hover = (
+        f"<b>Core %{{customdata[0]}} · {PIPE_NAMES[pipe]}</b> at %{{x}} µs<br>"
+        "Busy %{customdata[1]} %, waiting %{customdata[2]} %<br>"
+        "Longest here: line %{customdata[3]}<extra></extra>"
+    )
+    customdata = facts.astype(np.min_scalar_type(int(facts.max())))
+    scale = _colour_scale(pipe, _DIMMED if dimmed else 1)
+    marks = [common | {"z": colour, "colorscale": scale, "customdata": customdata, "hovertemplate": hover}]
+    if dimmed and activity.picked[pipe].any():
+        picked = np.where(activity.picked[pipe] > 0, activity.picked[pipe], np.float32(np.nan))
+        marks.append(common | {"z": picked, "colorscale": _colour_scale(pipe, 1), "hoverinfo": "skip"})
+    return marks
+
+
+def _colour_scale(pipe: Pipe, opacity: float) -> list[tuple[float, str]]:
+    """Over -1 to 1. The least work is still well above nothing, so that a short copy shows in a long run."""
+    work = PIPE_COLOURS[pipe]
+    return [
+        (0, fade(ALERT, 0.5 * opacity)),
+        (0.2, fade(MUTED, 0.17)),
+        (0.49, fade(MUTED, 0.17)),
+        (0.5, fade(work, 0.25 * opacity)),
+        (1, fade(work, opacity)),
+    ]
+
+
+def instructions(
+    run: Run,
+    describer: Describer,
+    pipe: Pipe,
+    rows: NDArray[np.int64],
+    picked: NDArray[np.bool_],
+    window: tuple[float, float],
+) -> list[Mark]:
+    """Rows of one pipe: a bar for work, a thin line for a wait, and a tick for a flag or barrier."""
+    trace, timeline = run.trace, run.timeline
+    pixel = (window[1] - window[0]) / _PLOT_PIXELS
+    ready, start, end = (
+        np.clip(times[rows], *window) for times in (timeline.ready, timeline.start, timeline.end)
+    )
+    hovers = np.array([describer.row(row) for row in rows.tolist()], object)
+    begun = (timeline.end[rows] >= window[0]) & (timeline.start[rows] <= window[1])
+    syncs = np.isin(trace.forms["op"][trace.form[rows]], _SYNC_OPS)
+
+    def mark(chosen: NDArray[np.bool_], **look: Any) -> Mark:
+        return {
+            "y": np.full(chosen.sum(), int(pipe)),
+            "customdata": rows[chosen],
+            "hovertext": hovers[chosen],
+            "hoverinfo": "text",
+            "meta": "instruction",
+            "showlegend": False,
+            **look,
+        }
+
+    waits = start - ready > pixel / 2
+    contended = timeline.cause[rows[waits]] == Cause.ATOMIC
+    wait_colours = np.where(contended, fade(ALERT, 0.75), fade(MUTED, 0.45))
+    bar = {"type": "bar", "orientation": "h"}
+    wait_marks = mark(
+        waits,
+        **bar,
+        base=ready[waits],
+        x=(start - ready)[waits],
+        width=WAIT_HEIGHT,
+        marker={"color": wait_colours},
+    )
+
+    works = begun & ~syncs
+    # Copies on one pipe overlap. Each is drawn from where the one before it ends.
+    lefts = np.maximum(start[works], np.maximum.accumulate(np.append(0, end[works]))[:-1])
+    pixels = (end[works] - lefts) / pixel
+    names = [describer.name(form) for form in trace.form[rows[works]].tolist()]
+    # Every other tile is paler, which shows how far one pipe is ahead of the next.
+    shade = np.where(run.tile_map.tile[run.tile_map.group[rows[works]]] % 2, 0.72, 1)
+    work_marks = mark(
+        works,
+        **bar,
+        base=lefts,
+        # The pixel that a wide bar gives up parts it from the next.
+        x=np.maximum(pixels - (pixels > 4), 1) * pixel,
+        width=BAR_HEIGHT,
+        marker={
+            "color": PIPE_COLOURS[pipe],
+            "opacity": np.where(picked[works], shade, _DIMMED),
+            "line": {"width": 0},
+        },
+        text=[
+            escape(name) if lit and room > _LETTER_PIXELS * len(name) + 8 else ""
+            for name, room, lit in zip(names, pixels, picked[works], strict=True)
+        ],
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        textfont={"size": 11, "color": "#1D2430" if pipe is Pipe.MTE3 else "white"},
+    )
+
+    ticks = begun & syncs
+    tick = {"symbol": "line-ns-open", "size": 9, "color": MUTED, "line": {"width": 1.2}}
+    tick_marks = mark(ticks, type="scatter", mode="markers", x=start[ticks], marker=tick)
+    return [each for each in (wait_marks, work_marks, tick_marks) if len(each["y"])]
+
+
+def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
+    """For each row, an arrow from the end of the row that held it to its own start."""
+    trace, timeline = run.trace, run.timeline
+    blamed = timeline.blame[rows]
+    tails, heads = (trace.forms["pipe"][trace.form[each]] for each in (blamed, rows))
+    clearance = np.sign(heads - tails) * 0.14
+    gap = np.full(len(rows), np.nan)
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": np.column_stack(
+            [np.minimum(timeline.end[blamed], timeline.start[rows]), timeline.start[rows], gap]
+        ).ravel(),
+        "y": np.column_stack([tails + clearance, heads - clearance, gap]).ravel(),
+        "line": {"color": MUTED, "width": 1},
+        "marker": {
+            "symbol": "arrow",
+            "angleref": "previous",
+            "size": np.tile([0, 7, 0], len(rows)),
+            "color": MUTED,
+            "opacity": 1,
+            "line": {"width": 0},
+        },
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
