@@ -8,7 +8,7 @@ import streamlit as st
 
 from npuscope.errors import Error
 from npuscope.run import Run
-from pages.widgets import audience, settings
+from pages.widgets import audience, compiling, settings
 from pages.widgets.problems import show_fault
 from pages.widgets.workload import Job, RunCache, Workload
 
@@ -59,8 +59,8 @@ def _cache() -> RunCache:
 
 
 def _progress_text(job: Job, seconds: float) -> str:
-    if job.notice:
-        return f"{job.notice} {seconds:.0f} s so far."
+    if compiling.is_compiling():
+        return f"{compiling.MESSAGE} {seconds:.0f} s so far."
     if job.done_share >= 1:
         return "Scheduling the trace…"
     return f"Running the kernel… {job.done_share:.0%}" if job.done_share else "Preparing the inputs…"

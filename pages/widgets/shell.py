@@ -15,6 +15,7 @@ from pages.widgets.sidebar import operator_workload
 from pages.widgets.text import plain
 
 _WIDGETS = Path(__file__).parent
+_STARTING = "Starting. The very first start compiles the engine, which takes about half a minute."
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def main() -> None:
     """Draw the page that the browser asks for."""
     st.set_page_config("npuscope", str(_WIDGETS / "icon.svg"), layout="wide", initial_sidebar_state=272)
     st.logo(str(_WIDGETS / "logo.svg"))
-    first, *others = page_names()
+    with st.spinner(_STARTING, show_time=True):
+        first, *others = page_names()
     # Streamlit serves the default page at the root alone, so it is listed again under its name.
     entries = [_entry(first, default=True), *map(_entry, others), _entry(first, visibility="hidden")]
     page = st.navigation(entries, position="top")

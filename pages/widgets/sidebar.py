@@ -10,6 +10,7 @@ from npuscope.errors import InputError
 from npuscope.operators import OPERATORS, Knob, Operator, profile
 from npuscope.run import Run
 from npuscope.timing.chip import Chip, builtin_chips, chip
+from npuscope.timing.timeline import L2_STATES
 from pages.widgets import audience, data, settings
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
@@ -54,7 +55,7 @@ def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
             help="Only the chips that the operator is built for are listed.",
         )
     with right:
-        l2 = settings.choice("l2", "L2", ["cold", "warm"], "cold", help=TERMS["L2"])
+        l2 = settings.choice("l2", "L2", L2_STATES, "cold", help=TERMS["L2"])
     return fitting[name], l2
 
 

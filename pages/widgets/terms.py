@@ -22,7 +22,7 @@ TERMS = {
     "mask utilisation": "Lanes that do work, over the lanes of all repeats.",
     "atomic wait": "Time that atomic copies wait while another core holds the same addresses.",
     "verified": "Whether the bytes that the kernel wrote match the operator's NumPy reference.",
-    "L2": "Cold: inputs come from HBM. Warm: as after a launch on the same tensors.",
+    "L2": "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output.",
     "PDF": "How many values have each top byte: the sign and the upper exponent bits.",
     "symbol": "A top byte that occurs in the tensor.",
     "entropy": "The fewest bits a top byte that any coder of single top bytes could average.",

@@ -1,6 +1,5 @@
 """What is being run, and a cache of runs that all sessions share."""
 
-import logging
 import threading
 import time
 from collections import OrderedDict
@@ -51,8 +50,6 @@ class Job(threading.Thread):
         super().__init__(target=self._make, args=(work,), daemon=True)
         self.outcome: Future[Run] = Future()
         self.done_share = 0.0
-        self.notice = ""
-        """The engine's latest word, such as that it is compiling."""
         self.wanted_at = time.monotonic()
 
     def _make(self, work: Work) -> None:
@@ -67,15 +64,6 @@ class Job(threading.Thread):
         self.done_share = share
         if time.monotonic() - self.wanted_at > _ABANDONED_AFTER_S:
             raise _Abandoned
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        if isinstance(job := threading.current_thread(), Job):
-            job.notice = record.getMessage()
-
-
-logging.getLogger("npuscope").addHandler(_Notices(logging.WARNING))
 
 
 class RunCache:

@@ -2,8 +2,10 @@
 
 import argparse
 import ipaddress
+import json
 import os
 
+from npuscope.cli._workload import add_limit_argument, limit_changes
 from npuscope.resources import app_root
 
 LOCAL_VARIABLE = "NPUSCOPE_LOCAL"
@@ -21,11 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    add_limit_argument(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     from streamlit.web.cli import main as streamlit
 
+    if arguments.limit:
+        os.environ[LIMITS_VARIABLE] = json.dumps(limit_changes(arguments.limit))
     options = [f"--server.address={arguments.address}"]
     if arguments.port is not None:
         options.append(f"--server.port={arguments.port}")
