@@ -63,7 +63,7 @@ class Family(Enum):
     BUFFER = auto()
 
 
-def _dtypes(names: str) -> frozenset[DType]:
+def dtypes_named(names: str) -> frozenset[DType]:
     return frozenset(DType.INT4 if name == "i4" else DType.parse(name) for name in names.split())
 
 
@@ -91,7 +91,7 @@ class Op(IntEnum):
         member._value_ = len(cls.__members__)
         member.label = label
         member.family = family
-        member.dtypes = {Arch.A2: _dtypes(a2), Arch.A5: _dtypes(f"{a2} {a5}")}
+        member.dtypes = {Arch.A2: dtypes_named(a2), Arch.A5: dtypes_named(f"{a2} {a5}")}
         member.exact = exact
         return member
 

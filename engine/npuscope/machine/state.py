@@ -28,11 +28,12 @@ class Unit(IntEnum):
     REGISTER_REDUCE = 13
     REGISTER_MEMORY = 14
     REGISTER_MASK = 15
-    STATE = 16
-    QUEUE = 17
-    SERVICE = 18
+    REGISTER_ORDER = 16
+    STATE = 17
+    QUEUE = 18
+    SERVICE = 19
     """Rare enough to be left to Python."""
-    SKIP = 19
+    SKIP = 20
 
 
 class Outcome(IntEnum):
@@ -78,10 +79,13 @@ ENTRY = np.dtype(
 """A decoded call, the mask state that it leaves, and how often it was issued and gave cause for a notice."""
 
 RECENT_SITES = 1024
-TABLE = np.dtype([*_words("entries", "slots", "slot_count"), ("recent", np.int32, (RECENT_SITES,))], align=True)
+TABLE = np.dtype(
+    [*_words("entries", "slots", "slot_count"), ("recent", np.int32, (RECENT_SITES,))], align=True
+)
 """A hash table of entries. `slots` and `recent`, the last hit of each site, hold an index or -1."""
 
-GM_TENSOR = np.dtype(_words("data", "nbytes", "read", "written"), align=True)
+GM_TENSOR = np.dtype(_words("data", "nbytes", "read", "written", "alias"), align=True)
+"""Adding `alias` to an address gives the same byte of the first argument that is this very array."""
 
 QUEUE = np.dtype(
     [
@@ -105,7 +109,9 @@ CORE = np.dtype(
         ("flag_call", CALL),
         ("missed", CALL),
         *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work"),
-        *_words("block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count", "may_store"),
+        *_words(
+            "block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count", "may_store"
+        ),
         *_words("rows", "row_count", "row_capacity", "rows_before"),
         *_words("steps", "step_count", "step_capacity", "in_function", "function_site", "active"),
         *_words("counter_mode", "mask_low", "mask_high", "counter_site"),

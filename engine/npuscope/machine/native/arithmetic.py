@@ -31,6 +31,27 @@ def order_bias(dtype: int) -> int:
     return _SIGN if dtype == DType.UINT64 else 0
 
 
+@inlined
+def _rarer_float(op: int, a: float, b: float, c: float) -> float:
+    if op == Op.EXP:
+        return math.exp(a)
+    if op == Op.LN:
+        return math.log(a)
+    if op == Op.SQRT:
+        return math.sqrt(a)
+    if op == Op.RSQRT:
+        return 1.0 / math.sqrt(a)
+    if op == Op.RECIPROCAL:
+        return 1.0 / a
+    if op == Op.ABS:
+        return abs(a)
+    if op == Op.NEG:
+        return -a
+    if op == Op.LEAKY_RELU:
+        return a if a >= 0 else a * b
+    return a * c + b
+
+
 @routine(int, int, int)
 def float_arithmetic(scratch: int, op: int, count: int) -> int:
     a, b = view(scratch + LANES_A, count, np.float64), view(scratch + LANES_B, count, np.float64)
@@ -60,27 +81,6 @@ def float_arithmetic(scratch: int, op: int, count: int) -> int:
         for i in range(count):
             out[i] = _rarer_float(op, a[i], b[i], c[i])
     return 0
-
-
-@inlined
-def _rarer_float(op: int, a: float, b: float, c: float) -> float:
-    if op == Op.EXP:
-        return math.exp(a)
-    if op == Op.LN:
-        return math.log(a)
-    if op == Op.SQRT:
-        return math.sqrt(a)
-    if op == Op.RSQRT:
-        return 1.0 / math.sqrt(a)
-    if op == Op.RECIPROCAL:
-        return 1.0 / a
-    if op == Op.ABS:
-        return abs(a)
-    if op == Op.NEG:
-        return -a
-    if op == Op.LEAKY_RELU:
-        return a if a >= 0 else a * b
-    return a * c + b
 
 
 @inlined

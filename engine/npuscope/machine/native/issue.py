@@ -8,6 +8,7 @@ from npuscope.jit import inlined, routine, view
 from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Op
 from npuscope.machine.native.lookup import mix
+from npuscope.machine.native.memory import resolve_alias
 from npuscope.machine.native.units import carry_out
 from npuscope.machine.state import CORE, ENTRY, RECENT_READS, ROW, Outcome, Unit
 from npuscope.machine.trace import STEP
@@ -62,6 +63,8 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
         if core.work > _WORK_BETWEEN_PAUSES:
             core.work = 0
             return Status.PAUSE.value
+        if form.gm_high:
+            address = resolve_alias(core, address)
         if form.writes_gm:
             if not core.may_store:
                 return Status.STORE.value

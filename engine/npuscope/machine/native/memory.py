@@ -55,6 +55,13 @@ def tensor_number(address: int) -> int:
 
 
 @inlined
+def resolve_alias(core: Any, address: int) -> int:
+    number = tensor_number(address)
+    known = 0 <= number < core.tensor_count
+    return address + view(core.tensors, core.tensor_count, GM_TENSOR)[number].alias if known else address
+
+
+@inlined
 def gm_at(core: Any, address: int, nbytes: int) -> int:
     number = tensor_number(address)
     tensor = view(core.tensors, core.tensor_count, GM_TENSOR)[number]
@@ -93,7 +100,9 @@ def move_bytes(_: Any, target: Any, source: Any, nbytes: Any) -> Any:
 
 @intrinsic
 def address_of(_: Any, record: Any) -> Any:
-    return types.int64(record), lambda _, builder, __, arguments: builder.ptrtoint(arguments[0], ir.IntType(64))
+    return types.int64(record), lambda _, builder, __, arguments: builder.ptrtoint(
+        arguments[0], ir.IntType(64)
+    )
 
 
 @intrinsic
@@ -117,7 +126,9 @@ def equal_lanes(_: Any, address: Any, keep: Any, wanted: Any, dtype: Any) -> Any
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def spread(number: Any) -> Any:
-            first = builder.insert_element(lanes(ir.Undefined), builder.trunc(number, lane), ir.IntType(32)(0))
+            first = builder.insert_element(
+                lanes(ir.Undefined), builder.trunc(number, lane), ir.IntType(32)(0)
+            )
             return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 32)(None))
 
         loaded = builder.load(builder.inttoptr(arguments[0], lanes.as_pointer()), align=1)

@@ -63,7 +63,9 @@ def shuffle(core: Any, form: Any) -> int:
             if listed:
                 block = core.addresses[16 + row] + (round_ + (form.rounds == 1)) * form.src0_repeat * BLOCK
             for column in range(per_block):
-                move_element(stage + (16 * column + row) * size, ub_at(core, block + column * size, size), size)
+                move_element(
+                    stage + (16 * column + row) * size, ub_at(core, block + column * size, size), size
+                )
         for row in range(16):
             block = form.dst + row * BLOCK
             if listed:

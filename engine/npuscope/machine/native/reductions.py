@@ -60,7 +60,9 @@ def best_lane(core: Any, form: Any, first: int, end: int) -> int:
 def _read_repeat(core: Any, form: Any, repeat: int, reach: int) -> int:
     """Read a repeat into A, with zeros in the lanes that take no part."""
     count = min(reach, form.last_lanes) if repeat == form.repeats - 1 else reach
-    read_lanes(core, LANES_A, form.src0 + repeat * form.src0_repeat * BLOCK, form.src0_block, count, form.dtype)
+    read_lanes(
+        core, LANES_A, form.src0 + repeat * form.src0_repeat * BLOCK, form.src0_block, count, form.dtype
+    )
     lanes = view(core.scratch + LANES_A, form.lanes, np.int64)
     active = view(core.scratch + ACTIVE, form.lanes, np.uint8)
     for lane in range(form.lanes):
@@ -85,7 +87,9 @@ def reduce_partly(core: Any, form: Any) -> int:
     """`round_lanes` neighbours give each result, and the results of successive repeats are `ub_pitch` apart."""
     reach, size, width = apply_mask(core, form), size_of(form.dtype), form.round_lanes
     groups, lanes = form.lanes // width, view(core.scratch + LANES_A, form.lanes, np.int64)
-    nothing = 0 if form.arithmetic == Op.ADD else bits_of(-math.inf if form.arithmetic == Op.MAX else math.inf)
+    nothing = (
+        0 if form.arithmetic == Op.ADD else bits_of(-math.inf if form.arithmetic == Op.MAX else math.inf)
+    )
     order = form.mode
     for repeat in range(form.repeats):
         _read_repeat(core, form, repeat, reach)

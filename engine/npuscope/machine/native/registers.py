@@ -17,8 +17,25 @@ from npuscope.machine.native.lanes import count_up
 from npuscope.machine.native.memory import move_bytes, register_at, size_of, ub_at, unsigned_like
 from npuscope.machine.native.operands import spread_scalar
 from npuscope.machine.native.reductions import add_pairs, best_lane
-from npuscope.machine.state import ACTIVE, CORE, LANES_A, LANES_B, LANES_C, LANES_OUT, PARTIALS, STAGE, Outcome
+from npuscope.machine.state import (
+    ACTIVE,
+    CORE,
+    LANES_A,
+    LANES_B,
+    LANES_C,
+    LANES_OUT,
+    PARTIALS,
+    STAGE,
+    Outcome,
+)
 from npuscope.machine.trace import FORM
+
+
+@inlined
+def _clear(register: int) -> None:
+    words = view(register, REPEAT // 8, np.int64)
+    for word in range(REPEAT // 8):
+        words[word] = 0
 
 
 @routine(CORE, FORM)
@@ -63,7 +80,9 @@ def register_lanes(core: Any, form: Any, value: int) -> int:
     elif op == Op.SELECT:
         widen(scratch + LANES_C, scratch + ACTIVE, lanes, DType.UINT8.value)
         core.active = lanes
-    outcome = count_up(core, form, value, 0, lanes) if op == Op.CREATE_VEC_INDEX else compute(core, form, lanes)
+    outcome = (
+        count_up(core, form, value, 0, lanes) if op == Op.CREATE_VEC_INDEX else compute(core, form, lanes)
+    )
 
     target, size = register_at(core, form.dst), size_of(form.write_as)
     if core.active == lanes and size == width:
@@ -77,13 +96,6 @@ def register_lanes(core: Any, form: Any, value: int) -> int:
         if active[lane]:
             move_element(target + lane * width + within, scratch + STAGE + lane * size, size)
     return outcome
-
-
-@inlined
-def _clear(register: int) -> None:
-    words = view(register, REPEAT // 8, np.int64)
-    for word in range(REPEAT // 8):
-        words[word] = 0
 
 
 @routine(CORE, FORM)
@@ -101,7 +113,7 @@ def register_reduce(core: Any, form: Any) -> int:
         add_pairs(core, core.scratch + LANES_A, form.lanes, 1, form.dtype)
     else:
         best = best_lane(core, form, 0, form.lanes)
-        lanes[0], lanes[1] = (lanes[best] if best >= 0 else form.mask_low), max(best, 0)
+        lanes[0], lanes[1] = (lanes[best] if best >= 0 else form.accepts), max(best, 0)
         narrow(target + size_of(form.dtype), core.scratch + LANES_A + 8, 1, unsigned_like(form.dtype))
     narrow(target, core.scratch + LANES_A, 1, form.dtype)
     return Outcome.FINE.value

@@ -1,0 +1,142 @@
+"""TPipe's bump allocator: where a core's buffers lie in UB, and when."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from npuscope.machine.call import Option
+from npuscope.machine.decode.draft import Remark, round_up
+from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op, Pipe, Position, event
+from npuscope.machine.trace import ABSENT, Site
+
+# The pipe that fills a queue's buffers, and the pipe that uses them up.
+_QUEUE_PIPES = {
+    Position.VECIN: (Pipe.MTE2, Pipe.VECTOR),
+    Position.VECOUT: (Pipe.VECTOR, Pipe.MTE3),
+    Position.VECCALC: (Pipe.MTE2, Pipe.MTE3),
+    Position.VECIN_VECOUT: (Pipe.MTE2, Pipe.MTE3),
+}
+_MAX_RESERVATIONS = 10_000
+
+
+@dataclass
+class Reservation:
+    """A row of `trace.BUFFER`, without the core and with rows counted within it."""
+
+    site: int
+    address: int
+    nbytes: int
+    position: int
+    slot: int
+    slots: int
+    first_row: int
+    end_row: int = ABSENT
+
+
+class Allocator:
+    def __init__(self, target: Target, sites: Sequence[Site]) -> None:
+        self._target = target
+        self._sites = sites
+        self._top = 0
+        self._closed: list[Reservation] = []
+        self._open: dict[tuple[int, int, int], Reservation] = {}
+        self._queued: Counter[Position] = Counter()
+
+    def serve(self, state: Any, row: int) -> Iterator[Remark]:
+        """Carry out the core's InitBuffer, tensor declaration or Reset."""
+        call = state["call"]
+        op, site, length = Op(call["op"]), int(call["site"]), int(call["length"])
+        if op is Op.RESET_PIPE:
+            self._reset(state, row)
+            return
+        if len(self._closed) + len(self._open) > _MAX_RESERVATIONS:
+            raise Trap(
+                "misuse", f"A core may set up at most {_MAX_RESERVATIONS:,} buffers. Do it outside the loop."
+            )
+        if length < 0:
+            raise Trap("ub-overflow", f"A buffer cannot have the negative size {length}.")
+        position = Position(call["mode"])
+        if op is Op.DECLARE_TENSOR and not call["options"] & Option.ALLOCATE:
+            self._declare(Reservation(site, int(call["dst"]), length, position, 0, 0, row))
+            state["result"], state["result_bytes"] = call["dst"], length
+            return
+
+        first, nbytes = self._top, round_up(length)
+        slots = int(call["count"]) if op is Op.INIT_QUEUE else 1
+        if not 1 <= slots <= MAX_BUFFERS - (state["buffer_count"] if op is Op.INIT_QUEUE else 0):
+            raise Trap(
+                "misuse", f"A queue needs at least 1 buffer, and a core has at most {MAX_BUFFERS} in all."
+            )
+        yield from self._take(site, nbytes, slots)
+        for slot in range(slots):
+            reservation = Reservation(site, first + slot * nbytes, nbytes, position, slot, slots, row)
+            self._open[site, reservation.address, len(self._open)] = reservation
+        state["result"], state["result_bytes"] = first, nbytes
+        if op is not Op.DECLARE_TENSOR:
+            state["buffer_inits"] += 1
+        if op is Op.INIT_QUEUE:
+            yield from self._make_queue(state, position, first, nbytes, slots)
+
+    def reservations(self, rows: int) -> list[tuple[int, ...]]:
+        self._close(rows)
+        return [astuple(reservation) for reservation in self._closed]
+
+    def _declare(self, tensor: Reservation) -> None:
+        end = min(tensor.address + tensor.nbytes, self._target.ub_bytes)
+        if 0 <= tensor.address < end:
+            tensor.nbytes = end - tensor.address
+            self._open.setdefault((tensor.site, tensor.address, -tensor.nbytes), tensor)
+
+    def _take(self, site: int, nbytes: int, slots: int) -> Iterator[Remark]:
+        target, top = self._target, self._top + slots * nbytes
+        if top > target.ub_usable_bytes:
+            parts = [
+                (taken.site, taken.slots, taken.nbytes) for taken in self._open.values() if taken.slot == 0
+            ]
+            breakdown = ", ".join(
+                f"{self._sites[at].name or f'line {self._sites[at].line}'} {count} × {size} B"
+                for at, count, size in [*parts, (site, slots, nbytes)]
+                if count
+            )
+            message = f"{top} B of UB requested, {target.ub_usable_bytes} B available: {breakdown}."
+            if top > target.ub_bytes:
+                raise Trap("ub-overflow", f"{message} Use smaller tiles or fewer buffers.")
+            excess = f"The last {top - target.ub_usable_bytes} B lie in the part that the system reserves."
+            yield Remark("ub-overflow", "warning", "reserved", f"{message} {excess}")
+        self._top = top
+
+    def _make_queue(
+        self, state: Any, position: Position, first: int, nbytes: int, slots: int
+    ) -> Iterator[Remark]:
+        producer, consumer = _QUEUE_PIPES[position]
+        index, number = int(state["buffer_count"]), int(state["queue_count"])
+        depth = int(state["call"]["repeats"])
+        depth = depth if 0 < depth <= MAX_BUFFERS else MAX_BUFFERS
+        events = event(producer, consumer), event(consumer, producer)
+        state["queues"][number] = (index, slots, depth, 0, 0, 0, *events, 0)
+        for slot in range(slots):
+            state["buffers"][index + slot] = (first + slot * nbytes, nbytes, 0, 0, 0, -1, 0, -1)
+        state["buffer_count"], state["queue_count"], state["result"] = index + slots, number + 1, number + 1
+        self._queued[position] += slots
+        if self._target.arch is Arch.A2 and self._queued[position] > EVENT_IDS:
+            message = (
+                f"{self._queued[position]} queue buffers are at {position.name}, but there are only {EVENT_IDS} "
+                "event ids for them. Merge queues, or use fewer buffers."
+            )
+            yield Remark("misuse", "warning", "queue buffers", message)
+
+    def _close(self, row: int) -> None:
+        for reservation in self._open.values():
+            reservation.end_row = row
+        self._closed += self._open.values()
+        self._open.clear()
+
+    def _reset(self, state: Any, row: int) -> None:
+        self._close(row)
+        self._top = 0
+        self._queued.clear()
+        state["events_taken"] = 0
+        state["queue_count"] = state["buffer_count"] = state["atomic"] = state["counter_mode"] = 0
+        state["mask_low"] = state["mask_high"] = -1

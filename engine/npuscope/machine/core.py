@@ -1,0 +1,156 @@
+"""One block of a launch: runs its front end, and serves what the machine asks for on the way."""
+
+import mmap
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.limits import Limits
+from npuscope.machine.allocator import Allocator
+from npuscope.machine.decode.draft import Remark
+from npuscope.machine.decoder import Decoder
+from npuscope.machine.diagnose import leftovers, trap_for
+from npuscope.machine.frontend import Frontend, Status, Target, Trap
+from npuscope.machine.memories import CoreMemory, GlobalMemory
+from npuscope.machine.state import ROW
+from npuscope.machine.trace import STEP
+
+_FIRST_CHUNK, _LARGEST_CHUNK = 1 << 9, 1 << 15
+_MAX_FUNCTION_STEPS = 1 << 22
+
+
+@dataclass
+class Launch:
+    """What the cores of one launch share."""
+
+    frontend: Frontend
+    target: Target
+    limits: Limits
+    memory: GlobalMemory
+    decoder: Decoder
+    blocks: int
+    deadline: float
+    cores: list["Core"] = field(default_factory=list)
+    abandoned: bool = False
+
+
+def _chunk(rows: int) -> NDArray[Any]:
+    """Large chunks are mapped, so that the system has them back as soon as the trace is put together."""
+    if rows < _LARGEST_CHUNK:
+        return np.empty(rows, ROW)
+    return np.frombuffer(mmap.mmap(-1, rows * ROW.itemsize, access=mmap.ACCESS_COPY), ROW)
+
+
+class Core:
+    def __init__(self, launch: Launch, block: int) -> None:
+        self.block = block
+        self.status: int = Status.OK
+        self.trap: Trap | None = None
+        self.site = 0
+        """Of the last call."""
+        self.rows = 0
+        self.chunks: list[NDArray[Any]] = []
+        self.remarks: list[tuple[int, int, Remark]] = []
+        """With their site and row."""
+        self.allocator = Allocator(launch.target, launch.frontend.sites)
+        self._launch = launch
+        self._memory: CoreMemory | None = CoreMemory(
+            block, launch.target.arch, launch.target.ub_bytes, launch.memory
+        )
+        self.state: Any = self._memory.state
+        self._steps = np.empty(0, STEP)
+        self._resume: Any = launch.frontend.start(self._memory.record, block, launch.blocks)
+
+    def advance(self, may_store: bool) -> Iterator[None]:
+        """Run until the core needs the others, ends or traps. Yields now and then, for progress."""
+        state = self.state
+        state["table"], state["may_store"] = self._launch.decoder.table.address, may_store
+        try:
+            while True:
+                self.status = status = self._resume()
+                self._note_position()
+                if status == Status.DECODE:
+                    self._launch.decoder.learn(
+                        state, self._steps[: state["step_count"]], (self.block, self.rows)
+                    )
+                elif status == Status.SERVICE:
+                    self._remark(self.allocator.serve(state, self.rows))
+                    state["served"] = 1
+                elif status == Status.FULL:
+                    self._make_room()
+                elif status == Status.FAULT:
+                    raise trap_for(
+                        state, self._launch.decoder.forms, self._launch.memory, self._launch.target
+                    )
+                elif status != Status.PAUSE:
+                    break
+                self._check_clock()
+                if status in (Status.PAUSE, Status.FULL):
+                    yield
+        except Trap as trap:
+            self._note_position()
+            self.status, self.trap = Status.FAULT, trap.with_traceback(None)
+        if self.status == Status.DONE:
+            self.remarks += [(site, self.rows - 1, remark) for site, remark in leftovers(state)]
+            self.retire()
+
+    def retire(self) -> None:
+        """Give back the UB. The rows stay."""
+        self._memory = self.state = self._resume = None
+        self._steps = np.empty(0, STEP)
+
+    def rows_between(self, first: int, end: int) -> NDArray[Any]:
+        pieces, position = [np.empty(0, ROW)], 0
+        for chunk in self.chunks:
+            pieces.append(chunk[max(first - position, 0) : max(end - position, 0)])
+            position += len(chunk)
+        return np.concatenate(pieces)
+
+    def rewind(self, rows: int) -> None:
+        """Forget the rows after the first `rows`."""
+        state = self.state
+        while rows < state["rows_before"]:
+            self.chunks.pop()
+            state["rows_before"] -= len(self.chunks[-1])
+        state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])
+        state["row_count"], self.rows = rows - state["rows_before"], rows
+
+    def _note_position(self) -> None:
+        self.rows = int(self.state["rows_before"] + self.state["row_count"])
+        self.site = int(self.state["call"]["site"])
+
+    def _remark(self, remarks: Iterator[Remark]) -> None:
+        self.remarks += [(self.site, self.rows, remark) for remark in remarks]
+
+    def _check_clock(self) -> None:
+        if self._launch.abandoned or time.monotonic() > self._launch.deadline:
+            raise Trap(
+                "deadlock",
+                f"The kernel was still running after {self._launch.limits.seconds:g} s. If it is not in an "
+                "endless loop, raise the limit seconds.",
+            )
+
+    def _make_room(self) -> None:
+        state, limit = self.state, self._launch.limits.instructions
+        if state["in_function"] and state["step_count"] == len(self._steps):
+            if len(self._steps) >= _MAX_FUNCTION_STEPS:
+                raise Trap(
+                    "deadlock", f"A vector function is still running after {len(self._steps):,} operations."
+                )
+            self._steps = np.concatenate([self._steps, np.empty(max(len(self._steps), 4096), STEP)])
+            state["steps"], state["step_capacity"] = self._steps.ctypes.data, len(self._steps)
+            return
+        room = int(limit) - sum(core.rows for core in self._launch.cores) if self.chunks else int(limit)
+        if room <= 0:
+            raise Trap(
+                "deadlock",
+                f"The kernel has issued {int(limit):,} instructions without ending. If it is not in an endless "
+                "loop, use a smaller input or raise the limit instructions.",
+            )
+        self.chunks.append(_chunk(min(max(3 * self.rows, _FIRST_CHUNK), _LARGEST_CHUNK, room)))
+        state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])
+        state["rows_before"], state["row_count"] = self.rows, 0

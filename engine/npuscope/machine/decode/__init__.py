@@ -1,0 +1,50 @@
+"""The rules of the Ascend C API: turns a call into the form that the machine carries out.
+
+Each distinct call is decoded once, so this is plain Python. Where the call lies in GM and what its
+scalar operand is are not part of it.
+"""
+
+from collections.abc import Callable
+
+from npuscope.machine.call import Span
+from npuscope.machine.decode import control, copies, elementwise, rearrange, reductions, registers
+from npuscope.machine.decode.draft import Draft
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import Family, Op
+
+_DECODERS: dict[Family, Callable[[Draft], None]] = {
+    Family.COPY: copies.copy,
+    Family.ACCESS: copies.access,
+    Family.UNARY: elementwise.arithmetic,
+    Family.BINARY: elementwise.arithmetic,
+    Family.WITH_SCALAR: elementwise.arithmetic,
+    Family.FILL: elementwise.arithmetic,
+    Family.CAST: elementwise.cast,
+    Family.COMPARE: elementwise.compare,
+    Family.SELECT: elementwise.select,
+    Family.GATHER: rearrange.gather,
+    Family.GATHER_MASK: rearrange.gather_mask,
+    Family.SHUFFLE: rearrange.shuffle,
+    Family.PARTIAL_REDUCE: reductions.partial_reduce,
+    Family.REDUCE: reductions.reduce,
+    Family.SYNC: control.sync,
+    Family.STATE: control.state,
+    Family.BUFFER: control.buffer,
+    Family.FUNCTION: registers.function,
+    Family.REGISTER: registers.register_only,
+}
+
+_NOT_ON_REGISTERS = (Family.GATHER, Family.GATHER_MASK, Family.SHUFFLE, Family.PARTIAL_REDUCE)
+
+
+def decode(draft: Draft) -> None:
+    """Fill in a draft, or raise Trap if the call cannot be carried out."""
+    op = draft.op
+    draft.require_dtype()
+    on_registers = draft.call.span == Span.PREDICATE or op.family is Family.REGISTER
+    if draft.state.in_function:
+        if op is not Op.VECTOR_FUNCTION and (not on_registers or op.family in _NOT_ON_REGISTERS):
+            raise Trap("misuse", f"{op.label} cannot be called like this inside a vector function.")
+    elif on_registers or op is Op.VECTOR_FUNCTION:
+        raise Trap("misuse", f"{op.label} on registers must be called inside a vector function.")
+    _DECODERS[op.family](draft)

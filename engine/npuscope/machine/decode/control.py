@@ -1,0 +1,75 @@
+"""Flags, barriers, mode registers and queue calls."""
+
+from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, member
+from npuscope.machine.decode.spans import mask_argument
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Pipe, Position
+from npuscope.machine.state import Unit
+
+_SERVICES = (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.DECLARE_TENSOR)
+
+
+def _pipes_of(code: int) -> tuple[Pipe, Pipe]:
+    source, target = divmod(code, 4)
+    if not 0 <= source < 4 or (source == target and source != Pipe.VECTOR):
+        raise Trap("misuse", "A flag must go between two different pipes.")
+    return Pipe(source), Pipe(target)
+
+
+def _event_id(draft: Draft) -> int:
+    chosen_by_queue = draft.call.length == 1
+    if not (0 <= draft.call.count < EVENT_IDS or chosen_by_queue):
+        raise Trap("misuse", f"Event ids run from 0 to {EVENT_IDS - 1}; {draft.call.count} is not one.")
+    return int(draft.call.count)
+
+
+def _barrier(draft: Draft, pipe: Pipe) -> None:
+    form = draft.form
+    if pipe is Pipe.SCALAR:
+        raise Trap("misuse", "PipeBarrier is not valid for PIPE_S. Remove it, or use PIPE_ALL.")
+    form.op, form.mode, form.target = Op.PIPE_BARRIER, pipe, pipe
+    form.pipe = Pipe.SCALAR if pipe is Pipe.ALL else pipe
+    if pipe is Pipe.VECTOR and draft.target.arch is Arch.A5:
+        form.unit = Unit.SKIP
+
+
+def sync(draft: Draft) -> None:
+    op, form = draft.op, draft.form
+    if op is Op.PIPE_BARRIER:
+        _barrier(draft, member(Pipe, form.mode, "pipe"))
+    elif op in (Op.SET_FLAG, Op.WAIT_FLAG):
+        source, target = _pipes_of(form.mode)
+        if source is not target:
+            form.source, form.target, form.flag = source, target, _event_id(draft)
+            form.pipe = source if op is Op.SET_FLAG else target
+        elif op is Op.SET_FLAG:
+            form.unit = Unit.SKIP
+        else:
+            _barrier(draft, Pipe.VECTOR)
+    else:
+        form.target = Pipe.ALL
+
+
+def state(draft: Draft) -> None:
+    op, form = draft.op, draft.form
+    form.unit = Unit.STATE
+    if op is Op.SET_VECTOR_MASK:
+        draft.mask_after = mask_argument(draft)
+    elif op is Op.RESET_MASK:
+        draft.mask_after = MaskState(bool(draft.state.counter_mode), ALL_LANES)
+    elif op is Op.SET_ATOMIC:
+        member(Atomic, form.mode, "atomic mode")
+    elif op is Op.SET_ADDRESS:
+        form.flag = draft.call.count % 32
+
+
+def buffer(draft: Draft) -> None:
+    op, form = draft.op, draft.form
+    form.unit = Unit.SERVICE if op in _SERVICES else Unit.QUEUE
+    if op in _SERVICES:
+        member(Position, form.mode, "position")
+    elif op in (Op.FETCH_EVENT, Op.ALLOC_EVENT, Op.RELEASE_EVENT):
+        _pipes_of(form.mode)
+        form.flag = _event_id(draft)
+    elif form.mode:
+        _pipes_of(form.mode)

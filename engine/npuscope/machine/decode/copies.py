@@ -1,0 +1,123 @@
+"""DataCopy, DataCopyPad, GetValue and SetValue."""
+
+from npuscope.machine.call import Option, Span
+from npuscope.machine.decode.draft import Draft, ceil_div, round_up
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import BLOCK, REPEAT, Arch, Atomic, Op, Pipe
+from npuscope.machine.state import Unit
+
+_MAX_BURSTS = 4095
+_ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN}
+
+
+def _counted_bytes(draft: Draft) -> int:
+    count, size = draft.call.count, draft.dtype.size
+    if count < 0:
+        raise Trap("out-of-bounds", f"DataCopy was given the negative count {count}.")
+    nbytes = draft.wrapped("count", 32, "count") * size
+    dropped = nbytes % BLOCK
+    if dropped:
+        message = (
+            f"DataCopy moves whole {BLOCK}-byte blocks: {nbytes} B rounds down to {nbytes - dropped} B, and the "
+            f"last {dropped // size} of {count} elements are not copied. Use DataCopyPad."
+        )
+        draft.remark("truncated", "error", "rounds down", message)
+    return nbytes - dropped
+
+
+def _parameters(draft: Draft) -> tuple[int, int, int, int]:
+    """blockCount, blockLen, srcStride and dstStride, in the API's own units."""
+    call = draft.call
+    if call.span == Span.COUNT and draft.op not in (Op.LOAD_PAD, Op.STORE_PAD):
+        return 1, _counted_bytes(draft) // BLOCK, 0, 0
+    if call.span not in (Span.BURSTS, Span.WIDE_BURSTS):
+        raise Trap("misuse", f"{draft.op.label} takes DataCopyParams or DataCopyExtParams.")
+    wide = call.span == Span.WIDE_BURSTS
+    bits, advice = (32, "") if wide else (16, "; use DataCopyPad with DataCopyExtParams")
+    bursts = draft.wrapped("bursts", 16, "blockCount")
+    if bursts > _MAX_BURSTS:
+        message = f"blockCount {bursts} is above the {_MAX_BURSTS} that one copy can make. Split the copy."
+        draft.remark("misuse", "error", "bursts", message)
+    length = draft.wrapped("length", bits, "blockLen", advice)
+    if not (wide and draft.target.arch is Arch.A5):
+        return (
+            bursts,
+            length,
+            draft.wrapped("src_gap", bits, "srcStride", advice),
+            draft.wrapped("dst_gap", bits, "dstStride", advice),
+        )
+    if bursts < 2:
+        return bursts, length, 0, 0
+    lowest = -length if draft.op is Op.LOAD_PAD else 0
+    if not (lowest <= call.src_gap < 1 << 40 and 0 <= call.dst_gap < 1 << 40):
+        raise Trap(
+            "out-of-bounds", f"The strides {call.src_gap} and {call.dst_gap} of this copy are out of range."
+        )
+    return bursts, length, call.src_gap, call.dst_gap
+
+
+def _paddings(draft: Draft) -> None:
+    for field, name in (("left_pad", "leftPadding"), ("right_pad", "rightPadding")):
+        nbytes = draft.wrapped(field, 8, name) * draft.dtype.size
+        setattr(draft.form, field, nbytes)
+        if nbytes > BLOCK:
+            draft.remark(
+                "misuse", "error", field, f"{name} comes to {nbytes} B, above the {BLOCK} B allowed."
+            )
+
+
+def _lay_out(draft: Draft, length: int, gm_gap: int, ub_gap: int) -> int:
+    """Set the pitches, and return the UB bytes from the first burst to the end of the last."""
+    form, compact = draft.form, draft.has(Option.COMPACT)
+    if draft.op not in (Op.LOAD_PAD, Op.STORE_PAD):
+        form.burst_bytes = filled = length * BLOCK
+        form.gm_pitch, form.ub_pitch = (length + gm_gap) * BLOCK, (length + ub_gap) * BLOCK
+        return int((form.bursts - 1) * form.ub_pitch + filled)
+    if compact and draft.target.arch is Arch.A2:
+        raise draft.lacks(f"compact DataCopyPad for {draft.dtype}")
+    if length % draft.dtype.size:
+        message = f"blockLen {length} is not a whole number of {draft.dtype} elements. It counts bytes."
+        draft.remark("misaligned", "warning", "length", message)
+    if draft.op is Op.LOAD_PAD and not compact:
+        _paddings(draft)
+    filled = length if compact else round_up(form.left_pad + length + form.right_pad)
+    form.burst_bytes, form.gm_pitch = length, length + gm_gap
+    form.ub_pitch = filled + (0 if compact else ub_gap * BLOCK)
+    before_last = int((form.bursts - 1) * form.ub_pitch)
+    return round_up(before_last + filled) if draft.op is Op.LOAD_PAD else before_last + length
+
+
+def copy(draft: Draft) -> None:
+    op, form = draft.op, draft.form
+    stores = op in (Op.STORE, Op.STORE_PAD)
+    form.pipe = Pipe.MTE3 if stores else Pipe.VECTOR if op is Op.MOVE else Pipe.MTE2
+    bursts, length, src_gap, dst_gap = _parameters(draft)
+    if not bursts or not length:
+        return
+    form.bursts = bursts
+    ub_bytes = _lay_out(draft, length, *((dst_gap, src_gap) if stores else (src_gap, dst_gap)))
+    draft.place("src0" if stores else "dst", ub_bytes)
+    far_bytes = (bursts - 1) * form.gm_pitch + form.burst_bytes
+    if op is Op.MOVE:
+        draft.place("src0", far_bytes)
+        form.unit, form.lanes = Unit.MOVE, REPEAT // draft.dtype.size
+        form.repeats = bursts * ceil_div(form.burst_bytes, REPEAT)
+        form.active_lanes = bursts * form.burst_bytes // draft.dtype.size
+        form.total_lanes, form.mask_low, form.mask_high = form.repeats * form.lanes, -1, -1
+        form.rounds, form.round_lanes = bursts, form.burst_bytes // draft.dtype.size
+        form.last_lanes = (form.round_lanes - 1) % form.lanes + 1
+        return
+    form.unit, form.writes_gm = Unit.COPY_OUT if stores else Unit.COPY_IN, stores
+    form.gm_bytes, form.gm_high = bursts * form.burst_bytes, far_bytes
+    if stores and draft.state.atomic:
+        form.atomic, form.atomic_dtype = draft.state.atomic, draft.state.atomic_dtype
+        form.arithmetic = _ATOMIC_ARITHMETIC[form.atomic]
+
+
+def access(draft: Draft) -> None:
+    form = draft.form
+    if draft.op is Op.CLEAN_CACHE:
+        return
+    form.unit = Unit.ACCESS
+    if draft.op in (Op.GET_GM_VALUE, Op.SET_GM_VALUE):
+        form.gm_high, form.writes_gm = draft.dtype.size, draft.op is Op.SET_GM_VALUE

@@ -1,0 +1,132 @@
+"""A call on its way to becoming a form, and the rules that every family shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import KEY_FIELDS, Option
+from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.isa import BLOCK, Op, Pipe
+from npuscope.machine.state import STATE_BYTES, Unit
+from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
+
+Member = TypeVar("Member", bound=IntEnum)
+
+ALL_LANES = (1 << 128) - 1
+OPERANDS = ("dst", "src0", "src1", "src2")
+
+_BLANK = dict.fromkeys(FORM_FIELDS, 0) | dict.fromkeys((*OPERANDS, "body"), ABSENT)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A finding that holds for every issue of a call. Remarks of one site and `cause` are one finding."""
+
+    kind: str
+    severity: Severity
+    cause: str
+    message: str
+
+
+@dataclass(frozen=True)
+class MaskState:
+    counter_mode: bool
+    bits: int
+
+
+def signed_word(bits: int) -> int:
+    return ((bits + (1 << 63)) & ((1 << 64) - 1)) - (1 << 63)
+
+
+def ceil_div(numerator: int, denominator: int) -> int:
+    return -(-numerator // denominator)
+
+
+def round_up(nbytes: int, unit: int = BLOCK) -> int:
+    return ceil_div(nbytes, unit) * unit
+
+
+def member(kind: type[Member], number: int, what: str) -> Member:
+    try:
+        return kind(number)
+    except ValueError:
+        raise Trap("misuse", f"{number} is not a valid {what}.") from None
+
+
+class Draft:
+    """`call` and `state` say what was asked; decoding fills `form`, `remarks` and `mask_after`."""
+
+    def __init__(self, key: Sequence[int], target: Target) -> None:
+        self.call = call = SimpleNamespace(**dict(zip(KEY_FIELDS, key, strict=True)))
+        self.state = SimpleNamespace(**dict(zip(STATE_BYTES, call.state.to_bytes(8, "little"), strict=True)))
+        self.target = target
+        self.op = member(Op, call.op, "operation")
+        self.dtype = member(DType, call.dtype, "dtype")
+        self.remarks: list[Remark] = []
+        self.mask_after: MaskState | None = None
+        # What two calls take from the core beside their record: see `Decoder`.
+        self.addresses: tuple[int, ...] = ()
+        self.body: NDArray[Any] | None = None
+        self.body_forms: NDArray[Any] | None = None
+        self.form = form = SimpleNamespace(**_BLANK)
+        form.site, form.op, form.mode, form.options, form.span = (
+            call.site, self.op, call.mode, call.options, call.span,
+        )  # fmt: skip
+        form.dtype = form.src_dtype = form.read_as = form.write_as = self.dtype
+        form.pipe, form.unit, form.arithmetic = Pipe.SCALAR, Unit.NONE, self.op
+        form.queue_calls, form.buffer_inits = self.state.queue_calls, self.state.buffer_inits
+        form.state_writes = self.state.state_writes
+
+    def has(self, option: Option) -> bool:
+        return bool(self.call.options & option)
+
+    def remark(self, kind: str, severity: Severity, cause: str, message: str) -> None:
+        self.remarks.append(Remark(kind, severity, cause, message))
+
+    def lacks(self, what: str, hint: str = "") -> Trap:
+        return Trap("misuse", f"The {self.target.name} has no {what}.{hint}")
+
+    def require_dtype(self) -> None:
+        allowed = self.op.dtypes[self.target.arch]
+        keeps_type = self.op is Op.SET_ATOMIC and self.dtype is DType.BOOL
+        if not allowed:
+            of_type = f" for {self.dtype}" if self.dtype is not DType.BOOL else ""
+            raise self.lacks(f"{self.op.label}{of_type}", " It needs an Ascend 950, such as the 950pr.")
+        if self.dtype not in allowed and not keeps_type:
+            names = ", ".join(str(dtype) for dtype in sorted(allowed))
+            raise self.lacks(f"{self.op.label} for {self.dtype}", f" There it takes {names}.")
+
+    def wrapped(self, field: str, bits: int, name: str, advice: str = "") -> int:
+        """An argument as it arrives in an unsigned field of the device's."""
+        given: int = getattr(self.call, field)
+        kept = given & ((1 << bits) - 1)
+        if kept != given:
+            message = f"{name} {given} does not fit {bits} bits and became {kept}{advice}."
+            self.remark("truncated", "error", field, message)
+        return kept
+
+    def place(self, operand: str, nbytes: int, alignment: int = BLOCK, start: int | None = None) -> None:
+        """Record that an operand covers `nbytes` of UB, and check that it may."""
+        start = getattr(self.call, operand) if start is None else start
+        if nbytes <= 0:
+            return
+        verb = "writes" if operand == "dst" else "reads"
+        if start < 0 or start + nbytes > self.target.ub_bytes:
+            raise Trap(
+                "out-of-bounds",
+                f"{self.op.label} {verb} UB bytes {start} to {start + nbytes}, but the UB of the "
+                f"{self.target.name} has {self.target.ub_bytes}. Check its length, offset and strides.",
+            )
+        if start % alignment:
+            message = (
+                f"{self.op.label} {verb} UB at byte {start}, which is {start % alignment} past a "
+                f"{alignment}-byte boundary. Offset the tensor by a multiple of {alignment} bytes."
+            )
+            self.remark("misaligned", "error", operand, message)
+        setattr(self.form, operand, start)
+        setattr(self.form, f"{operand}_bytes", nbytes)

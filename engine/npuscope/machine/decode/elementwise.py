@@ -1,0 +1,186 @@
+"""Arithmetic, Cast, Compare and Select, on UB tensors and on registers."""
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option, Span
+from npuscope.machine.casts import cast_modes
+from npuscope.machine.decode.draft import ALL_LANES, Draft, ceil_div, member
+from npuscope.machine.decode.spans import (
+    cover,
+    cover_count,
+    cover_masked,
+    is_contiguous,
+    join_repeats,
+    name_register,
+    overlaps_dst,
+    place_lanes,
+    unsigned_like,
+)
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import REPEAT, Arch, CompareMode, Family, Op, RoundMode, SelectMode
+from npuscope.machine.state import Unit
+
+# An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
+_ARITHMETIC = {
+    Op.ADDS: Op.ADD,
+    Op.MULS: Op.MUL,
+    Op.MAXS: Op.MAX,
+    Op.MINS: Op.MIN,
+    Op.RELU: Op.MAX,
+    Op.AXPY: Op.MUL_ADD_DST,
+    Op.COMPARE_SCALAR: Op.COMPARE,
+}
+_ACCUMULATING = (Op.MUL_ADD_DST, Op.FUSED_MUL_ADD)
+_FLUSHING_ON_950 = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
+_SOURCES = {Family.FILL: (), Family.BINARY: ("src0", "src1")}
+
+_LESS, _EQUAL, _GREATER, _UNORDERED = 1, 2, 4, 8
+_ACCEPTS = {
+    CompareMode.LT: _LESS,
+    CompareMode.GT: _GREATER,
+    CompareMode.EQ: _EQUAL,
+    CompareMode.LE: _LESS | _EQUAL,
+    CompareMode.GE: _GREATER | _EQUAL,
+    CompareMode.NE: _LESS | _GREATER,
+}
+
+
+def _saturates(draft: Draft) -> bool:
+    return bool(draft.state.saturate) and draft.dtype in (DType.FLOAT16, DType.BFLOAT16)
+
+
+def _source_dtype(draft: Draft) -> DType:
+    """Only Axpy and MulAddDst may read a narrower type than they write."""
+    source = member(DType, draft.call.src_dtype, "dtype")
+    if source in (DType.BOOL, draft.dtype) or draft.form.arithmetic != Op.MUL_ADD_DST:
+        return draft.dtype
+    if (source, draft.dtype) != (DType.FLOAT16, DType.FLOAT32) or draft.call.span == Span.PREDICATE:
+        raise draft.lacks(f"{draft.op.label} from {source} to {draft.dtype}")
+    return source
+
+
+def arithmetic(draft: Draft) -> None:
+    op, form, dtype, arch = draft.op, draft.form, draft.dtype, draft.target.arch
+    masked = draft.call.span in (Span.LANES, Span.BITS)
+    if masked and dtype.size in (1, 8) and op is not Op.COPY:
+        raise draft.lacks(f"mask form of {op.label} for {dtype}", " Use the count form.")
+    if arch is Arch.A2 and op in (Op.AND, Op.OR) and dtype.size == 4:
+        if masked:
+            raise draft.lacks(f"mask form of {op.label} for {dtype}", " Reinterpret the tensors as uint16.")
+        message = (
+            f"On the {draft.target.name}, {op.label} counts 16-bit lanes whatever the dtype, so it covers half "
+            f"of the {draft.call.count} {dtype} elements. Reinterpret the tensors as uint16 and double the count."
+        )
+        draft.remark("truncated", "warning", "halves", message)
+        form.dtype = draft.dtype = dtype = DType.UINT16
+
+    form.arithmetic = _ARITHMETIC.get(op, op)
+    form.src_dtype = source = _source_dtype(draft)
+    if op in (Op.COPY, Op.DUPLICATE):
+        form.read_as = form.write_as = unsigned_like(dtype)
+    else:
+        form.read_as, form.write_as, form.saturate = source, dtype, _saturates(draft)
+    form.reads_dst = form.arithmetic in _ACCUMULATING
+    flushes = arch is Arch.A5 and op in _FLUSHING_ON_950 and dtype.is_float
+    form.flush = flushes and not draft.has(Option.KEEP_SUBNORMALS)
+
+    cover(draft, dtype, Unit.LANES)
+    operands = {"dst": dtype} | dict.fromkeys(_SOURCES.get(op.family, ("src0",)), source)
+    block_bits, repeat_bits = (16, 16) if op is Op.COPY else (8, 8) if op.family is Family.BINARY else (16, 8)
+    for name, operand_type in operands.items():
+        place_lanes(draft, name, operand_type, block_bits, repeat_bits)
+    if op is not Op.CREATE_VEC_INDEX:
+        join_repeats(draft, operands)
+
+
+def cast(draft: Draft) -> None:
+    form, target = draft.form, draft.dtype
+    source = member(DType, draft.call.src_dtype, "dtype")
+    mode = member(RoundMode, draft.call.mode, "RoundMode")
+    modes = cast_modes(draft.target.arch, source, target)
+    if not modes:
+        raise draft.lacks(
+            f"Cast from {source} to {target}", " Cast in two steps, through float16 or float32."
+        )
+    if mode not in modes:
+        names = ", ".join(allowed.name for allowed in modes)
+        raise draft.lacks(f"Cast from {source} to {target} with {mode.name}", f" There it takes {names}.")
+    form.src_dtype, form.read_as, form.saturate = source, source, _saturates(draft)
+    if (source, target) == (DType.INT32, DType.FLOAT16):
+        form.mode = RoundMode.CAST_NONE
+
+    widest = max(source, target, key=lambda dtype: dtype.bits)
+    cover(draft, widest, Unit.LANES)
+    if draft.call.span == Span.PREDICATE:
+        if DType.INT4 in (source, target):
+            raise Trap("misuse", "Cast on registers of int4 is not supported.")
+        form.layout = draft.call.count % (widest.size // min(source.size, target.size))
+    place_lanes(draft, "dst", target)
+    place_lanes(draft, "src0", source)
+    join_repeats(draft, {"dst": target, "src0": source})
+
+
+def _cover_whole_repeats(draft: Draft) -> None:
+    """The A2 compares whole repeats only, and ignores the mask."""
+    call, form = draft.call, draft.form
+    if call.span == Span.COUNT:
+        draft.mask_after, tail = None, form.active_lanes % form.lanes
+        cover_count(draft, form.active_lanes - tail)
+        if tail:
+            message = (
+                f"{draft.op.label} works on whole {REPEAT}-byte repeats, so the last {tail} of {call.count} "
+                f"elements are not compared. Round the count up to a multiple of {form.lanes}."
+            )
+            draft.remark("truncated", "error", "tail", message)
+    else:
+        cover_masked(draft, ALL_LANES, form.repeats if draft.state.counter_mode else call.repeats & 0xFF)
+    form.unit = Unit.LANES if form.repeats else Unit.NONE
+
+
+def compare(draft: Draft) -> None:
+    op, form, dtype, on_a2 = draft.op, draft.form, draft.dtype, draft.target.arch is Arch.A2
+    mode = member(CompareMode, draft.call.mode, "CMPMODE")
+    if on_a2 and dtype is DType.INT32 and mode is not CompareMode.EQ:
+        raise draft.lacks(f"{op.label} {mode.name} for {dtype}", " There int32 compares with EQ only.")
+    form.arithmetic, form.write_as = Op.COMPARE, unsigned_like(dtype)
+    form.accepts = _ACCEPTS[mode] | (_UNORDERED if mode is CompareMode.NE and not on_a2 else 0)
+
+    cover(draft, dtype, Unit.LANES)
+    if on_a2:
+        _cover_whole_repeats(draft)
+    sources = ("src0", "src1") if op is Op.COMPARE else ("src0",)
+    for name in sources:
+        place_lanes(draft, name, dtype, block_bits=8 if op is Op.COMPARE else 16)
+    if draft.call.span == Span.PREDICATE:
+        name_register(draft, "dst")
+        return
+    draft.place("dst", form.repeats * form.lanes // 8)
+    form.dense = all(is_contiguous(draft, name, dtype) and not overlaps_dst(draft, name) for name in sources)
+    whole = form.dense and form.repeats and form.last_lanes == form.lanes
+    if whole and op is Op.COMPARE_SCALAR and mode is CompareMode.EQ and dtype.size in (2, 4):
+        form.unit = Unit.FIND_EQUAL
+
+
+def select(draft: Draft) -> None:
+    form, dtype = draft.form, draft.dtype
+    form.read_as = form.write_as = unsigned_like(dtype)
+    cover(draft, dtype, Unit.LANES)
+    on_registers = draft.call.span == Span.PREDICATE
+    mode = SelectMode.VSEL_TENSOR_TENSOR_MODE if on_registers else member(SelectMode, form.mode, "SELMODE")
+    sources = ("src0",) if mode is SelectMode.VSEL_TENSOR_SCALAR_MODE else ("src0", "src1")
+    operands = dict.fromkeys(("dst", *sources), dtype)
+    for name in operands:
+        place_lanes(draft, name, dtype, block_bits=8)
+    if on_registers or not form.repeats:
+        return
+
+    reuses_bits = mode is SelectMode.VSEL_CMPMASK_SPR and form.repeats > 1
+    lanes = form.lanes if reuses_bits else (form.repeats - 1) * form.lanes + form.last_lanes
+    draft.place("src2", ceil_div(lanes, 8))
+    join_repeats(draft, operands)
+    form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
+    if reuses_bits:
+        message = (
+            f"Select in mode 0 reuses mask bits 0-{form.lanes - 1} in all {form.repeats} repeats; the bits after "
+            "them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element."
+        )
+        draft.remark("misuse", "warning", "mode 0", message)

@@ -1,0 +1,89 @@
+"""Gather, GatherMask, Brcb and the transposes."""
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option, Span
+from npuscope.machine.decode.draft import Draft, MaskState, ceil_div
+from npuscope.machine.decode.spans import cover, cover_count, place_strided, strided_bytes, unsigned_like
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import BLOCK, REPEAT, Op, Pipe
+from npuscope.machine.state import Unit
+
+_MAX_GATHER_PASSES = 1 << 22
+
+
+def gather(draft: Draft) -> None:
+    call, form, dtype = draft.call, draft.form, draft.dtype
+    form.read_as = form.write_as = unsigned_like(dtype)
+    cover(draft, dtype, Unit.LANES)
+    dst_repeat = 8 if call.span == Span.COUNT else draft.wrapped("dst_repeat", 16, "dstRepStride")
+    place_strided(draft, "dst", dtype, 1, dst_repeat)
+    place_strided(draft, "src1", DType.UINT32, 1, form.lanes * 4 // BLOCK)
+    if form.repeats:
+        # How far the offsets reach is known only row by row.
+        start = call.src0 + draft.wrapped("length", 32, "srcBaseAddr")
+        draft.place("src0", max(draft.target.ub_bytes - start, dtype.size), dtype.size, start)
+
+
+def gather_mask(draft: Draft) -> None:
+    call, form, dtype = draft.call, draft.form, draft.dtype
+    if not 0 <= call.mode <= 7:
+        raise Trap("misuse", f"GatherMask has the built-in patterns 1 to 7, not {call.mode}.")
+    form.pipe, form.lanes = Pipe.VECTOR, REPEAT // dtype.size
+    mask = draft.wrapped("count", 32, "mask")
+    form.round_lanes = mask if draft.has(Option.REDUCE_MODE) else form.lanes
+    form.rounds = draft.wrapped("repeats", 16, "repeatTimes")
+    form.src0_block = draft.wrapped("src0_block", 8, "src0BlockStride")
+    form.src0_repeat = draft.wrapped("src0_repeat", 16, "src0RepeatStride")
+    form.src1_repeat = draft.wrapped("src1_repeat", 8, "src1RepeatStride")
+    draft.mask_after = MaskState(counter_mode=False, bits=mask)
+    cover_count(draft, form.round_lanes)
+    form.repeats, form.active_lanes, form.total_lanes = (
+        form.rounds * per_round for per_round in (form.repeats, form.active_lanes, form.total_lanes)
+    )
+    if not form.repeats:
+        # Even with nothing to look at, the call reports a count.
+        form.unit, form.rounds = Unit.GATHER_MASK, 0
+        return
+    if form.repeats > _MAX_GATHER_PASSES:
+        raise Trap("out-of-bounds", f"GatherMask covers {form.repeats} repeats, far more than a UB holds.")
+    form.unit, last = Unit.GATHER_MASK, (form.rounds - 1) * BLOCK
+    draft.place("src0", last * form.src0_repeat + strided_bytes(form.round_lanes, dtype, form.src0_block))
+    if call.mode == 0:
+        draft.place("src1", last * form.src1_repeat + ceil_div(form.round_lanes, 8))
+    # How much is written is known only row by row.
+    draft.place("dst", min(form.active_lanes * dtype.size, max(draft.target.ub_bytes - call.dst, dtype.size)))
+
+
+def _place_listed(draft: Draft, operand: str, blocks: tuple[int, ...]) -> None:
+    form = draft.form
+    stride = draft.wrapped(f"{operand}_repeat", 16, f"{operand}RepStride")
+    setattr(form, f"{operand}_repeat", stride)
+    # With a single repeat the stride is applied once before it.
+    first, last = (1, 1) if form.rounds == 1 else (0, form.rounds - 1)
+    for block in blocks:
+        draft.place(operand, BLOCK, start=block + last * stride * BLOCK)
+    start = min(blocks) + first * stride * BLOCK
+    draft.place(operand, max(blocks) + (last * stride + 1) * BLOCK - start, start=start)
+
+
+def shuffle(draft: Draft) -> None:
+    form, size = draft.form, draft.dtype.size
+    form.pipe, form.lanes = Pipe.VECTOR, REPEAT // size
+    form.rounds = 1 if draft.op is Op.TRANSPOSE else draft.wrapped("repeats", 8, "repeatTime")
+    cover_count(draft, form.rounds * form.lanes * (1 if draft.op is Op.BRCB else 2))
+    if not form.rounds:
+        return
+    form.unit = Unit.SHUFFLE
+    if draft.op is Op.BRCB:
+        block, repeat = (
+            draft.wrapped("dst_block", 16, "dstBlkStride"),
+            draft.wrapped("dst_repeat", 16, "dstRepStride"),
+        )
+        place_strided(draft, "dst", draft.dtype, block, repeat)
+        draft.place("src0", 8 * form.rounds * size)
+    elif draft.op is Op.TRANSPOSE:
+        for operand in ("dst", "src0"):
+            place_strided(draft, operand, draft.dtype, 1, 8)
+    else:
+        _place_listed(draft, "dst", draft.addresses[:16])
+        _place_listed(draft, "src0", draft.addresses[16:])

@@ -1,0 +1,66 @@
+"""Reductions of each repeat, block or pair, and of a whole tensor or register."""
+
+import math
+import struct
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option, Span
+from npuscope.machine.decode.draft import Draft, member, round_up, signed_word
+from npuscope.machine.decode.spans import cover, name_register, place_lanes, place_strided
+from npuscope.machine.isa import REPEAT, Arch, Op, ReduceOrder
+from npuscope.machine.state import Unit
+
+_ARITHMETIC = {"Sum": Op.ADD, "Max": Op.MAX, "Min": Op.MIN}
+_WHOLE_EXTREMES = (Op.WHOLE_REDUCE_MAX, Op.WHOLE_REDUCE_MIN)
+_BLOCKWISE = (Op.BLOCK_REDUCE_SUM, Op.BLOCK_REDUCE_MAX, Op.BLOCK_REDUCE_MIN)
+_LANEWISE_REPEATS = 4
+
+
+def partial_reduce(draft: Draft) -> None:
+    op, form, size = draft.op, draft.form, draft.dtype.size
+    form.arithmetic = _ARITHMETIC[op.label[-3:]]
+    cover(draft, draft.dtype, Unit.PARTIAL_REDUCE)
+    place_lanes(draft, "src0", draft.dtype, repeat_bits=16)
+    form.mode = order = (
+        member(ReduceOrder, form.mode, "ReduceOrder")
+        if op in _WHOLE_EXTREMES
+        else ReduceOrder.ORDER_ONLY_VALUE
+    )
+    results = form.lanes // 2 if op is Op.PAIR_REDUCE_SUM else 8 if op in _BLOCKWISE else 1
+    result_bytes = {ReduceOrder.ORDER_ONLY_VALUE: size, ReduceOrder.ORDER_ONLY_INDEX: 4}.get(order, 2 * size)
+    form.round_lanes, form.burst_bytes = form.lanes // results, results * result_bytes
+    form.dst_repeat = 1 if draft.call.span == Span.COUNT else draft.wrapped("dst_repeat", 16, "dstRepStride")
+    form.ub_pitch = form.dst_repeat * form.burst_bytes
+    if form.repeats:
+        draft.place("dst", (form.repeats - 1) * form.ub_pitch + form.burst_bytes, min(form.burst_bytes, 32))
+
+
+def _result_of_no_lanes(dtype: DType, arithmetic: Op) -> int:
+    """As the bits of a lane."""
+    if dtype.is_float:
+        return int(struct.unpack("q", struct.pack("d", -math.inf if arithmetic is Op.MAX else math.inf))[0])
+    lowest = -(1 << (dtype.bits - 1)) if dtype.is_signed else 0
+    return signed_word(lowest if arithmetic is Op.MAX else lowest + (1 << dtype.bits) - 1)
+
+
+def reduce(draft: Draft) -> None:
+    call, form, dtype, on_a2 = draft.call, draft.form, draft.dtype, draft.target.arch is Arch.A2
+    form.arithmetic = _ARITHMETIC[draft.op.label[-3:]]
+    cover(draft, dtype, Unit.REDUCE, repeat_bits=31)
+    if call.span == Span.PREDICATE:
+        name_register(draft, "dst")
+        name_register(draft, "src0")
+        form.accepts = _result_of_no_lanes(dtype, form.arithmetic)
+        return
+    counted, sums = call.span == Span.COUNT, form.arithmetic is Op.ADD
+    place_strided(draft, "src0", dtype, 1, 8 if counted else draft.wrapped("src0_repeat", 16, "srcRepStride"))
+    if not form.repeats:
+        return
+    if sums:
+        form.options &= ~Option.WITH_INDEX
+    draft.place("dst", dtype.size * (2 if form.options & Option.WITH_INDEX else 1), dtype.size)
+    form.dense = sums and counted and not on_a2 and 1 < form.repeats <= _LANEWISE_REPEATS
+    form.blocks_scalar = sums and counted and on_a2
+    in_one_register = not on_a2 and form.repeats * form.lanes * dtype.size <= REPEAT
+    if not (form.dense or form.blocks_scalar or in_one_register):
+        draft.place("src1", form.repeats * dtype.size if sums else round_up(2 * form.repeats * dtype.size))

@@ -1,0 +1,87 @@
+"""The 950's loads, stores and mask operations, and the row that stands for a whole vector function."""
+
+import numpy as np
+
+from npuscope.machine.decode.draft import Draft, ceil_div, member
+from npuscope.machine.decode.spans import cover_register, name_register
+from npuscope.machine.footprint import function_ranges
+from npuscope.machine.isa import REPEAT, MaskPattern, Op, Pipe
+from npuscope.machine.state import Unit
+
+_OPERANDS = {
+    Op.LOAD_ALIGNED: ("dst",),
+    Op.LOAD_BROADCAST: ("dst",),
+    Op.LOAD_UNPACKED: ("dst",),
+    Op.LOAD_BLOCKS: ("dst",),
+    Op.LOAD_UNALIGNED_PRE: ("src1",),
+    Op.LOAD_UNALIGNED: ("dst", "src1"),
+    Op.STORE_ALIGNED: ("src0",),
+    Op.STORE_FIRST: ("src0",),
+    Op.STORE_PACKED: ("src0",),
+    Op.STORE_BLOCKS: ("src0",),
+    Op.STORE_UNALIGNED: ("src0", "src1"),
+}
+_MASK_OPERANDS = {
+    Op.CREATE_MASK: ("dst",),
+    Op.UPDATE_MASK: ("dst",),
+    Op.MASK_PACK: ("dst", "src0"),
+    Op.MASK_UNPACK: ("dst", "src0"),
+    Op.MASK_AND: ("dst", "src0", "src1"),
+    Op.MASK_OR: ("dst", "src0", "src1"),
+    Op.MASK_XOR: ("dst", "src0", "src1"),
+    Op.MASK_NOT: ("dst", "src0"),
+}
+# Bit 2a + b is the result for the bits a and b.
+_TRUTH_TABLES = {Op.MASK_AND: 0b1000, Op.MASK_OR: 0b1110, Op.MASK_XOR: 0b0110, Op.MASK_NOT: 0b0011}
+_MASKED_MEMORY = (Op.LOAD_BLOCKS, Op.STORE_ALIGNED, Op.STORE_PACKED, Op.STORE_BLOCKS)
+
+
+def _pattern(pattern: MaskPattern, lanes: int) -> tuple[int, int]:
+    """How many lanes a pattern sets, and how far apart."""
+    if pattern.name.startswith("VL"):
+        return min(int(pattern.name[2:]), lanes), 1
+    if pattern in (MaskPattern.M3, MaskPattern.M4):
+        return ceil_div(lanes, int(pattern.name[1])), int(pattern.name[1])
+    return {MaskPattern.ALL: lanes, MaskPattern.H: lanes // 2, MaskPattern.Q: lanes // 4}.get(pattern, 0), 1
+
+
+def register_only(draft: Draft) -> None:
+    op, form = draft.op, draft.form
+    form.pipe, form.lanes, form.dst_block = Pipe.VECTOR, REPEAT // draft.dtype.size, 1
+    form.unit = Unit.REGISTER_MEMORY if op in _OPERANDS else Unit.REGISTER_MASK
+    if op in _MASKED_MEMORY:
+        cover_register(draft, draft.dtype, Unit.REGISTER_MEMORY)
+    elif op in _TRUTH_TABLES:
+        form.accepts = _TRUTH_TABLES[op]
+        if draft.call.src2 >= 0:
+            name_register(draft, "src2")
+    elif op in (Op.STORE_UNALIGNED_POST, Op.LOCAL_MEM_BAR):
+        form.unit = Unit.REGISTER_ORDER
+    for operand in (_OPERANDS | _MASK_OPERANDS).get(op, ()):
+        name_register(draft, operand)
+
+    if op is Op.LOAD_BLOCKS:
+        form.src0_block = draft.wrapped("src0_block", 16, "dataBlockStride")
+    elif op is Op.STORE_BLOCKS:
+        form.dst_block = draft.wrapped("dst_block", 16, "dataBlockStride")
+    elif op is Op.CREATE_MASK:
+        form.rounds, form.round_lanes = _pattern(member(MaskPattern, form.mode, "MaskPattern"), form.lanes)
+    elif op in (Op.MASK_PACK, Op.MASK_UNPACK):
+        form.mode = int(form.mode != 0)
+    elif (op, draft.dtype.size) in ((Op.STORE_PACKED, 1), (Op.LOAD_UNPACKED, 8)):
+        raise draft.lacks(f"{op.label} for {draft.dtype}")
+
+
+def function(draft: Draft) -> None:
+    """Each masked operation of the body counts as one repeat."""
+    form, body, forms = draft.form, draft.body, draft.body_forms
+    assert body is not None and forms is not None
+    form.pipe, form.unit = Pipe.VECTOR, Unit.FUNCTION
+    masked = forms["repeats"][body["form"]] > 0
+    form.repeats, form.active_lanes = int(masked.sum()), int(body["active"][masked].sum())
+    form.total_lanes = int(forms["total_lanes"][body["form"]].sum())
+    for operand, writes in (("dst", True), ("src0", False)):
+        starts, ends = function_ranges(body, forms, writes)
+        if len(starts):
+            first, end = int(starts.min()), int(np.minimum(ends.max(), draft.target.ub_bytes))
+            draft.place(operand, end - first, alignment=1, start=first)

@@ -1,0 +1,163 @@
+"""Which lanes a vector call covers: the count, mask and bitwise forms, mask state and strides."""
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import NO_MASK, Option, Span
+from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, ceil_div, signed_word
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Pipe
+from npuscope.machine.state import Unit
+
+NORMAL_MASK = MaskState(counter_mode=False, bits=ALL_LANES)
+MAX_REPEATS = 1 << 16
+_WORD = (1 << 64) - 1
+
+
+def unsigned_like(dtype: DType) -> DType:
+    return DType(DType.UINT8 + dtype.size.bit_length() - 1)
+
+
+def mask_argument(draft: Draft) -> MaskState:
+    """The mask register as a call's own mask argument leaves it."""
+    call, counter_mode = draft.call, bool(draft.state.counter_mode)
+    low, high = call.mask_low & _WORD, call.mask_high & _WORD
+    if call.span == Span.LANES and not draft.has(Option.KEEP_MASK):
+        return MaskState(counter_mode, low if counter_mode else (1 << min(low, 128)) - 1)
+    return MaskState(counter_mode, low | high << 64)
+
+
+def cover_count(draft: Draft, count: int) -> None:
+    form = draft.form
+    form.repeats = ceil_div(count, form.lanes)
+    form.last_lanes = count - (form.repeats - 1) * form.lanes if count else 0
+    form.mask_low = form.mask_high = -1
+    form.active_lanes, form.total_lanes = count, form.repeats * form.lanes
+
+
+def cover_masked(draft: Draft, bits: int, repeats: int) -> None:
+    form = draft.form
+    full = (1 << min(form.lanes, 128)) - 1
+    bits &= full
+    cover_count(draft, repeats * form.lanes if bits else 0)
+    if bits != full:
+        form.mask_low, form.mask_high = signed_word(bits), signed_word(bits >> 64)
+        # With 256 lanes the upper half repeats the mask's high word.
+        per_repeat = bits.bit_count() + (2 * (bits >> 64).bit_count() if form.lanes > 128 else 0)
+        form.active_lanes = form.repeats * per_repeat
+
+
+def cover(draft: Draft, widest: DType, unit: Unit, repeat_bits: int = 8) -> None:
+    """Work out repeats and lanes. In the count form every operand is contiguous."""
+    call, form = draft.call, draft.form
+    form.pipe, form.lanes = Pipe.VECTOR, REPEAT // widest.size
+    if call.span == Span.PREDICATE:
+        cover_register(draft, widest, Unit.REGISTER_LANES if unit is Unit.LANES else Unit.REGISTER_REDUCE)
+        return
+    if call.span == Span.COUNT:
+        if call.count < 0:
+            raise Trap("out-of-bounds", f"{draft.op.label} was given the negative count {call.count}.")
+        cover_count(draft, draft.wrapped("count", 32, "count"))
+        draft.mask_after = NORMAL_MASK
+    elif call.span in (Span.LANES, Span.BITS):
+        draft.mask_after = mask = mask_argument(draft)
+        if mask.counter_mode:
+            cover_count(draft, mask.bits & 0xFFFFFFFF)
+        else:
+            repeats = draft.wrapped("repeats", repeat_bits, "repeatTime", "; use the count form")
+            cover_masked(draft, mask.bits, repeats)
+    else:
+        raise Trap("misuse", f"{draft.op.label} takes a count or a mask.")
+    if form.repeats > MAX_REPEATS:
+        raise Trap(
+            "out-of-bounds", f"{draft.op.label} covers {form.repeats} repeats, far more than a UB holds."
+        )
+    form.unit = unit if form.repeats else Unit.NONE
+
+
+def cover_register(draft: Draft, widest: DType, unit: Unit) -> None:
+    form = draft.form
+    form.pipe, form.unit, form.mask_dtype = Pipe.VECTOR, unit, unsigned_like(widest)
+    form.lanes = form.last_lanes = form.total_lanes = REPEAT // widest.size
+    form.repeats, form.mask_low, form.mask_high = 1, -1, -1
+    if draft.call.src2 != NO_MASK:
+        name_register(draft, "src2")
+
+
+def name_register(draft: Draft, operand: str) -> None:
+    number = getattr(draft.call, operand)
+    if not 0 <= number < REGISTERS:
+        raise Trap("misuse", f"A vector function may name at most {REGISTERS} registers.")
+    setattr(draft.form, operand, number)
+
+
+def reach(draft: Draft) -> int:
+    """Lanes of a repeat up to its last active one."""
+    form = draft.form
+    bits = (form.mask_low & _WORD) | (form.mask_high & _WORD) << 64
+    if bits == ALL_LANES:
+        return int(form.lanes)
+    return int(bits.bit_length() + (128 if form.lanes > 128 and bits >> 64 else 0))
+
+
+def strided_bytes(lanes: int, dtype: DType, block_stride: int) -> int:
+    """From the start of a repeat to the end of its first `lanes` lanes."""
+    nbytes = ceil_div(lanes * dtype.bits, 8)
+    blocks = ceil_div(nbytes, BLOCK)
+    return max(nbytes + (blocks - 1) * (block_stride - 1) * BLOCK, min(nbytes, BLOCK))
+
+
+def place_lanes(draft: Draft, operand: str, dtype: DType, block_bits: int = 16, repeat_bits: int = 8) -> None:
+    """Give an operand its strides and its place. The bits are the widths of the stride fields."""
+    form = draft.form
+    if draft.call.span == Span.PREDICATE:
+        name_register(draft, operand)
+        return
+    if draft.call.span == Span.COUNT:
+        block, repeat = 1, form.lanes * dtype.bits // (8 * BLOCK)
+    else:
+        block = draft.wrapped(f"{operand}_block", block_bits, f"{operand}BlkStride")
+        repeat = draft.wrapped(f"{operand}_repeat", repeat_bits, f"{operand}RepStride")
+    place_strided(draft, operand, dtype, block, repeat)
+
+
+def place_strided(draft: Draft, operand: str, dtype: DType, block: int, repeat: int) -> None:
+    form = draft.form
+    setattr(form, f"{operand}_block", block)
+    setattr(form, f"{operand}_repeat", repeat)
+    if form.repeats:
+        lanes = reach(draft)
+        extent = (form.repeats - 1) * repeat * BLOCK + strided_bytes(
+            min(lanes, form.last_lanes), dtype, block
+        )
+        if form.repeats > 1:
+            extent = max(extent, (form.repeats - 2) * repeat * BLOCK + strided_bytes(lanes, dtype, block))
+        draft.place(operand, extent)
+
+
+def is_contiguous(draft: Draft, operand: str, dtype: DType) -> bool:
+    form = draft.form
+    in_step = form.repeats == 1 or getattr(form, f"{operand}_repeat") * 8 * BLOCK == form.lanes * dtype.bits
+    return bool(getattr(form, f"{operand}_block") == 1 and in_step and form.mask_low & form.mask_high == -1)
+
+
+def overlaps_dst(draft: Draft, operand: str) -> bool:
+    form = draft.form
+    start, nbytes = getattr(form, operand), getattr(form, f"{operand}_bytes")
+    return bool(nbytes and start < form.dst + form.dst_bytes and form.dst < start + nbytes)
+
+
+def join_repeats(draft: Draft, operands: dict[str, DType]) -> None:
+    """Let repeats run as one stretch where that changes no result, and note partial overlaps."""
+    form = draft.form
+    if form.unit != Unit.LANES:
+        return
+    form.dense = contiguous = all(is_contiguous(draft, name, dtype) for name, dtype in operands.items())
+    for name, dtype in operands.items():
+        in_place = getattr(form, name) == form.dst and dtype.bits == operands["dst"].bits
+        if not in_place and overlaps_dst(draft, name):
+            form.dense = False
+            if contiguous:
+                message = (
+                    f"The destination of {draft.op.label} partly overlaps a source. That is right only "
+                    "while no repeat overwrites what a later one reads."
+                )
+                draft.remark("misuse", "note", "overlap", message)

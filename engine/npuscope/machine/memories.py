@@ -1,0 +1,107 @@
+"""The memory that a run works in: the GM tensors, and each core's UB."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import gm_address
+from npuscope.machine.isa import BLOCK, Arch
+from npuscope.machine.state import CORE, GM_TENSOR, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
+from npuscope.machine.trace import Tensor
+
+_CACHE_LINE = 64
+_FIRST_PATIENCE = 256
+
+
+def _aligned(nbytes: int) -> NDArray[np.uint8]:
+    raw = np.empty(nbytes + _CACHE_LINE, np.uint8)
+    skip = -raw.ctypes.data % _CACHE_LINE
+    return raw[skip : skip + nbytes]
+
+
+@lru_cache(maxsize=4)
+def _garbage(nbytes: int) -> NDArray[np.uint8]:
+    return np.random.default_rng(0).integers(0, 256, nbytes, np.uint8)
+
+
+def _in_gm_layout(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """A little-endian, row-major copy, with room to the end of its last block."""
+    dtype = DType.parse(array.dtype).numpy
+    storage = _aligned(array.nbytes + BLOCK)
+    storage[array.nbytes :] = 0
+    np.copyto(storage[: array.nbytes].view(dtype).reshape(array.shape), array)
+    return storage[: array.nbytes]
+
+
+class GlobalMemory:
+    """Working copies of a launch's tensors. Arguments that are one array share one copy."""
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self._given = arrays
+        self.names = tuple(arrays)
+        self.table = np.zeros(max(len(arrays), 1), GM_TENSOR)
+        self.storage: list[NDArray[np.uint8]] = []
+        first_number: dict[int, int] = {}
+        self._owners = [
+            first_number.setdefault(id(array), number) for number, array in enumerate(arrays.values())
+        ]
+        for number, (array, owner) in enumerate(zip(arrays.values(), self._owners, strict=True)):
+            self.storage.append(_in_gm_layout(array) if owner == number else self.storage[owner])
+            address = self.storage[number].ctypes.data
+            self.table[number] = (address, array.nbytes, 0, 0, gm_address(owner) - gm_address(number))
+
+    @staticmethod
+    def at_start(tensors: Sequence[Tensor]) -> "GlobalMemory":
+        """The memory as a traced run found it, as far as the run read it."""
+        blank = np.zeros((), np.uint8)
+        return GlobalMemory(
+            {
+                str(number): np.broadcast_to(
+                    blank if tensor.initial is None else tensor.initial, tensor.nbytes
+                )
+                for number, tensor in enumerate(tensors)
+            }
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            name: storage.view(DType.parse(array.dtype).numpy).reshape(array.shape)
+            for (name, array), storage in zip(self._given.items(), self.storage, strict=True)
+        }
+
+    def tensors(self) -> tuple[Tensor, ...]:
+        described: list[Tensor] = []
+        for number, ((name, array), owner) in enumerate(zip(self._given.items(), self._owners, strict=True)):
+            read, written = bool(self.table[owner]["read"]), bool(self.table[owner]["written"])
+            if owner != number:
+                initial = described[owner].initial
+            else:
+                initial = (_in_gm_layout(array) if written else self.storage[number]) if read else None
+            described.append(
+                Tensor(name, DType.parse(array.dtype), array.shape, array.nbytes, initial, written)
+            )
+        return tuple(described)
+
+
+class CoreMemory:
+    """One core's state record, UB and registers, as they are when a kernel starts."""
+
+    def __init__(self, block: int, arch: Arch, ub_bytes: int, memory: GlobalMemory) -> None:
+        self.record = np.zeros(1, CORE)
+        self.state = state = self.record[0]
+        ub_end = ub_bytes + UB_SLACK + -ub_bytes % _CACHE_LINE
+        self._bytes = _aligned(ub_end + (SCRATCH_BYTES if arch is Arch.A5 else REGISTER_FILE))
+        self._bytes[:ub_end] = _garbage(ub_end)
+        self._bytes[ub_end:] = 0
+        self.ub = self._bytes[:ub_bytes]
+        self.registers = self._bytes[ub_end + REGISTER_FILE :]
+        state["block"], state["arch"], state["patience"] = block, arch, _FIRST_PATIENCE
+        state["ub"], state["ub_bytes"] = self._bytes.ctypes.data, ub_bytes
+        state["scratch"] = self._bytes.ctypes.data + ub_end
+        state["tensors"], state["tensor_count"] = memory.table.ctypes.data, len(memory.storage)
+        state["mask_low"] = state["mask_high"] = -1
+        state["atomic_dtype"], state["deq_scale"] = DType.FLOAT32, np.float16(1).view(np.uint16)
