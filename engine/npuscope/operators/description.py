@@ -30,6 +30,8 @@ class Job:
     shape: Shape
     dtype: DType
     ub_bytes: int
+    """As upstream's hosts are told it: the whole UB on the A2, and the usable part on the 950."""
+    ub_usable_bytes: int
     knobs: Mapping[str, Any]
 
     @property
@@ -144,9 +146,8 @@ class Operator(ABC):
                 f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
             )
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
-        # The A2's platform library reports the whole UB to the host; the 950's leaves out the system's part.
-        ub_bytes = chip.ub_bytes if chip.arch is Arch.A2 else chip.target.ub_usable_bytes
-        return Job(shape, dtype, ub_bytes, values)
+        usable = chip.target.ub_usable_bytes
+        return Job(shape, dtype, chip.ub_bytes if chip.arch is Arch.A2 else usable, usable, values)
 
 
 def shape_text(shape: Shape) -> str:

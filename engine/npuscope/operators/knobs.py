@@ -87,7 +87,8 @@ class Knob:
             case "dtype":
                 return str(DType.parse(value))
             case "choice":
-                return {str(choice).lower(): choice for choice in self.choices}[str(value).lower()]
+                text = str(value).lower().removesuffix(".0")
+                return {str(choice).lower(): choice for choice in self.choices}[text]
         if isinstance(value, str):
             value = re.findall(r"[^\s,;，]+", value.strip("()[]"))
         return tuple(map(_whole, value if np.iterable(value) else [value]))

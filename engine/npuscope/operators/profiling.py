@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from npuscope.compiler import KernelSource
     from npuscope.run import Run
 
+SAMPLE_SIZE = 1 << 16
+"""Elements of a seeded input that are enough to estimate its instructions from."""
 _JUNK = 0xA5
-_SAMPLE = 1 << 16
 _ESTIMATE_MARGIN = 1.02
 """Estimates are rough. A run this close to the limit is left for the machine to stop."""
 
@@ -60,11 +61,8 @@ def profile(
         raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
     given, shape, dtype = read_request(chosen, data, shape, dtype)
     job = chosen.job(shape, dtype, chip, knobs)
-    _check_bytes(chosen, job, {}, limits)
-    plan = chosen.plan(job)
-    _check_bytes(chosen, job, plan.outputs, limits)
-    sample = next(iter(given.values())) if given else generate((_SAMPLE,), dtype, chosen.distribution, seed)
-    _check_instructions(chosen, job, plan, sample, limits)
+    sample = given[chosen.inputs[0]] if given else generate((SAMPLE_SIZE,), dtype, chosen.distribution, seed)
+    plan = check_limits(chosen, job, sample, limits)
 
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: _unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
@@ -87,6 +85,14 @@ def profile(
     )
 
 
+def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Limits) -> Plan:
+    """The job's plan, or an InputError if it is past the limits. `sample` is the input, or data like it."""
+    plan = operator.plan(job)
+    _check_bytes(operator, job, plan, limits)
+    _check_instructions(operator, job, plan, sample, limits)
+    return plan
+
+
 @cache
 def _source(operator: Operator) -> KernelSource:
     from npuscope.compiler import parse
@@ -94,15 +100,14 @@ def _source(operator: Operator) -> KernelSource:
     return parse(operator.kernel_file.read_text("utf-8"), f"{operator.name}/kernel.py", operator.name)
 
 
-def _check_bytes(
-    operator: Operator, job: Job, outputs: Mapping[str, tuple[Shape, DType]], limits: Limits
-) -> None:
+def _check_bytes(operator: Operator, job: Job, plan: Plan, limits: Limits) -> None:
     needed = job.size * job.dtype.size * len(operator.inputs)
-    needed += sum(math.prod(shape) * dtype.size for shape, dtype in outputs.values())
+    needed += sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
     if needed > limits.tensor_bytes:
         raise InputError(
-            f"{operator.name} on {shape_text(job.shape)} {job.dtype} needs at least {needed:,} bytes of tensors, "
-            f"and the limit is {limits.tensor_bytes:,}. Use a smaller shape, or raise Limits.tensor_bytes."
+            f"{operator.name} on {shape_text(job.shape)} {job.dtype} needs {needed:,} bytes of "
+            f"tensors, and the limit is {limits.tensor_bytes:,}. Use a smaller shape, or raise "
+            "Limits.tensor_bytes."
         )
 
 

@@ -35,7 +35,7 @@ class Add(Operator):
 
     def plan(self, job: Job) -> Plan:
         tiling = add_tiling(
-            job.size, job.dtype, job.cores, job.ub_bytes, job.knobs["tile"], job.knobs["buffers"]
+            job.size, job.dtype, job.cores, job.ub_usable_bytes, job.knobs["tile"], job.knobs["buffers"]
         )
         blocks = max(1, ceil_div(job.size, tiling["block_length"]))
         return Plan(blocks, tiling, {"z": (job.shape, job.dtype)}, scalars=tiling)

@@ -1,0 +1,112 @@
+"""How a run of `hans_pdf` arrived at its histogram, read from the trace alone."""
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import rows_of
+from npuscope.errors import InputError
+from npuscope.machine.isa import Op
+from npuscope.operators.hans_pdf.tiling import BINS
+from npuscope.run import Run
+
+_COUNT_BYTES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Counting:
+    """Each core counts its tiles into a private histogram, then adds that to the shared PDF."""
+
+    found_us: NDArray[np.float64]
+    """When some values were counted, in rising order; `found_core`, `_symbol` and `_count` line up with it."""
+    found_core: NDArray[np.int64]
+    found_symbol: NDArray[np.int64]
+    found_count: NDArray[np.int64]
+    added: NDArray[np.int64]
+    """By core and symbol: what the core's atomic add carries."""
+    landed_us: NDArray[np.float64]
+    """By core: when that add has landed."""
+    tile_core: NDArray[np.int64]
+    """By tile, in the tensor's order, as are the next three."""
+    tile_end_us: NDArray[np.float64]
+    passes: NDArray[np.int64]
+    """Zero for a tile that the scalar pipe reads value by value."""
+    distinct: NDArray[np.int64]
+
+    @property
+    def pdf(self) -> NDArray[np.int64]:
+        return self.added.sum(axis=0)
+
+    @property
+    def idle_pass_share(self) -> float:
+        """The share of all passes that look for a symbol which the tile does not hold."""
+        return float(1 - self.distinct[self.passes > 0].sum() / self.passes.sum())
+
+    def landed(self, time_us: float) -> NDArray[np.int64]:
+        """The shared PDF at a moment."""
+        return self.added[self.landed_us <= time_us].sum(axis=0)
+
+    def counted(self, time_us: float) -> NDArray[np.int64]:
+        """By core and symbol: the private histograms at a moment."""
+        so_far = slice(np.searchsorted(self.found_us, time_us, side="right"))
+        cells = self.found_core[so_far] * BINS + self.found_symbol[so_far]
+        totals = np.bincount(cells, self.found_count[so_far], self.added.size)
+        return totals.astype(np.int64).reshape(self.added.shape)
+
+    def moments(self, total_us: float, steps: int = 48) -> list[float]:
+        """Times worth stopping at. The adds land in a short burst at the end, so each gets a stop of its own."""
+        landings = np.unique(self.landed_us)
+        shown = landings[np.unique(np.linspace(0, len(landings) - 1, steps).round().astype(int))]
+        return np.unique([*np.linspace(0, landings[0], steps, endpoint=False), *shown, total_us]).tolist()
+
+
+_read: WeakKeyDictionary[Run, Counting] = WeakKeyDictionary()
+
+
+def read_counting(run: Run) -> Counting:
+    """For a run of `hans_pdf` that finished. It is read once, and kept for as long as the run is."""
+    if run.operator is None or run.name != "hans_pdf" or run.fault:
+        raise InputError(f"This needs a finished run of hans_pdf, not this run of {run.name}.")
+    if run not in _read:
+        _read[run] = _from_trace(run)
+    return _read[run]
+
+
+def _from_trace(run: Run) -> Counting:
+    trace, ends = run.trace, run.timeline.end
+
+    def rows(op: Op, where: Any = True) -> NDArray[np.int64]:
+        return rows_of(trace, (trace.forms["op"] == op) & where)
+
+    # A gather's result is how many values matched the symbol of the compare before it.
+    compares, gathers, reads = rows(Op.COMPARE_SCALAR), rows(Op.GATHER_MASK), rows(Op.GET_VALUE)
+    hit = trace.value[gathers] > 0
+    found = np.concatenate([gathers[hit], reads])
+    symbols = trace.value[np.concatenate([compares[hit], reads])]
+    counts = np.concatenate([trace.value[gathers[hit]], np.ones_like(reads)])
+    by_time = np.argsort(ends[found], kind="stable")
+
+    adds, writes = rows(Op.STORE_PAD, trace.forms["atomic"] > 0), rows(Op.SET_VALUE)
+    added = np.zeros((trace.cores, BINS), np.int64)
+    first_count = trace.forms["src0"][trace.form[adds[0]]]
+    added[trace.core_of(writes), (trace.address[writes] - first_count) // _COUNT_BYTES] = trace.value[writes]
+
+    loads = rows(Op.LOAD_PAD)
+    tile_of_find = np.searchsorted(loads, found) - 1
+    tile_ends = np.zeros(len(loads))
+    np.maximum.at(tile_ends, tile_of_find, ends[found])
+    return Counting(
+        found_us=ends[found][by_time],
+        found_core=trace.core_of(found)[by_time],
+        found_symbol=symbols[by_time],
+        found_count=counts[by_time],
+        added=added,
+        landed_us=ends[adds],
+        tile_core=trace.core_of(loads),
+        tile_end_us=tile_ends,
+        passes=np.diff(np.searchsorted(gathers, loads), append=len(gathers)),
+        distinct=np.bincount(np.unique(tile_of_find * BINS + symbols) // BINS),
+    )
