@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
-    from npuscope.compiler import KernelSource
+    from npuscope.compiler import KernelSource, Parameter
     from npuscope.run import Run
 
 SAMPLE_SIZE = 1 << 16
@@ -70,7 +70,7 @@ def profile(
     offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
     return run_kernel(
         source,
-        {parameter.name: offered[parameter.name] for parameter in source.parameters},
+        _declared(source.parameters, offered),
         plan.blocks,
         chip,
         l2=l2,
@@ -98,6 +98,14 @@ def _source(operator: Operator) -> KernelSource:
     from npuscope.compiler import parse
 
     return parse(operator.kernel_file.read_text("utf-8"), f"{operator.name}/kernel.py", operator.name)
+
+
+def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> dict[str, Any]:
+    """What the kernel asks for. Its structs declare only the tiling fields that it reads."""
+    return {
+        each.name: _declared(each.fields, offered[each.name]) if each.fields else offered[each.name]
+        for each in parameters
+    }
 
 
 def _check_bytes(operator: Operator, job: Job, plan: Plan, limits: Limits) -> None:

@@ -21,7 +21,7 @@ class Counting:
     """Each core counts its tiles into a private histogram, then adds that to the shared PDF."""
 
     found_us: NDArray[np.float64]
-    """When some values were counted, in rising order; `found_core`, `_symbol` and `_count` line up with it."""
+    """When some values were counted, in rising order. The next three say where, which and how many."""
     found_core: NDArray[np.int64]
     found_symbol: NDArray[np.int64]
     found_count: NDArray[np.int64]
@@ -57,7 +57,7 @@ class Counting:
         return totals.astype(np.int64).reshape(self.added.shape)
 
     def moments(self, total_us: float, steps: int = 48) -> list[float]:
-        """Times worth stopping at. The adds land in a short burst at the end, so each gets a stop of its own."""
+        """Times worth stopping at. The adds land in a short burst at the end, so each gets its own stop."""
         landings = np.unique(self.landed_us)
         shown = landings[np.unique(np.linspace(0, len(landings) - 1, steps).round().astype(int))]
         return np.unique([*np.linspace(0, landings[0], steps, endpoint=False), *shown, total_us]).tolist()
