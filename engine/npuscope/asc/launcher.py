@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
+from npuscope.dtypes import DType
 from npuscope.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,6 +15,9 @@ if TYPE_CHECKING:
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+
+_OPTIONS = ("auto_sync", "insert_sync", "always_compile", "kernel_type", "opt_level", "debug")
+"""What pyasc takes at a launch as well as in the decorator."""
 
 
 class JitFunction(Generic[Parameters, Result]):
@@ -33,7 +38,28 @@ class JitFunction(Generic[Parameters, Result]):
 
     def __getitem__(self, cores: int | tuple[Any, ...]) -> Callable[..., Run]:
         """The launch on `cores` cores. A stream after the number is ignored."""
-        raise NotImplementedError
+        from npuscope.compiler.source import from_function
+        from npuscope.launch import Kernel
+
+        def launch(*arguments: Any, **keywords: Any) -> Run:
+            options = self.options | {name: keywords.pop(name) for name in _OPTIONS if name in keywords}
+            kernel = Kernel(from_function(self.function, options))
+            blocks = cores[0] if isinstance(cores, tuple) and cores else cores
+            named = {"cores": blocks} | {name: _as_array(value) for name, value in keywords.items()}
+            return kernel.launch(*map(_as_array, arguments), **named)
+
+        return launch
+
+
+def _as_array(value: Any) -> Any:
+    """A torch tensor as a NumPy array over the same memory."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(value, torch.Tensor):
+        return value
+    if value.device.type != "cpu":
+        raise InputError(f"A tensor is on {value.device}. npuscope takes CPU tensors: call .cpu() on it.")
+    dtype = DType.parse(str(value.dtype))
+    return value.detach().view(getattr(torch, f"int{dtype.bits}")).numpy().view(dtype.numpy)
 
 
 @overload

@@ -27,6 +27,7 @@ class StructField(Field):
     def __init__(
         self, struct_cls: type[Struct], default: Struct | None = None, name: str | None = None
     ) -> None:
+        self.struct_cls = struct_cls
         self.default = struct_cls() if default is None else default
 
 

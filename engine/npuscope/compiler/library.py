@@ -1,0 +1,155 @@
+"""What a kernel can import, and how the Python objects found there become compile-time values.
+
+Only the modules named here are ever imported on behalf of kernel source.
+"""
+
+import ast
+import importlib
+import inspect
+import math
+from enum import Enum
+from functools import cache, lru_cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from npuscope import asc
+from npuscope.asc.launcher import JitFunction
+from npuscope.compiler.lowering import is_built_in
+from npuscope.compiler.values import Class, Foreign, Function, Member, Refusal, Unusable
+from npuscope.errors import did_you_mean
+
+_PACKAGES = {"asc": "npuscope.asc", "npuscope.asc": "npuscope.asc", "npuscope.tileop": "npuscope.tileop"}
+_INSIDE = tuple(f"{package}." for package in _PACKAGES.values())
+_PYASC_PATHS = {"language", "core", "basic", "fwk", "dtype", "struct", "types", "tensor", "KnownTypes"}
+"""pyasc's subpackages, whose contents are all at the top of `asc`."""
+_CUBE_WORDS = ("matmul", "mmad", "fixpipe", "load_data", "loaddata", "cube", "nd2nz", "nz2nd", "aipp", "hf32")
+_MATH = ("e", "inf", "nan", "pi", "ceil", "floor", "gcd", "exp", "log", "log2", "sqrt", "prod")
+
+
+def imported(dotted: str) -> Any:
+    """What an import of this dotted name binds."""
+    root, *path = dotted.split(".")
+    value = math if root == "math" else _package(root)
+    for name in path:
+        value = attribute(value, name) if isinstance(value, ModuleType | Foreign) else Foreign(dotted)
+    return value
+
+
+def _package(name: str) -> Any:
+    return importlib.import_module(_PACKAGES[name]) if name in _PACKAGES else Foreign(name)
+
+
+def exports(module: ModuleType) -> list[str]:
+    return list(_MATH) if module is math else [name for name in vars(module) if not name.startswith("_")]
+
+
+def attribute(module: ModuleType | Foreign, name: str) -> Any:
+    if isinstance(module, Foreign):
+        return False if name == "TYPE_CHECKING" else _package(f"{module.name}.{name}")
+    if module is asc and name in _PYASC_PATHS:
+        return asc
+    if module is asc and name in ("runtime", "lib"):
+        return Foreign(f"asc.{name}")
+    if name in exports(module):
+        return _LIBRARY.convert(getattr(module, name))
+    title = f"{module.__name__.removeprefix('npuscope.')}.{name}"
+    if any(word in name.lower() for word in _CUBE_WORDS):
+        raise Refusal(
+            f"{title} belongs to the Cube unit, and npuscope models vector kernels only. "
+            "The nearest vector calls are asc.mul_add_dst and asc.reduce_sum."
+        )
+    raise Refusal(f"{title} is not supported.{did_you_mean(name, exports(module))}")
+
+
+class Converter:
+    """Reads live Python objects, without calling them."""
+
+    def __init__(self) -> None:
+        self._classes: dict[type, Class] = {}
+
+    def convert(self, value: Any) -> Any:
+        if isinstance(value, JitFunction):
+            value = value.function
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, int | float | str | Enum | asc.DataType | range):
+            return value
+        if isinstance(value, tuple | list):
+            return tuple(map(self.convert, value))
+        if isinstance(value, dict):
+            return {key: self.convert(each) for key, each in value.items()}
+        if isinstance(value, ModuleType):
+            is_known = value is math or f"{value.__name__}.".startswith(_INSIDE)
+            return value if is_known else Foreign(value.__name__)
+        if is_built_in(value) or (isinstance(value, type) and issubclass(value, Enum)):
+            return value
+        if isinstance(value, asc.StructField):
+            return Member(self.convert(value.struct_cls), None)
+        if isinstance(value, asc.Field):
+            return Member(value.dtype.element, value.default)
+        if isinstance(value, staticmethod | property):
+            return self.convert(getattr(value, "fget", None) or value.__func__)  # type: ignore[union-attr]
+        module = getattr(value, "__module__", None) or ""
+        if isinstance(value, FunctionType | type) and (self is not _LIBRARY or module.startswith(_INSIDE)):
+            converter = _LIBRARY if module.startswith(_INSIDE) else self
+            return converter._class(value) if isinstance(value, type) else converter._function(value)
+        return Foreign(f"{module}.{getattr(value, '__name__', type(value).__name__)}".lstrip("."))
+
+    def _class(self, cls: type) -> Class:
+        if cls not in self._classes:
+            base = None if cls.__base__ in (None, object, asc.Struct) else self.convert(cls.__base__)
+            base = base if isinstance(base, Class) else None
+            members = dict(base.members) if base else {}
+            self._classes[cls] = Class(cls.__name__, members, base, issubclass(cls, asc.Struct))
+            for name, value in vars(cls).items():
+                if name == "__init__" or not (name.startswith("__") or name == "struct_fields"):
+                    members[name] = self.convert(value)
+        return self._classes[cls]
+
+    def _function(self, function: FunctionType) -> Function | Unusable:
+        code = function.__code__
+        try:
+            text = "".join(inspect.findsource(code)[0])
+            node = _definitions(text)[code.co_firstlineno, code.co_name]
+        except (OSError, SyntaxError, KeyError):
+            return Unusable("has no source that Python can find. Define it with def, in a file or a notebook")
+        return Function(node, _LiveScope(function, text, self))
+
+
+_LIBRARY = Converter()
+
+
+@lru_cache(maxsize=32)
+def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
+    functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
+    return {([*node.decorator_list, node][0].lineno, node.name): node for node in functions}
+
+
+class _LiveScope:
+    """The globals and closure of a Python function."""
+
+    def __init__(self, function: FunctionType, text: str, converter: Converter) -> None:
+        self.file = function.__code__.co_filename
+        self.text = text
+        self.is_library = converter is _LIBRARY
+        self._function = function
+        self._converter = converter
+        self._cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        self._found = cache(self._look_up)
+
+    def find(self, name: str, before: int | None = None) -> Any:
+        return self._found(name)
+
+    def names(self) -> list[str]:
+        return [*self._cells, *self._function.__globals__]
+
+    def _look_up(self, name: str) -> Any:
+        try:
+            value = (
+                self._cells[name].cell_contents if name in self._cells else self._function.__globals__[name]
+            )
+        except ValueError:
+            raise KeyError(name) from None
+        return self._converter.convert(value)

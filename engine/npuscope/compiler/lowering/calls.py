@@ -1,0 +1,59 @@
+"""Emits call records, with the flags that tensors under `insert_sync` need before them."""
+
+import ast
+from typing import Any
+
+from npuscope.compiler import flow
+from npuscope.compiler.arithmetic import binary, compare
+from npuscope.compiler.builder import Builder, as_int64
+from npuscope.compiler.bytecode import Code
+from npuscope.compiler.values import Object, Refusal, Scalar
+from npuscope.dtypes import DType
+from npuscope.machine.call import Span
+from npuscope.machine.isa import Family, Op, Pipe, event
+
+UNTRACKED = 0
+"""The `tracker` of a tensor that the kernel synchronises itself."""
+
+
+def issue(b: Builder, op: Op, name: str = "", **fields: Any) -> tuple[Scalar, Scalar]:
+    """Emit one call, and return the registers of its result and of its result's size."""
+    on_registers = op.family is Family.REGISTER or fields.get("span") == Span.PREDICATE
+    if on_registers and not b.in_vector_function:
+        raise Refusal("A register call belongs inside `with asc.reg.vector_function():`.")
+    if b.in_vector_function and not on_registers:
+        raise Refusal(f"A vector function holds only asc.reg calls. Move this {op.label} out of it.")
+    record = {key: value if isinstance(value, Scalar) else as_int64(value) for key, value in fields.items()}
+    result = b.register(2)
+    b.emit(Code.CALL, result, fields=record | {"op": int(op), "site": b.site(name)})
+    return Scalar(result, DType.INT64), Scalar(result + 1, DType.INT64)
+
+
+def hand_over(b: Builder, pipe: Pipe, *tensors: Any) -> None:
+    """Make `pipe` wait for the pipe that last used each tracked tensor.
+
+    A tracker is a register that holds that pipe's number plus one, or zero at first.
+    """
+    for tensor in tensors:
+        tracker = (
+            b.read(tensor, "tracker")
+            if isinstance(tensor, Object) and "tracker" in tensor.members
+            else UNTRACKED
+        )
+        if tracker == UNTRACKED:
+            continue
+        last = Scalar(b.emit(Code.LOAD, b.register(), 0, tracker, 1).dst, DType.INT64)
+        used, unused = flow.branch(b, compare(b, ast.NotEq, last, 0))
+        flow.join(b, used)
+        other, same = flow.branch(b, compare(b, ast.NotEq, last, pipe + 1))
+        flow.join(b, other)
+        code = binary(b, ast.Add, binary(b, ast.Mult, last, event(1, 0)), event(-1, pipe))
+        flag, _ = issue(b, Op.FETCH_EVENT, mode=code)
+        issue(b, Op.SET_FLAG, mode=code, count=flag)
+        issue(b, Op.WAIT_FLAG, mode=code, count=flag)
+        done = flow.leave(b)
+        flow.join(b, same)
+        if pipe is Pipe.MTE2:
+            issue(b, Op.PIPE_BARRIER, mode=pipe)
+        flow.join(b, done + flow.leave(b) + unused)
+        b.emit(Code.STORE, b.constant(pipe + 1), 0, tracker, 1)

@@ -1,0 +1,153 @@
+"""Turns the arguments of an `Instruction` into the fields of its call record, by their names."""
+
+import ast
+from typing import Any
+
+from npuscope import asc
+from npuscope.asc import reg
+from npuscope.asc.intrinsic import Instruction
+from npuscope.compiler.arithmetic import binary, choose, to_bits, truth
+from npuscope.compiler.builder import Builder
+from npuscope.compiler.lowering.calls import hand_over, issue
+from npuscope.compiler.values import Object, Refusal, Unset, is_a
+from npuscope.dtypes import DType
+from npuscope.machine.call import NO_MASK, Option, Span
+from npuscope.machine.isa import Family, Op, Pipe, SelectMode
+
+_SPELLINGS = {
+    "dst": "dst",
+    "src0": "src src0",
+    "src1": "src1 src_offset shared_tmp_buffer src1_pattern unaligned",
+    "src2": "sel_mask",
+    "address": "pointer",
+    "value": "scalar src1_scalar first_value scale enabled elements",
+    "mode": "round_mode cmp_mode sel_mode order event pipe part",
+    "count": "count event_id layout",
+    "length": "src_base",
+    "repeats": "repeat repeat_time repeat_times",
+    "mask_low": "mask_low length",
+    "mask_high": "mask_high",
+    "dst_block": "dst_blk_stride dst_block_stride dst_stride",
+    "src0_block": "src_blk_stride src0_blk_stride src0_block_stride src_stride",
+    "src1_block": "src1_blk_stride",
+    "dst_repeat": "dst_rep_stride dst_repeat_stride dst_repeat_size",
+    "src0_repeat": "src_rep_stride src0_rep_stride src0_repeat_stride src_repeat_size",
+    "src1_repeat": "src1_rep_stride src1_repeat_stride",
+}
+FIELD_OF = {name: field for field, names in _SPELLINGS.items() for name in names.split()}
+"""The field that a parameter, or a member of a parameter struct, fills."""
+
+_OPTION_OF = {
+    "keep_subnormals": Option.KEEP_SUBNORMALS,
+    "round_en": Option.ROUND,
+    "cal_index": Option.WITH_INDEX,
+    "reduce_mode": Option.REDUCE_MODE,
+    "merge": Option.MERGE,
+}
+_TWO_TYPES = (Op.CAST, Op.AXPY, Op.MUL_ADD_DST)
+_TYPED_APART = ("sel_mask", "src_offset", "shared_tmp_buffer", "src1_pattern")
+_VALUE_TYPE = {
+    Op.SET_DEQ_SCALE: DType.FLOAT16,
+    Op.SET_SATURATION: DType.BOOL,
+    Op.STORE_UNALIGNED: DType.INT64,
+}
+
+
+def dtype_of(b: Builder, tensor: Object) -> DType:
+    dtype = b.read(tensor, "dtype")
+    if dtype is Unset.PENDING:
+        raise Refusal("This GlobalTensor points nowhere yet. Call set_global_buffer on it first.")
+    return dtype.element
+
+
+def same_dtype(b: Builder, title: str, tensors: dict[str, Object]) -> DType:
+    dtypes = {name: dtype_of(b, tensor) for name, tensor in tensors.items()}
+    if len(set(dtypes.values())) > 1:
+        listed = ", ".join(f"{name} is {dtype}" for name, dtype in dtypes.items())
+        raise Refusal(f"{title} needs one dtype, but {listed}. Use asc.cast or reinterpret_cast.")
+    return next(iter(dtypes.values()), DType.BOOL)
+
+
+def with_option(b: Builder, options: Any, option: Option, enabled: Any) -> Any:
+    return binary(b, ast.BitOr, options, choose(b, truth(b, enabled), int(option), 0))
+
+
+def members_of(b: Builder, struct: Object) -> dict[str, Any]:
+    return {name: b.read(struct, name) for name in struct.members}
+
+
+def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str, Any]) -> Any:
+    op = instruction.op
+    if op is Op.CLEAN_CACHE:
+        issue(b, op, address=b.read(arguments["dst"], "address"))
+        return None
+    for name in "repeat_params", "params":
+        arguments |= members_of(b, arguments.pop(name)) if name in arguments else {}
+    fields: dict[str, Any] = {"options": 0, **instruction.fixed_fields, **_dtypes(b, op, arguments)}
+    if op.family is Family.SELECT and "sel_mode" in arguments:
+        is_scalar = not isinstance(arguments["src1"], Object)
+        if is_scalar != (arguments["sel_mode"] is SelectMode.VSEL_TENSOR_SCALAR_MODE):
+            raise Refusal("select takes a number as src1 with VSEL_TENSOR_SCALAR_MODE, and only with it.")
+        arguments |= {"scalar": arguments.pop("src1")} if is_scalar else {}
+    if op is Op.GATHER_MASK:
+        arguments["count"] = arguments.pop("mask")
+        if not isinstance(arguments["src1_pattern"], Object):
+            fields["mode"] = arguments.pop("src1_pattern")
+    if any(is_a(each, kind) for each in arguments.values() for kind in (reg.RegTensor, reg.MaskReg)):
+        fields |= (
+            {"src2": NO_MASK} if op.family is Family.REGISTER else {"src2": NO_MASK, "span": Span.PREDICATE}
+        )
+
+    for name, value in arguments.items():
+        field = FIELD_OF.get(name)
+        if name == "mask":
+            fields |= _mask(b, value)
+        elif name == "is_set_mask":
+            fields["options"] = with_option(
+                b, fields["options"], Option.KEEP_MASK, choose(b, truth(b, value), 0, 1)
+            )
+        elif name in _OPTION_OF:
+            fields["options"] = with_option(b, fields["options"], _OPTION_OF[name], value)
+        elif field == "value":
+            fields[field] = to_bits(b, value, _VALUE_TYPE.get(op, fields.get("src_dtype", fields["dtype"])))
+        elif field:
+            fields[field] = b.read(value, "address") if isinstance(value, Object) else value
+    if "mask_high" in arguments:
+        fields["span"] = Span.BITS
+    if op.family is not Family.REGISTER:
+        hand_over(
+            b, Pipe.VECTOR, *dict.fromkeys(each for each in arguments.values() if isinstance(each, Object))
+        )
+    result, _ = issue(b, op, **fields)
+    return result if op in (Op.GATHER_MASK, Op.GET_GATHERED) else None
+
+
+def _dtypes(b: Builder, op: Op, arguments: dict[str, Any]) -> dict[str, DType]:
+    if isinstance(arguments.get("dtype"), asc.DataType):
+        return {"dtype": arguments["dtype"].element}
+    operands = {
+        name: value
+        for name, value in arguments.items()
+        if isinstance(value, Object) and "dtype" in value.members and name not in _TYPED_APART
+    }
+    if op.family is Family.COMPARE:
+        operands.pop("dst", None)
+    if op in _TWO_TYPES:
+        return {"dtype": dtype_of(b, operands.pop("dst")), "src_dtype": same_dtype(b, op.label, operands)}
+    if op is Op.LOAD_UNPACKED:
+        return {"dtype": dtype_of(b, operands["pointer"])}
+    if op is Op.STORE_PACKED:
+        return {"dtype": DType.parse(f"uint{min(64, 16 * dtype_of(b, operands['pointer']).size)}")}
+    if "pointer" in operands and len(operands) > 1:
+        del operands["pointer"]
+    return {"dtype": same_dtype(b, op.label, operands)}
+
+
+def _mask(b: Builder, mask: Any) -> dict[str, Any]:
+    if mask is None or isinstance(mask, Object):
+        return {"src2": b.read(mask, "address") if mask else NO_MASK}
+    if not isinstance(mask, tuple):
+        return {"span": Span.LANES, "mask_low": mask}
+    if len(mask) not in (1, 2):
+        raise Refusal(f"A bitwise mask is a list of two 64-bit words, not of {len(mask)}.")
+    return {"span": Span.BITS, "mask_low": mask[0], "mask_high": mask[1] if len(mask) == 2 else 0}
