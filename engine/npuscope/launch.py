@@ -66,7 +66,7 @@ class Kernel:
         /,
         *arguments: Any,
         cores: int = 1,
-        chip: Chip | str | PathLike[str] = "910b3",
+        chip: Chip | str | PathLike[str] = "910b1",
         l2: str = "cold",
         strict: bool = False,
         limits: Limits | None = None,

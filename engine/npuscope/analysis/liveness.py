@@ -14,7 +14,7 @@ from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
 from npuscope.analysis.work import core_rows, issue_counts, rows_of
 from npuscope.dtypes import DType
 from npuscope.jit import compiled
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import merged, ub_accesses
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace
 from npuscope.timing.timeline import Timeline
@@ -102,22 +102,13 @@ def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
     op = trace.forms["op"][index]
     if op in (Op.GET_VALUE, Op.SET_VALUE):
         return [(_READ if op == Op.GET_VALUE else _AMEND, 0, 0, 1, 0)]
-    element_bytes = DType(trace.forms["dtype"][index]).size if op == Op.GATHER_MASK else 0
+    size = DType(trace.forms["dtype"][index]).size
+    by_result = {(Op.GATHER_MASK, "dst"): size, (Op.GATHER, "src0"): 1}
     return [
-        (_WRITE if access.writes else _READ, first, end, 0, element_bytes * access.writes)
-        for access in sorted(ub_accesses(trace, index), key=lambda each: each.writes)
-        for first, end in _block_runs(access.starts, access.ends)
+        (_WRITE if access.writes else _READ, first, end, 0, by_result.get((op, access.operand), 0))
+        for access in ub_accesses(trace, index)
+        for first, end in zip(*merged(access.starts // BLOCK, -(-access.ends // BLOCK)), strict=True)
     ]
-
-
-def _block_runs(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> list[tuple[int, int]]:
-    """The runs of blocks that some byte ranges touch."""
-    if not len(starts):
-        return []
-    order = np.argsort(starts)
-    first, end = starts[order] // BLOCK, np.maximum.accumulate(-(-ends[order] // BLOCK))
-    gaps = np.flatnonzero(first[1:] > end[:-1])
-    return list(zip(first[np.r_[0, gaps + 1]], end[np.r_[gaps, -1]], strict=True))
 
 
 @compiled

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, CompareMode, Family, Op
 from npuscope.machine.replay import Replay
+from npuscope.machine.state import Unit
 from npuscope.machine.trace import Site, Trace
 
 Role = Literal["source", "mask", "result"]
 
 _MASK_OPS = (Op.MASK_PACK, Op.MASK_UNPACK, Op.MASK_AND, Op.MASK_OR, Op.MASK_XOR, Op.MASK_NOT)
 _WRITES_MASK = (*_MASK_OPS, Op.CREATE_MASK, Op.UPDATE_MASK, Op.COMPARE, Op.COMPARE_SCALAR)
-_HAS_SOURCE_TYPE = (Op.CAST, Op.AXPY, Op.MUL_ADD_DST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def replay_steps(trace: Trace, row: int, first: int, end: int) -> list[Step]:
 def _step(trace: Trace, step: Any, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> Step:
     form = trace.forms[step["form"]]
     op, dtype = OPS[form["op"]], DType(form["dtype"])
-    source_dtype = DType(form["src_dtype"]) if op in _HAS_SOURCE_TYPE else dtype
+    source_dtype = DType(form["src_dtype"])
     governs = form["src2"] >= 0 and op is not Op.SELECT
     width = max(dtype.size, source_dtype.size)
     enabled = np.repeat(before[form["src2"], ::width] != 0, width) if governs else np.ones(REPEAT, bool)
@@ -111,5 +111,5 @@ def _step(trace: Trace, step: Any, before: NDArray[np.uint8], after: NDArray[np.
         )
 
     label = f"{op.label} {CompareMode(form['mode']).name}" if op.family is Family.COMPARE else op.label
-    address = int(step["address"]) if op.label.startswith(("Load", "Store")) else None
+    address = int(step["address"]) if form["unit"] == Unit.REGISTER_MEMORY else None
     return Step(label, trace.sites[form["site"]], address, tuple(operands))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.jit import compiled
 from npuscope.machine.call import TENSOR_SHIFT
-from npuscope.machine.isa import BLOCK, OPS, Op, Pipe
+from npuscope.machine.isa import BLOCK, Op, Pipe
+from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace, split_gm
 
 NO_TILE = -1
@@ -24,9 +25,6 @@ _ROLE = np.dtype(
     ]
 )
 """What the rule needs of a form: a copy's UB blocks, and the first block of each operand, or -1."""
-
-_REGISTER_LOADS = [op for op in OPS if op.label.startswith("Load")]
-_REGISTER_STORES = [op for op in OPS if op.label.startswith("Store")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +80,10 @@ def _roles(trace: Trace) -> NDArray[Any]:
     roles["writes"][:, 0] = first_block("dst")
     for index in np.flatnonzero(op == Op.VECTOR_FUNCTION):
         body = trace.bodies[forms["body"][index]]
-        for name, ops in [("reads", _REGISTER_LOADS), ("writes", _REGISTER_STORES)]:
-            blocks = _first_blocks(body[np.isin(op[body["form"]], ops)])
+        body = body[forms["unit"][body["form"]] == Unit.REGISTER_MEMORY]
+        stores = forms["src0"][body["form"]] >= 0
+        for name, steps in [("reads", body[~stores]), ("writes", body[stores])]:
+            blocks = _first_blocks(steps)
             roles[name][index, : len(blocks)] = blocks
 
     start, length = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.totals import add_up_by_line
-from npuscope.analysis.wording import format_percent, format_time, listed, numbered
+from npuscope.analysis.wording import counted, format_percent, format_time, listed, numbered
 from npuscope.analysis.work import PIPES
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
@@ -46,7 +46,9 @@ class Verdict:
     def _culprit(self) -> str:
         if not self.lines:
             return "starting the task and its cores"
-        if len({file for file, _ in self.lines}) == 1:
+        if len(self.lines) > _MOST_LINES:
+            places = counted(len(self.lines), "different line")
+        elif len({file for file, _ in self.lines}) == 1:
             places = numbered("line", [line for _, line in self.lines])
         else:
             places = listed(f"{PurePath(file).name}:{line}" for file, line in self.lines)
@@ -80,6 +82,8 @@ def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
         return Verdict("launch", float((time_us - inside) / time_us) if time_us else 1.0, time_us, ())
     top = np.argsort(-times, kind="stable")[:_MOST_LINES]
     top = top[times[top] >= min(_LEAST_SHARE * times.sum(), times[top[0]])]
+    if times[top].sum() < times.sum() / 2:
+        top = np.flatnonzero(times)
     share = min(float(times[top].sum()) / time_us, 1.0)
     return Verdict(bound, share, time_us, tuple(places[line] for line in np.sort(top)))
 

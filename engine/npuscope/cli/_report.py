@@ -36,7 +36,7 @@ def as_json(run: Run) -> str:
     report = {
         **run.summary(),
         "l2": run.l2,
-        "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in run.inputs.items()},
+        "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in _inputs(run).items()},
         "knobs": run.knobs,
         "tiling": run.tiling,
         "verified": run.verified if finished else None,
@@ -49,7 +49,7 @@ def as_json(run: Run) -> str:
 def as_text(run: Run) -> str:
     summary = run.summary()
     sections = [
-        [_title(run), str(run.verdict)],
+        [textwrap.fill(_title(run), _WIDTH), str(run.verdict)],
         _columns(_figures(run, summary), "<<"),
         _columns(_pipes(summary), "<<>>>"),
         _columns(_lines(run), ">>>>><"),
@@ -59,8 +59,13 @@ def as_text(run: Run) -> str:
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
+def _inputs(run: Run) -> dict[str, Any]:
+    """Without the outputs that the kernel accumulates into."""
+    return {name: array for name, array in run.inputs.items() if name not in run.outputs}
+
+
 def _title(run: Run) -> str:
-    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in run.inputs.values())
+    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in _inputs(run).values())
     knobs = [f"{name}={value}" for name, value in run.knobs.items() if name != "cores" and value is not None]
     return ", ".join([f"{run.name} on the {run.chip.title}", *kinds, *knobs, f"{run.l2} L2"])
 

@@ -1,0 +1,142 @@
+"""The engine's speed and memory, each beside its target.
+
+python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent] [start]
+"""
+
+import argparse
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from harness import Report, best_seconds, bincount_seconds, weights
+
+import npuscope
+from npuscope import launch
+
+ELEMENTS = 4096 * 4096
+
+_USES_EVERY_NATIVE_LOOP = """
+import npuscope
+from npuscope.charts import memory, vector
+from npuscope.analysis.registers import replay_steps
+run = npuscope.profile("hans_pdf")
+run.summary(), run.verdict, run.tiles
+memory.ub_map(run), memory.dma_bandwidth(run), vector.repeats_by_tile(run)
+run = npuscope.profile("adjacent_difference", shape=1000)
+replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
+"""
+
+
+def seconds_for(operator: str, data: Any) -> float:
+    return best_seconds(lambda: npuscope.profile(operator, data).summary())
+
+
+def against_bincount(report: Report, name: str, seconds: float) -> None:
+    baseline = bincount_seconds()
+    report.at_most(name, seconds / baseline, 25, "×", f"{seconds:.3f} s; bincount {1000 * baseline:.1f} ms")
+
+
+def hans(report: Report) -> None:
+    x = weights(ELEMENTS)
+    seconds = seconds_for("hans_pdf", x)
+    against_bincount(report, "hans_pdf, 16 M bfloat16, over bincount", seconds)
+    with mock.patch.object(launch, "run_kernel", partial(launch.run_kernel, threads=1)):
+        alone = seconds_for("hans_pdf", x)
+    report.figure(f"  one thread, over {os.cpu_count()}", alone / seconds, "×", f"{alone:.3f} s")
+    run = npuscope.profile("hans_pdf", x)
+    report.figure("  instructions a second", len(run.trace) / seconds / 1e6, "M", f"of {len(run.trace):,}")
+    report.figure("  summary() alone", 1000 * best_seconds(run.summary), "ms")
+
+
+def memory(report: Report) -> None:
+    peak, instructions = peak_memory(ELEMENTS)
+    beyond = (peak - 2 * 2 * ELEMENTS) / instructions
+    note = f"peak {peak / 1e6:.0f} MB, less two copies of the input"
+    report.at_most("hans_pdf, peak memory an instruction", beyond, 64, "B", note)
+
+
+def scaling(report: Report) -> None:
+    x = weights(ELEMENTS)
+    small, large = seconds_for("hans_pdf", x), seconds_for("hans_pdf", np.tile(x, 10))
+    report.at_most("hans_pdf, ten times the elements: time", large / small, 12, "×", f"{large:.2f} s")
+    (small, _), (large, instructions) = peak_memory(ELEMENTS), peak_memory(10 * ELEMENTS)
+    note = f"{large / 1e9:.2f} GB for {instructions:,} instructions"
+    report.at_most("hans_pdf, ten times the elements: memory", large / small, 12, "×", note)
+
+
+def add(report: Report) -> None:
+    for dtype, target in [("float32", 12), ("float16", 3)]:
+        data = weights(4 * ELEMENTS, dtype, seed=0), weights(4 * ELEMENTS, dtype, seed=1)
+        seconds, baseline = seconds_for("add", data), best_seconds(partial(np.add, *data))
+        note = f"{seconds:.3f} s; np.add {1000 * baseline:.0f} ms"
+        report.at_most(f"add, 64 M {dtype}, over np.add", seconds / baseline, target, "×", note)
+
+
+def adjacent(report: Report) -> None:
+    seconds = seconds_for("adjacent_difference", weights(ELEMENTS, np.float32))
+    against_bincount(report, "adjacent_difference, 16 M float32, over bincount", seconds)
+
+
+def start(report: Report) -> None:
+    with tempfile.TemporaryDirectory() as empty:
+
+        def seconds_of(*command: Any) -> float:
+            began = time.perf_counter()
+            subprocess.run(
+                command, check=True, capture_output=True, env=os.environ | {"NUMBA_CACHE_DIR": empty}
+            )
+            return time.perf_counter() - began
+
+        first = seconds_of(sys.executable, "-c", _USES_EVERY_NATIVE_LOOP)
+        report.at_most("first start, compiling the whole engine", first, 45, "s")
+        later = min(
+            seconds_of(Path(sys.executable).with_name("npuscope"), "run", "hans_pdf") for _ in range(3)
+        )
+        report.at_most("later start of npuscope run hans_pdf", later, 3, "s")
+
+
+@cache
+def peak_memory(elements: int) -> tuple[int, int]:
+    """Resident bytes that hans_pdf and its input add to a fresh, warm process; and its instructions."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure_memory, elements).result()
+
+
+def _measure_memory(elements: int) -> tuple[int, int]:
+    def resident(field: str) -> int:
+        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+    npuscope.profile("hans_pdf", shape=32768).summary()
+    before = resident("VmRSS")
+    x = np.tile(weights(ELEMENTS), elements // ELEMENTS)
+    # This makes Linux forget the peak so far.
+    Path("/proc/self/clear_refs").write_text("5")
+    instructions = npuscope.profile("hans_pdf", x).summary()["instructions"]
+    return resident("VmHWM") - before, instructions
+
+
+def main() -> int:
+    parts = {part.__name__: part for part in (hans, memory, scaling, add, adjacent, start)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - parts.keys():
+        parser.error(f"there is no part {min(unknown)}")
+    report = Report()
+    for name in chosen:
+        parts[name](report)
+    return report.status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
