@@ -8,7 +8,7 @@ from typing import Any
 from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Remark, round_up
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op, Pipe, Position, event
+from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Pipe, Position, event
 from npuscope.machine.trace import ABSENT, Site
 
 # The pipe that fills a queue's buffers, and the pipe that uses them up.
@@ -47,7 +47,7 @@ class Allocator:
     def serve(self, state: Any, row: int) -> Iterator[Remark]:
         """Carry out the core's InitBuffer, tensor declaration or Reset."""
         call = state["call"]
-        op, site, length = Op(call["op"]), int(call["site"]), int(call["length"])
+        op, site, length = OPS[call["op"]], int(call["site"]), int(call["length"])
         if op is Op.RESET_PIPE:
             self._reset(state, row)
             return
@@ -122,8 +122,8 @@ class Allocator:
         self._queued[position] += slots
         if self._target.arch is Arch.A2 and self._queued[position] > EVENT_IDS:
             message = (
-                f"{self._queued[position]} queue buffers are at {position.name}, but there are only {EVENT_IDS} "
-                "event ids for them. Merge queues, or use fewer buffers."
+                f"{self._queued[position]} queue buffers are at {position.name}, but there are only "
+                f"{EVENT_IDS} event ids for them. Merge queues, or use fewer buffers."
             )
             yield Remark("misuse", "warning", "queue buffers", message)
 

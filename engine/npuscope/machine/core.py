@@ -148,8 +148,8 @@ class Core:
         if room <= 0:
             raise Trap(
                 "deadlock",
-                f"The kernel has issued {int(limit):,} instructions without ending. If it is not in an endless "
-                "loop, use a smaller input or raise the limit instructions.",
+                f"The kernel has issued {int(limit):,} instructions without ending. If it is not in an "
+                "endless loop, use a smaller input or raise the limit instructions.",
             )
         self.chunks.append(_chunk(min(max(3 * self.rows, _FIRST_CHUNK), _LARGEST_CHUNK, room)))
         state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])

@@ -86,7 +86,7 @@ class Decoder:
         if not hasattr(self._local, "table"):
             self._local.table = Table()
             self._tables.append(self._local.table)
-        return self._local.table  # type: ignore[no-any-return]
+        return self._local.table
 
     def entries(self) -> Iterator[NDArray[Any]]:
         return (table.entries for table in self._tables)
@@ -109,8 +109,8 @@ class Decoder:
         if number >= self._most:
             raise Trap(
                 "misuse",
-                f"The kernel has issued over {self._most:,} different instructions. If it is not in an endless "
-                "loop, raise the limit distinct_instructions.",
+                f"The kernel has issued over {self._most:,} different instructions. If it is not in an "
+                "endless loop, raise the limit distinct_instructions.",
             )
         draft = Draft(key, self._target)
         if draft.op is Op.VECTOR_FUNCTION:

@@ -39,7 +39,7 @@ _NOTICES = {
         "misuse",
         "error",
         "depth",
-        "EnQue on a full queue overwrites the tensor that waits there. DeQue first, or raise the queue's depth.",
+        "EnQue on a full queue overwrites the tensor in it. DeQue first, or raise the queue's depth.",
     ),
     Op.FREE_TENSOR: Remark(
         "misuse", "warning", "freed", "FreeTensor is given a tensor that is already free."

@@ -84,7 +84,7 @@ class _Driver:
             )
         ended = [core.block for core in wave if core.status == Status.DONE]
         others = f" and {len(ended) - 1} more" if len(ended) > 1 else ""
-        return f"SyncAll waits for ever: core {ended[0]}{others} ended without reaching it. Call it on every core."
+        return f"SyncAll hangs: core {ended[0]}{others} ended without reaching it. Call it on every core."
 
     def _run_ahead(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         for index, core in enumerate(wave):
@@ -158,8 +158,8 @@ def _check_size(tensors: Mapping[str, NDArray[Any]], blocks: int, limits: Limits
     nbytes = sum({id(array): array.nbytes for array in tensors.values()}.values())
     if nbytes > limits.tensor_bytes:
         raise InputError(
-            f"The tensors take {nbytes:,} bytes, above the limit of {limits.tensor_bytes:,}. Use smaller ones, "
-            "or raise the limit tensor_bytes."
+            f"The tensors take {nbytes:,} bytes, above the limit of {limits.tensor_bytes:,}. Use smaller "
+            "ones, or raise the limit tensor_bytes."
         )
 
 
@@ -174,7 +174,7 @@ def execute(
     threads: int | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Execution:
-    """Run a kernel on copies of its tensors. `strict` makes errors of warnings. `progress` may raise to stop."""
+    """Run a kernel on copies of its tensors. `strict` makes warnings errors. `progress` may raise."""
     _check_size(tensors, blocks, limits)
     memory, decoder = GlobalMemory(tensors), Decoder(target, limits.distinct_instructions)
     launch = Launch(frontend, target, limits, memory, decoder, blocks, time.monotonic() + limits.seconds)

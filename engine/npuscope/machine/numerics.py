@@ -29,7 +29,7 @@ def _cast(cores: NDArray[Any], forms: NDArray[Any], target: int, source: int, el
 
 
 def cast(array: NDArray[Any], dtype: DType, mode: RoundMode, arch: Arch = Arch.A2) -> NDArray[Any]:
-    """Convert by Cast's rules, whether or not a chip has the pair. A float cast to its own type becomes whole."""
+    """By Cast's rules, whether or not a chip has the pair. A float cast to its own type becomes whole."""
     source_type, target_type = DType.parse(array.dtype), DType.parse(dtype)
     source = np.asarray(array, source_type.numpy, order="C")
     target = np.empty(source.shape, target_type.numpy)

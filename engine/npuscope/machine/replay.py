@@ -34,6 +34,7 @@ class Replay:
         self._trace = trace
         self._listed = trace.forms.copy()
         self._listed["body"] = -1
+        self._position = (0, 0)
         self._restart()
 
     def run_to(self, row: int) -> None:

@@ -18,8 +18,8 @@ def _counted_bytes(draft: Draft) -> int:
     dropped = nbytes % BLOCK
     if dropped:
         message = (
-            f"DataCopy moves whole {BLOCK}-byte blocks: {nbytes} B rounds down to {nbytes - dropped} B, and the "
-            f"last {dropped // size} of {count} elements are not copied. Use DataCopyPad."
+            f"DataCopy moves whole {BLOCK}-byte blocks: {nbytes} B rounds down to {nbytes - dropped} B, "
+            f"and the last {dropped // size} of {count} elements are not copied. Use DataCopyPad."
         )
         draft.remark("truncated", "error", "rounds down", message)
     return nbytes - dropped

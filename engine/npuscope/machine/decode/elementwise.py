@@ -67,8 +67,9 @@ def arithmetic(draft: Draft) -> None:
         if masked:
             raise draft.lacks(f"mask form of {op.label} for {dtype}", " Reinterpret the tensors as uint16.")
         message = (
-            f"On the {draft.target.name}, {op.label} counts 16-bit lanes whatever the dtype, so it covers half "
-            f"of the {draft.call.count} {dtype} elements. Reinterpret the tensors as uint16 and double the count."
+            f"On the {draft.target.name}, {op.label} counts 16-bit lanes whatever the dtype, so it "
+            f"covers half of the {draft.call.count} {dtype} elements. Reinterpret the tensors as uint16 "
+            "and double the count."
         )
         draft.remark("truncated", "warning", "halves", message)
         form.dtype = draft.dtype = dtype = DType.UINT16
@@ -180,7 +181,7 @@ def select(draft: Draft) -> None:
     form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
     if reuses_bits:
         message = (
-            f"Select in mode 0 reuses mask bits 0-{form.lanes - 1} in all {form.repeats} repeats; the bits after "
-            "them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element."
+            f"Select in mode 0 reuses mask bits 0-{form.lanes - 1} in all {form.repeats} repeats; the "
+            "bits after them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element."
         )
         draft.remark("misuse", "warning", "mode 0", message)

@@ -1,4 +1,4 @@
-"""Elements to lanes and back. A lane is a float64 or an int64, so arithmetic is written once for all dtypes."""
+"""Elements to lanes and back. A lane is a float64 or an int64, so one arithmetic serves every dtype."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def widen(lanes: int, elements: int, count: int, dtype: int) -> int:
         _assign(floats, view(elements, count, np.float32))
     elif dtype == DType.FLOAT16:
         for index in range(count):
-            floats[index] = from_16_bits(np.int64(halves[index]), 10, 15)
+            floats[index] = from_16_bits(halves[index] & 0xFFFF, 10, 15)
     elif dtype == DType.BFLOAT16:
         for index in range(count):
             floats[index] = np.uint32(halves[index] << 16).view(np.float32)

@@ -1,4 +1,4 @@
-"""Finds the decoded entry of a call. Python decodes each distinct call once; after that it is looked up here."""
+"""Finds the entry of a call that Python has decoded before."""
 
 from typing import Any
 

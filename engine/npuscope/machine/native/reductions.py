@@ -84,7 +84,7 @@ def _index_type(size: int) -> int:
 
 @routine(CORE, FORM)
 def reduce_partly(core: Any, form: Any) -> int:
-    """`round_lanes` neighbours give each result, and the results of successive repeats are `ub_pitch` apart."""
+    """`round_lanes` neighbours give each result, and those of successive repeats are `ub_pitch` apart."""
     reach, size, width = apply_mask(core, form), size_of(form.dtype), form.round_lanes
     groups, lanes = form.lanes // width, view(core.scratch + LANES_A, form.lanes, np.int64)
     nothing = (
