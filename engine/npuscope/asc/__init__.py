@@ -4,7 +4,8 @@ These are signatures for editors, type checkers and the compiler. Python never r
 """
 
 # ruff: noqa: F401
-from npuscope.asc import reg
+from npuscope.asc import adv, reg
+from npuscope.asc.composites import bilinear_interpolation, transpose
 from npuscope.asc.copies import (
     data_cache_clean_and_invalid,
     data_copy,
@@ -29,7 +30,6 @@ from npuscope.asc.crosslane import (
     reduce_min,
     reduce_sum,
     trans_data_to_5hd,
-    transpose,
     whole_reduce_max,
     whole_reduce_min,
     whole_reduce_sum,
@@ -106,6 +106,7 @@ from npuscope.asc.enums import (
     PaddingMode,
     PipeID,
     TPosition,
+    TransposeType,
 )
 from npuscope.asc.launcher import jit
 from npuscope.asc.modes import (
@@ -127,6 +128,7 @@ from npuscope.asc.params import (
     DataCopyParams,
     GatherMaskParams,
     TransDataTo5HDParams,
+    TransposeParamsExt,
     UnaryRepeatParams,
 )
 from npuscope.asc.queues import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
@@ -145,7 +147,14 @@ from npuscope.asc.scalars import (
 )
 from npuscope.asc.structs import Field, Struct, StructField
 from npuscope.asc.sync import pipe_barrier, set_flag, sync_all, wait_flag
-from npuscope.asc.tensors import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor, LocalTensorAuto
+from npuscope.asc.tensors import (
+    BaseTensor,
+    GlobalAddress,
+    GlobalTensor,
+    LocalTensor,
+    LocalTensorAuto,
+    ShapeInfo,
+)
 from npuscope.machine.isa import CompareMode as CMPMODE
 from npuscope.machine.isa import ReduceOrder, RoundMode
 from npuscope.machine.isa import SelectMode as SelMode

@@ -93,11 +93,6 @@ def brcb(dst: LocalTensor, src0: LocalTensor, repeat_times: int, repeat_params: 
     """Spread each of eight elements a repeat over a whole block."""
 
 
-@instruction(Op.TRANSPOSE)
-def transpose(dst: LocalTensor, src: LocalTensor) -> None:
-    """Transpose one 16 × 16 matrix of 16-bit elements."""
-
-
 @overload
 def trans_data_to_5hd(dst_list: Sequence[LocalTensor | int], src_list: Sequence[LocalTensor | int],
                       params: TransDataTo5HDParams) -> None: ...

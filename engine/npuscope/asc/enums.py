@@ -82,3 +82,9 @@ class DcciDst(IntEnum):
     CACHELINE_UB = 1
     CACHELINE_OUT = 2
     CACHELINE_ATOMIC = 3
+
+
+class TransposeType(IntEnum):
+    TRANSPOSE_ND2ND_B16 = 10
+    TRANSPOSE_NCHW2NHWC = 11
+    TRANSPOSE_NHWC2NCHW = 12

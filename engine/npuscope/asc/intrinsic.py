@@ -31,4 +31,8 @@ class Instruction:
 
 def instruction(op: Op, **fixed_fields: int) -> Callable[[Function], Function]:
     """Declare that a function is the machine operation `op`."""
-    return lambda signature: cast(Function, Instruction(op, signature, **fixed_fields))
+
+    def declare(signature: Function) -> Function:
+        return cast(Function, Instruction(op, signature, **fixed_fields))
+
+    return declare

@@ -45,7 +45,9 @@ class JitFunction(Generic[Parameters, Result]):
             options = self.options | {name: keywords.pop(name) for name in _OPTIONS if name in keywords}
             kernel = Kernel(from_function(self.function, options))
             blocks = cores[0] if isinstance(cores, tuple) and cores else cores
-            named = {"cores": blocks} | {name: _as_array(value) for name, value in keywords.items()}
+            named: dict[str, Any] = {"cores": blocks} | {
+                name: _as_array(value) for name, value in keywords.items()
+            }
             return kernel.launch(*map(_as_array, arguments), **named)
 
         return launch

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from npuscope.asc.datatypes import DataType
+from npuscope.asc.enums import TransposeType
 
 
 @dataclass
@@ -107,3 +108,12 @@ class TransDataTo5HDParams:
     repeat_times: int = 1
     dst_rep_stride: int = 0
     src_rep_stride: int = 0
+
+
+@dataclass
+class TransposeParamsExt:
+    n_size: int = 0
+    c_size: int = 0
+    h_size: int = 0
+    w_size: int = 0
+    transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16

@@ -77,6 +77,14 @@ class TBuf:
         """A view of the whole buffer, or of its first `len` elements."""
         kernel_only()
 
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`."""
+        kernel_only()
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Does nothing."""
+        kernel_only()
+
     def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
         """A view of `size` elements, `buf_offset` bytes in."""
         kernel_only()

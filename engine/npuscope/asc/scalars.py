@@ -4,7 +4,9 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from npuscope.asc.datatypes import DataType
+import numpy as np
+
+from npuscope.asc.datatypes import DataType, float32
 from npuscope.asc.intrinsic import kernel_only
 from npuscope.machine.isa import BLOCK, RoundMode
 
@@ -31,13 +33,23 @@ def get_data_block_size_in_bytes() -> int:
 
 
 def number(value: float, dtype: DataType) -> Any:
-    """`value` as a scalar of `dtype`, converted as C does: integers wrap, and floats truncate to them."""
-    kernel_only()
+    """`value` as a scalar of `dtype`, converted as C does: integers wrap, and floats truncate to them.
+
+    In Python it takes NumPy scalars and arrays too.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(value).astype(dtype.element.numpy)[()]
 
 
 def bit_cast(value: float, dtype: DataType) -> Any:
-    """The scalar of `dtype` that has the bits of `value`. A plain float counts as float32."""
-    kernel_only()
+    """The scalar of `dtype` that has the bits of `value`. A plain float counts as float32.
+
+    A wider value gives its low bits, and a narrower one is filled with zeros. In Python it takes NumPy
+    scalars and arrays too.
+    """
+    array = np.asarray(number(value, float32) if type(value) is float else value)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array.view(f"u{array.itemsize}").astype(f"u{dtype.sizeof()}").view(dtype.element.numpy)[()]
 
 
 def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode) -> Any:

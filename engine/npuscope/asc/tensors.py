@@ -8,6 +8,7 @@ from typing import Any, Self
 from npuscope.asc.datatypes import DataType
 from npuscope.asc.enums import CacheMode, CacheRwMode, TPosition
 from npuscope.asc.intrinsic import kernel_only
+from npuscope.asc.scalars import Array
 
 
 class GlobalAddress:
@@ -26,8 +27,28 @@ class GlobalAddress:
         kernel_only()
 
 
+class ShapeInfo:
+    """The lengths of a tensor's axes, for calls that work on rows."""
+
+    def __init__(self, shape: Array, original_shape: Array | None = None) -> None:
+        self._shape = shape
+        self._original = shape if original_shape is None else original_shape
+
+    def shape(self, dim: int) -> int:
+        return int(self._shape[dim])
+
+    def original_shape(self, dim: int) -> int:
+        return int(self._original[dim])
+
+
 class BaseTensor:
     dtype: DataType
+
+    def get_shape_info(self) -> ShapeInfo:
+        kernel_only()
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        kernel_only()
 
     def __getitem__(self, offset: int | slice) -> Self:
         """`t[k:]`, or `t[k]`: the view that starts k elements further on."""

@@ -24,7 +24,9 @@ def assemble(b: Builder, arguments: Sequence[int], sources: Mapping[str, str]) -
         else:
             operations.append(item)
 
-    rows, calls, patches = [], [], []
+    rows = []
+    calls: list[list[int]] = []
+    patches: list[tuple[int, int]] = []
     for each in operations:
         if each.fields is not None:
             record, first = [0] * len(_FIELD), len(patches)

@@ -6,6 +6,8 @@ NESTING = 120
 CALL_DEPTH = 24
 WORK = 200_000
 """Syntax nodes evaluated and operations emitted, after inlining and unrolling."""
+SECONDS = 3.0
+"""Of processor time for one compilation, should a step be slower than WORK assumes."""
 INTEGER_BITS = 1024
 """Of a compile-time integer."""
 SEQUENCE_ITEMS = 4096

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import time
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -82,14 +83,18 @@ class Builder:
         self.vector_registers = 0
         self._constants: dict[int, int] = {}
         self._array_elements = 0
-        self._work = 0
+        self._work = self._checked = 0
+        self._deadline = time.thread_time() + bounds.SECONDS
 
     def spend(self, work: int = 1) -> None:
         self._work += work
-        if self._work > bounds.WORK:
+        if self._work < self._checked + 256:
+            return
+        self._checked = self._work
+        if self._work > bounds.WORK or time.thread_time() > self._deadline:
             raise Refusal(
-                f"The kernel grows past {bounds.WORK:,} steps of compilation when its calls are inlined and "
-                "its static loops unrolled. Use range instead of static_range, or fewer nested calls."
+                "The kernel is too large once its calls are inlined and its static loops unrolled (the limit "
+                f"is {bounds.WORK:,} steps). Use range instead of static_range, or fewer nested calls."
             )
 
     def site(self, name: str = "") -> int:

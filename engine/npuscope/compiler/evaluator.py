@@ -9,11 +9,12 @@ from npuscope import asc
 from npuscope.compiler import arithmetic, bounds, flow, lowering
 from npuscope.compiler.bytecode import Code
 from npuscope.compiler.expressions import Expressions
-from npuscope.compiler.lowering import Counting, issue, items_of, store_element
+from npuscope.compiler.lowering import issue, items_of, store_element
 from npuscope.compiler.names import Frame
 from npuscope.compiler.scopes import assigned_names
 from npuscope.compiler.values import (
     Class,
+    Counting,
     Foreign,
     Function,
     Member,
@@ -81,7 +82,7 @@ class Evaluator(Expressions):
             case ast.Name():
                 self.b.state.cells[self.frame.variables, target.id] = value
             case ast.Tuple() | ast.List():
-                values = items_of(value)
+                values = items_of(self.b, value)
                 if len(values) != len(target.elts):
                     raise Refusal(f"{len(values)} values cannot be assigned to {len(target.elts)} names.")
                 for part, each in zip(target.elts, values, strict=True):
@@ -147,7 +148,7 @@ class Evaluator(Expressions):
     def _For(self, node: ast.For) -> None:
         source = self.visit(node.iter)
         if not isinstance(source, Counting):
-            return self._unroll(node, items_of(source))
+            return self._unroll(node, items_of(self.b, source))
         if not isinstance(node.target, ast.Name):
             raise Refusal("A loop over a range has one variable.")
         if not is_integer(self.b.read(self.frame.variables, node.target.id)):

@@ -30,8 +30,6 @@ Paths = tuple[list[Edge], list[Edge]]
 
 class Expressions(Names):
     def _Constant(self, node: ast.Constant) -> Any:
-        if isinstance(node.value, int) and node.value.bit_length() > bounds.INTEGER_BITS:
-            raise Refusal(f"This constant has more than {bounds.INTEGER_BITS} bits.")
         return node.value if isinstance(node.value, int | float | str | None) else self._unsupported(node)
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> tuple[Any, ...]:
@@ -40,11 +38,13 @@ class Expressions(Names):
     _List = _Tuple
 
     def items(self, nodes: Sequence[ast.expr]) -> list[Any]:
-        name, values = self.b.variable, []
+        name, values = self.b.variable, list[Any]()
         for index, node in enumerate(nodes):
             self.b.variable = name and f"{name}[{index}]"
             values += (
-                items_of(self.visit(node.value)) if isinstance(node, ast.Starred) else [self.visit(node)]
+                items_of(self.b, self.visit(node.value))
+                if isinstance(node, ast.Starred)
+                else [self.visit(node)]
             )
         self.b.variable = name
         return values
@@ -79,7 +79,7 @@ class Expressions(Names):
         loop, values, name = node.generators[0], [], self.b.variable
         targets = [each.id for each in ast.walk(loop.target) if isinstance(each, ast.Name)]
         shadowed = {target: self.b.read(self.frame.variables, target) for target in targets}
-        for index, item in enumerate(items_of(self.visit(loop.iter))):
+        for index, item in enumerate(items_of(self.b, self.visit(loop.iter))):
             self.assign(loop.target, item)
             if all(self.known(self.truth(self.visit(test)), "A comprehension's `if`") for test in loop.ifs):
                 self.b.variable = name and f"{name}[{index}]"
@@ -197,8 +197,7 @@ class Expressions(Names):
 
     def compare(self, op: type[ast.AST], left: Any, right: Any) -> Any:
         if op in (ast.In, ast.NotIn):
-            matches = [self.compare(ast.Eq, left, item) for item in items_of(right)]
-            self.b.spend(len(matches))
+            matches = [self.compare(ast.Eq, left, item) for item in items_of(self.b, right)]
             found = reduce(lambda x, y: self.binary(ast.BitOr, x, y), matches, False)
             return found if op is ast.In else self.compare(ast.Eq, found, 0)
         op = {ast.Is: ast.Eq, ast.IsNot: ast.NotEq}.get(op, op)  # type: ignore[arg-type]

@@ -128,11 +128,12 @@ def loop(
     The body is compiled again until the guess of what varies from pass to pass, at first `assigned`, holds.
     """
     before = b.state
-    shapes: dict[Cell, Any] = {
-        cell: _Varying(type_of(value))
-        for cell in assigned
-        if is_number(value := before.read(*cell)) and not isinstance(value, Enum)
-    }
+    shapes: dict[Cell, Any] = {}
+    for cell in assigned:
+        if (value := before.read(*cell)) is Unset.MEMBER:
+            shapes[cell] = _SOMETIMES
+        elif is_number(value) and not isinstance(value, Enum):
+            shapes[cell] = _Varying(type_of(value))
     marks = len(b.code), len(b.aside), b.vector_registers
     while True:
         born = next_serial()
@@ -231,6 +232,8 @@ def _instantiate(b: Builder, shape: Any) -> Any:
 
 
 def _pairs(shape: Any, merged: Any, value: Any, state: State) -> Iterator[tuple[Scalar, Number]]:
+    if value is Unset.PENDING:
+        return
     if isinstance(shape, _Varying):
         yield merged, value
     elif isinstance(shape, _Varied):

@@ -42,7 +42,14 @@ def _package(name: str) -> Any:
 
 
 def exports(module: ModuleType) -> list[str]:
-    return list(_MATH) if module is math else [name for name in vars(module) if not name.startswith("_")]
+    if module is math:
+        return list(_MATH)
+    public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    if module is asc:
+        return [
+            name for name, x in public.items() if x in (asc.adv, asc.reg) or not isinstance(x, ModuleType)
+        ]
+    return list(vars(module).get("__all__", public))
 
 
 def attribute(module: ModuleType | Foreign, name: str) -> Any:
@@ -124,7 +131,7 @@ _LIBRARY = Converter()
 @lru_cache(maxsize=32)
 def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
     functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return {([*node.decorator_list, node][0].lineno, node.name): node for node in functions}
+    return {((x.decorator_list[0] if x.decorator_list else x).lineno, x.name): x for x in functions}
 
 
 class _LiveScope:

@@ -148,7 +148,7 @@ class Names:
             numbers = {
                 key: x for key, x in members.items() if isinstance(x, int) and key[0] != "_" and key != "mro"
             }
-            return IntEnum(node.name, numbers)  # type: ignore[misc]
+            return IntEnum(node.name, numbers)
         return Class(node.name, members, parent, base is asc.Struct or bool(parent and parent.is_struct))
 
     def _Attribute(self, node: ast.Attribute) -> Any:
@@ -186,6 +186,9 @@ class Names:
         return member if "staticmethod" in decorators else Method(instance, member)
 
     def _attributes(self, owner: Any) -> dict[str, Any]:
+        if is_number(owner) and not isinstance(owner, Enum):
+            methods = {name: Method(owner, function) for name, function in NUMBER_METHODS.items()}
+            return methods | {"dtype": asc.DataType(type_of(owner))}
         match owner:
             case Class():
                 return owner.members
@@ -201,9 +204,6 @@ class Names:
                 return {"name": owner.name, "value": owner.value}
             case type() if issubclass(owner, Enum):
                 return dict(owner.__members__)
-        if is_number(owner):
-            methods = {name: Method(owner, function) for name, function in NUMBER_METHODS.items()}
-            return methods | {"dtype": asc.DataType(type_of(owner))}
         return {}
 
 

@@ -7,7 +7,6 @@ import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
@@ -51,7 +50,7 @@ def parameters_of(function: Function) -> tuple[Parameter, ...]:
             facts = _read_annotation(evaluator, function, annotations[name])
             if default:
                 facts |= {"default": evaluator.known(evaluator.outside(function, default), "A default")}
-            parameters.append(Parameter(name, **{"required": not default} | facts))
+            parameters.append(Parameter(name, required=not default, **facts))
     except Refusal as refusal:
         raise SourceError(str(refusal), function.scope.file, function.node.lineno) from None
     return tuple(parameters)
@@ -177,19 +176,19 @@ class Arguments:
                 own if dtype is None or (is_plain and own is not DType.FLOAT64) else dtype,
                 value.item(),
             )
-        if not isinstance(value, Real):
+        if not isinstance(value, int | float):
             raise InputError(f"{parameter.name} is a scalar: give a number, not {type(value).__name__}.")
         if dtype is None:
             dtype = (
                 DType.BOOL
                 if isinstance(value, bool)
                 else DType.INT64
-                if isinstance(value, Integral)
+                if isinstance(value, int)
                 else DType.FLOAT32
             )
         if dtype.is_float:
             with np.errstate(over="ignore"):
-                real = np.float64(max(-1e308, min(value, 1e308)) if isinstance(value, Integral) else value)
+                real = np.float64(max(-1e308, min(value, 1e308)) if isinstance(value, int) else value)
                 self.scalars.append(int(real.astype(dtype.numpy).astype(np.float64).view(np.int64)))
             return dtype
         low, high = limits_of(dtype)

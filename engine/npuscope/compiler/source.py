@@ -106,7 +106,7 @@ def parse(text: str, file: str, entry: str | None = None) -> KernelSource:
             raise InputError(f"{file} has no kernel named {entry}.{hint}")
     if len(matches) > 1 and entry not in matches:
         raise InputError(f"{file} has several kernels. Choose the entry from {', '.join(matches)}.")
-    function = kernels[entry if entry in matches else matches[0]]  # type: ignore[index]
+    function = kernels[entry if entry in matches else matches[0]]
     decorator, evaluator = _jit_of(function), Evaluator(function.scope)
     keywords = decorator.keywords if isinstance(decorator, ast.Call) else []
     with _refusing(file, function.node.lineno):
@@ -156,11 +156,18 @@ def _syntax(text: str, file: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text.removeprefix("\ufeff"))
+            tree = ast.parse(text.removeprefix("\ufeff"))
     except SyntaxError as error:
         raise SourceError(f"This is not valid Python: {error.msg}.", file, error.lineno or 1) from None
     except ValueError:
         raise Refusal("The source is not plain text. Save it as UTF-8.") from None
+    for node in ast.walk(tree):
+        match node:
+            case ast.Constant(value=int(number)) if number.bit_length() > bounds.INTEGER_BITS:
+                raise SourceError(
+                    f"This constant has more than {bounds.INTEGER_BITS} bits.", file, node.lineno
+                )
+    return tree
 
 
 def _decorated(scope: SourceScope, prefix: str) -> Iterator[tuple[str, Function]]:

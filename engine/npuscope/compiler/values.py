@@ -29,6 +29,15 @@ class Scalar:
 Number: TypeAlias = Scalar | int | float
 
 
+@dataclass(frozen=True)
+class Counting:
+    """A `range`."""
+
+    start: Number
+    stop: Number
+    step: Number
+
+
 @dataclass(eq=False)
 class Object:
     """A tensor, queue, struct, instance or call frame. `Builder.state` holds the members that changed."""
@@ -137,6 +146,8 @@ def is_record(value: Any) -> bool:
 def is_constant(value: Any) -> bool:
     if isinstance(value, tuple | dict):
         return all(map(is_constant, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, Counting):
+        return is_constant((value.start, value.stop, value.step))
     return not isinstance(value, Scalar | Object | Method)
 
 
@@ -161,6 +172,8 @@ def describe(value: Any) -> str:
             return f"the dtype {value}"
         case tuple():
             return f"a sequence of {len(value)}"
+        case Counting():
+            return "a range"
         case dict():
             return "a dict"
         case int() | float() | str() | range() | None:

@@ -6,6 +6,6 @@ from npuscope.compiler.lowering.arrays import load_element, store_element, table
 from npuscope.compiler.lowering.calls import issue
 from npuscope.compiler.lowering.dispatch import is_built_in, lower
 from npuscope.compiler.lowering.registers import VECTOR_SCOPE
-from npuscope.compiler.lowering.scalars import NUMBER_METHODS, PYTHON_BUILT_INS, Counting, items_of
+from npuscope.compiler.lowering.scalars import NUMBER_METHODS, PYTHON_BUILT_INS, items_of
 from npuscope.compiler.lowering.signatures import checked_field
 from npuscope.compiler.lowering.tensors import advance, dtype_of

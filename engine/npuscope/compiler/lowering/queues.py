@@ -65,7 +65,7 @@ def _init_buffer(
         b.write(buf, address=address, size=size)
 
 
-@lowers(asc.TBuf.get, asc.TBuf.get_with_offset)
+@lowers(asc.TBuf.get, asc.TBuf.get_with_offset, asc.TBuf.alloc_tensor)
 def _get(
     b: Builder, self: Object, dtype: asc.DataType, len: Any = None, size: Any = None, buf_offset: Number = 0
 ) -> Object:
@@ -140,3 +140,4 @@ lowers(asc.TQueBind.has_idle_buffer)(
 )
 lowers(asc.TPipe.fetch_event_id)(lambda b, self, event: issue(b, Op.FETCH_EVENT, mode=event)[0])
 lowers(asc.TPipe.alloc_event_id)(lambda b, self, event: issue(b, Op.ALLOC_EVENT, mode=event)[0])
+lowers(asc.TBuf.free_tensor)(lambda b, self, tensor: None)

@@ -3,7 +3,6 @@
 import ast
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -28,6 +27,7 @@ from npuscope.compiler.bytecode import BLOCK_COUNT, BLOCK_INDEX, FLOAT_COST, Cod
 from npuscope.compiler.lowering.dispatch import lowers
 from npuscope.compiler.values import (
     Class,
+    Counting,
     Member,
     Number,
     Refusal,
@@ -61,16 +61,7 @@ PYTHON_BUILT_INS = {
 }
 
 
-@dataclass(frozen=True)
-class Counting:
-    """A `range`."""
-
-    start: Number
-    stop: Number
-    step: Number
-
-
-def items_of(value: Any) -> Sequence[Any]:
+def items_of(b: Builder, value: Any) -> Sequence[Any]:
     """The items of a sequence whose length is known at compile time."""
     if isinstance(value, Counting):
         if not (isinstance(value.start, int) and isinstance(value.stop, int) and isinstance(value.step, int)):
@@ -82,6 +73,7 @@ def items_of(value: Any) -> Sequence[Any]:
         raise Refusal(
             f"At most {bounds.SEQUENCE_ITEMS:,} passes can be unrolled. Use a plain `for` over range."
         )
+    b.spend(len(value))
     return tuple(value)
 
 
@@ -113,7 +105,7 @@ def _numbers(values: Sequence[Any]) -> Sequence[Any]:
 
 
 def _extreme(b: Builder, op: type[ast.AST], values: tuple[Any, ...]) -> Number:
-    numbers = _numbers(items_of(values[0]) if len(values) == 1 else values)
+    numbers = _numbers(items_of(b, values[0]) if len(values) == 1 else values)
     return reduce(lambda best, other: choose(b, compare(b, op, other, best), other, best), numbers)
 
 
@@ -221,7 +213,7 @@ def _trap(b: Builder) -> None:
 
 
 def _fold(b: Builder, op: type[ast.AST], value: Any, start: int) -> Number:
-    return reduce(lambda total, item: binary(b, op, total, item), _numbers((start, *items_of(value))))
+    return reduce(lambda total, item: binary(b, op, total, item), _numbers((start, *items_of(b, value))))
 
 
 lowers(asc.get_block_idx)(lambda b: Scalar(BLOCK_INDEX, DType.INT64))
@@ -236,9 +228,9 @@ lowers(max, like=_many)(lambda b, values: _extreme(b, ast.Gt, values))
 lowers(sum, like=_one)(lambda b, value: _fold(b, ast.Add, value, 0))
 lowers(math.prod, like=_one)(lambda b, value: _fold(b, ast.Mult, value, 1))
 lowers(len, like=_one)(
-    lambda b, value: b.read(value, "length") if is_a(value, asc.Array) else len(items_of(value))
+    lambda b, value: b.read(value, "length") if is_a(value, asc.Array) else len(items_of(b, value))
 )
-lowers(tuple, list, like=_one)(lambda b, value: items_of(value))
-lowers(reversed, like=_one)(lambda b, value: items_of(value)[::-1])
-lowers(enumerate, like=_one)(lambda b, value: tuple(enumerate(items_of(value))))
-lowers(zip, like=_many)(lambda b, values: tuple(zip(*map(items_of, values), strict=False)))
+lowers(tuple, list, like=_one)(lambda b, value: items_of(b, value))
+lowers(reversed, like=_one)(lambda b, value: items_of(b, value)[::-1])
+lowers(enumerate, like=_one)(lambda b, value: tuple(enumerate(items_of(b, value))))
+lowers(zip, like=_many)(lambda b, values: tuple(zip(*(items_of(b, x) for x in values), strict=False)))

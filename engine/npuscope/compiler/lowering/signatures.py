@@ -8,7 +8,8 @@ from functools import cache
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any
 
-from npuscope.compiler.values import Refusal, describe, is_a, is_integer, is_number
+from npuscope.asc import ShapeInfo
+from npuscope.compiler.values import Object, Refusal, describe, is_a, is_integer, is_number
 from npuscope.errors import did_you_mean
 
 _Form = tuple[inspect.Signature, dict[str, Any]]
@@ -78,6 +79,8 @@ def _is(value: Any, hint: Any) -> bool:
         return is_number(value)
     if typing.get_origin(hint) is Sequence:
         return isinstance(value, tuple) and all(_fits(item, typing.get_args(hint)[0]) for item in value)
+    if hint is ShapeInfo:
+        return isinstance(value, Object) and getattr(value.kind, "name", "") == hint.__name__
     return is_a(value, hint) or isinstance(value, hint)
 
 

@@ -1,7 +1,6 @@
 """Pointers and tensors. Each has a byte `address` and a `dtype`; a tensor also has a `size` in bytes."""
 
 import ast
-from functools import reduce
 from typing import Any
 
 from npuscope import asc
@@ -34,7 +33,7 @@ def local_tensor(
     dtype: asc.DataType, address: Number, size: Number, position: Any, tracker: int = UNTRACKED
 ) -> Object:
     members = {"dtype": dtype, "address": address, "size": size, "position": position}
-    return Object(asc.LocalTensor, members | {"tag": 0, "tracker": tracker})
+    return Object(asc.LocalTensor, members | {"tag": 0, "shape": Unset.PENDING, "tracker": tracker})
 
 
 def bytes_of(b: Builder, elements: Number, dtype: DType) -> Number:
@@ -66,7 +65,10 @@ def _reinterpret(b: Builder, self: Object, dtype: asc.DataType) -> Object:
 
 @lowers(asc.GlobalTensor)
 def _global_tensor(b: Builder) -> Object:
-    return Object(asc.GlobalTensor, {"dtype": Unset.PENDING, "address": 0, "size": 0, "uncached": 0})
+    return Object(
+        asc.GlobalTensor,
+        {"dtype": Unset.PENDING, "address": 0, "size": 0, "uncached": 0, "shape": Unset.PENDING},
+    )
 
 
 @lowers(asc.GlobalTensor.set_global_buffer)
@@ -122,8 +124,10 @@ def _local_tensor(
 @lowers(asc.LocalTensorAuto)
 def _local_tensor_auto(b: Builder, dtype: asc.DataType, shape: Any) -> Object:
     """Takes its UB the first time that it is reached, and keeps it through later passes of a loop."""
-    lengths = [convert(b, each, DType.INT64) for each in (shape if isinstance(shape, tuple) else (shape,))]
-    size = bytes_of(b, reduce(lambda x, y: binary(b, ast.Mult, x, y), lengths, 1), dtype.element)
+    size: Number = 1
+    for length in shape if isinstance(shape, tuple) else (shape,):
+        size = binary(b, ast.Mult, size, convert(b, length, DType.INT64))
+    size = bytes_of(b, size, dtype.element)
     slot = b.array(2)
     is_placed = Scalar(b.emit(Code.LOAD, b.register(), 0, slot, 2).dst, DType.INT64)
     fresh, placed = flow.branch(b, compare(b, ast.Eq, is_placed, 0))
@@ -151,6 +155,14 @@ def _set_address(b: Builder, self: Object, src: Object, offset: Number) -> None:
     b.write(self, **members_of(b, advance(b, src, offset)) | {"dtype": b.read(self, "dtype")})
 
 
+@lowers(asc.BaseTensor.get_shape_info)
+def _get_shape_info(b: Builder, self: Object) -> Any:
+    if b.read(self, "shape") is Unset.PENDING:
+        raise Refusal("This tensor has no shape yet. Call set_shape_info on it first.")
+    return b.read(self, "shape")
+
+
+lowers(asc.BaseTensor.set_shape_info)(lambda b, self, shape_info: b.write(self, shape=shape_info))
 lowers(asc.LocalTensor.get_length)(lambda b, self: b.read(self, "size"))
 lowers(asc.LocalTensor.get_position)(lambda b, self: b.read(self, "position"))
 lowers(asc.LocalTensor.get_user_tag)(lambda b, self: b.read(self, "tag"))

@@ -1,0 +1,88 @@
+"""Calls that Huawei's library builds from several instructions, written here in the kernel language.
+
+The results are those of the reference. The instructions, and so the predicted times, are our own choice.
+"""
+
+from npuscope.asc.crosslane import trans_data_to_5hd
+from npuscope.asc.elementwise import add, copy, muls
+from npuscope.asc.enums import HardEvent, PipeID, TransposeType
+from npuscope.asc.intrinsic import Mask, instruction
+from npuscope.asc.params import BinaryRepeatParams, CopyRepeatParams, TransDataTo5HDParams, TransposeParamsExt
+from npuscope.asc.queues import get_tpipe_ptr
+from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
+from npuscope.asc.tensors import LocalTensor
+from npuscope.machine.isa import Op
+
+_HALVES = 16
+"""16-bit elements in a block."""
+_BLOCKS = 8
+"""Blocks in a repeat."""
+
+
+def flag_pair(event: HardEvent) -> None:
+    """Make the event's second pipe wait for its first, here."""
+    event_id = get_tpipe_ptr().fetch_event_id(event)
+    set_flag(event, event_id)
+    wait_flag(event, event_id)
+
+
+@instruction(Op.TRANSPOSE)
+def _transpose(dst: LocalTensor, src: LocalTensor) -> None: ...
+
+
+def transpose(
+    dst: LocalTensor,
+    src: LocalTensor,
+    shared_tmp_buffer: LocalTensor | None = None,
+    params: TransposeParamsExt | None = None,
+) -> None:
+    """Transpose one 16 × 16 matrix of 16-bit elements, or with `params` go between NCHW and NHWC."""
+    if params is None or params.transpose_type == TransposeType.TRANSPOSE_ND2ND_B16:
+        _transpose(dst, src)
+        return
+    rows, columns = params.c_size, params.h_size * params.w_size
+    if params.transpose_type == TransposeType.TRANSPOSE_NHWC2NCHW:
+        rows, columns = columns, rows
+    assert src.dtype.sizeof() == 2, "transpose takes 16-bit elements."
+    assert rows % _HALVES == 0 and columns % _HALVES == 0, "C and H × W must be multiples of 16."
+    for image in range(0, params.n_size * rows * columns, rows * columns):
+        for row in range(0, rows, _HALVES):
+            for column in range(0, columns, _HALVES):
+                targets = [dst[image + (column + i) * rows + row :] for i in range(_HALVES)]
+                sources = [src[image + (row + i) * columns + column :] for i in range(_HALVES)]
+                trans_data_to_5hd(targets, sources, TransDataTo5HDParams())
+
+
+def bilinear_interpolation(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src0_offset: LocalTensor,
+    src1: LocalTensor,
+    mask: Mask,
+    h_repeat: int,
+    repeat_mode: bool,
+    dst_blk_stride: int,
+    v_r_offset: int,
+    v_repeat: int,
+    shared_tmp_buffer: LocalTensor,
+) -> None:
+    """For each of `v_repeat` outputs, sum `h_repeat` repeats of float16 blocks, gathered and weighted.
+
+    A repeat has one weight in `src1`, or with `repeat_mode` one for each block.
+    """
+    weighted = shared_tmp_buffer.reinterpret_cast(dst.dtype)
+    flag_pair(HardEvent.V_S)
+    for v in range(v_repeat):
+        total = dst[v * v_r_offset :]
+        for h in range(h_repeat):
+            repeat = v * h_repeat + h
+            for block in range(_BLOCKS):
+                weight = src1.get_value(_BLOCKS * repeat + block if repeat_mode else repeat)
+                start = src0_offset.get_value(_BLOCKS * repeat + block) // src0.dtype.sizeof()
+                muls(weighted[_HALVES * block :], src0[start:], weight, _HALVES)
+            pipe_barrier(PipeID.PIPE_V)
+            if h == 0:
+                copy(total, weighted, mask, 1, CopyRepeatParams(dst_blk_stride, 1, _BLOCKS, _BLOCKS))
+            else:
+                add(total, weighted, total, mask, 1, BinaryRepeatParams(dst_blk_stride, 1, dst_blk_stride))
+            pipe_barrier(PipeID.PIPE_V)
