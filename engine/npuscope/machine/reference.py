@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from npuscope.dtypes import DType
-from npuscope.machine.casts import CASTS
+from npuscope.machine.casts import CASTS, cast_modes
 from npuscope.machine.isa import Arch, Family, Op, RoundMode
 
 _INTRODUCTION = """\
@@ -50,7 +50,7 @@ def _modes(modes: tuple[RoundMode, ...]) -> str:
 def _casts() -> Iterator[str]:
     yield "| From | To | 910B | 950 |\n|---|---|---|---|"
     for (source, target), modes in sorted(CASTS[Arch.A5].items()):
-        yield f"| {source} | {target} | {_modes(CASTS[Arch.A2].get((source, target), ()))} | {_modes(modes)} |"
+        yield f"| {source} | {target} | {_modes(cast_modes(Arch.A2, source, target))} | {_modes(modes)} |"
 
 
 def reference_page() -> str:
