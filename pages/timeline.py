@@ -52,9 +52,9 @@ def show() -> None:
         "Busy time, coloured by pipe; grey is waiting. Click a line to pick it.",
     )
     listing(run, _lines(run, picked), picked, run.trace.cores if picked.core is None else 1, 420)
-    section("Cores", TERMS["core"])
+    section("Cores (times in µs)", TERMS["core"])
     core_table(run, _TABLE_HEIGHT)
-    section(f"Tiles of core {core}", TERMS["tile"])
+    section(f"Tiles of core {core} (times in µs)", TERMS["tile"])
     tile_table(run, core, _TABLE_HEIGHT)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from numpy.typing import NDArray
 
 from npuscope.charts.theme import format_bytes
 from npuscope.dtypes import DType
@@ -41,12 +42,12 @@ class Seeded:
         """What `profile` takes."""
         if self.distribution == self.operator.distribution and not self.parameters:
             return {"shape": self.shape, "dtype": self.dtype, "seed": self.seed}
+        return {"data": tuple(self.draw(self.shape, n, limits) for n in range(len(self.operator.inputs)))}
+
+    def draw(self, shape: Shape, number: int, limits: Limits) -> NDArray[Any]:
+        """The input of that number, in any shape."""
         parameters = dict(self.parameters)
-        seeds = range(self.seed, self.seed + len(self.operator.inputs))
-        drawn = (
-            generate(self.shape, self.dtype, self.distribution, n, limits=limits, **parameters) for n in seeds
-        )
-        return {"data": tuple(drawn)}
+        return generate(shape, self.dtype, self.distribution, self.seed + number, limits=limits, **parameters)
 
 
 @dataclass(frozen=True)

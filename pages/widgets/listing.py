@@ -18,6 +18,7 @@ from npuscope.run import Run
 from pages.widgets import selection, settings
 
 _STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
+_COLUMN_NAMES = "<span class=time>Busy</span><span class=wait>Waiting</span><span class=bar></span>"
 
 
 def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height: int) -> None:
@@ -30,7 +31,7 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
 
     rows = []
     for index, file in enumerate(files):
-        rows.append(f"<h4>{html.escape(file)}</h4>")
+        rows.append(f"<h4>{_COLUMN_NAMES}{html.escape(file)}</h4>")
         for number, code in enumerate(_highlighted(file, run.trace.sources[file]), 1):
             cost = costs.get((file, number))
             classes = {"line": True, "costed": cost, "picked": (file, number) == chosen}
@@ -63,7 +64,7 @@ def _highlighted(file: str, text: str) -> list[str]:
 
 def _gutter(cost: dict[Any, Any] | None, longest: float, cores: int) -> str:
     if cost is None:
-        return "<span class=time></span><span class=bar></span>"
+        return "<span class=time></span><span class=wait></span><span class=bar></span>"
     parts = [
         (PIPE_NAMES[pipe], PIPE_COLOURS[pipe], cost[f"{PIPE_COLUMNS[pipe]}_busy_us"]) for pipe in PIPES
     ] + [("Waiting", fade(MUTED, 0.35), cost["wait_us"])]
@@ -73,5 +74,6 @@ def _gutter(cost: dict[Any, Any] | None, longest: float, cores: int) -> str:
     )
     facts = [f"{name} {format_time(time / cores)}" for name, _, time in parts]
     title = " · ".join([*facts, f"issued {format_count(cost['instructions'])} times"])
-    time = format_time(cost["busy_us"] / cores) if cost["busy_us"] else "·"
-    return f"<span class=time title='{title}'>{time}</span><span class=bar title='{title}'>{bars}</span>"
+    busy, wait = (format_time(cost[name] / cores) if cost[name] else "" for name in ("busy_us", "wait_us"))
+    times = f"<span class=time>{busy}</span><span class=wait>{wait}</span>"
+    return f"{times}<span class=bar title='{title}'>{bars}</span>"

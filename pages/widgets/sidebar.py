@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from npuscope.errors import InputError
+from npuscope.limits import Limits
 from npuscope.operators import OPERATORS, Knob, Operator, profile
+from npuscope.operators.profiling import SAMPLE_SIZE, check_limits
 from npuscope.run import Run
 from npuscope.timing.chip import Chip, builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
@@ -33,6 +35,10 @@ def operator_workload() -> Workload:
     limits = audience.limits()
 
     def execute(progress: Progress) -> Run:
+        if isinstance(inputs, data.Seeded):
+            # Refuse from a sample, before the tensors are drawn.
+            job = operator.job(inputs.shape, inputs.dtype, chosen_chip, knobs)
+            check_limits(operator, job, inputs.draw((SAMPLE_SIZE,), 0, Limits()), limits)
         given = inputs.arguments(limits)
         return profile(
             operator.name, chip=chosen_chip, l2=l2, limits=limits, progress=progress, **given, **knobs

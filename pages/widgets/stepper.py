@@ -23,7 +23,7 @@ def stepper(run: Run, row: int) -> None:
     group = run.tile_map.group[row]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         number = settings.number(
-            "pass", f"Pass of {passes:,}", 1, 1, passes, resets=["step"], help=TERMS["pass"], width=140
+            "pass", f"Pass of {passes:,}", 1, 1, passes, resets=["step"], help=TERMS["loop pass"], width=140
         )
         steps = _steps(run, row, bounds[number - 1], bounds[number])
         # The first step that combines two registers says more than a load does.
@@ -44,7 +44,10 @@ def stepper(run: Run, row: int) -> None:
 
     byte = settings.read("byte", lambda text: range(REPEAT)[int(text)], 0)
     chart(step_detail(step, byte), "step", alt="The lanes that the current step reads and writes")
-    st.caption("What each step of the pass writes. Click a lane to see the values around it.")
+    st.caption(
+        "What each step writes. Violet is a set mask bit, and blue is stronger for larger values. "
+        "Click a lane to see the values around it."
+    )
     chart(
         pass_overview(steps, current, byte), "pass", on_click=pick, alt="Every step of the pass, lane by lane"
     )

@@ -49,7 +49,7 @@ def _table(
     st.dataframe(
         table[list(columns)].assign(mask_utilisation=table["mask_utilisation"] * 100),
         key=key,
-        height=height,
+        height="content" if (len(table) + 1) * _ROW_PIXELS < height else height,
         row_height=_ROW_PIXELS,
         hide_index=True,
         column_order=list(columns),
@@ -68,8 +68,8 @@ _LEADING = {
     "core": _number("Core", TERMS["core"], pinned=True),
     "tile": _number("Tile", TERMS["tile"], pinned=True),
     "tiles": _number("Tiles", TERMS["tile"]),
-    "start_us": _number("Start µs", "When its first instruction starts.", _MICROSECONDS),
-    "end_us": _number("End µs", "When its last instruction ends.", _MICROSECONDS),
+    "start_us": _number("Start", "When its first instruction starts.", _MICROSECONDS),
+    "end_us": _number("End", "When its last instruction ends.", _MICROSECONDS),
 }
 
 
@@ -85,14 +85,14 @@ def _figure_columns(table: pd.DataFrame) -> dict[str, Any]:
     }
     for pipe, name in names.items():
         columns[f"{name}_busy_us"] = st.column_config.ProgressColumn(
-            f"{PIPE_NAMES[pipe]} busy µs",
+            f"{PIPE_NAMES[pipe]} busy",
             help=f"{TERMS['busy']} {TERMS[PIPE_NAMES[pipe]]}",
             format=_MICROSECONDS,
             max_value=float(longest) or 1.0,
             color=PIPE_COLOURS[pipe],
-            width=104,
+            width=98,
         )
     for pipe, name in names.items():
-        columns[f"{name}_wait_us"] = _number(f"{PIPE_NAMES[pipe]} wait µs", TERMS["waiting"], _MICROSECONDS)
-    columns["atomic_wait_us"] = _number("Atomic wait µs", TERMS["atomic wait"], _MICROSECONDS)
+        columns[f"{name}_wait_us"] = _number(f"{PIPE_NAMES[pipe]} wait", TERMS["waiting"], _MICROSECONDS)
+    columns["atomic_wait_us"] = _number("Atomic wait", TERMS["atomic wait"], _MICROSECONDS)
     return columns

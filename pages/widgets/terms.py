@@ -38,5 +38,5 @@ TERMS = {
     "idle lane": "A lane of a repeat that the mask or the count leaves out. It costs time all the same.",
     "repeats each": "Mean repeats of a vector instruction. More of them spread its fixed cost thinner.",
     "vector share": "The Vector pipe's mean busy time, over the predicted time.",
-    "pass": "One round of a vector function's loop. The first includes what comes before the loop.",
+    "loop pass": "One round of a vector function's loop. The first includes what comes before the loop.",
 }

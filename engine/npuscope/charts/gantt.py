@@ -10,7 +10,7 @@ from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
-from npuscope.charts.gantt_marks import BAR_HEIGHT, WAIT_HEIGHT, Mark
+from npuscope.charts.gantt_marks import BAR_HEIGHT, DIMMED, WAIT_HEIGHT, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ACCENT, ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade
 from npuscope.machine.isa import Pipe
@@ -24,18 +24,19 @@ _MOST_LANES = 64
 _CHIP_BINS = 500
 _CORE_BINS = 1000
 _BAND_HEIGHT = 0.9
-_CHIP_DOMAIN, _CORE_DOMAIN = (0.44, 1.0), (0.0, 0.36)
+_CHIP_DOMAIN, _CORE_DOMAIN = (0.43, 1.0), (0.0, 0.355)
 _LABEL_PIXELS = 82
+_PALER = 0.76
 
 
-def gantt(run: Run, selection: Selection = NOTHING, height: int = 590) -> go.Figure:
+def gantt(run: Run, selection: Selection = NOTHING, height: int = 620) -> go.Figure:
     """The selection's window and core, with its tile or line picked out. By default, the last core to end."""
     total_us = max(run.time_us, 1e-3)
     window = selection.span(total_us)
     core = core_in_focus(run, selection)
     forms = _picked_forms(run, selection)
     core_marks, detail = _core_marks(run, core, selection, forms, window)
-    axis = {"fixedrange": True, "showgrid": False, "tickfont": {"size": 10, "color": MUTED}}
+    axis = {"fixedrange": True, "showgrid": False, "ticks": "", "tickfont": {"size": 10, "color": MUTED}}
     figure = theme.figure(
         height,
         margin={"l": _LABEL_PIXELS, "r": 14, "t": 26, "b": 40},
@@ -55,7 +56,7 @@ def gantt(run: Run, selection: Selection = NOTHING, height: int = 590) -> go.Fig
             "font": {"size": 11},
         },
         annotations=_labels(run, core, selection, detail),
-        shapes=_backdrop(),
+        shapes=_backdrop() + _tile_outline(run, selection),
     )
     chip_marks = _chip_marks(run, selection, forms, window)
     return figure.add_traces([*chip_marks, *(mark | {"yaxis": "y2"} for mark in core_marks), *_key()])
@@ -104,17 +105,27 @@ def _core_marks(
             height = WAIT_HEIGHT if pipe in exact else BAR_HEIGHT
             marks += gantt_marks.band(activity, pipe, pipe - height / 2, height, selection.line is not None)
     describer = Describer(run)
+    drawn = np.concatenate([rows[:0], *exact.values()])
     for pipe, lane in exact.items():
-        picked = forms[trace.form[lane]]
-        if selection.tile is not None:
-            picked &= run.tile_map.tile[run.tile_map.group[lane]] == selection.tile
-        marks += gantt_marks.instructions(run, describer, pipe, lane, picked, window)
-    held = _held_by_another_pipe(run, np.concatenate([rows[:0], *exact.values()]), span, window)
+        opacity = _opacity(run, lane, drawn, forms, selection.tile)
+        marks += gantt_marks.instructions(run, describer, pipe, lane, opacity, window)
+    held = _held_by_another_pipe(run, drawn, span, window)
     if 0 < len(held) <= _MOST_ARROWS:
         marks.append(gantt_marks.arrows(run, held))
 
     detail = f"{len(rows):,} instruction{'s' * (len(rows) != 1)} in view"
     return marks, detail if len(exact) == len(lanes) else f"{detail}; drag to see each one"
+
+
+def _opacity(
+    run: Run, rows: NDArray[np.int64], drawn: NDArray[np.int64], forms: NDArray[np.bool_], tile: int | None
+) -> NDArray[np.float64]:
+    """What is not picked is dimmed. Every other tile is paler, which shows how far one pipe is ahead."""
+    tiles, group = run.tile_map.tile, run.tile_map.group
+    first = tiles[group[drawn]].min() if tile is None and len(drawn) else tile or 0
+    own = tiles[group[rows]]
+    picked = forms[run.trace.form[rows]] & ((own == tile) | (tile is None))
+    return np.where(picked, np.where((own - first) % 2, _PALER, 1.0), DIMMED)
 
 
 def _held_by_another_pipe(
@@ -155,7 +166,7 @@ def _labels(run: Run, core: int, selection: Selection, detail: str) -> list[dict
     title = f"All {cores:,} cores" if cores > 1 else "The one core"
     labels = [
         heading
-        | {"y": _CHIP_DOMAIN[1], "text": f"<b>{title}</b>{aside('a lane for each, under every pipe')}"},
+        | {"y": _CHIP_DOMAIN[1], "text": f"<b>{title}</b>{aside('by pipe, with a lane for each core')}"},
         heading | {"y": _CORE_DOMAIN[1], "text": f"<b>Core {core}</b>{aside(why + detail)}"},
     ]
     pointer = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "text": "◀", "borderpad": 0}
@@ -177,12 +188,21 @@ def _backdrop() -> list[dict[str, Any]]:
     return bands + [shade | {"yref": "y2", "y0": pipe - 0.44, "y1": pipe + 0.44} for pipe in PIPES]
 
 
+def _tile_outline(run: Run, selection: Selection) -> list[dict[str, Any]]:
+    if selection.core is None or selection.tile is None:
+        return []
+    rows = run.tile_map.rows(run.trace, selection.core, selection.tile)
+    span = {"x0": run.timeline.start[rows].min(), "x1": run.timeline.end[rows].max(), "y0": -0.5, "y1": 3.5}
+    look = {"line": {"color": ACCENT, "width": 1}, "fillcolor": fade(ACCENT, 0.07), "layer": "below"}
+    return [{"type": "rect", "xref": "x", "yref": "y2", **span, **look}]
+
+
 def _key() -> list[Mark]:
     entries: dict[str, Mark] = {
         "Waiting": {"symbol": "square", "color": fade(MUTED, 0.4)},
         "Atomic wait": {"symbol": "square", "color": fade(ALERT, 0.6)},
-        "Flag or barrier": {"symbol": "line-ns-open", "color": MUTED},
-        "Released by": {"symbol": "arrow-down", "color": MUTED, "size": 7},
+        "Flag or barrier": {"symbol": "diamond", "color": MUTED, "size": 6},
+        "What ended a wait": {"symbol": "triangle-down", "color": MUTED, "size": 7},
     }
     return [
         {

@@ -17,11 +17,13 @@ Mark = dict[str, Any]
 
 BAR_HEIGHT, WAIT_HEIGHT = 0.62, 0.18
 """Of a lane."""
+DIMMED = 0.2
+"""The opacity of what is not picked."""
 
 _PLOT_PIXELS = 1000
 """About the width of the plot, which decides what is too thin to see or to label."""
-_LETTER_PIXELS = 6.4
-_DIMMED = 0.2
+_LETTER_PIXELS = 5.4
+_MOST_PARTED_LANES = 16
 # A bin that holds no work is coloured by these in place of its busy share.
 _WAITING, _CONTENDED = -0.5, -1.0
 _SYNC_OPS = [op for op in OPS if op.family is Family.SYNC]
@@ -48,6 +50,7 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
         "zmin": -1,
         "zmax": 1,
         "showscale": False,
+        "ygap": int(1 < lanes <= _MOST_PARTED_LANES),
         "hoverongaps": False,
         **where,
     }
@@ -57,7 +60,7 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
         "Longest here: line %{customdata[3]}<extra></extra>"
     )
     customdata = facts.astype(np.min_scalar_type(int(facts.max())))
-    scale = _colour_scale(pipe, _DIMMED if dimmed else 1)
+    scale = _colour_scale(pipe, DIMMED if dimmed else 1)
     marks = [common | {"z": colour, "colorscale": scale, "customdata": customdata, "hovertemplate": hover}]
     if dimmed and activity.picked[pipe].any():
         picked = np.where(activity.picked[pipe] > 0, activity.picked[pipe], np.float32(np.nan))
@@ -82,10 +85,10 @@ def instructions(
     describer: Describer,
     pipe: Pipe,
     rows: NDArray[np.int64],
-    picked: NDArray[np.bool_],
+    opacity: NDArray[np.float64],
     window: tuple[float, float],
 ) -> list[Mark]:
-    """Rows of one pipe: a bar for work, a thin line for a wait, and a tick for a flag or barrier."""
+    """Rows of one pipe: a bar for work, a thin line for a wait, and a diamond for a flag or barrier."""
     trace, timeline = run.trace, run.timeline
     pixel = (window[1] - window[0]) / _PLOT_PIXELS
     ready, start, end = (
@@ -108,7 +111,7 @@ def instructions(
 
     waits = start - ready > pixel / 2
     contended = timeline.cause[rows[waits]] == Cause.ATOMIC
-    wait_colours = np.where(contended, fade(ALERT, 0.75), fade(MUTED, 0.45))
+    wait_colours = np.where(contended, fade(ALERT, 0.75), fade(MUTED, 0.32))
     bar = {"type": "bar", "orientation": "h"}
     wait_marks = mark(
         waits,
@@ -123,9 +126,10 @@ def instructions(
     # Copies on one pipe overlap. Each is drawn from where the one before it ends.
     lefts = np.maximum(start[works], np.maximum.accumulate(np.append(0, end[works]))[:-1])
     pixels = (end[works] - lefts) / pixel
-    names = [describer.name(form) for form in trace.form[rows[works]].tolist()]
-    # Every other tile is paler, which shows how far one pipe is ahead of the next.
-    shade = np.where(run.tile_map.tile[run.tile_map.group[rows[works]]] % 2, 0.72, 1)
+    labels = [
+        _label(describer.name(int(trace.form[row])), trace.site_of(row).line, room if lit else 0)
+        for row, room, lit in zip(rows[works], pixels, opacity[works] > DIMMED, strict=True)
+    ]
     work_marks = mark(
         works,
         **bar,
@@ -133,15 +137,8 @@ def instructions(
         # The pixel that a wide bar gives up parts it from the next.
         x=np.maximum(pixels - (pixels > 4), 1) * pixel,
         width=BAR_HEIGHT,
-        marker={
-            "color": PIPE_COLOURS[pipe],
-            "opacity": np.where(picked[works], shade, _DIMMED),
-            "line": {"width": 0},
-        },
-        text=[
-            escape(name) if lit and room > _LETTER_PIXELS * len(name) + 8 else ""
-            for name, room, lit in zip(names, pixels, picked[works], strict=True)
-        ],
+        marker={"color": PIPE_COLOURS[pipe], "opacity": opacity[works], "line": {"width": 0}},
+        text=labels,
         textposition="inside",
         insidetextanchor="middle",
         textangle=0,
@@ -149,9 +146,16 @@ def instructions(
     )
 
     ticks = begun & syncs
-    tick = {"symbol": "line-ns-open", "size": 9, "color": MUTED, "line": {"width": 1.2}}
-    tick_marks = mark(ticks, type="scatter", mode="markers", x=start[ticks], marker=tick)
+    above = np.full(ticks.sum(), pipe - BAR_HEIGHT / 2 - 0.09)
+    tick = {"symbol": "diamond", "size": 5, "color": MUTED, "line": {"width": 0}}
+    tick_marks = mark(ticks, type="scatter", mode="markers", x=start[ticks], y=above, marker=tick)
     return [each for each in (wait_marks, work_marks, tick_marks) if len(each["y"])]
+
+
+def _label(name: str, line: int, pixels: float) -> str:
+    """As much as fits in a bar."""
+    texts = (f"{name} · line {line}", name, str(line))
+    return escape(next((text for text in texts if _LETTER_PIXELS * len(text) + 7 < pixels), ""))
 
 
 def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
@@ -159,7 +163,7 @@ def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
     trace, timeline = run.trace, run.timeline
     blamed = timeline.blame[rows]
     tails, heads = (trace.forms["pipe"][trace.form[each]] for each in (blamed, rows))
-    clearance = np.sign(heads - tails) * 0.14
+    direction = np.sign(heads - tails)
     gap = np.full(len(rows), np.nan)
     return {
         "type": "scatter",
@@ -167,7 +171,9 @@ def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
         "x": np.column_stack(
             [np.minimum(timeline.end[blamed], timeline.start[rows]), timeline.start[rows], gap]
         ).ravel(),
-        "y": np.column_stack([tails + clearance, heads - clearance, gap]).ravel(),
+        "y": np.column_stack(
+            [tails + direction * BAR_HEIGHT / 2, heads - direction * WAIT_HEIGHT / 2, gap]
+        ).ravel(),
         "line": {"color": MUTED, "width": 1},
         "marker": {
             "symbol": "arrow",
