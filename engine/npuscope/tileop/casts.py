@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
+from npuscope.machine.isa import RoundMode
 from npuscope.tileop.constants import CastMode
 from npuscope.tileop.helpers import round_mode
 
@@ -15,7 +16,11 @@ def cast(values: Any, dtype: Any, mode: CastMode = CastMode.CAST_NONE) -> NDArra
     """`values` in another dtype, as the vector unit converts them. Plain numbers count as float32."""
     from npuscope.machine.numerics import cast as machine_cast
 
-    if mode not in list(CastMode):
+    # A RoundMode has the same names under other numbers, so it would round the wrong way in silence.
+    if isinstance(mode, RoundMode) or mode not in list(CastMode):
         raise InputError(f"mode must be a CastMode, such as CastMode.CAST_RINT; not {mode!r}.")
-    array = np.asarray(values, getattr(values, "dtype", np.float32))
+    try:
+        array = np.asarray(values, getattr(values, "dtype", np.float32))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cast takes numbers or an array of them: {error}.") from error
     return machine_cast(array, DType.parse(dtype), round_mode(mode))

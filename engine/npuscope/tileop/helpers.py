@@ -33,18 +33,22 @@ def fp32_to_bf16_r(value: Any) -> Any:
 
     Unlike IEEE 754, subnormals become zero, and a NaN with no payload in its upper half becomes infinity.
     """
-    return asc.bit_cast(bf16_bits(asc.bit_cast(value, asc.uint32)), asc.bfloat16)
+    return asc.bit_cast(bf16_bits(_float32_bits(value)), asc.bfloat16)
 
 
 def bf16_to_fp32(value: Any) -> Any:
     """`Bf16ToFp32`: exact, for a bfloat16 `value`."""
-    bits = asc.bit_cast(asc.bit_cast(value, asc.uint16), asc.uint32)
+    bits = asc.number(asc.bit_cast(asc.number(value, asc.bfloat16), asc.uint16), asc.uint32)
     return asc.bit_cast(bits << BF16_FP32_MAN_LEN, asc.float32)
 
 
 def is_integer(value: Any) -> Any:
     """`IsInteger`: whether a float32 is finite and whole."""
-    return are_integer_bits(asc.bit_cast(value, asc.uint32))
+    return are_integer_bits(_float32_bits(value))
+
+
+def _float32_bits(value: Any) -> Any:
+    return asc.bit_cast(asc.number(value, asc.float32), asc.uint32)
 
 
 def bf16_bits(bits: Any) -> Any:
@@ -69,9 +73,10 @@ def continuous_mask(lanes: int) -> tuple[int, int]:
 
     For 128 upstream shifts by 64, which C++ leaves undefined. As on x86-64, only 64 lanes come out.
     """
+    partial_word = (1 << (int(lanes) & 63)) - 1
     if lanes < MASK_LEN:
-        return 0, (1 << (lanes & 63)) - 1
-    return (1 << (lanes & 63)) - 1, 0xFFFF_FFFF_FFFF_FFFF
+        return 0, partial_word
+    return partial_word, 0xFFFF_FFFF_FFFF_FFFF
 
 
 def set_continuous_mask(lanes: int) -> None:

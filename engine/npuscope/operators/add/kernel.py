@@ -39,7 +39,7 @@ def add(
         if start + count > length:
             count = length - start
         copy_in(x_gm[start:], y_gm[start:], x_queue, y_queue, count)
-        compute(x_queue, y_queue, z_queue, z_gm, count)
+        compute(x_queue, y_queue, z_queue, z.dtype, count)
         copy_out(z_gm[start:], z_queue, count)
 
 
@@ -60,11 +60,11 @@ def copy_in(
 
 @asc.jit
 def compute(
-    x_queue: asc.TQue, y_queue: asc.TQue, z_queue: asc.TQue, z_gm: asc.GlobalTensor, count: int
+    x_queue: asc.TQue, y_queue: asc.TQue, z_queue: asc.TQue, dtype: asc.ConstExpr[asc.DataType], count: int
 ) -> None:
-    x_local = x_queue.deque(z_gm.dtype)
-    y_local = y_queue.deque(z_gm.dtype)
-    z_local = z_queue.alloc_tensor(z_gm.dtype)
+    x_local = x_queue.deque(dtype)
+    y_local = y_queue.deque(dtype)
+    z_local = z_queue.alloc_tensor(dtype)
     asc.add(z_local, x_local, y_local, count)
     z_queue.enque(z_local)
     x_queue.free_tensor(x_local)

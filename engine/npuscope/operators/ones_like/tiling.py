@@ -13,7 +13,7 @@ def ones_like_tiling(size: int, width: int, cores: int, ub_bytes: int) -> dict[s
     used = min(cores, ceil_div(size * width, _BYTES_PER_CORE))
     share, spare = divmod(size, used) if used else (0, 0)
     former = spare or used
-    tiling = {}
+    tiling: dict[str, int] = {}
     for group, count, length in [("former", former, share + bool(spare)), ("tail", used - former, share)]:
         tile = min(ub_bytes // width // 2, length)
         tiles = ceil_div(length, tile) if length else 0

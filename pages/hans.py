@@ -1,0 +1,156 @@
+"""HANS: the exponent histogram as it builds up, what counting it costs, and the size that the codec gives."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
+from npuscope.charts import hans as charts
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.dtypes import DType
+from npuscope.operators import OPERATORS, profile
+from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, entropy_bits
+from npuscope.operators.hans_pdf.counting import read_counting
+from npuscope.run import Run
+from pages.widgets import (
+    TERMS,
+    Click,
+    Figure,
+    Page,
+    audience,
+    chart,
+    current_run,
+    figure_row,
+    headline,
+    main,
+    plain,
+    player,
+    section,
+    selection,
+    settings,
+)
+
+PAGE = Page("HANS", ":material/compress:", order=40)
+
+_HANS = OPERATORS["hans_pdf"]
+_MOST_BORROWED = 1 << 21
+"""Elements taken from another operator's input: few enough to need no progress bar."""
+
+
+def show() -> None:
+    run = current_run()
+    own = run.operator is _HANS
+    if own and run.fault:
+        return
+    picked = selection.current(run) if own else NOTHING
+    if not own:
+        run = _stand_in(run)
+    counting, size = read_counting(run), _size(run)
+    pdf, share = counting.pdf, size.total / size.original
+    outcome = "shrinks this tensor to" if share < 1 else "makes this tensor no smaller:"
+    headline(
+        f"HANS {outcome} {format_percent(share)} of its size, and "
+        f"{format_percent(counting.idle_pass_share)} of the histogram's passes find nothing"
+    )
+    figure_row(
+        Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", TERMS["entropy"]),
+        Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", TERMS["symbol"]),
+        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.0f}", TERMS["pass"]),
+        Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", TERMS["distinct"]),
+        Figure("Original", format_bytes(size.original), "The tensor's bytes."),
+        Figure("Compressed", f"{size.total:,} B", TERMS["compressed"]),
+        Figure("Ratio", f"{size.ratio:.3f}", "Original bytes over compressed bytes."),
+        Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
+    )
+    _build_up(run, picked, own)
+
+    left, middle, right = st.columns([5, 5, 2.2], gap="medium")
+    with left:
+        section("Passes against distinct symbols", TERMS["pass"])
+        pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
+        chart(charts.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
+    with middle:
+        section(f"Compressed size on {counted(run.trace.cores, 'core')}", TERMS["compressed"])
+        chart(charts.size_chart(size, pdf), "hans-size")
+    with right:
+        section("Block widths", TERMS["block width"])
+        chart(charts.widths_chart(size), "hans-widths")
+
+
+def _build_up(run: Run, picked: Selection, own: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        section("Exponent PDF", TERMS["PDF"])
+        selection.chips(picked)
+        st.space("stretch")
+        bins, scale = _switch("bins", "All 256", "Occupied"), _switch("counts", "Linear", "Log")
+
+    counting = read_counting(run)
+
+    def frame(now: float) -> str:
+        left, right = st.columns([10, 2.2], gap="medium")
+        with left:
+            chart(charts.pdf_chart(run, now, scale == "Log", bins == "Occupied"), "hans-pdf")
+        with right:
+            chart(charts.cores_chart(run, now, picked), "hans-cores", on_click=_pick_core if own else None)
+        tiles, adds = counting.tile_end_us, counting.landed_us
+        return (
+            f"{np.count_nonzero(tiles <= now):,} of {counted(len(tiles), 'tile')} counted  \n"
+            f"{np.count_nonzero(adds <= now):,} of {counted(len(adds), 'atomic add')} landed"
+        )
+
+    player.play(counting.moments(run.time_us), frame)
+
+
+def _switch(name: str, *choices: str) -> str:
+    return settings.choice(
+        name, name, choices, choices[0], st.segmented_control, required=True, label_visibility="collapsed"
+    )
+
+
+def _pick_core(click: Click) -> None:
+    selection.pick_core(round(click.y))
+    player.redraw_page()
+
+
+@st.cache_resource(show_spinner=False)
+def _kept(what: str) -> WeakKeyDictionary:
+    """Results by run, which go when the run does."""
+    return WeakKeyDictionary()
+
+
+def _size(run: Run) -> CompressedSize:
+    sizes = _kept("sizes")
+    if run not in sizes:
+        sizes[run] = compressed_size(run.inputs["x"], run.trace.cores, run.outputs["pdf"])
+    return sizes[run]
+
+
+def _stand_in(run: Run) -> Run:
+    """HANS on another kernel's input if it can take that, or else on its default weights."""
+    name = next((name for name, tensor in run.inputs.items() if _can_take(run, tensor)), None)
+    data, subject = None, "seeded bfloat16 weights, as it has no input that HANS takes"
+    if name is not None:
+        tensor = run.inputs[name]
+        length = _HANS.usable_prefix(min(tensor.size, _MOST_BORROWED))
+        data = tensor.reshape(-1)[:length]
+        subject = (
+            f"its input {name}" if length == tensor.size else f"the first {length:,} values of its {name}"
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(plain(f"The sidebar runs {run.name}. This page shows HANS on {subject}."), width="content")
+        st.button("Switch to HANS", key="chip-hans", on_click=settings.update, kwargs={"op": _HANS.name})
+    stand_ins = _kept("stand-ins")
+    if run not in stand_ins:
+        chip = run.chip if _HANS.runs_on(run.chip) else None
+        stand_ins[run] = profile(_HANS.name, data, chip=chip, l2=run.l2, limits=audience.limits())
+    return stand_ins[run]
+
+
+def _can_take(run: Run, tensor: np.ndarray) -> bool:
+    has_data = run.operator is None or run.operator.reads_data
+    return has_data and DType.parse(tensor.dtype) in _HANS.dtypes and bool(_HANS.usable_prefix(tensor.size))
+
+
+if __name__ == "__main__":
+    main()
