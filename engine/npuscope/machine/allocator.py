@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from npuscope.machine.call import Option
@@ -81,7 +81,7 @@ class Allocator:
 
     def reservations(self, rows: int) -> list[tuple[int, ...]]:
         self._close(rows)
-        return [astuple(reservation) for reservation in self._closed]
+        return [tuple(vars(reservation).values()) for reservation in self._closed]
 
     def _declare(self, tensor: Reservation) -> None:
         end = min(tensor.address + tensor.nbytes, self._target.ub_bytes)

@@ -1,6 +1,7 @@
 """Puts the cores' rows, buffers and remarks together into a Trace."""
 
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from npuscope.machine.polling import handoffs
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, Finding, Trace
 
+_ROWS_WORTH_THREADS = 200_000
 _LIBRARY_SCRATCH = 8192
 _SEVERITIES = ("error", "warning", "note")
 
@@ -52,17 +54,21 @@ def _in_fixed_order(decoder: Decoder) -> tuple[NDArray[Any], NDArray[np.int32], 
     return forms[order], renumbered, tuple(distinct[content] for content in places)
 
 
-def _columns(cores: Sequence[Core], total: int, renumbered: NDArray[np.int32]) -> tuple[Any, ...]:
+def _columns(launch: Launch, first_row: NDArray[np.int64], renumbered: NDArray[np.int32]) -> tuple[Any, ...]:
+    total = int(first_row[-1])
     columns = tuple(np.zeros(total, dtype) for dtype in (np.int32, np.int64, np.int64, np.uint32, np.uint32))
-    first = 0
-    for core in cores:
+
+    def empty(core: Core) -> None:
         core.retire()
-        end = first + core.rows
+        first, end = first_row[core.block : core.block + 2].tolist()
         while core.chunks:
             chunk = core.chunks.pop(0)
             count = min(len(chunk), end - first)
             copy_rows(chunk.ctypes.data, count, first, renumbered, columns)  # type: ignore[arg-type]
             first += count
+
+    with ThreadPoolExecutor(launch.threads) as pool:
+        list((pool.map if total > _ROWS_WORTH_THREADS else map)(empty, launch.cores))
     return columns
 
 
@@ -148,7 +154,7 @@ def assemble(
     buffers = _buffers(cores, first_row)
     findings = _findings(launch, buffers, first_row, stopped, strict)
     forms, renumbered, bodies = _in_fixed_order(launch.decoder)
-    form, address, value, scalar_ops, float_ops = _columns(cores, int(first_row[-1]), renumbered)
+    form, address, value, scalar_ops, float_ops = _columns(launch, first_row, renumbered)
     stretches = np.array([turn for turn in turns if turn[2] > turn[1]], np.int64).reshape(-1, 3)
     stretches[:, 1:] += first_row[stretches[:, :1]]
     return Trace(

@@ -33,6 +33,7 @@ class Launch:
     memory: GlobalMemory
     decoder: Decoder
     blocks: int
+    threads: int
     deadline: float
     cores: list["Core"] = field(default_factory=list)
     abandoned: bool = False

@@ -42,17 +42,16 @@ class _Stopped(Exception):
 
 
 class _Driver:
-    def __init__(self, launch: Launch, threads: int, progress: Callable[[float], None] | None) -> None:
+    def __init__(self, launch: Launch, progress: Callable[[float], None] | None) -> None:
         self.launch = launch
         self.turns: list[tuple[int, int, int]] = []
         self.polling_sites: set[int] = set()
-        self._threads = threads
         self._progress = progress
         self._reported = time.monotonic()
 
     def run(self) -> None:
         launch = self.launch
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(launch.threads) as pool:
             try:
                 for first in range(0, launch.blocks, launch.target.cores):
                     blocks = range(first, min(first + launch.target.cores, launch.blocks))
@@ -91,7 +90,7 @@ class _Driver:
             started = time.monotonic()
             self._take_turn(core, may_store=False)
             # The first core also pays for decoding, so the second shows what a core costs.
-            if index and self._threads > 1 and time.monotonic() - started > _WORTH_A_THREAD:
+            if index and self.launch.threads > 1 and time.monotonic() - started > _WORTH_A_THREAD:
                 self._share_out(wave[index + 1 :], pool)
                 return
 
@@ -177,8 +176,9 @@ def execute(
     """Run a kernel on copies of its tensors. `strict` makes warnings errors. `progress` may raise."""
     _check_size(tensors, blocks, limits)
     memory, decoder = GlobalMemory(tensors), Decoder(target, limits.distinct_instructions)
-    launch = Launch(frontend, target, limits, memory, decoder, blocks, time.monotonic() + limits.seconds)
-    driver = _Driver(launch, threads or os.cpu_count() or 1, progress)
+    threads, deadline = threads or os.cpu_count() or 1, time.monotonic() + limits.seconds
+    launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)
+    driver = _Driver(launch, progress)
     stopped = None
     try:
         driver.run()

@@ -114,6 +114,11 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
 def shift_in_zeros(_: Any, word: Any, distance: Any) -> Any:
     return types.int64(types.int64, types.int64), lambda _, builder, __, arguments: builder.lshr(*arguments)
 

@@ -7,7 +7,7 @@ import numpy as np
 from npuscope.jit import inlined, routine, view
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.native.convert import move_element
-from npuscope.machine.native.memory import lowest_bit, move_bytes, size_of, ub_at
+from npuscope.machine.native.memory import count_bits, lowest_bit, move_bytes, shift_in_zeros, size_of, ub_at
 from npuscope.machine.state import CORE, STAGE, Outcome
 from npuscope.machine.trace import FORM
 
@@ -19,27 +19,45 @@ def _numbered_pattern(number: int) -> int:
     return 0x1111111111111111 << (number - 3) if number <= 6 else -1
 
 
+@inlined
+def _keep_lanes(target: int, source: int, bits: int, size: int, block_stride: int) -> None:
+    while bits:
+        at = lowest_bit(bits) * size
+        move_element(target, source + (at & -BLOCK) * block_stride + (at & (BLOCK - 1)), size)
+        target, bits = target + size, bits & (bits - 1)
+
+
 @routine(CORE, FORM)
 def gather_mask(core: Any, form: Any) -> int:
     size, words = size_of(form.dtype), (form.round_lanes + 63) >> 6
     target, block_stride = form.dst, form.src0_block
+    numbered, last_word = _numbered_pattern(form.mode) if form.mode else 0, -form.round_lanes & 63
     for round_ in range(form.rounds):
-        source = form.src0 + round_ * form.src0_repeat * BLOCK
+        source = ub_at(core, form.src0 + round_ * form.src0_repeat * BLOCK, 0)
         pattern_at = form.src1 + round_ * form.src1_repeat * BLOCK if form.mode == 0 else 0
         pattern = view(ub_at(core, pattern_at, 0), words, np.int64)
-        numbered = _numbered_pattern(form.mode) if form.mode else 0
+        if not numbered:
+            # Most patterns of a histogram are empty, and this loop vectorises.
+            any_bits = 0
+            for word in range(words):
+                any_bits |= pattern[word]
+            if not any_bits:
+                continue
         for word in range(words):
             bits = numbered if numbered else pattern[word]
-            while bits:
-                lane = 64 * word + lowest_bit(bits)
-                if lane >= form.round_lanes:
-                    break
-                if target + size > core.ub_bytes:
-                    return Outcome.OUTSIDE_UB.value
-                at = source + (lane * size & -BLOCK) * block_stride + (lane * size & (BLOCK - 1))
-                move_element(ub_at(core, target, size), ub_at(core, at, size), size)
-                target += size
-                bits &= bits - 1
+            if not bits:
+                continue
+            bits &= shift_in_zeros(-1, last_word) if word == words - 1 else -1
+            nbytes = count_bits(bits) * size
+            if target + nbytes > core.ub_bytes:
+                return Outcome.OUTSIDE_UB.value
+            kept, lanes = ub_at(core, target, nbytes), source + 64 * word * size * block_stride
+            # With constants, the common case compiles to a load and a store a lane.
+            if size == 2 and block_stride == 1:
+                _keep_lanes(kept, lanes, bits, 2, 1)
+            else:
+                _keep_lanes(kept, lanes, bits, size, block_stride)
+            target += nbytes
     core.result = core.gathered = (target - form.dst) >> lowest_bit(size)
     return Outcome.FINE.value
 
