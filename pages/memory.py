@@ -25,15 +25,16 @@ from pages.widgets import (
     main,
     section,
     selection,
-    settings,
 )
 
 PAGE = Page("Memory", ":material/memory:", order=20)
 
-_COLUMNS = (2.3, 1)
+_COLUMNS = (2.1, 1)
 _ROW_PIXELS = 26
 _MOST_ROWS = 11
 _MOST_PAIRS = 500
+_NOTABLE_UNUSED = 0.02
+"""A smaller share of the reserved bytes is not the news."""
 
 
 def show() -> None:
@@ -56,13 +57,13 @@ def _answer(run: Run, occupied: Occupancy) -> None:
     moved = summary["bytes_in"] + summary["bytes_out"]
     of_peak = moved / run.time_us / 1000 / chip.hbm_gb_s if moved else 0
 
-    sentence = f"UB is {format_percent(reserved / chip.ub_bytes)} reserved"
-    if len(unused):
-        subject = f"{unused['name'].iloc[0]} is" if len(unused) == 1 else f"{len(unused)} buffers are"
-        sentence += f", but {subject} never used"
+    sentence = f"Core {core} reserves {format_percent(reserved / chip.ub_bytes)} of its UB"
+    if unused["bytes"].sum() > _NOTABLE_UNUSED * reserved:
+        idle = unused["name"].iloc[0] if len(unused) == 1 else counted(len(unused), "buffer")
+        sentence += f" but never uses {idle}"
     else:
-        sentence += f" and {format_percent(live / chip.ub_bytes)} live"
-    headline(f"{sentence}; DMA runs at {format_percent(of_peak)} of the HBM peak")
+        sentence += f" and keeps {format_percent(live / chip.ub_bytes)} live"
+    headline(f"{sentence}; DMA averages {format_percent(of_peak)} of the HBM peak")
     figure_row(
         Figure("UB capacity", format_bytes(chip.ub_bytes), TERMS["UB"]),
         Figure("Reserved", format_bytes(reserved), TERMS["reserved"]),
@@ -81,7 +82,7 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
             selection.pick_line(*click.meta)
 
     charts, table = st.columns(_COLUMNS, gap="medium")
-    with charts, st.container(gap=None):
+    with charts:
         section(f"UB of core {occupied.core}", f"Pale is reserved, and solid is live. {TERMS['live']}")
         if occupied.buffers.empty and not occupied.live.any():
             st.caption("This core reserves no UB.")
@@ -99,30 +100,30 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
             name=st.column_config.TextColumn("Buffer", pinned=True),
             bytes=_whole("Bytes", TERMS["reserved"]),
             use=st.column_config.TextColumn("Use", help="Whether instructions write it and read it."),
-            line=_whole("Line", "Where it is reserved."),
-            bytes_written=_whole("Written B", "Bytes written into it, in whole 32-byte blocks."),
-            bytes_read=_whole("Read B", "Bytes read from it, in whole 32-byte blocks."),
+            bytes_written=_whole("Written B", "Bytes written into it, in all.", "compact"),
+            bytes_read=_whole("Read B", "Bytes read from it, in all.", "compact"),
         )
 
 
 def _core_control(run: Run, core: int) -> None:
     st.session_state["memory-core"] = core
-    st.number_input(
+    st.selectbox(
         "Core",
-        0,
-        run.trace.cores - 1,
+        range(run.trace.cores),
+        format_func="Core {}".format,
         key="memory-core",
-        on_change=lambda: settings.update(core=st.session_state["memory-core"], at_tile=None),
+        on_change=lambda: selection.pick_core(st.session_state["memory-core"]),
         label_visibility="collapsed",
-        icon=":material/developer_board:",
-        width=140,
+        width=130,
     )
 
 
 def _dma(run: Run, picked: Selection) -> None:
     charts, table = st.columns(_COLUMNS, gap="medium")
-    with charts, st.container(gap=None):
-        section("DMA bandwidth of all cores", "Copies that L2 serves can pass the HBM peak.")
+    with charts:
+        section(
+            "DMA bandwidth of all cores", "Above the HBM peak, L2 is serving the reads or taking the writes."
+        )
         chart(dma_bandwidth(run, picked), "dma", zooms_time=True, alt="DMA bandwidth over time")
     with table:
         section("Tensors", TERMS["GM"])
@@ -142,10 +143,10 @@ def _atomics(run: Run, picked: Selection) -> None:
 
     if run.atomics.empty:
         section("Queue at the atomic copies", TERMS["atomic wait"])
-        st.caption("This kernel makes no atomic copy. `scatter_add` and `hans_pdf` do.")
+        st.caption("This kernel makes no atomic copy.")
         return
     charts, table = st.columns(_COLUMNS, gap="medium")
-    with charts, st.container(gap=None):
+    with charts:
         section(
             "Queue at the atomic copies", "Until you zoom, time runs from the first atomic copy to the last."
         )
@@ -176,8 +177,8 @@ def _atomics(run: Run, picked: Selection) -> None:
         )
 
 
-def _whole(label: str, help: str) -> Any:
-    return st.column_config.NumberColumn(label, help=help, format="%,d")
+def _whole(label: str, help: str, format: str = "%,d") -> Any:
+    return st.column_config.NumberColumn(label, help=help, format=format)
 
 
 def _table(table: pd.DataFrame, **columns: Any) -> None:

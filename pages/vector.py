@@ -92,14 +92,14 @@ def _breakdown(run: Run, picked: Selection) -> None:
     on_line = "" if picked.line is None else f", line {picked.line}"
     by_line = repeats_by_line(run, picked)
     left, right = st.columns(2, gap="medium")
-    with left, st.container(gap=None):
-        section(f"Repeats by line{_scope(picked)}", "Each label gives repeats, then mask utilisation.")
+    with left:
+        section(f"Repeats by line{_scope(picked)}", TERMS["mask utilisation"])
         alt = "Repeats of each source line, split into active and idle lanes"
         chart(by_line, "lines", on_click=lambda click: selection.pick_line(*click.customdata), alt=alt)
         section(f"By core{on_line}", TERMS["core"])
         by_core, alt = repeats_by_core(run, picked), "Repeats of each core, split into active and idle lanes"
         chart(by_core, "cores", on_click=lambda click: selection.pick_core(click.customdata), alt=alt)
-    with right, st.container(gap=None):
+    with right:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
             section(f"By tile{on_line}", TERMS["tile"])
             colour_by: Any = settings.choice(

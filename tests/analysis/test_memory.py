@@ -9,27 +9,25 @@ from npuscope.machine.isa import Op
 
 
 def live_byte_microseconds(run, core):
-    """Block by block and row by row: from each write to the last read before the next."""
+    """Byte by byte and row by row: from each write to the last read before the next."""
     trace, timeline = run.trace, run.timeline
-    since, until = np.zeros((2, trace.ub_bytes // 32))
-    written, total = np.zeros(len(since), bool), 0.0
+    since, until = np.zeros((2, trace.ub_bytes))
+    written, total = np.zeros(trace.ub_bytes, bool), 0.0
     for row in range(trace.first_row[core], trace.first_row[core + 1]):
+        grain = 1 if trace.forms["op"][trace.form[row]] in (Op.SET_VALUE, Op.GATHER_MASK) else 32
         for access in ub_accesses(trace, trace.form[row], row):
-            blocks = np.zeros(len(since), bool)
             for start, end in zip(access.starts, access.ends, strict=True):
-                blocks[start // 32 : -(-end // 32)] = True
-            if not access.writes:
-                until[blocks] = np.maximum(until[blocks], timeline.end[row])
-                continue
-            if trace.forms["op"][trace.form[row]] == Op.SET_VALUE:
-                blocks &= ~written
-            total += (until - since)[blocks & written].sum()
-            since[blocks] = until[blocks] = np.maximum(until[blocks], timeline.start[row])
-            written |= blocks
-    return 32 * (total + (until - since)[written].sum())
+                span = slice(start // grain * grain, -(-end // grain) * grain)
+                if access.writes:
+                    total += (until[span] - since[span]) @ written[span]
+                    since[span] = until[span] = np.maximum(until[span], timeline.start[row])
+                    written[span] = True
+                else:
+                    until[span] = np.maximum(until[span], timeline.end[row])
+    return total + (until - since) @ written
 
 
-def test_live_bytes_agree_with_following_every_block(any_run):
+def test_live_bytes_agree_with_following_every_byte(any_run):
     core = any_run.trace.cores - 1
     live = occupancy(any_run.trace, any_run.timeline, core, bins=50).live
     expected = live_byte_microseconds(any_run, core)
@@ -66,6 +64,13 @@ def test_hans_never_reads_what_it_gathers(small_run):
         "gather_queue": "never read",
     }
     assert buffers["bytes_written"]["gather_queue"] == 32768 * 2
+
+
+def test_zeros_that_set_value_replaces_are_not_live_meanwhile(small_run):
+    run = small_run("hans")
+    occupied = occupancy(run.trace, run.timeline, 0, bins=9)
+    pdf = (occupied.addresses[:-1] >= 8192) & (occupied.addresses[1:] <= 8192 + 1024)
+    assert (occupied.live[pdf].sum(axis=0) > 0).tolist() == [True, *[False] * 7, True]
 
 
 def test_buffers_at_one_address_before_and_after_a_reset(launch):

@@ -1,7 +1,8 @@
 """Which bytes of one core's UB hold live data, and when.
 
 A byte is live from the start of the instruction that writes it to the end of the last one that reads what was
-written. UB is followed in cells: runs of 32-byte blocks that no access of the core divides.
+written. Every access but a SetValue counts as whole 32-byte blocks. UB is followed in cells: runs of bytes
+that no access of the core divides.
 """
 
 from dataclasses import dataclass
@@ -20,12 +21,12 @@ from npuscope.machine.trace import Trace
 from npuscope.timing.timeline import Timeline
 
 _MOST_BANDS = 160
+_SIZES = np.array([dtype.size for dtype in DType])
 
-_READ, _WRITE, _AMEND = range(3)
-"""To amend is to write part of a block: what the rest of it holds lives on."""
-_ACCESS = np.dtype([(name, np.int64) for name in ("kind", "first", "end", "at_row", "element_bytes")])
-"""Blocks from `first` up to `end`; or `at_row`, the one at the row's address. An access with `element_bytes`
-ends after as many elements as the row's result says."""
+_FIXED, _TO_RESULT, _ELEMENT, _BLOCK = range(4)
+_ACCESS = np.dtype([(name, np.int64) for name in ("writes", "reach", "start", "end", "element_bytes")])
+"""By `reach`: the bytes from `start` up to `end`; as many elements of those as the row's result says; the
+element at the row's address; or the block around that."""
 _CELL = np.dtype(
     [
         *((name, np.int64) for name in ("address", "bytes", "band", "held", "read", "written")),
@@ -50,24 +51,23 @@ class Liveness:
 
 def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: int) -> Liveness:
     buffers = trace.buffers[trace.buffers["core"] == core]
-    bounds = np.stack([buffers["address"] // BLOCK, -(-(buffers["address"] + buffers["bytes"]) // BLOCK)])
+    bounds = np.stack(_whole_blocks(buffers["address"], buffers["address"] + buffers["bytes"]))
     first_access, accesses = _accesses(trace, core)
-    scalar_rows = rows_of(trace, np.isin(trace.forms["op"], (Op.GET_VALUE, Op.SET_VALUE)), core)
-    singles = np.flatnonzero(np.bincount(trace.address[scalar_rows] // BLOCK))
-    cuts = np.unique(
-        np.concatenate([[0, 1], *bounds, accesses["first"], accesses["end"], singles, singles + 1])
-    )
-    bands = np.union1d(cuts[:: -(-len(cuts) // _MOST_BANDS)], [*bounds.ravel(), cuts[-1]])
+    edges = [[0, BLOCK], *bounds, accesses["start"], accesses["end"], *_scalar_edges(trace, core)]
+    cuts = np.flatnonzero(np.bincount(np.concatenate(edges)))
+    aligned = cuts[cuts % BLOCK == 0]
+    bands = np.union1d(aligned[:: -(-len(aligned) // _MOST_BANDS)], [*bounds.ravel(), cuts[-1]])
 
     cells = np.zeros(len(cuts) - 1, _CELL)
-    cells["address"], cells["bytes"] = cuts[:-1] * BLOCK, np.diff(cuts) * BLOCK
+    cells["address"], cells["bytes"] = cuts[:-1], np.diff(cuts)
     cells["band"] = np.searchsorted(bands, cuts[:-1], side="right") - 1
-    cell_of_block = np.searchsorted(cuts, np.arange(cuts[-1] + 1), side="right") - 1
+    cell_at = np.zeros(cuts[-1] + 1, np.int64)
+    cell_at[cuts] = np.arange(len(cuts))
 
     rows = core_rows(trace, core)
     marks = np.zeros(2 * len(buffers), _MARK)
     marks["row"] = np.concatenate([buffers["first_row"], buffers["end_row"]]) - rows.start
-    marks["first"], marks["end"] = np.tile(cell_of_block[bounds], 2)
+    marks["first"], marks["end"] = np.tile(cell_at[bounds], 2)
     steps = new_steps(len(bands) - 1, bins)
     _follow(
         tuple(column[rows] for column in (trace.address, trace.value)),
@@ -75,7 +75,7 @@ def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: 
         (timeline.start[rows], timeline.end[rows]),
         first_access,
         accesses,
-        cell_of_block,
+        cell_at,
         cells,
         marks,
         np.argsort(marks["row"], kind="stable"),
@@ -84,7 +84,7 @@ def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: 
     )
     before, after = np.split(marks, 2)
     traffic = (after[name] - before[name] for name in ("read", "written"))
-    return Liveness(bands * BLOCK, levels(steps), *traffic)
+    return Liveness(bands, levels(steps), *traffic)
 
 
 def _accesses(trace: Trace, core: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
@@ -99,16 +99,29 @@ def _accesses(trace: Trace, core: int) -> tuple[NDArray[np.int64], NDArray[Any]]
 
 
 def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
-    op = trace.forms["op"][index]
+    op, size = trace.forms["op"][index], int(_SIZES[trace.forms["dtype"][index]])
     if op in (Op.GET_VALUE, Op.SET_VALUE):
-        return [(_READ if op == Op.GET_VALUE else _AMEND, 0, 0, 1, 0)]
-    size = DType(trace.forms["dtype"][index]).size
+        return [(False, _BLOCK, 0, 0, 0) if op == Op.GET_VALUE else (True, _ELEMENT, 0, 0, size)]
     by_result = {(Op.GATHER_MASK, "dst"): size, (Op.GATHER, "src0"): 1}
-    return [
-        (_WRITE if access.writes else _READ, first, end, 0, by_result.get((op, access.operand), 0))
-        for access in ub_accesses(trace, index)
-        for first, end in zip(*merged(access.starts // BLOCK, -(-access.ends // BLOCK)), strict=True)
-    ]
+    accesses = []
+    for access in ub_accesses(trace, index):
+        unit = by_result.get((op, access.operand), 0)
+        for start, end in zip(*merged(*_whole_blocks(access.starts, access.ends)), strict=True):
+            accesses.append((access.writes, _TO_RESULT if unit else _FIXED, start, end, unit))
+    return accesses
+
+
+def _scalar_edges(trace: Trace, core: int) -> list[NDArray[np.int64]]:
+    """The edges of the elements that the core sets, and of the blocks that it gets from or sets in."""
+    forms = trace.forms
+    rows = rows_of(trace, np.isin(forms["op"], (Op.GET_VALUE, Op.SET_VALUE)), core)
+    address, form = trace.address[rows], trace.form[rows]
+    ends, sets = address + _SIZES[forms["dtype"]][form], (forms["op"] == Op.SET_VALUE)[form]
+    return [address[sets], ends[sets], *_whole_blocks(address, address + 1), _whole_blocks(address, ends)[1]]
+
+
+def _whole_blocks(starts: Any, ends: Any) -> tuple[Any, Any]:
+    return starts // BLOCK * BLOCK, -(-ends // BLOCK) * BLOCK
 
 
 @compiled
@@ -118,7 +131,7 @@ def _follow(
     times: Any,
     first_access: NDArray[np.int64],
     accesses: NDArray[Any],
-    cell_of_block: NDArray[np.int64],
+    cell_at: NDArray[np.int64],
     cells: NDArray[Any],
     marks: NDArray[Any],
     mark_order: NDArray[np.int64],
@@ -139,25 +152,25 @@ def _follow(
             break
         for number in range(first_access[form[row]], first_access[form[row] + 1]):
             access = accesses[number]
-            first = address[row] // BLOCK if access.at_row else access.first
-            last = first + 1 if access.at_row else access.end
-            limit = (
-                first * BLOCK + result[row] * access.element_bytes if access.element_bytes else last * BLOCK
-            )
-            for index in range(cell_of_block[first], cell_of_block[last]):
+            low, high = access.start, access.end
+            if access.reach == _ELEMENT:
+                low, high = address[row], address[row] + access.element_bytes
+            elif access.reach == _BLOCK:
+                low, high = address[row] & -BLOCK, (address[row] & -BLOCK) + BLOCK
+            limit = low + result[row] * access.element_bytes if access.reach == _TO_RESULT else high
+            for index in range(cell_at[low], cell_at[high]):
                 cell = cells[index]
                 touched = min(cell.bytes, limit - cell.address)
                 if touched <= 0:
                     break
-                if access.kind == _READ:
-                    cell.read += touched
-                    cell.until = max(cell.until, end[row])
-                    continue
-                cell.written += touched
-                if access.kind == _WRITE or not cell.held:
+                if access.writes:
                     deposit(steps[cell.band], origin, bins_per_us, cell.since, cell.until, float(cell.held))
                     # An instruction that works in place has just read the cell until its own end.
                     cell.since = cell.until = max(start[row], cell.until)
                     cell.held = touched
+                    cell.written += touched
+                else:
+                    cell.until = max(cell.until, end[row])
+                    cell.read += touched
     for cell in cells:
         deposit(steps[cell.band], origin, bins_per_us, cell.since, cell.until, float(cell.held))

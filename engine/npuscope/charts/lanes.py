@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from npuscope.run import Run
 
 _FIRST, _LAST = 9, 4
-"""The repeats shown at either end of a long instruction. Those between have the same mask as the first."""
+"""The repeats shown at either end of a long instruction."""
 _ROW_PIXELS = 15
 
 
@@ -62,6 +62,6 @@ def lane_picture(run: Run, row: int) -> go.Figure:
         hovertemplate="%{text}<extra></extra>",
     )
     if hidden:
-        note = f"{hidden:,} more repeats like the first"
+        note = f"{hidden:,} more repeats"
         figure.add_annotation(text=note, x=0.5, xref="paper", y=_FIRST, showarrow=False, font={"size": 11})
     return figure

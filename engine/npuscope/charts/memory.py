@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 BINS = 600
 
-_LEFT, _RIGHT = 112, 58
+_LEFT, _RIGHT = 112, 62
 """Margins, the same in every chart so that their time axes line up."""
 _LABEL_LENGTH = 17
 _LEAST_HEIGHT = 0.11
@@ -45,8 +45,10 @@ class _Strip(NamedTuple):
 
 
 def shown_core(run: Run, picked: Selection = NOTHING) -> int:
-    """The picked core, or else the first of those that reserve most."""
-    return int(np.argmax(reserved_bytes(run.trace))) if picked.core is None else picked.core
+    """The picked core, or else of those that reserve most, the last to finish."""
+    if picked.core is not None:
+        return picked.core
+    return int(np.lexsort((run.timeline.core_end, reserved_bytes(run.trace)))[-1])
 
 
 def occupancy_in_view(run: Run, picked: Selection = NOTHING) -> Occupancy:
@@ -55,7 +57,7 @@ def occupancy_in_view(run: Run, picked: Selection = NOTHING) -> Occupancy:
 
 def time_figure(run: Run, window: tuple[float, float], height: int, titled: bool = True) -> go.Figure:
     """An empty figure whose time axis lines up with the others' on the page."""
-    axis = theme.time_axis(window, run.time_us) | ({} if titled else {"title": None})
+    axis = theme.time_axis(window, run.time_us) | ({} if titled else {"title": None, "ticksuffix": " µs"})
     margin = {"l": _LEFT, "r": _RIGHT, "t": 26, "b": 8}
     return theme.figure(height, xaxis=axis, yaxis={"automargin": False, "fixedrange": True}, margin=margin)
 
@@ -68,9 +70,7 @@ def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = N
     """
     occupied = occupied or occupancy_in_view(run, picked)
     strips = _strips(occupied)
-    figure = time_figure(
-        run, picked.span(run.time_us), min(230 + 6 * max(len(strips) - 6, 0) * 2, 620), False
-    )
+    figure = time_figure(run, picked.span(run.time_us), min(230 + 12 * max(len(strips) - 6, 0), 620), False)
     if not strips:
         return figure
     sizes = np.array([strip.high - strip.low for strip in strips])
@@ -92,7 +92,7 @@ def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = N
     # Plotly draws an axis only if a trace uses it.
     figure.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)
     return figure.update_layout(
-        margin={"t": 8},
+        margin={"t": 14},
         annotations=notes,
         xaxis={"showgrid": False},
         yaxis=axis | {"tickvals": (tops[:-1] + tops[1:]) / 2, "ticktext": [*map(_label, strips)]},
@@ -121,7 +121,7 @@ def ub_curve(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None =
     figure.add_trace(
         _area("Live", occupied.times, occupied.live.sum(axis=0) / 1024, theme.ACCENT, 0.55, hover)
     )
-    _add_limit(figure, capacity / 1024, f"Capacity {format_bytes(capacity)}")
+    _add_limit(figure, capacity / 1024, "Capacity")
     top = max(capacity, levels.max()) / 1024
     return figure.update_layout(
         hovermode="x unified",
@@ -141,10 +141,11 @@ def dma_bandwidth(run: Run, picked: Selection = NOTHING) -> go.Figure:
     if picked.core is not None:
         own = bandwidth(run.trace, run.timeline, window, BINS, picked.core).sum(axis=0)
         figure.add_trace(_area(f"Core {picked.core}", times, own, theme.ACCENT, 0, hover))
-    _add_limit(figure, chip.hbm_gb_s, f"HBM peak {format_rate(chip.hbm_gb_s * 1000, 1)}")
+    _add_limit(figure, chip.hbm_gb_s, f"HBM peak<br>{format_rate(chip.hbm_gb_s * 1000, 1)}")
     top = max(chip.hbm_gb_s, rates.sum(axis=0).max())
-    if top > 1.25 * chip.hbm_gb_s:
-        _add_limit(figure, chip.l2_gb_s, f"L2 read peak {format_rate(chip.l2_gb_s * 1000, 1)}", theme.MUTED)
+    if top > 0.75 * chip.l2_gb_s > chip.hbm_gb_s:
+        top = max(top, chip.l2_gb_s)
+        _add_limit(figure, chip.l2_gb_s, f"L2 peak<br>{format_rate(chip.l2_gb_s * 1000, 1)}", theme.MUTED)
     return figure.update_layout(
         hovermode="x unified",
         legend={"traceorder": "normal"},
@@ -190,7 +191,7 @@ def _strip_heatmap(occupied: Occupancy, strip: _Strip, top: float, bottom: float
         colorscale=theme.ramp(colour, 0.14),
         showscale=False,
         hoverongaps=False,
-        hovertemplate=f"{about}<br>At %{{x}} µs: %{{z:.0%}} live<extra></extra>",
+        hovertemplate=f"{about}<br>At %{{x}}: %{{z:.0%}} live<extra></extra>",
         meta=buffers[["file", "line"]].head(1).to_numpy().ravel().tolist(),
     )
 
@@ -212,5 +213,5 @@ def _area(name: str, times: Any, values: Any, colour: str, opacity: float, hover
 def _add_limit(figure: go.Figure, level: float, label: str, colour: str = theme.ALERT) -> None:
     line = {"color": colour, "width": 1, "dash": "dash"}
     figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=level, y1=level, line=line)
-    place = {"x": 1, "xref": "paper", "xanchor": "right", "y": level, "yanchor": "bottom"}
+    place = {"x": 1, "xref": "paper", "xanchor": "left", "y": level, "align": "left"}
     figure.add_annotation(text=label, showarrow=False, font={"color": colour, "size": 11}, **place)

@@ -16,7 +16,7 @@ from npuscope.machine.isa import REPEAT
 MOST_STEPS = 32
 
 _LANES_IN_DETAIL = 16
-_LEFT = 216
+_LEFT = 176
 _OFF = theme.fade(theme.MUTED, 0.13)
 _MASK_COLOURS = [(0, _OFF), (1, theme.fade(theme.ACCENT, 0.85))]
 _VALUE_COLOURS = [(0, _OFF), (0.01, theme.fade(ACTIVE, 0.22)), (1, theme.fade(ACTIVE, 0.85))]

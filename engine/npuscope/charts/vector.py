@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from npuscope.run import Run
 
 ACTIVE = theme.PIPE_COLOURS[Pipe.VECTOR]
-IDLE = theme.fade(theme.ALERT, 0.45)
+IDLE = theme.fade(theme.ALERT, 0.55)
 
 _MOST_LINES = 10
 _MOST_CORES = 128
@@ -44,15 +44,19 @@ def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
     chosen = [picked.line is None or place == (picked.file, picked.line) for place in places]
     rows = np.arange(len(lines))
     figure = theme.figure(
-        70 + _LINE_PIXELS * max(len(lines), 3),
+        40 + _LINE_PIXELS * max(len(lines), 2),
         barmode="stack",
         bargap=0.3,
         legend={"traceorder": "normal", "x": 1, "xanchor": "right"},
-        xaxis={"fixedrange": True, "range": (0, 1.45 * lines["vector_repeats"].to_numpy().max(initial=1))},
+        xaxis={
+            "visible": False,
+            "fixedrange": True,
+            "range": (0, 1.75 * lines["vector_repeats"].to_numpy().max(initial=1)),
+        },
         yaxis={
             "tickvals": rows,
-            "ticktext": [f"{each['op'].split(',')[0]}  <b>{each['line']}</b>" for each in records],
-            "range": (max(len(lines), 3) - 0.5, -0.5),
+            "ticktext": [f"{each['op'].split(',')[0]} · line {each['line']}" for each in records],
+            "range": (max(len(lines), 2) - 0.5, -0.5),
             "showgrid": False,
             "fixedrange": True,
         },
@@ -60,14 +64,10 @@ def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
     for name, repeats, colour in _split(lines):
         bars = _bars(name, colour, chosen, hovers, places)
         figure.add_trace(bars.update(x=repeats, y=rows, orientation="h"))
-    labels = [
-        f" {format_count(each['vector_repeats'])} · {format_percent(each['mask_utilisation'])}"
-        for each in records
-    ]
     return figure.add_scatter(
         x=lines["vector_repeats"],
         y=rows,
-        text=labels,
+        text=[f"  {_amounts(each)}" for each in records],
         mode="text",
         textposition="middle right",
         hoverinfo="skip",
@@ -89,11 +89,11 @@ def repeats_by_core(run: Run, picked: Selection = NOTHING) -> go.Figure:
     chosen = [picked.core is None or 0 <= picked.core - first < together for first in sums.index]
     middle, half = (cores - 1) / 2, max(cores, 8) / 2
     figure = theme.figure(
-        170,
+        200,
         barmode="stack",
         bargap=0.2,
         showlegend=False,
-        margin={"t": 8},
+        margin={"t": 14},
         xaxis={
             "title": {"text": "Core", **_SMALL_TITLE},
             "tickvals": np.arange(0, cores, core_tick(cores)),
@@ -156,7 +156,7 @@ def repeats_by_tile(
     axis = {"showgrid": False, "fixedrange": True}
     figure = theme.figure(
         height,
-        margin={"t": 8},
+        margin={"t": 14},
         xaxis=axis
         | {"title": {"text": "Tile", **_SMALL_TITLE}, "dtick": core_tick(tiles), "tickformat": ",d"},
         yaxis=axis
@@ -191,8 +191,8 @@ def _bars(name: str, colour: str, chosen: list[bool], hovers: list[str], picks: 
 def _amounts(work: Any) -> str:
     if not work["total_lanes"]:
         return "no vector work"
-    share = format_percent(work["mask_utilisation"])
-    return f"{format_count(work['vector_repeats'])} repeats, {share} of lanes active"
+    repeats, share = work["vector_repeats"], format_percent(work["mask_utilisation"])
+    return f"{format_count(repeats)} repeat{'s' * (repeats != 1)}, {share} active"
 
 
 def _source(run: Run, place: Any) -> str:
