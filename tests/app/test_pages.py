@@ -1,0 +1,42 @@
+"""Every page, with every operator."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from npuscope.operators import OPERATORS
+from npuscope.resources import app_root
+from pages.widgets.shell import page_names
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("page", page_names())
+def test_a_page_opens_on_an_answer(open_page, page, operator):
+    app = open_page(page, op=operator)
+    assert not app.error
+    assert app.main.header or app.main.info
+    assert app.selectbox("setting-op").value == operator
+
+
+@pytest.mark.parametrize("page", page_names())
+def test_a_page_takes_a_whole_selection(open_page, page):
+    app = open_page(page, core=3, at_tile=1, line="hans_pdf/kernel.py:1", window="10_12")
+    assert not app.error
+    assert not [note for note in app.info if "Ignored" in note.value]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"op": "add", "shape": "1"}, {"op": "ones_like", "shape": "()"}, {"op": "ones_like", "shape": "0"}],
+    ids=["one element", "scalar", "empty"],
+)
+@pytest.mark.parametrize("page", page_names())
+def test_a_page_takes_the_smallest_runs(open_page, page, settings):
+    assert not open_page(page, **settings).error
+
+
+@pytest.mark.parametrize("script", ["app.py", "pages/timeline.py"])
+def test_the_entry_points_show_a_result_without_a_click(script):
+    app = AppTest.from_file(app_root() / script, default_timeout=240).run()
+    assert not app.exception
+    assert "-bound: " in app.header[0].value
+    assert {figure.label: figure.value for figure in app.metric}["Output"] == "Verified"
