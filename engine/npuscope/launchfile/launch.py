@@ -1,0 +1,165 @@
+"""A launch file as a recipe: opening it, and running it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+from npuscope.errors import InputError
+from npuscope.launch import Kernel, run_kernel
+from npuscope.launchfile import arguments, reference, schema, sources, tensors
+from npuscope.launchfile.access import Access, read_text
+from npuscope.launchfile.schema import Document
+from npuscope.launchfile.scope import Scope
+from npuscope.limits import Limits
+from npuscope.operators import Knob, find_operator
+from npuscope.recipe import Progress, Recipe
+from npuscope.run import Reference, Run
+from npuscope.timing.chip import Chip, builtin_chips
+from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.timeline import L2_STATES
+
+
+def open_launch(path: str | PathLike[str]) -> LaunchFile:
+    """Read a launch file of your own. Like a script, it may run code: its reference, and Ascend C."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"open_launch takes the path of a launch file, not {type(path).__name__}.")
+    file = Path(expanduser(path))
+    return parse_launch(read_text(file, schema.CHARACTERS), str(path), Access(file.absolute().parent))
+
+
+def parse_launch(text: str, file: str = "launch.toml", access: Access | None = None) -> LaunchFile:
+    """A launch file from its text. It reaches only what `access` allows: by default, nothing."""
+    document, access = schema.read_document(text, file), access or Access()
+    l2 = document.data.get("l2", "cold").strip().lower()
+    if l2 not in L2_STATES:
+        raise document.error(("l2",), f"l2 must be one of {', '.join(L2_STATES)}, not {l2}.")
+    return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2)
+
+
+def _chip(document: Document, access: Access) -> Chip:
+    with document.at("operator"):
+        operator = document.data.get("operator")
+        name = document.data.get("chip", find_operator(operator).default_chip if operator else "910b1")
+    with document.at("chip"):
+        if name.lower().endswith(".toml"):
+            return find_chip(access.path(name))
+        if access.folder is None and name.lower() not in builtin_chips():
+            raise InputError(f"There is no chip {name}. Use one of {', '.join(builtin_chips())}.")
+        return find_chip(name)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LaunchFile(Recipe):
+    """Its parameters are its knobs. The files that it names are read each time that it runs."""
+
+    document: Document
+    access: Access
+
+    def __repr__(self) -> str:
+        return f"<LaunchFile {self.document.file} on {self.chip.name}>"
+
+    @property
+    def name(self) -> str:
+        return self.document.file
+
+    def scope(self) -> Scope:
+        return Scope(self.document, self.access, self.chip, self.settings)
+
+    def kernel(self) -> Kernel:
+        return sources.load_kernel(self.scope())
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return replace(self, settings={}).scope().knobs()
+
+    def size_knobs(self) -> tuple[str, ...]:
+        scope, followed = self.scope(), set[schema.Key]()
+        outputs = arguments.output_names(scope)
+        present = [name for name in scope.tensor_names if not scope.tensor(name).get("null")]
+        for name in [name for name in present if name not in outputs] or present:
+            scope.shape(name)
+            followed |= scope.uses["tensors", name, "shape"]
+        free = [knob.name for knob in self.knobs() if knob.kind == "int" and knob.default is not None]
+        return tuple(name for name in free if ("parameters", name) in followed and name != "cores")
+
+    def reference_text(self) -> str | None:
+        """The reference's Python, if there is one and it can be had."""
+        table = self.document.table("reference")
+        if "code" in table or not table:
+            return table.get("code")
+        with self.document.at("reference", "file"):
+            path = self.access.find(table["file"])
+            return None if path is None else read_text(path, schema.CHARACTERS)
+
+    def run(
+        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
+    ) -> Run:
+        scope, limits = self.scope(), Limits() if limits is None else limits
+        _check_requirements(scope)
+        values = {name: scope.parameter(name) for name in scope.parameters}
+        source = sources.load_kernel(scope).source
+        arguments.check_names(scope, source.parameters)
+        scalars, cores = arguments.scalars(scope, source.parameters), scope.cores()
+        names = [each.name for each in source.parameters]
+        arrays = {name: array for name, array in arguments.arrays(scope, limits).items() if name in names}
+        outputs = [name for name in arguments.output_names(scope) if name in names]
+        derived = {name: value for name, value in values.items() if scope.is_derived(name)}
+        job, plan = scope.host() if scope.operator else (None, None)
+        return run_kernel(
+            source,
+            scalars | arrays,
+            cores,
+            self.chip,
+            l2=self.l2,
+            strict=strict,
+            limits=limits,
+            progress=progress,
+            outputs=outputs or None,
+            reference=self._reference(
+                scope, outputs, values | scalars | dict.fromkeys(set(arrays) - set(outputs)), limits
+            ),
+            tiling=(plan.tiling if plan else {}) | derived,
+            knobs={"cores": cores, **(job.knobs if job else {})}
+            | {name: value for name, value in values.items() if name not in derived},
+        )
+
+    def _reference(
+        self, scope: Scope, outputs: list[str], values: Mapping[str, Any], limits: Limits
+    ) -> Reference | None:
+        kinds = {name: (scope.shape(name), scope.dtype(name)) for name in outputs}
+        table, code = self.document.table("reference"), self.reference_text()
+        worked_out: Reference | None = None
+        if table and not outputs:
+            raise self.document.error(("reference",), "A reference needs a tensor with output = true.")
+        if code is not None and (self.access.folder is not None or code in self.access.trusted):
+            file, function = table.get("file", "reference.py"), table.get("function", "reference")
+            worked_out = reference.Function(code, file, function, values, kinds)
+        elif scope.operator and not table:
+            worked_out = partial(scope.operator.reference, scope.host()[0])
+        stored = {}
+        for name in outputs:
+            if file := scope.tensor(name).get("expected"):
+                with self.document.at("tensors", name, "expected"):
+                    array = tensors.read(file, self.access, *kinds[name], limits)
+                    stored[name] = reference.as_output(name, array, *kinds[name])
+        return reference.Expected(stored, worked_out) if stored else worked_out
+
+
+def _check_requirements(scope: Scope) -> None:
+    for condition in scope.document.data.get("require", []):
+        with scope.document.at("require"):
+            if not scope.value(condition):
+                raise InputError(f"These settings do not meet {condition}.")
+
+
+def _tolerance(scope: Scope) -> dict[str, float]:
+    with scope.document.at("tolerance"):
+        given = scope.value(dict(scope.document.table("tolerance")))
+        if not all(isinstance(each, int | float) and each >= 0 for each in given.values()):
+            raise InputError("rtol and atol are numbers from 0 up.")
+    return given

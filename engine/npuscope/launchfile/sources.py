@@ -1,0 +1,80 @@
+"""The kernel that a launch file names or holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from npuscope import compiler, launch
+from npuscope.compiler.bounds import SOURCE_CHARACTERS
+from npuscope.errors import InputError
+from npuscope.launchfile.access import read_text
+from npuscope.launchfile.scope import Scope
+
+NATIVE_ENDINGS = (".cpp", ".cc", ".cxx", ".asc", ".h", ".hpp")
+
+_CPP_TYPES = {
+    "float16": "half",
+    "bfloat16": "bfloat16_t",
+    "float32": "float",
+    "float64": "double",
+    "bool": "bool",
+}
+
+
+def is_native(name: str) -> bool:
+    return name.lower().endswith(NATIVE_ENDINGS)
+
+
+def source_name(scope: Scope) -> str:
+    return scope.document.data.get("source", f"{scope.operator.name}.py" if scope.operator else "kernel.py")
+
+
+def source_text(scope: Scope) -> str:
+    data = scope.document.data
+    if "code" in data:
+        return data["code"]
+    if "source" not in data and scope.operator:
+        return scope.operator.kernel_file.read_text("utf-8")
+    with scope.document.at("source"):
+        return read_text(scope.access.path(data["source"]), SOURCE_CHARACTERS)
+
+
+def load_kernel(scope: Scope) -> launch.Kernel:
+    document, name = scope.document, source_name(scope)
+    if is_native(name):
+        return _load_native(scope, name)
+    for key in sorted({"include", "define"} & document.data.keys()):
+        raise document.error((key,), f"{key} is for Ascend C sources, and {name} is Python.")
+    text = source_text(scope)
+    with document.at("entry"):
+        return launch.Kernel(compiler.parse(text, name, document.data.get("entry")))
+
+
+def _load_native(scope: Scope, name: str) -> launch.Kernel:
+    document, access = scope.document, scope.access
+    if access.folder is None and not access.compiles:
+        raise document.error(("source",), "Ascend C runs as native code, so only npuscope app offers it.")
+    with document.at("include"):
+        include = [access.path(folder) for folder in document.data.get("include", [])]
+    with document.at("define"):
+        define = {macro: _macro(scope, value) for macro, value in document.table("define").items()}
+    from npuscope.native.source import NativeSource
+
+    with document.at("source"):
+        # Text that stands in for a file may still include that file's neighbours.
+        path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)
+        entry, code = document.data.get("entry"), document.data.get("code")
+        return launch.Kernel(NativeSource(path, entry, include, define, text=code))
+
+
+def _macro(scope: Scope, written: Any) -> str:
+    if isinstance(written, str):
+        return written
+    value = scope.value(written["value"]) if isinstance(written, Mapping) and written else written
+    if isinstance(value, str):
+        return _CPP_TYPES.get(value, f"{value}_t")
+    if not isinstance(value, int | float):
+        raise InputError("A macro's value is a number or a dtype.")
+    return str(int(value) if isinstance(value, bool) else value)
