@@ -46,8 +46,7 @@ def current_run() -> Run:
         if time.monotonic() - began > _QUIET_S:
             status.progress(min(job.done_share, 1.0), _progress_text(job, time.monotonic() - began))
     status.empty()
-    # Asking once more counts the finished run against the cache's bound.
-    _cache().job(workload)
+    _cache().trim()
     run = job.outcome.result()
     show_fault(run, status)
     return run

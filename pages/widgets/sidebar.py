@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from npuscope.errors import InputError
@@ -95,7 +96,7 @@ def _knob(knob: Knob) -> Any:
         return draw(st.selectbox, options=knob.choices)
     if knob.kind == "bool":
         return draw(st.toggle)
-    if knob.kind == "axes" or not math.isfinite(knob.default):
+    if knob.kind == "axes" or knob.default is None or not math.isfinite(knob.default):
         return _typed_knob(knob)
     kind = int if knob.kind == "int" else float
     low = -_JS_INTEGER if knob.low is None else knob.low
@@ -108,8 +109,8 @@ def _knob(knob: Knob) -> Any:
 
 
 def _typed_knob(knob: Knob) -> Any:
-    """A knob whose values no number box can hold, such as NaN or a list."""
-    default = ",".join(map(str, knob.default or ())) if knob.kind == "axes" else str(knob.default)
+    """A knob whose values no number box can hold, such as NaN, a list or none at all."""
+    default = "" if knob.default is None else ",".join(map(str, np.atleast_1d(knob.default)))
     text = settings.text(knob.name, knob.title, default, check=knob.parse, help=knob.help)
     try:
         return knob.default if text == default else knob.parse(text)

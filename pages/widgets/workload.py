@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -84,29 +85,33 @@ class RunCache:
                 job.start()
             job.wanted_at = time.monotonic()
             self._jobs.move_to_end(key)
-            self._evict()
             return job
+
+    def trim(self) -> None:
+        """Forget failures, so that they are tried again, and the runs that no longer fit."""
+        with self._lock:
+            taken = 0
+            for key, job in reversed(list(self._jobs.items())):
+                if job.outcome.done():
+                    run, newest = _finished_run(job), not taken
+                    taken += run_bytes(run) if run else 0
+                    if run is None or (taken > self._capacity and not newest):
+                        del self._jobs[key]
 
     def _retiming(self, workload: Workload) -> Work | None:
         for (execution, _, _), job in self._jobs.items():
             if execution == workload.execution and (run := _finished_run(job)):
-                return lambda _: replace(run.retime(workload.chip), l2=workload.l2)
+                return partial(_retimed, run, workload)
         return None
 
-    def _evict(self) -> None:
-        taken = 0
-        for age, (key, job) in enumerate(reversed(list(self._jobs.items()))):
-            if job.outcome.done():
-                run = _finished_run(job)
-                taken += run_bytes(run) if run else 0
-                # A failure is reported and forgotten: its traceback holds on to tensors.
-                if age and (run is None or taken > self._capacity):
-                    del self._jobs[key]
+
+def _retimed(run: Run, workload: Workload, _: Progress) -> Run:
+    return replace(run.retime(workload.chip), l2=workload.l2)
 
 
 def run_bytes(run: Run) -> int:
     """The memory that a run's arrays take, with an allowance for its tables."""
-    columns = [*vars(run.trace).values(), *vars(run.timeline).values()]
+    columns = [*vars(run.trace).values(), *vars(run.timeline).values(), run.tile_map.group]
     arrays = [*columns, *run.inputs.values(), *run.outputs.values()]
     return (1 << 20) + sum(each.nbytes for each in arrays if isinstance(each, np.ndarray))
 
@@ -124,5 +129,5 @@ def _analysed(work: Work, progress: Progress) -> Run:
         run = work(progress)
     except KernelFault as fault:
         run = fault.run
-    run.summary()
+    _ = run.verdict, run.tile_map
     return run

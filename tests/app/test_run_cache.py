@@ -27,8 +27,9 @@ def add(executions):
 
 
 def run_of(cache, wanted):
-    cache.job(wanted).outcome.result()
-    return cache.job(wanted).outcome.result()
+    run = cache.job(wanted).outcome.result()
+    cache.trim()
+    return run
 
 
 def test_a_change_of_speed_only_retimes(add, executions):
@@ -52,6 +53,14 @@ def test_a_run_larger_than_the_cache_stays_until_the_next(add, executions):
     cache = RunCache(1)
     assert run_of(cache, add(10)) is run_of(cache, add(10))
     assert len(executions) == 1
+
+
+def test_a_failure_is_tried_again(add, executions):
+    cache = RunCache(1 << 30)
+    for _ in range(2):
+        assert isinstance(cache.job(add(-1)).outcome.exception(), npuscope.InputError)
+        cache.trim()
+    assert len(executions) == 2
 
 
 def test_a_run_that_nobody_waits_for_stops(monkeypatch):
