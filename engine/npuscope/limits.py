@@ -21,6 +21,8 @@ class Limits:
     """Blocks in one launch."""
     seconds: float = 60.0
     """Wall-clock time spent executing."""
+    process_bytes: int = 8 << 30
+    """Memory of the process that runs an Ascend C kernel, beyond its tensors."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

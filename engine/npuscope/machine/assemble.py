@@ -177,4 +177,5 @@ def assemble(
         sources=dict(frontend.sources),
         findings=findings,
         address_lists=tuple(launch.decoder.address_lists),
+        strict=strict,
     )

@@ -19,7 +19,7 @@ from npuscope.machine.assemble import assemble
 from npuscope.machine.core import Core, Launch
 from npuscope.machine.decoder import Decoder
 from npuscope.machine.frontend import Frontend, Status, Target, Trap
-from npuscope.machine.memories import GlobalMemory
+from npuscope.machine.memories import Allocate, GlobalMemory
 from npuscope.machine.polling import Spin
 from npuscope.machine.trace import Finding, Trace
 
@@ -172,10 +172,11 @@ def execute(
     strict: bool = False,
     threads: int | None = None,
     progress: Callable[[float], None] | None = None,
+    allocate: Allocate | None = None,
 ) -> Execution:
     """Run a kernel on copies of its tensors. `strict` makes warnings errors. `progress` may raise."""
     _check_size(tensors, blocks, limits)
-    memory, decoder = GlobalMemory(tensors), Decoder(target, limits.distinct_instructions)
+    memory, decoder = GlobalMemory(tensors, allocate), Decoder(target, limits.distinct_instructions)
     threads, deadline = threads or os.cpu_count() or 1, time.monotonic() + limits.seconds
     launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)
     driver = _Driver(launch, progress)

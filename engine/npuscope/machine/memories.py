@@ -1,7 +1,7 @@
 """The memory that a run works in: the GM tensors, and each core's UB."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ from npuscope.machine.trace import Tensor
 _CACHE_LINE = 64
 _FIRST_PATIENCE = 256
 
+Allocate = Callable[[int, int], NDArray[np.uint8]]
+"""From a tensor's number and a size in bytes to the memory for it."""
+
 
 def _aligned(nbytes: int) -> NDArray[np.uint8]:
     raw = np.empty(nbytes + _CACHE_LINE, np.uint8)
@@ -28,10 +31,12 @@ def _garbage(nbytes: int) -> NDArray[np.uint8]:
     return np.random.default_rng(0).integers(0, 256, nbytes, np.uint8)
 
 
-def _in_gm_layout(array: NDArray[Any]) -> NDArray[np.uint8]:
+def _in_gm_layout(
+    array: NDArray[Any], allocate: Callable[[int], NDArray[np.uint8]] = _aligned
+) -> NDArray[np.uint8]:
     """A little-endian, row-major copy, with room to the end of its last block."""
     dtype = DType.parse(array.dtype).numpy
-    storage = _aligned(array.nbytes + BLOCK)
+    storage = allocate(array.nbytes + BLOCK)
     storage[array.nbytes :] = 0
     np.copyto(storage[: array.nbytes].view(dtype).reshape(array.shape), array)
     return storage[: array.nbytes]
@@ -40,7 +45,7 @@ def _in_gm_layout(array: NDArray[Any]) -> NDArray[np.uint8]:
 class GlobalMemory:
     """Working copies of a launch's tensors. Arguments that are one array share one copy."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def __init__(self, arrays: Mapping[str, NDArray[Any]], allocate: Allocate | None = None) -> None:
         self._given = arrays
         self.names = tuple(arrays)
         self.table = np.zeros(max(len(arrays), 1), GM_TENSOR)
@@ -50,7 +55,8 @@ class GlobalMemory:
             first_number.setdefault(id(array), number) for number, array in enumerate(arrays.values())
         ]
         for number, (array, owner) in enumerate(zip(arrays.values(), self._owners, strict=True)):
-            self.storage.append(_in_gm_layout(array) if owner == number else self.storage[owner])
+            memory = partial(allocate, number) if allocate else _aligned
+            self.storage.append(_in_gm_layout(array, memory) if owner == number else self.storage[owner])
             address = self.storage[number].ctypes.data
             self.table[number] = (address, array.nbytes, 0, 0, gm_address(owner) - gm_address(number))
 

@@ -113,10 +113,12 @@ class Trace:
     form: NDArray[np.int32]
     """Index into `forms`."""
     address: NDArray[np.int64]
-    """The GM address of a copy or a GM access, or the UB address of a GetValue or SetValue."""
+    """The GM address of a copy or a GM access, or the UB address of a GetValue or SetValue, or of the
+    buffer on whose behalf a queue call issues a flag."""
     value: NDArray[np.int64]
     """The raw bits of the scalar operand; for GetValue and GatherMask, the result; for Gather, the bytes
-    from `src0` to the end of the furthest element read."""
+    from `src0` to the end of the furthest element read; for a flag or barrier that a queue or TPipe call
+    issues, that call's Op."""
     scalar_ops: NDArray[np.uint32]
     """Integer operations and branches since the row before."""
     float_ops: NDArray[np.uint32]
@@ -139,6 +141,10 @@ class Trace:
     """What the machine noticed while executing."""
     address_lists: tuple[tuple[int, ...], ...] = ()
     """The 16 destination and 16 source blocks of each distinct TransDataTo5HD."""
+    strict: bool = False
+    """Whether warnings count as errors."""
+    printed: str = ""
+    """What the kernel wrote with printf and DumpTensor."""
 
     def __len__(self) -> int:
         return len(self.form)

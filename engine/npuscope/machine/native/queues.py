@@ -14,14 +14,16 @@ from npuscope.machine.native.memory import lowest_bit
 from npuscope.machine.state import CORE, ENTRY, Outcome
 
 
-@routine(CORE, int, int, int)
-def _issue_sync(core: Any, op: int, mode: int, flag: int) -> int:
+@routine(CORE, int, int, int, int)
+def _issue_sync(core: Any, op: int, mode: int, flag: int, buffer_address: int) -> int:
     call = core.flag_call
     call.site, call.op, call.mode, call.count = core.call.site, op, mode, flag
     # `length` tells the decoder that the machine chose this flag, which may be a lock.
     call.length = 1
-    address = find_entry(core, call)
-    return issue(core, view(address, 1, ENTRY)[0], 0, 0) if address else Status.DECODE.value
+    found = find_entry(core, call)
+    if not found:
+        return Status.DECODE.value
+    return issue(core, view(found, 1, ENTRY)[0], buffer_address, core.call.op)
 
 
 @inlined
@@ -35,18 +37,18 @@ def _signal(core: Any, entry: Any, buffer: int, event: int) -> int:
     flag = _lowest_free_id(core, event) if core.arch == Arch.A2 else EVENT_IDS + buffer
     if core.arch == Arch.A2 and flag >= EVENT_IDS:
         return fault(core, entry, Outcome.NO_EVENT_ID.value)
-    status = _issue_sync(core, Op.SET_FLAG.value, event, flag)
+    status = _issue_sync(core, Op.SET_FLAG.value, event, flag, core.buffers[buffer].address)
     if status == Status.OK and flag < EVENT_IDS:
         core.events_taken[event] |= 1 << flag
     core.result = flag
     return status
 
 
-@routine(CORE, int, int)
-def _await(core: Any, event: int, flag: int) -> int:
+@routine(CORE, int, int, int)
+def _await(core: Any, event: int, flag: int, buffer_address: int) -> int:
     if flag < 0:
         return Status.OK.value
-    status = _issue_sync(core, Op.WAIT_FLAG.value, event, flag)
+    status = _issue_sync(core, Op.WAIT_FLAG.value, event, flag, buffer_address)
     if status == Status.OK and flag < EVENT_IDS:
         core.events_taken[event] &= ~(1 << flag)
     return status
@@ -69,7 +71,7 @@ def _alloc(core: Any, entry: Any, queue: Any) -> int:
         slot = (queue.cursor + turn) % queue.buffers
         buffer = core.buffers[queue.first + slot]
         if not buffer.taken:
-            status = _await(core, buffer.free_event, buffer.free_flag)
+            status = _await(core, buffer.free_event, buffer.free_flag, buffer.address)
             if status == Status.OK:
                 buffer.taken, buffer.site, buffer.free_flag = 1, core.call.site, -1
                 queue.cursor = slot + 1
@@ -97,7 +99,8 @@ def _deque(core: Any, entry: Any, queue: Any) -> int:
     if queue.queued == 0:
         return fault(core, entry, Outcome.QUEUE_EMPTY.value)
     buffer = core.buffers[queue.fifo[queue.head & (MAX_BUFFERS - 1)]]
-    status = _await(core, entry.form.mode if entry.form.mode else buffer.ready_event, buffer.ready_flag)
+    event = entry.form.mode if entry.form.mode else buffer.ready_event
+    status = _await(core, event, buffer.ready_flag, buffer.address)
     if status == Status.OK:
         buffer.ready_flag = -1
         queue.head, queue.queued = queue.head + 1, queue.queued - 1
@@ -121,13 +124,13 @@ def _free(core: Any, entry: Any, queue: Any, index: int) -> int:
 def _wind_up(core: Any, op: int) -> int:
     for index in range(core.buffer_count):
         buffer = core.buffers[index]
-        status = _await(core, buffer.free_event, buffer.free_flag)
+        status = _await(core, buffer.free_event, buffer.free_flag, buffer.address)
         if status != Status.OK:
             return status
         buffer.free_flag = -1
     if op == Op.RESET_PIPE:
         return Status.SERVICE.value
-    return _issue_sync(core, Op.PIPE_BARRIER.value, Pipe.ALL.value, 0)
+    return _issue_sync(core, Op.PIPE_BARRIER.value, Pipe.ALL.value, 0, 0)
 
 
 @inlined
