@@ -63,7 +63,8 @@ def _answer(run: Run, occupied: Occupancy) -> None:
         sentence += f" but never uses {idle}"
     else:
         sentence += f" and keeps {format_percent(live / chip.ub_bytes)} live"
-    headline(f"{sentence}; DMA averages {format_percent(of_peak)} of the HBM peak")
+    dma = f"DMA averages {format_percent(of_peak)} of" if of_peak <= 1 else f"L2 lifts DMA to {of_peak:.2f} ×"
+    headline(f"{sentence}; {dma} the HBM peak")
     figure_row(
         Figure("UB capacity", format_bytes(chip.ub_bytes), TERMS["UB"]),
         Figure("Reserved", format_bytes(reserved), TERMS["reserved"]),
@@ -148,7 +149,8 @@ def _atomics(run: Run, picked: Selection) -> None:
     charts, table = st.columns(_COLUMNS, gap="medium")
     with charts:
         section(
-            "Queue at the atomic copies", "Until you zoom, time runs from the first atomic copy to the last."
+            "Queue at the atomic copies",
+            "Where they take a small part of the run, this chart opens on that part.",
         )
         alt = "Each core's atomic copies and its waits for them"
         chart(atomic_queue(run, picked), "atomics", zooms_time=True, on_click=pick_core, alt=alt)
@@ -164,7 +166,10 @@ def _atomics(run: Run, picked: Selection) -> None:
             st.caption(f"No wait involves {scope}.")
             return
         pairs = pairs.head(_MOST_PAIRS)
-        spans = [f"{row.tensor} {row.first_byte:,}–{row.end_byte - 1:,}" for row in pairs.itertuples()]
+        spans = [
+            f"{each['tensor']} {each['first_byte']:,}–{each['end_byte'] - 1:,}"
+            for each in pairs.to_dict("records")
+        ]
         _table(
             pairs.assign(addresses=spans),
             core=_whole("Core", "The core that waited."),

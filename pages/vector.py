@@ -51,7 +51,10 @@ def show() -> None:
         selection.chips(picked)
         st.caption("Click a line, a core or a tile to narrow the other views to it.", width="content")
     _breakdown(run, picked)
-    _lanes(run, picked)
+    if picked.core is None:
+        _lanes(run, picked, everything)
+    else:
+        _lanes(run, picked, vector_instructions(run.trace, run.tile_map, picked.core, picked.tile))
 
 
 def _sentence(instructions: pd.DataFrame) -> str:
@@ -117,8 +120,7 @@ def _breakdown(run: Run, picked: Selection) -> None:
         chart(repeats_by_tile(run, picked, colour_by, height), "tiles", on_click=pick_tile, alt=alt)
 
 
-def _lanes(run: Run, picked: Selection) -> None:
-    choices = vector_instructions(run.trace, run.tile_map, picked.core, picked.tile)
+def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
     on_line = choices[(choices["file"] == picked.file) & (choices["line"] == picked.line)]
     choices = (on_line if len(on_line) else choices).head(_MOST_CHOICES)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

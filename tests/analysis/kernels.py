@@ -61,6 +61,20 @@ def prefetching(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
 
 
 @asc.jit
+def clearing(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
+    """As `prefetching`, but work on a tile begins with a fill that reads none of its data."""
+    pipe, scratch = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
+    inputs, outputs = queue_of(pipe, asc.TPosition.VECIN, 2), queue_of(pipe, asc.TPosition.VECOUT, 2)
+    pipe.init_buffer(scratch, BYTES)
+    fetch(inputs, in_gm(x), 8)
+    for tile in range(tiles):
+        if tile + 1 < tiles:
+            fetch(inputs, in_gm(x + (tile + 1) * TILE), 8 * (tile + 2))
+        asc.duplicate(scratch.get(asc.float32), 0.0, 1)
+        scale_and_store(inputs, outputs, in_gm(y + tile * TILE), 2.0, 8 * (tile + 1))
+
+
+@asc.jit
 def load_only(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
     pipe = asc.TPipe()
     inputs = queue_of(pipe, asc.TPosition.VECIN, 2)
@@ -139,6 +153,18 @@ def reread(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
         fetch(inputs, in_gm(x + tile * TILE), TILE)
         scale_and_store(inputs, outputs, in_gm(y + (tile + 1) * TILE), 2.0, TILE)
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+
+@asc.jit
+def overflowing(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
+    pipe, huge = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
+    queue_of(pipe, asc.TPosition.VECIN, 2)
+    pipe.init_buffer(huge, 1 << 20)
+
+
+@asc.jit
+def overrunning(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int):
+    scale(x, y, 2 * tiles, 2.0)
 
 
 @asc.jit

@@ -17,6 +17,11 @@ def test_a_prefetched_load_belongs_with_its_own_compute_and_store(launch):
     assert tiles["bytes_in"].tolist() == tiles["bytes_out"].tolist() == [4 * n for n in elements]
 
 
+def test_a_fill_before_the_first_read_belongs_to_the_tile_that_comes_next(launch):
+    # No load opens a tile before the last fill, which therefore stays with the tile before.
+    assert launch("clearing", tiles=5).tiles["active_lanes"].tolist() == [9, 17, 25, 34, 40]
+
+
 def test_a_kernel_that_only_loads(launch):
     assert launch("load_only").tiles["bytes_in"].tolist() == [256] * 5
 

@@ -19,8 +19,11 @@ def binned_sum(
 ) -> NDArray[np.float64]:
     """For each of `count` series, the mean in each bin of the heights of its intervals, added together."""
     steps = new_steps(count, bins)
-    columns = (np.broadcast_to(each, start.shape).astype(np.float64) for each in (start, end, height))
-    _deposit_all(steps, *scale(window, bins), *columns, np.broadcast_to(series, start.shape).astype(np.int64))
+    start, end, height = (
+        np.broadcast_to(each, start.shape).astype(np.float64) for each in (start, end, height)
+    )
+    series = np.broadcast_to(series, start.shape).astype(np.int64)
+    _deposit_all(steps, *scale(window, bins), start, end, height, series)
     return levels(steps)
 
 

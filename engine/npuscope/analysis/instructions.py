@@ -1,6 +1,5 @@
 """The trace and its timeline as one readable table."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ def instruction_table(
     columns = {
         "core": tiles.core[group],
         "tile": tiles.tile[group],
-        "pipe": _named(PIPES, forms["pipe"], form),
+        "pipe": _named([*PIPES], forms["pipe"], form),
         **describe_forms(trace, form),
         **{name: _narrow(work[name])[form] for name in ("bytes_in", "bytes_out", "vector_repeats")},
         "mask_utilisation": utilisation(work["active_lanes"], work["total_lanes"])[form],
@@ -58,9 +57,9 @@ def place_columns(trace: Trace, form: NDArray[Any]) -> dict[str, Any]:
     return {"file": _named([each.file for each in trace.sites], site, form), "line": lines[site][form]}
 
 
-def _named(names: Sequence[str], codes: NDArray[Any], index: NDArray[Any]) -> pd.Categorical:
+def _named(names: list[str], codes: NDArray[Any], index: NDArray[Any]) -> pd.Categorical:
     """`names[codes[index]]`, without making a string or a wide integer for each element of `index`."""
-    return pd.Categorical(names).take(codes, allow_fill=True)[index]
+    return pd.Categorical(np.array(names, object)).take(codes, allow_fill=True)[index]
 
 
 def _narrow(counts: NDArray[np.int64]) -> NDArray[Any]:

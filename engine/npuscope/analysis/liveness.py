@@ -103,7 +103,7 @@ def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
     if op in (Op.GET_VALUE, Op.SET_VALUE):
         return [(False, _BLOCK, 0, 0, 0) if op == Op.GET_VALUE else (True, _ELEMENT, 0, 0, size)]
     by_result = {(Op.GATHER_MASK, "dst"): size, (Op.GATHER, "src0"): 1}
-    accesses = []
+    accesses: list[tuple[int, ...]] = []
     for access in ub_accesses(trace, index):
         unit = by_result.get((op, access.operand), 0)
         for start, end in zip(*merged(*_whole_blocks(access.starts, access.ends)), strict=True):

@@ -53,7 +53,8 @@ def pass_bounds(trace: Trace, row: int) -> list[int]:
     A pass ends when an operation comes round again, so the first one includes what precedes the loop.
     """
     body = trace.bodies[trace.forms["body"][trace.form[row]]]
-    bounds, seen = [0], set()
+    bounds = [0]
+    seen: set[int] = set()
     for index, form in enumerate(body["form"].tolist()):
         if form in seen:
             bounds.append(index)

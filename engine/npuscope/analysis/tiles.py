@@ -136,8 +136,8 @@ def _assign(
         owners[block] = -1
     base = 0
     for core in range(len(tiles)):
-        opened = base - 1
-        working = current = base
+        opened = working = base - 1
+        current = base
         worked = computed = unread = False
         lead_block = -1
         after_work = first_row[core]
@@ -169,7 +169,7 @@ def _assign(
                     elif unread:
                         working = min(working + 1, opened)
                     unread = False
-                    current = owner if kind == _STORE and owner >= base else working
+                    current = owner if kind == _STORE and owner >= base else max(working, base)
                     for block in role.writes:
                         if 0 <= block < spare:
                             owners[block] = current if owner >= base else -1

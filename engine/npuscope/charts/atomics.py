@@ -22,13 +22,13 @@ _MOST_BARS = 700
 _MOST_LINKS = 200
 _MOST_ROWS = 128
 _COPYING = theme.PIPE_COLOURS[Pipe.MTE3]
-_WAITING = theme.fade(theme.ALERT, 0.4)
+_WAITING = theme.fade(theme.ALERT, 0.5)
 
 
 def atomic_queue(run: Run, picked: Selection = NOTHING) -> go.Figure:
     """Each core's atomic copies, and its waits for the core ahead.
 
-    With no window picked, time runs from the first atomic copy to the last.
+    With no window picked, and atomic copies in only a small part of the run, it shows that part.
     """
     atomics = run.atomics
     window = picked.window or _busy_span(run)
@@ -66,6 +66,8 @@ def _busy_span(run: Run) -> tuple[float, float]:
     if run.atomics.empty:
         return 0.0, run.time_us
     first, last = run.atomics["ready_us"].min(), run.atomics["end_us"].max()
+    if last - first > run.time_us / 2:
+        return 0.0, run.time_us
     margin = 0.02 * (last - first)
     return max(first - margin, 0.0), min(last + margin, run.time_us)
 

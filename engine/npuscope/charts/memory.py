@@ -81,7 +81,7 @@ def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = N
 
     notes = []
     for strip, top, bottom in zip(strips, tops, tops[1:], strict=False):
-        site = next(strip.buffers[["file", "line"]].itertuples(index=False, name=None), None)
+        site = next(strip.buffers[["file", "line"]].itertuples(index=False, name=None), ())
         colour = colours.get(site, theme.MUTED)
         figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004, colour))
         if len(uses := set(strip.buffers["use"])) == 1 and (note := _NOTES.get(uses.pop())):
@@ -143,9 +143,10 @@ def dma_bandwidth(run: Run, picked: Selection = NOTHING) -> go.Figure:
         figure.add_trace(_area(f"Core {picked.core}", times, own, theme.ACCENT, 0, hover))
     _add_limit(figure, chip.hbm_gb_s, f"HBM peak<br>{format_rate(chip.hbm_gb_s * 1000, 1)}")
     top = max(chip.hbm_gb_s, rates.sum(axis=0).max())
-    if top > 0.75 * chip.l2_gb_s > chip.hbm_gb_s:
-        top = max(top, chip.l2_gb_s)
-        _add_limit(figure, chip.l2_gb_s, f"L2 peak<br>{format_rate(chip.l2_gb_s * 1000, 1)}", theme.MUTED)
+    use, l2 = ("read", chip.l2_gb_s) if rates[0].sum() >= rates[1].sum() else ("write", chip.l2_write_gb_s)
+    if top > 0.75 * l2 > chip.hbm_gb_s:
+        top = max(top, l2)
+        _add_limit(figure, l2, f"L2 {use}<br>{format_rate(l2 * 1000, 1)}", theme.MUTED)
     return figure.update_layout(
         hovermode="x unified",
         legend={"traceorder": "normal"},

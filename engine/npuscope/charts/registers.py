@@ -38,7 +38,7 @@ def pass_overview(steps: Sequence[Step], current: int, byte: int = 0) -> go.Figu
     figure = _figure(shown, labels, 19, (0, REPEAT), 32)
     for index in shown:
         if outcome := steps[index].outcome:
-            figure.add_trace(_row(outcome, index).update(opacity=1 if index <= current else 0.3, meta=index))
+            figure.add_trace(_row(outcome, index).update(opacity=1 if index <= current else 0.4, meta=index))
     low, high = detail_bytes(steps[current], byte)
     return figure.add_shape(type="rect", x0=low, x1=high, y0=current - 0.5, y1=current + 0.5, line=_CURSOR)
 
@@ -113,7 +113,7 @@ def _row(operand: Operand, y: int, lanes: slice = slice(0, None)) -> go.Heatmap:
         zmax=1,
         colorscale=_MASK_COLOURS if operand.is_mask else _VALUE_COLOURS,
         showscale=False,
-        xgap=1,
+        xgap=int(size > 1),
         ygap=3,
         text=[hovers],
         hovertemplate=f"<b>{operand.name}</b> %{{text}}<extra></extra>",
@@ -140,7 +140,7 @@ def _step_label(step: Step, index: int, current: bool) -> str:
 
 
 def _kind(operand: Operand) -> str:
-    return "mask bits" if operand.is_mask else str(DType.parse(operand.values.dtype))
+    return "bits" if operand.is_mask else str(DType.parse(operand.values.dtype))
 
 
 def _short(value: Any) -> str:

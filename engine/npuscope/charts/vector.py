@@ -51,7 +51,7 @@ def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
         xaxis={
             "visible": False,
             "fixedrange": True,
-            "range": (0, 1.75 * lines["vector_repeats"].to_numpy().max(initial=1)),
+            "range": (0, 1.85 * lines["vector_repeats"].to_numpy().max(initial=1)),
         },
         yaxis={
             "tickvals": rows,
@@ -70,6 +70,7 @@ def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
         text=[f"  {_amounts(each)}" for each in records],
         mode="text",
         textposition="middle right",
+        cliponaxis=False,
         hoverinfo="skip",
         showlegend=False,
     )
@@ -121,19 +122,19 @@ def repeats_by_tile(
     tall, wide = -(-cores // _MOST_CORES), -(-tiles // _MOST_TILES)
     shape = (-(-cores // tall), -(-tiles // wide))
     cell = np.ravel_multi_index((work["core"] // tall, work["tile"] // wide), shape)
-    count, repeats, active, total = (
+    count, summed, active, total = (
         np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape)
         for weights in (None, *(work[name] for name in WORK))
     )
     with np.errstate(invalid="ignore"):
-        repeats, share = repeats / count, 100 * active / total
+        repeats, share = summed / count, 100 * active / total
     if colour_by == "repeats":
         colours = {"z": repeats, "colorscale": theme.ramp(ACTIVE, 0.1), "zmax": np.nanmax(repeats, initial=1)}
     else:
         scale = [
             (0, theme.ALERT),
-            (0.75, theme.fade(theme.ALERT, 0.3)),
-            (0.999, theme.fade(ACTIVE, 0.3)),
+            (0.6, theme.fade(theme.ALERT, 0.35)),
+            (0.85, theme.fade(ACTIVE, 0.35)),
             (1, ACTIVE),
         ]
         colours = {"z": share, "colorscale": scale, "zmax": 100, "colorbar_ticksuffix": " %"}

@@ -1,0 +1,23 @@
+import re
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("page", ["python.md", "limits.md"])
+def test_the_examples_run(page):
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec("\n".join(examples), names)
+    assert names["run"].time_us > 0
+
+
+def test_metrics_defines_every_key_and_column(small_run):
+    run, text = small_run("hans"), (DOCS / "metrics.md").read_text("utf-8")
+    tables = run.cores, run.tiles, run.lines, run.instructions, run.atomics, run.findings
+    names = {*run.summary(), *(column for table in tables for column in table)}
+    # One pipe's pair stands for all four.
+    names = {re.sub(r"^(scalar|vector|mte3)(?=_(busy|wait)_us)", "mte2", name) for name in names}
+    assert {name for name in names if f"`{name}`" not in text} == set()
