@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
-from npuscope.charts import hans as charts
+from npuscope.charts import hans, hans_costs
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
 from npuscope.operators import OPERATORS, profile
@@ -15,7 +15,6 @@ from npuscope.operators.hans_pdf.counting import read_counting
 from npuscope.run import Run
 from pages.widgets import (
     TERMS,
-    Click,
     Figure,
     Page,
     audience,
@@ -25,11 +24,11 @@ from pages.widgets import (
     headline,
     main,
     plain,
-    player,
     section,
     selection,
     settings,
 )
+from pages.widgets.player import Frame, player
 
 PAGE = Page("HANS", ":material/compress:", order=40)
 
@@ -48,9 +47,9 @@ def show() -> None:
         run = _stand_in(run)
     counting, size = read_counting(run), _size(run)
     pdf, share = counting.pdf, size.total / size.original
-    outcome = "shrinks this tensor to" if share < 1 else "makes this tensor no smaller:"
+    outcome = "shrinks" if share < 1 else "grows"
     headline(
-        f"HANS {outcome} {format_percent(share)} of its size, and "
+        f"HANS {outcome} this tensor to {format_percent(share)} of its size, and "
         f"{format_percent(counting.idle_pass_share)} of the histogram's passes find nothing"
     )
     figure_row(
@@ -69,13 +68,13 @@ def show() -> None:
     with left:
         section("Passes against distinct symbols", TERMS["pass"])
         pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
-        chart(charts.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
+        chart(hans_costs.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
     with middle:
         section(f"Compressed size on {counted(run.trace.cores, 'core')}", TERMS["compressed"])
-        chart(charts.size_chart(size, pdf), "hans-size")
+        chart(hans_costs.size_chart(size, pdf), "hans-size")
     with right:
         section("Block widths", TERMS["block width"])
-        chart(charts.widths_chart(size), "hans-widths")
+        chart(hans_costs.widths_chart(size), "hans-widths")
 
 
 def _build_up(run: Run, picked: Selection, own: bool) -> None:
@@ -85,32 +84,31 @@ def _build_up(run: Run, picked: Selection, own: bool) -> None:
         st.space("stretch")
         bins, scale = _switch("bins", "All 256", "Occupied"), _switch("counts", "Linear", "Log")
 
+    left, right = st.columns([10, 2.2], gap="medium")
+    with left:
+        chart(hans.pdf_chart(run, log=scale == "Log", occupied_only=bins == "Occupied"), "hans-pdf")
+    with right:
+        pick_core = (lambda click: selection.pick_core(round(click.y))) if own else None
+        chart(hans.cores_chart(run, picked=picked), "hans-cores", on_click=pick_core)
+
     counting = read_counting(run)
-
-    def frame(now: float) -> str:
-        left, right = st.columns([10, 2.2], gap="medium")
-        with left:
-            chart(charts.pdf_chart(run, now, scale == "Log", bins == "Occupied"), "hans-pdf")
-        with right:
-            chart(charts.cores_chart(run, now, picked), "hans-cores", on_click=_pick_core if own else None)
-        tiles, adds = counting.tile_end_us, counting.landed_us
-        return (
-            f"{np.count_nonzero(tiles <= now):,} of {counted(len(tiles), 'tile')} counted  \n"
-            f"{np.count_nonzero(adds <= now):,} of {counted(len(adds), 'atomic add')} landed"
+    moments, tiles, adds = counting.moments(run.time_us), counting.tile_end_us, counting.landed_us
+    frames = [
+        Frame(
+            now,
+            f"{np.count_nonzero(tiles <= now):,} of {counted(len(tiles), 'tile')} counted, "
+            f"{np.count_nonzero(adds <= now):,} of {counted(len(adds), 'atomic add')} landed",
+            {"hans-pdf": pdf, "hans-cores": cores},
         )
-
-    player.play(counting.moments(run.time_us), frame)
+        for now, (pdf, cores) in zip(moments, hans.restyles(run, moments), strict=True)
+    ]
+    player(frames, "hans-player")
 
 
 def _switch(name: str, *choices: str) -> str:
     return settings.choice(
         name, name, choices, choices[0], st.segmented_control, required=True, label_visibility="collapsed"
     )
-
-
-def _pick_core(click: Click) -> None:
-    selection.pick_core(round(click.y))
-    player.redraw_page()
 
 
 @st.cache_resource(show_spinner=False)

@@ -30,9 +30,9 @@ _FLOATS = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16)
 _TARGETS = (DType.BFLOAT16, DType.FLOAT16, DType.FLOAT32, DType.INT32, DType.INT16, DType.INT8, DType.UINT8)
 _MOST_VALUES = 1 << 18
 _EXAMPLES = {
-    "A tie": ("1.00390625", DType.BFLOAT16),
-    "A subnormal": ("1e-39", DType.BFLOAT16),
-    "A NaN that gets lost": ("0x7F800001", DType.BFLOAT16),
+    "Tie": ("1.00390625", DType.BFLOAT16),
+    "Subnormal": ("1e-39", DType.BFLOAT16),
+    "Lost NaN": ("0x7F800001", DType.BFLOAT16),
     "Overflow": ("65520", DType.FLOAT16),
     "Saturation": ("300.5", DType.INT8),
 }
@@ -45,7 +45,7 @@ def show() -> None:
         show_casts(values, target, answer)
     except Error as problem:
         show_problem(problem)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         _mask()
     with right:
@@ -56,7 +56,7 @@ def show() -> None:
 
 
 def _controls() -> tuple[NDArray[Any], DType]:
-    row = st.container(horizontal=True, vertical_alignment="bottom")
+    row = st.container(horizontal=True, vertical_alignment="top")
     with row:
         given = settings.choice(
             "values", "Values", ["Typed", "Sidebar's tensor"], "Typed", st.segmented_control, required=True
@@ -67,7 +67,7 @@ def _controls() -> tuple[NDArray[Any], DType]:
             return values, _target(DType.parse(values.dtype))
     with row:
         help = "One or several, such as 0.1, -1/3, 2^-130, nan, or bits as 0x7F800001."
-        text = settings.text("number", "Number", "3.14159265", help=help, width=190)
+        text = settings.text("number", "Number", "3.14159265", help=help, width=160)
         source = settings.choice("from", "From", _FLOATS, DType.FLOAT32, width=112)
         target = _target(source)
         st.pills("Examples", _EXAMPLES, key="example", on_change=_try_example)

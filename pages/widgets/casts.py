@@ -22,14 +22,14 @@ from pages.widgets import TERMS, Figure, chart, figure_row, headline, plain, sec
 
 _MOST_LISTED = 100
 _ROUNDS = {
-    CastMode.CAST_NONE: "as RINT, if at all",
-    CastMode.CAST_RINT: "nearest, ties to even",
-    CastMode.CAST_ROUND: "nearest, ties away",
+    CastMode.CAST_NONE: "as RINT",
+    CastMode.CAST_RINT: "ties to even",
+    CastMode.CAST_ROUND: "ties away from 0",
     CastMode.CAST_FLOOR: "down",
     CastMode.CAST_CEIL: "up",
     CastMode.CAST_TRUNC: "towards zero",
-    CastMode.CAST_ODD: "to an odd last bit",
-    None: "upstream's scalar code",
+    CastMode.CAST_ODD: "to odd",
+    None: "upstream's helper",
 }
 _COLUMN_HELP = {
     "Numbers": "The mode's number as a CastMode of tileop_common.h, and as a RoundMode of Ascend C.",
@@ -47,7 +47,7 @@ def show_casts(values: NDArray[Any], target: DType, answer: DeltaGenerator) -> N
     single = values.size == 1
     with answer:
         (_number_answer if single else _tensor_answer)(values, rounded)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         if single:
             section("Bits", "Bits that differ from those of CAST_RINT are outlined.")

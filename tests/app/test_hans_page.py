@@ -1,6 +1,3 @@
-import base64
-import json
-
 import numpy as np
 import pytest
 
@@ -14,14 +11,6 @@ def figures(app):
     return {metric.label: metric.value for metric in app.metric}
 
 
-def layers(app):
-    """The total height of each layer of the PDF chart."""
-    traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
-    return [
-        int(np.frombuffer(base64.b64decode(each["y"]["bdata"]), each["y"]["dtype"]).sum()) for each in traces
-    ]
-
-
 def test_a_constant_tensor_gives_figures_worked_by_hand(open_page):
     app = open_page("hans", data="constant", shape=65_536)
     shown = figures(app)
@@ -31,19 +20,19 @@ def test_a_constant_tensor_gives_figures_worked_by_hand(open_page):
     assert "65 % of its size, and 98 % of" in app.header[0].value
 
 
-def test_the_slider_shows_the_pdf_building_up(open_page):
-    app = open_page("hans", shape=65_536)
-    assert layers(app) == [65_536] * 3
-    steps = len(app.select_slider("player-time").options)
-
-    def at(step):
-        return layers(app.select_slider("player-time").set_value(step).run())[1:]
-
-    assert at(0) == [0, 0]
-    counted, landed = at(steps // 2)
-    assert 0 == landed < counted < 65_536
-    assert at(steps - 3)[1] == 32_768
-    assert "1 of 2 atomic adds landed" in app.main.caption[0].value
+def test_frames_are_the_charts_of_their_moments():
+    run = profile("hans_pdf", shape=65_536)
+    moments = read_counting(run).moments(run.time_us)
+    frames = hans.restyles(run, moments)
+    totals = [[sum(layer) for layer in pdf[0]["y"]] for pdf, _ in frames]
+    assert totals == sorted(totals)
+    assert [totals[0], totals[-3][1], totals[-1]] == [[0, 0], 32_768, [65_536, 65_536]]
+    for step in (len(moments) // 2, -3):
+        (pdf, pdf_traces), (cores, (core_trace,)) = frames[step]
+        assert pdf["y"] == [hans.pdf_chart(run, moments[step]).data[trace].y.tolist() for trace in pdf_traces]
+        bars = hans.cores_chart(run, moments[step]).data[core_trace]
+        assert cores["x"][0] == pytest.approx(bars.x, abs=1e-3)
+        assert cores["marker.color"][0] == list(bars.marker.color)
 
 
 @pytest.mark.parametrize(
@@ -93,14 +82,28 @@ def test_charts_need_a_hans_run():
         read_counting(profile("add", shape=8))
 
 
-def test_play_runs_to_the_end_and_a_click_picks_a_core(browse):
+def test_play_seek_and_pick_a_core(browse):
     page = browse("hans", shape=131_072)
+    slider = page.get_by_role("slider", name="Predicted time")
+
+    def expect_landed(values):
+        plot = "document.querySelector('.st-key-chart-hans-pdf .js-plotly-plot')"
+        page.wait_for_function(f"{plot}?._fullData?.[2].y.reduce((sum, y) => sum + y, 0) === {values}")
+
+    expect_landed(131_072)
     page.get_by_role("button", name="Play").click()
-    page.get_by_text("0 of 4 atomic adds landed").wait_for()
-    page.get_by_role("button", name="Pause").wait_for()
-    page.get_by_text("4 of 4 atomic adds landed").wait_for(timeout=90_000)
+    expect_landed(0)
     page.get_by_role("button", name="Play").wait_for()
+    expect_landed(131_072)
+
+    for _ in range(2):
+        slider.press("ArrowLeft")
+    page.get_by_text("3 of 4 atomic adds landed").wait_for()
+    expect_landed(3 * 32_768)
+
+    # The moment outlasts a redraw.
+    page.get_by_text("Log", exact=True).click()
     settle(page)
-    box = page.locator(".st-key-chart-hans-cores .point").nth(2).bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=80)
+    expect_landed(3 * 32_768)
+    page.locator(".st-key-chart-hans-cores .point").nth(2).click(force=True, delay=150)
     page.get_by_role("button", name="Core 2").wait_for()

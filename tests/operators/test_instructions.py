@@ -68,13 +68,14 @@ def test_hans_counting_is_read_back_from_the_trace(dtype):
     assert counting.passes.tolist() == [0 if tile.nbytes % 256 else tile.max() + 1 for tile in tiles]
     assert np.array_equal(counting.added, [np.bincount(half, minlength=256) for half in halves])
 
-    first_tile = counting.counted(counting.tile_end_us[0])[0]
-    assert np.array_equal(first_tile, np.bincount(tiles[0], minlength=256))
-    first, second = np.argsort(counting.landed_us)
-    assert not counting.landed(counting.landed_us[first] - 1e-6).any()
-    assert np.array_equal(counting.landed(counting.landed_us[first]), counting.added[first])
-    assert np.array_equal(counting.landed(counting.landed_us[second]), run.outputs["pdf"])
-    assert np.array_equal(counting.counted(run.time_us), counting.added)
+    by_symbol, by_core = counting.counted([0, counting.tile_end_us[0], run.time_us])
+    assert by_core[:, 0].tolist() == [0, 4096, 515 * 64]
+    assert np.array_equal(by_symbol[-1], run.outputs["pdf"])
+    first, second = np.sort(counting.landed_us)
+    before, one, both = counting.landed([first - 1e-6, first, second])
+    assert not before.any()
+    assert np.array_equal(one, counting.added[counting.landed_us.argmin()])
+    assert np.array_equal(both, run.outputs["pdf"])
 
 
 def test_ones_like_former_and_tail_cores():

@@ -1,40 +1,31 @@
-"""The HANS histogram as it builds up, what counting it costs, and what the codec makes of it."""
+"""The HANS histogram as it builds up."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from numpy.typing import NDArray
 
 from npuscope.analysis.wording import format_percent
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
 from npuscope.machine.isa import Pipe
-from npuscope.operators.hans_pdf.codec import CompressedSize, entropy_bits
 from npuscope.operators.hans_pdf.counting import read_counting
 from npuscope.operators.hans_pdf.tiling import BINS
 from npuscope.run import Run
+
+Restyle = tuple[dict[str, Any], list[int]]
+"""The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
 
 _COUNTED = theme.PIPE_COLOURS[Pipe.VECTOR]
 _LANDED = theme.PIPE_COLOURS[Pipe.MTE3]
 _TO_COME = theme.fade(theme.MUTED, 0.25)
 _NEGATIVE = BINS // 2
-_MOST_POINTS = 1024
-_MOST_TICKS = 16
-_PARTS = {
-    "Lower bytes": "All but the top byte of each value, stored unchanged",
-    "Top bytes": "As they are, as packed ranks, or at their entropy",
-    "Tails": "The header, and each core's final state, which holds its last ranks",
-    "Widths": "The bit width of each block of 64",
-}
-
-
-def _title(text: str) -> dict[str, Any]:
-    return {"text": text, "standoff": 10, "font": {"size": 12}}
+_MOST_TICKS = 12
 
 
 def pdf_chart(
@@ -42,13 +33,13 @@ def pdf_chart(
 ) -> go.Figure:
     """The 256 bins at a moment: what the cores have counted, and what has landed in the shared PDF."""
     counting = read_counting(run)
-    pdf, landed, counted = counting.pdf, counting.landed(time_us), counting.counted(time_us).sum(axis=0)
+    pdf, landed, counted = counting.pdf, counting.landed([time_us])[0], counting.counted([time_us])[0][0]
     starts, ranges = _symbol_labels(run.trace.tensors[0].dtype)
     symbols = np.flatnonzero(pdf) if occupied_only else np.arange(BINS)
     places = np.flatnonzero(pdf[symbols])
     hovers = [
-        f"<b>0x{symbol:02X}</b> · {ranges[symbol]}<br>{pdf[symbol]:,} values in the end, "
-        f"{format_percent(pdf[symbol] / pdf.sum())}<br>{counted[symbol]:,} counted, {landed[symbol]:,} landed"
+        f"<b>0x{symbol:02X}</b> · {ranges[symbol]}<br>{pdf[symbol]:,} values, "
+        f"{format_percent(pdf[symbol] / pdf.sum())} of all"
         for symbol in symbols[places]
     ]
     layers = [
@@ -56,7 +47,7 @@ def pdf_chart(
         ("Counted in a core", counted, _COUNTED),
         ("Landed in the PDF", landed, _LANDED),
     ]
-    ticks = np.arange(0, len(symbols), math.ceil(len(symbols) / _MOST_TICKS))
+    ticks = np.arange(0, len(symbols), math.ceil(len(symbols) / _MOST_TICKS) if occupied_only else 16)
     margin = max(0.5, (12 - len(symbols)) / 2)
     figure = theme.figure(
         330,
@@ -64,9 +55,8 @@ def pdf_chart(
         hovermode="x",
         hoverdistance=6,
         legend={"traceorder": "reversed", "itemclick": False, "itemdoubleclick": False},
-        uirevision=f"{log} {symbols.tobytes().hex()} {pdf.max()}",
         xaxis={
-            "title": _title("Top byte, and the value at which its range starts"),
+            "title": {"text": "Top byte, and the value at which its range starts", "standoff": 10},
             "range": (-margin, len(symbols) - 1 + margin),
             "tickvals": ticks,
             "ticktext": [f"{symbol:02X}<br>{starts[symbol]}" for symbol in symbols[ticks]],
@@ -76,7 +66,7 @@ def pdf_chart(
             "tickcolor": theme.MUTED,
         },
         yaxis={
-            "title": _title("Values"),
+            "title": {"text": "Values", "standoff": 10},
             "type": "log" if log else "linear",
             "range": (-0.3, math.log10(pdf.max()) * 1.14) if log else (0, pdf.max() * 1.1),
             "dtick": 1 if log else None,
@@ -151,12 +141,10 @@ def cores_chart(run: Run, time_us: float = math.inf, picked: Selection = NOTHING
     """How far each core has counted at a moment, and whose atomic add has landed."""
     counting = read_counting(run)
     cores = np.arange(len(counting.added))
-    shares = counting.counted(time_us).sum(axis=1) / counting.added.sum(axis=1)
+    shares = counting.counted([time_us])[1][0] / counting.added.sum(axis=1)
     tiles = np.bincount(counting.tile_core)
-    done = np.bincount(counting.tile_core[counting.tile_end_us <= time_us], minlength=len(cores))
     hovers = [
-        f"<b>Core {core}</b><br>{done[core]:,} of {tiles[core]:,} tiles counted<br>"
-        f"its add lands at {counting.landed_us[core]:,.2f} µs"
+        f"<b>Core {core}</b><br>{tiles[core]:,} tiles; its add lands at {counting.landed_us[core]:,.2f} µs"
         for core in cores
     ]
     figure = theme.figure(
@@ -166,14 +154,14 @@ def cores_chart(run: Run, time_us: float = math.inf, picked: Selection = NOTHING
         margin={"r": 18, "t": 38, "b": 62},
         hovermode="y",
         xaxis={
-            "title": _title("Share counted"),
+            "title": {"text": "Share counted", "standoff": 10},
             "tickformat": ".0%",
             "range": (0, 1),
             "dtick": 0.5,
             "fixedrange": True,
         },
         yaxis={
-            "title": _title("Core"),
+            "title": {"text": "Core", "standoff": 10},
             "range": (max(len(cores), 8) - 0.5, -0.5),
             "tickvals": cores[:: math.ceil(len(cores) / 8)],
             "showgrid": False,
@@ -187,109 +175,18 @@ def cores_chart(run: Run, time_us: float = math.inf, picked: Selection = NOTHING
     return figure.add_bar(x=shares, marker_color=colours, marker_opacity=opacity, hoverinfo="skip", **bar)
 
 
-def passes_chart(run: Run, picked: Selection = NOTHING) -> go.Figure:
-    """Passes over each tile, against the symbols that it holds. A point's customdata is its core and tile."""
+def restyles(run: Run, times_us: Sequence[float]) -> list[tuple[Restyle, Restyle]]:
+    """For each time, what turns `pdf_chart` and `cores_chart` into the charts of that moment."""
     counting = read_counting(run)
-    tiles = len(counting.passes)
-    group = math.ceil(tiles / _MOST_POINTS)
-    firsts = np.arange(0, tiles, group)
-    within_core = np.arange(tiles) - np.searchsorted(counting.tile_core, counting.tile_core)
-
-    def means(values: NDArray[Any]) -> NDArray[np.float64]:
-        return np.add.reduceat(values, firsts) / np.diff(firsts, append=tiles)
-
-    passes, distinct = means(counting.passes), means(counting.distinct)
-    places = np.column_stack([counting.tile_core[firsts], within_core[firsts]]).tolist()
-    scope = f" and the next {group - 1}, on average" if group > 1 else ""
-    hovers = [
-        f"<b>Core {core}, tile {tile}</b>{scope}<br>{found:.3g} distinct symbols, "
-        + (f"{made:.3g} passes" if made else "read value by value on the Scalar pipe")
-        for (core, tile), made, found in zip(places, passes, distinct, strict=True)
+    occupied = counting.pdf > 0
+    by_symbol, by_core = counting.counted(times_us)
+    counted, landed = by_symbol[:, occupied].tolist(), counting.landed(times_us)[:, occupied].tolist()
+    shares = np.round(by_core / counting.added.sum(axis=1), 3).tolist()
+    colours = np.where(counting.landed_us <= np.reshape(times_us, (-1, 1)), _LANDED, _COUNTED).tolist()
+    return [
+        (
+            ({"y": [counted[step], landed[step]]}, [1, 2]),
+            ({"x": [shares[step]], "marker.color": [colours[step]]}, [1]),
+        )
+        for step in range(len(times_us))
     ]
-    figure = theme.figure(
-        250,
-        barmode="overlay",
-        bargap=0.2 if tiles <= 64 else 0,
-        hovermode="x",
-        xaxis={
-            "title": _title("Tile of 4,096 values, in the tensor's order"),
-            "tickformat": ",d",
-        },
-        yaxis={
-            "title": _title("Passes"),
-            "rangemode": "tozero",
-            "fixedrange": True,
-        },
-    )
-    bar = {"x": firsts + (group - 1) / 2, "marker_line_width": 0}
-    hover = {"customdata": places, "hovertext": hovers, "hoverinfo": "text"}
-    figure.add_bar(y=passes, name="Passes", marker_color=theme.fade(_COUNTED, 0.35), **hover, **bar)
-    figure.add_bar(y=distinct, name="Distinct symbols", marker_color=_COUNTED, hoverinfo="skip", **bar)
-    if picked.core is not None:
-        own = np.flatnonzero(counting.tile_core == picked.core)
-        own = own if picked.tile is None else own[picked.tile :][:1]
-        outline = {"color": theme.ACCENT, "width": 2}
-        figure.add_shape(
-            type="rect", x0=own[0] - 0.5, x1=own[-1] + 0.5, y0=0, y1=1, yref="paper", line=outline
-        )
-    return figure
-
-
-def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
-    """The tensor as it is, as HANS stores it, and as an ideal coder of the top byte would."""
-    values = size.original - size.mantissa
-    rows = ("Original", "HANS", "Entropy limit")
-    parts = {
-        "Lower bytes": (theme.fade(theme.MUTED, 0.4), (size.mantissa,) * 3),
-        "Top bytes": (theme.ACCENT, (values, size.ranks, math.ceil(values * entropy_bits(pdf) / 8))),
-        "Tails": (theme.fade(theme.ACCENT, 0.5), (0, size.tails, 0)),
-        "Widths": (theme.CATEGORIES[1], (0, size.widths, 0)),
-    }
-    totals = np.sum([amounts for _, amounts in parts.values()], axis=0)
-    figure = theme.figure(
-        250,
-        barmode="stack",
-        bargap=0.42,
-        legend={"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
-        xaxis={
-            "title": _title("Share of the original size"),
-            "range": (0, 1.3 * totals.max() / size.original),
-            "tickvals": np.arange(0, 1.01, 0.25),
-            "tickformat": ".0%",
-            "showgrid": True,
-            "fixedrange": True,
-        },
-        yaxis={"autorange": "reversed", "fixedrange": True, "showgrid": False},
-    )
-    for name, (colour, amounts) in parts.items():
-        figure.add_bar(
-            y=rows,
-            x=np.divide(amounts, size.original),
-            name=name,
-            orientation="h",
-            marker={"color": colour, "line_width": 0},
-            hovertext=[f"<b>{name}</b>: {amount:,} bytes<br>{_PARTS[name]}" for amount in amounts],
-            hoverinfo="text",
-        )
-    for row, total in zip(rows, totals, strict=True):
-        figure.add_annotation(
-            text=f"{total:,} B", x=total / size.original, y=row, xanchor="left", xshift=4, showarrow=False
-        )
-    return figure
-
-
-def widths_chart(size: CompressedSize) -> go.Figure:
-    """How many bits a value the blocks of 64 are coded with."""
-    blocks = size.blocks_by_width[1:]
-    figure = theme.figure(
-        250,
-        xaxis={"title": _title("Bits a top byte"), "dtick": 1, "fixedrange": True},
-        yaxis={"title": _title("Blocks"), "tickformat": ".0%", "fixedrange": True},
-    )
-    return figure.add_bar(
-        x=np.arange(1, len(blocks) + 1),
-        y=blocks / blocks.sum(),
-        customdata=blocks,
-        marker={"color": theme.ACCENT, "line_width": 0},
-        hovertemplate="<b>%{x} bits</b><br>%{customdata:,} blocks, %{y:.1%}<extra></extra>",
-    )

@@ -1,5 +1,6 @@
 """How a run of `hans_pdf` arrived at its histogram, read from the trace alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,7 +22,7 @@ class Counting:
     """Each core counts its tiles into a private histogram, then adds that to the shared PDF."""
 
     found_us: NDArray[np.float64]
-    """When some values were counted, in rising order. The next three say where, which and how many."""
+    """When some values were counted. The next three say where, which and how many."""
     found_core: NDArray[np.int64]
     found_symbol: NDArray[np.int64]
     found_count: NDArray[np.int64]
@@ -45,18 +46,21 @@ class Counting:
         """The share of all passes that look for a symbol which the tile does not hold."""
         return float(1 - self.distinct[self.passes > 0].sum() / self.passes.sum())
 
-    def landed(self, time_us: float) -> NDArray[np.int64]:
-        """The shared PDF at a moment."""
-        return self.added[self.landed_us <= time_us].sum(axis=0)
+    def landed(self, times_us: Sequence[float]) -> NDArray[np.int64]:
+        """By time and symbol: the shared PDF."""
+        return (self.landed_us <= np.reshape(times_us, (-1, 1))) @ self.added
 
-    def counted(self, time_us: float) -> NDArray[np.int64]:
-        """By core and symbol: the private histograms at a moment."""
-        so_far = slice(np.searchsorted(self.found_us, time_us, side="right"))
-        cells = self.found_core[so_far] * BINS + self.found_symbol[so_far]
-        totals = np.bincount(cells, self.found_count[so_far], self.added.size)
-        return totals.astype(np.int64).reshape(self.added.shape)
+    def counted(self, times_us: Sequence[float]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The values counted so far, by time and symbol and by time and core. The times must rise."""
+        step, steps = np.searchsorted(times_us, self.found_us), len(times_us)
 
-    def moments(self, total_us: float, steps: int = 48) -> list[float]:
+        def totals(keys: NDArray[np.int64], length: int) -> NDArray[np.int64]:
+            gains = np.bincount(step * length + keys, self.found_count, (steps + 1) * length)
+            return gains.reshape(-1, length)[:steps].cumsum(axis=0).astype(np.int64)
+
+        return totals(self.found_symbol, BINS), totals(self.found_core, len(self.added))
+
+    def moments(self, total_us: float, steps: int = 64) -> list[float]:
         """Times worth stopping at. The adds land in a short burst at the end, so each gets its own stop."""
         landings = np.unique(self.landed_us)
         shown = landings[np.unique(np.linspace(0, len(landings) - 1, steps).round().astype(int))]
@@ -87,7 +91,6 @@ def _from_trace(run: Run) -> Counting:
     found = np.concatenate([gathers[hit], reads])
     symbols = trace.value[np.concatenate([compares[hit], reads])]
     counts = np.concatenate([trace.value[gathers[hit]], np.ones_like(reads)])
-    by_time = np.argsort(ends[found], kind="stable")
 
     adds, writes = rows(Op.STORE_PAD, trace.forms["atomic"] > 0), rows(Op.SET_VALUE)
     added = np.zeros((trace.cores, BINS), np.int64)
@@ -99,10 +102,10 @@ def _from_trace(run: Run) -> Counting:
     tile_ends = np.zeros(len(loads))
     np.maximum.at(tile_ends, tile_of_find, ends[found])
     return Counting(
-        found_us=ends[found][by_time],
-        found_core=trace.core_of(found)[by_time],
-        found_symbol=symbols[by_time],
-        found_count=counts[by_time],
+        found_us=ends[found],
+        found_core=trace.core_of(found),
+        found_symbol=symbols,
+        found_count=counts,
         added=added,
         landed_us=ends[adds],
         tile_core=trace.core_of(loads),

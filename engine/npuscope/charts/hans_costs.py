@@ -1,0 +1,132 @@
+"""What counting the HANS histogram costs, and what the codec makes of it."""
+
+import math
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from npuscope.charts import theme
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.machine.isa import Pipe
+from npuscope.operators.hans_pdf.codec import CompressedSize, entropy_bits
+from npuscope.operators.hans_pdf.counting import read_counting
+from npuscope.run import Run
+
+_COUNTED = theme.PIPE_COLOURS[Pipe.VECTOR]
+_MOST_POINTS = 1024
+_PARTS = {
+    "Low bytes": "All but the top byte of each value, stored unchanged",
+    "Top bytes": "As they are, as packed ranks, or at their entropy",
+    "Tails": "The header, and each core's final state, which holds its last ranks",
+    "Widths": "The bit width of each block of 64",
+}
+
+
+def passes_chart(run: Run, picked: Selection = NOTHING) -> go.Figure:
+    """Passes over each tile, against the symbols that it holds. A point's customdata is its core and tile."""
+    counting = read_counting(run)
+    tiles = len(counting.passes)
+    group = math.ceil(tiles / _MOST_POINTS)
+    firsts = np.arange(0, tiles, group)
+    within_core = np.arange(tiles) - np.searchsorted(counting.tile_core, counting.tile_core)
+
+    def means(values: NDArray[Any]) -> NDArray[np.float64]:
+        return np.add.reduceat(values, firsts) / np.diff(firsts, append=tiles)
+
+    passes, distinct = means(counting.passes), means(counting.distinct)
+    places = np.column_stack([counting.tile_core[firsts], within_core[firsts]]).tolist()
+    scope = f" and the next {group - 1}, on average" if group > 1 else ""
+    hovers = [
+        f"<b>Core {core}, tile {tile}</b>{scope}<br>{found:.3g} distinct symbols, "
+        + (f"{made:.3g} passes" if made else "read value by value on the Scalar pipe")
+        for (core, tile), made, found in zip(places, passes, distinct, strict=True)
+    ]
+    figure = theme.figure(
+        250,
+        barmode="overlay",
+        bargap=0.2 if tiles <= 64 else 0,
+        hovermode="x",
+        xaxis={
+            "title": {"text": "Tile of 4,096 values, in the tensor's order", "standoff": 10},
+            "tickformat": ",d",
+        },
+        yaxis={
+            "title": {"text": "Passes", "standoff": 10},
+            "rangemode": "tozero",
+            "fixedrange": True,
+        },
+    )
+    bar = {"x": firsts + (group - 1) / 2, "marker_line_width": 0}
+    hover = {"customdata": places, "hovertext": hovers, "hoverinfo": "text"}
+    figure.add_bar(y=passes, name="Passes", marker_color=theme.fade(_COUNTED, 0.35), **hover, **bar)
+    figure.add_bar(y=distinct, name="Distinct symbols", marker_color=_COUNTED, hoverinfo="skip", **bar)
+    if picked.core is not None:
+        own = np.flatnonzero(counting.tile_core == picked.core)
+        own = own if picked.tile is None else own[picked.tile :][:1]
+        outline = {"color": theme.ACCENT, "width": 2}
+        figure.add_shape(
+            type="rect", x0=own[0] - 0.5, x1=own[-1] + 0.5, y0=0, y1=1, yref="paper", line=outline
+        )
+    return figure
+
+
+def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
+    """The tensor as it is, as HANS stores it, and as an ideal coder of the top byte would."""
+    values = size.original - size.mantissa
+    rows = ("Original", "HANS", "Entropy limit")
+    parts = {
+        "Low bytes": (theme.fade(theme.MUTED, 0.4), (size.mantissa,) * 3),
+        "Top bytes": (theme.ACCENT, (values, size.ranks, math.ceil(values * entropy_bits(pdf) / 8))),
+        "Tails": (theme.fade(theme.ACCENT, 0.5), (0, size.tails, 0)),
+        "Widths": (theme.CATEGORIES[1], (0, size.widths, 0)),
+    }
+    totals = np.sum([amounts for _, amounts in parts.values()], axis=0)
+    figure = theme.figure(
+        250,
+        barmode="stack",
+        bargap=0.42,
+        legend={"xref": "container", "traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
+        xaxis={
+            "title": {"text": "Share of the original size", "standoff": 10},
+            "range": (0, 1.3 * totals.max() / size.original),
+            "tickvals": np.arange(0, 1.01, 0.25),
+            "tickformat": ".0%",
+            "showgrid": False,
+            "fixedrange": True,
+        },
+        yaxis={"autorange": "reversed", "fixedrange": True, "showgrid": False},
+    )
+    for name, (colour, amounts) in parts.items():
+        figure.add_bar(
+            y=rows,
+            x=np.divide(amounts, size.original),
+            name=name,
+            orientation="h",
+            marker={"color": colour, "line_width": 0},
+            hovertext=[f"<b>{name}</b>: {amount:,} bytes<br>{_PARTS[name]}" for amount in amounts],
+            hoverinfo="text",
+        )
+    for row, total in zip(rows, totals, strict=True):
+        figure.add_annotation(
+            text=f"{total:,} B", x=total / size.original, y=row, xanchor="left", xshift=4, showarrow=False
+        )
+    return figure
+
+
+def widths_chart(size: CompressedSize) -> go.Figure:
+    """How many bits a value the blocks of 64 are coded with."""
+    blocks = size.blocks_by_width[1:]
+    figure = theme.figure(
+        250,
+        xaxis={"title": {"text": "Bits a top byte", "standoff": 10}, "dtick": 1, "fixedrange": True},
+        yaxis={"title": {"text": "Blocks", "standoff": 10}, "tickformat": ".0%", "fixedrange": True},
+    )
+    return figure.add_bar(
+        x=np.arange(1, len(blocks) + 1),
+        y=blocks / blocks.sum(),
+        customdata=blocks,
+        marker={"color": theme.ACCENT, "line_width": 0},
+        hovertemplate="<b>%{x} bits</b><br>%{customdata:,} blocks, %{y:.1%}<extra></extra>",
+    )
