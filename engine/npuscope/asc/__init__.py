@@ -5,7 +5,7 @@ These are signatures for editors, type checkers and the compiler. Python never r
 
 # ruff: noqa: F401
 from npuscope.asc import adv, reg
-from npuscope.asc.composites import bilinear_interpolation, transpose
+from npuscope.asc.composites import LocalMemAllocator, bilinear_interpolation, sync_all, transpose
 from npuscope.asc.copies import (
     data_cache_clean_and_invalid,
     data_copy,
@@ -135,10 +135,15 @@ from npuscope.asc.queues import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
 from npuscope.asc.scalars import (
     Array,
     array,
+    ascend_is_aic,
+    ascend_is_aiv,
     bit_cast,
     get_block_idx,
     get_block_num,
     get_data_block_size_in_bytes,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
     number,
     range,
     scalar_cast,
@@ -146,7 +151,7 @@ from npuscope.asc.scalars import (
     trap,
 )
 from npuscope.asc.structs import Field, Struct, StructField
-from npuscope.asc.sync import pipe_barrier, set_flag, sync_all, wait_flag
+from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
 from npuscope.asc.tensors import (
     BaseTensor,
     GlobalAddress,

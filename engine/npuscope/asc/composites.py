@@ -3,18 +3,23 @@
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
 
+from npuscope.asc.copies import data_copy
 from npuscope.asc.crosslane import trans_data_to_5hd
+from npuscope.asc.datatypes import DataType, int32
 from npuscope.asc.elementwise import add, copy, muls
-from npuscope.asc.enums import HardEvent, PipeID, TransposeType
+from npuscope.asc.enums import HardEvent, PipeID, TPosition, TransposeType
 from npuscope.asc.intrinsic import Mask, instruction
 from npuscope.asc.params import BinaryRepeatParams, CopyRepeatParams, TransDataTo5HDParams, TransposeParamsExt
 from npuscope.asc.queues import get_tpipe_ptr
+from npuscope.asc.scalars import get_block_idx, get_block_num
 from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
-from npuscope.asc.tensors import LocalTensor
-from npuscope.machine.isa import Op
+from npuscope.asc.tensors import GlobalTensor, LocalTensor
+from npuscope.machine.isa import BLOCK, Op
 
 _HALVES = 16
 """16-bit elements in a block."""
+_WORDS = 8
+"""32-bit elements in a block."""
 _BLOCKS = 8
 """Blocks in a repeat."""
 
@@ -24,6 +29,57 @@ def flag_pair(event: HardEvent) -> None:
     event_id = get_tpipe_ptr().fetch_event_id(event)
     set_flag(event, event_id)
     wait_flag(event, event_id)
+
+
+@instruction(Op.SYNC_ALL)
+def _sync_all() -> None: ...
+
+
+def sync_all(
+    gm_workspace: GlobalTensor | None = None,
+    ub_workspace: LocalTensor | None = None,
+    used_cores: int = 0,
+    is_aiv_only: bool = True,
+) -> None:
+    """Drain every pipe, then wait until every core of the launch has done so.
+
+    With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
+    """
+    if gm_workspace is None or ub_workspace is None:
+        _sync_all()
+        return
+    shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
+    cores, own = used_cores if used_cores else get_block_num(), shared[_WORDS * get_block_idx() :]
+    pipe_barrier(PipeID.PIPE_ALL)
+    data_copy(seen, own, _WORDS)
+    flag_pair(HardEvent.MTE2_S)
+    meeting = seen.get_value(0) + 1
+    seen.set_value(0, meeting)
+    flag_pair(HardEvent.S_MTE3)
+    data_copy(own, seen, _WORDS)
+    pipe_barrier(PipeID.PIPE_ALL)
+    arrived = 0
+    while arrived < cores:
+        data_copy(seen, shared, _WORDS * cores)
+        flag_pair(HardEvent.MTE2_S)
+        arrived = 0
+        for core in range(cores):
+            arrived += seen.get_value(_WORDS * core) >= meeting
+
+
+class LocalMemAllocator:
+    """Places tensors one after another from UB address 0, for kernels without a TPipe."""
+
+    def __init__(self) -> None:
+        self._next = 0
+
+    def get_cur_addr(self) -> int:
+        return self._next
+
+    def alloc(self, pos: TPosition, data_type: DataType, tile_size: int) -> LocalTensor:
+        address = self._next
+        self._next += (tile_size * data_type.sizeof() + BLOCK - 1) // BLOCK * BLOCK
+        return LocalTensor(data_type, pos, address, tile_size)
 
 
 @instruction(Op.TRANSPOSE)

@@ -32,6 +32,28 @@ def get_data_block_size_in_bytes() -> int:
     return BLOCK
 
 
+def ascend_is_aiv() -> bool:
+    """Every core of a vector kernel is a vector core."""
+    return True
+
+
+def ascend_is_aic() -> bool:
+    return False
+
+
+def get_sub_block_idx() -> int:
+    """In a vector kernel each block is one core."""
+    return 0
+
+
+def get_sub_block_num() -> int:
+    return 1
+
+
+def get_task_ratio() -> int:
+    return 1
+
+
 def number(value: float, dtype: DataType) -> Any:
     """`value` as a scalar of `dtype`, converted as C does: integers wrap, and floats truncate to them.
 

@@ -18,8 +18,3 @@ def wait_flag(event: HardEvent, event_id: int = 0) -> None:
 @instruction(Op.PIPE_BARRIER)
 def pipe_barrier(pipe: PipeID) -> None:
     """Make later work on `pipe` wait for earlier work on it. PIPE_ALL drains every pipe."""
-
-
-@instruction(Op.SYNC_ALL)
-def sync_all(is_aiv_only: bool = True) -> None:
-    """Drain every pipe, then wait until every core of the launch has done so."""

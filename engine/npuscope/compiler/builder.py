@@ -78,6 +78,7 @@ class Builder:
         self.sites: dict[Site, int] = {}
         self.variable = ""
         """The name that the value being computed is about to get."""
+        self.auto_sync = True
         self.insert_sync: bool | None = None
         self.in_vector_function = False
         self.vector_registers = 0

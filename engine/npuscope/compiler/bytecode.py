@@ -90,9 +90,9 @@ PATCH = np.dtype([("field", np.uint32), ("register", np.uint32)])
 DISCARD, BLOCK_INDEX, BLOCK_COUNT, FIRST_FREE = 0, 2, 3, 4
 """Fixed registers. Results that nobody reads go to DISCARD and the register after it."""
 
-FRAME = np.dtype([(name, np.int64) for name in ("at", "cost", "fuel", "reads")], align=True)
-"""Where a core's program stands. It pauses at a backward jump once `fuel` operations have run. `cost` is the
-work since its last call; `reads` counts the calls whose result it took."""
+FRAME = np.dtype([(name, np.int64) for name in ("at", "cost", "fuel", "loop", "reads")], align=True)
+"""Where a core's program stands. It pauses at a backward jump, `loop`, once `fuel` operations have run.
+`cost` is the work since its last call; `reads` counts the calls whose result it took."""
 
 TRAPPED = -1
 """What the interpreter returns, instead of a Status, when the operation at `at` cannot be done."""

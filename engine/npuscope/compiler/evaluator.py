@@ -199,6 +199,7 @@ class Evaluator(Expressions):
     def _Return(self, node: ast.Return) -> None:
         if None in self.frame.loops:
             raise Refusal("`return` cannot leave a vector function. Move it after the `with` block.")
+        self.b.variable = self.frame.result_name
         value = self.visit(node.value) if node.value else None
         self.frame.returns += flow.leave(self.b, value)
 
@@ -255,6 +256,8 @@ class Evaluator(Expressions):
 
     def _bind(self, function: Function, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
         spec, title = function.node.args, function.node.name
+        if title == "__init__" and arguments:
+            title = describe(arguments[0]).removeprefix("a ")
         if spec.vararg or spec.kwarg:
             raise Refusal(f"{title} has *args or **kwargs, which kernels do not support. Pass a tuple.")
         positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
@@ -290,7 +293,7 @@ class Evaluator(Expressions):
                 f"Calls nest more than {bounds.CALL_DEPTH} deep here. Recursion must end at compile time."
             )
         b, before = self.b, self.b.state
-        frame = Frame(function.scope, Object(function))
+        frame = Frame(function.scope, Object(function), result_name=b.variable)
         for name, value in arguments.items():
             # Library code is written for Python's integers, which do not wrap at 8 or 32 bits.
             if function.scope.is_library and is_integer(value) and not is_constant(value):

@@ -67,7 +67,7 @@ class _Block:
 
     def _check_progress(self) -> None:
         """The fuel stays spent while this watches, so the program stops at every backward jump."""
-        at = int(self.frame["at"])
+        at = int(self.frame["loop"])
         state = (at, int(self.frame["reads"]), self.registers.tobytes())
         if state in self.seen:
             message = "This loop never ends: a pass changes no variable and reads no memory. Check its exit."

@@ -103,7 +103,7 @@ def interpret(
             if span >= 0:
                 fuel -= span + 1
                 if fuel <= 0:
-                    status = Status.PAUSE.value
+                    frame.loop, status = dst + span, Status.PAUSE.value
                     break
             continue
 

@@ -7,6 +7,7 @@ import ast
 import importlib
 import inspect
 import math
+from collections import ChainMap
 from enum import Enum
 from functools import cache, lru_cache
 from types import FunctionType, ModuleType
@@ -17,14 +18,13 @@ import numpy as np
 from npuscope import asc
 from npuscope.asc.launcher import JitFunction
 from npuscope.compiler.lowering import is_built_in
+from npuscope.compiler.unsupported import why_not
 from npuscope.compiler.values import Class, Foreign, Function, Member, Refusal, Unusable
-from npuscope.errors import did_you_mean
 
 _PACKAGES = {"asc": "npuscope.asc", "npuscope.asc": "npuscope.asc", "npuscope.tileop": "npuscope.tileop"}
 _INSIDE = tuple(f"{package}." for package in _PACKAGES.values())
 _PYASC_PATHS = {"language", "core", "basic", "fwk", "dtype", "struct", "types", "tensor", "KnownTypes"}
 """pyasc's subpackages, whose contents are all at the top of `asc`."""
-_CUBE_WORDS = ("matmul", "mmad", "fixpipe", "load_data", "loaddata", "cube", "nd2nz", "nz2nd", "aipp", "hf32")
 _MATH = ("e", "inf", "nan", "pi", "ceil", "floor", "gcd", "exp", "log", "log2", "sqrt", "prod")
 
 
@@ -61,13 +61,7 @@ def attribute(module: ModuleType | Foreign, name: str) -> Any:
         return Foreign(f"asc.{name}")
     if name in exports(module):
         return _LIBRARY.convert(getattr(module, name))
-    title = f"{module.__name__.removeprefix('npuscope.')}.{name}"
-    if any(word in name.lower() for word in _CUBE_WORDS):
-        raise Refusal(
-            f"{title} belongs to the Cube unit, and npuscope models vector kernels only. "
-            "The nearest vector calls are asc.mul_add_dst and asc.reduce_sum."
-        )
-    raise Refusal(f"{title} is not supported.{did_you_mean(name, exports(module))}")
+    raise Refusal(why_not(module.__name__.removeprefix("npuscope."), name, exports(module)))
 
 
 class Converter:
@@ -153,10 +147,11 @@ class _LiveScope:
         return [*self._cells, *self._function.__globals__]
 
     def _look_up(self, name: str) -> Any:
+        # A local class that only an annotation names is not in the closure.
+        annotated = {x.__name__: x for x in self._function.__annotations__.values() if isinstance(x, type)}
+        if name not in self._cells:
+            return self._converter.convert(ChainMap(self._function.__globals__, annotated)[name])
         try:
-            value = (
-                self._cells[name].cell_contents if name in self._cells else self._function.__globals__[name]
-            )
+            return self._converter.convert(self._cells[name].cell_contents)
         except ValueError:
             raise KeyError(name) from None
-        return self._converter.convert(value)

@@ -15,6 +15,7 @@ from npuscope.compiler.arithmetic import type_of
 from npuscope.compiler.builder import Builder
 from npuscope.compiler.flow import Edge, Loop
 from npuscope.compiler.lowering import NUMBER_METHODS, PYTHON_BUILT_INS, dtype_of
+from npuscope.compiler.unsupported import CUBE
 from npuscope.compiler.values import (
     Class,
     Deferred,
@@ -44,6 +45,7 @@ class Frame:
     scope: Scope
     variables: Object
     before: int | None = None
+    result_name: str = ""
     returns: list[Edge] = field(default_factory=list)
     loops: list[Loop | None] = field(default_factory=list)
     """None marks a vector function, which nothing may jump out of."""
@@ -173,8 +175,7 @@ class Names:
         if name in choices:
             return self.resolve(choices[name], name)
         if isinstance(owner, type) and not _CUBE_MEMBERS.isdisjoint(name.split("_")):
-            reason = "belongs to the Cube unit, and npuscope models vector kernels only"
-            raise Refusal(f"{owner.__name__}.{name} {reason}.{did_you_mean(name, choices)}")
+            raise Refusal(f"{owner.__name__}.{name} {CUBE}.{did_you_mean(name, choices)}")
         raise Refusal(f"{name} is not supported on {describe(owner)}.{did_you_mean(name, choices)}")
 
     def bound(self, instance: Object, member: Any, name: str) -> Any:

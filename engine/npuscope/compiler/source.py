@@ -58,6 +58,7 @@ class KernelSource:
         node = self._function.node
         evaluator = Evaluator(self._function.scope)
         b, scalars = evaluator.b, list[int]()
+        b.auto_sync = self.auto_sync
         b.insert_sync = None if self._insert_sync is None else bool(self._insert_sync)
         b.place = Site(self.file, node.lineno)
         with _refusing(self.file, node.lineno):
@@ -102,7 +103,7 @@ def parse(text: str, file: str, entry: str | None = None) -> KernelSource:
     else:
         matches = [name for name in kernels if entry in (name, name.rpartition(".")[2])]
         if not matches:
-            hint = did_you_mean(entry, kernels) or f" It has {', '.join(launched)}."
+            hint = did_you_mean(str(entry), kernels) or f" It has {', '.join(launched)}."
             raise InputError(f"{file} has no kernel named {entry}.{hint}")
     if len(matches) > 1 and entry not in matches:
         raise InputError(f"{file} has several kernels. Choose the entry from {', '.join(matches)}.")

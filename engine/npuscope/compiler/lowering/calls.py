@@ -53,7 +53,7 @@ def hand_over(b: Builder, pipe: Pipe, *tensors: Any) -> None:
         issue(b, Op.WAIT_FLAG, mode=code, count=flag)
         done = flow.leave(b)
         flow.join(b, same)
-        if pipe is Pipe.MTE2:
+        if pipe is Pipe.MTE2 or (pipe is Pipe.VECTOR and not b.auto_sync):
             issue(b, Op.PIPE_BARRIER, mode=pipe)
         flow.join(b, done + flow.leave(b) + unused)
         b.emit(Code.STORE, b.constant(pipe + 1), 0, tracker, 1)

@@ -1,0 +1,33 @@
+"""Why a name of pyasc's is refused, and what comes nearest."""
+
+import re
+from collections.abc import Iterable
+
+from npuscope.errors import did_you_mean
+
+CUBE = "belongs to the Cube unit, and npuscope models vector kernels only"
+
+_REASONS = {
+    "matmul|mmad|fixpipe|load_?data|cube|nd2nz|nz2nd|aipp|hf32|co12|mm_layout": (
+        f"{CUBE}. The nearest vector calls are asc.mul_add_dst and asc.reduce_sum"
+    ),
+    "^print|^dump_|^metrics_prof": "is a debugging call that is not modelled. Keep the value with set_value",
+    "^(add|sub|fused_mul_add)_(deq_)?relu|^mul_cast$|^cast_deq$": (
+        "is a fused instruction that is not modelled. Write its steps with asc.add, asc.relu and asc.cast"
+    ),
+    "^cross_core_|^ib_|^notify_next|^wait_pre": "is not modelled. Cores can meet at asc.sync_all",
+    "sort|^proposal_": "belongs to the sorting unit, which is not modelled. asc.reduce_max finds the largest",
+    "_cmp_mask$": "uses the compare register, which is not modelled. Give asc.compare a dst for asc.select",
+    "^(scatter|gatherb)$": "is not modelled. The nearest call is asc.gather",
+    "pool|stack_buffer": "is not modelled. Take the memory with asc.TBuf or asc.LocalTensorAuto",
+    "tensordesc": "is not supported. Pass each tensor as an asc.GlobalAddress",
+    "workspace": "is not supported. Pass a workspace as an asc.GlobalAddress",
+    "^inline$": "inserts C++, which a Python kernel cannot run. Write the calls in Python",
+}
+
+
+def why_not(module: str, name: str, supported: Iterable[str]) -> str:
+    for pattern, reason in _REASONS.items():
+        if re.search(pattern, name.lower()):
+            return f"{module}.{name} {reason}."
+    return f"{module}.{name} is not supported.{did_you_mean(name, supported)}"
