@@ -8,6 +8,7 @@ from npuscope.limits import Limits
 
 if TYPE_CHECKING:
     from npuscope.launch import Kernel, load
+    from npuscope.launchfile import open_launch
     from npuscope.operators import profile
     from npuscope.run import Run
     from npuscope.timing.chip import Chip, chip
@@ -23,6 +24,7 @@ __all__ = [
     "SourceError",
     "chip",
     "load",
+    "open_launch",
     "profile",
 ]
 
@@ -32,6 +34,7 @@ _HOMES = {
     "chip": "timing.chip",
     "Kernel": "launch",
     "load": "launch",
+    "open_launch": "launchfile",
     "profile": "operators",
     "Run": "run",
 }

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from npuscope import compiler
 from npuscope.analysis.findings import deadlock
+from npuscope.analysis.verify import Tolerance
 from npuscope.errors import InputError, KernelFault, did_you_mean
 from npuscope.limits import Limits
 from npuscope.machine.driver import execute
@@ -121,6 +122,7 @@ def run_kernel(
     progress: Progress | None = None,
     outputs: Sequence[str] | None = None,
     reference: Reference | None = None,
+    tolerance: Tolerance | None = None,
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
     operator: Operator | None = None,
@@ -156,6 +158,7 @@ def run_kernel(
         knobs=knobs or {},
         operator=operator,
         reference=reference,
+        tolerance=tolerance,
         fault=execution.fault,
     )
     if fault := run.fault or deadlock(trace, run.timeline):

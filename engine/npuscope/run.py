@@ -48,6 +48,8 @@ class Run:
     knobs: Mapping[str, Any] = field(default_factory=dict)
     operator: Operator | None = None
     reference: Reference | None = None
+    tolerance: verify.Tolerance | None = None
+    """How far an output may be from the reference. Without one, every bit must agree."""
     fault: Finding | None = None
     """What stopped the machine, if the trace is cut short."""
 
@@ -61,12 +63,16 @@ class Run:
         return float(self.timeline.time_us)
 
     @cached_property
+    def expected(self) -> Arrays:
+        """The outputs that the reference gives; none without one."""
+        return {} if self.reference is None else self.reference(self.inputs)
+
+    @cached_property
     def verified(self) -> bool | None:
-        """Whether every output equals the NumPy reference bit for bit; None without a reference."""
+        """Whether the outputs match the reference, within the tolerance; None without a reference."""
         if self.reference is None:
             return None
-        expected = self.reference(self.inputs)
-        return all(verify.same_bits(array, expected[name]) for name, array in self.outputs.items())
+        return all(verify.matches(self.outputs[name], x, self.tolerance) for name, x in self.expected.items())
 
     @cached_property
     def verdict(self) -> verdict.Verdict:

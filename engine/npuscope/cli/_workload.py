@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from npuscope.formats.tensors import StoredTensor
     from npuscope.operators import Operator
+    from npuscope.recipe import Recipe
     from npuscope.run import Run
 
 _MODEL = re.compile(r"(https://)?huggingface\.co/.+|\w[\w.-]*/[\w.-]+")
@@ -26,7 +27,7 @@ _AMOUNT = re.compile(r"(\d+\.?\d*(?:e\d+)?) ?(?:([kmgt])(i)?)?b?")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("operator", metavar="OPERATOR", help="a built-in operator, such as hans_pdf or add")
+    add("operator", metavar="OPERATOR|LAUNCH.toml", help="a built-in operator, such as add, or a launch file")
     add("--shape", help="of seeded inputs, such as 4096x4096")
     add("--dtype", help="of seeded inputs, such as bf16")
     add("--seed", type=int, default=0, help="of seeded inputs (default: 0)")
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tensor", action="append", default=[], metavar="NAME", help="which tensor, for each input")
     add("--prefix", action="store_true", help="use the longest start of the input that the operator takes")
     add("--chip", metavar="ID", help="such as 910b3 or 950pr, or a profile's path (default: the operator's)")
-    add("--l2", type=str.lower, default="cold", metavar="STATE", help="cold (the default), warm or dirty")
+    add("--l2", type=str.lower, metavar="STATE", help="cold (the default), warm or dirty")
     add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob, such as cores=8")
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
     add_limit_argument(parser)
@@ -58,31 +59,65 @@ def add_limit_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def profile(arguments: argparse.Namespace, progress: Callable[[float], None] | None) -> Run:
-    from npuscope import operators
-
-    operator = operators.find_operator(arguments.operator)
     limits = Limits(**limit_changes(arguments.limit))
-    knobs = _settings("--set", arguments.set, [knob.name for knob in operator.knobs])
-    return operators.profile(
-        operator.name,
+    return recipe(arguments, limits).run(limits=limits, strict=arguments.strict, progress=progress)
+
+
+def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
+    """The operator or launch file, with the knobs, chip and L2 that the options give."""
+    if arguments.operator.lower().endswith(".toml") or _is_file(arguments.operator):
+        chosen = _launch_recipe(arguments)
+    else:
+        chosen = _operator_recipe(arguments, limits)
+    chosen = chosen.changed(chip=arguments.chip, l2=arguments.l2)
+    return chosen.changed(_settings("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
+
+
+def _is_file(argument: str) -> bool:
+    """A bare word is an operator, whatever files lie about."""
+    return "." in argument and os.path.isfile(argument)
+
+
+def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
+    from npuscope.operators import find_operator
+    from npuscope.recipe import OperatorRecipe
+    from npuscope.timing.chip import chip
+
+    operator = find_operator(arguments.operator)
+    return OperatorRecipe(
+        operator_name=operator.name,
+        chip=chip(operator.default_chip),
         shape=None if arguments.shape is None else parse_shape(arguments.shape),
         dtype=arguments.dtype,
         data=_data(arguments, operator, limits),
         seed=arguments.seed,
-        chip=arguments.chip,
-        l2=arguments.l2,
-        strict=arguments.strict,
-        limits=limits,
-        progress=progress,
-        **knobs,
     )
+
+
+def _launch_recipe(arguments: argparse.Namespace) -> Recipe:
+    from npuscope.launchfile import open_launch
+
+    launch = open_launch(arguments.operator)
+    if arguments.input or arguments.tensor or arguments.prefix or arguments.seed:
+        raise InputError(
+            "A launch file gives its own tensors: leave out --input, --tensor, --prefix and --seed."
+        )
+    names = [knob.name for knob in launch.knobs()]
+    given = {name: text for name in ("shape", "dtype") if (text := getattr(arguments, name)) is not None}
+    for name in given.keys() - set(names):
+        raise InputError(
+            f"{launch.name} has no parameter {name} for --{name}. --set takes {', '.join(names)}."
+        )
+    return launch.changed(given)
 
 
 def _settings(option: str, pairs: Sequence[str], names: Collection[str]) -> dict[str, Any]:
     settings = {}
+    spellings = {name.lower(): name for name in names}
     for pair in pairs:
         name, equals, value = pair.partition("=")
-        name = name.strip().lower().replace("-", "_")
+        name = name.strip().replace("-", "_")
+        name = name if name in names else spellings.get(name.lower(), name.lower())
         if not equals:
             raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
         if name not in names:

@@ -1,4 +1,4 @@
-"""Profile an operator, and print a report or JSON."""
+"""Profile an operator or a launch file, and print a report or JSON."""
 
 from __future__ import annotations
 

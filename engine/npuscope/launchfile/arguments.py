@@ -30,10 +30,13 @@ def check_names(scope: Scope, signature: Sequence[Parameter]) -> None:
 
 def scalars(scope: Scope, signature: Sequence[Parameter]) -> dict[str, Any]:
     """Each from `[scalars]`, else the parameter of its name, else the operator's tiling."""
-    plan = scope.host()[1] if scope.operator else None
-    hosted = {"tiling": plan.tiling, **plan.scalars} if plan else {}
     others = [each for each in signature if each.name not in scope.tensor_names]
-    return _fields(scope, ("scalars",), others, scope.document.table("scalars"), hosted)
+    return _fields(scope, ("scalars",), others, scope.document.table("scalars"), from_host(scope))
+
+
+def from_host(scope: Scope) -> dict[str, Any]:
+    plan = scope.host()[1] if scope.operator else None
+    return {"tiling": plan.tiling, **plan.scalars} if plan else {}
 
 
 def _fields(
@@ -71,6 +74,12 @@ def _typed(value: Any) -> Any:
     return DType.parse(value).numpy if isinstance(value, str) else value
 
 
+def operator_tensors(scope: Scope) -> tuple[str, ...]:
+    """Those that a kernel must take, to stand in for the operator's own."""
+    operator = scope.operator
+    return (*(operator.inputs if operator.reads_data else ()), *operator.outputs) if operator else ()
+
+
 def output_names(scope: Scope) -> list[str]:
     implied = scope.operator.outputs if scope.operator else ()
     return [
@@ -88,7 +97,8 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     needed = sum(math.prod(scope.shape(name)) * scope.dtype(name).size for name in own)
     if needed > limits.tensor_bytes:
         raise InputError(
-            f"The tensors take {needed:,} bytes, and the limit is {limits.tensor_bytes:,}. Use smaller shapes."
+            f"The tensors take {needed:,} bytes, and the limit is {limits.tensor_bytes:,}. "
+            "Use smaller shapes."
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)
     outputs = output_names(scope)

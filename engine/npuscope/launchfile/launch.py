@@ -10,6 +10,7 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
+from npuscope.analysis.verify import Tolerance
 from npuscope.errors import InputError
 from npuscope.launch import Kernel, run_kernel
 from npuscope.launchfile import arguments, reference, schema, sources, tensors
@@ -30,6 +31,8 @@ def open_launch(path: str | PathLike[str]) -> LaunchFile:
     if not isinstance(path, str | PathLike):
         raise InputError(f"open_launch takes the path of a launch file, not {type(path).__name__}.")
     file = Path(expanduser(path))
+    if sources.is_kernel(file.name):
+        raise InputError(f'{path} is a kernel. Write a launch file for it, with source = "{file.name}".')
     return parse_launch(read_text(file, schema.CHARACTERS), str(path), Access(file.absolute().parent))
 
 
@@ -108,6 +111,9 @@ class LaunchFile(Recipe):
         names = [each.name for each in source.parameters]
         arrays = {name: array for name, array in arguments.arrays(scope, limits).items() if name in names}
         outputs = [name for name in arguments.output_names(scope) if name in names]
+        if scope.operator and (lacking := [x for x in arguments.operator_tensors(scope) if x not in names]):
+            reason = f"{scope.operator.name} has the tensor {lacking[0]}, which this kernel does not take."
+            raise self.document.error(("operator",), reason)
         derived = {name: value for name, value in values.items() if scope.is_derived(name)}
         job, plan = scope.host() if scope.operator else (None, None)
         return run_kernel(
@@ -123,6 +129,7 @@ class LaunchFile(Recipe):
             reference=self._reference(
                 scope, outputs, values | scalars | dict.fromkeys(set(arrays) - set(outputs)), limits
             ),
+            tolerance=_tolerance(scope),
             tiling=(plan.tiling if plan else {}) | derived,
             knobs={"cores": cores, **(job.knobs if job else {})}
             | {name: value for name, value in values.items() if name not in derived},
@@ -157,9 +164,9 @@ def _check_requirements(scope: Scope) -> None:
                 raise InputError(f"These settings do not meet {condition}.")
 
 
-def _tolerance(scope: Scope) -> dict[str, float]:
+def _tolerance(scope: Scope) -> Tolerance | None:
     with scope.document.at("tolerance"):
         given = scope.value(dict(scope.document.table("tolerance")))
         if not all(isinstance(each, int | float) and each >= 0 for each in given.values()):
             raise InputError("rtol and atol are numbers from 0 up.")
-    return given
+    return Tolerance(**given) if given else None

@@ -28,7 +28,7 @@ WORK = 1_000_000
 _KINDS: dict[type, Kind] = {bool: "bool", int: "int", float: "float", str: "dtype", tuple: "axes"}
 _TENSOR_FACTS = ("shape", "size", "dtype")
 _SPELLED_SHAPE = re.compile(r"\s*\d+(\s*[x×X]\s*\d+)+\s*")
-_DTYPES = tuple(str(each) for each in DType if each is not DType.INT4)
+DTYPES = tuple(str(each) for each in DType if each is not DType.INT4)
 
 
 class Scope:
@@ -142,7 +142,7 @@ class Scope:
         if (constant := expressions.constant(name)) is not None:
             return constant
         facts = [f"{tensor}.{fact}" for tensor in self.tensor_names for fact in _TENSOR_FACTS]
-        hint = did_you_mean(name, [*self.parameters, "cores", *chip, *facts, *_DTYPES])
+        hint = did_you_mean(name, [*self.parameters, "cores", *chip, *facts, *DTYPES])
         raise InputError(f"Nothing is named {name}.{hint or ' Add it to [parameters].'}")
 
     def _spec(self, name: str) -> Mapping[str, Any]:
@@ -162,7 +162,7 @@ class Scope:
             raise InputError("low, high and step are numbers, and go with a default that is a number.")
         if choices and kind != "dtype":
             kind = "choice"
-        choices = choices or (_DTYPES if kind == "dtype" else ())
+        choices = choices or (DTYPES if kind == "dtype" else ())
         return Knob(name, name, kind, default, spec.get("help", ""), choices=choices, **bounds)
 
     def _cores_knob(self) -> Knob:

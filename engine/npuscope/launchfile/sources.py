@@ -27,6 +27,10 @@ def is_native(name: str) -> bool:
     return name.lower().endswith(NATIVE_ENDINGS)
 
 
+def is_kernel(name: str) -> bool:
+    return name.lower().endswith(".py") or is_native(name)
+
+
 def source_name(scope: Scope) -> str:
     return scope.document.data.get("source", f"{scope.operator.name}.py" if scope.operator else "kernel.py")
 

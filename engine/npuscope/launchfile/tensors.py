@@ -34,9 +34,12 @@ def is_raw(file: FileName) -> bool:
     return path_of(file).lower().endswith(_RAW_ENDINGS)
 
 
+def listing(file: FileName, access: Access) -> dict[str, StoredTensor]:
+    return list_tensors(access.path(path_of(file)), os.path.basename(path_of(file)))
+
+
 def stored(file: FileName, access: Access) -> StoredTensor:
-    tensors = list_tensors(access.path(path_of(file)), os.path.basename(path_of(file)))
-    return pick_tensor(tensors, None if isinstance(file, str) else file.get("tensor"))
+    return pick_tensor(listing(file, access), None if isinstance(file, str) else file.get("tensor"))
 
 
 def read(file: FileName, access: Access, shape: Shape, dtype: DType, limits: Limits) -> NDArray[Any]:

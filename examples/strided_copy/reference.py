@@ -1,0 +1,2 @@
+def reference(x, start, width):
+    return x[:, start : start + width]
