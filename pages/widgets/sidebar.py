@@ -15,6 +15,7 @@ from npuscope.run import Run
 from npuscope.timing.chip import Chip, builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
 from pages.widgets import audience, data, settings
+from pages.widgets.bench import bench_workload
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
 from pages.widgets.workload import Progress, Workload
@@ -26,6 +27,8 @@ _JS_INTEGER = 2**53 - 1
 def operator_workload() -> Workload:
     """Draw the controls, and return what they ask for."""
     operator = _operator()
+    if operator is None:
+        return bench_workload()
     data_box, chip_box = st.container(), st.container()
     with chip_box:
         chosen_chip, l2 = chip_controls(operator)
@@ -66,16 +69,22 @@ def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
     return fitting[name], l2
 
 
-def _operator() -> Operator:
+def _operator() -> Operator | None:
+    """None stands for the workbench's kernel."""
+    titles = {name: operator.title for name, operator in OPERATORS.items()} | {
+        "workbench": "Workbench kernel"
+    }
     knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
     name = settings.choice(
         "op",
         "Operator",
-        OPERATORS,
+        titles,
         next(iter(OPERATORS)),
-        format_func=lambda name: OPERATORS[name].title,
+        format_func=titles.get,
         resets=[*knobs, *data.OPERATOR_SETTINGS, "core", "line"],
     )
+    if name not in OPERATORS:
+        return None
     st.caption(plain(OPERATORS[name].summary))
     return OPERATORS[name]
 

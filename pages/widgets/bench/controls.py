@@ -1,0 +1,54 @@
+"""Controls that edit the launch file."""
+
+import contextlib
+import tomllib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from npuscope.launchfile.draft import Changes
+from npuscope.launchfile.fitting import Fit, find
+from npuscope.launchfile.schema import Key
+from pages.widgets.bench import state
+
+
+def control(
+    widget: Callable[..., Any],
+    name: str,
+    label: str,
+    shown: Any,
+    changes: Callable[[Any], Changes],
+    fit: Fit | None = None,
+    **options: Any,
+) -> None:
+    """Draw any Streamlit input with the value `shown`. A change also writes down what `fit` made up."""
+    key = f"bench-{name}"
+
+    def changed() -> None:
+        state.edit({**(fit.changes if fit else {}), **changes(st.session_state[key])})
+
+    st.session_state[key] = shown
+    widget(label, key=key, on_change=changed, **options)
+
+
+def parameter_key(data: Mapping[str, Any], name: str) -> Key:
+    """Where a parameter's value is written."""
+    key = ("parameters", name)
+    return (*key, "default") if isinstance(find(data, key), Mapping) else key
+
+
+def as_text(value: Any) -> str:
+    """A value of the launch file as a text box shows it."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_text, value))}]"
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def from_text(text: str) -> Any:
+    """What was typed, as a launch file holds it: a number, a bool, a list, or else arithmetic."""
+    with contextlib.suppress(ValueError, RecursionError):
+        value = tomllib.loads(f"value = {text}")["value"]
+        if isinstance(value, int | float | list):
+            return value
+    return text.strip() or None

@@ -1,0 +1,160 @@
+"""Opening and saving: launch files, kernels and tensors, from an upload or the local user's disk."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os.path import expanduser
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import streamlit as st
+
+from npuscope.compiler.bounds import SOURCE_CHARACTERS
+from npuscope.errors import Error, InputError
+from npuscope.launchfile import Access, LaunchFile, open_launch, parse_launch, schema, sources, tensors
+from npuscope.launchfile.access import read_text
+from npuscope.launchfile.draft import Draft
+from npuscope.launchfile.fitting import Fit
+from pages.widgets import audience
+from pages.widgets.bench import state
+from pages.widgets.bench.state import Bench
+from pages.widgets.text import plain
+
+_UPLOAD_HELP = "A kernel alone, or a launch file together with the files that it names."
+
+
+def open_menu() -> None:
+    with st.popover("Open", icon=":material/folder_open:"), st.container(width=380):
+        options: dict[str, Any] = {"accept_multiple_files": True, "help": _UPLOAD_HELP}
+        st.file_uploader("A launch file or a kernel", key="opener", on_change=_open_uploads, **options)
+        if audience.is_local():
+            label, example = "Or its path on this computer", "~/kernels/launch.toml"
+            st.text_input(label, key="opened-path", placeholder=example, on_change=_open_path)
+        if problem := st.session_state.get("open-problem"):
+            st.error(plain(problem), icon=":material/error:")
+
+
+def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
+    """`name` is the kernel's file name."""
+    options: dict[str, Any] = {"on_click": "ignore", "width": "stretch", "icon": ":material/download:"}
+    with st.popover("Save", icon=":material/download:"), st.container(width=300, gap="xsmall"):
+        whole = draft.edited(fit.changes) if fit else draft
+        try:
+            stem = fit.launch.kernel().name if fit else "launch"
+            st.download_button(
+                "All in one launch file", whole.packed(), f"{stem}.toml", type="primary", **options
+            )
+            st.caption(plain(f"Open it here, or run it with: npuscope run {stem}.toml"))
+        except Error:
+            st.caption("The files can be saved as one when the launch file is valid.")
+        st.download_button(plain(name), whole.code, name, key="save-code", **options)
+        st.download_button("launch.toml", whole.launch, "launch.toml", key="save-launch", **options)
+        if whole.reference is not None:
+            st.download_button(
+                "reference.py", whole.reference, "reference.py", key="save-reference", **options
+            )
+
+
+def tensor_uploader(fit: Fit, name: str, written: str) -> None:
+    """Where the tensor `name` takes its file, which the launch file has as `written`."""
+    key = f"tensor-file-{name}"
+
+    def attach() -> None:
+        if (upload := st.session_state[key]) is None:
+            return
+        folder, spooled = spool([upload])
+        bench, (file,) = state.current(), spooled
+        access = replace(bench.access, attached={**bench.access.attached, **_data_files(spooled)})
+        state.keep(replace(bench, access=access, uploads=(*bench.uploads, folder)))
+        # Any other file says its own shape and dtype.
+        own = () if tensors.is_raw(file) else ("shape", "dtype")
+        state.edit(
+            {**fit.changes, ("tensors", name, "file"): file} | {("tensors", name, x): None for x in own}
+        )
+
+    found = fit.launch.access.find(written) is not None
+    label = f"Using {written}" if found else "A .npy, .safetensors or .bin file"
+    st.file_uploader(plain(label), key=key, on_change=attach)
+
+
+def spool(uploads: Sequence[Any]) -> tuple[TemporaryDirectory[str], dict[str, Path]]:
+    """Uploads as files by name, in a folder that is deleted along with its object."""
+    folder, spooled = TemporaryDirectory(prefix="npuscope-"), {}
+    for upload in uploads:
+        name = upload.name
+        path = spooled[name] = Path(folder.name, re.sub(r"^\.*$|[/\\:\0]", "_", name[-60:]))
+        with path.open("wb") as stream:
+            shutil.copyfileobj(upload, stream)
+        upload.seek(0)
+    return folder, spooled
+
+
+def _data_files(spooled: dict[str, Path]) -> dict[str, Path]:
+    """A chip profile can name other files, so a stranger's is not read."""
+    return {
+        name: x for name, x in spooled.items() if audience.is_local() or not name.lower().endswith(".toml")
+    }
+
+
+def _open_uploads() -> None:
+    st.session_state["open-problem"] = None
+    if uploads := st.session_state["opener"]:
+        try:
+            folder, spooled = spool(uploads)
+            state.begin(replace(_uploaded(spooled), uploads=(folder,)))
+        except Error as problem:
+            st.session_state["open-problem"] = str(problem)
+
+
+def _uploaded(spooled: dict[str, Path]) -> Bench:
+    """The newest launch file among the uploads, or else the newest kernel."""
+    access = Access(attached=_data_files(spooled), compiles=audience.is_local())
+    if launches := [name for name in spooled if name.lower().endswith(".toml")]:
+        text = read_text(spooled[launches[-1]], schema.CHARACTERS)
+        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access)
+    if kernels := [name for name in spooled if sources.is_kernel(name)]:
+        return Bench(_bare(kernels[-1], spooled[kernels[-1]]), access)
+    raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
+
+
+def _open_path() -> None:
+    st.session_state["open-problem"] = None
+    if text := st.session_state["opened-path"].strip().strip("\"'"):
+        try:
+            state.begin(_on_disk(Path(expanduser(text)).absolute()))
+            st.session_state["opened-path"] = ""
+        except Error as problem:
+            st.session_state["open-problem"] = str(problem)
+
+
+def _on_disk(path: Path) -> Bench:
+    """Only the files that it names now may be read: nothing typed later reaches another."""
+    if sources.is_kernel(path.name):
+        return Bench(_bare(path.name, path), Access(attached={path.name: path}, compiles=True))
+    launch = open_launch(path)
+    attached = {written: launch.access.path(written) for written in _paths(launch)}
+    return _trusting(
+        Draft.of(launch),
+        Access(attached=attached, compiles=sources.is_native(launch.document.data.get("source", ""))),
+    )
+
+
+def _paths(launch: LaunchFile) -> Iterator[str]:
+    data = launch.document.data
+    yield from (data[key] for key in ("source", "chip") if key in data)
+    yield from data.get("include", [])
+    for tensor in launch.document.table("tensors").values():
+        yield from (tensors.path_of(tensor[key]) for key in ("file", "expected") if key in tensor)
+
+
+def _trusting(draft: Draft, access: Access) -> Bench:
+    """The local user's own reference may run. It cannot be edited here, so nothing typed becomes Python."""
+    own = [draft.reference] if draft.reference is not None and audience.is_local() else []
+    return Bench(draft, replace(access, trusted=frozenset(own)))
+
+
+def _bare(name: str, path: Path) -> Draft:
+    code = read_text(path, SOURCE_CHARACTERS)
+    return Draft("version = 1\n", code).edited({("source",): PurePosixPath(name).name, ("cores",): 8})

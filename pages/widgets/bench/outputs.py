@@ -1,0 +1,163 @@
+"""A run's outputs: their values, their download, and how they differ from what was expected."""
+
+import io
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from numpy.typing import NDArray
+
+from npuscope.analysis.verify import Tolerance, mismatches
+from npuscope.charts.outputs import envelope
+from npuscope.dtypes import DType
+from npuscope.errors import Error, InputError
+from npuscope.launchfile import Access, tensors
+from npuscope.launchfile.fitting import Fit, find
+from npuscope.operators.description import shape_text
+from npuscope.run import Run
+from pages.widgets import audience, settings
+from pages.widgets.bench import files
+from pages.widgets.bench.controls import as_text, control, from_text
+from pages.widgets.chart import Click, chart
+from pages.widgets.text import plain, section
+
+_ROWS = 200
+_TOLERANCE_HELP = "An element matches within atol + rtol × |expected|. With neither, every bit must match."
+_EXPECTED_HELP = "A .npy or .safetensors file, or a .bin of bare bytes. It takes the place of the reference."
+
+
+def show(run: Run, fit: Fit) -> None:
+    section("Outputs", "What the kernel left in global memory.")
+    if not run.outputs:
+        st.caption("This kernel writes no tensor.")
+        return
+    values_box, side = st.columns([5, 3], gap="medium")
+    with side:
+        name = _choose(run)
+        actual = run.outputs[name]
+        upload = st.file_uploader(
+            f"Compare {plain(name)} with a file", key=f"expected-{name}", help=_EXPECTED_HELP
+        )
+        for box, key in zip(st.columns(2, gap="xsmall"), ("rtol", "atol"), strict=True):
+            with box:
+                _tolerance(fit, key)
+    with values_box:
+        try:
+            expected, source = (
+                (_uploaded(upload, name, actual), upload.name) if upload else _referred(run, name)
+            )
+        except Error as problem:
+            st.error(plain(problem), icon=":material/error:")
+            expected, source = None, ""
+        wrong = None if expected is None else mismatches(actual, expected, run.tolerance).reshape(-1)
+        _verdict(name, actual, expected, wrong, source, run.tolerance)
+        if actual.size > 1:
+            chart(
+                envelope(actual, wrong),
+                "output",
+                on_click=_look_at,
+                alt=f"The values of {name} along the tensor",
+            )
+        if actual.size:
+            _table(actual, expected, wrong)
+
+
+def _choose(run: Run) -> str:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        name = settings.choice("output", "Output", run.outputs, next(iter(run.outputs)), resets=["element"])
+        array = run.outputs[name]
+        options: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
+        st.download_button(".npy", lambda: _npy(array), f"{name}.npy", **options)
+        st.download_button(".bin", lambda: array.tobytes(), f"{name}.bin", help="Bare bytes.", **options)
+    return name
+
+
+def _npy(array: NDArray[Any]) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()
+
+
+def _tolerance(fit: Fit, key: str) -> None:
+    given = fit.launch.document.table("tolerance")
+
+    def changes(text: str) -> dict[Any, Any]:
+        value = from_text(text)
+        return {("tolerance",) if value is None and given.keys() <= {key} else ("tolerance", key): value}
+
+    hint = "0" if given else "bit for bit"
+    control(
+        st.text_input, key, key, as_text(find(given, (key,))), changes, placeholder=hint, help=_TOLERANCE_HELP
+    )
+
+
+def _referred(run: Run, name: str) -> tuple[NDArray[Any] | None, str]:
+    return run.expected.get(name), "the reference"
+
+
+def _uploaded(upload: Any, name: str, actual: NDArray[Any]) -> NDArray[Any]:
+    folder, spooled = files.spool([upload])
+    with folder:
+        access, file = Access(attached=spooled), upload.name
+        if not tensors.is_raw(file) and name in tensors.listing(file, access):
+            file = {"path": file, "tensor": name}
+        dtype = DType.parse(actual.dtype)
+        expected = tensors.read(file, access, actual.shape, dtype, audience.limits())
+    if not dtype.is_float and not np.array_equal(expected, expected.astype(actual.dtype)):
+        raise InputError(f"{upload.name} holds values that {name}, which is {dtype}, cannot.")
+    with np.errstate(all="ignore"):
+        return expected.astype(actual.dtype)
+
+
+def _verdict(
+    name: str,
+    actual: NDArray[Any],
+    expected: NDArray[Any] | None,
+    wrong: NDArray[np.bool_] | None,
+    source: str,
+    tolerance: Tolerance | None,
+) -> None:
+    what = f"{name} ({shape_text(actual.shape)} {DType.parse(actual.dtype)})"
+    if expected is None or wrong is None:
+        st.markdown(f":gray[:material/help:] {plain(what)} has nothing to be compared with.")
+    elif count := int(wrong.sum()):
+        first = list(map(int, np.unravel_index(wrong.argmax(), actual.shape)))
+        sentence = f"{what} differs from {source} in {count:,} of {actual.size:,} elements, first at {first}."
+        st.markdown(f":red[:material/error:] {plain(sentence)}")
+    else:
+        how = "within the tolerance" if tolerance else "bit for bit"
+        st.markdown(f":green[:material/check_circle:] {plain(f'{what} matches {source} {how}.')}")
+
+
+def _look_at(click: Click) -> None:
+    settings.update(element=int(click.x))
+
+
+def _table(actual: NDArray[Any], expected: NDArray[Any] | None, wrong: NDArray[np.bool_] | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        help = "Counted through the flattened tensor. A click on the chart sets it."
+        start = settings.number(
+            "element", "From element", 0, 0, actual.size - 1, step=_ROWS, width=180, help=help
+        )
+        only_wrong = (
+            wrong is not None and wrong.any() and settings.toggle("wrong", "Only those that differ", True)
+        )
+    if wrong is not None and only_wrong:
+        picked = start + np.flatnonzero(wrong[start:])[:_ROWS]
+    else:
+        picked = np.arange(start, min(start + _ROWS, actual.size))
+    places = zip(*np.unravel_index(picked, actual.shape or (1,)), strict=True)
+    table = {"Index": [str(list(map(int, place))) for place in places]}
+    for title, array in (("Value", actual), ("Expected", expected)):
+        if array is not None:
+            values = array.flat[picked]
+            bits = values.view(f"u{values.itemsize}")
+            table[title] = [str(value) for value in values]
+            table[f"{title} bits"] = [f"0x{int(each):0{2 * values.itemsize}X}" for each in bits]
+    if expected is not None:
+        with np.errstate(all="ignore"):
+            gaps = actual.flat[picked].astype(np.float64) - expected.flat[picked].astype(np.float64)
+        table["Difference"] = ["" if gap == 0 or math.isnan(gap) else f"{gap:+.3g}" for gap in gaps]
+    st.dataframe(pd.DataFrame(table), hide_index=True, height=min(280, 38 + 28 * len(picked)), row_height=28)

@@ -1,0 +1,127 @@
+"""The sidebar while the workbench's kernel is what runs: its chip, and its launch file's knobs."""
+
+import contextlib
+import math
+import os
+from collections.abc import Hashable
+from typing import Any
+
+import streamlit as st
+
+from npuscope.errors import Error, InputError
+from npuscope.launchfile import LaunchFile, sources
+from npuscope.launchfile.fitting import find
+from npuscope.operators import Knob
+from npuscope.run import Run
+from npuscope.timing.chip import builtin_chips, chip
+from npuscope.timing.timeline import L2_STATES
+from pages.widgets import audience
+from pages.widgets.bench import state
+from pages.widgets.bench.controls import as_text, control, from_text, parameter_key
+from pages.widgets.problems import Refusal
+from pages.widgets.terms import TERMS
+from pages.widgets.text import plain
+from pages.widgets.workload import Progress, Workload
+
+_JS_INTEGER = 2**53 - 1
+_SLIDER_STEPS = 256
+
+
+def bench_workload() -> Workload:
+    """Draw the controls, and return what they ask for."""
+    bench = state.sync()
+    # The controls rest on the launch file alone, so they stay while the kernel has a mistake.
+    written = bench.draft.recipe(bench.access)
+    description = written.document.data.get("description")
+    st.caption(plain(description or f"{sources.source_name(written.scope())}, as on the Workbench page."))
+    _chip_controls(written)
+    with contextlib.suppress(Error):
+        for knob in written.knobs():
+            _knob(written, knob)
+    launch, limits = state.fitted(bench).launch, audience.limits()
+
+    def execute(progress: Progress) -> Run:
+        run = launch.run(limits=limits, progress=progress)
+        try:
+            # Any page may ask for this, and none could say how to get past a reference that fails.
+            run.verified  # noqa: B018
+        except InputError as error:
+            without = bench.draft.edited({("reference",): None}).link()
+            raise Refusal(str(error), "Run without the reference", {"draft": without}) from None
+        return run
+
+    return Workload((_identity(launch), limits), launch.chip, launch.l2, execute)
+
+
+def _identity(launch: LaunchFile) -> Hashable:
+    """All that decides the instructions and the verdict on them, but for the chip."""
+    data = {key: value for key, value in launch.document.data.items() if key not in ("chip", "l2")}
+    files = [(name, path, _saved_at(path)) for name, path in launch.access.attached.items()]
+    return repr(data), tuple(files), launch.access.trusted, launch.access.compiles
+
+
+def _saved_at(path: os.PathLike[str]) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return None
+
+
+def _chip_controls(launch: LaunchFile) -> None:
+    titles = {launch.chip.name: launch.chip.title} | {name: chip(name).title for name in builtin_chips()}
+    names = list(dict.fromkeys([*builtin_chips(), launch.chip.name]))
+    left, right = st.columns([3, 2], gap="xsmall")
+    with left:
+        shown = launch.chip.name
+        control(
+            st.selectbox,
+            "chip",
+            "Chip",
+            shown,
+            lambda x: {("chip",): x},
+            options=names,
+            format_func=titles.get,
+        )
+    with right:
+        control(
+            st.selectbox, "l2", "L2", launch.l2, lambda x: {("l2",): x}, options=L2_STATES, help=TERMS["L2"]
+        )
+
+
+def _knob(launch: LaunchFile, knob: Knob) -> None:
+    data, operator = launch.document.data, launch.scope().operator
+    is_parameter = knob.name in launch.document.table("parameters")
+    if knob.default is None and (is_parameter or not operator):
+        return
+    key = parameter_key(data, knob.name) if is_parameter or operator else ("cores",)
+
+    def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
+        title = plain(knob.title)
+        help = plain(knob.help) or None
+        control(widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, help=help, **options)
+
+    number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)
+    low = max(-_JS_INTEGER, -math.inf if knob.low is None else knob.low)
+    high = min(_JS_INTEGER, math.inf if knob.high is None else knob.high)
+    if knob.default in knob.choices and len(knob.choices) <= 3:
+        options = {"options": knob.choices, "required": True, "width": "stretch"}
+        draw(st.segmented_control, knob.default, **options)
+    elif knob.default in knob.choices:
+        draw(st.selectbox, knob.default, options=knob.choices)
+    elif knob.kind == "bool":
+        draw(st.toggle, knob.default)
+    elif number and low <= knob.default <= high:
+        kind = int if knob.kind == "int" else float
+        step = kind(knob.step or 1) if 0 < (knob.step or 1) < _JS_INTEGER else 1
+        slides = kind is int and step == 1 and 1 <= high - low <= _SLIDER_STEPS
+        bounds = {"min_value": kind(low), "max_value": kind(high), "step": kind(step or 1)}
+        form = "%d" if kind is int else "%g"
+        draw(st.slider if slides else st.number_input, kind(knob.default), format=form, **bounds)
+    else:
+        written = find(data, key)
+        text = as_text(knob.default if written is None else written)
+        draw(st.text_input, text, lambda typed: _or(from_text(typed), written if is_parameter else None))
+
+
+def _or(value: Any, otherwise: Any) -> Any:
+    return otherwise if value is None else value

@@ -1,0 +1,290 @@
+"""Workbench: edit a kernel and its launch. Every other page then shows it."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import streamlit as st
+
+from npuscope.analysis.wording import counted
+from npuscope.charts.theme import format_bytes, format_count, format_percent, format_rate, format_time
+from npuscope.errors import Error, SourceError
+from npuscope.launchfile import sources
+from npuscope.launchfile.fitting import Fit
+from npuscope.launchfile.schema import LaunchFileError
+from npuscope.operators import OPERATORS
+from npuscope.run import Run
+from pages.widgets import (
+    TERMS,
+    Figure,
+    Page,
+    audience,
+    current_run,
+    figure_row,
+    headline,
+    main,
+    plain,
+    settings,
+)
+from pages.widgets.bench import arguments, files, outputs, starters, state
+from pages.widgets.editor import Mark, editor, set_marks
+from pages.widgets.problems import Refusal, show_problem
+
+PAGE = Page("Workbench", ":material/code:", order=45)
+
+_STYLE = Path(state.__file__).with_name("style.css")
+_HEIGHT = 520
+_MOST_PROBLEMS = 8
+_EARLIER = "earlier edits"
+_ICONS = {
+    "error": ":red[:material/error:]",
+    "warning": ":orange[:material/warning:]",
+    "note": ":blue[:material/info:]",
+}
+
+
+class Problem(NamedTuple):
+    """`text` is the one that it is in: code, launch, or None where it is in neither."""
+
+    text: str | None
+    mark: Mark
+
+
+def show() -> None:
+    _take_over()
+    st.html(_STYLE)
+    bench, fit, name = state.current(), None, _source_name()
+    with contextlib.suppress(Error):
+        fit = state.fitted(bench)
+
+    # The editor is drawn before the run is waited for, and nothing above it changes size.
+    top = st.container(key="bench-top")
+    left, right = st.columns([5, 3], gap="medium")
+    with left:
+        shown = _editor(name, fit)
+        below = st.container(gap="xsmall")
+    with right:
+        _arguments(name, fit)
+    with below:
+        run, error = _run()
+        problems = _problems(run, error, name)
+        _list(problems, name)
+        _offers(error, fit, name)
+        set_marks([each.mark for each in problems if each.text == shown], st.session_state.get("go-to"))
+    with top:
+        headline(_answer(run, problems, name))
+        _figures(run)
+    if run and fit:
+        outputs.show(run, fit)
+
+
+def _take_over() -> None:
+    """Here the sidebar is always the workbench's. An operator that was picked is the kernel to start from."""
+    operator = settings.read("op", str, "")
+    if operator == "workbench":
+        return
+    picked_here = settings.is_fresh("op") and not settings.is_linked("op")
+    if picked_here or (operator in OPERATORS and not state.is_edited()):
+        state.begin(operator or next(iter(OPERATORS)))
+    settings.update(op="workbench")
+    st.rerun()
+
+
+def _source_name() -> str:
+    """The launch file's name for the kernel, or the last that it had while it was valid."""
+    bench = state.current()
+    with contextlib.suppress(Error):
+        st.session_state["source-name"] = sources.source_name(bench.draft.recipe(bench.access).scope())
+    return st.session_state.get("source-name", "kernel.py")
+
+
+def _editor(name: str, fit: Fit | None) -> str:
+    draft = state.current().draft
+    titles = {"code": _short(name), "launch": "launch.toml"}
+    titles |= {} if draft.reference is None else {"reference": "reference.py"}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="bench-bar"):
+        shown = settings.choice(
+            "edit",
+            "File",
+            titles,
+            "code",
+            st.segmented_control,
+            format_func=lambda text: plain(titles[text]),
+            required=True,
+            label_visibility="collapsed",
+        )
+        st.space("stretch")
+        _start_menu()
+        files.open_menu()
+        files.save_menu(draft, _short(name), fit)
+    language = (
+        "toml" if shown == "launch" else "c_cpp" if shown == "code" and sources.is_native(name) else "python"
+    )
+    editor(shown, getattr(draft, shown), language, _HEIGHT, readonly=shown not in state.EDITABLE)
+    return shown
+
+
+def _start_menu() -> None:
+    shelved = state.shelved()
+    titles = ({_EARLIER: "Back to your earlier edits"} if shelved else {}) | starters.titles()
+
+    def start() -> None:
+        chosen = st.session_state["starter"]
+        state.begin(shelved if shelved and chosen == _EARLIER else chosen)
+
+    st.menu_button(
+        "Start from",
+        list(titles),
+        key="starter",
+        on_click=start,
+        format_func=titles.__getitem__,
+        icon=":material/note_add:",
+    )
+
+
+def _arguments(name: str, fit: Fit | None) -> None:
+    st.markdown(
+        "**Arguments**",
+        help="From the kernel's signature. Each control edits the launch file, and a box takes arithmetic.",
+    )
+    with st.container(height=_HEIGHT + 2, key="bench-arguments", gap="xsmall"):
+        # While the kernel has a mistake, the controls are those of its last signature.
+        earlier = st.session_state["fit"] = fit or st.session_state.get("fit")
+        with contextlib.suppress(Error):
+            fit = fit or state.fitted(state.current(), earlier)
+        if fit is None:
+            st.caption(plain(f"The controls appear when {_short(name)} and the launch file can be read."))
+        else:
+            arguments.show(fit)
+
+
+def _run() -> tuple[Run | None, Error | None]:
+    """Only the progress is shown: a fault is listed with the other problems."""
+    progress = st.empty()
+    try:
+        with progress.container():
+            return current_run(), None
+    except Error as error:
+        return None, error
+    finally:
+        progress.empty()
+
+
+def _problems(run: Run | None, error: Error | None, name: str) -> list[Problem]:
+    def located(file: str, line: int, severity: str, message: str) -> Problem:
+        if _short(file) == _short(name):
+            return Problem("code", Mark(line, severity, message))
+        return Problem(None, Mark(0, severity, f"{file}, line {line}: {message}"))
+
+    if run is not None:
+        return [
+            located(x["file"], x["line"], x["severity"], x["message"])
+            for x in run.findings.to_dict("records")
+        ]
+    if isinstance(error, SourceError):
+        return [located(error.file, error.line, "error", error.message)]
+    if isinstance(error, LaunchFileError):
+        return [Problem("launch" if error.line else None, Mark(error.line or 0, "error", error.message))]
+    return [] if isinstance(error, Refusal) else [Problem(None, Mark(0, "error", str(error)))]
+
+
+def _list(problems: Sequence[Problem], name: str) -> None:
+    def go_to(problem: Problem) -> None:
+        st.session_state["go-to"] = problem.mark.line, time.time_ns() // 1_000_000
+        settings.update(edit=None if problem.text == "code" else problem.text)
+
+    for number, problem in enumerate(problems[:_MOST_PROBLEMS]):
+        with st.container(horizontal=True, gap="xsmall", wrap=False, key=f"problem-{number}"):
+            st.markdown(_ICONS[problem.mark.severity], width="content")
+            if problem.text:
+                place = plain(
+                    f"{_short(name) if problem.text == 'code' else 'launch.toml'}:{problem.mark.line}"
+                )
+                st.button(place, key=f"go-to-{number}", type="tertiary", on_click=go_to, args=(problem,))
+            st.markdown(plain(problem.mark.message))
+    if len(problems) > _MOST_PROBLEMS:
+        st.caption(f"And {len(problems) - _MOST_PROBLEMS} more, marked in the editor.")
+
+
+def _offers(error: Error | None, fit: Fit | None, name: str) -> None:
+    """What the user may want to allow, or to have done."""
+    bench = state.current()
+    if isinstance(error, Refusal):
+        show_problem(error)
+    if sources.is_native(name) and audience.is_local() and not bench.access.compiles:
+        st.button("Compile and run it", type="primary", on_click=state.allow, kwargs={"compiles": True})
+    if fit and fit.note:
+        with st.container(horizontal=True, gap="xsmall", wrap=False, key="problem-fit"):
+            st.markdown(_ICONS["note"], width="content")
+            st.markdown(plain(fit.note))
+            st.button("Update the launch file", type="tertiary", on_click=state.edit, args=(fit.changes,))
+    if (
+        fit
+        and "reference" in fit.launch.document.data
+        and fit.launch.reference_text() not in fit.launch.access.trusted
+    ):
+        how = (
+            "Open the launch file, with it, from this computer."
+            if audience.is_local()
+            else "Use npuscope app for that."
+        )
+        st.caption(
+            f"The reference is not run: it is Python that this app did not get from its own user. {how}"
+        )
+
+
+def _answer(run: Run | None, problems: Sequence[Problem], name: str) -> str:
+    errors = [each for each in problems if each.mark.severity == "error"]
+    place = ""
+    if errors and errors[0].text:
+        place = f" line {errors[0].mark.line} of {_short(name) if errors[0].text == 'code' else 'the launch file'}"
+    if run is None:
+        return f"Not run: see{place or ' the message under the editor'}"
+    if _stopped(run):
+        return f"The kernel stopped{' at' if place else ''}{place}"
+    if errors:
+        return f"{counted(len(errors), 'error')} that would show on a device{':' if place else ''}{place}"
+    return "The output differs from the reference" if run.verified is False else str(run.verdict)
+
+
+def _figures(run: Run | None) -> None:
+    helps = {
+        "Predicted time": TERMS["time"],
+        "Blocks": TERMS["core"],
+        "Instructions": TERMS["instruction"],
+        "Bandwidth": TERMS["bandwidth"],
+        "Mask use": TERMS["mask utilisation"],
+        "UB reserved": TERMS["reserved"],
+        "Output": TERMS["verified"],
+    }
+    values = ["–"] * len(helps)
+    if run is not None:
+        summary = run.summary()
+        values = [
+            format_time(run.time_us),
+            format_count(summary["cores"]),
+            format_count(summary["instructions"]),
+            format_rate(summary["bytes_in"] + summary["bytes_out"], run.time_us),
+            format_percent(summary["mask_utilisation"]) if summary["vector_repeats"] else "–",
+            format_bytes(summary["ub_reserved_bytes"]),
+            "Stopped"
+            if _stopped(run)
+            else {True: "Verified", False: "Wrong", None: "Unchecked"}[run.verified],
+        ]
+    figure_row(
+        *(Figure(label, value, help) for (label, help), value in zip(helps.items(), values, strict=True))
+    )
+
+
+def _stopped(run: Run) -> bool:
+    return run.fault is not None or len(run.timeline.stuck) > 0
+
+
+def _short(file: str) -> str:
+    return PurePosixPath(file.replace("\\", "/")).name or "kernel.py"
+
+
+if __name__ == "__main__":
+    main()
