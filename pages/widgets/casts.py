@@ -143,12 +143,13 @@ def _mode_columns(way: Rounded, source: DType, target: DType, outcome: dict[str,
 
 
 def _number_outcome(way: Rounded) -> dict[str, str]:
-    error = (
-        "out of range"
-        if math.isnan(way.ulps[0]) and way.errors[0] != 0
-        else f"{np.nan_to_num(way.ulps[0]):+.3g}"
-    )
-    return {"Result": _text(way.results), "Error (ulp)": "0" if way.errors[0] == 0 else _signed(error)}
+    if way.errors[0] == 0:
+        error = "0"
+    elif math.isnan(way.errors[0]):
+        error = "NaN lost"
+    else:
+        error = "out of range" if math.isnan(way.ulps[0]) else _signed(f"{way.ulps[0]:+.3g}")
+    return {"Result": _text(way.results), "Error (ulp)": error}
 
 
 def _tensor_outcome(way: Rounded) -> dict[str, str]:

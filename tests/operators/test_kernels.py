@@ -172,8 +172,9 @@ def test_scatter_add_is_a_scatter_along_the_first_axis(overlap, cores_per_slab):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
-def test_scatter_add_rounds_a_fractional_alpha_like_numpy(dtype):
-    clean(profile("scatter_add", shape=(6, 40, 90), dtype=dtype, alpha=0.3))
+@pytest.mark.parametrize("alpha", [0.3, -100, 1e-39])
+def test_scatter_add_on_every_kind_of_float(dtype, alpha):
+    clean(profile("scatter_add", random_bits((6, 40, 90), dtype), alpha=alpha))
 
 
 def test_scatter_add_contention_follows_the_overlap():

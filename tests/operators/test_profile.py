@@ -84,7 +84,7 @@ def test_the_largest_tile_that_a_refusal_names_fits():
 
 def test_knobs_read_text_as_typed():
     knobs = {"dims": "(0, −2)", "keepdim": "Yes", "is_mean_out": "off", "fill": " -inf ", "cores": "3"}
-    assert profile(" Reduce-Var-Empty", shape=(2, 0, 3), **knobs).knobs == {
+    assert profile(" Reduce-Var-Empty", shape="2x0x3", **knobs).knobs == {
         "cores": 3,
         "dims": (0, -2),
         "keepdim": True,

@@ -126,7 +126,8 @@ def _symbol_labels(dtype: DType) -> tuple[list[str], list[str]]:
                 starts.append("NaN" if math.isnan(low) else f"{sign}∞")
                 ranges.append("NaN" if math.isnan(low) else f"{sign}∞ and NaN")
                 continue
-            starts.append(sign + _magnitude(low, 2 if not 1 <= low < 1000 else 3))
+            digits = 3 if 1 <= low < 1000 else 2 if 1e-9 < low < 1e9 else 1
+            starts.append(sign + _magnitude(low, digits))
             end = f"{sign}∞, and NaN" if high < low else sign + _magnitude(high, 4)
             ranges.append(f"{sign}{_magnitude(low, 4)} to {end}")
     return starts, ranges

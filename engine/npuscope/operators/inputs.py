@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
+from npuscope.formats.shapes import parse_shape
 from npuscope.operators.description import Arrays, Operator, Shape, shape_text
 
 _MAX_RANK = 32
@@ -42,6 +43,8 @@ def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple
 
 
 def _read_shape(shape: Any) -> Shape:
+    if isinstance(shape, str):
+        shape = parse_shape(shape)
     try:
         lengths = tuple(map(index, shape if np.iterable(shape) else [shape]))
     except TypeError:

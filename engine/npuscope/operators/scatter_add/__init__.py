@@ -98,4 +98,7 @@ def _scaled(slab: NDArray[Any], job: Job) -> NDArray[Any]:
     if job.dtype is DType.INT8:
         # The product goes through float16, and the cast back saturates.
         return np.clip(slab * alpha, -128, 127).astype(np.int8)
+    if job.dtype is DType.BFLOAT16 and abs(alpha) < np.finfo(np.float32).smallest_normal:
+        # The kernel rounds alpha with Fp32ToBf16R, which flushes subnormals.
+        alpha *= 0
     return slab * alpha.astype(job.dtype.numpy)
