@@ -53,9 +53,9 @@ def show() -> None:
     )
     listing(run, _lines(run, picked), picked, run.trace.cores if picked.core is None else 1, 420)
     section("Cores (times in µs)", TERMS["core"])
-    core_table(run, _TABLE_HEIGHT)
+    core_table(run, picked, _TABLE_HEIGHT)
     section(f"Tiles of core {core} (times in µs)", TERMS["tile"])
-    tile_table(run, core, _TABLE_HEIGHT)
+    tile_table(run, core, picked, _TABLE_HEIGHT)
 
 
 def _figures(run: Run) -> None:

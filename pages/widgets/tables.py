@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
+from npuscope.charts.selection import Selection
 from npuscope.charts.theme import PIPE_COLOURS, PIPE_NAMES, PIPES
 from npuscope.run import Run
 from pages.widgets import selection
@@ -16,47 +17,54 @@ _MICROSECONDS = "%,.2f"
 _ROW_PIXELS = 26
 
 
-def core_table(run: Run, height: int) -> None:
-    _table(
-        run.cores,
-        "cores",
-        ["core", "end_us", "tiles"],
-        height,
-        lambda row: selection.pick_core(int(row["core"])),
-    )
+def core_table(run: Run, picked: Selection, height: int) -> None:
+    def pick(row: Any) -> None:
+        selection.pick_core(None if row is None else int(row["core"]))
+
+    _table(run.cores, ["core", "end_us", "tiles"], picked.core, pick, height)
 
 
-def tile_table(run: Run, core: int, height: int) -> None:
+def tile_table(run: Run, core: int, picked: Selection, height: int) -> None:
     """One core's tiles. Picking one also zooms to it."""
 
     def pick(row: Any) -> None:
+        if row is None:
+            selection.pick_core(core)
+            return
         selection.pick_tile(core, int(row["tile"]))
         margin = (row["end_us"] - row["start_us"]) / 20
         selection.zoom((row["start_us"] - margin, row["end_us"] + margin))
 
-    _table(run.tiles[run.tiles["core"] == core], "tiles", ["tile", "start_us", "end_us"], height, pick)
+    _table(run.tiles[run.tiles["core"] == core], ["tile", "start_us", "end_us"], picked.tile, pick, height)
 
 
 def _table(
-    table: pd.DataFrame, key: str, leading: list[str], height: int, pick: Callable[[Any], None]
+    table: pd.DataFrame, leading: list[str], picked: int | None, pick: Callable[[Any], None], height: int
 ) -> None:
-    def picked() -> None:
-        for row, _ in st.session_state[key].selection.cells:
-            pick(table.iloc[row])
+    """The first of `leading` numbers the rows from 0. `pick` gets a row, or None when it is let go."""
+    key = f"{leading[0]}-table"
 
-    figures = _figure_columns(table)
-    columns = {name: _LEADING[name] for name in leading} | figures
+    def changed() -> None:
+        chosen = st.session_state[key]["selection"]
+        rows = [row for row, _ in chosen["cells"]] or chosen["rows"]
+        # The browser also reports the selection that it was given.
+        if next(iter(rows), None) != picked:
+            pick(table.iloc[rows[0]] if rows else None)
+
+    st.session_state[key] = {
+        "selection": {"rows": [] if picked is None else [picked], "columns": [], "cells": []}
+    }
+    columns = {name: _LEADING[name] for name in leading} | _figure_columns(table)
     st.dataframe(
         table[list(columns)].assign(mask_utilisation=table["mask_utilisation"] * 100),
         key=key,
         height="content" if (len(table) + 1) * _ROW_PIXELS < height else height,
         row_height=_ROW_PIXELS,
         hide_index=True,
-        column_order=list(columns),
         column_config=columns,
         placeholder="–",
-        on_select=picked,
-        selection_mode="single-cell",
+        on_select=changed,
+        selection_mode=["single-row", "single-cell"],
     )
 
 
@@ -90,7 +98,7 @@ def _figure_columns(table: pd.DataFrame) -> dict[str, Any]:
             format=_MICROSECONDS,
             max_value=float(longest) or 1.0,
             color=PIPE_COLOURS[pipe],
-            width=98,
+            width=92,
         )
     for pipe, name in names.items():
         columns[f"{name}_wait_us"] = _number(f"{PIPE_NAMES[pipe]} wait", TERMS["waiting"], _MICROSECONDS)

@@ -20,7 +20,7 @@ TERMS = {
     "bandwidth": "Bytes in and out, over the predicted time.",
     "repeat": "One pass of the Vector pipe over 256 bytes.",
     "mask utilisation": "Lanes that do work, over the lanes of all repeats.",
-    "atomic wait": "Time that atomic copies wait while another core holds the same addresses.",
+    "atomic wait": "Time that atomic copies wait while another core holds their addresses, summed.",
     "verified": "Whether the bytes that the kernel wrote match the operator's NumPy reference.",
     "L2": "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output.",
     "PDF": "How many values have each top byte: the sign and the upper exponent bits.",

@@ -73,3 +73,20 @@ def test_a_picked_line_and_the_controls_survive_a_change_of_page(browse):
     assert urlsplit(page.url).path == "/memory"
     assert link(page) == picked and picked.keys() == {"op", "tile", "line"}
     assert page.get_by_role("spinbutton", name="Tile").input_value() == "8000"
+
+
+def test_a_click_in_a_table_picks_its_core_and_its_tile(browse):
+    page = browse(op="add", cores=8, size=(1440, 2000))
+    for table, name in zip(page.get_by_test_id("stDataFrame").all(), ("Core 2", "Tile 2"), strict=True):
+        third_row = {"x": 150, "y": 100}
+        table.hover(position=third_row)
+        page.wait_for_timeout(300)
+        table.click(position=third_row, delay=100)
+        page.get_by_role("button", name=name).wait_for()
+        settle(page)
+    assert link(page).keys() == {"op", "cores", "core", "at_tile", "window"}
+    page.get_by_role("button", name="Core 2").click()
+    settle(page)
+    page.locator(".st-key-chip-window button").click()
+    settle(page)
+    assert link(page).keys() == {"op", "cores"}

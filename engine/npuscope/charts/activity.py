@@ -1,5 +1,7 @@
 """How busy each pipe of each core is over a stretch of time, in bins. One pass, at any trace size."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -43,16 +45,23 @@ class Activity:
         lane_of_core = np.arange(len(cores)) * lanes // len(cores)
         self.first_core = cores.start + np.searchsorted(lane_of_core, np.arange(lanes))
         cells = np.zeros((lanes, _PIPES, bins), _CELL)
-        _bin(
-            cells,
-            (float(window[0]), 1 / self.bin_us),
-            (trace.first_row[cores.start : cores.stop + 1], timeline.core_start[cores.start :], lane_of_core),
-            _forms(run, picked_forms),
-            chip_rates(run.chip, trace.auto_sync),
-            (trace.form, trace.scalar_ops, trace.float_ops),
-            (timeline.ready, timeline.start, timeline.end, timeline.cause),
-            (np.empty((_PIPES, run.chip.queue_depth)), np.empty(_PIPES, np.int64), np.empty(_PIPES)),
-        )
+        forms, rates = _forms(run, picked_forms), chip_rates(run.chip, trace.auto_sync)
+
+        def fill(first: int, end: int) -> None:
+            lanes_of = lane_of_core[first - cores.start : end - cores.start]
+            _bin(
+                cells,
+                (float(window[0]), 1 / self.bin_us),
+                (trace.first_row[first : end + 1], timeline.core_start[first:end], lanes_of),
+                forms,
+                rates,
+                (trace.form, trace.scalar_ops, trace.float_ops),
+                (timeline.ready, timeline.start, timeline.end, timeline.cause),
+                (np.empty((_PIPES, run.chip.queue_depth)), np.empty(_PIPES, np.int64), np.empty(_PIPES)),
+            )
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(fill, self.first_core, [*self.first_core[1:], cores.stop]))
         shares = cells["shares"] / np.bincount(lane_of_core).astype(np.float32)[:, None, None, None]
         self.busy, self.waiting, self.contended, self.picked, _ = np.minimum(shares, 1).transpose(3, 1, 0, 2)
         self.line = cells["line"].swapaxes(0, 1)

@@ -38,9 +38,8 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
         contended > np.maximum(busy, 0.25), np.float32(_CONTENDED), np.where(busy > 0, busy, idle)
     )
     cores = np.broadcast_to(activity.first_core[:, None], busy.shape)
-    facts = np.stack(
-        [cores, np.ceil(busy * 100 - 0.01), np.rint(waiting * 100), activity.line[pipe]], axis=-1
-    )
+    percents = [np.maximum(np.rint(share * 100), share > 0) for share in (busy, waiting)]
+    facts = np.stack([cores, *percents, activity.line[pipe]], axis=-1)
     common = {
         "type": "heatmap",
         "x0": activity.window[0] + activity.bin_us / 2,
@@ -147,7 +146,7 @@ def instructions(
 
     ticks = begun & syncs
     above = np.full(ticks.sum(), pipe - BAR_HEIGHT / 2 - 0.09)
-    tick = {"symbol": "diamond", "size": 5, "color": MUTED, "line": {"width": 0}}
+    tick = {"symbol": "diamond", "size": 4, "color": MUTED, "line": {"width": 0}}
     tick_marks = mark(ticks, type="scatter", mode="markers", x=start[ticks], y=above, marker=tick)
     return [each for each in (wait_marks, work_marks, tick_marks) if len(each["y"])]
 
@@ -168,6 +167,8 @@ def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
     return {
         "type": "scatter",
         "mode": "lines+markers",
+        # A crowd of arrows fades, so that the bars under it can be read.
+        "opacity": float(np.interp(len(rows), (15, 50), (1, 0.4))),
         "x": np.column_stack(
             [np.minimum(timeline.end[blamed], timeline.start[rows]), timeline.start[rows], gap]
         ).ravel(),
