@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from npuscope.compiler import bounds
-from npuscope.compiler.builder import Builder
+from npuscope.compiler.builder import Builder, as_int64
 from npuscope.compiler.bytecode import FLOAT_COST, Code
 from npuscope.compiler.values import Number, Refusal, Scalar, describe
 from npuscope.dtypes import DType
@@ -52,7 +52,9 @@ def type_of(value: Number) -> DType:
         return value.dtype
     if isinstance(value, bool):
         return DType.BOOL
-    return DType.FLOAT32 if isinstance(value, float) else DType.UINT64 if value >> 63 > 0 else DType.INT64
+    if isinstance(value, float):
+        return DType.FLOAT32
+    return DType.INT64 if as_int64(value) == value else DType.UINT64
 
 
 def wider(first: DType, second: DType) -> DType:

@@ -4,7 +4,7 @@ SOURCE_CHARACTERS = 200_000
 NESTING = 120
 """Levels of statements and expressions, through all inlined calls."""
 CALL_DEPTH = 24
-WORK = 200_000
+WORK = 100_000
 """Syntax nodes evaluated and operations emitted, after inlining and unrolling."""
 SECONDS = 3.0
 """Of processor time for one compilation, should a step be slower than WORK assumes."""

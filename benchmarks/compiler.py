@@ -1,0 +1,60 @@
+"""The Python front end: compile time, scalar speed, and what it adds to each call."""
+
+import sys
+import time
+from importlib.resources import files
+
+import numpy as np
+from harness import Report, best_seconds
+
+from npuscope import compiler
+from npuscope.machine.driver import execute
+from npuscope.timing.chip import chip
+
+PASSES = 5_000_000
+KERNELS = """
+import asc
+
+@asc.jit
+def arithmetic(n: int):
+    state, cells = 1, asc.array(asc.int64, 16)
+    for i in range(n):
+        state = (state * 1103515245 + 12345) & 0x7FFFFFFF
+        cells[(state >> 8) & 15] += i
+    asc.set_vector_mask(cells[0], 0, asc.half)
+
+@asc.jit
+def calls(n: int):
+    for i in range(n):
+        asc.set_pad_value(i)
+        asc.set_pad_value(n)
+"""
+
+
+def run(entry: str):
+    frontend = compiler.parse(KERNELS, "benchmark.py", entry).bind({"n": PASSES})
+    return execute(frontend, {}, 1, chip("910b3").target, threads=1).trace
+
+
+def compile_seconds() -> float:
+    text = files("npuscope.operators.hans_pdf").joinpath("kernel.py").read_text("utf-8")
+    source = compiler.parse(f"{text}# {time.perf_counter()}", "kernel.py")
+    start = time.perf_counter()
+    tiling = {field.name: 1 for field in source.parameters[2].fields}
+    source.bind({"x": np.zeros(1, np.float16), "pdf": np.zeros(1, np.int32), "tiling": tiling})
+    return time.perf_counter() - start
+
+
+def main() -> int:
+    report = Report()
+    report.at_most("Compile hans_pdf", 1e3 * min(compile_seconds() for _ in range(5)), 20, "ms")
+    operations = int(run("arithmetic").scalar_ops.sum())
+    rate = operations / best_seconds(lambda: run("arithmetic")) / 1e6
+    report.at_least("Scalar operations", rate, 300, "M/s")
+    per_call = 1e9 * best_seconds(lambda: run("calls")) / (2 * PASSES)
+    report.at_most("A call that leaves no row", per_call, 15, "ns", "with the machine's look-up of it")
+    return report.status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
