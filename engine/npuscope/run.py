@@ -113,7 +113,7 @@ class Run:
     def findings(self) -> pd.DataFrame:
         """One row for each cause of trouble, errors first."""
         fault = self.fault or findings.deadlock(self.trace, self.timeline)
-        return findings.finding_table(self.trace, fault)
+        return findings.finding_table(self.trace, fault, self.outputs, stopped=self.fault is not None)
 
     def summary(self) -> dict[str, Any]:
         """The run's main figures, as plain JSON data."""

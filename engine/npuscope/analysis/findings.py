@@ -1,5 +1,6 @@
 """The table of findings, and the account of a deadlock."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from npuscope.analysis.wording import PIPE_NAMES, numbered
 from npuscope.machine.isa import OPS, Op, Pipe
-from npuscope.machine.trace import Finding, Trace
+from npuscope.machine.trace import ABSENT, Finding, Trace
 from npuscope.timing.timeline import Timeline
 
 _SEVERITIES = ("error", "warning", "note")
@@ -20,16 +21,27 @@ _COLUMNS = {
     "count": "int64",
     "message": "str",
     "row": "int64",
+    "other_file": "string",
+    "other_row": "int64",
 }
 _EVENT_PIPES = ("S", "V", "MTE2", "MTE3")
 _MOST_CLAUSES = 8
 
 
-def finding_table(trace: Trace, fault: Finding | None) -> pd.DataFrame:
-    """What the machine noticed and what stopped the kernel, errors first."""
-    found = dict.fromkeys([fault, *trace.findings] if fault else trace.findings)
+def finding_table(
+    trace: Trace, fault: Finding | None, outputs: Collection[str], stopped: bool
+) -> pd.DataFrame:
+    """What stopped the kernel, and what the machine and the checker noticed, errors first.
+
+    `stopped` says that the fault cut the trace short, as a deadlock on a flag does not.
+    """
+    from npuscope.checks.checker import check
+
+    checked = check(trace, outputs, faulted=stopped, stuck=fault is not None)
+    found = dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked])
     ordered = sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
-    return pd.DataFrame(map(asdict, ordered), columns=list(_COLUMNS)).astype(_COLUMNS)
+    rows = [{"other_file": None, "other_row": ABSENT} | asdict(finding) for finding in ordered]
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
 def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:

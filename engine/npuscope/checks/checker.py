@@ -1,0 +1,84 @@
+"""Runs every check on a trace, and says what one line's synchronisation is needed for."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.checks import pipes
+from npuscope.checks.buffers import misplaced_operands
+from npuscope.checks.cores import GmWalk
+from npuscope.checks.native.screen import may_leak
+from npuscope.checks.outputs import unwritten_outputs
+from npuscope.checks.subject import Paired, Subject
+from npuscope.machine.isa import Op
+from npuscope.machine.trace import Trace
+
+_OUTLETS = (Op.STORE, Op.STORE_PAD, Op.GET_VALUE, Op.GATHER, Op.GATHER_MASK)
+_ORDERING = (Op.SET_FLAG, Op.WAIT_FLAG, Op.PIPE_BARRIER, Op.SYNC_ALL, Op.LOCAL_MEM_BAR, Op.CLEAN_CACHE)
+
+
+def check(
+    trace: Trace, outputs: Collection[str] = (), *, faulted: bool = False, stuck: bool = False
+) -> list[Paired]:
+    """What the machine and the scheduler do not report themselves.
+
+    A kernel that `faulted` is not blamed for unwritten outputs. One that is `stuck` on a flag is not blamed for
+    races either: what comes after that wait never runs.
+    """
+    subject, nothing = Subject(trace), np.zeros(len(trace.forms), bool)
+    walked = pipes.walk(subject, nothing)
+    gm = GmWalk(subject, walked, nothing)
+    found = [
+        *(() if stuck and not faulted else _races(subject, walked, gm, nothing)),
+        *misplaced_operands(subject),
+        *_leaks(subject, gm),
+        *(() if faulted or stuck else unwritten_outputs(subject, gm, outputs)),
+        *pipes.unpaired_flags(subject, walked),
+    ]
+    found.sort(key=lambda finding: finding.row)
+    return [replace(each, severity="error") for each in found] if trace.strict else found
+
+
+class Synchronisation:
+    """Answers, line by line, whether a barrier, a flag, a queue call or a SyncAll prevents any race."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._subject = subject = Subject(trace)
+        self._orders = np.isin(trace.forms["op"], _ORDERING)
+        self.lines = [subject.lines[line] for line in np.unique(subject.line_of_form[self._orders])]
+        """The (file, line) of everything that synchronises."""
+        self._present = set(map(_cause, self._races(np.zeros(len(trace.forms), bool))))
+
+    def races_without(self, *lines: tuple[str, int]) -> list[Paired]:
+        """The races that appear if these lines order nothing. None means that the checker can do without them.
+
+        Two lines that cover for each other are each unneeded alone. Each call walks the trace once.
+        """
+        chosen = np.array([line in lines for line in self._subject.lines], bool)
+        races = self._races(self._orders & chosen[self._subject.line_of_form])
+        return [race for race in races if _cause(race) not in self._present]
+
+    def _races(self, ignored: NDArray[np.bool_]) -> list[Paired]:
+        walked = pipes.walk(self._subject, ignored)
+        return _races(self._subject, walked, GmWalk(self._subject, walked, ignored), ignored)
+
+
+def _races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk, ignored: NDArray[np.bool_]) -> list[Paired]:
+    return [*pipes.ub_races(subject, walked), *pipes.function_races(subject, ignored), *gm.races()]
+
+
+def _leaks(subject: Subject, gm: GmWalk) -> list[Paired]:
+    trace, cells = subject.trace, subject.cells
+    outlets, nowhere = np.isin(trace.forms["op"], _OUTLETS), np.full(len(cells.starts), -1, np.int32)
+    if not may_leak(trace.first_row, subject.rows, subject.touched, cells, outlets, nowhere):
+        return []
+    # Most kernels never need this, and so never wait for it to compile.
+    from npuscope.checks.junk import leaks
+
+    return leaks(subject, gm)
+
+
+def _cause(race: Paired) -> tuple[object, ...]:
+    return race.file, race.line, race.other_file, race.other_line, race.severity

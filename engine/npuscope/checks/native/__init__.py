@@ -1,0 +1,1 @@
+"""The checker's walks over the rows. Each is compiled when a run first needs it."""

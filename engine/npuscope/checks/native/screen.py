@@ -1,0 +1,36 @@
+"""A quick look for uninitialised bytes, cell by cell. It may suspect a sound kernel, but misses none."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.checks.native.tables import JUNK, SPOILS, WRITES, Cells, Footprints, Rows, bytes_at, cell_at
+from npuscope.jit import compiled
+
+
+@compiled
+def may_leak(
+    first_row: NDArray[np.int64],
+    rows: Rows,
+    touched: Footprints,
+    cells: Cells,
+    is_outlet: NDArray[np.bool_],
+    sound_on: NDArray[np.int32],
+) -> bool:
+    """Whether a form that `is_outlet` reads anything computed from junk. `sound_on` is a core, by cell."""
+    for core in range(len(first_row) - 1):
+        for row in range(first_row[core], first_row[core + 1]):
+            form, dirty = rows.form[row], False
+            for index in range(touched.first[form], touched.first[form + 1]):
+                operand = touched.operands[index]
+                for piece in range(operand.first, operand.end if operand.role & JUNK else 0):
+                    start, end = bytes_at(touched, operand, piece, rows, row)
+                    cell = cell_at(cells, start)
+                    while max(cells.starts[cell], start) < end:
+                        if operand.role & WRITES:
+                            sound_on[cell] = -1 if dirty or operand.role & SPOILS else core
+                        else:
+                            dirty |= sound_on[cell] != core
+                        cell += 1
+            if dirty and is_outlet[form]:
+                return True
+    return False

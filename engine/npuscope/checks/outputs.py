@@ -1,0 +1,48 @@
+"""Outputs that are left unwritten."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from npuscope.analysis.wording import counted
+from npuscope.analysis.work import rows_of
+from npuscope.checks.cores import GmWalk
+from npuscope.checks.subject import Paired, Subject
+from npuscope.machine.isa import Op
+from npuscope.machine.trace import split_gm
+
+
+def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> Iterator[Paired]:
+    """A tensor that the kernel also reads is scratch, or is updated in place, and may be written in part."""
+    trace = subject.trace
+    stores = rows_of(trace, np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD, Op.SET_GM_VALUE)))
+    targets, offsets = split_gm(trace.address[stores])
+    unwritten = np.flatnonzero(gm.last_stores()[:-1] < 0)
+    for number, tensor in enumerate(trace.tensors):
+        aimed = targets == number
+        # A written tensor that no store names is another name for one that is checked.
+        is_output = aimed.any() or (tensor.name in outputs and not tensor.written)
+        if tensor.initial is not None or not is_output or not tensor.nbytes or not len(trace):
+            continue
+        starts, ends = np.array([[0], [tensor.nbytes]])
+        if tensor.written:
+            starts, ends = (
+                np.clip(gm.cells.starts[unwritten + side] - gm.bases[number], 0, tensor.nbytes)
+                for side in (0, 1)
+            )
+            starts, ends = starts[ends > starts], ends[ends > starts]
+        if not len(starts):
+            continue
+        size = tensor.dtype.size
+        elements = -(-int((ends - starts).sum()) // size)
+        row = int(trace.first_row[1]) - 1
+        if aimed.any():
+            before = np.where(offsets[aimed] <= starts[0], offsets[aimed], -1)
+            row = int(stores[aimed][before.argmax()])
+        message = (
+            f"{counted(elements, 'element')} of {tensor.name}'s {tensor.nbytes // size:,} "
+            f"{'is' if elements == 1 else 'are'} never written, starting with "
+            f"{subject.gm_place(number, int(starts[0]), int(ends[0]))}. Check the stores' lengths, and that the "
+            "tail has a tile and a core."
+        )
+        yield subject.finding("uninitialised", "warning", row, message, len(starts))

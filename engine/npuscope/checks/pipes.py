@@ -1,0 +1,203 @@
+"""Races on UB, within a pipe and between pipes, and flags that do not pair up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import rows_of
+from npuscope.checks.native.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
+from npuscope.checks.native.tables import Hazard
+from npuscope.checks.subject import PIPE_WORDS, Paired, Subject, all_events, grouped
+from npuscope.machine.isa import FLAG_IDS, REPEAT, Arch, Op, Pipe, Position, SelectMode
+from npuscope.machine.state import Unit
+from npuscope.machine.trace import Trace
+
+VERBS = {
+    Hazard.RAW: ("reads", "writing"),
+    Hazard.WAR: ("writes", "reading"),
+    Hazard.WAW: ("writes", "writing"),
+}
+_QUEUE_PIPES = {
+    Position.VECIN: (Pipe.MTE2, Pipe.VECTOR),
+    Position.VECOUT: (Pipe.VECTOR, Pipe.MTE3),
+    Position.VECIN_VECOUT: (Pipe.MTE2, Pipe.MTE3),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class PipeWalk:
+    events: NDArray[Any]
+    gm_rows: NDArray[np.int64]
+    clocks: NDArray[np.int32]
+    """For each of `gm_rows`, the last row of each pipe that is complete when it starts."""
+
+
+def walk(subject: Subject, ignored: NDArray[np.bool_]) -> PipeWalk:
+    """`ignored` marks the forms whose synchronisation is to count for nothing."""
+    trace = subject.trace
+    plans, flags = _plans(subject, ignored)
+    gm_rows = rows_of(trace, plans["in_gm"] > 0)
+    clocks = np.empty(len(gm_rows), CLOCK)
+
+    def attempt(events: NDArray[Any]) -> int:
+        order, states = np.zeros(1, ORDER), np.zeros(len(subject.cells.starts), CELL)
+        order["auto_sync"], states["rows"] = trace.auto_sync, -1
+        tables = subject.rows, plans, subject.touched, subject.cells
+        reported = np.full(len(subject.lines), -1, np.int32)
+        return walk_pipes(
+            trace.first_row, *tables, states, order, np.zeros(flags, FLAG), reported, clocks, events
+        )
+
+    return PipeWalk(all_events(attempt), gm_rows, clocks["rows"])
+
+
+def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], int]:
+    trace = subject.trace
+    forms, op = trace.forms, trace.forms["op"]
+    barrier = (op == Op.PIPE_BARRIER) | (op == Op.SYNC_ALL)
+    actions = {
+        Action.ACCESS: forms["unit"] != Unit.NONE,
+        Action.SET: op == Op.SET_FLAG,
+        Action.WAIT: op == Op.WAIT_FLAG,
+        Action.DRAIN: barrier & ~ignored & (forms["target"] == Pipe.ALL),
+        Action.BARRIER: barrier & ~ignored,
+        Action.EXIT: op == Op.EXIT,
+    }
+    plans = np.zeros(len(forms), PLAN)
+    plans["action"] = np.select(list(actions.values()), list(actions), Action.NOTHING)
+    flags, plans["flag"] = np.unique(
+        forms["mode"] * is_flag(op) * FLAG_IDS + forms["flag"], return_inverse=True
+    )
+    plans["pipe"], plans["target"], plans["site"] = forms["pipe"], forms["target"], subject.line_of_form
+    plans["ignored"], plans["holds_scalar"] = ignored, forms["blocks_scalar"]
+    plans["in_gm"] = forms["gm_high"] > 0
+    # The library's Select in modes 1 and 2 has barriers of its own.
+    own_barrier = (op == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
+    in_order = trace.auto_sync or trace.arch is Arch.A5
+    plans["fenced"] = (forms["pipe"] == Pipe.VECTOR) & (own_barrier | in_order)
+    return plans, len(flags)
+
+
+def is_flag(op: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return (op == Op.SET_FLAG) | (op == Op.WAIT_FLAG)
+
+
+def _causes(subject: Subject, events: NDArray[Any]) -> Iterator[tuple[Any, int]]:
+    later, earlier = (subject.line_of_form[subject.trace.form[events[name]]] for name in ("later", "earlier"))
+    for group in grouped(events["hazard"], later, earlier):
+        yield events[group[0]], len(group)
+
+
+def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
+    for event, count in _causes(subject, walked.events[walked.events["hazard"] <= Hazard.WAW]):
+        address, hazard, row, other = event.item()
+        verb, other_verb = VERBS[hazard]
+        pipe, source = subject.form(row)["pipe"], subject.form(other)["pipe"]
+        where = (
+            f"within {PIPE_WORDS[pipe]}"
+            if pipe == source
+            else f"from {PIPE_WORDS[source]} to {PIPE_WORDS[pipe]}"
+        )
+        message = (
+            f"{Hazard(hazard).name} {where}: {subject.label(row)} {verb} {subject.ub_place(row, address)} while "
+            f"{subject.label(other)} on {subject.line(other, row)} may still be {other_verb} it. "
+            f"{remedy(subject.trace, source, pipe)}{_about_queue(subject, row, address, source, pipe)}"
+        )
+        yield subject.finding("race", "error", row, message, count, other_row=other)
+
+
+def remedy(trace: Trace, source: int, pipe: int) -> str:
+    """What orders `pipe` after `source` on one core."""
+    if source == pipe:
+        change = f"Add PipeBarrier<PIPE_{PIPE_WORDS[pipe]}> between them"
+    else:
+        change = f"Add SetFlag and WaitFlag of {PIPE_WORDS[source]}_{PIPE_WORDS[pipe]} between them"
+    automatic = Pipe.SCALAR in (source, pipe) or source == pipe == Pipe.VECTOR
+    return f"{change}, or turn auto-sync on." if automatic and not trace.auto_sync else f"{change}."
+
+
+def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: int) -> str:
+    buffer, trace = subject.buffer_at(row, address), subject.trace
+    if (
+        buffer is None
+        or buffer["position"] not in _QUEUE_PIPES
+        or source == pipe
+        or Pipe.SCALAR in (source, pipe)
+    ):
+        return ""
+    # A TBuf may have a position too, but only a queue's name is on flags.
+    name = trace.sites[buffer["site"]].name
+    on_flags = {trace.sites[site].name for site in trace.forms["site"][is_flag(trace.forms["op"])].tolist()}
+    if buffer["slots"] < 2 and not (name and name in on_flags):
+        return ""
+    producer, consumer = _QUEUE_PIPES[position := Position(buffer["position"])]
+    if (source, pipe) == (producer, consumer):
+        return (
+            " Its queue does that for work between an EnQue and its DeQue: fill it first, and use it after."
+        )
+    if (source, pipe) == (consumer, producer):
+        return " Its queue does that if FreeTensor comes after the last use, and AllocTensor before the next."
+    kind = "TQueBind" if position is Position.VECIN_VECOUT else f"{position.name} queue"
+    limit = f" A {kind} orders only {PIPE_WORDS[producer]} and {PIPE_WORDS[consumer]}"
+    return (
+        f"{limit}." if Pipe.VECTOR in (source, pipe) else f"{limit}: to copy straight through, use TQueBind."
+    )
+
+
+def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
+    events = walked.events[walked.events["hazard"] > Hazard.WAW]
+    # A queue leaves its last flags set by design, and marks its own rows with the call.
+    by_hand = subject.trace.value[events["later"]] == 0
+    for event, count in _causes(subject, events[by_hand | (events["hazard"] == Hazard.SET_TWICE)]):
+        _, hazard, row, other = event.item()
+        form = subject.form(row)
+        flag = f"{PIPE_WORDS[form['source']]}_{PIPE_WORDS[form['target']]} id {form['flag']}"
+        if hazard == Hazard.LEFT_SET:
+            message = (
+                f"{flag} is still set at kernel end, and would release a wait in the next kernel too early. "
+                "Add a WaitFlag for it, or skip the last SetFlag."
+            )
+            yield subject.finding("leftover", "warning", row, message, count)
+            continue
+        change = "Wait for it first, or use another id."
+        if subject.trace.value[row] or subject.trace.value[other]:
+            change = "A queue is using that id: take yours from AllocEventID."
+        message = (
+            f"{flag} is set again while the set on {subject.line(other, row)} has had no WaitFlag. A flag is one "
+            f"bit, so the kernel may hang. {change}"
+        )
+        yield subject.finding("misuse", "warning", row, message, count, other_row=other)
+
+
+def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Paired]:
+    """Loads that begin in bytes that their own vector function has stored, with no LocalMemBar since."""
+    trace, forms = subject.trace, subject.trace.forms
+    in_memory, barrier = forms["unit"] == Unit.REGISTER_MEMORY, (forms["op"] == Op.LOCAL_MEM_BAR) & ~ignored
+    overlap = (forms["dst"] < forms["src0"] + forms["src0_bytes"]) & (
+        forms["src0"] < forms["dst"] + forms["dst_bytes"]
+    )
+    found: dict[tuple[int, int], list[int]] = {}
+    for index in np.flatnonzero((forms["unit"] == Unit.FUNCTION) & overlap).tolist():
+        body = trace.bodies[forms["body"][index]]
+        stored = np.full(trace.ub_bytes + REPEAT, -1, np.int32)
+        since = 0
+        steps = body[(in_memory | barrier)[body["form"]]]
+        for number, (address, reach, form, _) in enumerate(steps.tolist()):
+            if barrier[form]:
+                since = number
+            elif forms["src0"][form] >= 0:
+                stored[address : address + reach * (forms["dst_block"][form] == 1)] = number
+            elif stored[address] >= since and forms["dst"][form] >= 0:
+                sites = int(forms["site"][form]), int(forms["site"][steps["form"][stored[address]]])
+                found.setdefault(sites, []).append(index)
+    for (site, other), functions in found.items():
+        rows = rows_of(trace, np.isin(np.arange(len(forms)), functions))
+        message = (
+            f"RAW within a vector function: this load reads what the store on line {trace.sites[other].line} "
+            "may still be writing. Add LocalMemBar between them."
+        )
+        if len(rows):
+            yield subject.finding("race", "error", rows[0], message, len(rows), site=site, other_site=other)

@@ -1,0 +1,128 @@
+"""A trace under examination: the tables that the checks share, and the words that they name things by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import form_lines
+from npuscope.checks.native.tables import EVENT, Cells, Footprints, Rows
+from npuscope.checks.operands import footprints, ub_cells
+from npuscope.machine.isa import OPS, Op
+from npuscope.machine.trace import ABSENT, Finding, Severity, Trace
+
+PIPE_WORDS = ("S", "V", "MTE2", "MTE3")
+"""As HardEvent names spell them."""
+_FIRST_EVENTS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Paired(Finding):
+    """A finding that also knows the file of `other_line`, and the row there if there is one."""
+
+    other_file: str | None = None
+    other_row: int = ABSENT
+
+
+class Subject:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.rows = Rows(trace.form, trace.address, trace.value)
+        self.lines, self.line_of_form = form_lines(trace)
+
+    @cached_property
+    def touched(self) -> Footprints:
+        return footprints(self.trace)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return ub_cells(self.trace, self.touched, self.rows)
+
+    def form(self, row: int) -> Any:
+        return self.trace.forms[self.trace.form[row]]
+
+    def label(self, row: int) -> str:
+        op = OPS[self.form(row)["op"]]
+        return "the vector function" if op is Op.VECTOR_FUNCTION else op.label
+
+    def line(self, row: int, seen_from: int) -> str:
+        """Such as `line 12`, with the file's name where it is not that of the row `seen_from`."""
+        site = self.trace.site_of(row)
+        return f"line {site.line}" + (
+            "" if site.file == self.trace.site_of(seen_from).file else f" of {site.file}"
+        )
+
+    def finding(
+        self,
+        kind: str,
+        severity: Severity,
+        row: int,
+        message: str,
+        count: int,
+        *,
+        other_row: int = ABSENT,
+        site: int = ABSENT,
+        other_site: int = ABSENT,
+    ) -> Paired:
+        """The sites default to those of the rows."""
+        place = self.trace.site_of(row) if site < 0 else self.trace.sites[site]
+        message = message[0].upper() + message[1:] if message.startswith("the ") else message
+        found = Paired(kind, severity, place.file, place.line, message, int(count), row=int(row))
+        if other_site < 0 and other_row < 0:
+            return found
+        other = self.trace.site_of(other_row) if other_site < 0 else self.trace.sites[other_site]
+        return replace(found, other_line=other.line, other_file=other.file, other_row=int(other_row))
+
+    def buffer_at(self, row: int, address: int) -> Any:
+        """The buffer that holds a UB byte when `row` is issued, or None."""
+        buffers = self.trace.buffers
+        around = (buffers["address"] <= address) & (address < buffers["address"] + buffers["bytes"])
+        found = buffers[around & (buffers["first_row"] <= row) & (row < buffers["end_row"])]
+        return found[0] if len(found) else None
+
+    def buffer_name(self, buffer: Any) -> str:
+        site = self.trace.sites[buffer["site"]]
+        name = site.name or f"the buffer of line {site.line}"
+        return f"buffer {buffer['slot']} of {name}" if buffer["slots"] > 1 else name
+
+    def ub_place(self, row: int, address: int) -> str:
+        """Such as `byte 64 of x_queue`."""
+        buffer = self.buffer_at(row, address)
+        if buffer is None:
+            return f"UB byte {address}"
+        return f"byte {address - buffer['address']} of {self.buffer_name(buffer)}"
+
+    def gm_place(self, tensor: int, start: int, end: int) -> str:
+        """Bytes of a tensor as a slice of its flattened elements, such as `y[11:16]`."""
+        described = self.trace.tensors[tensor]
+        first, last = start // described.dtype.size, (end - 1) // described.dtype.size
+        return f"{described.name}[{first}]" if first == last else f"{described.name}[{first}:{last + 1}]"
+
+
+def all_events(walk: Callable[[NDArray[Any]], int]) -> NDArray[Any]:
+    """What a walk records. It is made a second time if the first found more than there was room for."""
+    events = np.empty(_FIRST_EVENTS, EVENT)
+    while (count := walk(events)) > len(events):
+        events = np.empty(count, EVENT)
+    return events[:count]
+
+
+def grouped(*keys: NDArray[Any]) -> list[NDArray[np.int64]]:
+    """The indices of the entries that agree in every key, group by group. Keys are small and not negative."""
+    if not len(keys[0]):
+        return []
+    code = np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys])
+    order = np.argsort(code, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(code[order])) + 1)
+
+
+def by_cause(findings: list[tuple[Any, Paired]]) -> list[Paired]:
+    """One finding for each cause and pair of lines: the earliest, with the count of all."""
+    kept: dict[Any, Paired] = {}
+    for cause, found in sorted(findings, key=lambda each: each[1].row):
+        key = cause, found.file, found.line, found.other_line
+        kept[key] = replace(kept[key], count=kept[key].count + found.count) if key in kept else found
+    return list(kept.values())
