@@ -26,7 +26,7 @@ _FIGURES = {key: figure.low for key, figure in FIGURES.items()} | {
     "bank_groups": 16,
     "function_window": 1000,
     **dict.fromkeys(["hbm_gb_s", "l2_gb_s", "l2_write_gb_s"], FAST),
-    **dict.fromkeys(["read_gb_s", "hit_bytes_per_cycle", "write_bytes_per_cycle"], 1),
+    **dict.fromkeys(["read_gb_s", "hit_bytes_per_cycle", "write_gb_s", "write_bytes_per_cycle"], 1),
 }
 _OPS = (
     ("default", OpCost(10, 1, 1, 1)),

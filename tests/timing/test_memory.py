@@ -2,11 +2,13 @@
 
 import pytest
 
-from npuscope.timing.timeline import Cause
+from npuscope.machine.call import Option
+from npuscope.timing.timeline import Bound, Cause
 from timing.handmade import ALL, FAST, barrier, load, ns, store, timed
 
 KIB = 1024
-CHIP_BOUND = {"hbm_gb_s": 1, "read_gb_s": FAST, "hit_bytes_per_cycle": FAST, "write_bytes_per_cycle": FAST}
+CORE_RATES = ("read_gb_s", "hit_bytes_per_cycle", "write_gb_s", "write_bytes_per_cycle")
+CHIP_BOUND = {"hbm_gb_s": 1, **dict.fromkeys(CORE_RATES, FAST)}
 
 
 def durations(timeline):
@@ -68,6 +70,32 @@ def test_writes_cost_hbm_time_only_once_dirty_lines_are_evicted():
 def test_a_read_that_evicts_dirty_lines_pays_for_mixing():
     program = [store(KIB), barrier(ALL), load(KIB)]
     assert durations(timed(program, l2_bytes=KIB, mixed_write_cost=2, **CHIP_BOUND))[2] == 3072
+
+
+def test_the_next_write_carries_the_write_backs_of_a_few_reads():
+    program = [store(KIB), barrier(ALL), load(KIB), barrier(ALL), store(32, 8 * KIB)]
+    timeline = timed(program, l2_bytes=KIB, write_back_bytes=KIB, mixed_write_cost=2, **CHIP_BOUND)
+    assert durations(timeline)[2:5:2] == [1024, 1024]
+
+
+def test_a_core_writes_lines_that_l2_holds_at_another_rate():
+    assert durations(timed([store(KIB), store(KIB)], write_bytes_per_cycle=4))[:2] == [1024, 256]
+
+
+def test_a_bypassing_write_goes_straight_to_hbm():
+    assert durations(timed([store(KIB, options=Option.BYPASS_L2)], **CHIP_BOUND))[0] == 1024
+
+
+def test_each_copy_records_what_bounded_it():
+    program = [load(KIB), load(KIB), load(8), store(KIB), store(2, bursts=100, pitch=2)]
+    timeline = timed(program, hbm_gb_s=0.5, copy_interval_cycles=20, burst_cycles=5)
+    assert timeline.bound[:5].tolist() == [
+        Bound.HBM,
+        Bound.READ_HIT,
+        Bound.INTERVAL,
+        Bound.WRITE_MISS,
+        Bound.BURSTS,
+    ]
 
 
 def test_bypassing_reads_neither_evict_nor_stay():

@@ -69,7 +69,7 @@ def case(request):
         queue_depth=rng.choice([1, 3, 32]),
         **{name: rng.uniform(0, 300) for name in times.split()},
         **{name: rng.uniform(0, 5) for name in ["issue_cycles", "scalar_op_cycles", "flag_cycles"]},
-        **{name: rng.uniform(5, 50) for name in ["hbm_gb_s", "l2_write_gb_s", "read_gb_s"]},
+        **{name: rng.uniform(5, 50) for name in ["hbm_gb_s", "l2_write_gb_s", "read_gb_s", "write_gb_s"]},
         write_bytes_per_cycle=rng.uniform(5, 50),
     )
     trace = trace_of(*programs, auto_sync=bool(rng.integers(2)))
@@ -113,7 +113,7 @@ def test_no_window_of_time_exceeds_a_bandwidth(case):
     reads, writes = forms["op"] == Op.LOAD, forms["op"] == Op.STORE
     caps = [(reads, chip.hbm_gb_s, chip.read_latency_ns), (writes, chip.l2_write_gb_s, chip.write_latency_ns)]
     caps += [(reads & (core == 0), chip.read_gb_s, chip.read_latency_ns)]
-    caps += [(writes & (core == 0), chip.write_bytes_per_cycle, chip.write_latency_ns)]
+    caps += [(writes & (core == 0), max(chip.write_gb_s, chip.write_bytes_per_cycle), chip.write_latency_ns)]
     for rows, gb_s, latency_ns in caps:
         start, end = timeline.start[rows], timeline.end[rows] - latency_ns / 1e3
         inside = (start[:, None] <= start) * forms["gm_bytes"][rows] @ (end[:, None] <= end)

@@ -24,6 +24,10 @@ def test_mask_writes_of_a_count_call_take_time_but_are_not_counted_as_busy():
     assert (ns(timeline.end[0]), ns(timeline.busy[0, V])) == (16, 12)
 
 
+def test_only_a_count_call_costs_the_scalar_pipe_its_set_up():
+    assert ns(timed([vector(2), vector(2, span=Span.COUNT)], call_cycles=9).busy[0, 0]) == 9
+
+
 @pytest.mark.parametrize(
     ("operands", "per_repeat"),
     [
@@ -55,6 +59,12 @@ def add(dst, src):
 
 def test_independent_operations_issue_two_a_cycle():
     assert function_cycles([add(1, 0)] * 100, function_cycles=20) == 20 + 50 + 10
+
+
+def test_slow_functions_run_beside_plain_arithmetic():
+    exp = row(Op.EXP, V, dst=2, src0=0)
+    assert function_cycles([exp] * 100) == 100 * 4 / 2 + 10
+    assert function_cycles([exp, add(1, 0), add(1, 0)] * 100) == 100 * 4 / 2 + 10
 
 
 def test_dependent_operations_wait_for_each_other():

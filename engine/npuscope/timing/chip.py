@@ -79,6 +79,9 @@ class Chip:
 
     queue_depth: int = _figure("", "Unfinished instructions that a pipe can hold", 1, 4096, whole=True)
     issue_cycles: float = _figure("cycles", "Scalar time to issue one instruction")
+    call_cycles: float = _figure(
+        "cycles", "More scalar time to set up a count-mode call or a vector function"
+    )
     scalar_op_cycles: float = _figure("cycles", "One integer operation or branch")
     float_op_cycles: float = _figure("cycles", "One scalar floating-point operation or conversion")
     ub_access_cycles: float = _figure("cycles", "GetValue or SetValue on the UB or the scalar cache")
@@ -94,6 +97,7 @@ class Chip:
     l2_gb_s: float = _figure("GB/s", "L2 read bandwidth of the chip", 0.001)
     l2_write_gb_s: float = _figure("GB/s", "L2 write bandwidth of the chip", 0.001)
     mixed_write_cost: float = _figure("×", "HBM time of a byte written back among reads", 1)
+    write_back_bytes: int = _figure("B", "Dirty lines that a core's reads evict before they wait", whole=True)
     shared_read_cost: float = _figure("×", "Memory time of a read that another core is also making", 1)
     hbm_request_bytes: float = _figure("B", "Least HBM traffic of a request that bypasses L2")
     alignment_bytes: int = _figure("B", "Preferred GM alignment", 1, whole=True)
@@ -105,7 +109,8 @@ class Chip:
     hit_latency_ns: float = _figure("ns", "Latency of a read from L2")
     hit_bytes_per_cycle: float = _figure("B/cycle", "One core reading from L2", 0.001)
     write_latency_ns: float = _figure("ns", "Latency of a write")
-    write_bytes_per_cycle: float = _figure("B/cycle", "One core writing", 0.001)
+    write_gb_s: float = _figure("GB/s", "One core writing lines that L2 lacks", 0.001)
+    write_bytes_per_cycle: float = _figure("B/cycle", "One core writing lines that L2 holds", 0.001)
     burst_cycles: float = _figure("cycles", "Least time of one burst of a copy")
     atomic_ns: float = _figure("ns", "Time that an atomic copy holds its addresses, beyond the transfer")
 

@@ -24,7 +24,7 @@ from npuscope.timing.state import (
 )
 from npuscope.timing.timeline import Bound
 
-_CORE_MISS, _CORE_HIT, _CORE_WRITE, _INTERVAL, _BURSTS = range(Bound.CORE_MISS, Bound.BURSTS + 1)
+_READ_MISS, _READ_HIT, _WRITE_MISS, _WRITE_HIT, _INTERVAL, _BURSTS = range(Bound.READ_MISS, Bound.BURSTS + 1)
 _HBM, _L2_READ, _L2_WRITE = int(Queue.HBM), int(Queue.L2_READ), int(Queue.L2_WRITE)
 _ABSENT, _CLEAN, _DIRTY = int(Line.ABSENT), int(Line.CLEAN), int(Line.DIRTY)
 _MTE2, _MTE3 = int(Pipe.MTE2), int(Pipe.MTE3)
@@ -32,11 +32,16 @@ _BYPASS_L2 = int(Option.BYPASS_L2)
 
 
 @inlined
+def _bypasses(memory: Memory, form: Any) -> bool:
+    return (form.options & _BYPASS_L2) != 0 or len(memory.residents) == 0
+
+
+@inlined
 def _touch_lines(memory: Memory, rates: Any, tally: Any, form: Any, address: int) -> tuple[int, float, int]:
-    """Pass a copy through L2. Returns the bytes missed, their HBM traffic, and the bytes evicted dirty."""
+    """Pass a copy through L2: the bytes missed, their HBM traffic, and the bytes evicted dirty."""
     tensor = min(max((address >> TENSOR_SHIFT) - 1, 0), len(memory.first_line) - 2)
     first_line, last_line = memory.first_line[tensor], memory.first_line[tensor + 1] - 1
-    bypass = (form.options & _BYPASS_L2) != 0 or len(memory.residents) == 0
+    bypass = _bypasses(memory, form)
     missed, traffic, evicted = 0, 0.0, 0
     for burst in range(form.bursts):
         low = (address & ((1 << TENSOR_SHIFT) - 1)) + burst * form.gm_pitch
@@ -58,9 +63,8 @@ def _touch_lines(memory: Memory, rates: Any, tally: Any, form: Any, address: int
                 memory.residents[tally.cursor] = index
                 tally.cursor = tally.cursor + 1 if tally.cursor + 1 < len(memory.residents) else 0
                 memory.lines[index] = _CLEAN
-                if not form.writes_gm:
-                    missed += piece
-                    traffic += LINE
+                missed += piece
+                traffic += LINE
             if form.writes_gm:
                 memory.lines[index] = _DIRTY
         if missed > missed_before:
@@ -79,20 +83,29 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     size = form.bursts * form.burst_bytes
     missed, hbm, evicted = _touch_lines(memory, rates, tally, form, address)
     if form.writes_gm:
-        port, latency, bound = size * rates.write, rates.write_latency, _CORE_WRITE
+        port = missed * rates.write_miss + (size - missed) * rates.write_hit
+        latency, bound = rates.write_latency, _WRITE_MISS if missed else _WRITE_HIT
+        if not _bypasses(memory, form):
+            hbm = 0.0
         l2_queue, l2 = _L2_WRITE, size * rates.l2_write
     else:
         port = missed * rates.miss + (size - missed) * rates.hit
-        latency, bound = (rates.miss_latency, _CORE_MISS) if missed else (rates.hit_latency, _CORE_HIT)
+        latency, bound = (rates.miss_latency, _READ_MISS) if missed else (rates.hit_latency, _READ_HIT)
         l2_queue, l2 = _L2_READ, size * rates.l2_read
         for other in range(_MTE2, len(state.lanes), PIPES):
-            if state.lanes[other].parts and rows.address[state.lanes[other].copy] == address:
+            rival = state.lanes[other]
+            if rival.parts and rows.address[rival.copy] >> LINE_SHIFT == address >> LINE_SHIFT:
                 hbm *= rates.shared_read_cost
                 l2 *= rates.shared_read_cost
                 break
         lane.reading = missed > 0
         tally.hbm_reads += lane.reading
-    hbm += evicted * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
+    # Evicted lines leave by the write path: they hold up the core's next write, or reads once they pile up.
+    core = state.cores[index // PIPES]
+    core.evicted += evicted
+    written_back = core.evicted if form.writes_gm else max(core.evicted - rates.write_back_bytes, 0)
+    core.evicted -= written_back
+    hbm += written_back * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
     for least, reason in ((rates.interval, _INTERVAL), (form.bursts * rates.burst, _BURSTS)):
         if least > port:
             port, bound = least, reason

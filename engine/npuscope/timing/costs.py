@@ -38,6 +38,12 @@ def kinds(forms: NDArray[Any]) -> NDArray[np.int64]:
     return np.where((kind == Kind.BARRIER) & (forms["target"] == Pipe.ALL), Kind.DRAIN, kind)
 
 
+def needs_set_up(forms: NDArray[Any], arch: Arch) -> NDArray[np.bool_]:
+    """By form: whether it is a count-mode call, or on the 950 any vector work, which is always a function."""
+    on_vector = (kinds(forms) == Kind.WORK) & (forms["pipe"] == Pipe.VECTOR) & (forms["op"] != Op.MOVE)
+    return on_vector & ((forms["span"] == Span.COUNT) | (arch == Arch.A5))
+
+
 def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None = None) -> NDArray[Any]:
     """A COST for each form. `site_scale` multiplies the time of everything written at each site."""
     forms = trace.forms
@@ -56,7 +62,7 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     busy[calls] = vector.call_cycles(forms[calls], chip)
     if functions.any():
         busy[functions] = vector.function_cycles(trace, chip)[forms["body"][functions]]
-    sets_mask = calls & (forms["span"] == Span.COUNT) & (forms["op"] != Op.MOVE) & (chip.arch == Arch.A2)
+    prepared = needs_set_up(forms, chip.arch)
     duration = np.select(
         [
             on_vector,
@@ -66,7 +72,7 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
             forms["pipe"] == Pipe.SCALAR,
         ],
         [
-            busy + sets_mask * chip.mask_cycles,
+            busy + prepared * chip.mask_cycles,
             chip.ub_access_cycles,
             chip.write_latency_ns * chip.mhz / 1e3,
             chip.sync_all_ns * chip.mhz / 1e3,
@@ -76,6 +82,7 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     )
     issue = (
         chip.issue_cycles
+        + prepared * chip.call_cycles
         + forms["state_writes"] * chip.scalar_op_cycles
         + forms["queue_calls"] * chip.queue_call_cycles
         + forms["buffer_inits"] * chip.buffer_init_cycles
@@ -102,7 +109,8 @@ def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
         "l2_write": ns / chip.l2_write_gb_s,
         "miss": ns / chip.read_gb_s,
         "hit": cycle / chip.hit_bytes_per_cycle,
-        "write": cycle / chip.write_bytes_per_cycle,
+        "write_miss": ns / chip.write_gb_s,
+        "write_hit": cycle / chip.write_bytes_per_cycle,
         "miss_latency": chip.read_latency_ns * ns,
         "hit_latency": chip.hit_latency_ns * ns,
         "write_latency": chip.write_latency_ns * ns,
@@ -115,6 +123,7 @@ def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
         "misaligned_bytes": chip.misaligned_bytes,
         "depth": chip.queue_depth,
         "alignment": chip.alignment_bytes,
+        "write_back_bytes": chip.write_back_bytes,
         "auto_sync": auto_sync,
     }
     return np.array([tuple(values[name] for name in RATES.names or ())], RATES)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from npuscope.machine.isa import OPS, Op, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
-from npuscope.timing.costs import kinds
+from npuscope.timing.costs import kinds, needs_set_up
 from npuscope.timing.critical_path import Part, critical_path
 from npuscope.timing.state import Kind
 from npuscope.timing.timeline import Bound, Timeline
@@ -18,9 +18,10 @@ _BEHIND_BOUND = {
     Bound.HBM: ("hbm_gb_s", "hbm_efficiency"),
     Bound.L2_READ: ("l2_gb_s",),
     Bound.L2_WRITE: ("l2_write_gb_s",),
-    Bound.CORE_MISS: ("read_gb_s", "read_latency_ns"),
-    Bound.CORE_HIT: ("hit_bytes_per_cycle", "hit_latency_ns"),
-    Bound.CORE_WRITE: ("write_bytes_per_cycle", "write_latency_ns"),
+    Bound.READ_MISS: ("read_gb_s", "read_latency_ns"),
+    Bound.READ_HIT: ("hit_bytes_per_cycle", "hit_latency_ns"),
+    Bound.WRITE_MISS: ("write_gb_s", "write_latency_ns"),
+    Bound.WRITE_HIT: ("write_bytes_per_cycle", "write_latency_ns"),
     Bound.INTERVAL: ("copy_interval_cycles",),
     Bound.BURSTS: ("burst_cycles",),
 }
@@ -84,6 +85,7 @@ def _scalar_mix(trace: Trace, chip: Chip, core: int) -> dict[str, float]:
     counts = {
         "core_start_ns": chip.mhz / 1e3,
         "issue_cycles": issues.sum(),
+        "call_cycles": issues @ needs_set_up(trace.forms, chip.arch),
         "scalar_op_cycles": trace.scalar_ops[rows].sum() + issues @ trace.forms["state_writes"],
         "float_op_cycles": trace.float_ops[rows].sum(),
         "queue_call_cycles": issues @ trace.forms["queue_calls"],

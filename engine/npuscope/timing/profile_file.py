@@ -1,6 +1,7 @@
 """Chip profiles as TOML files. `docs/chips.md` describes the format."""
 
 import dataclasses
+import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -31,12 +32,12 @@ def builtin_paths() -> dict[str, Path]:
     return {path.stem: path for path in sorted((app_root() / "profiles").glob("*.toml"))}
 
 
-def find(name: str, extended_by: tuple[Path, ...] = ()) -> Chip:
-    """The chip that a built-in name or a path stands for; a path is relative to the profile that names it."""
+def find(name: str, folder: Path = Path(), extended_by: tuple[Path, ...] = ()) -> Chip:
+    """The chip that a built-in name, or a path from `folder`, stands for."""
     short = re.sub(r"^ascend|[\s_-]", "", name.strip().lower())
     if short in builtin_paths():
         return _builtin(short)
-    path = (extended_by[-1].parent if extended_by else Path()) / Path(name).expanduser()
+    path = folder / os.path.expanduser(name)
     try:
         if path.is_file():
             return _read(path.resolve(), extended_by)
@@ -48,27 +49,18 @@ def find(name: str, extended_by: tuple[Path, ...] = ()) -> Chip:
     )
 
 
-def as_text(chip: Chip, base: Chip | None = None, extends: str | None = None) -> str:
-    """A profile of `chip`: whole, or only where it differs from `base`, which the file names as `extends`."""
+def as_text(chip: Chip) -> str:
+    """A whole profile, which no later change to the built-in ones affects."""
     evidence = dict(chip.evidence)
-    base_ops = dict(base.ops) if base else {}
 
     def described(key: str, values: Mapping[str, Any]) -> dict[str, Any]:
-        known = dataclasses.asdict(evidence[key]).items()
-        return {**values, **{name: value for name, value in known if value}}
+        return {**values, **{name: value for name, value in vars(evidence[key]).items() if value}}
 
-    document: dict[str, Any] = {"version": VERSION}
-    document |= {"extends": extends or base.name} if base else {"arch": chip.arch.name.lower()}
-    document |= {"name": chip.name, "title": chip.title}
-    for key in FIGURES:
-        if base is None or getattr(base, key) != getattr(chip, key):
-            document[key] = described(key, {"value": getattr(chip, key)})
-    ops = {
-        name: described(f"ops.{name}", dataclasses.asdict(cost))
-        for name, cost in chip.ops
-        if cost != base_ops.get(name)
-    }
-    return tomli_w.dumps(document | ({"ops": ops} if ops else {}))
+    document: dict[str, Any] = {"version": VERSION, "name": chip.name, "title": chip.title}
+    document["arch"] = chip.arch.name.lower()
+    document |= {key: described(key, {"value": getattr(chip, key)}) for key in FIGURES}
+    document["ops"] = {name: described(f"ops.{name}", vars(cost)) for name, cost in chip.ops}
+    return tomli_w.dumps(document)
 
 
 @cache
@@ -98,15 +90,13 @@ def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
     document = _table(written, "", (*_HEADER, *FIGURES))
     parts: dict[str, Any] = {"ops": (), "evidence": ()}
     if "extends" in document:
-        parts |= vars(find(_text(document["extends"], "extends"), chain))
+        parts |= vars(find(_text(document["extends"], "extends"), chain[-1].parent, chain))
     parts["name"] = _text(document.get("name", chain[-1].stem), "name")
     parts["title"] = _text(document.get("title", parts["name"]), "title")
     if "arch" in document:
         parts["arch"] = Arch[_choice(document["arch"], "arch", [arch.name.lower() for arch in Arch]).upper()]
 
-    sources = document.get("sources", {})
-    if not isinstance(sources, dict):
-        raise InputError(f"sources must be a table, not {sources!r}.")
+    sources = _table(document.get("sources", {}), "sources")
     ops, evidence = dict(parts["ops"]), dict(parts["evidence"])
     for key in (key for key in FIGURES if key in document):
         entry = document[key] if isinstance(document[key], dict) else {"value": document[key]}
@@ -141,16 +131,16 @@ def _check_version(written: dict[str, Any]) -> None:
         )
 
 
-def _table(value: Any, where: str, allowed: Collection[str]) -> dict[str, Any]:
-    """A table with its keys in lower case, all of them known."""
+def _table(value: Any, where: str, allowed: Collection[str] | None = None) -> dict[str, Any]:
+    """A table with its keys in lower case, all of them `allowed`."""
     if not isinstance(value, dict):
         raise InputError(f"{where} must be a table, not {value!r}.")
     table: dict[str, Any] = {}
     for written, entry in value.items():
         key, full = written.lower(), f"{where}.{written}".lstrip(".")
-        if key in FIGURES and key not in allowed:
+        if where and key in FIGURES:
             raise InputError(f"{written} stands under [{where}]. Move it above the first table.")
-        if key not in allowed:
+        if allowed is not None and key not in allowed:
             hint = did_you_mean(key, allowed) or f" The keys are {', '.join(allowed)}."
             raise InputError(f"The key {full} is unknown.{hint}")
         if key in table:
@@ -180,7 +170,7 @@ def _evidence(entry: dict[str, Any], key: str, sources: dict[str, Any]) -> Evide
         raise InputError(f"{key}.single_row must be true or false, not {single_row!r}.")
     return Evidence(
         _choice(entry.get("grade", unstated.grade), f"{key}.grade", get_args(Grade)),
-        _text(sources.get(source, source), f"sources.{source}"),
+        _text(sources.get(source.lower(), source), f"sources.{source}"),
         FIGURES.get(key, _CYCLES).checked(f"{key}.prior", entry["prior"]) if "prior" in entry else None,
         single_row,
     )

@@ -15,7 +15,9 @@ UNITS = 2
 class Resource(IntEnum):
     ARITHMETIC = 0
     PORTS = 1
-    FENCE = 2
+    SPECIAL = 2
+    """The slow functions (Exp, Ln, Sqrt, Div), beside which plain arithmetic goes on."""
+    FENCE = 3
     """LocalMemBar: nothing later starts before everything earlier has ended."""
 
 
@@ -25,7 +27,7 @@ STEP_COST = np.dtype(
 )
 """A register operation, with the registers that it writes and reads (-1 for none)."""
 
-_PORTS, _FENCE = int(Resource.PORTS), int(Resource.FENCE)
+_PORTS, _SPECIAL, _FENCE = int(Resource.PORTS), int(Resource.SPECIAL), int(Resource.FENCE)
 
 
 @compiled
@@ -44,7 +46,7 @@ def body_cycles(
     for register in range(len(available)):
         available[register] = 0.0
     whole = int(window)
-    arithmetic = ports = fence = last = 0.0
+    arithmetic = ports = special = fence = last = 0.0
     for place in range(len(steps)):
         cost = costs[steps[place]]
         start = fence
@@ -56,6 +58,9 @@ def body_cycles(
             continue
         if cost.resource == _PORTS:
             start = ports = max(ports, start) + cost.occupancy
+        elif cost.resource == _SPECIAL:
+            arithmetic = max(arithmetic, start) + 1 / UNITS
+            start = special = max(special + cost.occupancy, arithmetic)
         else:
             start = arithmetic = max(arithmetic, start) + cost.occupancy
         for register in (cost.src0, cost.src1, cost.src2, cost.old):

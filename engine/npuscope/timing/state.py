@@ -65,14 +65,15 @@ and the factor on its source line. `writes` and `bytes` describe a scalar access
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
-    " hbm l2_read l2_write miss hit write miss_latency hit_latency write_latency interval burst atomic"
-    " mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
-    "depth alignment auto_sync",
+    " hbm l2_read l2_write miss hit write_miss write_hit miss_latency hit_latency write_latency"
+    " interval burst atomic mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
+    "depth alignment write_back_bytes auto_sync",
 )
 """A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""
 
-CORE = _record("clock", "block row end_row blame cause held_by at_sync polling awake")
-"""A physical core. Its scalar pipe has reached `row` at `clock`, running freely since the row `blame`."""
+CORE = _record("clock", "block row end_row blame cause held_by at_sync polling awake evicted")
+"""A physical core. Its scalar pipe has reached `row` at `clock`, running freely since the row `blame`.
+`evicted` counts the dirty bytes that its reads pushed out of L2 and that are not yet written back."""
 
 LANE = _record(
     "free done busy_until transfer_end latency",

@@ -36,13 +36,14 @@ class Bound(IntEnum):
     HBM = 1
     L2_READ = 2
     L2_WRITE = 3
-    CORE_MISS = 4
-    """The core's own bandwidth from HBM."""
-    CORE_HIT = 5
-    CORE_WRITE = 6
-    INTERVAL = 7
+    READ_MISS = 4
+    """This and the next three: the core's own bandwidth, for lines that L2 lacks or holds."""
+    READ_HIT = 5
+    WRITE_MISS = 6
+    WRITE_HIT = 7
+    INTERVAL = 8
     """The least time between copies."""
-    BURSTS = 8
+    BURSTS = 9
 
 
 @dataclass(frozen=True, eq=False)

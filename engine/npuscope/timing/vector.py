@@ -27,6 +27,7 @@ _WRITES_STRIDED, _READS_STRIDED = among(*_STRIDED_DST), among(*_STRIDED_SOURCES)
 _LOADS = np.array([op.family is Family.REGISTER and op.name.startswith("LOAD") for op in OPS])
 _STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE") for op in OPS])
 _UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
+_SPECIAL = among(Op.EXP, Op.LN, Op.SQRT, Op.DIV)
 _MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
 
 
@@ -117,8 +118,8 @@ def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
         interval / registers.UNITS,
     )
     costs["resource"] = np.select(
-        [on_ports, op == Op.LOCAL_MEM_BAR],
-        [registers.Resource.PORTS, registers.Resource.FENCE],
+        [on_ports, _SPECIAL[op], op == Op.LOCAL_MEM_BAR],
+        [registers.Resource.PORTS, registers.Resource.SPECIAL, registers.Resource.FENCE],
         registers.Resource.ARITHMETIC,
     )
     for name in ("dst", "src0", "src1", "src2"):

@@ -1,0 +1,91 @@
+"""Predict measured kernels, and print the errors beside their targets."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from npuscope.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from npuscope.calibration.measurements import Measurement
+
+TARGET_MISSED = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("measurements", nargs="?", metavar="CSV", help="your own measurements (default: the published ones)")
+    add("--chip", metavar="ID", help="predict with this chip or profile the rows of its core count and clock")
+    add("--quick", action="store_true", help="only the rows that take a moment to run")
+    add("--leave-out", action="store_true", help="also refit without each family in turn (takes minutes)")
+    add("--output", type=Path, metavar="CSV", help="write the table of errors to this file")
+    add("--json", action="store_true", help="print JSON in place of the report")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from npuscope.calibration import accuracy, checks, fit, report
+
+    rows = _rows(arguments)
+    if arguments.output:
+        _check_output(arguments.output, rows[0].table)
+    with report.running(rows) as traced:
+        predicted = [accuracy.predict(row, trace, row.chip) for row, trace in traced]
+        left_out = None
+        if arguments.leave_out:
+            left_out = fit.left_out_times(report.counted_trials(traced))
+        checked = []
+        if not (arguments.measurements or arguments.chip or arguments.quick):
+            report.status("Checking hans_pdf and ones_like")
+            checked = [checks.hans_check(), *checks.fill_checks()]
+    table = accuracy.error_table(rows, predicted, left_out)
+    scores = accuracy.scores(table)
+
+    if arguments.json:
+        document = {
+            "rows": json.loads(table.to_json(orient="records")),
+            "scores": [score._asdict() | {"met": score.met} for score in scores],
+            "checks": [check._asdict() | {"met": check.met} for check in checked],
+        }
+        print(json.dumps(document, indent=2))
+    else:
+        sections = [report.rows_text(table), report.scores_text(scores)]
+        sections[1:1] = [report.families_text(table)] if 1 < table["family"].nunique() < len(table) else []
+        print(*sections, *([report.checks_text(checked)] if checked else []), sep="\n\n")
+    if arguments.output:
+        _write(table, arguments.output)
+    return 0 if all(score.met for score in scores) and all(check.met for check in checked) else TARGET_MISSED
+
+
+def _rows(arguments: argparse.Namespace) -> list[Measurement]:
+    from npuscope.calibration.measurements import QUICK_ELEMENTS, builtin_table, read_measurements, rows_like
+    from npuscope.timing.chip import chip as find_chip
+
+    chip = find_chip(arguments.chip) if arguments.chip else None
+    rows = read_measurements(arguments.measurements or builtin_table(), chip)
+    rows = rows_like(chip, rows) if chip else rows
+    if arguments.quick:
+        rows = [row for row in rows if row.is_quick]
+    if not rows:
+        raise InputError(f"No row has at most {QUICK_ELEMENTS:,} elements. Leave out --quick.")
+    return rows
+
+
+def _check_output(output: Path, table: Path) -> None:
+    if output.resolve() == table.resolve():
+        raise InputError(f"--output would overwrite the measurements in {table.name}. Name another file.")
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise InputError(f"--output must name a file in a folder that exists, not {output}.")
+
+
+def _write(table: pd.DataFrame, output: Path) -> None:
+    # A leading apostrophe keeps a spreadsheet from taking users' text for a formula.
+    text = table.replace(r"^([=+\-@\t])", r"'\1", regex=True)
+    try:
+        text.to_csv(output, index=False, float_format="%.6g")
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from None
