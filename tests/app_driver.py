@@ -5,6 +5,7 @@ python tests/app_driver.py light.png "memory?op=add" dark.png "dark:memory?op=ad
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -77,7 +78,7 @@ def settle(page):
     """Wait until the app has finished drawing, and fail if it shows an exception."""
     for _ in range(2):
         page.wait_for_timeout(350)
-        page.wait_for_function(_IDLE, timeout=PATIENCE_S * 1000)
+        page.wait_for_function(_IDLE, polling=100)
     errors = page.get_by_test_id("stException").all_inner_texts()
     assert not errors, errors
 
@@ -108,6 +109,7 @@ class Browser:
             device_scale_factor=scale,
         )
         self._pages.append(page)
+        page.set_default_timeout(PATIENCE_S * 1000)
         page.on("pageerror", lambda error: self._trouble.append(error.stack or error.message))
         page.on("request", self._check_host)
         page.goto(f"{self._url}/{path}?{urlencode(settings)}".rstrip("?"))
@@ -139,6 +141,8 @@ def browsing(hosted=False):
 
 
 if __name__ == "__main__":
+    # Leave no server behind when stopped from outside.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with browsing() as browser:
         for picture, link in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
             path, _, query = link.removeprefix("dark:").partition("?")
