@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope import compiler
+from npuscope import compiler, native
 from npuscope.analysis.findings import deadlock
 from npuscope.analysis.verify import Tolerance
 from npuscope.errors import InputError, KernelFault, did_you_mean
@@ -25,6 +25,7 @@ from npuscope.timing.chip import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
 
 if TYPE_CHECKING:
+    from npuscope.native.source import NativeSource
     from npuscope.operators import Operator
 
 Progress = Callable[[float], None]
@@ -33,13 +34,27 @@ _OVERLAP_WORK = 100_000
 """Steps that NumPy may spend on deciding whether two strided views overlap."""
 
 
-def load(path: str | PathLike[str], entry: str | None = None) -> Kernel:
-    """Read a kernel from a Python file, which is parsed and never executed.
+def load(
+    path: str | PathLike[str],
+    entry: str | None = None,
+    include: Iterable[str | PathLike[str]] = (),
+    define: Mapping[str, Any] | None = None,
+    *,
+    auto_sync: bool | None = None,
+) -> Kernel:
+    """Read a kernel from a Python file, which is parsed and never executed, or from an Ascend C file.
 
-    `entry` names the `asc.jit` function to launch, where the file has several.
+    `entry` names the function to launch, where the file has several. The rest is for Ascend C: folders of
+    headers, macros, and whether the device's compiler would add flags and barriers (by default it does).
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"load takes the path of a kernel file, not {type(path).__name__}.")
+    if Path(path).suffix.lower() in native.SUFFIXES:
+        from npuscope.native.source import NativeSource
+
+        return Kernel(NativeSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync))
+    if include or define or auto_sync is not None:
+        raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
     try:
         text = Path(path).expanduser().read_text("utf-8-sig")
     except OSError as error:
@@ -52,7 +67,7 @@ def load(path: str | PathLike[str], entry: str | None = None) -> Kernel:
 class Kernel:
     """A kernel that is ready to launch. `load` makes one."""
 
-    def __init__(self, source: compiler.KernelSource) -> None:
+    def __init__(self, source: compiler.KernelSource | NativeSource) -> None:
         self.source = source
 
     @property
@@ -81,9 +96,15 @@ class Kernel:
         """
         bound = self._by_name(arguments, named)
         arrays = _merge_equal_views(_tensors_of(bound))
-        run = run_kernel(
-            self.source, bound | arrays, cores, chip, l2=l2, strict=strict, limits=limits, progress=progress
-        )
+        bound = {name: arrays.get(name, value) for name, value in bound.items()}
+        try:
+            run = run_kernel(
+                self.source, bound, cores, chip, l2=l2, strict=strict, limits=limits, progress=progress
+            )
+        except KernelFault as fault:
+            print(fault.run.trace.printed, end="")
+            raise
+        print(run.trace.printed, end="")
         _check_writable(arrays, list(run.outputs))
         for name, result in run.outputs.items():
             np.copyto(arrays[name], result, casting="equiv")
@@ -110,7 +131,7 @@ class Kernel:
 
 
 def run_kernel(
-    source: compiler.KernelSource,
+    source: compiler.KernelSource | NativeSource,
     arguments: Mapping[str, Any],
     blocks: int,
     chip: Chip | str | PathLike[str],
@@ -135,14 +156,19 @@ def run_kernel(
     chip = find_chip(chip)
     limits = Limits() if limits is None else limits
     _check_settings(blocks, l2, limits, progress)
-    frontend = source.bind(arguments, limits)
     tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
-    execution = execute(
-        frontend, tensors, int(blocks), chip.target, limits, strict=strict, threads=threads, progress=progress
-    )
+    settings: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
+    if isinstance(source, compiler.KernelSource):
+        execution = execute(
+            source.bind(arguments, limits), tensors, int(blocks), chip.target, limits, **settings
+        )
+    else:
+        execution = source.execute(arguments, int(blocks), chip.target, limits, **settings)
     trace = execution.trace
+    # A workspace that the caller gave only the size of is neither input nor output.
+    given = [tensor for tensor in trace.tensors if tensor.name in tensors]
     if outputs is None:
-        outputs = [tensor.name for tensor in trace.tensors if tensor.written]
+        outputs = [tensor.name for tensor in given if tensor.written]
     run = Run(
         name=source.name if operator is None else operator.name,
         chip=chip,
@@ -150,7 +176,7 @@ def run_kernel(
         l2=l2,
         inputs={
             tensor.name: _as_given(tensor, tensors[tensor.name])
-            for tensor in trace.tensors
+            for tensor in given
             if tensor.initial is not None or tensor.name not in outputs
         },
         outputs={name: execution.arrays[name] for name in outputs},
@@ -180,7 +206,13 @@ def _check_settings(blocks: Any, l2: Any, limits: Any, progress: Any) -> None:
 
 
 def _tensors_of(arguments: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-    return {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+    """The arrays of a tensor list are named `x[0]`, `x[1]` and so on."""
+    tensors = {}
+    for name, value in arguments.items():
+        listed = enumerate(value) if isinstance(value, list | tuple) else ()
+        named = {name: value} | {f"{name}[{index}]": each for index, each in listed}
+        tensors |= {key: each for key, each in named.items() if isinstance(each, np.ndarray)}
+    return tensors
 
 
 def _as_given(tensor: Tensor, given: NDArray[Any]) -> NDArray[Any]:

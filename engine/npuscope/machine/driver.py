@@ -151,7 +151,7 @@ class _Driver:
             self._progress(sum(rows) / (max(*rows, 1) * self.launch.blocks))
 
 
-def _check_size(tensors: Mapping[str, NDArray[Any]], blocks: int, limits: Limits) -> None:
+def check_size(tensors: Mapping[str, NDArray[Any]], blocks: int, limits: Limits) -> None:
     if not 1 <= blocks <= limits.blocks:
         raise InputError(f"A launch takes 1 to {limits.blocks:,} cores, not {blocks:,}.")
     nbytes = sum({id(array): array.nbytes for array in tensors.values()}.values())
@@ -175,7 +175,7 @@ def execute(
     allocate: Allocate | None = None,
 ) -> Execution:
     """Run a kernel on copies of its tensors. `strict` makes warnings errors. `progress` may raise."""
-    _check_size(tensors, blocks, limits)
+    check_size(tensors, blocks, limits)
     memory, decoder = GlobalMemory(tensors, allocate), Decoder(target, limits.distinct_instructions)
     threads, deadline = threads or os.cpu_count() or 1, time.monotonic() + limits.seconds
     launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)

@@ -1,0 +1,234 @@
+"""The worker's side of a launch: loads a compiled kernel, and lets the machine drive it through runtime.cpp."""
+
+import _ctypes
+import ctypes
+import mmap
+import re
+import signal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.errors import SourceError
+from npuscope.machine.driver import Execution, execute
+from npuscope.machine.frontend import Status, Trap
+from npuscope.machine.step import step
+from npuscope.machine.trace import Finding, Trace, split_gm
+from npuscope.native import worker
+from npuscope.native.job import Job
+from npuscope.native.layouts import layouts_of
+from npuscope.native.memory import map_tensor
+
+_STOPPED = -1
+_PRINTED_BYTES = 1 << 20
+_NULL_PAGE = 1 << 20
+_SIGNALS = {
+    signal.SIGFPE: "This divides an integer by zero.",
+    signal.SIGABRT: "The kernel aborted.",
+}
+
+
+class _Report(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in ("line", "signal", "address", "printed_bytes", "printed")),
+        ("kind", ctypes.c_char * 24),
+        ("message", ctypes.c_char * 512),
+    )
+
+
+@cache
+def _runtime(path: Path) -> ctypes.CDLL:
+    runtime = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+    runtime.npuscope_start.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+    runtime.npuscope_start.restype = ctypes.c_void_p
+    runtime.npuscope_resume.argtypes = runtime.npuscope_release.argtypes = (ctypes.c_void_p,)
+    runtime.npuscope_resume.restype = ctypes.c_int64
+    runtime.npuscope_catch_signals()
+    return runtime
+
+
+class _Frontend:
+    def __init__(self, job: Job, runtime: ctypes.CDLL, library: ctypes.CDLL, last_line: mmap.mmap) -> None:
+        self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
+        self.job, self.runtime = job, runtime
+        self.printed: dict[int, str] = {}
+        self._running: dict[int, int] = {}
+        self._values, self._pointees = job.arguments.packed(layouts_of(library))
+        self._pointers = np.array([value.ctypes.data for value in self._values], np.int64)
+        self._print_limit = max(_PRINTED_BYTES // job.blocks, 256)
+        words = (
+            step.native.address,  # type: ignore[attr-defined]
+            ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value,
+            self._pointers.ctypes.data,
+            *(
+                job.blocks,
+                job.target.ub_usable_bytes,
+                min(job.limits.scalar_steps, 1 << 62),
+                self._print_limit,
+            ),
+            *(job.arguments.workspace, job.arguments.system_workspace_bytes),
+            np.frombuffer(last_line, np.int64).ctypes.data,
+        )
+        self._launch = np.array(words, np.int64)
+
+    def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
+        handle = self.runtime.npuscope_start(self._launch.ctypes.data, core.ctypes.data, block)
+        if not handle:
+            raise MemoryError
+        self._running[block] = handle
+
+        def resume() -> int:
+            status: int = self.runtime.npuscope_resume(handle)
+            if status == _STOPPED:
+                raise self._trap(_Report.from_address(handle))
+            if status == Status.DONE:
+                self._release(block)
+            return status
+
+        return resume
+
+    def close(self) -> None:
+        for block in list(self._running):
+            self._release(block)
+
+    def _release(self, block: int) -> None:
+        handle = self._running.pop(block)
+        report = _Report.from_address(handle)
+        if report.printed_bytes:
+            kept = min(report.printed_bytes, self._print_limit)
+            self.printed[block] = ctypes.string_at(report.printed, kept).decode(errors="replace")
+            if kept < report.printed_bytes:
+                self.printed[block] += (
+                    f"\n(Core {block} printed {report.printed_bytes - kept:,} more bytes.)\n"
+                )
+        self.runtime.npuscope_release(handle)
+
+    def _trap(self, report: _Report) -> Trap:
+        kind, line = report.kind.decode(), report.line or self.job.entry_site
+        if kind == "steps":
+            message = (
+                f"This loop did more than {self.job.limits.scalar_steps:,} scalar operations without issuing "
+                "an instruction. Check its exit, or raise the limit scalar_steps."
+            )
+            return Trap("deadlock", message, line)
+        if not report.signal:
+            return Trap(kind, report.message.decode(errors="replace").strip(), line)
+        if report.signal != signal.SIGFPE:
+            worker.retire()
+        if kind == "stack":
+            return Trap(
+                "out-of-bounds", "The kernel's stack overflowed, by recursion or a huge local array.", line
+            )
+        if report.signal in (signal.SIGSEGV, signal.SIGBUS):
+            return Trap("out-of-bounds", f"Segmentation fault: {self._bad_access(report.address)}.", line)
+        other = f"The kernel crashed ({signal.strsignal(report.signal)})."
+        return Trap("misuse", _SIGNALS.get(report.signal, other), line)
+
+    def _bad_access(self, address: int) -> str:
+        number, offset = split_gm(address)
+        tensors = list(self.job.arguments.tensors.items())
+        if 0 <= number < len(tensors):
+            name, array = tensors[number]
+            return f"a pointer reaches byte {offset:,} of {name}, which has {array.nbytes:,}"
+        return f"this statement, or one just after it, uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
+
+
+def _load(job: Job) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(job.library))
+    except OSError as error:
+        missing = re.search(r"undefined symbol: (\S+)", str(error))
+        site = job.sites[job.entry_site]
+        message = f"{_demangled(missing[1])} is declared but never defined." if missing else str(error)
+        raise SourceError(message, site.file, site.line) from None
+
+
+def _demangled(symbol: str) -> str:
+    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    demangle.restype = ctypes.c_char_p
+    return (demangle(symbol.encode(), None, None, None) or symbol.encode()).decode()
+
+
+def _with_raw_stores(trace: Trace, job: Job, arrays: Mapping[str, NDArray[Any]]) -> Trace:
+    """A tensor that changed without any instruction writing it was written through a pointer."""
+    tensors, findings, site = list(trace.tensors), list(trace.findings), job.sites[job.entry_site]
+    for number, tensor in enumerate(tensors):
+        after = arrays[tensor.name].reshape(-1).view(np.uint8)
+        before = (
+            np.ascontiguousarray(job.arguments.tensors[tensor.name], tensor.dtype.numpy)
+            .reshape(-1)
+            .view(np.uint8)
+        )
+        if not tensor.written and not np.array_equal(before, after):
+            tensors[number] = replace(tensor, written=True, initial=before)
+            message = (
+                f"{tensor.name} is written through a raw pointer, which the trace and its checks cannot see."
+            )
+            findings.append(Finding("misuse", "note", site.file, site.line, message))
+    return replace(trace, tensors=tuple(tensors), findings=tuple(findings))
+
+
+def _with_used_sites(trace: Trace, job: Job) -> Trace:
+    """Keep the lines that issued something, and the files that they and the findings are in."""
+    used = np.unique([job.entry_site, *trace.forms["site"], *trace.buffers["site"]])
+    for table in (trace.forms, trace.buffers):
+        table["site"] = np.searchsorted(used, table["site"])
+    sites = tuple(trace.sites[number] for number in used)
+    files = {each.file for each in (*sites, *trace.findings)}
+    return replace(
+        trace, sites=sites, sources={file: text for file, text in trace.sources.items() if file in files}
+    )
+
+
+def run(job: Job) -> Execution:
+    runtime = _runtime(job.runtime)
+    with open(job.last_line_file, "r+b") as file:
+        last_line = mmap.mmap(file.fileno(), 0)
+    library = _load(job)
+    try:
+        frontend = _Frontend(job, runtime, library, last_line)
+        try:
+            execution = execute(
+                frontend,
+                job.arguments.tensors,
+                job.blocks,
+                job.target,
+                job.limits,
+                strict=job.strict,
+                threads=job.threads,
+                progress=worker.report_progress,
+                allocate=map_tensor,
+            )
+        finally:
+            frontend.close()
+    finally:
+        # Each launch finds the kernel's globals as the compiler left them.
+        _ctypes.dlclose(library._handle)
+    trace = _with_used_sites(_with_raw_stores(execution.trace, job, execution.arrays), job)
+    printed = "".join(text for _, text in sorted(frontend.printed.items()))
+    return replace(execution, trace=replace(trace, printed=printed))
+
+
+class _Lost:
+    """The front end of a launch whose worker was lost, and its trace with it."""
+
+    def __init__(self, job: Job, trap: Trap) -> None:
+        self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
+        self._trap = trap
+
+    def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
+        return self._resume
+
+    def _resume(self) -> int:
+        raise self._trap
+
+
+def lost(job: Job, trap: Trap) -> Execution:
+    """An execution that holds only its fault. This runs in the parent."""
+    execution = execute(_Lost(job, trap), job.arguments.tensors, job.blocks, job.target, job.limits)
+    return replace(execution, trace=_with_used_sites(execution.trace, job))

@@ -1,0 +1,112 @@
+// printf, DumpTensor and assertions. What they read leaves nothing in the trace.
+#pragma once
+
+#include <assert.h>
+
+#include "npuscope/tensors.h"
+
+namespace npuscope {
+
+// Prints the format up to its next conversion, and returns that conversion without its length, or false.
+inline bool print_until_conversion(const char*& format, char (&flags)[24], char& letter) {
+    for (; *format; ++format) {
+        if (*format == '%' && *++format != '%') {
+            size_t length = __builtin_strspn(format, "-+ #0123456789.");
+            __builtin_snprintf(flags, sizeof(flags) - 4, "%%%.*s", int(length), format);
+            format += length;
+            format += __builtin_strspn(format, "hlzjtL");
+            letter = *format;
+            return letter && ++format;
+        }
+        npuscope_print("%c", *format);
+    }
+    return false;
+}
+
+// The argument's own type decides how it is passed, so a format that does not match it cannot crash.
+template <typename T>
+void print_next(const char*& format, const T& value) {
+    char flags[24], letter;
+    if (!print_until_conversion(format, flags, letter)) return;
+    auto ending = [&](const char* length, const char* letters) {
+        const char last[] = {__builtin_strchr(letters, letter) ? letter : letters[0], 0};
+        return __builtin_strcat(__builtin_strcat(flags, length), last);
+    };
+    if constexpr (std::is_convertible_v<T, const char*> && !std::is_null_pointer_v<T>) {
+        npuscope_print(ending("", "sp"), static_cast<const char*>(value));
+    } else if constexpr (std::is_pointer_v<std::decay_t<T>> || std::is_null_pointer_v<T>) {
+        npuscope_print(ending("", "p"), (const void*)value);
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        if (letter == 'c') npuscope_print(ending("", "c"), int(value));
+        else if (sizeof(T) <= sizeof(int)) npuscope_print(ending("", "diuxXo"), int(value));
+        else npuscope_print(ending("ll", "diuxXo"), (long long)value);
+    } else {
+        npuscope_print(ending("", "gfeFEGaA"), double(value));
+    }
+}
+
+template <typename Tensor, typename T>
+void print_next(const char*& format, const Element<Tensor, T>& element) { print_next(format, T(element)); }
+
+template <typename T>
+void dump(const char* memory, const T* values, int64_t label, int64_t count) {
+    npuscope_print("DumpTensor: desc=%lld, core=%lld, data_type=%s, position=%s\n[", (long long)label,
+                   (long long)npuscope_core()->block, DTYPE_NAMES[int(dtype_of<T>())], memory);
+    for (int64_t index = 0; index < count; ++index) {
+        const char* format = index ? ", %d" : "%d";
+        if constexpr (std::is_unsigned_v<T>) format = index ? ", %u" : "%u";
+        print_next(format, values[index]);
+    }
+    npuscope_print("]\n");
+}
+
+}  // namespace npuscope
+
+namespace AscendC {
+
+template <typename... Values>
+int printf(const char* format, const Values&... values) {
+    (npuscope::print_next(format, values), ...);
+    char flags[24], letter;
+    while (npuscope::print_until_conversion(format, flags, letter)) npuscope_print("%s%c", flags, letter);
+    return 0;
+}
+
+template <typename... Values>
+void PRINTF(const char* format, const Values&... values) { AscendC::printf(format, values...); }
+
+template <typename T, typename... Shape>
+void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count, const Shape&...) {
+    int64_t room = tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
+    npuscope::dump("UB", (const T*)tensor.GetPhyAddr(), label, count < room ? count : room);
+}
+template <typename T, typename... Shape>
+void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count, const Shape&...) {
+    npuscope::dump("GM", tensor.pointer, label, count);
+}
+template <typename Tensor>
+void DumpAccChkPoint(const Tensor& tensor, int64_t label, int64_t offset, int64_t count) {
+    DumpTensor(tensor[offset], label, count);
+}
+inline void PrintTimeStamp(uint32_t) {}
+
+inline void Trap(NPUSCOPE_HERE) { npuscope_trap(at.line, "misuse", "The kernel called Trap."); }
+
+}  // namespace AscendC
+
+namespace npuscope {
+
+template <typename... Values>
+[[noreturn]] void fail(int line, const char* condition, const char* format = "", const Values&... values) {
+    AscendC::printf(format, values...);
+    npuscope_fail(line, condition, sizeof...(values) ? "" : format);
+}
+
+}  // namespace npuscope
+
+#define ascendc_assert(condition, ...) \
+    ((condition) ? (void)0 : ::npuscope::fail(__builtin_LINE(), #condition, ##__VA_ARGS__))
+#define ASSERT(...) ((__VA_ARGS__) ? (void)0 : ::npuscope::fail(__builtin_LINE(), #__VA_ARGS__));
+#define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+#define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)
+#define KERNEL_LOG(level, ...) (::AscendC::printf(__VA_ARGS__), ::AscendC::printf("\n"))

@@ -1,0 +1,150 @@
+// Builds the record of one call. machine/call.py says what each field means.
+#pragma once
+
+#include <stddef.h>
+
+#include "npuscope/half.h"
+#include "npuscope/runtime.h"
+
+// The build finds entries and device code by these, and then takes them out.
+#define __global__ __global__
+#define __aicore__ __aicore__
+#define __simd_vf__ __simd_vf__
+#define __vector__ __aicore__
+#define __simd_callee__ __aicore__
+#define __host_aicore__ __aicore__
+#define __host__
+#define __mix__(...)
+#define __schedmode__(...)
+#define __gm__
+#define __ubuf__
+#define __local_mem__
+#define __inout_pipe__(...)
+#define __BLOCK_LOCAL__
+#define __forceinline__ inline
+#define __noinline__
+#define GM_ADDR uint8_t*
+
+namespace AscendC {
+using ::bfloat16_t;
+using ::half;
+
+struct int4b_t {
+    int8_t storage;
+};
+}  // namespace AscendC
+using AscendC::int4b_t;
+
+namespace npuscope {
+
+template <typename Given>
+constexpr DType dtype_of() {
+    using T = std::remove_cv_t<Given>;
+    if constexpr (std::is_same_v<T, bool>) return DType::BOOL;
+    else if constexpr (std::is_same_v<T, half>) return DType::FLOAT16;
+    else if constexpr (std::is_same_v<T, bfloat16_t>) return DType::BFLOAT16;
+    else if constexpr (std::is_same_v<T, float>) return DType::FLOAT32;
+    else if constexpr (std::is_same_v<T, double>) return DType::FLOAT64;
+    else if constexpr (std::is_same_v<T, int4b_t>) return DType::INT4;
+    else {
+        static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0, "No tensor has this element type.");
+        return DType(int(std::is_signed_v<T> ? DType::INT8 : DType::UINT8) + __builtin_ctz(sizeof(T)));
+    }
+}
+
+template <typename T>
+constexpr int64_t bytes_of(int64_t elements) {
+    return std::is_same_v<T, int4b_t> ? elements / 2 : elements * int64_t(sizeof(T));
+}
+
+template <typename T>
+constexpr int64_t elements_in(int64_t bytes) {
+    return std::is_same_v<T, int4b_t> ? bytes * 2 : bytes / int64_t(sizeof(T));
+}
+
+constexpr int64_t whole_blocks(int64_t bytes) { return (bytes + BLOCK - 1) / BLOCK * BLOCK; }
+
+template <typename T>
+int64_t bits_of(T value) {
+    int64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+template <typename T>
+T from_bits(int64_t bits) {
+    T value;
+    __builtin_memcpy((void*)&value, &bits, sizeof(T));
+    return value;
+}
+
+// Kernels hold UB addresses both as real pointers, from GetPhyAddr, and as small offsets.
+inline int64_t ub_offset(uint64_t pointer) {
+    return pointer >> 32 ? int64_t(pointer - uint64_t(npuscope_core()->ub)) : int64_t(pointer);
+}
+
+// Keeps an argument out of template deduction.
+template <typename T>
+using Same = std::enable_if_t<true, T>;
+
+// A mask argument: a number of lanes, or two words of bits.
+struct Mask {
+    Span span;
+    int64_t low, high;
+    template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, int> = 0>
+    Mask(T lanes) : span(Span::LANES), low(lanes), high(0) {}
+    Mask(const uint64_t* words) : span(Span::BITS), low(words[0]), high(words[1]) {}
+};
+
+struct Record : Call {
+    Record(Site at, Op operation, DType type = DType::BOOL) : Call{} {
+        site = at.line, op = int64_t(operation), dtype = int64_t(type);
+    }
+
+    Record& on(int64_t target, int64_t first = 0, int64_t second = 0, int64_t third = 0) {
+        dst = target, src0 = first, src1 = second, src2 = third;
+        return *this;
+    }
+    Record& set(int64_t Call::*field, int64_t number) {
+        this->*field = number;
+        return *this;
+    }
+    template <typename Enum>
+    Record& in_mode(Enum choice) { return set(&Call::mode, int64_t(choice)); }
+    template <typename T>
+    Record& reading() { return set(&Call::src_dtype, int64_t(dtype_of<T>())); }
+    template <typename T>
+    Record& scalar(T number) { return set(&Call::value, bits_of(number)); }
+    template <typename T>
+    Record& pointing(T* pointer) { return set(&Call::address, int64_t(pointer)); }
+    Record& with(Option option, bool wanted = true) {
+        options |= wanted ? int64_t(option) : 0;
+        return *this;
+    }
+
+    Record& counted(int64_t elements) { return set(&Call::count, elements); }
+    Record& masked(Mask mask, int64_t times, bool sets_mask = true) {
+        span = int64_t(mask.span), mask_low = mask.low, mask_high = mask.high, repeats = times;
+        return with(Option::KEEP_MASK, !sets_mask);
+    }
+    Record& block_strides(int64_t target, int64_t first = 0, int64_t second = 0) {
+        dst_block = target, src0_block = first, src1_block = second;
+        return *this;
+    }
+    Record& repeat_strides(int64_t target, int64_t first = 0, int64_t second = 0) {
+        dst_repeat = target, src0_repeat = first, src1_repeat = second;
+        return *this;
+    }
+
+    Result issue() const { return npuscope_issue(this); }
+};
+
+template <typename T>
+Record typed(Site at, Op op) { return Record(at, op, dtype_of<T>()); }
+
+// The build puts this before each statement of the kernel, with an estimate of its arithmetic.
+constexpr void work(int line, int integer_ops, int float_ops) {
+    if (!__builtin_is_constant_evaluated()) npuscope_work(line, integer_ops, float_ops);
+}
+
+}  // namespace npuscope

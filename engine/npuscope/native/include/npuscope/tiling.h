@@ -1,0 +1,79 @@
+// Tiling data, tiling keys and the workspace. The build reads the `__npuscope_*__` marks, and takes them out.
+#pragma once
+
+#include "npuscope/record.h"
+
+namespace npuscope {
+
+template <typename T>
+T read_tiling(const void* bytes) {
+    T tiling;
+    __builtin_memcpy((void*)&tiling, bytes, sizeof(T));
+    return tiling;
+}
+
+}  // namespace npuscope
+
+#define REGISTER_TILING_DEFAULT(...) __npuscope_default_tiling__(__VA_ARGS__)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) __npuscope_tiling__(__VA_ARGS__)
+#define REGISTER_NONE_TILING
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, pointer) \
+    __npuscope_tiling__(Struct) auto name = ::npuscope::read_tiling<Struct>(pointer)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, pointer) \
+    __npuscope_tiling__(Struct) auto* name = (Struct*)(pointer)
+#define GET_TILING_DATA_MEMBER(Struct, member, name, pointer) \
+    __npuscope_tiling__(Struct) auto name = ::npuscope::read_tiling<Struct>(pointer).member
+#define GET_TILING_DATA(name, pointer) auto name = ::npuscope::read_tiling<__npuscope_tiling_type__>(pointer)
+
+// The older way to declare a tiling, from which Huawei's tools make a plain struct for the kernel.
+#define BEGIN_TILING_DATA_DEF(Name) struct Name {
+#define TILING_DATA_FIELD_DEF(Type, name) Type name;
+#define TILING_DATA_FIELD_DEF_ARR(Type, length, name) Type name[length];
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
+#define END_TILING_DATA_DEF };
+#define REGISTER_TILING_DATA_CLASS(op, Struct) __npuscope_host_tiling__(op, Struct)
+namespace optiling {}
+using namespace optiling;
+
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE(key, type)
+
+#define ASCENDC_TPL_ARGS_DECL(op, ...) __npuscope_key__(__VA_ARGS__)
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) (bits, __VA_ARGS__)
+#define ASCENDC_TPL_BOOL_DECL(name, ...) (1, plain)
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) (8, plain)
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) (8, plain, __VA_ARGS__)
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) (8, plain)
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) (8, plain)
+#define ASCENDC_TPL_SEL(...)
+#define ASCENDC_TPL_1_BW 1
+#define ASCENDC_TPL_2_BW 2
+#define ASCENDC_TPL_4_BW 4
+#define ASCENDC_TPL_8_BW 8
+#define ASCENDC_TPL_AIV_ONLY 0
+#define ASCENDC_TPL_MIX_AIV_1_0 4
+
+#define FORMAT_NCHW 0
+#define FORMAT_NHWC 1
+#define FORMAT_ND 2
+
+namespace AscendC {
+
+constexpr int32_t AIC = 1, AIV = 2, MIX = 3;
+
+inline uint8_t* GetSysWorkSpacePtr() { return npuscope_core()->workspace; }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
+    return workspace ? workspace + npuscope_core()->system_workspace_bytes : nullptr;
+}
+inline void SetSysWorkspace(uint8_t*) {}
+inline void SetSysWorkspaceForce(uint8_t*) {}
+
+}  // namespace AscendC
+using AscendC::GetSysWorkSpacePtr;
+
+constexpr int32_t g_coreType = AscendC::AIV;
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+#define ASCEND_IS_NOT_AIV constexpr(false)
+#define ASCEND_IS_NOT_AIC constexpr(true)

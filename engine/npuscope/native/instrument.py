@@ -1,0 +1,167 @@
+"""Makes a kernel's tokens plain C++, with a counter before each statement.
+
+The counters give the last line reached, stop an endless loop, and estimate the scalar work that no call shows.
+They count operators as written, so that the prediction does not depend on the compiler.
+"""
+
+import re
+
+from npuscope.native.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
+
+_LOOPS = ("for", "while")
+_BEFORE_A_BLOCK = ("if", "constexpr", "switch", "catch", "]", *_LOOPS)
+_NOT_COUNTED = (";", "{", "}", "else", "catch", "do", "try", "using", "typedef", "constexpr", "static_assert")
+_BINARY = frozenset("+ - * / % & | ^ << >> == != <= >= < > && || += -= *= /= %= &= |= ^= <<= >>=".split())
+_OTHER_OPERATIONS = frozenset(("++", "--", "?", "if", "switch", *_LOOPS))
+_FLOAT_TYPES = ("float", "double", "half", "bfloat16_t")
+_FLOAT_LITERAL = re.compile(r"\d*\.\d|\d+\.|\d+[eE]")
+
+
+def plain_tokens(outline: Outline, tiling_type: str) -> list[str]:
+    """As many tokens as before: one that goes is empty, and what is added joins its neighbour."""
+    unit = outline.unit
+    tokens = list(unit.tokens)
+    for at, token in enumerate(unit.tokens):
+        if token in DEVICE_MARKS:
+            tokens[at] = ""
+        elif token == "__npuscope_tiling_type__":
+            tokens[at] = tiling_type
+        elif token.startswith("__npuscope_"):
+            _remove(tokens, at, unit.partner[at + 1] + 1)
+        elif token == "aicore" and (brackets := _device_attribute(outline, at)):
+            _remove(tokens, *brackets)
+        elif token == "printf" and _is_plain_call(unit.tokens, at):
+            tokens[at] = "::AscendC::printf"
+    _Counter(outline, tokens).count()
+    for function in outline.host_functions():
+        _remove(tokens, function.first, function.end)
+    return tokens
+
+
+def _remove(tokens: list[str], first: int, end: int) -> None:
+    tokens[first:end] = [""] * (end - first)
+
+
+def _device_attribute(outline: Outline, at: int) -> tuple[int, int] | None:
+    """The tokens of `[aicore]` or `[host, aicore]`, which the device's compiler takes for `__aicore__`."""
+    unit = outline.unit
+    if unit.tokens[at + 1 : at + 2] != ["]"]:
+        return None
+    first = unit.partner[at + 1]
+    return (first, at + 2) if unit.text(first + 1, at) in ("", "host ,") else None
+
+
+def _is_plain_call(tokens: list[str], at: int) -> bool:
+    return tokens[at + 1 : at + 2] == ["("] and tokens[at - 1] in (";", "{", "}", ")", "else")
+
+
+class _Counter:
+    def __init__(self, outline: Outline, plain: list[str]) -> None:
+        self.tokens, self.partner, self.lines = outline.unit.tokens, outline.unit.partner, outline.unit.lines
+        self.plain = plain
+        self.floats, self.constants = set[str](_FLOAT_TYPES), {"sizeof"}
+        for at, (token, after) in enumerate(zip(self.tokens, self.tokens[1:], strict=False)):
+            if token in _FLOAT_TYPES and is_name(after):
+                self.floats.add(after)
+            elif after == "=" and "constexpr" in self.tokens[max(at - 4, 0) : at]:
+                self.constants.add(token)
+        self.types = {
+            after for token, after in zip(self.tokens, self.tokens[1:], strict=False) if token == "typename"
+        }
+
+    def count(self) -> None:
+        tokens = self.tokens
+        in_block, begins, vector_function = [False], -1, False
+        for at, token in enumerate(tokens):
+            if at == begins and in_block[-1]:
+                if token in ("case", "default") and ":" in tokens[at : at + 64]:
+                    begins = tokens.index(":", at) + 1
+                elif token not in _NOT_COUNTED and token not in _LOOPS and self._may_begin(at):
+                    self.plain[at] = f"{self._counter(at, 0)}; {self.plain[at]}"
+            if token in _LOOPS and in_block[-1]:
+                self._count_loop(at)
+            elif token in ("(", "[", "{"):
+                in_block.append(token == "{" and self._opens_block(at, in_block[-1]))
+                if in_block[-1]:
+                    begins = at + 1
+                    if vector_function:
+                        site = f"::npuscope::Site({self.lines[at]})"
+                        self.plain[at] += f" ::npuscope::VectorScope npuscope_scope{{{site}}};"
+                        vector_function = False
+            elif token in (")", "]", "}"):
+                begins = at + 1 if in_block.pop() else begins
+            elif token in (";", "__simd_vf__"):
+                begins, vector_function = at + 1, token != ";"
+
+    def _may_begin(self, at: int) -> bool:
+        """After the braces of a lambda, the expression goes on."""
+        return self.tokens[at - 1] != "}" or self.tokens[at].isidentifier()
+
+    def _opens_block(self, at: int, in_block: bool) -> bool:
+        before = at - 1
+        while self.tokens[before] in ("const", "noexcept", "override", "mutable"):
+            before -= 1
+        if self.tokens[before] != ")":
+            return in_block and self.tokens[before] in (";", "{", "}", ":", "else", "do", "try")
+        owner = self.tokens[self.partner[before] - 1]
+        is_function = not in_block and owner not in ATTRIBUTES and (is_name(owner) or owner in (">", ")"))
+        return is_function or owner in _BEFORE_A_BLOCK
+
+    def _count_loop(self, at: int) -> None:
+        """The counter goes into the condition, which every pass reaches."""
+        if self.tokens[at + 1 : at + 2] != ["("]:
+            return
+        first, end = at + 2, self.partner[at + 1]
+        if self.tokens[at] == "for":
+            while first < end and self.tokens[first] != ";":
+                first = max(first, self.partner[first]) + 1
+            first += 1
+        declares = all(word.isidentifier() or word in "*&" for word in self.tokens[first : first + 2]) and (
+            "=" in self.tokens[first + 2 : first + 4]
+        )
+        if first < end and not declares:
+            condition = "true;" if self.tokens[first] == ";" else self.plain[first]
+            self.plain[first] = f"{self._counter(at, 1)}, {condition}"
+
+    def _counter(self, first: int, least: int) -> str:
+        """For the statement at `first`, up to its end or its block."""
+        tokens, end = self.tokens, first
+        while end < len(tokens) and tokens[end] not in (";", "{", "}"):
+            end = max(end, self.partner[end]) + 1
+        integers = floats = 0
+        if tokens[first + 1 : first + 2] != ["constexpr"]:
+            is_float = any(word in self.floats or _FLOAT_LITERAL.match(word) for word in tokens[first:end])
+            for at in range(first, end):
+                if tokens[at] in _BINARY and self._is_arithmetic(at):
+                    floats += is_float and self._touches_float(at)
+                    integers += not (is_float and self._touches_float(at))
+                else:
+                    integers += tokens[at] in _OTHER_OPERATIONS or (
+                        tokens[at] == "[" and not self._is_constant(at + 1)
+                    )
+        return f"::npuscope::work({self.lines[first]}, {max(integers, least)}, {floats})"
+
+    def _is_constant(self, at: int) -> bool:
+        token = self.tokens[at]
+        if token == ")":
+            return self.tokens[self.partner[at] - 1] == "sizeof"
+        return token in self.constants or token[0].isdigit()
+
+    def _is_arithmetic(self, at: int) -> bool:
+        """Not a pointer, a reference, the brackets of a template, or something that the compiler works out."""
+        before, token, after = self.tokens[at - 1 : at + 2]
+        if not (before in (")", "]") or is_name(before) or before[0].isdigit()) or after in (")", ">", ","):
+            return False
+        if token in ("<", ">", ">>", "*", "&"):
+            if before in self.types or before.endswith("_t") or before in _FLOAT_TYPES:
+                return False
+            if token == "<" and (before.endswith("_cast") or re.match(r"[A-Z]\w*[a-z]", before)):
+                return False
+            if token[0] == ">" and (after in ("(", "::") or self.tokens[at + 2 : at + 3] == ["="]):
+                return False
+        return not (self._is_constant(at - 1) and self._is_constant(at + 1))
+
+    def _touches_float(self, at: int) -> bool:
+        first, last = self.partner[at - 1], self.partner[at + 1]
+        operands = self.tokens[min(first, at - 1) : max(last, at + 1) + 1]
+        return any(word in self.floats or _FLOAT_LITERAL.match(word) for word in operands)

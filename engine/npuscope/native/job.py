@@ -1,0 +1,26 @@
+"""All that the worker needs for one launch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from npuscope.limits import Limits
+from npuscope.machine.frontend import Target
+from npuscope.native.arguments import Arguments
+from npuscope.native.sites import Sites
+
+
+@dataclass(frozen=True)
+class Job:
+    runtime: Path
+    library: Path
+    sites: Sites
+    entry_site: int
+    arguments: Arguments
+    auto_sync: bool
+    blocks: int
+    target: Target
+    limits: Limits
+    strict: bool
+    threads: int | None
+    last_line_file: str
+    """Where the cores leave their last lines, for the parent to read if the worker dies."""

@@ -1,0 +1,182 @@
+"""What a kernel's files declare: entries, structs, tiling marks and host functions.
+
+This reads no more C++ than it must. Whatever needs types is left to the compiler.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from npuscope.native.unit import Unit
+
+DEVICE_MARKS = ("__aicore__", "__global__", "__simd_vf__")
+ATTRIBUTES = ("__attribute__", "alignas", "decltype", "noexcept")
+_TYPE_WORDS = frozenset(
+    "int long short char bool float double void signed unsigned auto const volatile struct class union enum "
+    "typename __restrict __restrict__".split()
+)
+_KEYWORDS = _TYPE_WORDS | frozenset(
+    "true false nullptr default delete override final noexcept operator this return break continue else do "
+    "try new throw mutable".split()
+)
+_KERNEL_MEMBERS = frozenset(("GlobalTensor", "LocalTensor", "TPipe", "TQue", "TBuf"))
+
+
+def is_name(token: str) -> bool:
+    return token.isidentifier() and token not in _KEYWORDS
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A parameter of a function or of a template."""
+
+    name: str
+    type: str
+    default: str | None
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """From `first` up to `end`. A function has the `bracket` that opens its parameters."""
+
+    namespace: tuple[str, ...]
+    first: int
+    end: int
+    bracket: int | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    namespace: tuple[str, ...]
+    token: int
+    templates: tuple[Declared, ...]
+    parameters: tuple[Declared, ...]
+
+
+class Outline:
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.declarations = list(self._declarations(0, len(unit.tokens), ()))
+        self.entries = [
+            self._entry(each, each.bracket)
+            for each in self.declarations
+            if each.bracket and "__global__" in unit.tokens[each.first : each.bracket]
+        ]
+
+    def marks(self, name: str) -> list[list[range]]:
+        """The arguments of each `__npuscope_NAME__(...)`, which the macros of tiling.h leave."""
+        tokens, mark = self.unit.tokens, f"__npuscope_{name}__"
+        found = [index + 1 for index, token in enumerate(tokens) if token == mark]
+        return [self.unit.split(at + 1, self.unit.partner[at], angles=name != "key") for at in found]
+
+    def structs(self) -> dict[str, Declaration]:
+        """Those that hold plain data, by their full name."""
+        tokens, structs = self.unit.tokens, {}
+        for each in self.declarations:
+            words = tokens[each.first : each.end]
+            if each.bracket or "{" not in words or not _KERNEL_MEMBERS.isdisjoint(words):
+                continue
+            head = words[: words.index("{")]
+            if {"struct", "class", "union"}.isdisjoint(head) or "enum" in head:
+                continue
+            head = words[-2:] if head[0] == "typedef" else head[: head.index(":")] if ":" in head else head
+            if names := [word for word in head if is_name(word)]:
+                structs["::".join(["", *each.namespace, names[-1]])] = each
+        return structs
+
+    def field_names(self) -> list[str]:
+        """Every name that could be a field of a struct."""
+        tokens = self.unit.tokens
+        names = (
+            tokens[at]
+            for struct in self.structs().values()
+            for at in range(struct.first, struct.end - 1)
+            if tokens[at + 1] in (";", ",", "=", "[", "{", "__attribute__") and is_name(tokens[at])
+        )
+        return list(dict.fromkeys(names))
+
+    def host_functions(self) -> list[Declaration]:
+        """In a file that launches its own kernel, the functions that no device code can reach."""
+        tokens = self.unit.tokens
+        functions = [(tokens[each.bracket - 1], each) for each in self.declarations if each.bracket]
+        if "<<<" not in tokens and all(name != "main" for name, _ in functions):
+            return []
+        host = [
+            (name, each)
+            for name, each in functions
+            if is_name(name) and set(DEVICE_MARKS).isdisjoint(tokens[each.first : each.bracket])
+        ]
+        while True:
+            dropped = {each for _, each in host}
+            used = {
+                word
+                for each in self.declarations
+                if each not in dropped and "{" in tokens[each.first : each.end]
+                for word in tokens[each.first : each.end]
+            }
+            if all(name not in used for name, _ in host):
+                return [each for _, each in host]
+            host = [(name, each) for name, each in host if name not in used]
+
+    def _declarations(self, first: int, end: int, namespace: tuple[str, ...]) -> Iterator[Declaration]:
+        tokens, partner = self.unit.tokens, self.unit.partner
+        at, bracket, assigns = first, None, False
+        while at < end:
+            token, last = tokens[at], max(at, partner[at])
+            head = tokens[first:at] if token == "{" else []
+            if token.startswith("__npuscope_") and at == first and tokens[at + 1 : at + 2] == ["("]:
+                first = (last := partner[at + 1]) + 1
+            elif "namespace" in head or head == ["extern", '"C"']:
+                inner = [
+                    word for word in head if is_name(word) and word not in ("namespace", "inline", "extern")
+                ]
+                yield from self._declarations(at + 1, last, (*namespace, *inner))
+                first = last + 1
+            elif token == ";" or (
+                token == "{" and bracket and not assigns and tokens[last + 1 : last + 2] not in ([","], ["{"])
+            ):
+                yield Declaration(namespace, first, last + 1, bracket if token == "{" else None)
+                first, bracket, assigns = last + 1, None, False
+            elif token == "template" and tokens[at + 1 : at + 2] == ["<"]:
+                last = self._end_of_angles(at + 1)
+            elif token == "(" and not bracket and tokens[at - 1] not in ATTRIBUTES:
+                bracket = at
+            elif token == "=" and tokens[at - 1] != "operator":
+                assigns = True
+            at = last + 1
+
+    def _end_of_angles(self, at: int) -> int:
+        tokens, depth = self.unit.tokens, 0
+        while at < len(tokens) - 1:
+            depth += (tokens[at] == "<") - len(tokens[at]) * (not tokens[at].strip(">"))
+            if depth <= 0:
+                break
+            at = max(at, self.unit.partner[at]) + 1
+        return at
+
+    def _entry(self, function: Declaration, bracket: int) -> Entry:
+        unit, first, templates = self.unit, function.first, list[range]()
+        if unit.tokens[first] == "template":
+            templates = unit.split(first + 2, self._end_of_angles(first + 1), angles=True)
+        parameters = [
+            each
+            for each in unit.split(bracket + 1, unit.partner[bracket], angles=True)
+            if unit.text(each.start, each.stop) != "void"
+        ]
+        return Entry(
+            unit.tokens[bracket - 1],
+            function.namespace,
+            bracket - 1,
+            tuple(self._declared(each, f"template{index}") for index, each in enumerate(templates)),
+            tuple(self._declared(each, f"argument{index}") for index, each in enumerate(parameters)),
+        )
+
+    def _declared(self, place: range, unnamed: str) -> Declared:
+        words, default = self.unit.tokens[place.start : place.stop], None
+        if "=" in words:
+            words, default = words[: words.index("=")], " ".join(words[words.index("=") + 1 :])
+        if "[" in words and words[0] != "[":
+            words = [*words[: words.index("[") - 1], "*", words[words.index("[") - 1]]
+        words = [word for word in words if word not in ("const", "__restrict", "__restrict__")]
+        named = len(words) > 1 and is_name(words[-1]) and words[-2] != "::"
+        return Declared(words[-1] if named else unnamed, " ".join(words[: -1 if named else None]), default)

@@ -1,0 +1,224 @@
+// Runs each core's kernel on a stack of its own, so that it can stop for the driver in the middle of a call.
+// frontend.py is the other half.
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <exception>
+
+#include "npuscope/runtime.h"
+
+using namespace npuscope;
+
+// One launch. frontend.py lays out the same words.
+struct Launch {
+    int64_t (*step)(char* core);
+    void (*entry)(void** arguments);
+    void** arguments;
+    int64_t blocks, ub_usable_bytes, step_limit, print_limit;
+    uint8_t* workspace;
+    int64_t system_workspace_bytes;
+    int64_t* last_line;  // shared with the parent, which reads it if this process dies
+};
+
+// Why a core stopped, and what it printed. frontend.py lays out the same fields.
+struct Report {
+    int64_t line, signal, address, printed_bytes;
+    char* printed;
+    char kind[24], message[512];
+};
+
+namespace {
+
+constexpr int64_t STOPPED = -1;
+constexpr size_t STACK_BYTES = 4 << 20, GUARD_BYTES = 1 << 20, SIGNAL_STACK_BYTES = 64 << 10;
+constexpr int64_t STATEMENTS_BETWEEN_PAUSES = 1 << 20;
+
+struct Core {
+    Report report;
+    CoreState state;
+    const Launch* launch;
+    char* record;
+    char* stack;
+    int64_t status, fuel, integer_ops, float_ops;
+    ucontext_t kernel, driver;
+};
+
+// A kernel may be resumed on another thread, so this is read once on the way into each function.
+__thread Core* current __attribute__((tls_model("initial-exec")));
+
+template <typename T>
+T& field(Core* core, size_t offset) { return *reinterpret_cast<T*>(core->record + offset); }
+
+void yield(Core* core, int64_t status) {
+    core->status = status;
+    swapcontext(&core->kernel, &core->driver);
+}
+
+[[noreturn]] void stop(Core* core) {
+    core->status = STOPPED;
+    setcontext(&core->driver);
+    abort();
+}
+
+void on_signal(int number, siginfo_t* info, void*) {
+    Core* core = current;
+    if (!core) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    char* address = static_cast<char*>(info->si_addr);
+    bool overflowed = core->stack <= address && address < core->stack + GUARD_BYTES;
+    core->report.signal = number, core->report.address = int64_t(address);
+    if (overflowed) strcpy(core->report.kind, "stack");
+    stop(core);
+}
+
+// A handler cannot run on a stack that has overflowed.
+struct SignalStack {
+    char* bytes = static_cast<char*>(malloc(SIGNAL_STACK_BYTES));
+    SignalStack() { set(0); }
+    ~SignalStack() { set(SS_DISABLE), free(bytes); }
+    void set(int flags) {
+        stack_t stack{};
+        stack.ss_sp = bytes, stack.ss_size = SIGNAL_STACK_BYTES, stack.ss_flags = flags;
+        sigaltstack(&stack, nullptr);
+    }
+};
+
+void run_kernel() {
+    Core* core = current;
+    char message[256] = "The kernel threw an exception.";
+    try {
+        core->launch->entry(core->launch->arguments);
+        Call exit{};
+        exit.op = int64_t(Op::EXIT);
+        npuscope_issue(&exit);
+    } catch (const std::bad_alloc&) {
+        strcpy(message, "The kernel ran out of memory. If it should need so much, raise the limit process_bytes.");
+    } catch (const std::exception& error) {
+        snprintf(message, sizeof(message), "The kernel threw an exception: %s.", error.what());
+    } catch (...) {
+    }
+    npuscope_trap(core->report.line, "misuse", message);
+}
+
+}  // namespace
+
+extern "C" {
+
+void npuscope_catch_signals() {
+    struct sigaction action {};
+    action.sa_sigaction = on_signal, action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    for (int number : numbers) sigaction(number, &action, nullptr);
+}
+
+Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
+    void* stack = mmap(nullptr, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stack == MAP_FAILED) return nullptr;
+    mprotect(stack, GUARD_BYTES, PROT_NONE);
+    Core* core = new Core{};
+    core->launch = launch, core->record = record, core->stack = static_cast<char*>(stack);
+    CoreState& state = core->state;
+    state.block = block, state.blocks = launch->blocks;
+    state.ub = field<char*>(core, CORE_UB), state.ub_usable_bytes = launch->ub_usable_bytes;
+    state.workspace = launch->workspace, state.system_workspace_bytes = launch->system_workspace_bytes;
+    core->fuel = STATEMENTS_BETWEEN_PAUSES;
+    getcontext(&core->kernel);
+    core->kernel.uc_stack.ss_sp = core->stack + GUARD_BYTES, core->kernel.uc_stack.ss_size = STACK_BYTES;
+    makecontext(&core->kernel, run_kernel, 0);
+    return core;
+}
+
+int64_t npuscope_resume(Core* core) {
+    static thread_local SignalStack signal_stack;
+    __atomic_store_n(core->launch->last_line, int64_t(core->state.block % LINE_SLOTS + 1), __ATOMIC_RELAXED);
+    current = core;
+    swapcontext(&core->driver, &core->kernel);
+    current = nullptr;
+    return core->status;
+}
+
+void npuscope_release(Core* core) {
+    munmap(core->stack, GUARD_BYTES + STACK_BYTES);
+    free(core->report.printed);
+    delete core;
+}
+
+// Outside a launch, as in the constructor of a global, there is no core to remember anything of.
+CoreState* npuscope_core() {
+    static CoreState nobody;
+    return current ? &current->state : &(nobody = CoreState{});
+}
+
+Result npuscope_issue(const Call* given) {
+    Core* core = current;
+    if (!core) return {};
+    Call& call = field<Call>(core, CORE_CALL);
+    for (;;) {
+        call = *given;
+        call.site = call.site ? call.site : core->report.line, call.options |= core->state.options;
+        call.scalar_ops = core->integer_ops, call.float_ops = core->float_ops;
+        core->integer_ops = core->float_ops = 0;
+        int64_t status = core->launch->step(core->record);
+        if (status == int64_t(Status::OK)) return field<Result>(core, CORE_RESULT);
+        yield(core, status);
+    }
+}
+
+void npuscope_work(int line, int integer_ops, int float_ops) {
+    Core* core = current;
+    if (!core) return;
+    core->report.line = line, core->integer_ops += integer_ops, core->float_ops += float_ops;
+    core->launch->last_line[LINE_SLOT_WORDS * (core->state.block % LINE_SLOTS + 1)] = line;
+    if (--core->fuel > 0) return;
+    if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap(line, "steps", "");
+    core->fuel = STATEMENTS_BETWEEN_PAUSES;
+    field<Call>(core, CORE_CALL).site = line;
+    yield(core, int64_t(Status::PAUSE));
+}
+
+void npuscope_print(const char* format, ...) {
+    char text[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof(text), format, values);
+    va_end(values);
+    if (!current) {
+        fputs(text, stdout);
+        return;
+    }
+    // `printed_bytes` goes on counting past the limit, so that the reader knows of the rest.
+    Report& report = current->report;
+    int64_t length = strlen(text), limit = current->launch->print_limit;
+    if (!report.printed) report.printed = static_cast<char*>(malloc(limit + sizeof(text)));
+    if (report.printed_bytes < limit) memcpy(report.printed + report.printed_bytes, text, length);
+    report.printed_bytes += length;
+}
+
+void npuscope_trap(int line, const char* kind, const char* message) {
+    Core* core = current;
+    if (!core) {
+        fprintf(stderr, "%s\n", message);
+        abort();
+    }
+    core->report.line = line;
+    snprintf(core->report.kind, sizeof(core->report.kind), "%s", kind);
+    snprintf(core->report.message, sizeof(core->report.message), "%s", message);
+    stop(core);
+}
+
+void npuscope_fail(int line, const char* condition, const char* note) {
+    char message[sizeof(Report::message)];
+    snprintf(message, sizeof(message), "The assertion `%s` failed. %s", condition, note);
+    npuscope_trap(line, "misuse", message);
+}
+
+}  // extern "C"

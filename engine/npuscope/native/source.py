@@ -1,0 +1,248 @@
+"""An Ascend C file with its entry. It compiles at each launch, when the dtypes and the chip are known."""
+
+import mmap
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from npuscope.compiler.parameters import Parameter
+from npuscope.errors import InputError, SourceError, did_you_mean
+from npuscope.limits import Limits
+from npuscope.machine.driver import Execution, check_size
+from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.isa import Arch
+from npuscope.native import build, frontend, headers, templates, tilings, worker
+from npuscope.native.arguments import Arguments, described, is_pointer
+from npuscope.native.job import Job
+from npuscope.native.outline import Entry, Outline
+from npuscope.native.types import BY_CPP_NAME, dtype_macros
+from npuscope.native.unit import Source, Unit, preprocess, read_text
+
+KEY = "tiling_key"
+_KEY_MACRO = "TILING_KEY_VAR"
+_GRACE_SECONDS = 5
+"""For the worker to notice the time limit itself, and to send the trace."""
+
+Folder = str | PathLike[str]
+
+
+class NativeSource:
+    """`text` stands in for the file's contents, and `prelude` is C++ that goes before them."""
+
+    def __init__(
+        self,
+        path: Folder,
+        entry: str | None = None,
+        include: Iterable[Folder] | Folder = (),
+        define: Mapping[str, Any] | None = None,
+        *,
+        auto_sync: bool = True,
+        prelude: str = "",
+        text: str | None = None,
+    ) -> None:
+        self.file, self.auto_sync = str(path), auto_sync
+        whole = Path(path).expanduser().absolute()
+        try:
+            self.text = read_text(whole) if text is None else text
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        folder = next(each for each in whole.parents if each.is_dir())
+        self._source = Source(self.file, self.text, folder, _folders(include), prelude)
+        self._define = _macros(define)
+        if entry is not None and not isinstance(entry, str):
+            raise InputError(f"entry must be the name of a function, not {type(entry).__name__}.")
+        self._wanted, _, written = (entry or "").partition("<")
+        outline = self._outline(self._source, Arch.A2, self._define, lenient=True)
+        if not outline.entries:
+            outline = self._outline(self._source, Arch.A5, self._define, lenient=True)
+        chosen = self._entry(outline)
+        self.name = chosen.name
+        self._declared = chosen.parameters
+        fixed = [each.strip() for each in written.strip().removesuffix(">").split(",") if each.strip()]
+        if len(fixed) > len(chosen.templates):
+            raise InputError(
+                f"{self.name} has {len(chosen.templates)} template parameters, not {len(fixed)}."
+            )
+        self._fixed = {each.name: value for each, value in zip(chosen.templates, fixed, strict=False)}
+        self._keys = _keys_tested(outline)
+        constants = [
+            Parameter(each.name, "constant", BY_CPP_NAME.get(each.type), required=False)
+            for each in chosen.templates[len(fixed) :]
+        ]
+        self.parameters = (*map(described, chosen.parameters), *constants)
+        if self._keys or outline.marks("key") or _KEY_MACRO in self.text:
+            self.parameters += (Parameter(KEY, "constant", BY_CPP_NAME["uint64_t"], required=False),)
+
+    def execute(
+        self,
+        given: Mapping[str, Any],
+        blocks: int,
+        target: Target,
+        limits: Limits,
+        *,
+        strict: bool = False,
+        threads: int | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> Execution:
+        """As `machine.driver.execute`, in a worker."""
+        names = [each.name for each in self.parameters]
+        for name in given:
+            if name not in (*names, KEY):
+                raise InputError(f"{self.name} has no parameter {name}.{did_you_mean(str(name), names)}")
+        given = {
+            name: value
+            for name, value in given.items()
+            if value is not None or name in names[: len(self._declared)]
+        }
+        arguments = Arguments(self.name, self._declared, given, limits)
+        check_size(arguments.tensors, blocks, limits)
+        worker.prepare()
+        library, outline, entry = self._build(given, arguments, target.arch)
+        with tempfile.NamedTemporaryFile() as last_lines:
+            last_lines.truncate(mmap.PAGESIZE)
+            job = Job(
+                *(headers.runtime_library(), library, outline.unit.sites, outline.unit.lines[entry.token]),
+                *(arguments, self.auto_sync, blocks, target, limits, strict, threads, last_lines.name),
+            )
+            return _run(job, progress)
+
+    def _build(
+        self, given: Mapping[str, Any], arguments: Arguments, arch: Arch
+    ) -> tuple[Path, Outline, Entry]:
+        key, define = self._key(given.get(KEY)), dict[str, str]()
+        for name, dtype in arguments.dtypes.items():
+            for alias in {name, re.sub(r"_?(gm|addr)$|^gm_?", "", name, flags=re.IGNORECASE)}:
+                define |= dtype_macros(alias, dtype)
+        define |= ({} if key is None else {_KEY_MACRO: f"{key}UL"}) | self._define
+        outline = self._outline(self._source, arch, define)
+        structs = [
+            value
+            for each in self._declared
+            if is_pointer(each) and isinstance(value := arguments.values[each.name], dict)
+        ]
+        if "__npuscope_tiling_type__" in outline.unit.tokens and not tilings.default_struct(outline, key):
+            prelude = (
+                self._source.prelude + "\n" + tilings.missing_struct(self._source, next(iter(structs), None))
+            )
+            outline = self._outline(replace(self._source, prelude=prelude), arch, define)
+        entry = self._entry(outline)
+        if [each.name for each in entry.parameters] != list(arguments.values):
+            raise outline.unit.error(
+                f"With this launch's macros, {self.name} has other parameters.", entry.token
+            )
+        self._require_tiling(outline, given)
+        by_name = any(isinstance(value, dict) for value in arguments.values.values())
+        launcher = build.launcher(
+            entry,
+            templates.template_arguments(outline, entry, {**given, **self._fixed}, key, arguments.dtypes),
+            tilings.candidates(outline, entry, key) if structs else [],
+            outline.field_names() if by_name else [],
+        )
+        return build.build(outline, entry, tilings.default_struct(outline, key), launcher), outline, entry
+
+    def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
+        missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]
+        if missing and (outline.marks("tiling") or "__npuscope_tiling_type__" in outline.unit.tokens):
+            raise InputError(f"{self.name} needs a value for {missing[0]}: a dict of the tiling's fields.")
+
+    def _key(self, key: Any) -> int | None:
+        if key is None and self._keys and _KEY_MACRO not in self._define:
+            if len(self._keys) == 1 and self._keys[0].isdigit():
+                return int(self._keys[0])
+            raise InputError(f"{self.name} needs a {KEY}. It tests for {', '.join(self._keys)}.")
+        if key is not None and not (isinstance(key, Integral) and 0 <= int(key) < 1 << 64):
+            raise InputError(f"{KEY} must be a whole number of up to 64 bits, not {key!r:.40}.")
+        return None if key is None else int(key)
+
+    @staticmethod
+    def _outline(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> Outline:
+        return Outline(Unit(source, preprocess(source, arch, define, lenient)))
+
+    def _entry(self, outline: Outline) -> Entry:
+        wanted = self._wanted.strip()
+        full_names = {"::".join([*each.namespace, each.name]): each for each in outline.entries}
+        matches = [each for name, each in full_names.items() if not wanted or wanted in (name, each.name)]
+        if len(matches) == 1:
+            return matches[0]
+        if not full_names:
+            raise SourceError("This file has no kernel: no function is marked __global__.", self.file, 1)
+        if wanted and not matches:
+            hint = did_you_mean(wanted, full_names) or f" It has {', '.join(full_names)}."
+            raise InputError(f"{self.file} has no kernel {wanted}.{hint}")
+        raise InputError(f"{self.file} has several kernels. Name one as the entry: {', '.join(full_names)}.")
+
+
+def _folders(include: Any) -> tuple[Path, ...]:
+    is_list = isinstance(include, Iterable) and not isinstance(include, str)
+    listed = list(include) if is_list else [include] * (include is not None)
+    if not all(isinstance(each, str | PathLike) for each in listed):
+        raise InputError("include must be a list of folders.")
+    folders = tuple(Path(each).expanduser().absolute() for each in listed)
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"include names {folder}, which is not a folder.")
+    return folders
+
+
+def _macros(define: Any) -> dict[str, str]:
+    if not isinstance(define, Mapping | None):
+        raise InputError("define must be a dict from the names of macros to their values.")
+    macros = {}
+    for name, value in (define or {}).items():
+        macros[name] = templates.spelled(f"The macro {name}", value)
+        if not (
+            isinstance(name, str)
+            and re.fullmatch(r"[^\W\d]\w*(\([\w, .]*\))?", name)
+            and macros[name].isprintable()
+        ):
+            raise InputError(
+                f"{name!r} = {value!r} is not a macro: it needs a C++ name, and one line of text."
+            )
+    return macros
+
+
+def _keys_tested(outline: Outline) -> list[str]:
+    """The arguments of TILING_KEY_IS."""
+    unit = outline.unit
+    tests = (
+        at + 2
+        for at, token in enumerate(unit.tokens)
+        if token == _KEY_MACRO and unit.text(at + 1, at + 3) == "== ("
+    )
+    return list(dict.fromkeys(unit.text(at + 1, unit.partner[at]).rstrip("uUlL") for at in tests))
+
+
+def _run(job: Job, progress: Callable[[float], None] | None) -> Execution:
+    limits = job.limits
+    tensor_bytes = sum(array.nbytes for array in job.arguments.tensors.values())
+    try:
+        return worker.call(
+            frontend.run,
+            job,
+            seconds=limits.seconds + _GRACE_SECONDS + tensor_bytes / 1e8,
+            memory_bytes=limits.process_bytes + 2 * tensor_bytes,
+            progress=progress,
+        )
+    except worker.Died as death:
+        words = np.fromfile(job.last_line_file, np.int64)
+        line = int(words[words[0] * headers.LINE_SLOT_WORDS % len(words)])
+        if death.hung:
+            kind = "deadlock"
+            message = (
+                f"The kernel was still running after {limits.seconds:g} s, in a call that does not return."
+            )
+        else:
+            kind, message = "misuse", f"The kernel {death}. {death.output[-500:]}".strip()
+    except MemoryError:
+        line, kind = 0, "misuse"
+        message = (
+            f"The run needs more than {limits.process_bytes:,} B of memory. Raise the limit process_bytes."
+        )
+    return frontend.lost(job, Trap(kind, message, line if 0 < line < len(job.sites) else job.entry_site))
