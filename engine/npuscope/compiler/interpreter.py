@@ -58,8 +58,10 @@ def interpret(
         dst = operation.dst
         cost += operation.cost
         if code == Code.CALL:
+            # Read once: the stores might alias it, which would keep the copy from being vectorised.
+            row = operation.a
             for field in range(_FIELDS):
-                record[field] = calls[operation.a, field]
+                record[field] = calls[row, field]
             for index in range(operation.b, operation.c):
                 patch = patches[np.uint32(index)]
                 record[patch.field] = registers[patch.register]
