@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import npuscope
+from npuscope.analysis import work
 from npuscope.analysis.atomics import contention_table
 from npuscope.analysis.tables import line_table
 from npuscope.analysis.work import COUNTS, PIPES
+from npuscope.machine.isa import Op
 
 TIMES = [f"{pipe}_{state}_us" for state in ("busy", "wait") for pipe in PIPES]
 
@@ -139,3 +141,12 @@ def test_the_verdict_counts_every_wave(launch):
     slow_loads = npuscope.chip("910b1").replace(cores=2, read_gb_s=0.01)
     verdict = launch("scale", cores=10, chip=slow_loads).verdict
     assert verdict.bound == "mte2" and verdict.share > 0.8
+
+
+def test_rows_are_picked_across_pieces(small_run, monkeypatch):
+    monkeypatch.setattr(work, "_PIECE", 7)
+    run = small_run("add")
+    loads = run.trace.forms["op"] == Op.LOAD_PAD
+    expected = run.instructions.query("bytes_in > 0")
+    assert work.rows_of(run.trace, loads).tolist() == expected.index.tolist()
+    assert work.rows_of(run.trace, loads, 2).tolist() == expected.query("core == 2").index.tolist()

@@ -10,7 +10,7 @@ from npuscope.timing.timeline import Timeline
 
 
 def summarise(trace: Trace, timeline: Timeline) -> dict[str, Any]:
-    """Plain JSON data. It takes one pass over the rows, and a byte of memory for each."""
+    """Plain JSON data. It takes no memory for each row, and needs no table."""
     issues = issue_counts(trace)
     totals = {name: int(issues @ each) for name, each in form_work(trace).items()}
     active_lanes, total_lanes = totals.pop("active_lanes"), totals.pop("total_lanes")

@@ -13,6 +13,9 @@ PIPES = ("scalar", "vector", "mte2", "mte3")
 """By number, as columns and keys name them."""
 COUNTS = ("instructions", "bytes_in", "bytes_out", "vector_repeats", "active_lanes", "total_lanes")
 
+_PIECE = 1 << 16
+"""Rows looked at together, so that picking a few takes no memory for each of the rest."""
+
 
 def form_work(trace: Trace) -> dict[str, NDArray[np.int64]]:
     """Each of COUNTS, for one issue of each form."""
@@ -40,7 +43,11 @@ def rows_of(trace: Trace, chosen_forms: NDArray[np.bool_], core: int | None = No
     if not chosen_forms.any():
         return np.empty(0, np.int64)
     rows = core_rows(trace, core)
-    return rows.start + np.flatnonzero(chosen_forms[trace.form[rows]])
+    pieces = [
+        first + np.flatnonzero(chosen_forms.take(trace.form[first : min(first + _PIECE, rows.stop)]))
+        for first in range(rows.start, rows.stop + 1, _PIECE)
+    ]
+    return np.concatenate(pieces)
 
 
 def issue_counts(trace: Trace, core: int | None = None) -> NDArray[np.int64]:

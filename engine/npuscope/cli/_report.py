@@ -135,6 +135,7 @@ def _findings(run: Run) -> list[str]:
             f"[{each['kind']}, {counted(each['count'], 'time')}]",
             _WIDTH,
             subsequent_indent="  ",
+            break_on_hyphens=False,
         )
         for each in run.findings.to_dict("records")
     ]
