@@ -39,7 +39,8 @@ def gantt(run: Run, selection: Selection = NOTHING, height: int = 620) -> go.Fig
     axis = {"fixedrange": True, "showgrid": False, "ticks": "", "tickfont": {"size": 10, "color": MUTED}}
     figure = theme.figure(
         height,
-        margin={"l": _LABEL_PIXELS, "r": 14, "t": 26, "b": 40},
+        # A margin that may grow makes plotly draw everything twice.
+        margin={"l": _LABEL_PIXELS, "r": 14, "t": 26, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, total_us) | {"anchor": "y2"},
         yaxis=axis | {"domain": _CHIP_DOMAIN, "range": (3 + _BAND_HEIGHT, 0), **_core_ticks(run.trace.cores)},
         yaxis2=axis
@@ -56,10 +57,12 @@ def gantt(run: Run, selection: Selection = NOTHING, height: int = 620) -> go.Fig
             "font": {"size": 11},
         },
         annotations=_labels(run, core, selection, detail),
-        shapes=_backdrop() + _tile_outline(run, selection),
+        shapes=_backdrop() + _pointers(core, run.trace.cores) + _tile_outline(run, selection),
     )
     chip_marks = _chip_marks(run, selection, forms, window)
-    return figure.add_traces([*chip_marks, *(mark | {"yaxis": "y2"} for mark in core_marks), *_key()])
+    # plotly drops an axis that has no trace, so the key belongs to both.
+    key = [entry | {"yaxis": "y2" if number else "y"} for number, entry in enumerate(_key())]
+    return figure.add_traces([*chip_marks, *(mark | {"yaxis": "y2"} for mark in core_marks), *key])
 
 
 def core_in_focus(run: Run, selection: Selection) -> int:
@@ -169,14 +172,11 @@ def _labels(run: Run, core: int, selection: Selection, detail: str) -> list[dict
         | {"y": _CHIP_DOMAIN[1], "text": f"<b>{title}</b>{aside('by pipe, with a lane for each core')}"},
         heading | {"y": _CORE_DOMAIN[1], "text": f"<b>Core {core}</b>{aside(why + detail)}"},
     ]
-    pointer = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "text": "◀", "borderpad": 0}
     for pipe in PIPES:
         name = f"<span style='color:{PIPE_COLOURS[pipe]}'>■</span> {PIPE_NAMES[pipe]}"
         labels += [
             left | {"yref": "y", "y": pipe + _BAND_HEIGHT / 2, "text": name},
             left | {"yref": "y2", "y": int(pipe), "text": name},
-            pointer
-            | {"yref": "y", "y": pipe + _core_position(core, cores), "font": {"size": 9, "color": ACCENT}},
         ]
     return labels
 
@@ -186,6 +186,13 @@ def _backdrop() -> list[dict[str, Any]]:
     shade["fillcolor"] = fade(MUTED, 0.055)
     bands = [shade | {"yref": "y", "y0": int(pipe), "y1": pipe + _BAND_HEIGHT} for pipe in PIPES]
     return bands + [shade | {"yref": "y2", "y0": pipe - 0.44, "y1": pipe + 0.44} for pipe in PIPES]
+
+
+def _pointers(core: int, cores: int) -> list[dict[str, Any]]:
+    """A small triangle beside the core's lane in each band."""
+    look = {"type": "path", "path": "M3,0L9,4L9,-4Z", "fillcolor": ACCENT, "line": {"width": 0}}
+    place = {"xref": "paper", "xanchor": 1, "xsizemode": "pixel", "yref": "y", "ysizemode": "pixel"}
+    return [look | place | {"yanchor": pipe + _core_position(core, cores)} for pipe in PIPES]
 
 
 def _tile_outline(run: Run, selection: Selection) -> list[dict[str, Any]]:

@@ -32,6 +32,8 @@ _SYNC_OPS = [op for op in OPS if op.family is Family.SYNC]
 def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool, **where: Any) -> list[Mark]:
     """One pipe's lanes as a heatmap. If `dimmed`, only the picked work keeps its full colour."""
     busy, waiting, contended = activity.busy[pipe], activity.waiting[pipe], activity.contended[pipe]
+    if not (busy.any() or waiting.any()):
+        return []
     lanes = len(busy)
     idle = np.where(waiting > 0, np.float32(_WAITING), np.float32(np.nan))
     colour = np.where(
