@@ -22,6 +22,10 @@ Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `
   GATHER         `dst`, `src0`, `src1` (offsets), `length` (srcBaseAddr); of the strides only `dst_repeat`.
   PARTIAL_REDUCE `dst`, `src0`, `dst_repeat`, `src0_block`, `src0_repeat`, `mode` (ReduceOrder).
   REDUCE         `dst`, `src0`, `src1` (work tensor), `src0_repeat`. Option WITH_INDEX.
+  MATH           `dst`, `src0`; for a function of two, `mode` (Operands) and `src1` or `value`.
+REARRANGE        BROADCAST: `bursts` rows of `length` elements at `src0`, each `repeats` times to `dst`.
+                 SORT32, SORT: `count` scores at `src0` and indices at `src1`, to 8-byte pairs at `dst`.
+                 MRG_SORT: `count` pairs at `src0`, which may be `dst`, and `length` pairs at `src1`.
 GATHER_MASK      `dst`, `src0`, `mode` (pattern 1 to 7, or 0 and `src1`), `count` (mask), `repeats`,
                  `src0_block`, `src0_repeat`, `src1_repeat`. Option REDUCE_MODE. Result: elements kept.
 SHUFFLE          `dst`, `src0`. BRCB: `repeats`, `dst_block`, `dst_repeat`. TRANS_DATA_TO_5HD: `repeats`,
@@ -83,6 +87,8 @@ class Option(IntEnum):
     REDUCE_MODE = 128
     MERGE = 256
     ALLOCATE = 512
+    LIBRARY = 1024
+    """Part of a library call whose instructions are our own choice."""
 
 
 NO_MASK = -1

@@ -111,6 +111,8 @@ def _operand(trace: Trace, form: Any, operand: str, row: int | None) -> Ranges:
     family, start = op.family, int(form[operand])
     if family is Family.COPY:
         return _copy(form, operand)
+    if family is Family.REARRANGE:
+        return _whole(form, operand)
     if family is Family.FUNCTION:
         starts, ends = function_ranges(trace.bodies[form["body"]], trace.forms, operand == "dst")
         return merged(starts, np.minimum(ends, trace.ub_bytes))

@@ -10,6 +10,8 @@ BLOCK = 32
 """Bytes of a UB block."""
 REPEAT = 256
 """Bytes of one vector repeat, and of a 950 register."""
+PAIR = 8
+"""Bytes of a score and its index, as sorting writes them."""
 REGISTERS = 256
 """Register numbers that a vector function may use; vector, mask and unaligned registers share them."""
 EVENT_IDS = 8
@@ -61,6 +63,10 @@ class Family(Enum):
     REGISTER = auto()
     STATE = auto()
     BUFFER = auto()
+    MATH = auto()
+    """Functions that Huawei's library builds from many instructions. Each is one row here."""
+    REARRANGE = auto()
+    """Likewise, for calls that move the elements of a whole tensor."""
 
 
 def dtypes_named(names: str) -> frozenset[DType]:
@@ -219,9 +225,45 @@ class Op(IntEnum):
     RESET_PIPE = "Reset", Family.BUFFER
     DESTROY_PIPE = "Destroy", Family.BUFFER
 
+    SIN = "Sin", Family.MATH, _FLOATS, "", False
+    COS = "Cos", Family.MATH, _FLOATS, "", False
+    TAN = "Tan", Family.MATH, _FLOATS, "", False
+    ASIN = "Asin", Family.MATH, _FLOATS, "", False
+    ACOS = "Acos", Family.MATH, _FLOATS, "", False
+    ATAN = "Atan", Family.MATH, _FLOATS, "", False
+    SINH = "Sinh", Family.MATH, _FLOATS, "", False
+    COSH = "Cosh", Family.MATH, _FLOATS, "", False
+    TANH = "Tanh", Family.MATH, _FLOATS, "", False
+    ASINH = "Asinh", Family.MATH, _FLOATS, "", False
+    ACOSH = "Acosh", Family.MATH, _FLOATS, "", False
+    ATANH = "Atanh", Family.MATH, _FLOATS, "", False
+    ERF = "Erf", Family.MATH, _FLOATS, "", False
+    ERFC = "Erfc", Family.MATH, _FLOATS, "", False
+    LGAMMA = "Lgamma", Family.MATH, _FLOATS, "", False
+    LOG2 = "Log2", Family.MATH, _FLOATS, "", False
+    LOG10 = "Log10", Family.MATH, _FLOATS, "", False
+    SIGMOID = "Sigmoid", Family.MATH, _FLOATS, "", False
+    SILU = "Silu", Family.MATH, _FLOATS, "", False
+    GELU = "Gelu", Family.MATH, _FLOATS, "", False
+    SIGN = "Sign", Family.MATH, _FLOATS
+    FLOOR = "Floor", Family.MATH, _FLOATS
+    CEIL = "Ceil", Family.MATH, _FLOATS
+    ROUND = "Round", Family.MATH, _FLOATS
+    TRUNC = "Trunc", Family.MATH, _FLOATS
+    FRAC = "Frac", Family.MATH, _FLOATS
+    POWER = "Power", Family.MATH, "i32 f16 f32", "i8 u8 i16 u16 u32 bf16", False
+    FMOD = "Fmod", Family.MATH, _FLOATS, "", False
+    HYPOT = "Hypot", Family.MATH, _FLOATS, "bf16", False
+    COMPOSED_XOR = "Xor (library)", Family.MATH, "i16 u16"
+    BROADCAST = "Broadcast", Family.REARRANGE, "i8 u8 f16 f32", _ANY
+    SORT32 = "Sort32", Family.REARRANGE, _FLOATS
+    SORT = "Sort", Family.REARRANGE, _FLOATS
+    MRG_SORT = "MrgSort", Family.REARRANGE, _FLOATS
+
 
 OPS = tuple(Op)
 """Operations by their number."""
+MATH_OF_TWO = (Op.POWER, Op.FMOD, Op.HYPOT, Op.COMPOSED_XOR)
 
 
 class RoundMode(IntEnum):
@@ -254,6 +296,14 @@ class ReduceOrder(IntEnum):
     ORDER_INDEX_VALUE = 1
     ORDER_ONLY_VALUE = 2
     ORDER_ONLY_INDEX = 3
+
+
+class Operands(IntEnum):
+    """What a library function of two is given."""
+
+    TENSORS = 0
+    TENSOR_SCALAR = 1
+    SCALAR_TENSOR = 2
 
 
 class Atomic(IntEnum):

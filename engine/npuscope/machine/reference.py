@@ -25,6 +25,7 @@ _SECTIONS = {
     "Compare and select": (Family.COMPARE, Family.SELECT),
     "Gathers and transposes": (Family.GATHER_MASK, Family.GATHER, Family.SHUFFLE),
     "Reductions": (Family.PARTIAL_REDUCE, Family.REDUCE),
+    "Library calls, whose time is an estimate": (Family.MATH, Family.REARRANGE),
     "Registers": (Family.REGISTER,),
     "Synchronisation, modes, buffers and queues": (Family.SYNC, Family.STATE, Family.BUFFER),
 }

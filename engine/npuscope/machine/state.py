@@ -22,18 +22,19 @@ class Unit(IntEnum):
     SHUFFLE = 7
     PARTIAL_REDUCE = 8
     REDUCE = 9
-    ACCESS = 10
-    FUNCTION = 11
-    REGISTER_LANES = 12
-    REGISTER_REDUCE = 13
-    REGISTER_MEMORY = 14
-    REGISTER_MASK = 15
-    REGISTER_ORDER = 16
-    STATE = 17
-    QUEUE = 18
-    SERVICE = 19
+    REARRANGE = 10
+    ACCESS = 11
+    FUNCTION = 12
+    REGISTER_LANES = 13
+    REGISTER_REDUCE = 14
+    REGISTER_MEMORY = 15
+    REGISTER_MASK = 16
+    REGISTER_ORDER = 17
+    STATE = 18
+    QUEUE = 19
+    SERVICE = 20
     """Rare enough to be left to Python."""
-    SKIP = 20
+    SKIP = 21
 
 
 class Outcome(IntEnum):

@@ -24,8 +24,8 @@ _ARCH_MACROS = {
     Arch.A2: ("__NPU_ARCH__=2201", "__CCE_AICORE__=220", "__DAV_C220_VEC__", "__DAV_VEC__"),
     Arch.A5: ("__NPU_ARCH__=3510", "__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__", "__DAV_VEC__"),
 }
-_FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.REDUCE)
-_WRITTEN_BY_HAND = (Op.COPY, Op.AXPY, Op.MUL_ADD_DST)
+_FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.REDUCE, Family.MATH)
+_WRITTEN_BY_HAND = (Op.COPY, Op.AXPY, Op.MUL_ADD_DST, Op.XOR, *isa.MATH_OF_TWO)
 
 _PARTS_OF_THE_API = re.compile(
     r"((adv_api|basic_api|lib|kernel_tiling|utils/std)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
@@ -58,7 +58,7 @@ def machine_header() -> str:
         for second, target in pipes.items()
         if source != target or source is Pipe.VECTOR
     ]
-    constants = {name: getattr(isa, name) for name in ("BLOCK", "REPEAT", "REGISTERS")}
+    constants = {name: getattr(isa, name) for name in ("BLOCK", "REPEAT", "PAIR", "REGISTERS")}
     constants |= {f"CORE_{name.upper()}": CORE.fields[name][1] for name in ("call", "result", "ub")}  # type: ignore[index]
     constants |= {"NO_MASK": call.NO_MASK, "LINE_SLOTS": LINE_SLOTS, "LINE_SLOT_WORDS": LINE_SLOT_WORDS}
     dtype_names = ", ".join(f'"{dtype}"' for dtype in DType)
@@ -67,7 +67,7 @@ def machine_header() -> str:
         "#pragma once",
         "#include <stdint.h>",
         "namespace npuscope {",
-        *map(_enum_of, (Op, DType, Status, call.Span, call.Option, isa.Atomic, isa.Position)),
+        *map(_enum_of, (Op, DType, Status, call.Span, call.Option, isa.Atomic, isa.Position, isa.Operands)),
         *(f"constexpr int64_t {name} = {number};" for name, number in constants.items()),
         f"constexpr const char* DTYPE_NAMES[] = {{{dtype_names}}};",
         f"constexpr int event(int source, int target) {{ return {isa.event(1, 0)} * source + target; }}",

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.call import Option
 from npuscope.machine.isa import OPS, Op, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
@@ -66,7 +67,9 @@ def estimated_shares(trace: Trace, timeline: Timeline, chip: Chip) -> dict[str, 
         add((figure,), by_form[kind == member].sum())
     listed = dict(chip.ops)
     vector_time = np.where((kind == Kind.WORK) & (trace.forms["pipe"] == Pipe.VECTOR), by_form, 0.0)
-    for op, time in enumerate(_time_by_op(trace, vector_time)):
+    composed = (trace.forms["options"] & Option.LIBRARY) != 0
+    add(("ops.library",), vector_time[composed].sum())
+    for op, time in enumerate(_time_by_op(trace, np.where(composed, 0.0, vector_time))):
         if time:
             add((f"ops.{entry_of(OPS[op], listed)}",), time)
 

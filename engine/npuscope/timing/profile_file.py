@@ -23,7 +23,7 @@ MAX_DEPTH = 16
 _HEADER = ("version", "extends", "name", "title", "arch", "ops", "sources")
 _EVIDENCE = tuple(entry.name for entry in dataclasses.fields(Evidence))
 _OP_COST = tuple(entry.name for entry in dataclasses.fields(OpCost))
-_OP_NAMES = ("default", *(op.name.lower() for op in Op))
+_OP_NAMES = ("default", "library", *(op.name.lower() for op in Op))
 _CYCLES = Figure("cycles", "")
 
 

@@ -12,6 +12,7 @@ from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, Arch, Family, Op
 from npuscope.machine.trace import Trace
 from npuscope.timing import banks
 from npuscope.timing.chip import Chip, OpCost
+from npuscope.timing.library import INSTRUCTIONS
 
 _BITS = np.array([dtype.bits for dtype in DType])
 _STRIDED_DST = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.CAST, Family.SELECT)
@@ -34,6 +35,7 @@ _MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
 def entry_of(op: Op, listed: Any) -> str:
     """The name of the entry of a profile's `ops` that prices an operation."""
     general = "load_aligned" if _LOADS[op] else "store_aligned" if _STORES[op] else "default"
+    general = "library" if op in INSTRUCTIONS else general
     return next(name for name in (op.name.lower(), general, "default") if name in listed)
 
 
@@ -50,6 +52,8 @@ def _op_table(ops: tuple[tuple[str, OpCost], ...]) -> NDArray[np.float64]:
             # Gathers move elements without looking at them, so only their width matters.
             by_width = dtype.is_float or op.family is Family.GATHER
             table[op, 1 + dtype] = narrow if by_width else cost.integer
+        if op.name.lower() not in listed:
+            table[op] *= INSTRUCTIONS.get(op, 1)
     return table
 
 

@@ -19,12 +19,14 @@ _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.BINARY: elementwise.arithmetic,
     Family.WITH_SCALAR: elementwise.arithmetic,
     Family.FILL: elementwise.arithmetic,
+    Family.MATH: elementwise.arithmetic,
     Family.CAST: elementwise.cast,
     Family.COMPARE: elementwise.compare,
     Family.SELECT: elementwise.select,
     Family.GATHER: rearrange.gather,
     Family.GATHER_MASK: rearrange.gather_mask,
     Family.SHUFFLE: rearrange.shuffle,
+    Family.REARRANGE: rearrange.whole_tensor,
     Family.PARTIAL_REDUCE: reductions.partial_reduce,
     Family.REDUCE: reductions.reduce,
     Family.SYNC: control.sync,
@@ -34,7 +36,10 @@ _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.REGISTER: registers.register_only,
 }
 
-_NOT_ON_REGISTERS = (Family.GATHER, Family.GATHER_MASK, Family.SHUFFLE, Family.PARTIAL_REDUCE)
+_NOT_ON_REGISTERS = (
+    *(Family.GATHER, Family.GATHER_MASK, Family.SHUFFLE, Family.PARTIAL_REDUCE),
+    *(Family.MATH, Family.REARRANGE),
+)
 
 
 def decode(draft: Draft) -> None:

@@ -16,7 +16,17 @@ from npuscope.machine.decode.spans import (
     unsigned_like,
 )
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import REPEAT, Arch, CompareMode, Family, Op, RoundMode, SelectMode
+from npuscope.machine.isa import (
+    MATH_OF_TWO,
+    REPEAT,
+    Arch,
+    CompareMode,
+    Family,
+    Op,
+    Operands,
+    RoundMode,
+    SelectMode,
+)
 from npuscope.machine.state import Unit
 
 # An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
@@ -26,6 +36,7 @@ _ARITHMETIC = {
     Op.MAXS: Op.MAX,
     Op.MINS: Op.MIN,
     Op.RELU: Op.MAX,
+    Op.COMPOSED_XOR: Op.XOR,
     Op.AXPY: Op.MUL_ADD_DST,
     Op.COMPARE_SCALAR: Op.COMPARE,
 }
@@ -85,7 +96,9 @@ def arithmetic(draft: Draft) -> None:
     form.flush = flushes and not draft.has(Option.KEEP_SUBNORMALS)
 
     cover(draft, dtype, Unit.LANES)
-    operands = {"dst": dtype} | dict.fromkeys(_SOURCES.get(op.family, ("src0",)), source)
+    two_tensors = op in MATH_OF_TWO and member(Operands, form.mode, "pair of operands") is Operands.TENSORS
+    sources = _SOURCES.get(Family.BINARY if two_tensors else op.family, ("src0",))
+    operands = {"dst": dtype} | dict.fromkeys(sources, source)
     block_bits, repeat_bits = (16, 16) if op is Op.COPY else (8, 8) if op.family is Family.BINARY else (16, 8)
     for name, operand_type in operands.items():
         place_lanes(draft, name, operand_type, block_bits, repeat_bits)

@@ -1,11 +1,18 @@
-"""Gather, GatherMask, Brcb and the transposes."""
+"""Gather, GatherMask, Brcb, the transposes, Broadcast and sorting."""
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, MaskState, ceil_div
-from npuscope.machine.decode.spans import cover, cover_count, place_strided, strided_bytes, unsigned_like
+from npuscope.machine.decode.spans import (
+    NORMAL_MASK,
+    cover,
+    cover_count,
+    place_strided,
+    strided_bytes,
+    unsigned_like,
+)
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import BLOCK, REPEAT, Op, Pipe
+from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op, Pipe
 from npuscope.machine.state import Unit
 
 _MAX_GATHER_PASSES = 1 << 22
@@ -87,3 +94,29 @@ def shuffle(draft: Draft) -> None:
     else:
         _place_listed(draft, "dst", draft.addresses[:16])
         _place_listed(draft, "src0", draft.addresses[16:])
+
+
+def whole_tensor(draft: Draft) -> None:
+    """`rounds` are Broadcast's copies of a row, or the sorted groups; each has `round_lanes` elements."""
+    call, form, size = draft.call, draft.form, draft.dtype.size
+    if min(call.count, call.length, call.bursts, call.repeats) < 0:
+        raise Trap("out-of-bounds", f"{draft.op.label} was given a negative length.")
+    form.pipe, form.lanes = Pipe.VECTOR, REPEAT // size
+    if draft.op is Op.BROADCAST:
+        elements = call.bursts * call.repeats * call.length
+        sizes = {"dst": elements * size, "src0": call.bursts * call.length * size}
+        form.rounds, form.round_lanes = call.repeats, call.length
+    elif draft.op is Op.MRG_SORT:
+        elements = call.count + call.length
+        sizes = {"dst": elements * PAIR, "src0": call.count * PAIR, "src1": call.length * PAIR}
+    else:
+        elements = call.count
+        sizes = {"dst": elements * PAIR, "src0": elements * size, "src1": elements * 4}
+        form.round_lanes = min(32, elements) if draft.op is Op.SORT32 else elements
+        form.rounds = ceil_div(elements, max(form.round_lanes, 1))
+    if elements:
+        for operand, nbytes in sizes.items():
+            draft.place(operand, nbytes, PAIR if draft.op is Op.MRG_SORT and operand != "dst" else BLOCK)
+        form.unit = Unit.REARRANGE
+    cover_count(draft, elements)
+    draft.mask_after = NORMAL_MASK

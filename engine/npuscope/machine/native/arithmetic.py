@@ -11,6 +11,7 @@ from npuscope.machine.call import Option
 from npuscope.machine.floats import bits_of, float_of, format_of, largest, power_of_two
 from npuscope.machine.isa import Op
 from npuscope.machine.native.cast import cast_lanes
+from npuscope.machine.native.library import apply_function
 from npuscope.machine.native.memory import move_bytes, shift_in_zeros, size_of
 from npuscope.machine.state import ACTIVE, CORE, LANES_A, LANES_B, LANES_C, LANES_OUT, Outcome
 from npuscope.machine.trace import FORM
@@ -213,6 +214,8 @@ def compute(core: Any, form: Any, count: int) -> int:
         cast_lanes(core, form, count)
     elif op == Op.SHIFT_LEFT or op == Op.SHIFT_RIGHT:
         outcome = _shift(scratch, form, count)
+    elif op >= Op.SIN:
+        apply_function(scratch, form, count)
     elif form.dtype >= DType.FLOAT16:
         float_arithmetic(scratch, op, count)
     else:

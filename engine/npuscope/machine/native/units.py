@@ -5,6 +5,7 @@ from typing import Any
 from npuscope.jit import routine
 from npuscope.machine.native.copies import access, copy_in, copy_out, move_within
 from npuscope.machine.native.lanes import find_equal, run_lanes
+from npuscope.machine.native.library import rearrange
 from npuscope.machine.native.rearrange import gather_mask, shuffle
 from npuscope.machine.native.reductions import reduce_partly, reduce_whole
 from npuscope.machine.native.registers import register_lanes, register_mask, register_memory, register_reduce
@@ -33,6 +34,8 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
         return access(core, form, address, value)
     if unit == Unit.SHUFFLE:
         return shuffle(core, form)
+    if unit == Unit.REARRANGE:
+        return rearrange(core, form)
     if unit == Unit.PARTIAL_REDUCE:
         return reduce_partly(core, form)
     if unit == Unit.REDUCE:

@@ -172,6 +172,7 @@ NPUSCOPE_DEFINE(Move, COPY)
         NPUSCOPE_LANES(OP).on(dst.number, a.number, b.number, mask.number).issue();                                  \
     }
 NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
+NPUSCOPE_DEFINE(Xor, XOR)
 NPUSCOPE_DEFINE(MulAddDst, MUL_ADD_DST)
 NPUSCOPE_DEFINE(FusedMulDstAdd, FUSED_MUL_ADD)
 NPUSCOPE_DEFINE(MulDstAdd, FUSED_MUL_ADD)
