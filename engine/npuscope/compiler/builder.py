@@ -81,6 +81,7 @@ class Builder:
         self.auto_sync = True
         self.insert_sync: bool | None = None
         self.in_vector_function = False
+        self.function_trackers: dict[int | Scalar, None] = {}
         self.vector_registers = 0
         self._constants: dict[int, int] = {}
         self._array_elements = 0

@@ -9,7 +9,7 @@ from npuscope import asc
 from npuscope.compiler import arithmetic, flow, lowering
 from npuscope.compiler.bytecode import Code
 from npuscope.compiler.expressions import Expressions
-from npuscope.compiler.lowering import issue, items_of, store_element
+from npuscope.compiler.lowering import items_of, store_element
 from npuscope.compiler.scopes import assigned_names
 from npuscope.compiler.values import (
     Class,
@@ -25,7 +25,6 @@ from npuscope.compiler.values import (
 )
 from npuscope.dtypes import DType
 from npuscope.errors import did_you_mean
-from npuscope.machine.isa import Op
 
 
 class Statements(Expressions):
@@ -199,20 +198,17 @@ class Statements(Expressions):
         self.frame.returns += flow.leave(self.b, value)
 
     def _With(self, node: ast.With) -> None:
-        item, b = node.items[0], self.b
+        item = node.items[0]
         if (
             len(node.items) > 1
             or item.optional_vars
             or self.visit(item.context_expr) is not lowering.VECTOR_SCOPE
         ):
             raise Refusal("The only `with` in a kernel is `with asc.reg.vector_function():`.")
-        issue(b, Op.BEGIN_FUNCTION)
-        b.in_vector_function, registers = True, b.vector_registers
         self.frame.loops.append(None)
-        self.block(node.body)
+        with lowering.vector_function(self.b):
+            self.block(node.body)
         self.frame.loops.pop()
-        b.in_vector_function, b.vector_registers = False, registers
-        issue(b, Op.VECTOR_FUNCTION)
 
 
 def _text_of(node: ast.expr) -> str:

@@ -1,11 +1,13 @@
 """Emits call records, with the flags that tensors under `insert_sync` need before them."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from npuscope.compiler import flow
 from npuscope.compiler.arithmetic import binary, compare
-from npuscope.compiler.builder import Builder, as_int64
+from npuscope.compiler.builder import Block, Builder, State, as_int64
 from npuscope.compiler.bytecode import Code
 from npuscope.compiler.values import Object, Refusal, Scalar
 from npuscope.dtypes import DType
@@ -40,20 +42,46 @@ def hand_over(b: Builder, pipe: Pipe, *tensors: Any) -> None:
             if isinstance(tensor, Object) and "tracker" in tensor.members
             else UNTRACKED
         )
-        if tracker == UNTRACKED:
-            continue
-        last = Scalar(b.emit(Code.LOAD, b.register(), 0, tracker, 1).dst, DType.INT64)
-        used, unused = flow.branch(b, compare(b, ast.NotEq, last, 0))
-        flow.join(b, used)
-        other, same = flow.branch(b, compare(b, ast.NotEq, last, pipe + 1))
-        flow.join(b, other)
-        code = binary(b, ast.Add, binary(b, ast.Mult, last, event(1, 0)), event(-1, pipe))
-        flag, _ = issue(b, Op.FETCH_EVENT, mode=code)
-        issue(b, Op.SET_FLAG, mode=code, count=flag)
-        issue(b, Op.WAIT_FLAG, mode=code, count=flag)
-        done = flow.leave(b)
-        flow.join(b, same)
-        if pipe is Pipe.MTE2 or (pipe is Pipe.VECTOR and not b.auto_sync):
-            issue(b, Op.PIPE_BARRIER, mode=pipe)
-        flow.join(b, done + flow.leave(b) + unused)
-        b.emit(Code.STORE, b.constant(pipe + 1), 0, tracker, 1)
+        if tracker != UNTRACKED and b.in_vector_function:
+            b.function_trackers[tracker] = None
+        elif tracker != UNTRACKED:
+            _wait_for_last_user(b, pipe, tracker)
+
+
+@contextmanager
+def vector_function(b: Builder) -> Iterator[None]:
+    """Flags cannot be inside a vector function, so those for the tensors that it uses go before it."""
+    flags: Block = []
+    b.code.append(flags)
+    issue(b, Op.BEGIN_FUNCTION)
+    registers, first_inside = b.vector_registers, len(b.contents)
+    b.in_vector_function, b.function_trackers = True, {}
+    yield
+    b.in_vector_function, b.vector_registers = False, registers
+    issue(b, Op.VECTOR_FUNCTION)
+
+    after = b.code, b.state, b.reachable
+    b.code, b.state, b.reachable = flags, State(), True
+    for tracker in b.function_trackers:
+        if isinstance(tracker, Scalar) and tracker.register >= first_inside:
+            raise Refusal("Choose between these LocalTensorAuto before the vector function, not inside it.")
+        _wait_for_last_user(b, Pipe.VECTOR, tracker)
+    b.code, b.state, b.reachable = after
+
+
+def _wait_for_last_user(b: Builder, pipe: Pipe, tracker: int | Scalar) -> None:
+    last = Scalar(b.emit(Code.LOAD, b.register(), 0, tracker, 1).dst, DType.INT64)
+    used, unused = flow.branch(b, compare(b, ast.NotEq, last, 0))
+    flow.join(b, used)
+    other, same = flow.branch(b, compare(b, ast.NotEq, last, pipe + 1))
+    flow.join(b, other)
+    code = binary(b, ast.Add, binary(b, ast.Mult, last, event(1, 0)), event(-1, pipe))
+    flag, _ = issue(b, Op.FETCH_EVENT, mode=code)
+    issue(b, Op.SET_FLAG, mode=code, count=flag)
+    issue(b, Op.WAIT_FLAG, mode=code, count=flag)
+    done = flow.leave(b)
+    flow.join(b, same)
+    if pipe is Pipe.MTE2 or (pipe is Pipe.VECTOR and not b.auto_sync):
+        issue(b, Op.PIPE_BARRIER, mode=pipe)
+    flow.join(b, done + flow.leave(b) + unused)
+    b.emit(Code.STORE, b.constant(pipe + 1), 0, tracker, 1)

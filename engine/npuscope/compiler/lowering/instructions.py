@@ -114,10 +114,7 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
             fields[field] = b.read(value, "address") if isinstance(value, Object) else value
     if "mask_high" in arguments:
         fields["span"] = Span.BITS
-    if op.family is not Family.REGISTER:
-        hand_over(
-            b, Pipe.VECTOR, *dict.fromkeys(each for each in arguments.values() if isinstance(each, Object))
-        )
+    hand_over(b, Pipe.VECTOR, *dict.fromkeys(each for each in arguments.values() if isinstance(each, Object)))
     result, _ = issue(b, op, **fields)
     return result if op in (Op.GATHER_MASK, Op.GET_GATHERED) else None
 
