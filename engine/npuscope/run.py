@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -114,6 +114,19 @@ class Run:
         """One row for each cause of trouble, errors first."""
         fault = self.fault or findings.deadlock(self.trace, self.timeline)
         return findings.finding_table(self.trace, fault, self.outputs, stopped=self.fault is not None)
+
+    @cached_property
+    def mismatches(self) -> pd.DataFrame:
+        """The elements that differ from the reference, grouped by the core, tile and tail that stored them."""
+        from npuscope.checks.mismatches import mismatch_table
+
+        return mismatch_table(self)
+
+    def explain(self, output: str, index: int | Sequence[int]) -> pd.DataFrame:
+        """The instructions, with lines and values, that produced an element. `index` is flat, or by axis."""
+        from npuscope.checks.chain import chain_table
+
+        return chain_table(self, output, index)
 
     def summary(self) -> dict[str, Any]:
         """The run's main figures, as plain JSON data."""

@@ -30,7 +30,7 @@ def choose(controls: Callable[[], Workload]) -> None:
         settings.update(**{name: None for name in ("window", "at_tile") if not settings.is_fresh(name)})
 
 
-def current_run() -> Run:
+def current_run(shows_fault: bool = True) -> Run:
     """The run that the sidebar describes. Call it once, first thing in `show()`.
 
     It shows progress, and the fault of a kernel that stopped early, whose trace so far it returns. Where
@@ -48,7 +48,8 @@ def current_run() -> Run:
     status.empty()
     _cache().trim()
     run = job.outcome.result()
-    show_fault(run, status)
+    if shows_fault:
+        show_fault(run, status)
     return run
 
 

@@ -32,7 +32,7 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
     rows = []
     for index, file in enumerate(files):
         rows.append(f"<h4>{_COLUMN_NAMES}{html.escape(file)}</h4>")
-        for number, code in enumerate(_highlighted(file, run.trace.sources[file]), 1):
+        for number, code in enumerate(highlighted(file, run.trace.sources[file]), 1):
             cost = costs.get((file, number))
             classes = {"line": True, "costed": cost, "picked": (file, number) == chosen}
             classes["focus"] = (file, number) == (busiest if picked.line is None else chosen)
@@ -57,7 +57,7 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
 
 
 @lru_cache(maxsize=32)
-def _highlighted(file: str, text: str) -> list[str]:
+def highlighted(file: str, text: str) -> list[str]:
     lexer = (PythonLexer if file.endswith(".py") else CppLexer)(stripnl=False)
     return highlight(text, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n")
 

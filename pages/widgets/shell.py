@@ -60,6 +60,11 @@ def draw(show: Callable[[], None], title: str) -> None:
         notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
 
 
+def go_to(name: str) -> None:
+    """Leave for another page, with the settings as they are."""
+    st.switch_page(_entry(name))
+
+
 def _entry(name: str, **options: Any) -> st.Page:
     module = importlib.import_module(f"pages.{name}")
     path = None if options.get("default") else name

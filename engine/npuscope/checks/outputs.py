@@ -40,7 +40,7 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
             before = np.where(offsets[aimed] <= starts[0], offsets[aimed], -1)
             row = int(stores[aimed][before.argmax()])
         message = (
-            f"{counted(elements, 'element')} of {tensor.name}'s {tensor.nbytes // size:,} "
+            f"{counted(elements, 'element')} of {tensor.name} "
             f"{'is' if elements == 1 else 'are'} never written, starting with "
             f"{subject.gm_place(number, int(starts[0]), int(ends[0]))}. Check the stores' lengths, and that the "
             "tail has a tile and a core."

@@ -50,9 +50,9 @@ def as_text(run: Run) -> str:
     summary = run.summary()
     sections = [
         [textwrap.fill(_title(run), _WIDTH), str(run.verdict)],
-        _columns(_figures(run, summary), "<<"),
-        _columns(_pipes(summary), "<<>>>"),
-        _columns(_lines(run), ">>>>><"),
+        columns(_figures(run, summary), "<<"),
+        columns(_pipes(summary), "<<>>>"),
+        columns(_lines(run), ">>>>><"),
         _contention(run),
         _findings(run),
     ]
@@ -141,7 +141,7 @@ def _findings(run: Run) -> list[str]:
     ]
 
 
-def _columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+def columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths, strict=True))

@@ -1,0 +1,147 @@
+"""The instructions of a finding among their neighbours in time, and wrong elements by core and tile."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from npuscope.analysis.work import core_rows
+from npuscope.charts import gantt_marks, theme
+from npuscope.charts.describe import Describer
+from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, escape, fade
+from npuscope.machine.isa import OPS
+from npuscope.run import Run
+
+_MOST_IN_LANE = 60
+_NEIGHBOUR = 0.3
+"""The opacity of the instructions that are not the finding's."""
+_LANE_PIXELS = 36
+_NARROWEST_US = 0.05
+_MOST_CELLS = (64, 200)
+"""Of the map of wrong elements: rows of cores and columns of tiles."""
+
+
+def window_around(run: Run, rows: list[int]) -> tuple[float, float]:
+    """A stretch of time that shows these rows, with a margin."""
+    start, end = float(run.timeline.start[rows].min()), float(run.timeline.end[rows].max())
+    margin = max(end - start, _NARROWEST_US) * 0.4
+    return max(start - margin, 0), min(end + margin, max(run.time_us, _NARROWEST_US))
+
+
+def spot(run: Run, rows: list[int]) -> go.Figure:
+    """One or two rows, outlined, in the pipes of their cores."""
+    trace, timeline, window = run.trace, run.timeline, window_around(run, rows)
+    cores = sorted({int(trace.core_of(row)) for row in rows})
+    describer, marks, shapes, labels, axes = Describer(run), [], [], [], {}
+    for number, core in enumerate(cores):
+        axis, span = f"y{number + 1}".removesuffix("1"), core_rows(trace, core)
+        top, share = 1 - number / len(cores), 1 / len(cores)
+        axes[axis.replace("y", "yaxis")] = {
+            "domain": (top - share + 0.06 * (top > share), top - 0.06 * (number > 0)),
+            "range": (3.6, -0.9),
+            "tickvals": list(map(int, PIPES)),
+            "ticktext": [
+                f"{PIPE_NAMES[pipe]} <span style='color:{PIPE_COLOURS[pipe]}'>■</span>" for pipe in PIPES
+            ],
+            "title": {"text": f"Core {core}", "standoff": 8, "font": {"size": 12}},
+            "fixedrange": True,
+            "showgrid": False,
+        }
+        near = span.start + np.flatnonzero(
+            (timeline.end[span] >= window[0]) & (timeline.ready[span] <= window[1])
+        )
+        for pipe in PIPES:
+            lane = near[trace.forms["pipe"][trace.form[near]] == pipe]
+            distance = np.abs(lane[:, None] - np.array(rows)).min(axis=1)
+            lane = np.sort(lane[np.argsort(distance)[:_MOST_IN_LANE]])
+            opacity = np.where(np.isin(lane, rows), 1.0, _NEIGHBOUR)
+            drawn = gantt_marks.instructions(run, describer, pipe, lane, opacity, window)
+            marks += [mark | {"yaxis": axis} for mark in drawn]
+            shapes.append(
+                _box(axis, pipe, 0.44, xref="paper", x0=0, x1=1, fillcolor=fade(MUTED, 0.055), layer="below")
+            )
+        for row in (row for row in rows if span.start <= row < span.stop):
+            outline, label = _outlined(run, row, axis, window, below=row != min(rows) and len(cores) == 1)
+            shapes.append(outline)
+            labels.append(label)
+    figure = theme.figure(
+        60 + 5 * _LANE_PIXELS * len(cores) - 30 * (len(cores) - 1),
+        margin={"l": 8, "r": 8, "t": 4, "b": 40},
+        xaxis=theme.time_axis(window, max(run.time_us, window[1])) | {"anchor": axis, "fixedrange": True},
+        barmode="overlay",
+        hovermode="closest",
+        shapes=shapes,
+        annotations=labels,
+        **axes,
+    )
+    return figure.add_traces(marks)
+
+
+def _box(axis: str, pipe: int, half_height: float, **look: Any) -> dict[str, Any]:
+    return {
+        "type": "rect",
+        "yref": axis,
+        "y0": pipe - half_height,
+        "y1": pipe + half_height,
+        "line": {"width": 0},
+    } | look
+
+
+def _outlined(run: Run, row: int, axis: str, window: tuple[float, float], below: bool) -> tuple[Any, Any]:
+    form, least = run.trace.forms[run.trace.form[row]], (window[1] - window[0]) / 250
+    start, end, pipe = run.timeline.start[row] - least, run.timeline.end[row] + least, int(form["pipe"])
+    label = {
+        "x": (start + end) / 2,
+        "y": pipe + (0.4 if below and pipe < PIPES[-1] else -0.4),
+        "yref": axis,
+        "yanchor": "top" if below and pipe < PIPES[-1] else "bottom",
+        "text": f"{escape(OPS[form['op']].label)}, line {run.trace.site_of(row).line}",
+        "showarrow": False,
+        "font": {"size": 11, "color": "white"},
+        "bgcolor": ALERT,
+        "borderpad": 1,
+    }
+    return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2}), label
+
+
+def wrong_elements(run: Run, groups: pd.DataFrame) -> go.Figure:
+    """Every tile of every core, coloured by its wrong elements. `groups` are rows of `Run.mismatches`."""
+    tiles, placed = run.tile_map, groups.dropna(subset="core")
+    counts = run.trace.cores, max(int(tiles.tile.max(initial=0)) + 1, 1)
+    steps = [-(-count // most) for count, most in zip(counts, _MOST_CELLS, strict=True)]
+    shape = [-(-count // step) for count, step in zip(counts, steps, strict=True)]
+    wrong = np.full(shape, np.nan)
+    wrong[tiles.core[tiles.tile >= 0] // steps[0], tiles.tile[tiles.tile >= 0] // steps[1]] = 0
+    cells = tuple(
+        placed[name].to_numpy(np.int64) // step for name, step in zip(("core", "tile"), steps, strict=True)
+    )
+    np.add.at(wrong, cells, placed["wrong"].to_numpy())
+    whole = {"fixedrange": True, "showgrid": False, "tickformat": "d"}
+    axes = [
+        whole
+        | {"title": {"text": title, "standoff": 6, "font": {"size": 12}}}
+        | ({"dtick": 1} if count < 8 else {})
+        for title, count in zip(("Core", "Tile"), counts, strict=True)
+    ]
+    heatmap = {
+        "type": "heatmap",
+        "z": wrong,
+        "dx": steps[1],
+        "dy": steps[0],
+        "zmin": 0,
+        "zmax": max(np.nanmax(wrong, initial=0), 1),
+        "colorscale": [(0, fade(MUTED, 0.16)), (1e-9, fade(ALERT, 0.45)), (1, ALERT)],
+        "xgap": 1,
+        "ygap": 1,
+        "showscale": False,
+        "hoverongaps": False,
+        "hovertemplate": "Core %{y}, tile %{x}<br><b>%{z:,} wrong</b><extra></extra>",
+    }
+    height = int(np.clip(50 + 22 * shape[0], 110, 290))
+    layout = {
+        "yaxis": axes[0] | {"autorange": "reversed"},
+        "xaxis": axes[1],
+        "margin": {"l": 8, "r": 8, "t": 0, "b": 8},
+    }
+    return theme.figure(height, **layout).add_trace(heatmap)

@@ -1,0 +1,52 @@
+"""The checker's verdict on a run in one sentence, for the command line and the app."""
+
+from npuscope.analysis.wording import counted, listed
+from npuscope.run import Run
+
+KINDS = {
+    "race": ("Races", "Two accesses to the same bytes, one a write, that nothing keeps in order."),
+    "out-of-bounds": ("Bounds", "An access past a GM tensor, or out of its UB buffer."),
+    "uninitialised": (
+        "Initialisation",
+        "Junk that reaches GM or steers the program, or output left unwritten.",
+    ),
+    "truncated": ("Wrapping", "An argument that wraps in its field, or a length that rounds down."),
+    "misaligned": ("Alignment", "A UB operand that does not start on a 32-byte block."),
+    "ub-overflow": ("UB size", "Buffers that take more UB than there is."),
+    "deadlock": ("Deadlock", "A wait that nothing can end."),
+    "leftover": ("Leftovers", "A flag, a tensor or a mode that the kernel leaves behind."),
+    "misuse": ("API rules", "A call made against its rules."),
+}
+"""Each kind of finding: the name of its check, and what that looks for."""
+
+
+def has_finished(run: Run) -> bool:
+    return run.fault is None and not len(run.timeline.stuck)
+
+
+def is_wrong(run: Run) -> bool:
+    """A run that was cut short is not judged by its output."""
+    return has_finished(run) and run.verified is False
+
+
+def is_at_fault(run: Run) -> bool:
+    return bool((run.findings["severity"] == "error").any()) or is_wrong(run)
+
+
+def verdict(run: Run) -> str:
+    """Such as `2 errors and 1 warning; the output is wrong`."""
+    severities = run.findings["severity"].tolist()
+    counts = [
+        counted(severities.count(name), name) for name in ("error", "warning", "note") if name in severities
+    ]
+    found = listed(counts) if counts else "No findings"
+    if counts and "error" not in severities:
+        found = f"No errors, {found}"
+    if not has_finished(run):
+        return f"{found}; the kernel does not finish"
+    if run.verified is None:
+        return found
+    if not run.verified:
+        return f"{found}{';' if 'error' in severities else ', but'} the output is wrong"
+    lucky = ((run.findings["kind"] == "race") & (run.findings["severity"] == "error")).any()
+    return f"{found}; the output is right{' here, but may not be on a device' if lucky else ''}"

@@ -1,0 +1,303 @@
+"""One step back in time: which instruction wrote an element, and from which elements."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import rows_of
+from npuscope.checks.native.tables import Role
+from npuscope.checks.subject import Subject
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option
+from npuscope.machine.footprint import active_lanes, ub_accesses
+from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op, SelectMode
+from npuscope.machine.replay import Replay
+from npuscope.machine.state import Unit
+from npuscope.machine.trace import ABSENT
+
+
+class Element(NamedTuple):
+    """An element as `row` finds it, or as step `step` of that row's vector function does."""
+
+    space: Literal["gm", "ub", "register"]
+    address: int
+    """In a register, 256 times its number plus the byte."""
+    dtype: DType
+    row: int
+    step: int = ABSENT
+    bit: int = ABSENT
+    """For one bit of a packed mask."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The instruction behind an element. Without one, `row` is ABSENT and `note` says what is there."""
+
+    row: int
+    form: Any = None
+    note: str = ""
+    inputs: list[Element] = field(default_factory=list)
+
+
+class Lineage:
+    def __init__(self, subject: Subject) -> None:
+        self.trace = trace = subject.trace
+        self.replay = Replay(trace)
+        self.register_steps = cache(self._register_steps)
+        touched = subject.touched
+        writes = np.flatnonzero(touched.operands["role"] & Role.WRITES)
+        self._written = written = touched.operands[writes]
+        self._writing_form = np.searchsorted(touched.first, writes, "right") - 1
+        self._low = written["base"] + touched.ranges[written["first"], 0]
+        self._high = written["base"] + touched.ranges[written["end"] - 1, 1]
+        self._stores = rows_of(trace, trace.forms["writes_gm"] > 0)
+
+    def moment(self, rows: Any) -> Any:
+        """A number that rises in the order in which the machine carried rows out."""
+        turns = self.trace.turns
+        by_row = np.argsort(turns[:, 1])
+        turn = by_row[np.searchsorted(turns[by_row, 1], rows, "right") - 1] if len(turns) else 0
+        return np.where(rows < len(self.trace), turn, len(turns)) * (len(self.trace) + 1) + rows
+
+    def source(self, element: Element) -> Source:
+        if element.space == "gm":
+            return self._stored(element)
+        if element.space == "register":
+            return self._in_register(element)
+        trace = self.trace
+        if element.step >= 0 and (found := self._by_function(element, element.row, element.step)):
+            return found
+        written, address = self._written, element.address
+        may_hit = np.zeros(len(trace.forms), bool)
+        near = (self._low <= address) & ((address < self._high) | (written["by_value"] > 0))
+        may_hit[self._writing_form[near]] = True
+        first = int(trace.first_row[trace.core_of(element.row)])
+        form, at = trace.form[first : element.row], trace.address[first : element.row]
+        set_here = (trace.forms["op"] == Op.SET_VALUE)[form] & (at <= address) & (address < at + 8)
+        missed: set[tuple[int, int, int]] = set()
+        for row in (first + np.flatnonzero(may_hit[form] | set_here)[::-1]).tolist():
+            if (key := (trace.form[row], trace.value[row], trace.address[row])) in missed:
+                continue
+            for access in reversed(ub_accesses(trace, trace.form[row], row)):
+                hit = access.writes and ((access.starts <= address) & (address < access.ends)).any()
+                if hit and (found := self._written_by(element, row, access.operand)):
+                    return found
+            missed.add(key)  # type: ignore[arg-type]
+        return Source(ABSENT, note="never written: junk")
+
+    def _stored(self, element: Element) -> Source:
+        trace, stores = self.trace, self._stores
+        pitch, length, reach = (
+            trace.forms[name][trace.form[stores]] for name in ("gm_pitch", "burst_bytes", "gm_high")
+        )
+        into = element.address - trace.address[stores]
+        hit = (into >= 0) & (into < reach) & ((length == 0) | (into % np.maximum(pitch, 1) < length))
+        moments = np.where(hit, self.moment(stores), -1)
+        moments[moments >= self.moment(np.int64(element.row))] = -1
+        if moments.max(initial=-1) < 0:
+            return Source(
+                ABSENT, note="never stored" if element.row == len(trace) else "as given to the kernel"
+            )
+        row = int(stores[moments.argmax()])
+        form = trace.forms[trace.form[row]]
+        if form["op"] == Op.SET_GM_VALUE:
+            return Source(row, form, "worked out by scalar code")
+        burst, byte = divmod(element.address - int(trace.address[row]), int(form["gm_pitch"]))
+        sent = Element("ub", int(form["src0"] + burst * form["ub_pitch"] + byte), element.dtype, row)
+        if form["atomic"]:
+            note = f"atomic {OPS[form['arithmetic']].label}"
+            return Source(row, form, note, [sent, element._replace(row=row)])
+        return Source(row, form, inputs=[sent])
+
+    def _ub(self, row: int) -> NDArray[np.uint8]:
+        self.replay.run_to(row)
+        return self.replay.ub(int(self.trace.core_of(row)))
+
+    def _written_by(self, element: Element, row: int, operand: str) -> Source | None:
+        form = self.trace.forms[self.trace.form[row]]
+        unit, into, dtype = form["unit"], element.address - int(form["dst"]), DType(form["src_dtype"])
+        if unit == Unit.FUNCTION:
+            return self._by_function(element, row, len(self.trace.bodies[form["body"]]))
+        if unit == Unit.ACCESS:
+            return Source(row, form, "worked out by scalar code")
+        if operand == "src1":
+            return Source(row, form, "junk left in its work tensor")
+        if unit in (Unit.COPY_IN, Unit.MOVE):
+            burst, byte = divmod(into, int(form["ub_pitch"]))
+            byte -= int(form["left_pad"])
+            if not 0 <= byte < form["burst_bytes"] or burst >= form["bursts"]:
+                return Source(row, form, "padding, not data")
+            start = self.trace.address[row] if unit == Unit.COPY_IN else form["src0"]
+            origin = element._replace(
+                address=int(start + burst * form["gm_pitch"] + byte), row=row, step=ABSENT
+            )
+            return Source(row, form, inputs=[origin._replace(space="gm") if unit == Unit.COPY_IN else origin])
+        if unit in (Unit.LANES, Unit.FIND_EQUAL):
+            return self._by_lane(element, row, form)
+        addresses = self._drawn_from(form, row, into)
+        note = f"over {len(addresses):,} lanes; the first and the last follow" if len(addresses) > 2 else ""
+        ends = dict.fromkeys(addresses[[0, -1]].tolist() if len(addresses) else [])
+        return Source(row, form, note, [Element("ub", address, dtype, row) for address in ends])
+
+    def _drawn_from(self, form: Any, row: int, into: int) -> NDArray[np.int64]:
+        """The source elements of a reduction's or a rearrangement's byte `into`."""
+        unit, size = form["unit"], DType(form["dtype"]).size
+        if unit == Unit.REDUCE:
+            return _lane_address(form, "src0", *np.nonzero(active_lanes(form)), 8 * size)
+        if unit == Unit.PARTIAL_REDUCE:
+            repeat, byte = (
+                divmod(into, int(form["ub_pitch"])) if form["ub_pitch"] else (form["repeats"] - 1, into)
+            )
+            lanes = np.flatnonzero(active_lanes(form)[repeat])
+            group = byte * (form["lanes"] // form["round_lanes"]) // form["burst_bytes"]
+            return _lane_address(form, "src0", repeat, lanes[lanes // form["round_lanes"] == group], 8 * size)
+        if unit == Unit.GATHER_MASK:
+            rounds, lanes = np.indices((form["rounds"], form["round_lanes"]))
+            mode = int(form["mode"])
+            keep = (lanes % 2 == mode - 1) if mode <= 2 else (lanes % 4 == mode - 3) | (mode == 7)
+            if mode == 0:
+                keep = (
+                    self._ub(row)[form["src1"] + rounds * form["src1_repeat"] * BLOCK + lanes // 8]
+                    >> lanes % 8
+                    & 1
+                    > 0
+                )
+            return _lane_address(form, "src0", rounds[keep], lanes[keep], 8 * size)[into // size, None]
+        if form["op"] == Op.BRCB:
+            numbers = np.arange(8 * form["repeats"])
+            blocks = numbers // 8 * form["dst_repeat"] + numbers % 8 * form["dst_block"]
+            return form["src0"] + numbers[blocks == into // BLOCK][-1:] * size
+        targets, sources = (form[name] + BLOCK * np.arange(16)[None] for name in ("dst", "src0"))
+        if form["op"] == Op.TRANS_DATA_TO_5HD:
+            steps = BLOCK * (np.arange(form["rounds"])[:, None] + (form["rounds"] == 1))
+            targets, sources = np.reshape(self.trace.address_lists[form["body"]], (2, 1, 16))
+            targets, sources = targets + steps * form["dst_repeat"], sources + steps * form["src0_repeat"]
+        address = form["dst"] + into
+        round_, line = np.argwhere((targets <= address) & (address < targets + BLOCK))[-1]
+        column, source = divmod((line * BLOCK + address - targets[round_, line]) // size, 16)
+        return sources[round_, source, None] + column * size
+
+    def _by_lane(self, element: Element, row: int, form: Any) -> Source:
+        op, dtype = OPS[form["op"]], DType(form["src_dtype"])
+        if op.family is Family.COMPARE:
+            repeat, lane = divmod(8 * (element.address - form["dst"]) + max(element.bit, 0), form["lanes"])
+        else:
+            repeats, lanes = np.nonzero(active_lanes(form))
+            into = element.address - _lane_address(form, "dst", repeats, lanes, DType(form["dtype"]).bits)
+            last = np.flatnonzero((into >= 0) & (into < DType(form["dtype"]).size))[-1]
+            repeat, lane = repeats[last], lanes[last]
+
+        def operand(name: str, dtype: DType = dtype) -> Element:
+            return Element("ub", int(_lane_address(form, name, repeat, lane, dtype.bits)), dtype, row)
+
+        inputs = [operand(name) for name in ("src0", "src1") if form[name] >= 0]
+        if op is Op.GATHER:
+            offset = operand("src1", DType.UINT32)
+            picked = form["src0"] + self._ub(row)[offset.address :][:4].view(np.uint32)[0]
+            inputs = [Element("ub", int(picked), dtype, row), offset]
+        elif op is Op.SELECT:
+            byte, bit = divmod(
+                int(lane + repeat * form["lanes"] * (form["mode"] != SelectMode.VSEL_CMPMASK_SPR)), 8
+            )
+            pick = Element("ub", int(form["src2"]) + byte, DType.BOOL, row, bit=bit)
+            inputs = [*(inputs[:1] if self._ub(row)[pick.address] >> bit & 1 else inputs[1:]), pick]
+        elif form["reads_dst"]:
+            inputs.append(operand("dst", DType(form["dtype"])))
+        return Source(row, form, _scalar_note(form, self.trace.value[row]), list(dict.fromkeys(inputs)))
+
+    def _register_steps(self, row: int) -> NDArray[np.uint8]:
+        """For each step of a vector function, its `dst` register as it leaves it."""
+        dst = np.maximum(self.trace.forms["dst"], 0)
+        return np.array(
+            [registers[dst[step["form"]]].copy() for step, registers in self.replay.step_function(row)]
+        )
+
+    def _body(self, row: int) -> NDArray[Any]:
+        return self.trace.bodies[self.trace.forms["body"][self.trace.form[row]]]
+
+    def last_step(self, element: Element) -> int:
+        """The step that last wrote a register's element, or ABSENT."""
+        steps = self._body(element.row)["form"][: element.step]
+        found = np.flatnonzero(self.trace.forms["dst"][steps] == element.address // REPEAT)
+        return int(found[-1]) if len(found) else ABSENT
+
+    def _is_enabled(self, form: Any, byte: int, row: int, step: int) -> bool:
+        made = self.last_step(Element("register", form["src2"] * REPEAT, DType.BOOL, row, step))
+        return form["src2"] < 0 or (made >= 0 and bool(self.register_steps(row)[made, byte] & 1))
+
+    def _by_function(self, element: Element, row: int, end: int) -> Source | None:
+        forms, body = self.trace.forms, self._body(row)[:end]
+        stores = ((forms["unit"] == Unit.REGISTER_MEMORY) & (forms["src0"] >= 0))[body["form"]]
+        into = element.address - body["address"]
+        for step in np.flatnonzero(stores & (into >= 0) & (into < body["value"]))[::-1].tolist():
+            form = forms[body["form"][step]]
+            dtype, (block, byte) = DType(form["dtype"]), divmod(int(into[step]), BLOCK)
+            block, skipped = divmod(block, max(int(form["dst_block"]), 1))
+            byte = (block * BLOCK + byte) * (2 if form["op"] == Op.STORE_PACKED else 1) & -dtype.size
+            if not skipped and self._is_enabled(form, byte, row, step):
+                return Source(
+                    row,
+                    form,
+                    inputs=[Element("register", int(form["src0"]) * REPEAT + byte, dtype, row, step)],
+                )
+        return None
+
+    def _in_register(self, element: Element) -> Source:
+        row, step, byte = element.row, self.last_step(element), element.address % REPEAT
+        if step < 0:
+            return Source(ABSENT, note="not set in this vector function")
+        address, value, index, _ = self._body(row)[step].item()
+        form = self.trace.forms[index]
+        op, dtype = OPS[form["op"]], DType(form["src_dtype"])
+
+        def operand(name: str, at: int, dtype: DType = dtype) -> Element:
+            return Element("register", int(form[name]) * REPEAT + at, dtype, row, step)
+
+        if form["unit"] == Unit.REGISTER_MEMORY:
+            offsets = {
+                Op.LOAD_BROADCAST: 0,
+                Op.LOAD_UNPACKED: byte // 2 & -dtype.size,
+                Op.LOAD_BLOCKS: (byte & -BLOCK) * int(form["src0_block"]) + byte % BLOCK,
+            }
+            at = min(address + offsets.get(op, byte & -dtype.size), self.trace.ub_bytes - 8)
+            return Source(
+                row, form, inputs=[Element("ub", at, dtype if op in offsets else element.dtype, row, step)]
+            )
+        if form["unit"] == Unit.REGISTER_MASK:
+            half = int(form["mode"]) * REPEAT // 2
+            at = {Op.MASK_PACK: 2 * (byte - half), Op.MASK_UNPACK: half + byte // 2}.get(op, byte)
+            names = [name for name in ("src0", "src1") if form[name] >= 0 and 0 <= at < REPEAT]
+            return Source(row, form, inputs=[operand(name, at, DType.BOOL) for name in names])
+        if form["unit"] != Unit.REGISTER_LANES:
+            inputs = [operand("src0", 0)] if form["src0"] >= 0 else []
+            return Source(row, form, "over the register's lanes; the first follows", inputs)
+        width = REPEAT // int(form["lanes"])
+        lane, enabled = byte & -width, self._is_enabled(form, byte & -width, row, step)
+        mask, at = operand("src2", lane, DType.BOOL), lane + int(form["layout"]) * dtype.size % width
+        if op is Op.SELECT:
+            return Source(row, form, inputs=[operand("src0" if enabled else "src1", at), mask])
+        if not enabled:
+            kept = [element._replace(step=step)] if form["options"] & Option.MERGE else []
+            return Source(row, form, "this lane is masked off", [*kept, mask])
+        names = [name for name in ("src0", "src1") if form[name] >= 0] + ["dst"] * int(form["reads_dst"])
+        return Source(row, form, _scalar_note(form, value), [operand(name, at) for name in names])
+
+
+def _lane_address(form: Any, operand: str, repeat: Any, lane: Any, bits: int) -> Any:
+    block, byte = np.divmod(lane * bits // 8, BLOCK)
+    return (
+        form[operand] + (repeat * form[f"{operand}_repeat"] + block * form[f"{operand}_block"]) * BLOCK + byte
+    )
+
+
+def _scalar_note(form: Any, bits: int) -> str:
+    op = OPS[form["op"]]
+    takes_one = (
+        op.family in (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT) and form["src1"] < 0
+    )
+    return (
+        f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}" if takes_one else ""
+    )

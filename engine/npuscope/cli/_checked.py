@@ -1,0 +1,120 @@
+"""What `npuscope check` found, as text for people and as JSON for programs."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from npuscope.analysis.wording import counted
+from npuscope.checks import account
+from npuscope.checks.chain import branches
+from npuscope.checks.mismatches import element_name, summaries
+from npuscope.checks.shapes import Search
+from npuscope.cli._report import columns
+from npuscope.run import Run
+
+Chosen = tuple[str, int]
+"""An output, and a flat index into it."""
+
+_WIDTH = 100
+_MOST_GROUPS = 8
+
+
+def as_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
+
+
+def as_data(run: Run, element: Chosen | None = None) -> dict[str, Any]:
+    element = element or _first_wrong(run)
+    return {
+        "name": run.name,
+        "chip": run.chip.name,
+        "passed": not account.is_at_fault(run),
+        "verified": run.verified if account.has_finished(run) else None,
+        "findings": _records(run.findings),
+        "mismatches": _records(run.mismatches) if account.is_wrong(run) else [],
+        "chain": _records(run.explain(*element)) if element else [],
+    }
+
+
+def as_text(run: Run, element: Chosen | None = None) -> str:
+    sections = [list(_finding(run, each)) for each in run.findings.to_dict("records")]
+    if account.is_wrong(run):
+        sections.append([*summaries(run, run.mismatches), *_groups(run)])
+    if element := element or _first_wrong(run):
+        sections.append(_chain(run, element))
+    sections.append([f"{run.name} on the {run.chip.title}: {account.verdict(run)}."])
+    return "\n\n".join("\n".join(section) for section in sections)
+
+
+def search_as_data(search: Search) -> dict[str, Any]:
+    return {
+        "knob": search.knob,
+        "tried": search.tried,
+        "refused": search.refused,
+        "smallest_failing": search.tried[-1] if search.failing else None,
+        "failure": search.failing and as_data(search.failing),
+    }
+
+
+def search_as_text(search: Search) -> str:
+    knob, tried = search.knob, search.tried
+    if search.failing:
+        passed = (
+            f"{counted(len(tried) - 1, 'smaller one')} passed" if len(tried) > 1 else "it is the first tried"
+        )
+        smallest = f"The smallest length that fails is {knob}={tried[-1]}; {passed}."
+        return f"{as_text(search.failing)}\n{smallest} Repeat it with --set {knob}={tried[-1]}."
+    refused = f" The launch itself refuses {len(search.refused):,} more." if search.refused else ""
+    return f"{knob}: {counted(len(tried), 'length')} from {tried[0]:,} to {tried[-1]:,}, and none fails.{refused}"
+
+
+def _records(table: pd.DataFrame) -> Any:
+    return json.loads(table.to_json(orient="records"))
+
+
+def _first_wrong(run: Run) -> Chosen | None:
+    if not account.is_wrong(run) or run.mismatches.empty:
+        return None
+    return run.mismatches["output"].iloc[0], int(run.mismatches["first"].iloc[0])
+
+
+def _finding(run: Run, each: dict[Any, Any]) -> Iterator[str]:
+    yield f"{each['file']}:{each['line']}: {each['severity']}: {each['kind']}, {counted(each['count'], 'time')}"
+    yield textwrap.fill(each["message"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
+    places = {(each["file"], each["line"])}
+    if not pd.isna(each["other_line"]):
+        places.add((each["file"] if pd.isna(each["other_file"]) else each["other_file"], each["other_line"]))
+    for file, line in sorted(places):
+        for text in run.trace.sources.get(file, "").split("\n")[line - 1 : line]:
+            yield f"  {line:5} | {text.strip()}"
+
+
+def _groups(run: Run) -> list[str]:
+    rows = [("", "Core", "Tile", "", "Wrong", "First", "Got", "Expected")]
+    for each in run.mismatches.head(_MOST_GROUPS).to_dict("records"):
+        core, tile = ("" if pd.isna(each[name]) else str(each[name]) for name in ("core", "tile"))
+        part = "never stored" if not each["stored"] else "tail" if each["tail"] else ""
+        first = element_name(each["output"], run.outputs[each["output"]].shape, each["first"])
+        rows.append(("", core, tile, part, f"{each['wrong']:,}", first, each["got"], each["expected"]))
+    more = len(run.mismatches) - _MOST_GROUPS
+    lines = columns(rows, "<>><><>>") if len(rows) > 1 else []
+    return lines + [f"  and {counted(more, 'more group')}"] * (more > 0)
+
+
+def _chain(run: Run, element: Chosen) -> list[str]:
+    chain = run.explain(*element)
+    rows = [
+        (
+            "",
+            f"{branch}{each['element']}",
+            each["value"],
+            each["call"],
+            f"line {each['line']}" * bool(each["call"]),
+            each["note"],
+        )
+        for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True)
+    ]
+    return [f"What produced {chain['element'].iloc[0]}:", *columns(rows, "<<><<<")]

@@ -1,0 +1,53 @@
+"""Checks: races, overruns, junk and leftovers, and why an output is wrong."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from npuscope.checks import account
+from npuscope.run import Run
+from pages.widgets import Figure, Page, current_run, figure_row, headline, main, settings
+from pages.widgets.checks import outputs
+from pages.widgets.checks.findings import findings
+
+PAGE = Page("Checks", ":material/fact_check:", order=35)
+
+_STYLE = Path(__file__).parent / "widgets" / "checks" / "style.css"
+_CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."
+
+
+def show() -> None:
+    run = current_run(shows_fault=False)
+    st.html(_STYLE)
+    _forget_other_runs_picks()
+    with st.spinner(_CHECKING):
+        verdict, wrong = account.verdict(run), account.is_wrong(run)
+    headline(verdict)
+    _figures(run)
+    if len(run.findings):
+        findings(run)
+    if wrong:
+        outputs.mismatches(run)
+    if account.has_finished(run):
+        outputs.chain(run, wrong)
+
+
+def _forget_other_runs_picks() -> None:
+    execution = st.session_state["workload"].execution
+    if st.session_state.setdefault("checked", execution) != execution:
+        st.session_state["checked"] = execution
+        settings.update(**{name: None for name in ("finding", "element") if not settings.is_fresh(name)})
+
+
+def _figures(run: Run) -> None:
+    figures = []
+    for kind, (title, meaning) in account.KINDS.items():
+        severities = run.findings["severity"][run.findings["kind"] == kind].tolist()
+        worst = next((name for name in ("error", "warning", "note") if name in severities), None)
+        count = severities.count(worst)
+        figures.append(Figure(title, f"{count} {worst}{'s' * (count > 1)}" if worst else "✓", meaning))
+    figure_row(*figures)
+
+
+if __name__ == "__main__":
+    main()

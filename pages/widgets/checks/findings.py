@@ -1,0 +1,104 @@
+"""The list of findings, and the picked one with its lines and its spot in time."""
+
+import html
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_count
+from npuscope.charts.checks import spot, window_around
+from npuscope.run import Run
+from pages.widgets import chart, plain, section, selection, settings
+from pages.widgets.listing import highlighted
+from pages.widgets.shell import go_to
+
+COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
+_MOST_LISTED = 50
+_LIST_PIXELS = 560
+_ITEMS_IN_VIEW = 12
+_LINES_AROUND = 2
+
+Record = dict[Any, Any]
+
+
+def findings(run: Run) -> None:
+    found = run.findings.head(_MOST_LISTED).to_dict("records")
+    picked = settings.read("finding", lambda text: range(len(found))[int(text)], 0)
+    listing, detail = st.columns((1, 2.9), gap="medium")
+    with listing:
+        section("Findings", "One for each cause, errors first, with how often it occurs on all cores.")
+        with st.container(
+            gap="xsmall", height=_LIST_PIXELS if len(found) > _ITEMS_IN_VIEW else "content", border=False
+        ):
+            for number, each in enumerate(found):
+                st.button(
+                    f":{COLOURS[each['severity']]}[●] **{each['kind'].capitalize()}** {_lines(each)} "
+                    f":gray[× {format_count(each['count'])}]",
+                    key=f"finding-{number}{'-picked' * (number == picked)}",
+                    width="stretch",
+                    on_click=settings.update,
+                    kwargs={"finding": number or None},
+                )
+        if more := len(run.findings) - len(found):
+            st.caption(f"`npuscope check` lists the other {more:,}.")
+    with detail:
+        _detail(run, found[picked])
+
+
+def _places(finding: Record) -> list[tuple[str, int]]:
+    places = {(finding["file"], finding["line"])}
+    if not pd.isna(finding["other_line"]):
+        places.add(
+            (
+                finding["file"] if pd.isna(finding["other_file"]) else finding["other_file"],
+                finding["other_line"],
+            )
+        )
+    return sorted(places)
+
+
+def _lines(finding: Record) -> str:
+    lines = [str(line) for _, line in _places(finding)]
+    return f"line{'s' * (len(lines) > 1)} {' and '.join(lines)}"
+
+
+def _detail(run: Run, finding: Record) -> None:
+    rows = [row for row in dict.fromkeys((finding["row"], finding["other_row"])) if row >= 0]
+    severity = finding["severity"]
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        section(f"{finding['kind'].capitalize()} on {_lines(finding)}")
+        st.badge(severity, color=COLOURS[severity])  # type: ignore[arg-type]
+        first = f", first on core {run.trace.core_of(rows[0])}" if rows else ""
+        st.caption(f"{counted(finding['count'], 'time')}{first}", width="stretch")
+        if rows and st.button("Show on the timeline", key="to-timeline", icon=":material/view_timeline:"):
+            selection.pick_core(int(run.trace.core_of(rows[0])))
+            selection.pick_line(finding["file"], finding["line"])
+            selection.zoom(window_around(run, rows))
+            go_to("timeline")
+    st.markdown(plain(finding["message"]))
+    st.html(_excerpt(run, _places(finding)))
+    # A call that stopped the kernel, or that issues nothing, has no instruction of its own to show.
+    own = [
+        row for row in rows if (run.trace.site_of(row).file, run.trace.site_of(row).line) in _places(finding)
+    ]
+    if own:
+        chart(spot(run, own), "spot", alt="The finding's instructions among their neighbours in time")
+        if finding["kind"] == "race":
+            st.caption("This is one predicted schedule. Nothing in the kernel keeps these two in this order.")
+
+
+def _excerpt(run: Run, places: list[tuple[str, int]]) -> str:
+    shown = []
+    for file in dict.fromkeys(file for file, _ in places):
+        code = highlighted(file, run.trace.sources.get(file, ""))
+        marked = [line for each, line in places if each == file]
+        near = [n for n in range(1, len(code) + 1) if any(abs(n - line) <= _LINES_AROUND for line in marked)]
+        shown.append(f"<div class=file>{html.escape(file)}</div>")
+        for before, number in zip([0, *near], near, strict=False):
+            if before and number > before + 1:
+                shown.append("<div><span class=number>⋮</span></div>")
+            shown.append(
+                f"<div class='{'marked' * (number in marked)}'><span class=number>{number}</span>{code[number - 1]}</div>"
+            )
+    return f"<div class=checks-code>{''.join(shown)}</div>"

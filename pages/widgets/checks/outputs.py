@@ -1,0 +1,136 @@
+"""Why an output is wrong: its wrong elements by core and tile, and the chain behind one element."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from npuscope.charts.checks import wrong_elements
+from npuscope.charts.theme import PIPE_COLOURS
+from npuscope.checks.chain import branches, parse_element
+from npuscope.checks.mismatches import element_name, summaries, value_text
+from npuscope.errors import InputError
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+from pages.widgets import TERMS, Click, chart, plain, section, settings
+
+_MOST_GROUPS = 2000
+_ROW_PIXELS = 26
+_ROWS_IN_VIEW = 10
+_CHAIN_HEAD = "<tr><th>Element<th class=right>Value<th>Written by<th><th class=right>Line<th>Source</tr>"
+
+
+def mismatches(run: Run) -> None:
+    section(
+        "Wrong elements", "Grouped by the core and tile that stored them. Click a group to explain its first."
+    )
+    st.markdown(plain(" ".join(summaries(run, run.mismatches))))
+    if run.mismatches.empty:
+        return
+    groups = run.mismatches.head(_MOST_GROUPS)
+    names = [_first(run, each) for each in groups.to_dict("records")]
+
+    def pick_row() -> None:
+        for row, _ in st.session_state["mismatches"].selection.cells:
+            settings.update(element=names[row])
+
+    def pick_tile(click: Click) -> None:
+        distance = (run.mismatches["core"] - click.y).abs() + (run.mismatches["tile"] - click.x).abs()
+        if distance.notna().any():
+            settings.update(element=_first(run, run.mismatches.loc[distance.idxmin()]))
+
+    picture, table = st.columns((1, 1.5), gap="medium")
+    with picture:
+        chart(
+            wrong_elements(run, run.mismatches),
+            "wrong",
+            on_click=pick_tile,
+            alt="Wrong elements by core and tile",
+        )
+    number, text = st.column_config.NumberColumn, st.column_config.TextColumn
+    columns = {
+        "core": number("Core", help=TERMS["core"]),
+        "tile": number("Tile", help=TERMS["tile"]),
+        "part": text("Part", help="A tail is a store that is shorter than others from its line."),
+        "wrong": number("Wrong", format="%,d"),
+        "name": text("First"),
+        "got": text("Got", alignment="right"),
+        "expected": text("Expected", alignment="right"),
+        "largest_error": number("Largest error", format="%.3g"),
+    }
+    parts = np.select([~groups["stored"], groups["tail"]], ["never stored", "tail"], "whole tile")
+    table.dataframe(
+        groups.assign(name=names, part=parts)[list(columns)],
+        key="mismatches",
+        column_config=columns,
+        hide_index=True,
+        placeholder="–",
+        row_height=_ROW_PIXELS,
+        height="content" if len(groups) <= _ROWS_IN_VIEW else (_ROWS_IN_VIEW + 1) * _ROW_PIXELS + 8,
+        on_select=pick_row,
+        selection_mode="single-cell",
+    )
+
+
+def _first(run: Run, group: Any) -> str:
+    return element_name(group["output"], run.outputs[group["output"]].shape, group["first"])
+
+
+def chain(run: Run, wrong: bool) -> None:
+    """By default it explains the first wrong element, or else the first."""
+    filled = [name for name, array in run.outputs.items() if array.size]
+    if not filled:
+        return
+    default = element_name(filled[-1], run.outputs[filled[-1]].shape, 0)
+    if wrong and len(run.mismatches):
+        default = _first(run, run.mismatches.iloc[0])
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        section(
+            "What produced",
+            "Each element is followed by those that it was computed from, back to the inputs.",
+        )
+        text = settings.text(
+            "element",
+            "Element",
+            default,
+            lambda text: parse_element(run, text),
+            label_visibility="collapsed",
+            width=170,
+        )
+        try:
+            output, index = parse_element(run, text or default)
+        except InputError as problem:
+            st.caption(plain(problem))
+            return
+        if (expected := run.expected.get(output)) is not None and np.size(expected) > index:
+            st.caption(f"The reference gives {value_text(np.asarray(expected).flat[index])}.")
+    st.html(_chain_html(run, output, index))
+
+
+def _chain_html(run: Run, output: str, index: int) -> str:
+    # Explaining replays the run, which no redraw should do again.
+    key = id(run.trace), len(run.trace), run.time_us, output, index
+    if st.session_state.get("chain", [None])[0] != key:
+        links = run.explain(output, index)
+        lines = zip(branches(links["depth"].tolist()), links.to_dict("records"), strict=True)
+        st.session_state["chain"] = key, "".join(_link(run, *each) for each in lines)
+    return f"<div class=checks-chain><table>{_CHAIN_HEAD}{st.session_state['chain'][1]}</table></div>"
+
+
+def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
+    element, value, note = (html.escape(link[name]) for name in ("element", "value", "note"))
+    suspect = "alert" if any(word in note for word in ("junk", "never", "padding")) else "faint"
+    cells = f"<td class=code><span class=faint>{branch}</span>{element}<td class='code right'>{value}"
+    if pd.isna(link["line"]):
+        return f"<tr>{cells}<td colspan=4 class={suspect}>{note}</tr>"
+    pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
+    source = "".join(
+        run.trace.sources.get(link["file"], "").split("\n")[link["line"] - 1 : link["line"]]
+    ).strip()
+    return (
+        f"<tr>{cells}<td><span style='color:{PIPE_COLOURS[pipe]}'>■</span> {html.escape(link['call'])}"
+        f"<td class={suspect}>{note}<td class=right>{link['line']}"
+        f"<td class='code source faint'>{html.escape(source)}</tr>"
+    )

@@ -1,0 +1,197 @@
+"""Buffers, uninitialised bytes and unwritten outputs."""
+
+import numpy as np
+import pytest
+
+JUNK = [("uninitialised", "error")]
+HALF = "t = scratch(f32, 64)\nasc.data_copy(t, x, 32)\nout, bits = filled(f32, 64, 0.0), scratch(u8, 32)\ndrain()\n"
+"""`t` has 32 sound elements, a ramp, and then 32 of junk."""
+BY_TENSOR = "asc.SelMode.VSEL_TENSOR_TENSOR_MODE"
+
+
+def kinds(run):
+    return [each for each in zip(run.findings.kind, run.findings.severity, strict=True) if each[1] != "note"]
+
+
+@pytest.mark.parametrize(
+    ("call", "says"),
+    [
+        ("asc.duplicate(a, 1.0, 64)", None),
+        ("asc.duplicate(a, 1.0, 65)", "writes 4 B past the end of first, which has 256 B, into second"),
+        ("asc.data_copy(a[8:], x, 64)", "writes 32 B past the end of first"),
+        ("asc.duplicate(a, 1.0, 8, 2, 1, 8)", "writes 32 B past the end of first"),
+        ("asc.abs(b, a[8:], 64)", "reads 32 B past the end of first"),
+        ("asc.duplicate(b[8:], 1.0, 64)", "writes 32 B past the end of second, which has 256 B."),
+        ("b.set_value(64, 1.0)", "writes UB byte 512, which lies in no buffer"),
+    ],
+)
+def test_an_operand_stays_in_its_buffer(body, call, says):
+    run = body(f"""
+        first, second = asc.TBuf(CALC), asc.TBuf(CALC)
+        asc.TPipe().init_buffer(first, 256)
+        asc.TPipe().init_buffer(second, 256)
+        a, b = first.get(f32), second.get(f32)
+        {call}
+    """)
+    assert kinds(run) == ([("out-of-bounds", "error")] if says else [])
+    assert not says or says in run.findings.message[0]
+
+
+def test_buffers_are_those_of_the_moment(body):
+    text = "asc.duplicate(scratch(f32, {0}), 1.0, 64)\nasc.TPipe().reset()\nasc.duplicate(scratch(f32, {1}), 1.0, 64)"
+    assert [len(body(text.format(*sizes)).findings) for sizes in [(64, 128), (64, 8), (8, 64)]] == [0, 1, 1]
+
+
+def test_a_register_store_stays_in_its_buffer(body, marks):
+    text = """
+        t, other = scratch(f32, 32), scratch(f32, 64)
+        with reg.vector_function():
+            r = reg.RegTensor(f32)
+            reg.duplicate(r, 1.0)
+            reg.store_aligned(t, r, reg.create_mask(f32))  # a
+    """
+    assert marks(body(text, chip="950pr")) == [("out-of-bounds", "error", "a", "")]
+
+
+@pytest.mark.parametrize("chip", ["910b1", "950pr"])
+@pytest.mark.parametrize(("used", "expected"), [("kept", []), ("freed", [("misuse", "warning", "b", "a")])])
+def test_a_tensor_is_not_used_after_it_is_freed(body, marks, chip, used, expected):
+    text = f"""
+        queue = asc.TQue(OUT, 2)
+        asc.TPipe().init_buffer(queue, 2, 256)
+        for _ in range(3):
+            kept, freed = queue.alloc_tensor(f32), queue.alloc_tensor(f32)
+            asc.duplicate(freed, 1.0, 64)
+            queue.free_tensor(freed)  # a
+            asc.duplicate({used}, 1.0, 64)  # b
+            queue.free_tensor(kept)
+    """
+    assert marks(body(text, chip=chip)) == expected
+
+
+@pytest.mark.parametrize(
+    ("work", "sound"),
+    [
+        ("asc.add(out, t, t, 64)", 32),
+        ("asc.add(out, t, t, 33)", 32),
+        ("asc.add(out, t, t, 32)", 64),
+        ("asc.add(out, t, t, [1 << 40 | 1, 0], 1, asc.BinaryRepeatParams())", 40),
+        ("asc.abs(out, t, 64, 1, asc.UnaryRepeatParams(1, 0, 8, 8))", 64),
+        ("asc.abs(out, t, 32, 1, asc.UnaryRepeatParams(1, 2, 8, 8))", 16),
+        ("asc.axpy(t, out, 2.0, 64); asc.data_copy(out, t, 64)", 32),
+        ("asc.abs(t, t, 64); asc.duplicate(t[32:], 0.0, 11); asc.abs(out, t, 64)", 43),
+        ("h = scratch(f16, 64); asc.cast(h, t, asc.RoundMode.CAST_RINT, 64); asc.cast(out, h, asc.RoundMode.CAST_NONE, 64)", 32),
+        (f"asc.duplicate(bits.reinterpret_cast(u32), 0, 2); bits.set_value(0, 255); asc.select(out, bits, t, out, {BY_TENSOR}, 64)", 64),
+        (f"asc.duplicate(bits.reinterpret_cast(u32), 0, 2); bits.set_value(5, 4); asc.select(out, bits, t, out, {BY_TENSOR}, 64)", 42),
+        (f"asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, asc.CMPMODE.LT, 64); asc.select(out, bits, out, out, {BY_TENSOR}, 64)", 35),
+        (f"asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, asc.CMPMODE.LT, 64); w = bits.reinterpret_cast(u16); asc.bitwise_not(w, w, 4); asc.select(out, bits, out, out, {BY_TENSOR}, 64)", 35),
+        ("asc.block_reduce_sum(out, t, 1, 64, 1, 1, 8)", 4),
+        ("asc.whole_reduce_sum(out[8:], t, 33, 1, 1, 1, 8)", 8),
+        ("asc.reduce_sum(out[8:], t, scratch(f32, 8), 33)", 8),
+        ("asc.reduce_max(out, t, out[16:], 32)", 16),
+        ("asc.reduce_max(out, t, out, 32)", 1),
+        ("asc.duplicate(t[32:], 0.0, 5); asc.brcb(out, t[32:], 1, asc.BrcbRepeatParams())", 40),
+        ("asc.gather_mask(out, t, 1, False, 0, asc.GatherMaskParams(1, 1, 8, 0))", 16),
+        ("o = scratch(asc.int32, 64); asc.create_vec_index(o, 20, 40); asc.muls(o, o, 4, 40); asc.gather(out, t, o.reinterpret_cast(u32), 0, 40)", 12),
+        ("drain(); asc.data_copy_pad(out, x, exactly(21, f32), asc.DataCopyPadExtParams(f32, True))", 21),
+        ("drain(); asc.data_copy_pad(out, x, exactly(21, f32), asc.DataCopyPadExtParams(f32, True, 0, 3, 0))", 64),
+        ("drain(); asc.data_copy_pad(out[8:], x, exactly(21, f32), asc.DataCopyPadExtParams(f32, False, 1, 0, 0))", 8),
+    ],
+)  # fmt: skip
+def test_junk_is_followed_to_the_element(body, work, sound):
+    """The first `sound` elements of `out` may be stored, and not one more."""
+    assert kinds(body(f"{HALF}{work}\nemit(y, out, {sound})", size=sound)) == []
+    if sound < 64:
+        run = body(f"{HALF}{work}\nemit(y, out, 64)")
+        assert kinds(run) == JUNK
+        assert f"from y[{sound}] on" in run.findings.message[0]
+
+
+def test_junk_is_followed_through_a_transpose(body):
+    text = "t, out = scratch(f16, 256), scratch(f16, 256)\nasc.duplicate(t, 1.0, 48)\nasc.transpose(out, t)\n"
+    assert [len(body(f"{text}emit(y, out, {n})", size=n, dtype=np.float16).findings) for n in (3, 4)] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("work", "sound"),
+    [
+        ("reg.add(r, r, r, every)", 32),
+        ("reg.add(r, r, r, half)", 64),
+        ("reg.select(r, r, zero, half)", 64),
+        ("reg.select(r, zero, r, half)", 32),
+        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.select(r, zero, zero, m)", 32),
+        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.mask_and(m, m, half, every); reg.select(r, zero, zero, m)", 64),
+        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.mask_pack(m, m); reg.select(r, zero, zero, m)", 16),
+        ("reg.load_unaligned_pre(u, t[3:]); reg.load_unaligned(r, u, t[3:])", 29),
+        ("h = reg.RegTensor(f16); reg.cast(h, r, asc.RoundMode.CAST_RINT, every); reg.cast(r, h, asc.RoundMode.CAST_NONE, every)", 32),
+        ("reg.reduce_sum(r, r, half)", 64),
+        ("reg.reduce_sum(r, r, every)", 0),
+    ],
+)  # fmt: skip
+def test_junk_is_followed_through_registers(body, work, sound):
+    text = f"""{HALF}with reg.vector_function():
+    r, zero, m, u = reg.RegTensor(f32), reg.RegTensor(f32), reg.MaskReg(), reg.UnalignReg()
+    every, half = reg.create_mask(f32), reg.create_mask(f32, reg.MaskPattern.H)
+    reg.duplicate(zero, 0.0)
+    reg.load_aligned(r, t)
+    {work}
+    reg.store_aligned(out, r, every)
+emit(y, out, 64)"""
+    run = body(text, chip="950pr")
+    assert kinds(run) == JUNK * (sound < 64)
+    assert sound == 64 or f"from y[{sound}] on" in run.findings.message[0]
+
+
+@pytest.mark.parametrize(
+    ("work", "expected"),
+    [
+        ("t.get_value(31)", []),
+        ("t.get_value(32)", JUNK),
+        ("asc.gather_mask(out, out, bits.reinterpret_cast(u32), True, 8, asc.GatherMaskParams())", [("uninitialised", "warning")]),
+        ("bits.set_value(0, 7); asc.gather_mask(out, t, bits.reinterpret_cast(u32), True, 8, asc.GatherMaskParams())", []),
+        ("o = scratch(u32, 8); asc.shift_right(o, o, 31, 8); asc.shift_left(o, o, 2, 8); asc.gather(out, t, o, 0, 8)", JUNK),
+    ],
+)  # fmt: skip
+def test_junk_that_steers_the_program(body, work, expected):
+    assert kinds(body(HALF + work)) == expected
+
+
+def test_each_core_starts_with_junk(body):
+    run = body(
+        "t = scratch(f32, 8)\nif core != 2:\n    asc.duplicate(t, 1.0, 8)\nemit(y[8 * core :], t, 8)", cores=8
+    )
+    assert kinds(run) == JUNK
+    assert run.trace.core_of(run.findings.row[0]) == 2
+
+
+def test_the_origin_of_junk_is_the_other_line(body, marks):
+    run = body("""
+        t, out = scratch(f32, 64), scratch(f32, 64)
+        asc.data_copy_pad(t, x, exactly(61, f32), asc.DataCopyPadExtParams(f32))  # a
+        drain()
+        asc.abs(out, t, 64)
+        drain()
+        asc.data_copy(y, out, 64)  # b
+    """)
+    assert marks(run) == [("uninitialised", "error", "b", "a")]
+
+
+def test_padding_in_scratch_is_only_a_warning(body):
+    text = "t = scratch(f32, 64)\nasc.duplicate(t, 1.0, 1)\nemit(y[8 * core :], t, 8)\nasc.sync_all()\n"
+    assert kinds(body(text, cores=8)) == JUNK
+    assert kinds(body(text + "asc.data_copy(t, y, 64)", cores=8)) == [("uninitialised", "warning")]
+
+
+def test_gaps_in_an_output(body):
+    text = "asc.data_copy_pad(y, filled(f32, 64, 1.0), asc.DataCopyExtParams(8, 28, 0, 4))"
+    run = body(text)
+    assert kinds(run) == [("uninitialised", "warning")]
+    assert "8 elements of y are never written, starting with y[7]" in run.findings.message[0]
+    assert kinds(body(text, strict=True)) == JUNK
+
+
+def test_an_output_that_no_instruction_names(body):
+    assert "64 elements of y are never written" in body("drain()", outputs=["y"]).findings.message[0]
