@@ -53,7 +53,7 @@ def error_table(rows: Sequence[Measurement], predicted: Any, left_out: Any = Non
 
     `left_out` holds task times from fits without the row's family.
     """
-    labels = ("id", "kernel", "family", "l2", "fraction", "notes", "source")
+    labels = ("id", "kernel", "cores", "family", "l2", "fraction", "notes", "source")
     table = pd.DataFrame({name: [getattr(row, name) for row in rows] for name in labels})
     table.insert(1, "chip", [row.chip.name for row in rows])
     for name, truth, guess in zip(TIMES, measured(rows).T, np.transpose(predicted), strict=True):

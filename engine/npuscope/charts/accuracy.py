@@ -11,6 +11,7 @@ from npuscope.charts.theme import ALERT, CATEGORIES, MUTED, escape, fade, format
 BAND = 0.12
 """Nine task times in ten should lie within this error."""
 
+_COLOURS = [CATEGORIES[index] for index in (0, 5, 2, 3, 1)]
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 _TITLE = {"standoff": 6, "font": {"size": 12}}
 
@@ -45,7 +46,7 @@ def errors(
     )
     figure = theme.figure(
         height,
-        xaxis={"title": _TITLE | {"text": "Predicted over measured"}, "tickformat": "+.0%"},
+        xaxis={"title": _TITLE | {"text": "Error of the prediction"}, "tickformat": "+.0%"},
         yaxis={
             "tickvals": list(range(len(families))),
             "ticktext": [escape(family) for family in families],
@@ -94,7 +95,7 @@ def _points(
     for number, chip in enumerate(sorted(set(table["chip"]))):
         mine = rows[rows["chip"] == chip]
         style = {
-            "color": fade(CATEGORIES[number % len(CATEGORIES)], 0.8),
+            "color": fade(_COLOURS[number % len(_COLOURS)], 0.8),
             "symbol": _SYMBOLS[number % len(_SYMBOLS)],
         }
         figure.add_scatter(

@@ -86,6 +86,6 @@ def _write(table: pd.DataFrame, output: Path) -> None:
     # A leading apostrophe keeps a spreadsheet from taking users' text for a formula.
     text = table.replace(r"^([=+\-@\t])", r"'\1", regex=True)
     try:
-        text.to_csv(output, index=False, float_format="%.6g")
+        text.to_csv(output, index=False, float_format="%.8g")
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.") from None

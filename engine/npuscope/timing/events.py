@@ -68,12 +68,72 @@ def _release_sync(rows: Rows, state: Cores, rates: Any) -> None:
         core.row, core.blame, core.cause, core.at_sync = row + 1, row, _BY_ISSUE, 0
 
 
+@inlined
+def _pass_on_addresses(rows: Rows, state: Cores, memory: Memory, index: int, now: float) -> None:
+    """Let the atomic copies that wait for lane `index` try again."""
+    for other in range(_MTE3, len(state.lanes), PIPES):
+        waiter = state.lanes[other]
+        if waiter.waits_for == index:
+            waiter.waits_for = NOBODY
+            rows.start[waiter.copy], rows.blame[waiter.copy] = now, state.lanes[index].copy
+            rows.cause[waiter.copy] = _BY_ATOMIC | PENDING
+            push(memory, _TIMED, now, other)
+
+
+@inlined
+def _copy_event(
+    rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, queue: int, index: int, now: float
+) -> bool:
+    """Take the copy on a lane one stage on: it arrives, leaves each shared resource, and if atomic lets go
+    of its addresses. Returns whether it is through."""
+    lane = state.lanes[index]
+    atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPES == _MTE3
+    if lane.releasing:
+        lane.releasing = lane.ticket = 0
+        _pass_on_addresses(rows, state, memory, index, now)
+        return True
+    if queue == _TIMED:
+        if atomic:
+            lane.waits_for = atomic_ahead(rows, state, tally, index)
+        if lane.waits_for == NOBODY:
+            begin(rows, state, memory, rates, tally, index, now)
+        return False
+    if queue == _HBM:
+        tally.hbm_reads -= lane.reading
+        lane.reading = 0
+    lane.parts -= 1
+    if lane.parts:
+        return False
+    if now > lane.transfer_end:
+        rows.bound[lane.copy] = queue
+    if atomic:
+        lane.releasing = 1
+        hold = rates.atomic * rows.costs[rows.form[lane.copy]].scale
+        push(memory, _TIMED, max(now, lane.transfer_end) + hold, index)
+    return not atomic
+
+
+@inlined
+def _exit_if_drained(rows: Rows, state: Cores, memory: Memory, slot: int) -> None:
+    """End a block that has issued its last row, once its pipes are done. A trace cut short has no Exit."""
+    core, last = state.cores[slot], last_in_flight(state, slot)
+    if last != BLOCKED:
+        if last >= 0 and rows.end[last] > core.clock:
+            core.clock, core.blame = rows.end[last], last
+        state.core_end[core.block] = core.clock
+        core.polling = 0
+        push(memory, _TIMED, core.clock, PIPES * slot)
+
+
 @compiled
 def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], tallies: NDArray[Any]) -> None:
-    """Fill in the timeline. It ends when no event is left, so a deadlock leaves rows PENDING."""
+    """Fill in the timeline. It ends when no event is left, so a deadlock leaves rows PENDING.
+
+    An event on a scalar lane says that the core is free for a block; one on another lane is its copy's.
+    """
     rates, tally = figures[0], tallies[0]
     slots, blocks = len(state.cores), len(rows.first_row) - 1
-    launched = arrived = 0
+    launched = at_sync = 0
     for slot in range(slots):
         push(memory, _TIMED, 0.0, PIPES * slot)
 
@@ -82,53 +142,22 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
         if queue < 0:
             return
         index = pop(memory, queue, now)
-        slot, lane = index // PIPES, state.lanes[index]
-        if index % PIPES == _SCALAR:
-            if launched == blocks:
-                continue
-            _launch(rows, state, rates, slot, launched, now)
+        if index % PIPES == _SCALAR and launched < blocks:
+            _launch(rows, state, rates, index // PIPES, launched, now)
             launched += 1
-        else:
-            atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPES == _MTE3
-            if queue != _TIMED:
-                if queue == _HBM:
-                    tally.hbm_reads -= lane.reading
-                    lane.reading = 0
-                lane.parts -= 1
-                if lane.parts:
-                    continue
-                if now > lane.transfer_end:
-                    rows.bound[lane.copy] = queue
-                if atomic:
-                    lane.releasing = 1
-                    hold = rates.atomic * rows.costs[rows.form[lane.copy]].scale
-                    push(memory, _TIMED, max(now, lane.transfer_end) + hold, index)
-                    continue
-            elif lane.releasing:
-                lane.releasing = lane.ticket = 0
-                for other in range(_MTE3, PIPES * slots, PIPES):
-                    if state.lanes[other].waits_for == index:
-                        state.lanes[other].waits_for = NOBODY
-                        row = state.lanes[other].copy
-                        rows.start[row], rows.blame[row] = now, lane.copy
-                        rows.cause[row] = _BY_ATOMIC | PENDING
-                        push(memory, _TIMED, now, other)
-            else:
-                if atomic:
-                    lane.waits_for = atomic_ahead(rows, state, tally, index)
-                if lane.waits_for == NOBODY:
-                    begin(rows, state, memory, rates, tally, index, now)
-                continue
+        elif index % PIPES != _SCALAR and _copy_event(rows, state, memory, rates, tally, queue, index, now):
             finish(rows, state, index, now)
+        else:
+            continue
 
-        _wake(state, tally, slot)
-        stored = True
+        _wake(state, tally, index // PIPES)
+        may_have_stored = True
         while tally.awake:
             tally.awake -= 1
             slot = state.awake[tally.awake]
             core = state.cores[slot]
             core.awake = core.polling = 0
-            was_at_sync = core.at_sync
+            at_sync -= core.at_sync
             moved = True
             while moved:
                 moved = run_scalar(rows, state, rates, slot)
@@ -140,22 +169,17 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
                         moved |= lane.taken != taken
                         if lane.copy != NOBODY:
                             push(memory, _TIMED, rows.start[lane.copy], PIPES * slot + pipe)
-                stored |= moved
+                may_have_stored |= moved
+            at_sync += core.at_sync
 
-            arrived += core.at_sync - was_at_sync
-            everyone = arrived == blocks
-            if everyone:
-                arrived = 0
+            released = at_sync == blocks
+            if released:
+                at_sync = 0
                 _release_sync(rows, state, rates)
-            last = last_in_flight(state, slot) if core.row == core.end_row and not everyone else BLOCKED
-            if last != BLOCKED:
-                if last >= 0 and rows.end[last] > core.clock:
-                    core.clock, core.blame = rows.end[last], last
-                state.core_end[core.block] = core.clock
-                core.polling = 0
-                push(memory, _TIMED, core.clock, PIPES * slot)
-            if everyone or (stored and len(rows.polls)):
+            elif core.row == core.end_row:
+                _exit_if_drained(rows, state, memory, slot)
+            if released or (may_have_stored and len(rows.polls)):
                 for other in range(slots):
-                    if everyone or state.cores[other].polling:
+                    if released or state.cores[other].polling:
                         _wake(state, tally, other)
-            stored = False
+            may_have_stored = False

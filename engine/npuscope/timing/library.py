@@ -1,8 +1,8 @@
 """How many vector instructions a library call stands for.
 
 These are estimates, from the usual ways to compute each function: a range reduction, a polynomial and the
-fixes for special values. An Exp, Ln or Div counts as two. A profile's `library` entry prices each instruction,
-and an entry under a call's own name replaces the whole estimate.
+fixes for special values. An Exp, Ln or Div counts as two. A profile's `library` entry prices each
+instruction, and an entry under a call's own name replaces the whole estimate.
 """
 
 from npuscope.machine.isa import Op
