@@ -4,9 +4,19 @@ import numpy as np
 import pytest
 
 JUNK = [("uninitialised", "error")]
-HALF = "t = scratch(f32, 64)\nasc.data_copy(t, x, 32)\nout, bits = filled(f32, 64, 0.0), scratch(u8, 32)\ndrain()\n"
+HALF = """
+t, out, bits = scratch(f32, 64), filled(f32, 64, 0.0), scratch(u8, 32)
+words, RINT, NONE = bits.reinterpret_cast(u32), asc.RoundMode.CAST_RINT, asc.RoundMode.CAST_NONE
+Pad, GT, BY_TENSOR = asc.DataCopyPadExtParams, asc.CMPMODE.GT, asc.SelMode.VSEL_TENSOR_TENSOR_MODE
+asc.data_copy(t, x, 32)
+drain()
+"""
 """`t` has 32 sound elements, a ramp, and then 32 of junk."""
-BY_TENSOR = "asc.SelMode.VSEL_TENSOR_TENSOR_MODE"
+NO_BITS = "asc.duplicate(words, 0, 2)"
+SOME_BITS = "asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, GT, 64)"
+FLIP = "w = bits.reinterpret_cast(u16); asc.bitwise_not(w, w, 4)"
+SELECT = "asc.select(out, bits, {}, out, BY_TENSOR, 64)".format
+COMPARE = "reg.compare(m, r, zero, GT, every)"
 
 
 def kinds(run):
@@ -38,7 +48,7 @@ def test_an_operand_stays_in_its_buffer(body, call, says):
 
 
 def test_buffers_are_those_of_the_moment(body):
-    text = "asc.duplicate(scratch(f32, {0}), 1.0, 64)\nasc.TPipe().reset()\nasc.duplicate(scratch(f32, {1}), 1.0, 64)"
+    text = "asc.TPipe().reset()\n".join(["asc.duplicate(scratch(f32, {}), 1.0, 64)\n"] * 2)
     assert [len(body(text.format(*sizes)).findings) for sizes in [(64, 128), (64, 8), (8, 64)]] == [0, 1, 1]
 
 
@@ -80,11 +90,11 @@ def test_a_tensor_is_not_used_after_it_is_freed(body, marks, chip, used, expecte
         ("asc.abs(out, t, 32, 1, asc.UnaryRepeatParams(1, 2, 8, 8))", 16),
         ("asc.axpy(t, out, 2.0, 64); asc.data_copy(out, t, 64)", 32),
         ("asc.abs(t, t, 64); asc.duplicate(t[32:], 0.0, 11); asc.abs(out, t, 64)", 43),
-        ("h = scratch(f16, 64); asc.cast(h, t, asc.RoundMode.CAST_RINT, 64); asc.cast(out, h, asc.RoundMode.CAST_NONE, 64)", 32),
-        (f"asc.duplicate(bits.reinterpret_cast(u32), 0, 2); bits.set_value(0, 255); asc.select(out, bits, t, out, {BY_TENSOR}, 64)", 64),
-        (f"asc.duplicate(bits.reinterpret_cast(u32), 0, 2); bits.set_value(5, 4); asc.select(out, bits, t, out, {BY_TENSOR}, 64)", 42),
-        (f"asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, asc.CMPMODE.LT, 64); asc.select(out, bits, out, out, {BY_TENSOR}, 64)", 35),
-        (f"asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, asc.CMPMODE.LT, 64); w = bits.reinterpret_cast(u16); asc.bitwise_not(w, w, 4); asc.select(out, bits, out, out, {BY_TENSOR}, 64)", 35),
+        ("h = scratch(f16, 64); asc.cast(h, t, RINT, 64); asc.cast(out, h, NONE, 64)", 32),
+        (f"{NO_BITS}; bits.set_value(0, 255); {SELECT('t')}", 64),
+        (f"{NO_BITS}; bits.set_value(5, 4); {SELECT('t')}", 42),
+        (f"{SOME_BITS}; {SELECT('out')}", 35),
+        (f"{SOME_BITS}; {FLIP}; {SELECT('out')}", 35),
         ("asc.block_reduce_sum(out, t, 1, 64, 1, 1, 8)", 4),
         ("asc.whole_reduce_sum(out[8:], t, 33, 1, 1, 1, 8)", 8),
         ("asc.reduce_sum(out[8:], t, scratch(f32, 8), 33)", 8),
@@ -92,12 +102,16 @@ def test_a_tensor_is_not_used_after_it_is_freed(body, marks, chip, used, expecte
         ("asc.reduce_max(out, t, out, 32)", 1),
         ("asc.duplicate(t[32:], 0.0, 5); asc.brcb(out, t[32:], 1, asc.BrcbRepeatParams())", 40),
         ("asc.gather_mask(out, t, 1, False, 0, asc.GatherMaskParams(1, 1, 8, 0))", 16),
-        ("o = scratch(asc.int32, 64); asc.create_vec_index(o, 20, 40); asc.muls(o, o, 4, 40); asc.gather(out, t, o.reinterpret_cast(u32), 0, 40)", 12),
-        ("drain(); asc.data_copy_pad(out, x, exactly(21, f32), asc.DataCopyPadExtParams(f32, True))", 21),
-        ("drain(); asc.data_copy_pad(out, x, exactly(21, f32), asc.DataCopyPadExtParams(f32, True, 0, 3, 0))", 64),
-        ("drain(); asc.data_copy_pad(out[8:], x, exactly(21, f32), asc.DataCopyPadExtParams(f32, False, 1, 0, 0))", 8),
+        (
+            "o = scratch(asc.int32, 64); asc.create_vec_index(o, 20, 40); asc.muls(o, o, 4, 40); "
+            "asc.gather(out, t, o.reinterpret_cast(u32), 0, 40)",
+            12,
+        ),
+        ("asc.data_copy_pad(out, x, exactly(21, f32), Pad(f32, True))", 21),
+        ("asc.data_copy_pad(out, x, exactly(21, f32), Pad(f32, True, 0, 3, 0))", 64),
+        ("asc.data_copy_pad(out[8:], x, exactly(21, f32), Pad(f32, False, 1, 0, 0))", 8),
     ],
-)  # fmt: skip
+)
 def test_junk_is_followed_to_the_element(body, work, sound):
     """The first `sound` elements of `out` may be stored, and not one more."""
     assert kinds(body(f"{HALF}{work}\nemit(y, out, {sound})", size=sound)) == []
@@ -122,15 +136,15 @@ def test_junk_is_followed_through_a_transpose(body):
         ("reg.add(r, r, r, half)", 64),
         ("reg.select(r, r, zero, half)", 64),
         ("reg.select(r, zero, r, half)", 32),
-        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.select(r, zero, zero, m)", 32),
-        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.mask_and(m, m, half, every); reg.select(r, zero, zero, m)", 64),
-        ("reg.compare(m, r, zero, asc.CMPMODE.GT, every); reg.mask_pack(m, m); reg.select(r, zero, zero, m)", 16),
+        (f"{COMPARE}; reg.select(r, zero, zero, m)", 32),
+        (f"{COMPARE}; reg.mask_and(m, m, half, every); reg.select(r, zero, zero, m)", 64),
+        (f"{COMPARE}; reg.mask_pack(m, m); reg.select(r, zero, zero, m)", 16),
         ("reg.load_unaligned_pre(u, t[3:]); reg.load_unaligned(r, u, t[3:])", 29),
-        ("h = reg.RegTensor(f16); reg.cast(h, r, asc.RoundMode.CAST_RINT, every); reg.cast(r, h, asc.RoundMode.CAST_NONE, every)", 32),
+        ("h = reg.RegTensor(f16); reg.cast(h, r, RINT, every); reg.cast(r, h, NONE, every)", 32),
         ("reg.reduce_sum(r, r, half)", 64),
         ("reg.reduce_sum(r, r, every)", 0),
     ],
-)  # fmt: skip
+)
 def test_junk_is_followed_through_registers(body, work, sound):
     text = f"""{HALF}with reg.vector_function():
     r, zero, m, u = reg.RegTensor(f32), reg.RegTensor(f32), reg.MaskReg(), reg.UnalignReg()
@@ -150,11 +164,15 @@ emit(y, out, 64)"""
     [
         ("t.get_value(31)", []),
         ("t.get_value(32)", JUNK),
-        ("asc.gather_mask(out, out, bits.reinterpret_cast(u32), True, 8, asc.GatherMaskParams())", [("uninitialised", "warning")]),
-        ("bits.set_value(0, 7); asc.gather_mask(out, t, bits.reinterpret_cast(u32), True, 8, asc.GatherMaskParams())", []),
-        ("o = scratch(u32, 8); asc.shift_right(o, o, 31, 8); asc.shift_left(o, o, 2, 8); asc.gather(out, t, o, 0, 8)", JUNK),
+        ("asc.gather_mask(out, out, words, True, 8, asc.GatherMaskParams())", [("uninitialised", "warning")]),
+        ("bits.set_value(0, 7); asc.gather_mask(out, t, words, True, 8, asc.GatherMaskParams())", []),
+        (
+            "o = scratch(u32, 8); asc.shift_right(o, o, 31, 8); asc.shift_left(o, o, 2, 8); "
+            "asc.gather(out, t, o, 0, 8)",
+            JUNK,
+        ),
     ],
-)  # fmt: skip
+)
 def test_junk_that_steers_the_program(body, work, expected):
     assert kinds(body(HALF + work)) == expected
 

@@ -128,7 +128,10 @@ def test_atomics_do_not_race_with_each_other(body, marks):
 
 @pytest.mark.parametrize(("gap", "expected"), [(12, []), (8, [("race", "error", "a", "a")])])
 def test_columns_of_one_matrix_are_apart_to_the_byte(body, marks, gap, expected):
-    text = f"asc.data_copy_pad(y[core:], filled(f32, 128, 1.0 * core), asc.DataCopyExtParams(16, 4, 0, {gap}))  # a"
+    text = f"""
+        column = filled(f32, 128, 1.0 * core)
+        asc.data_copy_pad(y[core:], column, asc.DataCopyExtParams(16, 4, 0, {gap}))  # a
+    """
     assert races(marks, body(text, cores=4)) == expected
 
 

@@ -1,4 +1,9 @@
-"""The checker's verdict on a run in one sentence, for the command line and the app."""
+"""What the command line and the app both say about a run's findings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
 
 from npuscope.analysis.wording import counted, listed
 from npuscope.run import Run
@@ -18,6 +23,15 @@ KINDS = {
     "misuse": ("API rules", "A call made against its rules."),
 }
 """Each kind of finding: the name of its check, and what that looks for."""
+
+
+def places(finding: Mapping[Any, Any]) -> list[tuple[str, int]]:
+    """The one or two (file, line) of a row of `Run.findings`, in order."""
+    found = {(finding["file"], finding["line"])}
+    if not pd.isna(finding["other_line"]):
+        file = finding["file"] if pd.isna(finding["other_file"]) else finding["other_file"]
+        found.add((file, finding["other_line"]))
+    return sorted(found)
 
 
 def has_finished(run: Run) -> bool:

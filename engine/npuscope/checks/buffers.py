@@ -45,8 +45,8 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
             found = subject.finding("out-of-bounds", "error", row, message, count, site=site)
         elif rule == FREED:
             message = (
-                f"{action} {name} after FreeTensor on {subject.line(freed_row, row)}, when the queue may hand it "
-                "out again. Free it after its last use."
+                f"{action} {name} after FreeTensor on {subject.line(freed_row, row)}, when the queue may "
+                "hand it out again. Free it after its last use."
             )
             found = subject.finding("misuse", "warning", row, message, count, site=site, other_row=freed_row)
         else:
@@ -54,8 +54,8 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
             neighbour = subject.buffer_at(row, limit)
             into = "" if neighbour is None else f", into {subject.buffer_name(neighbour)}"
             message = (
-                f"{action} {end - limit} B past the end of {name}, which has {buffer['bytes']} B{into}. Make the "
-                "buffer larger, or check the call's length, offset and strides."
+                f"{action} {end - limit} B past the end of {name}, which has {buffer['bytes']} B{into}. Make "
+                "the buffer larger, or check the call's length, offset and strides."
             )
             found = subject.finding(
                 "out-of-bounds", "error", row, message, count, site=site, other_site=int(buffer["site"])

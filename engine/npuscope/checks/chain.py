@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npuscope.checks.lineage import Element, Lineage, Source
+from npuscope.checks.elements import Element, Source
+from npuscope.checks.lineage import Lineage
 from npuscope.checks.mismatches import element_name, tensor_number, value_text
 from npuscope.checks.subject import Subject
 from npuscope.dtypes import DType
@@ -146,11 +147,11 @@ def _in_memory(lineage: Lineage, element: Element) -> str:
 
 
 def _in_register(lineage: Lineage, element: Element) -> str:
-    step = lineage.last_step(element)
+    step = lineage.functions.last_step(element)
     return (
         ""
         if step < 0
-        else _text(lineage.register_steps(element.row)[step], element.address % REPEAT, element)
+        else _text(lineage.functions.register_steps(element.row)[step], element.address % REPEAT, element)
     )
 
 

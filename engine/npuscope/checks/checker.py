@@ -24,8 +24,8 @@ def check(
 ) -> list[Paired]:
     """What the machine and the scheduler do not report themselves.
 
-    A kernel that `faulted` is not blamed for unwritten outputs. One that is `stuck` on a flag is not blamed for
-    races either: what comes after that wait never runs.
+    A kernel that `faulted` is not blamed for unwritten outputs. One that is `stuck` on a flag is not
+    blamed for races either: what comes after that wait never runs.
     """
     subject, nothing = Subject(trace), np.zeros(len(trace.forms), bool)
     walked = pipes.walk(subject, nothing)
@@ -52,7 +52,7 @@ class Synchronisation:
         self._present = set(map(_cause, self._races(np.zeros(len(trace.forms), bool))))
 
     def races_without(self, *lines: tuple[str, int]) -> list[Paired]:
-        """The races that appear if these lines order nothing. None means that the checker can do without them.
+        """The races that appear if these lines order nothing. With none, they are not needed.
 
         Two lines that cover for each other are each unneeded alone. Each call walks the trace once.
         """

@@ -97,8 +97,8 @@ def _described(subject: Subject, gm: GmWalk, origins: _Origins, of_line: NDArray
         offset += burst * int(form["gm_pitch"]) + byte
         elements = -(-int(of_line["bytes"].sum()) // trace.tensors[tensor].dtype.size)
         problem = (
-            f"{counted(elements, 'uninitialised element')} {'reaches' if elements == 1 else 'reach'} GM, from "
-            f"{subject.gm_place(tensor, offset, offset + 1)} on"
+            f"{counted(elements, 'uninitialised element')} {'reaches' if elements == 1 else 'reach'} GM, "
+            f"from {subject.gm_place(tensor, offset, offset + 1)} on"
         )
         if not of_line["whole_blocks"].any() and _is_loaded_later(gm, row, gm.bases[tensor] + offset):
             severity, problem = (
@@ -120,8 +120,8 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
         line, other = subject.trace.sites[maker["site"]].line, {"other_site": int(maker["site"])}
         if maker["op"] == Op.LOAD_PAD:
             return (
-                f"The junk is the filler that DataCopyPad on line {line} puts in its last block. Work on the exact "
-                "length, or ask for padding with isPad and rightPadding."
+                f"The junk is the filler that DataCopyPad on line {line} puts in its last block. Work on the "
+                "exact length, or ask for padding with isPad and rightPadding."
             ), other
         label = OPS[maker["op"]].label
         return (
@@ -137,8 +137,8 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
             "other_site": int(buffer["site"])
         }
     return (
-        f"The junk comes from bytes of {name} that {subject.label(writer)} on {subject.line(writer, row)} does not "
-        "cover. Make the two lengths agree, or clear the buffer first."
+        f"The junk comes from bytes of {name} that {subject.label(writer)} on {subject.line(writer, row)} "
+        "does not cover. Make the two lengths agree, or clear the buffer first."
     ), {"other_row": writer}
 
 

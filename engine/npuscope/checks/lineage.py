@@ -1,52 +1,28 @@
 """One step back in time: which instruction wrote an element, and from which elements."""
 
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.checks.elements import Element, Source, scalar_note
 from npuscope.checks.native.tables import Role
+from npuscope.checks.register_lineage import RegisterLineage
 from npuscope.checks.subject import Subject
 from npuscope.dtypes import DType
-from npuscope.machine.call import Option
 from npuscope.machine.footprint import active_lanes, ub_accesses
-from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op, SelectMode
+from npuscope.machine.isa import BLOCK, OPS, PAIR, Family, Op, SelectMode
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT
-
-
-class Element(NamedTuple):
-    """An element as `row` finds it, or as step `step` of that row's vector function does."""
-
-    space: Literal["gm", "ub", "register"]
-    address: int
-    """In a register, 256 times its number plus the byte."""
-    dtype: DType
-    row: int
-    step: int = ABSENT
-    bit: int = ABSENT
-    """For one bit of a packed mask."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """The instruction behind an element. Without one, `row` is ABSENT and `note` says what is there."""
-
-    row: int
-    form: Any = None
-    note: str = ""
-    inputs: list[Element] = field(default_factory=list)
 
 
 class Lineage:
     def __init__(self, subject: Subject) -> None:
         self.trace = trace = subject.trace
         self.replay = Replay(trace)
-        self.register_steps = cache(self._register_steps)
+        self.functions = RegisterLineage(trace, self.replay)
         touched = subject.touched
         writes = np.flatnonzero(touched.operands["role"] & Role.WRITES)
         self._written = written = touched.operands[writes]
@@ -66,9 +42,9 @@ class Lineage:
         if element.space == "gm":
             return self._stored(element)
         if element.space == "register":
-            return self._in_register(element)
+            return self.functions.source(element)
         trace = self.trace
-        if element.step >= 0 and (found := self._by_function(element, element.row, element.step)):
+        if element.step >= 0 and (found := self.functions.stored_by(element, element.row, element.step)):
             return found
         written, address = self._written, element.address
         may_hit = np.zeros(len(trace.forms), bool)
@@ -85,7 +61,7 @@ class Lineage:
                 hit = access.writes and ((access.starts <= address) & (address < access.ends)).any()
                 if hit and (found := self._written_by(element, row, access.operand)):
                     return found
-            missed.add(key)  # type: ignore[arg-type]
+            missed.add(key)
         return Source(ABSENT, note="never written: junk")
 
     def _stored(self, element: Element) -> Source:
@@ -120,7 +96,7 @@ class Lineage:
         form = self.trace.forms[self.trace.form[row]]
         unit, into, dtype = form["unit"], element.address - int(form["dst"]), DType(form["src_dtype"])
         if unit == Unit.FUNCTION:
-            return self._by_function(element, row, len(self.trace.bodies[form["body"]]))
+            return self.functions.stored_by(element, row, len(self.trace.bodies[form["body"]]))
         if unit == Unit.ACCESS:
             return Source(row, form, "worked out by scalar code")
         if operand == "src1":
@@ -146,7 +122,15 @@ class Lineage:
         """The source elements of a reduction's or a rearrangement's byte `into`."""
         unit, size = form["unit"], DType(form["dtype"]).size
         if unit == Unit.REDUCE:
-            return _lane_address(form, "src0", *np.nonzero(active_lanes(form)), 8 * size)
+            repeats, lanes = np.nonzero(active_lanes(form))
+            return _lane_address(form, "src0", repeats, lanes, 8 * size)
+        if form["op"] == Op.BROADCAST:
+            copy, byte = divmod(into & -size, int(form["round_lanes"]) * size)
+            return np.array([form["src0"] + copy // form["rounds"] * form["round_lanes"] * size + byte])
+        if unit == Unit.REARRANGE:
+            return form["src0"] + np.arange(
+                0, form["src0_bytes"], PAIR if form["op"] == Op.MRG_SORT else size
+            )
         if unit == Unit.PARTIAL_REDUCE:
             repeat, byte = (
                 divmod(into, int(form["ub_pitch"])) if form["ub_pitch"] else (form["repeats"] - 1, into)
@@ -206,98 +190,11 @@ class Lineage:
             inputs = [*(inputs[:1] if self._ub(row)[pick.address] >> bit & 1 else inputs[1:]), pick]
         elif form["reads_dst"]:
             inputs.append(operand("dst", DType(form["dtype"])))
-        return Source(row, form, _scalar_note(form, self.trace.value[row]), list(dict.fromkeys(inputs)))
-
-    def _register_steps(self, row: int) -> NDArray[np.uint8]:
-        """For each step of a vector function, its `dst` register as it leaves it."""
-        dst = np.maximum(self.trace.forms["dst"], 0)
-        return np.array(
-            [registers[dst[step["form"]]].copy() for step, registers in self.replay.step_function(row)]
-        )
-
-    def _body(self, row: int) -> NDArray[Any]:
-        return self.trace.bodies[self.trace.forms["body"][self.trace.form[row]]]
-
-    def last_step(self, element: Element) -> int:
-        """The step that last wrote a register's element, or ABSENT."""
-        steps = self._body(element.row)["form"][: element.step]
-        found = np.flatnonzero(self.trace.forms["dst"][steps] == element.address // REPEAT)
-        return int(found[-1]) if len(found) else ABSENT
-
-    def _is_enabled(self, form: Any, byte: int, row: int, step: int) -> bool:
-        made = self.last_step(Element("register", form["src2"] * REPEAT, DType.BOOL, row, step))
-        return form["src2"] < 0 or (made >= 0 and bool(self.register_steps(row)[made, byte] & 1))
-
-    def _by_function(self, element: Element, row: int, end: int) -> Source | None:
-        forms, body = self.trace.forms, self._body(row)[:end]
-        stores = ((forms["unit"] == Unit.REGISTER_MEMORY) & (forms["src0"] >= 0))[body["form"]]
-        into = element.address - body["address"]
-        for step in np.flatnonzero(stores & (into >= 0) & (into < body["value"]))[::-1].tolist():
-            form = forms[body["form"][step]]
-            dtype, (block, byte) = DType(form["dtype"]), divmod(int(into[step]), BLOCK)
-            block, skipped = divmod(block, max(int(form["dst_block"]), 1))
-            byte = (block * BLOCK + byte) * (2 if form["op"] == Op.STORE_PACKED else 1) & -dtype.size
-            if not skipped and self._is_enabled(form, byte, row, step):
-                return Source(
-                    row,
-                    form,
-                    inputs=[Element("register", int(form["src0"]) * REPEAT + byte, dtype, row, step)],
-                )
-        return None
-
-    def _in_register(self, element: Element) -> Source:
-        row, step, byte = element.row, self.last_step(element), element.address % REPEAT
-        if step < 0:
-            return Source(ABSENT, note="not set in this vector function")
-        address, value, index, _ = self._body(row)[step].item()
-        form = self.trace.forms[index]
-        op, dtype = OPS[form["op"]], DType(form["src_dtype"])
-
-        def operand(name: str, at: int, dtype: DType = dtype) -> Element:
-            return Element("register", int(form[name]) * REPEAT + at, dtype, row, step)
-
-        if form["unit"] == Unit.REGISTER_MEMORY:
-            offsets = {
-                Op.LOAD_BROADCAST: 0,
-                Op.LOAD_UNPACKED: byte // 2 & -dtype.size,
-                Op.LOAD_BLOCKS: (byte & -BLOCK) * int(form["src0_block"]) + byte % BLOCK,
-            }
-            at = min(address + offsets.get(op, byte & -dtype.size), self.trace.ub_bytes - 8)
-            return Source(
-                row, form, inputs=[Element("ub", at, dtype if op in offsets else element.dtype, row, step)]
-            )
-        if form["unit"] == Unit.REGISTER_MASK:
-            half = int(form["mode"]) * REPEAT // 2
-            at = {Op.MASK_PACK: 2 * (byte - half), Op.MASK_UNPACK: half + byte // 2}.get(op, byte)
-            names = [name for name in ("src0", "src1") if form[name] >= 0 and 0 <= at < REPEAT]
-            return Source(row, form, inputs=[operand(name, at, DType.BOOL) for name in names])
-        if form["unit"] != Unit.REGISTER_LANES:
-            inputs = [operand("src0", 0)] if form["src0"] >= 0 else []
-            return Source(row, form, "over the register's lanes; the first follows", inputs)
-        width = REPEAT // int(form["lanes"])
-        lane, enabled = byte & -width, self._is_enabled(form, byte & -width, row, step)
-        mask, at = operand("src2", lane, DType.BOOL), lane + int(form["layout"]) * dtype.size % width
-        if op is Op.SELECT:
-            return Source(row, form, inputs=[operand("src0" if enabled else "src1", at), mask])
-        if not enabled:
-            kept = [element._replace(step=step)] if form["options"] & Option.MERGE else []
-            return Source(row, form, "this lane is masked off", [*kept, mask])
-        names = [name for name in ("src0", "src1") if form[name] >= 0] + ["dst"] * int(form["reads_dst"])
-        return Source(row, form, _scalar_note(form, value), [operand(name, at) for name in names])
+        return Source(row, form, scalar_note(form, self.trace.value[row]), list(dict.fromkeys(inputs)))
 
 
 def _lane_address(form: Any, operand: str, repeat: Any, lane: Any, bits: int) -> Any:
     block, byte = np.divmod(lane * bits // 8, BLOCK)
     return (
         form[operand] + (repeat * form[f"{operand}_repeat"] + block * form[f"{operand}_block"]) * BLOCK + byte
-    )
-
-
-def _scalar_note(form: Any, bits: int) -> str:
-    op = OPS[form["op"]]
-    takes_one = (
-        op.family in (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT) and form["src1"] < 0
-    )
-    return (
-        f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}" if takes_one else ""
     )

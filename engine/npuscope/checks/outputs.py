@@ -42,7 +42,7 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
         message = (
             f"{counted(elements, 'element')} of {tensor.name} "
             f"{'is' if elements == 1 else 'are'} never written, starting with "
-            f"{subject.gm_place(number, int(starts[0]), int(ends[0]))}. Check the stores' lengths, and that the "
-            "tail has a tile and a core."
+            f"{subject.gm_place(number, int(starts[0]), int(ends[0]))}. Check the stores' lengths, and that "
+            "the tail has a tile and a core."
         )
         yield subject.finding("uninitialised", "warning", row, message, len(starts))

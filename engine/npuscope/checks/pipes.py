@@ -102,8 +102,8 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
             else f"from {PIPE_WORDS[source]} to {PIPE_WORDS[pipe]}"
         )
         message = (
-            f"{Hazard(hazard).name} {where}: {subject.label(row)} {verb} {subject.ub_place(row, address)} while "
-            f"{subject.label(other)} on {subject.line(other, row)} may still be {other_verb} it. "
+            f"{Hazard(hazard).name} {where}: {subject.label(row)} {verb} {subject.ub_place(row, address)} "
+            f"while {subject.label(other)} on {subject.line(other, row)} may still be {other_verb} it. "
             f"{remedy(subject.trace, source, pipe)}{_about_queue(subject, row, address, source, pipe)}"
         )
         yield subject.finding("race", "error", row, message, count, other_row=other)
@@ -166,8 +166,8 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         if subject.trace.value[row] or subject.trace.value[other]:
             change = "A queue is using that id: take yours from AllocEventID."
         message = (
-            f"{flag} is set again while the set on {subject.line(other, row)} has had no WaitFlag. A flag is one "
-            f"bit, so the kernel may hang. {change}"
+            f"{flag} is set again while the set on {subject.line(other, row)} has had no WaitFlag. A flag is "
+            f"one bit, so the kernel may hang. {change}"
         )
         yield subject.finding("misuse", "warning", row, message, count, other_row=other)
 

@@ -53,8 +53,8 @@ def search_shapes(
         )
     if not (knobs := knobs or recipe.size_knobs()):
         raise InputError(
-            f"No knob of {recipe.name} sets a tensor's length. Use seeded inputs, or write a launch file's shapes "
-            "with a parameter."
+            f"No knob of {recipe.name} sets a tensor's length. Use seeded inputs, or write a launch file's "
+            "shapes with a parameter."
         )
     base = outcome(recipe, limits, strict)
     for knob in knobs:

@@ -68,7 +68,8 @@ def search_as_text(search: Search) -> str:
         smallest = f"The smallest length that fails is {knob}={tried[-1]}; {passed}."
         return f"{as_text(search.failing)}\n{smallest} Repeat it with --set {knob}={tried[-1]}."
     refused = f" The launch itself refuses {len(search.refused):,} more." if search.refused else ""
-    return f"{knob}: {counted(len(tried), 'length')} from {tried[0]:,} to {tried[-1]:,}, and none fails.{refused}"
+    lengths = f"{counted(len(tried), 'length')} from {tried[0]:,} to {tried[-1]:,}"
+    return f"{knob}: {lengths}, and none fails.{refused}"
 
 
 def _records(table: pd.DataFrame) -> Any:
@@ -82,12 +83,10 @@ def _first_wrong(run: Run) -> Chosen | None:
 
 
 def _finding(run: Run, each: dict[Any, Any]) -> Iterator[str]:
-    yield f"{each['file']}:{each['line']}: {each['severity']}: {each['kind']}, {counted(each['count'], 'time')}"
+    times = counted(each["count"], "time")
+    yield f"{each['file']}:{each['line']}: {each['severity']}: {each['kind']}, {times}"
     yield textwrap.fill(each["message"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
-    places = {(each["file"], each["line"])}
-    if not pd.isna(each["other_line"]):
-        places.add((each["file"] if pd.isna(each["other_file"]) else each["other_file"], each["other_line"]))
-    for file, line in sorted(places):
+    for file, line in account.places(each):
         for text in run.trace.sources.get(file, "").split("\n")[line - 1 : line]:
             yield f"  {line:5} | {text.strip()}"
 

@@ -3,11 +3,11 @@
 import html
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.wording import counted, format_count
 from npuscope.charts.checks import spot, window_around
+from npuscope.checks.account import places
 from npuscope.run import Run
 from pages.widgets import chart, plain, section, selection, settings
 from pages.widgets.listing import highlighted
@@ -46,20 +46,8 @@ def findings(run: Run) -> None:
         _detail(run, found[picked])
 
 
-def _places(finding: Record) -> list[tuple[str, int]]:
-    places = {(finding["file"], finding["line"])}
-    if not pd.isna(finding["other_line"]):
-        places.add(
-            (
-                finding["file"] if pd.isna(finding["other_file"]) else finding["other_file"],
-                finding["other_line"],
-            )
-        )
-    return sorted(places)
-
-
 def _lines(finding: Record) -> str:
-    lines = [str(line) for _, line in _places(finding)]
+    lines = [str(line) for _, line in places(finding)]
     return f"line{'s' * (len(lines) > 1)} {' and '.join(lines)}"
 
 
@@ -77,10 +65,10 @@ def _detail(run: Run, finding: Record) -> None:
             selection.zoom(window_around(run, rows))
             go_to("timeline")
     st.markdown(plain(finding["message"]))
-    st.html(_excerpt(run, _places(finding)))
+    st.html(_excerpt(run, places(finding)))
     # A call that stopped the kernel, or that issues nothing, has no instruction of its own to show.
     own = [
-        row for row in rows if (run.trace.site_of(row).file, run.trace.site_of(row).line) in _places(finding)
+        row for row in rows if (run.trace.site_of(row).file, run.trace.site_of(row).line) in places(finding)
     ]
     if own:
         chart(spot(run, own), "spot", alt="The finding's instructions among their neighbours in time")
@@ -88,17 +76,16 @@ def _detail(run: Run, finding: Record) -> None:
             st.caption("This is one predicted schedule. Nothing in the kernel keeps these two in this order.")
 
 
-def _excerpt(run: Run, places: list[tuple[str, int]]) -> str:
+def _excerpt(run: Run, lines: list[tuple[str, int]]) -> str:
     shown = []
-    for file in dict.fromkeys(file for file, _ in places):
+    for file in dict.fromkeys(file for file, _ in lines):
         code = highlighted(file, run.trace.sources.get(file, ""))
-        marked = [line for each, line in places if each == file]
+        marked = [line for each, line in lines if each == file]
         near = [n for n in range(1, len(code) + 1) if any(abs(n - line) <= _LINES_AROUND for line in marked)]
         shown.append(f"<div class=file>{html.escape(file)}</div>")
         for before, number in zip([0, *near], near, strict=False):
             if before and number > before + 1:
                 shown.append("<div><span class=number>⋮</span></div>")
-            shown.append(
-                f"<div class='{'marked' * (number in marked)}'><span class=number>{number}</span>{code[number - 1]}</div>"
-            )
+            line = f"<span class=number>{number}</span>{code[number - 1]}"
+            shown.append(f"<div class='{'marked' * (number in marked)}'>{line}</div>")
     return f"<div class=checks-code>{''.join(shown)}</div>"

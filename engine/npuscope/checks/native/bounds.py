@@ -54,7 +54,7 @@ def walk_buffers(
         form = rows.form[row]
         if is_flag[form]:
             call = rows.value[row]
-            if call == free_call or call == alloc_call:
+            if call in (free_call, alloc_call):
                 buffer = owners[rows.address[row] >> _BLOCK_SHIFT]
                 if buffer >= 0:
                     layout.freed_at[buffer] = row if call == free_call else -1

@@ -85,7 +85,7 @@ def _store(form: Any, leak: Any, memory: int, row: int, room: int) -> int:
 
 @routine(CORE, FORM, LEAK, int, int, int, int, int)
 def _flow(core: Any, form: Any, leak: Any, memory: int, row: int, address: int, value: int, junk: int) -> int:
-    """`junk` is some of what a reduction reads."""
+    """`junk` is some of what a reduction or a sort reads, and spoils all that it writes."""
     unit = form.unit
     if unit == Unit.LANES or unit == Unit.FIND_EQUAL:
         flow_lanes(core, form, memory)
@@ -101,7 +101,11 @@ def _flow(core: Any, form: Any, leak: Any, memory: int, row: int, address: int, 
         flow_shuffle(core, form, memory)
     elif unit == Unit.PARTIAL_REDUCE:
         flow_partial_reduction(core, form, memory)
-    elif unit == Unit.REDUCE:
+    elif form.op == Op.BROADCAST:
+        length = form.round_lanes * size_of(form.dtype)
+        for copy in range(form.dst_bytes // length):
+            move(memory, UB + form.dst + copy * length, UB + form.src0 + copy // form.rounds * length, length)
+    elif unit == Unit.REDUCE or unit == Unit.REARRANGE:
         fill(memory, UB + form.dst, form.dst_bytes, junk)
     elif unit == Unit.ACCESS:
         junk = junk_in(memory, UB + address, size_of(form.dtype))
@@ -130,6 +134,7 @@ def walk_junk(
         operands = range(touched.first[index], touched.first[index + 1])
         form, address, value = forms[index], rows.address[row], rows.value[row]
         unit, junk, dirty = form.unit, 0, False
+        spreads = unit == Unit.REDUCE or unit == Unit.REARRANGE
         if form.op == Op.TRANS_DATA_TO_5HD:
             for line in range(32):
                 core.addresses[line] = side.address_lists[form.body, line]
@@ -140,9 +145,8 @@ def walk_junk(
                 continue
             if stage == 2 and dirty:
                 if unit == Unit.COPY_OUT:
-                    room = side.tensor_bytes[(address >> TENSOR_SHIFT) - 1] - (
-                        address & ((1 << TENSOR_SHIFT) - 1)
-                    )
+                    tensor, offset = divmod(address, 1 << TENSOR_SHIFT)
+                    room = side.tensor_bytes[tensor - 1] - offset
                     _store(form, leaks[index], memory, row, room)
                 else:
                     _flow(core, form, leaks[index], memory, row, address, value, junk)
@@ -153,7 +157,7 @@ def walk_junk(
                     if dirty:
                         flow_step(core, inner, memory, step.address, step.value, step.active)
                     counted = inner.op == Op.STORE_UNALIGNED
-                    carry_out(core, inner, step.address, np.int64(step.active) if counted else step.value)
+                    carry_out(core, inner, step.address, step.active if counted else step.value)
 
             for each in operands:
                 operand = touched.operands[each]
@@ -177,7 +181,7 @@ def walk_junk(
                                 fill(memory, UB + at, length, 0)
                             states[cell] = MIXED if state < SOUND else CLEARED
                             offsets = form.op == Op.GATHER and operand.base == form.src1
-                            if state < SOUND and not writes and (offsets or unit == Unit.REDUCE):
+                            if state < SOUND and not writes and (offsets or spreads):
                                 junk = junk_in(memory, UB + at, length) | ALL_BITS
                                 if offsets and leaks[index].row != row:
                                     _leak(leaks[index], row, at, junk, length)

@@ -124,7 +124,7 @@ def walk_pipes(
         for row in range(first_row[core], first_row[core + 1]):
             form = rows.form[row]
             plan = plans[form]
-            action, pipe, flag = plan.action, np.int64(plan.pipe), flags[plan.flag]
+            action, pipe, flag = plan.action, plan.pipe, flags[plan.flag]
             known = order.known[pipe]
             if action == _ACCESS:
                 if plan.fenced:

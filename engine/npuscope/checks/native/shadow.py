@@ -56,7 +56,7 @@ def junk_in(memory: int, first: int, count: int) -> int:
     among, worst = view(shadow_at(memory, first), count, np.uint16), np.uint16(0)
     for byte in range(count):
         worst = max(worst, among[byte])
-    return worst | ALL_BITS if worst else 0
+    return int(worst) | ALL_BITS if worst else 0
 
 
 @inlined
@@ -102,7 +102,7 @@ def combine(memory: int, form: Any, a: int, b: int, c: int, packed: int) -> int:
         any_junk |= out[byte]
     bytewise = op == Op.AND or op == Op.OR or op == Op.XOR or op == Op.NOT or op == Op.COPY
     if bytewise or not any_junk:
-        return any_junk
+        return any_junk != 0
     picks, size = view(register(memory, PICKS), REPEAT, np.uint16), size_of(form.src_dtype)
     pitch = _bits(form.src_dtype) if packed else 8 * width
     within = 0 if packed or size == width else form.layout * size
@@ -118,7 +118,7 @@ def combine(memory: int, form: Any, a: int, b: int, c: int, packed: int) -> int:
                 junk = max(junk, first[byte], second[byte])
         for byte in range(lane * width, (lane + 1) * width):
             out[byte] = junk | ALL_BITS if junk else 0
-    return any_junk
+    return any_junk != 0
 
 
 @routine(CORE, FORM, int)

@@ -1,0 +1,43 @@
+"""An element at a moment of a run, and the instruction that it comes from."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import OPS, Family
+from npuscope.machine.trace import ABSENT
+
+
+class Element(NamedTuple):
+    """An element as `row` finds it, or as step `step` of that row's vector function does."""
+
+    space: Literal["gm", "ub", "register"]
+    address: int
+    """In a register, 256 times its number plus the byte."""
+    dtype: DType
+    row: int
+    step: int = ABSENT
+    bit: int = ABSENT
+    """For one bit of a packed mask."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The instruction behind an element. Without one, `row` is ABSENT and `note` says what is there."""
+
+    row: int
+    form: Any = None
+    note: str = ""
+    inputs: list[Element] = field(default_factory=list)
+
+
+def scalar_note(form: Any, bits: int) -> str:
+    op = OPS[form["op"]]
+    takes_one = (
+        op.family in (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT) and form["src1"] < 0
+    )
+    return (
+        f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}" if takes_one else ""
+    )

@@ -1,0 +1,99 @@
+"""Removes each synchronisation from a kernel's trace in turn, and compares the checker with the oracle."""
+
+from collections import Counter, defaultdict, deque
+from dataclasses import replace
+
+import numpy as np
+
+import npuscope
+from checks import oracle
+from npuscope.checks import pipes
+from npuscope.checks.checker import check
+from npuscope.checks.cores import GmWalk
+from npuscope.checks.subject import Subject
+from npuscope.launchfile.examples import example_files
+from npuscope.machine.isa import Op
+
+OPERATORS = {
+    "hans_pdf": {"data": np.arange(2 * 32768 + 64).astype(np.uint16).clip(0, 511).view(np.float16)},
+    "add": {"shape": 1500, "cores": 2, "tile": 128},
+    "ones_like": {"shape": 300_000, "cores": 2},
+    "reduce_var_empty": {"shape": (200_000, 0), "dims": (1,), "cores": 2},
+    "adjacent_difference": {"shape": 100_000, "cores": 2, "out_dtype": "int64"},
+    "scatter_add": {"shape": (4, 3, 300), "dtype": "bf16", "cores": 2, "overlap": 1},
+}
+EXAMPLES = {
+    "fused_swiglu": {"cores": 2, "length": 3000, "tile": 256},
+    "row_softmax": {"cores": 2, "rows": 14, "columns": 50, "rows_per_tile": 2},
+    "strided_copy": {"cores": 2, "rows": 40, "rows_per_tile": 4},
+    "sum_across_cores": {"cores": 3, "length": 6000, "tile": 512},
+}
+
+
+def small_run(name):
+    if name in OPERATORS:
+        return npuscope.profile(name, **OPERATORS[name])
+    return npuscope.open_launch(example_files()[name]).changed(EXAMPLES[name]).run()
+
+
+def synchronisations(trace):
+    """The rows of each one: a barrier, a SetFlag with its WaitFlag, or a SyncAll on all cores."""
+    units, sets, meetings, met = [], defaultdict(deque), defaultdict(list), Counter()
+    for row, form in enumerate(trace.forms[trace.form]):
+        core = int(trace.core_of(row))
+        if form["op"] == Op.SET_FLAG:
+            sets[core, form["mode"], form["flag"]].append(row)
+        elif form["op"] == Op.WAIT_FLAG:
+            units.append((sets[core, form["mode"], form["flag"]].popleft(), row))
+        elif form["op"] == Op.PIPE_BARRIER:
+            units.append((row,))
+        elif form["op"] == Op.SYNC_ALL:
+            meetings[met[core]].append(row)
+            met[core] += 1
+    return units + [tuple(rows) for rows in meetings.values()]
+
+
+def mutants(trace):
+    """For each synchronisation in the source: the trace without it, and without one occurrence of it."""
+    by_lines = defaultdict(list)
+    for rows in synchronisations(trace):
+        by_lines[tuple(sorted({trace.site_of(row).line for row in rows}))].append(rows)
+    nothing = np.zeros(1, trace.forms.dtype)
+    nothing["op"], nothing["body"] = Op.RESET_MASK, -1
+    for units in by_lines.values():
+        for removed in [units, [units[len(units) // 2]]][: len(units)]:
+            form = trace.form.copy()
+            form[[row for rows in removed for row in rows]] = len(trace.forms)
+            yield replace(trace, form=form, forms=np.concatenate([trace.forms, nothing]))
+    if trace.auto_sync:
+        yield replace(trace, auto_sync=False)
+
+
+def reported_pairs(trace):
+    """Every pair of rows that the checker counts, not only each finding's first."""
+    subject, nothing = Subject(trace), np.zeros(len(trace.forms), bool)
+    walked = pipes.walk(subject, nothing)
+    gm = GmWalk(subject, walked, nothing)
+    in_ub = walked.events[walked.events["hazard"] <= 2]
+    pairs = [*in_ub[["earlier", "later"]].tolist()]
+    pairs += zip(
+        *(gm.accesses["row"][gm.events[side]].tolist() for side in ("earlier", "later")), strict=True
+    )
+    return {tuple(sorted(pair)) for pair in pairs}
+
+
+def score(trace):
+    """How many mutants there are, are racy, are caught, and get a false alarm."""
+    counts, present = Counter(), oracle.races(trace)
+    before = {(each.line, each.other_line, each.severity, each.count) for each in check(trace)}
+    for mutant in mutants(trace):
+        true = oracle.races(mutant)
+        found = {
+            (each.line, each.other_line, each.severity, each.count)
+            for each in check(mutant)
+            if each.kind == "race"
+        }
+        racy, alarmed = bool(true - present), bool(found - before)
+        counts.update(mutants=1, racy=racy, caught=racy and alarmed)
+        counts.update(false_alarms=bool(reported_pairs(mutant) - true) or (alarmed and not racy))
+    return counts
