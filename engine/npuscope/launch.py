@@ -105,9 +105,10 @@ class Kernel:
             print(fault.run.trace.printed, end="")
             raise
         print(run.trace.printed, end="")
-        _check_writable(arrays, list(run.outputs))
-        for name, result in run.outputs.items():
-            np.copyto(arrays[name], result, casting="equiv")
+        written = [name for name in run.outputs if name in arrays]
+        _check_writable(arrays, written)
+        for name in written:
+            np.copyto(arrays[name], run.outputs[name], casting="equiv")
         return run
 
     @property
@@ -164,6 +165,8 @@ def run_kernel(
         )
     else:
         execution = source.execute(arguments, int(blocks), chip.target, limits, **settings)
+        # Without arguments, the file's own `main` has made the tensors.
+        tensors = tensors if arguments else execution.arrays
     trace = execution.trace
     # A workspace that the caller gave only the size of is neither input nor output.
     given = [tensor for tensor in trace.tensors if tensor.name in tensors]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
+from npuscope import native
 from npuscope.errors import InputError, did_you_mean
 from npuscope.formats.shapes import parse_shape
 from npuscope.limits import Limits
@@ -65,7 +66,9 @@ def profile(arguments: argparse.Namespace, progress: Callable[[float], None] | N
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
     """The operator or launch file, with the knobs, chip and L2 that the options give."""
-    if arguments.operator.lower().endswith(".toml") or _is_file(arguments.operator):
+    if arguments.operator.lower().endswith(native.SUFFIXES):
+        chosen = _sample_recipe(arguments)
+    elif arguments.operator.lower().endswith(".toml") or _is_file(arguments.operator):
         chosen = _launch_recipe(arguments)
     else:
         chosen = _operator_recipe(arguments, limits)
@@ -92,6 +95,17 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
         data=_data(arguments, operator, limits),
         seed=arguments.seed,
     )
+
+
+def _sample_recipe(arguments: argparse.Namespace) -> Recipe:
+    from npuscope.native.sample import SampleRecipe
+    from npuscope.timing.chip import chip
+
+    if arguments.shape or arguments.dtype or arguments.input or arguments.seed:
+        raise InputError(
+            "A sample's main makes its own tensors: leave out --shape, --dtype, --input and --seed."
+        )
+    return SampleRecipe(file=arguments.operator, chip=chip("910b1"))
 
 
 def _launch_recipe(arguments: argparse.Namespace) -> Recipe:

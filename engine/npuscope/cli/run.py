@@ -22,12 +22,15 @@ def main(arguments: argparse.Namespace) -> int:
     try:
         run = _workload.profile(arguments, _show_progress if sys.stderr.isatty() else None)
     except npuscope.KernelFault as fault:
+        print(fault.run.trace.printed, end="", file=sys.stderr)
         if arguments.json:
             _print(fault.run, as_json=True)
         raise
     finally:
         if sys.stderr.isatty():
             print("\r\033[K", end="", file=sys.stderr, flush=True)
+    # Beside a report, what the kernel printed is part of the output; JSON must stand alone.
+    print(run.trace.printed, end="", file=sys.stderr if arguments.json else sys.stdout)
     _print(run, arguments.json)
     at_fault = run.verified is False or (run.findings["severity"] == "error").any()
     return KERNEL_AT_FAULT if at_fault else 0

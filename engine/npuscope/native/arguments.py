@@ -125,7 +125,7 @@ class Arguments:
             if layout.is_pointer and isinstance(value, dict):
                 if not structs:
                     raise InputError(f"No struct was found for {name}. Name it with REGISTER_TILING_DEFAULT.")
-                best = max(structs, key=lambda struct: _likeness(struct, value))  # noqa: B023
+                best = max(structs, key=lambda struct: _likeness(struct, value))
                 value = best.packed(name, value)
             if layout.is_pointer and isinstance(value, bytes):
                 pointees.append(np.frombuffer(bytearray(value + bytes(_TILING_SLACK)), np.uint8))

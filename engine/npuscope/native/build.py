@@ -62,10 +62,16 @@ def launcher(entry: Entry, arguments: Sequence[str], structs: Sequence[str], fie
     )
 
 
+MAIN_LAUNCHER = (
+    'extern "C" __attribute__((visibility("default"))) int npuscope_main(const ::npuscope::Host* host) '
+    "{ return ::npuscope::run_main(&main, host); }"
+)
+
+
 def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Path:
     """The cache's key is the whole text, headers included."""
     unit = outline.unit
-    text = unit.written(plain_tokens(outline, tiling_type))
+    text = unit.written(plain_tokens(outline, tiling_type, keeps_host=appended == MAIN_LAUNCHER))
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     flags = [*_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 

@@ -2,11 +2,11 @@
 
 import _ctypes
 import ctypes
-import mmap
 import re
 import signal
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,16 @@ from numpy.typing import NDArray
 from npuscope.errors import SourceError
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Trap
+from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
 from npuscope.machine.trace import Finding, Trace, split_gm
 from npuscope.native import worker
+from npuscope.native.arguments import Arguments
 from npuscope.native.job import Job
 from npuscope.native.layouts import layouts_of
 from npuscope.native.memory import map_tensor
+
+Arrays = Mapping[str, NDArray[Any]]
 
 _STOPPED = -1
 _PRINTED_BYTES = 1 << 20
@@ -52,27 +56,27 @@ def _runtime(path: Path) -> ctypes.CDLL:
     return runtime
 
 
+@dataclass(frozen=True)
+class Entry:
+    """The addresses of a function, and of what it is called with."""
+
+    function: int
+    arguments: int
+
+
 class _Frontend:
-    def __init__(self, job: Job, runtime: ctypes.CDLL, library: ctypes.CDLL, last_line: mmap.mmap) -> None:
+    def __init__(self, job: Job, entry: Entry, tensors: Arrays, blocks: int) -> None:
         self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
-        self.job, self.runtime = job, runtime
+        self.job, self.runtime, self._tensors = job, _runtime(job.runtime), tensors
         self.printed: dict[int, str] = {}
         self._running: dict[int, int] = {}
-        self._values, self._pointees = job.arguments.packed(layouts_of(library))
-        self._pointers = np.array([value.ctypes.data for value in self._values], np.int64)
-        self._print_limit = max(_PRINTED_BYTES // job.blocks, 256)
+        self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
+        self._last_lines = np.memmap(job.last_line_file, np.int64)
         words = (
             step.native.address,  # type: ignore[attr-defined]
-            ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value,
-            self._pointers.ctypes.data,
-            *(
-                job.blocks,
-                job.target.ub_usable_bytes,
-                min(job.limits.scalar_steps, 1 << 62),
-                self._print_limit,
-            ),
-            *(job.arguments.workspace, job.arguments.system_workspace_bytes),
-            np.frombuffer(last_line, np.int64).ctypes.data,
+            *(entry.function, entry.arguments, blocks, job.target.ub_usable_bytes),
+            *(min(job.limits.scalar_steps, 1 << 62), self._print_limit),
+            *(job.workspace, job.system_workspace_bytes, self._last_lines.ctypes.data),
         )
         self._launch = np.array(words, np.int64)
 
@@ -131,21 +135,28 @@ class _Frontend:
 
     def _bad_access(self, address: int) -> str:
         number, offset = split_gm(address)
-        tensors = list(self.job.arguments.tensors.items())
+        tensors = list(self._tensors.items())
         if 0 <= number < len(tensors):
             name, array = tensors[number]
             return f"a pointer reaches byte {offset:,} of {name}, which has {array.nbytes:,}"
         return f"this statement, or one just after it, uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
 
 
-def _load(job: Job) -> ctypes.CDLL:
+@contextmanager
+def loaded(job: Job) -> Iterator[ctypes.CDLL]:
+    """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them."""
+    _runtime(job.runtime)
     try:
-        return ctypes.CDLL(str(job.library))
+        library = ctypes.CDLL(str(job.library))
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         site = job.sites[job.entry_site]
         message = f"{_demangled(missing[1])} is declared but never defined." if missing else str(error)
         raise SourceError(message, site.file, site.line) from None
+    try:
+        yield library
+    finally:
+        _ctypes.dlclose(library._handle)
 
 
 def _demangled(symbol: str) -> str:
@@ -154,16 +165,12 @@ def _demangled(symbol: str) -> str:
     return (demangle(symbol.encode(), None, None, None) or symbol.encode()).decode()
 
 
-def _with_raw_stores(trace: Trace, job: Job, arrays: Mapping[str, NDArray[Any]]) -> Trace:
+def _with_raw_stores(trace: Trace, job: Job, given: Arrays, arrays: Arrays) -> Trace:
     """A tensor that changed without any instruction writing it was written through a pointer."""
     tensors, findings, site = list(trace.tensors), list(trace.findings), job.sites[job.entry_site]
     for number, tensor in enumerate(tensors):
         after = arrays[tensor.name].reshape(-1).view(np.uint8)
-        before = (
-            np.ascontiguousarray(job.arguments.tensors[tensor.name], tensor.dtype.numpy)
-            .reshape(-1)
-            .view(np.uint8)
-        )
+        before = np.ascontiguousarray(given[tensor.name], tensor.dtype.numpy).reshape(-1).view(np.uint8)
         if not tensor.written and not np.array_equal(before, after):
             tensors[number] = replace(tensor, written=True, initial=before)
             message = (
@@ -185,33 +192,29 @@ def _with_used_sites(trace: Trace, job: Job) -> Trace:
     )
 
 
-def run(job: Job) -> Execution:
-    runtime = _runtime(job.runtime)
-    with open(job.last_line_file, "r+b") as file:
-        last_line = mmap.mmap(file.fileno(), 0)
-    library = _load(job)
+def launch(job: Job, entry: Entry, tensors: Arrays, blocks: int, allocate: Allocate) -> Execution:
+    frontend = _Frontend(job, entry, tensors, blocks)
     try:
-        frontend = _Frontend(job, runtime, library, last_line)
-        try:
-            execution = execute(
-                frontend,
-                job.arguments.tensors,
-                job.blocks,
-                job.target,
-                job.limits,
-                strict=job.strict,
-                threads=job.threads,
-                progress=worker.report_progress,
-                allocate=map_tensor,
-            )
-        finally:
-            frontend.close()
+        execution = execute(
+            *(frontend, tensors, blocks, job.target, job.limits),
+            strict=job.strict,
+            threads=job.threads,
+            progress=worker.report_progress,
+            allocate=allocate,
+        )
     finally:
-        # Each launch finds the kernel's globals as the compiler left them.
-        _ctypes.dlclose(library._handle)
-    trace = _with_used_sites(_with_raw_stores(execution.trace, job, execution.arrays), job)
+        frontend.close()
+    trace = _with_used_sites(_with_raw_stores(execution.trace, job, tensors, execution.arrays), job)
     printed = "".join(text for _, text in sorted(frontend.printed.items()))
     return replace(execution, trace=replace(trace, printed=printed))
+
+
+def run(job: Job, arguments: Arguments, blocks: int) -> Execution:
+    with loaded(job) as library:
+        values, _pointees = arguments.packed(layouts_of(library))
+        pointers = np.array([value.ctypes.data for value in values], np.int64)
+        entry = Entry(ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0, pointers.ctypes.data)
+        return launch(job, entry, arguments.tensors, blocks, map_tensor)
 
 
 class _Lost:
@@ -228,7 +231,7 @@ class _Lost:
         raise self._trap
 
 
-def lost(job: Job, trap: Trap) -> Execution:
+def lost(job: Job, trap: Trap, tensors: Arrays, blocks: int) -> Execution:
     """An execution that holds only its fault. This runs in the parent."""
-    execution = execute(_Lost(job, trap), job.arguments.tensors, job.blocks, job.target, job.limits)
+    execution = execute(_Lost(job, trap), tensors, blocks, job.target, job.limits)
     return replace(execution, trace=_with_used_sites(execution.trace, job))

@@ -24,15 +24,22 @@ _ARCH_MACROS = {
     Arch.A2: ("__NPU_ARCH__=2201", "__CCE_AICORE__=220", "__DAV_C220_VEC__", "__DAV_VEC__"),
     Arch.A5: ("__NPU_ARCH__=3510", "__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__", "__DAV_VEC__"),
 }
+_OTHER_GRAPH_NUMBERS = {
+    **{"DT_COMPLEX64": 16, "DT_COMPLEX128": 17, "DT_UNDEFINED": 28, "DT_UINT1": 30, "DT_COMPLEX32": 33},
+    **{"DT_HIFLOAT8": 34, "DT_FLOAT8_E5M2": 35, "DT_FLOAT8_E4M3FN": 36, "DT_FLOAT8_E8M0": 37},
+    **{"DT_FLOAT4_E2M1": 40, "DT_FLOAT4_E1M2": 41},
+}
+"""Types that npuscope lacks. Left undefined, each would equal DT_FLOAT in an `#if`."""
 _FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.REDUCE, Family.MATH)
 _WRITTEN_BY_HAND = (Op.COPY, Op.AXPY, Op.MUL_ADD_DST, Op.XOR, *isa.MATH_OF_TWO)
 
-_PARTS_OF_THE_API = re.compile(
-    r"((adv_api|basic_api|lib|kernel_tiling|utils/std)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
-    r"|ascendc/host_api/tiling/template_argument|op_kernel/(platform|math)_util|register/tilingdata_base"
-    r"|graph/c_types|tiling/tiling_api)\.h"
+_NEEDING_NOTHING = re.compile(
+    r"((adv_api|basic_api|lib|kernel_tiling|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
+    r"|ascendc/host_api/tiling/template_argument|op_kernel/(platform|math)_util|register/(tilingdata_base|op_\w+_registry)"
+    r"|graph/c_types|tiling/tiling_api|(torch|torch_npu|pybind11|ATen|c10)(/\w+)+)\.h"
 )
-"""Headers whose contents, as far as we have them, are all in kernel_operator.h."""
+"""Headers whose contents, as far as we have them, are all in kernel_operator.h; and those of
+PyTorch, which only host code that we leave out would need."""
 
 
 def _enum(name: str, members: Iterable[tuple[str, int]], scoped: bool = True) -> str:
@@ -86,7 +93,7 @@ def machine_header() -> str:
         "}",
         *(
             f"#define {prefix}{name} {number}"
-            for name, number in GRAPH_NUMBERS.items()
+            for name, number in (GRAPH_NUMBERS | _OTHER_GRAPH_NUMBERS).items()
             for prefix in ("", "C_")
         ),
         *(_each(family.name, (op for op in Op if op.family is family)) for family in _FAMILIES),
@@ -105,7 +112,7 @@ def _generated_folder() -> Path:
 def add_stand_in(name: str) -> bool:
     """Make an empty header, if `name` is a part of the API that needs no more. Says whether it did."""
     path = _generated_folder() / name
-    if not _PARTS_OF_THE_API.fullmatch(name):
+    if not _NEEDING_NOTHING.fullmatch(name):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()

@@ -11,13 +11,13 @@ from npuscope.native.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
 _LOOPS = ("for", "while")
 _BEFORE_A_BLOCK = ("if", "constexpr", "switch", "catch", "]", *_LOOPS)
 _NOT_COUNTED = (";", "{", "}", "else", "catch", "do", "try", "using", "typedef", "constexpr", "static_assert")
-_BINARY = frozenset("+ - * / % & | ^ << >> == != <= >= < > && || += -= *= /= %= &= |= ^= <<= >>=".split())
+_BINARY = frozenset(["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<=", ">=", "<", ">", "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _OTHER_OPERATIONS = frozenset(("++", "--", "?", "if", "switch", *_LOOPS))
 _FLOAT_TYPES = ("float", "double", "half", "bfloat16_t")
 _FLOAT_LITERAL = re.compile(r"\d*\.\d|\d+\.|\d+[eE]")
 
 
-def plain_tokens(outline: Outline, tiling_type: str) -> list[str]:
+def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[str]:
     """As many tokens as before: one that goes is empty, and what is added joins its neighbour."""
     unit = outline.unit
     tokens = list(unit.tokens)
@@ -34,7 +34,14 @@ def plain_tokens(outline: Outline, tiling_type: str) -> list[str]:
             tokens[at] = "::AscendC::printf"
     _Counter(outline, tokens).count()
     for function in outline.host_functions():
-        _remove(tokens, function.first, function.end)
+        if keeps_host:
+            tokens[function.first : function.end] = unit.tokens[function.first : function.end]
+        else:
+            _remove(tokens, function.first, function.end)
+    for launch in outline.launches() if keeps_host else ():
+        tokens[launch.first] = f"::npuscope::launcher([&](auto&... npuscope_all) {{ {tokens[launch.first]}"
+        tokens[launch.opening] = f'(npuscope_all...); }}, "{launch.kernel}",'
+        tokens[launch.closing] = ")"
     return tokens
 
 

@@ -1,11 +1,10 @@
-"""All that the worker needs for one launch."""
+"""What the worker needs to run a compiled kernel, besides its arguments."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from npuscope.limits import Limits
 from npuscope.machine.frontend import Target
-from npuscope.native.arguments import Arguments
 from npuscope.native.sites import Sites
 
 
@@ -15,12 +14,12 @@ class Job:
     library: Path
     sites: Sites
     entry_site: int
-    arguments: Arguments
     auto_sync: bool
-    blocks: int
     target: Target
     limits: Limits
     strict: bool
     threads: int | None
     last_line_file: str
     """Where the cores leave their last lines, for the parent to read if the worker dies."""
+    workspace: int = 0
+    system_workspace_bytes: int = 0

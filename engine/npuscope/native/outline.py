@@ -11,12 +11,10 @@ from npuscope.native.unit import Unit
 DEVICE_MARKS = ("__aicore__", "__global__", "__simd_vf__")
 ATTRIBUTES = ("__attribute__", "alignas", "decltype", "noexcept")
 _TYPE_WORDS = frozenset(
-    "int long short char bool float double void signed unsigned auto const volatile struct class union enum "
-    "typename __restrict __restrict__".split()
+    ["int", "long", "short", "char", "bool", "float", "double", "void", "signed", "unsigned", "auto", "const", "volatile", "struct", "class", "union", "enum", "typename", "__restrict", "__restrict__"]
 )
 _KEYWORDS = _TYPE_WORDS | frozenset(
-    "true false nullptr default delete override final noexcept operator this return break continue else do "
-    "try new throw mutable".split()
+    ["true", "false", "nullptr", "default", "delete", "override", "final", "noexcept", "operator", "this", "return", "break", "continue", "else", "do", "try", "new", "throw", "mutable"]
 )
 _KERNEL_MEMBERS = frozenset(("GlobalTensor", "LocalTensor", "TPipe", "TQue", "TBuf"))
 
@@ -51,6 +49,16 @@ class Entry:
     token: int
     templates: tuple[Declared, ...]
     parameters: tuple[Declared, ...]
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`kernel<<<...>>>`, by its first token and its two brackets."""
+
+    kernel: str
+    first: int
+    opening: int
+    closing: int
 
 
 class Outline:
@@ -95,11 +103,30 @@ class Outline:
         )
         return list(dict.fromkeys(names))
 
+    @property
+    def has_main(self) -> bool:
+        tokens = self.unit.tokens
+        return any(each.bracket and tokens[each.bracket - 1] == "main" for each in self.declarations)
+
+    def launches(self) -> Iterator[Launch]:
+        tokens = self.unit.tokens
+        for opening in (at for at, token in enumerate(tokens) if token == "<<<"):
+            if ">>>" not in tokens[opening:]:
+                raise self.unit.error("This <<< is never closed.", opening)
+            first, depth = opening - 1, 0
+            while first and (depth or not tokens[first].strip(">")):
+                depth += len(tokens[first]) * (not tokens[first].strip(">")) - (tokens[first] == "<")
+                first = min(first, self.unit.partner[first]) - 1
+            kernel = tokens[first]
+            while tokens[first - 1] == "::":
+                first -= 1 + is_name(tokens[first - 2])
+            yield Launch(kernel, first, opening, tokens.index(">>>", opening))
+
     def host_functions(self) -> list[Declaration]:
         """In a file that launches its own kernel, the functions that no device code can reach."""
         tokens = self.unit.tokens
         functions = [(tokens[each.bracket - 1], each) for each in self.declarations if each.bracket]
-        if "<<<" not in tokens and all(name != "main" for name, _ in functions):
+        if "<<<" not in tokens and not self.has_main:
             return []
         host = [
             (name, each)

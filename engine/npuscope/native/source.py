@@ -1,6 +1,7 @@
 """An Ascend C file with its entry. It compiles at each launch, when the dtypes and the chip are known."""
 
 import mmap
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +19,7 @@ from npuscope.limits import Limits
 from npuscope.machine.driver import Execution, check_size
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.isa import Arch
-from npuscope.native import build, frontend, headers, templates, tilings, worker
+from npuscope.native import build, frontend, headers, host, templates, tilings, worker
 from npuscope.native.arguments import Arguments, described, is_pointer
 from npuscope.native.job import Job
 from npuscope.native.outline import Entry, Outline
@@ -63,7 +64,7 @@ class NativeSource:
         if not outline.entries:
             outline = self._outline(self._source, Arch.A5, self._define, lenient=True)
         chosen = self._entry(outline)
-        self.name = chosen.name
+        self.name, self.has_main = chosen.name, outline.has_main
         self._declared = chosen.parameters
         fixed = [each.strip() for each in written.strip().removesuffix(">").split(",") if each.strip()]
         if len(fixed) > len(chosen.templates):
@@ -91,27 +92,50 @@ class NativeSource:
         threads: int | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> Execution:
-        """As `machine.driver.execute`, in a worker."""
+        """As `machine.driver.execute`, in a worker. Given nothing, a file's own `main` makes the launch."""
         names = [each.name for each in self.parameters]
         for name in given:
             if name not in (*names, KEY):
                 raise InputError(f"{self.name} has no parameter {name}.{did_you_mean(str(name), names)}")
-        given = {
-            name: value
-            for name, value in given.items()
-            if value is not None or name in names[: len(self._declared)]
-        }
-        arguments = Arguments(self.name, self._declared, given, limits)
-        check_size(arguments.tensors, blocks, limits)
         worker.prepare()
-        library, outline, entry = self._build(given, arguments, target.arch)
         with tempfile.NamedTemporaryFile() as last_lines:
             last_lines.truncate(mmap.PAGESIZE)
-            job = Job(
-                *(headers.runtime_library(), library, outline.unit.sites, outline.unit.lines[entry.token]),
-                *(arguments, self.auto_sync, blocks, target, limits, strict, threads, last_lines.name),
+
+            def job(library: Path, outline: Outline, entry: Entry) -> Job:
+                unit = outline.unit
+                return Job(
+                    *(
+                        headers.runtime_library(),
+                        library,
+                        unit.sites,
+                        unit.lines[entry.token],
+                        self.auto_sync,
+                    ),
+                    *(target, limits, strict, threads, last_lines.name),
+                )
+
+            if self.has_main and not given:
+                outline = self._outline(self._source, target.arch, self._define)
+                entry = self._entry(outline)
+                library = build.build(
+                    outline, entry, tilings.default_struct(outline, None), build.MAIN_LAUNCHER
+                )
+                entries = {each.name: [part.name for part in each.parameters] for each in outline.entries}
+                wanted = self.name if self._wanted else ""
+                return _run(
+                    host.run, job(library, outline, entry), (os.getcwd(), entries, wanted), {}, 1, progress
+                )
+
+            pointers = names[: len(self._declared)]
+            given = {name: value for name, value in given.items() if value is not None or name in pointers}
+            arguments = Arguments(self.name, self._declared, given, limits)
+            check_size(arguments.tensors, blocks, limits)
+            whole = replace(
+                job(*self._build(given, arguments, target.arch)),
+                workspace=arguments.workspace,
+                system_workspace_bytes=arguments.system_workspace_bytes,
             )
-            return _run(job, progress)
+            return _run(frontend.run, whole, (arguments, blocks), arguments.tensors, blocks, progress)
 
     def _build(
         self, given: Mapping[str, Any], arguments: Arguments, arch: Arch
@@ -167,10 +191,13 @@ class NativeSource:
 
     def _entry(self, outline: Outline) -> Entry:
         wanted = self._wanted.strip()
-        full_names = {"::".join([*each.namespace, each.name]): each for each in outline.entries}
+        full_names = {"::".join([*each.namespace, each.name]): each for each in reversed(outline.entries)}
         matches = [each for name, each in full_names.items() if not wanted or wanted in (name, each.name)]
         if len(matches) == 1:
             return matches[0]
+        launched = [each.kernel for each in outline.launches() if each.kernel in full_names]
+        if not wanted and launched and outline.has_main:
+            return full_names[launched[0]]
         if not full_names:
             raise SourceError("This file has no kernel: no function is marked __global__.", self.file, 1)
         if wanted and not matches:
@@ -219,13 +246,21 @@ def _keys_tested(outline: Outline) -> list[str]:
     return list(dict.fromkeys(unit.text(at + 1, unit.partner[at]).rstrip("uUlL") for at in tests))
 
 
-def _run(job: Job, progress: Callable[[float], None] | None) -> Execution:
+def _run(
+    function: Callable[..., Execution],
+    job: Job,
+    arguments: tuple[Any, ...],
+    tensors: frontend.Arrays,
+    blocks: int,
+    progress: Callable[[float], None] | None,
+) -> Execution:
     limits = job.limits
-    tensor_bytes = sum(array.nbytes for array in job.arguments.tensors.values())
+    tensor_bytes = sum(array.nbytes for array in tensors.values())
     try:
         return worker.call(
-            frontend.run,
+            function,
             job,
+            *arguments,
             seconds=limits.seconds + _GRACE_SECONDS + tensor_bytes / 1e8,
             memory_bytes=limits.process_bytes + 2 * tensor_bytes,
             progress=progress,
@@ -245,4 +280,6 @@ def _run(job: Job, progress: Callable[[float], None] | None) -> Execution:
         message = (
             f"The run needs more than {limits.process_bytes:,} B of memory. Raise the limit process_bytes."
         )
-    return frontend.lost(job, Trap(kind, message, line if 0 < line < len(job.sites) else job.entry_site))
+    return frontend.lost(
+        job, Trap(kind, message, line if 0 < line < len(job.sites) else job.entry_site), tensors, blocks
+    )

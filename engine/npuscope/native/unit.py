@@ -52,7 +52,7 @@ def _unescaped(name: str) -> str:
 
 def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> str:
     """With `lenient`, an `#error` passes: the macros of a launch are not known yet."""
-    flags = [f"-I{folder}" for folder in source.include] + headers.flags(arch)
+    flags = [f"-I{folder}" for folder in (*source.include, source.folder)] + headers.flags(arch)
     flags += [f"-D{name}={value}" for name, value in define.items()]
     text = f'#include <kernel_operator.h>\n{source.prelude}\n#line 1 "{diagnostics.KERNEL}"\n{source.text}\n'
     tried = set[str]()

@@ -149,6 +149,7 @@ def call(
         if not worker.is_ready:
             worker.receive(time.monotonic() + _STARTUP_SECONDS, progress)
             worker.is_ready = True
+            worker.take_output()
         _send(worker.connection, (function, arguments, seconds, memory_bytes))
         kind, (content, reusable) = worker.receive(time.monotonic() + seconds, progress)
     except TimeoutError:
@@ -179,6 +180,11 @@ def report_progress(fraction: float) -> None:
         _send(_connection, ("progress", fraction))
 
 
+def output() -> str:
+    """What this call has written so far."""
+    return os.pread(1, _OUTPUT_BYTES, 0).decode(errors="replace")
+
+
 def retire() -> None:
     """Serve no further call: this one may have damaged the process."""
     global _reusable
@@ -196,7 +202,7 @@ def serve(descriptor: int) -> None:
     global _connection
     _connection = connection = socket.socket(fileno=descriptor)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    import npuscope.native.frontend  # noqa: F401
+    import npuscope.native.host  # noqa: F401
 
     with suppress(EOFError, ConnectionError):
         _send(connection, ("ready", None))

@@ -15,6 +15,12 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
     record.repeat_strides(params.dstRepStride, params.src0RepStride, params.src1RepStride).issue();
 }
 
+// The machine has no compare-mask register, so the first block of the UB's reserved part stands in for it.
+inline AscendC::LocalTensor<uint16_t> compare_mask(Site at) {
+    pipe_barrier(PIPE_V, at);
+    return {AscendC::TPosition::VECCALC, npuscope_core()->ub_usable_bytes, BLOCK / 2, at};
+}
+
 }  // namespace npuscope
 
 #define NPUSCOPE_LIST(...) __VA_ARGS__
@@ -119,5 +125,36 @@ NPUSCOPE_FORMS(Select, BinaryRepeatParams, (typename T, typename U, bool isSetMa
                (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
                 npuscope::Same<T> scalar, SELMODE mode),
                NPUSCOPE_RECORD(T, SELECT).on(dst.address, src0.address, 0, bits.address).scalar(scalar).in_mode(mode))
+
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, npuscope::Mask mask,
+             const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
+    Compare<T, uint16_t, isSetMask>(npuscope::compare_mask(at), src0, src1, mode, mask, 1, strides, at);
+}
+
+// As copies between UB addresses, these leave the vector mask alone.
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst, NPUSCOPE_HERE) {
+    NPUSCOPE_RECORD(uint16_t, MOVE).on(dst.address, npuscope::compare_mask(at).address).counted(16).issue();
+}
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src, NPUSCOPE_HERE) {
+    NPUSCOPE_RECORD(uint16_t, MOVE).on(npuscope::compare_mask(at).address, src.address).counted(16).issue();
+}
+
+// The compare mask holds the bits themselves in mode 0, the scalar in mode 1, and the bits' address in mode 2.
+template <typename T, SELMODE mode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
+            const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
+    auto bits = npuscope::compare_mask(at);
+    if (mode != SELMODE::VSEL_CMPMASK_SPR) bits.address = npuscope::ub_offset(*(uint32_t*)bits.GetPhyAddr());
+    Select<T, uint16_t, false>(dst, bits, src0, src1, mode, MASK_PLACEHOLDER, repeats, strides, at);
+}
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, int64_t repeats,
+            const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
+    T scalar = *(T*)npuscope::compare_mask(at).GetPhyAddr();
+    Select<T, U, false>(dst, bits, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER, repeats, strides, at);
+}
 
 }  // namespace AscendC

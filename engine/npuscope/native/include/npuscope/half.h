@@ -1,8 +1,7 @@
 // The two 16-bit floats. Conversions and arithmetic round once, to nearest even, and keep subnormals.
 #pragma once
 
-#include <stdint.h>
-
+#include <cstdint>
 #include <type_traits>
 
 namespace npuscope {
@@ -71,5 +70,7 @@ NPUSCOPE_OPERATOR(/)
 
 using half = npuscope::Float16<10>;
 using bfloat16_t = npuscope::Float16<7>;
+// Kernels test for it with #ifndef.
+#define bfloat16_t bfloat16_t
 using float16_t = half;
 using float32_t = float;

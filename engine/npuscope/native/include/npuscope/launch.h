@@ -61,4 +61,43 @@ void call(void (*entry)(Parameters...), void** arguments) {
     call_with(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 
+// What host.py offers to a sample's `main`.
+struct Host {
+    void* (*allocate)(size_t bytes);
+    int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name, const int64_t* pointers);
+    int64_t cores, ub_bytes;
+};
+inline const Host* host;
+
+struct KernelFaulted {};
+
+template <typename T>
+int64_t address_in(const T& argument) {
+    if constexpr (std::is_pointer_v<T>) return int64_t(argument);
+    return 0;
+}
+
+// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks, ...)(arguments)`.
+template <typename Kernel, typename... Unused>
+auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
+    return [=](auto... arguments) {
+        auto closure = [&] { kernel(arguments...); };
+        const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
+        auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
+        if (!host->launch(entry, &closure, blocks, name, pointers)) throw KernelFaulted();
+    };
+}
+
+template <typename Main>
+int run_main(Main* main, const Host* given) {
+    host = given;
+    char name[] = "sample", *arguments[] = {name, nullptr};
+    try {
+        if constexpr (std::is_invocable_v<Main>) return main();
+        else return main(1, arguments);
+    } catch (KernelFaulted) {
+        return 1;
+    }
+}
+
 }  // namespace npuscope

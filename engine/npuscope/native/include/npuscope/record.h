@@ -1,7 +1,7 @@
 // Builds the record of one call. machine/call.py says what each field means.
 #pragma once
 
-#include <stddef.h>
+#include <cstddef>
 
 #include "npuscope/half.h"
 #include "npuscope/runtime.h"
@@ -17,6 +17,7 @@
 #define __mix__(...)
 #define __schedmode__(...)
 #define __gm__
+#define __tiling_data_ptr__
 #define __ubuf__
 #define __local_mem__
 #define __inout_pipe__(...)
@@ -78,9 +79,9 @@ T from_bits(int64_t bits) {
     return value;
 }
 
-// Kernels hold UB addresses both as real pointers, from GetPhyAddr, and as small offsets.
+// Kernels hold a UB address as a small offset, as a real pointer from GetPhyAddr, or as the low half of one.
 inline int64_t ub_offset(uint64_t pointer) {
-    return pointer >> 32 ? int64_t(pointer - uint64_t(npuscope_core()->ub)) : int64_t(pointer);
+    return pointer >> 20 ? int32_t(pointer - uint64_t(npuscope_core()->ub)) : int64_t(pointer);
 }
 
 // Keeps an argument out of template deduction.

@@ -24,6 +24,7 @@ inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
 inline void InitSocState() {}
+inline void Barrier() {}  // holds back only the compiler
 inline void ICachePreLoad(int64_t) {}
 
 template <HardEvent event>

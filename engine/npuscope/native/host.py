@@ -1,0 +1,109 @@
+"""Runs a sample's own `main` in the worker. Each `<<<...>>>` launch comes back here, and goes to the machine."""
+
+import copy
+import ctypes
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError
+from npuscope.machine.call import gm_address
+from npuscope.machine.driver import Execution
+from npuscope.machine.isa import BLOCK
+from npuscope.machine.trace import Finding, split_gm
+from npuscope.native import frontend, worker
+from npuscope.native.job import Job
+from npuscope.native.memory import map_tensor
+
+_WORD = ctypes.c_int64
+_ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
+_LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
+
+
+class _Table(ctypes.Structure):
+    """`Host` in launch.h."""
+
+    _fields_ = (("allocate", _ALLOCATE), ("launch", _LAUNCH), ("cores", _WORD), ("ub_bytes", _WORD))
+
+
+class _Host:
+    def __init__(self, job: Job, entries: dict[str, list[str]], wanted: str) -> None:
+        self._job, self._entries, self._wanted = job, entries, wanted
+        self._buffers: list[NDArray[np.uint8]] = []
+        self.execution: Execution | None = None
+        self.error: Exception | None = None
+
+    def allocate(self, nbytes: int) -> int:
+        """Zero if there is no room."""
+        if nbytes + sum(map(len, self._buffers)) > self._job.limits.tensor_bytes:
+            return 0
+        buffer = map_tensor(len(self._buffers), nbytes + BLOCK)
+        if buffer.ctypes.data != gm_address(len(self._buffers)):
+            return 0
+        self._buffers.append(buffer)
+        return buffer.ctypes.data
+
+    def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
+        """Whether `main` may go on. Exceptions cannot pass through C++."""
+        try:
+            return self._launch(frontend.Entry(entry, closure), blocks, kernel.decode(), pointers)
+        except Exception as error:
+            self.error = error
+            return False
+
+    def _launch(self, entry: frontend.Entry, blocks: int, kernel: str, pointers: Any) -> bool:
+        names = {pointers[index]: name for index, name in enumerate(self._entries.get(kernel, ()))}
+        tensors = {
+            names.get(buffer.ctypes.data, f"buffer {number}"): buffer[:-BLOCK].copy()
+            for number, buffer in enumerate(self._buffers)
+        }
+        execution = frontend.launch(
+            self._job, entry, tensors, blocks, lambda number, _: self._buffers[number]
+        )
+        ctypes.CDLL(None).fflush(None)
+        os.write(1, execution.trace.printed.encode())
+        if execution.fault or (self.execution is None and self._wanted in ("", kernel)):
+            self.execution = _typed(copy.deepcopy(execution))
+        return execution.fault is None
+
+
+def _typed(execution: Execution) -> Execution:
+    """The host allocates bytes. A tensor takes the type as which the kernel first moves it."""
+    trace, arrays = execution.trace, dict(execution.arrays)
+    rows = np.flatnonzero((trace.forms["gm_high"] > 0)[trace.form])
+    tensors = list(trace.tensors)
+    for number, first in zip(*np.unique(split_gm(trace.address[rows])[0], return_index=True), strict=True):
+        tensor, dtype = tensors[number], DType(trace.forms["dtype"][trace.form[rows[first]]])
+        if dtype is not DType.INT4 and not tensor.nbytes % dtype.size:
+            arrays[tensor.name] = arrays[tensor.name].view(dtype.numpy)
+            tensors[number] = replace(tensor, dtype=dtype, shape=arrays[tensor.name].shape)
+    return replace(execution, trace=replace(trace, tensors=tuple(tensors)), arrays=arrays)
+
+
+def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Execution:
+    """The first launch of the kernel `wanted`, or of any. `entries` has each kernel's parameters."""
+    os.chdir(folder)
+    host = _Host(job, entries, wanted)
+    table = _Table(
+        _ALLOCATE(host.allocate), _LAUNCH(host.launch), job.target.cores, job.target.ub_usable_bytes
+    )
+    with frontend.loaded(job) as library:
+        status = library.npuscope_main(ctypes.byref(table))
+    ctypes.CDLL(None).fflush(None)
+    printed, execution, site = worker.output(), host.execution, job.sites[job.entry_site]
+    if host.error:
+        raise host.error
+    if execution is None:
+        raise InputError(
+            f"The main of {site.file} ended, with the status {status}, before it launched {wanted or 'a kernel'}. "
+            f"{printed[-1000:]}".strip()
+        )
+    findings = execution.trace.findings
+    if status and not execution.fault:
+        message = f"After the launch, main ended with the status {status}."
+        findings = (Finding("misuse", "error", site.file, site.line, message), *findings)
+    return replace(execution, trace=replace(execution.trace, printed=printed, findings=findings))

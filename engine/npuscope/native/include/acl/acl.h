@@ -1,0 +1,66 @@
+// The part of AscendCL that a sample's `main` needs to launch a kernel. host.py is the other half.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "npuscope/launch.h"
+
+using aclError = int;
+using aclrtStream = void*;
+using aclrtContext = void*;
+using aclrtEvent = void*;
+using aclFloat16 = uint16_t;
+
+constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000, ACL_ERROR_BAD_ALLOC = 200000;
+enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
+enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE
+};
+enum aclrtDevAttr { ACL_DEV_ATTR_VECTOR_CORE_NUM = 201 };
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
+
+// A launch is over when it returns, so devices, contexts and streams have nothing to do.
+#define NPUSCOPE_DEFINE(name) \
+    template <typename... Arguments> aclError name(Arguments...) { return ACL_SUCCESS; }
+NPUSCOPE_DEFINE(aclInit)
+NPUSCOPE_DEFINE(aclFinalize)
+NPUSCOPE_DEFINE(aclrtSetDevice)
+NPUSCOPE_DEFINE(aclrtResetDevice)
+NPUSCOPE_DEFINE(aclrtCreateContext)
+NPUSCOPE_DEFINE(aclrtDestroyContext)
+NPUSCOPE_DEFINE(aclrtCreateStream)
+NPUSCOPE_DEFINE(aclrtDestroyStream)
+NPUSCOPE_DEFINE(aclrtSynchronizeStream)
+NPUSCOPE_DEFINE(aclrtSynchronizeDevice)
+NPUSCOPE_DEFINE(aclrtGetLastError)
+NPUSCOPE_DEFINE(aclrtFree)
+#undef NPUSCOPE_DEFINE
+
+inline const char* aclGetRecentErrMsg() { return nullptr; }
+inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr, int64_t* cores) {
+    return *cores = npuscope::host->cores, ACL_SUCCESS;
+}
+
+inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
+    return (*pointer = npuscope::host->allocate(bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
+}
+inline aclError aclrtMallocHost(void** pointer, size_t bytes) {
+    return (*pointer = calloc(bytes, 1)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
+}
+inline aclError aclrtFreeHost(void* pointer) { return free(pointer), ACL_SUCCESS; }
+
+inline aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind) {
+    return bytes > room ? ACL_ERROR_INVALID_PARAM : (memmove(dst, src, bytes), ACL_SUCCESS);
+}
+inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind, void*) {
+    return aclrtMemcpy(dst, room, src, bytes, kind);
+}
+inline aclError aclrtMemset(void* dst, size_t room, int32_t byte, size_t bytes) {
+    return bytes > room ? ACL_ERROR_INVALID_PARAM : (memset(dst, byte, bytes), ACL_SUCCESS);
+}
+
+inline aclFloat16 aclFloatToFloat16(float number) { return half(number).bits; }
+inline float aclFloat16ToFloat(aclFloat16 bits) { return npuscope::from_bits<half>(bits); }

@@ -1,0 +1,40 @@
+"""A single-file sample as a recipe: its own `main` makes the tensors and launches the kernel."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from npuscope.errors import InputError
+from npuscope.launch import run_kernel
+from npuscope.limits import Limits
+from npuscope.native.source import NativeSource
+from npuscope.operators import Knob
+from npuscope.recipe import Progress, Recipe
+from npuscope.run import Run
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SampleRecipe(Recipe):
+    file: str
+
+    @property
+    def name(self) -> str:
+        return Path(self.file).stem
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return ()
+
+    def size_knobs(self) -> tuple[str, ...]:
+        return ()
+
+    def run(
+        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
+    ) -> Run:
+        source = NativeSource(self.file)
+        if not source.has_main:
+            raise InputError(
+                f"{self.file} has no main to launch its kernel. Name it as the source in a launch file, which "
+                "gives the tensors."
+            )
+        return run_kernel(
+            source, {}, 1, self.chip, l2=self.l2, strict=strict, limits=limits, progress=progress
+        )
