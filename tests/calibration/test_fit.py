@@ -39,6 +39,15 @@ def test_a_fit_recovers_the_figures_and_leaves_alone_what_no_row_bears_on(table)
     assert found.rows["hbm_efficiency"] == 2
 
 
+def test_an_estimate_follows_a_measurement_that_is_far_from_it(tmp_path):
+    time = npuscope.profile("scatter_add", chip=BASE.replace(atomic_ns=10 * BASE.atomic_ns)).time_us
+    (tmp_path / "t.csv").write_text(f"kernel,chip,task_us\nscatter_add,910b3,{time}")
+    assert main(["calibrate", str(tmp_path / "t.csv"), "--output", str(tmp_path / "new.toml")]) == 0
+    fitted = chip(tmp_path / "new.toml")
+    assert fitted.atomic_ns == pytest.approx(10 * BASE.atomic_ns, rel=0.1)
+    assert dict(fitted.evidence)["atomic_ns"].single_row
+
+
 def test_a_family_that_is_left_out_has_no_say(table):
     left_out = trials(table)
     ratios = fit.left_out_times(left_out) / left_out.truth[:, 0]

@@ -7,7 +7,7 @@ towards a prior value, so that what the rows do not decide stays where the docum
 import dataclasses
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
@@ -24,6 +24,8 @@ from npuscope.timing.chip import FIGURES, Chip, Evidence
 TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
 """By TIMES: the relative error that weighs as much as a figure's being PRIOR_SPREAD from its prior."""
 PRIOR_SPREAD = 0.3
+LOOSE_SPREAD = 2.0
+"""For a prior that is only a guess, and may be off several times over."""
 OUTLIER = 3.0
 """Tolerances beyond which an error pulls less and less, since no figure can cure a missing mechanism."""
 STEP = 0.08
@@ -108,8 +110,16 @@ class Trials:
         return (self.log_errors(moved, rows) - self.log_errors(figures, rows)) / step
 
 
-def fit(trials: Trials, priors: Mapping[str, float], rows: Sequence[int] | None = None) -> Fit:
-    """Fit the figures named in `priors`, starting from those values. The rows' chips all share the result."""
+def fit(
+    trials: Trials,
+    priors: Mapping[str, float],
+    rows: Sequence[int] | None = None,
+    loose: Collection[str] = (),
+) -> Fit:
+    """Fit the figures named in `priors`, starting from those values. The rows' chips all share the result.
+
+    The figures in `loose` are barely pulled back.
+    """
     rows = range(len(trials.traced)) if rows is None else rows
     priors = {name: value for name, value in priors.items() if value > 0}
     influence = {name: np.abs(trials.slopes(priors, name, rows)).max(axis=1) for name in priors}
@@ -120,13 +130,14 @@ def fit(trials: Trials, priors: Mapping[str, float], rows: Sequence[int] | None 
     centre = np.array([priors[name] for name in names])
     low = np.maximum([FIGURES[name].low for name in names], centre / 1000)
     high = np.array([FIGURES[name].high for name in names])
+    spread = np.array([LOOSE_SPREAD if name in loose else PRIOR_SPREAD for name in names])
     jacobians: list[NDArray[np.float64]] = []
 
     def figures(shift: NDArray[np.float64]) -> dict[str, float]:
         return priors | dict(zip(names, np.clip(centre * np.exp(shift), low, high).tolist(), strict=True))
 
     def residuals(shift: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.append(shift / PRIOR_SPREAD, trials.log_errors(figures(shift), rows) / TOLERANCE)
+        return np.append(shift / spread, trials.log_errors(figures(shift), rows) / TOLERANCE)
 
     def jacobian(shift: NDArray[np.float64]) -> NDArray[np.float64]:
         if len(jacobians) < MOST_JACOBIANS:
@@ -136,7 +147,7 @@ def fit(trials: Trials, priors: Mapping[str, float], rows: Sequence[int] | None 
                 found[bearing] = (
                     trials.slopes(figures(shift), name, list(compress(rows, bearing))) / TOLERANCE
                 )
-            jacobians.append(np.vstack([np.eye(len(names)) / PRIOR_SPREAD, slopes.reshape(len(names), -1).T]))
+            jacobians.append(np.vstack([np.diag(1 / spread), slopes.reshape(len(names), -1).T]))
         return jacobians[-1].copy()
 
     def loss(squares: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -41,9 +41,10 @@ def main(arguments: argparse.Namespace) -> int:
     _check_output(output, rows[0].table, arguments.force)
     priors = fit.current_priors(base) if arguments.measurements else fit.published_priors(base)
     priors = {name: priors.get(name, getattr(base, name)) for name in _figures(arguments.fit, base)} or priors
+    guesses = [name for name, evidence in base.evidence if evidence.grade == "estimated"]
 
     with report.running(rows) as traced:
-        found = fit.fit(report.counted_trials(traced), priors)
+        found = fit.fit(report.counted_trials(traced), priors, loose=[*guesses, *arguments.fit])
         before = [accuracy.predict(row, trace, row.chip) for row, trace in traced]
         after = [accuracy.predict(row, trace, row.chip.replace(**found.values)) for row, trace in traced]
     if not found.values:
