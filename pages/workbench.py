@@ -26,13 +26,14 @@ from pages.widgets import (
     headline,
     main,
     plain,
+    section,
     settings,
 )
 from pages.widgets.bench import arguments, files, outputs, starters, state
 from pages.widgets.editor import Mark, editor, set_marks
 from pages.widgets.problems import Refusal, show_problem
 
-PAGE = Page("Workbench", ":material/code:", order=45)
+PAGE = Page("Workbench", ":material/code:", order=55)
 
 _STYLE = Path(state.__file__).with_name("style.css")
 _HEIGHT = 520
@@ -61,7 +62,7 @@ def show() -> None:
 
     # The editor is drawn before the run is waited for, and nothing above it changes size.
     top = st.container(key="bench-top")
-    left, right = st.columns([5, 3], gap="medium")
+    left, right = st.columns([2, 1], gap="small")
     with left:
         shown = _editor(name, fit)
         below = st.container(gap="xsmall")
@@ -145,10 +146,8 @@ def _start_menu() -> None:
 
 
 def _arguments(name: str, fit: Fit | None) -> None:
-    st.markdown(
-        "**Arguments**",
-        help="From the kernel's signature. Each control edits the launch file, and a box takes arithmetic.",
-    )
+    with st.container(key="bench-title", vertical_alignment="center"):
+        section("Arguments", "From the kernel's signature. Each edits the launch file, and takes arithmetic.")
     with st.container(height=_HEIGHT + 2, key="bench-arguments", gap="xsmall"):
         # While the kernel has a mistake, the controls are those of its last signature.
         earlier = st.session_state["fit"] = fit or st.session_state.get("fit")
@@ -226,13 +225,11 @@ def _offers(error: Error | None, fit: Fit | None, name: str) -> None:
         and fit.launch.reference_text() not in fit.launch.access.trusted
     ):
         how = (
-            "Open the launch file, with it, from this computer."
+            "Open the launch file from this computer to run it."
             if audience.is_local()
             else "Use npuscope app for that."
         )
-        st.caption(
-            f"The reference is not run: it is Python that this app did not get from its own user. {how}"
-        )
+        st.caption(f"The reference is Python from outside, so it is not run. {how}")
 
 
 def _answer(run: Run | None, problems: Sequence[Problem], name: str) -> str:

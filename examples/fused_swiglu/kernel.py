@@ -52,7 +52,7 @@ def swiglu(
         up_ub = up_queue.deque(y.dtype)
         # The output's buffer holds each step, so the chain needs no UB of its own.
         y_ub = y_queue.alloc_tensor(y.dtype)
-        asc.muls(y_ub, gate_ub, -beta, count)
+        asc.muls(y_ub, gate_ub, 0.0 - beta, count)
         asc.exp(y_ub, y_ub, count)
         asc.adds(y_ub, y_ub, 1.0, count)
         asc.div(y_ub, gate_ub, y_ub, count)

@@ -3,18 +3,19 @@
 A row's maximum and sum reach the next call through the scalar pipe, and get_value has
 to wait for the vector pipe each time. The Timeline page shows what those waits cost.
 
-Try: 64 columns, where the waits are nearly all of the time; then 8000.
+Try: 64 columns, where fixed costs and waits take most of the time; then 8000.
 """
 
 import asc
+from asc.language.core.struct import Field, Struct
 
 
-class Tiling(asc.Struct):
-    rows = asc.Field(dtype=asc.int32)
-    columns = asc.Field(dtype=asc.int32)
-    pitch = asc.Field(dtype=asc.int32)  # a row in UB: columns, up to whole 32-byte blocks
-    rows_per_core = asc.Field(dtype=asc.int32)
-    rows_per_tile = asc.Field(dtype=asc.int32)
+class Tiling(Struct):
+    rows = Field(dtype=asc.int32)
+    columns = Field(dtype=asc.int32)
+    pitch = Field(dtype=asc.int32)  # a row in UB: columns, up to whole 32-byte blocks
+    rows_per_core = Field(dtype=asc.int32)
+    rows_per_tile = Field(dtype=asc.int32)
 
 
 @asc.jit
@@ -77,7 +78,7 @@ def softmax(
 ):
     # Taking the maximum off first keeps exp from overflowing.
     asc.reduce_max(result, x, work, count)
-    asc.adds(y, x, -read(result), count)
+    asc.adds(y, x, 0.0 - read(result), count)
     asc.exp(y, y, count)
     asc.reduce_sum(result, y, work, count)
     asc.muls(y, y, 1.0 / read(result), count)

@@ -1,9 +1,9 @@
 """y = x[:, start : start + width], as when one head is cut from a fused QKV projection.
 
-One copy moves many rows, skipping the gap between them in GM. Nothing is computed, so
-one queue hands each tile straight from the load to the store.
+One copy moves many rows, skipping the gap between them in GM. Two halves of a buffer
+take turns, with the flags that a queue would set written out by hand.
 
-Try: rows_per_tile = 1, which pays a copy's latency on every row. Or a width of 8.
+Try: rows_per_tile = 1, which pays a copy's latency on every row. Or delete a pair of flags.
 """
 
 import asc
@@ -33,22 +33,30 @@ def strided_copy(
     # Lengths, and gaps in GM, are in bytes. In UB every row starts on a 32-byte block.
     row_bytes = width * x.dtype.sizeof()
     gap_bytes = (columns - width) * x.dtype.sizeof()
+    tile = rows_per_tile * ((row_bytes + 31) // 32 * 32) // x.dtype.sizeof()
     pipe = asc.TPipe()
-    queue = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 2)
-    pipe.init_buffer(queue, 2, rows_per_tile * ((row_bytes + 31) // 32 * 32))
+    buffer = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(buffer, 2 * tile * x.dtype.sizeof())
+    halves = buffer.get(x.dtype)
+    no_padding = asc.DataCopyPadExtParams(x.dtype, False, 0, 0, 0)
 
+    # Each half has two flags: MTE3_MTE2 says that it is free, and MTE2_MTE3 that it is full.
+    asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)
+    asc.set_flag(asc.HardEvent.MTE3_MTE2, 1)
     for row in range(first, end, rows_per_tile):
         count = rows_per_tile
         if row + count > end:
             count = end - row
-
-        loading = queue.alloc_tensor(x.dtype)
+        half = (row - first) // rows_per_tile % 2
         apart = asc.DataCopyExtParams(count, row_bytes, gap_bytes, 0, 0)
-        no_padding = asc.DataCopyPadExtParams(x.dtype, False, 0, 0, 0)
-        asc.data_copy_pad(loading, x_gm[row * columns :], apart, no_padding)
-        queue.enque(loading)
-
-        storing = queue.deque(x.dtype)
         together = asc.DataCopyExtParams(count, row_bytes, 0, 0, 0)
-        asc.data_copy_pad(y_gm[row * width :], storing, together)
-        queue.free_tensor(storing)
+
+        asc.wait_flag(asc.HardEvent.MTE3_MTE2, half)
+        asc.data_copy_pad(halves[half * tile :], x_gm[row * columns :], apart, no_padding)
+        asc.set_flag(asc.HardEvent.MTE2_MTE3, half)
+
+        asc.wait_flag(asc.HardEvent.MTE2_MTE3, half)
+        asc.data_copy_pad(y_gm[row * width :], halves[half * tile :], together)
+        asc.set_flag(asc.HardEvent.MTE3_MTE2, half)
+    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
+    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 1)

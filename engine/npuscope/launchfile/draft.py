@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import copy
 import json
+import tomllib
 import zlib
 from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import InvalidStringError, TOMLKitError
+from tomlkit.exceptions import TOMLKitError
 
 from npuscope.errors import InputError
 from npuscope.launchfile import schema, sources
@@ -77,6 +79,7 @@ class Draft:
             unpacked = inflater.decompress(base64.urlsafe_b64decode(text[1:] + "=="), 4 * schema.CHARACTERS)
             match text[0], inflater.eof, json.loads(unpacked):
                 case "1", True, [str(launch), str(code), str() | None as reference]:
+                    # JSON can spell half of a surrogate pair, which no page could show.
                     f"{launch}{code}{reference}".encode()
                     return Draft(launch, code, reference)
         except (ValueError, IndexError, RecursionError, zlib.error):
@@ -110,7 +113,7 @@ def _apply(tables: MutableMapping[str, Any], changes: Changes) -> None:
             if value is None:
                 table.pop(name, None)
             else:
-                table[name] = value
+                table[name] = copy.deepcopy(value) if type(value) is dict else value
 
 
 def _styled(key: Key, value: Any) -> Any:
@@ -123,10 +126,8 @@ def _styled(key: Key, value: Any) -> Any:
 
 def _block(text: str) -> Any:
     """Code as it was typed, where TOML can hold it so."""
-    try:
-        # A reader drops the newline that follows the opening quotes.
-        if "\r" not in text:
-            return tomlkit.string(f"\n{text}", literal=True, multiline=True)
-    except InvalidStringError:
-        pass
+    literal = f"'''\n{text}'''"
+    with contextlib.suppress(ValueError):
+        if tomllib.loads(f"code = {literal}") == {"code": text}:
+            return tomlkit.value(literal)
     return text

@@ -153,7 +153,8 @@ def flat(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def _number(value: Any) -> Any:
     if not isinstance(value, int | float):
-        kind = {str: f"the dtype {value}", tuple: "a list"}.get(type(value), "not a real number")
+        other = "a list" if isinstance(value, tuple) else "not a real number"
+        kind = f"the dtype {value}" if isinstance(value, str) else other
         raise InputError(f"Arithmetic takes numbers, and this is {kind}.")
     if isinstance(value, int) and value.bit_length() > INTEGER_BITS:
         raise OverflowError

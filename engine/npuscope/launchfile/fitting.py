@@ -16,43 +16,50 @@ from npuscope.launchfile import arguments, sources
 from npuscope.launchfile.draft import Changes, with_changes
 from npuscope.launchfile.launch import LaunchFile
 from npuscope.launchfile.schema import Key
+from npuscope.launchfile.scope import Scope
 
 _LENGTH = re.compile(r"n|.*(len|length|size|count|total|numel|elements)", re.IGNORECASE)
 _FIRST_TENSOR = {"shape": [16384], "dtype": "float32"}
 
 
+_FACT = re.compile(r"\b(\w+)\.(shape|size|dtype)\b")
+_FOR_ANY_KERNEL = ("version", "source", "code", "entry", "chip", "l2", "include", "define")
+_ARITHMETIC = ("cores", "require", "parameters", "tensors", "scalars", "tolerance")
+_FIRST_CORES = 8
+
+
 @dataclass(frozen=True)
 class Fit:
-    """`launch` has the `changes` that the kernel's `signature` calls for."""
+    """`launch` has the `changes` that the `signature` of the kernel `name` calls for."""
 
     launch: LaunchFile
+    name: str
     signature: tuple[Parameter, ...]
     entries: tuple[str, ...]
-    """The kernels of the source, where it is known to have several."""
+    """The kernels of a Python source."""
     changes: Changes
-
-    @property
-    def note(self) -> str:
-        """What had to be made up or left out; empty if nothing."""
-        changes = {key: value for key, value in self.changes.items() if key != ("entry",)}
-        guessed = [key[-1] for key, value in changes.items() if value is not None]
-        unused = [key[-1] if key[1:] else f"the {key[0]}" for key, value in changes.items() if value is None]
-        parts = [f"The launch file lacks {listed(guessed)}, so a guess is used."] if guessed else []
-        return " ".join(parts + ([f"This kernel has no use for {listed(unused)}."] if unused else []))
+    note: str
+    """What had to be guessed or left out; empty if nothing."""
 
 
 def fit(launch: LaunchFile, earlier: Fit | None = None) -> Fit:
     """With `earlier`, the kernel is not read: it is taken to have the signature that it had then."""
     changes: dict[Key, Any] = {}
-    entries = earlier.entries if earlier else _entries(launch)
-    entry = launch.document.data.get("entry")
-    if entries and not any(entry in (name, name.rpartition(".")[2]) for name in entries):
+    entries, entry = earlier.entries if earlier else _entries(launch), launch.document.data.get("entry")
+    is_named = any(entry in (name, name.rpartition(".")[2]) for name in entries)
+    if entries and not is_named and (entry or len(entries) > 1):
         changes["entry",] = entries[0] if len(entries) > 1 else None
-    signature = earlier.signature if earlier else with_changes(launch, changes).kernel().source.parameters
-    changes |= _unused(launch, signature)
-    changes |= _missing(with_changes(launch, changes), signature)
-    changes = {key: value for key, value in changes.items() if key != ("entry",) or value != entry}
-    return Fit(with_changes(launch, changes), tuple(signature), entries, changes)
+    if earlier:
+        name, signature = earlier.name, earlier.signature
+    else:
+        source = with_changes(launch, changes).kernel().source
+        name, signature = source.name, tuple(source.parameters)
+    unused, note = _unused(launch, signature)
+    missing = _missing(with_changes(launch, unused), signature)
+    if missing:
+        note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
+    changes |= unused | missing
+    return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
 
 
 def leaves(parameters: Sequence[Parameter], prefix: Key = ()) -> Iterator[tuple[Key, Parameter]]:
@@ -77,18 +84,55 @@ def _entries(launch: LaunchFile) -> tuple[str, ...]:
     return () if sources.is_native(name) else tuple(compiler.kernel_names(sources.source_text(scope), name))
 
 
-def _unused(launch: LaunchFile, signature: Sequence[Parameter]) -> dict[Key, None]:
-    document, operator = launch.document, launch.scope().operator
-    tensors = {each.name for each in signature if each.kind == "tensor"}
-    unused: list[Key] = [("tensors", name) for name in document.table("tensors") if name not in tensors]
-    if unused and "reference" in document.data:
-        unused.append(("reference",))
-    if operator and not tensors >= set(arguments.operator_tensors(launch.scope())):
-        unused.append(("operator",))
-    elif operator:
-        # The host may need the shape of an input that the kernel never sees.
-        unused = [key for key in unused if key[-1] not in operator.inputs]
-    return dict.fromkeys([*unused, *_unknown_fields(("scalars",), document.table("scalars"), signature)])
+def _unused(launch: LaunchFile, signature: Sequence[Parameter]) -> tuple[Changes, str]:
+    """The changes that leave out what the kernel does not take, and a sentence about them."""
+    document, scope = launch.document, launch.scope()
+    tensors = [each.name for each in signature if each.kind == "tensor"]
+    # The host may need the shape of an input that the kernel never sees.
+    kept = (*tensors, *(scope.operator.inputs if scope.operator else ()))
+    gone = [name for name in document.table("tensors") if name not in kept]
+    new = [
+        x.name for x in signature if x.name in tensors and x.annotated and x.name not in scope.tensor_names
+    ]
+    renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) == 1 else {}
+    if (gone and new and not renamed) or not set(arguments.operator_tensors(scope)) <= set(tensors):
+        cleared: dict[Key, Any] = {(key,): None for key in document.data if key not in _FOR_ANY_KERNEL}
+        return cleared | {("cores",): _FIRST_CORES}, "The launch file is for another kernel."
+
+    dropped: list[Key] = [("tensors", name) for name in gone]
+    dropped += _unknown_fields(("scalars",), document.table("scalars"), signature)
+    dropped += [("reference",)] if gone and "reference" in document.data else []
+    changes: dict[Key, Any] = dict.fromkeys(dropped)
+    changes |= {("tensors", name): document.table("tensors")[old] for old, name in renamed.items()}
+    if gone:
+        rest = with_changes(launch, changes).document.data
+        changes |= _restated(scope, (), {key: rest[key] for key in _ARITHMETIC if key in rest}, gone, renamed)
+    names = listed(key[-1] if key[1:] else f"the {key[0]}" for key in dropped) if dropped else ""
+    return changes, names and f"This kernel has no use for {names}."
+
+
+def _restated(
+    scope: Scope, key: Key, tables: Mapping[str, Any], gone: Sequence[str], renamed: Mapping[str, str]
+) -> dict[Key, Any]:
+    """Arithmetic that speaks of a tensor that is gone gets its new name, or else the value itself."""
+
+    def fact(match: re.Match[str]) -> str:
+        if match[1] in renamed:
+            return f"{renamed[match[1]]}.{match[2]}"
+        return str(scope.value(match[0])) if match[1] in gone else match[0]
+
+    def restate(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(restate, value))
+        return _FACT.sub(fact, value) if isinstance(value, str) else value
+
+    changes: dict[Key, Any] = {}
+    for name, value in tables.items():
+        if isinstance(value, Mapping):
+            changes |= _restated(scope, (*key, name), value, gone, renamed)
+        elif isinstance(value, str | list) and restate(value) != value:
+            changes[*key, name] = restate(value)
+    return changes
 
 
 def _unknown_fields(key: Key, written: Mapping[str, Any], fields: Sequence[Parameter]) -> Iterator[Key]:
@@ -118,7 +162,7 @@ def _missing(launch: LaunchFile, signature: Sequence[Parameter]) -> dict[Key, An
     ]
     first = next((name for name in scope.tensor_names if not scope.tensor(name).get("null")), None)
     changes: dict[Key, Any] = {}
-    for path, each in missing:
+    for _, each in missing:
         if each.kind == "tensor" and (each.annotated or not _LENGTH.fullmatch(each.name)):
             like = {"shape": f"{first}.shape", "dtype": f"{first}.dtype"}
             changes["tensors", each.name] = like if first else dict(_FIRST_TENSOR)
@@ -132,6 +176,8 @@ def _missing(launch: LaunchFile, signature: Sequence[Parameter]) -> dict[Key, An
 def _guess(parameter: Parameter, tensor: str | None) -> Any:
     """A first value that is likely to run, going by the type and the name."""
     name = parameter.name.lower()
+    if parameter.kind == "struct":
+        return {}
     if parameter.dtype is DType.BOOL:
         return False
     if parameter.dtype is not None and parameter.dtype.is_float:

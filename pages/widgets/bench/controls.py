@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.errors import Error
 from npuscope.launchfile.draft import Changes
 from npuscope.launchfile.fitting import Fit, find
 from npuscope.launchfile.schema import Key
@@ -30,6 +31,13 @@ def control(
 
     st.session_state[key] = shown
     widget(label, key=key, on_change=changed, **options)
+
+
+def attempt(work: Callable[[], Any]) -> Any:
+    """A control stays, to be corrected, when its value cannot be worked out."""
+    with contextlib.suppress(Error):
+        return work()
+    return None
 
 
 def parameter_key(data: Mapping[str, Any], name: str) -> Key:

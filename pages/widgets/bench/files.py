@@ -42,7 +42,7 @@ def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
     with st.popover("Save", icon=":material/download:"), st.container(width=300, gap="xsmall"):
         whole = draft.edited(fit.changes) if fit else draft
         try:
-            stem = fit.launch.kernel().name if fit else "launch"
+            stem = fit.name if fit else "launch"
             st.download_button(
                 "All in one launch file", whole.packed(), f"{stem}.toml", type="primary", **options
             )

@@ -33,7 +33,7 @@ def show(run: Run, fit: Fit) -> None:
     if not run.outputs:
         st.caption("This kernel writes no tensor.")
         return
-    values_box, side = st.columns([5, 3], gap="medium")
+    values_box, side = st.columns([2, 1], gap="small")
     with side:
         name = _choose(run)
         actual = run.outputs[name]
@@ -61,7 +61,9 @@ def show(run: Run, fit: Fit) -> None:
                 alt=f"The values of {name} along the tensor",
             )
         if actual.size:
-            _table(actual, expected, wrong)
+            with side:
+                picked = _pick(actual.size, wrong)
+            _table(actual, expected, picked)
 
 
 def _choose(run: Run) -> str:
@@ -135,19 +137,16 @@ def _look_at(click: Click) -> None:
     settings.update(element=int(click.x))
 
 
-def _table(actual: NDArray[Any], expected: NDArray[Any] | None, wrong: NDArray[np.bool_] | None) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        help = "Counted through the flattened tensor. A click on the chart sets it."
-        start = settings.number(
-            "element", "From element", 0, 0, actual.size - 1, step=_ROWS, width=180, help=help
-        )
-        only_wrong = (
-            wrong is not None and wrong.any() and settings.toggle("wrong", "Only those that differ", True)
-        )
-    if wrong is not None and only_wrong:
-        picked = start + np.flatnonzero(wrong[start:])[:_ROWS]
-    else:
-        picked = np.arange(start, min(start + _ROWS, actual.size))
+def _pick(size: int, wrong: NDArray[np.bool_] | None) -> NDArray[np.int64]:
+    """The elements to list."""
+    help = "Counted through the flattened tensor. A click on the chart sets it."
+    start = settings.number("element", "List from element", 0, 0, size - 1, step=_ROWS, help=help)
+    if wrong is not None and wrong.any() and settings.toggle("wrong", "Only those that differ", True):
+        return start + np.flatnonzero(wrong[start:])[:_ROWS]
+    return np.arange(start, min(start + _ROWS, size))
+
+
+def _table(actual: NDArray[Any], expected: NDArray[Any] | None, picked: NDArray[np.int64]) -> None:
     places = zip(*np.unravel_index(picked, actual.shape or (1,)), strict=True)
     table = {"Index": [str(list(map(int, place))) for place in places]}
     for title, array in (("Value", actual), ("Expected", expected)):

@@ -1,23 +1,22 @@
 """The sidebar while the workbench's kernel is what runs: its chip, and its launch file's knobs."""
 
-import contextlib
 import math
-import os
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from npuscope.errors import Error, InputError
+from npuscope.errors import InputError
 from npuscope.launchfile import LaunchFile, sources
-from npuscope.launchfile.fitting import find
+from npuscope.launchfile.fitting import Fit, find
 from npuscope.operators import Knob
 from npuscope.run import Run
 from npuscope.timing.chip import builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
 from pages.widgets import audience
 from pages.widgets.bench import state
-from pages.widgets.bench.controls import as_text, control, from_text, parameter_key
+from pages.widgets.bench.controls import as_text, attempt, control, from_text, parameter_key
 from pages.widgets.problems import Refusal
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
@@ -30,15 +29,15 @@ _SLIDER_STEPS = 256
 def bench_workload() -> Workload:
     """Draw the controls, and return what they ask for."""
     bench = state.sync()
-    # The controls rest on the launch file alone, so they stay while the kernel has a mistake.
-    written = bench.draft.recipe(bench.access)
-    description = written.document.data.get("description")
-    st.caption(plain(description or f"{sources.source_name(written.scope())}, as on the Workbench page."))
-    _chip_controls(written)
-    with contextlib.suppress(Error):
-        for knob in written.knobs():
-            _knob(written, knob)
-    launch, limits = state.fitted(bench).launch, audience.limits()
+    # The controls need only the launch file, so they stay while the kernel has a mistake.
+    fit = attempt(lambda: state.fitted(bench))
+    shown = fit.launch if fit else bench.draft.recipe(bench.access)
+    description = shown.document.data.get("description")
+    st.caption(plain(description or f"{sources.source_name(shown.scope())}, as on the Workbench page."))
+    _chip_controls(shown)
+    for knob in attempt(shown.knobs) or ():
+        _knob(shown, knob, fit)
+    launch, limits = (fit or state.fitted(bench)).launch, audience.limits()
 
     def execute(progress: Progress) -> Run:
         run = launch.run(limits=limits, progress=progress)
@@ -60,9 +59,11 @@ def _identity(launch: LaunchFile) -> Hashable:
     return repr(data), tuple(files), launch.access.trusted, launch.access.compiles
 
 
-def _saved_at(path: os.PathLike[str]) -> int | None:
+def _saved_at(path: Path) -> int | None:
+    """When a file last changed. Ascend C also changes with the headers beside it, or in its folders."""
+    folder = path.parent if sources.is_native(path.name) else path
     try:
-        return os.stat(path).st_mtime_ns
+        return max(each.stat().st_mtime_ns for each in [path, *folder.glob("*.h*")])
     except (OSError, ValueError):
         return None
 
@@ -88,7 +89,7 @@ def _chip_controls(launch: LaunchFile) -> None:
         )
 
 
-def _knob(launch: LaunchFile, knob: Knob) -> None:
+def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
     data, operator = launch.document.data, launch.scope().operator
     is_parameter = knob.name in launch.document.table("parameters")
     if knob.default is None and (is_parameter or not operator):
@@ -98,7 +99,9 @@ def _knob(launch: LaunchFile, knob: Knob) -> None:
     def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
         title = plain(knob.title)
         help = plain(knob.help) or None
-        control(widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, help=help, **options)
+        control(
+            widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, fit, help=help, **options
+        )
 
     number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)
     low = max(-_JS_INTEGER, -math.inf if knob.low is None else knob.low)

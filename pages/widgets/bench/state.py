@@ -77,7 +77,12 @@ def current() -> Bench:
 def fitted(bench: Bench, earlier: Fit | None = None) -> Fit:
     """The launch that a bench stands for. Raises an Error where its texts are not valid."""
     access = replace(bench.access, trusted=bench.access.trusted | starters.references())
-    return fit(bench.draft.recipe(access), earlier)
+    if earlier:
+        return fit(bench.draft.recipe(access), earlier)
+    # Reading an Ascend C kernel takes a compiler's time, which no redraw should spend again.
+    if st.session_state.get("fitted", [None])[0] != bench:
+        st.session_state["fitted"] = bench, fit(bench.draft.recipe(access))
+    return st.session_state["fitted"][1]
 
 
 def keep(bench: Bench) -> None:
