@@ -33,11 +33,12 @@ from pages.widgets.bench import arguments, files, outputs, starters, state
 from pages.widgets.editor import Mark, editor, set_marks
 from pages.widgets.problems import Refusal, show_problem
 
-PAGE = Page("Workbench", ":material/code:", order=55)
+PAGE = Page("Workbench", ":material/code:", order=52)
 
 _STYLE = Path(state.__file__).with_name("style.css")
 _HEIGHT = 520
 _MOST_PROBLEMS = 8
+_MOST_PRINTED = 50_000
 _EARLIER = "earlier edits"
 _ICONS = {
     "error": ":red[:material/error:]",
@@ -73,6 +74,8 @@ def show() -> None:
         problems = _problems(run, error, name)
         _list(problems, name)
         _offers(error, fit, name)
+        if run and run.trace.printed:
+            st.code(run.trace.printed[:_MOST_PRINTED], language=None, height=140)
         set_marks([each.mark for each in problems if each.text == shown], st.session_state.get("go-to"))
     with top:
         headline(_answer(run, problems, name))
@@ -236,7 +239,8 @@ def _answer(run: Run | None, problems: Sequence[Problem], name: str) -> str:
     errors = [each for each in problems if each.mark.severity == "error"]
     place = ""
     if errors and errors[0].text:
-        place = f" line {errors[0].mark.line} of {_short(name) if errors[0].text == 'code' else 'the launch file'}"
+        file = _short(name) if errors[0].text == "code" else "the launch file"
+        place = f" line {errors[0].mark.line} of {file}"
     if run is None:
         return f"Not run: see{place or ' the message under the editor'}"
     if _stopped(run):

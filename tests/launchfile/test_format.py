@@ -1,6 +1,7 @@
 import pickle
 import random
 import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from safetensors.numpy import save_file
 import npuscope
 from npuscope.cli import main
 from npuscope.launchfile import Access, parse_launch
+from npuscope.launchfile.draft import Draft
 from npuscope.operators import OPERATORS
 from npuscope.recipe import OperatorRecipe
 
@@ -241,3 +243,30 @@ def test_command_line(launch, capsys):
     assert main(["run", path, "--set", "scale=3"]) == 1
     assert main(["run", path, "--shape", "8"]) == 2
     assert "no parameter shape" in capsys.readouterr().err
+
+
+ASCEND_C = """#include "kernel_operator.h"
+#include "tiling.h"  // 切分
+extern "C" __global__ __aicore__ void put(GM_ADDR y, Tiling tiling) {
+    AscendC::GlobalTensor<OUT> out;
+    out.SetGlobalBuffer((__gm__ OUT*)y);
+    out.SetValue(0, FACTOR * tiling.inner.values[1]);
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="There is no C++ compiler")
+def test_ascend_c_with_includes_macros_and_a_nested_struct(tmp_path):
+    (tmp_path / "headers").mkdir()
+    (tmp_path / "headers/tiling.h").write_text("struct I { int values[2]; }; struct Tiling { I inner; };")
+    (tmp_path / "put.cpp").write_text(ASCEND_C, "gbk")
+    (tmp_path / "put.toml").write_text(
+        'version = 1\nsource = "put.cpp"\ninclude = ["headers"]\nparameters.factor = 3\n'
+        'define = { FACTOR = { value = "factor" }, OUT = { value = "y.dtype" } }\n'
+        'tensors.y = { shape = [1], dtype = "int32" }\nscalars.tiling.inner.values = [0, "factor + 4"]\n'
+    )
+    opened = npuscope.open_launch(tmp_path / "put.toml")
+    assert output(opened) == [21]
+    draft = Draft.of(opened)
+    assert "切分" in draft.code
+    assert output(draft.recipe(opened.access)) == [21]

@@ -82,7 +82,7 @@ def test_saving_opening_and_comparing(browse, tmp_path):
     # The user's own reference runs, and still does after a reload.
     folder = example_files()["row_softmax"].parent
     (tmp_path / "reference.py").write_text("def reference(x):\n    return x\n")
-    page.get_by_role("button", name="Open").click()
+    page.get_by_test_id("stPopoverButton").filter(has_text="Open").click()
     uploads = [folder / "launch.toml", folder / "kernel.py", tmp_path / "reference.py"]
     page.locator(".st-key-opener input[type=file]").set_input_files(uploads)
     page.get_by_text("The output differs from the reference").wait_for()
@@ -91,7 +91,7 @@ def test_saving_opening_and_comparing(browse, tmp_path):
     settle(page)
     assert headline(page) == "The output differs from the reference"
 
-    page.get_by_role("button", name="Open").click()
+    page.get_by_test_id("stPopoverButton").filter(has_text="Open").click()
     page.get_by_label("Or its path on this computer").fill(str(saved))
     page.keyboard.press("Enter")
     page.get_by_text("matches the reference bit for bit").wait_for()

@@ -18,7 +18,7 @@ from npuscope.launchfile.access import Access
 from npuscope.launchfile.schema import Document, Key
 from npuscope.operators import Knob, Operator, find_operator
 from npuscope.operators.description import Job, Plan, Shape
-from npuscope.operators.inputs import _read_shape
+from npuscope.operators.inputs import read_shape
 from npuscope.operators.knobs import Kind
 from npuscope.timing.chip import Chip
 
@@ -208,9 +208,9 @@ class Scope:
         if written is None:
             return self._implied(name, "shape")[0]
         if isinstance(written, str) and _SPELLED_SHAPE.fullmatch(written):
-            return _read_shape(parse_shape(written))
+            return read_shape(parse_shape(written))
         lengths = self.value(written)
-        return _read_shape(tuple(map(_whole, lengths if isinstance(lengths, tuple) else [lengths])))
+        return read_shape(tuple(map(_whole, lengths if isinstance(lengths, tuple) else [lengths])))
 
     def _dtype(self, name: str) -> DType:
         written = self.tensor(name).get("dtype")

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from npuscope import compiler, launch
+from npuscope import compiler, launch, native
 from npuscope.compiler.bounds import SOURCE_CHARACTERS
 from npuscope.errors import InputError
 from npuscope.launchfile.access import read_text
 from npuscope.launchfile.scope import Scope
-
-NATIVE_ENDINGS = (".cpp", ".cc", ".cxx", ".asc", ".h", ".hpp")
 
 _CPP_TYPES = {
     "float16": "half",
@@ -24,7 +23,7 @@ _CPP_TYPES = {
 
 
 def is_native(name: str) -> bool:
-    return name.lower().endswith(NATIVE_ENDINGS)
+    return name.lower().endswith(native.SUFFIXES)
 
 
 def is_kernel(name: str) -> bool:
@@ -42,7 +41,15 @@ def source_text(scope: Scope) -> str:
     if "source" not in data and scope.operator:
         return scope.operator.kernel_file.read_text("utf-8")
     with scope.document.at("source"):
-        return read_text(scope.access.path(data["source"]), SOURCE_CHARACTERS)
+        return read_source(scope.access.path(data["source"]))
+
+
+def read_source(path: Path) -> str:
+    if is_native(path.name) and os.path.isfile(path) and os.access(path, os.R_OK):
+        from npuscope.native import unit
+
+        return unit.read_text(path)
+    return read_text(path, SOURCE_CHARACTERS)
 
 
 def load_kernel(scope: Scope) -> launch.Kernel:

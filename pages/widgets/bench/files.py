@@ -11,7 +11,6 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.compiler.bounds import SOURCE_CHARACTERS
 from npuscope.errors import Error, InputError
 from npuscope.launchfile import Access, LaunchFile, open_launch, parse_launch, schema, sources, tensors
 from npuscope.launchfile.access import read_text
@@ -156,5 +155,5 @@ def _trusting(draft: Draft, access: Access) -> Bench:
 
 
 def _bare(name: str, path: Path) -> Draft:
-    code = read_text(path, SOURCE_CHARACTERS)
+    code = sources.read_source(path)
     return Draft("version = 1\n", code).edited({("source",): PurePosixPath(name).name, ("cores",): 8})
