@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from npuscope.analysis.wording import counted
 from npuscope.checks import account
 from npuscope.run import Run
 from pages.widgets import Figure, Page, current_run, figure_row, headline, main, settings
@@ -13,6 +14,8 @@ from pages.widgets.checks.findings import findings
 PAGE = Page("Checks", ":material/fact_check:", order=35)
 
 _STYLE = Path(__file__).parent / "widgets" / "checks" / "style.css"
+_VALUE = '[data-testid="stMetricValue"]'
+_COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", None: "#0FA97F"}
 _CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."
 
 
@@ -40,13 +43,19 @@ def _forget_other_runs_picks() -> None:
 
 
 def _figures(run: Run) -> None:
-    figures = []
+    figures, rules = [], []
     for kind, (title, meaning) in account.KINDS.items():
         severities = run.findings["severity"][run.findings["kind"] == kind].tolist()
         worst = next((name for name in ("error", "warning", "note") if name in severities), None)
-        count = severities.count(worst)
-        figures.append(Figure(title, f"{count} {worst}{'s' * (count > 1)}" if worst else "✓", meaning))
-    figure_row(*figures)
+        figures.append(Figure(title, counted(severities.count(worst), worst) if worst else "✓", meaning))
+        value = f'.st-key-checks [data-testid="stElementContainer"]:nth-child({len(figures)}) {_VALUE}'
+        rules.append(f"{value} {{ color: {_COLOURS[worst]}; }}")
+    st.html(f"<style>{' '.join(rules)}</style>")
+    with st.container(key="checks", gap="xsmall"):
+        figure_row(*figures)
+        trace = run.trace
+        scope = f"{counted(len(trace), 'instruction')} on {counted(trace.cores, 'core')}"
+        st.caption(f"Checked to the byte: {scope}, with auto-sync {'on' if trace.auto_sync else 'off'}.")
 
 
 if __name__ == "__main__":

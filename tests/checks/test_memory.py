@@ -213,3 +213,17 @@ def test_gaps_in_an_output(body):
 
 def test_an_output_that_no_instruction_names(body):
     assert "64 elements of y are never written" in body("drain()", outputs=["y"]).findings.message[0]
+
+
+def test_padding_that_a_later_store_replaces_is_only_a_warning(body):
+    text = "t = scratch(f32, 8)\nasc.duplicate(t, 1.0, 5)\nemit(y, t, 8)\nemit(y[5:], t, 5)"
+    assert kinds(body(text, size=10)) == [("uninitialised", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("count", "then", "expected"),
+    [(8, "pass", []), (7, "t.set_value(6, 2.0)", JUNK), (8, "asc.abs(t, scratch(f32, 8), 8)", JUNK)],
+)
+def test_a_tensor_filled_value_by_value(body, count, then, expected):
+    text = f"t = scratch(f32, 8)\nfor at in range({count}):\n    t.set_value(at, 1.0)\n{then}\nemit(y, t, 8)"
+    assert kinds(body(text, size=8)) == expected

@@ -14,9 +14,11 @@ from npuscope.machine.isa import OPS
 from npuscope.run import Run
 
 _MOST_IN_LANE = 60
-_NEIGHBOUR = 0.3
+_HOLDS_LABEL = 0.17
+"""The share of the window from which a bar shows its own name."""
+_NEIGHBOUR = 0.5
 """The opacity of the instructions that are not the finding's."""
-_LANE_PIXELS = 36
+_LANE_PIXELS = 31
 _NARROWEST_US = 0.05
 _MOST_CELLS = (64, 200)
 """Of the map of wrong elements: rows of cores and columns of tiles."""
@@ -38,13 +40,13 @@ def spot(run: Run, rows: list[int]) -> go.Figure:
         axis, span = f"y{number + 1}".removesuffix("1"), core_rows(trace, core)
         top, share = 1 - number / len(cores), 1 / len(cores)
         axes[axis.replace("y", "yaxis")] = {
-            "domain": (top - share + 0.06 * (top > share), top - 0.06 * (number > 0)),
-            "range": (3.6, -0.9),
+            "domain": (top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
+            "range": (3.5, -0.6),
             "tickvals": list(map(int, PIPES)),
             "ticktext": [
                 f"{PIPE_NAMES[pipe]} <span style='color:{PIPE_COLOURS[pipe]}'>■</span>" for pipe in PIPES
             ],
-            "title": {"text": f"Core {core}", "standoff": 8, "font": {"size": 12}},
+            "title": {"text": f"Core {core}", "standoff": 12, "font": {"size": 12}},
             "fixedrange": True,
             "showgrid": False,
         }
@@ -62,12 +64,14 @@ def spot(run: Run, rows: list[int]) -> go.Figure:
                 _box(axis, pipe, 0.44, xref="paper", x0=0, x1=1, fillcolor=fade(MUTED, 0.055), layer="below")
             )
         for row in (row for row in rows if span.start <= row < span.stop):
-            outline, label = _outlined(run, row, axis, window, below=row != min(rows) and len(cores) == 1)
-            shapes.append(outline)
-            labels.append(label)
+            shapes.append(outline := _outline(run, row, axis, window))
+            if outline["x1"] - outline["x0"] < _HOLDS_LABEL * (window[1] - window[0]):
+                labels.append(
+                    _label(run, row, outline, before=timeline.start[row] < timeline.start[rows].max())
+                )
     figure = theme.figure(
-        60 + 5 * _LANE_PIXELS * len(cores) - 30 * (len(cores) - 1),
-        margin={"l": 8, "r": 8, "t": 4, "b": 40},
+        50 + 4 * _LANE_PIXELS * len(cores),
+        margin={"l": 8, "r": 8, "t": 4, "b": 46},
         xaxis=theme.time_axis(window, max(run.time_us, window[1])) | {"anchor": axis, "fixedrange": True},
         barmode="overlay",
         hovermode="closest",
@@ -88,21 +92,26 @@ def _box(axis: str, pipe: int, half_height: float, **look: Any) -> dict[str, Any
     } | look
 
 
-def _outlined(run: Run, row: int, axis: str, window: tuple[float, float], below: bool) -> tuple[Any, Any]:
-    form, least = run.trace.forms[run.trace.form[row]], (window[1] - window[0]) / 250
-    start, end, pipe = run.timeline.start[row] - least, run.timeline.end[row] + least, int(form["pipe"])
-    label = {
-        "x": (start + end) / 2,
-        "y": pipe + (0.4 if below and pipe < PIPES[-1] else -0.4),
-        "yref": axis,
-        "yanchor": "top" if below and pipe < PIPES[-1] else "bottom",
-        "text": f"{escape(OPS[form['op']].label)}, line {run.trace.site_of(row).line}",
+def _outline(run: Run, row: int, axis: str, window: tuple[float, float]) -> dict[str, Any]:
+    pipe, gap = int(run.trace.forms["pipe"][run.trace.form[row]]), (window[1] - window[0]) / 250
+    start, end = run.timeline.start[row] - gap, run.timeline.end[row] + gap
+    return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2})
+
+
+def _label(run: Run, row: int, outline: dict[str, Any], before: bool) -> dict[str, Any]:
+    """Beside a bar that is too short to hold its own name."""
+    op = OPS[run.trace.forms["op"][run.trace.form[row]]]
+    return {
+        "x": outline["x0" if before else "x1"],
+        "xanchor": "right" if before else "left",
+        "y": (outline["y0"] + outline["y1"]) / 2,
+        "yref": outline["yref"],
+        "text": f"{escape(op.label)} · line {run.trace.site_of(row).line}",
         "showarrow": False,
         "font": {"size": 11, "color": "white"},
         "bgcolor": ALERT,
-        "borderpad": 1,
+        "borderpad": 3,
     }
-    return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2}), label
 
 
 def wrong_elements(run: Run, groups: pd.DataFrame) -> go.Figure:
@@ -117,7 +126,7 @@ def wrong_elements(run: Run, groups: pd.DataFrame) -> go.Figure:
         placed[name].to_numpy(np.int64) // step for name, step in zip(("core", "tile"), steps, strict=True)
     )
     np.add.at(wrong, cells, placed["wrong"].to_numpy())
-    whole = {"fixedrange": True, "showgrid": False, "tickformat": "d"}
+    whole = {"fixedrange": True, "showgrid": False, "ticks": ""}
     axes = [
         whole
         | {"title": {"text": title, "standoff": 6, "font": {"size": 12}}}
@@ -142,6 +151,6 @@ def wrong_elements(run: Run, groups: pd.DataFrame) -> go.Figure:
     layout = {
         "yaxis": axes[0] | {"autorange": "reversed"},
         "xaxis": axes[1],
-        "margin": {"l": 8, "r": 8, "t": 0, "b": 8},
+        "margin": {"l": 48, "r": 8, "t": 8, "b": 42},
     }
     return theme.figure(height, **layout).add_trace(heatmap)

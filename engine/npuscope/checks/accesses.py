@@ -38,8 +38,8 @@ def list_accesses(
     of_form["site"] = subject.line_of_form
     of_form["pipe"] = of_form["lane"] = forms["pipe"]
 
-    accesses = of_form[trace.form[rows]]
-    accesses["start"], accesses["clock"] = bases[tensor[kept]] + offset[kept], pipes.clocks[kept]
+    accesses = of_form.take(trace.form[rows])
+    accesses["start"], accesses["clock"] = bases[tensor[kept]] + offset[kept], pipes.clocks.take(kept, axis=0)
     accesses["row"], accesses["core"] = rows, trace.core_of(rows)
     done = rows.copy()
     cached = (accesses["kind"] == WRITE) & (accesses["pipe"] == Pipe.SCALAR)

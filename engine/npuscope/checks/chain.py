@@ -30,6 +30,7 @@ _COLUMNS = {
     "call": "str",
     "file": "string",
     "line": "Int64",
+    "core": "Int64",
     "note": "str",
     "row": "int64",
 }
@@ -176,8 +177,8 @@ def _place(subject: Subject, element: Element) -> str:
 def _described(subject: Subject, depth: int, link: _Link) -> tuple[Any, ...]:
     source = link.source
     note = "; ".join(filter(None, (source.note, link.remark)))
-    made: tuple[Any, ...] = "", None, None
+    made: tuple[Any, ...] = "", None, None, None
     if source.row >= 0:
         site = subject.trace.sites[source.form["site"]]
-        made = OPS[source.form["op"]].label, site.file, site.line
+        made = OPS[source.form["op"]].label, site.file, site.line, subject.trace.core_of(source.row)
     return depth, _place(subject, link.element), link.value, *made, note, source.row

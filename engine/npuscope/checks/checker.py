@@ -71,8 +71,9 @@ def _races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk, ignored: NDArra
 
 def _leaks(subject: Subject, gm: GmWalk) -> list[Paired]:
     trace, cells = subject.trace, subject.cells
-    outlets, nowhere = np.isin(trace.forms["op"], _OUTLETS), np.full(len(cells.starts), -1, np.int32)
-    if not may_leak(trace.first_row, subject.rows, subject.touched, cells, outlets, nowhere):
+    outlets = np.isin(trace.forms["op"], _OUTLETS)
+    nowhere = (np.full(count, -1, np.int32) for count in (len(cells.starts), trace.ub_bytes))
+    if not may_leak(trace.first_row, subject.rows, subject.touched, cells, outlets, *nowhere):
         return []
     # Most kernels never need this, and so never wait for it to compile.
     from npuscope.checks.junk import leaks

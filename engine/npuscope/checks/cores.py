@@ -11,9 +11,9 @@ from npuscope.checks.native.cores import ATOMIC, WRITE, cut_gm, walk_cores
 from npuscope.checks.native.tables import Cells, Hazard, index_cells, no_edges
 from npuscope.checks.pipes import VERBS, PipeWalk, remedy
 from npuscope.checks.subject import PIPE_WORDS, Paired, Subject, all_events, grouped
-from npuscope.machine.isa import Pipe
+from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.replay import Replay
-from npuscope.machine.trace import split_gm
+from npuscope.machine.trace import Severity, split_gm
 
 CACHE_LINE = 64
 MOST_COMPARED = 256
@@ -35,7 +35,7 @@ class GmWalk:
         self._views = follow_handoffs(trace, accesses)
         # A poll is itself the synchronisation: it is meant to meet the store that it waits for.
         polls = np.isin(accesses["site"], subject.line_of_form[trace.form[trace.handoffs[:, 0]]])
-        self.accesses = accesses[~polls | (accesses["kind"] >= ATOMIC)]
+        self.accesses = accesses.compress(~polls | (accesses["kind"] >= ATOMIC)) if polls.any() else accesses
         self.cells, self._last, self.events = self._walk(self.accesses)
 
     def _walk(self, accesses: NDArray[Any]) -> tuple[Cells, NDArray[np.int32], NDArray[Any]]:
@@ -62,8 +62,17 @@ class GmWalk:
         ]
 
     def races(self) -> Iterator[Paired]:
-        for group in _causes(self.accesses, self.events):
-            yield self._race(self.events[group])
+        causes = [self.events[group] for group in _causes(self.accesses, self.events)]
+        found = [(self._race(events), *self.accesses[list(events[0].item()[2:])]) for events in causes]
+        # The SyncAll that two lines lack between cores would order them on one core as well.
+        between_cores = {
+            frozenset((later["site"], earlier["site"]))
+            for race, later, earlier in found
+            if later["core"] != earlier["core"] and race.severity == "error"
+        }
+        for race, later, earlier in found:
+            if later["core"] != earlier["core"] or {later["site"], earlier["site"]} not in between_cores:
+                yield race
         yield from self._lost_lines()
 
     def _shared(self, later: Any, earlier: Any, address: int) -> tuple[int, int, int]:
@@ -109,8 +118,8 @@ class GmWalk:
                 f"{'updates' if later['kind'] == ATOMIC else verb} {place} while core {earlier['core']}'s "
                 f"{theirs} may be {doing} it. Put SyncAll between them, or give each core its own bytes."
             )
-        severity = "warning" if harmless else "error"
-        return subject.finding("race", severity, row, message, len(events), other_row=other)  # type: ignore[arg-type]
+        severity: Severity = "warning" if harmless else "error"
+        return subject.finding("race", severity, row, message, len(events), other_row=other)
 
     def _store_equal_bytes(self, events: NDArray[Any]) -> bool:
         """Whether each later store leaves as they were the bytes that it shares with the earlier one."""
@@ -135,11 +144,12 @@ class GmWalk:
     def _lost_lines(self) -> Iterator[Paired]:
         """The scalar cache writes back whole lines, and so undoes others' stores to the rest of a line."""
         subject = self.subject
-        stores = self.accesses[self.accesses["kind"] >= ATOMIC]
-        scalar = stores["pipe"] == Pipe.SCALAR
-        if not scalar.any():
+        if Op.SET_GM_VALUE not in subject.trace.forms["op"]:
             return
-        told = {frozenset(pair) for pair in self._site_pairs()}
+        stores = self.accesses.compress(self.accesses["kind"] >= ATOMIC)
+        scalar = stores["pipe"] == Pipe.SCALAR
+        sides = (self.accesses["site"][self.events[name]] for name in ("later", "earlier"))
+        told = set(map(frozenset, np.unique(np.column_stack([*sides]), axis=0).tolist()))
         stores["start"][scalar] &= -CACHE_LINE
         stores["length"][scalar] = stores["pitch"][scalar] = CACHE_LINE
         events = self._walk(stores)[2]
@@ -161,12 +171,8 @@ class GmWalk:
                 "cache writes back the whole line, so one may undo the other. Store with DataCopyPad, or "
                 f"keep them {CACHE_LINE} bytes apart."
             )
-            severity = "warning" if same_core else "error"
-            yield subject.finding("race", severity, row, message, len(group), other_row=other_row)  # type: ignore[arg-type]
-
-    def _site_pairs(self) -> set[tuple[int, int]]:
-        sites = (self.accesses["site"][self.events[name]].tolist() for name in ("later", "earlier"))
-        return set(zip(*sites, strict=True))
+            severity: Severity = "warning" if same_core else "error"
+            yield subject.finding("race", severity, row, message, len(group), other_row=other_row)
 
 
 def _offsets(access: Any) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ from npuscope.checks.native.cores import ATOMIC
 from npuscope.checks.native.junk import FRESH, LEAK, Shadow, SideTables, walk_junk
 from npuscope.checks.native.shadow import ALL_BITS, UB
 from npuscope.checks.native.tables import Role
+from npuscope.checks.operands import ub_cells
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.machine.isa import BLOCK, OPS, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
@@ -58,7 +59,8 @@ def leaks(subject: Subject, gm: GmWalk) -> list[Paired]:
 
 
 def _walk(subject: Subject, origins: _Origins) -> NDArray[Any]:
-    trace, cells = subject.trace, subject.cells
+    trace = subject.trace
+    cells = ub_cells(trace, subject.touched, subject.rows, by_element=True)
     side = SideTables(
         steps=np.concatenate([np.empty(0, STEP), *trace.bodies]),
         first_step=np.cumsum([0, *map(len, trace.bodies)]),
@@ -89,7 +91,8 @@ def _walk(subject: Subject, origins: _Origins) -> NDArray[Any]:
 
 def _described(subject: Subject, gm: GmWalk, origins: _Origins, of_line: NDArray[Any]) -> Paired:
     trace, (_, _, _, row, address, junk) = subject.trace, of_line[0].item()
-    form, severity = subject.form(row), "error"
+    form = subject.form(row)
+    severity: Severity = "error"
     origin, other = _origin(subject, origins, row, junk >> 8)
     if form["unit"] == Unit.COPY_OUT:
         tensor, offset = split_gm(int(trace.address[row]))
@@ -100,17 +103,16 @@ def _described(subject: Subject, gm: GmWalk, origins: _Origins, of_line: NDArray
             f"{counted(elements, 'uninitialised element')} {'reaches' if elements == 1 else 'reach'} GM, "
             f"from {subject.gm_place(tensor, offset, offset + 1)} on"
         )
-        if not of_line["whole_blocks"].any() and _is_loaded_later(gm, row, gm.bases[tensor] + offset):
-            severity, problem = (
-                "warning",
-                f"{problem}. They only fill up a block of scratch, which is harmless if unused",
-            )
+        at = gm.bases[tensor] + offset
+        replaced = gm.last_stores()[np.searchsorted(gm.cells.starts, at, "right") - 1] != row
+        if not of_line["whole_blocks"].any() and (replaced or _is_loaded_later(gm, row, at)):
+            fate = "a later store replaces them" if replaced else "are harmless if the kernel ignores them"
+            severity, problem = "warning", f"{problem}. They only fill up a last block, and {fate}"
     else:
         problem = f"{_STEERING[OPS[form['op']]]}, at {subject.ub_place(row, address)}"
         severity = "warning" if form["op"] == Op.GATHER_MASK else "error"
-    level: Severity = "warning" if severity == "warning" else "error"
     return subject.finding(
-        "uninitialised", level, row, f"{problem}. {origin}", of_line["count"].sum(), **other
+        "uninitialised", severity, row, f"{problem}. {origin}", of_line["count"].sum(), **other
     )
 
 

@@ -133,11 +133,11 @@ def summaries(run: Run, table: pd.DataFrame) -> list[str]:
                 f"{name} is {actual.dtype.name} of shape {actual.shape}, but the reference gives "
                 f"{expected.dtype.name} of shape {expected.shape}."
             )
-        elif wrong := int(groups["wrong"].sum()):
-            count = (
-                f"{wrong:,} of the {actual.size:,} elements of {name} {'is' if wrong == 1 else 'are'} wrong"
-            )
-            sentences.append(f"{count}{_pattern(run, groups) if wrong < actual.size else ''}.")
+        elif 0 < (wrong := int(groups["wrong"].sum())) < actual.size:
+            count = f"{wrong:,} of the {actual.size:,} elements of {name} {'is' if wrong == 1 else 'are'}"
+            sentences.append(f"{count} wrong{_pattern(run, groups)}.")
+        elif wrong:
+            sentences.append(f"Every element of {name} is wrong." if wrong > 1 else f"{name} is wrong.")
     return sentences
 
 
@@ -151,5 +151,5 @@ def _pattern(run: Run, groups: pd.DataFrame) -> str:
     elif len(tiles) < run.tile_map.tile.max() + 1:
         traits.append(f"in {numbered('tile', tiles)}")
     if len(cores) < run.trace.cores:
-        traits.append(f"on {numbered('core', cores)}")
+        traits.append(f"on {numbered('core', cores, most=8)}")
     return f"{', all ' if groups['wrong'].sum() > 1 else ', '}{' '.join(traits)}" if traits else ""

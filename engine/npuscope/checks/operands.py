@@ -63,9 +63,10 @@ def footprints(trace: Trace) -> Footprints:
     return Footprints(first.astype(np.int32), table, np.concatenate(ranges).astype(np.int32))
 
 
-def ub_cells(trace: Trace, touched: Footprints, rows: Rows) -> Cells:
-    edges = no_edges(trace.ub_bytes)
-    cut_ub(edges, touched, rows, np.isin(trace.forms["op"], (Op.SET_VALUE, Op.GATHER, Op.GATHER_MASK)))
+def ub_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = False) -> Cells:
+    """Unless `by_element`, a SetValue stands for its cell, which every other pipe takes whole anyway."""
+    edges, varying = no_edges(trace.ub_bytes), [Op.GATHER, Op.GATHER_MASK] + [Op.SET_VALUE] * by_element
+    cut_ub(edges, touched, rows, np.isin(trace.forms["op"], varying))
     return index_cells(edges)
 
 

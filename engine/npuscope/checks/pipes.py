@@ -94,6 +94,8 @@ def _causes(subject: Subject, events: NDArray[Any]) -> Iterator[tuple[Any, int]]
 def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
     for event, count in _causes(subject, walked.events[walked.events["hazard"] <= Hazard.WAW]):
         address, hazard, row, other = event.item()
+        if subject.form(other)["op"] == Op.SET_VALUE:
+            address = max(address, int(subject.trace.address[other]))
         verb, other_verb = VERBS[hazard]
         pipe, source = subject.form(row)["pipe"], subject.form(other)["pipe"]
         where = (

@@ -111,7 +111,7 @@ def _chain(run: Run, element: Chosen) -> list[str]:
             f"{branch}{each['element']}",
             each["value"],
             each["call"],
-            f"line {each['line']}" * bool(each["call"]),
+            f"line {each['line']}, core {each['core']}" * bool(each["call"]),
             each["note"],
         )
         for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True)

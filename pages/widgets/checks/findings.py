@@ -1,11 +1,12 @@
 """The list of findings, and the picked one with its lines and its spot in time."""
 
 import html
+import textwrap
 from typing import Any
 
 import streamlit as st
 
-from npuscope.analysis.wording import counted, format_count
+from npuscope.analysis.wording import counted
 from npuscope.charts.checks import spot, window_around
 from npuscope.checks.account import places
 from npuscope.run import Run
@@ -13,10 +14,12 @@ from pages.widgets import chart, plain, section, selection, settings
 from pages.widgets.listing import highlighted
 from pages.widgets.shell import go_to
 
-COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
+_COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
+_ICONS = {"error": "cancel", "warning": "warning", "note": "info"}
+_GIST_LETTERS = 76
 _MOST_LISTED = 50
 _LIST_PIXELS = 560
-_ITEMS_IN_VIEW = 12
+_ITEMS_IN_VIEW = 7
 _LINES_AROUND = 2
 
 Record = dict[Any, Any]
@@ -27,14 +30,13 @@ def findings(run: Run) -> None:
     picked = settings.read("finding", lambda text: range(len(found))[int(text)], 0)
     listing, detail = st.columns((1, 2.9), gap="medium")
     with listing:
-        section("Findings", "One for each cause, errors first, with how often it occurs on all cores.")
+        section("Findings", "One for each cause, errors first.")
         with st.container(
             gap="xsmall", height=_LIST_PIXELS if len(found) > _ITEMS_IN_VIEW else "content", border=False
         ):
             for number, each in enumerate(found):
                 st.button(
-                    f":{COLOURS[each['severity']]}[●] **{each['kind'].capitalize()}** {_lines(each)} "
-                    f":gray[× {format_count(each['count'])}]",
+                    _card(each),
                     key=f"finding-{number}{'-picked' * (number == picked)}",
                     width="stretch",
                     on_click=settings.update,
@@ -44,6 +46,14 @@ def findings(run: Run) -> None:
             st.caption(f"`npuscope check` lists the other {more:,}.")
     with detail:
         _detail(run, found[picked])
+
+
+def _card(finding: Record) -> str:
+    severity, gist = finding["severity"], textwrap.shorten(finding["message"], _GIST_LETTERS, placeholder="…")
+    return (
+        f":{_COLOURS[severity]}[:material/{_ICONS[severity]}:] **{finding['kind'].capitalize()}** "
+        f"on {_lines(finding)}  \n:small[:gray[{plain(gist)}]]"
+    )
 
 
 def _lines(finding: Record) -> str:
@@ -56,7 +66,7 @@ def _detail(run: Run, finding: Record) -> None:
     severity = finding["severity"]
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         section(f"{finding['kind'].capitalize()} on {_lines(finding)}")
-        st.badge(severity, color=COLOURS[severity])  # type: ignore[arg-type]
+        st.badge(severity, color=_COLOURS[severity])  # type: ignore[arg-type]
         first = f", first on core {run.trace.core_of(rows[0])}" if rows else ""
         st.caption(f"{counted(finding['count'], 'time')}{first}", width="stretch")
         if rows and st.button("Show on the timeline", key="to-timeline", icon=":material/view_timeline:"):
@@ -73,7 +83,7 @@ def _detail(run: Run, finding: Record) -> None:
     if own:
         chart(spot(run, own), "spot", alt="The finding's instructions among their neighbours in time")
         if finding["kind"] == "race":
-            st.caption("This is one predicted schedule. Nothing in the kernel keeps these two in this order.")
+            st.caption("This is one predicted schedule. Nothing in the kernel orders these two.")
 
 
 def _excerpt(run: Run, lines: list[tuple[str, int]]) -> str:

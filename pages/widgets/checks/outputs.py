@@ -19,7 +19,10 @@ from pages.widgets import TERMS, Click, chart, plain, section, settings
 _MOST_GROUPS = 2000
 _ROW_PIXELS = 26
 _ROWS_IN_VIEW = 10
-_CHAIN_HEAD = "<tr><th>Element<th class=right>Value<th>Written by<th><th class=right>Line<th>Source</tr>"
+_CHAIN_HEAD = (
+    "<tr><th>Element<th class=right>Value<th>Written by<th>"
+    "<th class=right>Core<th class=right>Line<th>Source</tr>"
+)
 
 
 def mismatches(run: Run) -> None:
@@ -60,7 +63,7 @@ def mismatches(run: Run) -> None:
         "expected": text("Expected", alignment="right"),
         "largest_error": number("Largest error", format="%.3g"),
     }
-    parts = np.select([~groups["stored"], groups["tail"]], ["never stored", "tail"], "whole tile")
+    parts = np.select([~groups["stored"], groups["tail"]], ["never stored", "tail"], "body")
     table.dataframe(
         groups.assign(name=names, part=parts)[list(columns)],
         key="mismatches",
@@ -79,11 +82,11 @@ def _first(run: Run, group: Any) -> str:
 
 
 def chain(run: Run, wrong: bool) -> None:
-    """By default it explains the first wrong element, or else the first."""
+    """By default it explains the first wrong element, or else the one in the middle."""
     filled = [name for name, array in run.outputs.items() if array.size]
     if not filled:
         return
-    default = element_name(filled[-1], run.outputs[filled[-1]].shape, 0)
+    default = element_name(filled[-1], run.outputs[filled[-1]].shape, run.outputs[filled[-1]].size // 2)
     if wrong and len(run.mismatches):
         default = _first(run, run.mismatches.iloc[0])
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
@@ -124,13 +127,13 @@ def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
     suspect = "alert" if any(word in note for word in ("junk", "never", "padding")) else "faint"
     cells = f"<td class=code><span class=faint>{branch}</span>{element}<td class='code right'>{value}"
     if pd.isna(link["line"]):
-        return f"<tr>{cells}<td colspan=4 class={suspect}>{note}</tr>"
+        return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"
     pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
     source = "".join(
         run.trace.sources.get(link["file"], "").split("\n")[link["line"] - 1 : link["line"]]
     ).strip()
     return (
         f"<tr>{cells}<td><span style='color:{PIPE_COLOURS[pipe]}'>■</span> {html.escape(link['call'])}"
-        f"<td class={suspect}>{note}<td class=right>{link['line']}"
+        f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{link['line']}"
         f"<td class='code source faint'>{html.escape(source)}</tr>"
     )

@@ -20,6 +20,8 @@ SOUND, A, B, C, PICKS, OUT = range(REGISTERS, REGISTERS + 6)
 """Working registers. SOUND stays zero."""
 UB = (OUT + 2) * REPEAT
 ALL_BITS = 0xFF
+_NONE, _ALL, _SOME = range(3)
+"""How many of a repeat's lanes are junk."""
 
 
 @inlined
@@ -96,13 +98,17 @@ def combine(memory: int, form: Any, a: int, b: int, c: int, packed: int) -> int:
     third = view(register(memory, c), REPEAT, np.uint16)
     out = view(register(memory, OUT), REPEAT, np.uint16)
     op, width = form.arithmetic, REPEAT // form.lanes
-    any_junk = np.uint16(0)
+    most, least = np.uint16(0), np.uint16(0xFFFF)
     for byte in range(REPEAT):
         out[byte] = merge(merge(first[byte], second[byte]), third[byte])
-        any_junk |= out[byte]
+        most, least = max(most, out[byte]), min(least, out[byte])
     bytewise = op == Op.AND or op == Op.OR or op == Op.XOR or op == Op.NOT or op == Op.COPY
-    if bytewise or not any_junk:
-        return any_junk != 0
+    if not most:
+        return _NONE
+    if bytewise:
+        return _SOME
+    if most == least and most & ALL_BITS == ALL_BITS and op != Op.SELECT:
+        return _ALL
     picks, size = view(register(memory, PICKS), REPEAT, np.uint16), size_of(form.src_dtype)
     pitch = _bits(form.src_dtype) if packed else 8 * width
     within = 0 if packed or size == width else form.layout * size
@@ -118,7 +124,7 @@ def combine(memory: int, form: Any, a: int, b: int, c: int, packed: int) -> int:
                 junk = max(junk, first[byte], second[byte])
         for byte in range(lane * width, (lane + 1) * width):
             out[byte] = junk | ALL_BITS if junk else 0
-    return any_junk != 0
+    return _SOME
 
 
 @routine(CORE, FORM, int)
@@ -150,17 +156,20 @@ def flow_lanes(core: Any, form: Any, memory: int) -> int:
             for lane in range(count):
                 at, bit = form.src2 + ((first + lane) >> 3), 1 << (lane & 7)
                 picks[lane], picked[lane] = real[at] & bit, ub[at] if ub[at] & bit else 0
-        any_junk = combine(memory, form, a, b, c, 1)
+        extent = combine(memory, form, a, b, c, 1)
 
         whole = count == lanes and form.mask_low & form.mask_high == -1 and form.dst_block == 1
         if op == Op.COMPARE:
             first = form.dst + (repeat * lanes >> 3)
-            fill(memory, UB + first, lanes >> 3, 0)
-            for lane in range(count if any_junk else 0):
+            alike = extent == _NONE or (
+                extent == _ALL and count == lanes and form.mask_low & form.mask_high == -1
+            )
+            fill(memory, UB + first, lanes >> 3, out[0] if alike else 0)
+            for lane in range(0 if alike else count):
                 if out[lane * width] and is_active(form, repeat, lane):
                     ub[first + (lane >> 3)] |= 1 << (lane & 7)
                     ub[first + (lane >> 3)] = merge(ub[first + (lane >> 3)], out[lane * width] & ~ALL_BITS)
-        elif whole and (size == width or not any_junk):
+        elif whole and (size == width or extent != _SOME):
             move(memory, UB + dst, OUT * REPEAT, lanes * bits >> 3)
         else:
             for lane in range(count):
