@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean
 from npuscope.machine.isa import Arch
-from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.knobs import CORES, TUNED, VARIANT, Knob
 
 if TYPE_CHECKING:
     from npuscope.timing.chip import Chip
@@ -42,6 +42,10 @@ class Job:
     def cores(self) -> int:
         return self.knobs["cores"]
 
+    @property
+    def tuned(self) -> bool:
+        return self.knobs.get(VARIANT.name) == TUNED
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,6 +55,8 @@ class Plan:
     tiling: dict[str, Any]
     outputs: Mapping[str, tuple[Shape, DType]]
     scalars: Mapping[str, Any] = field(default_factory=dict)
+    kernel: str = "kernel.py"
+    """The file in the operator's folder that holds the kernel."""
 
 
 class Operator(ABC):
@@ -142,6 +148,11 @@ class Operator(ABC):
             )
         known = {knob.name: knob for knob in self.knobs_on(chip)}
         for name in knobs.keys() - known.keys():
+            if name == VARIANT.name:
+                # So that one loop can run every operator as it is shipped.
+                if VARIANT.parse(knobs[name]) == VARIANT.default:
+                    continue
+                raise InputError(f"{self.name} has no tuned variant. Leave variant out.")
             raise InputError(
                 f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
             )

@@ -66,7 +66,7 @@ def profile(
 
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: _unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
-    source = _source(chosen)
+    source = _source(chosen, plan.kernel)
     offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
     return run_kernel(
         source,
@@ -94,10 +94,11 @@ def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Lim
 
 
 @cache
-def _source(operator: Operator) -> KernelSource:
+def _source(operator: Operator, file: str) -> KernelSource:
     from npuscope.compiler import parse
 
-    return parse(operator.kernel_file.read_text("utf-8"), f"{operator.name}/kernel.py", operator.name)
+    text = operator.kernel_file.with_name(file).read_text("utf-8")
+    return parse(text, f"{operator.name}/{file}", operator.name)
 
 
 def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
-from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling
-from npuscope.operators.description import Arrays, Job, Operator, Plan
-from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling, tuned_tiling
+from npuscope.operators.description import Arrays, Job, Operator, Plan, ceil_div
+from npuscope.operators.knobs import CORES, VARIANT, Knob
 
 
 class AdjacentDifference(Operator):
@@ -34,10 +34,15 @@ class AdjacentDifference(Operator):
             "The type of the marks.",
             choices=("int32", "int64"),
         ),
+        VARIANT,
     )
 
     def plan(self, job: Job) -> Plan:
         out = DType.parse(job.knobs["out_dtype"])
+        if job.tuned:
+            tiling = tuned_tiling(job.size, job.dtype.size, out.size, job.cores, job.ub_usable_bytes)
+            blocks = max(1, ceil_div(job.size, tiling["coreLength"]))
+            return Plan(blocks, tiling, {"y": (job.shape, out)}, kernel="tuned.py")
         tiling = adjacent_difference_tiling(job.size, job.dtype.size, out.size, job.cores, job.ub_bytes)
         return Plan(job.cores, tiling, {"y": (job.shape, out)})
 

@@ -2,6 +2,12 @@
 
 from npuscope.errors import InputError
 from npuscope.machine.isa import BLOCK, REPEAT
+from npuscope.operators.description import ceil_div
+
+_LINE = 512
+_LEAD = 128
+_TUNED_TILE_BYTES = 32 << 10
+_LEAST_CORE_BYTES = 16 << 10
 
 
 def adjacent_difference_tiling(
@@ -18,3 +24,22 @@ def adjacent_difference_tiling(
             f"adjacent_difference needs a chip with at least {per_block * (width + out_width)} bytes of UB."
         )
     return {"totalSize": size, "tilingNum": tile - tile % per_block, "coreNum": cores}
+
+
+def tuned_tiling(size: int, width: int, out_width: int, cores: int, ub_bytes: int) -> dict[str, int]:
+    """One stretch a core, in tiles that start on a 512-byte line of both tensors."""
+    step, both = _LINE // min(width, out_width), width + out_width
+    lead = _LEAD // width
+    fitting = (ub_bytes // 2 - _LEAD - BLOCK) // both // step
+    if fitting < 1:
+        needed = 2 * (step * both + _LEAD + BLOCK)
+        raise InputError(f"adjacent_difference needs a chip with at least {needed:,} usable bytes of UB.")
+    # Starting a core costs more than a few KiB take to copy.
+    share = ceil_div(max(ceil_div(size, cores), _LEAST_CORE_BYTES // both), step)
+    tiles = ceil_div(share, min(fitting, _TUNED_TILE_BYTES // both // step))
+    return {
+        "totalSize": size,
+        "coreLength": share * step,
+        "tileLength": ceil_div(share, tiles) * step,
+        "leadLength": lead,
+    }

@@ -10,9 +10,11 @@ from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, ceil_div
 from npuscope.operators.hans_pdf.codec import histogram, top_bytes
-from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, CORE_SHARE, TILE, hans_tiling
+from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, CORE_SHARE, TILE, hans_tiling, tuned_tile_length
+from npuscope.operators.knobs import CORES, VARIANT
 
 _INSTRUCTIONS_PER_PASS = 6
+_INSTRUCTIONS_PER_TUNED_PASS = 7
 _SAMPLED_TILES = 64
 
 
@@ -26,18 +28,28 @@ class HansPdf(Operator):
     default_shape = (1024, 1024)
     default_dtype = DType.BFLOAT16
     outputs = ("pdf",)
+    knobs = (CORES, VARIANT)
 
     def plan(self, job: Job) -> Plan:
         tiling = hans_tiling(job.size, job.cores)
-        return Plan(tiling["processCoreDim"], tiling, {"pdf": ((BINS,), DType.INT32)})
+        blocks, outputs = tiling["processCoreDim"], {"pdf": ((BINS,), DType.INT32)}
+        if not job.tuned:
+            return Plan(blocks, tiling, outputs)
+        tile = {"tile_length": tuned_tile_length(job.dtype.size, job.ub_usable_bytes)}
+        return Plan(blocks, tiling | tile, outputs, scalars=tile, kernel="tuned.py")
 
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
         return {"pdf": histogram(top_bytes(inputs["x"])).astype(np.int32)}
 
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
-        starts = np.linspace(0, sample.size - TILE, _SAMPLED_TILES, dtype=np.int64)
-        passes = np.mean([int(top_bytes(sample.flat[start : start + TILE]).max()) + 1 for start in starts])
-        return int(job.size / TILE * passes * _INSTRUCTIONS_PER_PASS)
+        length = plan.tiling.get("tile_length", TILE)
+        starts = np.linspace(0, max(sample.size - length, 0), _SAMPLED_TILES, dtype=np.int64)
+        tiles = [top_bytes(sample.flat[start : start + length]) for start in starts]
+        if job.tuned:
+            each = [np.count_nonzero(histogram(tile)) * _INSTRUCTIONS_PER_TUNED_PASS for tile in tiles]
+        else:
+            each = [(int(tile.max()) + 1) * _INSTRUCTIONS_PER_PASS for tile in tiles]
+        return int(job.size / length * np.mean(each))
 
     def shape_problem(self, shape: Shape) -> str | None:
         size = math.prod(shape)

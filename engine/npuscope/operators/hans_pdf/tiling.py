@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from npuscope.errors import InputError
+from npuscope.machine.isa import REPEAT
 from npuscope.operators.description import ceil_div
 
 BINS = 256
@@ -13,6 +15,8 @@ CORE_SHARE = 32_768
 HEADER_BYTES = 512
 TAIL_BYTES = 8448
 """The coder's state, which ends each core's payload."""
+_TUNED_TILE_BYTES = 32 << 10
+_TUNED_BUFFERS = 4
 
 
 def hans_tiling(
@@ -50,3 +54,14 @@ def core_spans(size: int, cores: int) -> list[slice]:
     tiling = hans_tiling(size, cores)
     starts = [core * tiling["processLoopPerCore"] * BLOCK for core in range(tiling["processCoreDim"])]
     return [slice(start, end) for start, end in zip(starts, [*starts[1:], size], strict=True)]
+
+
+def tuned_tile_length(width: int, ub_bytes: int) -> int:
+    """The tuned kernel's tile: two to load into and two to count in, beside a bit a value and the PDF."""
+    # A step is whole repeats of values, and whole blocks of their bits.
+    step = REPEAT
+    step_bytes = _TUNED_BUFFERS * step * width + step // 8
+    steps = (ub_bytes - 4 * BINS) // step_bytes
+    if steps < 1:
+        raise InputError(f"hans_pdf needs a chip with at least {step_bytes + 4 * BINS:,} usable bytes of UB.")
+    return min(steps * step, _TUNED_TILE_BYTES // width)
