@@ -9,8 +9,10 @@ from npuscope.limits import Limits
 if TYPE_CHECKING:
     from npuscope.launch import Kernel, load
     from npuscope.launchfile import open_launch
+    from npuscope.native.folder import open_folder
     from npuscope.operators import profile
     from npuscope.run import Run
+    from npuscope.sweeps import sweep, tune
     from npuscope.timing.chip import Chip, chip
 
 __all__ = [
@@ -24,8 +26,11 @@ __all__ = [
     "SourceError",
     "chip",
     "load",
+    "open_folder",
     "open_launch",
     "profile",
+    "sweep",
+    "tune",
 ]
 
 # These bring in numba and pandas, so they are imported on first use.
@@ -34,9 +39,12 @@ _HOMES = {
     "chip": "timing.chip",
     "Kernel": "launch",
     "load": "launch",
+    "open_folder": "native.folder",
     "open_launch": "launchfile",
     "profile": "operators",
     "Run": "run",
+    "sweep": "sweeps",
+    "tune": "sweeps",
 }
 
 
