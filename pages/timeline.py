@@ -64,6 +64,7 @@ def _figures(run: Run) -> None:
     masks = format_percent(summary["mask_utilisation"]) if summary["vector_repeats"] else "–"
     figure_row(
         Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
+        Figure("Estimated", format_percent(run.estimated_share), TERMS["estimated share"]),
         Figure("Instructions", format_count(summary["instructions"]), TERMS["instruction"]),
         Figure("DMA in", format_bytes(summary["bytes_in"]), TERMS["bytes in"]),
         Figure("DMA out", format_bytes(summary["bytes_out"]), TERMS["bytes out"]),

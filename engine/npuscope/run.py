@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from npuscope.errors import InputError
 from npuscope.machine.trace import Finding, Trace
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.estimates import estimated_share
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline
 
@@ -80,6 +82,11 @@ class Run:
         return verdict.verdict(self.trace, self.timeline, self.chip)
 
     @cached_property
+    def estimated_share(self) -> float:
+        """The share of the critical path, from 0 to 1, that rests on the chip's estimated figures."""
+        return estimated_share(self.trace, self.timeline, self.chip)
+
+    @cached_property
     def tile_map(self) -> tiles.TileMap:
         """The tile that each instruction belongs to."""
         return tiles.infer_tiles(self.trace)
@@ -130,7 +137,11 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """The run's main figures, as plain JSON data."""
-        return {"name": self.name, "chip": self.chip.name, **summary.summarise(self.trace, self.timeline)}
+        return {"name": self.name, "chip": self.chip.name, **copy.deepcopy(self._summary)}
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        return summary.summarise(self.trace, self.timeline)
 
     def retime(self, chip: Chip | str | PathLike[str]) -> Run:
         """The same instructions, scheduled on a chip that differs only in speed. Nothing runs again."""

@@ -2,6 +2,7 @@
 
 TERMS = {
     "time": "The task's duration, launch included, as the timing model predicts it. No chip was measured.",
+    "estimated share": "How much of the critical path rests on chip figures that nobody has measured.",
     "core": "A vector core, running one block of the launch.",
     "pipe": "One of a core's four units, which work side by side: Scalar, Vector, MTE2 and MTE3.",
     "Scalar": "The pipe that runs the kernel's control flow and issues instructions to the others.",

@@ -41,6 +41,7 @@ def as_json(run: Run) -> str:
         "tiling": run.tiling,
         "verified": run.verified if finished else None,
         "verdict": str(run.verdict) if finished else None,
+        "estimated_share": run.estimated_share if finished else None,
         "findings": findings,
     }
     return json.dumps(_plain(report), indent=2, allow_nan=False)
@@ -76,6 +77,7 @@ def _figures(run: Run, summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     checked = {True: "matches the NumPy reference", False: "DIFFERS from the NumPy reference"}
     figures = {
         "Predicted time": f"{format_time(run.time_us)}, launch included",
+        "Estimates": f"{format_percent(run.estimated_share)} of that rests on estimated chip figures",
         "Output": "has no reference" if run.verified is None else checked[run.verified],
         "Cores": f"{summary['cores']} of {run.chip.cores}, running {counted(len(run.tiles), 'tile')}",
         "Instructions": f"{summary['instructions']:,}",
