@@ -6,6 +6,7 @@ that `--help` stays quick, and raises `npuscope.Error` for anything that is the 
 """
 
 import argparse
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,10 @@ def main(words: Sequence[str] | None = None) -> int:
         return KERNEL_AT_FAULT if isinstance(error, npuscope.KernelFault) else BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python must not try to flush to it again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
 
 
 def _parser() -> argparse.ArgumentParser:
