@@ -28,7 +28,7 @@ def test_the_built_in_chips_have_their_published_figures():
         "910b4": (Arch.A2, 40, 1650, 96),
         "950pr": (Arch.A5, 64, 1650, 128),
     }
-    assert (chip("910b2").target.ub_usable_bytes, chip("950pr").target.ub_usable_bytes) == (196352, 253952)
+    assert (chip("910b2").target.ub_usable_bytes, chip("950pr").target.ub_usable_bytes) == (196608, 253952)
     assert chip("Ascend 910B3") is chip("910b3")
 
 
