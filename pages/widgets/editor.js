@@ -24,6 +24,8 @@ function theme(ace, page, host, style) {
     ace.textInput.getElement().setAttribute("aria-label", "Code editor");
     page.defaultView.frameElement.classList.add("themed");
   }
+  // Otherwise Enter after a short name completes it to a longer one. Ctrl+Space still does.
+  if (ace.getOption("enableLiveAutocompletion")) ace.setOption("enableLiveAutocompletion", false);
   if (sheet.textContent !== text) sheet.textContent = text;
 }
 
@@ -36,7 +38,8 @@ function mark(ace, marks) {
   if (JSON.stringify(session.getAnnotations()) !== JSON.stringify(wanted)) session.setAnnotations(wanted);
   const tints = Object.values(session.getMarkers(false)).filter((each) => each.clazz.startsWith("marked"));
   const drawn = tints.map((each) => [each.range.start.row, each.clazz]);
-  const needed = wanted.map((each) => [each.row, `marked ${each.type}`]);
+  const worst = wanted.filter((each, at) => wanted.findIndex(({ row }) => row === each.row) === at);
+  const needed = worst.map((each) => [each.row, `marked ${each.type}`]);
   if (JSON.stringify(drawn) === JSON.stringify(needed)) return;
   for (const each of tints) session.removeMarker(each.id);
   for (const [row, name] of needed) session.highlightLines(row, row, name);

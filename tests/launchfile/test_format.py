@@ -163,6 +163,8 @@ def test_text_without_a_folder_reads_and_runs_nothing(launch, tmp_path):
         ("output = true", "output = 'yes'", ":16: tensors.y.output must be true or false, not text."),
         ("output = true", "chip = '910b2'", "Move chip above the first [table]"),
         ("length = 4", "length = 2 * 2", ":5: This is not valid TOML"),
+        ("length = 4", "length =\xa04", ":5: This is not valid TOML: Invalid value. It has a no-break space"),
+        ('["length"]', '["length"，1]', "It has a fullwidth comma"),
         ("length = 4", "length = 'x.size'", "depends on itself"),
         ("length = 4", "length = 1_000_000_000_000", "the limit is"),
         ('["length"]', '["lenght"]', ":9: tensors.x.shape: Nothing is named lenght. Did you mean length?"),

@@ -12,7 +12,7 @@ _BINS = 400
 
 
 def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go.Figure:
-    """The least and greatest value of each stretch. Those with an element that is `wrong` stand out."""
+    """The least and greatest value of each stretch. A strip below marks those with a `wrong` element."""
     flat = values.reshape(-1)
     width = -(-flat.size // _BINS)
     starts = np.arange(0, flat.size, width)
@@ -27,7 +27,7 @@ def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go
         margin={"t": 8},
         xaxis={"title": {"text": "Element", "standoff": 6, "font": {"size": 12}}, "tickformat": ",d"},
         yaxis={"fixedrange": True},
-        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        yaxis2={"overlaying": "y", "range": [0, 16], "visible": False, "fixedrange": True},
     )
     line = {"color": theme.ACCENT, "width": 1, "shape": "hv"}
     hover = "%{y:.6g}" if width == 1 else f"{width:,} elements, from %{{customdata:.6g}} to %{{y:.6g}}"
@@ -42,7 +42,7 @@ def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go
             width=width,
             offset=0,
             yaxis="y2",
-            marker={"color": theme.fade(theme.ALERT, 0.4), "line": {"width": 0}},
+            marker={"color": theme.ALERT, "line": {"width": 0}},
             hovertemplate="%{customdata:,} differ",
         )
     return figure

@@ -58,7 +58,7 @@ def fit(launch: LaunchFile, earlier: Fit | None = None) -> Fit:
     missing = _missing(with_changes(launch, unused), signature)
     if missing:
         note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
-    changes |= unused | missing
+    changes |= {**unused, **missing}
     return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
 
 

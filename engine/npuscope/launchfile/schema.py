@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -166,13 +167,15 @@ def read_document(text: str, file: str) -> Document:
 
 def _syntax_error(error: Exception, text: str, file: str) -> LaunchFileError:
     reason, _, place = str(error).partition(" (at ")
-    found = re.match(r"line (\d+)", place)
+    found = re.match(r"line (\d+), column (\d+)", place)
     hint = ""
     if reason.startswith(("Invalid value", "Expected newline", "Unclosed")):
         hint = ' Text and arithmetic go in straight quotes, as in cores = "length // 64".'
     elif "'\\'" in reason or "hex value" in reason:
         hint = " Write a path with forward slashes, or in single quotes."
     line = int(found[1]) if found else text.rstrip().count("\n") + 1
+    if found and not (odd := text.split("\n")[line - 1][int(found[2]) - 1 :][:1]).isascii():
+        hint = f" It has a {unicodedata.name(odd, 'special character').lower()}: type the plain ASCII one."
     return LaunchFileError(f"This is not valid TOML: {reason[:100]}.{hint}", file, line)
 
 
