@@ -103,8 +103,11 @@ class Allocator:
             message = f"{top} B of UB requested, {target.ub_usable_bytes} B available: {breakdown}."
             if top > target.ub_bytes:
                 raise Trap("ub-overflow", f"{message} Use smaller tiles or fewer buffers.")
-            excess = f"The last {top - target.ub_usable_bytes} B lie in the part that the system reserves."
-            yield Remark("ub-overflow", "warning", "reserved", f"{message} {excess}")
+            if self._top <= target.ub_usable_bytes:
+                excess = (
+                    f"The last {top - target.ub_usable_bytes} B lie in the part that the system reserves."
+                )
+                yield Remark("ub-overflow", "warning", "reserved", f"{message} {excess}")
         self._top = top
 
     def _make_queue(
