@@ -1,4 +1,4 @@
-"""A launch's arguments, as an entry's parameters take them: tensors, tensor lists, a tiling and a workspace."""
+"""A launch's arguments, as an entry takes them: tensors, tensor lists, a tiling and a workspace."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -72,6 +72,8 @@ class Arguments:
             raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
         self.values = {each.name: self._value(each, given) for each in parameters}
         """For a pointer, an address, or the bytes or the dict of what it points to."""
+        structs = (given.get(each.name) for each in parameters if described(each).kind == "struct")
+        self.tiling_bytes = next((each for each in structs if isinstance(each, bytes)), None)
 
     def _value(self, parameter: Declared, given: Mapping[str, Any]) -> Any:
         name, value = parameter.name, given.get(parameter.name)
@@ -112,7 +114,8 @@ class Arguments:
         nbytes = _DEFAULT_WORKSPACE_BYTES if value is None else value
         if not isinstance(nbytes, Integral) or not 0 <= int(nbytes) <= self._limits.tensor_bytes:
             raise InputError(
-                f"{name} takes an array, or a size of up to {self._limits.tensor_bytes:,} bytes, not {value!r:.40}."
+                f"{name} takes an array, or a size of up to {self._limits.tensor_bytes:,} bytes, "
+                f"not {value!r:.40}."
             )
         return np.zeros(
             int(nbytes) - SYSTEM_WORKSPACE_BYTES * (int(nbytes) >= SYSTEM_WORKSPACE_BYTES), np.uint8
@@ -132,6 +135,13 @@ class Arguments:
                 value = pointees[-1].ctypes.data
             values.append(np.frombuffer(bytearray(layout.packed(name, value)), np.uint8))
         return values, pointees
+
+    def tiling_fields(self, layouts: Sequence[Layout]) -> dict[str, Any]:
+        """A tiling that came as bytes, read as the kernel's struct of that size, or else as its first."""
+        content, structs = self.tiling_bytes, [each for each in layouts if each.dtype.names]
+        if content is None or not structs:
+            return {}
+        return min(structs, key=lambda struct: struct.dtype.itemsize != len(content)).unpacked(content)
 
 
 def _likeness(struct: Layout, value: Mapping[str, Any]) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from npuscope.native import diagnostics, toolchain
+from npuscope.native import diagnostics, headers, toolchain
 from npuscope.native.instrument import plain_tokens
 from npuscope.native.outline import Entry, Outline
 from npuscope.native.templates import is_type
@@ -32,7 +32,8 @@ _EXPORT = 'extern "C" __attribute__((visibility("default"))) void'
 def _field_probes(names: Sequence[str]) -> str:
     """For each name, a function that describes that field of a struct if the struct has it."""
     probes = [
-        f"template <typename Struct> auto field_{index}(Note note, int) -> IfField<decltype(&Struct::{name})> "
+        f"template <typename Struct> auto field_{index}(Note note, int) "
+        f"-> IfField<decltype(&Struct::{name})> "
         f'{{ describe<decltype(Struct::{name})>(note, "{name}", __builtin_offsetof(Struct, {name})); }} '
         f"template <typename Struct> void field_{index}(Note, long) {{}}"
         for index, name in enumerate(names)
@@ -53,9 +54,10 @@ def launcher(entry: Entry, arguments: Sequence[str], structs: Sequence[str], fie
     function = "::".join(["", *entry.namespace, entry.name])
     if entry.templates:
         function += f"<{', '.join(each.name for each in entry.templates)}>"
+    namespace = "::".join([*entry.namespace, "npuscope_launcher"])
     described = " ".join(f'::npuscope::describe_whole<{name}>(note, "{name}");' for name in structs)
     return (
-        f"{_field_probes(fields)} namespace {'::'.join([*entry.namespace, 'npuscope_launcher'])} {{ {aliases} "
+        f"{_field_probes(fields)} namespace {namespace} {{ {aliases} "
         f"{_EXPORT} npuscope_entry(void** arguments) {{ ::npuscope::call(&{function}, arguments); }} "
         f"{_EXPORT} npuscope_describe(::npuscope::Note note) "
         f"{{ ::npuscope::describe_parameters(&{function}, note); {described} }} }}"
@@ -73,6 +75,7 @@ def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Pa
     unit = outline.unit
     text = unit.written(plain_tokens(outline, tiling_type, keeps_host=appended == MAIN_LAUNCHER))
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
+    runtime = headers.runtime_library()
     flags = [*_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 
     def locate(file: str, line: int) -> diagnostics.Place | None:
@@ -81,9 +84,11 @@ def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Pa
         return unit.sites[line].file, unit.sites[line].line
 
     def make(path: Path) -> None:
-        done = toolchain.run_compiler([*flags, "-x", "c++-cpp-output", "-", "-o", path], text)
+        done = toolchain.run_compiler(
+            [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, "-o", path], text
+        )
         if done.returncode:
             site = unit.sites[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, (site.file, site.line))
 
-    return toolchain.cached(f"{flags}\n{text}", ".so", make)
+    return toolchain.cached(f"{flags} {runtime}\n{text}", ".so", make)

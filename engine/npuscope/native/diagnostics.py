@@ -12,8 +12,8 @@ _SHOWN_ERRORS = 5
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:((?:fatal )?error|note): )?(.*)$", re.MULTILINE)
 _MISSING = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file)")
 _UNKNOWN = re.compile(
-    r"'(?:[\w:]+::)?(\w+)'(?: in namespace '[\w:]+')? (?:is not a member|was not declared|has not been declared"
-    r"|does not name)|no arguments to '(\w+)' that depend"
+    r"'(?:[\w:]+::)?(\w+)'(?: in namespace '[\w:]+')? (?:is not a member|was not declared"
+    r"|has not been declared|does not name)|no arguments to '(\w+)' that depend"
     r"|(?:no (?:member|template|type) named|undeclared identifier|unknown type name|function) '(\w+)'"
     r"(?= in |;| that is neither|$)|has no member named '(\w+)'"
 )

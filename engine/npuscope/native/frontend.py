@@ -1,4 +1,4 @@
-"""The worker's side of a launch: loads a compiled kernel, and lets the machine drive it through runtime.cpp."""
+"""The worker's side of a launch: loads a compiled kernel, and lets the machine drive it by runtime.cpp."""
 
 import _ctypes
 import ctypes
@@ -47,12 +47,11 @@ class _Report(ctypes.Structure):
 
 @cache
 def _runtime(path: Path) -> ctypes.CDLL:
-    runtime = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+    runtime = ctypes.CDLL(str(path))
     runtime.npuscope_start.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
     runtime.npuscope_start.restype = ctypes.c_void_p
     runtime.npuscope_resume.argtypes = runtime.npuscope_release.argtypes = (ctypes.c_void_p,)
     runtime.npuscope_resume.restype = ctypes.c_int64
-    runtime.npuscope_catch_signals()
     return runtime
 
 
@@ -139,13 +138,13 @@ class _Frontend:
         if 0 <= number < len(tensors):
             name, array = tensors[number]
             return f"a pointer reaches byte {offset:,} of {name}, which has {array.nbytes:,}"
-        return f"this statement, or one just after it, uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
+        return f"the code here uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
 
 
 @contextmanager
 def loaded(job: Job) -> Iterator[ctypes.CDLL]:
     """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them."""
-    _runtime(job.runtime)
+    _runtime(job.runtime).npuscope_catch_signals()
     try:
         library = ctypes.CDLL(str(job.library))
     except OSError as error:
@@ -186,7 +185,7 @@ def _with_used_sites(trace: Trace, job: Job) -> Trace:
     for table in (trace.forms, trace.buffers):
         table["site"] = np.searchsorted(used, table["site"])
     sites = tuple(trace.sites[number] for number in used)
-    files = {each.file for each in (*sites, *trace.findings)}
+    files = {site.file for site in sites} | {finding.file for finding in trace.findings}
     return replace(
         trace, sites=sites, sources={file: text for file, text in trace.sources.items() if file in files}
     )
@@ -211,10 +210,11 @@ def launch(job: Job, entry: Entry, tensors: Arrays, blocks: int, allocate: Alloc
 
 def run(job: Job, arguments: Arguments, blocks: int) -> Execution:
     with loaded(job) as library:
-        values, _pointees = arguments.packed(layouts_of(library))
+        values, _pointees = arguments.packed(layouts := layouts_of(library))
         pointers = np.array([value.ctypes.data for value in values], np.int64)
         entry = Entry(ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0, pointers.ctypes.data)
-        return launch(job, entry, arguments.tensors, blocks, map_tensor)
+        execution = launch(job, entry, arguments.tensors, blocks, map_tensor)
+        return replace(execution, tiling=arguments.tiling_fields(layouts))
 
 
 class _Lost:

@@ -1,4 +1,4 @@
-"""Runs a sample's own `main` in the worker. Each `<<<...>>>` launch comes back here, and goes to the machine."""
+"""Runs a sample's own `main` in the worker. Each `<<<...>>>` launch comes back here, for the machine."""
 
 import copy
 import ctypes
@@ -99,8 +99,8 @@ def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Ex
         raise host.error
     if execution is None:
         raise InputError(
-            f"The main of {site.file} ended, with the status {status}, before it launched {wanted or 'a kernel'}. "
-            f"{printed[-1000:]}".strip()
+            f"The main of {site.file} ended, with the status {status}, before it launched "
+            f"{wanted or 'a kernel'}. {printed[-1000:]}".strip()
         )
     findings = execution.trace.findings
     if status and not execution.fault:

@@ -1,20 +1,14 @@
 """Makes a kernel's tokens plain C++, with a counter before each statement.
 
-The counters give the last line reached, stop an endless loop, and estimate the scalar work that no call shows.
-They count operators as written, so that the prediction does not depend on the compiler.
+The counters give the last line reached, stop an endless loop, and add up the scalar work that no call shows.
 """
 
-import re
-
 from npuscope.native.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
+from npuscope.native.scalar_work import ScalarWork
 
 _LOOPS = ("for", "while")
 _BEFORE_A_BLOCK = ("if", "constexpr", "switch", "catch", "]", *_LOOPS)
 _NOT_COUNTED = (";", "{", "}", "else", "catch", "do", "try", "using", "typedef", "constexpr", "static_assert")
-_BINARY = frozenset(["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<=", ">=", "<", ">", "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
-_OTHER_OPERATIONS = frozenset(("++", "--", "?", "if", "switch", *_LOOPS))
-_FLOAT_TYPES = ("float", "double", "half", "bfloat16_t")
-_FLOAT_LITERAL = re.compile(r"\d*\.\d|\d+\.|\d+[eE]")
 
 
 def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[str]:
@@ -66,15 +60,7 @@ class _Counter:
     def __init__(self, outline: Outline, plain: list[str]) -> None:
         self.tokens, self.partner, self.lines = outline.unit.tokens, outline.unit.partner, outline.unit.lines
         self.plain = plain
-        self.floats, self.constants = set[str](_FLOAT_TYPES), {"sizeof"}
-        for at, (token, after) in enumerate(zip(self.tokens, self.tokens[1:], strict=False)):
-            if token in _FLOAT_TYPES and is_name(after):
-                self.floats.add(after)
-            elif after == "=" and "constexpr" in self.tokens[max(at - 4, 0) : at]:
-                self.constants.add(token)
-        self.types = {
-            after for token, after in zip(self.tokens, self.tokens[1:], strict=False) if token == "typename"
-        }
+        self.work = ScalarWork(outline.unit)
 
     def count(self) -> None:
         tokens = self.tokens
@@ -84,7 +70,7 @@ class _Counter:
                 if token in ("case", "default") and ":" in tokens[at : at + 64]:
                     begins = tokens.index(":", at) + 1
                 elif token not in _NOT_COUNTED and token not in _LOOPS and self._may_begin(at):
-                    self.plain[at] = f"{self._counter(at, 0)}; {self.plain[at]}"
+                    self.plain[at] = f"{self._counter(at)}; {self.plain[at]}"
             if token in _LOOPS and in_block[-1]:
                 self._count_loop(at)
             elif token in ("(", "[", "{"):
@@ -128,47 +114,8 @@ class _Counter:
         )
         if first < end and not declares:
             condition = "true;" if self.tokens[first] == ";" else self.plain[first]
-            self.plain[first] = f"{self._counter(at, 1)}, {condition}"
+            self.plain[first] = f"{self._counter(at)}, {condition}"
 
-    def _counter(self, first: int, least: int) -> str:
-        """For the statement at `first`, up to its end or its block."""
-        tokens, end = self.tokens, first
-        while end < len(tokens) and tokens[end] not in (";", "{", "}"):
-            end = max(end, self.partner[end]) + 1
-        integers = floats = 0
-        if tokens[first + 1 : first + 2] != ["constexpr"]:
-            is_float = any(word in self.floats or _FLOAT_LITERAL.match(word) for word in tokens[first:end])
-            for at in range(first, end):
-                if tokens[at] in _BINARY and self._is_arithmetic(at):
-                    floats += is_float and self._touches_float(at)
-                    integers += not (is_float and self._touches_float(at))
-                else:
-                    integers += tokens[at] in _OTHER_OPERATIONS or (
-                        tokens[at] == "[" and not self._is_constant(at + 1)
-                    )
-        return f"::npuscope::work({self.lines[first]}, {max(integers, least)}, {floats})"
-
-    def _is_constant(self, at: int) -> bool:
-        token = self.tokens[at]
-        if token == ")":
-            return self.tokens[self.partner[at] - 1] == "sizeof"
-        return token in self.constants or token[0].isdigit()
-
-    def _is_arithmetic(self, at: int) -> bool:
-        """Not a pointer, a reference, the brackets of a template, or something that the compiler works out."""
-        before, token, after = self.tokens[at - 1 : at + 2]
-        if not (before in (")", "]") or is_name(before) or before[0].isdigit()) or after in (")", ">", ","):
-            return False
-        if token in ("<", ">", ">>", "*", "&"):
-            if before in self.types or before.endswith("_t") or before in _FLOAT_TYPES:
-                return False
-            if token == "<" and (before.endswith("_cast") or re.match(r"[A-Z]\w*[a-z]", before)):
-                return False
-            if token[0] == ">" and (after in ("(", "::") or self.tokens[at + 2 : at + 3] == ["="]):
-                return False
-        return not (self._is_constant(at - 1) and self._is_constant(at + 1))
-
-    def _touches_float(self, at: int) -> bool:
-        first, last = self.partner[at - 1], self.partner[at + 1]
-        operands = self.tokens[min(first, at - 1) : max(last, at + 1) + 1]
-        return any(word in self.floats or _FLOAT_LITERAL.match(word) for word in operands)
+    def _counter(self, first: int) -> str:
+        integers, floats = self.work.of_statement(first)
+        return f"::npuscope::work({self.lines[first]}, {integers}, {floats})"

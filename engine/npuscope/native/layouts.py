@@ -4,12 +4,12 @@ import ctypes
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.compiler.arithmetic import limits_of
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean
 
@@ -43,6 +43,17 @@ class Layout:
             return value.ljust(len(content), b"\0")
         _fill(np.frombuffer(content, self.dtype).reshape(()), owner, value)
         return bytes(content)
+
+    def unpacked(self, content: bytes) -> Any:
+        return _python(np.frombuffer(content.ljust(self.dtype.itemsize, b"\0"), self.dtype, 1).reshape(()))
+
+
+def _python(value: NDArray[Any]) -> Any:
+    if value.ndim:
+        return [_python(value[index, ...]) for index in range(len(value))]
+    if value.dtype.names is None:
+        return value.item()
+    return {name: _python(value[name]) for name in value.dtype.names}
 
 
 def layouts_of(library: ctypes.CDLL) -> list[Layout]:
@@ -101,16 +112,13 @@ def _fill(target: NDArray[Any], name: str, value: Any) -> None:
 
 def _fill_number(target: NDArray[Any], name: str, value: Any) -> None:
     dtype = DType.parse(target.dtype)
-    if not isinstance(value, Real):
+    if not isinstance(value, int | float):
         raise InputError(f"{name} is a {dtype}: give a number, not {type(value).__name__}.")
     if dtype.is_float:
         with np.errstate(over="ignore"):
             target[...] = np.float64(max(-1e308, min(value, 1e308)) if isinstance(value, int) else value)
         return
-    low, high = (0, 1) if dtype is DType.BOOL else (np.iinfo(target.dtype).min, np.iinfo(target.dtype).max)
-    if (
-        not low <= float(min(max(value, -1e30), 1e30)) <= float(high)
-        or not low <= int(value) == value <= high
-    ):  # type: ignore
+    low, high = limits_of(dtype)
+    if not low <= value <= high or value != int(value):
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.40}.")
-    target[...] = int(value)  # type: ignore[call-overload]
+    target[...] = int(value)

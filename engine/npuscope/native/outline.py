@@ -3,6 +3,7 @@
 This reads no more C++ than it must. Whatever needs types is left to the compiler.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,17 +11,17 @@ from npuscope.native.unit import Unit
 
 DEVICE_MARKS = ("__aicore__", "__global__", "__simd_vf__")
 ATTRIBUTES = ("__attribute__", "alignas", "decltype", "noexcept")
-_TYPE_WORDS = frozenset(
-    ["int", "long", "short", "char", "bool", "float", "double", "void", "signed", "unsigned", "auto", "const", "volatile", "struct", "class", "union", "enum", "typename", "__restrict", "__restrict__"]
+_KEYWORD = re.compile(
+    "int|long|short|char|bool|float|double|void|signed|unsigned|auto|const|volatile|struct|class|union|enum|"
+    "typename|__restrict|__restrict__|true|false|nullptr|default|delete|override|final|noexcept|operator|this|"
+    "return|break|continue|else|do|try|new|throw|mutable"
 )
-_KEYWORDS = _TYPE_WORDS | frozenset(
-    ["true", "false", "nullptr", "default", "delete", "override", "final", "noexcept", "operator", "this", "return", "break", "continue", "else", "do", "try", "new", "throw", "mutable"]
-)
+"""Those that may stand where a name could."""
 _KERNEL_MEMBERS = frozenset(("GlobalTensor", "LocalTensor", "TPipe", "TQue", "TBuf"))
 
 
 def is_name(token: str) -> bool:
-    return token.isidentifier() and token not in _KEYWORDS
+    return token.isidentifier() and not _KEYWORD.fullmatch(token)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Outline:
             if {"struct", "class", "union"}.isdisjoint(head) or "enum" in head:
                 continue
             head = words[-2:] if head[0] == "typedef" else head[: head.index(":")] if ":" in head else head
-            if names := [word for word in head if is_name(word)]:
+            # A specialisation ends in its arguments, and is no struct of its own.
+            if head[-1].strip(">") and (names := [word for word in head if is_name(word)]):
                 structs["::".join(["", *each.namespace, names[-1]])] = each
         return structs
 

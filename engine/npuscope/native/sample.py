@@ -32,8 +32,8 @@ class SampleRecipe(Recipe):
         source = NativeSource(self.file)
         if not source.has_main:
             raise InputError(
-                f"{self.file} has no main to launch its kernel. Name it as the source in a launch file, which "
-                "gives the tensors."
+                f"{self.file} has no main to launch its kernel. Name it as the source in a launch file, "
+                "which gives the tensors."
             )
         return run_kernel(
             source, {}, 1, self.chip, l2=self.l2, strict=strict, limits=limits, progress=progress

@@ -1,4 +1,4 @@
-"""One number for each line of the user's files. The compiler sees only these numbers, and so does the machine."""
+"""One number for each line of the user's files. The compiler and the machine see only these numbers."""
 
 import bisect
 import re

@@ -55,8 +55,8 @@ class NativeSource:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         folder = next(each for each in whole.parents if each.is_dir())
-        self._source = Source(self.file, self.text, folder, _folders(include), prelude)
-        self._define = _macros(define)
+        self._source = Source(self.file, self.text, folder, checked_folders(include), prelude)
+        self._define = checked_macros(define)
         if entry is not None and not isinstance(entry, str):
             raise InputError(f"entry must be the name of a function, not {type(entry).__name__}.")
         self._wanted, _, written = (entry or "").partition("<")
@@ -163,11 +163,13 @@ class NativeSource:
             )
         self._require_tiling(outline, given)
         by_name = any(isinstance(value, dict) for value in arguments.values.values())
+        # A tiling that comes as bytes is read back by name, where the kernel says which struct it is.
+        read_back = arguments.tiling_bytes is not None and bool(tilings.default_struct(outline, key))
         launcher = build.launcher(
             entry,
             templates.template_arguments(outline, entry, {**given, **self._fixed}, key, arguments.dtypes),
-            tilings.candidates(outline, entry, key) if structs else [],
-            outline.field_names() if by_name else [],
+            tilings.candidates(outline, entry, key) if structs or read_back else [],
+            outline.field_names() if by_name or read_back else [],
         )
         return build.build(outline, entry, tilings.default_struct(outline, key), launcher), outline, entry
 
@@ -191,7 +193,9 @@ class NativeSource:
 
     def _entry(self, outline: Outline) -> Entry:
         wanted = self._wanted.strip()
-        full_names = {"::".join([*each.namespace, each.name]): each for each in reversed(outline.entries)}
+        full_names: dict[str, Entry] = {}
+        for each in outline.entries:
+            full_names.setdefault("::".join([*each.namespace, each.name]), each)
         matches = [each for name, each in full_names.items() if not wanted or wanted in (name, each.name)]
         if len(matches) == 1:
             return matches[0]
@@ -206,7 +210,7 @@ class NativeSource:
         raise InputError(f"{self.file} has several kernels. Name one as the entry: {', '.join(full_names)}.")
 
 
-def _folders(include: Any) -> tuple[Path, ...]:
+def checked_folders(include: Any) -> tuple[Path, ...]:
     is_list = isinstance(include, Iterable) and not isinstance(include, str)
     listed = list(include) if is_list else [include] * (include is not None)
     if not all(isinstance(each, str | PathLike) for each in listed):
@@ -218,7 +222,7 @@ def _folders(include: Any) -> tuple[Path, ...]:
     return folders
 
 
-def _macros(define: Any) -> dict[str, str]:
+def checked_macros(define: Any) -> dict[str, str]:
     if not isinstance(define, Mapping | None):
         raise InputError("define must be a dict from the names of macros to their values.")
     macros = {}

@@ -1,4 +1,4 @@
-"""Which struct a kernel's tiling is: one that it names, one beside it on the host's side, or one made to fit."""
+"""Which struct a kernel's tiling is: one that it names, one on the host's side, or one made to fit."""
 
 import re
 from collections.abc import Mapping

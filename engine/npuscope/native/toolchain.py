@@ -83,7 +83,7 @@ def cache_folder() -> Path:
 
 
 def cached(key: str, suffix: str, make: Callable[[Path], None]) -> Path:
-    """The file or folder that `make` writes for this key and this compiler. It appears whole or not at all."""
+    """The file or folder that `make` writes for this key and compiler. It appears whole or not at all."""
     identity = f"{compiler()} {_version(compiler())} {key}".encode(errors="surrogateescape")
     path = cache_folder() / f"{hashlib.sha256(identity).hexdigest()[:32]}{suffix}"
     if path.exists():

@@ -64,7 +64,7 @@ def _receive(connection: socket.socket) -> Any:
 class _Worker:
     def __init__(self) -> None:
         self.connection, theirs = socket.socketpair()
-        self.output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self.output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         start = (
             f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({theirs.fileno()})"
         )
@@ -100,7 +100,7 @@ class _Worker:
     def take_output(self) -> str:
         self.output.seek(0)
         text = self.output.read(_OUTPUT_BYTES).decode(errors="replace")
-        self.output.truncate(0)
+        self.output.truncate(self.output.seek(0))
         return text
 
     def end(self) -> None:
@@ -166,7 +166,7 @@ def call(
             worker.end()
     if kind == "raised":
         raise content
-    return content  # type: ignore[no-any-return]
+    return content
 
 
 # What follows runs in the worker.

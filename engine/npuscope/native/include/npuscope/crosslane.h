@@ -59,6 +59,28 @@ NPUSCOPE_DEFINE(BlockReduceMin, BLOCK_REDUCE_MIN)
 NPUSCOPE_DEFINE(PairReduceSum, PAIR_REDUCE_SUM)
 #undef NPUSCOPE_DEFINE
 
+// The names of CANN 9.1.
+enum class ReduceType { SUM, MAX, MIN };
+
+#define NPUSCOPE_DEFINE(Name, SUM_, MAX_, MIN_)                                                           \
+    template <ReduceType type, typename T, typename U, bool isSetMask = true>                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask, int64_t repeats, \
+              NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSCOPE_HERE) {      \
+        if (type == ReduceType::SUM) NPUSCOPE_ISSUE(SUM_);                                                \
+        if (type == ReduceType::MAX) NPUSCOPE_ISSUE(MAX_, order);                                         \
+        if (type == ReduceType::MIN) NPUSCOPE_ISSUE(MIN_, order);                                         \
+    }
+NPUSCOPE_DEFINE(ReduceRepeat, WHOLE_REDUCE_SUM, WHOLE_REDUCE_MAX, WHOLE_REDUCE_MIN)
+NPUSCOPE_DEFINE(ReduceDataBlock, BLOCK_REDUCE_SUM, BLOCK_REDUCE_MAX, BLOCK_REDUCE_MIN)
+#undef NPUSCOPE_DEFINE
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask, int64_t repeats,
+                    NPUSCOPE_STRIDES, NPUSCOPE_HERE) {
+    static_assert(type == ReduceType::SUM, "ReducePairElem only sums.");
+    NPUSCOPE_ISSUE(PAIR_REDUCE_SUM);
+}
+
 template <typename T, bool isSetMask = true>
 void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, npuscope::Mask mask,
                      int64_t, int64_t srcBlkStride, int64_t dstRepStride, int64_t srcRepStride, NPUSCOPE_HERE) {

@@ -15,10 +15,14 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
     record.repeat_strides(params.dstRepStride, params.src0RepStride, params.src1RepStride).issue();
 }
 
-// The machine has no compare-mask register, so the first block of the UB's reserved part stands in for it.
+// The machine has no compare-mask register, so the last block of UB stands in for it.
 inline AscendC::LocalTensor<uint16_t> compare_mask(Site at) {
+    int64_t last_block = npuscope_core()->ub_usable_bytes - BLOCK;
+    if (npuscope_core()->ub_top > last_block) {
+        npuscope_trap(at.line, "ub-overflow", "npuscope keeps the compare mask in the last 32 B of UB. Leave them free.");
+    }
     pipe_barrier(PIPE_V, at);
-    return {AscendC::TPosition::VECCALC, npuscope_core()->ub_usable_bytes, BLOCK / 2, at};
+    return {AscendC::TPosition::VECCALC, last_block, BLOCK / 2, at};
 }
 
 }  // namespace npuscope

@@ -92,6 +92,30 @@ void Swish(NPUSCOPE_DST_SRC, int64_t count, npuscope::Same<T> beta, NPUSCOPE_HER
     Div(dst, src, dst, count, at);
 }
 
+// The gate, `b`, goes through the activation.
+template <typename T, bool = false>
+void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
+            int64_t count = INT64_MIN, NPUSCOPE_HERE) {
+    npuscope::Composite composite;
+    Swish(dst, b, NPUSCOPE_COUNT(a), beta, at), PipeBarrier<PIPE_V>(at), Mul(dst, dst, a, NPUSCOPE_COUNT(a), at);
+}
+template <typename T, bool = false>
+void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
+            const LocalTensor<uint8_t>&, int64_t count = INT64_MIN, NPUSCOPE_HERE) {
+    SwiGLU(dst, a, b, beta, count, at);
+}
+NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate),
+                          (int64_t count = INT64_MIN), Gelu(dst, gate, NPUSCOPE_COUNT(src), at),
+                          PipeBarrier<PIPE_V>(at), Mul(dst, dst, src, NPUSCOPE_COUNT(src), at))
+
+template <typename T, typename U, bool = false>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Same<U> scale, const LocalTensor<uint8_t>&,
+          int64_t count, NPUSCOPE_HERE) {
+    Axpy(dst, src, scale, count, at);
+}
+template <typename T, uint8_t terms, bool = false>
+void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) { Exp(dst, src, count, at); }
+
 #define NPUSCOPE_DEFINE(Name, First)                                                                             \
     template <typename T>                                                                                        \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count,        \

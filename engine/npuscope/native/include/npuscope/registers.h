@@ -1,7 +1,7 @@
 // The 950's register API. A register object holds only its number; the machine holds its bytes.
 #pragma once
 
-#include "npuscope/elementwise.h"
+#include "npuscope/crosslane.h"
 
 namespace npuscope {
 
@@ -229,6 +229,15 @@ void Cast(RegTensor<T>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSC
     record.template reading<U>().on(dst.number, src.number, 0, mask.number);
     record.in_mode(trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode);
     record.counted(trait.layoutMode == RegLayout::UNKNOWN ? 0 : int(trait.layoutMode)).issue();
+}
+
+using AscendC::ReduceType;
+
+template <ReduceType type, typename T = void, typename U>
+void Reduce(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {
+    if (type == ReduceType::SUM) ReduceSum<T>(dst, src, mask, at);
+    if (type == ReduceType::MAX) ReduceMax<T>(dst, src, mask, at);
+    if (type == ReduceType::MIN) ReduceMin<T>(dst, src, mask, at);
 }
 
 template <MemType, MemType>

@@ -28,6 +28,7 @@ constexpr uint32_t TOTAL_UB_SIZE = (__NPU_ARCH__ == 2201 ? 192 : 248) * 1024;
 constexpr uint32_t VECTOR_REG_WIDTH = npuscope::REPEAT;
 
 constexpr int16_t GetDataBlockSizeInBytes() { return npuscope::BLOCK; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 constexpr uint32_t GetVecLen() { return npuscope::REPEAT; }
 
 constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return b ? (a + b - 1) / b : 0; }

@@ -134,6 +134,13 @@ struct GlobalTensor {
     uint64_t GetSize() const { return elements; }
 };
 
+template <typename T>
+T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) { return GlobalTensor<T>{pointer}.GetValue(0, at); }
+template <typename T>
+void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
+    GlobalTensor<T>{pointer}.SetValue(0, value, at);
+}
+
 template <Hardware = Hardware::UB>
 struct LocalMemAllocator {
     template <TPosition position, typename T>

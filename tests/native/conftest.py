@@ -1,0 +1,26 @@
+import shutil
+
+import pytest
+
+import npuscope
+
+HEADER = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    """`load(text)` is the kernel of a file with that text, which starts on line 3."""
+
+    def load(text, *arguments, name="kernel.cpp", **options):
+        path = tmp_path / name
+        path.write_text(HEADER + text.lstrip("\n"), "utf-8")
+        return npuscope.load(path, *arguments, **options)
+
+    return load
+
+
+@pytest.fixture(params=["g++", "clang++"])
+def each_compiler(request, monkeypatch):
+    if not shutil.which(request.param):
+        pytest.skip(f"{request.param} is not on PATH")
+    monkeypatch.setenv("CXX", request.param)
