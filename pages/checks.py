@@ -43,13 +43,15 @@ def _forget_other_runs_picks() -> None:
 
 
 def _figures(run: Run) -> None:
-    figures, rules = [], []
+    # A kernel that stops early has not shown that it passes anything.
+    finished = account.has_finished(run)
+    figures, rules, passed = [], [], "✓" if finished else "–"
     for kind, (title, meaning) in account.KINDS.items():
         severities = run.findings["severity"][run.findings["kind"] == kind].tolist()
         worst = next((name for name in ("error", "warning", "note") if name in severities), None)
-        figures.append(Figure(title, counted(severities.count(worst), worst) if worst else "✓", meaning))
+        figures.append(Figure(title, counted(severities.count(worst), worst) if worst else passed, meaning))
         value = f'.st-key-checks [data-testid="stElementContainer"]:nth-child({len(figures)}) {_VALUE}'
-        rules.append(f"{value} {{ color: {_COLOURS[worst]}; }}")
+        rules.append(f"{value} {{ color: {_COLOURS[worst if worst or finished else 'note']}; }}")
     st.html(f"<style>{' '.join(rules)}</style>")
     with st.container(key="checks", gap="xsmall"):
         figure_row(*figures)

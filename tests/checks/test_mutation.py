@@ -62,3 +62,8 @@ def test_random_programs(body, seed):
         assert bool(reported) == bool(true), text
         verdicts.add(bool(true))
     assert verdicts == {False, True}
+
+
+@pytest.mark.parametrize("name", ["hans_pdf", "adjacent_difference"])
+def test_a_tuned_variant_has_no_errors(name):
+    assert "error" not in set(npuscope.profile(name, variant="tuned").findings.severity)

@@ -31,3 +31,4 @@ def test_a_wrong_output_opens_on_its_first_wrong_element(open_page):
 def test_a_kernel_that_stops(open_page):
     app = open_page("checks", **draft("row_softmax", "    asc.set_flag(asc.HardEvent.V_S, 0)\n", ""))
     assert app.header[0].value == "1 error; the kernel does not finish"
+    assert {figure.value for figure in app.metric} == {"1 error", "–"}

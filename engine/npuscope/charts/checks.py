@@ -18,7 +18,7 @@ _HOLDS_LABEL = 0.17
 """The share of the window from which a bar shows its own name."""
 _NEIGHBOUR = 0.5
 """The opacity of the instructions that are not the finding's."""
-_LANE_PIXELS = 31
+_LANE_PIXELS = 35
 _NARROWEST_US = 0.05
 _MOST_CELLS = (64, 200)
 """Of the map of wrong elements: rows of cores and columns of tiles."""

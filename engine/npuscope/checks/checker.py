@@ -49,7 +49,8 @@ class Synchronisation:
         self._orders = np.isin(trace.forms["op"], _ORDERING)
         self.lines = [subject.lines[line] for line in np.unique(subject.line_of_form[self._orders])]
         """The (file, line) of everything that synchronises."""
-        self._present = set(map(_cause, self._races(np.zeros(len(trace.forms), bool))))
+        self.present = set(map(_cause, self._races(np.zeros(len(trace.forms), bool))))
+        """The causes of the races that the trace has as it is."""
 
     def races_without(self, *lines: tuple[str, int]) -> list[Paired]:
         """The races that appear if these lines order nothing. With none, they are not needed.
@@ -58,7 +59,7 @@ class Synchronisation:
         """
         chosen = np.array([line in lines for line in self._subject.lines], bool)
         races = self._races(self._orders & chosen[self._subject.line_of_form])
-        return [race for race in races if _cause(race) not in self._present]
+        return [race for race in races if _cause(race) not in self.present]
 
     def _races(self, ignored: NDArray[np.bool_]) -> list[Paired]:
         walked = pipes.walk(self._subject, ignored)

@@ -62,17 +62,14 @@ class GmWalk:
         ]
 
     def races(self) -> Iterator[Paired]:
-        causes = [self.events[group] for group in _causes(self.accesses, self.events)]
-        found = [(self._race(events), *self.accesses[list(events[0].item()[2:])]) for events in causes]
+        found = []
+        for group in _causes(self.accesses, self.events):
+            later, earlier = self.accesses[list(self.events[group[0]].item()[2:])]
+            lines = frozenset((later["site"], earlier["site"]))
+            found.append((self._race(self.events[group]), lines, later["core"] != earlier["core"]))
         # The SyncAll that two lines lack between cores would order them on one core as well.
-        between_cores = {
-            frozenset((later["site"], earlier["site"]))
-            for race, later, earlier in found
-            if later["core"] != earlier["core"] and race.severity == "error"
-        }
-        for race, later, earlier in found:
-            if later["core"] != earlier["core"] or {later["site"], earlier["site"]} not in between_cores:
-                yield race
+        between_cores = {lines for race, lines, apart in found if apart and race.severity == "error"}
+        yield from (race for race, lines, apart in found if apart or lines not in between_cores)
         yield from self._lost_lines()
 
     def _shared(self, later: Any, earlier: Any, address: int) -> tuple[int, int, int]:
@@ -114,7 +111,7 @@ class GmWalk:
         else:
             doing = "updating" if earlier["kind"] == ATOMIC else other_verb
             message = (
-                f"{Hazard(hazard).name} between cores: core {later['core']} "
+                f"Between cores: core {later['core']} "
                 f"{'updates' if later['kind'] == ATOMIC else verb} {place} while core {earlier['core']}'s "
                 f"{theirs} may be {doing} it. Put SyncAll between them, or give each core its own bytes."
             )

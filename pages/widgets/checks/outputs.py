@@ -114,7 +114,7 @@ def chain(run: Run, wrong: bool) -> None:
 
 def _chain_html(run: Run, output: str, index: int) -> str:
     # Explaining replays the run, which no redraw should do again.
-    key = id(run.trace), len(run.trace), run.time_us, output, index
+    key = st.session_state["workload"].execution, output, index
     if st.session_state.get("chain", [None])[0] != key:
         links = run.explain(output, index)
         lines = zip(branches(links["depth"].tolist()), links.to_dict("records"), strict=True)
