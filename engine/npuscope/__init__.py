@@ -9,6 +9,7 @@ from npuscope.limits import Limits
 if TYPE_CHECKING:
     from npuscope.launch import Kernel, load
     from npuscope.launchfile import open_launch
+    from npuscope.model import survey_model
     from npuscope.native.folder import open_folder
     from npuscope.operators import profile
     from npuscope.run import Run
@@ -29,6 +30,7 @@ __all__ = [
     "open_folder",
     "open_launch",
     "profile",
+    "survey_model",
     "sweep",
     "tune",
 ]
@@ -43,6 +45,7 @@ _HOMES = {
     "open_launch": "launchfile",
     "profile": "operators",
     "Run": "run",
+    "survey_model": "model",
     "sweep": "sweeps",
     "tune": "sweeps",
 }

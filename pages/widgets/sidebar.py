@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,15 @@ _JS_INTEGER = 2**53 - 1
 
 def operator_workload() -> Workload:
     """Draw the controls, and return what they ask for."""
-    operator = _operator()
-    if operator is None:
+    name = _operator()
+    if name == "workbench":
         return bench_workload()
+    if name == "folder":
+        from pages.widgets.folder import folder_workload
+
+        return folder_workload(partial(chip_controls, None), _knob)
+    operator = OPERATORS[name]
+    st.caption(plain(operator.summary))
     data_box, chip_box = st.container(), st.container()
     with chip_box:
         chosen_chip, l2 = chip_controls(operator)
@@ -51,7 +58,7 @@ def operator_workload() -> Workload:
     return Workload((operator.name, inputs, repr(knobs), limits), chosen_chip, l2, execute)
 
 
-def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
+def chip_controls(operator: Operator | None, default: str = "") -> tuple[Chip, str]:
     """The chip, among those that the operator is built for, and the state of its L2."""
     fitting = {name: chip(name) for name in builtin_chips() if not operator or operator.runs_on(chip(name))}
     left, right = st.columns([3, 2], gap="xsmall")
@@ -60,7 +67,7 @@ def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
             "chip",
             "Chip",
             fitting,
-            operator.default_chip if operator else next(iter(fitting)),
+            operator.default_chip if operator else default or next(iter(fitting)),
             format_func=lambda name: fitting[name].title,
             help="Only the chips that the operator is built for are listed.",
         )
@@ -69,13 +76,15 @@ def chip_controls(operator: Operator | None) -> tuple[Chip, str]:
     return fitting[name], l2
 
 
-def _operator() -> Operator | None:
-    """None stands for the workbench's kernel."""
+def _operator() -> str:
+    """A built-in operator's name, "workbench" or "folder"."""
     titles = {name: operator.title for name, operator in OPERATORS.items()} | {
         "workbench": "Workbench kernel"
     }
+    if audience.is_local():
+        titles["folder"] = "Operator folder"
     knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
-    name = settings.choice(
+    return settings.choice(
         "op",
         "Operator",
         titles,
@@ -83,10 +92,6 @@ def _operator() -> Operator | None:
         format_func=titles.get,
         resets=[*knobs, *data.OPERATOR_SETTINGS, "core", "line"],
     )
-    if name not in OPERATORS:
-        return None
-    st.caption(plain(OPERATORS[name].summary))
-    return OPERATORS[name]
 
 
 def _knobs(knobs: Iterable[Knob]) -> dict[str, Any]:

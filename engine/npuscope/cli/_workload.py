@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from npuscope import native
+from npuscope.cli import _folder
 from npuscope.errors import InputError, did_you_mean
 from npuscope.formats.shapes import parse_shape
 from npuscope.limits import Limits
@@ -21,16 +22,18 @@ if TYPE_CHECKING:
     from npuscope.recipe import Recipe
     from npuscope.run import Run
 
-_MODEL = re.compile(r"(https://)?huggingface\.co/.+|\w[\w.-]*/[\w.-]+")
-_FILE_ENDINGS = (".safetensors", ".npy", ".npz", ".json", ".bin", ".pt", ".pth", ".gguf")
 _AMOUNT = re.compile(r"(\d+\.?\d*(?:e\d+)?) ?(?:([kmgt])(i)?)?b?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("operator", metavar="OPERATOR|LAUNCH.toml", help="a built-in operator, such as add, or a launch file")
-    add("--shape", help="of seeded inputs, such as 4096x4096")
-    add("--dtype", help="of seeded inputs, such as bf16")
+    add(
+        "operator",
+        metavar="OPERATOR|LAUNCH.toml|FOLDER",
+        help="a built-in operator such as add, a launch file, or an operator folder",
+    )
+    add("--shape", action=_folder.ByTensor, help="of seeded inputs, such as 4096x4096")
+    add("--dtype", action=_folder.ByTensor, help="of seeded inputs, such as bf16")
     add("--seed", type=int, default=0, help="of seeded inputs (default: 0)")
     add(
         "--input",
@@ -47,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob, such as cores=8")
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
     add_limit_argument(parser)
+    _folder.add_arguments(parser)
 
 
 def add_limit_argument(parser: argparse.ArgumentParser) -> None:
@@ -65,8 +69,12 @@ def profile(arguments: argparse.Namespace, progress: Callable[[float], None] | N
 
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
-    """The operator or launch file, with the knobs, chip and L2 that the options give."""
-    if arguments.operator.lower().endswith(native.SUFFIXES):
+    """The operator, launch file or folder, with the knobs, chip and L2 that the options give."""
+    if not (is_folder := _folder.is_folder(arguments.operator)):
+        _folder.refuse_options(arguments)
+    if is_folder:
+        chosen: Recipe = _folder.recipe(arguments, limits)
+    elif arguments.operator.lower().endswith(native.SUFFIXES):
         chosen = _sample_recipe(arguments)
     elif arguments.operator.lower().endswith(".toml") or _is_file(arguments.operator):
         chosen = _launch_recipe(arguments)
@@ -156,6 +164,7 @@ def limit_changes(pairs: Sequence[str]) -> dict[str, Any]:
 
 
 def _data(arguments: argparse.Namespace, operator: Operator, limits: Limits) -> tuple[Any, ...] | None:
+    from npuscope.formats.sources import list_source
     from npuscope.formats.tensors import pick_tensor
 
     sources, names, count = arguments.input, arguments.tensor, len(operator.inputs)
@@ -169,22 +178,10 @@ def _data(arguments: argparse.Namespace, operator: Operator, limits: Limits) -> 
             need = f"{count} tensors: give --input {count} times, or once with --tensor {count} times"
         raise InputError(f"{operator.name} takes {need}.")
     stored = [
-        pick_tensor(_open(sources[index % len(sources)]), names[index % len(names)] if names else None)
+        pick_tensor(list_source(sources[index % len(sources)]), names[index % len(names)] if names else None)
         for index in range(count)
     ]
     return tuple(_read(tensor, operator, limits, arguments.prefix) for tensor in stored)
-
-
-def _open(source: str) -> dict[str, StoredTensor]:
-    """A path, unless it looks like a model's name and nothing on this disk suggests otherwise."""
-    from npuscope.formats.tensors import list_tensors
-
-    on_disk = os.path.exists(source) or os.path.isdir(os.path.dirname(source))
-    if on_disk or source.lower().endswith(_FILE_ENDINGS) or not _MODEL.fullmatch(source):
-        return list_tensors(source)
-    from npuscope.formats.models import list_model
-
-    return list_model(source)
 
 
 def _read(tensor: StoredTensor, operator: Operator, limits: Limits, prefix: bool) -> NDArray[Any]:

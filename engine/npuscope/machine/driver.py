@@ -34,6 +34,8 @@ class Execution:
     arrays: dict[str, NDArray[Any]]
     """The final contents of each tensor."""
     fault: Finding | None
+    tiling: Mapping[str, Any] | None = None
+    """The fields of a tiling that the front end was given as bytes."""
 
 
 class _Stopped(Exception):

@@ -90,10 +90,10 @@ class Arguments:
         value = _plain(value)
         if isinstance(value, list) and value and all(isinstance(each, np.ndarray) for each in value):
             self.dtypes[name] = DType.parse(value[0].dtype)
-            words = [len(value)]
-            for index, each in enumerate(value):
-                words += [self._tensor(f"{name}[{index}]", each), each.ndim, *each.shape]
-            return np.array(words, np.int64).tobytes()
+            # The offset of the addresses, then each rank (under the list's length) and shape, then those.
+            words = [word for x in value for word in (len(value) << 32 | x.ndim, *(x.shape or [0xFFFFFFFF]))]
+            addresses = [self._tensor(f"{name}[{index}]", each) for index, each in enumerate(value)]
+            return np.array([8 * (1 + len(words)), *words, *addresses], np.int64).tobytes()
         if not isinstance(value, dict | bytes):
             wanted = (
                 "a dict of its fields" if described(parameter).kind == "struct" else "a NumPy array or None"

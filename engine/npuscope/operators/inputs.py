@@ -71,10 +71,10 @@ def _read_tensors(operator: Operator, data: Any) -> dict[str, NDArray[Any]]:
     if len(arrays) != len(names):
         form = "one array" if len(names) == 1 else f"{len(names)} arrays, as data=({', '.join(names)})"
         raise InputError(f"{operator.name} takes {form}.")
-    return dict(zip(names, map(_read_array, arrays), strict=True))
+    return dict(zip(names, map(read_array, arrays), strict=True))
 
 
-def _read_array(value: Any) -> NDArray[Any]:
+def read_array(value: Any) -> NDArray[Any]:
     if not hasattr(value, "__array__") and not isinstance(value, list | int | float):
         raise InputError(f"data must be a NumPy array, not {type(value).__name__}.")
     try:

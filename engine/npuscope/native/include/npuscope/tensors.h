@@ -161,14 +161,15 @@ private:
     int64_t top = 0;
 };
 
-// A list of tensors: its length, then for each its address, its rank and its lengths. native/arguments.py packs it.
+// A list of tensors, laid out as on the device because kernels also read it by hand. native/arguments.py packs it.
 template <typename T>
 struct TensorDesc {
     const uint64_t* words = nullptr;
+    T* data = nullptr;
     void SetShapeAddr(uint64_t*) {}
-    T* GetDataPtr() const { return (T*)words[0]; }
-    uint64_t GetDim() const { return words[1]; }
-    uint64_t GetShape(uint32_t axis) const { return words[2 + axis]; }
+    T* GetDataPtr() const { return data; }
+    uint64_t GetDim() const { return uint32_t(words[0]); }
+    uint64_t GetShape(uint32_t axis) const { return words[1 + axis]; }
     GlobalTensor<T> GetDataObj() const { return {GetDataPtr()}; }
 };
 
@@ -176,11 +177,12 @@ struct ListTensorDesc {
     ListTensorDesc() {}
     ListTensorDesc(void* list, uint32_t = 0, uint32_t = 0) : words((const uint64_t*)list) {}
     void Init(void* list, uint32_t = 0, uint32_t = 0) { words = (const uint64_t*)list; }
-    uint32_t GetSize() const { return words[0]; }
+    uint32_t GetSize() const { return words[1] >> 32; }
     template <typename T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index, NPUSCOPE_HERE) const {
         if (index >= GetSize()) npuscope_trap(at.line, "out-of-bounds", "This index is past the end of the tensor list.");
-        for (desc.words = words + 1; index; --index) desc.words += 2 + desc.GetDim();
+        desc.data = (T*)words[words[0] / 8 + index];
+        for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
     }
     template <typename T>
     T* GetDataPtr(uint32_t index, NPUSCOPE_HERE) const {

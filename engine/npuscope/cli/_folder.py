@@ -1,0 +1,114 @@
+"""The options that only an operator folder takes, and the recipe that they describe."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from npuscope.errors import InputError
+from npuscope.limits import Limits
+
+if TYPE_CHECKING:
+    from npuscope.native.folder import OperatorFolder
+
+_NAMED = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
+_NUMBERS = re.compile(r"([-−+\d.,;，\s\[\]()]|\de|inf|nan|true|false)*", re.IGNORECASE)
+
+
+class ByTensor(argparse.Action):
+    """Keeps `NAME=VALUE` apart from the one value that is for all tensors."""
+
+    def __call__(self, parser: Any, arguments: argparse.Namespace, text: Any, option: Any = None) -> None:
+        if named := _NAMED.fullmatch(text):
+            arguments.by_tensor = [*arguments.by_tensor, (self.dest, *named.groups())]
+        else:
+            setattr(arguments, self.dest, text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "operator folders",
+        "--shape, --dtype and --input take NAME=... for one tensor: --shape bias=1024, --input axes=0,2",
+    )
+    for option, metavar, about in [
+        ("--attr", "NAME=VALUE", "an attribute of the operator"),
+        ("--include", "FOLDER", "one more folder of headers"),
+        ("--define", "NAME=VALUE", "a macro for the host code and the kernel"),
+    ]:
+        group.add_argument(option, action="append", default=[], metavar=metavar, help=about)
+    parser.set_defaults(by_tensor=[])
+
+
+def is_folder(argument: str) -> bool:
+    """A built-in operator's name is that operator, whatever folders lie about."""
+    from npuscope.operators import OPERATORS
+
+    path = os.path.expanduser(re.sub(r":\w+$", "", argument))
+    is_path = os.sep in path and not os.path.splitext(path)[1] and not os.path.isfile(path)
+    return argument not in OPERATORS and (os.path.isdir(path) or is_path)
+
+
+def refuse_options(arguments: argparse.Namespace) -> None:
+    used = [f"--{what} {name}=..." for what, name, _ in arguments.by_tensor]
+    used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
+    if used:
+        raise InputError(f"{used[0]} is for operator folders, and {arguments.operator} is not one.")
+
+
+def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
+    from npuscope.native.folder import open_folder
+
+    if arguments.prefix:
+        raise InputError("--prefix is for built-in operators. An operator folder takes its inputs whole.")
+    folder = open_folder(
+        arguments.operator,
+        shape=arguments.shape,
+        dtype=arguments.dtype,
+        attrs=_pairs("--attr", arguments.attr),
+        seed=arguments.seed,
+        chip=arguments.chip,
+        include=arguments.include,
+        define=_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
+    )
+    for what, name, text in arguments.by_tensor:
+        folder = folder.changed(folder.by_tensor(what, {name: text}))
+    return _with_inputs(folder, arguments, limits)
+
+
+def _pairs(option: str, pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
+    return {name.strip(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
+
+
+def _with_inputs(folder: OperatorFolder, arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
+    """Files without a name go to the inputs in order, and a list takes every file that comes its way."""
+    from npuscope.formats.sources import list_source
+    from npuscope.formats.tensors import pick_tensor
+
+    files: list[tuple[str | None, str]] = []
+    for text in arguments.input:
+        named = None if os.path.exists(text) else _NAMED.fullmatch(text)
+        if named and _NUMBERS.fullmatch(named[2]) and not os.path.exists(named[2]):
+            folder = folder.changed({f"{folder.input_named(named[1]).name}.values": named[2]})
+        else:
+            files.append((folder.input_named(named[1]).name, named[2]) if named else (None, text))
+    picks = arguments.tensor or [None] * len(files)
+    files = files * len(picks) if len(files) == 1 else files
+    if len(picks) != len(files):
+        raise InputError("Give one --tensor for each file of --input, or one file with several --tensor.")
+    taken = {name for name, _ in files}
+    free = [port for port in folder.definition.inputs if port.name not in taken]
+    data: dict[str, Any] = {}
+    for (name, source), pick in zip(files, picks, strict=True):
+        if not (name or free):
+            names = ", ".join(port.name for port in folder.definition.inputs) or "none"
+            raise InputError(f"No input of {folder.name} is left for {source}; it has {names}.")
+        port = folder.input_named(name) if name else free[0] if free[0].is_list else free.pop(0)
+        array = pick_tensor(list_source(source), pick).read(limits)
+        data[port.name] = [*data.get(port.name, []), array] if port.is_list else array
+    return folder.with_data(data)

@@ -1,0 +1,158 @@
+"""An operator's tensors and attributes, as its `OpDef` declares them for one architecture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.errors import InputError, did_you_mean
+from npuscope.machine.isa import Arch
+from npuscope.native.folder.files import SOCS
+from npuscope.native.types import BY_GRAPH_NUMBER
+
+ND = 2
+_OPTIONAL, _DYNAMIC = 1, 3
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. `dtypes[i]` and `formats[i]` are what it takes in the i-th combination."""
+
+    name: str
+    is_output: bool
+    dtypes: tuple[tuple[DType, ...], ...]
+    formats: tuple[int, ...]
+    follows: str
+    is_optional: bool
+    is_list: bool
+    is_scalar: bool
+    is_read: bool
+    """Whether the host code says that it needs the values."""
+    is_computed: bool
+    """Whether the kernel works out the shape."""
+    initial: int
+
+    @property
+    def choices(self) -> tuple[DType, ...]:
+        return tuple(dict.fromkeys(dtype for each in self.dtypes for dtype in each))
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: str
+    """int, float, bool or string, with `[]` for each level of a list."""
+    default: Any
+
+
+@dataclass(frozen=True)
+class Definition:
+    type: str
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    attributes: tuple[Attribute, ...]
+    file: str
+    entry: str
+    infers_shapes: bool
+    infers_dtypes: bool
+    structs: Mapping[str, str]
+    """The members of each struct that `BEGIN_TILING_DATA_DEF` declares, in C++. Inner ones come first."""
+    registered: Mapping[str, str]
+    """The struct for the operator, and for single tiling keys as `Op_KEY`."""
+
+    @property
+    def ports(self) -> dict[str, Port]:
+        """An output that has an input's name is that tensor, changed in place."""
+        inputs = {port.name: port for port in self.inputs}
+        return inputs | {port.name: port for port in self.outputs if port.name not in inputs}
+
+    @property
+    def lead(self) -> Port:
+        """The tensor whose dtype is the operator's: the first that has a choice."""
+        return next(
+            (port for port in self.ports.values() if len(port.choices) > 1), (*self.ports.values(),)[0]
+        )
+
+
+def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: str | None) -> Definition:
+    operator = _operator({each["type"]: each for each in reply["operators"]}, folder, wanted)
+    name, common = operator["type"], operator["common"]
+    if not operator["has_tiling"]:
+        raise InputError(
+            f"{folder} registers no tiling for {name}, with IMPL_OP_OPTILING({name}).Tiling or SetTiling."
+        )
+    configs = [each for each in operator["configs"] if each["soc"].lower() in SOCS[arch]]
+    config = next(iter([*configs, *operator["configs"]]), common)
+    sides = [_overridden(common[side], config[side]) for side in ("inputs", "outputs")]
+    if not sides[1]:
+        raise InputError(f"{name} declares no output.")
+    count = max([1, *(len(each["dtypes"]) for side in sides for each in side if not each["is_free"])])
+    read = {each["name"] for index, each in enumerate(sides[0]) if index in operator["inputs_read"]}
+    ports = [_port(each, bool(side), count, read) for side in (0, 1) for each in sides[side]]
+    by_name = {port.name: port for port in reversed(ports)}
+    ports = [replace(port, dtypes=by_name.get(port.follows, port).dtypes) for port in ports]
+    return Definition(
+        name,
+        tuple(ports[: len(sides[0])]),
+        tuple(ports[len(sides[0]) :]),
+        tuple(map(_attribute, operator["attributes"])),
+        config["file"],
+        config["entry"],
+        operator["infers_shapes"],
+        operator["infers_dtypes"],
+        dict(reply["structs"]),
+        {op: struct.rsplit("::")[-1] for op, struct in reply["registered"]},
+    )
+
+
+def _operator(operators: Mapping[str, Any], folder: str, wanted: str | None) -> Any:
+    names = ", ".join(operators)
+    if not operators:
+        raise InputError(f"{folder} defines no operator: no file in op_host/ has an OpDef and its OP_ADD.")
+    if wanted is None and len(operators) > 1:
+        raise InputError(
+            f"{folder} defines several operators. Name one, as in {folder}:{min(operators)}: {names}."
+        )
+    for name, operator in operators.items():
+        if wanted is None or wanted.replace("_", "").lower() == name.replace("_", "").lower():
+            return operator
+    raise InputError(
+        f"{folder} has no operator {wanted}; it has {names}.{did_you_mean(str(wanted), operators)}"
+    )
+
+
+def _overridden(common: list[Any], own: list[Any]) -> list[Any]:
+    """A chip's configuration may declare a tensor again."""
+    return list(({each["name"]: each for each in common} | {each["name"]: each for each in own}).values())
+
+
+def _port(declared: Mapping[str, Any], is_output: bool, count: int, read: set[str]) -> Port:
+    numbers, formats = declared["dtypes"], declared["formats"] or [ND]
+    free = declared["is_free"] or len(numbers) == 1
+    columns = [numbers if free else numbers[index : index + 1] for index in range(count)]
+    known = {number: dtype for number, dtype in BY_GRAPH_NUMBER.items() if dtype is not DType.INT4}
+    return Port(
+        declared["name"],
+        is_output,
+        tuple(tuple(known[number] for number in column if number in known) for column in columns),
+        tuple(formats[min(index, len(formats) - 1)] for index in range(count)),
+        declared["follows"],
+        declared["need"] == _OPTIONAL,
+        declared["need"] == _DYNAMIC,
+        declared["is_scalar"],
+        declared["is_read"] or declared["name"] in read,
+        declared["is_computed"],
+        declared["initial"],
+    )
+
+
+def _attribute(declared: Mapping[str, Any]) -> Attribute:
+    kind, default = declared["kind"], declared["default"]
+    if default is None and not declared["required"]:
+        default = [] if kind.endswith("]") else {"int": 0, "float": 0.0, "bool": False, "string": ""}[kind]
+    if kind == "float" and default is not None:
+        # The shortest decimal that is this float32, as its author wrote it.
+        default = float(str(np.float32(default)))
+    return Attribute(declared["name"], kind, default)

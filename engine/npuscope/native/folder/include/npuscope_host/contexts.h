@@ -1,0 +1,253 @@
+// What shape inference and tiling are given: one node of a graph, with its tensors and attributes.
+#pragma once
+
+#include <cstring>
+
+#include "npuscope_host/graph.h"
+#include "npuscope_host/platform.h"
+
+namespace gert {
+
+enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+
+// Also a tensor's description, which has the same getters.
+class Tensor {
+public:
+    const StorageShape& GetShape() const { return shape; }
+    const Shape& GetOriginShape() const { return shape.GetOriginShape(); }
+    const Shape& GetStorageShape() const { return shape.GetStorageShape(); }
+    int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
+    size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), dtype); }
+    ge::DataType GetDataType() const { return dtype; }
+    const StorageFormat& GetFormat() const { return format; }
+    ge::Format GetOriginFormat() const { return format.format; }
+    ge::Format GetStorageFormat() const { return format.format; }
+    TensorPlacement GetPlacement() const { return kOnHost; }
+    // Ends the program with a request for the values, unless they came with this one.
+    void* GetAddr() const;
+    template <typename T>
+    T* GetData() const { return static_cast<T*>(GetAddr()); }
+
+    StorageShape shape;
+    ge::DataType dtype;
+    StorageFormat format;
+    int64_t number;
+    char* values;
+};
+using CompileTimeTensorDesc = Tensor;
+
+struct ContinuousVector {
+    size_t GetSize() const { return size; }
+    size_t GetCapacity() const { return size; }
+    const void* GetData() const { return items; }
+    void* MutableData() { return items; }
+
+    size_t size;
+    void* items;
+};
+
+template <typename T>
+struct TypedContinuousVector : ContinuousVector {
+    const T* GetData() const { return static_cast<const T*>(items); }
+    T* MutableData() { return static_cast<T*>(items); }
+};
+
+struct ContinuousVectorVector {
+    size_t GetSize() const { return rows.size(); }
+    const ContinuousVector* Get(size_t index) const { return index < rows.size() ? rows[index] : nullptr; }
+
+    std::vector<const ContinuousVector*> rows;
+};
+
+// As in Huawei's runtime, nothing checks that an attribute is read as the type that it has.
+struct RuntimeAttrs {
+    template <typename T>
+    const T* GetAttrPointer(size_t index) const {
+        return index < values.size() ? static_cast<const T*>(values[index]) : nullptr;
+    }
+    size_t GetAttrNum() const { return values.size(); }
+    auto GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
+    auto GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
+    auto GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
+    auto GetStr(size_t index) const { return GetAttrPointer<char>(index); }
+    auto GetListInt(size_t index) const { return GetAttrPointer<TypedContinuousVector<int64_t>>(index); }
+    auto GetListFloat(size_t index) const { return GetAttrPointer<TypedContinuousVector<float>>(index); }
+    auto GetListListInt(size_t index) const { return GetAttrPointer<ContinuousVectorVector>(index); }
+
+    std::vector<const void*> values;
+};
+
+struct AnchorInstanceInfo {
+    size_t GetInstanceNum() const { return count; }
+    size_t GetInstanceStart() const { return first; }
+
+    size_t first, count;
+};
+
+class TilingData {
+public:
+    size_t GetCapacity() const { return sizeof bytes; }
+    size_t GetDataSize() const { return size; }
+    void SetDataSize(size_t used) { size = used; }
+    void* GetData() { return bytes; }
+    template <typename T>
+    ge::graphStatus Append(const T* items, size_t count) {
+        if (size + count * sizeof(T) > sizeof bytes) return ge::GRAPH_FAILED;
+        memcpy(bytes + size, items, count * sizeof(T));
+        size += count * sizeof(T);
+        return ge::GRAPH_SUCCESS;
+    }
+    template <typename T>
+    ge::graphStatus Append(const T& item) { return Append(&item, 1); }
+
+    size_t size = 0;
+    alignas(64) char bytes[1 << 16] = {};
+};
+
+}  // namespace gert
+
+namespace npuscope {
+
+// A node's inputs or outputs. The definition's index names a group: no tensor, one, or a list of them.
+struct Side {
+    static constexpr size_t FLAT = -1;
+
+    // With FLAT, `index` counts the tensors that are there, whatever their groups.
+    gert::Tensor* find(size_t index, size_t member = FLAT);
+    const gert::AnchorInstanceInfo* group(size_t index) const;
+
+    std::vector<gert::Tensor> tensors;
+    std::vector<gert::AnchorInstanceInfo> groups;
+};
+
+struct Node {
+    std::string type;
+    Side inputs, outputs;
+    gert::RuntimeAttrs attributes;
+    fe::PlatFormInfos platform;
+    void* compile_info = nullptr;
+    gert::TilingData tiling;
+    uint64_t key = 0;
+    uint32_t blocks = 0;
+    size_t workspaces[16] = {}, workspace_count = 0;
+};
+extern Node node;
+
+inline const gert::Tensor* whole(gert::Tensor* tensor) { return tensor; }
+inline const gert::StorageShape* shapes(gert::Tensor* tensor) { return tensor ? &tensor->shape : nullptr; }
+inline gert::Shape* shape(gert::Tensor* tensor) { return tensor ? &tensor->shape.MutableShape() : nullptr; }
+inline const gert::Shape* fixed_shape(gert::Tensor* tensor) { return shape(tensor); }
+inline ge::DataType dtype(gert::Tensor* tensor) { return tensor ? tensor->dtype : ge::DT_UNDEFINED; }
+inline gert::Range<gert::Shape>* range(gert::Tensor*) { return nullptr; }
+
+}  // namespace npuscope
+
+#define NPUSCOPE_INPUT_GETTERS(What, part)                                                                  \
+    auto GetInput##What(size_t i) const { return npuscope::part(npuscope::node.inputs.find(i)); }           \
+    auto GetRequiredInput##What(size_t i) const { return GetDynamicInput##What(i, 0); }                     \
+    auto GetOptionalInput##What(size_t i) const { return GetDynamicInput##What(i, 0); }                     \
+    auto GetDynamicInput##What(size_t i, size_t member) const -> decltype(npuscope::part(nullptr)) {        \
+        return npuscope::part(npuscope::node.inputs.find(i, member));                                       \
+    }
+#define NPUSCOPE_OUTPUT_GETTER(What, part) \
+    auto GetOutput##What(size_t i) const { return npuscope::part(npuscope::node.outputs.find(i)); }
+
+namespace gert {
+
+class ExtendedKernelContext {
+public:
+    const char* GetNodeName() const { return npuscope::node.type.c_str(); }
+    const char* GetNodeType() const { return GetNodeName(); }
+    const RuntimeAttrs* GetAttrs() const { return &npuscope::node.attributes; }
+    NPUSCOPE_INPUT_GETTERS(Desc, whole)
+    NPUSCOPE_INPUT_GETTERS(Tensor, whole)
+    NPUSCOPE_OUTPUT_GETTER(Desc, whole)
+    size_t GetComputeNodeInputNum() const { return npuscope::node.inputs.tensors.size(); }
+    size_t GetComputeNodeOutputNum() const { return npuscope::node.outputs.tensors.size(); }
+    auto GetIrInputInstanceInfo(size_t index) const { return npuscope::node.inputs.group(index); }
+    auto GetIrOutputInstanceInfo(size_t index) const { return npuscope::node.outputs.group(index); }
+
+    // The context is its own ComputeNodeInfo.
+    const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
+    size_t GetInputsNum() const { return GetComputeNodeInputNum(); }
+    size_t GetOutputsNum() const { return GetComputeNodeOutputNum(); }
+    size_t GetIrInputsNum() const { return npuscope::node.inputs.groups.size(); }
+    size_t GetIrOutputsNum() const { return npuscope::node.outputs.groups.size(); }
+    auto GetInputInstanceInfo(size_t index) const { return GetIrInputInstanceInfo(index); }
+    auto GetOutputInstanceInfo(size_t index) const { return GetIrOutputInstanceInfo(index); }
+    auto GetInputTdInfo(size_t index) const { return GetInputDesc(index); }
+    auto GetOutputTdInfo(size_t index) const { return GetOutputDesc(index); }
+};
+using ComputeNodeInfo = ExtendedKernelContext;
+
+class InferShapeContext : public ExtendedKernelContext {
+public:
+    NPUSCOPE_INPUT_GETTERS(Shape, fixed_shape)
+    NPUSCOPE_OUTPUT_GETTER(Shape, shape)
+};
+
+// Shapes are always known here, so range inference compiles but never runs.
+class InferShapeRangeContext : public ExtendedKernelContext {
+public:
+    NPUSCOPE_INPUT_GETTERS(ShapeRange, range)
+    NPUSCOPE_OUTPUT_GETTER(ShapeRange, range)
+    Range<Tensor>* GetInputTensorRange(size_t) const { return nullptr; }
+};
+
+class InferDataTypeContext : public ExtendedKernelContext {
+public:
+    NPUSCOPE_INPUT_GETTERS(DataType, dtype)
+    NPUSCOPE_OUTPUT_GETTER(DataType, dtype)
+    ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype) {
+        Tensor* output = npuscope::node.outputs.find(index);
+        if (output) output->dtype = dtype;
+        return output ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
+    }
+};
+
+class TilingParseContext : public ExtendedKernelContext {
+public:
+    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope::node.platform; }
+    const char* GetCompiledJson() const { return "{}"; }
+    template <typename T>
+    T* GetCompiledInfo() const { return static_cast<T*>(npuscope::node.compile_info); }
+};
+
+class TilingContext : public ExtendedKernelContext {
+public:
+    NPUSCOPE_INPUT_GETTERS(Shape, shapes)
+    NPUSCOPE_OUTPUT_GETTER(Shape, shapes)
+    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope::node.platform; }
+    template <typename T = void>
+    const T* GetCompileInfo() const { return static_cast<const T*>(npuscope::node.compile_info); }
+    int32_t GetDeterministic() const { return 0; }
+
+    TilingData* GetRawTilingData() const { return &npuscope::node.tiling; }
+    template <typename T>
+    T* GetTilingData() const {
+        if (sizeof(T) > GetRawTilingData()->GetCapacity()) return nullptr;
+        GetRawTilingData()->SetDataSize(sizeof(T));
+        return static_cast<T*>(GetRawTilingData()->GetData());
+    }
+    size_t* GetWorkspaceSizes(size_t count) const {
+        if (count > sizeof npuscope::node.workspaces / sizeof(size_t)) return nullptr;
+        npuscope::node.workspace_count = count;
+        return npuscope::node.workspaces;
+    }
+    size_t GetWorkspaceNum() const { return npuscope::node.workspace_count; }
+    uint64_t GetTilingKey() const { return npuscope::node.key; }
+    uint32_t GetBlockDim() const { return npuscope::node.blocks; }
+    ge::graphStatus SetTilingKey(uint64_t key) { return npuscope::node.key = key, ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetBlockDim(uint32_t blocks) { return npuscope::node.blocks = blocks, ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+
+    // These steer the device's runtime. Outputs and workspaces start as zeros here in any case.
+    ge::graphStatus SetNeedAtomic(bool) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetLocalMemorySize(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetDynUBufSize(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetAicpuBlockDim(uint32_t) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetTilingCond(int32_t) { return ge::GRAPH_SUCCESS; }
+};
+
+}  // namespace gert

@@ -1,0 +1,194 @@
+// How an operator declares its tensors and attributes, and registers its host functions.
+#pragma once
+
+#include <list>
+
+#include "npuscope_host/contexts.h"
+
+// A chainable setting that changes nothing here.
+#define NPUSCOPE_IGNORED(Name)        \
+    template <typename... Arguments> \
+    auto& Name(Arguments&&...) { return *this; }
+#define NPUSCOPE_JOIN_(left, right) left##right
+#define NPUSCOPE_UNIQUE_(prefix, number) NPUSCOPE_JOIN_(prefix, number)
+#define NPUSCOPE_UNIQUE NPUSCOPE_UNIQUE_(npuscope_registration_, __COUNTER__)
+
+namespace npuscope {
+
+template <typename Context>
+using Step = ge::graphStatus (*)(Context*);
+
+struct Functions {
+    Step<gert::InferShapeContext> infer_shape = nullptr;
+    Step<gert::InferDataTypeContext> infer_dtype = nullptr;
+    Step<gert::TilingParseContext> parse = nullptr;
+    Step<gert::TilingContext> tiling = nullptr;
+    void* (*new_compile_info)() = nullptr;
+    std::vector<int32_t> inputs_read;
+};
+Functions& functions_of(const std::string& op);
+
+}  // namespace npuscope
+
+namespace gert {
+
+class OpImplRegisterV2 {
+public:
+    explicit OpImplRegisterV2(const char* op) : own_(&npuscope::functions_of(op)) {}
+    auto& InferShape(npuscope::Step<InferShapeContext> step) { return own_->infer_shape = step, *this; }
+    auto& InferDataType(npuscope::Step<InferDataTypeContext> step) { return own_->infer_dtype = step, *this; }
+    auto& Tiling(npuscope::Step<TilingContext> step, size_t = 0) { return own_->tiling = step, *this; }
+    template <typename CompileInfo>
+    auto& TilingParse(npuscope::Step<TilingParseContext> step) {
+        own_->new_compile_info = []() -> void* { return new CompileInfo(); };
+        return own_->parse = step, *this;
+    }
+    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs);
+    auto& TilingInputsDataDependency(std::initializer_list<int32_t> inputs, std::initializer_list<int> = {}) {
+        return InputsDataDependency(inputs);
+    }
+    auto& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
+    NPUSCOPE_IGNORED(InferShapeRange)
+    NPUSCOPE_IGNORED(InferOutDataTypeSameWithFirstInput)
+    NPUSCOPE_IGNORED(GenSimplifiedKey)
+    NPUSCOPE_IGNORED(PrivateAttr)
+    NPUSCOPE_IGNORED(HostInputs)
+
+private:
+    npuscope::Functions* own_;
+};
+
+}  // namespace gert
+
+#define IMPL_OP(op) static gert::OpImplRegisterV2 NPUSCOPE_UNIQUE = gert::OpImplRegisterV2(#op)
+#define IMPL_OP_INFERSHAPE(op) IMPL_OP(op)
+#define IMPL_OP_OPTILING(op) IMPL_OP(op)
+
+namespace ops {
+
+enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
+enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+enum class DependScope { ALL, TILING };
+enum class InitValueType { INIT_VALUE_UINT64_T };
+
+class OpParamDef {
+public:
+    OpParamDef& ParamType(Option option) { return need = option, *this; }
+    OpParamDef& DataType(const std::vector<ge::DataType>& list);
+    OpParamDef& DataTypeList(const std::vector<ge::DataType>& list) { return is_free = true, DataType(list); }
+    OpParamDef& Format(const std::vector<ge::Format>& list);
+    OpParamDef& FormatList(const std::vector<ge::Format>& list) { return Format({list.at(0)}); }
+    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
+    OpParamDef& Scalar() { return is_scalar = true, *this; }
+    OpParamDef& ScalarList() { return Scalar(); }
+    OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return is_read = true, *this; }
+    OpParamDef& OutputShapeDependOnCompute() { return is_computed = true, *this; }
+    OpParamDef& InitValue(uint64_t value) { return initial = value, *this; }
+    OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
+    OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
+    OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
+    NPUSCOPE_IGNORED(AutoContiguous)
+    NPUSCOPE_IGNORED(IgnoreContiguous)
+    NPUSCOPE_IGNORED(To)
+    NPUSCOPE_IGNORED(Version)
+    NPUSCOPE_IGNORED(Comment)
+
+    std::string name, follows;
+    Option need = REQUIRED;
+    std::vector<ge::DataType> dtypes;
+    std::vector<ge::Format> formats;
+    // A free list combines with every dtype of the other tensors, where a plain one pairs up with theirs.
+    bool is_free = false, is_scalar = false, is_read = false, is_computed = false;
+    uint64_t initial = 0;
+};
+
+class OpAttrDef {
+public:
+    OpAttrDef& AttrType(Option option) { return need = option, *this; }
+    OpAttrDef& Bool(), &Bool(bool value);
+    OpAttrDef& Int(), &Int(int64_t value);
+    OpAttrDef& Float(), &Float(float value);
+    OpAttrDef& String(), &String(const char* value);
+    OpAttrDef& ListBool(), &ListBool(std::vector<bool> values);
+    OpAttrDef& ListInt(), &ListInt(std::vector<int64_t> values);
+    OpAttrDef& ListFloat(), &ListFloat(std::vector<float> values);
+    OpAttrDef& ListListInt(), &ListListInt(std::vector<std::vector<int64_t>> values);
+    NPUSCOPE_IGNORED(Version)
+    NPUSCOPE_IGNORED(Comment)
+
+    std::string name, kind = "int", default_json = "null";
+    Option need = REQUIRED;
+};
+
+class OpAICoreConfig {
+public:
+    OpAICoreConfig(const char* = nullptr);
+    OpAICoreConfig(const OpAICoreConfig&);
+    OpAICoreConfig& operator=(const OpAICoreConfig&);
+    ~OpAICoreConfig();
+    OpParamDef& Input(const char* name);
+    OpParamDef& Output(const char* name);
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
+    NPUSCOPE_IGNORED(DynamicCompileStaticFlag)
+    NPUSCOPE_IGNORED(DynamicFormatFlag)
+    NPUSCOPE_IGNORED(DynamicRankSupportFlag)
+    NPUSCOPE_IGNORED(DynamicShapeSupportFlag)
+    NPUSCOPE_IGNORED(NeedCheckSupportFlag)
+    NPUSCOPE_IGNORED(PrecisionReduceFlag)
+
+    std::string soc, file, entry;
+    std::list<OpParamDef> inputs, outputs;
+};
+
+class OpAICoreDef {
+public:
+    OpAICoreDef& SetTiling(npuscope::Step<gert::TilingContext> step) {
+        return npuscope::functions_of(op).tiling = step, *this;
+    }
+    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
+    NPUSCOPE_IGNORED(SetCheckSupport)
+    NPUSCOPE_IGNORED(SetOpSelectFormat)
+    NPUSCOPE_IGNORED(SetOpSupportInfo)
+    NPUSCOPE_IGNORED(SetOpSpecInfo)
+    NPUSCOPE_IGNORED(SetParamGeneralize)
+    NPUSCOPE_IGNORED(LaunchWithZeroEleOutputTensors)
+
+    std::string op;
+    std::list<OpAICoreConfig> configs;
+};
+
+class OpDef {
+public:
+    explicit OpDef(const char* type);
+    virtual ~OpDef();
+    OpParamDef& Input(const char* name) { return common_.Input(name); }
+    OpParamDef& Output(const char* name) { return common_.Output(name); }
+    OpAttrDef& Attr(const char* name);
+    OpAICoreDef& AICore() { return core_; }
+    OpDef& SetInferShape(npuscope::Step<gert::InferShapeContext> step) {
+        return npuscope::functions_of(core_.op).infer_shape = step, *this;
+    }
+    OpDef& SetInferDataType(npuscope::Step<gert::InferDataTypeContext> step) {
+        return npuscope::functions_of(core_.op).infer_dtype = step, *this;
+    }
+    NPUSCOPE_IGNORED(SetInferShapeRange)
+    NPUSCOPE_IGNORED(EnableFallBack)
+    NPUSCOPE_IGNORED(FormatMatchMode)
+    NPUSCOPE_IGNORED(Comment)
+    std::string npuscope_json() const;
+
+private:
+    OpAICoreConfig common_;
+    OpAICoreDef core_;
+    std::list<OpAttrDef> attributes_;
+};
+
+}  // namespace ops
+
+namespace npuscope {
+// Definitions are made in main, once the globals that they use exist.
+bool add_definition(ops::OpDef* (*make)());
+}
+
+#define OP_ADD(Op, ...) \
+    static bool NPUSCOPE_UNIQUE = ::npuscope::add_definition([]() -> ::ops::OpDef* { return new Op(#Op); })

@@ -1,0 +1,48 @@
+// What Huawei's repositories keep under common/, for a folder that was copied out of one.
+#pragma once
+
+#include "npuscope_host/classes.h"
+
+namespace npuscope::repository {
+
+using Ops::Base::EnsureNotScalar;
+using Ops::Base::IsRegbaseSocVersion;
+using Ops::Base::TilingBaseClass;
+
+class TilingRegistry {
+public:
+    static TilingRegistry& GetInstance() {
+        static TilingRegistry registry;
+        return registry;
+    }
+
+    template <typename Tiling>
+    bool add(const std::string& op, int32_t priority) {
+        return classes_[op][priority] = [](gert::TilingContext* context) { return Tiling(context).DoTiling(); };
+    }
+
+    ge::graphStatus DoTilingImpl(gert::TilingContext* context, const std::vector<int32_t>& allowed = {}) {
+        for (auto [priority, tiling] : classes_[context->GetNodeType()]) {
+            if (!allowed.empty() && !std::count(allowed.begin(), allowed.end(), priority)) continue;
+            if (ge::graphStatus status = tiling(context); status != ge::GRAPH_PARAM_INVALID) return status;
+        }
+        return ge::GRAPH_FAILED;
+    }
+
+private:
+    std::map<std::string, std::map<int32_t, Step<gert::TilingContext>>> classes_;
+};
+
+}  // namespace npuscope::repository
+
+namespace Ops {
+namespace Math::OpTiling { using namespace npuscope::repository; }
+namespace NN::OpTiling { using namespace npuscope::repository; }
+namespace NN::Optiling { using namespace npuscope::repository; }
+namespace Cv::OpTiling { using namespace npuscope::repository; }
+namespace Transformer::OpTiling { using namespace npuscope::repository; }
+}  // namespace Ops
+
+#define REGISTER_TILING_TEMPLATE(op, Tiling, priority) \
+    static bool NPUSCOPE_UNIQUE = ::npuscope::repository::TilingRegistry::GetInstance().add<Tiling>(op, priority)
+#define REGISTER_OPS_TILING_TEMPLATE(op, Tiling, priority) REGISTER_TILING_TEMPLATE(#op, Tiling, priority)

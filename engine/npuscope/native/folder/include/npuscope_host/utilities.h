@@ -1,0 +1,113 @@
+// The helpers that Huawei's operator repositories share, and the bounded C functions.
+#pragma once
+
+#include <cstdio>
+
+#include "npuscope_host/contexts.h"
+
+using errno_t = int;
+#define EOK 0
+errno_t memset_s(void* target, size_t capacity, int value, size_t count);
+errno_t memcpy_s(void* target, size_t capacity, const void* source, size_t count);
+errno_t strcpy_s(char* target, size_t capacity, const char* source);
+errno_t strcat_s(char* target, size_t capacity, const char* source);
+#define sprintf_s snprintf
+#define snprintf_s(target, capacity, count, ...) snprintf(target, capacity, __VA_ARGS__)
+#define OPBASE_API
+#define ASCENDC_EXTERN_C
+
+namespace Ops::Base {
+
+// A divisor of zero leaves the number as it is.
+template <typename T>
+constexpr T FloorDiv(T x, T y) { return y ? x / y : x; }
+template <typename T>
+constexpr T CeilDiv(T x, T y) { return y ? x / y + (x % y != 0 && (x < 0) == (y < 0)) : x; }
+template <typename T>
+constexpr T CeilAlign(T x, T unit) { return CeilDiv(x, unit) * unit; }
+template <typename T>
+constexpr T FloorAlign(T x, T unit) { return unit ? x / unit * unit : 0; }
+
+template <typename Context>
+uint32_t GetAivCoreNum(Context*) { return npuscope::chip.cores; }
+template <typename Context>
+uint32_t GetAicCoreNum(Context*) { return npuscope::chip.cube_cores(); }
+template <typename Context>
+uint32_t GetUbSize(Context*) { return npuscope::chip.ub_bytes; }
+template <typename Context>
+uint32_t GetUbBlockSize(Context*) { return 32; }
+template <typename Context>
+uint32_t GetVRegSize(Context*) { return 256; }
+template <typename Context>
+uint32_t GetCacheLineSize(Context*) { return npuscope::chip.has_registers() ? 256 : 512; }
+template <typename Context>
+uint32_t GetSectorCacheLineSize(Context*) { return 128; }
+template <typename Context>
+uint32_t GetNddmaDcacheSize(Context*) { return 8192; }
+template <typename Context>
+uint32_t GetWorkspaceSize(Context*) { return 16 << 20; }
+template <typename... Context>
+bool IsRegbaseSocVersion(Context...) { return npuscope::chip.has_registers(); }
+
+const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
+inline bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == -2; }
+inline void SetUnknownRank(gert::Shape& shape) { shape = {-2}; }
+bool IsUnknownShape(const gert::Shape& shape);
+void SetUnknownShape(int64_t rank, gert::Shape& shape);
+
+std::string ToString(const gert::Shape& shape);
+inline std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
+inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
+
+bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Shape* result);
+bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result);
+ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context);
+ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context);
+ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t inputs);
+// The axes are the second input, and the first attribute says whether they stay.
+ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context);
+
+}  // namespace Ops::Base
+
+namespace npuscope {
+
+ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, bool keep, gert::Shape& result);
+// False unless the tensor is there and holds 32-bit or 64-bit integers.
+bool integers(const gert::Tensor* tensor, gert::Shape& values);
+
+}  // namespace npuscope
+
+namespace Ops::Base {
+
+template <typename T>
+ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* shape, const T* axes, int32_t count, gert::Shape* result) {
+    return npuscope::reduced(*shape, {axes, axes + count}, true, *result);
+}
+template <typename T>
+ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* shape, const T* axes, int32_t count, gert::Shape* result) {
+    return npuscope::reduced(*shape, {axes, axes + count}, false, *result);
+}
+
+template <typename T>
+void GetValueToShape(const gert::Tensor* tensor, gert::Shape& values) { npuscope::integers(tensor, values); }
+template <typename Context>
+bool GetConstIntToShape(Context* context, int64_t input, gert::Shape& values) {
+    return npuscope::integers(context->GetInputTensor(input), values);
+}
+template <typename Context, typename T>
+bool GetConstInt(Context* context, int64_t input, T& value) {
+    gert::Shape values;
+    return GetConstIntToShape(context, input, values) && (value = T(values[0]), true);
+}
+
+struct fp16_t {
+    uint16_t val;
+    operator float() const;
+};
+
+struct bfloat16 {
+    uint16_t value;
+    operator float() const;
+};
+
+}  // namespace Ops::Base

@@ -1,0 +1,107 @@
+"""A folder's kernel, given what Huawei's build would give it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.machine.isa import Arch
+from npuscope.native.folder.definition import Definition
+from npuscope.native.folder.files import Files
+from npuscope.native.folder.host import Node
+from npuscope.native.outline import Entry, Outline
+from npuscope.native.source import KEY, NativeSource
+from npuscope.native.types import dtype_macros
+
+_SHAPE_WORDS = 9
+"""A kernel reports each shape that it works out as a rank and eight lengths."""
+
+
+class FolderKernel(NativeSource):
+    """Its parameters go by position, under the definition's names."""
+
+    def __init__(
+        self, files: Files, arch: Arch, node: Node, key: int, define: Mapping[str, str], auto_sync: bool
+    ) -> None:
+        definition = self._definition = node.definition
+        self._names = _parameter_names(definition)
+        path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
+        code = "\n".join(files.included([path], "op_kernel").texts.values())
+        macros: dict[str, str] = {}
+        for name, port in definition.ports.items():
+            dtypes = [each.dtype for each in node.operands[name]] or port.choices
+            macros |= dtype_macros(name, dtypes[0]) if dtypes else {}
+        self._usual = definition.entry or _snake_case(definition.type)
+        super().__init__(
+            files.name_of(path),
+            include=files.search_path("op_kernel"),
+            define=macros | dict(define),
+            auto_sync=auto_sync,
+            prelude=_structs(definition, key, code),
+        )
+        self.name = definition.type
+
+    def arguments(
+        self, arrays: Mapping[str, Sequence[NDArray[Any]]], tiling: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        definition = self._definition
+        values: list[Any] = [
+            list(arrays[port.name]) if port.is_list else next(iter(arrays[port.name]), None)
+            for port in (*definition.inputs, *definition.outputs)
+        ]
+        if computed := sum(port.is_computed for port in definition.outputs):
+            values.append(np.zeros(_SHAPE_WORDS * computed, np.uint64))
+        values += [sum(tiling["workspaces"]), bytes(tiling["data"])]
+        named = dict(zip(self._names, values, strict=True))
+        return {each.name: named[each.name] for each in self._declared} | {KEY: tiling["key"]}
+
+    def outputs(self, arrays: Mapping[str, Sequence[NDArray[Any]]]) -> list[str]:
+        ports = self._definition.outputs
+        return [
+            f"{port.name}[{index}]" if port.is_list else port.name
+            for port in ports
+            for index in range(len(arrays[port.name]))
+        ] + ["output_shapes"] * any(port.is_computed for port in ports)
+
+    def _entry(self, outline: Outline) -> Entry:
+        entries = [
+            each for each in outline.entries if each.name.replace("_", "") == self._usual.replace("_", "")
+        ]
+        entry = entries[0] if entries else super()._entry(outline)
+        names = self._names
+        if len(entry.parameters) != len(names):
+            raise outline.unit.error(
+                f"{entry.name} has {len(entry.parameters)} parameters, but the definition of "
+                f"{self._definition.type} gives it {len(names)}: {', '.join(names)}.",
+                entry.token,
+            )
+        renamed = (replace(each, name=name) for each, name in zip(entry.parameters, names, strict=True))
+        return replace(entry, parameters=tuple(renamed))
+
+
+def _parameter_names(definition: Definition) -> list[str]:
+    names = [port.name for port in definition.inputs]
+    names += [f"{port.name}_ref" if port.name in names else port.name for port in definition.outputs]
+    names += ["output_shapes"] * any(port.is_computed for port in definition.outputs)
+    return [*names, "workspace", "tiling"]
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _structs(definition: Definition, key: int, kernel_code: str) -> str:
+    """The host's tiling classes as plain structs, but for those that the kernel's own files declare."""
+    lines = [
+        f"struct {name} {{ {members}}};"
+        for name, members in definition.structs.items()
+        if not re.search(rf"(BEGIN_TILING_DATA_DEF\s*\(|struct|class)\s*{name}\s*[){{]", kernel_code)
+    ]
+    registered = definition.registered
+    struct = registered.get(f"{definition.type}_{key}") or registered.get(definition.type)
+    if struct and "REGISTER_TILING_DEFAULT" not in kernel_code:
+        lines.append(f"REGISTER_TILING_DEFAULT({struct});")
+    return "\n".join(lines)

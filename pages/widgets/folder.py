@@ -1,0 +1,88 @@
+"""The sidebar while an operator folder is what runs. Only the local app offers it: this is native code."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from npuscope.native.folder import OperatorFolder, open_folder
+from npuscope.native.folder.knobs import DEFAULT_SHAPE, attribute_knob_name
+from npuscope.operators import Knob
+from npuscope.resources import app_root
+from npuscope.timing.chip import Chip
+from pages.widgets import audience, settings
+from pages.widgets.problems import Refusal
+from pages.widgets.text import plain
+from pages.widgets.workload import Workload
+
+_AUTOMATIC = "auto"
+
+
+def folder_workload(
+    chip_controls: Callable[[str], tuple[Chip, str]], draw: Callable[[Knob], Any]
+) -> Workload:
+    """Draw the controls, and return what they ask for. `draw` makes a knob's control."""
+    with st.spinner("Compiling the host code…"):
+        folder = open_folder(_path())
+    st.caption(plain(f"{folder.name}, launched by its own tiling."))
+    top = st.container()
+    chip, l2 = chip_controls(folder.chip.name)
+    folder = folder.changed(chip=chip, l2=l2)
+    knobs = {knob.name: replace(knob, title=plain(knob.title)) for knob in folder.knobs()}
+    values = {name: draw(knobs[name]) for name in ("cores", "ub_budget")}
+    with top:
+        values |= _tensor_controls(knobs, "", "x".join(map(str, DEFAULT_SHAPE)))
+        for attribute in folder.definition.attributes:
+            knob = knobs[attribute_knob_name(attribute.name)]
+            # In the URL, an attribute must not take the name of one of the app's own settings.
+            values[knob.name] = draw(replace(knob, name=f"attr.{attribute.name}", help=plain(knob.help)))
+        with st.expander("Each tensor"):
+            for name in folder.definition.ports:
+                values |= _tensor_controls(knobs, f"{name}.", _AUTOMATIC)
+    folder, limits = folder.changed(values), audience.limits()
+    return Workload(
+        (_saved_files(folder), folder.operator, repr(values), limits),
+        chip,
+        l2,
+        lambda progress: folder.run(limits=limits, progress=progress),
+    )
+
+
+def _path() -> str:
+    own = [name for name in st.query_params if "." in name]
+    about = "A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights."
+    resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "core", "line"]
+    path = settings.text("folder", "Folder", placeholder="~/ops-math/math/…", help=about, resets=resets)
+    if not (path := path.strip().strip("\"'")):
+        example = app_root() / "examples" / "scale_rows"
+        reason = "Type the path of a folder with op_host/ and op_kernel/ in the sidebar."
+        raise Refusal(reason, "Open the example", {"folder": example})
+    if settings.is_linked("folder"):
+        reason = f"This link asks to compile and run the C++ in {path}."
+        raise Refusal(reason, "Run it", {"folder": path})
+    return path
+
+
+def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> dict[str, Any]:
+    def text(what: str, placeholder: str) -> dict[str, str | None]:
+        if (knob := knobs.get(prefix + what)) is None:
+            return {}
+        options = {"check": knob.parse, "placeholder": placeholder, "help": plain(knob.help) or None}
+        return {knob.name: settings.text(knob.name, knob.title, **options).strip() or None}  # type: ignore[arg-type]
+
+    left, right = st.columns([3, 2], gap="xsmall")
+    with left:
+        values = text("shape", usual_shape)
+    with right:
+        knob = knobs[f"{prefix}dtype"]
+        dtype = settings.choice(knob.name, "Dtype", [_AUTOMATIC, *knob.choices], _AUTOMATIC)
+    values[knob.name] = None if dtype == _AUTOMATIC else dtype
+    return values | text("values", "random") | text("count", _AUTOMATIC)
+
+
+def _saved_files(folder: OperatorFolder) -> tuple[tuple[Path, int], ...]:
+    """Saving any of them makes another workload."""
+    sides = (folder.files.root / "op_host", folder.files.root / "op_kernel")
+    return tuple((path, path.lstat().st_mtime_ns) for side in sides for path in sorted(side.rglob("*")))
