@@ -6,7 +6,7 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["python.md", "limits.md"])
+@pytest.mark.parametrize("page", ["python.md", "limits.md", "checks.md"])
 def test_the_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
     names = {}
