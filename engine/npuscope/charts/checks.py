@@ -14,7 +14,7 @@ from npuscope.machine.isa import OPS
 from npuscope.run import Run
 
 _MOST_IN_LANE = 60
-_HOLDS_LABEL = 0.17
+_HOLDS_LABEL = 0.07
 """The share of the window from which a bar shows its own name."""
 _NEIGHBOUR = 0.5
 """The opacity of the instructions that are not the finding's."""
@@ -53,6 +53,9 @@ def spot(run: Run, rows: list[int]) -> go.Figure:
         near = span.start + np.flatnonzero(
             (timeline.end[span] >= window[0]) & (timeline.ready[span] <= window[1])
         )
+        if len(timeline.stuck):
+            # What never ran sits at the core's end.
+            near = near[(timeline.start[near] < timeline.core_end[core]) | np.isin(near, rows)]
         for pipe in PIPES:
             lane = near[trace.forms["pipe"][trace.form[near]] == pipe]
             distance = np.abs(lane[:, None] - np.array(rows)).min(axis=1)
@@ -108,8 +111,7 @@ def _label(run: Run, row: int, outline: dict[str, Any], before: bool) -> dict[st
         "yref": outline["yref"],
         "text": f"{escape(op.label)} · line {run.trace.site_of(row).line}",
         "showarrow": False,
-        "font": {"size": 11, "color": "white"},
-        "bgcolor": ALERT,
+        "font": {"size": 12, "color": ALERT, "weight": 600},
         "borderpad": 3,
     }
 
