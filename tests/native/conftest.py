@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -22,5 +23,5 @@ def load(tmp_path):
 @pytest.fixture(params=["g++", "clang++"])
 def each_compiler(request, monkeypatch):
     if not shutil.which(request.param):
-        pytest.skip(f"{request.param} is not on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{request.param} is not on PATH")
     monkeypatch.setenv("CXX", request.param)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import npuscope
@@ -26,3 +28,12 @@ def test_the_launch_file_is_right_and_clean(chip, knobs):
 def test_the_sample_runs(capsys):
     assert main(["run", str(EXAMPLES / "squares.asc")]) == 0
     assert "[0, 0.25, 1, 2.25, 4, 6.25, 9, 12.25]\n0 of 16384 squares are wrong" in capsys.readouterr().out
+
+
+def test_a_launch_file_turns_auto_sync_off(tmp_path):
+    shutil.copytree(EXAMPLES / "tanh_residual", tmp_path, dirs_exist_ok=True)
+    file = tmp_path / "launch.toml"
+    file.write_text("auto_sync = false\n" + file.read_text("utf-8"), "utf-8")
+    findings = npuscope.open_launch(file).run().findings
+    assert set(findings["kind"]) == {"race"}
+    assert {47, 48} <= set(findings["line"])

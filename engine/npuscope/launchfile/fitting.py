@@ -23,7 +23,7 @@ _FIRST_TENSOR = {"shape": [16384], "dtype": "float32"}
 
 
 _FACT = re.compile(r"\b(\w+)\.(shape|size|dtype)\b")
-_FOR_ANY_KERNEL = ("version", "source", "code", "entry", "chip", "l2", "include", "define")
+_FOR_ANY_KERNEL = ("version", "source", "code", "entry", "chip", "l2", "include", "define", "auto_sync")
 _ARITHMETIC = ("cores", "require", "parameters", "tensors", "scalars", "tolerance")
 _FIRST_CORES = 8
 

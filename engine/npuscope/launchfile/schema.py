@@ -94,6 +94,7 @@ _LAUNCH = _table(
         "cores": _NUMBER,
         "require": _TEXTS,
         "include": _TEXTS,
+        "auto_sync": Kind("true or false", (bool,)),
         "define": Kind("a table", (dict,), each=_MACRO),
         "parameters": Kind("a table", (dict,), each=_PARAMETER),
         "tensors": Kind("a table of tensors, such as [tensors.x]", (dict,), each=_TENSOR),

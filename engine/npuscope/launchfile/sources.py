@@ -56,7 +56,7 @@ def load_kernel(scope: Scope) -> launch.Kernel:
     document, name = scope.document, source_name(scope)
     if is_native(name):
         return _load_native(scope, name)
-    for key in sorted({"include", "define"} & document.data.keys()):
+    for key in sorted({"include", "define", "auto_sync"} & document.data.keys()):
         raise document.error((key,), f"{key} is for Ascend C sources, and {name} is Python.")
     text = source_text(scope)
     with document.at("entry"):
@@ -77,7 +77,8 @@ def _load_native(scope: Scope, name: str) -> launch.Kernel:
         # Text that stands in for a file may still include that file's neighbours.
         path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)
         entry, code = document.data.get("entry"), document.data.get("code")
-        return launch.Kernel(NativeSource(path, entry, include, define, text=code))
+        auto_sync = document.data.get("auto_sync", True)
+        return launch.Kernel(NativeSource(path, entry, include, define, auto_sync=auto_sync, text=code))
 
 
 def _macro(scope: Scope, written: Any) -> str:

@@ -25,6 +25,7 @@ from npuscope.native.arguments import Arguments
 from npuscope.native.job import Job
 from npuscope.native.layouts import layouts_of
 from npuscope.native.memory import map_tensor
+from npuscope.native.parcel import Parcel
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -208,13 +209,13 @@ def launch(job: Job, entry: Entry, tensors: Arrays, blocks: int, allocate: Alloc
     return replace(execution, trace=replace(trace, printed=printed))
 
 
-def run(job: Job, arguments: Arguments, blocks: int) -> Execution:
+def run(job: Job, arguments: Arguments, blocks: int) -> Parcel:
     with loaded(job) as library:
         values, _pointees = arguments.packed(layouts := layouts_of(library))
         pointers = np.array([value.ctypes.data for value in values], np.int64)
         entry = Entry(ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0, pointers.ctypes.data)
         execution = launch(job, entry, arguments.tensors, blocks, map_tensor)
-        return replace(execution, tiling=arguments.tiling_fields(layouts))
+        return Parcel(replace(execution, tiling=arguments.tiling_fields(layouts)), arguments.tensors)
 
 
 class _Lost:

@@ -18,6 +18,7 @@ from npuscope.machine.trace import Finding, split_gm
 from npuscope.native import frontend, worker
 from npuscope.native.job import Job
 from npuscope.native.memory import map_tensor
+from npuscope.native.parcel import Parcel
 
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
@@ -84,7 +85,7 @@ def _typed(execution: Execution) -> Execution:
     return replace(execution, trace=replace(trace, tensors=tuple(tensors)), arrays=arrays)
 
 
-def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Execution:
+def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
     """The first launch of the kernel `wanted`, or of any. `entries` has each kernel's parameters."""
     os.chdir(folder)
     host = _Host(job, entries, wanted)
@@ -106,4 +107,4 @@ def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Ex
     if status and not execution.fault:
         message = f"After the launch, main ended with the status {status}."
         findings = (Finding("misuse", "error", site.file, site.line, message), *findings)
-    return replace(execution, trace=replace(execution.trace, printed=printed, findings=findings))
+    return Parcel(replace(execution, trace=replace(execution.trace, printed=printed, findings=findings)), {})

@@ -23,6 +23,7 @@ from npuscope.native import build, frontend, headers, host, templates, tilings, 
 from npuscope.native.arguments import Arguments, described, is_pointer
 from npuscope.native.job import Job
 from npuscope.native.outline import Entry, Outline
+from npuscope.native.parcel import Parcel
 from npuscope.native.types import BY_CPP_NAME, dtype_macros
 from npuscope.native.unit import Source, Unit, preprocess, read_text
 
@@ -251,7 +252,7 @@ def _keys_tested(outline: Outline) -> list[str]:
 
 
 def _run(
-    function: Callable[..., Execution],
+    function: Callable[..., Parcel],
     job: Job,
     arguments: tuple[Any, ...],
     tensors: frontend.Arrays,
@@ -268,7 +269,7 @@ def _run(
             seconds=limits.seconds + _GRACE_SECONDS + tensor_bytes / 1e8,
             memory_bytes=limits.process_bytes + 2 * tensor_bytes,
             progress=progress,
-        )
+        ).opened(tensors)
     except worker.Died as death:
         words = np.fromfile(job.last_line_file, np.int64)
         line = int(words[words[0] * headers.LINE_SLOT_WORDS % len(words)])

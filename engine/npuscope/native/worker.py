@@ -1,6 +1,7 @@
 """Child processes that run users' native code, so that a crash there ends nothing else. They are reused."""
 
 import atexit
+import io
 import os
 import pickle
 import resource
@@ -35,11 +36,19 @@ class Died(Exception):
         self.output = output
 
 
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """NumPy would copy an array of bfloat16, which has no buffer format, but not a view of its bits."""
+        if isinstance(value, np.ndarray) and value.dtype.isbuiltin == 2:
+            return np.ndarray.view, (value.view(f"u{value.itemsize}"), value.dtype)
+        return NotImplemented
+
+
 def _send(connection: socket.socket, message: Any) -> None:
     """Arrays go from their own memory, without a copy."""
     buffers: list[pickle.PickleBuffer] = []
-    parts = [memoryview(pickle.dumps(message, 5, buffer_callback=buffers.append))]
-    parts += [buffer.raw() for buffer in buffers]
+    _Pickler(pickled := io.BytesIO(), 5, buffer_callback=buffers.append).dump(message)
+    parts = [pickled.getbuffer(), *(buffer.raw() for buffer in buffers)]
     connection.sendall(struct.pack(f"{len(parts) + 1}q", len(parts), *(part.nbytes for part in parts)))
     for part in parts:
         connection.sendall(part)
