@@ -3,8 +3,10 @@
 from functools import partial
 
 import pandas as pd
+import streamlit as st
 
 from npuscope.analysis.tables import line_table
+from npuscope.charts.critical import path_overlay
 from npuscope.charts.gantt import core_in_focus, gantt
 from npuscope.charts.selection import Selection
 from npuscope.charts.theme import format_bytes, format_count, format_percent, format_rate, format_time
@@ -21,6 +23,7 @@ from pages.widgets import (
     main,
     section,
     selection,
+    settings,
 )
 from pages.widgets.listing import listing
 from pages.widgets.tables import core_table, tile_table
@@ -35,11 +38,16 @@ def show() -> None:
     picked = selection.current(run)
     headline(str(run.verdict))
     _figures(run)
-    selection.toolbar(
-        run, picked, "Drag to zoom, double-click to reset. Click a core or an instruction to pick it."
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shows_path = settings.toggle("critical", "Critical path", help=TERMS["critical path"])
+        selection.toolbar(
+            run, picked, "Drag to zoom, double-click to reset. Click a core or an instruction to pick it."
+        )
+    figure = gantt(run, picked)
+    if shows_path:
+        figure.add_traces(path_overlay(run, picked))
     chart(
-        gantt(run, picked),
+        figure,
         "gantt",
         zooms_time=True,
         on_click=partial(_pick, run),

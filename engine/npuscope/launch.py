@@ -27,6 +27,7 @@ from npuscope.timing.timeline import L2_STATES
 if TYPE_CHECKING:
     from npuscope.native.source import NativeSource
     from npuscope.operators import Operator
+    from npuscope.recipe import Recipe
 
 Progress = Callable[[float], None]
 
@@ -148,6 +149,7 @@ def run_kernel(
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
     operator: Operator | None = None,
+    origin: Recipe | None = None,
 ) -> Run:
     """Execute and schedule a kernel, leaving the arrays among `arguments` as they are.
 
@@ -183,12 +185,13 @@ def run_kernel(
             if tensor.initial is not None or tensor.name not in outputs
         },
         outputs={name: execution.arrays[name] for name in outputs},
-        tiling=tiling or {},
+        tiling=tiling or execution.tiling or {},
         knobs=knobs or {},
         operator=operator,
         reference=reference,
         tolerance=tolerance,
         fault=execution.fault,
+        origin=origin,
     )
     if fault := run.fault or deadlock(trace, run.timeline):
         error = KernelFault(fault.message, fault.file, fault.line)

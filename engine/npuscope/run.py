@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from npuscope.explain.roofline import Roofline
     from npuscope.operators import Operator
+    from npuscope.recipe import Recipe
 
 Arrays = Mapping[str, NDArray[Any]]
 Reference = Callable[[Arrays], Arrays]
@@ -54,6 +56,28 @@ class Run:
     """How far an output may be from the reference. Without one, every bit must agree."""
     fault: Finding | None = None
     """What stopped the machine, if the trace is cut short."""
+    origin: Recipe | None = None
+    """What made the run, on the chip that it first had. Use `recipe`."""
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """What makes this run again, with other knobs if wished. A bare `Kernel.launch` has none."""
+        from npuscope.recipe import OperatorRecipe
+
+        origin = self.origin
+        if origin is None and self.operator is not None:
+            data = tuple(self.inputs[name] for name in self.operator.inputs)
+            origin = OperatorRecipe(operator_name=self.name, data=data, chip=self.chip, settings=self.knobs)
+        if origin is None:
+            return None
+        # A kernel that uses every core is taken to do so on any other chip too.
+        follows = origin.settings.get("cores") == self.chip.cores
+        return origin.changed({"cores": None} if follows else None, chip=self.chip, l2=self.l2)
+
+    @property
+    def finished(self) -> bool:
+        """Whether every core ran to its end."""
+        return self.fault is None and not len(self.timeline.stuck)
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -128,6 +152,34 @@ class Run:
         from npuscope.checks.mismatches import mismatch_table
 
         return mismatch_table(self)
+
+    @cached_property
+    def critical_path(self) -> pd.DataFrame:
+        """The chain that decides the time, summed by line, pipe and cause. It adds up to `time_us`."""
+        from npuscope.explain.path import path_table
+
+        return path_table(self.trace, self.timeline)
+
+    @cached_property
+    def roofline(self) -> Roofline:
+        """The run under the chip's roofs. As a string, it is the verdict in Huawei's terms."""
+        from npuscope.explain.roofline import roofline
+
+        return roofline(self.trace, self.timeline, self.chip, self.l2)
+
+    @cached_property
+    def barriers(self) -> pd.DataFrame:
+        """One row for each line with a barrier: what it costs, and whether the checker needs it."""
+        from npuscope.explain.barriers import barrier_table
+
+        return barrier_table(self)
+
+    @cached_property
+    def advice(self) -> pd.DataFrame:
+        """What would shorten the run, largest simulated gain first. Trying knobs reruns the kernel."""
+        from npuscope.explain.advice import advice_table
+
+        return advice_table(self)
 
     def explain(self, output: str, index: int | Sequence[int]) -> pd.DataFrame:
         """The instructions, with lines and values, that produced an element. `index` is flat, or by axis."""

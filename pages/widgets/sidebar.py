@@ -15,7 +15,7 @@ from npuscope.operators.profiling import SAMPLE_SIZE, check_limits
 from npuscope.run import Run
 from npuscope.timing.chip import Chip, builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
-from pages.widgets import audience, data, settings
+from pages.widgets import audience, changes, data, settings
 from pages.widgets.bench import bench_workload
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
@@ -69,11 +69,12 @@ def chip_controls(operator: Operator | None, default: str = "") -> tuple[Chip, s
             fitting,
             operator.default_chip if operator else default or next(iter(fitting)),
             format_func=lambda name: fitting[name].title,
+            resets=changes.FIGURE_SETTINGS,
             help="Only the chips that the operator is built for are listed.",
         )
     with right:
         l2 = settings.choice("l2", "L2", L2_STATES, "cold", help=TERMS["L2"])
-    return fitting[name], l2
+    return changes.with_figures(fitting[name]), l2
 
 
 def _operator() -> str:

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Workload:
     chip: Chip
     l2: str
     execute: Work
+    set_knobs: Callable[[Mapping[str, Any]], None] | None = None
+    """How to change its knobs, unless each is the setting of its name."""
 
     @property
     def execution(self) -> Hashable:

@@ -142,7 +142,7 @@ def _held_by_another_pipe(
     return rows[pipes[trace.form[rows]] != pipes[trace.form[timeline.blame[rows]]]]
 
 
-def _core_position(core: int, cores: int) -> float:
+def core_position(core: int, cores: int) -> float:
     """How far down a band a core's lane is."""
     return (core + 0.5) / cores * _BAND_HEIGHT
 
@@ -150,7 +150,7 @@ def _core_position(core: int, cores: int) -> float:
 def _core_ticks(cores: int) -> dict[str, Any]:
     """Each band is labelled with its first and last core, moved in so that neighbours do not touch."""
     shown = range(cores) if cores <= 4 else (0, cores - 1)
-    positions = np.clip([_core_position(core, cores) for core in shown], 0.06, _BAND_HEIGHT - 0.06)
+    positions = np.clip([core_position(core, cores) for core in shown], 0.06, _BAND_HEIGHT - 0.06)
     return {
         "tickvals": [pipe + position for pipe in PIPES for position in positions],
         "ticktext": [str(core) for _ in PIPES for core in shown],
@@ -192,7 +192,7 @@ def _pointers(core: int, cores: int) -> list[dict[str, Any]]:
     """A small triangle beside the core's lane in each band."""
     look = {"type": "path", "path": "M3,0L9,4L9,-4Z", "fillcolor": ACCENT, "line": {"width": 0}}
     place = {"xref": "paper", "xanchor": 1, "xsizemode": "pixel", "yref": "y", "ysizemode": "pixel"}
-    return [look | place | {"yanchor": pipe + _core_position(core, cores)} for pipe in PIPES]
+    return [look | place | {"yanchor": pipe + core_position(core, cores)} for pipe in PIPES]
 
 
 def _tile_outline(run: Run, selection: Selection) -> list[dict[str, Any]]:

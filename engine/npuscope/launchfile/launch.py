@@ -130,6 +130,7 @@ class LaunchFile(Recipe):
                 scope, outputs, values | scalars | dict.fromkeys(set(arrays) - set(outputs)), limits
             ),
             tolerance=_tolerance(scope),
+            origin=self,
             tiling=(plan.tiling if plan else {}) | derived,
             knobs={"cores": cores, **(job.knobs if job else {})}
             | {name: value for name, value in values.items() if name not in derived},

@@ -53,6 +53,7 @@ def profile(
     `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
     from npuscope.launch import run_kernel
+    from npuscope.recipe import OperatorRecipe
 
     chosen = find_operator(operator)
     chip = find_chip(chosen.default_chip if chip is None else chip)
@@ -68,6 +69,9 @@ def profile(
     outputs = {name: _unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
     source = _source(chosen, plan.kernel)
     offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
+    seeded = OperatorRecipe(
+        operator_name=chosen.name, shape=shape, dtype=dtype, seed=seed, chip=chip, settings=job.knobs
+    )
     return run_kernel(
         source,
         _declared(source.parameters, offered),
@@ -82,6 +86,8 @@ def profile(
         tiling=plan.tiling,
         knobs=job.knobs,
         operator=chosen,
+        # Given data is found again in the run's own inputs, and so is not held twice.
+        origin=None if given and chosen.reads_data else seeded,
     )
 
 

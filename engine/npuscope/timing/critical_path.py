@@ -60,12 +60,16 @@ def _last_row(trace: Trace, timeline: Timeline, core: int) -> int:
     return int(rows.stop - 1 - np.argmax(np.where(ran, timeline.end[rows], -1.0)[::-1]))
 
 
-def critical_path(trace: Trace, timeline: Timeline) -> CriticalPath:
-    """Follow `blame` back from the row that ends last."""
+def critical_rows(trace: Trace, timeline: Timeline) -> NDArray[np.int64]:
+    """The rows met by following `blame` back from the one that ends last, in time order."""
     last = _last_row(trace, timeline, int(np.argmax(timeline.core_end)))
     rows = np.empty(_follow(timeline.blame, last, np.empty(0, np.int64)), np.int64)
     _follow(timeline.blame, last, rows)
+    return rows
 
+
+def critical_path(trace: Trace, timeline: Timeline) -> CriticalPath:
+    rows = critical_rows(trace, timeline)
     start, cause = timeline.start[rows], timeline.cause[rows]
     # A row leaves the path when the next takes over, which a copy's successor does before its latency is out.
     end = np.minimum(timeline.end[rows], np.append(start[1:], np.inf))

@@ -1,7 +1,7 @@
 """The sidebar while the workbench's kernel is what runs: its chip, and its launch file's knobs."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import streamlit as st
 from npuscope.errors import InputError
 from npuscope.launchfile import LaunchFile, sources
 from npuscope.launchfile.fitting import Fit, find
+from npuscope.launchfile.schema import Key
 from npuscope.operators import Knob
 from npuscope.run import Run
 from npuscope.timing.chip import builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
-from pages.widgets import audience
+from pages.widgets import audience, changes
 from pages.widgets.bench import state
 from pages.widgets.bench.controls import as_text, attempt, control, from_text, parameter_key
 from pages.widgets.problems import Refusal
@@ -38,6 +39,11 @@ def bench_workload() -> Workload:
     for knob in attempt(shown.knobs) or ():
         _knob(shown, knob, fit)
     launch, limits = (fit or state.fitted(bench)).launch, audience.limits()
+    launch = launch.changed(chip=changes.with_figures(launch.chip))
+
+    def set_knobs(knobs: Mapping[str, Any]) -> None:
+        edits = {_knob_key(shown, name): value for name, value in knobs.items()}
+        state.edit({**(fit.changes if fit else {}), **edits})
 
     def execute(progress: Progress) -> Run:
         run = launch.run(limits=limits, progress=progress)
@@ -49,7 +55,7 @@ def bench_workload() -> Workload:
             raise Refusal(str(error), "Run without the reference", {"draft": without}) from None
         return run
 
-    return Workload((_identity(launch), limits), launch.chip, launch.l2, execute)
+    return Workload((_identity(launch), limits), launch.chip, launch.l2, execute, set_knobs)
 
 
 def _identity(launch: LaunchFile) -> Hashable:
@@ -89,12 +95,18 @@ def _chip_controls(launch: LaunchFile) -> None:
         )
 
 
+def _knob_key(launch: LaunchFile, name: str) -> Key:
+    if name in launch.document.table("parameters") or launch.scope().operator:
+        return parameter_key(launch.document.data, name)
+    return ("cores",)
+
+
 def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
     data, operator = launch.document.data, launch.scope().operator
     is_parameter = knob.name in launch.document.table("parameters")
     if knob.default is None and (is_parameter or not operator):
         return
-    key = parameter_key(data, knob.name) if is_parameter or operator else ("cores",)
+    key = _knob_key(launch, knob.name)
 
     def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
         title = plain(knob.title)

@@ -1,0 +1,92 @@
+"""The roofline chart."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from npuscope.charts import theme
+from npuscope.charts.theme import ACCENT, MUTED, PIPE_COLOURS, fade, format_percent, format_rate
+from npuscope.explain.roofline import NEAR
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+
+
+def roofline_chart(run: Run, height: int = 330) -> go.Figure:
+    """Operations a second against operations a byte. A run that lacks either sits at the chart's edge."""
+    roof, chip = run.roofline, run.chip
+    peak, bandwidth = roof.peak_gop_s, roof.memory_gb_s
+    ridge = peak / bandwidth
+    intensity = (
+        roof.operations / roof.bytes
+        if roof.operations and roof.bytes
+        else ridge * 100 ** (1 if roof.operations else -1)
+    )
+    rate = max(roof.share, 1e-4) * min(peak, intensity * bandwidth)
+    low, high = min(intensity, ridge) / 8, max(intensity, ridge) * 8
+    x = np.array([low, ridge, high])
+    y = np.minimum(peak, x * bandwidth)
+    other, other_gb_s = ("L2", chip.l2_gb_s) if roof.memory == "HBM" else ("HBM", chip.hbm_gb_s)
+
+    def line(x: object, y: object, name: str, **style: object) -> dict[str, object]:
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "x": x,
+            "y": y,
+            "name": name,
+            "line": style,
+            "hoverinfo": "skip",
+        }
+
+    memory, vector = PIPE_COLOURS[Pipe.MTE2], PIPE_COLOURS[Pipe.VECTOR]
+    near = {"fill": "toself", "fillcolor": fade(MUTED, 0.2)}
+    marks = [
+        line(x[:2], y[:2], f"{roof.memory} {format_rate(bandwidth * 1e3, 1)}", color=memory, width=2),
+        line(
+            [low, peak / other_gb_s],
+            [low * other_gb_s, peak],
+            f"{other} {format_rate(other_gb_s * 1e3, 1)}",
+            color=fade(memory, 0.6),
+            width=1.2,
+            dash="dot",
+        ),
+        line(
+            [min(ridge, peak / other_gb_s), high],
+            [peak, peak],
+            f"Vector {peak / 1e3:.3g} Top/s",
+            color=vector,
+        ),
+        line([*x, *x[::-1]], [*y, *y[::-1] * NEAR], "Top 20 %", width=0) | near,
+        line([intensity] * 2, [rate, min(peak, intensity * bandwidth)], "", color=ACCENT, width=1, dash="dot")
+        | {"showlegend": False},
+        {
+            "type": "scatter",
+            "mode": "markers+text",
+            "x": [intensity],
+            "y": [rate],
+            "marker": {"color": ACCENT, "size": 12},
+            "text": [f" {format_percent(roof.share)} of the roof"],
+            "textposition": "bottom right",
+            "textfont": {"color": ACCENT},
+            "hovertext": f"{roof.operations:,} operations<br>{roof.bytes:,} bytes",
+            "hoverinfo": "text",
+            "showlegend": False,
+        },
+    ]
+
+    def axis(title: str, first: float, last: float) -> dict[str, object]:
+        span = {"range": (math.log10(first), math.log10(last)), "fixedrange": True, "tickformat": ",~g"}
+        return {
+            "type": "log",
+            "dtick": 1,
+            "title": {"text": title, "font": {"size": 12}},
+            "showgrid": True,
+        } | span
+
+    lacking = "" if roof.operations else " (this run has none)"
+    return theme.figure(
+        height,
+        xaxis=axis(f"Vector operations a byte{lacking}", low, high),
+        yaxis=axis("Gop/s", min(rate, y[0]) / 2, max(peak, rate) * 2),
+    ).add_traces(marks)

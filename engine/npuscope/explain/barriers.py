@@ -1,0 +1,94 @@
+"""What each barrier costs, whether the checker needs it, and what would do in its place."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import form_lines, rows_of
+from npuscope.checks.checker import Synchronisation
+from npuscope.checks.subject import PIPE_WORDS, Paired
+from npuscope.explain import edits
+from npuscope.explain.path import source_text
+from npuscope.explain.what_if import time_of
+from npuscope.machine.isa import FLAG_IDS, Op, Pipe, event
+from npuscope.machine.trace import Trace
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+_COLUMNS = {
+    **{"file": "str", "line": "int64", "kind": "str", "count": "int64", "cost_us": "float64"},
+    **{"needed": "bool", "reason": "str", "narrower": "str", "narrower_us": "float64", "source": "str"},
+}
+_WORTH_NARROWING = 0.01
+"""Of the run's time. Looking for a narrower barrier takes another walk of the checker."""
+
+
+def barrier_table(run: Run) -> pd.DataFrame:
+    """One row for each line with a barrier or a SyncAll, costliest first. Each is taken away alone."""
+    trace = run.trace
+    rows = rows_of(trace, np.isin(trace.forms["op"], (Op.PIPE_BARRIER, Op.SYNC_ALL)))
+    # A TPipe's own barrier is not the kernel's to remove.
+    rows = rows[trace.value[rows] == 0]
+    found = []
+    if len(rows) and run.finished:
+        lines, line_of_form = form_lines(trace)
+        checker, line_of_row = Synchronisation(trace), line_of_form[trace.form[rows]]
+        found = [_judge(run, checker, lines[n], rows[line_of_row == n]) for n in np.unique(line_of_row)]
+    table = pd.DataFrame(found, columns=list(_COLUMNS)).astype(_COLUMNS)
+    return table.sort_values("cost_us", ascending=False, kind="stable", ignore_index=True)
+
+
+def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
+    trace = run.trace
+    form = trace.forms[trace.form[rows[0]]]
+    target = "ALL" if form["target"] == Pipe.ALL else PIPE_WORDS[form["target"]]
+    kind = "SyncAll" if form["op"] == Op.SYNC_ALL else f"PIPE_{target}"
+    races = checker.races_without(line)
+    cost_us = run.time_us - time_of(run, edits.without(trace, rows))
+    narrower, narrower_us = "", np.nan
+    if races and kind == "PIPE_ALL" and cost_us > _WORTH_NARROWING * run.time_us:
+        narrower, narrower_us = _narrowed(run, checker, rows, races)
+    return {
+        "file": line[0],
+        "line": line[1],
+        "kind": kind,
+        "count": len(rows),
+        "cost_us": cost_us,
+        "needed": bool(races),
+        "reason": races[0].message.split(". ")[0].rstrip(".") + "." if races else "",
+        "narrower": narrower,
+        "narrower_us": narrower_us,
+        "source": source_text(trace, *line),
+    }
+
+
+def _narrowed(run: Run, checker: Synchronisation, rows: edits.Rows, races: list[Paired]) -> tuple[str, float]:
+    """Flags and one-pipe barriers for just the pipes that would race, if the checker accepts them."""
+    trace = run.trace
+    pairs = sorted({(_pipe(trace, race.other_row), _pipe(trace, race.row)) for race in races})
+    sequences = {
+        int(index): np.concatenate([_ordering(trace.forms["site"][index], *pair) for pair in pairs])
+        for index in np.unique(trace.form[rows])
+    }
+    changed = edits.replaced(trace, sequences)
+    if not Synchronisation(changed).present <= checker.present:
+        return "", np.nan
+    names = [f"PIPE_{PIPE_WORDS[a]}" if a == b else f"flag {PIPE_WORDS[a]}_{PIPE_WORDS[b]}" for a, b in pairs]
+    return " and ".join(names), time_of(run, changed)
+
+
+def _pipe(trace: Trace, row: int) -> int:
+    return int(trace.forms["pipe"][trace.form[row]])
+
+
+def _ordering(site: int, source: int, target: int) -> NDArray[Any]:
+    if source == target:
+        return edits.new_form(site, Op.PIPE_BARRIER, source, target=source)
+    flag = {"source": source, "target": target, "mode": event(source, target), "flag": FLAG_IDS - 1}
+    halves = [(Op.SET_FLAG, source), (Op.WAIT_FLAG, target)]
+    return np.concatenate([edits.new_form(site, op, pipe, **flag) for op, pipe in halves])

@@ -1,0 +1,96 @@
+"""Traces as a changed kernel would have left them. They are for scheduling and checking, not for values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.trace import ABSENT, FORM, Trace
+
+Rows = NDArray[np.int64]
+
+_EARLIER_WORK = ("queue_calls", "buffer_inits", "state_writes")
+"""Fields of a form that count scalar work done before it, which stays when the instruction goes."""
+
+
+def new_form(site: int, op: Op, pipe: int, **fields: int) -> NDArray[Any]:
+    """One form, with no operands but for those in `fields`."""
+    form = np.zeros(1, FORM)
+    unused = dict.fromkeys(("dst", "src0", "src1", "src2"), ABSENT)
+    for name, value in (unused | {"site": site, "op": op, "pipe": pipe} | fields).items():
+        form[name] = value
+    return form
+
+
+def with_forms(trace: Trace, chosen: NDArray[np.bool_], **fields: Any) -> Trace:
+    """Other fields in the chosen forms. A value is one number, or one for each form of the trace."""
+    forms = trace.forms.copy()
+    for name, value in fields.items():
+        forms[name] = np.where(chosen, value, forms[name])
+    return replace(trace, forms=forms)
+
+
+def with_rows(trace: Trace, rows: Rows, **fields: Any) -> Trace:
+    """Other fields in some rows only. A value is one number, or one for each of `rows`."""
+    columns = np.column_stack(np.broadcast_arrays(trace.form[rows], *fields.values())).astype(np.int64)
+    # Unique on one void column is many times quicker than on rows of integers.
+    packed = columns.view(f"V{columns.itemsize * columns.shape[1]}").ravel()
+    _, first, index = np.unique(packed, return_index=True, return_inverse=True)
+    added = trace.forms[columns[first, 0]]
+    for name, values in zip(fields, columns[first, 1:].T, strict=True):
+        added[name] = values
+    form = trace.form.copy()
+    form[rows] = len(trace.forms) + index
+    return replace(trace, form=form, forms=np.concatenate([trace.forms, added]))
+
+
+def without(trace: Trace, rows: Rows) -> Trace:
+    """Some rows gone. The scalar work that led up to them stays."""
+    carries = sum(trace.forms[name] for name in _EARLIER_WORK)[trace.form[rows]] > 0
+    idle = with_rows(trace, rows[carries], op=Op.SET_MASK_NORM, pipe=Pipe.SCALAR, blocks_scalar=0)
+    counts = np.ones(len(trace), np.int8)
+    counts[rows[~carries]] = 0
+    return _repeated(idle, counts)[0]
+
+
+def replaced(trace: Trace, sequences: Mapping[int, NDArray[Any]]) -> Trace:
+    """Each issue of some forms turned into a sequence of others."""
+    forms, lengths = [trace.forms], np.ones(len(trace.forms), np.int8)
+    first = np.arange(len(trace.forms))
+    for index, sequence in sequences.items():
+        first[index], lengths[index] = sum(map(len, forms)), len(sequence)
+        forms.append(sequence.copy())
+        for name in _EARLIER_WORK:
+            forms[-1][name] = trace.forms[name][index] * (np.arange(len(sequence)) == 0)
+    longer, place = _repeated(trace, lengths[trace.form])
+    return replace(longer, forms=np.concatenate(forms), form=(first[longer.form] + place).astype(np.int32))
+
+
+def _repeated(trace: Trace, counts: NDArray[np.int8]) -> tuple[Trace, Rows]:
+    """Each row as often as `counts` says, and each new row's place among its repeats."""
+    moved = np.append(0, np.cumsum(counts, dtype=np.int64))
+    source = np.repeat(np.arange(len(trace)), counts)
+
+    def carried(work: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        return np.diff(np.cumsum(work, dtype=np.int64)[source], prepend=0).astype(np.uint32)
+
+    buffers, turns = trace.buffers.copy(), trace.turns.copy()
+    for name in ("first_row", "end_row"):
+        buffers[name] = moved[buffers[name].clip(0, len(trace))]
+    turns[:, 1:] = moved[turns[:, 1:]]
+    changed = replace(
+        trace,
+        first_row=moved[trace.first_row],
+        form=trace.form[source],
+        address=trace.address[source],
+        value=trace.value[source],
+        scalar_ops=carried(trace.scalar_ops),
+        float_ops=carried(trace.float_ops),
+        buffers=buffers,
+        turns=turns,
+        handoffs=moved[trace.handoffs],
+    )
+    return changed, np.arange(len(source)) - moved[source]

@@ -1,0 +1,104 @@
+"""Which of a run's knobs, turned alone, give the same result sooner. Each value tried is a whole run."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from npuscope.analysis.verify import matches
+from npuscope.errors import Error
+from npuscope.limits import Limits
+from npuscope.operators import Knob
+from npuscope.run import Run
+
+_MOST_DOUBLINGS = 10
+_MOST_CHOICES = 8
+_LEAST_STEP = 0.99
+"""A number is doubled or halved for as long as that brings the time below this share."""
+
+
+class Trial(NamedTuple):
+    knob: Knob
+    value: Any
+    run: Run
+
+
+def best_trials(
+    run: Run, limits: Limits | None, trying: Callable[[str], object] | None, tried: Callable[[Trial], None]
+) -> Iterator[Trial]:
+    """For each knob that can shorten the run, its best value.
+
+    `trying` is told each setting before its run, and `tried` is given each run that does the same job.
+    """
+    recipe = run.recipe
+    if recipe is None:
+        return
+
+    def attempt(knob: Knob, value: Any) -> Trial | None:
+        if trying:
+            trying(f"{knob.name} = {value}")
+        try:
+            other = recipe.changed({knob.name: value}).run(limits=limits)
+        except Error:
+            return None
+        if not _same_job(run, other):
+            return None
+        tried(trial := Trial(knob, value, other))
+        return trial
+
+    sizes = recipe.size_knobs()
+    for knob in recipe.knobs():
+        now = run.knobs.get(knob.name)
+        if now is None or knob.name in sizes or knob.kind not in ("int", "choice", "bool"):
+            continue
+        best = _climb(run, knob, now, attempt) if knob.kind == "int" else _choose(run, knob, now, attempt)
+        if best:
+            yield best
+
+
+Attempt = Callable[[Knob, Any], Trial | None]
+
+
+def _choose(run: Run, knob: Knob, now: Any, attempt: Attempt) -> Trial | None:
+    values = [value for value in knob.choices or (False, True) if value != now][:_MOST_CHOICES]
+    trials = (attempt(knob, value) for value in values)
+    faster = (trial for trial in trials if trial and trial.run.time_us < run.time_us)
+    return min(faster, key=lambda trial: trial.run.time_us, default=None)
+
+
+def _climb(run: Run, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
+    if knob.choices:
+        return _choose(run, knob, now, attempt)
+    best = None
+    for factor in (2, 0.5):
+        value, time_us = now, run.time_us
+        for _ in range(_MOST_DOUBLINGS):
+            previous, value = value, int(np.clip(value * factor, knob.low or 1, knob.high or np.inf))
+            trial = attempt(knob, value) if value != previous else None
+            if trial is None or trial.run.time_us > _LEAST_STEP * time_us:
+                break
+            best, time_us = trial, trial.run.time_us
+        if best:
+            break
+    return best
+
+
+def _same_job(run: Run, other: Run) -> bool:
+    """A knob that changes the inputs or the outputs is part of the problem, not of its tuning."""
+
+    def agree(mine: Mapping[str, Any], theirs: Mapping[str, Any], tolerance: Any) -> bool:
+        return all(
+            name in theirs
+            and (theirs[name].shape, theirs[name].dtype) == (array.shape, array.dtype)
+            and matches(theirs[name], array, tolerance)
+            for name, array in mine.items()
+        )
+
+    inputs = {name: x for name, x in run.inputs.items() if name in other.inputs and name not in run.outputs}
+    return agree(run.outputs, other.outputs, run.tolerance) and agree(inputs, other.inputs, None)
+
+
+def is_as_sound(run: Run, other: Run) -> bool:
+    """Whether the checker finds no new kind of error in `other`, and the reference still agrees."""
+    before, after = (set(x.findings["kind"][x.findings["severity"] == "error"]) for x in (run, other))
+    return after <= before and (other.verified is not False or run.verified is False)

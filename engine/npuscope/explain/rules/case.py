@@ -1,0 +1,71 @@
+"""What a rule looks at, and what it gives back."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import form_lines, issue_counts, rows_of
+from npuscope.explain.edits import Rows
+from npuscope.machine.isa import Arch, Pipe
+from npuscope.run import Run
+
+LEAST_GAIN = 0.02
+"""Of the run's time. Any change moves the order of copies, and with it the time, by up to about this."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`time_us` is the time after the fix, or NaN where that cannot be simulated."""
+
+    rule: str
+    file: str
+    line: int
+    evidence: str
+    fix: str
+    time_us: float = math.nan
+    knob: str | None = None
+    value: Any = None
+
+
+class Case:
+    """A finished run, with what several rules need of it."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.trace, self.chip, self.forms = run, run.trace, run.chip, run.trace.forms
+        self.lines, self.line_of_form = form_lines(run.trace)
+        self.issues = issue_counts(run.trace)
+        self.is_a2 = run.chip.arch is Arch.A2
+        self.copies = np.isin(self.forms["pipe"], (Pipe.MTE2, Pipe.MTE3)) & (self.forms["gm_bytes"] > 0)
+        self.vector_work = (self.forms["pipe"] == Pipe.VECTOR) & (self.forms["repeats"] > 0)
+
+    @cached_property
+    def copy_rows(self) -> Rows:
+        return rows_of(self.trace, self.copies)
+
+    @cached_property
+    def on_path(self) -> dict[tuple[str, int], float]:
+        """The critical path's time on each line."""
+        times: Any = self.run.critical_path.groupby(["file", "line"])["time_us"].sum()
+        return dict(times.items())
+
+    def of(self, name: str, rows: Rows) -> NDArray[np.int64]:
+        """A field of the rows' forms."""
+        return self.forms[name][self.trace.form[rows]]
+
+    def forms_of(self, rows: Rows) -> NDArray[np.bool_]:
+        return np.bincount(self.trace.form[rows], minlength=len(self.forms)) > 0
+
+    def main_line(self, forms: NDArray[np.bool_]) -> tuple[str, int]:
+        """Of these forms' lines, the one with most of the critical path, or else the most often issued."""
+        issues = np.bincount(self.line_of_form[forms], self.issues[forms])
+        ranked = [(self.on_path.get(self.lines[n], 0.0), issues[n], -n) for n in np.flatnonzero(issues)]
+        return self.lines[-max(ranked)[2]]
+
+    def gains(self, time_us: float) -> bool:
+        return time_us <= (1 - LEAST_GAIN) * self.run.time_us

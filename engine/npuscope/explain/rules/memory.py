@@ -1,0 +1,167 @@
+"""Rules about copies to and from global memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.wording import format_bytes, format_time
+from npuscope.explain import edits
+from npuscope.explain.roofline import NEAR
+from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.what_if import time_of
+from npuscope.machine.call import Option
+from npuscope.machine.isa import BLOCK
+from npuscope.machine.trace import split_gm
+
+_FULL_SPEED_BYTES = 16 << 10
+_SEVERAL = 4
+_LINE_BYTES = 512
+_BURST_BYTES = 128
+
+
+def small_copies(case: Case) -> Iterator[Advice]:
+    """No edit of a trace gives larger tiles, so only a knob can put a time on this."""
+    run, sizes = case.run, case.forms["gm_bytes"]
+    small = case.copies & (sizes < _FULL_SPEED_BYTES)
+    often = np.bincount(case.line_of_form, case.issues * small) >= _SEVERAL * case.trace.cores
+    small &= often[case.line_of_form] & (case.issues > 0)
+    fits = 2 * reserved_bytes(case.trace).max(initial=0) <= case.chip.ub_bytes
+    if not small.any() or not fits or run.roofline.share > NEAR:
+        return
+    fixed_costs = ("read_latency_ns", "hit_latency_ns", "write_latency_ns", "copy_interval_cycles")
+    ceiling = time_of(run, None, **dict.fromkeys(fixed_costs, 0))
+    if case.gains(ceiling) or run.verdict.bound == "scalar":
+        count = case.issues @ small
+        evidence = (
+            f"{count:,} copies move {format_bytes(case.issues @ (sizes * small) / count)} each on average, "
+            "and bandwidth peaks from about 16 KiB."
+        )
+        yield Advice("small-copies", *case.main_line(small), evidence, "Use larger tiles")
+
+
+def misaligned_copies(case: Case) -> Iterator[Advice]:
+    rows, alignment = case.copy_rows, case.chip.alignment_bytes
+    skew = split_gm(case.trace.address[rows])[1] % alignment
+    pitched = (case.of("bursts", rows) > 1) & (case.of("gm_pitch", rows) % alignment > 0)
+    off = rows[(skew > 0) | pitched]
+    if case.is_a2 and len(off):
+        yield Advice(
+            "misaligned-copies",
+            *case.main_line(case.forms_of(off)),
+            f"{len(off):,} of {len(rows):,} copies start off a {alignment}-byte boundary of global memory.",
+            f"Align each core's share and each tile to {alignment} bytes",
+            time_of(case.run, misaligned_bytes=0),
+        )
+
+
+def ragged_bursts(case: Case) -> Iterator[Advice]:
+    forms, unit = case.forms, _BURST_BYTES if case.is_a2 else BLOCK
+    ragged = case.copies & (forms["bursts"] > 1) & (forms["burst_bytes"] % unit > 0) & (case.issues > 0)
+    if ragged.any():
+        whole = edits.with_forms(case.trace, ragged, bursts=1, burst_bytes=forms["gm_bytes"])
+        yield Advice(
+            "ragged-bursts",
+            *case.main_line(ragged),
+            f"{case.issues @ (forms['bursts'] * ragged):,} bursts, some of only "
+            f"{forms['burst_bytes'][ragged].min():,} bytes, are not multiples of {unit} bytes.",
+            "Lay the rows out so that a copy is one long burst",
+            time_of(case.run, whole),
+        )
+
+
+def copy_loops(case: Case) -> Iterator[Advice]:
+    trace, rows = case.trace, case.copy_rows
+    rows = rows[case.of("bursts", rows) == 1]
+    size, step = case.of("burst_bytes", rows), np.diff(trace.address[rows])
+    follows = (np.diff(rows) == 1) & (np.diff(case.of("site", rows)) == 0) & (np.diff(size) == 0)
+    follows &= (step >= size[1:]) & (np.diff(split_gm(trace.address[rows])[0]) == 0)
+    follows[1:] &= ~follows[:-1] | (np.diff(step) == 0)
+    first = np.flatnonzero(np.append(True, ~follows))
+    lengths = np.diff(first, append=len(rows))
+    long = lengths >= _SEVERAL
+    if not long.any():
+        return
+    heads, bursts, pitch, each = rows[first[long]], lengths[long], step[first[long]], size[first[long]]
+    rest = np.setdiff1d(rows[np.repeat(long, lengths)], heads)
+    extent = (bursts - 1) * pitch + each
+    merged = edits.with_rows(trace, heads, bursts=bursts, gm_pitch=pitch, gm_high=extent)
+    # The loop's own arithmetic goes with it.
+    scalar_ops = trace.scalar_ops.copy()
+    scalar_ops[rest] = 0
+    yield Advice(
+        "copy-loop",
+        *case.main_line(case.forms_of(heads)),
+        f"Up to {bursts.max():,} copies of equal length follow one another at a constant step.",
+        "Make them one copy, with a block count and strides",
+        time_of(case.run, edits.without(replace(merged, scalar_ops=scalar_ops), rest)),
+    )
+
+
+def shared_lines(case: Case) -> Iterator[Advice]:
+    trace, rows = case.trace, case.copy_rows
+    copies = pd.DataFrame({"core": trace.core_of(rows), "site": case.of("site", rows), "row": rows})
+    users = copies.groupby([trace.address[rows] // _LINE_BYTES, "site"])["core"].transform("nunique")
+    shared = copies[users > 1]
+    if shared.empty:
+        return
+    address = trace.address.copy()
+    for _, group in shared.groupby(["core", "site"]):
+        own, core = group["row"].to_numpy(), group["core"].iloc[0]
+        address[own] = np.roll(address[own], -(core * max(len(own) // trace.cores, 1)))
+    yield Advice(
+        "shared-lines",
+        *case.main_line(case.forms_of(shared["row"].to_numpy())),
+        f"Up to {users.max():,} cores copy the same addresses in the same order, and so take turns.",
+        "Start each core at a different tile",
+        time_of(case.run, replace(trace, address=address)),
+    )
+
+
+def beyond_l2(case: Case) -> Iterator[Advice]:
+    trace, forms = case.trace, case.forms
+    sizes = np.array([tensor.nbytes for tensor in trace.tensors])
+    if sizes.sum() <= case.chip.l2_bytes:
+        return
+    rows = case.copy_rows[case.of("writes_gm", case.copy_rows) == 0]
+    tensor = split_gm(trace.address[rows])[0].clip(0, len(sizes) - 1)
+    read_once = np.bincount(tensor, case.of("gm_bytes", rows), len(sizes)) < 1.5 * sizes
+    chosen = case.forms_of(rows[read_once[tensor]]) & (forms["options"] & Option.BYPASS_L2 == 0)
+    if chosen.any():
+        yield Advice(
+            "beyond-l2",
+            *case.main_line(chosen),
+            f"The tensors take {format_bytes(sizes.sum())} and L2 holds {format_bytes(case.chip.l2_bytes)}, "
+            "so data that is read once pushes other lines out.",
+            "Read it with CACHE_MODE_DISABLE",
+            time_of(case.run, edits.with_forms(trace, chosen, options=forms["options"] | Option.BYPASS_L2)),
+        )
+
+
+def round_trips(case: Case) -> Iterator[Advice]:
+    trace, rows = case.trace, case.copy_rows
+    rows = rows[(case.of("atomic", rows) == 0) & ~np.isin(rows, trace.handoffs)]
+    rows = rows[np.argsort(trace.address[rows], kind="stable")]
+    writes = case.of("writes_gm", rows) > 0
+    same = (np.diff(trace.address[rows]) == 0) & (np.diff(trace.core_of(rows)) == 0)
+    back = np.flatnonzero(same & writes[:-1] & ~writes[1:] & (np.diff(case.of("gm_bytes", rows)) == 0))
+    if not len(back):
+        return
+    # A store stays if it is the last to its address in an output.
+    is_output = np.array([tensor.name in case.run.outputs for tensor in trace.tensors])
+    rewritten = np.append(same & writes[1:], False)[back + 1]
+    spare = rewritten | ~is_output[split_gm(trace.address[rows[back]])[0]]
+    loads, stores = rows[back + 1], rows[back[spare]]
+    busy = (case.run.timeline.end[loads] - case.run.timeline.start[loads]).sum() / trace.cores
+    yield Advice(
+        "round-trip",
+        *case.main_line(case.forms_of(loads)),
+        f"{len(loads):,} loads, of {format_time(busy)} a core, read back what the same core has stored.",
+        "Keep the intermediate result in UB",
+        time_of(case.run, edits.without(trace, np.concatenate([loads, stores]))),
+    )
+
+
+RULES = (small_copies, misaligned_copies, ragged_bursts, copy_loops, shared_lines, beyond_l2, round_trips)

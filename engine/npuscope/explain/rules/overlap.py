@@ -1,0 +1,97 @@
+"""Rules about keeping pipes and cores at work side by side."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.wording import counted, format_bytes, format_time, listed
+from npuscope.analysis.work import rows_of
+from npuscope.explain import edits
+from npuscope.explain.roofline import NEAR
+from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.what_if import time_of
+from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
+
+_UNEVEN = 1.1
+_WORTH_SHARING_US = 5.0
+"""With less work than this to hand over, starting another core costs about what it saves."""
+
+
+def single_buffers(case: Case) -> Iterator[Advice]:
+    """With a second buffer, an AllocTensor waits for the FreeTensor before last, and not for the last."""
+    trace = case.trace
+    single = trace.buffers[trace.buffers["slots"] == 1]
+    rows = rows_of(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG))) if len(single) else []
+    if not len(rows):
+        return
+    recycles = np.isin(trace.value[rows], (Op.ALLOC_TENSOR, Op.FREE_TENSOR, Op.RESET_PIPE, Op.DESTROY_PIPE))
+    rows = rows[recycles]
+    key = trace.core_of(rows) * trace.ub_bytes + trace.address[rows]
+    own = single["core"] * trace.ub_bytes + single["address"]
+    reused = np.intersect1d(own, key[trace.value[rows] == Op.ALLOC_TENSOR])
+    single, rows, key = single[np.isin(own, reused)], rows[np.isin(key, reused)], key[np.isin(key, reused)]
+    if not len(rows):
+        return
+    more = np.bincount(single["core"], single["bytes"], trace.cores)
+    if (reserved_bytes(trace) + more).max() > case.chip.target.ub_usable_bytes:
+        return
+    allocs = trace.value[rows] == Op.ALLOC_TENSOR
+    first_waits = rows[allocs][np.unique(key[allocs], return_index=True)[1]]
+    if case.is_a2:
+        # Event ids are shared among buffers, so each gets a flag of its own, as on the 950.
+        rank = np.unique(trace.address[rows], return_inverse=True)[1]
+        trace = edits.with_rows(trace, rows, flag=EVENT_IDS + rank % MAX_BUFFERS)
+    sites = [trace.sites[site] for site in np.unique(single["site"])]
+    names = dict.fromkeys(site.name or f"the queue of line {site.line}" for site in sites)
+    yield Advice(
+        "single-buffer",
+        sites[0].file,
+        sites[0].line,
+        f"Each tile waits for the one buffer of {listed(names)}, and another "
+        f"{format_bytes(more.max())} fits in UB.",
+        "Give each queue two buffers",
+        time_of(case.run, edits.without(trace, first_waits)),
+    )
+
+
+def barriers(case: Case) -> Iterator[Advice]:
+    for each in case.run.barriers.to_dict("records"):
+        issued = f"This {each['kind']} is issued {counted(each['count'], 'time')}"
+        if not each["needed"]:
+            evidence = f"{issued}, and the checker finds no race without it."
+            after = case.run.time_us - each["cost_us"]
+            yield Advice(
+                "needless-barrier", each["file"], each["line"], evidence, "Remove the barrier", after
+            )
+        elif each["narrower"]:
+            evidence = f"{issued}, and stops every pipe. The checker finds no race with {each['narrower']}."
+            fix = f"Replace the barrier with {each['narrower']}"
+            yield Advice("wide-barrier", each["file"], each["line"], evidence, fix, each["narrower_us"])
+
+
+def idle_cores(case: Case) -> Iterator[Advice]:
+    run, used, cores = case.run, case.trace.cores, case.chip.cores
+    spare_us = run.timeline.busy.max() * (1 - used / cores)
+    if used * _UNEVEN < cores and spare_us > _WORTH_SHARING_US and run.roofline.share <= NEAR:
+        evidence = f"The launch uses {used} of {cores} vector cores for {format_time(run.time_us)}."
+        yield Advice("idle-cores", *case.main_line(case.issues > 0), evidence, "Use more cores")
+
+
+def uneven_cores(case: Case) -> Iterator[Advice]:
+    run, timeline = case.run, case.run.timeline
+    lengths = timeline.core_end - timeline.core_start
+    slowest = int(np.argmax(lengths))
+    tiles = np.bincount(run.tiles["core"], minlength=case.trace.cores)
+    # Cores also end late from waiting for others, and less than one tile cannot be handed over.
+    has_more = tiles[slowest] >= tiles.mean() + 1
+    if has_more and lengths[slowest] > _UNEVEN * lengths.mean() and case.trace.cores <= case.chip.cores:
+        evidence = (
+            f"Core {slowest} runs {counted(tiles[slowest], 'tile')} in {format_time(lengths[slowest])}; "
+            f"the mean core runs {tiles.mean():,.1f} in {format_time(lengths.mean())}."
+        )
+        fix = "Spread the remaining tiles over all cores"
+        yield Advice("uneven-cores", *case.main_line(case.issues > 0), evidence, fix)
+
+
+RULES = (single_buffers, barriers, idle_cores, uneven_cores)

@@ -1,0 +1,161 @@
+"""Rules about work on the vector pipe."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.wording import format_count
+from npuscope.analysis.work import rows_of
+from npuscope.explain import edits
+from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.what_if import time_of
+from npuscope.machine.call import Span
+from npuscope.machine.isa import BLOCK, REPEAT, Family, Op, Pipe
+from npuscope.timing.vector import among, call_cycles
+
+_LARGE_REDUCTION = 8
+"""Repeats."""
+_CAN_KEEP_MASK = among(Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.CAST)
+_FOLDS = {
+    Op.REDUCE_SUM: (Op.ADD, Op.WHOLE_REDUCE_SUM),
+    Op.REDUCE_MAX: (Op.MAX, Op.WHOLE_REDUCE_MAX),
+    Op.REDUCE_MIN: (Op.MIN, Op.WHOLE_REDUCE_MIN),
+}
+
+
+def pass_through(case: Case) -> Iterator[Advice]:
+    moves = (case.forms["op"] == Op.MOVE) & (case.issues > 0)
+    if moves.any() and not case.issues @ (case.vector_work & ~moves):
+        yield Advice(
+            "pass-through",
+            *case.main_line(moves),
+            f"The only vector work is {case.issues @ moves:,} copies from UB to UB.",
+            "Copy straight through with TQueBind<VECIN, VECOUT>",
+            time_of(case.run, edits.without(case.trace, rows_of(case.trace, moves))),
+        )
+
+
+def body_and_tail(case: Case) -> Iterator[Advice]:
+    masked = case.vector_work & np.isin(case.forms["span"], (Span.LANES, Span.BITS))
+    rows = rows_of(case.trace, masked)
+    full = case.of("active_lanes", rows) == case.of("total_lanes", rows)
+    repeats, dst = case.of("repeats", rows), case.of("dst", rows)
+    split = full[:-1] & ~full[1:] & (repeats[1:] == 1) & (np.diff(case.of("op", rows)) == 0)
+    split &= (np.diff(dst) == case.of("dst_bytes", rows[:-1])) & (np.diff(rows) <= 2)
+    bodies, tails = rows[:-1][split], rows[1:][split]
+    if len(tails):
+        joined = edits.with_rows(case.trace, bodies, repeats=repeats[:-1][split] + 1, span=Span.COUNT)
+        yield Advice(
+            "body-and-tail",
+            *case.main_line(case.forms_of(tails)),
+            f"{len(tails):,} times, one operation is issued as a full-mask body and then a tail.",
+            "Use the call's count form",
+            time_of(case.run, edits.without(joined, tails)),
+        )
+
+
+def repeated_masks(case: Case) -> Iterator[Advice]:
+    if not case.is_a2:
+        return
+    rows = rows_of(case.trace, case.vector_work)
+    counted = (case.of("span", rows) == Span.COUNT) & _CAN_KEEP_MASK[case.of("op", rows)]
+    same = (np.diff(case.of("active_lanes", rows)) == 0) & (np.diff(case.of("lanes", rows)) == 0)
+    again = rows[1:][same & counted[1:] & counted[:-1] & (np.diff(case.trace.core_of(rows)) == 0)]
+    if len(again):
+        yield Advice(
+            "repeated-mask",
+            *case.main_line(case.forms_of(again)),
+            f"{format_count(len(again))} calls set the very mask that the call before them had set.",
+            "Set the mask once, and pass isSetMask=false",
+            time_of(case.run, edits.with_rows(case.trace, again, span=Span.LANES)),
+        )
+
+
+def large_reductions(case: Case) -> Iterator[Advice]:
+    forms = case.forms
+    large = np.isin(forms["op"], list(_FOLDS)) & (forms["active_lanes"] >= _LARGE_REDUCTION * forms["lanes"])
+    large &= case.issues > 0
+    if large.any():
+        folded = {int(index): _folded(forms[index : index + 1]) for index in np.flatnonzero(large)}
+        yield Advice(
+            "large-reduction",
+            *case.main_line(large),
+            f"{case.issues @ large:,} reductions run over up to {forms['active_lanes'][large].max():,} "
+            "elements, and a reduction's repeat costs several times an Add's.",
+            "Fold by halves down to 256 bytes, then reduce once",
+            time_of(case.run, edits.replaced(case.trace, folded)),
+        )
+
+
+def _folded(reduction: NDArray[Any]) -> NDArray[Any]:
+    """The calls that give a reduction's result by halving. The scalar pipe still waits for the last."""
+    form = reduction[0]
+    fold, finish = _FOLDS[Op(form["op"])]
+    lanes, source = int(form["lanes"]), int(form["src0"])
+    strides = {
+        f"{name}_{kind}": step
+        for name in ("dst", "src0", "src1")
+        for kind, step in (("block", 1), ("repeat", REPEAT // BLOCK))
+    }
+
+    def call(op: Op, repeats: int, **fields: int) -> NDArray[Any]:
+        shape = {"repeats": repeats, "lanes": lanes, "active_lanes": repeats * lanes, "span": Span.LANES}
+        return edits.new_form(
+            form["site"], op, Pipe.VECTOR, dtype=form["dtype"], src0=source, **shape, **strides, **fields
+        )
+
+    calls, left = [], -(-int(form["active_lanes"]) // lanes)
+    while left > 1:
+        half, left = left // 2, left - left // 2
+        calls.append(call(fold, half, dst=source, src1=source + left * REPEAT))
+    result = {name: int(form[name]) for name in ("dst", "dst_bytes", "blocks_scalar")}
+    return np.concatenate([*calls, call(finish, 1, **result)])
+
+
+def bank_conflicts(case: Case) -> Iterator[Advice]:
+    forms, groups = case.forms, case.chip.bank_groups
+    calls = case.vector_work & (forms["op"] != Op.VECTOR_FUNCTION) & (case.issues > 0)
+    # An odd stride visits every group, and sources half the groups apart never meet.
+    fields = {name: forms[name] | (forms[name] > 0) for name in ("dst_block", "src0_block", "src1_block")}
+    apart = (forms["src0"] - forms["src1"]) // BLOCK + groups // 2
+    separate = (forms["src1"] >= 0) & (forms["src1"] != forms["src0"])
+    fields["src1"] = forms["src1"] + separate * (apart % groups) * BLOCK
+    moved = edits.with_forms(case.trace, calls, **fields).forms
+    saved = np.zeros(len(forms))
+    saved[calls] = call_cycles(forms[calls], case.chip) - call_cycles(moved[calls], case.chip)
+    if (clashing := saved > 0).any():
+        yield Advice(
+            "bank-conflict",
+            *case.main_line(clashing),
+            f"{format_count(case.issues @ clashing)} calls lose up to {saved.max():,.0f} cycles each, "
+            "because their operands fall in the same UB bank groups.",
+            f"Move the second source by {groups // 2 * BLOCK} bytes, or make the block stride odd",
+            time_of(case.run, edits.with_forms(case.trace, clashing, **fields)),
+        )
+
+
+def unaligned_set_up(case: Case) -> Iterator[Advice]:
+    prepares = case.forms["op"] == Op.LOAD_UNALIGNED_PRE
+    bodies, spare_forms = [], []
+    for body in case.trace.bodies:
+        keep = np.ones(len(body), bool)
+        site = np.where(prepares[body["form"]], case.forms["site"][body["form"]], -1)
+        for each in np.unique(site[site >= 0]):
+            steps = np.flatnonzero(site == each)
+            keep[steps[1:][np.diff(body["address"][steps]) == REPEAT]] = False
+        bodies.append(body[keep])
+        spare_forms += body["form"][~keep][:1].tolist()
+    if spare_forms:
+        yield Advice(
+            "unaligned-set-up",
+            *case.lines[case.line_of_form[spare_forms[0]]],
+            "LoadUnAlignPre runs on every pass of a loop that reads contiguous data.",
+            "Move it above the loop",
+            time_of(case.run, replace(case.trace, bodies=tuple(bodies))),
+        )
+
+
+RULES = (pass_through, body_and_tail, repeated_masks, large_reductions, bank_conflicts, unaligned_set_up)

@@ -1,0 +1,192 @@
+"""What if: the current run against a pinned baseline, with another chip, other knobs or a faster line."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from npuscope.charts.comparison import moved_chart, signed_time, tornado, two_timelines
+from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_percent, format_time
+from npuscope.dtypes import DType
+from npuscope.errors import Error
+from npuscope.explain.what_if import on_chip, sensitivity
+from npuscope.operators.description import shape_text
+from npuscope.run import Run
+from npuscope.timing.chip import FIGURES
+from pages.widgets import (
+    TERMS,
+    Page,
+    audience,
+    changes,
+    chart,
+    current_run,
+    headline,
+    main,
+    plain,
+    section,
+    selection,
+    settings,
+    suppose,
+)
+from pages.widgets.remember import remembered
+
+PAGE = Page("What if", ":material/tune:", order=14)
+
+_HINT = "Move a slider, pick a line, or change the knobs, shape, dtype or chip in the sidebar."
+
+
+def show() -> None:
+    top = st.container()
+    controls = st.container(border=True, gap="xsmall")
+    workload, stock = st.session_state["workload"], changes.stock_chip()
+    # Drawn before the run, so that a figure on which the kernel fails can be moved back.
+    if stock and not isinstance(workload, Error):
+        with controls:
+            suppose.chip_sliders(stock, workload.chip)
+    with top:
+        run = current_run()
+        if not run.finished:
+            headline("A kernel that stopped has no time to compare")
+            return
+    with controls:
+        after, supposition = suppose.supposed_line(run)
+    before = _baseline(run)
+    differences = _differences(before, run) + [supposition] * bool(supposition)
+    with top:
+        headline(_outcome(before, after, bool(differences)))
+        _baseline_row(run, before, differences)
+    _figures(before, after)
+
+    longer = max(after, before, key=lambda each: each.time_us)
+    picked = selection.current(longer)
+    selection.toolbar(longer, picked, "Drag to zoom, double-click to reset.")
+    chart(two_timelines(before, after, picked.window), "both", zooms_time=True, alt="Both runs' timelines")
+    left, right = st.columns(2, gap="large")
+    with left:
+        _time_moved(before, after)
+    with right:
+        section("What matters to the baseline", "Its change in time with each parameter halved and doubled.")
+        with st.spinner("Trying each parameter…"):
+            figure = remembered(
+                before, "tornado", lambda: tornado(sensitivity(before, audience.limits()), before.time_us)
+            )
+        chart(figure, "tornado", alt="Tornado chart of the chip's parameters")
+
+
+def _baseline(run: Run) -> Run:
+    """Until one is pinned, it is the first run of this kernel seen here, on its chip as built."""
+    pinned = changes.baseline()
+    if pinned and (pinned.by_hand or pinned.run.name == run.name):
+        return pinned.run
+    stock = changes.stock_chip() or run.chip
+    try:
+        before = run if stock == run.chip else on_chip(run, stock, audience.limits())
+    except Error:
+        before = run
+    changes.pin(before, by_hand=False)
+    return before
+
+
+def _facts(run: Run) -> dict[str, str]:
+    inputs = [array for name, array in run.inputs.items() if name not in run.outputs] or run.outputs.values()
+    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in inputs)
+    facts = {"kernel": run.name, "tensors": ", ".join(kinds), "chip": run.chip.title, "L2": run.l2}
+    return facts | {name: str(value) for name, value in run.knobs.items()}
+
+
+def _differences(before: Run, after: Run) -> list[str]:
+    old, new = _facts(before), _facts(after)
+    if before.chip.name == after.chip.name:
+        for key, figure in FIGURES.items():
+            name = suppose.SLIDERS[key].title if key in suppose.SLIDERS else key
+            for facts, run in ((old, before), (new, after)):
+                facts[name] = f"{getattr(run.chip, key):,g} {figure.unit}".strip()
+    if all(run.knobs.get("cores") == run.chip.cores for run in (before, after)):
+        del new["cores"]
+    found = [f"{name} {old[name]} → {new[name]}" for name in new if old.get(name, new[name]) != new[name]]
+    # What the facts leave out, such as the data or the kernel's text, shows in the time.
+    return found or ["other data or source"] * (before.time_us != after.time_us)
+
+
+def _outcome(before: Run, after: Run, changed: bool) -> str:
+    old, new = format_time(before.time_us), format_time(after.time_us)
+    ratio = max(before.time_us, after.time_us) / max(min(before.time_us, after.time_us), 1e-9)
+    if not changed:
+        return f"The baseline takes {old}. What if something were different?"
+    if ratio < 1.005:
+        return f"No change to speak of: {new} against the baseline's {old}"
+    way = "faster" if after.time_us < before.time_us else "slower"
+    return f"{ratio:.{1 if ratio >= 10 else 2}f}× {way}: {new} against the baseline's {old}"
+
+
+def _baseline_row(run: Run, before: Run, differences: list[str]) -> None:
+    facts = _facts(before)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        badges = " ".join(f":violet-badge[{plain(each)}]" for each in differences)
+        about = plain(f"Baseline: {facts['kernel']}, {facts['tensors']}, on the {facts['chip']}.")
+        st.markdown(f":small[{about}] {badges or f':small[{_HINT}]'}", width="stretch")
+        st.button(
+            "Pin as baseline",
+            key="pin",
+            icon=":material/keep:",
+            help="Compare with the current run from now on. A line supposed faster is left out.",
+            disabled=before is run and bool((pinned := changes.baseline()) and pinned.by_hand),
+            on_click=changes.pin,
+            args=(run,),
+        )
+        st.button(
+            "Reset", key="reset", icon=":material/undo:", help="Reset the controls below.", on_click=_reset
+        )
+
+
+def _reset() -> None:
+    changes.reset_figures()
+    settings.update(**dict.fromkeys(suppose.LINE_SETTINGS))
+
+
+def _figures(before: Run, after: Run) -> None:
+    old, new = (remembered(run, "summary", run.summary) for run in (before, after))
+
+    def metric(label: str, read: Callable[[Any], float], write: Callable[[float], str], term: str) -> None:
+        change = read(new) - read(old)
+        # Streamlit takes the arrow's direction from a hyphen.
+        delta = f"{'-' if change < 0 else '+'}{write(abs(change))}" if abs(change) >= 5e-4 else "same"
+        look: Any = (
+            {"delta_color": "inverse"} if delta != "same" else {"delta_color": "off", "delta_arrow": "off"}
+        )
+        st.metric(label, write(read(new)), delta, help=TERMS[term], width="content", **look)
+
+    with st.container(horizontal=True, horizontal_alignment="distribute", key="figures-changes"):
+        metric("Time", lambda x: x["time_us"], format_time, "time")
+        for key, name in zip(new["busy_us"], PIPE_NAMES.values(), strict=True):
+            metric(f"{name} busy", lambda x, key=key: x["busy_us"][key], format_time, "busy")  # type: ignore[misc]
+        metric("Atomic wait", lambda x: x["atomic_wait_us"], format_time, "atomic wait")
+        metric("Instructions", lambda x: x["instructions"], format_count, "instruction")
+        metric("DMA", lambda x: x["bytes_in"] + x["bytes_out"], format_bytes, "DMA")
+        metric("UB reserved", lambda x: x["ub_reserved_bytes"], format_bytes, "reserved")
+
+
+def _time_moved(before: Run, after: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        section(
+            "Where the time went", "The change in the critical path. The bars add up to the whole change."
+        )
+        by = settings.choice(
+            "by",
+            "Summed by",
+            ("line", "pipe", "cause"),
+            "line",
+            st.segmented_control,
+            required=True,
+            label_visibility="collapsed",
+        )
+    if before is after:
+        st.caption("Nothing has changed yet.")
+        return
+    chart(moved_chart(before, after, by), "moved", alt="The change in the critical path")
+    change = after.time_us - before.time_us
+    st.caption(f"In all {signed_time(change)}, or {format_percent(abs(change) / before.time_us)}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Changing the current run from a page: its knobs, its chip's figures, and its baseline."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from npuscope.errors import Error
+from npuscope.run import Run
+from npuscope.timing.chip import FIGURES, Chip
+from pages.widgets import settings
+
+FIGURE_SETTINGS = tuple(f"chip.{key}" for key in FIGURES)
+
+
+class Baseline(NamedTuple):
+    run: Run
+    by_hand: bool
+    """One that nobody asked for gives way when another kernel is picked."""
+
+
+def apply(knobs: Mapping[str, Any] | None = None, figures: Mapping[str, float] | None = None) -> None:
+    """Make these the current run's, on every page. Call it from a button's callback."""
+    workload = st.session_state["workload"]
+    if knobs and not isinstance(workload, Error) and workload.set_knobs:
+        workload.set_knobs(knobs)
+    elif knobs:
+        settings.update(**{"shape" if name == "size" else name: value for name, value in knobs.items()})
+    settings.update(**{f"chip.{key}": value for key, value in (figures or {}).items()})
+
+
+def with_figures(chip: Chip) -> Chip:
+    """The chip with the figures that the settings give it. If there are any, the sidebar says so."""
+    st.session_state["stock chip"] = stock = chip
+    for key in FIGURES:
+        chip = settings.read(f"chip.{key}", partial(_with_figure, chip, key), chip)
+    if count := sum(getattr(chip, key) != getattr(stock, key) for key in FIGURES):
+        st.button(
+            f"{count} chip figure{'s' * (count > 1)} changed",
+            key="chip-figures",
+            icon=":material/close:",
+            help="Go back to the chip as it is built.",
+            on_click=reset_figures,
+        )
+    return chip
+
+
+def stock_chip() -> Chip | None:
+    """The sidebar's chip, before any figure was changed."""
+    return st.session_state.get("stock chip")
+
+
+def reset_figures() -> None:
+    settings.update(**dict.fromkeys(FIGURE_SETTINGS))
+
+
+def pin(run: Run, by_hand: bool = True) -> None:
+    st.session_state["baseline"] = Baseline(run, by_hand)
+
+
+def baseline() -> Baseline | None:
+    return st.session_state.get("baseline")
+
+
+def _with_figure(chip: Chip, key: str, text: str) -> Chip:
+    return chip.replace(**{key: float(text)})
