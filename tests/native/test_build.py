@@ -2,12 +2,19 @@
 
 # C++ stays on the lines that the tests count on.
 # ruff: noqa: E501
+from collections import Counter
+
 import numpy as np
 import pytest
 
 import npuscope
 from npuscope import InputError, SourceError
+from npuscope.machine.isa import Arch
 from npuscope.native import toolchain
+from npuscope.native.instrument import plain_tokens
+from npuscope.native.outline import Outline
+from npuscope.native.unit import Source, Unit, preprocess
+from npuscope.resources import app_root
 
 
 def error_of(load, statement):
@@ -129,3 +136,22 @@ def test_counters_leave_any_statement_as_it_is(load, each_compiler):
 def test_bad_options(load, options, message):
     with pytest.raises(InputError, match=message):
         load("__global__ void k() {}", **options)
+
+
+def test_half_typed_code_is_left_to_the_compiler(tmp_path):
+    """With any few tokens gone, reading the code gives a result or one of our errors."""
+    rng, folder = np.random.default_rng(0), app_root() / "examples" / "ascend_c"
+    outcomes = Counter()
+    for file in (folder / "tanh_residual" / "kernel.cpp", folder / "squares.asc"):
+        source = Source(file.name, file.read_text("utf-8"), folder, ())
+        words = Unit(source, preprocess(source, Arch.A2, {})).tokens
+        for _ in range(150):
+            first = rng.integers(len(words))
+            kept = words[:first] + words[first + rng.choice([1, 1, 2, 5]) :]
+            try:
+                outline = Outline(Unit(source, f'# 1 "<kernel>"\n{" ".join(kept)}\n'))
+                plain_tokens(outline, "Tiling", keeps_host=True), outline.field_names()
+                outcomes["read"] += 1
+            except SourceError:
+                outcomes["refused"] += 1
+    assert outcomes["read"] > 50 and outcomes["refused"] > 50

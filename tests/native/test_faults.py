@@ -13,6 +13,7 @@ WAYS = {
     "while (y[0] == 0) {}": "more than 1,000,000 scalar operations",
     "for (;;) PipeBarrier<PIPE_ALL>();": "10,000 instructions without ending",
     "for (;;) SetMaskNorm();": "still running after 1 s",
+    "spin: goto spin;": "still running after 1 s. If it is not",
     "y[0] = deep(1);": "stack overflowed",
     'ASSERT(y[0] == 1 && "why");': 'The assertion `y[0] == 1 && "why"` failed',
     'ascendc_assert(y[0] > 0, "it was %d", y[0]);': "The assertion `y[0] > 0` failed",

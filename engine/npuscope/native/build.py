@@ -16,6 +16,7 @@ _FLAGS = (
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
     "-fwrapv",
+    "-fstack-clash-protection",
     "-ffp-contract=off",
 )
 _GCC_FLAGS = (

@@ -20,7 +20,7 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
             tokens[at] = ""
         elif token == "__npuscope_tiling_type__":
             tokens[at] = tiling_type
-        elif token.startswith("__npuscope_"):
+        elif token.startswith("__npuscope_") and unit.tokens[at + 1 : at + 2] == ["("]:
             _remove(tokens, at, unit.partner[at + 1] + 1)
         elif token == "aicore" and (brackets := _device_attribute(outline, at)):
             _remove(tokens, *brackets)
@@ -67,7 +67,8 @@ class _Counter:
         in_block, begins, vector_function = [False], -1, False
         for at, token in enumerate(tokens):
             if at == begins and in_block[-1]:
-                if token in ("case", "default") and ":" in tokens[at : at + 64]:
+                is_label = token == "case" or tokens[at + 1 : at + 2] == [":"]
+                if is_label and ":" in tokens[at : at + 64]:
                     begins = tokens.index(":", at) + 1
                 elif token not in _NOT_COUNTED and token not in _LOOPS and self._may_begin(at):
                     self.plain[at] = f"{self._counter(at)}; {self.plain[at]}"

@@ -116,7 +116,7 @@ class Outline:
             if ">>>" not in tokens[opening:]:
                 raise self.unit.error("This <<< is never closed.", opening)
             first, depth = opening - 1, 0
-            while first and (depth or not tokens[first].strip(">")):
+            while first > 0 and (depth or not tokens[first].strip(">")):
                 depth += len(tokens[first]) * (not tokens[first].strip(">")) - (tokens[first] == "<")
                 first = min(first, self.unit.partner[first]) - 1
             kernel = tokens[first]

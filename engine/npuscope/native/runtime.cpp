@@ -53,7 +53,9 @@ struct Core {
 __thread Core* current __attribute__((tls_model("initial-exec")));
 
 template <typename T>
-T& field(Core* core, size_t offset) { return *reinterpret_cast<T*>(core->record + offset); }
+T& field(Core* core, size_t offset) {
+    return *reinterpret_cast<T*>(core->record + offset);
+}
 
 void yield(Core* core, int64_t status) {
     core->status = status;
@@ -101,11 +103,11 @@ void run_kernel() {
         exit.op = int64_t(Op::EXIT);
         npuscope_issue(&exit);
     } catch (const std::bad_alloc&) {
-        strcpy(message, "The kernel ran out of memory. If it should need so much, raise the limit process_bytes.");
+        strcpy(message,
+               "The kernel ran out of memory. If it should need so much, raise the limit process_bytes.");
     } catch (const std::exception& error) {
         snprintf(message, sizeof(message), "The kernel threw an exception: %s.", error.what());
-    } catch (...) {
-    }
+    } catch (...) {}
     npuscope_trap(core->report.line, "misuse", message);
 }
 
@@ -114,14 +116,15 @@ void run_kernel() {
 extern "C" {
 
 void npuscope_catch_signals() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_signal, action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
     for (int number : numbers) sigaction(number, &action, nullptr);
 }
 
 Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
-    void* stack = mmap(nullptr, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* stack =
+        mmap(nullptr, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stack == MAP_FAILED) return nullptr;
     mprotect(stack, GUARD_BYTES, PROT_NONE);
     Core* core = new Core{};

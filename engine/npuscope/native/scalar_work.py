@@ -70,6 +70,6 @@ class ScalarWork:
                 return False
             if token == "<" and (before.endswith("_cast") or re.match(r"[A-Z]\w*[a-z]", before)):
                 return False
-            if token[0] == ">" and (after in ("(", "::") or self._tokens[at + 2] == "="):
+            if token[0] == ">" and (after in ("(", "::") or self._tokens[at + 2 : at + 3] == ["="]):
                 return False
         return not (self._is_constant(at - 1) and self._is_constant(at + 1))

@@ -14,10 +14,14 @@ using aclrtContext = void*;
 using aclrtEvent = void*;
 using aclFloat16 = uint16_t;
 
-constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000, ACL_ERROR_BAD_ALLOC = 200000;
+constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000,
+                   ACL_ERROR_BAD_ALLOC = 200000;
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
 enum aclrtMemcpyKind {
-    ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE
 };
 enum aclrtDevAttr { ACL_DEV_ATTR_VECTOR_CORE_NUM = 201 };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
@@ -55,7 +59,8 @@ inline aclError aclrtFreeHost(void* pointer) { return free(pointer), ACL_SUCCESS
 inline aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind) {
     return bytes > room ? ACL_ERROR_INVALID_PARAM : (memmove(dst, src, bytes), ACL_SUCCESS);
 }
-inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind, void*) {
+inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
+                                 void*) {
     return aclrtMemcpy(dst, room, src, bytes, kind);
 }
 inline aclError aclrtMemset(void* dst, size_t room, int32_t byte, size_t bytes) {

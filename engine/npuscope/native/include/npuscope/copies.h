@@ -9,10 +9,15 @@ namespace npuscope {
 struct Extent {
     Span span;
     int64_t count, bursts, length, src_gap, dst_gap;
-    Extent(int64_t elements) : span(Span::COUNT), count(elements), bursts(0), length(0), src_gap(0), dst_gap(0) {}
+    Extent(int64_t elements)
+        : span(Span::COUNT), count(elements), bursts(0), length(0), src_gap(0), dst_gap(0) {}
     template <typename Params>
     Extent(Span form, const Params& params)
-        : span(form), count(0), bursts(params.blockCount), length(params.blockLen), src_gap(params.srcStride),
+        : span(form),
+          count(0),
+          bursts(params.blockCount),
+          length(params.blockLen),
+          src_gap(params.srcStride),
           dst_gap(params.dstStride) {}
     Extent(const AscendC::DataCopyParams& params) : Extent(Span::BURSTS, params) {}
     Extent(const AscendC::DataCopyExtParams& params) : Extent(Span::WIDE_BURSTS, params) {}
@@ -26,14 +31,16 @@ inline Record copy(Site at, Op op, DType type, const Extent& extent) {
 }
 
 template <typename T, typename U>
-Record load(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<U>& src, Extent extent) {
+Record load(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<U>& src,
+            Extent extent) {
     static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
     Record record = copy(at, op, dtype_of<T>(), extent);
     return record.on(dst.address).pointing(src.pointer).with(Option::BYPASS_L2, src.bypasses_reads);
 }
 
 template <typename T, typename U>
-Record store(Site at, Op op, const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<U>& src, Extent extent) {
+Record store(Site at, Op op, const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<U>& src,
+             Extent extent) {
     static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
     Record record = copy(at, op, dtype_of<T>(), extent);
     return record.on(0, src.address).pointing(dst.pointer).with(Option::BYPASS_L2, dst.bypasses_writes);
@@ -69,19 +76,20 @@ NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)
 #undef NPUSCOPE_DATA_COPY
 
-#define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                                       \
-    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U, typename V = T>                     \
-    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Params& params, const Pad& pad, \
-                     NPUSCOPE_HERE) {                                                                             \
-        npuscope::padded(npuscope::load(at, npuscope::Op::LOAD_PAD, dst, src, params), pad)                       \
-            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                                        \
-            .issue();                                                                                             \
-    }                                                                                                             \
-    template <typename T, PaddingMode mode = PaddingMode::Normal>                                                 \
-    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, NPUSCOPE_HERE) { \
-        npuscope::store(at, npuscope::Op::STORE_PAD, dst, src, params)                                            \
-            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                                        \
-            .issue();                                                                                             \
+#define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                       \
+    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U, typename V = T>     \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Params& params, \
+                     const Pad& pad, NPUSCOPE_HERE) {                                             \
+        npuscope::padded(npuscope::load(at, npuscope::Op::LOAD_PAD, dst, src, params), pad)       \
+            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                        \
+            .issue();                                                                             \
+    }                                                                                             \
+    template <typename T, PaddingMode mode = PaddingMode::Normal>                                 \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, \
+                     NPUSCOPE_HERE) {                                                             \
+        npuscope::store(at, npuscope::Op::STORE_PAD, dst, src, params)                            \
+            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                        \
+            .issue();                                                                             \
     }
 NPUSCOPE_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 NPUSCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<V>)

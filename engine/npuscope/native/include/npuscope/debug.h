@@ -46,7 +46,9 @@ void print_next(const char*& format, const T& value) {
 }
 
 template <typename Tensor, typename T>
-void print_next(const char*& format, const Element<Tensor, T>& element) { print_next(format, T(element)); }
+void print_next(const char*& format, const Element<Tensor, T>& element) {
+    print_next(format, T(element));
+}
 
 template <typename T>
 void dump(const char* memory, const T* values, int64_t label, int64_t count) {
@@ -73,11 +75,14 @@ int printf(const char* format, const Values&... values) {
 }
 
 template <typename... Values>
-void PRINTF(const char* format, const Values&... values) { AscendC::printf(format, values...); }
+void PRINTF(const char* format, const Values&... values) {
+    AscendC::printf(format, values...);
+}
 
 template <typename T, typename... Shape>
 void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count, const Shape&...) {
-    int64_t room = tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
+    int64_t room =
+        tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
     npuscope::dump("UB", (const T*)tensor.GetPhyAddr(), label, count < room ? count : room);
 }
 template <typename T, typename... Shape>

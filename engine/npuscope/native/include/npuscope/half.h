@@ -50,16 +50,21 @@ private:
     }
 };
 
-// With another of its kind or an integer the result stays narrow; with a float, the built-in operator applies.
-#define NPUSCOPE_OPERATOR(op)                                                           \
-    template <int F>                                                                    \
-    constexpr Float16<F> operator op(Float16<F> a, Float16<F> b) {                      \
-        return double(float(a)) op double(float(b));                                    \
-    }                                                                                   \
-    template <int F, typename T, std::enable_if_t<std::is_integral_v<T>, int> = 0>      \
-    constexpr Float16<F> operator op(Float16<F> a, T b) { return a op Float16<F>(b); }  \
-    template <int F, typename T, std::enable_if_t<std::is_integral_v<T>, int> = 0>      \
-    constexpr Float16<F> operator op(T a, Float16<F> b) { return Float16<F>(a) op b; }
+// With another of its kind or an integer the result stays narrow; with a float, the built-in operator
+// applies.
+#define NPUSCOPE_OPERATOR(op)                                                      \
+    template <int F>                                                               \
+    constexpr Float16<F> operator op(Float16<F> a, Float16<F> b) {                 \
+        return double(float(a)) op double(float(b));                               \
+    }                                                                              \
+    template <int F, typename T, std::enable_if_t<std::is_integral_v<T>, int> = 0> \
+    constexpr Float16<F> operator op(Float16<F> a, T b) {                          \
+        return a op Float16<F>(b);                                                 \
+    }                                                                              \
+    template <int F, typename T, std::enable_if_t<std::is_integral_v<T>, int> = 0> \
+    constexpr Float16<F> operator op(T a, Float16<F> b) {                          \
+        return Float16<F>(a) op b;                                                 \
+    }
 NPUSCOPE_OPERATOR(+)
 NPUSCOPE_OPERATOR(-)
 NPUSCOPE_OPERATOR(*)

@@ -15,7 +15,9 @@ inline int64_t get_subblockid() { return 0; }
 
 inline void set_mask_count(NPUSCOPE_HERE) { AscendC::SetMaskCount(at); }
 inline void set_mask_norm(NPUSCOPE_HERE) { AscendC::SetMaskNorm(at); }
-inline void set_vector_mask(uint64_t high, uint64_t low, NPUSCOPE_HERE) { AscendC::SetVectorMask<half>(high, low, at); }
+inline void set_vector_mask(uint64_t high, uint64_t low, NPUSCOPE_HERE) {
+    AscendC::SetVectorMask<half>(high, low, at);
+}
 
 #define NPUSCOPE_DEFINE(name, call) \
     inline void set_atomic_##name(NPUSCOPE_HERE) { AscendC::call(at); }

@@ -26,7 +26,8 @@ void describe(Note note, const char* name, int64_t offset) {
         describe<std::remove_extent_t<T>>(note, "", 0);
     } else if constexpr (std::is_enum_v<T>) {
         describe<std::underlying_type_t<T>>(note, name, offset);
-    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>) {
+    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, half> ||
+                         std::is_same_v<T, bfloat16_t>) {
         note(Shape::NUMBER, name, offset, int64_t(dtype_of<T>()));
     } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
         note(Shape::STRUCT, name, offset, sizeof(T));
@@ -46,25 +47,27 @@ void describe_whole(Note note, const char* name) {
     describe<T>(note, name, 0);
 }
 
-template <typename... Parameters>
-void describe_parameters(void (*)(Parameters...), Note note) {
+template <typename Void, typename... Parameters>
+void describe_parameters(Void (*)(Parameters...), Note note) {
     (describe_whole<std::decay_t<Parameters>>(note, ""), ...);
 }
 
-template <typename... Parameters, size_t... index>
-void call_with(void (*entry)(Parameters...), void** arguments, std::index_sequence<index...>) {
+template <typename Void, typename... Parameters, size_t... index>
+void call_with(Void (*entry)(Parameters...), void** arguments, std::index_sequence<index...>) {
     entry(*static_cast<std::decay_t<Parameters>*>(arguments[index])...);
 }
 
-template <typename... Parameters>
-void call(void (*entry)(Parameters...), void** arguments) {
+template <typename Void, typename... Parameters>
+void call(Void (*entry)(Parameters...), void** arguments) {
+    static_assert(std::is_void_v<Void>, "A kernel returns nothing. Write its result to a tensor.");
     call_with(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 
 // What host.py offers to a sample's `main`.
 struct Host {
     void* (*allocate)(size_t bytes);
-    int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name, const int64_t* pointers);
+    int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,
+                      const int64_t* pointers);
     int64_t cores, ub_bytes;
 };
 inline const Host* host;
@@ -77,7 +80,8 @@ int64_t address_in(const T& argument) {
     return 0;
 }
 
-// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks, ...)(arguments)`.
+// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks,
+// ...)(arguments)`.
 template <typename Kernel, typename... Unused>
 auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
     return [=](auto... arguments) {

@@ -15,7 +15,8 @@ struct Composite {
 };
 
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a, const AscendC::LocalTensor<T>& b) {
+Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a,
+              const AscendC::LocalTensor<T>& b) {
     return typed<T>(at, op).on(dst, a.address, b.address);
 }
 template <typename T>
@@ -37,29 +38,33 @@ void broadcast(Site at, int64_t dst, int64_t src, int64_t rows, int64_t times, i
 }  // namespace npuscope
 
 // A call with and without its scratch tensor.
-#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...)                                       \
-    template <NPUSCOPE_LIST templates>                                                                       \
-    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) { __VA_ARGS__; }                     \
-    template <NPUSCOPE_LIST templates>                                                                       \
-    void Name(NPUSCOPE_LIST before, const LocalTensor<uint8_t>&, NPUSCOPE_LIST after, NPUSCOPE_HERE) { __VA_ARGS__; }
-#define NPUSCOPE_DST_SRC const LocalTensor<T>& dst, const LocalTensor<T>& src
+#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...)                                 \
+    template <NPUSCOPE_LIST templates>                                                                 \
+    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) {                              \
+        __VA_ARGS__;                                                                                   \
+    }                                                                                                  \
+    template <NPUSCOPE_LIST templates>                                                                 \
+    void Name(NPUSCOPE_LIST before, const LocalTensor<uint8_t>&, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
+        __VA_ARGS__;                                                                                   \
+    }
+#define NPUSCOPE_DST_SRC const LocalTensor<T>&dst, const LocalTensor<T>&src
 // Without a count, a call covers the whole of its source.
 #define NPUSCOPE_COUNT(whole) (count == INT64_MIN ? int64_t(whole.GetSize()) : count)
 
 namespace AscendC {
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                          \
-    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, bool = false, bool = false), (NPUSCOPE_DST_SRC),          \
-                              (int64_t count = INT64_MIN),                                                 \
-                              NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)).issue())
+#define NPUSCOPE_DEFINE(Name, OP)                                                                        \
+    NPUSCOPE_OPTIONAL_SCRATCH(                                                                           \
+        Name, (typename T, bool = false, bool = false), (NPUSCOPE_DST_SRC), (int64_t count = INT64_MIN), \
+        NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)).issue())
 NPUSCOPE_MATH(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Log, LN)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                          \
-    NPUSCOPE_OPTIONAL_SCRATCH(                                                                             \
-        Name, (typename T, bool = false, typename A, typename B), (const LocalTensor<T>& dst, const A& a, const B& b), \
-        (int64_t count = INT64_MIN),                                                                       \
+#define NPUSCOPE_DEFINE(Name, OP)                                                         \
+    NPUSCOPE_OPTIONAL_SCRATCH(                                                            \
+        Name, (typename T, bool = false, typename A, typename B),                         \
+        (const LocalTensor<T>& dst, const A& a, const B& b), (int64_t count = INT64_MIN), \
         npuscope::of_two<T>(at, npuscope::Op::OP, dst.address, a, b).counted(NPUSCOPE_COUNT(dst)).issue())
 NPUSCOPE_DEFINE(Power, POWER)
 NPUSCOPE_DEFINE(Fmod, FMOD)
@@ -67,14 +72,14 @@ NPUSCOPE_DEFINE(Hypot, HYPOT)
 #undef NPUSCOPE_DEFINE
 
 template <typename T, bool = false>
-void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count = INT64_MIN,
-         NPUSCOPE_HERE) {
+void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         int64_t count = INT64_MIN, NPUSCOPE_HERE) {
     npuscope::Op op = __NPU_ARCH__ == 2201 ? npuscope::Op::COMPOSED_XOR : npuscope::Op::XOR;
     npuscope::of_two<T>(at, op, dst.address, a, b).counted(NPUSCOPE_COUNT(a)).issue();
 }
 template <typename T, bool = false>
-void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, const LocalTensor<uint8_t>&,
-         int64_t count = INT64_MIN, NPUSCOPE_HERE) {
+void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         const LocalTensor<uint8_t>&, int64_t count = INT64_MIN, NPUSCOPE_HERE) {
     Xor(dst, a, b, count, at);
 }
 
@@ -97,7 +102,8 @@ template <typename T, bool = false>
 void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
             int64_t count = INT64_MIN, NPUSCOPE_HERE) {
     npuscope::Composite composite;
-    Swish(dst, b, NPUSCOPE_COUNT(a), beta, at), PipeBarrier<PIPE_V>(at), Mul(dst, dst, a, NPUSCOPE_COUNT(a), at);
+    Swish(dst, b, NPUSCOPE_COUNT(a), beta, at), PipeBarrier<PIPE_V>(at);
+    Mul(dst, dst, a, NPUSCOPE_COUNT(a), at);
 }
 template <typename T, bool = false>
 void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
@@ -109,19 +115,21 @@ NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, 
                           PipeBarrier<PIPE_V>(at), Mul(dst, dst, src, NPUSCOPE_COUNT(src), at))
 
 template <typename T, typename U, bool = false>
-void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Same<U> scale, const LocalTensor<uint8_t>&,
-          int64_t count, NPUSCOPE_HERE) {
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Same<U> scale,
+          const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) {
     Axpy(dst, src, scale, count, at);
 }
 template <typename T, uint8_t terms, bool = false>
-void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) { Exp(dst, src, count, at); }
+void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) {
+    Exp(dst, src, count, at);
+}
 
-#define NPUSCOPE_DEFINE(Name, First)                                                                             \
-    template <typename T>                                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count,        \
-              NPUSCOPE_HERE) {                                                                                   \
-        npuscope::Composite composite;                                                                           \
-        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at);                      \
+#define NPUSCOPE_DEFINE(Name, First)                                                                      \
+    template <typename T>                                                                                 \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count, \
+              NPUSCOPE_HERE) {                                                                            \
+        npuscope::Composite composite;                                                                    \
+        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at);               \
     }
 NPUSCOPE_DEFINE(AddRelu, Add)
 NPUSCOPE_DEFINE(SubRelu, Sub)
@@ -129,15 +137,16 @@ NPUSCOPE_DEFINE(FusedMulAddRelu, FusedMulAdd)
 #undef NPUSCOPE_DEFINE
 
 template <typename T>
-void ArithProgression(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T> step, int64_t count,
-                      NPUSCOPE_HERE) {
+void ArithProgression(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T> step,
+                      int64_t count, NPUSCOPE_HERE) {
     npuscope::Composite composite;
     CreateVecIndex(dst, 0, count, at), PipeBarrier<PIPE_V>(at);
     Muls(dst, dst, step, count, at), PipeBarrier<PIPE_V>(at);
     Adds(dst, dst, first, count, at), PipeBarrier<PIPE_V>(at);
 }
 template <typename T>
-void Arange(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T> step, int64_t count, NPUSCOPE_HERE) {
+void Arange(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T> step, int64_t count,
+            NPUSCOPE_HERE) {
     ArithProgression(dst, first, step, count, at);
 }
 
@@ -150,7 +159,8 @@ void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcSh
             if (rank == 2 && srcShape[0] * srcShape[1] == 1) {
                 return npuscope::broadcast<T>(at, dst.address, src.address, 1, dstShape[0] * dstShape[1], 1);
             }
-            npuscope_trap(at.line, "misuse", "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
+            npuscope_trap(at.line, "misuse",
+                          "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
         }
         (each < axis ? rows : length) *= srcShape[each];
     }
@@ -158,13 +168,13 @@ void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcSh
     npuscope::broadcast<T>(at, dst.address, src.address, rows, times, length);
 }
 template <typename T, int32_t rank, int32_t axis, bool = false>
-void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape, const LocalTensor<uint8_t>&,
-               NPUSCOPE_HERE) {
+void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape,
+               const LocalTensor<uint8_t>&, NPUSCOPE_HERE) {
     Broadcast<T, rank, axis>(dst, src, dstShape, srcShape, at);
 }
 template <typename T, int32_t rank, int32_t axis, bool = false>
-void BroadCast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape, const LocalTensor<uint8_t>& = {},
-               NPUSCOPE_HERE) {
+void BroadCast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape,
+               const LocalTensor<uint8_t>& = {}, NPUSCOPE_HERE) {
     Broadcast<T, rank, axis>(dst, src, dstShape, srcShape, at);
 }
 
@@ -175,7 +185,8 @@ void InitGlobalMemory(const GlobalTensor<T>& dst, int64_t count, npuscope::Same<
     const npuscope::CoreState& core = *npuscope_core();
     int64_t room = core.ub_usable_bytes - core.ub_top, most = 255 * npuscope::REPEAT;
     int64_t chunk = npuscope::elements_in<T>(room < most ? room : most);
-    if (chunk <= 0) npuscope_trap(at.line, "ub-overflow", "No UB is left to fill GM from. Do it before InitBuffer.");
+    if (chunk <= 0)
+        npuscope_trap(at.line, "ub-overflow", "No UB is left to fill GM from. Do it before InitBuffer.");
     chunk = count < chunk ? count : chunk;
     LocalTensor<T> filled(TPosition::VECCALC, core.ub_top, chunk, at);
     Duplicate(filled, value, chunk, at);

@@ -21,8 +21,8 @@ namespace npuscope {
 
 // Each row's result is folded, a repeat at a time, into its own element of `dst`.
 template <typename T>
-void reduce_rows(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t rows,
-                 int64_t pitch, int64_t columns) {
+void reduce_rows(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                 int64_t rows, int64_t pitch, int64_t columns) {
     Composite composite;
     constexpr int64_t lanes = REPEAT / sizeof(T);
     auto value_only = AscendC::ReduceOrder::ORDER_ONLY_VALUE;
@@ -43,10 +43,12 @@ void reduce_rows(Site at, Op op, const AscendC::LocalTensor<T>& dst, const Ascen
     for (int64_t row = 0; row < rows; ++row) {
         AscendC::Copy(folded, src[row * pitch], first, at), pipe_barrier(PIPE_V, at);
         for (int64_t done = lanes; done < columns; done += lanes) {
-            Record record = typed<T>(at, fold).on(folded.address, folded.address, src[row * pitch + done].address);
+            Record record =
+                typed<T>(at, fold).on(folded.address, folded.address, src[row * pitch + done].address);
             record.counted(columns - done < lanes ? columns - done : lanes).issue(), pipe_barrier(PIPE_V, at);
         }
-        reduce_partly(at, op, dst[row], folded, first, true, 1, 1, 1, 8, value_only), pipe_barrier(PIPE_V, at);
+        reduce_partly(at, op, dst[row], folded, first, true, 1, 1, 1, 8, value_only),
+            pipe_barrier(PIPE_V, at);
     }
 }
 
@@ -54,12 +56,16 @@ template <typename Pattern, typename T>
 void reduce_matrix(Site at, Op by_row, Op by_column, const AscendC::LocalTensor<T>& dst,
                    const AscendC::LocalTensor<T>& src, const uint32_t* shape, bool padded) {
     int64_t pitch = padded ? elements_in<T>(whole_blocks(bytes_of<T>(shape[1]))) : shape[1];
-    if (std::is_same_v<Pattern, AscendC::Pattern::Reduce::AR>) return reduce_rows(at, by_row, dst, src, shape[0], pitch, shape[1]);
+    if (std::is_same_v<Pattern, AscendC::Pattern::Reduce::AR>)
+        return reduce_rows(at, by_row, dst, src, shape[0], pitch, shape[1]);
     Composite composite;
     AscendC::Copy(dst, src, shape[1], at);
     for (int64_t row = 1; row < shape[0]; ++row) {
         pipe_barrier(PIPE_V, at);
-        typed<T>(at, by_column).on(dst.address, dst.address, src[row * pitch].address).counted(shape[1]).issue();
+        typed<T>(at, by_column)
+            .on(dst.address, dst.address, src[row * pitch].address)
+            .counted(shape[1])
+            .issue();
     }
 }
 
@@ -69,16 +75,17 @@ namespace AscendC {
 
 NPUSCOPE_OPTIONAL_SCRATCH(Sum, (typename T, int32_t = -1, bool = false, bool = false), (NPUSCOPE_DST_SRC),
                           (const SumParams& shape),
-                          npuscope::reduce_rows(at, npuscope::Op::WHOLE_REDUCE_SUM, dst, src, shape.outter, shape.inner, shape.n))
+                          npuscope::reduce_rows(at, npuscope::Op::WHOLE_REDUCE_SUM, dst, src, shape.outter,
+                                                shape.inner, shape.n))
 NPUSCOPE_OPTIONAL_SCRATCH(Mean, (typename T, typename = T, bool = false, bool = false), (NPUSCOPE_DST_SRC),
-                          (const MeanParams& shape),
-                          Sum(dst, src, {shape.outter, shape.inner, shape.n}, at), PipeBarrier<PIPE_V>(at),
-                          Muls(dst, dst, 1.0f / shape.n, shape.outter, at))
+                          (const MeanParams& shape), Sum(dst, src, {shape.outter, shape.inner, shape.n}, at),
+                          PipeBarrier<PIPE_V>(at), Muls(dst, dst, 1.0f / shape.n, shape.outter, at))
 
-#define NPUSCOPE_DEFINE(Name, ROWS, COLUMNS)                                                           \
-    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, typename Axes, bool = false), (NPUSCOPE_DST_SRC),     \
-                              (const uint32_t* shape, bool padded),                                    \
-                              npuscope::reduce_matrix<Axes>(at, npuscope::Op::ROWS, npuscope::Op::COLUMNS, dst, src, shape, padded))
+#define NPUSCOPE_DEFINE(Name, ROWS, COLUMNS)                                                               \
+    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, typename Axes, bool = false), (NPUSCOPE_DST_SRC),         \
+                              (const uint32_t* shape, bool padded),                                        \
+                              npuscope::reduce_matrix<Axes>(at, npuscope::Op::ROWS, npuscope::Op::COLUMNS, \
+                                                            dst, src, shape, padded))
 NPUSCOPE_DEFINE(ReduceSum, WHOLE_REDUCE_SUM, ADD)
 NPUSCOPE_DEFINE(ReduceMax, WHOLE_REDUCE_MAX, MAX)
 NPUSCOPE_DEFINE(ReduceMin, WHOLE_REDUCE_MIN, MIN)

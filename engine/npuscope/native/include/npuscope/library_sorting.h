@@ -19,14 +19,20 @@ struct MrgSort4Info {
     int64_t validBit = 0, repeatTimes = 1;
     MrgSort4Info() {}
     MrgSort4Info(const uint16_t* lengths, bool stops, int64_t valid, int64_t times)
-        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]}, ifExhaustedSuspension(stops),
-          validBit(valid), repeatTimes(times) {}
+        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+          ifExhaustedSuspension(stops),
+          validBit(valid),
+          repeatTimes(times) {}
 };
 
 template <typename T>
-constexpr uint32_t GetSortLen(uint32_t scores) { return scores * npuscope::PAIR / sizeof(T); }
+constexpr uint32_t GetSortLen(uint32_t scores) {
+    return scores * npuscope::PAIR / sizeof(T);
+}
 template <typename T>
-constexpr uint32_t GetSortOffset(uint32_t scores) { return GetSortLen<T>(scores); }
+constexpr uint32_t GetSortOffset(uint32_t scores) {
+    return GetSortLen<T>(scores);
+}
 
 template <typename T>
 void Sort32(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, int64_t repeats, NPUSCOPE_HERE) {
@@ -34,7 +40,9 @@ void Sort32(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, int64_t repe
 }
 
 template <typename T>
-void Concat(LocalTensor<T>& joined, const LocalTensor<T>& src, const LocalTensor<T>&, int64_t) { joined = src; }
+void Concat(LocalTensor<T>& joined, const LocalTensor<T>& src, const LocalTensor<T>&, int64_t) {
+    joined = src;
+}
 
 template <typename T, bool isFullSort>
 void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTensor<T>&, int64_t repeats,
@@ -49,14 +57,17 @@ void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
     uint64_t kept;
     GatherMask(scores, pairs, sizeof(T) == 2 ? 3 : 1, false, 0, {1, repeats, 8, 0}, kept, at);
     PipeBarrier<PIPE_V>(at);
-    GatherMask(indices, pairs.template ReinterpretCast<uint32_t>(), 2, false, 0, {1, repeats, 8, 0}, kept, at);
+    GatherMask(indices, pairs.template ReinterpretCast<uint32_t>(), 2, false, 0, {1, repeats, 8, 0}, kept,
+               at);
 }
 
 // The lists join the destination one at a time.
 template <typename T>
-void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params, NPUSCOPE_HERE) {
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params,
+             NPUSCOPE_HERE) {
     if (params.ifExhaustedSuspension) {
-        npuscope_trap(at.line, "misuse", "npuscope does not have the MrgSort that stops when a list runs out.");
+        npuscope_trap(at.line, "misuse",
+                      "npuscope does not have the MrgSort that stops when a list runs out.");
     }
     const int64_t lists[] = {src.src1.address, src.src2.address, src.src3.address, src.src4.address};
     for (int64_t repeat = 0, skipped = 0; repeat < params.repeatTimes; ++repeat) {
@@ -64,7 +75,8 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
         for (int list = 1; list < MRG_SORT_ELEMENT_LEN && params.validBit >> list & 1; ++list) {
             if (list > 1) PipeBarrier<PIPE_V>(at);
             auto record = NPUSCOPE_RECORD(T, MRG_SORT).counted(merged);
-            record.on(dst.address + skipped, (list > 1 ? dst.address : lists[0]) + skipped, lists[list] + skipped);
+            record.on(dst.address + skipped, (list > 1 ? dst.address : lists[0]) + skipped,
+                      lists[list] + skipped);
             record.set(&npuscope::Call::length, params.elementLengths[list]).issue();
             merged += params.elementLengths[list];
         }
@@ -72,8 +84,8 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
     }
 }
 template <typename T, bool stops = false>
-void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t* lengths, uint32_t*, int64_t valid,
-             int64_t repeats, NPUSCOPE_HERE) {
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t* lengths, uint32_t*,
+             int64_t valid, int64_t repeats, NPUSCOPE_HERE) {
     MrgSort(dst, src, MrgSort4Info(lengths, stops, valid, repeats), at);
 }
 

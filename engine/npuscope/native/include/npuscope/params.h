@@ -7,8 +7,12 @@ namespace AscendC {
 
 struct DataCopyParams {
     int64_t blockCount, blockLen;
-    union { int64_t srcStride, srcGap; };
-    union { int64_t dstStride, dstGap; };
+    union {
+        int64_t srcStride, srcGap;
+    };
+    union {
+        int64_t dstStride, dstGap;
+    };
     constexpr DataCopyParams() : DataCopyParams(1, 0, 0, 0) {}
     constexpr DataCopyParams(int64_t count, int64_t length, int64_t src, int64_t dst)
         : blockCount(count), blockLen(length), srcStride(src), dstStride(dst) {}
@@ -49,9 +53,13 @@ struct BinaryRepeatParams {
     bool repeatStrideMode = false, strideSizeMode = false;
     constexpr BinaryRepeatParams() {}
     constexpr BinaryRepeatParams(int64_t dstBlock, int64_t src0Block, int64_t src1Block, int64_t dstRepeat,
-        int64_t src0Repeat, int64_t src1Repeat)
-        : dstBlkStride(dstBlock), src0BlkStride(src0Block), src1BlkStride(src1Block), dstRepStride(dstRepeat),
-          src0RepStride(src0Repeat), src1RepStride(src1Repeat) {}
+                                 int64_t src0Repeat, int64_t src1Repeat)
+        : dstBlkStride(dstBlock),
+          src0BlkStride(src0Block),
+          src1BlkStride(src1Block),
+          dstRepStride(dstRepeat),
+          src0RepStride(src0Repeat),
+          src1RepStride(src1Repeat) {}
 };
 
 struct CopyRepeatParams {
@@ -65,7 +73,9 @@ struct GatherMaskParams {
     int64_t src0BlockStride = 1, repeatTimes = 0, src0RepeatStride = 8, src1RepeatStride = 8;
     constexpr GatherMaskParams() {}
     constexpr GatherMaskParams(int64_t src0Block, int64_t times, int64_t src0Repeat, int64_t src1Repeat)
-        : src0BlockStride(src0Block), repeatTimes(times), src0RepeatStride(src0Repeat),
+        : src0BlockStride(src0Block),
+          repeatTimes(times),
+          src0RepeatStride(src0Repeat),
           src1RepeatStride(src1Repeat) {}
 };
 
@@ -81,8 +91,11 @@ struct TransDataTo5HDParams {
     int64_t repeatTimes = 1, dstRepStride = 0, srcRepStride = 0;
     constexpr TransDataTo5HDParams() {}
     constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, int64_t times, int64_t dstRepeat,
-        int64_t srcRepeat)
-        : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(times), dstRepStride(dstRepeat),
+                                   int64_t srcRepeat)
+        : dstHighHalf(dstHigh),
+          srcHighHalf(srcHigh),
+          repeatTimes(times),
+          dstRepStride(dstRepeat),
           srcRepStride(srcRepeat) {}
 };
 

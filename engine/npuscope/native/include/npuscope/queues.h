@@ -16,11 +16,17 @@ struct TQueBind {
     int64_t handle = 0;
 
     template <typename T>
-    LocalTensor<T> AllocTensor(NPUSCOPE_HERE) { return {call(at, npuscope::Op::ALLOC_TENSOR), position}; }
+    LocalTensor<T> AllocTensor(NPUSCOPE_HERE) {
+        return {call(at, npuscope::Op::ALLOC_TENSOR), position};
+    }
     template <typename T>
-    void AllocTensor(LocalTensor<T>& tensor, NPUSCOPE_HERE) { tensor = AllocTensor<T>(at); }
+    void AllocTensor(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+        tensor = AllocTensor<T>(at);
+    }
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor, NPUSCOPE_HERE) { call(at, npuscope::Op::FREE_TENSOR, tensor.address); }
+    void FreeTensor(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+        call(at, npuscope::Op::FREE_TENSOR, tensor.address);
+    }
 
     template <typename T>
     bool EnQue(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
@@ -31,11 +37,17 @@ struct TQueBind {
         return call(at, npuscope::Op::ENQUE, tensor.address, event(from, to)), true;
     }
     template <typename T>
-    LocalTensor<T> DeQue(NPUSCOPE_HERE) { return {call(at, npuscope::Op::DEQUE), position}; }
+    LocalTensor<T> DeQue(NPUSCOPE_HERE) {
+        return {call(at, npuscope::Op::DEQUE), position};
+    }
     template <typename T>
-    void DeQue(LocalTensor<T>& tensor, NPUSCOPE_HERE) { tensor = DeQue<T>(at); }
+    void DeQue(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+        tensor = DeQue<T>(at);
+    }
     template <TPosition from, TPosition to, typename T>
-    LocalTensor<T> DeQue(NPUSCOPE_HERE) { return {call(at, npuscope::Op::DEQUE, 0, event(from, to)), position}; }
+    LocalTensor<T> DeQue(NPUSCOPE_HERE) {
+        return {call(at, npuscope::Op::DEQUE, 0, event(from, to)), position};
+    }
 
     int32_t GetTensorCountInQue(NPUSCOPE_HERE) { return call(at, npuscope::Op::COUNT_QUEUED).value; }
     bool HasTensorInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) > 0; }
@@ -62,9 +74,13 @@ struct TBuf {
     npuscope::Result place{-npuscope::BLOCK, 0};
 
     template <typename T>
-    LocalTensor<T> Get() const { return {place, position}; }
+    LocalTensor<T> Get() const {
+        return {place, position};
+    }
     template <typename T>
-    LocalTensor<T> Get(int64_t elements) const { return GetWithOffset<T>(elements, 0); }
+    LocalTensor<T> Get(int64_t elements) const {
+        return GetWithOffset<T>(elements, 0);
+    }
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t elements, int64_t offset) const {
         return {{place.value + offset, npuscope::bytes_of<T>(elements)}, position};
@@ -95,7 +111,8 @@ struct TPipe {
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, int64_t length, NPUSCOPE_HERE) {
         npuscope::Record record(at, npuscope::Op::INIT_BUFFER);
-        buffer.place = record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
+        buffer.place =
+            record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
         npuscope_core()->ub_top += buffer.place.bytes;
         return true;
     }
@@ -104,7 +121,9 @@ struct TPipe {
         return npuscope::Record(at, npuscope::Op::FETCH_EVENT).in_mode(event).issue().value;
     }
     template <HardEvent event>
-    TEventID FetchEventID(NPUSCOPE_HERE) { return FetchEventID(event, at); }
+    TEventID FetchEventID(NPUSCOPE_HERE) {
+        return FetchEventID(event, at);
+    }
     template <HardEvent event>
     TEventID AllocEventID(NPUSCOPE_HERE) {
         return npuscope::Record(at, npuscope::Op::ALLOC_EVENT).in_mode(event).issue().value;

@@ -48,7 +48,8 @@ constexpr DType dtype_of() {
     else if constexpr (std::is_same_v<T, double>) return DType::FLOAT64;
     else if constexpr (std::is_same_v<T, int4b_t>) return DType::INT4;
     else {
-        static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0, "No tensor has this element type.");
+        static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0,
+                      "No tensor has this element type.");
         return DType(int(std::is_signed_v<T> ? DType::INT8 : DType::UINT8) + __builtin_ctz(sizeof(T)));
     }
 }
@@ -106,18 +107,26 @@ struct Record : Call {
         dst = target, src0 = first, src1 = second, src2 = third;
         return *this;
     }
-    Record& set(int64_t Call::*field, int64_t number) {
+    Record& set(int64_t Call::* field, int64_t number) {
         this->*field = number;
         return *this;
     }
     template <typename Enum>
-    Record& in_mode(Enum choice) { return set(&Call::mode, int64_t(choice)); }
+    Record& in_mode(Enum choice) {
+        return set(&Call::mode, int64_t(choice));
+    }
     template <typename T>
-    Record& reading() { return set(&Call::src_dtype, int64_t(dtype_of<T>())); }
+    Record& reading() {
+        return set(&Call::src_dtype, int64_t(dtype_of<T>()));
+    }
     template <typename T>
-    Record& scalar(T number) { return set(&Call::value, bits_of(number)); }
+    Record& scalar(T number) {
+        return set(&Call::value, bits_of(number));
+    }
     template <typename T>
-    Record& pointing(T* pointer) { return set(&Call::address, int64_t(pointer)); }
+    Record& pointing(T* pointer) {
+        return set(&Call::address, int64_t(pointer));
+    }
     Record& with(Option option, bool wanted = true) {
         options |= wanted ? int64_t(option) : 0;
         return *this;
@@ -141,7 +150,9 @@ struct Record : Call {
 };
 
 template <typename T>
-Record typed(Site at, Op op) { return Record(at, op, dtype_of<T>()); }
+Record typed(Site at, Op op) {
+    return Record(at, op, dtype_of<T>());
+}
 
 // The build puts this before each statement of the kernel, with an estimate of its arithmetic.
 constexpr void work(int line, int integer_ops, int float_ops) {

@@ -28,59 +28,61 @@ void store_register(Site at, T* dst, const Register& src, const Register& mask) 
 namespace AscendC::Reg {
 
 // With POST_MODE_UPDATE the pointer moves on afterwards; otherwise the step is an offset.
-#define NPUSCOPE_DEFINE(Load, Store)                                                                              \
-    template <typename T = void, LoadDist dist = LoadDist::DIST_NORM, typename U, typename P>                     \
-    void Load(RegTensor<U>& dst, const P* src, NPUSCOPE_HERE) {                                                   \
-        npuscope::load_register<dist>(at, dst, src);                                                              \
-    }                                                                                                             \
-    template <typename T, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, typename U, typename P>          \
-    void Load(RegTensor<U>& dst, P*& src, int64_t step, NPUSCOPE_HERE) {                                          \
-        npuscope::load_register<dist>(at, dst, post == PostLiteral::POST_MODE_UPDATE ? (src += step) - step : src + step); \
-    }                                                                                                             \
-    template <typename T, DataCopyMode, typename U, typename P>                                                   \
-    void Load(RegTensor<U>& dst, const P* src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {              \
-        auto record = npuscope::on_memory(at, npuscope::Op::LOAD_BLOCKS, src).block_strides(0, stride);           \
-        record.on(dst.number, 0, 0, mask.number).issue();                                                         \
-    }                                                                                                             \
-    template <typename T = void, StoreDist dist = StoreDist::DIST_NORM, typename U, typename P>                   \
-    void Store(P* dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {                             \
-        npuscope::store_register<dist>(at, dst, src, mask);                                                       \
-    }                                                                                                             \
-    template <typename T, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, typename U, typename P>        \
-    void Store(P*& dst, const RegTensor<U>& src, int64_t step, const MaskReg& mask, NPUSCOPE_HERE) {              \
-        npuscope::store_register<dist>(at, post == PostLiteral::POST_MODE_UPDATE ? (dst += step) - step : dst + step, src, mask); \
-    }                                                                                                             \
-    template <typename T, DataCopyMode, typename U, typename P>                                                   \
-    void Store(P* dst, const RegTensor<U>& src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {             \
-        auto record = npuscope::on_memory(at, npuscope::Op::STORE_BLOCKS, dst).block_strides(stride);             \
-        record.on(0, src.number, 0, mask.number).issue();                                                         \
+#define NPUSCOPE_DEFINE(Load, Store)                                                                       \
+    template <typename T = void, LoadDist dist = LoadDist::DIST_NORM, typename U, typename P>              \
+    void Load(RegTensor<U>& dst, const P* src, NPUSCOPE_HERE) {                                            \
+        npuscope::load_register<dist>(at, dst, src);                                                       \
+    }                                                                                                      \
+    template <typename T, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, typename U, typename P>   \
+    void Load(RegTensor<U>& dst, P*& src, int64_t step, NPUSCOPE_HERE) {                                   \
+        npuscope::load_register<dist>(                                                                     \
+            at, dst, post == PostLiteral::POST_MODE_UPDATE ? (src += step) - step : src + step);           \
+    }                                                                                                      \
+    template <typename T, DataCopyMode, typename U, typename P>                                            \
+    void Load(RegTensor<U>& dst, const P* src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {       \
+        auto record = npuscope::on_memory(at, npuscope::Op::LOAD_BLOCKS, src).block_strides(0, stride);    \
+        record.on(dst.number, 0, 0, mask.number).issue();                                                  \
+    }                                                                                                      \
+    template <typename T = void, StoreDist dist = StoreDist::DIST_NORM, typename U, typename P>            \
+    void Store(P* dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {                      \
+        npuscope::store_register<dist>(at, dst, src, mask);                                                \
+    }                                                                                                      \
+    template <typename T, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, typename U, typename P> \
+    void Store(P*& dst, const RegTensor<U>& src, int64_t step, const MaskReg& mask, NPUSCOPE_HERE) {       \
+        npuscope::store_register<dist>(                                                                    \
+            at, post == PostLiteral::POST_MODE_UPDATE ? (dst += step) - step : dst + step, src, mask);     \
+    }                                                                                                      \
+    template <typename T, DataCopyMode, typename U, typename P>                                            \
+    void Store(P* dst, const RegTensor<U>& src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {      \
+        auto record = npuscope::on_memory(at, npuscope::Op::STORE_BLOCKS, dst).block_strides(stride);      \
+        record.on(0, src.number, 0, mask.number).issue();                                                  \
     }
 NPUSCOPE_DEFINE(DataCopy, DataCopy)
 NPUSCOPE_DEFINE(LoadAlign, StoreAlign)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(LoadPre, Load, Store, StorePost)                                                          \
-    template <typename T>                                                                                         \
-    void LoadPre(UnalignReg& carry, const T* src, NPUSCOPE_HERE) {                                                \
-        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED_PRE, src).on(0, 0, carry.number).issue();            \
-    }                                                                                                             \
-    template <typename T = void, typename U, typename P>                                                          \
-    void Load(RegTensor<U>& dst, UnalignReg& carry, const P* src, NPUSCOPE_HERE) {                                \
-        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED, src).on(dst.number, 0, carry.number).issue();       \
-    }                                                                                                             \
-    template <typename T = void, PostLiteral = PostLiteral::POST_MODE_UPDATE, typename U, typename P>             \
-    void Load(RegTensor<U>& dst, UnalignReg& carry, P*& src, int64_t step, NPUSCOPE_HERE) {                       \
-        Load(dst, carry, (src += step) - step, at);                                                               \
-    }                                                                                                             \
-    template <typename T = void, PostLiteral = PostLiteral::POST_MODE_UPDATE, typename U, typename P>             \
-    void Store(P*& dst, const RegTensor<U>& src, UnalignReg& carry, int64_t step, NPUSCOPE_HERE) {                \
-        auto record = npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED, (dst += step) - step);               \
-        record.on(0, src.number, carry.number).scalar(step).issue();                                              \
-    }                                                                                                             \
-    template <typename T, PostLiteral = PostLiteral::POST_MODE_UPDATE>                                            \
-    void StorePost(T*& dst, UnalignReg& carry, int64_t step, NPUSCOPE_HERE) {                                     \
-        auto record = npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED_POST, (dst += step) - step);          \
-        record.on(0, 0, carry.number).issue();                                                                    \
+#define NPUSCOPE_DEFINE(LoadPre, Load, Store, StorePost)                                                    \
+    template <typename T>                                                                                   \
+    void LoadPre(UnalignReg& carry, const T* src, NPUSCOPE_HERE) {                                          \
+        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED_PRE, src).on(0, 0, carry.number).issue();      \
+    }                                                                                                       \
+    template <typename T = void, typename U, typename P>                                                    \
+    void Load(RegTensor<U>& dst, UnalignReg& carry, const P* src, NPUSCOPE_HERE) {                          \
+        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED, src).on(dst.number, 0, carry.number).issue(); \
+    }                                                                                                       \
+    template <typename T = void, PostLiteral = PostLiteral::POST_MODE_UPDATE, typename U, typename P>       \
+    void Load(RegTensor<U>& dst, UnalignReg& carry, P*& src, int64_t step, NPUSCOPE_HERE) {                 \
+        Load(dst, carry, (src += step) - step, at);                                                         \
+    }                                                                                                       \
+    template <typename T = void, PostLiteral = PostLiteral::POST_MODE_UPDATE, typename U, typename P>       \
+    void Store(P*& dst, const RegTensor<U>& src, UnalignReg& carry, int64_t step, NPUSCOPE_HERE) {          \
+        auto record = npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED, (dst += step) - step);         \
+        record.on(0, src.number, carry.number).scalar(step).issue();                                        \
+    }                                                                                                       \
+    template <typename T, PostLiteral = PostLiteral::POST_MODE_UPDATE>                                      \
+    void StorePost(T*& dst, UnalignReg& carry, int64_t step, NPUSCOPE_HERE) {                               \
+        auto record = npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED_POST, (dst += step) - step);    \
+        record.on(0, 0, carry.number).issue();                                                              \
     }
 NPUSCOPE_DEFINE(DataCopyUnAlignPre, DataCopyUnAlign, DataCopyUnAlign, DataCopyUnAlignPost)
 NPUSCOPE_DEFINE(LoadUnAlignPre, LoadUnAlign, StoreUnAlign, StoreUnAlignPost)

@@ -61,11 +61,25 @@ enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
 enum class DataCopyMode { DATA_BLOCK_COPY };
 enum class MemType { VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_ALL, SCALAR_ALL };
 enum class LoadDist {
-    DIST_NORM, DIST_BRC_B8, DIST_BRC_B16, DIST_BRC_B32, DIST_UNPACK_B8, DIST_UNPACK_B16, DIST_UNPACK_B32
+    DIST_NORM,
+    DIST_BRC_B8,
+    DIST_BRC_B16,
+    DIST_BRC_B32,
+    DIST_UNPACK_B8,
+    DIST_UNPACK_B16,
+    DIST_UNPACK_B32
 };
 enum class StoreDist {
-    DIST_NORM, DIST_NORM_B8, DIST_NORM_B16, DIST_NORM_B32, DIST_FIRST_ELEMENT_B8, DIST_FIRST_ELEMENT_B16,
-    DIST_FIRST_ELEMENT_B32, DIST_PACK_B16, DIST_PACK_B32, DIST_PACK_B64
+    DIST_NORM,
+    DIST_NORM_B8,
+    DIST_NORM_B16,
+    DIST_NORM_B32,
+    DIST_FIRST_ELEMENT_B8,
+    DIST_FIRST_ELEMENT_B16,
+    DIST_FIRST_ELEMENT_B32,
+    DIST_PACK_B16,
+    DIST_PACK_B32,
+    DIST_PACK_B64
 };
 
 struct CastTrait {
@@ -88,7 +102,9 @@ struct RegTensor : npuscope::Register {
 
 private:
     void assign(const RegTensor& other, npuscope::Site at) {
-        npuscope::on_registers<T>(at, npuscope::Op::COPY).on(number, other.number, 0, npuscope::NO_MASK).issue();
+        npuscope::on_registers<T>(at, npuscope::Op::COPY)
+            .on(number, other.number, 0, npuscope::NO_MASK)
+            .issue();
     }
 };
 
@@ -101,7 +117,9 @@ struct MaskReg : npuscope::Register {
 
 private:
     void assign(const MaskReg& other, npuscope::Site at) {
-        npuscope::Record(at, npuscope::Op::MASK_OR).on(number, other.number, other.number, npuscope::NO_MASK).issue();
+        npuscope::Record(at, npuscope::Op::MASK_OR)
+            .on(number, other.number, other.number, npuscope::NO_MASK)
+            .issue();
     }
 };
 
@@ -122,10 +140,10 @@ MaskReg UpdateMask(uint32_t& count, NPUSCOPE_HERE) {
     return mask;
 }
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                   \
-    template <HighLowPart part = HighLowPart::LOWEST>                                               \
-    void Name(MaskReg& dst, const MaskReg& src, NPUSCOPE_HERE) {                                    \
-        npuscope::Record(at, npuscope::Op::OP).on(dst.number, src.number).in_mode(part).issue();    \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                \
+    template <HighLowPart part = HighLowPart::LOWEST>                                            \
+    void Name(MaskReg& dst, const MaskReg& src, NPUSCOPE_HERE) {                                 \
+        npuscope::Record(at, npuscope::Op::OP).on(dst.number, src.number).in_mode(part).issue(); \
     }
 NPUSCOPE_DEFINE(MaskPack, MASK_PACK)
 NPUSCOPE_DEFINE(Pack, MASK_PACK)
@@ -133,9 +151,9 @@ NPUSCOPE_DEFINE(MaskUnPack, MASK_UNPACK)
 NPUSCOPE_DEFINE(UnPack, MASK_UNPACK)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                          \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                            \
     inline void Name(MaskReg& dst, const MaskReg& a, const MaskReg& b, const MaskReg& mask, NPUSCOPE_HERE) { \
-        npuscope::Record(at, npuscope::Op::OP).on(dst.number, a.number, b.number, mask.number).issue();    \
+        npuscope::Record(at, npuscope::Op::OP).on(dst.number, a.number, b.number, mask.number).issue();      \
     }
 NPUSCOPE_DEFINE(MaskAnd, MASK_AND)
 NPUSCOPE_DEFINE(And, MASK_AND)
@@ -147,7 +165,9 @@ NPUSCOPE_DEFINE(Xor, MASK_XOR)
 inline void MaskNot(MaskReg& dst, const MaskReg& src, const MaskReg& mask, NPUSCOPE_HERE) {
     npuscope::Record(at, npuscope::Op::MASK_NOT).on(dst.number, src.number, 0, mask.number).issue();
 }
-inline void Not(MaskReg& dst, const MaskReg& src, const MaskReg& mask, NPUSCOPE_HERE) { MaskNot(dst, src, mask, at); }
+inline void Not(MaskReg& dst, const MaskReg& src, const MaskReg& mask, NPUSCOPE_HERE) {
+    MaskNot(dst, src, mask, at);
+}
 
 #define NPUSCOPE_MERGE MaskMergeMode merge = MaskMergeMode::ZEROING
 #define NPUSCOPE_LANES(OP) \
@@ -166,10 +186,11 @@ NPUSCOPE_DEFINE(Copy, COPY)
 NPUSCOPE_DEFINE(Move, COPY)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                                    \
-    template <typename T = void, NPUSCOPE_MERGE, typename U>                                                         \
-    void Name(RegTensor<U>& dst, const RegTensor<U>& a, const RegTensor<U>& b, const MaskReg& mask, NPUSCOPE_HERE) { \
-        NPUSCOPE_LANES(OP).on(dst.number, a.number, b.number, mask.number).issue();                                  \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                   \
+    template <typename T = void, NPUSCOPE_MERGE, typename U>                                        \
+    void Name(RegTensor<U>& dst, const RegTensor<U>& a, const RegTensor<U>& b, const MaskReg& mask, \
+              NPUSCOPE_HERE) {                                                                      \
+        NPUSCOPE_LANES(OP).on(dst.number, a.number, b.number, mask.number).issue();                 \
     }
 NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Xor, XOR)
@@ -179,10 +200,11 @@ NPUSCOPE_DEFINE(MulDstAdd, FUSED_MUL_ADD)
 NPUSCOPE_DEFINE(Select, SELECT)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                         \
-    template <typename T = void, typename S = void, NPUSCOPE_MERGE, typename U, typename Given>           \
-    void Name(RegTensor<U>& dst, const RegTensor<U>& src, Given scalar, const MaskReg& mask, NPUSCOPE_HERE) { \
-        NPUSCOPE_LANES(OP).on(dst.number, src.number, 0, mask.number).NPUSCOPE_SCALAR.issue();            \
+#define NPUSCOPE_DEFINE(Name, OP)                                                               \
+    template <typename T = void, typename S = void, NPUSCOPE_MERGE, typename U, typename Given> \
+    void Name(RegTensor<U>& dst, const RegTensor<U>& src, Given scalar, const MaskReg& mask,    \
+              NPUSCOPE_HERE) {                                                                  \
+        NPUSCOPE_LANES(OP).on(dst.number, src.number, 0, mask.number).NPUSCOPE_SCALAR.issue();  \
     }
 NPUSCOPE_DEFINE(Adds, ADDS)
 NPUSCOPE_DEFINE(Muls, MULS)
@@ -211,10 +233,13 @@ template <typename T = void, CMPMODE mode = CMPMODE::EQ, NPUSCOPE_MERGE, typenam
 void Compare(MaskReg& dst, const RegTensor<U>& a, const RegTensor<U>& b, const MaskReg& mask, NPUSCOPE_HERE) {
     NPUSCOPE_LANES(COMPARE).on(dst.number, a.number, b.number, mask.number).in_mode(mode).issue();
 }
-#define NPUSCOPE_DEFINE(Name)                                                                                  \
-    template <typename T = void, CMPMODE mode = CMPMODE::EQ, NPUSCOPE_MERGE, typename U, typename S>           \
-    void Name(MaskReg& dst, const RegTensor<U>& src, S scalar, const MaskReg& mask, NPUSCOPE_HERE) {           \
-        NPUSCOPE_LANES(COMPARE_SCALAR).on(dst.number, src.number, 0, mask.number).in_mode(mode).NPUSCOPE_SCALAR.issue(); \
+#define NPUSCOPE_DEFINE(Name)                                                                        \
+    template <typename T = void, CMPMODE mode = CMPMODE::EQ, NPUSCOPE_MERGE, typename U, typename S> \
+    void Name(MaskReg& dst, const RegTensor<U>& src, S scalar, const MaskReg& mask, NPUSCOPE_HERE) { \
+        NPUSCOPE_LANES(COMPARE_SCALAR)                                                               \
+            .on(dst.number, src.number, 0, mask.number)                                              \
+            .in_mode(mode)                                                                           \
+            .NPUSCOPE_SCALAR.issue();                                                                \
     }
 NPUSCOPE_DEFINE(CompareScalar)
 NPUSCOPE_DEFINE(Compares)
@@ -241,7 +266,9 @@ void Reduce(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPU
 }
 
 template <MemType, MemType>
-void LocalMemBar(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).issue(); }
+void LocalMemBar(NPUSCOPE_HERE) {
+    npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).issue();
+}
 
 }  // namespace AscendC::Reg
 
@@ -260,4 +287,6 @@ void VF_CALL(Arguments&&... arguments) {
 }  // namespace AscendC
 
 template <auto function, typename... Arguments>
-void asc_vf_call(Arguments&&... arguments) { AscendC::VF_CALL<function>(static_cast<Arguments&&>(arguments)...); }
+void asc_vf_call(Arguments&&... arguments) {
+    AscendC::VF_CALL<function>(static_cast<Arguments&&>(arguments)...);
+}

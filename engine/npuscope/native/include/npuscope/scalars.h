@@ -10,13 +10,21 @@
 
 // The device compiler knows these without a header. As templates they give way to <cmath> and <algorithm>.
 template <typename A, typename B>
-constexpr std::common_type_t<A, B> min(const A& a, const B& b) { return b < a ? b : a; }
+constexpr std::common_type_t<A, B> min(const A& a, const B& b) {
+    return b < a ? b : a;
+}
 template <typename A, typename B>
-constexpr std::common_type_t<A, B> max(const A& a, const B& b) { return a < b ? b : a; }
+constexpr std::common_type_t<A, B> max(const A& a, const B& b) {
+    return a < b ? b : a;
+}
 template <typename T, typename... None, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
-constexpr T abs(T number, None...) { return number <= 0 ? 0 - number : number; }
+constexpr T abs(T number, None...) {
+    return number <= 0 ? 0 - number : number;
+}
 template <typename T, typename... None, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
-float sqrt(T number, None...) { return __builtin_sqrtf(number); }
+float sqrt(T number, None...) {
+    return __builtin_sqrtf(number);
+}
 
 namespace AscendC {
 
@@ -38,17 +46,27 @@ constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b ? (a + b - 1) / 
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 
 template <typename T>
-constexpr float ToFloat(const T& number) { return static_cast<float>(number); }
+constexpr float ToFloat(const T& number) {
+    return static_cast<float>(number);
+}
 constexpr bfloat16_t ToBfloat16(float number) { return number; }
 template <typename T>
-uint64_t GetScalarBitcodeValue(T number) { return npuscope::bits_of(number); }
+uint64_t GetScalarBitcodeValue(T number) {
+    return npuscope::bits_of(number);
+}
 template <typename T, typename U>
-U GetScalarBitcodeValue(T number) { return npuscope::from_bits<U>(npuscope::bits_of(number)); }
+U GetScalarBitcodeValue(T number) {
+    return npuscope::from_bits<U>(npuscope::bits_of(number));
+}
 
 template <int bit>
-int64_t ScalarGetCountOfValue(uint64_t word) { return __builtin_popcountll(bit ? word : ~word); }
+int64_t ScalarGetCountOfValue(uint64_t word) {
+    return __builtin_popcountll(bit ? word : ~word);
+}
 template <int bit>
-int64_t ScalarGetSFFValue(uint64_t word) { return __builtin_ffsll(bit ? word : ~word) - 1; }
+int64_t ScalarGetSFFValue(uint64_t word) {
+    return __builtin_ffsll(bit ? word : ~word) - 1;
+}
 inline int64_t ScalarCountLeadingZero(uint64_t word) { return word ? __builtin_clzll(word) : 64; }
 
 template <typename From, typename To, RoundMode mode>
@@ -74,7 +92,9 @@ struct IsSameType : std::is_same<A, B> {};
 template <bool choice, typename A, typename B>
 struct Conditional : std::conditional<choice, A, B> {};
 template <typename T, typename... Choices>
-constexpr bool SupportType() { return (std::is_same_v<T, Choices> || ...); }
+constexpr bool SupportType() {
+    return (std::is_same_v<T, Choices> || ...);
+}
 
 namespace Std {
 using ::abs, ::max, ::min, ::sqrt;

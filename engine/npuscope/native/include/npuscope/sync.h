@@ -9,7 +9,10 @@ inline void set_flag(pipe_t source, pipe_t target, int64_t id, NPUSCOPE_HERE) {
     npuscope::Record(at, npuscope::Op::SET_FLAG).in_mode(npuscope::event(source, target)).counted(id).issue();
 }
 inline void wait_flag(pipe_t source, pipe_t target, int64_t id, NPUSCOPE_HERE) {
-    npuscope::Record(at, npuscope::Op::WAIT_FLAG).in_mode(npuscope::event(source, target)).counted(id).issue();
+    npuscope::Record(at, npuscope::Op::WAIT_FLAG)
+        .in_mode(npuscope::event(source, target))
+        .counted(id)
+        .issue();
 }
 inline void pipe_barrier(pipe_t pipe, NPUSCOPE_HERE) {
     npuscope::Record(at, npuscope::Op::PIPE_BARRIER).in_mode(pipe).issue();
@@ -36,7 +39,9 @@ void WaitFlag(int64_t id, NPUSCOPE_HERE) {
     npuscope::Record(at, npuscope::Op::WAIT_FLAG).in_mode(event).counted(id).issue();
 }
 template <pipe_t pipe>
-void PipeBarrier(NPUSCOPE_HERE) { pipe_barrier(pipe, at); }
+void PipeBarrier(NPUSCOPE_HERE) {
+    pipe_barrier(pipe, at);
+}
 
 template <pipe_t source, pipe_t target>
 struct TQueSync {
@@ -53,11 +58,14 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, NPUSCOPE_HERE) {
 }
 
 template <bool isAIVOnly = true>
-void SyncAll(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::SYNC_ALL).issue(); }
+void SyncAll(NPUSCOPE_HERE) {
+    npuscope::Record(at, npuscope::Op::SYNC_ALL).issue();
+}
 
 // For some of the cores: each counts its arrivals in its own block of `gm`, and polls the others'.
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int64_t cores = 0, NPUSCOPE_HERE) {
+void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int64_t cores = 0,
+             NPUSCOPE_HERE) {
     if (cores == 0 || cores == GetBlockNum()) return SyncAll(at);
     constexpr int64_t lanes = npuscope::BLOCK / sizeof(int32_t);
     auto copy = [&](npuscope::Op op, int64_t core) {
@@ -76,17 +84,19 @@ void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, in
     }
 }
 
-#define NPUSCOPE_ATOMIC(Name, MODE)                                                                   \
-    template <typename T>                                                                             \
-    void Name(NPUSCOPE_HERE) {                                                                        \
-        npuscope::typed<T>(at, npuscope::Op::SET_ATOMIC).in_mode(npuscope::Atomic::MODE).issue();     \
+#define NPUSCOPE_ATOMIC(Name, MODE)                                                               \
+    template <typename T>                                                                         \
+    void Name(NPUSCOPE_HERE) {                                                                    \
+        npuscope::typed<T>(at, npuscope::Op::SET_ATOMIC).in_mode(npuscope::Atomic::MODE).issue(); \
     }
 NPUSCOPE_ATOMIC(SetAtomicAdd, ADD)
 NPUSCOPE_ATOMIC(SetAtomicMax, MAX)
 NPUSCOPE_ATOMIC(SetAtomicMin, MIN)
 #undef NPUSCOPE_ATOMIC
 template <typename T>
-void SetAtomicType(NPUSCOPE_HERE) { npuscope::typed<T>(at, npuscope::Op::SET_ATOMIC_TYPE).issue(); }
+void SetAtomicType(NPUSCOPE_HERE) {
+    npuscope::typed<T>(at, npuscope::Op::SET_ATOMIC_TYPE).issue();
+}
 inline void SetAtomicNone(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::SET_ATOMIC).issue(); }
 inline void DisableDmaAtomic(NPUSCOPE_HERE) { SetAtomicNone(at); }
 

@@ -67,7 +67,9 @@ struct LocalTensor {
         return {{address + skipped, bytes - skipped}, position};
     }
     template <typename U>
-    LocalTensor<U> ReinterpretCast() const { return {{address, bytes}, position}; }
+    LocalTensor<U> ReinterpretCast() const {
+        return {{address, bytes}, position};
+    }
 
     T GetValue(int64_t index, NPUSCOPE_HERE) const {
         return npuscope::from_bits<T>(element(at, npuscope::Op::GET_VALUE, index).issue().value);
@@ -77,9 +79,13 @@ struct LocalTensor {
         T converted = static_cast<T>(value);
         element(at, npuscope::Op::SET_VALUE, index).scalar(converted).issue();
     }
-    npuscope::Element<LocalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const { return {*this, index, at}; }
+    npuscope::Element<LocalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const {
+        return {*this, index, at};
+    }
 
-    uint64_t GetPhyAddr(int64_t index = 0) const { return uint64_t(npuscope_core()->ub) + (*this)[index].address; }
+    uint64_t GetPhyAddr(int64_t index = 0) const {
+        return uint64_t(npuscope_core()->ub) + (*this)[index].address;
+    }
     uint32_t GetSize() const { return npuscope::elements_in<T>(bytes); }
     uint32_t GetLength() const { return bytes; }
     int32_t GetPosition() const { return int32_t(position); }
@@ -126,16 +132,23 @@ struct GlobalTensor {
     template <typename S>
     void SetValue(int64_t index, S value, NPUSCOPE_HERE) const {
         T converted = static_cast<T>(value);
-        npuscope::typed<T>(at, npuscope::Op::SET_GM_VALUE).pointing(GetPhyAddr(index)).scalar(converted).issue();
+        npuscope::typed<T>(at, npuscope::Op::SET_GM_VALUE)
+            .pointing(GetPhyAddr(index))
+            .scalar(converted)
+            .issue();
     }
-    npuscope::Element<GlobalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const { return {*this, index, at}; }
+    npuscope::Element<GlobalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const {
+        return {*this, index, at};
+    }
 
     T* GetPhyAddr(int64_t index = 0) const { return (T*)(uint64_t(pointer) + npuscope::bytes_of<T>(index)); }
     uint64_t GetSize() const { return elements; }
 };
 
 template <typename T>
-T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) { return GlobalTensor<T>{pointer}.GetValue(0, at); }
+T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) {
+    return GlobalTensor<T>{pointer}.GetValue(0, at);
+}
 template <typename T>
 void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
     GlobalTensor<T>{pointer}.SetValue(0, value, at);
@@ -150,18 +163,25 @@ struct LocalMemAllocator {
         return tensor;
     }
     template <TPosition position, typename T, uint32_t elements>
-    LocalTensor<T> Alloc(NPUSCOPE_HERE) { return Alloc<position, T>(elements, at); }
+    LocalTensor<T> Alloc(NPUSCOPE_HERE) {
+        return Alloc<position, T>(elements, at);
+    }
     template <typename T>
-    LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) { return Alloc<TPosition::VECCALC, T>(elements, at); }
+    LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) {
+        return Alloc<TPosition::VECCALC, T>(elements, at);
+    }
     template <typename T, uint32_t elements>
-    LocalTensor<T> Alloc(NPUSCOPE_HERE) { return Alloc<T>(elements, at); }
+    LocalTensor<T> Alloc(NPUSCOPE_HERE) {
+        return Alloc<T>(elements, at);
+    }
     uint32_t GetCurAddr() const { return top; }
 
 private:
     int64_t top = 0;
 };
 
-// A list of tensors, laid out as on the device because kernels also read it by hand. native/arguments.py packs it.
+// A list of tensors, laid out as on the device because kernels also read it by hand. native/arguments.py
+// packs it.
 template <typename T>
 struct TensorDesc {
     const uint64_t* words = nullptr;
@@ -180,7 +200,8 @@ struct ListTensorDesc {
     uint32_t GetSize() const { return words[1] >> 32; }
     template <typename T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index, NPUSCOPE_HERE) const {
-        if (index >= GetSize()) npuscope_trap(at.line, "out-of-bounds", "This index is past the end of the tensor list.");
+        if (index >= GetSize())
+            npuscope_trap(at.line, "out-of-bounds", "This index is past the end of the tensor list.");
         desc.data = (T*)words[words[0] / 8 + index];
         for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
     }

@@ -30,7 +30,9 @@ T read_tiling(const void* bytes) {
 #define TILING_DATA_FIELD_DEF(Type, name) Type name;
 #define TILING_DATA_FIELD_DEF_ARR(Type, length, name) Type name[length];
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
-#define END_TILING_DATA_DEF };
+#define END_TILING_DATA_DEF \
+    }                       \
+    ;
 #define REGISTER_TILING_DATA_CLASS(op, Struct) __npuscope_host_tiling__(op, Struct)
 namespace optiling {}
 using namespace optiling;

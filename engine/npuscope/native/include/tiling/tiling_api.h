@@ -21,7 +21,8 @@ template <typename... Arguments>
 void scratch_bytes(Arguments&&... arguments) {
     uint32_t* results[2] = {};
     auto note = [&](auto&& argument) {
-        if constexpr (std::is_same_v<decltype(argument), uint32_t&>) results[0] = results[1], results[1] = &argument;
+        if constexpr (std::is_same_v<decltype(argument), uint32_t&>)
+            results[0] = results[1], results[1] = &argument;
     };
     (note(static_cast<Arguments&&>(arguments)), ...);
     *results[0] = *results[1] = BLOCK;
