@@ -93,6 +93,10 @@ CASES = {
     ),
     "q = asc.LocalTensorAuto(asc.int8, 1024); asc.adv.quant(q, a, 0.25, 0.125, 1000, c[896:])\n"
     "asc.cast(b, q, asc.RoundMode.CAST_NONE, 1000)": placed(np.rint(X[:1000] * 0.25 + 0.125)),
+    "asc.adv.sin(b, a)": placed(np.sin(X.astype(np.float64))),
+    "asc.adv.sign(c, a, 100); asc.adv.power(b, a, c, 50, c[512:])": placed(
+        X[:50].astype(np.float64) ** np.sign(X[:50])
+    ),
     "t = a\nfor i in range(3 * one): t = t[16:] if i else t[32:]\nasc.abs(b, t, 8)": placed(abs(X[64:72])),
 }
 
@@ -202,3 +206,23 @@ def test_cores_can_meet_by_polling_a_workspace(kernel):
     run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(np.zeros(24, np.int32), y, cores=3)
     assert y[:, :, 0].tolist() == [[1, 2, 3], [2, 3, 1]]
     assert Op.SYNC_ALL not in operations(run)
+
+
+def test_a_queue_fills_in_a_tensor_that_the_kernel_declared(kernel):
+    body = """
+    pipe, tile = asc.TPipe(), asc.LocalTensor(x.dtype)
+    queue = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 0)
+    pipe.init_buffer(queue, 2, 32)
+    for start in range(0, 24, 8):
+        queue.alloc_tensor(tile)
+        asc.data_copy(tile, gx[start:], tile.get_size())
+        queue.enque(tile)
+        out = asc.LocalTensor(x.dtype)
+        queue.deque(tensor=out)
+        asc.data_copy(gy[start:], out, 8)
+        queue.free_tensor(out)
+    """
+    x, y = np.arange(24, dtype=np.float32), np.zeros(24, np.float32)
+    run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(x, y)
+    assert y.tolist() == x.tolist()
+    assert run.findings.empty

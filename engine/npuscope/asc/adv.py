@@ -1,4 +1,4 @@
-"""Two of pyasc's high-level calls, written in the kernel language.
+"""pyasc's high-level calls: the functions of lanes, and two that are written in the kernel language.
 
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
@@ -8,11 +8,41 @@ from npuscope.asc.crosslane import reduce_max, reduce_sum
 from npuscope.asc.datatypes import float16
 from npuscope.asc.elementwise import adds, cast, duplicate, exp, muls
 from npuscope.asc.enums import HardEvent, PipeID
+from npuscope.asc.functions import (
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atanh,
+    ceil,
+    cos,
+    cosh,
+    erf,
+    erfc,
+    floor,
+    frac,
+    lgamma,
+    log,
+    power,
+    round,
+    sign,
+    sin,
+    sinh,
+    tan,
+    tanh,
+    trunc,
+    xor,
+)
 from npuscope.asc.sync import pipe_barrier
 from npuscope.asc.tensors import LocalTensor, LocalTensorAuto
 from npuscope.machine.isa import BLOCK, RoundMode
 
-__all__ = ["QuantConfig", "SoftmaxTiling", "quant", "softmax"]
+__all__ = [
+    "QuantConfig", "SoftmaxTiling", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh",
+    "erf", "erfc", "floor", "frac", "lgamma", "log", "power", "quant", "round", "sign", "sin", "sinh",
+    "softmax", "tan", "tanh", "trunc", "xor",
+]  # fmt: skip
 
 _SCRATCH_ELEMENTS = 1024
 """Taken from UB when a call is given no `temp_buffer`."""

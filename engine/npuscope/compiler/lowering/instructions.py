@@ -81,6 +81,11 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
     if op is Op.CLEAN_CACHE:
         issue(b, op, address=b.read(arguments["dst"], "address"))
         return None
+    if "temp_buffer" in arguments:
+        del arguments["temp_buffer"]
+        if arguments["count"] is None:
+            source = arguments.get("src") or arguments["src0"]
+            arguments["count"] = binary(b, ast.FloorDiv, b.read(source, "size"), dtype_of(b, source).size)
     for name in "repeat_params", "params":
         arguments |= members_of(b, arguments.pop(name)) if name in arguments else {}
     fields: dict[str, Any] = {"options": 0, **instruction.fixed_fields, **_dtypes(b, op, arguments)}
