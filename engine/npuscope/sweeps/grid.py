@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any
 
@@ -75,7 +75,7 @@ def combinations(axes: Axes) -> Iterator[dict[str, Any]]:
 
 def sweep_points(
     recipe: Recipe, axes: Axes, executor: Executor | None, limits: Limits | None, strict: bool = False
-) -> Iterator[Point]:
+) -> Generator[Point, None, None]:
     """The points as they finish. Closing the iterator stops the sweep."""
     speeds = {name: values for name, values in axes.items() if only_retimes(name)}
     others = {name: values for name, values in axes.items() if name not in speeds}

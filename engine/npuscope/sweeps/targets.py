@@ -5,26 +5,33 @@ import os
 from dataclasses import replace
 from typing import Any
 
+import npuscope
 from npuscope.errors import InputError
 from npuscope.formats.shapes import parse_shape
 from npuscope.launchfile import open_launch
-from npuscope.operators import find_operator
+from npuscope.operators import OPERATORS, find_operator
 from npuscope.recipe import OperatorRecipe, Recipe
 from npuscope.timing.chip import chip as find_chip
 
 Target = Recipe | str | os.PathLike[str]
 
+_FOLDER_INPUTS = ("data", "dtype", "attrs", "seed", "include", "define")
+
 
 def as_recipe(
     target: Target, chip: Any = None, l2: str | None = None, shape: Any = None, **given: Any
 ) -> Recipe:
-    """`given` holds knobs, and for a built-in operator what else `profile` takes."""
+    """`given` holds knobs, and whatever else `profile` or `open_folder` takes."""
     if isinstance(target, Recipe):
         recipe = target
     elif not isinstance(target, str | os.PathLike):
         raise InputError(f"Give an operator's name, a launch file or an operator folder, not {target!r}.")
     elif os.fspath(target).lower().endswith(".toml"):
         recipe = open_launch(target)
+    elif os.fspath(target) not in OPERATORS and os.path.isdir(target):
+        recipe = npuscope.open_folder(
+            target, **{name: given.pop(name) for name in _FOLDER_INPUTS if name in given}
+        )
     else:
         operator = find_operator(os.fspath(target))
         inputs = {name: given.pop(name) for name in ("data", "dtype", "seed") if name in given}

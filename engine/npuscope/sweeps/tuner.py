@@ -16,13 +16,14 @@ from npuscope.analysis.wording import format_time, listed
 from npuscope.errors import InputError
 from npuscope.limits import Limits
 from npuscope.recipe import Recipe
-from npuscope.sweeps.axes import Settings, present_value
+from npuscope.sweeps.axes import Settings, present_value, suggested_values
 from npuscope.sweeps.grid import Axes, combinations, point_count, read_axes, run_tasks
 from npuscope.sweeps.points import Point
 from npuscope.sweeps.targets import Target, as_recipe, with_shape
 
 _WHOLE_GRID = 200
 """Combinations up to which all are tried; beyond it, one whole-number knob moves at a time."""
+_FEW_CHOICES = 8
 _TILE_UNIT = 16
 _DOUBLINGS = 16
 _WORTH_A_CHANGE = 0.999
@@ -192,8 +193,14 @@ def tune(
     original = search.start({name: present_value(recipe, described[name]) for name in axes})
     numbers = [name for name in axes if described[name].kind == "int"]
     best = _descend(search, original, axes, numbers)
+    unbounded = [name for name in numbers if described[name].high is None and best.settings[name]]
+    choices = {name: values for name, values in axes.items() if name not in numbers}
+    # Suggested values lie around the original, so the best may be at their edge.
+    for name in [name for name in unbounded if given.get(name) is None]:
+        around = {name: suggested_values(recipe.changed({name: best.settings[name]}), name)}
+        best = search.improve(best, around | choices if point_count(choices) <= _FEW_CHOICES else around)
     largest: dict[str, int] = {}
-    for name in [name for name in numbers if described[name].high is None and best.settings[name]]:
+    for name in unbounded:
         if (most := search.largest(best, name)) is not None:
             largest[name] = most
     best = search.improve(best, {name: [best.settings[name], most] for name, most in largest.items()})
@@ -208,7 +215,9 @@ def _descend(search: _Search, best: _Trial, axes: Axes, numbers: Sequence[str]) 
     if point_count(axes) <= _WHOLE_GRID:
         return search.improve(best, axes)
     choices = {name: values for name, values in axes.items() if name not in numbers}
-    moves = [{name: axes[name], **choices} for name in numbers] if point_count(choices) <= 8 else []
+    moves = (
+        [{name: axes[name], **choices} for name in numbers] if point_count(choices) <= _FEW_CHOICES else []
+    )
     while True:
         before = best
         for move in moves or [{name: values} for name, values in axes.items()]:

@@ -1,0 +1,33 @@
+"""Sweep: the launch at many settings, as lines or a heatmap, and a tuner that looks for the fastest."""
+
+import streamlit as st
+
+from npuscope.errors import InputError
+from pages.widgets import Page, current_run, main, settings
+from pages.widgets.sweep.grid import show_sweep
+from pages.widgets.sweep.tuning import show_tuning
+
+PAGE = Page("Sweep", ":material/ssid_chart:", order=16)
+
+
+def show() -> None:
+    run = current_run()
+    if run.recipe is None:
+        raise InputError("This run has no knobs to vary. Choose an operator or a launch file.")
+    top = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        mode = settings.choice(
+            "sweep.mode",
+            "Mode",
+            ("Sweep", "Tune"),
+            "Sweep",
+            st.segmented_control,
+            required=True,
+            label_visibility="collapsed",
+        )
+        controls = st.container(horizontal=True, vertical_alignment="bottom")
+    (show_sweep if mode == "Sweep" else show_tuning)(run, run.recipe, top, controls)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""The controls and the chart of a sweep."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_time, listed
+from npuscope.charts.sweep import MEASURES, fastest, sweep_heatmap, sweep_lines
+from npuscope.errors import InputError
+from npuscope.limits import Limits
+from npuscope.recipe import Recipe
+from npuscope.run import Run
+from npuscope.sweeps.axes import CHIP, axis_names, suggested_values
+from npuscope.sweeps.grid import Axes, point_count, point_table, read_axes, sweep_points
+from npuscope.sweeps.tuner import tunable_knobs
+from npuscope.timing.chip import builtin_chips
+from pages.widgets import (
+    TERMS,
+    Click,
+    Figure,
+    audience,
+    chart,
+    figure_row,
+    headline,
+    section,
+    settings,
+)
+from pages.widgets.shell import go_to
+from pages.widgets.sweep import search
+from pages.widgets.sweep.search import Search
+
+_NOTHING = "nothing"
+_VALUES_HELP = (
+    "Such as 1,2,4, or 256:4096:256 by steps, or 1K:1M:x4 by a factor. Empty for a few nearby values."
+)
+_QUICK_ROWS, _QUICK_BYTES, _QUICK_POINTS, _QUICK_WAIT_S = 3_000_000, 256 << 20, 20, 1.0
+"""A sweep within these starts by itself, in this process."""
+
+
+def show_sweep(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
+    with controls:
+        axes = _axes(recipe)
+    question = tuple(axes.items())
+    found = search.find(question)
+    if found and st.session_state.pop("opens run", False):
+        go_to("timeline")
+    quick = _is_quick(run, axes)
+    work = partial(_run_sweep, recipe, axes, audience.limits(), quick)
+    if found is None and quick:
+        found = search.start(question, work)
+        found.join(_QUICK_WAIT_S)
+    with controls:
+        search.button(
+            found, f"Run {counted(point_count(axes), 'point')}", partial(search.start, question, work)
+        )
+    if found is None:
+        with top:
+            headline(f"Ready to run {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}")
+        chart(sweep_lines(point_table(axes, []), axes), "sweep", alt="An empty chart of the sweep")
+        return
+    with top:
+        _sweep_answer(run, found, axes)
+    search.watch(found, partial(_draw_sweep, found, axes))
+
+
+def _axes(recipe: Recipe) -> Axes:
+    names = axis_names(recipe)
+    tunable = sorted(tunable_knobs(recipe), key=lambda name: name in ("cores", "variant"))
+    first = settings.choice("sweep.x", "Vary", names, [*tunable, *names][0], resets=["sweep.xs"], width=190)
+    texts = {first: _values(recipe, "sweep.xs", first)}
+    others = [_NOTHING, *(name for name in names if name != first)]
+    choices = [knob.name for knob in recipe.knobs() if knob.kind == "choice" and knob.name != first]
+    second = settings.choice(
+        "sweep.y", "Against", others, [*choices, _NOTHING][0], resets=["sweep.ys"], width=190
+    )
+    if second != _NOTHING:
+        texts[second] = _values(recipe, "sweep.ys", second)
+    axes, most = read_axes(recipe, texts), 2500 if audience.is_local() else 100
+    if point_count(axes) > most:
+        raise InputError(
+            f"The app sweeps at most {most:,} points, not {point_count(axes):,}. Give fewer values."
+        )
+    if not set(axes.get(CHIP, ())) <= set(builtin_chips()):
+        raise InputError(f"The app sweeps the built-in chips: {', '.join(builtin_chips())}.")
+    return axes
+
+
+def _values(recipe: Recipe, setting: str, axis: str) -> str:
+    """Suggestions are made once, so that opening a point does not move them."""
+    try:
+        suggested = ", ".join(map(str, suggested_values(recipe, axis)))
+    except InputError:
+        suggested = ""
+    suggested = st.session_state.setdefault(f"suggested {recipe.name} {recipe.chip.name} {axis}", suggested)
+    return settings.text(setting, "Values", placeholder=suggested, help=_VALUES_HELP).strip() or suggested
+
+
+def _is_quick(run: Run, axes: Axes) -> bool:
+    count, nbytes = point_count(axes), sum(tensor.nbytes for tensor in run.trace.tensors)
+    typed = any(settings.read(name, bool, False) for name in ("sweep.xs", "sweep.ys"))
+    return (
+        count <= _QUICK_POINTS
+        and count * len(run.trace) <= _QUICK_ROWS
+        and count * nbytes <= _QUICK_BYTES
+        and not typed
+    )
+
+
+def _run_sweep(recipe: Recipe, axes: Axes, limits: Limits, here: bool, found: Search) -> None:
+    found.result = []
+    with (
+        ThreadPoolExecutor(1) if here else nullcontext() as executor,
+        closing(sweep_points(recipe, axes, executor, limits)) as points,
+    ):
+        for point in points:
+            found.result.append(point)
+            found.advance(len(found.result))
+
+
+def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
+    table = point_table(axes, list(found.result or []))
+    best = fastest(table)
+    if found.is_running:
+        headline(f"Running {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}…")
+    elif best is None:
+        headline(f"None of {counted(len(table), 'point')} ran without an error")
+    else:
+        setting = listed(f"{name} = {best[name]}" for name in axes)
+        headline(f"Fastest with {setting}: {format_time(best['time_us'])}")
+        slowest = table.loc[table["error"] == "", "time_us"].max()
+        figure_row(
+            Figure("Present", format_time(run.time_us), TERMS["time"]),
+            Figure(
+                "Fastest", format_time(best["time_us"]), "The least predicted time of a point with no error."
+            ),
+            Figure("Speed-up", f"{run.time_us / best['time_us']:.2f}×", "The present time over the fastest."),
+            Figure("Slowest", format_time(slowest), "The greatest predicted time of a point with no error."),
+            Figure("Points", f"{len(table)} of {point_count(axes)}", "The settings that have run."),
+            Figure(
+                "Errors",
+                str((table["error"] != "").sum()),
+                "Points refused, at fault or wrong. They never win.",
+            ),
+        )
+
+
+def _draw_sweep(found: Search, axes: Axes) -> None:
+    table = point_table(axes, list(found.result or []))
+    if found.is_running:
+        st.progress(len(table) / point_count(axes), f"{len(table)} of {point_count(axes)} points")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Click a point to open its run.", width="stretch")
+        hidden: dict[str, Any] = {"label_visibility": "collapsed"}
+        measure = settings.choice(
+            "sweep.show", "Show", MEASURES, "time_us", format_func=MEASURES.get, width=190, **hidden
+        )
+        charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
+        if len(axes) == 2:
+            default = "Lines" if len([*axes.values()][1]) <= 4 else "Heatmap"
+            view = settings.choice(
+                "sweep.view", "View", charts, default, st.segmented_control, required=True, **hidden
+            )
+    figure = charts[view](table, axes, measure)
+    chart(figure, "sweep", on_click=partial(_open, table, axes), alt=f"{MEASURES[measure]} over the sweep")
+    failed = table.loc[table["error"] != "", [*axes, "error"]]
+    if len(failed):
+        section("Points with an error")
+        st.dataframe(failed.astype(str).rename(columns={"error": "Reason"}), hide_index=True)
+
+
+def _open(table: pd.DataFrame, axes: Axes, click: Click) -> None:
+    if click.customdata in table.index:
+        search.apply({name: table[name].tolist()[click.customdata] for name in axes})
+        st.session_state["opens run"] = True

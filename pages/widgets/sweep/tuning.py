@@ -1,0 +1,93 @@
+"""The controls and the result of the tuner."""
+
+import re
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_time
+from npuscope.charts.sweep import MEASURES
+from npuscope.recipe import Recipe
+from npuscope.run import Run
+from npuscope.sweeps import Tuning, tune
+from npuscope.sweeps.tuner import tunable_knobs
+from pages.widgets import (
+    TERMS,
+    Figure,
+    audience,
+    figure_row,
+    headline,
+    plain,
+    section,
+    settings,
+)
+from pages.widgets.sweep import search
+from pages.widgets.sweep.search import Search
+
+
+def show_tuning(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
+    with controls:
+        tunable = tunable_knobs(recipe)
+        knobs = st.multiselect("Knobs", tunable, tunable, help="What the tuner may change.")
+        text = settings.text(
+            "tune.shapes",
+            "Shapes",
+            placeholder="the present one",
+            help="One setting is found for all of these, such as 512x512; 4096x4096.",
+            disabled=not recipe.size_knobs(),
+        )
+    shapes = [shape for shape in re.split("[;；]", text) if shape.strip()][:16] if recipe.size_knobs() else []
+    question, limits = (*knobs, None, *shapes), audience.limits()
+
+    def work(found: Search) -> None:
+        found.result = tune(recipe, knobs, shapes=shapes or None, limits=limits, progress=found.advance)
+
+    found = search.find(question)
+    with controls:
+        search.button(found, "Tune", partial(search.start, question, work))
+    with top:
+        if found and found.result:
+            headline(str(found.result))
+        else:
+            state = "Looking" if found and found.is_running else "Ready to look"
+            headline(f"{state} for the fastest setting of {run.name}")
+    if found:
+        search.watch(found, partial(_draw_tuning, found))
+    else:
+        st.caption("A setting counts only if it has no error and computes what the present one does.")
+
+
+def _draw_tuning(found: Search) -> None:
+    tuning: Tuning | None = found.result
+    if tuning is None:
+        st.caption(f"{counted(found.runs, 'run')} so far" if found.is_running else "Stopped.")
+        return
+    figure_row(
+        Figure("Original", format_time(tuning.original_us), TERMS["time"]),
+        Figure("Fastest", format_time(tuning.best_us), "Summed over the shapes, at the best setting."),
+        Figure("Speed-up", f"{tuning.speedup:.2f}×", "The original's time over the fastest."),
+        Figure("Settings tried", str(len(tuning.trials)), "Each ran on every shape, and was checked."),
+        *(
+            Figure(
+                f"Largest {plain(name)}",
+                f"{most:,}",
+                "The most that fits the UB, with the other knobs at their best.",
+            )
+            for name, most in tuning.largest.items()
+        ),
+    )
+    sides = pd.DataFrame({"Original": tuning.original, "Fastest": tuning.best}, dtype=str)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.dataframe(sides.rename_axis("Knob"), width=420)
+        st.button(
+            "Use the fastest",
+            type="primary",
+            on_click=search.apply,
+            args=(tuning.best,),
+            disabled=tuning.speedup == 1,
+        )
+    section("Every setting tried")
+    columns: dict[str, Any] = {"time_us": st.column_config.NumberColumn(MEASURES["time_us"], format="%.2f"), "error": "Error"}
+    st.dataframe(tuning.trials, hide_index=True, column_config=columns)
