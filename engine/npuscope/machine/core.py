@@ -16,6 +16,7 @@ from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import leftovers, trap_for
 from npuscope.machine.frontend import Frontend, Status, Target, Trap
 from npuscope.machine.memories import CoreMemory, GlobalMemory
+from npuscope.machine.stall import Stall
 from npuscope.machine.state import ROW
 from npuscope.machine.trace import STEP
 
@@ -51,6 +52,8 @@ class Core:
         self.block = block
         self.status: int = Status.OK
         self.trap: Trap | None = None
+        self.stall: Stall | None = None
+        """Set while the core polls, and is sure to go on polling until another core stores."""
         self.site = 0
         """Of the last call."""
         self.rows = 0
@@ -72,7 +75,7 @@ class Core:
         state["table"], state["may_store"] = self._launch.decoder.table.address, may_store
         try:
             while True:
-                self.status = status = self._resume()
+                self.status = status = self._run()
                 self._note_position()
                 if status == Status.DECODE:
                     self._launch.decoder.learn(
@@ -119,6 +122,20 @@ class Core:
             state["rows_before"] -= len(self.chunks[-1])
         state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])
         state["row_count"], self.rows = rows - state["rows_before"], rows
+
+    def _run(self) -> int:
+        try:
+            return int(self._resume())
+        except Stall as stall:
+            self._note_position()
+            forms = self._launch.decoder.forms[self.rows_between(stall.first_row, self.rows)["form"]]
+            if forms["writes_gm"].any():
+                return Status.PAUSE
+            # Only a loop that counts as polling ever lets the other cores run.
+            if not forms["gm_high"].any() or not self.state["rereads"]:
+                raise
+            self.stall, self.state["patience"] = stall, self.state["rereads"]
+            return Status.PAUSE
 
     def _note_position(self) -> None:
         self.rows = int(self.state["rows_before"] + self.state["row_count"])

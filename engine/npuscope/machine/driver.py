@@ -132,7 +132,11 @@ class _Driver:
                 for block, first, end in self.turns
             ]
         if not woken:
-            woken = list(spins.values())
+            woken = [spin for spin in spins.values() if not spin.core.stall]
+            if spins and not woken:
+                first = min(spins, key=lambda core: core.block)
+                first.trap = first.stall
+                raise _Stopped(first)
             for spin in woken:
                 spin.insist()
         return sorted((spins.pop(spin.core).core for spin in woken), key=lambda core: core.block)

@@ -53,7 +53,7 @@ class Spin:
 
     def cut(self) -> None:
         self.core.rewind(self._first_row)
-        self.core.state["rereads"] = 0
+        self.core.state["rereads"], self.core.stall = 0, None
 
     def insist(self) -> None:
         """Nobody else can move, so let it run longer: it may not be waiting for anything."""
