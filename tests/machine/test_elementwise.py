@@ -315,10 +315,11 @@ def test_saturation_mode_clamps_float16():
     assert after.view(np.float16)[:4].tolist() == [65504, -65504, 0, 2]
 
 
-def test_shift_right_can_round():
+def test_shift_right_can_round_on_the_910b_only():
     ub = np.resize(np.array([5, 6, 7, -6], np.int16), 128).view(np.uint8)
-    after, _ = on_ub(ub, call(Op.SHIFT_RIGHT, DType.INT16, value=2, count=4, options=Option.ROUND))
-    assert after.view(np.int16)[:4].tolist() == [1, 2, 2, -1]
+    shift = call(Op.SHIFT_RIGHT, DType.INT16, value=2, count=4, options=Option.ROUND)
+    assert on_ub(ub, shift)[0].view(np.int16)[:4].tolist() == [1, 2, 2, -1]
+    assert on_ub(ub, shift, target=A5)[0].view(np.int16)[:4].tolist() == [1, 1, 1, -2]
 
 
 def test_axpy_takes_float16_into_float32_and_cast_applies_the_deq_scale():

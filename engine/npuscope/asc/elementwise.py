@@ -39,7 +39,7 @@ class Binary(Protocol):
 
 
 class WithScalar(Protocol):
-    """dst = f(src, scalar). `round_en` makes shift_right add the last bit shifted out."""
+    """dst = f(src, scalar). On the 910B, `round_en` makes shift_right add the last bit shifted out."""
 
     @overload
     def __call__(self, dst: LocalTensor, src: LocalTensor, scalar: float, count: int,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.call import KEY_FIELDS, Option
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.isa import BLOCK, Op, Pipe
+from npuscope.machine.isa import BLOCK, Arch, Op, Pipe
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
 
@@ -77,6 +77,9 @@ class Draft:
         form.site, form.op, form.mode, form.options, form.span = (
             call.site, self.op, call.mode, call.options, call.span,
         )  # fmt: skip
+        if target.arch is Arch.A5:
+            # The 950's ShiftRight takes roundEn, and does not pass it on to the register call.
+            form.options &= ~Option.ROUND
         form.dtype = form.src_dtype = form.read_as = form.write_as = self.dtype
         form.pipe, form.unit, form.arithmetic = Pipe.SCALAR, Unit.NONE, self.op
         form.queue_calls, form.buffer_inits = self.state.queue_calls, self.state.buffer_inits
