@@ -20,8 +20,12 @@ class TQueBind:
     ) -> None:
         kernel_only()
 
-    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
-        """Take a free buffer. The producer pipe waits until the buffer's last user has finished."""
+    @overload
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor: ...
+    @overload
+    def alloc_tensor(self, tensor: LocalTensor) -> None: ...
+    def alloc_tensor(self, *arguments: Any, **keywords: Any) -> LocalTensor | None:
+        """Take a free buffer, as a new tensor or into `tensor`. The producer waits for its last user."""
         kernel_only()
 
     def enque(
@@ -33,10 +37,14 @@ class TQueBind:
         """Signal that the producer has filled `tensor`. The positions override the queue's event."""
         kernel_only()
 
+    @overload
     def deque(
         self, dtype: DataType, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
-    ) -> LocalTensor:
-        """Take the oldest enqueued tensor. The consumer pipe waits until it is filled."""
+    ) -> LocalTensor: ...
+    @overload
+    def deque(self, tensor: LocalTensor) -> None: ...
+    def deque(self, *arguments: Any, **keywords: Any) -> LocalTensor | None:
+        """Take the oldest enqueued buffer, as a new tensor or into `tensor`. The consumer waits for it."""
         kernel_only()
 
     def free_tensor(self, tensor: LocalTensor) -> None:

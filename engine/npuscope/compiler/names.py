@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import dataclasses
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
@@ -100,6 +101,8 @@ class Names:
             hint = did_you_mean(node.id, [*local, *self.frame.scope.names(), *PYTHON_BUILT_INS])
             if node.id == "asc":
                 hint = " Add `import asc`."
+            elif hasattr(builtins, node.id):
+                hint = f" Of Python's built-ins, a kernel has {', '.join(sorted(PYTHON_BUILT_INS))}."
             raise Refusal(f"{node.id} is not defined here, or not available in a kernel.{hint}")
         return self.resolve(value, node.id)
 

@@ -18,10 +18,17 @@ _REASONS = {
     "^cross_core_|^ib_|^notify_next|^wait_pre": "is not modelled. Cores can meet at asc.sync_all",
     "sort|^proposal_": "belongs to the sorting unit, which is not modelled. asc.reduce_max finds the largest",
     "_cmp_mask$": "uses the compare register, which is not modelled. Give asc.compare a dst for asc.select",
-    "^(scatter|gatherb)$": "is not modelled. The nearest call is asc.gather",
+    "^(scatter|gatherb|gatherrepeatparams)$": "is not modelled. The nearest call is asc.gather",
     "pool|stack_buffer": "is not modelled. Take the memory with asc.TBuf or asc.LocalTensorAuto",
     "tensordesc": "is not supported. Pass each tensor as an asc.GlobalAddress",
     "workspace": "is not supported. Pass a workspace as an asc.GlobalAddress",
+    "^tquesync$": "is not in pyasc. Its calls are asc.set_flag and asc.wait_flag",
+    "system_cycle|program_counter": "is not modelled: times are worked out after the kernel has run",
+    "^repeat_reduce_sum$": "is not modelled. asc.whole_reduce_sum gives the same sums",
+    "hccl": "belongs to communication between chips, and npuscope models one chip",
+    "preload|^init_soc_state$": "changes no result, and is not modelled. Leave it out",
+    "^scalar_(get|count)_|^count_bits": "is not modelled. Count the bits in a loop, with shifts",
+    "store_atomic_config": "is for scalar atomics, which are not modelled. Copies take asc.set_atomic_add",
     "^inline$": "inserts C++, which a Python kernel cannot run. Write the calls in Python",
 }
 

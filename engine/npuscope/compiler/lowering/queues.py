@@ -6,7 +6,7 @@ from typing import Any
 from npuscope import asc
 from npuscope.compiler.arithmetic import binary, compare
 from npuscope.compiler.builder import Builder
-from npuscope.compiler.lowering.calls import issue
+from npuscope.compiler.lowering.calls import UNTRACKED, issue
 from npuscope.compiler.lowering.dispatch import lowers
 from npuscope.compiler.lowering.tensors import bytes_of, local_tensor, position_of
 from npuscope.compiler.values import Number, Object, Refusal, Unset
@@ -89,16 +89,25 @@ def _on_queue(
     )
 
 
+def _take(b: Builder, op: Op, queue: Object, dtype: Any, tensor: Any, *positions: Any) -> Object | None:
+    """A buffer of the queue as a new tensor of `dtype`, or else in `tensor`."""
+    address, size = _on_queue(b, op, queue, *positions)
+    if tensor is None:
+        return local_tensor(dtype, address, size, b.read(queue, "position"))
+    b.write(tensor, address=address, size=size, position=b.read(queue, "position"), tracker=UNTRACKED)
+    return None
+
+
 @lowers(asc.TQueBind.alloc_tensor)
-def _alloc_tensor(b: Builder, self: Object, dtype: asc.DataType) -> Object:
-    address, size = _on_queue(b, Op.ALLOC_TENSOR, self)
-    return local_tensor(dtype, address, size, b.read(self, "position"))
+def _alloc_tensor(b: Builder, self: Object, dtype: Any = None, tensor: Any = None) -> Object | None:
+    return _take(b, Op.ALLOC_TENSOR, self, dtype, tensor)
 
 
 @lowers(asc.TQueBind.deque)
-def _deque(b: Builder, self: Object, dtype: asc.DataType, src_user_pos: Any, dst_user_pos: Any) -> Object:
-    address, size = _on_queue(b, Op.DEQUE, self, src_user_pos, dst_user_pos)
-    return local_tensor(dtype, address, size, b.read(self, "position"))
+def _deque(
+    b: Builder, self: Object, dtype: Any = None, tensor: Any = None, **positions: Any
+) -> Object | None:
+    return _take(b, Op.DEQUE, self, dtype, tensor, *positions.values())
 
 
 @lowers(asc.TQueBind.enque)
