@@ -110,6 +110,7 @@ def test_only_an_output_needs_to_be_writable(scale):
         ((4,), {"l2": "hot"}, "l2 must be one of cold, warm"),
         ((4,), {"chip": "a100"}, "910b1"),
         ((4,), {"limits": {"seconds": 1}}, "npuscope.Limits"),
+        ((4,), {"strict": "no"}, "strict must be True or False"),
         ((4,), {"progress": 1}, "progress must be"),
         ((4,), {"limits": Limits(tensor_bytes=100)}, "tensor_bytes"),
         (("four",), {}, "tiles"),
@@ -127,9 +128,29 @@ def test_load_says_why_it_cannot_read(tmp_path):
         (tmp_path, "Is a directory"),
         (tmp_path / "binary.py", "not UTF-8"),
         (None, "takes the path"),
+        ("~no-such-user/kernel.py", "No such file"),
+        ("~no-such-user/kernel.cpp", "No such file"),
     ]:
         with pytest.raises(InputError, match=message):
             npuscope.load(path)
+
+
+def test_an_entry_is_a_name():
+    with pytest.raises(InputError, match="entry is the name"):
+        npuscope.load(KERNELS, ["scale"])
+
+
+@pytest.mark.parametrize(
+    "value", [float("inf"), 10**400, 1e9, np.int64(10**9)], ids=["inf", "huge", "float", "numpy"]
+)
+def test_a_limit_is_any_large_number(scale, value):
+    assert scale.launch(ramp(), ramp(), 4, limits=Limits(**dict.fromkeys(vars(Limits()), value))).finished
+
+
+@pytest.mark.parametrize("value", [0, -1, 0.5, float("nan"), True, "9", None])
+def test_a_limit_on_a_count_is_at_least_one(value):
+    with pytest.raises(InputError, match="instructions must be a positive number"):
+        Limits(instructions=value)
 
 
 def test_a_kernel_saved_on_windows_loads(tmp_path):

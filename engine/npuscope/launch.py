@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,8 @@ def load(
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"load takes the path of a kernel file, not {type(path).__name__}.")
+    if entry is not None and not isinstance(entry, str):
+        raise InputError(f"entry is the name of a function, as a string, not {entry!r}.")
     if Path(path).suffix.lower() in native.SUFFIXES:
         from npuscope.native.source import NativeSource
 
@@ -57,7 +60,7 @@ def load(
     if include or define or auto_sync is not None:
         raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
     try:
-        text = Path(path).expanduser().read_text("utf-8-sig")
+        text = Path(expanduser(path)).read_text("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError:
@@ -158,7 +161,7 @@ def run_kernel(
     """
     chip = find_chip(chip)
     limits = Limits() if limits is None else limits
-    _check_settings(blocks, l2, limits, progress)
+    _check_settings(blocks, l2, strict, limits, progress)
     tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
     settings: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
     if isinstance(source, compiler.KernelSource):
@@ -200,20 +203,22 @@ def run_kernel(
     return run
 
 
-def _check_settings(blocks: Any, l2: Any, limits: Any, progress: Any) -> None:
+def _check_settings(blocks: Any, l2: Any, strict: Any, limits: Any, progress: Any) -> None:
     if not isinstance(limits, Limits):
         raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
     if not isinstance(blocks, Integral) or isinstance(blocks, bool) or not 1 <= int(blocks) <= limits.blocks:
         raise InputError(f"cores must be a whole number from 1 to {limits.blocks:,}, not {blocks!r}.")
     if not isinstance(l2, str) or l2 not in L2_STATES:
         raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {l2!r}.")
+    if not isinstance(strict, int | np.bool_):
+        raise InputError(f"strict must be True or False, not {strict!r}.")
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function that takes the fraction done.")
 
 
 def _tensors_of(arguments: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
     """The arrays of a tensor list are named `x[0]`, `x[1]` and so on."""
-    tensors = {}
+    tensors: dict[str, NDArray[Any]] = {}
     for name, value in arguments.items():
         listed = enumerate(value) if isinstance(value, list | tuple) else ()
         named = {name: value} | {f"{name}[{index}]": each for index, each in listed}

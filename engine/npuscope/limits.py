@@ -1,13 +1,18 @@
 """How much one run may take."""
 
 from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
 
 from npuscope.errors import InputError
+
+_LARGEST = {int: 1 << 62, float: 1e6}
+"""What `math.inf` stands for: native counters and the system's timers must be able to hold a limit."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on one run. Pass other values as `limits=` to `profile` or `launch`."""
+    """Bounds on one run. Pass other values as `limits=` to `profile` or `launch`; `math.inf` lifts one."""
 
     tensor_bytes: int = 4 << 30
     """All global-memory tensors together."""
@@ -26,6 +31,10 @@ class Limits:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value = getattr(self, field.name)
-            if not isinstance(value, int | float) or not value > 0:
-                raise InputError(f"The limit {field.name} must be a positive number, not {value!r}.")
+            value: Any = getattr(self, field.name)
+            kind: Any = type(field.default)
+            is_positive = isinstance(value, Real) and not isinstance(value, bool) and value > 0  # type: ignore[operator]
+            if not is_positive or not (bound := kind(min(value, _LARGEST[kind]))):
+                least = "a positive number" + (", 1 or more" if kind is int else "")
+                raise InputError(f"The limit {field.name} must be {least}, not {value!r}.")
+            object.__setattr__(self, field.name, bound)

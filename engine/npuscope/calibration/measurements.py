@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from os.path import expanduser
 from pathlib import Path
 
 from npuscope.calibration import sheet
@@ -79,7 +80,7 @@ def located(table: Path, line: int) -> Iterator[None]:
 
 def read_measurements(path: str | os.PathLike[str], chip: Chip | None = None) -> list[Measurement]:
     """The rows of a table. `chip` is that of rows that name none."""
-    table = Path(path).expanduser()
+    table = Path(expanduser(path))
     rows = sheet.read_rows(table, COLUMNS, _ALIASES, key="kernel")
     if not 0 < len(rows) <= MAX_ROWS:
         raise InputError(

@@ -76,6 +76,8 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
         chosen: Recipe = _folder.recipe(arguments, limits)
     elif arguments.operator.lower().endswith(native.SUFFIXES):
         chosen = _sample_recipe(arguments)
+    elif arguments.operator.lower().endswith((".npy", ".safetensors")):
+        raise InputError(f"{arguments.operator} holds data. Name an operator, and give the file as --input.")
     elif arguments.operator.lower().endswith(".toml") or _is_file(arguments.operator):
         chosen = _launch_recipe(arguments)
     else:
@@ -158,7 +160,7 @@ def limit_changes(pairs: Sequence[str]) -> dict[str, Any]:
             raise InputError(f"The limit {name} must be a number such as 90, 200M or 8GiB, not {text!r}.")
         number, prefix, binary = amount.groups()
         value = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
-        changes[name] = type(defaults[name])(min(value, 2**62))
+        changes[name] = value
     checked = Limits(**changes)
     return {name: getattr(checked, name) for name in changes}
 

@@ -6,6 +6,7 @@ import json
 import os
 
 from npuscope.cli._workload import add_limit_argument, limit_changes
+from npuscope.errors import InputError
 from npuscope.resources import app_root
 
 LOCAL_VARIABLE = "NPUSCOPE_LOCAL"
@@ -13,6 +14,7 @@ LIMITS_VARIABLE = "NPUSCOPE_LIMITS"
 """A JSON object of the fields of `Limits` that differ from the app's own."""
 
 _LOCAL_UPLOAD_MB = 4096
+_LAST_PORT = 65535
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    if arguments.port is not None and not 0 <= arguments.port <= _LAST_PORT:
+        raise InputError(f"--port must be from 0 to {_LAST_PORT}, not {arguments.port}.")
     from streamlit.web.cli import main as streamlit
 
     if arguments.limit:

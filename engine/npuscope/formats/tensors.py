@@ -79,6 +79,8 @@ class StoredTensor:
 
 def list_tensors(path: str | os.PathLike[str], label: str | None = None) -> dict[str, StoredTensor]:
     """The tensors of a file, a shard index or a folder of `.safetensors` files. `label` is for messages."""
+    if not os.fspath(path):
+        raise InputError("The path is empty. Name a .safetensors or .npy file, or a model's folder.")
     file = Path(os.path.expanduser(path))
     label = label or file.name or str(file)
     with _readable(label):

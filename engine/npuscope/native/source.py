@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class NativeSource:
         text: str | None = None,
     ) -> None:
         self.file, self.auto_sync = str(path), auto_sync
-        whole = Path(path).expanduser().absolute()
+        whole = Path(expanduser(path)).absolute()
         try:
             self.text = read_text(whole) if text is None else text
         except OSError as error:
@@ -216,7 +217,7 @@ def checked_folders(include: Any) -> tuple[Path, ...]:
     listed = list(include) if is_list else [include] * (include is not None)
     if not all(isinstance(each, str | PathLike) for each in listed):
         raise InputError("include must be a list of folders.")
-    folders = tuple(Path(each).expanduser().absolute() for each in listed)
+    folders = tuple(Path(expanduser(each)).absolute() for each in listed)
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"include names {folder}, which is not a folder.")
