@@ -66,7 +66,9 @@ class Run:
 
         origin = self.origin
         if origin is None and self.operator is not None:
-            data = tuple(self.inputs[name] for name in self.operator.inputs)
+            # One array given for two inputs stays one, since the two then share lines of L2.
+            arrays, first = (self.inputs[name] for name in self.operator.inputs), dict[int, Any]()
+            data = tuple(first.setdefault(array.ctypes.data, array) for array in arrays)
             origin = OperatorRecipe(operator_name=self.name, data=data, chip=self.chip, settings=self.knobs)
         if origin is None:
             return None
@@ -148,7 +150,7 @@ class Run:
 
     @cached_property
     def mismatches(self) -> pd.DataFrame:
-        """The elements that differ from the reference, grouped by the core, tile and tail that stored them."""
+        """The elements that differ from the reference, by the core, tile and tail that stored them."""
         from npuscope.checks.mismatches import mismatch_table
 
         return mismatch_table(self)
@@ -176,7 +178,7 @@ class Run:
 
     @cached_property
     def advice(self) -> pd.DataFrame:
-        """What would shorten the run, largest simulated gain first. Trying knobs reruns the kernel."""
+        """What would shorten the run, largest simulated gain first. Trying knobs runs it again."""
         from npuscope.explain.advice import advice_table
 
         return advice_table(self)

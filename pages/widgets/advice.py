@@ -7,9 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.charts.theme import format_count, format_percent, format_time
+from npuscope.charts.theme import format_count, format_time
 from npuscope.explain.advice import advice_table
-from npuscope.explain.rules.case import LEAST_GAIN
 from npuscope.run import Run
 from pages.widgets import audience, changes, plain
 from pages.widgets.remember import remembered
@@ -29,7 +28,7 @@ def advice_cards(run: Run) -> None:
     status.empty()
     if table.empty:
         st.success(
-            f"No rule and no knob gains {format_percent(LEAST_GAIN)} or more on this run.",
+            "Nothing to advise: no rule and no knob brings a gain worth having.",
             icon=":material/check_circle:",
         )
     for number, advice in enumerate(table.to_dict("records")):

@@ -42,7 +42,7 @@ TERMS = {
     "critical path": "The chain of work in which each part held up the next. It adds up to the run's time.",
     "roofline": "Huawei's chart of work against traffic. Above 80 % of its roof, a run is bound by it.",
     "ideal copy time": "Bytes in and out, over the rated bandwidth of the memory that they share.",
-    "advice": "Fixes that gain 2 % or more, each simulated alone by a new schedule or a new run.",
+    "advice": "Each fix is simulated alone, by a new schedule or a new run, so gains do not add.",
     "DMA": "Bytes copied between global memory and UB, both ways.",
     "loop pass": "One round of a vector function's loop. The first includes what comes before the loop.",
 }

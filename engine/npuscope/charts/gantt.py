@@ -142,8 +142,8 @@ def _held_by_another_pipe(
     return rows[pipes[trace.form[rows]] != pipes[trace.form[timeline.blame[rows]]]]
 
 
-def core_position(core: int, cores: int) -> float:
-    """How far down a band a core's lane is."""
+def core_position(core: Any, cores: int) -> Any:
+    """How far down a band a core's lane is. `core` may be an array."""
     return (core + 0.5) / cores * _BAND_HEIGHT
 
 

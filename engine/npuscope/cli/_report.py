@@ -29,7 +29,7 @@ _MOST_LINES = 8
 _MOST_PAIRS = 3
 
 
-def as_json(run: Run) -> str:
+def as_json(run: Run, more: Mapping[str, Any]) -> str:
     """The summary, with what was run and what was found. A run cut short is not verified or judged."""
     findings = json.loads(run.findings.to_json(orient="records"))
     finished = run.fault is None and not len(run.timeline.stuck)
@@ -43,6 +43,7 @@ def as_json(run: Run) -> str:
         "verdict": str(run.verdict) if finished else None,
         "estimated_share": run.estimated_share if finished else None,
         "findings": findings,
+        **more,
     }
     return json.dumps(_plain(report), indent=2, allow_nan=False)
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _workload.add_arguments(parser)
+    parser.add_argument(
+        "--advice", action="store_true", help="add the roofline verdict, the critical path and timed advice"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON in place of the report")
 
 
@@ -31,15 +34,20 @@ def main(arguments: argparse.Namespace) -> int:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
     # Beside a report, what the kernel printed is part of the output; JSON must stand alone.
     print(run.trace.printed, end="", file=sys.stderr if arguments.json else sys.stdout)
-    _print(run, arguments.json)
+    limits = npuscope.Limits(**_workload.limit_changes(arguments.limit))
+    _print(run, arguments.json, limits if arguments.advice else None)
     at_fault = run.verified is False or (run.findings["severity"] == "error").any()
     return KERNEL_AT_FAULT if at_fault else 0
 
 
-def _print(run: Run, as_json: bool) -> None:
-    from npuscope.cli import _report
+def _print(run: Run, as_json: bool, advice_limits: npuscope.Limits | None = None) -> None:
+    from npuscope.cli import _explanation, _report
 
-    print(_report.as_json(run) if as_json else _report.as_text(run))
+    tables = _explanation.tables(run, advice_limits) if advice_limits else {}
+    if as_json:
+        print(_report.as_json(run, _explanation.as_data(run, tables) if tables else {}))
+    else:
+        print(_report.as_text(run), *(_explanation.as_text(run, tables) if tables else []), sep="\n\n")
 
 
 def _show_progress(done: float) -> None:

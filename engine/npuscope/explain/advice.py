@@ -38,17 +38,16 @@ def _advice(run: Run, limits: Limits | None, trying: Callable[[str], object] | N
     tried = set[str]()
     trials = best_trials(run, limits, trying, lambda trial: tried.add(_from_trial(case, trial, seen).rule))
     by_knob = [
-        _from_trial(case, trial, seen)
+        advice
         for trial in trials
-        if case.gains(trial.run.time_us) and is_as_sound(run, trial.run)
+        if case.gains((advice := _from_trial(case, trial, seen)).rule, advice.time_us)
+        and is_as_sound(run, trial.run)
     ]
-    served = {advice.rule for advice in by_knob}
-    # A fix that a knob has tried in vain is no advice.
-    untried = set(_NO_EDIT) - tried
+    # Where a knob has tried a fix, its run has the last word.
     return by_knob + [
         advice
         for advice in seen
-        if advice.rule not in served and (case.gains(advice.time_us) or advice.rule in untried)
+        if advice.rule not in tried and (case.gains(advice.rule, advice.time_us) or advice.rule in _NO_EDIT)
     ]
 
 
@@ -77,8 +76,7 @@ def _from_trial(case: Case, trial: Trial, seen: list[Advice]) -> Advice:
         larger = sizes[1] > sizes[0]
         rule, fix = ("small-copies", "Use larger tiles") if larger else ("large-tiles", "Use smaller tiles")
         forms = forms & before.copies
-        tiles = len(case.run.tiles) / cores[0]
-        evidence = f"A copy moves {format_bytes(sizes[0])} on average, and a core has {tiles:,.1f} tiles."
+        evidence = f"A copy moves {format_bytes(sizes[0])} on average. {evidence}"
     advice = flagged.get(rule) or Advice(rule, *case.main_line(forms), evidence, fix)
     return replace(advice, time_us=trial.run.time_us, knob=trial.knob.name, value=trial.value)
 

@@ -49,7 +49,7 @@ def with_rows(trace: Trace, rows: Rows, **fields: Any) -> Trace:
 
 def without(trace: Trace, rows: Rows) -> Trace:
     """Some rows gone. The scalar work that led up to them stays."""
-    carries = sum(trace.forms[name] for name in _EARLIER_WORK)[trace.form[rows]] > 0
+    carries = np.any([trace.forms[name] for name in _EARLIER_WORK], axis=0)[trace.form[rows]]
     idle = with_rows(trace, rows[carries], op=Op.SET_MASK_NORM, pipe=Pipe.SCALAR, blocks_scalar=0)
     counts = np.ones(len(trace), np.int8)
     counts[rows[~carries]] = 0

@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import form_lines, issue_counts, rows_of
 from npuscope.explain.edits import Rows
+from npuscope.explain.roofline import NEAR
 from npuscope.machine.isa import Arch, Pipe
 from npuscope.run import Run
 
 LEAST_GAIN = 0.02
 """Of the run's time. Any change moves the order of copies, and with it the time, by up to about this."""
+LEAST_RETILING_GAIN = 0.05
+"""For a run that is at its roof: some other tiling nearly always gains a little, at one shape."""
+_RETILINGS = ("small-copies", "large-tiles", "misaligned-copies", "idle-cores", "too-many-cores")
 
 
 @dataclass(frozen=True)
@@ -67,5 +71,7 @@ class Case:
         ranked = [(self.on_path.get(self.lines[n], 0.0), issues[n], -n) for n in np.flatnonzero(issues)]
         return self.lines[-max(ranked)[2]]
 
-    def gains(self, time_us: float) -> bool:
-        return time_us <= (1 - LEAST_GAIN) * self.run.time_us
+    def gains(self, rule: str, time_us: float) -> bool:
+        """Whether a rule's fix, after which the run takes `time_us`, is worth advising."""
+        polish = rule in _RETILINGS and self.run.roofline.share > NEAR
+        return time_us <= (1 - (LEAST_RETILING_GAIN if polish else LEAST_GAIN)) * self.run.time_us

@@ -33,7 +33,7 @@ def small_copies(case: Case) -> Iterator[Advice]:
         return
     fixed_costs = ("read_latency_ns", "hit_latency_ns", "write_latency_ns", "copy_interval_cycles")
     ceiling = time_of(run, None, **dict.fromkeys(fixed_costs, 0))
-    if case.gains(ceiling) or run.verdict.bound == "scalar":
+    if case.gains("small-copies", ceiling) or run.verdict.bound == "scalar":
         count = case.issues @ small
         evidence = (
             f"{count:,} copies move {format_bytes(case.issues @ (sizes * small) / count)} each on average, "
@@ -103,7 +103,8 @@ def copy_loops(case: Case) -> Iterator[Advice]:
 def shared_lines(case: Case) -> Iterator[Advice]:
     trace, rows = case.trace, case.copy_rows
     copies = pd.DataFrame({"core": trace.core_of(rows), "site": case.of("site", rows), "row": rows})
-    users = copies.groupby([trace.address[rows] // _LINE_BYTES, "site"])["core"].transform("nunique")
+    turn = copies.groupby(["core", "site"]).cumcount()
+    users = copies.groupby([trace.address[rows] // _LINE_BYTES, "site", turn])["core"].transform("size")
     shared = copies[users > 1]
     if shared.empty:
         return

@@ -22,9 +22,7 @@ def single_buffers(case: Case) -> Iterator[Advice]:
     """With a second buffer, an AllocTensor waits for the FreeTensor before last, and not for the last."""
     trace = case.trace
     single = trace.buffers[trace.buffers["slots"] == 1]
-    rows = rows_of(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG))) if len(single) else []
-    if not len(rows):
-        return
+    rows = rows_of(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG)))
     recycles = np.isin(trace.value[rows], (Op.ALLOC_TENSOR, Op.FREE_TENSOR, Op.RESET_PIPE, Op.DESTROY_PIPE))
     rows = rows[recycles]
     key = trace.core_of(rows) * trace.ub_bytes + trace.address[rows]

@@ -13,7 +13,7 @@ from npuscope.explain import edits
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Span
-from npuscope.machine.isa import BLOCK, REPEAT, Family, Op, Pipe
+from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op, Pipe
 from npuscope.timing.vector import among, call_cycles
 
 _LARGE_REDUCTION = 8
@@ -93,7 +93,7 @@ def large_reductions(case: Case) -> Iterator[Advice]:
 def _folded(reduction: NDArray[Any]) -> NDArray[Any]:
     """The calls that give a reduction's result by halving. The scalar pipe still waits for the last."""
     form = reduction[0]
-    fold, finish = _FOLDS[Op(form["op"])]
+    fold, finish = _FOLDS[OPS[form["op"]]]
     lanes, source = int(form["lanes"]), int(form["src0"])
     strides = {
         f"{name}_{kind}": step
@@ -130,7 +130,7 @@ def bank_conflicts(case: Case) -> Iterator[Advice]:
         yield Advice(
             "bank-conflict",
             *case.main_line(clashing),
-            f"{format_count(case.issues @ clashing)} calls lose up to {saved.max():,.0f} cycles each, "
+            f"{format_count(case.issues[clashing].sum())} calls lose up to {saved.max():,.0f} cycles each, "
             "because their operands fall in the same UB bank groups.",
             f"Move the second source by {groups // 2 * BLOCK} bytes, or make the block stride odd",
             time_of(case.run, edits.with_forms(case.trace, clashing, **fields)),
