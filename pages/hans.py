@@ -12,6 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.operators import OPERATORS, profile
 from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, entropy_bits
 from npuscope.operators.hans_pdf.counting import read_counting
+from npuscope.operators.knobs import TUNED, VARIANT
 from npuscope.run import Run
 from pages.widgets import (
     TERMS,
@@ -48,14 +49,17 @@ def show() -> None:
     counting, size = read_counting(run), _size(run)
     pdf, share = counting.pdf, size.total / size.original
     outcome = "shrinks" if share < 1 else "grows"
-    headline(
-        f"HANS {outcome} this tensor to {format_percent(share)} of its size, and "
-        f"{format_percent(counting.idle_pass_share)} of the histogram's passes find nothing"
+    idle = counting.idle_pass_share
+    passes = (
+        f"{format_percent(idle)} of the histogram's passes find nothing"
+        if idle
+        else "every pass of the histogram finds its symbol"
     )
+    headline(f"HANS {outcome} this tensor to {format_percent(share)} of its size, and {passes}")
     figure_row(
         Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", TERMS["entropy"]),
         Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", TERMS["symbol"]),
-        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.0f}", TERMS["pass"]),
+        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.3g}", TERMS["pass"]),
         Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", TERMS["distinct"]),
         Figure("Original", format_bytes(size.original), "The tensor's bytes."),
         Figure("Compressed", f"{size.total:,} B", TERMS["compressed"]),
@@ -81,6 +85,15 @@ def _build_up(run: Run, picked: Selection, own: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         section("Exponent PDF", TERMS["PDF"])
         selection.chips(picked)
+        if own and read_counting(run).tries_every_symbol:
+            st.button(
+                "Skip the idle passes",
+                key="chip-tuned",
+                icon=":material/bolt:",
+                help="Switch to the tuned kernel, which looks only for the symbols that a tile holds.",
+                on_click=settings.update,
+                kwargs={VARIANT.name: TUNED},
+            )
         st.space("stretch")
         bins, scale = _switch("bins", "All 256", "Occupied"), _switch("counts", "Linear", "Log")
 

@@ -14,7 +14,7 @@ from npuscope.formats.tensors import StoredTensor, list_tensors
 from pages.widgets import audience, settings
 from pages.widgets.problems import Prompt, Refusal
 
-_EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _ABOUT_A_TENSOR = ("tensor", "prefix", "convert", "v2")
 
 
@@ -44,7 +44,14 @@ def titles() -> dict[str, str]:
 
 def controls(source: str) -> Source:
     """Draw the controls of one of `titles`, and return its tensors."""
-    return {"upload": _upload, "path": _path, "model": _model}[source]()
+    st.session_state["source"] = None
+    st.session_state["source"] = {"upload": _upload, "path": _path, "model": _model}[source]()
+    return st.session_state["source"]
+
+
+def current() -> Source | None:
+    """What `controls` last returned; None if it raised."""
+    return st.session_state.get("source")
 
 
 def _upload() -> Source:
@@ -89,7 +96,7 @@ def _model() -> Source:
     ).strip()
     if not name:
         reason = "Type a model's name in the sidebar, or download a small one (270 MB)."
-        raise Refusal(reason, f"Use {_EXAMPLE_MODEL}", {"model": _EXAMPLE_MODEL})
+        raise Refusal(reason, f"Use {EXAMPLE_MODEL}", {"model": EXAMPLE_MODEL})
     _require_click("model", f"This link asks to download {name}.", "Download it", name)
     return Source(name, _model_tensors(name))
 

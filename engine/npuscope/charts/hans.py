@@ -34,7 +34,7 @@ def pdf_chart(
     """The 256 bins at a moment: what the cores have counted, and what has landed in the shared PDF."""
     counting = read_counting(run)
     pdf, landed, counted = counting.pdf, counting.landed([time_us])[0], counting.counted([time_us])[0][0]
-    starts, ranges = _symbol_labels(run.trace.tensors[0].dtype)
+    starts, ranges = symbol_labels(run.trace.tensors[0].dtype)
     symbols = np.flatnonzero(pdf) if occupied_only else np.arange(BINS)
     places = np.flatnonzero(pdf[symbols])
     hovers = [
@@ -79,7 +79,7 @@ def pdf_chart(
         marker = {"color": colour, "line_width": 0}
         figure.add_bar(x=places, y=counts[symbols[places]], name=name, marker=marker, width=0.86, **hover)
     _mark_signs(figure, int(np.searchsorted(symbols, _NEGATIVE)), len(symbols), margin)
-    if not occupied_only:
+    if counting.tries_every_symbol and not occupied_only:
         _mark_last_pass(figure, int(places[-1]))
     return figure
 
@@ -114,7 +114,7 @@ def _mark_last_pass(figure: go.Figure, symbol: int) -> None:
 
 
 @cache
-def _symbol_labels(dtype: DType) -> tuple[list[str], list[str]]:
+def symbol_labels(dtype: DType) -> tuple[list[str], list[str]]:
     """For each top byte, the value of least magnitude that has it, and the range of all that do."""
     first_bits = np.arange(_NEGATIVE + 1, dtype=f"u{dtype.size}") << (dtype.bits - 8)
     with np.errstate(invalid="ignore"):

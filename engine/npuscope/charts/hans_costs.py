@@ -49,7 +49,10 @@ def passes_chart(run: Run, picked: Selection = NOTHING) -> go.Figure:
         bargap=0.2 if tiles <= 64 else 0,
         hovermode="x",
         xaxis={
-            "title": {"text": "Tile of 4,096 values, in the tensor's order", "standoff": 10},
+            "title": {
+                "text": f"Tile of {counting.tile_length:,} values, in the tensor's order",
+                "standoff": 10,
+            },
             "tickformat": ",d",
         },
         yaxis={
@@ -74,7 +77,7 @@ def passes_chart(run: Run, picked: Selection = NOTHING) -> go.Figure:
 
 def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
     """The tensor as it is, as HANS stores it, and as an ideal coder of the top byte would."""
-    values = size.original - size.mantissa
+    values = size.values
     rows = ("Original", "HANS", "Entropy limit")
     parts = {
         "Low bytes": (theme.fade(theme.MUTED, 0.4), (size.mantissa,) * 3),

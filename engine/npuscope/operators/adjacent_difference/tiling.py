@@ -6,8 +6,9 @@ from npuscope.operators.description import ceil_div
 
 _LINE = 512
 _LEAD = 128
+"""The 950 copies fastest from addresses that are a multiple of this."""
 _TUNED_TILE_BYTES = 32 << 10
-_LEAST_CORE_BYTES = 16 << 10
+_LEAST_CORE_BYTES = 24 << 10
 
 
 def adjacent_difference_tiling(
@@ -30,9 +31,9 @@ def tuned_tiling(size: int, width: int, out_width: int, cores: int, ub_bytes: in
     """One stretch a core, in tiles that start on a 512-byte line of both tensors."""
     step, both = _LINE // min(width, out_width), width + out_width
     lead = _LEAD // width
-    fitting = (ub_bytes // 2 - _LEAD - BLOCK) // both // step
+    fitting = (ub_bytes // 2 - _LEAD) // both // step
     if fitting < 1:
-        needed = 2 * (step * both + _LEAD + BLOCK)
+        needed = 2 * (step * both + _LEAD)
         raise InputError(f"adjacent_difference needs a chip with at least {needed:,} usable bytes of UB.")
     # Starting a core costs more than a few KiB take to copy.
     share = ceil_div(max(ceil_div(size, cores), _LEAST_CORE_BYTES // both), step)

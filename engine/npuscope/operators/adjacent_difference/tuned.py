@@ -28,7 +28,7 @@ def adjacent_difference(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tili
     x_queue = asc.TQue(asc.TPosition.VECIN, 1)
     y_queue = asc.TQue(asc.TPosition.VECOUT, 1)
     lead = tiling.leadLength
-    pipe.init_buffer(x_queue, 2, (lead + tiling.tileLength) * width + 32)
+    pipe.init_buffer(x_queue, 2, (lead + tiling.tileLength) * width)
     pipe.init_buffer(y_queue, 2, tiling.tileLength * out_width)
 
     first = asc.get_block_idx() * tiling.coreLength
@@ -38,7 +38,9 @@ def adjacent_difference(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tili
         length, before = min(tiling.tileLength, end - start), min(lead, start)
         values = x_queue.alloc_tensor(bits)
         burst = asc.DataCopyExtParams(1, (before + length) * width)
-        asc.data_copy_pad(values[lead - before :], x_gm[start - before :], burst, asc.DataCopyPadExtParams(bits))
+        asc.data_copy_pad(
+            values[lead - before :], x_gm[start - before :], burst, asc.DataCopyPadExtParams(bits)
+        )
         x_queue.enque(values)
 
         values = x_queue.deque(bits)
@@ -73,6 +75,8 @@ def mark_changes(
         # Each unaligned load leaves in `carry` what the next one needs, so it is primed only once.
         carry = reg.UnalignReg()
         reg.load_unaligned_pre(carry, values[lead - 1 :])
+        # A register of 64-bit values gives only half a register of int32 marks.
+        stored = reg.create_mask(asc.int32, reg.MaskPattern.H) if dtype.sizeof() > 4 * words else every_word
         for at in range(0, length, lanes):
             here, before, changed = reg.RegTensor(values.dtype), reg.RegTensor(values.dtype), reg.MaskReg()
             reg.load_aligned(here, values[lead + at :])
@@ -84,12 +88,13 @@ def mark_changes(
             for part, mask in enumerate(respaced(changed, dtype.sizeof(), 4 * words)):
                 chosen = reg.RegTensor(asc.int32)
                 reg.select(chosen, ones, zeros, mask)
-                stored = reg.create_mask(asc.int32, reg.MaskPattern.H) if dtype.sizeof() > 4 * words else every_word
                 reg.store_aligned(marks[at * words + part * INT32_LANES :], chosen, stored)
 
 
 @asc.jit
-def respaced(mask: reg.MaskReg, width: asc.ConstExpr[int], wanted: asc.ConstExpr[int]) -> tuple[reg.MaskReg, ...]:
+def respaced(
+    mask: reg.MaskReg, width: asc.ConstExpr[int], wanted: asc.ConstExpr[int]
+) -> tuple[reg.MaskReg, ...]:
     """Masks with a bit every `wanted` bytes, from one with a bit every `width`.
 
     At 8 bytes only the low word of each lane is chosen, which makes an int64 mark with no Cast.

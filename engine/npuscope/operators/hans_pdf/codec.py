@@ -16,6 +16,8 @@ _BLOCKS_PER_TILE = TILE // BLOCK
 _WORD_BITS = 16
 _FLUSH_BYTES = 2 * BLOCK
 _WIDTH_BYTES_PER_TILE = 2 * _BLOCKS_PER_TILE
+_SLACK_BYTES = 128
+"""What the encoder wants free beyond a tile's record and the tail."""
 # NumPy widens indices to 64 bits; pieces of this size keep that copy in the cache.
 _PIECE = 1 << 16
 
@@ -34,6 +36,12 @@ class CompressedSize:
     """Each core's final coder state, and the header."""
     blocks_by_width: NDArray[np.int64]
     """How many blocks of 64 values take 0 to 8 bits a value."""
+    flushes: tuple[NDArray[np.uint8], ...]
+    """By core and tile: how many blocks write a word."""
+
+    @property
+    def values(self) -> int:
+        return self.original - self.mantissa
 
     @property
     def total(self) -> int:
@@ -42,6 +50,21 @@ class CompressedSize:
     @property
     def ratio(self) -> float:
         return self.original / self.total
+
+    def spilled(self, fixed_bytes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For each size of `fixed`: the values that do not fit, and go to `var` as one raw byte each.
+
+        A core codes tiles while its slot has room, and spills all from the first that it refuses.
+        """
+        cores = len(self.flushes)
+        slot, spare = np.divmod(fixed_bytes - HEADER_BYTES, cores)
+        spilled = np.zeros_like(slot)
+        for core, span in enumerate(core_spans(self.values, cores)):
+            records = _WIDTH_BYTES_PER_TILE + _FLUSH_BYTES * self.flushes[core].astype(np.int64)
+            needed = records.cumsum() + _SLACK_BYTES + TAIL_BYTES
+            coded = np.searchsorted(needed, slot + spare * (core == cores - 1), side="right")
+            spilled += np.maximum(span.stop - span.start - coded * TILE, 0)
+        return spilled
 
 
 def top_bytes(tensor: NDArray[Any]) -> NDArray[np.uint8]:
@@ -84,18 +107,19 @@ def compressed_size(tensor: NDArray[Any], cores: int, pdf: NDArray[Any] | None =
     symbols = top_bytes(tensor)
     widths = block_widths(symbols, histogram(symbols) if pdf is None else pdf)
     spans = core_spans(len(symbols), cores)
-    tiles = flushes = 0
+    flushes = []
     for span in spans:
         own = widths[span.start // BLOCK : span.stop // BLOCK]
         by_tile = np.pad(own, (0, -len(own) % _BLOCKS_PER_TILE)).reshape(-1, _BLOCKS_PER_TILE)
-        tiles += len(by_tile)
         # A block position flushes a word when it holds more than 16 bits, so its last word is in the tail.
-        flushes += int(((by_tile.sum(axis=0, dtype=np.int64) - 1) // _WORD_BITS).sum())
+        words = ((by_tile.cumsum(axis=0, dtype=np.int32) - 1) // _WORD_BITS).sum(axis=1)
+        flushes.append(np.diff(words, prepend=0).astype(np.uint8))
     return CompressedSize(
         original=tensor.nbytes,
         mantissa=tensor.nbytes - tensor.size,
-        ranks=flushes * _FLUSH_BYTES,
-        widths=tiles * _WIDTH_BYTES_PER_TILE,
+        ranks=sum(int(own.sum()) for own in flushes) * _FLUSH_BYTES,
+        widths=sum(map(len, flushes)) * _WIDTH_BYTES_PER_TILE,
         tails=HEADER_BYTES + len(spans) * TAIL_BYTES,
         blocks_by_width=np.bincount(widths, minlength=9),
+        flushes=tuple(flushes),
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
 from npuscope.errors import InputError
-from npuscope.machine.isa import Op
+from npuscope.machine.isa import CompareMode, Op
 from npuscope.operators.hans_pdf.tiling import BINS
 from npuscope.run import Run
 
@@ -36,6 +36,9 @@ class Counting:
     passes: NDArray[np.int64]
     """Zero for a tile that the scalar pipe reads value by value."""
     distinct: NDArray[np.int64]
+    tile_length: int
+    tries_every_symbol: bool
+    """Whether the passes count up from symbol 0, or take their symbols from the tile."""
 
     @property
     def pdf(self) -> NDArray[np.int64]:
@@ -85,21 +88,29 @@ def _from_trace(run: Run) -> Counting:
     def rows(op: Op, where: Any = True) -> NDArray[np.int64]:
         return rows_of(trace, (trace.forms["op"] == op) & where)
 
-    # A gather's result is how many values matched the symbol of the compare before it.
-    compares, gathers, reads = rows(Op.COMPARE_SCALAR), rows(Op.GATHER_MASK), rows(Op.GET_VALUE)
-    hit = trace.value[gathers] > 0
+    # A gather keeps the values that equal the symbol of the compare before it, or all the others.
+    compares, gathers = rows(Op.COMPARE_SCALAR), rows(Op.GATHER_MASK)
+    keeps_equal = bool(trace.forms["mode"][trace.form[compares[0]]] == CompareMode.EQ)
+    kept, offered = trace.value[gathers], trace.forms["active_lanes"][trace.form[gathers]]
+    matched = kept if keeps_equal else offered - kept
+    # Upstream reads a ragged tile value by value. The tuned kernel's reads count nothing.
+    reads = rows(Op.GET_VALUE, keeps_equal)
+    hit = matched > 0
     found = np.concatenate([gathers[hit], reads])
     symbols = trace.value[np.concatenate([compares[hit], reads])]
-    counts = np.concatenate([trace.value[gathers[hit]], np.ones_like(reads)])
+    counts = np.concatenate([matched[hit], np.ones_like(reads)])
 
-    adds, writes = rows(Op.STORE_PAD, trace.forms["atomic"] > 0), rows(Op.SET_VALUE)
+    stores = np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD))
+    adds, writes = rows_of(trace, stores & (trace.forms["atomic"] > 0)), rows(Op.SET_VALUE)
     added = np.zeros((trace.cores, BINS), np.int64)
     first_count = trace.forms["src0"][trace.form[adds[0]]]
-    added[trace.core_of(writes), (trace.address[writes] - first_count) // _COUNT_BYTES] = trace.value[writes]
+    bins = (trace.address[writes] - first_count) // _COUNT_BYTES
+    np.maximum.at(added, (trace.core_of(writes), bins), trace.value[writes])
 
-    loads = rows(Op.LOAD_PAD)
-    tile_of_find = np.searchsorted(loads, found) - 1
-    tile_ends = np.zeros(len(loads))
+    # Loads may run ahead, but each tile's counting starts with its shift.
+    shifts = rows(Op.SHIFT_RIGHT)
+    tile_of_find = np.searchsorted(shifts, found) - 1
+    tile_ends = np.zeros(len(shifts))
     np.maximum.at(tile_ends, tile_of_find, ends[found])
     return Counting(
         found_us=ends[found],
@@ -108,8 +119,10 @@ def _from_trace(run: Run) -> Counting:
         found_count=counts,
         added=added,
         landed_us=ends[adds],
-        tile_core=trace.core_of(loads),
+        tile_core=trace.core_of(shifts),
         tile_end_us=tile_ends,
-        passes=np.diff(np.searchsorted(gathers, loads), append=len(gathers)),
+        passes=np.diff(np.searchsorted(gathers, shifts), append=len(gathers)),
         distinct=np.bincount(np.unique(tile_of_find * BINS + symbols) // BINS),
+        tile_length=int(trace.forms["active_lanes"][trace.form[shifts]].max()),
+        tries_every_symbol=keeps_equal,
     )

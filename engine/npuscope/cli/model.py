@@ -1,0 +1,99 @@
+"""Size every tensor of a model under HANS, and say whether it is worth turning on."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import npuscope
+from npuscope.cli import _workload
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from npuscope.model import Survey
+
+_LARGEST = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", help="a .safetensors file, a folder of shards, or a model as OWNER/NAME")
+    parser.add_argument("--cores", default="48", metavar="N", help="cores that the codec may use (48)")
+    parser.add_argument(
+        "--fixed", default="0.5", metavar="BYTES", help="device bytes a value for the coded top bytes (0.5)"
+    )
+    parser.add_argument("--all", action="store_true", help="list every tensor, and not just the largest")
+    _workload.add_limit_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the report")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from npuscope.model.survey import FIXED
+
+    fixed, live = FIXED.parse(arguments.fixed), sys.stderr.isatty()
+    limits = npuscope.Limits(**_workload.limit_changes(arguments.limit))
+    try:
+        survey = npuscope.survey_model(
+            arguments.source, cores=arguments.cores, limits=limits, progress=_show_progress if live else None
+        )
+    finally:
+        if live:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+    table = survey.tensors.join(survey.spill(fixed).astype("Int64")).reset_index()
+    if arguments.json:
+        rows = json.loads(table.to_json(orient="records"))
+        print(json.dumps(survey.summary(fixed) | {"by_tensor": rows}, indent=2))
+    else:
+        print("\n".join(_report(survey, fixed, table, arguments.all)))
+    return 0
+
+
+def _show_progress(done: float) -> None:
+    print(f"\rReading: {done:4.0%}", end="", file=sys.stderr, flush=True)
+
+
+def _report(survey: Survey, fixed: float, table: pd.DataFrame, whole: bool) -> list[str]:
+    from textwrap import fill
+
+    from npuscope.analysis.wording import counted
+    from npuscope.cli._report import columns
+
+    summary, verdict = survey.summary(fixed), survey.verdict(fixed)
+    figures = [
+        ("Tensors", f"{summary['tensors_taken']:,} of {summary['tensors']:,}", "that HANS takes"),
+        ("Original", f"{verdict.original_bytes:,} B", f"and {summary['refused_bytes']:,} B left as they are"),
+        (
+            "Compressed",
+            f"{verdict.compressed_bytes:,} B",
+            f"ratio {summary['ratio']:.3f} on {counted(survey.cores, 'core')}",
+        ),
+        ("Entropy", f"{summary['entropy_bits']:.2f} bits", "a top byte"),
+        ("Saved", f"{verdict.saved_bytes:,} B", "on the device"),
+        ("Spilled", f"{verdict.spilled_bytes:,} B", f"by {counted(verdict.spilling_tensors, 'tensor')}"),
+    ]
+    rates = [("GB/s", "Encode", "Decode", "Break-even")] + [
+        (each["title"], *(f"{each[f'{name}_gb_s']:.1f}" for name in ("encode", "decode", "break_even")))
+        for each in summary["rates"]
+    ]
+    shown = table if whole else table.nlargest(_LARGEST, "original_bytes")
+    tensors = [("Tensor" if whole else "Largest tensors", "Entropy", "Original B", "HANS B", "Spilled B")]
+    tensors += map(_cells, shown.to_dict("records"))
+    return [
+        *(f"{verdict}.", "", *columns(figures, "<><"), ""),
+        *(fill(f"{topic}: {text}", 100, subsequent_indent="  ") for topic, text in verdict.reasons().items()),
+        *("", *columns(rates, "<>>>"), "", *columns(tensors, "<>>>>")),
+    ]
+
+
+def _cells(row: dict[Any, Any]) -> tuple[str, str, str, str, str]:
+    import pandas as pd
+
+    def cell(column: str, form: str = ",") -> str:
+        return "-" if pd.isna(row[column]) else format(row[column], form)
+
+    name = "".join(letter if letter.isprintable() else "?" for letter in row["name"])
+    name = name if len(name) <= 48 else f"...{name[-45:]}"
+    sizes = cell("original_bytes"), cell("compressed_bytes"), cell("spilled_bytes")
+    return name, cell("entropy_bits", ".2f"), *sizes

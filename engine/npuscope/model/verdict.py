@@ -1,0 +1,94 @@
+"""Whether HANS is worth turning on for a model."""
+
+from dataclasses import dataclass
+
+from npuscope.analysis.wording import format_bytes, format_percent
+from npuscope.model.rates import PLANNED, PUBLISHED
+
+_MOST_MOVED = 0.5
+"""Where more than this share of the freed memory only moves to the host, swapping does about as well."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Over the tensors that HANS takes, when each gets a `fixed` area of so many bytes a value."""
+
+    fixed: float
+    original_bytes: int
+    compressed_bytes: int
+    """With each tensor's own PDF, and room for all."""
+    saved_bytes: int
+    """Device memory freed: one byte a value, less `fixed`."""
+    spilled_bytes: int
+    """Raw top bytes that do not fit, and go to `var` on the host."""
+    spilling_tensors: int
+    best_fixed: float
+    """The size of `fixed` at which the saved bytes exceed the spilled ones by most."""
+    best_saved_bytes: int
+    best_spilled_bytes: int
+    pooled_pdf_loss_bytes: int
+    """What the compressed bytes grow by if all tensors use the PDF of the whole model."""
+    first_pdf_loss_bytes: int
+    """Likewise if all use the PDF of the first."""
+
+    @property
+    def share(self) -> float:
+        return self.compressed_bytes / self.original_bytes
+
+    @property
+    def worth_it(self) -> bool:
+        """For memory: whether it frees some, and most of that is gone and not just moved."""
+        return self.spilled_bytes < _MOST_MOVED * self.saved_bytes
+
+    @property
+    def break_even_gb_s(self) -> float:
+        """The link speed below which it pays, at Huawei's planning rates."""
+        return PLANNED.break_even_gb_s(self.share)
+
+    def __str__(self) -> str:
+        if self.share >= 1:
+            return (
+                f"HANS is not worth it: it grows these tensors to {format_percent(self.share)} of their size"
+            )
+        link = f"links slower than {self.break_even_gb_s:.3g} GB/s"
+        if self.worth_it:
+            freed = format_percent(self.saved_bytes / self.original_bytes)
+            return f"HANS is worth it for memory, where it frees {freed}, and on {link}"
+        return f"HANS is not worth it for memory at this size of fixed, but pays on {link}"
+
+    def reasons(self) -> dict[str, str]:
+        """A sentence or two on each of memory, the PDF and the link."""
+        return {"Memory": self._memory(), "One PDF": self._reuse(), "Link": self._link()}
+
+    def _memory(self) -> str:
+        given = f"With {self.fixed:g} bytes a value in fixed"
+        if self.saved_bytes <= 0:
+            return f"{given}, the device holds {format_bytes(-self.saved_bytes)} more than without HANS."
+        saved = f"{given}, the device holds {format_bytes(self.saved_bytes)} less"
+        if not self.spilled_bytes:
+            return f"{saved}, and nothing spills."
+        moved = format_percent(self.spilled_bytes / self.saved_bytes)
+        return (
+            f"{saved}. {format_bytes(self.spilled_bytes)} spill to the host, which is {moved} of the saving."
+        )
+
+    def _reuse(self) -> str:
+        def change(loss: int) -> str:
+            if not loss:
+                return "costs nothing"
+            share = format_percent(abs(loss) / self.compressed_bytes)
+            return f"{'costs' if loss > 0 else 'even saves'} {format_bytes(abs(loss))} ({share})"
+
+        return (
+            f"Reusing the whole model's PDF {change(self.pooled_pdf_loss_bytes)}, and reusing the first "
+            f"tensor's {change(self.first_pdf_loss_bytes)}. Either spares a histogram for each tensor."
+        )
+
+    def _link(self) -> str:
+        if self.share >= 1:
+            return "The compressed bytes are no fewer, so no link is slow enough."
+        speeds = [rates.break_even_gb_s(self.share) for rates in PUBLISHED]
+        return (
+            f"Encoding, sending and decoding beats plain sending below {self.break_even_gb_s:.3g} GB/s. "
+            f"The published rates put that between {min(speeds):.3g} and {max(speeds):.3g} GB/s."
+        )
