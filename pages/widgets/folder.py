@@ -42,11 +42,14 @@ def folder_workload(
             for name in folder.definition.ports:
                 values |= _tensor_controls(knobs, f"{name}.", _AUTOMATIC)
     folder, limits = folder.changed(values), audience.limits()
+    names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
+    names.setdefault("size", "shape")
     return Workload(
         (_saved_files(folder), folder.operator, repr(values), limits),
         chip,
         l2,
         lambda progress: folder.run(limits=limits, progress=progress),
+        lambda changed: settings.update(**{names.get(name, name): x for name, x in changed.items()}),
     )
 
 

@@ -21,6 +21,7 @@ from npuscope.operators.description import Shape, shape_text
 Data = Mapping[str, Sequence[NDArray[Any]]]
 
 _SHOWN = 12
+_UNTOUCHED = (-7,)
 _HOST_VALUES = 1 << 16
 """Elements of a tensor that the host may read without having declared it."""
 
@@ -48,20 +49,31 @@ class Operands:
             # Graph mode alone uses this inference, so some are wrong: the definition's lists have the say.
             if self._combinations(wanted := wanted | inputs | self._wanted):
                 node = self._with_dtypes(wanted, attributes, host.limits)
-        inferring = [port for port in outputs if self._is_inferred(port)]
-        if not inferring or not self.definition.infers_shapes:
+        if not self.definition.infers_shapes or not any(map(self._is_inferred, outputs)):
             return node
+        shapes = self._inferred(host, node, ())
+        # Some inferences never touch an output, which must not pass for a scalar.
+        again = self._inferred(host, node, _UNTOUCHED) if () in shapes else shapes
+        answers = iter(zip(shapes, again, strict=True))
         operands = {name: list(each) for name, each in node.operands.items()}
-        blank = {port.name: [replace(each, shape=()) for each in operands[port.name]] for port in inferring}
-        shapes = iter(host.ask("shapes", replace(node, operands=operands | blank))["shapes"])
         for port in self.definition.outputs:
             for index, operand in enumerate(operands[port.name]):
-                shape = tuple(next(shapes))
-                if self._is_inferred(port):
+                shape, second = next(answers)
+                if self._is_inferred(port) and second != _UNTOUCHED:
                     operands[port.name][index] = replace(
                         operand, shape=self._known(port, shape, operand.shape)
                     )
         return replace(node, operands=operands)
+
+    def _inferred(self, host: Host, node: Node, start: Shape) -> list[Shape]:
+        """The shape of every output tensor, where each begins as `start`."""
+        blank = {
+            port.name: [replace(each, shape=start) for each in node.operands[port.name]]
+            for port in filter(self._is_inferred, self.definition.outputs)
+        }
+        return list(
+            map(tuple, host.ask("shapes", replace(node, operands={**node.operands, **blank}))["shapes"])
+        )
 
     def arrays(self, node: Node, limits: Limits) -> dict[str, list[NDArray[Any]]]:
         every = [each for operands in node.operands.values() for each in operands]

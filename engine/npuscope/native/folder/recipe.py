@@ -153,9 +153,9 @@ class OperatorFolder(Recipe):
                 | {knobs.attribute_knob_name(name): value for name, value in attributes.items()},
             )
         except KernelFault as fault:
-            fault.run = _with_launch(fault.run, launch)
+            fault.run = _finished(fault.run, definition, launch)
             raise
-        return _with_launch(run, launch)
+        return _finished(run, definition, launch)
 
     def with_data(self, data: Any) -> OperatorFolder:
         """A copy with arrays for some inputs: a dict, a tuple in order, or the first input's alone."""
@@ -250,6 +250,11 @@ def _attributes(definition: Definition, values: Mapping[str, Any]) -> dict[str, 
     return attributes
 
 
-def _with_launch(run: Run, launch: Mapping[str, int]) -> Run:
-    """The struct's fields, and then what else the tiling decided."""
-    return replace(run, tiling={**run.tiling, **{k: v for k, v in launch.items() if k not in run.tiling}})
+def _finished(run: Run, definition: Definition, launch: Mapping[str, int]) -> Run:
+    """The tiling's struct is followed by what else it decided. A tensor changed in place has one name."""
+    aliases = {f"{port.name}_ref" for port in definition.outputs} - definition.ports.keys()
+    return replace(
+        run,
+        tiling={**run.tiling, **{name: value for name, value in launch.items() if name not in run.tiling}},
+        inputs={name: array for name, array in run.inputs.items() if name.split("[")[0] not in aliases},
+    )
