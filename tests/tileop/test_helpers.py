@@ -189,3 +189,18 @@ def test_atomic_addition_of_an_unlisted_dtype_keeps_the_last_type(kernel):
     y = np.full(8, 2, np.uint32)
     kernel("y", body).launch(y)
     assert y.tolist() == [1] * 8  # the carry does not reach the upper half
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64])
+def test_calc_linear_offset_takes_numpy_integers(dtype):
+    shape, index = np.array([70_000, 70_000], dtype), np.array([69_999, 2], dtype)
+    assert tileop.calc_linear_offset(shape, index) == (69_999 * 70_000 + 2) % 2**32
+
+
+@pytest.mark.parametrize("value", ["one", 10**400], ids=["text", "huge"])
+@pytest.mark.parametrize(
+    "helper", [tileop.fp32_to_bf16_r, tileop.bf16_to_fp32, tileop.is_integer, lambda x: tileop.cast(x, "f16")]
+)
+def test_a_helper_refuses_what_is_not_a_number(helper, value):
+    with pytest.raises(InputError, match="number"):
+        helper(value)

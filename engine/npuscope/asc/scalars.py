@@ -8,6 +8,7 @@ import numpy as np
 
 from npuscope.asc.datatypes import DataType, float32
 from npuscope.asc.intrinsic import kernel_only
+from npuscope.errors import InputError
 from npuscope.machine.isa import BLOCK, RoundMode
 
 range = builtins.range
@@ -59,8 +60,11 @@ def number(value: float, dtype: DataType) -> Any:
 
     In Python it takes NumPy scalars and arrays too.
     """
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(value).astype(dtype.element.numpy)[()]
+    try:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.asarray(value).astype(dtype.element.numpy)[()]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"Give a number, or an array of them: {error}.") from None
 
 
 def bit_cast(value: float, dtype: DataType) -> Any:

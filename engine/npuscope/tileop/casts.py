@@ -17,10 +17,11 @@ def cast(values: Any, dtype: Any, mode: CastMode = CastMode.CAST_NONE) -> NDArra
     from npuscope.machine.numerics import cast as machine_cast
 
     # A RoundMode has the same names under other numbers, so it would round the wrong way in silence.
-    if isinstance(mode, RoundMode) or mode not in list(CastMode):
+    if isinstance(mode, RoundMode) or np.ndim(mode) or mode not in list(CastMode):
         raise InputError(f"mode must be a CastMode, such as CastMode.CAST_RINT; not {mode!r}.")
     try:
-        array = np.asarray(values, getattr(values, "dtype", np.float32))
-    except (TypeError, ValueError) as error:
+        with np.errstate(over="ignore"):
+            array = np.asarray(values, getattr(values, "dtype", np.float32))
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"cast takes numbers or an array of them: {error}.") from error
     return machine_cast(array, DType.parse(dtype), round_mode(mode))

@@ -94,7 +94,7 @@ def calc_linear_offset(shape: Sequence[int], index: Sequence[int]) -> int:
         raise InputError("calc_linear_offset takes a shape and an index with the same two to five axes.")
     offset = 0
     for axis in asc.static_range(len(shape)):
-        offset = (offset * shape[axis] + index[axis]) & 0xFFFF_FFFF
+        offset = (offset * int(shape[axis]) + int(index[axis])) & 0xFFFF_FFFF
     return offset
 
 
