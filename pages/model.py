@@ -28,9 +28,7 @@ _COMPRESSED = "The exact bytes that the codec uses, with one PDF for each tensor
 _SAVED = "Device memory freed: each top byte gives way to the chosen size of fixed."
 _SPILLED = "Top bytes that do not fit in fixed. They go to the host as they are."
 _BREAK_EVEN = "On a slower link, encoding and decoding cost less time than the smaller transfer saves."
-_HEATMAP = (
-    "Each row is a tensor: the share of its values that have each top byte. Click to pick, drag to zoom."
-)
+_HEATMAP = "By tensor, the share of its values that have each top byte. Click to pick a row, drag to zoom."
 
 
 def show() -> None:

@@ -107,3 +107,10 @@ def test_play_seek_and_pick_a_core(browse):
     expect_landed(3 * 32_768)
     page.locator(".st-key-chart-hans-cores .point").nth(2).click(force=True, delay=150)
     page.get_by_role("button", name="Core 2").wait_for()
+
+
+def test_one_click_leads_to_the_tuned_kernel(open_page):
+    app = open_page("hans", data="constant", shape=65_536)
+    app.button("chip-tuned").click().run()
+    assert figures(app)["Passes a tile"] == "1"
+    assert "every pass" in app.header[0].value

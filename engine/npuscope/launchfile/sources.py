@@ -39,7 +39,7 @@ def source_text(scope: Scope) -> str:
     if "code" in data:
         return data["code"]
     if "source" not in data and scope.operator:
-        return scope.operator.kernel_file.read_text("utf-8")
+        return scope.operator.kernel_file.with_name(scope.host()[1].kernel).read_text("utf-8")
     with scope.document.at("source"):
         return read_source(scope.access.path(data["source"]))
 

@@ -15,7 +15,7 @@ class Rates:
     source: str
 
     def break_even_gb_s(self, share: float) -> float:
-        """The link speed below which encoding, sending `share` of the bytes and decoding beats sending all."""
+        """Below this link speed, encoding, sending `share` of the bytes and decoding beats sending all."""
         return max(1 - share, 0) / (1 / self.encode_gb_s + 1 / self.decode_gb_s)
 
 

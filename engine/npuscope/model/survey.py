@@ -100,6 +100,8 @@ class Survey:
         """Whether HANS is worth it, with `fixed` bytes a value set aside on the device."""
         spill, taken = self.spill(fixed), self.tensors[self.tensors["refusal"] == ""]
         own, pooled, first = (int(taken[column].sum()) for column in _SIZE_COLUMNS)
+        curve = self.trade_off
+        best = float((curve["saved_bytes"] - curve["spilled_bytes"]).idxmax())
         return Verdict(
             fixed=FIXED.parse(fixed),
             original_bytes=int(taken["original_bytes"].sum()),
@@ -107,6 +109,9 @@ class Survey:
             saved_bytes=int(spill["saved_bytes"].sum()),
             spilled_bytes=int(spill["spilled_bytes"].sum()),
             spilling_tensors=int(np.count_nonzero(spill["spilled_bytes"])),
+            best_fixed=best,
+            best_saved_bytes=int(curve["saved_bytes"].loc[best]),
+            best_spilled_bytes=int(curve["spilled_bytes"].loc[best]),
             pooled_pdf_loss_bytes=pooled - own,
             first_pdf_loss_bytes=first - own,
         )

@@ -47,30 +47,31 @@ class Verdict:
 
     def __str__(self) -> str:
         if self.share >= 1:
-            return (
-                f"HANS is not worth it: it grows these tensors to {format_percent(self.share)} of their size"
-            )
+            grown = format_percent(self.share)
+            return f"HANS is not worth it: it grows these tensors to {grown} of their size"
         link = f"links slower than {self.break_even_gb_s:.3g} GB/s"
         if self.worth_it:
             freed = format_percent(self.saved_bytes / self.original_bytes)
-            return f"HANS is worth it for memory, where it frees {freed}, and on {link}"
-        return f"HANS is not worth it for memory at this size of fixed, but pays on {link}"
+            return f"HANS is worth it: it frees {freed} of the memory, and pays on {link}"
+        if self.best_spilled_bytes < _MOST_MOVED * self.best_saved_bytes:
+            sizes = f"{self.best_fixed:g}, not {self.fixed:g}"
+            return f"HANS is worth it for memory with fixed at {sizes}, and pays on {link}"
+        return f"HANS is not worth it for memory, but pays on {link}"
 
     def reasons(self) -> dict[str, str]:
         """A sentence or two on each of memory, the PDF and the link."""
         return {"Memory": self._memory(), "One PDF": self._reuse(), "Link": self._link()}
 
     def _memory(self) -> str:
-        given = f"With {self.fixed:g} bytes a value in fixed"
-        if self.saved_bytes <= 0:
-            return f"{given}, the device holds {format_bytes(-self.saved_bytes)} more than without HANS."
-        saved = f"{given}, the device holds {format_bytes(self.saved_bytes)} less"
-        if not self.spilled_bytes:
-            return f"{saved}, and nothing spills."
-        moved = format_percent(self.spilled_bytes / self.saved_bytes)
-        return (
-            f"{saved}. {format_bytes(self.spilled_bytes)} spill to the host, which is {moved} of the saving."
-        )
+        def outcome(saved: int, spilled: int) -> str:
+            device = f"frees {format_bytes(saved)}" if saved >= 0 else f"takes {format_bytes(-saved)} more"
+            return f"{device} and spills {format_bytes(spilled) if spilled else 'nothing'}"
+
+        chosen = f"With fixed at {self.fixed:g} it {outcome(self.saved_bytes, self.spilled_bytes)}."
+        if self.best_fixed == self.fixed or self.best_saved_bytes <= self.best_spilled_bytes:
+            return chosen
+        best = outcome(self.best_saved_bytes, self.best_spilled_bytes)
+        return f"{chosen} The net gain is greatest at {self.best_fixed:g}, where it {best}."
 
     def _reuse(self) -> str:
         def change(loss: int) -> str:

@@ -37,12 +37,10 @@ def picked_strip(survey: Survey) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="figures-picked"):
         st.markdown(f"**{plain(name)}** · {plain(row['shape'])} {plain(row['dtype'])} · {outcome}")
         too_short = bool(row["elements"] < CORE_SHARE)
-        for page, label, kind in [
-            ("hans", "Watch it counted", "secondary"),
-            ("timeline", "Open in the profiler", "primary"),
-        ]:
-            if st.button(label, key=f"model-open-{page}", type=kind, disabled=too_short):  # type: ignore[arg-type]
-                go_to(page)
+        if st.button("Watch it counted", key="model-open-hans", disabled=too_short):
+            go_to("hans")
+        if st.button("Open in the profiler", key="model-open-timeline", type="primary", disabled=too_short):
+            go_to("timeline")
 
 
 def table(survey: Survey, fixed: float) -> None:
