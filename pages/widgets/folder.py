@@ -31,16 +31,20 @@ def folder_workload(
     chip, l2 = chip_controls(folder.chip.name)
     folder = folder.changed(chip=chip, l2=l2)
     knobs = {knob.name: replace(knob, title=plain(knob.title)) for knob in folder.knobs()}
-    values = {name: draw(knobs[name]) for name in ("cores", "ub_budget")}
+    values = {name: draw(knobs[name]) for name in ("cores", "ub_budget", "auto_sync")}
     with top:
         values |= _tensor_controls(knobs, "", "x".join(map(str, DEFAULT_SHAPE)))
         for attribute in folder.definition.attributes:
             knob = knobs[attribute_knob_name(attribute.name)]
             # In the URL, an attribute must not take the name of one of the app's own settings.
-            values[knob.name] = draw(replace(knob, name=f"attr.{attribute.name}", help=plain(knob.help)))
+            shown = replace(knob, name=f"attr.{attribute.name}", help=plain(knob.help))
+            values[knob.name] = _typed_number(shown) if knob.kind == "float" else draw(shown)
         with st.expander("Each tensor"):
-            for name in folder.definition.ports:
-                values |= _tensor_controls(knobs, f"{name}.", _AUTOMATIC)
+            chosen = settings.choice("format", "Format", [_AUTOMATIC, *knobs["format"].choices], _AUTOMATIC)
+            values["format"] = None if chosen == _AUTOMATIC else chosen
+            for name, port in folder.definition.ports.items():
+                is_left_out = port.is_optional and not port.is_output
+                values |= _tensor_controls(knobs, f"{name}.", "left out" if is_left_out else _AUTOMATIC)
     folder, limits = folder.changed(values), audience.limits()
     names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
     names.setdefault("size", "shape")
@@ -56,7 +60,7 @@ def folder_workload(
 def _path() -> str:
     own = [name for name in st.query_params if "." in name]
     about = "A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights."
-    resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "core", "line"]
+    resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "auto_sync", "format", "core", "line"]
     path = settings.text("folder", "Folder", placeholder="~/ops-math/math/…", help=about, resets=resets)
     if not (path := path.strip().strip("\"'")):
         example = app_root() / "examples" / "scale_rows"
@@ -66,6 +70,12 @@ def _path() -> str:
         reason = f"This link asks to compile and run the C++ in {path}."
         raise Refusal(reason, "Run it", {"folder": path})
     return path
+
+
+def _typed_number(knob: Knob) -> str | None:
+    """A number box would show an epsilon as 0.00."""
+    usual = "" if knob.default is None else str(knob.default)
+    return settings.text(knob.name, knob.title, usual, check=knob.parse, help=knob.help).strip() or None
 
 
 def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def test_a_link_runs_a_folder_only_after_a_click(example, open_page, monkeypatch
     assert "setting-cores" not in page.session_state
     page.button(key="offer").click().run()
     assert not (page.exception or page.error or page.warning)
-    assert page.number_input(key="setting-attr.alpha").value == 2
+    assert page.text_input(key="setting-attr.alpha").value == "2"
     page.text_input(key="setting-scale.shape").set_value("5").run()
     assert "scale needs 64 elements" in page.error[0].value
 

@@ -17,6 +17,7 @@ from npuscope.native.folder.files import Files, Included
 _HERE = Path(__file__).parent
 _ALL = "npuscope_host/all.h"
 _STAND_INS = {
+    r"graph/operator_reg\.h": "npuscope_host/prototype.h",
     r"(.*/)?tiling_base_class\.h": "npuscope_host/classes.h",
     r"(.*/)?(\w*tiling_templates_registry|tiling_base|tiling_util)\.h": "npuscope_host/registry.h",
     r"(ascendc|base|exe_graph|external|graph|kernel_tiling|lib|adv_api|log|op_common|platform|register|runtime"
@@ -50,7 +51,7 @@ def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Path:
         return toolchain.cached(f"{flags} {included.texts}", ".o", make)
 
     def link(path: Path) -> None:
-        command = [*objects, kit / "main.o", "-Wl,--no-demangle", "-o", path]
+        command: list[str | Path] = [*objects, kit / "main.o", "-Wl,--no-demangle", "-o", path]
         done = toolchain.run_compiler(command)
         if missing := sorted(set(_UNDEFINED.findall(done.stderr))):
             done = toolchain.run_compiler([*command, "-x", "c++", "-"], _stubs(missing))

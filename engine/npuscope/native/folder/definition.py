@@ -12,7 +12,9 @@ from npuscope.machine.isa import Arch
 from npuscope.native.folder.files import SOCS
 from npuscope.native.types import BY_GRAPH_NUMBER
 
-ND = 2
+FORMATS = {"ND": 2, "NCHW": 0, "NHWC": 1, "NCDHW": 30, "NDHWC": 27, "NCL": 47}
+"""Those that only name a plain tensor's axes."""
+ND = FORMATS["ND"]
 _OPTIONAL, _DYNAMIC = 1, 3
 
 

@@ -104,6 +104,7 @@ class Files:
         shared = [top / part for top in self._repository() for part in _SHARED]
         inner = sorted(each for each in (self.root / side).glob("arch*"))
         folders = [*self.include, self.root / side, *inner, self.root, self.root / other, *shared]
+        folders.append(self.root.parent)
         return [folder for folder in folders if folder.is_dir()]
 
     def included(self, sources: Iterable[Path], side: str) -> Included:

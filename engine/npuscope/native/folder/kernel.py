@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,10 @@ class FolderKernel(NativeSource):
         self._usual = definition.entry or _snake_case(definition.type)
         super().__init__(
             files.name_of(path),
-            include=files.search_path("op_kernel"),
+            include=[*files.search_path("op_kernel"), Path(__file__).with_name("kernel_include")],
             define=macros | dict(define),
             auto_sync=auto_sync,
-            prelude=_structs(definition, key, code),
+            prelude=_key_header(path, code) + _structs(definition, key, code),
         )
         self.name = definition.type
 
@@ -91,6 +92,12 @@ def _parameter_names(definition: Definition) -> list[str]:
 
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _key_header(kernel: Path, kernel_code: str) -> str:
+    """Huawei's build reads the declaration of the tiling key even if the kernel does not include it."""
+    headers = [] if "ASCENDC_TPL_ARGS_DECL" in kernel_code else sorted(kernel.parent.glob("*tiling_key.h"))
+    return "".join(f'#include "{header.name}"\n' for header in headers[:1])
 
 
 def _structs(definition: Definition, key: int, kernel_code: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from npuscope.errors import InputError
 from npuscope.machine.isa import Arch
-from npuscope.native.folder.definition import Attribute, Definition, Port
+from npuscope.native.folder.definition import FORMATS, Attribute, Definition, Port
 from npuscope.operators import Knob
 from npuscope.operators.description import shape_text
 from npuscope.operators.inputs import read_shape
@@ -22,7 +22,7 @@ DEFAULT_SHAPE = (1024, 1024)
 MAX_RANK = 25
 MAX_LIST = 256
 
-_GENERAL = ("cores", "ub_budget", "shape", "size", "dtype", "auto_sync")
+_GENERAL = ("cores", "ub_budget", "shape", "size", "dtype", "auto_sync", "format")
 _INT64 = {"low": -(1 << 63), "high": (1 << 63) - 1}
 _SCALARS = {"int": Knob("", "", "int", 0, "", **_INT64), "float": Knob("", "", "float", 0, "")}  # type: ignore[arg-type]
 _SCALARS["bool"] = Knob("", "", "bool", False, "")
@@ -67,6 +67,9 @@ def general_knobs(definition: Definition, chip: Chip, auto_sync: bool) -> list[K
         Knob("ub_budget", "UB budget", "int", budget, about, low=1024, high=chip.ub_bytes, step=1024),
         Knob("auto_sync", "Auto-sync", "bool", auto_sync, "Whether the compiler adds flags and barriers."),
         TypedKnob("shape", "Shape", "axes", None, "Of each input that has none of its own.", read=_shape),
+        Knob(
+            "format", "Format", "choice", None, "What the host is told of the axes.", choices=tuple(FORMATS)
+        ),
         Knob("size", "Size", "int", None, "Elements of those inputs, as one axis.", low=0, step=1),
         Knob("dtype", "Dtype", "dtype", None, f"Of {lead.name}. The others go with it.", choices=dtypes),
     ]

@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.errors import InputError
 from npuscope.formats.distributions import generate
 from npuscope.limits import Limits
-from npuscope.native.folder.definition import ND, Definition, Port
+from npuscope.native.folder.definition import FORMATS, ND, Definition, Port
 from npuscope.native.folder.host import Host, Node, Operand
 from npuscope.native.folder.knobs import DEFAULT_SHAPE
 from npuscope.native.types import BY_GRAPH_NUMBER
@@ -156,11 +156,16 @@ class Operands:
         operands: dict[str, list[Operand]] = {name: [] for name in self._ports}
         for port in self._present:
             for index, shape in enumerate(self._shapes(port)):
-                operand = Operand(shape, dtypes[port.name], port.formats[column])
+                operand = Operand(shape, dtypes[port.name], self._format(port, column, shape))
                 operands[port.name].append(
                     replace(operand, values=self._for_host(port, index, operand, limits))
                 )
         return Node(self.definition, operands, attributes)
+
+    def _format(self, port: Port, column: int, shape: Shape) -> int:
+        """The knob applies to the tensors that have an axis for each of its letters."""
+        name = self._values["format"]
+        return FORMATS[name] if name and (name == "ND" or len(name) == len(shape)) else port.formats[column]
 
     def _no_combination(self, wanted: Mapping[str, DType]) -> str:
         name = self.definition.type

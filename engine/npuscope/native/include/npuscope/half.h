@@ -77,5 +77,6 @@ using half = npuscope::Float16<10>;
 using bfloat16_t = npuscope::Float16<7>;
 // Kernels test for it with #ifndef.
 #define bfloat16_t bfloat16_t
+#define __bf16 bfloat16_t
 using float16_t = half;
 using float32_t = float;
