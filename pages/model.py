@@ -89,13 +89,19 @@ def _verdict(survey: Survey, verdict: Verdict) -> None:
     columns = st.columns([6, 4, 5], gap="large")
     for number, (column, (topic, (help, figure))) in enumerate(zip(columns, figures.items(), strict=True)):
         with column:
-            section(topic, help)
+            with st.container(horizontal=True, vertical_alignment="bottom", height=72, border=False):
+                section(topic, help)
+                if topic == "Memory":
+                    st.space("stretch")
+                    _fixed_slider()
             with st.container(height=66, border=False):
                 st.markdown(plain(reasons[topic]))
             chart(figure, f"model-{number}")
-    with columns[0]:
-        label, steps = f"{FIXED.title} (bytes a value)", {"step": FIXED.step, "help": FIXED.help}
-        settings.number(FIXED.name, label, FIXED.default, FIXED.low, FIXED.high, st.slider, **steps)
+
+
+def _fixed_slider() -> None:
+    options = {"step": FIXED.step, "help": FIXED.help, "width": 260}
+    settings.number(FIXED.name, FIXED.title, FIXED.default, FIXED.low, FIXED.high, st.slider, **options)
 
 
 if __name__ == "__main__":

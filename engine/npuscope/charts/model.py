@@ -22,7 +22,7 @@ MOST_ROWS = 2000
 
 _COUNT, _SAVED, _SPILLED = theme.PIPE_COLOURS[Pipe.VECTOR], theme.ACCENT, theme.ALERT
 _MOST_LABELS = 26
-_LABEL_LETTERS = 40
+_LABEL_LETTERS = 48
 _PLAIN = {"itemclick": False, "itemdoubleclick": False}
 
 
@@ -46,12 +46,12 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
     labels = [theme.escape(name) for name in names]
     symbols = np.flatnonzero(counts.any(axis=0))
     shares = (counts[:, symbols] / counts.sum(axis=1, keepdims=True)).astype(np.float32)
-    columns, ticks = _columns(symbols, set(table["dtype"]))
+    columns, ticks = _columns(symbols.tolist(), set(table["dtype"]))
     places, words, edges = _row_labels(names, order)
     every = math.ceil(len(symbols) / 14)
     beside = {"fixedrange": True, "showgrid": True, "nticks": 4}
     figure = theme.figure(
-        min(440, 150 + 26 * len(names)),
+        min(480, 150 + 26 * len(names)),
         showlegend=False,
         margin={"t": 34},
         hovermode="closest",
@@ -91,15 +91,26 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         colorscale=[(0, theme.fade(_COUNT, 0.07)), (0.6, theme.fade(_COUNT, 1)), (1, theme.ACCENT)],
         colorbar={
             "orientation": "h",
-            **{"x": 0.7, "xanchor": "right", "y": 1, "yanchor": "bottom", "len": 0.24, "xpad": 0, "ypad": 3},
-            **{"thickness": 7, "outlinewidth": 0, "ticklabelposition": "outside top"},
+            **{
+                "x": 0.7,
+                "xanchor": "right",
+                "y": 1.01,
+                "yanchor": "bottom",
+                "len": 0.2,
+                "xpad": 0,
+                "ypad": 2,
+            },
+            **{"thickness": 7, "outlinewidth": 0},
             "tickvals": np.sqrt([0.01, 0.1, 0.4, 0.9]),
             "ticktext": ["1 %", "10 %", "40 %", "90 %"],
         },
         hovertemplate="<b>%{y}</b><br>%{x}<br>%{customdata:.3~%} of its values<extra></extra>",
     )
     taken = (table["refusal"] == "").to_numpy()
-    dots = {"y": labels, "mode": "markers", "cliponaxis": True}
+    dots = {
+        "y": labels,
+        "mode": "markers",
+    }
     size = 4 if len(names) > 60 else 8
     figure.add_scatter(
         x=table["entropy_bits"],
@@ -204,7 +215,7 @@ def trade_off_chart(survey: Survey, verdict: Verdict) -> go.Figure:
 
 
 def reuse_chart(verdict: Verdict) -> go.Figure:
-    """The bytes that the codec saves, by where its PDF comes from."""
+    """The compressed size, by where its PDF comes from."""
     losses = {
         "Its own": 0,
         "The model's": verdict.pooled_pdf_loss_bytes,

@@ -96,8 +96,8 @@ def _judged(tensor: StoredTensor) -> Reading:
     if dtype not in HansPdf.dtypes:
         return Reading(tensor, dtype, "its dtype")
     if tensor.size < CORE_SHARE:
-        return Reading(tensor, dtype, f"under {CORE_SHARE:,} elements")
-    return Reading(tensor, dtype, f"not a multiple of {BLOCK} elements" if tensor.size % BLOCK else "")
+        return Reading(tensor, dtype, "too short")
+    return Reading(tensor, dtype, f"not a multiple of {BLOCK}" if tensor.size % BLOCK else "")
 
 
 def _sized(

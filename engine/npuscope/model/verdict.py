@@ -82,7 +82,7 @@ class Verdict:
 
         return (
             f"Reusing the whole model's PDF {change(self.pooled_pdf_loss_bytes)}, and reusing the first "
-            f"tensor's {change(self.first_pdf_loss_bytes)}. Either spares a histogram for each tensor."
+            f"tensor's {change(self.first_pdf_loss_bytes)}."
         )
 
     def _link(self) -> str:

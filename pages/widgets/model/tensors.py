@@ -13,6 +13,7 @@ from pages.widgets.shell import go_to
 
 _ROW_PIXELS = 26
 _MOST_ROWS = 14
+_REFUSAL = f"HANS takes 16- and 32-bit floats, from {CORE_SHARE:,} elements up, in multiples of 64."
 
 
 def picked() -> str:
@@ -27,7 +28,7 @@ def pick(name: str | None) -> None:
 def picked_strip(survey: Survey) -> None:
     """The picked tensor in a line, with the way to the profiler."""
     name = picked()
-    row = survey.tensors.loc[name]
+    row: Any = survey.tensors.loc[name]
     outcome = (
         f"left as it is: {row['refusal']}"
         if row["refusal"]
@@ -36,6 +37,7 @@ def picked_strip(survey: Survey) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center", key="figures-picked"):
         st.markdown(f"**{plain(name)}** · {plain(row['shape'])} {plain(row['dtype'])} · {outcome}")
+        st.space("stretch")
         too_short = bool(row["elements"] < CORE_SHARE)
         if st.button("Watch it counted", key="model-open-hans", disabled=too_short):
             go_to("hans")
@@ -61,10 +63,12 @@ def table(survey: Survey, fixed: float) -> None:
         "entropy_bits": _number("Entropy", TERMS["entropy"], "%.2f"),
         "original_bytes": _number("Original B", "The tensor's bytes."),
         "compressed_bytes": _number("HANS B", TERMS["compressed"]),
-        "share": st.column_config.ProgressColumn("Share", format="%.1f %%", max_value=100, color=ACCENT),
+        "share": st.column_config.ProgressColumn(
+            "Share", format="%.1f %%", max_value=100, color=ACCENT, width=110
+        ),
         "pooled_pdf_bytes": _number("One PDF B", "Its compressed bytes with the whole model's PDF."),
         "spilled_bytes": _number("Spilled B", "Top bytes that do not fit in fixed."),
-        "refusal": st.column_config.TextColumn("Left out for", help="Why HANS does not take it."),
+        "refusal": st.column_config.TextColumn("Left out", help=_REFUSAL),
     }
     st.dataframe(
         rows[list(columns)],

@@ -46,7 +46,7 @@ class HansPdf(Operator):
         starts = np.linspace(0, max(sample.size - length, 0), _SAMPLED_TILES, dtype=np.int64)
         tiles = [top_bytes(sample.flat[start : start + length]) for start in starts]
         if job.tuned:
-            each = [np.count_nonzero(histogram(tile)) * _INSTRUCTIONS_PER_TUNED_PASS for tile in tiles]
+            each = [len(np.unique(tile)) * _INSTRUCTIONS_PER_TUNED_PASS for tile in tiles]
         else:
             each = [(int(tile.max()) + 1) * _INSTRUCTIONS_PER_PASS for tile in tiles]
         return int(job.size / length * np.mean(each))
