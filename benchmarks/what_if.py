@@ -16,7 +16,7 @@ _ENDS_AT = "document.querySelector('.st-key-chart-both .js-plotly-plot')?._fullL
 
 def after_a_slider(page: Page, name: str) -> float:
     """Each position is new to the cache, so the trace is scheduled again."""
-    slider = page.get_by_role("slider", name=name)
+    slider = page.get_by_role("slider", name=name).first
     times = []
     for _ in range(7):
         before = page.evaluate(_ENDS_AT)

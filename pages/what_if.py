@@ -1,12 +1,9 @@
 """What if: the current run against a pinned baseline, with another chip, other knobs or a faster line."""
 
-from collections.abc import Callable
-from typing import Any
-
 import streamlit as st
 
 from npuscope.charts.comparison import moved_chart, signed_time, tornado, two_timelines
-from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_percent, format_time
+from npuscope.charts.theme import format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.errors import Error
 from npuscope.explain.what_if import on_chip, sensitivity
@@ -14,7 +11,6 @@ from npuscope.operators.description import shape_text
 from npuscope.run import Run
 from npuscope.timing.chip import FIGURES
 from pages.widgets import (
-    TERMS,
     Page,
     audience,
     changes,
@@ -28,6 +24,7 @@ from pages.widgets import (
     settings,
     suppose,
 )
+from pages.widgets.figure_changes import figure_changes
 from pages.widgets.remember import remembered
 
 PAGE = Page("What if", ":material/tune:", order=14)
@@ -52,15 +49,16 @@ def show() -> None:
         after, supposition = suppose.supposed_line(run)
     before = _baseline(run)
     differences = _differences(before, run) + [supposition] * bool(supposition)
+    longer = max(after, before, key=lambda each: each.time_us)
+    picked = selection.current(longer)
+    # Made before the rest is sent, which the browser then lays out in one go.
+    timelines = two_timelines(before, after, picked.window)
     with top:
         headline(_outcome(before, after, bool(differences)))
         _baseline_row(run, before, differences)
-    _figures(before, after)
-
-    longer = max(after, before, key=lambda each: each.time_us)
-    picked = selection.current(longer)
+    figure_changes(before, after)
     selection.toolbar(longer, picked, "Drag to zoom, double-click to reset.")
-    chart(two_timelines(before, after, picked.window), "both", zooms_time=True, alt="Both runs' timelines")
+    chart(timelines, "both", zooms_time=True, alt="Both runs' timelines")
     left, right = st.columns(2, gap="large")
     with left:
         _time_moved(before, after)
@@ -144,28 +142,6 @@ def _reset() -> None:
     settings.update(**dict.fromkeys(suppose.LINE_SETTINGS))
 
 
-def _figures(before: Run, after: Run) -> None:
-    old, new = (remembered(run, "summary", run.summary) for run in (before, after))
-
-    def metric(label: str, read: Callable[[Any], float], write: Callable[[float], str], term: str) -> None:
-        change = read(new) - read(old)
-        # Streamlit takes the arrow's direction from a hyphen.
-        delta = f"{'-' if change < 0 else '+'}{write(abs(change))}" if abs(change) >= 5e-4 else "same"
-        look: Any = (
-            {"delta_color": "inverse"} if delta != "same" else {"delta_color": "off", "delta_arrow": "off"}
-        )
-        st.metric(label, write(read(new)), delta, help=TERMS[term], width="content", **look)
-
-    with st.container(horizontal=True, horizontal_alignment="distribute", key="figures-changes"):
-        metric("Time", lambda x: x["time_us"], format_time, "time")
-        for key, name in zip(new["busy_us"], PIPE_NAMES.values(), strict=True):
-            metric(f"{name} busy", lambda x, key=key: x["busy_us"][key], format_time, "busy")  # type: ignore[misc]
-        metric("Atomic wait", lambda x: x["atomic_wait_us"], format_time, "atomic wait")
-        metric("Instructions", lambda x: x["instructions"], format_count, "instruction")
-        metric("DMA", lambda x: x["bytes_in"] + x["bytes_out"], format_bytes, "DMA")
-        metric("UB reserved", lambda x: x["ub_reserved_bytes"], format_bytes, "reserved")
-
-
 def _time_moved(before: Run, after: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         section(
@@ -180,8 +156,8 @@ def _time_moved(before: Run, after: Run) -> None:
             required=True,
             label_visibility="collapsed",
         )
-    if before is after:
-        st.caption("Nothing has changed yet.")
+    if before.critical_path.equals(after.critical_path):
+        st.caption("The critical path has not changed.")
         return
     chart(moved_chart(before, after, by), "moved", alt="The change in the critical path")
     change = after.time_us - before.time_us

@@ -71,7 +71,11 @@ def _figures(run: Run) -> None:
             f"{PIPE_NAMES[roof.busiest_pipe]}, {format_percent(roof.busiest_share)}",
             "Its busy time, over the time that the cores run.",
         ),
-        Figure("Launch", format_percent(launch), "The share of the time that starts and ends the task."),
+        Figure(
+            "Launch and start-up",
+            format_percent(launch),
+            "The share of the time that starts the task and a core, and reports the end.",
+        ),
     )
 
 

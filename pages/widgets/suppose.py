@@ -46,14 +46,13 @@ def chip_sliders(stock: Chip, chip: Chip) -> None:
         with column:
             settings.number(
                 f"chip.{key}",
-                slider.title,
+                f"{slider.title} :gray[· {f'{own:,.0f} {figure.unit}'.strip()} by default]",
                 own,
                 min(slider.low, own, now),
                 max(high, now),
                 st.slider,
                 step=type(own)(slider.step),
                 format=f"%.0f {figure.unit}".strip(),
-                help=f"{figure.about}: {own:,.0f} {figure.unit} as built.".replace("  ", " "),
             )
 
 

@@ -2,6 +2,7 @@ import pytest
 
 import npuscope
 from npuscope.analysis.wording import format_time
+from pages.widgets import audience
 
 SMALL = {"op": "add", "shape": "65536"}
 
@@ -79,3 +80,14 @@ def test_odd_runs_are_drawn(open_page, page, settings):
     app = open_page(page, critical=True, **settings)
     assert app.header
     assert not app.error
+
+
+def test_a_folder_is_advised_and_its_knob_applied(open_page, monkeypatch):
+    monkeypatch.setattr(audience, "is_local", lambda: True)
+    app = open_page("why", op="folder")
+    app = rerun(app.button(key="offer").click())
+    app = rerun(app.slider(key="setting-cores").set_value(1))
+    before = app.metric[0].value
+    app = rerun(app.button(key="apply-cores").click())
+    assert app.slider(key="setting-cores").value > 1
+    assert app.metric[0].value != before

@@ -14,11 +14,14 @@ from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, PIPE_NAMES, 
 from npuscope.explain.what_if import time_moved
 from npuscope.run import Run
 
-_BINS = 400
-_MOST_LANES = 16
+_BINS = 360
+_MOST_LANES = 12
 _MOST_BARS = 8
+_LEAST_US = 5e-5
 _SECOND = 5.0
 """Where the second run's bands begin, in bands."""
+_QUICK = {"ygap": 0, "zsmooth": "fast"}
+"""A heatmap drawn as one small picture, and not cell by cell, keeps up with a slider."""
 _FASTER = CATEGORIES[1]
 
 
@@ -37,7 +40,7 @@ def two_timelines(before: Run, after: Run, window: tuple[float, float] | None = 
         cores, forms = run.trace.cores, np.zeros(len(run.trace.forms), bool)
         activity = Activity(run, window, _BINS, range(cores), min(cores, _MOST_LANES), forms)
         for pipe in PIPES:
-            marks += [x | {"ygap": 0} for x in gantt_marks.band(activity, pipe, top + pipe, 0.88, False)]
+            marks += [x | _QUICK for x in gantt_marks.band(activity, pipe, top + pipe, 0.88, False)]
         span = {"x1": run.time_us, "y0": top, "y1": top + 3.88, "layer": "below"}
         shapes += [
             span | {"type": "rect", "x0": 0, "fillcolor": fade(MUTED, 0.055), "line": {"width": 0}},
@@ -65,6 +68,7 @@ def two_timelines(before: Run, after: Run, window: tuple[float, float] | None = 
 def moved_chart(before: Run, after: Run, by: str) -> go.Figure:
     """How the critical path's time changed, by "line", "pipe" or "cause". The bars add up to the change."""
     table = time_moved(before, after, by)
+    table = table[table["change_us"].abs() >= _LEAST_US]
     entries = table.to_dict("records")
     labels = [bar_label(by, entry) for entry in entries]
     if len(entries) > _MOST_BARS:
@@ -75,7 +79,10 @@ def moved_chart(before: Run, after: Run, by: str) -> go.Figure:
     bars = _bars(changes, [_FASTER if change < 0 else ALERT for change in changes])
     bars["hovertext"] = [f"{format_time(x['before_us'])} → {format_time(x['after_us'])}" for x in entries]
     amounts = [signed_time(change) for change in changes]
-    return bar_list(labels, amounts, _MOST_BARS, 66, shapes=[_zero_line(len(labels))]).add_traces([bars])
+    figure = bar_list(labels, amounts, _MOST_BARS, 66, shapes=[_zero_line(len(labels))])
+    # A margin that may grow makes plotly draw everything twice.
+    figure.layout.margin.update(l=220 if by == "line" else 80, autoexpand=False)
+    return figure.add_traces([bars])
 
 
 def tornado(table: pd.DataFrame, time_us: float) -> go.Figure:

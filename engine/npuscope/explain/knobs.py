@@ -47,7 +47,7 @@ def best_trials(
         return trial
 
     sizes = recipe.size_knobs()
-    for knob in recipe.knobs():
+    for knob in (each for each in recipe.knobs() if each.is_tunable):
         now = run.knobs.get(knob.name)
         if now is None or knob.name in sizes or knob.kind not in ("int", "choice", "bool"):
             continue

@@ -1,0 +1,38 @@
+"""A row of figures, each with its change from a baseline. As one element, it keeps up with a slider."""
+
+from collections.abc import Callable
+from html import escape
+
+import streamlit as st
+
+from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_time
+from npuscope.run import Run
+from pages.widgets.remember import remembered
+from pages.widgets.terms import TERMS
+
+_LEAST_CHANGE = 5e-4
+
+
+def figure_changes(before: Run, after: Run) -> None:
+    cells = []
+    for (_, old, _, _), (label, new, write, term) in zip(_figures(before), _figures(after), strict=True):
+        sign, way = ("−", "less") if new < old else ("+", "more")
+        change = f"<i class={way}>{sign}{write(abs(new - old))}</i>"
+        cells.append(
+            f'<div title="{escape(TERMS[term])}"><span>{label}</span><b>{write(new)}</b>'
+            f"{change if abs(new - old) >= _LEAST_CHANGE else '<i>same</i>'}</div>"
+        )
+    st.html(f"<div class=figure-changes>{''.join(cells)}</div>")
+
+
+def _figures(run: Run) -> list[tuple[str, float, Callable[[float], str], str]]:
+    summary = remembered(run, "summary", run.summary)
+    busy = zip(PIPE_NAMES.values(), summary["busy_us"].values(), strict=True)
+    return [
+        ("Time", summary["time_us"], format_time, "time"),
+        *((f"{name} busy", time, format_time, "busy") for name, time in busy),
+        ("Atomic wait", summary["atomic_wait_us"], format_time, "atomic wait"),
+        ("Instructions", summary["instructions"], format_count, "instruction"),
+        ("DMA", summary["bytes_in"] + summary["bytes_out"], format_bytes, "DMA"),
+        ("UB reserved", summary["ub_reserved_bytes"], format_bytes, "reserved"),
+    ]
