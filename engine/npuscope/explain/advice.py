@@ -7,12 +7,10 @@ import pandas as pd
 
 from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_time
 from npuscope.analysis.work import PIPES
-from npuscope.analysis.work import PIPES
 from npuscope.explain.knobs import Trial, best_trials, is_as_sound
 from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
-from npuscope.explain.what_if import time_moved
 from npuscope.explain.what_if import time_moved
 from npuscope.limits import Limits
 from npuscope.run import Run
@@ -39,8 +37,6 @@ def _advice(run: Run, limits: Limits | None, trying: Callable[[str], object] | N
     seen = [advice for rule in _RULES for advice in rule(case)]
     tried = set[str]()
     trials = best_trials(run, limits, trying, lambda trial: tried.add(_from_trial(case, trial, seen).rule))
-    tried = set[str]()
-    trials = best_trials(run, limits, trying, lambda trial: tried.add(_from_trial(case, trial, seen).rule))
     by_knob = [
         advice
         for trial in trials
@@ -48,8 +44,6 @@ def _advice(run: Run, limits: Limits | None, trying: Callable[[str], object] | N
         and is_as_sound(run, trial.run)
     ]
     # Where a knob has tried a fix, its run has the last word.
-    # A fix that a knob has tried in vain is no advice.
-    untried = set(_NO_EDIT) - tried
     return by_knob + [
         advice
         for advice in seen
@@ -85,15 +79,6 @@ def _from_trial(case: Case, trial: Trial, seen: list[Advice]) -> Advice:
         evidence = f"A copy moves {format_bytes(sizes[0])} on average. {evidence}"
     advice = flagged.get(rule) or Advice(rule, *case.main_line(forms), evidence, fix)
     return replace(advice, time_us=trial.run.time_us, knob=trial.knob.name, value=trial.value)
-
-
-def _largest_saving(before: Run, after: Run) -> str:
-    most = time_moved(before, after, "pipe").nsmallest(1, "change_us").iloc[0]
-    where = dict(zip(PIPES, PIPE_NAMES, strict=True)).get(most["pipe"], "launching")
-    return (
-        f"The output is the same, and the critical path's time on {where} falls from "
-        f"{format_time(most['before_us'])} to {format_time(most['after_us'])}."
-    )
 
 
 def _largest_saving(before: Run, after: Run) -> str:
