@@ -127,6 +127,13 @@ def test_template_arguments_come_by_name_by_key_or_with_the_entry(load, each_com
         load(TEMPLATED).launch(y, tiling_key=9 << 8)
 
 
+def test_an_undeclared_key_is_the_first_template_argument(load):
+    y = np.zeros(1, np.int32)
+    kernel = load("template <int MODE> __global__ void k(int* y) { *y = MODE + TILING_KEY_VAR; }")
+    kernel.launch(y, tiling_key=3)
+    assert y[0] == 6
+
+
 def test_tiling_keys_dtype_macros_and_defines(load):
     kernel = load(
         """

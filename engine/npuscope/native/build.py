@@ -12,6 +12,7 @@ from npuscope.native.templates import is_type
 _FLAGS = (
     "-O1",
     "-fPIC",
+    "-fno-plt",
     "-shared",
     "-fvisibility=hidden",
     "-fno-strict-aliasing",

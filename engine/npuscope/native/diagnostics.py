@@ -60,7 +60,7 @@ def _reworded(message: str) -> str:
         )
     if re.search(r"'(?:(?:const|class|struct) )*AscendC\b", message.split("; did you mean")[0]):
         return f"npuscope does not have the Ascend C API {name}. The compiler says: {message}"
-    if re.fullmatch(r"[A-Z][a-z]\w*|(v|copy_|[gs]et_|asc_)\w+", name):
+    if re.fullmatch(r"[A-Z]+[a-z]\w*|(v|copy_|[gs]et_|asc_)\w+", name):
         return f"{name} is not declared. If it is an Ascend C API, npuscope does not have it."
     return message
 

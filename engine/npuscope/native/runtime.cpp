@@ -45,6 +45,7 @@ struct Core {
     const Launch* launch;
     char* record;
     char* stack;
+    int64_t* last_line;
     int64_t status, fuel, integer_ops, float_ops;
     ucontext_t kernel, driver;
 };
@@ -134,6 +135,7 @@ Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
     state.ub = field<char*>(core, CORE_UB), state.ub_usable_bytes = launch->ub_usable_bytes;
     state.workspace = launch->workspace, state.system_workspace_bytes = launch->system_workspace_bytes;
     core->fuel = STATEMENTS_BETWEEN_PAUSES;
+    core->last_line = launch->last_line + LINE_SLOT_WORDS * (block % LINE_SLOTS + 1);
     getcontext(&core->kernel);
     core->kernel.uc_stack.ss_sp = core->stack + GUARD_BYTES, core->kernel.uc_stack.ss_size = STACK_BYTES;
     makecontext(&core->kernel, run_kernel, 0);
@@ -180,7 +182,7 @@ void npuscope_work(int line, int integer_ops, int float_ops) {
     Core* core = current;
     if (!core) return;
     core->report.line = line, core->integer_ops += integer_ops, core->float_ops += float_ops;
-    core->launch->last_line[LINE_SLOT_WORDS * (core->state.block % LINE_SLOTS + 1)] = line;
+    *core->last_line = line;
     if (--core->fuel > 0) return;
     if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap(line, "steps", "");
     core->fuel = STATEMENTS_BETWEEN_PAUSES;

@@ -66,6 +66,9 @@ def _key_fields(outline: Outline) -> list[list[str]]:
 
 
 def _from_key(outline: Outline, key: int) -> Iterator[str]:
+    """Where nothing declares the key's fields, the key is the first argument."""
+    if not outline.marks("key"):
+        yield str(key)
     rest = key
     for bits, kind, *values in _key_fields(outline):
         rest, index = divmod(rest, 1 << _number(bits))
@@ -101,7 +104,7 @@ def template_arguments(
             value = spelled(parameter.name, given[parameter.name])
             if not _EXPRESSION.fullmatch(value):
                 raise InputError(f"{parameter.name} takes a number, a dtype or a C++ name, not {value!r}.")
-        elif index < len(keyed):
+        elif index < len(keyed) and (fields or not is_type(parameter)):
             value = keyed[index]
         elif parameter.default is not None:
             value = parameter.default

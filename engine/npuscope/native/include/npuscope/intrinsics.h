@@ -5,13 +5,19 @@
 
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
-constexpr struct BlockIndex_ {
-    operator int64_t() const { return get_block_idx(); }
-} block_idx{};
-constexpr struct BlockCount_ {
-    operator int64_t() const { return get_block_num(); }
-} block_num{};
 inline int64_t get_subblockid() { return 0; }
+
+namespace npuscope {
+
+template <int64_t (*read)()>
+struct Builtin {
+    operator int64_t() const { return read(); }
+};
+
+}  // namespace npuscope
+
+constexpr npuscope::Builtin<get_block_idx> block_idx;
+constexpr npuscope::Builtin<get_block_num> block_num;
 
 inline void set_mask_count(NPUSCOPE_HERE) { AscendC::SetMaskCount(at); }
 inline void set_mask_norm(NPUSCOPE_HERE) { AscendC::SetMaskNorm(at); }

@@ -98,8 +98,11 @@ struct Mask {
     Mask(const uint64_t* words) : span(Span::BITS), low(words[0]), high(words[1]) {}
 };
 
+// Not const: copying it is several times quicker than the way in which g++ clears so many bytes.
+inline Call BLANK_CALL;
+
 struct Record : Call {
-    Record(Site at, Op operation, DType type = DType::BOOL) : Call{} {
+    Record(Site at, Op operation, DType type = DType::BOOL) : Call(BLANK_CALL) {
         site = at.line, op = int64_t(operation), dtype = int64_t(type);
     }
 
