@@ -37,7 +37,7 @@ ZEROS = np.zeros(32_768, np.float32)
         ("add", {"cores": 2.5}, "whole number"),
         ("add", {"cores": True}, "whole number"),
         ("add", {"tiles": 3}, "Did you mean tile"),
-        ("add", {"tile": 10**6}, "largest tile that fits is 8176"),
+        ("add", {"tile": 10**6}, "largest tile that fits is 8192"),
         ("add", {"buffers": 3}, "one of 1, 2"),
         ("adjacent_difference", {"out_dtype": "int8"}, "one of int32, int64"),
         ("scatter_add", {"overlap": math.nan}, "from 0.0 to 1.0"),

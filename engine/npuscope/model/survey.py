@@ -101,7 +101,7 @@ class Survey:
         spill, taken = self.spill(fixed), self.tensors[self.tensors["refusal"] == ""]
         own, pooled, first = (int(taken[column].sum()) for column in _SIZE_COLUMNS)
         curve = self.trade_off
-        best = float(curve.index[(curve["saved_bytes"] - curve["spilled_bytes"]).argmax()])
+        best = float(curve.index[int((curve["saved_bytes"] - curve["spilled_bytes"]).argmax())])
         return Verdict(
             fixed=FIXED.parse(fixed),
             original_bytes=int(taken["original_bytes"].sum()),

@@ -58,8 +58,6 @@ def hans_pdf(x: asc.GlobalAddress, pdf: asc.GlobalAddress, tiling: Tiling, tile_
     asc.set_atomic_add(asc.int32)
     asc.data_copy(pdf_gm, counts, BINS)
     asc.set_atomic_none()
-    # The encoder that follows needs the whole PDF.
-    asc.sync_all()
 
 
 @asc.jit
