@@ -14,7 +14,8 @@ def test_a_page_opens_on_an_answer(open_page, page, operator):
     app = open_page(page, op=operator)
     assert not app.error
     assert app.main.header or app.main.info
-    assert app.selectbox("setting-op").value == operator
+    # Opening the workbench makes its kernel the one that every page shows.
+    assert app.selectbox("setting-op").value == ("workbench" if page == "workbench" else operator)
 
 
 @pytest.mark.parametrize("page", page_names())
