@@ -6,6 +6,7 @@ import pytest
 
 import npuscope
 from npuscope import open_folder
+from npuscope.sweeps.tuner import tunable_knobs
 
 TILING = "op_host/scale_rows_tiling.cpp"
 
@@ -42,6 +43,7 @@ def test_cores_and_ub_budget_rerun_the_tiling(example):
     run = folder.changed({"cores": 2, "ub_budget": 256 + 1024 * (1 + 4 * 5)}).run()
     assert [run.tiling[name] for name in ("block_dim", "rowsPerCore", "rowsPerTile")] == [2, 32, 5]
     np.testing.assert_array_equal(run.outputs["y"], folder.run().outputs["y"])
+    assert tunable_knobs(folder) == ["cores", "ub_budget"]
     assert folder.size_knobs() == ("size",)
     assert folder.changed({"size": 77}).run().outputs["y"].shape == (77,)
 
@@ -91,6 +93,20 @@ def test_a_tiling_key_holds_the_place_in_ranges_and_lists(edited):
     run = open_folder(edited(TILING, "(scale != nullptr)", "(false, 50)"), np.ones((2, 8), np.float32)).run()
     assert run.tiling["tiling_key"] == 4 << 1
     np.testing.assert_array_equal(run.outputs["y"], 50)
+
+
+def test_a_repository_lends_its_shared_headers_and_other_operators_kernels(edited, tmp_path):
+    edited(TILING, '#include "log/log.h"', '#include "op_host/shared.h"')
+    edited(TILING, "GetFloat(0)", "GetFloat(0) * FROM_COMMON")
+    edited("op_kernel/scale_rows.cpp", "using namespace", '#include "../other/lent.h"\nusing namespace')
+    path = edited("op_kernel/scale_rows.cpp", "T(plan.alpha)", "T(plan.alpha * FROM_OTHER)")
+    for name, text in [
+        ("common/inc/op_host/shared.h", "#define FROM_COMMON 6"),
+        ("norm/other/op_kernel/lent.h", "#define FROM_OTHER 5"),
+    ]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    np.testing.assert_array_equal(open_folder(path, np.ones(8, np.float32)).run().outputs["y"], 15)
 
 
 def test_a_fault_keeps_the_tiling(edited):

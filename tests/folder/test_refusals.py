@@ -36,6 +36,11 @@ def test_a_launch_that_does_not_fit_says_why(example, options, message):
         open_folder(example, **options).run()
 
 
+def test_a_size_past_any_tensor_is_refused(example):
+    with pytest.raises(InputError, match="past the limit"):
+        open_folder(example).changed({"size": 10**23}).run()
+
+
 def test_what_cannot_be_made_up_is_asked_for(project):
     with pytest.raises(InputError, match="needs a value for its attribute mode"):
         open_folder(project, shape=8).run()

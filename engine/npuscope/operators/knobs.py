@@ -44,6 +44,8 @@ class Knob:
     high: float | None = None
     step: float | None = None
     choices: tuple[Any, ...] = ()
+    is_tunable: bool = True
+    """False for one that says what to compute or how to build, which a search for speed leaves alone."""
 
     def parse(self, value: Any) -> Any:
         """The checked value that a Python object, or text as typed, stands for. None gives the default."""

@@ -155,7 +155,8 @@ def tunable_knobs(recipe: Recipe) -> list[str]:
     return [
         knob.name
         for knob in recipe.knobs()
-        if knob.name not in sizes
+        if knob.is_tunable
+        and knob.name not in sizes
         and (knob.kind in ("choice", "bool") or (knob.kind == "int" and present_value(recipe, knob)))
     ]
 

@@ -29,6 +29,8 @@ class Included:
     texts: dict[Path, str] = field(default_factory=dict)
     missing: dict[str, tuple[Path, int]] = field(default_factory=dict)
     """Headers that no folder holds, with the first line that asks for each."""
+    moved: dict[str, Path] = field(default_factory=dict)
+    """Other operators' headers, by the names that they have in Huawei's build."""
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,25 @@ class Files:
             code = found.texts[path] = code_of(path)
             for match in _INCLUDE.finditer(code):
                 places = (folder / match[1] for folder in (path.parent, *folders))
-                if header := next(filter(os.path.isfile, places), None):
+                header = next(filter(os.path.isfile, places), None)
+                if not header and (header := self.beside(match[1])):
+                    found.moved[match[1]] = header
+                if header:
                     waiting.append(header.resolve())
                 else:
                     found.missing.setdefault(match[1], (path, code.count("\n", 0, match.end()) + 1))
         return found
+
+    def beside(self, header: str) -> Path | None:
+        """Huawei's build puts all op_kernel folders side by side, so kernels include `../OTHER_OP/FILE`."""
+        if not (named := re.fullmatch(r"(?:\.\./)+(\w+)/(\w[\w/]*\.\w+)", header)):
+            return None
+        other, file = named.groups()
+        tops = self._repository()
+        groups = [self.root.parent, *(group for top in tops for group in sorted(top.iterdir()))]
+        folders = [group / other / "op_kernel" for group in groups]
+        folders += [top / "common/inc/op_kernel" for top in tops if other == "inc"]
+        return next(filter(os.path.isfile, (folder / file for folder in folders)), None)
 
     def _repository(self) -> list[Path]:
         """The nearest folder above that has shared headers, if there is one."""

@@ -1,5 +1,6 @@
 """A folder's kernel, given what Huawei's build would give it."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.machine.isa import Arch
+from npuscope.native import toolchain
 from npuscope.native.folder.definition import Definition
 from npuscope.native.folder.files import Files
 from npuscope.native.folder.host import Node
@@ -17,6 +19,7 @@ from npuscope.native.outline import Entry, Outline
 from npuscope.native.source import KEY, NativeSource
 from npuscope.native.types import dtype_macros
 
+_STAND_INS = Path(__file__).with_name("kernel_include")
 _SHAPE_WORDS = 9
 """A kernel reports each shape that it works out as a rank and eight lengths."""
 
@@ -30,7 +33,8 @@ class FolderKernel(NativeSource):
         definition = self._definition = node.definition
         self._names = _parameter_names(definition)
         path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
-        code = "\n".join(files.included([path], "op_kernel").texts.values())
+        included = files.included([path], "op_kernel")
+        code = "\n".join(included.texts.values())
         macros: dict[str, str] = {}
         for name, port in definition.ports.items():
             dtypes = [each.dtype for each in node.operands[name]] or port.choices
@@ -38,7 +42,7 @@ class FolderKernel(NativeSource):
         self._usual = definition.entry or _snake_case(definition.type)
         super().__init__(
             files.name_of(path),
-            include=[*files.search_path("op_kernel"), Path(__file__).with_name("kernel_include")],
+            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), _STAND_INS],
             define=macros | dict(define),
             auto_sync=auto_sync,
             prelude=_key_header(path, code) + _structs(definition, key, code),
@@ -92,6 +96,20 @@ def _parameter_names(definition: Definition) -> list[str]:
 
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _forwarding(moved: Mapping[str, Path]) -> list[Path]:
+    """A folder from which each of these `../` names leads to its header."""
+    inner = "/".join("_" * max((name.count("../") for name in moved), default=0))
+
+    def make(top: Path) -> None:
+        (top / inner).mkdir(parents=True)
+        for name, header in moved.items():
+            forwarder = Path(os.path.normpath(top / inner / name))
+            forwarder.parent.mkdir(parents=True, exist_ok=True)
+            forwarder.write_bytes(b'#include "%s"\n' % bytes(header))
+
+    return [toolchain.cached(repr(moved), "-beside", make) / inner] if moved else []
 
 
 def _key_header(kernel: Path, kernel_code: str) -> str:

@@ -17,6 +17,7 @@ from npuscope.native.folder.host import Host, Node, Operand
 from npuscope.native.folder.knobs import DEFAULT_SHAPE
 from npuscope.native.types import BY_GRAPH_NUMBER
 from npuscope.operators.description import Shape, shape_text
+from npuscope.operators.inputs import read_shape
 
 Data = Mapping[str, Sequence[NDArray[Any]]]
 
@@ -215,7 +216,7 @@ class Operands:
     def _common_shape(self) -> Shape:
         """Without one, inputs take after the first that has a shape of its own."""
         if self._values["size"] is not None:
-            return (self._values["size"],)
+            return read_shape(self._values["size"])
         own = [
             [each.shape for each in self._data.get(port.name, ())] or self._own(port, "shape")
             for port in self._main_inputs()

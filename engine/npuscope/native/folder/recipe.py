@@ -226,11 +226,12 @@ class OperatorFolder(Recipe):
         return read_definition(host.ask("definition"), self.chip.arch, self.files.shown, self.operator)
 
     def _knobs(self, definition: Definition) -> tuple[Knob, ...]:
-        return (
+        every = (
             *knobs.general_knobs(definition, self.chip, self.files.auto_sync(definition.type)),
             *map(knobs.attribute_knob, definition.attributes),
             *(knob for port in definition.ports.values() for knob in knobs.port_knobs(port)),
         )
+        return tuple(replace(knob, is_tunable=knob.name in ("cores", "ub_budget")) for knob in every)
 
     def _values(self, definition: Definition) -> dict[str, Any]:
         return {knob.name: knob.parse(self.settings.get(knob.name)) for knob in self._knobs(definition)}

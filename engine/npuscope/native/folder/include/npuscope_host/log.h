@@ -29,6 +29,7 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 
 #define OP_LOGE(op, ...) ::npuscope::log_error(__FILE__, __LINE__, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
+#define D_OP_LOGE OP_LOGE
 #define OPS_LOG_E OP_LOGE
 #define OPS_REPORT_VECTOR_INNER_ERR OP_LOGE
 #define VECTOR_INNER_ERR_REPORT_TILIING OP_LOGE
@@ -37,6 +38,9 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 #define OP_LOGI OP_LOGD
 #define OP_LOGW OP_LOGD
 #define OP_EVENT OP_LOGD
+#define D_OP_LOGD OP_LOGD
+#define D_OP_LOGI OP_LOGD
+#define D_OP_LOGW OP_LOGD
 #define OPS_LOG_D OP_LOGD
 #define OPS_LOG_I OP_LOGD
 #define OPS_LOG_W OP_LOGD

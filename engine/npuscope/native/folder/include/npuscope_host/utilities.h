@@ -49,6 +49,10 @@ uint32_t GetWorkspaceSize(Context*) { return 16 << 20; }
 template <typename... Context>
 bool IsRegbaseSocVersion(Context...) { return npuscope::chip.has_registers(); }
 
+inline const char* GetSafeStr(const char* text) { return text ? text : "nil"; }
+template <typename Op>
+std::string GetOpInfo(const Op&) { return npuscope::node.type; }
+
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
 inline bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == -2; }
 inline void SetUnknownRank(gert::Shape& shape) { shape = {-2}; }
