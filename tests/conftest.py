@@ -2,10 +2,17 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
 from app_driver import Browser, open_in_apptest, serve
+
+
+@pytest.fixture(autouse=True)
+def _main_module(monkeypatch):
+    """AppTest leaves its script in place of `__main__`, which a process spawned later would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
