@@ -1,5 +1,6 @@
 """Navigation, the sidebar, and what a page shows when there is no run."""
 
+import gc
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,6 +44,14 @@ def main() -> None:
     entries = [_entry(first, default=True), *map(_entry, others), _entry(first, visibility="hidden")]
     page = st.navigation(entries, position="top")
     draw(page.run, page.title)
+    _freeze_libraries()
+
+
+@st.cache_resource(show_spinner=False)
+def _freeze_libraries() -> None:
+    """Streamlit collects garbage after each redraw, which takes 0.25 s if it walks all that is loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 def draw(show: Callable[[], None], title: str) -> None:

@@ -49,20 +49,21 @@ def ramp(colour: str, faintest: float = 0.08) -> list[tuple[float, str]]:
 def figure(height: int = 320, **layout: Any) -> go.Figure:
     """An empty figure in the house style. `layout` is plotly's, and overrides it."""
     axis = {"automargin": True, "zeroline": False, "gridcolor": fade(MUTED, 0.18)}
-    styled = go.Figure(
-        layout={
-            "template": {"layout": {"xaxis": axis, "yaxis": axis}},
-            "height": height,
-            "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
-            "font": {"family": _FONT, "size": 12},
-            "colorway": CATEGORIES,
-            "paper_bgcolor": _TRANSPARENT,
-            "plot_bgcolor": _TRANSPARENT,
-            "hoverlabel": {"align": "left", "namelength": 0},
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        }
-    )
-    return styled.update_layout(**layout) if layout else styled
+    style: dict[str, Any] = {
+        "template": {"layout": {"xaxis": axis, "yaxis": axis}},
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "font": {"family": _FONT, "size": 12},
+        "colorway": CATEGORIES,
+        "paper_bgcolor": _TRANSPARENT,
+        "plot_bgcolor": _TRANSPARENT,
+        "hoverlabel": {"align": "left", "namelength": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+    }
+    # Merged here because plotly's `update_layout` is several times slower than its constructor.
+    for key, value in layout.items():
+        style[key] = style[key] | value if isinstance(value, dict) and key in style else value
+    return go.Figure(layout=style)
 
 
 def time_axis(window: tuple[float, float], total_us: float) -> dict[str, Any]:
