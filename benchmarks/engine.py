@@ -55,7 +55,6 @@ def hans(report: Report) -> None:
     report.figure(f"  one thread, over {os.cpu_count()}", alone / seconds, "×", f"{alone:.3f} s")
     run = npuscope.profile("hans_pdf", x)
     report.figure("  instructions a second", len(run.trace) / seconds / 1e6, "M", f"of {len(run.trace):,}")
-    report.figure("  summary() alone", 1000 * best_seconds(run.summary), "ms")
 
 
 def memory(report: Report) -> None:

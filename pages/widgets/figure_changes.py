@@ -7,7 +7,6 @@ import streamlit as st
 
 from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_time
 from npuscope.run import Run
-from pages.widgets.remember import remembered
 from pages.widgets.terms import TERMS
 
 _LEAST_CHANGE = 5e-4
@@ -26,7 +25,7 @@ def figure_changes(before: Run, after: Run) -> None:
 
 
 def _figures(run: Run) -> list[tuple[str, float, Callable[[float], str], str]]:
-    summary = remembered(run, "summary", run.summary)
+    summary = run.summary()
     busy = zip(PIPE_NAMES.values(), summary["busy_us"].values(), strict=True)
     return [
         ("Time", summary["time_us"], format_time, "time"),
