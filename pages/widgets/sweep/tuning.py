@@ -89,5 +89,8 @@ def _draw_tuning(found: Search) -> None:
             disabled=tuning.speedup == 1,
         )
     section("Every setting tried")
-    columns: dict[str, Any] = {"time_us": st.column_config.NumberColumn(MEASURES["time_us"], format="%.2f"), "error": "Error"}
+    columns: dict[str, Any] = {
+        "time_us": st.column_config.NumberColumn(MEASURES["time_us"], format="%.2f"),
+        "error": "Error",
+    }
     st.dataframe(tuning.trials, hide_index=True, column_config=columns)
