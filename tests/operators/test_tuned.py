@@ -98,3 +98,12 @@ def test_a_launch_file_takes_the_variant_s_kernel(tmp_path):
     tuned = launch.changed({"variant": "tuned"}).run()
     assert tuned.verified
     assert launch.run().time_us > 6 * tuned.time_us
+
+
+def test_a_launch_file_with_its_own_source_has_no_variant(tmp_path):
+    (tmp_path / "mine.py").write_text(OPERATORS["hans_pdf"].kernel_file.read_text("utf-8"), "utf-8")
+    tensor = 'tensors.x = { shape = [65536], dtype = "bfloat16" }'
+    (tmp_path / "mine.toml").write_text(f'version = 1\nsource = "mine.py"\noperator = "hans_pdf"\n{tensor}\n')
+    launch = open_launch(tmp_path / "mine.toml")
+    assert [knob.name for knob in launch.knobs()] == ["cores"]
+    assert launch.run().verified

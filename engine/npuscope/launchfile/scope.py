@@ -19,7 +19,7 @@ from npuscope.launchfile.schema import Document, Key
 from npuscope.operators import Knob, Operator, find_operator
 from npuscope.operators.description import Job, Plan, Shape
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.knobs import Kind
+from npuscope.operators.knobs import VARIANT, Kind
 from npuscope.timing.chip import Chip
 
 WORK = 1_000_000
@@ -65,7 +65,9 @@ class Scope:
                 knob = self._knob(name)
             knobs[name] = replace(knob, default=None) if self.is_derived(name) else knob
         for knob in self.operator.knobs_on(self.chip) if self.operator else [self._cores_knob()]:
-            knobs.setdefault(knob.name, knob)
+            # A variant picks a built-in kernel, so it means nothing beside a source of one's own.
+            if knob.name != VARIANT.name or not {"source", "code"} & self.document.data.keys():
+                knobs.setdefault(knob.name, knob)
         return tuple(knobs.values())
 
     def is_derived(self, name: str) -> bool:
