@@ -16,8 +16,8 @@ from npuscope.analysis.wording import format_time, listed
 from npuscope.errors import InputError
 from npuscope.limits import Limits
 from npuscope.recipe import Recipe
-from npuscope.sweeps.axes import Settings, present_value, suggested_values
-from npuscope.sweeps.grid import Axes, combinations, point_count, read_axes, run_tasks
+from npuscope.sweeps.axes import Settings, present_value, read_axis, suggested_values
+from npuscope.sweeps.grid import Axes, combinations, point_count, run_tasks
 from npuscope.sweeps.points import Point
 from npuscope.sweeps.targets import Target, as_recipe, with_shape
 
@@ -183,9 +183,7 @@ def tune(
     if not names or not cases:
         raise InputError(f"Tuning {recipe.name} needs at least one knob and one shape.")
     given = names if isinstance(names, Mapping) else dict.fromkeys(names)
-    axes = {
-        name: values for each in given.items() for name, values in read_axes(recipe, dict([each])).items()
-    }
+    axes = dict(read_axis(recipe, name, values) for name, values in given.items())
     described = {knob.name: knob for knob in recipe.knobs()}
     for name in axes.keys() - described.keys():
         raise InputError(f"The tuner changes knobs, and {name} is not one. Use a sweep for it.")
