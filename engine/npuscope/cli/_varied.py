@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,17 +17,3 @@ def axes(options: Sequence[str]) -> dict[str, str | None]:
 
 def records(table: pd.DataFrame) -> Any:
     return json.loads(table.to_json(orient="records", default_handler=str))
-
-
-@contextmanager
-def status_line() -> Iterator[Any]:
-    """A function that shows text in place, on a terminal only."""
-
-    def show(text: str) -> None:
-        if sys.stderr.isatty():
-            print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        show("")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import npuscope
 from npuscope.cli import KERNEL_AT_FAULT, _workload
+from npuscope.cli._status import status_line
 
 if TYPE_CHECKING:
     from npuscope.run import Run
@@ -23,15 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     try:
-        run = _workload.profile(arguments, _show_progress if sys.stderr.isatty() else None)
+        with status_line() as show:
+            run = _workload.profile(arguments, lambda done: show(f"Executing: {done:4.0%}"))
     except npuscope.KernelFault as fault:
         print(fault.run.trace.printed, end="", file=sys.stderr)
         if arguments.json:
             _print(fault.run, as_json=True)
         raise
-    finally:
-        if sys.stderr.isatty():
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
     # Beside a report, what the kernel printed is part of the output; JSON must stand alone.
     print(run.trace.printed, end="", file=sys.stderr if arguments.json else sys.stdout)
     limits = npuscope.Limits(**_workload.limit_changes(arguments.limit))
@@ -48,7 +47,3 @@ def _print(run: Run, as_json: bool, advice_limits: npuscope.Limits | None = None
         print(_report.as_json(run, _explanation.as_data(run, tables) if tables else {}))
     else:
         print(_report.as_text(run), *(_explanation.as_text(run, tables) if tables else []), sep="\n\n")
-
-
-def _show_progress(done: float) -> None:
-    print(f"\rExecuting: {done:4.0%}", end="", file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from npuscope.cli import INTERRUPTED, KERNEL_AT_FAULT, _varied, _workload
+from npuscope.cli._status import status_line
 from npuscope.limits import Limits
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def main(arguments: argparse.Namespace) -> int:
     recipe = _workload.recipe(arguments, limits)
     axes = read_axes(recipe, _varied.axes(arguments.vary))
     points, status = [], 0
-    with _varied.status_line() as show:
+    with status_line() as show:
         try:
             for point in sweep_points(recipe, axes, None, limits, arguments.strict):
                 points.append(point)

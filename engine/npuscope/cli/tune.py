@@ -7,6 +7,7 @@ import json
 from typing import TYPE_CHECKING
 
 from npuscope.cli import _varied, _workload
+from npuscope.cli._status import status_line
 from npuscope.limits import Limits
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def main(arguments: argparse.Namespace) -> int:
     from npuscope.sweeps import tune
 
     limits = Limits(**_workload.limit_changes(arguments.limit))
-    with _varied.status_line() as show:
+    with status_line() as show:
         tuning = tune(
             _workload.recipe(arguments, limits),
             arguments.vary and _varied.axes(arguments.vary),
