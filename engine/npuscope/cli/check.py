@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from typing import TYPE_CHECKING
 
 from npuscope.cli import KERNEL_AT_FAULT, _workload
+from npuscope.cli._status import show_status
 from npuscope.errors import InputError
 from npuscope.limits import Limits
 
@@ -63,19 +63,15 @@ def _search(recipe: Recipe, arguments: argparse.Namespace, limits: Limits) -> in
     from npuscope.checks.shapes import search_shapes
     from npuscope.cli import _checked
 
-    def show_progress(text: str) -> None:
-        if sys.stderr.isatty():
-            print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
-
     searches, failed = [], False
     for search in search_shapes(
         recipe,
         tuple(arguments.vary),
         limits=limits,
         strict=arguments.strict,
-        progress=lambda knob, length: show_progress(f"Trying {knob}={length}"),
+        progress=lambda knob, length: show_status(f"Trying {knob}={length}"),
     ):
-        show_progress("")
+        show_status("")
         failed |= search.failing is not None
         if arguments.json:
             searches.append(_checked.search_as_data(search))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from typing import TYPE_CHECKING, Any
 
 import npuscope
 from npuscope.cli import _workload
+from npuscope.cli._status import status_line
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,15 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from npuscope.model.survey import FIXED
 
-    fixed, live = FIXED.parse(arguments.fixed), sys.stderr.isatty()
+    fixed = FIXED.parse(arguments.fixed)
     limits = npuscope.Limits(**_workload.limit_changes(arguments.limit))
-    try:
+    with status_line() as show:
         survey = npuscope.survey_model(
-            arguments.source, cores=arguments.cores, limits=limits, progress=_show_progress if live else None
+            arguments.source,
+            cores=arguments.cores,
+            limits=limits,
+            progress=lambda done: show(f"Reading: {done:4.0%}"),
         )
-    finally:
-        if live:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
     table = survey.tensors.join(survey.spill(fixed).astype("Int64")).reset_index()
     if arguments.json:
         rows = json.loads(table.to_json(orient="records"))
@@ -48,10 +48,6 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         print("\n".join(_report(survey, fixed, table, arguments.all)))
     return 0
-
-
-def _show_progress(done: float) -> None:
-    print(f"\rReading: {done:4.0%}", end="", file=sys.stderr, flush=True)
 
 
 def _report(survey: Survey, fixed: float, table: pd.DataFrame, whole: bool) -> list[str]:
