@@ -97,6 +97,8 @@ class Tensor:
     nbytes: int
     initial: NDArray[np.uint8] | None
     written: bool
+    junk: bool = False
+    """Whether it started as junk, as memory does on a device when nobody clears it."""
 
 
 @dataclass(frozen=True, eq=False)
