@@ -38,6 +38,14 @@ class RegLayout(IntEnum):
     THREE = 3
 
 
+class MemType(IntEnum):
+    """The accesses of a vector function to UB."""
+
+    VEC_STORE = 0
+    VEC_LOAD = 1
+    VEC_ALL = 4
+
+
 def vector_function() -> AbstractContextManager[None]:
     """The `with` block that holds register calls. It runs on the vector pipe as one instruction."""
     kernel_only()
@@ -262,6 +270,6 @@ def store_unaligned_post(pointer: LocalTensor, unaligned: UnalignReg) -> None:
     """Write out what a run of `store_unaligned` left in `unaligned`."""
 
 
-@instruction(Op.LOCAL_MEM_BAR)
-def local_mem_bar() -> None:
-    """Make later loads of this function see its earlier stores."""
+def local_mem_bar(src: MemType = MemType.VEC_ALL, dst: MemType = MemType.VEC_ALL) -> None:
+    """Make this function's later accesses of the kind `dst` wait for its earlier ones of the kind `src`."""
+    kernel_only()

@@ -12,6 +12,14 @@ from npuscope.machine.isa import REGISTERS, MaskPattern, Op
 
 VECTOR_SCOPE = Foreign("asc.reg.vector_function() outside a `with`")
 
+_ORDERED = {
+    (reg.MemType.VEC_STORE, reg.MemType.VEC_LOAD): 1,
+    (reg.MemType.VEC_LOAD, reg.MemType.VEC_STORE): 2,
+    (reg.MemType.VEC_STORE, reg.MemType.VEC_STORE): 4,
+    (reg.MemType.VEC_ALL, reg.MemType.VEC_ALL): 7,
+}
+"""A barrier's mode has a bit for each pair of accesses that it orders."""
+
 
 def _new(b: Builder, kind: type, **members: Any) -> Object:
     if b.vector_registers == REGISTERS:
@@ -31,6 +39,13 @@ def _create_mask(b: Builder, dtype: asc.DataType, pattern: MaskPattern) -> Objec
 def _update_mask(b: Builder, dtype: asc.DataType, count: Number) -> tuple[Object, Number]:
     mask = _new(b, reg.MaskReg)
     return mask, issue(b, Op.UPDATE_MASK, dtype=dtype.element, dst=mask.members["address"], value=count)[0]
+
+
+@lowers(reg.local_mem_bar)
+def _local_mem_bar(b: Builder, src: reg.MemType, dst: reg.MemType) -> None:
+    if (src, dst) not in _ORDERED:
+        raise Refusal(f"No barrier orders {src.name} before {dst.name}. Use VEC_ALL for both.")
+    issue(b, Op.LOCAL_MEM_BAR, mode=_ORDERED[src, dst])
 
 
 lowers(reg.vector_function)(lambda b: VECTOR_SCOPE)

@@ -265,9 +265,14 @@ void Reduce(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPU
     if (type == ReduceType::MIN) ReduceMin<T>(dst, src, mask, at);
 }
 
-template <MemType, MemType>
+// The mode has a bit for each pair of vector accesses that is ordered, or else 8.
+template <MemType first, MemType then>
 void LocalMemBar(NPUSCOPE_HERE) {
-    npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).issue();
+    constexpr bool all = first == MemType::VEC_ALL && then == MemType::VEC_ALL;
+    constexpr int pairs = all ? 7
+        : first == MemType::VEC_STORE ? (then == MemType::VEC_LOAD) + 4 * (then == MemType::VEC_STORE)
+                                      : 2 * (first == MemType::VEC_LOAD && then == MemType::VEC_STORE);
+    npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).in_mode(pairs ? pairs : 8).issue();
 }
 
 }  // namespace AscendC::Reg
