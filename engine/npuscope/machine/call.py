@@ -89,6 +89,8 @@ class Option(IntEnum):
     ALLOCATE = 512
     LIBRARY = 1024
     """Part of a library call whose instructions are our own choice."""
+    CMP_MASK = 2048
+    """The compare mask register takes the place of an operand."""
 
 
 NO_MASK = -1

@@ -14,6 +14,7 @@ PAIR = 8
 """Bytes of a score and its index, as sorting writes them."""
 REGISTERS = 256
 """Register numbers that a vector function may use; vector, mask and unaligned registers share them."""
+CMP_MASK_BYTES = 16
 EVENT_IDS = 8
 MAX_BUFFERS = 64
 FLAG_IDS = EVENT_IDS + MAX_BUFFERS
@@ -260,6 +261,9 @@ class Op(IntEnum):
     SORT = "Sort", Family.REARRANGE, _FLOATS
     MRG_SORT = "MrgSort", Family.REARRANGE, _FLOATS
 
+    SET_CMP_MASK = "SetCmpMask", Family.COPY
+    GET_CMP_MASK = "GetCmpMask", Family.COPY
+
 
 OPS = tuple(Op)
 """Operations by their number."""
@@ -304,6 +308,11 @@ class Operands(IntEnum):
     TENSORS = 0
     TENSOR_SCALAR = 1
     SCALAR_TENSOR = 2
+
+
+class MaskMode(IntEnum):
+    NORMAL = 0
+    COUNTER = 1
 
 
 class Atomic(IntEnum):

@@ -13,6 +13,7 @@ from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Arch, Family, Op, Pipe
 from npuscope.machine.state import CORE
 from npuscope.native import toolchain
+from npuscope.native.fields import FIELDS
 from npuscope.native.types import GRAPH_NUMBERS
 
 INCLUDE = Path(__file__).parent / "include"
@@ -84,6 +85,7 @@ def machine_header() -> str:
         "#include <stdint.h>",
         "namespace npuscope {",
         *(_enum_of(kind) for kind in enums),
+        _enum("Field", ((name, number) for number, name in enumerate(FIELDS))),
         *(f"constexpr int64_t {name} = {number};" for name, number in constants.items()),
         f"constexpr const char* DTYPE_NAMES[] = {{{dtype_names}}};",
         f"constexpr int event(int source, int target) {{ return {isa.event(1, 0)} * source + target; }}",

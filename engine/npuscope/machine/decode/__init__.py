@@ -53,3 +53,7 @@ def decode(draft: Draft) -> None:
     elif on_registers or op is Op.VECTOR_FUNCTION:
         raise Trap("misuse", f"{op.label} on registers must be called inside a vector function.")
     _DECODERS[op.family](draft)
+
+
+def decode_issued(draft: Draft) -> None:
+    decode(draft)

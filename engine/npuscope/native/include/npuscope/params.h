@@ -3,6 +3,13 @@
 
 #include "npuscope/record.h"
 
+namespace npuscope {
+template <typename T>
+constexpr T& operator->*(T& field, Field) {
+    return field;
+}
+}  // namespace npuscope
+
 namespace AscendC {
 
 struct DataCopyParams {
