@@ -263,6 +263,9 @@ class Op(IntEnum):
 
     SET_CMP_MASK = "SetCmpMask", Family.COPY
     GET_CMP_MASK = "GetCmpMask", Family.COPY
+    FREE_EVENTS = "FreeAllEvent", Family.BUFFER
+    SET_USER_TAG = "SetUserTag", Family.BUFFER
+    GET_USER_TAG = "GetUserTag", Family.BUFFER
 
 
 OPS = tuple(Op)
