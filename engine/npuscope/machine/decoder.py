@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.integers import signed_word
-from npuscope.machine.decode import decode
+from npuscope.machine.decode import decode_issued
 from npuscope.machine.decode.draft import Draft, MaskState, Remark
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.isa import Op
@@ -120,7 +120,7 @@ class Decoder:
         elif draft.op is Op.TRANS_DATA_TO_5HD:
             draft.addresses, draft.form.body = tuple(state["addresses"].tolist()), len(self.address_lists)
             self.address_lists.append(draft.addresses)
-        decode(draft)
+        decode_issued(draft)
         if draft.remarks:
             self.remarked[number] = Remarked(draft.remarks, where)
 

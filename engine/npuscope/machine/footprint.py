@@ -92,7 +92,7 @@ def _lanes(form: Any, operand: str, dtype: int, active: NDArray[np.bool_] | None
 def _copy(form: Any, operand: str) -> Ranges:
     if form["options"] & Option.COMPACT:
         return _whole(form, operand)
-    pitch = form["gm_pitch"] if form["op"] == Op.MOVE and operand == "src0" else form["ub_pitch"]
+    pitch = form["gm_pitch"] if form["unit"] == Unit.MOVE and operand == "src0" else form["ub_pitch"]
     return _spaced(
         form[operand], form["bursts"], pitch, form[f"{operand}_bytes"] - (form["bursts"] - 1) * pitch
     )
@@ -136,7 +136,7 @@ def _partial_results(form: Any, arch: Arch) -> Ranges:
 def _operand(trace: Trace, form: Any, operand: str, row: int | None) -> Ranges:
     op, size = OPS[form["op"]], DType(form["dtype"]).size
     family, start = op.family, int(form[operand])
-    if family is Family.COPY:
+    if family is Family.COPY or form["unit"] == Unit.MOVE:
         return _copy(form, operand)
     if family is Family.REARRANGE:
         return _whole(form, operand)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import gm_address
-from npuscope.machine.isa import BLOCK, Arch
+from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, Arch
 from npuscope.machine.state import CORE, GM_TENSOR, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
 from npuscope.machine.trace import Tensor
 
@@ -104,6 +104,7 @@ class CoreMemory:
         self._bytes[:ub_end] = _garbage(ub_end)
         self._bytes[ub_end:] = 0
         self.ub = self._bytes[:ub_bytes]
+        self.compare_mask = self._bytes[ub_bytes + UB_SLACK - CMP_MASK_BYTES : ub_bytes + UB_SLACK]
         self.registers = self._bytes[ub_end + REGISTER_FILE :]
         state["block"], state["arch"], state["patience"] = block, arch, _FIRST_PATIENCE
         state["ub"], state["ub_bytes"] = self._bytes.ctypes.data, ub_bytes

@@ -7,6 +7,7 @@ from npuscope.jit import inlined, routine, view
 from npuscope.machine.call import Option
 from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Op
+from npuscope.machine.native.compare_mask import complete_select
 from npuscope.machine.native.issue import issue, issue_step, seal_function
 from npuscope.machine.native.lookup import find_entry
 from npuscope.machine.native.queues import queue_call
@@ -50,6 +51,8 @@ def _complete_operands(core: Any) -> None:
         call.value = core.pad_value
     elif call.op == Op.CAST:
         call.value = core.deq_scale
+    elif call.op == Op.SELECT:
+        complete_select(core, call)
     elif call.op == Op.VECTOR_FUNCTION:
         seal_function(core)
     elif call.op == Op.TRANS_DATA_TO_5HD:

@@ -44,6 +44,8 @@ FORM_FIELDS = (
     *("unit", "arithmetic", "read_as", "write_as", "dense", "accepts", "saturate", "flush"),
     # The unsigned type as wide as a register lane, and the place in such a lane of a narrower element.
     *("mask_dtype", "layout"),
+    # A library call's scratch is `src2`: of the `scratch_room` bytes that it was given, it spoils pieces.
+    *("scratch_room", "scratch_pitch", "scratch_piece"),
 )
 
 FORM = np.dtype([(name, np.int64) for name in FORM_FIELDS], align=True)

@@ -3,6 +3,7 @@
 The counters give the last line reached, stop an endless loop, and add up the scalar work that no call shows.
 """
 
+from npuscope.native.fields import watched_fields
 from npuscope.native.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
 from npuscope.native.scalar_work import ScalarWork
 
@@ -26,6 +27,8 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
             _remove(tokens, *brackets)
         elif token == "printf" and _is_plain_call(unit.tokens, at):
             tokens[at] = "::AscendC::printf"
+    for at, watch in watched_fields(unit.tokens):
+        tokens[at] += watch if tokens[at] else ""
     _Counter(outline, tokens).count()
     for function in outline.host_functions():
         if keeps_host:

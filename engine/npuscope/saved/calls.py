@@ -47,6 +47,7 @@ def calls_of(forms: NDArray[Any]) -> NDArray[Any]:
 
 def _call_of(form: SimpleNamespace) -> _Call:
     call = {name: getattr(form, name) for name in _AS_IN_FORM} | dict.fromkeys(_WORKED_OUT, 0)
+    call["dst_gap"] = form.scratch_room
     family, size = OPS[form.op].family, DType(form.dtype).size
     call["in_function"] = form.unit >= Unit.FUNCTION or form.span == Span.PREDICATE
     if family is Family.SYNC:

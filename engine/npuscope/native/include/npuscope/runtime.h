@@ -26,6 +26,9 @@ struct CoreState {
     int vector_scopes;
     bool pipe_ended;
     uint64_t registers_taken[REGISTERS / 64];
+    int64_t wrapped[32];  // by field name, the last value that did not fit: see params.h
+    int kernel_type;      // see tiling.h
+    bool kernel_type_is_keyed;
 };
 
 }  // namespace npuscope
