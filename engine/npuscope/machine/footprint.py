@@ -136,6 +136,9 @@ def _partial_results(form: Any, arch: Arch) -> Ranges:
 def _operand(trace: Trace, form: Any, operand: str, row: int | None) -> Ranges:
     op, size = OPS[form["op"]], DType(form["dtype"]).size
     family, start = op.family, int(form[operand])
+    if operand == "src2" and form["scratch_piece"]:
+        pitch, piece = form["scratch_pitch"], form["scratch_piece"]
+        return _spaced(start, (form["src2_bytes"] - piece) // pitch + 1, pitch, piece)
     if family is Family.COPY or form["unit"] == Unit.MOVE:
         return _copy(form, operand)
     if family is Family.REARRANGE:
