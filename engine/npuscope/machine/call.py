@@ -11,14 +11,18 @@ Cast, Axpy and MulAddDst. Results come back in the core's `result` and `result_b
 COPY             `address`, and `dst` or `src0` (MOVE: both). COUNT: `count`. BURSTS or WIDE_BURSTS:
                  `bursts`, `length`, `src_gap`, `dst_gap`; for LOAD_PAD also `left_pad`, `right_pad`,
                  `value` and the options PAD and COMPACT. Option BYPASS_L2.
+                 SET_CMP_MASK: `src0`. GET_CMP_MASK: `dst`. Both take the span BURSTS.
 Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `mask_low`, `mask_high`.
-                 The last two take `repeats` and the six strides, and the option KEEP_MASK.
+                 The last two take `repeats` and the six strides, and the option KEEP_MASK, which the
+                 count forms of WITH_SCALAR and REDUCE_SUM take too.
   UNARY, BINARY  `dst`, `src0`, and `src1`. Option KEEP_SUBNORMALS.
   WITH_SCALAR    `dst`, `src0`, `value`. Option ROUND for ShiftRight.
   FILL           `dst`, `value`.
   CAST           `dst`, `src0`, `mode` (RoundMode).
   COMPARE        `dst` (bits), `src0`, `src1` or `value`, `mode` (CompareMode). `dtype` is the sources'.
-  SELECT         `dst`, `src2` (bits), `src0`, `src1` or `value`, `mode` (SelectMode).
+                 With the option CMP_MASK there is no `dst`.
+  SELECT         `dst`, `src2` (bits), `src0`, `src1` or `value`, `mode` (SelectMode). With the option
+                 CMP_MASK that register gives the bits (mode 0), the scalar (1) or the bits' address (2).
   GATHER         `dst`, `src0`, `src1` (offsets), `length` (srcBaseAddr); of the strides only `dst_repeat`.
   PARTIAL_REDUCE `dst`, `src0`, `dst_repeat`, `src0_block`, `src0_repeat`, `mode` (ReduceOrder).
   REDUCE         `dst`, `src0`, `src1` (work tensor), `src0_repeat`. Option WITH_INDEX.
@@ -33,8 +37,9 @@ SHUFFLE          `dst`, `src0`. BRCB: `repeats`, `dst_block`, `dst_repeat`. TRAN
                  destinations and 16 to 31 for the sources, `address`).
 ACCESS           `address`, and `value` to set. Result: the element's raw bits, zero-extended.
 SYNC             Flags: `mode` (`event`), `count` (id). PIPE_BARRIER: `mode` (Pipe). EXIT ends the core.
-STATE            SET_VECTOR_MASK: LANES or BITS as above. SET_ATOMIC: `mode` (Atomic), and `dtype`, or
-                 BOOL to keep the type. SET_PAD_VALUE, SET_DEQ_SCALE (float16 bits), SET_SATURATION: `value`.
+STATE            SET_VECTOR_MASK: LANES or BITS as above, and `mode` (MaskMode). SET_ATOMIC: `mode` (Atomic),
+                 and `dtype`, or BOOL to keep the type. SET_PAD_VALUE, SET_DEQ_SCALE (float16 bits),
+                 SET_SATURATION: `value`.
 BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (bytes), `repeats` (depth);
                  the result is a handle, never zero. INIT_BUFFER: `mode`, `length`; the result is the
                  address and size. DECLARE_TENSOR names `length` bytes at `dst`; with the option
@@ -52,7 +57,9 @@ REGISTER         Loads: `dst`, `address`; `src1` is the unaligned register, also
                  of `dtype` to twice their size; STORE_PACKED narrows lanes of `dtype` to half of it.
                  CREATE_MASK: `dst`, `mode` (MaskPattern). UPDATE_MASK: `dst`, `value`; the result is
                  what remains. MASK_PACK, MASK_UNPACK: `dst`, `src0`, `mode` (0 lowest, 1 highest).
-                 Mask logic: `dst`, `src0`, `src1`, `src2`.
+                 Mask logic: `dst`, `src0`, `src1`, `src2`. STORE_UNALIGNED_POST: `address`, `src1`.
+                 LOCAL_MEM_BAR: `mode` has the bits 1 (store, then load), 2 (load, then store) and
+                 4 (store, then store), or 8 for none; 0 means all.
 """
 
 from enum import IntEnum
@@ -91,6 +98,14 @@ class Option(IntEnum):
     """Part of a library call whose instructions are our own choice."""
     CMP_MASK = 2048
     """The compare mask register takes the place of an operand."""
+    SCRATCH = 4096
+    """A library call, or its last instruction, whose scratch is `dst_gap` bytes at `src2`."""
+    FREE_UB = 8192
+    """That scratch is the UB that no buffer has taken, from `src2` up."""
+    REUSE_SOURCE = 16384
+    """`isReuseSource=true`."""
+    UNALIGNED = 32768
+    """Part of a library call that reads rows at any address."""
 
 
 NO_MASK = -1

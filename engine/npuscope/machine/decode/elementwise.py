@@ -44,6 +44,15 @@ _ACCUMULATING = (Op.MUL_ADD_DST, Op.FUSED_MUL_ADD)
 _FLUSHING_ON_950 = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
 _SOURCES = {Family.FILL: (), Family.BINARY: ("src0", "src1")}
 
+_NONE_IS_RINT = {
+    (DType.FLOAT32, DType.FLOAT16),
+    (DType.FLOAT16, DType.INT8),
+    (DType.FLOAT16, DType.UINT8),
+    (DType.INT16, DType.FLOAT16),
+    (DType.INT32, DType.FLOAT32),
+}
+"""Casts on registers, from and to, that take CAST_NONE as CAST_RINT."""
+
 _LESS, _EQUAL, _GREATER, _UNORDERED = 1, 2, 4, 8
 _ACCEPTS = {
     CompareMode.LT: _LESS,
@@ -126,6 +135,11 @@ def cast(draft: Draft) -> None:
         raise draft.lacks(
             f"Cast from {source} to {target}", " Cast in two steps, through float16 or float32."
         )
+    if draft.call.span == Span.PREDICATE and mode not in modes:
+        if modes == (RoundMode.CAST_NONE,):  # The chip reads no rounding for this pair.
+            form.mode = mode = RoundMode.CAST_NONE
+        elif mode is RoundMode.CAST_NONE and (source, target) in _NONE_IS_RINT:
+            form.mode = mode = RoundMode.CAST_RINT
     if mode not in modes:
         names = ", ".join(allowed.name for allowed in modes)
         raise draft.lacks(f"Cast from {source} to {target} with {mode.name}", f" There it takes {names}.")

@@ -1,4 +1,5 @@
-// What a sample's `main` may ask about the library's scratch. Our calls need none, so one block will do.
+// What a sample's `main` may ask about the library's scratch. Ours take any size that holds a block for
+// each of their temporaries.
 #pragma once
 
 #include <vector>
@@ -25,7 +26,7 @@ void scratch_bytes(Arguments&&... arguments) {
             results[0] = results[1], results[1] = &argument;
     };
     (note(static_cast<Arguments&&>(arguments)), ...);
-    *results[0] = *results[1] = BLOCK;
+    *results[0] = *results[1] = 4096;
 }
 
 }  // namespace npuscope
