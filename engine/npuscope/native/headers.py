@@ -74,7 +74,8 @@ def machine_header() -> str:
         if source != target or source is Pipe.VECTOR
     ]
     constants = {name: getattr(isa, name) for name in ("BLOCK", "REPEAT", "PAIR", "REGISTERS")}
-    constants |= {f"CORE_{name.upper()}": CORE.fields[name][1] for name in ("call", "result", "ub")}  # type: ignore[index]
+    constants |= {f"CORE_{name.upper()}": field[1] for name, field in (CORE.fields or {}).items()}
+    constants |= {"TENSOR_SHIFT": call.TENSOR_SHIFT}
     constants |= {"NO_MASK": call.NO_MASK, "LINE_SLOTS": LINE_SLOTS, "LINE_SLOT_WORDS": LINE_SLOT_WORDS}
     dtype_names = ", ".join(f'"{dtype}"' for dtype in DType)
     enums: tuple[type[IntEnum], ...] = (Op, DType, Status, call.Span, call.Option)
@@ -152,5 +153,6 @@ def runtime_library() -> Path:
                 f"later, on Linux.\n{done.stderr[:2000]}"
             )
 
-    texts = [path.read_text("utf-8") for path in (source, INCLUDE / "npuscope" / "runtime.h")]
+    paths = (source, INCLUDE / "npuscope" / "runtime.h", *sorted(source.parent.glob("*.h")))
+    texts = [path.read_text("utf-8") for path in paths]
     return toolchain.cached("".join([*texts, machine_header()]), ".so", make)
