@@ -32,7 +32,7 @@ def kinds(run):
         ("asc.duplicate(a, 1.0, 8, 2, 1, 8)", "writes 32 B past the end of first"),
         ("asc.abs(b, a[8:], 64)", "reads 32 B past the end of first"),
         ("asc.duplicate(b[8:], 1.0, 64)", "writes 32 B past the end of second, which has 256 B."),
-        ("b.set_value(64, 1.0)", "writes UB byte 512, which lies in no buffer"),
+        ("b.set_value(64, 1.0)", "from byte 256 of second, which has 256 B. That lies in no buffer"),
     ],
 )
 def test_an_operand_stays_in_its_buffer(body, call, says):
@@ -227,3 +227,18 @@ def test_padding_that_a_later_store_replaces_is_only_a_warning(body):
 def test_a_tensor_filled_value_by_value(body, count, then, expected):
     text = f"t = scratch(f32, 8)\nfor at in range({count}):\n    t.set_value(at, 1.0)\n{then}\nemit(y, t, 8)"
     assert kinds(body(text, size=8)) == expected
+
+
+@pytest.mark.parametrize(
+    "access",
+    ["asc.duplicate(first[64:], 1.0, 8)", "first.set_value(70, 1.0)", "asc.data_copy(second[-8:], x, 8)"],
+)
+def test_an_operand_that_lies_wholly_in_another_buffer(body, marks, access):
+    run = body(f"first, second = scratch(f32, 64), scratch(f32, 64)\n{access}  # a")
+    assert marks(run) == [("out-of-bounds", "error", "a", "")]
+
+
+@pytest.mark.parametrize(("last", "left"), [("pass", True), ("asc.reset_mask()", False)])
+def test_a_mask_that_is_left_set(body, marks, last, left):
+    run = body(f"asc.set_vector_mask(24, dtype=f32, mode=asc.MaskMode.NORMAL)  # a\n{last}")
+    assert marks(run) == [("leftover", "warning", "a", "")] * left

@@ -166,9 +166,9 @@ def test_a_poll_orders_what_was_complete_before_its_store(body, marks, barrier, 
     assert marks(run) == RACE * racy
 
 
-@pytest.mark.parametrize("again", ["seen.get_value(0) == 0.0", "seen.get_value(0) == 2.0"])
-def test_a_read_that_never_had_to_spin_is_a_race(body, marks, again):
-    """The first loop is a sound poll and the second is not, but they leave the same trace."""
+@pytest.mark.parametrize(("again", "expected"), [("== 0.0", []), ("== 2.0", RACE), ("< 0.0", RACE)])
+def test_a_read_that_never_had_to_spin_is_a_poll_only_if_it_would_wait(body, marks, again, expected):
+    """All these loops leave the same trace."""
     text = f"""
         t = filled(f32, 64, 1.0)
         seen = scratch(f32, 8)
@@ -179,11 +179,83 @@ def test_a_read_that_never_had_to_spin_is_a_race(body, marks, again):
             waiting = True
             while waiting:
                 asc.data_copy(seen, y, 8)  # b
-                waiting = {again}
+                waiting = seen.get_value(0) {again}
     """
     run = body(text, cores=2)
-    assert not len(run.trace.handoffs)
-    assert marks(run) == RACE
+    assert len(run.trace.handoffs) == (not expected)
+    assert marks(run) == expected and run.outputs["y"][:16].all()
+
+
+def test_two_cores_that_wait_for_each_other_on_different_lines(body, marks):
+    text = """
+        t, seen = filled(f32, 8, 1.0), scratch(f32, 8)
+        asc.data_copy(y[8 * core :], t, 8)
+        waiting = True
+        while waiting and core == 0:
+            asc.data_copy(seen, y[8:], 8)
+            waiting = seen.get_value(0) == 0.0
+        while waiting:
+            asc.data_copy(seen, y, 8)
+            waiting = seen.get_value(0) == 0.0
+    """
+    assert marks(body(text, cores=2)) == []
+
+
+CLEAN = "asc.data_cache_clean_and_invalid(asc.CacheLine.{}, y[{}:])"
+LINE, OTHER_LINE = (CLEAN.format("SINGLE_CACHE_LINE", at) for at in (3, 16))
+ENTIRE = CLEAN.format("ENTIRE_DATA_CACHE", 16)
+
+
+@pytest.mark.parametrize("writer", [0, 1])
+@pytest.mark.parametrize(("clean", "stale"), [("pass", True), (OTHER_LINE, True), (LINE, False)])
+def test_a_poll_must_invalidate_its_line(body, marks, writer, clean, stale):
+    text = f"""
+        if core == {writer}:
+            asc.data_copy(y, filled(f32, 8, 1.0), 8)
+        else:
+            asc.data_copy(y[32:], filled(f32, 8, 1.0), 8)
+            while y.get_value(0) == 0.0:  # a
+                {clean}
+    """
+    assert races(marks, body(text, cores=2)) == [("race", "error", "a", "")] * stale
+
+
+@pytest.mark.parametrize("writer", [0, 1])
+@pytest.mark.parametrize(
+    ("first", "clean", "stale"),
+    [(8, "pass", True), (8, OTHER_LINE, True), (8, LINE, False), (8, ENTIRE, False), (16, "pass", False)],
+)
+def test_a_line_that_was_read_before_a_store_is_stale(body, marks, writer, first, clean, stale):
+    text = f"""
+        if core == {writer}:
+            asc.data_copy(y, filled(f32, 8, 1.0), 8)  # a
+        else:
+            y.get_value({first})
+        asc.sync_all()
+        {clean}
+        y.get_value(0)  # b
+    """
+    run = body(text, cores=2)
+    assert races(marks, run) == RACE * stale
+    assert not stale or "scalar cache" in run.findings.message[0]
+
+
+def test_a_cores_own_copy_leaves_its_line_stale(body, marks):
+    text = "y.get_value(0)\nemit(y, filled(f32, 8, 1.0), 8)\ny.get_value(0)  # b"
+    assert [found[:3] for found in races(marks, body(text))] == [("race", "error", "b")]
+
+
+def test_a_stale_line_that_is_written_back_undoes_a_store(body, marks):
+    text = """
+        if core == 0:
+            asc.data_copy(y, filled(f32, 8, 1.0), 8)  # a
+        else:
+            y.get_value(8)
+        asc.sync_all()
+        if core == 1:
+            y.set_value(9, 1.0)  # b
+    """
+    assert races(marks, body(text, cores=2)) == RACE
 
 
 @pytest.mark.parametrize(("spacing", "expected"), [(1, [("race", "error", "a", "a")]), (16, [])])
@@ -193,12 +265,14 @@ def test_cores_lose_set_values_that_share_a_cache_line(body, marks, spacing, exp
     assert not expected or "one 64-byte line, y[0:16]" in run.findings.message[0]
 
 
-@pytest.mark.parametrize("cleaned", [False, True])
-def test_sync_all_does_not_write_the_scalar_cache_back(body, marks, cleaned):
+@pytest.mark.parametrize(
+    ("clean", "cleaned"),
+    [("pass", False), (ENTIRE, True), (CLEAN.format("SINGLE_CACHE_LINE", "16 * core"), True), (LINE, False)],
+)
+def test_sync_all_does_not_write_the_scalar_cache_back(body, marks, clean, cleaned):
     text = f"""
         y.set_value(16 * core, 1.0)  # a
-        if {cleaned}:
-            asc.data_cache_clean_and_invalid(asc.CacheLine.ENTIRE_DATA_CACHE, y)
+        {clean}
         asc.sync_all()
         y.get_value(16 - 16 * core)  # b
     """
@@ -207,18 +281,39 @@ def test_sync_all_does_not_write_the_scalar_cache_back(body, marks, cleaned):
     assert cleaned or "DataCacheCleanAndInvalid" in run.findings.message[0]
 
 
-@pytest.mark.parametrize(("between", "expected"), [("pass", RACE), ("reg.local_mem_bar()", [])])
-def test_a_vector_function_needs_a_barrier_to_read_its_own_store(body, marks, between, expected):
+STORE, LOAD = "reg.store_aligned(t, {}, every)", "reg.load_aligned({}, t)"
+BARRIER = "reg.local_mem_bar(reg.MemType.VEC_{}, reg.MemType.VEC_{})"
+
+
+@pytest.mark.parametrize(
+    ("first", "between", "second", "racy"),
+    [
+        (STORE.format("r"), "pass", LOAD.format("s"), True),
+        (STORE.format("r"), "reg.local_mem_bar()", LOAD.format("s"), False),
+        (STORE.format("r"), BARRIER.format("STORE", "LOAD"), LOAD.format("s"), False),
+        (STORE.format("r"), BARRIER.format("LOAD", "STORE"), LOAD.format("s"), True),
+        (STORE.format("r"), "pass", LOAD.format("r"), False),
+        (STORE.format("r"), "pass", STORE.format("s"), True),
+        (STORE.format("r"), BARRIER.format("STORE", "LOAD"), STORE.format("s"), True),
+        (STORE.format("r"), BARRIER.format("STORE", "STORE"), STORE.format("s"), False),
+        (STORE.format("r"), "reg.abs(r, s, every)", STORE.format("r"), False),
+        (LOAD.format("r"), "pass", STORE.format("s"), True),
+        (LOAD.format("r"), BARRIER.format("LOAD", "STORE"), STORE.format("s"), False),
+        (LOAD.format("r"), "reg.abs(s, r, every)", STORE.format("s"), False),
+    ],
+)
+def test_accesses_of_one_vector_function_need_a_barrier(body, marks, first, between, second, racy):
     text = f"""
-        t = scratch(f32, 64)
+        t = filled(f32, 64, 0.0)
         with reg.vector_function():
-            r, every = reg.RegTensor(f32), reg.create_mask(f32)
+            r, s, every = reg.RegTensor(f32), reg.RegTensor(f32), reg.create_mask(f32)
             reg.duplicate(r, 1.0)
-            reg.store_aligned(t, r, every)  # a
+            reg.duplicate(s, 2.0)
+            {first}  # a
             {between}
-            reg.load_aligned(r, t)  # b
+            {second}  # b
     """
-    assert marks(body(text, chip="950pr")) == expected
+    assert marks(body(text, chip="950pr")) == RACE * racy
 
 
 def test_a_register_load_past_its_buffer_does_not_race_with_the_next(body, marks):

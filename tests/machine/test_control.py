@@ -9,6 +9,7 @@ from machine_bench import A2, A5, UB, assert_same, call, load, on_ub, run, store
 from npuscope import InputError, Limits
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span, gm_address
+from npuscope.machine.homes import at_home
 from npuscope.machine.isa import OPS, Atomic, CompareMode, Op, Pipe, Position, event
 from npuscope.machine.replay import Replay
 
@@ -83,7 +84,7 @@ def test_queue_calls_become_flags(target, ids):
     tile = [("SetFlag", "MTE2"), ("WaitFlag", "MTE2"), ("SetFlag", "VECTOR")]
     expected = [*tile, *tile, ("WaitFlag", "VECTOR"), ("WaitFlag", "VECTOR")]
     assert flags(trace) == [(*flag, number) for flag, number in zip(expected, ids, strict=True)]
-    assert addresses == [32, 96]
+    assert addresses == [at_home(32, 64), at_home(96, 64)]
     assert trace.buffers[["address", "bytes", "end_row"]].tolist() == [(0, 32, 8), (32, 64, 8), (96, 64, 8)]
     assert not trace.findings
 

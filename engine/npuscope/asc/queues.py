@@ -44,11 +44,15 @@ class TQueBind:
     @overload
     def deque(self, tensor: LocalTensor) -> None: ...
     def deque(self, *arguments: Any, **keywords: Any) -> LocalTensor | None:
-        """Take the oldest enqueued buffer, as a new tensor or into `tensor`. The consumer waits for it."""
+        """Take the oldest enqueued buffer as a new tensor, or `tensor` itself. The consumer waits for it."""
         kernel_only()
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Signal that the consumer has finished with `tensor`."""
+        kernel_only()
+
+    def free_all_event(self) -> None:
+        """Wait for the buffers that were freed, and give their event ids back."""
         kernel_only()
 
     def get_tensor_count_in_que(self) -> int:

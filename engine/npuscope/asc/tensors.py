@@ -139,7 +139,7 @@ class LocalTensor(BaseTensor):
         kernel_only()
 
     def set_user_tag(self, tag: int = 0) -> None:
-        """Attach a number to this view."""
+        """Attach a number to the tensor's buffer. It is -1 until then, and passes through queues."""
         kernel_only()
 
 

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.checks.native.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
 from npuscope.checks.pipes import PipeWalk
-from npuscope.checks.subject import Subject, turn_of
+from npuscope.checks.scalar_cache import next_cleans
+from npuscope.checks.subject import Subject
+from npuscope.machine.cache import is_cached
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import Trace, split_gm
 
@@ -21,7 +23,7 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
     trace, forms, ignored = subject.trace, subject.trace.forms, pipes.ignored
     tensor, offset = split_gm(trace.address[pipes.gm_rows])
     kept = np.flatnonzero(np.diff(bases)[tensor] > 0)
-    kept = kept[np.argsort(turn_of(trace, pipes.gm_rows[kept]), kind="stable")]
+    kept = kept[np.argsort(trace.turn_of(pipes.gm_rows[kept]), kind="stable")]
     rows = pipes.gm_rows[kept]
 
     of_form = np.zeros(len(forms), ACCESS)
@@ -38,13 +40,10 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
     accesses = of_form.take(trace.form[rows])
     accesses["start"], accesses["clock"] = bases[tensor[kept]] + offset[kept], pipes.clocks.take(kept, axis=0)
     accesses["row"], accesses["core"] = rows, trace.core_of(rows)
-    # A SetValue is done at its core's next cache clean, or else at that core's end.
-    done = rows.copy()
-    cached = (accesses["kind"] == WRITE) & (accesses["pipe"] == Pipe.SCALAR)
-    if cached.any():
-        cleans = np.append(rows_of(trace, (forms["op"] == Op.CLEAN_CACHE) & ~ignored), len(trace))
-        ends = trace.first_row[accesses["core"][cached] + 1] - 1
-        done[cached] = np.minimum(cleans[np.searchsorted(cleans, rows[cached])], ends)
+    accesses["cleaned_row"] = -1
+    if (cached := is_cached(forms)[trace.form[rows]]).any():
+        accesses["cleaned_row"][cached] = next_cleans(trace, ignored, rows[cached])
+    done = np.where(cached & (accesses["kind"] == WRITE), accesses["cleaned_row"], rows)
     accesses["done_row"] = done
     accesses["epoch"], accesses["done_epoch"] = _epochs(
         trace, ignored, np.stack([rows, done]), accesses["core"]

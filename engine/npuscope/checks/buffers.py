@@ -11,6 +11,8 @@ from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.machine.isa import BLOCK, Op
 
+_STRAYED = ("out-of-bounds", "error")
+
 
 def misplaced_operands(subject: Subject) -> list[Paired]:
     trace, buffers = subject.trace, subject.trace.buffers
@@ -31,7 +33,12 @@ def misplaced_operands(subject: Subject) -> list[Paired]:
     breaches = np.zeros((len(subject.touched.operands), FREED + 1), BREACH)
     calls = int(Op.FREE_TENSOR), int(Op.ALLOC_TENSOR)
     walk_buffers(subject.rows, subject.touched, is_flag(trace.forms["op"]), *calls, layout, breaches)
-    return by_cause(list(_described(subject, breaches)))
+    # The machine has told of operands that strayed from their tensor's buffer, wherever they landed.
+    told = {(each.file, each.line) for each in trace.findings if (each.kind, each.severity) == _STRAYED}
+    found = by_cause(list(_described(subject, breaches)))
+    return [
+        each for each in found if (each.kind, each.severity) != _STRAYED or (each.file, each.line) not in told
+    ]
 
 
 def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from npuscope.checks import pipes
 from npuscope.checks.buffers import misplaced_operands
 from npuscope.checks.cores import gm_races
+from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.native.screen import may_leak
 from npuscope.checks.outputs import unwritten_outputs
@@ -33,7 +34,7 @@ def check(
     gm = GmWalk(subject, walked)
     found = _races(subject, walked, gm) if faulted or not stuck else []
     found += misplaced_operands(subject)
-    found += _leaks(subject, gm)
+    found += _leaks(subject, gm, outputs)
     if not (faulted or stuck):
         found += unwritten_outputs(subject, gm, outputs)
     found += pipes.unpaired_flags(subject, walked)
@@ -67,19 +68,20 @@ class Synchronisation:
 
 
 def _races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk) -> list[Paired]:
-    return [*pipes.ub_races(subject, walked), *pipes.function_races(subject, walked.ignored), *gm_races(gm)]
+    return [*pipes.ub_races(subject, walked), *function_races(subject, walked.ignored), *gm_races(gm)]
 
 
-def _leaks(subject: Subject, gm: GmWalk) -> list[Paired]:
+def _leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
     trace, cells = subject.trace, subject.cells
     outlets = np.isin(trace.forms["op"], _OUTLETS)
     sound_on, set_on = np.full(len(cells.starts), -1, np.int32), np.full(trace.ub_bytes, -1, np.int32)
-    if not may_leak(trace.first_row, subject.rows, subject.touched, cells, outlets, sound_on, set_on):
+    tables = subject.rows, subject.touched, cells
+    if not (gm.reads_junk() or may_leak(trace.first_row, *tables, outlets, sound_on, set_on)):
         return []
     # Most kernels never need this, and so never wait for it to compile.
     from npuscope.checks.junk import leaks
 
-    return leaks(subject, gm)
+    return leaks(subject, gm, outputs)
 
 
 def _cause(race: Paired) -> tuple[object, ...]:

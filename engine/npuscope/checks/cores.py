@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.gm_walk import CACHE_LINE, GmWalk
+from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.native.cores import ATOMIC, WRITE
 from npuscope.checks.native.tables import Hazard
 from npuscope.checks.pipes import VERBS, remedy
 from npuscope.checks.subject import PIPE_WORDS, Paired, grouped
+from npuscope.machine.cache import CACHE_LINE
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Severity, split_gm
 
-_MOST_COMPARED = 256
-"""Pairs of stores, for each pair of lines, whose bytes are compared."""
+_MOST_COMPARED = 8192
+"""Pairs of stores, for each pair of lines, whose bytes are compared. Any more are taken to differ."""
 _CLEAN = "DataCacheCleanAndInvalid"
 
 
@@ -48,14 +49,22 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     address, hazard, *pair = events[0].item()
     later, earlier = gm.accesses[pair]
     row, other = int(later["row"]), int(earlier["row"])
-    place, (verb, other_verb) = subject.gm_place(*_shared(gm, later, earlier, address)), VERBS[hazard]
+    place = subject.gm_place(*_shared(gm, later, earlier, address))
     theirs = f"{subject.label(other)} on {subject.line(other, row)}"
+    if hazard == Hazard.STALE:
+        message = (
+            f"{subject.label(row)} reads {place} through a line of core {later['core']}'s scalar cache that "
+            f"{subject.line(int(gm.line_loads['row'][pair[0]]), row)} loaded, and so may miss what core "
+            f"{earlier['core']}'s {theirs} stored there. Call {_CLEAN} on this address before reading it."
+        )
+        return subject.finding("race", "error", row, message, len(events), other_row=other)
+    verb, other_verb = VERBS[hazard]
     same_core, harmless = later["core"] == earlier["core"], False
-    cached = earlier["kind"] == WRITE and earlier["pipe"] == Pipe.SCALAR
+    cached = earlier["kind"] == WRITE and earlier["cleaned_row"] >= 0
     if cached and (same_core or earlier["epoch"] < later["epoch"]):
         message = (
             f"{subject.label(row)} {verb} {place} while what {theirs} stored there may still be in core "
-            f"{earlier['core']}'s scalar cache. Call {_CLEAN} after the SetValue."
+            f"{earlier['core']}'s scalar cache. Call {_CLEAN} on this address after the SetValue."
         )
     elif same_core:
         message = (
@@ -84,8 +93,9 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
 def _store_equal_bytes(gm: GmWalk, events: NDArray[Any]) -> bool:
     """Whether each later store leaves as they were the bytes that it shares with the earlier one."""
     replay, trace = Replay(gm.subject.trace), gm.subject.trace
-    sample = np.unique(np.linspace(0, len(events) - 1, _MOST_COMPARED).astype(np.int64))
-    for _, _, *pair in events[sample].tolist():
+    if len(events) > _MOST_COMPARED:
+        return False
+    for _, _, *pair in events.tolist():
         later, earlier = gm.accesses[pair]
         tensor, offset = split_gm(int(trace.address[later["row"]]))
         offsets = _offsets(later)
@@ -108,16 +118,16 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
     subject = gm.subject
     if Op.SET_GM_VALUE not in subject.trace.forms["op"]:
         return
-    stores = gm.accesses.compress(gm.accesses["kind"] >= ATOMIC)
-    scalar = stores["pipe"] == Pipe.SCALAR
+    stores, loads = (each.compress(gm.accesses["kind"] >= ATOMIC) for each in (gm.accesses, gm.line_loads))
+    scalar = stores["cleaned_row"] >= 0
     sides = (gm.accesses["site"][gm.events[name]] for name in ("later", "earlier"))
     told = set(map(frozenset, np.unique(np.column_stack([*sides]), axis=0).tolist()))
     stores["start"][scalar] &= -CACHE_LINE
     stores["length"][scalar] = stores["pitch"][scalar] = CACHE_LINE
-    _, _, events = gm.walk(stores)
+    _, _, events = gm.walk(stores, loads)
     events = events[scalar[events["later"]] | scalar[events["earlier"]]]
     for group in _causes(stores, events):
-        address, _, *pair = events[group[0]].item()
+        address, hazard, *pair = events[group[0]].item()
         setter, other = stores[pair if scalar[pair[0]] else pair[::-1]]
         if frozenset((setter["site"], other["site"])) in told:
             continue
@@ -131,6 +141,8 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
             "cache writes back the whole line, so one may undo the other. Store with DataCopyPad, or "
             f"keep them {CACHE_LINE} bytes apart."
         )
+        if hazard == Hazard.STALE:
+            message += f" Or call {_CLEAN} before the SetValue, since the line was loaded earlier."
         severity: Severity = "warning" if same_core else "error"
         yield subject.finding("race", severity, row, message, len(group), other_row=other_row)
 
@@ -149,5 +161,5 @@ def _causes(accesses: NDArray[Any], events: NDArray[Any]) -> list[NDArray[np.int
     sides, cores = (WRITE + 1) * accesses["site"] + accesses["kind"], accesses["core"]
     later, earlier = sides[events["later"]], sides[events["earlier"]]
     apart = cores[events["later"]] != cores[events["earlier"]]
-    swap = apart & (later < earlier)
-    return grouped(apart, np.where(swap, earlier, later), np.where(swap, later, earlier))
+    swap, stale = apart & (later < earlier), events["hazard"] == Hazard.STALE
+    return grouped(apart, np.where(swap, earlier, later), np.where(swap, later, earlier), stale)

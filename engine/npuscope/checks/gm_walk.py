@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.caches import cached_property
 from npuscope.checks.accesses import follow_handoffs, list_accesses
 from npuscope.checks.native.cores import ATOMIC, WRITE, cut_gm, walk_cores
 from npuscope.checks.native.tables import Cells, index_cells, no_edges
 from npuscope.checks.pipes import PipeWalk
+from npuscope.checks.scalar_cache import line_loads
 from npuscope.checks.subject import Subject, all_events
+from npuscope.machine.cache import CACHE_LINE
 
-CACHE_LINE = 64
 _MOST_SLOTS = 1 << 24
 
 
@@ -29,9 +31,15 @@ class GmWalk:
         # A poll is itself the synchronisation: it is meant to meet the store that it waits for.
         polls = np.isin(accesses["site"], subject.line_of_form[trace.form[trace.handoffs[:, 0]]])
         self.accesses = accesses.compress(~polls | (accesses["kind"] >= ATOMIC)) if polls.any() else accesses
-        self.cells, self._last, self.events = self.walk(self.accesses)
+        self.line_loads = seen_at = line_loads(self.accesses)
+        if seen_at is not self.accesses:
+            # What a SetValue does to the rest of its line is asked apart.
+            seen_at = np.where(self.accesses["kind"] == WRITE, self.accesses, seen_at)
+        self.cells, self._last, self.events = self.walk(self.accesses, seen_at)
 
-    def walk(self, accesses: NDArray[Any]) -> tuple[Cells, NDArray[np.int32], NDArray[Any]]:
+    def walk(
+        self, accesses: NDArray[Any], seen_at: NDArray[Any]
+    ) -> tuple[Cells, NDArray[np.int32], NDArray[Any]]:
         """The cells that the accesses cut GM into, the last accesses of each, and the unordered pairs."""
         edges = no_edges(int(self.bases[-1]))
         cut_gm(edges, accesses)
@@ -44,10 +52,20 @@ class GmWalk:
             last.fill(-1)
             reported = np.full(2 * len(self.subject.lines), -1, np.int32)
             auto_sync = bool(self.subject.trace.auto_sync)
-            return walk_cores(accesses, cells, last, self._views, reported, auto_sync, events)
+            return walk_cores(accesses, seen_at, cells, last, self._views, reported, auto_sync, events)
 
         return cells, last, all_events(attempt)
 
+    def reads_junk(self) -> bool:
+        """Whether anything reads, or adds to, bytes of a tensor that are still the junk it started as."""
+        starts = self.accesses["start"][self.accesses["finds_unwritten"] > 0]
+        found = np.unique(np.searchsorted(self.bases, starts, "right") - 1)
+        return any(
+            tensor.junk and tensor.initial is not None and (number in found or not tensor.written)
+            for number, tensor in enumerate(self.subject.trace.tensors)
+        )
+
+    @cached_property
     def last_stores(self) -> NDArray[np.int64]:
         """By cell: the row that stored to it last, or -1."""
         width = self._last.shape[1] // WRITE

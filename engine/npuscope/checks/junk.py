@@ -1,5 +1,6 @@
 """Uninitialised bytes that reach GM or steer the program, followed byte by byte."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from npuscope.checks.native.junk import FRESH, LEAK, Shadow, SideTables, walk_ju
 from npuscope.checks.native.shadow import ALL_BITS, UB
 from npuscope.checks.native.tables import Role
 from npuscope.checks.operands import ub_cells
-from npuscope.checks.subject import Paired, Subject, by_cause
-from npuscope.machine.isa import BLOCK, OPS, Op
+from npuscope.checks.subject import Paired, Subject
+from npuscope.machine.call import Option, gm_address
+from npuscope.machine.isa import BLOCK, OPS, Family, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.state import UB_SLACK, Unit
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
 
 _ORIGINS = 127
-"""Of each sort: buffers that were never written, and calls that leave junk. Any more share the last."""
+"""Of each sort: buffers that were never written; and tensors and calls that bring junk. Any more share the last."""
 _STEERING = {
     Op.GET_VALUE: "GetValue reads an uninitialised value",
     Op.GATHER: "Gather is given uninitialised offsets",
@@ -43,30 +45,60 @@ class _Origins:
         _, first, number = np.unique(forms["site"][makes_junk], return_index=True, return_inverse=True)
         self.makers = forms[makes_junk][first]
         self.filler = np.zeros(len(forms), np.uint16)
-        self.filler[makes_junk] = (_ORIGINS + 1 + np.minimum(number, _ORIGINS)) << 8 | ALL_BITS
+        self.tensors = [each for each in trace.tensors if each.junk and each.initial is not None]
+        self.filler[makes_junk] = self.shadow(len(self.tensors) + number)
+
+    @staticmethod
+    def shadow(number: Any) -> Any:
+        """Of junk from one of `tensors`, or after those from one of `makers`."""
+        return (_ORIGINS + 1 + np.minimum(number, _ORIGINS)) << 8 | ALL_BITS
 
 
-def leaks(subject: Subject, gm: GmWalk) -> list[Paired]:
+def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
     origins = _Origins(subject)
-    found = _walk(subject, origins)
-    chosen = np.flatnonzero(found["count"])
-    chosen = chosen[np.argsort(found["row"][chosen])]
-    by_line: dict[int, list[int]] = {}
-    for index in chosen.tolist():
-        by_line.setdefault(int(subject.line_of_form[index]), []).append(index)
-    return by_cause([(None, _described(subject, gm, origins, found[forms])) for forms in by_line.values()])
+    is_scratch = [
+        "workspace" in tensor.name.lower() or (tensor.junk and tensor.name not in outputs)
+        for tensor in subject.trace.tensors
+    ]
+    found = _walk(subject, origins, is_scratch)
+    described = []
+    for index, in_scratch, adds in np.argwhere(found["count"]).tolist():
+        leak = found[index, in_scratch, adds]
+        problem, severity = _problem(subject, gm, leak, bool(in_scratch))
+        described.append(
+            ((int(subject.line_of_form[index]), adds, severity), int(leak["row"]), leak, problem)
+        )
+    by_line: dict[tuple[int, int, Severity], list[Any]] = {}
+    for cause, _, *told in sorted(described, key=lambda each: each[1]):
+        by_line.setdefault(cause, []).append(told)
+    return [_finding(subject, origins, severity, told) for (*_, severity), told in by_line.items()]
 
 
-def _walk(subject: Subject, origins: _Origins) -> NDArray[Any]:
+def _gm_shadows(subject: Subject, origins: _Origins) -> list[NDArray[np.uint16] | None]:
+    """For the tensors that are read, and that start as junk or may have junk stored in them."""
+    starting = {tensor.name: origins.shadow(number) for number, tensor in enumerate(origins.tensors)}
+    shadows: list[NDArray[np.uint16] | None] = []
+    for tensor in subject.trace.tensors:
+        tracked = tensor.initial is not None and (tensor.junk or tensor.written)
+        shadows.append(shadow := np.zeros(tensor.nbytes + BLOCK, np.uint16) if tracked else None)
+        if shadow is not None and tensor.junk:
+            shadow[: tensor.nbytes] = starting[tensor.name]
+    return shadows
+
+
+def _walk(subject: Subject, origins: _Origins, is_scratch: list[bool]) -> NDArray[Any]:
     trace = subject.trace
     cells = ub_cells(trace, subject.touched, subject.rows, by_element=True)
+    gm_shadows = _gm_shadows(subject, origins)
     side = SideTables(
         steps=np.concatenate([np.empty(0, STEP), *trace.bodies]),
         first_step=np.cumsum([0, *map(len, trace.bodies)]),
         address_lists=np.array(trace.address_lists, np.int64).reshape(-1, 32),
         tensor_bytes=np.array([tensor.nbytes for tensor in trace.tensors], np.int64),
+        tensor_shadows=np.array([0 if each is None else each.ctypes.data for each in gm_shadows], np.int64),
+        is_scratch=np.array(is_scratch, np.int64),
     )
-    found = np.zeros(len(trace.forms), LEAK)
+    found = np.zeros((len(trace.forms), 2, 2), LEAK)
     found["row"] = ABSENT
     memory = GlobalMemory.at_start(trace.tensors)
     running: dict[int, tuple[CoreMemory, NDArray[np.uint16], NDArray[np.uint8]]] = {}
@@ -88,48 +120,91 @@ def _walk(subject: Subject, origins: _Origins) -> NDArray[Any]:
     return found
 
 
-def _described(subject: Subject, gm: GmWalk, origins: _Origins, of_line: NDArray[Any]) -> Paired:
-    trace, (_, _, _, row, address, junk) = subject.trace, of_line[0].item()
-    form = subject.form(row)
-    severity: Severity = "error"
-    origin, other = _origin(subject, origins, row, junk >> 8)
-    if form["unit"] == Unit.COPY_OUT:
-        tensor, offset = split_gm(int(trace.address[row]))
-        burst, byte = divmod(address - int(form["src0"]), int(form["ub_pitch"]))
-        offset += burst * int(form["gm_pitch"]) + byte
-        elements = -(-int(of_line["bytes"].sum()) // trace.tensors[tensor].dtype.size)
+def _finding(subject: Subject, origins: _Origins, severity: Severity, told: list[Any]) -> Paired:
+    """`told` has the leaks of one line, in order, each with its problem."""
+    (first, problem), of_line = told[0], np.array([leak for leak, _ in told])
+    row = int(first["row"])
+    if subject.form(row)["unit"] == Unit.COPY_OUT and first["address"] < gm_address(0):
+        size = subject.trace.tensors[split_gm(int(subject.trace.address[row]))[0]].dtype.size
+        count = -(-int(of_line["bytes"].sum()) // size)
         problem = (
-            f"{counted(elements, 'uninitialised element')} {'reaches' if elements == 1 else 'reach'} GM, "
-            f"from {subject.gm_place(tensor, offset, offset + 1)} on"
+            f"{counted(count, 'uninitialised element')} {'reaches' if count == 1 else 'reach'} {problem}"
         )
-        at = gm.bases[tensor] + offset
-        replaced = gm.last_stores()[np.searchsorted(gm.cells.starts, at, "right") - 1] != row
-        if not of_line["whole_blocks"].any() and (replaced or _is_loaded_later(gm, row, at)):
-            fate = "a later store replaces them" if replaced else "are harmless if the kernel ignores them"
-            severity, problem = "warning", f"{problem}. They only fill up a last block, and {fate}"
-    else:
-        problem = f"{_STEERING[OPS[form['op']]]}, at {subject.ub_place(row, address)}"
-        severity = "warning" if form["op"] == Op.GATHER_MASK else "error"
+    origin, other = _origin(subject, origins, row, int(first["junk"]) >> 8)
     return subject.finding(
         "uninitialised", severity, row, f"{problem}. {origin}", of_line["count"].sum(), **other
     )
 
 
+def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
+    """The tensor and the byte that a leak's address is, or is stored to."""
+    if address >= gm_address(0):
+        return split_gm(address)
+    form, (tensor, offset) = subject.form(row), split_gm(int(subject.trace.address[row]))
+    burst, byte = divmod(address - int(form["src0"]), int(form["ub_pitch"]))
+    return tensor, offset + burst * int(form["gm_pitch"]) + byte
+
+
+def _problem(subject: Subject, gm: GmWalk, leak: Any, in_scratch: bool) -> tuple[str, Severity]:
+    """Junk in GM that is loaded again is followed from there, so where it may be ignored it is a warning."""
+    row, address = int(leak["row"]), int(leak["address"])
+    form, in_gm = subject.form(row), address >= gm_address(0)
+    if not form["gm_high"]:
+        problem = f"{_STEERING[OPS[form['op']]]}, at {subject.ub_place(row, address)}"
+        return problem, "warning" if form["op"] == Op.GATHER_MASK else "error"
+    tensor, offset = _landing(subject, row, address)
+    place = subject.gm_place(tensor, offset, offset + 1)
+    if form["op"] == Op.GET_GM_VALUE:
+        return f"{_STEERING[Op.GET_VALUE]}, at {place}", "error"
+    subject_words = f"An atomic {subject.label(row)} updates uninitialised " if in_gm else ""
+    problem = f"{subject_words}GM, from {place} on"
+    if not in_gm and not leak["whole_blocks"]:
+        if all(_is_replaced(gm, int(leak[f"{at}row"]), int(leak[f"{at}address"])) for at in ("", "last_")):
+            return f"{problem}. They only fill up a last block, and a later store replaces them", "warning"
+        if in_scratch or (not form["atomic"] and _is_handed_over(gm, row, tensor)):
+            return (
+                f"{problem}. They only fill up a last block, and are harmless if the kernel ignores them",
+                "warning",
+            )
+    if in_scratch:
+        return f"{problem}. In scratch memory that is harmless, if the kernel ignores it", "warning"
+    return problem, "error"
+
+
+def _is_replaced(gm: GmWalk, row: int, address: int) -> bool:
+    tensor, offset = _landing(gm.subject, row, address)
+    last = gm.last_stores[np.searchsorted(gm.cells.starts, gm.bases[tensor] + offset, "right") - 1]
+    return bool(last != row and not gm.subject.form(last)["atomic"])
+
+
+def _made_by(maker: Any, line: int) -> str:
+    op = OPS[maker["op"]]
+    if op is Op.LOAD_PAD:
+        return (
+            f"The junk is the filler that DataCopyPad on line {line} puts in its last block. Work on the "
+            "exact length, or ask for padding with isPad and rightPadding."
+        )
+    if op is Op.VECTOR_FUNCTION:
+        return f"The junk is a register that the vector function on line {line} reads before it sets it."
+    if op.family is Family.REDUCE:
+        return (
+            f"The junk is what {op.label} on line {line} leaves in its work tensor. Give it one of its own."
+        )
+    where = "the UB that no buffer has taken" if maker["options"] & Option.FREE_UB else "its scratch tensor"
+    where += ", or with isReuseSource in its source" if maker["options"] & Option.REUSE_SOURCE else ""
+    return f"The junk is what the library call on line {line} leaves in {where}. Keep live data elsewhere."
+
+
 def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple[str, dict[str, int]]:
     """Where the junk comes from: in words, and as the other place of a finding."""
-    if number > _ORIGINS:
-        maker = origins.makers[number - _ORIGINS - 1]
-        line, other = subject.trace.sites[maker["site"]].line, {"other_site": int(maker["site"])}
-        if maker["op"] == Op.LOAD_PAD:
-            return (
-                f"The junk is the filler that DataCopyPad on line {line} puts in its last block. Work on the "
-                "exact length, or ask for padding with isPad and rightPadding."
-            ), other
-        label = OPS[maker["op"]].label
+    if 0 <= (brought := number - _ORIGINS - 1) < len(origins.tensors):
         return (
-            f"The junk is what {label} on line {line} leaves in its work tensor. Give it one of its own.",
-            other,
-        )
+            f"The junk comes from {origins.tensors[brought].name}, which starts with whatever the device's "
+            "memory held. Clear it in the kernel first, or have the host clear it."
+        ), {}
+    if brought >= 0:
+        maker = origins.makers[brought - len(origins.tensors)]
+        return _made_by(maker, subject.trace.sites[maker["site"]].line), {"other_site": int(maker["site"])}
     buffer = subject.buffer_at(row, int(origins.starts[number - 1]))
     if buffer is None:
         return "The junk is UB that nothing has written. Write it first, or use a shorter length.", {}
@@ -155,14 +230,10 @@ def _last_writer(subject: Subject, row: int, buffer: Any) -> int:
     return rows.start + int(found[-1]) if len(found) else ABSENT
 
 
-def _is_loaded_later(gm: GmWalk, row: int, address: int) -> bool:
-    """Whether the tensor that holds `address` is read after the store at `row`, or is polled."""
+def _is_handed_over(gm: GmWalk, row: int, tensor: int) -> bool:
+    """Whether a tensor is polled, or read after the next SyncAll, as scratch is."""
     trace = gm.subject.trace
-    tensor = np.searchsorted(gm.bases, address, "right") - 1
     later = gm.accesses[np.argmax(gm.accesses["row"] == row) :]
-    start, end = later["start"], later["start"] + later["bursts"] * later["pitch"]
-    reads_tensor = (later["kind"] < ATOMIC) & (gm.bases[tensor] <= start) & (start < gm.bases[tensor + 1])
-    covers = (start <= address) & (address < end)
-    after_sync_all = later["epoch"] > later["epoch"][0]
-    polled = split_gm(trace.address[trace.handoffs[:, 0]])[0]
-    return bool((reads_tensor & (covers | after_sync_all)).any() or tensor in polled)
+    inside = (gm.bases[tensor] <= later["start"]) & (later["start"] < gm.bases[tensor + 1])
+    read = inside & (later["kind"] < ATOMIC) & (later["epoch"] > later["epoch"][0])
+    return bool(read.any() or tensor in split_gm(trace.address[trace.handoffs[:, 0]])[0])

@@ -9,7 +9,7 @@ from npuscope.analysis.work import rows_of
 from npuscope.checks.elements import Element, Source, scalar_note
 from npuscope.checks.native.tables import Role
 from npuscope.checks.register_lineage import RegisterLineage
-from npuscope.checks.subject import Subject, turn_of
+from npuscope.checks.subject import Subject
 from npuscope.dtypes import DType
 from npuscope.machine.footprint import active_lanes, ub_accesses
 from npuscope.machine.isa import BLOCK, OPS, PAIR, Family, Op, SelectMode
@@ -34,7 +34,7 @@ class Lineage:
     def moment(self, rows: Any) -> Any:
         """A number that rises in the order in which the machine carried rows out."""
         turns = self.trace.turns
-        turn = turn_of(self.trace, rows) if len(turns) else 0
+        turn = self.trace.turn_of(rows) if len(turns) else 0
         return np.where(rows < len(self.trace), turn, len(turns)) * (len(self.trace) + 1) + rows
 
     def source(self, element: Element) -> Source:

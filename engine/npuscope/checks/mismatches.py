@@ -76,7 +76,7 @@ def _stores(
     """The row that stored each byte, or else the nearest stored byte before it; and which of the two."""
     if not gm.subject.trace.tensors[number].written:
         return np.full(len(offsets), -1), np.zeros(len(offsets), bool)
-    rows, starts = gm.last_stores(), gm.cells.starts
+    rows, starts = gm.last_stores, gm.cells.starts
     cell = np.searchsorted(starts, gm.bases[number] + offsets, "right") - 1
     before = np.maximum.accumulate(np.where(rows >= 0, np.arange(len(rows)), 0))[cell]
     return np.where(starts[before] >= gm.bases[number], rows[before], -1), rows[cell] >= 0

@@ -19,7 +19,7 @@ from npuscope.checks.native.tables import (
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.footprint import merged, ub_accesses
-from npuscope.machine.isa import OPS, Family, Op
+from npuscope.machine.isa import OPS, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 
@@ -41,11 +41,9 @@ def footprints(trace: Trace) -> Footprints:
     keys = shapes.view(f"V{forms.itemsize}")
     _, examples, shape_of = np.unique(keys, return_index=True, return_inverse=True)
 
-    # The trace shows that some mode register was set, but not that it was SetPadValue.
-    pad_value_set = bool(forms["state_writes"].any())
     listed, ranges, counts, used = [], [np.empty((0, 2), np.int64)], [], 0
     for example in examples.tolist():
-        operands = list(_operands(trace, example, pad_value_set))
+        operands = list(_operands(trace, example))
         counts.append(len(operands))
         for role, site, name, starts, ends, by_address, by_value in operands:
             listed.append((role, site, _NAMES.index(name), used, used + len(starts), by_address, by_value))
@@ -70,7 +68,7 @@ def ub_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = F
     return index_cells(edges)
 
 
-def _operands(trace: Trace, index: int, pad_value_set: bool) -> Iterator[_Operand]:
+def _operands(trace: Trace, index: int) -> Iterator[_Operand]:
     """Reads come first, and then writes in the order in which they take effect."""
     form = trace.forms[index]
     op, size = OPS[form["op"]], DType(form["dtype"]).size
@@ -86,18 +84,20 @@ def _operands(trace: Trace, index: int, pad_value_set: bool) -> Iterator[_Operan
                 continue
             if op is Op.TRANS_DATA_TO_5HD:
                 role &= ~Role.BOUNDS
-            elif op.family is Family.REDUCE and name == "src1":
+            elif access.writes and name != "dst":
                 role |= Role.SPOILS
+                if name == "src2" and form["options"] & Option.FREE_UB:
+                    role &= ~Role.BOUNDS
             if len(access.starts):
                 yield role, _OWN_SITE, name, access.starts - form[name], access.ends - form[name], 0, 0
         if op is Op.LOAD_PAD:
-            yield from _filler(form, pad_value_set)
+            yield from _filler(form)
 
 
-def _filler(form: Any, pad_value_set: bool) -> Iterator[_Operand]:
+def _filler(form: Any) -> Iterator[_Operand]:
     """The bytes that DataCopyPad adds to its data are junk, unless the kernel chose their value."""
     compact, left = form["options"] & Option.COMPACT, form["left_pad"]
-    if (compact or left or form["right_pad"]) and (form["options"] & Option.PAD or pad_value_set):
+    if (compact or left or form["right_pad"]) and form["options"] & Option.PAD:
         return
     bursts = np.arange(1 if compact else form["bursts"]) * form["ub_pitch"]
     data, filled = form["gm_bytes" if compact else "burst_bytes"], form["dst_bytes"] - bursts[-1]
@@ -113,7 +113,8 @@ def _function_operands(trace: Trace, index: int) -> Iterator[_Operand]:
     stores = forms["src0"][steps["form"]] >= 0
     for access in ub_accesses(trace, index):
         if access.writes:
-            yield Role.RACES | Role.JUNK | Role.WRITES, _OWN_SITE, "", access.starts, access.ends, 0, 0
+            role = Role.RACES | Role.JUNK | Role.WRITES | Role.SPOILS * _reads_unset_register(body, forms)
+            yield role, _OWN_SITE, "", access.starts, access.ends, 0, 0
             continue
         yield Role.JUNK, _OWN_SITE, "", access.starts, access.ends, 0, 0
         loads = np.sort(steps["address"][~stores])
@@ -126,6 +127,20 @@ def _function_operands(trace: Trace, index: int) -> Iterator[_Operand]:
         start, end = steps["address"][chosen].min(), (steps["address"] + reach)[chosen].max()
         role = Role.BOUNDS | Role.WRITES * bool(forms["src0"][step_form] >= 0)
         yield role, int(forms["site"][step_form]), "", [start], [end], 0, 0
+
+
+def _reads_unset_register(body: NDArray[Any], forms: NDArray[Any]) -> bool:
+    """Whether a step reads a register that no earlier step of its function has written."""
+    written: set[int] = set()
+    numbers, first_steps = np.unique(body["form"], return_index=True)
+    for form in forms[numbers[np.argsort(first_steps)]]:
+        merges = form["reads_dst"] or form["options"] & Option.MERGE
+        # On memory, `src1` is the register that carries an unaligned remainder.
+        second = -1 if form["unit"] == Unit.REGISTER_MEMORY else form["src1"]
+        if {form["src0"], second, form["src2"], form["dst"] if merges else -1} - written - {-1}:
+            return True
+        written.add(form["dst"])
+    return False
 
 
 def _buffer_ends(trace: Trace, addresses: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -17,12 +17,13 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
     trace = subject.trace
     stores = rows_of(trace, np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD, Op.SET_GM_VALUE)))
     targets, offsets = split_gm(trace.address[stores])
-    unwritten = np.flatnonzero(gm.last_stores()[:-1] < 0)
+    unwritten = np.flatnonzero(gm.last_stores[:-1] < 0)
     for number, tensor in enumerate(trace.tensors):
         aimed = targets == number
         # A written tensor that no store names is another name for one that is checked.
         is_output = aimed.any() or (tensor.name in outputs and not tensor.written)
-        if tensor.initial is not None or not is_output or not tensor.nbytes or not len(trace):
+        is_read = tensor.initial is not None and not (tensor.junk and tensor.name in outputs)
+        if is_read or not is_output or not tensor.nbytes or not len(trace):
             continue
         starts, ends = np.array([[0], [tensor.nbytes]])
         if tensor.written:

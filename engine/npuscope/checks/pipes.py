@@ -11,7 +11,8 @@ from npuscope.analysis.work import rows_of
 from npuscope.checks.native.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
 from npuscope.checks.native.tables import Hazard
 from npuscope.checks.subject import PIPE_WORDS, Paired, Subject, all_events, grouped
-from npuscope.machine.isa import FLAG_IDS, REPEAT, Arch, Op, Pipe, Position, SelectMode
+from npuscope.machine.call import Option
+from npuscope.machine.isa import FLAG_IDS, Arch, Op, Pipe, Position, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 
@@ -77,6 +78,7 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     plans["pipe"], plans["target"], plans["site"] = forms["pipe"], forms["target"], subject.line_of_form
     plans["ignored"], plans["holds_scalar"] = ignored, forms["blocks_scalar"]
     plans["in_gm"] = forms["gm_high"] > 0
+    plans["is_library"] = (forms["scratch_piece"] > 0) | (forms["options"] & Option.REUSE_SOURCE > 0)
     # The library's Select in modes 1 and 2 has barriers of its own.
     own_barrier = (op == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
     in_order = trace.auto_sync or trace.arch is Arch.A5
@@ -173,35 +175,3 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
             f"one bit, so the kernel may hang. {change}"
         )
         yield subject.finding("misuse", "warning", row, message, count, other_row=other)
-
-
-def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Paired]:
-    """Loads that begin in bytes that their own vector function has stored, with no LocalMemBar since."""
-    trace, forms = subject.trace, subject.trace.forms
-    in_memory, barrier = forms["unit"] == Unit.REGISTER_MEMORY, (forms["op"] == Op.LOCAL_MEM_BAR) & ~ignored
-    overlap = (forms["dst"] < forms["src0"] + forms["src0_bytes"]) & (
-        forms["src0"] < forms["dst"] + forms["dst_bytes"]
-    )
-    found: dict[tuple[int, int], list[int]] = {}
-    for index in np.flatnonzero((forms["unit"] == Unit.FUNCTION) & overlap).tolist():
-        body = trace.bodies[forms["body"][index]]
-        stored = np.full(trace.ub_bytes + REPEAT, -1, np.int32)
-        # `stored` has the step that last wrote each byte, and `since` is the last barrier's.
-        since = 0
-        steps = body[(in_memory | barrier)[body["form"]]]
-        for number, (address, reach, form, _) in enumerate(steps.tolist()):
-            if barrier[form]:
-                since = number
-            elif forms["src0"][form] >= 0:
-                stored[address : address + reach * (forms["dst_block"][form] == 1)] = number
-            elif stored[address] >= since and forms["dst"][form] >= 0:
-                sites = int(forms["site"][form]), int(forms["site"][steps["form"][stored[address]]])
-                found.setdefault(sites, []).append(index)
-    for (site, other), functions in found.items():
-        rows = rows_of(trace, np.isin(np.arange(len(forms)), functions))
-        message = (
-            f"RAW within a vector function: this load reads what the store on line {trace.sites[other].line} "
-            "may still be writing. Add LocalMemBar between them."
-        )
-        if len(rows):
-            yield subject.finding("race", "error", rows[0], message, len(rows), site=site, other_site=other)

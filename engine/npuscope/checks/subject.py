@@ -12,7 +12,7 @@ from npuscope.caches import cached_property
 from npuscope.checks.native.tables import EVENT, Cells, Footprints, Rows
 from npuscope.checks.operands import footprints, ub_cells
 from npuscope.machine.isa import OPS, Op
-from npuscope.machine.trace import ABSENT, Finding, Severity, Trace
+from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
 
 PIPE_WORDS = ("S", "V", "MTE2", "MTE3")
 """As HardEvent names spell them."""
@@ -83,9 +83,7 @@ class Subject:
         return found[0] if len(found) else None
 
     def buffer_name(self, buffer: Any) -> str:
-        site = self.trace.sites[buffer["site"]]
-        name = site.name or f"the buffer of line {site.line}"
-        return f"buffer {buffer['slot']} of {name}" if buffer["slots"] > 1 else name
+        return buffer_name(buffer, self.trace.sites)
 
     def ub_place(self, row: int, address: int) -> str:
         """Such as `byte 64 of x_queue`."""
@@ -99,12 +97,6 @@ class Subject:
         described = self.trace.tensors[tensor]
         first, last = start // described.dtype.size, (end - 1) // described.dtype.size
         return f"{described.name}[{first}]" if first == last else f"{described.name}[{first}:{last + 1}]"
-
-
-def turn_of(trace: Trace, rows: Any) -> Any:
-    """The number of the turn in which the machine carried out each row."""
-    by_row = np.argsort(trace.turns[:, 1])
-    return by_row[np.searchsorted(trace.turns[by_row, 1], rows, "right") - 1]
 
 
 def all_events(walk: Callable[[NDArray[Any]], int]) -> NDArray[Any]:

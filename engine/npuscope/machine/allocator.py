@@ -8,6 +8,7 @@ from typing import Any
 from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Remark, round_up
 from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.homes import at_home, byte_of, home_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Pipe, Position, event
 from npuscope.machine.trace import ABSENT, Site
 
@@ -19,6 +20,7 @@ _QUEUE_PIPES = {
     Position.VECIN_VECOUT: (Pipe.MTE2, Pipe.MTE3),
 }
 _MAX_RESERVATIONS = 10_000
+_NO_USER_TAG = -1
 
 
 @dataclass
@@ -35,6 +37,19 @@ class Reservation:
     end_row: int = ABSENT
 
 
+def _take_flag(state: Any, code: int) -> int:
+    taken = int(state["events_taken"][code])
+    flag = (~taken & (taken + 1)).bit_length() - 1
+    if flag >= EVENT_IDS:
+        raise Trap(
+            "misuse",
+            f"Each buffer of a queue of depth 0 keeps an event id, and all {EVENT_IDS} are taken. "
+            "Use fewer buffers.",
+        )
+    state["events_taken"][code] = taken | 1 << flag
+    return flag
+
+
 class Allocator:
     def __init__(self, target: Target, sites: Sequence[Site]) -> None:
         self._target = target
@@ -44,13 +59,21 @@ class Allocator:
         self._open: dict[tuple[int, int, int], Reservation] = {}
         """By site, address and a third number, which is the same only for a tensor declared again."""
         self._queued: Counter[Position] = Counter()
+        self._user_tags: dict[int, int] = {}
+        """By the first byte of a buffer: all views of it share its tag."""
 
     def serve(self, state: Any, row: int) -> Iterator[Remark]:
-        """Carry out the core's InitBuffer, tensor declaration or Reset."""
+        """Carry out the core's InitBuffer, tensor declaration, Reset or call on a user tag."""
         call = state["call"]
         op, site, length = OPS[call["op"]], int(call["site"]), int(call["length"])
         if op is Op.RESET_PIPE:
             self._reset(state, row)
+            return
+        if op in (Op.SET_USER_TAG, Op.GET_USER_TAG):
+            home = home_of(int(call["dst"]))[0]
+            if op is Op.SET_USER_TAG:
+                self._user_tags[home] = int(call["value"])
+            state["result"] = self._user_tags.get(home, _NO_USER_TAG)
             return
         if len(self._closed) + len(self._open) > _MAX_RESERVATIONS:
             raise Trap(
@@ -60,8 +83,9 @@ class Allocator:
             raise Trap("ub-overflow", f"A buffer cannot have the negative size {length}.")
         position = Position(call["mode"])
         if op is Op.DECLARE_TENSOR and not call["options"] & Option.ALLOCATE:
-            self._declare(Reservation(site, int(call["dst"]), length, position, 0, 0, row))
-            state["result"], state["result_bytes"] = call["dst"], length
+            address = byte_of(int(call["dst"]))
+            self._declare(Reservation(site, address, length, position, 0, 0, row))
+            state["result"], state["result_bytes"] = at_home(address, length), length
             return
 
         first, nbytes = self._top, round_up(length)
@@ -74,7 +98,7 @@ class Allocator:
         for slot in range(slots):
             reservation = Reservation(site, first + slot * nbytes, nbytes, position, slot, slots, row)
             self._open[site, reservation.address, len(self._open)] = reservation
-        state["result"], state["result_bytes"] = first, nbytes
+        state["result"], state["result_bytes"] = at_home(first, nbytes), nbytes
         if op is not Op.DECLARE_TENSOR:
             state["buffer_inits"] += 1
         if op is Op.INIT_QUEUE:
@@ -117,11 +141,15 @@ class Allocator:
         producer, consumer = _QUEUE_PIPES[position]
         index, number = int(state["buffer_count"]), int(state["queue_count"])
         depth = int(state["call"]["repeats"])
+        owns_flags = depth == 0 and self._target.arch is Arch.A2
         depth = depth if 0 < depth <= MAX_BUFFERS else MAX_BUFFERS
         events = event(producer, consumer), event(consumer, producer)
         state["queues"][number] = (index, slots, depth, 0, 0, 0, *events, 0)
         for slot in range(slots):
-            state["buffers"][index + slot] = (first + slot * nbytes, nbytes, 0, 0, 0, -1, 0, -1)
+            address = first + slot * nbytes
+            own_flags = [_take_flag(state, each) if owns_flags else -1 for each in events]
+            tensor = at_home(address, nbytes)
+            state["buffers"][index + slot] = (address, nbytes, 0, 0, 0, -1, 0, -1, tensor, *own_flags)
         state["buffer_count"], state["queue_count"], state["result"] = index + slots, number + 1, number + 1
         self._queued[position] += slots
         if self._target.arch is Arch.A2 and self._queued[position] > EVENT_IDS:
@@ -138,8 +166,11 @@ class Allocator:
         self._open.clear()
 
     def _reset(self, state: Any, row: int) -> None:
-        self._close(row)
+        # Tensors at fixed addresses outlive the making of the first TPipe.
+        if self._top:
+            self._close(row)
         self._top = 0
+        self._user_tags.clear()
         self._queued.clear()
         state["events_taken"] = 0
         state["queue_count"] = state["buffer_count"] = state["atomic"] = state["counter_mode"] = 0

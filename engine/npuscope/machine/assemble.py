@@ -1,6 +1,6 @@
 """Puts the cores' rows, buffers and remarks together into a Trace."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from npuscope.machine.core import Core, Launch
 from npuscope.machine.decode.draft import Remark
 from npuscope.machine.decoder import Decoder
-from npuscope.machine.diagnose import remark_for_notice
+from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.native.columns import copy_rows
-from npuscope.machine.polling import handoffs
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, Finding, Trace
 
@@ -125,7 +124,11 @@ def _findings(
         row = min(first + where[1], end - 1) if end > first else ABSENT
         severity = "error" if strict and remark.severity == "warning" else remark.severity
         place = launch.frontend.sites[site]
-        return Finding(remark.kind, severity, place.file, place.line, remark.message, count, row=row)
+        message = remark.message
+        if remark.stray:
+            held = (buffers["first_row"] <= row) & (row < buffers["end_row"])
+            message = about_stray(remark, buffers[held], launch.frontend.sites)
+        return Finding(remark.kind, severity, place.file, place.line, message, count, row=row)
 
     by_cause: dict[tuple[str, int, str, str], Finding] = {}
     for where, site, remark, count in sorted(_occurrences(launch, buffers), key=lambda found: found[:2]):
@@ -143,12 +146,9 @@ def _findings(
 
 
 def assemble(
-    launch: Launch,
-    turns: Sequence[tuple[int, int, int]],
-    polling_sites: Collection[int],
-    stopped: Core | None,
-    strict: bool,
+    launch: Launch, turns: Sequence[tuple[int, int, int]], stopped: Core | None, strict: bool
 ) -> Trace:
+    """All but the handoffs, which polling.py adds."""
     cores, frontend = launch.cores, launch.frontend
     first_row = np.cumsum([0, *(core.rows for core in cores), *[0] * (launch.blocks - len(cores))])
     buffers = _buffers(cores, first_row)
@@ -171,7 +171,7 @@ def assemble(
         bodies=bodies,
         buffers=buffers,
         turns=stretches,
-        handoffs=handoffs(polling_sites, form, address, forms, stretches),
+        handoffs=np.empty((0, 2), np.int64),
         tensors=launch.memory.tensors(),
         sites=tuple(frontend.sites),
         sources=dict(frontend.sources),

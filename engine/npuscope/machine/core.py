@@ -69,10 +69,13 @@ class Core:
         self._steps = np.empty(0, STEP)
         self._resume: Any = launch.frontend.start(self._memory.record, block, launch.blocks)
 
-    def advance(self, may_store: bool) -> Iterator[None]:
-        """Run until the core needs the others, ends or traps. Yields now and then, for progress."""
+    def advance(self, store_limit: int) -> Iterator[None]:
+        """Run until the core needs the others, ends or traps. Yields now and then, for progress.
+
+        It also stops before a store to GM, once it has made `store_limit` of them since its start.
+        """
         state = self.state
-        state["table"], state["may_store"] = self._launch.decoder.table.address, may_store
+        state["table"], state["store_limit"] = self._launch.decoder.table.address, store_limit
         try:
             while True:
                 self.status = status = self._run()

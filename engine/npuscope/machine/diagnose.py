@@ -1,6 +1,6 @@
 """Puts into words what the native units report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.decode.draft import Remark
 from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.homes import byte_of, home_of, strays
 from npuscope.machine.isa import BLOCK, EVENT_IDS, OPS, Family, Op
 from npuscope.machine.memories import GlobalMemory
 from npuscope.machine.state import Outcome
-from npuscope.machine.trace import split_gm
+from npuscope.machine.trace import Site, buffer_name, split_gm
 
 _QUEUE_FAULTS = {
     Outcome.NO_QUEUE: ("misuse", "is called on a queue that has no buffers. Call InitBuffer first."),
@@ -20,6 +21,7 @@ _QUEUE_FAULTS = {
         "waits for ever: every buffer of this queue is in use. Free a tensor first, or add a buffer.",
     ),
     Outcome.QUEUE_EMPTY: ("misuse", "is called on an empty queue. EnQue a tensor first."),
+    Outcome.NOT_ENQUEUED: ("deadlock", "waits for ever: this tensor is not in the queue. EnQue it first."),
     Outcome.NOT_A_QUEUE_TENSOR: ("misuse", "is given a tensor that no queue allocated."),
     Outcome.NO_EVENT_ID: (
         "misuse",
@@ -71,10 +73,10 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
         return Trap("out-of-bounds", _outside_gm(form, address, memory))
     by_address = op.family in (Family.ACCESS, Family.REGISTER)
     if outcome is Outcome.OUTSIDE_UB:
-        where = f" at byte {address}" if by_address else ""
+        where = f" at byte {byte_of(address)}" if by_address else ""
         return Trap("out-of-bounds", f"{op.label}{where} reaches outside the {target.ub_bytes} B of UB.")
     if by_address and op is not Op.LOAD_BROADCAST:
-        message = f"{op.label} needs a UB address that is a multiple of {BLOCK}, not {address}."
+        message = f"{op.label} needs a UB address that is a multiple of {BLOCK}, not {byte_of(address)}."
         return Trap("misaligned", f"{message} Use the unaligned form.")
     return Trap(
         "misaligned", f"{op.label} is given an address in the middle of a {DType(form['dtype'])} element."
@@ -82,10 +84,30 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
 
 
 def remark_for_notice(form: Any, address: int, memory: GlobalMemory) -> Remark:
+    if not form["gm_high"] and strays(address):
+        op = OPS[form["op"]]
+        verb = "reads" if op is Op.GET_VALUE else "writes"
+        return Remark("out-of-bounds", "error", "stray", f"{op.label} {verb}", address)
     if not form["gm_high"]:
         return _NOTICES[OPS[form["op"]]]
     message = f"{_outside_gm(form, address, memory)} It stays within the tensor's last {BLOCK}-byte block."
     return Remark("out-of-bounds", "warning", "last block", message)
+
+
+def about_stray(remark: Remark, buffers: NDArray[Any], sites: Sequence[Site]) -> str:
+    """`buffers` are those that the core holds at that moment."""
+    byte, (first, end) = byte_of(remark.stray), home_of(remark.stray)
+
+    def holder(address: int) -> str:
+        found = buffers[(buffers["address"] <= address) & (address < buffers["address"] + buffers["bytes"])]
+        return buffer_name(found[0], sites) if len(found) else ""
+
+    side = f"{first - byte} B before the start" if byte < first else f"from byte {byte - first}"
+    lands = f"That is in {holder(byte)}" if holder(byte) else "That lies in no buffer"
+    return (
+        f"{remark.message} {side} of {holder(first) or 'its buffer'}, which has {end - first} B. {lands}. "
+        "Make the buffer larger, or check the tensor's offset."
+    )
 
 
 def leftovers(state: Any) -> Iterator[tuple[int, Remark]]:
@@ -98,6 +120,13 @@ def leftovers(state: Any) -> Iterator[tuple[int, Remark]]:
     if state["counter_mode"]:
         message = "The mask is still in counter mode at kernel end. Call SetMaskNorm and ResetMask."
         yield int(state["counter_site"]), Remark("leftover", "warning", "counter", message)
+    elif state["mask_site"] and state["mask_low"] & state["mask_high"] != -1:
+        # Huawei's own calls leave their masks too, so only the kernel's SetVectorMask counts.
+        message = (
+            "The mask that is set here still turns lanes off at kernel end, and would spoil a next kernel "
+            "that relies on the full mask. Call ResetMask."
+        )
+        yield int(state["mask_site"]) - 1, Remark("leftover", "warning", "mask", message)
     buffers = state["buffers"][: state["buffer_count"]]
     for site in buffers["site"][buffers["taken"] != 0].tolist():
         message = "The tensor allocated here is never freed. Call FreeTensor."

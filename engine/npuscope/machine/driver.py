@@ -2,13 +2,17 @@
 
 Between two SyncAll calls, all cores first run up to their first store to GM. Nothing that they can see
 changes meanwhile, so they may do that side by side. Then each runs on in turn, in core order.
+
+In that order a poll may find its flag already set, and then looks like any racy read. So a launch in which one
+core reads another's stores is rehearsed with those stores held back, to see whether the reader waits.
 """
 
 import os
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -20,12 +24,13 @@ from npuscope.machine.core import Core, Launch
 from npuscope.machine.decoder import Decoder
 from npuscope.machine.frontend import Frontend, Status, Target, Trap
 from npuscope.machine.memories import Allocate, GlobalMemory
-from npuscope.machine.polling import Spin
+from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoffs, worth_insisting
 from npuscope.machine.trace import Finding, Trace
 
 _WORTH_A_THREAD = 0.002
 """Seconds that one core must have run for the rest to be shared out."""
 _PROGRESS_INTERVAL = 0.1
+_NO_LIMIT = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,10 @@ class _Stopped(Exception):
 
 
 class _Driver:
-    def __init__(self, launch: Launch, progress: Progress | None) -> None:
+    def __init__(self, launch: Launch, polls: Polls, progress: Progress | None) -> None:
         self.launch = launch
         self.turns: list[tuple[int, int, int]] = []
-        self.polling_sites: set[int] = set()
+        self._polls = polls
         self._progress = progress
         self._reported = time.monotonic()
 
@@ -90,7 +95,7 @@ class _Driver:
     def _run_ahead(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         for index, core in enumerate(wave):
             started = time.monotonic()
-            self._take_turn(core, may_store=False)
+            self._take_turn(core, store_limit=0)
             # The first core also pays for decoding, so the second shows what a core costs.
             if index and self.launch.threads > 1 and time.monotonic() - started > _WORTH_A_THREAD:
                 self._share_out(wave[index + 1 :], pool)
@@ -98,7 +103,7 @@ class _Driver:
 
     def _share_out(self, cores: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         firsts = [core.rows for core in cores]
-        jobs = [pool.submit(list, core.advance(may_store=False)) for core in cores]
+        jobs = [pool.submit(list, core.advance(store_limit=0)) for core in cores]
         while wait(jobs, _PROGRESS_INTERVAL).not_done:
             self._report()
         for job in jobs:
@@ -115,35 +120,51 @@ class _Driver:
             for core in wave:
                 if core.status == Status.POLL and core not in spins and core not in movable:
                     spins[core] = Spin(core, self.launch.decoder.forms, len(self.turns))
-            if not movable:
-                movable = self._wake(spins)
+            movable = movable or self._answered(spins) or self._released(wave) or self._insisted(spins)
             if not movable:
                 return
-            self._take_turn(movable.pop(0), may_store=True)
+            core = movable.pop(0)
+            spins.pop(core, None)
+            self._take_turn(core, self._store_limit(core))
 
-    def _wake(self, spins: dict[Core, Spin]) -> list[Core]:
+    def _answered(self, spins: Mapping[Core, Spin]) -> list[Core]:
         cores, forms = self.launch.cores, self.launch.decoder.forms
         woken = [spin for spin in spins.values() if spin.is_answered(cores, self.turns, forms)]
         for spin in woken:
+            self._polls.add(spin)
+        self._cut(woken)
+        return sorted((spin.core for spin in woken), key=lambda core: core.block)
+
+    def _insisted(self, spins: Mapping[Core, Spin]) -> list[Core]:
+        hopeful = worth_insisting(spins.values(), self.launch.limits.instructions)
+        if spins and not hopeful:
+            first = min(spins, key=lambda core: core.block)
+            first.trap = spins[first].deadlock()
+            self._cut(list(spins.values()))
+            raise _Stopped(first)
+        for spin in hopeful:
+            spin.insist()
+        return [spin.core for spin in hopeful]
+
+    def _cut(self, spins: Sequence[Spin]) -> None:
+        for spin in spins:
             spin.cut()
-            self.polling_sites |= spin.sites
+        if spins:
+            cores = self.launch.cores
             self.turns = [
                 (block, min(first, cores[block].rows), min(end, cores[block].rows))
                 for block, first, end in self.turns
             ]
-        if not woken:
-            woken = [spin for spin in spins.values() if not spin.core.stall]
-            if spins and not woken:
-                first = min(spins, key=lambda core: core.block)
-                first.trap = first.stall
-                raise _Stopped(first)
-            for spin in woken:
-                spin.insist()
-        return sorted((spins.pop(spin.core).core for spin in woken), key=lambda core: core.block)
 
-    def _take_turn(self, core: Core, may_store: bool) -> None:
+    def _store_limit(self, core: Core) -> int:
+        return _NO_LIMIT
+
+    def _released(self, wave: Sequence[Core]) -> list[Core]:
+        return []
+
+    def _take_turn(self, core: Core, store_limit: int) -> None:
         first = core.rows
-        for _ in core.advance(may_store):
+        for _ in core.advance(store_limit):
             self._report()
         self.turns.append((core.block, first, core.rows))
         if core.trap:
@@ -155,6 +176,38 @@ class _Driver:
             self._reported = time.monotonic()
             rows = [core.rows for core in self.launch.cores]
             self._progress(sum(rows) / (max(*rows, 1) * self.launch.blocks))
+
+
+class _Rehearsal(_Driver):
+    """Holds each of the given stores back until no other core can move. `first` picks whose goes then."""
+
+    def __init__(self, launch: Launch, polls: Polls, held: Mapping[int, Sequence[int]], first: int) -> None:
+        super().__init__(launch, polls, None)
+        self._held = {block: list(stores) for block, stores in held.items()}
+        self._first = first
+
+    def _store_limit(self, core: Core) -> int:
+        return min(self._held.get(core.block, ()), default=_NO_LIMIT)
+
+    def _released(self, wave: Sequence[Core]) -> list[Core]:
+        waiting = [core for core in wave if core.status == Status.STORE]
+        if not waiting:
+            return []
+        del self._held[waiting[self._first].block][0]
+        return [waiting[self._first]]
+
+
+def _find_hidden_polls(launch: Launch, trace: Trace, polls: Polls) -> None:
+    """Of two cores that wait for each other, the one whose store goes last finds its flag set: try both."""
+    for first in (-1, 0):
+        if not (held := contested_stores(trace, launch.memory.is_exchanged, polls)):
+            return
+        decoder = Decoder(launch.target, launch.limits.distinct_instructions)
+        again = replace(launch, decoder=decoder, cores=[], abandoned=False)
+        # A racy kernel may well go wrong in this order. The checker reports its race.
+        with launch.memory.as_at_start(), suppress(_Stopped):
+            _Rehearsal(again, polls, held, first).run()
+        again.cores.clear()
 
 
 def check_size(tensors: Mapping[str, NDArray[Any]], blocks: int, limits: Limits) -> None:
@@ -186,13 +239,17 @@ def execute(
     memory, decoder = GlobalMemory(tensors, allocate), Decoder(target, limits.distinct_instructions)
     threads, deadline = threads or os.cpu_count() or 1, time.monotonic() + limits.seconds
     launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)
-    driver = _Driver(launch, progress)
+    polls = Polls()
+    driver = _Driver(launch, polls, progress)
     stopped = None
     try:
         driver.run()
     except _Stopped as stop:
         stopped = stop.core
-    trace = assemble(launch, driver.turns, driver.polling_sites, stopped, strict)
+    trace = assemble(launch, driver.turns, stopped, strict)
     # Cores and their launch refer to one another; without this the memory would wait for the collector.
     launch.cores.clear()
+    if not stopped:
+        _find_hidden_polls(launch, trace, polls)
+    trace = with_handoffs(trace, polls)
     return Execution(trace, memory.arrays(), trace.findings[0] if stopped else None)

@@ -174,12 +174,14 @@ def ub_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[A
     if form["op"] in (Op.GET_VALUE, Op.SET_VALUE) and row is not None:
         element = merged(trace.address[row], trace.address[row] + DType(form["dtype"]).size)
         return [Access(form["op"] == Op.SET_VALUE, *element)]
-    work_tensor = "src1" if OPS[form["op"]].family is Family.REDUCE else ""
+    scratch = "src2" if form["scratch_piece"] else "src1" if OPS[form["op"]].family is Family.REDUCE else ""
     accesses = [
-        Access(operand in ("dst", work_tensor), *_operand(trace, form, operand, row), operand)
-        for operand in ("src0", "src2", "src1", "dst")
+        Access(operand in ("dst", scratch), *_operand(trace, form, operand, row), operand)
+        for operand in sorted(("src0", "src2", "src1", "dst"), key=lambda name: name in ("dst", scratch))
         if form[f"{operand}_bytes"]
     ]
+    if form["options"] & Option.REUSE_SOURCE and form["src0_bytes"]:
+        accesses.insert(-1, Access(True, *_whole(form, "src0"), "src0"))
     if form["reads_dst"] and accesses:
         accesses.insert(0, Access(False, accesses[-1].starts, accesses[-1].ends, "dst"))
     return accesses

@@ -1,6 +1,7 @@
 """The memory that a run works in: the GM tensors, and each core's UB."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.call import gm_address
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, Arch
-from npuscope.machine.state import CORE, GM_TENSOR, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
+from npuscope.machine.state import CORE, GM_TENSOR, LOADED, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
 from npuscope.machine.trace import Tensor
 
 _CACHE_LINE = 64
@@ -72,6 +73,27 @@ class GlobalMemory:
                 for number, tensor in enumerate(tensors)
             }
         )
+
+    @property
+    def is_exchanged(self) -> NDArray[np.bool_]:
+        """By tensor: whether the run both stored to it and loaded from it."""
+        return (self.table["written"] > 0) & (self.table["read"] & LOADED > 0)
+
+    @contextmanager
+    def as_at_start(self) -> Iterator[None]:
+        """Lend the memory to another run of the same launch, and then put back what this one left."""
+        table, given = self.table.copy(), list(self._given.values())
+        written = {number: self.storage[number].copy() for number in np.flatnonzero(table["written"])}
+        for number in written:
+            self.storage[number][:] = _in_gm_layout(given[number])
+        try:
+            yield
+        finally:
+            for number in np.flatnonzero(self.table["written"]):
+                self.storage[number][:] = (
+                    written[number] if number in written else _in_gm_layout(given[number])
+                )
+            self.table[:] = table
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {

@@ -5,27 +5,50 @@ spinning is cut from its trace, and the read that follows waits on the writer in
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.cache import CACHE_LINE, ENTIRE_CACHE, is_cached
 from npuscope.machine.core import Core
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import Op
+from npuscope.machine.native.issue import POLL_BYTES
+from npuscope.machine.stall import NEVER_ENDS
+from npuscope.machine.trace import Finding, Trace, split_gm
 
 _LONGEST_LOOP = 4096
 """Rows of a spin that are searched for the addresses it reads."""
-_PATIENCE_GROWTH = 16
+_PATIENCE_GROWTH = 4
+_FAIR_TRIAL = 4096
+"""Rereads that every spinning core is allowed. Beyond them, one core stands for all in the same loop."""
+_SHARE_OF_LIMIT = 32
+"""A poll is given up when it has used one part in so many of the instructions that a run may issue."""
+_MOST_TRIED = 16
+"""Of the reads of one line, when asking whether it polls."""
 
 
 def _gm_ranges(
-    address: NDArray[np.int64], forms: NDArray[Any]
+    address: NDArray[np.int64], forms: NDArray[Any], form: NDArray[np.int32]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    return address + forms["gm_low"], address + forms["gm_high"]
+    return address + forms["gm_low"][form], address + forms["gm_high"][form]
 
 
 def _touched(rows: NDArray[Any], forms: NDArray[Any], writes: bool) -> NDArray[np.int64]:
     rows = rows[((forms["gm_high"] > 0) & (forms["writes_gm"] == writes))[rows["form"]]]
-    return np.stack(_gm_ranges(rows["address"], forms[["gm_low", "gm_high"]][rows["form"]]), axis=1)
+    return np.stack(_gm_ranges(rows["address"], forms, rows["form"]), axis=1)
+
+
+def _stale_sites(rows: NDArray[Any], forms: NDArray[Any]) -> set[int]:
+    """Where a loop reads through the scalar cache a line that it never invalidates."""
+    cleans = rows[(forms["op"] == Op.CLEAN_CACHE)[rows["form"]]]
+    if (forms["mode"][cleans["form"]] == ENTIRE_CACHE).any():
+        return set()
+    reads = rows[is_cached(forms)[rows["form"]]]
+    stale = ~np.isin(reads["address"] // CACHE_LINE, cleans["address"] // CACHE_LINE)
+    return set(forms["site"][reads["form"][stale]].tolist())
 
 
 class Spin:
@@ -37,8 +60,10 @@ class Spin:
         self._first_row = int(core.state["spin_row"])
         rows = core.rows_between(max(self._first_row, core.rows - _LONGEST_LOOP), core.rows)
         self._watched = np.unique(_touched(rows, forms, writes=False), axis=0)
-        reads = forms[np.unique(rows["form"])]
-        self.sites = set(reads["site"][reads["gm_high"] > 0].tolist())
+        issued = forms[np.unique(rows["form"])]
+        self.sites = frozenset(issued["site"][issued["gm_high"] > 0].tolist())
+        self.stale_sites = _stale_sites(rows, forms)
+        self._looks = bool(np.isin(issued["op"], (Op.GET_VALUE, Op.GET_GM_VALUE, Op.GATHER_MASK)).any())
 
     def is_answered(
         self, cores: Sequence[Core], turns: Sequence[tuple[int, int, int]], forms: NDArray[Any]
@@ -59,33 +84,124 @@ class Spin:
         """Nobody else can move, so let it run longer: it may not be waiting for anything."""
         self.core.state["patience"] = min(int(self.core.state["patience"]) * _PATIENCE_GROWTH, 1 << 48)
 
+    @property
+    def has_had_a_trial(self) -> bool:
+        """A loop that never looks at what it reads waits for nothing, and so is always let run."""
+        return self._looks and self.core.state["rereads"] > _FAIR_TRIAL
 
-def handoffs(
-    sites: Collection[int],
-    form: NDArray[np.int32],
-    address: NDArray[np.int64],
-    forms: NDArray[Any],
-    turns: NDArray[np.int64],
-) -> NDArray[np.int64]:
-    """For each read at a polling site, the last store to its bytes that each other core had made by then."""
-    if not sites:
+    def is_hopeless(self, instructions: int) -> bool:
+        spun = self.core.rows - self._first_row
+        return self.core.stall is not None or (self._looks and spun > instructions // _SHARE_OF_LIMIT)
+
+    def deadlock(self) -> Trap:
+        rereads = int(self.core.state["rereads"])
+        doubt = f"It was stopped after {rereads:,} reads; the limit instructions sets how many are allowed."
+        return self.core.stall or Trap("deadlock", f"{NEVER_ENDS} {doubt}", self.core.site)
+
+
+def worth_insisting(spins: Collection[Spin], instructions: int) -> list[Spin]:
+    """Of spins that no store has answered, those that may yet end by themselves."""
+    in_order = sorted(spins, key=lambda spin: spin.core.block)
+    first_in_loop = {spin.sites: spin for spin in reversed(in_order) if not spin.core.stall}
+    return [
+        spin
+        for spin in in_order
+        if not spin.is_hopeless(instructions)
+        and (not spin.has_had_a_trial or first_in_loop[spin.sites] is spin)
+    ]
+
+
+@dataclass
+class Polls:
+    """The sites at which a core has been seen to wait for another's store."""
+
+    sites: set[int] = field(default_factory=set)
+    stale_sites: set[int] = field(default_factory=set)
+
+    def add(self, spin: Spin) -> None:
+        self.sites |= spin.sites
+        self.stale_sites |= spin.stale_sites
+
+
+def _answers(trace: Trace, reads: NDArray[np.int64]) -> NDArray[np.int64]:
+    """(read, store): the last store to a read's bytes that each other core had made by then."""
+    if not len(reads):
         return np.empty((0, 2), np.int64)
-    polls = np.isin(forms["site"], list(sites)) & (forms["gm_high"] > 0) & (forms["writes_gm"] == 0)
-    reads, stores = np.flatnonzero(polls[form]), np.flatnonzero((forms["writes_gm"] > 0)[form])
-    by_row = np.argsort(turns[:, 1])
-    read_turn, store_turn = (
-        by_row[np.searchsorted(turns[by_row, 1], rows, "right") - 1] for rows in (reads, stores)
-    )
-    low, high = _gm_ranges(address[reads], forms[["gm_low", "gm_high"]][form[reads]])
-    store_low, store_high = _gm_ranges(address[stores], forms[["gm_low", "gm_high"]][form[stores]])
+    stores = np.flatnonzero((trace.forms["writes_gm"] > 0)[trace.form])
+    low, high = _gm_ranges(trace.address[reads], trace.forms, trace.form[reads])
+    store_low, store_high = _gm_ranges(trace.address[stores], trace.forms, trace.form[stores])
     near = (store_low < high.max()) & (low.min() < store_high)
-    stores, store_turn = stores[near], store_turn[near]
-    store_low, store_high = store_low[near], store_high[near]
-    writer = turns[store_turn, 0]
+    stores, store_low, store_high = stores[near], store_low[near], store_high[near]
+    store_turn, writer = trace.turn_of(stores), trace.core_of(stores)
 
     edges: list[tuple[int, int]] = []
-    for row, turn, start, end in zip(reads.tolist(), read_turn, low, high, strict=True):
-        seen = (store_turn < turn) & (writer != turns[turn, 0]) & (store_low < end) & (start < store_high)
+    readers = zip(reads.tolist(), trace.turn_of(reads), trace.core_of(reads), low, high, strict=True)
+    for row, turn, core, start, end in readers:
+        seen = (store_turn < turn) & (writer != core) & (store_low < end) & (start < store_high)
         last_by_writer = dict(zip(writer[seen].tolist(), stores[seen].tolist(), strict=True))
         edges += [(row, store) for store in last_by_writer.values()]
     return np.array(edges, np.int64).reshape(-1, 2)
+
+
+def with_handoffs(trace: Trace, polls: Polls) -> Trace:
+    if not polls.sites:
+        return trace
+    forms = trace.forms
+    polling = np.isin(forms["site"], list(polls.sites)) & (forms["gm_high"] > 0) & (forms["writes_gm"] == 0)
+    handoffs = _answers(trace, np.flatnonzero(polling[trace.form]))
+    message = (
+        "This loop waits for another core, but reads its own scalar cache, so on a device it may never see "
+        "the store. Call DataCacheCleanAndInvalid on this address in the loop, or use ReadGmByPassDCache."
+    )
+    answered, findings = forms["site"][trace.form[handoffs[:, 0]]], list(trace.findings)
+    for site in sorted(polls.stale_sites):
+        if len(rows := np.unique(handoffs[answered == site, 0])):
+            place = trace.sites[site]
+            findings.append(
+                Finding("race", "error", place.file, place.line, message, len(rows), row=rows[0].item())
+            )
+    return replace(trace, handoffs=handoffs, findings=tuple(findings))
+
+
+def _epochs(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    syncs = np.flatnonzero((trace.forms["op"] == Op.SYNC_ALL)[trace.form])
+    return np.searchsorted(syncs, rows) - np.searchsorted(syncs, trace.first_row[trace.core_of(rows)])
+
+
+def contested_stores(trace: Trace, exchanged: NDArray[np.bool_], polls: Polls) -> dict[int, list[int]]:
+    """By core, which of its stores, counted from 0, another core read with no SyncAll between.
+
+    Such a read is a race, or else a poll that did not have to wait. Known polls are left out.
+    """
+    if trace.cores < 2 or not exchanged.any():
+        return {}
+    forms = trace.forms
+    small = (forms["gm_high"] > 0) & (forms["gm_high"] <= POLL_BYTES) & (forms["writes_gm"] == 0)
+    reads = np.flatnonzero((small & ~np.isin(forms["site"], list(polls.sites)))[trace.form])
+    every_store = np.flatnonzero((forms["writes_gm"] > 0)[trace.form])
+    reads, stores = (rows[exchanged[split_gm(trace.address[rows])[0]]] for rows in (reads, every_store))
+    if not len(reads):
+        return {}
+    # Cut GM where any of these accesses begins or ends. A read is suspect if other cores store in its cells.
+    edges = [_gm_ranges(trace.address[rows], forms, trace.form[rows]) for rows in (reads, stores)]
+    cuts = np.unique(np.concatenate([*edges[0], *edges[1]]))
+    (low, high), (store_low, store_high) = (
+        _epochs(trace, rows) * len(cuts) + np.searchsorted(cuts, ranges)
+        for rows, ranges in zip((reads, stores), edges, strict=True)
+    )
+
+    def overlapping(read_group: Any, store_group: Any) -> Any:
+        span = max(high.max(), store_high.max()) + 1
+        starts, ends = (np.sort(store_group * span + edge) for edge in (store_low, store_high))
+        before = np.searchsorted(ends, read_group * span + low, "right")
+        return np.searchsorted(starts, read_group * span + high) - before
+
+    reads = reads[overlapping(0, 0) > overlapping(trace.core_of(reads), trace.core_of(stores))]
+    # One core's wait is enough to show that a line polls, so a few reads of each line are tried.
+    site = forms["site"][trace.form[reads]]
+    tried = [reads[site == each] for each in np.unique(site)]
+    tried = [rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_TRIED).astype(int))] for rows in tried]
+    answers = np.unique(_answers(trace, np.concatenate([reads[:0], *tried]))[:, 1])
+    cores = trace.core_of(answers)
+    ordinals = np.searchsorted(every_store, answers) - np.searchsorted(every_store, trace.first_row[cores])
+    return {core: ordinals[cores == core].tolist() for core in np.unique(cores).tolist()}

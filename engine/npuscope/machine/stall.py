@@ -6,6 +6,11 @@ from typing import Any
 
 from npuscope.machine.frontend import Trap
 
+NEVER_ENDS = (
+    "This loop never ends: what it reads stays the same, and no core that is running will change it. "
+    "Check its exit, and the store that it waits for."
+)
+
 _CARRIED = (
     "counter_mode", "mask_low", "mask_high", "pad_value", "deq_scale", "saturate", "gathered",
     "addresses", "events_taken", "queues", "buffers",
@@ -20,12 +25,7 @@ class Stall(Trap):
     """
 
     def __init__(self, site: int, first_row: int) -> None:
-        super().__init__(
-            "deadlock",
-            "This loop never ends: what it reads stays the same, and no core that is running will change it. "
-            "Check its exit, and the store that it waits for.",
-            site,
-        )
+        super().__init__("deadlock", NEVER_ENDS, site)
         self.first_row = first_row
 
 

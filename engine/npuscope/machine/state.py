@@ -50,6 +50,7 @@ class Outcome(IntEnum):
     QUEUE_EMPTY = 7
     NOT_A_QUEUE_TENSOR = 8
     NO_EVENT_ID = 9
+    NOT_ENQUEUED = 10
 
 
 KEY_START = len(ROW_FIELDS)
@@ -88,6 +89,9 @@ TABLE = np.dtype(
 GM_TENSOR = np.dtype(_words("data", "nbytes", "read", "written", "alias"), align=True)
 """Adding `alias` to an address gives the same byte of the first argument that is this very array."""
 
+UPDATED, LOADED = 1, 2
+"""Bits of a tensor's `read`: by an atomic store, and by a load."""
+
 QUEUE = np.dtype(
     [
         *_words("first", "buffers", "depth", "cursor", "head", "queued", "ready_event", "free_event"),
@@ -97,10 +101,14 @@ QUEUE = np.dtype(
 )
 
 QUEUE_BUFFER = np.dtype(
-    _words("address", "bytes", "taken", "site", "ready_event", "ready_flag", "free_event", "free_flag"),
+    [
+        *_words("address", "bytes", "taken", "site", "ready_event", "ready_flag", "free_event", "free_flag"),
+        *_words("tensor", "own_ready_flag", "own_free_flag"),
+    ],
     align=True,
 )
-"""A flag is -1 unless it has been set and not yet waited for. `site` is where the buffer was last taken."""
+"""A flag is -1 unless it has been set and not yet waited for. `site` is where the buffer was last taken,
+and `tensor` is its address with its home. Only a buffer of a queue of depth 0 has flags of its own."""
 
 RECENT_READS = 64
 
@@ -110,12 +118,11 @@ CORE = np.dtype(
         ("flag_call", CALL),
         ("missed", CALL),
         *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work"),
-        *_words(
-            "block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count", "may_store"
-        ),
+        *_words("block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count"),
+        *_words("stores", "store_limit"),
         *_words("rows", "row_count", "row_capacity", "rows_before"),
         *_words("steps", "step_count", "step_capacity", "in_function", "function_site", "active"),
-        *_words("counter_mode", "mask_low", "mask_high", "counter_site"),
+        *_words("counter_mode", "mask_low", "mask_high", "counter_site", "mask_site", "has_pad_value"),
         *_words("atomic", "atomic_dtype", "atomic_site", "pad_value", "deq_scale", "saturate", "gathered"),
         *_words("scalar_ops", "float_ops", "queue_calls", "buffer_inits", "state_writes"),
         *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),

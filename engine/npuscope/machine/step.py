@@ -6,6 +6,7 @@ from npuscope.dtypes import DType
 from npuscope.jit import inlined, routine, view
 from npuscope.machine.call import Option
 from npuscope.machine.frontend import Status
+from npuscope.machine.homes import byte_of
 from npuscope.machine.isa import Op
 from npuscope.machine.native.compare_mask import complete_select
 from npuscope.machine.native.issue import issue, issue_step, seal_function
@@ -23,7 +24,7 @@ def _set_state(core: Any, form: Any) -> None:
     elif op == Op.BEGIN_FUNCTION:
         core.in_function, core.function_site, core.step_count = 1, call.site, 0
     elif op == Op.SET_ADDRESS:
-        core.addresses[form.flag] = call.address
+        core.addresses[form.flag] = byte_of(call.address)
     else:
         core.state_writes += 1
         if op == Op.SET_MASK_COUNT or op == Op.SET_MASK_NORM:
@@ -34,7 +35,7 @@ def _set_state(core: Any, form: Any) -> None:
             if form.dtype != DType.BOOL:
                 core.atomic_dtype = form.dtype
         elif op == Op.SET_PAD_VALUE:
-            core.pad_value = call.value
+            core.pad_value, core.has_pad_value = call.value, 1
         elif op == Op.SET_DEQ_SCALE:
             core.deq_scale = call.value
         elif op == Op.SET_SATURATION:
@@ -47,8 +48,9 @@ def _complete_operands(core: Any) -> None:
     call = core.call
     if call.op == Op.LOAD_PAD:
         if call.options & Option.PAD.value:
-            core.pad_value = call.value
+            core.pad_value, core.has_pad_value = call.value, 1
         call.value = core.pad_value
+        call.options |= Option.PAD.value * core.has_pad_value
     elif call.op == Op.CAST:
         call.value = core.deq_scale
     elif call.op == Op.SELECT:
@@ -96,6 +98,8 @@ def step(core: Any) -> int:
     entry.issued += 1
     if entry.sets_mask:
         core.counter_mode, core.mask_low, core.mask_high = entry.counter_mode, entry.mask_low, entry.mask_high
+        if not call.options & Option.KEEP_MASK.value:
+            core.mask_site = call.site + 1 if call.op == Op.SET_VECTOR_MASK else 0
     if unit == Unit.FUNCTION:
         core.in_function = 0
     elif call.op == Op.SYNC_ALL:

@@ -1,6 +1,6 @@
 """What the machine records: one row for each instruction, and the side tables that rows point into."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -160,8 +160,19 @@ class Trace:
     def core_of(self, rows: Any) -> Any:
         return np.searchsorted(self.first_row, rows, side="right") - 1
 
+    def turn_of(self, rows: Any) -> Any:
+        """The number of the turn in which the machine carried out each row."""
+        by_row = np.argsort(self.turns[:, 1])
+        return by_row[np.searchsorted(self.turns[by_row, 1], rows, "right") - 1]
+
     def site_of(self, row: int) -> Site:
         return self.sites[int(self.forms["site"][self.form[row]])]
+
+
+def buffer_name(buffer: Any, sites: Sequence[Site]) -> str:
+    site = sites[buffer["site"]]
+    name = site.name or f"the buffer of line {site.line}"
+    return f"buffer {buffer['slot']} of {name}" if buffer["slots"] > 1 else name
 
 
 def split_gm(address: Any) -> tuple[Any, Any]:

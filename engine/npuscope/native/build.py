@@ -20,14 +20,22 @@ _FLAGS = (
     "-fstack-clash-protection",
     "-ffp-contract=off",
 )
+# The compiler then tells pointers.h of each access through a pointer. The sanitizer itself is not linked.
+_TRACING_FLAGS = ("-fsanitize=thread", "-nodefaultlibs", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset")
+_LIBRARIES = ("-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc")
 _GCC_FLAGS = (
     "-fpermissive",
     "-Wno-narrowing",
     "-fno-gnu-unique",
     "-fmax-errors=20",
     "-fno-diagnostics-show-caret",
+    "--param=tsan-instrument-func-entry-exit=0",
 )
-_CLANG_FLAGS = ("-Wno-everything", "-Wno-c++11-narrowing", "-fno-strict-return", "-fno-caret-diagnostics")
+_CLANG_FLAGS = (
+    *("-Wno-everything", "-Wno-c++11-narrowing", "-fno-strict-return", "-fno-caret-diagnostics"),
+    *("-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-thread-atomics"),
+    *("-mllvm", "-tsan-instrument-read-before-write"),
+)
 _EXPORT = 'extern "C" __attribute__((visibility("default"))) void'
 
 
@@ -78,7 +86,7 @@ def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Pa
     text = unit.written(plain_tokens(outline, tiling_type, keeps_host=appended == MAIN_LAUNCHER))
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     runtime = headers.runtime_library()
-    flags = [*_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
+    flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 
     def locate(file: str, line: int) -> diagnostics.Place | None:
         if file != diagnostics.KERNEL or line >= len(unit.sites):
@@ -87,7 +95,7 @@ def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Pa
 
     def make(path: Path) -> None:
         done = toolchain.run_compiler(
-            [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, "-o", path], text
+            [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, *_LIBRARIES, "-o", path], text
         )
         if done.returncode:
             site = unit.sites[unit.lines[entry.token]]

@@ -19,7 +19,7 @@ from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Trap
 from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
-from npuscope.machine.trace import Finding, Trace, split_gm
+from npuscope.machine.trace import Trace, split_gm
 from npuscope.native import serving
 from npuscope.native.arguments import Arguments
 from npuscope.native.job import Job
@@ -72,6 +72,7 @@ class _Frontend:
         self._running: dict[int, int] = {}
         self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
         self._last_lines = np.memmap(job.last_line_file, np.int64)
+        self._tensor_bytes = np.array([array.nbytes for array in tensors.values()], np.int64)
         # The fields of runtime.cpp's Launch, in order.
         words = (
             step.native.address,  # type: ignore[attr-defined]
@@ -84,10 +85,15 @@ class _Frontend:
             job.workspace,
             job.system_workspace_bytes,
             self._last_lines.ctypes.data,
+            job.target.ub_bytes,
+            len(tensors),
+            self._tensor_bytes.ctypes.data,
         )
         self._launch = np.array(words, np.int64)
 
     def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
+        if block in self._running:
+            self._release(block)
         handle = self.runtime.npuscope_start(self._launch.ctypes.data, core.ctypes.data, block)
         if not handle:
             raise MemoryError
@@ -110,7 +116,8 @@ class _Frontend:
     def _release(self, block: int) -> None:
         handle = self._running.pop(block)
         report = _Report.from_address(handle)
-        if report.printed_bytes:
+        # A block that runs again is a rehearsal.
+        if block not in self.printed:
             kept = min(report.printed_bytes, self._print_limit)
             self.printed[block] = ctypes.string_at(report.printed, kept).decode(errors="replace")
             if kept < report.printed_bytes:
@@ -172,21 +179,6 @@ def _demangled(symbol: str) -> str:
     return (demangle(symbol.encode(), None, None, None) or symbol.encode()).decode()
 
 
-def _with_raw_stores(trace: Trace, job: Job, given: Arrays, arrays: Arrays) -> Trace:
-    """A tensor that changed without any instruction writing it was written through a pointer."""
-    tensors, findings, site = list(trace.tensors), list(trace.findings), job.sites[job.entry_site]
-    for number, tensor in enumerate(tensors):
-        after = arrays[tensor.name].reshape(-1).view(np.uint8)
-        before = np.ascontiguousarray(given[tensor.name], tensor.dtype.numpy).reshape(-1).view(np.uint8)
-        if not tensor.written and not np.array_equal(before, after):
-            tensors[number] = replace(tensor, written=True, initial=before)
-            message = (
-                f"{tensor.name} is written through a raw pointer, which the trace and its checks cannot see."
-            )
-            findings.append(Finding("misuse", "note", site.file, site.line, message))
-    return replace(trace, tensors=tuple(tensors), findings=tuple(findings))
-
-
 def with_used_sites(trace: Trace, job: Job) -> Trace:
     """Keep the lines that issued something, and the files that they and the findings are in."""
     used = np.unique([job.entry_site, *trace.forms["site"], *trace.buffers["site"]])
@@ -215,7 +207,7 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
         )
     finally:
         frontend.close()
-    trace = with_used_sites(_with_raw_stores(execution.trace, job, tensors, execution.arrays), job)
+    trace = with_used_sites(execution.trace, job)
     printed = "".join(text for _, text in sorted(frontend.printed.items()))
     return replace(execution, trace=replace(trace, printed=printed))
 

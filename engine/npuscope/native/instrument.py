@@ -6,6 +6,7 @@ The counters give the last line reached, stop an endless loop, and add up the sc
 from npuscope.native.fields import watched_fields
 from npuscope.native.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
 from npuscope.native.scalar_work import ScalarWork
+from npuscope.native.unit import Unit
 
 _LOOPS = ("for", "while")
 _BEFORE_A_BLOCK = ("if", "constexpr", "switch", "catch", "]", *_LOOPS)
@@ -15,21 +16,28 @@ _NOT_COUNTED = (";", "{", "}", "else", "catch", "do", "try", "using", "typedef",
 def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[str]:
     """As many tokens as before: one that goes is empty, and what is added joins its neighbour."""
     unit = outline.unit
-    tokens = list(unit.tokens)
+    tokens, per_core = list(unit.tokens), []
     for at, token in enumerate(unit.tokens):
         if token in DEVICE_MARKS:
             tokens[at] = ""
         elif token == "__npuscope_tiling_type__":
             tokens[at] = tiling_type
+        elif token == "__npuscope_mix__" and unit.tokens[at + 2] != "1":
+            raise unit.error("npuscope has no __mix__ kernels but those with one vector core to a block.", at)
         elif token.startswith("__npuscope_") and unit.tokens[at + 1 : at + 2] == ["("]:
             _remove(tokens, at, unit.partner[at + 1] + 1)
         elif token == "aicore" and (brackets := _device_attribute(outline, at)):
             _remove(tokens, *brackets)
+        elif token == "block_local" and unit.tokens[at - 2 : at + 3] == ["[", "[", token, "]", "]"]:
+            _remove(tokens, at - 2, at + 3)
+            per_core.append(at + 3)
         elif token == "printf" and _is_plain_call(unit.tokens, at):
             tokens[at] = "::AscendC::printf"
     for at, watch in watched_fields(unit.tokens):
         tokens[at] += watch if tokens[at] else ""
     _Counter(outline, tokens).count()
+    for first in per_core:
+        _keep_per_core(outline.unit, tokens, first)
     for function in outline.host_functions():
         if keeps_host:
             tokens[function.first : function.end] = unit.tokens[function.first : function.end]
@@ -44,6 +52,20 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
 
 def _remove(tokens: list[str], first: int, end: int) -> None:
     tokens[first:end] = [""] * (end - first)
+
+
+def _keep_per_core(unit: Unit, tokens: list[str], first: int) -> None:
+    """Tell the runtime of each variable that the declaration from `first` on defines."""
+    end = first
+    while end < len(tokens) and unit.tokens[end] != ";":
+        end = unit.partner[end] + 1
+    words = unit.tokens[max(first - 6, 0) : end]
+    if end == len(tokens) or ("extern" in words and {"=", "inline", "__inline__"}.isdisjoint(words)):
+        return
+    for part in unit.split(first, end, angles=True):
+        stop = next((at for at in part if unit.tokens[at] in ("=", "[", "{", "(")), part.stop)
+        name = unit.tokens[stop - 1]
+        tokens[end] += f" static ::npuscope::PerCore npuscope_{stop}{{&{name}, sizeof({name})}};"
 
 
 def _device_attribute(outline: Outline, at: int) -> tuple[int, int] | None:

@@ -9,7 +9,10 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <exception>
+#include <mutex>
+#include <vector>
 
 #include "npuscope/runtime.h"
 
@@ -24,6 +27,8 @@ struct Launch {
     uint8_t* workspace;
     int64_t system_workspace_bytes;
     int64_t* last_line;  // shared with the parent, which reads it if this process dies
+    int64_t ub_bytes, tensors;
+    const int64_t* tensor_bytes;
 };
 
 // Why a core stopped, and what it printed. frontend.py lays out the same fields.
@@ -39,6 +44,11 @@ constexpr int64_t STOPPED = -1;
 constexpr size_t STACK_BYTES = 4 << 20, GUARD_BYTES = 1 << 20, SIGNAL_STACK_BYTES = 64 << 10;
 constexpr int64_t STATEMENTS_BETWEEN_PAUSES = 1 << 20;
 
+struct Bytes {
+    char* first;
+    size_t count;
+};
+
 struct Core {
     Report report;
     CoreState state;
@@ -48,7 +58,22 @@ struct Core {
     int64_t* last_line;
     int64_t status, fuel, integer_ops, float_ops;
     ucontext_t kernel, driver;
+    std::vector<Bytes> stored;     // through pointers, and not yet told to the machine
+    std::vector<int64_t> exposed;  // the homes of the buffers to which the kernel has taken pointers
+    std::vector<char> variables;   // its copies of `per_core`, end to end
 };
+
+// The __BLOCK_LOCAL__ variables, and their first values. Cores take turns in them.
+std::vector<Bytes> per_core;
+std::vector<char> first_values;
+std::mutex per_core_turn;
+
+void swap_variables(Core* core) {
+    std::vector<char>& own = core->variables;
+    own.insert(own.end(), first_values.begin() + own.size(), first_values.end());
+    char* next = own.data();
+    for (Bytes variable : per_core) next = std::swap_ranges(variable.first, variable.first + variable.count, next);
+}
 
 // A kernel may be resumed on another thread, so this is read once on the way into each function.
 __thread Core* current __attribute__((tls_model("initial-exec")));
@@ -61,6 +86,27 @@ T& field(Core* core, size_t offset) {
 void yield(Core* core, int64_t status) {
     core->status = status;
     swapcontext(&core->kernel, &core->driver);
+}
+
+Result issue(Core* core, const Call& given) {
+    Call& call = field<Call>(core, CORE_CALL);
+    for (;;) {
+        call = given;
+        call.site = call.site ? call.site : core->report.line, call.options |= core->state.options;
+        call.scalar_ops = core->integer_ops, call.float_ops = core->float_ops;
+        core->integer_ops = core->float_ops = 0;
+        int64_t status = core->launch->step(core->record);
+        if (status == int64_t(Status::OK)) return field<Result>(core, CORE_RESULT);
+        yield(core, status);
+    }
+}
+
+void finish_pipe(Core* core) {
+    if (core->state.pipe != PipeState::ENDED) return;
+    core->state.pipe = PipeState::DESTROYED;
+    Call destroy{};
+    destroy.op = int64_t(Op::DESTROY_PIPE);
+    issue(core, destroy);
 }
 
 [[noreturn]] void stop(Core* core) {
@@ -114,6 +160,8 @@ void run_kernel() {
 
 }  // namespace
 
+#include "pointers.h"
+
 extern "C" {
 
 void npuscope_catch_signals() {
@@ -145,9 +193,13 @@ Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
 int64_t npuscope_resume(Core* core) {
     static thread_local SignalStack signal_stack;
     __atomic_store_n(core->launch->last_line, int64_t(core->state.block % LINE_SLOTS + 1), __ATOMIC_RELAXED);
+    std::unique_lock<std::mutex> turn(per_core_turn);
+    if (per_core.empty()) turn.unlock();
+    else swap_variables(core);
     current = core;
     swapcontext(&core->driver, &core->kernel);
     current = nullptr;
+    if (!per_core.empty()) swap_variables(core);
     return core->status;
 }
 
@@ -166,21 +218,27 @@ CoreState* npuscope_core() {
 Result npuscope_issue(const Call* given) {
     Core* core = current;
     if (!core) return {};
-    Call& call = field<Call>(core, CORE_CALL);
-    for (;;) {
-        call = *given;
-        call.site = call.site ? call.site : core->report.line, call.options |= core->state.options;
-        call.scalar_ops = core->integer_ops, call.float_ops = core->float_ops;
-        core->integer_ops = core->float_ops = 0;
-        int64_t status = core->launch->step(core->record);
-        if (status == int64_t(Status::OK)) return field<Result>(core, CORE_RESULT);
-        yield(core, status);
-    }
+    if (!core->stored.empty()) tell_stores(core);
+    if (given->op != int64_t(Op::EXIT)) finish_pipe(core);
+    if (!core->state.vector_scopes || !given->address) return issue(core, *given);
+    Call through_pointer = *given;
+    through_pointer.address = with_likely_home(core, given->address);
+    return issue(core, through_pointer);
+}
+
+void npuscope_keep_per_core(const volatile void* variable, size_t bytes) {
+    // All of a library's variables go together, when it is unloaded.
+    if (!bytes) return per_core.clear(), first_values.clear();
+    char* first = (char*)variable;
+    if (std::any_of(per_core.begin(), per_core.end(), [&](Bytes each) { return each.first == first; })) return;
+    per_core.push_back({first, bytes});
+    first_values.insert(first_values.end(), first, first + bytes);
 }
 
 void npuscope_work(int line, int integer_ops, int float_ops) {
     Core* core = current;
     if (!core) return;
+    if (!core->stored.empty()) tell_stores(core);
     core->report.line = line, core->integer_ops += integer_ops, core->float_ops += float_ops;
     *core->last_line = line;
     if (--core->fuel > 0) return;

@@ -97,8 +97,7 @@ def _check_handoffs(trace: Trace) -> None:
     require(within(trace.handoffs, 0, len(trace) - 1), "a poll points past the rows")
     reads, stores = trace.handoffs.T
     require(np.diff(reads) >= 0, "its polls are out of order")
-    forms, by_row = trace.forms, np.argsort(trace.turns[:, 1])
-    read_turn, store_turn = by_row[np.searchsorted(trace.turns[by_row, 1], [reads, stores], "right") - 1]
+    forms, (read_turn, store_turn) = trace.forms, trace.turn_of([reads, stores])
     reading = ((forms["gm_high"] > 0) & (forms["writes_gm"] == 0))[trace.form[reads]]
     answered = (forms["writes_gm"][trace.form[stores]] > 0) & (store_turn < read_turn)
     apart = trace.core_of(reads) != trace.core_of(stores)

@@ -13,7 +13,8 @@ from npuscope.checks.account import KINDS
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
 from npuscope.limits import Limits
-from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.cache import ENTIRE_CACHE
+from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.isa import OPS, Family, Op
 from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Severity, Site, Tensor, Trace
 from npuscope.saved import consistency
@@ -53,6 +54,7 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         "dtypes": {dtype.name: int(dtype) for dtype in DType},
         "auto_sync": bool(trace.auto_sync),
         "strict": bool(trace.strict),
+        "version": 2,
         **{name: archive.array(name, array) for name, array in arrays.items()},
         **{name: archive.table(name, table) for name, table in (tables | {"buffers": trace.buffers}).items()},
         "tensors": [_packed_tensor(tensor, archive) for tensor in trace.tensors],
@@ -70,6 +72,7 @@ def _packed_tensor(tensor: Tensor, archive: ArchiveWriter) -> dict[str, Any]:
         "shape": tensor.shape,
         "initial": None if tensor.initial is None else archive.array("tensor", tensor.initial),
         "written": bool(tensor.written),
+        "junk": bool(tensor.junk),
     }
 
 
@@ -93,6 +96,8 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     for name in ("op", "dtype", "src_dtype", "atomic_dtype"):
         legend = _legend(stored.part("ops"), Op) if name == "op" else _legend(stored.part("dtypes"), DType)
         calls[name] = _renumbered(calls[name], legend)
+    if not stored.has("version"):
+        _as_version_1_meant(calls)
     bodies, address_lists = _read_side_tables(stored, archive, steps, len(calls))
     trace = Trace(
         arch=chip.arch,
@@ -121,6 +126,13 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     return _with_todays_queue_calls(trace, _legend(stored.part("ops"), Op))
 
 
+def _as_version_1_meant(calls: NDArray[Any]) -> None:
+    """It recorded neither that the pad value was set, but only some mode register, nor what was cleaned."""
+    if calls["state_writes"].any():
+        calls["options"][calls["op"] == Op.LOAD_PAD] |= Option.PAD
+    calls["mode"][calls["op"] == Op.CLEAN_CACHE] = ENTIRE_CACHE
+
+
 def _length(entry: Fields) -> int:
     return math.prod(read_shape(entry))
 
@@ -146,6 +158,7 @@ def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tup
             nbytes,
             archive.array(entry.part("initial"), "u1", (nbytes,)) if entry.has("initial") else None,
             entry.flag("written"),
+            entry.has("junk") and entry.flag("junk"),
         )
         for entry, kind, nbytes in zip(entries, kinds, sizes, strict=True)
     )

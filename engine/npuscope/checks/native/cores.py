@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.native.tables import RAW, WAR, WAW, Cells, cell_at, cut, record
+from npuscope.checks.native.tables import RAW, STALE, WAR, WAW, Cells, cell_at, cut, record
 from npuscope.jit import compiled, inlined
 
 COPY_READ, SCALAR_READ, ATOMIC, WRITE = range(4)
@@ -17,6 +17,10 @@ ACCESS = np.dtype(
         *((name, np.int32) for name in ("bursts", "kind", "row", "site", "core", "pipe", "epoch")),
         # A SetValue is done only when the scalar cache is written back.
         *((name, np.int32) for name in ("done_row", "done_epoch")),
+        # For an access through that cache, the row that next cleans its line; for any other, -1.
+        ("cleaned_row", np.int32),
+        # Set by the walk: whether it reads or updates bytes that no plain store has written.
+        ("finds_unwritten", np.int32),
         # Where views hold its core and its pipe, and the views that its core has gained by polling.
         ("column", np.int32),
         ("lane", np.int32),
@@ -40,8 +44,10 @@ def _ordered(first: Any, second: Any, views: NDArray[np.int32], auto_sync: bool)
     if first.done_epoch < second.epoch:
         return True
     if first.core == second.core:
-        if second.pipe == _SCALAR and (auto_sync or first.pipe == _SCALAR):
+        if first.cleaned_row >= 0 and second.cleaned_row >= 0:
             return True
+        if second.pipe == _SCALAR and auto_sync and first.pipe != _SCALAR:
+            return first.row < second.row
         if first.done_row <= (second.row if first.pipe == _SCALAR else second.clock[first.pipe]):
             return True
     column, lane = first.column, first.lane
@@ -51,6 +57,7 @@ def _ordered(first: Any, second: Any, views: NDArray[np.int32], auto_sync: bool)
 @compiled
 def walk_cores(
     accesses: NDArray[Any],
+    line_loads: NDArray[Any],
     cells: Cells,
     last: NDArray[np.int32],
     views: NDArray[np.int32],
@@ -60,27 +67,33 @@ def walk_cores(
 ) -> int:
     """`last[cell]` has, for each kind but WRITE, the latest accesses of a few cores; and then the writer.
 
+    `line_loads` has, for an access that sees its cache line as it was earlier, the access that loaded the line.
     Returns the number of events, which name accesses and not rows.
     """
     width = (last.shape[1] - 1) // WRITE
     writer, count = WRITE * width, 0
     for index in range(len(accesses)):
         access = accesses[index]
-        kind = access.kind
+        kind, load = access.kind, line_loads[index]
         for burst in range(access.bursts):
             start = access.start + burst * access.pitch
             cell = cell_at(cells, start)
             while cells.starts[cell] < start + access.length:
+                access.finds_unwritten |= kind != WRITE and last[cell, writer] < 0
                 for slot in range(ATOMIC * width if kind < ATOMIC else 0, writer + 1):
                     if last[cell, slot] < 0:
                         continue
                     other = accesses[last[cell, slot]]
-                    if kind == other.kind == ATOMIC or _ordered(other, access, views, auto_sync):
+                    if kind == other.kind == ATOMIC:
                         continue
+                    hazard = RAW if kind < ATOMIC else WAR if other.kind < ATOMIC else WAW
+                    if _ordered(other, access, views, auto_sync):
+                        if load.row == access.row or _ordered(other, load, views, auto_sync):
+                            continue
+                        hazard = STALE
                     cause = 2 * other.site + (other.core == access.core)
                     if reported[cause] != index:
                         reported[cause] = index
-                        hazard = RAW if kind < ATOMIC else WAR if other.kind < ATOMIC else WAW
                         count = record(events, count, hazard, index, last[cell, slot], cells.starts[cell])
                 if kind == WRITE:
                     for slot in range(writer):

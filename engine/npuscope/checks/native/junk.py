@@ -18,14 +18,15 @@ from npuscope.checks.native.shadow import (
     flow_partial_reduction,
     flow_shuffle,
     junk_in,
+    merge,
     move,
     shadow_at,
 )
 from npuscope.checks.native.tables import JUNK, SPOILS, WRITES, Cells, Footprints, Rows, bytes_at, cell_at
 from npuscope.jit import compiled, inlined, routine, view
 from npuscope.machine.call import TENSOR_SHIFT
-from npuscope.machine.isa import BLOCK, Op
-from npuscope.machine.native.memory import size_of
+from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Op
+from npuscope.machine.native.memory import move_bytes, size_of
 from npuscope.machine.native.units import carry_out
 from npuscope.machine.state import CORE, Unit
 from npuscope.machine.trace import FORM
@@ -33,8 +34,12 @@ from npuscope.machine.trace import FORM
 FRESH, MIXED, SOUND, CLEARED = range(4)
 """A cell's state. Its shadows are up to date only if it is MIXED or CLEARED."""
 
-LEAK = np.dtype([(name, np.int64) for name in ("count", "bytes", "whole_blocks", "row", "address", "junk")])
-"""How often a form let junk out, how much, whether that was more than padding, and the first time."""
+_LEAK_FIELDS = ("count", "bytes", "whole_blocks", "row", "address", "junk", "last_row", "last_address")
+LEAK = np.dtype([(name, np.int64) for name in _LEAK_FIELDS])
+"""How often a form let junk out, how much, whether that was more than padding, and the first and last time.
+
+`address` is in UB, or else is the GM address of junk that the instruction itself found there.
+"""
 
 
 class Shadow(NamedTuple):
@@ -51,12 +56,16 @@ class SideTables(NamedTuple):
     first_step: NDArray[np.int64]
     address_lists: NDArray[np.int64]
     tensor_bytes: NDArray[np.int64]
+    tensor_shadows: NDArray[np.int64]
+    """The address of each tensor's shadows, or zero for one in which nothing can find junk."""
+    is_scratch: NDArray[np.int64]
 
 
 @inlined
 def _leak(leak: Any, row: int, address: int, junk: int, nbytes: int) -> None:
     if leak.count == 0 or row < leak.row:
         leak.row, leak.address, leak.junk = row, address, junk
+    leak.last_row, leak.last_address = row, address
     leak.count += 1
     leak.bytes += nbytes
 
@@ -80,6 +89,44 @@ def _store(form: Any, leak: Any, memory: int, row: int, room: int) -> int:
             nbytes += found
     if nbytes:
         _leak(leak, row, first, view(shadow_at(memory, UB + first), 1, np.uint16)[0], nbytes)
+    return 0
+
+
+@routine(FORM, int)
+def _loads_junk(form: Any, in_gm: int) -> int:
+    """`in_gm` is the address of the shadow of the row's first byte."""
+    junk = 0
+    for burst in range(form.bursts):
+        junk |= junk_in(in_gm, burst * form.gm_pitch, form.burst_bytes)
+    return junk
+
+
+@routine(FORM, int, int)
+def _load(form: Any, memory: int, in_gm: int) -> int:
+    padded = (form.left_pad + form.burst_bytes + form.right_pad + BLOCK - 1) & -BLOCK
+    for burst in range(form.bursts):
+        start = form.dst + burst * form.ub_pitch
+        fill(memory, UB + start, min(padded, form.dst + form.dst_bytes - start), 0)
+        source = shadow_at(in_gm, burst * form.gm_pitch)
+        move_bytes(shadow_at(memory, UB + start + form.left_pad), source, 2 * form.burst_bytes)
+    return 0
+
+
+@routine(FORM, LEAK, int, int, int, int)
+def _land(form: Any, leak: Any, sent_from: int, in_gm: int, row: int, address: int) -> int:
+    """Update the shadows of the GM that a copy stores to. `sent_from` is zero if all that it sends is sound."""
+    found = first = junk = 0
+    for burst in range(form.bursts):
+        target = view(shadow_at(in_gm, burst * form.gm_pitch), form.burst_bytes, np.uint16)
+        sent = view(shadow_at(sent_from, UB + form.src0 + burst * form.ub_pitch), form.burst_bytes, np.uint16)
+        for byte in range(form.burst_bytes):
+            kept = target[byte] if form.atomic else np.uint16(0)
+            if kept and not found:
+                first, junk = address + burst * form.gm_pitch + byte, int(kept)
+            found += kept != 0
+            target[byte] = merge(kept, sent[byte]) if sent_from else kept
+    if found:
+        _leak(leak, row, first, junk, found)
     return 0
 
 
@@ -127,7 +174,10 @@ def walk_junk(
     shadow: Shadow,
     leaks: NDArray[Any],
 ) -> None:
-    """Walk rows of one core, and carry them out again: real values decide what a Select or a mask lets by."""
+    """Walk rows of one core, and carry them out again: real values decide what a Select or a mask lets by.
+
+    `leaks` goes by form; by whether it stores to scratch memory; and by whether it adds to junk that is there.
+    """
     core, memory, states, starts = cores[0], shadow.memory, shadow.states, cells.starts
     for row in range(first, end):
         index = rows.form[row]
@@ -138,6 +188,22 @@ def walk_junk(
         if form.op == Op.TRANS_DATA_TO_5HD:
             for line in range(32):
                 core.addresses[line] = side.address_lists[form.body, line]
+        in_gm = room = scratch = 0
+        if form.gm_high:
+            tensor, offset = divmod(address, 1 << TENSOR_SHIFT)
+            room, in_gm = side.tensor_bytes[tensor - 1] - offset, side.tensor_shadows[tensor - 1]
+            in_gm = shadow_at(in_gm, offset) if in_gm else 0
+            scratch = side.is_scratch[tensor - 1] * form.writes_gm
+        leak = leaks[index, scratch, 0]
+        if in_gm and unit == Unit.COPY_IN:
+            dirty = _loads_junk(form, in_gm) != 0
+        elif in_gm and form.op == Op.SET_GM_VALUE:
+            fill(in_gm, 0, form.gm_high, 0)
+        elif in_gm and form.op == Op.GET_GM_VALUE and junk_in(in_gm, 0, form.gm_high):
+            _leak(leak, row, address, junk_in(in_gm, 0, form.gm_high), form.gm_high)
+        elif unit == Unit.FUNCTION and shadow.filler[index]:
+            dirty = True
+            fill(memory, 0, REGISTERS * REPEAT, shadow.filler[index])
 
         # Look at what it reads; bring the shadows up to date; let the junk flow, and sum up what it wrote.
         for stage in range(3):
@@ -145,11 +211,13 @@ def walk_junk(
                 continue
             if stage == 2 and dirty:
                 if unit == Unit.COPY_OUT:
-                    tensor, offset = divmod(address, 1 << TENSOR_SHIFT)
-                    room = side.tensor_bytes[tensor - 1] - offset
-                    _store(form, leaks[index], memory, row, room)
+                    _store(form, leak, memory, row, room)
+                elif unit == Unit.COPY_IN:
+                    _load(form, memory, in_gm)
                 else:
-                    _flow(core, form, leaks[index], memory, row, address, value, junk)
+                    _flow(core, form, leak, memory, row, address, value, junk)
+            if stage == 2 and in_gm and unit == Unit.COPY_OUT:
+                _land(form, leaks[index, scratch, 1], memory if dirty else 0, in_gm, row, address)
             if stage == 2 and unit == Unit.FUNCTION:
                 for number in range(side.first_step[form.body], side.first_step[form.body + 1]):
                     step = side.steps[number]
@@ -183,10 +251,11 @@ def walk_junk(
                             offsets = form.op == Op.GATHER and operand.base == form.src1
                             if state < SOUND and not writes and (offsets or spreads):
                                 junk = junk_in(memory, UB + at, length) | ALL_BITS
-                                if offsets and leaks[index].row != row:
-                                    _leak(leaks[index], row, at, junk, length)
+                                if offsets and leak.row != row:
+                                    _leak(leak, row, at, junk, length)
                         elif operand.role & SPOILS:
-                            if not dirty or at < form.dst or at >= form.dst + form.dst_bytes:
+                            flowed = dirty and unit != Unit.COPY_IN and 0 <= at - form.dst < form.dst_bytes
+                            if not flowed:
                                 fill(memory, UB + at, length, shadow.filler[index])
                             states[cell] = MIXED
                         elif dirty:

@@ -14,6 +14,7 @@ from npuscope.checks.native.tables import (
     RACES,
     RAW,
     SET_TWICE,
+    SPOILS,
     WAR,
     WAW,
     WRITES,
@@ -43,7 +44,10 @@ class Action(IntEnum):
 
 _ACCESS, _SET, _WAIT, _BARRIER, _DRAIN, _EXIT = range(Action.ACCESS, Action.EXIT + 1)
 
-_PLAN_FIELDS = ("action", "pipe", "target", "flag", "site", "ignored", "in_gm", "fenced", "holds_scalar")
+_PLAN_FIELDS = (
+    *("action", "pipe", "target", "flag", "site"),
+    *("ignored", "in_gm", "fenced", "holds_scalar", "is_library"),
+)
 PLAN = np.dtype([(name, np.int32) for name in _PLAN_FIELDS], align=True)
 """What a form does to the order. A `fenced` form starts after all that came before it on its pipe."""
 
@@ -140,6 +144,9 @@ def walk_pipes(
                             while start < end:
                                 cell = states[at]
                                 found = 0 if recording else _unordered(order, cell, pipe, row, writes)
+                                # The library has vector barriers of its own around its scratch.
+                                if found and operand.role & SPOILS and plan.is_library:
+                                    found &= ~(1 << _VECTOR | (cell.pipe == _VECTOR) << _WRITER)
                                 for slot in range(_WRITER + 1 if found else 0):
                                     site = plans[rows.form[cell.rows[slot]]].site
                                     if found >> slot & 1 and reported[site] != row:

@@ -31,10 +31,11 @@ class Hazard(IntEnum):
     WAW = 2
     SET_TWICE = 3
     LEFT_SET = 4
+    STALE = 5
 
 
 WRITES, RACES, BOUNDS, JUNK, SPOILS = map(int, Role)
-RAW, WAR, WAW, SET_TWICE, LEFT_SET = map(int, Hazard)
+RAW, WAR, WAW, SET_TWICE, LEFT_SET, STALE = map(int, Hazard)
 
 OPERAND = np.dtype(
     [(name, np.int32) for name in ("role", "site", "base", "first", "end", "by_address", "by_value")]

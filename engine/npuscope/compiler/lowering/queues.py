@@ -19,7 +19,6 @@ _EVENTS: dict[Any, int] = {
     (_OUT, _GM): asc.HardEvent.V_MTE3,
     (_IN, _OUT): asc.HardEvent.MTE2_MTE3,
 }
-_BINDINGS = {(_GM, _IN): Position.VECIN, (_OUT, _GM): Position.VECOUT, (_IN, _OUT): Position.VECIN_VECOUT}
 
 
 def _queue(b: Builder, kind: type, mode: Position, pos: asc.TPosition, depth: Number) -> Object:
@@ -33,8 +32,11 @@ def _tque(b: Builder, pos: asc.TPosition, depth: Number) -> Object:
 
 @lowers(asc.TQueBind)
 def _tque_bind(b: Builder, src: asc.TPosition, dst: asc.TPosition, depth: Number, mask: Number) -> Object:
+    """The bits of `mask` concern only the Cube core's queues."""
     pos = dst if src is _GM else src
-    return _queue(b, asc.TQueBind, _BINDINGS.get((src, dst), position_of(pos)), pos, depth)
+    position_of(pos)
+    mode = Position.VECIN if src is _GM else Position.VECOUT if dst is _GM else Position.VECIN_VECOUT
+    return _queue(b, asc.TQueBind, mode, pos, depth)
 
 
 @lowers(asc.TBuf)
@@ -47,6 +49,7 @@ def _tbuf(b: Builder, pos: asc.TPosition) -> Object:
 
 @lowers(asc.TPipe, asc.get_tpipe_ptr)
 def _tpipe(b: Builder) -> Object:
+    """pyasc makes one TPipe at the kernel's start, however often the source asks for one."""
     return Object(asc.TPipe)
 
 
@@ -107,7 +110,10 @@ def _alloc_tensor(b: Builder, self: Object, dtype: Any = None, tensor: Any = Non
 def _deque(
     b: Builder, self: Object, dtype: Any = None, tensor: Any = None, **positions: Any
 ) -> Object | None:
-    return _take(b, Op.DEQUE, self, dtype, tensor, *positions.values())
+    if tensor is None:
+        return _take(b, Op.DEQUE, self, dtype, None, *positions.values())
+    _on_queue(b, Op.DEQUE, self, dst=b.read(tensor, "address"), count=1)
+    return None
 
 
 @lowers(asc.TQueBind.enque)
@@ -149,4 +155,6 @@ lowers(asc.TQueBind.has_idle_buffer)(
 )
 lowers(asc.TPipe.fetch_event_id)(lambda b, self, event: issue(b, Op.FETCH_EVENT, mode=event)[0])
 lowers(asc.TPipe.alloc_event_id)(lambda b, self, event: issue(b, Op.ALLOC_EVENT, mode=event)[0])
+lowers(asc.TQueBind.free_all_event)(lambda b, self: _on_queue(b, Op.FREE_EVENTS, self) and None)
+# It does nothing on the chip either.
 lowers(asc.TBuf.free_tensor)(lambda b, self, tensor: None)

@@ -14,6 +14,7 @@ from npuscope.compiler.lowering.instructions import dtype_of, members_of
 from npuscope.compiler.values import Number, Object, Refusal, Scalar, Unset, is_a
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
+from npuscope.machine.homes import at_home
 from npuscope.machine.isa import Op, Pipe, Position
 
 _POSITIONS = {
@@ -33,7 +34,7 @@ def local_tensor(
     dtype: asc.DataType, address: Number, size: Number, position: Any, tracker: int = UNTRACKED
 ) -> Object:
     members = {"dtype": dtype, "address": address, "size": size, "position": position}
-    return Object(asc.LocalTensor, members | {"tag": 0, "shape": Unset.PENDING, "tracker": tracker})
+    return Object(asc.LocalTensor, members | {"shape": Unset.PENDING, "tracker": tracker})
 
 
 def bytes_of(b: Builder, elements: Number, dtype: DType) -> Number:
@@ -51,7 +52,8 @@ def address_of(b: Builder, tensor: Object, index: Number) -> Number:
 def advance(b: Builder, tensor: Object, index: Number) -> Object:
     """The tensor or pointer that starts `index` elements further on."""
     members = members_of(b, tensor) | {"address": address_of(b, tensor, index)}
-    if "size" in members:
+    # A view of GM keeps the length of the whole.
+    if is_a(tensor, asc.LocalTensor):
         members["size"] = binary(b, ast.Sub, members["size"], bytes_of(b, index, dtype_of(b, tensor)))
     return Object(tensor.kind, members)
 
@@ -86,7 +88,7 @@ def _set_hint(b: Builder, self: Object, mode: asc.CacheMode, rw_mode: asc.CacheR
 def _get_phy_addr(b: Builder, self: Object, offset: Number) -> Any:
     address = address_of(b, self, offset)
     if is_a(self, asc.LocalTensor):
-        return address
+        return binary(b, ast.BitAnd, address, 0xFFFFFFFF)
     return Object(asc.GlobalAddress, {"dtype": b.read(self, "dtype"), "address": address})
 
 
@@ -117,7 +119,8 @@ def _local_tensor(
 ) -> Object:
     size = bytes_of(b, tile_size, dtype.element)
     if size != 0:
-        issue(b, Op.DECLARE_TENSOR, b.variable, dst=addr, length=size, mode=position_of(pos))
+        placed, _ = issue(b, Op.DECLARE_TENSOR, b.variable, dst=addr, length=size, mode=position_of(pos))
+        addr = at_home(addr, size) if isinstance(addr, int) and isinstance(size, int) else placed
     return local_tensor(dtype, addr, size, pos, b.array(1) if b.insert_sync else UNTRACKED)
 
 
@@ -153,7 +156,18 @@ def _get_size(b: Builder, self: Object) -> Number:
 
 @lowers(asc.LocalTensor.set_addr_with_offset)
 def _set_address(b: Builder, self: Object, src: Object, offset: Number) -> None:
-    b.write(self, **members_of(b, advance(b, src, offset)) | {"dtype": b.read(self, "dtype")})
+    moved = {"address": address_of(b, src, offset), "dtype": b.read(self, "dtype")}
+    b.write(self, **members_of(b, src) | moved)
+
+
+@lowers(asc.LocalTensor.get_user_tag)
+def _get_user_tag(b: Builder, self: Object) -> Number:
+    return convert(b, issue(b, Op.GET_USER_TAG, dst=b.read(self, "address"))[0], DType.INT32)
+
+
+@lowers(asc.LocalTensor.set_user_tag)
+def _set_user_tag(b: Builder, self: Object, tag: Number) -> None:
+    issue(b, Op.SET_USER_TAG, dst=b.read(self, "address"), value=convert(b, tag, DType.INT32))
 
 
 @lowers(asc.BaseTensor.get_shape_info)
@@ -166,8 +180,6 @@ def _get_shape_info(b: Builder, self: Object) -> Any:
 lowers(asc.BaseTensor.set_shape_info)(lambda b, self, shape_info: b.write(self, shape=shape_info))
 lowers(asc.LocalTensor.get_length)(lambda b, self: b.read(self, "size"))
 lowers(asc.LocalTensor.get_position)(lambda b, self: b.read(self, "position"))
-lowers(asc.LocalTensor.get_user_tag)(lambda b, self: b.read(self, "tag"))
-lowers(asc.LocalTensor.set_user_tag)(lambda b, self, tag: b.write(self, tag=tag))
 lowers(asc.LocalTensor.set_buffer_len)(lambda b, self, data_len: b.write(self, size=data_len))
 lowers(asc.LocalTensor.set_size)(
     lambda b, self, size: b.write(self, size=bytes_of(b, size, dtype_of(b, self)))

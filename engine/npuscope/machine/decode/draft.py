@@ -12,6 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.integers import ceil_div
 from npuscope.machine.call import KEY_FIELDS, Option
 from npuscope.machine.frontend import Target, Trap
+from npuscope.machine.homes import byte_of, strays
 from npuscope.machine.isa import BLOCK, Arch, Op, Pipe
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
@@ -32,6 +33,8 @@ class Remark:
     severity: Severity
     cause: str
     message: str
+    stray: int = 0
+    """An address outside its home. The message is then a verb, to be finished with the buffers' names."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Draft:
         self.call = call = SimpleNamespace(**dict(zip(KEY_FIELDS, key, strict=True)))
         self.state = SimpleNamespace(**dict(zip(STATE_BYTES, call.state.to_bytes(8, "little"), strict=True)))
         self.target = target
+        self._homes: dict[str, int] = {}
+        for operand in OPERANDS:
+            address = getattr(call, operand)
+            setattr(call, operand, byte_of(address))
+            self._homes[operand] = address - byte_of(address)
         self.op = member(Op, call.op, "operation")
         self.dtype = member(DType, call.dtype, "dtype")
         self.remarks: list[Remark] = []
@@ -119,6 +127,8 @@ class Draft:
                 f"{self.op.label} {verb} UB bytes {start} to {start + nbytes}, but the UB of the "
                 f"{self.target.name} has {self.target.ub_bytes}. Check its length, offset and strides.",
             )
+        if strays(address := self._homes[operand] + start):
+            self.remarks.append(Remark("out-of-bounds", "error", operand, f"{self.op.label} {verb}", address))
         if start % alignment:
             message = (
                 f"{self.op.label} {verb} UB at byte {start}, which is {start % alignment} past a "

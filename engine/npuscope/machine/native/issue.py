@@ -6,6 +6,7 @@ import numpy as np
 
 from npuscope.jit import inlined, routine, view
 from npuscope.machine.frontend import Status
+from npuscope.machine.homes import byte_of, strays
 from npuscope.machine.isa import Op
 from npuscope.machine.native.lookup import mix
 from npuscope.machine.native.memory import resolve_alias
@@ -13,7 +14,7 @@ from npuscope.machine.native.units import carry_out
 from npuscope.machine.state import CORE, ENTRY, RECENT_READS, ROW, Outcome, Unit
 from npuscope.machine.trace import STEP
 
-_POLL_BYTES = 8192
+POLL_BYTES = 8192
 """Reads larger than this are never taken for polling."""
 _WORK_BETWEEN_PAUSES = 1 << 20
 
@@ -65,11 +66,15 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             return Status.PAUSE.value
         if form.gm_high:
             address = resolve_alias(core, address)
+        elif form.unit == Unit.ACCESS:
+            if strays(address):
+                notice(core, entry, address)
+            address = byte_of(address)
         if form.writes_gm:
-            if not core.may_store:
+            if core.stores >= core.store_limit:
                 return Status.STORE.value
-            core.rereads = 0
-        elif 0 < form.gm_high <= _POLL_BYTES and _spins(core, address):
+            core.stores, core.rereads = core.stores + 1, 0
+        elif 0 < form.gm_high <= POLL_BYTES and _spins(core, address):
             return Status.POLL.value
         core.work += form.repeats + form.bursts + (form.gm_bytes >> 8)
         outcome = carry_out(core, form, address, value)
@@ -80,6 +85,8 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
         op = form.op
         if op == Op.GATHER_MASK or op == Op.GATHER or op == Op.GET_VALUE or op == Op.GET_GM_VALUE:
             value = core.result
+    elif form.op == Op.CLEAN_CACHE:
+        address = resolve_alias(core, address)
     row = view(core.rows, core.row_capacity, ROW)[core.row_count]
     row.address, row.value, row.form = address, value, entry.id
     row.scalar_ops, row.float_ops = min(core.scalar_ops, 0xFFFFFFFF), min(core.float_ops, 0xFFFFFFFF)
@@ -93,6 +100,7 @@ def issue_step(core: Any, entry: Any, address: int, value: int) -> int:
     """A register operation goes to the body of its vector function."""
     if core.step_count == core.step_capacity:
         return Status.FULL.value
+    given, address = address, byte_of(address)
     outcome = carry_out(core, entry.form, address, value)
     if outcome > Outcome.NOTICE:
         return fault(core, entry, outcome)
@@ -100,6 +108,8 @@ def issue_step(core: Any, entry: Any, address: int, value: int) -> int:
         notice(core, entry, address)
     step = view(core.steps, core.step_capacity, STEP)[core.step_count]
     stores = entry.form.unit == Unit.REGISTER_MEMORY and entry.form.src0 >= 0
+    if stores and core.result and strays(given):
+        notice(core, entry, given)
     step.address, step.form, step.active = address, entry.id, core.active
     step.value = core.result if stores else value
     core.step_count += 1

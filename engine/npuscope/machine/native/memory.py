@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.jit import inlined, view
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import REGISTERS, REPEAT
-from npuscope.machine.state import GM_TENSOR, REGISTER_FILE, UB_SLACK, Outcome
+from npuscope.machine.state import GM_TENSOR, LOADED, REGISTER_FILE, UB_SLACK, UPDATED, Outcome
 
 # Operands are checked before a unit runs. With numba's bounds checks on, each access is checked again.
 _RECHECK = bool(numba.config.BOUNDSCHECK)
@@ -84,7 +84,7 @@ def claim_gm(core: Any, form: Any, address: int) -> int:
     if form.writes_gm:
         tensor.written = 1
     if form.atomic or not form.writes_gm:
-        tensor.read = 1
+        tensor.read |= UPDATED if form.atomic else LOADED
     return Outcome.NOTICE.value if offset + form.gm_high > tensor.nbytes else Outcome.FINE.value
 
 

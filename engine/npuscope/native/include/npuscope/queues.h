@@ -7,21 +7,25 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
+// The bits of `mask` concern only the Cube core's queues.
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 struct TQueBind {
     static constexpr TPosition position = src == TPosition::GM ? dst : src;
-    static constexpr npuscope::Position kind = src == TPosition::VECIN && dst == TPosition::VECOUT
-                                                   ? npuscope::Position::VECIN_VECOUT
-                                                   : npuscope::position_of(position);
+    static constexpr npuscope::Position kind = src == TPosition::GM   ? npuscope::Position::VECIN
+                                               : dst == TPosition::GM ? npuscope::Position::VECOUT
+                                               : src == dst           ? npuscope::Position::VECCALC
+                                                                      : npuscope::Position::VECIN_VECOUT;
     int64_t handle = 0;
 
     template <typename T>
     LocalTensor<T> AllocTensor(NPUSCOPE_HERE) {
+        static_assert(depth != 0, "A queue of depth 0 takes AllocTensor(tensor).");
         return {call(at, npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        tensor = AllocTensor<T>(at);
+        static_assert(depth == 0, "Only a queue of depth 0 takes AllocTensor(tensor).");
+        tensor = {call(at, npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
     void FreeTensor(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
@@ -38,36 +42,42 @@ struct TQueBind {
     }
     template <typename T>
     LocalTensor<T> DeQue(NPUSCOPE_HERE) {
+        static_assert(depth != 0, "A queue of depth 0 takes DeQue(tensor).");
         return {call(at, npuscope::Op::DEQUE), position};
     }
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        tensor = DeQue<T>(at);
+        static_assert(depth == 0, "Only a queue of depth 0 takes DeQue(tensor).");
+        npuscope::Record(at, npuscope::Op::DEQUE).on(tensor.address, handle).counted(1).issue();
     }
     template <TPosition from, TPosition to, typename T>
     LocalTensor<T> DeQue(NPUSCOPE_HERE) {
         return {call(at, npuscope::Op::DEQUE, 0, event(from, to)), position};
     }
 
-    int32_t GetTensorCountInQue(NPUSCOPE_HERE) { return call(at, npuscope::Op::COUNT_QUEUED).value; }
+    int32_t GetTensorCountInQue(NPUSCOPE_HERE) {
+        static_assert(depth != 0, "A queue of depth 0 does not count its tensors.");
+        return call(at, npuscope::Op::COUNT_QUEUED).value;
+    }
     bool HasTensorInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) > 0; }
     bool VacantInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) < depth; }
     bool HasIdleBuffer(NPUSCOPE_HERE) { return call(at, npuscope::Op::COUNT_IDLE).value > 0; }
-    void FreeAllEvent() {}
+    void FreeAllEvent(NPUSCOPE_HERE) { call(at, npuscope::Op::FREE_EVENTS); }
 
 private:
     static constexpr int64_t event(TPosition from, TPosition to) {
         if (from == TPosition::GM) return int64_t(HardEvent::MTE2_V);
         return int64_t(to == TPosition::GM ? HardEvent::V_MTE3 : HardEvent::MTE2_MTE3);
     }
-    npuscope::Result call(npuscope::Site at, npuscope::Op op, int64_t tensor = 0, int64_t chosen_event = 0) {
+    npuscope::Result call(npuscope::Site at, npuscope::Op op, npuscope::Operand tensor = 0,
+                          int64_t chosen_event = 0) {
         return npuscope::Record(at, op).on(tensor, handle).in_mode(chosen_event).issue();
     }
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
 struct TQue : TQueBind<position == TPosition::VECIN ? TPosition::GM : position,
-                       position == TPosition::VECIN ? position : TPosition::GM, depth, mask> {};
+                       position == TPosition::VECOUT ? TPosition::GM : position, depth, mask> {};
 
 template <TPosition position = TPosition::LCM>
 struct TBuf {
@@ -83,10 +93,10 @@ struct TBuf {
     }
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t elements, int64_t offset) const {
-        return {{place.value + offset, npuscope::bytes_of<T>(elements)}, position};
+        return {{npuscope::Address(place.value).moved(offset).word, npuscope::bytes_of<T>(elements)}, position};
     }
 
-    // A TBuf takes a queue's calls too, and they order nothing.
+    // A TBuf takes a queue's calls too, and on the chip they order nothing.
     template <typename T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
     template <typename T> LocalTensor<T> DeQue() const { return Get<T>(); }
     template <typename T> void EnQue(const LocalTensor<T>&) const {}
@@ -94,11 +104,11 @@ struct TBuf {
 };
 
 struct TPipe {
-    // The kernel's end drains every pipe, so a destructor's work is left until another TPipe needs the UB.
-    TPipe(NPUSCOPE_HERE) {
-        if (npuscope_core()->pipe_ended) Destroy(at), Reset(at);
+    TPipe(NPUSCOPE_HERE) { Reset(at); }
+    ~TPipe() {
+        npuscope::PipeState& state = npuscope_core()->pipe;
+        if (state == npuscope::PipeState::ALIVE) state = npuscope::PipeState::ENDED;
     }
-    ~TPipe() { npuscope_core()->pipe_ended = true; }
 
     template <TPosition src, TPosition dst, int32_t depth, auto mask>
     bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length, NPUSCOPE_HERE) {
@@ -135,12 +145,12 @@ struct TPipe {
 
     void Reset(NPUSCOPE_HERE) {
         npuscope::Record(at, npuscope::Op::RESET_PIPE).issue();
-        npuscope_core()->ub_top = npuscope_core()->pipe_ended = 0;
+        npuscope_core()->ub_top = 0, npuscope_core()->pipe = npuscope::PipeState::ALIVE;
     }
     void Init(NPUSCOPE_HERE) { Reset(at); }
     void Destroy(NPUSCOPE_HERE) {
         npuscope::Record(at, npuscope::Op::DESTROY_PIPE).issue();
-        npuscope_core()->pipe_ended = true;
+        npuscope_core()->pipe = npuscope::PipeState::DESTROYED;
     }
 };
 
@@ -148,7 +158,8 @@ struct TPipe {
 template <typename T, TPosition position = TPosition::LCM>
 bool PopStackBuffer(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
     const npuscope::CoreState& core = *npuscope_core();
-    int64_t bytes = core.ub_usable_bytes - core.ub_top;
+    constexpr int64_t kept_for_messages = __NPU_ARCH__ == 2201 ? 128 : 0;
+    int64_t bytes = core.ub_usable_bytes - kept_for_messages - core.ub_top;
     if (bytes > 0) tensor = LocalTensor<T>(position, core.ub_top, npuscope::elements_in<T>(bytes), at);
     return bytes > 0;
 }

@@ -14,14 +14,14 @@
 #define __simd_callee__ __aicore__
 #define __host_aicore__ __aicore__
 #define __host__
-#define __mix__(...)
-#define __schedmode__(...)
+#define __mix__(cube, vector) __npuscope_mix__(vector)
+#define __schedmode__(...)  // the blocks of a wave start together here in any case
 #define __gm__
 #define __tiling_data_ptr__
 #define __ubuf__
 #define __local_mem__
 #define __inout_pipe__(...)
-#define __BLOCK_LOCAL__
+#define __BLOCK_LOCAL__ [[block_local]]
 #define __forceinline__ inline
 #define __noinline__
 #define GM_ADDR uint8_t*
@@ -85,6 +85,37 @@ inline int64_t ub_offset(uint64_t pointer) {
     return pointer >> 20 ? int32_t(pointer - uint64_t(npuscope_core()->ub)) : int64_t(pointer);
 }
 
+// A byte of UB. Above its low 32 bits, `word` names the buffer that it came from: see machine/homes.py.
+struct Address {
+    int64_t word;
+    constexpr explicit Address(int64_t given) : word(given) {}
+    constexpr operator int64_t() const { return int32_t(word); }
+    Address& operator=(int64_t byte) { return word = byte, *this; }
+    constexpr Address moved(int64_t bytes) const {
+        return Address(word - int32_t(word) + int32_t(uint32_t(word) + uint32_t(bytes)));
+    }
+};
+
+// An operand of a record: an Address, or any plain number.
+struct Operand {
+    int64_t word;
+    Operand(int64_t number) : word(number) {}
+    Operand(Address address) : word(address.word) {}
+};
+
+// While one exists, reading memory through a pointer is no instruction of the kernel's.
+struct Untraced {
+    Untraced() { ++npuscope_core()->untraced; }
+    ~Untraced() { --npuscope_core()->untraced; }
+};
+
+// The build puts one after each __BLOCK_LOCAL__ variable.
+struct PerCore {
+    const volatile void* variable;
+    PerCore(const volatile void* place, size_t bytes) : variable(place) { npuscope_keep_per_core(place, bytes); }
+    ~PerCore() { npuscope_keep_per_core(variable, 0); }
+};
+
 // Keeps an argument out of template deduction.
 template <typename T>
 using Same = std::enable_if_t<true, T>;
@@ -106,8 +137,8 @@ struct Record : Call {
         site = at.line, op = int64_t(operation), dtype = int64_t(type);
     }
 
-    Record& on(int64_t target, int64_t first = 0, int64_t second = 0, int64_t third = 0) {
-        dst = target, src0 = first, src1 = second, src2 = third;
+    Record& on(Operand target, Operand first = 0, Operand second = 0, Operand third = 0) {
+        dst = target.word, src0 = first.word, src1 = second.word, src2 = third.word;
         return *this;
     }
     Record& set(int64_t Call::* field, int64_t number) {

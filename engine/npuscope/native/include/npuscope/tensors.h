@@ -25,20 +25,10 @@ constexpr Position position_of(AscendC::TPosition position) {
     return position == TPosition::VECOUT ? Position::VECOUT : Position::VECCALC;
 }
 
-// What `tensor(index)` gives: reading it is a GetValue, and assigning to it a SetValue.
-template <typename Tensor, typename T>
-struct Element {
-    Tensor tensor;
-    int64_t index;
-    Site at;
-    operator T() const { return tensor.GetValue(index, at); }
-    const Element& operator=(T value) const { return tensor.SetValue(index, value, at), *this; }
-    const Element& operator=(const Element& other) const { return *this = T(other); }
-    const Element& operator+=(T value) const { return *this = T(T(*this) + value); }
-    const Element& operator-=(T value) const { return *this = T(T(*this) - value); }
-    const Element& operator*=(T value) const { return *this = T(T(*this) * value); }
-    const Element& operator/=(T value) const { return *this = T(T(*this) / value); }
-};
+template <typename, typename>
+struct Element;
+
+constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
 
 }  // namespace npuscope
 
@@ -49,7 +39,8 @@ struct LocalTensor {
     using PrimType = T;
 
     // A tensor that was never given memory lies outside the UB, so that using it is reported.
-    int64_t address = -npuscope::BLOCK, bytes = 0;
+    npuscope::Address address{-npuscope::BLOCK};
+    int64_t bytes = 0;
     TPosition position = TPosition::VECCALC;
 
     LocalTensor() {}
@@ -58,17 +49,18 @@ struct LocalTensor {
     LocalTensor(TPosition where, int64_t start, int64_t elements, NPUSCOPE_HERE)
         : address(start), bytes(npuscope::bytes_of<T>(elements)), position(where) {
         npuscope::Record record(at, npuscope::Op::DECLARE_TENSOR);
-        record.on(start).in_mode(npuscope::position_of(where)).set(&npuscope::Call::length, bytes).issue();
+        record.on(start).in_mode(npuscope::position_of(where)).set(&npuscope::Call::length, bytes);
+        address.word = record.issue().value;
     }
 
     LocalTensor operator[](int64_t index) const {
         // The device's offset has 32 bits, so an index that has wrapped below zero steps back.
         int64_t skipped = npuscope::bytes_of<T>(int32_t(index));
-        return {{address + skipped, bytes - skipped}, position};
+        return {{address.moved(skipped).word, bytes - skipped}, position};
     }
     template <typename U>
     LocalTensor<U> ReinterpretCast() const {
-        return {{address, bytes}, position};
+        return {{address.word, bytes}, position};
     }
 
     T GetValue(int64_t index, NPUSCOPE_HERE) const {
@@ -79,12 +71,21 @@ struct LocalTensor {
         T converted = static_cast<T>(value);
         element(at, npuscope::Op::SET_VALUE, index).scalar(converted).issue();
     }
-    npuscope::Element<LocalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const {
-        return {*this, index, at};
+    T& operator()(int64_t index, NPUSCOPE_HERE) const {
+        // GetValue reports an element that lies outside the tensor's buffer, or the UB.
+        if (index < 0 || npuscope::bytes_of<T>(index) >= bytes || address < 0) GetValue(index, at);
+        return *(T*)GetPhyAddr(index);
     }
 
     uint64_t GetPhyAddr(int64_t index = 0) const {
+        npuscope_expose(address.word);
         return uint64_t(npuscope_core()->ub) + (*this)[index].address;
+    }
+    void SetUserTag(int32_t tag, NPUSCOPE_HERE) const {
+        npuscope::Record(at, npuscope::Op::SET_USER_TAG).on(address).scalar(tag).issue();
+    }
+    int32_t GetUserTag(NPUSCOPE_HERE) const {
+        return npuscope::Record(at, npuscope::Op::GET_USER_TAG).on(address).issue().value;
     }
     uint32_t GetSize() const { return npuscope::elements_in<T>(bytes); }
     uint32_t GetLength() const { return bytes; }
@@ -94,11 +95,12 @@ struct LocalTensor {
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, int64_t index) {
         *this = source[index].template ReinterpretCast<T>();
+        bytes = source.bytes;
     }
 
 private:
     npuscope::Record element(npuscope::Site at, npuscope::Op op, int64_t index) const {
-        return npuscope::typed<T>(at, op).set(&npuscope::Call::address, (*this)[index].address);
+        return npuscope::typed<T>(at, op).set(&npuscope::Call::address, (*this)[index].address.word);
     }
 };
 
@@ -110,7 +112,8 @@ struct GlobalTensor {
     uint64_t elements = 0;
     bool bypasses_reads = false, bypasses_writes = false;
 
-    void SetGlobalBuffer(T* buffer, uint64_t size = 0) { pointer = buffer, elements = size; }
+    void SetGlobalBuffer(T* buffer) { pointer = buffer; }
+    void SetGlobalBuffer(T* buffer, uint64_t size) { pointer = buffer, elements = size; }
     template <CacheRwMode direction = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) {
         if (direction != CacheRwMode::WRITE) bypasses_reads = mode == CacheMode::CACHE_MODE_DISABLE;
@@ -118,7 +121,7 @@ struct GlobalTensor {
     }
 
     GlobalTensor operator[](int64_t index) const {
-        return {GetPhyAddr(index), elements ? elements - index : 0, bypasses_reads, bypasses_writes};
+        return {GetPhyAddr(index), elements, bypasses_reads, bypasses_writes};
     }
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
@@ -137,9 +140,7 @@ struct GlobalTensor {
             .scalar(converted)
             .issue();
     }
-    npuscope::Element<GlobalTensor, T> operator()(int64_t index, NPUSCOPE_HERE) const {
-        return {*this, index, at};
-    }
+    T& operator()(int64_t index) const { return *GetPhyAddr(index); }
 
     T* GetPhyAddr(int64_t index = 0) const { return (T*)(uint64_t(pointer) + npuscope::bytes_of<T>(index)); }
     uint64_t GetSize() const { return elements; }
@@ -147,19 +148,23 @@ struct GlobalTensor {
 
 template <typename T>
 T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) {
-    return GlobalTensor<T>{pointer}.GetValue(0, at);
+    auto record = npuscope::typed<T>(at, npuscope::Op::GET_GM_VALUE).in_mode(npuscope::BYPASSED);
+    return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(pointer).issue().value);
 }
 template <typename T>
 void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
-    GlobalTensor<T>{pointer}.SetValue(0, value, at);
+    auto record = npuscope::typed<T>(at, npuscope::Op::SET_GM_VALUE).in_mode(npuscope::BYPASSED);
+    record.pointing(pointer).scalar(value).issue();
 }
 
-template <Hardware = Hardware::UB>
+template <Hardware memory = Hardware::UB>
 struct LocalMemAllocator {
+    static_assert(memory == Hardware::UB, "LocalMemAllocator hands out only the UB.");
+
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) {
         LocalTensor<T> tensor(position, top, elements, at);
-        npuscope_core()->ub_top = top += npuscope::whole_blocks(tensor.bytes);
+        npuscope_core()->ub_top = npuscope::whole_blocks(top += tensor.bytes);
         return tensor;
     }
     template <TPosition position, typename T, uint32_t elements>
@@ -186,7 +191,8 @@ template <typename T>
 struct TensorDesc {
     const uint64_t* words = nullptr;
     T* data = nullptr;
-    void SetShapeAddr(uint64_t*) {}
+    uint64_t* shape = nullptr;
+    void SetShapeAddr(uint64_t* lengths) { shape = lengths; }
     T* GetDataPtr() const { return data; }
     uint64_t GetDim() const { return uint32_t(words[0]); }
     uint64_t GetShape(uint32_t axis) const { return words[1 + axis]; }
@@ -195,6 +201,7 @@ struct TensorDesc {
 
 struct ListTensorDesc {
     ListTensorDesc() {}
+    // The chip too reads the list's own header, whatever length and shape size it is given.
     ListTensorDesc(void* list, uint32_t = 0, uint32_t = 0) : words((const uint64_t*)list) {}
     void Init(void* list, uint32_t = 0, uint32_t = 0) { words = (const uint64_t*)list; }
     uint32_t GetSize() const { return words[1] >> 32; }
@@ -204,6 +211,7 @@ struct ListTensorDesc {
             npuscope_trap(at.line, "out-of-bounds", "This index is past the end of the tensor list.");
         desc.data = (T*)words[words[0] / 8 + index];
         for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
+        for (uint64_t axis = 0; desc.shape && axis < desc.GetDim(); ++axis) desc.shape[axis] = desc.GetShape(axis);
     }
     template <typename T>
     T* GetDataPtr(uint32_t index, NPUSCOPE_HERE) const {

@@ -1,0 +1,114 @@
+"""Races among the loads and stores of one vector function.
+
+Its accesses to UB overtake one another unless a LocalMemBar of their kinds stands between them, they go through
+the same register, or the later one stores what was computed from the earlier.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.work import rows_of
+from npuscope.checks.native.tables import Hazard
+from npuscope.checks.subject import Paired, Subject
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option
+from npuscope.machine.isa import REPEAT, Op
+from npuscope.machine.state import Unit
+
+_WORDS = {
+    Hazard.RAW: ("this load reads what the store on line {} may still be writing", "VEC_STORE, VEC_LOAD"),
+    Hazard.WAR: (
+        "this store overwrites what the load on line {} may still be reading",
+        "VEC_LOAD, VEC_STORE",
+    ),
+    Hazard.WAW: ("this store may land before the one on line {}, to the same bytes", "VEC_STORE, VEC_STORE"),
+}
+_SCALAR = 1
+"""The `mode` of an access through a raw pointer, which any barrier is taken to order."""
+_ANY_BARRIER = len(_WORDS)
+
+
+def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Paired]:
+    trace, forms = subject.trace, subject.trace.forms
+    found: dict[tuple[Hazard, int, int], list[int]] = {}
+    for index in np.flatnonzero((forms["unit"] == Unit.FUNCTION) & (forms["dst_bytes"] > 0)).tolist():
+        body = trace.bodies[forms["body"][index]]
+        if _may_race(forms[index], body, forms):
+            for hazard, *pair in set(_hazards(body, forms, ignored, trace.ub_bytes)):
+                site, other = forms["site"][pair].tolist()
+                found.setdefault((hazard, site, other), []).append(index)
+    for (hazard, site, other), functions in sorted(found.items()):
+        rows = rows_of(trace, np.isin(np.arange(len(forms)), functions))
+        problem, kinds = _WORDS[hazard]
+        message = (
+            f"{hazard.name} within a vector function: {problem.format(trace.sites[other].line)}. "
+            f"Add LocalMemBar<{kinds}> between them."
+        )
+        if len(rows):
+            yield subject.finding("race", "error", rows[0], message, len(rows), site=site, other_site=other)
+
+
+def _may_race(function: Any, body: NDArray[Any], forms: NDArray[Any]) -> bool:
+    dst, src = function["dst"], function["src0"]
+    if dst < src + function["src0_bytes"] and src < dst + function["dst_bytes"]:
+        return True
+    stores = body[((forms["unit"] == Unit.REGISTER_MEMORY) & (forms["src0"] >= 0))[body["form"]]]
+    stores = stores[np.argsort(stores["address"])]
+    return bool((np.diff(stores["address"]) < stores["value"][:-1]).any())
+
+
+def _hazards(
+    body: NDArray[Any], forms: NDArray[Any], ignored: NDArray[np.bool_], ub_bytes: int
+) -> Iterator[tuple[Hazard, int, int]]:
+    """Each with the forms of the later and the earlier step.
+
+    A load takes a whole register even where the data ends sooner, so only its first byte counts.
+    """
+    names = ["op", "unit", "mode", "options", "dtype", "dst", "src0", "src1", "reads_dst", "dst_block"]
+    fields = {number: forms[names][number].item() for number in np.unique(body["form"]).tolist()}
+    form_of = body["form"].tolist()
+    # By byte: the last step that stored there, the last that covered it for sure, and the last load from there.
+    stored, covered, loaded = np.full((3, ub_bytes + REPEAT), -1, np.int32)
+    barriers = [-1] * (_ANY_BARRIER + 1)
+    # By register: the last load that its value comes from, and the last store that was done before that.
+    origins: dict[int, tuple[int, int]] = {}
+    register_of: dict[int, int] = {}
+
+    def unordered(hazard: Hazard, earlier: int, later: int) -> bool:
+        if earlier <= barriers[hazard]:
+            return False
+        if _SCALAR in (fields[form_of[earlier]][2], fields[form_of[later]][2]) and earlier < barriers[-1]:
+            return False
+        return register_of[earlier] != register_of[later]
+
+    for step, (address, reach, form, active) in enumerate(body.tolist()):
+        op, unit, mode, options, dtype, dst, src0, src1, reads_dst, stride = fields[form]
+        if op == Op.LOCAL_MEM_BAR and not ignored[form]:
+            # Its mode has a bit for each hazard that it prevents, or is zero for all.
+            for hazard in range(len(barriers)):
+                if hazard == _ANY_BARRIER or not mode or mode >> hazard & 1:
+                    barriers[hazard] = step
+        elif unit != Unit.REGISTER_MEMORY and dst >= 0:
+            sources = (src0, src1, dst if reads_dst or options & Option.MERGE else -1)
+            loads, stores = zip(*(origins.get(each, (-1, -1)) for each in sources), strict=True)
+            origins[dst] = max(loads), max(stores)
+        elif dst >= 0:
+            register_of[step], writer = dst, int(stored[address])
+            if unordered(Hazard.RAW, writer, step):
+                yield Hazard.RAW, form, form_of[writer]
+            origins[dst], loaded[address] = (step, max(barriers[Hazard.RAW], writer)), step
+        elif unit == Unit.REGISTER_MEMORY and src0 >= 0 and reach and stride == 1:
+            register_of[step], (load, store) = src0, origins.get(src0, (-1, -1))
+            place = slice(address, address + reach)
+            stored[place] = step
+            if active * DType(dtype).size < reach:
+                continue
+            reader, writer = int(loaded[place].max()), int(covered[place].max())
+            if reader > load and unordered(Hazard.WAR, reader, step):
+                yield Hazard.WAR, form, form_of[reader]
+            if writer > store and unordered(Hazard.WAW, writer, step):
+                yield Hazard.WAW, form, form_of[writer]
+            covered[place] = step

@@ -1,0 +1,34 @@
+"""A tensor's UB address also says which buffer the tensor came from: its home.
+
+The low 32 bits are the byte, and the bits above are the home's first block and its end. So an offset that
+leads into the next buffer still shows, though the bytes there are some buffer's own.
+"""
+
+from npuscope.jit import inlined
+from npuscope.machine.isa import BLOCK
+
+_BLOCKS = 1 << 15
+
+
+def at_home(address: int, nbytes: int) -> int:
+    """The address of a new buffer. One that is empty, or lies past 1 MiB, is held to nothing."""
+    first, end = address // BLOCK, -(-(address + nbytes) // BLOCK)
+    return address + (first << 32) + (end << 48) if nbytes > 0 and 0 <= first < end < _BLOCKS else address
+
+
+@inlined
+def byte_of(address: int) -> int:
+    return ((address + (1 << 31)) & 0xFFFFFFFF) - (1 << 31)
+
+
+@inlined
+def home_of(address: int) -> tuple[int, int]:
+    """Its first byte and its end, which is not above zero if it has none."""
+    blocks = (address - byte_of(address)) >> 32
+    return (blocks & 0xFFFF) * BLOCK, (blocks >> 16) * BLOCK
+
+
+@inlined
+def strays(address: int) -> bool:
+    first, end = home_of(address)
+    return end > 0 and not first <= byte_of(address) < end
