@@ -10,7 +10,7 @@ from npuscope import InputError, Limits
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span, gm_address
 from npuscope.machine.homes import at_home
-from npuscope.machine.isa import OPS, Atomic, CompareMode, Op, Pipe, Position, event
+from npuscope.machine.isa import OPS, Atomic, CompareMode, MaskMode, Op, Pipe, Position, event
 from npuscope.machine.replay import Replay
 
 F32, I32 = DType.FLOAT32, DType.INT32
@@ -39,7 +39,10 @@ def test_the_mask_register_lasts_until_a_count_form_resets_it():
 
 
 def test_counter_mode_ignores_repeats_and_keeps_strides():
-    counter = call(Op.SET_MASK_COUNT), call(Op.SET_VECTOR_MASK, span=Span.LANES, mask_low=66)
+    counter = (
+        call(Op.SET_MASK_COUNT),
+        call(Op.SET_VECTOR_MASK, span=Span.LANES, mask_low=66, mode=MaskMode.COUNTER),
+    )
     written, findings = ones_written(*counter, fill(options=Option.KEEP_MASK, repeats=9, dst_repeat=16))
     assert written == [*range(64), 128, 129]
     assert [finding.kind for finding in findings] == ["leftover"]

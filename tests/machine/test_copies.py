@@ -53,9 +53,10 @@ def test_padded_copies(dtype, seed):
     for burst in range(bursts):
         data = gm[3 + burst * (length + gm_gap) :][:length].copy().view(dtype.numpy)
         after_data = right + -(left + count + right) % (32 // dtype.size)
-        filled = np.pad(data, (left, after_data), constant_values=77 if left or right else data[0]).view(
-            np.uint8
-        )
+        # 64-bit elements are padded as pairs of 32-bit ones.
+        words, pads = (data.view(np.uint32), 2) if dtype.size == 8 else (data, 1)
+        filler = 77 if left or right else words[0]
+        filled = np.pad(words, (pads * left, pads * after_data), constant_values=filler).view(np.uint8)
         ub[burst * (len(filled) + 32 * ub_gap) :][: len(filled)] = filled
         row = ub[8192 + burst * (length + -length % 32 + 32 * ub_gap) :][:length]
         gm[9001 + burst * (length + gm_gap) :][:length] = row

@@ -95,12 +95,13 @@ def test_reduce_max_and_min_give_the_first_extreme(op, find, dtype, target):
     rng = np.random.default_rng(dtype)
     for make in [numbers] * 4 + [lambda rng, dtype: random_values(rng, dtype, UB // dtype.size)]:
         ub, cover = make(rng, dtype), Coverage(rng, 256 // dtype.size)
-        values = ub[cover.operand("src0", SRC0, dtype.bits, block=1)].ravel()
+        places = cover.operand("src0", SRC0, dtype.bits, block=1).ravel()
+        values = ub[places]
         record = call(op, dtype, src1=SRC1, options=Option.WITH_INDEX, **cover.fields)
         after, _ = on_ub(ub.view(np.uint8), record, target=target)
         index = np.flatnonzero(cover.active)[find(values[cover.active.ravel()])]
         assert_same(after.view(dtype.numpy)[:1], values[index : index + 1])
-        assert after.view(f"u{dtype.size}")[1] == index
+        assert after.view(f"u{dtype.size}")[1] == places[index] - places[0]
 
 
 @pytest.mark.parametrize("dtype", [DType.UINT8, DType.FLOAT16, DType.UINT32])

@@ -44,7 +44,7 @@ ON_BOTH = {
     "Sub(d, a, b, 256)": lambda a, b: a - b,
     "uint64_t m[2] = {0x5555555555555555, 0}; Max(d, a, b, m, 4, {1, 1, 1, 8, 8, 8})": lambda a, b: every_other(np.maximum(a, b)),
     "Muls(d, a, 2, 10, 1, {})": lambda a, b: 2 * a[:10],
-    "SetMaskCount(); SetVectorMask<float>(70); Abs<float, false>(d, a, MASK_PLACEHOLDER, 1, {}); SetMaskNorm()": lambda a, b: abs(a[:70]),
+    "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(70); Abs<float, false>(d, a, MASK_PLACEHOLDER, 1, {}); SetMaskNorm()": lambda a, b: abs(a[:70]),
     "Axpy(d, a, 3.0f, 256); MulAddDst(d, a, b, 256)": lambda a, b: 3 * a + a * b,
     "auto h = t.ReinterpretCast<half>(); Cast(h, a, RoundMode::CAST_NONE, 256); Cast(d, h, RoundMode::CAST_NONE, 256)": lambda a, b: a.astype(np.float16),
     "Compare(bits, a, b, CMPMODE::LT, 256); Select(d, bits, a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, 256)": np.minimum,

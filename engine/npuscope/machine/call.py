@@ -3,10 +3,11 @@
 A front end passes arguments on as the kernel gave them. Wrapping, rounding, masks, queues and every
 other rule of the API are the machine's. Fields that a call does not use are zero.
 
-UB operands (`dst`, `src0`, `src1`, `src2`) are byte addresses. `address` is a GM address from
-`gm_address`, or the UB address of a scalar or register access. `value` holds a scalar operand as the
-raw bits of its dtype. `dtype` is the type of `dst`, and `src_dtype` that of `src0`, given only for
-Cast, Axpy and MulAddDst. Results come back in the core's `result` and `result_bytes`.
+UB operands (`dst`, `src0`, `src1`, `src2`) are byte addresses. They may carry a home (`homes.py`), as do
+the results of buffer calls. `address` is a GM address from `gm_address`, or the UB address of a scalar or
+register access. `value` holds a scalar operand as the raw bits of its dtype. `dtype` is the type of `dst`,
+and `src_dtype` that of `src0`, given only for Cast, Axpy and MulAddDst. Results come back in the core's
+`result` and `result_bytes`.
 
 COPY             `address`, and `dst` or `src0` (MOVE: both). COUNT: `count`. BURSTS or WIDE_BURSTS:
                  `bursts`, `length`, `src_gap`, `dst_gap`; for LOAD_PAD also `left_pad`, `right_pad`,
@@ -20,7 +21,7 @@ Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `
   FILL           `dst`, `value`.
   CAST           `dst`, `src0`, `mode` (RoundMode).
   COMPARE        `dst` (bits), `src0`, `src1` or `value`, `mode` (CompareMode). `dtype` is the sources'.
-                 With the option CMP_MASK there is no `dst`.
+                 With the option CMP_MASK there is no `dst`. With KEEP_MASK, `count` has the mask argument.
   SELECT         `dst`, `src2` (bits), `src0`, `src1` or `value`, `mode` (SelectMode). With the option
                  CMP_MASK that register gives the bits (mode 0), the scalar (1) or the bits' address (2).
   GATHER         `dst`, `src0`, `src1` (offsets), `length` (srcBaseAddr); of the strides only `dst_repeat`.
@@ -36,6 +37,7 @@ SHUFFLE          `dst`, `src0`. BRCB: `repeats`, `dst_block`, `dst_repeat`. TRAN
                  `dst_repeat`, `src0_repeat`, after 32 SET_ADDRESS calls (`count` 0 to 15 for the
                  destinations and 16 to 31 for the sources, `address`).
 ACCESS           `address`, and `value` to set. Result: the element's raw bits, zero-extended.
+                 On GM, `mode` 1 bypasses the cache. CLEAN_CACHE: `address`, `mode` (0 a line, 1 all).
 SYNC             Flags: `mode` (`event`), `count` (id). PIPE_BARRIER: `mode` (Pipe). EXIT ends the core.
 STATE            SET_VECTOR_MASK: LANES or BITS as above, and `mode` (MaskMode). SET_ATOMIC: `mode` (Atomic),
                  and `dtype`, or BOOL to keep the type. SET_PAD_VALUE, SET_DEQ_SCALE (float16 bits),
@@ -46,6 +48,7 @@ BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (byt
                  ALLOCATE it takes them as INIT_BUFFER does. Queue calls give the handle in `src0`,
                  the tensor in `dst`, and in `mode` an explicit event or zero; ALLOC_TENSOR and DEQUE
                  return the address and size. Event calls: `mode` (`event`), `count` (id to release).
+                 DEQUE with `count` 1 takes the tensor in `dst`. User tags: `dst`, and `value` to set.
 
 Between BEGIN_FUNCTION and VECTOR_FUNCTION, which ends it, operands are register numbers. The vector
 families but GATHER, SHUFFLE and PARTIAL_REDUCE take the span PREDICATE, with the mask register in

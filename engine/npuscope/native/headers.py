@@ -101,6 +101,7 @@ def machine_header() -> str:
         _enum_of(isa.CompareMode, "CMPMODE"),
         _enum_of(isa.SelectMode, "SELMODE"),
         _enum_of(isa.ReduceOrder),
+        _enum_of(isa.MaskMode),
         f"namespace Reg {{ {_enum_of(isa.MaskPattern)} }}",
         "}",
         *(

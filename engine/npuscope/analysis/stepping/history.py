@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.stepping.journal import JOURNAL_BYTES, Bytes, Journal, Tensors, journal_around
+from npuscope.analysis.stepping.journal import (
+    JOURNAL_BYTES,
+    Bytes,
+    Journal,
+    Tensors,
+    copies_of,
+    journal_around,
+)
 from npuscope.analysis.stepping.writers import Rows, Writers, surviving
 from npuscope.machine.memories import CoreMemory
 from npuscope.machine.replay import carry_out_rows, carry_out_steps
@@ -46,6 +53,7 @@ class Moment:
 class _Snapshot(NamedTuple):
     ub: Bytes
     registers: Bytes
+    compare_mask: Bytes
     writers: Rows
 
 
@@ -89,12 +97,12 @@ class History:
         usable = [each for each in self._snapshots if max(position, self._journal.first) <= each <= row]
         if usable:
             position = max(usable)
-            core.ub[:], core.registers[:], writers = self._snapshots[position]
+            core.ub[:], core.registers[:], core.compare_mask[:], writers = self._snapshots[position]
         while row - position > _NEAR:
             halfway = (position + row) // 2
             self._carry_out(core, position, halfway)
             writers, position = surviving(self._writers.after(writers, position, halfway)), halfway
-            self._snapshots[position] = _Snapshot(core.ub.copy(), core.registers.copy(), writers)
+            self._snapshots[position] = _Snapshot(*copies_of(core), writers)
             self._thin(row)
         self._carry_out(core, position, row)
         return core, self._writers.after(writers, position, row)

@@ -58,11 +58,15 @@ class Journal:
 
     first: int
     end: int
-    opening: tuple[Bytes, Bytes] | None = None
+    opening: tuple[Bytes, Bytes, Bytes] | None = None
     loaded: dict[int, Bytes] = field(default_factory=dict)
     """By row: a load's destination, once it is done."""
     stored: dict[int, tuple[Bytes, Bytes]] = field(default_factory=dict)
     """By row: a store's bursts in GM, before and after."""
+
+
+def copies_of(core: CoreMemory) -> tuple[Bytes, Bytes, Bytes]:
+    return core.ub.copy(), core.registers.copy(), core.compare_mask.copy()
 
 
 def journal_around(trace: Trace, row: int, capacity: int = JOURNAL_BYTES) -> Journal:
@@ -108,7 +112,7 @@ def _record(trace: Trace, journal: Journal, tensors: Tensors, rows: NDArray[np.i
             carry_out_rows(trace, core, row, stop)
             row = stop
             if stop == journal.first:
-                journal.opening = core.ub.copy(), core.registers.copy()
+                journal.opening = copies_of(core)
             if stop in noted:
                 _note(trace, journal, tensors, core, stop)
                 row += 1

@@ -62,11 +62,13 @@ class _Operands:
             return [Group("element", [table]), Group("lane", results)]
         source = DType(form["src_dtype"])
         strips = [self._read(name, self._by_repeat(name, source)) for name in self._present("src0", "src1")]
-        if op is Op.SELECT:
+        if op is Op.SELECT and form["src2_bytes"]:
             pitch = 0 if form["mode"] == SelectMode.VSEL_CMPMASK_SPR else form["lanes"] // 8
             picks = strided(form["src2"], None, form["lanes"], form["repeats"], pitch)
             strips.append(self._read("src2", picks._replace(active=self._active)))
-        if op.family is Family.COMPARE:
+        if not form["dst_bytes"]:
+            results = []
+        elif op.family is Family.COMPARE:
             results = self._written(
                 contiguous(form["dst"], form["dst_bytes"], None)._replace(active=self._active)
             )
@@ -120,8 +122,11 @@ class _Operands:
     def move(self) -> list[Group]:
         form = self.form
         shape = self.dtype, form["burst_bytes"] // self.dtype.size, form["bursts"]
-        source = self._read("src0", strided(form["src0"], *shape, form["gm_pitch"]))
-        return [Group("element", [source, *self._written(strided(form["dst"], *shape, form["ub_pitch"]))])]
+        source = strided(form["src0"], *shape, form["gm_pitch"])
+        strips = [self._read(name, source) for name in self._present("src0")]
+        if form["dst_bytes"]:
+            strips += self._written(strided(form["dst"], *shape, form["ub_pitch"]))
+        return [Group("element", strips)]
 
     def load(self) -> list[Group]:
         form, dtype = self.form, self._copied_as(self.dtype)

@@ -93,7 +93,7 @@ def sentence(moment: Moment, groups: list[Group], in_hex: bool = False) -> str:
     if op.family is Family.ACCESS:
         scalar = _scalar_text(value, DType(form["dtype"]), in_hex)
         return f"{op.label} {f'writes {scalar} to' if targets else f'reads {scalar} from'} {strips[0].place}"
-    if op.family is Family.COPY:
+    if op.family is Family.COPY and op not in (Op.SET_CMP_MASK, Op.GET_CMP_MASK):
         source, target = strips[0].place, targets[0].place
         if form["atomic"]:
             return f"{op.label} merges {source} into {target} by atomic {Atomic(form['atomic']).name.lower()}"
@@ -160,7 +160,7 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
 def _of_copy(form: Any) -> list[str]:
     facts = [format_bytes(form["bursts"] * form["burst_bytes"])]
     if form["bursts"] > 1:
-        far = "the source" if form["op"] == Op.MOVE else "GM"
+        far = "the source" if form["unit"] == Unit.MOVE else "GM"
         bursts = f"{form['bursts']:,} bursts of {form['burst_bytes']:,} B"
         facts.append(f"{bursts}, every {form['gm_pitch']:,} B of {far} and {form['ub_pitch']:,} B of UB")
     if form["op"] == Op.LOAD_PAD and form["bursts"]:

@@ -9,8 +9,11 @@ from collections.abc import Callable
 from npuscope.machine.call import Span
 from npuscope.machine.decode import control, copies, elementwise, rearrange, reductions, registers
 from npuscope.machine.decode.draft import Draft
+from npuscope.machine.decode.masks import apply_masks
+from npuscope.machine.decode.overlaps import check_overlaps
+from npuscope.machine.decode.ranges import check_ranges
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import Family, Op
+from npuscope.machine.isa import Arch, Family, Op
 
 _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.COPY: copies.copy,
@@ -56,4 +59,11 @@ def decode(draft: Draft) -> None:
 
 
 def decode_issued(draft: Draft) -> None:
+    """`decode` for a call as a kernel makes it. A saved run holds the instructions that its calls came to."""
+    draft.require_dtype()
+    draft.mask_after = apply_masks(draft)
+    if draft.op is Op.BRCB and draft.target.arch is Arch.A5:
+        draft.call.dst_block = draft.call.dst_block or 1
     decode(draft)
+    check_ranges(draft)
+    check_overlaps(draft)

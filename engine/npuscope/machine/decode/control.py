@@ -1,7 +1,6 @@
 """Flags, barriers, mode registers and queue calls."""
 
-from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, member
-from npuscope.machine.decode.spans import mask_argument
+from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Pipe, Position
 from npuscope.machine.state import Unit
@@ -53,11 +52,7 @@ def sync(draft: Draft) -> None:
 def state(draft: Draft) -> None:
     op, form = draft.op, draft.form
     form.unit = Unit.STATE
-    if op is Op.SET_VECTOR_MASK:
-        draft.mask_after = mask_argument(draft)
-    elif op is Op.RESET_MASK:
-        draft.mask_after = MaskState(bool(draft.state.counter_mode), ALL_LANES)
-    elif op is Op.SET_ATOMIC:
+    if op is Op.SET_ATOMIC:
         member(Atomic, form.mode, "atomic mode")
     elif op is Op.SET_ADDRESS:
         form.flag = draft.call.count % 32

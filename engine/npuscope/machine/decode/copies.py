@@ -1,10 +1,11 @@
-"""DataCopy, DataCopyPad, GetValue and SetValue."""
+"""DataCopy, DataCopyPad, copies of the compare mask, GetValue and SetValue."""
 
 from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, round_up
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import BLOCK, REPEAT, Arch, Atomic, Op, Pipe
+from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op, Pipe
+from npuscope.machine.native.compare_mask import CMP_MASK_PAST_UB
 from npuscope.machine.state import Unit
 
 _MAX_BURSTS = 4095
@@ -88,8 +89,51 @@ def _lay_out(draft: Draft, length: int, gm_gap: int, ub_gap: int) -> int:
     return round_up(before_last + filled) if draft.op is Op.LOAD_PAD else before_last + length
 
 
+def _move_bursts(draft: Draft) -> None:
+    form, size = draft.form, draft.dtype.size
+    form.pipe, form.unit, form.lanes = Pipe.VECTOR, Unit.MOVE, REPEAT // size
+    form.repeats = form.bursts * ceil_div(form.burst_bytes, REPEAT)
+    form.rounds, form.round_lanes = form.bursts, form.burst_bytes // size
+    form.active_lanes = form.bursts * form.round_lanes
+    form.total_lanes, form.mask_low, form.mask_high = form.repeats * form.lanes, -1, -1
+    form.last_lanes = (form.round_lanes - 1) % form.lanes + 1
+
+
+def copy_rows(draft: Draft) -> None:
+    """Copy in counter mode: `bursts` rows, which have `mask_low` elements in all."""
+    call, form = draft.call, draft.form
+    if not 0 < call.bursts <= min(call.mask_low, _MAX_BURSTS):
+        raise Trap("misuse", f"Copy cannot make {call.bursts} repeats of {call.mask_low} elements in all.")
+    form.bursts, form.burst_bytes = call.bursts, call.mask_low // call.bursts * draft.dtype.size
+    form.dst_block = form.src0_block = 1
+    form.dst_repeat = draft.wrapped("dst_repeat", 16, "dstRepeatSize")
+    form.src0_repeat = draft.wrapped("src0_repeat", 16, "srcRepeatSize")
+    form.ub_pitch, form.gm_pitch = form.dst_repeat * BLOCK, form.src0_repeat * BLOCK
+    draft.place("dst", (form.bursts - 1) * form.ub_pitch + form.burst_bytes)
+    draft.place("src0", (form.bursts - 1) * form.gm_pitch + form.burst_bytes)
+    _move_bursts(draft)
+
+
+def name_compare_mask(draft: Draft, operand: str) -> None:
+    """The operand has the register's address, and covers no bytes of the UB."""
+    setattr(draft.form, operand, draft.target.ub_bytes + CMP_MASK_PAST_UB)
+
+
+def _copy_compare_mask(draft: Draft) -> None:
+    tensor, register = ("src0", "dst") if draft.op is Op.SET_CMP_MASK else ("dst", "src0")
+    draft.place(tensor, CMP_MASK_BYTES, CMP_MASK_BYTES)
+    name_compare_mask(draft, register)
+    form = draft.form
+    form.bursts, form.burst_bytes = 1, CMP_MASK_BYTES
+    form.ub_pitch = form.gm_pitch = BLOCK
+    _move_bursts(draft)
+
+
 def copy(draft: Draft) -> None:
     op, form = draft.op, draft.form
+    if op in (Op.SET_CMP_MASK, Op.GET_CMP_MASK):
+        _copy_compare_mask(draft)
+        return
     stores = op in (Op.STORE, Op.STORE_PAD)
     form.pipe = Pipe.MTE3 if stores else Pipe.VECTOR if op is Op.MOVE else Pipe.MTE2
     bursts, length, src_gap, dst_gap = _parameters(draft)
@@ -101,12 +145,7 @@ def copy(draft: Draft) -> None:
     far_bytes = (bursts - 1) * form.gm_pitch + form.burst_bytes
     if op is Op.MOVE:
         draft.place("src0", far_bytes)
-        form.unit, form.lanes = Unit.MOVE, REPEAT // draft.dtype.size
-        form.repeats = bursts * ceil_div(form.burst_bytes, REPEAT)
-        form.active_lanes = bursts * form.burst_bytes // draft.dtype.size
-        form.total_lanes, form.mask_low, form.mask_high = form.repeats * form.lanes, -1, -1
-        form.rounds, form.round_lanes = bursts, form.burst_bytes // draft.dtype.size
-        form.last_lanes = (form.round_lanes - 1) % form.lanes + 1
+        _move_bursts(draft)
         return
     form.unit, form.writes_gm = Unit.COPY_OUT if stores else Unit.COPY_IN, stores
     form.gm_bytes, form.gm_high = bursts * form.burst_bytes, far_bytes

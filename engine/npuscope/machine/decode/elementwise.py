@@ -4,6 +4,7 @@ from npuscope.dtypes import DType
 from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
 from npuscope.machine.casts import cast_modes
+from npuscope.machine.decode.copies import copy_rows, name_compare_mask
 from npuscope.machine.decode.draft import ALL_LANES, Draft, member
 from npuscope.machine.decode.spans import (
     cover,
@@ -104,6 +105,9 @@ def _stride_bits(op: Op) -> tuple[int, int]:
 
 
 def arithmetic(draft: Draft) -> None:
+    if draft.op is Op.COPY and draft.call.bursts and draft.call.span == Span.BITS:
+        copy_rows(draft)
+        return
     _apply_width_rules(draft)
     op, form, dtype, arch = draft.op, draft.form, draft.dtype, draft.target.arch
     form.arithmetic = _ARITHMETIC.get(op, op)
@@ -162,7 +166,7 @@ def _cover_whole_repeats(draft: Draft) -> None:
     """The A2 compares whole repeats only, and ignores the mask."""
     call, form = draft.call, draft.form
     if call.span == Span.COUNT:
-        draft.mask_after, tail = None, form.active_lanes % form.lanes
+        tail = form.active_lanes % form.lanes
         cover_count(draft, form.active_lanes - tail)
         if tail:
             message = (
@@ -175,6 +179,14 @@ def _cover_whole_repeats(draft: Draft) -> None:
     form.unit = Unit.LANES if form.repeats else Unit.NONE
 
 
+def _cover_one_repeat(draft: Draft) -> None:
+    form = draft.form
+    if draft.dtype not in (DType.FLOAT16, DType.FLOAT32):
+        raise draft.lacks(f"Compare into the compare mask for {draft.dtype}", " Give it a destination.")
+    if form.repeats > 1:
+        cover_count(draft, form.lanes)
+
+
 def compare(draft: Draft) -> None:
     op, form, dtype, on_a2 = draft.op, draft.form, draft.dtype, draft.target.arch is Arch.A2
     mode = member(CompareMode, draft.call.mode, "CMPMODE")
@@ -184,13 +196,19 @@ def compare(draft: Draft) -> None:
     form.accepts = _ACCEPTS[mode] | (_UNORDERED if mode is CompareMode.NE and not on_a2 else 0)
 
     cover(draft, dtype, Unit.LANES)
-    if on_a2:
+    to_register = draft.has(Option.CMP_MASK)
+    if to_register:
+        _cover_one_repeat(draft)
+    elif on_a2:
         _cover_whole_repeats(draft)
     sources = ("src0", "src1") if op is Op.COMPARE else ("src0",)
     for name in sources:
         place_lanes(draft, name, dtype, block_bits=8 if op is Op.COMPARE else 16)
     if draft.call.span == Span.PREDICATE:
         name_register(draft, "dst")
+        return
+    if to_register:
+        name_compare_mask(draft, "dst")
         return
     draft.place("dst", form.repeats * form.lanes // 8)
     form.dense = all(is_contiguous(draft, name, dtype) and not overlaps_dst(draft, name) for name in sources)
@@ -214,10 +232,16 @@ def select(draft: Draft) -> None:
 
     reuses_bits = mode is SelectMode.VSEL_CMPMASK_SPR and form.repeats > 1
     lanes = form.lanes if reuses_bits else (form.repeats - 1) * form.lanes + form.last_lanes
-    draft.place("src2", ceil_div(lanes, 8))
+    in_register = mode is SelectMode.VSEL_CMPMASK_SPR and draft.has(Option.CMP_MASK)
+    if in_register:
+        if dtype.size == 1:
+            raise draft.lacks(f"Select by the compare mask for {dtype}")
+        name_compare_mask(draft, "src2")
+    else:
+        draft.place("src2", ceil_div(lanes, 8))
     join_repeats(draft, operands)
     form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
-    if reuses_bits:
+    if reuses_bits and not in_register:
         message = (
             f"Select in mode 0 reuses mask bits 0-{form.lanes - 1} in all {form.repeats} repeats; the "
             "bits after them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element."

@@ -3,14 +3,8 @@
 from npuscope.dtypes import DType
 from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
-from npuscope.machine.decode.draft import Draft, MaskState
-from npuscope.machine.decode.spans import (
-    NORMAL_MASK,
-    cover,
-    cover_count,
-    place_strided,
-    strided_bytes,
-)
+from npuscope.machine.decode.draft import Draft
+from npuscope.machine.decode.spans import cover, cover_count, place_strided, strided_bytes
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op, Pipe
 from npuscope.machine.state import Unit
@@ -42,7 +36,6 @@ def gather_mask(draft: Draft) -> None:
     form.src0_block = draft.wrapped("src0_block", 8, "src0BlockStride")
     form.src0_repeat = draft.wrapped("src0_repeat", 16, "src0RepeatStride")
     form.src1_repeat = draft.wrapped("src1_repeat", 8, "src1RepeatStride")
-    draft.mask_after = MaskState(counter_mode=False, bits=mask)
     cover_count(draft, form.round_lanes)
     form.repeats, form.active_lanes, form.total_lanes = (
         form.rounds * per_round for per_round in (form.repeats, form.active_lanes, form.total_lanes)
@@ -117,4 +110,3 @@ def whole_tensor(draft: Draft) -> None:
             draft.place(operand, nbytes, PAIR if draft.op is Op.MRG_SORT and operand != "dst" else BLOCK)
         form.unit = Unit.REARRANGE
     cover_count(draft, elements)
-    draft.mask_after = NORMAL_MASK

@@ -4,11 +4,11 @@ import math
 import struct
 
 from npuscope.dtypes import DType
-from npuscope.integers import signed_word
+from npuscope.integers import ceil_div, signed_word
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
 from npuscope.machine.decode.spans import cover, name_register, place_lanes, place_strided
-from npuscope.machine.isa import REPEAT, Arch, Op, ReduceOrder
+from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder
 from npuscope.machine.state import Unit
 
 _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}
@@ -18,9 +18,13 @@ _BLOCKWISE = (Op.BLOCK_REDUCE_SUM, Op.BLOCK_REDUCE_MAX, Op.BLOCK_REDUCE_MIN)
 _LANEWISE_REPEATS = 4
 
 
+def _saturates(draft: Draft) -> bool:
+    return bool(draft.state.saturate) and draft.dtype is DType.FLOAT16 and _ARITHMETIC[draft.op] is Op.ADD
+
+
 def partial_reduce(draft: Draft) -> None:
     op, form, size = draft.op, draft.form, draft.dtype.size
-    form.arithmetic = _ARITHMETIC[op]
+    form.arithmetic, form.saturate = _ARITHMETIC[op], _saturates(draft)
     cover(draft, draft.dtype, Unit.PARTIAL_REDUCE)
     place_lanes(draft, "src0", draft.dtype, repeat_bits=16)
     form.mode = order = (
@@ -54,6 +58,7 @@ def reduce(draft: Draft) -> None:
         name_register(draft, "src0")
         form.accepts = _result_of_no_lanes(dtype, form.arithmetic)
         return
+    form.saturate = _saturates(draft)
     counted, sums = call.span == Span.COUNT, form.arithmetic is Op.ADD
     place_strided(draft, "src0", dtype, 1, 8 if counted else draft.wrapped("src0_repeat", 16, "srcRepStride"))
     if not form.repeats:
@@ -62,7 +67,20 @@ def reduce(draft: Draft) -> None:
         form.options &= ~Option.WITH_INDEX
     draft.place("dst", dtype.size * (2 if form.options & Option.WITH_INDEX else 1), dtype.size)
     form.dense = sums and counted and not on_a2 and 1 < form.repeats <= _LANEWISE_REPEATS
-    form.blocks_scalar = sums and counted and on_a2
-    in_one_register = not on_a2 and form.repeats * form.lanes * dtype.size <= REPEAT
-    if not (form.dense or form.blocks_scalar or in_one_register):
-        draft.place("src1", form.repeats * dtype.size if sums else round_up(2 * form.repeats * dtype.size))
+    form.blocks_scalar = sums and on_a2 and (counted or (draft.has(Option.KEEP_MASK) and form.repeats == 1))
+    if sums and not (form.dense or form.blocks_scalar or (not on_a2 and form.repeats == 1)):
+        draft.place("src1", form.repeats * dtype.size)
+    elif on_a2 and not sums:
+        _place_work_of_extremes(draft, max(call.count // form.lanes, 1) if counted else form.repeats)
+
+
+def _place_work_of_extremes(draft: Draft, repeats: int) -> None:
+    """Each round leaves a value and an index a repeat. For the final index, all rounds are kept."""
+    pair = 2 * draft.dtype.size
+    first = nbytes = round_up(repeats * pair)
+    while repeats > 1 and draft.has(Option.WITH_INDEX):
+        repeats = ceil_div(repeats * pair, REPEAT)
+        nbytes += round_up(repeats * pair)
+    # Saved runs may have had room for the first round only.
+    room = (draft.target.ub_bytes - draft.call.src1) // BLOCK * BLOCK
+    draft.place("src1", max(first, min(nbytes, room)))

@@ -8,17 +8,21 @@ from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Pipe
 from npuscope.machine.state import Unit
 
-NORMAL_MASK = MaskState(counter_mode=False, bits=ALL_LANES)
 _MAX_REPEATS = 1 << 16
 _WORD = (1 << 64) - 1
 
 
+def first_lanes(count: int) -> int:
+    """The mask that enables so many lanes."""
+    return (1 << min(count & _WORD, 128)) - 1
+
+
 def mask_argument(draft: Draft) -> MaskState:
-    """The mask register as a call's own mask argument leaves it."""
+    """The mask that a call in a mask form works under."""
     call, counter_mode = draft.call, bool(draft.state.counter_mode)
     low, high = call.mask_low & _WORD, call.mask_high & _WORD
     if call.span == Span.LANES and not draft.has(Option.KEEP_MASK):
-        return MaskState(counter_mode, low if counter_mode else (1 << min(low, 128)) - 1)
+        return MaskState(counter_mode, low if counter_mode else first_lanes(low))
     return MaskState(counter_mode, low | high << 64)
 
 
@@ -53,9 +57,8 @@ def cover(draft: Draft, widest: DType, unit: Unit, repeat_bits: int = 8) -> None
         if call.count < 0:
             raise Trap("out-of-bounds", f"{draft.op.label} was given the negative count {call.count}.")
         cover_count(draft, draft.wrapped("count", 32, "count"))
-        draft.mask_after = NORMAL_MASK
     elif call.span in (Span.LANES, Span.BITS):
-        draft.mask_after = mask = mask_argument(draft)
+        mask = mask_argument(draft)
         if mask.counter_mode:
             cover_count(draft, mask.bits & 0xFFFFFFFF)
         else:
@@ -64,9 +67,10 @@ def cover(draft: Draft, widest: DType, unit: Unit, repeat_bits: int = 8) -> None
     else:
         raise Trap("misuse", f"{draft.op.label} takes a count or a mask.")
     if form.repeats > _MAX_REPEATS:
-        raise Trap(
-            "out-of-bounds", f"{draft.op.label} covers {form.repeats} repeats, far more than a UB holds."
-        )
+        message = f"{draft.op.label} covers {form.repeats} repeats, far more than a UB holds."
+        if call.span != Span.COUNT and draft.state.counter_mode:
+            message += " In counter mode the mask is a count: set it by SetVectorMask with MaskMode::COUNTER."
+        raise Trap("out-of-bounds", message)
     form.unit = unit if form.repeats else Unit.NONE
 
 
@@ -143,18 +147,12 @@ def overlaps_dst(draft: Draft, operand: str) -> bool:
 
 
 def join_repeats(draft: Draft, operands: dict[str, DType]) -> None:
-    """Let repeats run as one stretch where that changes no result, and note partial overlaps."""
+    """Let repeats run as one stretch where that changes no result."""
     form = draft.form
     if form.unit != Unit.LANES:
         return
-    form.dense = contiguous = all(is_contiguous(draft, name, dtype) for name, dtype in operands.items())
+    form.dense = all(is_contiguous(draft, name, dtype) for name, dtype in operands.items())
     for name, dtype in operands.items():
         in_place = getattr(form, name) == form.dst and dtype.bits == operands["dst"].bits
         if not in_place and overlaps_dst(draft, name):
             form.dense = False
-            if contiguous:
-                message = (
-                    f"The destination of {draft.op.label} partly overlaps a source. That is right only "
-                    "while no repeat overwrites what a later one reads."
-                )
-                draft.remark("misuse", "note", "overlap", message)

@@ -32,6 +32,8 @@ def copy_in(core: Any, form: Any, address: int, pad_value: int) -> int:
     if form.op == Op.LOAD and address & (size - 1):
         return Outcome.MISALIGNED.value
     view(stage, 1, np.int64)[0] = pad_value
+    # The chip pads 64-bit elements as pairs of 32-bit ones.
+    size = min(size, 4)
     compact = form.options & Option.COMPACT.value
     for burst in range(form.bursts):
         start = form.dst + burst * form.ub_pitch

@@ -6,10 +6,11 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.jit import inlined, routine, view
-from npuscope.machine.call import Span
+from npuscope.machine.call import Option, Span
 from npuscope.machine.floats import decode_float, round_to
 from npuscope.machine.isa import BLOCK, Arch, Op, RoundMode, SelectMode
 from npuscope.machine.native.arithmetic import compute
+from npuscope.machine.native.compare_mask import compare_mask, load_for_select
 from npuscope.machine.native.convert import move_element, narrow
 from npuscope.machine.native.memory import equal_lanes, size_of, ub_at
 from npuscope.machine.native.operands import apply_mask, read_lanes, spread_scalar, write_lanes
@@ -70,7 +71,10 @@ def _gather(core: Any, form: Any, count: int) -> int:
 @inlined
 def _read_picks(core: Any, form: Any, repeat: int, count: int) -> None:
     first = 0 if form.mode == SelectMode.VSEL_CMPMASK_SPR else repeat * form.lanes
-    bits = view(ub_at(core, form.src2 + (first >> 3), (count + 7) >> 3), (count + 7) >> 3, np.uint8)
+    source = ub_at(core, form.src2 + (first >> 3), (count + 7) >> 3)
+    if form.mode == SelectMode.VSEL_CMPMASK_SPR and core.arch == Arch.A2:
+        source = compare_mask(core)
+    bits = view(source, (count + 7) >> 3, np.uint8)
     picks = view(core.scratch + LANES_C, count, np.int64)
     for lane in range(count):
         picks[lane] = bits[lane >> 3] >> (lane & 7)
@@ -96,6 +100,8 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
     if form.src1 < 0:
         scalar_type = DType.FLOAT16.value if op == Op.CAST else form.read_as
         spread_scalar(core, LANES_B, value, min(joined, form.repeats) * form.lanes, scalar_type)
+    if op == Op.SELECT and core.arch == Arch.A2 and not form.options & Option.CMP_MASK.value:
+        load_for_select(core, form, value)
     worst, repeat = Outcome.FINE.value, 0
     while repeat < form.repeats:
         repeats = min(joined, form.repeats - repeat)

@@ -8,7 +8,7 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.jit import inlined, routine, view
 from npuscope.machine.call import Option
-from npuscope.machine.floats import bits_of, float_of
+from npuscope.machine.floats import bits_of, float_of, largest
 from npuscope.machine.isa import BLOCK, Arch, Op, ReduceOrder
 from npuscope.machine.native.arithmetic import order_bias
 from npuscope.machine.native.convert import narrow, round_lanes
@@ -30,6 +30,20 @@ def add_pairs(core: Any, lanes: int, count: int, sums: int, dtype: int) -> int:
             else:
                 integers[i] = integers[2 * i] + integers[2 * i + 1]
         round_lanes(lanes, core.scratch + STAGE, count, dtype)
+    return 0
+
+
+@routine(CORE, FORM, int, int, int)
+def _sum(core: Any, form: Any, lanes: int, count: int, sums: int) -> int:
+    """`add_pairs`, which with saturation on keeps every level within the type's range."""
+    if not form.saturate:
+        return add_pairs(core, lanes, count, sums, form.dtype)
+    floats, limit = view(lanes, count, np.float64), largest(form.dtype)
+    while count > sums:
+        add_pairs(core, lanes, count, count >> 1, form.dtype)
+        count >>= 1
+        for i in range(count):
+            floats[i] = 0.0 if floats[i] != floats[i] else min(max(floats[i], -limit), limit)
     return 0
 
 
@@ -89,7 +103,7 @@ def reduce_partly(core: Any, form: Any) -> int:
     for repeat in range(form.repeats):
         _read_repeat(core, form, repeat, reach)
         if form.arithmetic == Op.ADD:
-            add_pairs(core, core.scratch + LANES_A, form.lanes, groups, form.dtype)
+            _sum(core, form, core.scratch + LANES_A, form.lanes, groups)
         for group in range(groups):
             best = best_lane(core, form, group * width, (group + 1) * width)
             if best < 0 and core.arch == Arch.A2:
@@ -115,7 +129,7 @@ def _sum_lanewise(core: Any, form: Any, reach: int) -> int:
             _read_repeat(core, form, repeat, reach)
         for lane in range(form.lanes):
             woven[4 * lane + repeat] = lanes[lane] if repeat < form.repeats else 0
-    add_pairs(core, core.scratch + LANES_B, 4 * form.lanes, 1, form.dtype)
+    _sum(core, form, core.scratch + LANES_B, 4 * form.lanes, 1)
     return woven[0]
 
 
@@ -125,13 +139,13 @@ def _sum_repeats(core: Any, form: Any, reach: int) -> int:
     partials, waiting = core.scratch + PARTIALS, 0
     for repeat in range(form.repeats):
         _read_repeat(core, form, repeat, reach)
-        add_pairs(core, core.scratch + LANES_A, form.lanes, 1, form.dtype)
+        _sum(core, form, core.scratch + LANES_A, form.lanes, 1)
         move_bytes(partials + 8 * waiting, core.scratch + LANES_A, 8)
         waiting += 1
         done = repeat + 1
         while waiting > 1 and (form.src1 < 0 or done & 1 == 0 or repeat == form.repeats - 1):
             waiting, done = waiting - 1, done >> 1
-            add_pairs(core, partials + 8 * (waiting - 1), 2, 1, form.dtype)
+            _sum(core, form, partials + 8 * (waiting - 1), 2, 1)
     return view(partials, 1, np.int64)[0]
 
 
@@ -142,12 +156,14 @@ def reduce_whole(core: Any, form: Any) -> int:
     if form.arithmetic == Op.ADD:
         result = _sum_lanewise(core, form, reach) if form.dense else _sum_repeats(core, form, reach)
     else:
+        # The index counts the elements that the repeat stride steps over.
+        per_repeat = form.src0_repeat * BLOCK // size
         for repeat in range(form.repeats):
             _read_repeat(core, form, repeat, reach)
             best = best_lane(core, form, 0, form.lanes)
             lane = view(core.scratch + LANES_A, form.lanes, np.int64)[best]
             if index < 0 or _rank(lane, form) > _rank(result, form):
-                result, index = lane, repeat * form.lanes + best
+                result, index = lane, repeat * per_repeat + best
     # What the library leaves in the work tensor is unspecified, so a kernel that relies on it must go wrong.
     work = view(ub_at(core, max(form.src1, 0), form.src1_bytes), form.src1_bytes, np.uint8)
     for byte in range(len(work)):

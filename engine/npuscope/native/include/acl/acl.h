@@ -33,9 +33,7 @@ NPUSCOPE_DEFINE(aclInit)
 NPUSCOPE_DEFINE(aclFinalize)
 NPUSCOPE_DEFINE(aclrtSetDevice)
 NPUSCOPE_DEFINE(aclrtResetDevice)
-NPUSCOPE_DEFINE(aclrtCreateContext)
 NPUSCOPE_DEFINE(aclrtDestroyContext)
-NPUSCOPE_DEFINE(aclrtCreateStream)
 NPUSCOPE_DEFINE(aclrtDestroyStream)
 NPUSCOPE_DEFINE(aclrtSynchronizeStream)
 NPUSCOPE_DEFINE(aclrtSynchronizeDevice)
@@ -43,11 +41,16 @@ NPUSCOPE_DEFINE(aclrtGetLastError)
 NPUSCOPE_DEFINE(aclrtFree)
 #undef NPUSCOPE_DEFINE
 
+// A handle only has to be other than null.
+inline aclError aclrtCreateStream(aclrtStream* stream) { return *stream = stream, ACL_SUCCESS; }
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return *context = context, ACL_SUCCESS; }
+
 inline const char* aclGetRecentErrMsg() { return nullptr; }
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr, int64_t* cores) {
     return *cores = npuscope::host->cores, ACL_SUCCESS;
 }
 
+// The policy picks a page size, and a copy's kind a bus: neither changes a byte.
 inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
     return (*pointer = npuscope::host->allocate(bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
 }

@@ -15,10 +15,10 @@ struct Extent {
     Extent(Span form, const Params& params)
         : span(form),
           count(0),
-          bursts(params.blockCount),
-          length(params.blockLen),
-          src_gap(params.srcStride),
-          dst_gap(params.dstStride) {}
+          bursts(NPUSCOPE_GIVEN(params, blockCount)),
+          length(NPUSCOPE_GIVEN(params, blockLen)),
+          src_gap(NPUSCOPE_GIVEN(params, srcStride)),
+          dst_gap(NPUSCOPE_GIVEN(params, dstStride)) {}
     Extent(const AscendC::DataCopyParams& params) : Extent(Span::BURSTS, params) {}
     Extent(const AscendC::DataCopyExtParams& params) : Extent(Span::WIDE_BURSTS, params) {}
 };
@@ -48,7 +48,7 @@ Record store(Site at, Op op, const AscendC::GlobalTensor<T>& dst, const AscendC:
 
 template <typename T>
 Record& padded(Record&& record, const AscendC::DataCopyPadExtParams<T>& pad) {
-    record.left_pad = pad.leftPadding, record.right_pad = pad.rightPadding;
+    record.left_pad = NPUSCOPE_GIVEN(pad, leftPadding), record.right_pad = NPUSCOPE_GIVEN(pad, rightPadding);
     return record.scalar(pad.paddingValue).with(Option::PAD, pad.isPad);
 }
 
@@ -77,7 +77,7 @@ NPUSCOPE_DATA_COPY(const DataCopyParams&)
 #undef NPUSCOPE_DATA_COPY
 
 #define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                       \
-    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U, typename V = T>     \
+    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U>                     \
     void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Params& params, \
                      const Pad& pad, NPUSCOPE_HERE) {                                             \
         npuscope::padded(npuscope::load(at, npuscope::Op::LOAD_PAD, dst, src, params), pad)       \
@@ -92,7 +92,7 @@ NPUSCOPE_DATA_COPY(const DataCopyParams&)
             .issue();                                                                             \
     }
 NPUSCOPE_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
-NPUSCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<V>)
+NPUSCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef NPUSCOPE_DATA_COPY_PAD
 
 }  // namespace AscendC

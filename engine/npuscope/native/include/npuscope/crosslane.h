@@ -1,7 +1,7 @@
 // Reductions, gathers and transposes.
 #pragma once
 
-#include "npuscope/elementwise.h"
+#include "npuscope/selection.h"
 
 namespace npuscope {
 
@@ -9,9 +9,20 @@ template <typename T, typename U>
 void reduce_partly(Site at, Op op, const AscendC::LocalTensor<U>& dst, const AscendC::LocalTensor<T>& src,
                    Mask mask, bool sets_mask, int64_t repeats, int64_t dst_repeat, int64_t src_block,
                    int64_t src_repeat, AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_VALUE_INDEX) {
+    static_assert(std::is_same_v<T, U>, "A reduction's dst and src must have the same element type.");
     Record record =
         typed<T>(at, op).on(dst.address, src.address).masked(mask, repeats, sets_mask).in_mode(order);
     record.block_strides(0, src_block).repeat_strides(dst_repeat, src_repeat).issue();
+}
+
+inline uint64_t gather_mask(Record& record, bool counts, int64_t mask,
+                            const AscendC::GatherMaskParams& params) {
+    record.counted(mask).with(Option::REDUCE_MODE, counts);
+    record.set(&Call::repeats, NPUSCOPE_GIVEN(params, repeatTimes));
+    record.block_strides(0, NPUSCOPE_GIVEN(params, src0BlockStride));
+    record.repeat_strides(0, NPUSCOPE_GIVEN(params, src0RepeatStride),
+                          NPUSCOPE_GIVEN(params, src1RepeatStride));
+    return record.issue().value;
 }
 
 template <typename T>
@@ -26,8 +37,10 @@ void trans_data(Site at, const List* dst, const List* src, const AscendC::TransD
         int64_t address = block_address(index < 16 ? dst[index] : src[index - 16]);
         Record(at, Op::SET_ADDRESS).counted(index).set(&Call::address, address).issue();
     }
-    Record record = typed<T>(at, Op::TRANS_DATA_TO_5HD).set(&Call::repeats, params.repeatTimes);
-    record.repeat_strides(params.dstRepStride, params.srcRepStride).issue();
+    // The chip reads dstHighHalf and srcHighHalf only for 8-bit elements, which the machine refuses.
+    Record record = typed<T>(at, Op::TRANS_DATA_TO_5HD);
+    record.set(&Call::repeats, NPUSCOPE_GIVEN(params, repeatTimes));
+    record.repeat_strides(NPUSCOPE_GIVEN(params, dstRepStride), NPUSCOPE_GIVEN(params, srcRepStride)).issue();
 }
 
 }  // namespace npuscope
@@ -45,10 +58,15 @@ namespace AscendC {
               NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSCOPE_HERE) {      \
         NPUSCOPE_ISSUE(OP, order);                                                                        \
     }
-NPUSCOPE_DEFINE(WholeReduceSum, WHOLE_REDUCE_SUM)
 NPUSCOPE_DEFINE(WholeReduceMax, WHOLE_REDUCE_MAX)
 NPUSCOPE_DEFINE(WholeReduceMin, WHOLE_REDUCE_MIN)
 #undef NPUSCOPE_DEFINE
+
+template <typename T, bool isSetMask = true>
+void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask mask,
+                    int64_t repeats, NPUSCOPE_STRIDES, NPUSCOPE_HERE) {
+    NPUSCOPE_ISSUE(WHOLE_REDUCE_SUM);
+}
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                                         \
     template <typename T, bool isSetMask = true>                                                          \
@@ -65,17 +83,21 @@ NPUSCOPE_DEFINE(PairReduceSum, PAIR_REDUCE_SUM)
 // The names of CANN 9.1.
 enum class ReduceType { SUM, MAX, MIN };
 
-#define NPUSCOPE_DEFINE(Name, SUM_, MAX_, MIN_)                                                           \
-    template <ReduceType type, typename T, typename U, bool isSetMask = true>                             \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask, int64_t repeats, \
-              NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSCOPE_HERE) {      \
-        if (type == ReduceType::SUM) NPUSCOPE_ISSUE(SUM_);                                                \
-        if (type == ReduceType::MAX) NPUSCOPE_ISSUE(MAX_, order);                                         \
-        if (type == ReduceType::MIN) NPUSCOPE_ISSUE(MIN_, order);                                         \
-    }
-NPUSCOPE_DEFINE(ReduceRepeat, WHOLE_REDUCE_SUM, WHOLE_REDUCE_MAX, WHOLE_REDUCE_MIN)
-NPUSCOPE_DEFINE(ReduceDataBlock, BLOCK_REDUCE_SUM, BLOCK_REDUCE_MAX, BLOCK_REDUCE_MIN)
-#undef NPUSCOPE_DEFINE
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask, int64_t repeats,
+                  NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSCOPE_HERE) {
+    if (type == ReduceType::SUM) NPUSCOPE_ISSUE(WHOLE_REDUCE_SUM);
+    if (type == ReduceType::MAX) NPUSCOPE_ISSUE(WHOLE_REDUCE_MAX, order);
+    if (type == ReduceType::MIN) NPUSCOPE_ISSUE(WHOLE_REDUCE_MIN, order);
+}
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask,
+                     int64_t repeats, NPUSCOPE_STRIDES, NPUSCOPE_HERE) {
+    if (type == ReduceType::SUM) NPUSCOPE_ISSUE(BLOCK_REDUCE_SUM);
+    if (type == ReduceType::MAX) NPUSCOPE_ISSUE(BLOCK_REDUCE_MAX);
+    if (type == ReduceType::MIN) NPUSCOPE_ISSUE(BLOCK_REDUCE_MIN);
+}
 
 template <ReduceType type, typename T, typename U, bool isSetMask = true>
 void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask,
@@ -84,6 +106,7 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusco
     NPUSCOPE_ISSUE(PAIR_REDUCE_SUM);
 }
 
+// The unnamed dstBlkStride means nothing to the chip.
 template <typename T, bool isSetMask = true>
 void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats,
                      npuscope::Mask mask, int64_t, int64_t srcBlkStride, int64_t dstRepStride,
@@ -93,23 +116,34 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64
 #undef NPUSCOPE_ISSUE
 #undef NPUSCOPE_STRIDES
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                       \
-    template <typename T, bool isSetMask = true>                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,         \
-              int64_t count, bool index = false, NPUSCOPE_HERE) {                                       \
-        auto record = NPUSCOPE_RECORD(T, OP).on(dst.address, src.address, work.address).counted(count); \
-        record.with(npuscope::Option::WITH_INDEX, index).issue();                                       \
-    }                                                                                                   \
-    template <typename T>                                                                               \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,         \
-              npuscope::Mask mask, int64_t repeats, int64_t srcRepStride, bool index = false,           \
-              NPUSCOPE_HERE) {                                                                          \
-        auto record =                                                                                   \
-            NPUSCOPE_RECORD(T, OP).on(dst.address, src.address, work.address).masked(mask, repeats);    \
-        record.repeat_strides(0, srcRepStride).with(npuscope::Option::WITH_INDEX, index).issue();       \
+#define NPUSCOPE_OPERANDS const LocalTensor<T>&dst, const LocalTensor<T>&src, const LocalTensor<T>&work
+#define NPUSCOPE_REDUCTION(OP) NPUSCOPE_RECORD(T, OP).on(dst.address, src.address, work.address)
+#define NPUSCOPE_DEFINE(Name, OP)                                                                        \
+    template <typename T, bool isSetMask = true>                                                         \
+    void Name(NPUSCOPE_OPERANDS, int64_t count, bool index = false, NPUSCOPE_HERE) {                     \
+        NPUSCOPE_SETS_ITS_MASK(Name);                                                                    \
+        NPUSCOPE_REDUCTION(OP).counted(count).with(npuscope::Option::WITH_INDEX, index).issue();         \
+    }                                                                                                    \
+    template <typename T>                                                                                \
+    void Name(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride,             \
+              bool index = false, NPUSCOPE_HERE) {                                                       \
+        auto record = NPUSCOPE_REDUCTION(OP).masked(mask, repeats).repeat_strides(0, srcRepStride);      \
+        record.with(npuscope::Option::WITH_INDEX, index).issue();                                        \
     }
-NPUSCOPE_REDUCE(NPUSCOPE_DEFINE)
+NPUSCOPE_DEFINE(ReduceMax, REDUCE_MAX)
+NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)
 #undef NPUSCOPE_DEFINE
+
+template <typename T, bool isSetMask = true>
+void ReduceSum(NPUSCOPE_OPERANDS, int64_t count, NPUSCOPE_HERE) {
+    NPUSCOPE_REDUCTION(REDUCE_SUM).counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();
+}
+template <typename T>
+void ReduceSum(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride, NPUSCOPE_HERE) {
+    NPUSCOPE_REDUCTION(REDUCE_SUM).masked(mask, repeats).repeat_strides(0, srcRepStride).issue();
+}
+#undef NPUSCOPE_REDUCTION
+#undef NPUSCOPE_OPERANDS
 
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
@@ -124,35 +158,44 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
     record.set(&npuscope::Call::length, base).masked(mask, repeats).repeat_strides(dstRepStride).issue();
 }
 
+// Neither chip reads it.
 enum class GatherMaskMode { VERSION_V1, VERSION_V2 };
 
-#define NPUSCOPE_DEFINE(templates, Pattern, operands)                                                       \
-    template <NPUSCOPE_LIST templates, GatherMaskMode = GatherMaskMode::VERSION_V2>                         \
-    void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, Pattern pattern, bool reduceMode, \
-                    int64_t mask, const GatherMaskParams& params, uint64_t& kept, NPUSCOPE_HERE) {          \
-        auto record = NPUSCOPE_RECORD(T, GATHER_MASK);                                                      \
-        record.operands.counted(mask).with(npuscope::Option::REDUCE_MODE, reduceMode);                      \
-        record.set(&npuscope::Call::repeats, params.repeatTimes).block_strides(0, params.src0BlockStride);  \
-        kept = record.repeat_strides(0, params.src0RepeatStride, params.src1RepeatStride).issue().value;    \
-    }
-NPUSCOPE_DEFINE((typename T, typename U), const LocalTensor<U>&,
-                on(dst.address, src.address, pattern.address))
-NPUSCOPE_DEFINE((typename T), int64_t, on(dst.address, src.address).in_mode(pattern))
-#undef NPUSCOPE_DEFINE
+// The 910B takes the width of the lanes from the pattern.
+template <typename T, typename U, GatherMaskMode = GatherMaskMode::VERSION_V2>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern,
+                bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& kept,
+                NPUSCOPE_HERE) {
+    static_assert(sizeof(T) == sizeof(U) || (__NPU_ARCH__ == 2201 && sizeof(U) > 1),
+                  "GatherMask needs a pattern whose elements are as wide as those of src.");
+    using Lane = std::conditional_t<sizeof(T) == sizeof(U), T, U>;
+    auto record = NPUSCOPE_RECORD(Lane, GATHER_MASK).on(dst.address, src.address, pattern.address);
+    kept = npuscope::gather_mask(record, reduceMode, mask, params);
+}
+template <typename T, GatherMaskMode = GatherMaskMode::VERSION_V2>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t pattern, bool reduceMode,
+                int64_t mask, const GatherMaskParams& params, uint64_t& kept, NPUSCOPE_HERE) {
+    if (!pattern) npuscope_trap(at.line, "misuse", "GatherMask has the built-in patterns 1 to 7, not 0.");
+    auto record = NPUSCOPE_RECORD(T, GATHER_MASK).on(dst.address, src.address).in_mode(pattern);
+    kept = npuscope::gather_mask(record, reduceMode, mask, params);
+}
 
 struct AscendCUtils {
-    static uint64_t GetRsvdCnt(NPUSCOPE_HERE) {
+    static int64_t GetRsvdCnt(NPUSCOPE_HERE) {
         return npuscope::Record(at, npuscope::Op::GET_GATHERED).issue().value;
     }
-    template <typename T>
+    template <typename T, bool isSetMask = true>
     static void SetMask(int64_t length, NPUSCOPE_HERE) {
-        SetVectorMask<T>(length, at);
+        if (isSetMask) SetVectorMask<T>(length, at);
     }
-    template <typename T>
+    template <typename T, bool isSetMask = true>
     static void SetMask(uint64_t high, uint64_t low, NPUSCOPE_HERE) {
-        SetVectorMask<T>(high, low, at);
+        if (isSetMask) SetVectorMask<T>(high, low, at);
     }
-    static void ResetMask(NPUSCOPE_HERE) { AscendC::ResetMask(at); }
+    template <bool isSetMask = true>
+    static void ResetMask(NPUSCOPE_HERE) {
+        if (isSetMask) AscendC::ResetMask(at);
+    }
 };
 
 template <typename T>
@@ -160,7 +203,8 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats,
           const BrcbRepeatParams& strides, NPUSCOPE_HERE) {
     auto record =
         NPUSCOPE_RECORD(T, BRCB).on(dst.address, src.address).set(&npuscope::Call::repeats, repeats);
-    record.block_strides(strides.dstBlkStride).repeat_strides(strides.dstRepStride).issue();
+    record.block_strides(NPUSCOPE_GIVEN(strides, dstBlkStride));
+    record.repeat_strides(NPUSCOPE_GIVEN(strides, dstRepStride)).issue();
 }
 
 template <typename T>

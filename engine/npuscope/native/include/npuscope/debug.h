@@ -45,13 +45,9 @@ void print_next(const char*& format, const T& value) {
     }
 }
 
-template <typename Tensor, typename T>
-void print_next(const char*& format, const Element<Tensor, T>& element) {
-    print_next(format, T(element));
-}
-
 template <typename T>
 void dump(const char* memory, const T* values, int64_t label, int64_t count) {
+    Untraced guard;
     npuscope_print("DumpTensor: desc=%lld, core=%lld, data_type=%s, position=%s\n[", (long long)label,
                    (long long)npuscope_core()->block, DTYPE_NAMES[int(dtype_of<T>())], memory);
     for (int64_t index = 0; index < count; ++index) {
@@ -79,21 +75,24 @@ void PRINTF(const char* format, const Values&... values) {
     AscendC::printf(format, values...);
 }
 
-template <typename T, typename... Shape>
-void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count, const Shape&...) {
+template <typename T>
+void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count) {
     int64_t room =
         tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
     npuscope::dump("UB", (const T*)tensor.GetPhyAddr(), label, count < room ? count : room);
 }
-template <typename T, typename... Shape>
-void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count, const Shape&...) {
+template <typename T>
+void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count) {
     npuscope::dump("GM", tensor.pointer, label, count);
 }
 template <typename Tensor>
 void DumpAccChkPoint(const Tensor& tensor, int64_t label, int64_t offset, int64_t count) {
     DumpTensor(tensor[offset], label, count);
 }
-inline void PrintTimeStamp(uint32_t) {}
+// Times are predicted only after the kernel has run.
+inline void PrintTimeStamp(uint32_t label) {
+    npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->block);
+}
 
 inline void Trap(NPUSCOPE_HERE) { npuscope_trap(at.line, "misuse", "The kernel called Trap."); }
 

@@ -1,4 +1,4 @@
-// Arithmetic, fills, Cast, Compare and Select on UB tensors, each in its count form and its mask forms.
+// Arithmetic, fills and Cast on UB tensors, each in its count form and its mask forms.
 #pragma once
 
 #include "npuscope/sync.h"
@@ -6,41 +6,42 @@
 namespace npuscope {
 
 inline void issue_strided(Record& record, const AscendC::UnaryRepeatParams& params) {
-    record.block_strides(params.dstBlkStride, params.srcBlkStride);
-    record.repeat_strides(params.dstRepStride, params.srcRepStride).issue();
+    record.block_strides(NPUSCOPE_GIVEN(params, dstBlkStride), NPUSCOPE_GIVEN(params, srcBlkStride));
+    record.repeat_strides(NPUSCOPE_GIVEN(params, dstRepStride), NPUSCOPE_GIVEN(params, srcRepStride)).issue();
 }
 
 inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& params) {
-    record.block_strides(params.dstBlkStride, params.src0BlkStride, params.src1BlkStride);
-    record.repeat_strides(params.dstRepStride, params.src0RepStride, params.src1RepStride).issue();
-}
-
-// The machine has no compare-mask register, so the last block of UB stands in for it.
-inline AscendC::LocalTensor<uint16_t> compare_mask(Site at) {
-    int64_t last_block = npuscope_core()->ub_usable_bytes - BLOCK;
-    if (npuscope_core()->ub_top > last_block) {
-        npuscope_trap(at.line, "ub-overflow",
-                      "npuscope keeps the compare mask in the last 32 B of UB. Leave them free.");
-    }
-    pipe_barrier(PIPE_V, at);
-    return {AscendC::TPosition::VECCALC, last_block, BLOCK / 2, at};
+    record.block_strides(NPUSCOPE_GIVEN(params, dstBlkStride), NPUSCOPE_GIVEN(params, src0BlkStride),
+                         NPUSCOPE_GIVEN(params, src1BlkStride));
+    record.repeat_strides(NPUSCOPE_GIVEN(params, dstRepStride), NPUSCOPE_GIVEN(params, src0RepStride),
+                          NPUSCOPE_GIVEN(params, src1RepStride));
+    record.issue();
 }
 
 }  // namespace npuscope
 
 #define NPUSCOPE_LIST(...) __VA_ARGS__
 
-// Both forms of a call: its template parameters, its leading parameters, and the record that they make.
-#define NPUSCOPE_FORMS(Name, Strides, templates, parameters, record)                                  \
-    template <NPUSCOPE_LIST templates>                                                                \
-    void Name(NPUSCOPE_LIST parameters, int64_t count, NPUSCOPE_HERE) {                               \
-        record.counted(count).issue();                                                                \
-    }                                                                                                 \
+#define NPUSCOPE_SETS_ITS_MASK(Name)                                                                  \
+    static_assert(isSetMask, "This form of " #Name " has no isSetMask: it always sets the mask itself. " \
+                             "Leave the argument out, or use a mask form that takes it.")
+
+// The forms of a call: its template parameters, its leading parameters, and the record that they make.
+#define NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)        \
+    template <NPUSCOPE_LIST templates>                                  \
+    void Name(NPUSCOPE_LIST parameters, int64_t count, NPUSCOPE_HERE) { \
+        NPUSCOPE_SETS_ITS_MASK(Name);                                   \
+        record.counted(count).issue();                                  \
+    }
+#define NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, sets_mask)                   \
     template <NPUSCOPE_LIST templates>                                                                \
     void Name(NPUSCOPE_LIST parameters, npuscope::Mask mask, int64_t repeats, const Strides& strides, \
               NPUSCOPE_HERE) {                                                                        \
-        npuscope::issue_strided(record.masked(mask, repeats, isSetMask), strides);                    \
+        npuscope::issue_strided(record.masked(mask, repeats, sets_mask), strides);                    \
     }
+#define NPUSCOPE_FORMS(Name, Strides, templates, parameters, record) \
+    NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)         \
+    NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, isSetMask)
 
 #define NPUSCOPE_RECORD(T, OP) npuscope::typed<T>(at, npuscope::Op::OP)
 
@@ -60,12 +61,24 @@ NPUSCOPE_UNARY(NPUSCOPE_DEFINE)
 NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                            \
-    NPUSCOPE_FORMS(Name, UnaryRepeatParams, (typename T, bool isSetMask = true, typename S), \
-                   (const LocalTensor<T>& dst, const LocalTensor<T>& src, S scalar),         \
-                   NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar)))
+// Here the count form has isSetMask too. The scalar's type may be named before it.
+#define NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, templates, Scalar)                                               \
+    template <NPUSCOPE_LIST templates>                                                                        \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar, int64_t count,             \
+              NPUSCOPE_HERE) {                                                                                \
+        auto record = NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar));     \
+        record.counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();                          \
+    }                                                                                                         \
+    NPUSCOPE_MASK_FORM(Name, UnaryRepeatParams, templates,                                                    \
+                       (const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar),                 \
+                       NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar)),    \
+                       isSetMask)
+#define NPUSCOPE_DEFINE(Name, OP)                                                               \
+    NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, (typename T, bool isSetMask = true, typename S), S) \
+    NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, (typename T, typename U, bool isSetMask), npuscope::Same<U>)
 NPUSCOPE_WITH_SCALAR(NPUSCOPE_DEFINE)
 #undef NPUSCOPE_DEFINE
+#undef NPUSCOPE_WITH_SCALAR_FORMS
 
 NPUSCOPE_FORMS(Axpy, UnaryRepeatParams, (typename T, typename U, bool isSetMask = true, typename S),
                (const LocalTensor<T>& dst, const LocalTensor<U>& src, S scalar),
@@ -86,6 +99,7 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, S distance
                             strides);
 }
 
+// The chip does not read isSetMask here.
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, NPUSCOPE_HERE) {
     NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).counted(count).issue();
@@ -94,80 +108,26 @@ template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask mask, int64_t repeats,
           const CopyRepeatParams& strides, NPUSCOPE_HERE) {
     auto record = NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).masked(mask, repeats, isSetMask);
-    record.block_strides(strides.dstStride, strides.srcStride);
-    record.repeat_strides(strides.dstRepeatSize, strides.srcRepeatSize).issue();
+    record.block_strides(NPUSCOPE_GIVEN(strides, dstStride), NPUSCOPE_GIVEN(strides, srcStride));
+    record.repeat_strides(NPUSCOPE_GIVEN(strides, dstRepeatSize), NPUSCOPE_GIVEN(strides, srcRepeatSize));
+    record.issue();
 }
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                                       \
     template <typename T, bool isSetMask = true, typename S>                                            \
     void Name(const LocalTensor<T>& dst, S scalar, int64_t count, NPUSCOPE_HERE) {                      \
+        NPUSCOPE_SETS_ITS_MASK(Name);                                                                   \
         NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar)).counted(count).issue();   \
     }                                                                                                   \
     template <typename T, bool isSetMask = true, typename S>                                            \
     void Name(const LocalTensor<T>& dst, S scalar, npuscope::Mask mask, int64_t repeats, int64_t block, \
               int64_t repeat, NPUSCOPE_HERE) {                                                          \
+        static_assert(isSetMask || npuscope::Op::OP == npuscope::Op::DUPLICATE,                         \
+                      #Name " has no isSetMask: it always sets the mask itself.");                      \
         auto record = NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar));            \
         record.masked(mask, repeats, isSetMask).block_strides(block).repeat_strides(repeat).issue();    \
     }
 NPUSCOPE_FILL(NPUSCOPE_DEFINE)
 #undef NPUSCOPE_DEFINE
-
-NPUSCOPE_FORMS(Compare, BinaryRepeatParams, (typename T, typename U, bool isSetMask = true),
-               (const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-                CMPMODE mode),
-               NPUSCOPE_RECORD(T, COMPARE).on(dst.address, src0.address, src1.address).in_mode(mode))
-
-#define NPUSCOPE_DEFINE(Name)                                                                 \
-    NPUSCOPE_FORMS(                                                                           \
-        Name, UnaryRepeatParams, (typename T, typename U, bool isSetMask = true, typename S), \
-        (const LocalTensor<U>& dst, const LocalTensor<T>& src, S scalar, CMPMODE mode),       \
-        NPUSCOPE_RECORD(T, COMPARE_SCALAR).on(dst.address, src.address).scalar(T(scalar)).in_mode(mode))
-NPUSCOPE_DEFINE(CompareScalar)
-NPUSCOPE_DEFINE(Compares)
-#undef NPUSCOPE_DEFINE
-
-NPUSCOPE_FORMS(
-    Select, BinaryRepeatParams, (typename T, typename U, bool isSetMask = true),
-    (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
-     const LocalTensor<T>& src1, SELMODE mode),
-    NPUSCOPE_RECORD(T, SELECT).on(dst.address, src0.address, src1.address, bits.address).in_mode(mode))
-NPUSCOPE_FORMS(
-    Select, BinaryRepeatParams, (typename T, typename U, bool isSetMask = true),
-    (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
-     npuscope::Same<T> scalar, SELMODE mode),
-    NPUSCOPE_RECORD(T, SELECT).on(dst.address, src0.address, 0, bits.address).scalar(scalar).in_mode(mode))
-
-template <typename T, bool isSetMask = true>
-void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, npuscope::Mask mask,
-             const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
-    Compare<T, uint16_t, isSetMask>(npuscope::compare_mask(at), src0, src1, mode, mask, 1, strides, at);
-}
-
-// As copies between UB addresses, these leave the vector mask alone.
-template <typename T>
-void GetCmpMask(const LocalTensor<T>& dst, NPUSCOPE_HERE) {
-    NPUSCOPE_RECORD(uint16_t, MOVE).on(dst.address, npuscope::compare_mask(at).address).counted(16).issue();
-}
-template <typename T>
-void SetCmpMask(const LocalTensor<T>& src, NPUSCOPE_HERE) {
-    NPUSCOPE_RECORD(uint16_t, MOVE).on(npuscope::compare_mask(at).address, src.address).counted(16).issue();
-}
-
-// The compare mask holds the bits themselves in mode 0, the scalar in mode 1, and the bits' address in
-// mode 2.
-template <typename T, SELMODE mode>
-void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-            int64_t repeats, const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
-    auto bits = npuscope::compare_mask(at);
-    if (mode != SELMODE::VSEL_CMPMASK_SPR) bits.address = npuscope::ub_offset(*(uint32_t*)bits.GetPhyAddr());
-    Select<T, uint16_t, false>(dst, bits, src0, src1, mode, MASK_PLACEHOLDER, repeats, strides, at);
-}
-template <typename T, typename U>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
-            int64_t repeats, const BinaryRepeatParams& strides, NPUSCOPE_HERE) {
-    T scalar = *(T*)npuscope::compare_mask(at).GetPhyAddr();
-    Select<T, U, false>(dst, bits, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER, repeats,
-                        strides, at);
-}
 
 }  // namespace AscendC

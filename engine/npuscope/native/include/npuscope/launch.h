@@ -81,7 +81,7 @@ int64_t address_in(const T& argument) {
 }
 
 // `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks,
-// ...)(arguments)`.
+// ...)(arguments)`. What follows the blocks is the stream, and a launch here is over when it returns.
 template <typename Kernel, typename... Unused>
 auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
     return [=](auto... arguments) {

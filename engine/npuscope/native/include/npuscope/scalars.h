@@ -28,9 +28,10 @@ float sqrt(T number, None...) {
 
 namespace AscendC {
 
-constexpr uint16_t ONE_BLK_SIZE = npuscope::BLOCK, ONE_REPEAT_BYTE_SIZE = npuscope::REPEAT;
-constexpr uint8_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
-constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_BYTE_BIT_SIZE = 8, MAX_REPEAT_TIMES = 255;
+constexpr uint16_t ONE_BLK_SIZE = npuscope::BLOCK;
+constexpr int32_t ONE_REPEAT_BYTE_SIZE = npuscope::REPEAT, ONE_BYTE_BIT_SIZE = 8, MAX_REPEAT_TIMES = 255;
+constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8, HALF_DEFAULT_REPEAT_STRIDE = 4;
 constexpr uint64_t FULL_MASK = ~0ull;
 constexpr uint32_t TOTAL_UB_SIZE = (__NPU_ARCH__ == 2201 ? 192 : 248) * 1024;
 constexpr uint32_t VECTOR_REG_WIDTH = npuscope::REPEAT;
@@ -49,7 +50,9 @@ template <typename T>
 constexpr float ToFloat(const T& number) {
     return static_cast<float>(number);
 }
-constexpr bfloat16_t ToBfloat16(float number) { return number; }
+constexpr bfloat16_t ToBfloat16(float number) {
+    return number == number ? bfloat16_t(number) : __builtin_bit_cast(bfloat16_t, uint16_t(0x7FFF));
+}
 template <typename T>
 uint64_t GetScalarBitcodeValue(T number) {
     return npuscope::bits_of(number);
@@ -61,27 +64,33 @@ U GetScalarBitcodeValue(T number) {
 
 template <int bit>
 int64_t ScalarGetCountOfValue(uint64_t word) {
+    static_assert(bit == 0 || bit == 1, "ScalarGetCountOfValue counts 0 or 1.");
     return __builtin_popcountll(bit ? word : ~word);
 }
 template <int bit>
 int64_t ScalarGetSFFValue(uint64_t word) {
+    static_assert(bit == 0 || bit == 1, "ScalarGetSFFValue looks for 0 or 1.");
     return __builtin_ffsll(bit ? word : ~word) - 1;
 }
 inline int64_t ScalarCountLeadingZero(uint64_t word) { return word ? __builtin_clzll(word) : 64; }
 
 template <typename From, typename To, RoundMode mode>
-To ScalarCast(From number) {
+To ScalarCast(From given) {
+    constexpr bool to_whole = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_ROUND;
+    static_assert(std::is_same_v<To, half> ? mode == RoundMode::CAST_ODD : std::is_same_v<To, int32_t> && to_whole,
+                  "ScalarCast gives half with CAST_ODD, or int32_t with CAST_RINT, CAST_FLOOR, CAST_CEIL or "
+                  "CAST_ROUND. The chip returns 0 for any other.");
+    float number = given;
     if constexpr (std::is_integral_v<To>) {
         double whole = mode == RoundMode::CAST_FLOOR   ? __builtin_floor(number)
                        : mode == RoundMode::CAST_CEIL  ? __builtin_ceil(number)
                        : mode == RoundMode::CAST_ROUND ? __builtin_round(number)
-                       : mode == RoundMode::CAST_TRUNC ? __builtin_trunc(number)
                                                        : __builtin_rint(number);
         using Limits = std::numeric_limits<To>;
         return whole != whole ? 0 : whole >= Limits::max() ? Limits::max() : To(::max(whole, Limits::min()));
     } else {
         To nearest = number;
-        if (mode != RoundMode::CAST_ODD || number != number || float(nearest) == number) return nearest;
+        if (number != number || float(nearest) == number) return nearest;
         nearest.bits = (nearest.bits - (::abs(float(nearest)) > ::abs(number))) | 1;
         return nearest;
     }

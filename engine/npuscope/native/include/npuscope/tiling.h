@@ -3,7 +3,42 @@
 
 #include "npuscope/record.h"
 
+enum KernelMetaType {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_VECTORCORE,
+    KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
+    KERNEL_TYPE_MAX
+};
+
 namespace npuscope {
+
+// The type for the launch's own tiling key overrides the default, whichever is written first.
+inline void set_kernel_type(KernelMetaType type, bool keyed) {
+    CoreState& core = *npuscope_core();
+    if (keyed || !core.kernel_type_is_keyed) core.kernel_type = type, core.kernel_type_is_keyed = keyed;
+}
+
+inline const CoreState& one_core_a_block(Site at) {
+    const CoreState& core = *npuscope_core();
+    if (core.kernel_type == KERNEL_TYPE_MIX_AIC_1_2) {
+        npuscope_trap(at.line, "misuse",
+                      "npuscope does not have KERNEL_TYPE_MIX_AIC_1_2, with its two vector cores a block. "
+                      "Use KERNEL_TYPE_AIV_ONLY or KERNEL_TYPE_MIX_AIV_1_0.");
+    }
+    if (core.kernel_type == KERNEL_TYPE_AIC_ONLY || core.kernel_type == KERNEL_TYPE_MIX_AIC_1_0) {
+        npuscope_trap(at.line, "misuse",
+                      "KERNEL_TYPE_AIC_ONLY and KERNEL_TYPE_MIX_AIC_1_0 start only Cube cores, and npuscope "
+                      "runs only vector kernels.");
+    }
+    return core;
+}
 
 template <typename T>
 T read_tiling(const void* bytes) {
@@ -15,6 +50,7 @@ T read_tiling(const void* bytes) {
 }  // namespace npuscope
 
 #define REGISTER_TILING_DEFAULT(...) __npuscope_default_tiling__(__VA_ARGS__)
+// The condition tells only the host how large a tiling is: the kernel names the struct that it reads.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) __npuscope_tiling__(__VA_ARGS__)
 #define REGISTER_NONE_TILING
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, pointer) \
@@ -38,8 +74,12 @@ namespace optiling {}
 using namespace optiling;
 
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
-#define KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::npuscope::set_kernel_type(type, false);
+#ifdef TILING_KEY_VAR
+#define KERNEL_TASK_TYPE(key, type) ((key) == TILING_KEY_VAR ? ::npuscope::set_kernel_type(type, true) : void());
+#else
 #define KERNEL_TASK_TYPE(key, type)
+#endif
 
 #define ASCENDC_TPL_ARGS_DECL(op, ...) __npuscope_key__(__VA_ARGS__)
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) (bits, __VA_ARGS__)
@@ -65,11 +105,18 @@ namespace AscendC {
 constexpr int32_t AIC = 1, AIV = 2, MIX = 3;
 
 inline uint8_t* GetSysWorkSpacePtr() { return npuscope_core()->workspace; }
+// The chip does not read the argument. Here it serves where the launch has named no workspace.
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
-    return workspace ? workspace + npuscope_core()->system_workspace_bytes : nullptr;
+    uint8_t* start = GetSysWorkSpacePtr() ? GetSysWorkSpacePtr() : workspace;
+    return start ? start + npuscope_core()->system_workspace_bytes : nullptr;
 }
-inline void SetSysWorkspace(uint8_t*) {}
-inline void SetSysWorkspaceForce(uint8_t*) {}
+inline void SetSysWorkspace(uint8_t* workspace) {
+    if (!GetSysWorkSpacePtr()) npuscope_core()->workspace = workspace;
+}
+// The 950 does nothing here.
+inline void SetSysWorkspaceForce(uint8_t* workspace) {
+    if (__NPU_ARCH__ == 2201) npuscope_core()->workspace = workspace;
+}
 
 }  // namespace AscendC
 using AscendC::GetSysWorkSpacePtr;

@@ -1,0 +1,177 @@
+"""Which overlaps of a destination with its sources Huawei's reference forbids.
+
+In general a repeat may work exactly in place, and must not read what an earlier repeat has written.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.machine.call import Option
+from npuscope.machine.decode.draft import Draft, round_up
+from npuscope.machine.decode.spans import overlaps_dst
+from npuscope.machine.isa import BLOCK, Family, Op, SelectMode
+from npuscope.machine.state import Unit
+
+_ACCUMULATE_INTO_SRC1 = (Op.ADD, Op.SUB, Op.MUL, Op.MAX, Op.MIN)
+_ACCUMULATED = (DType.FLOAT16, DType.FLOAT32, DType.INT32)
+_MATH_IN_PLACE = (Op.GELU, Op.ROUND, Op.TRUNC)
+
+_AT_ALL = "overlaps its source, which this call does not allow"
+_PARTLY = "partly overlaps a source. Within a repeat the two must be the very same lanes, or apart"
+_TOO_SOON = "overlaps a source so that a repeat overwrites what a later one has yet to read"
+
+
+class _Stream(NamedTuple):
+    """An operand: `bits` of each lane, with its blocks and its repeats so many bytes apart."""
+
+    start: int
+    bits: int
+    block_pitch: int
+    repeat_pitch: int
+
+
+class _Coverage(NamedTuple):
+    repeats: int
+    lanes: int
+    last_lanes: int
+    mask_low: int = -1
+    mask_high: int = -1
+
+
+def check_overlaps(draft: Draft) -> None:
+    """After decoding. The parts of a library call are our own, and are not held to the rules."""
+    if not Unit.MOVE <= draft.form.unit <= Unit.REARRANGE or draft.has(Option.LIBRARY):
+        return
+    for source in ("src0", "src1", "src2"):
+        if draft.form.dst_bytes and overlaps_dst(draft, source) and (fault := _fault(draft, source)):
+            message = f"The destination of {draft.op.label} {fault}. Give the result a place of its own."
+            # Most of the library's functions do work exactly in place, though the reference says otherwise.
+            tolerated = draft.op.family is Family.MATH and getattr(draft.form, source) == draft.form.dst
+            draft.remark("misuse", "warning" if tolerated else "error", "overlap", message)
+            return
+
+
+def _fault(draft: Draft, source: str) -> str:
+    op, form = draft.op, draft.form
+    start = getattr(form, source)
+    if source == "src2" and (op is not Op.SELECT or form.mode == SelectMode.VSEL_CMPMASK_SPR):
+        return ""
+    if op is Op.BRCB or op is Op.BROADCAST or (op.family is Family.MATH and op not in _MATH_IN_PLACE):
+        return _AT_ALL
+    if op is Op.GATHER and source == "src0":
+        # Where the table ends is known only row by row.
+        return _AT_ALL if form.dst <= start else ""
+    if op is Op.GATHER_MASK:
+        # It writes no faster than it reads, so only a head start does harm.
+        within = (form.dst - start) % max(form.src0_repeat * BLOCK, form.src0_bytes * (form.rounds == 1), 1)
+        is_read = form.src0_block == 1 and within < form.round_lanes * draft.dtype.size
+        return _TOO_SOON if source == "src0" and form.dst > start and is_read else ""
+    if op is Op.TRANSPOSE:
+        return "" if start == form.dst else _PARTLY
+    if op is Op.TRANS_DATA_TO_5HD:
+        return _fault_of_lists(draft)
+    if form.unit == Unit.MOVE:
+        rows = _Coverage(form.bursts, form.burst_bytes, form.burst_bytes)
+        target = _Stream(form.dst - start, 8, BLOCK, form.ub_pitch)
+        return _TOO_SOON if _moves_over_source(rows, target, _Stream(0, 8, BLOCK, form.gm_pitch)) else ""
+    if op.family in (Family.REDUCE, Family.REARRANGE):
+        return ""
+    return _fault_of_lanes(draft, source)
+
+
+def _fault_of_lanes(draft: Draft, source: str) -> str:
+    op, form = draft.op, draft.form
+    target, read = _stream(draft, "dst"), _stream(draft, source)
+    if target == read and form.dense:
+        return ""
+    coverage = _Coverage(form.repeats, form.lanes, form.last_lanes, form.mask_low, form.mask_high)
+    meets, partly, too_soon = _compare(
+        coverage, target._replace(start=target.start - read.start), read._replace(start=0)
+    )
+    if form.reads_dst and target.bits != read.bits:
+        return _AT_ALL if meets else ""
+    accumulates = op in _ACCUMULATE_INTO_SRC1 and draft.dtype in _ACCUMULATED and source == "src1"
+    if too_soon and not (accumulates and 0 in (form.dst_repeat, form.src1_repeat)):
+        return _TOO_SOON
+    if op is Op.CAST:
+        # Huawei's own check allows narrowing in place, and widening from the destination's upper half.
+        narrows_in_place = target.bits < read.bits and target.start == read.start
+        from_above = target.bits > read.bits and read.start >= target.start + round_up(form.src0_bytes)
+        partly &= not (narrows_in_place or from_above)
+    elif target.bits != read.bits:
+        # Results that are packed lag behind their lanes, and Huawei's own reductions work in place.
+        partly = False
+    return _PARTLY if partly else ""
+
+
+def _stream(draft: Draft, operand: str) -> _Stream:
+    form, family = draft.form, draft.op.family
+    start = getattr(form, operand)
+    if operand == "src2" or (family, operand) == (Family.COMPARE, "dst"):
+        return _Stream(start, 1, BLOCK, form.lanes // 8)
+    if (family, operand) == (Family.PARTIAL_REDUCE, "dst"):
+        return _Stream(start, -form.burst_bytes, BLOCK, form.ub_pitch)
+    dtype = form.dtype if operand == "dst" else DType.UINT32 if family is Family.GATHER else form.src_dtype
+    pitches = (getattr(form, f"{operand}_{stride}") * BLOCK for stride in ("block", "repeat"))
+    return _Stream(start, DType(dtype).bits, *pitches)
+
+
+def _bytes(coverage: _Coverage, stream: _Stream) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The repeat and the address of each byte, in order. Negative `bits` are the bytes of a whole repeat."""
+    if stream.bits < 0:
+        repeat, within = np.divmod(np.arange(coverage.repeats * -stream.bits), -stream.bits)
+    else:
+        lane = np.arange(coverage.lanes)
+        enabled = np.where(lane < 64, coverage.mask_low, coverage.mask_high) >> lane % 64 & 1 > 0
+        active = np.tile(enabled, (coverage.repeats, 1))
+        active[-1, coverage.last_lanes :] = False
+        repeat, lane = np.nonzero(active)
+        size = max(stream.bits // 8, 1)
+        repeat, within = repeat.repeat(size), ((lane * stream.bits // 8)[:, None] + np.arange(size)).ravel()
+    offset = repeat * stream.repeat_pitch + within // BLOCK * stream.block_pitch + within % BLOCK
+    return repeat, stream.start + offset
+
+
+@lru_cache(maxsize=4096)
+def _compare(coverage: _Coverage, target: _Stream, source: _Stream) -> tuple[bool, bool, bool]:
+    return _conflicts(*_bytes(coverage, target), *_bytes(coverage, source))
+
+
+def _conflicts(write_turn: Any, written: Any, read_turn: Any, read: Any) -> tuple[bool, bool, bool]:
+    """Whether the two meet at all, meet in a repeat without being the same, or meet in a later repeat."""
+    low = min(written.min(), read.min())
+    span = max(written.max(), read.max()) + 1 - low
+    never = read_turn.max() + 1
+    first_write = np.full(span, never)
+    np.minimum.at(first_write, written - low, write_turn)
+    shared = np.isin(read + read_turn * span, written + write_turn * span, kind="sort")
+    if len(read) == len(written):
+        shared = np.isin(read_turn, read_turn[shared]) & (read != written)
+    turn = first_write[read - low]
+    return bool((turn < never).any()), bool(shared.any()), bool((turn < read_turn).any())
+
+
+@lru_cache(maxsize=4096)
+def _moves_over_source(rows: _Coverage, target: _Stream, source: _Stream) -> bool:
+    """A copy within the UB goes upwards, byte after byte."""
+    written, read = _bytes(rows, target)[1], _bytes(rows, source)[1]
+    turns = np.arange(len(read))
+    return _conflicts(turns, written, turns, read)[2]
+
+
+def _fault_of_lists(draft: Draft) -> str:
+    """A repeat may transpose its sixteen blocks onto themselves, in any order."""
+    form = draft.form
+    targets, sources = np.reshape(draft.addresses, (2, 16)) // BLOCK
+    strides = np.arange(form.rounds)[:, None] + (form.rounds == 1)
+    written, read = (
+        np.sort(targets + strides * form.dst_repeat),
+        np.sort(sources + strides * form.src0_repeat),
+    )
+    turns = np.arange(form.rounds).repeat(16)
+    _, partly, too_soon = _conflicts(turns, written.ravel(), turns, read.ravel())
+    return _TOO_SOON if too_soon else _PARTLY if partly else ""
