@@ -15,13 +15,13 @@ def swiglu(
     up: asc.GlobalAddress,
     y: asc.GlobalAddress,
     beta: float,
-    length: int,
+    length: asc.int64,
     per_core: int,
     tile: int,
     buffers: asc.ConstExpr[int],
 ):
     # This core's share. The last core takes what is left.
-    first = asc.get_block_idx() * per_core
+    first = asc.number(asc.get_block_idx(), asc.int64) * per_core
     share = per_core
     if first + share > length:
         share = length - first

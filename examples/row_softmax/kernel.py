@@ -48,11 +48,12 @@ def row_softmax(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling):
         if row + count > end:
             count = end - row
 
+        offset = asc.number(row, asc.int64) * columns
         # One burst a row: each starts on a block in UB, as vector calls need.
         bursts = asc.DataCopyExtParams(count, columns * 4, 0, 0, 0)
         no_padding = asc.DataCopyPadExtParams(asc.float32, False, 0, 0, 0)
         loading = x_queue.alloc_tensor(asc.float32)
-        asc.data_copy_pad(loading, x_gm[row * columns :], bursts, no_padding)
+        asc.data_copy_pad(loading, x_gm[offset:], bursts, no_padding)
         x_queue.enque(loading)
 
         x_ub = x_queue.deque(asc.float32)
@@ -64,7 +65,7 @@ def row_softmax(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling):
         x_queue.free_tensor(x_ub)
 
         storing = y_queue.deque(asc.float32)
-        asc.data_copy_pad(y_gm[row * columns :], storing, bursts)
+        asc.data_copy_pad(y_gm[offset:], storing, bursts)
         y_queue.free_tensor(storing)
 
 

@@ -48,15 +48,16 @@ def strided_copy(
         if row + count > end:
             count = end - row
         half = (row - first) // rows_per_tile % 2
+        wide_row = asc.number(row, asc.int64)  # an int has 32 bits, and an offset may need more
         apart = asc.DataCopyExtParams(count, row_bytes, gap_bytes, 0, 0)
         together = asc.DataCopyExtParams(count, row_bytes, 0, 0, 0)
 
         asc.wait_flag(asc.HardEvent.MTE3_MTE2, half)
-        asc.data_copy_pad(halves[half * tile :], x_gm[row * columns :], apart, no_padding)
+        asc.data_copy_pad(halves[half * tile :], x_gm[wide_row * columns :], apart, no_padding)
         asc.set_flag(asc.HardEvent.MTE2_MTE3, half)
 
         asc.wait_flag(asc.HardEvent.MTE2_MTE3, half)
-        asc.data_copy_pad(y_gm[row * width :], halves[half * tile :], together)
+        asc.data_copy_pad(y_gm[wide_row * width :], halves[half * tile :], together)
         asc.set_flag(asc.HardEvent.MTE3_MTE2, half)
     asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
     asc.wait_flag(asc.HardEvent.MTE3_MTE2, 1)

@@ -16,12 +16,12 @@ def sum_across_cores(
     x: asc.GlobalAddress,
     partial_sums: asc.GlobalAddress,
     total: asc.GlobalAddress,
-    length: int,
+    length: asc.int64,
     per_core: int,
     tile: int,
     atomic: asc.ConstExpr[bool],
 ):
-    core = asc.get_block_idx()
+    core = asc.number(asc.get_block_idx(), asc.int64)
     share = per_core
     if (core + 1) * per_core > length:
         share = length - core * per_core

@@ -20,6 +20,11 @@ from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean, shown
 from npuscope.integers import signed_word
 
+_WIDER = (
+    " As in pyasc, a plain int has 32 bits. For 64, pass a numpy.int64, or declare the parameter or field"
+    " as asc.int64."
+)
+
 
 @dataclass(frozen=True)
 class Pointer:
@@ -109,7 +114,7 @@ def _type_of_numpy_scalar(declared: DType | None, own: DType) -> DType:
     """As in pyasc, a NumPy scalar brings its own type to a plain `int` or `float`."""
     if declared is None:
         return own
-    is_plain = declared in (DType.INT64, DType.FLOAT32) and declared.is_float == own.is_float
+    is_plain = declared in (DType.INT32, DType.FLOAT32) and declared.is_float == own.is_float
     return own if is_plain and own is not DType.FLOAT64 else declared
 
 
@@ -121,7 +126,8 @@ def _register_of(name: str, value: float, dtype: DType) -> int:
             return int(real.astype(dtype.numpy).astype(np.float64).view(np.int64))
     low, high = limits_of(dtype)
     if not low <= value <= high or value != int(value):
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}.")
+        hint = _WIDER if dtype is DType.INT32 and isinstance(value, int) else ""
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}.{hint}")
     return signed_word(int(value))
 
 
@@ -134,9 +140,9 @@ def _constant(parameter: Parameter, value: Any) -> Any:
         return tuple(_constant(Parameter(parameter.name, "constant"), each) for each in value)
     if isinstance(value, int) and value.bit_length() > bounds.INTEGER_BITS:
         raise InputError(f"{parameter.name} has more than {bounds.INTEGER_BITS} bits.")
-    if parameter.dtype is DType.INT64 and isinstance(value, float) and value.is_integer():
-        return int(value)
     dtype = parameter.dtype
+    if dtype in (DType.INT32, DType.INT64) and isinstance(value, float) and value.is_integer():
+        return int(value)
     if dtype is not None and not isinstance(value, int | float if dtype.is_float else int):
         wanted = "a number" if dtype.is_float else "a whole number"
         raise InputError(f"{parameter.name} must be {wanted}, not {shown(value)}.")

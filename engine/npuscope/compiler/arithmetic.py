@@ -54,6 +54,8 @@ def type_of(value: Number) -> DType:
         return DType.BOOL
     if isinstance(value, float):
         return DType.FLOAT32
+    if _holds(DType.INT32, value):
+        return DType.INT32
     return DType.INT64 if as_int64(value) == value else DType.UINT64
 
 
@@ -64,18 +66,44 @@ def wider(first: DType, second: DType) -> DType:
     return max(first, second, key=lambda t: (t.is_float, t is not DType.BOOL, t.size, not t.is_signed))
 
 
+def covering(first: DType, second: DType) -> DType:
+    """As `wider`, but a plain int keeps its sign beside a uint32."""
+    return DType.INT64 if {first, second} == {DType.INT32, DType.UINT32} else wider(first, second)
+
+
 def limits_of(dtype: DType) -> tuple[int, int]:
     bits = 1 if dtype is DType.BOOL else dtype.bits
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if dtype.is_signed else (0, (1 << bits) - 1)
+
+
+def _holds(dtype: DType, value: float) -> bool:
+    low, high = limits_of(dtype)
+    return low <= value <= high
+
+
+def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number]:
+    """An operator's operands, both of the type of the first that is known only at run time.
+
+    Pairs that pyasc refuses, and those that start with a bool, are left to widen.
+    """
+    first, other = (left, right) if isinstance(left, Scalar) else (right, left)
+    if not isinstance(first, Scalar) or first.dtype is DType.BOOL:
+        return left, right
+    dtype = first.dtype
+    if isinstance(other, Scalar):
+        converts = other.dtype.is_float == dtype.is_float or other.dtype.size == dtype.size
+    else:
+        converts = dtype.is_float or _holds(dtype, other)
+    return (convert(b, left, dtype), convert(b, right, dtype)) if converts else (left, right)
 
 
 def _common_type(left: Number, right: Number) -> DType:
     """A constant takes the other side's type if it fits."""
     for typed, other in (left, right), (right, left):
         if isinstance(typed, Scalar) and not isinstance(other, Scalar):
-            low, high = limits_of(typed.dtype)
-            if typed.dtype.is_float or (isinstance(other, int) and low <= other <= high):
+            if typed.dtype.is_float or (isinstance(other, int) and _holds(typed.dtype, other)):
                 return typed.dtype
+            return covering(typed.dtype, type_of(other))
     return wider(type_of(left), type_of(right))
 
 
@@ -180,7 +208,7 @@ def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
         operands = convert(b, left, dtype), convert(b, right, dtype)
         return _rounded(b, b.compute(code, *operands, cost=FLOAT_COST), dtype)
     if op in (ast.LShift, ast.RShift):
-        dtype = type_of(left)
+        dtype = type_of(left) if isinstance(left, Scalar) else dtype
     if dtype is DType.BOOL and code not in (Code.AND, Code.OR, Code.XOR):
         dtype = DType.INT64
     left = convert(b, left, dtype)

@@ -37,6 +37,14 @@ def _kernels(text: str, file: str) -> tuple[dict[str, Function], list[str]]:
     with refusing_at(file, 1):
         tree = _syntax(text, file)
         kernels = dict(_decorated(SourceScope(tree, file, text), ""))
+    imports = _imports(tree)
+    if "triton" in imports and not (kernels and imports.keys() & {"asc", "npuscope"}):
+        raise SourceError(
+            "This is a Triton kernel, and Triton is not supported. npuscope runs Ascend C, and Python kernels "
+            "in the spelling of pyasc (@asc.jit).",
+            file,
+            imports["triton"],
+        )
     if not kernels:
         raise SourceError("No function here is marked @asc.jit, so there is no kernel to launch.", file, 1)
     callees = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
@@ -45,6 +53,17 @@ def _kernels(text: str, file: str) -> tuple[dict[str, Function], list[str]]:
     entries = [name for name, each in kernels.items() if each.node.name in launched]
     uncalled = [name for name, each in kernels.items() if each.node.name not in called]
     return kernels, entries or uncalled or list(kernels)
+
+
+def _imports(tree: ast.Module) -> dict[str, int]:
+    """The line on which each package is first imported."""
+    lines: dict[str, int] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [x.name for x in node.names] if isinstance(node, ast.Import) else [node.module or ""]
+            for module in modules:
+                lines.setdefault(module.partition(".")[0], node.lineno)
+    return lines
 
 
 def _syntax(text: str, file: str) -> ast.Module:

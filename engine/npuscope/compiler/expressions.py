@@ -101,9 +101,13 @@ class Expressions(Names):
     def _BinOp(self, node: ast.BinOp) -> Any:
         return self.binary(type(node.op), self.visit(node.left), self.visit(node.right))
 
+    def _operands(self, left: Any, right: Any) -> tuple[Any, Any]:
+        """Library code is written for Python's numbers, which widen."""
+        return (left, right) if self.frame.scope.is_library else arithmetic.as_in_pyasc(self.b, left, right)
+
     def binary(self, op: type[ast.AST], left: Any, right: Any) -> Any:
         if is_number(left) and is_number(right):
-            return arithmetic.binary(self.b, op, left, right)
+            return arithmetic.binary(self.b, op, *self._operands(left, right))
         if op is ast.Add and is_a(right, asc.GlobalAddress):
             left, right = right, left
         if op in (ast.Add, ast.Sub) and is_a(left, asc.GlobalAddress) and is_integer(right):
@@ -210,7 +214,7 @@ class Expressions(Names):
         if is_a(left, asc.GlobalAddress) and (right is None or is_a(right, asc.GlobalAddress)):
             left, right = self.b.read(left, "address"), self.b.read(right, "address") if right else 0
         if is_number(left) and is_number(right):
-            return arithmetic.compare(self.b, op, left, right)
+            return arithmetic.compare(self.b, op, *self._operands(left, right))
         is_decidable = left is None or right is None or (is_constant(left) and is_constant(right))
         if op in (ast.Eq, ast.NotEq) and is_decidable and Foreign not in (type(left), type(right)):
             return (left == right) == (op is ast.Eq)

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from npuscope.compiler.arithmetic import convert, type_of, wider
+from npuscope.compiler.arithmetic import convert, covering, type_of
 from npuscope.compiler.builder import Block, Builder, Cell, Label, Region, State
 from npuscope.compiler.bytecode import Code
 from npuscope.compiler.values import (
     Number,
     Object,
+    Refusal,
     Scalar,
     Unset,
     Unusable,
@@ -33,6 +34,9 @@ _JUMP_UNLESS = {
 
 _SOMETIMES = Unusable(
     "is assigned only on some paths to this line. Give it a value before the branch or loop"
+)
+_LONG_RANGE = (
+    "A bound of this range does not fit 32 bits, in which pyasc counts. Loop over tile numbers, or use while."
 )
 _MIXED = Unusable("holds different kinds of value on the paths to this line. Use one name for each")
 
@@ -117,6 +121,20 @@ class Loop:
     out: list[Edge] = field(default_factory=list)
 
 
+def loop_bound(b: Builder, bound: Number) -> Number:
+    """A start, stop or step in the 32 bits that pyasc counts in. One that would wrap stops the kernel."""
+    narrow = convert(b, bound, DType.INT32)
+    if not isinstance(bound, Scalar):
+        if narrow != bound:
+            raise Refusal(_LONG_RANGE)
+    elif b.operand(narrow) != bound.register:
+        fits = Label()
+        b.emit(Code.JUMP_EQUAL, 0, narrow, bound, target=fits)
+        b.emit(Code.TRAP, message=_LONG_RANGE)
+        b.code.append(fits)
+    return narrow
+
+
 def loop(
     b: Builder,
     assigned: Iterable[Cell],
@@ -144,7 +162,7 @@ def loop(
         b.code.append(entry.tail)
         merged = {cell: _instantiate(b, shape) for cell, shape in shapes.items()}
         head = State(before.cells | merged, before.computed)
-        counter = Scalar(b.register(), DType.INT64) if counting else None
+        counter = Scalar(b.register(), DType.INT32) if counting else None
         top, paths = Label(), Loop()
         b.code.append(top)
         b.state, b.reachable = head.copy(), True
@@ -207,7 +225,8 @@ def _meet(b: Builder, shape: Any, shape_state: State, value: Any, state: State) 
     if shape is Unset.MEMBER or value is Unset.MEMBER:
         return _SOMETIMES
     if is_number(value) and (is_number(shape) or isinstance(shape, _Varying)):
-        return _Varying(wider(shape.dtype if isinstance(shape, _Varying) else type_of(shape), type_of(value)))
+        dtype = shape.dtype if isinstance(shape, _Varying) else type_of(shape)
+        return _Varying(covering(dtype, type_of(value)))
     if isinstance(shape, tuple) and isinstance(value, tuple) and len(shape) == len(value):
         parts = [_meet(b, x, shape_state, y, state) for x, y in zip(shape, value, strict=True)]
         return _MIXED if any(isinstance(part, Unusable) for part in parts) else tuple(parts)

@@ -14,7 +14,7 @@ from npuscope.compiler.values import Class, Foreign, Function, Member, Refusal, 
 from npuscope.dtypes import DType
 from npuscope.errors import SourceError
 
-PLAIN_TYPES: dict[Any, DType] = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT32}
+PLAIN_TYPES: dict[Any, DType] = {bool: DType.BOOL, int: DType.INT32, float: DType.FLOAT32}
 """What Python's own numbers are at run time. `bool` comes first, because a bool is an int too."""
 
 

@@ -145,14 +145,15 @@ class Statements(Expressions):
             return self._unroll(node, items_of(self.b, source))
         if not isinstance(node.target, ast.Name):
             raise Refusal("A loop over a range has one variable.")
+        start, stop, step = (flow.loop_bound(self.b, x) for x in (source.start, source.stop, source.step))
         if not is_integer(self.b.read(self.frame.variables, node.target.id)):
-            self.assign(node.target, source.start)
+            self.assign(node.target, start)
 
         def body(paths: flow.Loop, counter: Scalar | None) -> None:
             self.assign(node.target, counter)
             self._loop_body(node, paths)
 
-        self._loop(node, body, (source.start, source.stop, source.step))
+        self._loop(node, body, (start, stop, step))
 
     def _loop(self, node: ast.For | ast.While, body: Any, counting: Any = None) -> None:
         returns = len(self.frame.returns)

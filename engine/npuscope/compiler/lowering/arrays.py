@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from npuscope import asc
-from npuscope.compiler.arithmetic import convert, type_of, wider
+from npuscope.compiler.arithmetic import convert, covering, type_of
 from npuscope.compiler.builder import Builder, as_int64
 from npuscope.compiler.bytecode import Code
 from npuscope.compiler.lowering.dispatch import lowers
@@ -36,7 +36,7 @@ def _array(b: Builder, dtype: asc.DataType, length_or_values: Any, fill_value: N
 
 def table_of(b: Builder, numbers: tuple[int | float, ...]) -> Object:
     """Constants as an array that is filled before the kernel starts."""
-    dtype = reduce(wider, map(type_of, numbers))
+    dtype = reduce(covering, map(type_of, numbers))
     table = _new(b, asc.DataType(dtype), len(numbers))
     first = table.members["address"]
     if dtype is DType.FLOAT32:

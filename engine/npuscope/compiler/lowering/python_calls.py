@@ -65,9 +65,8 @@ def _bounds(start: int, stop: int | None = None, step: int = 1, /) -> None: ...
 
 @lowers(range, like=_bounds)
 def _range(b: Builder, start: Any, stop: Any, step: Any) -> Counting:
-    start, stop, step = (
-        convert(b, x, DType.INT64) for x in ((0, start, 1) if stop is None else (start, stop, step))
-    )
+    given = (0, start, 1) if stop is None else (start, stop, step)
+    start, stop, step = (x if isinstance(x, Scalar) else convert(b, x, DType.INT64) for x in given)
     if step == 0:
         raise Refusal("The step of a range must not be zero.")
     if isinstance(step, Scalar):

@@ -5,6 +5,7 @@ from typing import Any
 
 from npuscope import asc
 from npuscope.compiler.arithmetic import (
+    as_in_pyasc,
     binary,
     compare,
     from_bits,
@@ -64,6 +65,7 @@ def logical_or(value: float, other: float, /) -> None: ...
 def _ceildiv(b: Builder, value: Number, other: Number) -> Number:
     if not isinstance(value, Scalar) and not isinstance(other, Scalar):
         return negate(b, binary(b, ast.FloorDiv, -value, other))
+    value, other = as_in_pyasc(b, value, other)
     rest = binary(b, ast.Mod, value, other)
     same_sign = compare(b, ast.Eq, compare(b, ast.Lt, rest, 0), compare(b, ast.Lt, other, 0))
     return binary(
@@ -102,8 +104,8 @@ def _trap(b: Builder) -> None:
     b.emit(Code.TRAP, message="The kernel called trap().")
 
 
-lowers(asc.get_block_idx)(lambda b: Scalar(BLOCK_INDEX, DType.INT64))
-lowers(asc.get_block_num)(lambda b: Scalar(BLOCK_COUNT, DType.INT64))
+lowers(asc.get_block_idx)(lambda b: Scalar(BLOCK_INDEX, DType.INT32))
+lowers(asc.get_block_num)(lambda b: Scalar(BLOCK_COUNT, DType.INT32))
 lowers(asc.number)(lambda b, value, dtype: typed(b, value, dtype.element))
 lowers(asc.ConstExpr, like=one_value)(lambda b, value: value)
 lowers(logical_and)(lambda b, value, other: binary(b, ast.BitAnd, truth(b, value), truth(b, other)))

@@ -39,7 +39,9 @@ class Add(Operator):
             job.size, job.dtype, job.cores, job.ub_usable_bytes, job.knobs["tile"], job.knobs["buffers"]
         )
         blocks = max(1, ceil_div(job.size, tiling["block_length"]))
-        return Plan(blocks, tiling, {"z": (job.shape, job.dtype)}, scalars=tiling)
+        # A plain int has 32 bits in a kernel.
+        scalars = {name: np.int64(value) if value >> 31 else value for name, value in tiling.items()}
+        return Plan(blocks, tiling, {"z": (job.shape, job.dtype)}, scalars=scalars)
 
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
         with np.errstate(all="ignore"):

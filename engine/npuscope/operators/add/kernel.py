@@ -13,7 +13,7 @@ def add(
     tile_length: int,
     buffer_num: asc.ConstExpr[int],
 ) -> None:
-    first = asc.get_block_idx() * block_length
+    first = asc.number(asc.get_block_idx(), asc.int64) * block_length
     length = block_length
     if first + length > total_length:
         length = total_length - first

@@ -32,8 +32,9 @@ def adjacent_difference(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tili
     pipe.init_buffer(zero_buffer, out_width)
 
     # Neighbouring tiles share one element, and are dealt to the cores in turn.
-    core, step = asc.get_block_idx(), tiling.tilingNum - 1
-    for start in range(core * step, tiling.totalSize - 1, tiling.coreNum * step):
+    core, step = asc.number(asc.get_block_idx(), asc.int64), tiling.tilingNum - 1
+    for tile in range(core, (tiling.totalSize + step - 2) // step, tiling.coreNum):
+        start = step * tile
         length = min(tiling.tilingNum, tiling.totalSize - start)
         values = x_queue.alloc_tensor(bits)
         burst = asc.DataCopyExtParams(1, length * width)

@@ -31,9 +31,10 @@ def adjacent_difference(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tili
     pipe.init_buffer(x_queue, 2, (lead + tiling.tileLength) * width)
     pipe.init_buffer(y_queue, 2, tiling.tileLength * out_width)
 
-    first = asc.get_block_idx() * tiling.coreLength
+    first = asc.number(asc.get_block_idx(), asc.int64) * tiling.coreLength
     end = min(first + tiling.coreLength, tiling.totalSize)
-    for start in range(first, end, tiling.tileLength):
+    for done in range(0, end - first, tiling.tileLength):
+        start = first + done
         # A tile needs one value from before it. Taking a whole `lead` of them keeps the copy aligned.
         length, before = min(tiling.tileLength, end - start), min(lead, start)
         values = x_queue.alloc_tensor(bits)

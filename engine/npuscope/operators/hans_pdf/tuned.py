@@ -16,7 +16,7 @@ class Tiling(asc.Struct):
 
 @asc.jit
 def hans_pdf(x: asc.GlobalAddress, pdf: asc.GlobalAddress, tiling: Tiling, tile_length: int) -> None:
-    core = asc.get_block_idx()
+    core = asc.number(asc.get_block_idx(), asc.int64)
     is_last = core == tiling.processCoreDim - 1
     length = BLOCK * (tiling.processLoopLastCore if is_last else tiling.processLoopPerCore)
 

@@ -19,7 +19,7 @@ class Tiling(asc.Struct):
 @asc.jit
 def ones_like(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling) -> None:
     # The first cores ("former") take one element more than the others ("tail").
-    core = asc.get_block_idx()
+    core = asc.number(asc.get_block_idx(), asc.int64)
     if core < tiling.formerNum:
         first = core * tiling.formerLength
         tiles, tile_length, last_length = (
@@ -50,7 +50,7 @@ def ones_like(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling) -> Non
         asc.duplicate(ones, 1, tile_length)
 
     for tile in range(tiles):
-        store(y_gm[tile * tile_length :], ones, tile_length if tile < tiles - 1 else last_length)
+        store(y_gm[tile_length * tile :], ones, tile_length if tile < tiles - 1 else last_length)
 
 
 @asc.jit

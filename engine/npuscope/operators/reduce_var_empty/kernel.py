@@ -40,9 +40,9 @@ def reduce_var_empty(
     fill_queue.enque(filled)
     filled = fill_queue.deque(var.dtype)
 
-    first_chunk = asc.get_block_idx() * split.factorACntPerCore
+    first_chunk = asc.number(asc.get_block_idx(), asc.int64) * split.factorACntPerCore
     for chunk in range(first_chunk, min(first_chunk + split.factorACntPerCore, split.factorATotalCnt)):
-        start = chunk * split.ubFactorA
+        start = split.ubFactorA * chunk
         burst = asc.DataCopyExtParams(1, min(split.ubFactorA, split.outSize - start) * var.dtype.sizeof())
         asc.data_copy_pad(var_gm[start:], filled, burst)
         if mean is not None and tiling.isMeanOut != 0:

@@ -22,7 +22,7 @@ class Tiling(asc.Struct):
 
 @asc.jit
 def scatter_add(x: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling, alpha: float) -> None:
-    core = asc.get_block_idx()
+    core = asc.number(asc.get_block_idx(), asc.int64)
     slab = tiling.lastSlabShape if core == tiling.coreNum - 1 else tiling.slabShape
     shape = (slab.n0, slab.n1, slab.n2, slab.rows, slab.columns)
     x_gm, y_gm = asc.GlobalTensor(), asc.GlobalTensor()
