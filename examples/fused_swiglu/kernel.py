@@ -15,7 +15,7 @@ def swiglu(
     up: asc.GlobalAddress,
     y: asc.GlobalAddress,
     beta: float,
-    length: asc.int64,
+    length: int,
     per_core: int,
     tile: int,
     buffers: asc.ConstExpr[int],

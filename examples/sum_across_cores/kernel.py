@@ -16,7 +16,7 @@ def sum_across_cores(
     x: asc.GlobalAddress,
     partial_sums: asc.GlobalAddress,
     total: asc.GlobalAddress,
-    length: asc.int64,
+    length: int,
     per_core: int,
     tile: int,
     atomic: asc.ConstExpr[bool],

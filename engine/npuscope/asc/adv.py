@@ -1,4 +1,4 @@
-"""pyasc's high-level calls: the functions of lanes, and two that are written in the kernel language.
+"""pyasc's high-level calls: the functions of lanes, and some that are written in the kernel language.
 
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
@@ -6,7 +6,7 @@ The results are those of the reference. The instructions, and so the predicted t
 from npuscope.asc.composites import flag_pair
 from npuscope.asc.crosslane import reduce_max, reduce_sum
 from npuscope.asc.datatypes import float16
-from npuscope.asc.elementwise import adds, cast, duplicate, exp, muls
+from npuscope.asc.elementwise import adds, cast, div, duplicate, exp, muls
 from npuscope.asc.enums import HardEvent, PipeID
 from npuscope.asc.functions import (
     acos,
@@ -21,12 +21,19 @@ from npuscope.asc.functions import (
     erf,
     erfc,
     floor,
+    fmod,
     frac,
+    gelu,
+    hypot,
     lgamma,
     log,
+    log2,
+    log10,
     power,
     round,
+    sigmoid,
     sign,
+    silu,
     sin,
     sinh,
     tan,
@@ -34,14 +41,16 @@ from npuscope.asc.functions import (
     trunc,
     xor,
 )
+from npuscope.asc.intrinsic import instruction
 from npuscope.asc.sync import pipe_barrier
 from npuscope.asc.tensors import LocalTensor, LocalTensorAuto
-from npuscope.machine.isa import BLOCK, RoundMode
+from npuscope.machine.isa import BLOCK, Op, RoundMode
 
 __all__ = [
     "QuantConfig", "SoftmaxTiling", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh",
-    "erf", "erfc", "floor", "frac", "lgamma", "log", "power", "quant", "round", "sign", "sin", "sinh",
-    "softmax", "tan", "tanh", "trunc", "xor",
+    "erf", "erfc", "floor", "fmod", "frac", "geglu", "gelu", "hypot", "lgamma", "log", "log2", "log10",
+    "power", "quant", "round", "sigmoid", "sign", "silu", "sin", "sinh", "softmax", "swiglu", "swish",
+    "tan", "tanh", "trunc", "xor",
 ]  # fmt: skip
 
 _SCRATCH_ELEMENTS = 1024
@@ -61,6 +70,56 @@ class SoftmaxTiling:
     """Empty: `softmax` reads the shape from `src`."""
 
 
+@instruction(Op.GELU)
+def _gelu(dst: LocalTensor, src: LocalTensor, count: int) -> None: ...
+
+
+@instruction(Op.MUL)
+def _last_mul(
+    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int, temp_buffer: LocalTensor | None, spoilt_bytes: int
+) -> None: ...
+
+
+@instruction(Op.CAST)
+def _last_cast(dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor, spoilt_bytes: int) -> None: ...
+
+
+def swish(dst: LocalTensor, src: LocalTensor, count: int, beta: float) -> None:
+    """`src / (1 + exp(-beta * src))`. `dst` must not be `src`."""
+    muls(dst, src, -beta, count)
+    pipe_barrier(PipeID.PIPE_V)
+    exp(dst, dst, count)
+    pipe_barrier(PipeID.PIPE_V)
+    adds(dst, dst, 1, count)
+    pipe_barrier(PipeID.PIPE_V)
+    div(dst, src, dst, count)
+    pipe_barrier(PipeID.PIPE_V)
+
+
+def swiglu(
+    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, beta: float, count: int | None = None, temp_buffer: LocalTensor | None = None
+) -> None:
+    """`src0 * swish(src1)`."""
+    total = src0.get_size() if count is None else count
+    swish(dst, src1, total, beta)
+    _gate(dst, src0, total, temp_buffer)
+
+
+def geglu(
+    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int | None = None, temp_buffer: LocalTensor | None = None
+) -> None:
+    """`src0 * gelu(src1)`."""
+    total = src0.get_size() if count is None else count
+    _gelu(dst, src1, total)
+    pipe_barrier(PipeID.PIPE_V)
+    _gate(dst, src0, total, temp_buffer)
+
+
+def _gate(dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor | None) -> None:
+    """The A2 works out the float16 forms in float32, in scratch."""
+    _last_mul(dst, dst, src, count, temp_buffer, 4 * count if dst.dtype.sizeof() == 2 else 0)
+
+
 def quant(
     dst: LocalTensor,
     src: LocalTensor,
@@ -71,7 +130,10 @@ def quant(
     reuse_source: bool = False,
     config: QuantConfig | None = None,
 ) -> None:
-    """`src * scale + offset`, worked out in float16 and rounded to the int8 of `dst`."""
+    """`src * scale + offset`, worked out in float16 and rounded to the int8 of `dst`.
+
+    Huawei's call ignores `reuse_source`.
+    """
     if config is not None and config.calc_count > 0:
         count = config.calc_count
     total = src.get_size() if count is None else count
@@ -88,7 +150,7 @@ def quant(
         pipe_barrier(PipeID.PIPE_V)
         adds(halves, halves, offset, length)
         pipe_barrier(PipeID.PIPE_V)
-        cast(dst[start:], halves, RoundMode.CAST_NONE, length)
+        _last_cast(dst[start:], halves, length, halves, 2 * length)
         pipe_barrier(PipeID.PIPE_V)
 
 
@@ -104,15 +166,17 @@ def softmax(
 ) -> None:
     """The softmax of each row of `src`, whose shape info is (rows, columns).
 
-    A row's maximum, and its sum of exponentials, fill one block each of `max` and `sum`.
+    Only the columns of the original shape count. A row's maximum, and its sum of exponentials, fill one block
+    each of `max` and `sum`. The last two switches change no result on the chip.
     """
     shape, lanes = src.get_shape_info(), BLOCK // src.dtype.sizeof()
-    rows, columns = shape.shape(0), shape.shape(1)
-    assert columns % lanes == 0, "softmax takes rows of whole 32-byte blocks."
+    assert len(shape._shape) == 2, "softmax takes a shape of two axes: give it (rows, columns)."
+    rows, pitch, columns = shape.shape(0), shape.shape(1), shape.original_shape(1)
+    assert pitch % lanes == 0, "softmax takes rows of whole 32-byte blocks."
     scratch = LocalTensorAuto(src.dtype, _SCRATCH_ELEMENTS) if temp_buffer is None else temp_buffer
     work = scratch.reinterpret_cast(src.dtype)
     for row in range(rows):
-        values, result = src[row * columns :], dst[row * columns :]
+        values, result = src[row * pitch :], dst[row * pitch :]
         reduce_max(max[row * lanes :], values, work, columns)
         adds(result, values, -_spread(max[row * lanes :], lanes), columns)
         pipe_barrier(PipeID.PIPE_V)

@@ -5,7 +5,7 @@ The results are those of the reference. The instructions, and so the predicted t
 
 from npuscope.asc.copies import data_copy
 from npuscope.asc.crosslane import trans_data_to_5hd
-from npuscope.asc.datatypes import DataType, int32
+from npuscope.asc.datatypes import DataType, int32, uint16
 from npuscope.asc.elementwise import add, copy, muls
 from npuscope.asc.enums import HardEvent, PipeID, TPosition, TransposeType
 from npuscope.asc.intrinsic import Mask, instruction
@@ -14,7 +14,7 @@ from npuscope.asc.queues import get_tpipe_ptr
 from npuscope.asc.scalars import get_block_idx, get_block_num
 from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
 from npuscope.asc.tensors import GlobalTensor, LocalTensor
-from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.isa import Op
 
 _HALVES = 16
 """16-bit elements in a block."""
@@ -45,6 +45,7 @@ def sync_all(
 
     With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
     """
+    assert is_aiv_only, "Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks."
     if gm_workspace is None or ub_workspace is None:
         _sync_all()
         return
@@ -68,7 +69,7 @@ def sync_all(
 
 
 class LocalMemAllocator:
-    """Places tensors one after another from UB address 0, for kernels without a TPipe."""
+    """Places tensors one after another from UB address 0, with no padding, for kernels without a TPipe."""
 
     def __init__(self) -> None:
         self._next = 0
@@ -78,8 +79,18 @@ class LocalMemAllocator:
 
     def alloc(self, pos: TPosition, data_type: DataType, tile_size: int) -> LocalTensor:
         address = self._next
-        self._next += (tile_size * data_type.sizeof() + BLOCK - 1) // BLOCK * BLOCK
+        self._next += tile_size * data_type.sizeof()
         return LocalTensor(data_type, pos, address, tile_size)
+
+
+@instruction(Op.DUPLICATE)
+def _fill_scratch(dst: LocalTensor, scalar: float, count: int, temp_buffer: LocalTensor, spoilt_bytes: int) -> None: ...
+
+
+def _leave_junk(scratch: LocalTensor, nbytes: int) -> None:
+    """Huawei's call writes at least this much of its scratch."""
+    _fill_scratch(scratch.reinterpret_cast(uint16), 0, _HALVES, scratch, nbytes)
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @instruction(Op.TRANSPOSE)
@@ -101,6 +112,8 @@ def transpose(
         rows, columns = columns, rows
     assert src.dtype.sizeof() == 2, "transpose takes 16-bit elements."
     assert rows % _HALVES == 0 and columns % _HALVES == 0, "C and H × W must be multiples of 16."
+    if shared_tmp_buffer is not None:
+        _leave_junk(shared_tmp_buffer, params.c_size * 2 * _HALVES * _HALVES)
     for image in range(0, params.n_size * rows * columns, rows * columns):
         for row in range(0, rows, _HALVES):
             for column in range(0, columns, _HALVES):
@@ -142,3 +155,4 @@ def bilinear_interpolation(
             else:
                 add(total, weighted, total, mask, 1, BinaryRepeatParams(dst_blk_stride, 1, dst_blk_stride))
             pipe_barrier(PipeID.PIPE_V)
+    _leave_junk(shared_tmp_buffer, 2 * _HALVES * _BLOCKS)

@@ -8,7 +8,8 @@
             asc.reg.abs(a, a, mask)
             asc.reg.store_aligned(y[i * lanes :], a, mask)
 
-A LocalTensor stands for a UB pointer. Lanes that a mask leaves out become zero, unless `merge` is set.
+A LocalTensor stands for a UB pointer. Lanes that a mask leaves out become zero. `copy` keeps them, as do
+`add`, `max`, `min`, `duplicate` and `cast` with `merge`.
 """
 
 from contextlib import AbstractContextManager
@@ -92,18 +93,21 @@ def update_mask(dtype: DataType, count: int) -> tuple[MaskReg, int]:
 
 
 class Unary(Protocol):
-    def __call__(self, dst: RegTensor, src: RegTensor, mask: MaskReg, *, merge: bool = False,
-                 keep_subnormals: bool = False) -> None: ...
+    def __call__(self, dst: RegTensor, src: RegTensor, mask: MaskReg, *, keep_subnormals: bool = False) -> None: ...
 
 
 class Binary(Protocol):
     def __call__(self, dst: RegTensor, src0: RegTensor, src1: RegTensor, mask: MaskReg, *,
-                 merge: bool = False, keep_subnormals: bool = False) -> None: ...
+                 keep_subnormals: bool = False) -> None: ...
+
+
+class Merging(Protocol):
+    def __call__(self, dst: RegTensor, src0: RegTensor, src1: RegTensor, mask: MaskReg, *,
+                 merge: bool = False) -> None: ...
 
 
 class WithScalar(Protocol):
-    def __call__(self, dst: RegTensor, src: RegTensor, scalar: float, mask: MaskReg, *,
-                 merge: bool = False) -> None: ...
+    def __call__(self, dst: RegTensor, src: RegTensor, scalar: float, mask: MaskReg) -> None: ...
 
 
 class Reduce(Protocol):
@@ -118,7 +122,6 @@ class MaskLogic(Protocol):
 
 # fmt: on
 
-copy: Unary = Instruction(Op.COPY, Unary)
 abs: Unary = Instruction(Op.ABS, Unary)
 exp: Unary = Instruction(Op.EXP, Unary)
 ln: Unary = Instruction(Op.LN, Unary)
@@ -127,12 +130,12 @@ relu: Unary = Instruction(Op.RELU, Unary)
 bitwise_not: Unary = Instruction(Op.NOT, Unary)
 neg: Unary = Instruction(Op.NEG, Unary)
 
-add: Binary = Instruction(Op.ADD, Binary)
+add: Merging = Instruction(Op.ADD, Merging)
 sub: Binary = Instruction(Op.SUB, Binary)
 mul: Binary = Instruction(Op.MUL, Binary)
 div: Binary = Instruction(Op.DIV, Binary)
-max: Binary = Instruction(Op.MAX, Binary)
-min: Binary = Instruction(Op.MIN, Binary)
+max: Merging = Instruction(Op.MAX, Merging)
+min: Merging = Instruction(Op.MIN, Merging)
 bitwise_and: Binary = Instruction(Op.AND, Binary)
 bitwise_or: Binary = Instruction(Op.OR, Binary)
 bitwise_xor: Binary = Instruction(Op.XOR, Binary)
@@ -155,6 +158,11 @@ reduce_min: Reduce = Instruction(Op.REDUCE_MIN, Reduce)
 mask_and: MaskLogic = Instruction(Op.MASK_AND, MaskLogic)
 mask_or: MaskLogic = Instruction(Op.MASK_OR, MaskLogic)
 mask_xor: MaskLogic = Instruction(Op.MASK_XOR, MaskLogic)
+
+
+@instruction(Op.COPY)
+def copy(dst: RegTensor, src: RegTensor, mask: MaskReg | None = None, *, merge: bool = True) -> None:
+    """`Move`: the lanes that `mask` leaves out keep their values. The chip has no other mode."""
 
 
 @instruction(Op.MASK_NOT)
@@ -247,7 +255,7 @@ def store_aligned(pointer: LocalTensor, src: RegTensor, mask: MaskReg) -> None:
 
 @instruction(Op.STORE_FIRST)
 def store_first(pointer: LocalTensor, src: RegTensor, mask: MaskReg | None = None) -> None:
-    """Store lane 0."""
+    """Store lane 0. The chip ignores `mask`."""
 
 
 @instruction(Op.STORE_PACKED)
@@ -267,7 +275,7 @@ def store_unaligned(pointer: LocalTensor, src: RegTensor, unaligned: UnalignReg,
 
 @instruction(Op.STORE_UNALIGNED_POST)
 def store_unaligned_post(pointer: LocalTensor, unaligned: UnalignReg) -> None:
-    """Write out what a run of `store_unaligned` left in `unaligned`."""
+    """Write out what a run of `store_unaligned` left in `unaligned`. `pointer` is where the run ends."""
 
 
 def local_mem_bar(src: MemType = MemType.VEC_ALL, dst: MemType = MemType.VEC_ALL) -> None:

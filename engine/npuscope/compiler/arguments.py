@@ -21,8 +21,8 @@ from npuscope.errors import InputError, did_you_mean, shown
 from npuscope.integers import signed_word
 
 _WIDER = (
-    " As in pyasc, a plain int has 32 bits. For 64, pass a numpy.int64, or declare the parameter or field"
-    " as asc.int64."
+    " As in pyasc, a plain int has 32 bits. For 64, pass a numpy.int64, or declare the parameter or its"
+    " Struct field as asc.int64."
 )
 
 

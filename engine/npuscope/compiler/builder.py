@@ -88,6 +88,11 @@ class Builder:
         self._array_elements = 0
         self._work = self._checked = 0
         self._deadline = time.thread_time() + bounds.SECONDS
+        self.in_composite = False
+        """Whether calls are parts of a library call."""
+        self.ub_top, self.free_ub_bytes = self.register(), self.register()
+        """Registers: where the UB that no buffer has taken starts, and how much of it a call may use."""
+        self.contents[self.free_ub_bytes] = 1 << 20
 
     def spend(self, work: int = 1) -> None:
         self._work += work

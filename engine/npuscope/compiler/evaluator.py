@@ -106,7 +106,10 @@ class Evaluator(Statements):
                 value = arithmetic.convert(b, value, arithmetic.wider(value.dtype, DType.INT64))
             b.state.cells[frame.variables, name] = value
         self.frames.append(frame)
+        was_in_composite = b.in_composite
+        b.in_composite |= function.scope.file == asc.adv.__file__
         self.block(function.node.body)
+        b.in_composite = was_in_composite
         self.frames.pop()
         ends = frame.returns + flow.leave(b)
         for edge in ends:

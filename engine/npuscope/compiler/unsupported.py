@@ -30,7 +30,6 @@ _REASONS = {
     "^scalar_(get|count)_|^count_bits": "is not modelled. Count the bits in a loop, with shifts",
     "store_atomic_config": "is for scalar atomics, which are not modelled. Copies take asc.set_atomic_add",
     "^(sub|div)s$": "is not an instruction. Use asc.adds with the negative, or asc.muls with the reciprocal",
-    "^(sigmoid|silu|gelu)$": "is for Ascend C kernels only. Build it from asc.exp, asc.adds and asc.div",
     "^inline$": "inserts C++, which a Python kernel cannot run. Write the calls in Python",
 }
 

@@ -9,9 +9,10 @@ from npuscope.compiler import flow
 from npuscope.compiler.arithmetic import binary, compare
 from npuscope.compiler.builder import Block, Builder, State, as_int64
 from npuscope.compiler.bytecode import Code
+from npuscope.compiler.lowering.scratch import follow_allocation
 from npuscope.compiler.values import Object, Refusal, Scalar
 from npuscope.dtypes import DType
-from npuscope.machine.call import Span
+from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Family, Op, Pipe, event
 
 UNTRACKED = 0
@@ -25,6 +26,9 @@ def issue(b: Builder, op: Op, name: str = "", **fields: Any) -> tuple[Scalar, Sc
         raise Refusal("A register call belongs inside `with asc.reg.vector_function():`.")
     if b.in_vector_function and not on_registers:
         raise Refusal(f"A vector function holds only asc.reg calls. Move this {op.label} out of it.")
+    if b.in_composite:
+        fields["options"] = binary(b, ast.BitOr, fields.get("options", 0), int(Option.LIBRARY))
+    follow_allocation(b, op, fields)
     record = {key: value if isinstance(value, Scalar) else as_int64(value) for key, value in fields.items()}
     result = b.register(2)
     b.emit(Code.CALL, result, fields=record | {"op": int(op), "site": b.site(name)})

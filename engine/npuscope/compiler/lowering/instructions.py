@@ -9,7 +9,8 @@ from npuscope.asc.intrinsic import Instruction
 from npuscope.compiler.arithmetic import binary, choose, to_bits, truth
 from npuscope.compiler.builder import Builder
 from npuscope.compiler.lowering.calls import hand_over, issue
-from npuscope.compiler.values import Object, Refusal, Unset, is_a
+from npuscope.compiler.lowering.scratch import scratch_fields
+from npuscope.compiler.values import Object, Refusal, Scalar, Unset, is_a
 from npuscope.dtypes import DType
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.isa import Family, Op, Pipe, SelectMode
@@ -21,7 +22,7 @@ _SPELLINGS = {
     "src2": "sel_mask",
     "address": "pointer",
     "value": "scalar src1_scalar first_value scale enabled elements",
-    "mode": "round_mode cmp_mode sel_mode order event pipe part built_in_pattern",
+    "mode": "round_mode cmp_mode mode sel_mode order event pipe part built_in_pattern",
     "count": "count event_id layout",
     "length": "src_base",
     "repeats": "repeat repeat_time repeat_times",
@@ -43,9 +44,18 @@ _OPTION_OF = {
     "cal_index": Option.WITH_INDEX,
     "reduce_mode": Option.REDUCE_MODE,
     "merge": Option.MERGE,
+    "is_reuse_source": Option.REUSE_SOURCE,
 }
+_NO_FIELD = ("dtype", "gather_mask_mode", "temp_buffer")
+"""The first and the last are read apart, and `gather_mask_mode` has one value."""
+_ONLY_FOR = {
+    "keep_subnormals": (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL),
+    "round_en": (Op.SHIFT_RIGHT,),
+    "cal_index": (Op.REDUCE_MAX, Op.REDUCE_MIN),
+}
+"""Switches of a signature that several calls share."""
 _TWO_TYPES = (Op.CAST, Op.AXPY, Op.MUL_ADD_DST)
-_TYPED_APART = ("sel_mask", "src_offset", "shared_tmp_buffer", "src1_pattern")
+_TYPED_APART = ("sel_mask", "src_offset", "shared_tmp_buffer", "src1_pattern", "temp_buffer")
 _VALUE_TYPE = {
     Op.SET_DEQ_SCALE: DType.FLOAT16,
     Op.SET_SATURATION: DType.BOOL,
@@ -79,10 +89,12 @@ def members_of(b: Builder, struct: Object) -> dict[str, Any]:
 def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str, Any]) -> Any:
     op = instruction.op
     if op is Op.CLEAN_CACHE:
-        issue(b, op, address=b.read(arguments["dst"], "address"))
-        return None
+        return _clean_cache(b, **arguments)
     _spell_out(b, arguments)
+    _refuse_what_the_chip_lacks(b, op, arguments)
     fields: dict[str, Any] = {"options": 0, **instruction.fixed_fields, **_dtypes(b, op, arguments)}
+    if "temp_buffer" in arguments:
+        fields |= scratch_fields(b, arguments["temp_buffer"], arguments.pop("spoilt_bytes", None))
     _rename_ambiguous(op, arguments)
     if any(is_a(each, reg.RegTensor) or is_a(each, reg.MaskReg) for each in arguments.values()):
         fields["src2"] = NO_MASK
@@ -92,16 +104,38 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
         fields |= _fields_of(b, op, name, value, fields)
     hand_over(b, Pipe.VECTOR, *dict.fromkeys(each for each in arguments.values() if isinstance(each, Object)))
     result, _ = issue(b, op, **fields)
-    return result if op in (Op.GATHER_MASK, Op.GET_GATHERED) else None
+    return Scalar(result.register, DType.UINT64) if op in (Op.GATHER_MASK, Op.GET_GATHERED) else None
+
+
+def _clean_cache(b: Builder, entire_type: asc.CacheLine, dst: Object, dcci_dst: asc.DcciDst | None) -> None:
+    if dcci_dst in (asc.DcciDst.CACHELINE_UB, asc.DcciDst.CACHELINE_ATOMIC):
+        raise Refusal(f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL, which write to GM.")
+    issue(b, Op.CLEAN_CACHE, dtype=dtype_of(b, dst), mode=entire_type, address=b.read(dst, "address"))
+
+
+def _refuse_what_the_chip_lacks(b: Builder, op: Op, arguments: dict[str, Any]) -> None:
+    for name, ops in _ONLY_FOR.items():
+        if op not in ops and arguments.get(name):
+            raise Refusal(f"{op.label} has no {name}. Leave it out.")
+    if op is Op.GATHER_MASK and arguments["src1_pattern"] == 0:
+        raise Refusal("GatherMask has the built-in patterns 1 to 7, not 0.")
+    if op is Op.COPY and arguments.get("merge", True) is not True:
+        raise Refusal("A copy between registers always merges. For zeros, use reg.select.")
+    if op is Op.CAST and arguments.get("layout"):
+        narrow, wide = sorted(dtype_of(b, arguments[name]).size for name in ("dst", "src"))
+        if narrow < wide <= arguments["layout"] * narrow:
+            raise Refusal("Between these two widths a cast has only RegLayout.ZERO and ONE.")
+        if arguments["merge"]:
+            raise Refusal("A cast merges only with RegLayout.ZERO.")
 
 
 def _spell_out(b: Builder, arguments: dict[str, Any]) -> None:
     """Give a library function its default count, and put a struct's members in the struct's place."""
-    if "temp_buffer" in arguments:
-        del arguments["temp_buffer"]
-        if arguments["count"] is None:
-            source = arguments.get("src") or arguments["src0"]
-            arguments["count"] = binary(b, ast.FloorDiv, b.read(source, "size"), dtype_of(b, source).size)
+    if arguments.get("count", 0) is None:
+        source = arguments.get("src") or arguments["src0"]
+        arguments["count"] = binary(b, ast.FloorDiv, b.read(source, "size"), dtype_of(b, source).size)
+    if "merge" in arguments and arguments["mask"] is None:
+        del arguments["merge"]
     for name in "repeat_params", "params":
         if name in arguments:
             arguments |= members_of(b, arguments.pop(name))
@@ -115,6 +149,7 @@ def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
             raise Refusal("select takes a number as src1 with VSEL_TENSOR_SCALAR_MODE, and only with it.")
         if is_scalar:
             arguments["scalar"] = arguments.pop("src1")
+        arguments.pop("is_set_mask", None)  # Huawei's Select sets the mask whatever this says.
     if op is Op.GATHER_MASK:
         arguments["count"] = arguments.pop("mask")
         if not isinstance(arguments["src1_pattern"], Object):
@@ -132,11 +167,11 @@ def _fields_of(b: Builder, op: Op, name: str, value: Any, fields: dict[str, Any]
         return {"options": with_option(b, fields["options"], Option.KEEP_MASK, keeps_mask)}
     if name in _OPTION_OF:
         return {"options": with_option(b, fields["options"], _OPTION_OF[name], value)}
-    field = FIELD_OF.get(name)
+    if name in _NO_FIELD:
+        return {}
+    field = FIELD_OF[name]
     if field == "value":
         return {field: to_bits(b, value, _VALUE_TYPE.get(op, fields.get("src_dtype", fields["dtype"])))}
-    if field is None:
-        return {}
     return {field: b.read(value, "address") if isinstance(value, Object) else value}
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from npuscope.integers import ceil_div
 from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.decode.spans import cover_register, name_register
+from npuscope.machine.decode.unaligned import broken_runs
 from npuscope.machine.footprint import function_ranges
 from npuscope.machine.isa import REPEAT, MaskPattern, Op, Pipe
 from npuscope.machine.state import Unit
@@ -58,6 +59,9 @@ def register_only(draft: Draft) -> None:
             name_register(draft, "src2")
     elif op in (Op.STORE_UNALIGNED_POST, Op.LOCAL_MEM_BAR):
         form.unit = Unit.REGISTER_ORDER
+        # Runs of the first format did not keep the Post's register.
+        if op is Op.STORE_UNALIGNED_POST and draft.call.src1 >= 0:
+            name_register(draft, "src1")
     for operand in (_OPERANDS | _MASK_OPERANDS).get(op, ()):
         name_register(draft, operand)
 
@@ -81,6 +85,8 @@ def function(draft: Draft) -> None:
     masked = forms["repeats"][body["form"]] > 0
     form.repeats, form.active_lanes = int(masked.sum()), int(body["active"][masked].sum())
     form.total_lanes = int(forms["total_lanes"][body["form"]].sum())
+    for cause, message in dict(broken_runs(body, forms)).items():
+        draft.remark("misuse", "error", cause, message)
     for operand, writes in (("dst", True), ("src0", False)):
         starts, ends = function_ranges(body, forms, writes)
         if len(starts):

@@ -1,4 +1,4 @@
-"""What the calls of Huawei's library compute: functions of lanes, Broadcast and sorting."""
+"""What the calls of Huawei's library compute: functions of lanes, Broadcast, sorting, and junk in scratch."""
 
 import math
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.jit import inlined, routine, view
+from npuscope.machine.call import Option
 from npuscope.machine.isa import PAIR, Op, Operands
 from npuscope.machine.native.memory import move_bytes, size_of, ub_at
 from npuscope.machine.state import CORE, LANES_A, LANES_B, LANES_OUT, Outcome
@@ -95,6 +96,23 @@ def apply_function(scratch: int, form: Any, count: int) -> int:
         for i in range(count):
             integers[i] = _integer_power(a[i], b[i])
     return 0
+
+
+@inlined
+def _fill_with_junk(core: Any, start: int, nbytes: int) -> None:
+    spoilt = view(ub_at(core, start, nbytes), nbytes, np.uint8)
+    for byte in range(nbytes):
+        spoilt[byte] = 0xCD
+
+
+@routine(CORE, FORM)
+def spoil_scratch(core: Any, form: Any) -> int:
+    """What the library leaves there is unspecified, so a kernel that relies on it must go wrong."""
+    for offset in range(0, form.src2_bytes, form.scratch_pitch):
+        _fill_with_junk(core, form.src2 + offset, form.scratch_piece)
+    if form.options & Option.REUSE_SOURCE.value:
+        _fill_with_junk(core, form.src0, form.src0_bytes)
+    return Outcome.FINE.value
 
 
 @inlined

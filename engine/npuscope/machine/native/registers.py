@@ -46,7 +46,9 @@ def _apply_predicate(core: Any, form: Any) -> int:
         for lane in range(form.lanes):
             active[lane] = 1
     else:
-        widen(core.scratch + PARTIALS, register_at(core, form.src2), form.lanes, form.mask_dtype)
+        # A widening Cast obeys the bit of the source element that its layout picks.
+        picked = form.layout * size_of(form.read_as) % size_of(form.mask_dtype)
+        widen(core.scratch + PARTIALS, register_at(core, form.src2) + picked, form.lanes, form.mask_dtype)
         narrow(core.scratch + ACTIVE, core.scratch + PARTIALS, form.lanes, DType.UINT8.value)
     total = 0
     for lane in range(form.lanes):
@@ -91,6 +93,11 @@ def register_lanes(core: Any, form: Any, value: int) -> int:
     narrow(scratch + STAGE, scratch + LANES_OUT, lanes, form.write_as)
     if not form.options & Option.MERGE.value:
         _clear(target)
+    elif size < width and form.src2 >= 0:
+        # A narrowing Cast merges by its narrow lanes, and has zeros for those between its results.
+        bits, kept = view(register_at(core, form.src2), REPEAT, np.uint8), view(target, REPEAT, np.uint8)
+        for byte in range(REPEAT):
+            kept[byte] *= 1 - (bits[byte & -size] & 1)
     active, within = view(scratch + ACTIVE, lanes, np.uint8), form.layout * size if size < width else 0
     for lane in range(lanes):
         if active[lane]:

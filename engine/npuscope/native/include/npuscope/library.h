@@ -1,88 +1,53 @@
 // Huawei's high-level calls. The results are those of its reference; the instructions are our own choice.
-// None of them touches the scratch tensor that it may be given.
+// machine/decode/library.py says what each leaves in its scratch.
 #pragma once
 
-#include "npuscope/copies.h"
-#include "npuscope/crosslane.h"
-
-namespace npuscope {
-
-// While one lives, calls are marked as parts of a library call, whose time is an estimate.
-struct Composite {
-    int64_t before = npuscope_core()->options;
-    Composite() { npuscope_core()->options |= int64_t(Option::LIBRARY); }
-    ~Composite() { npuscope_core()->options = before; }
-};
-
-template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a,
-              const AscendC::LocalTensor<T>& b) {
-    return typed<T>(at, op).on(dst, a.address, b.address);
-}
-template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a, Same<T> b) {
-    return typed<T>(at, op).on(dst, a.address).scalar(b).in_mode(Operands::TENSOR_SCALAR);
-}
-template <typename T>
-Record of_two(Site at, Op op, int64_t dst, Same<T> a, const AscendC::LocalTensor<T>& b) {
-    return typed<T>(at, op).on(dst, b.address).scalar(a).in_mode(Operands::SCALAR_TENSOR);
-}
-
-template <typename T>
-void broadcast(Site at, int64_t dst, int64_t src, int64_t rows, int64_t times, int64_t length) {
-    Record record = typed<T>(at, Op::BROADCAST).on(dst, src);
-    record.bursts = rows, record.repeats = times, record.length = length;
-    record.issue();
-}
-
-}  // namespace npuscope
+#include "npuscope/library_steps.h"
 
 // A call with and without its scratch tensor.
-#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...)                                 \
-    template <NPUSCOPE_LIST templates>                                                                 \
-    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) {                              \
-        __VA_ARGS__;                                                                                   \
-    }                                                                                                  \
-    template <NPUSCOPE_LIST templates>                                                                 \
-    void Name(NPUSCOPE_LIST before, const LocalTensor<uint8_t>&, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
-        __VA_ARGS__;                                                                                   \
+#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...) \
+    template <NPUSCOPE_LIST templates> \
+    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
+        npuscope::Scratch scratch; \
+        __VA_ARGS__; \
+    } \
+    template <NPUSCOPE_LIST templates> \
+    void Name(NPUSCOPE_LIST before, const LocalTensor<uint8_t>& given, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
+        npuscope::Scratch scratch(given); \
+        __VA_ARGS__; \
     }
 #define NPUSCOPE_DST_SRC const LocalTensor<T>&dst, const LocalTensor<T>&src
 // Without a count, a call covers the whole of its source.
 #define NPUSCOPE_COUNT(whole) (count == INT64_MIN ? int64_t(whole.GetSize()) : count)
 
+// Where `isReuseSource` has no name below, Huawei's call ignores it too.
 namespace AscendC {
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                        \
-    NPUSCOPE_OPTIONAL_SCRATCH(                                                                           \
-        Name, (typename T, bool = false, bool = false), (NPUSCOPE_DST_SRC), (int64_t count = INT64_MIN), \
-        NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)).issue())
+// Gelu's two switches choose among approximations of the one result.
+#define NPUSCOPE_DEFINE(Name, OP) \
+    NPUSCOPE_OPTIONAL_SCRATCH( \
+        Name, (typename T, bool isReuseSource = false, bool = false), (NPUSCOPE_DST_SRC), (int64_t count = INT64_MIN), \
+        scratch.issue(NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)), isReuseSource))
 NPUSCOPE_MATH(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Log, LN)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                         \
-    NPUSCOPE_OPTIONAL_SCRATCH(                                                            \
-        Name, (typename T, bool = false, typename A, typename B),                         \
+#define NPUSCOPE_DEFINE(Name, OP) \
+    NPUSCOPE_OPTIONAL_SCRATCH( \
+        Name, (typename T, bool = false, typename A, typename B), \
         (const LocalTensor<T>& dst, const A& a, const B& b), (int64_t count = INT64_MIN), \
-        npuscope::of_two<T>(at, npuscope::Op::OP, dst.address, a, b).counted(NPUSCOPE_COUNT(dst)).issue())
+        scratch.issue(npuscope::of_two<T>(at, npuscope::Op::OP, dst.address, a, b).counted(NPUSCOPE_COUNT(npuscope::tensor_among<T>(a, b)))))
 NPUSCOPE_DEFINE(Power, POWER)
 NPUSCOPE_DEFINE(Fmod, FMOD)
 NPUSCOPE_DEFINE(Hypot, HYPOT)
 #undef NPUSCOPE_DEFINE
 
-template <typename T, bool = false>
-void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-         int64_t count = INT64_MIN, NPUSCOPE_HERE) {
-    npuscope::Op op = __NPU_ARCH__ == 2201 ? npuscope::Op::COMPOSED_XOR : npuscope::Op::XOR;
-    npuscope::of_two<T>(at, op, dst.address, a, b).counted(NPUSCOPE_COUNT(a)).issue();
-}
-template <typename T, bool = false>
-void Xor(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-         const LocalTensor<uint8_t>&, int64_t count = INT64_MIN, NPUSCOPE_HERE) {
-    Xor(dst, a, b, count, at);
-}
+NPUSCOPE_OPTIONAL_SCRATCH(Xor, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& other), (int64_t count = INT64_MIN),
+    auto op = npuscope::ON_A2 || sizeof(T) == 2 ? npuscope::Op::COMPOSED_XOR : npuscope::Op::XOR;
+    auto record = npuscope::of_two<T>(at, op, dst.address, src, other).counted(NPUSCOPE_COUNT(src));
+    (op == npuscope::Op::XOR ? scratch.first(0) : scratch).issue(record))
 
+// As on the chip, these leave their scratch alone.
 NPUSCOPE_OPTIONAL_SCRATCH(ClampMax, (typename T, bool = false), (NPUSCOPE_DST_SRC),
                           (npuscope::Same<T> limit, int64_t count), Mins(dst, src, limit, count, at))
 NPUSCOPE_OPTIONAL_SCRATCH(ClampMin, (typename T, bool = false), (NPUSCOPE_DST_SRC),
@@ -91,55 +56,51 @@ NPUSCOPE_OPTIONAL_SCRATCH(ClampMin, (typename T, bool = false), (NPUSCOPE_DST_SR
 template <typename T, bool = false>
 void Swish(NPUSCOPE_DST_SRC, int64_t count, npuscope::Same<T> beta, NPUSCOPE_HERE) {
     npuscope::Composite composite;
-    Muls(dst, src, -beta, count, at), PipeBarrier<PIPE_V>(at);
-    Exp(dst, dst, count, at), PipeBarrier<PIPE_V>(at);
-    Adds(dst, dst, 1, count, at), PipeBarrier<PIPE_V>(at);
-    Div(dst, src, dst, count, at);
+    npuscope::swish(at, dst, src, count, beta);
 }
 
-// The gate, `b`, goes through the activation.
-template <typename T, bool = false>
-void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
-            int64_t count = INT64_MIN, NPUSCOPE_HERE) {
-    npuscope::Composite composite;
-    Swish(dst, b, NPUSCOPE_COUNT(a), beta, at), PipeBarrier<PIPE_V>(at);
-    Mul(dst, dst, a, NPUSCOPE_COUNT(a), at);
-}
-template <typename T, bool = false>
-void SwiGLU(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, float beta,
-            const LocalTensor<uint8_t>&, int64_t count = INT64_MIN, NPUSCOPE_HERE) {
-    SwiGLU(dst, a, b, beta, count, at);
-}
-NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate),
-                          (int64_t count = INT64_MIN), Gelu(dst, gate, NPUSCOPE_COUNT(src), at),
-                          PipeBarrier<PIPE_V>(at), Mul(dst, dst, src, NPUSCOPE_COUNT(src), at))
+// The second source goes through the activation.
+NPUSCOPE_OPTIONAL_SCRATCH(SwiGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate, float beta), (int64_t count = INT64_MIN),
+    npuscope::Composite composite; count = NPUSCOPE_COUNT(src);
+    npuscope::swish(at, dst, gate, count, T(beta)); npuscope::gate(at, dst, src, count, scratch))
+NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate), (int64_t count = INT64_MIN),
+    npuscope::Composite composite; count = NPUSCOPE_COUNT(src);
+    NPUSCOPE_RECORD(T, GELU).on(dst.address, gate.address).counted(count).issue(); pipe_barrier(PIPE_V, at);
+    npuscope::gate(at, dst, src, count, scratch))
 
 template <typename T, typename U, bool = false>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Same<U> scale,
-          const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) {
-    Axpy(dst, src, scale, count, at);
-}
-template <typename T, uint8_t terms, bool = false>
-void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>&, int64_t count, NPUSCOPE_HERE) {
-    Exp(dst, src, count, at);
+          const LocalTensor<uint8_t>& scratch, int64_t count, NPUSCOPE_HERE) {
+    auto record = NPUSCOPE_RECORD(T, AXPY).template reading<U>().on(dst.address, src.address).scalar(scale);
+    npuscope::Scratch(scratch).issue(record.counted(count));
 }
 
-#define NPUSCOPE_DEFINE(Name, First)                                                                      \
-    template <typename T>                                                                                 \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count, \
-              NPUSCOPE_HERE) {                                                                            \
-        npuscope::Composite composite;                                                                    \
-        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at);               \
+// With no terms it is the plain instruction. More terms of the series only come nearer to the one result.
+template <typename T, uint8_t terms, bool isReuseSource = false>
+void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>& scratch, int64_t count, NPUSCOPE_HERE) {
+    auto record = NPUSCOPE_RECORD(T, EXP).on(dst.address, src.address).counted(count);
+    if (terms) npuscope::Scratch(scratch).issue(record, isReuseSource);
+    else record.issue();
+}
+
+#define NPUSCOPE_DEFINE(Name, First) \
+    template <typename T> \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count, NPUSCOPE_HERE) { \
+        npuscope::Composite composite; \
+        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at); \
     }
 NPUSCOPE_DEFINE(AddRelu, Add)
 NPUSCOPE_DEFINE(SubRelu, Sub)
 NPUSCOPE_DEFINE(FusedMulAddRelu, FusedMulAdd)
 #undef NPUSCOPE_DEFINE
 
+// Past its first block, the A2 writes whole blocks.
 template <typename T>
 void ArithProgression(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T> step,
                       int64_t count, NPUSCOPE_HERE) {
     npuscope::Composite composite;
+    int64_t bytes = npuscope::bytes_of<T>(count);
+    if (npuscope::ON_A2 && bytes > npuscope::BLOCK) count = npuscope::elements_in<T>(npuscope::whole_blocks(bytes));
     CreateVecIndex(dst, 0, count, at), PipeBarrier<PIPE_V>(at);
     Muls(dst, dst, step, count, at), PipeBarrier<PIPE_V>(at);
     Adds(dst, dst, first, count, at), PipeBarrier<PIPE_V>(at);
@@ -150,33 +111,21 @@ void Arange(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T
     ArithProgression(dst, first, step, count, at);
 }
 
-template <typename T, int32_t rank, int32_t axis, bool = false>
-void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape, NPUSCOPE_HERE) {
-    int64_t rows = 1, length = 1;
-    for (int32_t each = 0; each < rank; ++each) {
-        if (srcShape[each] != dstShape[each] && (each != axis || srcShape[each] != 1)) {
-            // A single element fills any shape.
-            if (rank == 2 && srcShape[0] * srcShape[1] == 1) {
-                return npuscope::broadcast<T>(at, dst.address, src.address, 1, dstShape[0] * dstShape[1], 1);
-            }
-            npuscope_trap(at.line, "misuse",
-                          "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
-        }
-        (each < axis ? rows : length) *= srcShape[each];
+#define NPUSCOPE_DEFINE(Name) \
+    template <typename T, int32_t rank, int32_t axis, bool = false> \
+    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from, NPUSCOPE_HERE) { \
+        npuscope::broadcast<T, rank, axis>(at, dst, src, to, from, {}); \
+    } \
+    template <typename T, int32_t rank, int32_t axis, bool = false> \
+    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from, const LocalTensor<uint8_t>& scratch, NPUSCOPE_HERE) { \
+        npuscope::broadcast<T, rank, axis>(at, dst, src, to, from, npuscope::Scratch(scratch)); \
     }
-    int64_t times = srcShape[axis] == 1 ? dstShape[axis] : 1;
-    npuscope::broadcast<T>(at, dst.address, src.address, rows, times, length);
-}
-template <typename T, int32_t rank, int32_t axis, bool = false>
-void Broadcast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape,
-               const LocalTensor<uint8_t>&, NPUSCOPE_HERE) {
-    Broadcast<T, rank, axis>(dst, src, dstShape, srcShape, at);
-}
-template <typename T, int32_t rank, int32_t axis, bool = false>
-void BroadCast(NPUSCOPE_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape,
-               const LocalTensor<uint8_t>& = {}, NPUSCOPE_HERE) {
-    Broadcast<T, rank, axis>(dst, src, dstShape, srcShape, at);
-}
+NPUSCOPE_DEFINE(Broadcast)
+NPUSCOPE_DEFINE(BroadCast)
+#undef NPUSCOPE_DEFINE
+
+NPUSCOPE_OPTIONAL_SCRATCH(AscendQuant, (typename T, bool = false), (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src),
+    (float scale, float offset, int64_t count = INT64_MIN), npuscope::quantise(at, dst, src, scale, offset, NPUSCOPE_COUNT(src), scratch))
 
 // It goes through the free UB, and leaves it to the caller to wait for MTE3.
 template <typename T>

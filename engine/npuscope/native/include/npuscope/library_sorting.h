@@ -39,16 +39,19 @@ void Sort32(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, int64_t repe
     NPUSCOPE_RECORD(T, SORT32).on(dst.address, src.address, indices.address).counted(32 * repeats).issue();
 }
 
+// These chips sort the scores as they are, so Huawei's call reads neither of the last two.
 template <typename T>
 void Concat(LocalTensor<T>& joined, const LocalTensor<T>& src, const LocalTensor<T>&, int64_t) {
     joined = src;
 }
 
 template <typename T, bool isFullSort>
-void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTensor<T>&, int64_t repeats,
+void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& work, int64_t repeats,
           NPUSCOPE_HERE) {
     auto record = npuscope::typed<T>(at, isFullSort ? npuscope::Op::SORT : npuscope::Op::SORT32);
-    record.on(dst.address, src.address, indices.address).counted(32 * repeats).issue();
+    npuscope::Scratch scratch(work.template ReinterpretCast<uint8_t>());
+    scratch.bytes = isFullSort ? 32 * repeats * npuscope::PAIR : 0;  // a copy of every pair, whatever its size
+    scratch.issue(record.on(dst.address, src.address, indices.address).counted(32 * repeats));
 }
 
 template <typename T>
@@ -69,6 +72,9 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
         npuscope_trap(at.line, "misuse",
                       "npuscope does not have the MrgSort that stops when a list runs out.");
     }
+    if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15) {
+        npuscope_trap(at.line, "misuse", "MrgSort's validBit is 3, 7 or 15, for two, three or four lists.");
+    }
     const int64_t lists[] = {src.src1.address, src.src2.address, src.src3.address, src.src4.address};
     for (int64_t repeat = 0, skipped = 0; repeat < params.repeatTimes; ++repeat) {
         int64_t merged = params.elementLengths[0];
@@ -83,6 +89,7 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
         skipped += merged * npuscope::PAIR;
     }
 }
+// Only the form that stops reports how far it got.
 template <typename T, bool stops = false>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t* lengths, uint32_t*,
              int64_t valid, int64_t repeats, NPUSCOPE_HERE) {

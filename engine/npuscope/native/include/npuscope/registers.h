@@ -38,13 +38,18 @@ template <typename Named, typename Own>
 using Lane = std::conditional_t<std::is_void_v<Named>, Own, Named>;
 
 template <typename T>
-Record on_registers(Site at, Op op, bool merges = false) {
-    return typed<T>(at, op).set(&Call::span, int64_t(Span::PREDICATE)).with(Option::MERGE, merges);
+Record on_registers(Site at, Op op) {
+    return typed<T>(at, op).set(&Call::span, int64_t(Span::PREDICATE));
 }
 
-template <typename T>
-Record on_memory(Site at, Op op, const T* pointer) {
-    return typed<T>(at, op).set(&Call::address, ub_offset(uint64_t(pointer)));
+template <Op op, auto mode>
+constexpr bool merges() {
+    constexpr bool merging = mode == decltype(mode)::MERGING;
+    constexpr bool either = op == Op::ADD || op == Op::MAX || op == Op::MIN || op == Op::DUPLICATE;
+    static_assert(merging || op != Op::COPY, "Move with a mask has only MaskMergeMode::MERGING.");
+    static_assert(!merging || either || op == Op::COPY,
+                  "Only Add, Max, Min, Duplicate, Cast and Move have MaskMergeMode::MERGING.");
+    return merging;
 }
 
 }  // namespace npuscope
@@ -54,33 +59,10 @@ Record on_memory(Site at, Op op, const T* pointer) {
 namespace AscendC::Reg {
 
 enum class HighLowPart { LOWEST, HIGHEST };
-enum class MaskMergeMode { UNKNOWN = -1, MERGING, ZEROING };
+enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
+enum class MaskMergeMode { UNKNOWN, MERGING, ZEROING };
 enum class RegLayout { UNKNOWN = -1, ZERO, ONE, TWO, THREE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
-enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
-enum class DataCopyMode { DATA_BLOCK_COPY };
-enum class MemType { VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_ALL, SCALAR_ALL };
-enum class LoadDist {
-    DIST_NORM,
-    DIST_BRC_B8,
-    DIST_BRC_B16,
-    DIST_BRC_B32,
-    DIST_UNPACK_B8,
-    DIST_UNPACK_B16,
-    DIST_UNPACK_B32
-};
-enum class StoreDist {
-    DIST_NORM,
-    DIST_NORM_B8,
-    DIST_NORM_B16,
-    DIST_NORM_B32,
-    DIST_FIRST_ELEMENT_B8,
-    DIST_FIRST_ELEMENT_B16,
-    DIST_FIRST_ELEMENT_B32,
-    DIST_PACK_B16,
-    DIST_PACK_B32,
-    DIST_PACK_B64
-};
 
 struct CastTrait {
     RegLayout layoutMode = RegLayout::UNKNOWN;
@@ -170,27 +152,45 @@ inline void Not(MaskReg& dst, const MaskReg& src, const MaskReg& mask, NPUSCOPE_
 }
 
 #define NPUSCOPE_MERGE MaskMergeMode merge = MaskMergeMode::ZEROING
-#define NPUSCOPE_LANES(OP) \
-    npuscope::on_registers<npuscope::Lane<T, U>>(at, npuscope::Op::OP, merge == MaskMergeMode::MERGING)
+#define NPUSCOPE_LANES(OP) npuscope::on_registers<npuscope::Lane<T, U>>(at, npuscope::Op::OP)
+#define NPUSCOPE_MERGED(OP) NPUSCOPE_LANES(OP).with(npuscope::Option::MERGE, npuscope::merges<npuscope::Op::OP, merge>())
 #define NPUSCOPE_SCALAR scalar(static_cast<npuscope::Lane<T, U>>(scalar))
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                               \
     template <typename T = void, NPUSCOPE_MERGE, typename U>                                    \
     void Name(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) { \
-        NPUSCOPE_LANES(OP).on(dst.number, src.number, 0, mask.number).issue();                  \
+        NPUSCOPE_MERGED(OP).on(dst.number, src.number, 0, mask.number).issue();                 \
     }
 NPUSCOPE_UNARY(NPUSCOPE_DEFINE)
-NPUSCOPE_REDUCE(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Log, LN)
-NPUSCOPE_DEFINE(Copy, COPY)
-NPUSCOPE_DEFINE(Move, COPY)
+NPUSCOPE_DEFINE(ReduceMax, REDUCE_MAX)
+NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)
+#undef NPUSCOPE_DEFINE
+
+template <typename T = void, typename Source = void, NPUSCOPE_MERGE, typename U, typename V>
+void ReduceSum(RegTensor<U>& dst, const RegTensor<V>& src, const MaskReg& mask, NPUSCOPE_HERE) {
+    static_assert(std::is_same_v<U, V>, "npuscope does not have the ReduceSum on registers that widens.");
+    NPUSCOPE_MERGED(REDUCE_SUM).on(dst.number, src.number, 0, mask.number).issue();
+}
+
+#define NPUSCOPE_DEFINE(Name)                                                                   \
+    template <typename T = void, MaskMergeMode merge = MaskMergeMode::MERGING, typename U>      \
+    void Name(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) { \
+        NPUSCOPE_MERGED(COPY).on(dst.number, src.number, 0, mask.number).issue();               \
+    }                                                                                           \
+    template <typename T = void, typename U>                                                    \
+    void Name(RegTensor<U>& dst, const RegTensor<U>& src, NPUSCOPE_HERE) {                      \
+        NPUSCOPE_LANES(COPY).on(dst.number, src.number, 0, npuscope::NO_MASK).issue();          \
+    }
+NPUSCOPE_DEFINE(Copy)
+NPUSCOPE_DEFINE(Move)
 #undef NPUSCOPE_DEFINE
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                                   \
     template <typename T = void, NPUSCOPE_MERGE, typename U>                                        \
     void Name(RegTensor<U>& dst, const RegTensor<U>& a, const RegTensor<U>& b, const MaskReg& mask, \
               NPUSCOPE_HERE) {                                                                      \
-        NPUSCOPE_LANES(OP).on(dst.number, a.number, b.number, mask.number).issue();                 \
+        NPUSCOPE_MERGED(OP).on(dst.number, a.number, b.number, mask.number).issue();                \
     }
 NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Xor, XOR)
@@ -204,7 +204,7 @@ NPUSCOPE_DEFINE(Select, SELECT)
     template <typename T = void, typename S = void, NPUSCOPE_MERGE, typename U, typename Given> \
     void Name(RegTensor<U>& dst, const RegTensor<U>& src, Given scalar, const MaskReg& mask,    \
               NPUSCOPE_HERE) {                                                                  \
-        NPUSCOPE_LANES(OP).on(dst.number, src.number, 0, mask.number).NPUSCOPE_SCALAR.issue();  \
+        NPUSCOPE_MERGED(OP).on(dst.number, src.number, 0, mask.number).NPUSCOPE_SCALAR.issue(); \
     }
 NPUSCOPE_DEFINE(Adds, ADDS)
 NPUSCOPE_DEFINE(Muls, MULS)
@@ -217,24 +217,27 @@ NPUSCOPE_DEFINE(ShiftRights, SHIFT_RIGHT)
 #undef NPUSCOPE_DEFINE
 
 template <typename T = void, NPUSCOPE_MERGE, typename U, typename S>
-void Duplicate(RegTensor<U>& dst, S scalar, const MaskReg& mask, NPUSCOPE_HERE) {
-    NPUSCOPE_LANES(DUPLICATE).on(dst.number, 0, 0, mask.number).NPUSCOPE_SCALAR.issue();
+void Duplicate(RegTensor<U>& dst, const S& scalar, const MaskReg& mask, NPUSCOPE_HERE) {
+    static_assert(!std::is_base_of_v<npuscope::Register, S>,
+                  "npuscope does not have the Duplicate that spreads one lane of a register.");
+    NPUSCOPE_MERGED(DUPLICATE).on(dst.number, 0, 0, mask.number).NPUSCOPE_SCALAR.issue();
 }
-template <typename T = void, NPUSCOPE_MERGE, typename U, typename S>
+template <typename T = void, typename S, typename U>
 void Duplicate(RegTensor<U>& dst, S scalar, NPUSCOPE_HERE) {
     NPUSCOPE_LANES(DUPLICATE).on(dst.number, 0, 0, npuscope::NO_MASK).NPUSCOPE_SCALAR.issue();
 }
-template <typename T = void, NPUSCOPE_MERGE, typename U, typename S>
+template <typename T = void, IndexOrder order = IndexOrder::INCREASE_ORDER, typename S, typename U>
 void Arange(RegTensor<U>& dst, S scalar, NPUSCOPE_HERE) {
+    static_assert(order == IndexOrder::INCREASE_ORDER, "npuscope does not have Arange's DECREASE_ORDER.");
     NPUSCOPE_LANES(CREATE_VEC_INDEX).on(dst.number, 0, 0, npuscope::NO_MASK).NPUSCOPE_SCALAR.issue();
 }
 
-template <typename T = void, CMPMODE mode = CMPMODE::EQ, NPUSCOPE_MERGE, typename U>
+template <typename T = void, CMPMODE mode = CMPMODE::EQ, typename U>
 void Compare(MaskReg& dst, const RegTensor<U>& a, const RegTensor<U>& b, const MaskReg& mask, NPUSCOPE_HERE) {
     NPUSCOPE_LANES(COMPARE).on(dst.number, a.number, b.number, mask.number).in_mode(mode).issue();
 }
 #define NPUSCOPE_DEFINE(Name)                                                                        \
-    template <typename T = void, CMPMODE mode = CMPMODE::EQ, NPUSCOPE_MERGE, typename U, typename S> \
+    template <typename T = void, CMPMODE mode = CMPMODE::EQ, typename U, typename S>                 \
     void Name(MaskReg& dst, const RegTensor<U>& src, S scalar, const MaskReg& mask, NPUSCOPE_HERE) { \
         NPUSCOPE_LANES(COMPARE_SCALAR)                                                               \
             .on(dst.number, src.number, 0, mask.number)                                              \
@@ -244,35 +247,33 @@ void Compare(MaskReg& dst, const RegTensor<U>& a, const RegTensor<U>& b, const M
 NPUSCOPE_DEFINE(CompareScalar)
 NPUSCOPE_DEFINE(Compares)
 #undef NPUSCOPE_DEFINE
-#undef NPUSCOPE_SCALAR
-#undef NPUSCOPE_LANES
-#undef NPUSCOPE_MERGE
-
-template <typename T, typename U, const CastTrait& trait>
-void Cast(RegTensor<T>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {
-    auto record = npuscope::on_registers<T>(at, npuscope::Op::CAST, trait.mrgMode == MaskMergeMode::MERGING);
-    record.template reading<U>().on(dst.number, src.number, 0, mask.number);
-    record.in_mode(trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode);
-    record.counted(trait.layoutMode == RegLayout::UNKNOWN ? 0 : int(trait.layoutMode)).issue();
-}
 
 using AscendC::ReduceType;
 
-template <ReduceType type, typename T = void, typename U>
-void Reduce(RegTensor<U>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {
-    if (type == ReduceType::SUM) ReduceSum<T>(dst, src, mask, at);
-    if (type == ReduceType::MAX) ReduceMax<T>(dst, src, mask, at);
-    if (type == ReduceType::MIN) ReduceMin<T>(dst, src, mask, at);
+template <ReduceType type = ReduceType::SUM, typename T = void, typename Source = void, NPUSCOPE_MERGE,
+          typename U, typename V>
+void Reduce(RegTensor<U>& dst, const RegTensor<V>& src, const MaskReg& mask, NPUSCOPE_HERE) {
+    if constexpr (type == ReduceType::SUM) ReduceSum<T, Source, merge>(dst, src, mask, at);
+    if constexpr (type == ReduceType::MAX) ReduceMax<T, merge>(dst, src, mask, at);
+    if constexpr (type == ReduceType::MIN) ReduceMin<T, merge>(dst, src, mask, at);
 }
+#undef NPUSCOPE_SCALAR
+#undef NPUSCOPE_MERGED
+#undef NPUSCOPE_LANES
+#undef NPUSCOPE_MERGE
 
-// The mode has a bit for each pair of vector accesses that is ordered, or else 8.
-template <MemType first, MemType then>
-void LocalMemBar(NPUSCOPE_HERE) {
-    constexpr bool all = first == MemType::VEC_ALL && then == MemType::VEC_ALL;
-    constexpr int pairs = all ? 7
-        : first == MemType::VEC_STORE ? (then == MemType::VEC_LOAD) + 4 * (then == MemType::VEC_STORE)
-                                      : 2 * (first == MemType::VEC_LOAD && then == MemType::VEC_STORE);
-    npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).in_mode(pairs ? pairs : 8).issue();
+// The chip reads satMode only once SetCtrlSpr has cleared bit 60. Until then the core's own mode decides.
+template <typename T, typename U, const CastTrait& trait>
+void Cast(RegTensor<T>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSCOPE_HERE) {
+    constexpr int places = sizeof(T) > sizeof(U) ? sizeof(T) / sizeof(U) : sizeof(U) / sizeof(T);
+    constexpr int layout = places == 1 || trait.layoutMode == RegLayout::UNKNOWN ? 0 : int(trait.layoutMode);
+    constexpr bool merges = trait.mrgMode == MaskMergeMode::MERGING;
+    static_assert(layout < places, "Between these two widths a Cast has only RegLayout::ZERO and ONE.");
+    static_assert(!merges || layout == 0, "A Cast is MERGING only with RegLayout::ZERO.");
+    auto record = npuscope::on_registers<T>(at, npuscope::Op::CAST).with(npuscope::Option::MERGE, merges);
+    record.template reading<U>().on(dst.number, src.number, 0, mask.number);
+    record.in_mode(trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode);
+    record.counted(layout).issue();
 }
 
 }  // namespace AscendC::Reg
