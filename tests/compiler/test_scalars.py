@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from npuscope import KernelFault, Limits, asc
+from npuscope import InputError, KernelFault, Limits, asc
 
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32, np.float64]
@@ -95,12 +95,25 @@ def test_scalar_cast_rounds_and_saturates(elementwise, mode, expected):
         ("n / 2", -3),
         ("n % 2", -1),
         ("-7 // 2", -4),
-        ("int(n * 0.5)", -3),
-        ("(n << 61) // -1", -(2**61)),
+        ("int(float(n) * 0.5)", -3),
+        ("(int(n) << 61) // -1", -(2**61)),
+        ("(n + 247 << 24) >> 24", -16),
+        ("n * 2**30", 2**30),
+        ("n * 2**31", -7 * 2**31),
+        ("n * 1.5", -7),
+        ("n * float(n - 1) * 0.5", 0),
+        ("n < -6.5", 1),
+        ("n > -7.5", 0),
+        ("n * asc.number(2**32 + 1, asc.int64)", -7),
+        ("asc.number(2**32 + 1, asc.int64) * n", -7 * (2**32 + 1)),
+        ("n < asc.number(1, asc.uint32)", 1),
+        ("asc.number(1, asc.uint32) < n", 1),
+        ("(asc.get_block_num() << 31) >> 31", -1),
+        ("1 << (n + 38)", -(2**31)),
         ("(n - n + -(2**63)) // -1", -(2**63)),
         ("1 << (n + 71)", 0),
         ("asc.number(200, asc.uint8) + 100", 44),
-        ("asc.number(200, asc.uint8) + n * -100", 900),
+        ("asc.number(200, asc.uint8) + n * -100", 132),
         ("(10, 20, 30)[n + 9]", 30),
         ("n in (1, -7)", 1),
         ("sum(i * n for i in range(4) if i % 2)", -28),
@@ -110,8 +123,29 @@ def test_constants_follow_python_and_run_time_values_follow_c(evaluate, expressi
     assert evaluate(f"result = {expression}", n=-7) == expected
 
 
-def test_a_variable_widens_to_what_a_loop_puts_in_it(evaluate):
-    assert evaluate("result = 0\nfor i in range(n):\n    result += 0.25", np.float32, n=3) == 0.75
+@pytest.mark.parametrize(
+    ("first", "step", "expected"),
+    [
+        ("0", "result + 0.25", 0),
+        ("0.0", "result + 0.25", 0.75),
+        ("0", "0.25", 0.25),
+        ("0", "i << 30", -(2**31)),
+    ],
+)
+def test_a_loop_has_pyascs_types(evaluate, first, step, expected):
+    body = f"result = {first}\nfor i in range(n):\n    result = {step}"
+    assert evaluate(body, np.float32, n=np.int64(3)) == expected
+
+
+def test_an_int_that_needs_64_bits_must_be_passed_as_such(evaluate):
+    with pytest.raises(InputError, match=r"32 bits.*numpy\.int64"):
+        evaluate("result = n", n=2**31)
+    assert evaluate("result = n + 1", n=np.int64(2**31)) == 2**31 + 1
+
+
+def test_a_range_that_would_wrap_is_a_fault(evaluate):
+    with pytest.raises(KernelFault, match="does not fit 32 bits"):
+        evaluate("result = 0\nfor i in range(n, n + 2):\n    result += 1", n=np.int64(2**32))
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_parameters_describe_the_signature(kernel):
     signature = "x: asc.GlobalAddress | None, t: Tiling, n: int, tile: asc.ConstExpr[int] = 2 * 64"
     x, t, n, tile = kernel("pass", signature, STRUCTS).source.parameters
     assert [each.kind for each in (x, t, n, tile)] == ["tensor", "struct", "scalar", "constant"]
-    assert (n.dtype, n.required, tile.default, tile.required) == (DType.INT64, True, 128, False)
+    assert (n.dtype, n.required, tile.default, tile.required) == (DType.INT32, True, 128, False)
     assert (t.fields[0].fields[0].dtype, t.fields[0].fields[0].default) == (DType.UINT8, 7)
 
 

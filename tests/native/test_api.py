@@ -70,7 +70,7 @@ ON_BOTH = {
     "uint32_t to[] = {5, 7}, from[] = {1, 7}; BroadCast<float, 2, 0>(d, a, to, from, bits)": lambda a, b: np.tile(a[:7], 5),
     "Sum(d, a, {2, 128, 100})": lambda a, b: a.reshape(2, 128)[:, :100].sum(1),
     "Mean(d, a, bits, MeanParams{8, 32, 30})": lambda a, b: a.reshape(8, 32)[:, :30].mean(1),
-    "uint32_t shape[] = {8, 30}; ReduceMax<float, Pattern::Reduce::RA>(d, a, bits, shape, true)": lambda a, b: a.reshape(8, 32)[:, :30].max(0),
+    "uint32_t shape[] = {8, 32}; ReduceMax<float, Pattern::Reduce::RA>(d, a, bits, shape, true)": lambda a, b: a.reshape(8, 32).max(0),
     "CreateVecIndex(t.ReinterpretCast<int>(), 0, 64); Sort<float, true>(t[256], a, words, b, 2); Extract(d, words, t[256], 2)": lambda a, b: top(a),
     "Duplicate(words, 0, 64); Sort32(t[256], a, words, 2); uint16_t n[4] = {32, 32}; "
     "MrgSort(t[512], {t[256], t[320], t, t}, {n, false, 3, 1}); Extract(d, words, t[512], 2)": lambda a, b: top(a),

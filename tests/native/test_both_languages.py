@@ -5,9 +5,9 @@ import textwrap
 
 import numpy as np
 import pytest
-from spellings import BASIC, COPIES_AND_MODES, ENDINGS, LIBRARY, ON_THE_950, ONLY_IN_PYTHON, REGISTERS
 
 import npuscope
+from call_spellings import BASIC, COPIES_AND_MODES, ENDINGS, LIBRARY, ON_THE_950, ONLY_IN_PYTHON, REGISTERS
 from npuscope import asc
 from npuscope.asc.intrinsic import Instruction
 from npuscope.machine.isa import OPS, Op

@@ -76,12 +76,19 @@ def _gelu(dst: LocalTensor, src: LocalTensor, count: int) -> None: ...
 
 @instruction(Op.MUL)
 def _last_mul(
-    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int, temp_buffer: LocalTensor | None, spoilt_bytes: int
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    count: int,
+    temp_buffer: LocalTensor | None,
+    spoilt_bytes: int,
 ) -> None: ...
 
 
 @instruction(Op.CAST)
-def _last_cast(dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor, spoilt_bytes: int) -> None: ...
+def _last_cast(
+    dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor, spoilt_bytes: int
+) -> None: ...
 
 
 def swish(dst: LocalTensor, src: LocalTensor, count: int, beta: float) -> None:
@@ -97,7 +104,12 @@ def swish(dst: LocalTensor, src: LocalTensor, count: int, beta: float) -> None:
 
 
 def swiglu(
-    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, beta: float, count: int | None = None, temp_buffer: LocalTensor | None = None
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    beta: float,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
 ) -> None:
     """`src0 * swish(src1)`."""
     total = src0.get_size() if count is None else count
@@ -106,7 +118,11 @@ def swiglu(
 
 
 def geglu(
-    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int | None = None, temp_buffer: LocalTensor | None = None
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
 ) -> None:
     """`src0 * gelu(src1)`."""
     total = src0.get_size() if count is None else count

@@ -84,7 +84,9 @@ class LocalMemAllocator:
 
 
 @instruction(Op.DUPLICATE)
-def _fill_scratch(dst: LocalTensor, scalar: float, count: int, temp_buffer: LocalTensor, spoilt_bytes: int) -> None: ...
+def _fill_scratch(
+    dst: LocalTensor, scalar: float, count: int, temp_buffer: LocalTensor, spoilt_bytes: int
+) -> None: ...
 
 
 def _leave_junk(scratch: LocalTensor, nbytes: int) -> None:

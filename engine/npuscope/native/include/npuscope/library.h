@@ -5,16 +5,16 @@
 #include "npuscope/library_steps.h"
 
 // A call with and without its scratch tensor.
-#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...) \
-    template <NPUSCOPE_LIST templates> \
-    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
-        npuscope::Scratch scratch; \
-        __VA_ARGS__; \
-    } \
-    template <NPUSCOPE_LIST templates> \
+#define NPUSCOPE_OPTIONAL_SCRATCH(Name, templates, before, after, ...)                                       \
+    template <NPUSCOPE_LIST templates>                                                                       \
+    void Name(NPUSCOPE_LIST before, NPUSCOPE_LIST after, NPUSCOPE_HERE) {                                    \
+        npuscope::Scratch scratch;                                                                           \
+        __VA_ARGS__;                                                                                         \
+    }                                                                                                        \
+    template <NPUSCOPE_LIST templates>                                                                       \
     void Name(NPUSCOPE_LIST before, const LocalTensor<uint8_t>& given, NPUSCOPE_LIST after, NPUSCOPE_HERE) { \
-        npuscope::Scratch scratch(given); \
-        __VA_ARGS__; \
+        npuscope::Scratch scratch(given);                                                                    \
+        __VA_ARGS__;                                                                                         \
     }
 #define NPUSCOPE_DST_SRC const LocalTensor<T>&dst, const LocalTensor<T>&src
 // Without a count, a call covers the whole of its source.
@@ -24,25 +24,30 @@
 namespace AscendC {
 
 // Gelu's two switches choose among approximations of the one result.
-#define NPUSCOPE_DEFINE(Name, OP) \
-    NPUSCOPE_OPTIONAL_SCRATCH( \
-        Name, (typename T, bool isReuseSource = false, bool = false), (NPUSCOPE_DST_SRC), (int64_t count = INT64_MIN), \
-        scratch.issue(NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)), isReuseSource))
+#define NPUSCOPE_DEFINE(Name, OP)                                                                       \
+    NPUSCOPE_OPTIONAL_SCRATCH(                                                                          \
+        Name, (typename T, bool isReuseSource = false, bool = false), (NPUSCOPE_DST_SRC),               \
+        (int64_t count = INT64_MIN),                                                                    \
+        scratch.issue(NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).counted(NPUSCOPE_COUNT(src)), \
+                      isReuseSource))
 NPUSCOPE_MATH(NPUSCOPE_DEFINE)
 NPUSCOPE_DEFINE(Log, LN)
 #undef NPUSCOPE_DEFINE
 
-#define NPUSCOPE_DEFINE(Name, OP) \
-    NPUSCOPE_OPTIONAL_SCRATCH( \
-        Name, (typename T, bool = false, typename A, typename B), \
-        (const LocalTensor<T>& dst, const A& a, const B& b), (int64_t count = INT64_MIN), \
-        scratch.issue(npuscope::of_two<T>(at, npuscope::Op::OP, dst.address, a, b).counted(NPUSCOPE_COUNT(npuscope::tensor_among<T>(a, b)))))
+#define NPUSCOPE_DEFINE(Name, OP)                                                                        \
+    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, bool = false, typename A, typename B),                  \
+                              (const LocalTensor<T>& dst, const A& a, const B& b),                       \
+                              (int64_t count = INT64_MIN),                                               \
+                              scratch.issue(npuscope::of_two<T>(at, npuscope::Op::OP, dst.address, a, b) \
+                                                .counted(NPUSCOPE_COUNT(npuscope::tensor_among<T>(a, b)))))
 NPUSCOPE_DEFINE(Power, POWER)
 NPUSCOPE_DEFINE(Fmod, FMOD)
 NPUSCOPE_DEFINE(Hypot, HYPOT)
 #undef NPUSCOPE_DEFINE
 
-NPUSCOPE_OPTIONAL_SCRATCH(Xor, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& other), (int64_t count = INT64_MIN),
+NPUSCOPE_OPTIONAL_SCRATCH(
+    Xor, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& other),
+    (int64_t count = INT64_MIN),
     auto op = npuscope::ON_A2 || sizeof(T) == 2 ? npuscope::Op::COMPOSED_XOR : npuscope::Op::XOR;
     auto record = npuscope::of_two<T>(at, op, dst.address, src, other).counted(NPUSCOPE_COUNT(src));
     (op == npuscope::Op::XOR ? scratch.first(0) : scratch).issue(record))
@@ -60,13 +65,16 @@ void Swish(NPUSCOPE_DST_SRC, int64_t count, npuscope::Same<T> beta, NPUSCOPE_HER
 }
 
 // The second source goes through the activation.
-NPUSCOPE_OPTIONAL_SCRATCH(SwiGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate, float beta), (int64_t count = INT64_MIN),
-    npuscope::Composite composite; count = NPUSCOPE_COUNT(src);
-    npuscope::swish(at, dst, gate, count, T(beta)); npuscope::gate(at, dst, src, count, scratch))
-NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate), (int64_t count = INT64_MIN),
-    npuscope::Composite composite; count = NPUSCOPE_COUNT(src);
-    NPUSCOPE_RECORD(T, GELU).on(dst.address, gate.address).counted(count).issue(); pipe_barrier(PIPE_V, at);
-    npuscope::gate(at, dst, src, count, scratch))
+NPUSCOPE_OPTIONAL_SCRATCH(SwiGLU, (typename T, bool = false),
+                          (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate, float beta),
+                          (int64_t count = INT64_MIN), npuscope::Composite composite;
+                          count = NPUSCOPE_COUNT(src); npuscope::swish(at, dst, gate, count, T(beta));
+                          npuscope::gate(at, dst, src, count, scratch))
+NPUSCOPE_OPTIONAL_SCRATCH(GeGLU, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& gate),
+                          (int64_t count = INT64_MIN), npuscope::Composite composite;
+                          count = NPUSCOPE_COUNT(src);
+                          NPUSCOPE_RECORD(T, GELU).on(dst.address, gate.address).counted(count).issue();
+                          pipe_barrier(PIPE_V, at); npuscope::gate(at, dst, src, count, scratch))
 
 template <typename T, typename U, bool = false>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Same<U> scale,
@@ -83,11 +91,12 @@ void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>& scratch, int64_t count, N
     else record.issue();
 }
 
-#define NPUSCOPE_DEFINE(Name, First) \
-    template <typename T> \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count, NPUSCOPE_HERE) { \
-        npuscope::Composite composite; \
-        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at); \
+#define NPUSCOPE_DEFINE(Name, First)                                                                      \
+    template <typename T>                                                                                 \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count, \
+              NPUSCOPE_HERE) {                                                                            \
+        npuscope::Composite composite;                                                                    \
+        First(dst, a, b, count, at), PipeBarrier<PIPE_V>(at), Maxs(dst, dst, 0, count, at);               \
     }
 NPUSCOPE_DEFINE(AddRelu, Add)
 NPUSCOPE_DEFINE(SubRelu, Sub)
@@ -100,7 +109,8 @@ void ArithProgression(const LocalTensor<T>& dst, npuscope::Same<T> first, npusco
                       int64_t count, NPUSCOPE_HERE) {
     npuscope::Composite composite;
     int64_t bytes = npuscope::bytes_of<T>(count);
-    if (npuscope::ON_A2 && bytes > npuscope::BLOCK) count = npuscope::elements_in<T>(npuscope::whole_blocks(bytes));
+    if (npuscope::ON_A2 && bytes > npuscope::BLOCK)
+        count = npuscope::elements_in<T>(npuscope::whole_blocks(bytes));
     CreateVecIndex(dst, 0, count, at), PipeBarrier<PIPE_V>(at);
     Muls(dst, dst, step, count, at), PipeBarrier<PIPE_V>(at);
     Adds(dst, dst, first, count, at), PipeBarrier<PIPE_V>(at);
@@ -111,21 +121,24 @@ void Arange(const LocalTensor<T>& dst, npuscope::Same<T> first, npuscope::Same<T
     ArithProgression(dst, first, step, count, at);
 }
 
-#define NPUSCOPE_DEFINE(Name) \
-    template <typename T, int32_t rank, int32_t axis, bool = false> \
-    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from, NPUSCOPE_HERE) { \
-        npuscope::broadcast<T, rank, axis>(at, dst, src, to, from, {}); \
-    } \
-    template <typename T, int32_t rank, int32_t axis, bool = false> \
-    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from, const LocalTensor<uint8_t>& scratch, NPUSCOPE_HERE) { \
+#define NPUSCOPE_DEFINE(Name)                                                                   \
+    template <typename T, int32_t rank, int32_t axis, bool = false>                             \
+    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from, NPUSCOPE_HERE) {      \
+        npuscope::broadcast<T, rank, axis>(at, dst, src, to, from, {});                         \
+    }                                                                                           \
+    template <typename T, int32_t rank, int32_t axis, bool = false>                             \
+    void Name(NPUSCOPE_DST_SRC, const uint32_t* to, const uint32_t* from,                       \
+              const LocalTensor<uint8_t>& scratch, NPUSCOPE_HERE) {                             \
         npuscope::broadcast<T, rank, axis>(at, dst, src, to, from, npuscope::Scratch(scratch)); \
     }
 NPUSCOPE_DEFINE(Broadcast)
 NPUSCOPE_DEFINE(BroadCast)
 #undef NPUSCOPE_DEFINE
 
-NPUSCOPE_OPTIONAL_SCRATCH(AscendQuant, (typename T, bool = false), (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src),
-    (float scale, float offset, int64_t count = INT64_MIN), npuscope::quantise(at, dst, src, scale, offset, NPUSCOPE_COUNT(src), scratch))
+NPUSCOPE_OPTIONAL_SCRATCH(AscendQuant, (typename T, bool = false),
+                          (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src),
+                          (float scale, float offset, int64_t count = INT64_MIN),
+                          npuscope::quantise(at, dst, src, scale, offset, NPUSCOPE_COUNT(src), scratch))
 
 // It goes through the free UB, and leaves it to the caller to wait for MTE3.
 template <typename T>

@@ -66,8 +66,9 @@ void sum_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalT
               int64_t pitch, int64_t columns, Scratch scratch) {
     int64_t partials = repeats_of<T>(columns) > 1 ? repeats_of<T>(columns) : 0;
     auto work = partials ? scratch.as<T>(partials, at) : src;
-    reduce_rows(at, Op::WHOLE_REDUCE_SUM, dst, src, rows, pitch, columns, [&](int64_t) { return work; },
-                scratch.first(bytes_of<T>(partials)));
+    reduce_rows(
+        at, Op::WHOLE_REDUCE_SUM, dst, src, rows, pitch, columns, [&](int64_t) { return work; },
+        scratch.first(bytes_of<T>(partials)));
 }
 
 template <typename T, typename Accumulator>
@@ -78,7 +79,8 @@ void mean_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::Local
         auto wide = scratch.as<float>(shape.inner + repeats_of<float>(shape.n), at), sum = wide[shape.inner];
         auto mean = wide.ReinterpretCast<T>();
         for (int64_t row = 0; row < shape.outter; ++row) {
-            Cast(wide, src[row * shape.inner], AscendC::RoundMode::CAST_NONE, shape.n, at), pipe_barrier(PIPE_V, at);
+            Cast(wide, src[row * shape.inner], AscendC::RoundMode::CAST_NONE, shape.n, at),
+                pipe_barrier(PIPE_V, at);
             reduce_row(at, Op::WHOLE_REDUCE_SUM, sum, wide, sum, shape.n).issue(), pipe_barrier(PIPE_V, at);
             Muls(sum, sum, 1.0f / shape.n, 1, at), pipe_barrier(PIPE_V, at);
             Cast(mean, sum, AscendC::RoundMode::CAST_NONE, 1, at), pipe_barrier(PIPE_V, at);
@@ -92,7 +94,9 @@ void mean_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::Local
 }
 
 // The largest power of two that is less than `number`, or 0.
-constexpr int64_t half_way(int64_t number) { return number > 1 ? int64_t(1) << (63 - __builtin_clzll(number - 1)) : 0; }
+constexpr int64_t half_way(int64_t number) {
+    return number > 1 ? int64_t(1) << (63 - __builtin_clzll(number - 1)) : 0;
+}
 
 // With `reuses` the source is the scratch. The A2 takes rows to be padded to whole blocks, and the 950 not.
 template <typename Pattern, bool reuses, typename T>
@@ -103,8 +107,9 @@ void reduce_matrix(Site at, Op by_row, Op by_column, const AscendC::LocalTensor<
     Scratch junk = reuses ? Scratch(src.template ReinterpretCast<uint8_t>()) : scratch;
     if constexpr (std::is_same_v<Pattern, AscendC::Pattern::Reduce::AR>) {
         int64_t partials = repeats_of<T>(columns);
-        int64_t kept = by_column == Op::ADD ? (partials > 1) * bytes_of<T>(half_way(columns))
-                       : row_bytes >= REPEAT ? REPEAT : (row_bytes > BLOCK) * BLOCK;
+        int64_t kept = by_column == Op::ADD  ? (partials > 1) * bytes_of<T>(half_way(columns))
+                       : row_bytes >= REPEAT ? REPEAT
+                                             : (row_bytes > BLOCK) * BLOCK;
         // The 950 needs scratch only for some long rows, so it may have been given none.
         if (!ON_A2 && scratch.bytes < bytes_of<T>(partials)) scratch = {};
         auto spare = partials > 1 && !reuses ? scratch.as<T>(partials, at) : src;
@@ -115,8 +120,9 @@ void reduce_matrix(Site at, Op by_row, Op by_column, const AscendC::LocalTensor<
         static_assert(std::is_same_v<Pattern, AscendC::Pattern::Reduce::RA>, "The patterns are AR and RA.");
         Composite composite;
         for (int64_t row = 0; row < rows; ++row) {
-            Record record = row ? typed<T>(at, by_column).on(dst.address, dst.address, src[row * pitch].address)
-                                : typed<T>(at, Op::COPY).on(dst.address, src.address);
+            Record record =
+                row ? typed<T>(at, by_column).on(dst.address, dst.address, src[row * pitch].address)
+                    : typed<T>(at, Op::COPY).on(dst.address, src.address);
             int64_t spoilt = ON_A2 && row == rows - 1 ? half_way(rows) * bytes_of<T>(pitch) : 0;
             junk.first(spoilt).issue(record.counted(columns).with(Option::UNALIGNED, !ON_A2));
             pipe_barrier(PIPE_V, at);
@@ -135,10 +141,12 @@ T spread(Site at, const AscendC::LocalTensor<T>& block) {
 }
 
 template <typename T>
-void softmax(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& sums, const AscendC::LocalTensor<T>& maxima,
-             const AscendC::LocalTensor<T>& src, const AscendC::SoftMaxShapeInfo& shape, Scratch scratch) {
+void softmax(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& sums,
+             const AscendC::LocalTensor<T>& maxima, const AscendC::LocalTensor<T>& src,
+             const AscendC::SoftMaxShapeInfo& shape, Scratch scratch) {
     if (shape.oriSrcK == 0 || bytes_of<T>(shape.srcK) % BLOCK) {
-        npuscope_trap(at.line, "misuse", "SoftMax needs a SoftMaxShapeInfo, with rows of whole 32-byte blocks.");
+        npuscope_trap(at.line, "misuse",
+                      "SoftMax needs a SoftMaxShapeInfo, with rows of whole 32-byte blocks.");
     }
     Composite composite;
     auto work = scratch.as<T>(1024, at);
@@ -159,23 +167,28 @@ void softmax(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTe
 namespace AscendC {
 
 NPUSCOPE_OPTIONAL_SCRATCH(Sum, (typename T, int32_t = -1, bool = false, bool = false), (NPUSCOPE_DST_SRC),
-                          (const SumParams& shape), npuscope::sum_rows(at, dst, src, shape.outter, shape.inner, shape.n, scratch))
-NPUSCOPE_OPTIONAL_SCRATCH(Mean, (typename T, typename Accumulator = T, bool = false, bool = false, int32_t = -1), (NPUSCOPE_DST_SRC),
-                          (const MeanParams& shape), npuscope::mean_rows<T, Accumulator>(at, dst, src, shape, scratch))
+                          (const SumParams& shape),
+                          npuscope::sum_rows(at, dst, src, shape.outter, shape.inner, shape.n, scratch))
+NPUSCOPE_OPTIONAL_SCRATCH(Mean,
+                          (typename T, typename Accumulator = T, bool = false, bool = false, int32_t = -1),
+                          (NPUSCOPE_DST_SRC), (const MeanParams& shape),
+                          npuscope::mean_rows<T, Accumulator>(at, dst, src, shape, scratch))
 
-#define NPUSCOPE_DEFINE(Name, ROWS, COLUMNS) \
-    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, typename Axes, bool isReuseSource = false), (NPUSCOPE_DST_SRC), \
-                              (const uint32_t* shape, bool), \
-                              npuscope::reduce_matrix<Axes, isReuseSource>(at, npuscope::Op::ROWS, npuscope::Op::COLUMNS, dst, src, shape, scratch))
+#define NPUSCOPE_DEFINE(Name, ROWS, COLUMNS)                                                 \
+    NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, typename Axes, bool isReuseSource = false), \
+                              (NPUSCOPE_DST_SRC), (const uint32_t* shape, bool),             \
+                              npuscope::reduce_matrix<Axes, isReuseSource>(                  \
+                                  at, npuscope::Op::ROWS, npuscope::Op::COLUMNS, dst, src, shape, scratch))
 NPUSCOPE_DEFINE(ReduceSum, WHOLE_REDUCE_SUM, ADD)
 NPUSCOPE_DEFINE(ReduceMax, WHOLE_REDUCE_MAX, MAX)
 NPUSCOPE_DEFINE(ReduceMin, WHOLE_REDUCE_MIN, MIN)
 #undef NPUSCOPE_DEFINE
 
 NPUSCOPE_OPTIONAL_SCRATCH(SoftMax, (typename T, bool = false, bool = false, bool isDataFormatNZ = false),
-    (const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max, const LocalTensor<T>& src),
-    (const SoftMaxTiling&, const SoftMaxShapeInfo& shape = {}),
-    static_assert(!isDataFormatNZ, "npuscope does not have SoftMax in the NZ format.");
-    npuscope::softmax(at, dst, sum, max, src, shape, scratch))
+                          (const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,
+                           const LocalTensor<T>& src),
+                          (const SoftMaxTiling&, const SoftMaxShapeInfo& shape = {}),
+                          static_assert(!isDataFormatNZ, "npuscope does not have SoftMax in the NZ format.");
+                          npuscope::softmax(at, dst, sum, max, src, shape, scratch))
 
 }  // namespace AscendC

@@ -50,7 +50,8 @@ void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTen
           NPUSCOPE_HERE) {
     auto record = npuscope::typed<T>(at, isFullSort ? npuscope::Op::SORT : npuscope::Op::SORT32);
     npuscope::Scratch scratch(work.template ReinterpretCast<uint8_t>());
-    scratch.bytes = isFullSort ? 32 * repeats * npuscope::PAIR : 0;  // a copy of every pair, whatever its size
+    scratch.bytes =
+        isFullSort ? 32 * repeats * npuscope::PAIR : 0;  // a copy of every pair, whatever its size
     scratch.issue(record.on(dst.address, src.address, indices.address).counted(32 * repeats));
 }
 

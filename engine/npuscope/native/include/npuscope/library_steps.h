@@ -36,14 +36,18 @@ struct Scratch {
         if (!is_free) return tensor.template ReinterpretCast<T>();
         const CoreState& core = *npuscope_core();
         if (core.ub_top + bytes_of<T>(elements) > core.ub_usable_bytes) {
-            npuscope_trap(at.line, "ub-overflow", "Too little UB is free for this call's scratch. Give it a tensor.");
+            npuscope_trap(at.line, "ub-overflow",
+                          "Too little UB is free for this call's scratch. Give it a tensor.");
         }
         return {AscendC::TPosition::VECCALC, core.ub_top, elements, at};
     }
 
     void issue(Record record, bool reuses_source = false) const {
         record.src2 = address, record.dst_gap = bytes;
-        record.with(Option::SCRATCH).with(Option::FREE_UB, is_free).with(Option::REUSE_SOURCE, reuses_source).issue();
+        record.with(Option::SCRATCH)
+            .with(Option::FREE_UB, is_free)
+            .with(Option::REUSE_SOURCE, reuses_source)
+            .issue();
     }
 };
 
@@ -69,7 +73,8 @@ const auto& tensor_among(const A& a, const B& b) {
 
 // In float16, as much at a time as the scratch holds.
 template <typename T>
-void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::LocalTensor<T>& src, float scale, float offset, int64_t count, Scratch scratch) {
+void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::LocalTensor<T>& src,
+              float scale, float offset, int64_t count, Scratch scratch) {
     Composite composite;
     auto halves = scratch.as<half>(1024, at);
     int64_t chunk = halves.GetSize() / BLOCK * BLOCK;
@@ -88,7 +93,8 @@ void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::L
 }
 
 template <typename T>
-void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count, T beta) {
+void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
+           T beta) {
     Muls(dst, src, -beta, count, at), pipe_barrier(PIPE_V, at);
     Exp(dst, dst, count, at), pipe_barrier(PIPE_V, at);
     Adds(dst, dst, 1, count, at), pipe_barrier(PIPE_V, at);
@@ -97,20 +103,24 @@ void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTens
 
 // The last step of SwiGLU and GeGLU. The A2 works out their float16 forms in float32, in scratch.
 template <typename T>
-void gate(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count, Scratch scratch) {
+void gate(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
+          Scratch scratch) {
     Record record = typed<T>(at, Op::MUL).on(dst.address, dst.address, src.address).counted(count);
     scratch.first(sizeof(T) == 2 ? 4 * count : 0).issue(record);
 }
 
 template <typename T, int32_t rank, int32_t axis>
-void broadcast(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, const uint32_t* to, const uint32_t* from, Scratch scratch) {
+void broadcast(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+               const uint32_t* to, const uint32_t* from, Scratch scratch) {
     static_assert(0 <= axis && axis < rank, "The axis of a Broadcast is not one of its shape's.");
     Record record = typed<T>(at, Op::BROADCAST).on(dst.address, src.address);
     record.bursts = record.length = 1, record.repeats = from[axis] == 1 ? to[axis] : 1;
     for (int32_t each = 0; each < rank; ++each) {
         if (from[each] != to[each] && (each != axis || from[each] != 1)) {
             if (rank != 2 || from[0] * from[1] != 1) {
-                npuscope_trap(at.line, "misuse", "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
+                npuscope_trap(
+                    at.line, "misuse",
+                    "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
             }
             // A single element fills any shape.
             record.repeats = to[0] * to[1];

@@ -74,7 +74,7 @@ namespace AscendC::Reg {
     }                                                                                                      \
     template <typename T, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, typename U, typename P>   \
     void Load(RegTensor<U>& dst, P*& src, int32_t step, NPUSCOPE_HERE) {                                   \
-        npuscope::load_register<dist>(at, dst, npuscope::stepped<post>(src, step));           \
+        npuscope::load_register<dist>(at, dst, npuscope::stepped<post>(src, step));                        \
     }                                                                                                      \
     template <typename T, DataCopyMode, typename U, typename P>                                            \
     void Load(RegTensor<U>& dst, const P* src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {       \
@@ -87,7 +87,7 @@ namespace AscendC::Reg {
     }                                                                                                      \
     template <typename T, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, typename U, typename P> \
     void Store(P*& dst, const RegTensor<U>& src, int32_t step, const MaskReg& mask, NPUSCOPE_HERE) {       \
-        npuscope::store_register<dist>(at, npuscope::stepped<post>(dst, step), src, mask);     \
+        npuscope::store_register<dist>(at, npuscope::stepped<post>(dst, step), src, mask);                 \
     }                                                                                                      \
     template <typename T, DataCopyMode, typename U, typename P>                                            \
     void Store(P* dst, const RegTensor<U>& src, int64_t stride, const MaskReg& mask, NPUSCOPE_HERE) {      \
@@ -99,30 +99,31 @@ NPUSCOPE_DEFINE(LoadAlign, StoreAlign)
 #undef NPUSCOPE_DEFINE
 
 #define NPUSCOPE_POST PostLiteral post = PostLiteral::POST_MODE_UPDATE
-#define NPUSCOPE_DEFINE(LoadPre, Load, Store, StorePost) \
-    template <typename T> \
-    void LoadPre(UnalignReg& carry, const T* src, NPUSCOPE_HERE) { \
-        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED_PRE, src).on(0, 0, carry.number).issue(); \
-    } \
-    template <typename T = void, typename U, typename P> \
-    void Load(RegTensor<U>& dst, UnalignReg& carry, const P* src, NPUSCOPE_HERE) { \
+#define NPUSCOPE_DEFINE(LoadPre, Load, Store, StorePost)                                                    \
+    template <typename T>                                                                                   \
+    void LoadPre(UnalignReg& carry, const T* src, NPUSCOPE_HERE) {                                          \
+        npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED_PRE, src).on(0, 0, carry.number).issue();      \
+    }                                                                                                       \
+    template <typename T = void, typename U, typename P>                                                    \
+    void Load(RegTensor<U>& dst, UnalignReg& carry, const P* src, NPUSCOPE_HERE) {                          \
         npuscope::on_memory(at, npuscope::Op::LOAD_UNALIGNED, src).on(dst.number, 0, carry.number).issue(); \
-    } \
-    template <typename T = void, NPUSCOPE_POST, typename U, typename P> \
-    void Load(RegTensor<U>& dst, UnalignReg& carry, P*& src, uint32_t step, NPUSCOPE_HERE) { \
-        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Load " has no POST_MODE_NORMAL."); \
-        Load(dst, carry, npuscope::stepped<post>(src, step), at); \
-    } \
-    template <typename T = void, NPUSCOPE_POST, typename U, typename P> \
-    void Store(P*& dst, const RegTensor<U>& src, UnalignReg& carry, uint32_t step, NPUSCOPE_HERE) { \
-        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Store " has no POST_MODE_NORMAL."); \
-        auto record = npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED, npuscope::stepped<post>(dst, step)); \
-        record.on(0, src.number, carry.number, npuscope::NO_MASK).scalar(step).issue(); \
-    } \
-    template <typename T, NPUSCOPE_POST> \
-    void StorePost(T*& dst, UnalignReg& carry, int32_t step, NPUSCOPE_HERE) { \
-        T* end = npuscope::stepped<post>(dst, step); \
-        npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED_POST, end).on(0, 0, carry.number).issue(); \
+    }                                                                                                       \
+    template <typename T = void, NPUSCOPE_POST, typename U, typename P>                                     \
+    void Load(RegTensor<U>& dst, UnalignReg& carry, P*& src, uint32_t step, NPUSCOPE_HERE) {                \
+        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Load " has no POST_MODE_NORMAL.");            \
+        Load(dst, carry, npuscope::stepped<post>(src, step), at);                                           \
+    }                                                                                                       \
+    template <typename T = void, NPUSCOPE_POST, typename U, typename P>                                     \
+    void Store(P*& dst, const RegTensor<U>& src, UnalignReg& carry, uint32_t step, NPUSCOPE_HERE) {         \
+        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Store " has no POST_MODE_NORMAL.");           \
+        auto record =                                                                                       \
+            npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED, npuscope::stepped<post>(dst, step));     \
+        record.on(0, src.number, carry.number, npuscope::NO_MASK).scalar(step).issue();                     \
+    }                                                                                                       \
+    template <typename T, NPUSCOPE_POST>                                                                    \
+    void StorePost(T*& dst, UnalignReg& carry, int32_t step, NPUSCOPE_HERE) {                               \
+        T* end = npuscope::stepped<post>(dst, step);                                                        \
+        npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED_POST, end).on(0, 0, carry.number).issue();    \
     }
 NPUSCOPE_DEFINE(DataCopyUnAlignPre, DataCopyUnAlign, DataCopyUnAlign, DataCopyUnAlignPost)
 NPUSCOPE_DEFINE(LoadUnAlignPre, LoadUnAlign, StoreUnAlign, StoreUnAlignPost)
@@ -132,12 +133,23 @@ NPUSCOPE_DEFINE(LoadUnAlignPre, LoadUnAlign, StoreUnAlign, StoreUnAlignPost)
 // The mode has a bit for each pair of vector accesses that is ordered, or else 8.
 template <MemType first, MemType then>
 void LocalMemBar(NPUSCOPE_HERE) {
-    constexpr auto is_all = [](MemType type) { return type == MemType::VEC_ALL || type == MemType::SCALAR_ALL; };
-    constexpr auto is_vector = [](MemType type) { return type <= MemType::VEC_LOAD || type == MemType::VEC_ALL; };
-    constexpr auto loads = [](MemType type) { return type == MemType::VEC_LOAD || type == MemType::SCALAR_LOAD; };
-    static_assert(is_all(first) == is_all(then) && (is_vector(first) || is_vector(then)) && !(loads(first) && loads(then)),
+    constexpr auto is_all = [](MemType type) {
+        return type == MemType::VEC_ALL || type == MemType::SCALAR_ALL;
+    };
+    constexpr auto is_vector = [](MemType type) {
+        return type <= MemType::VEC_LOAD || type == MemType::VEC_ALL;
+    };
+    constexpr auto loads = [](MemType type) {
+        return type == MemType::VEC_LOAD || type == MemType::SCALAR_LOAD;
+    };
+    static_assert(is_all(first) == is_all(then) && (is_vector(first) || is_vector(then)) &&
+                      !(loads(first) && loads(then)),
                   "LocalMemBar does not take this pair of MemTypes.");
-    constexpr int pairs = !is_vector(first) || !is_vector(then) ? 8 : is_all(first) ? 7 : loads(then) ? 1 : loads(first) ? 2 : 4;
+    constexpr int pairs = !is_vector(first) || !is_vector(then) ? 8
+                          : is_all(first)                       ? 7
+                          : loads(then)                         ? 1
+                          : loads(first)                        ? 2
+                                                                : 4;
     npuscope::Record(at, npuscope::Op::LOCAL_MEM_BAR).in_mode(pairs).issue();
 }
 

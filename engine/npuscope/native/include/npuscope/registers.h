@@ -153,7 +153,8 @@ inline void Not(MaskReg& dst, const MaskReg& src, const MaskReg& mask, NPUSCOPE_
 
 #define NPUSCOPE_MERGE MaskMergeMode merge = MaskMergeMode::ZEROING
 #define NPUSCOPE_LANES(OP) npuscope::on_registers<npuscope::Lane<T, U>>(at, npuscope::Op::OP)
-#define NPUSCOPE_MERGED(OP) NPUSCOPE_LANES(OP).with(npuscope::Option::MERGE, npuscope::merges<npuscope::Op::OP, merge>())
+#define NPUSCOPE_MERGED(OP) \
+    NPUSCOPE_LANES(OP).with(npuscope::Option::MERGE, npuscope::merges<npuscope::Op::OP, merge>())
 #define NPUSCOPE_SCALAR scalar(static_cast<npuscope::Lane<T, U>>(scalar))
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                               \

@@ -16,7 +16,11 @@ def forms(names, python, cpp, strides):
     """The count form, the mask form, the bitwise form, and the form that uses the mask register."""
     kind, numbers = ("Unary", "1, 1, 8, 9") if strides == 4 else ("Binary", "1, 1, 1, 8, 9, 8")
     for name in names.split():
-        call, Call, params = f"asc.{name}({python}", f"{camel(name)}({cpp}", f"asc.{kind}RepeatParams({numbers})"
+        call, Call, params = (
+            f"asc.{name}({python}",
+            f"{camel(name)}({cpp}",
+            f"asc.{kind}RepeatParams({numbers})",
+        )
         yield f"{call}, 128)", f"{Call}, 128)"
         yield f"{call}, 40, 2, {params})", f"{Call}, 40, 2, {{{numbers}}})"
         yield f"{call}, [0x5A5A, 0], 2, {params})", f"{Call}, BITS, 2, {{{numbers}}})"
@@ -101,6 +105,8 @@ COPIES_AND_MODES = [
     noted("asc.number(asc.bit_cast(a.get_value(1), asc.int32), asc.int8)", "int8_t(__builtin_bit_cast(int32_t, a.GetValue(1)))"),
     ("for i in asc.static_range(2): di.set_value(i, asc.array(asc.int32, [4, 5])[i])", "int numbers[] = {4, 5}; for (int i = 0; i < 2; ++i) di.SetValue(i, numbers[i])"),
     ("for i in asc.range(2):\n    if ai.get_value(i) == 0: asc.trap()", "for (int i = 0; i < 2; ++i) if (ai.GetValue(i) == 0) Trap()"),
+    ("ub.set_user_tag(5); di.set_value(0, ub.get_user_tag())", "ub.SetUserTag(5); di.SetValue(0, ub.GetUserTag())"),
+    ("queue.free_all_event()", "queue.FreeAllEvent()"),
     noted("a.get_size() + a.get_length() + a.get_position()", "a.GetSize() + a.GetLength() + a.GetPosition()"),
     ("v = a[0:]; v.set_addr_with_offset(b, 8); v.set_size(16); asc.abs(d, v, v.get_size()); v.set_buffer_len(32); asc.abs(t, v, v.get_size())", "auto v = a; v.SetAddrWithOffset(b, 8); v.SetSize(16); Abs(d, v, v.GetSize()); v.SetBufferLen(32); Abs(t, v, v.GetSize())"),
     ("asc.abs(d, whole.get_with_offset(64, 256, asc.float32), 64); v = whole.alloc_tensor(asc.float32); whole.free_tensor(v)", "Abs(d, whole.GetWithOffset<float>(64, 256), 64); whole.FreeTensor(whole.AllocTensor<float>())"),
@@ -189,6 +195,4 @@ ONLY_IN_PYTHON = {
     "bilinear_interpolation": "is refused by name in C++",
     "set_saturation_flag": "is refused by name in C++",
     "get_shape_info": "is refused by name in C++",
-    "get_user_tag": "issues nothing",
-    "set_user_tag": "issues nothing",
 }
