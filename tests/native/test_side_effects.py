@@ -110,7 +110,7 @@ def test_a_run_with_scratch_reopens_the_same(load, tmp_path):
     statements = "Sin<float, true>(d, a, tb, 64); Sum(a, d, tb, {2, 256, 200}); Tan(d, d[64], 64); shown = t;"
     run = load(FRAME % statements).launch(X.copy(), X.copy(), 0)
     run.save(tmp_path / "scratch.npurun")
-    assert np.array_equal(npuscope.open(tmp_path / "scratch.npurun").trace.forms, run.trace.forms)
+    assert np.array_equal(npuscope.open_run(tmp_path / "scratch.npurun").trace.forms, run.trace.forms)
 
 
 def in_function(statements):

@@ -85,7 +85,7 @@ def _last_mul(
 ) -> None: ...
 
 
-@instruction(Op.CAST)
+@instruction(Op.CAST, mode=RoundMode.CAST_RINT)
 def _last_cast(
     dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor, spoilt_bytes: int
 ) -> None: ...

@@ -93,7 +93,8 @@ def update_mask(dtype: DataType, count: int) -> tuple[MaskReg, int]:
 
 
 class Unary(Protocol):
-    def __call__(self, dst: RegTensor, src: RegTensor, mask: MaskReg, *, keep_subnormals: bool = False) -> None: ...
+    def __call__(self, dst: RegTensor, src: RegTensor, mask: MaskReg, *,
+                 keep_subnormals: bool = False) -> None: ...
 
 
 class Binary(Protocol):

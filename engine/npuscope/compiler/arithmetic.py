@@ -84,16 +84,16 @@ def _holds(dtype: DType, value: float) -> bool:
 def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number]:
     """An operator's operands, both of the type of the first that is known only at run time.
 
-    Pairs that pyasc refuses, and those that start with a bool, are left to widen.
+    Pairs that pyasc refuses are left to widen.
     """
     first, other = (left, right) if isinstance(left, Scalar) else (right, left)
-    if not isinstance(first, Scalar) or first.dtype is DType.BOOL:
+    if not isinstance(first, Scalar):
         return left, right
     dtype = first.dtype
     if isinstance(other, Scalar):
-        converts = other.dtype.is_float == dtype.is_float or other.dtype.size == dtype.size
+        converts = other.dtype.is_float == dtype.is_float or other.dtype.bits == dtype.bits
     else:
-        converts = dtype.is_float or _holds(dtype, other)
+        converts = dtype.is_float or dtype is DType.BOOL or _holds(dtype, other)
     return (convert(b, left, dtype), convert(b, right, dtype)) if converts else (left, right)
 
 

@@ -40,8 +40,8 @@ def _kernels(text: str, file: str) -> tuple[dict[str, Function], list[str]]:
     imports = _imports(tree)
     if "triton" in imports and not (kernels and imports.keys() & {"asc", "npuscope"}):
         raise SourceError(
-            "This is a Triton kernel, and Triton is not supported. npuscope runs Ascend C, and Python kernels "
-            "in the spelling of pyasc (@asc.jit).",
+            "This is a Triton kernel, and Triton is not supported. npuscope runs Ascend C, and Python "
+            "kernels in the spelling of pyasc (@asc.jit).",
             file,
             imports["triton"],
         )

@@ -105,9 +105,17 @@ class Expressions(Names):
         """Library code is written for Python's numbers, which widen."""
         return (left, right) if self.frame.scope.is_library else arithmetic.as_in_pyasc(self.b, left, right)
 
+    def _as_bit(self, value: Any) -> Any:
+        """In pyasc `and`, `or` and arithmetic on a comparison give one bit."""
+        is_narrowed = isinstance(value, Scalar) and not self.frame.scope.is_library
+        return arithmetic.truth(self.b, value) if is_narrowed else value
+
     def binary(self, op: type[ast.AST], left: Any, right: Any) -> Any:
         if is_number(left) and is_number(right):
-            return arithmetic.binary(self.b, op, *self._operands(left, right))
+            first = left if isinstance(left, Scalar) else right
+            result = arithmetic.binary(self.b, op, *self._operands(left, right))
+            is_bit = isinstance(first, Scalar) and first.dtype is DType.BOOL and is_integer(result)
+            return self._as_bit(result) if is_bit else result
         if op is ast.Add and is_a(right, asc.GlobalAddress):
             left, right = right, left
         if op in (ast.Add, ast.Sub) and is_a(left, asc.GlobalAddress) and is_integer(right):
@@ -175,9 +183,8 @@ class Expressions(Names):
         )
 
     def _BoolOp(self, node: ast.BoolOp) -> Any:
-        return self._short_circuit(
-            isinstance(node.op, ast.And), map(self.visit, node.values), len(node.values)
-        )
+        is_and = isinstance(node.op, ast.And)
+        return self._as_bit(self._short_circuit(is_and, map(self.visit, node.values), len(node.values)))
 
     def _short_circuit(self, is_and: bool, values: Any, count: int) -> Any:
         """The first of the lazy `values` that decides an `and` or an `or`, or else the last."""

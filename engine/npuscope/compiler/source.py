@@ -18,6 +18,7 @@ from npuscope.compiler.library import Converter
 from npuscope.compiler.lowering import issue
 from npuscope.compiler.parameters import parameters_of
 from npuscope.compiler.values import Function, Object, Refusal, Scalar, refusing_at
+from npuscope.dtypes import DType
 from npuscope.errors import InputError
 from npuscope.limits import Limits
 from npuscope.machine.call import gm_address
@@ -86,7 +87,8 @@ def _value(b: Builder, argument: Any, scalars: list[int]) -> Any:
                 argument.struct, {name: _value(b, each, scalars) for name, each in argument.members}
             )
     scalars.append(b.register())
-    return Scalar(scalars[-1], argument)
+    # pyasc passes a bool as an int8.
+    return Scalar(scalars[-1], DType.INT8 if argument is DType.BOOL else argument)
 
 
 def parse(text: str, file: str, entry: str | None = None) -> KernelSource:

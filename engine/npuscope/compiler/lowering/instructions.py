@@ -110,7 +110,7 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
 def _clean_cache(b: Builder, entire_type: asc.CacheLine, dst: Object, dcci_dst: asc.DcciDst | None) -> None:
     if dcci_dst in (asc.DcciDst.CACHELINE_UB, asc.DcciDst.CACHELINE_ATOMIC):
         raise Refusal(
-            f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL, which write to GM."
+            f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL."
         )
     issue(b, Op.CLEAN_CACHE, dtype=dtype_of(b, dst), mode=entire_type, address=b.read(dst, "address"))
 

@@ -88,7 +88,8 @@ void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::L
         }
         pipe_barrier(PIPE_V, at), Adds(halves, halves, offset, length, at), pipe_barrier(PIPE_V, at);
         Record record = typed<int8_t>(at, Op::CAST).reading<half>().on(dst[start].address, halves.address);
-        scratch.first(2 * length).issue(record.counted(length)), pipe_barrier(PIPE_V, at);
+        record.in_mode(AscendC::RoundMode::CAST_RINT).counted(length);
+        scratch.first(2 * length).issue(record), pipe_barrier(PIPE_V, at);
     }
 }
 
