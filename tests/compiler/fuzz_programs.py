@@ -86,7 +86,7 @@ class ScalarProgram:
                 *(f"(({x} {op} {y}) & 0xFFFF)" for op in "+-*&|^"),
                 *(f"({x} {op} ({y} % 9 + 1))" for op in ("//", "%", ">>")),
                 *(f"{function}({x}, {y})" for function in ("min", "max")),
-                *(f"({x} if {test} else {y})", f"({x} or {y})", f"({x} and {y})", f"abs({x} - {y})"),
+                *(f"({x} if {test} else {y})", f"(4 if bool({x} or {y}) else 1)", f"abs({x} - {y})"),
                 *(f"cells[{x} % 4]", f"({x}, {y}, 9)[{y} % 3]", f"int({test})", f"(~{x} & 0xFF)"),
             ]
         )

@@ -119,7 +119,9 @@ class Expressions(Names):
         if op is ast.Add and is_a(right, asc.GlobalAddress):
             left, right = right, left
         if op in (ast.Add, ast.Sub) and is_a(left, asc.GlobalAddress) and is_integer(right):
-            steps = arithmetic.convert(self.b, right, DType.INT64)
+            # pyasc adds an int to a pointer as a uint32, so a negative one goes forwards.
+            is_unsigned = op is ast.Add and arithmetic.type_of(right) is DType.INT32
+            steps = arithmetic.convert(self.b, right, DType.UINT32 if is_unsigned else DType.INT64)
             return advance(self.b, left, steps if op is ast.Add else arithmetic.negate(self.b, steps))
         if isinstance(left, tuple) and op is ast.Add and isinstance(right, tuple):
             return self.sequence(left + right)
