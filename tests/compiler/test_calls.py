@@ -217,10 +217,9 @@ def test_a_queue_fills_in_a_tensor_that_the_kernel_declared(kernel):
         queue.alloc_tensor(tile)
         asc.data_copy(tile, gx[start:], tile.get_size())
         queue.enque(tile)
-        out = asc.LocalTensor(x.dtype)
-        queue.deque(tensor=out)
-        asc.data_copy(gy[start:], out, 8)
-        queue.free_tensor(out)
+        queue.deque(tensor=tile)
+        asc.data_copy(gy[start:], tile, 8)
+        queue.free_tensor(tile)
     """
     x, y = np.arange(24, dtype=np.float32), np.zeros(24, np.float32)
     run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(x, y)

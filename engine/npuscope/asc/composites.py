@@ -50,15 +50,16 @@ def sync_all(
         _sync_all()
         return
     shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
-    cores, own = used_cores if used_cores else get_block_num(), shared[_WORDS * get_block_idx() :]
+    cores, own = used_cores if used_cores else get_block_num(), _WORDS * get_block_idx()
+    assert cores <= get_block_num(), "This sync_all waits for more used_cores than the launch has."
     pipe_barrier(PipeID.PIPE_ALL)
-    data_copy(seen, own, _WORDS)
+    data_copy(seen[own:], shared[own:], _WORDS)
     flag_pair(HardEvent.MTE2_S)
-    meeting = seen.get_value(0) + 1
-    seen.set_value(0, meeting)
+    meeting = seen.get_value(own) + 1
+    seen.set_value(own, meeting)
     flag_pair(HardEvent.S_MTE3)
-    data_copy(own, seen, _WORDS)
-    pipe_barrier(PipeID.PIPE_ALL)
+    data_copy(shared[own:], seen[own:], _WORDS)
+    flag_pair(HardEvent.MTE3_MTE2)
     arrived = 0
     while arrived < cores:
         data_copy(seen, shared, _WORDS * cores)
@@ -66,6 +67,7 @@ def sync_all(
         arrived = 0
         for core in range(cores):
             arrived += seen.get_value(_WORDS * core) >= meeting
+        flag_pair(HardEvent.S_MTE2)
 
 
 class LocalMemAllocator:
