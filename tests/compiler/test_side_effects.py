@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from npuscope import SourceError
+from npuscope import Error
 
 FRAME = """
 g = asc.GlobalTensor()
@@ -61,6 +61,7 @@ REGISTERS = (
         ("asc.adds(d, a, 1.0, 8, 1, asc.UnaryRepeatParams(), round_en=True)", "no round_en"),
         ("asc.reduce_sum(d, a, t, 64, True)", "no cal_index"),
         ("asc.gather_mask(d, a, 0, False, 0, asc.GatherMaskParams())", "patterns 1 to 7"),
+        ("asc.adv.swiglu(past, past, a, 1.0, 64)", "not a source"),
         ("asc.sync_all(is_aiv_only=False)", "Cube cores"),
         ("asc.data_cache_clean_and_invalid(asc.CacheLine(0), g, asc.DcciDst.CACHELINE_UB)", "CACHELINE_UB"),
         (REGISTERS + "mul(r, r, r, m, merge=True)", "no parameter merge"),
@@ -69,5 +70,5 @@ REGISTERS = (
     ],
 )
 def test_what_the_chip_lacks_is_refused_by_name(kernel, call, words):
-    with pytest.raises(SourceError, match=words):
+    with pytest.raises(Error, match=words):
         kernel(FRAME.format(call, "d"), "x").launch(np.ones(64, np.float32), chip="950pr")

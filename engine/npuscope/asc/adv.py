@@ -91,8 +91,14 @@ def _last_cast(
 ) -> None: ...
 
 
+def _require_apart(dst: LocalTensor, src: LocalTensor) -> None:
+    is_apart = dst.get_phy_addr() != src.get_phy_addr()
+    assert is_apart, "swish, swiglu and geglu need a destination that is not a source."
+
+
 def swish(dst: LocalTensor, src: LocalTensor, count: int, beta: float) -> None:
-    """`src / (1 + exp(-beta * src))`. `dst` must not be `src`."""
+    """`src / (1 + exp(-beta * src))`."""
+    _require_apart(dst, src)
     muls(dst, src, -beta, count)
     pipe_barrier(PipeID.PIPE_V)
     exp(dst, dst, count)
@@ -133,6 +139,7 @@ def geglu(
 
 def _gate(dst: LocalTensor, src: LocalTensor, count: int, temp_buffer: LocalTensor | None) -> None:
     """The A2 works out the float16 forms in float32, in scratch."""
+    _require_apart(dst, src)
     _last_mul(dst, dst, src, count, temp_buffer, 4 * count if dst.dtype.sizeof() == 2 else 0)
 
 

@@ -2,8 +2,7 @@
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
-from npuscope.machine.decode.draft import Draft, MaskState, round_up
-from npuscope.machine.decode.spans import NORMAL_MASK
+from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, round_up
 from npuscope.machine.isa import BLOCK, Arch, Family, Op
 from npuscope.machine.state import Unit
 
@@ -33,7 +32,7 @@ _PACKED = (Op.TAN, Op.ASINH, Op.ACOSH, Op.ATANH)
 _SPLIT_ELEMENTS = 32
 
 _REUSING = (Op.SIN, Op.COS, Op.EXP, Op.LGAMMA)
-"""In float32 these take the source as one of their temporaries, if they may. The rest ignore the leave."""
+"""In float32 these take the source as one of their temporaries, if they may. The others never do."""
 _LEAVING_COUNT = (Op.LN, Op.LOG2, Op.LOG10, Op.SILU, Op.COMPOSED_XOR)
 """They go back to the normal mask mode, but leave their count in the mask register."""
 _WRITING_EARLY = {
@@ -51,8 +50,8 @@ def side_effects(draft: Draft) -> None:
     form.options &= ~_SCRATCH_OPTIONS
     if draft.has(Option.UNALIGNED):
         draft.remarks = [remark for remark in draft.remarks if remark.kind != "misaligned"]
-    if draft.has(Option.LIBRARY) and form.unit == Unit.PARTIAL_REDUCE:
-        draft.mask_after = NORMAL_MASK if on_a2 else None
+    if on_a2 and draft.has(Option.LIBRARY) and form.unit == Unit.PARTIAL_REDUCE:
+        draft.mask_after = MaskState(False, ALL_LANES)
     if not draft.has(Option.SCRATCH) or form.unit not in (Unit.LANES, Unit.PARTIAL_REDUCE, Unit.REARRANGE):
         return
     if draft.op not in _TEMPORARIES:

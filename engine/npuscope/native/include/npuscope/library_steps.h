@@ -94,8 +94,16 @@ void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::L
 }
 
 template <typename T>
+void require_apart(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src) {
+    if (dst.GetPhyAddr() == src.GetPhyAddr()) {
+        npuscope_trap(at.line, "misuse", "Swish, SwiGLU and GeGLU need a destination that is not a source.");
+    }
+}
+
+template <typename T>
 void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
            T beta) {
+    require_apart(at, dst, src);
     Muls(dst, src, -beta, count, at), pipe_barrier(PIPE_V, at);
     Exp(dst, dst, count, at), pipe_barrier(PIPE_V, at);
     Adds(dst, dst, 1, count, at), pipe_barrier(PIPE_V, at);
@@ -106,6 +114,7 @@ void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTens
 template <typename T>
 void gate(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
           Scratch scratch) {
+    require_apart(at, dst, src);
     Record record = typed<T>(at, Op::MUL).on(dst.address, dst.address, src.address).counted(count);
     scratch.first(sizeof(T) == 2 ? 4 * count : 0).issue(record);
 }
