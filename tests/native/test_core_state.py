@@ -63,7 +63,8 @@ BUFFERS = PROLOGUE + """
         ordinary.FreeTensor(tagged);
         int busy = pipe.FetchEventID(HardEvent::V_MTE2);
         ordinary.FreeAllEvent();
-        int facts[] = {tag, first.GetUserTag(), busy, pipe.FetchEventID(HardEvent::V_MTE2), int(in[8].GetSize())};
+        int idle = pipe.FetchEventID(HardEvent::V_MTE2);
+        int facts[] = {tag, first.GetUserTag(), busy, idle, int(in[8].GetSize())};
         for (int i = 0; i < 5; ++i) out.SetValue(16 + i, facts[i]);
     }
     // The pipe's destructor has drained every pipe.

@@ -10,7 +10,8 @@ WAYS = {
     "*(volatile int*)nullptr = 1;": "null pointer",
     "y[1 << 20] = 1;": "byte 4,194,304 of y, which has 32",
     "y[0] = y[1] / y[2];": "divides an integer by zero",
-    "while (y[0] == 0) {}": "more than 1,000,000 scalar operations",
+    "while (y[0] == 0) {}": "what it reads stays the same",
+    "for (int zero = y[0]; zero == 0;) {}": "more than 1,000,000 scalar operations",
     "for (;;) PipeBarrier<PIPE_ALL>();": "10,000 instructions without ending",
     "for (;;) SetMaskNorm();": "still running after 1 s",
     "spin: goto spin;": "still running after 1 s. If it is not",
@@ -77,7 +78,7 @@ def test_a_launch_can_be_abandoned_and_globals_start_afresh(load):
         y[0] = 0
         run = kernel.launch(y, False)
         assert y[0] == 1
-    assert "raw pointer" in " ".join(run.findings["message"])
+    assert run.instructions["op"].tolist().count("SetValue") == 1
 
 
 def test_the_machine_sees_what_would_wrap(load):

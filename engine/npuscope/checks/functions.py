@@ -1,7 +1,7 @@
 """Races among the loads and stores of one vector function.
 
-Its accesses to UB overtake one another unless a LocalMemBar of their kinds stands between them, they go through
-the same register, or the later one stores what was computed from the earlier.
+Its accesses to UB overtake one another unless a LocalMemBar of their kinds stands between them, they go
+through the same register, or the later one stores what was computed from the earlier.
 """
 
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def _hazards(
     names = ["op", "unit", "mode", "options", "dtype", "dst", "src0", "src1", "reads_dst", "dst_block"]
     fields = {number: forms[names][number].item() for number in np.unique(body["form"]).tolist()}
     form_of = body["form"].tolist()
-    # By byte: the last step that stored there, the last that covered it for sure, and the last load from there.
+    # By byte: the last store that reached it, the last that surely covered it, and the last load from it.
     stored, covered, loaded = np.full((3, ub_bytes + REPEAT), -1, np.int32)
     barriers = [-1] * (_ANY_BARRIER + 1)
     # By register: the last load that its value comes from, and the last store that was done before that.

@@ -21,7 +21,7 @@ from npuscope.machine.state import UB_SLACK, Unit
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
 
 _ORIGINS = 127
-"""Of each sort: buffers that were never written; and tensors and calls that bring junk. Any more share the last."""
+"""Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""
 _STEERING = {
     Op.GET_VALUE: "GetValue reads an uninitialised value",
     Op.GATHER: "Gather is given uninitialised offsets",

@@ -37,6 +37,12 @@ _NOTICES = {
         "This signed ShiftLeft moves a different bit into the sign position. Huawei's documents disagree on "
         "the result, and npuscope keeps the sign bit. Reinterpret the tensor as unsigned for a plain shift.",
     ),
+    Op.GATHER: Remark(
+        "misuse",
+        "error",
+        "overlap",
+        "An offset of Gather points into its own destination. Give the result a place of its own.",
+    ),
     Op.ENQUE: Remark(
         "misuse",
         "error",

@@ -3,8 +3,8 @@
 Between two SyncAll calls, all cores first run up to their first store to GM. Nothing that they can see
 changes meanwhile, so they may do that side by side. Then each runs on in turn, in core order.
 
-In that order a poll may find its flag already set, and then looks like any racy read. So a launch in which one
-core reads another's stores is rehearsed with those stores held back, to see whether the reader waits.
+In that order a poll may find its flag already set, and then looks like any racy read. So a launch in which
+one core reads another's stores is rehearsed with those stores held back, to see whether the reader waits.
 """
 
 import os

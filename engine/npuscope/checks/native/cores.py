@@ -67,7 +67,7 @@ def walk_cores(
 ) -> int:
     """`last[cell]` has, for each kind but WRITE, the latest accesses of a few cores; and then the writer.
 
-    `line_loads` has, for an access that sees its cache line as it was earlier, the access that loaded the line.
+    `line_loads` has, for an access that sees its cache line as it was earlier, the one that loaded it.
     Returns the number of events, which name accesses and not rows.
     """
     width = (last.shape[1] - 1) // WRITE

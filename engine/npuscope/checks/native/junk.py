@@ -114,7 +114,7 @@ def _load(form: Any, memory: int, in_gm: int) -> int:
 
 @routine(FORM, LEAK, int, int, int, int)
 def _land(form: Any, leak: Any, sent_from: int, in_gm: int, row: int, address: int) -> int:
-    """Update the shadows of the GM that a copy stores to. `sent_from` is zero if all that it sends is sound."""
+    """Update the shadows of the GM that a copy stores to. `sent_from` is zero if it sends no junk."""
     found = first = junk = 0
     for burst in range(form.bursts):
         target = view(shadow_at(in_gm, burst * form.gm_pitch), form.burst_bytes, np.uint16)
@@ -176,7 +176,7 @@ def walk_junk(
 ) -> None:
     """Walk rows of one core, and carry them out again: real values decide what a Select or a mask lets by.
 
-    `leaks` goes by form; by whether it stores to scratch memory; and by whether it adds to junk that is there.
+    `leaks` goes by form; by whether it stores to scratch memory; and by whether it adds to junk there.
     """
     core, memory, states, starts = cores[0], shadow.memory, shadow.states, cells.starts
     for row in range(first, end):

@@ -54,9 +54,10 @@ def _lanes(core: Any, form: Any, memory: int) -> None:
     if form.src2 >= 0 and not selects:
         for lane in range(form.lanes):
             at = lane * width
+            bit = at + form.layout * size_of(form.read_as) % width
             for byte in range(at, at + width):
-                if mask[at] or not (real[at] & 1 and 0 <= byte - at - within < size):
-                    out[byte] = mask[at] if mask[at] or not merges else old[byte]
+                if mask[bit] or not (real[bit] & 1 and 0 <= byte - at - within < size):
+                    out[byte] = mask[bit] if mask[bit] or not merges else old[byte]
     move(memory, form.dst * REPEAT, OUT * REPEAT, REPEAT)
 
 

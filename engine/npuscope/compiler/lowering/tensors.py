@@ -151,7 +151,13 @@ def _local_tensor_auto(b: Builder, dtype: asc.DataType, shape: Any) -> Object:
 @lowers(asc.BaseTensor.get_size)
 def _get_size(b: Builder, self: Object) -> Number:
     dtype, size = dtype_of(b, self), b.read(self, "size")
-    return binary(b, ast.Mult, size, 2) if dtype is DType.INT4 else binary(b, ast.FloorDiv, size, dtype.size)
+    count = binary(b, ast.Mult, size, 2) if dtype is DType.INT4 else binary(b, ast.FloorDiv, size, dtype.size)
+    return _typed(b, count, DType.INT32 if is_a(self, asc.LocalTensor) else DType.UINT64)
+
+
+def _typed(b: Builder, number: Number, dtype: DType) -> Number:
+    """A length that is known at compile time stays a constant."""
+    return convert(b, number, dtype) if isinstance(number, Scalar) else number
 
 
 @lowers(asc.LocalTensor.set_addr_with_offset)
@@ -178,7 +184,7 @@ def _get_shape_info(b: Builder, self: Object) -> Any:
 
 
 lowers(asc.BaseTensor.set_shape_info)(lambda b, self, shape_info: b.write(self, shape=shape_info))
-lowers(asc.LocalTensor.get_length)(lambda b, self: b.read(self, "size"))
+lowers(asc.LocalTensor.get_length)(lambda b, self: _typed(b, b.read(self, "size"), DType.UINT32))
 lowers(asc.LocalTensor.get_position)(lambda b, self: b.read(self, "position"))
 lowers(asc.LocalTensor.set_buffer_len)(lambda b, self, data_len: b.write(self, size=data_len))
 lowers(asc.LocalTensor.set_size)(

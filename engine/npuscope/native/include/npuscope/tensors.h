@@ -25,9 +25,6 @@ constexpr Position position_of(AscendC::TPosition position) {
     return position == TPosition::VECOUT ? Position::VECOUT : Position::VECCALC;
 }
 
-template <typename, typename>
-struct Element;
-
 constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
 
 }  // namespace npuscope
