@@ -40,6 +40,7 @@ __global__ __aicore__ void k(float* in, float* out) {
 %s
 }
 """
+FIRST_LINE = 3 + FRAME.lstrip().split("\n").index("%s")
 X = np.random.default_rng(0).permutation(2 * N).reshape(2, N).astype(np.float32) + 1
 a, b = X
 LANE = np.arange(64)
@@ -128,6 +129,7 @@ ERRORS = {
     "Axpy(a, a.ReinterpretCast<half>()[64], 1, 64)": ("misuse", "does not allow"),
     "Brcb(a, a, 1, {})": ("misuse", "does not allow"),
     "Gather(a, a, t.ReinterpretCast<uint32_t>(), 0, 64)": ("misuse", "does not allow"),
+    "auto w = t.ReinterpretCast<uint32_t>(); Duplicate(w, 256, 64); SYNC; Gather(a[64], a, w, 0, 64)": ("misuse", "own destination"),
     "Sin(a, a[64], 128)": ("misuse", "does not allow"),
     "uint64_t n; GatherMask(a[8], a, 7, false, 0, {1, 2, 8, 0}, n)": ("misuse", "yet to read"),
     "WholeReduceSum(a[64], a, 64, 2, 1, 1, 8)": ("misuse", "yet to read"),
@@ -172,8 +174,7 @@ def test_results(load, chip, tmp_path):
 
 def test_errors(load):
     errors = launch(load, ERRORS, A2)[0].findings.query("severity == 'error'")
-    first = 3 + FRAME.lstrip().split("\n").index("%s")
-    for line, (case, (kind, words)) in enumerate(ERRORS.items(), first):
+    for line, (case, (kind, words)) in enumerate(ERRORS.items(), FIRST_LINE):
         messages = errors[(errors["line"] == line) & (errors["kind"] == kind)]["message"]
         assert any(words in message for message in messages), case
 
@@ -208,6 +209,14 @@ def test_what_cannot_be_carried_out_stops_the_kernel(load):
     for number, words in enumerate(refused.values()):
         with pytest.raises(npuscope.KernelFault, match=words):
             kernel.launch(number)
+
+
+@pytest.mark.parametrize(("chip", "racing"), [(A2, [2, 3]), (A5, [0, 1, 2, 3])])
+def test_some_reductions_wait_for_their_own_result(load, chip, racing):
+    calls = ["ReduceMax(d, a, t, 256)", "ReduceSum(d, a, t, 64, 4, 8)", "ReduceMin(d, a, t, 64, true)", "WholeReduceSum(d, a, 64, 1, 1, 1, 8)", "ReduceSum(d, a, t, 256)"]  # fmt: skip
+    kernel = load(FRAME % "\n".join(f"CASE({call}; b.SetValue(0, d.GetValue(0)))" for call in calls), auto_sync=False)
+    findings = kernel.launch(X, np.ones((len(calls), N), np.float32), chip=chip).findings
+    assert sorted(set(findings.query("kind == 'race'")["line"] - FIRST_LINE)) == racing
 
 
 def test_the_compare_mask_leaves_the_whole_ub_to_the_kernel(load):

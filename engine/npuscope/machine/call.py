@@ -109,6 +109,8 @@ class Option(IntEnum):
     """`isReuseSource=true`."""
     UNALIGNED = 32768
     """Part of a library call that reads rows at any address."""
+    WAITS = 65536
+    """Set by the machine: Huawei's code for this reduction makes the scalar pipe wait for it."""
 
 
 NO_MASK = -1

@@ -6,7 +6,7 @@ scalar operand is are not part of it.
 
 from collections.abc import Callable
 
-from npuscope.machine.call import Span
+from npuscope.machine.call import Option, Span
 from npuscope.machine.decode import control, copies, elementwise, rearrange, reductions, registers
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.decode.masks import apply_masks
@@ -65,5 +65,7 @@ def decode_issued(draft: Draft) -> None:
     if draft.op is Op.BRCB and draft.target.arch is Arch.A5:
         draft.call.dst_block = draft.call.dst_block or 1
     decode(draft)
+    if not draft.form.blocks_scalar and reductions.waits_for_result(draft):
+        draft.form.options, draft.form.blocks_scalar = draft.form.options | Option.WAITS, True
     check_ranges(draft)
     check_overlaps(draft)

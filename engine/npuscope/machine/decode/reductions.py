@@ -67,11 +67,24 @@ def reduce(draft: Draft) -> None:
         form.options &= ~Option.WITH_INDEX
     draft.place("dst", dtype.size * (2 if form.options & Option.WITH_INDEX else 1), dtype.size)
     form.dense = sums and counted and not on_a2 and 1 < form.repeats <= _LANEWISE_REPEATS
-    form.blocks_scalar = sums and on_a2 and (counted or (draft.has(Option.KEEP_MASK) and form.repeats == 1))
-    if sums and not (form.dense or form.blocks_scalar or (not on_a2 and form.repeats == 1)):
+    accumulates = sums and on_a2 and (counted or (draft.has(Option.KEEP_MASK) and form.repeats == 1))
+    form.blocks_scalar = accumulates or draft.has(Option.WAITS)
+    if sums and not (form.dense or accumulates or (not on_a2 and form.repeats == 1)):
         draft.place("src1", form.repeats * dtype.size)
     elif on_a2 and not sums:
         _place_work_of_extremes(draft, max(call.count // form.lanes, 1) if counted else form.repeats)
+
+
+def waits_for_result(draft: Draft) -> bool:
+    """Whether Huawei's code for a decoded call reads the result on the scalar pipe."""
+    form, counted = draft.form, draft.form.span == Span.COUNT
+    if form.unit != Unit.REDUCE or draft.has(Option.LIBRARY):
+        return False
+    if draft.target.arch is not Arch.A2:
+        return form.arithmetic is Op.ADD and counted and draft.dtype.is_float
+    if form.arithmetic is Op.ADD:
+        return bool(counted or form.repeats <= form.lanes)
+    return bool(form.repeats > 1 or not draft.has(Option.WITH_INDEX))
 
 
 def _place_work_of_extremes(draft: Draft, repeats: int) -> None:

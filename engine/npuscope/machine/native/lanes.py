@@ -55,6 +55,7 @@ def _gather(core: Any, form: Any, count: int) -> int:
     offsets = view(core.scratch + LANES_B, count, np.int64)
     out = view(core.scratch + LANES_OUT, count, np.int64)
     active, size = view(core.scratch + ACTIVE, count, np.uint8), size_of(form.dtype)
+    outcome, gapless = Outcome.FINE.value, form.repeats == 1 or form.dst_repeat == 8
     for lane in range(count):
         out[lane] = 0
         if active[lane]:
@@ -65,7 +66,10 @@ def _gather(core: Any, form: Any, count: int) -> int:
                 return Outcome.MISALIGNED.value
             move_element(core.scratch + LANES_OUT + 8 * lane, ub_at(core, offset, size), size)
             core.result = max(core.result, offsets[lane] + size)
-    return Outcome.FINE.value
+            # Decoding has reported a table that starts within the destination.
+            if gapless and form.src0 < form.dst <= offset < form.dst + form.dst_bytes:
+                outcome = Outcome.NOTICE.value
+    return outcome
 
 
 @inlined
