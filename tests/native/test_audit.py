@@ -214,7 +214,9 @@ def test_what_cannot_be_carried_out_stops_the_kernel(load):
 @pytest.mark.parametrize(("chip", "racing"), [(A2, [2, 3]), (A5, [0, 1, 2, 3])])
 def test_some_reductions_wait_for_their_own_result(load, chip, racing):
     calls = ["ReduceMax(d, a, t, 256)", "ReduceSum(d, a, t, 64, 4, 8)", "ReduceMin(d, a, t, 64, true)", "WholeReduceSum(d, a, 64, 1, 1, 1, 8)", "ReduceSum(d, a, t, 256)"]  # fmt: skip
-    kernel = load(FRAME % "\n".join(f"CASE({call}; b.SetValue(0, d.GetValue(0)))" for call in calls), auto_sync=False)
+    kernel = load(
+        FRAME % "\n".join(f"CASE({call}; b.SetValue(0, d.GetValue(0)))" for call in calls), auto_sync=False
+    )
     findings = kernel.launch(X, np.ones((len(calls), N), np.float32), chip=chip).findings
     assert sorted(set(findings.query("kind == 'race'")["line"] - FIRST_LINE)) == racing
 

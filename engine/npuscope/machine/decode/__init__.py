@@ -7,7 +7,7 @@ scalar operand is are not part of it.
 from collections.abc import Callable
 
 from npuscope.machine.call import Option, Span
-from npuscope.machine.decode import control, copies, elementwise, rearrange, reductions, registers
+from npuscope.machine.decode import control, copies, elementwise, library, rearrange, reductions, registers
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.decode.masks import apply_masks
 from npuscope.machine.decode.overlaps import check_overlaps
@@ -56,6 +56,7 @@ def decode(draft: Draft) -> None:
     elif on_registers or op is Op.VECTOR_FUNCTION:
         raise Trap("misuse", f"{op.label} on registers must be called inside a vector function.")
     _DECODERS[op.family](draft)
+    library.side_effects(draft)
 
 
 def decode_issued(draft: Draft) -> None:

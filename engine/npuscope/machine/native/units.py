@@ -2,15 +2,22 @@
 
 from typing import Any
 
-from npuscope.jit import routine
+from npuscope.jit import inlined, routine
 from npuscope.machine.native.copies import access, copy_in, copy_out, move_within
 from npuscope.machine.native.lanes import find_equal, run_lanes
-from npuscope.machine.native.library import rearrange
+from npuscope.machine.native.library import rearrange, spoil_scratch
 from npuscope.machine.native.rearrange import gather_mask, shuffle
 from npuscope.machine.native.reductions import reduce_partly, reduce_whole
 from npuscope.machine.native.registers import register_lanes, register_mask, register_memory, register_reduce
 from npuscope.machine.state import CORE, Outcome, Unit
 from npuscope.machine.trace import FORM
+
+
+@inlined
+def _leaving_junk(core: Any, form: Any, outcome: int) -> int:
+    if form.scratch_piece:
+        spoil_scratch(core, form)
+    return outcome
 
 
 @routine(CORE, FORM, int, int)
@@ -19,7 +26,7 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
     unit = form.unit
     core.result = core.active = 0
     if unit == Unit.LANES:
-        return run_lanes(core, form, value)
+        return _leaving_junk(core, form, run_lanes(core, form, value))
     if unit == Unit.FIND_EQUAL:
         return find_equal(core, form, value)
     if unit == Unit.GATHER_MASK:
@@ -35,9 +42,9 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
     if unit == Unit.SHUFFLE:
         return shuffle(core, form)
     if unit == Unit.REARRANGE:
-        return rearrange(core, form)
+        return _leaving_junk(core, form, rearrange(core, form))
     if unit == Unit.PARTIAL_REDUCE:
-        return reduce_partly(core, form)
+        return _leaving_junk(core, form, reduce_partly(core, form))
     if unit == Unit.REDUCE:
         return reduce_whole(core, form)
     if unit == Unit.REGISTER_LANES:
