@@ -100,7 +100,7 @@ COPIES_AND_MODES = [
     ("asc.sync_all(meeting, ti)", "SyncAll(meeting, ti)"),
     ("asc.sync_all(meeting, ti, 1)", "SyncAll(meeting, ti, 1)"),
     *(noted(f"asc.{name}()", f"{camel(name)}()") for name in ("get_block_idx", "get_block_num", "get_sub_block_idx", "get_sub_block_num", "get_task_ratio", "get_data_block_size_in_bytes")),
-    noted("asc.ascend_is_aiv() + 2 * asc.ascend_is_aic()", "ASCEND_IS_AIV + 2 * ASCEND_IS_AIC"),
+    *((f"if asc.ascend_is_{kind}(): di.set_value(0, 1)", f"if ASCEND_IS_{kind.upper()} {{ di.SetValue(0, 1); }}") for kind in ("aiv", "aic")),
     noted("asc.scalar_cast(9 * a.get_value(1), asc.int32, asc.RoundMode.CAST_FLOOR)", "ScalarCast<float, int32_t, RoundMode::CAST_FLOOR>(9 * a.GetValue(1))"),
     noted("asc.number(asc.bit_cast(a.get_value(1), asc.int32), asc.int8)", "int8_t(__builtin_bit_cast(int32_t, a.GetValue(1)))"),
     ("for i in asc.static_range(2): di.set_value(i, asc.array(asc.int32, [4, 5])[i])", "int numbers[] = {4, 5}; for (int i = 0; i < 2; ++i) di.SetValue(i, numbers[i])"),

@@ -132,6 +132,24 @@ def test_the_language_does_not_change_the_answer(load, tmp_path, name):
     assert python_gm.tobytes() == cpp_gm.tobytes()
 
 
+def test_some_cores_meet_in_the_same_way(load, tmp_path):
+    (tmp_path / "kernel.py").write_text(
+        "import asc\n@asc.jit\ndef k(counts):\n    g = asc.GlobalTensor()\n    g.set_global_buffer(counts)\n"
+        "    if asc.get_block_idx() < 2:\n"
+        "        asc.sync_all(g, asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 0, 16), 2)\n"
+    )
+    cpp = load("""
+        __global__ void k(int32_t* counts) {
+            GlobalTensor<int32_t> g;
+            g.SetGlobalBuffer(counts);
+            if (GetBlockIdx() < 2) SyncAll(g, LocalTensor<int32_t>(TPosition::VECCALC, 0, 16), 2);
+        }""")
+    kernels = npuscope.load(tmp_path / "kernel.py"), cpp
+    python, cpp = (kernel.launch(np.zeros(16, np.int32), cores=3).trace for kernel in kernels)
+    assert len(python.handoffs) > 0
+    assert python.forms["op"][python.form].tolist() == cpp.forms["op"][cpp.form].tolist()
+
+
 def calls_of_asc():
     """How each is written: `asc.add(`, `asc.reg.add(`, or `.enque(` for a method."""
     for prefix, module in ("asc.", asc), ("asc.adv.", asc.adv), ("asc.reg.", asc.reg):

@@ -13,7 +13,7 @@ from npuscope.asc.params import BinaryRepeatParams, CopyRepeatParams, TransDataT
 from npuscope.asc.queues import get_tpipe_ptr
 from npuscope.asc.scalars import get_block_idx, get_block_num
 from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
-from npuscope.asc.tensors import GlobalTensor, LocalTensor
+from npuscope.asc.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Op
 
 _HALVES = 16
@@ -44,30 +44,32 @@ def sync_all(
     """Drain every pipe, then wait until every core of the launch has done so.
 
     With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
+    Where all take part, one hardware meeting stands for the polling.
     """
     assert is_aiv_only, "Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks."
     if gm_workspace is None or ub_workspace is None:
         _sync_all()
         return
     shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
-    cores, own = used_cores if used_cores else get_block_num(), _WORDS * get_block_idx()
-    assert cores <= get_block_num(), "This sync_all waits for more used_cores than the launch has."
+    core, everyone = get_block_idx(), used_cores == 0 or used_cores == get_block_num()
+    assert used_cores <= get_block_num(), "This sync_all waits for more used_cores than the launch has."
+    if everyone:
+        _sync_all()
+    arrivals = _exchange(seen, shared, seen, core) + 1
+    seen.set_value(_WORDS * core, arrivals)
+    _exchange(shared, seen, seen, core)
+    for other in range(0 if everyone else used_cores):
+        while _exchange(seen, shared, seen, other) < arrivals:
+            pass
+
+
+def _exchange(dst: BaseTensor, src: BaseTensor, seen: LocalTensor, core: int) -> int:
+    """Copy a core's block between the workspaces, and return its count of arrivals."""
     pipe_barrier(PipeID.PIPE_ALL)
-    data_copy(seen[own:], shared[own:], _WORDS)
-    flag_pair(HardEvent.MTE2_S)
-    meeting = seen.get_value(own) + 1
-    seen.set_value(own, meeting)
-    flag_pair(HardEvent.S_MTE3)
-    data_copy(shared[own:], seen[own:], _WORDS)
-    flag_pair(HardEvent.MTE3_MTE2)
-    arrived = 0
-    while arrived < cores:
-        data_copy(seen, shared, _WORDS * cores)
-        flag_pair(HardEvent.MTE2_S)
-        arrived = 0
-        for core in range(cores):
-            arrived += seen.get_value(_WORDS * core) >= meeting
-        flag_pair(HardEvent.S_MTE2)
+    data_copy(dst[_WORDS * core :], src[_WORDS * core :], _WORDS)
+    pipe_barrier(PipeID.PIPE_ALL)
+    arrivals: int = seen.get_value(_WORDS * core)
+    return arrivals
 
 
 class LocalMemAllocator:

@@ -10,7 +10,7 @@ from npuscope.compiler.arithmetic import binary, choose, to_bits, truth
 from npuscope.compiler.builder import Builder
 from npuscope.compiler.lowering.calls import hand_over, issue
 from npuscope.compiler.lowering.scratch import scratch_fields
-from npuscope.compiler.values import Object, Refusal, Scalar, Unset, is_a
+from npuscope.compiler.values import Object, Refusal, Scalar, Unset, is_a, is_integer
 from npuscope.dtypes import DType
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.isa import Family, Op, Pipe, SelectMode
@@ -109,9 +109,7 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
 
 def _clean_cache(b: Builder, entire_type: asc.CacheLine, dst: Object, dcci_dst: asc.DcciDst | None) -> None:
     if dcci_dst in (asc.DcciDst.CACHELINE_UB, asc.DcciDst.CACHELINE_ATOMIC):
-        raise Refusal(
-            f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL."
-        )
+        raise Refusal(f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL.")
     issue(b, Op.CLEAN_CACHE, dtype=dtype_of(b, dst), mode=entire_type, address=b.read(dst, "address"))
 
 
@@ -161,7 +159,9 @@ def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
 def _fields_of(b: Builder, op: Op, name: str, value: Any, fields: dict[str, Any]) -> dict[str, Any]:
     """What one argument adds to `fields`."""
     if name == "mask":
-        return _mask(b, value)
+        # The 950's Compare reads its number of lanes even where the mask register is kept.
+        is_kept = op is Op.COMPARE and is_integer(value)
+        return _mask(b, value) | ({"count": value} if is_kept else {})
     if name == "mask_high":
         return {"span": Span.BITS, "mask_high": value}
     if name == "is_set_mask":
