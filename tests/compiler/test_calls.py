@@ -193,17 +193,19 @@ def test_insert_sync_puts_flags_where_a_tensor_changes_pipe(kernel):
 def test_cores_can_meet_by_polling_a_workspace(kernel):
     body = """
     places, me = asc.LocalMemAllocator(), asc.get_block_idx()
+    if me == 3:
+        return
     work = places.alloc(asc.TPosition.VECIN, asc.int32, 24)
     mine = places.alloc(asc.TPosition.VECIN, asc.int32, 8)
     asc.duplicate(mine, me + 1, 8)
     for turn in range(2):
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         asc.data_copy(gy[24 * turn + 8 * me :], mine, 8)
-        asc.sync_all(gx, work)
+        asc.sync_all(gx, work, 3)
         asc.data_copy(mine, gy[24 * turn + 8 * ((me + 1) % 3) :], 8)
     """
     y = np.zeros((2, 3, 8), np.int32)
-    run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(np.zeros(24, np.int32), y, cores=3)
+    run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(np.zeros(24, np.int32), y, cores=4)
     assert y[:, :, 0].tolist() == [[1, 2, 3], [2, 3, 1]]
     assert Op.SYNC_ALL not in operations(run)
 

@@ -128,7 +128,7 @@ def test_the_language_does_not_change_the_answer(load, tmp_path, name):
     python, python_gm = outcomes(npuscope.load(tmp_path / "kernel.py"), len(rows), chip)
     cpp, cpp_gm = outcomes(load(cpp_text), len(rows), chip)
     found = [(row[0], difference(*pair)) for row, *pair in zip(rows, python, cpp, strict=True)]
-    assert [each for each in found if each[1]] == []
+    assert "\n".join(f"{call}: {fault}" for call, fault in found if fault) == ""
     assert python_gm.tobytes() == cpp_gm.tobytes()
 
 
