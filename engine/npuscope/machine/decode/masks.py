@@ -200,11 +200,11 @@ def _length_in_counter_mode(draft: Draft) -> None:
 
 
 def _mask_form_on_950(draft: Draft) -> MaskState | None:
-    if draft.op is Op.COMPARE and draft.call.span == Span.LANES and draft.has(Option.KEEP_MASK):
-        if not draft.has(Option.CMP_MASK):
-            # It takes an integer mask at its word, whatever isSetMask says.
-            draft.call.mask_low = draft.call.count
-            _drop_keep_mask(draft)
+    compares_tensors = draft.op is Op.COMPARE and not draft.has(Option.CMP_MASK)
+    if compares_tensors and draft.call.span == Span.LANES and draft.has(Option.KEEP_MASK):
+        # It takes an integer mask at its word, whatever isSetMask says.
+        draft.call.mask_low = draft.call.count
+        _drop_keep_mask(draft)
     stores = draft.call.span == Span.BITS or draft.op is Op.GATHER
     if draft.state.counter_mode:
         stores = draft.call.span == Span.BITS and draft.op.family in (Family.SELECT, Family.PARTIAL_REDUCE)

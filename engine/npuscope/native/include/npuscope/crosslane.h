@@ -118,17 +118,17 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64
 
 #define NPUSCOPE_OPERANDS const LocalTensor<T>&dst, const LocalTensor<T>&src, const LocalTensor<T>&work
 #define NPUSCOPE_REDUCTION(OP) NPUSCOPE_RECORD(T, OP).on(dst.address, src.address, work.address)
-#define NPUSCOPE_DEFINE(Name, OP)                                                                        \
-    template <typename T, bool isSetMask = true>                                                         \
-    void Name(NPUSCOPE_OPERANDS, int64_t count, bool index = false, NPUSCOPE_HERE) {                     \
-        NPUSCOPE_SETS_ITS_MASK(Name);                                                                    \
-        NPUSCOPE_REDUCTION(OP).counted(count).with(npuscope::Option::WITH_INDEX, index).issue();         \
-    }                                                                                                    \
-    template <typename T>                                                                                \
-    void Name(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride,             \
-              bool index = false, NPUSCOPE_HERE) {                                                       \
-        auto record = NPUSCOPE_REDUCTION(OP).masked(mask, repeats).repeat_strides(0, srcRepStride);      \
-        record.with(npuscope::Option::WITH_INDEX, index).issue();                                        \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                   \
+    template <typename T, bool isSetMask = true>                                                    \
+    void Name(NPUSCOPE_OPERANDS, int64_t count, bool index = false, NPUSCOPE_HERE) {                \
+        NPUSCOPE_SETS_ITS_MASK(Name);                                                               \
+        NPUSCOPE_REDUCTION(OP).counted(count).with(npuscope::Option::WITH_INDEX, index).issue();    \
+    }                                                                                               \
+    template <typename T>                                                                           \
+    void Name(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride,        \
+              bool index = false, NPUSCOPE_HERE) {                                                  \
+        auto record = NPUSCOPE_REDUCTION(OP).masked(mask, repeats).repeat_strides(0, srcRepStride); \
+        record.with(npuscope::Option::WITH_INDEX, index).issue();                                   \
     }
 NPUSCOPE_DEFINE(ReduceMax, REDUCE_MAX)
 NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)

@@ -22,8 +22,9 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
 
 #define NPUSCOPE_LIST(...) __VA_ARGS__
 
-#define NPUSCOPE_SETS_ITS_MASK(Name)                                                                  \
-    static_assert(isSetMask, "This form of " #Name " has no isSetMask: it always sets the mask itself. " \
+#define NPUSCOPE_SETS_ITS_MASK(Name)                                               \
+    static_assert(isSetMask, "This form of " #Name                                 \
+                             " has no isSetMask: it always sets the mask itself. " \
                              "Leave the argument out, or use a mask form that takes it.")
 
 // The forms of a call: its template parameters, its leading parameters, and the record that they make.
@@ -62,18 +63,18 @@ NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
 #undef NPUSCOPE_DEFINE
 
 // Here the count form has isSetMask too. The scalar's type may be named before it.
-#define NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, templates, Scalar)                                               \
-    template <NPUSCOPE_LIST templates>                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar, int64_t count,             \
-              NPUSCOPE_HERE) {                                                                                \
-        auto record = NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar));     \
-        record.counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();                          \
-    }                                                                                                         \
-    NPUSCOPE_MASK_FORM(Name, UnaryRepeatParams, templates,                                                    \
-                       (const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar),                 \
-                       NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar)),    \
+#define NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, templates, Scalar)                                            \
+    template <NPUSCOPE_LIST templates>                                                                     \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar, int64_t count,          \
+              NPUSCOPE_HERE) {                                                                             \
+        auto record = NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar));  \
+        record.counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();                       \
+    }                                                                                                      \
+    NPUSCOPE_MASK_FORM(Name, UnaryRepeatParams, templates,                                                 \
+                       (const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar),              \
+                       NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar)), \
                        isSetMask)
-#define NPUSCOPE_DEFINE(Name, OP)                                                               \
+#define NPUSCOPE_DEFINE(Name, OP)                                                            \
     NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, (typename T, bool isSetMask = true, typename S), S) \
     NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, (typename T, typename U, bool isSetMask), npuscope::Same<U>)
 NPUSCOPE_WITH_SCALAR(NPUSCOPE_DEFINE)

@@ -77,7 +77,8 @@ inline int64_t ScalarCountLeadingZero(uint64_t word) { return word ? __builtin_c
 template <typename From, typename To, RoundMode mode>
 To ScalarCast(From given) {
     constexpr bool to_whole = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_ROUND;
-    static_assert(std::is_same_v<To, half> ? mode == RoundMode::CAST_ODD : std::is_same_v<To, int32_t> && to_whole,
+    constexpr bool to_odd = mode == RoundMode::CAST_ODD;
+    static_assert((std::is_same_v<To, half> && to_odd) || (std::is_same_v<To, int32_t> && to_whole),
                   "ScalarCast gives half with CAST_ODD, or int32_t with CAST_RINT, CAST_FLOOR, CAST_CEIL or "
                   "CAST_ROUND. The chip returns 0 for any other.");
     float number = given;

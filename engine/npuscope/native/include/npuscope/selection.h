@@ -46,32 +46,32 @@ NPUSCOPE_MASK_FORM(Compare, BinaryRepeatParams, NPUSCOPE_TEMPLATES, NPUSCOPE_OPE
 #undef NPUSCOPE_OPERANDS
 
 // The 950's count form takes isSetMask, and does not read it.
-#define NPUSCOPE_DEFINE(Name)                                                                                \
-    template <typename T, typename U, bool isSetMask = true, typename S>                                     \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, S scalar, CMPMODE mode, int64_t count,   \
-              NPUSCOPE_HERE) {                                                                               \
-        if constexpr (__NPU_ARCH__ == 2201) NPUSCOPE_SETS_ITS_MASK(Name);                                    \
-        auto record = NPUSCOPE_RECORD(T, COMPARE_SCALAR).on(dst.address, src.address).scalar(T(scalar));     \
-        record.in_mode(mode).counted(count).issue();                                                         \
-    }                                                                                                        \
-    NPUSCOPE_MASK_FORM(                                                                                      \
-        Name, UnaryRepeatParams, (typename T, typename U, bool isSetMask = true, typename S),                \
-        (const LocalTensor<U>& dst, const LocalTensor<T>& src, S scalar, CMPMODE mode),                      \
-        NPUSCOPE_RECORD(T, COMPARE_SCALAR).on(dst.address, src.address).scalar(T(scalar)).in_mode(mode),     \
+#define NPUSCOPE_DEFINE(Name)                                                                              \
+    template <typename T, typename U, bool isSetMask = true, typename S>                                   \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, S scalar, CMPMODE mode, int64_t count, \
+              NPUSCOPE_HERE) {                                                                             \
+        if constexpr (__NPU_ARCH__ == 2201) NPUSCOPE_SETS_ITS_MASK(Name);                                  \
+        auto record = NPUSCOPE_RECORD(T, COMPARE_SCALAR).on(dst.address, src.address).scalar(T(scalar));   \
+        record.in_mode(mode).counted(count).issue();                                                       \
+    }                                                                                                      \
+    NPUSCOPE_MASK_FORM(                                                                                    \
+        Name, UnaryRepeatParams, (typename T, typename U, bool isSetMask = true, typename S),              \
+        (const LocalTensor<U>& dst, const LocalTensor<T>& src, S scalar, CMPMODE mode),                    \
+        NPUSCOPE_RECORD(T, COMPARE_SCALAR).on(dst.address, src.address).scalar(T(scalar)).in_mode(mode),   \
         isSetMask)
 NPUSCOPE_DEFINE(CompareScalar)
 NPUSCOPE_DEFINE(Compares)
 #undef NPUSCOPE_DEFINE
 
 // Both chips set the mask of a Select that is given one, whatever isSetMask says.
-#define NPUSCOPE_DEFINE(Second, record)                                                                    \
-    NPUSCOPE_COUNT_FORM(Select, NPUSCOPE_TEMPLATES,                                                        \
+#define NPUSCOPE_DEFINE(Second, record)                                                                     \
+    NPUSCOPE_COUNT_FORM(Select, NPUSCOPE_TEMPLATES,                                                         \
                         (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, \
-                         Second src1, SELMODE mode),                                                       \
-                        record)                                                                            \
-    NPUSCOPE_MASK_FORM(Select, BinaryRepeatParams, NPUSCOPE_TEMPLATES,                                     \
-                       (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, \
-                        Second src1, SELMODE mode),                                                        \
+                         Second src1, SELMODE mode),                                                        \
+                        record)                                                                             \
+    NPUSCOPE_MASK_FORM(Select, BinaryRepeatParams, NPUSCOPE_TEMPLATES,                                      \
+                       (const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,  \
+                        Second src1, SELMODE mode),                                                         \
                        record, true)
 NPUSCOPE_DEFINE(const LocalTensor<T>&, NPUSCOPE_RECORD(T, SELECT)
                                            .on(dst.address, src0.address, src1.address, bits.address)

@@ -27,7 +27,7 @@ inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
-inline void Barrier() {}  // holds back only the compiler
+inline void Barrier() {}               // holds back only the compiler
 inline void ICachePreLoad(int64_t) {}  // fetches code sooner, and changes no value
 
 template <HardEvent event>

@@ -76,7 +76,8 @@ using namespace optiling;
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::npuscope::set_kernel_type(type, false);
 #ifdef TILING_KEY_VAR
-#define KERNEL_TASK_TYPE(key, type) ((key) == TILING_KEY_VAR ? ::npuscope::set_kernel_type(type, true) : void());
+#define KERNEL_TASK_TYPE(key, type) \
+    ((key) == TILING_KEY_VAR ? ::npuscope::set_kernel_type(type, true) : void());
 #else
 #define KERNEL_TASK_TYPE(key, type)
 #endif
