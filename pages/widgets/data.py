@@ -1,5 +1,6 @@
 """The controls for an operator's input: a seeded distribution, or stored tensors."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -25,7 +26,8 @@ OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
 """What goes back to its default when the operator changes."""
 
 _PARAMETERS = tuple({f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters})
-_SHAPE_HELP = "Lengths of the axes, such as 4096x4096. Leave it empty for a scalar."
+_DRAWN = "drawn inputs"
+_SHAPE_HELP = "Lengths of the axes, such as 4096x4096. A scalar is ()."
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,33 @@ class Stored:
 
 def controls(operator: Operator) -> Seeded | Stored:
     """Draw the controls. Raises a Refusal for an input that the operator does not take."""
+    st.session_state[_DRAWN] = operator.name, (inputs := _controls(operator))
+    return inputs
+
+
+def carried_to(other: Operator) -> dict[str, object] | None:
+    """The settings that run `other` on the sidebar's first input, or on as much of it as `other` takes.
+
+    None if the sidebar's controls do not describe that input, or `other` cannot take it.
+    """
+    name, inputs = st.session_state.get(_DRAWN, (None, None))
+    if name != st.session_state["setting-op"] or inputs.dtype not in other.dtypes:
+        return None
+    is_taken = not other.shape_problem(inputs.shape)
+    usable = other.usable_prefix(math.prod(inputs.shape))
+    if not (is_taken or usable):
+        return None
+    if isinstance(inputs, Seeded):
+        shape = shape_text(inputs.shape) if is_taken else usable
+        kept = {"data": inputs.distribution, "shape": shape, "dtype": inputs.dtype}
+    else:
+        first = inputs.tensors[0]
+        convert = None if inputs.dtype is first.dtype else inputs.dtype
+        kept = {"tensor": first.name, "prefix": inputs.prefix if is_taken else usable, "convert": convert}
+    return {"op": other.name, **kept}
+
+
+def _controls(operator: Operator) -> Seeded | Stored:
     if not operator.reads_data:
         return _checked(_seeded(operator, operator.distribution))
     titles = {name: kind.title for name, kind in DISTRIBUTIONS.items()} | sources.titles()
@@ -184,9 +213,10 @@ def _stored(operator: Operator, source: sources.Source) -> Stored:
 def _tensors(operator: Operator, stored: dict[str, StoredTensor]) -> tuple[StoredTensor, ...]:
     """A tensor for each input, all of one shape and dtype. The default is one that the operator takes."""
     first_input, *other_inputs = operator.inputs
-    fitting = (name for name, tensor in stored.items() if not operator.shape_problem(tensor.shape))
+    readable = [name for name, tensor in stored.items() if tensor.known_dtype is not None]
+    fitting = (name for name in readable if not operator.shape_problem(stored[name].shape))
     label = f"Tensor {first_input}" if other_inputs else "Tensor"
-    default = next(fitting, next(iter(stored)))
+    default = next(fitting, next(iter(readable or stored)))
     first = stored[settings.choice("tensor", label, stored, default, resets=["prefix", "convert"])]
     alike = [
         name

@@ -6,7 +6,7 @@ from scipy import stats
 from npuscope import InputError, Limits
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import DISTRIBUTIONS, generate
-from npuscope.formats.shapes import parse_shape
+from npuscope.formats.shapes import parse_shape, spelled_out
 
 DTYPES = [dtype for dtype in DType if dtype is not DType.INT4]
 
@@ -92,8 +92,7 @@ def test_shapes_as_people_type_them(text):
 
 
 def test_scalar_and_one_axis_shapes():
-    assert [parse_shape(text) for text in ("()", "", "(5,)", "1_000", "4x0")] == [
-        (),
+    assert [parse_shape(text) for text in ("()", "(5,)", "1_000", "4x0")] == [
         (),
         (5,),
         (1000,),
@@ -105,3 +104,37 @@ def test_scalar_and_one_axis_shapes():
 def test_what_is_no_shape_is_refused(text):
     with pytest.raises(InputError, match="not a shape"):
         parse_shape(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("524,288", (524, 288)),
+        (" 524,288, ", (524, 288)),
+        ("５２４，２８８", (524, 288)),
+        ("524\u202f288", (524, 288)),
+        ("2,128,128", (2, 128, 128)),
+        ("1,536x576", (1, 536, 576)),
+        ("1,536 64", (1, 536, 64)),
+        ("(64, 1,536)", (64, 1, 536)),
+        ("", ()),
+        (" ", ()),
+    ],
+)
+def test_an_unclear_shape_is_refused_when_typed_and_keeps_its_meaning_when_stored(text, stored):
+    with pytest.raises(InputError, match="two ways" if stored else "empty"):
+        parse_shape(text)
+    assert parse_shape(spelled_out(text)) == stored
+
+
+def test_the_refusal_spells_both_readings():
+    with pytest.raises(InputError, match="524288 for one axis, or 524x288 for 2"):
+        parse_shape("524,288")
+
+
+@pytest.mark.parametrize(
+    "text", ["(524, 288)", "(524,288)", "[524,288]", "524, 288", "4096,4096", "4096,128", "32,3,224,224"]
+)
+def test_commas_that_can_only_part_axes(text):
+    assert parse_shape(text) == tuple(int(each) for each in text.strip("()[]").split(","))
+    assert spelled_out(text) == text

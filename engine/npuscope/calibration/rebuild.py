@@ -14,7 +14,7 @@ import npuscope
 from npuscope.calibration.measurements import Measurement, builtin_table, located
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean
-from npuscope.formats.shapes import parse_shape
+from npuscope.formats.shapes import parse_lengths
 from npuscope.formats.tensors import list_tensors, pick_tensor
 from npuscope.integers import ceil_div
 from npuscope.launch import load, run_kernel
@@ -131,7 +131,7 @@ def _value(row: Measurement, text: str) -> Any:
     if found := _TENSOR_FILE.fullmatch(text):
         return pick_tensor(list_tensors(row.table.parent / found[1]), found[2]).read()
     if found := _SHAPED.fullmatch(text):
-        return _ones(parse_shape(found[2]), DType.parse(found[1]))
+        return _ones(parse_lengths(found[2]), DType.parse(found[1]))
     if found := _LISTED.fullmatch(text):
         try:
             values = [_value(row, each) for each in re.findall(r"[^\s,;(]+", found[2])]

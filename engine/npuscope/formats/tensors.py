@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -18,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean
+from npuscope.formats.stamps import Stamp, stamp
 from npuscope.limits import Limits
 
 SHARD_INDEX = "model.safetensors.index.json"
@@ -40,6 +41,8 @@ class StoredTensor:
     shape: tuple[int, ...]
     stored_as: str
     load: Callable[[], NDArray[Any]]
+    stamp: Stamp | None = None
+    """Of its file when it was listed, if that is on this disk."""
 
     @property
     def size(self) -> int:
@@ -59,6 +62,14 @@ class StoredTensor:
         if self.stored_as == "V1":
             raise InputError(f"{self.name} holds bare bytes (V1), which is how NumPy saves {_FP8}")
         return DType.parse(self.stored_as)
+
+    @property
+    def known_dtype(self) -> DType | None:
+        """None for one that npuscope lacks, such as FP8."""
+        try:
+            return self.dtype
+        except InputError:
+            return None
 
     def read(self, limits: Limits | None = None) -> NDArray[Any]:
         """The values, in C order and this machine's byte order."""
@@ -90,7 +101,9 @@ def list_tensors(path: str | os.PathLike[str], label: str | None = None) -> dict
             raise InputError(f"There is no file at {path}.")
         if file.name.endswith(".index.json"):
             return _merged([file.parent / shard for shard in shard_names(file)], label)
-        return in_natural_order(_list_file(file, label), label)
+        listed_at = stamp(file.absolute())
+        tensors = {name: replace(each, stamp=listed_at) for name, each in _list_file(file, label).items()}
+        return in_natural_order(tensors, label)
 
 
 def pick_tensor(tensors: Mapping[str, StoredTensor], name: str | None) -> StoredTensor:
