@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from os.path import expanduser
@@ -14,13 +14,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope import compiler, native
+from npuscope.aliasing import check_writable, merge_equal_views
+from npuscope.analysis.criteria import Criteria, names_workspace
 from npuscope.analysis.verify import Tolerance
+from npuscope.dtypes import DType
 from npuscope.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.limits import Limits, Progress, read_limits
 from npuscope.machine.driver import execute
-from npuscope.machine.trace import Tensor
+from npuscope.native.launches import MainExecution, with_other_launches
 from npuscope.options import check_l2, check_progress
-from npuscope.run import Arrays, Reference, Run
+from npuscope.python_files import read_python
+from npuscope.references import Expectation, Function, GivenReference
+from npuscope.run import Reference, Run
+from npuscope.tensor_roles import roles, with_junk
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
@@ -28,9 +34,6 @@ if TYPE_CHECKING:
     from npuscope.native.source import NativeSource
     from npuscope.operators import Operator
     from npuscope.recipe import Recipe
-
-_OVERLAP_WORK = 100_000
-"""Steps that NumPy may spend on deciding whether two strided views overlap."""
 
 
 def load(
@@ -40,36 +43,37 @@ def load(
     define: Mapping[str, Any] | None = None,
     *,
     auto_sync: bool | None = None,
+    reference: GivenReference | None = None,
+    tolerance: Mapping[str, Any] | None = None,
 ) -> Kernel:
     """Read a kernel from a Python file, which is parsed and never executed, or from an Ascend C file.
 
     `entry` names the function to launch, where the file has several. The rest is for Ascend C: folders of
     headers, macros, and whether the device's compiler would add flags and barriers (by default it does).
+    Every launch is compared with `reference`, a NumPy function or its file, within `tolerance`.
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"load takes the path of a kernel file, not {type(path).__name__}.")
     if entry is not None and not isinstance(entry, str):
         raise InputError(f"entry is the name of a function, as a string, not {shown(entry)}.")
+    expectation = Expectation.of(reference, tolerance)
     if Path(path).suffix.lower() in native.SUFFIXES:
         from npuscope.native.source import NativeSource
 
-        return Kernel(NativeSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync))
+        source = NativeSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
+        return Kernel(source, expectation)
     if include or define or auto_sync is not None:
         raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
-    try:
-        text = Path(expanduser(path)).read_text("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError:
-        raise InputError(f"{path} is not UTF-8 text. Give a kernel's source, saved as UTF-8.") from None
-    return Kernel(compiler.parse(text, str(path), entry))
+    return Kernel(compiler.parse(read_python(Path(expanduser(path))), str(path), entry), expectation)
 
 
 class Kernel:
     """A kernel that is ready to launch. `load` makes one."""
 
-    def __init__(self, source: compiler.KernelSource | NativeSource) -> None:
-        self.source = source
+    def __init__(
+        self, source: compiler.KernelSource | NativeSource, expectation: Expectation | None = None
+    ) -> None:
+        self.source, self.expectation = source, expectation
 
     @property
     def name(self) -> str:
@@ -96,18 +100,27 @@ class Kernel:
         away with. `progress` is called with the fraction done. If this raises, no array has changed.
         """
         bound = self._by_name(arguments, named)
-        arrays = _merge_equal_views(_tensors_of(bound))
+        arrays = merge_equal_views(_tensors_of(bound))
         bound = {name: arrays.get(name, value) for name, value in bound.items()}
         try:
             run = run_kernel(
-                self.source, bound, cores, chip, l2=l2, strict=strict, limits=limits, progress=progress
+                self.source,
+                bound,
+                cores,
+                chip,
+                l2=l2,
+                strict=strict,
+                limits=limits,
+                progress=progress,
+                expectation=self.expectation,
+                offered={name: x for name, x in bound.items() if not _tensors_of({name: x})},
             )
         except KernelFault as fault:
             print(fault.run.printed, end="")
             raise
         print(run.printed, end="")
         written = [name for name in run.outputs if name in arrays]
-        _check_writable(arrays, written)
+        check_writable(arrays, written)
         for name in written:
             np.copyto(arrays[name], run.outputs[name], casting="equiv")
         return run
@@ -146,6 +159,10 @@ def run_kernel(
     outputs: Sequence[str] | None = None,
     reference: Reference | None = None,
     tolerance: Tolerance | None = None,
+    expectation: Expectation | None = None,
+    offered: Mapping[str, Any] | None = None,
+    criteria: Criteria | None = None,
+    junk: Collection[str] = (),
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
     operator: Operator | None = None,
@@ -154,37 +171,48 @@ def run_kernel(
     """Execute and schedule a kernel, leaving the arrays among `arguments` as they are.
 
     `outputs` names parameters, by default those that the kernel writes. `reference` is called on first use
-    of `Run.verified`, with `Run.inputs`.
+    of `Run.verified`, with `Run.inputs`. An `expectation` takes its place and that of `tolerance`, and its
+    function may also ask for what is `offered`. `junk` names the arrays that nobody has filled.
     """
     chip = find_chip(chip)
     limits = read_limits(limits)
     _check_settings(blocks, l2, strict, limits, progress)
     tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
-    settings: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
+    options: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
     if isinstance(source, compiler.KernelSource):
         execution = execute(
-            source.bind(arguments, limits), tensors, int(blocks), chip.target, limits, **settings
+            source.bind(arguments, limits), tensors, int(blocks), chip.target, limits, **options
         )
     else:
-        execution = source.execute(arguments, int(blocks), chip.target, limits, **settings)
+        execution = source.execute(arguments, int(blocks), chip.target, limits, **options)
         # Without arguments, the file's own `main` has made the tensors.
         tensors = tensors if arguments else execution.arrays
-    trace = execution.trace
-    # A workspace that the caller gave only the size of is neither input nor output.
-    given = [tensor for tensor in trace.tensors if tensor.name in tensors]
-    if outputs is None:
-        outputs = [tensor.name for tensor in given if tensor.written]
+    trace = with_junk(execution.trace, tensors, junk)
+    if isinstance(execution, MainExecution):
+        trace = with_other_launches(trace, execution.others, chip, l2)
+    criteria = criteria or Criteria()
+    workspaces = {name for name in tensors if names_workspace(name)} - set(outputs or ())
+    settings = {**arguments, **(knobs or {})}
+    fractions = {name: str(x) for name, x in settings.items() if isinstance(x, float | np.floating)}
+    criteria = replace(
+        criteria, scratch=criteria.scratch | workspaces, operands={**fractions, **criteria.operands}
+    )
+    sorted_out = roles(trace, tensors, execution.arrays, outputs, criteria.scratch)
+    if expectation is not None and execution.fault is None:
+        own = expectation.tolerances_for(sorted_out.outputs)
+        tolerance, criteria = expectation.tolerance, replace(criteria, tolerances=own, chooses_tolerance=True)
+        if (function := expectation.source()) is not None:
+            kinds = {name: (x.shape, DType.parse(x.dtype)) for name, x in sorted_out.outputs.items()}
+            reference = Function(function, offered or {}, kinds, criteria.scratch)
     run = Run(
         name=source.name if operator is None else operator.name,
         chip=chip,
         trace=trace,
         l2=l2,
-        inputs={
-            tensor.name: _as_given(tensor, tensors[tensor.name])
-            for tensor in given
-            if tensor.initial is not None or tensor.name not in outputs
-        },
-        outputs={name: execution.arrays[name] for name in outputs},
+        inputs=sorted_out.inputs,
+        outputs=sorted_out.outputs,
+        overwritten=sorted_out.overwritten,
+        criteria=criteria,
         tiling=tiling or execution.tiling or {},
         knobs=knobs or {},
         operator=operator,
@@ -222,41 +250,3 @@ def _tensors_of(arguments: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
         named = {name: value} | {f"{name}[{index}]": each for index, each in listed}
         tensors |= {key: each for key, each in named.items() if isinstance(each, np.ndarray)}
     return tensors
-
-
-def _as_given(tensor: Tensor, given: NDArray[Any]) -> NDArray[Any]:
-    """The trace's own copy where it has one, so that later changes to the caller's array do not show."""
-    if tensor.initial is None:
-        return given
-    return tensor.initial[: tensor.nbytes].view(tensor.dtype.numpy).reshape(tensor.shape)
-
-
-def _merge_equal_views(arrays: Arrays) -> dict[str, NDArray[Any]]:
-    """Make one object of views of the same elements: the machine then gives them one memory."""
-    first: dict[tuple[Any, ...], NDArray[Any]] = {}
-    return {
-        name: first.setdefault((array.ctypes.data, array.shape, array.strides, array.dtype), array)
-        for name, array in arrays.items()
-    }
-
-
-def _check_writable(arrays: Arrays, written: Sequence[str]) -> None:
-    for name in written:
-        array = arrays[name]
-        if not array.flags.writeable:
-            raise InputError(f"The kernel writes {name}, but that array is read-only. Pass a writable copy.")
-        if any(stride == 0 and length > 1 for stride, length in zip(array.strides, array.shape, strict=True)):
-            raise InputError(f"The kernel writes {name}, but its elements share memory. Pass a copy.")
-    for name, other in itertools.product(written, arrays):
-        if arrays[name] is not arrays[other] and _overlap(arrays[name], arrays[other]):
-            raise InputError(
-                f"The kernel writes {name}, which shares memory with {other}. "
-                "Pass the very same array for both to work in place, or else a copy."
-            )
-
-
-def _overlap(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    try:
-        return np.shares_memory(first, second, max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
-    except np.exceptions.TooHardError:
-        return True

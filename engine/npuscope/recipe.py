@@ -39,6 +39,10 @@ class Recipe(ABC):
         """The whole-number knobs that the tensors' shapes follow."""
         return ()
 
+    def unused_knobs(self) -> tuple[str, ...]:
+        """Those that nothing reads, so that setting them could change nothing."""
+        return ()
+
     @abstractmethod
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from npuscope.analysis import atomics, findings, instructions, summary, tables, tiles, verdict, verify
+from npuscope.analysis import (
+    atomics,
+    correctness,
+    findings,
+    instructions,
+    summary,
+    tables,
+    tiles,
+    verdict,
+    verify,
+)
+from npuscope.analysis.correctness import Correctness
+from npuscope.analysis.criteria import Criteria
 from npuscope.caches import cached_property
 from npuscope.errors import InputError
 from npuscope.machine.trace import Finding, Trace
@@ -32,6 +44,9 @@ Arrays = Mapping[str, NDArray[Any]]
 Reference = Callable[[Arrays], Arrays]
 """From a run's inputs to the outputs that it should give."""
 
+TRACING = 2
+"""Raise it in a release that turns the same source into other instructions: baselines then ask to be renewed."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
@@ -53,11 +68,15 @@ class Run:
     operator: Operator | None = None
     reference: Reference | None = None
     tolerance: verify.Tolerance | None = None
-    """How far an output may be from the reference. Without one, every bit must agree."""
+    """How far an output without a tolerance of its own may be from the reference."""
+    criteria: Criteria = field(default_factory=Criteria)
+    overwritten: Mapping[str, Finding] = field(default_factory=dict)
+    """The inputs that the kernel has changed."""
     fault: Finding | None = None
     """What stopped the machine, if the trace is cut short."""
     origin: Recipe | None = None
     """What made the run, on the chip that it first had. Use `recipe`."""
+    tracing: int = TRACING
 
     @property
     def recipe(self) -> Recipe | None:
@@ -107,10 +126,21 @@ class Run:
 
     @cached_property
     def verified(self) -> bool | None:
-        """Whether the outputs match the reference, within the tolerance; None without a reference."""
-        if self.reference is None:
-            return None
-        return all(verify.matches(self.outputs[name], x, self.tolerance) for name, x in self.expected.items())
+        """Whether every output matches the reference, and no input has changed.
+
+        None without a reference, or if it leaves out some outputs and the others match.
+        """
+        return correctness.verified(self)
+
+    @cached_property
+    def wrong_outputs(self) -> tuple[str, ...]:
+        """The names of those that differ from the reference."""
+        return correctness.wrong_outputs(self)
+
+    @cached_property
+    def correctness(self) -> Correctness:
+        """Whether the run passes, by its findings and its outputs, and if not why."""
+        return correctness.judge(self)
 
     @cached_property
     def verdict(self) -> verdict.Verdict:
@@ -155,9 +185,10 @@ class Run:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """One row for each cause of trouble, errors first."""
-        return findings.finding_table(
-            self.trace, self.stopped_by, self.outputs, stopped=self.fault is not None
-        )
+        fault = self.stopped_by
+        found = findings.all_findings(self.trace, fault, self.outputs, stopped=self.fault is not None)
+        found += correctness.overwrites(self)
+        return findings.finding_table(self.trace, found, fault, self.criteria.waivers)
 
     @cached_property
     def mismatches(self) -> pd.DataFrame:

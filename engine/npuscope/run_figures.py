@@ -2,10 +2,17 @@
 
 from collections.abc import Callable
 
+from npuscope.analysis.correctness import output_state
 from npuscope.analysis.wording import format_bytes, format_count, format_percent, format_rate, format_time
 from npuscope.run import Run
 
-_OUTCOMES = {True: "Verified", False: "Wrong", None: "Unchecked"}
+_OUTCOMES = {
+    "right": "Verified",
+    "wrong": "Wrong",
+    "partial": "Partly checked",
+    "unchecked": "Unchecked",
+    "stopped": "Stopped",
+}
 
 
 def _of_summary(key: str, format: Callable[[float], str]) -> Callable[[Run], str]:
@@ -34,5 +41,5 @@ RUN_FIGURES: dict[str, Callable[[Run], str]] = {
     "Mask use": _mask_use,
     "Atomic wait": _of_summary("atomic_wait_us", format_time),
     "UB reserved": _of_summary("ub_reserved_bytes", format_bytes),
-    "Output": lambda run: _OUTCOMES[run.verified] if run.finished else "Stopped",
+    "Output": lambda run: _OUTCOMES[output_state(run)],
 }

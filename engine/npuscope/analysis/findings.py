@@ -1,11 +1,13 @@
 """The table of findings, and the account of a deadlock."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from npuscope.analysis.waivers import Waiver, Waivers
 from npuscope.analysis.wording import PIPE_NAMES, numbered
 from npuscope.machine.isa import OPS, Op, Pipe
 from npuscope.machine.trace import ABSENT, Finding, Trace
@@ -23,25 +25,46 @@ _COLUMNS = {
     "row": "int64",
     "other_file": "string",
     "other_row": "int64",
+    "waived": "string",
 }
 _EVENT_PIPES = ("S", "V", "MTE2", "MTE3")
 _MOST_CLAUSES = 8
 
 
-def finding_table(
+def all_findings(
     trace: Trace, fault: Finding | None, outputs: Collection[str], stopped: bool
-) -> pd.DataFrame:
-    """What stopped the kernel, and what the machine and the checker noticed, errors first.
+) -> list[Finding]:
+    """What stopped the kernel, and what the machine and the checker noticed.
 
     `stopped` says that the fault cut the trace short, as a deadlock on a flag does not.
     """
     from npuscope.checks.checker import check
 
     checked = check(trace, outputs, faulted=stopped, stuck=fault is not None)
-    found = dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked])
-    ordered = sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
-    rows = [{"other_file": None, "other_row": ABSENT} | asdict(finding) for finding in ordered]
+    return list(dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked]))
+
+
+def finding_table(
+    trace: Trace, found: Sequence[Finding], fault: Finding | None, listed: Sequence[Waiver]
+) -> pd.DataFrame:
+    """Errors first. A waived finding is a note, and comes last. What stops the kernel cannot be waived."""
+    waivers = Waivers(listed, trace.sources)
+
+    def row(finding: Finding) -> dict[str, Any]:
+        fields = {"other_file": None, "other_row": ABSENT, "waived": None} | asdict(finding)
+        if finding == fault:
+            return fields
+        if (reason := waivers.reason(finding)) is None:
+            return fields | {"message": finding.message + waivers.hint(finding)}
+        return fields | {"severity": "note", "waived": reason}
+
+    rows = sorted(map(row, found), key=lambda x: (_SEVERITIES.index(x["severity"]), x["waived"] is not None))
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def standing(finding: dict[Any, Any]) -> str:
+    """The severity of a row of the table, or `waived`."""
+    return finding["severity"] if pd.isna(finding["waived"]) else "waived"
 
 
 def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:

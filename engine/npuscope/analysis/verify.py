@@ -2,8 +2,13 @@
 
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+_RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
+"""A few roundings of a 16-bit result, and a long sum's or an approximation's error in a wider one."""
+_SAMPLE = 1 << 16
 
 
 class Tolerance(NamedTuple):
@@ -11,6 +16,17 @@ class Tolerance(NamedTuple):
 
     rtol: float = 0.0
     atol: float = 0.0
+
+
+def suitable_tolerance(expected: NDArray[Any]) -> Tolerance | None:
+    """Integers must be exact. A float near 0 may be off by as much as one of the median magnitude."""
+    if (rtol := _RELATIVE.get(expected.dtype.name)) is None:
+        return None
+    with np.errstate(invalid="ignore"):
+        sizes = np.abs(expected.flat[:: expected.size // _SAMPLE | 1].astype(np.float64))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    finest = float(ml_dtypes.finfo(expected.dtype).smallest_subnormal)
+    return Tolerance(rtol, max(rtol * float(np.median(sizes)) if len(sizes) else 0.0, finest))
 
 
 def mismatches(
@@ -38,10 +54,27 @@ def mismatches(
 
 def matches(actual: NDArray[Any], expected: ArrayLike, tolerance: Tolerance | None = None) -> bool:
     """Whether shape and dtype agree, and there are no `mismatches`."""
-    expected = np.asarray(expected)
-    alike = (actual.shape, actual.dtype.name) == (expected.shape, expected.dtype.name)
-    return alike and not mismatches(actual, expected, tolerance).any()
+    return alike(actual, expected) and not mismatches(actual, expected, tolerance).any()
 
 
 def same_bits(actual: NDArray[Any], expected: ArrayLike) -> bool:
     return matches(actual, expected)
+
+
+def alike(actual: NDArray[Any], expected: ArrayLike) -> bool:
+    return kind_of(actual) == kind_of(np.asarray(expected))
+
+
+def kind_of(array: NDArray[Any]) -> str:
+    """Such as `64x128 float16`."""
+    return f"{'x'.join(map(str, array.shape)) or '()'} {array.dtype.name}"
+
+
+def element_name(name: str, shape: tuple[int, ...], index: int) -> str:
+    """Such as `y[3, 17]`."""
+    return f"{name}[{', '.join(map(str, np.unravel_index(index, shape or (1,))))}]"
+
+
+def value_text(value: Any) -> str:
+    """With the digits that tell it from its neighbours in its own dtype."""
+    return f"{float(value):.4g}" if value.dtype.name == "bfloat16" else str(value)

@@ -1,12 +1,14 @@
 """Where a run's outputs differ from the reference, grouped by the core, tile and tail that stored them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.analysis import verify
+from npuscope.analysis.correctness import wrong_elements
+from npuscope.analysis.stores import tensor_number as tensor_number
+from npuscope.analysis.verify import alike
+from npuscope.analysis.verify import element_name as element_name
+from npuscope.analysis.verify import value_text as value_text
 from npuscope.analysis.wording import numbered
 from npuscope.checks import pipes
 from npuscope.checks.gm_walk import GmWalk
@@ -35,34 +37,13 @@ def mismatch_table(run: Run) -> pd.DataFrame:
     tables = [pd.DataFrame(columns=list(_COLUMNS))]
     gm = None
     for name, expected in run.expected.items():
-        actual, expected = run.outputs[name], np.asarray(expected)
-        if (actual.shape, actual.dtype.name) != (expected.shape, expected.dtype.name):
+        if not alike(run.outputs[name], expected):
             continue
-        wrong = np.flatnonzero(verify.mismatches(actual, expected, run.tolerance))
+        wrong = np.flatnonzero(wrong_elements(run, name, expected))
         if len(wrong):
             gm = gm or _walk(run.trace)
             tables.append(_groups(run, gm, name, wrong))
     return pd.concat([table.astype(_COLUMNS) for table in tables], ignore_index=True)
-
-
-def tensor_number(trace: Trace, name: str) -> int:
-    """The trace names a tensor that is passed twice by its first name."""
-    named = next(tensor for tensor in trace.tensors if tensor.name == name)
-    return next(
-        number
-        for number, tensor in enumerate(trace.tensors)
-        if tensor is named or (named.initial is not None and tensor.initial is named.initial)
-    )
-
-
-def element_name(name: str, shape: tuple[int, ...], index: int) -> str:
-    """Such as `y[3, 17]`."""
-    return f"{name}[{', '.join(map(str, np.unravel_index(index, shape or (1,))))}]"
-
-
-def value_text(value: Any) -> str:
-    """With the digits that tell it from its neighbours in its own dtype."""
-    return f"{float(value):.4g}" if value.dtype.name == "bfloat16" else str(value)
 
 
 def _walk(trace: Trace) -> GmWalk:
@@ -130,7 +111,7 @@ def summaries(run: Run, table: pd.DataFrame) -> list[str]:
     sentences = []
     for name, expected in run.expected.items():
         actual, expected, groups = run.outputs[name], np.asarray(expected), table[table["output"] == name]
-        if (actual.shape, actual.dtype.name) != (expected.shape, expected.dtype.name):
+        if not alike(actual, expected):
             sentences.append(
                 f"{name} is {actual.dtype.name} of shape {actual.shape}, but the reference gives "
                 f"{expected.dtype.name} of shape {expected.shape}."

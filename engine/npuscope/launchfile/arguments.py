@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.criteria import names_workspace
 from npuscope.compiler import Parameter
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, did_you_mean
 from npuscope.launchfile import tensors
-from npuscope.launchfile.schema import Key
+from npuscope.launchfile.schema import CONTENTS, Key
 from npuscope.launchfile.scope import Scope
 from npuscope.limits import Limits
 from npuscope.operators.profiling import unwritten
@@ -95,6 +96,16 @@ def output_names(scope: Scope) -> list[str]:
     ]
 
 
+def starts_as_junk(scope: Scope, name: str) -> bool:
+    """An output or a workspace without contents, unless the operator's host clears it."""
+    tensor = scope.tensor(name)
+    if any(key in tensor for key in CONTENTS if key != "null"):
+        return False
+    if name in output_names(scope):
+        return not (scope.operator and scope.operator.accumulates)
+    return tensor.get("scratch", names_workspace(name))
+
+
 def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     """Every tensor's first contents. A null pointer is None, and `same_as` gives the very same array."""
     aliases = [name for name in scope.present_tensors if "same_as" in scope.tensor(name)]
@@ -106,10 +117,9 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             "Use smaller shapes."
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)
-    outputs = output_names(scope)
     for name in own:
         with scope.document.at("tensors", name):
-            made[name] = _contents(scope, name, name in outputs, limits)
+            made[name] = _contents(scope, name, limits)
     for name in aliases:
         twin = scope.tensor(name)["same_as"]
         if (
@@ -123,7 +133,7 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     return made
 
 
-def _contents(scope: Scope, name: str, is_output: bool, limits: Limits) -> NDArray[Any]:
+def _contents(scope: Scope, name: str, limits: Limits) -> NDArray[Any]:
     tensor, shape, dtype, operator = scope.tensor(name), scope.shape(name), scope.dtype(name), scope.operator
     if "fill" in tensor:
         return tensors.filled(scope.value(tensor["fill"]), shape, dtype)
@@ -133,9 +143,9 @@ def _contents(scope: Scope, name: str, is_output: bool, limits: Limits) -> NDArr
         stored = tensors.read(tensor["file"], scope.access, shape, dtype, limits)
         with np.errstate(all="ignore"):
             return stored.astype(dtype.numpy, copy=False)
-    if is_output and "random" not in tensor:
-        if operator and operator.accumulates:
-            return tensors.filled(0, shape, dtype)
+    if starts_as_junk(scope, name):
         return unwritten(shape, dtype)
+    if "random" not in tensor and name in output_names(scope):
+        return tensors.filled(0, shape, dtype)
     random = tensor.get("random", operator.distribution if operator else "normal")
     return tensors.drawn(random, shape, dtype, scope.tensor_names.index(name), scope.value, limits)

@@ -7,10 +7,9 @@ from os import PathLike
 from os.path import expanduser
 from pathlib import Path
 
-from npuscope.analysis.verify import Tolerance
 from npuscope.errors import InputError
 from npuscope.launch import Kernel, run_kernel
-from npuscope.launchfile import arguments, reference, schema, sources
+from npuscope.launchfile import arguments, criteria, reference, schema, sources, usage
 from npuscope.launchfile.access import Access, read_text
 from npuscope.launchfile.schema import Document
 from npuscope.launchfile.scope import Scope
@@ -88,6 +87,9 @@ class LaunchFile(Recipe):
         free = [knob.name for knob in self.knobs() if knob.kind == "int" and knob.default is not None]
         return tuple(name for name in free if ("parameters", name) in followed and name != "cores")
 
+    def unused_knobs(self) -> tuple[str, ...]:
+        return usage.unused_parameters(self.scope())
+
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
     ) -> Run:
@@ -105,6 +107,7 @@ class LaunchFile(Recipe):
         derived = {name: value for name, value in parameters.items() if scope.is_derived(name)}
         free = {name: value for name, value in parameters.items() if name not in derived}
         job, plan = scope.host() if scope.operator else (None, None)
+        tolerance, held_to = criteria.read(scope, outputs)
         return run_kernel(
             source,
             scalars | arrays,
@@ -116,7 +119,9 @@ class LaunchFile(Recipe):
             progress=progress,
             outputs=outputs or None,
             reference=reference.reference_of(scope, outputs, offered, limits),
-            tolerance=_tolerance(scope),
+            tolerance=tolerance,
+            criteria=held_to,
+            junk=[name for name in scope.present_tensors if arguments.starts_as_junk(scope, name)],
             origin=self,
             tiling=(plan.tiling if plan else {}) | derived,
             knobs={"cores": cores, **(job.knobs if job else {}), **free},
@@ -128,11 +133,3 @@ def _check_requirements(scope: Scope) -> None:
         with scope.document.at("require"):
             if not scope.value(condition):
                 raise InputError(f"These settings do not meet {condition}.")
-
-
-def _tolerance(scope: Scope) -> Tolerance | None:
-    with scope.document.at("tolerance"):
-        given = scope.value(dict(scope.document.table("tolerance")))
-        if not all(isinstance(each, int | float) and each >= 0 for each in given.values()):
-            raise InputError("rtol and atol are numbers from 0 up.")
-    return Tolerance(**given) if given else None

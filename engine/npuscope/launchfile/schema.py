@@ -15,7 +15,7 @@ from npuscope.errors import InputError, did_you_mean
 from npuscope.formats.distributions import DISTRIBUTIONS
 from npuscope.launchfile.expressions import INTEGER_BITS
 
-VERSION = 1
+VERSION = 2
 CHARACTERS = 1_000_000
 ENTRIES = 256
 """Of one table of names: the parameters, the tensors, the fields of a struct."""
@@ -36,7 +36,7 @@ class LaunchFileError(InputError):
 
 
 class Kind(NamedTuple):
-    """What a value may be. A table has fixed `keys`, or any names, and then its values are `each`."""
+    """What a value may be. A table has fixed `keys`, and if there is `each`, such values under any name."""
 
     noun: str
     types: tuple[type, ...]
@@ -85,12 +85,16 @@ _TENSOR = _table(
         "null": _FLAG,
         "output": _FLAG,
         "expected": _FILE,
+        "scratch": _FLAG,
     }
 )
 _MACRO = _table({"value": _ITEM}, 'text, a number, or { value = "arithmetic" }', str, int, float, bool)
+_BOUNDS = dict.fromkeys(("rtol", "atol"), _NUMBER)
+_WHOLE = Kind("a whole number", (int,))
+_WAIVER = _table({"line": _WHOLE, **dict.fromkeys(("kind", "reason", "file", "text"), _TEXT)})
 _LAUNCH = _table(
     {
-        "version": Kind("a whole number", (int,)),
+        "version": _WHOLE,
         **dict.fromkeys(("description", "source", "code", "entry", "operator", "chip", "l2"), _TEXT),
         "cores": _NUMBER,
         "require": _TEXTS,
@@ -101,7 +105,8 @@ _LAUNCH = _table(
         "tensors": Kind("a table of tensors, such as [tensors.x]", (dict,), each=_TENSOR),
         "scalars": Kind("a table", (dict,), each=_NESTED),
         "reference": _table(dict.fromkeys(("file", "code", "function"), _TEXT)),
-        "tolerance": _table(dict.fromkeys(("rtol", "atol"), _NUMBER)),
+        "tolerance": Kind("a table", (dict,), keys=_BOUNDS, each=_table(_BOUNDS)),
+        "waive": Kind("a list of tables, each under [[waive]]", (list,), each=_WAIVER),
     }
 )
 
@@ -161,10 +166,20 @@ def read_document(text: str, file: str) -> Document:
         )
         raise document.error(("version",), newer)
     _check(document, (), document.data, _LAUNCH)
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise document.error(("version",), f"A launch file starts with version = {VERSION}.")
+    if version == 1 and (key := next(_keys_of_version_2(document), None)):
+        raise document.error(key, f"{'.'.join(key)} is new in version 2. Start the file with version = 2.")
     _check_together(document)
     return document
+
+
+def _keys_of_version_2(document: Document) -> Iterator[Key]:
+    yield from [("waive",)] if "waive" in document.data else []
+    yield from (("tolerance", name) for name in document.table("tolerance") if name not in _BOUNDS)
+    yield from (
+        ("tensors", name, "scratch") for name, x in document.table("tensors").items() if "scratch" in x
+    )
 
 
 def _syntax_error(error: Exception, text: str, file: str) -> LaunchFileError:
@@ -198,9 +213,10 @@ def _check(document: Document, key: Key, value: Any, kind: Kind, depth: int = 0)
         if len(value) > ENTRIES:
             raise document.error(key, f"{name or 'The file'} may have {ENTRIES} entries.")
         for inner, item in value.items():
-            if kind.keys is not None and inner not in kind.keys:
+            is_free = kind.each is not None and isinstance(item, dict)
+            if kind.keys is not None and inner not in kind.keys and not is_free:
                 raise document.error((*key, inner), _unknown(key, inner, kind.keys))
-            inner_kind = kind.keys[inner] if kind.keys else kind.each or kind
+            inner_kind = (kind.keys or {}).get(inner) or kind.each or kind
             _check(document, (*key, inner), item, inner_kind, depth + 1)
 
 
@@ -232,6 +248,8 @@ def _check_together(document: Document) -> None:
         key = ("tensors", name)
         if len(given := [each for each in CONTENTS if each in tensor]) > 1:
             raise document.error(key, f"tensors.{name} has both {given[0]} and {given[1]}. Keep one.")
+        if tensor.get("scratch") and (tensor.get("output") or "expected" in tensor):
+            raise document.error(key, f"tensors.{name} is both scratch and an output. Keep one.")
         if name in document.table("scalars"):
             raise document.error(key, f"{name} is both a tensor and a scalar. Keep one.")
         for each in ("file", "expected"):

@@ -11,9 +11,9 @@ from npuscope import compiler, launch, native
 from npuscope.compiler.bounds import SOURCE_CHARACTERS
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
-from npuscope.launchfile.access import read_text
 from npuscope.launchfile.scope import Scope
 from npuscope.native.types import cpp_name
+from npuscope.python_files import read_python
 
 
 def is_native(name: str) -> bool:
@@ -43,7 +43,7 @@ def read_source(path: Path) -> str:
         from npuscope.native import unit
 
         return unit.read_text(path)
-    return read_text(path, SOURCE_CHARACTERS)
+    return read_python(path, SOURCE_CHARACTERS)
 
 
 def load_kernel(scope: Scope) -> launch.Kernel:

@@ -1,6 +1,5 @@
 """A launch's arguments, as an entry takes them: tensors, tensor lists, a tiling and a workspace."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from numbers import Integral
@@ -9,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.criteria import names_workspace
+from npuscope.analysis.stores import JUNK_BYTE
 from npuscope.compiler.parameters import Parameter
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
@@ -30,7 +31,7 @@ def is_pointer(parameter: Declared) -> bool:
 
 
 def _is_workspace(parameter: Declared) -> bool:
-    return is_pointer(parameter) and bool(re.search(r"work_?space|^ws$", parameter.name, re.IGNORECASE))
+    return is_pointer(parameter) and names_workspace(parameter.name)
 
 
 def _system_part(workspace_bytes: int) -> int:
@@ -126,7 +127,7 @@ class Arguments:
                 f"{name} takes an array, or a size of up to {self._limits.tensor_bytes:,} bytes, "
                 f"not {value!r:.40}."
             )
-        return np.zeros(int(nbytes) - _system_part(int(nbytes)), np.uint8)
+        return np.full(int(nbytes) - _system_part(int(nbytes)), JUNK_BYTE, np.uint8)
 
     def packed(self, layouts: Sequence[Layout]) -> tuple[list[NDArray[np.uint8]], list[NDArray[np.uint8]]]:
         """The bytes of each argument, and those that some of them point to. Runs in the worker."""

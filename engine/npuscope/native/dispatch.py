@@ -17,6 +17,7 @@ from npuscope.native.frontend import Arrays, with_used_sites
 from npuscope.native.headers import LINE_SLOT_WORDS
 from npuscope.native.job import Job
 from npuscope.native.parcel import Parcel
+from npuscope.native.sample_main import blame_main
 
 _GRACE_SECONDS = 5
 """For the worker to notice the time limit itself, and to send the trace."""
@@ -57,6 +58,8 @@ def dispatch(
 
 
 def _cause_of(death: worker.Died, job: Job) -> Trap:
+    if death.stage and (trap := blame_main(death, job)):
+        return trap
     words = np.fromfile(job.last_line_file, np.int64)
     line = int(words[words[0] * LINE_SLOT_WORDS % len(words)])
     site = line if 0 < line < len(job.sites) else job.entry_site

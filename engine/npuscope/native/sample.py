@@ -1,6 +1,6 @@
 """A single-file sample as a recipe: its own `main` makes the tensors and launches the kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from npuscope.errors import InputError
@@ -8,12 +8,14 @@ from npuscope.launch import run_kernel
 from npuscope.limits import Limits, Progress
 from npuscope.native.source import NativeSource
 from npuscope.recipe import Recipe
+from npuscope.references import Expectation
 from npuscope.run import Run
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SampleRecipe(Recipe):
     file: str
+    expectation: Expectation = field(default_factory=Expectation)
 
     @property
     def name(self) -> str:
@@ -29,5 +31,13 @@ class SampleRecipe(Recipe):
                 "which gives the tensors."
             )
         return run_kernel(
-            source, {}, 1, self.chip, l2=self.l2, strict=strict, limits=limits, progress=progress
+            source,
+            {},
+            1,
+            self.chip,
+            l2=self.l2,
+            strict=strict,
+            limits=limits,
+            progress=progress,
+            expectation=self.expectation,
         )

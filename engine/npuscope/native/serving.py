@@ -21,6 +21,12 @@ def report_progress(fraction: float) -> None:
         send(_connection, ("progress", fraction))
 
 
+def report_stage(stage: str) -> None:
+    """Say what runs from now on, for the parent to know if this process dies or hangs."""
+    if _connection:
+        send(_connection, ("stage", stage))
+
+
 def output() -> str:
     """What this call has written so far."""
     return os.pread(1, OUTPUT_BYTES, 0).decode(errors="replace")

@@ -26,10 +26,11 @@ _PROGRESS_INTERVAL = 0.1
 class Died(Exception):
     """The worker ended or hung. The message completes a sentence such as "The kernel ..."."""
 
-    def __init__(self, message: str, hung: bool, output: str) -> None:
+    def __init__(self, message: str, status: int | None, worker: "_Worker") -> None:
         super().__init__(message)
-        self.hung = hung
-        self.output = output
+        self.status, self.hung = status, status is None
+        self.output = worker.take_output()
+        self.stage, self.stage_seconds = worker.stage, time.monotonic() - worker.stage_start
 
 
 class _Worker:
@@ -53,9 +54,11 @@ class _Worker:
         self.owner = os.getpid()
         """A forked copy of npuscope must neither use nor end its parent's workers."""
         self.is_ready = False
+        self.stage, self.stage_start = "", time.monotonic()
+        """What the call last said that it runs, and since when."""
 
     def receive(self, deadline: float, progress: Progress | None) -> tuple[str, Any]:
-        """The next message that is not about progress."""
+        """The next message that is not about progress or a stage."""
         fraction = 0.0
         while time.monotonic() < deadline:
             self.connection.settimeout(_PROGRESS_INTERVAL)
@@ -63,9 +66,12 @@ class _Worker:
                 self.connection.recv(1, socket.MSG_PEEK)
                 self.connection.settimeout(None)
                 kind, content = messages.receive(self.connection)
-                if kind != "progress":
+                if kind == "stage":
+                    self.stage, self.stage_start = content, time.monotonic()
+                elif kind == "progress":
+                    fraction = content
+                else:
                     return kind, content
-                fraction = content
             if progress:
                 progress(fraction)
         raise TimeoutError
@@ -123,14 +129,15 @@ def call(
             worker.receive(time.monotonic() + _STARTUP_SECONDS, progress)
             worker.is_ready = True
             worker.take_output()
+        worker.stage = ""
         messages.send(worker.connection, (function, arguments, seconds, memory_bytes))
         kind, (content, reusable) = worker.receive(time.monotonic() + seconds, progress)
     except TimeoutError:
-        raise Died("hung", True, worker.take_output()) from None
+        raise Died("hung", None, worker) from None
     except (EOFError, ConnectionError):
         status = worker.process.wait()
         how = f"with the status {status}" if status >= 0 else f"by {signal.strsignal(-status)}".lower()
-        raise Died(f"ended its process, {how}", False, worker.take_output()) from None
+        raise Died(f"ended its process, {how}", status, worker) from None
     finally:
         if reusable and len(_idle) < _IDLE_WORKERS:
             worker.take_output()

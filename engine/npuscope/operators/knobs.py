@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +18,7 @@ Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+_NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,10 @@ class Knob:
         return f"{noun} from {self.low} to {self.high}"
 
     def _convert(self, value: Any) -> Any:
+        if isinstance(value, str) and self.kind in ("int", "float", "choice"):
+            with suppress(InputError):
+                # A plain integer keeps all its digits.
+                value = value if value.lstrip("-").isdigit() else parse_number(value.lower())
         match self.kind:
             case "int":
                 return _whole(value)
@@ -91,6 +98,14 @@ class Knob:
         if self.choices:
             return value in self.choices
         return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+def parse_number(text: str) -> float:
+    """Such as `256`, `0.5` or `4k`, which is 4,096."""
+    match = _NUMBER.fullmatch(text)
+    if not match or not math.isfinite(number := float(match[1]) * 1024 ** " kmg".index(match[2] or " ")):
+        raise InputError(f"{text[:40]!r} is not a number, such as 256, 0.5 or 4K.")
+    return int(number) if number.is_integer() and abs(number) < 1 << 53 and number else number
 
 
 def _whole(value: Any) -> int:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.stores import JUNK_BYTE
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
 from npuscope.formats.distributions import generate
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""
-_JUNK = 0xA5
 _ESTIMATE_MARGIN = 1.02
 """Estimates are rough. A run this close to the limit is left for the machine to stop."""
 
@@ -80,6 +80,7 @@ def profile(
         limits=limits,
         progress=progress,
         outputs=list(outputs),
+        junk=() if chosen.accumulates else outputs,
         reference=partial(chosen.reference, job),
         tiling=plan.tiling,
         knobs=job.knobs,
@@ -147,5 +148,5 @@ def _seeded_inputs(operator: Operator, job: Job, seed: int, limits: Limits) -> A
 
 def unwritten(shape: Shape, dtype: DType, cleared: bool = False) -> NDArray[Any]:
     """A tensor that takes no memory. Junk keeps an element that the kernel skips from passing as right."""
-    byte = 0 if cleared or dtype is DType.BOOL else _JUNK
+    byte = 0 if cleared else JUNK_BYTE
     return np.broadcast_to(np.full(dtype.size, byte, np.uint8).view(dtype.numpy).reshape(()), shape)

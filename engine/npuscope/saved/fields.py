@@ -50,6 +50,10 @@ class Fields:
     def text(self, key: str) -> str:
         return _printable(self.typed(key, str))
 
+    def texts(self, key: str) -> dict[str, str]:
+        table = self.part(key)
+        return {_printable(name): table.text(name) for name in table.data}
+
     def flag(self, key: str) -> bool:
         return self.typed(key, bool)
 

@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.verify import Tolerance
+from npuscope.analysis.criteria import Criteria
 from npuscope.errors import Error, InputError
 from npuscope.limits import Limits
 from npuscope.machine.trace import Trace
 from npuscope.run import Arrays, Run
 from npuscope.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.saved.chips import pack_chip, read_chip
-from npuscope.saved.fields import Fields, packed, packed_settings, require
+from npuscope.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
+from npuscope.saved.fields import Fields, packed_settings, require
 from npuscope.saved.origins import pack_advice, pack_operator, read_advice, read_operator
 from npuscope.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
 from npuscope.timing.timeline import L2_STATES
 
 FORMAT = "npuscope run"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ def pack_run(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
         "inputs": {name: archive.array("input", array) for name, array in run.inputs.items()},
         "outputs": {name: archive.array("output", array) for name, array in run.outputs.items()},
         "reference": None if run.reference is None else _pack_reference(run, archive),
-        "tolerance": None if run.tolerance is None else packed(tuple(map(float, run.tolerance))),
+        "tolerance": pack_tolerance(run.tolerance),
+        "criteria": pack_criteria(run.criteria),
+        "overwritten": {name: asdict(finding) for name, finding in run.overwritten.items()},
+        "tracing": run.tracing,
     }
 
 
@@ -98,9 +102,10 @@ def read_run(stored: Fields, archive: ArchiveReader, limits: Limits) -> Run:
         knobs=knobs,
         operator=operator,
         reference=reference,
-        tolerance=_read_tolerance(stored),
+        tolerance=read_tolerance(stored, "tolerance"),
         fault=read_finding(stored.part("fault"), len(trace)) if stored.has("fault") else None,
         origin=origin,
+        **_read_judging(stored, outputs, reference, len(trace)),
     )
     # As if they had been computed: a run made from this one, as by `retime`, works out its own.
     vars(run)["timeline"] = read_timeline(stored.part("timeline"), trace, chip, archive)
@@ -118,9 +123,15 @@ def _read_tensors(entries: Mapping[str, Fields], trace: Trace, archive: ArchiveR
     return arrays
 
 
-def _read_tolerance(stored: Fields) -> Tolerance | None:
-    match stored.value("tolerance"):
-        case (float(rtol), float(atol)):
-            return Tolerance(rtol, atol)
-    require(not stored.has("tolerance"), "its tolerance is not two numbers")
-    return None
+def _read_judging(
+    stored: Fields, outputs: Arrays, reference: _SavedReference | None, rows: int
+) -> dict[str, Any]:
+    if stored.whole("version") == 1:
+        # It keeps its verdict, for which a reference did not have to cover every output.
+        left_out = outputs.keys() - reference.expected.keys() if reference and reference.expected else set()
+        return {"criteria": Criteria(scratch=frozenset(left_out)), "tracing": 1}
+    return {
+        "criteria": read_criteria(stored.part("criteria")),
+        "overwritten": {name: read_finding(each, rows) for name, each in stored.named("overwritten").items()},
+        "tracing": stored.whole("tracing", 1),
+    }
