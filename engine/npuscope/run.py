@@ -45,7 +45,7 @@ Reference = Callable[[Arrays], Arrays]
 """From a run's inputs to the outputs that it should give."""
 
 TRACING = 2
-"""Raise it in a release that turns the same source into other instructions: baselines then ask to be renewed."""
+"""Raise it in a release that traces the same source differently: older baselines then hold no time."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -152,8 +152,8 @@ def test_text_without_a_folder_reads_and_runs_nothing(launch, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "", "starts with version = 1"),
-        ("version = 1", "version = 2\nnew = 1", ":1: This launch file has version 2"),
+        ("version = 1", "", "starts with version = 2"),
+        ("version = 1", "version = 3\nnew = 1", ":1: This launch file has version 3"),
         ("source", "Source", ":2: A launch file has no key Source. Did you mean source?"),
         ("kernel.py", "missing.py", ":2: source: Cannot read"),
         ("shape = [", "shap = [", ":9: tensors.x has no key shap. Did you mean shape?"),

@@ -12,7 +12,7 @@ from typing import Any
 from npuscope.caches import cached_property
 from npuscope.dtypes import DType
 from npuscope.errors import Error, InputError, did_you_mean
-from npuscope.formats.shapes import parse_shape
+from npuscope.formats.shapes import parse_shape, refuse_ambiguous
 from npuscope.launchfile import expressions, tensors
 from npuscope.launchfile.access import Access
 from npuscope.launchfile.schema import Document, Key
@@ -189,11 +189,19 @@ class Scope:
         """A knob's checked value. What was typed may itself be arithmetic, or a shape such as 64x128."""
         given = self.settings.get(knob.name, knob.default)
         if isinstance(given, str) and knob.name in self.settings:
+            if knob.kind == "axes" and self._is_shape(knob.name):
+                if not given.strip():
+                    raise InputError(f"{knob.name} is blank. Give a shape, as in 64x128.")
+                refuse_ambiguous(given)
             with contextlib.suppress(InputError):
                 return knob.parse(given)
             with contextlib.suppress(InputError):
                 given = parse_shape(given) if knob.kind == "axes" else self.value(given)
         return knob.parse(given)
+
+    def _is_shape(self, parameter: str) -> bool:
+        shapes = (str(each.get("shape", "")) for each in self.document.table("tensors").values())
+        return parameter == "shape" or any(parameter in re.findall(r"\w+", each) for each in shapes)
 
     def _cores(self) -> int:
         if "cores" in self.settings and "cores" not in self.parameters and not self.operator:

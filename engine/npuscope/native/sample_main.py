@@ -82,7 +82,7 @@ class _Host:
         return execution.fault is None
 
     def _keep(self, kernel: str, execution: Execution) -> None:
-        """A launch that repeats an earlier one's instructions, as in a timing loop, has nothing new to check."""
+        """A launch that repeats an earlier one, as in a timing loop, has nothing new to check."""
         self._count += 1
         is_shown = execution.fault or (self.shown is None and self._wanted in ("", kernel))
         is_new = (mark := signature(execution.trace)) not in self._seen
@@ -119,7 +119,7 @@ def _typed(execution: Execution) -> Execution:
 
 
 def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
-    """The first launch of the kernel `wanted`, or of any, with the others. `entries` has each kernel's parameters."""
+    """The first launch of `wanted`, or of any kernel, and the others. `entries` has their parameters."""
     os.chdir(folder)
     host = _Host(job, entries, wanted)
     table = _Table(

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from npuscope.native.messages import receive, send
+from npuscope.processes import exit_with
 
 OUTPUT_BYTES = 1 << 20
 
@@ -45,8 +46,9 @@ def _limit_memory(more: int) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, parent: int) -> None:
     global _connection
+    exit_with(parent)
     _connection = connection = socket.socket(fileno=descriptor)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The machine loads, and perhaps compiles, before any call's time starts.

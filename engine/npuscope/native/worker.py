@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from npuscope.errors import Error
 from npuscope.limits import Progress
 from npuscope.native import messages, serving
 
@@ -21,6 +22,10 @@ _STARTUP_SECONDS = 300
 """A worker may first have to compile the engine."""
 _IDLE_WORKERS = 2
 _PROGRESS_INTERVAL = 0.1
+
+
+class WorkerLost(Error):
+    """Through no fault of the user's code."""
 
 
 class Died(Exception):
@@ -39,7 +44,7 @@ class _Worker:
         self.output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         start = (
             f"import sys; sys.path[:] = {sys.path!r}; "
-            f"from {serving.__name__} import serve; serve({theirs.fileno()})"
+            f"from {serving.__name__} import serve; serve({theirs.fileno()}, {os.getpid()})"
         )
         with theirs:
             self.process = subprocess.Popen(
@@ -110,7 +115,7 @@ def _take() -> _Worker:
 
 
 @atexit.register
-def _end_idle() -> None:
+def end_idle() -> None:
     while _idle:
         _idle.pop().end()
 
@@ -133,9 +138,16 @@ def call(
         messages.send(worker.connection, (function, arguments, seconds, memory_bytes))
         kind, (content, reusable) = worker.receive(time.monotonic() + seconds, progress)
     except TimeoutError:
+        if not worker.is_ready:
+            raise WorkerLost(f"The process for Ascend C did not start in {_STARTUP_SECONDS} s.") from None
         raise Died("hung", None, worker) from None
     except (EOFError, ConnectionError):
         status = worker.process.wait()
+        if not worker.is_ready or status == -signal.SIGKILL:
+            cause = "was killed, perhaps for want of memory" if worker.is_ready else "could not start"
+            raise WorkerLost(
+                f"The process for Ascend C {cause}. {worker.take_output()[-1000:]}".strip()
+            ) from None
         how = f"with the status {status}" if status >= 0 else f"by {signal.strsignal(-status)}".lower()
         raise Died(f"ended its process, {how}", status, worker) from None
     finally:
