@@ -4,7 +4,7 @@ import streamlit as st
 
 from npuscope.charts.critical import path_chart, path_sums
 from npuscope.charts.roofline import roofline_chart
-from npuscope.charts.theme import PIPE_NAMES, format_percent, format_time
+from npuscope.charts.theme import format_percent, format_time
 from npuscope.run import Run
 from pages.widgets import (
     TERMS,
@@ -21,6 +21,7 @@ from pages.widgets import (
     selection,
     settings,
 )
+from pages.widgets.run_figures import run_figures
 from pages.widgets.shell import go_to
 from pages.widgets.stopped import show_stopped
 
@@ -33,7 +34,7 @@ def show() -> None:
         show_stopped("A kernel that stopped has no time to explain")
         return
     st.html(advice.STYLE)
-    headline(str(run.roofline))
+    headline(str(run.verdict))
     _figures(run)
     section("Advice", TERMS["advice"])
     # Filled last, since it runs the kernel again.
@@ -43,6 +44,7 @@ def show() -> None:
     left, right = st.columns(2, gap="large")
     with left:
         section("Roofline", TERMS["roofline"])
+        st.caption(f"{run.roofline}.")
         chart(roofline_chart(run), "roofline", alt="Roofline with this run on it")
     with right:
         section("Barriers", "Each line's barriers are taken away alone: two may cover for each other.")
@@ -67,11 +69,7 @@ def _figures(run: Run) -> None:
             format_percent(roof.compute_share),
             "Active lanes, against full repeats on every core in every cycle.",
         ),
-        Figure(
-            "Busiest pipe",
-            f"{PIPE_NAMES[roof.busiest_pipe]}, {format_percent(roof.busiest_share)}",
-            "Its busy time, over the time that the cores run.",
-        ),
+        *run_figures(run, "Atomic wait"),
         Figure(
             "Launch and start-up",
             format_percent(launch),

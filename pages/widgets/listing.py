@@ -11,6 +11,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CppLexer, PythonLexer
 
+from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.caches import Recent
 from npuscope.charts.selection import Selection
@@ -25,13 +26,14 @@ _COLUMN_NAMES = "<span class=time>Busy</span><span class=wait>Waiting</span><spa
 
 def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height: int) -> None:
     """Show every source file with `lines`, a table like `Run.lines` whose times are summed over `cores`."""
+    start_up, lines = float(lines["start_up_us"].sum()), without_start_up(lines)
     files = sorted(run.trace.sources, key=lambda file: -lines["busy_us"][lines["file"] == file].sum())
     longest = float((lines["busy_us"] + lines["wait_us"]).max()) if len(lines) else 0.0
     costs = {(each["file"], each["line"]): each for each in lines.to_dict("records")}
     busiest = max(costs, key=lambda place: costs[place]["busy_us"], default=None)
     chosen = (picked.file, picked.line)
 
-    rows = []
+    rows = [_start_up_row(start_up / cores)] if start_up else []
     for index, file in enumerate(files):
         rows.append(f"<h4>{_COLUMN_NAMES}{html.escape(file)}</h4>")
         for number, code in enumerate(highlighted(file, run.trace.sources[file]), 1):
@@ -67,6 +69,13 @@ def highlighted(file: str, text: str) -> list[str]:
 def _highlight(file: str, text: str) -> list[str]:
     lexer = (PythonLexer if file.endswith(".py") else CppLexer)(stripnl=False)
     return highlight(text, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n")
+
+
+def _start_up_row(microseconds: float) -> str:
+    return (
+        f"<div class=line><span class=time>{format_time(microseconds)}</span><span class=wait></span>"
+        "<span class=bar></span><span class=number></span><code class=c>The core starts</code></div>"
+    )
 
 
 def _gutter(cost: dict[Any, Any] | None, longest: float, cores: int) -> str:

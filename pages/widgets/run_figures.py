@@ -19,8 +19,14 @@ _TERMS = {
     "UB reserved": "reserved",
     "Output": "verified",
 }
+_FOOTINGS = dict.fromkeys(("Instructions", "DMA in", "DMA out", "Bandwidth", "Repeats"), "summed")
+_FOOTINGS["Atomic wait"] = "worst core"
 
 
 def run_figures(run: Run | None, *labels: str) -> list[Figure]:
     """The figures with these labels. Without a run, each is a dash."""
-    return [Figure(label, RUN_FIGURES[label](run) if run else "–", TERMS[_TERMS[label]]) for label in labels]
+    return [Figure(label, RUN_FIGURES[label](run) if run else "–", _tooltip(label)) for label in labels]
+
+
+def _tooltip(label: str) -> str:
+    return " ".join(TERMS[terms[label]] for terms in (_TERMS, _FOOTINGS) if label in terms)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from npuscope.analysis.start_up import without_start_up
 from npuscope.explain.what_if import with_line_scaled
 from npuscope.run import Run
 from npuscope.timing.chip import FIGURES, Chip
@@ -58,7 +59,7 @@ def chip_sliders(stock: Chip, chip: Chip) -> None:
 
 def supposed_line(run: Run) -> tuple[Run, str]:
     """The run with the picked line made faster, and that in words. Lines are listed by their busy time."""
-    lines = run.lines.sort_values("busy_us", ascending=False).to_dict("records")
+    lines = without_start_up(run.lines).sort_values("busy_us", ascending=False).to_dict("records")
     by_name = {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}
     left, right = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
     with left:

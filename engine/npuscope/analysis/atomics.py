@@ -18,6 +18,12 @@ def atomic_waits(trace: Trace, timeline: Timeline) -> tuple[NDArray[np.int64], N
     return rows, (timeline.start[rows] - timeline.ready[rows]) * held
 
 
+def worst_core_wait(trace: Trace, timeline: Timeline) -> float:
+    """The most that any one core waits at atomic copies, which can stand beside the task's time."""
+    rows, waits = atomic_waits(trace, timeline)
+    return float(np.bincount(timeline.placed[trace.core_of(rows)].clip(0), waits).max(initial=0))
+
+
 def atomic_table(trace: Trace, timeline: Timeline) -> pd.DataFrame:
     """One row for each atomic copy, in the order that they start."""
     rows, waits = atomic_waits(trace, timeline)

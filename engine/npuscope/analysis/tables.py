@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.start_up import start_up_by_line
 from npuscope.analysis.tiles import NO_TILE, TileMap
 from npuscope.analysis.totals import Totals, add_up, add_up_by_line
 from npuscope.analysis.work import COUNTS, PIPES, utilisation
@@ -49,7 +50,7 @@ def line_table(
     core: int | None = None,
     rows: NDArray[np.int64] | None = None,
 ) -> pd.DataFrame:
-    """Led by `file`, `line`, `source`, and `busy_us` and `wait_us` of all pipes.
+    """Led by `file`, `line`, `source`, `busy_us` and `wait_us` of all pipes, and `start_up_us`.
 
     It covers all cores, or one, or some `rows` of that one, such as a tile's.
     """
@@ -61,6 +62,7 @@ def line_table(
         "source": pd.array(["".join(texts.get(file, [])[n - 1 : n]).strip() for file, n in places], "str"),
         "busy_us": totals["busy"].sum(axis=1),
         "wait_us": totals["wait"].sum(axis=1),
+        "start_up_us": start_up_by_line(trace, chip, core, rows),
     }
     return _table(leading, totals, totals["counts"][:, 0] > 0)
 

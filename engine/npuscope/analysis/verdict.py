@@ -6,9 +6,11 @@ from pathlib import PurePath
 import numpy as np
 
 from npuscope.analysis.atomics import atomic_waits
+from npuscope.analysis.start_up import launch_time, start_up_by_line
 from npuscope.analysis.totals import add_up_by_line
 from npuscope.analysis.wording import counted, format_percent, format_time, listed, numbered
 from npuscope.analysis.work import PIPES
+from npuscope.machine.isa import Pipe
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
@@ -56,30 +58,31 @@ class Verdict:
 
 
 def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
-    """The largest of: a pipe's busy time on any core, a core's atomic waits, and the time outside the cores.
+    """The largest of: a pipe's busy time on any core, a core's atomic waits, and the launch.
 
     Where blocks run in waves, the mean over the chip's cores stands in for the largest.
     """
-    lengths = timeline.core_end - timeline.core_start
     in_waves = trace.cores > chip.cores
     candidates: list[int | None]
     if in_waves:
-        candidates, inside = [None], lengths.sum() / chip.cores
+        candidates = [None]
     else:
-        busiest = np.argmax(timeline.busy.max(axis=1))
-        candidates, inside = [int(busiest), _longest_atomic_wait(trace, timeline)], lengths.max()
+        busy = timeline.busy.copy()
+        busy[:, Pipe.SCALAR] -= chip.core_start_ns / 1e3
+        candidates = [int(np.argmax(busy.max(axis=1))), _longest_atomic_wait(trace, timeline)]
 
     by_line = {}
     for core in dict.fromkeys(candidates):
         places, totals = add_up_by_line(trace, timeline, chip, core)
+        totals["busy"][:, Pipe.SCALAR] -= start_up_by_line(trace, chip, core)
         for bound, times in zip(
             [*PIPES, "atomic"], [*totals["busy"].T, totals["atomic_wait_us"]], strict=True
         ):
             by_line[bound, core] = times / (chip.cores if in_waves else 1)
     bound, core = max(by_line, key=lambda each: by_line[each].sum())
     times, time_us = by_line[bound, core], float(timeline.time_us)
-    if time_us - inside >= times.sum():
-        return Verdict("launch", float((time_us - inside) / time_us) if time_us else 1.0, time_us, ())
+    if (launch_us := launch_time(trace, timeline, chip)) >= times.sum():
+        return Verdict("launch", min(launch_us / time_us, 1.0) if time_us else 1.0, time_us, ())
     top = np.argsort(-times, kind="stable")[:_MOST_LINES]
     top = top[times[top] >= min(_LEAST_SHARE * times.sum(), times[top[0]])]
     if times[top].sum() < times.sum() / 2:

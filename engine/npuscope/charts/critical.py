@@ -39,7 +39,7 @@ def _pieces(path: Stretches, window: tuple[float, float]) -> pd.DataFrame:
 
 def path_overlay(run: Run, selection: Selection) -> list[Mark]:
     """A line to add to `gantt`: through the lanes of all cores, and along those of the core in focus."""
-    pieces = _pieces(stretches(run.trace, run.timeline), selection.span(run.time_us))
+    pieces = _pieces(stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us))
     core, place = pieces["core"].to_numpy(), pieces["place"].to_numpy()
     heights = {
         "y": np.where(place != OUTSIDE, place + core_position(core, run.trace.cores), np.nan),
@@ -60,7 +60,7 @@ def path_overlay(run: Run, selection: Selection) -> list[Mark]:
 
 def path_chart(run: Run, selection: Selection = NOTHING) -> go.Figure:
     """The path alone, with a lane for each pipe. At every moment exactly one lane has a bar."""
-    path, window = stretches(run.trace, run.timeline), selection.span(run.time_us)
+    path, window = stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us)
     pieces, causes = _pieces(path, window), list(CAUSES)
     picked = [selection.line is None or line == (selection.file, selection.line) for line in path.lines]
     lanes = [OUTSIDE, *range(OUTSIDE)]

@@ -13,13 +13,13 @@ from npuscope.charts import theme
 
 MEASURES = {
     "time_us": "Predicted time (µs)",
-    "vector_busy_us": "Vector busy (µs)",
-    "mte2_busy_us": "MTE2 busy (µs)",
-    "mte3_busy_us": "MTE3 busy (µs)",
-    "atomic_wait_us": "Atomic wait (µs)",
+    "vector_busy_us": "Vector busy per core (µs)",
+    "mte2_busy_us": "MTE2 busy per core (µs)",
+    "mte3_busy_us": "MTE3 busy per core (µs)",
+    "atomic_wait_us": "Atomic wait, summed over cores (µs)",
     "ub_reserved_bytes": "UB reserved (B)",
     "mask_utilisation": "Mask use",
-    "instructions": "Instructions",
+    "instructions": "Instructions of all cores",
 }
 
 Axes = Mapping[str, Sequence[Any]]

@@ -10,6 +10,7 @@ import pandas as pd
 from npuscope.analysis.wording import format_percent, format_time
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
+from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.limits import Limits
 from npuscope.run import Run
 
@@ -34,7 +35,7 @@ def as_text(run: Run, tables: Tables) -> list[str]:
     sections = [
         [str(run.roofline)],
         _path(tables["critical_path"]),
-        _barriers(tables["barriers"]),
+        _barriers(run, tables["barriers"]),
         advice or ["No advice: nothing tried gains."],
     ]
     return ["\n".join(section) for section in sections if section]
@@ -49,14 +50,16 @@ def _path(path: pd.DataFrame) -> list[str]:
     return columns(rows, ">><<><")
 
 
-def _barriers(barriers: pd.DataFrame) -> list[str]:
+def _barriers(run: Run, barriers: pd.DataFrame) -> list[str]:
     if barriers.empty:
         return []
-    rows = [("Barrier", "Line", "Costs", "Checker")]
+    rows, notes = [("Barrier", "Line", "Costs", "Checker")], []
     for each in barriers.to_dict("records"):
         need = "needed" if each["needed"] else "no race without it"
-        rows.append((each["kind"], str(each["line"]), format_time(round(each["cost_us"], 3)), need))
-    return columns(rows, "<>><")
+        rows.append((each["kind"], str(each["line"]), cost_text(each["cost_us"]), need))
+        if note := gain_note(run, each["without_us"]):
+            notes.append(f"Line {each['line']}: {note}")
+    return columns(rows, "<>><") + notes
 
 
 def _advice(advice: Mapping[Any, Any]) -> str:

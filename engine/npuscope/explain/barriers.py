@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.wording import format_time
 from npuscope.analysis.work import form_lines, rows_of
 from npuscope.checks.checker import Synchronisation
 from npuscope.checks.subject import PIPE_WORDS, Paired
@@ -26,6 +27,7 @@ _COLUMNS = {
     "kind": "str",
     "count": "int64",
     "cost_us": "float64",
+    "without_us": "float64",
     "needed": "bool",
     "reason": "str",
     "narrower": "str",
@@ -51,13 +53,27 @@ def barrier_table(run: Run) -> pd.DataFrame:
     return table.sort_values("cost_us", ascending=False, kind="stable", ignore_index=True)
 
 
+def cost_text(microseconds: float) -> str:
+    """A dash where the kernel would be stuck without the barrier."""
+    return "–" if np.isnan(microseconds) else format_time(round(microseconds, 3))
+
+
+def gain_note(run: Run, without_us: float) -> str:
+    """Why a barrier costs nothing, if the run is slower without it."""
+    if not round(without_us - run.time_us, 3) > 0:
+        return ""
+    longer = cost_text(without_us - run.time_us)
+    return f"Without it the run takes {longer} longer, as work that it keeps in order then competes."
+
+
 def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
     trace = run.trace
     form = trace.forms[trace.form[rows[0]]]
     target = "ALL" if form["target"] == Pipe.ALL else PIPE_WORDS[form["target"]]
     kind = "SyncAll" if form["op"] == Op.SYNC_ALL else f"PIPE_{target}"
     races = checker.races_without(line)
-    cost_us = run.time_us - time_of(run, edits.without(trace, rows))
+    without_us = time_of(run, edits.without(trace, rows))
+    cost_us = np.maximum(run.time_us - without_us, 0.0)
     narrower, narrower_us = "", np.nan
     if races and kind == "PIPE_ALL" and cost_us > _WORTH_NARROWING * run.time_us:
         narrower, narrower_us = _narrowed(run, checker, rows, races)
@@ -67,6 +83,7 @@ def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edit
         "kind": kind,
         "count": len(rows),
         "cost_us": cost_us,
+        "without_us": without_us,
         "needed": bool(races),
         "reason": races[0].message.split(". ")[0].rstrip(".") + "." if races else "",
         "narrower": narrower,
@@ -76,7 +93,7 @@ def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edit
 
 
 def _narrowed(run: Run, checker: Synchronisation, rows: edits.Rows, races: list[Paired]) -> tuple[str, float]:
-    """Flags and one-pipe barriers for just the pipes that would race, if the checker accepts them."""
+    """Flags and one-pipe barriers for just the pipes that would race, if they are sound and gain."""
     trace = run.trace
     pairs = sorted({(_pipe(trace, race.other_row), _pipe(trace, race.row)) for race in races})
     sequences = {
@@ -87,7 +104,8 @@ def _narrowed(run: Run, checker: Synchronisation, rows: edits.Rows, races: list[
     if not Synchronisation(changed).present <= checker.present:
         return "", np.nan
     names = [f"PIPE_{PIPE_WORDS[a]}" if a == b else f"flag {PIPE_WORDS[a]}_{PIPE_WORDS[b]}" for a, b in pairs]
-    return " and ".join(names), time_of(run, changed)
+    time_us = time_of(run, changed)
+    return (" and ".join(names), time_us) if time_us < run.time_us else ("", np.nan)
 
 
 def _pipe(trace: Trace, row: int) -> int:

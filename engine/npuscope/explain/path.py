@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.start_up import path_with_start_up
 from npuscope.analysis.work import PIPES, form_lines
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import ABSENT, Trace
-from npuscope.timing.critical_path import Part, critical_path, critical_rows
+from npuscope.timing.chip import Chip
+from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.critical_path import Part, critical_rows
 from npuscope.timing.timeline import Cause, Timeline
 
 PLACES = (*PIPES, "launch")
-"""Where a stretch is spent: on a pipe, or outside the cores."""
+"""Where a stretch is spent: on a pipe, or on the launch."""
 OUTSIDE = len(PIPES)
 
 CAUSES = {
@@ -47,18 +50,15 @@ class Stretches:
     lines: list[tuple[str, int]]
 
 
-def stretches(trace: Trace, timeline: Timeline) -> Stretches:
-    path, chain = critical_path(trace, timeline), critical_rows(trace, timeline)
+def stretches(trace: Trace, timeline: Timeline, chip: Chip) -> Stretches:
+    path, chain = path_with_start_up(trace, timeline, chip), critical_rows(trace, timeline)
     lines, line_of_form = form_lines(trace)
     inside = path.part != Part.LAUNCH
     rows, part = path.row[inside], path.part[inside]
     form = trace.form[rows]
     order = np.argsort(chain)
     held_up = _held_up(trace, timeline, chain)[order[np.searchsorted(chain, rows, sorter=order)]]
-    starting = (part == Part.SCALAR) & (timeline.cause[rows] == Cause.LAUNCH)
-    cause = np.select(
-        [part == Part.WORK, part == Part.HANDOFF, starting], [held_up, Cause.FLAG, Cause.LAUNCH], Cause.ISSUE
-    )
+    cause = np.select([part == Part.WORK, part == Part.HANDOFF], [held_up, Cause.FLAG], Cause.ISSUE)
 
     def spread(values: Any, outside: int) -> NDArray[np.int64]:
         column = np.full(len(inside), outside, np.int64)
@@ -71,7 +71,7 @@ def stretches(trace: Trace, timeline: Timeline) -> Stretches:
         core=spread(trace.core_of(rows), ABSENT),
         place=spread(np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form]), OUTSIDE),
         cause=spread(cause, Cause.LAUNCH),
-        line=spread(np.where(starting, ABSENT, line_of_form[form]), ABSENT),
+        line=spread(line_of_form[form], ABSENT),
         lines=lines,
     )
 
@@ -87,9 +87,9 @@ def _held_up(trace: Trace, timeline: Timeline, chain: NDArray[np.int64]) -> NDAr
     return np.append(cause[waiters], _KERNEL_END)[np.searchsorted(waiters, np.arange(len(chain)), "right")]
 
 
-def path_table(trace: Trace, timeline: Timeline) -> pd.DataFrame:
+def path_table(trace: Trace, timeline: Timeline, chip: Chip | None = None) -> pd.DataFrame:
     """The path's time for each line, pipe and cause, longest first. It adds up to the task's time."""
-    path = stretches(trace, timeline)
+    path = stretches(trace, timeline, chip or find_chip("910b1"))
     shape = (len(path.lines) + 1, len(PLACES), len(CAUSES))
     cells = np.ravel_multi_index((path.line + 1, path.place, path.cause), shape)
     times = np.bincount(cells, path.end - path.start)

@@ -1,10 +1,10 @@
-"""A run under its chip's roofs, and the verdict that Huawei's profiler would give it."""
+"""A run under its chip's roofs, and the class in which Huawei's profiler would put it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from npuscope.analysis.wording import PIPE_NAMES, format_percent
+from npuscope.analysis.wording import format_percent
 from npuscope.analysis.work import form_work, issue_counts
 from npuscope.machine.isa import Arch, Pipe
 from npuscope.machine.trace import Trace
@@ -48,6 +48,7 @@ class Roofline:
 
     @property
     def verdict(self) -> str:
+        """msopprof's class, to hold against its report from a device. Our own verdict is `Run.verdict`."""
         if self.share > NEAR:
             return "compute bound" if self.compute_share > self.memory_share else "memory bound"
         if self.busiest_share < NEAR:
@@ -57,13 +58,8 @@ class Roofline:
 
     def __str__(self) -> str:
         roof = "vector" if self.compute_share > self.memory_share else self.memory
-        reached = f"{format_percent(self.share)} of the {roof} roof"
-        if self.share > NEAR:
-            return (
-                f"{self.verdict.capitalize()}: {reached}{', helped by L2' if self.memory_share > 1 else ''}"
-            )
-        busy = f"{PIPE_NAMES[self.busiest_pipe]} is {format_percent(self.busiest_share)} busy"
-        return f"{self.verdict.capitalize().replace(':', ',')}: {reached}, and {busy}"
+        helped = ", helped by L2" if self.memory_share > 1 else ""
+        return f"The run reaches {format_percent(self.share)} of the {roof} roof{helped}"
 
 
 def roofline(trace: Trace, timeline: Timeline, chip: Chip, l2: str) -> Roofline:

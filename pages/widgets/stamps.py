@@ -1,0 +1,47 @@
+"""What tells a cache that files on disk have changed since it read them."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from npuscope import native
+from npuscope.formats.stamps import Stamp, stamp
+from npuscope.native.unit import read_text
+
+Stamps = frozenset[Stamp]
+
+_NAMED = re.compile(r"""#\s*include\s*<([^>\n]+)>|(?<=["'])([^"'\n]{1,255})(?=["'])""")
+"""What an #include or a string may name."""
+_NAME_OTHERS = (*native.SUFFIXES, ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def", ".index.json")
+
+
+def of_files(paths: Iterable[Path]) -> Stamps:
+    """A folder stands for the files directly in it, and an index or a header also for those that it names."""
+    files = [file for path in paths for file in (path.glob("*") if os.path.isdir(path) else [path])]
+    return _stamped(_with_named(files, ()))
+
+
+def of_code(code: str, folders: Sequence[Path]) -> Stamps:
+    """The files that code may read from these folders: its headers, and any that it names in a string."""
+    return _stamped(_with_named(_named(code, folders), folders))
+
+
+def _named(text: str, folders: Sequence[Path]) -> Iterator[Path]:
+    for name in {header or string for header, string in _NAMED.findall(text)}:
+        yield from filter(os.path.isfile, (folder / name for folder in folders))
+
+
+def _with_named(files: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+    found, waiting = set[Path](), list(files)
+    while waiting:
+        if (file := Path(os.path.normpath(waiting.pop()))) in found:
+            continue
+        found.add(file)
+        if file.name.lower().endswith(_NAME_OTHERS) and os.path.isfile(file) and os.access(file, os.R_OK):
+            waiting += _named(read_text(file), (file.parent, *folders))
+    return found
+
+
+def _stamped(paths: Iterable[Path]) -> Stamps:
+    return frozenset(map(stamp, paths))
