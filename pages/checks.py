@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
 from npuscope.run import Run
@@ -15,7 +16,7 @@ PAGE = Page("Checks", ":material/fact_check:", order=35)
 
 _STYLE = Path(__file__).parent / "widgets" / "checks" / "style.css"
 _VALUE = '[data-testid="stMetricValue"]'
-_COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", None: "#0FA97F"}
+_COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived": "inherit", None: "#0FA97F"}
 _CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."
 
 
@@ -24,7 +25,7 @@ def show() -> None:
     st.html(_STYLE)
     _forget_other_runs_picks()
     with st.spinner(_CHECKING):
-        verdict, wrong = account.verdict(run), account.is_wrong(run)
+        verdict, wrong = run.correctness.summary, run.finished and bool(run.wrong_outputs)
     headline(verdict)
     _figures(run)
     if len(run.findings):
@@ -44,12 +45,14 @@ def _forget_other_runs_picks() -> None:
 
 def _figures(run: Run) -> None:
     # A kernel that stops early has not shown that it passes anything.
-    finished = run.finished
+    finished, found = run.finished, run.findings.to_dict("records")
     figures, rules, passed = [], [], "✓" if finished else "–"
     for kind, (title, meaning) in account.KINDS.items():
-        severities = run.findings["severity"][run.findings["kind"] == kind].tolist()
-        worst = next((name for name in ("error", "warning", "note") if name in severities), None)
-        figures.append(Figure(title, counted(severities.count(worst), worst) if worst else passed, meaning))
+        standings = [standing(each) for each in found if each["kind"] == kind]
+        worst = next((name for name in _COLOURS if name in standings), None)
+        count = standings.count(worst) if worst else 0
+        shown = f"{count:,} waived" if worst == "waived" else counted(count, worst) if worst else passed
+        figures.append(Figure(title, shown, meaning))
         value = f'.st-key-checks [data-testid="stElementContainer"]:nth-child({len(figures)}) {_VALUE}'
         rules.append(f"{value} {{ color: {_COLOURS[worst if worst or finished else 'note']}; }}")
     st.html(f"<style>{' '.join(rules)}</style>")

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from npuscope.formats.stamps import Stamp, stamp
 from npuscope.native.folder import OperatorFolder, open_folder
 from npuscope.native.folder.knobs import DEFAULT_SHAPE, attribute_knob_name
 from npuscope.operators import Knob
+from npuscope.references import Expectation
 from npuscope.resources import app_root
+from npuscope.run import Run
 from npuscope.timing.chip import Chip
 from pages.widgets import audience, settings
 from pages.widgets.problems import Refusal
@@ -45,14 +47,15 @@ def folder_workload(
             for name, port in folder.definition.ports.items():
                 is_left_out = port.is_optional and not port.is_output
                 values |= _tensor_controls(knobs, f"{name}.", "left out" if is_left_out else _AUTOMATIC)
-    folder, limits = folder.changed(values), audience.limits()
+        expectation = _expectation()
+    folder, limits = replace(folder.changed(values), expectation=expectation), audience.limits()
     names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
     names.setdefault("size", "shape")
     return Workload(
-        (_saved_files(folder), folder.operator, repr(values), limits),
+        (_saved_files(folder), folder.operator, repr((values, expectation)), limits),
         chip,
         l2,
-        lambda progress: folder.run(limits=limits, progress=progress),
+        lambda progress: _compared(folder.run(limits=limits, progress=progress)),
         lambda changed: settings.update(**{names.get(name, name): x for name, x in changed.items()}),
     )
 
@@ -61,6 +64,7 @@ def _path() -> str:
     own = [name for name in st.query_params if "." in name]
     about = "A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights."
     resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "auto_sync", "format", "core", "line"]
+    resets += ["reference", "rtol", "atol"]
     path = settings.text("folder", "Folder", placeholder="~/ops-math/math/…", help=about, resets=resets)
     if not (path := path.strip().strip("\"'")):
         example = app_root() / "examples" / "scale_rows"
@@ -70,6 +74,27 @@ def _path() -> str:
         reason = f"This link asks to compile and run the C++ in {path}."
         raise Refusal(reason, "Run it", {"folder": path})
     return path
+
+
+def _expectation() -> Expectation:
+    about = "A Python file whose function reference gives the right outputs. It runs with your rights."
+    path = settings.text("reference", "Reference", placeholder="none", help=about).strip().strip("\"'")
+    if not path:
+        return Expectation()
+    if settings.is_linked("reference"):
+        raise Refusal(f"This link asks to run the Python in {path}.", "Run it", {"reference": path})
+    tolerance = {}
+    for box, key in zip(st.columns(2, gap="xsmall"), ("rtol", "atol"), strict=True):
+        knob = Knob(key, key, "float", None, "", low=0)
+        with box:
+            tolerance[key] = knob.parse(settings.text(key, key, check=knob.parse, placeholder=_AUTOMATIC))
+    return Expectation.of(path, {key: value for key, value in tolerance.items() if value is not None})
+
+
+def _compared(run: Run) -> Run:
+    """A reference that fails says so now, and not in the middle of a page."""
+    run.expected  # noqa: B018
+    return run
 
 
 def _typed_number(knob: Knob) -> str | None:
@@ -95,7 +120,6 @@ def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> d
     return values | text("values", "random") | text("count", _AUTOMATIC)
 
 
-def _saved_files(folder: OperatorFolder) -> tuple[tuple[Path, int], ...]:
+def _saved_files(folder: OperatorFolder) -> tuple[Stamp, ...]:
     """Saving any of them makes another workload."""
-    sides = (folder.files.root / "op_host", folder.files.root / "op_kernel")
-    return tuple((path, path.lstat().st_mtime_ns) for side in sides for path in sorted(side.rglob("*")))
+    return tuple(map(stamp, [*folder.files.read_by_a_run(), *filter(None, [folder.expectation.file])]))

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from npuscope.analysis.findings import standing
+from npuscope.analysis.verify import element_name
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
 from npuscope.checks.chain import branches
-from npuscope.checks.mismatches import element_name, summaries
+from npuscope.checks.mismatches import summaries
 from npuscope.checks.shapes import Search
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
@@ -32,21 +34,22 @@ def as_data(run: Run, element: Chosen | None = None) -> dict[str, Any]:
     return {
         "name": run.name,
         "chip": run.chip.name,
-        "passed": not account.is_at_fault(run),
+        "passed": run.correctness.passed,
+        "problems": list(run.correctness.problems),
         "verified": run.verified if run.finished else None,
         "findings": records(run.findings),
-        "mismatches": records(run.mismatches) if account.is_wrong(run) else [],
+        "mismatches": records(run.mismatches) if _is_wrong(run) else [],
         "chain": records(run.explain(*element)) if element else [],
     }
 
 
 def as_text(run: Run, element: Chosen | None = None) -> str:
     sections = [list(_finding(run, each)) for each in run.findings.to_dict("records")]
-    if account.is_wrong(run):
+    if _is_wrong(run):
         sections.append([*summaries(run, run.mismatches), *_groups(run)])
     if element := element or _first_wrong(run):
         sections.append(_chain(run, element))
-    sections.append([f"{run.name} on the {run.chip.title}: {account.verdict(run)}."])
+    sections.append([f"{run.name} on the {run.chip.title}: {run.correctness}."])
     return "\n\n".join("\n".join(section) for section in sections)
 
 
@@ -73,16 +76,22 @@ def search_as_text(search: Search) -> str:
     return f"{knob}: {lengths}, and none fails.{refused}"
 
 
+def _is_wrong(run: Run) -> bool:
+    return run.finished and bool(run.wrong_outputs)
+
+
 def _first_wrong(run: Run) -> Chosen | None:
-    if not account.is_wrong(run) or run.mismatches.empty:
+    if not _is_wrong(run) or run.mismatches.empty:
         return None
     return run.mismatches["output"].iloc[0], int(run.mismatches["first"].iloc[0])
 
 
 def _finding(run: Run, each: dict[Any, Any]) -> Iterator[str]:
     times = counted(each["count"], "time")
-    yield f"{each['file']}:{each['line']}: {each['severity']}: {each['kind']}, {times}"
+    yield f"{each['file']}:{each['line']}: {standing(each)}: {each['kind']}, {times}"
     yield textwrap.fill(each["message"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
+    if standing(each) == "waived":
+        yield textwrap.fill(f"Reason: {each['waived']}", _WIDTH, initial_indent="  ", subsequent_indent="  ")
     for file, line in account.places(each):
         for text in run.trace.sources.get(file, "").split("\n")[line - 1 : line]:
             yield f"  {line:5} | {text.strip()}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from npuscope.calibration.fit import Traced, Trials
 from npuscope.calibration.measurements import Measurement
 from npuscope.calibration.rebuild import rebuild
+from npuscope.cli._output import is_same_file
 from npuscope.cli._status import status_line
-from npuscope.cli._workload import is_same_file
 from npuscope.errors import InputError
 from npuscope.formats.atomic import check_writable
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from npuscope.cli import _expectation
 from npuscope.errors import InputError
 from npuscope.limits import Limits
 
@@ -43,6 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(by_tensor=[])
 
 
+def refuse_blanks(arguments: argparse.Namespace) -> None:
+    """An unset variable of the shell must not pass for a scalar, or for the default."""
+    given = [(what, getattr(arguments, what)) for what in ("shape", "dtype")]
+    for what, text in given + [(what, text) for what, _, text in arguments.by_tensor]:
+        if text is not None and not text.strip():
+            example = '4096x4096, or "()" for a scalar' if what == "shape" else "float16"
+            raise InputError(f"--{what} is blank. Give a {what}, such as {example}.")
+
+
 def refuse_options(arguments: argparse.Namespace) -> None:
     used = [f"--{what} {name}=..." for what, name, _ in arguments.by_tensor]
     used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
@@ -64,6 +74,8 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
         chip=arguments.chip,
         include=arguments.include,
         define=_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
+        reference=arguments.reference,
+        tolerance=_expectation.tolerance(arguments),
     )
     for what, name, text in arguments.by_tensor:
         folder = folder.changed(given.tensor_settings(folder.definition, what, {name: text}))

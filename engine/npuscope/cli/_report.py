@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from npuscope.analysis.atomics import contention_table
+from npuscope.analysis.correctness import output_in_words, output_state
+from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import (
     PIPE_NAMES,
     counted,
@@ -39,6 +41,8 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
         "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in _inputs(run).items()},
         "knobs": run.knobs,
         "tiling": run.tiling,
+        "passed": run.correctness.passed,
+        "problems": run.correctness.problems,
         "verified": run.verified if run.finished else None,
         "verdict": str(run.verdict) if run.finished else None,
         "estimated_share": run.estimated_share if run.finished else None,
@@ -75,11 +79,10 @@ def _title(run: Run) -> str:
 def _figures(run: Run, summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     moved = summary["bytes_in"], summary["bytes_out"]
     repeats, reserved = summary["vector_repeats"], summary["ub_reserved_bytes"]
-    checked = {True: "matches the NumPy reference", False: "DIFFERS from the NumPy reference"}
     figures = {
         "Predicted time": f"{format_time(run.time_us)}, launch included",
         "Estimates": f"{format_percent(run.estimated_share)} of that rests on estimated chip figures",
-        "Output": "has no reference" if run.verified is None else checked[run.verified],
+        "Output": _output(run),
         "Cores": f"{summary['cores']} of {run.chip.cores}, running {counted(len(run.tiles), 'tile')}",
         "Instructions": f"{summary['instructions']:,}",
         "DMA": f"{format_bytes(moved[0])} in, {format_bytes(moved[1])} out, "
@@ -89,6 +92,13 @@ def _figures(run: Run, summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         "UB": f"{format_bytes(reserved)} of {format_bytes(run.chip.ub_bytes)} reserved on the fullest core",
     }
     return list(figures.items())
+
+
+def _output(run: Run) -> str:
+    if run.wrong_outputs:
+        return f"DIFFERS from the NumPy reference: {', '.join(run.wrong_outputs)}"
+    plain = {"right": "matches the NumPy reference", "unchecked": "has no reference"}
+    return plain.get(output_state(run)) or output_in_words(run)
 
 
 def _pipes(summary: Mapping[str, Any]) -> list[tuple[str, ...]]:
@@ -134,8 +144,9 @@ def _contention(run: Run) -> list[str]:
 def _findings(run: Run) -> list[str]:
     return [
         textwrap.fill(
-            f"{each['file']}:{each['line']}: {each['severity']}: {each['message']} "
-            f"[{each['kind']}, {counted(each['count'], 'time')}]",
+            f"{each['file']}:{each['line']}: {standing(each)}: {each['message']} "
+            f"[{each['kind']}, {counted(each['count'], 'time')}]"
+            + (f" Reason: {each['waived']}" if standing(each) == "waived" else ""),
             _WIDTH,
             subsequent_indent="  ",
             break_on_hyphens=False,

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from npuscope import native
-from npuscope.cli import _folder
+from npuscope.cli import _expectation, _folder, _output
 from npuscope.cli._status import status_line
 from npuscope.errors import InputError, KernelFault, did_you_mean
 from npuscope.formats.shapes import parse_shape
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from npuscope.run import Run
 
 _AMOUNT = re.compile(r"(\d+\.?\d*(?:e\d+)?) ?(?:([kmgt])(i)?)?b?")
-_SOURCE_ENDINGS = (".py", ".toml", ".h", ".npy", ".safetensors", *native.SUFFIXES)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
     add_limit_argument(parser)
     _folder.add_arguments(parser)
+    _expectation.add_arguments(parser)
 
 
 def add_limit_argument(parser: argparse.ArgumentParser) -> None:
@@ -86,10 +86,14 @@ def profile_as_far_as_it_runs(arguments: argparse.Namespace) -> Run:
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
     """The operator, launch file, folder or saved run, with the knobs, chip and L2 that the options give."""
+    _folder.refuse_blanks(arguments)
     if _is_saved_run(arguments.operator):
+        _expectation.refuse_options(arguments)
         return _saved_recipe(arguments, limits).changed(chip=arguments.chip, l2=arguments.l2)
     if not (is_folder := native.names_folder(arguments.operator)):
         _folder.refuse_options(arguments)
+        if not arguments.operator.lower().endswith(native.SUFFIXES):
+            _expectation.refuse_options(arguments)
     if is_folder:
         chosen: Recipe = _folder.recipe(arguments, limits)
     elif arguments.operator.lower().endswith(native.SUFFIXES):
@@ -101,7 +105,16 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
     else:
         chosen = _operator_recipe(arguments, limits)
     chosen = chosen.changed(chip=arguments.chip, l2=arguments.l2)
-    return chosen.changed(_settings("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
+    return _with_knobs(chosen, _settings("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
+
+
+def _with_knobs(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
+    if settings and (unused := sorted(settings.keys() & set(recipe.unused_knobs()))):
+        raise InputError(
+            f"The parameter {unused[0]} is unused: neither the kernel nor anything in {recipe.name} reads "
+            "it, so setting it would change nothing."
+        )
+    return recipe.changed(settings)
 
 
 def _is_file(argument: str) -> bool:
@@ -109,23 +122,11 @@ def _is_file(argument: str) -> bool:
     return "." in argument and os.path.isfile(argument)
 
 
-def is_same_file(path: str, other: str) -> bool:
-    try:
-        return os.path.samefile(os.path.expanduser(path), os.path.expanduser(other))
-    except OSError:
-        return False
-
-
-def refuse_to_overwrite(arguments: argparse.Namespace, output: str) -> None:
-    """One slip of the shell's completion must not cost the kernel or its data."""
+def refuse_to_overwrite(arguments: argparse.Namespace, output: str, what: str, is_own: _output.IsOwn) -> None:
     from npuscope.operators import OPERATORS
 
-    named = {arguments.operator, *arguments.input} - OPERATORS.keys()
-    # A launch file names further files, which are known here only by their endings.
-    if os.path.isfile(os.path.expanduser(output)) and (
-        output.lower().endswith(_SOURCE_ENDINGS) or any(is_same_file(source, output) for source in named)
-    ):
-        raise InputError(f"Writing {output} would destroy what a run is made from. Name another file.")
+    _output.spare_sources(output, {arguments.operator, *arguments.input} - OPERATORS.keys())
+    _output.spare_others(output, arguments.force, what, is_own)
 
 
 def _is_saved_run(argument: str) -> bool:
@@ -168,13 +169,15 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
 
 def _sample_recipe(arguments: argparse.Namespace) -> Recipe:
     from npuscope.native.sample import SampleRecipe
+    from npuscope.references import Expectation
     from npuscope.timing.chip import chip
 
     if arguments.shape or arguments.dtype or arguments.input or arguments.seed:
         raise InputError(
             "A sample's main makes its own tensors: leave out --shape, --dtype, --input and --seed."
         )
-    return SampleRecipe(file=arguments.operator, chip=chip("910b1"))
+    expectation = Expectation.of(arguments.reference, _expectation.tolerance(arguments))
+    return SampleRecipe(file=arguments.operator, chip=chip("910b1"), expectation=expectation)
 
 
 def _launch_recipe(arguments: argparse.Namespace) -> Recipe:
@@ -191,7 +194,7 @@ def _launch_recipe(arguments: argparse.Namespace) -> Recipe:
         raise InputError(
             f"{launch.name} has no parameter {name} for --{name}. --set takes {', '.join(names)}."
         )
-    return launch.changed(given)
+    return _with_knobs(launch, given)
 
 
 def _settings(option: str, pairs: Sequence[str], names: Collection[str]) -> dict[str, Any]:
@@ -205,6 +208,8 @@ def _settings(option: str, pairs: Sequence[str], names: Collection[str]) -> dict
             raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
         if name not in names:
             raise InputError(f"{option} takes {', '.join(names)}, not {name!r}.{did_you_mean(name, names)}")
+        if not value.strip() and name.rpartition(".")[2] == "shape":
+            raise InputError(f"{option} {name}= is blank. Give a shape, as in 4096x4096.")
         settings[name] = value.strip()
     return settings
 

@@ -38,7 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.checks.account import is_at_fault
     from npuscope.checks.chain import parse_element
     from npuscope.checks.shapes import outcome
     from npuscope.cli import _checked
@@ -56,7 +55,7 @@ def main(arguments: argparse.Namespace) -> int:
     print(
         _checked.as_json(_checked.as_data(run, element)) if arguments.json else _checked.as_text(run, element)
     )
-    return KERNEL_AT_FAULT if is_at_fault(run) else 0
+    return 0 if run.correctness.passed else KERNEL_AT_FAULT
 
 
 def _search(recipe: Recipe, arguments: argparse.Namespace, limits: Limits) -> int:

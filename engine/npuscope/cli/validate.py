@@ -6,6 +6,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
+from npuscope.cli import _output
 from npuscope.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quick", action="store_true", help="only the rows that take a moment to run")
     add("--leave-out", action="store_true", help="also refit without each family in turn (takes minutes)")
     add("-o", "--output", metavar="CSV", help="write the table of errors to this file")
+    _output.add_force(parser)
     add("--json", action="store_true", help="print JSON in place of the report")
 
 
@@ -35,6 +37,8 @@ def main(arguments: argparse.Namespace) -> int:
     rows = _rows(arguments)
     if arguments.output:
         check_output(arguments.output, rows[0].table)
+        is_own = _output.starts_with_text(b",task_us,predicted_task_us,task_error,")
+        _output.spare_others(arguments.output, arguments.force, "a table of errors", is_own)
     with running(rows) as (trials, status):
         predicted = [accuracy.predict(row, trace, row.chip) for row, trace in trials.traced]
         left_out = fit.left_out_times(trials) if arguments.leave_out else None

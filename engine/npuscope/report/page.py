@@ -11,10 +11,10 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from npuscope.analysis.findings import standing
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import critical, memory, theme
 from npuscope.charts.gantt import gantt
-from npuscope.checks import account
 from npuscope.explain.advice import advice_table
 from npuscope.explain.path import CAUSES, source_text
 from npuscope.limits import Limits
@@ -54,8 +54,11 @@ def report_html(run: Run, limits: Limits | None = None) -> str:
         lines=_lines(run),
         path=run.critical_path.fillna({"line": 0}).head(_MOST_STRETCHES).to_dict("records"),
         advice=advice.head(_MOST_ROWS).to_dict("records"),
-        checked=account.verdict(run),
-        findings=[each | {"source": source_text(run.trace, each["file"], each["line"])} for each in findings],
+        checked=run.correctness.summary,
+        findings=[
+            each | {"source": source_text(run.trace, each["file"], each["line"]), "standing": standing(each)}
+            for each in findings
+        ],
         settings=_settings(run),
         sources=list(_sources(run)),
         printed=Markup.escape(run.trace.printed[:_MOST_PRINTED]),

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,11 +11,11 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
-from npuscope.analysis.verify import Tolerance, mismatches
+from npuscope.analysis.correctness import tolerance_of, wrong_elements
 from npuscope.charts.outputs import envelope
 from npuscope.dtypes import DType
 from npuscope.errors import Error, InputError
-from npuscope.launchfile import Access, tensors
+from npuscope.launchfile import Access, schema, tensors
 from npuscope.launchfile.fitting import Fit, find
 from npuscope.operators.description import shape_text
 from npuscope.run import Run
@@ -43,7 +44,9 @@ def show(run: Run, fit: Fit) -> None:
         upload = _expected_file(name)
         for box, key in zip(st.columns(2, gap="xsmall"), ("rtol", "atol"), strict=True):
             with box:
-                _tolerance(fit, key)
+                _tolerance(
+                    fit, key, name if len(run.outputs) > 1 or name in run.criteria.tolerances else None
+                )
     with values_box:
         try:
             expected, source = (
@@ -54,8 +57,8 @@ def show(run: Run, fit: Fit) -> None:
         except Error as problem:
             st.error(plain(problem), icon=":material/error:")
             expected, source = None, ""
-        wrong = None if expected is None else mismatches(actual, expected, run.tolerance).reshape(-1)
-        _verdict(name, actual, expected, wrong, source, run.tolerance)
+        wrong = None if expected is None else wrong_elements(run, name, expected).reshape(-1)
+        _verdict(name, actual, expected, wrong, source, tolerance_of(run, name, actual) is None)
         if actual.size > 1:
             chart(
                 envelope(actual, wrong),
@@ -91,12 +94,18 @@ def _npy(array: NDArray[Any]) -> bytes:
     return stream.getvalue()
 
 
-def _tolerance(fit: Fit, key: str) -> None:
-    given = fit.launch.document.table("tolerance")
+def _tolerance(fit: Fit, key: str, output: str | None) -> None:
+    """Among several outputs, an edit gives the one shown a tolerance of its own."""
+    table = fit.launch.document.table("tolerance")
+    shared = {name: each for name, each in table.items() if not isinstance(each, Mapping)}
+    given = table.get(output, shared) if output else shared
 
     def changes(text: str) -> dict[Any, Any]:
         value = from_text(text)
-        return {("tolerance",) if value is None and given.keys() <= {key} else ("tolerance", key): value}
+        if output:
+            own = {name: each for name, each in {**given, key: value}.items() if each is not None}
+            return {("version",): schema.VERSION, ("tolerance", output): own}
+        return {("tolerance",) if value is None and table.keys() <= {key} else ("tolerance", key): value}
 
     hint = "0" if given else "bit for bit"
     control(
@@ -146,7 +155,7 @@ def _verdict(
     expected: NDArray[Any] | None,
     wrong: NDArray[np.bool_] | None,
     source: str,
-    tolerance: Tolerance | None,
+    is_exact: bool,
 ) -> None:
     what = f"{name} ({shape_text(actual.shape)} {DType.parse(actual.dtype)})"
     if expected is None or wrong is None:
@@ -156,7 +165,7 @@ def _verdict(
         sentence = f"{what} differs from {source} in {count:,} of {actual.size:,} elements, first at {first}."
         st.markdown(f":red[:material/error:] {plain(sentence)}")
     else:
-        how = "within the tolerance" if tolerance else "bit for bit"
+        how = "bit for bit" if is_exact else "within the tolerance"
         st.markdown(f":green[:material/check_circle:] {plain(f'{what} matches {source} {how}.')}")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import counted
 from npuscope.charts.checks import spot, window_around
 from npuscope.checks.account import places
@@ -14,8 +15,8 @@ from pages.widgets import chart, plain, section, selection, settings
 from pages.widgets.listing import highlighted
 from pages.widgets.shell import go_to
 
-_COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
-_ICONS = {"error": "cancel", "warning": "warning", "note": "info"}
+_COLOURS = {"error": "red", "warning": "orange", "note": "blue", "waived": "gray"}
+_ICONS = {"error": "cancel", "warning": "warning", "note": "info", "waived": "do_not_disturb_on"}
 _GIST_LETTERS = 76
 _MOST_LISTED = 50
 _LIST_PIXELS = 560
@@ -49,7 +50,7 @@ def findings(run: Run) -> None:
 
 
 def _card(finding: Record) -> str:
-    severity, gist = finding["severity"], textwrap.shorten(finding["message"], _GIST_LETTERS, placeholder="…")
+    severity, gist = standing(finding), textwrap.shorten(finding["message"], _GIST_LETTERS, placeholder="…")
     return (
         f":{_COLOURS[severity]}[:material/{_ICONS[severity]}:] **{_kind(finding)}** "
         f"on {_lines(finding)}  \n:small[:gray[{plain(gist)}]]"
@@ -67,7 +68,7 @@ def _lines(finding: Record) -> str:
 
 def _detail(run: Run, finding: Record) -> None:
     rows = [row for row in dict.fromkeys((finding["row"], finding["other_row"])) if row >= 0]
-    severity = finding["severity"]
+    severity = standing(finding)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         section(f"{_kind(finding)} on {_lines(finding)}")
         st.badge(severity, color=_COLOURS[severity])  # type: ignore[arg-type]
@@ -83,6 +84,8 @@ def _detail(run: Run, finding: Record) -> None:
             settings.update(at_row=rows[0], line=None)
             go_to("step")
     st.markdown(plain(finding["message"]))
+    if severity == "waived":
+        st.markdown(f"**Waived:** {plain(finding['waived'])}")
     st.html(_excerpt(run, places(finding)))
     # A call that stopped the kernel, or that issues nothing, has no instruction of its own to show.
     own = [

@@ -8,10 +8,11 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
+from npuscope.analysis.verify import element_name, value_text
 from npuscope.charts.checks import wrong_elements
 from npuscope.charts.theme import PIPE_COLOURS
 from npuscope.checks.chain import branches, parse_element
-from npuscope.checks.mismatches import element_name, summaries, value_text
+from npuscope.checks.mismatches import summaries
 from npuscope.errors import InputError
 from npuscope.machine.isa import Pipe
 from npuscope.run import Run

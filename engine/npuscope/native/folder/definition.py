@@ -1,7 +1,8 @@
 """An operator's tensors and attributes, as its `OpDef` declares them for one architecture."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ FORMATS = {"ND": 2, "NCHW": 0, "NHWC": 1, "NCDHW": 30, "NDHWC": 27, "NCL": 47}
 """Those that only name a plain tensor's axes."""
 ND = FORMATS["ND"]
 _OPTIONAL, _DYNAMIC = 1, 3
+_SCALAR_TYPES = ("u8", "i8", "u4", "i4", "u2", "i2", "u1", "i1", "f4", "f2")
+"""In the order of ScalarType."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Port:
     formats: tuple[int, ...]
     follows: str
     """The tensor whose dtype it shares, if any."""
+    follows_shape: str
     is_optional: bool
     is_list: bool
     is_scalar: bool
@@ -35,7 +39,8 @@ class Port:
     """Whether the host code says that it needs the values."""
     is_computed: bool
     """Whether the kernel works out the shape."""
-    initial: int
+    initial: Mapping[DType, bytes]
+    """By the tensor's dtype, the bytes that InitValue fills it with. Empty for one that starts as junk."""
 
     @property
     def choices(self) -> tuple[DType, ...]:
@@ -56,6 +61,8 @@ class Definition:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     attributes: tuple[Attribute, ...]
+    socs: tuple[str, ...]
+    """The chips that it is built for."""
     file: str
     entry: str
     infers_shapes: bool
@@ -90,18 +97,17 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
     inputs, outputs = (_overridden(common[side], config[side]) for side in ("inputs", "outputs"))
     if not outputs:
         raise InputError(f"{name} declares no output.")
+    inputs, outputs = _followed(inputs, outputs)
     count = max([1, *(len(each["dtypes"]) for each in inputs + outputs if not each["is_free"])])
     read = {each["name"] for index, each in enumerate(inputs) if index in operator["inputs_read"]}
     ports = [_port(each, count, read, is_output=False) for each in inputs]
     ports += [_port(each, count, read, is_output=True) for each in outputs]
-    # Of an input and an output with one name, it is the input that others follow.
-    by_name = {port.name: port for port in reversed(ports)}
-    ports = [replace(port, dtypes=by_name.get(port.follows, port).dtypes) for port in ports]
     return Definition(
         type=name,
         inputs=tuple(port for port in ports if not port.is_output),
         outputs=tuple(port for port in ports if port.is_output),
         attributes=tuple(map(_attribute, operator["attributes"])),
+        socs=tuple(dict.fromkeys(each["soc"].lower() for each in operator["configs"])),
         file=config["file"],
         entry=config["entry"],
         infers_shapes=operator["infers_shapes"],
@@ -132,6 +138,33 @@ def _overridden(common: list[Any], own: list[Any]) -> list[Any]:
     return list(({each["name"]: each for each in common} | {each["name"]: each for each in own}).values())
 
 
+def _followed(inputs: list[Any], outputs: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Each takes its lists from the input that it follows, which may itself follow an earlier one."""
+    settled: dict[str, Any] = {}
+
+    def settle(tensor: Any) -> Any:
+        if leader := settled.get(tensor["follows"]):
+            tensor = tensor | {key: leader[key] for key in ("dtypes", "is_free")}
+            tensor["follows"] = leader["follows"] or leader["name"]
+        leader = settled.get(tensor["follows_format"])
+        return tensor | {"formats": leader["formats"]} if leader else tensor
+
+    for each in inputs:
+        settled[each["name"]] = settle(each)
+    return list(settled.values()), list(map(settle, outputs))
+
+
+def _initial(declared: Mapping[str, Any], known: Mapping[int, DType]) -> dict[DType, bytes]:
+    """One value goes for every dtype, and a list of them pairs up with the dtypes."""
+    numbers, values = declared["dtypes"], declared["initial"]
+    if len(values) > 1 and len(values) != len(numbers):
+        raise InputError(f"{declared['name']} has {len(numbers)} dtypes, but InitValue lists {len(values)}.")
+    with np.errstate(over="ignore"):
+        patterns = [np.array(value).astype(_SCALAR_TYPES[kind]).tobytes() for kind, value in values]
+    pairs = zip(numbers, cycle(patterns))
+    return {known[number]: pattern for number, pattern in pairs if number in known}
+
+
 def _port(declared: Mapping[str, Any], count: int, read: set[str], *, is_output: bool) -> Port:
     numbers, formats = declared["dtypes"], declared["formats"] or [ND]
     free = declared["is_free"] or len(numbers) == 1
@@ -143,12 +176,13 @@ def _port(declared: Mapping[str, Any], count: int, read: set[str], *, is_output:
         dtypes=tuple(tuple(known[number] for number in column if number in known) for column in columns),
         formats=tuple(formats[min(index, len(formats) - 1)] for index in range(count)),
         follows=declared["follows"],
+        follows_shape=declared["follows_shape"],
         is_optional=declared["need"] == _OPTIONAL,
         is_list=declared["need"] == _DYNAMIC,
         is_scalar=declared["is_scalar"],
         is_read=declared["is_read"] or declared["name"] in read,
         is_computed=declared["is_computed"],
-        initial=declared["initial"],
+        initial=_initial(declared, known),
     )
 
 

@@ -125,6 +125,13 @@ class Files:
                     found.missing.setdefault(match[1], (path, code.count("\n", 0, match.end()) + 1))
         return found
 
+    def read_by_a_run(self) -> list[Path]:
+        """The folder's own files, and the headers that they include from anywhere."""
+        found = {self.root / "CMakeLists.txt"}
+        for side in ("op_host", "op_kernel"):
+            found |= {*self._walk(side), *self.included(self._sources(side), side).texts}
+        return sorted(found)
+
     def beside(self, header: str) -> Path | None:
         """Huawei's build puts all op_kernel folders side by side, so kernels include `../OTHER_OP/FILE`."""
         if not (named := re.fullmatch(r"(?:\.\./)+(\w+)/(\w[\w/]*\.\w+)", header)):

@@ -69,7 +69,12 @@ class FolderKernel(NativeSource):
             for port in self._definition.outputs
             for index in range(len(arrays[port.name]))
         ]
-        return [*names, *_shape_report(self._definition)]
+        return [*names, *shape_report(self._definition)]
+
+    def junk(self, arrays: Mapping[str, Sequence[NDArray[Any]]]) -> list[str]:
+        """The outputs that are neither an input changed in place, nor given a value by the definition."""
+        unset = {name for name, port in self._definition.ports.items() if port.is_output and not port.initial}
+        return [name for name in self.outputs(arrays) if name.split("[")[0] in unset]
 
     def _entry(self, outline: Outline) -> Entry:
         entries = [
@@ -92,10 +97,10 @@ class FolderKernel(NativeSource):
 def _parameter_names(definition: Definition) -> list[str]:
     names = [port.name for port in definition.inputs]
     names += [f"{port.name}_ref" if port.name in names else port.name for port in definition.outputs]
-    return [*names, *_shape_report(definition), "workspace", "tiling"]
+    return [*names, *shape_report(definition), "workspace", "tiling"]
 
 
-def _shape_report(definition: Definition) -> list[str]:
+def shape_report(definition: Definition) -> list[str]:
     """The name of the tensor in which the kernel reports its outputs' shapes, if it does."""
     return ["output_shapes"] if any(port.is_computed for port in definition.outputs) else []
 

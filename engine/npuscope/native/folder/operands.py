@@ -20,6 +20,7 @@ from npuscope.native.folder.knobs import DEFAULT_SHAPE
 from npuscope.native.types import BY_GRAPH_NUMBER
 from npuscope.operators.description import Shape, shape_text
 from npuscope.operators.inputs import read_shape
+from npuscope.operators.profiling import unwritten
 
 Data = Mapping[str, Sequence[NDArray[Any]]]
 
@@ -172,6 +173,15 @@ class Operands:
             shape = own[0]
         elif numbers is not None and (len(numbers) != 1 or self._is_small(port)):
             shape = (len(numbers),)
+        elif (
+            port.is_output
+            and port.follows_shape in self._ports
+            and not self._ports[port.follows_shape].is_output
+        ):
+            followed = self._ports[port.follows_shape]
+            if port.is_list and followed.is_list and count is None:
+                return self._shapes(followed)
+            shape = self._shapes(followed)[0]
         elif port.is_output:
             shape = next((self._shapes(each)[0] for each in self._main_inputs()), self._common_shape())
         else:
@@ -215,7 +225,7 @@ class Operands:
         if port.name in self._data:
             return self._data[port.name][index]
         if port.is_output:
-            return np.full(shape, port.initial, dtype.numpy) if port.initial else np.zeros(shape, dtype.numpy)
+            return _initial(port, shape, dtype)
         if (numbers := self._own(port, "values")) is not None:
             return _filled(port.name, numbers, generate(shape, dtype, "constant", limits=limits))
         low, high = -1.0, 1.0
@@ -231,6 +241,14 @@ class Operands:
 def _output_ports(node: Node) -> list[Port]:
     """The port of each output tensor, in the order in which the host answers."""
     return [port for port in node.definition.outputs for _ in node.operands[port.name]]
+
+
+def _initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
+    """InitValue fills the memory with a value of its own type, whatever the tensor's is."""
+    if not port.initial:
+        return unwritten(shape, dtype)
+    pattern, nbytes = np.frombuffer(port.initial[dtype], np.uint8), math.prod(shape) * dtype.size
+    return np.tile(pattern, -(-nbytes // len(pattern)))[:nbytes].view(dtype.numpy).reshape(shape)
 
 
 def _filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:

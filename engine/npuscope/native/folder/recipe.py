@@ -10,6 +10,7 @@ from os import PathLike, fspath
 from os.path import isdir
 from typing import Any, Self
 
+from npuscope.analysis.criteria import Criteria
 from npuscope.caches import cached_property
 from npuscope.errors import InputError, KernelFault
 from npuscope.launch import run_kernel
@@ -20,12 +21,14 @@ from npuscope.native.folder.build import host_program
 from npuscope.native.folder.definition import Definition, read_definition
 from npuscope.native.folder.files import Files
 from npuscope.native.folder.host import Host, Platform
-from npuscope.native.folder.kernel import FolderKernel
+from npuscope.native.folder.kernel import FolderKernel, shape_report
+from npuscope.native.folder.notices import notices
 from npuscope.native.folder.operands import Data, Operands
 from npuscope.native.preprocessing import checked_folders, checked_macros
 from npuscope.operators import Knob
 from npuscope.options import check_l2
 from npuscope.recipe import Recipe
+from npuscope.references import Expectation, GivenReference
 from npuscope.run import Run
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
@@ -45,11 +48,14 @@ def open_folder(
     l2: str = "cold",
     include: Iterable[str | PathLike[str]] = (),
     define: Mapping[str, Any] | None = None,
+    reference: GivenReference | None = None,
+    tolerance: Mapping[str, Any] | None = None,
 ) -> OperatorFolder:
     """Compile the host code of a folder with `op_host/` and `op_kernel/`. `run()` tiles and launches.
 
     `data` holds arrays for some inputs, by name or in order; the others are seeded. `shape` and `dtype`
     are one for all inputs, or dicts by tensor. A folder of several operators is named as `FOLDER:Operator`.
+    `reference` is a NumPy function or its file, and `tolerance` says how near to it the outputs must be.
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"open_folder takes the path of a folder, not {type(path).__name__}.")
@@ -63,6 +69,7 @@ def open_folder(
         operator=operator,
         define=checked_macros(define),
         seed=int(seed),
+        expectation=Expectation.of(reference, tolerance),
         chip=find_chip(_DEFAULT_CHIPS[files.default_arch()] if chip is None else chip),
         l2=l2,
     )
@@ -93,6 +100,7 @@ class OperatorFolder(Recipe):
     define: Mapping[str, str] = field(default_factory=dict)
     data: Data = field(default_factory=dict)
     seed: int = 0
+    expectation: Expectation = field(default_factory=Expectation)
 
     def __repr__(self) -> str:
         return f"<OperatorFolder {self.files.shown} on {self.chip.name}>"
@@ -158,6 +166,13 @@ class OperatorFolder(Recipe):
                 progress=progress,
                 origin=self,
                 outputs=kernel.outputs(arrays),
+                junk=kernel.junk(arrays),
+                expectation=self.expectation,
+                offered={port.name: None for port in definition.inputs if not port.is_list} | attributes,
+                criteria=Criteria(
+                    scratch=frozenset(shape_report(definition)),
+                    operands={knobs.attribute_knob_name(name): str(x) for name, x in attributes.items()},
+                ),
                 knobs={"cores": values["cores"], "ub_budget": values["ub_budget"]}
                 | {knobs.attribute_knob_name(name): value for name, value in attributes.items()},
             )
@@ -210,6 +225,7 @@ def _as_defined(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> 
     aliases = {f"{port.name}_ref" for port in definition.outputs} - definition.ports.keys()
     return replace(
         run,
+        trace=replace(run.trace, findings=(*run.trace.findings, *notices(run, definition, tiling))),
         tiling={**run.tiling, **{name: value for name, value in launch.items() if name not in run.tiling}},
         inputs={name: array for name, array in run.inputs.items() if name.split("[")[0] not in aliases},
     )

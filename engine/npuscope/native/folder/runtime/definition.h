@@ -47,12 +47,18 @@ Part& named(std::list<Part>& parts, const char* name) {
     return parts.back();
 }
 
+std::string scalar_json(const ops::ScalarVar& scalar) {
+    bool is_real = scalar.scalar_type >= ops::ScalarType::FLOAT32;
+    return "[" + json(uint32_t(scalar.scalar_type)) + "," + (is_real ? json(scalar.real) : json(scalar.whole)) + "]";
+}
+
 std::string tensor_json(const ops::OpParamDef& tensor) {
     return json_object({{"name", json(tensor.name)}, {"need", json(tensor.need)}, {"follows", json(tensor.follows)},
                         {"dtypes", json(tensor.dtypes)}, {"formats", json(tensor.formats)},
                         {"is_free", json(tensor.is_free)}, {"is_scalar", json(tensor.is_scalar)},
                         {"is_read", json(tensor.is_read)}, {"is_computed", json(tensor.is_computed)},
-                        {"initial", json(tensor.initial)}});
+                        {"follows_format", json(tensor.follows_format)}, {"follows_shape", json(tensor.follows_shape)},
+                        {"initial", json_list(tensor.initial, scalar_json)}});
 }
 
 std::string config_json(const ops::OpAICoreConfig& config) {
@@ -79,6 +85,8 @@ OpParamDef& OpParamDef::DataType(const std::vector<ge::DataType>& list) { return
 OpParamDef& OpParamDef::Format(const std::vector<ge::Format>& list) { return formats = list, *this; }
 OpParamDef& OpParamDef::Follow(const char* input, FollowType what) {
     if (what == FollowType::ALL || what == FollowType::DTYPE) follows = input;
+    if (what == FollowType::ALL || what == FollowType::FORMAT) follows_format = input;
+    if (what == FollowType::ALL || what == FollowType::SHAPE) follows_shape = input;
     return *this;
 }
 

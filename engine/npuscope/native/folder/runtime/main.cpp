@@ -93,6 +93,7 @@ std::string tiling_json() {
     return json_object(
         {{"key", json(node.key)},
          {"blocks", json(node.blocks)},
+         {"needs_atomic", json(node.needs_atomic)},
          {"workspaces", json(std::vector<size_t>(node.workspaces, node.workspaces + node.workspace_count))},
          {"data", json(std::vector<uint8_t>(node.tiling.bytes, node.tiling.bytes + size))}});
 }

@@ -129,6 +129,7 @@ struct Node {
     gert::TilingData tiling;
     uint64_t key = 0;
     uint32_t blocks = 0;
+    bool needs_atomic = false;
     size_t workspaces[16] = {}, workspace_count = 0;
 };
 extern Node node;
@@ -240,9 +241,10 @@ public:
     ge::graphStatus SetTilingKey(uint64_t key) { return npuscope::node.key = key, ge::GRAPH_SUCCESS; }
     ge::graphStatus SetBlockDim(uint32_t blocks) { return npuscope::node.blocks = blocks, ge::GRAPH_SUCCESS; }
     ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+    bool NeedAtomic() const { return npuscope::node.needs_atomic; }
+    ge::graphStatus SetNeedAtomic(bool needs) { return npuscope::node.needs_atomic = needs, ge::GRAPH_SUCCESS; }
 
-    // These steer the device's runtime. Outputs and workspaces start as zeros here in any case.
-    ge::graphStatus SetNeedAtomic(bool) { return ge::GRAPH_SUCCESS; }
+    // These steer the device's scheduler, the cache of SIMT code and the AI CPU, none of which is modelled.
     ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetLocalMemorySize(uint32_t) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetDynUBufSize(uint32_t) { return ge::GRAPH_SUCCESS; }

@@ -47,9 +47,14 @@ public:
     auto& TilingInputsDataDependency(std::initializer_list<int32_t> inputs, std::initializer_list<int> = {}) {
         return InputsDataDependency(inputs);
     }
+    auto& InferOutDataTypeSameWithFirstInput() {
+        return InferDataType([](InferDataTypeContext* context) {
+            for (Tensor& output : npuscope::node.outputs.tensors) output.dtype = context->GetInputDataType(0);
+            return ge::GRAPH_SUCCESS;
+        });
+    }
     auto& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
     NPUSCOPE_IGNORED(InferShapeRange)
-    NPUSCOPE_IGNORED(InferOutDataTypeSameWithFirstInput)
     NPUSCOPE_IGNORED(GenSimplifiedKey)
     NPUSCOPE_IGNORED(PrivateAttr)
     NPUSCOPE_IGNORED(HostInputs)
@@ -71,6 +76,17 @@ enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class DependScope { ALL, TILING };
 enum class InitValueType { INIT_VALUE_UINT64_T };
 
+enum class ScalarType : uint32_t { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+
+struct ScalarVar {
+    template <typename Number>
+    ScalarVar(ScalarType type, Number number) : scalar_type(type), whole(int64_t(number)), real(float(number)) {}
+
+    ScalarType scalar_type;
+    int64_t whole;
+    float real;
+};
+
 class OpParamDef {
 public:
     OpParamDef& ParamType(Option option) { return need = option, *this; }
@@ -83,7 +99,9 @@ public:
     OpParamDef& ScalarList() { return Scalar(); }
     OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return is_read = true, *this; }
     OpParamDef& OutputShapeDependOnCompute() { return is_computed = true, *this; }
-    OpParamDef& InitValue(uint64_t value) { return initial = value, *this; }
+    OpParamDef& InitValue(uint64_t value) { return InitValue(ScalarVar(ScalarType::UINT64, value)); }
+    OpParamDef& InitValue(const ScalarVar& value) { return initial.assign(1, value), *this; }
+    OpParamDef& InitValue(const std::vector<ScalarVar>& values) { return initial = values, *this; }
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
     OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
@@ -93,13 +111,13 @@ public:
     NPUSCOPE_IGNORED(Version)
     NPUSCOPE_IGNORED(Comment)
 
-    std::string name, follows;
+    std::string name, follows, follows_format, follows_shape;
     Option need = REQUIRED;
     std::vector<ge::DataType> dtypes;
     std::vector<ge::Format> formats;
     // A free list combines with every dtype of the other tensors, where a plain one pairs up with theirs.
     bool is_free = false, is_scalar = false, is_read = false, is_computed = false;
-    uint64_t initial = 0;
+    std::vector<ScalarVar> initial;
 };
 
 class OpAttrDef {
