@@ -200,7 +200,8 @@ def run_kernel(
     sorted_out = roles(trace, tensors, execution.arrays, outputs, criteria.scratch)
     if expectation is not None and execution.fault is None:
         own = expectation.tolerances_for(sorted_out.outputs)
-        tolerance, criteria = expectation.tolerance, replace(criteria, tolerances=own, chooses_tolerance=True)
+        tolerance = expectation.tolerance
+        criteria = replace(criteria, tolerances=own, chooses_tolerance=expectation.chooses_tolerance)
         if (function := expectation.source()) is not None:
             kinds = {name: (x.shape, DType.parse(x.dtype)) for name, x in sorted_out.outputs.items()}
             reference = Function(function, offered or {}, kinds, criteria.scratch)

@@ -99,9 +99,10 @@ class Function:
 class Expectation:
     """The reference and the tolerances that are given beside a kernel or a folder."""
 
-    reference: GivenReference | None = None
+    reference: GivenReference | Script | None = None
     tolerance: Tolerance | None = None
     tolerances: Mapping[str, Tolerance | None] = field(default_factory=dict)
+    chooses_tolerance: bool = True
 
     @staticmethod
     def of(reference: GivenReference | None, tolerance: Mapping[str, Any] | None) -> Expectation:
@@ -114,14 +115,15 @@ class Expectation:
 
     @property
     def file(self) -> Path | None:
-        if self.reference is None or callable(self.reference):
+        if not isinstance(self.reference, str | os.PathLike):
             return None
         return Path(os.path.expanduser(re.sub(r":\w+$", "", os.fspath(self.reference))))
 
     def source(self) -> Script | Callable[..., Any] | None:
         """A file is read as it is now."""
-        if self.file is None:
-            return self.reference if callable(self.reference) else None
+        if not isinstance(self.reference, str | os.PathLike):
+            return self.reference
+        assert self.file is not None
         named = re.search(r":(\w+)$", str(self.reference))
         return Script(read_python(self.file), str(self.file), named[1] if named else Script.name)
 

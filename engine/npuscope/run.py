@@ -202,11 +202,11 @@ class Run:
         """The chain that decides the time, summed by line, pipe and cause. It adds up to `time_us`."""
         from npuscope.explain.path import path_table
 
-        return path_table(self.trace, self.timeline)
+        return path_table(self.trace, self.timeline, self.chip)
 
     @cached_property
     def roofline(self) -> Roofline:
-        """The run under the chip's roofs. As a string, it is the verdict in Huawei's terms."""
+        """The run under the chip's roofs. As a string, it says how near it comes."""
         from npuscope.explain.roofline import roofline
 
         return roofline(self.trace, self.timeline, self.chip, self.l2)

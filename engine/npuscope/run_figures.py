@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from npuscope.analysis.atomics import worst_core_wait
 from npuscope.analysis.correctness import output_state
 from npuscope.analysis.wording import format_bytes, format_count, format_percent, format_rate, format_time
 from npuscope.run import Run
@@ -39,7 +40,7 @@ RUN_FIGURES: dict[str, Callable[[Run], str]] = {
     "Bandwidth": _bandwidth,
     "Repeats": _of_summary("vector_repeats", format_count),
     "Mask use": _mask_use,
-    "Atomic wait": _of_summary("atomic_wait_us", format_time),
+    "Atomic wait": lambda run: format_time(worst_core_wait(run.trace, run.timeline)),
     "UB reserved": _of_summary("ub_reserved_bytes", format_bytes),
     "Output": lambda run: _OUTCOMES[output_state(run)],
 }

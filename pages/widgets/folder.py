@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from npuscope.formats.stamps import Stamp, stamp
+from npuscope.formats.stamps import stamp
 from npuscope.native.folder import OperatorFolder, open_folder
 from npuscope.native.folder.knobs import DEFAULT_SHAPE, attribute_knob_name
 from npuscope.operators import Knob
-from npuscope.references import Expectation
+from npuscope.references import Expectation, Script
 from npuscope.resources import app_root
 from npuscope.run import Run
 from npuscope.timing.chip import Chip
-from pages.widgets import audience, settings
+from pages.widgets import audience, settings, stamps
 from pages.widgets.problems import Refusal
 from pages.widgets.text import plain
 from pages.widgets.workload import Workload
@@ -52,7 +53,7 @@ def folder_workload(
     names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
     names.setdefault("size", "shape")
     return Workload(
-        (_saved_files(folder), folder.operator, repr((values, expectation)), limits),
+        (_saved_files(folder), folder.operator, repr((values, expectation)), chip.l2_bytes, limits),
         chip,
         l2,
         lambda progress: _compared(folder.run(limits=limits, progress=progress)),
@@ -120,6 +121,9 @@ def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> d
     return values | text("values", "random") | text("count", _AUTOMATIC)
 
 
-def _saved_files(folder: OperatorFolder) -> tuple[Stamp, ...]:
+def _saved_files(folder: OperatorFolder) -> stamps.Stamps:
     """Saving any of them makes another workload."""
-    return tuple(map(stamp, [*folder.files.read_by_a_run(), *filter(None, [folder.expectation.file])]))
+    files = frozenset(map(stamp, folder.files.read_by_a_run()))
+    if not isinstance(script := folder.expectation.source(), Script):
+        return files
+    return files | {stamp(script.file)} | stamps.of_code(script.code, [Path.cwd(), Path(script.file).parent])

@@ -6,6 +6,7 @@ import pytest
 import npuscope
 
 BARRIER = "    asc.pipe_barrier(asc.PipeID.PIPE_ALL)\n"
+FIXED = ", ".join(f"asc.LocalTensor(x.dtype, asc.TPosition.VECCALC, {at}, 64)" for at in (0, 256))
 STORE = "    asc.data_copy(gm(y), values, 64)"
 
 
@@ -13,6 +14,7 @@ STORE = "    asc.data_copy(gm(y), values, 64)"
 def racing(cli, edit):
     """The store of y, on line 17, races with the Muls on line 16."""
     muls = "    asc.muls(values, values, factor, 64)\n"
+    edit("kernel.py", "asc.LocalTensorAuto(x.dtype, 64), asc.LocalTensorAuto(x.dtype, 64)", FIXED)
     edit("kernel.py", muls + BARRIER, BARRIER + muls)
     assert cli("check launch.toml")[0] == 1
 

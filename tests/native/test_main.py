@@ -64,3 +64,13 @@ def test_a_main_that_crashes_is_not_the_kernels_fault(sample):
     path = sample(LAUNCH, "    *(volatile int*)stream = 1;\n" + LAUNCH)
     with pytest.raises(npuscope.InputError, match="No kernel was running"):
         npuscope.load(path).launch()
+
+
+def test_a_launch_file_gives_a_main_its_reference(sample, tmp_path):
+    sample()
+    text = (
+        'version = 2\nsource = "sample.asc"\n[reference]\ncode = "def reference(x): return x * x * 1.00001"\n'
+    )
+    for more, verified in [("", False), ("[tolerance.y]\nrtol = 1e-4", True)]:
+        (tmp_path / "launch.toml").write_text(text + more)
+        assert npuscope.open_launch(tmp_path / "launch.toml").run().verified is verified

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.analysis.atomics import contention_table
+from npuscope.analysis.atomics import contention_table, worst_core_wait
 from npuscope.analysis.correctness import output_in_words, output_state
 from npuscope.analysis.findings import standing
+from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.wording import (
     PIPE_NAMES,
     counted,
@@ -113,7 +114,7 @@ def _pipes(summary: Mapping[str, Any]) -> list[tuple[str, ...]]:
 
 def _lines(run: Run) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = [("Line", "Busy/core", "Issued", "Repeats", "Mask", "Source")]
-    for line in run.lines.nlargest(_MOST_LINES, "busy_us").to_dict("records"):
+    for line in without_start_up(run.lines).nlargest(_MOST_LINES, "busy_us").to_dict("records"):
         vector = line["total_lanes"] > 0
         rows.append(
             (
@@ -133,7 +134,9 @@ def _contention(run: Run) -> list[str]:
     if atomics.empty:
         return []
     waited, total = int(atomics["holder"].notna().sum()), format_time(atomics["wait_us"].sum())
-    outcome = f"{waited:,} of {len(atomics):,} waited, {total} in all" if waited else "none waited"
+    worst = format_time(worst_core_wait(run.trace, run.timeline))
+    times = f"{worst} on the core that waited longest, {total} summed over cores"
+    outcome = f"{waited:,} of {len(atomics):,} waited, {times}" if waited else "none waited"
     return [f"Atomic copies: {outcome}"] + [
         f"  core {pair['core']} waited {format_time(pair['wait_us'])} for core {pair['holder']}, "
         f"on bytes {pair['first_byte']:,} to {pair['end_byte'] - 1:,} of {pair['tensor']}"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _workload.add_arguments(parser)
     add = parser.add_argument
-    add("--advice", action="store_true", help="add the roofline verdict, the critical path and timed advice")
+    add("--advice", action="store_true", help="add the roofline, the critical path and timed advice")
     add("--json", action="store_true", help="print JSON in place of the report")
     add("--save", metavar="PATH", help="save the run, such as to add.npuscope")
     add("--save-baseline", metavar="PATH", help="save a baseline small enough to commit, such as to add.json")

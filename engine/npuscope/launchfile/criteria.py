@@ -17,7 +17,8 @@ def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criter
     with document.at("tolerance"):
         shared, own = read_tolerances(scope.value(dict(document.table("tolerance"))))
     known = outputs or scope.tensor_names
-    for name in own.keys() - set(known):
+    # Without tensors, the source's main makes them, and their names are known only after the run.
+    for name in own.keys() - set(known) if known else ():
         hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
         raise document.error(("tolerance", name), f"There is no output {name} to have a tolerance.{hint}")
     with document.at("waive"):

@@ -11,7 +11,7 @@ from npuscope import compiler
 from npuscope.analysis.wording import listed
 from npuscope.compiler import Parameter
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
+from npuscope.errors import Error, InputError
 from npuscope.launchfile import arguments, sources
 from npuscope.launchfile.draft import Changes, with_changes
 from npuscope.launchfile.launch import LaunchFile
@@ -53,7 +53,13 @@ def fit(launch: LaunchFile, earlier: Fit | None = None) -> Fit:
     else:
         source = with_changes(launch, changes).kernel().source
         name, signature = source.name, tuple(source.parameters)
+    if not earlier and _fits(chosen := with_changes(launch, changes), signature):
+        return Fit(chosen, name, signature, entries, changes, "")
     unused, note = _unused(launch, signature)
+    if not earlier and with_changes(launch, unused).runs_main:
+        changes |= {**unused, ("cores",): None}
+        note += " The source's main makes the launch, and says how many blocks it has."
+        return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
     missing = _missing(with_changes(launch, unused), signature)
     if missing:
         note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
@@ -75,6 +81,19 @@ def find(tables: Any, path: Key) -> Any:
     for part in path:
         tables = tables.get(part) if isinstance(tables, Mapping) else None
     return tables
+
+
+def _fits(launch: LaunchFile, signature: Sequence[Parameter]) -> bool:
+    """Whether the command line takes the file as it stands, so that nothing may be changed in it."""
+    if launch.runs_main:
+        return "cores" not in launch.document.data
+    try:
+        scope = launch.scope()
+        arguments.check_names(scope, signature)
+        arguments.scalars(scope, signature)
+    except Error:
+        return False
+    return True
 
 
 def _entries(launch: LaunchFile) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from os import PathLike
 from os.path import expanduser
 from pathlib import Path
 
+from npuscope.caches import cached_property
 from npuscope.errors import InputError
 from npuscope.launch import Kernel, run_kernel
 from npuscope.launchfile import arguments, criteria, reference, schema, sources, usage
@@ -16,6 +17,7 @@ from npuscope.launchfile.scope import Scope
 from npuscope.limits import Limits, Progress, read_limits
 from npuscope.operators import Knob, find_operator
 from npuscope.recipe import Recipe
+from npuscope.references import Expectation
 from npuscope.run import Run
 from npuscope.timing.chip import Chip, builtin_chips
 from npuscope.timing.chip import chip as find_chip
@@ -74,7 +76,16 @@ class LaunchFile(Recipe):
         return sources.load_kernel(self.scope())
 
     def knobs(self) -> tuple[Knob, ...]:
-        return replace(self, settings={}).scope().knobs()
+        knobs = replace(self, settings={}).scope().knobs()
+        return tuple(x for x in knobs if x.name in self.document.table("parameters") or not self.runs_main)
+
+    @cached_property
+    def runs_main(self) -> bool:
+        """Whether the source's own `main` makes the launch, since the file gives no argument."""
+        data = self.document.data
+        if any(map(data.get, ("tensors", "scalars", "operator"))):
+            return False
+        return sources.is_native(data.get("source", "")) and getattr(self.kernel().source, "has_main", False)
 
     def size_knobs(self) -> tuple[str, ...]:
         scope, followed = self.scope(), set[schema.Key]()
@@ -98,7 +109,10 @@ class LaunchFile(Recipe):
         parameters = {name: scope.parameter(name) for name in scope.parameters}
         source = sources.load_kernel(scope).source
         arguments.check_names(scope, source.parameters)
-        scalars, cores = arguments.scalars(scope, source.parameters), scope.cores()
+        if self.runs_main and "cores" in self.document.data:
+            reason = "The source's main says how many blocks to launch. Leave out cores, or give the tensors."
+            raise self.document.error(("cores",), reason)
+        scalars, cores = {} if self.runs_main else arguments.scalars(scope, source.parameters), scope.cores()
         taken = {each.name for each in source.parameters}
         arrays = {name: array for name, array in arguments.arrays(scope, limits).items() if name in taken}
         outputs = [name for name in arguments.output_names(scope) if name in taken]
@@ -108,6 +122,14 @@ class LaunchFile(Recipe):
         free = {name: value for name, value in parameters.items() if name not in derived}
         job, plan = scope.host() if scope.operator else (None, None)
         tolerance, held_to = criteria.read(scope, outputs)
+        judged_by: dict[str, Any] = {"tolerance": tolerance}
+        if self.runs_main:
+            given = Expectation(
+                reference.script_of(scope), tolerance, held_to.tolerances, chooses_tolerance=False
+            )
+            judged_by |= {"expectation": given, "offered": parameters}
+        else:
+            judged_by["reference"] = reference.reference_of(scope, outputs, offered, limits)
         return run_kernel(
             source,
             scalars | arrays,
@@ -118,13 +140,12 @@ class LaunchFile(Recipe):
             limits=limits,
             progress=progress,
             outputs=outputs or None,
-            reference=reference.reference_of(scope, outputs, offered, limits),
-            tolerance=tolerance,
+            **judged_by,
             criteria=held_to,
             junk=[name for name in scope.present_tensors if arguments.starts_as_junk(scope, name)],
             origin=self,
             tiling=(plan.tiling if plan else {}) | derived,
-            knobs={"cores": cores, **(job.knobs if job else {}), **free},
+            knobs=free if self.runs_main else {"cores": cores, **(job.knobs if job else {}), **free},
         )
 
 

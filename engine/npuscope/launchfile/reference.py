@@ -26,19 +26,26 @@ def reference_text(scope: Scope) -> str | None:
         return None if path is None else read_python(path, schema.CHARACTERS)
 
 
+def script_of(scope: Scope) -> Script | None:
+    """The reference, if there is one and it may run."""
+    table, code = scope.document.table("reference"), reference_text(scope)
+    if code is None or (scope.access.folder is None and code not in scope.access.trusted):
+        return None
+    return Script(code, table.get("file", "reference.py"), table.get("function", Script.name))
+
+
 def reference_of(
     scope: Scope, outputs: Sequence[str], offered: Mapping[str, Any], limits: Limits
 ) -> Reference | None:
     """`offered` is what a function may ask for, beside the inputs. Files have the last word."""
     document, access = scope.document, scope.access
     kinds = {name: (scope.shape(name), scope.dtype(name)) for name in outputs}
-    table, code = document.table("reference"), reference_text(scope)
+    table = document.table("reference")
     if table and not outputs:
         raise document.error(("reference",), "A reference needs a tensor with output = true.")
     worked_out: Reference | None = None
-    if code is not None and (access.folder is not None or code in access.trusted):
-        file, function = table.get("file", "reference.py"), table.get("function", "reference")
-        worked_out = Function(Script(code, file, function), offered, kinds)
+    if script := script_of(scope):
+        worked_out = Function(script, offered, kinds)
     elif scope.operator and not table:
         worked_out = partial(_of_operator, partial(scope.operator.reference, scope.host()[0]), kinds)
     stored = {}

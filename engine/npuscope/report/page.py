@@ -12,6 +12,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from npuscope.analysis.findings import standing
+from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import critical, memory, theme
 from npuscope.charts.gantt import gantt
@@ -99,7 +100,8 @@ def _as_json(figure: go.Figure) -> Markup | None:
 
 def _lines(run: Run) -> list[dict[Any, Any]]:
     """The lines that take most time, in source order."""
-    table = run.lines.assign(total_us=run.lines["busy_us"] + run.lines["wait_us"])
+    lines = without_start_up(run.lines)
+    table = lines.assign(total_us=lines["busy_us"] + lines["wait_us"])
     table = table.nlargest(_MOST_ROWS, "total_us").sort_index()
     return table.assign(longest_us=table["total_us"].max() or 1.0).to_dict("records")
 
