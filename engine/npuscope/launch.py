@@ -26,7 +26,7 @@ from npuscope.options import check_l2, check_progress
 from npuscope.python_files import read_python
 from npuscope.references import Expectation, Function, GivenReference
 from npuscope.run import Reference, Run
-from npuscope.tensor_roles import roles, with_junk
+from npuscope.tensor_roles import changed_in_place, roles, with_junk
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
@@ -204,7 +204,9 @@ def run_kernel(
         criteria = replace(criteria, tolerances=own, chooses_tolerance=expectation.chooses_tolerance)
         if (function := expectation.source()) is not None:
             kinds = {name: (x.shape, DType.parse(x.dtype)) for name, x in sorted_out.outputs.items()}
-            reference = Function(function, offered or {}, kinds, criteria.scratch)
+            if outputs is None:
+                sorted_out.overwritten.update(changed_in_place(trace, sorted_out, criteria.scratch))
+            reference = Function(function, offered or {}, kinds, criteria.scratch, sorted_out.overwritten)
     run = Run(
         name=source.name if operator is None else operator.name,
         chip=chip,

@@ -60,6 +60,8 @@ class Function:
     outputs: Kinds
     scratch: Collection[str] = ()
     """The outputs that a result without names leaves out."""
+    in_place: Collection[str] = ()
+    """Those that it may leave out, since they are inputs too."""
 
     def __call__(self, inputs: Arrays) -> Arrays:
         function = self.source.define() if isinstance(self.source, Script) else self.source
@@ -82,7 +84,8 @@ class Function:
         names = list(_as_lists({name: None for name in self.outputs if name not in self.scratch}))
         if result is not None and not isinstance(result, Mapping):
             arrays = result if isinstance(result, tuple) else (result,)
-            result = dict(zip(names, arrays, strict=True)) if len(arrays) == len(names) else None
+            given = names if len(arrays) == len(names) else [x for x in names if x not in self.in_place]
+            result = dict(zip(given, arrays, strict=True)) if len(arrays) == len(given) else None
         named = {}
         for name, value in (result or {}).items():
             is_list = f"{name}[0]" in self.outputs and isinstance(value, list | tuple)

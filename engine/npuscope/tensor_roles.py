@@ -55,6 +55,19 @@ def roles(
     return Roles(inputs, {name: final[name] for name in names}, overwritten)
 
 
+def changed_in_place(trace: Trace, found: Roles, scratch: Collection[str]) -> dict[str, Finding]:
+    """Where no outputs are declared, these are overwritten inputs unless the reference gives them too."""
+    changes = {}
+    for name, before in found.inputs.items():
+        # A cleared tensor holds flags or sums, and no data.
+        if name in found.outputs and name not in scratch and before.any():
+            is_input = not trace.tensors[stores.tensor_number(trace, name)].junk
+            changed = verify.mismatches(found.outputs[name], before)
+            if is_input and changed.any() and stores.role_of_written(trace, name) == "input":
+                changes[name] = _overwriting(trace, name, changed)
+    return changes
+
+
 def _as_given(tensor: Tensor, given: NDArray[Any]) -> NDArray[Any]:
     """The trace's own copy where it has one, so that later changes to the caller's array do not show."""
     if tensor.initial is None:
@@ -68,7 +81,7 @@ def _overwriting(trace: Trace, name: str, changed: NDArray[np.bool_]) -> Finding
     site = trace.site_of(row) if len(rows) else trace.sites[0]
     message = (
         f"The kernel changes {counted(int(changed.sum()), 'element')} of its input {name}, starting with "
-        f"{verify.element_name(name, changed.shape, int(changed.argmax()))}. If that is meant, declare "
-        f"{name} as an output, or in a launch file as scratch."
+        f"{verify.element_name(name, changed.shape, int(changed.argmax()))}. If that is meant, make "
+        f"{name} an output, or waive this."
     )
     return Finding("misuse", "error", site.file, site.line, message, max(len(rows), 1), row=row)

@@ -135,3 +135,13 @@ def test_a_released_run_keeps_its_verdict_under_a_partial_reference(cli):
     assert (list(run.expected), list(run.outputs), run.verified) == (["y"], ["y", "small"], True)
     run.save("again")
     assert "the output is right" in cli("check again")[1]
+
+
+def test_without_declared_outputs_the_reference_says_what_may_change(edit):
+    edit("kernel.py", "gm(small), others", "gm(x), others")
+    for reference, output in [(lambda x: x / 2, "wrong"), (lambda x: (x * 1e-6, x / 2), "right")]:
+        run = npuscope.load("kernel.py", "halve", reference=reference).launch(
+            *np.ones((3, 64), np.float32), 0.5
+        )
+        assert (run.correctness.output, run.correctness.passed) == (output, output == "right")
+        assert not run.wrong_outputs

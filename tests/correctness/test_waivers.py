@@ -38,7 +38,7 @@ def test_a_waived_finding_is_listed_and_fails_nothing(cli, edit, file, old, new)
     assert cli("run launch.toml --strict --save saved --save-baseline small")[0] == 0
     for line in ("check launch.toml --strict", "check saved --strict", "run launch.toml --baseline small"):
         status, text, _ = cli(line)
-        assert status == 0 and "waived: " in text and "seen <b>" in text
+        assert status == 0 and "waived: " in text and "Reason: seen <b>" in " ".join(text.split())
     (finding,) = json.loads(cli("check saved --json")[1])["findings"]
     assert (finding["kind"], finding["severity"], finding["waived"]) == ("race", "note", "seen <b>")
 

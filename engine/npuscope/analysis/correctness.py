@@ -89,7 +89,7 @@ def verified(run: Run) -> bool | None:
 
 def uncompared(run: Run) -> list[str]:
     """The outputs that the reference leaves out."""
-    exempt = {*run.expected, *run.criteria.scratch}
+    exempt = {*run.expected, *run.criteria.scratch, *run.overwritten}
     return [name for name, array in run.outputs.items() if array.size and name not in exempt]
 
 
@@ -120,14 +120,21 @@ def tolerance_of(run: Run, name: str, expected: NDArray[Any]) -> verify.Toleranc
 def overwrites(run: Run) -> list[Finding]:
     """Without a reference, nothing says that the kernel is not meant to work in place."""
     is_error = run.reference is not None or run.trace.strict
-    return [replace(each, severity="error" if is_error else "warning") for each in run.overwritten.values()]
+    return [replace(each, severity="error" if is_error else "warning") for each in _overwritten(run).values()]
 
 
 def spoilt_inputs(run: Run) -> list[str]:
     if not run.overwritten:
         return []
     waivers = Waivers(run.criteria.waivers, run.trace.sources)
-    return [name for name, finding in run.overwritten.items() if waivers.reason(finding) is None]
+    return [name for name, finding in _overwritten(run).items() if waivers.reason(finding) is None]
+
+
+def _overwritten(run: Run) -> dict[str, Finding]:
+    """A tensor that the reference gives is meant to change."""
+    return {
+        name: x for name, x in run.overwritten.items() if name not in run.outputs or name not in run.expected
+    }
 
 
 def changed_outputs(before: Run, after: Run) -> dict[str, str]:

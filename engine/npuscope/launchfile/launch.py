@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
+from typing import Any
 
 from npuscope.caches import cached_property
 from npuscope.errors import InputError
