@@ -1,83 +1,27 @@
-"""How npuscope compiles its hot loops with numba, and where it keeps the result.
+"""How npuscope compiles its hot loops with numba."""
 
-numba's own cache notices changes only in the file that defines a function, so the cache folder is
-named after a hash of every file that compiles, and of what such files import from npuscope.
-"""
-
-import hashlib
-import logging
-import re
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import binding
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
 from numba.np.arrayobj import make_array, populate_array
 
-from npuscope import _IMPORTED_AT
-from npuscope.resources import cache_root
+from npuscope.jit_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_IMPORT = re.compile(r"^from npuscope\.([\w.]+) import", re.MULTILINE)
-
-logger = logging.getLogger("npuscope")
-
-
-@cache
-def _sources(module: str) -> frozenset[Path]:
-    """The file of an npuscope module, and every npuscope file that it imports from."""
-    path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
-    if not path.exists():
-        return frozenset()
-    return frozenset([path]).union(*map(_sources, _IMPORT.findall(path.read_text("utf-8"))))
-
-
-@cache
-def _announce() -> None:
-    logger.warning("Compiling the npuscope engine. This happens once and takes about half a minute.")
-
-
-@cache
-def _cache_folder(module: str) -> Path | None:
-    """None if a file was edited while this process ran: its hash may not be that of the code in memory."""
-    sources = sorted(_sources(module.removeprefix("npuscope.")))
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sources:
-        digest.update(path.read_bytes())
-    if any(_IMPORTED_AT < path.stat().st_mtime <= time.time() for path in sources):
-        return None
-    folder = cache_root(numba.config.CACHE_DIR) / f"{module}-{digest.hexdigest()[:16]}"
-    if not folder.exists():
-        _announce()
-    return folder
-
-
-@contextmanager
-def _cached_for(function: Callable[..., Any]) -> Iterator[bool]:
-    """Point numba at the function's cache folder, and say whether it has one."""
-    folder = _cache_folder(function.__module__)
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or previous)
-    try:
-        yield folder is not None
-    finally:
-        numba.config.CACHE_DIR = previous
 
 
 def compiled(function: Function) -> Function:
     """A cached native function that Python calls. It releases the GIL and cannot allocate."""
-    with _cached_for(function) as cached:
-        native = numba.njit(cache=cached, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    native = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    native._cache = cache_for(function)
     return cast(Function, native)
 
 
@@ -95,8 +39,9 @@ def routine(*parameters: Any) -> Callable[[Function], Function]:
 
     def link(function: Function) -> Function:
         signature = types.int64(*(numba.from_dtype(np.dtype(parameter)) for parameter in parameters))
-        with _cached_for(function) as cached:
-            native = numba.cfunc(signature, cache=cached, **_OPTIONS)(function)
+        native = CFunc(function, (signature.args, signature.return_type), locals={}, options=dict(_OPTIONS))
+        native._cache = cache_for(function)
+        native.compile()
         symbol = f"{function.__module__}.{function.__name__}"
         binding.add_symbol(symbol, native.address)
         external = types.ExternalFunction(symbol, signature)

@@ -1,4 +1,4 @@
-"""The user's C++ compiler, and the cache of what it has built."""
+"""The user's C++ compiler."""
 
 import hashlib
 import os
@@ -6,17 +6,14 @@ import shlex
 import shutil
 import signal
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from npuscope.errors import InputError
-from npuscope.resources import cache_root
+from npuscope.native.cache import entry
 
 _COMPILE_SECONDS = 120
-_CACHED_FILES = 2000
 _INSTALL = (
     "Ascend C kernels need a C++17 compiler: install one (`apt install g++`, `dnf install gcc-c++` or "
     "`conda install cxx-compiler`), or name yours in the variable CXX."
@@ -78,31 +75,6 @@ def run_compiler(
 
 
 def cached(key: str, suffix: str, make: Callable[[Path], None]) -> Path:
-    """The file or folder that `make` writes for this key and compiler. It appears whole or not at all."""
+    """The file or folder that `make` writes for this key and compiler."""
     identity = f"{compiler()} {_version(compiler())} {key}".encode(errors="surrogateescape")
-    path = cache_root() / "native" / f"{hashlib.sha256(identity).hexdigest()[:32]}{suffix}"
-    if path.exists():
-        with suppress(OSError):
-            os.utime(path)
-        return path
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            make(Path(scratch, path.name))
-            if not path.exists():
-                Path(scratch, path.name).replace(path)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {path.parent}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
-        ) from None
-    _forget_oldest(path.parent)
-    return path
-
-
-def _forget_oldest(folder: Path) -> None:
-    files = [entry for entry in os.scandir(folder) if entry.is_file()]
-    if len(files) > _CACHED_FILES:
-        # Another process may be doing the same.
-        with suppress(FileNotFoundError):
-            for entry in sorted(files, key=lambda entry: entry.stat().st_mtime)[: _CACHED_FILES // 2]:
-                os.unlink(entry)
+    return entry(f"{hashlib.sha256(identity).hexdigest()[:32]}{suffix}", make)
