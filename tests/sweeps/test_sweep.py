@@ -123,7 +123,7 @@ def test_a_chips_speed_only_reschedules(threads, monkeypatch):
     runs, run = [], OperatorRecipe.run
     monkeypatch.setattr(OperatorRecipe, "run", lambda *given, **named: runs.append(1) or run(*given, **named))
     table = npuscope.sweep("add", {"hbm_gb_s": [-1, 100, 200], "chip.cores": [8, 16]}, executor=threads)
-    assert len(runs) == 2
+    assert len(runs) == 1 + 2, "the original, and one for each core count"
     assert table["error"][:2].str.contains("hbm_gb_s must be").all()
     for point in table[2:].to_dict("records"):
         chip = npuscope.chip("910b1").replace(hbm_gb_s=point["chip.hbm_gb_s"], cores=point["chip.cores"])
@@ -217,7 +217,7 @@ def test_the_commands(capsys):
     _, fine, refused = capsys.readouterr().out.splitlines()
     assert fine.endswith("fastest")
     assert "do not fit" in refused
-    assert main(["sweep", *small, "--vary", "tile=1M", "--json"]) == 1
+    assert main(["sweep", *small, "--vary", "tile=1M", "--json"]) == 2
     assert json.loads(capsys.readouterr().out)[0]["time_us"] is None
     assert main(["tune", *small, "--set", "tile=256", "--vary", "tile=256,2048", "--json"]) == 0
     tuning = json.loads(capsys.readouterr().out)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from npuscope.cli import INTERRUPTED, KERNEL_AT_FAULT, _varied, _workload
+from npuscope.cli import BAD_INPUT, INTERRUPTED, KERNEL_AT_FAULT, _varied, _workload
 from npuscope.cli._json import records
 from npuscope.cli._status import status_line
 
@@ -46,20 +46,23 @@ def main(arguments: argparse.Namespace) -> int:
     print(json.dumps(records(table), indent=2) if arguments.json else _as_text(table, list(axes)))
     if interrupted:
         return INTERRUPTED
-    return 0 if (table["error"] == "").any() else KERNEL_AT_FAULT
+    if (table["error"] == "").any():
+        return 0
+    return KERNEL_AT_FAULT if any(point.at_fault for point in points) else BAD_INPUT
 
 
 def _as_text(table: pd.DataFrame, axes: Sequence[str]) -> str:
     from npuscope.analysis.wording import format_bytes, format_time
     from npuscope.cli._report import columns
 
-    fastest = table.loc[table["error"] == "", "time_us"].min()
+    fastest = table.loc[table["same_output"], "time_us"].min()
     rows, notes = [(*axes, "Predicted", "UB")], [""]
     for point in table.to_dict("records"):
         figures = ("–", "–")
         if not point["error"]:
             figures = (format_time(point["time_us"]), format_bytes(point["ub_reserved_bytes"]))
         rows.append((*(str(point[name]) for name in axes), *figures))
-        notes.append(point["error"] or ("fastest" if point["time_us"] == fastest else ""))
+        crown = "fastest" if point["time_us"] == fastest else ""
+        notes.append(point["error"] or (crown if point["same_output"] else "another output"))
     lines = zip(columns(rows, ">" * len(rows[0])), notes, strict=True)
     return "\n".join(f"{line}  {note}".rstrip() for line, note in lines)

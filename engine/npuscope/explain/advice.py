@@ -7,7 +7,7 @@ import pandas as pd
 
 from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_time
 from npuscope.analysis.work import PIPES
-from npuscope.explain.knobs import Trial, best_trials, is_as_sound
+from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
@@ -45,7 +45,7 @@ def _advice(run: Run, limits: Limits | None, trying: Callable[[str], object] | N
     by_knob = []
     for trial in best_trials(run, limits, trying, lambda each: tried.add(_from_trial(case, each, seen).rule)):
         advice = _from_trial(case, trial, seen)
-        if case.gains(advice.rule, advice.time_us) and is_as_sound(run, trial.run):
+        if case.gains(advice.rule, advice.time_us):
             by_knob.append(advice)
     # Where a knob has tried a fix, its run has the last word.
     untried = [advice for advice in seen if advice.rule not in tried]

@@ -1,10 +1,11 @@
 """Which of a run's knobs, turned alone, give the same result sooner. Each value tried is a whole run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from npuscope.analysis.correctness import changed_outputs
 from npuscope.analysis.verify import matches
 from npuscope.errors import Error
 from npuscope.limits import Limits
@@ -24,7 +25,7 @@ class Trial(NamedTuple):
 
 
 Attempt = Callable[[Knob, Any], Trial | None]
-"""Runs with one knob changed. None if that fails, or does another job."""
+"""Runs with one knob changed. None if that fails, does another job, or gains time with an error."""
 
 
 def best_trials(
@@ -48,12 +49,12 @@ def best_trials(
         if not _same_job(run, other):
             return None
         tried(trial := Trial(knob, value, other))
-        return trial
+        return trial if other.time_us >= run.time_us or other.correctness.passed else None
 
-    sizes = recipe.size_knobs()
+    left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
     for knob in (each for each in recipe.knobs() if each.is_tunable):
         now = run.knobs.get(knob.name)
-        if now is None or knob.name in sizes or knob.kind not in ("int", "choice", "bool"):
+        if now is None or knob.name in left_alone or knob.kind not in ("int", "choice", "bool"):
             continue
         search = _climb if knob.kind == "int" and not knob.choices else _choose
         if best := search(run, knob, now, attempt):
@@ -85,20 +86,5 @@ def _climb(run: Run, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
 
 def _same_job(run: Run, other: Run) -> bool:
     """A knob that changes the inputs or the outputs is part of the problem, not of its tuning."""
-
-    def agree(mine: Mapping[str, Any], theirs: Mapping[str, Any], tolerance: Any) -> bool:
-        return all(
-            name in theirs
-            and (theirs[name].shape, theirs[name].dtype) == (array.shape, array.dtype)
-            and matches(theirs[name], array, tolerance)
-            for name, array in mine.items()
-        )
-
-    inputs = {name: x for name, x in run.inputs.items() if name in other.inputs and name not in run.outputs}
-    return agree(run.outputs, other.outputs, run.tolerance) and agree(inputs, other.inputs, None)
-
-
-def is_as_sound(run: Run, other: Run) -> bool:
-    """Whether the checker finds no new kind of error in `other`, and the reference still agrees."""
-    before, after = (set(x.findings["kind"][x.findings["severity"] == "error"]) for x in (run, other))
-    return after <= before and (other.verified is not False or run.verified is False)
+    inputs = (name for name in run.inputs if name in other.inputs and name not in run.outputs)
+    return not changed_outputs(run, other) and all(matches(other.inputs[x], run.inputs[x]) for x in inputs)

@@ -11,6 +11,7 @@ import numpy as np
 
 from npuscope.errors import InputError, did_you_mean
 from npuscope.operators import Knob
+from npuscope.operators.knobs import parse_number
 from npuscope.recipe import Recipe
 from npuscope.timing.chip import FIGURES, builtin_chips, chip
 
@@ -21,11 +22,13 @@ Settings = Mapping[str, Any]
 
 _FIGURE = "chip."
 _NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
-_CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes")
+_CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes", "l2_bytes")
 
 
 def axis_names(recipe: Recipe) -> list[str]:
-    return [*(knob.name for knob in recipe.knobs()), CHIP, *(_FIGURE + name for name in FIGURES)]
+    unused = recipe.unused_knobs()
+    knobs = (knob.name for knob in recipe.knobs() if knob.name not in unused)
+    return [*knobs, CHIP, *(_FIGURE + name for name in FIGURES)]
 
 
 def figure_of(axis: str) -> str | None:
@@ -107,6 +110,8 @@ def _axis_named(recipe: Recipe, name: str) -> str:
         for candidate in (spelling, _FIGURE + spelling):
             if candidate in names:
                 return candidate
+    if name in recipe.unused_knobs():
+        raise InputError(f"Nothing in {recipe.name} uses {name}, so varying it would change nothing.")
     knobs = ", ".join(knob.name for knob in recipe.knobs())
     raise InputError(
         f"{recipe.name} has nothing called {name} to vary. Its knobs are {knobs}; there are also chip, and "
@@ -137,10 +142,7 @@ def _hashable(value: Any) -> Any:
 
 
 def _number(text: str) -> float:
-    match = _NUMBER.fullmatch(text)
-    if not match or not math.isfinite(number := float(match[1]) * 1024 ** " kmg".index(match[2] or " ")):
-        raise InputError(f"{text[:40]!r} is not a number, such as 256, 0.5 or 4K.")
-    return int(number) if number.is_integer() else number
+    return parse_number(text) or 0
 
 
 def _range(text: str, parts: list[str]) -> list[float]:

@@ -6,6 +6,8 @@ import itertools
 import math
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,7 +17,7 @@ from npuscope.errors import InputError
 from npuscope.limits import Limits, Progress
 from npuscope.options import check_l2, check_progress
 from npuscope.recipe import Recipe
-from npuscope.sweeps.axes import MAX_POINTS, only_retimes, read_axis
+from npuscope.sweeps.axes import MAX_POINTS, Settings, only_retimes, read_axis
 from npuscope.sweeps.points import Point
 from npuscope.sweeps.targets import Target, as_recipe
 from npuscope.sweeps.workers import Task, run_tasks
@@ -82,14 +84,37 @@ def sweep_points(
     speeds = {name: values for name, values in axes.items() if only_retimes(name)}
     others = {name: values for name, values in axes.items() if name not in speeds}
 
-    def tasks() -> Iterator[Task]:
-        for fixed in combinations(others):
-            remaining = combinations(speeds)
-            while batch := [fixed | speed for speed in itertools.islice(remaining, _RETIMES_A_TASK)]:
-                yield Task(recipe, batch)
+    run = partial(run_tasks, executor=executor, limits=limits, strict=strict)
+    of_the_problem = _problem_knobs(recipe)
+    problems = {name: values for name, values in others.items() if name in of_the_problem}
+    tunings = {name: values for name, values in others.items() if name not in problems}
 
-    for _, points in run_tasks(tasks(), executor, limits, strict):
-        yield from points
+    def original(problem: Settings) -> Point:
+        ((_, (point,)),) = run([Task(recipe, [problem])])
+        return point
+
+    present = original({}) if others else None
+
+    def tasks() -> Iterator[Task]:
+        for problem in combinations(problems):
+            # Another size or dtype has another output, so its tunings are held to an original of its own.
+            held_to = (original(problem) if tunings else None) if problem else present
+            for tuning in combinations(tunings):
+                remaining = (problem | tuning | speed for speed in combinations(speeds))
+                while batch := list(itertools.islice(remaining, _RETIMES_A_TASK)):
+                    yield Task(recipe, batch, held_to)
+
+    for task, points in run(tasks()):
+        for point in points:
+            is_other = present and problems and (task.original or point).outputs != present.outputs
+            yield replace(point, same_output=False) if is_other else point
+
+
+def _problem_knobs(recipe: Recipe) -> set[str]:
+    """Those that say what to compute, and not how."""
+    return set(recipe.size_knobs()) | {
+        knob.name for knob in recipe.knobs() if not knob.is_tunable or knob.kind in ("float", "dtype", "axes")
+    }
 
 
 def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
@@ -102,11 +127,12 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
             **{f"{pipe}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
             **point.settings,
             "verified": point.verified,
+            "same_output": point.same_output,
             "error": point.error,
         }
         for point in sorted(points, key=lambda each: [places[name][each.settings[name]] for name in axes])
     ]
     busy = [f"{pipe}_busy_us" for pipe in PIPES]
     measured = [name for name in (*_SUMMARY_COLUMNS, "cores_used", *busy) if name not in axes]
-    table = pd.DataFrame(rows, columns=[*axes, *measured, "verified", "error"])
-    return table.astype(dict.fromkeys(measured, float))
+    table = pd.DataFrame(rows, columns=[*axes, *measured, "verified", "same_output", "error"])
+    return table.astype(dict.fromkeys(measured, float) | {"same_output": bool})

@@ -49,12 +49,13 @@ class Trials:
     ) -> None:
         self._cases, self._run_tasks, self._on_run = cases, run_tasks, on_run
         self._runs = 0
+        self._originals: dict[Recipe, Point] = {}
         points = self._measure([original])[_key(original)]
         if failed := next((point for point in points if not point.summary), None):
             raise InputError(
                 f"The tuner starts from a setting that runs, and this one does not. {failed.error}"
             )
-        self._checksums = [point.checksum for point in points]
+        self._originals = dict(zip(cases, points, strict=True))
         self.original = self._judge(original, points)
         self._tried = {_key(original): self.original}
 
@@ -113,7 +114,7 @@ class Trials:
     def _measure(self, candidates: Sequence[Settings]) -> dict[_Key, list[Point]]:
         """For each candidate, a point for each case."""
         found: dict[tuple[_Key, Recipe], Point] = {}
-        tasks = (Task(case, [settings]) for settings in candidates for case in self._cases)
+        tasks = (Task(case, [each], self._originals.get(case)) for each in candidates for case in self._cases)
         for task, (point,) in self._run_tasks(tasks):
             found[_key(point.settings), task.recipe] = point
             self._runs += 1
@@ -123,7 +124,7 @@ class Trials:
 
     def _judge(self, settings: Settings, points: Sequence[Point]) -> Trial:
         error = next((point.error for point in points if point.error), "")
-        if not error and [point.checksum for point in points] != self._checksums:
+        if not error and not all(point.same_output for point in points):
             error = "It computes something other than the original does."
         return Trial(
             settings,

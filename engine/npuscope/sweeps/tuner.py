@@ -60,12 +60,12 @@ class Tuning:
 
 def tunable_knobs(recipe: Recipe) -> list[str]:
     """The knobs that may change how the work is done, and are not known to change what it is."""
-    sizes = recipe.size_knobs()
+    left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
     return [
         knob.name
         for knob in recipe.knobs()
         if knob.is_tunable
-        and knob.name not in sizes
+        and knob.name not in left_alone
         and (knob.kind in ("choice", "bool") or (knob.kind == "int" and present_value(recipe, knob)))
     ]
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from npuscope.errors import InputError
 from npuscope.limits import Limits, read_limits
+from npuscope.processes import exit_with
 from npuscope.recipe import Recipe
 from npuscope.sweeps.axes import Settings
 from npuscope.sweeps.points import Point, measure
@@ -24,6 +25,8 @@ class Task(NamedTuple):
 
     recipe: Recipe
     batch: Sequence[Settings]
+    original: Point | None = None
+    """The point whose outputs these should give, unless they are the original."""
 
 
 def run_tasks(
@@ -40,7 +43,7 @@ def run_tasks(
         while True:
             for task in itertools.islice(waiting, most - len(running)):
                 # The local pool is asked for anew each time, which replaces one that has broken.
-                future = (executor or _local_pool()).submit(measure, task.recipe, task.batch, limits, strict)
+                future = (executor or _local_pool()).submit(measure, *task, limits, strict)
                 running[future] = task
             if not running:
                 return
@@ -66,4 +69,4 @@ def _local_pool() -> Executor:
     """A process for each core, kept warm. Unlike multiprocessing, loky never reruns the user's script."""
     from loky import get_reusable_executor
 
-    return get_reusable_executor(timeout=_IDLE_SECONDS)
+    return get_reusable_executor(timeout=_IDLE_SECONDS, initializer=exit_with, initargs=(os.getpid(),))
