@@ -1,14 +1,14 @@
 """Writing files so that a reader sees the old ones or the new ones, and never a part."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from npuscope.errors import InputError, shown
+from npuscope.formats.drafts import draft_beside, written_whole
 
 Writer = Callable[[BinaryIO], object]
 """Writes a file's contents."""
@@ -57,18 +57,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield file
             return
         target = Path(os.path.realpath(named))
-        draft = _draft_beside(target)
-        try:
-            with draft.open("xb") as file:
+        with draft_beside(target) as draft:
+            with written_whole(draft) as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
 
 
 @contextmanager
@@ -95,17 +89,12 @@ def write_folder(path: Path, files: Mapping[str, Writer]) -> None:
         if os.path.lexists(path):
             raise InputError(f"Cannot write a folder at {path}: a file has that name.")
         check_writable(path)
-        draft = _draft_beside(path)
-        try:
-            draft.mkdir()
-            for name, write in files.items():
-                with (draft / name).open("xb") as file:
-                    write(file)
-            draft.rename(path)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
-
-def _draft_beside(target: Path) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".npuscope-{secrets.token_hex(6)}.part")
+        with draft_beside(path) as folder, ExitStack() as names:
+            parts = {name: names.enter_context(draft_beside(path)) for name in files}
+            with ExitStack() as drafts:
+                for name, write in files.items():
+                    write(drafts.enter_context(written_whole(parts[name])))
+            folder.mkdir()
+            for name, part in parts.items():
+                part.rename(folder / name)
+            folder.rename(path)
