@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.wording import counted, format_percent, format_time
+from npuscope.analysis.wording import PIPE_NAMES, counted, format_percent, format_time
 from npuscope.calibration.measurements import Measurement
 from npuscope.captures import Capture
 from npuscope.captures.clock import chip_hint, likeliest_chip
 from npuscope.captures.matching import matches
-from npuscope.captures.ranking import MEANINGS, TINY, label, verdict
+from npuscope.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict
 from npuscope.charts import captures as charts
 from npuscope.formats.spreadsheet import as_text
 from npuscope.timing.chip import Chip, builtin_chips
@@ -135,6 +136,14 @@ def _charts(ranking: pd.DataFrame, chip: Chip, row: int) -> None:
             )
 
 
+def _counter_columns() -> dict[str, Any]:
+    ratios = zip(RATIOS, PIPE_NAMES, strict=True)
+    return {
+        "cycles": tables.number("Cycles"),
+        **{name: tables.number(f"{pipe} %", format="%.1f") for name, pipe in ratios},
+    }
+
+
 def _table(capture: Capture, ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> None:
     shown = ranking.head(_MOST_TABLE_ROWS)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -154,11 +163,13 @@ def _table(capture: Capture, ranking: pd.DataFrame, matched: Mapping[int, Measur
         "label": tables.text("Operator", width=130 if (shown["inputs"] != "").any() else 440),
         "inputs": tables.text("Inputs", width=230),
         "blocks": tables.number("Blocks"),
+        **{name: tables.number(name.capitalize(), format="%d") for name in places_of(ranking)},
         "launches": tables.number("Launches"),
         "task_us": tables.number(
             "Median µs", "The row's times are those of its median launch.", tables.MICROSECONDS
         ),
         "total_us": tables.number("Total µs", "The sum of the tasks' durations.", "%,.1f"),
+        **(_counter_columns() if lacks_times(shown).any() else {}),
         "percent": tables.number("Bandwidth %", _ROOF, "%.1f"),
         "saving_us": tables.number("Saving µs", _SAVING, "%,.1f"),
         "standing": tables.text("Standing"),
@@ -167,6 +178,7 @@ def _table(capture: Capture, ranking: pd.DataFrame, matched: Mapping[int, Measur
     }
     table = shown.assign(
         label=shown.apply(label, axis=1),
+        **{name: 100 * shown[name] for name in RATIOS},
         percent=100 * shown["roof_share"],
         blocks=shown["blocks"].where(shown["blocks"] > 0),
         match=[matched[row].kernel if row in matched else "" for row in shown.index],

@@ -13,7 +13,8 @@ from npuscope import InputError
 from npuscope.captures import open_capture, table
 from npuscope.captures.clock import fitting_chips
 from npuscope.captures.files import Bounds
-from npuscope.captures.reading import read_capture
+from npuscope.captures.reading import is_capture, read_capture
+from npuscope.cli import main
 
 CORES = "block_id,sub_block_id,aic_time(us),aiv_time(us),aiv_total_cycles,"
 OP_FILES = {
@@ -131,8 +132,7 @@ def test_letter_case_changes_no_number(write, step):
     ("damage", "cause"),
     [
         (lambda text: text.replace('"', "").encode(), "quotes .* lost"),
-        (lambda text: text.encode("utf-16"), "not UTF-8.*Save it as CSV UTF-8"),
-        (lambda text: text.replace("Relu", "激活").encode("gbk"), "not UTF-8"),
+        (lambda text: text.replace("Relu", "é").encode("cp1252"), "not text in UTF-8 or GBK.*Save it as"),
         (lambda text: text.replace("12.5", '"12,5"').encode(), "decimal point and others a decimal comma"),
         (lambda text: text.replace("Duration(us)", "Duration(ms)").encode(), "no column Task Duration"),
         (lambda text: text.replace("Task Start Time", "Duration").encode(), "two columns"),
@@ -222,3 +222,54 @@ def test_limits_hold_for_what_a_zip_unpacks_to(write, step, tmp_path, limit):
         archive.write(write(step), "op_summary.csv")
     with pytest.raises(InputError, match="past the limit"):
         read_capture([tmp_path / "a.zip"], Bounds(**limit))
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-8-sig"])
+def test_a_file_from_a_chinese_excel_reads_the_same(write, step, encoding):
+    step[-2][0] = "激活层"
+    path = write([*step, ["合计", "", "", "", 99, *[""] * 12]])
+    clean = open_capture(path)
+    path.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
+    assert_same(open_capture(path), clean)
+    assert is_capture(str(path)) and clean.tasks["name"].iloc[-1] == "激活层"
+
+
+@pytest.mark.parametrize(("name", "magic"), [("out.rep", b"cann-rep"), ("op_summary.csv", b"npu-rep\0")])
+def test_a_report_container_is_refused_as_that(tmp_path, name, magic):
+    (tmp_path / name).write_bytes(magic + b"\0\xff\x83\n" + OP_FILES["OpBasicInfo"].encode())
+    for path in (tmp_path / name, tmp_path):
+        with pytest.raises(InputError, match=f"{name} is a report container.*OpBasicInfo.csv"):
+            open_capture(path)
+
+
+def test_a_report_beside_its_files_is_only_named(tmp_path):
+    (op_folder(tmp_path) / "out.rep").write_bytes(b"cann-rep")
+    assert open_capture(tmp_path).notes == ("Not read, as no capture: out.rep.",)
+
+
+UNCOUNTED = """\
+Stream ID,Name,Type,Accelerator Core,Duration(us),Block Dim,aic_total_cycles,aiv_time(us),aiv_total_cycles,\
+aiv_vec_time(us),aiv_vec_ratio,aiv_mte2_time(us),aiv_mte2_ratio
+2,add,Add,AI_CORE,10.5,0,0,0.0,700000,0.0,0.25,0.0,0.625
+7,add,Add,AI_CORE,30.5,0,0,0.0,900000,0.0,0.125,0.0,0.75
+N/A,mul,Mul,AI_CORE,4.5,0,0,0.0,8000,0.0,0.5,0.0,0.375
+2,add,Add,AI_CORE,11.5,0,0,0.0,710000,0.0,0.25,0.0,0.625
+2,mm,MatMul,AI_CORE,50,0,800000,0.0,0,0.0,0.0,0.0,0.0
+"""
+
+
+def test_without_block_counts_cycles_and_ratios_are_kept_and_streams_stay_apart(tmp_path, capsys):
+    (path := tmp_path / "kernel_details.csv").write_text(UNCOUNTED)
+    capture = open_capture(path)
+    rows = capture.ranking().sort_index().fillna({"stream": -1})
+    columns = ["stream", "launches", "task_us", "cycles", "vector_ratio", "mte2_ratio"]
+    assert rows[columns].values.tolist() == [
+        [2, 2, 10.5, 700000, 0.25, 0.625],
+        [-1, 1, 4.5, 8000, 0.5, 0.375],
+        [7, 1, 30.5, 900000, 0.125, 0.75],
+    ]
+    assert rows[["core_us", "mte2_us"]].isna().all(axis=None)
+    notes = " ".join(capture.notes)
+    assert "block count of 0" in notes and "2 streams" in notes and "metric group" not in notes
+    assert main(["compare", str(path)]) == 0
+    assert re.search(r"3 +Add +– +7 +1 +30.5 µs +900,000 +MTE2 75", capsys.readouterr().out)

@@ -2,13 +2,13 @@
 
 import csv
 import difflib
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from npuscope.errors import InputError
+from npuscope.formats.text import NOT_TEXT, open_text
 
 MAX_BYTES = 4 << 20
 
@@ -28,7 +28,8 @@ def read_rows(
             raise InputError(
                 f"{path.name} is over {MAX_BYTES >> 20} MiB, too much for a table of measurements."
             )
-        lines = io.StringIO(path.read_text("utf-8-sig")).readlines()
+        with open_text(lambda: path.open("rb")) as text:
+            lines = text.readlines()
         for number, line in enumerate(lines):
             for separator in SEPARATORS:
                 names = [
@@ -39,8 +40,8 @@ def read_rows(
                     return _body(path, lines, number + 1, separator, names, {*columns, *also})
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+    except UnicodeError:
+        raise InputError(f"{path.name} {NOT_TEXT}") from None
     except csv.Error as error:
         raise InputError(f"{path.name} is not a CSV file: {error}.") from None
     raise InputError(f"{path.name} has no header with a {key} column. The columns are {', '.join(columns)}.")

@@ -58,7 +58,7 @@ def likeliest_chip(clock: Clock | None) -> Chip:
 def chip_hint(clock: Clock | None, chosen: Chip) -> str:
     """What the capture says of its chip, and whether `chosen` agrees."""
     if clock is None:
-        return f"The capture names no chip, and has no cycles to hint at one. The {chosen.name} is assumed."
+        return f"The capture names no chip, and does not give away its clock. The {chosen.name} is assumed."
     seen = (
         f"The capture names no chip. It ran at {clock.mhz:g} MHz on at least {counted(clock.cores, 'core')}"
     )

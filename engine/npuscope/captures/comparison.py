@@ -1,5 +1,6 @@
 """An operator of a capture beside a run, pipe by pipe."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from npuscope.analysis.wording import counted, format_bytes, format_percent, for
 from npuscope.calibration.accuracy import LEAST_PIPE_US, timeline_times
 from npuscope.calibration.measurements import PIPE_TIMES, TIMES
 from npuscope.captures.clock import Clock
-from npuscope.captures.ranking import label, shortened
+from npuscope.captures.ranking import RATIOS, label, lacks_times, shortened
 from npuscope.run import Run
 
 TITLES = dict(zip(TIMES, ("Task", "On the core", "Scalar", "Vector", "MTE2", "MTE3"), strict=True))
@@ -56,6 +57,22 @@ def differences(operator: pd.Series, run: Run, clock: Clock | None) -> list[str]
     if not run.finished:
         found.append("The run stopped early.")
     return found
+
+
+def busy_shares(operator: pd.Series, run: Run | None) -> list[str]:
+    """The pipes' ratios, for a row that has no times to set beside the run's."""
+    if not lacks_times(operator):
+        return []
+
+    def spelled(ratios: Iterable[float]) -> str:
+        pairs = zip(PIPE_TIMES, ratios, strict=True)
+        return ", ".join(f"{TITLES[pipe]} {format_percent(ratio)}" for pipe, ratio in pairs if ratio >= 0)
+
+    sentences = [f"The capture gives only how busy the pipes were: {spelled(operator[RATIOS])}."]
+    if run is not None:
+        _, core, *pipes = timeline_times(run.timeline)
+        sentences.append(f"Predicted: {spelled(busy / (core or 1) for busy in pipes)}.")
+    return sentences
 
 
 def stand_in_caveat(operator: pd.Series, run: Run) -> str:

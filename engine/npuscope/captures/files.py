@@ -17,6 +17,8 @@ KINDS = "op_summary*.csv, kernel_details.csv, or msprof op's OpBasicInfo.csv wit
 CAPTURE_NAME = re.compile(
     r"(op_summary|kernel_details|opbasicinfo|pipeutilization|^memory(?![a-z]|_record)).*\.csv$", re.IGNORECASE
 )
+REPORT_NAME = re.compile(r"\.(npu-|nc)?rep$")
+_REPORT_MAGIC = (b"cann-rep", b"npu-rep")
 _MOST_ENTRIES = 200_000
 _ADVICE = "Give one rank or a few slices, or profile fewer steps."
 
@@ -42,6 +44,17 @@ class File(NamedTuple):
     @property
     def name(self) -> str:
         return self.path.name
+
+    def refuse_report(self) -> None:
+        """Huawei has published no specification of this container, and its layout is still changing."""
+        with self.open() as stream:
+            is_report = stream.read(8).startswith(_REPORT_MAGIC)
+        if is_report or REPORT_NAME.search(self.name):
+            raise InputError(
+                f"{self.name} is a report container of msprof op, which packs several files into one, and "
+                "npuscope does not unpack it. Give the CSV files themselves: OpBasicInfo.csv, "
+                "PipeUtilization.csv and Memory.csv, or their OPPROF folder."
+            )
 
 
 Source = str | os.PathLike[str] | File
@@ -77,6 +90,11 @@ def _files_of(source: Source, archives: ExitStack) -> list[File]:
     return [file]
 
 
+def _is_wanted(name: str) -> bool:
+    """A report is found only so that a folder that holds nothing else is told why it is refused."""
+    return bool(CAPTURE_NAME.search(name) or REPORT_NAME.search(name))
+
+
 def _on_disk(path: Path) -> File:
     return File(PurePosixPath(path.absolute().as_posix()), path.stat().st_size, lambda: path.open("rb"))
 
@@ -89,7 +107,7 @@ def _walk(folder: Path) -> Iterator[File]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         if (seen := seen + len(folders) + len(names)) > _MOST_ENTRIES:
             raise InputError(f"{folder} holds over {_MOST_ENTRIES:,} files. Give the capture's own folder.")
-        paths = (Path(parent, name) for name in names if CAPTURE_NAME.search(name))
+        paths = (Path(parent, name) for name in names if _is_wanted(name))
         yield from map(_on_disk, filter(Path.is_file, paths))
 
 
@@ -104,7 +122,7 @@ def _unzip(file: File, stream: IO[bytes]) -> list[File]:
     return [
         File(file.path / str(path).lstrip("/"), entry.file_size, partial(archive.open, entry))
         for entry, path in paths.items()
-        if CAPTURE_NAME.search(path.name)
+        if _is_wanted(path.name)
     ]
 
 

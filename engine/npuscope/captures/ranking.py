@@ -35,19 +35,30 @@ _NEAR_SHARE = 0.1
 _TINY_LAUNCHES = 4
 _IMPOSSIBLE = "even L2 could not move all of its tensors so fast: it touches only part of them"
 _TENSORS = ["input_shapes", "input_dtypes", "output_shapes", "output_dtypes"]
-TASK_COLUMNS = ["name", "type", *_TENSORS, "blocks", *TIMES, "counted_bytes", "predicted"]
+RATIOS = ["scalar_ratio", "vector_ratio", "mte2_ratio", "mte3_ratio"]
+_PLACE = ["device", "stream"]
+TASK_COLUMNS = [
+    *("name", "type", *_TENSORS, "blocks", *TIMES, "counted_bytes", "predicted"),
+    *(*_PLACE, "cycles", *RATIOS),
+]
 _COLUMNS = [
     *("name", "type", "inputs", "outputs", "blocks", "launches", "total_us", *TIMES),
     *("bytes", "gb_s", "roof_share", "saving_us", "standing", "note", "predicted"),
+    *(*_PLACE, "cycles", *RATIOS),
 ]
 
 
 def group_tasks(tasks: pd.DataFrame, bounds: Bounds) -> pd.DataFrame:
-    """By `row`, in the order of their first launches: each set of like tasks, as its median launch."""
+    """By `row`: each stream's sets of like tasks, each as its median launch."""
     # Names differ from layer to layer, so they count only where there is nothing else to go by.
     names = tasks["name"].cat.codes.where((tasks["type"] == "") | (tasks["input_dtypes"] == ""), -1)
     keys = [names, *(tasks[name].cat.codes for name in ("type", *_TENSORS)), tasks["counted_bytes"].fillna(0)]
-    group = tasks.groupby([*keys, tasks["blocks"], tasks["predicted"]], sort=False).ngroup().to_numpy()
+    kind = tasks.groupby([*keys, tasks["blocks"], tasks["predicted"]], sort=False).ngroup()
+    places = (tasks[name].fillna(-1) for name in _PLACE)
+    group = tasks.groupby([kind, *places], sort=False).ngroup().to_numpy()
+    # A kind's further streams come last, so that no row's number depends on the streams.
+    is_further = kind.iloc[np.unique(group, return_index=True)[1]].duplicated()
+    group = np.argsort(np.argsort(is_further.to_numpy(), kind="stable"))[group]
     times, counts = tasks["task_us"].to_numpy(), np.bincount(group)
     if len(counts) > bounds.operators:
         raise bounds.exceeded("operators")
@@ -76,6 +87,16 @@ def _described(operators: pd.DataFrame) -> pd.DataFrame:
 
     added = map(cells, operators.itertuples())
     return operators.join(pd.DataFrame(added, operators.index, ["inputs", "outputs", "bytes", "note"]))
+
+
+def lacks_times(rows: Any) -> Any:
+    """Whether a task or an operator has its pipes' ratios, but not their times. Takes a row or a table."""
+    return np.isnan(rows["mte2_us"]) & ~np.isnan(rows["mte2_ratio"])
+
+
+def places_of(operators: pd.DataFrame) -> list[str]:
+    """Of the columns `device` and `stream`, those that tell some operators apart."""
+    return [name for name in _PLACE if operators[name].nunique() > 1]
 
 
 def launch_us(blocks: Any, chip: Chip) -> Any:

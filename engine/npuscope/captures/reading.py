@@ -19,14 +19,16 @@ from npuscope.analysis.wording import counted, listed
 from npuscope.calibration.measurements import PREDICTED_SUFFIX, TIMES
 from npuscope.captures.capture import Capture
 from npuscope.captures.clock import Clock, implied_clock, waves
-from npuscope.captures.files import CAPTURE_NAME, KINDS, Bounds, File, Source, gather
-from npuscope.captures.ranking import TASK_COLUMNS, group_tasks
+from npuscope.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
+from npuscope.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.captures.table import TEXTS, NotACapture, Table, find_header, read_table
 from npuscope.errors import InputError
+from npuscope.formats.text import open_text
 
 _CORE_TIMES = list(TIMES[1:])
 _CUBE = "work of the cube units, which npuscope does not model"
 _CUBE_TYPES = r"matmul|conv\dd|gemm|attention"
+_BINARY_NAME = re.compile(rf"\.(bin|db)$|{REPORT_NAME.pattern}")
 _REPEATED = "a repeat of another file"
 
 
@@ -41,10 +43,10 @@ def open_capture(*paths: str | os.PathLike[str]) -> Capture:
 def is_capture(path: str) -> bool:
     """Whether a path is a capture, and not a table of measurements, which has a column of kernels."""
     whole = Path(os.path.expanduser(path))
-    if os.path.isdir(whole) or zipfile.is_zipfile(whole):
+    if os.path.isdir(whole) or zipfile.is_zipfile(whole) or REPORT_NAME.search(whole.name):
         return True
     try:
-        with whole.open(encoding="utf-8-sig") as text:
+        with open_text(lambda: whole.open("rb")) as text:
             return "kernel" not in find_header(whole.name, text).columns
     except (OSError, ValueError, csv.Error, InputError):
         return False
@@ -65,8 +67,9 @@ def read_capture(sources: Sequence[Source], bounds: Bounds) -> Capture:
         reasons = "".join(f" {counted(count, 'row')}: {reason}." for reason, count in skipped.items())
         raise InputError(f"{name} has no task of the vector cores.{reasons}")
     clock = implied_clock(tasks)
+    tasks = _per_block(tasks, clock)
     notes += _gaps(tasks)
-    tasks = _per_block(tasks, clock)[TASK_COLUMNS]
+    tasks = tasks[TASK_COLUMNS]
     return Capture(name, tasks, group_tasks(tasks, bounds), dict(skipped), tuple(notes), clock)
 
 
@@ -80,7 +83,7 @@ def _read_tables(files: Iterable[File], bounds: Bounds) -> tuple[list[Table], li
             tables.append(read_table(file, bounds, rows))
             rows += len(tables[-1].rows)
         except InputError as error:
-            is_other = isinstance(error, NotACapture) or file.path.suffix in (".bin", ".db")
+            is_other = isinstance(error, NotACapture) or _BINARY_NAME.search(file.name)
             if not is_other or CAPTURE_NAME.search(file.name):
                 raise
             others[file.name] = error
@@ -139,11 +142,13 @@ def _stamp(file: File) -> int:
 
 
 def _core_figures(tables: Sequence[Table], mhz: float) -> dict[str, Any]:
-    """Mean times, and summed bytes, over the vector cores."""
+    """Mean times and ratios, and summed cycles and bytes, over the vector cores."""
     figures: dict[str, Any] = {}
     for table in tables:
         cores = table.rows[~_matches(table.rows["unit"], "cube")]
-        figures |= {name: cores[name].mean() for name in _CORE_TIMES if cores[name].notna().any()}
+        figures |= {name: cores[name].mean() for name in _CORE_TIMES + RATIOS if cores[name].notna().any()}
+        if cores["cycles"].notna().any():
+            figures["cycles"] = cores["cycles"].sum()
         if (moved := cores[["kib_in", "kib_out"]]).notna().any(axis=None):
             figures["counted_bytes"] = round(moved.sum().sum() * 1024)
         if not mhz > 0 and cores["core_us"].sum() > 0:
@@ -172,9 +177,9 @@ def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
     is_vector, is_unknown = _matches(unit, "vector|aiv"), _matches(unit, "^$")
     is_core = _matches(unit, "^ai.?core$")
     # Older versions call every core AI_CORE. The counters tell, or else the operator's type.
-    by_counters = (rows["core_us"] > 0) & ~(rows["cube_cycles"] > 0)
+    by_counters = ((rows["core_us"] > 0) | (rows["cycles"] > 0)) & ~(rows["cube_cycles"] > 0)
     by_type = ~_matches(rows["type"], _CUBE_TYPES) & ~is_vector.any()
-    is_vector |= is_core & np.where(rows["core_us"].notna(), by_counters, by_type)
+    is_vector |= is_core & np.where(rows["core_us"].notna() | rows["cycles"].notna(), by_counters, by_type)
     reasons = {
         "communication between devices": _matches(unit, "hccl|comm") | _matches(rows["name"], "^hcom_"),
         "work of the AI CPU": _matches(unit, "cpu"),
@@ -199,6 +204,9 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def _per_block(tasks: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
     """A core's times become a block's. Zeros for the whole core mean that it was not measured."""
+    is_counted = (tasks["cycles"] > 0) | (tasks["core_us"] > 0) | (tasks[RATIOS] > 0).any(axis=1)
+    tasks.loc[~is_counted, ["cycles", *RATIOS]] = np.nan
+    # The profiler divides cycles by blocks to get times. Without blocks it has only the cycles and ratios.
     tasks[_CORE_TIMES] = tasks[_CORE_TIMES].div(waves(tasks, clock).mask(tasks["core_us"] == 0), axis=0)
     return tasks.assign(blocks=tasks["blocks"].fillna(0).astype(int))
 
@@ -209,6 +217,15 @@ def _gaps(tasks: pd.DataFrame) -> list[str]:
         gaps.append("The capture does not say which unit ran a task, so cube operators are among these.")
     if _matches(tasks["input_dtypes"], "^$").all() and tasks["counted_bytes"].isna().all():
         gaps.append("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv.")
-    if tasks["mte2_us"].isna().all():
+    if untimed := int((lacks_times(tasks) & (tasks["blocks"] == 0)).sum()):
+        gaps.append(
+            f"With a block count of 0, the profiler gave {counted(untimed, 'task')} cycles and pipe ratios, "
+            "but no times on the core."
+        )
+    elif tasks[["mte2_us", "mte2_ratio"]].isna().all(axis=None):
         gaps.append("It has no pipe times. Profile with the metric group PipeUtilization.")
+    if (streams := len(tasks[["device", "stream"]].dropna(subset="stream").drop_duplicates())) > 1:
+        gaps.append(
+            f"Its {streams:,} streams may have run at once, so the total is not the time that passed."
+        )
     return gaps

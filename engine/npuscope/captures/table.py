@@ -1,7 +1,6 @@
 """One CSV file of a capture, as a profiler wrote it or a spreadsheet saved it, under our column names."""
 
 import csv
-import io
 import zipfile
 import zlib
 from collections import Counter
@@ -20,6 +19,7 @@ from numpy.typing import NDArray
 from npuscope.calibration import sheet
 from npuscope.captures.files import KINDS, Bounds, File
 from npuscope.errors import InputError
+from npuscope.formats.text import NOT_TEXT, open_text
 
 TEXTS = {
     "name": ("op_name", "name"),
@@ -33,11 +33,17 @@ TEXTS = {
 NUMBERS = {
     "task_us": ("task_duration_us", "duration_us"),
     "blocks": ("block_dim", "block_num"),
+    "device": ("device_id",),
+    "stream": ("stream_id",),
     "core_us": ("aiv_time_us",),
     "scalar_us": ("aiv_scalar_time_us",),
     "vector_us": ("aiv_vec_time_us",),
     "mte2_us": ("aiv_mte2_time_us",),
     "mte3_us": ("aiv_mte3_time_us",),
+    "scalar_ratio": ("aiv_scalar_ratio",),
+    "vector_ratio": ("aiv_vec_ratio",),
+    "mte2_ratio": ("aiv_mte2_ratio",),
+    "mte3_ratio": ("aiv_mte3_ratio",),
     "cycles": ("aiv_total_cycles",),
     "cube_cycles": ("aic_total_cycles",),
     "mhz": ("current_freq",),
@@ -46,6 +52,9 @@ NUMBERS = {
 }
 _OURS = {theirs: ours for ours, spellings in (TEXTS | NUMBERS).items() for theirs in spellings}
 _OURS |= {"predicted_by": "mark", "kernel": "kernel", "operator": "kernel"}
+
+_EXTRAS = ("device", "stream", "scalar_ratio", "vector_ratio", "mte2_ratio", "mte3_ratio")
+"""A task counts even if one of these is no number."""
 
 _HEADER_LINES = 200
 _LINE_CHARACTERS = 1 << 16
@@ -88,7 +97,8 @@ class Table:
 def read_table(file: File, bounds: Bounds, rows_before: int = 0) -> Table:
     skipped = Counter[str]()
     try:
-        with io.TextIOWrapper(file.open(), "utf-8-sig") as text:
+        file.refuse_report()
+        with open_text(file.open) as text:
             header = find_header(file.name, text)
             blocks, count = [], rows_before
             for block in _blocks(text, header, skipped):
@@ -100,8 +110,8 @@ def read_table(file: File, bounds: Bounds, rows_before: int = 0) -> Table:
                     raise bounds.exceeded("rows")
                 if skipped.total() > _MOST_ODD_ROWS:
                     break
-    except UnicodeDecodeError:
-        raise InputError(f"{file.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except UnicodeError:
+        raise InputError(f"{file.name} {NOT_TEXT}") from None
     except (pa.ArrowInvalid, csv.Error):
         raise InputError(
             f"{file.name} has a quote that is never closed. Give the profiler's own file."
@@ -206,6 +216,7 @@ def _rows(file: File, header: _Header, cells: Any, skipped: Counter[str]) -> pd.
         title = header.cells[header.columns[name]].strip()
         values = _numbers(file, title, texts[name], mark)
         odd = kept & (np.isnan(values) & np.asarray(pc.not_equal(texts[name], "")))[codes[name]]
+        odd &= name not in _EXTRAS
         skipped[f"{title} is not a plain number"] += int(odd.sum())
         rows[name], kept = values[codes[name]], kept & ~odd
     for name in TEXTS:

@@ -10,9 +10,25 @@ import pandas as pd
 from npuscope.analysis.wording import counted, format_percent, format_time, numbered
 from npuscope.captures import Capture
 from npuscope.captures.clock import chip_hint, fitting_chips
-from npuscope.captures.comparison import TITLES, differences, outcome, stand_in_caveat, times_table
+from npuscope.captures.comparison import (
+    TITLES,
+    busy_shares,
+    differences,
+    outcome,
+    stand_in_caveat,
+    times_table,
+)
 from npuscope.captures.matching import matches
-from npuscope.captures.ranking import MEANINGS, PREDICTED, label, shortened, verdict
+from npuscope.captures.ranking import (
+    MEANINGS,
+    PREDICTED,
+    RATIOS,
+    label,
+    lacks_times,
+    places_of,
+    shortened,
+    verdict,
+)
 from npuscope.cli._accuracy_report import aligned, signed
 from npuscope.cli._json import records
 from npuscope.run import Run
@@ -33,7 +49,8 @@ class Pair(NamedTuple):
         if self.run is None:
             return [self.problem]
         stand_in = [stand_in_caveat(self.operator, self.run)] if self.is_stand_in else []
-        return [*stand_in, *differences(self.operator, self.run, capture.clock)]
+        shares = busy_shares(self.operator, self.run)
+        return [*shares, *stand_in, *differences(self.operator, self.run, capture.clock)]
 
 
 def printable(text: str) -> str:
@@ -52,7 +69,8 @@ def text(capture: Capture, chip: Chip, pairs: Sequence[Pair], top: int, rows: Se
         *capture.notes,
         chip_hint(capture.clock, chip),
     ]
-    sections = [_wrapped(opening), _wrapped([f"{verdict(ranking)}."]), _ranking(shown), _key(shown, chip)]
+    sections = [_wrapped(opening), _wrapped([f"{verdict(ranking)}."]), _ranking(shown, places_of(ranking))]
+    sections.append(_key(shown, chip))
     sections += [_comparison(pair, capture) for pair in pairs]
     closing = []
     if not rows and len(shown) < len(ranking):
@@ -77,16 +95,26 @@ def _short(text: str, most: int) -> str:
     return printable(shortened(text, most))
 
 
-def _ranking(shown: pd.DataFrame) -> str:
+def _busiest(ratios: pd.Series) -> str:
+    if ratios.isna().all():
+        return "–"
+    return f"{TITLES[str(ratios.idxmax()).replace('_ratio', '_us')]} {format_percent(ratios.max())}"
+
+
+def _ranking(shown: pd.DataFrame, places: Sequence[str]) -> str:
     has_shapes, has_bytes = (shown["inputs"] != "").any(), shown["bytes"].notna().any()
     columns = {
         "row": shown.index.to_series(),
         "operator": shown.apply(label, axis=1).map(lambda name: _short(name, 24 if has_shapes else 60)),
         "inputs": shown["inputs"].map(lambda tensors: _short(tensors, 26)) if has_shapes else None,
         "blocks": shown["blocks"].map(lambda blocks: blocks or "–"),
+        **{name: shown[name].map(_or_dash("{:.0f}".format)) for name in places},
         "times": shown["launches"].map("{:,}".format),
         "each": shown["task_us"].map(format_time),
     }
+    if lacks_times(shown).any():
+        columns["cycles"] = shown["cycles"].map(_or_dash("{:,.0f}".format))
+        columns["busiest"] = shown[RATIOS].apply(_busiest, axis=1)
     if has_bytes:
         columns["of roof"] = shown["roof_share"].map(_or_dash(format_percent))
         columns |= {"to save": shown["saving_us"].map(_or_dash(format_time)), "": shown["standing"]}

@@ -12,9 +12,9 @@ from npuscope.calibration.measurements import Measurement
 from npuscope.calibration.rebuild import rebuild
 from npuscope.calibration.sizes import tensor_bytes
 from npuscope.captures.capture import operator_at
-from npuscope.captures.comparison import differences, outcome, stand_in_caveat, times_table
+from npuscope.captures.comparison import busy_shares, differences, outcome, stand_in_caveat, times_table
 from npuscope.captures.matching import match
-from npuscope.captures.ranking import label, shortened
+from npuscope.captures.ranking import label, places_of, shortened
 from npuscope.charts import captures as charts
 from npuscope.charts.theme import format_time
 from npuscope.errors import Error, InputError
@@ -74,6 +74,8 @@ def show(held: Held, ranking: pd.DataFrame, matched: Mapping[int, Measurement], 
         chart(figure, "capture-pipes", alt="Captured and predicted time of the task and of each pipe")
     with right:
         _facts(operator, run)
+        if shares := busy_shares(operator, run):
+            st.markdown(plain(" ".join(shares)))
         if problem and is_stand_in:
             advice = "Set up its kernel in the sidebar or the Workbench, and choose the sidebar's run above."
             st.info(plain(f"{problem} {advice}"))
@@ -89,8 +91,10 @@ def show(held: Held, ranking: pd.DataFrame, matched: Mapping[int, Measurement], 
 def _controls(ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> tuple[int, bool]:
     row, default = picked_row(ranking, matched)
     offered = ranking[ranking.index.isin([*ranking.index[:_MOST_CHOICES], *matched, row])]
+    places = places_of(ranking)
     titles = {
         each["row"]: f"{each['row']} · {shortened(label(each), 60)} {shortened(each['inputs'], 40)}"
+        + "".join(f" · {place} {each[place]:.0f}" for place in places if each[place] >= 0)
         + (f" · matches {matched[each['row']].kernel}" if each["row"] in matched else "")
         for each in offered.reset_index().to_dict("records")
     }
@@ -122,6 +126,7 @@ def _facts(operator: pd.Series, run: Run | None) -> None:
         "Inputs": operator["inputs"],
         "Outputs": operator["outputs"],
         "Blocks": str(operator["blocks"] or ""),
+        "Stream": f"{operator['stream']:.0f}" if operator["stream"] >= 0 else "",
         "Launches": f"{operator['launches']:,}",
         "Predicted on": f"{run.chip.title}, {run.l2} L2" if run else "",
     }
