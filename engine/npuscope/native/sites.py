@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from npuscope.formats.names import legible
 from npuscope.machine.trace import Site
 
 _MEMBER = r"(?:this\s*->\s*)?\*?(\w[\w.\[\]]*)"
@@ -19,7 +20,7 @@ class Sites(Sequence[Site]):
     """The first file's lines keep their own numbers."""
 
     def __init__(self, sources: Mapping[str, str], last_lines: Mapping[str, int]) -> None:
-        self.sources = dict(sources)
+        self.sources = {legible(file): text for file, text in sources.items()}
         self._files = list(last_lines)
         self._lines = {file: text.split("\n") for file, text in sources.items()}
         self._firsts = [0]
@@ -40,4 +41,4 @@ class Sites(Sequence[Site]):
         lines = self._lines[file][line - 1 : line + 1]
         # A long call may break after its opening bracket.
         named = _NAMED.search(" ".join(lines if lines and lines[0].rstrip().endswith("(") else lines[:1]))
-        return Site(file, line, named[named.lastindex or 0] if named else "")
+        return Site(legible(file), line, named[named.lastindex or 0] if named else "")
