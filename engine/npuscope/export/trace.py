@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from npuscope.analysis.correctness import output_state
 from npuscope.analysis.wording import counted, format_time
 from npuscope.errors import InputError
 from npuscope.export import naming
@@ -99,6 +100,8 @@ class _Events:
         about |= {"kernel": run.name, "chip": run.chip.name, "covers": str(cut)}
         if not run.finished:
             about["stopped"] = run.fault.kind if run.fault else "deadlock"
+        elif output_state(run) == "wrong":
+            about["output"] = "wrong"
         top = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": 2, "predicted": True}
         yield f'{_json(top | {"metadata": about})[:-1]},"traceEvents":['.encode()
 
