@@ -57,6 +57,8 @@ def show() -> None:
         Figure("Spilled", format_bytes(verdict.spilled_bytes), _SPILLED),
         Figure("Break-even link", f"{verdict.break_even_gb_s:.3g} GB/s", _BREAK_EVEN),
     )
+    if (dtype := source.chosen_dtype()) is not None:
+        st.caption(f"Every tensor of floats is sized as {dtype}, the sidebar's dtype.")
     _histograms(survey)
     _verdict(survey, verdict)
     section("Tensors", "Click a row to pick it, or a heading to sort.")

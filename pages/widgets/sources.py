@@ -8,6 +8,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from npuscope.errors import InputError
+from npuscope.formats.stamps import Stamp
 from npuscope.formats.tensors import StoredTensor, list_tensors
 from pages.widgets import audience, settings
 from pages.widgets.problems import Prompt, Refusal
@@ -15,6 +17,7 @@ from pages.widgets.uploads import Upload, uploader
 
 EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _ABOUT_A_TENSOR = ("tensor", "prefix", "convert", "v2")
+_REFUSED = "refused model"
 _LINKED_UPLOAD = (
     "data=upload (its data was an upload, which no link carries, so seeded data stands in until you upload "
     "the file in the sidebar)"
@@ -78,8 +81,7 @@ def _path() -> Source:
         raise Prompt("Type the path of a .safetensors or .npy file, or of a model's folder, in the sidebar.")
     _require_click("path", f"This link asks to read {path}.", "Read it", path)
     tensors = list_tensors(path)
-    # Saving the file again makes it another input.
-    return Source((path, Path(path).expanduser().stat().st_mtime_ns), tensors, (Path(path).name,))
+    return Source((path, _stamps(tensors)), tensors, (Path(path).name,))
 
 
 def _model() -> Source:
@@ -91,7 +93,19 @@ def _model() -> Source:
         reason = "Type a model's name in the sidebar, or download a small one (270 MB)."
         raise Refusal(reason, f"Use {EXAMPLE_MODEL}", {"model": EXAMPLE_MODEL})
     _require_click("model", f"This link asks to download {name}.", "Download it", name)
-    return Source(name, _model_tensors(name))
+    # Each redrawing would otherwise wait for a silent hub again.
+    if st.session_state.get(_REFUSED, [None])[0] != name:
+        try:
+            tensors = _model_tensors(name)
+            return Source((name, _stamps(tensors)), tensors)
+        except InputError as error:
+            st.session_state[_REFUSED] = name, str(error)
+    raise Refusal(st.session_state[_REFUSED][1], "Try again", lambda: st.session_state.pop(_REFUSED, None))
+
+
+def _stamps(tensors: dict[str, StoredTensor]) -> frozenset[Stamp]:
+    """Saving any of the files again makes them another input."""
+    return frozenset(tensor.stamp for tensor in tensors.values() if tensor.stamp)
 
 
 def _require_click(setting: str, reason: str, offer: str, value: str) -> None:
@@ -99,7 +113,12 @@ def _require_click(setting: str, reason: str, offer: str, value: str) -> None:
         raise Refusal(reason, offer, {setting: value})
 
 
-@st.cache_resource(max_entries=8, show_spinner="Downloading the model…", show_time=True)
+@st.cache_resource(
+    max_entries=8,
+    show_spinner="Downloading the model…",
+    show_time=True,
+    validate=lambda tensors: all(each.is_current for each in _stamps(tensors)),
+)
 def _model_tensors(name: str) -> dict[str, StoredTensor]:
     from npuscope.formats.models import list_model
 

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fixed", default="0.5", metavar="BYTES", help="device bytes a value for the coded top bytes (0.5)"
     )
+    parser.add_argument("--dtype", help="convert floats to bf16, fp16 or fp32 first (default: as stored)")
     parser.add_argument("--all", action="store_true", help="list every tensor, and not just the largest")
     _workload.add_limit_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of the report")
@@ -40,6 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
         survey = npuscope.survey_model(
             arguments.source,
             cores=arguments.cores,
+            dtype=arguments.dtype,
             limits=limits,
             progress=lambda done: show(f"Reading: {done:4.0%}"),
         )

@@ -62,6 +62,25 @@ def _stored(name: str, value: Any) -> StoredTensor:
     return StoredTensor(name, array.shape, array.dtype.name, partial(np.asarray, array))
 
 
+def converted(tensors: Mapping[str, StoredTensor], dtype: Any) -> Mapping[str, StoredTensor]:
+    """With each tensor of floats as `dtype`."""
+    wanted = DType.parse(dtype)
+    if wanted not in HansPdf.dtypes:
+        raise InputError(f"HANS takes bfloat16, float16 or float32, not {wanted}.")
+
+    def load(tensor: StoredTensor) -> NDArray[Any]:
+        values = tensor.load()
+        with np.errstate(all="ignore"):
+            return (values.view(tensor.dtype.numpy) if tensor.untyped else values).astype(wanted.numpy)
+
+    return {
+        name: replace(each, stored_as=str(wanted), load=partial(load, each))
+        if each.known_dtype not in (None, wanted) and each.dtype.is_float
+        else each
+        for name, each in tensors.items()
+    }
+
+
 def read_all(
     tensors: Mapping[str, StoredTensor], cores: int, limits: Limits, progress: Progress | None
 ) -> dict[str, Reading]:
@@ -93,10 +112,7 @@ def read_all(
 
 
 def _judged(tensor: StoredTensor) -> Reading:
-    try:
-        dtype = tensor.dtype
-    except InputError:
-        return Reading(tensor, None, "its dtype")
+    dtype = tensor.known_dtype
     if dtype not in HansPdf.dtypes:
         return Reading(tensor, dtype, "its dtype")
     if tensor.size < CORE_SHARE:

@@ -15,7 +15,7 @@ from npuscope.caches import cached_property
 from npuscope.formats.tensors import pick_tensor
 from npuscope.limits import Limits, Progress, read_limits
 from npuscope.model.rates import PUBLISHED
-from npuscope.model.reading import Reading, read_all, stored_tensors
+from npuscope.model.reading import Reading, converted, read_all, stored_tensors
 from npuscope.model.verdict import Verdict
 from npuscope.operators import Knob, profile
 from npuscope.operators.description import shape_text
@@ -46,16 +46,19 @@ def survey_model(
     source: str | PathLike[str] | Mapping[str, Any],
     *,
     cores: int = 48,
+    dtype: Any = None,
     limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> Survey:
     """Read a `.safetensors` file, a folder of shards, a Hugging Face model or a dict of arrays.
 
-    One tensor is in memory at a time. `progress` is called with the share done. See docs/hans.md.
+    One tensor is in memory at a time. With a `dtype`, floats are converted to it. `progress` is called with
+    the share done. See docs/hans.md.
     """
     cores, limits = _CORES.parse(cores), read_limits(limits)
     check_progress(progress)
-    return Survey(cores, read_all(stored_tensors(source), cores, limits, progress), limits)
+    tensors = stored_tensors(source) if dtype is None else converted(stored_tensors(source), dtype)
+    return Survey(cores, read_all(tensors, cores, limits, progress), limits)
 
 
 class Survey:

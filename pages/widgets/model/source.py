@@ -4,6 +4,7 @@ import time
 
 import streamlit as st
 
+from npuscope.dtypes import DType
 from npuscope.errors import Error, InputError
 from npuscope.model import Survey, survey_model
 from npuscope.operators.hans_pdf import HansPdf
@@ -36,15 +37,22 @@ def current_survey() -> Survey | None:
         raise state["workload"]
     if source is None:
         return None
-    key = source.identity, state["setting-cores"]
+    key = source.identity, state["setting-cores"], chosen_dtype()
     if state.get("survey", (None,))[0] != key:
-        state["survey"] = key, _surveyed(source, state["setting-cores"])
+        state["survey"] = key, _surveyed(source, *key[1:])
     return state["survey"][1]
 
 
-def _surveyed(source: sources.Source, cores: int) -> Survey:
+def chosen_dtype() -> DType | None:
+    """What the sidebar converts to, if HANS takes that."""
+    return settings.read("convert", {str(each): each for each in HansPdf.dtypes}.get, None)
+
+
+def _surveyed(source: sources.Source, cores: int, dtype: DType | None) -> Survey:
     limits = audience.limits()
-    largest = max((tensor.size * tensor.dtype.size for tensor in source.tensors.values()), default=0)
+    readable = (tensor for tensor in source.tensors.values() if tensor.known_dtype is not None)
+    width = 0 if dtype is None else dtype.size
+    largest = max((tensor.size * max(tensor.dtype.size, width) for tensor in readable), default=0)
     current.wait_for_room(footprint.estimate(0, min(largest, limits.tensor_bytes)))
     status = st.empty()
     began = shown = time.monotonic()
@@ -62,7 +70,7 @@ def _surveyed(source: sources.Source, cores: int) -> Survey:
             status.progress(share, f"Reading the model, one tensor at a time… {share:.0%}")
 
     try:
-        return survey_model(source.tensors, cores=cores, limits=limits, progress=advance)
+        return survey_model(source.tensors, cores=cores, dtype=dtype, limits=limits, progress=advance)
     finally:
         status.empty()
 

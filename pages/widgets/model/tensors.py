@@ -21,7 +21,7 @@ def picked() -> str:
 
 def pick(name: str | None) -> None:
     if name is not None:
-        settings.update(tensor=name, prefix=None, convert=None)
+        settings.update(tensor=name, prefix=None)
 
 
 def picked_strip(survey: Survey) -> None:
@@ -37,10 +37,10 @@ def picked_strip(survey: Survey) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="figures-picked"):
         st.markdown(f"**{plain(name)}** · {plain(row['shape'])} {plain(row['dtype'])} · {outcome}")
         st.space("stretch")
-        too_short = bool(row["elements"] < CORE_SHARE)
-        if st.button("Watch it counted", key="model-open-hans", disabled=too_short):
+        unfit = bool(row["elements"] < CORE_SHARE or row["dtype"].startswith(("F8", "V1")))
+        if st.button("Watch it counted", key="model-open-hans", disabled=unfit):
             go_to("hans")
-        if st.button("Open in the profiler", key="model-open-timeline", type="primary", disabled=too_short):
+        if st.button("Open in the profiler", key="model-open-timeline", type="primary", disabled=unfit):
             go_to("timeline")
 
 
