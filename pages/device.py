@@ -169,10 +169,10 @@ def _table(capture: Capture, ranking: pd.DataFrame, matched: Mapping[int, Measur
             "Median µs", "The row's times are those of its median launch.", tables.MICROSECONDS
         ),
         "total_us": tables.number("Total µs", "The sum of the tasks' durations.", "%,.1f"),
-        **(_counter_columns() if lacks_times(shown).any() else {}),
         "percent": tables.number("Bandwidth %", _ROOF, "%.1f"),
         "saving_us": tables.number("Saving µs", _SAVING, "%,.1f"),
         "standing": tables.text("Standing"),
+        **(_counter_columns() if lacks_times(shown).any() else {}),
         "match": tables.text("Match", width=76),
         "note": tables.text("Note", width="large"),
     }

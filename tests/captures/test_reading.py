@@ -272,4 +272,4 @@ def test_without_block_counts_cycles_and_ratios_are_kept_and_streams_stay_apart(
     notes = " ".join(capture.notes)
     assert "block count of 0" in notes and "2 streams" in notes and "metric group" not in notes
     assert main(["compare", str(path)]) == 0
-    assert re.search(r"3 +Add +– +7 +1 +30.5 µs +900,000 +MTE2 75", capsys.readouterr().out)
+    assert re.search(r"3 +Add +7 +1 +30.5 µs +900,000 +MTE2 75", capsys.readouterr().out)

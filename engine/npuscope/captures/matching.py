@@ -129,7 +129,9 @@ def _request(operator: pd.Series) -> tuple[str, Tensor, DType, dict[str, str]]:
 def _check_blocks(
     kernel: str, tensor: Tensor, dtype: DType, settings: Mapping[str, str], blocks: int, chip: Chip
 ) -> None:
-    if not 0 < blocks <= chip.cores:
+    if not blocks:
+        raise InputError("the capture does not give its block count.")
+    if blocks > chip.cores:
         raise InputError(f"it has {blocks} blocks, and {kernel} takes 1 to {chip.cores} on the {chip.name}.")
     if kernel == RELU:
         relu_tiling(tensor.shape, dtype, blocks)

@@ -219,7 +219,7 @@ def _gaps(tasks: pd.DataFrame) -> list[str]:
         gaps.append("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv.")
     if untimed := int((lacks_times(tasks) & (tasks["blocks"] == 0)).sum()):
         gaps.append(
-            f"With a block count of 0, the profiler gave {counted(untimed, 'task')} cycles and pipe ratios, "
+            f"For {counted(untimed, 'task')} with a block count of 0, it has cycles and pipe ratios, "
             "but no times on the core."
         )
     elif tasks[["mte2_us", "mte2_ratio"]].isna().all(axis=None):

@@ -107,7 +107,7 @@ def _ranking(shown: pd.DataFrame, places: Sequence[str]) -> str:
         "row": shown.index.to_series(),
         "operator": shown.apply(label, axis=1).map(lambda name: _short(name, 24 if has_shapes else 60)),
         "inputs": shown["inputs"].map(lambda tensors: _short(tensors, 26)) if has_shapes else None,
-        "blocks": shown["blocks"].map(lambda blocks: blocks or "–"),
+        "blocks": shown["blocks"].map(lambda blocks: blocks or "–") if shown["blocks"].any() else None,
         **{name: shown[name].map(_or_dash("{:.0f}".format)) for name in places},
         "times": shown["launches"].map("{:,}".format),
         "each": shown["task_us"].map(format_time),
