@@ -273,3 +273,8 @@ def test_without_block_counts_cycles_and_ratios_are_kept_and_streams_stay_apart(
     assert "block count of 0" in notes and "2 streams" in notes and "metric group" not in notes
     assert main(["compare", str(path)]) == 0
     assert re.search(r"3 +Add +7 +1 +30.5 µs +900,000 +MTE2 75", capsys.readouterr().out)
+
+
+def test_utf_8_that_is_also_valid_gbk_stays_utf_8(write, step):
+    step[0][0] = "aclnn_ää"
+    assert open_capture(write(step)).tasks["name"][0] == "aclnn_ää"

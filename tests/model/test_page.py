@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from npuscope import InputError, cli, survey_model
+from npuscope import InputError, Limits, cli, profile, survey_model
 from pages.widgets import audience
 
 WEIGHTS = np.random.default_rng(0).normal(0, 0.02, 65_536).astype(np.float32)
@@ -64,3 +64,14 @@ def test_floats_are_sized_in_the_sidebars_dtype(open_path, tmp_path):
     assert shown[columns].equals(survey_model(halves).tensors[columns])
     with pytest.raises(InputError, match="not int8"):
         survey_model(halves, dtype="int8")
+
+
+def test_switching_to_hans_keeps_the_tensor(open_page, open_path, tmp_path):
+    save_file({"a": WEIGHTS[:40_001], "b": WEIGHTS}, tmp_path / "model.safetensors")
+    seeded = open_page("hans", op="add", shape=40_001, dtype="float16")
+    for page in (seeded, open_path(tmp_path, "hans", op="add", convert="float16")):
+        before = page.session_state["drawn inputs"][1].arguments(Limits())
+        page.button("chip-hans").click().run()
+        after = page.session_state["drawn inputs"][1].arguments(Limits())
+        lent, taken = profile("add", **before).inputs["x"], profile("hans_pdf", **after).inputs["x"]
+        assert taken.dtype == np.float16 and taken.tobytes() == lent[:40_000].tobytes()
