@@ -29,6 +29,7 @@ from pages.widgets import (
     settings,
 )
 from pages.widgets.current import run_of
+from pages.widgets.data import OPERATOR_SETTINGS, carried_to
 from pages.widgets.language import tooltip
 from pages.widgets.player import Frame, player
 from pages.widgets.remember import remembered
@@ -147,7 +148,7 @@ def _stand_in(run: Run) -> Run:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(plain(f"The sidebar runs {run.name}. This page shows HANS on {subject}."), width="content")
-        st.button("Switch to HANS", key="chip-hans", on_click=settings.update, kwargs={"op": _HANS.name})
+        _switch_button(borrows=name is not None)
     chip = run.chip if _HANS.runs_on(run.chip) else find_chip(_HANS.default_chip)
     l2, limits = run.l2, audience.limits()
     # A copy, so that it does not keep the whole of the other run's tensor.
@@ -157,6 +158,13 @@ def _stand_in(run: Run) -> Run:
         return profile(_HANS.name, data, chip=chip, l2=l2, limits=limits, progress=progress)
 
     return run_of(Workload(("HANS on", name and st.session_state["workload"].execution), chip, l2, execute))
+
+
+def _switch_button(borrows: bool) -> None:
+    carried = carried_to(_HANS) if borrows else None
+    label = "Run HANS on its own data" if borrows and not carried else "Switch to HANS"
+    changes = carried or {"op": _HANS.name, **dict.fromkeys((*OPERATOR_SETTINGS, "data"))}
+    st.button(label, key="chip-hans", on_click=settings.update, kwargs=changes)
 
 
 def _can_take(run: Run, tensor: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ from npuscope import tileop
 from npuscope.charts import numerics as charts
 from npuscope.dtypes import DType
 from npuscope.errors import Error, InputError
-from npuscope.formats.shapes import parse_shape
+from npuscope.formats.shapes import parse_lengths, parse_shape
 from npuscope.tileop.typed import parse_numbers
 from pages.widgets import (
     Page,
@@ -120,7 +120,7 @@ def _offset() -> None:
         index_text = settings.text("index", "Index", "2, 1, 30, 64", help="One number for each axis, from 0.")
     shape = parse_shape(shape_text)
     try:
-        index = parse_shape(index_text)
+        index = parse_lengths(index_text)
     except InputError:
         index = ()
     if not 2 <= len(shape) <= 5:

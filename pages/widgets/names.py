@@ -14,7 +14,7 @@ _BY_PLACE = {
     "every page": "lang",
     "sidebar": "op chip l2 shape dtype seed data path model tensor prefix convert v2 start draft",
     "saved runs": "saved saved.path",
-    "operator folders": "folder ub_budget auto_sync format count",
+    "operator folders": "folder ub_budget auto_sync format count reference rtol atol",
     "picks": "core at_tile line window",
     "learn": "learn.lesson learn.term learn.value learn.guess",
     "timeline": "critical",
@@ -26,7 +26,7 @@ _BY_PLACE = {
     "hans": "bins counts frame",
     "model": "fixed order",
     "numerics": "values number from to lanes axes index",
-    "workbench": "edit output wrong",
+    "workbench": "edit output wrong shelf",
     "accuracy": "compare point",
     "device": "capture capture.path capture.chip capture.row capture.against capture.l2",
 }

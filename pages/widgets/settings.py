@@ -14,7 +14,7 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from npuscope.errors import InputError
-from pages.widgets import names
+from pages.widgets import link_shapes, names
 from pages.widgets.language import tooltip
 
 Value = TypeVar("Value")
@@ -53,7 +53,7 @@ def begin(page: str) -> None:
         _check_address(page)
     # Streamlit empties the URL on a change of page.
     if url != store.url and not store.fresh and (url or page == store.page):
-        store.texts, store.linked, store.fresh = dict(url), set(url), set(url)
+        store.texts, store.linked, store.fresh = link_shapes.as_linked(url), set(url), set(url)
         for name, text in url.items():
             if len(text) > _LONGEST and not name.endswith("draft"):
                 ignore(name, f"longer than {_LONGEST:,} characters")
@@ -78,19 +78,20 @@ def finish() -> list[str]:
     for name in sorted(store.linked - {*store.asked, *_STREAMLITS}):
         if not names.is_known(name):
             ignore(name, "there is no such setting")
+    url = link_shapes.fit_for_a_link(store.texts)
     if {name: st.query_params.get_all(name) for name in st.query_params} != {
-        name: [text] for name, text in store.texts.items()
+        name: [text] for name, text in url.items()
     }:
-        st.query_params.from_dict(store.texts)
+        st.query_params.from_dict(url)
     ignored, store.ignored = list(dict.fromkeys(store.ignored)), []
-    store.url, store.fresh, store.excused = dict(store.texts), set(), False
+    store.url, store.fresh, store.excused = url, set(), False
     more = len(ignored) - _MOST_NOTES
     return ignored[:_MOST_NOTES] + [f"and {more:,} more"] * (more > 0)
 
 
 def query() -> str:
     """What follows the question mark in a link to the page as it stands."""
-    return urlencode(_store().texts)
+    return urlencode(link_shapes.fit_for_a_link(_store().texts))
 
 
 def texts(wanted: Iterable[str]) -> dict[str, str | None]:
@@ -119,7 +120,9 @@ def supposing(changes: Mapping[str, str | None], prefix: str) -> Iterator[None]:
     """Inside it the settings are those of a link with `changes`, which notes name with `prefix`."""
     real = _store()
     given = {name: text for name, text in {**real.texts, **changes}.items() if text is not None}
-    supposed = st.session_state["settings"] = _Store(given, linked=real.linked | set(changes))
+    supposed = st.session_state["settings"] = _Store(
+        given, linked=real.linked | set(changes), fresh=set(given)
+    )
     try:
         yield
     finally:
