@@ -24,8 +24,23 @@ def apply(knobs: Mapping[str, Any] | None = None, figures: Mapping[str, float] |
     settings.update(**{f"chip.{key}": value for key, value in (figures or {}).items()})
 
 
+def move_to(chip: str) -> None:
+    """Make a built-in chip, as it is built, the current run's."""
+    workload = st.session_state["workload"]
+    reset_figures()
+    if not isinstance(workload, Error) and workload.set_chip:
+        workload.set_chip(chip)
+    else:
+        settings.update(chip=chip)
+
+
 def with_figures(chip: Chip) -> Chip:
-    """The chip with the figures that the settings give it. If there are any, the sidebar says so."""
+    """The chip with the figures that the settings give it. If there are any, the sidebar says so.
+
+    A figure that was changed on one chip does not carry over to another.
+    """
+    if (earlier := stock_chip()) and earlier.name != chip.name:
+        settings.update(**{name: None for name in FIGURE_SETTINGS if not settings.is_fresh(name)})
     st.session_state["stock chip"] = stock = chip
     for key in FIGURES:
         chip = settings.read(f"chip.{key}", partial(_with_figure, chip, key), chip)

@@ -12,6 +12,8 @@ from npuscope.explain.what_if import on_chip
 from npuscope.run import Run
 from npuscope.saved import read_run
 from npuscope.saved.files import Heading, opened_file, read_heading
+from npuscope.sweeps.axes import CHIP
+from npuscope.timing.chip import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
 from pages.widgets import audience, changes, settings
 from pages.widgets.problems import Prompt, Refusal
@@ -43,18 +45,20 @@ def saved_workload() -> Workload:
     heading = _heading(file)
     st.caption(plain(f"{file.name}: {heading.name:.80} on the {heading.chip.title:.80}."))
     l2 = settings.choice("l2", "L2", L2_STATES, heading.l2, help=TERMS["L2"])
-    chip, knobs = changes.with_figures(heading.chip), _changed_knobs()
+    knobs = _changed_knobs()
+    chip = changes.with_figures(find_chip(knobs.get(CHIP, heading.chip)))
 
     def execute(progress: Progress) -> Run:
         with opened_file(file.path) as stream:
             run = read_run(stream, file.name, limits)
         if knobs and run.recipe:
-            return run.recipe.changed(knobs, chip=chip, l2=l2).run(limits=limits, progress=progress)
+            own = {name: value for name, value in knobs.items() if name != CHIP}
+            return run.recipe.changed(own, chip=chip, l2=l2).run(limits=limits, progress=progress)
         return run if as_saved else on_chip(replace(run, l2=l2), chip, limits)
 
     def set_knobs(changed: Mapping[str, Any]) -> None:
         if heading.is_built_in:
-            st.session_state[_KNOBS] = {**knobs, **changed}
+            st.session_state[_KNOBS] = {**st.session_state.get(_KNOBS, {}), **changed}
         else:
             st.toast("A saved run is not executed again. Open its kernel to change a knob.")
 
@@ -68,6 +72,7 @@ def saved_workload() -> Workload:
         set_knobs,
         peak_bytes=_WORKING_ROOM * heading.unpacked_bytes,
         left_out=(file.name,),
+        set_chip=lambda name: set_knobs({CHIP: name}),
     )
 
 
@@ -109,7 +114,9 @@ def _on_this_computer() -> _File:
     with opened_file(typed) as stream:
         # Saving the file again makes it another run.
         status = os.fstat(stream.fileno())
-    return _File((typed, status.st_ino, status.st_mtime_ns), Path(typed).name, Path(typed))
+    return _File(
+        (typed, status.st_ino, status.st_mtime_ns, status.st_ctime_ns), Path(typed).name, Path(typed)
+    )
 
 
 def _heading(file: _File) -> Heading:
@@ -121,9 +128,10 @@ def _heading(file: _File) -> Heading:
 
 
 def _changed_knobs() -> dict[str, Any]:
-    """Those that advice or a sweep has applied, which only a built-in operator's run can follow."""
+    """Those and the chip that advice or a sweep has applied. Only a built-in operator's run can follow."""
     if knobs := st.session_state.get(_KNOBS, {}):
-        st.caption(plain(f"Run again with {', '.join(f'{name} = {x}' for name, x in knobs.items())}."))
+        given = ", ".join(f"{name} = {'its default' if x is None else x}" for name, x in knobs.items())
+        st.caption(plain(f"Run again with {given}."))
         st.button(
             "Back to the saved run", icon=":material/undo:", on_click=st.session_state.pop, args=[_KNOBS]
         )

@@ -81,7 +81,6 @@ def chip_controls(operator: Operator | None, default: str = "") -> tuple[Chip, s
             fitting,
             operator.default_chip if operator else default or next(iter(fitting)),
             format_func=lambda name: fitting[name].title,
-            resets=changes.FIGURE_SETTINGS,
             help="Only the chips that the operator is built for are listed.",
         )
     with right:

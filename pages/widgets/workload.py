@@ -30,6 +30,8 @@ class Workload:
     """About how much memory the run takes, which decides its queue."""
     left_out: tuple[str, ...] = ()
     """The names of the files that it needs and that no link carries."""
+    set_chip: Callable[[str], None] | None = None
+    """How to move it to a built-in chip, unless that is the setting `chip`."""
 
     @property
     def execution(self) -> Hashable:

@@ -57,3 +57,10 @@ def test_a_point_opens_its_run(browse):
     settle(page)
     assert "tile=256" in page.url
     assert "buffers=1" in page.url
+
+
+def test_a_point_that_does_another_job_is_not_crowned(open_page):
+    app = open_page("sweep", **SMALL, **{"sweep.x": "size", "sweep.xs": "64,128", "sweep.y": "nothing"})
+    press(app, "Run 2 points")
+    assert "Speed-up" not in finished(app)
+    assert app.header[0].value.endswith("none computes what the present run does")

@@ -31,7 +31,8 @@ _LABELLED_CELLS = 200
 
 
 def fastest(table: pd.DataFrame) -> pd.Series | None:
-    sound = table[table["error"] == ""]
+    """Of the points that compute what the present run does."""
+    sound = table[table["same_output"]]
     return sound.iloc[int(np.argmin(sound["time_us"]))] if len(sound) else None
 
 
@@ -153,5 +154,8 @@ def _hovers(points: pd.DataFrame, axes: Axes, measure: str) -> list[str]:
     for point in points.to_dict("records"):
         where = theme.escape(", ".join(f"{name} = {point[name]}" for name in axes))
         reason = "<br>".join(map(theme.escape, textwrap.wrap(point["error"][:400], 60)))
-        hovers.append(f"<b>{where}</b><br>{reason or f'{MEASURES[measure]}: {_number(point[measure])}'}")
+        other = "" if point["same_output"] else "<br>It computes something else, so it cannot win."
+        hovers.append(
+            f"<b>{where}</b><br>{reason or f'{MEASURES[measure]}: {_number(point[measure])}{other}'}"
+        )
     return hovers

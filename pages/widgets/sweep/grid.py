@@ -56,13 +56,12 @@ def show_sweep(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
     quick = _is_quick(run, axes)
     size = footprint.estimate(len(run.trace), sum(tensor.nbytes for tensor in run.trace.tensors))
     work = partial(_run_sweep, recall(run), axes, audience.limits(), size if quick else None)
+    start = partial(search.start, question, work, dict(recipe.settings))
     if found is None and quick:
-        found = search.start(question, work)
+        found = start()
         found.join(_QUICK_WAIT_S)
     with controls:
-        search.button(
-            found, f"Run {counted(point_count(axes), 'point')}", partial(search.start, question, work)
-        )
+        search.button(found, f"Run {counted(point_count(axes), 'point')}", start)
     if found is None:
         with top:
             headline(f"Ready to run {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}")
@@ -72,7 +71,7 @@ def show_sweep(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
         return
     with top:
         _sweep_answer(run, found, axes)
-    search.watch(found, partial(_draw_sweep, found, axes))
+    search.watch(found, partial(_draw_sweep, found, recall(run), axes))
 
 
 def _axes(recipe: Recipe) -> Axes:
@@ -140,30 +139,35 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
         headline(f"Running {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}…")
     elif found.stopped and table.empty:
         headline("Stopped before the first point")
+    elif best is None and len(times := table.loc[table["error"] == "", "time_us"]):
+        span = " to ".join(dict.fromkeys(map(format_time, (times.min(), times.max()))))
+        headline(f"{counted(len(times), 'point')}, {span}; none computes what the present run does")
     elif best is None:
         headline(f"None of {counted(len(table), 'point')} ran without an error")
     else:
         setting = listed(f"{name} = {best[name]}" for name in axes)
         headline(f"Fastest with {setting}: {format_time(best['time_us'])}")
-        slowest = table.loc[table["error"] == "", "time_us"].max()
+        slowest = table.loc[table["same_output"], "time_us"].max()
         speedup = f"{run.time_us / best['time_us']:.2f}×" if run.finished else "–"
         figure_row(
             Figure("Present", format_time(run.time_us) if run.finished else "Stopped", TERMS["time"]),
             Figure(
-                "Fastest", format_time(best["time_us"]), "The least predicted time of a point with no error."
+                "Fastest",
+                format_time(best["time_us"]),
+                "The least predicted time of a point that computes what the present run does.",
             ),
             Figure("Speed-up", speedup, "The present time over the fastest."),
-            Figure("Slowest", format_time(slowest), "The greatest predicted time of a point with no error."),
+            Figure("Slowest", format_time(slowest), "The greatest predicted time of such a point."),
             Figure("Points", f"{len(table)} of {point_count(axes)}", "The settings that have run."),
             Figure(
                 "Errors",
                 str((table["error"] != "").sum()),
-                "Points refused, at fault or wrong. They never win.",
+                "Points refused, at fault, or with a wrong or changed output. They never win.",
             ),
         )
 
 
-def _draw_sweep(found: Search, axes: Axes) -> None:
+def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
     table = point_table(axes, list(found.result or []))
     if found.is_running:
         st.progress(len(table) / point_count(axes), f"{len(table)} of {point_count(axes)} points")
@@ -171,7 +175,7 @@ def _draw_sweep(found: Search, axes: Axes) -> None:
         st.caption("Click a point to open its run.", width="stretch")
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         measure = settings.choice(
-            "sweep.show", "Show", MEASURES, "time_us", format_func=MEASURES.get, width=190, **hidden
+            "sweep.show", "Show", MEASURES, "time_us", format_func=MEASURES.get, width=290, **hidden
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:
@@ -180,16 +184,21 @@ def _draw_sweep(found: Search, axes: Axes) -> None:
                 "sweep.view", "View", charts, default, st.segmented_control, required=True, **hidden
             )
     figure = charts[view](table, axes, measure)
-    chart(figure, "sweep", on_click=partial(_open, table, axes), alt=f"{MEASURES[measure]} over the sweep")
+    chart(
+        figure,
+        "sweep",
+        on_click=partial(_open, found, run, table, axes),
+        alt=f"{MEASURES[measure]} over the sweep",
+    )
     failed = table.loc[table["error"] != "", [*axes, "error"]]
     if len(failed):
         section("Points with an error")
         tables.table(as_text(failed.astype(str).rename(columns={"error": "Reason"})))
 
 
-def _open(table: pd.DataFrame, axes: Axes, click: Click) -> None:
+def _open(found: Search, run: Callable[[], Run], table: pd.DataFrame, axes: Axes, click: Click) -> None:
     if click.customdata in table.index:
         # Suggested values lie around the present run's, and must not move with it.
         settings.update(**st.session_state["axes"])
-        search.apply({name: table[name].tolist()[click.customdata] for name in axes})
-        st.session_state["opens run"] = True
+        point = {name: table[name].tolist()[click.customdata] for name in axes}
+        st.session_state["opens run"] = search.apply(found, run, point)

@@ -11,10 +11,12 @@ from typing import Any
 import streamlit as st
 
 from npuscope.errors import Error, InputError
+from npuscope.launchfile import LaunchFile
+from npuscope.operators import Knob
 from npuscope.recipe import Recipe
 from npuscope.run import Run
-from npuscope.sweeps.axes import CHIP, Settings, figure_of
-from pages.widgets import audience, changes, current, footprint, settings
+from npuscope.sweeps.axes import CHIP, Settings, figure_of, with_settings
+from pages.widgets import audience, changes, current, footprint, plain
 
 _ABANDONED_AFTER_S = 60.0
 _REDRAW_S = 0.5
@@ -27,9 +29,11 @@ class _Stopped(Exception):
 class Search(threading.Thread):
     """`work(search)` calls `advance` after each run, and may keep what it has so far in `result`."""
 
-    def __init__(self, question: Hashable, work: Callable[["Search"], None]) -> None:
+    def __init__(self, question: Hashable, work: Callable[["Search"], None], knobs: Settings) -> None:
         super().__init__(daemon=True)
         self.question = question
+        self.knobs = knobs
+        """As the recipe had them at the start."""
         self.launches = {_launch()}
         """What the sidebar described at the start, and after each point that was opened from here."""
         self.runs = 0
@@ -121,10 +125,10 @@ def find(question: Hashable) -> Search | None:
     return None
 
 
-def start(question: Hashable, work: Callable[[Search], None]) -> Search:
+def start(question: Hashable, work: Callable[[Search], None], knobs: Settings) -> Search:
     if earlier := st.session_state.get("search"):
         earlier.stop()
-    search = st.session_state["search"] = Search(question, work)
+    search = st.session_state["search"] = Search(question, work, knobs)
     search.start()
     return search
 
@@ -136,14 +140,39 @@ def button(found: Search | None, label: str, on_start: Callable[[], Any]) -> Non
         st.button(label, icon=":material/play_arrow:", type="primary", on_click=on_start)
 
 
-def apply(chosen: Settings) -> None:
-    """From a callback: make one of the search's own settings the current run. The search stays valid."""
-    figures = {figure: value for axis, value in chosen.items() if (figure := figure_of(axis))}
-    knobs = {axis: value for axis, value in chosen.items() if axis != CHIP and not figure_of(axis)}
-    changes.apply(knobs=knobs, figures=figures)
+def apply(search: Search, run: Callable[[], Run], chosen: Settings) -> bool:
+    """From a callback: make one of the search's own settings the current run. The search stays valid.
+
+    False for a setting that is refused, which no control could hold.
+    """
+    present = recipe_of(run())
+    usual = {knob.name: knob.default for knob in present.knobs()}
+    knobs = {}
+    try:
+        point = with_settings(present, chosen)
+        for knob in point.knobs():
+            if knob.name in chosen:
+                knobs[knob.name] = _value(point, knob, chosen[knob.name])
+            elif repr(knob.default) != repr(usual.get(knob.name)):
+                # It follows the chip, and must do so here only if it did in the search.
+                knobs[knob.name] = _value(point, knob, search.knobs.get(knob.name))
+    except Error as problem:
+        st.session_state["search refused"] = str(problem)
+        return False
     if CHIP in chosen:
-        settings.update(chip=chosen[CHIP])
+        changes.move_to(chosen[CHIP])
+    changes.apply(knobs, {figure: value for axis, value in chosen.items() if (figure := figure_of(axis))})
     st.session_state["search applied"] = True
+    return True
+
+
+def _value(point: Recipe, knob: Knob, given: Any) -> Any:
+    """As the point's run takes it: a launch file's parameter may be given as arithmetic."""
+    if given is None:
+        return None
+    if isinstance(point, LaunchFile) and knob.name in point.document.table("parameters"):
+        return point.scope().parameter(knob.name)
+    return knob.parse(given)
 
 
 def watch(search: Search, draw: Callable[[], None]) -> None:
@@ -155,6 +184,8 @@ def watch(search: Search, draw: Callable[[], None]) -> None:
         search.watched_at = time.monotonic()
         if (was_running and not search.is_running) or "search applied" in st.session_state:
             st.rerun()
+        if refusal := st.session_state.pop("search refused", None):
+            st.toast(plain(f"That setting has no run to open. {refusal}"), icon=":material/block:")
         if search.place and search.is_running:
             st.caption(f"Waiting for memory that other runs are using: number {search.place} in the queue.")
         draw()

@@ -1,6 +1,7 @@
 """The controls and the result of the tuner."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -59,7 +60,7 @@ def show_tuning(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
 
     found = search.find(question)
     with controls:
-        search.button(found, "Tune", partial(search.start, question, work))
+        search.button(found, "Tune", partial(search.start, question, work, dict(recipe.settings)))
     with top:
         if found and found.result:
             headline(str(found.result))
@@ -67,7 +68,7 @@ def show_tuning(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
             state = "Looking" if found and found.is_running else "Ready to look"
             headline(f"{state} for the fastest setting of {run.name}")
     if found:
-        search.watch(found, partial(_draw_tuning, found))
+        search.watch(found, partial(_draw_tuning, found, again))
     else:
         st.info(_ABOUT, icon=":material/tune:")
 
@@ -85,7 +86,7 @@ def _knobs(tunable: list[str]) -> list[str]:
     return st.multiselect("Knobs", tunable, key="tune-knobs", on_change=keep, help=help)
 
 
-def _draw_tuning(found: Search) -> None:
+def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
     tuning: Tuning | None = found.result
     if tuning is None:
         st.caption(f"{counted(found.runs, 'run')} so far" if found.is_running else "Stopped.")
@@ -110,8 +111,7 @@ def _draw_tuning(found: Search) -> None:
         st.button(
             "Use the fastest",
             type="primary",
-            on_click=search.apply,
-            args=(tuning.best,),
+            on_click=partial(search.apply, found, run, tuning.best),
             disabled=tuning.speedup == 1,
         )
     section("Every setting tried")
