@@ -85,12 +85,13 @@ def _baseline(run: Run) -> Run:
     else:
         st.session_state["stock tried"] = False
         try:
-            if (before := run_of(pinned.workload, shows_fault=False)).finished:
+            if (before := pinned.run or run_of(pinned.workload, shows_fault=False)).finished:
+                baseline.hold(before)
                 return before
             reason = "Its kernel stops early."
         except Error as problem:
             reason = str(problem)
-        st.warning(plain(f"The baseline does not run, so the present run takes its place. {reason}"))
+        st.warning(plain(f"The baseline does not run, so the present run stands in for it. {reason}"))
     baseline.pin(by_hand=False)
     return run
 
@@ -138,7 +139,7 @@ def _baseline_row(run: Run, before: Run, differences: list[str]) -> None:
             key="pin",
             icon=":material/keep:",
             help=tooltip("Compare with the current run from now on. A line supposed faster is left out."),
-            disabled=before is run and bool((pinned := baseline.get()) and pinned.by_hand),
+            disabled=before is run and baseline.is_by_hand(),
             on_click=baseline.pin,
         )
         st.button(

@@ -2,12 +2,13 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import counted
 from npuscope.errors import Error, SourceError
 from npuscope.launchfile import sources
@@ -27,10 +28,11 @@ from pages.widgets import (
     section,
     settings,
 )
-from pages.widgets.bench import arguments, files, outputs, starters, state
+from pages.widgets.bench import arguments, files, outputs, shelf, starters, state
 from pages.widgets.editor import Mark, editor, set_marks
 from pages.widgets.problems import Refusal, show_problem
 from pages.widgets.run_figures import run_figures
+from pages.widgets.shell import go_to
 
 PAGE = Page("Workbench", ":material/code:", order=38)
 
@@ -40,6 +42,7 @@ _HEIGHT = 520
 _MOST_PROBLEMS = 8
 _MOST_PRINTED = 50_000
 _EARLIER = "earlier edits"
+_OWN_LAUNCH = "Change them there, or give the kernel tensors in the launch file."
 _ICONS = {
     "error": ":red[:material/error:]",
     "warning": ":orange[:material/warning:]",
@@ -90,7 +93,11 @@ def _take_over() -> None:
     if operator == "workbench":
         return
     picked_here = settings.is_fresh("op") and not settings.is_linked("op")
-    if picked_here or (operator in OPERATORS and not state.is_edited()):
+    if picked_here and operator and operator not in OPERATORS:
+        # A folder or a saved run has no text to edit. The pick is settled first, to be acted on once.
+        settings.finish()
+        go_to("timeline")
+    if picked_here or (operator in OPERATORS and not state.has_draft()):
         state.begin(operator or next(iter(OPERATORS)))
     settings.update(op="workbench")
     st.rerun()
@@ -131,12 +138,19 @@ def _editor(name: str, fit: Fit | None) -> str:
 
 
 def _start_menu() -> None:
-    shelved = state.shelved()
-    titles = ({_EARLIER: "Back to your earlier edits"} if shelved else {}) | starters.titles()
+    earlier = [each for each in shelf.benches() if each.draft != state.current().draft]
+    shelved, titles = {}, {}
+    for age, bench in enumerate(earlier, 1):
+        name = _EARLIER if age == 1 else f"{_EARLIER} {age}"
+        shelved[name] = bench
+        titles[name] = (
+            "Back to your earlier edits" if age == 1 else plain(f"Edits {age} back: {bench.title:.60}")
+        )
+    titles |= starters.titles()
 
     def start() -> None:
         chosen = st.session_state["starter"]
-        state.begin(shelved if shelved and chosen == _EARLIER else chosen)
+        state.begin(shelved.get(chosen, chosen))
 
     st.menu_button(
         "Start from",
@@ -154,6 +168,9 @@ def _arguments(name: str, fit: Fit | None) -> None:
     with st.container(height=_HEIGHT + 2, key="bench-arguments", gap="xsmall"):
         # While the kernel has a mistake, the controls are those of its last signature.
         earlier = st.session_state["fit"] = fit or st.session_state.get("fit")
+        if earlier and earlier.launch.runs_main:
+            st.caption(plain(f"The main of {_short(name)} makes the tensors and the launch. {_OWN_LAUNCH}"))
+            return
         with contextlib.suppress(Error):
             fit = fit or state.fitted(state.current(), earlier)
         if fit is None:
@@ -182,14 +199,18 @@ def _problems(run: Run | None, error: Error | None, name: str) -> list[Problem]:
 
     if run is not None:
         return [
-            located(x["file"], x["line"], x["severity"], x["message"])
-            for x in run.findings.to_dict("records")
+            located(x["file"], x["line"], x["severity"], _message(x)) for x in run.findings.to_dict("records")
         ]
     if isinstance(error, SourceError):
         return [located(error.file, error.line, "error", error.message)]
     if isinstance(error, LaunchFileError):
         return [Problem("launch" if error.line else None, Mark(error.line or 0, "error", error.message))]
     return [] if isinstance(error, Refusal) else [Problem(None, Mark(0, "error", str(error)))]
+
+
+def _message(finding: Mapping[Any, Any]) -> str:
+    waived = standing(finding) == "waived"
+    return f"Waived ({finding['waived']}): {finding['message']}" if waived else finding["message"]
 
 
 def _list(problems: Sequence[Problem], name: str) -> None:
@@ -222,7 +243,7 @@ def _offers(error: Error | None, fit: Fit | None, name: str) -> None:
         with st.container(horizontal=True, gap="xsmall", wrap=False, key="problem-fit"):
             st.markdown(_ICONS["note"], width="content")
             st.markdown(plain(fit.note))
-            st.button("Update the launch file", type="tertiary", on_click=state.edit, args=(fit.changes,))
+            st.button("Update the launch file", type="tertiary", on_click=state.edit, args=({}, fit))
     if (
         fit
         and "reference" in fit.launch.document.data
@@ -265,7 +286,9 @@ def _answer(run: Run | None, problems: Sequence[Problem], name: str) -> str:
         return f"The kernel stopped{' at' if place else ''}{place}"
     if errors:
         return f"{counted(len(errors), 'error')} that would show on a device{':' if place else ''}{place}"
-    return "The output differs from the reference" if run.verified is False else str(run.verdict)
+    if run.wrong_outputs:
+        return "The output differs from the reference"
+    return str(run.verdict) if run.correctness.passed else run.correctness.summary
 
 
 def _short(file: str) -> str:

@@ -43,6 +43,12 @@ def open_in_apptest(page="timeline", **settings):
     return app
 
 
+def turn_to(app, page):
+    """Draw another page in the same session of an AppTest."""
+    app.args = (page,)
+    return app.run()
+
+
 def serve(hosted=False):
     """A fresh server on loopback: `npuscope app`, or if `hosted` plain `streamlit run app.py`."""
 

@@ -10,6 +10,7 @@ import streamlit as st
 
 from npuscope.charts.theme import format_count, format_time
 from npuscope.explain.advice import advice_table
+from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.limits import Limits
 from npuscope.run import Run
 from pages.widgets import audience, baseline, changes, footprint, plain
@@ -51,7 +52,9 @@ def advice_cards(run: Run) -> None:
                     plain(f"Apply {advice['knob']} = {advice['value']}"),
                     key=f"apply-{advice['knob']}",
                     type="secondary" if number else "primary",
-                    help=tooltip("The present run becomes the What-if page's baseline."),
+                    help=tooltip(
+                        "The present run becomes the What-if page's baseline, unless you have pinned one."
+                    ),
                     on_click=_apply,
                     args=({advice["knob"]: advice["value"]},),
                 )
@@ -91,21 +94,21 @@ def barrier_table(run: Run) -> None:
     rows = []
     for each in table.to_dict("records"):
         narrower = each["narrower"] and (
-            f"; {each['narrower']} would do, and saves {_cost(run.time_us - each['narrower_us'])}"
+            f"; {each['narrower']} would do, and saves {cost_text(run.time_us - each['narrower_us'])}"
         )
         verdict = f"<details><summary>Needed{narrower}</summary><p>{escape(each['reason'])}</p></details>"
+        note = gain_note(run, each["without_us"])
         cells = (
             each["line"] if one_file else escape(f"{PurePath(each['file']).name}:{each['line']}"),
             each["kind"],
             format_count(each["count"]),
-            _cost(each["cost_us"]),
-            verdict if each["needed"] else "<span class=spare>No race without it</span>",
+            cost_text(each["cost_us"]),
+            (verdict if each["needed"] else "<span class=spare>No race without it</span>")
+            + (note and f"<p>{note}</p>"),
         )
         rows.append("".join(f"<td>{cell}</td>" for cell in cells))
-    header = "".join(f"<th>{name}</th>" for name in ("Line", "Barrier", "Issued", "Costs", "Checker"))
+    header = "".join(
+        f"<th>{name}</th>" for name in ("Line", "Barrier", "Issued, all cores", "Costs", "Checker")
+    )
     body = "".join(f"<tr>{row}</tr>" for row in [header, *rows])
     st.html(f"<div class=barrier-box><table class=barriers>{body}</table></div>")
-
-
-def _cost(microseconds: float) -> str:
-    return "–" if math.isnan(microseconds) else format_time(round(microseconds, 3))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import streamlit as st
 
 from npuscope.errors import Error
-from pages.widgets import settings
+from npuscope.run import Run
+from pages.widgets import audience, settings
 from pages.widgets.workload import Workload
 
 _DEFAULT = "default"
@@ -23,14 +24,28 @@ class Baseline(NamedTuple):
     """The settings that made it, with None for a default."""
     by_hand: bool
     """One that nobody asked for gives way when another kernel is picked."""
+    run: Run | None = None
+    """Held for the local user's own pin, whose files may change so that it could not be made again."""
 
 
 def get() -> Baseline | None:
     return st.session_state.get("baseline")
 
 
+def is_by_hand() -> bool:
+    return bool((pinned := get()) and pinned.by_hand)
+
+
+def hold(run: Run) -> None:
+    """Keep the baseline's run, whatever becomes of the cache."""
+    if (pinned := get()) and pinned.by_hand and audience.is_local():
+        st.session_state["baseline"] = pinned._replace(run=run)
+
+
 def pin(by_hand: bool = True) -> None:
-    """Make the sidebar's workload the baseline."""
+    """Make the sidebar's workload the baseline. Only a pin by hand replaces another."""
+    if not by_hand and is_by_hand():
+        return
     texts = settings.texts(st.session_state["run settings"])
     st.session_state["baseline"] = Baseline(st.session_state["workload"], texts, by_hand)
     write_down()
@@ -52,8 +67,10 @@ def drop() -> None:
 def rebuild(controls: Callable[[], Workload]) -> None:
     """Take in a link's baseline: draw the controls once with its settings, and then start the page again."""
     names = [*settings.family("baseline"), "baseline"]
-    if not st.session_state.pop("baseline wanted", False) and not any(map(settings.is_linked, names)):
+    is_wanted = st.session_state.pop("baseline wanted", False)
+    if not is_wanted and not any(map(settings.is_linked, names)):
         return
+    given = settings.texts(names)
     by_hand = settings.read("baseline", {_PINNED: True}.__getitem__, False)
     changes = {
         name.removeprefix("baseline."): None if text == _DEFAULT else text
@@ -62,18 +79,27 @@ def rebuild(controls: Callable[[], Workload]) -> None:
     drop()
     if not by_hand and not changes:
         return
-    slot = st.empty()
+    slot, stock = st.empty(), st.session_state.get("stock chip")
     try:
         with slot.container(), settings.supposing(changes, "baseline."), settings.watched() as read:
             st.session_state["baseline"] = Baseline(controls(), settings.texts(read), by_hand)
     except Error as problem:
-        settings.note(f"the baseline ({str(problem)[:200].rstrip('.')})")
+        if is_wanted:
+            settings.note(f"the baseline ({str(problem)[:200].rstrip('.')})")
+        else:
+            # The link may only be waiting for a click or an upload, which serves the baseline too.
+            settings.update(**given)
+            st.session_state["baseline waits"] = True
     slot.empty()
+    st.session_state["stock chip"] = stock
     st.rerun()
 
 
 def write_down() -> None:
-    """Bring the baseline's settings up to date with the sidebar's."""
+    """Bring the baseline's settings up to date with the sidebar's, once that has a workload."""
+    if st.session_state.pop("baseline waits", False):
+        st.session_state["baseline wanted"] = True
+        st.rerun()
     if (pinned := get()) is None:
         return
     now = settings.texts(pinned.texts)

@@ -22,7 +22,7 @@ TERMS = {
     "repeat": "One pass of the Vector pipe over 256 bytes.",
     "mask utilisation": "Lanes that do work, over the lanes of all repeats.",
     "atomic wait": "Time that atomic copies wait while another core holds their addresses.",
-    "verified": "Whether the bytes that the kernel wrote match the operator's NumPy reference.",
+    "verified": "Whether the outputs match the reference. Partly checked: the reference leaves some out.",
     "L2": "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output.",
     "PDF": "How many values have each top byte: the sign and the upper exponent bits.",
     "symbol": "A top byte that occurs in the tensor.",

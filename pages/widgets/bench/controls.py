@@ -7,12 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.errors import Error
+from npuscope.errors import Error, InputError
+from npuscope.formats.shapes import refuse_ambiguous, spelled_out
 from npuscope.launchfile.draft import Changes
 from npuscope.launchfile.fitting import Fit, find
 from npuscope.launchfile.schema import Key
 from pages.widgets.bench import state
 from pages.widgets.language import tooltip
+from pages.widgets.text import plain
 
 
 def control(
@@ -29,7 +31,15 @@ def control(
     key = f"bench-{name}"
 
     def changed() -> None:
-        state.edit({**(fit.changes if fit else {}), **changes(st.session_state[key])})
+        given = st.session_state[key]
+        try:
+            # In the launch file, 524,288 would be a list.
+            if isinstance(given, str) and spelled_out(given) != given:
+                refuse_ambiguous(given)
+        except InputError as problem:
+            st.toast(plain(problem), icon=":material/block:", duration="long")
+        else:
+            state.edit(changes(given), fit)
 
     st.session_state[key] = shown
     widget(label, key=key, on_change=changed, help=tooltip(help), **options)

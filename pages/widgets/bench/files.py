@@ -1,6 +1,8 @@
 """Opening and saving: launch files, kernels and tensors, from an upload or the local user's disk."""
 
 import contextlib
+import io
+import tokenize
 from collections.abc import Iterator
 from dataclasses import replace
 from os.path import expanduser
@@ -14,7 +16,9 @@ from npuscope.launchfile import Access, LaunchFile, open_launch, parse_launch, s
 from npuscope.launchfile.access import read_text
 from npuscope.launchfile.draft import Draft
 from npuscope.launchfile.fitting import Fit
-from pages.widgets import audience
+from npuscope.native import names_folder
+from npuscope.saved import is_saved_run
+from pages.widgets import audience, settings
 from pages.widgets.bench import state
 from pages.widgets.bench.state import Bench
 from pages.widgets.text import plain
@@ -48,12 +52,28 @@ def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
             st.caption(plain(f"Open it here, or run it with: npuscope run {stem}.toml"))
         except Error:
             st.caption("The files can be saved as one when the launch file is valid.")
-        st.download_button(plain(name), whole.code, name, key="save-code", **options)
+        st.download_button(plain(name), _encoded(whole.code, name), name, key="save-code", **options)
         st.download_button("launch.toml", whole.launch, "launch.toml", key="save-launch", **options)
         if whole.reference is not None:
             st.download_button(
-                "reference.py", whole.reference, "reference.py", key="save-reference", **options
+                "reference.py",
+                _encoded(whole.reference, "reference.py"),
+                "reference.py",
+                key="save-reference",
+                **options,
             )
+
+
+def _encoded(code: str, name: str) -> bytes:
+    """Python is saved as its `coding` line says, since it will be read so."""
+    encoding = "utf-8"
+    if not sources.is_native(name):
+        with contextlib.suppress(SyntaxError):
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(code.encode()).readline)
+    try:
+        return code.encode(encoding, "backslashreplace")
+    except (LookupError, ValueError):
+        return code.encode()
 
 
 def tensor_uploader(fit: Fit, name: str, written: str) -> None:
@@ -66,9 +86,7 @@ def tensor_uploader(fit: Fit, name: str, written: str) -> None:
         state.keep(replace(bench, access=replace(bench.access, attached=attached), uploads=tuple(used)))
         # Any other file says its own shape and dtype.
         own = () if tensors.is_raw(file) else ("shape", "dtype")
-        state.edit(
-            {**fit.changes, ("tensors", name, "file"): file} | {("tensors", name, x): None for x in own}
-        )
+        state.edit({("tensors", name, "file"): file} | {("tensors", name, x): None for x in own}, fit)
         # Written down, they let a link, which has no file, stand seeded data in for it.
         with contextlib.suppress(Error):
             scope = state.current().draft.recipe(state.current().access).scope()
@@ -109,9 +127,9 @@ def _uploaded(spooled: dict[str, Path]) -> Bench:
     access = Access(attached=_data_files(spooled), compiles=audience.is_local())
     if launches := [name for name in spooled if _is_launch(name)]:
         text = read_text(spooled[launches[-1]], schema.CHARACTERS)
-        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access)
+        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access).opened(launches[-1])
     if kernels := [name for name in spooled if sources.is_kernel(name)]:
-        return Bench(_bare(kernels[-1], spooled[kernels[-1]]), access)
+        return _bare(kernels[-1], spooled[kernels[-1]], access)
     raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
 
 
@@ -119,22 +137,32 @@ def _open_path() -> None:
     st.session_state["open-problem"] = None
     if text := st.session_state["opened-path"].strip().strip("\"'"):
         try:
-            state.begin(_on_disk(Path(expanduser(text)).absolute()))
+            _open(Path(expanduser(text)).absolute())
             st.session_state["opened-path"] = ""
         except Error as problem:
             st.session_state["open-problem"] = str(problem)
 
 
+def _open(path: Path) -> None:
+    """What has no text to edit opens in the other pages."""
+    if names_folder(str(path)):
+        settings.update(op="folder", folder=path)
+    elif is_saved_run(str(path)):
+        settings.update(op="saved", saved="path", **{"saved.path": path})
+    else:
+        state.begin(_on_disk(path))
+
+
 def _on_disk(path: Path) -> Bench:
     """Only the files that it names now may be read: nothing typed later reaches another."""
     if sources.is_kernel(path.name):
-        return Bench(_bare(path.name, path), Access(attached={path.name: path}, compiles=True))
+        return _bare(path.name, path, Access(attached={path.name: path}, compiles=True))
     launch = open_launch(path)
     attached = {written: launch.access.path(written) for written in _paths(launch)}
     return _trusting(
         Draft.of(launch),
         Access(attached=attached, compiles=sources.is_native(launch.document.data.get("source", ""))),
-    )
+    ).opened(f"{path.parent.name}/{path.name}")
 
 
 def _paths(launch: LaunchFile) -> Iterator[str]:
@@ -151,6 +179,11 @@ def _trusting(draft: Draft, access: Access) -> Bench:
     return Bench(draft, replace(access, trusted=frozenset(own)))
 
 
-def _bare(name: str, path: Path) -> Draft:
-    code = sources.read_source(path)
-    return Draft("version = 1\n", code).edited({("source",): PurePosixPath(name).name, ("cores",): 8})
+def _bare(name: str, path: Path, access: Access) -> Bench:
+    """A kernel without a launch file gets a guess at one, unless its own `main` launches it."""
+    file = PurePosixPath(name).name
+    draft = Draft("version = 1\n", sources.read_source(path)).edited({("source",): file})
+    with contextlib.suppress(Error):
+        if draft.recipe(access).runs_main:
+            return Bench(draft, access).opened(file)
+    return Bench(draft.edited({("cores",): 8}), access).opened(file)

@@ -5,13 +5,12 @@ import time
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from npuscope.errors import InputError, KernelFault
-from npuscope.launchfile import LaunchFile, sources, tensors
+from npuscope.launchfile import LaunchFile, sources
 from npuscope.launchfile.fitting import Fit, find
 from npuscope.launchfile.schema import Key
 from npuscope.limits import Limits
@@ -23,6 +22,7 @@ from pages.widgets import audience, changes, footprint, settings
 from pages.widgets.admission import LIGHT_BYTES
 from pages.widgets.bench import state
 from pages.widgets.bench.controls import as_text, attempt, control, from_text, parameter_key
+from pages.widgets.bench.reading import data_files, files_read
 from pages.widgets.problems import Refusal
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
@@ -43,17 +43,19 @@ def bench_workload() -> Workload:
     description = shown.document.data.get("description")
     st.caption(plain(description or f"{sources.source_name(shown.scope())}, as on the Workbench page."))
     _chip_controls(shown)
+    changed_chip = changes.with_figures(shown.chip)
     for knob in attempt(shown.knobs) or ():
         _knob(shown, knob, fit)
     launch, limits = (fit or state.fitted(bench)).launch, audience.limits()
-    launch = launch.changed(chip=changes.with_figures(launch.chip))
+    launch = launch.changed(chip=changed_chip)
     _check_files(launch)
 
     def set_knobs(knobs: Mapping[str, Any]) -> None:
-        edits = {_knob_key(shown, name): value for name, value in knobs.items()}
-        state.edit({**(fit.changes if fit else {}), **edits})
+        state.edit({_knob_key(shown, name): x for name, x in knobs.items() if x is not None}, fit)
 
-    left_out = [*_files(launch).values()] + [sources.source_name(shown.scope())] * (not state.is_in_link())
+    left_out = [*data_files(launch).values()] + [sources.source_name(shown.scope())] * (
+        not state.is_in_link()
+    )
     tensor_bytes = footprint.of_tensors(launch, limits)
     workload = Workload(
         (_identity(launch), limits),
@@ -63,8 +65,13 @@ def bench_workload() -> Workload:
         set_knobs,
         tensor_bytes,
         tuple(left_out),
+        _set_chip,
     )
     return workload if audience.is_local() else _by_trial(workload, launch, limits)
+
+
+def _set_chip(name: str) -> None:
+    state.edit({("chip",): name})
 
 
 def _execute(launch: LaunchFile, limits: Limits, progress: Progress) -> Run:
@@ -98,18 +105,8 @@ def _by_trial(whole: Workload, launch: LaunchFile, limits: Limits) -> Workload:
     return replace(whole, execute=execute)
 
 
-def _files(launch: LaunchFile) -> dict[Key, str]:
-    """The files that tensors come from or are compared with, by where the launch file names them."""
-    return {
-        ("tensors", name, key): tensors.path_of(tensor[key])
-        for name, tensor in launch.document.table("tensors").items()
-        for key in ("file", "expected")
-        if key in tensor
-    }
-
-
 def _check_files(launch: LaunchFile) -> None:
-    missing = {key: file for key, file in _files(launch).items() if launch.access.find(file) is None}
+    missing = {key: file for key, file in data_files(launch).items() if launch.access.find(file) is None}
     if not missing or not settings.is_linked("draft"):
         return
     # A file says its own shape and dtype, so the launch file may lack them.
@@ -129,17 +126,7 @@ def _check_files(launch: LaunchFile) -> None:
 def _identity(launch: LaunchFile) -> Hashable:
     """All that decides the instructions and the verdict on them, but for the chip."""
     data = {key: value for key, value in launch.document.data.items() if key not in ("chip", "l2")}
-    files = [(name, path, _saved_at(path)) for name, path in launch.access.attached.items()]
-    return repr(data), tuple(files), launch.access.trusted, launch.access.compiles
-
-
-def _saved_at(path: Path) -> int | None:
-    """When a file last changed. Ascend C also changes with the headers beside it, or in its folders."""
-    folder = path.parent if sources.is_native(path.name) else path
-    try:
-        return max(each.stat().st_mtime_ns for each in [path, *folder.glob("*.h*")])
-    except (OSError, ValueError):
-        return None
+    return repr(data), files_read(launch), launch.access.trusted, launch.access.compiles
 
 
 def _chip_controls(launch: LaunchFile) -> None:

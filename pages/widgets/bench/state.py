@@ -18,7 +18,8 @@ from npuscope.launchfile import Access
 from npuscope.launchfile.draft import Changes, Draft
 from npuscope.launchfile.fitting import Fit, fit
 from pages.widgets import audience, editor, settings
-from pages.widgets.bench import starters
+from pages.widgets.bench import shelf, starters
+from pages.widgets.bench.reading import files_read
 from pages.widgets.uploads import Upload
 
 EDITABLE = ("code", "launch")
@@ -37,6 +38,16 @@ class Bench:
     """Each is deleted along with the last bench that holds it."""
     secret: str = ""
     """What the URL holds in place of a draft that must stay in its session."""
+    title: str = "a link's kernel"
+    original: Draft | None = None
+    """The draft as it came from an example, a lesson or a file, which can give it again."""
+
+    @property
+    def is_edited(self) -> bool:
+        return self.draft != self.original
+
+    def opened(self, title: str) -> Bench:
+        return replace(self, title=title, original=self.draft)
 
 
 @st.cache_resource(show_spinner=False)
@@ -46,10 +57,12 @@ def _memory() -> Recent[Bench]:
 
 
 def sync() -> Bench:
-    """Take in what the URL says and what was typed. Call it once, before anything asks for `current`."""
+    """Take in what the URL says and what was typed. Call it before anything asks for `current`."""
     start = settings.read("start", _starter, next(iter(starters.titles())))
-    bench = settings.read("draft", _linked, None) or Bench(starters.draft(start))
+    bench = settings.read("draft", _linked, None) or _started(start)
     known = st.session_state.get("bench")
+    if known and known.draft != bench.draft:
+        shelf.put(known)
     st.session_state["bench"] = known if known and known.draft == bench.draft else bench
     if len(settings.read("draft", str, "")) > _LINK_CHARACTERS:
         keep(current())
@@ -65,11 +78,12 @@ def current() -> Bench:
 def fitted(bench: Bench, earlier: Fit | None = None) -> Fit:
     """The launch that a bench stands for. Raises an Error where its texts are not valid."""
     access = replace(bench.access, trusted=bench.access.trusted | starters.references())
+    launch = bench.draft.recipe(access)
     if earlier:
-        return fit(bench.draft.recipe(access), earlier)
+        return fit(launch, earlier)
     # Reading an Ascend C kernel takes a compiler's time, which no redraw should spend again.
-    if st.session_state.get("fitted", [None])[0] != bench:
-        st.session_state["fitted"] = bench, fit(bench.draft.recipe(access))
+    if st.session_state.get("fitted", [None])[0] != (key := (bench, launch.chip, files_read(launch))):
+        st.session_state["fitted"] = key, fit(launch)
     return st.session_state["fitted"][1]
 
 
@@ -100,9 +114,12 @@ def is_in_link() -> bool:
     return not settings.read("draft", str, "").startswith(("-", _UPLOADED))
 
 
-def edit(changes: Changes) -> None:
-    """Change values of the launch file, as from a control's callback."""
-    keep(replace(current(), draft=current().draft.edited(changes)))
+def edit(changes: Changes, fit: Fit | None = None) -> None:
+    """Change values of the launch file, as from a control's callback. It also writes down what `fit` did."""
+    bench = sync()
+    if fit and fit.note and None in fit.changes.values():
+        shelf.put(bench)
+    keep(replace(bench, draft=bench.draft.edited({**(fit.changes if fit else {}), **changes})))
 
 
 def allow(**changes: object) -> None:
@@ -110,24 +127,24 @@ def allow(**changes: object) -> None:
 
 
 def begin(bench: Bench | str) -> None:
-    """Put another bench, or the starter of that name, in place of this one. `shelved` has it if edited."""
-    if "bench" in st.session_state and is_edited():
-        st.session_state["shelf"] = current()
+    """Put another bench, or the starter of that name, in place of this one, which is shelved if edited."""
+    shelf.put(sync())
     st.session_state["fit"] = None
     settings.update(op="workbench", start=None, draft=None, edit=None, core=None, line=None)
     if isinstance(bench, str):
         settings.update(start=bench)
-        st.session_state["bench"] = Bench(starters.draft(bench))
+        st.session_state["bench"] = _started(bench)
     else:
+        shelf.take(bench)
         keep(bench)
 
 
-def shelved() -> Bench | None:
-    return st.session_state.get("shelf")
-
-
-def is_edited() -> bool:
+def has_draft() -> bool:
     return bool(settings.read("draft", str, ""))
+
+
+def _started(name: str) -> Bench:
+    return Bench(starters.draft(name)).opened(starters.titles()[name].partition(": ")[2])
 
 
 def _starter(name: str) -> str:
@@ -138,12 +155,15 @@ def _starter(name: str) -> str:
 
 def _linked(text: str) -> Bench:
     if text.startswith(_UPLOADED):
-        for own in (st.session_state.get("bench"), shelved()):
+        for own in (st.session_state.get("bench"), *shelf.benches()):
             if own and own.secret == text:
                 return own
         raise InputError("its kernel was an upload, which a link does not carry, so an example stands in")
     if not text.startswith("-"):
         return _memory().get(_name(text)) or Bench(Draft.from_link(text))
+    own = st.session_state.get("bench")
+    if own and _name(own.draft.link()) == text:
+        return own
     if (bench := _memory().get(text)) is None:
         raise InputError("its kernel was too long for a link, and this server does not have it")
     return bench

@@ -18,7 +18,7 @@ from pages.widgets import audience, settings
 from pages.widgets.bench import state
 from pages.widgets.workload import Progress, Workload
 
-_KEPT_SETTINGS = ("lang", "learn.", "start", "draft")
+_KEPT_SETTINGS = ("lang", "learn.", "start", "draft", "shelf")
 """Whatever else was set before might change the run."""
 
 
@@ -63,7 +63,8 @@ class Own:
         draft = Draft.of(_launch(self.name)).edited(edits)
         _clear_settings()
         # The reference is ours, so it may run for anyone.
-        state.begin(state.Bench(draft, Access(trusted=frozenset({draft.reference or ""}))))
+        bench = state.Bench(draft, Access(trusted=frozenset({draft.reference or ""})))
+        state.begin(bench.opened(f"the lesson's {self.name}"))
 
 
 Subject = BuiltIn | Own
