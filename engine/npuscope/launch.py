@@ -19,6 +19,7 @@ from npuscope.analysis.criteria import Criteria, names_workspace
 from npuscope.analysis.verify import Tolerance
 from npuscope.dtypes import DType
 from npuscope.errors import InputError, KernelFault, did_you_mean, shown
+from npuscope.formats.names import legible
 from npuscope.limits import Limits, Progress, read_limits
 from npuscope.machine.driver import execute
 from npuscope.native.launches import MainExecution, with_other_launches
@@ -64,7 +65,7 @@ def load(
         return Kernel(source, expectation)
     if include or define or auto_sync is not None:
         raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
-    return Kernel(compiler.parse(read_python(Path(expanduser(path))), str(path), entry), expectation)
+    return Kernel(compiler.parse(read_python(Path(expanduser(path))), legible(str(path)), entry), expectation)
 
 
 class Kernel:

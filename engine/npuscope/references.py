@@ -86,7 +86,7 @@ class Function:
             arrays = result if isinstance(result, tuple) else (result,)
             given = names if len(arrays) == len(names) else [x for x in names if x not in self.in_place]
             result = dict(zip(given, arrays, strict=True)) if len(arrays) == len(given) else None
-        named = {}
+        named: dict[str, Any] = {}
         for name, value in (result or {}).items():
             is_list = f"{name}[0]" in self.outputs and isinstance(value, list | tuple)
             named |= {f"{name}[{n}]": each for n, each in enumerate(value)} if is_list else {name: value}

@@ -1,10 +1,14 @@
 """What the command line must not take silently: a file to overwrite, a blank, a setting that does nothing."""
 
 import json
+import os
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import npuscope
 
 ADD = "add --shape 64 --set cores=1"
 
@@ -86,3 +90,9 @@ def test_set_refuses_a_parameter_that_nothing_reads(cli, edit):
 def test_a_launch_file_takes_no_other_reference(cli):
     status, _, error = cli("run launch.toml --reference reference.py")
     assert status == 2 and "[reference]" in error
+
+
+def test_a_python_kernel_may_lie_in_a_folder_whose_name_is_not_utf_8(cli):
+    (folder := Path(os.fsdecode("算子".encode("gbk")))).mkdir()
+    kernel = npuscope.load(Path("kernel.py").rename(folder / "kernel.py"), "halve")
+    assert kernel.launch(*np.ones((3, 64), np.float32), 0.5).lines["file"].iloc[0].endswith("kernel.py")

@@ -11,6 +11,7 @@ from npuscope import compiler, launch, native
 from npuscope.compiler.bounds import SOURCE_CHARACTERS
 from npuscope.dtypes import DType
 from npuscope.errors import InputError
+from npuscope.formats.names import legible
 from npuscope.launchfile.scope import Scope
 from npuscope.native.types import cpp_name
 from npuscope.python_files import read_python
@@ -55,7 +56,7 @@ def load_kernel(scope: Scope) -> launch.Kernel:
             raise document.error((key,), f"{key} is for Ascend C sources, and {name} is Python.")
     text = source_text(scope)
     with document.at("entry"):
-        return launch.Kernel(compiler.parse(text, name, document.data.get("entry")))
+        return launch.Kernel(compiler.parse(text, legible(name), document.data.get("entry")))
 
 
 def _load_native(scope: Scope, name: str) -> launch.Kernel:
