@@ -38,7 +38,7 @@ def test_is_right_and_clean(name, chip):
 
 def test_the_manuals_launch_files_run():
     manual = (app_root() / "docs" / "launch-files.md").read_text("utf-8")
-    whole = re.findall(r"```toml\n(version = 1\n.*?)```", manual, re.DOTALL)
+    whole = re.findall(r"```toml\n(version = 2\n.*?)```", manual, re.DOTALL)
     access = npuscope.open_launch(example_files()["fused_swiglu"]).access
     assert [parse_launch(text, access=access).run().verified for text in whole] == [True, True]
 
