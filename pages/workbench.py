@@ -144,7 +144,7 @@ def _start_menu() -> None:
         name = _EARLIER if age == 1 else f"{_EARLIER} {age}"
         shelved[name] = bench
         titles[name] = (
-            "Back to your earlier edits" if age == 1 else plain(f"Edits {age} back: {bench.title:.60}")
+            "Back to your earlier edits" if age == 1 else plain(f"Older edits ({age}): {bench.title:.60}")
         )
     titles |= starters.titles()
 

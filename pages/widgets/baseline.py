@@ -95,6 +95,13 @@ def rebuild(controls: Callable[[], Workload]) -> None:
     st.rerun()
 
 
+def carry(controls: Callable[[], Workload]) -> None:
+    """Take in a link's baseline on a page without the controls, before that page changes their settings."""
+    rebuild(controls)
+    if not st.session_state.get("baseline waits"):
+        write_down()
+
+
 def write_down() -> None:
     """Bring the baseline's settings up to date with the sidebar's, once that has a workload."""
     if st.session_state.pop("baseline waits", False):

@@ -33,7 +33,7 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
     busiest = max(costs, key=lambda place: costs[place]["busy_us"], default=None)
     chosen = (picked.file, picked.line)
 
-    rows = [_start_up_row(start_up / cores)] if start_up else []
+    rows = []
     for index, file in enumerate(files):
         rows.append(f"<h4>{_COLUMN_NAMES}{html.escape(file)}</h4>")
         for number, code in enumerate(highlighted(file, run.trace.sources[file]), 1):
@@ -58,6 +58,8 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
         "npuscope.listing", html="<section></section>", css=_STYLE, js=_SCRIPT
     )
     component(key="listing", data={"rows": "".join(rows), "height": height}, on_pick_change=pick)
+    if start_up:
+        st.caption(f"A core also takes {format_time(start_up / cores)} to start, which belongs to no line.")
 
 
 def highlighted(file: str, text: str) -> list[str]:
@@ -69,13 +71,6 @@ def highlighted(file: str, text: str) -> list[str]:
 def _highlight(file: str, text: str) -> list[str]:
     lexer = (PythonLexer if file.endswith(".py") else CppLexer)(stripnl=False)
     return highlight(text, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n")
-
-
-def _start_up_row(microseconds: float) -> str:
-    return (
-        f"<div class=line><span class=time>{format_time(microseconds)}</span><span class=wait></span>"
-        "<span class=bar></span><span class=number></span><code class=c>The core starts</code></div>"
-    )
 
 
 def _gutter(cost: dict[Any, Any] | None, longest: float, cores: int) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from npuscope.errors import Error
-from pages.widgets import current, language, settings
+from pages.widgets import baseline, current, language, settings
 from pages.widgets.problems import show_problem
 from pages.widgets.share import share_button
 from pages.widgets.sidebar import operator_workload
@@ -78,6 +78,8 @@ def draw(show: Callable[[], None], name: str) -> None:
             st.caption(language.MODEL_TRANSLATED)
         if _page(name).sidebar:
             current.choose(operator_workload)
+        else:
+            baseline.carry(operator_workload)
     try:
         show()
     except Error as problem:

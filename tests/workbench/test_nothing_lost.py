@@ -88,6 +88,14 @@ def test_apply_replaces_only_a_baseline_that_nobody_pinned(open_page, by_hand):
     assert app.query_params.get("baseline.cores") == ("1" if by_hand else None)
 
 
+def test_a_pin_outlasts_a_reload_and_a_lesson(open_page):
+    link = {"op": "add", "shape": "4096", "baseline": "pinned", "learn.lesson": "race"}
+    app = open_page("learn", **open_page("learn", **link).query_params)
+    app.button(key="chip-open-checks").click().run()
+    pinned = turn_to(app, "what_if").session_state["baseline"]
+    assert (pinned.by_hand, pinned.texts["op"], pinned.texts["shape"]) == (True, "add", "4096")
+
+
 def test_a_pin_that_does_not_run_stays_pinned(open_page):
     app = open_page("what_if", op="add", shape="65536", baseline="pinned", **{"baseline.tile": 60_000})
     assert "does not run" in app.warning[0].value

@@ -172,7 +172,8 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
     if found.is_running:
         st.progress(len(table) / point_count(axes), f"{len(table)} of {point_count(axes)} points")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Click a point to open its run.", width="stretch")
+        as_built = " Each chip is as it is built, with no figure changed." * (CHIP in axes)
+        st.caption(f"Click a point to open its run.{as_built}", width="stretch")
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         measure = settings.choice(
             "sweep.show", "Show", MEASURES, "time_us", format_func=MEASURES.get, width=290, **hidden
