@@ -37,7 +37,7 @@ def _zipped(members, method=zipfile.ZIP_DEFLATED):
         (_zipped({"run.json": b"[" * 100_000}), "damaged"),
         (_zipped({"run.json": b"{}"}, zipfile.ZIP_BZIP2), "packed in another way"),
         (_zipped({"run.json": b" " * (17 << 20)}), "manifest unpacks to"),
-        (_zipped({"run.json": b'{"format": "npuscope run", "version": 2}'}), "version 2.*Upgrade npuscope"),
+        (_zipped({"run.json": b'{"format": "npuscope run", "version": 3}'}), "version 3.*Upgrade npuscope"),
         (_zipped({"run.json": b'{"format": "npuscope run", "version": 1}'}), "run.chip is missing"),
         (_zipped({f"{n:060000}": b"" for n in range(150)}), "too many members"),
     ],
