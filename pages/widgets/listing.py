@@ -11,6 +11,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CppLexer, PythonLexer
 
+from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.caches import Recent
 from npuscope.charts.selection import Selection
@@ -25,6 +26,7 @@ _COLUMN_NAMES = "<span class=time>Busy</span><span class=wait>Waiting</span><spa
 
 def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height: int) -> None:
     """Show every source file with `lines`, a table like `Run.lines` whose times are summed over `cores`."""
+    start_up, lines = float(lines["start_up_us"].sum()), without_start_up(lines)
     files = sorted(run.trace.sources, key=lambda file: -lines["busy_us"][lines["file"] == file].sum())
     longest = float((lines["busy_us"] + lines["wait_us"]).max()) if len(lines) else 0.0
     costs = {(each["file"], each["line"]): each for each in lines.to_dict("records")}
@@ -56,6 +58,8 @@ def listing(run: Run, lines: pd.DataFrame, picked: Selection, cores: int, height
         "npuscope.listing", html="<section></section>", css=_STYLE, js=_SCRIPT
     )
     component(key="listing", data={"rows": "".join(rows), "height": height}, on_pick_change=pick)
+    if start_up:
+        st.caption(f"A core also takes {format_time(start_up / cores)} to start, which belongs to no line.")
 
 
 def highlighted(file: str, text: str) -> list[str]:

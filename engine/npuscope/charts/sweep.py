@@ -13,13 +13,13 @@ from npuscope.charts import theme
 
 MEASURES = {
     "time_us": "Predicted time (µs)",
-    "vector_busy_us": "Vector busy (µs)",
-    "mte2_busy_us": "MTE2 busy (µs)",
-    "mte3_busy_us": "MTE3 busy (µs)",
-    "atomic_wait_us": "Atomic wait (µs)",
+    "vector_busy_us": "Vector busy per core (µs)",
+    "mte2_busy_us": "MTE2 busy per core (µs)",
+    "mte3_busy_us": "MTE3 busy per core (µs)",
+    "atomic_wait_us": "Atomic wait, summed over cores (µs)",
     "ub_reserved_bytes": "UB reserved (B)",
     "mask_utilisation": "Mask use",
-    "instructions": "Instructions",
+    "instructions": "Instructions of all cores",
 }
 
 Axes = Mapping[str, Sequence[Any]]
@@ -31,7 +31,8 @@ _LABELLED_CELLS = 200
 
 
 def fastest(table: pd.DataFrame) -> pd.Series | None:
-    sound = table[table["error"] == ""]
+    """Of the points that compute what the present run does."""
+    sound = table[table["same_output"]]
     return sound.iloc[int(np.argmin(sound["time_us"]))] if len(sound) else None
 
 
@@ -153,5 +154,8 @@ def _hovers(points: pd.DataFrame, axes: Axes, measure: str) -> list[str]:
     for point in points.to_dict("records"):
         where = theme.escape(", ".join(f"{name} = {point[name]}" for name in axes))
         reason = "<br>".join(map(theme.escape, textwrap.wrap(point["error"][:400], 60)))
-        hovers.append(f"<b>{where}</b><br>{reason or f'{MEASURES[measure]}: {_number(point[measure])}'}")
+        other = "" if point["same_output"] else "<br>It computes something else, so it cannot win."
+        hovers.append(
+            f"<b>{where}</b><br>{reason or f'{MEASURES[measure]}: {_number(point[measure])}{other}'}"
+        )
     return hovers
