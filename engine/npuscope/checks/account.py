@@ -5,9 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.analysis.wording import counted, listed
-from npuscope.run import Run
-
 KINDS = {
     "race": ("Races", "Two accesses to the same bytes, one a write, that nothing keeps in order."),
     "out-of-bounds": ("Bounds", "An access past a GM tensor, or out of its UB buffer."),
@@ -32,31 +29,3 @@ def places(finding: Mapping[Any, Any]) -> list[tuple[str, int]]:
         file = finding["file"] if pd.isna(finding["other_file"]) else finding["other_file"]
         found.add((file, finding["other_line"]))
     return sorted(found)
-
-
-def is_wrong(run: Run) -> bool:
-    """A run that was cut short is not judged by its output."""
-    return run.finished and run.verified is False
-
-
-def is_at_fault(run: Run) -> bool:
-    return bool((run.findings["severity"] == "error").any()) or is_wrong(run)
-
-
-def verdict(run: Run) -> str:
-    """Such as `2 errors and 1 warning; the output is wrong`."""
-    severities = run.findings["severity"].tolist()
-    counts = [
-        counted(severities.count(name), name) for name in ("error", "warning", "note") if name in severities
-    ]
-    found = listed(counts) if counts else "No findings"
-    if counts and "error" not in severities:
-        found = f"No errors, {found}"
-    if not run.finished:
-        return f"{found}; the kernel does not finish"
-    if run.verified is None:
-        return found
-    if not run.verified:
-        return f"{found}{';' if 'error' in severities else ', but'} the output is wrong"
-    lucky = ((run.findings["kind"] == "race") & (run.findings["severity"] == "error")).any()
-    return f"{found}; the output is right{' here, but may not be on a device' if lucky else ''}"

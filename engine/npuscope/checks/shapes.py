@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from npuscope.checks.account import is_at_fault
 from npuscope.errors import InputError, KernelFault, did_you_mean
 from npuscope.limits import Limits
 from npuscope.machine.isa import BLOCK, REPEAT
@@ -70,7 +69,7 @@ def search_shapes(
                 refused.append(length)
                 continue
             tried.append(length)
-            if is_at_fault(run):
+            if not run.correctness.passed:
                 failing = run
                 break
         if not tried:

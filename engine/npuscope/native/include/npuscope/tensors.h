@@ -5,7 +5,7 @@
 
 namespace AscendC {
 
-enum class TPosition { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+enum class TPosition { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC, MAX };
 using QuePosition = TPosition;
 enum class Hardware { GM, UB, MAX };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
