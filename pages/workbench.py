@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -208,7 +208,7 @@ def _problems(run: Run | None, error: Error | None, name: str) -> list[Problem]:
     return [] if isinstance(error, Refusal) else [Problem(None, Mark(0, "error", str(error)))]
 
 
-def _message(finding: Mapping[Any, Any]) -> str:
+def _message(finding: dict[Any, Any]) -> str:
     waived = standing(finding) == "waived"
     return f"Waived ({finding['waived']}): {finding['message']}" if waived else finding["message"]
 

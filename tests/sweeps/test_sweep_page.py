@@ -64,3 +64,7 @@ def test_a_point_that_does_another_job_is_not_crowned(open_page):
     press(app, "Run 2 points")
     assert "Speed-up" not in finished(app)
     assert app.header[0].value.endswith("none computes what the present run does")
+    app.text_input(key="setting-sweep.xs").set_value("64,100000").run()
+    press(app, "Run 2 points")
+    assert finished(app)["Speed-up"] == "1.00×"
+    assert app.header[0].value.endswith("leaving out 1 point with another result")

@@ -146,7 +146,9 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
         headline(f"None of {counted(len(table), 'point')} ran without an error")
     else:
         setting = listed(f"{name} = {best[name]}" for name in axes)
-        headline(f"Fastest with {setting}: {format_time(best['time_us'])}")
+        others = int(((table["error"] == "") & ~table["same_output"]).sum())
+        aside = f", leaving out {counted(others, 'point')} with another result" if others else ""
+        headline(f"Fastest with {setting}: {format_time(best['time_us'])}{aside}")
         slowest = table.loc[table["same_output"], "time_us"].max()
         speedup = f"{run.time_us / best['time_us']:.2f}×" if run.finished else "–"
         figure_row(

@@ -105,13 +105,17 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
             for name, most in tuning.largest.items()
         ),
     )
+
+    def use_fastest() -> None:
+        search.apply(found, run, tuning.best)
+
     sides = pd.DataFrame({"Present": tuning.original, "Fastest": tuning.best}, dtype=str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tables.table(as_text(sides.rename_axis("Knob").reset_index()), width=420)
         st.button(
             "Use the fastest",
             type="primary",
-            on_click=partial(search.apply, found, run, tuning.best),
+            on_click=use_fastest,
             disabled=tuning.speedup == 1,
         )
     section("Every setting tried")
