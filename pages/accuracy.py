@@ -50,6 +50,8 @@ _GRADES = (
 )
 _VIEW = ("window", "core", "at_tile", "line")
 _NO_POINT = "None"
+_PRODUCTION_ERROR, _PRODUCTION_LAUNCHES = 0.3, 61
+"""As docs/accuracy.md gives them. Those measurements are not among the published table's."""
 _BYTES_AN_INSTRUCTION = 256
 
 
@@ -97,8 +99,12 @@ def _height(point: str) -> int:
 def _answer(table: pd.DataFrame) -> None:
     task, unseen = (table[name].abs().dropna() for name in ("task_error", "left_out_error"))
     headline(
-        f"Expect about {100 * unseen.median():.0f} % error on a new kernel: the median on "
-        f"{len(task)} measured ones, each predicted without its family in the fit"
+        f"Expect about {format_percent(_PRODUCTION_ERROR)} error on a production operator, "
+        f"and {100 * unseen.median():.0f} % on a small sample"
+    )
+    st.caption(
+        f"The first is the median on {_PRODUCTION_LAUNCHES} launches, nearly all predicted too fast. "
+        f"The second is that of the {len(task)} kernels below, each predicted without its family in the fit."
     )
     pipes = [
         Figure(
