@@ -83,7 +83,7 @@ def test_a_released_baseline_asks_for_a_new_one_and_still_holds_outputs(gate, ed
 
 def test_a_small_baseline_of_another_timing_model_is_not_timed(gate):
     stored = json.loads(Path("small").read_text("utf-8"))
-    text = json.dumps(stored | {"timing": "older", "time_us": 0.1}, indent=4)
+    text = json.dumps(stored | {"timing": "older", "time_us": 0.1}, indent=4, sort_keys=True)
     Path("small").write_text(text, "utf-8-sig", newline="\r\n")
     status, found, _ = gate("small")
     assert (status, found["slowdown"]) == (0, 0) and "Save a new baseline" in found["verdict"]

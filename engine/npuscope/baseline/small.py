@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zipfile
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from os import PathLike
@@ -61,7 +62,7 @@ class SmallBaseline:
 def open_baseline(path: str, limits: Limits) -> Run | SmallBaseline:
     """Either kind, whatever the file is called."""
     with opened_file(path) as file:
-        is_small = FORMAT.encode() in file.read(256).replace(b"\0", b"")
+        is_small = b"{" in file.read(16) and not zipfile.is_zipfile(file)
         file.seek(0)
         content = file.read() if is_small else b""
     if is_small:
@@ -78,6 +79,8 @@ def open_baseline(path: str, limits: Limits) -> Run | SmallBaseline:
 def _read(content: bytes, path: str) -> SmallBaseline:
     try:
         stored = Fields(json.loads(content), "baseline")
+        if stored.data.get("format") != FORMAT:
+            raise InputError(f"{path} is not a baseline. Make one with npuscope run --save-baseline.")
         if stored.whole("version", 1) > VERSION:
             raise InputError(f"The baseline {path} is newer than this npuscope reads. Upgrade npuscope.")
         outputs = {name: Sketch.read(each) for name, each in stored.named("outputs").items()}
