@@ -1,6 +1,6 @@
 """The table of findings, and the account of a deadlock."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -62,7 +62,7 @@ def finding_table(
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def standing(finding: dict[Any, Any]) -> str:
+def standing(finding: Mapping[Any, Any]) -> str:
     """The severity of a row of the table, or `waived`."""
     return finding["severity"] if pd.isna(finding["waived"]) else "waived"
 
