@@ -1,5 +1,6 @@
 """Which of a folder's files are built for an architecture, and all that they include."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -90,15 +91,19 @@ class Files:
 
         return min(entries, key=unlikeness)
 
-    def auto_sync(self, operator: str) -> bool:
-        """On, unless the folder's build files or its repository's list of options turn it off."""
+    def auto_sync(self, operator: str, arch: Arch) -> bool:
+        """On, unless the folder's build files or its repository's options turn it off for this chip."""
+        socs = set(SOCS[arch][:1] if arch is Arch.A2 else SOCS[arch])
         lists = (self.root / part / "CMakeLists.txt" for part in ("", "op_host", "op_kernel"))
         commands = "".join(re.sub("#.*", "", _text_of(path)) for path in lists if path.is_file())
-        if re.search(r"AUTO_SYNC\s+false|--cce-auto-sync=off", commands, re.IGNORECASE):
-            return False
+        for command in re.findall(
+            r"\([^()]*(?:AUTO_SYNC\s+false|--cce-auto-sync=off)[^()]*\)", commands, re.I
+        ):
+            units = re.search(r"COMPUTE_UNITS?((?:\s+\"?(?:[Aa]scend|[a-z])\w+\"?)+)", command)
+            if not units or socs & set(re.findall(r"\w+", units[1].lower())):
+                return False
         options = (top / "scripts/kernel/binary_config/ascendc_config.json" for top in self._repository())
-        listed = "".join(_text_of(path) for path in options if path.is_file())
-        return not re.search(rf'"name"\s*:\s*"{operator}"[^{{}}]*"auto_sync"\s*:\s*false', listed)
+        return not any(_turns_auto_sync_off(path, operator, socs) for path in options if path.is_file())
 
     def search_path(self, side: str) -> list[Path]:
         other = "op_kernel" if side == "op_host" else "op_host"
@@ -175,3 +180,17 @@ def _text_of(path: Path) -> str:
 
 def _code_of(path: Path) -> str:
     return without_comments(_text_of(path))
+
+
+def _turns_auto_sync_off(options: Path, operator: str, socs: set[str]) -> bool:
+    """An entry holds for its `compute_units`, and has one `auto_sync` for all of them or one for each."""
+    try:
+        for entry in json.loads(_text_of(options)):
+            if entry["name"] == operator:
+                setting = entry.get("auto_sync")
+                for soc in socs.intersection(entry.get("compute_units", socs)):
+                    if (setting.get(soc) if isinstance(setting, dict) else setting) is False:
+                        return True
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"{options} is not a JSON list of operators' options: {error}.") from None
+    return False
