@@ -51,14 +51,23 @@ def _stale_sites(rows: NDArray[Any], forms: NDArray[Any]) -> set[int]:
     return set(forms["site"][reads["form"][stale]].tolist())
 
 
+def _length_of_loop(streak: NDArray[Any], last: NDArray[Any], forms: NDArray[Any], top: int) -> int:
+    """How many of a streak of rereads belong to the loop of its `last` rows, which reads `top` first."""
+    reads = (forms["gm_high"] > 0)[streak["form"]]
+    foreign = np.flatnonzero(reads & ~np.isin(streak["address"], last["address"]))
+    tops = np.flatnonzero(reads & (streak["address"] == top))
+    return len(streak) - int(tops[tops > foreign.max(initial=-1)].min(initial=len(streak)))
+
+
 class Spin:
     """A core that has been set aside, and the GM ranges that it watches."""
 
     def __init__(self, core: Core, forms: NDArray[Any], turn: int) -> None:
         self.core = core
         self._unseen_turn = turn
-        self._first_row = int(core.state["spin_row"])
-        rows = core.rows_between(max(self._first_row, core.rows - _LONGEST_LOOP), core.rows)
+        streak = core.rows_between(int(core.state["spin_row"]), core.rows)
+        rows = streak[max(len(streak) // 2, len(streak) - _LONGEST_LOOP) :]
+        self._first_row = core.rows - _length_of_loop(streak, rows, forms, int(core.state["spin_address"]))
         self._watched = np.unique(_touched(rows, forms, writes=False), axis=0)
         issued = forms[np.unique(rows["form"])]
         self.sites = frozenset(issued["site"][issued["gm_high"] > 0].tolist())

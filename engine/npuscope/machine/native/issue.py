@@ -43,6 +43,9 @@ def _spins(core: Any, address: int) -> bool:
             if core.rereads == 0:
                 core.spin_row, core.spin_address = core.rows_before + core.row_count, address
             core.rereads += 1
+            # The core may have left the loop in which it began to reread, for another.
+            if core.rereads == 2 * core.patience:
+                core.spin_address = address
             return core.rereads > core.patience and address == core.spin_address
         if seen == 0:
             core.recent_reads[(slot + probe) & (RECENT_READS - 1)] = address

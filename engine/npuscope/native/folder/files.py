@@ -10,6 +10,7 @@ from pathlib import Path
 from npuscope.errors import InputError
 from npuscope.machine.isa import Arch
 from npuscope.native.unit import read_text, without_comments
+from npuscope.timing.chip import Chip
 
 SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend910_95")}
 
@@ -20,6 +21,14 @@ _OTHER_CHIPS = r"arch(20|31|38)"
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 _SHARED = ("common/inc", "common/inc/op_host", "common/include", "")
 _MAX_FILES = 2000
+
+
+def socs_of(chip: Chip) -> tuple[str, ...]:
+    """The 950 has had two names, whereas the 910B and the 910C (`ascend910_93`) are built for apart."""
+    socs = SOCS[chip.arch]
+    if chip.arch is not Arch.A2:
+        return socs
+    return socs[1:] if re.search(r"910.?(c|93)", chip.name, re.IGNORECASE) else socs[:1]
 
 
 @dataclass
@@ -91,9 +100,9 @@ class Files:
 
         return min(entries, key=unlikeness)
 
-    def auto_sync(self, operator: str, arch: Arch) -> bool:
+    def auto_sync(self, operator: str, chip: Chip) -> bool:
         """On, unless the folder's build files or its repository's options turn it off for this chip."""
-        socs = set(SOCS[arch][:1] if arch is Arch.A2 else SOCS[arch])
+        socs = set(socs_of(chip))
         lists = (self.root / part / "CMakeLists.txt" for part in ("", "op_host", "op_kernel"))
         commands = "".join(re.sub("#.*", "", _text_of(path)) for path in lists if path.is_file())
         for command in re.findall(

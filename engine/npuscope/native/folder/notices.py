@@ -1,17 +1,14 @@
 """What a folder's host code leaves doubtful about a launch."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from npuscope.analysis.stores import never_stored
 from npuscope.analysis.wording import listed
-from npuscope.machine.isa import Arch
 from npuscope.machine.trace import Finding, Severity
 from npuscope.native.folder.definition import Definition
-from npuscope.native.folder.files import SOCS
+from npuscope.native.folder.files import socs_of
 from npuscope.run import Run
-from npuscope.timing.chip import Chip
 
 
 def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tuple[Finding, ...]:
@@ -23,7 +20,7 @@ def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tupl
 
 
 def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> Iterator[str]:
-    ours = _socs_of(run.chip)
+    ours = socs_of(run.chip)
     if not set(ours) & set(definition.socs):
         named = listed(definition.socs) if definition.socs else "no chip"
         yield (
@@ -41,11 +38,3 @@ def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> It
                 f"The kernel relies on the InitValue of {name}, but the tiling does not call "
                 "SetNeedAtomic(true), without which a device may leave it as junk."
             )
-
-
-def _socs_of(chip: Chip) -> tuple[str, ...]:
-    """The 950 has had two names, whereas the 910B and the 910C (`ascend910_93`) are built for apart."""
-    socs = SOCS[chip.arch]
-    if chip.arch is not Arch.A2:
-        return socs
-    return socs[1:] if re.search(r"910.?(c|93)", chip.name, re.IGNORECASE) else socs[:1]
