@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from npuscope.machine.isa import Arch
+from npuscope import chip
 from npuscope.native.folder.files import Files
 
 BOTH = ["ascend910b", "ascend950"]
@@ -28,4 +28,4 @@ def test_auto_sync_is_by_chip(tmp_path, commands, entry, expected):
         each.mkdir(parents=True)
     (folder / "CMakeLists.txt").write_text(commands)
     (options / "ascendc_config.json").write_text(json.dumps([{"name": "Scale"} | entry]))
-    assert [Files.at(folder).auto_sync("Scale", arch) for arch in (Arch.A2, Arch.A5)] == expected
+    assert [Files.at(folder).auto_sync("Scale", chip(name)) for name in ("910b1", "950pr")] == expected

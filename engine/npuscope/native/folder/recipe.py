@@ -191,9 +191,7 @@ class OperatorFolder(Recipe):
 
     def _knobs(self, definition: Definition) -> tuple[Knob, ...]:
         every = (
-            *knobs.general_knobs(
-                definition, self.chip, self.files.auto_sync(definition.type, self.chip.arch)
-            ),
+            *knobs.general_knobs(definition, self.chip, self.files.auto_sync(definition.type, self.chip)),
             *map(knobs.attribute_knob, definition.attributes),
             *(knob for port in definition.ports.values() for knob in knobs.port_knobs(port)),
         )
