@@ -1,5 +1,5 @@
 """The npuscope app. Start it with `npuscope app`, or host it with `streamlit run app.py`."""
 
-from pages.widgets import main
+from pages.shell.navigation import main
 
 main()

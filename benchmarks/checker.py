@@ -11,7 +11,7 @@ from harness import Report, best_seconds, weights
 
 import npuscope
 from npuscope.checks.checker import check
-from npuscope.launchfile.examples import example_files
+from npuscope.recipes.launchfile.examples import example_files
 from npuscope.run import Run
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

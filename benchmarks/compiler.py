@@ -9,9 +9,9 @@ import numba
 import numpy as np
 from harness import Report, best_seconds
 
-from npuscope import compiler
-from npuscope.compiler import interpreter
-from npuscope.compiler.bytecode import FRAME
+from npuscope.frontends import python as compiler
+from npuscope.frontends.python import interpreter
+from npuscope.frontends.python.bytecode import FRAME
 from npuscope.machine.driver import execute
 from npuscope.machine.state import CORE
 from npuscope.timing.chip import chip

@@ -21,14 +21,14 @@ import numpy as np
 from harness import Report, best_seconds, bincount_seconds, weights
 
 import npuscope
-from npuscope import launch
+from npuscope.launch import kernel as launch
 
 ELEMENTS = 4096 * 4096
 
 _USES_EVERY_NATIVE_LOOP = """
 import npuscope
 from npuscope.charts import memory, vector
-from npuscope.analysis.registers import replay_steps
+from npuscope.values.registers import replay_steps
 run = npuscope.profile("hans_pdf")
 run.summary(), run.verdict, run.tiles
 memory.ub_map(run), memory.dma_bandwidth(run), vector.repeats_by_tile(run)

@@ -14,8 +14,8 @@ import pyarrow as pa
 from harness import Report, best_seconds, weights
 
 import npuscope
-from npuscope.export.cut import Cut
-from npuscope.export.files import contents
+from npuscope.output.export.cut import Cut
+from npuscope.output.export.files import contents
 
 ELEMENTS_PER_INSTRUCTION = 3.5
 

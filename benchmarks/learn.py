@@ -5,12 +5,12 @@ import time
 
 from harness import Report, bincount_seconds
 
-from npuscope.resources import app_root
+from npuscope.support.resources import app_root
 
 sys.path.extend([str(app_root()), str(app_root() / "tests")])
 
 from app_driver import open_in_apptest
-from pages.widgets.learn.lessons import LESSONS
+from pages.views.learn.lessons import LESSONS
 
 OPEN_MS, CONTROL_MS = 1000, 300
 

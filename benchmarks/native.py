@@ -8,8 +8,8 @@ import numpy as np
 from harness import Report, best_seconds, weights
 
 import npuscope
-from npuscope.launch import run_kernel
-from npuscope.native.source import NativeSource
+from npuscope.frontends.cpp.source import NativeSource
+from npuscope.launch.kernel import run_kernel
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "ascend_c" / "tanh_residual" / "kernel.cpp"
@@ -29,7 +29,9 @@ def hans(report: Report) -> None:
     x = weights(4096 * 4096)
     python = best_seconds(lambda: npuscope.profile("hans_pdf", data=x).summary())
     port = npuscope.profile("hans_pdf", data=x)
-    source = npuscope.load(ROOT / "tests" / "native" / "upstream" / "hans_pdf.cpp", include=[UPSTREAM]).source
+    source = npuscope.load(
+        ROOT / "tests" / "frontends" / "cpp" / "upstream" / "hans_pdf.cpp", include=[UPSTREAM]
+    ).source
     arguments = {"x": x, "pdf": np.zeros(256, np.int32), "tiling": port.tiling}
     native = best_seconds(lambda: run_kernel(source, arguments, port.trace.cores, port.chip).summary())
     note = f"{native:.2f} s and {python:.2f} s"

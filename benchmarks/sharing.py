@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from harness import Report, best_seconds, bincount_seconds, weights
 
 import npuscope
-from npuscope.report import report_html
+from npuscope.output.report import report_html
 
 ELEMENTS = 4096 * 4096
 

@@ -10,14 +10,14 @@ import numpy as np
 from harness import Report, bincount_seconds, weights
 
 import npuscope
-from npuscope.analysis.registers import pass_bounds, replay_steps
-from npuscope.analysis.stepping.history import History
-from npuscope.analysis.stepping.moves import Moves
-from npuscope.analysis.stepping.operands import operand_groups
-from npuscope.analysis.stepping.places import Buffers
 from npuscope.charts.step import ub_map, value_table
 from npuscope.machine.isa import Op
 from npuscope.operators import OPERATORS
+from npuscope.values.registers import pass_bounds, replay_steps
+from npuscope.values.stepping.history import History
+from npuscope.values.stepping.moves import Moves
+from npuscope.values.stepping.operands import operand_groups
+from npuscope.values.stepping.places import Buffers
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from app_driver import browsing, settle

@@ -1,1 +1,1 @@
-"""The app: one file for each page, and what they share in `widgets/`."""
+"""The app: one file for each page. The folders beside them hold their parts."""

@@ -5,35 +5,23 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from npuscope.calibration.accuracy import error_column, published
-from npuscope.calibration.measurements import builtin_table, read_measurements
-from npuscope.calibration.rebuild import rebuild
-from npuscope.calibration.sizes import shrunk, tensor_bytes
 from npuscope.charts import accuracy as charts
 from npuscope.charts.gantt import gantt
 from npuscope.charts.theme import format_percent, format_time
+from npuscope.measured.calibration.accuracy import error_column, published
+from npuscope.measured.calibration.measurements import builtin_table, read_measurements
+from npuscope.measured.calibration.rebuild import rebuild
+from npuscope.measured.calibration.sizes import shrunk, tensor_bytes
 from npuscope.run import Run
+from npuscope.service.workload import Workload
 from npuscope.timing.chip import FIGURES, Chip
 from npuscope.timing.estimates import estimated_shares
-from pages.widgets import (
-    Click,
-    Figure,
-    Page,
-    audience,
-    chart,
-    current_run,
-    figure_row,
-    footprint,
-    headline,
-    main,
-    plain,
-    section,
-    selection,
-    settings,
-    tables,
-)
-from pages.widgets.current import run_of
-from pages.widgets.workload import Workload
+from pages.shell.navigation import Page, main
+from pages.state import audience, settings
+from pages.widgets import footprint, selection, tables
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run, run_of
+from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 PAGE = Page("Accuracy", ":material/target:", order=60)
 

@@ -4,17 +4,20 @@ from pathlib import Path
 
 import streamlit as st
 
-from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
+from npuscope.judging.findings import standing
 from npuscope.run import Run
-from pages.widgets import Figure, Page, current_run, figure_row, headline, main, settings
-from pages.widgets.checks import outputs
-from pages.widgets.checks.findings import findings
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.views.checks import outputs
+from pages.views.checks.findings import findings
+from pages.widgets.current import current_run
+from pages.widgets.text import Figure, figure_row, headline
 
 PAGE = Page("Checks", ":material/fact_check:", order=35)
 
-_STYLE = Path(__file__).parent / "widgets" / "checks" / "style.css"
+_STYLE = Path(__file__).parent / "views" / "checks" / "style.css"
 _VALUE = '[data-testid="stMetricValue"]'
 _COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived": "inherit", None: "#0FA97F"}
 _CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."

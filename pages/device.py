@@ -8,29 +8,21 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.wording import PIPE_NAMES, counted, format_percent, format_time
-from npuscope.calibration.measurements import Measurement
-from npuscope.captures import Capture
-from npuscope.captures.clock import chip_hint, likeliest_chip
-from npuscope.captures.matching import matches
-from npuscope.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict
 from npuscope.charts import captures as charts
-from npuscope.formats.spreadsheet import as_text
+from npuscope.measured.calibration.measurements import Measurement
+from npuscope.measured.captures import Capture
+from npuscope.measured.captures.clock import chip_hint, likeliest_chip
+from npuscope.measured.captures.matching import matches
+from npuscope.measured.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict
+from npuscope.support.files.spreadsheet import as_text
 from npuscope.timing.chip import Chip, builtin_chips
 from npuscope.timing.chip import chip as find_chip
-from pages.widgets import (
-    Click,
-    Figure,
-    Page,
-    chart,
-    figure_row,
-    headline,
-    main,
-    plain,
-    section,
-    settings,
-    tables,
-)
-from pages.widgets.device import beside, fitting, source
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.views.device import beside, fitting, source
+from pages.widgets import tables
+from pages.widgets.chart import Click, chart
+from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 PAGE = Page("Device", ":material/developer_board:", order=48)
 

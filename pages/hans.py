@@ -12,28 +12,19 @@ from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, e
 from npuscope.operators.hans_pdf.counting import read_counting
 from npuscope.operators.knobs import TUNED, VARIANT
 from npuscope.run import Run
+from npuscope.service.workload import Progress, Workload
 from npuscope.timing.chip import chip as find_chip
-from pages.widgets import (
-    TERMS,
-    Figure,
-    Page,
-    audience,
-    chart,
-    current_run,
-    figure_row,
-    headline,
-    main,
-    plain,
-    section,
-    selection,
-    settings,
-)
-from pages.widgets.current import run_of
-from pages.widgets.data import OPERATOR_SETTINGS, carried_to
-from pages.widgets.language import tooltip
-from pages.widgets.player import Frame, player
+from pages.shell.navigation import Page, main
+from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
+from pages.state import audience, settings
+from pages.state.language import tooltip
+from pages.views.hans.player import Frame, player
+from pages.widgets import selection
+from pages.widgets.chart import chart
+from pages.widgets.current import current_run, run_of
 from pages.widgets.remember import remembered
-from pages.widgets.workload import Progress, Workload
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 PAGE = Page("HANS", ":material/compress:", order=40)
 

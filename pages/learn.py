@@ -4,15 +4,16 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import Page, language, main, settings
-from pages.widgets.learn.glossary import glossary
-from pages.widgets.learn.lessons import LESSONS
-from pages.widgets.learn.page import LESSON_SETTINGS, show_lesson, turn_to
-from pages.widgets.learn.wording import Words, words_in
+from pages.shell.navigation import Page, main
+from pages.state import language, settings
+from pages.views.learn.glossary import glossary
+from pages.views.learn.lessons import LESSONS
+from pages.views.learn.page import LESSON_SETTINGS, show_lesson, turn_to
+from pages.views.learn.wording import Words, words_in
 
 PAGE = Page("Learn", ":material/school:", order=5, sidebar=False)
 
-_STYLE = Path(__file__).parent / "widgets" / "learn" / "style.css"
+_STYLE = Path(__file__).parent / "views" / "learn" / "style.css"
 _GLOSSARY = "glossary"
 _CONTENTS = [*LESSONS, _GLOSSARY]
 

@@ -9,23 +9,15 @@ from npuscope.analysis.wording import counted, format_bytes, format_percent
 from npuscope.charts.atomics import atomic_queue
 from npuscope.charts.memory import dma_bandwidth, occupancy_in_view, ub_curve, ub_map
 from npuscope.charts.selection import Selection
-from npuscope.formats.spreadsheet import as_text
 from npuscope.run import Run
-from pages.widgets import (
-    TERMS,
-    Click,
-    Figure,
-    Page,
-    chart,
-    current_run,
-    figure_row,
-    headline,
-    main,
-    section,
-    selection,
-    tables,
-)
+from npuscope.support.files.spreadsheet import as_text
+from pages.shell.navigation import Page, main
+from pages.widgets import selection, tables
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run
 from pages.widgets.run_figures import run_figures
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, section
 
 PAGE = Page("Memory", ":material/memory:", order=20)
 

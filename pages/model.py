@@ -5,22 +5,14 @@ import streamlit as st
 from npuscope.analysis.wording import counted, format_bytes, format_percent
 from npuscope.charts import model as charts
 from npuscope.charts.theme import escape
-from npuscope.model import Survey, Verdict
-from npuscope.model.survey import FIXED
-from pages.widgets import (
-    TERMS,
-    Click,
-    Figure,
-    Page,
-    chart,
-    figure_row,
-    headline,
-    main,
-    plain,
-    section,
-    settings,
-)
-from pages.widgets.model import source, tensors
+from npuscope.hans import Survey, Verdict
+from npuscope.hans.survey import FIXED
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.views.model import source, tensors
+from pages.widgets.chart import Click, chart
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 PAGE = Page("Model", ":material/stacks:", order=45)
 

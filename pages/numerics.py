@@ -10,19 +10,16 @@ from numpy.typing import NDArray
 from npuscope import tileop
 from npuscope.charts import numerics as charts
 from npuscope.dtypes import DType
-from npuscope.errors import Error, InputError
 from npuscope.formats.shapes import parse_lengths, parse_shape
+from npuscope.support.errors import Error, InputError
 from npuscope.tileop.typed import parse_numbers
-from pages.widgets import (
-    Page,
-    chart,
-    current_run,
-    main,
-    section,
-    settings,
-)
-from pages.widgets.casts import show_casts
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.views.numerics.casts import show_casts
+from pages.widgets.chart import chart
+from pages.widgets.current import current_run
 from pages.widgets.problems import show_problem
+from pages.widgets.text import section
 
 PAGE = Page("Numerics", ":material/calculate:", order=50)
 

@@ -1,7 +1,9 @@
 """Stepper: one instruction at a time, with its source line and the UB's values before and after."""
 
-from pages.widgets import Page, current_run, headline, main
-from pages.widgets.step import stepper
+from pages.shell.navigation import Page, main
+from pages.views.step import stepper
+from pages.widgets.current import current_run
+from pages.widgets.text import headline
 
 PAGE = Page("Stepper", ":material/step:", order=37)
 

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from pages.widgets import Page, current_run, main, settings
-from pages.widgets.sweep.grid import show_sweep
-from pages.widgets.sweep.search import recipe_of
-from pages.widgets.sweep.tuning import show_tuning
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.views.sweep.grid import show_sweep
+from pages.views.sweep.search import recipe_of
+from pages.views.sweep.tuning import show_tuning
+from pages.widgets.current import current_run
 
 PAGE = Page("Sweep", ":material/ssid_chart:", order=16)
 

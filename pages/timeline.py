@@ -12,25 +12,16 @@ from npuscope.charts.critical import path_overlay
 from npuscope.charts.gantt import core_in_focus, gantt
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
-from pages.widgets import (
-    TERMS,
-    Click,
-    Page,
-    chart,
-    current_run,
-    figure_row,
-    headline,
-    language,
-    main,
-    section,
-    selection,
-    settings,
-)
-from pages.widgets.core_tables import core_table, tile_table
-from pages.widgets.current import recall
+from pages.shell.navigation import Page, go_to, main
+from pages.state import language, settings
+from pages.views.timeline.core_tables import core_table, tile_table
+from pages.widgets import selection
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run, recall
 from pages.widgets.listing import listing
 from pages.widgets.run_figures import run_figures
-from pages.widgets.shell import go_to
+from pages.widgets.terms import TERMS
+from pages.widgets.text import figure_row, headline, section
 
 PAGE = Page("Timeline", ":material/view_timeline:", order=10)
 

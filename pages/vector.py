@@ -12,22 +12,15 @@ from npuscope.charts.selection import Selection
 from npuscope.charts.vector import repeats_by_core, repeats_by_line, repeats_by_tile
 from npuscope.machine.isa import Op
 from npuscope.run import Run
-from pages.widgets import (
-    TERMS,
-    Click,
-    Figure,
-    Page,
-    chart,
-    current_run,
-    figure_row,
-    headline,
-    main,
-    section,
-    selection,
-    settings,
-)
+from pages.shell.navigation import Page, main
+from pages.state import settings
+from pages.widgets import selection
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run
 from pages.widgets.registers import PASS_SETTINGS, register_steps
 from pages.widgets.run_figures import run_figures
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, section
 
 PAGE = Page("Vector", ":material/grid_on:", order=30)
 

@@ -6,31 +6,22 @@ from npuscope.charts.comparison import moved_chart, signed_time, tornado, two_ti
 from npuscope.charts.critical import path_sums
 from npuscope.charts.theme import format_percent, format_time
 from npuscope.dtypes import DType
-from npuscope.errors import Error
 from npuscope.explain.what_if import sensitivity
 from npuscope.operators.description import shape_text
 from npuscope.run import Run
+from npuscope.support.errors import Error
 from npuscope.timing.chip import FIGURES
-from pages.widgets import (
-    Page,
-    audience,
-    baseline,
-    changes,
-    chart,
-    current_run,
-    headline,
-    main,
-    plain,
-    section,
-    selection,
-    settings,
-    suppose,
-)
-from pages.widgets.current import run_of
-from pages.widgets.figure_changes import figure_changes
-from pages.widgets.language import tooltip
+from pages.shell.navigation import Page, main
+from pages.state import audience, settings
+from pages.state.language import tooltip
+from pages.views.what_if import suppose
+from pages.views.what_if.figure_changes import figure_changes
+from pages.widgets import baseline, changes, selection
+from pages.widgets.chart import chart
+from pages.widgets.current import current_run, run_of
 from pages.widgets.remember import remembered
 from pages.widgets.stopped import show_stopped
+from pages.widgets.text import headline, plain, section
 
 PAGE = Page("What if", ":material/tune:", order=14)
 

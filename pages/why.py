@@ -6,24 +6,16 @@ from npuscope.charts.critical import path_chart, path_sums
 from npuscope.charts.roofline import roofline_chart
 from npuscope.charts.theme import format_percent, format_time
 from npuscope.run import Run
-from pages.widgets import (
-    TERMS,
-    Click,
-    Figure,
-    Page,
-    advice,
-    chart,
-    current_run,
-    figure_row,
-    headline,
-    main,
-    section,
-    selection,
-    settings,
-)
+from pages.shell.navigation import Page, go_to, main
+from pages.state import settings
+from pages.views.why import advice
+from pages.widgets import selection
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run
 from pages.widgets.run_figures import run_figures
-from pages.widgets.shell import go_to
 from pages.widgets.stopped import show_stopped
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, section
 
 PAGE = Page("Why this long", ":material/troubleshoot:", order=12)
 

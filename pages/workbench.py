@@ -8,31 +8,23 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from npuscope.analysis.findings import standing
 from npuscope.analysis.wording import counted
-from npuscope.errors import Error, SourceError
-from npuscope.launchfile import sources
-from npuscope.launchfile.fitting import Fit
-from npuscope.launchfile.reference import reference_text
-from npuscope.launchfile.schema import LaunchFileError
+from npuscope.judging.findings import standing
 from npuscope.operators import OPERATORS
+from npuscope.recipes.launchfile import sources
+from npuscope.recipes.launchfile.fitting import Fit
+from npuscope.recipes.launchfile.reference import reference_text
+from npuscope.recipes.launchfile.schema import LaunchFileError
 from npuscope.run import Run
-from pages.widgets import (
-    Page,
-    audience,
-    current_run,
-    figure_row,
-    headline,
-    main,
-    plain,
-    section,
-    settings,
-)
-from pages.widgets.bench import arguments, files, outputs, shelf, starters, state
+from npuscope.support.errors import Error, SourceError
+from pages.shell.navigation import Page, go_to, main
+from pages.sidebar.bench import arguments, files, outputs, shelf, starters, state
+from pages.state import audience, settings
+from pages.widgets.current import current_run
 from pages.widgets.editor import Mark, editor, set_marks
 from pages.widgets.problems import Refusal, show_problem
 from pages.widgets.run_figures import run_figures
-from pages.widgets.shell import go_to
+from pages.widgets.text import figure_row, headline, plain, section
 
 PAGE = Page("Workbench", ":material/code:", order=38)
 

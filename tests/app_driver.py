@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlencode
 
-from npuscope.resources import app_root
+from npuscope.support.resources import app_root
 
 # The first run on a machine compiles the engine.
 PATIENCE_S = 240
@@ -28,7 +28,7 @@ _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-st
 def _page_script(name):
     import importlib
 
-    from pages.widgets.shell import draw
+    from pages.shell.navigation import draw
 
     draw(importlib.import_module(f"pages.{name}").show, name)
 

@@ -5,16 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from app_driver import Browser, listening
-from pages.widgets.shell import page_names
+from pages.shell.navigation import page_names
+from paths import ROOT
 
 pytestmark = pytest.mark.install
 
-CHECKOUT = Path(__file__).parents[1]
 # Root writes to read-only files, unless it gives that right up.
 OBEYING_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
@@ -27,7 +26,7 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    wheels, url = tmp_path_factory.mktemp("wheels"), f"git+{CHECKOUT.as_uri()}"
+    wheels, url = tmp_path_factory.mktemp("wheels"), f"git+{ROOT.as_uri()}"
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels, url)
     return {"wheel": next(wheels.glob("*.whl")), "git": url}
 

@@ -9,7 +9,7 @@ import npuscope
 from npuscope import asc, cli, tileop
 from npuscope.asc.intrinsic import Instruction
 from npuscope.operators import OPERATORS
-from npuscope.resources import app_root
+from npuscope.support.resources import app_root
 
 RECORD = Path(__file__).with_name("released_interface.txt")
 FUNCTIONS = [

@@ -4,19 +4,19 @@ import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from npuscope.errors import Error, InputError, KernelFault, SourceError
-from npuscope.limits import Limits
+from npuscope.support.errors import Error, InputError, KernelFault, SourceError
+from npuscope.support.limits import Limits
 
 if TYPE_CHECKING:
-    from npuscope.captures import open_capture
-    from npuscope.launch import Kernel, load
-    from npuscope.launchfile import open_launch
-    from npuscope.model import survey_model
-    from npuscope.native.folder import open_folder
+    from npuscope.hans import survey_model
+    from npuscope.launch.kernel import Kernel, load
+    from npuscope.measured.captures import open_capture
     from npuscope.operators import profile
+    from npuscope.output.saved import open_run
+    from npuscope.recipes.folder import open_folder
+    from npuscope.recipes.launchfile import open_launch
     from npuscope.run import Run
-    from npuscope.saved import open_run
-    from npuscope.sweeps import sweep, tune
+    from npuscope.search import sweep, tune
     from npuscope.timing.chip import Chip, chip
 
 _IMPORTED_AT = time.time()
@@ -47,17 +47,17 @@ __all__ = [
 _HOMES = {
     "Chip": "timing.chip",
     "chip": "timing.chip",
-    "Kernel": "launch",
-    "load": "launch",
-    "open_capture": "captures",
-    "open_folder": "native.folder",
-    "open_launch": "launchfile",
-    "open_run": "saved",
+    "Kernel": "launch.kernel",
+    "load": "launch.kernel",
+    "open_capture": "measured.captures",
+    "open_folder": "recipes.folder",
+    "open_launch": "recipes.launchfile",
+    "open_run": "output.saved",
     "profile": "operators",
     "Run": "run",
-    "survey_model": "model",
-    "sweep": "sweeps",
-    "tune": "sweeps",
+    "survey_model": "hans",
+    "sweep": "search",
+    "tune": "search",
 }
 
 

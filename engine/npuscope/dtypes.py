@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from npuscope.errors import InputError, shown
+from npuscope.support.errors import InputError, shown
 
 
 class DType(IntEnum):

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-from npuscope.errors import InputError, did_you_mean
-from npuscope.limits import Limits, Progress
 from npuscope.operators import Knob, Operator, find_operator, profile
+from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.limits import Limits, Progress
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 

@@ -9,22 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from npuscope.analysis import (
-    atomics,
-    correctness,
-    findings,
-    instructions,
-    summary,
-    tables,
-    tiles,
-    verdict,
-    verify,
-)
-from npuscope.analysis.correctness import Correctness
-from npuscope.analysis.criteria import Criteria
-from npuscope.caches import cached_property
-from npuscope.errors import InputError
+from npuscope.analysis import atomics, instructions, summary, tables, tiles, verdict
+from npuscope.judging import correctness, findings, verify
+from npuscope.judging.correctness import Correctness
+from npuscope.judging.criteria import Criteria
 from npuscope.machine.trace import Finding, Trace
+from npuscope.support.caches import cached_property
+from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 from npuscope.timing.estimates import estimated_share
@@ -193,7 +184,7 @@ class Run:
     @cached_property
     def mismatches(self) -> pd.DataFrame:
         """The elements that differ from the reference, by the core, tile and tail that stored them."""
-        from npuscope.checks.mismatches import mismatch_table
+        from npuscope.judging.mismatches import mismatch_table
 
         return mismatch_table(self)
 
@@ -227,7 +218,7 @@ class Run:
 
     def explain(self, output: str, index: int | Sequence[int]) -> pd.DataFrame:
         """The instructions, with lines and values, that produced an element. `index` is flat, or by axis."""
-        from npuscope.checks.chain import chain_table
+        from npuscope.values.chain import chain_table
 
         return chain_table(self, output, index)
 
@@ -254,8 +245,8 @@ class Run:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the run to one file, which `open_run` and the app read back. `.npuscope` is a good ending."""
-        from npuscope.formats.atomic import replacing
-        from npuscope.saved import write_run
+        from npuscope.output.saved import write_run
+        from npuscope.support.files.atomic import replacing
 
         with replacing(path) as file:
             write_run(self, file)
@@ -270,12 +261,12 @@ class Run:
         window: tuple[float | None, float | None] | None = None,
     ) -> None:
         """Write the run for another tool, cut to some `cores` and a `window` in µs. See docs/export.md."""
-        from npuscope.export import export
+        from npuscope.output.export import export
 
         export(self, path, format, table=table, cores=cores, window=window)
 
     def _repr_html_(self) -> str:
-        from npuscope.report.notebook import notebook_html
+        from npuscope.output.report.notebook import notebook_html
 
         return notebook_html(self)
 

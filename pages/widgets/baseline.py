@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from npuscope.errors import Error
 from npuscope.run import Run
-from pages.widgets import audience, settings
-from pages.widgets.workload import Workload
+from npuscope.service.workload import Workload
+from npuscope.support.errors import Error
+from pages.state import audience, settings
 
 _DEFAULT = "default"
 _PINNED = "pinned"

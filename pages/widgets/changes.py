@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.errors import Error
+from npuscope.support.errors import Error
 from npuscope.timing.chip import FIGURES, Chip
-from pages.widgets import settings
-from pages.widgets.language import tooltip
+from pages.state import settings
+from pages.state.language import tooltip
 
 FIGURE_SETTINGS = tuple(f"chip.{key}" for key in FIGURES)
 

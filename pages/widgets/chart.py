@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.widgets import selection, settings
+from pages.state import settings
+from pages.widgets import selection
 
 _CONFIG = {"displayModeBar": False, "showTips": False, "doubleClick": False}
 _LISTENER = Path(__file__).with_suffix(".js").read_text("utf-8")

@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from npuscope.errors import Error
 from npuscope.run import Run
-from pages.widgets import audience, baseline, compiling, settings
+from npuscope.service.run_cache import RunCache
+from npuscope.service.workload import Workload
+from npuscope.support.errors import Error
+from pages.state import audience, settings
+from pages.widgets import baseline, compiling
 from pages.widgets.problems import show_fault
-from pages.widgets.run_cache import RunCache
-from pages.widgets.workload import Workload
 
 _QUIET_S = 0.6
 """A run that ends sooner than this shows no progress."""

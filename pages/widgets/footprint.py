@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from npuscope.errors import Error
-from npuscope.launchfile import LaunchFile
-from npuscope.limits import Limits
 from npuscope.operators import Operator
 from npuscope.operators.profiling import check_limits
+from npuscope.recipes.launchfile import LaunchFile
 from npuscope.run import Run
+from npuscope.support.errors import Error
+from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
 
 if TYPE_CHECKING:
-    from pages.widgets.data import Seeded, Stored
+    from pages.sidebar.data import Seeded, Stored
 
 ROW_BYTES = 72
 """An instruction in the trace, the timeline and the tile map."""

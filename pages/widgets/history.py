@@ -1,7 +1,7 @@
 """The one replay of a run, which all visitors who look at its values share."""
 
-from npuscope.analysis.stepping.history import History
 from npuscope.run import Run
+from npuscope.values.stepping.history import History
 from pages.widgets.remember import remembered
 
 

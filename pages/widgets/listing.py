@@ -13,11 +13,12 @@ from pygments.lexers import CppLexer, PythonLexer
 
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
-from npuscope.caches import Recent
 from npuscope.charts.selection import Selection
 from npuscope.charts.theme import MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade, format_count, format_time
 from npuscope.run import Run
-from pages.widgets import selection, settings
+from npuscope.support.caches import Recent
+from pages.state import settings
+from pages.widgets import selection
 
 _STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
 _HIGHLIGHTED: Recent[list[str]] = Recent(8 << 20)

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from npuscope.errors import Error, InputError
 from npuscope.run import Run
-from pages.widgets import settings
+from npuscope.support.errors import Error, InputError
+from pages.state import settings
 from pages.widgets.text import plain
 
 _LINES_AROUND = 3

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from npuscope.analysis.registers import pass_bounds, replay_steps
 from npuscope.charts.registers import pass_overview, step_detail
 from npuscope.machine.isa import REPEAT
 from npuscope.run import Run
-from pages.widgets import settings
+from npuscope.values.registers import pass_bounds, replay_steps
+from pages.state import settings
 from pages.widgets.chart import Click, chart
 from pages.widgets.history import history_of
 from pages.widgets.terms import TERMS

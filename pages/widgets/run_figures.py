@@ -1,7 +1,7 @@
 """The figures of a whole run that several pages show, each with its tooltip."""
 
+from npuscope.output.figures import RUN_FIGURES
 from npuscope.run import Run
-from npuscope.run_figures import RUN_FIGURES
 from pages.widgets.terms import TERMS
 from pages.widgets.text import Figure
 

@@ -9,8 +9,8 @@ import streamlit as st
 from npuscope.charts.selection import Selection
 from npuscope.charts.theme import format_time, time_decimals
 from npuscope.run import Run
-from pages.widgets import settings
-from pages.widgets.language import tooltip
+from pages.state import settings
+from pages.state.language import tooltip
 from pages.widgets.text import plain
 
 _NARROWEST_US = 0.002

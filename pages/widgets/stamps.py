@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from npuscope import native
-from npuscope.formats.stamps import Stamp, stamp
-from npuscope.native.unit import read_text
+from npuscope.frontends import cpp as native
+from npuscope.frontends.cpp.unit import read_text
+from npuscope.support.files.stamps import Stamp, stamp
 
 Stamps = frozenset[Stamp]
 

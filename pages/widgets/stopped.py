@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets.shell import go_to
+from pages.shell.navigation import go_to
 from pages.widgets.text import headline
 
 

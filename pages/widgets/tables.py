@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.language import tooltip
+from pages.state.language import tooltip
 
 MICROSECONDS = "%,.2f"
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from pages.widgets.language import tooltip
+from pages.state.language import tooltip
 from pages.widgets.markup import plain as plain
 
 

@@ -13,9 +13,9 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from npuscope.charts.theme import format_bytes
-from npuscope.errors import InputError
-from pages.widgets import audience
-from pages.widgets.language import tooltip
+from npuscope.support.errors import InputError
+from pages.state import audience
+from pages.state.language import tooltip
 from pages.widgets.text import plain
 
 _SHARE_OF_A_SESSION = 4

@@ -3,7 +3,7 @@ import pytest
 
 import npuscope
 from npuscope.analysis.lanes import first_issue, vector_instructions, vector_work_by_tile
-from npuscope.analysis.registers import pass_bounds, replay_steps
+from npuscope.values.registers import pass_bounds, replay_steps
 
 
 def test_instructions_that_differ_only_in_address_share_a_row(launch):

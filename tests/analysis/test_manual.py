@@ -1,7 +1,6 @@
 import re
-from pathlib import Path
 
-DOCS = Path(__file__).parents[2] / "docs"
+from paths import DOCS
 
 
 def test_metrics_defines_every_key_and_column(small_run):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from npuscope.analysis import wording
-from npuscope.analysis.verify import same_bits
+from npuscope.judging.verify import same_bits
 
 
 @pytest.mark.parametrize(

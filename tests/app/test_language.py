@@ -5,9 +5,10 @@ import re
 import pytest
 
 from npuscope.operators import OPERATORS
-from npuscope.resources import app_root
-from pages.widgets import TERMS, language
-from pages.widgets.shell import page_names
+from npuscope.support.resources import app_root
+from pages.shell.navigation import page_names
+from pages.state import language
+from pages.widgets.terms import TERMS
 
 CATALOGUE = language._CHINESE
 HAN = re.compile("[\u4e00-\u9fff]")

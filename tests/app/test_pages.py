@@ -4,9 +4,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from npuscope.operators import OPERATORS
-from npuscope.resources import app_root
-from pages.widgets.bench import starters
-from pages.widgets.shell import page_names
+from npuscope.support.resources import app_root
+from pages.shell.navigation import page_names
+from pages.sidebar.bench import starters
 
 
 @pytest.mark.parametrize("operator", OPERATORS)

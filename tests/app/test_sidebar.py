@@ -8,8 +8,9 @@ from safetensors.numpy import save_file
 import npuscope
 from npuscope.charts.theme import format_time
 from npuscope.formats.distributions import generate
-from pages.widgets import audience, shell
-from pages.widgets.workload import Workload
+from npuscope.service.workload import Workload
+from pages.shell import navigation as shell
+from pages.state import audience
 
 
 def figures(app):
@@ -155,7 +156,7 @@ def test_a_link_to_an_upload_says_so(open_page):
 
 def test_a_link_reads_and_downloads_nothing_without_a_click(open_page, local, monkeypatch, tmp_path):
     from npuscope.formats import models, tensors
-    from pages.widgets import sources
+    from pages.sidebar import sources
 
     np.save(tmp_path / "x.npy", np.ones(65536, "f4"))
     opened = []

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import npuscope
-from npuscope import compiler
-from npuscope.launch import run_kernel
+from npuscope.frontends import python as compiler
+from npuscope.launch.kernel import run_kernel
 
 HELPERS = Path(__file__).with_name("bugs.py").read_text("utf-8").partition("@asc.jit\ndef dropped_tail")[0]
 PRELUDE = """

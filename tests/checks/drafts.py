@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from pages.widgets.bench import starters
+from pages.sidebar.bench import starters
 
 
 def draft(example, old, new):

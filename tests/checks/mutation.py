@@ -11,8 +11,8 @@ from npuscope.checks import pipes
 from npuscope.checks.checker import check
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.subject import Subject
-from npuscope.launchfile.examples import example_files
 from npuscope.machine.isa import Op
+from npuscope.recipes.launchfile.examples import example_files
 
 OPERATORS = {
     "hans_pdf": {"data": np.arange(2 * 32768 + 64).astype(np.uint16).clip(0, 511).view(np.float16)},

@@ -5,8 +5,8 @@ import pytest
 
 import npuscope
 from checks import mutation, oracle
-from npuscope.launchfile.examples import example_files
 from npuscope.operators import OPERATORS
+from npuscope.recipes.launchfile.examples import example_files
 
 _EVENTS = [f"{a}_{b}" for a in ("S", "V", "MTE2", "MTE3") for b in ("S", "V", "MTE2", "MTE3") if a != b]
 

@@ -7,8 +7,8 @@ import pytest
 
 import npuscope
 from npuscope import cli
-from npuscope.checks.chain import MOST_LINKS, branches, parse_element
-from npuscope.checks.mismatches import summaries
+from npuscope.judging.mismatches import summaries
+from npuscope.values.chain import MOST_LINKS, branches, parse_element
 
 KERNEL = """
 import asc

@@ -8,7 +8,7 @@ import npuscope
 from npuscope.explain import edits
 from npuscope.explain.rules import memory, overlap
 from npuscope.explain.rules.case import Case
-from npuscope.launchfile.examples import example_files
+from npuscope.recipes.launchfile.examples import example_files
 
 KERNELS = Path(__file__).with_name("slow_kernels.py")
 

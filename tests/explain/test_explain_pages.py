@@ -2,7 +2,7 @@ import pytest
 
 import npuscope
 from npuscope.analysis.wording import format_time
-from pages.widgets import audience
+from pages.state import audience
 
 SMALL = {"op": "add", "shape": "65536"}
 

@@ -1,10 +1,10 @@
 import re
-from pathlib import Path
 
 import npuscope
 from npuscope.explain.path import CAUSES
+from paths import DOCS
 
-TEXT = (Path(__file__).parents[2] / "docs" / "what-if.md").read_text("utf-8")
+TEXT = (DOCS / "what-if.md").read_text("utf-8")
 
 
 def test_the_example_runs_and_every_column_and_cause_is_defined():

@@ -9,7 +9,7 @@ from npuscope import cli
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.wording import format_percent, format_time
 from npuscope.explain import barriers
-from npuscope.report import report_html
+from npuscope.output.report import report_html
 
 HANS = {"op": "hans_pdf", "shape": "131072"}
 

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from npuscope import InputError
 from npuscope.formats import models
 from npuscope.formats.models import list_model
-from pages.widgets import audience
+from pages.state import audience
 
 WEIGHTS = save({"w": np.arange(4096, dtype=np.float32)})
 FILES = {

@@ -1,9 +1,10 @@
 import json
-from pathlib import Path
 
 import pytest
 
-FACTS = Path(__file__).parents[3] / "shared" / "facts"
+from paths import SHARED
+
+FACTS = SHARED / "facts"
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from npuscope.errors import InputError
 from npuscope.machine.isa import Arch
+from npuscope.support.errors import InputError
 from npuscope.timing.chip import FIGURES, Evidence, OpCost, builtin_chips, chip
 from npuscope.timing.profile_file import as_text
 

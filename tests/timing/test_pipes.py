@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from npuscope.errors import InputError
 from npuscope.machine.call import gm_address
 from npuscope.machine.isa import Op
+from npuscope.support.errors import InputError
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Cause
 from timing.handmade import (

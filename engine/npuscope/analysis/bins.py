@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled, inlined
+from npuscope.support.jit import compiled, inlined
 
 Window = tuple[float, float]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import compiled
 
 
 def reserved_bytes(trace: Trace) -> NDArray[np.int64]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import inlined
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import inlined
 from npuscope.timing.chip import Chip
 
 _PIPES, _SCALAR = 4, int(Pipe.SCALAR)

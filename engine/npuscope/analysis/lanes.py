@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from npuscope.analysis.instructions import describe_forms
 from npuscope.analysis.tiles import NO_TILE, TileMap
 from npuscope.analysis.work import core_rows, form_work, issue_counts, utilisation
-from npuscope.jit import compiled
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import compiled
 
 WORK = ["vector_repeats", "active_lanes", "total_lanes"]
 _WORK = len(WORK)

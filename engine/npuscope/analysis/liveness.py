@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
 from npuscope.analysis.work import core_rows, issue_counts, rows_of
 from npuscope.dtypes import DType
-from npuscope.jit import compiled
 from npuscope.machine.footprint import merged, ub_accesses
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Timeline
 
 _MOST_BANDS = 160

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.jit import compiled
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, Op, Pipe
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.support.jit import compiled
 
 NO_TILE = -1
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.clock import Queues, clock_forms, issuing_time, new_queues, resumes, start_core
 from npuscope.analysis.work import COUNTS, PIPES, core_rows, form_lines, form_work
-from npuscope.jit import compiled
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import compiled
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.timeline import Cause, Timeline

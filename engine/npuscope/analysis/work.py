@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
 from npuscope.machine.isa import Pipe
 from npuscope.machine.trace import Trace
+from npuscope.support.jit import compiled
 
 PIPES = ("scalar", "vector", "mte2", "mte3")
 """By number, as columns and keys name them."""

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
-from npuscope.errors import InputError
 from npuscope.machine.isa import Op
+from npuscope.support.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

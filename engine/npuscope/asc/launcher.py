@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 if TYPE_CHECKING:
     from npuscope.run import Run
@@ -41,8 +41,8 @@ class JitFunction(Generic[Parameters, Result]):
 
     def __getitem__(self, cores: int | tuple[Any, ...]) -> Callable[..., Run]:
         """The launch on `cores` cores. A stream after the number is ignored."""
-        from npuscope.compiler.source import from_function
-        from npuscope.launch import Kernel
+        from npuscope.frontends.python.source import from_function
+        from npuscope.launch.kernel import Kernel
 
         def launch(*arguments: Any, **keywords: Any) -> Run:
             declared = inspect.signature(self.function).parameters

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from npuscope.asc.datatypes import DataType, float32
 from npuscope.asc.intrinsic import kernel_only
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
 from npuscope.machine.isa import BLOCK, RoundMode
+from npuscope.support.errors import InputError
 
 range = builtins.range
 

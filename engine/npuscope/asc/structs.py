@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from npuscope.asc.datatypes import DataType
-from npuscope.errors import InputError, did_you_mean
+from npuscope.support.errors import InputError, did_you_mean
 
 
 class Field:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from npuscope.calibration.accuracy import error_column
 from npuscope.charts import theme
 from npuscope.charts.theme import ALERT, CATEGORIES, MUTED, escape, fade, format_time
+from npuscope.measured.calibration.accuracy import error_column
 
 BAND = 0.12
 """Nine task times in ten should lie within this error."""

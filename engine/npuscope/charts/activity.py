@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes, start_core
-from npuscope.jit import compiled, inlined
 from npuscope.machine.isa import Pipe
 from npuscope.run import Run
+from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.timeline import Cause
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from npuscope.captures import ranking as ranks
-from npuscope.captures.comparison import TITLES
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
+from npuscope.measured.captures import ranking as ranks
+from npuscope.measured.captures.comparison import TITLES
 from npuscope.timing.chip import Chip
 
 MOST_BARS = 12

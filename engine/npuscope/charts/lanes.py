@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 
 from npuscope.charts import theme
 from npuscope.charts.vector import ACTIVE, IDLE
-from npuscope.errors import InputError
 from npuscope.machine.footprint import active_lanes
 from npuscope.machine.isa import Op
+from npuscope.support.errors import InputError
 
 if TYPE_CHECKING:
     from npuscope.run import Run

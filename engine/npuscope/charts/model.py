@@ -11,9 +11,9 @@ import plotly.graph_objects as go
 from npuscope.charts import theme
 from npuscope.charts.hans import symbol_labels
 from npuscope.dtypes import DType
+from npuscope.hans import Survey, Verdict
+from npuscope.hans.rates import PLANNED, PUBLISHED
 from npuscope.machine.isa import Pipe
-from npuscope.model import Survey, Verdict
-from npuscope.model.rates import PLANNED, PUBLISHED
 from npuscope.operators.hans_pdf.tiling import BINS
 
 ORDERS = ("Kind", "Name", "Entropy")

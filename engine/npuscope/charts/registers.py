@@ -7,11 +7,11 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from npuscope.analysis.registers import Operand, Step
 from npuscope.charts import theme
 from npuscope.charts.vector import ACTIVE
 from npuscope.dtypes import DType
 from npuscope.machine.isa import REPEAT
+from npuscope.values.registers import Operand, Step
 
 MOST_STEPS = 32
 

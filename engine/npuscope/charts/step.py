@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.stepping.history import Moment
-from npuscope.analysis.stepping.places import Buffer, Buffers, gm_element
-from npuscope.analysis.stepping.strips import Cells, Group, Lanes, State, Strip
-from npuscope.analysis.stepping.words import mention, value_texts
 from npuscope.analysis.wording import format_bytes
 from npuscope.machine.footprint import ub_accesses
+from npuscope.values.stepping.history import Moment
+from npuscope.values.stepping.places import Buffer, Buffers, gm_element
+from npuscope.values.stepping.strips import Cells, Group, Lanes, State, Strip
+from npuscope.values.stepping.words import mention, value_texts
 
 WIDEST_BAND = 32
 """The most lanes that the page puts side by side."""

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.checks.native.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
 from npuscope.checks.pipes import PipeWalk
 from npuscope.checks.scalar_cache import next_cleans
 from npuscope.checks.subject import Subject
+from npuscope.checks.walks.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
 from npuscope.machine.cache import is_cached
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import Trace, split_gm

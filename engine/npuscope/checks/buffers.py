@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.checks.native.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
-from npuscope.checks.native.tables import Role
 from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
+from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
+from npuscope.checks.walks.tables import Role
 from npuscope.machine.isa import BLOCK, Op
 
 _STRAYED = ("out-of-bounds", "error")

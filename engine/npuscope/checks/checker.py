@@ -11,9 +11,9 @@ from npuscope.checks.buffers import misplaced_operands
 from npuscope.checks.cores import gm_races
 from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
-from npuscope.checks.native.screen import may_leak
 from npuscope.checks.outputs import unwritten_outputs
 from npuscope.checks.subject import Paired, Subject
+from npuscope.checks.walks.screen import may_leak
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
 

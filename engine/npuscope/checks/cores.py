@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.gm_walk import GmWalk
-from npuscope.checks.native.cores import ATOMIC, WRITE
-from npuscope.checks.native.tables import Hazard
 from npuscope.checks.pipes import VERBS, remedy
 from npuscope.checks.subject import PIPE_WORDS, Paired, grouped
+from npuscope.checks.walks.cores import ATOMIC, WRITE
+from npuscope.checks.walks.tables import Hazard
 from npuscope.machine.cache import CACHE_LINE
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.replay import Replay

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.checks.native.tables import Hazard
 from npuscope.checks.subject import Paired, Subject
+from npuscope.checks.walks.tables import Hazard
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.isa import REPEAT, Op

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.caches import cached_property
 from npuscope.checks.accesses import follow_handoffs, list_accesses
-from npuscope.checks.native.cores import ATOMIC, WRITE, cut_gm, walk_cores
-from npuscope.checks.native.tables import Cells, index_cells, no_edges
 from npuscope.checks.pipes import PipeWalk
 from npuscope.checks.scalar_cache import line_loads
 from npuscope.checks.subject import Subject, all_events
+from npuscope.checks.walks.cores import ATOMIC, WRITE, cut_gm, walk_cores
+from npuscope.checks.walks.tables import Cells, index_cells, no_edges
 from npuscope.machine.cache import CACHE_LINE
+from npuscope.support.caches import cached_property
 
 _MOST_SLOTS = 1 << 24
 

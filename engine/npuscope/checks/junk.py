@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted
 from npuscope.checks.gm_walk import GmWalk
-from npuscope.checks.native.cores import ATOMIC
-from npuscope.checks.native.junk import FRESH, LEAK, Shadow, SideTables, walk_junk
-from npuscope.checks.native.shadow import ALL_BITS, UB
-from npuscope.checks.native.tables import Role
 from npuscope.checks.operands import ub_cells
 from npuscope.checks.subject import Paired, Subject
+from npuscope.checks.walks.cores import ATOMIC
+from npuscope.checks.walks.junk import FRESH, LEAK, Shadow, SideTables, walk_junk
+from npuscope.checks.walks.shadow import ALL_BITS, UB
+from npuscope.checks.walks.tables import Role
 from npuscope.machine.call import Option, gm_address
 from npuscope.machine.isa import BLOCK, OPS, Family, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory

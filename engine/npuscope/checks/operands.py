@@ -6,16 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.native.tables import (
-    OPERAND,
-    Cells,
-    Footprints,
-    Role,
-    Rows,
-    cut_ub,
-    index_cells,
-    no_edges,
-)
+from npuscope.checks.walks.tables import OPERAND, Cells, Footprints, Role, Rows, cut_ub, index_cells, no_edges
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.footprint import merged, ub_accesses

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.checks.native.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
-from npuscope.checks.native.tables import Hazard
 from npuscope.checks.subject import PIPE_WORDS, Paired, Subject, all_events, grouped
+from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
+from npuscope.checks.walks.tables import Hazard
 from npuscope.machine.call import Option
 from npuscope.machine.isa import FLAG_IDS, Arch, Op, Pipe, Position, SelectMode
 from npuscope.machine.state import Unit

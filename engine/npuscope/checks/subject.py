@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import form_lines
-from npuscope.caches import cached_property
-from npuscope.checks.native.tables import EVENT, Cells, Footprints, Rows
 from npuscope.checks.operands import footprints, ub_cells
+from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
+from npuscope.support.caches import cached_property
 
 PIPE_WORDS = ("S", "V", "MTE2", "MTE3")
 """As HardEvent names spell them."""

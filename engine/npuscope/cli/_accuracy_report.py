@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.calibration.accuracy import Score, by_family, error_column
-from npuscope.calibration.checks import Check
-from npuscope.calibration.fit import Fit
-from npuscope.calibration.measurements import TIMES
+from npuscope.measured.calibration.accuracy import Score, by_family, error_column
+from npuscope.measured.calibration.checks import Check
+from npuscope.measured.calibration.fit import Fit
+from npuscope.measured.calibration.measurements import TIMES
 from npuscope.timing.chip import FIGURES, Chip
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_count, format_time
 from npuscope.analysis.work import PIPES
-from npuscope.baseline.comparison import ROUNDING, Comparison
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
-from npuscope.errors import InputError
+from npuscope.output.baseline.comparison import ROUNDING, Comparison
+from npuscope.support.errors import InputError
 
 _AMOUNT = re.compile(r"\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)\s*(%?)")
 _MOST_LINES = 6

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from npuscope.analysis.wording import counted, format_percent, format_time, numbered
-from npuscope.captures import Capture
-from npuscope.captures.clock import chip_hint, fitting_chips
-from npuscope.captures.comparison import (
+from npuscope.cli._accuracy_report import aligned, signed
+from npuscope.cli._json import records
+from npuscope.measured.captures import Capture
+from npuscope.measured.captures.clock import chip_hint, fitting_chips
+from npuscope.measured.captures.comparison import (
     TITLES,
     busy_shares,
     differences,
@@ -18,8 +20,8 @@ from npuscope.captures.comparison import (
     stand_in_caveat,
     times_table,
 )
-from npuscope.captures.matching import matches
-from npuscope.captures.ranking import (
+from npuscope.measured.captures.matching import matches
+from npuscope.measured.captures.ranking import (
     MEANINGS,
     PREDICTED,
     RATIOS,
@@ -29,8 +31,6 @@ from npuscope.captures.ranking import (
     shortened,
     verdict,
 )
-from npuscope.cli._accuracy_report import aligned, signed
-from npuscope.cli._json import records
 from npuscope.run import Run
 from npuscope.timing.chip import Chip
 

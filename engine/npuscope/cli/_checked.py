@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.analysis.findings import standing
-from npuscope.analysis.verify import element_name
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
-from npuscope.checks.chain import branches
-from npuscope.checks.mismatches import summaries
-from npuscope.checks.shapes import Search
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
+from npuscope.judging.findings import standing
+from npuscope.judging.mismatches import summaries
+from npuscope.judging.verify import element_name
 from npuscope.run import Run
+from npuscope.search.shapes import Search
+from npuscope.values.chain import branches
 
 Chosen = tuple[str, int]
 """An output, and a flat index into it."""

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 _BOUNDS = ("rtol", "atol")
 

@@ -11,8 +11,8 @@ from npuscope.analysis.wording import format_percent, format_time
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
 from npuscope.explain.barriers import cost_text, gain_note
-from npuscope.limits import Limits
 from npuscope.run import Run
+from npuscope.support.limits import Limits
 
 Tables = Mapping[str, pd.DataFrame]
 

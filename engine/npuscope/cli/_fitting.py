@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from npuscope.calibration.fit import Traced, Trials
-from npuscope.calibration.measurements import Measurement
-from npuscope.calibration.rebuild import rebuild
 from npuscope.cli._output import is_same_file
 from npuscope.cli._status import status_line
-from npuscope.errors import InputError
-from npuscope.formats.atomic import check_writable
+from npuscope.measured.calibration.fit import Traced, Trials
+from npuscope.measured.calibration.measurements import Measurement
+from npuscope.measured.calibration.rebuild import rebuild
+from npuscope.support.errors import InputError
+from npuscope.support.files.atomic import check_writable
 
 
 def check_output(output: str | Path, measurements: str | Path) -> None:

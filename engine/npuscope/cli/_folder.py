@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from npuscope.cli import _expectation
-from npuscope.errors import InputError
-from npuscope.limits import Limits
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
 
 if TYPE_CHECKING:
-    from npuscope.native.folder import OperatorFolder
-    from npuscope.native.folder.definition import Port
+    from npuscope.recipes.folder import OperatorFolder
+    from npuscope.recipes.folder.definition import Port
 
 _NAMED = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
 _NUMBERS = re.compile(r"([-−+\d.,;，\s\[\]()]|\de|inf|nan|true|false)*", re.IGNORECASE)
@@ -61,7 +61,7 @@ def refuse_options(arguments: argparse.Namespace) -> None:
 
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
-    from npuscope.native.folder import given, open_folder
+    from npuscope.recipes.folder import given, open_folder
 
     if arguments.prefix:
         raise InputError("--prefix is for built-in operators. An operator folder takes its inputs whole.")
@@ -91,8 +91,8 @@ def _pairs(option: str, pairs: Sequence[str]) -> dict[str, str]:
 
 def _with_inputs(folder: OperatorFolder, arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
     """Each `--input` is `NAME=NUMBERS`, `NAME=FILE` or a file alone."""
-    from npuscope.native.folder.given import input_named
-    from npuscope.native.folder.recipe import with_data
+    from npuscope.recipes.folder.given import input_named
+    from npuscope.recipes.folder.recipe import with_data
 
     files: list[tuple[Port | None, str]] = []
     for text in arguments.input:

@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from npuscope import native
-from npuscope.errors import InputError
-from npuscope.formats.atomic import as_path, refusals_explained
+from npuscope.frontends import cpp as native
+from npuscope.support.errors import InputError
+from npuscope.support.files.atomic import as_path, refusals_explained
 
 IsOwn = Callable[[Path], bool]
 
@@ -85,8 +85,8 @@ def is_export(path: Path) -> bool:
 
 
 def _is_exported(member: str, head: bytes) -> bool:
-    from npuscope.export.msprof import MARK_COLUMN
-    from npuscope.export.tables import TABLES
+    from npuscope.output.export.msprof import MARK_COLUMN
+    from npuscope.output.export.tables import TABLES
 
     if head.startswith(b"PAR1"):
         return member.removesuffix(".parquet") in TABLES

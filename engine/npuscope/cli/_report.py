@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 
 from npuscope.analysis.atomics import contention_table, worst_core_wait
-from npuscope.analysis.correctness import output_in_words, output_state
-from npuscope.analysis.findings import standing
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.wording import (
     PIPE_NAMES,
@@ -24,6 +22,8 @@ from npuscope.analysis.wording import (
 from npuscope.analysis.work import PIPES
 from npuscope.cli._json import records
 from npuscope.dtypes import DType
+from npuscope.judging.correctness import output_in_words, output_state
+from npuscope.judging.findings import standing
 from npuscope.operators.description import shape_text
 from npuscope.run import Run
 

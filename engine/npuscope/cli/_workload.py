@@ -8,12 +8,12 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from npuscope import native
 from npuscope.cli import _expectation, _folder, _output
 from npuscope.cli._status import status_line
-from npuscope.errors import InputError, KernelFault, did_you_mean
 from npuscope.formats.shapes import parse_shape
-from npuscope.limits import Limits
+from npuscope.frontends import cpp as native
+from npuscope.support.errors import InputError, KernelFault, did_you_mean
+from npuscope.support.limits import Limits
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -131,14 +131,14 @@ def refuse_to_overwrite(arguments: argparse.Namespace, output: str, what: str, i
 
 def _is_saved_run(argument: str) -> bool:
     from npuscope.operators import OPERATORS
-    from npuscope.saved import is_saved_run
+    from npuscope.output.saved import is_saved_run
 
     return argument not in OPERATORS and is_saved_run(argument)
 
 
 def _saved_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
-    from npuscope.saved import open_run
-    from npuscope.saved.recipe import SavedRecipe
+    from npuscope.output.saved import open_run
+    from npuscope.output.saved.recipe import SavedRecipe
 
     _folder.refuse_options(arguments)
     for option in ("shape", "dtype", "seed", "input", "tensor", "prefix", "set", "shapes", "vary"):
@@ -168,8 +168,8 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
 
 
 def _sample_recipe(arguments: argparse.Namespace) -> Recipe:
-    from npuscope.native.sample import SampleRecipe
-    from npuscope.references import Expectation
+    from npuscope.recipes.references import Expectation
+    from npuscope.recipes.sample import SampleRecipe
     from npuscope.timing.chip import chip
 
     if arguments.shape or arguments.dtype or arguments.input or arguments.seed:
@@ -181,7 +181,7 @@ def _sample_recipe(arguments: argparse.Namespace) -> Recipe:
 
 
 def _launch_recipe(arguments: argparse.Namespace) -> Recipe:
-    from npuscope.launchfile import open_launch
+    from npuscope.recipes.launchfile import open_launch
 
     launch = open_launch(arguments.operator)
     if arguments.input or arguments.tensor or arguments.prefix or arguments.seed:

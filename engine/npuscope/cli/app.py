@@ -8,8 +8,8 @@ import os
 import socket
 
 from npuscope.cli._workload import add_limit_argument, limit_changes
-from npuscope.errors import InputError
-from npuscope.resources import app_root
+from npuscope.support.errors import InputError
+from npuscope.support.resources import app_root
 
 LOCAL_VARIABLE = "NPUSCOPE_LOCAL"
 LIMITS_VARIABLE = "NPUSCOPE_LIMITS"

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from npuscope.cli.compare import add_row_argument
-from npuscope.errors import InputError, did_you_mean
+from npuscope.support.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from npuscope.calibration.measurements import Measurement
+    from npuscope.measured.calibration.measurements import Measurement
     from npuscope.timing.chip import Chip
 
 
@@ -32,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.calibration import accuracy, fit
-    from npuscope.calibration.tailoring import tailor
     from npuscope.cli import _accuracy_report as report
     from npuscope.cli._fitting import check_output, running
-    from npuscope.formats.atomic import as_path, replacing
+    from npuscope.measured.calibration import accuracy, fit
+    from npuscope.measured.calibration.tailoring import tailor
+    from npuscope.support.files.atomic import as_path, replacing
     from npuscope.timing import profile_file
 
     base, rows = _base_and_rows(arguments)
@@ -59,7 +59,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measurement]]:
     """The published rows of a whole architecture fit one set of figures; a user's rows are of one chip."""
-    from npuscope.calibration.measurements import builtin_table, read_measurements, rows_like
+    from npuscope.measured.calibration.measurements import builtin_table, read_measurements, rows_like
     from npuscope.timing.chip import chip as find_chip
 
     base = find_chip(arguments.chip) if arguments.chip else None
@@ -81,12 +81,12 @@ def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measuremen
 def _captured_rows(arguments: argparse.Namespace, base: Chip | None) -> list[Measurement]:
     """None, unless the measurements are a profiler's capture."""
     from npuscope.analysis.wording import listed
-    from npuscope.captures import open_capture
-    from npuscope.captures.capture import chip_or_hint
-    from npuscope.captures.clock import chip_hint
-    from npuscope.captures.handover import STAND_INS, matched_rows
-    from npuscope.captures.reading import is_capture
     from npuscope.cli._capture_report import printable
+    from npuscope.measured.captures import open_capture
+    from npuscope.measured.captures.capture import chip_or_hint
+    from npuscope.measured.captures.clock import chip_hint
+    from npuscope.measured.captures.handover import STAND_INS, matched_rows
+    from npuscope.measured.captures.reading import is_capture
 
     if not is_capture(arguments.measurements):
         return []

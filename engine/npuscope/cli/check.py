@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from npuscope.cli import KERNEL_AT_FAULT, _workload
 from npuscope.cli._status import show_status
-from npuscope.errors import InputError
-from npuscope.limits import Limits
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
 
 if TYPE_CHECKING:
     from npuscope.recipe import Recipe
@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.checks.chain import parse_element
-    from npuscope.checks.shapes import outcome
     from npuscope.cli import _checked
+    from npuscope.search.shapes import outcome
+    from npuscope.values.chain import parse_element
 
     limits = _workload.chosen_limits(arguments)
     recipe = _workload.recipe(arguments, limits)
@@ -59,8 +59,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _search(recipe: Recipe, arguments: argparse.Namespace, limits: Limits) -> int:
-    from npuscope.checks.shapes import search_shapes
     from npuscope.cli import _checked
+    from npuscope.search.shapes import search_shapes
 
     searches, failed = [], False
     for search in search_shapes(

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 from npuscope.cli import _workload
 from npuscope.cli._status import status_line
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from npuscope.calibration.measurements import Measurement
-    from npuscope.captures import Capture
     from npuscope.cli._capture_report import Pair
+    from npuscope.measured.calibration.measurements import Measurement
+    from npuscope.measured.captures import Capture
     from npuscope.run import Run
     from npuscope.timing.chip import Chip
 
@@ -60,9 +60,9 @@ def add_row_argument(parser: argparse.ArgumentParser, about: str) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.captures import open_capture
-    from npuscope.captures.capture import chip_or_hint
     from npuscope.cli import _capture_report as report
+    from npuscope.measured.captures import open_capture
+    from npuscope.measured.captures.capture import chip_or_hint
 
     if arguments.top < 0:
         raise InputError(f"--top must be 0 or more, not {arguments.top}.")
@@ -87,10 +87,10 @@ def main(arguments: argparse.Namespace) -> int:
 def _matched_pairs(
     arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
 ) -> list[Pair]:
-    from npuscope.calibration.rebuild import rebuild
-    from npuscope.captures.capture import operator_at
-    from npuscope.captures.matching import match, matches
     from npuscope.cli._capture_report import Pair
+    from npuscope.measured.calibration.rebuild import rebuild
+    from npuscope.measured.captures.capture import operator_at
+    from npuscope.measured.captures.matching import match, matches
 
     limits, pairs = _workload.chosen_limits(arguments), []
     unasked = list(matches(capture.operators, chip, capture.name))[:_COMPARED_UNASKED]
@@ -111,8 +111,8 @@ def _matched_pairs(
 def _chosen_pairs(
     arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
 ) -> list[Pair]:
-    from npuscope.captures.capture import operator_at
     from npuscope.cli._capture_report import Pair
+    from npuscope.measured.captures.capture import operator_at
 
     if not arguments.row and len(capture.operators) > 1:
         raise InputError(
@@ -133,10 +133,10 @@ def _chosen_pairs(
 
 def _run_options(arguments: argparse.Namespace, capture: Capture, operator: pd.Series) -> tuple[str, ...]:
     """The options of `npuscope run` for --against. An operator takes what is not given from the row."""
-    from npuscope.captures.clock import fitting_chips
-    from npuscope.captures.matching import options_like
-    from npuscope.launchfile import open_launch
+    from npuscope.measured.captures.clock import fitting_chips
+    from npuscope.measured.captures.matching import options_like
     from npuscope.operators import OPERATORS
+    from npuscope.recipes.launchfile import open_launch
 
     given = {name: value for name in ("shape", "dtype", "chip", "l2") if (value := getattr(arguments, name))}
     knobs = list(arguments.set)
@@ -160,8 +160,8 @@ def _run_options(arguments: argparse.Namespace, capture: Capture, operator: pd.S
 
 def _hand_over(arguments: argparse.Namespace, capture: Capture, chip: Chip, pairs: Sequence[Pair]) -> str:
     from npuscope.analysis.wording import counted
-    from npuscope.captures.handover import add_to_sheet, matched_rows
-    from npuscope.formats.atomic import as_path
+    from npuscope.measured.captures.handover import add_to_sheet, matched_rows
+    from npuscope.support.files.atomic import as_path
 
     sheet = as_path(arguments.sheet)
     if arguments.against:
@@ -176,8 +176,8 @@ def _hand_over(arguments: argparse.Namespace, capture: Capture, chip: Chip, pair
 def _paired(
     arguments: argparse.Namespace, capture: Capture, operator: pd.Series, run: Run, sheet: Path
 ) -> Measurement:
-    from npuscope import native
-    from npuscope.captures.handover import paired
+    from npuscope.frontends import cpp as native
+    from npuscope.measured.captures.handover import paired
 
     path = os.path.expanduser(arguments.against)
     if os.path.isdir(path) or path.lower().endswith(native.SUFFIXES):

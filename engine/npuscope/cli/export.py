@@ -7,7 +7,7 @@ import sys
 
 from npuscope.cli import KERNEL_AT_FAULT, _output, _workload
 from npuscope.cli._status import status_line
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 _TIME = r"(\d+\.?\d*|\.\d+)?\s*(ns|[uµμ]s|ms|s)?"
 _WINDOW = re.compile(rf"{_TIME}\s*[-–:,_]\s*{_TIME}")
@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.export import export
-    from npuscope.export.files import choose
+    from npuscope.output.export import export
+    from npuscope.output.export.files import choose
 
     # A slip in these shows before the kernel runs.
     format, table = choose(arguments.output, arguments.format, arguments.table)
@@ -52,7 +52,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _check_output(arguments: argparse.Namespace, format: str, table: str | None) -> None:
     """In a folder, only the files to be written count. Exporting spares a device's msprof files itself."""
-    from npuscope.export.tables import RECORDED
+    from npuscope.output.export.tables import RECORDED
 
     _workload.refuse_to_overwrite(arguments, arguments.output, "an export", _output.is_export)
     tables = [f"{name}.{format}" for name in ([table] if table else RECORDED)]

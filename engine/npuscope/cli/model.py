@@ -15,7 +15,7 @@ from npuscope.cli._status import status_line
 if TYPE_CHECKING:
     import pandas as pd
 
-    from npuscope.model import Survey
+    from npuscope.hans import Survey
 
 _LARGEST = 8
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.model.survey import FIXED
+    from npuscope.hans.survey import FIXED
 
     fixed = FIXED.parse(arguments.fixed)
     limits = _workload.chosen_limits(arguments)

@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.formats.atomic import check_writable, replacing
-    from npuscope.report import report_html
+    from npuscope.output.report import report_html
+    from npuscope.support.files.atomic import check_writable, replacing
 
     _workload.refuse_to_overwrite(
         arguments, arguments.output, "a report", _output.starts_with_text(b"npuscope report</title>")

@@ -12,8 +12,8 @@ from npuscope.cli import KERNEL_AT_FAULT, _output, _workload
 from npuscope.cli._status import status_line
 
 if TYPE_CHECKING:
-    from npuscope.baseline.comparison import Comparison
-    from npuscope.baseline.small import SmallBaseline
+    from npuscope.output.baseline.comparison import Comparison
+    from npuscope.output.baseline.small import SmallBaseline
     from npuscope.run import Run
 
 
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.baseline.comparison import compare
+    from npuscope.output.baseline.comparison import compare
 
     limits = _workload.chosen_limits(arguments)
     _check_outputs(arguments)
@@ -67,8 +67,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
-    from npuscope.baseline.small import FORMAT
-    from npuscope.formats.atomic import check_writable
+    from npuscope.output.baseline.small import FORMAT
+    from npuscope.support.files.atomic import check_writable
 
     for path, what, is_own in [
         (arguments.save, "a saved run", _output.is_saved_run),
@@ -86,8 +86,8 @@ def _read_baseline(
     arguments: argparse.Namespace, limits: npuscope.Limits
 ) -> tuple[Run | SmallBaseline | None, float]:
     """Before the kernel runs, so that a mistake here costs no time."""
-    from npuscope.baseline.small import open_baseline
     from npuscope.cli import _baseline
+    from npuscope.output.baseline.small import open_baseline
 
     if arguments.baseline is None:
         if arguments.max_slowdown is not None:
@@ -108,7 +108,7 @@ def _call_out(comparison: Comparison) -> None:
 
 
 def _save(run: Run, arguments: argparse.Namespace, failed: bool) -> None:
-    from npuscope.baseline.small import SmallBaseline
+    from npuscope.output.baseline.small import SmallBaseline
 
     def may_write(path: str | None) -> bool:
         """A run that fails never replaces the baseline that it failed against."""

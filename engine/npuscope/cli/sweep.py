@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.sweeps.grid import point_count, point_table, read_axes, sweep_points
+    from npuscope.search.grid import point_count, point_table, read_axes, sweep_points
 
     limits = _workload.chosen_limits(arguments)
     recipe = _workload.recipe(arguments, limits)

@@ -11,7 +11,7 @@ from npuscope.cli._json import records
 from npuscope.cli._status import status_line
 
 if TYPE_CHECKING:
-    from npuscope.sweeps import Tuning
+    from npuscope.search import Tuning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.sweeps.tuner import tune_recipe
+    from npuscope.search.tuner import tune_recipe
 
     limits = _workload.chosen_limits(arguments)
     with status_line() as show:

@@ -7,10 +7,10 @@ import json
 from typing import TYPE_CHECKING
 
 from npuscope.cli import _output
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 if TYPE_CHECKING:
-    from npuscope.calibration.measurements import Measurement
+    from npuscope.measured.calibration.measurements import Measurement
 
 TARGET_MISSED = 1
 
@@ -27,12 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.calibration import accuracy, checks, fit
     from npuscope.cli import _accuracy_report as report
     from npuscope.cli._fitting import check_output, running
     from npuscope.cli._json import records
-    from npuscope.formats.atomic import replacing
-    from npuscope.formats.spreadsheet import as_text
+    from npuscope.measured.calibration import accuracy, checks, fit
+    from npuscope.support.files.atomic import replacing
+    from npuscope.support.files.spreadsheet import as_text
 
     rows = _rows(arguments)
     if arguments.output:
@@ -67,7 +67,12 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _rows(arguments: argparse.Namespace) -> list[Measurement]:
-    from npuscope.calibration.measurements import QUICK_ELEMENTS, builtin_table, read_measurements, rows_like
+    from npuscope.measured.calibration.measurements import (
+        QUICK_ELEMENTS,
+        builtin_table,
+        read_measurements,
+        rows_like,
+    )
     from npuscope.timing.chip import chip as find_chip
 
     chip = find_chip(arguments.chip) if arguments.chip else None

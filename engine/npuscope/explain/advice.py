@@ -12,8 +12,8 @@ from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_moved
-from npuscope.limits import Limits
 from npuscope.run import Run
+from npuscope.support.limits import Limits
 
 _RULES = (*memory.RULES, *vector.RULES, *overlap.RULES)
 _NO_EDIT = ("small-copies", "idle-cores", "uneven-cores")

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from npuscope.analysis.correctness import changed_outputs
-from npuscope.analysis.verify import matches
-from npuscope.errors import Error
-from npuscope.limits import Limits
+from npuscope.judging.correctness import changed_outputs
+from npuscope.judging.verify import matches
 from npuscope.operators import Knob
 from npuscope.run import Run
+from npuscope.support.errors import Error
+from npuscope.support.limits import Limits
 
 _MOST_DOUBLINGS = 10
 _MOST_CHOICES = 8

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.caches import cached_property
-from npuscope.errors import Error, InputError
-from npuscope.limits import Limits
 from npuscope.machine.trace import Trace
 from npuscope.run import Run
+from npuscope.support.caches import cached_property
+from npuscope.support.errors import Error, InputError
+from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError, did_you_mean, shown
-from npuscope.limits import Limits
+from npuscope.support.errors import InputError, did_you_mean, shown
+from npuscope.support.limits import Limits
 
 _CHUNK = 1 << 18
 """Elements drawn at a time, so that a tensor costs little more than its own bytes."""

@@ -11,7 +11,6 @@ import huggingface_hub as hub
 from huggingface_hub import errors, utils
 from numpy.typing import NDArray
 
-from npuscope.errors import InputError
 from npuscope.formats.tensors import (
     SHARD_INDEX,
     StoredTensor,
@@ -20,6 +19,7 @@ from npuscope.formats.tensors import (
     pick_tensor,
     shard_names,
 )
+from npuscope.support.errors import InputError
 
 _WEIGHTS = "model.safetensors"
 _ANSWER_SECONDS = 10

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 
 _LENGTH = r"\d(?:_?\d){0,17}"
 _BETWEEN = r"\s*[x×*,;\s]\s*"

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError, did_you_mean
-from npuscope.formats.stamps import Stamp, stamp
-from npuscope.limits import Limits
+from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.files.stamps import Stamp, stamp
+from npuscope.support.limits import Limits
 
 SHARD_INDEX = "model.safetensors.index.json"
 

@@ -13,9 +13,9 @@ from npuscope.machine.decode.draft import Remark
 from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
-from npuscope.machine.native.columns import copy_rows
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, Finding, Trace
+from npuscope.machine.units.columns import copy_rows
 
 _ROWS_WORTH_THREADS = 200_000
 _LIBRARY_SCRATCH = 8192

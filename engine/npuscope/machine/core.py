@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.limits import Limits
 from npuscope.machine.allocator import Allocator
 from npuscope.machine.decode.draft import Remark
 from npuscope.machine.decoder import Decoder
@@ -19,6 +18,7 @@ from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.stall import Stall
 from npuscope.machine.state import ROW
 from npuscope.machine.trace import STEP
+from npuscope.support.limits import Limits
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 1 << 9, 1 << 15
 _MAX_FUNCTION_STEPS = 1 << 22

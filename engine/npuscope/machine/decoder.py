@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.integers import signed_word
 from npuscope.machine.decode import decode_issued
 from npuscope.machine.decode.draft import Draft, MaskState, Remark
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.isa import Op
-from npuscope.machine.native.lookup import index_entries
 from npuscope.machine.state import ENTRY, KEY_START, KEY_WORDS, TABLE
 from npuscope.machine.trace import FORM, FORM_FIELDS
+from npuscope.machine.units.lookup import index_entries
+from npuscope.support.integers import signed_word
 
 _ENTRY_WORDS = ENTRY.itemsize // 8
 

@@ -17,8 +17,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.errors import InputError
-from npuscope.limits import Limits, Progress
 from npuscope.machine.assemble import assemble
 from npuscope.machine.core import Core, Launch
 from npuscope.machine.decoder import Decoder
@@ -26,6 +24,8 @@ from npuscope.machine.frontend import Frontend, Status, Target, Trap
 from npuscope.machine.memories import Allocate, GlobalMemory
 from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoffs, worth_insisting
 from npuscope.machine.trace import Finding, Trace
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits, Progress
 
 _WORTH_A_THREAD = 0.002
 """Seconds that one core must have run for the rest to be shared out."""

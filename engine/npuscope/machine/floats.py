@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.jit import inlined
 from npuscope.machine.isa import RoundMode
+from npuscope.support.jit import inlined
 
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52

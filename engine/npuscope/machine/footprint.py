@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, OPS, REPEAT, Arch, Family, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.support.integers import ceil_div
 
 Ranges = tuple[NDArray[np.int64], NDArray[np.int64]]
 

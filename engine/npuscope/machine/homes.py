@@ -4,8 +4,8 @@ The low 32 bits are the byte, and the bits above are the home's first block and 
 leads into the next buffer still shows, though the bytes there are some buffer's own.
 """
 
-from npuscope.jit import inlined
 from npuscope.machine.isa import BLOCK
+from npuscope.support.jit import inlined
 
 _BLOCKS = 1 << 15
 

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.jit import compiled
 from npuscope.machine.isa import Arch, RoundMode
 from npuscope.machine.memories import CoreMemory, GlobalMemory
-from npuscope.machine.native.cast import cast_lanes
-from npuscope.machine.native.convert import narrow, widen
-from npuscope.machine.native.memory import size_of
-from npuscope.machine.native.operands import spread_scalar
 from npuscope.machine.state import CHUNK, LANES_A, LANES_B, LANES_OUT
 from npuscope.machine.trace import FORM
+from npuscope.machine.units.cast import cast_lanes
+from npuscope.machine.units.convert import narrow, widen
+from npuscope.machine.units.memory import size_of
+from npuscope.machine.units.operands import spread_scalar
+from npuscope.support.jit import compiled
 
 
 @compiled

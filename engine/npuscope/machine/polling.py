@@ -15,9 +15,9 @@ from npuscope.machine.cache import CACHE_LINE, ENTIRE_CACHE, is_cached
 from npuscope.machine.core import Core
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Op
-from npuscope.machine.native.issue import POLL_BYTES
 from npuscope.machine.stall import NEVER_ENDS
 from npuscope.machine.trace import Finding, Trace, split_gm
+from npuscope.machine.units.issue import POLL_BYTES
 
 _LONGEST_LOOP = 4096
 """Rows of a spin that are searched for the addresses it reads."""

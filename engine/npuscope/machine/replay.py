@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
 from npuscope.machine.isa import REGISTERS, REPEAT, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
-from npuscope.machine.native.units import carry_out
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.machine.units.units import carry_out
+from npuscope.support.jit import compiled
 
 
 @compiled

@@ -3,16 +3,16 @@
 from typing import Any
 
 from npuscope.dtypes import DType
-from npuscope.jit import inlined, routine, view
 from npuscope.machine.call import Option
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of
 from npuscope.machine.isa import Op
-from npuscope.machine.native.compare_mask import complete_select
-from npuscope.machine.native.issue import issue, issue_step, seal_function
-from npuscope.machine.native.lookup import find_entry
-from npuscope.machine.native.queues import queue_call
 from npuscope.machine.state import CORE, ENTRY, Unit
+from npuscope.machine.units.compare_mask import complete_select
+from npuscope.machine.units.issue import issue, issue_step, seal_function
+from npuscope.machine.units.lookup import find_entry
+from npuscope.machine.units.queues import queue_call
+from npuscope.support.jit import inlined, routine, view
 
 
 @inlined

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError, did_you_mean
 from npuscope.machine.isa import Arch
 from npuscope.operators.knobs import CORES, TUNED, VARIANT, Knob
+from npuscope.support.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
     from npuscope.timing.chip import Chip

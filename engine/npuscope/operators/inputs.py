@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError, shown
 from npuscope.formats.shapes import parse_shape
 from npuscope.operators.description import Arrays, Operator, Shape, shape_text
+from npuscope.support.errors import InputError, shown
 
 _MAX_RANK = 32
 _MAX_EXTENT = 1 << 56

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError, shown
+from npuscope.support.errors import InputError, shown
 
 Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
 

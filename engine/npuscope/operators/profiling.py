@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.stores import JUNK_BYTE
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
 from npuscope.formats.distributions import generate
-from npuscope.limits import Limits, Progress, read_limits
+from npuscope.judging.stores import JUNK_BYTE
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
-    from npuscope.compiler import KernelSource, Parameter
+    from npuscope.frontends.python import KernelSource, Parameter
     from npuscope.run import Run
 
 SAMPLE_SIZE = 1 << 16
@@ -52,7 +52,7 @@ def profile(
     `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `limits`, `strict` and
     `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
-    from npuscope.launch import run_kernel
+    from npuscope.launch.kernel import run_kernel
     from npuscope.recipe import OperatorRecipe
 
     chosen = find_operator(operator)
@@ -100,7 +100,7 @@ def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Lim
 
 @cache
 def _source(operator: Operator, file: str) -> KernelSource:
-    from npuscope.compiler import parse
+    from npuscope.frontends.python import parse
 
     text = operator.kernel_file.with_name(file).read_text("utf-8")
     return parse(text, f"{operator.name}/{file}", operator.name)

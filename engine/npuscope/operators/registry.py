@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from npuscope.errors import InputError, did_you_mean, shown
 from npuscope.operators.add import Add
 from npuscope.operators.adjacent_difference import AdjacentDifference
 from npuscope.operators.description import Operator
@@ -10,6 +9,7 @@ from npuscope.operators.hans_pdf import HansPdf
 from npuscope.operators.ones_like import OnesLike
 from npuscope.operators.reduce_var_empty import ReduceVarEmpty
 from npuscope.operators.scatter_add import ScatterAdd
+from npuscope.support.errors import InputError, did_you_mean, shown
 
 OPERATORS: Mapping[str, Operator] = {
     operator.name: operator

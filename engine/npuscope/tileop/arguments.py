@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from npuscope.errors import InputError
 from npuscope.machine.isa import RoundMode
+from npuscope.support.errors import InputError
 from npuscope.tileop.constants import MASK_LEN, CastMode
 
 Helper = TypeVar("Helper", bound=Callable[..., Any])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from npuscope import asc
-from npuscope.errors import InputError
+from npuscope.support.errors import InputError
 from npuscope.tileop.arguments import check_axes, check_lanes, check_mode, checked_by
 from npuscope.tileop.constants import BF16_FP32_MAN_LEN, MASK_LEN, CastMode
 

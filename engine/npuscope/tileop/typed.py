@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
 from npuscope.machine.floats import encode_float
 from npuscope.machine.isa import RoundMode
+from npuscope.support.errors import InputError
 
 _MOST_CHARACTERS = 20_000
 _DECIMAL = r"(?:\d{1,200}\.?\d{0,200}|\.\d{1,200})(?:e[+-]?\d{1,3})?"

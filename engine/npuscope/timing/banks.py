@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
+from npuscope.support.jit import compiled
 
 BANK_SHIFT = 11
 """Blocks of one group lie in the same bank while they are within the same 64 KiB."""

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from npuscope.errors import InputError, did_you_mean, shown
 from npuscope.machine.frontend import Target
 from npuscope.machine.isa import Arch
+from npuscope.support.errors import InputError, did_you_mean, shown
 
 Grade = Literal["documented", "measured", "fitted", "estimated"]
 

@@ -6,9 +6,9 @@ complete one latency later.
 
 from typing import Any
 
-from npuscope.jit import inlined
 from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.isa import Pipe
+from npuscope.support.jit import inlined
 from npuscope.timing.sharing import join
 from npuscope.timing.state import (
     LINE,

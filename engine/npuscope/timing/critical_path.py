@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
 from npuscope.machine.trace import ABSENT, Trace
+from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Cause, Timeline
 
 

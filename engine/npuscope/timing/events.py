@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled, inlined
 from npuscope.machine.isa import Pipe
+from npuscope.support.jit import compiled, inlined
 from npuscope.timing.copies import atomic_ahead, begin, finish
 from npuscope.timing.pipes import BLOCKED, last_in_flight, run_pipe, run_scalar
 from npuscope.timing.sharing import earliest, pop, push

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from npuscope.jit import inlined
 from npuscope.machine.isa import Pipe
+from npuscope.support.jit import inlined
 from npuscope.timing.state import (
     NOBODY,
     PENDING,

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from npuscope.errors import InputError, did_you_mean, shown
 from npuscope.machine.isa import Arch, Op
-from npuscope.resources import app_root
+from npuscope.support.errors import InputError, did_you_mean, shown
+from npuscope.support.resources import app_root
 from npuscope.timing.chip import FIGURES, Chip, Evidence, Figure, Grade, OpCost
 
 VERSION = 1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.jit import compiled
+from npuscope.support.jit import compiled
 
 UNITS = 2
 """Arithmetic units, so that two independent operations issue a cycle."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.isa import Pipe
 from npuscope.machine.trace import Trace
-from npuscope.options import check_l2
+from npuscope.support.options import check_l2
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs

@@ -6,7 +6,7 @@ and an arrival or a departure costs O(log cores).
 
 from typing import Any
 
-from npuscope.jit import inlined
+from npuscope.support.jit import inlined
 from npuscope.timing.state import Memory, Queue
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import form_lines, issue_counts, rows_of
-from npuscope.caches import cached_property
 from npuscope.explain.edits import Rows
 from npuscope.explain.roofline import NEAR
 from npuscope.machine.isa import Arch, Pipe
 from npuscope.run import Run
+from npuscope.support.caches import cached_property
 
 LEAST_GAIN = 0.02
 """Of the run's time. Any change moves the order of copies, and with it the time, by up to about this."""

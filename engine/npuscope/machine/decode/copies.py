@@ -1,12 +1,12 @@
 """DataCopy, DataCopyPad, copies of the compare mask, GetValue and SetValue."""
 
-from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, round_up
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op, Pipe
-from npuscope.machine.native.compare_mask import CMP_MASK_PAST_UB
 from npuscope.machine.state import Unit
+from npuscope.machine.units.compare_mask import CMP_MASK_PAST_UB
+from npuscope.support.integers import ceil_div
 
 _MAX_BURSTS = 4095
 _ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN}

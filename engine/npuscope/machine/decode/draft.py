@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.call import KEY_FIELDS, Option
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import byte_of, strays
 from npuscope.machine.isa import BLOCK, Arch, Op, Pipe
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
+from npuscope.support.integers import ceil_div
 
 Member = TypeVar("Member", bound=IntEnum)
 

@@ -1,7 +1,6 @@
 """Arithmetic, Cast, Compare and Select, on UB tensors and on registers."""
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
 from npuscope.machine.casts import cast_modes
 from npuscope.machine.decode.copies import copy_rows, name_compare_mask
@@ -29,6 +28,7 @@ from npuscope.machine.isa import (
     SelectMode,
 )
 from npuscope.machine.state import Unit
+from npuscope.support.integers import ceil_div
 
 # An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
 _ARITHMETIC = {

@@ -3,12 +3,12 @@
 The A2's calls go through the register. The 950's are loops on registers, which mostly leave it alone.
 """
 
-from npuscope.integers import ceil_div, signed_word
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, member
 from npuscope.machine.decode.spans import first_lanes, mask_argument
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, REPEAT, Arch, Family, MaskMode, Op
+from npuscope.support.integers import ceil_div, signed_word
 
 _NORMAL = MaskState(counter_mode=False, bits=ALL_LANES)
 _COUNT_BITS = 0xFFFFFFFF

@@ -1,13 +1,13 @@
 """Gather, GatherMask, Brcb, the transposes, Broadcast and sorting."""
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.decode.spans import cover, cover_count, place_strided, strided_bytes
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op, Pipe
 from npuscope.machine.state import Unit
+from npuscope.support.integers import ceil_div
 
 _MAX_GATHER_PASSES = 1 << 22
 

@@ -4,12 +4,12 @@ import math
 import struct
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div, signed_word
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
 from npuscope.machine.decode.spans import cover, name_register, place_lanes, place_strided
 from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder
 from npuscope.machine.state import Unit
+from npuscope.support.integers import ceil_div, signed_word
 
 _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}
 _ARITHMETIC = {op: combine for op in Op for ending, combine in _ENDINGS.items() if op.name.endswith(ending)}

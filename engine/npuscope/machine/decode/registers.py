@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from npuscope.integers import ceil_div
 from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.decode.spans import cover_register, name_register
 from npuscope.machine.decode.unaligned import broken_runs
 from npuscope.machine.footprint import function_ranges
 from npuscope.machine.isa import REPEAT, MaskPattern, Op, Pipe
 from npuscope.machine.state import Unit
+from npuscope.support.integers import ceil_div
 
 _OPERANDS = {
     Op.LOAD_ALIGNED: ("dst",),

@@ -1,12 +1,12 @@
 """Which lanes a vector call covers: the count, mask and bitwise forms, mask state and strides."""
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div, signed_word
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Pipe
 from npuscope.machine.state import Unit
+from npuscope.support.integers import ceil_div, signed_word
 
 _MAX_REPEATS = 1 << 16
 _WORD = (1 << 64) - 1

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import Arch
 from npuscope.operators.add.tiling import add_tiling
 from npuscope.operators.description import Arrays, Job, Operator, Plan
 from npuscope.operators.knobs import CORES, Knob
+from npuscope.support.integers import ceil_div
 
 _INSTRUCTIONS_PER_TILE = 16
 

@@ -1,9 +1,9 @@
 """The host tiling of `add`."""
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import BLOCK
+from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 
 _QUEUES = 3
 

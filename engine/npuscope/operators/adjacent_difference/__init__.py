@@ -3,11 +3,11 @@
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import Arch
 from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling, tuned_tiling
 from npuscope.operators.description import Arrays, Job, Operator, Plan
 from npuscope.operators.knobs import CORES, VARIANT, Knob
+from npuscope.support.integers import ceil_div
 
 
 class AdjacentDifference(Operator):

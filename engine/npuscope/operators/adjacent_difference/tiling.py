@@ -1,8 +1,8 @@
 """The host tiling of AdjacentDifference."""
 
-from npuscope.errors import InputError
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import BLOCK, REPEAT
+from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 
 _LINE = 512
 _LEAD = 128

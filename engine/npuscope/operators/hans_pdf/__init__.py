@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import Arch
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape
 from npuscope.operators.hans_pdf.codec import histogram, top_bytes
 from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, CORE_SHARE, TILE, hans_tiling, tuned_tile_length
 from npuscope.operators.knobs import CORES, VARIANT
+from npuscope.support.integers import ceil_div
 
 _INSTRUCTIONS_PER_PASS = 6
 _INSTRUCTIONS_PER_TUNED_PASS = 7

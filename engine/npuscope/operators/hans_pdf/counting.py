@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.errors import InputError
 from npuscope.machine.isa import CompareMode, Op
 from npuscope.operators.hans_pdf.tiling import BINS
 from npuscope.run import Run
+from npuscope.support.errors import InputError
 
 _COUNT_BYTES = 4
 

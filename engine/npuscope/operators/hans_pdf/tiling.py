@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from npuscope.errors import InputError
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import REPEAT
+from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 
 BINS = 256
 BLOCK = 64

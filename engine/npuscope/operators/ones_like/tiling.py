@@ -1,6 +1,6 @@
 """The host tiling of OnesLike."""
 
-from npuscope.integers import ceil_div
+from npuscope.support.integers import ceil_div
 
 _BYTES_PER_CORE = 4096
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from npuscope.errors import InputError
-from npuscope.integers import ceil_div
+from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 
 _RESERVED_UB = 16_384
 _CACHE_LINE = 256

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.errors import InputError
-from npuscope.integers import ceil_div
 from npuscope.machine.isa import REPEAT, Arch
 from npuscope.operators.description import Arrays, Job, Operator, Plan
 from npuscope.operators.knobs import CORES, Knob
 from npuscope.operators.scatter_add.tiling import scatter_add_tiling
+from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 
 _INSTRUCTIONS_PER_TILE = 11
 

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from npuscope.integers import ceil_div
 from npuscope.operators.description import Shape
+from npuscope.support.integers import ceil_div
 
 _AXES = ("n0", "n1", "n2", "rows", "columns")
 """The five axes that `calc_linear_offset` can index."""

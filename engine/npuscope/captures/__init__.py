@@ -1,6 +1,0 @@
-"""What Huawei's profilers measured on a device: reading it, ranking it, and setting it beside predictions."""
-
-from npuscope.captures.capture import Capture
-from npuscope.captures.reading import open_capture
-
-__all__ = ["Capture", "open_capture"]

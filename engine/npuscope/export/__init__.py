@@ -1,5 +1,0 @@
-"""A run in other tools' formats. docs/export.md describes them."""
-
-from npuscope.export.files import export
-
-__all__ = ["export"]

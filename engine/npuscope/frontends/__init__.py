@@ -1,0 +1,1 @@
+"""What turns a kernel's source into the machine's calls."""

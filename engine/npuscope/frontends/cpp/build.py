@@ -1,0 +1,104 @@
+"""Compiles a kernel into a library that the worker can load."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp.instrument import plain_tokens
+from npuscope.frontends.cpp.outline import Entry, Outline
+from npuscope.frontends.cpp.templates import is_type
+
+# Kernels pun types and let integers wrap, and the device fuses no scalar multiply with an add.
+_FLAGS = (
+    "-O1",
+    "-fPIC",
+    "-fno-plt",
+    "-shared",
+    "-fvisibility=hidden",
+    "-fno-strict-aliasing",
+    "-fwrapv",
+    "-fstack-clash-protection",
+    "-ffp-contract=off",
+)
+# The compiler then tells pointers.h of each access through a pointer. The sanitizer itself is not linked.
+_TRACING_FLAGS = ("-fsanitize=thread", "-nodefaultlibs", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset")
+_LIBRARIES = ("-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc")
+_GCC_FLAGS = (
+    "-fpermissive",
+    "-Wno-narrowing",
+    "-fno-gnu-unique",
+    "-fmax-errors=20",
+    "-fno-diagnostics-show-caret",
+    "--param=tsan-instrument-func-entry-exit=0",
+)
+_CLANG_FLAGS = (
+    *("-Wno-everything", "-Wno-c++11-narrowing", "-fno-strict-return", "-fno-caret-diagnostics"),
+    *("-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-thread-atomics"),
+    *("-mllvm", "-tsan-instrument-read-before-write"),
+)
+_EXPORT = 'extern "C" __attribute__((visibility("default"))) void'
+
+
+def _field_probes(names: Sequence[str]) -> str:
+    """For each name, a function that describes that field of a struct if the struct has it."""
+    probes = [
+        f"template <typename Struct> auto field_{index}(Note note, int) "
+        f"-> IfField<decltype(&Struct::{name})> "
+        f'{{ describe<decltype(Struct::{name})>(note, "{name}", __builtin_offsetof(Struct, {name})); }} '
+        f"template <typename Struct> void field_{index}(Note, long) {{}}"
+        for index, name in enumerate(names)
+    ]
+    calls = " ".join(f"field_{index}<Struct>(note, 0);" for index in range(len(names)))
+    every = f"template <typename Struct> void describe_fields(Note note) {{ {calls} }}"
+    return f"namespace npuscope {{ {' '.join(probes)} {every} }}"
+
+
+def launcher(entry: Entry, arguments: Sequence[str], structs: Sequence[str], fields: Sequence[str]) -> str:
+    """The two functions that the worker calls. `structs` are described after the entry's parameters."""
+    aliases = " ".join(
+        f"using {each.name} = {value};"
+        if is_type(each)
+        else f"constexpr auto {each.name} = {'' if each.type == 'auto' else f'({each.type})'}({value});"
+        for each, value in zip(entry.templates, arguments, strict=True)
+    )
+    function = "::".join(["", *entry.namespace, entry.name])
+    if entry.templates:
+        function += f"<{', '.join(each.name for each in entry.templates)}>"
+    namespace = "::".join([*entry.namespace, "npuscope_launcher"])
+    described = " ".join(f'::npuscope::describe_whole<{name}>(note, "{name}");' for name in structs)
+    return (
+        f"{_field_probes(fields)} namespace {namespace} {{ {aliases} "
+        f"{_EXPORT} npuscope_entry(void** arguments) {{ ::npuscope::call(&{function}, arguments); }} "
+        f"{_EXPORT} npuscope_describe(::npuscope::Note note) "
+        f"{{ ::npuscope::describe_parameters(&{function}, note); {described} }} }}"
+    )
+
+
+MAIN_LAUNCHER = (
+    'extern "C" __attribute__((visibility("default"))) int npuscope_main(const ::npuscope::Host* host) '
+    "{ return ::npuscope::run_main(&main, host); }"
+)
+
+
+def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Path:
+    """The cache's key is the whole text, headers included."""
+    unit = outline.unit
+    text = unit.written(plain_tokens(outline, tiling_type, keeps_host=appended == MAIN_LAUNCHER))
+    text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
+    runtime = headers.runtime_library()
+    flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
+
+    def locate(file: str, line: int) -> diagnostics.Place | None:
+        if file != diagnostics.KERNEL or line >= len(unit.sites):
+            return None
+        return unit.sites[line].file, unit.sites[line].line
+
+    def make(path: Path) -> None:
+        done = toolchain.run_compiler(
+            [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, *_LIBRARIES, "-o", path], text
+        )
+        if done.returncode:
+            site = unit.sites[unit.lines[entry.token]]
+            raise diagnostics.explain(done.stderr, locate, (site.file, site.line))
+
+    return toolchain.cached(f"{flags} {runtime}\n{text}", ".so", make)

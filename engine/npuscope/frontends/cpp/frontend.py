@@ -1,0 +1,224 @@
+"""The worker's side of a launch: loads a compiled kernel, and lets the machine drive it by runtime.cpp."""
+
+import _ctypes
+import ctypes
+import re
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.frontends.cpp import serving
+from npuscope.frontends.cpp.arguments import Arguments
+from npuscope.frontends.cpp.job import Job
+from npuscope.frontends.cpp.layouts import layouts_of
+from npuscope.frontends.cpp.memory import map_tensor
+from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.machine.driver import Execution, execute
+from npuscope.machine.frontend import Status, Trap
+from npuscope.machine.memories import Allocate
+from npuscope.machine.step import step
+from npuscope.machine.trace import Trace, split_gm
+from npuscope.support.errors import SourceError
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_STOPPED = -1
+_PRINTED_BYTES = 1 << 20
+_NULL_PAGE = 1 << 20
+_SIGNALS = {
+    signal.SIGFPE: "This divides an integer by zero.",
+    signal.SIGABRT: "The kernel aborted.",
+}
+
+
+class _Report(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in ("line", "signal", "address", "printed_bytes", "printed")),
+        ("kind", ctypes.c_char * 24),
+        ("message", ctypes.c_char * 512),
+    )
+
+
+@cache
+def _runtime(path: Path) -> ctypes.CDLL:
+    runtime = ctypes.CDLL(str(path))
+    runtime.npuscope_start.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+    runtime.npuscope_start.restype = ctypes.c_void_p
+    runtime.npuscope_resume.argtypes = runtime.npuscope_release.argtypes = (ctypes.c_void_p,)
+    runtime.npuscope_resume.restype = ctypes.c_int64
+    return runtime
+
+
+@dataclass(frozen=True)
+class EntryCall:
+    """The addresses of a function, and of what it is called with."""
+
+    function: int
+    arguments: int
+
+
+class _Frontend:
+    def __init__(self, job: Job, entry: EntryCall, tensors: Arrays, blocks: int) -> None:
+        self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
+        self.job, self.runtime, self._tensors = job, _runtime(job.runtime), tensors
+        self.printed: dict[int, str] = {}
+        self._running: dict[int, int] = {}
+        self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
+        self._last_lines = np.memmap(job.last_line_file, np.int64)
+        self._tensor_bytes = np.array([array.nbytes for array in tensors.values()], np.int64)
+        # The fields of runtime.cpp's Launch, in order.
+        words = (
+            step.native.address,  # type: ignore[attr-defined]
+            entry.function,
+            entry.arguments,
+            blocks,
+            job.target.ub_usable_bytes,
+            job.limits.scalar_steps,
+            self._print_limit,
+            job.workspace,
+            job.system_workspace_bytes,
+            self._last_lines.ctypes.data,
+            job.target.ub_bytes,
+            len(tensors),
+            self._tensor_bytes.ctypes.data,
+        )
+        self._launch = np.array(words, np.int64)
+
+    def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
+        if block in self._running:
+            self._release(block)
+        handle = self.runtime.npuscope_start(self._launch.ctypes.data, core.ctypes.data, block)
+        if not handle:
+            raise MemoryError
+        self._running[block] = handle
+
+        def resume() -> int:
+            status: int = self.runtime.npuscope_resume(handle)
+            if status == _STOPPED:
+                raise self._trap(_Report.from_address(handle))
+            if status == Status.DONE:
+                self._release(block)
+            return status
+
+        return resume
+
+    def close(self) -> None:
+        for block in list(self._running):
+            self._release(block)
+
+    def _release(self, block: int) -> None:
+        handle = self._running.pop(block)
+        report = _Report.from_address(handle)
+        # A block that runs again is a rehearsal.
+        if block not in self.printed:
+            kept = min(report.printed_bytes, self._print_limit)
+            self.printed[block] = ctypes.string_at(report.printed, kept).decode(errors="replace")
+            if kept < report.printed_bytes:
+                self.printed[block] += (
+                    f"\n(Core {block} printed {report.printed_bytes - kept:,} more bytes.)\n"
+                )
+        self.runtime.npuscope_release(handle)
+
+    def _trap(self, report: _Report) -> Trap:
+        kind, line = report.kind.decode(), report.line or self.job.entry_site
+        if kind == "steps":
+            message = (
+                f"This loop did more than {self.job.limits.scalar_steps:,} scalar operations without issuing "
+                "an instruction. Check its exit, or raise the limit scalar_steps."
+            )
+            return Trap("deadlock", message, line)
+        if not report.signal:
+            return Trap(kind, report.message.decode(errors="replace").strip(), line)
+        if report.signal != signal.SIGFPE:
+            serving.retire()
+        if kind == "stack":
+            return Trap(
+                "out-of-bounds", "The kernel's stack overflowed, by recursion or a huge local array.", line
+            )
+        if report.signal in (signal.SIGSEGV, signal.SIGBUS):
+            return Trap("out-of-bounds", f"Segmentation fault: {self._bad_access(report.address)}.", line)
+        other = f"The kernel crashed ({signal.strsignal(report.signal)})."
+        return Trap("misuse", _SIGNALS.get(report.signal, other), line)
+
+    def _bad_access(self, address: int) -> str:
+        number, offset = split_gm(address)
+        tensors = list(self._tensors.items())
+        if 0 <= number < len(tensors):
+            name, array = tensors[number]
+            return f"a pointer reaches byte {offset:,} of {name}, which has {array.nbytes:,}"
+        return f"the code here uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
+
+
+@contextmanager
+def loaded(job: Job) -> Iterator[ctypes.CDLL]:
+    """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them."""
+    _runtime(job.runtime).npuscope_catch_signals()
+    try:
+        library = ctypes.CDLL(str(job.library))
+    except OSError as error:
+        missing = re.search(r"undefined symbol: (\S+)", str(error))
+        site = job.sites[job.entry_site]
+        message = f"{_demangled(missing[1])} is declared but never defined." if missing else str(error)
+        raise SourceError(message, site.file, site.line) from None
+    try:
+        yield library
+    finally:
+        _ctypes.dlclose(library._handle)
+
+
+def _demangled(symbol: str) -> str:
+    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    demangle.restype = ctypes.c_char_p
+    return (demangle(symbol.encode(), None, None, None) or symbol.encode()).decode()
+
+
+def with_used_sites(trace: Trace, job: Job) -> Trace:
+    """Keep the lines that issued something, and the files that they and the findings are in."""
+    used = np.unique([job.entry_site, *trace.forms["site"], *trace.buffers["site"]])
+    for table in (trace.forms, trace.buffers):
+        table["site"] = np.searchsorted(used, table["site"])
+    sites = tuple(trace.sites[number] for number in used)
+    files = {site.file for site in sites} | {finding.file for finding in trace.findings}
+    return replace(
+        trace, sites=sites, sources={file: text for file, text in trace.sources.items() if file in files}
+    )
+
+
+def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: Allocate) -> Execution:
+    frontend = _Frontend(job, entry, tensors, blocks)
+    try:
+        execution = execute(
+            frontend,
+            tensors,
+            blocks,
+            job.target,
+            job.limits,
+            strict=job.strict,
+            threads=job.threads,
+            progress=serving.report_progress,
+            allocate=allocate,
+        )
+    finally:
+        frontend.close()
+    trace = with_used_sites(execution.trace, job)
+    printed = "".join(text for _, text in sorted(frontend.printed.items()))
+    return replace(execution, trace=replace(trace, printed=printed))
+
+
+def run(job: Job, arguments: Arguments, blocks: int) -> Parcel:
+    with loaded(job) as library:
+        layouts = layouts_of(library)
+        # The kernel is given only the addresses of the pointees, so they are held until it ends.
+        values, _pointees = arguments.packed(layouts)
+        pointers = np.array([value.ctypes.data for value in values], np.int64)
+        function = ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0
+        entry = EntryCall(function, pointers.ctypes.data)
+        execution = launch(job, entry, arguments.tensors, blocks, map_tensor)
+        return Parcel(replace(execution, tiling=arguments.tiling_fields(layouts)), arguments.tensors)

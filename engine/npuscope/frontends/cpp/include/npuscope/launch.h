@@ -1,0 +1,107 @@
+// What the build appends to a kernel uses this to call its entry, and to describe its parameters to Python.
+#pragma once
+
+#include <utility>
+
+#include "npuscope/record.h"
+
+namespace npuscope {
+
+// An array is followed by its element, and a struct by its fields and an END. layouts.py reads these.
+enum class Shape { NUMBER, ARRAY, STRUCT, END, POINTER, DEFAULTS };
+using Note = void (*)(Shape shape, const char* name, int64_t offset, int64_t detail);
+
+template <typename Member>
+using IfField = std::enable_if_t<std::is_member_object_pointer_v<Member>>;
+
+// Defined by the build, which tries every name that could be a field.
+template <typename T>
+void describe_fields(Note note);
+
+template <typename Given>
+void describe(Note note, const char* name, int64_t offset) {
+    using T = std::remove_cv_t<Given>;
+    if constexpr (std::is_array_v<T>) {
+        note(Shape::ARRAY, name, offset, std::extent_v<T>);
+        describe<std::remove_extent_t<T>>(note, "", 0);
+    } else if constexpr (std::is_enum_v<T>) {
+        describe<std::underlying_type_t<T>>(note, name, offset);
+    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, half> ||
+                         std::is_same_v<T, bfloat16_t>) {
+        note(Shape::NUMBER, name, offset, int64_t(dtype_of<T>()));
+    } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
+        note(Shape::STRUCT, name, offset, sizeof(T));
+        describe_fields<T>(note);
+        note(Shape::END, "", 0, 0);
+    } else {
+        note(Shape::POINTER, name, offset, 0);
+    }
+}
+
+template <typename T>
+void describe_whole(Note note, const char* name) {
+    if constexpr (std::is_class_v<T> && std::is_default_constructible_v<T>) {
+        static const T defaults = T();
+        note(Shape::DEFAULTS, name, int64_t(&defaults), sizeof(T));
+    }
+    describe<T>(note, name, 0);
+}
+
+template <typename Void, typename... Parameters>
+void describe_parameters(Void (*)(Parameters...), Note note) {
+    (describe_whole<std::decay_t<Parameters>>(note, ""), ...);
+}
+
+template <typename Void, typename... Parameters, size_t... index>
+void call_with(Void (*entry)(Parameters...), void** arguments, std::index_sequence<index...>) {
+    entry(*static_cast<std::decay_t<Parameters>*>(arguments[index])...);
+}
+
+template <typename Void, typename... Parameters>
+void call(Void (*entry)(Parameters...), void** arguments) {
+    static_assert(std::is_void_v<Void>, "A kernel returns nothing. Write its result to a tensor.");
+    call_with(entry, arguments, std::index_sequence_for<Parameters...>());
+}
+
+// What host.py offers to a sample's `main`.
+struct Host {
+    void* (*allocate)(size_t bytes);
+    int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,
+                      const int64_t* pointers);
+    int64_t cores, ub_bytes;
+};
+inline const Host* host;
+
+struct KernelFaulted {};
+
+template <typename T>
+int64_t address_in(const T& argument) {
+    if constexpr (std::is_pointer_v<T>) return int64_t(argument);
+    return 0;
+}
+
+// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks,
+// ...)(arguments)`. What follows the blocks is the stream, and a launch here is over when it returns.
+template <typename Kernel, typename... Unused>
+auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
+    return [=](auto... arguments) {
+        auto closure = [&] { kernel(arguments...); };
+        const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
+        auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
+        if (!host->launch(entry, &closure, blocks, name, pointers)) throw KernelFaulted();
+    };
+}
+
+template <typename Main>
+int run_main(Main* main, const Host* given) {
+    host = given;
+    char name[] = "sample", *arguments[] = {name, nullptr};
+    try {
+        if constexpr (std::is_invocable_v<Main>) return main();
+        else return main(1, arguments);
+    } catch (KernelFaulted) {
+        return 1;
+    }
+}
+
+}  // namespace npuscope

@@ -1,0 +1,164 @@
+"""Runs a sample's own `main` in the worker. Each `<<<...>>>` launch comes back here, for the machine."""
+
+import copy
+import ctypes
+import os
+import signal
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.frontends.cpp import frontend, serving
+from npuscope.frontends.cpp.job import Job
+from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
+from npuscope.frontends.cpp.memory import map_tensor
+from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.frontends.cpp.worker import Died
+from npuscope.judging.stores import JUNK_BYTE
+from npuscope.machine.call import gm_address
+from npuscope.machine.driver import Execution
+from npuscope.machine.frontend import Trap
+from npuscope.machine.isa import BLOCK
+from npuscope.machine.trace import Finding, split_gm
+from npuscope.support.errors import InputError
+
+_WORD = ctypes.c_int64
+_ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
+_LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
+_BEFORE, _KERNEL, _AFTER = "main before a launch", "kernel", "main after a launch"
+
+
+class _Table(ctypes.Structure):
+    """`Host` in launch.h."""
+
+    _fields_ = (("allocate", _ALLOCATE), ("launch", _LAUNCH), ("cores", _WORD), ("ub_bytes", _WORD))
+
+
+class _Host:
+    def __init__(self, job: Job, entries: dict[str, list[str]], wanted: str) -> None:
+        self._job, self._entries, self._wanted = job, entries, wanted
+        self._buffers: list[NDArray[np.uint8]] = []
+        self._count, self._seen = 0, set[bytes]()
+        self.shown: Launch | None = None
+        self.others: list[Launch] = []
+        self.error: Exception | None = None
+
+    def allocate(self, nbytes: int) -> int:
+        """Zero if there is no room."""
+        if nbytes + sum(map(len, self._buffers)) > self._job.limits.tensor_bytes:
+            return 0
+        buffer = map_tensor(len(self._buffers), nbytes + BLOCK)
+        if buffer.ctypes.data != gm_address(len(self._buffers)):
+            return 0
+        buffer[:nbytes] = JUNK_BYTE
+        self._buffers.append(buffer)
+        return buffer.ctypes.data
+
+    def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
+        """Whether `main` may go on. Exceptions cannot pass through C++."""
+        try:
+            return self._launch(frontend.EntryCall(entry, closure), blocks, kernel.decode(), pointers)
+        except Exception as error:
+            self.error = error
+            return False
+
+    def _launch(self, entry: frontend.EntryCall, blocks: int, kernel: str, pointers: Any) -> bool:
+        names = {pointers[index]: name for index, name in enumerate(self._entries.get(kernel, ()))}
+        tensors = {
+            names.get(buffer.ctypes.data, f"buffer {number}"): buffer[:-BLOCK].copy()
+            for number, buffer in enumerate(self._buffers)
+        }
+        serving.report_stage(_KERNEL)
+        execution = frontend.launch(
+            self._job, entry, tensors, blocks, lambda number, _: self._buffers[number]
+        )
+        serving.report_stage(_AFTER)
+        ctypes.CDLL(None).fflush(None)
+        os.write(1, execution.trace.printed.encode())
+        self._keep(kernel, _with_junk(execution, tensors))
+        return execution.fault is None
+
+    def _keep(self, kernel: str, execution: Execution) -> None:
+        """A launch that repeats an earlier one, as in a timing loop, has nothing new to check."""
+        self._count += 1
+        is_shown = execution.fault or (self.shown is None and self._wanted in ("", kernel))
+        is_new = (mark := signature(execution.trace)) not in self._seen
+        self._seen.add(mark)
+        if is_shown or is_new:
+            execution = _typed(copy.deepcopy(execution))
+        if is_shown:
+            self.others += [self.shown] if self.shown else []
+            self.shown = Launch(self._count, kernel, execution)
+        elif is_new:
+            self.others.append(Launch(self._count, kernel, replace(execution, arrays={})))
+
+
+def _with_junk(execution: Execution, before: dict[str, NDArray[np.uint8]]) -> Execution:
+    """Memory is junk until `main` or a kernel has put anything there."""
+    trace = execution.trace
+    tensors = tuple(
+        replace(each, junk=bool((before[each.name] == JUNK_BYTE).all())) for each in trace.tensors
+    )
+    return replace(execution, trace=replace(trace, tensors=tensors))
+
+
+def _typed(execution: Execution) -> Execution:
+    """The host allocates bytes. A tensor takes the type as which the kernel first moves it."""
+    trace, arrays = execution.trace, dict(execution.arrays)
+    rows = np.flatnonzero((trace.forms["gm_high"] > 0)[trace.form])
+    tensors = list(trace.tensors)
+    for number, first in zip(*np.unique(split_gm(trace.address[rows])[0], return_index=True), strict=True):
+        tensor, dtype = tensors[number], DType(trace.forms["dtype"][trace.form[rows[first]]])
+        if dtype is not DType.INT4 and not tensor.nbytes % dtype.size:
+            arrays[tensor.name] = arrays[tensor.name].view(dtype.numpy)
+            tensors[number] = replace(tensor, dtype=dtype, shape=arrays[tensor.name].shape)
+    return replace(execution, trace=replace(trace, tensors=tuple(tensors)), arrays=arrays)
+
+
+def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
+    """The first launch of `wanted`, or of any kernel, and the others. `entries` has their parameters."""
+    os.chdir(folder)
+    host = _Host(job, entries, wanted)
+    table = _Table(
+        _ALLOCATE(host.allocate), _LAUNCH(host.launch), job.target.cores, job.target.ub_usable_bytes
+    )
+    with frontend.loaded(job) as library:
+        serving.report_stage(_BEFORE)
+        status = library.npuscope_main(ctypes.byref(table))
+    ctypes.CDLL(None).fflush(None)
+    printed, site = serving.output(), job.sites[job.entry_site]
+    if host.error:
+        raise host.error
+    if host.shown is None:
+        raise InputError(
+            f"The main of {site.file} ended, with the status {status}, before it launched "
+            f"{wanted or 'a kernel'}. {printed[-1000:]}".strip()
+        )
+    execution = host.shown.execution
+    findings = execution.trace.findings
+    if status and not execution.fault:
+        message = f"After the launch, main ended with the status {status}."
+        findings = (Finding("misuse", "error", site.file, site.line, message), *findings)
+    trace = replace(execution.trace, printed=printed, findings=findings)
+    return Parcel(MainExecution(**vars(replace(execution, trace=trace)), others=tuple(host.others)), {})
+
+
+def blame_main(death: Died, job: Job) -> Trap | None:
+    """None if a kernel ended the worker. Only a `main` that rejects a launch's result counts against that."""
+    seconds, main = job.limits.seconds, f"The main of {job.sites[job.entry_site].file}"
+    if death.stage == _KERNEL and not (death.hung and death.stage_seconds < seconds):
+        return None
+    if death.status is None:
+        raise InputError(
+            f"{main} was still running after {seconds:g} s, and no kernel was stuck. Check its loops, or "
+            "raise the limit seconds."
+        )
+    if death.stage == _AFTER and (death.status > 0 or death.status == -signal.SIGABRT):
+        return Trap(
+            "misuse", f"After the launch, main {death}. {death.output[-500:]}".strip(), job.entry_site
+        )
+    advice = "Let it return instead." if death.status == 0 else "No kernel was running."
+    raise InputError(f"{main} {death}. {advice} {death.output[-500:]}".strip())

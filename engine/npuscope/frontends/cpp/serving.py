@@ -1,0 +1,76 @@
+"""The inside of a worker process: it answers calls, one at a time, within a time and a memory limit."""
+
+import os
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from npuscope.frontends.cpp.messages import receive, send
+from npuscope.support.processes import exit_with
+
+OUTPUT_BYTES = 1 << 20
+
+_connection: socket.socket | None = None
+_reusable = True
+
+
+def report_progress(fraction: float) -> None:
+    if _connection:
+        send(_connection, ("progress", fraction))
+
+
+def report_stage(stage: str) -> None:
+    """Say what runs from now on, for the parent to know if this process dies or hangs."""
+    if _connection:
+        send(_connection, ("stage", stage))
+
+
+def output() -> str:
+    """What this call has written so far."""
+    return os.pread(1, OUTPUT_BYTES, 0).decode(errors="replace")
+
+
+def retire() -> None:
+    """Serve no further call: this one may have damaged the process."""
+    global _reusable
+    _reusable = False
+
+
+def _limit_memory(more: int) -> None:
+    hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+    with open("/proc/self/statm") as sizes:
+        wanted = int(sizes.read().split()[0]) * resource.getpagesize() + int(min(more, 1 << 60))
+    resource.setrlimit(resource.RLIMIT_AS, (wanted if hard < 0 else min(wanted, hard), hard))
+
+
+def serve(descriptor: int, parent: int) -> None:
+    global _connection
+    exit_with(parent)
+    _connection = connection = socket.socket(fileno=descriptor)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The machine loads, and perhaps compiles, before any call's time starts.
+    import npuscope.frontends.cpp.sample_main  # noqa: F401
+
+    with suppress(EOFError, ConnectionError):
+        send(connection, ("ready", None))
+        while _reusable:
+            _answer(connection, *receive(connection))
+    os._exit(0)
+
+
+def _answer(
+    connection: socket.socket, function: Callable[..., Any], arguments: Any, seconds: float, memory_bytes: int
+) -> None:
+    # The parent enforces the time. This ends a worker whose parent has gone.
+    signal.alarm(int(min(seconds, 1e8)) + 30)
+    _limit_memory(memory_bytes)
+    try:
+        kind, content = "returned", function(*arguments)
+    except Exception as error:
+        kind, content = "raised", error
+    _limit_memory(1 << 60)
+    send(connection, (kind, (content, _reusable)))
+    signal.alarm(0)

@@ -1,0 +1,236 @@
+"""An Ascend C file with its entry. It compiles at each launch, when the dtypes and the chip are known."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from os.path import expanduser
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
+from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
+from npuscope.frontends.cpp.dispatch import dispatch
+from npuscope.frontends.cpp.job import Job
+from npuscope.frontends.cpp.outline import Entry, Outline
+from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
+from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros
+from npuscope.frontends.cpp.unit import Source, Unit, preprocess, read_text
+from npuscope.frontends.python.parameters import Parameter
+from npuscope.machine.driver import Execution, check_size
+from npuscope.machine.frontend import Target
+from npuscope.machine.isa import Arch
+from npuscope.support.errors import InputError, SourceError, did_you_mean
+from npuscope.support.limits import Limits, Progress
+
+KEY = "tiling_key"
+_KEY_MACRO = "TILING_KEY_VAR"
+_TILING_TYPE = "__npuscope_tiling_type__"
+"""What GET_TILING_DATA leaves where the name of the struct must go."""
+
+PathName = str | PathLike[str]
+
+
+class _Built(NamedTuple):
+    library: Path
+    outline: Outline
+    entry: Entry
+
+
+class NativeSource:
+    """`text` stands in for the file's contents, and `prelude` is C++ that goes before them."""
+
+    def __init__(
+        self,
+        path: PathName,
+        entry: str | None = None,
+        include: Iterable[PathName] | PathName = (),
+        define: Mapping[str, Any] | None = None,
+        *,
+        auto_sync: bool = True,
+        prelude: str = "",
+        text: str | None = None,
+    ) -> None:
+        self.file, self.auto_sync = str(path), auto_sync
+        whole = Path(expanduser(path)).absolute()
+        try:
+            self.text = read_text(whole) if text is None else text
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        folder = next(each for each in whole.parents if each.is_dir())
+        self._source = Source(self.file, self.text, folder, checked_folders(include), prelude)
+        self._define = checked_macros(define)
+        if entry is not None and not isinstance(entry, str):
+            raise InputError(f"entry must be the name of a function, not {type(entry).__name__}.")
+        self._wanted, _, written = (entry or "").partition("<")
+        outline = self._outline(self._source, Arch.A2, self._define, lenient=True)
+        if not outline.entries:
+            outline = self._outline(self._source, Arch.A5, self._define, lenient=True)
+        chosen = self._entry(outline)
+        self.name, self.has_main = chosen.name, outline.has_main
+        self._declared = chosen.parameters
+        fixed = [each.strip() for each in written.strip().removesuffix(">").split(",") if each.strip()]
+        if len(fixed) > len(chosen.templates):
+            raise InputError(
+                f"{self.name} has {len(chosen.templates)} template parameters, not {len(fixed)}."
+            )
+        self._fixed = {each.name: value for each, value in zip(chosen.templates, fixed, strict=False)}
+        self._keys = _keys_tested(outline)
+        constants = [
+            Parameter(each.name, "constant", BY_CPP_NAME.get(each.type), required=False)
+            for each in chosen.templates[len(fixed) :]
+        ]
+        self.parameters = (*map(described, chosen.parameters), *constants)
+        if self._keys or outline.marks("key") or _KEY_MACRO in self.text:
+            self.parameters += (Parameter(KEY, "constant", BY_CPP_NAME["uint64_t"], required=False),)
+
+    def execute(
+        self,
+        given: Mapping[str, Any],
+        blocks: int,
+        target: Target,
+        limits: Limits,
+        *,
+        strict: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Execution:
+        """As `machine.driver.execute`, in a worker. Given nothing, a file's own `main` makes the launch."""
+        names = [each.name for each in self.parameters]
+        for name in given:
+            if name not in (*names, KEY):
+                raise InputError(f"{self.name} has no parameter {name}.{did_you_mean(str(name), names)}")
+        worker.prepare()
+
+        def job_for(built: _Built) -> Job:
+            return Job(
+                runtime=headers.runtime_library(),
+                library=built.library,
+                sites=built.outline.unit.sites,
+                entry_site=built.outline.unit.lines[built.entry.token],
+                auto_sync=self.auto_sync,
+                target=target,
+                limits=limits,
+                strict=strict,
+                threads=threads,
+            )
+
+        if self.has_main and not given:
+            built = self._build_main(target.arch)
+            entries = {each.name: [part.name for part in each.parameters] for each in built.outline.entries}
+            wanted = self.name if self._wanted else ""
+            job = job_for(built)
+            return dispatch(
+                sample_main.run, job, os.getcwd(), entries, wanted, tensors={}, blocks=1, progress=progress
+            )
+
+        # None is a null pointer for a parameter, and leaves a template parameter or the key open.
+        declared = [each.name for each in self._declared]
+        given = {name: value for name, value in given.items() if value is not None or name in declared}
+        arguments = Arguments(self.name, self._declared, given, limits)
+        check_size(arguments.tensors, blocks, limits)
+        job = replace(
+            job_for(self._build(given, arguments, target.arch)),
+            workspace=arguments.workspace,
+            system_workspace_bytes=arguments.system_workspace_bytes,
+        )
+        return dispatch(
+            frontend.run, job, arguments, blocks, tensors=arguments.tensors, blocks=blocks, progress=progress
+        )
+
+    def _build_main(self, arch: Arch) -> _Built:
+        outline = self._outline(self._source, arch, self._define)
+        entry = self._entry(outline)
+        library = build.build(outline, entry, tilings.default_struct(outline, None), build.MAIN_LAUNCHER)
+        return _Built(library, outline, entry)
+
+    def _build(self, given: Mapping[str, Any], arguments: Arguments, arch: Arch) -> _Built:
+        key = self._key(given.get(KEY))
+        define = _launch_macros(arguments, key) | self._define
+        outline = self._outline(self._source, arch, define)
+        structs = [
+            value
+            for each in self._declared
+            if is_pointer(each) and isinstance(value := arguments.values[each.name], dict)
+        ]
+        if _TILING_TYPE in outline.unit.tokens and not tilings.default_struct(outline, key):
+            struct = tilings.missing_struct(self._source, structs[0] if structs else None)
+            source = replace(self._source, prelude=f"{self._source.prelude}\n{struct}")
+            outline = self._outline(source, arch, define)
+        entry = self._entry(outline)
+        if [each.name for each in entry.parameters] != list(arguments.values):
+            raise outline.unit.error(
+                f"With this launch's macros, {self.name} has other parameters.", entry.token
+            )
+        self._require_tiling(outline, given)
+        tiling_type = tilings.default_struct(outline, key)
+        by_name = any(isinstance(value, dict) for value in arguments.values.values())
+        # A tiling that comes as bytes is read back by name, where the kernel says which struct it is.
+        read_back = arguments.tiling_bytes is not None and bool(tiling_type)
+        launcher = build.launcher(
+            entry,
+            templates.template_arguments(outline, entry, {**given, **self._fixed}, key, arguments.dtypes),
+            tilings.candidates(outline, entry, key) if structs or read_back else [],
+            outline.field_names() if by_name or read_back else [],
+        )
+        return _Built(build.build(outline, entry, tiling_type, launcher), outline, entry)
+
+    def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
+        missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]
+        if missing and (outline.marks("tiling") or _TILING_TYPE in outline.unit.tokens):
+            raise InputError(f"{self.name} needs a value for {missing[0]}: a dict of the tiling's fields.")
+
+    def _key(self, key: Any) -> int | None:
+        if key is None and self._keys and _KEY_MACRO not in self._define:
+            if len(self._keys) == 1 and self._keys[0].isdigit():
+                return int(self._keys[0])
+            raise InputError(f"{self.name} needs a {KEY}. It tests for {', '.join(self._keys)}.")
+        if key is not None and not (isinstance(key, Integral) and 0 <= int(key) < 1 << 64):
+            raise InputError(f"{KEY} must be a whole number of up to 64 bits, not {key!r:.40}.")
+        return None if key is None else int(key)
+
+    @staticmethod
+    def _outline(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> Outline:
+        return Outline(Unit(source, preprocess(source, arch, define, lenient)))
+
+    def _entry(self, outline: Outline) -> Entry:
+        wanted = self._wanted.strip()
+        full_names: dict[str, Entry] = {}
+        for each in outline.entries:
+            full_names.setdefault("::".join([*each.namespace, each.name]), each)
+        matches = [each for name, each in full_names.items() if not wanted or wanted in (name, each.name)]
+        if len(matches) == 1:
+            return matches[0]
+        launched = [each.kernel for each in outline.launches() if each.kernel in full_names]
+        if not wanted and launched and outline.has_main:
+            return full_names[launched[0]]
+        if not full_names:
+            raise SourceError("This file has no kernel: no function is marked __global__.", self.file, 1)
+        if wanted and not matches:
+            hint = did_you_mean(wanted, full_names) or f" It has {', '.join(full_names)}."
+            raise InputError(f"{self.file} has no kernel {wanted}.{hint}")
+        raise InputError(f"{self.file} has several kernels. Name one as the entry: {', '.join(full_names)}.")
+
+
+def _launch_macros(arguments: Arguments, key: int | None) -> dict[str, str]:
+    """What Huawei's build would define. A parameter `x_gm` is the definition's `x`."""
+    macros: dict[str, str] = {}
+    for name, dtype in arguments.dtypes.items():
+        bare = re.sub(r"_?(gm|addr)$|^gm_?", "", name, flags=re.IGNORECASE)
+        macros |= dtype_macros(name, dtype) | dtype_macros(bare, dtype)
+    if key is not None:
+        macros[_KEY_MACRO] = f"{key}UL"
+    return macros
+
+
+def _keys_tested(outline: Outline) -> list[str]:
+    """The arguments of TILING_KEY_IS."""
+    unit = outline.unit
+    tests = (
+        at + 2
+        for at, token in enumerate(unit.tokens)
+        if token == _KEY_MACRO and unit.text(at + 1, at + 3) == "== ("
+    )
+    return list(dict.fromkeys(unit.text(at + 1, unit.partner[at]).rstrip("uUlL") for at in tests))

@@ -1,0 +1,210 @@
+"""A kernel after the preprocessor: the tokens of the user's files, among the text of system headers."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp.sites import Sites
+from npuscope.machine.isa import Arch
+from npuscope.support.errors import SourceError
+
+_MAX_TOKENS = 2_000_000
+_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
+_TOKEN = re.compile(
+    r"""^[ \t]*\#.*|\n|(?:u8|[uUL])?(?:R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+    r"|\.?\d(?:[eEpP][+-]|[\w.'])*|(?:[\w$]|\\[uU])+"
+    r"|<<<|<<=?|>>>|>>=?|::|->\*?|\+\+|--|&&|\|\||\.\.\.|\.\*|<=>|[-+*/%&|^<>=!]=|\S",
+    re.MULTILINE,
+)
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_CLOSERS = {")": "(", "]": "[", "}": "{"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kernel's main file, and what the preprocessor needs to know."""
+
+    file: str
+    text: str
+    folder: Path
+    include: tuple[Path, ...]
+    prelude: str = ""
+
+
+def read_text(path: Path) -> str:
+    """Chinese editions of Windows save in GBK."""
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("gb18030", "replace")
+    return text.replace("\r\n", "\n")
+
+
+def without_comments(text: str) -> str:
+    """Each line stays where it was."""
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
+
+
+def angle_step(token: str) -> int:
+    """By how much a token deepens a list of template arguments: 1 for `<`, and -2 for `>>`."""
+    if token == "<":
+        return 1
+    return 0 if token.strip(">") else -len(token)
+
+
+def _unescaped(name: str) -> str:
+    def byte(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 8)]) if match[1].isdigit() else match[1]
+
+    return os.fsdecode(re.sub(rb"\\([0-7]{3}|.)", byte, name.encode(errors="surrogateescape")))
+
+
+def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> str:
+    """With `lenient`, an `#error` passes: the macros of a launch are not known yet."""
+    flags = [f"-I{folder}" for folder in (*source.include, source.folder)] + headers.flags(arch)
+    flags += [f"-D{name}={value}" for name, value in define.items()]
+    text = f'#include <kernel_operator.h>\n{source.prelude}\n#line 1 "{diagnostics.KERNEL}"\n{source.text}\n'
+    tried = set[str]()
+    while True:
+        done = toolchain.run_compiler(["-E", *flags, "-x", "c++", "-"], text, source.folder)
+        missing = diagnostics.missing_header(done.stderr)
+        if not done.returncode or (lenient and not missing and done.stdout):
+            return done.stdout
+        if (
+            not missing
+            or missing in tried
+            or diagnostics.refusal(missing)
+            or not headers.add_stand_in(missing)
+        ):
+            raise diagnostics.explain(
+                done.stderr, lambda file, line: (_shown(source, file), line), (source.file, 1)
+            )
+        tried.add(missing)
+
+
+def _shown(source: Source, file: str) -> str:
+    """A header near the main file is named from where that is."""
+    if file == diagnostics.KERNEL:
+        return source.file
+    near = os.path.relpath(source.folder / file, source.folder)
+    is_near = not os.path.isabs(file) or not near.startswith(os.pardir)
+    return os.path.normpath(os.path.join(os.path.dirname(source.file), near) if is_near else file)
+
+
+class Unit:
+    """`tokens[i]` is on the line `lines[i]` of `sites`, and `partner[i]` is the other bracket of a pair."""
+
+    def __init__(self, source: Source, preprocessed: str) -> None:
+        stretches = _stretches(preprocessed)
+        self.sites = _sites(source, stretches)
+        self.tokens: list[str] = []
+        self.lines: list[int] = []
+        self._verbatim: dict[int, str] = {}
+        """What comes before a token and is not ours to read: system headers and pragmas."""
+        for file, first, text, is_system in stretches:
+            if is_system:
+                self._keep(f'\n# {first} "{file}" 3\n{text}')
+            elif text.strip():
+                self._read(text, self.sites.number(_shown(source, _unescaped(file)), first))
+        self.partner = self._pair_brackets()
+
+    def error(self, message: str, token: int) -> SourceError:
+        site = self.sites[self.lines[token]]
+        return SourceError(message, site.file, site.line)
+
+    def text(self, first: int, end: int) -> str:
+        return " ".join(self.tokens[first:end])
+
+    def split(self, first: int, end: int, angles: bool = False) -> list[range]:
+        """The parts of a list, between the commas that are in no brackets; with `angles`, nor in `<>`."""
+        parts, start, at, depth = [], first, first, 0
+        while at < end:
+            token = self.tokens[at]
+            depth += angle_step(token) if angles else 0
+            if token == "," and depth <= 0:
+                parts.append(range(start, at))
+                start = at + 1
+            at = max(at, self.partner[at]) + 1
+        return [*parts, range(start, end)] if start < end else parts
+
+    def written(self, tokens: Sequence[str]) -> str:
+        """The whole text, with `tokens` in place of ours and the lines numbered as in `sites`."""
+        pieces, line = [], -1
+        for index, (token, number) in enumerate(zip(tokens, self.lines, strict=True)):
+            if index in self._verbatim:
+                pieces.append(self._verbatim[index])
+                line = -1
+            if number != line:
+                pieces.append("\n" if number == line + 1 else f'\n# {number} "{diagnostics.KERNEL}"\n')
+                line = number
+            pieces.append(token)
+            line += token.count("\n")
+        return " ".join([*pieces, self._verbatim.get(len(tokens), "")])
+
+    def _keep(self, text: str) -> None:
+        self._verbatim[len(self.tokens)] = self._verbatim.get(len(self.tokens), "") + text
+
+    def _read(self, text: str, line: int) -> None:
+        for match in _TOKEN.finditer(text):
+            token = match[0]
+            if token.lstrip().startswith("#"):
+                # The others steer the device's compiler, and may not stand before our counters.
+                if re.match(r"\s*#\s*pragma\s+(pack|GCC visibility)", token):
+                    self._keep(f"\n{token}\n")
+            elif token != "\n":
+                self.tokens.append(token)
+                self.lines.append(line)
+                if len(self.tokens) > _MAX_TOKENS:
+                    raise self.error(
+                        f"The kernel has over {_MAX_TOKENS:,} tokens once its macros expand.", -1
+                    )
+            line += token.count("\n")
+
+    def _pair_brackets(self) -> list[int]:
+        partner, opened = list(range(len(self.tokens))), list[int]()
+        for index, token in enumerate(self.tokens):
+            if token in ("(", "[", "{"):
+                opened.append(index)
+            elif token in _CLOSERS:
+                if not opened:
+                    raise self.error(f"This {token} closes nothing.", index)
+                first = opened.pop()
+                if self.tokens[first] != _CLOSERS[token]:
+                    raise self.error(f"This {self.tokens[first]} is closed by a {token}.", first)
+                partner[first], partner[index] = index, first
+        if opened:
+            raise self.error(f"This {self.tokens[opened[-1]]} is never closed.", opened[-1])
+        return partner
+
+
+_Stretch = tuple[str, int, str, bool]
+"""A file, a line, the text from there on, and whether that is a system header's."""
+
+
+def _stretches(preprocessed: str) -> list[_Stretch]:
+    parts, system, stretches = _MARKER.split(preprocessed), set[str](), []
+    for line, file, flags, text in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
+        # g++ also flags a system macro's expansion in the user's file, but not as the start of a file.
+        if "1" in flags and "3" in flags:
+            system.add(file)
+        if text.strip():
+            stretches.append((file, int(line), text, file in system))
+    return stretches
+
+
+def _sites(source: Source, stretches: Sequence[_Stretch]) -> Sites:
+    sources, last_lines = {source.file: source.text}, {source.file: 1}
+    for escaped, first, text, is_system in stretches:
+        if not is_system:
+            file = _unescaped(escaped)
+            shown, path = _shown(source, file), source.folder / file
+            if shown not in sources:
+                sources[shown] = read_text(path) if path.is_file() else ""
+            last_lines[shown] = max(last_lines.get(shown, 0), first + text.count("\n"))
+            if last_lines[shown] > _MAX_TOKENS:
+                raise SourceError(f"Line numbers may not pass {_MAX_TOKENS:,}.", shown, 1)
+    return Sites(sources, last_lines)

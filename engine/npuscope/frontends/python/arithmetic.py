@@ -1,0 +1,287 @@
+"""Scalar arithmetic: Python's on constants, and C's at run time."""
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from npuscope.dtypes import DType
+from npuscope.frontends.python import bounds
+from npuscope.frontends.python.builder import Builder, as_int64
+from npuscope.frontends.python.bytecode import FLOAT_COST, Code
+from npuscope.frontends.python.values import Number, Refusal, Scalar, describe
+from npuscope.machine.isa import RoundMode
+
+Operator = type[ast.AST]
+
+_BINARY: dict[Operator, tuple[str, Callable[[Any, Any], Any], Code | None, Code | None]] = {
+    ast.Add: ("+", operator.add, Code.ADD, Code.FLOAT_ADD),
+    ast.Sub: ("-", operator.sub, Code.SUB, Code.FLOAT_SUB),
+    ast.Mult: ("*", operator.mul, Code.MUL, Code.FLOAT_MUL),
+    ast.Div: ("/", operator.truediv, Code.DIVIDE, Code.FLOAT_DIVIDE),
+    ast.FloorDiv: ("//", operator.floordiv, Code.DIVIDE, Code.FLOAT_DIVIDE),
+    ast.Mod: ("%", operator.mod, Code.REMAINDER, None),
+    ast.Pow: ("**", operator.pow, None, None),
+    ast.LShift: ("<<", operator.lshift, Code.SHIFT_LEFT, None),
+    ast.RShift: (">>", operator.rshift, Code.SHIFT_RIGHT, None),
+    ast.BitAnd: ("&", operator.and_, Code.AND, None),
+    ast.BitOr: ("|", operator.or_, Code.OR, None),
+    ast.BitXor: ("^", operator.xor, Code.XOR, None),
+}
+_COMPARISONS: dict[Operator, tuple[Callable[[Any, Any], bool], Code, Code]] = {
+    ast.Lt: (operator.lt, Code.LESS, Code.FLOAT_LESS),
+    ast.LtE: (operator.le, Code.LESS_EQUAL, Code.FLOAT_LESS_EQUAL),
+    ast.Eq: (operator.eq, Code.EQUAL, Code.FLOAT_EQUAL),
+    ast.NotEq: (operator.ne, Code.NOT_EQUAL, Code.FLOAT_NOT_EQUAL),
+}
+_MIRRORED: dict[Operator, Operator] = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+_UNSIGNED = {
+    Code.DIVIDE: Code.DIVIDE_UNSIGNED,
+    Code.REMAINDER: Code.REMAINDER_UNSIGNED,
+    Code.SHIFT_RIGHT: Code.SHIFT_RIGHT_UNSIGNED,
+}
+_NEUTRAL = {Code.MUL: 1, Code.DIVIDE: 1} | dict.fromkeys(
+    (Code.ADD, Code.SUB, Code.OR, Code.XOR, Code.SHIFT_LEFT, Code.SHIFT_RIGHT), 0
+)
+_COMMUTATIVE = (Code.ADD, Code.MUL, Code.AND, Code.OR, Code.XOR)
+_STAY_IN_RANGE = (Code.AND, Code.OR, Code.XOR, Code.SHIFT_RIGHT, Code.REMAINDER)
+
+
+def type_of(value: Number) -> DType:
+    if isinstance(value, Scalar):
+        return value.dtype
+    if isinstance(value, bool):
+        return DType.BOOL
+    if isinstance(value, float):
+        return DType.FLOAT32
+    if _holds(DType.INT32, value):
+        return DType.INT32
+    return DType.INT64 if as_int64(value) == value else DType.UINT64
+
+
+def wider(first: DType, second: DType) -> DType:
+    """A float over an integer, then the more bits, then the unsigned."""
+    if {first, second} == {DType.FLOAT16, DType.BFLOAT16}:
+        return DType.FLOAT32
+    return max(first, second, key=lambda t: (t.is_float, t is not DType.BOOL, t.size, not t.is_signed))
+
+
+def covering(first: DType, second: DType) -> DType:
+    """As `wider`, but a plain int keeps its sign beside a uint32."""
+    return DType.INT64 if {first, second} == {DType.INT32, DType.UINT32} else wider(first, second)
+
+
+def limits_of(dtype: DType) -> tuple[int, int]:
+    bits = 1 if dtype is DType.BOOL else dtype.bits
+    return (-(1 << bits - 1), (1 << bits - 1) - 1) if dtype.is_signed else (0, (1 << bits) - 1)
+
+
+def _holds(dtype: DType, value: float) -> bool:
+    low, high = limits_of(dtype)
+    return low <= value <= high
+
+
+def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number]:
+    """An operator's operands, both of the type of the first that is known only at run time.
+
+    Pairs that pyasc refuses are left to widen.
+    """
+    first, other = (left, right) if isinstance(left, Scalar) else (right, left)
+    if not isinstance(first, Scalar):
+        return left, right
+    dtype = first.dtype
+    if isinstance(other, Scalar):
+        converts = other.dtype.is_float == dtype.is_float or other.dtype.bits == dtype.bits
+    else:
+        converts = dtype.is_float or dtype is DType.BOOL or _holds(dtype, other)
+    return (convert(b, left, dtype), convert(b, right, dtype)) if converts else (left, right)
+
+
+def _common_type(left: Number, right: Number) -> DType:
+    """A constant takes the other side's type if it fits."""
+    for typed, other in (left, right), (right, left):
+        if isinstance(typed, Scalar) and not isinstance(other, Scalar):
+            if typed.dtype.is_float or (isinstance(other, int) and _holds(typed.dtype, other)):
+                return typed.dtype
+            return covering(typed.dtype, type_of(other))
+    return wider(type_of(left), type_of(right))
+
+
+def convert(b: Builder, value: Number, dtype: DType) -> Number:
+    """As a C cast. A constant integer stays a constant."""
+    if dtype is DType.INT4:
+        raise Refusal("A scalar cannot be an int4. Reinterpret the tensor as int8.")
+    if dtype is DType.BOOL:
+        return truth(b, value)
+    if not isinstance(value, Scalar):
+        try:
+            if dtype.is_float:
+                return _rounded(b, b.constant(float(value)), dtype)
+            low, high = limits_of(dtype)
+            return (int(value) - low) % (high - low + 1) + low
+        except (OverflowError, ValueError):
+            raise Refusal(f"{describe(value)} cannot be converted to {dtype}.") from None
+    if value.dtype is dtype:
+        return value
+    if dtype.is_float:
+        if not value.dtype.is_float:
+            return _rounded(b, b.compute(Code.TO_FLOAT, value, _is_u64(value.dtype), cost=FLOAT_COST), dtype)
+        if dtype.size > value.dtype.size:
+            return Scalar(value.register, dtype)
+        return _rounded(b, value.register, dtype)
+    if value.dtype.is_float:
+        return _wrapped(b, to_integer(b, value, dtype, RoundMode.CAST_TRUNC).register, dtype)
+    (low, high), (least, most) = limits_of(dtype), limits_of(value.dtype)
+    return (
+        Scalar(value.register, dtype) if low <= least and most <= high else _wrapped(b, value.register, dtype)
+    )
+
+
+def typed(b: Builder, value: Number, dtype: DType) -> Scalar:
+    converted = convert(b, value, dtype)
+    return converted if isinstance(converted, Scalar) else Scalar(b.constant(converted), dtype)
+
+
+def to_integer(b: Builder, value: Scalar, dtype: DType, mode: RoundMode) -> Scalar:
+    register = b.compute(Code.TO_INTEGER, value, _is_u64(dtype), mode, cost=FLOAT_COST)
+    return Scalar(register, DType.UINT64 if _is_u64(dtype) else DType.INT64)
+
+
+def _is_u64(dtype: DType) -> bool:
+    return dtype is DType.UINT64
+
+
+def _wrapped(b: Builder, register: int, dtype: DType) -> Scalar:
+    value = Scalar(register, dtype)
+    if dtype.bits == 64:
+        return value
+    if dtype.is_signed:
+        return Scalar(b.compute(Code.EXTEND_SIGN, value, 64 - dtype.bits, cost=0), dtype)
+    return Scalar(b.compute(Code.AND, value, limits_of(dtype)[1], cost=0), dtype)
+
+
+def _rounded(b: Builder, register: int, dtype: DType) -> Scalar:
+    value = Scalar(register, dtype)
+    if dtype is DType.FLOAT64:
+        return value
+    if dtype is DType.FLOAT32:
+        return Scalar(b.compute(Code.ROUND_FLOAT32, value, cost=0), dtype)
+    return from_bits(
+        b, Scalar(b.compute(Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0), dtype), dtype
+    )
+
+
+def to_bits(b: Builder, value: Number, dtype: DType) -> Number:
+    """The bits of `value` as a `dtype`, zero-extended."""
+    value = convert(b, value, dtype)
+    unsigned = dtype.unsigned
+    if not dtype.is_float:
+        return convert(b, value, unsigned)
+    origin = b.origin.get(b.operand(value))
+    if origin and origin.code is Code.DECODE and origin.b == b.constant(dtype):
+        return Scalar(origin.a, unsigned)  # Keeps a NaN's payload.
+    if dtype is DType.FLOAT64:
+        return Scalar(b.operand(value), unsigned)
+    return Scalar(b.compute(Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0), unsigned)
+
+
+def from_bits(b: Builder, bits: Scalar, dtype: DType) -> Scalar:
+    """The `dtype` whose bits, zero-extended, are `bits`."""
+    if dtype.is_float and dtype is not DType.FLOAT64:
+        return Scalar(b.compute(Code.DECODE, bits, dtype, cost=0), dtype)
+    if dtype is DType.BOOL:
+        return Scalar(b.compute(Code.NOT_EQUAL, bits, 0, cost=0), dtype)
+    return _wrapped(b, bits.register, dtype) if dtype.is_signed else Scalar(bits.register, dtype)
+
+
+def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
+    if op not in _BINARY:
+        raise Refusal("The @ operator is not supported: npuscope models the vector unit, not the Cube.")
+    symbol, fold, integer_code, float_code = _BINARY[op]
+    if not isinstance(left, Scalar) and not isinstance(right, Scalar):
+        return _fold(op, symbol, fold, left, right)
+    dtype = _common_type(left, right)
+    code = float_code if dtype.is_float else integer_code
+    if code is None:
+        raise Refusal(f"{symbol} is not supported between {describe(left)} and {describe(right)}.")
+    if dtype.is_float:
+        operands = convert(b, left, dtype), convert(b, right, dtype)
+        return _rounded(b, b.compute(code, *operands, cost=FLOAT_COST), dtype)
+    if op in (ast.LShift, ast.RShift):
+        dtype = type_of(left) if isinstance(left, Scalar) else dtype
+    if dtype is DType.BOOL and code not in (Code.AND, Code.OR, Code.XOR):
+        dtype = DType.INT64
+    left = convert(b, left, dtype)
+    if op not in (ast.LShift, ast.RShift):
+        right = convert(b, right, dtype)
+    if code in _COMMUTATIVE and not isinstance(left, Scalar):
+        left, right = right, left
+    if right == _NEUTRAL.get(code):
+        return left
+    may_trap = code in (Code.DIVIDE, Code.REMAINDER) and (isinstance(right, Scalar) or right == 0)
+    register = b.compute(
+        _UNSIGNED.get(code, code) if _is_u64(dtype) else code, left, right, may_trap=may_trap
+    )
+    return Scalar(register, dtype) if code in _STAY_IN_RANGE else _wrapped(b, register, dtype)
+
+
+def _fold(op: Operator, symbol: str, fold: Callable[[Any, Any], Any], left: Any, right: Any) -> Number:
+    too_big = Refusal(f"This constant grows past {bounds.INTEGER_BITS} bits.")
+    grows = op is ast.LShift or (op is ast.Pow and isinstance(left, int) and abs(left) > 1)
+    if grows and right > bounds.INTEGER_BITS:
+        raise too_big
+    try:
+        result = fold(left, right)
+    except ZeroDivisionError:
+        raise Refusal("This divides by zero.") from None
+    except (TypeError, ValueError, OverflowError):
+        result = None
+    if not isinstance(result, int | float):
+        raise Refusal(f"{describe(left)} {symbol} {describe(right)} has no value.")
+    if isinstance(result, int) and result.bit_length() > bounds.INTEGER_BITS:
+        raise too_big
+    return result
+
+
+def negate(b: Builder, value: Number) -> Number:
+    if isinstance(value, Scalar) and value.dtype.is_float:
+        return Scalar(b.compute(Code.XOR, value, 1 << 63, cost=FLOAT_COST), value.dtype)
+    return binary(b, ast.Sub, 0, value) if isinstance(value, Scalar) else -value
+
+
+def compare(b: Builder, op: Operator, left: Number, right: Number) -> Scalar | bool:
+    if op in _MIRRORED:
+        op, left, right = _MIRRORED[op], right, left
+    fold, integer_code, float_code = _COMPARISONS[op]
+    if not isinstance(left, Scalar) and not isinstance(right, Scalar):
+        return fold(left, right)
+    dtype = _common_type(left, right)
+    operands = [convert(b, side, dtype) for side in (left, right)]
+    if dtype.is_float:
+        return Scalar(b.compute(float_code, *operands, cost=FLOAT_COST), DType.BOOL)
+    if _is_u64(dtype) and op in (ast.Lt, ast.LtE):
+        operands = [Scalar(b.compute(Code.XOR, side, 1 << 63, cost=0), dtype) for side in operands]
+    return Scalar(b.compute(integer_code, *operands), DType.BOOL)
+
+
+def truth(b: Builder, value: Number) -> Scalar | bool:
+    if isinstance(value, Scalar):
+        return value if value.dtype is DType.BOOL else compare(b, ast.NotEq, value, 0)
+    return bool(value)
+
+
+def choose(b: Builder, condition: Scalar | bool, if_true: Number, if_false: Number) -> Number:
+    """One of two numbers that are both computed already."""
+    if not isinstance(condition, Scalar):
+        return if_true if condition else if_false
+    dtype = _common_type(if_true, if_false)
+    options = convert(b, if_true, dtype), convert(b, if_false, dtype)
+    return Scalar(b.compute(Code.SELECT, condition, *options, cost=0), dtype)
+
+
+def offset(b: Builder, base: Number, index: Number, scale: int) -> Number:
+    """`base + index * scale` in 64 bits: one operation, as an addressing mode would make it."""
+    base, index = convert(b, base, DType.INT64), convert(b, index, DType.INT64)
+    if isinstance(index, Scalar):
+        return Scalar(b.compute(Code.OFFSET, base, index, scale), DType.INT64)
+    return binary(b, ast.Add, base, convert(b, index * scale, DType.INT64))

@@ -1,0 +1,189 @@
+"""Collects a kernel's operations, sharing repeated arithmetic and lifting it out of loops as C++ would."""
+
+from __future__ import annotations
+
+import struct
+import time
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from npuscope.frontends.python import bounds
+from npuscope.frontends.python.bytecode import DISCARD, FIRST_FREE, Code
+from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset
+from npuscope.machine.trace import Site
+from npuscope.support.integers import signed_word
+
+Cell: TypeAlias = tuple[Object, str]
+Expression: TypeAlias = tuple[Code, int, int, int]
+Block: TypeAlias = list[Any]
+"""Operations, Labels and nested Blocks. A nested one can still grow after later code has been emitted."""
+
+
+class Label:
+    """A place in a Block."""
+
+
+@dataclass(eq=False, slots=True)
+class Operation:
+    code: Code
+    dst: int = DISCARD
+    a: int = DISCARD
+    b: int = DISCARD
+    c: int = DISCARD
+    cost: int = 0
+    site: int = 0
+    target: Label | None = None
+    fields: dict[str, int | Scalar] | None = None
+    message: str = ""
+    may_trap: bool = False
+
+
+@dataclass
+class State:
+    """What holds on one path: the value of each variable, and the arithmetic that is already done."""
+
+    cells: dict[Cell, Any] = field(default_factory=dict)
+    computed: dict[Expression, int] = field(default_factory=dict)
+
+    def copy(self) -> State:
+        return State(self.cells.copy(), self.computed.copy())
+
+    def read(self, owner: Object, name: str) -> Any:
+        return self.cells.get((owner, name), owner.members.get(name, Unset.MEMBER))
+
+
+@dataclass(eq=False)
+class Region:
+    """A loop, or the whole kernel. Arithmetic that does not vary inside it goes to `before`."""
+
+    depth: int
+    before: Block
+    parent: Region | None = None
+    lifted: dict[Expression, int] = field(default_factory=dict)
+    is_open: bool = True
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.regions = [Region(0, [])]
+        self.code: Block = [self.regions[0].before]
+        self.aside: Block = []
+        """What conditional jumps do on their way; it follows the kernel's end."""
+        self.state = State()
+        self.reachable = True
+        self.contents = [0] * FIRST_FREE
+        self.region_of: list[Region | None] = [self.regions[0]] * FIRST_FREE
+        """Where each register is written; None for one that the C++ compiler would know."""
+        self.origin: dict[int, Operation] = {}
+        self.place = Site("", 0)
+        self.sites: dict[Site, int] = {}
+        self.variable = ""
+        """The name that the value being computed is about to get."""
+        self.auto_sync = True
+        self.insert_sync: bool | None = None
+        self.in_vector_function = False
+        self.function_trackers: dict[int | Scalar, None] = {}
+        self.vector_registers = 0
+        self._constants: dict[int, int] = {}
+        self._array_elements = 0
+        self._work = self._checked = 0
+        self._deadline = time.thread_time() + bounds.SECONDS
+        self.in_composite = False
+        """Whether calls are parts of a library call."""
+        self.ub_top, self.free_ub_bytes = self.register(), self.register()
+        """Registers: where the UB that no buffer has taken starts, and how much of it a call may use."""
+        self.contents[self.free_ub_bytes] = 1 << 20
+
+    def spend(self, work: int = 1) -> None:
+        self._work += work
+        if self._work < self._checked + 256:
+            return
+        self._checked = self._work
+        if self._work > bounds.WORK or time.thread_time() > self._deadline:
+            raise Refusal(
+                "The kernel is too large once its calls are inlined and its static loops unrolled (the limit "
+                f"is {bounds.WORK:,} steps). Use range instead of static_range, or fewer nested calls."
+            )
+
+    def site(self, name: str = "") -> int:
+        site = Site(self.place.file, self.place.line, name) if name else self.place
+        return self.sites.setdefault(site, len(self.sites))
+
+    def read(self, owner: Object, name: str) -> Any:
+        return self.state.read(owner, name)
+
+    def write(self, owner: Object, /, **members: Any) -> None:
+        for name, value in members.items():
+            self.state.cells[owner, name] = value
+
+    def register(self, count: int = 1) -> int:
+        first = len(self.contents)
+        self.contents += [0] * count
+        self.region_of += [self.regions[-1]] * count
+        return first
+
+    def constant(self, value: int | float) -> int:
+        if isinstance(value, float):
+            (bits,) = struct.unpack("q", struct.pack("d", value))
+        else:
+            bits = as_int64(value)
+        if bits not in self._constants:
+            register = self._constants[bits] = self.register()
+            self.contents[register] = bits
+            self.region_of[register] = None
+        return self._constants[bits]
+
+    def operand(self, value: Scalar | int | float) -> int:
+        return value.register if isinstance(value, Scalar) else self.constant(value)
+
+    def array(self, length: int) -> int:
+        self._array_elements += length
+        if self._array_elements > bounds.ARRAY_ELEMENTS:
+            raise Refusal(f"Local arrays hold at most {bounds.ARRAY_ELEMENTS:,} elements in all. Use a TBuf.")
+        return self.register(length)
+
+    def emit(
+        self, code: Code, dst: int = DISCARD, *operands: Any, cost: int = 0, **details: Any
+    ) -> Operation:
+        self.spend()
+        operation = Operation(code, dst, cost=cost, site=self.site(), **details)
+        operation.a, operation.b, operation.c = self._operands(operands)
+        self.code.append(operation)
+        return operation
+
+    def compute(self, code: Code, *operands: Any, cost: int = 1, may_trap: bool = False) -> int:
+        """The register that holds the result of an operation without side effects."""
+        registers = self._operands(operands)
+        expression = (code, *registers)
+        varies = max(map(self._depth, registers[: len(operands)]))
+        outside = self.regions[varies + 1] if varies + 1 < len(self.regions) and not may_trap else None
+        known = self.state.computed if outside is None else outside.lifted
+        found = known.get(expression) or self.state.computed.get(expression)
+        if found is None:
+            self.spend()
+            found = known[expression] = self.register()
+            operation = Operation(code, found, *registers, cost if varies >= 0 else 0, self.site())
+            operation.may_trap = may_trap
+            self.origin[found] = operation
+            if outside is None:
+                self.code.append(operation)
+            else:
+                outside.before.append(operation)
+                self.region_of[found] = outside.parent
+        return found
+
+    def _operands(self, operands: tuple[Any, ...]) -> tuple[int, int, int]:
+        a, b, c, *_ = *map(self.operand, operands), DISCARD, DISCARD, DISCARD
+        return a, b, c
+
+    def _depth(self, register: int) -> int:
+        region = self.region_of[register]
+        while region is not None and not region.is_open:
+            region = region.parent
+        return -1 if region is None else region.depth
+
+
+def as_int64(value: int) -> int:
+    if not -(1 << 63) <= value < 1 << 64:
+        raise Refusal(f"A number of {value.bit_length()} bits does not fit a 64-bit register.")
+    return signed_word(int(value))

@@ -1,0 +1,134 @@
+"""The whole evaluator: statements and expressions, and calls, which are all inlined."""
+
+import ast
+from typing import Any
+
+from npuscope import asc
+from npuscope.dtypes import DType
+from npuscope.frontends.python import arithmetic, bounds, flow, lowering
+from npuscope.frontends.python.names import Frame
+from npuscope.frontends.python.statements import Statements
+from npuscope.frontends.python.values import (
+    Class,
+    Foreign,
+    Function,
+    Member,
+    Method,
+    Object,
+    Refusal,
+    describe,
+    is_a,
+    is_constant,
+    is_integer,
+)
+from npuscope.support.errors import did_you_mean
+
+
+class Evaluator(Statements):
+    def call(self, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        if is_a(callee, asc.BaseTensor):
+            callee = self.attribute(callee, "get_value")
+        if isinstance(callee, Method):
+            callee, arguments = callee.function, [callee.receiver, *arguments]
+        if isinstance(callee, Function):
+            return self.inline(callee, self._bind(callee, arguments, keywords))
+        if isinstance(callee, Class):
+            return self._construct(callee, arguments, keywords)
+        if isinstance(callee, Foreign):
+            raise Refusal(f"{callee.name} cannot be used in a kernel, which may import asc, tileop and math.")
+        result = lowering.lower(self.b, callee, arguments, keywords)
+        return self.sequence(result) if isinstance(result, tuple) else result
+
+    def _construct(self, cls: Class, arguments: list[Any], keywords: dict[str, Any]) -> Object:
+        self.b.spend(len(cls.members))
+        instance = Object(cls)
+        if not cls.is_struct:
+            if "__init__" in cls.members:
+                self.call(Method(instance, cls.members["__init__"]), arguments, keywords)
+            elif arguments or keywords:
+                raise Refusal(f"{cls.name} has no __init__, so it takes no arguments.")
+            return instance
+        if arguments:
+            raise Refusal(f"Give the fields of {cls.name} by name.")
+        for name, member in cls.members.items():
+            if isinstance(member, Member):
+                default = (
+                    self._construct(member.type, [], {}) if isinstance(member.type, Class) else member.default
+                )
+                instance.members[name] = self._as_member(member, name, default or 0)
+        for name, value in keywords.items():
+            self._set_member(instance, name, value)
+        return instance
+
+    def _bind(self, function: Function, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+        spec, title = function.node.args, function.node.name
+        if title == "__init__" and arguments:
+            title = describe(arguments[0]).removeprefix("a ")
+        if spec.vararg or spec.kwarg:
+            raise Refusal(f"{title} has *args or **kwargs, which kernels do not support. Pass a tuple.")
+        positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
+        if len(arguments) > len(positional):
+            raise Refusal(f"{title} takes {len(positional)} arguments, not {len(arguments)}.")
+        bound = dict(zip(positional, arguments, strict=False))
+        defaults = defaults_of(function)
+        self.b.spend(len(defaults) // 4)
+        for name in keywords:
+            if name in bound:
+                raise Refusal(f"{title} is given {name} twice.")
+            if name not in defaults:
+                raise Refusal(f"{title} has no parameter {name}.{did_you_mean(name, defaults)}")
+        bound |= keywords
+        for name, default in defaults.items():
+            if name not in bound:
+                if default is None:
+                    raise Refusal(f"{title} needs a value for {name}.")
+                bound[name] = self.outside(function, default)
+        return bound
+
+    def outside(self, function: Function, node: ast.expr) -> Any:
+        """Evaluate a default, annotation or decorator argument of `function`."""
+        self.frames.append(Frame(function.scope, Object(None)))
+        try:
+            return self.visit(node)
+        finally:
+            self.frames.pop()
+
+    def inline(self, function: Function, arguments: dict[str, Any]) -> Any:
+        if len(self.frames) > bounds.CALL_DEPTH:
+            raise Refusal(
+                f"Calls nest more than {bounds.CALL_DEPTH} deep here. Recursion must end at compile time."
+            )
+        b, before = self.b, self.b.state
+        frame = Frame(function.scope, Object(function), result_name=b.variable)
+        for name, value in arguments.items():
+            # Library code is written for Python's integers, which do not wrap at 8 or 32 bits.
+            if function.scope.is_library and is_integer(value) and not is_constant(value):
+                value = arithmetic.convert(b, value, arithmetic.wider(value.dtype, DType.INT64))
+            b.state.cells[frame.variables, name] = value
+        self.frames.append(frame)
+        was_in_composite = b.in_composite
+        b.in_composite |= function.scope.file == asc.adv.__file__
+        self.block(function.node.body)
+        b.in_composite = was_in_composite
+        self.frames.pop()
+        ends = frame.returns + flow.leave(b)
+        for edge in ends:
+            b.spend(len(edge.state.cells) // 32)
+            edge.state.cells = {
+                cell: x for cell, x in edge.state.cells.items() if cell[0] is not frame.variables
+            }
+        if not ends:
+            # The call never returns, so whatever is compiled after it never runs.
+            b.state, b.reachable = before, True
+            return 0
+        return self.resolve(flow.join(b, ends), f"The result of {function.node.name}")
+
+
+def defaults_of(function: Function) -> dict[str, ast.expr | None]:
+    """Every parameter, with its default if it has one."""
+    spec = function.node.args
+    positional = [*spec.posonlyargs, *spec.args]
+    defaults = [None] * (len(positional) - len(spec.defaults)) + [*spec.defaults, *spec.kw_defaults]
+    return {
+        each.arg: default for each, default in zip([*positional, *spec.kwonlyargs], defaults, strict=True)
+    }

@@ -1,0 +1,195 @@
+"""What an expression is worth at compile time: a Python constant, a tuple, or one of these."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Protocol, TypeAlias
+
+from npuscope.asc import DataType
+from npuscope.dtypes import DType
+from npuscope.support.errors import SourceError
+
+_serials = itertools.count()
+
+
+class Refusal(Exception):
+    """Source that cannot be compiled. The evaluator adds the line."""
+
+
+@contextmanager
+def refusing_at(file: str, line: int) -> Iterator[None]:
+    """Give a line to a Refusal that comes from outside any statement."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise SourceError(str(refusal), file, line) from None
+    except (RecursionError, MemoryError):
+        raise SourceError("The source is nested too deeply. Split it up.", file, line) from None
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """A number that is known only at run time. Its register is written once."""
+
+    register: int
+    dtype: DType
+
+
+Number: TypeAlias = Scalar | int | float
+
+
+@dataclass(frozen=True)
+class Counting:
+    """A `range`."""
+
+    start: Number
+    stop: Number
+    step: Number
+
+
+@dataclass(eq=False)
+class Object:
+    """A tensor, queue, struct, instance or call frame. `Builder.state` holds the members that changed."""
+
+    kind: Any
+    """A class of `asc`, a Class, or the Function whose frame this is."""
+    members: dict[str, Any] = field(default_factory=dict)
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+class Scope(Protocol):
+    """The names around a function."""
+
+    file: str
+    text: str
+    is_library: bool
+
+    def find(self, name: str, before: int | None = None) -> Any:
+        """The value or Deferred that `name` has, at the end or before a line. Raises KeyError."""
+
+    def names(self) -> list[str]: ...
+
+
+class Unset(Enum):
+    PENDING = "what a GlobalTensor or TBuf lacks until it is given memory"
+    MEMBER = "a variable or member that was never assigned"
+
+
+@dataclass(eq=False)
+class Deferred:
+    """A definition outside any kernel. It is evaluated only if a kernel uses it."""
+
+    node: ast.expr | ast.ClassDef
+    scope: Scope
+    line: int
+    """Its names mean what they meant before this line."""
+    value: Any = Unset.MEMBER
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    node: ast.FunctionDef
+    scope: Scope
+
+
+@dataclass(frozen=True, eq=False)
+class Class:
+    name: str
+    members: dict[str, Any]
+    """With those that it inherits."""
+    base: Class | None = None
+    is_struct: bool = False
+
+
+@dataclass(frozen=True)
+class Member:
+    """A field of a Struct."""
+
+    type: DType | Class
+    default: Any
+
+
+@dataclass(frozen=True)
+class Method:
+    receiver: Any
+    function: Any
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Something imported that kernels cannot use, by its dotted name."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """Stands for a variable that has no one value here. Only reading it is an error."""
+
+    reason: str
+
+
+def next_serial() -> int:
+    return next(_serials)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Scalar | int | float)
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, Scalar) and not value.dtype.is_float)
+
+
+def is_a(value: Any, kind: type) -> bool:
+    return isinstance(value, Object) and isinstance(value.kind, type) and issubclass(value.kind, kind)
+
+
+def is_record(value: Any) -> bool:
+    """Whether this is an object whose members are fixed, so that two of a kind can be merged."""
+    return isinstance(value, Object) and (
+        isinstance(value.kind, type) or getattr(value.kind, "is_struct", False)
+    )
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple | dict):
+        return all(map(is_constant, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, Counting):
+        return is_constant((value.start, value.stop, value.step))
+    return not isinstance(value, Scalar | Object | Method)
+
+
+def describe(value: Any) -> str:
+    """A value as an error message names it."""
+    match value:
+        case Scalar():
+            return f"a run-time {value.dtype}"
+        case Object(kind=Class(name=name)):
+            return f"a {name}"
+        case Object():
+            return f"a {value.kind.__name__}"
+        case Function():
+            return f"the function {value.node.name}"
+        case Class():
+            return f"the class {value.name}"
+        case Foreign():
+            return value.name
+        case Enum():
+            return f"{type(value).__name__}.{value.name}"
+        case DataType():
+            return f"the dtype {value}"
+        case tuple():
+            return f"a sequence of {len(value)}"
+        case Counting():
+            return "a range"
+        case dict():
+            return "a dict"
+        case int() | float() | str() | range() | None:
+            return repr(value)[:40]
+    return getattr(value, "__name__", "a method" if isinstance(value, Method) else "a declaration")

@@ -1,0 +1,132 @@
+"""Reads a model one tensor at a time, and keeps only what its verdict needs."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.formats.sources import list_source
+from npuscope.formats.tensors import StoredTensor, list_tensors
+from npuscope.operators.hans_pdf import HansPdf
+from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, histogram, top_bytes
+from npuscope.operators.hans_pdf.tiling import BLOCK, CORE_SHARE
+from npuscope.operators.inputs import read_array
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What is known of one tensor. Only floats have a `pdf`, and only those that HANS takes a `size`."""
+
+    tensor: StoredTensor
+    dtype: DType | None
+    refusal: str
+    pdf: NDArray[np.int64] | None = None
+    size: CompressedSize | None = None
+    """With the tensor's own PDF."""
+    with_pooled_pdf: int = 0
+    """Compressed bytes with the PDF of the whole model."""
+    with_first_pdf: int = 0
+
+    @property
+    def original_bytes(self) -> int:
+        if self.dtype is not None:
+            return self.tensor.size * self.dtype.bits // 8
+        # A dtype that npuscope lacks has its width in its name, as F8_E4M3 does.
+        bits = re.search(r"\d+", self.tensor.stored_as)
+        return self.tensor.size * max(int(bits[0]) if bits else 8, 8) // 8
+
+
+def stored_tensors(source: Any) -> Mapping[str, StoredTensor]:
+    """The tensors of a path, of a model's name, or of a mapping from names to arrays."""
+    if isinstance(source, str):
+        return list_source(source)
+    if isinstance(source, os.PathLike):
+        return list_tensors(source)
+    if not isinstance(source, Mapping) or not source:
+        raise InputError("Give a path, a model's name, or a dict that maps one or more names to arrays.")
+    return {str(name): _stored(str(name), value) for name, value in source.items()}
+
+
+def _stored(name: str, value: Any) -> StoredTensor:
+    if isinstance(value, StoredTensor):
+        return value
+    array = read_array(value)
+    return StoredTensor(name, array.shape, array.dtype.name, partial(np.asarray, array))
+
+
+def converted(tensors: Mapping[str, StoredTensor], dtype: Any) -> Mapping[str, StoredTensor]:
+    """With each tensor of floats as `dtype`."""
+    wanted = DType.parse(dtype)
+    if wanted not in HansPdf.dtypes:
+        raise InputError(f"HANS takes bfloat16, float16 or float32, not {wanted}.")
+
+    def load(tensor: StoredTensor) -> NDArray[Any]:
+        values = tensor.load()
+        with np.errstate(all="ignore"):
+            return (values.view(tensor.dtype.numpy) if tensor.untyped else values).astype(wanted.numpy)
+
+    return {
+        name: replace(each, stored_as=str(wanted), load=partial(load, each))
+        if each.known_dtype not in (None, wanted) and each.dtype.is_float
+        else each
+        for name, each in tensors.items()
+    }
+
+
+def read_all(
+    tensors: Mapping[str, StoredTensor], cores: int, limits: Limits, progress: Progress | None
+) -> dict[str, Reading]:
+    """Two rounds, since the model's own PDF is known only after the first."""
+    readings = {name: _judged(tensor) for name, tensor in tensors.items()}
+    floats = [name for name, each in readings.items() if each.dtype in HansPdf.dtypes and each.tensor.size]
+    taken = [name for name in floats if not readings[name].refusal]
+    if not taken:
+        raise InputError(
+            f"HANS takes none of these tensors. It needs bfloat16, float16 or float32, with at least "
+            f"{CORE_SHARE:,} elements and a multiple of {BLOCK}."
+        )
+    work, done = sum(tensors[name].size for name in floats + taken), 0
+
+    def with_progress(names: list[str]) -> Iterator[str]:
+        nonlocal done
+        for name in names:
+            yield name
+            done += tensors[name].size
+            if progress:
+                progress(done / work)
+
+    pdfs = {name: histogram(top_bytes(tensors[name].read(limits))) for name in with_progress(floats)}
+    readings |= {name: replace(readings[name], pdf=pdf) for name, pdf in pdfs.items()}
+    pooled, first = np.sum([pdfs[name] for name in taken], axis=0), pdfs[taken[0]]
+    for name in with_progress(taken):
+        readings[name] = _sized(readings[name], cores, limits, pooled, first)
+    return readings
+
+
+def _judged(tensor: StoredTensor) -> Reading:
+    dtype = tensor.known_dtype
+    if dtype not in HansPdf.dtypes:
+        return Reading(tensor, dtype, "its dtype")
+    if tensor.size < CORE_SHARE:
+        return Reading(tensor, dtype, "too short")
+    return Reading(tensor, dtype, f"not a multiple of {BLOCK}" if tensor.size % BLOCK else "")
+
+
+def _sized(
+    reading: Reading, cores: int, limits: Limits, pooled: NDArray[Any], first: NDArray[Any]
+) -> Reading:
+    values = reading.tensor.read(limits)
+    return replace(
+        reading,
+        size=compressed_size(values, cores, reading.pdf),
+        with_pooled_pdf=compressed_size(values, cores, pooled).total,
+        with_first_pdf=compressed_size(values, cores, first).total,
+    )

@@ -1,0 +1,46 @@
+"""What a run is held to, besides its reference."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from npuscope.judging.verify import Tolerance
+from npuscope.judging.waivers import Waiver
+from npuscope.support.errors import InputError, shown
+
+
+@dataclass(frozen=True)
+class Criteria:
+    tolerances: Mapping[str, Tolerance | None] = field(default_factory=dict)
+    """Of the outputs that have their own. None is bit for bit."""
+    chooses_tolerance: bool = False
+    """Whether an output that has none gets the one that suits its dtype and its values."""
+    scratch: frozenset[str] = frozenset()
+    """The tensors whose final contents are nobody's concern."""
+    waivers: tuple[Waiver, ...] = ()
+    operands: Mapping[str, str] = field(default_factory=dict)
+    """The scalars that say what to compute, and not how: with other values, outputs are not comparable."""
+
+
+def names_workspace(name: str) -> bool:
+    return bool(re.search(r"work_?space|^ws$", name, re.IGNORECASE))
+
+
+def read_tolerances(given: Any) -> tuple[Tolerance | None, dict[str, Tolerance | None]]:
+    """The shared tolerance and the outputs' own, from such as `{"rtol": 1e-3, "y": {"atol": 1}}`."""
+    if not isinstance(given, Mapping):
+        raise InputError(f'A tolerance is a dict, such as {{"rtol": 1e-3, "atol": 0}}, not {shown(given)}.')
+    own = {name: _tolerance(each) for name, each in given.items() if isinstance(each, Mapping)}
+    return _tolerance({key: each for key, each in given.items() if key not in own}), own
+
+
+def _tolerance(given: Mapping[Any, Any]) -> Tolerance | None:
+    for key, value in given.items():
+        if key not in Tolerance._fields:
+            raise InputError(f"A tolerance has rtol and atol, or a table of them for an output, not {key}.")
+        if not isinstance(value, Real) or not 0 <= float(value) <= math.inf:
+            raise InputError("rtol and atol are numbers from 0 up.")
+    return Tolerance(**{key: float(value) for key, value in given.items()}) if given else None

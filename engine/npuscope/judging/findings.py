@@ -1,0 +1,105 @@
+"""The table of findings, and the account of a deadlock."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npuscope.analysis.wording import PIPE_NAMES, numbered
+from npuscope.judging.waivers import Waiver, Waivers
+from npuscope.machine.isa import OPS, Op, Pipe
+from npuscope.machine.trace import ABSENT, Finding, Trace
+from npuscope.timing.timeline import Timeline
+
+_SEVERITIES = ("error", "warning", "note")
+_COLUMNS = {
+    "kind": "str",
+    "severity": "str",
+    "file": "str",
+    "line": "int64",
+    "other_line": "Int64",
+    "count": "int64",
+    "message": "str",
+    "row": "int64",
+    "other_file": "string",
+    "other_row": "int64",
+    "waived": "string",
+}
+_EVENT_PIPES = ("S", "V", "MTE2", "MTE3")
+_MOST_CLAUSES = 8
+
+
+def all_findings(
+    trace: Trace, fault: Finding | None, outputs: Collection[str], stopped: bool
+) -> list[Finding]:
+    """What stopped the kernel, and what the machine and the checker noticed.
+
+    `stopped` says that the fault cut the trace short, as a deadlock on a flag does not.
+    """
+    from npuscope.checks.checker import check
+
+    checked = check(trace, outputs, faulted=stopped, stuck=fault is not None)
+    return list(dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked]))
+
+
+def finding_table(
+    trace: Trace, found: Sequence[Finding], fault: Finding | None, listed: Sequence[Waiver]
+) -> pd.DataFrame:
+    """Errors first. A waived finding is a note, and comes last. What stops the kernel cannot be waived."""
+    waivers = Waivers(listed, trace.sources)
+
+    def row(finding: Finding) -> dict[str, Any]:
+        fields = {"other_file": None, "other_row": ABSENT, "waived": None} | asdict(finding)
+        if finding == fault:
+            return fields
+        if (reason := waivers.reason(finding)) is None:
+            return fields | {"message": finding.message + waivers.hint(finding)}
+        return fields | {"severity": "note", "waived": reason}
+
+    rows = sorted(map(row, found), key=lambda x: (_SEVERITIES.index(x["severity"]), x["waived"] is not None))
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def standing(finding: Mapping[Any, Any]) -> str:
+    """The severity of a row of the table, or `waived`."""
+    return finding["severity"] if pd.isna(finding["waived"]) else "waived"
+
+
+def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:
+    """What each pipe is stuck on, if any is. The line is that of the first wait for a flag."""
+    stuck = np.sort(timeline.stuck)
+    if not len(stuck):
+        return None
+    # A barrier or a full queue is stuck only because some flag is, so flags lead.
+    stuck = stuck[np.argsort(trace.forms["op"][trace.form[stuck]] != Op.WAIT_FLAG, kind="stable")]
+    cores_of: dict[str, list[int]] = {}
+    for _, rows in pd.Series(stuck).groupby(trace.form[stuck], sort=False):
+        clause = _stuck_on(trace, trace.form[rows.iloc[0]])
+        cores_of.setdefault(clause, []).extend(trace.core_of(rows.to_numpy()))
+    clauses = [f"On {numbered('core', cores)}, {clause}." for clause, cores in cores_of.items()]
+    if len(clauses) > _MOST_CLAUSES:
+        clauses[_MOST_CLAUSES:] = [f"{len(clauses) - _MOST_CLAUSES:,} more waits are stuck too."]
+    first = int(stuck[0])
+    site = trace.site_of(first)
+    message = f"The kernel deadlocks. {' '.join(clauses)}"
+    if trace.forms["op"][trace.form[first]] == Op.WAIT_FLAG:
+        message += " Each WaitFlag needs an earlier SetFlag of the same event and id."
+    count = len(np.unique(trace.core_of(stuck)))
+    return Finding("deadlock", "error", site.file, site.line, message, count=count, row=first)
+
+
+def _stuck_on(trace: Trace, index: int) -> str:
+    form = trace.forms[index]
+    op, pipe, line = OPS[form["op"]], PIPE_NAMES[form["pipe"]], trace.sites[form["site"]].line
+    if op is Op.WAIT_FLAG:
+        event = f"{_EVENT_PIPES[form['source']]}_{_EVENT_PIPES[form['target']]}"
+        return f"the {pipe} pipe waits at line {line} for flag {event} {form['flag']}"
+    if op is Op.SYNC_ALL:
+        return f"SyncAll at line {line} waits for every pipe of every core"
+    if op is Op.EXIT:
+        return "the Scalar pipe waits at the kernel's end for the other pipes"
+    if op is Op.PIPE_BARRIER and form["target"] == Pipe.ALL:
+        return f"the Scalar pipe waits at the barrier on line {line} for the other pipes"
+    return f"the {pipe} pipe cannot start the {op.label} at line {line}"

@@ -1,0 +1,1 @@
+"""Loading a kernel, and launching it on arrays."""

@@ -1,0 +1,1 @@
+"""What real devices measured: captures, and the calibration of profiles."""

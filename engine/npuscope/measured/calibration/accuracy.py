@@ -1,0 +1,123 @@
+"""Predictions beside measurements, and how far apart they are."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from npuscope.machine.trace import Trace
+from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, Measurement, builtin_table
+from npuscope.timing.chip import Chip
+from npuscope.timing.schedule import schedule
+from npuscope.timing.timeline import Timeline
+
+LEAST_PIPE_US = 0.03
+"""Shorter pipe times are mostly the profiler's own noise."""
+LEAST_CHANGE = 1.1
+"""Two rows of one kernel differ for certain when their times are in this ratio."""
+
+
+class Score(NamedTuple):
+    """A figure of merit. Errors and shares are fractions; it is met when `value` is at most `target`."""
+
+    name: str
+    value: float
+    target: float
+    rows: int
+
+    @property
+    def met(self) -> bool:
+        return bool(self.value <= self.target)
+
+
+def timeline_times(timeline: Timeline) -> NDArray[np.float64]:
+    """By TIMES, as a profiler would report them."""
+    core = np.mean(timeline.core_end - timeline.core_start)
+    return np.array([timeline.time_us, core, *timeline.busy.mean(axis=0)])
+
+
+def predict(row: Measurement, trace: Trace, chip: Chip) -> NDArray[np.float64]:
+    """The row's TIMES. Where it ran a fraction, all but the launch and the cores' start is scaled up."""
+    times, start = timeline_times(schedule(trace, chip, row.l2)), chip.core_start_ns / 1e3
+    fixed = np.array([times[0] - times[1] + start, start, start, 0, 0, 0])
+    return fixed + (times - fixed) / row.fraction
+
+
+def measured(rows: Sequence[Measurement]) -> NDArray[np.float64]:
+    """By row and TIMES; NaN where nothing that counts was measured."""
+    times = np.array([[row.times.get(name, np.nan) for name in TIMES] for row in rows])
+    least = [LEAST_PIPE_US if name in PIPE_TIMES else 1e-9 for name in TIMES]
+    return np.where(times >= least, times, np.nan)
+
+
+def error_table(rows: Sequence[Measurement], predicted: Any, left_out: Any = None) -> pd.DataFrame:
+    """For each of TIMES the columns NAME, predicted_NAME and the signed NAME error, as in `task_error`.
+
+    `left_out` holds task times from fits without the row's family.
+    """
+    labels = ("id", "kernel", "cores", "family", "l2", "fraction", "notes", "source")
+    table = pd.DataFrame({name: [getattr(row, name) for row in rows] for name in labels})
+    table.insert(1, "chip", [row.chip.name for row in rows])
+    for name, truth, guess in zip(TIMES, measured(rows).T, np.transpose(predicted), strict=True):
+        table[name], table[f"predicted_{name}"] = truth, guess
+        table[error_column(name)] = guess / truth - 1
+    if left_out is not None:
+        table["left_out_task_us"] = left_out
+        table["left_out_error"] = table["left_out_task_us"] / table["task_us"] - 1
+    return table
+
+
+def error_column(time: str) -> str:
+    return time.replace("_us", "_error")
+
+
+def published() -> pd.DataFrame:
+    """The error table of the built-in profiles, as `npuscope validate --leave-out --output` wrote it."""
+    return pd.read_csv(builtin_table("errors"), dtype={"id": str, "chip": str})
+
+
+def scores(table: pd.DataFrame) -> list[Score]:
+    """How an error table stands against the project's targets. Those that it has no rows for are left out."""
+    task = table["task_error"].abs().dropna()
+    found = [
+        Score("Task time, median error", task.median(), 0.04, len(task)),
+        Score("Task time, rows beyond 12 %", (task > 0.12).mean(), 0.1, len(task)),
+        Score("Task time, worst error", task.max(), 0.3, len(task)),
+    ]
+    for name, label in zip(PIPE_TIMES, ("Scalar", "Vector", "MTE2", "MTE3"), strict=True):
+        errors = table[error_column(name)].abs().dropna()
+        found.append(Score(f"{label} busy time, median error", errors.median(), 0.15, len(errors)))
+    agree = list(changes(table).values())
+    found.append(
+        Score("Changes predicted the wrong way", agree.count(False) / max(len(agree), 1), 0, len(agree))
+    )
+    if "left_out_error" in table:
+        errors = table["left_out_error"].abs().dropna()
+        found.append(Score("Family left out of the fit, median error", errors.median(), 0.1, len(errors)))
+    return [score for score in found if score.rows]
+
+
+def changes(table: pd.DataFrame) -> dict[tuple[int, int], bool]:
+    """For each pair of rows of one kernel on one chip that clearly differ: whether the prediction follows."""
+    has_task = table["task_us"].notna()
+    truth = table["task_us"].where(has_task, table["vector_us"]).to_numpy()
+    guess = table["predicted_task_us"].where(has_task, table["predicted_vector_us"]).to_numpy()
+    return {
+        (a, b): bool(np.sign(guess[a] - guess[b]) == np.sign(truth[a] - truth[b]))
+        for group in table.groupby([table["chip"], table["kernel"], has_task]).indices.values()
+        for a, b in combinations(map(int, group), 2)
+        if truth[a] > truth[b] * LEAST_CHANGE or truth[b] > truth[a] * LEAST_CHANGE
+    }
+
+
+def by_family(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows, and the median and worst error on task time; also with the family left out, where known."""
+    columns = [name for name in ("task_error", "left_out_error") if name in table]
+    timed = table[table["task_us"].notna()]
+    errors = timed[columns].abs().groupby(timed["family"], sort=False)
+    medians, worst = errors.median().add_prefix("median_"), errors.max().add_prefix("worst_")
+    ordered = [f"{kind}_{name}" for name in columns for kind in ("median", "worst")]
+    return pd.concat([errors.size().rename("rows"), medians.join(worst)[ordered]], axis=1).reset_index()

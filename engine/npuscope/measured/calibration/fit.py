@@ -1,0 +1,179 @@
+"""Fit a chip's figures to measurements. Kernels run once; every trial only reschedules their traces.
+
+The fit works on logarithms, with a loss that discounts outliers, and each figure is pulled
+towards a prior value, so that what the rows do not decide stays where the documents put it.
+"""
+
+import dataclasses
+import math
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from npuscope.machine.trace import Trace
+from npuscope.measured.calibration.accuracy import measured, predict
+from npuscope.measured.calibration.measurements import TIMES, Measurement
+from npuscope.timing.chip import FIGURES, Chip, Evidence
+
+TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
+"""By TIMES: the relative error that weighs as much as a figure's being PRIOR_SPREAD from its prior."""
+PRIOR_SPREAD = 0.3
+LOOSE_SPREAD = 2.0
+"""For a prior that is only a guess, and may be off several times over."""
+OUTLIER = 3.0
+"""Tolerances beyond which an error pulls less and less, since no figure can cure a missing mechanism."""
+STEP = 0.08
+"""Of the finite differences. Contending cores make times jitter by tenths of a percent, so it is wide."""
+LEAST_INFLUENCE = 0.05
+"""A row bears on a figure if one of its times moves by this share of the figure's relative change."""
+MOST_TRIALS = 14
+MOST_JACOBIANS = 4
+"""Each costs as much as eight trials, and by then the figures are close; later steps reuse the last."""
+
+Traced = tuple[Measurement, Trace]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The figures that the rows bear on, their priors, and how many rows bear on each."""
+
+    values: Mapping[str, float]
+    priors: Mapping[str, float]
+    rows: Mapping[str, int]
+
+    def applied_to(self, chip: Chip, source: str) -> Chip:
+        evidence = dict(chip.evidence) | {
+            name: Evidence("fitted", source, self.priors[name], self.rows[name] == 1) for name in self.values
+        }
+        return dataclasses.replace(chip.replace(**self.values), evidence=tuple(evidence.items()))
+
+
+def published_priors(chip: Chip) -> dict[str, float]:
+    """The chip's fitted figures, each with the published value that it is pulled towards."""
+    return {
+        name: getattr(chip, name) if evidence.prior is None else evidence.prior
+        for name, evidence in chip.evidence
+        if evidence.grade == "fitted" and name in FIGURES and not FIGURES[name].whole
+    }
+
+
+def current_priors(chip: Chip) -> dict[str, float]:
+    """Every figure that a fit may move, at its present value."""
+    return {
+        name: getattr(chip, name)
+        for name, evidence in chip.evidence
+        if evidence.grade != "documented"
+        and name in FIGURES
+        and name not in ("mhz", "hbm_gb_s")
+        and not FIGURES[name].whole
+    }
+
+
+class Trials:
+    """Reschedules traced rows with other figures. It remembers, since related fits begin alike."""
+
+    def __init__(self, traced: Sequence[Traced], on_trial: Callable[[], None] = lambda: None) -> None:
+        self.traced = traced
+        self.on_trial = on_trial
+        self.truth = measured([row for row, _ in traced])
+        self._known: dict[tuple[int, tuple[tuple[str, float], ...]], NDArray[np.float64]] = {}
+
+    def times(self, figures: Mapping[str, float], rows: Sequence[int]) -> NDArray[np.float64]:
+        """By row and TIMES."""
+        self.on_trial()
+        setting = tuple(figures.items())
+        new = [index for index in rows if (index, setting) not in self._known]
+        chips = {chip: chip.replace(**figures) for chip in {self.traced[index][0].chip for index in new}}
+
+        def work(index: int) -> None:
+            row, trace = self.traced[index]
+            self._known[index, setting] = predict(row, trace, chips[row.chip])
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(work, new))
+        return np.reshape([self._known[index, setting] for index in rows], (len(rows), len(TIMES)))
+
+    def log_errors(self, figures: Mapping[str, float], rows: Sequence[int]) -> NDArray[np.float64]:
+        """Zero where nothing was measured."""
+        return np.nan_to_num(np.log(np.maximum(self.times(figures, rows), 1e-6) / self.truth[list(rows)]))
+
+    def slopes(self, figures: Mapping[str, float], name: str, rows: Sequence[int]) -> NDArray[np.float64]:
+        """How the logarithms of the rows' times move with that of one figure."""
+        step = STEP if figures[name] * math.exp(STEP) <= FIGURES[name].high else -STEP
+        moved = {**figures, name: figures[name] * math.exp(step)}
+        return (self.log_errors(moved, rows) - self.log_errors(figures, rows)) / step
+
+
+def fit(
+    trials: Trials,
+    priors: Mapping[str, float],
+    rows: Sequence[int] | None = None,
+    loose: Collection[str] = (),
+) -> Fit:
+    """Fit the figures named in `priors`, starting from those values. The rows' chips all share the result.
+
+    The figures in `loose` are barely pulled back.
+    """
+    rows = range(len(trials.traced)) if rows is None else rows
+    priors = {name: value for name, value in priors.items() if value > 0}
+    influence = {name: np.abs(trials.slopes(priors, name, rows)).max(axis=1) for name in priors}
+    counts = {name: int((influence[name] >= LEAST_INFLUENCE).sum()) for name in priors}
+    names = [name for name in priors if counts[name]]
+    if not names:
+        return Fit({}, {}, {})
+    centre = np.array([priors[name] for name in names])
+    low = np.maximum([FIGURES[name].low for name in names], centre / 1000)
+    high = np.array([FIGURES[name].high for name in names])
+    spread = np.array([LOOSE_SPREAD if name in loose else PRIOR_SPREAD for name in names])
+    jacobians: list[NDArray[np.float64]] = []
+
+    def figures(shift: NDArray[np.float64]) -> dict[str, float]:
+        return priors | dict(zip(names, np.clip(centre * np.exp(shift), low, high).tolist(), strict=True))
+
+    def residuals(shift: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.append(shift / spread, trials.log_errors(figures(shift), rows) / TOLERANCE)
+
+    def jacobian(shift: NDArray[np.float64]) -> NDArray[np.float64]:
+        if len(jacobians) < MOST_JACOBIANS:
+            slopes = np.zeros((len(names), len(rows), len(TIMES)))
+            for name, found in zip(names, slopes, strict=True):
+                bearing = influence[name] >= LEAST_INFLUENCE / 2
+                found[bearing] = (
+                    trials.slopes(figures(shift), name, list(compress(rows, bearing))) / TOLERANCE
+                )
+            jacobians.append(np.vstack([np.diag(1 / spread), slopes.reshape(len(names), -1).T]))
+        return jacobians[-1].copy()
+
+    def loss(squares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Cauchy's loss for measurements and plain squares for priors, with slopes. Curvature is left out."""
+        damping = 1 + squares / OUTLIER**2
+        terms = np.array([OUTLIER**2 * np.log(damping), 1 / damping, 0 * damping])
+        terms[:, : len(names)] = np.broadcast_arrays(squares[: len(names)], 1.0, 0.0)
+        return terms
+
+    bounds = (np.log(low / centre), np.log(high / centre))
+    best = least_squares(residuals, 0 * centre, jacobian, bounds, loss=loss, ftol=1e-3, max_nfev=MOST_TRIALS)
+    return Fit(
+        values={name: float(f"{figures(best.x)[name]:.4g}") for name in names},
+        priors={name: priors[name] for name in names},
+        rows={name: counts[name] for name in names},
+    )
+
+
+def left_out_times(trials: Trials) -> NDArray[np.float64]:
+    """Each row's task time by a fit, from the published priors, to its architecture's other families."""
+    rows = [row for row, _ in trials.traced]
+    times = np.empty(len(rows))
+    for arch, family in dict.fromkeys((row.chip.arch, row.family) for row in rows):
+        same = [index for index, row in enumerate(rows) if row.chip.arch == arch]
+        held = [index for index in same if rows[index].family == family]
+        priors = published_priors(rows[held[0]].chip)
+        found = fit(trials, priors, [index for index in same if index not in held])
+        times[held] = trials.times({**priors, **found.values}, held)[:, 0]
+    return times

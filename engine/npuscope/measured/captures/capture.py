@@ -1,0 +1,87 @@
+"""A capture's vector tasks, and the operators that they are launches of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from npuscope.analysis.wording import counted
+from npuscope.measured.captures.clock import Clock, likeliest_chip
+from npuscope.measured.captures.ranking import rank
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
+from npuscope.timing.chip import Chip
+from npuscope.timing.chip import chip as find_chip
+
+if TYPE_CHECKING:
+    from npuscope.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Capture:
+    """What a profiler measured of the vector cores. `open_capture` makes one; see docs/captures.md."""
+
+    name: str
+    tasks: pd.DataFrame
+    """One row for each launch. Times on the core are means over blocks, and NaN where not measured."""
+    operators: pd.DataFrame
+    """By `row`, from 1: each set of like tasks, with the times of its median launch."""
+    skipped: Mapping[str, int]
+    """How many rows of the files are not among the tasks, by reason."""
+    notes: tuple[str, ...]
+    clock: Clock | None
+
+    @property
+    def predicted(self) -> bool:
+        """Whether any task's times came from npuscope, and not from a device."""
+        return bool(self.tasks["predicted"].any())
+
+    def ranking(self, chip: Chip | str | PathLike[str] | None = None) -> pd.DataFrame:
+        """The operators under a chip's bandwidth roof, by the time that reaching it would save.
+
+        Without a chip, it is the one that the capture's clock hints at.
+        """
+        return rank(self.operators, chip_or_hint(self, chip))
+
+    def compare(
+        self,
+        row: int,
+        run: Run | None = None,
+        *,
+        chip: Chip | str | PathLike[str] | None = None,
+        limits: Limits | None = None,
+    ) -> pd.DataFrame:
+        """A row's times beside those of `run`, or else of the built-in kernel that matches it on `chip`."""
+        from npuscope.measured.calibration.rebuild import rebuild
+        from npuscope.measured.captures.comparison import times_table
+        from npuscope.measured.captures.matching import match
+        from npuscope.run import Run
+
+        operator = operator_at(self, row)
+        if run is None:
+            run = rebuild(match(operator, chip_or_hint(self, chip), self.name), limits=limits)
+        elif not isinstance(run, Run):
+            raise InputError(f"run must be an npuscope.Run, not {type(run).__name__}.")
+        elif chip is not None:
+            run = run.retime(chip)
+        return times_table(operator, run)
+
+    def __repr__(self) -> str:
+        kind = "predicted" if self.predicted else "measured"
+        return f"<Capture {self.name}: {counted(len(self.tasks), f'{kind} vector task')}>"
+
+
+def operator_at(capture: Capture, row: Any) -> pd.Series:
+    count = len(capture.operators)
+    if not isinstance(row, Integral) or not 1 <= int(row) <= count:
+        raise InputError(f"The capture's operators are rows 1 to {count:,}, and {row!r} is none of them.")
+    return capture.operators.iloc[int(row) - 1]
+
+
+def chip_or_hint(capture: Capture, chip: Chip | str | PathLike[str] | None) -> Chip:
+    return likeliest_chip(capture.clock) if chip is None else find_chip(chip)

@@ -1,0 +1,86 @@
+"""An operator of a capture beside a run, pipe by pipe."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
+from npuscope.measured.calibration.accuracy import LEAST_PIPE_US, timeline_times
+from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES
+from npuscope.measured.captures.clock import Clock
+from npuscope.measured.captures.ranking import RATIOS, label, lacks_times, shortened
+from npuscope.run import Run
+
+TITLES = dict(zip(TIMES, ("Task", "On the core", "Scalar", "Vector", "MTE2", "MTE3"), strict=True))
+_BYTES_DIFFER = 0.1
+
+
+def times_table(operator: pd.Series, run: Run | None) -> pd.DataFrame:
+    """By `time`: the capture's, the run's, and the run's error, where the capture's is more than noise."""
+    captured = operator[list(TIMES)].to_numpy(float)
+    predicted = np.full(len(TIMES), np.nan) if run is None else timeline_times(run.timeline)
+    least = [LEAST_PIPE_US if name in PIPE_TIMES else 1e-9 for name in TIMES]
+    error = predicted / np.where(captured >= least, captured, np.nan) - 1
+    index = pd.Index([name.removesuffix("_us") for name in TIMES], name="time")
+    return pd.DataFrame({"captured_us": captured, "predicted_us": predicted, "error": error}, index)
+
+
+def outcome(operator: pd.Series, run: Run) -> str:
+    """The comparison's answer, in one sentence."""
+    error = run.time_us / operator["task_us"] - 1
+    gap = (
+        f"{format_percent(abs(error))} {'more' if error > 0 else 'less'}"
+        if abs(error) >= 1e-3
+        else "the same"
+    )
+    took = "is listed at" if operator["predicted"] else "took"
+    return (
+        f"Row {operator.name}, {shortened(label(operator), 60)}, {took} {format_time(operator['task_us'])}; "
+        f"{run.name} is predicted at {format_time(run.time_us)}, {gap}"
+    )
+
+
+def differences(operator: pd.Series, run: Run, clock: Clock | None) -> list[str]:
+    """What shows that the run is not the launch that was captured."""
+    found, summary = [], run.summary()
+    if operator["blocks"] not in (0, run.trace.cores):
+        found.append(f"The row has {counted(operator['blocks'], 'block')}, and the run {run.trace.cores}.")
+    moved = summary["bytes_in"] + summary["bytes_out"]
+    if abs(moved - operator["bytes"]) > max(_BYTES_DIFFER * operator["bytes"], 1024):
+        found.append(f"The row moves {format_bytes(operator['bytes'])}, and the run {format_bytes(moved)}.")
+    if clock and not clock._replace(cores=0).fits(run.chip):
+        found.append(
+            f"The device ran at {clock.mhz:g} MHz, and the {run.chip.name} runs at {run.chip.mhz:g}."
+        )
+    if not run.finished:
+        found.append("The run stopped early.")
+    return found
+
+
+def busy_shares(operator: pd.Series, run: Run | None) -> list[str]:
+    """The pipes' ratios, for a row that has no times to set beside the run's."""
+    if not lacks_times(operator):
+        return []
+
+    def spelled(ratios: Iterable[float]) -> str:
+        pairs = zip(PIPE_TIMES, ratios, strict=True)
+        return ", ".join(f"{TITLES[pipe]} {format_percent(ratio)}" for pipe, ratio in pairs if ratio >= 0)
+
+    sentences = [f"The capture gives only how busy the pipes were: {spelled(operator[RATIOS])}."]
+    if run is not None:
+        _, core, *pipes = timeline_times(run.timeline)
+        sentences.append(f"Predicted: {spelled(busy / (core or 1) for busy in pipes)}.")
+    return sentences
+
+
+def stand_in_caveat(operator: pd.Series, run: Run) -> str:
+    """What a match does not settle."""
+    would_hit = run.summary()["bytes_in"] and operator["bytes"] <= run.chip.l2_bytes
+    other = replace(run, l2="cold" if run.l2 != "cold" else "warm" if would_hit else "dirty")
+    return (
+        f"Our {run.name} has this row's shape, dtype and blocks, but the device's kernel may tile and "
+        f"compute in another way, so a gap is not all the model's error. L2 is taken to start {run.l2}; "
+        f"{other.l2}, it would take {format_time(other.time_us)}."
+    )

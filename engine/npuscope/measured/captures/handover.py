@@ -1,0 +1,112 @@
+"""Operators of a capture, handed to calibration as rows of measurements."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from npuscope.dtypes import DType
+from npuscope.measured.calibration.measurements import COLUMNS, Measurement
+from npuscope.measured.captures.capture import Capture, operator_at
+from npuscope.measured.captures.matching import match, matches, measurement
+from npuscope.recipe import OperatorRecipe
+from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.support.files.atomic import replacing
+from npuscope.support.files.spreadsheet import as_text
+from npuscope.timing.chip import Chip
+
+SHEET_COLUMNS = [name for name in COLUMNS if name != "fraction"]
+MOST_ROWS = 40
+"""Handed over when none is chosen."""
+STAND_INS = (
+    "Where our kernel only stands in for the device's, the fit also takes their differences for the chip's. "
+    "Rows of your own kernels give a surer profile."
+)
+
+
+def refuse_predictions(operators: Iterable[pd.Series]) -> None:
+    for operator in operators:
+        if operator["predicted"]:
+            raise InputError(
+                f"Row {operator.name} was predicted by npuscope, not measured, and a fit to it would only "
+                "give the model back. Calibrate with a capture from a device."
+            )
+
+
+def matched_rows(
+    capture: Capture, chip: Chip, rows: Sequence[int] = (), l2: str | None = None
+) -> list[Measurement]:
+    """The given rows, or else the longest of all that a built-in kernel matches."""
+    refuse_predictions(operator_at(capture, row) for row in rows)
+    if rows:
+        return [match(operator_at(capture, row), chip, capture.name, l2) for row in dict.fromkeys(rows)]
+    measured = capture.operators[~capture.operators["predicted"]]
+    if measured.empty:
+        refuse_predictions([capture.operators.iloc[0]])
+    found = list(matches(measured, chip, capture.name, l2).values())[:MOST_ROWS]
+    if not found:
+        raise InputError(
+            f"No built-in kernel matches a row of {capture.name} on the {chip.name}. Pair a row with its own "
+            "kernel: npuscope compare CAPTURE --row N --against LAUNCH.toml --sheet times.csv"
+        )
+    return found
+
+
+def is_rebuildable(run: Run) -> bool:
+    """Whether a sheet's cells alone can describe the run: a built-in operator on the usual seeded inputs."""
+    recipe = run.recipe
+    return isinstance(recipe, OperatorRecipe) and recipe.data is None and not recipe.seed
+
+
+def paired(operator: pd.Series, run: Run, source: str, file: str, settings: Any = ()) -> Measurement:
+    """An operator's times as those of a run, which is named by `file` unless it `is_rebuildable`."""
+    refuse_predictions([operator])
+    if not run.finished:
+        raise InputError(f"{run.name} stopped early, so it cannot stand for row {operator.name}.")
+    fields: dict[str, Any] = {"kernel": file, "settings": dict(settings)}
+    if is_rebuildable(run) and run.operator:
+        tensor = run.inputs[run.operator.inputs[0]]
+        defaults = {knob.name: _cell(knob.parse(None)) for knob in run.operator.knobs_on(run.chip)}
+        knobs = {name: _cell(value) for name, value in run.knobs.items() if name != "cores"}
+        fields = {
+            "kernel": run.name,
+            "dtype": DType.parse(tensor.dtype),
+            "shape": tensor.shape,
+            "cores": run.knobs["cores"],
+        }
+        fields["settings"] = {name: text for name, text in knobs.items() if text != defaults[name]}
+    return measurement(operator, source, chip=run.chip, l2=run.l2, notes="Chosen for this row", **fields)
+
+
+def _cell(value: object) -> str:
+    return f"[{','.join(map(str, value))}]" if isinstance(value, tuple | list) else str(value)
+
+
+def sheet_text(rows: Sequence[Measurement], chip: str | None = None) -> str:
+    """The table that `npuscope calibrate` reads. `chip` is written in place of the chips' names."""
+    cells = [
+        vars(row)
+        | dict(row.times)
+        | {
+            "chip": chip or row.chip.name,
+            "dtype": "" if row.dtype is None else str(row.dtype),
+            "shape": "" if row.shape is None else "x".join(map(str, row.shape)) or "()",
+            "cores": str(row.cores or ""),
+            "settings": " ".join(f"{name}={value}" for name, value in row.settings.items()),
+        }
+        for row in rows
+    ]
+    table = as_text(pd.DataFrame(cells, columns=SHEET_COLUMNS))
+    return table.to_csv(index=False, float_format="%.8g", lineterminator="\n")
+
+
+def add_to_sheet(path: Path, rows: Sequence[Measurement], chip: str | None = None) -> None:
+    """Start a sheet, or extend one that was started here with the rows that it lacks."""
+    header, *lines = sheet_text(rows, chip).encode().splitlines()
+    with replacing(path) as file:
+        kept = (path.read_bytes().splitlines() if path.is_file() else []) or [header]
+        if kept[0] != header:
+            raise InputError(f"{path} exists, and has other columns than a sheet of ours. Name a new file.")
+        file.writelines(line + b"\n" for line in [*kept, *(line for line in lines if line not in kept)])

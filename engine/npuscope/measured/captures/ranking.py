@@ -1,0 +1,157 @@
+"""Operators under the bandwidth roof: how near each comes, and the time that reaching it would save."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npuscope.analysis.wording import counted, format_percent, format_time
+from npuscope.measured.calibration.measurements import TIMES
+from npuscope.measured.captures.files import Bounds
+from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
+from npuscope.support.errors import InputError
+from npuscope.timing.chip import Chip
+
+BELOW, NEAR, ABOVE, TINY, UNKNOWN = (
+    "below the roof",
+    "at the roof",
+    "above the roof",
+    "launch-bound",
+    "unknown",
+)
+MEANINGS = {
+    BELOW: "Slower than its bytes require. Arithmetic may be the reason, which this ranking cannot see.",
+    NEAR: "As fast as HBM delivers its bytes, or nearly.",
+    ABOVE: "Faster than HBM is rated for, so L2 served some of its bytes.",
+    TINY: "Its bytes take less time than a launch, and it is short. Only fusing it away would help.",
+    UNKNOWN: "Its bytes are not known.",
+}
+PREDICTED = "These times were predicted by npuscope, not measured on a device."
+NO_SHAPES = "no shapes"
+_NEAR_SHARE = 0.1
+"""Of a task's time: less than this to save counts as nothing worth having."""
+_TINY_LAUNCHES = 4
+_IMPOSSIBLE = "even L2 could not move all of its tensors so fast: it touches only part of them"
+_TENSORS = ["input_shapes", "input_dtypes", "output_shapes", "output_dtypes"]
+RATIOS = ["scalar_ratio", "vector_ratio", "mte2_ratio", "mte3_ratio"]
+_PLACE = ["device", "stream"]
+TASK_COLUMNS = [
+    *("name", "type", *_TENSORS, "blocks", *TIMES, "counted_bytes", "predicted"),
+    *(*_PLACE, "cycles", *RATIOS),
+]
+_COLUMNS = [
+    *("name", "type", "inputs", "outputs", "blocks", "launches", "total_us", *TIMES),
+    *("bytes", "gb_s", "roof_share", "saving_us", "standing", "note", "predicted"),
+    *(*_PLACE, "cycles", *RATIOS),
+]
+
+
+def group_tasks(tasks: pd.DataFrame, bounds: Bounds) -> pd.DataFrame:
+    """By `row`: each stream's sets of like tasks, each as its median launch."""
+    # Names differ from layer to layer, so they count only where there is nothing else to go by.
+    names = tasks["name"].cat.codes.where((tasks["type"] == "") | (tasks["input_dtypes"] == ""), -1)
+    keys = [names, *(tasks[name].cat.codes for name in ("type", *_TENSORS)), tasks["counted_bytes"].fillna(0)]
+    kind = tasks.groupby([*keys, tasks["blocks"], tasks["predicted"]], sort=False).ngroup()
+    places = (tasks[name].fillna(-1) for name in _PLACE)
+    group = tasks.groupby([kind, *places], sort=False).ngroup().to_numpy()
+    # A kind's further streams come last, so that no row's number depends on the streams.
+    is_further = kind.iloc[np.unique(group, return_index=True)[1]].duplicated()
+    group = np.argsort(np.argsort(is_further.to_numpy(), kind="stable"))[group]
+    times, counts = tasks["task_us"].to_numpy(), np.bincount(group)
+    if len(counts) > bounds.operators:
+        raise bounds.exceeded("operators")
+    medians = np.lexsort((times, group))[np.cumsum(counts) - counts + (counts - 1) // 2]
+    operators = tasks.iloc[medians].astype(dict.fromkeys(["name", "type", *_TENSORS], str))
+    operators.index = pd.RangeIndex(1, len(counts) + 1, name="row")
+    return _described(operators.assign(launches=counts, total_us=np.bincount(group, times)))
+
+
+def _described(operators: pd.DataFrame) -> pd.DataFrame:
+    """Add what no chip changes: each operator's tensors as text, its bytes, and a note on those."""
+    tensors_of = cache(read_tensors)
+
+    def cells(task: Any) -> tuple[str, str, float, str]:
+        if not math.isnan(task.counted_bytes):
+            return "", "", task.counted_bytes, "bytes as the profiler counted them"
+        try:
+            inputs = tensors_of(task.input_shapes, task.input_dtypes)
+            outputs = tensors_of(task.output_shapes, task.output_dtypes)
+        except InputError as error:
+            return "", "", math.nan, str(error)
+        moved, note = traffic(task.type, inputs, outputs)
+        if not outputs or not (inputs or note == FILL):
+            moved, note = 0, NO_SHAPES
+        return described(inputs), described(outputs), float(moved or math.nan), note
+
+    added = map(cells, operators.itertuples())
+    return operators.join(pd.DataFrame(added, operators.index, ["inputs", "outputs", "bytes", "note"]))
+
+
+def lacks_times(rows: Any) -> Any:
+    """Whether a task or an operator has its pipes' ratios, but not their times. Takes a row or a table."""
+    return np.isnan(rows["mte2_us"]) & ~np.isnan(rows["mte2_ratio"])
+
+
+def places_of(operators: pd.DataFrame) -> list[str]:
+    """Of the columns `device` and `stream`, those that tell some operators apart."""
+    return [name for name in _PLACE if operators[name].nunique() > 1]
+
+
+def launch_us(blocks: Any, chip: Chip) -> Any:
+    """The time of a task that does nothing."""
+    later_blocks = np.clip(blocks, 1, chip.cores) - 1
+    return (chip.launch_ns + chip.core_start_ns + chip.block_launch_ns * later_blocks) / 1e3
+
+
+def streaming_us(byte_count: Any, chip: Chip) -> Any:
+    """The time of bytes at the share of HBM's rating that copies reach."""
+    return byte_count / (chip.hbm_gb_s * chip.hbm_efficiency * 1e3)
+
+
+def rank(operators: pd.DataFrame, chip: Chip) -> pd.DataFrame:
+    table, time = operators.copy(), operators["task_us"]
+    impossible = table["bytes"] / time / 1e3 > chip.l2_gb_s + chip.l2_write_gb_s
+    table["bytes"], table["note"] = (
+        table["bytes"].mask(impossible),
+        table["note"].mask(impossible, _IMPOSSIBLE),
+    )
+    table["gb_s"] = table["bytes"] / time / 1e3
+    table["roof_share"] = table["gb_s"] / chip.hbm_gb_s
+    launch, streaming = launch_us(table["blocks"], chip), streaming_us(table["bytes"], chip)
+    spare = (time - launch - streaming).clip(lower=0)
+    is_tiny = (streaming < launch) & (time < _TINY_LAUNCHES * launch)
+    table["saving_us"] = spare.mask(is_tiny, 0) * table["launches"]
+    table["standing"] = np.select(
+        [table["bytes"].isna(), table["roof_share"] > 1, is_tiny, spare < _NEAR_SHARE * time],
+        [UNKNOWN, ABOVE, TINY, NEAR],
+        BELOW,
+    )
+    return table.sort_values(["saving_us", "total_us"], ascending=False, kind="stable")[_COLUMNS]
+
+
+def label(operator: Any) -> str:
+    return str(operator["type"] or operator["name"])
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def verdict(ranking: pd.DataFrame) -> str:
+    """The ranking's answer, in one sentence."""
+    first, total, saving = ranking.iloc[0], ranking["total_us"].sum(), ranking["saving_us"].sum()
+    name = shortened(label(first), 60)
+    if ranking["bytes"].isna().all():
+        share = format_percent(first["total_us"] / total)
+        return f"No bytes to set against the roof; by time, {name} leads with {share} of {format_time(total)}"
+    if not saving:
+        return (
+            f"Nothing to gain from bandwidth in {format_time(total)} of {counted(len(ranking), 'operator')}"
+        )
+    reached = f"{format_percent(first['roof_share'])} of HBM's bandwidth"
+    saved, whole = format_time(saving), format_time(total)
+    if len(ranking) == 1:
+        return f"{name} uses {reached}: up to {saved} of its {whole} could be saved"
+    return f"Up to {saved} of {whole} could be saved, most in {name}, which uses {reached}"

@@ -1,0 +1,231 @@
+"""From a capture's tables to its tasks: one row for each launch on the vector cores."""
+
+import csv
+import os
+import re
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
+
+from npuscope.analysis.wording import counted, listed
+from npuscope.measured.calibration.measurements import PREDICTED_SUFFIX, TIMES
+from npuscope.measured.captures.capture import Capture
+from npuscope.measured.captures.clock import Clock, implied_clock, waves
+from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
+from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
+from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
+from npuscope.support.errors import InputError
+from npuscope.support.files.text import open_text
+
+_CORE_TIMES = list(TIMES[1:])
+_CUBE = "work of the cube units, which npuscope does not model"
+_CUBE_TYPES = r"matmul|conv\dd|gemm|attention"
+_BINARY_NAME = re.compile(rf"\.(bin|db)$|{REPORT_NAME.pattern}")
+_REPEATED = "a repeat of another file"
+
+
+def open_capture(*paths: str | os.PathLike[str]) -> Capture:
+    """Read what a device measured: `op_summary*.csv`, `kernel_details.csv` or the files of `msprof op`.
+
+    Each path is such a file, or a folder or a zip that holds some. docs/captures.md says more.
+    """
+    return read_capture(paths, Bounds())
+
+
+def is_capture(path: str) -> bool:
+    """Whether a path is a capture, and not a table of measurements, which has a column of kernels."""
+    whole = Path(os.path.expanduser(path))
+    if os.path.isdir(whole) or zipfile.is_zipfile(whole) or REPORT_NAME.search(whole.name):
+        return True
+    try:
+        with open_text(lambda: whole.open("rb")) as text:
+            return "kernel" not in find_header(whole.name, text).columns
+    except (OSError, ValueError, csv.Error, InputError):
+        return False
+
+
+def read_capture(sources: Sequence[Source], bounds: Bounds) -> Capture:
+    if not sources:
+        raise InputError(f"Name a capture: {KINDS}.")
+    with ExitStack() as archives:
+        tables, notes = _read_tables(gather(sources, bounds, archives), bounds)
+    skipped = sum((table.skipped for table in tables), Counter[str]())
+    parts = _without_repeats(_launches(tables, notes), skipped)
+    tasks = _joined([_vector_tasks(part, skipped) for part in parts])
+    skipped = Counter(dict((+skipped).most_common()))
+    names = [table.file.name for table in sorted(tables, key=lambda table: table.is_by_core)]
+    name = names[0] if len(names) == 1 else f"{names[0]} and {counted(len(names) - 1, 'more file')}"
+    if tasks.empty:
+        reasons = "".join(f" {counted(count, 'row')}: {reason}." for reason, count in skipped.items())
+        raise InputError(f"{name} has no task of the vector cores.{reasons}")
+    clock = implied_clock(tasks)
+    tasks = _per_block(tasks, clock)
+    notes += _gaps(tasks)
+    tasks = tasks[TASK_COLUMNS]
+    return Capture(name, tasks, group_tasks(tasks, bounds), dict(skipped), tuple(notes), clock)
+
+
+def _read_tables(files: Iterable[File], bounds: Bounds) -> tuple[list[Table], list[str]]:
+    """Other files that come along, as from `*.csv`, are only named."""
+    tables: list[Table] = []
+    others: dict[str, InputError] = {}
+    rows = 0
+    for file in files:
+        try:
+            tables.append(read_table(file, bounds, rows))
+            rows += len(tables[-1].rows)
+        except InputError as error:
+            is_other = isinstance(error, NotACapture) or _BINARY_NAME.search(file.name)
+            if not is_other or CAPTURE_NAME.search(file.name):
+                raise
+            others[file.name] = error
+    if not tables:
+        raise next(iter(others.values()))
+    return tables, [f"Not read, as no capture: {listed(list(others)[:8])}."] if others else []
+
+
+def _launches(tables: Sequence[Table], notes: list[str]) -> list[pd.DataFrame]:
+    """A frame for each table of tasks. Those of `msprof op` take the figures of the cores that ran them."""
+    tasks = [table for table in tables if not table.is_by_core]
+    by_folder, by_core = defaultdict(list), defaultdict(list)
+    for table in tasks:
+        if "unit" not in table.columns and "input_shapes" not in table.columns:
+            by_folder[table.file.path.parent].append(table)
+    for table in tables:
+        if table.is_by_core:
+            by_core[id(_owner(table, by_folder))].append(table)
+
+    frames = []
+    for table in tasks:
+        rows, cores = table.rows.assign(counted_bytes=np.nan), by_core[id(table)]
+        if cores and len(rows) == 1:
+            rows = rows.assign(**_core_figures(cores, rows["mhz"].iloc[0]))
+        elif cores:
+            notes.append(f"{table.file.name} lists several tasks, so its pipe times belong to none of them.")
+        is_marked = any("mark" in each.columns for each in (table, *cores))
+        rows["predicted"] = is_marked | _matches(rows["name"], f"{PREDICTED_SUFFIX}$")
+        if "unit" not in table.columns and _matches(rows["type"], "^(vector|cube|mix)$").all():
+            # msprof op's Op Type names the unit.
+            rows = rows.assign(unit=rows["type"], type=rows["unit"])
+        frames.append(rows)
+    return frames
+
+
+def _owner(table: Table, by_folder: dict[Any, list[Table]]) -> Table:
+    """The OpBasicInfo in a table's folder, or else the only one; of several, that with the nearest stamp."""
+    near = by_folder.get(table.file.path.parent) or (
+        next(iter(by_folder.values())) if len(by_folder) == 1 else []
+    )
+    if not near:
+        raise InputError(
+            f"{table.file.name} has the cores' figures, but not the task's name and duration. "
+            "Give OpBasicInfo.csv with it, or the whole folder."
+        )
+    if len({_stamp(each.file) for each in near}) < len(near):
+        raise InputError(
+            f"{table.file.name} may belong to {near[0].file.name} or to {near[1].file.name}. "
+            "Keep each kernel's files in a folder of their own, and give the folders or a zip of them."
+        )
+    return min(near, key=lambda each: abs(_stamp(each.file) - _stamp(table.file)))
+
+
+def _stamp(file: File) -> int:
+    return int(max(re.findall(r"\d{1,30}", file.name), key=len, default=0))
+
+
+def _core_figures(tables: Sequence[Table], mhz: float) -> dict[str, Any]:
+    """Mean times and ratios, and summed cycles and bytes, over the vector cores."""
+    figures: dict[str, Any] = {}
+    for table in tables:
+        cores = table.rows[~_matches(table.rows["unit"], "cube")]
+        figures |= {name: cores[name].mean() for name in _CORE_TIMES + RATIOS if cores[name].notna().any()}
+        if cores["cycles"].notna().any():
+            figures["cycles"] = cores["cycles"].sum()
+        if (moved := cores[["kib_in", "kib_out"]]).notna().any(axis=None):
+            figures["counted_bytes"] = round(moved.sum().sum() * 1024)
+        if not mhz > 0 and cores["core_us"].sum() > 0:
+            figures["mhz"] = cores["cycles"].sum() / cores["core_us"].sum()
+    return figures
+
+
+def _without_repeats(parts: Sequence[pd.DataFrame], skipped: Counter[str]) -> list[pd.DataFrame]:
+    """Exporting a capture twice, or in both formats, gives files of the same tasks."""
+    kept: dict[object, pd.DataFrame] = {}
+    for part in parts:
+        # A single launch may well take just as long as another.
+        key = (part["name"].iloc[0], part["task_us"].to_numpy().tobytes()) if len(part) > 1 else id(part)
+        if kept.setdefault(key, part) is not part:
+            skipped[_REPEATED] += len(part)
+    return list(kept.values())
+
+
+def _matches(column: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    found = column.cat.categories.str.contains(pattern.replace("(", "(?:"), case=False)
+    return np.asarray(found, bool)[column.cat.codes]
+
+
+def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
+    unit = rows["unit"]
+    is_vector, is_unknown = _matches(unit, "vector|aiv"), _matches(unit, "^$")
+    is_core = _matches(unit, "^ai.?core$")
+    # Older versions call every core AI_CORE. The counters tell, or else the operator's type.
+    by_counters = ((rows["core_us"] > 0) | (rows["cycles"] > 0)) & ~(rows["cube_cycles"] > 0)
+    by_type = ~_matches(rows["type"], _CUBE_TYPES) & ~is_vector.any()
+    is_vector |= is_core & np.where(rows["core_us"].notna() | rows["cycles"].notna(), by_counters, by_type)
+    reasons = {
+        "communication between devices": _matches(unit, "hccl|comm") | _matches(rows["name"], "^hcom_"),
+        "work of the AI CPU": _matches(unit, "cpu"),
+        _CUBE: ~is_vector & (is_core | _matches(unit, "cube|mix")),
+        "work of another engine, such as DSA or DVPP": ~is_vector & ~is_unknown,
+        "no operator is named, as in a row of totals": _matches(rows["name"], "^(|totals?|sum|合计|总计)$")
+        & _matches(rows["type"], "^$"),
+        "no duration": ~(rows["task_us"].to_numpy() > 0),
+    }
+    kept = np.ones(len(rows), bool)
+    for reason, applies in reasons.items():
+        skipped[reason] += int((kept & applies).sum())
+        kept &= ~applies
+    return rows[kept]
+
+
+def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    filled = [part for part in parts if len(part)] or [parts[0]]
+    numbers = pd.concat([part.drop(columns=list(TEXTS)) for part in filled], ignore_index=True)
+    return numbers.assign(**{name: union_categoricals([part[name] for part in filled]) for name in TEXTS})
+
+
+def _per_block(tasks: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
+    """A core's times become a block's. Zeros for the whole core mean that it was not measured."""
+    is_counted = (tasks["cycles"] > 0) | (tasks["core_us"] > 0) | (tasks[RATIOS] > 0).any(axis=1)
+    tasks.loc[~is_counted, ["cycles", *RATIOS]] = np.nan
+    # The profiler divides cycles by blocks to get times. Without blocks it has only the cycles and ratios.
+    tasks[_CORE_TIMES] = tasks[_CORE_TIMES].div(waves(tasks, clock).mask(tasks["core_us"] == 0), axis=0)
+    return tasks.assign(blocks=tasks["blocks"].fillna(0).astype(int))
+
+
+def _gaps(tasks: pd.DataFrame) -> list[str]:
+    gaps = []
+    if _matches(tasks["unit"], "^$").all():
+        gaps.append("The capture does not say which unit ran a task, so cube operators are among these.")
+    if _matches(tasks["input_dtypes"], "^$").all() and tasks["counted_bytes"].isna().all():
+        gaps.append("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv.")
+    if untimed := int((lacks_times(tasks) & (tasks["blocks"] == 0)).sum()):
+        gaps.append(
+            f"For {counted(untimed, 'task')} with a block count of 0, it has cycles and pipe ratios, "
+            "but no times on the core."
+        )
+    elif tasks[["mte2_us", "mte2_ratio"]].isna().all(axis=None):
+        gaps.append("It has no pipe times. Profile with the metric group PipeUtilization.")
+    if (streams := len(tasks[["device", "stream"]].dropna(subset="stream").drop_duplicates())) > 1:
+        gaps.append(
+            f"Its {streams:,} streams may have run at once, so the total is not the time that passed."
+        )
+    return gaps

@@ -1,6 +1,0 @@
-"""What HANS makes of a whole model, and whether it is worth turning on."""
-
-from npuscope.model.survey import Survey, survey_model
-from npuscope.model.verdict import Verdict
-
-__all__ = ["Survey", "Verdict", "survey_model"]

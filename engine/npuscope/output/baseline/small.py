@@ -1,0 +1,89 @@
+"""A baseline that is small enough to commit: JSON, with no trace and no tensor."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from os import PathLike
+
+from npuscope.output.baseline.record import Record
+from npuscope.output.baseline.sketch import Sketch
+from npuscope.output.saved import open_run
+from npuscope.output.saved.fields import Damaged, Fields
+from npuscope.output.saved.files import opened_file
+from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.support.files.atomic import replacing
+from npuscope.support.limits import Limits
+
+FORMAT = "npuscope baseline"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class SmallBaseline:
+    record: Record
+    outputs: dict[str, Sketch]
+
+    @staticmethod
+    def of(run: Run) -> SmallBaseline:
+        names = [name for name in run.outputs if name not in run.criteria.scratch]
+        return SmallBaseline(Record.of(run), {name: Sketch.of(run, name) for name in names})
+
+    def save(self, path: str | PathLike[str]) -> None:
+        head = {"format": FORMAT, "version": VERSION, "written_by": version("npuscope")}
+        outputs = {name: sketch.packed() for name, sketch in self.outputs.items()}
+        with replacing(path) as file:
+            file.write(
+                json.dumps(head | asdict(self.record) | {"outputs": outputs}, indent=1).encode() + b"\n"
+            )
+
+    def changed_outputs(self, run: Run, same_reference: bool) -> dict[str, str]:
+        """As `correctness.changed_outputs`. With `same_reference`, both runs were held to equal values."""
+        changes = {}
+        for name, old in self.outputs.items():
+            if name in run.criteria.scratch:
+                continue
+            if name not in run.outputs:
+                changes[name] = f"{name} is no longer written."
+                continue
+            new = Sketch.of(run, name, like=old)
+            is_vouched_for = same_reference and name in run.expected and name not in run.wrong_outputs
+            if new.kind != old.kind:
+                changes[name] = f"{name} was {old.kind}, and is now {new.kind}."
+            elif not (old.is_same(new) or is_vouched_for or old.is_near(new)):
+                doubt = ", by more than a small baseline can show to be within its tolerance"
+                changes[name] = f"{name} has changed{doubt if len(old.sums) else ''}."
+        return changes
+
+
+def open_baseline(path: str, limits: Limits) -> Run | SmallBaseline:
+    """Either kind, whatever the file is called."""
+    with opened_file(path) as file:
+        is_small = b"{" in file.read(16) and not zipfile.is_zipfile(file)
+        file.seek(0)
+        content = file.read() if is_small else b""
+    if is_small:
+        return _read(content, path)
+    saved = open_run(path, limits=limits)
+    if not saved.finished:
+        raise InputError(
+            f"The kernel of the baseline {path} stopped early, so it has no time to compare with. "
+            "Save a new baseline from a run that finishes."
+        )
+    return saved
+
+
+def _read(content: bytes, path: str) -> SmallBaseline:
+    try:
+        stored = Fields(json.loads(content), "baseline")
+        if stored.data.get("format") != FORMAT:
+            raise InputError(f"{path} is not a baseline. Make one with npuscope run --save-baseline.")
+        if stored.whole("version", 1) > VERSION:
+            raise InputError(f"The baseline {path} is newer than this npuscope reads. Upgrade npuscope.")
+        outputs = {name: Sketch.read(each) for name, each in stored.named("outputs").items()}
+        return SmallBaseline(Record.read(stored), outputs)
+    except (Damaged, ValueError, RecursionError) as problem:
+        raise InputError(f"The baseline {path} is damaged: {problem}. Save a new baseline.") from None

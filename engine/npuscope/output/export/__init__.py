@@ -1,0 +1,5 @@
+"""A run in other tools' formats. docs/export.md describes them."""
+
+from npuscope.output.export.files import export
+
+__all__ = ["export"]

@@ -1,0 +1,232 @@
+"""A `trace.json` in the dialect of Huawei's simulator, which MindStudio Insight and Perfetto both read.
+
+Events are put together as columns of text. Their keys are in sorted order, because Insight finds the end of
+an event by counting the braces that follow `"ph"`.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from npuscope.analysis.wording import counted, format_time
+from npuscope.judging.correctness import output_state
+from npuscope.machine.isa import OPS, Op
+from npuscope.output.export import naming
+from npuscope.output.export.counters import Counters
+from npuscope.output.export.cut import Cut
+from npuscope.output.export.lanes import Lane, Layout, Rows, nanoseconds
+from npuscope.support.errors import InputError
+
+MOST_BYTES = 10**9
+"""The largest trace that Insight is documented to open."""
+
+_BATCH = 1 << 14
+_NEXT = ",\n"
+_FRACTIONS = pa.array([f".{ns:03}".rstrip("0").rstrip(".") for ns in range(1000)])
+
+
+def write_trace(cut: Cut, file: BinaryIO) -> None:
+    events = _Events(cut)
+    expected = events.expected_bytes()
+    written = 0
+    for text in events.texts():
+        written += len(text)
+        if (size := max(expected, written)) > MOST_BYTES:
+            raise InputError(_too_large(cut, size))
+        file.write(text)
+
+
+def trace_bytes(cut: Cut) -> int:
+    """About how large the trace is."""
+    return _Events(cut).expected_bytes()
+
+
+def _too_large(cut: Cut, size: int) -> str:
+    share = 0.9 * MOST_BYTES / size
+    cuts = [counted(cores, "core")] if (cores := int(share * len(cut.cores))) else []
+    cuts.append(f"a window of {format_time(share * (cut.span[1] - cut.span[0]))}")
+    return (
+        f"This trace would take about {size / 1e9:.1f} GB, and MindStudio Insight opens 1 GB at most. "
+        f"Cut it to {' or '.join(cuts)}, or export the tables."
+    )
+
+
+class _Events:
+    def __init__(self, cut: Cut) -> None:
+        self._cut, self._trace, self._timeline = cut, cut.run.trace, cut.run.timeline
+        self._layout = Layout(cut)
+        self._used = np.union1d(np.flatnonzero(cut.issues), self._trace.form[self._layout.stuck])
+        self._place = np.zeros(len(self._trace.forms), np.int32)
+        self._place[self._used] = np.arange(len(self._used))
+        forms = self._trace.forms[self._used]
+        self._op, self._is_copy = forms["op"], forms["gm_bytes"] > 0
+        # Each of these has a piece of text for each form that is used.
+        self._args = _texts(_json(naming.arguments(self._trace, int(index)))[1:-1] for index in self._used)
+        self._colours = _texts(f'}},"cname":"{naming.colour(form)}",' for form in forms)
+        self._names = _texts(f',"name":"{naming.mnemonic(OPS[op])}","ph":"' for op in self._op)
+        self._flows = _texts(
+            f'{_NEXT}{{"cat":"{naming.LANES[source % 4]}To{naming.LANES[target % 4]}","id":'
+            for source, target in zip(forms["source"], forms["target"], strict=True)
+        )
+
+    def expected_bytes(self) -> int:
+        """From each form's text, and the digits that numbers have in this run."""
+        cut, op = self._cut, self._op
+        args, colours, names = (
+            pc.binary_length(each).to_numpy() for each in (self._args, self._colours, self._names)
+        )
+        stamp = len(f'X","pid":"core00.veccore0","tid":"VECTOR","ts":{0.5 * sum(cut.span):.3f}}}')
+        number = len(f'"id":{len(self._trace) // 2}')
+        size = len(_NEXT + '{"args":{"block":"00",') + args + colours + names + stamp
+        size += np.where(np.isin(op, (Op.SET_FLAG, Op.WAIT_FLAG)), 2 * number + 3 + names + stamp, 11)
+        size += (
+            (op == Op.WAIT_FLAG) * 2 * (len(_NEXT + '{"cat":"VECTORToMTE3",,"name":"flow","ph":"') + stamp)
+        )
+        size += (op == Op.WAIT_FLAG) * 2 * number + self._is_copy * len('"start_us":"0.000",')
+        issues = cut.issues[self._used]
+        samples = min(issues.sum() // 3, 500 * len(cut.live_cores))
+        return int(issues @ size + 120 * samples + 1500 * min(len(cut.live_cores), cut.run.chip.cores) + 300)
+
+    def texts(self) -> Iterator[Any]:
+        cut, run = self._cut, self._cut.run
+        about = {"source": f"Predicted by npuscope {version('npuscope')}, not measured"}
+        about |= {"kernel": run.name, "chip": run.chip.name, "covers": str(cut)}
+        if not run.finished:
+            about["stopped"] = run.fault.kind if run.fault else "deadlock"
+        elif output_state(run) == "wrong":
+            about["output"] = "wrong"
+        top = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": 2, "predicted": True}
+        yield f'{_json(top | {"metadata": about})[:-1]},"traceEvents":['.encode()
+
+        # A core that a deadlock has stopped still waits during the window.
+        blocks = np.union1d(cut.live_cores, np.intersect1d(cut.cores, run.trace.core_of(self._layout.stuck)))
+        placed, counters = self._timeline.placed[blocks], Counters(cut)
+        # Neither reader takes a file without events, so an empty cut still names a core.
+        cores = np.unique(placed[placed >= 0]).tolist() or [max(int(self._timeline.placed[cut.cores[0]]), 0)]
+        for core in cores:
+            yield (("\n" if core == cores[0] else _NEXT) + _NEXT.join(map(_json, _labels(core)))).encode()
+            if len(mine := blocks[placed == core]):
+                yield from self._core(naming.process(core), mine)
+                for name, (times, counts) in counters.of(mine):
+                    tail = f'}},"name":"{name}","ph":"C{_place(naming.process(core), 0)}'
+                    yield _joined(f'{_NEXT}{{"args":{{"bytes":', counts, tail, *_time(times), "}")
+        yield b"\n]}\n"
+
+    def _core(self, process: str, blocks: Rows) -> Iterator[Any]:
+        sets, waits = self._layout.handovers(blocks)
+        by_wait = np.argsort(waits)
+        sets, waits = sets[by_wait], waits[by_wait]
+        # A flow leaves and lands in its slice's last nanosecond: at the very end, the slice is closed.
+        leaves, lands = np.full((2, len(sets)), -1)
+        lanes = self._layout.lanes(blocks)
+        for pipe, lane in enumerate(lanes):
+            order = np.argsort(lane.rows)
+            for flags, times in ((sets, leaves), (waits, lands)):
+                places, found = _find(lane.rows[order], flags)
+                slices = order[places[found]]
+                times[found] = np.where(lane.whole[slices], lane.end[slices] - 1, -1)
+            for first in range(0, len(lane.rows), _BATCH):
+                yield from self._slices(lane[first : first + _BATCH], _place(process, pipe), sets, waits)
+        drawn = (leaves >= 0) & (leaves <= lands)
+        yield from self._arrows(process, sets[drawn], leaves[drawn], lands[drawn])
+
+    def _arrows(self, process: str, sets: Rows, leaves: Rows, lands: Rows) -> Iterator[Any]:
+        places = _texts(_place(process, pipe) for pipe in range(len(naming.LANES)))
+        for first in range(0, len(sets), _BATCH):
+            batch = slice(first, first + _BATCH)
+            form, parts = self._trace.form[sets[batch]], []
+            head, number = self._flows.take(self._place[form]), _digits(sets[batch])
+            for phase, end, times in (("s", "source", leaves), ("t", "target", lands)):
+                place = places.take(self._trace.forms[end][form])
+                parts += [head, number, f',"name":"flow","ph":"{phase}', place, *_time(times[batch]), "}"]
+            yield _joined(*parts)
+
+    def _slices(self, lane: Lane, place: str, sets: Rows, waits: Rows) -> Iterator[Any]:
+        forms = self._place[self._trace.form[lane.rows]]
+        is_flag = np.isin(self._op[forms], (Op.SET_FLAG, Op.WAIT_FLAG))
+        for flags, kept in ((False, ~is_flag), (True, is_flag)):
+            rows, form, begin, end = lane.rows[kept], forms[kept], lane.begin[kept], lane.end[kept]
+            if not len(rows):
+                continue
+            name = self._names.take(form)
+            head = [f'{_NEXT}{{"args":{{"block":"', self._trace.core_of(rows), '",', self._args.take(form)]
+            head += [*self._remarks(rows, form), self._colours.take(form)]
+            if not flags:
+                yield _joined(*head, '"dur":', *_time(end - begin), name, f"X{place}", *_time(begin), "}")
+                continue
+            # Insight finds a flag's flow by id, so a set, its wait and their flow all have the set's row.
+            places, found = _find(waits, rows)
+            rows[found] = sets[places[found]]
+            number = _digits(rows)
+            opening = ['"id":', number, name, f"B{place}", *_time(begin), f'}}{_NEXT}{{"id":']
+            yield _joined(*head, *opening, number, name, f"E{place}", *_time(end), "}")
+
+    def _remarks(self, rows: Rows, form: NDArray[np.int32]) -> Iterator[Any]:
+        """A copy's true start, which an earlier copy may hide, and a mark on the waits of a deadlock."""
+        if (copies := self._is_copy[form]).any():
+            start = _time(nanoseconds(self._timeline.start[rows]))
+            yield pc.if_else(copies, pc.binary_join_element_wise(',"start_us":"', *start, '"', ""), "")
+        if len(self._layout.stuck):
+            yield pc.if_else(np.isin(rows, self._layout.stuck), ',"stuck":"deadlock"', "")
+
+
+def _labels(core: int) -> Iterator[dict[str, Any]]:
+    process = naming.process(core)
+    labels: list[tuple[str, str, dict[str, Any]]] = [
+        ("process_name", "NA", {"name": process}),
+        ("process_labels", "NA", {"labels": "predicted"}),
+        ("process_sort_index", "NA", {"sort_index": naming.process_order(core)}),
+    ]
+    for order, lane in sorted(zip(naming.LANE_ORDER, naming.LANES, strict=True)):
+        labels += [("thread_name", lane, {"name": lane}), ("thread_sort_index", lane, {"sort_index": order})]
+    for name, lane, args in labels:
+        yield {"args": args, "name": name, "ph": "M", "pid": process, "tid": lane}
+
+
+def _place(process: str, pipe: int) -> str:
+    """What lies between an event's phase and its time."""
+    return f'","pid":"{process}","tid":"{naming.LANES[pipe]}","ts":'
+
+
+def _json(value: dict[str, Any]) -> str:
+    """Users' names may hold brackets, which Insight looks for without parsing."""
+    return re.sub(
+        r"[\[\]]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, separators=(",", ":"))
+    )
+
+
+def _find(ordered: Rows, rows: Rows) -> tuple[Rows, NDArray[np.bool_]]:
+    """Where each row is among the `ordered` ones, and whether it is."""
+    places = np.searchsorted(ordered, rows)
+    found = places < len(ordered)
+    found[found] = ordered[places[found]] == rows[found]
+    return places, found
+
+
+def _texts(texts: Iterator[str]) -> pa.Array:
+    return pa.array(list(texts), pa.string())
+
+
+def _digits(numbers: NDArray[np.int64]) -> pa.Array:
+    return pa.array(numbers).cast(pa.string())
+
+
+def _time(ns: NDArray[np.int64]) -> tuple[pa.Array, pa.Array]:
+    """In microseconds, exactly."""
+    whole = ns // 1000
+    return _digits(whole), _FRACTIONS.take(ns - whole * 1000)
+
+
+def _joined(*parts: Any) -> pa.Buffer:
+    """Row after row of columns, whole numbers and constant text, as bytes."""
+    columns = [_digits(part) if isinstance(part, np.ndarray) else part for part in parts]
+    rows = pc.binary_join_element_wise(*columns, "")
+    _, offsets, text = rows.buffers()
+    return text[: int(np.frombuffer(offsets, np.int32)[len(rows)])]

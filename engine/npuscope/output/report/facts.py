@@ -1,0 +1,75 @@
+"""What the report and the notebook's display both say of a run, and how they are rendered."""
+
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from npuscope.analysis import wording
+from npuscope.analysis.wording import counted, format_time
+from npuscope.operators.description import shape_text
+from npuscope.output.figures import RUN_FIGURES
+from npuscope.run import Run
+from npuscope.support.errors import Error
+
+FOLDER = Path(__file__).parent
+
+_LONGEST_TEXT = 1000
+_COUNTS = ("Instructions", "DMA in", "DMA out", "Bandwidth", "Repeats", "Mask use", "UB reserved")
+
+
+def render(template: str, **values: Any) -> str:
+    """Every value is escaped, and cut to a length, unless it is Markup."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        autoescape=True,
+        finalize=_shortened,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {name: getattr(wording, f"format_{name}") for name in ("time", "count", "percent")}
+    environment.filters |= {"counted": counted, "basename": lambda file: PurePath(file).name}
+    return environment
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, Markup) or len(text := str(value)) <= _LONGEST_TEXT:
+        return value
+    return f"{text[:_LONGEST_TEXT]}…"
+
+
+def headline(run: Run) -> str:
+    if fault := run.stopped_by:
+        return f"The kernel stopped at line {fault.line} of {PurePath(fault.file).name}"
+    return str(run.verdict)
+
+
+def subject(run: Run) -> str:
+    """Such as `add on the Ascend 910B1 · 4096 float16 · cold L2`."""
+    tensors = [x for name, x in run.inputs.items() if name not in run.outputs] or run.outputs.values()
+    kinds = list(dict.fromkeys(f"{shape_text(x.shape)} {x.dtype.name}" for x in tensors))
+    return " · ".join([f"{run.name} on the {run.chip.title}", *kinds[:3], f"{run.l2} L2"])
+
+
+def figures(run: Run) -> dict[str, str]:
+    return {
+        "Predicted time" if run.finished else "Predicted time so far": format_time(run.time_us),
+        "Cores": f"{run.trace.cores:,} of {run.chip.cores:,}",
+        **{label: RUN_FIGURES[label](run) for label in _COUNTS},
+        "Output": _outcome(run),
+    }
+
+
+def _outcome(run: Run) -> str:
+    try:
+        return RUN_FIGURES["Output"](run)
+    except Error:
+        return "Reference failed"

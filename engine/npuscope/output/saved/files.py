@@ -1,0 +1,130 @@
+"""Writing a run to a file, and opening one that may be anything at all."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from npuscope.output.saved import runs
+from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
+from npuscope.output.saved.chips import read_chip
+from npuscope.output.saved.fields import Damaged, Fields
+from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.support.files.atomic import as_path
+from npuscope.support.limits import Limits, read_limits
+from npuscope.timing.chip import Chip
+from npuscope.timing.timeline import L2_STATES
+
+SUFFIX = ".npuscope"
+
+_ZIP_START = b"PK\x03\x04"
+_NOT_A_RUN = "is not a saved run. Make one with Run.save, or with npuscope run --save."
+_BROKEN_ZIP = (
+    *(zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError),
+    *(ValueError, OverflowError, NotImplementedError, RecursionError),
+)
+"""What zipfile and json raise for bytes that they cannot follow."""
+
+
+def write_run(run: Run, file: IO[bytes]) -> None:
+    archive = ArchiveWriter()
+    archive.write(runs.pack_run(run, archive), file)
+
+
+def open_run(path: str | PathLike[str], *, limits: Limits | None = None) -> Run:
+    """The run that `Run.save` wrote. It is only data: nothing in it is executed, and no other file is read.
+
+    A run larger than `limits` allow is refused before it is unpacked.
+    """
+    with opened_file(path) as file:
+        return read_run(file, Path(path).name, read_limits(limits))
+
+
+class Heading(NamedTuple):
+    """What the manifest alone says of a run."""
+
+    name: str
+    chip: Chip
+    l2: str
+    is_built_in: bool
+    unpacked_bytes: int
+
+
+def read_heading(path: str | PathLike[str], name: str, limits: Limits) -> Heading:
+    with opened_file(path) as file, _manifest(file, name, limits) as (stored, archive):
+        chip, l2 = read_chip(stored.part("chip")), stored.choice("l2", L2_STATES)
+        return Heading(stored.text("name"), chip, l2, stored.has("operator"), archive.unpacked_bytes)
+
+
+def read_run(file: IO[bytes], name: str, limits: Limits) -> Run:
+    """`name` is what messages call the file."""
+    with _manifest(file, name, limits) as (stored, archive):
+        return runs.read_run(stored, archive, limits)
+
+
+@contextmanager
+def opened_file(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
+    found = as_path(path)
+    try:
+        if not found.is_file():
+            raise InputError(f"{path} {_NOT_A_RUN}" if found.exists() else f"There is no file {path}.")
+        with found.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def _manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tuple[Fields, ArchiveReader]]:
+    """Whatever is wrong with the file, here or in the block, becomes an InputError that names it."""
+    file.seek(0)
+    start = file.read(64)
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{name} is a Git LFS pointer. Fetch the run itself with git lfs pull.")
+    if not start.startswith(_ZIP_START):
+        raise InputError(f"{name} {_NOT_A_RUN}" if start else f"{name} is empty, so it {_NOT_A_RUN}")
+    try:
+        archive = ArchiveReader(file, _most_bytes(limits))
+        manifest = archive.manifest()
+        if isinstance(manifest, dict) and manifest.get("format") == runs.FORMAT:
+            yield _of_known_version(Fields(manifest, "run")), archive
+            return
+    except Damaged as problem:
+        raise InputError(f"{name} is damaged: {problem}. Save the run again.") from None
+    except InputError as problem:
+        raise InputError(f"{name} cannot be opened. {problem}") from None
+    except _BROKEN_ZIP:
+        raise InputError(f"{name} is damaged or cut short. Copy it again, or save the run again.") from None
+    raise InputError(f"{name} {_NOT_A_RUN}")
+
+
+def _of_known_version(manifest: Fields) -> Fields:
+    if (version := manifest.whole("version", 1)) > runs.VERSION:
+        raise InputError(
+            f"Its format, version {version}, is newer than this npuscope reads ({runs.VERSION}). "
+            "Upgrade npuscope."
+        )
+    return manifest
+
+
+def _most_bytes(limits: Limits) -> int:
+    """Each tensor before, after and as expected; each row and its times; and room for the side tables."""
+    return (
+        3 * limits.tensor_bytes + 64 * limits.instructions + 512 * limits.distinct_instructions + (64 << 20)
+    )
+
+
+def is_saved_run(path: str) -> bool:
+    """Whether a path is meant as a saved run: by its ending, or else by how the file starts."""
+    if path.lower().endswith(SUFFIX):
+        return True
+    try:
+        with opened_file(path) as file:
+            return file.read(len(_ZIP_START)) == _ZIP_START
+    except InputError:
+        return False

@@ -1,0 +1,137 @@
+"""A whole run as a manifest and arrays, and back. docs/sharing.md describes the format."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.judging.criteria import Criteria
+from npuscope.machine.trace import Trace
+from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
+from npuscope.output.saved.chips import pack_chip, read_chip
+from npuscope.output.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
+from npuscope.output.saved.fields import Fields, packed_settings, require
+from npuscope.output.saved.origins import pack_advice, pack_operator, read_advice, read_operator
+from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
+from npuscope.run import Arrays, Run
+from npuscope.support.errors import Error, InputError
+from npuscope.support.limits import Limits
+from npuscope.timing.timeline import L2_STATES
+
+FORMAT = "npuscope run"
+VERSION = 2
+
+
+@dataclass(frozen=True)
+class _SavedReference:
+    """What the reference gave, or why it failed. Its code is not saved."""
+
+    expected: Arrays
+    problem: str | None
+
+    def __call__(self, _: Arrays) -> Arrays:
+        if self.problem is not None:
+            raise InputError(self.problem)
+        # In the file, a right output and its reference are the same bytes.
+        return {name: array.copy() for name, array in self.expected.items()}
+
+
+def pack_run(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": version("npuscope"),
+        "name": run.name,
+        "l2": run.l2,
+        "knobs": packed_settings(run.knobs),
+        "tiling": packed_settings(run.tiling),
+        "fault": run.fault and asdict(run.fault),
+        "operator": pack_operator(run),
+        "advice": pack_advice(run),
+        "chip": pack_chip(run.chip),
+        "trace": pack_trace(run.trace, run.chip, archive),
+        "timeline": pack_timeline(run.timeline, archive),
+        "inputs": {name: archive.array("input", array) for name, array in run.inputs.items()},
+        "outputs": {name: archive.array("output", array) for name, array in run.outputs.items()},
+        "reference": None if run.reference is None else _pack_reference(run, archive),
+        "tolerance": pack_tolerance(run.tolerance),
+        "criteria": pack_criteria(run.criteria),
+        "overwritten": {name: asdict(finding) for name, finding in run.overwritten.items()},
+        "tracing": run.tracing,
+    }
+
+
+def _pack_reference(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
+    try:
+        expected = {name: np.asarray(array) for name, array in run.expected.items()}
+    except Error as problem:
+        return {"expected": {}, "problem": str(problem)}
+    expected |= {name: array for name, array in run.outputs.items() if _is_same(array, expected.get(name))}
+    return {"expected": {name: archive.array("expected", array) for name, array in expected.items()}}
+
+
+def _is_same(array: NDArray[Any], other: NDArray[Any] | None) -> bool:
+    if other is None or (array.dtype, array.shape) != (other.dtype, other.shape):
+        return False
+    ours, theirs = (np.ascontiguousarray(x).reshape(-1).view(np.uint8) for x in (array, other))
+    return np.array_equal(ours, theirs)
+
+
+def read_run(stored: Fields, archive: ArchiveReader, limits: Limits) -> Run:
+    chip = read_chip(stored.part("chip"))
+    trace = read_trace(stored.part("trace"), chip, archive, limits)
+    inputs, outputs = (_read_tensors(stored.named(name), trace, archive) for name in ("inputs", "outputs"))
+    knobs, reference = stored.settings("knobs"), None
+    if stored.has("reference"):
+        entry = stored.part("reference")
+        expected = _read_tensors(entry.named("expected"), trace, archive)
+        require(expected.keys() <= outputs.keys(), "its reference gives a tensor that is no output")
+        reference = _SavedReference(expected, entry.text("problem") if entry.has("problem") else None)
+    operator, origin = read_operator(stored, chip, inputs, outputs, knobs)
+    run = Run(
+        name=stored.text("name"),
+        chip=chip,
+        trace=trace,
+        l2=stored.choice("l2", L2_STATES),
+        inputs=inputs,
+        outputs=outputs,
+        tiling=stored.settings("tiling"),
+        knobs=knobs,
+        operator=operator,
+        reference=reference,
+        tolerance=read_tolerance(stored, "tolerance"),
+        fault=read_finding(stored.part("fault"), len(trace)) if stored.has("fault") else None,
+        origin=origin,
+        **_read_judging(stored, outputs, reference, len(trace)),
+    )
+    # As if they had been computed: a run made from this one, as by `retime`, works out its own.
+    vars(run)["timeline"] = read_timeline(stored.part("timeline"), trace, chip, archive)
+    if stored.has("advice"):
+        vars(run)["advice"] = read_advice(stored.parts("advice"), run)
+    return run
+
+
+def _read_tensors(entries: Mapping[str, Fields], trace: Trace, archive: ArchiveReader) -> Arrays:
+    tensors, arrays = {tensor.name: tensor for tensor in trace.tensors}, {}
+    require(entries.keys() <= tensors.keys(), "it holds a tensor that the kernel was not given")
+    for name, entry in entries.items():
+        arrays[name] = archive.array(entry, shape=tensors[name].shape)
+        require(arrays[name].itemsize == tensors[name].dtype.size, f"{entry.place} has the wrong dtype")
+    return arrays
+
+
+def _read_judging(
+    stored: Fields, outputs: Arrays, reference: _SavedReference | None, rows: int
+) -> dict[str, Any]:
+    if stored.whole("version") == 1:
+        # It keeps its verdict, for which a reference did not have to cover every output.
+        left_out = outputs.keys() - reference.expected.keys() if reference and reference.expected else set()
+        return {"criteria": Criteria(scratch=frozenset(left_out)), "tracing": 1}
+    return {
+        "criteria": read_criteria(stored.part("criteria")),
+        "overwritten": {name: read_finding(each, rows) for name, each in stored.named("overwritten").items()},
+        "tracing": stored.whole("tracing", 1),
+    }

@@ -1,0 +1,247 @@
+"""The trace and the timeline, into a saved run and out of it."""
+
+import math
+from dataclasses import asdict, replace
+from enum import IntEnum
+from itertools import pairwise
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.checks.account import KINDS
+from npuscope.dtypes import DType
+from npuscope.machine.cache import ENTIRE_CACHE
+from npuscope.machine.call import TENSOR_SHIFT, Option
+from npuscope.machine.isa import OPS, Family, Op
+from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Severity, Site, Tensor, Trace
+from npuscope.output.saved import consistency
+from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter, read_shape
+from npuscope.output.saved.calls import STORED_CALL, calls_of, forms_of
+from npuscope.output.saved.fields import Damaged, Fields, require
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
+from npuscope.timing.chip import Chip
+from npuscope.timing.state import PIPES
+from npuscope.timing.timeline import Timeline
+
+_ROWS = {"form": "i4", "address": "i8", "value": "i8", "scalar_ops": "u4", "float_ops": "u4"}
+_RISING = {"ready": "f8", "start": "f8", "end": "f8", "blame": "i4"}
+"""Stored as each row's bits less those of the row before. A loop repeats these, so they deflate well."""
+_TIMES_BY_ROW = {"ready": "i8", "start": "i8", "end": "i8", "blame": "i4", "cause": "u1", "bound": "u1"}
+_TIMES_BY_CORE = {"core_start": "f8", "core_end": "f8", "placed": "i4"}
+_TIMES_BY_PIPE = {"busy": "f8", "waiting": "f8"}
+_LAST_LINE = (1 << 31) - 1
+_WORK_A_SECOND = 50e6
+_UB_A_BLOCK = 512 << 10
+_TENSOR_BYTES_A_LETTER, _LEAST_TEXT = 32, 4 << 20
+
+
+def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, Any]:
+    calls = calls_of(trace.forms)
+    try:
+        again = forms_of(calls, chip.target, trace.bodies, trace.address_lists)
+    except Damaged as problem:
+        raise InputError(f"This run cannot be saved: {problem}.") from None
+    if not np.array_equal(again, trace.forms) or (trace.arch, trace.ub_bytes) != (chip.arch, chip.ub_bytes):
+        raise InputError(f"This run cannot be saved: its trace is not one that a {chip.title} would give.")
+    arrays = {name: getattr(trace, name) for name in ("first_row", *_ROWS, "turns", "handoffs")}
+    arrays["body_starts"] = np.cumsum([0, *map(len, trace.bodies)], dtype=np.int64)
+    arrays["address_lists"] = np.array(trace.address_lists, np.int64).reshape(-1, 32)
+    tables = {"calls": calls, "steps": np.concatenate([np.empty(0, STEP), *trace.bodies])}
+    return {
+        "ops": {op.name: int(op) for op in Op},
+        "dtypes": {dtype.name: int(dtype) for dtype in DType},
+        "auto_sync": bool(trace.auto_sync),
+        "strict": bool(trace.strict),
+        "version": 2,
+        **{name: archive.array(name, array) for name, array in arrays.items()},
+        **{name: archive.table(name, table) for name, table in (tables | {"buffers": trace.buffers}).items()},
+        "tensors": [_packed_tensor(tensor, archive) for tensor in trace.tensors],
+        "sites": [{"file": site.file, "line": int(site.line), "name": site.name} for site in trace.sites],
+        "sources": {file: archive.text("source", text) for file, text in trace.sources.items()},
+        "findings": [asdict(finding) for finding in trace.findings],
+        "printed": archive.text("printed", trace.printed),
+    }
+
+
+def _packed_tensor(tensor: Tensor, archive: ArchiveWriter) -> dict[str, Any]:
+    return {
+        "name": tensor.name,
+        "dtype": tensor.dtype.name,
+        "shape": tensor.shape,
+        "initial": None if tensor.initial is None else archive.array("tensor", tensor.initial),
+        "written": bool(tensor.written),
+        "junk": bool(tensor.junk),
+    }
+
+
+def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limits) -> Trace:
+    rows, cores = _length(stored.part("form")), _length(stored.part("first_row")) - 1
+    lengths = {name: _length(stored.part(name).part("site")) for name in ("calls", "buffers")}
+    steps = _length(stored.part("steps").part("form"))
+    require(cores > 0, "it has no core")
+    _hold(max(rows, steps), "instructions", limits.instructions, "instructions")
+    _hold(lengths["buffers"], "buffers", limits.instructions // 8 + 1024, "instructions")
+    _hold(lengths["calls"], "different instructions", limits.distinct_instructions, "distinct_instructions")
+    _hold(cores, "blocks", limits.blocks, "blocks")
+    _hold(cores * chip.ub_bytes, "bytes of UB", max(limits.blocks, 64) * _UB_A_BLOCK, "blocks")
+    tensors = _read_tensors(stored, archive, limits)
+    printed, sources = stored.part("printed"), stored.named("sources")
+    most_text = max(limits.tensor_bytes // _TENSOR_BYTES_A_LETTER, _LEAST_TEXT)
+    _hold(sum(map(_length, [printed, *sources.values()])), "bytes of text", most_text, "tensor_bytes")
+
+    columns = {name: archive.array(stored.part(name), dtype, (rows,)) for name, dtype in _ROWS.items()}
+    calls = archive.table(stored.part("calls"), STORED_CALL, lengths["calls"])
+    for name in ("op", "dtype", "src_dtype", "atomic_dtype"):
+        legend = _legend(stored.part("ops"), Op) if name == "op" else _legend(stored.part("dtypes"), DType)
+        calls[name] = _renumbered(calls[name], legend)
+    if not stored.has("version"):
+        _as_version_1_meant(calls)
+    bodies, address_lists = _read_side_tables(stored, archive, steps, len(calls))
+    trace = Trace(
+        arch=chip.arch,
+        ub_bytes=chip.ub_bytes,
+        auto_sync=stored.flag("auto_sync"),
+        first_row=archive.array(stored.part("first_row"), "i8", (cores + 1,)),
+        **columns,
+        forms=forms_of(calls, chip.target, bodies, address_lists),
+        bodies=bodies,
+        buffers=archive.table(stored.part("buffers"), BUFFER, lengths["buffers"]),
+        turns=archive.array(stored.part("turns"), "i8", (None, 3)),
+        handoffs=archive.array(stored.part("handoffs"), "i8", (None, 2)),
+        tensors=tensors,
+        sites=tuple(
+            Site(site.text("file"), site.whole("line", 0, _LAST_LINE), site.text("name"))
+            for site in stored.parts("sites")
+        ),
+        sources={file: archive.text(text) for file, text in sources.items()},
+        findings=tuple(read_finding(finding, rows) for finding in stored.parts("findings")),
+        address_lists=address_lists,
+        strict=stored.flag("strict"),
+        printed=archive.text(printed),
+    )
+    consistency.check_trace(trace)
+    _hold(int(consistency.work(trace)), "passes and bursts", int(limits.seconds * _WORK_A_SECOND), "seconds")
+    return _with_todays_queue_calls(trace, _legend(stored.part("ops"), Op))
+
+
+def _as_version_1_meant(calls: NDArray[Any]) -> None:
+    """It recorded neither that the pad value was set, but only some mode register, nor what was cleaned."""
+    if calls["state_writes"].any():
+        calls["options"][calls["op"] == Op.LOAD_PAD] |= Option.PAD
+    calls["mode"][calls["op"] == Op.CLEAN_CACHE] = ENTIRE_CACHE
+
+
+def _length(entry: Fields) -> int:
+    return math.prod(read_shape(entry))
+
+
+def _hold(count: int, things: str, most: int, limit: str) -> None:
+    if count > most:
+        raise InputError(
+            f"It has {count:,} {things}, and at most {most:,} are opened. Raise the limit {limit}."
+        )
+
+
+def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tuple[Tensor, ...]:
+    entries = stored.parts("tensors")
+    kinds = [(DType[entry.choice("dtype", DType.__members__)], read_shape(entry)) for entry in entries]
+    sizes = [math.prod(shape) * dtype.size for dtype, shape in kinds]
+    require(max(sizes, default=0) < 1 << (TENSOR_SHIFT - 1), "a tensor is larger than any can be")
+    # A launch counts once an array that it is given twice.
+    _hold(max([sum(sizes) // 2, *sizes]), "bytes of tensors", limits.tensor_bytes, "tensor_bytes")
+    tensors = tuple(
+        Tensor(
+            entry.text("name"),
+            *kind,
+            nbytes,
+            archive.array(entry.part("initial"), "u1", (nbytes,)) if entry.has("initial") else None,
+            entry.flag("written"),
+            entry.has("junk") and entry.flag("junk"),
+        )
+        for entry, kind, nbytes in zip(entries, kinds, sizes, strict=True)
+    )
+    require(len({tensor.name for tensor in tensors}) == len(tensors), "two tensors have one name")
+    require(DType.INT4 not in (tensor.dtype for tensor in tensors), "a tensor is of int4")
+    return tensors
+
+
+def _read_side_tables(
+    stored: Fields, archive: ArchiveReader, steps: int, calls: int
+) -> tuple[tuple[NDArray[Any], ...], tuple[tuple[int, ...], ...]]:
+    starts = archive.array(stored.part("body_starts"), "i8", (None,))
+    lists = archive.array(stored.part("address_lists"), "i8", (None, 32))
+    # Calls on which the kernel stopped, one at most on each core, leave entries too.
+    require(max(len(starts), len(lists)) <= calls + 4096, "its side tables outnumber its instructions")
+    ordered = consistency.within(starts, 0, steps) and (np.diff(starts) >= 0).all()
+    require(ordered, "its vector functions overlap")
+    table = archive.table(stored.part("steps"), STEP, steps)
+    bodies = tuple(table[first:end] for first, end in pairwise(starts.tolist()))
+    return bodies, tuple(map(tuple, lists.tolist()))
+
+
+def _legend(names: Fields, kind: type[IntEnum]) -> dict[int, Any]:
+    """From the file's numbers to today's members."""
+    return {names.whole(name): kind[name] for name in kind.__members__ if names.has(name)}
+
+
+def _renumbered(numbers: NDArray[np.int64], legend: dict[int, Any]) -> NDArray[np.int64]:
+    used, index = np.unique(numbers, return_inverse=True)
+    require(set(used.tolist()) <= legend.keys(), "it uses an operation or a dtype that npuscope lacks")
+    return np.array([legend[number] for number in used.tolist()], np.int64)[index]
+
+
+def _with_todays_queue_calls(trace: Trace, legend: dict[int, Op]) -> Trace:
+    """The value of a flag or a barrier is the Op of the queue call that issued it."""
+    moved = {number: op for number, op in legend.items() if op.family is Family.BUFFER and number != op}
+    if not moved:
+        return trace
+    syncs = np.array([OPS[op].family is Family.SYNC for op in trace.forms["op"]], bool)[trace.form]
+    value = trace.value.copy()
+    for number, op in moved.items():
+        value[syncs & (trace.value == number)] = op
+    return replace(trace, value=value)
+
+
+def read_finding(stored: Fields, rows: int) -> Finding:
+    return Finding(
+        kind=stored.choice("kind", KINDS),
+        severity=stored.choice("severity", get_args(Severity)),
+        file=stored.text("file"),
+        line=stored.whole("line", 0, _LAST_LINE),
+        message=stored.text("message"),
+        count=stored.whole("count"),
+        other_line=stored.whole("other_line", 0, _LAST_LINE) if stored.has("other_line") else None,
+        row=stored.whole("row", ABSENT, rows - 1),
+    )
+
+
+def pack_timeline(timeline: Timeline, archive: ArchiveWriter) -> dict[str, Any]:
+    names = (*_TIMES_BY_ROW, *_TIMES_BY_CORE, *_TIMES_BY_PIPE, "stuck")
+    arrays = {name: getattr(timeline, name) for name in names}
+    for name in _RISING:
+        bits = arrays[name].view(_TIMES_BY_ROW[name])
+        arrays[name] = np.ediff1d(bits, to_begin=bits[:1])
+    entries = {name: archive.array(f"timeline.{name}", array) for name, array in arrays.items()}
+    return {"time_us": float(timeline.time_us), **entries}
+
+
+def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveReader) -> Timeline:
+    groups: list[tuple[dict[str, str], tuple[int | None, ...]]] = [
+        (_TIMES_BY_ROW, (len(trace),)),
+        (_TIMES_BY_CORE, (trace.cores,)),
+        (_TIMES_BY_PIPE, (trace.cores, PIPES)),
+        ({"stuck": "i8"}, (None,)),
+    ]
+    arrays = {
+        name: archive.array(stored.part(name), dtype, shape)
+        for dtypes, shape in groups
+        for name, dtype in dtypes.items()
+    }
+    for name, dtype in _RISING.items():
+        # Not in place: a forged file can name one member for this and for an array that has been checked.
+        arrays[name] = np.cumsum(arrays[name], dtype=arrays[name].dtype).view(dtype)
+    timeline = Timeline(time_us=stored.number("time_us"), **arrays)
+    consistency.check_timeline(timeline, trace, chip.cores)
+    return timeline

@@ -1,0 +1,144 @@
+"""A folder's kernel, given what Huawei's build would give it."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.frontends.cpp import toolchain
+from npuscope.frontends.cpp.outline import Entry, Outline
+from npuscope.frontends.cpp.source import KEY, NativeSource
+from npuscope.frontends.cpp.types import dtype_macros
+from npuscope.machine.isa import Arch
+from npuscope.recipes.folder.definition import Definition
+from npuscope.recipes.folder.files import Files
+from npuscope.recipes.folder.host import Node
+
+_STAND_INS = Path(__file__).with_name("kernel_include")
+_SHAPE_WORDS = 9
+"""A kernel reports each shape that it works out as a rank and eight lengths."""
+
+
+class FolderKernel(NativeSource):
+    """Its parameters go by position, under the definition's names."""
+
+    def __init__(
+        self, files: Files, arch: Arch, node: Node, key: int, define: Mapping[str, str], auto_sync: bool
+    ) -> None:
+        definition = self._definition = node.definition
+        self._names = _parameter_names(definition)
+        path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
+        included = files.included([path], "op_kernel")
+        code = "\n".join(included.texts.values())
+        macros: dict[str, str] = {}
+        for name, port in definition.ports.items():
+            dtypes = [each.dtype for each in node.operands[name]] or port.choices
+            macros |= dtype_macros(name, dtypes[0]) if dtypes else {}
+        self._usual_entry = definition.entry or _snake_case(definition.type)
+        super().__init__(
+            files.name_of(path),
+            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), _STAND_INS],
+            define=macros | dict(define),
+            auto_sync=auto_sync,
+            prelude=_key_header(path, code) + _structs(definition, key, code),
+        )
+        self.name = definition.type
+
+    def arguments(
+        self, arrays: Mapping[str, Sequence[NDArray[Any]]], tiling: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        definition = self._definition
+        values: list[Any] = [
+            list(arrays[port.name]) if port.is_list else next(iter(arrays[port.name]), None)
+            for port in (*definition.inputs, *definition.outputs)
+        ]
+        if computed := sum(port.is_computed for port in definition.outputs):
+            values.append(np.zeros(_SHAPE_WORDS * computed, np.uint64))
+        values += [sum(tiling["workspaces"]), bytes(tiling["data"])]
+        named = dict(zip(self._names, values, strict=True))
+        return {each.name: named[each.name] for each in self._declared} | {KEY: tiling["key"]}
+
+    def outputs(self, arrays: Mapping[str, Sequence[NDArray[Any]]]) -> list[str]:
+        names = [
+            f"{port.name}[{index}]" if port.is_list else port.name
+            for port in self._definition.outputs
+            for index in range(len(arrays[port.name]))
+        ]
+        return [*names, *shape_report(self._definition)]
+
+    def junk(self, arrays: Mapping[str, Sequence[NDArray[Any]]]) -> list[str]:
+        """The outputs that are neither an input changed in place, nor given a value by the definition."""
+        unset = {name for name, port in self._definition.ports.items() if port.is_output and not port.initial}
+        return [name for name in self.outputs(arrays) if name.split("[")[0] in unset]
+
+    def _entry(self, outline: Outline) -> Entry:
+        entries = [
+            each
+            for each in outline.entries
+            if each.name.replace("_", "") == self._usual_entry.replace("_", "")
+        ]
+        entry = entries[0] if entries else super()._entry(outline)
+        names = self._names
+        if len(entry.parameters) != len(names):
+            raise outline.unit.error(
+                f"{entry.name} has {len(entry.parameters)} parameters, but the definition of "
+                f"{self._definition.type} gives it {len(names)}: {', '.join(names)}.",
+                entry.token,
+            )
+        renamed = (replace(each, name=name) for each, name in zip(entry.parameters, names, strict=True))
+        return replace(entry, parameters=tuple(renamed))
+
+
+def _parameter_names(definition: Definition) -> list[str]:
+    names = [port.name for port in definition.inputs]
+    names += [f"{port.name}_ref" if port.name in names else port.name for port in definition.outputs]
+    return [*names, *shape_report(definition), "workspace", "tiling"]
+
+
+def shape_report(definition: Definition) -> list[str]:
+    """The name of the tensor in which the kernel reports its outputs' shapes, if it does."""
+    return ["output_shapes"] if any(port.is_computed for port in definition.outputs) else []
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _forwarding(moved: Mapping[str, Path]) -> list[Path]:
+    """A folder from which each of these `../` names leads to its header."""
+    depth = max((name.count("../") for name in moved), default=0)
+    inner = "/".join(["_"] * depth)
+
+    def make(top: Path) -> None:
+        (top / inner).mkdir(parents=True)
+        for name, header in moved.items():
+            forwarder = Path(os.path.normpath(top / inner / name))
+            forwarder.parent.mkdir(parents=True, exist_ok=True)
+            forwarder.write_bytes(b'#include "%s"\n' % bytes(header))
+
+    return [toolchain.cached(repr(moved), "-beside", make) / inner] if moved else []
+
+
+def _key_header(kernel: Path, kernel_code: str) -> str:
+    """Huawei's build reads the declaration of the tiling key even if the kernel does not include it."""
+    headers = [] if "ASCENDC_TPL_ARGS_DECL" in kernel_code else sorted(kernel.parent.glob("*tiling_key.h"))
+    return "".join(f'#include "{header.name}"\n' for header in headers[:1])
+
+
+def _structs(definition: Definition, key: int, kernel_code: str) -> str:
+    """The host's tiling classes as plain structs, but for those that the kernel's own files declare."""
+    lines = [
+        f"struct {name} {{ {members}}};"
+        for name, members in definition.structs.items()
+        if not re.search(rf"(BEGIN_TILING_DATA_DEF\s*\(|struct|class)\s*{name}\s*[){{]", kernel_code)
+    ]
+    registered = definition.registered
+    struct = registered.get(f"{definition.type}_{key}") or registered.get(definition.type)
+    if struct and "REGISTER_TILING_DEFAULT" not in kernel_code:
+        lines.append(f"REGISTER_TILING_DEFAULT({struct});")
+    return "\n".join(lines)

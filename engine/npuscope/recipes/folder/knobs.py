@@ -1,0 +1,166 @@
+"""What can be set on an operator folder: the platform, each tensor and each attribute."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from npuscope.machine.isa import Arch
+from npuscope.operators import Knob
+from npuscope.operators.description import shape_text
+from npuscope.operators.inputs import read_shape
+from npuscope.operators.knobs import CORES
+from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
+from npuscope.support.errors import InputError
+from npuscope.timing.chip import Chip
+
+DEFAULT_SHAPE = (1024, 1024)
+MAX_RANK = 25
+MAX_LIST = 256
+
+_GENERAL = ("cores", "ub_budget", "shape", "size", "dtype", "auto_sync", "format")
+_SCALARS = {
+    "int": Knob("", "", "int", 0, "", low=-(1 << 63), high=(1 << 63) - 1),
+    "float": Knob("", "", "float", 0, ""),
+    "bool": Knob("", "", "bool", False, ""),
+}
+"""By an attribute's kind: a nameless knob that reads one value."""
+_NOUNS = {"int": "whole number", "float": "number", "bool": "truth value"}
+
+
+@dataclass(frozen=True)
+class TypedKnob(Knob):
+    """A knob that people type and `read` converts. Its default is text, or None."""
+
+    read: Callable[[Any], Any] = str
+    wanted: str = ""
+
+    def parse(self, value: Any) -> Any:
+        if value is None or (self.default is None and isinstance(value, str) and not value.strip()):
+            return None if self.default is None else self.read(self.default)
+        try:
+            return self.read(value)
+        except InputError as error:
+            if not self.wanted:
+                raise InputError(f"{self.name}: {error}") from None
+        except (TypeError, ValueError, RecursionError):
+            pass
+        raise InputError(f"{self.name} must be {self.expected}, not {value!r:.60}.")
+
+    @property
+    def expected(self) -> str:
+        return self.wanted or "a shape, such as 64x1024"
+
+
+def attribute_knob_name(name: str) -> str:
+    return f"attr.{name}" if name in _GENERAL else name
+
+
+def general_knobs(definition: Definition, chip: Chip, auto_sync: bool) -> list[Knob]:
+    # Only the 950's runtime takes its reserve off the size that it reports.
+    budget = chip.ub_bytes if chip.arch is Arch.A2 else chip.target.ub_usable_bytes
+    lead, about = definition.lead, "Bytes of UB that the host tiling is told of."
+    dtypes = tuple(map(str, lead.choices))
+    return [
+        replace(CORES, default=chip.cores, high=chip.cores),
+        Knob("ub_budget", "UB budget", "int", budget, about, low=1024, high=chip.ub_bytes, step=1024),
+        Knob("auto_sync", "Auto-sync", "bool", auto_sync, "Whether the compiler adds flags and barriers."),
+        TypedKnob("shape", "Shape", "axes", None, "Of each input that has none of its own.", read=_shape),
+        Knob(
+            "format", "Format", "choice", None, "What the host is told of the axes.", choices=tuple(FORMATS)
+        ),
+        Knob("size", "Size", "int", None, "Elements of those inputs, as one axis.", low=0, step=1),
+        Knob("dtype", "Dtype", "dtype", None, f"Of {lead.name}. The others go with it.", choices=dtypes),
+    ]
+
+
+def port_knobs(port: Port) -> list[Knob]:
+    name = port.name
+    about = (
+        "Shape inference decides, unless this is set." if port.is_output else "Blank for the common shape."
+    )
+    if port.is_optional and not port.is_output:
+        about = "This optional input is left out until it has a shape, a dtype or values."
+    if port.is_list:
+        about += " A list: put / between its tensors' shapes."
+    dtypes = tuple(map(str, port.choices))
+    knobs = [
+        TypedKnob(f"{name}.shape", f"Shape of {name}", "axes", None, about, read=partial(_shapes, port)),
+        Knob(f"{name}.dtype", f"Dtype of {name}", "dtype", None, "", choices=dtypes),
+    ]
+    if port.is_list:
+        knobs.append(
+            Knob(f"{name}.count", f"Tensors in {name}", "int", None, "", low=1, high=MAX_LIST, step=1)
+        )
+    elif not port.is_output:
+        about = "Numbers in place of random ones. One number fills the tensor."
+        wanted = "numbers, such as 1,2"
+        knobs.append(
+            TypedKnob(f"{name}.values", f"Values of {name}", "axes", None, about, read=_values, wanted=wanted)
+        )
+    return knobs
+
+
+def attribute_knob(attribute: Attribute) -> Knob:
+    name, kind, default = attribute_knob_name(attribute.name), attribute.kind, attribute.default
+    about = f"The attribute {attribute.name} ({kind})."
+    if kind in _SCALARS and not (kind == "int" and default is None):
+        knob = replace(_SCALARS[kind], low=None, high=None, step=0.1 if kind == "float" else None)
+        return replace(knob, name=name, title=attribute.name, default=default, help=about)
+    element, depth = kind.partition("[")[0], kind.count("[]")
+    wanted = [
+        "text" if kind == "string" else "a whole number",
+        f"a list of {_NOUNS.get(element)}s, such as {'true,false' if element == 'bool' else '1,2'}",
+        "lists of whole numbers, such as [[1,2],[3,4]]",
+    ][depth]
+    text = default if default is None or kind == "string" else json.dumps(default).replace(" ", "")
+    return TypedKnob(name, attribute.name, "axes", text, about, read=partial(typed, kind), wanted=wanted)
+
+
+def typed(kind: str, value: Any) -> Any:
+    """An attribute's value, from Python's or from text."""
+    if kind == "string":
+        if not isinstance(value, str):
+            raise TypeError(value)
+        return value[1:-1] if re.fullmatch(r"""(["']).*\1""", value) else value
+    if kind in _SCALARS:
+        if value is None:
+            raise TypeError(value)
+        return _SCALARS[kind].parse(value)
+    if isinstance(value, str) and kind.endswith("[][]"):
+        value = re.findall(r"[\[({]([^\[\](){}]*\d[^\[\](){}]*)[\])}]", value) or _items(value, ";/")
+    elif isinstance(value, str):
+        value = _items(value)
+    return [typed(kind.removesuffix("[]"), each) for each in (value if np.iterable(value) else [value])]
+
+
+def _items(text: str, between: str = r"\s,;，") -> list[str]:
+    return re.findall(rf"[^{between}]+", text.strip().strip("()[]{}"))
+
+
+def _values(value: Any) -> list[int | float]:
+    def number(text: str) -> int | float:
+        text = {"true": "1", "false": "0"}.get(text.lower(), text.replace("−", "-"))
+        return int(text) if re.fullmatch(r"[-+]?\d+", text) else float(text)
+
+    items = _items(value, r"\s,;，\[\]()") if isinstance(value, str) else np.ravel(value).tolist()
+    return [number(str(each)) for each in items]
+
+
+def _shape(value: Any) -> tuple[int, ...]:
+    shape = read_shape(value)
+    if len(shape) > MAX_RANK:
+        raise InputError(f"Host code takes up to {MAX_RANK} axes, and {shape_text(shape)} has {len(shape)}.")
+    return shape
+
+
+def _shapes(port: Port, value: Any) -> list[tuple[int, ...]]:
+    is_nested = isinstance(value, list | tuple) and any(np.iterable(each) for each in value)
+    shapes = value.split("/") if isinstance(value, str) else value if is_nested else [value]
+    if len(shapes) > (most := MAX_LIST if port.is_list else 1):
+        raise InputError(f"{port.name} takes {most} shape{'s' * (most > 1)}, not {len(shapes)}.")
+    return [_shape(each) for each in shapes]

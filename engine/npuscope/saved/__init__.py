@@ -1,5 +1,0 @@
-"""Runs as files: versioned, data only, and safe to open whoever made them."""
-
-from npuscope.saved.files import SUFFIX, is_saved_run, open_run, read_run, write_run
-
-__all__ = ["SUFFIX", "is_saved_run", "open_run", "read_run", "write_run"]

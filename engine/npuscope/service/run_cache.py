@@ -1,0 +1,211 @@
+"""The runs that all sessions share, within a bound on their bytes."""
+
+import copy
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from functools import partial
+from weakref import WeakSet
+
+from npuscope.run import Run
+from npuscope.service.admission import Admission
+from npuscope.service.workload import Outgrown, Progress, Work, Workload
+from npuscope.support.errors import Error, KernelFault
+from pages.state.audience import Budget
+from pages.widgets import footprint
+
+Waiting = Callable[[int, float], None]
+"""Told again and again of the place in the queue, or else 0 and the share of the run that is done."""
+
+_POLL_S = 0.05
+_ABANDONED_AFTER_S = 2.0
+_GIVE_BACK_EVERY_S = 2.0
+
+
+class _Abandoned(Exception):
+    """Nobody is waiting for a run any more."""
+
+
+_EXPECTED = (Error, Outgrown, _Abandoned)
+
+
+class Job(threading.Thread):
+    """A run in the making. It outlives a redraw of the page, and stops when nobody asks for it."""
+
+    def __init__(self, workload: Workload, work: Work) -> None:
+        super().__init__(target=self._make, args=(work,), daemon=True)
+        self.outcome: Future[Run] = Future()
+        self.done_share = 0.0
+        self.wanted_at = time.monotonic()
+        self.readers: WeakSet[threading.Thread] = WeakSet()
+        """The threads of the pages that were given the run."""
+        self.workload = workload
+        self.is_collected = False
+        self._blocks: dict[int, int] = {}
+        self._measured = 0
+
+    @property
+    def result(self) -> Run | None:
+        return self.outcome.result() if self.outcome.done() and not self.outcome.exception() else None
+
+    @property
+    def is_awaited(self) -> bool:
+        return not self.is_collected and time.monotonic() - self.wanted_at < _ABANDONED_AFTER_S
+
+    def blocks(self) -> dict[int, int]:
+        """Measured again whenever the run has gained a table."""
+        if (run := self.result) and self._measured != len(vars(run)):
+            self._measured, self._blocks = len(vars(run)), footprint.blocks_of(run)
+        return self._blocks
+
+    def _make(self, work: Work) -> None:
+        try:
+            self.outcome.set_result(_analysed(work, self._advance))
+        except Exception as error:
+            # Its frames would keep the half-made run.
+            self.outcome.set_exception(error.with_traceback(None) if isinstance(error, _EXPECTED) else error)
+
+    def _advance(self, share: float) -> None:
+        self.done_share = share
+        if time.monotonic() - self.wanted_at > _ABANDONED_AFTER_S:
+            raise _Abandoned
+
+
+class RunCache:
+    """Runs by workload. Those that no page is drawing go, least recently used first."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.admission = Admission(budget.light, budget.heavy)
+        self._capacity = budget.kept
+        self._jobs: OrderedDict[tuple[Hashable, ...], Job] = OrderedDict()
+        self._lock = threading.RLock()
+        self._gave_back_at = 0.0
+
+    def run(self, workload: Workload, waiting: Waiting = lambda *_: None) -> Run:
+        """The workload's run. Until this thread ends it stays admitted, and the run stays cached."""
+        while True:
+            job, place = self._job(workload)
+            if job is None:
+                time.sleep(_POLL_S)
+            elif wait([job.outcome], _POLL_S).done:
+                error = job.outcome.exception()
+                if error:
+                    self._forget(job)
+                if isinstance(error, Outgrown):
+                    workload = error.larger
+                elif error and not isinstance(error, _Abandoned):
+                    raise error
+                elif not error and self._lend(job):
+                    return job.outcome.result()
+            waiting(place, job.done_share if job else 0.0)
+
+    def recall(self, run: Run) -> Callable[[], Run]:
+        """A function that gives this run, made again if need be, and that does not keep it in memory."""
+        with self._lock:
+            job = next((job for job in self._jobs.values() if job.result is run), None)
+        return partial(self._remake, job.workload) if job else lambda: run
+
+    def trim(self) -> None:
+        """Let go of the runs that no longer fit beside the heavy work that is under way."""
+        heavy = self.admission.heavy_bytes()
+        room = max(self._capacity - heavy // 2, self._capacity // 4)
+        with self._lock:
+            kept: set[int] = set()
+            count = len(self._jobs)
+            for age, job in enumerate(reversed(list(self._jobs.values()))):
+                if not job.outcome.done() or any(each.is_alive() for each in job.readers):
+                    continue
+                more = sum(nbytes for block, nbytes in job.blocks().items() if block not in kept)
+                # Whoever waits for a job has yet to collect it, and a lone user's run is never made twice.
+                if job.is_awaited or (job.result and (more <= room or not age)):
+                    room -= more
+                    kept.update(job.blocks())
+                else:
+                    self._forget(job)
+            is_due = len(self._jobs) < count or time.monotonic() - self._gave_back_at > _GIVE_BACK_EVERY_S
+        if is_due:
+            self._gave_back_at = time.monotonic()
+            footprint.give_back()
+
+    def kept_bytes(self) -> int:
+        with self._lock:
+            return sum({at: n for job in self._jobs.values() for at, n in job.blocks().items()}.values())
+
+    def _job(self, workload: Workload) -> tuple[Job | None, int]:
+        """The workload's job, started if need be; or while this thread must wait, its place in the queue."""
+        with self._lock:
+            job = self._jobs.get(key := _key(workload))
+            if job is None or job.result:
+                twin = job or self._twin(workload)
+                if place := self.admission.ask(sum(twin.blocks().values()) if twin else workload.peak_bytes):
+                    return None, place
+                if job is None:
+                    work = (
+                        partial(_retimed, copy.copy(twin.outcome.result()), workload)
+                        if twin
+                        else workload.execute
+                    )
+                    job = self._jobs[key] = Job(workload, work)
+                    self.trim()
+                    job.start()
+                    self.admission.share(job)
+                else:
+                    job.readers.add(threading.current_thread())
+            job.wanted_at = time.monotonic()
+            self._jobs.move_to_end(key)
+            return job, 0
+
+    def _lend(self, job: Job) -> bool:
+        """Whether this thread may have a finished job's run now. One that another started may be heavy."""
+        with self._lock:
+            if self._jobs.get(_key(job.workload)) is not job:
+                return False
+            if self.admission.ask(sum(job.blocks().values())):
+                return False
+            job.readers.add(threading.current_thread())
+            job.is_collected = True
+        self.trim()
+        return True
+
+    def _twin(self, workload: Workload) -> Job | None:
+        """A job whose run differs only in timing."""
+        execution = workload.execution
+        return next((job for key, job in self._jobs.items() if key[0] == execution and job.result), None)
+
+    def _forget(self, job: Job) -> None:
+        with self._lock:
+            if self._jobs.get(key := _key(job.workload)) is job:
+                del self._jobs[key]
+
+    def _remake(self, workload: Workload) -> Run:
+        """The caller may be a thread of a pool, which never ends, so it keeps no ticket that it gets here."""
+        thread, had_ticket = threading.current_thread(), self.admission.has_ticket()
+        try:
+            return self.run(workload)
+        finally:
+            if not had_ticket:
+                self.admission.leave()
+                with self._lock:
+                    if (job := self._jobs.get(_key(workload))) and job.result:
+                        job.readers.discard(thread)
+
+
+def _key(workload: Workload) -> tuple[Hashable, ...]:
+    return workload.execution, workload.chip, workload.l2
+
+
+def _retimed(run: Run, workload: Workload, _: Progress) -> Run:
+    return replace(run.retime(workload.chip), l2=workload.l2)
+
+
+def _analysed(work: Work, progress: Progress) -> Run:
+    """The cache's own copy of a run, with what every page needs, so that the wait shows as progress."""
+    try:
+        run = copy.copy(work(progress))
+    except KernelFault as fault:
+        run = copy.copy(fault.run)
+    _ = run.verdict, run.tile_map
+    return run

@@ -1,0 +1,1 @@
+"""The values inside a run, found by carrying its trace out again."""

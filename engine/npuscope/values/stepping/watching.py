@@ -1,0 +1,33 @@
+"""Any buffer's values, whether or not the instruction touches it."""
+
+import numpy as np
+
+from npuscope.dtypes import DType
+from npuscope.machine.isa import OPS, Family
+from npuscope.machine.state import Unit
+from npuscope.values.stepping.history import Moment
+from npuscope.values.stepping.operands import memory_steps, stored_dtype
+from npuscope.values.stepping.places import Buffer
+from npuscope.values.stepping.strips import Group, Strip, contiguous
+
+
+def watched(moment: Moment, buffer: Buffer, dtype: DType | None) -> Group:
+    """Any buffer as elements of `dtype`: before and after if the instruction writes to it, or else once."""
+    layout = contiguous(buffer.start, buffer.end - buffer.start, dtype)
+    if moment.row not in moment.after.writer[buffer.start : buffer.end]:
+        return Group("element", [Strip("now", buffer.name, layout, moment.after)])
+    before = Strip("before", buffer.name, layout, moment.before)
+    return Group("element", [before, Strip("after", buffer.name, layout, moment.after, moment.before)])
+
+
+def likely_dtype(moment: Moment, buffer: Buffer) -> DType | None:
+    """The type that a buffer was last written as; None for packed bits, and bytes if it never was."""
+    trace, row = moment.trace, moment.after.writer[buffer.start : buffer.end].max()
+    if row < 0:
+        return DType.UINT8
+    form = trace.forms[trace.form[row]]
+    if form["unit"] == Unit.FUNCTION:
+        stores = memory_steps(trace, form, stores=True)
+        nearest = np.abs(stores["address"] - buffer.start).argmin()
+        return stored_dtype(trace.forms[stores["form"][nearest]])
+    return None if OPS[form["op"]].family is Family.COMPARE else DType(form["dtype"])

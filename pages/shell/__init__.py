@@ -1,0 +1,1 @@
+"""The frame that pages stand in: navigation and sharing."""

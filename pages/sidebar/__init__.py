@@ -1,0 +1,1 @@
+"""The controls that say what to run."""

@@ -1,0 +1,197 @@
+"""Opening and saving: launch files, kernels and tensors, from an upload or the local user's disk."""
+
+import contextlib
+import io
+import tokenize
+from collections.abc import Iterator
+from dataclasses import replace
+from os.path import expanduser
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import streamlit as st
+
+from npuscope.frontends.cpp import names_folder
+from npuscope.output.saved import is_saved_run
+from npuscope.recipes.launchfile import (
+    Access,
+    LaunchFile,
+    open_launch,
+    parse_launch,
+    schema,
+    sources,
+    tensors,
+)
+from npuscope.recipes.launchfile.access import read_text
+from npuscope.recipes.launchfile.draft import Draft
+from npuscope.recipes.launchfile.fitting import Fit
+from npuscope.support.errors import Error, InputError
+from pages.sidebar.bench import state
+from pages.sidebar.bench.state import Bench
+from pages.state import audience, settings
+from pages.widgets.text import plain
+from pages.widgets.uploads import Upload, uploader
+
+_UPLOAD_HELP = "A kernel alone, or a launch file together with the files that it names."
+
+
+def open_menu() -> None:
+    with st.popover("Open", icon=":material/folder_open:"), st.container(width=380):
+        uploader(
+            "A launch file or a kernel", "opener", _open_upload, accept_multiple_files=True, help=_UPLOAD_HELP
+        )
+        if audience.is_local():
+            label, example = "Or its path on this computer", "~/kernels/launch.toml"
+            st.text_input(label, key="opened-path", placeholder=example, on_change=_open_path)
+        if problem := st.session_state.get("open-problem"):
+            st.error(plain(problem), icon=":material/error:")
+
+
+def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
+    """`name` is the kernel's file name."""
+    options: dict[str, Any] = {"on_click": "ignore", "width": "stretch", "icon": ":material/download:"}
+    with st.popover("Save", icon=":material/download:"), st.container(width=300, gap="xsmall"):
+        whole = draft.edited(fit.changes) if fit else draft
+        try:
+            stem = fit.name if fit else "launch"
+            st.download_button(
+                "All in one launch file", whole.packed(), f"{stem}.toml", type="primary", **options
+            )
+            st.caption(plain(f"Open it here, or run it with: npuscope run {stem}.toml"))
+        except Error:
+            st.caption("The files can be saved as one when the launch file is valid.")
+        st.download_button(plain(name), _encoded(whole.code, name), name, key="save-code", **options)
+        st.download_button("launch.toml", whole.launch, "launch.toml", key="save-launch", **options)
+        if whole.reference is not None:
+            st.download_button(
+                "reference.py",
+                _encoded(whole.reference, "reference.py"),
+                "reference.py",
+                key="save-reference",
+                **options,
+            )
+
+
+def _encoded(code: str, name: str) -> bytes:
+    """Python is saved as its `coding` line says, since it will be read so."""
+    encoding = "utf-8"
+    if not sources.is_native(name):
+        with contextlib.suppress(SyntaxError):
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(code.encode()).readline)
+    try:
+        return code.encode(encoding, "backslashreplace")
+    except (LookupError, ValueError):
+        return code.encode()
+
+
+def tensor_uploader(fit: Fit, name: str, written: str) -> None:
+    """Where the tensor `name` takes its file, which the launch file has as `written`."""
+
+    def attach(upload: Upload) -> None:
+        bench, (file,) = state.current(), upload.files
+        attached = {**bench.access.attached, **_data_files(upload.files)}
+        used = (each for each in (*bench.uploads, upload) if {*each.files.values()} & {*attached.values()})
+        state.keep(replace(bench, access=replace(bench.access, attached=attached), uploads=tuple(used)))
+        # Any other file says its own shape and dtype.
+        own = () if tensors.is_raw(file) else ("shape", "dtype")
+        state.edit({("tensors", name, "file"): file} | {("tensors", name, x): None for x in own}, fit)
+        # Written down, they let a link, which has no file, stand seeded data in for it.
+        with contextlib.suppress(Error):
+            scope = state.current().draft.recipe(state.current().access).scope()
+            facts = {"shape": list(scope.shape(name)), "dtype": str(scope.dtype(name))}
+            state.edit({("tensors", name, x): facts[x] for x in own})
+
+    found = fit.launch.access.find(written) is not None
+    label = f"Using {written}" if found else "A .npy, .safetensors or .bin file"
+    uploader(plain(label), f"tensor-file-{name}", attach)
+
+
+def _data_files(spooled: dict[str, Path]) -> dict[str, Path]:
+    """A chip profile can name other files, so a stranger's is not read."""
+    return {name: x for name, x in spooled.items() if audience.is_local() or not _is_launch(name)}
+
+
+def _open_upload(upload: Upload) -> None:
+    """Files that the launch file uploaded before names are added to it. Any other starts afresh."""
+    earlier: tuple[Upload, ...] = st.session_state.get("opened", ())
+    launches = [path for each in earlier for name, path in each.files.items() if _is_launch(name)]
+    text = launches[-1].read_bytes()[: 4 * schema.CHARACTERS] if launches else b""
+    adds = all(name.encode() in text and not _is_launch(name) for name in upload.files)
+    uploads = st.session_state["opened"] = (*earlier, upload) if adds else (upload,)
+    st.session_state["open-problem"] = None
+    try:
+        bench = _uploaded({name: path for each in uploads for name, path in each.files.items()})
+        state.begin(state.kept_private(replace(bench, uploads=uploads)))
+    except Error as problem:
+        st.session_state["open-problem"] = str(problem)
+
+
+def _is_launch(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def _uploaded(spooled: dict[str, Path]) -> Bench:
+    """The newest launch file among the uploads, or else the newest kernel."""
+    access = Access(attached=_data_files(spooled), compiles=audience.is_local())
+    if launches := [name for name in spooled if _is_launch(name)]:
+        text = read_text(spooled[launches[-1]], schema.CHARACTERS)
+        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access).opened(launches[-1])
+    if kernels := [name for name in spooled if sources.is_kernel(name)]:
+        return _bare(kernels[-1], spooled[kernels[-1]], access)
+    raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
+
+
+def _open_path() -> None:
+    st.session_state["open-problem"] = None
+    if text := st.session_state["opened-path"].strip().strip("\"'"):
+        try:
+            _open(Path(expanduser(text)).absolute())
+            st.session_state["opened-path"] = ""
+        except Error as problem:
+            st.session_state["open-problem"] = str(problem)
+
+
+def _open(path: Path) -> None:
+    """What has no text to edit opens in the other pages."""
+    if names_folder(str(path)):
+        settings.update(op="folder", folder=path)
+    elif is_saved_run(str(path)):
+        settings.update(op="saved", saved="path", **{"saved.path": path})
+    else:
+        state.begin(_on_disk(path))
+
+
+def _on_disk(path: Path) -> Bench:
+    """Only the files that it names now may be read: nothing typed later reaches another."""
+    if sources.is_kernel(path.name):
+        return _bare(path.name, path, Access(attached={path.name: path}, compiles=True))
+    launch = open_launch(path)
+    attached = {written: launch.access.path(written) for written in _paths(launch)}
+    return _trusting(
+        Draft.of(launch),
+        Access(attached=attached, compiles=sources.is_native(launch.document.data.get("source", ""))),
+    ).opened(f"{path.parent.name}/{path.name}")
+
+
+def _paths(launch: LaunchFile) -> Iterator[str]:
+    data = launch.document.data
+    yield from (data[key] for key in ("source", "chip") if key in data)
+    yield from data.get("include", [])
+    for tensor in launch.document.table("tensors").values():
+        yield from (tensors.path_of(tensor[key]) for key in ("file", "expected") if key in tensor)
+
+
+def _trusting(draft: Draft, access: Access) -> Bench:
+    """The local user's own reference may run. It cannot be edited here, so nothing typed becomes Python."""
+    own = [draft.reference] if draft.reference is not None and audience.is_local() else []
+    return Bench(draft, replace(access, trusted=frozenset(own)))
+
+
+def _bare(name: str, path: Path, access: Access) -> Bench:
+    """A kernel without a launch file gets a guess at one, unless its own `main` launches it."""
+    file = PurePosixPath(name).name
+    draft = Draft("version = 1\n", sources.read_source(path)).edited({("source",): file})
+    with contextlib.suppress(Error):
+        if draft.recipe(access).runs_main:
+            return Bench(draft, access).opened(file)
+    return Bench(draft.edited({("cores",): 8}), access).opened(file)

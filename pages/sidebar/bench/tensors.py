@@ -1,0 +1,138 @@
+"""The shape, dtype and contents of one tensor."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from npuscope.charts.theme import format_bytes
+from npuscope.formats.distributions import DISTRIBUTIONS
+from npuscope.formats.shapes import parse_shape
+from npuscope.operators.description import shape_text
+from npuscope.recipes.launchfile import arguments, tensors
+from npuscope.recipes.launchfile.draft import Changes
+from npuscope.recipes.launchfile.fitting import Fit, find
+from npuscope.recipes.launchfile.schema import CONTENTS, Key
+from npuscope.recipes.launchfile.scope import DTYPES, Scope
+from npuscope.support.errors import InputError
+from pages.sidebar.bench import files
+from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
+from pages.widgets.text import plain
+
+_KINDS = {
+    "normal": "Normal",
+    "uniform": "Uniform",
+    "relu": "ReLU",
+    "heavy_tailed": "Heavy tail",
+    "runs": "Runs",
+    "fill": "One value",
+    "file": "File",
+    "null": "Null",
+    "unwritten": "Unwritten",
+    "values": "Listed",
+    "same_as": "Same as",
+    "constant": "Constant",
+}
+_ONLY_IN_TEXT = ("values", "same_as", "constant")
+_OUTPUT_HELP = "Show and check this tensor after the run. With none ticked, all that the kernel writes."
+
+
+class TensorControls:
+    """The controls of one tensor."""
+
+    def __init__(self, fit: Fit, scope: Scope, name: str) -> None:
+        self.fit, self.scope, self.name, self.written = fit, scope, name, scope.tensor(name)
+        self.is_output = name in arguments.output_names(scope)
+        self.shape, self.dtype = attempt(lambda: scope.shape(name)), attempt(lambda: scope.dtype(name))
+
+    def show(self) -> None:
+        kind = self._kind()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{plain(self.name)}** &nbsp;:gray[{self._facts()}]", width="stretch")
+            options = {"label_visibility": "visible", "help": _OUTPUT_HELP}
+            self._draw(st.checkbox, "Output", self.is_output, lambda x: self._own(output=x), **options)
+        shape_box, dtype_box, kind_box = st.columns([10, 9, 10], gap="xxsmall")
+        with shape_box:
+            self._shape()
+        with dtype_box:
+            self._dtype()
+        with kind_box:
+            hidden = (*_ONLY_IN_TEXT, *(() if self.is_output else ("unwritten",)))
+            offered = [each for each in _KINDS if each == kind or each not in hidden]
+            self._draw(
+                st.selectbox, "Contents", kind, self._contents, options=offered, format_func=_KINDS.get
+            )
+        if kind == "fill":
+            shown, icon = as_text(self.written["fill"]), ":material/format_color_fill:"
+            self._draw(st.text_input, "Value", shown, lambda x: self._own(fill=from_text(x) or 0), icon=icon)
+        elif kind == "file":
+            files.tensor_uploader(self.fit, self.name, tensors.path_of(self.written["file"]))
+
+    def _draw(
+        self, widget: Any, part: str, shown: Any, changes: Callable[[Any], Changes], **options: Any
+    ) -> None:
+        label = part if "label_visibility" in options else f"{part} of {plain(self.name)}"
+        options = {"label_visibility": "collapsed"} | options
+        control(widget, f"{part}-{self.name}", label, shown, changes, self.fit, **options)
+
+    def _own(self, **values: Any) -> Changes:
+        return {("tensors", self.name, key): value for key, value in values.items()}
+
+    def _facts(self) -> str:
+        if self.shape is None or self.dtype is None:
+            return "?"
+        lengths = " × ".join(f"{length:,}" for length in self.shape) or "scalar"
+        return f"{lengths} · {format_bytes(math.prod(self.shape) * self.dtype.size)}"
+
+    def _shape(self) -> None:
+        def changes(text: str) -> Changes:
+            try:
+                return self._own(shape=list(parse_shape(text)) if text.strip() else None)
+            except InputError:
+                return self._own(shape=text.strip())
+
+        written = self.written.get("shape")
+        shown = ", ".join(map(as_text, written)) or "()" if isinstance(written, list) else as_text(written)
+        hint = "Shape" if self.shape is None else shape_text(self.shape)
+        self._draw(st.text_input, "Shape", shown, changes, placeholder=hint)
+
+    def _dtype(self) -> None:
+        data, written = self.scope.document.data, self.written.get("dtype", "")
+        shown = None if self.dtype is None else str(self.dtype)
+        key: Key = ("tensors", self.name, "dtype")
+        choices = DTYPES
+        if written in self.scope.parameters:
+            # Changing the parameter keeps the tensors that share it alike.
+            key, choices = (
+                parameter_key(data, written),
+                find(data, ("parameters", written, "choices")) or DTYPES,
+            )
+        offered = [each for each in reversed(DTYPES) if each in choices or each == shown]
+        self._draw(st.selectbox, "Dtype", shown, lambda x: {key: x}, options=offered)
+
+    def _kind(self) -> str:
+        given = next((key for key in CONTENTS if key in self.written), None)
+        if given not in (None, "random", "null") or self.written.get("null"):
+            return str(given)
+        if given != "random" and self.is_output:
+            return "unwritten"
+        operator = self.scope.operator
+        random = self.written.get("random", operator.distribution if operator else "normal")
+        distribution = (random if isinstance(random, str) else random.get("distribution", "normal")).lower()
+        return distribution if distribution in DISTRIBUTIONS.keys() & _KINDS else "normal"
+
+    def _contents(self, kind: str) -> Changes:
+        values: dict[str, Any] = dict.fromkeys(CONTENTS)
+        if (
+            self.written.keys() & {"file", "values", "same_as"}
+            and self.shape is not None
+            and self.dtype is not None
+        ):
+            # They may have come from the contents that are being replaced.
+            values["shape"] = self.written.get("shape", list(self.shape))
+            values["dtype"] = self.written.get("dtype", str(self.dtype))
+        if kind in DISTRIBUTIONS:
+            return self._own(**values | {"random": kind})
+        first = {"fill": 0, "file": f"{self.name}.npy", "null": True}
+        return self._own(**values | ({kind: first[kind]} if kind in first else {}))

@@ -1,0 +1,244 @@
+"""The controls for an operator's input: a seeded distribution, or stored tensors."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import streamlit as st
+from numpy.typing import NDArray
+
+from npuscope.charts.theme import format_bytes
+from npuscope.dtypes import DType
+from npuscope.formats.distributions import DISTRIBUTIONS, Distribution, generate
+from npuscope.formats.shapes import parse_shape
+from npuscope.formats.tensors import StoredTensor
+from npuscope.operators import Operator
+from npuscope.operators.description import Shape, shape_text
+from npuscope.operators.profiling import SAMPLE_SIZE
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
+from pages.sidebar import sources
+from pages.state import settings
+from pages.widgets.problems import Refusal
+
+OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
+"""What goes back to its default when the operator changes."""
+
+_PARAMETERS = tuple({f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters})
+_DRAWN = "drawn inputs"
+_SHAPE_HELP = "Lengths of the axes, such as 4096x4096. A scalar is ()."
+
+
+@dataclass(frozen=True)
+class Seeded:
+    """Inputs to be drawn. `parameters` holds those that differ from their defaults."""
+
+    operator: Operator
+    shape: Shape
+    dtype: DType
+    distribution: str
+    seed: int = 0
+    parameters: tuple[tuple[str, float], ...] = ()
+    left_out: ClassVar[tuple[str, ...]] = ()
+    stored_bytes: ClassVar[int] = 0
+
+    def sample(self) -> NDArray[Any]:
+        return self.draw((SAMPLE_SIZE,), 0, Limits())
+
+    def arguments(self, limits: Limits) -> dict[str, Any]:
+        """What `profile` takes."""
+        if self.distribution == self.operator.distribution and not self.parameters:
+            return {"shape": self.shape, "dtype": self.dtype, "seed": self.seed}
+        return {"data": tuple(self.draw(self.shape, n, limits) for n in range(len(self.operator.inputs)))}
+
+    def draw(self, shape: Shape, number: int, limits: Limits) -> NDArray[Any]:
+        """The input of that number, in any shape."""
+        parameters = dict(self.parameters)
+        return generate(shape, self.dtype, self.distribution, self.seed + number, limits=limits, **parameters)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Inputs to be read. `identity` stands for their bytes."""
+
+    identity: Hashable
+    tensors: tuple[StoredTensor, ...] = field(compare=False)
+    dtype: DType
+    prefix: int | None
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> Shape:
+        return self.tensors[0].shape if self.prefix is None else (self.prefix,)
+
+    @property
+    def stored_bytes(self) -> int:
+        return sum(tensor.size * tensor.dtype.size for tensor in self.tensors)
+
+    def sample(self) -> NDArray[Any]:
+        """Data like weights, which saves reading the tensors."""
+        return generate((SAMPLE_SIZE,), self.dtype, "normal", 0)
+
+    def arguments(self, limits: Limits) -> dict[str, Any]:
+        """What `profile` takes."""
+        arrays = [tensor.read(limits) for tensor in self.tensors]
+        if self.prefix is not None:
+            arrays = [array.reshape(-1)[: self.prefix] for array in arrays]
+        with np.errstate(all="ignore"):
+            return {"data": tuple(array.astype(self.dtype.numpy, copy=False) for array in arrays)}
+
+
+def controls(operator: Operator) -> Seeded | Stored:
+    """Draw the controls. Raises a Refusal for an input that the operator does not take."""
+    st.session_state[_DRAWN] = operator.name, (inputs := _controls(operator))
+    return inputs
+
+
+def carried_to(other: Operator) -> dict[str, object] | None:
+    """The settings that run `other` on the sidebar's first input, or on as much of it as `other` takes.
+
+    None if the sidebar's controls do not describe that input, or `other` cannot take it.
+    """
+    name, inputs = st.session_state.get(_DRAWN, (None, None))
+    if name != st.session_state["setting-op"] or inputs.dtype not in other.dtypes:
+        return None
+    is_taken = not other.shape_problem(inputs.shape)
+    usable = other.usable_prefix(math.prod(inputs.shape))
+    if not (is_taken or usable):
+        return None
+    if isinstance(inputs, Seeded):
+        shape = shape_text(inputs.shape) if is_taken else usable
+        kept = {"data": inputs.distribution, "shape": shape, "dtype": inputs.dtype}
+    else:
+        first = inputs.tensors[0]
+        convert = None if inputs.dtype is first.dtype else inputs.dtype
+        kept = {"tensor": first.name, "prefix": inputs.prefix if is_taken else usable, "convert": convert}
+    return {"op": other.name, **kept}
+
+
+def _controls(operator: Operator) -> Seeded | Stored:
+    if not operator.reads_data:
+        return _checked(_seeded(operator, operator.distribution))
+    titles = {name: kind.title for name, kind in DISTRIBUTIONS.items()} | sources.titles()
+    source = settings.choice(
+        "data",
+        "Data",
+        titles,
+        operator.distribution,
+        format_func=titles.get,
+        resets=[*_PARAMETERS, "tensor", "prefix", "convert"],
+    )
+    if source not in DISTRIBUTIONS:
+        stored = sources.controls(source)
+        return _stored(operator, stored) if stored else _checked(_seeded(operator, operator.distribution))
+    kind_box, parameter_box = st.container(), st.container()
+    with parameter_box, st.expander("Distribution"):
+        parameters, seed = _parameters(DISTRIBUTIONS[source], _chosen_dtype(operator))
+    with kind_box:
+        return _checked(replace(_seeded(operator, source), seed=seed, parameters=parameters))
+
+
+def _chosen_dtype(operator: Operator) -> DType:
+    return settings.read(
+        "dtype", {str(each): each for each in operator.dtypes}.__getitem__, operator.default_dtype
+    )
+
+
+def _seeded(operator: Operator, distribution: str) -> Seeded:
+    left, right = st.columns(2, gap="xsmall")
+    with left:
+        default = shape_text(operator.default_shape)
+        shape = settings.text("shape", "Shape", default, check=parse_shape, help=_SHAPE_HELP)
+    with right:
+        dtype = settings.choice("dtype", "Dtype", operator.dtypes, operator.default_dtype)
+    return Seeded(operator, parse_shape(shape), dtype, distribution)
+
+
+def _checked(inputs: Seeded) -> Seeded:
+    if problem := inputs.operator.shape_problem(inputs.shape):
+        nearest = shape_text(inputs.operator.nearest_shape(inputs.shape))
+        reason = f"{problem} The nearest shape that works is {nearest}."
+        raise Refusal(reason, f"Use {nearest}", {"shape": nearest})
+    return inputs
+
+
+def _parameters(distribution: Distribution, dtype: DType) -> tuple[tuple[tuple[str, float], ...], int]:
+    changed = []
+    for column, each in zip(st.columns(len(distribution.parameters)), distribution.parameters, strict=True):
+        with column:
+            default = each.default(dtype)
+            value = settings.number(
+                f"data.{each.name}", each.label, default, each.low, each.high, format="%g"
+            )
+        if value != default:
+            changed.append((each.name, value))
+    return tuple(changed), settings.number("seed", "Seed", 0, 0, 2**31 - 1)
+
+
+def _stored(operator: Operator, source: sources.Source) -> Stored:
+    tensors = _tensors(operator, source.tensors)
+    first = tensors[0]
+    own = first.dtype
+    st.caption(f"{shape_text(first.shape)} {first.stored_as}, {format_bytes(first.size * own.size)}")
+    left, right = st.columns(2, gap="xsmall")
+    with left:
+        prefix = settings.control(
+            st.number_input,
+            "prefix",
+            "Elements",
+            None,
+            lambda text: _prefix(text, first.size),
+            value=None,
+            min_value=0,
+            max_value=first.size,
+            placeholder="all",
+            help="Use only this many leading elements, as one axis.",
+        )
+    with right:
+        dtypes = dict.fromkeys([own, *operator.dtypes])
+        dtype = settings.choice("convert", "Dtype", dtypes, own, help="Another dtype converts the values.")
+    if first.untyped and settings.read("v2", str, "") != "bfloat16":
+        reason = f"{first.name} holds bare two-byte records (V2), which is how NumPy saves bfloat16."
+        raise Refusal(reason, "Read it as bfloat16", {"v2": "bfloat16"})
+    if dtype not in operator.dtypes:
+        nearest = operator.nearest_dtype(dtype)
+        reason = f"{operator.name} does not take {dtype}. The nearest dtype that works is {nearest}."
+        raise Refusal(reason, f"Convert it to {nearest}", {"convert": nearest})
+    _check_length(operator, first.shape if prefix is None else (prefix,), first.size)
+    identity = (source.identity, *(tensor.name for tensor in tensors))
+    return Stored(identity, tensors, dtype, prefix, source.left_out)
+
+
+def _tensors(operator: Operator, stored: dict[str, StoredTensor]) -> tuple[StoredTensor, ...]:
+    """A tensor for each input, all of one shape and dtype. The default is one that the operator takes."""
+    first_input, *other_inputs = operator.inputs
+    readable = [name for name, tensor in stored.items() if tensor.known_dtype is not None]
+    fitting = (name for name in readable if not operator.shape_problem(stored[name].shape))
+    label = f"Tensor {first_input}" if other_inputs else "Tensor"
+    default = next(fitting, next(iter(readable or stored)))
+    first = stored[settings.choice("tensor", label, stored, default, resets=["prefix", "convert"])]
+    alike = [
+        name
+        for name, each in stored.items()
+        if (each.shape, each.stored_as) == (first.shape, first.stored_as)
+    ]
+    others = [settings.choice(f"tensor.{name}", f"Tensor {name}", alike, first.name) for name in other_inputs]
+    return first, *(stored[name] for name in others)
+
+
+def _prefix(text: str, size: int) -> int:
+    if not 0 <= int(text) <= size:
+        raise InputError(f"the tensor has {size:,} elements")
+    return int(text)
+
+
+def _check_length(operator: Operator, shape: Shape, size: int) -> None:
+    problem = operator.shape_problem(shape)
+    if problem is None:
+        return
+    usable = operator.usable_prefix(int(np.prod(shape))) or operator.usable_prefix(size)
+    if not usable:
+        raise InputError(f"{problem} No part of this tensor will do, so choose another.")
+    raise Refusal(problem, f"Use the first {usable:,} of its {size:,} elements", {"prefix": usable})

@@ -1,0 +1,125 @@
+"""Where stored tensors come from: an upload, and for the local user a path or a model's name."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from npuscope.formats.tensors import StoredTensor, list_tensors
+from npuscope.support.errors import InputError
+from npuscope.support.files.stamps import Stamp
+from pages.state import audience, settings
+from pages.widgets.problems import Prompt, Refusal
+from pages.widgets.uploads import Upload, uploader
+
+EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_ABOUT_A_TENSOR = ("tensor", "prefix", "convert", "v2")
+_REFUSED = "refused model"
+_LINKED_UPLOAD = (
+    "data=upload (its data was an upload, which no link carries, so seeded data stands in until you upload "
+    "the file in the sidebar)"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Tensors by name. `identity` stands for their bytes; an upload's is known to its session alone."""
+
+    identity: Hashable
+    tensors: dict[str, StoredTensor]
+    left_out: tuple[str, ...] = ()
+
+
+def titles() -> dict[str, str]:
+    local = {"path": "File on this computer", "model": "Hugging Face model"}
+    return {"upload": "Uploaded file"} | (local if audience.is_local() else {})
+
+
+def controls(source: str) -> Source | None:
+    """Draw the controls of one of `titles`, and return its tensors. None stands for a link's upload."""
+    st.session_state["source"] = None
+    st.session_state["source"] = {"upload": _upload, "path": _path, "model": _model}[source]()
+    return st.session_state["source"]
+
+
+def current() -> Source | None:
+    """What `controls` last returned; None if it raised."""
+    return st.session_state.get("source")
+
+
+def _upload() -> Source | None:
+    uploader("A .safetensors or .npy file", "uploader", _keep)
+    upload: Upload | None = st.session_state.get("upload")
+    if upload is None and settings.is_linked("data"):
+        settings.note(_LINKED_UPLOAD)
+        return None
+    if upload is None:
+        raise Prompt("Upload a .safetensors or .npy file in the sidebar.")
+    ((name, path),) = upload.files.items()
+    st.text(f"Using {name}")
+    # The session keeps the list, since a long header takes seconds to read.
+    if st.session_state.get("listed", [None])[0] != upload.identity:
+        st.session_state["listed"] = upload.identity, list_tensors(path, name)
+    identity, tensors = st.session_state["listed"]
+    return Source(identity, tensors, left_out=(name,))
+
+
+def _keep(upload: Upload) -> None:
+    st.session_state["upload"] = upload
+    if not settings.is_linked("tensor"):
+        settings.update(**dict.fromkeys(_ABOUT_A_TENSOR))
+
+
+def _path() -> Source:
+    help = "A .safetensors or .npy file, or a model's folder."
+    path = settings.text("path", "Path", placeholder="~/model.safetensors", help=help, resets=_ABOUT_A_TENSOR)
+    path = path.strip().strip("\"'")
+    if not path:
+        raise Prompt("Type the path of a .safetensors or .npy file, or of a model's folder, in the sidebar.")
+    _require_click("path", f"This link asks to read {path}.", "Read it", path)
+    tensors = list_tensors(path)
+    return Source((path, _stamps(tensors)), tensors, (Path(path).name,))
+
+
+def _model() -> Source:
+    help = "A model on Hugging Face with safetensors weights. It is downloaded once."
+    name = settings.text(
+        "model", "Model", placeholder="owner/model", help=help, resets=_ABOUT_A_TENSOR
+    ).strip()
+    if not name:
+        reason = "Type a model's name in the sidebar, or download a small one (270 MB)."
+        raise Refusal(reason, f"Use {EXAMPLE_MODEL}", {"model": EXAMPLE_MODEL})
+    _require_click("model", f"This link asks to download {name}.", "Download it", name)
+    # Each redrawing would otherwise wait for a silent hub again.
+    if st.session_state.get(_REFUSED, [None])[0] != name:
+        try:
+            tensors = _model_tensors(name)
+            return Source((name, _stamps(tensors)), tensors)
+        except InputError as error:
+            st.session_state[_REFUSED] = name, str(error)
+    raise Refusal(st.session_state[_REFUSED][1], "Try again", lambda: st.session_state.pop(_REFUSED, None))
+
+
+def _stamps(tensors: dict[str, StoredTensor]) -> frozenset[Stamp]:
+    """Saving any of the files again makes them another input."""
+    return frozenset(tensor.stamp for tensor in tensors.values() if tensor.stamp)
+
+
+def _require_click(setting: str, reason: str, offer: str, value: str) -> None:
+    if settings.is_linked(setting):
+        raise Refusal(reason, offer, {setting: value})
+
+
+@st.cache_resource(
+    max_entries=8,
+    show_spinner="Downloading the model…",
+    show_time=True,
+    validate=lambda tensors: all(each.is_current for each in _stamps(tensors)),
+)
+def _model_tensors(name: str) -> dict[str, StoredTensor]:
+    from npuscope.formats.models import list_model
+
+    return list_model(name)

@@ -1,0 +1,255 @@
+"""Controls whose values survive a change of page and live in the URL.
+
+A setting is text under a short name, absent while it has its default. Each control checks its text as it
+is drawn, because what is valid depends on the controls above it. A value that came from a link and does
+not fit is dropped with a note, and so is one whose name is not in `names`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from npuscope.support.errors import InputError
+from pages.state import link_shapes, names
+from pages.state.language import tooltip
+
+Value = TypeVar("Value")
+
+_LONGEST = 1000
+"""Characters of a link's value, but for a workbench draft, which has a limit of its own."""
+_MOST_NOTES = 8
+_STREAMLITS = ("embed", "embed_options")
+
+
+@dataclass
+class _Store:
+    texts: dict[str, str] = field(default_factory=dict)
+    linked: set[str] = field(default_factory=set)
+    """The settings that still have the value that a link gave them."""
+    ignored: list[str] = field(default_factory=list)
+    url: dict[str, str] | None = None
+    """What the address bar was last given."""
+    page: str = ""
+    excused: bool = False
+    fresh: set[str] = field(default_factory=set)
+    """The settings given since the page was last drawn."""
+    asked: set[str] = field(default_factory=set)
+    """The settings that this drawing has read so far."""
+    watchers: list[set[str]] = field(default_factory=list)
+
+
+def _store() -> _Store:
+    return st.session_state.setdefault("settings", _Store())
+
+
+def begin(page: str) -> None:
+    """Take the settings from the URL if it is news: a link was opened, or the user went back."""
+    store, url = _store(), st.query_params.to_dict()
+    if store.url is None and not store.fresh:
+        _check_address(page)
+    # Streamlit empties the URL on a change of page.
+    if url != store.url and not store.fresh and (url or page == store.page):
+        store.texts, store.linked, store.fresh = link_shapes.as_linked(url), set(url), set(url)
+        for name, text in url.items():
+            if len(text) > _LONGEST and not name.endswith("draft"):
+                ignore(name, f"longer than {_LONGEST:,} characters")
+            elif others := [each for each in st.query_params.get_all(name) if each != text]:
+                note(f"{name[:40]}={others[0][:60]} (given more than once, and the last counts)")
+    elif page != store.page:
+        update(**dict.fromkeys(family("zoom")))
+    store.page, store.asked = page, set()
+
+
+def _check_address(page: str) -> None:
+    """Streamlit opens the first page in place of one that it does not have."""
+    asked = urlsplit(st.context.url or "").path.strip("/").rpartition("/")[2]
+    base = (st.get_option("server.baseUrlPath") or "").strip("/").rpartition("/")[2]
+    if asked not in (page, base, "") and asked.replace("-", "_").isidentifier():
+        note(f"the page {asked[:40]} (there is no such page)")
+
+
+def finish() -> list[str]:
+    """Put the settings in the URL, and return what was ignored of a link."""
+    store = _store()
+    for name in sorted(store.linked - {*store.asked, *_STREAMLITS}):
+        if not names.is_known(name):
+            ignore(name, "there is no such setting")
+    url = link_shapes.fit_for_a_link(store.texts)
+    if {name: st.query_params.get_all(name) for name in st.query_params} != {
+        name: [text] for name, text in url.items()
+    }:
+        st.query_params.from_dict(url)
+    ignored, store.ignored = list(dict.fromkeys(store.ignored)), []
+    store.url, store.fresh, store.excused = url, set(), False
+    more = len(ignored) - _MOST_NOTES
+    return ignored[:_MOST_NOTES] + [f"and {more:,} more"] * (more > 0)
+
+
+def query() -> str:
+    """What follows the question mark in a link to the page as it stands."""
+    return urlencode(link_shapes.fit_for_a_link(_store().texts))
+
+
+def texts(wanted: Iterable[str]) -> dict[str, str | None]:
+    """These settings as a link writes them, with None for a default."""
+    return {name: _store().texts.get(name) for name in wanted}
+
+
+def family(prefix: str) -> list[str]:
+    """The settings that are given and whose names start with `prefix` and a dot."""
+    return [name for name in _store().texts if name.startswith(f"{prefix}.")]
+
+
+@contextmanager
+def watched() -> Iterator[set[str]]:
+    """Collects the names of the settings that are read inside it."""
+    store, read = _store(), set[str]()
+    store.watchers.append(read)
+    try:
+        yield read
+    finally:
+        store.watchers.pop()
+
+
+@contextmanager
+def supposing(changes: Mapping[str, str | None], prefix: str) -> Iterator[None]:
+    """Inside it the settings are those of a link with `changes`, which notes name with `prefix`."""
+    real = _store()
+    given = {name: text for name, text in {**real.texts, **changes}.items() if text is not None}
+    supposed = st.session_state["settings"] = _Store(
+        given, linked=real.linked | set(changes), fresh=set(given)
+    )
+    try:
+        yield
+    finally:
+        st.session_state["settings"] = real
+        real.ignored += [prefix + each for each in supposed.ignored if each.partition("=")[0] in changes]
+
+
+def update(**values: object) -> None:
+    """Change settings, as from a button's callback. None restores the default."""
+    store = _store()
+    store.fresh.update(values)
+    for name, value in values.items():
+        store.linked.discard(name)
+        if value is None:
+            store.texts.pop(name, None)
+        else:
+            store.texts[name] = str(value)
+
+
+def is_linked(name: str) -> bool:
+    """Whether a setting's value came from a link, and not from this user."""
+    return name in _store().linked
+
+
+def is_fresh(name: str) -> bool:
+    """Whether a setting was given since the page was last drawn."""
+    return name in _store().fresh
+
+
+def ignore(name: str, reason: str) -> None:
+    """Drop a setting that does not fit, with a note if it came from a link."""
+    store = _store()
+    text = store.texts.pop(name, None)
+    if text is not None and name in store.linked and not store.excused:
+        note(f"{name[:40]}={text[:60]}{'…' * (len(text) > 60)} ({reason[:160].rstrip('.')})")
+
+
+def note(ignored: str) -> None:
+    """Add to what the page lists as ignored in its link."""
+    _store().ignored.append(ignored)
+
+
+def read(name: str, parse: Callable[[str], Value], default: Value) -> Value:
+    """A setting's value. `parse` raises ValueError, LookupError or InputError for text that does not fit."""
+    store = _store()
+    for asked in (store.asked, *store.watchers):
+        asked.add(name)
+    text = store.texts.get(name)
+    if text is None:
+        return default
+    try:
+        return parse(text)
+    except InputError as error:
+        ignore(name, str(error))
+    except (ValueError, LookupError, OverflowError):
+        ignore(name, "not a value that fits here")
+    return default
+
+
+def control(
+    widget: Callable[..., Any],
+    name: str,
+    label: str,
+    default: Value,
+    parse: Callable[[str], Value],
+    resets: Iterable[str] = (),
+    **options: Any,
+) -> Value:
+    """Draw any Streamlit input as the setting `name`. A change also restores the settings in `resets`."""
+    key = f"setting-{name}"
+
+    def keep() -> None:
+        changed = st.session_state[key]
+        update(**dict.fromkeys([*resets, *family("zoom")]) | {name: None if changed == default else changed})
+        # What the user's own change makes unfit is no fault of the link.
+        _store().excused = True
+
+    value = st.session_state[key] = read(name, parse, default)
+    widget(label, key=key, on_change=keep, **options | {"help": tooltip(options.get("help"))})
+    return value
+
+
+def choice(
+    name: str,
+    label: str,
+    choices: Iterable[Value],
+    default: Value,
+    widget: Callable[..., Any] = st.selectbox,
+    **options: Any,
+) -> Value:
+    """One of `choices`, which the URL holds as `str` writes it. `widget` may be `st.segmented_control`."""
+    by_text = {str(value): value for value in choices}
+    return control(widget, name, label, default, by_text.__getitem__, options=[*by_text.values()], **options)
+
+
+def number(
+    name: str,
+    label: str,
+    default: Any,
+    low: Any,
+    high: Any,
+    widget: Callable[..., Any] = st.number_input,
+    **options: Any,
+) -> Any:
+    """An int or a float, as `default` is, from `low` to `high`. `widget` may be `st.slider`."""
+    kind = type(default)
+
+    def parse(text: str) -> Any:
+        if not low <= kind(text) <= high:
+            raise InputError(f"it must be from {low:g} to {high:g}")
+        return kind(text)
+
+    return control(widget, name, label, default, parse, min_value=kind(low), max_value=kind(high), **options)
+
+
+def toggle(name: str, label: str, default: bool = False, **options: Any) -> bool:
+    return control(st.toggle, name, label, default, {"True": True, "False": False}.__getitem__, **options)
+
+
+def text(
+    name: str, label: str, default: str = "", check: Callable[[str], object] = str, **options: Any
+) -> str:
+    """Free text. What a link gives must pass `check`; what the user types stays, for them to correct."""
+
+    def parse(given: str) -> str:
+        if is_linked(name):
+            check(given)
+        return given
+
+    return control(st.text_input, name, label, default, parse, **options)

@@ -1,0 +1,153 @@
+"""Why an output is wrong: its wrong elements by core and tile, and the chain behind one element."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from numpy.typing import NDArray
+
+from npuscope.charts.checks import wrong_elements
+from npuscope.charts.theme import PIPE_COLOURS
+from npuscope.judging.mismatches import summaries
+from npuscope.judging.verify import element_name, value_text
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.values.chain import branches, parse_element
+from pages.state import settings
+from pages.widgets import tables
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import recall
+from pages.widgets.remember import remembered
+from pages.widgets.terms import TERMS
+from pages.widgets.text import plain, section
+
+_MOST_GROUPS = 2000
+_NEAR_ELEMENTS = 256
+_CHAIN_HEAD = (
+    "<tr><th>Element<th class=right>Value<th>Written by<th>"
+    "<th class=right>Core<th class=right>Line<th>Source</tr>"
+)
+
+
+def mismatches(run: Run) -> None:
+    section(
+        "Wrong elements", "Grouped by the core and tile that stored them. Click a group to explain its first."
+    )
+    st.markdown(plain(" ".join(summaries(run, run.mismatches))))
+    if run.mismatches.empty:
+        return
+    groups = run.mismatches.head(_MOST_GROUPS)
+    names = [_first(run, each) for each in groups.to_dict("records")]
+
+    def pick_row() -> None:
+        for row, _ in st.session_state["mismatches"].selection.cells:
+            settings.update(element=names[row])
+
+    again = recall(run)
+
+    def pick_tile(click: Click) -> None:
+        every = again().mismatches
+        distance = (every["core"] - click.y).abs() + (every["tile"] - click.x).abs()
+        if distance.notna().any():
+            settings.update(element=_first(again(), every.loc[distance.idxmin()]))
+
+    picture, table = st.columns((1, 1.5), gap="medium")
+    with picture:
+        chart(
+            wrong_elements(run, run.mismatches),
+            "wrong",
+            on_click=pick_tile,
+            alt="Wrong elements by core and tile",
+        )
+    columns = {
+        "core": tables.number("Core", TERMS["core"]),
+        "tile": tables.number("Tile", TERMS["tile"]),
+        "part": tables.text("Part", "A tail is a store that is shorter than others from its line."),
+        "wrong": tables.number("Wrong"),
+        "name": tables.text("First"),
+        "got": tables.text("Got", alignment="right"),
+        "expected": tables.text("Expected", alignment="right"),
+        "largest_error": tables.number("Largest error", format="%.3g"),
+    }
+    parts = np.select([~groups["stored"], groups["tail"]], ["never stored", "tail"], "body")
+    with table:
+        tables.table(
+            groups.assign(name=names, part=parts),
+            columns,
+            most_rows=10,
+            key="mismatches",
+            on_select=pick_row,
+            selection_mode="single-cell",
+        )
+
+
+def _first(run: Run, group: Any) -> str:
+    return element_name(group["output"], run.outputs[group["output"]].shape, group["first"])
+
+
+def chain(run: Run, wrong: bool) -> None:
+    """By default it explains the first wrong element, or else one near the middle."""
+    filled = [name for name, array in run.outputs.items() if array.size]
+    if not filled:
+        return
+    default = element_name(filled[-1], run.outputs[filled[-1]].shape, _telling(run.outputs[filled[-1]]))
+    if wrong and len(run.mismatches):
+        default = _first(run, run.mismatches.iloc[0])
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        section(
+            "What produced",
+            "Each element is followed by those that it was computed from, back to the inputs.",
+        )
+        text = settings.text(
+            "element",
+            "Element",
+            default,
+            lambda text: parse_element(run, text),
+            label_visibility="collapsed",
+            width=170,
+        )
+        try:
+            output, index = parse_element(run, text or default)
+        except InputError as problem:
+            st.caption(plain(problem))
+            return
+        if (expected := run.expected.get(output)) is not None and np.size(expected) > index:
+            st.caption(f"The reference gives {value_text(np.asarray(expected).flat[index])}.")
+    st.html(_chain_html(run, output, index))
+
+
+def _telling(output: NDArray[Any]) -> int:
+    """The first element from the middle on that is not zero, if one is near."""
+    middle = output.size // 2
+    return middle + int(np.argmax(output.flat[middle : middle + _NEAR_ELEMENTS] != 0))
+
+
+def _chain_html(run: Run, output: str, index: int) -> str:
+    def rows() -> str:
+        links = run.explain(output, index)
+        lines = zip(branches(links["depth"].tolist()), links.to_dict("records"), strict=True)
+        return "".join(_link(run, *each) for each in lines)
+
+    # Explaining replays the run, which no redraw should do again.
+    body = remembered(run, "chain", rows, (output, index))
+    return f"<div class=checks-chain><table>{_CHAIN_HEAD}{body}</table></div>"
+
+
+def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
+    element, value, note = (html.escape(link[name]) for name in ("element", "value", "note"))
+    suspect = "alert" if any(word in note for word in ("junk", "never", "padding")) else "faint"
+    cells = f"<td class=code><span class=faint>{branch}</span>{element}<td class='code right'>{value}"
+    if pd.isna(link["line"]):
+        return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"
+    pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
+    source = "".join(
+        run.trace.sources.get(link["file"], "").split("\n")[link["line"] - 1 : link["line"]]
+    ).strip()
+    return (
+        f"<tr>{cells}<td><span style='color:{PIPE_COLOURS[pipe]}'>■</span> {html.escape(link['call'])}"
+        f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{link['line']}"
+        f"<td class='code source faint'>{html.escape(source)}</tr>"
+    )

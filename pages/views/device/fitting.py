@@ -1,0 +1,176 @@
+"""Chosen rows of the capture, handed to calibration: as a sheet, or fitted here."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_percent
+from npuscope.measured.calibration.fit import Trials, current_priors
+from npuscope.measured.calibration.measurements import Measurement
+from npuscope.measured.calibration.sizes import tensor_bytes
+from npuscope.measured.calibration.tailoring import Tailored, tailor
+from npuscope.measured.captures import handover
+from npuscope.measured.captures.capture import operator_at
+from npuscope.output.saved.files import SUFFIX
+from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.timing import profile_file
+from npuscope.timing.chip import FIGURES, Chip
+from pages.state import audience
+from pages.views.device import beside
+from pages.views.device.source import Held
+from pages.widgets import tables
+from pages.widgets.text import plain, section
+
+_HOSTED_ROWS = 12
+_HOSTED_INSTRUCTIONS = 400_000
+_ON_YOUR_OWN = "Download the sheet, and run npuscope calibrate on your own computer."
+_ONE_FIT = threading.Lock()
+"""A fit keeps every processor busy, so strangers take turns."""
+
+
+def show(held: Held, matched: Mapping[int, Measurement], chip: Chip, row: int, run: Run | None) -> None:
+    """`run` is the sidebar's, where the user has set it beside `row`."""
+    section(
+        "Fit a chip profile to this device", "The fit moves only the figures that the chosen rows bear on."
+    )
+    try:
+        handover.refuse_predictions(operator_at(held.capture, each) for each in [row, *matched])
+        own = _own_row(held, chip, row, run) if run else None
+    except InputError as problem:
+        st.info(plain(problem), icon=":material/block:")
+        return
+    if not matched and not own:
+        st.info(
+            "No built-in kernel matches a row. Set one beside the sidebar's run, above, to fit to that pair.",
+            icon=":material/info:",
+        )
+        return
+    rows = _chosen(
+        held, {number: each for number, each in matched.items() if not (own and number == row)}, own
+    )
+    sheet = handover.sheet_text(rows)
+    question = (held.identity, chip, sheet, own and st.session_state["workload"].execution)
+    with st.container(horizontal=True):
+        clicked = st.button(
+            f"Fit to {counted(len(rows), 'row')}", key="capture-fit", type="primary", disabled=not rows
+        )
+        _download("Download the sheet", sheet, "times.csv", disabled=not rows)
+    if any(each is not own for each in rows):
+        st.caption(handover.STAND_INS)
+    if own and own in rows and own.kernel.endswith(SUFFIX):
+        st.caption(
+            plain(f"The sheet names the run as {own.kernel}. Save it under that name, beside the sheet.")
+        )
+    try:
+        if clicked:
+            runs = [run if run and each is own else beside.matching_run(held, each) for each in rows]
+            st.session_state["capture fit"] = question, _fitted(chip, rows, runs)
+    except InputError as problem:
+        st.error(plain(problem), icon=":material/error:")
+    asked, tailored = st.session_state.get("capture fit", (None, None))
+    if asked == question:
+        _result(chip, tailored)
+
+
+def _own_row(held: Held, chip: Chip, row: int, run: Run) -> Measurement:
+    if run.chip.target != chip.target:
+        raise InputError(
+            f"The sidebar's run is on the {run.chip.name}, and the capture is taken for a {chip.name}. "
+            "Choose one chip for both."
+        )
+    paired = handover.paired(operator_at(held.capture, row), run, held.capture.name, f"{run.name}{SUFFIX}")
+    return replace(paired, chip=chip)
+
+
+def _chosen(held: Held, matched: Mapping[int, Measurement], own: Measurement | None) -> list[Measurement]:
+    titles = {each.id: each for each in matched.values()}
+    most = handover.MOST_ROWS if audience.is_local() else _HOSTED_ROWS
+    runnable = [name for name, each in titles.items() if tensor_bytes(each) <= audience.limits().tensor_bytes]
+    if own:
+        titles = {(name := f"{own.id} as the sidebar's run"): own, **titles}
+        runnable = [name]
+    chosen = st.multiselect(
+        "Rows to fit to",
+        titles,
+        runnable[:most],
+        key=f"capture-rows-{held.identity}-{hash(tuple(titles))}",
+        max_selections=most,
+        label_visibility="collapsed",
+        placeholder="Choose the rows to fit to",
+    )
+    return [titles[name] for name in chosen]
+
+
+def _fitted(chip: Chip, rows: Sequence[Measurement], runs: Sequence[Run]) -> Tailored:
+    is_bounded, seconds = not audience.is_local(), audience.limits().seconds
+    if is_bounded and sum(len(run.trace) for run in runs) > _HOSTED_INSTRUCTIONS:
+        raise InputError(f"This site fits to at most {_HOSTED_INSTRUCTIONS:,} instructions. {_ON_YOUR_OWN}")
+    status, numbers, began = st.empty(), count(1), time.monotonic()
+
+    def on_trial() -> None:
+        if is_bounded and time.monotonic() - began > seconds:
+            raise InputError(f"The fit takes over {seconds:g} s, which is this site's limit. {_ON_YOUR_OWN}")
+        if not (number := next(numbers)) % 10:
+            status.caption(f"Fitting: trial {number}")
+
+    if is_bounded and not _ONE_FIT.acquire(blocking=False):
+        raise InputError("Another visitor's fit is running. Try again in a few seconds.")
+    try:
+        trials = Trials([(row, run.trace) for row, run in zip(rows, runs, strict=True)], on_trial)
+        return tailor(chip, trials, current_priors(chip), f"{chip.name}-calibrated")
+    finally:
+        if is_bounded:
+            _ONE_FIT.release()
+        status.empty()
+
+
+def _result(base: Chip, tailored: Tailored) -> None:
+    before, after = (
+        format_percent(table["task_error"].abs().median()) for table in (tailored.before, tailored.after)
+    )
+    file = f"{tailored.chip.name}.toml"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"On these rows, the median error of the task time goes from **{before}** to **{after}**. "
+            f"Use the profile as `--chip {file}`."
+        )
+        _download("Download the profile", profile_file.as_text(tailored.chip), file, type="primary")
+    figures = [
+        {
+            "Figure": name,
+            "Was": f"{getattr(base, name):,.4g}",
+            "Fitted": f"{value:,.4g}",
+            "Unit": FIGURES[name].unit,
+            "Rows": tailored.fit.rows[name],
+            "Meaning": FIGURES[name].about,
+        }
+        for name, value in tailored.fit.values.items()
+    ]
+    columns = {
+        "Figure": tables.text("Figure"),
+        "Was": tables.text("Was", alignment="right"),
+        "Fitted": tables.text("Fitted", alignment="right"),
+        "Unit": tables.text("Unit"),
+        "Rows": tables.number("Rows"),
+        "Meaning": tables.text("Meaning"),
+    }
+    tables.table(pd.DataFrame(figures, columns=list(columns)), columns)
+
+
+def _download(label: str, text: str, file: str, **options: Any) -> None:
+    st.download_button(
+        label,
+        text,
+        file,
+        key=f"capture-{file[-4:].strip('.')}",
+        icon=":material/download:",
+        on_click="ignore",
+        **options,
+    )

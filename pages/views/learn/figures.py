@@ -1,0 +1,115 @@
+"""Charts that several lessons use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from npuscope.analysis.work import PIPES as PIPE_COLUMNS
+from npuscope.charts import theme
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+from pages.views.learn.wording import Words
+
+HEIGHT = 290
+LANES = (Pipe.MTE2, Pipe.VECTOR, Pipe.MTE3)
+"""In the order that data passes through them."""
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    """A lesson's charts are to be read, so they do not zoom."""
+    return {"title": theme.title(title), "fixedrange": True, **options}
+
+
+def figure(**layout: Any) -> go.Figure:
+    return theme.figure(HEIGHT, legend={"itemclick": False, "itemdoubleclick": False}, **layout)
+
+
+def time_bars(
+    runs: Mapping[str, Run], current: str, say: Words, faults: Mapping[str, str] | None = None
+) -> go.Figure:
+    """The time of each run, by its label. `faults` says, by label, what is wrong with a run."""
+    faults = faults or {}
+    times = [run.time_us if run.finished else 0.0 for run in runs.values()]
+    notes = [
+        " · ".join(filter(None, [theme.format_time(time) if time else None, faults.get(label)]))
+        for label, time in zip(runs, times, strict=True)
+    ]
+    colours = [
+        theme.fade(theme.ALERT if label in faults else theme.ACCENT, 1 if label == current else 0.4)
+        for label in runs
+    ]
+    return figure(
+        xaxis=axis(say("time_axis"), range=(0, 1.3 * max(times)), showgrid=False),
+        yaxis=axis(say("control") if current[0].isdigit() else "", type="category", autorange="reversed"),
+    ).add_bar(
+        y=[f"<b>{label}</b>" if label == current else label for label in runs],
+        x=times,
+        text=notes,
+        orientation="h",
+        width=min(0.68, 0.17 * len(runs)),
+        marker_color=colours,
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+
+
+def work_of(run: Run) -> pd.DataFrame:
+    """The instructions that move or compute data."""
+    table = run.instructions
+    return table[table[["bytes_in", "bytes_out", "vector_repeats"]].any(axis=1)]
+
+
+def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
+    """A lane for each pipe of a single core, with a numbered bar for its work on each tile."""
+    spans = work_of(run).groupby(["pipe", "tile"], observed=True).agg({"start_us": "min", "end_us": "max"})
+    labels = [f"{theme.PIPE_NAMES[pipe]}<br>{say.under('roles')(PIPE_COLUMNS[pipe])}" for pipe in LANES]
+    lanes = figure(
+        showlegend=False,
+        barmode="overlay",
+        xaxis=axis(say("time_axis"), range=(0, 1.02 * until_us), showgrid=True),
+        yaxis=axis(tickvals=[0, 1, 2], ticktext=labels, range=(2.5, -0.5), showgrid=False),
+    )
+    for lane, pipe in enumerate(LANES):
+        own = spans.xs(PIPE_COLUMNS[pipe])
+        # A copy starts during the latency of the one before. Each bar begins where that one ends.
+        starts = own["start_us"].clip(lower=own["end_us"].shift(fill_value=0))
+        lanes.add_bar(
+            y=[lane] * len(own),
+            base=starts,
+            x=own["end_us"] - starts,
+            text=own.index,
+            orientation="h",
+            width=0.56,
+            marker={
+                "color": [
+                    theme.fade(theme.PIPE_COLOURS[pipe], 0.78 if tile % 2 else 1) for tile in own.index
+                ],
+                "line_width": 0,
+            },
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            textfont={"color": "white", "weight": 600},
+            hovertext=[
+                say("tile_hover", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
+                for tile, start, end in own.itertuples()
+            ],
+            hoverinfo="text",
+        )
+    mark(lanes, theme.format_time(run.time_us), x=run.time_us)
+    return lanes
+
+
+def mark(figure: go.Figure, text: str, colour: str = theme.MUTED, **at: float) -> None:
+    """A dashed line across the plot, at `x=` or at `y=`, with a label."""
+    line = {"color": colour, "width": 1.2, "dash": "dash"}
+    label = {"text": text, "showarrow": False, "font_color": colour, "xanchor": "right", "yanchor": "bottom"}
+    if "x" in at:
+        figure.add_shape(type="line", x0=at["x"], x1=at["x"], y0=0, y1=1, yref="y domain", line=line)
+        figure.add_annotation(y=1, yref="y domain", **at, **label)
+    else:
+        figure.add_shape(type="line", y0=at["y"], y1=at["y"], x0=0, x1=1, xref="x domain", line=line)
+        figure.add_annotation(x=1, xref="x domain", **at, **label)

@@ -1,0 +1,96 @@
+"""Splitting across cores, until the memory that they share is the limit."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from npuscope.analysis.bandwidth import bandwidth
+from npuscope.analysis.bins import bin_edges
+from npuscope.charts import theme
+from npuscope.charts.theme import format_bytes, format_rate, format_time
+from npuscope.machine.isa import Pipe
+from npuscope.run import Run
+from pages.views.learn import figures
+from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, nearest_factor
+from pages.views.learn.subjects import BuiltIn
+from pages.views.learn.wording import Words
+
+_BINS = 16
+_AS_GOOD = 1.05
+
+
+class Cores(ChartLesson):
+    name = "cores"
+    values = (1, 2, 4, 8, 16, 32, 48)
+    options = (3, 10, 24, 48)
+    asked = 48
+    terms = ("core", "spmd", "hbm", "l2", "bandwidth", "launch")
+    pages = ("timeline", "memory", "why", "step")
+
+    def subject(self, value: int) -> BuiltIn:
+        return BuiltIn("add", (1024, 1024), {"cores": value})
+
+    def answer(self, runs: Runs) -> Answer:
+        gains = _gains(runs)
+        enough = min(cores for cores, gain in gains.items() if gain * _AS_GOOD >= max(gains.values()))
+        facts = {
+            "cores": self.asked,
+            "chip": runs[1].chip.title,
+            "bytes": format_bytes(runs[1].summary()["bytes_in"]),
+            "gain": format_factor(gains[self.asked]),
+            "enough": enough,
+            "enough_gain": format_factor(gains[enough]),
+        }
+        return Answer(nearest_factor(gains[self.asked], self.options), facts)
+
+    def reading(self, run: Run, say: Words) -> str:
+        loaded = run.summary()["bytes_in"]
+        share, rate = format_bytes(loaded / run.trace.cores), format_rate(loaded, run.time_us)
+        return say("reading", share=share, rate=rate, time=format_time(run.time_us))
+
+    def picture(self, runs: Runs, value: int, say: Words) -> go.Figure:
+        run = runs[value]
+        window = (0.0, run.time_us)
+        loads = bandwidth(run.trace, run.timeline, window, _BINS)[0]
+        colour, peak = theme.PIPE_COLOURS[Pipe.MTE2], run.chip.hbm_gb_s * run.chip.hbm_efficiency
+        figure = figures.figure(
+            xaxis=figures.axis(say("time_axis"), range=(0, max(each.time_us for each in runs.values()))),
+            yaxis=figures.axis(say("rate_axis"), range=(0, 1.15 * max(peak, loads.max())), tickformat=","),
+        ).add_scatter(
+            x=bin_edges(window, _BINS),
+            y=np.append(loads, 0),
+            mode="lines",
+            line={"shape": "hv", "color": colour, "width": 1.5},
+            fill="tozeroy",
+            fillcolor=theme.fade(colour, 0.45),
+            hovertemplate="%{x:.1f} µs: %{y:,.0f} GB/s<extra></extra>",
+        )
+        figures.mark(figure, say("peak", peak=f"{peak:,.0f}"), theme.ALERT, y=peak)
+        return figure
+
+    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
+        gains = _gains(runs)
+        top = 2 * max(gains.values())
+        figure = figures.figure(
+            xaxis=figures.axis(say("control"), tickvals=[1, *self.values[2:]], range=(0, self.asked + 4)),
+            yaxis=figures.axis(say("gain_axis"), range=(0, top), ticksuffix="×"),
+        )
+        ideal = {"color": theme.MUTED, "dash": "dash", "width": 1.2}
+        figure.add_scatter(
+            x=[0, top], y=[0, top], name=say("ideal"), mode="lines", line=ideal, hoverinfo="skip"
+        )
+        return figure.add_scatter(
+            x=list(gains),
+            y=list(gains.values()),
+            name=say("predicted"),
+            mode="lines+markers+text",
+            text=[f"<b>{format_factor(gain)}</b>" if cores == value else "" for cores, gain in gains.items()],
+            textposition="top center",
+            cliponaxis=False,
+            line_color=theme.ACCENT,
+            marker={"size": [14 if cores == value else 7 for cores in gains], "opacity": 1, "line_width": 0},
+            hovertemplate="%{x}: %{y:.1f}×<extra></extra>",
+        )
+
+
+def _gains(runs: Runs) -> dict[int, float]:
+    return {cores: runs[1].time_us / run.time_us for cores, run in runs.items()}

@@ -1,0 +1,101 @@
+"""Tiles, and the room that UB has for them."""
+
+import plotly.graph_objects as go
+
+from npuscope.charts import theme
+from npuscope.charts.theme import format_bytes, format_time
+from npuscope.run import Run
+from pages.views.learn import figures
+from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor
+from pages.views.learn.subjects import Own
+from pages.views.learn.wording import Words
+
+_LENGTH = 65_536
+_KIB = 1024
+
+
+class Tiling(ChartLesson):
+    name = "tiling"
+    values = (256, 1024, 4096, 8192, 16_384, 32_768)
+    options = (256, 4096, 16_384, 32_768)
+    terms = ("tile", "tiling", "ub", "buffer", "latency")
+    pages = ("memory", "timeline", "step", "workbench")
+    shows_findings = True
+
+    def subject(self, value: int) -> Own:
+        return Own("stream", {"length": _LENGTH, "tile": value})
+
+    def answer(self, runs: Runs) -> Answer:
+        fastest = min((tile for tile in self.options if runs[tile].finished), key=lambda x: runs[x].time_us)
+        best, smallest = runs[fastest], runs[self.values[0]]
+        facts = {
+            "length": f"{_LENGTH:,}",
+            "ub": format_bytes(best.chip.ub_bytes),
+            "tile": f"{fastest:,}",
+            "time": format_time(best.time_us),
+            "reserved": format_bytes(best.summary()["ub_reserved_bytes"]),
+            "smallest": self.values[0],
+            "gain": format_factor(smallest.time_us / best.time_us),
+        }
+        return Answer(fastest, facts)
+
+    def reading(self, run: Run, say: Words) -> str:
+        ub = format_bytes(run.chip.ub_bytes)
+        if run.fault:
+            return say("overflow", line=run.fault.line, each=format_bytes(_tile_bytes(run)), ub=ub)
+        reserved = format_bytes(run.summary()["ub_reserved_bytes"])
+        return say("reading", tiles=len(run.tiles), reserved=reserved, ub=ub, time=format_time(run.time_us))
+
+    def picture(self, runs: Runs, value: int, say: Words) -> go.Figure:
+        """The tensor and UB on one scale of bytes."""
+        run = runs[value]
+        size, tensor, ub = (
+            each / _KIB for each in (_tile_bytes(run), run.inputs["x"].nbytes, run.chip.ub_bytes)
+        )
+        figure = figures.figure(
+            barmode="overlay",
+            showlegend=False,
+            xaxis=figures.axis("KiB", range=(0, 1.01 * tensor), dtick=32, showgrid=False),
+            yaxis=figures.axis(
+                tickvals=[0, 1], ticktext=[say("in_gm"), "UB"], range=(1.5, -0.5), showgrid=False
+            ),
+        )
+
+        def blocks(row: int, starts: list[float], width: float, texts: list[str], **marker: object) -> None:
+            figure.add_bar(
+                y=[row] * len(starts),
+                base=starts,
+                x=[width] * len(starts),
+                text=texts if width >= 16 else None,
+                hovertext=texts,
+                hoverinfo="text" if any(texts) else "skip",
+                orientation="h",
+                width=0.6,
+                marker={"line_width": 0, **marker},
+                textposition="inside",
+                insidetextanchor="start",
+                textfont_color="white",
+            )
+
+        tiles = range(round(tensor / size))
+        shades = [theme.fade(theme.MUTED, 0.78 if tile % 2 else 1) for tile in tiles]
+        blocks(0, [tile * size for tile in tiles], size, [say("tile", tile=x) for x in tiles], color=shades)
+        blocks(1, [0], ub, [""], color=theme.fade(theme.MUTED, 0.14))
+        buffers = run.trace.buffers
+        names = [run.trace.sites[site].name for site in buffers["site"]]
+        blocks(
+            1, list(buffers["address"] / _KIB), size, names, color=theme.CATEGORIES[:2] + theme.CATEGORIES[3:]
+        )
+        if run.fault:
+            refused = buffers["bytes"].sum() / _KIB
+            blocks(1, [refused], size, [say("refused")], color=theme.ALERT)
+        figures.mark(figure, say("capacity", ub=format_bytes(run.chip.ub_bytes)), theme.ALERT, x=ub)
+        return figure
+
+    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
+        faults = {f"{tile:,}": say("refused") for tile, run in runs.items() if run.fault}
+        return figures.time_bars({f"{tile:,}": run for tile, run in runs.items()}, f"{value:,}", say, faults)
+
+
+def _tile_bytes(run: Run) -> int:
+    return run.knobs["tile"] * run.inputs["x"].itemsize

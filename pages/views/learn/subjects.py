@@ -1,0 +1,79 @@
+"""What a lesson runs, and how the same run becomes the one that the other pages show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from npuscope.operators import OPERATORS, profile
+from npuscope.operators.description import Shape, shape_text
+from npuscope.recipes.launchfile import Access, LaunchFile, open_launch
+from npuscope.recipes.launchfile.draft import Changes, Draft
+from npuscope.run import Run
+from npuscope.service.workload import Progress, Workload
+from npuscope.timing.chip import chip
+from pages.sidebar.bench import state
+from pages.state import audience, settings
+
+_KEPT_SETTINGS = ("lang", "learn.", "start", "draft", "shelf")
+"""Whatever else was set before might change the run."""
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A built-in operator on seeded inputs."""
+
+    name: str
+    shape: Shape
+    knobs: Mapping[str, Any]
+
+    def workload(self) -> Workload:
+        limits = audience.limits()
+
+        def execute(progress: Progress) -> Run:
+            return profile(self.name, shape=self.shape, limits=limits, progress=progress, **self.knobs)
+
+        return Workload(("lesson", repr(self)), chip(OPERATORS[self.name].default_chip), "cold", execute)
+
+    def make_current(self) -> None:
+        _clear_settings()
+        settings.update(op=self.name, shape=shape_text(self.shape), **self.knobs)
+
+
+@dataclass(frozen=True)
+class Own:
+    """A launch file of `kernels/`, with other values for some of its parameters."""
+
+    name: str
+    knobs: Mapping[str, Any]
+
+    def workload(self) -> Workload:
+        launch, limits = _launch(self.name).changed(self.knobs), audience.limits()
+
+        def execute(progress: Progress) -> Run:
+            return launch.run(limits=limits, progress=progress)
+
+        return Workload(("lesson", repr(self)), launch.chip, launch.l2, execute)
+
+    def make_current(self) -> None:
+        edits: Changes = {("parameters", name, "default"): value for name, value in self.knobs.items()}
+        draft = Draft.of(_launch(self.name)).edited(edits)
+        _clear_settings()
+        # The reference is ours, so it may run for anyone.
+        bench = state.Bench(draft, Access(trusted=frozenset({draft.reference or ""})))
+        state.begin(bench.opened(f"the lesson's {self.name}"))
+
+
+Subject = BuiltIn | Own
+
+
+@cache
+def _launch(name: str) -> LaunchFile:
+    return open_launch(Path(__file__).parent / "kernels" / f"{name}.toml")
+
+
+def _clear_settings() -> None:
+    settings.update(**{name: None for name in st.query_params if not name.startswith(_KEPT_SETTINGS)})

@@ -1,0 +1,107 @@
+"""The model that the sidebar's Data control names, and its survey."""
+
+import time
+
+import streamlit as st
+
+from npuscope.dtypes import DType
+from npuscope.hans import Survey, survey_model
+from npuscope.operators.hans_pdf import HansPdf
+from npuscope.support.errors import Error, InputError
+from pages.sidebar import sources
+from pages.sidebar.data import OPERATOR_SETTINGS
+from pages.state import audience, settings
+from pages.widgets import current, footprint
+from pages.widgets.text import headline, section
+
+_QUIET_S = 0.4
+_OFFERS = {
+    "upload": ("Upload a file", ":material/upload_file:"),
+    "path": ("Open a file or a folder of shards", ":material/folder_open:"),
+    "model": ("Name a Hugging Face model", ":material/cloud_download:"),
+}
+_ANSWERS = {
+    "Every tensor": "One heatmap of all exponent histograms, with each tensor's entropy and its exact size "
+    "under HANS. Any row opens in the profiler.",
+    "Memory": "The device bytes saved, and the bytes that spill to the host, for the size of `fixed` that "
+    "you choose. And what it costs to reuse one PDF.",
+    "Links": "The bandwidth below which compressing a transfer pays, from the published speeds of the "
+    "encoder and the decoder.",
+}
+
+
+def current_survey() -> Survey | None:
+    """None while the sidebar does not run HANS on stored tensors. The session keeps its latest survey."""
+    state = st.session_state
+    if state["setting-op"] != HansPdf.name or state["setting-data"] not in sources.titles():
+        return None
+    source = sources.current()
+    if source is None and isinstance(state["workload"], Error):
+        raise state["workload"]
+    if source is None:
+        return None
+    key = source.identity, state["setting-cores"], chosen_dtype()
+    if state.get("survey", (None,))[0] != key:
+        state["survey"] = key, _surveyed(source, *key[1:])
+    return state["survey"][1]
+
+
+def chosen_dtype() -> DType | None:
+    """What the sidebar converts to, if HANS takes that."""
+    return settings.read("convert", {str(each): each for each in HansPdf.dtypes}.get, None)
+
+
+def _surveyed(source: sources.Source, cores: int, dtype: DType | None) -> Survey:
+    limits = audience.limits()
+    readable = (tensor for tensor in source.tensors.values() if tensor.known_dtype is not None)
+    width = 0 if dtype is None else dtype.size
+    largest = max((tensor.size * max(tensor.dtype.size, width) for tensor in readable), default=0)
+    current.wait_for_room(footprint.estimate(0, min(largest, limits.tensor_bytes)))
+    status = st.empty()
+    began = shown = time.monotonic()
+
+    def advance(share: float) -> None:
+        nonlocal shown
+        now = time.monotonic()
+        if now - began > limits.seconds and not audience.is_local():
+            raise InputError(
+                f"Reading this file takes over {limits.seconds:g} s, which is this site's limit. "
+                "Upload fewer tensors, or run npuscope model on your own computer."
+            )
+        if now - shown > _QUIET_S:
+            shown = now
+            status.progress(share, f"Reading the model, one tensor at a time… {share:.0%}")
+
+    try:
+        return survey_model(source.tensors, cores=cores, dtype=dtype, limits=limits, progress=advance)
+    finally:
+        status.empty()
+
+
+def invite() -> None:
+    """What the page shows until it has a model."""
+    headline("Is HANS worth turning on for your model?")
+    st.markdown("Give it weights or saved activations as `.safetensors`, and it sizes every tensor exactly.")
+    with st.container(horizontal=True):
+        if audience.is_local():
+            example = {"data": "model", "model": sources.EXAMPLE_MODEL}
+            _offer("example", "Try SmolLM2-135M (a 270 MB download)", ":material/play_arrow:", example, True)
+        for name in sources.titles():
+            _offer(name, *_OFFERS[name], {"data": name}, not audience.is_local())
+    for column, (title, text) in zip(st.columns(3, border=True), _ANSWERS.items(), strict=True):
+        with column:
+            section(title)
+            st.markdown(text)
+
+
+def _offer(key: str, label: str, icon: str, changes: dict[str, str], primary: bool) -> None:
+    other = st.session_state["setting-op"] != HansPdf.name
+    cleared = dict.fromkeys(["op", "tensor", *OPERATOR_SETTINGS, *["cores", "chip"] * other])
+    st.button(
+        label,
+        key=f"model-{key}",
+        icon=icon,
+        type="primary" if primary else "secondary",
+        on_click=settings.update,
+        kwargs=cleared | changes,
+    )

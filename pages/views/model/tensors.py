@@ -1,0 +1,69 @@
+"""A model's tensors as a table, and the one that is picked, which is the sidebar's."""
+
+from typing import Any
+
+import streamlit as st
+
+from npuscope.analysis.wording import format_percent
+from npuscope.charts.theme import ACCENT
+from npuscope.hans import Survey
+from npuscope.operators.hans_pdf.tiling import CORE_SHARE
+from npuscope.support.files.spreadsheet import as_text
+from pages.shell.navigation import go_to
+from pages.state import settings
+from pages.widgets import tables
+from pages.widgets.terms import TERMS
+from pages.widgets.text import plain
+
+_REFUSAL = f"HANS takes 16- and 32-bit floats, from {CORE_SHARE:,} elements up, in multiples of 64."
+
+
+def picked() -> str:
+    return st.session_state["setting-tensor"]
+
+
+def pick(name: str | None) -> None:
+    if name is not None:
+        settings.update(tensor=name, prefix=None)
+
+
+def picked_strip(survey: Survey) -> None:
+    """The picked tensor in a line, with the way to the profiler."""
+    name = picked()
+    row: Any = survey.tensors.loc[name]
+    outcome = (
+        f"left as it is: {row['refusal']}"
+        if row["refusal"]
+        else f"{row['entropy_bits']:.2f} bits · {row['compressed_bytes']:,} B, "
+        f"{format_percent(row['share'])} of its size"
+    )
+    with st.container(horizontal=True, vertical_alignment="center", key="figures-picked"):
+        st.markdown(f"**{plain(name)}** · {plain(row['shape'])} {plain(row['dtype'])} · {outcome}")
+        st.space("stretch")
+        unfit = bool(row["elements"] < CORE_SHARE or row["dtype"].startswith(("F8", "V1")))
+        if st.button("Watch it counted", key="model-open-hans", disabled=unfit):
+            go_to("hans")
+        if st.button("Open in the profiler", key="model-open-timeline", type="primary", disabled=unfit):
+            go_to("timeline")
+
+
+def table(survey: Survey, fixed: float) -> None:
+    rows = survey.tensors.join(survey.spill(fixed)).reset_index()
+    rows["share"] *= 100
+    columns = {
+        "name": tables.text("Tensor", pinned=True),
+        "shape": tables.text("Shape"),
+        "dtype": tables.text("Dtype"),
+        "entropy_bits": tables.number("Entropy", TERMS["entropy"], "%.2f"),
+        "original_bytes": tables.number("Bytes", "The tensor's bytes."),
+        "compressed_bytes": tables.number("Compressed", TERMS["compressed"]),
+        "share": tables.bar("Share", None, "%.1f %%", 100, ACCENT, 110),
+        "pooled_pdf_bytes": tables.number("With one PDF", "Its compressed bytes with the whole model's PDF."),
+        "spilled_bytes": tables.number("Spilled", "Top bytes that do not fit in fixed."),
+        "refusal": tables.text("Left out", _REFUSAL),
+    }
+    names = rows["name"].tolist()
+    picking = tables.picking(
+        "model-table", names.index(picked()), lambda row: pick(None if row is None else names[row])
+    )
+    tables.table(as_text(rows), columns, most_rows=14, **picking)

@@ -1,0 +1,208 @@
+"""What the cast modes make of one number, or of many."""
+
+import math
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import pandas as pd
+import streamlit as st
+from numpy.typing import NDArray
+from streamlit.delta_generator import DeltaGenerator
+
+from npuscope import tileop
+from npuscope.analysis.wording import counted, format_percent, listed
+from npuscope.charts import numerics as charts
+from npuscope.dtypes import DType
+from npuscope.machine.casts import cast_modes
+from npuscope.machine.isa import Arch
+from npuscope.tileop import CastMode
+from npuscope.tileop.rounding import Rounded, as_doubles, bits_of, helper_departures, round_every_way
+from pages.state.language import tooltip
+from pages.widgets import tables
+from pages.widgets.chart import chart
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, plain, section
+
+_MOST_LISTED = 100
+_ROUNDS = {
+    CastMode.CAST_NONE: "as RINT",
+    CastMode.CAST_RINT: "ties to even",
+    CastMode.CAST_ROUND: "ties away from 0",
+    CastMode.CAST_FLOOR: "down",
+    CastMode.CAST_CEIL: "up",
+    CastMode.CAST_TRUNC: "towards zero",
+    CastMode.CAST_ODD: "to odd",
+    None: "upstream's helper",
+}
+_COLUMN_HELP = {
+    "Numbers": "The mode's number as a CastMode of tileop_common.h, and as a RoundMode of Ascend C.",
+    "Chips": "The chips whose Cast has this mode for these two dtypes.",
+    "Error (ulp)": TERMS["ulp"],
+    "Bias (ulp)": "The mean of result minus value.",
+    "Worst (ulp)": TERMS["ulp"],
+}
+
+
+def show_casts(values: NDArray[Any], target: DType, answer: DeltaGenerator) -> None:
+    """The headline and the figures go into `answer`, which stands above the controls."""
+    rounded = round_every_way(values, target)
+    departures = helper_departures(rounded)
+    single = values.size == 1
+    with answer:
+        (_number_answer if single else _tensor_answer)(values, rounded)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if single:
+            section("Bits", "Bits that differ from those of CAST_RINT are outlined.")
+            chart(charts.bits_chart(values, rounded), "numerics-bits")
+        else:
+            section("Rounding errors", TERMS["ulp"])
+            chart(charts.errors_chart(rounded), "numerics-errors")
+    with right:
+        section("Cast modes", TERMS["cast mode"])
+        source = DType.parse(values.dtype)
+        outcome = _number_outcome if single else _tensor_outcome
+        rows = [_mode_columns(way, source, target, outcome(way)) for way in rounded]
+        modes = pd.DataFrame(rows)
+        tables.table(
+            modes,
+            {name: st.column_config.Column(help=tooltip(_COLUMN_HELP.get(name))) for name in map(str, modes)},
+        )
+    if len(departures):
+        _departures(values, rounded, departures)
+
+
+def _number_answer(value: NDArray[Any], rounded: list[Rounded]) -> None:
+    nearest, last = rounded[CastMode.CAST_RINT], rounded[-1]
+    outcomes = len({_hex(way.results) for way in rounded[: len(CastMode)]})
+    if len(helper_departures(rounded)):
+        remark = f"upstream's {last.name} gives {_text(last.results)} instead"
+    elif outcomes > 1:
+        others = [way for way in rounded[: len(CastMode)] if _hex(way.results) != _hex(nearest.results)]
+        verb = "give" if len(others) > 1 else "gives"
+        remark = (
+            f"{listed(way.name.removeprefix('CAST_') for way in others)} {verb} {_text(others[0].results)}"
+        )
+    else:
+        remark = "every mode agrees"
+    change = "stays" if nearest.errors[0] == 0 else "becomes"
+    headline(f"{_text(value)} {change} {_text(nearest.results)} in {nearest.results.dtype.name}; {remark}")
+    exact = float(as_doubles(value)[0])
+    figure_row(
+        Figure(
+            f"As {value.dtype.name}", _signed(repr(exact)), "The nearest number that the source dtype holds."
+        ),
+        Figure("Bits", _hex(value), "In hexadecimal."),
+        Figure("Class", _class(value), "A subnormal has exponent bits 0, and less precision."),
+        Figure("Nearest", _hex(nearest.results), "The bits that CAST_RINT gives."),
+        Figure("Error", _signed(f"{nearest.errors[0]:.3g}"), "The result of CAST_RINT minus the value."),
+        Figure(
+            "IsInteger",
+            "true" if tileop.is_integer(exact) else "false",
+            "Upstream's test for a finite, whole float32.",
+        ),
+    )
+
+
+def _tensor_answer(values: NDArray[Any], rounded: list[Rounded]) -> None:
+    nearest, last, departures = rounded[CastMode.CAST_RINT], rounded[-1], len(helper_departures(rounded))
+    changed = np.count_nonzero(nearest.errors)
+    source, target = values.dtype.name, nearest.results.dtype.name
+    remark = f"differs on {departures:,}" if departures else "agrees"
+    remark = f"; upstream's {last.name} {remark}" if last.mode is None else ""
+    headline(
+        f"Rounding to the nearest {target} changes {format_percent(changed / values.size)} "
+        f"of these {values.size:,} {source} values{remark}"
+    )
+    exact, found = as_doubles(values), as_doubles(nearest.results)
+    inside = ~np.isnan(nearest.ulps)
+    figure_row(
+        Figure("Changed", f"{changed:,}", "Values that CAST_RINT does not keep exactly."),
+        Figure(
+            "Largest error",
+            f"{np.abs(nearest.errors[inside]).max(initial=0):.3g}",
+            "Of CAST_RINT, within range.",
+        ),
+        Figure(
+            "Lost to zero",
+            f"{np.count_nonzero((found == 0) & (np.abs(exact) > 0)):,}",
+            "Too small for the target.",
+        ),
+        Figure(
+            "Out of range", f"{np.count_nonzero(~inside & np.isfinite(exact)):,}", "Too large for the target."
+        ),
+        Figure("NaN or infinite", f"{np.count_nonzero(~np.isfinite(exact)):,}", "Before the cast."),
+    )
+
+
+def _mode_columns(way: Rounded, source: DType, target: DType, outcome: dict[str, str]) -> dict[str, str]:
+    numbers, chips = "", ""
+    if way.mode is not None:
+        mode = tileop.round_mode(way.mode)
+        having = [
+            name
+            for arch, name in [(Arch.A2, "910B"), (Arch.A5, "950")]
+            if mode in cast_modes(arch, source, target)
+        ]
+        numbers, chips = f"{way.mode:d} / {mode:d}", ", ".join(having) or "none"
+    return {"Mode": way.name, "Rounds": _ROUNDS[way.mode], **outcome, "Chips": chips, "Numbers": numbers}
+
+
+def _number_outcome(way: Rounded) -> dict[str, str]:
+    if way.errors[0] == 0:
+        error = "0"
+    elif math.isnan(way.errors[0]):
+        error = "NaN lost"
+    else:
+        error = "out of range" if math.isnan(way.ulps[0]) else _signed(f"{way.ulps[0]:+.3g}")
+    return {"Result": _text(way.results), "Error (ulp)": error}
+
+
+def _tensor_outcome(way: Rounded) -> dict[str, str]:
+    ulps = way.ulps[~np.isnan(way.ulps)]
+    bias = ulps.sum() / max(len(ulps), 1)
+    return {"Bias (ulp)": _signed(f"{bias:+.3f}"), "Worst (ulp)": f"{np.abs(ulps).max(initial=0):.3f}"}
+
+
+def _departures(values: NDArray[Any], rounded: list[Rounded], where: NDArray[np.int64]) -> None:
+    nans = int(np.isnan(as_doubles(values[where])).sum())
+    causes = [f"flushes {counted(len(where) - nans, 'subnormal')} to zero"] * (len(where) > nans)
+    causes += [f"turns {counted(nans, 'NaN')} into infinity, as the payload is in the low 16 bits alone"] * (
+        nans > 0
+    )
+    st.warning(
+        plain(f"Unlike IEEE 754 and the vector unit's Cast, {rounded[-1].name} {listed(causes)}."),
+        icon=":material/difference:",
+    )
+    if values.size > 1:
+        columns = {
+            "Value": values,
+            **{way.name: way.results for way in (rounded[CastMode.CAST_RINT], rounded[-1])},
+        }
+        rows = [
+            {"Element": at}
+            | {name: f"{_text(each[at:])} ({_hex(each[at:])})" for name, each in columns.items()}
+            for at in where[:_MOST_LISTED]
+        ]
+        tables.table(pd.DataFrame(rows))
+
+
+def _text(values: NDArray[Any]) -> str:
+    """The first of `values`, with enough digits to tell float32 numbers apart."""
+    return _signed(f"{as_doubles(values[:1])[0]:.{9 if DType.parse(values.dtype).is_float else 20}g}")
+
+
+def _signed(number: str) -> str:
+    return number.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
+
+
+def _hex(values: NDArray[Any]) -> str:
+    return f"0x{int(bits_of(values)[0]):0{2 * values.itemsize}X}"
+
+
+def _class(value: NDArray[Any]) -> str:
+    size = abs(as_doubles(value)[0])
+    if not size or not math.isfinite(size):
+        return "zero" if not size else "NaN" if math.isnan(size) else "infinite"
+    return "normal" if size >= float(ml_dtypes.finfo(value.dtype).smallest_normal) else "subnormal"

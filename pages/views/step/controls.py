@@ -1,0 +1,110 @@
+"""The stepper's row of controls."""
+
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from npuscope.analysis.work import core_rows
+from npuscope.charts.selection import Selection
+from npuscope.run import Run
+from npuscope.values.stepping.moves import Moves
+from pages.state import language, settings
+from pages.views.step.position import stand_on
+from pages.widgets import selection
+
+
+class View(NamedTuple):
+    flags: bool
+    in_hex: bool
+    lane: int | None
+
+
+def draw(run: Run, row: int, picked: Selection) -> View:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step-controls"):
+        _core(run, row)
+        # The switch for flags stands after the buttons that it steers.
+        buttons = st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", width="content")
+        flags = settings.toggle("flags", "Flags", help="Stop at flags and barriers too.")
+        in_hex = settings.toggle("hex", "Hex", help="Show the bits of each value, in hexadecimal.")
+        lane = first_lane("lane", "From lane")
+        selection.chips(Selection(None, picked.tile, picked.file, picked.line, picked.window))
+    with buttons:
+        _buttons(run, row, Moves(run.trace, run.tile_map, row, flags))
+    return View(flags, in_hex, lane)
+
+
+def first_lane(name: str, label: str) -> int | None:
+    """Where a table of values starts. While it is empty, the table chooses."""
+    return settings.control(
+        st.number_input,
+        name,
+        label,
+        None,
+        lambda text: range(1 << 40).index(int(text)),
+        min_value=0,
+        max_value=(1 << 40) - 1,
+        value=None,
+        placeholder=label,
+        label_visibility="collapsed",
+        width=112,
+    )
+
+
+def _core(run: Run, row: int) -> None:
+    def pick() -> None:
+        selection.pick_core(st.session_state["step-core"])
+        settings.update(at_row=None)
+
+    st.session_state["step-core"] = int(run.trace.core_of(row))
+    st.selectbox(
+        "Core",
+        range(run.trace.cores),
+        key="step-core",
+        format_func="Core {}".format,
+        on_change=pick,
+        label_visibility="collapsed",
+        width=108,
+    )
+
+
+def _buttons(run: Run, row: int, moves: Moves) -> None:
+    def button(name: str, label: str, icon: str, goal: int | None, help: str | None, **options: Any) -> None:
+        st.button(
+            label,
+            key=f"step-{name}",
+            help=help,
+            icon=f":material/{icon}:",
+            icon_position="right" if name.startswith("next") else "left",
+            disabled=goal is None,
+            on_click=stand_on,
+            args=(goal,),
+            **options,
+        )
+
+    tip = language.tooltip
+    button("previous-tile", "Tile", "first_page", moves.tile(-1), tip("The start of the previous tile."))
+    back = tip("The last time that this line ran.")
+    button("previous-line", "Line", "keyboard_double_arrow_left", moves.same_line(-1), back)
+    back = tip("The previous instruction (left arrow key).")
+    button("previous", "Back", "chevron_left", moves.instruction(-1), back, shortcut="Left")
+    _number(run, row)
+    onward = tip("The next instruction (right arrow key).")
+    button("next", "Step", "chevron_right", moves.instruction(1), onward, shortcut="Right", type="primary")
+    onward = tip("The next time that this line runs.")
+    button("next-line", "Line", "keyboard_double_arrow_right", moves.same_line(1), onward)
+    button("next-tile", "Tile", "last_page", moves.tile(1), tip("The start of the next tile."))
+
+
+def _number(run: Run, row: int) -> None:
+    rows = core_rows(run.trace, int(run.trace.core_of(row)))
+    first, count = rows.start, rows.stop - rows.start
+    st.session_state["step-number"] = row - first + 1
+    st.number_input(
+        "Instruction",
+        1,
+        count,
+        key="step-number",
+        on_change=lambda: stand_on(first + st.session_state["step-number"] - 1),
+        label_visibility="collapsed",
+        width=92,
+    )

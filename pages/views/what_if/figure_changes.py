@@ -1,0 +1,40 @@
+"""A row of figures, each with its change from a baseline. As one element, it keeps up with a slider."""
+
+from collections.abc import Callable
+from html import escape
+
+import streamlit as st
+
+from npuscope.analysis.atomics import worst_core_wait
+from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_time
+from npuscope.run import Run
+from pages.state.language import tooltip
+from pages.widgets.terms import TERMS
+
+_LEAST_CHANGE = 5e-4
+
+
+def figure_changes(before: Run, after: Run) -> None:
+    cells = []
+    for (_, old, _, _), (label, new, write, terms) in zip(_figures(before), _figures(after), strict=True):
+        sign, way = ("−", "less") if new < old else ("+", "more")
+        change = f"<i class={way}>{sign}{write(abs(new - old))}</i>"
+        about = tooltip(" ".join(TERMS[term] for term in terms))
+        cells.append(
+            f'<div title="{escape(about or "")}"><span>{label}</span><b>{write(new)}</b>'
+            f"{change if abs(new - old) >= _LEAST_CHANGE else '<i>same</i>'}</div>"
+        )
+    st.html(f"<div class=figure-changes>{''.join(cells)}</div>")
+
+
+def _figures(run: Run) -> list[tuple[str, float, Callable[[float], str], list[str]]]:
+    summary = run.summary()
+    busy = zip(PIPE_NAMES.values(), summary["busy_us"].values(), strict=True)
+    return [
+        ("Predicted time", summary["time_us"], format_time, ["time"]),
+        *((f"{name} busy", time, format_time, ["busy", "mean"]) for name, time in busy),
+        ("Atomic wait", worst_core_wait(run.trace, run.timeline), format_time, ["atomic wait", "worst core"]),
+        ("Instructions", summary["instructions"], format_count, ["instruction", "summed"]),
+        ("DMA", summary["bytes_in"] + summary["bytes_out"], format_bytes, ["DMA", "summed"]),
+        ("UB reserved", summary["ub_reserved_bytes"], format_bytes, ["reserved"]),
+    ]

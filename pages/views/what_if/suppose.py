@@ -1,0 +1,89 @@
+"""The What-if page's controls: sliders for the chip, and a line supposed faster."""
+
+from pathlib import PurePath
+from typing import NamedTuple
+
+import streamlit as st
+
+from npuscope.analysis.start_up import without_start_up
+from npuscope.explain.what_if import with_line_scaled
+from npuscope.run import Run
+from npuscope.timing.chip import FIGURES, Chip
+from pages.state import settings
+
+
+class _Slider(NamedTuple):
+    title: str
+    step: int
+    low: int
+    reach: float
+    """The far end, as a multiple of the chip's own figure."""
+
+
+SLIDERS = {
+    "cores": _Slider("Cores", 1, 1, 4),
+    "mhz": _Slider("Clock", 50, 200, 2),
+    "ub_bytes": _Slider("UB size", 8192, 16384, 4),
+    "atomic_ns": _Slider("Atomic cost", 5, 0, 8),
+    "hbm_gb_s": _Slider("HBM bandwidth", 50, 100, 4),
+    "l2_gb_s": _Slider("L2 bandwidth", 100, 100, 4),
+    "read_latency_ns": _Slider("Read latency", 5, 0, 4),
+    "write_latency_ns": _Slider("Write latency", 5, 0, 4),
+}
+SPEEDS = {"twice as fast": 0.5, "free": 0.0}
+LINE_SETTINGS = ("suppose", "speed")
+
+_PER_ROW = 4
+
+
+def chip_sliders(stock: Chip, chip: Chip) -> None:
+    """`chip` is `stock` with the figures that are already changed."""
+    columns = [
+        column for _ in range(0, len(SLIDERS), _PER_ROW) for column in st.columns(_PER_ROW, gap="medium")
+    ]
+    for (key, slider), column in zip(SLIDERS.items(), columns, strict=True):
+        figure, own, now = FIGURES[key], getattr(stock, key), getattr(chip, key)
+        high = min(-(-own * slider.reach // slider.step) * slider.step + slider.step * (not own), figure.high)
+        with column:
+            settings.number(
+                f"chip.{key}",
+                f"{slider.title} :gray[· {f'{own:,.0f} {figure.unit}'.strip()} by default]",
+                own,
+                min(slider.low, own, now),
+                max(high, now),
+                st.slider,
+                step=type(own)(slider.step),
+                format=f"%,d {figure.unit}".strip(),
+            )
+
+
+def supposed_line(run: Run) -> tuple[Run, str]:
+    """The run with the picked line made faster, and that in words. Lines are listed by their busy time."""
+    lines = without_start_up(run.lines).sort_values("busy_us", ascending=False).to_dict("records")
+    by_name = {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}
+    left, right = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
+    with left:
+        name = settings.choice(
+            "suppose",
+            "Suppose that one line were…",
+            ["", *by_name],
+            "",
+            format_func=lambda name: f"{name}   {by_name[name]['source']}" if name else "No line",
+        )
+    with right:
+        speed = settings.choice(
+            "speed",
+            "Speed of that line",
+            SPEEDS,
+            next(iter(SPEEDS)),
+            st.segmented_control,
+            required=True,
+            format_func=str.capitalize,
+            disabled=not name,
+            label_visibility="collapsed",
+            width="stretch",
+        )
+    if not name:
+        return run, ""
+    line = by_name[name]
+    return with_line_scaled(run, line["file"], line["line"], SPEEDS[speed]), f"line {line['line']} {speed}"

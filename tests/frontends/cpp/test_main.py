@@ -1,0 +1,76 @@
+"""A file with its own main: every launch is checked, and main answers for its own faults."""
+
+import pytest
+
+import npuscope
+from npuscope.cli import main
+from npuscope.frontends.cpp import dispatch
+from npuscope.support.resources import app_root
+
+SAMPLE = (app_root() / "examples" / "ascend_c" / "squares.asc").read_text("utf-8")
+LAUNCH = "    squares<<<CORES, nullptr, stream>>>(xDevice, yDevice);\n"
+RACING = """__global__ __aicore__ void copy(GM_ADDR x, GM_ADDR y) {
+    GlobalTensor<float> yGm;
+    yGm.SetGlobalBuffer((__gm__ float*)y);
+    LocalTensor<float> values(TPosition::VECCALC, 0, 8);
+    DataCopy(values, yGm, 8);
+    DataCopy(yGm[8], values, 8);  // COMMENT
+}
+
+int main() {"""
+
+
+@pytest.fixture
+def sample(tmp_path):
+    def write(*pairs):
+        text = SAMPLE
+        for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+            assert old in text
+            text = text.replace(old, new)
+        (path := tmp_path / "sample.asc").write_text(text, "utf-8")
+        return str(path)
+
+    return write
+
+
+@pytest.mark.parametrize(("comment", "status"), [("", 1), ("npuscope: waive race: reviewed", 0)])
+def test_a_race_in_a_later_launch_is_found(sample, capsys, tmp_path, comment, status):
+    again = LAUNCH + "    for (int i = 0; i < 3; ++i) copy<<<1, nullptr, stream>>>(yDevice, xDevice);\n"
+    path = sample("int main() {", RACING.replace("COMMENT", comment), LAUNCH, again)
+    assert main(["run", path, "--save", saved := str(tmp_path / "saved")]) == status
+    capsys.readouterr()
+    assert main(["check", saved]) == status
+    text = capsys.readouterr().out
+    assert text.count("In launch 2, of copy:") == 1 and "DataCopy(yGm[8], values, 8);" in text
+
+
+def test_a_reference_judges_a_sample_whose_unfilled_memory_is_junk(tmp_path, capsys):
+    path = app_root() / "examples" / "ascend_c" / "squares.asc"
+    run = npuscope.load(path, reference=lambda x: x * x).launch()
+    assert run.verified and [tensor.junk for tensor in run.trace.tensors] == [False, True]
+    (file := tmp_path / "golden.py").write_text("def near(x):\n    return x * x * 1.01\n")
+    assert main(["check", str(path), "--reference", f"{file}:near"]) == 1
+    assert main(["check", str(path), "--reference", f"{file}:near", "--rtol", "y=0.02"]) == 0
+
+
+def test_an_endless_main_is_not_the_kernels_fault(sample, monkeypatch):
+    monkeypatch.setattr(dispatch, "_GRACE_SECONDS", 0)
+    path = sample(LAUNCH, "    for (volatile int i = 0; i < 1;) {}\n" + LAUNCH)
+    with pytest.raises(npuscope.InputError, match=r"The main of .* was still running"):
+        npuscope.load(path).launch(limits=npuscope.Limits(seconds=1))
+
+
+def test_a_main_that_crashes_is_not_the_kernels_fault(sample):
+    path = sample(LAUNCH, "    *(volatile int*)stream = 1;\n" + LAUNCH)
+    with pytest.raises(npuscope.InputError, match="No kernel was running"):
+        npuscope.load(path).launch()
+
+
+def test_a_launch_file_gives_a_main_its_reference(sample, tmp_path):
+    sample()
+    text = (
+        'version = 2\nsource = "sample.asc"\n[reference]\ncode = "def reference(x): return x * x * 1.00001"\n'
+    )
+    for more, verified in [("", False), ("[tolerance.y]\nrtol = 1e-4", True)]:
+        (tmp_path / "launch.toml").write_text(text + more)
+        assert npuscope.open_launch(tmp_path / "launch.toml").run().verified is verified
