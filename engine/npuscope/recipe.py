@@ -1,25 +1,38 @@
-"""A launch written down as data, so that it can be varied, sent to another process and run."""
+"""A launch written down as data, so that it can be varied, sent to another process and run; and its knobs."""
 
 from __future__ import annotations
 
+import math
+import operator
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
-from npuscope.operators import Knob, Operator, find_operator, profile
-from npuscope.support.errors import InputError, did_you_mean
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.dtypes import DType
+from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.limits import Limits, Progress
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
-if TYPE_CHECKING:
-    from npuscope.run import Run
+Result = TypeVar("Result", covariant=True)
+"""What a recipe makes: a `Run`, which the layers below it know as a record."""
+
+Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+_NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Recipe(ABC):
+class Recipe(ABC, Generic[Result]):
     """What to run, on which chip, and with which settings. It can be pickled."""
 
     chip: Chip
@@ -46,8 +59,12 @@ class Recipe(ABC):
     @abstractmethod
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
+    ) -> Result:
         """The arguments are as in `Kernel.launch`."""
+
+    def as_origin(self, inputs: Mapping[str, NDArray[Any]]) -> Self:
+        """What a run with these inputs keeps of its recipe."""
+        return self
 
     def changed(
         self,
@@ -68,57 +85,100 @@ class Recipe(ABC):
         return replace(moved, settings={name: value for name, value in settings.items() if value is not None})
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class OperatorRecipe(Recipe):
-    """A built-in operator, with what `profile` takes. Seeded inputs add the knobs `size` and `dtype`."""
+@dataclass(frozen=True)
+class Knob:
+    """One setting: enough to build a control or a command-line option from.
 
-    operator_name: str
-    data: Any = None
-    shape: tuple[int, ...] | None = None
-    dtype: Any = None
-    seed: int = 0
+    Values by `kind`: an `int` or a `float` from `low` to `high` (None: unbounded), a `bool`, a `choice` or
+    a `dtype` name from `choices`, or `axes`, a tuple of axis numbers. `step` is what a control moves by.
+    A `default` of None means that the operator works the value out; blank text stands for it.
+    """
+
+    name: str
+    title: str
+    kind: Kind
+    default: Any
+    help: str
+    low: float | None = None
+    high: float | None = None
+    step: float | None = None
+    choices: tuple[Any, ...] = ()
+    is_tunable: bool = True
+    """False for one that says what to compute or how to build, which a search for speed leaves alone."""
+
+    def parse(self, value: Any) -> Any:
+        """The checked value that a Python object, or text as typed, stands for. None gives the default."""
+        if value is None or (self.default is None and isinstance(value, str) and not value.strip()):
+            return self.default
+        try:
+            parsed = self._convert(value.strip() if isinstance(value, str) else value)
+        except OverflowError:
+            raise InputError(f"{self.name} is too large for 64 bits: {shown(value)}.") from None
+        except (TypeError, ValueError, KeyError, InputError):
+            parsed = None
+        if parsed is None or not self._allows(parsed):
+            raise InputError(f"{self.name} must be {self.expected}, not {shown(value)}.")
+        return parsed
 
     @property
-    def name(self) -> str:
-        return self.operator.name
+    def expected(self) -> str:
+        """What a value must be, in words."""
+        if self.choices:
+            return "one of " + ", ".join(map(str, self.choices))
+        noun = {
+            "int": "a whole number",
+            "float": "a number",
+            "bool": "true or false",
+            "axes": "a list of axis numbers, such as 0,2",
+        }[self.kind]
+        if self.low is None:
+            return noun
+        if self.high is None:
+            return f"{noun} of at least {self.low}"
+        return f"{noun} from {self.low} to {self.high}"
 
-    @property
-    def operator(self) -> Operator:
-        return find_operator(self.operator_name)
+    def _convert(self, value: Any) -> Any:
+        if isinstance(value, str) and self.kind in ("int", "float", "choice"):
+            with suppress(InputError):
+                # A plain integer keeps all its digits.
+                value = value if value.lstrip("-").isdigit() else parse_number(value.lower())
+        match self.kind:
+            case "int":
+                return _whole(value)
+            case "float":
+                return float(value.replace("−", "-") if isinstance(value, str) else value)
+            case "bool":
+                return _BOOLEANS[str(value).lower()]
+            case "dtype":
+                return str(DType.parse(value))
+            case "choice":
+                text = str(value).lower().removesuffix(".0")
+                return {str(choice).lower(): choice for choice in self.choices}[text]
+        if isinstance(value, str):
+            value = re.findall(r"[^\s,;，]+", value.strip("()[]"))
+        return tuple(map(_whole, value if np.iterable(value) else [value]))
 
-    def knobs(self) -> tuple[Knob, ...]:
-        return (*self.operator.knobs_on(self.chip), *self._input_knobs())
+    def _allows(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
-    def size_knobs(self) -> tuple[str, ...]:
-        return ("size",) if self.data is None else ()
 
-    def run(
-        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
-        knobs = dict(self.settings)
-        given = {
-            knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
-        }
-        return profile(
-            self.name,
-            self.data,
-            shape=self.shape if given.get("size") is None else (given["size"],),
-            dtype=given.get("dtype", self.dtype),
-            seed=self.seed,
-            chip=self.chip,
-            l2=self.l2,
-            limits=limits,
-            strict=strict,
-            progress=progress,
-            **knobs,
-        )
+def parse_number(text: str) -> float:
+    """Such as `256`, `0.5` or `4k`, which is 4,096."""
+    match = _NUMBER.fullmatch(text)
+    if not match or not math.isfinite(number := float(match[1]) * 1024 ** " kmg".index(match[2] or " ")):
+        raise InputError(f"{text[:40]!r} is not a number, such as 256, 0.5 or 4K.")
+    return int(number) if number.is_integer() and abs(number) < 1 << 53 and number else number
 
-    def _input_knobs(self) -> tuple[Knob, ...]:
-        if self.data is not None:
-            return ()
-        dtypes = tuple(map(str, self.operator.dtypes))
-        default = str(self.operator.default_dtype if self.dtype is None else self.dtype)
-        return (
-            Knob("size", "Size", "int", None, "Elements of each input, as one axis.", low=0, step=1),
-            Knob("dtype", "Dtype", "dtype", default, "The inputs' element type.", choices=dtypes),
-        )
+
+def _whole(value: Any) -> int:
+    if isinstance(value, bool):
+        raise TypeError(value)
+    if isinstance(value, str):
+        value = int(value.replace("−", "-"))
+    # Sweeps and tables hand whole numbers over as floats.
+    number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+    if number.bit_length() > 64:
+        raise OverflowError
+    return number

@@ -72,7 +72,7 @@ class Run:
     @property
     def recipe(self) -> Recipe | None:
         """What makes this run again, with other knobs if wished. A bare `Kernel.launch` has none."""
-        from npuscope.recipe import OperatorRecipe
+        from npuscope.operators.profiling import OperatorRecipe
 
         origin = self.origin
         if origin is None and self.operator is not None:

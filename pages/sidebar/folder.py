@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.operators import Knob
+from npuscope.recipe import Knob
 from npuscope.recipes.folder import OperatorFolder, open_folder
 from npuscope.recipes.folder.knobs import DEFAULT_SHAPE, attribute_knob_name
 from npuscope.recipes.references import Expectation, Script

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from npuscope.operators import Knob
+from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
 from pages.widgets.problems import Refusal
 

@@ -9,8 +9,9 @@ import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
 
-from npuscope.operators import OPERATORS, Knob, Operator, profile
+from npuscope.operators import OPERATORS, Operator, profile
 from npuscope.operators.profiling import check_limits
+from npuscope.recipe import Knob
 from npuscope.run import Run
 from npuscope.service.workload import Progress, Workload
 from npuscope.support.errors import InputError

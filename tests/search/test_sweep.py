@@ -7,7 +7,7 @@ import pytest
 
 import npuscope
 from npuscope.cli import main
-from npuscope.recipe import OperatorRecipe
+from npuscope.operators.profiling import OperatorRecipe
 from npuscope.recipes.launchfile.examples import example_files
 from npuscope.search.axes import parse_values
 from npuscope.search.grid import sweep_points

@@ -153,7 +153,7 @@ def _saved_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
 
 def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
     from npuscope.operators import find_operator
-    from npuscope.recipe import OperatorRecipe
+    from npuscope.operators.profiling import OperatorRecipe
     from npuscope.timing.chip import chip
 
     operator = find_operator(arguments.operator)

@@ -7,7 +7,7 @@ import numpy as np
 
 from npuscope.judging.correctness import changed_outputs
 from npuscope.judging.verify import matches
-from npuscope.operators import Knob
+from npuscope.recipe import Knob
 from npuscope.run import Run
 from npuscope.support.errors import Error
 from npuscope.support.limits import Limits

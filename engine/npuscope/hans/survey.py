@@ -15,10 +15,11 @@ from npuscope.formats.tensors import pick_tensor
 from npuscope.hans.rates import PUBLISHED
 from npuscope.hans.reading import Reading, converted, read_all, stored_tensors
 from npuscope.hans.verdict import Verdict
-from npuscope.operators import Knob, profile
+from npuscope.operators import profile
 from npuscope.operators.description import shape_text
 from npuscope.operators.hans_pdf.codec import CompressedSize, entropy_bits
 from npuscope.operators.knobs import CORES
+from npuscope.recipe import Knob
 from npuscope.support.caches import cached_property
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.support.options import check_progress

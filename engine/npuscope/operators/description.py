@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
-from npuscope.operators.knobs import CORES, TUNED, VARIANT, Knob
+from npuscope.operators.knobs import CORES, TUNED, VARIANT
+from npuscope.recipe import Knob
 from npuscope.support.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from npuscope.judging.stores import JUNK_BYTE
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
+from npuscope.recipe import Knob, Recipe
+from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
@@ -24,7 +27,6 @@ from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
     from npuscope.frontends.python import KernelSource, Parameter
-    from npuscope.run import Run
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""
@@ -53,7 +55,6 @@ def profile(
     `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
     from npuscope.launch.kernel import run_kernel
-    from npuscope.recipe import OperatorRecipe
 
     chosen = find_operator(operator)
     chip = find_chip(chosen.default_chip if chip is None else chip)
@@ -88,6 +89,70 @@ def profile(
         # Given data is found again in the run's own inputs, and so is not held twice.
         origin=None if given and chosen.reads_data else seeded,
     )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OperatorRecipe(Recipe[Run]):
+    """A built-in operator, with what `profile` takes. Seeded inputs add the knobs `size` and `dtype`."""
+
+    operator_name: str
+    data: Any = None
+    shape: tuple[int, ...] | None = None
+    dtype: Any = None
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.operator.name
+
+    @property
+    def operator(self) -> Operator:
+        return find_operator(self.operator_name)
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return (*self.operator.knobs_on(self.chip), *self._input_knobs())
+
+    def size_knobs(self) -> tuple[str, ...]:
+        return ("size",) if self.data is None else ()
+
+    def as_origin(self, inputs: Arrays) -> Self:
+        """Given data is found again in the run's own inputs, and so is not held twice."""
+        if self.data is None:
+            return self
+        # One array given for two inputs stays one, since the two then share lines of L2.
+        arrays, first = (inputs[name] for name in self.operator.inputs), dict[int, Any]()
+        return replace(self, data=tuple(first.setdefault(array.ctypes.data, array) for array in arrays))
+
+    def run(
+        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
+    ) -> Run:
+        knobs = dict(self.settings)
+        given = {
+            knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
+        }
+        return profile(
+            self.name,
+            self.data,
+            shape=self.shape if given.get("size") is None else (given["size"],),
+            dtype=given.get("dtype", self.dtype),
+            seed=self.seed,
+            chip=self.chip,
+            l2=self.l2,
+            limits=limits,
+            strict=strict,
+            progress=progress,
+            **knobs,
+        )
+
+    def _input_knobs(self) -> tuple[Knob, ...]:
+        if self.data is not None:
+            return ()
+        dtypes = tuple(map(str, self.operator.dtypes))
+        default = str(self.operator.default_dtype if self.dtype is None else self.dtype)
+        return (
+            Knob("size", "Size", "int", None, "Elements of each input, as one axis.", low=0, step=1),
+            Knob("dtype", "Dtype", "dtype", default, "The inputs' element type.", choices=dtypes),
+        )
 
 
 def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Limits) -> Plan:

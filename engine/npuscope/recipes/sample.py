@@ -13,7 +13,7 @@ from npuscope.support.limits import Limits, Progress
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SampleRecipe(Recipe):
+class SampleRecipe(Recipe[Run]):
     file: str
     expectation: Expectation = field(default_factory=Expectation)
 

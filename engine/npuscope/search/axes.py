@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.operators import Knob
-from npuscope.operators.knobs import parse_number
-from npuscope.recipe import Recipe
+from npuscope.recipe import Knob, Recipe, parse_number
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.timing.chip import FIGURES, builtin_chips, chip
 

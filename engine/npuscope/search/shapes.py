@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.operators import Operator
-from npuscope.recipe import OperatorRecipe, Recipe
+from npuscope.operators.profiling import OperatorRecipe
+from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError, KernelFault, did_you_mean
 from npuscope.support.limits import Limits

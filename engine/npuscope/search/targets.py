@@ -9,7 +9,8 @@ import npuscope
 from npuscope.frontends.cpp import names_folder
 from npuscope.operators import find_operator
 from npuscope.operators.inputs import read_shape
-from npuscope.recipe import OperatorRecipe, Recipe
+from npuscope.operators.profiling import OperatorRecipe
+from npuscope.recipe import Recipe
 from npuscope.recipes.launchfile import open_launch
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import chip as find_chip

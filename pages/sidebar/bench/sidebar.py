@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.operators import Knob
+from npuscope.recipe import Knob
 from npuscope.recipes.launchfile import LaunchFile, sources
 from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.recipes.launchfile.schema import Key

@@ -10,8 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.operators import Knob
-from npuscope.recipe import Recipe
+from npuscope.recipe import Knob, Recipe
 from npuscope.recipes.launchfile import LaunchFile
 from npuscope.run import Run
 from npuscope.search.axes import CHIP, Settings, figure_of, with_settings

@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 import npuscope
 from npuscope.cli import main
 from npuscope.operators import OPERATORS
-from npuscope.recipe import OperatorRecipe
+from npuscope.operators.profiling import OperatorRecipe
 from npuscope.recipes.launchfile import Access, parse_launch
 from npuscope.recipes.launchfile.draft import Draft
 

@@ -10,7 +10,7 @@ from npuscope.dtypes import DType
 from npuscope.measured.calibration.measurements import COLUMNS, Measurement
 from npuscope.measured.captures.capture import Capture, operator_at
 from npuscope.measured.captures.matching import match, matches, measurement
-from npuscope.recipe import OperatorRecipe
+from npuscope.operators.profiling import OperatorRecipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import replacing

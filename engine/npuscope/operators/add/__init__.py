@@ -9,7 +9,8 @@ from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
 from npuscope.operators.add.tiling import add_tiling
 from npuscope.operators.description import Arrays, Job, Operator, Plan
-from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.knobs import CORES
+from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
 
 _INSTRUCTIONS_PER_TILE = 16

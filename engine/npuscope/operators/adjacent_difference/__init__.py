@@ -6,7 +6,8 @@ from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
 from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling, tuned_tiling
 from npuscope.operators.description import Arrays, Job, Operator, Plan
-from npuscope.operators.knobs import CORES, VARIANT, Knob
+from npuscope.operators.knobs import CORES, VARIANT
+from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.machine.isa import Arch
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
-from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.knobs import CORES
 from npuscope.operators.reduce_var_empty.tiling import reduce_var_tiling
+from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
 
 

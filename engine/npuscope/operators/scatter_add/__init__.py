@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.isa import REPEAT, Arch
 from npuscope.operators.description import Arrays, Job, Operator, Plan
-from npuscope.operators.knobs import CORES, Knob
+from npuscope.operators.knobs import CORES
 from npuscope.operators.scatter_add.tiling import scatter_add_tiling
+from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
 

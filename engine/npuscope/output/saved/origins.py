@@ -14,8 +14,8 @@ from npuscope.dtypes import DType
 from npuscope.explain.advice import as_table
 from npuscope.explain.rules.case import Advice
 from npuscope.operators import OPERATORS, Operator
+from npuscope.operators.profiling import OperatorRecipe
 from npuscope.output.saved.fields import Fields, packed, require
-from npuscope.recipe import OperatorRecipe
 from npuscope.run import Arrays, Run
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from npuscope.machine.isa import Arch
-from npuscope.operators import Knob
 from npuscope.operators.description import shape_text
 from npuscope.operators.inputs import read_shape
 from npuscope.operators.knobs import CORES
+from npuscope.recipe import Knob
 from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip

@@ -14,8 +14,7 @@ from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.judging.criteria import Criteria
 from npuscope.launch.kernel import run_kernel
 from npuscope.machine.isa import Arch
-from npuscope.operators import Knob
-from npuscope.recipe import Recipe
+from npuscope.recipe import Knob, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
 from npuscope.recipes.folder.definition import Definition, read_definition
@@ -92,7 +91,7 @@ def _split_operator(text: str) -> tuple[str, str | None]:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class OperatorFolder(Recipe):
+class OperatorFolder(Recipe[Run]):
     """`open_folder` makes one. Every run reads the folder's files as they are then."""
 
     files: Files

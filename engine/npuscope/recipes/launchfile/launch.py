@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from npuscope.launch.kernel import Kernel, run_kernel
-from npuscope.operators import Knob, find_operator
-from npuscope.recipe import Recipe
+from npuscope.operators import find_operator
+from npuscope.recipe import Knob, Recipe
 from npuscope.recipes.launchfile import arguments, criteria, reference, schema, sources, usage
 from npuscope.recipes.launchfile.access import Access, read_text
 from npuscope.recipes.launchfile.schema import Document
@@ -57,7 +57,7 @@ def _chip(document: Document, access: Access) -> Chip:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LaunchFile(Recipe):
+class LaunchFile(Recipe[Run]):
     """Its parameters are its knobs. The files that it names are read each time that it runs."""
 
     document: Document

@@ -11,10 +11,11 @@ from typing import Any
 
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import parse_shape, refuse_ambiguous
-from npuscope.operators import Knob, Operator, find_operator
+from npuscope.operators import Operator, find_operator
 from npuscope.operators.description import Job, Plan, Shape
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.knobs import VARIANT, Kind
+from npuscope.operators.knobs import VARIANT
+from npuscope.recipe import Kind, Knob
 from npuscope.recipes.launchfile import expressions, tensors
 from npuscope.recipes.launchfile.access import Access
 from npuscope.recipes.launchfile.schema import Document, Key
