@@ -8,7 +8,7 @@ import numpy as np
 from harness import Report, best_seconds, weights
 
 import npuscope
-from npuscope.frontends.cpp.source import NativeSource
+from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 
 ROOT = Path(__file__).parents[1]
@@ -21,7 +21,7 @@ def launch_example(edited: bool) -> None:
     text = EXAMPLE.read_text("utf-8") + (f"long edit = {time.time_ns()};\n" if edited else "")
     x = weights(ELEMENTS, np.float16)
     tiling = {"length": ELEMENTS, "per_core": ELEMENTS // CORES, "tile": 4096, "buffers": 2, "a": 0.5}
-    kernel = npuscope.Kernel(NativeSource(EXAMPLE, text=text))
+    kernel = npuscope.Kernel(CppSource(EXAMPLE, text=text))
     kernel.launch(x, np.empty_like(x), tiling=tiling, cores=CORES).summary()
 
 

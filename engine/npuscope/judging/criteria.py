@@ -1,7 +1,6 @@
 """What a run is held to, besides its reference."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -23,10 +22,6 @@ class Criteria:
     waivers: tuple[Waiver, ...] = ()
     operands: Mapping[str, str] = field(default_factory=dict)
     """The scalars that say what to compute, and not how: with other values, outputs are not comparable."""
-
-
-def names_workspace(name: str) -> bool:
-    return bool(re.search(r"work_?space|^ws$", name, re.IGNORECASE))
 
 
 def read_tolerances(given: Any) -> tuple[Tolerance | None, dict[str, Tolerance | None]]:

@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.trace import Trace, split_gm
-
-JUNK_BYTE = 0xA5
-"""What fills the GM that nobody has filled."""
 
 
 def tensor_number(trace: Trace, name: str) -> int:

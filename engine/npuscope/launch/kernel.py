@@ -17,7 +17,8 @@ from npuscope.dtypes import DType
 from npuscope.frontends import cpp as native
 from npuscope.frontends import python as compiler
 from npuscope.frontends.cpp.launches import MainExecution, with_other_launches
-from npuscope.judging.criteria import Criteria, names_workspace
+from npuscope.frontends.parameters import names_workspace
+from npuscope.judging.criteria import Criteria
 from npuscope.judging.verify import Tolerance
 from npuscope.launch.aliasing import check_writable, merge_equal_views
 from npuscope.launch.tensor_roles import changed_in_place, roles, with_junk
@@ -33,7 +34,7 @@ from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
-    from npuscope.frontends.cpp.source import NativeSource
+    from npuscope.frontends.cpp.source import CppSource
     from npuscope.operators import Operator
     from npuscope.recipe import Recipe
 
@@ -60,9 +61,9 @@ def load(
         raise InputError(f"entry is the name of a function, as a string, not {shown(entry)}.")
     expectation = Expectation.of(reference, tolerance)
     if Path(path).suffix.lower() in native.SUFFIXES:
-        from npuscope.frontends.cpp.source import NativeSource
+        from npuscope.frontends.cpp.source import CppSource
 
-        source = NativeSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
+        source = CppSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
         return Kernel(source, expectation)
     if include or define or auto_sync is not None:
         raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
@@ -73,7 +74,7 @@ class Kernel:
     """A kernel that is ready to launch. `load` makes one."""
 
     def __init__(
-        self, source: compiler.KernelSource | NativeSource, expectation: Expectation | None = None
+        self, source: compiler.KernelSource | CppSource, expectation: Expectation | None = None
     ) -> None:
         self.source, self.expectation = source, expectation
 
@@ -148,7 +149,7 @@ class Kernel:
 
 
 def run_kernel(
-    source: compiler.KernelSource | NativeSource,
+    source: compiler.KernelSource | CppSource,
     arguments: Mapping[str, Any],
     blocks: int,
     chip: Chip | str | PathLike[str],

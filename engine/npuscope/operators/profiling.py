@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
-from npuscope.judging.stores import JUNK_BYTE
+from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
@@ -26,7 +26,8 @@ from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
-    from npuscope.frontends.python import KernelSource, Parameter
+    from npuscope.frontends.parameters import Parameter
+    from npuscope.frontends.python import KernelSource
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""

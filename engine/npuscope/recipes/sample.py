@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from npuscope.frontends.cpp.source import NativeSource
+from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 from npuscope.recipe import Recipe
 from npuscope.recipes.references import Expectation
@@ -24,7 +24,7 @@ class SampleRecipe(Recipe[Run]):
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
     ) -> Run:
-        source = NativeSource(self.file)
+        source = CppSource(self.file)
         if not source.has_main:
             raise InputError(
                 f"{self.file} has no main to launch its kernel. Name it as the source in a launch file, "

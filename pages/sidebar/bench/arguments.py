@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.frontends.python import Parameter
+from npuscope.frontends.parameters import Parameter
 from npuscope.recipes.launchfile import arguments
 from npuscope.recipes.launchfile.draft import Changes
 from npuscope.recipes.launchfile.fitting import Fit, find, leaves

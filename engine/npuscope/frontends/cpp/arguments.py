@@ -12,9 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.frontends.cpp.layouts import Layout
 from npuscope.frontends.cpp.outline import Declared
 from npuscope.frontends.cpp.types import BY_CPP_NAME
-from npuscope.frontends.python.parameters import Parameter
-from npuscope.judging.criteria import names_workspace
-from npuscope.judging.stores import JUNK_BYTE
+from npuscope.frontends.parameters import JUNK_BYTE, Parameter, names_workspace
 from npuscope.machine.call import gm_address
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.frontends.python.arithmetic import limits_of
+from npuscope.frontends.parameters import limits_of
 from npuscope.support.errors import InputError, did_you_mean
 
 

@@ -17,7 +17,7 @@ from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.worker import Died
-from npuscope.judging.stores import JUNK_BYTE
+from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
 from npuscope.machine.frontend import Trap

@@ -18,7 +18,7 @@ from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros
 from npuscope.frontends.cpp.unit import Source, Unit, preprocess, read_text
-from npuscope.frontends.python.parameters import Parameter
+from npuscope.frontends.parameters import Parameter
 from npuscope.machine.driver import Execution, check_size
 from npuscope.machine.frontend import Target
 from npuscope.machine.isa import Arch
@@ -39,7 +39,7 @@ class _Built(NamedTuple):
     entry: Entry
 
 
-class NativeSource:
+class CppSource:
     """`text` stands in for the file's contents, and `prelude` is C++ that goes before them."""
 
     def __init__(

@@ -7,11 +7,10 @@ values. For each set of dtypes and constants, `source` then compiles it:
    `names`, `expressions`, `statements` and `evaluator`. Its values are those of `values`.
 2. What is left for run time goes to a `Builder`, which is called `b` throughout: by way of `arithmetic`
    for scalars, `flow` for branches and loops, and `lowering` for the calls of `asc`.
-3. `assembler` makes `bytecode` of that, which one native `interpreter` runs.
+3. `assembler` makes `bytecode` of that, which one compiled `interpreter` runs.
 """
 
 from npuscope.frontends.python.entries import kernel_names
-from npuscope.frontends.python.parameters import Parameter
 from npuscope.frontends.python.source import KernelSource, parse
 
-__all__ = ["KernelSource", "Parameter", "kernel_names", "parse"]
+__all__ = ["KernelSource", "kernel_names", "parse"]

@@ -11,11 +11,11 @@ import numpy as np
 
 from npuscope import asc
 from npuscope.dtypes import DType
+from npuscope.frontends.parameters import Parameter, limits_of
 from npuscope.frontends.python import bounds
-from npuscope.frontends.python.arithmetic import limits_of
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.library import Converter
-from npuscope.frontends.python.parameters import PLAIN_TYPES, Parameter, struct_facts
+from npuscope.frontends.python.parameters import PLAIN_TYPES, struct_facts
 from npuscope.frontends.python.values import Class
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.integers import signed_word

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from npuscope.dtypes import DType
+from npuscope.frontends.parameters import limits_of
 from npuscope.frontends.python import bounds
 from npuscope.frontends.python.builder import Builder, as_int64
 from npuscope.frontends.python.bytecode import FLOAT_COST, Code
@@ -69,11 +70,6 @@ def wider(first: DType, second: DType) -> DType:
 def covering(first: DType, second: DType) -> DType:
     """As `wider`, but a plain int keeps its sign beside a uint32."""
     return DType.INT64 if {first, second} == {DType.INT32, DType.UINT32} else wider(first, second)
-
-
-def limits_of(dtype: DType) -> tuple[int, int]:
-    bits = 1 if dtype is DType.BOOL else dtype.bits
-    return (-(1 << bits - 1), (1 << bits - 1) - 1) if dtype.is_signed else (0, (1 << bits) - 1)
 
 
 def _holds(dtype: DType, value: float) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from npuscope import asc
 from npuscope.dtypes import DType
+from npuscope.frontends.parameters import Parameter
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.evaluator import Evaluator, defaults_of
 from npuscope.frontends.python.values import Class, Foreign, Function, Member, Refusal, refusing_at
@@ -16,21 +16,6 @@ from npuscope.support.errors import SourceError
 
 PLAIN_TYPES: dict[Any, DType] = {bool: DType.BOOL, int: DType.INT32, float: DType.FLOAT32}
 """What Python's own numbers are at run time. `bool` comes first, because a bool is an int too."""
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """`dtype` is that of a scalar or constant whose annotation gives one. A struct has `fields`."""
-
-    name: str
-    kind: Literal["tensor", "scalar", "constant", "struct"]
-    dtype: DType | None = None
-    default: Any = None
-    required: bool = True
-    fields: tuple[Parameter, ...] = ()
-    annotated: bool = True
-    """Without an annotation, the argument decides what the parameter is."""
-    struct: Class | None = field(default=None, repr=False)
 
 
 def parameters_of(function: Function) -> tuple[Parameter, ...]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.outline import Entry, Outline
-from npuscope.frontends.cpp.source import KEY, NativeSource
+from npuscope.frontends.cpp.source import KEY, CppSource
 from npuscope.frontends.cpp.types import dtype_macros
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.definition import Definition
@@ -24,7 +24,7 @@ _SHAPE_WORDS = 9
 """A kernel reports each shape that it works out as a rank and eight lengths."""
 
 
-class FolderKernel(NativeSource):
+class FolderKernel(CppSource):
     """Its parameters go by position, under the definition's names."""
 
     def __init__(

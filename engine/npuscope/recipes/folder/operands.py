@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
-from npuscope.frontends.python.arithmetic import limits_of
+from npuscope.frontends.parameters import limits_of
 from npuscope.operators.description import Shape, shape_text
 from npuscope.operators.inputs import read_shape
 from npuscope.operators.profiling import unwritten

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.frontends.python import Parameter
-from npuscope.judging.criteria import names_workspace
+from npuscope.frontends.parameters import Parameter, names_workspace
 from npuscope.operators.profiling import unwritten
 from npuscope.recipes.launchfile import tensors
 from npuscope.recipes.launchfile.schema import CONTENTS, Key

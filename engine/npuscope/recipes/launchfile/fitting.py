@@ -10,7 +10,7 @@ from typing import Any
 from npuscope.analysis.wording import listed
 from npuscope.dtypes import DType
 from npuscope.frontends import python as compiler
-from npuscope.frontends.python import Parameter
+from npuscope.frontends.parameters import Parameter
 from npuscope.recipes.launchfile import arguments, sources
 from npuscope.recipes.launchfile.draft import Changes, with_changes
 from npuscope.recipes.launchfile.launch import LaunchFile

@@ -69,14 +69,14 @@ def _load_native(scope: Scope, name: str) -> launch.Kernel:
         include = [access.path(folder) for folder in document.data.get("include", [])]
     with document.at("define"):
         define = {macro: _macro(scope, value) for macro, value in document.table("define").items()}
-    from npuscope.frontends.cpp.source import NativeSource
+    from npuscope.frontends.cpp.source import CppSource
 
     with document.at("source"):
         # Text that stands in for a file may still include that file's neighbours.
         path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)
         entry, code = document.data.get("entry"), document.data.get("code")
         auto_sync = document.data.get("auto_sync", True)
-        return launch.Kernel(NativeSource(path, entry, include, define, auto_sync=auto_sync, text=code))
+        return launch.Kernel(CppSource(path, entry, include, define, auto_sync=auto_sync, text=code))
 
 
 def _macro(scope: Scope, written: Any) -> str:

@@ -5,12 +5,12 @@ from typing import Any
 
 from npuscope import asc
 from npuscope.dtypes import DType
+from npuscope.frontends.parameters import limits_of
 from npuscope.frontends.python.arithmetic import (
     as_in_pyasc,
     binary,
     compare,
     from_bits,
-    limits_of,
     negate,
     to_bits,
     to_integer,
