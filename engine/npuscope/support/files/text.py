@@ -1,21 +1,35 @@
-"""Text files as spreadsheets save them: in UTF-8, in UTF-16, or in GBK on a Chinese edition of Windows."""
+"""Users' text files: in UTF-8, in UTF-16, or in GBK as a Chinese edition of Windows saves them."""
 
-import io
 import math
-from collections.abc import Callable
-from typing import IO, TextIO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from charset_normalizer import from_bytes
+from npuscope.support.errors import InputError
 
-NOT_TEXT = "is not text in UTF-8 or GBK. Save it as CSV UTF-8."
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 """In order of preference: much UTF-8 is valid GBK too."""
 
 
-def open_text(open_bytes: Callable[[], IO[bytes]]) -> TextIO:
-    """Reading raises UnicodeError for other bytes. A file may be too large to hold, so one line decides."""
-    with open_bytes() as stream:
-        telling = next((line for line in stream if not line.isascii()), b"").removesuffix(b"\n")
-    matches = from_bytes(telling, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-    return io.TextIOWrapper(open_bytes(), encoding.replace("utf_8", "utf_8_sig"))
+def encoding_of(content: bytes) -> str:
+    """The first that fits, or else the last. A byte-order mark is not text."""
+    from charset_normalizer import from_bytes  # Slow to import, and most runs read no such file.
+
+    matches = from_bytes(content, 1, 64, math.inf, _ENCODINGS, preemptive_behaviour=False)
+    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=_ENCODINGS[-1])
+    return encoding.replace("utf_8", "utf_8_sig")
+
+
+def read_text(path: Path) -> str:
+    """Source code, where a stray byte in a comment does no harm."""
+    content = path.read_bytes()
+    return content.decode(encoding_of(content), "replace").replace("\r\n", "\n")
+
+
+@contextmanager
+def unreadable_explained(path: object) -> Iterator[None]:
+    """Turn the system's refusal to read `path` into an InputError."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
