@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from npuscope.frontends import cpp as native
-from npuscope.frontends.cpp.unit import read_text
 from npuscope.support.files.stamps import Stamp, stamp
+from npuscope.support.files.text import read_text
 
 Stamps = frozenset[Stamp]
 

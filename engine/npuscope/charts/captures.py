@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
+from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
-from npuscope.measured.captures.comparison import TITLES
 from npuscope.timing.chip import Chip
 
 MOST_BARS = 12

@@ -1,1 +1,1 @@
-"""Where tensors come from: seeded distributions, files and models."""
+"""What users give: tensors from distributions, files and models; sheets; numbers and shapes as typed."""

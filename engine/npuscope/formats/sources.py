@@ -14,6 +14,6 @@ def list_source(source: str) -> dict[str, StoredTensor]:
     on_disk = os.path.exists(source) or os.path.isdir(os.path.dirname(source))
     if on_disk or source.lower().endswith(_FILE_ENDINGS) or not _MODEL.fullmatch(source):
         return list_tensors(source)
-    from npuscope.formats.models import list_model
+    from npuscope.formats.models import list_model  # The hub's client is slow to import.
 
     return list_model(source)

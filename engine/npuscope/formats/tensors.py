@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from safetensors import SafetensorError, safe_open
 
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.files.names import natural_key
 from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.limits import Limits
 
@@ -138,11 +138,9 @@ def shard_names(index: Path) -> list[str]:
 
 
 def in_natural_order(tensors: Mapping[str, StoredTensor], label: str) -> dict[str, StoredTensor]:
-    """Sorted so that layer 2 comes before layer 10."""
     if not tensors:
         raise InputError(f"{label} holds no tensors. Use a .safetensors or .npy file that does.")
-    names = sorted(tensors, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
-    return {name: tensors[name] for name in names}
+    return {name: tensors[name] for name in sorted(tensors, key=natural_key)}
 
 
 @contextmanager

@@ -11,7 +11,8 @@ import pytest
 
 from npuscope import InputError
 from npuscope.cli import main
-from npuscope.measured.captures import open_capture, table
+from npuscope.formats import sheets
+from npuscope.measured.captures import open_capture
 from npuscope.measured.captures.clock import fitting_chips
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.reading import is_capture, read_capture
@@ -116,7 +117,7 @@ SAVED = {
 def test_a_saved_file_reads_the_same(write, step, way, monkeypatch):
     clean = open_capture(write(step))
     rows, dialect = SAVED[way]([write.header, *step])
-    monkeypatch.setattr(table, "_BLOCK_CHARACTERS", 400)
+    monkeypatch.setattr(sheets, "BLOCK_CHARACTERS", 400)
     assert_same(open_capture(write(rows, "saved.csv", None, **dialect)), clean)
 
 

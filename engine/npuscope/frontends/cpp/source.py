@@ -17,12 +17,13 @@ from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros
-from npuscope.frontends.cpp.unit import Source, Unit, preprocess, read_text
+from npuscope.frontends.cpp.unit import Source, Unit, preprocess
 from npuscope.frontends.parameters import Parameter
 from npuscope.machine.driver import Execution, check_size
 from npuscope.machine.frontend import Target
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError, SourceError, did_you_mean
+from npuscope.support.files.text import read_text, unreadable_explained
 from npuscope.support.limits import Limits, Progress
 
 KEY = "tiling_key"
@@ -55,10 +56,8 @@ class CppSource:
     ) -> None:
         self.file, self.auto_sync = str(path), auto_sync
         whole = Path(expanduser(path)).absolute()
-        try:
+        with unreadable_explained(path):
             self.text = read_text(whole) if text is None else text
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         folder = next(each for each in whole.parents if each.is_dir())
         self._source = Source(self.file, self.text, folder, checked_folders(include), prelude)
         self._define = checked_macros(define)

@@ -9,8 +9,9 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp.outline import Entry, Outline, is_name
 from npuscope.frontends.cpp.types import cpp_name
-from npuscope.frontends.cpp.unit import Source, read_text, without_comments
+from npuscope.frontends.cpp.unit import Source, without_comments
 from npuscope.support.errors import InputError
+from npuscope.support.files.text import read_text
 
 _DEFINITION = re.compile(
     r"\bBEGIN_TILING_DATA_DEF\b.*?\bEND_TILING_DATA_DEF\b;?|\bREGISTER_TILING_DATA_CLASS\b.*?\)", re.S

@@ -10,6 +10,7 @@ from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.frontends.cpp.sites import Sites
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
+from npuscope.support.files.text import read_text
 
 _MAX_TOKENS = 2_000_000
 _MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
@@ -32,16 +33,6 @@ class Source:
     folder: Path
     include: tuple[Path, ...]
     prelude: str = ""
-
-
-def read_text(path: Path) -> str:
-    """Chinese editions of Windows save in GBK."""
-    content = path.read_bytes()
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("gb18030", "replace")
-    return text.replace("\r\n", "\n")
 
 
 def without_comments(text: str) -> str:

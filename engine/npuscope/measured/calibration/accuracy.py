@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.machine.trace import Trace
-from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, Measurement, builtin_table
+from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES, Measurement, builtin_table
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline
@@ -48,7 +48,10 @@ def predict(row: Measurement, trace: Trace, chip: Chip) -> NDArray[np.float64]:
 
 def measured(rows: Sequence[Measurement]) -> NDArray[np.float64]:
     """By row and TIMES; NaN where nothing that counts was measured."""
-    times = np.array([[row.times.get(name, np.nan) for name in TIMES] for row in rows])
+    return above_noise(np.array([[row.times.get(name, np.nan) for name in TIMES] for row in rows]))
+
+
+def above_noise(times: NDArray[np.float64]) -> NDArray[np.float64]:
     least = [LEAST_PIPE_US if name in PIPE_TIMES else 1e-9 for name in TIMES]
     return np.where(times >= least, times, np.nan)
 
@@ -87,9 +90,9 @@ def scores(table: pd.DataFrame) -> list[Score]:
         Score("Task time, rows beyond 12 %", (task > 0.12).mean(), 0.1, len(task)),
         Score("Task time, worst error", task.max(), 0.3, len(task)),
     ]
-    for name, label in zip(PIPE_TIMES, ("Scalar", "Vector", "MTE2", "MTE3"), strict=True):
+    for name in PIPE_TIMES:
         errors = table[error_column(name)].abs().dropna()
-        found.append(Score(f"{label} busy time, median error", errors.median(), 0.15, len(errors)))
+        found.append(Score(f"{TITLES[name]} busy time, median error", errors.median(), 0.15, len(errors)))
     agree = list(changes(table).values())
     found.append(
         Score("Changes predicted the wrong way", agree.count(False) / max(len(agree), 1), 0, len(agree))

@@ -1,5 +1,6 @@
 """Tables of measured times, whose rows say what was run. `docs/accuracy.md` lists the columns."""
 
+import difflib
 import math
 import os
 import re
@@ -10,9 +11,12 @@ from os.path import expanduser
 from pathlib import Path
 
 from npuscope.dtypes import DType
+from npuscope.formats import sheets
+from npuscope.formats.decimals import decimal_mark, number
+from npuscope.formats.profiler import BLOCK_COLUMNS, PREDICTED_SUFFIX, TIME_COLUMNS
 from npuscope.formats.shapes import parse_shape
-from npuscope.measured.calibration import sheet
 from npuscope.support.errors import Error, InputError
+from npuscope.support.files.text import unreadable_explained
 from npuscope.support.resources import app_root
 from npuscope.timing import profile_file
 from npuscope.timing.chip import Chip
@@ -20,20 +24,21 @@ from npuscope.timing.timeline import L2_STATES
 
 PIPE_TIMES = ("scalar_us", "vector_us", "mte2_us", "mte3_us")
 TIMES = ("task_us", "core_us", *PIPE_TIMES)
+TITLES = dict(zip(TIMES, ("Task", "On the core", "Scalar", "Vector", "MTE2", "MTE3"), strict=True))
 _WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "settings", "fraction")
 COLUMNS = ("id", *_WORKLOAD, *TIMES, "family", "notes", "source")
+_READ = (*COLUMNS, "predicted_by", "op_name")
 MAX_ROWS = 2000
 QUICK_ELEMENTS = 1 << 23
-PREDICTED_SUFFIX = "_npuscope_predicted"
-"""Ends the name of a task that npuscope exported, since a spreadsheet may drop the column that says so."""
 
-# Mostly msprof's names, so that its columns can be pasted in.
+_MAX_BYTES = 4 << 20
+# With the profilers' names, so that their columns can be pasted in.
 _ALIASES = {
-    **dict.fromkeys(["time_us", "duration_us", "task_duration_us"], "task_us"),
-    **dict.fromkeys(["aiv_us", "aiv_time_us"], "core_us"),
-    **dict.fromkeys(["vec_us", "aiv_vec_time_us"], "vector_us"),
-    **{f"aiv_{pipe}_time_us": f"{pipe}_us" for pipe in ("scalar", "mte2", "mte3")},
-    **dict.fromkeys(["blocks", "block_dim", "block_num"], "cores"),
+    **{theirs: ours for ours, spellings in TIME_COLUMNS.items() for theirs in spellings},
+    **dict.fromkeys(["blocks", *BLOCK_COLUMNS], "cores"),
+    "time_us": "task_us",
+    "aiv_us": "core_us",
+    "vec_us": "vector_us",
     "operator": "kernel",
     "knobs": "settings",
 }
@@ -83,15 +88,14 @@ def located(table: Path, line: int) -> Iterator[None]:
 def read_measurements(path: str | os.PathLike[str], chip: Chip | None = None) -> list[Measurement]:
     """The rows of a table. `chip` is that of rows that name none."""
     table = Path(expanduser(path))
-    rows = sheet.read_rows(table, COLUMNS, _ALIASES, key="kernel", also=("predicted_by", "op_name"))
+    rows = _read_rows(table)
     if not 0 < len(rows) <= MAX_ROWS:
         raise InputError(
             f"{table.name} must have from 1 to {MAX_ROWS:,} rows of measurements, not {len(rows):,}."
         )
-    try:
-        mark = sheet.decimal_mark(row.get(name, "") for row in rows.values() for name in (*TIMES, "fraction"))
-    except InputError as error:
-        raise InputError(f"In {table.name}, {error}") from None
+    mark = decimal_mark(
+        table.name, (row.get(name, "") for row in rows.values() for name in (*TIMES, "fraction"))
+    )
     measurements = []
     for line, row in rows.items():
         with located(table, line):
@@ -114,6 +118,49 @@ def rows_like(chip: Chip, rows: Sequence[Measurement]) -> list[Measurement]:
     return kept
 
 
+def _read_rows(path: Path) -> dict[int, dict[str, str]]:
+    """By line number, the cells that are not blank. The header names `kernel` beside another column."""
+    with unreadable_explained(path):
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(
+                f"{path.name} is over {_MAX_BYTES >> 20} MiB, too much for a table of measurements."
+            )
+        with sheets.opened(path.name, lambda: path.open("rb")) as text:
+            lines = iter(text.readlines())
+    try:
+        for header in sheets.headers(lines):
+            names = [_ALIASES.get(name, name) for name in header.names]
+            if "kernel" in names and len(set(names) & set(COLUMNS)) > 1:
+                _check_header(path, names)
+                return dict(_filled_rows(path, lines, header, names))
+    except sheets.MALFORMED as error:
+        raise InputError(f"{path.name} is not a CSV file: {error}.") from None
+    raise InputError(f"{path.name} has no header with a kernel column. The columns are {', '.join(COLUMNS)}.")
+
+
+def _check_header(path: Path, names: list[str]) -> None:
+    absent = [column for column in COLUMNS if column not in names]
+    for name in names:
+        if name in COLUMNS and names.count(name) > 1:
+            raise InputError(f"{path.name} has two {name} columns. Keep one.")
+        if name not in COLUMNS and (near := difflib.get_close_matches(name, absent, 1, 0.85)):
+            raise InputError(f"{path.name} has a column {name}. Did you mean {near[0]}?")
+
+
+def _filled_rows(
+    path: Path, lines: Iterator[str], header: sheets.Header, names: list[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for line, cells in sheets.rows(lines, header):
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{path.name}, line {line} has more cells than the header. Put quotes round a cell "
+                f"that contains {header.separator!r}."
+            )
+        row = {name: cell for name, cell in zip(names, cells, strict=False) if name in _READ}
+        if filled := {name: cell for name, cell in row.items() if cell.lower() not in sheets.BLANKS}:
+            yield line, filled
+
+
 def _measurement(
     table: Path, line: int, row: Mapping[str, str], chip: Chip | None, mark: str | None
 ) -> Measurement:
@@ -125,7 +172,7 @@ def _measurement(
         chip = profile_file.find(row["chip"], table.parent)
     if chip is None:
         raise InputError("the row names no chip. Add a chip column, or give --chip.")
-    times = {name: sheet.number(row[name], name, mark) for name in TIMES if name in row}
+    times = {name: number(row[name], name, mark) for name in TIMES if name in row}
     if not any(times.values()) or times.get("task_us") == 0:
         raise InputError(f"the row needs a time above zero, in microseconds, under {', '.join(TIMES)}.")
     l2 = row.get("l2", "cold").lower()
@@ -151,7 +198,7 @@ def _measurement(
 
 
 def _cores(cell: str, mark: str | None) -> int:
-    cores = sheet.number(cell, "cores", mark)
+    cores = number(cell, "cores", mark)
     if cores < 1 or not cores.is_integer():
         raise InputError(f"cores must be a whole number from 1, not {cell!r}.")
     return int(cores)
@@ -159,7 +206,7 @@ def _cores(cell: str, mark: str | None) -> int:
 
 def _fraction(cell: str, mark: str | None) -> float:
     top, slash, bottom = cell.partition("/")
-    part, whole = sheet.number(top, "fraction", mark), sheet.number(bottom, "fraction", mark) if slash else 1
+    part, whole = number(top, "fraction", mark), number(bottom, "fraction", mark) if slash else 1
     if not 0 < 1e-9 * whole <= part <= whole:
         raise InputError(f"fraction must be above 0 and at most 1, as in 1/16, not {cell!r}.")
     return part / whole

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import npuscope
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import parse_lengths
 from npuscope.formats.tensors import list_tensors, pick_tensor
 from npuscope.launch.kernel import load, run_kernel
 from npuscope.measured.calibration.measurements import Measurement, builtin_table, located
 from npuscope.operators import find_operator, profile
+from npuscope.output.saved import open_run
 from npuscope.recipes.launchfile import open_launch
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
@@ -75,7 +75,7 @@ def _run(row: Measurement, options: dict[str, Any]) -> Run:
     if row.kernel.lower().endswith(".toml"):
         launch = open_launch(row.table.parent / row.kernel).changed(chip=row.chip, l2=row.l2)
         return launch.changed(row.settings).run(**options)
-    saved = npuscope.open_run(row.table.parent / row.kernel, limits=options["limits"])
+    saved = open_run(row.table.parent / row.kernel, limits=options["limits"])
     return dataclasses.replace(saved.retime(row.chip), l2=row.l2)
 
 

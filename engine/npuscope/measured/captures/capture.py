@@ -57,6 +57,7 @@ class Capture:
         limits: Limits | None = None,
     ) -> pd.DataFrame:
         """A row's times beside those of `run`, or else of the built-in kernel that matches it on `chip`."""
+        # These load numba and the engine, which reading and ranking a capture do without.
         from npuscope.measured.calibration.rebuild import rebuild
         from npuscope.measured.captures.comparison import times_table
         from npuscope.measured.captures.matching import match

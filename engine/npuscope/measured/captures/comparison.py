@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
-from npuscope.measured.calibration.accuracy import LEAST_PIPE_US, timeline_times
-from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES
+from npuscope.measured.calibration.accuracy import above_noise, timeline_times
+from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES
 from npuscope.measured.captures.clock import Clock
 from npuscope.measured.captures.ranking import RATIOS, label, lacks_times, shortened
 from npuscope.run import Run
 
-TITLES = dict(zip(TIMES, ("Task", "On the core", "Scalar", "Vector", "MTE2", "MTE3"), strict=True))
 _BYTES_DIFFER = 0.1
 
 
@@ -21,8 +20,7 @@ def times_table(operator: pd.Series, run: Run | None) -> pd.DataFrame:
     """By `time`: the capture's, the run's, and the run's error, where the capture's is more than noise."""
     captured = operator[list(TIMES)].to_numpy(float)
     predicted = np.full(len(TIMES), np.nan) if run is None else timeline_times(run.timeline)
-    least = [LEAST_PIPE_US if name in PIPE_TIMES else 1e-9 for name in TIMES]
-    error = predicted / np.where(captured >= least, captured, np.nan) - 1
+    error = predicted / above_noise(captured) - 1
     index = pd.Index([name.removesuffix("_us") for name in TIMES], name="time")
     return pd.DataFrame({"captured_us": captured, "predicted_us": predicted, "error": error}, index)
 

@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 from npuscope.analysis.wording import format_bytes
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
+from npuscope.support.files.names import natural_key
 
 KINDS = "op_summary*.csv, kernel_details.csv, or msprof op's OpBasicInfo.csv with its PipeUtilization.csv"
 CAPTURE_NAME = re.compile(
@@ -72,7 +73,7 @@ def gather(sources: Iterable[Source], bounds: Bounds, archives: ExitStack) -> li
         raise bounds.exceeded("files")
     if sum(file.size for file in files) > bounds.bytes:
         raise bounds.exceeded("bytes")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(20), str(file.path)))
+    return sorted(files, key=lambda file: natural_key(str(file.path)))
 
 
 def _files_of(source: Source, archives: ExitStack) -> list[File]:

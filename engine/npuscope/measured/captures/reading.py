@@ -1,6 +1,5 @@
 """From a capture's tables to its tasks: one row for each launch on the vector cores."""
 
-import csv
 import os
 import re
 import zipfile
@@ -16,14 +15,15 @@ from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from npuscope.analysis.wording import counted, listed
-from npuscope.measured.calibration.measurements import PREDICTED_SUFFIX, TIMES
+from npuscope.formats import sheets
+from npuscope.formats.profiler import PREDICTED_SUFFIX
+from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.capture import Capture
 from npuscope.measured.captures.clock import Clock, implied_clock, waves
 from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
 from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
 from npuscope.support.errors import InputError
-from npuscope.support.files.text import open_text
 
 _CORE_TIMES = list(TIMES[1:])
 _CUBE = "work of the cube units, which npuscope does not model"
@@ -46,9 +46,10 @@ def is_capture(path: str) -> bool:
     if os.path.isdir(whole) or zipfile.is_zipfile(whole) or REPORT_NAME.search(whole.name):
         return True
     try:
-        with open_text(lambda: whole.open("rb")) as text:
-            return "kernel" not in find_header(whole.name, text).columns
-    except (OSError, ValueError, csv.Error, InputError):
+        with sheets.opened(whole.name, lambda: whole.open("rb")) as text:
+            _, columns = find_header(whole.name, text)
+            return "kernel" not in columns
+    except (OSError, ValueError, InputError, *sheets.MALFORMED):
         return False
 
 

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
+from npuscope.formats.profiler import PREDICTED_SUFFIX
 from npuscope.machine.isa import Pipe
-from npuscope.measured.calibration.measurements import PREDICTED_SUFFIX
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.tables import core_totals
 from npuscope.support.errors import InputError

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from npuscope.frontends.cpp.unit import read_text, without_comments
+from npuscope.frontends.cpp.unit import without_comments
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError
+from npuscope.support.files.text import read_text
 from npuscope.timing.chip import Chip
 
 SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend910_95")}

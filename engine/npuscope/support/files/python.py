@@ -4,15 +4,14 @@ import tokenize
 from pathlib import Path
 
 from npuscope.support.errors import InputError
+from npuscope.support.files.text import unreadable_explained
 
 
 def read_python(path: Path, most: int | None = None) -> str:
     """Decoded as Python would. With `most`, up to one character more, so that its reader can refuse it."""
     try:
-        with tokenize.open(path) as stream:
+        with unreadable_explained(path), tokenize.open(path) as stream:
             return stream.read(-1 if most is None else most + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (SyntaxError, ValueError, LookupError):
         raise InputError(
             f"{path.name} is not UTF-8 text, or not in the encoding that it names. Save it as UTF-8, or "

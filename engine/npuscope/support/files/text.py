@@ -15,7 +15,14 @@ def encoding_of(content: bytes) -> str:
     """The first that fits, or else the last. A byte-order mark is not text."""
     from charset_normalizer import from_bytes  # Slow to import, and most runs read no such file.
 
-    matches = from_bytes(content, 1, 64, math.inf, _ENCODINGS, preemptive_behaviour=False)
+    matches = from_bytes(
+        content,
+        steps=1,
+        chunk_size=64,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
     encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=_ENCODINGS[-1])
     return encoding.replace("utf_8", "utf_8_sig")
 
