@@ -4,7 +4,7 @@ import npuscope
 from npuscope.explain.path import CAUSES
 from paths import DOCS
 
-TEXT = (DOCS / "what-if.md").read_text("utf-8")
+TEXT = (DOCS / "tuning.md").read_text("utf-8").split("\n## Compare two runs\n")[0]
 
 
 def test_the_example_runs_and_every_column_and_cause_is_defined():

@@ -98,7 +98,7 @@ def test_a_value_that_equals_nothing_is_a_row_like_any_other():
 
 def test_the_manual_names_every_column(threads):
     table = npuscope.sweep("add", {"tile": [512]}, executor=threads, **SMALL)
-    manual = (DOCS / "sweeps.md").read_text("utf-8")
+    manual = (DOCS / "tuning.md").read_text("utf-8").split("\n## Sweep\n")[1]
     assert [name for name in table.columns[1:] if f"`{name}`" not in manual] == []
 
 
