@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from npuscope.charts import accuracy as charts
 from npuscope.charts.gantt import gantt
 from npuscope.charts.theme import format_percent, format_time
+from npuscope.measured.calibration import charts as charts
 from npuscope.measured.calibration.accuracy import error_column, published
 from npuscope.measured.calibration.measurements import builtin_table, read_measurements
 from npuscope.measured.calibration.rebuild import rebuild

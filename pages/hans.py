@@ -7,10 +7,12 @@ from npuscope.analysis.wording import counted, format_bytes, format_percent, for
 from npuscope.charts import hans, hans_costs
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
+from npuscope.hans.codec import CompressedSize, compressed_size, entropy_bits
+from npuscope.hans.counting import read_counting
 from npuscope.operators import OPERATORS, profile
-from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, entropy_bits
-from npuscope.operators.hans_pdf.counting import read_counting
 from npuscope.operators.knobs import TUNED, VARIANT
+from npuscope.operators.profiling import operator_of
+from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.service.workload import Progress, Workload
 from npuscope.timing.chip import chip as find_chip
@@ -22,7 +24,6 @@ from pages.views.hans.player import Frame, player
 from pages.widgets import selection
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
-from pages.widgets.remember import remembered
 from pages.widgets.terms import TERMS
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
@@ -35,7 +36,7 @@ _MOST_BORROWED = 1 << 21
 
 def show() -> None:
     run = current_run()
-    own = run.operator is _HANS
+    own = operator_of(run) is _HANS
     if own and run.fault:
         return
     picked = selection.current(run) if own else NOTHING
@@ -122,7 +123,7 @@ def _switch(name: str, *choices: str) -> str:
 
 
 def _size(run: Run) -> CompressedSize:
-    return remembered(
+    return remember(
         run, "compressed size", lambda: compressed_size(run.inputs["x"], run.trace.cores, run.outputs["pdf"])
     )
 
@@ -159,7 +160,7 @@ def _switch_button(borrows: bool) -> None:
 
 
 def _can_take(run: Run, tensor: np.ndarray) -> bool:
-    has_data = run.operator is None or run.operator.reads_data
+    has_data = (operator := operator_of(run)) is None or operator.reads_data
     return has_data and DType.parse(tensor.dtype) in _HANS.dtypes and bool(_HANS.usable_prefix(tensor.size))
 
 

@@ -5,8 +5,8 @@ import streamlit as st
 from npuscope.analysis.wording import counted, format_bytes, format_percent
 from npuscope.charts import model as charts
 from npuscope.charts.theme import escape
-from npuscope.hans import Survey, Verdict
-from npuscope.hans.survey import FIXED
+from npuscope.hans.survey import FIXED, Survey
+from npuscope.hans.verdict import Verdict
 from pages.shell.navigation import Page, main
 from pages.state import settings
 from pages.views.model import source, tensors

@@ -11,6 +11,7 @@ from npuscope import tileop
 from npuscope.charts import numerics as charts
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import parse_lengths, parse_shape
+from npuscope.operators.profiling import operator_of
 from npuscope.support.errors import Error, InputError
 from npuscope.tileop.typed import parse_numbers
 from pages.shell.navigation import Page, main
@@ -86,7 +87,7 @@ def _try_example() -> None:
 def _sidebar_values() -> NDArray[Any]:
     run = current_run()
     tensors = [tensor for tensor in run.inputs.values() if tensor.size]
-    if not tensors or (run.operator and not run.operator.reads_data):
+    if not tensors or ((operator := operator_of(run)) and not operator.reads_data):
         raise InputError(f"{run.name} reads no values here. Pick another operator or shape in the sidebar.")
     values = tensors[0].flat[:_MOST_VALUES]
     if values.size < tensors[0].size:

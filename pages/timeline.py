@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.tables import line_table
+from npuscope.analysis.tables import lines_of
 from npuscope.analysis.wording import counted
 from npuscope.charts.critical import path_overlay
 from npuscope.charts.gantt import core_in_focus, gantt
@@ -115,7 +115,7 @@ def _lines(run: Run, picked: Selection) -> pd.DataFrame:
     if picked.core is None:
         return run.lines
     rows = None if picked.tile is None else run.tile_map.rows(run.trace, picked.core, picked.tile)
-    return line_table(run.trace, run.timeline, run.chip, picked.core, rows)
+    return lines_of(run, picked.core, rows)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from npuscope.charts.critical import path_sums
 from npuscope.charts.theme import format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.explain.what_if import sensitivity
-from npuscope.operators.description import shape_text
+from npuscope.formats.shapes import shape_text
+from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.errors import Error
 from npuscope.timing.chip import FIGURES
@@ -19,7 +20,6 @@ from pages.views.what_if.figure_changes import figure_changes
 from pages.widgets import baseline, changes, selection
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
-from pages.widgets.remember import remembered
 from pages.widgets.stopped import show_stopped
 from pages.widgets.text import headline, plain, section
 
@@ -62,7 +62,7 @@ def show() -> None:
     with right:
         section("What matters to the baseline", "Its change in time with each parameter halved and doubled.")
         with st.spinner("Trying each parameter…"):
-            table = remembered(before, "sensitivity", lambda: sensitivity(before, audience.limits()))
+            table = remember(before, "sensitivity", lambda: sensitivity(before, audience.limits()))
         chart(tornado(table, before.time_us), "tornado", alt="Tornado chart of the chip's parameters")
 
 

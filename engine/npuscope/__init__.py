@@ -8,13 +8,13 @@ from npuscope.support.errors import Error, InputError, KernelFault, SourceError
 from npuscope.support.limits import Limits
 
 if TYPE_CHECKING:
-    from npuscope.hans import survey_model
     from npuscope.launch.kernel import Kernel, load
     from npuscope.measured.captures import open_capture
     from npuscope.operators import profile
-    from npuscope.output.saved import open_run
+    from npuscope.operators.survey import survey_model
     from npuscope.recipes.folder import open_folder
     from npuscope.recipes.launchfile import open_launch
+    from npuscope.recipes.saved import open_run
     from npuscope.run import Run
     from npuscope.search import sweep, tune
     from npuscope.timing.chip import Chip, chip
@@ -52,10 +52,10 @@ _HOMES = {
     "open_capture": "measured.captures",
     "open_folder": "recipes.folder",
     "open_launch": "recipes.launchfile",
-    "open_run": "output.saved",
+    "open_run": "recipes.saved",
     "profile": "operators",
     "Run": "run",
-    "survey_model": "hans",
+    "survey_model": "operators.survey",
     "sweep": "search",
     "tune": "search",
 }

@@ -66,6 +66,10 @@ class Recipe(ABC, Generic[Result]):
         """What a run with these inputs keeps of its recipe."""
         return self
 
+    def saved_as(self) -> dict[str, Any] | None:
+        """What a saved run needs to make it again. Only npuscope's own code can be run from a file."""
+        return None
+
     def changed(
         self,
         knobs: Mapping[str, Any] | None = None,

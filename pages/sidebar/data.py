@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from npuscope.charts.theme import format_bytes
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import DISTRIBUTIONS, Distribution, generate
-from npuscope.formats.shapes import parse_shape
+from npuscope.formats.shapes import Shape, parse_shape, shape_text
 from npuscope.formats.tensors import StoredTensor
 from npuscope.operators import Operator
-from npuscope.operators.description import Shape, shape_text
 from npuscope.operators.profiling import SAMPLE_SIZE
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits

@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.launch.references import Expectation, Script
 from npuscope.recipe import Knob
 from npuscope.recipes.folder import OperatorFolder, open_folder
 from npuscope.recipes.folder.knobs import DEFAULT_SHAPE, attribute_knob_name
-from npuscope.recipes.references import Expectation, Script
 from npuscope.run import Run
 from npuscope.service.workload import Workload
 from npuscope.support.files.stamps import stamp

@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from npuscope.explain.what_if import on_chip
-from npuscope.output.saved import read_run
 from npuscope.output.saved.files import Heading, opened_file, read_heading
+from npuscope.recipes.saved import read_run
 from npuscope.run import Run
 from npuscope.search.axes import CHIP
 from npuscope.service.workload import Progress, Workload

@@ -7,7 +7,7 @@ import pytest
 import npuscope
 from npuscope.analysis import work
 from npuscope.analysis.atomics import contention_table
-from npuscope.analysis.tables import line_table
+from npuscope.analysis.tables import lines_of
 from npuscope.analysis.work import COUNTS, PIPES
 from npuscope.machine.isa import Op
 
@@ -38,7 +38,7 @@ def test_tiles_and_lines_add_up_to_cores(any_run):
 
 def test_the_lines_of_one_tile_add_up_to_it(small_run):
     run = small_run("add")
-    lines = line_table(run.trace, run.timeline, run.chip, 2, run.tile_map.rows(run.trace, 2, 7))
+    lines = lines_of(run, 2, run.tile_map.rows(run.trace, 2, 7))
     tile = run.tiles.query("core == 2 and tile == 7")
     np.testing.assert_allclose(lines[[*COUNTS, *TIMES]].sum(), tile[[*COUNTS, *TIMES]].sum(), atol=1e-9)
 

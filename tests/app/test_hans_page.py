@@ -4,7 +4,7 @@ import pytest
 from app_driver import settle
 from npuscope import InputError, profile
 from npuscope.charts import hans
-from npuscope.operators.hans_pdf.counting import read_counting
+from npuscope.hans.counting import read_counting
 
 
 def figures(app):

@@ -7,8 +7,8 @@ import pytest
 
 import npuscope
 from npuscope import cli
+from npuscope.explain.chain import MOST_LINKS, branches, parse_element
 from npuscope.judging.mismatches import summaries
-from npuscope.values.chain import MOST_LINKS, branches, parse_element
 
 KERNEL = """
 import asc

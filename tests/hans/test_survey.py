@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 
 from npuscope import InputError, cli, survey_model
 from npuscope.formats.models import list_model
-from npuscope.operators.hans_pdf.codec import compressed_size
+from npuscope.hans.codec import compressed_size
 from pages.state import audience
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import npuscope
-from npuscope.judging.verify import Tolerance
+from npuscope.criteria import Tolerance
 from npuscope.output.baseline.sketch import _sums
 from paths import TESTS
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from npuscope import profile
+from npuscope.hans.counting import read_counting
 from npuscope.machine.isa import OPS, Pipe
-from npuscope.operators.hans_pdf.counting import read_counting
 
 _PIPES = ("S", "V", "MTE2", "MTE3", "ALL")
 

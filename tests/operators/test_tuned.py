@@ -6,8 +6,8 @@ import pytest
 
 from npuscope import InputError, chip, open_launch, profile
 from npuscope.formats.models import list_model
+from npuscope.hans.counting import read_counting
 from npuscope.operators import OPERATORS
-from npuscope.operators.hans_pdf.counting import read_counting
 
 RAGGED = 2 * 32_768 + 3 * 64
 TOP_BYTES = {

@@ -12,6 +12,7 @@ import pytest
 
 import npuscope
 from npuscope.operators import OPERATORS
+from npuscope.record import remember, remembered
 from npuscope.service import run_cache
 from npuscope.service.admission import LIGHT_BYTES
 from npuscope.service.run_cache import RunCache
@@ -20,7 +21,6 @@ from npuscope.support.caches import Recent, cached_property
 from pages.sidebar.data import Seeded
 from pages.state.audience import Budget
 from pages.widgets import footprint
-from pages.widgets.remember import remembered
 
 HEAVY = 2 * LIGHT_BYTES
 PATIENCE_S = 120
@@ -84,14 +84,14 @@ def test_tables_and_results_made_later_count(add):
     run = as_a_page(cache.run, add(500_000))
     before = cache.kept_bytes()
     tables = run.expected["z"].nbytes + run.instructions.memory_usage(deep=True).sum()
-    remembered(run, "ballast", lambda: [np.zeros(1 << 20)])
+    remember(run, "ballast", lambda: [np.zeros(1 << 20)])
     assert cache.kept_bytes() - before == pytest.approx(tables + (8 << 20), rel=0.01)
 
 
 def test_a_recalled_run_is_freed_and_made_again(add, executions):
     cache = cache_of(1)
     run = as_a_page(cache.run, add(1000))
-    summary, recalled, run = run.summary(), cache.recall(run), weakref.ref(run)
+    summary, recalled, run = run.summary(), cache.remember(run), weakref.ref(run)
     assert recalled() is run()
     as_a_page(cache.run, add(2000))
     gc.collect()
@@ -211,4 +211,18 @@ def test_one_object_s_slow_property_holds_up_no_other():
             return vars(self.inner).get("value")
 
     assert Lazy(Lazy()).value == 1
-    assert isinstance(vars(npuscope.Run)["timeline"], cached_property)
+
+
+def test_one_run_s_slow_answer_holds_up_no_other():
+    slow, quick = (npuscope.profile("add", shape=(64,)) for _ in range(2))
+
+    @remembered
+    def value(run):
+        if run is quick:
+            return True
+        other = threading.Thread(target=value, args=[quick], daemon=True)
+        other.start()
+        other.join(10)
+        return value.is_known(quick)
+
+    assert value(slow)

@@ -8,6 +8,7 @@ from npuscope.analysis.instructions import place_columns
 from npuscope.analysis.work import rows_of
 from npuscope.machine.isa import Atomic
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Cause, Timeline
 
 
@@ -24,8 +25,10 @@ def worst_core_wait(trace: Trace, timeline: Timeline) -> float:
     return float(np.bincount(timeline.placed[trace.core_of(rows)].clip(0), waits).max(initial=0))
 
 
-def atomic_table(trace: Trace, timeline: Timeline) -> pd.DataFrame:
+@remembered
+def atomic_table(run: Record) -> pd.DataFrame:
     """One row for each atomic copy, in the order that they start."""
+    trace, timeline = run.trace, run.timeline
     rows, waits = atomic_waits(trace, timeline)
     order = np.argsort(timeline.start[rows], kind="stable")
     rows, waits = rows[order], waits[order]

@@ -6,20 +6,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.analysis.tiles import TileMap
+from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import PIPES, form_work, utilisation
 from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import Trace
-from npuscope.timing.timeline import Cause, Timeline
+from npuscope.record import Record, remembered
+from npuscope.timing.timeline import Cause
 
 _UNTYPED = [op for op in OPS if op.family in (Family.SYNC, Family.FUNCTION)]
 
 
-def instruction_table(
-    trace: Trace, timeline: Timeline, tiles: TileMap, rows: NDArray[np.int64] | None = None
-) -> pd.DataFrame:
+@remembered
+def instruction_table(run: Record) -> pd.DataFrame:
+    return instructions_at(run)
+
+
+def instructions_at(run: Record, rows: NDArray[np.int64] | None = None) -> pd.DataFrame:
     """The given rows, or all of them. The index is the row's number in the trace."""
+    trace, timeline, tiles = run.trace, run.timeline, tile_map(run)
     chosen = slice(None) if rows is None else rows
     form, forms, work = trace.form[chosen], trace.forms, form_work(trace)
     group = tiles.group[chosen]

@@ -1,16 +1,28 @@
 """A run's main figures."""
 
+from copy import deepcopy
 from typing import Any
 
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.work import PIPES, form_work, issue_counts
-from npuscope.machine.trace import Trace
-from npuscope.timing.timeline import Timeline
+from npuscope.record import Record, remembered
+from npuscope.timing.estimates import estimated_share
 
 
-def summarise(trace: Trace, timeline: Timeline) -> dict[str, Any]:
-    """Plain JSON data. It takes no memory for each row, and needs no table."""
+def summarise(run: Record) -> dict[str, Any]:
+    """Plain JSON data, the caller's own. It takes no memory for each row, and needs no table."""
+    return {"name": run.name, "chip": run.chip.name, **deepcopy(_figures(run))}
+
+
+@remembered
+def share_estimated(run: Record) -> float:
+    return estimated_share(run.trace, run.timeline, run.chip)
+
+
+@remembered
+def _figures(run: Record) -> dict[str, Any]:
+    trace, timeline = run.trace, run.timeline
     issues = issue_counts(trace)
     totals = {name: int(issues @ each) for name, each in form_work(trace).items()}
     active_lanes, total_lanes = totals.pop("active_lanes"), totals.pop("total_lanes")

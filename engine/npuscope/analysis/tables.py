@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.start_up import start_up_by_line
-from npuscope.analysis.tiles import NO_TILE, TileMap
+from npuscope.analysis.tiles import NO_TILE, tile_map
 from npuscope.analysis.totals import Totals, add_up, add_up_by_line
 from npuscope.analysis.work import COUNTS, PIPES, utilisation
-from npuscope.machine.trace import Trace
-from npuscope.timing.chip import Chip
-from npuscope.timing.timeline import Timeline
+from npuscope.record import Record, remembered
 
 
-def core_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> pd.DataFrame:
+@remembered
+def core_table(run: Record) -> pd.DataFrame:
     """Led by `core`, `start_us`, `end_us`, `tiles` and `ub_reserved_bytes`."""
-    totals = add_up(trace, timeline, chip, tiles.group, tiles.core, trace.cores)
+    trace, timeline, tiles = run.trace, run.timeline, tile_map(run)
+    totals = add_up(trace, timeline, run.chip, tiles.group, tiles.core, trace.cores)
     leading = {
         "core": np.arange(trace.cores),
         "start_us": timeline.core_start,
@@ -34,27 +34,29 @@ def core_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> 
     return _table(leading, totals, np.ones(trace.cores, bool))
 
 
-def tile_table(trace: Trace, timeline: Timeline, chip: Chip, tiles: TileMap) -> pd.DataFrame:
+@remembered
+def tile_table(run: Record) -> pd.DataFrame:
     """Led by `core`, `tile`, `start_us`, `end_us`, `first_row` and `last_row`."""
+    tiles = tile_map(run)
     groups = len(tiles.core)
-    totals = add_up(trace, timeline, chip, tiles.group, np.arange(groups, dtype=np.int32), groups)
+    totals = add_up(run.trace, run.timeline, run.chip, tiles.group, np.arange(groups, dtype=np.int32), groups)
     leading = {"core": tiles.core.astype(np.int64), "tile": tiles.tile.astype(np.int64)}
     leading |= {name: totals[name] for name in ("start_us", "end_us", "first_row", "last_row")}
     return _table(leading, totals, tiles.tile != NO_TILE)
 
 
-def line_table(
-    trace: Trace,
-    timeline: Timeline,
-    chip: Chip,
-    core: int | None = None,
-    rows: NDArray[np.int64] | None = None,
-) -> pd.DataFrame:
+@remembered
+def line_table(run: Record) -> pd.DataFrame:
+    return lines_of(run)
+
+
+def lines_of(run: Record, core: int | None = None, rows: NDArray[np.int64] | None = None) -> pd.DataFrame:
     """Led by `file`, `line`, `source`, `busy_us` and `wait_us` of all pipes, and `start_up_us`.
 
     It covers all cores, or one, or some `rows` of that one, such as a tile's.
     """
-    places, totals = add_up_by_line(trace, timeline, chip, core, rows)
+    trace, chip = run.trace, run.chip
+    places, totals = add_up_by_line(trace, run.timeline, chip, core, rows)
     texts = {file: text.split("\n") for file, text in trace.sources.items()}
     leading = {
         "file": pd.array([file for file, _ in places], "str"),

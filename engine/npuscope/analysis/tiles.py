@@ -11,6 +11,7 @@ from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, Op, Pipe
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.record import Record, remembered
 from npuscope.support.jit import compiled
 
 NO_TILE = -1
@@ -44,7 +45,9 @@ class TileMap:
         return first + np.flatnonzero(self.group[first:end] == np.searchsorted(self.core, core) + tile)
 
 
-def infer_tiles(trace: Trace) -> TileMap:
+@remembered
+def tile_map(run: Record) -> TileMap:
+    trace = run.trace
     roles = _roles(trace)
     lead_kind, lead_tensor = _lead(trace, roles["kind"])
     group = np.empty(len(trace), np.int32)

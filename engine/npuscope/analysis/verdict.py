@@ -12,7 +12,7 @@ from npuscope.analysis.wording import counted, format_percent, format_time, list
 from npuscope.analysis.work import PIPES
 from npuscope.machine.isa import Pipe
 from npuscope.machine.trace import Trace
-from npuscope.timing.chip import Chip
+from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline
 
 _TITLES = {
@@ -57,11 +57,13 @@ class Verdict:
         return f"waiting for other cores at {places}" if self.bound == "atomic" else places
 
 
-def verdict(trace: Trace, timeline: Timeline, chip: Chip) -> Verdict:
+@remembered
+def verdict(run: Record) -> Verdict:
     """The largest of: a pipe's busy time on any core, a core's atomic waits, and the launch.
 
     Where blocks run in waves, the mean over the chip's cores stands in for the largest.
     """
+    trace, timeline, chip = run.trace, run.timeline, run.chip
     in_waves = trace.cores > chip.cores
     candidates: list[int | None]
     if in_waves:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes, start_core
 from npuscope.machine.isa import Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.timeline import Cause
@@ -30,7 +30,7 @@ class Activity:
 
     def __init__(
         self,
-        run: Run,
+        run: Record,
         window: tuple[float, float],
         bins: int,
         cores: range,
@@ -65,7 +65,7 @@ class Activity:
         self.line = cells["line"].swapaxes(0, 1)
 
 
-def _forms(run: Run, picked: NDArray[np.bool_]) -> NDArray[Any]:
+def _forms(run: Record, picked: NDArray[np.bool_]) -> NDArray[Any]:
     trace = run.trace
     forms = clock_forms(trace, form_costs(trace, run.chip), [("also", np.int16), ("line", np.int32)])
     forms["line"] = np.array([site.line for site in trace.sites], np.int32)[trace.forms["site"]]

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.atomics import atomic_table
 from npuscope.analysis.bins import bin_edges, binned_sum
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.charts.memory import BINS, time_figure
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.isa import Pipe
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
+from npuscope.record import Record
 
 _MOST_BARS = 700
 _MOST_LINKS = 200
@@ -25,12 +22,12 @@ _COPYING = theme.PIPE_COLOURS[Pipe.MTE3]
 _WAITING = theme.fade(theme.ALERT, 0.5)
 
 
-def atomic_queue(run: Run, picked: Selection = NOTHING) -> go.Figure:
+def atomic_queue(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Each core's atomic copies, and its waits for the core ahead.
 
     With no window picked, and atomic copies in only a small part of the run, it shows that part.
     """
-    atomics = run.atomics
+    atomics = atomic_table(run)
     window = picked.window or _busy_span(run)
     cores = run.trace.cores
     figure = time_figure(run, window, int(np.clip(90 + 6 * cores, 180, 380)))
@@ -62,10 +59,10 @@ def core_tick(count: int) -> int:
     return 1 << ((count - 1) // 8).bit_length()
 
 
-def _busy_span(run: Run) -> tuple[float, float]:
-    if run.atomics.empty:
+def _busy_span(run: Record) -> tuple[float, float]:
+    if atomic_table(run).empty:
         return 0.0, run.time_us
-    first, last = run.atomics["ready_us"].min(), run.atomics["end_us"].max()
+    first, last = atomic_table(run)["ready_us"].min(), atomic_table(run)["end_us"].max()
     if last - first > run.time_us / 2:
         return 0.0, run.time_us
     margin = 0.02 * (last - first)

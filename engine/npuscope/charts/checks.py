@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, escape, fade
 from npuscope.machine.isa import OPS
-from npuscope.run import Run
+from npuscope.record import Record
 
 _MOST_IN_LANE = 60
 _HOLDS_LABEL = 0.07
@@ -24,14 +25,14 @@ _MOST_CELLS = (64, 200)
 """Of the map of wrong elements: rows of cores and columns of tiles."""
 
 
-def window_around(run: Run, rows: list[int]) -> tuple[float, float]:
+def window_around(run: Record, rows: list[int]) -> tuple[float, float]:
     """A stretch of time that shows these rows, with a margin."""
     start, end = float(run.timeline.start[rows].min()), float(run.timeline.end[rows].max())
     margin = max(end - start, _NARROWEST_US) * 0.4
     return max(start - margin, 0), min(end + margin, max(run.time_us, _NARROWEST_US))
 
 
-def spot(run: Run, rows: list[int]) -> go.Figure:
+def spot(run: Record, rows: list[int]) -> go.Figure:
     """One or two rows, outlined, in the pipes of their cores."""
     trace, timeline, window = run.trace, run.timeline, window_around(run, rows)
     cores = sorted({int(trace.core_of(row)) for row in rows})
@@ -95,13 +96,13 @@ def _box(axis: str, pipe: int, half_height: float, **look: Any) -> dict[str, Any
     } | look
 
 
-def _outline(run: Run, row: int, axis: str, window: tuple[float, float]) -> dict[str, Any]:
+def _outline(run: Record, row: int, axis: str, window: tuple[float, float]) -> dict[str, Any]:
     pipe, gap = int(run.trace.forms["pipe"][run.trace.form[row]]), (window[1] - window[0]) / 250
     start, end = run.timeline.start[row] - gap, run.timeline.end[row] + gap
     return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2})
 
 
-def _label(run: Run, row: int, outline: dict[str, Any], before: bool) -> dict[str, Any]:
+def _label(run: Record, row: int, outline: dict[str, Any], before: bool) -> dict[str, Any]:
     """Beside a bar that is too short to hold its own name."""
     op = OPS[run.trace.forms["op"][run.trace.form[row]]]
     return {
@@ -116,9 +117,9 @@ def _label(run: Run, row: int, outline: dict[str, Any], before: bool) -> dict[st
     }
 
 
-def wrong_elements(run: Run, groups: pd.DataFrame) -> go.Figure:
+def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
     """Every tile of every core, coloured by its wrong elements. `groups` are rows of `Run.mismatches`."""
-    tiles, placed = run.tile_map, groups.dropna(subset="core")
+    tiles, placed = tile_map(run), groups.dropna(subset="core")
     counts = run.trace.cores, max(int(tiles.tile.max(initial=0)) + 1, 1)
     steps = [-(-count // most) for count, most in zip(counts, _MOST_CELLS, strict=True)]
     shape = [-(-count // step) for count, step in zip(counts, steps, strict=True)]

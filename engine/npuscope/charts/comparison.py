@@ -12,7 +12,7 @@ from npuscope.charts.activity import Activity
 from npuscope.charts.critical import bar_label, bar_list
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, PIPE_NAMES, PIPES, fade, format_time
 from npuscope.explain.what_if import time_moved
-from npuscope.run import Run
+from npuscope.record import Record
 
 _BINS = 360
 _MOST_LANES = 12
@@ -31,7 +31,7 @@ def signed_time(microseconds: float) -> str:
     return f"{'−' if microseconds < 0 else '+'}{format_time(size)}" if size else "±0"
 
 
-def two_timelines(before: Run, after: Run, window: tuple[float, float] | None = None) -> go.Figure:
+def two_timelines(before: Record, after: Record, window: tuple[float, float] | None = None) -> go.Figure:
     """Every pipe of both runs, with a lane for each core or group of cores, on one time axis."""
     total_us = max(before.time_us, after.time_us, 1e-3)
     window = window or (0.0, total_us)
@@ -65,7 +65,7 @@ def two_timelines(before: Run, after: Run, window: tuple[float, float] | None = 
     ).add_traces(marks)
 
 
-def moved_chart(before: Run, after: Run, by: str) -> go.Figure:
+def moved_chart(before: Record, after: Record, by: str) -> go.Figure:
     """How the critical path's time changed, by "line", "pipe" or "cause". The bars add up to the change."""
     table = time_moved(before, after, by)
     table = table[table["change_us"].abs() >= _LEAST_US]

@@ -12,8 +12,8 @@ from npuscope.charts.gantt import core_in_focus, core_position
 from npuscope.charts.gantt_marks import DIMMED, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ALERT, MUTED, escape, fade, format_percent, format_time
-from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, stretches
-from npuscope.run import Run
+from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
+from npuscope.record import Record
 
 PLACE_NAMES = dict(zip(PLACES, [*theme.PIPE_NAMES.values(), "Launch"], strict=True))
 PLACE_COLOURS = dict(zip(PLACES, [*theme.PIPE_COLOURS.values(), MUTED], strict=True))
@@ -37,7 +37,7 @@ def _pieces(path: Stretches, window: tuple[float, float]) -> pd.DataFrame:
     return facts.iloc[heads].assign(start=start[heads], end=np.append(start[heads[1:]], end[-1:]))
 
 
-def path_overlay(run: Run, selection: Selection) -> list[Mark]:
+def path_overlay(run: Record, selection: Selection) -> list[Mark]:
     """A line to add to `gantt`: through the lanes of all cores, and along those of the core in focus."""
     pieces = _pieces(stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us))
     core, place = pieces["core"].to_numpy(), pieces["place"].to_numpy()
@@ -58,7 +58,7 @@ def path_overlay(run: Run, selection: Selection) -> list[Mark]:
     return [mark | {"showlegend": number == 0} for number, mark in enumerate(marks)]
 
 
-def path_chart(run: Run, selection: Selection = NOTHING) -> go.Figure:
+def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
     """The path alone, with a lane for each pipe. At every moment exactly one lane has a bar."""
     path, window = stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us)
     pieces, causes = _pieces(path, window), list(CAUSES)
@@ -126,10 +126,10 @@ def bar_label(by: str, entry: Any) -> str:
     return f"<span style='color:{MUTED}'>{escape(short)}</span>  <b>{entry['line']}</b>"
 
 
-def path_sums(run: Run, by: str) -> go.Figure:
+def path_sums(run: Record, by: str) -> go.Figure:
     """The path's time by "line", "pipe" or "cause", each bar split by pipe. The bars add up to the run."""
     keys = ["file", "line", "source"] if by == "line" else [by]
-    table = run.critical_path.fillna({"line": 0}).assign(place=lambda table: table["pipe"])
+    table = path_table(run).fillna({"line": 0}).assign(place=lambda table: table["pipe"])
     sums = table.pivot_table("time_us", keys, "place", "sum", fill_value=0)
     sums = sums.iloc[np.argsort(-sums.sum(axis=1).to_numpy(), kind="stable")]
     entries = sums.index.to_frame().to_dict("records")

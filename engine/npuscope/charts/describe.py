@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Any
 
+from npuscope.analysis.tiles import tile_map
 from npuscope.charts.theme import PIPE_NAMES, escape, format_bytes, format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, Atomic, Family, Op, Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
 _SOURCE_CHARACTERS = 72
@@ -22,14 +23,14 @@ _REASONS = {
 class Describer:
     """Describes rows of one run. What rows of one form share is worked out once."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Record) -> None:
         self._run = run
         self._lines = {file: text.split("\n") for file, text in run.trace.sources.items()}
         self.name = cache(self._name)
         self._form_text = cache(self._describe_form)
 
     def row(self, row: int) -> str:
-        trace, timeline, tiles = self._run.trace, self._run.timeline, self._run.tile_map
+        trace, timeline, tiles = self._run.trace, self._run.timeline, tile_map(self._run)
         ready, start, end = (float(times[row]) for times in (timeline.ready, timeline.start, timeline.end))
         tile = tiles.tile[tiles.group[row]]
         when = f"{format_time(end - start)} from {start:,.3f} µs" if end > start else f"At {start:,.3f} µs"

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.activity import Activity
@@ -14,7 +15,7 @@ from npuscope.charts.gantt_marks import BAR_HEIGHT, DIMMED, WAIT_HEIGHT, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ACCENT, ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade
 from npuscope.machine.isa import Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 
 MOST_INSTRUCTIONS = 400
 """A lane with more than this in view is drawn in bins."""
@@ -29,7 +30,7 @@ _LABEL_PIXELS = 82
 _PALER = 0.76
 
 
-def gantt(run: Run, picked: Selection = NOTHING, height: int = 620) -> go.Figure:
+def gantt(run: Record, picked: Selection = NOTHING, height: int = 620) -> go.Figure:
     """The selection's window and core, with its tile or line picked out. By default, the last core to end."""
     total_us = max(run.time_us, 1e-3)
     window = picked.span(total_us)
@@ -65,12 +66,12 @@ def gantt(run: Run, picked: Selection = NOTHING, height: int = 620) -> go.Figure
     return figure.add_traces([*chip_marks, *(mark | {"yaxis": "y2"} for mark in core_marks), *key])
 
 
-def core_in_focus(run: Run, picked: Selection) -> int:
+def core_in_focus(run: Record, picked: Selection) -> int:
     """The picked core, or else the one that ends last and so sets the time."""
     return int(np.argmax(run.timeline.core_end)) if picked.core is None else picked.core
 
 
-def _picked_forms(run: Run, picked: Selection) -> NDArray[np.bool_]:
+def _picked_forms(run: Record, picked: Selection) -> NDArray[np.bool_]:
     """The forms written on the picked line; all, if none is picked."""
     place = (picked.file, picked.line)
     sites = [picked.line is None or (site.file, site.line) == place for site in run.trace.sites]
@@ -78,7 +79,7 @@ def _picked_forms(run: Run, picked: Selection) -> NDArray[np.bool_]:
 
 
 def _chip_marks(
-    run: Run, picked: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
+    run: Record, picked: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
 ) -> list[Mark]:
     cores = range(run.trace.cores)
     activity = Activity(run, window, _CHIP_BINS, cores, min(len(cores), _MOST_LANES), forms)
@@ -88,7 +89,7 @@ def _chip_marks(
 
 
 def _core_marks(
-    run: Run, core: int, picked: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
+    run: Record, core: int, picked: Selection, forms: NDArray[np.bool_], window: tuple[float, float]
 ) -> tuple[list[Mark], str]:
     """The marks of one core's lanes, and a few words on how much they show."""
     trace, timeline = run.trace, run.timeline
@@ -121,10 +122,10 @@ def _core_marks(
 
 
 def _opacity(
-    run: Run, rows: NDArray[np.int64], drawn: NDArray[np.int64], forms: NDArray[np.bool_], tile: int | None
+    run: Record, rows: NDArray[np.int64], drawn: NDArray[np.int64], forms: NDArray[np.bool_], tile: int | None
 ) -> NDArray[np.float64]:
     """What is not picked is dimmed. Every other tile is paler, which shows how far one pipe is ahead."""
-    tiles, group = run.tile_map.tile, run.tile_map.group
+    tiles, group = tile_map(run).tile, tile_map(run).group
     first = tiles[group[drawn]].min() if tile is None and len(drawn) else tile or 0
     own = tiles[group[rows]]
     picked = forms[run.trace.form[rows]] & ((own == tile) | (tile is None))
@@ -132,7 +133,7 @@ def _opacity(
 
 
 def _held_by_another_pipe(
-    run: Run, rows: NDArray[np.int64], core: slice, window: tuple[float, float]
+    run: Record, rows: NDArray[np.int64], core: slice, window: tuple[float, float]
 ) -> NDArray[np.int64]:
     trace, timeline = run.trace, run.timeline
     start, blamed = timeline.start[rows], timeline.blame[rows]
@@ -157,7 +158,7 @@ def _core_ticks(cores: int) -> dict[str, Any]:
     }
 
 
-def _labels(run: Run, core: int, picked: Selection, detail: str) -> list[dict[str, Any]]:
+def _labels(run: Record, core: int, picked: Selection, detail: str) -> list[dict[str, Any]]:
     cores = run.trace.cores
     left = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -_LABEL_PIXELS, "showarrow": False}
     heading = left | {"yref": "paper", "yanchor": "bottom", "yshift": 3, "font": {"size": 13}}
@@ -195,10 +196,10 @@ def _pointers(core: int, cores: int) -> list[dict[str, Any]]:
     return [look | place | {"yanchor": pipe + core_position(core, cores)} for pipe in PIPES]
 
 
-def _tile_outline(run: Run, picked: Selection) -> list[dict[str, Any]]:
+def _tile_outline(run: Record, picked: Selection) -> list[dict[str, Any]]:
     if picked.core is None or picked.tile is None:
         return []
-    rows = run.tile_map.rows(run.trace, picked.core, picked.tile)
+    rows = tile_map(run).rows(run.trace, picked.core, picked.tile)
     span = {"x0": run.timeline.start[rows].min(), "x1": run.timeline.end[rows].max(), "y0": -0.5, "y1": 3.5}
     look = {"line": {"color": ACCENT, "width": 1}, "fillcolor": fade(ACCENT, 0.07), "layer": "below"}
     return [{"type": "rect", "xref": "x", "yref": "y2", **span, **look}]

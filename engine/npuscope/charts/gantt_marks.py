@@ -9,7 +9,7 @@ from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, escape, fade
 from npuscope.machine.isa import OPS, Family, Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
 Mark = dict[str, Any]
@@ -82,7 +82,7 @@ def _colour_scale(pipe: Pipe, opacity: float) -> list[tuple[float, str]]:
 
 
 def instructions(
-    run: Run,
+    run: Record,
     describer: Describer,
     pipe: Pipe,
     rows: NDArray[np.int64],
@@ -159,7 +159,7 @@ def _label(name: str, line: int, pixels: float) -> str:
     return escape(next((text for text in texts if _LETTER_PIXELS * len(text) + 7 < pixels), ""))
 
 
-def arrows(run: Run, rows: NDArray[np.int64]) -> Mark:
+def arrows(run: Record, rows: NDArray[np.int64]) -> Mark:
     """For each row, an arrow from the end of the row that held it to its own start."""
     trace, timeline = run.trace, run.timeline
     blamed = timeline.blame[rows]

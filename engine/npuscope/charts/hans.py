@@ -13,10 +13,10 @@ from npuscope.analysis.wording import format_percent
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
+from npuscope.hans.codec import BINS
+from npuscope.hans.counting import read_counting
 from npuscope.machine.isa import Pipe
-from npuscope.operators.hans_pdf.counting import read_counting
-from npuscope.operators.hans_pdf.tiling import BINS
-from npuscope.run import Run
+from npuscope.record import Record
 
 Restyle = tuple[dict[str, Any], list[int]]
 """The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
@@ -29,7 +29,7 @@ _MOST_TICKS = 12
 
 
 def pdf_chart(
-    run: Run, time_us: float = math.inf, log: bool = False, occupied_only: bool = False
+    run: Record, time_us: float = math.inf, log: bool = False, occupied_only: bool = False
 ) -> go.Figure:
     """The 256 bins at a moment: what the cores have counted, and what has landed in the shared PDF."""
     counting = read_counting(run)
@@ -138,7 +138,7 @@ def _magnitude(value: float, digits: int) -> str:
     return f"{mantissa}e{int(exponent)}".replace("-", "−") if exponent else mantissa
 
 
-def cores_chart(run: Run, time_us: float = math.inf, picked: Selection = NOTHING) -> go.Figure:
+def cores_chart(run: Record, time_us: float = math.inf, picked: Selection = NOTHING) -> go.Figure:
     """How far each core has counted at a moment, and whose atomic add has landed."""
     counting = read_counting(run)
     cores = np.arange(len(counting.added))
@@ -176,7 +176,7 @@ def cores_chart(run: Run, time_us: float = math.inf, picked: Selection = NOTHING
     return figure.add_bar(x=shares, marker_color=colours, marker_opacity=opacity, hoverinfo="skip", **bar)
 
 
-def restyles(run: Run, times_us: Sequence[float]) -> list[tuple[Restyle, Restyle]]:
+def restyles(run: Record, times_us: Sequence[float]) -> list[tuple[Restyle, Restyle]]:
     """For each time, what turns `pdf_chart` and `cores_chart` into the charts of that moment."""
     counting = read_counting(run)
     occupied = counting.pdf > 0

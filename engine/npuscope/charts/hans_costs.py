@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
+from npuscope.hans.codec import CompressedSize, entropy_bits
+from npuscope.hans.counting import read_counting
 from npuscope.machine.isa import Pipe
-from npuscope.operators.hans_pdf.codec import CompressedSize, entropy_bits
-from npuscope.operators.hans_pdf.counting import read_counting
-from npuscope.run import Run
+from npuscope.record import Record
 
 _COUNTED = theme.PIPE_COLOURS[Pipe.VECTOR]
 _MOST_POINTS = 1024
@@ -24,7 +24,7 @@ _PARTS = {
 }
 
 
-def passes_chart(run: Run, picked: Selection = NOTHING) -> go.Figure:
+def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Passes over each tile, against the symbols that it holds. A point's customdata is its core and tile."""
     counting = read_counting(run)
     tiles = len(counting.passes)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -11,17 +9,15 @@ from npuscope.charts import theme
 from npuscope.charts.vector import ACTIVE, IDLE
 from npuscope.machine.footprint import active_lanes
 from npuscope.machine.isa import Op
+from npuscope.record import Record
 from npuscope.support.errors import InputError
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
 
 _FIRST, _LAST = 9, 4
 """The repeats shown at either end of a long instruction."""
 _ROW_PIXELS = 15
 
 
-def lane_picture(run: Run, row: int) -> go.Figure:
+def lane_picture(run: Record, row: int) -> go.Figure:
     """A cell for each lane of each repeat of the instruction at `row` of `run.instructions`."""
     form = run.trace.forms[run.trace.form[row]]
     if form["total_lanes"] == 0 or form["op"] == Op.VECTOR_FUNCTION:

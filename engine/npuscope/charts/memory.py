@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,7 @@ from npuscope.analysis.wording import format_bytes, format_rate
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.isa import Pipe
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
+from npuscope.record import Record
 
 BINS = 600
 
@@ -44,7 +42,7 @@ class _Strip(NamedTuple):
     buffers: pd.DataFrame
 
 
-def shown_core(run: Run, picked: Selection = NOTHING) -> int:
+def shown_core(run: Record, picked: Selection = NOTHING) -> int:
     """The picked core, or else of those that reserve most, the last to finish."""
     if picked.core is not None:
         return picked.core
@@ -52,18 +50,18 @@ def shown_core(run: Run, picked: Selection = NOTHING) -> int:
     return int(np.lexsort((-run.timeline.core_end, -reserved_bytes(run.trace)))[0])
 
 
-def occupancy_in_view(run: Run, picked: Selection = NOTHING) -> Occupancy:
+def occupancy_in_view(run: Record, picked: Selection = NOTHING) -> Occupancy:
     return occupancy(run.trace, run.timeline, shown_core(run, picked), picked.span(run.time_us), BINS)
 
 
-def time_figure(run: Run, window: tuple[float, float], height: int, titled: bool = True) -> go.Figure:
+def time_figure(run: Record, window: tuple[float, float], height: int, titled: bool = True) -> go.Figure:
     """An empty figure whose time axis lines up with the others' on the page."""
     axis = theme.time_axis(window, run.time_us) | ({} if titled else {"title": None, "ticksuffix": " µs"})
     margin = {"l": _LEFT, "r": _RIGHT, "t": 26, "b": 8}
     return theme.figure(height, xaxis=axis, yaxis={"automargin": False, "fixedrange": True}, margin=margin)
 
 
-def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
+def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
     """One core's named buffers, address against time: pale while reserved, solid while holding live data.
 
     Small buffers are enlarged, so the address axis is linear only within each. `occupied` saves computing
@@ -108,7 +106,7 @@ def ub_map(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = N
     )
 
 
-def ub_curve(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
+def ub_curve(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
     """One core's bytes reserved and bytes holding live data, against the UB's capacity."""
     occupied = occupied or occupancy_in_view(run, picked)
     figure = time_figure(run, picked.span(run.time_us), 170, titled=False)
@@ -130,7 +128,7 @@ def ub_curve(run: Run, picked: Selection = NOTHING, occupied: Occupancy | None =
     )
 
 
-def dma_bandwidth(run: Run, picked: Selection = NOTHING) -> go.Figure:
+def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Bytes in and out of all cores, stacked, against the chip's peak. A picked core is drawn as a line."""
     window, chip = picked.span(run.time_us), run.chip
     figure = time_figure(run, window, 230)

@@ -11,10 +11,11 @@ import plotly.graph_objects as go
 from npuscope.charts import theme
 from npuscope.charts.hans import symbol_labels
 from npuscope.dtypes import DType
-from npuscope.hans import Survey, Verdict
+from npuscope.hans.codec import BINS
 from npuscope.hans.rates import PLANNED, PUBLISHED
+from npuscope.hans.survey import Survey
+from npuscope.hans.verdict import Verdict
 from npuscope.machine.isa import Pipe
-from npuscope.operators.hans_pdf.tiling import BINS
 
 ORDERS = ("Kind", "Name", "Entropy")
 MOST_ROWS = 2000

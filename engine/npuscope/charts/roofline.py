@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, MUTED, PIPE_COLOURS, fade, format_percent, format_rate
-from npuscope.explain.roofline import NEAR
+from npuscope.explain.roofline import NEAR, roofline
 from npuscope.machine.isa import Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 
 
-def roofline_chart(run: Run, height: int = 330) -> go.Figure:
+def roofline_chart(run: Record, height: int = 330) -> go.Figure:
     """Operations a second against operations a byte. A run that lacks either sits at the chart's edge."""
-    roof, chip = run.roofline, run.chip
+    roof, chip = roofline(run), run.chip
     peak, bandwidth = roof.peak_gop_s, roof.memory_gb_s
     ridge = peak / bandwidth
     intensity = (

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.lanes import WORK, vector_instructions, vector_work_by_tile, with_utilisation
+from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import format_count, format_percent, listed
 from npuscope.charts import theme
 from npuscope.charts.atomics import core_tick
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.isa import Pipe
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
+from npuscope.record import Record
 
 ACTIVE = theme.PIPE_COLOURS[Pipe.VECTOR]
 IDLE = theme.fade(theme.ALERT, 0.55)
@@ -27,9 +26,9 @@ _MOST_TILES = 256
 _LINE_PIXELS = 26
 
 
-def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
+def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """The lines with most repeats in the picked tile or core, each split into active and idle lanes."""
-    instructions = vector_instructions(run.trace, run.tile_map, picked.core, picked.tile)
+    instructions = vector_instructions(run.trace, tile_map(run), picked.core, picked.tile)
     by_line = instructions.astype({"op": str, "file": str}).groupby(["file", "line"])
     lines = by_line.agg(dict.fromkeys([*WORK, "issues"], "sum") | {"op": lambda ops: listed(ops.unique())})
     lines = with_utilisation(lines.nlargest(_MOST_LINES, "vector_repeats").reset_index())
@@ -75,9 +74,9 @@ def repeats_by_line(run: Run, picked: Selection = NOTHING) -> go.Figure:
     )
 
 
-def repeats_by_core(run: Run, picked: Selection = NOTHING) -> go.Figure:
+def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Each core's repeats on the picked line, or on all, split into active and idle lanes."""
-    work = vector_work_by_tile(run.trace, run.tile_map, picked.file, picked.line)
+    work = vector_work_by_tile(run.trace, tile_map(run), picked.file, picked.line)
     cores = run.trace.cores
     together = -(-cores // _MOST_CORES)
     sums = work.groupby(work["core"] // together * together)[WORK].sum()
@@ -110,13 +109,13 @@ def repeats_by_core(run: Run, picked: Selection = NOTHING) -> go.Figure:
 
 
 def repeats_by_tile(
-    run: Run,
+    run: Record,
     picked: Selection = NOTHING,
     colour_by: Literal["repeats", "mask utilisation"] = "repeats",
     height: int = 360,
 ) -> go.Figure:
     """A cell for each tile of each core, for the picked line or all. Among many tiles, a cell is a mean."""
-    work = vector_work_by_tile(run.trace, run.tile_map, picked.file, picked.line)
+    work = vector_work_by_tile(run.trace, tile_map(run), picked.file, picked.line)
     cores, tiles = run.trace.cores, int(work["tile"].to_numpy().max(initial=0)) + 1
     tall, wide = -(-cores // _MOST_CORES), -(-tiles // _MOST_TILES)
     shape = (-(-cores // tall), -(-tiles // wide))
@@ -194,7 +193,7 @@ def _amounts(work: Any) -> str:
     return f"{format_count(repeats)} repeat{'s' * (repeats != 1)}, {share} active"
 
 
-def _source(run: Run, place: Any) -> str:
+def _source(run: Record, place: Any) -> str:
     lines = run.trace.sources.get(place["file"], "").split("\n")
     return "".join(lines[place["line"] - 1 : place["line"]]).strip()[:80]
 

@@ -11,12 +11,12 @@ from npuscope.analysis.wording import counted
 from npuscope.checks import account
 from npuscope.cli._json import records
 from npuscope.cli._report import columns
+from npuscope.explain.chain import branches
 from npuscope.judging.findings import standing
 from npuscope.judging.mismatches import summaries
 from npuscope.judging.verify import element_name
 from npuscope.run import Run
 from npuscope.search.shapes import Search
-from npuscope.values.chain import branches
 
 Chosen = tuple[str, int]
 """An output, and a flat index into it."""

@@ -22,9 +22,9 @@ from npuscope.analysis.wording import (
 from npuscope.analysis.work import PIPES
 from npuscope.cli._json import records
 from npuscope.dtypes import DType
-from npuscope.judging.correctness import output_in_words, output_state
+from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import standing
-from npuscope.operators.description import shape_text
+from npuscope.judging.outputs import output_in_words, output_state
 from npuscope.run import Run
 
 _WIDTH = 100

@@ -137,8 +137,7 @@ def _is_saved_run(argument: str) -> bool:
 
 
 def _saved_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
-    from npuscope.output.saved import open_run
-    from npuscope.output.saved.recipe import SavedRecipe
+    from npuscope.recipes.saved import SavedRecipe, open_run
 
     _folder.refuse_options(arguments)
     for option in ("shape", "dtype", "seed", "input", "tensor", "prefix", "set", "shapes", "vary"):
@@ -168,7 +167,7 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe:
 
 
 def _sample_recipe(arguments: argparse.Namespace) -> Recipe:
-    from npuscope.recipes.references import Expectation
+    from npuscope.launch.references import Expectation
     from npuscope.recipes.sample import SampleRecipe
     from npuscope.timing.chip import chip
 

@@ -39,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from npuscope.cli import _checked
+    from npuscope.explain.chain import parse_element
     from npuscope.search.shapes import outcome
-    from npuscope.values.chain import parse_element
 
     limits = _workload.chosen_limits(arguments)
     recipe = _workload.recipe(arguments, limits)

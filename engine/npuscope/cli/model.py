@@ -15,7 +15,7 @@ from npuscope.cli._status import status_line
 if TYPE_CHECKING:
     import pandas as pd
 
-    from npuscope.hans import Survey
+    from npuscope.hans.survey import Survey
 
 _LARGEST = 8
 

@@ -14,6 +14,7 @@ from npuscope.cli._status import status_line
 if TYPE_CHECKING:
     from npuscope.output.baseline.comparison import Comparison
     from npuscope.output.baseline.small import SmallBaseline
+    from npuscope.record import Record
     from npuscope.run import Run
 
 
@@ -84,7 +85,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
 
 def _read_baseline(
     arguments: argparse.Namespace, limits: npuscope.Limits
-) -> tuple[Run | SmallBaseline | None, float]:
+) -> tuple[Record | SmallBaseline | None, float]:
     """Before the kernel runs, so that a mistake here costs no time."""
     from npuscope.cli import _baseline
     from npuscope.output.baseline.small import open_baseline

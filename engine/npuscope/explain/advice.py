@@ -12,7 +12,7 @@ from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_moved
-from npuscope.run import Run
+from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 
 _RULES = (*memory.RULES, *vector.RULES, *overlap.RULES)
@@ -20,17 +20,15 @@ _NO_EDIT = ("small-copies", "idle-cores", "uneven-cores")
 """Rules whose fix is another tiling, which no edit of a trace stands for."""
 
 
+@remembered
 def advice_table(
-    run: Run, limits: Limits | None = None, trying: Callable[[str], object] | None = None
+    run: Record, limits: Limits | None = None, trying: Callable[[str], object] | None = None
 ) -> pd.DataFrame:
     """Largest gain first, and last what cannot be simulated. `trying` is told of each rerun."""
-    # Kept as `run.advice`, which is what a saved run takes along and cannot work out again.
-    if "advice" not in vars(run):
-        vars(run)["advice"] = as_table(run, _advice(run, limits, trying) if run.finished else [])
-    return run.advice
+    return as_table(run, _advice(run, limits, trying) if run.finished else [])
 
 
-def as_table(run: Run, found: list[Advice]) -> pd.DataFrame:
+def as_table(run: Record, found: list[Advice]) -> pd.DataFrame:
     table = pd.DataFrame(map(asdict, found), columns=[each.name for each in fields(Advice)], dtype=object)
     table = table.astype({"line": "int64", "time_us": "float64"})
     table.insert(6, "gain_us", run.time_us - table["time_us"])
@@ -38,7 +36,7 @@ def as_table(run: Run, found: list[Advice]) -> pd.DataFrame:
     return table.sort_values("time_us", kind="stable", ignore_index=True)
 
 
-def _advice(run: Run, limits: Limits | None, trying: Callable[[str], object] | None) -> list[Advice]:
+def _advice(run: Record, limits: Limits | None, trying: Callable[[str], object] | None) -> list[Advice]:
     case = Case(run)
     seen = [advice for rule in _RULES for advice in rule(case)]
     tried = set[str]()
@@ -89,7 +87,7 @@ def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
     return Advice("large-tiles", *line, evidence, "Use smaller tiles")
 
 
-def _largest_saving(before: Run, after: Run) -> str:
+def _largest_saving(before: Record, after: Record) -> str:
     most = time_moved(before, after, "pipe").nsmallest(1, "change_us").iloc[0]
     where = dict(zip(PIPES, PIPE_NAMES, strict=True)).get(most["pipe"], "launching")
     return (

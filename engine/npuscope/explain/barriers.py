@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,7 @@ from npuscope.explain.path import source_text
 from npuscope.explain.what_if import time_of
 from npuscope.machine.isa import FLAG_IDS, Op, Pipe, event
 from npuscope.machine.trace import Trace
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
+from npuscope.record import Record, remembered
 
 _COLUMNS = {
     "file": "str",
@@ -38,7 +36,8 @@ _WORTH_NARROWING = 0.01
 """Of the run's time. Looking for a narrower barrier takes another walk of the checker."""
 
 
-def barrier_table(run: Run) -> pd.DataFrame:
+@remembered
+def barrier_table(run: Record) -> pd.DataFrame:
     """One row for each line with a barrier or a SyncAll, costliest first. Each is taken away alone."""
     trace = run.trace
     rows = rows_of(trace, np.isin(trace.forms["op"], (Op.PIPE_BARRIER, Op.SYNC_ALL)))
@@ -58,7 +57,7 @@ def cost_text(microseconds: float) -> str:
     return "–" if np.isnan(microseconds) else format_time(round(microseconds, 3))
 
 
-def gain_note(run: Run, without_us: float) -> str:
+def gain_note(run: Record, without_us: float) -> str:
     """Why a barrier costs nothing, if the run is slower without it."""
     if not round(without_us - run.time_us, 3) > 0:
         return ""
@@ -66,7 +65,7 @@ def gain_note(run: Run, without_us: float) -> str:
     return f"Without it the run takes {longer} longer, as work that it keeps in order then competes."
 
 
-def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
+def _judge(run: Record, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
     trace = run.trace
     form = trace.forms[trace.form[rows[0]]]
     target = "ALL" if form["target"] == Pipe.ALL else PIPE_WORDS[form["target"]]
@@ -92,7 +91,9 @@ def _judge(run: Run, checker: Synchronisation, line: tuple[str, int], rows: edit
     }
 
 
-def _narrowed(run: Run, checker: Synchronisation, rows: edits.Rows, races: list[Paired]) -> tuple[str, float]:
+def _narrowed(
+    run: Record, checker: Synchronisation, rows: edits.Rows, races: list[Paired]
+) -> tuple[str, float]:
     """Flags and one-pipe barriers for just the pipes that would race, if they are sound and gain."""
     trace = run.trace
     pairs = sorted({(_pipe(trace, race.other_row), _pipe(trace, race.row)) for race in races})

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from npuscope.judging.correctness import changed_outputs
+from npuscope.judging.correctness import judge
+from npuscope.judging.outputs import changed_outputs
 from npuscope.judging.verify import matches
 from npuscope.recipe import Knob
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.errors import Error
 from npuscope.support.limits import Limits
 
@@ -21,7 +22,7 @@ _LEAST_STEP = 0.99
 class Trial(NamedTuple):
     knob: Knob
     value: Any
-    run: Run
+    run: Record
 
 
 Attempt = Callable[[Knob, Any], Trial | None]
@@ -29,7 +30,7 @@ Attempt = Callable[[Knob, Any], Trial | None]
 
 
 def best_trials(
-    run: Run, limits: Limits | None, trying: Callable[[str], object] | None, tried: Callable[[Trial], None]
+    run: Record, limits: Limits | None, trying: Callable[[str], object] | None, tried: Callable[[Trial], None]
 ) -> Iterator[Trial]:
     """For each knob that can shorten the run, its best value.
 
@@ -49,7 +50,7 @@ def best_trials(
         if not _same_job(run, other):
             return None
         tried(trial := Trial(knob, value, other))
-        return trial if other.time_us >= run.time_us or other.correctness.passed else None
+        return trial if other.time_us >= run.time_us or judge(other).passed else None
 
     left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
     for knob in (each for each in recipe.knobs() if each.is_tunable):
@@ -61,14 +62,14 @@ def best_trials(
             yield best
 
 
-def _choose(run: Run, knob: Knob, now: Any, attempt: Attempt) -> Trial | None:
+def _choose(run: Record, knob: Knob, now: Any, attempt: Attempt) -> Trial | None:
     values = [value for value in knob.choices or (False, True) if value != now][:_MOST_CHOICES]
     trials = (attempt(knob, value) for value in values)
     faster = (trial for trial in trials if trial and trial.run.time_us < run.time_us)
     return min(faster, key=lambda trial: trial.run.time_us, default=None)
 
 
-def _climb(run: Run, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
+def _climb(run: Record, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
     """Double the number for as long as that gains, or else halve it."""
     best = None
     for factor in (2, 0.5):
@@ -84,7 +85,7 @@ def _climb(run: Run, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
     return best
 
 
-def _same_job(run: Run, other: Run) -> bool:
+def _same_job(run: Record, other: Record) -> bool:
     """A knob that changes the inputs or the outputs is part of the problem, not of its tuning."""
     inputs = (name for name in run.inputs if name in other.inputs and name not in run.outputs)
     return not changed_outputs(run, other) and all(matches(other.inputs[x], run.inputs[x]) for x in inputs)

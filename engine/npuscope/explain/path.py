@@ -11,6 +11,7 @@ from npuscope.analysis.start_up import path_with_start_up
 from npuscope.analysis.work import PIPES, form_lines
 from npuscope.machine.isa import Op, Pipe
 from npuscope.machine.trace import ABSENT, Trace
+from npuscope.record import Record, remembered
 from npuscope.timing.chip import Chip
 from npuscope.timing.critical_path import Part, critical_rows
 from npuscope.timing.timeline import Cause, Timeline
@@ -86,9 +87,11 @@ def _held_up(trace: Trace, timeline: Timeline, chain: NDArray[np.int64]) -> NDAr
     return np.append(cause[waiters], _KERNEL_END)[np.searchsorted(waiters, np.arange(len(chain)), "right")]
 
 
-def path_table(trace: Trace, timeline: Timeline, chip: Chip) -> pd.DataFrame:
+@remembered
+def path_table(run: Record) -> pd.DataFrame:
     """The path's time for each line, pipe and cause, longest first. It adds up to the task's time."""
-    path = stretches(trace, timeline, chip)
+    trace, timeline = run.trace, run.timeline
+    path = stretches(trace, timeline, run.chip)
     shape = (len(path.lines) + 1, len(PLACES), len(CAUSES))
     cells = np.ravel_multi_index((path.line + 1, path.place, path.cause), shape)
     times = np.bincount(cells, path.end - path.start)

@@ -7,9 +7,7 @@ import numpy as np
 from npuscope.analysis.wording import format_percent
 from npuscope.analysis.work import form_work, issue_counts
 from npuscope.machine.isa import Arch, Pipe
-from npuscope.machine.trace import Trace
-from npuscope.timing.chip import Chip
-from npuscope.timing.timeline import Timeline
+from npuscope.record import Record, remembered
 
 NEAR = 0.8
 """Huawei's threshold, both for reaching a roof and for a pipe being busy."""
@@ -62,12 +60,14 @@ class Roofline:
         return f"The run reaches {format_percent(self.share)} of the {roof} roof{helped}"
 
 
-def roofline(trace: Trace, timeline: Timeline, chip: Chip, l2: str) -> Roofline:
+@remembered
+def roofline(run: Record) -> Roofline:
+    trace, timeline, chip = run.trace, run.timeline, run.chip
     issues, work = issue_counts(trace), form_work(trace)
     operations = int(issues @ work["active_lanes"])
     full_repeats = issues @ (work["vector_repeats"] * work["active_lanes"] / work["total_lanes"].clip(1))
     lanes = operations / full_repeats if full_repeats else 64
-    cached = l2 == "warm" and sum(tensor.nbytes for tensor in trace.tensors) <= chip.l2_bytes
+    cached = run.l2 == "warm" and sum(tensor.nbytes for tensor in trace.tensors) <= chip.l2_bytes
     busy = timeline.busy.sum(axis=0) / ((timeline.core_end - timeline.core_start).sum() or 1)
     return Roofline(
         time_us=float(timeline.time_us),

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from npuscope.explain.path import path_table
 from npuscope.machine.trace import Trace
-from npuscope.run import Run
-from npuscope.support.caches import cached_property
+from npuscope.record import Record
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
-from npuscope.timing.timeline import Timeline
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 PARAMETERS = {
     "Cores": ("cores",),
@@ -34,13 +35,13 @@ PARAMETERS = {
 """What the tornado chart varies, and the figures that move together for each."""
 
 
-def time_of(run: Run, trace: Trace | None = None, **figures: float) -> float:
+def time_of(run: Record, trace: Trace | None = None, **figures: float) -> float:
     """The run's time with a changed trace or other chip figures; NaN if the change leaves it stuck."""
     timeline = schedule(run.trace if trace is None else trace, run.chip.replace(**figures), run.l2)
     return math.nan if len(timeline.stuck) else float(timeline.time_us)
 
 
-def on_chip(run: Run, chip: Chip, limits: Limits | None = None) -> Run:
+def on_chip(run: AnyRecord, chip: Chip, limits: Limits | None = None) -> AnyRecord:
     """The run on another chip: rescheduled if only speed differs, and otherwise run again."""
     try:
         return run.retime(chip)
@@ -51,22 +52,13 @@ def on_chip(run: Run, chip: Chip, limits: Limits | None = None) -> Run:
     return recipe.changed({"cores": chip.cores} if too_many else None, chip=chip).run(limits=limits)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Supposed(Run):
-    site_scale: NDArray[np.float64] = field(kw_only=True)
-
-    @cached_property
-    def timeline(self) -> Timeline:
-        return schedule(self.trace, self.chip, self.l2, self.site_scale)
-
-
-def with_line_scaled(run: Run, file: str, line: int, factor: float) -> Run:
+def with_line_scaled(run: AnyRecord, file: str, line: int, factor: float) -> AnyRecord:
     """The run if all that is written on a line took `factor` times as long."""
     scale = np.array([factor if (site.file, site.line) == (file, line) else 1.0 for site in run.trace.sites])
-    return _Supposed(**{each.name: getattr(run, each.name) for each in fields(Run)}, site_scale=scale)
+    return replace(run, site_scale=scale)
 
 
-def sensitivity(run: Run, limits: Limits | None = None) -> pd.DataFrame:
+def sensitivity(run: Record, limits: Limits | None = None) -> pd.DataFrame:
     """The time with each of PARAMETERS halved and doubled, widest first. NaN where the kernel cannot run."""
     rows = [
         (name, *(_time_scaled(run, keys, factor, limits) for factor in (0.5, 2)))
@@ -78,7 +70,7 @@ def sensitivity(run: Run, limits: Limits | None = None) -> pd.DataFrame:
     return table.sort_values("swing_us", ascending=False, kind="stable", ignore_index=True)
 
 
-def _time_scaled(run: Run, keys: tuple[str, ...], factor: float, limits: Limits | None) -> float:
+def _time_scaled(run: Record, keys: tuple[str, ...], factor: float, limits: Limits | None) -> float:
     now = {key: getattr(run.chip, key) for key in keys}
     figures = {key: type(value)(value * factor) for key, value in now.items()}
     try:
@@ -88,11 +80,11 @@ def _time_scaled(run: Run, keys: tuple[str, ...], factor: float, limits: Limits 
     return other.time_us
 
 
-def time_moved(before: Run, after: Run, by: str) -> pd.DataFrame:
+def time_moved(before: Record, after: Record, by: str) -> pd.DataFrame:
     """The two critical paths side by side, by "line", "pipe" or "cause". Changes add up to the whole one."""
     keys = ["file", "line", "source"] if by == "line" else [by]
     sides = {
-        name: run.critical_path.fillna({"line": 0}).groupby(keys)["time_us"].sum()
+        name: path_table(run).fillna({"line": 0}).groupby(keys)["time_us"].sum()
         for name, run in (("before_us", before), ("after_us", after))
     }
     table = pd.DataFrame(sides).fillna(0.0).reset_index()

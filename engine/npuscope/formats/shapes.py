@@ -2,8 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
 
 from npuscope.support.errors import InputError
+
+Shape = tuple[int, ...]
+Arrays = Mapping[str, NDArray[Any]]
 
 _LENGTH = r"\d(?:_?\d){0,17}"
 _BETWEEN = r"\s*[x×*,;\s]\s*"
@@ -65,3 +72,8 @@ def _plain(text: str) -> str:
 
 def _bare(text: str) -> str:
     return _plain(text).strip("()[], ")
+
+
+def shape_text(shape: Shape) -> str:
+    """A shape as the command line takes it."""
+    return "x".join(map(str, shape)) or "()"

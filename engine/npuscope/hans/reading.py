@@ -1,6 +1,5 @@
 """Reads a model one tensor at a time, and keeps only what its verdict needs."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.formats.sources import list_source
-from npuscope.formats.tensors import StoredTensor, list_tensors
-from npuscope.operators.hans_pdf import HansPdf
-from npuscope.operators.hans_pdf.codec import CompressedSize, compressed_size, histogram, top_bytes
-from npuscope.operators.hans_pdf.tiling import BLOCK, CORE_SHARE
-from npuscope.operators.inputs import read_array
+from npuscope.formats.tensors import StoredTensor
+from npuscope.hans.codec import (
+    BLOCK,
+    CORE_SHARE,
+    DTYPES,
+    CompressedSize,
+    compressed_size,
+    histogram,
+    top_bytes,
+)
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress
 
@@ -44,28 +47,10 @@ class Reading:
         return self.tensor.size * max(int(bits[0]) if bits else 8, 8) // 8
 
 
-def stored_tensors(source: Any) -> Mapping[str, StoredTensor]:
-    """The tensors of a path, of a model's name, or of a mapping from names to arrays."""
-    if isinstance(source, str):
-        return list_source(source)
-    if isinstance(source, os.PathLike):
-        return list_tensors(source)
-    if not isinstance(source, Mapping) or not source:
-        raise InputError("Give a path, a model's name, or a dict that maps one or more names to arrays.")
-    return {str(name): _stored(str(name), value) for name, value in source.items()}
-
-
-def _stored(name: str, value: Any) -> StoredTensor:
-    if isinstance(value, StoredTensor):
-        return value
-    array = read_array(value)
-    return StoredTensor(name, array.shape, array.dtype.name, partial(np.asarray, array))
-
-
 def converted(tensors: Mapping[str, StoredTensor], dtype: Any) -> Mapping[str, StoredTensor]:
     """With each tensor of floats as `dtype`."""
     wanted = DType.parse(dtype)
-    if wanted not in HansPdf.dtypes:
+    if wanted not in DTYPES:
         raise InputError(f"HANS takes bfloat16, float16 or float32, not {wanted}.")
 
     def load(tensor: StoredTensor) -> NDArray[Any]:
@@ -86,7 +71,7 @@ def read_all(
 ) -> dict[str, Reading]:
     """Two rounds, since the model's own PDF is known only after the first."""
     readings = {name: _judged(tensor) for name, tensor in tensors.items()}
-    floats = [name for name, each in readings.items() if each.dtype in HansPdf.dtypes and each.tensor.size]
+    floats = [name for name, each in readings.items() if each.dtype in DTYPES and each.tensor.size]
     taken = [name for name in floats if not readings[name].refusal]
     if not taken:
         raise InputError(
@@ -113,7 +98,7 @@ def read_all(
 
 def _judged(tensor: StoredTensor) -> Reading:
     dtype = tensor.known_dtype
-    if dtype not in HansPdf.dtypes:
+    if dtype not in DTYPES:
         return Reading(tensor, dtype, "its dtype")
     if tensor.size < CORE_SHARE:
         return Reading(tensor, dtype, "too short")

@@ -1,31 +1,22 @@
-"""`survey_model`: every tensor's exponent histogram and exact HANS size."""
+"""A survey of a model: every tensor's exponent histogram and exact HANS size."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.formats.tensors import pick_tensor
+from npuscope.formats.shapes import shape_text
+from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.rates import PUBLISHED
-from npuscope.hans.reading import Reading, converted, read_all, stored_tensors
+from npuscope.hans.reading import Reading
 from npuscope.hans.verdict import Verdict
-from npuscope.operators import profile
-from npuscope.operators.description import shape_text
-from npuscope.operators.hans_pdf.codec import CompressedSize, entropy_bits
-from npuscope.operators.knobs import CORES
 from npuscope.recipe import Knob
 from npuscope.support.caches import cached_property
-from npuscope.support.limits import Limits, Progress, read_limits
-from npuscope.support.options import check_progress
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
 
 FIXED = Knob(
     "fixed",
@@ -38,37 +29,15 @@ FIXED = Knob(
     step=0.01,
 )
 _FIXED_SIZES = [hundredths / 100 for hundredths in range(5, 151)]
-# The codec's header has room for 56 cores.
-_CORES = replace(CORES, default=48, high=56)
 _SIZE_COLUMNS = ("compressed_bytes", "pooled_pdf_bytes", "first_pdf_bytes")
-
-
-def survey_model(
-    source: str | PathLike[str] | Mapping[str, Any],
-    *,
-    cores: int = 48,
-    dtype: Any = None,
-    limits: Limits | None = None,
-    progress: Progress | None = None,
-) -> Survey:
-    """Read a `.safetensors` file, a folder of shards, a Hugging Face model or a dict of arrays.
-
-    One tensor is in memory at a time. With a `dtype`, floats are converted to it. `progress` is called with
-    the share done. See docs/hans.md.
-    """
-    cores, limits = _CORES.parse(cores), read_limits(limits)
-    check_progress(progress)
-    tensors = stored_tensors(source) if dtype is None else converted(stored_tensors(source), dtype)
-    return Survey(cores, read_all(tensors, cores, limits, progress), limits)
 
 
 class Survey:
     """What HANS makes of each tensor of a model, on up to `cores` cores. `survey_model` makes one."""
 
-    def __init__(self, cores: int, readings: Mapping[str, Reading], limits: Limits) -> None:
+    def __init__(self, cores: int, readings: Mapping[str, Reading]) -> None:
         self.cores = cores
         self._readings = readings
-        self._limits = limits
 
     def __repr__(self) -> str:
         return f"<Survey of {len(self._readings):,} tensors: {self.verdict()}>"
@@ -141,15 +110,6 @@ class Survey:
             "worth_it": verdict.worth_it,
             "verdict": str(verdict),
         }
-
-    def profile(self, name: str, /, **options: Any) -> Run:
-        """Run `hans_pdf` on one tensor. The options are those of `npuscope.profile`."""
-        tensor = pick_tensor({name: each.tensor for name, each in self._readings.items()}, name)
-        options.setdefault("limits", self._limits)
-        # The default chip has no more cores than the default.
-        if "chip" not in options and self.cores <= _CORES.default:
-            options.setdefault("cores", self.cores)
-        return profile("hans_pdf", tensor.read(self._limits), **options)
 
     @cached_property
     def _sizes(self) -> dict[str, CompressedSize]:

@@ -1,6 +1,6 @@
 """The table of findings, and the account of a deadlock."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from npuscope.analysis.wording import PIPE_NAMES, numbered
-from npuscope.judging.waivers import Waiver, Waivers
+from npuscope.checks.checker import check
+from npuscope.judging.outputs import overwrites
+from npuscope.judging.waivers import Waivers
 from npuscope.machine.isa import OPS, Op, Pipe
 from npuscope.machine.trace import ABSENT, Finding, Trace
+from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline
 
 _SEVERITIES = ("error", "warning", "note")
@@ -38,17 +41,15 @@ def all_findings(
 
     `stopped` says that the fault cut the trace short, as a deadlock on a flag does not.
     """
-    from npuscope.checks.checker import check
-
     checked = check(trace, outputs, faulted=stopped, stuck=fault is not None)
     return list(dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked]))
 
 
-def finding_table(
-    trace: Trace, found: Sequence[Finding], fault: Finding | None, listed: Sequence[Waiver]
-) -> pd.DataFrame:
+@remembered
+def finding_table(run: Record) -> pd.DataFrame:
     """Errors first. A waived finding is a note, and comes last. What stops the kernel cannot be waived."""
-    waivers = Waivers(listed, trace.sources)
+    fault, waivers = stopped_by(run), Waivers(run.criteria.waivers, run.trace.sources)
+    found = all_findings(run.trace, fault, run.outputs, stopped=run.fault is not None) + overwrites(run)
 
     def row(finding: Finding) -> dict[str, Any]:
         fields = {"other_file": None, "other_row": ABSENT, "waived": None} | asdict(finding)
@@ -65,6 +66,10 @@ def finding_table(
 def standing(finding: Mapping[Any, Any]) -> str:
     """The severity of a row of the table, or `waived`."""
     return finding["severity"] if pd.isna(finding["waived"]) else "waived"
+
+
+def stopped_by(run: Record) -> Finding | None:
+    return run.fault or deadlock(run.trace, run.timeline)
 
 
 def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:

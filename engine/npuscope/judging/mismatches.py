@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import numbered
 from npuscope.checks import pipes
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.subject import Subject
-from npuscope.judging.correctness import wrong_elements
-from npuscope.judging.stores import tensor_number as tensor_number
-from npuscope.judging.verify import alike
-from npuscope.judging.verify import element_name as element_name
-from npuscope.judging.verify import value_text as value_text
+from npuscope.judging.outputs import wrong_elements
+from npuscope.judging.stores import tensor_number
+from npuscope.judging.verify import alike, value_text
 from npuscope.machine.trace import Trace
-from npuscope.run import Run
+from npuscope.record import Record, remembered
 
 _COLUMNS = {
     "output": "str",
@@ -32,7 +31,8 @@ _COLUMNS = {
 }
 
 
-def mismatch_table(run: Run) -> pd.DataFrame:
+@remembered
+def mismatch_table(run: Record) -> pd.DataFrame:
     """One row for each group of wrong elements. docs/checks.md defines the columns."""
     tables = [pd.DataFrame(columns=list(_COLUMNS))]
     gm = None
@@ -71,7 +71,7 @@ def _tail_forms(subject: Subject) -> NDArray[np.bool_]:
     return forms["gm_bytes"] < longest[lines]
 
 
-def _groups(run: Run, gm: GmWalk, name: str, wrong: NDArray[np.int64]) -> pd.DataFrame:
+def _groups(run: Record, gm: GmWalk, name: str, wrong: NDArray[np.int64]) -> pd.DataFrame:
     actual, expected = np.ravel(run.outputs[name]), np.ravel(run.expected[name])
     rows, stored = _stores(gm, tensor_number(run.trace, name), wrong * actual.itemsize)
     with np.errstate(all="ignore"):
@@ -87,9 +87,9 @@ def _groups(run: Run, gm: GmWalk, name: str, wrong: NDArray[np.int64]) -> pd.Dat
     stretches["core"] = stretches["tile"] = pd.array([None] * len(rows), "Int64")
     stretches["tail"] = False
     if (known := rows >= 0).any():
-        group = run.tile_map.group[rows[known]]
-        stretches.loc[known, "core"] = run.tile_map.core[group]
-        stretches.loc[known, "tile"] = run.tile_map.tile[group]
+        group = tile_map(run).group[rows[known]]
+        stretches.loc[known, "core"] = tile_map(run).core[group]
+        stretches.loc[known, "tile"] = tile_map(run).tile[group]
         stretches.loc[known, "tail"] = _tail_forms(gm.subject)[run.trace.form[rows[known]]]
     table = (
         stretches.groupby(["core", "tile", "tail", "stored"], dropna=False, sort=False)
@@ -106,7 +106,7 @@ def _groups(run: Run, gm: GmWalk, name: str, wrong: NDArray[np.int64]) -> pd.Dat
     return table.assign(output=name, got=got, expected=wanted)[list(_COLUMNS)]
 
 
-def summaries(run: Run, table: pd.DataFrame) -> list[str]:
+def summaries(run: Record, table: pd.DataFrame) -> list[str]:
     """For each wrong output, a sentence on what its wrong elements have in common."""
     sentences = []
     for name, expected in run.expected.items():
@@ -124,14 +124,14 @@ def summaries(run: Run, table: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _pattern(run: Run, groups: pd.DataFrame) -> str:
+def _pattern(run: Record, groups: pd.DataFrame) -> str:
     if not groups["stored"].any():
         return ": no instruction stores them" if groups["wrong"].sum() > 1 else ": no instruction stores it"
     cores, tiles = groups["core"].dropna().unique(), groups["tile"].dropna().unique()
     traits = []
     if groups["tail"].all():
         traits.append("in a tail")
-    elif len(tiles) < run.tile_map.tile.max() + 1:
+    elif len(tiles) < tile_map(run).tile.max() + 1:
         traits.append(f"in {numbered('tile', tiles)}")
     if len(cores) < run.trace.cores:
         traits.append(f"on {numbered('core', cores, most=8)}")

@@ -1,21 +1,16 @@
 """Comparing an output with its reference."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from npuscope.criteria import Tolerance
+
 _RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
 """A few roundings of a 16-bit result, and a long sum's or an approximation's error in a wider one."""
 _SAMPLE = 1 << 16
-
-
-class Tolerance(NamedTuple):
-    """An element may be off by `atol + rtol * abs(expected)`."""
-
-    rtol: float = 0.0
-    atol: float = 0.0
 
 
 def suitable_tolerance(expected: NDArray[Any]) -> Tolerance | None:

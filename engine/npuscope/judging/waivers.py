@@ -2,30 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import PurePath
 
+from npuscope.criteria import Waiver
 from npuscope.machine.trace import Finding
 
 _COMMENT = re.compile(r"(?:#|//|/\*).*?\bnpuscope\s*[:：]\s*waive\b(.*?)(?:\*/|$)", re.IGNORECASE)
 _KINDS_AND_REASON = re.compile(r"([\w\s,，-]+)[:：]\s*(\S.*)")
 _COMMENT_STARTS = ("# ", "#npuscope", "//", "/*")
-
-
-@dataclass(frozen=True)
-class Waiver:
-    """It is for findings of one kind with a line that has the number `line` and holds `text`, as given."""
-
-    kind: str
-    reason: str
-    file: str | None = None
-    line: int | None = None
-    text: str | None = None
-
-    def covers(self, file: str, line: int, source: str) -> bool:
-        wanted = PurePath((self.file or file).replace("\\", "/")).parts
-        same_file = PurePath(file).parts[-len(wanted) :] == wanted
-        return same_file and self.line in (None, line) and (self.text or "").strip() in source
 
 
 class Waivers:

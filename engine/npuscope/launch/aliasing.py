@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.run import Arrays
+from npuscope.formats.shapes import Arrays
 from npuscope.support.errors import InputError
 
 _OVERLAP_WORK = 100_000

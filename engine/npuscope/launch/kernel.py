@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.criteria import Criteria, Tolerance
 from npuscope.dtypes import DType
 from npuscope.frontends import cpp as native
 from npuscope.frontends import python as compiler
-from npuscope.frontends.cpp.launches import MainExecution, with_other_launches
+from npuscope.frontends.cpp.launches import MainExecution
 from npuscope.frontends.parameters import names_workspace
-from npuscope.judging.criteria import Criteria
-from npuscope.judging.verify import Tolerance
 from npuscope.launch.aliasing import check_writable, merge_equal_views
+from npuscope.launch.other_launches import with_other_launches
+from npuscope.launch.references import Expectation, Function, GivenReference
 from npuscope.launch.tensor_roles import changed_in_place, roles, with_junk
 from npuscope.machine.driver import execute
-from npuscope.recipes.references import Expectation, Function, GivenReference
-from npuscope.run import Reference, Run
+from npuscope.record import Reference
+from npuscope.run import Run
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
@@ -35,7 +36,6 @@ from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
     from npuscope.frontends.cpp.source import CppSource
-    from npuscope.operators import Operator
     from npuscope.recipe import Recipe
 
 
@@ -168,8 +168,8 @@ def run_kernel(
     junk: Collection[str] = (),
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
-    operator: Operator | None = None,
-    origin: Recipe | None = None,
+    name: str | None = None,
+    origin: Recipe[Run] | None = None,
 ) -> Run:
     """Execute and schedule a kernel, leaving the arrays among `arguments` as they are.
 
@@ -211,7 +211,7 @@ def run_kernel(
                 sorted_out.overwritten.update(changed_in_place(trace, sorted_out, criteria.scratch))
             reference = Function(function, offered or {}, kinds, criteria.scratch, sorted_out.overwritten)
     run = Run(
-        name=source.name if operator is None else operator.name,
+        name=name or source.name,
         chip=chip,
         trace=trace,
         l2=l2,
@@ -221,11 +221,10 @@ def run_kernel(
         criteria=criteria,
         tiling=tiling or execution.tiling or {},
         knobs=knobs or {},
-        operator=operator,
         reference=reference,
         tolerance=tolerance,
         fault=execution.fault,
-        origin=origin,
+        origin=origin and origin.as_origin(sorted_out.inputs),
     )
     return finished_or_raise(run)
 

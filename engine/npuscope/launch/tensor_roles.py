@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted
+from npuscope.formats.shapes import Arrays
 from npuscope.judging import stores, verify
 from npuscope.machine.trace import ABSENT, Finding, Tensor, Trace
-from npuscope.run import Arrays
 
 
 class Roles(NamedTuple):

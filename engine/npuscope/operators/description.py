@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
 from npuscope.operators.knobs import CORES, TUNED, VARIANT
 from npuscope.recipe import Knob
@@ -20,9 +21,6 @@ from npuscope.support.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
     from npuscope.timing.chip import Chip
-
-Shape = tuple[int, ...]
-Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -161,8 +159,3 @@ class Operator(ABC):
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
         usable = chip.target.ub_usable_bytes
         return Job(shape, dtype, chip.ub_bytes if chip.arch is Arch.A2 else usable, usable, values)
-
-
-def shape_text(shape: Shape) -> str:
-    """A shape as the command line takes it."""
-    return "x".join(map(str, shape)) or "()"

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.formats.shapes import parse_shape
-from npuscope.operators.description import Arrays, Operator, Shape, shape_text
+from npuscope.formats.shapes import Arrays, Shape, parse_shape, shape_text
+from npuscope.operators.description import Operator
 from npuscope.support.errors import InputError, shown
 
 _MAX_RANK = 32

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
+from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.frontends.parameters import JUNK_BYTE
-from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
+from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Recipe
@@ -69,9 +70,9 @@ def profile(
     outputs = {name: unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
     source = _source(chosen, plan.kernel)
     offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
-    seeded = OperatorRecipe(
-        operator_name=chosen.name, shape=shape, dtype=dtype, seed=seed, chip=chip, settings=job.knobs
-    )
+    made_of: dict[str, Any] = {"shape": shape, "dtype": dtype, "seed": seed}
+    if given and chosen.reads_data:
+        made_of = {"data": given}
     return run_kernel(
         source,
         _declared(source.parameters, offered),
@@ -86,9 +87,8 @@ def profile(
         reference=partial(chosen.reference, job),
         tiling=plan.tiling,
         knobs=job.knobs,
-        operator=chosen,
-        # Given data is found again in the run's own inputs, and so is not held twice.
-        origin=None if given and chosen.reads_data else seeded,
+        name=chosen.name,
+        origin=OperatorRecipe(operator_name=chosen.name, chip=chip, settings=job.knobs, **made_of),
     )
 
 
@@ -124,6 +124,9 @@ class OperatorRecipe(Recipe[Run]):
         arrays, first = (inputs[name] for name in self.operator.inputs), dict[int, Any]()
         return replace(self, data=tuple(first.setdefault(array.ctypes.data, array) for array in arrays))
 
+    def saved_as(self) -> dict[str, Any]:
+        return {"name": self.name, "seed": int(self.seed) if self.data is None else None}
+
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
     ) -> Run:
@@ -154,6 +157,11 @@ class OperatorRecipe(Recipe[Run]):
             Knob("size", "Size", "int", None, "Elements of each input, as one axis.", low=0, step=1),
             Knob("dtype", "Dtype", "dtype", default, "The inputs' element type.", choices=dtypes),
         )
+
+
+def operator_of(run: Run) -> Operator | None:
+    """The built-in operator that made a run, if one did."""
+    return run.origin.operator if isinstance(run.origin, OperatorRecipe) else None
 
 
 def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Limits) -> Plan:

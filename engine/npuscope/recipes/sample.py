@@ -5,8 +5,8 @@ from pathlib import Path
 
 from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
+from npuscope.launch.references import Expectation
 from npuscope.recipe import Recipe
-from npuscope.recipes.references import Expectation
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress

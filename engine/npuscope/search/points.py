@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from npuscope.judging.correctness import changed_outputs
+from npuscope.judging.outputs import changed_outputs
 from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search.axes import Settings, with_settings

@@ -57,8 +57,8 @@ class Job(threading.Thread):
 
     def blocks(self) -> dict[int, int]:
         """Measured again whenever the run has gained a table."""
-        if (run := self.result) and self._measured != len(vars(run)):
-            self._measured, self._blocks = len(vars(run)), footprint.blocks_of(run)
+        if (run := self.result) and self._measured != len(run.memo):
+            self._measured, self._blocks = len(run.memo), footprint.blocks_of(run)
         return self._blocks
 
     def _make(self, work: Work) -> None:

@@ -1,4 +1,4 @@
-"""The helpers of PyPTO's `tileop_common.h`, defects included. See `docs/numerics.md`.
+"""The helpers of PyPTO's `tileop_common.h`, defects included. See `docs/kernel-language.md`.
 
 They are plain functions: Python calls them, and the compiler inlines them into kernels. Those that issue
 instructions (`set_*` and `wait_*`) have a meaning only in a kernel, and `cast` only in Python.

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from npuscope.charts.outputs import envelope
 from npuscope.dtypes import DType
-from npuscope.judging.correctness import tolerance_of, wrong_elements
-from npuscope.operators.description import shape_text
+from npuscope.formats.shapes import shape_text
+from npuscope.judging.outputs import tolerance_of, wrong_elements
 from npuscope.recipes.launchfile import Access, schema, tensors
 from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.run import Run

@@ -8,8 +8,7 @@ import streamlit as st
 
 from npuscope.charts.theme import format_bytes
 from npuscope.formats.distributions import DISTRIBUTIONS
-from npuscope.formats.shapes import parse_shape
-from npuscope.operators.description import shape_text
+from npuscope.formats.shapes import parse_shape, shape_text
 from npuscope.recipes.launchfile import arguments, tensors
 from npuscope.recipes.launchfile.draft import Changes
 from npuscope.recipes.launchfile.fitting import Fit, find

@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from npuscope.charts.checks import wrong_elements
 from npuscope.charts.theme import PIPE_COLOURS
+from npuscope.explain.chain import branches, parse_element
 from npuscope.judging.mismatches import summaries
 from npuscope.judging.verify import element_name, value_text
 from npuscope.machine.isa import Pipe
+from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.errors import InputError
-from npuscope.values.chain import branches, parse_element
 from pages.state import settings
 from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
-from pages.widgets.remember import remembered
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain, section
 
@@ -132,7 +132,7 @@ def _chain_html(run: Run, output: str, index: int) -> str:
         return "".join(_link(run, *each) for each in lines)
 
     # Explaining replays the run, which no redraw should do again.
-    body = remembered(run, "chain", rows, (output, index))
+    body = remember(run, "chain", rows, (output, index))
     return f"<div class=checks-chain><table>{_CHAIN_HEAD}{body}</table></div>"
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.formats.shapes import Shape, shape_text
 from npuscope.operators import OPERATORS, profile
-from npuscope.operators.description import Shape, shape_text
 from npuscope.recipes.launchfile import Access, LaunchFile, open_launch
 from npuscope.recipes.launchfile.draft import Changes, Draft
 from npuscope.run import Run

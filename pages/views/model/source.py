@@ -5,8 +5,9 @@ import time
 import streamlit as st
 
 from npuscope.dtypes import DType
-from npuscope.hans import Survey, survey_model
+from npuscope.hans.survey import Survey
 from npuscope.operators.hans_pdf import HansPdf
+from npuscope.operators.survey import survey_model
 from npuscope.support.errors import Error, InputError
 from pages.sidebar import sources
 from pages.sidebar.data import OPERATOR_SETTINGS

@@ -6,8 +6,8 @@ import streamlit as st
 
 from npuscope.analysis.wording import format_percent
 from npuscope.charts.theme import ACCENT
-from npuscope.hans import Survey
-from npuscope.operators.hans_pdf.tiling import CORE_SHARE
+from npuscope.hans.codec import CORE_SHARE
+from npuscope.hans.survey import Survey
 from npuscope.support.files.spreadsheet import as_text
 from pages.shell.navigation import go_to
 from pages.state import settings

@@ -11,12 +11,12 @@ import streamlit as st
 from npuscope.charts.theme import format_count, format_time
 from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
+from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.limits import Limits
 from pages.state import audience
 from pages.state.language import tooltip
 from pages.widgets import baseline, changes, footprint
-from pages.widgets.remember import remembered
 from pages.widgets.text import plain
 
 STYLE = Path(__file__).with_suffix(".css")
@@ -33,7 +33,7 @@ def advice_cards(run: Run) -> None:
         # Each message also lets Streamlit stop this when the page is left.
         return advice_table(run, limits, lambda text: status.caption(plain(f"Trying {text}…")))
 
-    table = remembered(run, "advice", work)
+    table = remember(run, "advice", work)
     status.empty()
     if limits.instructions < min(2 * len(run.trace), audience.limits().instructions):
         most = format_count(limits.instructions)

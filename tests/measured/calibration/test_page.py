@@ -3,7 +3,7 @@
 import pytest
 
 from app_driver import settle
-from npuscope.charts import accuracy
+from npuscope.measured.calibration import charts as accuracy
 from npuscope.measured.calibration.accuracy import predict, published
 from npuscope.measured.calibration.measurements import TIMES, builtin_table, read_measurements
 from npuscope.measured.calibration.rebuild import rebuild

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from app_driver import settle
-from npuscope.charts import captures as charts
+from npuscope.measured.captures import charts as charts
 from npuscope.measured.captures import open_capture
 from npuscope.timing.chip import chip
 from pages.state import audience

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import npuscope
+from npuscope.analysis.instructions import instruction_table
 from npuscope.output.export import cut, tables
 from npuscope.support.files.spreadsheet import as_text
 
@@ -87,7 +88,7 @@ def test_instructions_are_never_in_memory_together(tmp_path):
         run.export(tmp_path / "instructions.parquet")
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert "instructions" not in vars(run)
+        assert not instruction_table.is_known(run)
         return most
 
     assert peak(1 << 22) < 1.3 * peak(1 << 20)

@@ -14,7 +14,8 @@ import npuscope
 from npuscope.charts.activity import Activity
 from npuscope.charts.memory import occupancy_in_view
 from npuscope.machine.replay import Replay
-from npuscope.output.saved import read_run, write_run
+from npuscope.output.saved import write_run
+from npuscope.recipes.saved import read_run
 from npuscope.support.resources import app_root
 
 KERNELS = Path(__file__).with_name("kernels.py")

@@ -68,7 +68,7 @@ def test_a_bad_file_or_one_past_the_limits_is_refused(open_page, monkeypatch):
 
 def test_a_run_that_only_claims_to_be_hans(open_page):
     other = npuscope.profile("add", shape=(32768,), dtype="f16")
-    claim = dataclasses.replace(other, name="hans_pdf", operator=made("hans").operator, knobs={})
+    claim = dataclasses.replace(other, name="hans_pdf", origin=made("hans").origin, knobs={})
     assert "This page shows HANS on" in _uploaded(open_page, "hans", as_bytes(claim)).main.caption[0].value
     file, trace = Unpacked(as_bytes(made("hans"))), made("hans").trace
     file.array("trace.value")[np.flatnonzero(trace.forms["op"][trace.form] == Op.COMPARE_SCALAR)] = 1 << 40

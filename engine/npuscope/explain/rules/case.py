@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import form_lines, issue_counts, rows_of
 from npuscope.explain.edits import Rows
-from npuscope.explain.roofline import NEAR
+from npuscope.explain.path import path_table
+from npuscope.explain.roofline import NEAR, roofline
 from npuscope.machine.isa import Arch, Pipe
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.caches import cached_property
 
 LEAST_GAIN = 0.02
@@ -40,7 +41,7 @@ class Advice:
 class Case:
     """A finished run, with what several rules need of it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Record) -> None:
         self.run, self.trace, self.chip, self.forms = run, run.trace, run.chip, run.trace.forms
         self.lines, self.line_of_form = form_lines(run.trace)
         self.issues = issue_counts(run.trace)
@@ -55,7 +56,7 @@ class Case:
     @cached_property
     def on_path(self) -> dict[tuple[str, int], float]:
         """The critical path's time on each line."""
-        times: Any = self.run.critical_path.groupby(["file", "line"])["time_us"].sum()
+        times: Any = path_table(self.run).groupby(["file", "line"])["time_us"].sum()
         return dict(times.items())
 
     def of(self, name: str, rows: Rows) -> NDArray[np.int64]:
@@ -73,5 +74,5 @@ class Case:
 
     def gains(self, rule: str, time_us: float) -> bool:
         """Whether a rule's fix, after which the run takes `time_us`, is worth advising."""
-        polish = rule in _RETILINGS and self.run.roofline.share > NEAR
+        polish = rule in _RETILINGS and roofline(self.run).share > NEAR
         return time_us <= (1 - (LEAST_RETILING_GAIN if polish else LEAST_GAIN)) * self.run.time_us

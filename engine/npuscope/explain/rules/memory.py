@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.verdict import verdict
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain import edits
-from npuscope.explain.roofline import NEAR
+from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Option
@@ -29,11 +30,11 @@ def small_copies(case: Case) -> Iterator[Advice]:
     often = np.bincount(case.line_of_form, case.issues * small) >= _SEVERAL * case.trace.cores
     small &= often[case.line_of_form] & (case.issues > 0)
     fits = 2 * reserved_bytes(case.trace).max(initial=0) <= case.chip.ub_bytes
-    if not small.any() or not fits or run.roofline.share > NEAR:
+    if not small.any() or not fits or roofline(run).share > NEAR:
         return
     fixed_costs = ("read_latency_ns", "hit_latency_ns", "write_latency_ns", "copy_interval_cycles")
     ceiling = time_of(run, case.trace, **dict.fromkeys(fixed_costs, 0))
-    if case.gains("small-copies", ceiling) or run.verdict.bound == "scalar":
+    if case.gains("small-copies", ceiling) or verdict(run).bound == "scalar":
         count = case.issues @ small
         evidence = (
             f"{count:,} copies move {format_bytes(case.issues @ (sizes * small) / count)} each on average, "

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.tables import tile_table
 from npuscope.analysis.wording import counted, format_bytes, format_time, listed
 from npuscope.analysis.work import rows_of
 from npuscope.explain import edits
-from npuscope.explain.roofline import NEAR
+from npuscope.explain.barriers import barrier_table
+from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
@@ -54,7 +56,7 @@ def single_buffers(case: Case) -> Iterator[Advice]:
 
 
 def barriers(case: Case) -> Iterator[Advice]:
-    for each in case.run.barriers.to_dict("records"):
+    for each in barrier_table(case.run).to_dict("records"):
         issued = f"This {each['kind']} is issued {counted(each['count'], 'time')}"
         if not each["needed"]:
             evidence = f"{issued}, and the checker finds no race without it."
@@ -71,7 +73,7 @@ def barriers(case: Case) -> Iterator[Advice]:
 def idle_cores(case: Case) -> Iterator[Advice]:
     run, used, cores = case.run, case.trace.cores, case.chip.cores
     spare_us = run.timeline.busy.max() * (1 - used / cores)
-    if used * _UNEVEN < cores and spare_us > _WORTH_SHARING_US and run.roofline.share <= NEAR:
+    if used * _UNEVEN < cores and spare_us > _WORTH_SHARING_US and roofline(run).share <= NEAR:
         evidence = f"The launch uses {used} of {cores} vector cores for {format_time(run.time_us)}."
         yield Advice("idle-cores", *case.main_line(case.issues > 0), evidence, "Use more cores")
 
@@ -80,7 +82,7 @@ def uneven_cores(case: Case) -> Iterator[Advice]:
     run, timeline = case.run, case.run.timeline
     lengths = timeline.core_end - timeline.core_start
     slowest = int(np.argmax(lengths))
-    tiles = np.bincount(run.tiles["core"], minlength=case.trace.cores)
+    tiles = np.bincount(tile_table(run)["core"], minlength=case.trace.cores)
     # Cores also end late from waiting for others, and less than one tile cannot be handed over.
     has_more = tiles[slowest] >= tiles.mean() + 1
     if has_more and lengths[slowest] > _UNEVEN * lengths.mean() and case.trace.cores <= case.chip.cores:

@@ -16,8 +16,8 @@ from npuscope.formats.tensors import list_tensors, pick_tensor
 from npuscope.launch.kernel import load, run_kernel
 from npuscope.measured.calibration.measurements import Measurement, builtin_table, located
 from npuscope.operators import find_operator, profile
-from npuscope.output.saved import open_run
 from npuscope.recipes.launchfile import open_launch
+from npuscope.recipes.saved import open_run
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.integers import ceil_div

@@ -10,7 +10,7 @@ from npuscope.dtypes import DType
 from npuscope.measured.calibration.measurements import COLUMNS, Measurement
 from npuscope.measured.captures.capture import Capture, operator_at
 from npuscope.measured.captures.matching import match, matches, measurement
-from npuscope.operators.profiling import OperatorRecipe
+from npuscope.operators.profiling import OperatorRecipe, operator_of
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import replacing
@@ -66,9 +66,9 @@ def paired(operator: pd.Series, run: Run, source: str, file: str, settings: Any 
     if not run.finished:
         raise InputError(f"{run.name} stopped early, so it cannot stand for row {operator.name}.")
     fields: dict[str, Any] = {"kernel": file, "settings": dict(settings)}
-    if is_rebuildable(run) and run.operator:
-        tensor = run.inputs[run.operator.inputs[0]]
-        defaults = {knob.name: _cell(knob.parse(None)) for knob in run.operator.knobs_on(run.chip)}
+    if is_rebuildable(run) and (built_in := operator_of(run)):
+        tensor = run.inputs[built_in.inputs[0]]
+        defaults = {knob.name: _cell(knob.parse(None)) for knob in built_in.knobs_on(run.chip)}
         knobs = {name: _cell(value) for name, value in run.knobs.items() if name != "cores"}
         fields = {
             "kernel": run.name,

@@ -10,13 +10,13 @@ import pandas as pd
 
 from npuscope.analysis.wording import listed
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import shape_text
 from npuscope.measured.calibration.measurements import TIMES, Measurement
 from npuscope.measured.calibration.rebuild import RELU, relu_tiling
 from npuscope.measured.captures.clock import Clock, fitting_chips
 from npuscope.measured.captures.ranking import NO_SHAPES, label, launch_us, streaming_us
 from npuscope.measured.captures.tensors import Tensor, described, read_tensors
 from npuscope.operators import Operator, find_operator
-from npuscope.operators.description import shape_text
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip

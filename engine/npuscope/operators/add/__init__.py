@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
 from npuscope.operators.add.tiling import add_tiling
-from npuscope.operators.description import Arrays, Job, Operator, Plan
+from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.knobs import CORES
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div

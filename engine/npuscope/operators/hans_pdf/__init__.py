@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays, Shape
+from npuscope.hans.codec import BINS, BLOCK, CORE_SHARE, DTYPES, TILE, histogram, top_bytes
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape
-from npuscope.operators.hans_pdf.codec import histogram, top_bytes
-from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, CORE_SHARE, TILE, hans_tiling, tuned_tile_length
+from npuscope.operators.description import Job, Operator, Plan
+from npuscope.operators.hans_pdf.tiling import hans_tiling, tuned_tile_length
 from npuscope.operators.knobs import CORES, VARIANT
 from npuscope.support.integers import ceil_div
 
@@ -23,7 +24,7 @@ class HansPdf(Operator):
     name = "hans_pdf"
     title = "HANS exponent histogram"
     summary = "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
-    dtypes = (DType.BFLOAT16, DType.FLOAT16, DType.FLOAT32)
+    dtypes = DTYPES
     archs = (Arch.A2,)
     default_chip = "910b1"
     default_shape = (1024, 1024)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import Arrays, Job, Operator, Plan
+from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.ones_like.tiling import ones_like_tiling
 
 

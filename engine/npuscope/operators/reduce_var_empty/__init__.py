@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import Arrays, Job, Operator, Plan, Shape, shape_text
+from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.knobs import CORES
 from npuscope.operators.reduce_var_empty.tiling import reduce_var_tiling
 from npuscope.recipe import Knob

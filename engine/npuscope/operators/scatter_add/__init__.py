@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import REPEAT, Arch
-from npuscope.operators.description import Arrays, Job, Operator, Plan
+from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.knobs import CORES
 from npuscope.operators.scatter_add.tiling import scatter_add_tiling
 from npuscope.recipe import Knob

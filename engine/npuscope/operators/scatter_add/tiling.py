@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from npuscope.operators.description import Shape
+from npuscope.formats.shapes import Shape
 from npuscope.support.integers import ceil_div
 
 _AXES = ("n0", "n1", "n2", "rows", "columns")

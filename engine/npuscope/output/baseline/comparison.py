@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from npuscope.analysis.tables import line_table
 from npuscope.analysis.wording import format_time
-from npuscope.judging.correctness import changed_outputs
-from npuscope.output.baseline.record import Record
+from npuscope.explain.path import path_table
+from npuscope.judging.outputs import changed_outputs
+from npuscope.output.baseline.outline import Outline
 from npuscope.output.baseline.small import SmallBaseline
-from npuscope.run import Run
+from npuscope.record import Record, expected_of
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError
 
@@ -23,9 +25,9 @@ _AGAIN = "Give the options that the baseline was made with, or save a new baseli
 class Comparison:
     """A whole baseline is scheduled afresh on the run's chip, so that only the kernel differs."""
 
-    before: Record
-    after: Record
-    run: Run
+    before: Outline
+    after: Outline
+    run: Record
     saved_time_us: float
     allowed: float
     untimed: str
@@ -94,8 +96,8 @@ class Comparison:
     @cached_property
     def lines(self) -> pd.DataFrame:
         """`line` is where each now stands."""
-        on_path = self.run.critical_path.dropna(subset="line")
-        places = pd.concat([on_path, self.run.lines]).groupby("source")[["file", "line"]].first()
+        on_path = path_table(self.run).dropna(subset="line")
+        places = pd.concat([on_path, line_table(self.run)]).groupby("source")[["file", "line"]].first()
         table = self._growth("source", self.before.lines, self.after.lines)
         return table.join(places.astype({"line": "Int64"}), on="source")
 
@@ -107,17 +109,17 @@ class Comparison:
         return table.sort_values("change_us", ascending=False, kind="stable", ignore_index=True)
 
 
-def compare(baseline: Run | SmallBaseline, run: Run, allowed: float) -> Comparison:
+def compare(baseline: Record | SmallBaseline, run: Record, allowed: float) -> Comparison:
     """An InputError if the two did different jobs, whose times say nothing about a change to the kernel."""
     # The run may be a saved one too, with the times of its own day.
     again = _timed_afresh(run, run)
-    vars(again)["expected"] = run.expected
-    run, after = again, Record.of(again)
-    if isinstance(baseline, Run):
+    expected_of.preset(again, run.expected)
+    run, after = again, Outline.of(again)
+    if isinstance(baseline, Record):
         _check_same(("chip", baseline.chip.name, run.chip.name))
-        before, saved_time_us = Record.of(_timed_afresh(baseline, run)), baseline.time_us
+        before, saved_time_us = Outline.of(_timed_afresh(baseline, run)), baseline.time_us
     else:
-        before, saved_time_us = baseline.record, baseline.record.time_us
+        before, saved_time_us = baseline.outline, baseline.outline.time_us
     _check_same_job(before, after)
     untimed = ""
     if before.tracing != after.tracing:
@@ -125,14 +127,14 @@ def compare(baseline: Run | SmallBaseline, run: Run, allowed: float) -> Comparis
     elif before.timing != after.timing:
         untimed = "the baseline was timed under other chip figures or another timing model"
     other_inputs, changed = _other_inputs(before, after), {}
-    if not other_inputs and isinstance(baseline, Run):
+    if not other_inputs and isinstance(baseline, Record):
         changed = changed_outputs(baseline, run)
     elif not other_inputs and isinstance(baseline, SmallBaseline):
         changed = baseline.changed_outputs(run, same_reference=before.expected == after.expected)
     return Comparison(before, after, run, saved_time_us, allowed, untimed, other_inputs, changed)
 
 
-def _timed_afresh(run: Run, like: Run) -> Run:
+def _timed_afresh(run: Record, like: Record) -> Record:
     try:
         return run.retime(like.chip)
     except InputError:
@@ -145,7 +147,7 @@ def _check_same(*facts: tuple[str, str, str]) -> None:
             raise InputError(f"The baseline's {what} is {was}, and this run's is {now}. {_AGAIN}")
 
 
-def _check_same_job(before: Record, after: Record) -> None:
+def _check_same_job(before: Outline, after: Outline) -> None:
     old, new = before.problem, after.problem
     shared = [(f"tensor {name}", old[name], new[name]) for name in old if name in new]
     was, now = (", ".join(sorted(kinds.values())) or "none" for kinds in (old, new))
@@ -157,7 +159,7 @@ def _check_same_job(before: Record, after: Record) -> None:
     )
 
 
-def _other_inputs(before: Record, after: Record) -> list[str]:
+def _other_inputs(before: Outline, after: Outline) -> list[str]:
     differing = _differing(before.inputs, after.inputs)
     other = [name for name in differing if before.tensors.get(name) == after.tensors.get(name)]
     gone, new = (

@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.judging.correctness import tolerance_of
+from npuscope.criteria import Tolerance
+from npuscope.judging.outputs import tolerance_of
 from npuscope.judging.stores import left_as_junk
-from npuscope.judging.verify import Tolerance, kind_of
-from npuscope.output.baseline.record import digest
+from npuscope.judging.verify import kind_of
+from npuscope.output.baseline.outline import digest
 from npuscope.output.saved.criteria import pack_tolerance, read_tolerance
 from npuscope.output.saved.fields import Damaged, Fields, require
-from npuscope.run import Run
+from npuscope.record import Record
 
 _GROUPS = 4096
 _PIECE = 256 * _GROUPS
@@ -40,7 +41,7 @@ class Sketch:
     """Empty for an output that must keep every bit."""
 
     @staticmethod
-    def of(run: Run, name: str, like: Sketch | None = None) -> Sketch:
+    def of(run: Record, name: str, like: Sketch | None = None) -> Sketch:
         """It can be compared with the one that it is made `like`."""
         array = run.outputs[name]
         tolerance = like.tolerance if like else tolerance_of(run, name, array)

@@ -1,4 +1,4 @@
-"""A run in other tools' formats. docs/export.md describes them."""
+"""A run in other tools' formats. docs/sharing.md describes them."""
 
 from npuscope.output.export.files import export
 

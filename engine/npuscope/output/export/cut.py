@@ -8,17 +8,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.wording import numbered
+from npuscope.record import Record
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, shown
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
 
 Cores = int | str | Iterable[int] | None
 Window = tuple[float, float] | None
@@ -32,13 +30,13 @@ _RANGE = re.compile(r"(\d{1,9})(?:[-–](\d{1,9}))?")
 class Cut:
     """Holds each instruction of `cores` that waits or works during `window`."""
 
-    run: Run
+    run: Record
     cores: NDArray[np.int64]
     """In rising order."""
     window: Window
 
     @classmethod
-    def of(cls, run: Run, cores: Cores = None, window: Any = None) -> Cut:
+    def of(cls, run: Record, cores: Cores = None, window: Any = None) -> Cut:
         """The cut that a user asks for, checked."""
         return cls(run, _cores(cores, run.trace.cores), _window(window, run.time_us))
 

@@ -7,17 +7,15 @@ import zipfile
 from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from npuscope.output.export.cut import Cores, Cut
 from npuscope.output.export.msprof import msprof_files, spare_measurements
 from npuscope.output.export.tables import RECORDED, TABLES, write_csv, write_parquet
 from npuscope.output.export.trace import write_trace
+from npuscope.record import Record
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.files.atomic import Writer, as_path, names_folder, replacing, write_folder
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
 
 FORMATS = ("trace", "msprof", "csv", "parquet")
 _BY_SUFFIX = {".json": "trace", ".csv": "csv", ".parquet": "parquet"}
@@ -28,7 +26,7 @@ _NOT_FORMATS = {
 
 
 def export(
-    run: Run,
+    run: Record,
     path: str | os.PathLike[str],
     format: str | None = None,
     *,

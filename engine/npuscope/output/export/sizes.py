@@ -1,5 +1,6 @@
 """About how large a download will be, from figures typical of the built-in operators."""
 
+from npuscope.analysis.tiles import tile_map
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.tables import RECORDED
 from npuscope.output.export.trace import trace_bytes
@@ -19,7 +20,7 @@ def expected_bytes(cut: Cut, format: str, table: str | None = None) -> int:
     trace, instructions = cut.run.trace, int(cut.issues.sum())
     rows = {
         "instructions": instructions,
-        "tiles": len(cut.run.tile_map.core) * instructions // max(len(trace), 1),
+        "tiles": len(tile_map(cut.run).core) * instructions // max(len(trace), 1),
         "cores": len(cut.live_cores),
         "lines": len(trace.sites),
         "atomics": int(cut.issues[trace.forms["atomic"] > 0].sum()),

@@ -1,6 +1,6 @@
 """A run's tables, cut, as CSV or Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from itertools import chain
 from typing import BinaryIO
@@ -10,15 +10,33 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from npuscope.analysis.instructions import instruction_table
-from npuscope.analysis.tables import line_table
+from npuscope.analysis.atomics import atomic_table
+from npuscope.analysis.instructions import instruction_table, instructions_at
+from npuscope.analysis.tables import core_table, line_table, lines_of, tile_table
 from npuscope.analysis.work import utilisation
+from npuscope.explain.advice import advice_table
+from npuscope.explain.barriers import barrier_table
+from npuscope.explain.path import path_table
+from npuscope.judging.findings import finding_table
+from npuscope.judging.mismatches import mismatch_table
 from npuscope.output.export.cut import PIECE, Cut
+from npuscope.record import Record
 from npuscope.support.files.spreadsheet import as_text
 
-RECORDED = ("instructions", "tiles", "cores", "lines", "atomics", "findings", "mismatches", "critical_path")
+_Makers = dict[str, Callable[[Record], pd.DataFrame]]
+
+RECORDED: _Makers = {
+    "instructions": instruction_table,
+    "tiles": tile_table,
+    "cores": core_table,
+    "lines": line_table,
+    "atomics": atomic_table,
+    "findings": finding_table,
+    "mismatches": mismatch_table,
+    "critical_path": path_table,
+}
 """The tables of a folder."""
-TABLES = (*RECORDED, "barriers", "advice")
+TABLES: _Makers = RECORDED | {"barriers": barrier_table, "advice": advice_table}
 """The last two simulate the kernel again and again, so they are written only when named."""
 
 
@@ -43,19 +61,18 @@ def write_parquet(cut: Cut, name: str, file: BinaryIO) -> None:
 
 def frames(cut: Cut, name: str) -> Iterator[pd.DataFrame]:
     """A table in pieces, of which there is at least one."""
-    run = cut.run
     if name != "instructions":
         whole = _table(cut, name)
         yield from (whole[first : first + PIECE] for first in range(0, max(len(whole), 1), PIECE))
         return
     pieces = cut.pieces()
     for rows in chain([next(pieces, np.empty(0, np.int64))], pieces):
-        yield instruction_table(run.trace, run.timeline, run.tile_map, rows).reset_index()
+        yield instructions_at(cut.run, rows).reset_index()
 
 
 def core_totals(cut: Cut) -> pd.DataFrame:
     """`run.cores`, with the work and the times of only the instructions in the cut."""
-    table = cut.run.cores.iloc[cut.live_cores].set_index("core")
+    table = core_table(cut.run).iloc[cut.live_cores].set_index("core")
     if cut.window is not None:
         sums = _summed(_lines_by_core(cut), ["core"]).reindex(table.index)
         for column in sums.columns.intersection(table.columns):
@@ -72,7 +89,7 @@ def _table(cut: Cut, name: str) -> pd.DataFrame:
         return core_totals(cut)
     if name == "lines" and not cut.is_whole:
         return _summed(_lines_by_core(cut).drop(columns="core"), ["file", "line", "source"]).reset_index()
-    table: pd.DataFrame = getattr(cut.run, name)
+    table = TABLES[name](cut.run)
     if cut.is_whole or "core" not in table:
         return table
     kept = (table["core"].isin(cut.cores) | table["core"].isna()).to_numpy(bool)
@@ -82,12 +99,11 @@ def _table(cut: Cut, name: str) -> pd.DataFrame:
 
 
 def _lines_by_core(cut: Cut) -> pd.DataFrame:
-    trace, timeline, chip = cut.run.trace, cut.run.timeline, cut.run.chip
     none = np.empty(0, np.int64)
-    parts = [line_table(trace, timeline, chip, 0, none).assign(core=0)]
+    parts = [lines_of(cut.run, 0, none).assign(core=0)]
     for core in cut.live_cores:
         rows = None if cut.window is None else np.concatenate([none, *cut.pieces(np.array([core]))])
-        parts.append(line_table(trace, timeline, chip, core, rows).assign(core=core))
+        parts.append(lines_of(cut.run, core, rows).assign(core=core))
     return pd.concat(parts)
 
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted, format_time
-from npuscope.judging.correctness import output_state
+from npuscope.judging.outputs import output_state
 from npuscope.machine.isa import OPS, Op
 from npuscope.output.export import naming
 from npuscope.output.export.counters import Counters

@@ -8,10 +8,12 @@ import jinja2
 from markupsafe import Markup
 
 from npuscope.analysis import wording
+from npuscope.analysis.verdict import verdict
 from npuscope.analysis.wording import counted, format_time
-from npuscope.operators.description import shape_text
+from npuscope.formats.shapes import shape_text
+from npuscope.judging.findings import stopped_by
 from npuscope.output.figures import RUN_FIGURES
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.errors import Error
 
 FOLDER = Path(__file__).parent
@@ -46,20 +48,20 @@ def _shortened(value: Any) -> Any:
     return f"{text[:_LONGEST_TEXT]}…"
 
 
-def headline(run: Run) -> str:
-    if fault := run.stopped_by:
+def headline(run: Record) -> str:
+    if fault := stopped_by(run):
         return f"The kernel stopped at line {fault.line} of {PurePath(fault.file).name}"
-    return str(run.verdict)
+    return str(verdict(run))
 
 
-def subject(run: Run) -> str:
+def subject(run: Record) -> str:
     """Such as `add on the Ascend 910B1 · 4096 float16 · cold L2`."""
     tensors = [x for name, x in run.inputs.items() if name not in run.outputs] or run.outputs.values()
     kinds = list(dict.fromkeys(f"{shape_text(x.shape)} {x.dtype.name}" for x in tensors))
     return " · ".join([f"{run.name} on the {run.chip.title}", *kinds[:3], f"{run.l2} L2"])
 
 
-def figures(run: Run) -> dict[str, str]:
+def figures(run: Record) -> dict[str, str]:
     return {
         "Predicted time" if run.finished else "Predicted time so far": format_time(run.time_us),
         "Cores": f"{run.trace.cores:,} of {run.chip.cores:,}",
@@ -68,7 +70,7 @@ def figures(run: Run) -> dict[str, str]:
     }
 
 
-def _outcome(run: Run) -> str:
+def _outcome(run: Record) -> str:
     try:
         return RUN_FIGURES["Output"](run)
     except Error:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from npuscope.charts.activity import Activity
 from npuscope.charts.theme import MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, format_time
 from npuscope.output.report import facts
-from npuscope.run import Run
+from npuscope.record import Record
 
 _BINS, _BIN_WIDTH = 200, 4
 _MOST_LANES, _BAND, _GAP = 8, 40, 6
@@ -22,13 +22,13 @@ _LEFT, _WIDTH = 52, _BINS * _BIN_WIDTH
 _BOTTOM = len(PIPES) * (_BAND + _GAP)
 
 
-def notebook_html(run: Run) -> str:
+def notebook_html(run: Record) -> str:
     picture = base64.b64encode(timeline_svg(run).encode()).decode()
     words = {"subject": facts.subject(run), "headline": facts.headline(run), "figures": facts.figures(run)}
     return facts.render("notebook.html", picture=Markup(picture), muted=MUTED, **words)
 
 
-def timeline_svg(run: Run) -> str:
+def timeline_svg(run: Record) -> str:
     """A band for each pipe, with cores from top to bottom. Its size does not grow with the run."""
     total, cores = max(run.time_us, 1e-3), run.trace.cores
     lanes = min(cores, _MOST_LANES)

@@ -12,15 +12,19 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from npuscope.analysis.start_up import without_start_up
+from npuscope.analysis.summary import share_estimated
+from npuscope.analysis.tables import line_table
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import critical, memory, theme
 from npuscope.charts.gantt import gantt
 from npuscope.explain.advice import advice_table
-from npuscope.explain.path import CAUSES, source_text
-from npuscope.judging.findings import standing
-from npuscope.operators.description import shape_text
+from npuscope.explain.path import CAUSES, path_table, source_text
+from npuscope.explain.roofline import roofline
+from npuscope.formats.shapes import shape_text
+from npuscope.judging.correctness import judge
+from npuscope.judging.findings import finding_table, standing
 from npuscope.output.report import facts
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import FIGURES, Evidence
 
@@ -32,7 +36,7 @@ _LARGEST_CHART = 2_500_000
 _MAIN_FIGURES = ("cores", "mhz", "ub_bytes", "hbm_gb_s", "l2_bytes")
 
 
-def report_html(run: Run, limits: Limits | None = None) -> str:
+def report_html(run: Record, limits: Limits | None = None) -> str:
     """`limits` bound the reruns that advice takes."""
     occupied = memory.occupancy_in_view(run)
     charts = {"timeline": _timeline(run), "ub-curve": memory.ub_curve(run, occupied=occupied)}
@@ -42,7 +46,7 @@ def report_html(run: Run, limits: Limits | None = None) -> str:
         charts["path"] = critical.path_chart(run)
     scripts = [get_plotlyjs(), _asset("report.js")]
     advice = advice_table(run, limits)
-    findings = run.findings.head(_MOST_ROWS).to_dict("records")
+    findings = finding_table(run).head(_MOST_ROWS).to_dict("records")
     return facts.render(
         "report.html",
         run=run,
@@ -53,9 +57,13 @@ def report_html(run: Run, limits: Limits | None = None) -> str:
         charts={name: _as_json(figure) for name, figure in charts.items()},
         ub_core=memory.shown_core(run),
         lines=_lines(run),
-        path=run.critical_path.fillna({"line": 0}).head(_MOST_STRETCHES).to_dict("records"),
+        all_lines=len(line_table(run)),
+        estimated_share=share_estimated(run),
+        roofline=roofline(run) if run.finished else None,
+        path=path_table(run).fillna({"line": 0}).head(_MOST_STRETCHES).to_dict("records"),
         advice=advice.head(_MOST_ROWS).to_dict("records"),
-        checked=run.correctness.summary,
+        correctness=judge(run),
+        all_findings=len(finding_table(run)),
         findings=[
             each | {"source": source_text(run.trace, each["file"], each["line"]), "standing": standing(each)}
             for each in findings
@@ -75,7 +83,7 @@ def report_html(run: Run, limits: Limits | None = None) -> str:
     )
 
 
-def _timeline(run: Run) -> go.Figure:
+def _timeline(run: Record) -> go.Figure:
     """Unlike the app, the file has no finer picture to show on zooming in."""
     figure = gantt(run, height=560)
     for label in figure.layout.annotations:
@@ -98,15 +106,15 @@ def _as_json(figure: go.Figure) -> Markup | None:
     return Markup(text) if len(text) <= _LARGEST_CHART else None
 
 
-def _lines(run: Run) -> list[dict[Any, Any]]:
+def _lines(run: Record) -> list[dict[Any, Any]]:
     """The lines that take most time, in source order."""
-    lines = without_start_up(run.lines)
+    lines = without_start_up(line_table(run))
     table = lines.assign(total_us=lines["busy_us"] + lines["wait_us"])
     table = table.nlargest(_MOST_ROWS, "total_us").sort_index()
     return table.assign(longest_us=table["total_us"].max() or 1.0).to_dict("records")
 
 
-def _settings(run: Run) -> dict[str, Mapping[str, Any]]:
+def _settings(run: Record) -> dict[str, Mapping[str, Any]]:
     chip, evidence = run.chip, dict(run.chip.evidence)
     shown = [key for key in FIGURES if key in _MAIN_FIGURES or evidence.get(key) == Evidence()]
     launch = {"kernel": run.name, "blocks": run.trace.cores, "L2": run.l2}
@@ -122,9 +130,9 @@ def _figure(value: float, unit: str) -> str:
     return theme.format_bytes(value) if unit == "B" else f"{value:,g} {unit}".strip()
 
 
-def _sources(run: Run) -> Iterator[tuple[str, Markup, bool]]:
+def _sources(run: Record) -> Iterator[tuple[str, Markup, bool]]:
     """Each file that fits, busiest first, with numbered lines and whether it is cut short."""
-    busy, room = run.lines.groupby("file")["busy_us"].sum(), _MOST_SOURCE
+    busy, room = line_table(run).groupby("file")["busy_us"].sum(), _MOST_SOURCE
     for file in sorted(run.trace.sources, key=lambda file: -busy.get(file, 0))[:_MOST_ROWS]:
         lines = run.trace.sources[file][: room + 1].removesuffix("\n").split("\n")
         text = "\n".join(f"{number:4}  {line}" for number, line in enumerate(lines, 1))

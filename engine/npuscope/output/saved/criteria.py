@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from npuscope.judging.criteria import Criteria
-from npuscope.judging.verify import Tolerance
-from npuscope.judging.waivers import Waiver
+from npuscope.criteria import Criteria, Tolerance, Waiver
 from npuscope.output.saved.fields import Fields, packed, require
 
 

@@ -6,17 +6,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from npuscope.output.saved import runs
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import read_chip
 from npuscope.output.saved.fields import Damaged, Fields
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
-from npuscope.support.limits import Limits, read_limits
+from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import L2_STATES
 
@@ -31,18 +30,9 @@ _BROKEN_ZIP = (
 """What zipfile and json raise for bytes that they cannot follow."""
 
 
-def write_run(run: Run, file: IO[bytes]) -> None:
+def write_run(run: Record, file: IO[bytes]) -> None:
     archive = ArchiveWriter()
     archive.write(runs.pack_run(run, archive), file)
-
-
-def open_run(path: str | PathLike[str], *, limits: Limits | None = None) -> Run:
-    """The run that `Run.save` wrote. It is only data: nothing in it is executed, and no other file is read.
-
-    A run larger than `limits` allow is refused before it is unpacked.
-    """
-    with opened_file(path) as file:
-        return read_run(file, Path(path).name, read_limits(limits))
 
 
 class Heading(NamedTuple):
@@ -56,15 +46,9 @@ class Heading(NamedTuple):
 
 
 def read_heading(path: str | PathLike[str], name: str, limits: Limits) -> Heading:
-    with opened_file(path) as file, _manifest(file, name, limits) as (stored, archive):
+    with opened_file(path) as file, opened_manifest(file, name, limits) as (stored, archive):
         chip, l2 = read_chip(stored.part("chip")), stored.choice("l2", L2_STATES)
         return Heading(stored.text("name"), chip, l2, stored.has("operator"), archive.unpacked_bytes)
-
-
-def read_run(file: IO[bytes], name: str, limits: Limits) -> Run:
-    """`name` is what messages call the file."""
-    with _manifest(file, name, limits) as (stored, archive):
-        return runs.read_run(stored, archive, limits)
 
 
 @contextmanager
@@ -80,7 +64,7 @@ def opened_file(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tuple[Fields, ArchiveReader]]:
+def opened_manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tuple[Fields, ArchiveReader]]:
     """Whatever is wrong with the file, here or in the block, becomes an InputError that names it."""
     file.seek(0)
     start = file.read(64)

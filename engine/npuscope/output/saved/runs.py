@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.judging.criteria import Criteria
+from npuscope.criteria import Criteria
+from npuscope.explain.advice import advice_table
+from npuscope.formats.shapes import Arrays
 from npuscope.machine.trace import Trace
+from npuscope.output.saved.advice import pack_advice, read_advice
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import pack_chip, read_chip
 from npuscope.output.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
 from npuscope.output.saved.fields import Fields, packed_settings, require
-from npuscope.output.saved.origins import pack_advice, pack_operator, read_advice, read_operator
 from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
-from npuscope.run import Arrays, Run
+from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
 from npuscope.timing.timeline import L2_STATES
@@ -39,7 +41,7 @@ class _SavedReference:
         return {name: array.copy() for name, array in self.expected.items()}
 
 
-def pack_run(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
+def pack_run(run: Record, archive: ArchiveWriter) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -49,7 +51,7 @@ def pack_run(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
         "knobs": packed_settings(run.knobs),
         "tiling": packed_settings(run.tiling),
         "fault": run.fault and asdict(run.fault),
-        "operator": pack_operator(run),
+        "operator": run.origin and run.origin.saved_as(),
         "advice": pack_advice(run),
         "chip": pack_chip(run.chip),
         "trace": pack_trace(run.trace, run.chip, archive),
@@ -64,7 +66,7 @@ def pack_run(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
     }
 
 
-def _pack_reference(run: Run, archive: ArchiveWriter) -> dict[str, Any]:
+def _pack_reference(run: Record, archive: ArchiveWriter) -> dict[str, Any]:
     try:
         expected = {name: np.asarray(array) for name, array in run.expected.items()}
     except Error as problem:
@@ -80,18 +82,18 @@ def _is_same(array: NDArray[Any], other: NDArray[Any] | None) -> bool:
     return np.array_equal(ours, theirs)
 
 
-def read_run(stored: Fields, archive: ArchiveReader, limits: Limits) -> Run:
+def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Record:
+    """All but its origin, which only the layer of recipes can make."""
     chip = read_chip(stored.part("chip"))
     trace = read_trace(stored.part("trace"), chip, archive, limits)
     inputs, outputs = (_read_tensors(stored.named(name), trace, archive) for name in ("inputs", "outputs"))
-    knobs, reference = stored.settings("knobs"), None
+    reference = None
     if stored.has("reference"):
         entry = stored.part("reference")
         expected = _read_tensors(entry.named("expected"), trace, archive)
         require(expected.keys() <= outputs.keys(), "its reference gives a tensor that is no output")
         reference = _SavedReference(expected, entry.text("problem") if entry.has("problem") else None)
-    operator, origin = read_operator(stored, chip, inputs, outputs, knobs)
-    run = Run(
+    run = Record(
         name=stored.text("name"),
         chip=chip,
         trace=trace,
@@ -99,18 +101,16 @@ def read_run(stored: Fields, archive: ArchiveReader, limits: Limits) -> Run:
         inputs=inputs,
         outputs=outputs,
         tiling=stored.settings("tiling"),
-        knobs=knobs,
-        operator=operator,
+        knobs=stored.settings("knobs"),
         reference=reference,
         tolerance=read_tolerance(stored, "tolerance"),
         fault=read_finding(stored.part("fault"), len(trace)) if stored.has("fault") else None,
-        origin=origin,
         **_read_judging(stored, outputs, reference, len(trace)),
     )
-    # As if they had been computed: a run made from this one, as by `retime`, works out its own.
-    vars(run)["timeline"] = read_timeline(stored.part("timeline"), trace, chip, archive)
+    # A run made from this one, as by `retime`, works out its own.
+    timeline_of.preset(run, read_timeline(stored.part("timeline"), trace, chip, archive))
     if stored.has("advice"):
-        vars(run)["advice"] = read_advice(stored.parts("advice"), run)
+        advice_table.preset(run, read_advice(stored.parts("advice"), run))
     return run
 
 

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import shape_text
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.support.errors import InputError

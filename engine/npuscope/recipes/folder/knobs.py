@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from npuscope.formats.shapes import shape_text
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import shape_text
 from npuscope.operators.inputs import read_shape
 from npuscope.operators.knobs import CORES
 from npuscope.recipe import Knob

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
+from npuscope.formats.shapes import Shape, shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.frontends.parameters import limits_of
-from npuscope.operators.description import Shape, shape_text
 from npuscope.operators.inputs import read_shape
 from npuscope.operators.profiling import unwritten
 from npuscope.recipes.folder import combinations

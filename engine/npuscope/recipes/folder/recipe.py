@@ -10,9 +10,10 @@ from os import PathLike, fspath
 from os.path import isdir
 from typing import Any, Self
 
+from npuscope.criteria import Criteria
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
-from npuscope.judging.criteria import Criteria
 from npuscope.launch.kernel import run_kernel
+from npuscope.launch.references import Expectation, GivenReference
 from npuscope.machine.isa import Arch
 from npuscope.recipe import Knob, Recipe
 from npuscope.recipes.folder import given, knobs
@@ -23,7 +24,6 @@ from npuscope.recipes.folder.host import Host, Platform
 from npuscope.recipes.folder.kernel import FolderKernel, shape_report
 from npuscope.recipes.folder.notices import notices
 from npuscope.recipes.folder.operands import Data, Operands
-from npuscope.recipes.references import Expectation, GivenReference
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, KernelFault

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from npuscope.checks.account import KINDS
-from npuscope.judging.criteria import Criteria, read_tolerances
-from npuscope.judging.verify import Tolerance
-from npuscope.judging.waivers import Waiver
+from npuscope.criteria import Criteria, Tolerance, Waiver, read_tolerances
 from npuscope.recipes.launchfile.scope import Scope
 from npuscope.support.errors import InputError, did_you_mean
 

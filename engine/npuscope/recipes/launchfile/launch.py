@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from npuscope.launch.kernel import Kernel, run_kernel
+from npuscope.launch.references import Expectation
 from npuscope.operators import find_operator
 from npuscope.recipe import Knob, Recipe
 from npuscope.recipes.launchfile import arguments, criteria, reference, schema, sources, usage
 from npuscope.recipes.launchfile.access import Access, read_text
 from npuscope.recipes.launchfile.schema import Document
 from npuscope.recipes.launchfile.scope import Scope
-from npuscope.recipes.references import Expectation
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError

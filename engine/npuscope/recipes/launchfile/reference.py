@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from npuscope.operators.description import Arrays
+from npuscope.formats.shapes import Arrays
+from npuscope.launch.references import Function, Kinds, Script, as_output
 from npuscope.recipes.launchfile import schema, tensors
 from npuscope.recipes.launchfile.scope import Scope
-from npuscope.recipes.references import Function, Kinds, Script, as_output
-from npuscope.run import Reference
+from npuscope.record import Reference
 from npuscope.support.files.python import read_python
 from npuscope.support.limits import Limits
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
+from npuscope.formats.shapes import Shape, shape_text
 from npuscope.formats.tensors import StoredTensor, list_tensors, pick_tensor
 from npuscope.frontends.parameters import limits_of
-from npuscope.operators.description import Shape, shape_text
 from npuscope.recipes.launchfile.access import Access
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits

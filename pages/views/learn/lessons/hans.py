@@ -6,15 +6,15 @@ import plotly.graph_objects as go
 from npuscope.analysis.work import rows_of
 from npuscope.charts import theme
 from npuscope.charts.theme import format_percent, format_time
+from npuscope.hans.codec import compressed_size
+from npuscope.hans.counting import read_counting
 from npuscope.machine.isa import Op, Pipe
-from npuscope.operators.hans_pdf.codec import compressed_size
-from npuscope.operators.hans_pdf.counting import read_counting
+from npuscope.record import remember
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, nearest_factor
 from pages.views.learn.subjects import BuiltIn
 from pages.views.learn.wording import Words
-from pages.widgets.remember import remembered
 
 
 class Hans(ChartLesson):
@@ -32,7 +32,7 @@ class Hans(ChartLesson):
         upstream, tuned = runs["upstream"], runs["tuned"]
         gain, counting = upstream.time_us / tuned.time_us, read_counting(upstream)
         weights, cores = upstream.inputs["x"], upstream.trace.cores
-        size = remembered(upstream, "compressed size", lambda: compressed_size(weights, cores, counting.pdf))
+        size = remember(upstream, "compressed size", lambda: compressed_size(weights, cores, counting.pdf))
         facts = {
             "symbols": np.count_nonzero(counting.pdf),
             "share": format_percent(size.total / size.original),

@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.criteria import Tolerance, read_tolerances
 from npuscope.dtypes import DType
-from npuscope.judging.criteria import read_tolerances
-from npuscope.judging.verify import Tolerance
-from npuscope.operators.description import Arrays, Shape, shape_text
+from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.files.python import read_python
 

@@ -12,11 +12,12 @@ import pandas as pd
 
 from npuscope.checks.subject import Subject
 from npuscope.dtypes import DType
-from npuscope.judging.mismatches import element_name, tensor_number, value_text
+from npuscope.judging.stores import tensor_number
+from npuscope.judging.verify import element_name, value_text
 from npuscope.machine.call import gm_address
 from npuscope.machine.isa import OPS, REPEAT
 from npuscope.machine.trace import split_gm
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.values.elements import Element, Source
 from npuscope.values.lineage import Lineage
@@ -50,7 +51,7 @@ class _Link:
             yield from each.with_inputs(depth + 1)
 
 
-def chain_table(run: Run, output: str, index: int | Sequence[int]) -> pd.DataFrame:
+def chain_table(run: Record, output: str, index: int | Sequence[int]) -> pd.DataFrame:
     """A tree, depth first: each element is followed by those that it was computed from."""
     flat, subject, trace = _flat_index(run, output, index), Subject(run.trace), run.trace
     lineage, array = Lineage(subject), run.outputs[output]
@@ -71,7 +72,7 @@ def chain_table(run: Run, output: str, index: int | Sequence[int]) -> pd.DataFra
     return table.astype(_COLUMNS)
 
 
-def parse_element(run: Run, text: str) -> tuple[str, int]:
+def parse_element(run: Record, text: str) -> tuple[str, int]:
     """The output and flat index that text such as `y[3, 17]`, `y[529]` or `529` names."""
     first = next(iter(run.outputs), "y")
     if not (match := _ELEMENT.fullmatch(" ".join(text.split()))):
@@ -96,7 +97,7 @@ def branches(depths: Sequence[int]) -> list[str]:
     return drawn
 
 
-def _flat_index(run: Run, output: str, index: Any) -> int:
+def _flat_index(run: Record, output: str, index: Any) -> int:
     if output not in run.outputs:
         raise InputError(f"{output} is not an output of this run. It has {', '.join(run.outputs) or 'none'}.")
     array = run.outputs[output]

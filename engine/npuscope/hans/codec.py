@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.operators.hans_pdf.tiling import BINS, BLOCK, HEADER_BYTES, TAIL_BYTES, TILE, core_spans
+from npuscope.dtypes import DType
+
+DTYPES = (DType.BFLOAT16, DType.FLOAT16, DType.FLOAT32)
+BINS = 256
+BLOCK = 64
+"""Values that share a bit width in the codec. Cores get whole blocks."""
+TILE = 4096
+CORE_SHARE = 32_768
+"""The host takes one core for this many values, so it is also the shortest input."""
+HEADER_BYTES = 512
+TAIL_BYTES = 8448
+"""The coder's state, which ends each core's payload."""
 
 _BLOCKS_PER_TILE = TILE // BLOCK
 _WORD_BITS = 16
@@ -65,6 +76,13 @@ class CompressedSize:
             coded = np.searchsorted(needed, slot + spare * (core == cores - 1), side="right")
             spilled += np.maximum(span.stop - span.start - coded * TILE, 0)
         return spilled
+
+
+def core_spans(size: int, cores: int) -> list[slice]:
+    """The values that each core gets. The last core also takes the blocks left over."""
+    used = min(size // CORE_SHARE, cores)
+    starts = [core * (size // BLOCK // used) * BLOCK for core in range(used)]
+    return [slice(start, end) for start, end in zip(starts, [*starts[1:], size], strict=True)]
 
 
 def top_bytes(tensor: NDArray[Any]) -> NDArray[np.uint8]:

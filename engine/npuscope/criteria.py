@@ -4,11 +4,33 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
-from npuscope.judging.verify import Tolerance
-from npuscope.judging.waivers import Waiver
 from npuscope.support.errors import InputError, shown
+
+
+class Tolerance(NamedTuple):
+    """An element may be off by `atol + rtol * abs(expected)`."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """It is for findings of one kind with a line that has the number `line` and holds `text`, as given."""
+
+    kind: str
+    reason: str
+    file: str | None = None
+    line: int | None = None
+    text: str | None = None
+
+    def covers(self, file: str, line: int, source: str) -> bool:
+        wanted = PurePath((self.file or file).replace("\\", "/")).parts
+        same_file = PurePath(file).parts[-len(wanted) :] == wanted
+        return same_file and self.line in (None, line) and (self.text or "").strip() in source
 
 
 @dataclass(frozen=True)

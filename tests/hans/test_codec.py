@@ -4,8 +4,8 @@ import pytest
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
+from npuscope.hans.codec import compressed_size, entropy_bits, histogram, top_bytes
 from npuscope.operators import OPERATORS
-from npuscope.operators.hans_pdf.codec import compressed_size, entropy_bits, histogram, top_bytes
 
 
 def with_top_bytes(symbols):

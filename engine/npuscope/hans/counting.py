@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.hans.codec import BINS
 from npuscope.machine.isa import CompareMode, Op
-from npuscope.operators.hans_pdf.tiling import BINS
-from npuscope.run import Run
+from npuscope.record import Record, remembered
 from npuscope.support.errors import InputError
 
 _COUNT_BYTES = 4
@@ -69,16 +69,11 @@ class Counting:
         return np.unique([*np.linspace(0, landings[0], steps, endpoint=False), *shown, total_us]).tolist()
 
 
-def read_counting(run: Run) -> Counting:
-    """For a run of `hans_pdf` that finished. It is read once, and kept for as long as the run is."""
-    if run.operator is None or run.name != "hans_pdf" or run.fault:
+@remembered
+def read_counting(run: Record) -> Counting:
+    """For a run of `hans_pdf` that finished."""
+    if not run.is_built_in or run.name != "hans_pdf" or run.fault:
         raise InputError(f"This needs a finished run of hans_pdf, not this run of {run.name}.")
-    if "counting" not in vars(run):
-        vars(run)["counting"] = _from_trace(run)
-    return vars(run)["counting"]
-
-
-def _from_trace(run: Run) -> Counting:
     trace, ends = run.trace, run.timeline.end
 
     def rows(op: Op, where: Any = True) -> NDArray[np.int64]:

@@ -13,17 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope import timing
+from npuscope.analysis.summary import summarise
+from npuscope.explain.path import path_table
 from npuscope.judging.verify import kind_of
 from npuscope.output.saved.chips import pack_chip
 from npuscope.output.saved.fields import Fields
-from npuscope.run import Run
+from npuscope.record import Record
 from npuscope.support.errors import Error
 
 COUNTS = ("cores", "instructions", "bytes_in", "bytes_out", "vector_repeats")
 
 
 @dataclass(frozen=True)
-class Record:
+class Outline:
     name: str
     chip: str
     l2: str
@@ -47,8 +49,8 @@ class Record:
     """A digest of what the reference gives; empty without one."""
 
     @staticmethod
-    def of(run: Run) -> Record:
-        path, summary, tensors = run.critical_path, run.summary(), run.trace.tensors
+    def of(run: Record) -> Outline:
+        path, summary, tensors = path_table(run), summarise(run), run.trace.tensors
         written = {tensor.name for tensor in tensors if tensor.written} - run.overwritten.keys()
         problem = {name: x for name, x in run.inputs.items() if name not in written} or run.outputs
         without_values = {tensor.name for tensor in tensors if tensor.junk} | run.criteria.scratch
@@ -56,7 +58,7 @@ class Record:
         expected = ""
         with suppress(Error):
             expected = digest(*(x for _, x in sorted(run.expected.items()))) if run.expected else ""
-        return Record(
+        return Outline(
             name=run.name,
             chip=run.chip.name,
             l2=run.l2,
@@ -75,14 +77,14 @@ class Record:
         )
 
     @staticmethod
-    def read(stored: Fields) -> Record:
+    def read(stored: Fields) -> Outline:
         def numbers(key: str) -> dict[str, float]:
             table = stored.part(key)
             return {name: table.number(name) for name in table.data}
 
         readers: dict[Any, Any] = {"str": stored.text, "int": stored.whole, "float": stored.number}
         readers |= {"dict[str, str]": stored.texts, "dict[str, float]": numbers}
-        return Record(**{each.name: readers[each.type](each.name) for each in fields(Record)})
+        return Outline(**{each.name: readers[each.type](each.name) for each in fields(Outline)})
 
 
 def digest(*arrays: NDArray[Any]) -> str:
