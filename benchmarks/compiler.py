@@ -46,7 +46,7 @@ def front_end_alone() -> tuple[float, float]:
     idle = numba.cfunc(numba.int64(numba.from_dtype(CORE)))(lambda core: 0)
     original = interpreter.interpret.py_func
     copy = FunctionType(original.__code__, original.__globals__ | {"step": idle})
-    native = numba.njit(_nrt=False, error_model="numpy")(copy)
+    compiled = numba.njit(_nrt=False, error_model="numpy")(copy)
     frontend = compiler.parse(KERNELS, "benchmark.py", "calls").bind({"n": PASSES})
     program, core = frontend.program, np.zeros(1, CORE)
 
@@ -54,7 +54,7 @@ def front_end_alone() -> tuple[float, float]:
         frame = np.zeros(1, FRAME)
         frame["fuel"] = 3 * PASSES  # Two calls and a jump a pass.
         tables = program.operations, program.calls, program.patches
-        native(*tables, frontend.registers.copy(), frame, core, core["call"].ctypes.data)
+        compiled(*tables, frontend.registers.copy(), frame, core, core["call"].ctypes.data)
 
     start = time.perf_counter()
     until_the_fuel_ends()

@@ -1,6 +1,7 @@
 """Sends a job to a worker. If the worker dies or hangs, that is a fault at the kernel's last line."""
 
 import mmap
+import signal
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,9 +15,10 @@ from npuscope.frontends.cpp.frontend import Arrays, with_used_sites
 from npuscope.frontends.cpp.headers import LINE_SLOT_WORDS
 from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.parcel import Parcel
-from npuscope.frontends.cpp.sample_main import blame_main
+from npuscope.frontends.cpp.serving import Stage
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Trap
+from npuscope.support.errors import InputError
 from npuscope.support.limits import Progress
 
 _GRACE_SECONDS = 5
@@ -58,7 +60,7 @@ def dispatch(
 
 
 def _cause_of(death: worker.Died, job: Job) -> Trap:
-    if death.stage and (trap := blame_main(death, job)):
+    if death.stage and (trap := _blame_main(death, job)):
         return trap
     words = np.fromfile(job.last_line_file, np.int64)
     line = int(words[words[0] * LINE_SLOT_WORDS % len(words)])
@@ -68,6 +70,24 @@ def _cause_of(death: worker.Died, job: Job) -> Trap:
         message = f"The kernel was still running after {seconds:g} s, in a call that does not return."
         return Trap("deadlock", message, site)
     return Trap("misuse", f"The kernel {death}. {death.output[-500:]}".strip(), site)
+
+
+def _blame_main(death: worker.Died, job: Job) -> Trap | None:
+    """None if a kernel ended the worker. Only a `main` that rejects a launch's result counts against that."""
+    seconds, main = job.limits.seconds, f"The main of {job.sites[job.entry_site].file}"
+    if death.stage == Stage.KERNEL and not (death.hung and death.stage_seconds < seconds):
+        return None
+    if death.status is None:
+        raise InputError(
+            f"{main} was still running after {seconds:g} s, and no kernel was stuck. Check its loops, or "
+            "raise the limit seconds."
+        )
+    if death.stage == Stage.MAIN_AFTER and (death.status > 0 or death.status == -signal.SIGABRT):
+        return Trap(
+            "misuse", f"After the launch, main {death}. {death.output[-500:]}".strip(), job.entry_site
+        )
+    advice = "Let it return instead." if death.status == 0 else "No kernel was running."
+    raise InputError(f"{main} {death}. {advice} {death.output[-500:]}".strip())
 
 
 class _Lost:

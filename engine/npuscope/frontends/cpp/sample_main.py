@@ -3,7 +3,6 @@
 import copy
 import ctypes
 import os
-import signal
 from dataclasses import replace
 from typing import Any
 
@@ -16,11 +15,10 @@ from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
-from npuscope.frontends.cpp.worker import Died
+from npuscope.frontends.cpp.serving import Stage
 from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
-from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import Finding, split_gm
 from npuscope.support.errors import InputError
@@ -28,7 +26,6 @@ from npuscope.support.errors import InputError
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
 _LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
-_BEFORE, _KERNEL, _AFTER = "main before a launch", "kernel", "main after a launch"
 
 
 class _Table(ctypes.Structure):
@@ -71,11 +68,11 @@ class _Host:
             names.get(buffer.ctypes.data, f"buffer {number}"): buffer[:-BLOCK].copy()
             for number, buffer in enumerate(self._buffers)
         }
-        serving.report_stage(_KERNEL)
+        serving.report_stage(Stage.KERNEL)
         execution = frontend.launch(
             self._job, entry, tensors, blocks, lambda number, _: self._buffers[number]
         )
-        serving.report_stage(_AFTER)
+        serving.report_stage(Stage.MAIN_AFTER)
         ctypes.CDLL(None).fflush(None)
         os.write(1, execution.trace.printed.encode())
         self._keep(kernel, _with_junk(execution, tensors))
@@ -126,7 +123,7 @@ def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Pa
         _ALLOCATE(host.allocate), _LAUNCH(host.launch), job.target.cores, job.target.ub_usable_bytes
     )
     with frontend.loaded(job) as library:
-        serving.report_stage(_BEFORE)
+        serving.report_stage(Stage.MAIN_BEFORE)
         status = library.npuscope_main(ctypes.byref(table))
     ctypes.CDLL(None).fflush(None)
     printed, site = serving.output(), job.sites[job.entry_site]
@@ -144,21 +141,3 @@ def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Pa
         findings = (Finding("misuse", "error", site.file, site.line, message), *findings)
     trace = replace(execution.trace, printed=printed, findings=findings)
     return Parcel(MainExecution(**vars(replace(execution, trace=trace)), others=tuple(host.others)), {})
-
-
-def blame_main(death: Died, job: Job) -> Trap | None:
-    """None if a kernel ended the worker. Only a `main` that rejects a launch's result counts against that."""
-    seconds, main = job.limits.seconds, f"The main of {job.sites[job.entry_site].file}"
-    if death.stage == _KERNEL and not (death.hung and death.stage_seconds < seconds):
-        return None
-    if death.status is None:
-        raise InputError(
-            f"{main} was still running after {seconds:g} s, and no kernel was stuck. Check its loops, or "
-            "raise the limit seconds."
-        )
-    if death.stage == _AFTER and (death.status > 0 or death.status == -signal.SIGABRT):
-        return Trap(
-            "misuse", f"After the launch, main {death}. {death.output[-500:]}".strip(), job.entry_site
-        )
-    advice = "Let it return instead." if death.status == 0 else "No kernel was running."
-    raise InputError(f"{main} {death}. {advice} {death.output[-500:]}".strip())

@@ -6,10 +6,10 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from enum import StrEnum, auto
 from typing import Any
 
 from npuscope.frontends.cpp.messages import receive, send
-from npuscope.support.processes import exit_with
 
 OUTPUT_BYTES = 1 << 20
 
@@ -17,12 +17,18 @@ _connection: socket.socket | None = None
 _reusable = True
 
 
+class Stage(StrEnum):
+    MAIN_BEFORE = auto()
+    KERNEL = auto()
+    MAIN_AFTER = auto()
+
+
 def report_progress(fraction: float) -> None:
     if _connection:
         send(_connection, ("progress", fraction))
 
 
-def report_stage(stage: str) -> None:
+def report_stage(stage: Stage) -> None:
     """Say what runs from now on, for the parent to know if this process dies or hangs."""
     if _connection:
         send(_connection, ("stage", stage))
@@ -46,14 +52,10 @@ def _limit_memory(more: int) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
-def serve(descriptor: int, parent: int) -> None:
+def serve(descriptor: int) -> None:
     global _connection
-    exit_with(parent)
     _connection = connection = socket.socket(fileno=descriptor)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # The machine loads, and perhaps compiles, before any call's time starts.
-    import npuscope.frontends.cpp.sample_main  # noqa: F401
-
     with suppress(EOFError, ConnectionError):
         send(connection, ("ready", None))
         while _reusable:

@@ -1,4 +1,4 @@
-"""Child processes that run users' native code, so that a crash there ends nothing else. They are reused."""
+"""Child processes that run users' C++, so that a crash there ends nothing else. They are reused."""
 
 import atexit
 import os
@@ -18,6 +18,15 @@ from npuscope.support.limits import Progress
 
 Result = TypeVar("Result")
 
+_START = """
+import sys
+sys.path[:] = {path!r}
+from npuscope.support.processes import exit_with
+exit_with({parent})
+from npuscope.frontends.cpp import sample_main, serving
+serving.serve({descriptor})
+"""
+"""With `sample_main` the machine loads, and perhaps compiles, before any call's time starts."""
 _STARTUP_SECONDS = 300
 """A worker may first have to compile the engine."""
 _IDLE_WORKERS = 2
@@ -42,10 +51,7 @@ class _Worker:
     def __init__(self) -> None:
         self.connection, theirs = socket.socketpair()
         self.output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        start = (
-            f"import sys; sys.path[:] = {sys.path!r}; "
-            f"from {serving.__name__} import serve; serve({theirs.fileno()}, {os.getpid()})"
-        )
+        start = _START.format(path=sys.path, parent=os.getpid(), descriptor=theirs.fileno())
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", start],

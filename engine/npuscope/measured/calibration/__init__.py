@@ -1,1 +1,1 @@
-"""Holding the timing model to measurements, and fitting it to them. `docs/accuracy.md` gives the method."""
+"""Holding the timing model to measurements, and fitting it to them. `docs/captures.md` gives the method."""

@@ -1,4 +1,4 @@
-"""Tables of measured times, whose rows say what was run. `docs/accuracy.md` lists the columns."""
+"""Tables of measured times, whose rows say what was run. `docs/captures.md` lists the columns."""
 
 import difflib
 import math
@@ -47,7 +47,7 @@ _SETTING = re.compile(r"(\w+)\s*=\s*((?:[^\s;,\[(]|\[[^\]]*\]|\([^)]*\))+)[\s;,]
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """One row. `kernel` is a built-in name, or a file from `table`'s folder, as docs/accuracy.md lists."""
+    """One row. `kernel` is a built-in name, or a file from `table`'s folder, as docs/captures.md lists."""
 
     table: Path
     line: int

@@ -1,4 +1,4 @@
-// The part of AscendCL that a sample's `main` needs to launch a kernel. host.py is the other half.
+// The part of AscendCL that a sample's `main` needs to launch a kernel. sample_main.py is the other half.
 #pragma once
 
 #include <cstdint>

@@ -63,7 +63,7 @@ void call(Void (*entry)(Parameters...), void** arguments) {
     call_with(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 
-// What host.py offers to a sample's `main`.
+// What sample_main.py offers to a sample's `main`.
 struct Host {
     void* (*allocate)(size_t bytes);
     int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,

@@ -33,9 +33,9 @@ def hans(report: Report) -> None:
         ROOT / "tests" / "frontends" / "cpp" / "upstream" / "hans_pdf.cpp", include=[UPSTREAM]
     ).source
     arguments = {"x": x, "pdf": np.zeros(256, np.int32), "tiling": port.tiling}
-    native = best_seconds(lambda: run_kernel(source, arguments, port.trace.cores, port.chip).summary())
-    note = f"{native:.2f} s and {python:.2f} s"
-    report.at_most("HANS 4096 × 4096: C++ over Python", native / python, 2, "×", note)
+    cpp = best_seconds(lambda: run_kernel(source, arguments, port.trace.cores, port.chip).summary())
+    note = f"{cpp:.2f} s and {python:.2f} s"
+    report.at_most("HANS 4096 × 4096: C++ over Python", cpp / python, 2, "×", note)
 
 
 def main() -> int:
