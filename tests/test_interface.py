@@ -6,12 +6,13 @@ from importlib import import_module
 from pathlib import Path
 
 import npuscope
-from npuscope import asc, cli, tileop
-from npuscope.asc.intrinsic import Instruction
+from npuscope import cli
+from npuscope.language.intrinsic import Instruction
 from npuscope.operators import OPERATORS
 from npuscope.support.resources import app_root
 
 RECORD = Path(__file__).with_name("released_interface.txt")
+LANGUAGE = ["npuscope.asc", "npuscope.asc.adv", "npuscope.asc.reg", "npuscope.tileop"]
 FUNCTIONS = [
     "chip",
     "load",
@@ -76,10 +77,9 @@ def offered(module):
     """Its own names, and not those that it imports for its own use."""
 
     def is_own(value):
-        home = getattr(value, "__module__", module.__name__)
-        return (home.startswith(module.__name__) or isinstance(value, Instruction)) and not inspect.ismodule(
-            value
-        )
+        home = getattr(value, "__module__", module.__name__).replace("npuscope.language", "npuscope.asc")
+        is_ours = home.startswith(module.__name__) or isinstance(value, Instruction)
+        return is_ours and not inspect.ismodule(value)
 
     return getattr(
         module, "__all__", [name for name, value in vars(module).items() if name[0] != "_" and is_own(value)]
@@ -96,7 +96,7 @@ def interface():
     verbs = next(action.choices for action in cli._parser()._actions if action.choices)
     return {
         "npuscope": npuscope.__all__,
-        **{module.__name__: offered(module) for module in (asc, asc.adv, asc.reg, tileop)},
+        **{name: offered(import_module(name)) for name in LANGUAGE},
         **{f"{name}()": list(parameters(name)) for name in FUNCTIONS},
         "Run": [name for name in promised_members() if hasattr(run, name)],
         "summary": list(run.summary()),

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
 from npuscope.dtypes import DType
+from npuscope.language.intrinsic import Marked
 from npuscope.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _OPTIONS = ("auto_sync", "insert_sync", "always_compile", "kernel_type", "opt_le
 """What pyasc takes at a launch as well as in the decorator."""
 
 
-class JitFunction(Generic[Parameters, Result]):
+class JitFunction(Marked, Generic[Parameters, Result]):
     """A function in the kernel language. Kernels call it; Python launches it as `kernel[cores](...)`."""
 
     def __init__(self, function: Callable[Parameters, Result], options: dict[str, Any]) -> None:
@@ -41,6 +42,7 @@ class JitFunction(Generic[Parameters, Result]):
 
     def __getitem__(self, cores: int | tuple[Any, ...]) -> Callable[..., Run]:
         """The launch on `cores` cores. A stream after the number is ignored."""
+        # These load numba and pandas, which declaring a kernel does not need.
         from npuscope.frontends.python.source import from_function
         from npuscope.launch.kernel import Kernel
 

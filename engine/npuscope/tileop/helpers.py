@@ -6,7 +6,7 @@ The bit-level ones have no branches, so that the same code serves a number, a Nu
 from collections.abc import Sequence
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.support.errors import InputError
 from npuscope.tileop.arguments import check_axes, check_lanes, check_mode, checked_by
 from npuscope.tileop.constants import BF16_FP32_MAN_LEN, MASK_LEN, CastMode

@@ -9,7 +9,7 @@ import pytest
 import npuscope
 from call_spellings import BASIC, COPIES_AND_MODES, ENDINGS, LIBRARY, ON_THE_950, ONLY_IN_PYTHON, REGISTERS
 from npuscope import asc
-from npuscope.asc.intrinsic import Instruction
+from npuscope.language.intrinsic import Instruction
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.state import Unit
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import npuscope
 from npuscope import asc
-from npuscope.asc.intrinsic import Instruction
 from npuscope.frontends.python.lowering.signatures import forms_of
+from npuscope.language.intrinsic import Instruction
 
 VARIABLES = ("a", "b", "c", "box.value")
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from npuscope import asc
-from npuscope.asc.intrinsic import Instruction
 from npuscope.frontends.python.lowering.instructions import FIELD_OF
 from npuscope.frontends.python.lowering.signatures import forms_of
+from npuscope.language.intrinsic import Instruction
 from npuscope.machine.call import Option
 from npuscope.machine.isa import OPS, Op
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.parameters import Parameter, limits_of
 from npuscope.frontends.python import bounds

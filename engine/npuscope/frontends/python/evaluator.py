@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python import arithmetic, bounds, flow, lowering
 from npuscope.frontends.python.names import Frame

@@ -1,10 +1,9 @@
 """What a kernel can import, and how the Python objects found there become compile-time values.
 
-Only the modules named here are ever imported on behalf of kernel source.
+Nothing is ever imported on behalf of kernel source: it reaches only the modules named here.
 """
 
 import ast
-import importlib
 import inspect
 import math
 from collections import ChainMap
@@ -15,14 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from npuscope import asc
-from npuscope.asc.launcher import JitFunction
+from npuscope import language as asc
+from npuscope import tileop
 from npuscope.frontends.python.lowering import is_built_in
 from npuscope.frontends.python.unsupported import why_not
-from npuscope.frontends.python.values import Class, Foreign, Function, Member, Refusal, Unusable
+from npuscope.frontends.python.values import Class, Foreign, Function, Member, Refusal, Unusable, describe
+from npuscope.language.intrinsic import Marked, jit
 
-_PACKAGES = {"asc": "npuscope.asc", "npuscope.asc": "npuscope.asc", "npuscope.tileop": "npuscope.tileop"}
-_INSIDE = tuple(f"{package}." for package in _PACKAGES.values())
+_PACKAGES: dict[str, ModuleType] = {"asc": asc, "npuscope.asc": asc, "npuscope.tileop": tileop}
+_FACADES = {"npuscope.asc": asc, "npuscope.asc.adv": asc.adv, "npuscope.asc.reg": asc.reg}
+_INSIDE = ("npuscope.asc.", f"{asc.__name__}.", f"{tileop.__name__}.")
 _PYASC_PATHS = {"language", "core", "basic", "fwk", "dtype", "struct", "types", "tensor", "KnownTypes"}
 """pyasc's subpackages, whose contents are all at the top of `asc`."""
 _MATH = ("e", "inf", "nan", "pi", "ceil", "floor", "gcd", "exp", "log", "log2", "sqrt", "prod")
@@ -38,7 +39,7 @@ def imported(dotted: str) -> Any:
 
 
 def _package(name: str) -> Any:
-    return importlib.import_module(_PACKAGES[name]) if name in _PACKAGES else Foreign(name)
+    return _PACKAGES.get(name) or Foreign(name)
 
 
 def exports(module: ModuleType) -> list[str]:
@@ -46,9 +47,7 @@ def exports(module: ModuleType) -> list[str]:
         return list(_MATH)
     public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
     if module is asc:
-        return [
-            name for name, x in public.items() if x in (asc.adv, asc.reg) or not isinstance(x, ModuleType)
-        ]
+        return ["adv", "reg", "jit", *(name for name, x in public.items() if not isinstance(x, ModuleType))]
     return list(vars(module).get("__all__", public))
 
 
@@ -59,12 +58,14 @@ def attribute(module: ModuleType | Foreign, name: str) -> Any:
         return asc
     if module is asc and name in ("runtime", "lib"):
         return Foreign(f"asc.{name}")
+    if module is asc and name == "jit":
+        return jit
     if name in exports(module):
         return _LIBRARY.convert(getattr(module, name))
     supported = exports(module)
     if module is asc:
         supported += [f"adv.{each}" for each in exports(asc.adv)]
-    raise Refusal(why_not(module.__name__.removeprefix("npuscope."), name, supported))
+    raise Refusal(why_not(describe(module).removeprefix("npuscope."), name, supported))
 
 
 class Converter:
@@ -74,7 +75,7 @@ class Converter:
         self._classes: dict[type, Class] = {}
 
     def convert(self, value: Any) -> Any:
-        if isinstance(value, JitFunction):
+        if isinstance(value, Marked):
             value = value.function
         if isinstance(value, np.generic):
             value = value.item()
@@ -86,7 +87,7 @@ class Converter:
             return {key: self.convert(each) for key, each in value.items()}
         if isinstance(value, ModuleType):
             is_known = value is math or f"{value.__name__}.".startswith(_INSIDE)
-            return value if is_known else Foreign(value.__name__)
+            return _FACADES.get(value.__name__, value) if is_known else Foreign(value.__name__)
         if is_built_in(value) or (isinstance(value, type) and issubclass(value, Enum)):
             return value
         if isinstance(value, asc.StructField):

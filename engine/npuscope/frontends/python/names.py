@@ -10,7 +10,7 @@ from enum import Enum, IntEnum
 from types import FunctionType, ModuleType
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.frontends.python import bounds, library
 from npuscope.frontends.python.arithmetic import type_of
 from npuscope.frontends.python.builder import Builder

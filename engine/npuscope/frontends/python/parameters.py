@@ -6,7 +6,7 @@ import ast
 import contextlib
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.parameters import Parameter
 from npuscope.frontends.python.builder import Builder

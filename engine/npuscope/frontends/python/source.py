@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arguments import Arguments, Constant, Pointer, Record
 from npuscope.frontends.python.assembler import assemble
@@ -14,6 +14,7 @@ from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.bytecode import Program
 from npuscope.frontends.python.entries import find_kernel, jit_decorator
 from npuscope.frontends.python.evaluator import Evaluator
+from npuscope.frontends.python.frontend import BoundKernel
 from npuscope.frontends.python.library import Converter
 from npuscope.frontends.python.lowering import issue
 from npuscope.frontends.python.parameters import parameters_of
@@ -48,8 +49,6 @@ class KernelSource:
 
     def bind(self, arguments: Mapping[str, Any], limits: Limits | None = None) -> Frontend:
         """Arrays are the GM tensors, numbered in parameter order; None is a null pointer."""
-        from npuscope.frontends.python.frontend import BoundKernel
-
         given = Arguments(self.name, self.parameters, arguments)
         program = _PROGRAMS.get_or_make((self, given.types), lambda: self._compile(given.types), self._weigh)
         registers = program.registers.copy()

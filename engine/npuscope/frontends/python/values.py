@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
+from types import ModuleType
 from typing import Any, Protocol, TypeAlias
 
-from npuscope.asc import DataType
 from npuscope.dtypes import DType
+from npuscope.language import DataType
 from npuscope.support.errors import SourceError
 
 _serials = itertools.count()
@@ -192,4 +193,6 @@ def describe(value: Any) -> str:
             return "a dict"
         case int() | float() | str() | range() | None:
             return repr(value)[:40]
+    if isinstance(value, ModuleType):
+        return value.__name__.replace("npuscope.language", "npuscope.asc")
     return getattr(value, "__name__", "a method" if isinstance(value, Method) else "a declaration")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import convert, covering, type_of
 from npuscope.frontends.python.builder import Builder, as_int64

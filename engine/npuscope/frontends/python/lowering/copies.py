@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import binary, to_bits, type_of
 from npuscope.frontends.python.builder import Builder

@@ -6,17 +6,17 @@ from collections.abc import Callable, Hashable
 from enum import Enum
 from typing import Any, TypeVar
 
-from npuscope import asc
-from npuscope.asc.intrinsic import Instruction
+from npuscope import language as asc
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.instructions import lower_instruction
 from npuscope.frontends.python.lowering.signatures import bind
 from npuscope.frontends.python.values import Object, Refusal, describe
+from npuscope.language.intrinsic import Instruction, jit
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 
 _LOWERINGS: dict[Any, tuple[Any, Callable[..., Any]]] = {}
-_MARKERS = (asc.Struct, asc.GlobalAddress, asc.BaseTensor, asc.Array, asc.jit)
+_MARKERS = (asc.Struct, asc.GlobalAddress, asc.BaseTensor, asc.Array, jit)
 """Named in annotations and bases, but not called by kernels."""
 _FOLDED = (
     *(asc.DataType.sizeof, asc.DataType.is_float, asc.DataType.is_int, asc.DataType.is_signed),

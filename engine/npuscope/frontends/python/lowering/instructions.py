@@ -3,15 +3,15 @@
 import ast
 from typing import Any
 
-from npuscope import asc
-from npuscope.asc import reg
-from npuscope.asc.intrinsic import Instruction
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import binary, choose, to_bits, truth
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import hand_over, issue
 from npuscope.frontends.python.lowering.scratch import scratch_fields
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset, is_a, is_integer
+from npuscope.language import reg
+from npuscope.language.intrinsic import Instruction
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.isa import Family, Op, Pipe, SelectMode
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python import bounds, flow
 from npuscope.frontends.python.arithmetic import binary, choose, compare, convert, negate, truth

@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.frontends.python.arithmetic import binary, compare
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import UNTRACKED, issue

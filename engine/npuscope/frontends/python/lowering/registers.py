@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from npuscope import asc
-from npuscope.asc import reg
+from npuscope import language as asc
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import issue
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.values import Foreign, Number, Object, Refusal
+from npuscope.language import reg
 from npuscope.machine.isa import REGISTERS, MaskPattern, Op
 
 VECTOR_SCOPE = Foreign("asc.reg.vector_function() outside a `with`")

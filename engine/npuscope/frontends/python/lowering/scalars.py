@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.parameters import limits_of
 from npuscope.frontends.python.arithmetic import (

@@ -8,7 +8,7 @@ from functools import cache
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any
 
-from npuscope import asc
+from npuscope import language as asc
 from npuscope.frontends.python.values import Object, Refusal, describe, is_a, is_integer, is_number
 from npuscope.support.errors import did_you_mean
 

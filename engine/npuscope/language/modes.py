@@ -2,9 +2,9 @@
 
 from typing import Any, overload
 
-from npuscope.asc.datatypes import DataType
-from npuscope.asc.enums import MaskMode
-from npuscope.asc.intrinsic import instruction
+from npuscope.language.datatypes import DataType
+from npuscope.language.enums import MaskMode
+from npuscope.language.intrinsic import instruction
 from npuscope.machine.call import Span
 from npuscope.machine.isa import Op
 

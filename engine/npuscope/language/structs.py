@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from npuscope.asc.datatypes import DataType
+from npuscope.language.datatypes import DataType
 from npuscope.support.errors import InputError, did_you_mean
 
 

@@ -3,17 +3,22 @@
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
 
-from npuscope.asc.copies import data_copy
-from npuscope.asc.crosslane import trans_data_to_5hd
-from npuscope.asc.datatypes import DataType, int32, uint16
-from npuscope.asc.elementwise import add, copy, muls
-from npuscope.asc.enums import HardEvent, PipeID, TPosition, TransposeType
-from npuscope.asc.intrinsic import Mask, instruction
-from npuscope.asc.params import BinaryRepeatParams, CopyRepeatParams, TransDataTo5HDParams, TransposeParamsExt
-from npuscope.asc.queues import get_tpipe_ptr
-from npuscope.asc.scalars import get_block_idx, get_block_num
-from npuscope.asc.sync import pipe_barrier, set_flag, wait_flag
-from npuscope.asc.tensors import BaseTensor, GlobalTensor, LocalTensor
+from npuscope.language.copies import data_copy
+from npuscope.language.crosslane import trans_data_to_5hd
+from npuscope.language.datatypes import DataType, int32, uint16
+from npuscope.language.elementwise import add, copy, muls
+from npuscope.language.enums import HardEvent, PipeID, TPosition, TransposeType
+from npuscope.language.intrinsic import Mask, instruction
+from npuscope.language.params import (
+    BinaryRepeatParams,
+    CopyRepeatParams,
+    TransDataTo5HDParams,
+    TransposeParamsExt,
+)
+from npuscope.language.queues import get_tpipe_ptr
+from npuscope.language.scalars import get_block_idx, get_block_num
+from npuscope.language.sync import pipe_barrier, set_flag, wait_flag
+from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Op
 
 _HALVES = 16

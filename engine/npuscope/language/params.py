@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from npuscope.asc.datatypes import DataType
-from npuscope.asc.enums import TransposeType
+from npuscope.language.datatypes import DataType
+from npuscope.language.enums import TransposeType
 
 
 @dataclass

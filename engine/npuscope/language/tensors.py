@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
-from npuscope.asc.datatypes import DataType
-from npuscope.asc.enums import CacheMode, CacheRwMode, TPosition
-from npuscope.asc.intrinsic import kernel_only
-from npuscope.asc.scalars import Array
+from npuscope.language.datatypes import DataType
+from npuscope.language.enums import CacheMode, CacheRwMode, TPosition
+from npuscope.language.intrinsic import kernel_only
+from npuscope.language.scalars import Array
 
 
 class GlobalAddress:

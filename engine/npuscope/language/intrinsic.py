@@ -36,3 +36,14 @@ def instruction(op: Op, **fixed_fields: int) -> Callable[[Function], Function]:
         return cast(Function, Instruction(op, signature, **fixed_fields))
 
     return declare
+
+
+class Marked:
+    """A function that `asc.jit` has marked."""
+
+    function: Callable[..., Any]
+
+
+def jit() -> NoReturn:
+    """What the name `asc.jit` stands for in a kernel's source, whose decorators are read and never run."""
+    kernel_only()

@@ -1,7 +1,7 @@
 """Flags and barriers."""
 
-from npuscope.asc.enums import HardEvent, PipeID
-from npuscope.asc.intrinsic import instruction
+from npuscope.language.enums import HardEvent, PipeID
+from npuscope.language.intrinsic import instruction
 from npuscope.machine.isa import Op
 
 

@@ -2,11 +2,16 @@
 
 from typing import Any, overload
 
-from npuscope.asc.datatypes import DataType
-from npuscope.asc.enums import CacheLine, DcciDst, PaddingMode, TPosition
-from npuscope.asc.intrinsic import instruction, kernel_only
-from npuscope.asc.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams
-from npuscope.asc.tensors import BaseTensor, GlobalTensor, LocalTensor
+from npuscope.language.datatypes import DataType
+from npuscope.language.enums import CacheLine, DcciDst, PaddingMode, TPosition
+from npuscope.language.intrinsic import instruction, kernel_only
+from npuscope.language.params import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+)
+from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Atomic, Op
 
 

@@ -6,9 +6,9 @@ ignores `mask` and uses the mask register.
 
 from typing import Any, Protocol, overload
 
-from npuscope.asc.intrinsic import Instruction, Mask, instruction
-from npuscope.asc.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
-from npuscope.asc.tensors import LocalTensor
+from npuscope.language.intrinsic import Instruction, Mask, instruction
+from npuscope.language.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
+from npuscope.language.tensors import LocalTensor
 from npuscope.machine.isa import CompareMode, Op, RoundMode, SelectMode
 
 # fmt: off

@@ -5,8 +5,8 @@ Each is one instruction here, with an estimated time. Without a `count` it cover
 
 from typing import Protocol
 
-from npuscope.asc.intrinsic import Instruction
-from npuscope.asc.tensors import LocalTensor
+from npuscope.language.intrinsic import Instruction
+from npuscope.language.tensors import LocalTensor
 from npuscope.machine.isa import Op
 
 # fmt: off

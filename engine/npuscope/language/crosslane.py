@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, overload
 
-from npuscope.asc.enums import GatherMaskMode
-from npuscope.asc.intrinsic import Instruction, Mask, instruction, kernel_only
-from npuscope.asc.params import BrcbRepeatParams, GatherMaskParams, TransDataTo5HDParams
-from npuscope.asc.tensors import LocalTensor
+from npuscope.language.enums import GatherMaskMode
+from npuscope.language.intrinsic import Instruction, Mask, instruction, kernel_only
+from npuscope.language.params import BrcbRepeatParams, GatherMaskParams, TransDataTo5HDParams
+from npuscope.language.tensors import LocalTensor
 from npuscope.machine.isa import Op, ReduceOrder
 
 # fmt: off

@@ -2,10 +2,10 @@
 
 from typing import Any, overload
 
-from npuscope.asc.datatypes import DataType
-from npuscope.asc.enums import HardEvent, TPosition
-from npuscope.asc.intrinsic import kernel_only
-from npuscope.asc.tensors import LocalTensor
+from npuscope.language.datatypes import DataType
+from npuscope.language.enums import HardEvent, TPosition
+from npuscope.language.intrinsic import kernel_only
+from npuscope.language.tensors import LocalTensor
 
 
 class TQueBind:

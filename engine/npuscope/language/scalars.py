@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.asc.datatypes import DataType, float32
-from npuscope.asc.intrinsic import kernel_only
 from npuscope.dtypes import DType
+from npuscope.language.datatypes import DataType, float32
+from npuscope.language.intrinsic import kernel_only
 from npuscope.machine.isa import BLOCK, RoundMode
 from npuscope.support.errors import InputError
 
