@@ -1,14 +1,14 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import npuscope
 from npuscope import InputError, KernelFault, Limits
+from paths import TESTS
 
-KERNELS = Path(__file__).parent / "analysis" / "kernels.py"
+KERNELS = TESTS / "analysis" / "kernels.py"
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from npuscope.criteria import Criteria, Tolerance
 from npuscope.dtypes import DType
-from npuscope.frontends import cpp as native
+from npuscope.frontends import cpp
 from npuscope.frontends import python as compiler
 from npuscope.frontends.cpp.launches import MainExecution
 from npuscope.frontends.parameters import names_workspace
@@ -60,8 +60,8 @@ def load(
     if entry is not None and not isinstance(entry, str):
         raise InputError(f"entry is the name of a function, as a string, not {shown(entry)}.")
     expectation = Expectation.of(reference, tolerance)
-    if Path(path).suffix.lower() in native.SUFFIXES:
-        from npuscope.frontends.cpp.source import CppSource
+    if Path(path).suffix.lower() in cpp.SUFFIXES:
+        from npuscope.frontends.cpp.source import CppSource  # It loads the whole C++ front end.
 
         source = CppSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
         return Kernel(source, expectation)

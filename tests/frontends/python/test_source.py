@@ -1,5 +1,6 @@
 """Finding a kernel, what surrounds it, and binding its arguments."""
 
+import importlib
 import importlib.util
 import textwrap
 
@@ -203,3 +204,14 @@ def test_torch_tensors_are_written_in_place():
         out = torch.zeros(2, dtype=dtype, requires_grad=True)
         put[1](out)
         assert out.tolist() == [0, 1.5]
+
+
+def test_the_public_modules_of_the_language_are_those_that_the_compiler_knows():
+    adv = importlib.import_module("npuscope.asc.adv")
+
+    @asc.jit
+    def kernel(x: asc.GlobalAddress):
+        adv.sine(x)
+
+    with pytest.raises(SourceError, match=r": asc\.adv\.sine is not supported\. Did you mean sin"):
+        kernel[1](np.zeros(8, np.float32))
