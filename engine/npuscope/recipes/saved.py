@@ -46,7 +46,7 @@ def read_run(file: IO[bytes], name: str, limits: Limits) -> Run:
 
 def _origin(entry: Fields, run: Record) -> OperatorRecipe | None:
     """None, if today's operator would not take the run's inputs and knobs, or give such outputs."""
-    operator = OPERATORS.get(entry.text("name"))
+    operator = OPERATORS.get(entry.get("name", str))
     if operator is None or operator.name != run.name or not run.inputs.keys() >= set(operator.inputs):
         return None
     first = run.inputs[operator.inputs[0]]
@@ -62,7 +62,7 @@ def _origin(entry: Fields, run: Record) -> OperatorRecipe | None:
     recipe = OperatorRecipe(operator_name=operator.name, chip=run.chip, settings=run.knobs)
     if not entry.has("seed"):
         return replace(recipe, data=run.inputs).as_origin(run.inputs)
-    return replace(recipe, shape=job.shape, dtype=job.dtype, seed=entry.typed("seed", int))
+    return replace(recipe, shape=job.shape, dtype=job.dtype, seed=entry.get("seed", int))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

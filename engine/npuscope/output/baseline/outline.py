@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from npuscope.analysis.summary import summarise
 from npuscope.explain.path import path_table
 from npuscope.judging.verify import kind_of
 from npuscope.output.saved.chips import pack_chip
-from npuscope.output.saved.fields import Fields
+from npuscope.output.saved.fields import Number, Whole
 from npuscope.record import Record
 from npuscope.support.errors import Error
 
@@ -29,13 +29,13 @@ class Outline:
     name: str
     chip: str
     l2: str
-    tracing: int
+    tracing: Whole
     timing: str
     """A digest of the timing model and of the chip's figures."""
-    time_us: float
-    counts: dict[str, float]
-    pipes: dict[str, float]
-    lines: dict[str, float]
+    time_us: Number
+    counts: dict[str, Number]
+    pipes: dict[str, Number]
+    lines: dict[str, Number]
     """The critical path's time by the text of each line, since an edit moves the lines."""
     knobs: dict[str, str]
     operands: dict[str, str]
@@ -75,16 +75,6 @@ class Outline:
             inputs={name: digest(x) for name, x in run.inputs.items() if name not in without_values},
             expected=expected,
         )
-
-    @staticmethod
-    def read(stored: Fields) -> Outline:
-        def numbers(key: str) -> dict[str, float]:
-            table = stored.part(key)
-            return {name: table.number(name) for name in table.data}
-
-        readers: dict[Any, Any] = {"str": stored.text, "int": stored.whole, "float": stored.number}
-        readers |= {"dict[str, str]": stored.texts, "dict[str, float]": numbers}
-        return Outline(**{each.name: readers[each.type](each.name) for each in fields(Outline)})
 
 
 def digest(*arrays: NDArray[Any]) -> str:

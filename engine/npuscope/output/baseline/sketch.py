@@ -7,7 +7,6 @@ signs. One element that moves too far moves its group's sum by over a step, whil
 from __future__ import annotations
 
 import base64
-import binascii
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +19,7 @@ from npuscope.judging.stores import left_as_junk
 from npuscope.judging.verify import kind_of
 from npuscope.output.baseline.outline import digest
 from npuscope.output.saved.criteria import pack_tolerance, read_tolerance
-from npuscope.output.saved.fields import Damaged, Fields, require
+from npuscope.output.saved.fields import Fields, require
 from npuscope.record import Record
 
 _GROUPS = 4096
@@ -66,12 +65,9 @@ class Sketch:
 
     @staticmethod
     def read(stored: Fields) -> Sketch:
-        try:
-            raw = binascii.a2b_base64(stored.text("sums").encode(), strict_mode=True)
-        except binascii.Error:
-            raise Damaged(f"{stored.place}.sums is not base64") from None
+        raw = stored.get("sums", bytes)
         require(len(raw) % 8 == 0, f"{stored.place}.sums is cut short")
-        kind, values, holes = map(stored.text, ("kind", "values", "holes"))
+        kind, values, holes = (stored.get(key, str) for key in ("kind", "values", "holes"))
         return Sketch(kind, values, holes, read_tolerance(stored, "tolerance"), np.frombuffer(raw, "<f8"))
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from npuscope.judging.outputs import wrong_outputs
 from npuscope.output.baseline.outline import Outline
 from npuscope.output.baseline.sketch import Sketch
-from npuscope.output.saved.fields import Damaged, Fields
+from npuscope.output.saved.fields import Damaged, Fields, parsed, whole
 from npuscope.output.saved.files import opened_file, opened_manifest
 from npuscope.output.saved.runs import read_record
 from npuscope.record import Record
@@ -79,12 +79,12 @@ def open_baseline(path: str, limits: Limits) -> Record | SmallBaseline:
 
 def _read(content: bytes, path: str) -> SmallBaseline:
     try:
-        stored = Fields(json.loads(content), "baseline")
+        stored = Fields(parsed(content), "baseline")
         if stored.data.get("format") != FORMAT:
             raise InputError(f"{path} is not a baseline. Make one with npuscope run --save-baseline.")
-        if stored.whole("version", 1) > VERSION:
+        if stored.get("version", whole(1)) > VERSION:
             raise InputError(f"The baseline {path} is newer than this npuscope reads. Upgrade npuscope.")
         outputs = {name: Sketch.read(each) for name, each in stored.named("outputs").items()}
-        return SmallBaseline(Outline.read(stored), outputs)
+        return SmallBaseline(stored.read_as(Outline), outputs)
     except (Damaged, ValueError, RecursionError) as problem:
         raise InputError(f"The baseline {path} is damaged: {problem}. Save a new baseline.") from None

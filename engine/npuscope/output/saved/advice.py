@@ -4,14 +4,14 @@ A built-in operator is npuscope's own code, so its name is enough to run it agai
 to be compiled from the file, which never happens. In its place the file keeps any advice that it has given.
 """
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
 
 from npuscope.explain.advice import advice_table, as_table
 from npuscope.explain.rules.case import Advice
-from npuscope.output.saved.fields import Fields, packed, require
+from npuscope.output.saved.fields import Fields, Whole, packed, require
 from npuscope.record import Record
 
 _ADVICE = tuple(each.name for each in fields(Advice))
@@ -34,10 +34,6 @@ def read_advice(entries: list[Fields], run: Record) -> pd.DataFrame:
 def _advice(stored: Fields) -> Advice:
     time_us = stored.value("time_us")
     require(isinstance(time_us, float) and not time_us <= 0, "its advice has an impossible time")
-    return Advice(
-        **{name: stored.text(name) for name in ("rule", "file", "evidence", "fix")},
-        line=stored.whole("line"),
-        time_us=time_us,
-        knob=stored.text("knob") if stored.has("knob") else None,
-        value=stored.value("value"),
+    return replace(
+        stored.read_as(Advice, line=Whole, time_us=Any), time_us=time_us, value=stored.value("value")
     )

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.output.saved.fields import Damaged, Fields, require
+from npuscope.output.saved.fields import Damaged, Fields, Whole, one_of, parsed, require
 from npuscope.support.errors import InputError
 
 MANIFEST = "run.json"
@@ -26,6 +26,7 @@ _DTYPE_NAMES = (
     *(name for name in ml_dtypes.__all__ if name.startswith("float")),
 )
 _DTYPES = {name: np.dtype(getattr(ml_dtypes, name, name)) for name in _DTYPE_NAMES}
+_DTYPE_NAME = one_of(_DTYPES)
 
 
 class ArchiveWriter:
@@ -101,11 +102,11 @@ class ArchiveReader:
             return None
         nbytes = self._zip.getinfo(MANIFEST).file_size
         require(nbytes <= MANIFEST_BYTES, f"its manifest unpacks to {nbytes:,} bytes")
-        return json.loads(self._bytes(MANIFEST, nbytes).tobytes())
+        return parsed(self._bytes(MANIFEST, nbytes).tobytes())
 
     def array(self, entry: Fields, dtype: Any = None, shape: tuple[int | None, ...] | None = None) -> Any:
         """`dtype` and `shape` are what it must have. An axis of None may have any length."""
-        stored, lengths = _DTYPES[entry.choice("dtype", _DTYPES)], read_shape(entry)
+        stored, lengths = _DTYPES[entry.get("dtype", _DTYPE_NAME)], read_shape(entry)
         require(dtype is None or stored == dtype, f"{entry.place} has the wrong dtype")
         fits = shape is None or (
             len(shape) == len(lengths) and all(x in (None, y) for x, y in zip(shape, lengths, strict=True))
@@ -116,7 +117,7 @@ class ArchiveReader:
                 f"It unpacks to {self.unpacked_bytes:,} bytes, more than a run within the limits can take. "
                 "If you trust it, raise the limits tensor_bytes and instructions."
             )
-        raw = self._bytes(entry.text("member"), math.prod(lengths) * stored.itemsize)
+        raw = self._bytes(entry.get("member", str), math.prod(lengths) * stored.itemsize)
         return raw.view(stored).reshape(lengths)
 
     def table(self, entry: Fields, dtype: np.dtype[Any], rows: int) -> NDArray[Any]:
@@ -149,7 +150,7 @@ class ArchiveReader:
 
 
 def read_shape(entry: Fields) -> tuple[int, ...]:
-    shape = entry.wholes("shape")
+    shape: tuple[int, ...] = entry.get("shape", tuple[Whole, ...])
     # An empty array has no bytes to bound its other axes.
     fits = len(shape) <= _MOST_AXES and math.prod(max(length, 1) for length in shape) < 1 << 56
     require(fits, f"{entry.place} has an impossible shape")

@@ -1,12 +1,12 @@
 """A run's chip, stored whole, so that no profile has to be found again."""
 
 from dataclasses import asdict, fields
-from typing import Any, get_args
+from typing import Any
 
 from npuscope.machine.isa import Arch
-from npuscope.output.saved.fields import Damaged, Fields, require
+from npuscope.output.saved.fields import Damaged, Fields, Number, one_of, require
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import FIGURES, Chip, Evidence, Grade, OpCost, builtin_chips, chip
+from npuscope.timing.chip import FIGURES, Chip, Evidence, OpCost, builtin_chips, chip
 
 _MOST_CYCLES = 1e9
 
@@ -24,10 +24,12 @@ def pack_chip(chip: Chip) -> dict[str, Any]:
 
 def read_chip(stored: Fields) -> Chip:
     """A figure that is newer than the file is that of the built-in chip of its name, or architecture."""
-    name, arch = stored.text("name"), Arch[stored.choice("arch", Arch.__members__)]
+    name, arch = stored.get("name", str), Arch[stored.get("arch", one_of(Arch.__members__))]
     given = stored.part("figures")
     figures = {key: given.data[key] for key in FIGURES if given.has(key)}
-    evidence = {key: _evidence(entry) for key, entry in stored.named("evidence").items()}
+    evidence = {
+        key: entry.read_as(Evidence, prior=Number | None) for key, entry in stored.named("evidence").items()
+    }
     if newer := FIGURES.keys() - figures.keys():
         akin = [each for each in map(chip, builtin_chips()) if each.arch is arch]
         donor = next((each for each in akin if each.name == name), akin[0])
@@ -38,20 +40,14 @@ def read_chip(stored: Fields) -> Chip:
     unstated = [key for key in (*FIGURES, *(f"ops.{op}" for op in ops)) if key not in evidence]
     evidence |= dict.fromkeys(unstated, Evidence())
     tables: dict[str, Any] = {"ops": tuple(ops.items()), "evidence": tuple(evidence.items())}
-    title = stored.text("title")
+    title = stored.get("title", str)
     try:
         return Chip(name, title, arch, **figures, **tables)
     except InputError as problem:
         raise Damaged(f"its chip's {str(problem).rstrip('.'):.200}") from None
 
 
-def _evidence(stored: Fields) -> Evidence:
-    prior = stored.number("prior") if stored.has("prior") else None
-    grade = stored.choice("grade", get_args(Grade))
-    return Evidence(grade, stored.text("source"), prior, stored.flag("single_row"))
-
-
 def _cost(stored: Fields) -> OpCost:
-    cycles = [stored.number(each.name) for each in fields(OpCost)]
+    cycles = [stored.get(each.name, Number) for each in fields(OpCost)]
     require(max(cycles) <= _MOST_CYCLES, f"{stored.place} is out of range")
     return OpCost(*cycles)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from npuscope.criteria import Criteria, Tolerance, Waiver
-from npuscope.output.saved.fields import Fields, packed, require
+from npuscope.output.saved.fields import Fields, Whole, packed, require
 
 
 def pack_tolerance(tolerance: Tolerance | None) -> Any:
@@ -30,18 +30,11 @@ def pack_criteria(criteria: Criteria) -> dict[str, Any]:
 
 
 def read_criteria(stored: Fields) -> Criteria:
-    tolerances, scratch = stored.part("tolerances"), stored.typed("scratch", list)
-    require(all(type(name) is str for name in scratch), "its scratch tensors have no names")
+    tolerances = stored.part("tolerances")
     return Criteria(
         tolerances={name: read_tolerance(tolerances, name) for name in tolerances.data},
-        chooses_tolerance=stored.flag("chooses_tolerance"),
-        scratch=frozenset(scratch),
-        waivers=tuple(map(_waiver, stored.parts("waivers"))),
-        operands=stored.texts("operands"),
+        chooses_tolerance=stored.get("chooses_tolerance", bool),
+        scratch=stored.get("scratch", frozenset[str]),
+        waivers=tuple(each.read_as(Waiver, line=Whole | None) for each in stored.parts("waivers")),
+        operands=stored.get("operands", dict[str, str]),
     )
-
-
-def _waiver(stored: Fields) -> Waiver:
-    file, text = (stored.text(key) if stored.has(key) else None for key in ("file", "text"))
-    line = stored.whole("line") if stored.has("line") else None
-    return Waiver(stored.text("kind"), stored.text("reason"), file, line, text)

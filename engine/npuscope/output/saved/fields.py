@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
+import msgspec
 import numpy as np
 
 from npuscope.dtypes import DType
@@ -13,6 +16,25 @@ from npuscope.support.errors import InputError
 
 _LARGEST = (1 << 63) - 1
 _DEEPEST = 32
+
+Whole = Annotated[int, msgspec.Meta(ge=0, le=_LARGEST)]
+Number = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
+
+_Dataclass = TypeVar("_Dataclass")
+_types_of: Callable[..., dict[str, Any]] = cache(get_type_hints)
+
+
+def whole(low: int, high: int = _LARGEST) -> Any:
+    return Annotated[int, msgspec.Meta(ge=low, le=high)]
+
+
+def one_of(choices: Iterable[str]) -> Any:
+    return Literal[tuple(choices)]
+
+
+def parsed(content: bytes) -> Any:
+    """JSON can spell half of a surrogate pair, which nothing can print. Each becomes a question mark."""
+    return json.loads(json.dumps(json.loads(content), ensure_ascii=False).encode("utf-8", "replace"))
 
 
 class Damaged(InputError):
@@ -37,38 +59,31 @@ class Fields:
     def has(self, key: str) -> bool:
         return self.data.get(key) is not None
 
+    def get(self, key: str, kind: Any) -> Any:
+        """The value, if it is of that type. A missing one is None."""
+        if get_origin(kind) is dict:
+            # Entry by entry, since msgspec's error does not say which key is at fault.
+            table = self.part(key)
+            return {name: table.get(name, get_args(kind)[1]) for name in table.data}
+        try:
+            return msgspec.convert(self.data.get(key), kind)
+        except msgspec.ValidationError:
+            raise Damaged(f"{self.place}.{key:.60} cannot be {self.data.get(key)!r:.40}") from None
+
+    def read_as(self, kind: type[_Dataclass], /, **narrower: Any) -> _Dataclass:
+        """Every field must be given, with its declared type or the `narrower` one."""
+        types = _types_of(kind, include_extras=True) | narrower
+        return kind(**{key: self.get(key, each) for key, each in types.items()})
+
     def part(self, key: str) -> Fields:
         return Fields(self.data.get(key), f"{self.place}.{key:.60}")
 
     def parts(self, key: str) -> list[Fields]:
-        return [Fields(each, f"{self.place}.{key}") for each in self.typed(key, list)]
+        return [Fields(each, f"{self.place}.{key}") for each in self.get(key, list)]
 
     def named(self, key: str) -> dict[str, Fields]:
         table = self.part(key)
-        return {_printable(name): table.part(name) for name in table.data}
-
-    def text(self, key: str) -> str:
-        return _printable(self.typed(key, str))
-
-    def texts(self, key: str) -> dict[str, str]:
-        table = self.part(key)
-        return {_printable(name): table.text(name) for name in table.data}
-
-    def flag(self, key: str) -> bool:
-        return self.typed(key, bool)
-
-    def whole(self, key: str, low: int = 0, high: int = _LARGEST) -> int:
-        return self._fitting(key, low <= self.typed(key, int) <= high)
-
-    def wholes(self, key: str) -> tuple[int, ...]:
-        numbers = self.typed(key, list)
-        return tuple(self._fitting(key, all(type(each) is int and 0 <= each <= _LARGEST for each in numbers)))
-
-    def number(self, key: str) -> float:
-        return float(self._fitting(key, 0 <= self.typed(key, int, float) <= 1e18))
-
-    def choice(self, key: str, choices: Collection[str]) -> Any:
-        return self._fitting(key, self.typed(key, str) in choices)
+        return {name: table.part(name) for name in table.data}
 
     def value(self, key: str) -> Any:
         """What `packed` was given."""
@@ -76,15 +91,7 @@ class Fields:
 
     def settings(self, key: str) -> dict[str, Any]:
         table = self.part(key)
-        return {_printable(name): table.value(name) for name in table.data}
-
-    def typed(self, key: str, *types: type) -> Any:
-        return self._fitting(key, type(self.data.get(key)) in types)
-
-    def _fitting(self, key: str, fits: bool) -> Any:
-        if not fits:
-            raise Damaged(f"{self.place}.{key:.60} cannot be {self.data.get(key)!r:.40}")
-        return self.data[key]
+        return {name: table.value(name) for name in table.data}
 
 
 def packed_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -111,14 +118,12 @@ def _unpacked(value: Any, place: str, depth: int) -> Any:
     if not depth:
         raise Damaged(f"{place} is nested too deeply")
     match value:
-        case str():
-            return _printable(value)
         case list():
             return [_unpacked(each, place, depth - 1) for each in value]
         case {"tuple": list(items)}:
             return tuple(_unpacked(each, place, depth - 1) for each in items)
         case {"dict": dict(items)}:
-            return {_printable(name): _unpacked(each, place, depth - 1) for name, each in items.items()}
+            return {name: _unpacked(each, place, depth - 1) for name, each in items.items()}
         case {"float": "nan" | "inf" | "-inf" as text}:
             return float(text)
         case {"dtype": str(name)} if name in DType.__members__:
@@ -126,8 +131,3 @@ def _unpacked(value: Any, place: str, depth: int) -> Any:
         case dict():
             raise Damaged(f"{place} holds a value of no known kind")
     return value
-
-
-def _printable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which nothing can print."""
-    return text.encode("utf-8", "replace").decode()

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from npuscope.output.saved import runs
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import read_chip
-from npuscope.output.saved.fields import Damaged, Fields
+from npuscope.output.saved.fields import Damaged, Fields, one_of, whole
 from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
@@ -47,8 +47,8 @@ class Heading(NamedTuple):
 
 def read_heading(path: str | PathLike[str], name: str, limits: Limits) -> Heading:
     with opened_file(path) as file, opened_manifest(file, name, limits) as (stored, archive):
-        chip, l2 = read_chip(stored.part("chip")), stored.choice("l2", L2_STATES)
-        return Heading(stored.text("name"), chip, l2, stored.has("operator"), archive.unpacked_bytes)
+        chip, l2 = read_chip(stored.part("chip")), stored.get("l2", one_of(L2_STATES))
+        return Heading(stored.get("name", str), chip, l2, stored.has("operator"), archive.unpacked_bytes)
 
 
 @contextmanager
@@ -88,7 +88,7 @@ def opened_manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tupl
 
 
 def _of_known_version(manifest: Fields) -> Fields:
-    if (version := manifest.whole("version", 1)) > runs.VERSION:
+    if (version := manifest.get("version", whole(1))) > runs.VERSION:
         raise InputError(
             f"Its format, version {version}, is newer than this npuscope reads ({runs.VERSION}). "
             "Upgrade npuscope."

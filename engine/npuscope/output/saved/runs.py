@@ -16,7 +16,7 @@ from npuscope.output.saved.advice import pack_advice, read_advice
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import pack_chip, read_chip
 from npuscope.output.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
-from npuscope.output.saved.fields import Fields, packed_settings, require
+from npuscope.output.saved.fields import Fields, Whole, one_of, packed_settings, require, whole
 from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
 from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
@@ -92,12 +92,12 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
         entry = stored.part("reference")
         expected = _read_tensors(entry.named("expected"), trace, archive)
         require(expected.keys() <= outputs.keys(), "its reference gives a tensor that is no output")
-        reference = _SavedReference(expected, entry.text("problem") if entry.has("problem") else None)
+        reference = _SavedReference(expected, entry.get("problem", str | None))
     run = Record(
-        name=stored.text("name"),
+        name=stored.get("name", str),
         chip=chip,
         trace=trace,
-        l2=stored.choice("l2", L2_STATES),
+        l2=stored.get("l2", one_of(L2_STATES)),
         inputs=inputs,
         outputs=outputs,
         tiling=stored.settings("tiling"),
@@ -126,12 +126,12 @@ def _read_tensors(entries: Mapping[str, Fields], trace: Trace, archive: ArchiveR
 def _read_judging(
     stored: Fields, outputs: Arrays, reference: _SavedReference | None, rows: int
 ) -> dict[str, Any]:
-    if stored.whole("version") == 1:
+    if stored.get("version", Whole) == 1:
         # It keeps its verdict, for which a reference did not have to cover every output.
         left_out = outputs.keys() - reference.expected.keys() if reference and reference.expected else set()
         return {"criteria": Criteria(scratch=frozenset(left_out)), "tracing": 1}
     return {
         "criteria": read_criteria(stored.part("criteria")),
         "overwritten": {name: read_finding(each, rows) for name, each in stored.named("overwritten").items()},
-        "tracing": stored.whole("tracing", 1),
+        "tracing": stored.get("tracing", whole(1)),
     }

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, replace
 from enum import IntEnum
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,11 @@ from npuscope.dtypes import DType
 from npuscope.machine.cache import ENTIRE_CACHE
 from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.isa import OPS, Family, Op
-from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Severity, Site, Tensor, Trace
+from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Site, Tensor, Trace
 from npuscope.output.saved import consistency
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter, read_shape
 from npuscope.output.saved.calls import STORED_CALL, calls_of, forms_of
-from npuscope.output.saved.fields import Damaged, Fields, require
+from npuscope.output.saved.fields import Damaged, Fields, Number, Whole, one_of, require, whole
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
@@ -31,7 +31,7 @@ _RISING = {"ready": "f8", "start": "f8", "end": "f8", "blame": "i4"}
 _TIMES_BY_ROW = {"ready": "i8", "start": "i8", "end": "i8", "blame": "i4", "cause": "u1", "bound": "u1"}
 _TIMES_BY_CORE = {"core_start": "f8", "core_end": "f8", "placed": "i4"}
 _TIMES_BY_PIPE = {"busy": "f8", "waiting": "f8"}
-_LAST_LINE = (1 << 31) - 1
+_Line = whole(0, (1 << 31) - 1)
 _WORK_A_SECOND = 50e6
 _UB_A_BLOCK = 512 << 10
 _TENSOR_BYTES_A_LETTER, _LEAST_TEXT = 32, 4 << 20
@@ -93,16 +93,16 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
 
     columns = {name: archive.array(stored.part(name), dtype, (rows,)) for name, dtype in _ROWS.items()}
     calls = archive.table(stored.part("calls"), STORED_CALL, lengths["calls"])
+    ops, dtypes = _legend(stored.part("ops"), Op), _legend(stored.part("dtypes"), DType)
     for name in ("op", "dtype", "src_dtype", "atomic_dtype"):
-        legend = _legend(stored.part("ops"), Op) if name == "op" else _legend(stored.part("dtypes"), DType)
-        calls[name] = _renumbered(calls[name], legend)
+        calls[name] = _renumbered(calls[name], ops if name == "op" else dtypes)
     if not stored.has("version"):
         _as_version_1_meant(calls)
     bodies, address_lists = _read_side_tables(stored, archive, steps, len(calls))
     trace = Trace(
         arch=chip.arch,
         ub_bytes=chip.ub_bytes,
-        auto_sync=stored.flag("auto_sync"),
+        auto_sync=stored.get("auto_sync", bool),
         first_row=archive.array(stored.part("first_row"), "i8", (cores + 1,)),
         **columns,
         forms=forms_of(calls, chip.target, bodies, address_lists),
@@ -111,19 +111,16 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         turns=archive.array(stored.part("turns"), "i8", (None, 3)),
         handoffs=archive.array(stored.part("handoffs"), "i8", (None, 2)),
         tensors=tensors,
-        sites=tuple(
-            Site(site.text("file"), site.whole("line", 0, _LAST_LINE), site.text("name"))
-            for site in stored.parts("sites")
-        ),
+        sites=tuple(site.read_as(Site, line=_Line) for site in stored.parts("sites")),
         sources={file: archive.text(text) for file, text in sources.items()},
         findings=tuple(read_finding(finding, rows) for finding in stored.parts("findings")),
         address_lists=address_lists,
-        strict=stored.flag("strict"),
+        strict=stored.get("strict", bool),
         printed=archive.text(printed),
     )
     consistency.check_trace(trace)
     _hold(int(consistency.work(trace)), "passes and bursts", int(limits.seconds * _WORK_A_SECOND), "seconds")
-    return _with_todays_queue_calls(trace, _legend(stored.part("ops"), Op))
+    return _with_todays_queue_calls(trace, ops)
 
 
 def _as_version_1_meant(calls: NDArray[Any]) -> None:
@@ -146,19 +143,19 @@ def _hold(count: int, things: str, most: int, limit: str) -> None:
 
 def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tuple[Tensor, ...]:
     entries = stored.parts("tensors")
-    kinds = [(DType[entry.choice("dtype", DType.__members__)], read_shape(entry)) for entry in entries]
+    kinds = [(DType[entry.get("dtype", one_of(DType.__members__))], read_shape(entry)) for entry in entries]
     sizes = [math.prod(shape) * dtype.size for dtype, shape in kinds]
     require(max(sizes, default=0) < 1 << (TENSOR_SHIFT - 1), "a tensor is larger than any can be")
     # A launch counts once an array that it is given twice.
     _hold(max([sum(sizes) // 2, *sizes]), "bytes of tensors", limits.tensor_bytes, "tensor_bytes")
     tensors = tuple(
         Tensor(
-            entry.text("name"),
+            entry.get("name", str),
             *kind,
             nbytes,
             archive.array(entry.part("initial"), "u1", (nbytes,)) if entry.has("initial") else None,
-            entry.flag("written"),
-            entry.has("junk") and entry.flag("junk"),
+            entry.get("written", bool),
+            bool(entry.get("junk", bool | None)),
         )
         for entry, kind, nbytes in zip(entries, kinds, sizes, strict=True)
     )
@@ -183,7 +180,7 @@ def _read_side_tables(
 
 def _legend(names: Fields, kind: type[IntEnum]) -> dict[int, Any]:
     """From the file's numbers to today's members."""
-    return {names.whole(name): kind[name] for name in kind.__members__ if names.has(name)}
+    return {names.get(name, Whole): kind[name] for name in kind.__members__ if names.has(name)}
 
 
 def _renumbered(numbers: NDArray[np.int64], legend: dict[int, Any]) -> NDArray[np.int64]:
@@ -205,16 +202,8 @@ def _with_todays_queue_calls(trace: Trace, legend: dict[int, Op]) -> Trace:
 
 
 def read_finding(stored: Fields, rows: int) -> Finding:
-    return Finding(
-        kind=stored.choice("kind", KINDS),
-        severity=stored.choice("severity", get_args(Severity)),
-        file=stored.text("file"),
-        line=stored.whole("line", 0, _LAST_LINE),
-        message=stored.text("message"),
-        count=stored.whole("count"),
-        other_line=stored.whole("other_line", 0, _LAST_LINE) if stored.has("other_line") else None,
-        row=stored.whole("row", ABSENT, rows - 1),
-    )
+    lines = {"line": _Line, "other_line": _Line | None}
+    return stored.read_as(Finding, kind=one_of(KINDS), count=Whole, row=whole(ABSENT, rows - 1), **lines)
 
 
 def pack_timeline(timeline: Timeline, archive: ArchiveWriter) -> dict[str, Any]:
@@ -242,6 +231,6 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     for name, dtype in _RISING.items():
         # Not in place: a forged file can name one member for this and for an array that has been checked.
         arrays[name] = np.cumsum(arrays[name], dtype=arrays[name].dtype).view(dtype)
-    timeline = Timeline(time_us=stored.number("time_us"), **arrays)
+    timeline = Timeline(time_us=stored.get("time_us", Number), **arrays)
     consistency.check_timeline(timeline, trace, chip.cores)
     return timeline
