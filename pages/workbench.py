@@ -123,7 +123,7 @@ def _editor(name: str, fit: Fit | None) -> str:
         files.open_menu()
         files.save_menu(draft, _short(name), fit)
     language = (
-        "toml" if shown == "launch" else "c_cpp" if shown == "code" and sources.is_native(name) else "python"
+        "toml" if shown == "launch" else "c_cpp" if shown == "code" and sources.is_cpp(name) else "python"
     )
     editor(shown, getattr(draft, shown), language, _HEIGHT, readonly=shown not in state.EDITABLE)
     return shown
@@ -228,7 +228,7 @@ def _offers(error: Error | None, fit: Fit | None, name: str) -> None:
     bench = state.current()
     if isinstance(error, Refusal):
         show_problem(error)
-    if sources.is_native(name) and audience.is_local() and not bench.access.compiles:
+    if sources.is_cpp(name) and audience.is_local() and not bench.access.compiles:
         st.button("Compile and run it", type="primary", on_click=state.allow, kwargs={"compiles": True})
     _link_note(name)
     if fit and fit.note:

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 import npuscope
-from npuscope import cli
+from npuscope.cli.parser import command_parser
 from npuscope.language.intrinsic import Instruction
 from npuscope.operators import OPERATORS
 from npuscope.support.resources import app_root
@@ -93,7 +93,7 @@ def promised_members():
 
 def interface():
     run = npuscope.profile("scatter_add", shape=(8, 64))
-    verbs = next(action.choices for action in cli._parser()._actions if action.choices)
+    verbs = next(action.choices for action in command_parser()._actions if action.choices)
     return {
         "npuscope": npuscope.__all__,
         **{name: offered(import_module(name)) for name in LANGUAGE},

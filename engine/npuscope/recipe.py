@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypedDict, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.support.errors import InputError, did_you_mean, shown
-from npuscope.support.limits import Limits, Progress
+from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
+from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
 
@@ -29,6 +29,16 @@ Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
 _NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
+
+
+class Launching(TypedDict):
+    """What every kind of recipe hands on to its launch."""
+
+    chip: Chip
+    l2: str
+    limits: Limits
+    strict: bool
+    progress: Progress | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,11 +66,28 @@ class Recipe(ABC, Generic[Result]):
         """Those that nothing reads, so that setting them could change nothing."""
         return ()
 
-    @abstractmethod
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
     ) -> Result:
         """The arguments are as in `Kernel.launch`."""
+        limits = read_limits(limits)
+        return self._run(
+            Launching(chip=self.chip, l2=self.l2, limits=limits, strict=strict, progress=progress)
+        )
+
+    @abstractmethod
+    def _run(self, how: Launching) -> Result: ...
+
+    def outcome(self, **options: Any) -> Result:
+        """What `run` gives, even if the kernel stops early."""
+        try:
+            return self.run(**options)
+        except KernelFault as fault:
+            return cast(Result, fault.run)
+
+    def value_of(self, knob: Knob, given: Any) -> Any:
+        """A knob's setting, as the run takes it."""
+        return knob.parse(given)
 
     def as_origin(self, inputs: Mapping[str, NDArray[Any]]) -> Self:
         """What a run with these inputs keeps of its recipe."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from npuscope.frontends import cpp as native
+from npuscope.frontends import cpp
 from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.files.text import read_text
 
@@ -13,7 +13,7 @@ Stamps = frozenset[Stamp]
 
 _NAMED = re.compile(r"""#\s*include\s*<([^>\n]+)>|(?<=["'])([^"'\n]{1,255})(?=["'])""")
 """What an #include or a string may name."""
-_NAME_OTHERS = (*native.SUFFIXES, ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def", ".index.json")
+_NAME_OTHERS = (*cpp.SUFFIXES, ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def", ".index.json")
 
 
 def of_files(paths: Iterable[Path]) -> Stamps:

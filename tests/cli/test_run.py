@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 import npuscope
 from npuscope.cli import main
-from npuscope.cli._workload import limit_changes
+from npuscope.cli.options.pairs import limit_changes
 from npuscope.formats import models
 from npuscope.formats.tensors import list_tensors
 from npuscope.operators import OPERATORS

@@ -6,10 +6,11 @@ import sys
 import pytest
 
 from npuscope import cli
-from npuscope.cli import model
+from npuscope.cli.verbs import model
 
 PRINTING = """
-from npuscope.cli import main, model
+from npuscope.cli import main
+from npuscope.cli.verbs import model
 model.main = lambda _: print("report") or 0
 raise SystemExit(main(["model", "any"]))
 """

@@ -9,9 +9,9 @@ import npuscope
 from npuscope.cli import main
 from npuscope.operators.profiling import OperatorRecipe
 from npuscope.recipes.launchfile.examples import example_files
+from npuscope.recipes.targets import as_recipe
 from npuscope.search.axes import parse_values
 from npuscope.search.grid import sweep_points
-from npuscope.search.targets import as_recipe
 from paths import DOCS
 
 AXES = {"tile": [512, 2048, 1 << 20], "buffers": [1, 2]}

@@ -1,22 +1,18 @@
-"""The `npuscope` command.
+"""The `npuscope` command. `parser` has every verb's options, and `verbs/` has what each verb does.
 
-Each module here whose name has no leading underscore is one verb. Its docstring's first line is its help, and
-it defines `add_arguments(parser)` and `main(arguments) -> int`. A verb imports the engine inside `main`, so
-that `--help` stays quick, and raises `npuscope.Error` for anything that is the user's to change.
+The verbs share `options/` and `printing/`, and raise an `Error` for anything that is the user's to change.
 """
 
-import argparse
 import io
 import os
-import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from importlib.metadata import version
 
-import npuscope
+from npuscope.cli.parser import command_parser
+from npuscope.support.errors import Error, InputError, KernelFault, SourceError
 
 KERNEL_AT_FAULT = 1
 BAD_INPUT = 2
@@ -32,14 +28,14 @@ def main(words: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     status = 0
     try:
-        arguments = _parser().parse_args(words)
-        status = int(arguments.main(arguments))
+        arguments = command_parser().parse_args(words)
+        status = int(import_module(f"{__name__}.verbs.{arguments.verb}").main(arguments))
         print(end="", flush=True)
-    except npuscope.Error as error:
+    except Error as error:
         _complain(str(error))
-        if isinstance(error, npuscope.KernelFault):
+        if isinstance(error, KernelFault):
             return KERNEL_AT_FAULT
-        return BAD_INPUT if isinstance(error, npuscope.InputError | npuscope.SourceError) else FAILED
+        return BAD_INPUT if isinstance(error, InputError | SourceError) else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -69,17 +65,3 @@ def _drop_unwritten_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="npuscope", description=npuscope.__doc__)
-    parser.add_argument("--version", action="version", version=f"npuscope {version('npuscope')}")
-    verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for found in pkgutil.iter_modules(__path__):
-        if not found.name.startswith("_"):
-            verb = import_module(f"{__name__}.{found.name}")
-            purpose = (verb.__doc__ or "").partition("\n")[0]
-            options = verbs.add_parser(found.name, help=purpose, description=purpose)
-            verb.add_arguments(options)
-            options.set_defaults(main=verb.main)
-    return parser

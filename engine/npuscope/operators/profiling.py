@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +15,18 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Arrays, Shape, shape_text
-from npuscope.frontends.parameters import JUNK_BYTE
+from npuscope.frontends.parameters import JUNK_BYTE, Parameter
+from npuscope.frontends.python import KernelSource, parse
+from npuscope.launch.kernel import run_kernel
 from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
-from npuscope.recipe import Knob, Recipe
+from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
-
-if TYPE_CHECKING:
-    from npuscope.frontends.parameters import Parameter
-    from npuscope.frontends.python import KernelSource
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""
@@ -56,8 +54,6 @@ def profile(
     `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `limits`, `strict` and
     `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
-    from npuscope.launch.kernel import run_kernel
-
     chosen = find_operator(operator)
     chip = find_chip(chosen.default_chip if chip is None else chip)
     limits = read_limits(limits)
@@ -127,9 +123,7 @@ class OperatorRecipe(Recipe[Run]):
     def saved_as(self) -> dict[str, Any]:
         return {"name": self.name, "seed": int(self.seed) if self.data is None else None}
 
-    def run(
-        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
+    def _run(self, how: Launching) -> Run:
         knobs = dict(self.settings)
         given = {
             knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
@@ -140,11 +134,7 @@ class OperatorRecipe(Recipe[Run]):
             shape=self.shape if given.get("size") is None else (given["size"],),
             dtype=given.get("dtype", self.dtype),
             seed=self.seed,
-            chip=self.chip,
-            l2=self.l2,
-            limits=limits,
-            strict=strict,
-            progress=progress,
+            **how,
             **knobs,
         )
 
@@ -157,6 +147,14 @@ class OperatorRecipe(Recipe[Run]):
             Knob("size", "Size", "int", None, "Elements of each input, as one axis.", low=0, step=1),
             Knob("dtype", "Dtype", "dtype", default, "The inputs' element type.", choices=dtypes),
         )
+
+
+def open_operator(name: str, data: Any = None, **inputs: Any) -> OperatorRecipe:
+    """On the operator's own chip. `inputs` are the shape, dtype and seed."""
+    operator = find_operator(name)
+    return OperatorRecipe(
+        operator_name=operator.name, chip=find_chip(operator.default_chip), data=data, **inputs
+    )
 
 
 def operator_of(run: Run) -> Operator | None:
@@ -174,8 +172,6 @@ def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Lim
 
 @cache
 def _source(operator: Operator, file: str) -> KernelSource:
-    from npuscope.frontends.python import parse
-
     text = operator.kernel_file.with_name(file).read_text("utf-8")
     return parse(text, f"{operator.name}/{file}", operator.name)
 
@@ -188,9 +184,13 @@ def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> di
     }
 
 
+def tensor_bytes(operator: Operator, job: Job, plan: Plan) -> int:
+    outputs = sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
+    return job.size * job.dtype.size * len(operator.inputs) + outputs
+
+
 def _check_bytes(operator: Operator, job: Job, plan: Plan, limits: Limits) -> None:
-    needed = job.size * job.dtype.size * len(operator.inputs)
-    needed += sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
+    needed = tensor_bytes(operator, job, plan)
     if needed > limits.tensor_bytes:
         raise InputError(
             f"{operator.name} on {shape_text(job.shape)} {job.dtype} needs {needed:,} bytes of "

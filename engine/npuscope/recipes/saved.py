@@ -13,11 +13,11 @@ from npuscope.operators.profiling import OperatorRecipe
 from npuscope.output.saved.fields import Fields
 from npuscope.output.saved.files import opened_file, opened_manifest
 from npuscope.output.saved.runs import read_record
-from npuscope.recipe import Recipe
+from npuscope.recipe import Launching, Recipe
 from npuscope.record import Record, timeline_of
 from npuscope.run import Run
 from npuscope.support.errors import InputError
-from npuscope.support.limits import Limits, Progress, read_limits
+from npuscope.support.limits import Limits, read_limits
 
 
 def open_run(path: str | PathLike[str], *, limits: Limits | None = None) -> Run:
@@ -66,7 +66,7 @@ def _origin(entry: Fields, run: Record) -> OperatorRecipe | None:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SavedRecipe(Recipe):
+class SavedRecipe(Recipe[Run]):
     """Nothing runs, so it has no knobs. Another chip or L2 state reschedules it."""
 
     saved: Run
@@ -75,15 +75,18 @@ class SavedRecipe(Recipe):
     def name(self) -> str:
         return self.saved.name
 
-    def run(
-        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
+    def _run(self, how: Launching) -> Run:
         run = self.saved
         if (self.chip, self.l2) != (run.chip, run.l2):
             run = replace(run.retime(self.chip), l2=self.l2)
-        if strict and not run.trace.strict:
+        if how["strict"] and not run.trace.strict:
             run = _strictly(run)
         return finished_or_raise(run)
+
+
+def open_saved(path: str, limits: Limits | None = None) -> SavedRecipe:
+    saved = open_run(path, limits=limits)
+    return SavedRecipe(saved=saved, chip=saved.chip, l2=saved.l2)
 
 
 def _strictly(run: Run) -> Run:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from npuscope.recipe import Knob, Recipe, parse_number
+from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.timing.chip import FIGURES, builtin_chips, chip
 
@@ -23,7 +24,7 @@ _NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
 _CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes", "l2_bytes")
 
 
-def axis_names(recipe: Recipe) -> list[str]:
+def axis_names(recipe: Recipe[Run]) -> list[str]:
     unused = recipe.unused_knobs()
     knobs = (knob.name for knob in recipe.knobs() if knob.name not in unused)
     return [*knobs, CHIP, *(_FIGURE + name for name in FIGURES)]
@@ -38,7 +39,9 @@ def only_retimes(axis: str) -> bool:
     return figure_of(axis) not in (None, *_CHANGE_THE_KERNEL)
 
 
-def read_axis(recipe: Recipe, name: str, values: Iterable[Any] | str | None) -> tuple[str, tuple[Any, ...]]:
+def read_axis(
+    recipe: Recipe[Run], name: str, values: Iterable[Any] | str | None
+) -> tuple[str, tuple[Any, ...]]:
     """An axis under its own name, with its values: as given, as typed, or suggested if there are none.
 
     A value that its knob refuses stays, so that the sweep shows it with the reason.
@@ -74,7 +77,7 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
-def suggested_values(recipe: Recipe, axis: str) -> Sequence[Any]:
+def suggested_values(recipe: Recipe[Run], axis: str) -> Sequence[Any]:
     """A handful of values around the present one."""
     if axis == CHIP:
         return [name for name in builtin_chips() if chip(name).arch is recipe.chip.arch]
@@ -91,18 +94,18 @@ def suggested_values(recipe: Recipe, axis: str) -> Sequence[Any]:
     return _around(knob, present_value(recipe, knob))
 
 
-def present_value(recipe: Recipe, knob: Knob) -> Any:
+def present_value(recipe: Recipe[Run], knob: Knob) -> Any:
     return knob.parse(recipe.settings.get(knob.name))
 
 
-def with_settings(recipe: Recipe, settings: Settings) -> Recipe:
+def with_settings(recipe: Recipe[Run], settings: Settings) -> Recipe[Run]:
     figures = {figure: value for axis, value in settings.items() if (figure := figure_of(axis))}
     knobs = {axis: value for axis, value in settings.items() if axis != CHIP and not figure_of(axis)}
     base = chip(settings.get(CHIP, recipe.chip))
     return recipe.changed(knobs, chip=base.replace(**figures) if figures else base)
 
 
-def _axis_named(recipe: Recipe, name: str) -> str:
+def _axis_named(recipe: Recipe[Run], name: str) -> str:
     names = axis_names(recipe)
     for spelling in (name, str(name).strip().lower().replace("-", "_")):
         for candidate in (spelling, _FIGURE + spelling):
@@ -117,7 +120,7 @@ def _axis_named(recipe: Recipe, name: str) -> str:
     )
 
 
-def _knob(recipe: Recipe, axis: str) -> Knob | None:
+def _knob(recipe: Recipe[Run], axis: str) -> Knob | None:
     return next((knob for knob in recipe.knobs() if knob.name == axis), None)
 
 

@@ -14,9 +14,10 @@ import pandas as pd
 
 from npuscope.analysis.work import PIPES
 from npuscope.recipe import Recipe
+from npuscope.recipes.targets import Target, as_recipe
+from npuscope.run import Run
 from npuscope.search.axes import MAX_POINTS, Settings, only_retimes, read_axis
 from npuscope.search.points import Point
-from npuscope.search.targets import Target, as_recipe
 from npuscope.search.workers import Task, run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress
@@ -59,7 +60,9 @@ def sweep(
     return point_table(grid, points)
 
 
-def read_axes(recipe: Recipe, axes: Mapping[str, Iterable[Any] | str | None]) -> dict[str, tuple[Any, ...]]:
+def read_axes(
+    recipe: Recipe[Run], axes: Mapping[str, Iterable[Any] | str | None]
+) -> dict[str, tuple[Any, ...]]:
     if not isinstance(axes, Mapping) or not axes:
         raise InputError('Say what to vary, such as {"tile": [1024, 2048]}.')
     grid = dict(read_axis(recipe, name, values) for name, values in axes.items())
@@ -77,7 +80,7 @@ def combinations(axes: Axes) -> Iterator[dict[str, Any]]:
 
 
 def sweep_points(
-    recipe: Recipe, axes: Axes, executor: Executor | None, limits: Limits | None, strict: bool = False
+    recipe: Recipe[Run], axes: Axes, executor: Executor | None, limits: Limits | None, strict: bool = False
 ) -> Generator[Point, None, None]:
     """The points as they finish. Closing the iterator stops the sweep."""
     check_l2(recipe.l2)
@@ -110,7 +113,7 @@ def sweep_points(
             yield replace(point, same_output=False) if is_other else point
 
 
-def _problem_knobs(recipe: Recipe) -> set[str]:
+def _problem_knobs(recipe: Recipe[Run]) -> set[str]:
     """Those that say what to compute, and not how."""
     return set(recipe.size_knobs()) | {
         knob.name for knob in recipe.knobs() if not knob.is_tunable or knob.kind in ("float", "dtype", "axes")

@@ -48,7 +48,7 @@ class Point:
 
 
 def measure(
-    recipe: Recipe, batch: Sequence[Settings], original: Point | None, limits: Limits, strict: bool
+    recipe: Recipe[Run], batch: Sequence[Settings], original: Point | None, limits: Limits, strict: bool
 ) -> list[Point]:
     """The settings of a batch differ only in the chip's speed, so the kernel runs once.
 

@@ -9,7 +9,7 @@ from npuscope.operators import Operator
 from npuscope.operators.profiling import OperatorRecipe
 from npuscope.recipe import Recipe
 from npuscope.run import Run
-from npuscope.support.errors import InputError, KernelFault, did_you_mean
+from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.limits import Limits
 
 _MULTIPLES = (1, 2, 3)
@@ -29,16 +29,8 @@ class Search:
     failing: Run | None
 
 
-def outcome(recipe: Recipe, limits: Limits | None = None, strict: bool = False) -> Run:
-    """The run, even if the kernel stopped early."""
-    try:
-        return recipe.run(limits=limits, strict=strict)
-    except KernelFault as fault:
-        return fault.run
-
-
 def search_shapes(
-    recipe: Recipe,
+    recipe: Recipe[Run],
     knobs: tuple[str, ...] = (),
     *,
     limits: Limits | None = None,
@@ -56,7 +48,7 @@ def search_shapes(
             f"No knob of {recipe.name} sets a tensor's length. Use seeded inputs, or write a launch file's "
             "shapes with a parameter."
         )
-    base = outcome(recipe, limits, strict)
+    base = recipe.outcome(limits=limits, strict=strict)
     for knob in knobs:
         tried: list[int] = []
         refused: list[int] = []
@@ -65,7 +57,7 @@ def search_shapes(
             if progress:
                 progress(knob, length)
             try:
-                run = outcome(_with_length(recipe, knob, length), limits, strict)
+                run = _with_length(recipe, knob, length).outcome(limits=limits, strict=strict)
             except InputError:
                 refused.append(length)
                 continue
@@ -80,13 +72,13 @@ def search_shapes(
         yield Search(knob, tuple(tried), tuple(refused), failing)
 
 
-def _with_length(recipe: Recipe, knob: str, length: int) -> Recipe:
+def _with_length(recipe: Recipe[Run], knob: str, length: int) -> Recipe[Run]:
     if isinstance(recipe, OperatorRecipe) and knob == "size":
         return replace(recipe.changed({knob: None}), shape=recipe.operator.nearest_shape((length,)))
     return recipe.changed({knob: length})
 
 
-def _lengths(recipe: Recipe, knob: str, base: Run) -> list[int]:
+def _lengths(recipe: Recipe[Run], knob: str, base: Run) -> list[int]:
     """One step of the knob adds `per_unit` elements. `units` are the lengths of blocks, repeats and tiles."""
     trace = base.trace
     elements = max([math.prod(tensor.shape) for tensor in trace.tensors] + [1])

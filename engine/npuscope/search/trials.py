@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from npuscope.recipe import Recipe
+from npuscope.run import Run
 from npuscope.search.axes import Settings
 from npuscope.search.grid import Axes, combinations
 from npuscope.search.points import Point
@@ -42,14 +43,14 @@ class Trials:
 
     def __init__(
         self,
-        cases: Sequence[Recipe],
+        cases: Sequence[Recipe[Run]],
         original: Settings,
         run_tasks: RunTasks,
         on_run: Callable[[int], None] | None,
     ) -> None:
         self._cases, self._run_tasks, self._on_run = cases, run_tasks, on_run
         self._runs = 0
-        self._originals: dict[Recipe, Point] = {}
+        self._originals: dict[Recipe[Run], Point] = {}
         points = self._measure([original])[_key(original)]
         if failed := next((point for point in points if not point.summary), None):
             raise InputError(
@@ -113,7 +114,7 @@ class Trials:
 
     def _measure(self, candidates: Sequence[Settings]) -> dict[_Key, list[Point]]:
         """For each candidate, a point for each case."""
-        found: dict[tuple[_Key, Recipe], Point] = {}
+        found: dict[tuple[_Key, Recipe[Run]], Point] = {}
         tasks = (Task(case, [each], self._originals.get(case)) for each in candidates for case in self._cases)
         for task, (point,) in self._run_tasks(tasks):
             found[_key(point.settings), task.recipe] = point

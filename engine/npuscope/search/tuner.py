@@ -12,9 +12,10 @@ import pandas as pd
 
 from npuscope.analysis.wording import format_time, listed
 from npuscope.recipe import Recipe
+from npuscope.recipes.targets import Target, as_recipe, with_shape
+from npuscope.run import Run
 from npuscope.search.axes import present_value, read_axis, suggested_values
 from npuscope.search.grid import Axes, point_count
-from npuscope.search.targets import Target, as_recipe, with_shape
 from npuscope.search.trials import Trial, Trials
 from npuscope.search.workers import run_tasks
 from npuscope.support.errors import InputError
@@ -58,7 +59,7 @@ class Tuning:
         return f"With {listed(changes)}, the time goes from {times} ({self.speedup:.2f}×)"
 
 
-def tunable_knobs(recipe: Recipe) -> list[str]:
+def tunable_knobs(recipe: Recipe[Run]) -> list[str]:
     """The knobs that may change how the work is done, and are not known to change what it is."""
     left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
     return [
@@ -91,7 +92,7 @@ def tune(
 
 
 def tune_recipe(
-    recipe: Recipe,
+    recipe: Recipe[Run],
     knobs: Knobs | None,
     *,
     shapes: Iterable[Any] | None = None,
@@ -138,7 +139,7 @@ def tune_recipe(
     )
 
 
-def _cases(recipe: Recipe, shapes: Iterable[Any] | None) -> list[Recipe]:
+def _cases(recipe: Recipe[Run], shapes: Iterable[Any] | None) -> list[Recipe[Run]]:
     if shapes is None:
         return [recipe]
     if isinstance(shapes, str) or not isinstance(shapes, Iterable):
@@ -146,7 +147,7 @@ def _cases(recipe: Recipe, shapes: Iterable[Any] | None) -> list[Recipe]:
     return [with_shape(recipe, shape) for shape in shapes]
 
 
-def _values_by_knob(recipe: Recipe, knobs: Knobs | None) -> Mapping[str, Iterable[Any] | str | None]:
+def _values_by_knob(recipe: Recipe[Run], knobs: Knobs | None) -> Mapping[str, Iterable[Any] | str | None]:
     """None where the values are left to the tuner."""
     if knobs is None:
         return dict.fromkeys(tunable_knobs(recipe))

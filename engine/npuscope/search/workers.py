@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from npuscope.recipe import Recipe
+from npuscope.run import Run
 from npuscope.search.axes import Settings
 from npuscope.search.points import Point, measure
 from npuscope.support.errors import InputError
@@ -23,7 +24,7 @@ _REMOTE_TASKS = 256
 class Task(NamedTuple):
     """What a worker does in one go: one run, and a retiming for each further setting."""
 
-    recipe: Recipe
+    recipe: Recipe[Run]
     batch: Sequence[Settings]
     original: Point | None = None
     """The point whose outputs these should give, unless they are the original."""

@@ -11,8 +11,6 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.frontends.cpp import names_folder
-from npuscope.output.saved import is_saved_run
 from npuscope.recipes.launchfile import (
     Access,
     LaunchFile,
@@ -25,6 +23,7 @@ from npuscope.recipes.launchfile import (
 from npuscope.recipes.launchfile.access import read_text
 from npuscope.recipes.launchfile.draft import Draft
 from npuscope.recipes.launchfile.fitting import Fit
+from npuscope.recipes.targets import kind_of
 from npuscope.support.errors import Error, InputError
 from pages.sidebar.bench import state
 from pages.sidebar.bench.state import Bench
@@ -75,7 +74,7 @@ def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
 def _encoded(code: str, name: str) -> bytes:
     """Python is saved as its `coding` line says, since it will be read so."""
     encoding = "utf-8"
-    if not sources.is_native(name):
+    if not sources.is_cpp(name):
         with contextlib.suppress(SyntaxError):
             encoding, _ = tokenize.detect_encoding(io.BytesIO(code.encode()).readline)
     try:
@@ -153,9 +152,10 @@ def _open_path() -> None:
 
 def _open(path: Path) -> None:
     """What has no text to edit opens in the other pages."""
-    if names_folder(str(path)):
+    kind = kind_of(str(path))
+    if kind == "folder":
         settings.update(op="folder", folder=path)
-    elif is_saved_run(str(path)):
+    elif kind == "saved":
         settings.update(op="saved", saved="path", **{"saved.path": path})
     else:
         state.begin(_on_disk(path))
@@ -169,7 +169,7 @@ def _on_disk(path: Path) -> Bench:
     attached = {written: launch.access.path(written) for written in _paths(launch)}
     return _trusting(
         Draft.of(launch),
-        Access(attached=attached, compiles=sources.is_native(launch.document.data.get("source", ""))),
+        Access(attached=attached, compiles=sources.is_cpp(launch.document.data.get("source", ""))),
     ).opened(f"{path.parent.name}/{path.name}")
 
 

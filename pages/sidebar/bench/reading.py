@@ -30,7 +30,7 @@ def files_read(launch: LaunchFile) -> Hashable:
         return [path for path in map(access.find, written) if path]
 
     read = stamps.of_files(found([*data_files(launch).values()]))
-    if access.compiles and sources.is_native(source := data.get("source", "")):
+    if access.compiles and sources.is_cpp(source := data.get("source", "")):
         folders = [*(path.parent for path in found([source])), *found(data.get("include", [])), Path.cwd()]
         read |= stamps.of_code(data["code"], folders)
     if (reference := launch.document.table("reference").get("code")) in access.trusted:

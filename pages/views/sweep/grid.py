@@ -38,7 +38,7 @@ _QUICK_ROWS, _QUICK_BYTES, _QUICK_POINTS, _QUICK_WAIT_S = 3_000_000, 256 << 20, 
 """A sweep within these starts by itself, in this process."""
 
 
-def show_sweep(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
+def show_sweep(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
     with controls:
         axes = _axes(recipe)
     question = tuple(axes.items())
@@ -66,7 +66,7 @@ def show_sweep(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
     search.watch(found, partial(_draw_sweep, found, recall(run), axes))
 
 
-def _axes(recipe: Recipe) -> Axes:
+def _axes(recipe: Recipe[Run]) -> Axes:
     names = axis_names(recipe)
     st.session_state["axes"] = {}
     for setting in ("sweep.x", "sweep.y"):
@@ -92,7 +92,7 @@ def _axes(recipe: Recipe) -> Axes:
     return axes
 
 
-def _values(recipe: Recipe, setting: str, axis: str) -> str:
+def _values(recipe: Recipe[Run], setting: str, axis: str) -> str:
     try:
         suggested = ", ".join(map(str, suggested_values(recipe, axis)))
     except InputError:

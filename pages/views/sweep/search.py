@@ -10,8 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.recipe import Knob, Recipe
-from npuscope.recipes.launchfile import LaunchFile
+from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search.axes import CHIP, Settings, figure_of, with_settings
 from npuscope.support.errors import Error, InputError
@@ -102,7 +101,7 @@ class _InTurn(ThreadPoolExecutor):
         return super().submit(self._in_turn, partial(work, *arguments, **named))
 
 
-def recipe_of(run: Run) -> Recipe:
+def recipe_of(run: Run) -> Recipe[Run]:
     if run.recipe is None:
         raise InputError("This run has no knobs to vary. Choose an operator or a launch file.")
     return run.recipe
@@ -153,10 +152,13 @@ def apply(search: Search, run: Callable[[], Run], chosen: Settings) -> bool:
         point = with_settings(present, chosen)
         for knob in point.knobs():
             if knob.name in chosen:
-                knobs[knob.name] = _value(point, knob, chosen[knob.name])
+                given = chosen[knob.name]
             elif repr(knob.default) != repr(usual.get(knob.name)):
                 # It follows the chip, and must do so here only if it did in the search.
-                knobs[knob.name] = _value(point, knob, search.knobs.get(knob.name))
+                given = search.knobs.get(knob.name)
+            else:
+                continue
+            knobs[knob.name] = None if given is None else point.value_of(knob, given)
     except Error as problem:
         st.session_state["search refused"] = str(problem)
         return False
@@ -165,15 +167,6 @@ def apply(search: Search, run: Callable[[], Run], chosen: Settings) -> bool:
     changes.apply(knobs, {figure: value for axis, value in chosen.items() if (figure := figure_of(axis))})
     st.session_state["search applied"] = True
     return True
-
-
-def _value(point: Recipe, knob: Knob, given: Any) -> Any:
-    """As the point's run takes it: a launch file's parameter may be given as arithmetic."""
-    if given is None:
-        return None
-    if isinstance(point, LaunchFile) and knob.name in point.document.table("parameters"):
-        return point.scope().parameter(knob.name)
-    return knob.parse(given)
 
 
 def watch(search: Search, draw: Callable[[], None]) -> None:

@@ -30,7 +30,7 @@ _ABOUT = (
 )
 
 
-def show_tuning(run: Run, recipe: Recipe, top: Any, controls: Any) -> None:
+def show_tuning(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
     with controls:
         tunable = list(tunable_knobs(recipe))
         knobs = _knobs(tunable)

@@ -9,7 +9,7 @@ import pytest
 
 import npuscope
 from npuscope.cli import main
-from npuscope.cli._baseline import parse_slowdown
+from npuscope.cli.printing.baseline import parse_slowdown
 from output.saved.gallery import EXAMPLES, Unpacked, made
 
 ADD = "run add --shape 65536 --set cores=2"

@@ -7,8 +7,8 @@ import pytest
 
 import npuscope
 from app_driver import settle
-from npuscope.cli.app import LIMITS_VARIABLE
 from npuscope.machine.isa import Op
+from npuscope.service.audience import LIMITS_VARIABLE
 from output.saved.gallery import Unpacked, as_bytes, made
 from pages.shell.navigation import page_names
 from pages.state import audience

@@ -15,7 +15,7 @@ from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, GivenReference
 from npuscope.machine.isa import Arch
-from npuscope.recipe import Knob, Recipe
+from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
 from npuscope.recipes.folder.definition import Definition, read_definition
@@ -27,7 +27,7 @@ from npuscope.recipes.folder.operands import Data, Operands
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, KernelFault
-from npuscope.support.limits import Limits, Progress, read_limits
+from npuscope.support.limits import Limits
 from npuscope.support.options import check_l2
 from npuscope.timing.chip import Chip
 from npuscope.timing.chip import chip as find_chip
@@ -112,17 +112,11 @@ class OperatorFolder(Recipe[Run]):
     def definition(self) -> Definition:
         return self._read_definition(self._host(Limits()))
 
-    def changed(
-        self,
-        knobs: Mapping[str, Any] | None = None,
-        *,
-        chip: Chip | str | PathLike[str] | None = None,
-        l2: str | None = None,
-    ) -> Self:
+    def changed(self, knobs: Mapping[str, Any] | None = None, **others: Any) -> Self:
         """`size` and `shape` say the same thing, so the one that is set last holds."""
         if isinstance(knobs, Mapping) and knobs.get("shape") is not None:
             knobs = {"size": None, **knobs}
-        return super().changed(knobs, chip=chip, l2=l2)
+        return super().changed(knobs, **others)
 
     def knobs(self) -> tuple[Knob, ...]:
         return self._knobs(self.definition)
@@ -131,10 +125,8 @@ class OperatorFolder(Recipe[Run]):
         operands = Operands(self.definition, self._values(self.definition), self.data, self.seed)
         return ("size",) if any(map(operands.follows_shape, self.definition.inputs)) else ()
 
-    def run(
-        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
-        limits = read_limits(limits)
+    def _run(self, how: Launching) -> Run:
+        limits = how["limits"]
         host = self._host(limits)
         definition = self._read_definition(host)
         values = self._values(definition)
@@ -158,11 +150,7 @@ class OperatorFolder(Recipe[Run]):
                 kernel,
                 kernel.arguments(arrays, tiling),
                 tiling["blocks"],
-                self.chip,
-                l2=self.l2,
-                strict=strict,
-                limits=limits,
-                progress=progress,
+                **how,
                 origin=self,
                 outputs=kernel.outputs(arrays),
                 junk=kernel.junk(arrays),

@@ -99,7 +99,7 @@ def _fits(launch: LaunchFile, signature: Sequence[Parameter]) -> bool:
 def _entries(launch: LaunchFile) -> tuple[str, ...]:
     scope = launch.scope()
     name = sources.source_name(scope)
-    return () if sources.is_native(name) else tuple(compiler.kernel_names(sources.source_text(scope), name))
+    return () if sources.is_cpp(name) else tuple(compiler.kernel_names(sources.source_text(scope), name))
 
 
 def _unused(launch: LaunchFile, signature: Sequence[Parameter]) -> tuple[Changes, str]:

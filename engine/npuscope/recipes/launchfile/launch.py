@@ -11,7 +11,7 @@ from typing import Any
 from npuscope.launch.kernel import Kernel, run_kernel
 from npuscope.launch.references import Expectation
 from npuscope.operators import find_operator
-from npuscope.recipe import Knob, Recipe
+from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.launchfile import arguments, criteria, reference, schema, sources, usage
 from npuscope.recipes.launchfile.access import Access, read_text
 from npuscope.recipes.launchfile.schema import Document
@@ -19,7 +19,6 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError
-from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip, builtin_chips
 from npuscope.timing.chip import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
@@ -86,7 +85,7 @@ class LaunchFile(Recipe[Run]):
         data = self.document.data
         if any(map(data.get, ("tensors", "scalars", "operator"))):
             return False
-        return sources.is_native(data.get("source", "")) and getattr(self.kernel().source, "has_main", False)
+        return sources.is_cpp(data.get("source", "")) and getattr(self.kernel().source, "has_main", False)
 
     def size_knobs(self) -> tuple[str, ...]:
         scope, followed = self.scope(), set[schema.Key]()
@@ -99,13 +98,16 @@ class LaunchFile(Recipe[Run]):
         free = [knob.name for knob in self.knobs() if knob.kind == "int" and knob.default is not None]
         return tuple(name for name in free if ("parameters", name) in followed and name != "cores")
 
+    def value_of(self, knob: Knob, given: Any) -> Any:
+        """A parameter may be given as arithmetic."""
+        is_parameter = knob.name in self.document.table("parameters")
+        return self.scope().parameter(knob.name) if is_parameter else knob.parse(given)
+
     def unused_knobs(self) -> tuple[str, ...]:
         return usage.unused_parameters(self.scope())
 
-    def run(
-        self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None
-    ) -> Run:
-        scope, limits = self.scope(), read_limits(limits)
+    def _run(self, how: Launching) -> Run:
+        scope, limits = self.scope(), how["limits"]
         _check_requirements(scope)
         parameters = {name: scope.parameter(name) for name in scope.parameters}
         source = sources.load_kernel(scope).source
@@ -135,11 +137,7 @@ class LaunchFile(Recipe[Run]):
             source,
             scalars | arrays,
             cores,
-            self.chip,
-            l2=self.l2,
-            strict=strict,
-            limits=limits,
-            progress=progress,
+            **how,
             outputs=outputs or None,
             **judged_by,
             criteria=held_to,

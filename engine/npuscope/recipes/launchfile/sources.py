@@ -1,15 +1,15 @@
 """The kernel that a launch file names or holds."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from npuscope.dtypes import DType
-from npuscope.frontends import cpp as native
+from npuscope.frontends import cpp
 from npuscope.frontends import python as compiler
+from npuscope.frontends.cpp import unit
+from npuscope.frontends.cpp.source import CppSource
 from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.python.bounds import SOURCE_CHARACTERS
 from npuscope.launch import kernel as launch
@@ -19,12 +19,12 @@ from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
 
 
-def is_native(name: str) -> bool:
-    return name.lower().endswith(native.SUFFIXES)
+def is_cpp(name: str) -> bool:
+    return name.lower().endswith(cpp.SUFFIXES)
 
 
 def is_kernel(name: str) -> bool:
-    return name.lower().endswith(".py") or is_native(name)
+    return name.lower().endswith(".py") or is_cpp(name)
 
 
 def source_name(scope: Scope) -> str:
@@ -42,17 +42,15 @@ def source_text(scope: Scope) -> str:
 
 
 def read_source(path: Path) -> str:
-    if is_native(path.name) and os.path.isfile(path) and os.access(path, os.R_OK):
-        from npuscope.frontends.cpp import unit
-
+    if is_cpp(path.name) and os.path.isfile(path) and os.access(path, os.R_OK):
         return unit.read_text(path)
     return read_python(path, SOURCE_CHARACTERS)
 
 
 def load_kernel(scope: Scope) -> launch.Kernel:
     document, name = scope.document, source_name(scope)
-    if is_native(name):
-        return _load_native(scope, name)
+    if is_cpp(name):
+        return _load_cpp(scope, name)
     for key in ("auto_sync", "define", "include"):
         if key in document.data:
             raise document.error((key,), f"{key} is for Ascend C sources, and {name} is Python.")
@@ -61,7 +59,7 @@ def load_kernel(scope: Scope) -> launch.Kernel:
         return launch.Kernel(compiler.parse(text, legible(name), document.data.get("entry")))
 
 
-def _load_native(scope: Scope, name: str) -> launch.Kernel:
+def _load_cpp(scope: Scope, name: str) -> launch.Kernel:
     document, access = scope.document, scope.access
     if access.folder is None and not access.compiles:
         raise document.error(("source",), "Ascend C runs as native code, so only npuscope app offers it.")
@@ -69,8 +67,6 @@ def _load_native(scope: Scope, name: str) -> launch.Kernel:
         include = [access.path(folder) for folder in document.data.get("include", [])]
     with document.at("define"):
         define = {macro: _macro(scope, value) for macro, value in document.table("define").items()}
-    from npuscope.frontends.cpp.source import CppSource
-
     with document.at("source"):
         # Text that stands in for a file may still include that file's neighbours.
         path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)

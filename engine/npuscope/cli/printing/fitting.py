@@ -3,22 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 
-from npuscope.cli._output import is_same_file
-from npuscope.cli._status import status_line
+from npuscope.cli.printing.status import status_line
 from npuscope.measured.calibration.fit import Traced, Trials
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.rebuild import rebuild
-from npuscope.support.errors import InputError
-from npuscope.support.files.atomic import check_writable
-
-
-def check_output(output: str | Path, measurements: str | Path) -> None:
-    """Before the rows run, which may take minutes."""
-    check_writable(output)
-    if is_same_file(str(output), str(measurements)):
-        raise InputError(f"--output would overwrite the measurements in {measurements}. Name another file.")
 
 
 @contextmanager

@@ -8,21 +8,18 @@ from typing import Any
 import pandas as pd
 
 from npuscope.analysis.wording import format_percent, format_time
-from npuscope.cli._json import records
-from npuscope.cli._report import columns
+from npuscope.cli.printing.tables import WIDTH, columns, records
+from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.run import Run
 from npuscope.support.limits import Limits
 
 Tables = Mapping[str, pd.DataFrame]
 
-_WIDTH = 100
 _MOST_STRETCHES = 8
 
 
 def tables(run: Run, limits: Limits) -> Tables:
-    from npuscope.explain.advice import advice_table
-
     return {"critical_path": run.critical_path, "barriers": run.barriers, "advice": advice_table(run, limits)}
 
 
@@ -66,4 +63,4 @@ def _advice(advice: Mapping[Any, Any]) -> str:
     knob = f" (--set {advice['knob']}={advice['value']})" if advice["knob"] else ""
     after = "not timed" if math.isnan(advice["time_us"]) else f"{format_time(advice['time_us'])} after"
     text = f"{advice['file']}:{advice['line']}: {advice['fix']}{knob}, {after}. {advice['evidence']}"
-    return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)

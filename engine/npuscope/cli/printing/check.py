@@ -9,8 +9,7 @@ import pandas as pd
 
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
-from npuscope.cli._json import records
-from npuscope.cli._report import columns
+from npuscope.cli.printing.tables import WIDTH, columns, records
 from npuscope.explain.chain import branches
 from npuscope.judging.findings import standing
 from npuscope.judging.mismatches import summaries
@@ -21,7 +20,6 @@ from npuscope.search.shapes import Search
 Chosen = tuple[str, int]
 """An output, and a flat index into it."""
 
-_WIDTH = 100
 _MOST_GROUPS = 8
 
 
@@ -89,9 +87,9 @@ def _first_wrong(run: Run) -> Chosen | None:
 def _finding(run: Run, each: dict[Any, Any]) -> Iterator[str]:
     times = counted(each["count"], "time")
     yield f"{each['file']}:{each['line']}: {standing(each)}: {each['kind']}, {times}"
-    yield textwrap.fill(each["message"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
+    yield textwrap.fill(each["message"], WIDTH, initial_indent="  ", subsequent_indent="  ")
     if standing(each) == "waived":
-        yield textwrap.fill(f"Reason: {each['waived']}", _WIDTH, initial_indent="  ", subsequent_indent="  ")
+        yield textwrap.fill(f"Reason: {each['waived']}", WIDTH, initial_indent="  ", subsequent_indent="  ")
     for file, line in account.places(each):
         for text in run.trace.sources.get(file, "").split("\n")[line - 1 : line]:
             yield f"  {line:5} | {text.strip()}"

@@ -1,44 +1,34 @@
-"""Predict measured kernels, and print the errors beside their targets."""
-
-from __future__ import annotations
+"""`npuscope validate`."""
 
 import argparse
 import json
-from typing import TYPE_CHECKING
 
-from npuscope.cli import _output
+from npuscope.cli.options import overwriting
+from npuscope.cli.printing import accuracy as report
+from npuscope.cli.printing.fitting import running
+from npuscope.cli.printing.tables import records
+from npuscope.measured.calibration import accuracy, checks, fit
+from npuscope.measured.calibration.measurements import (
+    QUICK_ELEMENTS,
+    Measurement,
+    builtin_table,
+    read_measurements,
+    rows_like,
+)
 from npuscope.support.errors import InputError
-
-if TYPE_CHECKING:
-    from npuscope.measured.calibration.measurements import Measurement
+from npuscope.support.files.atomic import replacing
+from npuscope.support.files.spreadsheet import as_text
+from npuscope.timing.chip import chip as find_chip
 
 TARGET_MISSED = 1
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("measurements", nargs="?", metavar="CSV", help="your own measurements (default: the published ones)")
-    add("--chip", metavar="ID", help="predict with this chip or profile the rows of its core count and clock")
-    add("--quick", action="store_true", help="only the rows that take a moment to run")
-    add("--leave-out", action="store_true", help="also refit without each family in turn (takes minutes)")
-    add("-o", "--output", metavar="CSV", help="write the table of errors to this file")
-    _output.add_force(parser)
-    add("--json", action="store_true", help="print JSON in place of the report")
-
-
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.cli import _accuracy_report as report
-    from npuscope.cli._fitting import check_output, running
-    from npuscope.cli._json import records
-    from npuscope.measured.calibration import accuracy, checks, fit
-    from npuscope.support.files.atomic import replacing
-    from npuscope.support.files.spreadsheet import as_text
-
     rows = _rows(arguments)
     if arguments.output:
-        check_output(arguments.output, rows[0].table)
-        is_own = _output.starts_with_text(b",task_us,predicted_task_us,task_error,")
-        _output.spare_others(arguments.output, arguments.force, "a table of errors", is_own)
+        overwriting.spare_measurements(arguments.output, rows[0].table)
+        is_own = overwriting.starts_with_text(b",task_us,predicted_task_us,task_error,")
+        overwriting.spare_others(arguments.output, arguments.force, "a table of errors", is_own)
     with running(rows) as (trials, status):
         predicted = [accuracy.predict(row, trace, row.chip) for row, trace in trials.traced]
         left_out = fit.left_out_times(trials) if arguments.leave_out else None
@@ -67,14 +57,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _rows(arguments: argparse.Namespace) -> list[Measurement]:
-    from npuscope.measured.calibration.measurements import (
-        QUICK_ELEMENTS,
-        builtin_table,
-        read_measurements,
-        rows_like,
-    )
-    from npuscope.timing.chip import chip as find_chip
-
     chip = find_chip(arguments.chip) if arguments.chip else None
     rows = read_measurements(arguments.measurements or builtin_table(), chip)
     rows = rows_like(chip, rows) if chip else rows

@@ -1,47 +1,24 @@
 """The options that only an operator folder takes, and the recipe that they describe."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from npuscope.cli import _expectation
+from npuscope.cli.options import expectation
+from npuscope.cli.options.pairs import any_pairs
+from npuscope.cli.parser import NAMED
+from npuscope.formats.sources import list_source
+from npuscope.formats.tensors import pick_tensor
+from npuscope.recipes.folder import OperatorFolder, given, open_folder
+from npuscope.recipes.folder.definition import Port
+from npuscope.recipes.folder.given import input_named
+from npuscope.recipes.folder.recipe import with_data
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 
-if TYPE_CHECKING:
-    from npuscope.recipes.folder import OperatorFolder
-    from npuscope.recipes.folder.definition import Port
-
-_NAMED = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
 _NUMBERS = re.compile(r"([-−+\d.,;，\s\[\]()]|\de|inf|nan|true|false)*", re.IGNORECASE)
-
-
-class ByTensor(argparse.Action):
-    """Keeps `NAME=VALUE` apart from the one value that is for all tensors."""
-
-    def __call__(self, parser: Any, arguments: argparse.Namespace, text: Any, option: Any = None) -> None:
-        if named := _NAMED.fullmatch(text):
-            arguments.by_tensor = [*arguments.by_tensor, (self.dest, *named.groups())]
-        else:
-            setattr(arguments, self.dest, text)
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group(
-        "operator folders",
-        "--shape, --dtype and --input take NAME=... for one tensor: --shape bias=1024, --input axes=0,2",
-    )
-    for option, metavar, about in [
-        ("--attr", "NAME=VALUE", "an attribute of the operator"),
-        ("--include", "FOLDER", "one more folder of headers"),
-        ("--define", "NAME=VALUE", "a macro for the host code and the kernel"),
-    ]:
-        group.add_argument(option, action="append", default=[], metavar=metavar, help=about)
-    parser.set_defaults(by_tensor=[])
 
 
 def refuse_blanks(arguments: argparse.Namespace) -> None:
@@ -61,42 +38,30 @@ def refuse_options(arguments: argparse.Namespace) -> None:
 
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
-    from npuscope.recipes.folder import given, open_folder
-
     if arguments.prefix:
         raise InputError("--prefix is for built-in operators. An operator folder takes its inputs whole.")
     folder = open_folder(
         arguments.operator,
         shape=arguments.shape,
         dtype=arguments.dtype,
-        attrs=_pairs("--attr", arguments.attr),
+        attrs=any_pairs("--attr", arguments.attr),
         seed=arguments.seed,
         chip=arguments.chip,
         include=arguments.include,
-        define=_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
+        define=any_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
         reference=arguments.reference,
-        tolerance=_expectation.tolerance(arguments),
+        tolerance=expectation.tolerance(arguments),
     )
     for what, name, text in arguments.by_tensor:
         folder = folder.changed(given.tensor_settings(folder.definition, what, {name: text}))
     return _with_inputs(folder, arguments, limits)
 
 
-def _pairs(option: str, pairs: Sequence[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
-    return {name.strip(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
-
-
 def _with_inputs(folder: OperatorFolder, arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
     """Each `--input` is `NAME=NUMBERS`, `NAME=FILE` or a file alone."""
-    from npuscope.recipes.folder.given import input_named
-    from npuscope.recipes.folder.recipe import with_data
-
     files: list[tuple[Port | None, str]] = []
     for text in arguments.input:
-        named = None if os.path.exists(text) else _NAMED.fullmatch(text)
+        named = None if os.path.exists(text) else NAMED.fullmatch(text)
         if not named:
             files.append((None, text))
             continue
@@ -112,9 +77,6 @@ def _read_files(
     folder: OperatorFolder, files: list[tuple[Port | None, str]], tensors: Sequence[str], limits: Limits
 ) -> dict[str, Any]:
     """Files without a name go to the inputs in order, and a list takes every file that comes its way."""
-    from npuscope.formats.sources import list_source
-    from npuscope.formats.tensors import pick_tensor
-
     picks: Sequence[str | None] = tensors or [None] * len(files)
     if len(files) == 1:
         files = files * len(picks)

@@ -3,7 +3,7 @@
 import json
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,14 +20,13 @@ from npuscope.analysis.wording import (
     format_time,
 )
 from npuscope.analysis.work import PIPES
-from npuscope.cli._json import records
+from npuscope.cli.printing.tables import WIDTH, columns, records
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import standing
 from npuscope.judging.outputs import output_in_words, output_state
 from npuscope.run import Run
 
-_WIDTH = 100
 _BAR = 24
 _MOST_LINES = 8
 _MOST_PAIRS = 3
@@ -56,7 +55,7 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
 def as_text(run: Run) -> str:
     summary = run.summary()
     sections = [
-        [textwrap.fill(_title(run), _WIDTH), str(run.verdict)],
+        [textwrap.fill(_title(run), WIDTH), str(run.verdict)],
         columns(_figures(run, summary), "<<"),
         columns(_pipes(summary), "<<>>>"),
         columns(_lines(run), ">>>>><"),
@@ -150,21 +149,12 @@ def _findings(run: Run) -> list[str]:
             f"{each['file']}:{each['line']}: {standing(each)}: {each['message']} "
             f"[{each['kind']}, {counted(each['count'], 'time')}]"
             + (f" Reason: {each['waived']}" if standing(each) == "waived" else ""),
-            _WIDTH,
+            WIDTH,
             subsequent_indent="  ",
             break_on_hyphens=False,
         )
         for each in run.findings.to_dict("records")
     ]
-
-
-def columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths, strict=True))
-        for row in rows
-    ]
-    return [line if len(line) <= _WIDTH else f"{line[: _WIDTH - 3]}..." for line in map(str.rstrip, lines)]
 
 
 def _plain(value: Any) -> Any:

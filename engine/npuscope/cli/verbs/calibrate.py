@@ -1,47 +1,37 @@
-"""Fit a chip's figures to measurements, and write a new profile."""
-
-from __future__ import annotations
+"""`npuscope calibrate`."""
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from npuscope.cli.compare import add_row_argument
+from npuscope.analysis.wording import listed
+from npuscope.cli.options import overwriting
+from npuscope.cli.printing import accuracy as report
+from npuscope.cli.printing.capture import printable
+from npuscope.cli.printing.fitting import running
+from npuscope.measured.calibration import accuracy, fit
+from npuscope.measured.calibration.measurements import (
+    Measurement,
+    builtin_table,
+    read_measurements,
+    rows_like,
+)
+from npuscope.measured.calibration.tailoring import tailor
+from npuscope.measured.captures import open_capture
+from npuscope.measured.captures.capture import chip_or_hint
+from npuscope.measured.captures.clock import chip_hint
+from npuscope.measured.captures.handover import STAND_INS, matched_rows
+from npuscope.measured.captures.reading import is_capture
 from npuscope.support.errors import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from npuscope.measured.calibration.measurements import Measurement
-    from npuscope.timing.chip import Chip
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "measurements",
-        nargs="?",
-        metavar="CSV|CAPTURE",
-        help="your own measurements, or a profiler's capture (default: the published measurements)",
-    )
-    add_row_argument(parser, "of a capture, as `npuscope compare` numbers them (default: all that match)")
-    add(
-        "--chip", metavar="ID", help="the chip or profile to start from (default: the one that the rows name)"
-    )
-    add("-o", "--output", metavar="TOML", help="the profile to write (default: CHIP-calibrated.toml)")
-    add("--fit", action="append", default=[], metavar="FIGURE", help="fit only this figure; may be repeated")
-    add("--force", action="store_true", help="overwrite the output if it exists")
+from npuscope.support.files.atomic import as_path, replacing
+from npuscope.timing import profile_file
+from npuscope.timing.chip import FIGURES, Chip
+from npuscope.timing.chip import chip as find_chip
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.cli import _accuracy_report as report
-    from npuscope.cli._fitting import check_output, running
-    from npuscope.measured.calibration import accuracy, fit
-    from npuscope.measured.calibration.tailoring import tailor
-    from npuscope.support.files.atomic import as_path, replacing
-    from npuscope.timing import profile_file
-
     base, rows = _base_and_rows(arguments)
     output = as_path(arguments.output or f"{Path(base.name).name}-calibrated.toml")
-    check_output(arguments.output or output, arguments.measurements or rows[0].table)
+    overwriting.spare_measurements(arguments.output or output, arguments.measurements or rows[0].table)
     if output.exists() and not arguments.force:
         raise InputError(f"{output} exists. Name another with --output, or add --force.")
     priors = fit.current_priors(base) if arguments.measurements else fit.published_priors(base)
@@ -59,9 +49,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measurement]]:
     """The published rows of a whole architecture fit one set of figures; a user's rows are of one chip."""
-    from npuscope.measured.calibration.measurements import builtin_table, read_measurements, rows_like
-    from npuscope.timing.chip import chip as find_chip
-
     base = find_chip(arguments.chip) if arguments.chip else None
     if arguments.measurements and (captured := _captured_rows(arguments, base)):
         return captured[0].chip, captured
@@ -80,14 +67,6 @@ def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measuremen
 
 def _captured_rows(arguments: argparse.Namespace, base: Chip | None) -> list[Measurement]:
     """None, unless the measurements are a profiler's capture."""
-    from npuscope.analysis.wording import listed
-    from npuscope.cli._capture_report import printable
-    from npuscope.measured.captures import open_capture
-    from npuscope.measured.captures.capture import chip_or_hint
-    from npuscope.measured.captures.clock import chip_hint
-    from npuscope.measured.captures.handover import STAND_INS, matched_rows
-    from npuscope.measured.captures.reading import is_capture
-
     if not is_capture(arguments.measurements):
         return []
     capture = open_capture(arguments.measurements)
@@ -99,8 +78,6 @@ def _captured_rows(arguments: argparse.Namespace, base: Chip | None) -> list[Mea
 
 
 def _figures(names: list[str], base: Chip) -> list[str]:
-    from npuscope.timing.chip import FIGURES
-
     allowed = [name for name, figure in FIGURES.items() if not figure.whole and getattr(base, name) > 0]
     for name in names:
         if name not in allowed:

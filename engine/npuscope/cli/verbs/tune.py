@@ -1,35 +1,23 @@
-"""Find the knob values that make an operator, launch file or operator folder fastest."""
-
-from __future__ import annotations
+"""`npuscope tune`."""
 
 import argparse
 import json
-from typing import TYPE_CHECKING
 
-from npuscope.cli import _varied, _workload
-from npuscope.cli._json import records
-from npuscope.cli._status import status_line
-
-if TYPE_CHECKING:
-    from npuscope.search import Tuning
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _workload.add_arguments(parser)
-    add = parser.add_argument
-    add("--shapes", nargs="+", metavar="SHAPE", help="find one setting for all of these")
-    add("--vary", action="append", metavar="KNOB[=VALUES]", help="what may change (default: every knob)")
-    add("--json", action="store_true", help="print JSON in place of the report")
+from npuscope.analysis.wording import format_time
+from npuscope.cli.options import target
+from npuscope.cli.options.pairs import chosen_limits, varied
+from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.tables import columns, records
+from npuscope.search import Tuning
+from npuscope.search.tuner import tune_recipe
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.search.tuner import tune_recipe
-
-    limits = _workload.chosen_limits(arguments)
+    limits = chosen_limits(arguments)
     with status_line() as show:
         tuning = tune_recipe(
-            _workload.recipe(arguments, limits),
-            arguments.vary and _varied.axes(arguments.vary),
+            target.recipe(arguments, limits),
+            arguments.vary and varied(arguments.vary),
             shapes=arguments.shapes,
             limits=limits,
             strict=arguments.strict,
@@ -46,9 +34,6 @@ def _as_json(tuning: Tuning) -> str:
 
 
 def _as_text(tuning: Tuning) -> str:
-    from npuscope.analysis.wording import format_time
-    from npuscope.cli._report import columns
-
     rows = [("", "Original", "Fastest", "Largest that fits" if tuning.largest else "")]
     for name, value in tuning.original.items():
         rows.append((name, str(value), str(tuning.best[name]), str(tuning.largest.get(name, ""))))

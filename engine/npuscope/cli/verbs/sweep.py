@@ -1,39 +1,24 @@
-"""Run an operator, launch file or operator folder over a range of knobs, sizes or chip figures."""
-
-from __future__ import annotations
+"""`npuscope sweep`."""
 
 import argparse
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from npuscope.cli import BAD_INPUT, INTERRUPTED, KERNEL_AT_FAULT, _varied, _workload
-from npuscope.cli._json import records
-from npuscope.cli._status import status_line
+import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _workload.add_arguments(parser)
-    parser.add_argument(
-        "--vary",
-        action="append",
-        required=True,
-        metavar="NAME[=VALUES]",
-        help="a knob, size, chip, or a figure such as chip.hbm_gb_s; values such as 1,2,4 or 256:4096:256 "
-        "or 1K:1M:x4",
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
+from npuscope.analysis.wording import format_bytes, format_time
+from npuscope.cli import BAD_INPUT, INTERRUPTED, KERNEL_AT_FAULT
+from npuscope.cli.options import target
+from npuscope.cli.options.pairs import chosen_limits, varied
+from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.tables import columns, records
+from npuscope.search.grid import point_count, point_table, read_axes, sweep_points
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.search.grid import point_count, point_table, read_axes, sweep_points
-
-    limits = _workload.chosen_limits(arguments)
-    recipe = _workload.recipe(arguments, limits)
-    axes = read_axes(recipe, _varied.axes(arguments.vary))
+    limits = chosen_limits(arguments)
+    recipe = target.recipe(arguments, limits)
+    axes = read_axes(recipe, varied(arguments.vary))
     points, interrupted = [], False
     with status_line() as show:
         try:
@@ -52,9 +37,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _as_text(table: pd.DataFrame, axes: Sequence[str]) -> str:
-    from npuscope.analysis.wording import format_bytes, format_time
-    from npuscope.cli._report import columns
-
     fastest = table.loc[table["same_output"], "time_us"].min()
     rows, notes = [(*axes, "Predicted", "UB")], [""]
     for point in table.to_dict("records"):

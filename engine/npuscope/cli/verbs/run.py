@@ -1,48 +1,32 @@
-"""Profile an operator, a launch file or a saved run, and print a report or JSON."""
-
-from __future__ import annotations
+"""`npuscope run`."""
 
 import argparse
 import os
 import sys
-from typing import TYPE_CHECKING
 
-import npuscope
-from npuscope.cli import KERNEL_AT_FAULT, _output, _workload
-from npuscope.cli._status import status_line
-
-if TYPE_CHECKING:
-    from npuscope.output.baseline.comparison import Comparison
-    from npuscope.output.baseline.small import SmallBaseline
-    from npuscope.record import Record
-    from npuscope.run import Run
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _workload.add_arguments(parser)
-    add = parser.add_argument
-    add("--advice", action="store_true", help="add the roofline, the critical path and timed advice")
-    add("--json", action="store_true", help="print JSON in place of the report")
-    add("--save", metavar="PATH", help="save the run, such as to add.npuscope")
-    add("--save-baseline", metavar="PATH", help="save a baseline small enough to commit, such as to add.json")
-    add(
-        "--baseline",
-        metavar="PATH",
-        help="either of those: exit with 1 if slower, or if an output has changed",
-    )
-    add("--max-slowdown", metavar="PERCENT", help="by how much it may be slower, such as 5%% (default: 0%%)")
-    _output.add_force(parser)
+from npuscope.cli import KERNEL_AT_FAULT
+from npuscope.cli.options import overwriting, target
+from npuscope.cli.options.pairs import chosen_limits
+from npuscope.cli.printing import baseline as baseline_report
+from npuscope.cli.printing import explanation
+from npuscope.cli.printing import run as run_report
+from npuscope.cli.printing.status import status_line
+from npuscope.output.baseline.comparison import Comparison, compare
+from npuscope.output.baseline.small import FORMAT, SmallBaseline, open_baseline
+from npuscope.record import Record
+from npuscope.run import Run
+from npuscope.support.errors import InputError, KernelFault
+from npuscope.support.files.atomic import check_writable
+from npuscope.support.limits import Limits
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.output.baseline.comparison import compare
-
-    limits = _workload.chosen_limits(arguments)
+    limits = chosen_limits(arguments)
     _check_outputs(arguments)
     baseline, allowed = _read_baseline(arguments, limits)
     try:
-        run = _workload.profile(arguments)
-    except npuscope.KernelFault as fault:
+        run = target.profile(arguments)
+    except KernelFault as fault:
         print(fault.run.trace.printed, end="", file=sys.stderr)
         if arguments.json:
             _print(fault.run, as_json=True)
@@ -50,7 +34,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise
     try:
         comparison = None if baseline is None else compare(baseline, run, allowed)
-    except npuscope.InputError:
+    except InputError:
         _save(run, arguments, failed=True)
         raise
     # Beside a report, what the kernel printed is part of the output; JSON must stand alone.
@@ -68,33 +52,29 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
-    from npuscope.output.baseline.small import FORMAT
-    from npuscope.support.files.atomic import check_writable
-
     for path, what, is_own in [
-        (arguments.save, "a saved run", _output.is_saved_run),
-        (arguments.save_baseline, "a small baseline", _output.starts_with_text(FORMAT.encode())),
+        (arguments.save, "a saved run", overwriting.is_saved_run),
+        (arguments.save_baseline, "a small baseline", overwriting.starts_with_text(FORMAT.encode())),
     ]:
         if path is not None:
-            _workload.refuse_to_overwrite(arguments, path, what, is_own)
+            overwriting.refuse_to_overwrite(arguments, path, what, is_own)
             check_writable(path)
     both = arguments.save, arguments.save_baseline
     if None not in both and len({os.path.realpath(os.path.expanduser(path)) for path in both}) == 1:
-        raise npuscope.InputError("--save and --save-baseline name one file. Give each its own.")
+        raise InputError("--save and --save-baseline name one file. Give each its own.")
 
 
 def _read_baseline(
-    arguments: argparse.Namespace, limits: npuscope.Limits
+    arguments: argparse.Namespace, limits: Limits
 ) -> tuple[Record | SmallBaseline | None, float]:
     """Before the kernel runs, so that a mistake here costs no time."""
-    from npuscope.cli import _baseline
-    from npuscope.output.baseline.small import open_baseline
-
     if arguments.baseline is None:
         if arguments.max_slowdown is not None:
-            raise npuscope.InputError("--max-slowdown needs a --baseline. Make one with --save-baseline.")
+            raise InputError("--max-slowdown needs a --baseline. Make one with --save-baseline.")
         return None, 0.0
-    allowed = 0.0 if arguments.max_slowdown is None else _baseline.parse_slowdown(arguments.max_slowdown)
+    allowed = (
+        0.0 if arguments.max_slowdown is None else baseline_report.parse_slowdown(arguments.max_slowdown)
+    )
     return open_baseline(arguments.baseline, limits), allowed
 
 
@@ -109,11 +89,9 @@ def _call_out(comparison: Comparison) -> None:
 
 
 def _save(run: Run, arguments: argparse.Namespace, failed: bool) -> None:
-    from npuscope.output.baseline.small import SmallBaseline
-
     def may_write(path: str | None) -> bool:
         """A run that fails never replaces the baseline that it failed against."""
-        if path and failed and arguments.baseline and _output.is_same_file(path, arguments.baseline):
+        if path and failed and arguments.baseline and overwriting.is_same_file(path, arguments.baseline):
             print(f"npuscope: this run fails, so the baseline {path} is kept.", file=sys.stderr)
             return False
         return path is not None
@@ -132,22 +110,22 @@ def _save(run: Run, arguments: argparse.Namespace, failed: bool) -> None:
 def _print(
     run: Run,
     as_json: bool,
-    advice_limits: npuscope.Limits | None = None,
+    advice_limits: Limits | None = None,
     comparison: Comparison | None = None,
 ) -> None:
-    from npuscope.cli import _baseline, _explanation, _report
-
-    tables = _explanation.tables(run, advice_limits) if advice_limits else {}
+    tables = explanation.tables(run, advice_limits) if advice_limits else {}
     if as_json:
-        more = _explanation.as_data(run, tables) if tables else {}
+        more = explanation.as_data(run, tables) if tables else {}
         print(
-            _report.as_json(run, more | ({"baseline": _baseline.as_data(comparison)} if comparison else {}))
+            run_report.as_json(
+                run, more | ({"baseline": baseline_report.as_data(comparison)} if comparison else {})
+            )
         )
     else:
-        sections = _explanation.as_text(run, tables) if tables else []
+        sections = explanation.as_text(run, tables) if tables else []
         print(
-            _report.as_text(run),
+            run_report.as_text(run),
             *sections,
-            *(_baseline.as_text(comparison) if comparison else []),
+            *(baseline_report.as_text(comparison) if comparison else []),
             sep="\n\n",
         )

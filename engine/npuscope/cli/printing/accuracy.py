@@ -1,11 +1,11 @@
 """What `npuscope validate` and `npuscope calibrate` print."""
 
-from collections.abc import Collection, Iterable
-from operator import call
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from npuscope.cli.printing.tables import aligned
 from npuscope.measured.calibration.accuracy import Score, by_family, error_column
 from npuscope.measured.calibration.checks import Check
 from npuscope.measured.calibration.fit import Fit
@@ -50,14 +50,6 @@ def fit_text(before: Chip, fit: Fit) -> str:
         for name, value in fit.values.items()
     ]
     return aligned(pd.DataFrame(cells, columns=["figure", "was", "fitted", "unit", "rows"]))
-
-
-def aligned(table: pd.DataFrame, left: Collection[int] = (0,)) -> str:
-    """The columns at the places in `left` to the left, and the others to the right."""
-    lines = [list(table.columns), *table.astype(str).to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    sides = [str.ljust if place in left else str.rjust for place in range(len(widths))]
-    return "\n".join("  ".join(map(call, sides, cells, widths)).rstrip() for cells in lines)
 
 
 def _percent(share: float) -> str:

@@ -1,41 +1,26 @@
-"""Open the profiler in a browser."""
+"""`npuscope app`."""
 
 import argparse
 import errno
-import ipaddress
 import json
 import os
 import socket
 
-from npuscope.cli._workload import add_limit_argument, limit_changes
+from streamlit.web.cli import main as streamlit
+
+from npuscope.cli.options.pairs import limit_changes
+from npuscope.service.audience import LIMITS_VARIABLE, LOCAL_VARIABLE, is_loopback
 from npuscope.support.errors import InputError
 from npuscope.support.resources import app_root
 
-LOCAL_VARIABLE = "NPUSCOPE_LOCAL"
-LIMITS_VARIABLE = "NPUSCOPE_LIMITS"
-"""A JSON object of the fields of `Limits` that differ from the app's own."""
-
 _LOCAL_UPLOAD_MB = 4096
 _LAST_PORT = 65535
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--address",
-        default="127.0.0.1",
-        help="where to listen (default: %(default)s); off loopback, uploads only and lower limits",
-    )
-    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    add_limit_argument(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     if arguments.port is not None and not 0 <= arguments.port <= _LAST_PORT:
         raise InputError(f"--port must be from 0 to {_LAST_PORT}, not {arguments.port}.")
     _check_listening(arguments.address, arguments.port or 0)
-    from streamlit.web.cli import main as streamlit
-
     if arguments.limit:
         os.environ[LIMITS_VARIABLE] = json.dumps(limit_changes(arguments.limit))
     options = [f"--server.address={arguments.address}"]
@@ -66,10 +51,3 @@ def _check_listening(address: str, port: int) -> None:
             f"Cannot listen on {address}, which is not an address of this computer. "
             "Use 127.0.0.1 for yourself, or 0.0.0.0 to serve others."
         ) from None
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"

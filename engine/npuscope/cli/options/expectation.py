@@ -3,26 +3,12 @@
 import argparse
 from typing import Any
 
+from npuscope.cli.parser import BOUNDS
 from npuscope.support.errors import InputError
-
-_BOUNDS = ("rtol", "atol")
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("a reference for an operator folder or a C++ file").add_argument
-    add("--reference", metavar="FILE.py[:FUNCTION]", help="a NumPy function that gives the right outputs")
-    for bound, about in zip(_BOUNDS, ("relative", "absolute"), strict=True):
-        add(
-            f"--{bound}",
-            action="append",
-            default=[],
-            metavar="[OUTPUT=]NUMBER",
-            help=f"the {about} tolerance of all outputs or of one (default: by dtype and magnitude)",
-        )
 
 
 def refuse_options(arguments: argparse.Namespace) -> None:
-    for option in ("reference", *_BOUNDS):
+    for option in ("reference", *BOUNDS):
         if getattr(arguments, option) not in (None, []):
             raise InputError(
                 f"--{option} is for operator folders and C++ files. Any other target has its own reference "
@@ -33,7 +19,7 @@ def refuse_options(arguments: argparse.Namespace) -> None:
 def tolerance(arguments: argparse.Namespace) -> dict[str, Any]:
     """As `open_folder` takes it."""
     given: dict[str, Any] = {}
-    for bound in _BOUNDS:
+    for bound in BOUNDS:
         for text in getattr(arguments, bound):
             output, _, number = text.rpartition("=")
             try:

@@ -1,69 +1,39 @@
-"""Rank what a device measured against the bandwidth roof, and set it beside predictions."""
-
-from __future__ import annotations
+"""`npuscope compare`."""
 
 import argparse
 import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from npuscope.cli import _workload
-from npuscope.cli._status import status_line
+import pandas as pd
+
+from npuscope.analysis.wording import counted
+from npuscope.cli.options import target
+from npuscope.cli.options.pairs import chosen_limits
+from npuscope.cli.parser import add_target
+from npuscope.cli.printing import capture as report
+from npuscope.cli.printing.capture import Pair
+from npuscope.cli.printing.status import status_line
+from npuscope.frontends import cpp
+from npuscope.measured.calibration.measurements import Measurement
+from npuscope.measured.calibration.rebuild import rebuild
+from npuscope.measured.captures import Capture, open_capture
+from npuscope.measured.captures.capture import chip_or_hint, operator_at
+from npuscope.measured.captures.clock import fitting_chips
+from npuscope.measured.captures.handover import add_to_sheet, matched_rows, paired
+from npuscope.measured.captures.matching import match, matches, options_like
+from npuscope.operators import OPERATORS
+from npuscope.recipes.launchfile import open_launch
+from npuscope.run import Run
 from npuscope.support.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from npuscope.cli._capture_report import Pair
-    from npuscope.measured.calibration.measurements import Measurement
-    from npuscope.measured.captures import Capture
-    from npuscope.run import Run
-    from npuscope.timing.chip import Chip
+from npuscope.support.files.atomic import as_path
+from npuscope.timing.chip import Chip
 
 _COMPARED_UNASKED = 5
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "captures",
-        nargs="+",
-        metavar="CAPTURE",
-        help="op_summary*.csv, kernel_details.csv or msprof op's files; or a folder or a zip of them",
-    )
-    add(
-        "--chip", metavar="ID", help="the device's chip or profile (default: the one that its clock hints at)"
-    )
-    add("--top", type=int, default=15, metavar="N", help="operators to list; 0 for all (default: 15)")
-    add_row_argument(parser, "to compare (default: the longest that a built-in kernel matches)")
-    add("--against", metavar="RUN", help="an operator, launch file or saved run to set beside the rows")
-    add("--shape", help="of --against (default for an operator: the row's)")
-    add("--dtype", help="of --against (default for an operator: the row's)")
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob of --against")
-    add("--l2", type=str.lower, choices=("cold", "warm", "dirty"), help="what L2 held when the task began")
-    _workload.add_limit_argument(parser)
-    add("--sheet", metavar="CSV", help="add the rows to this table of measurements, for `npuscope calibrate`")
-    add("--json", action="store_true", help="print JSON, with every operator, in place of the report")
-
-
-def add_row_argument(parser: argparse.ArgumentParser, about: str) -> None:
-    def rows(text: str) -> list[int]:
-        if not all(part.strip().isdecimal() for part in text.split(",")):
-            raise argparse.ArgumentTypeError(f"give numbers such as 3 or 3,7, not {text!r}")
-        return [int(part) for part in text.split(",")]
-
-    parser.add_argument(
-        "--row", type=rows, action="extend", default=[], metavar="N[,N]", help=f"rows {about}"
-    )
-
-
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.cli import _capture_report as report
-    from npuscope.measured.captures import open_capture
-    from npuscope.measured.captures.capture import chip_or_hint
-
     if arguments.top < 0:
         raise InputError(f"--top must be 0 or more, not {arguments.top}.")
     if not arguments.against and (arguments.shape or arguments.dtype or arguments.set):
@@ -87,12 +57,7 @@ def main(arguments: argparse.Namespace) -> int:
 def _matched_pairs(
     arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
 ) -> list[Pair]:
-    from npuscope.cli._capture_report import Pair
-    from npuscope.measured.calibration.rebuild import rebuild
-    from npuscope.measured.captures.capture import operator_at
-    from npuscope.measured.captures.matching import match, matches
-
-    limits, pairs = _workload.chosen_limits(arguments), []
+    limits, pairs = chosen_limits(arguments), []
     unasked = list(matches(capture.operators, chip, capture.name))[:_COMPARED_UNASKED]
     for row in dict.fromkeys(arguments.row or unasked):
         status(f"Predicting row {row}")
@@ -111,33 +76,25 @@ def _matched_pairs(
 def _chosen_pairs(
     arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
 ) -> list[Pair]:
-    from npuscope.cli._capture_report import Pair
-    from npuscope.measured.captures.capture import operator_at
-
     if not arguments.row and len(capture.operators) > 1:
         raise InputError(
             f"The capture has {len(capture.operators):,} operators. Say which to set beside "
             f"{arguments.against} with --row; without --against, they are listed with their numbers."
         )
-    pairs, runs = [], dict[tuple[str, ...], "Run"]()
+    pairs, runs = [], dict[tuple[str, ...], Run]()
     for row in dict.fromkeys(arguments.row or [1]):
         status(f"Predicting row {row}")
         operator = operator_at(capture, row)
         if (words := _run_options(arguments, capture, operator)) not in runs:
             parser = argparse.ArgumentParser()
-            _workload.add_arguments(parser)
-            runs[words] = _workload.profile(parser.parse_args([*words, "--", arguments.against]))
+            add_target(parser)
+            runs[words] = target.profile(parser.parse_args([*words, "--", arguments.against]))
         pairs.append(Pair(operator, runs[words], False))
     return pairs
 
 
 def _run_options(arguments: argparse.Namespace, capture: Capture, operator: pd.Series) -> tuple[str, ...]:
     """The options of `npuscope run` for --against. An operator takes what is not given from the row."""
-    from npuscope.measured.captures.clock import fitting_chips
-    from npuscope.measured.captures.matching import options_like
-    from npuscope.operators import OPERATORS
-    from npuscope.recipes.launchfile import open_launch
-
     given = {name: value for name in ("shape", "dtype", "chip", "l2") if (value := getattr(arguments, name))}
     knobs = list(arguments.set)
     built_in = OPERATORS.get(arguments.against.lower().replace("-", "_"))
@@ -159,10 +116,6 @@ def _run_options(arguments: argparse.Namespace, capture: Capture, operator: pd.S
 
 
 def _hand_over(arguments: argparse.Namespace, capture: Capture, chip: Chip, pairs: Sequence[Pair]) -> str:
-    from npuscope.analysis.wording import counted
-    from npuscope.measured.captures.handover import add_to_sheet, matched_rows
-    from npuscope.support.files.atomic import as_path
-
     sheet = as_path(arguments.sheet)
     if arguments.against:
         rows = [_paired(arguments, capture, pair.operator, pair.run, sheet) for pair in pairs if pair.run]
@@ -176,11 +129,8 @@ def _hand_over(arguments: argparse.Namespace, capture: Capture, chip: Chip, pair
 def _paired(
     arguments: argparse.Namespace, capture: Capture, operator: pd.Series, run: Run, sheet: Path
 ) -> Measurement:
-    from npuscope.frontends import cpp as native
-    from npuscope.measured.captures.handover import paired
-
     path = os.path.expanduser(arguments.against)
-    if os.path.isdir(path) or path.lower().endswith(native.SUFFIXES):
+    if os.path.isdir(path) or path.lower().endswith(cpp.SUFFIXES):
         raise InputError(
             f"A sheet cannot name {arguments.against}. Save its run with `npuscope run --save`, and give "
             "that file as --against."

@@ -8,8 +8,7 @@ from typing import Any
 
 from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_count, format_time
 from npuscope.analysis.work import PIPES
-from npuscope.cli._json import records
-from npuscope.cli._report import columns
+from npuscope.cli.printing.tables import columns, records
 from npuscope.output.baseline.comparison import ROUNDING, Comparison
 from npuscope.support.errors import InputError
 

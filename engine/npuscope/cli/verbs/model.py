@@ -1,44 +1,27 @@
-"""Size every tensor of a model under HANS, and say whether it is worth turning on."""
-
-from __future__ import annotations
+"""`npuscope model`."""
 
 import argparse
 import json
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import npuscope
-from npuscope.cli import _workload
-from npuscope.cli._json import records
-from npuscope.cli._status import status_line
+import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from npuscope.hans.survey import Survey
+from npuscope.analysis.wording import counted
+from npuscope.cli.options.pairs import chosen_limits
+from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.tables import columns, records
+from npuscope.hans.survey import FIXED, Survey
+from npuscope.operators.survey import survey_model
 
 _LARGEST = 8
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help="a .safetensors file, a folder of shards, or a model as OWNER/NAME")
-    parser.add_argument("--cores", default="48", metavar="N", help="cores that the codec may use (48)")
-    parser.add_argument(
-        "--fixed", default="0.5", metavar="BYTES", help="device bytes a value for the coded top bytes (0.5)"
-    )
-    parser.add_argument("--dtype", help="convert floats to bf16, fp16 or fp32 first (default: as stored)")
-    parser.add_argument("--all", action="store_true", help="list every tensor, and not just the largest")
-    _workload.add_limit_argument(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON in place of the report")
-
-
 def main(arguments: argparse.Namespace) -> int:
-    from npuscope.hans.survey import FIXED
-
     fixed = FIXED.parse(arguments.fixed)
-    limits = _workload.chosen_limits(arguments)
+    limits = chosen_limits(arguments)
     with status_line() as show:
-        survey = npuscope.survey_model(
+        survey = survey_model(
             arguments.source,
             cores=arguments.cores,
             dtype=arguments.dtype,
@@ -54,9 +37,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _as_text(survey: Survey, fixed: float, table: pd.DataFrame, whole: bool) -> str:
-    from npuscope.analysis.wording import counted
-    from npuscope.cli._report import columns
-
     summary, verdict = survey.summary(fixed), survey.verdict(fixed)
     figures = [
         ("Tensors", f"{summary['tensors_taken']:,} of {summary['tensors']:,}", "that HANS takes"),
@@ -88,8 +68,6 @@ def _as_text(survey: Survey, fixed: float, table: pd.DataFrame, whole: bool) -> 
 
 
 def _cells(row: dict[Any, Any]) -> tuple[str, str, str, str, str]:
-    import pandas as pd
-
     def cell(column: str, form: str = ",") -> str:
         return "-" if pd.isna(row[column]) else format(row[column], form)
 

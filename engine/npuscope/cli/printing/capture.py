@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from npuscope.analysis.wording import counted, format_percent, format_time, numbered
-from npuscope.cli._accuracy_report import aligned, signed
-from npuscope.cli._json import records
+from npuscope.cli.printing.accuracy import signed
+from npuscope.cli.printing.tables import aligned, records
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import Capture
 from npuscope.measured.captures.clock import chip_hint, fitting_chips

@@ -1,0 +1,1 @@
+"""What the options that several verbs share stand for."""

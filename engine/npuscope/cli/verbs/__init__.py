@@ -1,0 +1,1 @@
+"""A module for each verb, with `main(arguments) -> int`. Only the verb that is asked for is imported."""
