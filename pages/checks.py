@@ -1,70 +1,10 @@
 """Checks: races, overruns, junk and leftovers, and why an output is wrong."""
 
-from pathlib import Path
+from pages.shell.navigation import main
+from pages.state.addresses import Page
+from pages.views.checks.page import show
 
-import streamlit as st
-
-from npuscope.analysis.wording import counted
-from npuscope.checks import account
-from npuscope.judging.findings import standing
-from npuscope.run import Run
-from pages.shell.navigation import Page, main
-from pages.state import settings
-from pages.views.checks import outputs
-from pages.views.checks.findings import findings
-from pages.widgets.current import current_run
-from pages.widgets.text import Figure, figure_row, headline
-
-PAGE = Page("Checks", ":material/fact_check:", order=35)
-
-_STYLE = Path(__file__).parent / "views" / "checks" / "style.css"
-_VALUE = '[data-testid="stMetricValue"]'
-_COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived": "inherit", None: "#0FA97F"}
-_CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."
-
-
-def show() -> None:
-    run = current_run(shows_fault=False)
-    st.html(_STYLE)
-    _forget_other_runs_picks()
-    with st.spinner(_CHECKING):
-        verdict, wrong = run.correctness.summary, run.finished and bool(run.wrong_outputs)
-    headline(verdict)
-    _figures(run)
-    if len(run.findings):
-        findings(run)
-    if wrong:
-        outputs.mismatches(run)
-    if run.finished:
-        outputs.chain(run, wrong)
-
-
-def _forget_other_runs_picks() -> None:
-    execution = st.session_state["workload"].execution
-    if st.session_state.setdefault("checked", execution) != execution:
-        st.session_state["checked"] = execution
-        settings.update(**{name: None for name in ("finding", "element") if not settings.is_fresh(name)})
-
-
-def _figures(run: Run) -> None:
-    # A kernel that stops early has not shown that it passes anything.
-    finished, found = run.finished, run.findings.to_dict("records")
-    figures, rules, passed = [], [], "✓" if finished else "–"
-    for kind, (title, meaning) in account.KINDS.items():
-        standings = [standing(each) for each in found if each["kind"] == kind]
-        worst = next((name for name in _COLOURS if name in standings), None)
-        count = standings.count(worst) if worst else 0
-        shown = f"{count:,} waived" if worst == "waived" else counted(count, worst) if worst else passed
-        figures.append(Figure(title, shown, meaning))
-        value = f'.st-key-checks [data-testid="stElementContainer"]:nth-child({len(figures)}) {_VALUE}'
-        rules.append(f"{value} {{ color: {_COLOURS[worst if worst or finished else 'note']}; }}")
-    st.html(f"<style>{' '.join(rules)}</style>")
-    with st.container(key="checks", gap="xsmall"):
-        figure_row(*figures)
-        trace = run.trace
-        scope = f"{counted(len(trace), 'instruction')} on {counted(trace.cores, 'core')}"
-        st.caption(f"Checked to the byte: {scope}, with auto-sync {'on' if trace.auto_sync else 'off'}.")
-
+PAGE = Page("Checks", ":material/fact_check:", show, order=35)
 
 if __name__ == "__main__":
     main()

@@ -1,16 +1,10 @@
 """Stepper: one instruction at a time, with its source line and the UB's values before and after."""
 
-from pages.shell.navigation import Page, main
-from pages.views.step import stepper
-from pages.widgets.current import current_run
-from pages.widgets.text import headline
+from pages.shell.navigation import main
+from pages.state.addresses import Page
+from pages.views.step.page import show
 
-PAGE = Page("Stepper", ":material/step:", order=37)
-
-
-def show() -> None:
-    stepper(current_run(), heading=headline)
-
+PAGE = Page("Stepper", ":material/step:", show, order=37)
 
 if __name__ == "__main__":
     main()

@@ -1,97 +1,10 @@
 """Why this long: advice, the critical path, the roofline and the barriers."""
 
-import streamlit as st
+from pages.shell.navigation import main
+from pages.state.addresses import Page
+from pages.views.why.page import show
 
-from npuscope.charts.critical import path_chart, path_sums
-from npuscope.charts.roofline import roofline_chart
-from npuscope.charts.theme import format_percent, format_time
-from npuscope.run import Run
-from pages.shell.navigation import Page, go_to, main
-from pages.state import settings
-from pages.views.why import advice
-from pages.widgets import selection
-from pages.widgets.chart import Click, chart
-from pages.widgets.current import current_run
-from pages.widgets.run_figures import run_figures
-from pages.widgets.stopped import show_stopped
-from pages.widgets.terms import TERMS
-from pages.widgets.text import Figure, figure_row, headline, section
-
-PAGE = Page("Why this long", ":material/troubleshoot:", order=12)
-
-
-def show() -> None:
-    run = current_run()
-    if not run.finished:
-        show_stopped("A kernel that stopped has no time to explain")
-        return
-    st.html(advice.STYLE)
-    headline(str(run.verdict))
-    _figures(run)
-    section("Advice", TERMS["advice"])
-    # Filled last, since it runs the kernel again.
-    advice_box = st.container(gap="xsmall")
-    _critical_path(run)
-
-    left, right = st.columns(2, gap="large")
-    with left:
-        section("Roofline", TERMS["roofline"])
-        st.caption(f"{run.roofline}.")
-        chart(roofline_chart(run), "roofline", alt="Roofline with this run on it")
-    with right:
-        section("Barriers", "Each line's barriers are taken away alone: two may cover for each other.")
-        advice.barrier_table(run)
-    with advice_box:
-        advice.advice_cards(run)
-
-
-def _figures(run: Run) -> None:
-    roof = run.roofline
-    launch = run.critical_path["share"][run.critical_path["cause"] == "launch"].sum()
-    figure_row(
-        Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
-        Figure("Ideal copy time", format_time(roof.memory_share * run.time_us), TERMS["ideal copy time"]),
-        Figure(
-            f"{roof.memory} roof",
-            format_percent(roof.memory_share),
-            "Ideal copy time over predicted time. It passes 100 % where L2 keeps what is written.",
-        ),
-        Figure(
-            "Vector roof",
-            format_percent(roof.compute_share),
-            "Active lanes, against full repeats on every core in every cycle.",
-        ),
-        *run_figures(run, "Atomic wait"),
-        Figure(
-            "Launch and start-up",
-            format_percent(launch),
-            "The share of the time that starts the task and a core, and reports the end.",
-        ),
-    )
-
-
-def _critical_path(run: Run) -> None:
-    picked = selection.current(run)
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        section("Critical path", TERMS["critical path"])
-        if st.button("Show on the timeline", icon=":material/view_timeline:", type="tertiary"):
-            settings.update(critical=True)
-            go_to("timeline")
-    selection.toolbar(run, picked, "Drag to zoom, double-click to reset. Click a line's bar to pick it.")
-    chart(path_chart(run, picked), "path", zooms_time=True, alt="The critical path, by pipe over time")
-    for by, column in zip(("line", "pipe", "cause"), st.columns([9, 5, 5.5]), strict=True):
-        with column:
-            about = "Why the next instruction on the path waited for it." if by == "cause" else None
-            section(f"By {by}", about)
-            on_click = _pick if by == "line" else None
-            chart(path_sums(run, by), f"by-{by}", on_click=on_click, alt=f"The critical path by {by}")
-
-
-def _pick(click: Click) -> None:
-    file, line = click.customdata
-    if line:
-        selection.pick_line(file, int(line))
-
+PAGE = Page("Why this long", ":material/troubleshoot:", show, order=12)
 
 if __name__ == "__main__":
     main()

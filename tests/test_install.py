@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from app_driver import Browser, listening
-from pages.shell.navigation import page_names
+from pages.state.addresses import page_names
 from paths import ROOT
 
 pytestmark = pytest.mark.install

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 import npuscope
 from npuscope.operators import OPERATORS
 from npuscope.support.resources import app_root
-from pages.shell.navigation import page_names
+from pages.state.addresses import page_names
 
 ROOT = app_root()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

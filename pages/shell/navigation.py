@@ -1,44 +1,23 @@
 """Navigation, the sidebar, and what a page shows when there is no run."""
 
 import gc
-import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from npuscope.support.errors import Error
 from pages.shell.share import share_button
-from pages.sidebar.operators import operator_workload
-from pages.state import language, settings
-from pages.widgets import baseline, current
+from pages.sidebar import choosing
+from pages.state import baseline, language, settings
+from pages.state.addresses import HOME, entry, home, page_named, page_names
 from pages.widgets.problems import show_problem
 from pages.widgets.text import plain
 
 _HERE = Path(__file__).parent
 _BACK_SCRIPT = (_HERE / "back.js").read_text("utf-8")
-_HOME = "timeline"
 _STARTING = "Starting. The very first start compiles the engine, which takes about half a minute."
-
-
-@dataclass(frozen=True)
-class Page:
-    """A page's entry in the navigation, which sorts by `order`. Its address is its file's name."""
-
-    title: str
-    icon: str
-    order: int
-    sidebar: bool = True
-    """Whether the page shows the current run, and so needs its controls."""
-
-
-def page_names() -> list[str]:
-    """The pages' modules, in the order of the navigation."""
-    names = [file.stem for file in _HERE.parent.glob("[!_.]*.py")]
-    return sorted(names, key=lambda name: _page(name).order)
 
 
 def main() -> None:
@@ -51,11 +30,11 @@ def main() -> None:
     # The top bar marks only the entry that it has, so that is the root for a visitor who came by the root.
     came_by = urlsplit(st.context.url or "").path.rpartition("/")[2]
     by_name = st.session_state.setdefault("home by name", came_by in names)
-    entries = [*map(_entry, names), _home(at_root=by_name, visibility="hidden")]
+    entries = [*map(entry, names), home(at_root=by_name, visibility="hidden")]
     page = st.navigation(entries, position="top")
     with st.container(key="script"):
         st.html(f"<script>{_BACK_SCRIPT}</script>", unsafe_allow_javascript=True)
-    draw(page.run, page.url_path or _HOME)
+    draw(page.run, page.url_path or HOME)
     _freeze_libraries()
 
 
@@ -77,15 +56,15 @@ def draw(show: Callable[[], None], name: str) -> None:
             _language_switch()
         if language.current() == "zh":
             st.caption(language.MODEL_TRANSLATED)
-        if _page(name).sidebar:
-            current.choose(operator_workload)
+        if page_named(name).sidebar:
+            choosing.choose()
         else:
-            baseline.carry(operator_workload)
+            baseline.carry(choosing.controls)
     try:
         show()
     except Error as problem:
         show_problem(problem)
-    if _page(name).sidebar:
+    if page_named(name).sidebar:
         # Drawn last, when the page has settled what there is to share.
         with top:
             share_button()
@@ -93,39 +72,12 @@ def draw(show: Callable[[], None], name: str) -> None:
         notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
 
 
-def go_to(name: str) -> None:
-    """Leave for another page, with the settings as they are."""
-    st.switch_page(_entry(name))
-
-
 def _language_switch() -> None:
-    chosen = settings.choice(
+    chosen = settings.switch(
         "lang",
         "Language of lessons and tooltips",
         language.NAMES,
         language.preferred(),
-        st.segmented_control,
         format_func=language.NAMES.get,
-        required=True,
-        label_visibility="collapsed",
     )
     language.choose(chosen)
-
-
-def _page(name: str) -> Page:
-    return importlib.import_module(f"pages.{name}").PAGE
-
-
-def _entry(name: str) -> st.Page:
-    if name == _HOME:
-        return _home(at_root=not st.session_state.get("home by name"))
-    return _listed(name, url_path=name)
-
-
-def _home(at_root: bool, **options: Any) -> st.Page:
-    return _listed(_HOME, default=at_root, url_path=None if at_root else _HOME, **options)
-
-
-def _listed(name: str, **options: Any) -> st.Page:
-    module = importlib.import_module(f"pages.{name}")
-    return st.Page(module.show, title=module.PAGE.title, icon=module.PAGE.icon, **options)

@@ -1,26 +1,22 @@
 """The controls for an operator's input: a seeded distribution, or stored tensors."""
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
-from numpy.typing import NDArray
 
 from npuscope.charts.theme import format_bytes
 from npuscope.dtypes import DType
-from npuscope.formats.distributions import DISTRIBUTIONS, Distribution, generate
+from npuscope.formats.distributions import DISTRIBUTIONS, Distribution
 from npuscope.formats.shapes import Shape, parse_shape, shape_text
 from npuscope.formats.tensors import StoredTensor
 from npuscope.operators import Operator
-from npuscope.operators.profiling import SAMPLE_SIZE
+from npuscope.service.inputs import Seeded, Stored
+from npuscope.service.refusals import Refusal
 from npuscope.support.errors import InputError
-from npuscope.support.limits import Limits
 from pages.sidebar import sources
 from pages.state import settings
-from pages.widgets.problems import Refusal
 
 OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
 """What goes back to its default when the operator changes."""
@@ -28,65 +24,6 @@ OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
 _PARAMETERS = tuple({f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters})
 _DRAWN = "drawn inputs"
 _SHAPE_HELP = "Lengths of the axes, such as 4096x4096. A scalar is ()."
-
-
-@dataclass(frozen=True)
-class Seeded:
-    """Inputs to be drawn. `parameters` holds those that differ from their defaults."""
-
-    operator: Operator
-    shape: Shape
-    dtype: DType
-    distribution: str
-    seed: int = 0
-    parameters: tuple[tuple[str, float], ...] = ()
-    left_out: ClassVar[tuple[str, ...]] = ()
-    stored_bytes: ClassVar[int] = 0
-
-    def sample(self) -> NDArray[Any]:
-        return self.draw((SAMPLE_SIZE,), 0, Limits())
-
-    def arguments(self, limits: Limits) -> dict[str, Any]:
-        """What `profile` takes."""
-        if self.distribution == self.operator.distribution and not self.parameters:
-            return {"shape": self.shape, "dtype": self.dtype, "seed": self.seed}
-        return {"data": tuple(self.draw(self.shape, n, limits) for n in range(len(self.operator.inputs)))}
-
-    def draw(self, shape: Shape, number: int, limits: Limits) -> NDArray[Any]:
-        """The input of that number, in any shape."""
-        parameters = dict(self.parameters)
-        return generate(shape, self.dtype, self.distribution, self.seed + number, limits=limits, **parameters)
-
-
-@dataclass(frozen=True)
-class Stored:
-    """Inputs to be read. `identity` stands for their bytes."""
-
-    identity: Hashable
-    tensors: tuple[StoredTensor, ...] = field(compare=False)
-    dtype: DType
-    prefix: int | None
-    left_out: tuple[str, ...] = ()
-
-    @property
-    def shape(self) -> Shape:
-        return self.tensors[0].shape if self.prefix is None else (self.prefix,)
-
-    @property
-    def stored_bytes(self) -> int:
-        return sum(tensor.size * tensor.dtype.size for tensor in self.tensors)
-
-    def sample(self) -> NDArray[Any]:
-        """Data like weights, which saves reading the tensors."""
-        return generate((SAMPLE_SIZE,), self.dtype, "normal", 0)
-
-    def arguments(self, limits: Limits) -> dict[str, Any]:
-        """What `profile` takes."""
-        arrays = [tensor.read(limits) for tensor in self.tensors]
-        if self.prefix is not None:
-            arrays = [array.reshape(-1)[: self.prefix] for array in arrays]
-        with np.errstate(all="ignore"):
-            return {"data": tuple(array.astype(self.dtype.numpy, copy=False) for array in arrays)}
 
 
 def controls(operator: Operator) -> Seeded | Stored:

@@ -9,11 +9,13 @@ from pathlib import Path
 import streamlit as st
 
 from npuscope.formats.tensors import StoredTensor, list_tensors
+from npuscope.service.refusals import Prompt, Refusal
+from npuscope.service.uploads import Upload
 from npuscope.support.errors import InputError
 from npuscope.support.files.stamps import Stamp
+from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, settings
-from pages.widgets.problems import Prompt, Refusal
-from pages.widgets.uploads import Upload, uploader
+from pages.widgets.uploads import uploader
 
 EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _ABOUT_A_TENSOR = ("tensor", "prefix", "convert", "v2")
@@ -75,24 +77,22 @@ def _keep(upload: Upload) -> None:
 
 def _path() -> Source:
     help = "A .safetensors or .npy file, or a model's folder."
-    path = settings.text("path", "Path", placeholder="~/model.safetensors", help=help, resets=_ABOUT_A_TENSOR)
-    path = path.strip().strip("\"'")
+    path = typed_path(
+        "path", "Path", *READ, placeholder="~/model.safetensors", help=help, resets=_ABOUT_A_TENSOR
+    )
     if not path:
         raise Prompt("Type the path of a .safetensors or .npy file, or of a model's folder, in the sidebar.")
-    _require_click("path", f"This link asks to read {path}.", "Read it", path)
     tensors = list_tensors(path)
     return Source((path, _stamps(tensors)), tensors, (Path(path).name,))
 
 
 def _model() -> Source:
     help = "A model on Hugging Face with safetensors weights. It is downloaded once."
-    name = settings.text(
-        "model", "Model", placeholder="owner/model", help=help, resets=_ABOUT_A_TENSOR
-    ).strip()
+    options = {"placeholder": "owner/model", "help": help, "resets": _ABOUT_A_TENSOR}
+    name = typed_path("model", "Model", "download", "Download it", **options)
     if not name:
         reason = "Type a model's name in the sidebar, or download a small one (270 MB)."
         raise Refusal(reason, f"Use {EXAMPLE_MODEL}", {"model": EXAMPLE_MODEL})
-    _require_click("model", f"This link asks to download {name}.", "Download it", name)
     # Each redrawing would otherwise wait for a silent hub again.
     if st.session_state.get(_REFUSED, [None])[0] != name:
         try:
@@ -108,11 +108,6 @@ def _stamps(tensors: dict[str, StoredTensor]) -> frozenset[Stamp]:
     return frozenset(tensor.stamp for tensor in tensors.values() if tensor.stamp)
 
 
-def _require_click(setting: str, reason: str, offer: str, value: str) -> None:
-    if settings.is_linked(setting):
-        raise Refusal(reason, offer, {setting: value})
-
-
 @st.cache_resource(
     max_entries=8,
     show_spinner="Downloading the model…",
@@ -120,6 +115,6 @@ def _require_click(setting: str, reason: str, offer: str, value: str) -> None:
     validate=lambda tensors: all(each.is_current for each in _stamps(tensors)),
 )
 def _model_tensors(name: str) -> dict[str, StoredTensor]:
-    from npuscope.formats.models import list_model
+    from npuscope.formats.models import list_model  # The hub's client is slow to import.
 
     return list_model(name)

@@ -213,9 +213,22 @@ def choice(
     widget: Callable[..., Any] = st.selectbox,
     **options: Any,
 ) -> Value:
-    """One of `choices`, which the URL holds as `str` writes it. `widget` may be `st.segmented_control`."""
+    """One of `choices`, which the URL holds as `str` writes it."""
     by_text = {str(value): value for value in choices}
     return control(widget, name, label, default, by_text.__getitem__, options=[*by_text.values()], **options)
+
+
+def switch(
+    name: str,
+    label: str,
+    choices: Iterable[Value],
+    default: Value,
+    label_visibility: str = "collapsed",
+    **options: Any,
+) -> Value:
+    """A `choice` as a row of buttons."""
+    options |= {"required": True, "label_visibility": label_visibility}
+    return choice(name, label, choices, default, st.segmented_control, **options)
 
 
 def number(

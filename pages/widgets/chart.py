@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.state import settings
-from pages.widgets import selection
+from pages.state import selection, settings
 
 _CONFIG = {"displayModeBar": False, "showTips": False, "doubleClick": False}
 _LISTENER = Path(__file__).with_suffix(".js").read_text("utf-8")

@@ -7,11 +7,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from npuscope.run import Run
+from npuscope.service import compiling
+from npuscope.service.request import Request
 from npuscope.service.run_cache import RunCache
-from npuscope.service.workload import Workload
-from npuscope.support.errors import Error
-from pages.state import audience, settings
-from pages.widgets import baseline, compiling
+from pages.state import audience, choice
 from pages.widgets.problems import show_fault
 
 _QUIET_S = 0.6
@@ -19,24 +18,6 @@ _QUIET_S = 0.6
 _PROGRESS_EVERY_S = 0.15
 _SWITCH_INTERVAL_S = 0.0005
 """A page asks for the GIL again after each of thousands of NumPy calls, and waits this long for each."""
-_OF_ONE_RUN = ("window", "at_tile", "frame")
-
-
-def choose(controls: Callable[[], Workload]) -> None:
-    """Draw the controls that say what to run. Nothing runs until a page asks."""
-    baseline.rebuild(controls)
-    try:
-        with settings.watched() as st.session_state["run settings"]:
-            workload = st.session_state["workload"] = controls()
-    except Error as problem:
-        st.session_state["workload"] = problem
-        return
-    baseline.write_down()
-    # A tile, a stretch of time and a zoom mean nothing in another run.
-    if st.session_state.setdefault("execution", workload.execution) != workload.execution:
-        st.session_state["execution"] = workload.execution
-        stale = [*_OF_ONE_RUN, *settings.family("zoom")]
-        settings.update(**{name: None for name in stale if not settings.is_fresh(name)})
 
 
 def current_run(shows_fault: bool = True) -> Run:
@@ -45,19 +26,16 @@ def current_run(shows_fault: bool = True) -> Run:
     It shows progress, and the fault of a kernel that stopped early, whose trace so far it returns. Where
     there is no run it raises an Error, which the shell shows in place of the page.
     """
-    workload = st.session_state["workload"]
-    if isinstance(workload, Error):
-        raise workload
-    return run_of(workload, shows_fault)
+    return run_of(choice.current().request, shows_fault)
 
 
-def run_of(workload: Workload, shows_fault: bool = True) -> Run:
-    """Any workload's run, from the cache that all sessions share, with progress while it is made.
+def run_of(request: Request, shows_fault: bool = True) -> Run:
+    """Any request's run, from the cache that all sessions share, with progress while it is made.
 
     A kernel that stops early gives its trace so far.
     """
     status = _Status()
-    run = cache().run(workload, status.show)
+    run = cache().run(request, status.show)
     status.slot.empty()
     if shows_fault:
         show_fault(run, status.slot)

@@ -17,8 +17,7 @@ from npuscope.charts.selection import Selection
 from npuscope.charts.theme import MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade, format_count, format_time
 from npuscope.run import Run
 from npuscope.support.caches import Recent
-from pages.state import settings
-from pages.widgets import selection
+from pages.state import selection, settings
 
 _STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
 _HIGHLIGHTED: Recent[list[str]] = Recent(8 << 20)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shell.navigation import go_to
+from pages.state.addresses import go_to
 from pages.widgets.text import headline
 
 

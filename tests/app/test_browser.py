@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from app_driver import Browser, drag, serve, settle
-from pages.shell.navigation import page_names
+from pages.state.addresses import page_names
 
 PLOT = "document.querySelector('.st-key-chart-gantt .js-plotly-plot')"
 

@@ -6,8 +6,8 @@ import pytest
 
 from npuscope.operators import OPERATORS
 from npuscope.support.resources import app_root
-from pages.shell.navigation import page_names
 from pages.state import language
+from pages.state.addresses import page_names
 from pages.widgets.terms import TERMS
 
 CATALOGUE = language._CHINESE

@@ -4,9 +4,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from npuscope.operators import OPERATORS
+from npuscope.service import starters
 from npuscope.support.resources import app_root
-from pages.shell.navigation import page_names
-from pages.sidebar.bench import starters
+from pages.state.addresses import page_names
 
 
 @pytest.mark.parametrize("operator", OPERATORS)

@@ -8,9 +8,11 @@ from safetensors.numpy import save_file
 import npuscope
 from npuscope.charts.theme import format_time
 from npuscope.formats.distributions import generate
-from npuscope.service.workload import Workload
-from pages.shell import navigation as shell
+from npuscope.recipe import Recipe
+from npuscope.service.request import Request
+from pages.sidebar import choosing
 from pages.state import audience
+from pages.state.choice import Choice
 
 
 def figures(app):
@@ -131,11 +133,14 @@ def faulty(x: asc.GlobalAddress):
 def test_any_kernel_can_be_the_run_and_its_fault_shows_its_line(open_page, monkeypatch, tmp_path, statement):
     (tmp_path / "faulty.py").write_text(FAULTY.format(statement))
 
-    def execute(progress):
-        return npuscope.load(tmp_path / "faulty.py").launch(np.zeros(8, "f4"), cores=2)
+    class Faulty(Recipe):
+        name = "faulty"
 
-    workload = Workload(statement, npuscope.chip("910b1"), "cold", execute)
-    monkeypatch.setattr(shell, "operator_workload", lambda: workload)
+        def _run(self, how):
+            return npuscope.load(tmp_path / "faulty.py").launch(np.zeros(8, "f4"), cores=2)
+
+    request = Request(Faulty(chip=npuscope.chip("910b1")), npuscope.Limits(), statement)
+    monkeypatch.setattr(choosing, "controls", lambda: Choice(request))
     app = open_page()
     assert "faulty.py, line 8" in app.error[0].value
     [marked] = [line for line in app.code[0].value.splitlines() if line.startswith("▶")]
@@ -197,5 +202,5 @@ def test_each_input_takes_a_tensor_of_one_shape(open_page, local, tmp_path):
     app.text_input("setting-path").set_value(str(tmp_path)).run()
     assert app.selectbox("setting-tensor.y").options == ["a", "b"]
     app.selectbox("setting-tensor.y").select("b").run()
-    run = app.session_state["workload"].execute(lambda _: None)
+    run = app.session_state["choice"].request.execute(lambda _: None)
     assert run.outputs["z"].tolist() == [3] * 100

@@ -6,7 +6,7 @@ import pytest
 
 from app_driver import settle
 from npuscope.operators import OPERATORS
-from pages.shell.navigation import page_names
+from pages.state.addresses import page_names
 
 _OVERFLOWS = """() => {
     const main = document.querySelector('[data-testid=stMain]');

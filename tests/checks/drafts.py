@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from pages.sidebar.bench import starters
+from npuscope.service import starters
 
 
 def draft(example, old, new):

@@ -36,12 +36,12 @@ def test_an_overwritten_shard_shows_at_once(open_path, tmp_path, given):
     save_file({"w": WEIGHTS}, shard)
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"w": shard.name}}))
     page, before = open_path(tmp_path / given), shard.stat()
-    key = page.session_state["workload"].key
+    key = page.session_state["choice"].request.key
     assert surveyed(page)["entropy_bits"]["w"] > 1
     shard.write_bytes(shard.read_bytes()[: -WEIGHTS.nbytes] + np.ones_like(WEIGHTS).tobytes())
     os.utime(shard, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert surveyed(page.run())["entropy_bits"]["w"] == 0
-    assert page.session_state["workload"].key != key
+    assert page.session_state["choice"].request.key != key
 
 
 def test_an_fp8_tensor_is_only_left_out(open_path, tmp_path, capsys):

@@ -4,6 +4,7 @@ import pytest
 
 import npuscope
 from npuscope.analysis.wording import format_time
+from npuscope.service.searching import _InTurn
 from pages.state import audience
 from pages.views.sweep import grid
 from pages.widgets.chart import Click
@@ -63,7 +64,7 @@ def test_over_a_workbench_kernels_knob_on_a_changed_chip(check_points):
 
 def test_over_chips_from_a_saved_run(check_points, monkeypatch, tmp_path):
     monkeypatch.setattr(audience, "is_local", lambda: True)
-    monkeypatch.setattr(grid.Search, "executor", lambda self, size: grid.search._InTurn(self, 0))
+    monkeypatch.setattr(grid.Search, "executor", lambda self, size: _InTurn(self, 0))
     npuscope.profile("add", shape=(262144,)).save(file := tmp_path / "add.npuscope")
     link = {"op": "saved", "saved": "path", "saved.path": file}
     check_points("chip", "910b3,910b1", lambda app: app.button(key="offer").click().run(), **link)
@@ -80,6 +81,6 @@ def test_a_refused_point_opens_no_other_run(check_points):
 )
 def test_a_changed_figure_stays_with_its_chip(open_page, settings, control, value):
     app = open_page("timeline", **settings, **SLOW).run()
-    assert app.session_state["workload"].chip.hbm_gb_s == 100
-    chip = app.selectbox(key=control).set_value(value).run().session_state["workload"].chip
+    assert app.session_state["choice"].request.recipe.chip.hbm_gb_s == 100
+    chip = app.selectbox(key=control).set_value(value).run().session_state["choice"].request.recipe.chip
     assert chip == npuscope.chip(chip.name) and "chip.hbm_gb_s" not in app.query_params

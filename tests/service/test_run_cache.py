@@ -12,15 +12,15 @@ import pytest
 
 import npuscope
 from npuscope.operators import OPERATORS
+from npuscope.recipe import Recipe
 from npuscope.record import remember, remembered
-from npuscope.service import run_cache
+from npuscope.service import footprint, run_cache
 from npuscope.service.admission import LIGHT_BYTES
+from npuscope.service.audience import Budget
+from npuscope.service.inputs import Seeded
+from npuscope.service.request import Outgrown, Request
 from npuscope.service.run_cache import RunCache
-from npuscope.service.workload import Outgrown, Workload
 from npuscope.support.caches import Recent, cached_property
-from pages.sidebar.data import Seeded
-from pages.state.audience import Budget
-from pages.widgets import footprint
 
 HEAVY = 2 * LIGHT_BYTES
 PATIENCE_S = 120
@@ -28,6 +28,16 @@ PATIENCE_S = 120
 
 def cache_of(kept):
     return RunCache(Budget(kept=kept, light=4 * LIGHT_BYTES, heavy=HEAVY, uploads=0))
+
+
+def request_of(key, execute, chip="910b1", l2="cold", peak_bytes=0):
+    class Given(Recipe):
+        name = "given"
+
+        def _run(self, how):
+            return execute(how["progress"])
+
+    return Request(Given(chip=npuscope.chip(chip), l2=l2), npuscope.Limits(), key, peak_bytes)
 
 
 def as_a_page(work, *arguments):
@@ -51,7 +61,7 @@ def add(executions):
             executions.append((length, chip))
             return npuscope.profile("add", shape=(length,), chip=chip, l2=l2)
 
-        return Workload(length, npuscope.chip(chip), l2, execute)
+        return request_of(length, execute, chip, l2)
 
     return make
 
@@ -135,7 +145,7 @@ def test_a_run_that_nobody_waits_for_stops(monkeypatch):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        as_a_page(cache_of(1).run, Workload("endless", npuscope.chip("910b1"), "cold", endless), leave)
+        as_a_page(cache_of(1).run, request_of("endless", endless), leave)
     assert stopped.wait(PATIENCE_S)
 
 
@@ -155,9 +165,9 @@ def test_heavy_runs_queue_in_order_and_a_light_one_passes(add, executions, known
         def outgrow(_):
             raise Outgrown(larger)
 
-        return larger if known_before else replace(add(length), execute=outgrow)
+        return larger if known_before else request_of(length, outgrow)
 
-    pages = [threading.Thread(target=cache.run, args=(replace(add(10), execute=slow, peak_bytes=HEAVY),))]
+    pages = [threading.Thread(target=cache.run, args=(request_of(10, slow, peak_bytes=HEAVY),))]
     pages[0].start()
     assert started.wait(PATIENCE_S)
     for length, seen in places.items():

@@ -104,7 +104,7 @@ def _script(path, count):
 
     import npuscope
     from pages.state import settings
-    from pages.views.step import stepper
+    from pages.views.step.page import stepper
 
     try:
         run = npuscope.load(path).launch(np.arange(8, dtype=np.float32), count, cores=2)
@@ -132,7 +132,7 @@ def _odd_script(path, entry):
 
     import npuscope
     from pages.state import settings
-    from pages.views.step import stepper
+    from pages.views.step.page import stepper
 
     try:
         run = npuscope.load(path, entry).launch(*np.ones((2, 64), np.float32), 1)

@@ -11,12 +11,14 @@ from functools import partial
 from weakref import WeakSet
 
 from npuscope.run import Run
+from npuscope.service import footprint
 from npuscope.service.admission import Admission
-from npuscope.service.workload import Outgrown, Progress, Work, Workload
+from npuscope.service.audience import Budget
+from npuscope.service.request import Outgrown, Request
 from npuscope.support.errors import Error, KernelFault
-from pages.state.audience import Budget
-from pages.widgets import footprint
+from npuscope.support.limits import Progress
 
+Work = Callable[[Progress], Run]
 Waiting = Callable[[int, float], None]
 """Told again and again of the place in the queue, or else 0 and the share of the run that is done."""
 
@@ -35,14 +37,14 @@ _EXPECTED = (Error, Outgrown, _Abandoned)
 class Job(threading.Thread):
     """A run in the making. It outlives a redraw of the page, and stops when nobody asks for it."""
 
-    def __init__(self, workload: Workload, work: Work) -> None:
+    def __init__(self, request: Request, work: Work) -> None:
         super().__init__(target=self._make, args=(work,), daemon=True)
         self.outcome: Future[Run] = Future()
         self.done_share = 0.0
         self.wanted_at = time.monotonic()
         self.readers: WeakSet[threading.Thread] = WeakSet()
         """The threads of the pages that were given the run."""
-        self.workload = workload
+        self.request = request
         self.is_collected = False
         self._blocks: dict[int, int] = {}
         self._measured = 0
@@ -75,7 +77,7 @@ class Job(threading.Thread):
 
 
 class RunCache:
-    """Runs by workload. Those that no page is drawing go, least recently used first."""
+    """Runs by request. Those that no page is drawing go, least recently used first."""
 
     def __init__(self, budget: Budget) -> None:
         self.admission = Admission(budget.light, budget.heavy)
@@ -84,10 +86,10 @@ class RunCache:
         self._lock = threading.RLock()
         self._gave_back_at = 0.0
 
-    def run(self, workload: Workload, waiting: Waiting = lambda *_: None) -> Run:
-        """The workload's run. Until this thread ends it stays admitted, and the run stays cached."""
+    def run(self, request: Request, waiting: Waiting = lambda *_: None) -> Run:
+        """The request's run. Until this thread ends it stays admitted, and the run stays cached."""
         while True:
-            job, place = self._job(workload)
+            job, place = self._job(request)
             if job is None:
                 time.sleep(_POLL_S)
             elif wait([job.outcome], _POLL_S).done:
@@ -95,7 +97,7 @@ class RunCache:
                 if error:
                     self._forget(job)
                 if isinstance(error, Outgrown):
-                    workload = error.larger
+                    request = error.larger
                 elif error and not isinstance(error, _Abandoned):
                     raise error
                 elif not error and self._lend(job):
@@ -106,7 +108,7 @@ class RunCache:
         """A function that gives this run, made again if need be, and that does not keep it in memory."""
         with self._lock:
             job = next((job for job in self._jobs.values() if job.result is run), None)
-        return partial(self._remake, job.workload) if job else lambda: run
+        return partial(self._remake, job.request) if job else lambda: run
 
     def trim(self) -> None:
         """Let go of the runs that no longer fit beside the heavy work that is under way."""
@@ -134,21 +136,21 @@ class RunCache:
         with self._lock:
             return sum({at: n for job in self._jobs.values() for at, n in job.blocks().items()}.values())
 
-    def _job(self, workload: Workload) -> tuple[Job | None, int]:
-        """The workload's job, started if need be; or while this thread must wait, its place in the queue."""
+    def _job(self, request: Request) -> tuple[Job | None, int]:
+        """The request's job, started if need be; or while this thread must wait, its place in the queue."""
         with self._lock:
-            job = self._jobs.get(key := _key(workload))
+            job = self._jobs.get(key := _key(request))
             if job is None or job.result:
-                twin = job or self._twin(workload)
-                if place := self.admission.ask(sum(twin.blocks().values()) if twin else workload.peak_bytes):
+                twin = job or self._twin(request)
+                if place := self.admission.ask(sum(twin.blocks().values()) if twin else request.peak_bytes):
                     return None, place
                 if job is None:
                     work = (
-                        partial(_retimed, copy.copy(twin.outcome.result()), workload)
+                        partial(_retimed, copy.copy(twin.outcome.result()), request)
                         if twin
-                        else workload.execute
+                        else request.execute
                     )
-                    job = self._jobs[key] = Job(workload, work)
+                    job = self._jobs[key] = Job(request, work)
                     self.trim()
                     job.start()
                     self.admission.share(job)
@@ -161,7 +163,7 @@ class RunCache:
     def _lend(self, job: Job) -> bool:
         """Whether this thread may have a finished job's run now. One that another started may be heavy."""
         with self._lock:
-            if self._jobs.get(_key(job.workload)) is not job:
+            if self._jobs.get(_key(job.request)) is not job:
                 return False
             if self.admission.ask(sum(job.blocks().values())):
                 return False
@@ -170,35 +172,35 @@ class RunCache:
         self.trim()
         return True
 
-    def _twin(self, workload: Workload) -> Job | None:
+    def _twin(self, request: Request) -> Job | None:
         """A job whose run differs only in timing."""
-        execution = workload.execution
+        execution = request.execution
         return next((job for key, job in self._jobs.items() if key[0] == execution and job.result), None)
 
     def _forget(self, job: Job) -> None:
         with self._lock:
-            if self._jobs.get(key := _key(job.workload)) is job:
+            if self._jobs.get(key := _key(job.request)) is job:
                 del self._jobs[key]
 
-    def _remake(self, workload: Workload) -> Run:
+    def _remake(self, request: Request) -> Run:
         """The caller may be a thread of a pool, which never ends, so it keeps no ticket that it gets here."""
         thread, had_ticket = threading.current_thread(), self.admission.has_ticket()
         try:
-            return self.run(workload)
+            return self.run(request)
         finally:
             if not had_ticket:
                 self.admission.leave()
                 with self._lock:
-                    if (job := self._jobs.get(_key(workload))) and job.result:
+                    if (job := self._jobs.get(_key(request))) and job.result:
                         job.readers.discard(thread)
 
 
-def _key(workload: Workload) -> tuple[Hashable, ...]:
-    return workload.execution, workload.chip, workload.l2
+def _key(request: Request) -> tuple[Hashable, ...]:
+    return request.execution, request.recipe.chip, request.recipe.l2
 
 
-def _retimed(run: Run, workload: Workload, _: Progress) -> Run:
-    return replace(run.retime(workload.chip), l2=workload.l2)
+def _retimed(run: Run, request: Request, _: Progress) -> Run:
+    return replace(run.retime(request.recipe.chip), l2=request.recipe.l2)
 
 
 def _analysed(work: Work, progress: Progress) -> Run:

@@ -1,16 +1,11 @@
 """The edited benches that another has replaced, so that no edit is lost."""
 
-from __future__ import annotations
-
 import secrets
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from npuscope.service.bench import Bench
 from pages.state import audience, settings
-
-if TYPE_CHECKING:
-    from pages.sidebar.bench.state import Bench
 
 
 def benches() -> list[Bench]:

@@ -1,9 +1,7 @@
 """The sidebar while the workbench's kernel is what runs: its chip, and its launch file's knobs."""
 
 import math
-import time
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,29 +12,26 @@ from npuscope.recipes.launchfile import LaunchFile, sources
 from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.run import Run
-from npuscope.service.admission import LIGHT_BYTES
-from npuscope.service.workload import Outgrown, Progress, Workload
-from npuscope.support.errors import InputError, KernelFault
-from npuscope.support.limits import Limits
+from npuscope.service import footprint
+from npuscope.service.bench import data_files, files_read
+from npuscope.service.refusals import Refusal
+from npuscope.service.request import Request
+from npuscope.support.errors import InputError
 from npuscope.timing.chip import builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
 from pages.sidebar.bench import state
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
-from pages.sidebar.bench.reading import data_files, files_read
+from pages.sidebar.chips import with_figures
+from pages.sidebar.knobs import JS_INTEGER, SLIDER_STEPS
 from pages.state import audience, settings
-from pages.widgets import changes, footprint
-from pages.widgets.problems import Refusal
+from pages.state.choice import Choice
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
 
-_JS_INTEGER = 2**53 - 1
-_SLIDER_STEPS = 256
-_TRIAL_SECONDS = 3.0
 _STAND_IN_ELEMENTS = 1 << 16
 
 
-def bench_workload() -> Workload:
-    """Draw the controls, and return what they ask for."""
+def controls() -> Choice:
     bench = state.sync()
     # The controls need only the launch file, so they stay while the kernel has a mistake.
     fit = attempt(lambda: state.fitted(bench))
@@ -44,7 +39,7 @@ def bench_workload() -> Workload:
     description = shown.document.data.get("description")
     st.caption(plain(description or f"{sources.source_name(shown.scope())}, as on the Workbench page."))
     _chip_controls(shown)
-    changed_chip = changes.with_figures(shown.chip)
+    changed_chip = with_figures(shown.chip)
     for knob in attempt(shown.knobs) or ():
         _knob(shown, knob, fit)
     launch, limits = (fit or state.fitted(bench)).launch, audience.limits()
@@ -54,56 +49,24 @@ def bench_workload() -> Workload:
     def set_knobs(knobs: Mapping[str, Any]) -> None:
         state.edit({_knob_key(shown, name): x for name, x in knobs.items() if x is not None}, fit)
 
-    left_out = [*data_files(launch).values()] + [sources.source_name(shown.scope())] * (
-        not state.is_in_link()
+    left_out = tuple(data_files(launch).values())
+    if not state.is_in_link():
+        left_out += (sources.source_name(shown.scope()),)
+    request = Request(
+        launch, limits, _identity(launch), footprint.of_tensors(launch, limits), _check_reference
     )
-    tensor_bytes = footprint.of_tensors(launch, limits)
-    workload = Workload(
-        (_identity(launch), limits),
-        launch.chip,
-        launch.l2,
-        partial(_execute, launch, limits),
-        set_knobs,
-        tensor_bytes,
-        tuple(left_out),
-        _set_chip,
-    )
-    return workload if audience.is_local() else _by_trial(workload, launch, limits)
+    if not audience.is_local():
+        request = request.by_trial()
+    return Choice(request, left_out, set_knobs, lambda name: state.edit({("chip",): name}))
 
 
-def _set_chip(name: str) -> None:
-    state.edit({("chip",): name})
-
-
-def _execute(launch: LaunchFile, limits: Limits, progress: Progress) -> Run:
-    run = launch.run(limits=limits, progress=progress)
+def _check_reference(run: Run) -> None:
     try:
         # Any page may ask for this, and none could say how to get past a reference that fails.
         run.verified  # noqa: B018
     except InputError as error:
         without = partial(state.edit, {("reference",): None})
         raise Refusal(str(error), "Run without the reference", without) from None
-    return run
-
-
-def _by_trial(whole: Workload, launch: LaunchFile, limits: Limits) -> Workload:
-    """Nothing tells a kernel's length beforehand. It starts as a light run, and queues again if it is not."""
-    heavy = replace(whole, peak_bytes=whole.peak_bytes + footprint.ROW_BYTES * limits.instructions)
-    rows = min((LIGHT_BYTES - whole.peak_bytes) // footprint.ROW_BYTES, limits.instructions)
-    if rows < 1:
-        return heavy
-    trial = replace(limits, instructions=rows, seconds=min(limits.seconds, _TRIAL_SECONDS))
-
-    def execute(progress: Progress) -> Run:
-        began = time.monotonic()
-        try:
-            return _execute(launch, trial, progress)
-        except KernelFault as fault:
-            if len(fault.run.trace) >= rows or time.monotonic() - began >= trial.seconds:
-                raise Outgrown(heavy) from None
-            raise
-
-    return replace(whole, execute=execute)
 
 
 def _check_files(launch: LaunchFile) -> None:
@@ -127,7 +90,7 @@ def _check_files(launch: LaunchFile) -> None:
 def _identity(launch: LaunchFile) -> Hashable:
     """All that decides the instructions and the verdict on them, but for the chip."""
     data = {key: value for key, value in launch.document.data.items() if key not in ("chip", "l2")}
-    return repr(data), files_read(launch), launch.access.trusted, launch.access.compiles
+    return repr(data), files_read(launch, audience.is_local()), launch.access.trusted, launch.access.compiles
 
 
 def _chip_controls(launch: LaunchFile) -> None:
@@ -185,8 +148,8 @@ def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
         )
 
     number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)
-    low = max(-_JS_INTEGER, -math.inf if knob.low is None else knob.low)
-    high = min(_JS_INTEGER, math.inf if knob.high is None else knob.high)
+    low = max(-JS_INTEGER, -math.inf if knob.low is None else knob.low)
+    high = min(JS_INTEGER, math.inf if knob.high is None else knob.high)
     if knob.default in knob.choices and len(knob.choices) <= 3:
         options = {"options": knob.choices, "format_func": plain, "required": True, "width": "stretch"}
         draw(st.segmented_control, knob.default, **options)
@@ -196,8 +159,8 @@ def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
         draw(st.toggle, knob.default)
     elif number and low <= knob.default <= high:
         kind = int if knob.kind == "int" else float
-        step = kind(knob.step or 1) if 0 < (knob.step or 1) < _JS_INTEGER else 1
-        slides = kind is int and step == 1 and 1 <= high - low <= _SLIDER_STEPS
+        step = kind(knob.step or 1) if 0 < (knob.step or 1) < JS_INTEGER else 1
+        slides = kind is int and step == 1 and 1 <= high - low <= SLIDER_STEPS
         bounds = {"min_value": kind(low), "max_value": kind(high), "step": kind(step or 1)}
         form = "%d" if kind is int else "%g"
         draw(st.slider if slides else st.number_input, kind(knob.default), format=form, **bounds)

@@ -4,24 +4,21 @@ The URL holds the draft, so that it survives a reload. What is allowed never tra
 nor does a kernel that a stranger uploaded, until they say so.
 """
 
-from __future__ import annotations
-
 import hashlib
 import secrets
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import streamlit as st
 
-from npuscope.recipes.launchfile import Access
 from npuscope.recipes.launchfile.draft import Changes, Draft
 from npuscope.recipes.launchfile.fitting import Fit, fit
+from npuscope.service import starters
+from npuscope.service.bench import Bench, files_read
 from npuscope.support.caches import Recent
 from npuscope.support.errors import InputError
-from pages.sidebar.bench import shelf, starters
-from pages.sidebar.bench.reading import files_read
+from pages.sidebar.bench import shelf
 from pages.state import audience, settings
 from pages.widgets import editor
-from pages.widgets.uploads import Upload
 
 EDITABLE = ("code", "launch")
 
@@ -29,26 +26,6 @@ _LINK_CHARACTERS = 24_000
 """Servers and proxies refuse much longer URLs. A longer draft stays here, and the URL names it."""
 _MEMORY_BYTES = 32 << 20
 _UPLOADED = "upload-"
-
-
-@dataclass(frozen=True)
-class Bench:
-    draft: Draft
-    access: Access = field(default_factory=Access)
-    uploads: tuple[Upload, ...] = ()
-    """Each is deleted along with the last bench that holds it."""
-    secret: str = ""
-    """What the URL holds in place of a draft that must stay in its session."""
-    title: str = "a link's kernel"
-    original: Draft | None = None
-    """The draft as it came from an example, a lesson or a file, which can give it again."""
-
-    @property
-    def is_edited(self) -> bool:
-        return self.draft != self.original
-
-    def opened(self, title: str) -> Bench:
-        return replace(self, title=title, original=self.draft)
 
 
 @st.cache_resource(show_spinner=False)
@@ -83,7 +60,9 @@ def fitted(bench: Bench, earlier: Fit | None = None) -> Fit:
     if earlier:
         return fit(launch, earlier)
     # Reading an Ascend C kernel takes a compiler's time, which no redraw should spend again.
-    if st.session_state.get("fitted", [None])[0] != (key := (bench, launch.chip, files_read(launch))):
+    if st.session_state.get("fitted", [None])[0] != (
+        key := (bench, launch.chip, files_read(launch, audience.is_local()))
+    ):
         st.session_state["fitted"] = key, fit(launch)
     return st.session_state["fitted"][1]
 

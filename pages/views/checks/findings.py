@@ -11,9 +11,8 @@ from npuscope.charts.checks import spot, window_around
 from npuscope.checks.account import places
 from npuscope.judging.findings import standing
 from npuscope.run import Run
-from pages.shell.navigation import go_to
-from pages.state import settings
-from pages.widgets import selection
+from pages.state import selection, settings
+from pages.state.addresses import go_to
 from pages.widgets.chart import chart
 from pages.widgets.listing import highlighted
 from pages.widgets.text import plain, section

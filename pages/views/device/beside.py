@@ -3,14 +3,12 @@
 import html
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from npuscope.charts.theme import format_time
 from npuscope.measured.calibration.measurements import Measurement
-from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.measured.calibration.sizes import tensor_bytes
 from npuscope.measured.captures import charts as charts
 from npuscope.measured.captures.capture import operator_at
@@ -24,13 +22,13 @@ from npuscope.measured.captures.comparison import (
 from npuscope.measured.captures.matching import match
 from npuscope.measured.captures.ranking import label, places_of, shortened
 from npuscope.run import Run
-from npuscope.service.workload import Workload
+from npuscope.service.measured import row_request
 from npuscope.support.errors import Error, InputError
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import L2_STATES
 from pages.state import audience, settings
 from pages.views.device.source import Held
-from pages.widgets import current, footprint
+from pages.widgets import current
 from pages.widgets.chart import chart
 from pages.widgets.problems import show_problem
 from pages.widgets.text import plain, section
@@ -107,8 +105,6 @@ def _controls(ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> tupl
         + (f" · matches {matched[each['row']].kernel}" if each["row"] in matched else "")
         for each in offered.reset_index().to_dict("records")
     }
-    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
-    buttons = {"widget": st.segmented_control, "required": True, **hidden}
     with st.container(horizontal=True, vertical_alignment="center"):
         settings.choice(
             "capture.row",
@@ -118,14 +114,12 @@ def _controls(ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> tupl
             format_func=titles.get,
             resets=["capture.l2"],
             width=420,
-            **hidden,
+            label_visibility="collapsed",
         )
-        against = settings.choice(
-            "capture.against", "Against", _AGAINST, "match", format_func=_AGAINST.get, **buttons
-        )
+        against = settings.switch("capture.against", "Against", _AGAINST, "match", format_func=_AGAINST.get)
         if against == "match" and row in matched:
             states = {_AUTO: "Guess L2", **{state: state.capitalize() for state in L2_STATES}}
-            settings.choice("capture.l2", "L2", states, _AUTO, format_func=states.get, **buttons)
+            settings.switch("capture.l2", "L2", states, _AUTO, format_func=states.get)
     return row, against == "match"
 
 
@@ -151,11 +145,4 @@ def matching_run(held: Held, row: Measurement) -> Run:
             f"{row.id} has more than the {limits.tensor_bytes >> 20:,} MiB of tensors that this app runs. "
             "npuscope compare takes more."
         )
-    workload = Workload(
-        ("match", held.identity, row.id),
-        row.chip,
-        row.l2,
-        lambda progress: rebuild(row, progress, limits),
-        peak_bytes=footprint.estimate(nbytes // _TILE_BYTES, nbytes),
-    )
-    return current.run_of(workload)
+    return current.run_of(row_request(row, ("match", held.identity), _TILE_BYTES, limits))

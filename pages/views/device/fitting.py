@@ -22,7 +22,7 @@ from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.timing import profile_file
 from npuscope.timing.chip import FIGURES, Chip
-from pages.state import audience
+from pages.state import audience, choice
 from pages.views.device import beside
 from pages.views.device.source import Held
 from pages.widgets import tables
@@ -56,7 +56,7 @@ def show(held: Held, matched: Mapping[int, Measurement], chip: Chip, row: int, r
         held, {number: each for number, each in matched.items() if not (own and number == row)}, own
     )
     sheet = handover.sheet_text(rows)
-    question = (held.identity, chip, sheet, own and st.session_state["workload"].execution)
+    question = (held.identity, chip, sheet, own and choice.current().request.execution)
     with st.container(horizontal=True):
         clicked = st.button(
             f"Fit to {counted(len(rows), 'row')}", key="capture-fit", type="primary", disabled=not rows

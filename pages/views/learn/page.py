@@ -1,117 +1,67 @@
-"""One lesson on the page: read, predict, try."""
+"""The Learn page."""
 
-import html
-from functools import partial
-from importlib import import_module
-from typing import Any
+from pathlib import Path
 
 import streamlit as st
 
-from npuscope.run import Run
-from pages.shell import navigation as shell
-from pages.state import settings
-from pages.views.learn.glossary import entry
-from pages.views.learn.lesson import Answer, Lesson
-from pages.views.learn.wording import Words
-from pages.widgets.current import run_of
-from pages.widgets.text import headline, plain
+from pages.state import language, settings
+from pages.views.learn.glossary import glossary
+from pages.views.learn.lessons import LESSONS
+from pages.views.learn.one_lesson import LESSON_SETTINGS, show_lesson, turn_to
+from pages.views.learn.wording import Words, words_in
 
-LESSON_SETTINGS = ("learn.value", "learn.guess", "learn.term")
-"""What goes back to its default when the lesson changes."""
+_STYLE = Path(__file__).with_name("style.css")
+_GLOSSARY = "glossary"
+_CONTENTS = [*LESSONS, _GLOSSARY]
 
 
-def show_lesson(lesson: Lesson, say: Words) -> None:
-    with st.container(gap=None, key="lesson-heading"):
-        headline(say("title"))
-        runs = {value: run_of(lesson.subject(value).workload(), shows_fault=False) for value in lesson.values}
-    answer = lesson.answer(runs)
-    guess = settings.read("learn.guess", {str(each): each for each in lesson.options}.__getitem__, None)
-
-    left, right = st.columns([1, 1], gap="medium")
-    with left:
-        st.markdown(say("intro", **answer.facts))
-        _terms(lesson, say)
-    with right, st.container(key="lesson-question", gap="xsmall"):
-        _question(lesson, answer, guess, say)
-
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="lesson-control"):
-        value = settings.choice(
-            "learn.value",
-            say("control"),
-            lesson.values,
-            lesson.values[0],
-            st.segmented_control,
-            format_func=partial(lesson.value_label, say=say),
-            required=True,
+def show() -> None:
+    say = words_in(language.current())
+    st.html(_STYLE)
+    with st.sidebar:
+        name = settings.choice(
+            "learn.lesson",
+            say("contents"),
+            _CONTENTS,
+            _CONTENTS[0],
+            st.radio,
+            format_func=lambda name: _label(name, say),
+            resets=LESSON_SETTINGS,
         )
-        st.markdown(lesson.reading(runs[value], say), width="stretch")
-    lesson.draw(runs, value, guess is not None, say)
-    with st.container(gap="xsmall"):
-        if lesson.shows_findings and guess is not None:
-            _findings(runs[value], say)
-        _open_in(lesson, value, say)
-        _source(runs[value], say)
-    st.caption(say("predictions", chip=runs[value].chip.title))
+    _bar(name, say)
+    if name == _GLOSSARY:
+        glossary(say)
+    else:
+        show_lesson(LESSONS[name], say.under(name))
 
 
-def turn_to(name: str) -> None:
-    """Go to a lesson or the glossary, from a button's callback."""
-    settings.update(**dict.fromkeys(LESSON_SETTINGS) | {"learn.lesson": name})
+def _label(name: str, say: Words) -> str:
+    if name == _GLOSSARY:
+        return say("glossary")
+    return f"{_CONTENTS.index(name) + 1}&ensp;{say.under(name)('short')}"
 
 
-def _terms(lesson: Lesson, say: Words) -> None:
-    """Each shows its meaning under the pointer, or when it has the focus."""
-    entries = [entry(key, say("language")) for key in lesson.terms]
-    chips = "".join(
-        f"<span tabindex=0>{html.escape(each['name'])}"
-        f"<i role=tooltip>{html.escape(each['meaning'])}</i></span>"
-        for each in entries
-    )
-    st.html(f"<div class=lesson-terms>{chips}</div>")
-
-
-def _question(lesson: Lesson, answer: Answer, guess: Any, say: Words) -> None:
-    st.markdown(f":primary[**{say('predict')}**] &ensp;**{say('question', **answer.facts)}**")
-    with st.container(horizontal=True, gap="xsmall"):
-        for option in lesson.options:
-            mark = "right" if option == answer.option else "wrong" if option == guess else "other"
-            if guess is None:
-                mark = "open"
-            shown = option if lesson.asked is None else lesson.asked
+def _bar(name: str, say: Words) -> None:
+    """Where the learner is, and the ways on and back."""
+    at = _CONTENTS.index(name)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-bar"):
+        place = say("reference") if name == _GLOSSARY else say("place", number=at + 1, count=len(LESSONS))
+        st.caption(place, width="content")
+        if language.current() != "en":
+            st.badge(say("translated"), icon=":material/translate:", color="orange")
+        st.space("stretch")
+        if at > 0:
+            back = (_CONTENTS[at - 1],)
+            st.button(say("previous"), "previous", icon=":material/arrow_back:", on_click=turn_to, args=back)
+        if name != _GLOSSARY:
+            following = _CONTENTS[at + 1]
+            title = say("glossary") if following == _GLOSSARY else say.under(following)("short")
             st.button(
-                lesson.option_label(option, say),
-                key=f"guess-{mark}-{option}",
-                icon={"right": ":material/check:", "wrong": ":material/close:"}.get(mark),
-                disabled=guess is not None,
-                on_click=settings.update,
-                kwargs={"learn.guess": option, "learn.value": shown},
+                say("next", title=title),
+                "next",
+                type="primary",
+                icon=":material/arrow_forward:",
+                icon_position="right",
+                on_click=turn_to,
+                args=(following,),
             )
-    if guess is None:
-        st.caption(say("pick"))
-        return
-    verdict = f":green[**{say('right')}**]" if guess == answer.option else f":orange[**{say('wrong')}**]"
-    option = lesson.option_label(answer.option, say)
-    st.markdown(f"{verdict} {say('answer', option=option, **answer.facts)}")
-    st.caption(say("why"))
-
-
-def _findings(run: Run, say: Words) -> None:
-    for finding in run.findings.head(1).to_dict("records"):
-        text = f"**{say('finding', line=finding['line'])}** {plain(finding['message'])}"
-        (st.error if finding["severity"] == "error" else st.warning)(text, icon=":material/rule:")
-
-
-def _open_in(lesson: Lesson, value: Any, say: Words) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(say("open_in"), width="content")
-        for name in lesson.pages:
-            page = import_module(f"pages.{name}").PAGE
-            if st.button(page.title, key=f"chip-open-{name}", icon=page.icon):
-                lesson.subject(value).make_current()
-                shell.go_to(name)
-
-
-def _source(run: Run, say: Words) -> None:
-    file = run.trace.site_of(0).file if len(run.trace) else next(iter(run.trace.sources))
-    with st.expander(say("source", file=plain(file))):
-        st.code(run.trace.sources[file], "python", line_numbers=True)

@@ -9,12 +9,11 @@ from typing import Any
 import streamlit as st
 
 from npuscope.formats.shapes import Shape, shape_text
-from npuscope.operators import OPERATORS, profile
+from npuscope.operators.profiling import open_operator
 from npuscope.recipes.launchfile import Access, LaunchFile, open_launch
 from npuscope.recipes.launchfile.draft import Changes, Draft
-from npuscope.run import Run
-from npuscope.service.workload import Progress, Workload
-from npuscope.timing.chip import chip
+from npuscope.service.bench import Bench
+from npuscope.service.request import Request
 from pages.sidebar.bench import state
 from pages.state import audience, settings
 
@@ -30,13 +29,9 @@ class BuiltIn:
     shape: Shape
     knobs: Mapping[str, Any]
 
-    def workload(self) -> Workload:
-        limits = audience.limits()
-
-        def execute(progress: Progress) -> Run:
-            return profile(self.name, shape=self.shape, limits=limits, progress=progress, **self.knobs)
-
-        return Workload(("lesson", repr(self)), chip(OPERATORS[self.name].default_chip), "cold", execute)
+    def request(self) -> Request:
+        recipe = open_operator(self.name, shape=self.shape).changed(self.knobs)
+        return Request(recipe, audience.limits(), ("lesson", repr(self)))
 
     def make_current(self) -> None:
         _clear_settings()
@@ -50,20 +45,15 @@ class Own:
     name: str
     knobs: Mapping[str, Any]
 
-    def workload(self) -> Workload:
-        launch, limits = _launch(self.name).changed(self.knobs), audience.limits()
-
-        def execute(progress: Progress) -> Run:
-            return launch.run(limits=limits, progress=progress)
-
-        return Workload(("lesson", repr(self)), launch.chip, launch.l2, execute)
+    def request(self) -> Request:
+        return Request(_launch(self.name).changed(self.knobs), audience.limits(), ("lesson", repr(self)))
 
     def make_current(self) -> None:
         edits: Changes = {("parameters", name, "default"): value for name, value in self.knobs.items()}
         draft = Draft.of(_launch(self.name)).edited(edits)
         _clear_settings()
         # The reference is ours, so it may run for anyone.
-        bench = state.Bench(draft, Access(trusted=frozenset({draft.reference or ""})))
+        bench = Bench(draft, Access(trusted=frozenset({draft.reference or ""})))
         state.begin(bench.opened(f"the lesson's {self.name}"))
 
 

@@ -8,11 +8,12 @@ from npuscope.dtypes import DType
 from npuscope.hans.survey import Survey
 from npuscope.operators.hans_pdf import HansPdf
 from npuscope.operators.survey import survey_model
+from npuscope.service import footprint
 from npuscope.support.errors import Error, InputError
 from pages.sidebar import sources
 from pages.sidebar.data import OPERATOR_SETTINGS
-from pages.state import audience, settings
-from pages.widgets import current, footprint
+from pages.state import audience, choice, settings
+from pages.widgets import current
 from pages.widgets.text import headline, section
 
 _QUIET_S = 0.4
@@ -37,9 +38,9 @@ def current_survey() -> Survey | None:
     if state["setting-op"] != HansPdf.name or state["setting-data"] not in sources.titles():
         return None
     source = sources.current()
-    if source is None and isinstance(state["workload"], Error):
-        raise state["workload"]
     if source is None:
+        if isinstance(problem := choice.get(), Error):
+            raise problem
         return None
     key = source.identity, state["setting-cores"], chosen_dtype()
     if state.get("survey", (None,))[0] != key:

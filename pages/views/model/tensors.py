@@ -9,8 +9,8 @@ from npuscope.charts.theme import ACCENT
 from npuscope.hans.codec import CORE_SHARE
 from npuscope.hans.survey import Survey
 from npuscope.support.files.spreadsheet import as_text
-from pages.shell.navigation import go_to
 from pages.state import settings
+from pages.state.addresses import go_to
 from pages.widgets import tables
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain

@@ -8,9 +8,9 @@ from npuscope.analysis.work import core_rows
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
 from npuscope.values.stepping.moves import Moves
-from pages.state import language, settings
+from pages.state import language, selection, settings
 from pages.views.step.position import stand_on
-from pages.widgets import selection
+from pages.widgets.toolbar import chips
 
 
 class View(NamedTuple):
@@ -27,7 +27,7 @@ def draw(run: Run, row: int, picked: Selection) -> View:
         flags = settings.toggle("flags", "Flags", help="Stop at flags and barriers too.")
         in_hex = settings.toggle("hex", "Hex", help="Show the bits of each value, in hexadecimal.")
         lane = first_lane("lane", "From lane")
-        selection.chips(Selection(None, picked.tile, picked.file, picked.line, picked.window))
+        chips(Selection(None, picked.tile, picked.file, picked.line, picked.window))
     with buttons:
         _buttons(run, row, Moves(run.trace, run.tile_map, row, flags))
     return View(flags, in_hex, lane)

@@ -6,8 +6,7 @@ from npuscope.charts.selection import NOTHING, Selection
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.values.stepping.moves import telling_row
-from pages.state import settings
-from pages.widgets import selection
+from pages.state import selection, settings
 from pages.widgets.registers import PASS_SETTINGS
 
 

@@ -12,9 +12,8 @@ from npuscope.run import Run
 from npuscope.values.stepping import words
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.moves import Moves
-from pages.state import settings
+from pages.state import selection, settings
 from pages.views.step import position
-from pages.widgets import selection
 from pages.widgets.current import recall
 from pages.widgets.listing import highlighted
 

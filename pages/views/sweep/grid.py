@@ -15,15 +15,16 @@ from npuscope.run import Run
 from npuscope.search.axes import CHIP, axis_names, suggested_values
 from npuscope.search.grid import Axes, point_count, point_table, read_axes, sweep_points
 from npuscope.search.tuner import tunable_knobs
+from npuscope.service import footprint
+from npuscope.service.searching import Search
 from npuscope.support.errors import InputError
 from npuscope.support.files.spreadsheet import as_text
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import builtin_chips
-from pages.shell.navigation import go_to
 from pages.state import audience, settings
+from pages.state.addresses import go_to
 from pages.views.sweep import search
-from pages.views.sweep.search import Search
-from pages.widgets import footprint, tables
+from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
 from pages.widgets.terms import TERMS
@@ -46,8 +47,7 @@ def show_sweep(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
     if found and st.session_state.pop("opens run", False):
         go_to("timeline")
     quick = _is_quick(run, axes)
-    size = footprint.estimate(len(run.trace), sum(tensor.nbytes for tensor in run.trace.tensors))
-    work = partial(_run_sweep, recall(run), axes, audience.limits(), size if quick else None)
+    work = partial(_run_sweep, recall(run), axes, audience.limits(), footprint.of_run(run) if quick else None)
     start = partial(search.start, question, work, dict(recipe.settings))
     if found is None and quick:
         found = start()
@@ -168,16 +168,19 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         as_built = " Each chip is as it is built, with no figure changed." * (CHIP in axes)
         st.caption(f"Click a point to open its run.{as_built}", width="stretch")
-        hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         measure = settings.choice(
-            "sweep.show", "Show", MEASURES, "time_us", format_func=MEASURES.get, width=290, **hidden
+            "sweep.show",
+            "Show",
+            MEASURES,
+            "time_us",
+            format_func=MEASURES.get,
+            width=290,
+            label_visibility="collapsed",
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:
             default = "Lines" if len([*axes.values()][1]) <= 4 else "Heatmap"
-            view = settings.choice(
-                "sweep.view", "View", charts, default, st.segmented_control, required=True, **hidden
-            )
+            view = settings.switch("sweep.view", "View", charts, default)
     figure = charts[view](table, axes, measure)
     chart(
         figure,

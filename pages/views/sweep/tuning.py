@@ -14,11 +14,11 @@ from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search import Tuning
 from npuscope.search.tuner import tunable_knobs, tune_recipe
+from npuscope.service.searching import Search
 from npuscope.support.files.spreadsheet import as_text
 from pages.state import audience, settings
 from pages.state.language import tooltip
 from pages.views.sweep import search
-from pages.views.sweep.search import Search
 from pages.widgets import tables
 from pages.widgets.current import recall
 from pages.widgets.terms import TERMS

@@ -9,7 +9,8 @@ from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts.selection import Selection
 from npuscope.charts.theme import PIPE_COLOURS, PIPE_NAMES, PIPES
 from npuscope.run import Run
-from pages.widgets import selection, tables
+from pages.state import selection
+from pages.widgets import tables
 from pages.widgets.terms import TERMS
 
 _END = "When its last instruction ends."

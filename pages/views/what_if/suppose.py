@@ -71,16 +71,13 @@ def supposed_line(run: Run) -> tuple[Run, str]:
             format_func=lambda name: f"{name}   {by_name[name]['source']}" if name else "No line",
         )
     with right:
-        speed = settings.choice(
+        speed = settings.switch(
             "speed",
             "Speed of that line",
             SPEEDS,
             next(iter(SPEEDS)),
-            st.segmented_control,
-            required=True,
             format_func=str.capitalize,
             disabled=not name,
-            label_visibility="collapsed",
             width="stretch",
         )
     if not name:

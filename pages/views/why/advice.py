@@ -1,7 +1,6 @@
 """Advice as cards, and the table of barriers."""
 
 import math
-from dataclasses import replace
 from html import escape
 from pathlib import Path, PurePath
 from typing import Any
@@ -13,20 +12,18 @@ from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.record import remember
 from npuscope.run import Run
-from npuscope.support.limits import Limits
-from pages.state import audience
+from npuscope.service import footprint
+from pages.state import audience, baseline, changes
 from pages.state.language import tooltip
-from pages.widgets import baseline, changes, footprint
 from pages.widgets.text import plain
 
 STYLE = Path(__file__).with_suffix(".css")
 
-_HOSTED_BYTES = 1200 << 20
-_TRIALS_AT_ONCE = 3
-
 
 def advice_cards(run: Run) -> None:
-    status, limits = st.empty(), _trial_limits(run)
+    status, limits = st.empty(), audience.limits()
+    if not audience.is_local():
+        limits = footprint.hosted_trial_limits(run, limits)
 
     def work() -> Any:
         status.caption("Simulating fixes…")
@@ -60,17 +57,6 @@ def advice_cards(run: Run) -> None:
                     on_click=_apply,
                     args=({advice["knob"]: advice["value"]},),
                 )
-
-
-def _trial_limits(run: Run) -> Limits:
-    """The search for a knob's best value holds several runs beside the one that it starts from."""
-    limits = audience.limits()
-    if audience.is_local():
-        return limits
-    tensors = sum(tensor.nbytes for tensor in run.trace.tensors)
-    each = (_HOSTED_BYTES - footprint.estimate(len(run.trace), tensors)) // _TRIALS_AT_ONCE
-    rows = (each - footprint.estimate(0, tensors)) // footprint.ROW_BYTES
-    return replace(limits, instructions=min(max(rows, 1), limits.instructions))
 
 
 def _apply(knobs: dict[str, Any]) -> None:

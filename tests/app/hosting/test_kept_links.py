@@ -72,7 +72,7 @@ def test_a_cast(follow):
 def test_a_workbench_kernel(follow):
     """It doubles 2,048 halves on 2 cores of a 910B3."""
     app = follow(f"timeline?op=workbench&draft={DRAFT}")
-    run = app.session_state["workload"].execute(None)
+    run = app.session_state["choice"].request.execute(None)
     assert (run.name, run.chip.name, run.trace.cores) == ("double", "910b3", 2)
     assert run.outputs["y"].tolist() == [3.0] * 2048
     assert figures(app)["DMA in"] == "4 KiB"

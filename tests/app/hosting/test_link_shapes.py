@@ -5,7 +5,7 @@ from pages.state.link_shapes import as_linked
 
 def shape_of(app):
     assert not app.error and not app.info
-    return app.session_state["workload"].key[1].shape
+    return app.session_state["choice"].request.recipe.inputs.shape
 
 
 @pytest.mark.parametrize(("text", "shape"), [("524,288", (524, 288)), ("", ())])

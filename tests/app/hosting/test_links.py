@@ -10,13 +10,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from app_driver import _page_script
+from npuscope.service import starters
 from npuscope.support.resources import app_root
-from pages.shell.navigation import page_names
-from pages.sidebar.bench import starters
 from pages.state import names
+from pages.state.addresses import page_names
 
 SMALL = {"op": "add", "shape": "65536", "cores": "2"}
-READERS = {"read": 0, "choice": 0, "number": 0, "toggle": 0, "text": 0, "control": 1}
+READERS = {"read": 0, "choice": 0, "switch": 0, "number": 0, "toggle": 0, "text": 0, "control": 1}
 JUNK = [
     *("", " ", "nan", "inf", "-inf", "-1", "0", "1", "2", "1e308", "1e-320", "9" * 40, "9" * 5000, "0x10"),
     *("True", "None", "1_", "_", "0_nan", "1e9_1e10", "1,2", "1:1e12", "x:0_0", "x:0_1e308", "y9:0_1", "a:1"),
@@ -40,6 +40,8 @@ def test_every_setting_that_the_pages_name_is_known():
             match call:
                 case ast.Call(ast.Attribute(ast.Name("settings"), "update"), _, keywords):
                     named |= {each.arg for each in keywords if each.arg}
+                case ast.Call(ast.Name("typed_path"), [ast.Constant(name), *_]):
+                    named.add(name)
                 case ast.Call(ast.Attribute(ast.Name("settings"), how), given) if how in READERS:
                     named |= {x.value for x in given[READERS[how] :][:1] if isinstance(x, ast.Constant)}
     assert {"window", "sweep.mode"} <= named

@@ -11,9 +11,9 @@ from safetensors.numpy import save
 
 from app_driver import Browser, listening, settle
 from npuscope.recipes.launchfile.draft import Draft
+from npuscope.service import starters
 from npuscope.support.resources import app_root
-from pages.shell.navigation import page_names
-from pages.sidebar.bench import starters
+from pages.state.addresses import page_names
 
 NAME = "<img src=x>**a**:red[x]$x$%{x}=1+1 www.a.invalid"
 IDENTIFIER = "__a__"

@@ -7,10 +7,9 @@ import pytest
 
 from npuscope.recipes.launchfile.draft import Draft
 from npuscope.search import workers
-from npuscope.service.workload import Outgrown
-from pages.shell.navigation import page_names
-from pages.sidebar.bench import sidebar as bench_sidebar
-from pages.sidebar.bench import starters
+from npuscope.service import starters
+from npuscope.service.request import Outgrown
+from pages.state.addresses import page_names
 from pages.widgets import current
 
 SWIGLU = starters.draft("fused_swiglu")
@@ -42,13 +41,13 @@ def test_a_session_holds_no_run(open_page, page, settings):
 
 
 def test_a_kernel_that_outgrows_a_light_run_is_run_whole(open_page, monkeypatch):
-    monkeypatch.setattr(bench_sidebar, "LIGHT_BYTES", (1 << 20) + 300_000)
+    monkeypatch.setattr("npuscope.service.request.LIGHT_BYTES", (1 << 20) + 300_000)
     draft = SWIGLU.edited(
         {("parameters", "length", "default"): 20_000, ("parameters", "tile", "default"): 16}
     )
     app = open_page(op="workbench", draft=draft.link())
     with pytest.raises(Outgrown):
-        app.session_state["workload"].execute(None)
+        app.session_state["choice"].request.execute(None)
     assert not app.error and app.metric[-1].value == "Verified"
 
 

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from npuscope.recipes.launchfile.draft import Draft
-from pages.sidebar.bench import starters
+from npuscope.service import starters, uploads
 from pages.state import audience
-from pages.widgets import uploads
 
 SWIGLU = starters.draft("fused_swiglu")
 SECRET = "a trade secret"
@@ -46,9 +45,9 @@ def test_files_of_one_name_and_size_are_two_runs_and_a_link_has_neither(open_pag
     )
     first.run()
     assert first.query_params == second.query_params
-    runs = [each.session_state["workload"].execute(None) for each in (first, second)]
+    runs = [each.session_state["choice"].request.execute(None) for each in (first, second)]
     assert [run.inputs["x"][0] for run in runs] == [4321, 8765]
-    assert first.session_state["workload"].key != second.session_state["workload"].key
+    assert first.session_state["choice"].request.key != second.session_state["choice"].request.key
     assert everything_in(first) != everything_in(second)
 
     stranger = open_page("numerics", **first.query_params)

@@ -135,7 +135,7 @@ def test_a_wrong_guess_is_marked_and_shown(open_page):
 
 def lesson_runs(name):
     lesson = LESSONS[name]
-    return {value: lesson.subject(value).workload().execute(lambda _: None) for value in lesson.values}
+    return {value: lesson.subject(value).request().execute(lambda _: None) for value in lesson.values}
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_a_stale_link_opens_with_a_note(open_page):
 def test_the_full_pages_show_the_same_run(open_page, monkeypatch, name):
     """Whatever the sidebar had been set to before."""
     visited, value = [], LESSONS[name].values[2 % len(LESSONS[name].values)]
-    monkeypatch.setattr("pages.shell.navigation.go_to", visited.append)
+    monkeypatch.setattr("pages.state.addresses.go_to", visited.append)
     before = {"op": "add", "chip": "910b4", "l2": "warm", "dtype": "float16", "tile": 512, "seed": 3}
     app = open_page("learn", **before, **{"learn.lesson": name, "learn.value": value})
     page = LESSONS[name].pages[0]

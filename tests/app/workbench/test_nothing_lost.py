@@ -8,9 +8,9 @@ import streamlit as st
 import npuscope
 from app_driver import turn_to
 from npuscope.recipes.launchfile.draft import Draft
-from pages import workbench
-from pages.sidebar.bench import starters
+from npuscope.service import starters
 from pages.state import audience
+from pages.views.workbench import page as workbench
 
 SWIGLU = starters.draft("fused_swiglu")
 MINE = replace(SWIGLU, code=f"{SWIGLU.code}# mine\n")
@@ -108,5 +108,5 @@ def test_a_pin_waits_with_its_link_for_the_click(open_page, monkeypatch, tmp_pat
     link = {"saved": "path", "saved.path": file, "baseline": "pinned", "baseline.l2": "warm"}
     app = open_page("what_if", op="saved", **link)
     app.button(key="offer").click().run()
-    assert app.session_state["baseline"].workload.l2 == "warm"
+    assert app.session_state["baseline"].request.recipe.l2 == "warm"
     assert app.query_params["baseline"] == "pinned"

@@ -9,10 +9,10 @@ import npuscope
 from npuscope.analysis.wording import format_time
 from npuscope.frontends.cpp import toolchain
 from npuscope.recipes.launchfile.draft import Draft
+from npuscope.service import stamps
 from npuscope.support.resources import app_root
-from pages.sidebar.bench import files
 from pages.state import audience
-from pages.widgets import stamps
+from pages.views.workbench import files
 
 SQUARES = (app_root() / "examples" / "ascend_c" / "squares.asc").read_text("utf-8")
 COPY = """# coding: gbk

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from npuscope.recipes.launchfile.draft import Draft
-from pages.sidebar.bench import starters
+from npuscope.service import starters
 
 SWIGLU = starters.draft("fused_swiglu")
 

@@ -12,9 +12,10 @@ import npuscope
 from app_driver import settle
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.files import FORMATS
+from npuscope.service import downloads
 from output.export.trace_rules import load
-from pages.shell import navigation as shell
 from pages.shell import share
+from pages.sidebar import choosing
 
 SMALL = {"op": "add", "shape": "20000"}
 
@@ -30,9 +31,9 @@ def opened(app):
 
 
 def test_nothing_is_made_or_estimated_until_asked_for(open_page, monkeypatch):
-    asked, estimate = [], share.expected_bytes
-    monkeypatch.setattr(share, "expected_bytes", lambda *given: asked.append(given) or estimate(*given))
-    monkeypatch.setattr(share, "made", lambda *_: pytest.fail("made without a click"))
+    asked, estimate = [], downloads.expected_bytes
+    monkeypatch.setattr(downloads, "expected_bytes", lambda *given: asked.append(given) or estimate(*given))
+    monkeypatch.setattr(downloads, "made", lambda *_: pytest.fail("made without a click"))
     app = open_page(**SMALL)
     assert not asked and not buttons(app)
     assert len(buttons(opened(app))) == 6 and len(asked) == 4
@@ -47,9 +48,9 @@ def test_the_cut_starts_from_what_is_picked(open_page):
 
 
 def test_a_link_says_what_it_cannot_carry(open_page, monkeypatch):
-    controls = shell.operator_workload
+    controls = choosing.controls
     assert not opened(open_page(**SMALL)).info
-    monkeypatch.setattr(shell, "operator_workload", lambda: replace(controls(), left_out=("*w*.npy",)))
+    monkeypatch.setattr(choosing, "controls", lambda: replace(controls(), left_out=("*w*.npy",)))
     assert r"cannot carry \*w\*.npy" in opened(open_page(**SMALL)).info[0].value
 
 
@@ -58,18 +59,20 @@ def test_strangers_get_no_large_download(open_page, monkeypatch, run):
     found = buttons(opened(open_page(**SMALL)))
     assert found["download-trace"].disabled and not found["download-files"].disabled
     with pytest.raises(npuscope.InputError, match="takes over"):
-        share.made(share._export(Cut.of(run), "trace", None).write, lambda: run, 50_000)
+        downloads.made(downloads.export(Cut.of(run), "trace", None).write, lambda: run, 50_000)
 
 
 def test_downloads_are_about_as_large_as_said_and_keep_no_run(any_run):
     run = replace(any_run)
-    downloads = [share._export(Cut.of(run), format, None) for format in FORMATS] + share._whole(run)
+    offered = [downloads.export(Cut.of(run), format, None) for format in FORMATS] + downloads.whole(
+        run, npuscope.Limits()
+    )
     alive = weakref.ref(run)
     del run
     gc.collect()
     assert alive() is None
-    for each in downloads[:4]:
-        assert 0.4 < len(share.made(each.write, lambda: any_run, 1 << 30)) / each.expected_bytes < 2.5, (
+    for each in offered[:4]:
+        assert 0.4 < len(downloads.made(each.write, lambda: any_run, 1 << 30)) / each.expected_bytes < 2.5, (
             each.title
         )
 

@@ -10,9 +10,8 @@ from app_driver import settle
 from npuscope.machine.isa import Op
 from npuscope.service.audience import LIMITS_VARIABLE
 from output.saved.gallery import Unpacked, as_bytes, made
-from pages.shell.navigation import page_names
-from pages.state import audience
-from pages.widgets import changes
+from pages.state import audience, changes
+from pages.state.addresses import page_names
 
 
 def _uploaded(open_page, page, content, name="run.npuscope", **settings):

@@ -15,8 +15,8 @@ from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.recipes.launchfile.schema import CONTENTS, Key
 from npuscope.recipes.launchfile.scope import DTYPES, Scope
 from npuscope.support.errors import InputError
-from pages.sidebar.bench import files
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
+from pages.views.workbench import files
 from pages.widgets.text import plain
 
 _KINDS = {

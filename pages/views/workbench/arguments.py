@@ -13,7 +13,7 @@ from npuscope.recipes.launchfile.fitting import Fit, find, leaves
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.recipes.launchfile.scope import Scope
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
-from pages.sidebar.bench.tensors import TensorControls
+from pages.views.workbench.tensors import TensorControls
 from pages.widgets.text import plain
 
 _BLOCKS_HELP = "How many blocks to launch: a number, or arithmetic on the parameters."

@@ -1,4 +1,4 @@
-"""The workload that the What-if page compares with, and the settings by which a link carries it.
+"""The run that the What-if page compares with, and the settings by which a link carries it.
 
 `baseline.NAME` holds each of its settings that differs from the sidebar's, and `baseline=pinned` says that
 somebody asked for it.
@@ -10,16 +10,17 @@ from typing import NamedTuple
 import streamlit as st
 
 from npuscope.run import Run
-from npuscope.service.workload import Workload
+from npuscope.service.request import Request
 from npuscope.support.errors import Error
-from pages.state import audience, settings
+from pages.state import audience, choice, settings
+from pages.state.choice import Choice
 
 _DEFAULT = "default"
 _PINNED = "pinned"
 
 
 class Baseline(NamedTuple):
-    workload: Workload
+    request: Request
     texts: dict[str, str | None]
     """The settings that made it, with None for a default."""
     by_hand: bool
@@ -43,16 +44,16 @@ def hold(run: Run) -> None:
 
 
 def pin(by_hand: bool = True) -> None:
-    """Make the sidebar's workload the baseline. Only a pin by hand replaces another."""
+    """Make the sidebar's run the baseline. Only a pin by hand replaces another."""
     if not by_hand and is_by_hand():
         return
     texts = settings.texts(st.session_state["run settings"])
-    st.session_state["baseline"] = Baseline(st.session_state["workload"], texts, by_hand)
+    st.session_state["baseline"] = Baseline(choice.current().request, texts, by_hand)
     write_down()
 
 
 def pin_without(names: Iterable[str]) -> None:
-    """Make the baseline the sidebar's workload with these settings at their defaults. It redraws the page."""
+    """Make the baseline the sidebar's run with these settings at their defaults. It redraws the page."""
     drop()
     settings.update(**{f"baseline.{name}": _DEFAULT for name in names})
     st.session_state["baseline wanted"] = True
@@ -64,7 +65,7 @@ def drop() -> None:
     settings.update(baseline=None, **dict.fromkeys(settings.family("baseline")))
 
 
-def rebuild(controls: Callable[[], Workload]) -> None:
+def rebuild(controls: Callable[[], Choice]) -> None:
     """Take in a link's baseline: draw the controls once with its settings, and then start the page again."""
     names = [*settings.family("baseline"), "baseline"]
     is_wanted = st.session_state.pop("baseline wanted", False)
@@ -82,7 +83,7 @@ def rebuild(controls: Callable[[], Workload]) -> None:
     slot, stock = st.empty(), st.session_state.get("stock chip")
     try:
         with slot.container(), settings.supposing(changes, "baseline."), settings.watched() as read:
-            st.session_state["baseline"] = Baseline(controls(), settings.texts(read), by_hand)
+            st.session_state["baseline"] = Baseline(controls().request, settings.texts(read), by_hand)
     except Error as problem:
         if is_wanted:
             settings.note(f"the baseline ({str(problem)[:200].rstrip('.')})")
@@ -95,7 +96,7 @@ def rebuild(controls: Callable[[], Workload]) -> None:
     st.rerun()
 
 
-def carry(controls: Callable[[], Workload]) -> None:
+def carry(controls: Callable[[], Choice]) -> None:
     """Take in a link's baseline on a page without the controls, before that page changes their settings."""
     rebuild(controls)
     if not st.session_state.get("baseline waits"):
@@ -103,7 +104,7 @@ def carry(controls: Callable[[], Workload]) -> None:
 
 
 def write_down() -> None:
-    """Bring the baseline's settings up to date with the sidebar's, once that has a workload."""
+    """Bring the baseline's settings up to date with the sidebar's, once that has a run."""
     if st.session_state.pop("baseline waits", False):
         st.session_state["baseline wanted"] = True
         st.rerun()

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from npuscope.frontends import cpp
+from npuscope.launch.references import Script
+from npuscope.recipes.folder import OperatorFolder
 from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.files.text import read_text
 
@@ -25,6 +27,14 @@ def of_files(paths: Iterable[Path]) -> Stamps:
 def of_code(code: str, folders: Sequence[Path]) -> Stamps:
     """The files that code may read from these folders: its headers, and any that it names in a string."""
     return _stamped(_with_named(_named(code, folders), folders))
+
+
+def of_folder(folder: OperatorFolder) -> Stamps:
+    """All that a run of an operator folder reads, its reference's files included."""
+    files = frozenset(map(stamp, folder.files.read_by_a_run()))
+    if not isinstance(script := folder.expectation.source(), Script):
+        return files
+    return files | {stamp(script.file)} | of_code(script.code, [Path.cwd(), Path(script.file).parent])
 
 
 def _named(text: str, folders: Sequence[Path]) -> Iterator[Path]:

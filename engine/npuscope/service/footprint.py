@@ -1,28 +1,23 @@
 """How much memory a run takes: estimated before it is made, and measured afterwards."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import math
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import is_dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from npuscope.operators import Operator
-from npuscope.operators.profiling import check_limits
+from npuscope.operators import Operator, profiling
 from npuscope.recipes.launchfile import LaunchFile
 from npuscope.run import Run
+from npuscope.service.inputs import Seeded, Stored
 from npuscope.support.errors import Error
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
-
-if TYPE_CHECKING:
-    from pages.sidebar.data import Seeded, Stored
 
 ROW_BYTES = 72
 """An instruction in the trace, the timeline and the tile map."""
@@ -31,6 +26,8 @@ TENSOR_COPIES = 2
 
 _SMALL_THINGS = 1 << 20
 _MOST_ITEMS = 4096
+_HOSTED_TRIAL_BYTES = 1200 << 20
+_TRIALS_AT_ONCE = 3
 
 
 def estimate(instructions: int, tensor_bytes: int) -> int:
@@ -48,9 +45,8 @@ def of_operator(
     with contextlib.suppress(Error):
         job = operator.job(inputs.shape, inputs.dtype, chip, knobs)
         sample = inputs.sample()
-        plan = check_limits(operator, job, sample, limits)
-        tensors = job.size * job.dtype.size * len(operator.inputs)
-        tensors += sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
+        plan = profiling.check_limits(operator, job, sample, limits)
+        tensors = profiling.tensor_bytes(operator, job, plan)
         return inputs.stored_bytes + estimate(operator.estimate_instructions(job, plan, sample), tensors)
     return estimate(0, min(inputs.stored_bytes, limits.tensor_bytes))
 
@@ -62,6 +58,18 @@ def of_tensors(launch: LaunchFile, limits: Limits) -> int:
         with contextlib.suppress(Error):
             nbytes += math.prod(scope.shape(name)) * scope.dtype(name).size
     return estimate(0, nbytes if nbytes <= limits.tensor_bytes else 0)
+
+
+def of_run(run: Run) -> int:
+    """What it would take to make again."""
+    return estimate(len(run.trace), sum(tensor.nbytes for tensor in run.trace.tensors))
+
+
+def hosted_trial_limits(run: Run, limits: Limits) -> Limits:
+    """The search for a knob's best value holds several runs beside the one that it starts from."""
+    each = (_HOSTED_TRIAL_BYTES - of_run(run)) // _TRIALS_AT_ONCE
+    rows = (each - of_run(run)) // ROW_BYTES + len(run.trace)
+    return replace(limits, instructions=min(max(rows, 1), limits.instructions))
 
 
 def blocks_of(run: Run) -> dict[int, int]:

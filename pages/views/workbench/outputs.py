@@ -18,6 +18,7 @@ from npuscope.judging.outputs import tolerance_of, wrong_elements
 from npuscope.recipes.launchfile import Access, schema, tensors
 from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.run import Run
+from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error, InputError
 from pages.sidebar.bench.controls import as_text, control, from_text
 from pages.state import audience, settings
@@ -26,7 +27,7 @@ from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
 from pages.widgets.text import plain, section
-from pages.widgets.uploads import Upload, uploader
+from pages.widgets.uploads import uploader
 
 _ROWS = 200
 _TOLERANCE_HELP = "An element matches within atol + rtol × |expected|. With neither, every bit must match."

@@ -3,33 +3,28 @@
 import contextlib
 import io
 import tokenize
-from collections.abc import Iterator
 from dataclasses import replace
 from os.path import expanduser
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from npuscope.recipes.launchfile import (
-    Access,
-    LaunchFile,
-    open_launch,
-    parse_launch,
     schema,
     sources,
     tensors,
 )
-from npuscope.recipes.launchfile.access import read_text
 from npuscope.recipes.launchfile.draft import Draft
 from npuscope.recipes.launchfile.fitting import Fit
 from npuscope.recipes.targets import kind_of
-from npuscope.support.errors import Error, InputError
+from npuscope.service.bench import attachable, from_disk, from_uploads, is_launch
+from npuscope.service.uploads import Upload
+from npuscope.support.errors import Error
 from pages.sidebar.bench import state
-from pages.sidebar.bench.state import Bench
 from pages.state import audience, settings
 from pages.widgets.text import plain
-from pages.widgets.uploads import Upload, uploader
+from pages.widgets.uploads import uploader
 
 _UPLOAD_HELP = "A kernel alone, or a launch file together with the files that it names."
 
@@ -88,7 +83,7 @@ def tensor_uploader(fit: Fit, name: str, written: str) -> None:
 
     def attach(upload: Upload) -> None:
         bench, (file,) = state.current(), upload.files
-        attached = {**bench.access.attached, **_data_files(upload.files)}
+        attached = {**bench.access.attached, **attachable(upload.files, audience.is_local())}
         used = (each for each in (*bench.uploads, upload) if {*each.files.values()} & {*attached.values()})
         state.keep(replace(bench, access=replace(bench.access, attached=attached), uploads=tuple(used)))
         # Any other file says its own shape and dtype.
@@ -105,39 +100,21 @@ def tensor_uploader(fit: Fit, name: str, written: str) -> None:
     uploader(plain(label), f"tensor-file-{name}", attach)
 
 
-def _data_files(spooled: dict[str, Path]) -> dict[str, Path]:
-    """A chip profile can name other files, so a stranger's is not read."""
-    return {name: x for name, x in spooled.items() if audience.is_local() or not _is_launch(name)}
-
-
 def _open_upload(upload: Upload) -> None:
     """Files that the launch file uploaded before names are added to it. Any other starts afresh."""
     earlier: tuple[Upload, ...] = st.session_state.get("opened", ())
-    launches = [path for each in earlier for name, path in each.files.items() if _is_launch(name)]
+    launches = [path for each in earlier for name, path in each.files.items() if is_launch(name)]
     text = launches[-1].read_bytes()[: 4 * schema.CHARACTERS] if launches else b""
-    adds = all(name.encode() in text and not _is_launch(name) for name in upload.files)
+    adds = all(name.encode() in text and not is_launch(name) for name in upload.files)
     uploads = st.session_state["opened"] = (*earlier, upload) if adds else (upload,)
     st.session_state["open-problem"] = None
     try:
-        bench = _uploaded({name: path for each in uploads for name, path in each.files.items()})
+        bench = from_uploads(
+            {name: path for each in uploads for name, path in each.files.items()}, audience.is_local()
+        )
         state.begin(state.kept_private(replace(bench, uploads=uploads)))
     except Error as problem:
         st.session_state["open-problem"] = str(problem)
-
-
-def _is_launch(name: str) -> bool:
-    return name.lower().endswith(".toml")
-
-
-def _uploaded(spooled: dict[str, Path]) -> Bench:
-    """The newest launch file among the uploads, or else the newest kernel."""
-    access = Access(attached=_data_files(spooled), compiles=audience.is_local())
-    if launches := [name for name in spooled if _is_launch(name)]:
-        text = read_text(spooled[launches[-1]], schema.CHARACTERS)
-        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access).opened(launches[-1])
-    if kernels := [name for name in spooled if sources.is_kernel(name)]:
-        return _bare(kernels[-1], spooled[kernels[-1]], access)
-    raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
 
 
 def _open_path() -> None:
@@ -158,40 +135,4 @@ def _open(path: Path) -> None:
     elif kind == "saved":
         settings.update(op="saved", saved="path", **{"saved.path": path})
     else:
-        state.begin(_on_disk(path))
-
-
-def _on_disk(path: Path) -> Bench:
-    """Only the files that it names now may be read: nothing typed later reaches another."""
-    if sources.is_kernel(path.name):
-        return _bare(path.name, path, Access(attached={path.name: path}, compiles=True))
-    launch = open_launch(path)
-    attached = {written: launch.access.path(written) for written in _paths(launch)}
-    return _trusting(
-        Draft.of(launch),
-        Access(attached=attached, compiles=sources.is_cpp(launch.document.data.get("source", ""))),
-    ).opened(f"{path.parent.name}/{path.name}")
-
-
-def _paths(launch: LaunchFile) -> Iterator[str]:
-    data = launch.document.data
-    yield from (data[key] for key in ("source", "chip") if key in data)
-    yield from data.get("include", [])
-    for tensor in launch.document.table("tensors").values():
-        yield from (tensors.path_of(tensor[key]) for key in ("file", "expected") if key in tensor)
-
-
-def _trusting(draft: Draft, access: Access) -> Bench:
-    """The local user's own reference may run. It cannot be edited here, so nothing typed becomes Python."""
-    own = [draft.reference] if draft.reference is not None and audience.is_local() else []
-    return Bench(draft, replace(access, trusted=frozenset(own)))
-
-
-def _bare(name: str, path: Path, access: Access) -> Bench:
-    """A kernel without a launch file gets a guess at one, unless its own `main` launches it."""
-    file = PurePosixPath(name).name
-    draft = Draft("version = 1\n", sources.read_source(path)).edited({("source",): file})
-    with contextlib.suppress(Error):
-        if draft.recipe(access).runs_main:
-            return Bench(draft, access).opened(file)
-    return Bench(draft.edited({("cores",): 8}), access).opened(file)
+        state.begin(from_disk(path))

@@ -1,14 +1,26 @@
-"""The one click that mends a refused knob, found by asking the operator what it takes."""
+"""Input that cannot be used yet, and the one click that mends it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from npuscope.recipe import Knob
-from npuscope.support.errors import InputError
-from pages.widgets.problems import Refusal
+from npuscope.support.errors import Error, InputError
 
 Check = Callable[[Mapping[str, Any]], object]
 """Raises an InputError for values of the knobs that are refused."""
+
+
+class Refusal(InputError):
+    """Input that cannot be used, with the settings or the action, labelled `offer`, that would mend it."""
+
+    def __init__(self, reason: str, offer: str, changes: Mapping[str, object] | Callable[[], None]) -> None:
+        super().__init__(reason)
+        self.offer = offer
+        self.changes = changes
+
+
+class Prompt(Error):
+    """Nothing is wrong, but the user has yet to give something."""
 
 
 def check_knobs(knobs: Iterable[Knob], values: Mapping[str, Any], check: Check) -> None:

@@ -1,0 +1,52 @@
+"""The sidebar's controls, from the choice of a kernel down."""
+
+import streamlit as st
+
+from npuscope.operators import OPERATORS
+from npuscope.support.errors import Error
+from pages.sidebar import data, folder, operators, saved
+from pages.sidebar.bench import sidebar as bench
+from pages.state import audience, baseline, choice, settings
+from pages.state.choice import Choice
+
+_OF_ONE_RUN = ("window", "at_tile", "frame")
+_OTHER_KINDS = {"workbench": bench.controls, "folder": folder.controls, "saved": saved.controls}
+
+
+def choose() -> None:
+    """Draw the controls that say what to run. Nothing runs until a page asks."""
+    baseline.rebuild(controls)
+    try:
+        with settings.watched() as st.session_state["run settings"]:
+            choice.keep(controls())
+    except Error as problem:
+        choice.keep(problem)
+        return
+    baseline.write_down()
+    # A tile, a stretch of time and a zoom mean nothing in another run.
+    choice.forget_picks("execution", [*_OF_ONE_RUN, *settings.family("zoom")])
+
+
+def controls() -> Choice:
+    """Draw the controls, and return what they ask for."""
+    name = _operator()
+    return operators.controls(OPERATORS[name]) if name in OPERATORS else _OTHER_KINDS[name]()
+
+
+def _operator() -> str:
+    """A built-in operator's name, "workbench", "folder" or "saved"."""
+    titles = {name: operator.title for name, operator in OPERATORS.items()} | {
+        "workbench": "Workbench kernel"
+    }
+    if audience.is_local():
+        titles["folder"] = "Operator folder"
+    titles["saved"] = "Saved run"
+    knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
+    return settings.choice(
+        "op",
+        "Operator",
+        titles,
+        next(iter(OPERATORS)),
+        format_func=titles.get,
+        resets=[*knobs, *data.OPERATOR_SETTINGS, "core", "line"],
+    )

@@ -1,0 +1,50 @@
+"""The control of a knob that is a setting of its own."""
+
+import math
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from npuscope.recipe import Knob
+from npuscope.support.errors import InputError
+from pages.state import settings
+
+SLIDER_STEPS = 256
+JS_INTEGER = 2**53 - 1
+
+
+def knob_control(knob: Knob) -> Any:
+    def draw(widget: Any, **options: Any) -> Any:
+        return settings.control(
+            widget, knob.name, knob.title, knob.default, knob.parse, help=knob.help, **options
+        )
+
+    if knob.choices:
+        if len(knob.choices) <= 3:
+            return draw(st.segmented_control, options=knob.choices, required=True, width="stretch")
+        return draw(st.selectbox, options=knob.choices)
+    if knob.kind == "bool":
+        return draw(st.toggle)
+    if knob.kind == "axes" or knob.default is None or not math.isfinite(knob.default):
+        return _typed_knob(knob)
+    kind = int if knob.kind == "int" else float
+    low = -JS_INTEGER if knob.low is None else knob.low
+    high = JS_INTEGER if knob.high is None else knob.high
+    step = knob.step or 1
+    widget = st.slider if 0 < high - low <= SLIDER_STEPS * step else st.number_input
+    return settings.number(
+        knob.name, knob.title, kind(knob.default), low, high, widget, step=kind(step), help=knob.help
+    )
+
+
+def _typed_knob(knob: Knob) -> Any:
+    """A knob whose values no number box can hold, such as NaN, a list or none at all."""
+    default = "" if knob.default is None else ",".join(map(str, np.atleast_1d(knob.default)))
+    blank = "automatic" if knob.default is None else None
+    text = settings.text(knob.name, knob.title, default, check=knob.parse, help=knob.help, placeholder=blank)
+    try:
+        return knob.default if text == default else knob.parse(text)
+    except InputError:
+        # `profile` refuses the text in the same words, once every control has been drawn.
+        return text

@@ -1,0 +1,53 @@
+"""What the sidebar asks to run, and how a page changes it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from npuscope.service.request import Request
+from npuscope.support.errors import Error
+from pages.state import settings
+
+
+def set_knobs(knobs: Mapping[str, Any]) -> None:
+    settings.update(**{"shape" if name == "size" else name: value for name, value in knobs.items()})
+
+
+def set_chip(name: str) -> None:
+    settings.update(chip=name)
+
+
+@dataclass(frozen=True)
+class Choice:
+    request: Request
+    left_out: tuple[str, ...] = ()
+    """The names of the files that it needs and that no link carries."""
+    set_knobs: Callable[[Mapping[str, Any]], None] = set_knobs
+    set_chip: Callable[[str], None] = set_chip
+    """Moves it to a built-in chip."""
+
+
+def keep(chosen: Choice | Error) -> None:
+    st.session_state["choice"] = chosen
+
+
+def get() -> Choice | Error:
+    """An Error where the controls describe no run."""
+    return st.session_state["choice"]
+
+
+def current() -> Choice:
+    """Raises that Error, which the shell shows in place of the page."""
+    if isinstance(chosen := get(), Error):
+        raise chosen
+    return chosen
+
+
+def forget_picks(noted_as: str, names: Iterable[str]) -> None:
+    """Drop these settings if the run has changed since it was last noted, unless they came with it."""
+    execution = current().request.execution
+    if st.session_state.setdefault(noted_as, execution) != execution:
+        st.session_state[noted_as] = execution
+        settings.update(**{name: None for name in names if not settings.is_fresh(name)})

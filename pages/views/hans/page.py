@@ -1,0 +1,154 @@
+"""The HANS page."""
+
+import numpy as np
+import streamlit as st
+
+from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
+from npuscope.charts import hans, hans_costs
+from npuscope.charts.selection import NOTHING, Selection
+from npuscope.dtypes import DType
+from npuscope.hans.codec import CompressedSize, compressed_size, entropy_bits
+from npuscope.hans.counting import read_counting
+from npuscope.operators import OPERATORS
+from npuscope.operators.knobs import TUNED, VARIANT
+from npuscope.operators.profiling import open_operator, operator_of
+from npuscope.record import remember
+from npuscope.run import Run
+from npuscope.service.request import Request
+from npuscope.timing.chip import chip as find_chip
+from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
+from pages.state import audience, choice, selection, settings
+from pages.state.language import tooltip
+from pages.views.hans.player import Frame, player
+from pages.widgets.chart import chart
+from pages.widgets.current import current_run, run_of
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, plain, section
+from pages.widgets.toolbar import chips
+
+_HANS = OPERATORS["hans_pdf"]
+_MOST_BORROWED = 1 << 21
+"""Elements taken from another operator's input: few enough to need no progress bar."""
+
+
+def show() -> None:
+    run = current_run()
+    own = operator_of(run) is _HANS
+    if own and run.fault:
+        return
+    picked = selection.current(run) if own else NOTHING
+    if not own:
+        run = _stand_in(run)
+    counting, size = read_counting(run), _size(run)
+    pdf, share = counting.pdf, size.total / size.original
+    outcome = "shrinks" if share < 1 else "grows"
+    idle = counting.idle_pass_share
+    passes = (
+        f"{format_percent(idle)} of the histogram's passes find nothing"
+        if idle
+        else "every pass of the histogram finds its symbol"
+    )
+    headline(f"HANS {outcome} this tensor to {format_percent(share)} of its size, and {passes}")
+    figure_row(
+        Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", TERMS["entropy"]),
+        Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", TERMS["symbol"]),
+        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.3g}", TERMS["pass"]),
+        Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", TERMS["distinct"]),
+        Figure("Original", format_bytes(size.original), "The tensor's bytes."),
+        Figure("Compressed", f"{size.total:,} B", TERMS["compressed"]),
+        Figure("Ratio", f"{size.ratio:.3f}", "Original bytes over compressed bytes."),
+        Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
+    )
+    _build_up(run, picked, own)
+
+    left, middle, right = st.columns([5, 5, 2.2], gap="medium")
+    with left:
+        section("Passes against distinct symbols", TERMS["pass"])
+        pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
+        chart(hans_costs.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
+    with middle:
+        section(f"Compressed size on {counted(run.trace.cores, 'core')}", TERMS["compressed"])
+        chart(hans_costs.size_chart(size, pdf), "hans-size")
+    with right:
+        section("Block widths", TERMS["block width"])
+        chart(hans_costs.widths_chart(size), "hans-widths")
+
+
+def _build_up(run: Run, picked: Selection, own: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        section("Exponent PDF", TERMS["PDF"])
+        chips(picked)
+        if own and read_counting(run).tries_every_symbol:
+            st.button(
+                "Skip the idle passes",
+                key="chip-tuned",
+                icon=":material/bolt:",
+                help=tooltip(
+                    "Switch to the tuned kernel, which looks only for the symbols that a tile holds."
+                ),
+                on_click=settings.update,
+                kwargs={VARIANT.name: TUNED},
+            )
+        st.space("stretch")
+        bins = settings.switch("bins", "bins", ("All 256", "Occupied"), "All 256")
+        scale = settings.switch("counts", "counts", ("Linear", "Log"), "Linear")
+
+    left, right = st.columns([10, 2.2], gap="medium")
+    with left:
+        chart(hans.pdf_chart(run, log=scale == "Log", occupied_only=bins == "Occupied"), "hans-pdf")
+    with right:
+        pick_core = (lambda click: selection.pick_core(round(click.y))) if own else None
+        chart(hans.cores_chart(run, picked=picked), "hans-cores", on_click=pick_core)
+
+    counting = read_counting(run)
+    moments, tiles, adds = counting.moments(run.time_us), counting.tile_end_us, counting.landed_us
+    frames = [
+        Frame(
+            now,
+            f"{np.count_nonzero(tiles <= now):,} of {counted(len(tiles), 'tile')} counted, "
+            f"{np.count_nonzero(adds <= now):,} of {counted(len(adds), 'atomic add')} landed",
+            {"hans-pdf": pdf, "hans-cores": cores},
+        )
+        for now, (pdf, cores) in zip(moments, hans.restyles(run, moments), strict=True)
+    ]
+    player(frames, "hans-player")
+
+
+def _size(run: Run) -> CompressedSize:
+    return remember(
+        run, "compressed size", lambda: compressed_size(run.inputs["x"], run.trace.cores, run.outputs["pdf"])
+    )
+
+
+def _stand_in(run: Run) -> Run:
+    """HANS on another kernel's input if it can take that, or else on its default weights."""
+    name = next((name for name, tensor in run.inputs.items() if _can_take(run, tensor)), None)
+    length, subject = 0, "seeded bfloat16 weights, as it has no input that HANS takes"
+    if name is not None:
+        tensor = run.inputs[name]
+        length = _HANS.usable_prefix(min(tensor.size, _MOST_BORROWED)) or 0
+        subject = (
+            f"its input {name}" if length == tensor.size else f"the first {length:,} values of its {name}"
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(plain(f"The sidebar runs {run.name}. This page shows HANS on {subject}."), width="content")
+        _switch_button(borrows=name is not None)
+    chip = run.chip if _HANS.runs_on(run.chip) else find_chip(_HANS.default_chip)
+    # A copy, so that it does not keep the whole of the other run's tensor.
+    data = None if name is None else run.inputs[name].flat[:length]
+    recipe = open_operator(_HANS.name, data).changed(chip=chip, l2=run.l2)
+    return run_of(
+        Request(recipe, audience.limits(), ("HANS on", name and choice.current().request.execution))
+    )
+
+
+def _switch_button(borrows: bool) -> None:
+    carried = carried_to(_HANS) if borrows else None
+    label = "Run HANS on its own data" if borrows and not carried else "Switch to HANS"
+    changes = carried or {"op": _HANS.name, **dict.fromkeys((*OPERATOR_SETTINGS, "data"))}
+    st.button(label, key="chip-hans", on_click=settings.update, kwargs=changes)
+
+
+def _can_take(run: Run, tensor: np.ndarray) -> bool:
+    has_data = (operator := operator_of(run)) is None or operator.reads_data
+    return has_data and DType.parse(tensor.dtype) in _HANS.dtypes and bool(_HANS.usable_prefix(tensor.size))

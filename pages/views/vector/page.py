@@ -1,0 +1,152 @@
+"""The Vector page."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from npuscope.analysis.lanes import first_issue, vector_instructions
+from npuscope.analysis.wording import counted, format_count, format_percent, format_time, numbered
+from npuscope.charts.lanes import lane_picture
+from npuscope.charts.selection import Selection
+from npuscope.charts.vector import repeats_by_core, repeats_by_line, repeats_by_tile
+from npuscope.machine.isa import Op
+from npuscope.run import Run
+from pages.state import selection, settings
+from pages.widgets.chart import Click, chart
+from pages.widgets.current import current_run
+from pages.widgets.registers import PASS_SETTINGS, register_steps
+from pages.widgets.run_figures import run_figures
+from pages.widgets.terms import TERMS
+from pages.widgets.text import Figure, figure_row, headline, section
+from pages.widgets.toolbar import chips
+
+_MOST_CHOICES = 200
+_NOTABLE_IDLE = 0.005
+"""Fewer idle lanes than this share are not the news."""
+
+
+def show() -> None:
+    run = current_run()
+    picked = selection.current(run)
+    everything = vector_instructions(run.trace, run.tile_map, None, None)
+    if everything.empty:
+        headline("This run issues no vector instruction")
+        st.caption(
+            "Its time goes to copies and to the Scalar pipe, which the Timeline and Memory pages show."
+        )
+        return
+    headline(_sentence(everything))
+    _figures(run, everything)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
+        chips(picked)
+        st.caption("Click a line, a core or a tile to narrow the other views to it.", width="content")
+    _breakdown(run, picked)
+    if picked.core is None:
+        _lanes(run, picked, everything)
+    else:
+        _lanes(run, picked, vector_instructions(run.trace, run.tile_map, picked.core, picked.tile))
+
+
+def _sentence(instructions: pd.DataFrame) -> str:
+    repeats = instructions["vector_repeats"].sum()
+    active = instructions["active_lanes"].sum() / instructions["total_lanes"].sum()
+    wasteful = 1 - active >= _NOTABLE_IDLE
+    by_line = instructions.groupby(["file", "line"], observed=True)[
+        "idle_repeats" if wasteful else "vector_repeats"
+    ]
+    shares = by_line.sum().pipe(lambda sums: sums.nlargest(3) / sums.sum())
+    shares = shares[shares >= min(0.1, shares.max())]
+    lines = numbered("line", shares.index.get_level_values("line"))
+    where = f"{'all' if shares.sum() > 1 - 1e-9 else format_percent(shares.sum())} of them on {lines}"
+    if wasteful:
+        return f"Masks leave {format_percent(1 - active)} of lanes idle, {where}"
+    return f"Masks are {'full' if active == 1 else 'nearly full'}: {format_count(repeats)} repeats, {where}"
+
+
+def _figures(run: Run, instructions: pd.DataFrame) -> None:
+    summary, issues = run.summary(), instructions["issues"]
+    partial = issues[instructions["mask_utilisation"] < 1].sum()
+    busy = summary["busy_us"]["vector"]
+    figure_row(
+        *run_figures(run, "Repeats", "Mask use"),
+        Figure("Vector instructions", format_count(issues.sum()), TERMS["Vector"]),
+        Figure("With idle lanes", format_count(partial), TERMS["idle lane"]),
+        Figure("Repeats each", f"{summary['vector_repeats'] / issues.sum():,.1f}", TERMS["repeats each"]),
+        Figure("Busy per core", format_time(busy), TERMS["busy"]),
+        Figure("Share of the time", format_percent(busy / run.time_us), TERMS["vector share"]),
+    )
+
+
+def _breakdown(run: Run, picked: Selection) -> None:
+    def pick_tile(click: Click) -> None:
+        selection.pick_tile(int(click.y), int(click.x))
+
+    on_line = "" if picked.line is None else f", line {picked.line}"
+    by_line = repeats_by_line(run, picked)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        section(f"Repeats by line{_scope(picked)}", TERMS["mask utilisation"])
+        alt = "Repeats of each source line, split into active and idle lanes"
+        chart(by_line, "lines", on_click=lambda click: selection.pick_line(*click.customdata), alt=alt)
+        section(f"By core{on_line}", TERMS["core"])
+        by_core, alt = repeats_by_core(run, picked), "Repeats of each core, split into active and idle lanes"
+        chart(by_core, "cores", on_click=lambda click: selection.pick_core(click.customdata), alt=alt)
+    with right:
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+            section(f"By tile{on_line}", TERMS["tile"])
+            colour_by: Any = settings.switch(
+                "tiles_by",
+                "Colour tiles by",
+                ["repeats", "mask utilisation"],
+                "repeats",
+                format_func={"repeats": "Repeats", "mask utilisation": "Mask use"}.get,
+            )
+        height = by_line.layout.height + by_core.layout.height + 20
+        alt = f"Heatmap of {colour_by} by core and tile"
+        chart(repeats_by_tile(run, picked, colour_by, height), "tiles", on_click=pick_tile, alt=alt)
+
+
+def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
+    on_line = choices[(choices["file"] == picked.file) & (choices["line"] == picked.line)]
+    choices = (on_line if len(on_line) else choices).head(_MOST_CHOICES)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        section(f"Lanes of one instruction{_scope(picked)}", TERMS["idle lane"])
+        if choices.empty:
+            st.caption("No vector instruction runs here.")
+            return
+        labels = {each["form"]: _label(each) for each in choices.to_dict("records")}
+        notable = choices["idle_repeats"].max() >= _NOTABLE_IDLE * choices["vector_repeats"].sum()
+        default = choices["form"].iloc[choices["idle_repeats"].argmax() if notable else 0]
+        form = settings.choice(
+            "instruction",
+            "Instruction",
+            labels,
+            int(default),
+            format_func=labels.get,
+            resets=PASS_SETTINGS,
+            label_visibility="collapsed",
+        )
+    row = first_issue(run.trace, run.tile_map, form, picked.core, picked.tile)
+    if run.trace.forms["op"][form] == Op.VECTOR_FUNCTION:
+        register_steps(run, row)
+    else:
+        chart(lane_picture(run, row), "lanes", alt="Active and idle lanes of each repeat")
+
+
+def _scope(picked: Selection) -> str:
+    if picked.core is None:
+        return ""
+    return f", core {picked.core}" if picked.tile is None else f", tile {picked.tile} of core {picked.core}"
+
+
+def _label(instruction: Any) -> str:
+    dtype = "" if pd.isna(instruction["dtype"]) else f" {instruction['dtype']}"
+    parts = [
+        f"Line {instruction['line']}",
+        f"{instruction['op']}{dtype}",
+        counted(instruction["repeats"], "repeat"),
+        f"{format_percent(instruction['mask_utilisation'])} of lanes",
+        f"issued {counted(instruction['issues'], 'time')}",
+    ]
+    return " · ".join(parts)

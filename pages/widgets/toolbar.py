@@ -1,0 +1,61 @@
+"""What is picked as buttons, and the row of controls above a time axis."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from npuscope.charts.selection import Selection
+from npuscope.charts.theme import format_time
+from npuscope.run import Run
+from pages.state import settings
+from pages.state.language import tooltip
+from pages.state.selection import NARROWEST_US, zoom
+from pages.widgets.text import plain
+
+
+def chips(picked: Selection) -> None:
+    """What is picked, as buttons that each let go of one thing. Put them in a horizontal container."""
+    labels = {
+        "core": picked.core is not None and f"Core {picked.core}",
+        "at_tile": picked.tile is not None and f"Tile {picked.tile}",
+        "line": picked.line is not None and f"Line {picked.line}",
+        "window": picked.window and f"{format_time(picked.window[1] - picked.window[0])} in view",
+    }
+    for name, label in labels.items():
+        if label:
+            st.button(
+                plain(label),
+                key=f"chip-{name}",
+                icon=":material/close:",
+                on_click=settings.update,
+                kwargs={name: None},
+            )
+
+
+def toolbar(run: Run, picked: Selection, hint: str, beside: Callable[[], None] | None = None) -> None:
+    """A row for above a time axis: what is picked, what `beside` draws, a hint, and the window's buttons."""
+    start, end = picked.span(run.time_us)
+    middle, width = (start + end) / 2, end - start
+    moves = {
+        "earlier": ("chevron_left", middle - width / 2, width, start > 0),
+        "zoom in": ("add", middle, width / 3, width > 2 * NARROWEST_US),
+        "zoom out": ("remove", middle, min(width * 3, run.time_us), picked.window is not None),
+        "later": ("chevron_right", middle + width / 2, width, end < run.time_us),
+    }
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            chips(picked)
+            if beside:
+                beside()
+            st.caption(hint, width="content")
+        for name, (icon, centre, length, possible) in moves.items():
+            first = min(max(centre - length / 2, 0), run.time_us - length)
+            st.button(
+                "",
+                key=f"move-{name}",
+                help=tooltip(name.capitalize()),
+                icon=f":material/{icon}:",
+                disabled=not possible,
+                on_click=zoom,
+                args=((first, first + length),),
+            )
