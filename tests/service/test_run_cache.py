@@ -101,7 +101,7 @@ def test_tables_and_results_made_later_count(add):
 def test_a_recalled_run_is_freed_and_made_again(add, executions):
     cache = cache_of(1)
     run = as_a_page(cache.run, add(1000))
-    summary, recalled, run = run.summary(), cache.remember(run), weakref.ref(run)
+    summary, recalled, run = run.summary(), cache.recall(run), weakref.ref(run)
     assert recalled() is run()
     as_a_page(cache.run, add(2000))
     gc.collect()
