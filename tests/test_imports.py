@@ -11,7 +11,7 @@ from paths import ROOT
 
 HEAVY = {
     "loky",
-    "streamlit.web.cli",
+    "npuscope.formats.models",  # huggingface_hub
     "tomlkit",
     "npuscope.frontends.cpp.source",  # the C++ front end
     "npuscope.frontends.python.source",  # numba
