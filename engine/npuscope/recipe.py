@@ -28,7 +28,7 @@ Kind = Literal["int", "float", "bool", "choice", "dtype", "axes"]
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
-_NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
+NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
 
 
 class Launching(TypedDict):
@@ -197,7 +197,7 @@ class Knob:
 
 def parse_number(text: str) -> float:
     """Such as `256`, `0.5` or `4k`, which is 4,096."""
-    match = _NUMBER.fullmatch(text)
+    match = NUMBER.fullmatch(text)
     if not match or not math.isfinite(number := float(match[1]) * 1024 ** " kmg".index(match[2] or " ")):
         raise InputError(f"{text[:40]!r} is not a number, such as 256, 0.5 or 4K.")
     return int(number) if number.is_integer() and abs(number) < 1 << 53 and number else number

@@ -51,7 +51,7 @@ def _file() -> SavedFile:
         settings.ignore("saved.path", "this site reads no paths")
         return _uploaded()
     options = {"format_func": ways.get, "width": "stretch", "resets": _PICKS}
-    way = settings.switch("saved", "From", ways, "upload", "visible", **options)
+    way = settings.switch("saved", "From", ways, "upload", label_visibility="visible", **options)
     return _uploaded() if way == "upload" else _on_this_computer()
 
 

@@ -1,7 +1,5 @@
 """Where stored tensors come from: an upload, and for the local user a path or a model's name."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path

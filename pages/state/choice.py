@@ -11,22 +11,15 @@ from npuscope.support.errors import Error
 from pages.state import settings
 
 
-def set_knobs(knobs: Mapping[str, Any]) -> None:
-    settings.update(**{"shape" if name == "size" else name: value for name, value in knobs.items()})
-
-
-def set_chip(name: str) -> None:
-    settings.update(chip=name)
-
-
 @dataclass(frozen=True)
 class Choice:
     request: Request
     left_out: tuple[str, ...] = ()
     """The names of the files that it needs and that no link carries."""
-    set_knobs: Callable[[Mapping[str, Any]], None] = set_knobs
-    set_chip: Callable[[str], None] = set_chip
-    """Moves it to a built-in chip."""
+    set_knobs: Callable[[Mapping[str, Any]], None] | None = None
+    """How to change its knobs, unless each is the setting of its name."""
+    set_chip: Callable[[str], None] | None = None
+    """How to move it to a built-in chip, unless that is the setting `chip`."""
 
 
 def keep(chosen: Choice | Error) -> None:

@@ -218,16 +218,9 @@ def choice(
     return control(widget, name, label, default, by_text.__getitem__, options=[*by_text.values()], **options)
 
 
-def switch(
-    name: str,
-    label: str,
-    choices: Iterable[Value],
-    default: Value,
-    label_visibility: str = "collapsed",
-    **options: Any,
-) -> Value:
+def switch(name: str, label: str, choices: Iterable[Value], default: Value, **options: Any) -> Value:
     """A `choice` as a row of buttons."""
-    options |= {"required": True, "label_visibility": label_visibility}
+    options = {"required": True, "label_visibility": "collapsed", **options}
     return choice(name, label, choices, default, st.segmented_control, **options)
 
 

@@ -9,7 +9,8 @@ from npuscope.run import Run
 from npuscope.service.refusals import Prompt, Refusal
 from npuscope.support.errors import Error
 from pages.state import settings
-from pages.widgets.text import plain
+from pages.state.addresses import go_to
+from pages.widgets.text import headline, plain
 
 _LINES_AROUND = 3
 
@@ -41,3 +42,10 @@ def show_fault(run: Run, slot: DeltaGenerator) -> None:
     ]
     if excerpt:
         box.code("\n".join(excerpt), language=None)
+
+
+def show_stopped(sentence: str) -> None:
+    """For a page that needs a finished run and has none."""
+    headline(sentence)
+    if st.button("See what went wrong", key="to-checks", icon=":material/fact_check:", type="primary"):
+        go_to("checks")

@@ -1,11 +1,29 @@
-"""What every page opens with: its answer in one sentence, and a row of figures."""
+"""Text on a page: users' words kept from Markdown, the page's answer, its figures and its headings."""
 
+import re
 from typing import NamedTuple
 
 import streamlit as st
 
 from pages.state.language import tooltip
-from pages.widgets.markup import plain as plain
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>$~#|&]|:(?=\S)|^[-+](?=\s)")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?:\s|$))")
+_GUESSED = re.compile(
+    r"(?<=:)(?=//|[\w+/-]{1,80}:)"  # An address, an emoji or an icon.
+    r"|(?<=www)(?=\.)|(?<=\S)(?=@)"  # An address.
+    r"|(?<=[-<>~])(?=[-=>](?:[->]|\s|$))",  # An arrow, a dash or a rule.
+    re.IGNORECASE,
+)
+"""Streamlit looks for these after it has read the backslashes, so only an invisible character stops it."""
+_WORD_JOINER = "\u2060"
+
+
+def plain(text: object) -> str:
+    """Text that Streamlit's Markdown shows as it is. Use it on whatever a user may have written."""
+    line = " ".join(filter(None, map(str.strip, str(text).splitlines())))
+    escaped = _MARKUP.sub(r"\\\g<0>", _GUESSED.sub(_WORD_JOINER, line))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 class Figure(NamedTuple):

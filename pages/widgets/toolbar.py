@@ -59,3 +59,16 @@ def toolbar(run: Run, picked: Selection, hint: str, beside: Callable[[], None] |
                 on_click=zoom,
                 args=((first, first + length),),
             )
+
+
+def core_select(run: Run, core: int, key: str, width: int, pick: Callable[[int], None]) -> None:
+    st.session_state[key] = core
+    st.selectbox(
+        "Core",
+        range(run.trace.cores),
+        format_func="Core {}".format,
+        key=key,
+        on_change=lambda: pick(st.session_state[key]),
+        label_visibility="collapsed",
+        width=width,
+    )

@@ -49,6 +49,10 @@ def size_of(run):
     return sum(footprint.blocks_of(run).values())
 
 
+def kept_bytes(cache):
+    return sum({at: n for job in cache._jobs.values() for at, n in job.blocks().items()}.values())
+
+
 @pytest.fixture
 def executions():
     return []
@@ -92,10 +96,10 @@ def test_a_run_larger_than_the_cache_stays_until_the_next(add, executions):
 def test_tables_and_results_made_later_count(add):
     cache = cache_of(1 << 30)
     run = as_a_page(cache.run, add(500_000))
-    before = cache.kept_bytes()
+    before = kept_bytes(cache)
     tables = run.expected["z"].nbytes + run.instructions.memory_usage(deep=True).sum()
     remember(run, "ballast", lambda: [np.zeros(1 << 20)])
-    assert cache.kept_bytes() - before == pytest.approx(tables + (8 << 20), rel=0.01)
+    assert kept_bytes(cache) - before == pytest.approx(tables + (8 << 20), rel=0.01)
 
 
 def test_a_recalled_run_is_freed_and_made_again(add, executions):

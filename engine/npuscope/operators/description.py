@@ -1,14 +1,12 @@
 """What an operator is: a kernel, its host tiling, its knobs and a NumPy reference."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -18,9 +16,7 @@ from npuscope.machine.isa import Arch
 from npuscope.operators.knobs import CORES, TUNED, VARIANT
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from npuscope.timing.chip import Chip
+from npuscope.timing.chip import Chip
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """`profile`: from an operator's name and its input to a run."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

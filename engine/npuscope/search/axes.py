@@ -1,7 +1,5 @@
 """What a sweep can vary: a knob, the chip, or one of the chip's figures, and the values to try."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -9,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.recipe import Knob, Recipe, parse_number
+from npuscope.recipe import NUMBER, Knob, Recipe, parse_number
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.timing.chip import FIGURES, builtin_chips, chip
@@ -20,7 +18,6 @@ CHIP = "chip"
 Settings = Mapping[str, Any]
 
 _FIGURE = "chip."
-_NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)\s*([kmg]?)")
 _CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes", "l2_bytes")
 
 
@@ -68,10 +65,10 @@ def parse_values(text: str) -> list[Any]:
     values: list[Any] = []
     for part in re.findall(r"[^\s,;，]+", re.sub(r"\s*:\s*", ":", text.strip("[]() "))):
         ends = part.lower().split(":")
-        if len(ends) > 1 and _NUMBER.fullmatch(ends[0]):
+        if len(ends) > 1 and NUMBER.fullmatch(ends[0]):
             values += _range(part, ends)
         else:
-            values.append(_number(ends[0]) if _NUMBER.fullmatch(part.lower()) else part)
+            values.append(_number(ends[0]) if NUMBER.fullmatch(part.lower()) else part)
         if len(values) > MAX_POINTS:
             raise InputError(f"A sweep has at most {MAX_POINTS:,} points. Give fewer values.")
     return values

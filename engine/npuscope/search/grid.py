@@ -1,7 +1,5 @@
 """A sweep: every combination of a few axes, run on an executor."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Runs a few points of a sweep, wherever an executor puts it, and keeps only their summaries."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The settings that the tuner has tried, each on every shape, and the ways to try more."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Looks for the knob values that make a launch fastest without changing what it computes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass

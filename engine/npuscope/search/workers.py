@@ -1,7 +1,5 @@
 """Hands points to an executor, by default a pool of warm processes, and collects them."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -68,6 +66,6 @@ def _points_of(task: Task, future: Future[list[Point]]) -> list[Point]:
 
 def _local_pool() -> Executor:
     """A process for each core, kept warm. Unlike multiprocessing, loky never reruns the user's script."""
-    from loky import get_reusable_executor
+    from loky import get_reusable_executor  # Slow to import, and most runs need no pool.
 
     return get_reusable_executor(timeout=_IDLE_SECONDS, initializer=exit_with, initargs=(os.getpid(),))

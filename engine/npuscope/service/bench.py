@@ -86,9 +86,7 @@ def from_uploads(spooled: dict[str, Path], is_local: bool) -> Bench:
     access = Access(attached=attachable(spooled, is_local), compiles=is_local)
     if launches := [name for name in spooled if is_launch(name)]:
         text = read_text(spooled[launches[-1]], schema.CHARACTERS)
-        return _trusting(Draft.of(parse_launch(text, launches[-1], access)), access, is_local).opened(
-            launches[-1]
-        )
+        return _opened(parse_launch(text, launches[-1], access), launches[-1], access, is_local)
     if kernels := [name for name in spooled if sources.is_kernel(name)]:
         return _bare(kernels[-1], spooled[kernels[-1]], access)
     raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
@@ -100,11 +98,8 @@ def from_disk(path: Path) -> Bench:
         return _bare(path.name, path, Access(attached={path.name: path}, compiles=True))
     launch = open_launch(path)
     attached = {written: launch.access.path(written) for written in _paths(launch)}
-    return _trusting(
-        Draft.of(launch),
-        Access(attached=attached, compiles=sources.is_cpp(launch.document.data.get("source", ""))),
-        is_local=True,
-    ).opened(f"{path.parent.name}/{path.name}")
+    access = Access(attached=attached, compiles=sources.is_cpp(launch.document.data.get("source", "")))
+    return _opened(launch, f"{path.parent.name}/{path.name}", access, is_local=True)
 
 
 def _paths(launch: LaunchFile) -> Iterator[str]:
@@ -114,10 +109,11 @@ def _paths(launch: LaunchFile) -> Iterator[str]:
     yield from data_files(launch).values()
 
 
-def _trusting(draft: Draft, access: Access, is_local: bool) -> Bench:
+def _opened(launch: LaunchFile, title: str, access: Access, is_local: bool) -> Bench:
     """The local user's own reference may run. It cannot be edited here, so nothing typed becomes Python."""
+    draft = Draft.of(launch)
     own = [draft.reference] if draft.reference is not None and is_local else []
-    return Bench(draft, replace(access, trusted=frozenset(own)))
+    return Bench(draft, replace(access, trusted=frozenset(own))).opened(title)
 
 
 def _bare(name: str, path: Path, access: Access) -> Bench:

@@ -68,7 +68,7 @@ def of_run(run: Run) -> int:
 def hosted_trial_limits(run: Run, limits: Limits) -> Limits:
     """The search for a knob's best value holds several runs beside the one that it starts from."""
     each = (_HOSTED_TRIAL_BYTES - of_run(run)) // _TRIALS_AT_ONCE
-    rows = (each - of_run(run)) // ROW_BYTES + len(run.trace)
+    rows = (each - of_run(run) + ROW_BYTES * len(run.trace)) // ROW_BYTES
     return replace(limits, instructions=min(max(rows, 1), limits.instructions))
 
 

@@ -132,10 +132,6 @@ class RunCache:
             self._gave_back_at = time.monotonic()
             footprint.give_back()
 
-    def kept_bytes(self) -> int:
-        with self._lock:
-            return sum({at: n for job in self._jobs.values() for at, n in job.blocks().items()}.values())
-
     def _job(self, request: Request) -> tuple[Job | None, int]:
         """The request's job, started if need be; or while this thread must wait, its place in the queue."""
         with self._lock:

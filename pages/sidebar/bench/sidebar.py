@@ -98,26 +98,13 @@ def _chip_controls(launch: LaunchFile) -> None:
     names = list(dict.fromkeys([*builtin_chips(), launch.chip.name]))
     left, right = st.columns([3, 2], gap="xsmall")
     with left:
-        shown = launch.chip.name
-        control(
-            st.selectbox,
-            "chip",
-            "Chip",
-            shown,
-            lambda x: {("chip",): x},
-            options=names,
-            format_func=titles.get,
-        )
+        _select("chip", "Chip", launch.chip.name, options=names, format_func=titles.get)
     with right:
-        control(
-            st.selectbox,
-            "l2",
-            "L2",
-            launch.l2,
-            lambda x: {("l2",): x},
-            options=L2_STATES,
-            help=TERMS["L2"],
-        )
+        _select("l2", "L2", launch.l2, options=L2_STATES, help=TERMS["L2"])
+
+
+def _select(key: str, label: str, shown: str, **options: Any) -> None:
+    control(st.selectbox, key, label, shown, lambda chosen: {(key,): chosen}, **options)
 
 
 def _knob_key(launch: LaunchFile, name: str) -> Key:
@@ -134,17 +121,9 @@ def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
     key = _knob_key(launch, knob.name)
 
     def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
-        title = plain(knob.title)
-        help = plain(knob.help) or None
+        title, help = plain(knob.title), plain(knob.help) or None
         control(
-            widget,
-            f"knob-{knob.name}",
-            title,
-            shown,
-            lambda x: {key: read(x)},
-            fit,
-            help=help,
-            **options,
+            widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, fit, help=help, **options
         )
 
     number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)

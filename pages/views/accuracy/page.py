@@ -5,7 +5,7 @@ import streamlit as st
 
 from npuscope.charts.gantt import gantt
 from npuscope.charts.theme import format_percent, format_time
-from npuscope.measured.calibration import charts as charts
+from npuscope.measured.calibration import charts
 from npuscope.measured.calibration.accuracy import error_column, published
 from npuscope.measured.calibration.measurements import builtin_table, read_measurements
 from npuscope.measured.calibration.sizes import shrunk

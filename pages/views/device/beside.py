@@ -10,7 +10,7 @@ import streamlit as st
 from npuscope.charts.theme import format_time
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.sizes import tensor_bytes
-from npuscope.measured.captures import charts as charts
+from npuscope.measured.captures import charts
 from npuscope.measured.captures.capture import operator_at
 from npuscope.measured.captures.comparison import (
     busy_shares,

@@ -9,8 +9,7 @@ import streamlit as st
 
 from npuscope.analysis.wording import PIPE_NAMES, counted, format_percent, format_time
 from npuscope.measured.calibration.measurements import Measurement
-from npuscope.measured.captures import Capture
-from npuscope.measured.captures import charts as charts
+from npuscope.measured.captures import Capture, charts
 from npuscope.measured.captures.clock import chip_hint, likeliest_chip
 from npuscope.measured.captures.matching import matches
 from npuscope.measured.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict

@@ -8,7 +8,7 @@ import streamlit as st
 from npuscope.charts.theme import time_decimals
 from pages.state import settings
 
-_ASSETS = {kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8") for kind in ("css", "js")}
+_STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
 _HTML = """
 <div class="player">
   <button type="button"></button>
@@ -34,9 +34,7 @@ def player(frames: list[Frame], key: str) -> None:
         {"time": f"{frame.time_us:,.{decimals}f} µs", "caption": frame.caption, "restyles": frame.restyles}
         for frame in frames
     ]
-    component = st.components.v2.component(
-        "npuscope.player", html=_HTML, css=_ASSETS["css"], js=_ASSETS["js"]
-    )
+    component = st.components.v2.component("npuscope.player", html=_HTML, css=_STYLE, js=_SCRIPT)
     last = len(frames) - 1
 
     def moved() -> None:

@@ -26,11 +26,8 @@ def figure(**layout: Any) -> go.Figure:
     return theme.figure(HEIGHT, legend={"itemclick": False, "itemdoubleclick": False}, **layout)
 
 
-def time_bars(
-    runs: Mapping[str, Run], current: str, say: Words, faults: Mapping[str, str] | None = None
-) -> go.Figure:
+def time_bars(runs: Mapping[str, Run], current: str, say: Words, faults: Mapping[str, str]) -> go.Figure:
     """The time of each run, by its label. `faults` says, by label, what is wrong with a run."""
-    faults = faults or {}
     times = [run.time_us if run.finished else 0.0 for run in runs.values()]
     notes = [
         " · ".join(filter(None, [theme.format_time(time) if time else None, faults.get(label)]))

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from npuscope.run import Run
+from pages.views.learn import figures
 from pages.views.learn.subjects import Subject
 from pages.views.learn.wording import Words
 from pages.widgets.chart import chart
@@ -69,8 +70,14 @@ class ChartLesson(Lesson):
     @abstractmethod
     def picture(self, runs: Runs, value: Any, say: Words) -> go.Figure: ...
 
-    @abstractmethod
-    def comparison(self, runs: Runs, value: Any, say: Words) -> go.Figure: ...
+    def comparison(self, runs: Runs, value: Any, say: Words) -> go.Figure:
+        labelled = {self.value_label(each, say): run for each, run in runs.items()}
+        faults = {label: fault for label, run in labelled.items() if (fault := self.fault(run, say))}
+        return figures.time_bars(labelled, self.value_label(value, say), say, faults)
+
+    def fault(self, run: Run, say: Words) -> str | None:
+        """What the comparison says is wrong with a run."""
+        return None
 
     def draw(self, runs: Runs, value: Any, revealed: bool, say: Words) -> None:
         left, right = st.columns([3, 2], gap="medium")

@@ -18,7 +18,7 @@ from pages.widgets.current import current_run
 from pages.widgets.run_figures import run_figures
 from pages.widgets.terms import TERMS
 from pages.widgets.text import Figure, figure_row, headline, section
-from pages.widgets.toolbar import toolbar
+from pages.widgets.toolbar import core_select, toolbar
 
 _COLUMNS = (1.7, 1)
 _MOST_PAIRS = 500
@@ -81,7 +81,7 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
     with figures:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
             section("Buffers", TERMS["reserved"])
-            _core_control(run, occupied.core)
+            core_select(run, occupied.core, "memory-core", 130, selection.pick_core)
         columns = {
             "name": tables.text("Buffer", pinned=True),
             "bytes": tables.number("Bytes", TERMS["reserved"]),
@@ -90,19 +90,6 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
             "bytes_read": tables.number("Read", "Bytes read from it, in all."),
         }
         tables.table(as_text(occupied.buffers), columns)
-
-
-def _core_control(run: Run, core: int) -> None:
-    st.session_state["memory-core"] = core
-    st.selectbox(
-        "Core",
-        range(run.trace.cores),
-        format_func="Core {}".format,
-        key="memory-core",
-        on_change=lambda: selection.pick_core(st.session_state["memory-core"]),
-        label_visibility="collapsed",
-        width=130,
-    )
 
 
 def _dma(run: Run, picked: Selection) -> None:

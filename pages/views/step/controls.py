@@ -10,7 +10,7 @@ from npuscope.run import Run
 from npuscope.values.stepping.moves import Moves
 from pages.state import language, selection, settings
 from pages.views.step.position import stand_on
-from pages.widgets.toolbar import chips
+from pages.widgets.toolbar import chips, core_select
 
 
 class View(NamedTuple):
@@ -21,7 +21,7 @@ class View(NamedTuple):
 
 def draw(run: Run, row: int, picked: Selection) -> View:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step-controls"):
-        _core(run, row)
+        core_select(run, int(run.trace.core_of(row)), "step-core", 108, _pick_core)
         # The switch for flags stands after the buttons that it steers.
         buttons = st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", width="content")
         flags = settings.toggle("flags", "Flags", help="Stop at flags and barriers too.")
@@ -50,21 +50,9 @@ def first_lane(name: str, label: str) -> int | None:
     )
 
 
-def _core(run: Run, row: int) -> None:
-    def pick() -> None:
-        selection.pick_core(st.session_state["step-core"])
-        settings.update(at_row=None)
-
-    st.session_state["step-core"] = int(run.trace.core_of(row))
-    st.selectbox(
-        "Core",
-        range(run.trace.cores),
-        key="step-core",
-        format_func="Core {}".format,
-        on_change=pick,
-        label_visibility="collapsed",
-        width=108,
-    )
+def _pick_core(core: int) -> None:
+    selection.pick_core(core)
+    settings.update(at_row=None)
 
 
 def _buttons(run: Run, row: int, moves: Moves) -> None:

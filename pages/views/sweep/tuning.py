@@ -105,12 +105,7 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
     sides = pd.DataFrame({"Present": tuning.original, "Fastest": tuning.best}, dtype=str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tables.table(as_text(sides.rename_axis("Knob").reset_index()), width=420)
-        st.button(
-            "Use the fastest",
-            type="primary",
-            on_click=use_fastest,
-            disabled=tuning.speedup == 1,
-        )
+        st.button("Use the fastest", type="primary", on_click=use_fastest, disabled=tuning.speedup == 1)
     section("Every setting tried")
     columns: dict[str, Any] = {name: name for name in tuning.trials.columns}
     columns |= {"time_us": tables.number(MEASURES["time_us"], format=tables.MICROSECONDS), "error": "Error"}

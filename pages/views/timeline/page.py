@@ -97,10 +97,8 @@ def _is_picked(run: Run, row: int, picked: Selection) -> bool:
     if row >= len(run.trace):
         return False
     site = run.trace.site_of(row)
-    return (site.file, site.line) == (picked.file, picked.line) and picked.core in (
-        None,
-        run.trace.core_of(row),
-    )
+    is_on_line = (site.file, site.line) == (picked.file, picked.line)
+    return is_on_line and picked.core in (None, run.trace.core_of(row))
 
 
 def _scope(run: Run, picked: Selection) -> str:

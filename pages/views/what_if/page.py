@@ -18,7 +18,7 @@ from pages.views.what_if import suppose
 from pages.views.what_if.figure_changes import figure_changes
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
-from pages.widgets.stopped import show_stopped
+from pages.widgets.problems import show_stopped
 from pages.widgets.text import headline, plain, section
 from pages.widgets.toolbar import toolbar
 

@@ -10,7 +10,6 @@ import streamlit as st
 from npuscope.charts.theme import format_count, format_time
 from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
-from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.service import footprint
 from pages.state import audience, baseline, changes
@@ -24,13 +23,10 @@ def advice_cards(run: Run) -> None:
     status, limits = st.empty(), audience.limits()
     if not audience.is_local():
         limits = footprint.hosted_trial_limits(run, limits)
-
-    def work() -> Any:
+    if not advice_table.is_known(run):
         status.caption("Simulating fixes…")
-        # Each message also lets Streamlit stop this when the page is left.
-        return advice_table(run, limits, lambda text: status.caption(plain(f"Trying {text}…")))
-
-    table = remember(run, "advice", work)
+    # Each message also lets Streamlit stop this when the page is left.
+    table = advice_table(run, limits, lambda text: status.caption(plain(f"Trying {text}…")))
     status.empty()
     if limits.instructions < min(2 * len(run.trace), audience.limits().instructions):
         most = format_count(limits.instructions)

@@ -11,8 +11,8 @@ from pages.state.addresses import go_to
 from pages.views.why import advice
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
+from pages.widgets.problems import show_stopped
 from pages.widgets.run_figures import run_figures
-from pages.widgets.stopped import show_stopped
 from pages.widgets.terms import TERMS
 from pages.widgets.text import Figure, figure_row, headline, section
 from pages.widgets.toolbar import toolbar

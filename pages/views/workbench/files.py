@@ -57,13 +57,8 @@ def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
         st.download_button(plain(name), _encoded(whole.code, name), name, key="save-code", **options)
         st.download_button("launch.toml", whole.launch, "launch.toml", key="save-launch", **options)
         if whole.reference is not None:
-            st.download_button(
-                "reference.py",
-                _encoded(whole.reference, "reference.py"),
-                "reference.py",
-                key="save-reference",
-                **options,
-            )
+            file = "reference.py"
+            st.download_button(file, _encoded(whole.reference, file), file, key="save-reference", **options)
 
 
 def _encoded(code: str, name: str) -> bytes:

@@ -49,13 +49,13 @@ def show(run: Run, fit: Fit) -> None:
                 _tolerance(
                     fit, key, name if len(run.outputs) > 1 or name in run.criteria.tolerances else None
                 )
+    expected: NDArray[Any] | None
     with values_box:
         try:
-            expected, source = (
-                (_uploaded(upload, name, actual), next(iter(upload.files)))
-                if upload
-                else _referred(run, name)
-            )
+            if upload:
+                expected, source = _uploaded(upload, name, actual), next(iter(upload.files))
+            else:
+                expected, source = run.expected.get(name), "the reference"
         except Error as problem:
             st.error(plain(problem), icon=":material/error:")
             expected, source = None, ""
@@ -111,18 +111,8 @@ def _tolerance(fit: Fit, key: str, output: str | None) -> None:
 
     hint = "0" if given else "bit for bit"
     control(
-        st.text_input,
-        key,
-        key,
-        as_text(find(given, (key,))),
-        changes,
-        placeholder=hint,
-        help=_TOLERANCE_HELP,
+        st.text_input, key, key, as_text(find(given, (key,))), changes, placeholder=hint, help=_TOLERANCE_HELP
     )
-
-
-def _referred(run: Run, name: str) -> tuple[NDArray[Any] | None, str]:
-    return run.expected.get(name), "the reference"
 
 
 def _expected_file(name: str) -> Upload | None:

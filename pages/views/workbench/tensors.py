@@ -103,10 +103,8 @@ class TensorControls:
         choices = DTYPES
         if written in self.scope.parameters:
             # Changing the parameter keeps the tensors that share it alike.
-            key, choices = (
-                parameter_key(data, written),
-                find(data, ("parameters", written, "choices")) or DTYPES,
-            )
+            key = parameter_key(data, written)
+            choices = find(data, ("parameters", written, "choices")) or DTYPES
         offered = [each for each in reversed(DTYPES) if each in choices or each == shown]
         self._draw(st.selectbox, "Dtype", shown, lambda x: {key: x}, options=offered)
 

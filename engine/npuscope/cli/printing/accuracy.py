@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.cli.printing.tables import aligned
+from npuscope.cli.printing.tables import aligned, or_dash
 from npuscope.measured.calibration.accuracy import Score, by_family, error_column
 from npuscope.measured.calibration.checks import Check
 from npuscope.measured.calibration.fit import Fit
@@ -16,7 +16,7 @@ from npuscope.timing.chip import FIGURES, Chip
 def rows_text(table: pd.DataFrame) -> str:
     errors = [error_column(name) for name in TIMES] + ["left_out_error"]
     columns: dict[str, Any] = {"row": table["id"], "chip": table["chip"]}
-    columns["measured µs"] = table["task_us"].map(lambda time: "–" if pd.isna(time) else f"{time:,.2f}")
+    columns["measured µs"] = table["task_us"].map(or_dash("{:,.2f}".format))
     columns["predicted µs"] = table["predicted_task_us"].map("{:,.2f}".format)
     for name in errors:
         if name in table and table[name].notna().any():

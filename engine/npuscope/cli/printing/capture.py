@@ -2,14 +2,14 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from npuscope.analysis.wording import counted, format_percent, format_time, numbered
 from npuscope.cli.printing.accuracy import signed
-from npuscope.cli.printing.tables import aligned, records
+from npuscope.cli.printing.tables import aligned, or_dash, records
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import Capture
 from npuscope.measured.captures.clock import chip_hint, fitting_chips
@@ -87,10 +87,6 @@ def _wrapped(paragraphs: Sequence[str]) -> str:
     return "\n".join(textwrap.fill(printable(each), _WIDTH, subsequent_indent="  ") for each in paragraphs)
 
 
-def _or_dash(format: Callable[[Any], str]) -> Callable[[Any], str]:
-    return lambda value: "–" if pd.isna(value) else format(value)
-
-
 def _short(text: str, most: int) -> str:
     return printable(shortened(text, most))
 
@@ -108,16 +104,16 @@ def _ranking(shown: pd.DataFrame, places: Sequence[str]) -> str:
         "operator": shown.apply(label, axis=1).map(lambda name: _short(name, 24 if has_shapes else 60)),
         "inputs": shown["inputs"].map(lambda tensors: _short(tensors, 26)) if has_shapes else None,
         "blocks": shown["blocks"].map(lambda blocks: blocks or "–") if shown["blocks"].any() else None,
-        **{name: shown[name].map(_or_dash("{:.0f}".format)) for name in places},
+        **{name: shown[name].map(or_dash("{:.0f}".format)) for name in places},
         "times": shown["launches"].map("{:,}".format),
         "each": shown["task_us"].map(format_time),
     }
     if lacks_times(shown).any():
-        columns["cycles"] = shown["cycles"].map(_or_dash("{:,.0f}".format))
+        columns["cycles"] = shown["cycles"].map(or_dash("{:,.0f}".format))
         columns["busiest"] = shown[RATIOS].apply(_busiest, axis=1)
     if has_bytes:
-        columns["of roof"] = shown["roof_share"].map(_or_dash(format_percent))
-        columns |= {"to save": shown["saving_us"].map(_or_dash(format_time)), "": shown["standing"]}
+        columns["of roof"] = shown["roof_share"].map(or_dash(format_percent))
+        columns |= {"to save": shown["saving_us"].map(or_dash(format_time)), "": shown["standing"]}
     else:
         columns["in all"] = shown["total_us"].map(format_time)
     table = pd.DataFrame({name: column for name, column in columns.items() if column is not None})
@@ -143,7 +139,7 @@ def _comparison(pair: Pair, capture: Capture) -> str:
     columns = {
         "": list(TITLES.values()),
         "exported µs" if operator["predicted"] else "measured µs": times["captured_us"].map(
-            _or_dash("{:,.3f}".format)
+            or_dash("{:,.3f}".format)
         ),
         "predicted µs": times["predicted_us"].map("{:,.3f}".format),
         "error": times["error"].map(signed),

@@ -1,6 +1,5 @@
 """What `npuscope check` found, as text for people and as JSON for programs."""
 
-import json
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -21,10 +20,6 @@ Chosen = tuple[str, int]
 """An output, and a flat index into it."""
 
 _MOST_GROUPS = 8
-
-
-def as_json(data: dict[str, Any]) -> str:
-    return json.dumps(data, indent=2, allow_nan=False)
 
 
 def as_data(run: Run, element: Chosen | None = None) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A run as text for people, and as JSON for programs."""
 
-import json
 import math
 import textwrap
 from collections.abc import Mapping
@@ -20,7 +19,7 @@ from npuscope.analysis.wording import (
     format_time,
 )
 from npuscope.analysis.work import PIPES
-from npuscope.cli.printing.tables import WIDTH, columns, records
+from npuscope.cli.printing.tables import WIDTH, columns, json_text, records
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import standing
@@ -49,7 +48,7 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
         "findings": findings,
         **more,
     }
-    return json.dumps(_plain(report), indent=2, allow_nan=False)
+    return json_text(_plain(report))
 
 
 def as_text(run: Run) -> str:

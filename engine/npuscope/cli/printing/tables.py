@@ -1,7 +1,7 @@
 """Tables as aligned text, and as JSON data."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,10 @@ WIDTH = 100
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A dict for each row, with None for what is missing."""
     return json.loads(table.to_json(orient="records", default_handler=str))
+
+
+def json_text(data: Any) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
 
 
 def columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
@@ -30,3 +34,7 @@ def _lines(rows: Sequence[Sequence[str]], alignments: str) -> Iterator[str]:
     for row in rows:
         cells = zip(row, alignments, widths, strict=True)
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
+
+
+def or_dash(format: Callable[[Any], str]) -> Callable[[Any], str]:
+    return lambda value: "–" if pd.isna(value) else format(value)

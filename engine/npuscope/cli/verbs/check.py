@@ -7,6 +7,7 @@ from npuscope.cli.options import target
 from npuscope.cli.options.pairs import chosen_limits
 from npuscope.cli.printing import check as report
 from npuscope.cli.printing.status import show_status
+from npuscope.cli.printing.tables import json_text
 from npuscope.explain.chain import parse_element
 from npuscope.recipe import Recipe
 from npuscope.run import Run
@@ -26,7 +27,7 @@ def main(arguments: argparse.Namespace) -> int:
         return _search(recipe, arguments, limits)
     run = recipe.outcome(limits=limits, strict=arguments.strict)
     element = parse_element(run, arguments.explain) if arguments.explain else None
-    print(report.as_json(report.as_data(run, element)) if arguments.json else report.as_text(run, element))
+    print(json_text(report.as_data(run, element)) if arguments.json else report.as_text(run, element))
     return 0 if run.correctness.passed else KERNEL_AT_FAULT
 
 
@@ -46,5 +47,5 @@ def _search(recipe: Recipe[Run], arguments: argparse.Namespace, limits: Limits) 
         else:
             print(report.search_as_text(search), flush=True)
     if arguments.json:
-        print(report.as_json({"searches": searches}))
+        print(json_text({"searches": searches}))
     return KERNEL_AT_FAULT if failed else 0

@@ -1,7 +1,6 @@
 """`npuscope compare`."""
 
 import argparse
-import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from npuscope.cli.parser import add_target
 from npuscope.cli.printing import capture as report
 from npuscope.cli.printing.capture import Pair
 from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.tables import json_text
 from npuscope.frontends import cpp
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.rebuild import rebuild
@@ -45,7 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
         pairs = (_chosen_pairs if arguments.against else _matched_pairs)(arguments, capture, chip, status)
     handed = _hand_over(arguments, capture, chip, pairs) if arguments.sheet else ""
     if arguments.json:
-        print(json.dumps(report.document(capture, chip, pairs), indent=2, allow_nan=False))
+        print(json_text(report.document(capture, chip, pairs)))
     else:
         print(
             *filter(None, [report.text(capture, chip, pairs, arguments.top, arguments.row), handed]),

@@ -108,24 +108,14 @@ def _save(run: Run, arguments: argparse.Namespace, failed: bool) -> None:
 
 
 def _print(
-    run: Run,
-    as_json: bool,
-    advice_limits: Limits | None = None,
-    comparison: Comparison | None = None,
+    run: Run, as_json: bool, advice_limits: Limits | None = None, comparison: Comparison | None = None
 ) -> None:
     tables = explanation.tables(run, advice_limits) if advice_limits else {}
     if as_json:
         more = explanation.as_data(run, tables) if tables else {}
-        print(
-            run_report.as_json(
-                run, more | ({"baseline": baseline_report.as_data(comparison)} if comparison else {})
-            )
-        )
+        more |= {"baseline": baseline_report.as_data(comparison)} if comparison else {}
+        print(run_report.as_json(run, more))
     else:
         sections = explanation.as_text(run, tables) if tables else []
-        print(
-            run_report.as_text(run),
-            *sections,
-            *(baseline_report.as_text(comparison) if comparison else []),
-            sep="\n\n",
-        )
+        sections += baseline_report.as_text(comparison) if comparison else []
+        print(run_report.as_text(run), *sections, sep="\n\n")

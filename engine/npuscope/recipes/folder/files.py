@@ -10,7 +10,7 @@ from pathlib import Path
 from npuscope.frontends.cpp.unit import without_comments
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError
-from npuscope.support.files.text import read_text
+from npuscope.support.files.text import read_text, unreadable_explained
 from npuscope.timing.chip import Chip
 
 SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend910_95")}
@@ -182,10 +182,8 @@ class Files:
 
 
 def _text_of(path: Path) -> str:
-    try:
+    with unreadable_explained(path):
         return read_text(path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _code_of(path: Path) -> str:

@@ -1,13 +1,12 @@
 """Which files a launch file may read, and which code it may run."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from npuscope.support.errors import InputError
+from npuscope.support.files.text import unreadable_explained
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,7 @@ class Access:
 def read_text(path: Path, most: int) -> str:
     """Up to one character more than `most`, so that its reader can refuse it."""
     try:
-        with path.open(encoding="utf-8-sig") as stream:
+        with unreadable_explained(path), path.open(encoding="utf-8-sig") as stream:
             return stream.read(most + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None

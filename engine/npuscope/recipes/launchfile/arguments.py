@@ -1,7 +1,5 @@
 """A kernel's arguments, from a launch file's tensors, scalars and parameters."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -3,8 +3,6 @@
 A value is a number, a bool, a dtype's name, or a flat tuple of those.
 """
 
-from __future__ import annotations
-
 import ast
 import math
 import operator

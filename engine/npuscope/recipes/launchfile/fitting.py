@@ -1,7 +1,5 @@
 """Keeps a launch file in step with a kernel whose signature is being edited."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a launch file's outputs should be: from a NumPy function, a built-in operator, or files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """What the names of a launch file stand for. Each is worked out on first use, so order does not matter."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re

@@ -8,7 +8,6 @@ from typing import Any
 from npuscope.dtypes import DType
 from npuscope.frontends import cpp
 from npuscope.frontends import python as compiler
-from npuscope.frontends.cpp import unit
 from npuscope.frontends.cpp.source import CppSource
 from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.python.bounds import SOURCE_CHARACTERS
@@ -17,6 +16,7 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.support.errors import InputError
 from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
+from npuscope.support.files.text import read_text
 
 
 def is_cpp(name: str) -> bool:
@@ -43,7 +43,7 @@ def source_text(scope: Scope) -> str:
 
 def read_source(path: Path) -> str:
     if is_cpp(path.name) and os.path.isfile(path) and os.access(path, os.R_OK):
-        return unit.read_text(path)
+        return read_text(path)
     return read_python(path, SOURCE_CHARACTERS)
 
 

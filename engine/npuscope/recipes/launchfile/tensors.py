@@ -1,7 +1,5 @@
 """The arrays of a launch file: drawn, filled, listed or read from a file."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable, Mapping

@@ -70,6 +70,3 @@ class Atomics(ChartLesson):
             )
         figures.mark(figure, format_time(run.time_us), x=run.time_us)
         return figure
-
-    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
-        return figures.time_bars({str(sharing): run for sharing, run in runs.items()}, str(value), say)

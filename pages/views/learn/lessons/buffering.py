@@ -45,6 +45,3 @@ class Buffering(ChartLesson):
 
     def picture(self, runs: Runs, value: int, say: Words) -> go.Figure:
         return figures.pipe_lanes(runs[value], max(run.time_us for run in runs.values()), say)
-
-    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
-        return figures.time_bars({str(buffers): run for buffers, run in runs.items()}, str(value), say)

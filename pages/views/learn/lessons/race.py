@@ -57,10 +57,8 @@ class Race(ChartLesson):
             figure.add_annotation(x=run.time_us, y=0.5, showarrow=False, **note)
         return figure
 
-    def comparison(self, runs: Runs, value: str, say: Words) -> go.Figure:
-        labelled = {self.value_label(each, say): run for each, run in runs.items()}
-        faults = {label: say("fault") for label, run in labelled.items() if not _races(run).empty}
-        return figures.time_bars(labelled, self.value_label(value, say), say, faults)
+    def fault(self, run: Run, say: Words) -> str | None:
+        return None if _races(run).empty else say("fault")
 
 
 def _races(run: Run) -> pd.DataFrame:

@@ -92,9 +92,8 @@ class Tiling(ChartLesson):
         figures.mark(figure, say("capacity", ub=format_bytes(run.chip.ub_bytes)), theme.ALERT, x=ub)
         return figure
 
-    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
-        faults = {f"{tile:,}": say("refused") for tile, run in runs.items() if run.fault}
-        return figures.time_bars({f"{tile:,}": run for tile, run in runs.items()}, f"{value:,}", say, faults)
+    def fault(self, run: Run, say: Words) -> str | None:
+        return say("refused") if run.fault else None
 
 
 def _tile_bytes(run: Run) -> int:
