@@ -10,13 +10,16 @@ import grimp
 from paths import ROOT
 
 HEAVY = {
+    "charset_normalizer",
     "loky",
     "npuscope.formats.models",  # huggingface_hub
     "tomlkit",
+    "npuscope.formats.models",  # huggingface_hub
     "npuscope.frontends.cpp.source",  # the C++ front end
     "npuscope.frontends.python.source",  # numba
     "npuscope.launch.kernel",  # numba and pandas
     "npuscope.machine.numerics",  # numba
+    "npuscope.measured.captures.comparison",  # numba
     "npuscope.output.export",  # pyarrow
     "npuscope.output.report.notebook",  # jinja2 and plotly
 }

@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.frontends.cpp.layouts import Layout
 from npuscope.frontends.cpp.outline import Declared
 from npuscope.frontends.cpp.types import BY_CPP_NAME
-from npuscope.frontends.parameters import JUNK_BYTE, Parameter, names_workspace
+from npuscope.frontends.parameters import JUNK_BYTE, Parameter, names_workspace, require_given
 from npuscope.machine.call import gm_address
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
@@ -70,9 +70,7 @@ class Arguments:
         """Of each parameter that was given an array, or a list of them."""
         self.workspace = self.system_workspace_bytes = 0
         self._limits = limits
-        missing = [each.name for each in parameters if described(each).required and each.name not in given]
-        if missing:
-            raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
+        require_given(owner, map(described, parameters), given)
         self.values = {each.name: self._value(each, given) for each in parameters}
         """For a pointer, an address, or the bytes or the dict of what it points to."""
         structs = (given.get(each.name) for each in parameters if described(each).kind == "struct")

@@ -20,6 +20,7 @@ from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Trap
 from npuscope.machine.memories import Allocate
@@ -32,10 +33,6 @@ Arrays = Mapping[str, NDArray[Any]]
 _STOPPED = -1
 _PRINTED_BYTES = 1 << 20
 _NULL_PAGE = 1 << 20
-_SIGNALS = {
-    signal.SIGFPE: "This divides an integer by zero.",
-    signal.SIGABRT: "The kernel aborted.",
-}
 
 
 class _Report(ctypes.Structure):
@@ -129,23 +126,20 @@ class _Frontend:
     def _trap(self, report: _Report) -> Trap:
         kind, line = report.kind.decode(), report.line or self.job.entry_site
         if kind == "steps":
-            message = (
-                f"This loop did more than {self.job.limits.scalar_steps:,} scalar operations without issuing "
-                "an instruction. Check its exit, or raise the limit scalar_steps."
-            )
-            return Trap("deadlock", message, line)
+            return out_of_steps(self.job.limits.scalar_steps, line)
         if not report.signal:
             return Trap(kind, report.message.decode(errors="replace").strip(), line)
-        if report.signal != signal.SIGFPE:
-            serving.retire()
+        if report.signal == signal.SIGFPE:
+            return divided_by_zero(line)
+        serving.retire()
         if kind == "stack":
             return Trap(
                 "out-of-bounds", "The kernel's stack overflowed, by recursion or a huge local array.", line
             )
         if report.signal in (signal.SIGSEGV, signal.SIGBUS):
             return Trap("out-of-bounds", f"Segmentation fault: {self._bad_access(report.address)}.", line)
-        other = f"The kernel crashed ({signal.strsignal(report.signal)})."
-        return Trap("misuse", _SIGNALS.get(report.signal, other), line)
+        how = "aborted" if report.signal == signal.SIGABRT else f"crashed ({signal.strsignal(report.signal)})"
+        return Trap("misuse", f"The kernel {how}.", line)
 
     def _bad_access(self, address: int) -> str:
         number, offset = split_gm(address)

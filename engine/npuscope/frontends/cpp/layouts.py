@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.frontends.parameters import limits_of
+from npuscope.frontends.parameters import as_real, is_whole_in, limits_of
 from npuscope.support.errors import InputError, did_you_mean
 
 
@@ -130,10 +130,9 @@ def _fill_number(target: NDArray[Any], name: str, value: Any) -> None:
     if not isinstance(value, int | float):
         raise InputError(f"{name} is a {dtype}: give a number, not {type(value).__name__}.")
     if dtype.is_float:
-        with np.errstate(over="ignore"):
-            target[...] = np.float64(max(-1e308, min(value, 1e308)) if isinstance(value, int) else value)
-        return
-    low, high = limits_of(dtype)
-    if not low <= value <= high or value != int(value):
+        target[...] = as_real(value, dtype)
+    elif is_whole_in(dtype, value):
+        target[...] = int(value)
+    else:
+        low, high = limits_of(dtype)
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.40}.")
-    target[...] = int(value)

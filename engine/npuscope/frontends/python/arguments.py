@@ -11,7 +11,7 @@ import numpy as np
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.parameters import Parameter, limits_of
+from npuscope.frontends.parameters import Parameter, as_real, is_whole_in, limits_of, require_given
 from npuscope.frontends.python import bounds
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.library import Converter
@@ -40,7 +40,7 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Record:
+class StructValue:
     struct: Class
     members: tuple[tuple[str, Any], ...]
 
@@ -53,7 +53,7 @@ class Arguments:
         """As their registers hold them."""
         self._tensors: list[DType] = []
         self.types = self._each(owner, parameters, given)
-        """For each parameter, its name and a Pointer, a Constant, a Record or a scalar's DType."""
+        """For each parameter, its name and a Pointer, a Constant, a StructValue or a scalar's DType."""
 
     def _each(
         self, owner: str, parameters: tuple[Parameter, ...], given: Mapping[str, Any]
@@ -62,8 +62,7 @@ class Arguments:
         for name in given:
             if name not in names:
                 raise InputError(f"{owner} has no {name}.{did_you_mean(str(name), names)}")
-        if missing := [each.name for each in parameters if each.required and each.name not in given]:
-            raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
+        require_given(owner, parameters, given)
         return tuple((each.name, self._one(each, given.get(each.name, each.default))) for each in parameters)
 
     def _one(self, parameter: Parameter, value: Any) -> Any:
@@ -86,7 +85,7 @@ class Arguments:
             raise InputError(f"{name} is a tensor: give a NumPy array or None, not {type(value).__name__}.")
         return self._scalar(parameter, value)
 
-    def _record(self, parameter: Parameter, struct: Class, value: Any) -> Record:
+    def _record(self, parameter: Parameter, struct: Class, value: Any) -> StructValue:
         if value is None and not parameter.required:
             value = {}
         if not isinstance(value, Mapping):
@@ -96,7 +95,7 @@ class Arguments:
         # A host's tiling may hold more than the kernel reads. While a field is left out, that may be a typo.
         if all(each.name in value for each in parameter.fields):
             value = {each.name: value[each.name] for each in parameter.fields}
-        return Record(struct, self._each(f"{parameter.name}, a {struct.name},", parameter.fields, value))
+        return StructValue(struct, self._each(f"{parameter.name}, a {struct.name},", parameter.fields, value))
 
     def _scalar(self, parameter: Parameter, value: Any) -> DType:
         dtype = parameter.dtype
@@ -121,11 +120,9 @@ def _type_of_numpy_scalar(declared: DType | None, own: DType) -> DType:
 def _register_of(name: str, value: float, dtype: DType) -> int:
     """What a register holds for a scalar: the integer, or the bits of the float as a float64."""
     if dtype.is_float:
-        real = np.float64(max(-1e308, min(value, 1e308)) if isinstance(value, int) else value)
-        with np.errstate(over="ignore"):
-            return int(real.astype(dtype.numpy).astype(np.float64).view(np.int64))
-    low, high = limits_of(dtype)
-    if not low <= value <= high or value != int(value):
+        return int(as_real(value, dtype).astype(np.float64).view(np.int64))
+    if not is_whole_in(dtype, value):
+        low, high = limits_of(dtype)
         hint = _WIDER if dtype is DType.INT32 and isinstance(value, int) else ""
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}.{hint}")
     return signed_word(int(value))

@@ -17,6 +17,7 @@ from npuscope.frontends.python.bytecode import (
     Program,
 )
 from npuscope.frontends.python.interpreter import interpret
+from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.machine.frontend import Status, Trap
 from npuscope.machine.stall import Stall, fingerprint
 from npuscope.machine.trace import Site
@@ -120,11 +121,7 @@ class _Block:
             self.row_at[whole] = int(self.state["rows_before"] + self.state["row_count"])
         self.reads_at[place] = reads
         if sum(divmod(int(self.frame["cost"]), FLOAT_COST)) > self.step_limit:
-            message = (
-                f"This loop did more than {self.step_limit:,} scalar operations without issuing an "
-                "instruction. Check its exit, or raise the limit scalar_steps."
-            )
-            raise Trap("deadlock", message, self.program.site_of[at])
+            raise out_of_steps(self.step_limit, self.program.site_of[at])
 
     def _trap(self) -> Trap:
         at = int(self.frame["at"])
@@ -136,4 +133,4 @@ class _Block:
             return Trap(
                 "out-of-bounds", f"Index {index} is outside a local array of {length} elements.", site
             )
-        return Trap("misuse", "This divides an integer by zero.", site)
+        return divided_by_zero(site)

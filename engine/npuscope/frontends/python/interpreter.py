@@ -1,4 +1,4 @@
-"""The native loop that runs any kernel's bytecode."""
+"""The compiled loop that runs any kernel's bytecode."""
 
 from typing import Any
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.python.arguments import Arguments, Constant, Pointer, Record
+from npuscope.frontends.python.arguments import Arguments, Constant, Pointer, StructValue
 from npuscope.frontends.python.assembler import assemble
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.bytecode import Program
@@ -81,7 +81,7 @@ def _value(b: Builder, argument: Any, scalars: list[int]) -> Any:
         case Pointer():
             address = 0 if argument.tensor is None else gm_address(argument.tensor)
             return Object(asc.GlobalAddress, {"dtype": asc.DataType(argument.dtype), "address": address})
-        case Record():
+        case StructValue():
             return Object(
                 argument.struct, {name: _value(b, each, scalars) for name, each in argument.members}
             )
