@@ -79,7 +79,3 @@ class Hans(ChartLesson):
                 hoverinfo="text",
             )
         return figure.update_layout(showlegend=True)
-
-    def comparison(self, runs: Runs, value: str, say: Words) -> go.Figure:
-        labelled = {self.value_label(variant, say): run for variant, run in runs.items()}
-        return figures.time_bars(labelled, self.value_label(value, say), say)
