@@ -3,44 +3,13 @@
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
 
+# ruff: noqa: F403, F405
 from npuscope.language.composites import flag_pair
 from npuscope.language.crosslane import reduce_max, reduce_sum
 from npuscope.language.datatypes import float16
 from npuscope.language.elementwise import adds, cast, div, duplicate, exp, muls
 from npuscope.language.enums import HardEvent, PipeID
-from npuscope.language.functions import (
-    acos,
-    acosh,
-    asin,
-    asinh,
-    atan,
-    atanh,
-    ceil,
-    cos,
-    cosh,
-    erf,
-    erfc,
-    floor,
-    fmod,
-    frac,
-    gelu,
-    hypot,
-    lgamma,
-    log,
-    log2,
-    log10,
-    power,
-    round,
-    sigmoid,
-    sign,
-    silu,
-    sin,
-    sinh,
-    tan,
-    tanh,
-    trunc,
-    xor,
-)
+from npuscope.language.functions import *
 from npuscope.language.intrinsic import instruction
 from npuscope.language.sync import pipe_barrier
 from npuscope.language.tensors import LocalTensor, LocalTensorAuto

@@ -24,6 +24,7 @@ from npuscope.launch.other_launches import with_other_launches
 from npuscope.launch.references import Expectation, Function, GivenReference
 from npuscope.launch.tensor_roles import changed_in_place, roles, with_junk
 from npuscope.machine.driver import execute
+from npuscope.recipe import Recipe
 from npuscope.record import Reference
 from npuscope.run import Run
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
@@ -36,7 +37,6 @@ from npuscope.timing.chip import chip as find_chip
 
 if TYPE_CHECKING:
     from npuscope.frontends.cpp.source import CppSource
-    from npuscope.recipe import Recipe
 
 
 def load(
