@@ -21,11 +21,11 @@ import numpy as np
 from harness import Report, best_seconds, bincount_seconds, weights
 
 import npuscope
-from npuscope.launch import kernel as launch
+from npuscope.operators import profiling
 
 ELEMENTS = 4096 * 4096
 
-_USES_EVERY_NATIVE_LOOP = """
+_USES_EVERY_COMPILED_LOOP = """
 import npuscope
 from npuscope.charts import memory, vector
 from npuscope.values.registers import replay_steps
@@ -50,7 +50,7 @@ def hans(report: Report) -> None:
     x = weights(ELEMENTS)
     seconds = seconds_for("hans_pdf", x)
     against_bincount(report, "hans_pdf, 16 M bfloat16, over bincount", seconds)
-    with mock.patch.object(launch, "run_kernel", partial(launch.run_kernel, threads=1)):
+    with mock.patch.object(profiling, "run_kernel", partial(profiling.run_kernel, threads=1)):
         alone = seconds_for("hans_pdf", x)
     report.figure(f"  one thread, over {os.cpu_count()}", alone / seconds, "×", f"{alone:.3f} s")
     run = npuscope.profile("hans_pdf", x)
@@ -96,7 +96,7 @@ def start(report: Report) -> None:
             )
             return time.perf_counter() - began
 
-        first = seconds_of(sys.executable, "-c", _USES_EVERY_NATIVE_LOOP)
+        first = seconds_of(sys.executable, "-c", _USES_EVERY_COMPILED_LOOP)
         report.at_most("first start, compiling the whole engine", first, 45, "s")
         later = min(
             seconds_of(Path(sys.executable).with_name("npuscope"), "run", "hans_pdf") for _ in range(3)
