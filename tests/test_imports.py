@@ -12,7 +12,6 @@ from paths import ROOT
 HEAVY = {
     "charset_normalizer",
     "loky",
-    "npuscope.formats.models",  # huggingface_hub
     "tomlkit",
     "npuscope.formats.models",  # huggingface_hub
     "npuscope.frontends.cpp.source",  # the C++ front end
