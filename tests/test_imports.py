@@ -13,6 +13,7 @@ HEAVY = {
     "charset_normalizer",
     "loky",
     "tomlkit",
+    "npuscope.cli.options.folder",  # the C++ front end
     "npuscope.formats.models",  # huggingface_hub
     "npuscope.frontends.cpp.source",  # the C++ front end
     "npuscope.frontends.python.source",  # numba

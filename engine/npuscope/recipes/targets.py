@@ -3,20 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any, Literal
 
 from npuscope.frontends import cpp
 from npuscope.operators import OPERATORS
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.profiling import OperatorRecipe, open_operator
+from npuscope.operators.profiling import OperatorRecipe
 from npuscope.output.saved import is_saved_run
 from npuscope.recipe import Recipe
-from npuscope.recipes.folder import open_folder
-from npuscope.recipes.launchfile import open_launch
-from npuscope.recipes.sample import open_sample
-from npuscope.recipes.saved import open_saved
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 
@@ -25,14 +21,23 @@ Kind = Literal["operator", "launch", "folder", "sample", "saved"]
 
 DATA_SUFFIXES = (".npy", ".safetensors")
 
-_OPENERS: dict[Kind, tuple[Callable[..., Recipe[Run]], tuple[str, ...]]] = {
-    "operator": (open_operator, ("data", "dtype", "seed")),
-    "launch": (open_launch, ()),
-    "folder": (open_folder, ("data", "dtype", "seed", "shape", "chip", "attrs", "include", "define")),
-    "sample": (open_sample, ()),
-    "saved": (open_saved, ()),
+_OPENERS: dict[Kind, str] = {
+    "operator": "npuscope.operators.profiling:open_operator",
+    "launch": "npuscope.recipes.launchfile:open_launch",
+    "folder": "npuscope.recipes.folder:open_folder",
+    "sample": "npuscope.recipes.sample:open_sample",
+    "saved": "npuscope.recipes.saved:open_saved",
 }
-"""What opens each kind, and the settings that go to it and not to a knob."""
+"""By name, so that no run waits for the C++ front end unless it needs that."""
+_NOT_KNOBS = {
+    "operator": ("data", "dtype", "seed"),
+    "folder": ("data", "dtype", "seed", "shape", "chip", "attrs", "include", "define"),
+}
+
+
+def open_target(target: str, **inputs: Any) -> Recipe[Run]:
+    """`inputs` go to the function that opens its kind."""
+    return resolve_name(_OPENERS[kind_of(target)])(target, **inputs)
 
 
 def kind_of(target: str) -> Kind:
@@ -63,8 +68,8 @@ def as_recipe(target: Target, /, **settings: Any) -> Recipe[Run]:
     if isinstance(target, Recipe):
         recipe = target
     elif isinstance(target, str | os.PathLike):
-        opener, inputs = _OPENERS[kind_of(path := os.fspath(target))]
-        recipe = opener(path, **{name: settings.pop(name) for name in inputs if name in settings})
+        inputs = _NOT_KNOBS.get(kind_of(path := os.fspath(target)), ())
+        recipe = open_target(path, **{name: settings.pop(name) for name in inputs if name in settings})
     else:
         raise InputError(f"Give an operator's name, a launch file or an operator folder, not {target!r}.")
     other_chip, l2, shape = (settings.pop(name, None) for name in ("chip", "l2", "shape"))

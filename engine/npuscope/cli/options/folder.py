@@ -1,4 +1,4 @@
-"""The options that only an operator folder takes, and the recipe that they describe."""
+"""The recipe that the options give an operator folder."""
 
 import argparse
 import os
@@ -19,22 +19,6 @@ from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 
 _NUMBERS = re.compile(r"([-−+\d.,;，\s\[\]()]|\de|inf|nan|true|false)*", re.IGNORECASE)
-
-
-def refuse_blanks(arguments: argparse.Namespace) -> None:
-    """An unset variable of the shell must not pass for a scalar, or for the default."""
-    given = [(what, getattr(arguments, what)) for what in ("shape", "dtype")]
-    for what, text in given + [(what, text) for what, _, text in arguments.by_tensor]:
-        if text is not None and not text.strip():
-            example = '4096x4096, or "()" for a scalar' if what == "shape" else "float16"
-            raise InputError(f"--{what} is blank. Give a {what}, such as {example}.")
-
-
-def refuse_options(arguments: argparse.Namespace) -> None:
-    used = [f"--{what} {name}=..." for what, name, _ in arguments.by_tensor]
-    used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
-    if used:
-        raise InputError(f"{used[0]} is for operator folders, and {arguments.operator} is not one.")
 
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:

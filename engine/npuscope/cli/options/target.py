@@ -6,19 +6,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.cli.options import expectation, folder
+from npuscope.cli.options import expectation
 from npuscope.cli.options.pairs import chosen_limits, known_pairs
 from npuscope.cli.printing.status import status_line
 from npuscope.formats.shapes import parse_shape
 from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import StoredTensor, pick_tensor
 from npuscope.operators import Operator, find_operator
-from npuscope.operators.profiling import open_operator
 from npuscope.recipe import Recipe
-from npuscope.recipes.launchfile import open_launch
-from npuscope.recipes.sample import open_sample
-from npuscope.recipes.saved import open_saved
-from npuscope.recipes.targets import DATA_SUFFIXES, Kind, kind_of
+from npuscope.recipes.targets import DATA_SUFFIXES, Kind, kind_of, open_target
 from npuscope.run import Run
 from npuscope.support.errors import InputError, KernelFault
 from npuscope.support.limits import Limits
@@ -41,14 +37,30 @@ def profile_as_far_as_it_runs(arguments: argparse.Namespace) -> Run:
 
 def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
     """The target, with the inputs, knobs, chip and L2 that the options give."""
-    folder.refuse_blanks(arguments)
+    _refuse_blanks(arguments)
     kind = kind_of(arguments.operator)
     if kind != "folder":
-        folder.refuse_options(arguments)
+        _refuse_folder_options(arguments)
     if kind not in ("folder", "sample"):
         expectation.refuse_options(arguments)
     chosen = _WITH_OPTIONS[kind](arguments, limits).changed(chip=arguments.chip, l2=arguments.l2)
     return _with_knobs(chosen, known_pairs("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
+
+
+def _refuse_blanks(arguments: argparse.Namespace) -> None:
+    """An unset variable of the shell must not pass for a scalar, or for the default."""
+    given = [(what, getattr(arguments, what)) for what in ("shape", "dtype")]
+    for what, text in given + [(what, text) for what, _, text in arguments.by_tensor]:
+        if text is not None and not text.strip():
+            example = '4096x4096, or "()" for a scalar' if what == "shape" else "float16"
+            raise InputError(f"--{what} is blank. Give a {what}, such as {example}.")
+
+
+def _refuse_folder_options(arguments: argparse.Namespace) -> None:
+    used = [f"--{what} {name}=..." for what, name, _ in arguments.by_tensor]
+    used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
+    if used:
+        raise InputError(f"{used[0]} is for operator folders, and {arguments.operator} is not one.")
 
 
 def _with_knobs(recipe: Recipe[Run], settings: dict[str, Any]) -> Recipe[Run]:
@@ -67,7 +79,7 @@ def _saved_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
                 f"{arguments.operator} is a saved run, which is not executed again, so it takes no "
                 f"--{option}. Name the kernel itself, or change only --chip and --l2."
             )
-    return open_saved(arguments.operator, limits)
+    return open_target(arguments.operator, limits=limits)
 
 
 def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
@@ -76,7 +88,13 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Ru
     operator = find_operator(arguments.operator)
     shape = None if arguments.shape is None else parse_shape(arguments.shape)
     data = _data(arguments, operator, limits)
-    return open_operator(operator.name, data, shape=shape, dtype=arguments.dtype, seed=arguments.seed)
+    return open_target(operator.name, data=data, shape=shape, dtype=arguments.dtype, seed=arguments.seed)
+
+
+def _folder_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
+    from npuscope.cli.options.folder import recipe  # It loads the C++ front end.
+
+    return recipe(arguments, limits)
 
 
 def _sample_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
@@ -84,11 +102,12 @@ def _sample_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
         raise InputError(
             "A sample's main makes its own tensors: leave out --shape, --dtype, --input and --seed."
         )
-    return open_sample(arguments.operator, arguments.reference, expectation.tolerance(arguments))
+    tolerance = expectation.tolerance(arguments)
+    return open_target(arguments.operator, reference=arguments.reference, tolerance=tolerance)
 
 
 def _launch_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
-    launch = open_launch(arguments.operator)
+    launch = open_target(arguments.operator)
     if arguments.input or arguments.tensor or arguments.prefix or arguments.seed:
         raise InputError(
             "A launch file gives its own tensors: leave out --input, --tensor, --prefix and --seed."
@@ -105,7 +124,7 @@ def _launch_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
 _WITH_OPTIONS: dict[Kind, Callable[[argparse.Namespace, Limits], Recipe[Run]]] = {
     "operator": _operator_recipe,
     "launch": _launch_recipe,
-    "folder": folder.recipe,
+    "folder": _folder_recipe,
     "sample": _sample_recipe,
     "saved": _saved_recipe,
 }

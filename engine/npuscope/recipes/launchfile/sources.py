@@ -8,7 +8,6 @@ from typing import Any
 from npuscope.dtypes import DType
 from npuscope.frontends import cpp
 from npuscope.frontends import python as compiler
-from npuscope.frontends.cpp.source import CppSource
 from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.python.bounds import SOURCE_CHARACTERS
 from npuscope.launch import kernel as launch
@@ -67,6 +66,8 @@ def _load_cpp(scope: Scope, name: str) -> launch.Kernel:
         include = [access.path(folder) for folder in document.data.get("include", [])]
     with document.at("define"):
         define = {macro: _macro(scope, value) for macro, value in document.table("define").items()}
+    from npuscope.frontends.cpp.source import CppSource  # A Python kernel does without the C++ front end.
+
     with document.at("source"):
         # Text that stands in for a file may still include that file's neighbours.
         path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)
