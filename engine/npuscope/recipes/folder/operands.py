@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Shape, shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
-from npuscope.frontends.parameters import limits_of
+from npuscope.frontends.parameters import is_whole_in
 from npuscope.operators.inputs import read_shape
 from npuscope.operators.profiling import unwritten
 from npuscope.recipes.folder import combinations
@@ -256,9 +256,8 @@ def _filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> N
     if len(numbers) not in (1, array.size):
         raise InputError(f"{name} has {array.size:,} elements, but is given {len(numbers):,} values.")
     if not dtype.is_float:
-        low, high = limits_of(dtype)
         for number in numbers:
-            if not (low <= number <= high and number == int(number)):
+            if not is_whole_in(dtype, number):
                 raise InputError(f"{name} is {dtype}, which cannot hold {number!r:.40}.")
     with np.errstate(over="ignore"):
         array.reshape(-1)[:] = [float(str(each)) if dtype.is_float else int(each) for each in numbers]

@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Shape, shape_text
 from npuscope.formats.tensors import StoredTensor, list_tensors, pick_tensor
-from npuscope.frontends.parameters import limits_of
+from npuscope.frontends.parameters import is_whole_in, limits_of
 from npuscope.recipes.launchfile.access import Access
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
@@ -88,7 +88,7 @@ def _element(value: Any, dtype: DType) -> NDArray[Any]:
     if dtype.is_float:
         with np.errstate(over="ignore"):
             return np.array(float(value)).astype(dtype.numpy)
-    low, high = limits_of(dtype)
-    if not low <= value <= high or value != int(value):
+    if not is_whole_in(dtype, value):
+        low, high = limits_of(dtype)
         raise InputError(f"{dtype} holds whole numbers from {low:,} to {high:,}, not {value}.")
     return np.array(int(value), dtype.numpy)
