@@ -14,7 +14,7 @@ from npuscope.frontends.python import interpreter
 from npuscope.frontends.python.bytecode import FRAME
 from npuscope.machine.driver import execute
 from npuscope.machine.state import CORE
-from npuscope.timing.chip import chip
+from npuscope.timing.profile_file import chip
 
 PASSES = 5_000_000
 KERNELS = """

@@ -1,6 +1,5 @@
 """A profiler for Huawei Ascend vector kernels that needs no NPU and no vendor SDK."""
 
-import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +16,8 @@ if TYPE_CHECKING:
     from npuscope.recipes.saved import open_run
     from npuscope.run import Run
     from npuscope.search import sweep, tune
-    from npuscope.timing.chip import Chip, chip
-
-_IMPORTED_AT = time.time()
-"""Source that has changed since then may differ from the modules in memory."""
+    from npuscope.timing.chip import Chip
+    from npuscope.timing.profile_file import chip
 
 __all__ = [
     "Chip",
@@ -46,7 +43,7 @@ __all__ = [
 # These bring in numba and pandas, so they are imported on first use.
 _HOMES = {
     "Chip": "timing.chip",
-    "chip": "timing.chip",
+    "chip": "timing.profile_file",
     "Kernel": "launch.kernel",
     "load": "launch.kernel",
     "open_capture": "measured.captures",

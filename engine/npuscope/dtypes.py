@@ -12,7 +12,7 @@ from npuscope.support.errors import InputError, shown
 
 
 class DType(IntEnum):
-    """An element type. Integers come before floats, which native code relies on."""
+    """An element type. Integers come before floats, which compiled code relies on."""
 
     BOOL = 0
     UINT8 = 1

@@ -19,7 +19,7 @@ from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 Result = TypeVar("Result", covariant=True)
 """What a recipe makes: a `Run`, which the layers below it know as a record."""

@@ -17,7 +17,7 @@ from npuscope.machine.trace import Finding, Trace
 from npuscope.recipe import Recipe
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline
 

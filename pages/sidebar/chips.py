@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 
 from npuscope.operators import Operator
-from npuscope.timing.chip import FIGURES, Chip, builtin_chips
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.chip import FIGURES, Chip
+from npuscope.timing.profile_file import builtin_chips
+from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
 from pages.state import settings
 from pages.state.changes import FIGURE_SETTINGS, reset_figures, stock_chip

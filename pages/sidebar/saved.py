@@ -12,7 +12,7 @@ from npuscope.search.axes import CHIP
 from npuscope.service.refusals import Prompt
 from npuscope.service.saved import SavedFile, saved_request
 from npuscope.service.uploads import Upload
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
 from pages.sidebar.chips import with_figures
 from pages.sidebar.paths import READ, typed_path

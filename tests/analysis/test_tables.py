@@ -8,9 +8,10 @@ import npuscope
 from npuscope.analysis import work
 from npuscope.analysis.atomics import contention_table
 from npuscope.analysis.tables import lines_of
-from npuscope.analysis.work import COUNTS, PIPES
+from npuscope.analysis.work import COUNTS
 from npuscope.machine.isa import Op
 
+PIPES = ("scalar", "vector", "mte2", "mte3")
 TIMES = [f"{pipe}_{state}_us" for state in ("busy", "wait") for pipe in PIPES]
 
 

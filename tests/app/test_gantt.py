@@ -10,7 +10,7 @@ import npuscope
 from npuscope.charts.activity import Activity
 from npuscope.charts.gantt import MOST_INSTRUCTIONS, gantt
 from npuscope.charts.selection import Selection
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.operators import OPERATORS
 
 profiled = cache(npuscope.profile)

@@ -12,6 +12,7 @@ from npuscope.checks.checker import check
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.subject import Subject
 from npuscope.machine.isa import Op
+from npuscope.machine.views import OPERANDS, UNUSED, VIEW
 from npuscope.recipes.launchfile.examples import example_files
 
 OPERATORS = {
@@ -60,11 +61,12 @@ def mutants(trace):
         by_lines[tuple(sorted({trace.site_of(row).line for row in rows}))].append(rows)
     nothing = np.zeros(1, trace.forms.dtype)
     nothing["op"], nothing["body"] = Op.RESET_MASK, -1
+    views = np.concatenate([trace.views, np.array([[UNUSED] * len(OPERANDS)], VIEW)])
     for units in by_lines.values():
         for removed in [units, [units[len(units) // 2]]][: len(units)]:
             form = trace.form.copy()
             form[[row for rows in removed for row in rows]] = len(trace.forms)
-            yield replace(trace, form=form, forms=np.concatenate([trace.forms, nothing]))
+            yield replace(trace, form=form, forms=np.concatenate([trace.forms, nothing]), views=views)
     if trace.auto_sync:
         yield replace(trace, auto_sync=False)
 

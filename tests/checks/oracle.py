@@ -7,8 +7,9 @@ nothing with the checker but the machine's footprints, and leaves out polling an
 from collections import defaultdict, deque
 from itertools import combinations
 
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.footprint import ub_accesses
-from npuscope.machine.isa import Arch, Op, Pipe
+from npuscope.machine.isa import Arch, Op
 from npuscope.machine.trace import split_gm
 
 

@@ -150,7 +150,9 @@ def test_edits_keep_each_cores_scalar_work():
     trace = npuscope.profile("hans_pdf", shape=(1 << 15,)).trace
     rows = np.setdiff1d(np.random.default_rng(0).integers(len(trace), size=500), trace.first_row - 1)
     shorter = edits.without(trace, rows)
-    longer = edits.replaced(trace, {int(trace.form[5]): trace.forms[[0, 1, 2]]})
+    longer = edits.replaced(
+        trace, {int(trace.form[5]): list(zip(trace.forms[:3], trace.views[:3], strict=True))}
+    )
     assert len(shorter) < len(trace) < len(longer)
     for changed in (shorter, longer):
         work = [np.add.reduceat(each.scalar_ops, each.first_row[:-1]) for each in (trace, changed)]

@@ -7,7 +7,7 @@ import npuscope
 from npuscope import cli
 from npuscope.explain import what_if
 from npuscope.explain.roofline import Roofline
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.operators import OPERATORS
 
 

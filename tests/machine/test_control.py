@@ -8,9 +8,10 @@ import pytest
 from machine_bench import A2, A5, UB, assert_same, call, load, on_ub, run, store
 from npuscope import InputError, Limits
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.call import Option, Span, gm_address
 from npuscope.machine.homes import at_home
-from npuscope.machine.isa import OPS, Atomic, CompareMode, MaskMode, Op, Pipe, Position, event
+from npuscope.machine.isa import OPS, Atomic, CompareMode, MaskMode, Op, Position
 from npuscope.machine.replay import Replay
 
 F32, I32 = DType.FLOAT32, DType.INT32

@@ -6,7 +6,8 @@ import pytest
 
 from npuscope import profile
 from npuscope.hans.counting import read_counting
-from npuscope.machine.isa import OPS, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import OPS
 
 _PIPES = ("S", "V", "MTE2", "MTE3", "ALL")
 

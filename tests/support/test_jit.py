@@ -12,7 +12,7 @@ def package(tmp_path, monkeypatch):
     """Writes the files of a package that was imported a minute ago, and has a cache of its own."""
     root = tmp_path / "npuscope"
     monkeypatch.setattr(jit_cache, "_PACKAGE", root)
-    monkeypatch.setattr(jit_cache, "_IMPORTED_AT", time.time() - 60)
+    monkeypatch.setattr(jit_cache, "IMPORTED_AT", time.time() - 60)
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
     for name in ("_file_of", "_cache_folder"):
         monkeypatch.setattr(jit_cache, name, getattr(jit_cache, name).__wrapped__)

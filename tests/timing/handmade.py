@@ -5,13 +5,23 @@ import dataclasses
 import numpy as np
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Option, Span, gm_address
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, BUFFER, FORM, STEP, Site, Tensor, Trace
-from npuscope.timing.chip import FIGURES, OpCost, chip
+from npuscope.machine.views import (
+    ADDRESS,
+    OPERANDS,
+    UNUSED,
+    VIEW,
+    Trait,
+    View,
+)
+from npuscope.timing.chip import FIGURES, OpCost
+from npuscope.timing.profile_file import chip
 from npuscope.timing.schedule import schedule
 
-S, V, MTE2, MTE3, ALL = Pipe
+S, V, MTE2, MTE3, ALL = Pipe.SCALAR, Pipe.VECTOR, Pipe.MTE2, Pipe.MTE3, Pipe.ALL
 FAST = 1e9
 TENSOR_BYTES = 1 << 22
 
@@ -87,6 +97,30 @@ def sync_all(**fields):
     return row(Op.SYNC_ALL, S, **fields)
 
 
+def _views(form, in_body):
+    """What the decoder would say of a form's operands, as far as the scheduler looks."""
+    op, dtype, views = Op(form["op"]), DType(form["dtype"]), []
+    for name in OPERANDS[:ADDRESS]:
+        traits = (Trait.WRITES if name == "dst" else Trait.READS) | Trait.BANKED * (form["repeats"] > 0)
+        view = View(
+            Memory.REGISTERS if in_body else Memory.UB, traits=traits, start=form[name], bits=dtype.bits
+        )
+        if name != "src2":
+            view = view._replace(block=form[f"{name}_block"], pitch=32 * form[f"{name}_repeat"])
+        views.append(view._replace(nbytes=form[f"{name}_bytes"]) if form[name] != ABSENT else UNUSED)
+    placed = UNUSED
+    if form["bursts"]:
+        shape = {"rounds": form["bursts"], "pitch": form["gm_pitch"], "length": form["burst_bytes"]}
+        placed = View(Memory.GM, nbytes=form["gm_high"], **shape)
+    elif op in (Op.GET_VALUE, Op.SET_VALUE):
+        placed = View(
+            Memory.UB, traits=Trait.WRITES if op is Op.SET_VALUE else Trait.READS, nbytes=dtype.size
+        )
+    elif op is Op.STORE_BLOCKS:
+        placed = View(Memory.UB, traits=Trait.WRITES | Trait.BANKED, block=form["dst_block"])
+    return [*views, placed]
+
+
 def trace_of(*programs, arch=0, auto_sync=False, exits=True, handoffs=(), bodies=()):
     """Each program is a core's rows. A body is a list of rows too."""
     programs = [[*program, *[row(Op.EXIT, S)] * exits] for program in programs]
@@ -100,7 +134,9 @@ def trace_of(*programs, arch=0, auto_sync=False, exits=True, handoffs=(), bodies
         return np.array([entry.get(name, 0) for entry in rows], dtype)
 
     form = np.array([form_of(entry) for entry in rows], np.int32)
+    first_step = len(forms)
     steps = tuple(np.array([(0, 0, form_of(entry), 64) for entry in body], STEP) for body in bodies)
+    table = np.array(list(forms), FORM)
     tensor = Tensor("t", DType.UINT8, (TENSOR_BYTES,), TENSOR_BYTES, None, True)
     return Trace(
         arch=arch,
@@ -112,7 +148,10 @@ def trace_of(*programs, arch=0, auto_sync=False, exits=True, handoffs=(), bodies
         value=column("value", np.int64),
         scalar_ops=column("scalar_ops", np.uint32),
         float_ops=column("float_ops", np.uint32),
-        forms=np.array(list(forms), FORM),
+        forms=table,
+        views=np.array(
+            [_views(each, number >= first_step) for number, each in enumerate(table)], VIEW
+        ).reshape(-1, len(OPERANDS)),
         bodies=steps,
         buffers=np.empty(0, BUFFER),
         turns=np.empty((0, 3), np.int64),

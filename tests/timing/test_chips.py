@@ -4,8 +4,8 @@ import pytest
 
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import FIGURES, Evidence, OpCost, builtin_chips, chip
-from npuscope.timing.profile_file import as_text
+from npuscope.timing.chip import FIGURES, Evidence, OpCost
+from npuscope.timing.profile_file import as_text, builtin_chips, chip
 
 EXTENDS = 'extends = "910b3"\n'
 

@@ -8,6 +8,9 @@ from npuscope.analysis.instructions import place_columns
 from npuscope.analysis.work import rows_of
 from npuscope.machine.isa import Atomic
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.views import (
+    gm_reach,
+)
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Cause, Timeline
 
@@ -79,4 +82,4 @@ def contention_table(atomics: pd.DataFrame) -> pd.DataFrame:
 
 def _extent(trace: Trace, rows: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     form, address = trace.form[rows], trace.address[rows]
-    return address + trace.forms["gm_low"][form], address + trace.forms["gm_high"][form]
+    return address, address + gm_reach(trace.views)[form]

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, binned_sum
 from npuscope.analysis.work import rows_of
-from npuscope.machine.isa import Pipe
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.timing.timeline import Timeline
 
@@ -41,6 +40,6 @@ def traffic_table(trace: Trace) -> pd.DataFrame:
 def _copies(trace: Trace, core: int | None) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
     """The rows that copy to or from GM, their bytes, and which of them are stores."""
     forms = trace.forms
-    rows = rows_of(trace, (forms["gm_bytes"] > 0) & np.isin(forms["pipe"], (Pipe.MTE2, Pipe.MTE3)), core)
+    rows = rows_of(trace, forms["gm_bytes"] > 0, core)
     form = trace.form[rows]
-    return rows, forms["gm_bytes"][form], (forms["pipe"] == Pipe.MTE3)[form]
+    return rows, forms["gm_bytes"][form], (forms["writes_gm"] > 0)[form]

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import inlined
 from npuscope.timing.chip import Chip
 
-_PIPES, _SCALAR = 4, int(Pipe.SCALAR)
+_SCALAR = int(Pipe.SCALAR)
 
 Queues = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]
 """By pipe: a ring of the ends of its last rows, the next place in that ring, and the end of its work."""
@@ -29,13 +30,13 @@ def clock_forms(trace: Trace, costs: NDArray[Any], fields: list[Any]) -> NDArray
 
 
 def new_queues(chip: Chip) -> Queues:
-    return np.empty((_PIPES, chip.queue_depth)), np.empty(_PIPES, np.int64), np.empty(_PIPES)
+    return np.empty((PIPE_SLOTS, chip.queue_depth)), np.empty(PIPE_SLOTS, np.int64), np.empty(PIPE_SLOTS)
 
 
 @inlined
 def start_core(queues: Queues) -> None:
     ends, next_place, worked_until = queues
-    for pipe in range(_PIPES):
+    for pipe in range(PIPE_SLOTS):
         next_place[pipe], worked_until[pipe] = 0, 0.0
         for place in range(ends.shape[1]):
             ends[pipe, place] = 0.0

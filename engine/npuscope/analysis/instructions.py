@@ -7,8 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.analysis.tiles import tile_map
-from npuscope.analysis.work import PIPES, form_work, utilisation
+from npuscope.analysis.work import form_work, utilisation
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
@@ -31,7 +34,7 @@ def instructions_at(run: Record, rows: NDArray[np.int64] | None = None) -> pd.Da
     columns = {
         "core": tiles.core[group],
         "tile": tiles.tile[group],
-        "pipe": _named([*PIPES], forms["pipe"], form),
+        "pipe": _named([pipe.key for pipe in PIPES], np.searchsorted(PIPES, forms["pipe"]), form),
         **describe_forms(trace, form),
         **{name: _narrow(work[name])[form] for name in ("bytes_in", "bytes_out", "vector_repeats")},
         "mask_utilisation": utilisation(work["active_lanes"], work["total_lanes"])[form],

@@ -13,15 +13,19 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
 from npuscope.analysis.work import core_rows, issue_counts, rows_of
-from npuscope.dtypes import DType
-from npuscope.machine.footprint import merged, ub_accesses
-from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.architecture import Memory
+from npuscope.machine.footprint import merged, operand_ranges, ub_operands
+from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    ADDRESS,
+    Trait,
+    View,
+)
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Timeline
 
 _MOST_BANDS = 160
-_SIZES = np.array([dtype.size for dtype in DType])
 
 _FIXED, _TO_RESULT, _ELEMENT, _BLOCK = range(4)
 _ACCESS = np.dtype([(name, np.int64) for name in ("writes", "reach", "start", "end", "element_bytes")])
@@ -99,24 +103,24 @@ def _accesses(trace: Trace, core: int) -> tuple[NDArray[np.int64], NDArray[Any]]
 
 
 def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
-    op, size = trace.forms["op"][index], int(_SIZES[trace.forms["dtype"][index]])
-    if op in (Op.GET_VALUE, Op.SET_VALUE):
-        return [(False, _BLOCK, 0, 0, 0) if op == Op.GET_VALUE else (True, _ELEMENT, 0, 0, size)]
-    by_result = {(Op.GATHER_MASK, "dst"): size, (Op.GATHER, "src0"): 1}
     accesses: list[tuple[int, ...]] = []
-    for access in ub_accesses(trace, index):
-        unit = by_result.get((op, access.operand), 0)
-        for start, end in zip(*merged(*_whole_blocks(access.starts, access.ends)), strict=True):
-            accesses.append((access.writes, _TO_RESULT if unit else _FIXED, start, end, unit))
+    for operand, view, writes in ub_operands(trace, index):
+        if operand == ADDRESS:
+            accesses.append((writes, _ELEMENT if writes else _BLOCK, 0, 0, view.nbytes))
+            continue
+        for start, end in zip(
+            *merged(*_whole_blocks(*operand_ranges(trace, index, operand, view))), strict=True
+        ):
+            accesses.append((writes, _TO_RESULT if view.per_value else _FIXED, start, end, view.per_value))
     return accesses
 
 
 def _scalar_edges(trace: Trace, core: int) -> list[NDArray[np.int64]]:
     """The edges of the elements that the core sets, and of the blocks that it gets from or sets in."""
-    forms = trace.forms
-    rows = rows_of(trace, np.isin(forms["op"], (Op.GET_VALUE, Op.SET_VALUE)), core)
+    placed = View.of_columns(trace.views[:, ADDRESS])
+    rows = rows_of(trace, placed.memory == Memory.UB, core)
     address, form = trace.address[rows], trace.form[rows]
-    ends, sets = address + _SIZES[forms["dtype"]][form], (forms["op"] == Op.SET_VALUE)[form]
+    ends, sets = address + placed.nbytes[form], placed.has(Trait.WRITES)[form]
     return [address[sets], ends[sets], *_whole_blocks(address, address + 1), _whole_blocks(address, ends)[1]]
 
 

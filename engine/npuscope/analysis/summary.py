@@ -5,7 +5,10 @@ from typing import Any
 
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.buffers import reserved_bytes
-from npuscope.analysis.work import PIPES, form_work, issue_counts
+from npuscope.analysis.work import form_work, issue_counts
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.record import Record, remembered
 from npuscope.timing.estimates import estimated_share
 
@@ -33,6 +36,6 @@ def _figures(run: Record) -> dict[str, Any]:
         "mask_utilisation": active_lanes / total_lanes if total_lanes else 0.0,
         "atomic_wait_us": float(atomic_waits(trace, timeline)[1].sum()),
         "ub_reserved_bytes": int(reserved_bytes(trace).max(initial=0)),
-        "busy_us": dict(zip(PIPES, timeline.busy.mean(axis=0).tolist(), strict=False)),
-        "wait_us": dict(zip(PIPES, timeline.waiting.mean(axis=0).tolist(), strict=False)),
+        "busy_us": {pipe.key: float(timeline.busy.mean(axis=0)[pipe]) for pipe in PIPES},
+        "wait_us": {pipe.key: float(timeline.waiting.mean(axis=0)[pipe]) for pipe in PIPES},
     }

@@ -1,8 +1,7 @@
 """Work and time by core, by tile and by source line.
 
 All three tables have the columns `instructions`, `bytes_in`, `bytes_out`, `vector_repeats`, `active_lanes`,
-`total_lanes`, `mask_utilisation`, `PIPE_busy_us` and `PIPE_wait_us` for each of scalar, vector, mte2
-and mte3, and `atomic_wait_us`.
+`total_lanes`, `mask_utilisation`, `PIPE_busy_us` and `PIPE_wait_us` for each pipe, and `atomic_wait_us`.
 """
 
 from typing import Any
@@ -15,7 +14,10 @@ from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.start_up import start_up_by_line
 from npuscope.analysis.tiles import NO_TILE, tile_map
 from npuscope.analysis.totals import Totals, add_up, add_up_by_line
-from npuscope.analysis.work import COUNTS, PIPES, utilisation
+from npuscope.analysis.work import COUNTS, utilisation
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.record import Record, remembered
 
 
@@ -73,6 +75,6 @@ def _table(leading: dict[str, Any], totals: Totals, kept: NDArray[np.bool_]) -> 
     columns = leading | dict(zip(COUNTS, totals["counts"].T, strict=True))
     columns["mask_utilisation"] = utilisation(columns["active_lanes"], columns["total_lanes"])
     for state in ("busy", "wait"):
-        columns |= {f"{pipe}_{state}_us": totals[state][:, number] for number, pipe in enumerate(PIPES)}
+        columns |= {f"{pipe.key}_{state}_us": totals[state][:, pipe] for pipe in PIPES}
     columns["atomic_wait_us"] = totals["atomic_wait_us"]
     return pd.DataFrame({name: column[kept] for name, column in columns.items()}, copy=False)

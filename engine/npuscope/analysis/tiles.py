@@ -7,17 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
-from npuscope.machine.isa import BLOCK, Op, Pipe
-from npuscope.machine.state import Unit
+from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    SRC0,
+    Trait,
+    View,
+    memory_steps,
+)
 from npuscope.record import Record, remembered
 from npuscope.support.jit import compiled
 
 NO_TILE = -1
 
 _FOLLOW, _WAIT, _LOAD, _STORE, _COMPUTE, _GET, _SET = range(7)
-_OPERANDS = 4
+_OPERANDS = ADDRESS
 _ROLE = np.dtype(
     [
         *((name, np.int32) for name in ("kind", "pipe", "first_block", "end_block", "starts_buffer")),
@@ -60,42 +68,38 @@ def tile_map(run: Record) -> TileMap:
 
 
 def _roles(trace: Trace) -> NDArray[Any]:
-    forms = trace.forms
-    op, pipe = forms["op"], forms["pipe"]
-    moves = forms["gm_bytes"] > 0
+    forms, views = trace.forms, View.of_columns(trace.views)
+    op, pipe, moves = forms["op"], forms["pipe"], forms["gm_bytes"] > 0
+    stores, by_scalar = views.has(Trait.WRITES)[:, ADDRESS], views.memory[:, ADDRESS] == Memory.UB
     roles = np.zeros(len(forms), _ROLE)
     roles["pipe"] = pipe
     kinds = {
         _WAIT: (op == Op.WAIT_FLAG) & (pipe != Pipe.SCALAR),
-        _LOAD: moves & (pipe == Pipe.MTE2),
-        _STORE: moves & (pipe == Pipe.MTE3),
-        _GET: op == Op.GET_VALUE,
-        _SET: op == Op.SET_VALUE,
-        _COMPUTE: moves | (op == Op.VECTOR_FUNCTION) | (forms["dst_bytes"] > 0),
+        _LOAD: moves & ~stores,
+        _STORE: moves,
+        _GET: by_scalar & ~stores,
+        _SET: by_scalar,
+        _COMPUTE: (op == Op.VECTOR_FUNCTION) | (views.nbytes[:, DST] > 0),
     }
     roles["kind"] = np.select(list(kinds.values()), list(kinds), _FOLLOW)
 
-    def first_block(operand: str) -> NDArray[np.int64]:
-        return np.where(forms[f"{operand}_bytes"] > 0, forms[operand] // BLOCK, -1)
-
+    first_block = np.where(views.nbytes > 0, views.start // BLOCK, -1)
     roles["reads"] = roles["writes"] = -1
-    roles["reads"][:, :3] = np.stack([first_block(name) for name in ("src0", "src1", "src2")], axis=1)
-    roles["writes"][:, 0] = first_block("dst")
+    roles["reads"][:, : ADDRESS - SRC0], roles["writes"][:, 0] = (
+        first_block[:, SRC0:ADDRESS],
+        first_block[:, DST],
+    )
     for index in np.flatnonzero(op == Op.VECTOR_FUNCTION):
-        body = trace.bodies[forms["body"][index]]
-        body = body[forms["unit"][body["form"]] == Unit.REGISTER_MEMORY]
-        stores = forms["src0"][body["form"]] >= 0
-        for name, steps in [("reads", body[~stores]), ("writes", body[stores])]:
-            blocks = _first_blocks(steps)
+        for name in ("reads", "writes"):
+            blocks = _first_blocks(
+                memory_steps(trace.bodies[forms["body"][index]], trace.views, name == "writes")
+            )
             roles[name][index, : len(blocks)] = blocks
 
-    start, length = (
-        np.where(kinds[_STORE], forms[f"src0{end}"], forms[f"dst{end}"]) for end in ("", "_bytes")
-    )
-    copies = kinds[_LOAD] | kinds[_STORE]
-    roles["first_block"] = start // BLOCK * copies
-    roles["end_block"] = -(-(start + length) // BLOCK) * copies
-    roles["starts_buffer"] = np.isin(start, trace.buffers["address"])
+    in_ub = np.where(moves & stores, trace.views[:, SRC0], trace.views[:, DST])
+    roles["first_block"] = in_ub["start"] // BLOCK * moves
+    roles["end_block"] = -(-(in_ub["start"] + in_ub["nbytes"]) // BLOCK) * moves
+    roles["starts_buffer"] = np.isin(in_ub["start"], trace.buffers["address"])
     return roles
 
 

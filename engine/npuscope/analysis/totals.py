@@ -10,23 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.clock import Queues, clock_forms, issuing_time, new_queues, resumes, start_core
-from npuscope.analysis.work import COUNTS, PIPES, core_rows, form_lines, form_work
-from npuscope.machine.isa import Op, Pipe
+from npuscope.analysis.work import COUNTS, core_rows, form_lines, form_work
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    Pipe,
+)
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import chip_rates, form_costs
+from npuscope.timing.state import Kind
 from npuscope.timing.timeline import Cause, Timeline
 
 Totals = NDArray[Any]
 """One record for each group. `counts` is by COUNTS, and `busy` and `wait` by pipe."""
 
-_COUNTS, _PIPES = len(COUNTS), len(PIPES)
+_COUNTS = len(COUNTS)
 _SCALAR, _BY_ATOMIC = int(Pipe.SCALAR), int(Cause.ATOMIC)
 _TOTAL = np.dtype(
     [
         ("counts", np.int64, _COUNTS),
-        *((name, np.float64, _PIPES) for name in ("busy", "wait")),
+        *((name, np.float64, PIPE_SLOTS) for name in ("busy", "wait")),
         *((name, np.float64) for name in ("atomic_wait_us", "start_us", "end_us")),
         *((name, np.int64) for name in ("first_row", "last_row")),
     ]
@@ -80,12 +84,12 @@ def add_up_by_line(
 
 
 def _form_figures(trace: Trace, chip: Chip) -> NDArray[Any]:
-    forms, costs = trace.forms, form_costs(trace, chip)
+    costs = form_costs(trace, chip)
     own = [("copies", np.int16), ("counts", np.int64, _COUNTS), ("busy", np.float64)]
     figures = clock_forms(trace, costs, own)
     figures["counts"] = np.stack(list(form_work(trace).values()), axis=1)
     figures["busy"] = costs["busy"]
-    figures["copies"] = np.isin(forms["op"], (Op.LOAD, Op.LOAD_PAD, Op.STORE, Op.STORE_PAD))
+    figures["copies"] = np.isin(costs["kind"], (Kind.READ, Kind.WRITE))
     return figures
 
 

@@ -9,17 +9,16 @@ from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.start_up import launch_time, start_up_by_line
 from npuscope.analysis.totals import add_up_by_line
 from npuscope.analysis.wording import counted, format_percent, format_time, listed, numbered
-from npuscope.analysis.work import PIPES
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    PIPES,
+    Pipe,
+)
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline
 
 _TITLES = {
-    "scalar": "Scalar-bound",
-    "vector": "Vector-bound",
-    "mte2": "Load-bound",
-    "mte3": "Store-bound",
+    **{pipe.key: f"{pipe.work}-bound" for pipe in PIPES},
     "atomic": "Atomic-bound",
     "launch": "Launch-bound",
 }
@@ -77,9 +76,8 @@ def verdict(run: Record) -> Verdict:
     for core in dict.fromkeys(candidates):
         places, totals = add_up_by_line(trace, timeline, chip, core)
         totals["busy"][:, Pipe.SCALAR] -= start_up_by_line(trace, chip, core)
-        for bound, times in zip(
-            [*PIPES, "atomic"], [*totals["busy"].T, totals["atomic_wait_us"]], strict=True
-        ):
+        spent = {pipe.key: totals["busy"][:, pipe] for pipe in PIPES} | {"atomic": totals["atomic_wait_us"]}
+        for bound, times in spent.items():
             by_line[bound, core] = times / (chip.cores if in_waves else 1)
     bound, core = max(by_line, key=lambda each: by_line[each].sum())
     times, time_us = by_line[bound, core], float(timeline.time_us)

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-PIPE_NAMES = ("Scalar", "Vector", "MTE2", "MTE3")
+from npuscope.machine.architecture import PIPES
+
+PIPE_NAMES = tuple(pipe.title for pipe in PIPES)
 
 
 def format_time(microseconds: float) -> str:

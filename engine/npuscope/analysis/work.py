@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import Pipe
+from npuscope.machine import architecture
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 
-PIPES = ("scalar", "vector", "mte2", "mte3")
+PIPES = tuple(pipe.key for pipe in architecture.PIPES)
 """By number, as columns and keys name them."""
 COUNTS = ("instructions", "bytes_in", "bytes_out", "vector_repeats", "active_lanes", "total_lanes")
 
@@ -23,8 +24,8 @@ def form_work(trace: Trace) -> dict[str, NDArray[np.int64]]:
     vector = forms["pipe"] == Pipe.VECTOR
     return {
         "instructions": np.ones(len(forms), np.int64),
-        "bytes_in": forms["gm_bytes"] * (forms["pipe"] == Pipe.MTE2),
-        "bytes_out": forms["gm_bytes"] * (forms["pipe"] == Pipe.MTE3),
+        "bytes_in": forms["gm_bytes"] * (forms["writes_gm"] == 0),
+        "bytes_out": forms["gm_bytes"] * forms["writes_gm"],
         "vector_repeats": forms["repeats"] * vector,
         "active_lanes": forms["active_lanes"] * vector,
         "total_lanes": forms["total_lanes"] * vector,

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes, start_core
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    Pipe,
+)
 from npuscope.record import Record
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.timeline import Cause
 
-_PIPES = 4
 _SCALAR, _BY_ATOMIC = int(Pipe.SCALAR), int(Cause.ATOMIC)
 _BUSY, _WAITING, _CONTENDED, _PICKED, _SPARE = range(5)
 _CELL = np.dtype([("shares", np.float32, 5), ("longest", np.float32), ("line", np.int32)])
@@ -42,7 +44,7 @@ class Activity:
         self.bin_us = (window[1] - window[0]) / bins
         lane_of_core = np.arange(len(cores)) * lanes // len(cores)
         self.first_core = cores.start + np.searchsorted(lane_of_core, np.arange(lanes))
-        cells = np.zeros((lanes, _PIPES, bins), _CELL)
+        cells = np.zeros((lanes, PIPE_SLOTS, bins), _CELL)
         forms, rates = _forms(run, picked_forms), chip_rates(run.chip, trace.auto_sync)
 
         def fill(first: int, end: int) -> None:

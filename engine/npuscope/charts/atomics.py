@@ -12,13 +12,15 @@ from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.charts.memory import BINS, time_figure
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
 _MOST_BARS = 700
 _MOST_LINKS = 200
 _MOST_ROWS = 128
-_COPYING = theme.PIPE_COLOURS[Pipe.MTE3]
+_COPYING = Pipe.MTE3.colour
 _WAITING = theme.fade(theme.ALERT, 0.5)
 
 

@@ -10,7 +10,11 @@ from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
-from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, escape, fade
+from npuscope.charts.theme import ALERT, MUTED, escape, fade
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    PIPES,
+)
 from npuscope.machine.isa import OPS
 from npuscope.record import Record
 
@@ -42,18 +46,14 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
         top, share = 1 - number / len(cores), 1 / len(cores)
         axes[axis.replace("y", "yaxis")] = {
             "domain": (top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
-            "range": (3.5, -0.6),
+            "range": (PIPE_SLOTS - 0.5, -0.6),
             "tickvals": list(map(int, PIPES)),
-            "ticktext": [
-                f"{PIPE_NAMES[pipe]} <span style='color:{PIPE_COLOURS[pipe]}'>■</span>" for pipe in PIPES
-            ],
+            "ticktext": [f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in PIPES],
             "title": theme.title(f"Core {core}"),
             "fixedrange": True,
             "showgrid": False,
         }
-        near = span.start + np.flatnonzero(
-            (timeline.end[span] >= window[0]) & (timeline.ready[span] <= window[1])
-        )
+        near = span.start + np.flatnonzero(timeline.in_window(span, window, waits=True))
         if len(timeline.stuck):
             # What never ran sits at the core's end.
             near = near[(timeline.start[near] < timeline.core_end[core]) | np.isin(near, rows)]
@@ -74,7 +74,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
                     _label(run, row, outline, before=timeline.start[row] < timeline.start[rows].max())
                 )
     figure = theme.figure(
-        50 + 4 * _LANE_PIXELS * len(cores),
+        50 + PIPE_SLOTS * _LANE_PIXELS * len(cores),
         margin={"l": 8, "r": 8, "t": 4, "b": 46},
         xaxis=theme.time_axis(window, max(run.time_us, window[1])) | {"anchor": axis, "fixedrange": True},
         barmode="overlay",

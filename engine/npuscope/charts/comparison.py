@@ -10,15 +10,19 @@ import plotly.graph_objects as go
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.activity import Activity
 from npuscope.charts.critical import bar_label, bar_list
-from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, PIPE_NAMES, PIPES, fade, format_time
+from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, fade, format_time
 from npuscope.explain.what_if import time_moved
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    PIPES,
+)
 from npuscope.record import Record
 
 _BINS = 360
 _MOST_LANES = 12
 _MOST_BARS = 8
 _LEAST_US = 5e-5
-_SECOND = 5.0
+_SECOND = PIPE_SLOTS + 1.0
 """Where the second run's bands begin, in bands."""
 _QUICK = {"ygap": 0, "zsmooth": "fast"}
 """A heatmap drawn as one small picture, and not cell by cell, keeps up with a slider."""
@@ -41,7 +45,7 @@ def two_timelines(before: Record, after: Record, window: tuple[float, float] | N
         activity = Activity(run, window, _BINS, range(cores), min(cores, _MOST_LANES), forms)
         for pipe in PIPES:
             marks += [x | _QUICK for x in gantt_marks.band(activity, pipe, top + pipe, 0.88, False)]
-        span = {"x1": run.time_us, "y0": top, "y1": top + 3.88, "layer": "below"}
+        span = {"x1": run.time_us, "y0": top, "y1": top + max(PIPES) + 0.88, "layer": "below"}
         shapes += [
             span | {"type": "rect", "x0": 0, "fillcolor": fade(MUTED, 0.055), "line": {"width": 0}},
             span | {"type": "line", "x0": run.time_us, "line": {"color": colour, "width": 2}},
@@ -54,9 +58,9 @@ def two_timelines(before: Record, after: Record, window: tuple[float, float] | N
         margin={"l": 58, "r": 14, "t": 24, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, total_us),
         yaxis={
-            "range": (_SECOND + 4, 0),
+            "range": (_SECOND + PIPE_SLOTS, 0),
             "tickvals": [top + pipe + 0.44 for top in (0, _SECOND) for pipe in PIPES],
-            "ticktext": [*PIPE_NAMES.values()] * 2,
+            "ticktext": [pipe.title for pipe in PIPES] * 2,
             "fixedrange": True,
             "showgrid": False,
         },

@@ -13,10 +13,13 @@ from npuscope.charts.gantt_marks import DIMMED, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ALERT, MUTED, escape, fade, format_percent, format_time
 from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.record import Record
 
-PLACE_NAMES = dict(zip(PLACES, [*theme.PIPE_NAMES.values(), "Launch"], strict=True))
-PLACE_COLOURS = dict(zip(PLACES, [*theme.PIPE_COLOURS.values(), MUTED], strict=True))
+PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": "Launch"}
+PLACE_COLOURS = {pipe.key: pipe.colour for pipe in PIPES} | {"launch": MUTED}
 
 _MOST_PIECES = 900
 _MOST_BARS = 8
@@ -63,7 +66,7 @@ def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
     path, window = stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us)
     pieces, causes = _pieces(path, window), list(CAUSES)
     picked = [selection.line is None or line == (selection.file, selection.line) for line in path.lines]
-    lanes = [OUTSIDE, *range(OUTSIDE)]
+    lanes = [OUTSIDE, *PIPES]
     marks: list[Mark] = []
     if len(pieces) <= _MOST_PIECES / 6:
         steps = {
@@ -103,7 +106,7 @@ def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
         yaxis={
             "tickvals": list(range(len(lanes))),
             "ticktext": names,
-            "range": (4.5, -0.5),
+            "range": (len(lanes) - 0.5, -0.5),
             "fixedrange": True,
         },
         barmode="overlay",
@@ -155,7 +158,7 @@ def path_sums(run: Record, by: str) -> go.Figure:
             ],
             "hoverinfo": "text",
         }
-        for place in PLACES
+        for place in PLACE_NAMES
         if place in sums
     ]
     amounts = [

@@ -4,9 +4,16 @@ from functools import cache
 from typing import Any
 
 from npuscope.analysis.tiles import tile_map
-from npuscope.charts.theme import PIPE_NAMES, escape, format_bytes, format_percent, format_time
+from npuscope.charts.theme import escape, format_bytes, format_percent, format_time
 from npuscope.dtypes import DType
-from npuscope.machine.isa import OPS, Atomic, Family, Op, Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
+from npuscope.machine.isa import OPS, Atomic, Family, Op
+from npuscope.machine.views import (
+    View,
+    bursts_of,
+)
 from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
@@ -45,7 +52,7 @@ class Describer:
         if blamed < 0:
             return ""
         core = trace.core_of(blamed)
-        pipe = PIPE_NAMES[Pipe(trace.forms["pipe"][trace.form[blamed]])]
+        pipe = Pipe(trace.forms["pipe"][trace.form[blamed]]).title
         owner = pipe if core == trace.core_of(row) else f"core {core}"
         reason = _REASONS.get(Cause(timeline.cause[row]), "for")
         return f"{reason} {owner}'s {self.name(int(trace.form[blamed]))} on line {trace.site_of(blamed).line}"
@@ -61,22 +68,24 @@ class Describer:
         if len(source) > _SOURCE_CHARACTERS:
             source = source[: _SOURCE_CHARACTERS - 1] + "…"
         place = f"{site.file}:{site.line}" if len(trace.sources) > 1 else f"Line {site.line}"
-        title = " · ".join([f"<b>{escape(self.name(index))}</b>", *_amounts(form)])
+        title = " · ".join(
+            [f"<b>{escape(self.name(index))}</b>", *_amounts(form, bursts_of(trace.views[index]))]
+        )
         return f"{title}<br>{escape(place)}: <span style='font-family:monospace'>{escape(source)}</span>"
 
 
-def _amounts(form: Any) -> list[str]:
+def _amounts(form: Any, bursts: View) -> list[str]:
     op = OPS[form["op"]]
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
-        source, target = (PIPE_NAMES[Pipe(form[end])] for end in ("source", "target"))
+        source, target = (Pipe(form[end]).title for end in ("source", "target"))
         return [f"{source} → {target}", f"event {form['flag']}"]
     if op is Op.PIPE_BARRIER:
-        return [PIPE_NAMES.get(Pipe(form["target"]), "all pipes")]
+        return ["all pipes" if form["target"] == Pipe.ALL else Pipe(form["target"]).title]
     amounts = [] if op.family in (Family.SYNC, Family.FUNCTION) else [str(DType(form["dtype"]))]
     if op.family is Family.COPY:
-        amounts.append(format_bytes(form["gm_bytes"] or form["bursts"] * form["burst_bytes"]))
-        if form["bursts"] > 1:
-            amounts.append(f"{form['bursts']:,} bursts")
+        amounts.append(format_bytes(bursts.rounds * bursts.length))
+        if bursts.rounds > 1:
+            amounts.append(f"{bursts.rounds:,} bursts")
         if form["atomic"] > Atomic.NONE:
             amounts.append(f"atomic {Atomic(form['atomic']).name.lower()}")
     elif form["total_lanes"] > 0:

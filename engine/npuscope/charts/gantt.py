@@ -13,8 +13,12 @@ from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
 from npuscope.charts.gantt_marks import BAR_HEIGHT, DIMMED, WAIT_HEIGHT, Mark
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.charts.theme import ACCENT, ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade
-from npuscope.machine.isa import Pipe
+from npuscope.charts.theme import ACCENT, ALERT, MUTED, fade
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    PIPES,
+    Pipe,
+)
 from npuscope.record import Record
 
 MOST_INSTRUCTIONS = 400
@@ -43,9 +47,15 @@ def gantt(run: Record, picked: Selection = NOTHING, height: int = 620) -> go.Fig
         # A margin that may grow makes plotly draw everything twice.
         margin={"l": _LABEL_PIXELS, "r": 14, "t": 26, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, total_us) | {"anchor": "y2"},
-        yaxis=axis | {"domain": _CHIP_DOMAIN, "range": (3 + _BAND_HEIGHT, 0), **_core_ticks(run.trace.cores)},
+        yaxis=axis
+        | {"domain": _CHIP_DOMAIN, "range": (max(PIPES) + _BAND_HEIGHT, 0), **_core_ticks(run.trace.cores)},
         yaxis2=axis
-        | {"domain": _CORE_DOMAIN, "range": (3.5, -0.5), "showticklabels": False, "zeroline": False},
+        | {
+            "domain": _CORE_DOMAIN,
+            "range": (PIPE_SLOTS - 0.5, -0.5),
+            "showticklabels": False,
+            "zeroline": False,
+        },
         barmode="overlay",
         hovermode="closest",
         hoverdistance=3,
@@ -94,9 +104,7 @@ def _core_marks(
     """The marks of one core's lanes, and a few words on how much they show."""
     trace, timeline = run.trace, run.timeline
     span = core_rows(trace, core)
-    rows = span.start + np.flatnonzero(
-        (timeline.end[span] >= window[0]) & (timeline.ready[span] <= window[1])
-    )
+    rows = span.start + np.flatnonzero(timeline.in_window(span, window, waits=True))
     pipe_of_row = trace.forms["pipe"].astype(np.int8)[trace.form[rows]]
     lanes = {pipe: rows[pipe_of_row == pipe] for pipe in PIPES}
     exact = {pipe: lane for pipe, lane in lanes.items() if len(lane) <= MOST_INSTRUCTIONS}
@@ -174,7 +182,7 @@ def _labels(run: Record, core: int, picked: Selection, detail: str) -> list[dict
         heading | {"y": _CORE_DOMAIN[1], "text": f"<b>Core {core}</b>{aside(why + detail)}"},
     ]
     for pipe in PIPES:
-        name = f"<span style='color:{PIPE_COLOURS[pipe]}'>■</span> {PIPE_NAMES[pipe]}"
+        name = f"<span style='color:{pipe.colour}'>■</span> {pipe.title}"
         labels += [
             left | {"yref": "y", "y": pipe + _BAND_HEIGHT / 2, "text": name},
             left | {"yref": "y2", "y": int(pipe), "text": name},
@@ -200,7 +208,12 @@ def _tile_outline(run: Record, picked: Selection) -> list[dict[str, Any]]:
     if picked.core is None or picked.tile is None:
         return []
     rows = tile_map(run).rows(run.trace, picked.core, picked.tile)
-    span = {"x0": run.timeline.start[rows].min(), "x1": run.timeline.end[rows].max(), "y0": -0.5, "y1": 3.5}
+    span = {
+        "x0": run.timeline.start[rows].min(),
+        "x1": run.timeline.end[rows].max(),
+        "y0": -0.5,
+        "y1": PIPE_SLOTS - 0.5,
+    }
     look = {"line": {"color": ACCENT, "width": 1}, "fillcolor": fade(ACCENT, 0.07), "layer": "below"}
     return [{"type": "rect", "xref": "x", "yref": "y2", **span, **look}]
 

@@ -7,8 +7,11 @@ from numpy.typing import NDArray
 
 from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
-from npuscope.charts.theme import ALERT, MUTED, PIPE_COLOURS, PIPE_NAMES, escape, fade
-from npuscope.machine.isa import OPS, Family, Pipe
+from npuscope.charts.theme import ALERT, MUTED, escape, fade
+from npuscope.machine.architecture import (
+    Pipe,
+)
+from npuscope.machine.isa import OPS, Family
 from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
@@ -56,7 +59,7 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
         **where,
     }
     hover = (
-        f"<b>Core %{{customdata[0]}} · {PIPE_NAMES[pipe]}</b> at %{{x}} µs<br>"
+        f"<b>Core %{{customdata[0]}} · {pipe.title}</b> at %{{x}} µs<br>"
         "Busy %{customdata[1]} %, waiting %{customdata[2]} %<br>"
         "Longest here: line %{customdata[3]}<extra></extra>"
     )
@@ -71,7 +74,7 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
 
 def _colour_scale(pipe: Pipe, opacity: float) -> list[tuple[float, str]]:
     """Over -1 to 1. The least work is still well above nothing, so that a short copy shows in a long run."""
-    work = PIPE_COLOURS[pipe]
+    work = pipe.colour
     return [
         (0, fade(ALERT, 0.5 * opacity)),
         (0.2, fade(MUTED, 0.17)),
@@ -96,7 +99,7 @@ def instructions(
         np.clip(times[rows], *window) for times in (timeline.ready, timeline.start, timeline.end)
     )
     hovers = np.array([describer.row(row) for row in rows.tolist()], object)
-    begun = (timeline.end[rows] >= window[0]) & (timeline.start[rows] <= window[1])
+    begun = timeline.in_window(rows, window)
     syncs = np.isin(trace.forms["op"][trace.form[rows]], _SYNC_OPS)
 
     def mark(chosen: NDArray[np.bool_], **look: Any) -> Mark:
@@ -138,7 +141,7 @@ def instructions(
         # The pixel that a wide bar gives up parts it from the next.
         x=np.maximum(pixels - (pixels > 4), 1) * pixel,
         width=BAR_HEIGHT,
-        marker={"color": PIPE_COLOURS[pipe], "opacity": opacity[works], "line": {"width": 0}},
+        marker={"color": pipe.colour, "opacity": opacity[works], "line": {"width": 0}},
         text=labels,
         textposition="inside",
         insidetextanchor="middle",

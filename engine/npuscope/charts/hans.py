@@ -15,14 +15,16 @@ from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
 from npuscope.hans.codec import BINS
 from npuscope.hans.counting import read_counting
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
 Restyle = tuple[dict[str, Any], list[int]]
 """The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
 
-_COUNTED = theme.PIPE_COLOURS[Pipe.VECTOR]
-_LANDED = theme.PIPE_COLOURS[Pipe.MTE3]
+_COUNTED = Pipe.VECTOR.colour
+_LANDED = Pipe.MTE3.colour
 _TO_COME = theme.fade(theme.MUTED, 0.25)
 _NEGATIVE = BINS // 2
 _MOST_TICKS = 12

@@ -11,10 +11,12 @@ from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.counting import read_counting
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
-_COUNTED = theme.PIPE_COLOURS[Pipe.VECTOR]
+_COUNTED = Pipe.VECTOR.colour
 _MOST_POINTS = 1024
 _PARTS = {
     "Low bytes": "All but the top byte of each value, stored unchanged",

@@ -16,7 +16,9 @@ from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, O
 from npuscope.analysis.wording import format_bytes, format_rate
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
 BINS = 600
@@ -135,7 +137,7 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
     times, rates = bin_edges(window, BINS), bandwidth(run.trace, run.timeline, window, BINS)
     hover = "%{y:,.1f} GB/s"
     for name, rate, pipe in [("In (MTE2)", rates[0], Pipe.MTE2), ("Out (MTE3)", rates[1], Pipe.MTE3)]:
-        area = _area(name, times, rate, theme.PIPE_COLOURS[pipe], 0.6, hover)
+        area = _area(name, times, rate, pipe.colour, 0.6, hover)
         figure.add_trace(area.update(stackgroup="all", fill=None, line={"width": 0}))
     if picked.core is not None:
         own = bandwidth(run.trace, run.timeline, window, BINS, picked.core).sum(axis=0)

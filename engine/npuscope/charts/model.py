@@ -15,13 +15,15 @@ from npuscope.hans.codec import BINS
 from npuscope.hans.rates import PLANNED, PUBLISHED
 from npuscope.hans.survey import Survey
 from npuscope.hans.verdict import Verdict
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 
 ORDERS = ("Kind", "Name", "Entropy")
 MOST_ROWS = 2000
 """Of a model with more float tensors, the heatmap shows the largest."""
 
-_COUNT, _SAVED, _SPILLED = theme.PIPE_COLOURS[Pipe.VECTOR], theme.ACCENT, theme.ALERT
+_COUNT, _SAVED, _SPILLED = Pipe.VECTOR.colour, theme.ACCENT, theme.ALERT
 _MOST_LABELS = 26
 _LABEL_LETTERS = 48
 _PLAIN = {"itemclick": False, "itemdoubleclick": False}
@@ -135,7 +137,7 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         figure.add_shape(type="line", y0=edge - 0.5, y1=edge - 0.5, line=rule, **across)
     if picked in names:
         row, reach = names.index(picked), max(0.5, len(names) / 200)
-        outline = {"color": theme.PIPE_COLOURS[Pipe.MTE3], "width": 1.5}
+        outline = {"color": Pipe.MTE3.colour, "width": 1.5}
         figure.add_shape(type="rect", y0=row - reach, y1=row + reach, line=outline, **across)
     return figure
 

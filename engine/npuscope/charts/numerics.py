@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from npuscope.analysis.wording import format_percent
 from npuscope.charts import theme
 from npuscope.dtypes import DType
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.tileop import MASK_LEN, CastMode, continuous_mask
 from npuscope.tileop.rounding import Rounded, bits_of
 
@@ -166,7 +168,7 @@ def mask_chart(lanes: int) -> go.Figure:
     _cells(
         figure,
         "",
-        theme.PIPE_COLOURS[Pipe.VECTOR],
+        Pipe.VECTOR.colour,
         lane % per_row,
         lane // per_row,
         on,

@@ -6,9 +6,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from npuscope.charts import theme
-from npuscope.charts.theme import ACCENT, MUTED, PIPE_COLOURS, fade, format_percent, format_rate
+from npuscope.charts.theme import ACCENT, MUTED, fade, format_percent, format_rate
 from npuscope.explain.roofline import NEAR, roofline
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
 
@@ -39,7 +41,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
             "hoverinfo": "skip",
         }
 
-    memory, vector = PIPE_COLOURS[Pipe.MTE2], PIPE_COLOURS[Pipe.VECTOR]
+    memory, vector = Pipe.MTE2.colour, Pipe.VECTOR.colour
     near = {"fill": "toself", "fillcolor": fade(MUTED, 0.2)}
     marks = [
         line(x[:2], y[:2], f"{roof.memory} {format_rate(bandwidth * 1e3, 1)}", color=memory, width=2),

@@ -10,12 +10,16 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
+from npuscope.machine.architecture import (
+    PIPES,
+    Pipe,
+)
 
 MEASURES = {
     "time_us": "Predicted time (µs)",
-    "vector_busy_us": "Vector busy per core (µs)",
-    "mte2_busy_us": "MTE2 busy per core (µs)",
-    "mte3_busy_us": "MTE3 busy per core (µs)",
+    **{
+        f"{pipe.key}_busy_us": f"{pipe.title} busy per core (µs)" for pipe in PIPES if pipe is not Pipe.SCALAR
+    },
     "atomic_wait_us": "Atomic wait, summed over cores (µs)",
     "ub_reserved_bytes": "UB reserved (B)",
     "mask_utilisation": "Mask use",

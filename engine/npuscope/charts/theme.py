@@ -15,12 +15,10 @@ from npuscope.analysis.wording import format_count as format_count
 from npuscope.analysis.wording import format_percent as format_percent
 from npuscope.analysis.wording import format_rate as format_rate
 from npuscope.analysis.wording import format_time as format_time
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import PIPES as PIPES
 
-PIPES = (Pipe.SCALAR, Pipe.VECTOR, Pipe.MTE2, Pipe.MTE3)
-PIPE_NAMES = {Pipe.SCALAR: "Scalar", Pipe.VECTOR: "Vector", Pipe.MTE2: "MTE2", Pipe.MTE3: "MTE3"}
-# After Okabe and Ito's palette for colour-blind readers.
-PIPE_COLOURS = {Pipe.SCALAR: "#CC79A7", Pipe.VECTOR: "#2B87D1", Pipe.MTE2: "#0FA97F", Pipe.MTE3: "#E69F00"}
+PIPE_NAMES = {pipe: pipe.title for pipe in PIPES}
+PIPE_COLOURS = {pipe: pipe.colour for pipe in PIPES}
 
 ACCENT = "#7A6FF0"
 """What is picked, and data that belongs to no pipe."""

@@ -14,10 +14,12 @@ from npuscope.analysis.wording import format_count, format_percent, listed
 from npuscope.charts import theme
 from npuscope.charts.atomics import core_tick
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+)
 from npuscope.record import Record
 
-ACTIVE = theme.PIPE_COLOURS[Pipe.VECTOR]
+ACTIVE = Pipe.VECTOR.colour
 IDLE = theme.fade(theme.ALERT, 0.55)
 
 _MOST_LINES = 10
@@ -167,7 +169,7 @@ def repeats_by_tile(
     if picked.core is not None:
         first, last = (0, tiles - 1) if picked.tile is None else (picked.tile, picked.tile)
         frame = {"x0": first - 0.5, "x1": last + 0.5, "y0": picked.core - 0.5, "y1": picked.core + 0.5}
-        figure.add_shape(type="rect", line={"color": theme.PIPE_COLOURS[Pipe.MTE3], "width": 2}, **frame)
+        figure.add_shape(type="rect", line={"color": Pipe.MTE3.colour, "width": 2}, **frame)
     return figure
 
 

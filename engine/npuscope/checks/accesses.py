@@ -10,11 +10,16 @@ from npuscope.checks.pipes import PipeWalk
 from npuscope.checks.scalar_cache import next_cleans
 from npuscope.checks.subject import Subject
 from npuscope.checks.walks.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.cache import is_cached
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.views import (
+    ADDRESS,
+    joined,
+)
 
-_SIGNALS = 4
+_SIGNALS = PIPE_SLOTS
 """A view's lane for the copies that polls wait for. Seeing one land says nothing of the copies before it."""
 
 
@@ -28,10 +33,9 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
 
     of_form = np.zeros(len(forms), ACCESS)
     scalar = forms["pipe"] == Pipe.SCALAR
-    joined = (forms["bursts"] < 2) | (forms["gm_pitch"] <= forms["burst_bytes"])
-    of_form["bursts"] = np.where(joined, 1, forms["bursts"])
-    of_form["length"] = np.where(joined, forms["gm_high"], forms["burst_bytes"])
-    of_form["pitch"] = np.where(joined, forms["gm_high"], forms["gm_pitch"])
+    in_gm = joined(trace.views[:, ADDRESS])
+    for name in ("rounds", "length", "pitch"):
+        of_form[name] = in_gm[name]
     kinds = {ATOMIC: forms["atomic"] > 0, WRITE: forms["writes_gm"] > 0, SCALAR_READ: scalar}
     of_form["kind"] = np.select(list(kinds.values()), list(kinds), COPY_READ)
     of_form["site"] = subject.line_of_form

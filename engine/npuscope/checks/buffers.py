@@ -8,7 +8,7 @@ import numpy as np
 from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
-from npuscope.checks.walks.tables import Role
+from npuscope.checks.walks.tables import Use
 from npuscope.machine.isa import BLOCK, Op
 
 _STRAYED = ("out-of-bounds", "error")
@@ -45,7 +45,7 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
     for index, rule in np.argwhere(breaches["count"]).tolist():
         count, row, number, start, end, freed_row = breaches[index, rule].item()
         operand, buffer = subject.touched.operands[index], subject.trace.buffers[number]
-        verb, site = "writes" if operand["role"] & Role.WRITES else "reads", int(operand["site"])
+        verb, site = "writes" if operand["uses"] & Use.WRITES else "reads", int(operand["site"])
         action, name = f"{subject.label(row)} {verb}", subject.buffer_name(buffer)
         if rule == NO_BUFFER:
             message = f"{action} UB byte {start}, which lies in no buffer. Check the tensor's offset."

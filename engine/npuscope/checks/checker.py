@@ -16,8 +16,10 @@ from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.screen import may_leak
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    Role,
+)
 
-_OUTLETS = (Op.STORE, Op.STORE_PAD, Op.GET_VALUE, Op.GATHER, Op.GATHER_MASK)
 _ORDERING = (Op.SET_FLAG, Op.WAIT_FLAG, Op.PIPE_BARRIER, Op.SYNC_ALL, Op.LOCAL_MEM_BAR, Op.CLEAN_CACHE)
 
 
@@ -73,7 +75,8 @@ def _races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk) -> list[Paired]
 
 def _leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
     trace, cells = subject.trace, subject.cells
-    outlets = np.isin(trace.forms["op"], _OUTLETS)
+    steered = np.isin(trace.views["role"], (Role.OFFSETS, Role.PATTERN)).any(axis=1)
+    outlets = steered | (trace.forms["writes_gm"] > 0) | (trace.forms["op"] == Op.GET_VALUE)
     sound_on, set_on = np.full(len(cells.starts), -1, np.int32), np.full(trace.ub_bytes, -1, np.int32)
     tables = subject.rows, subject.touched, cells
     if not (gm.reads_junk() or may_leak(trace.first_row, *tables, outlets, sound_on, set_on)):

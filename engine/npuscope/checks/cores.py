@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.pipes import VERBS, remedy
-from npuscope.checks.subject import PIPE_WORDS, Paired, grouped
+from npuscope.checks.subject import Paired, grouped
 from npuscope.checks.walks.cores import ATOMIC, WRITE
 from npuscope.checks.walks.tables import Hazard
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.cache import CACHE_LINE
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Severity, split_gm
+from npuscope.machine.views import (
+    SRC0,
+)
 
 _MOST_COMPARED = 8192
 """Pairs of stores, for each pair of lines, whose bytes are compared. Any more are taken to differ."""
@@ -68,7 +72,7 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
         )
     elif same_core:
         message = (
-            f"{Hazard(hazard).name} on GM: {subject.label(row)} on {PIPE_WORDS[later['pipe']]} {verb} "
+            f"{Hazard(hazard).name} on GM: {subject.label(row)} on {Pipe(later['pipe']).word} {verb} "
             f"{place} while {theirs} may still be {other_verb} it. "
             f"{remedy(subject.trace, earlier['pipe'], later['pipe'])}"
         )
@@ -102,12 +106,10 @@ def _store_equal_bytes(gm: GmWalk, events: NDArray[Any]) -> bool:
         into = np.flatnonzero(_covers(earlier, later["start"] + offsets))
         replay.run_to(int(later["row"]))
         before = replay.gm(tensor).take(offset + offsets[into], mode="clip")
-        form = gm.subject.form(later["row"])
         if later["pipe"] == Pipe.SCALAR:
             sent = trace.value[later["row"], None].view(np.uint8)[into]
         else:
-            burst, byte = np.divmod(into, form["burst_bytes"])
-            sent = replay.ub(int(later["core"]))[form["src0"] + burst * form["ub_pitch"] + byte]
+            sent = replay.ub(int(later["core"]))[gm.subject.views(later["row"])[SRC0].address_of(into)]
         if np.any((before != sent) & (offset + offsets[into] < trace.tensors[tensor].nbytes)):
             return False
     return True
@@ -148,12 +150,12 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
 
 
 def _offsets(access: Any) -> NDArray[np.int64]:
-    return (np.arange(access["bursts"])[:, None] * access["pitch"] + np.arange(access["length"])).ravel()
+    return (np.arange(access["rounds"])[:, None] * access["pitch"] + np.arange(access["length"])).ravel()
 
 
 def _covers(access: Any, addresses: NDArray[np.int64]) -> NDArray[np.bool_]:
     burst, byte = np.divmod(addresses - access["start"], access["pitch"])
-    return (burst >= 0) & (burst < access["bursts"]) & (byte < access["length"])
+    return (burst >= 0) & (burst < access["rounds"]) & (byte < access["length"])
 
 
 def _causes(accesses: NDArray[Any], events: NDArray[Any]) -> list[NDArray[np.int64]]:

@@ -13,10 +13,16 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.tables import Hazard
-from npuscope.dtypes import DType
-from npuscope.machine.call import Option
 from npuscope.machine.isa import REPEAT, Op
 from npuscope.machine.state import Unit
+from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    DST,
+    Trait,
+    View,
+    memory_steps,
+    views_of,
+)
 
 _WORDS = {
     Hazard.RAW: ("this load reads what the store on line {} may still be writing", "VEC_STORE, VEC_LOAD"),
@@ -34,10 +40,12 @@ _ANY_BARRIER = len(_WORDS)
 def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Paired]:
     trace, forms = subject.trace, subject.trace.forms
     found: dict[tuple[Hazard, int, int], list[int]] = {}
-    for index in np.flatnonzero((forms["unit"] == Unit.FUNCTION) & (forms["dst_bytes"] > 0)).tolist():
+    for index in np.flatnonzero(
+        (forms["unit"] == Unit.FUNCTION) & (trace.views["nbytes"][:, DST] > 0)
+    ).tolist():
         body = trace.bodies[forms["body"][index]]
-        if _may_race(forms[index], body, forms):
-            for hazard, *pair in set(_hazards(body, forms, ignored, trace.ub_bytes)):
+        if _may_race(trace, index, body):
+            for hazard, *pair in set(_hazards(trace, body, ignored)):
                 site, other = forms["site"][pair].tolist()
                 found.setdefault((hazard, site, other), []).append(index)
     for (hazard, site, other), functions in sorted(found.items()):
@@ -51,27 +59,34 @@ def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Pai
             yield subject.finding("race", "error", rows[0], message, len(rows), site=site, other_site=other)
 
 
-def _may_race(function: Any, body: NDArray[Any], forms: NDArray[Any]) -> bool:
-    dst, src = function["dst"], function["src0"]
-    if dst < src + function["src0_bytes"] and src < dst + function["dst_bytes"]:
+def _may_race(trace: Trace, function: int, body: NDArray[Any]) -> bool:
+    stored, loaded, *_ = views_of(trace, function)
+    if stored.start < loaded.start + loaded.nbytes and loaded.start < stored.start + stored.nbytes:
         return True
-    stores = body[((forms["unit"] == Unit.REGISTER_MEMORY) & (forms["src0"] >= 0))[body["form"]]]
+    stores = memory_steps(body, trace.views, stores=True)
     stores = stores[np.argsort(stores["address"])]
     return bool((np.diff(stores["address"]) < stores["value"][:-1]).any())
 
 
+def _step_fields(trace: Trace, index: int) -> tuple[int, int, View, int, int, tuple[int, int, int]]:
+    """Its op, mode and side in UB, the bytes of a stored lane, and the registers that it writes and reads."""
+    op, mode = trace.forms[["op", "mode"]][index].item()
+    target, first, second, _, in_ub = views_of(trace, index)
+    kept = target.start if target.has(Trait.READS) or target.has(Trait.MERGES) else -1
+    return op, mode, in_ub, first.bits // 8, target.start, (first.start, second.start, kept)
+
+
 def _hazards(
-    body: NDArray[Any], forms: NDArray[Any], ignored: NDArray[np.bool_], ub_bytes: int
+    trace: Trace, body: NDArray[Any], ignored: NDArray[np.bool_]
 ) -> Iterator[tuple[Hazard, int, int]]:
     """Each with the forms of the later and the earlier step.
 
     A load takes a whole register even where the data ends sooner, so only its first byte counts.
     """
-    names = ["op", "unit", "mode", "options", "dtype", "dst", "src0", "src1", "reads_dst", "dst_block"]
-    fields = {number: forms[names][number].item() for number in np.unique(body["form"]).tolist()}
+    fields = {number: _step_fields(trace, number) for number in np.unique(body["form"]).tolist()}
     form_of = body["form"].tolist()
     # By byte: the last store that reached it, the last that surely covered it, and the last load from it.
-    stored, covered, loaded = np.full((3, ub_bytes + REPEAT), -1, np.int32)
+    stored, covered, loaded = np.full((3, trace.ub_bytes + REPEAT), -1, np.int32)
     barriers = [-1] * (_ANY_BARRIER + 1)
     # By register: the last load that its value comes from, and the last store that was done before that.
     origins: dict[int, tuple[int, int]] = {}
@@ -80,19 +95,18 @@ def _hazards(
     def unordered(hazard: Hazard, earlier: int, later: int) -> bool:
         if earlier <= barriers[hazard]:
             return False
-        if _SCALAR in (fields[form_of[earlier]][2], fields[form_of[later]][2]) and earlier < barriers[-1]:
+        if _SCALAR in (fields[form_of[earlier]][1], fields[form_of[later]][1]) and earlier < barriers[-1]:
             return False
         return register_of[earlier] != register_of[later]
 
     for step, (address, reach, form, active) in enumerate(body.tolist()):
-        op, unit, mode, options, dtype, dst, src0, src1, reads_dst, stride = fields[form]
+        op, mode, in_ub, size, dst, sources = fields[form]
         if op == Op.LOCAL_MEM_BAR and not ignored[form]:
             # Its mode has a bit for each hazard that it prevents, or is zero for all.
             for hazard in range(len(barriers)):
                 if hazard == _ANY_BARRIER or not mode or mode >> hazard & 1:
                     barriers[hazard] = step
-        elif unit != Unit.REGISTER_MEMORY and dst >= 0:
-            sources = (src0, src1, dst if reads_dst or options & Option.MERGE else -1)
+        elif not in_ub.memory and dst >= 0:
             loads, stores = zip(*(origins.get(each, (-1, -1)) for each in sources), strict=True)
             origins[dst] = max(loads), max(stores)
         elif dst >= 0:
@@ -100,11 +114,11 @@ def _hazards(
             if unordered(Hazard.RAW, writer, step):
                 yield Hazard.RAW, form, form_of[writer]
             origins[dst], loaded[address] = (step, max(barriers[Hazard.RAW], writer)), step
-        elif unit == Unit.REGISTER_MEMORY and src0 >= 0 and reach and stride == 1:
-            register_of[step], (load, store) = src0, origins.get(src0, (-1, -1))
+        elif in_ub.per_value and reach and in_ub.block == 1:
+            register_of[step], (load, store) = sources[0], origins.get(sources[0], (-1, -1))
             place = slice(address, address + reach)
             stored[place] = step
-            if active * DType(dtype).size < reach:
+            if active * size < reach:
                 continue
             reader, writer = int(loaded[place].max()), int(covered[place].max())
             if reader > load and unordered(Hazard.WAR, reader, step):

@@ -11,14 +11,22 @@ from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.operands import ub_cells
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.cores import ATOMIC
-from npuscope.checks.walks.junk import FRESH, LEAK, Shadow, SideTables, walk_junk
-from npuscope.checks.walks.shadow import ALL_BITS, UB
-from npuscope.checks.walks.tables import Role
+from npuscope.checks.walks.junk import FRESH, Shadow, SideTables, walk_junk
+from npuscope.checks.walks.tables import Use
 from npuscope.machine.call import Option, gm_address
 from npuscope.machine.isa import BLOCK, OPS, Family, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
+from npuscope.machine.shadows.lanes import ALL_BITS, UB
+from npuscope.machine.shadows.rows import LEAK
 from npuscope.machine.state import UB_SLACK, Unit
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    SRC0,
+    View,
+    gm_reach,
+)
 
 _ORIGINS = 127
 """Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""
@@ -40,7 +48,7 @@ class _Origins:
         blocks = np.arange(0, trace.ub_bytes + BLOCK, BLOCK)
         self.fresh = (np.searchsorted(self.starts, blocks, "right") << 8 | ALL_BITS).astype(np.uint16)
 
-        spoiling = np.flatnonzero(subject.touched.operands["role"] & Role.SPOILS)
+        spoiling = np.flatnonzero(subject.touched.operands["uses"] & Use.SPOILS)
         makes_junk = np.searchsorted(subject.touched.first, spoiling, "right") - 1
         _, first, number = np.unique(forms["site"][makes_junk], return_index=True, return_inverse=True)
         self.makers = forms[makes_junk][first]
@@ -112,9 +120,8 @@ def _walk(subject: Subject, origins: _Origins, is_scratch: list[bool]) -> NDArra
             )
         core, shadows, states = running[block]
         shadow = Shadow(shadows.ctypes.data, states, origins.fresh, origins.filler)
-        walk_junk(
-            core.record, trace.forms, subject.rows, first, end, subject.touched, cells, side, shadow, found
-        )
+        tables = subject.touched, cells, side
+        walk_junk(core.record, trace.forms, trace.views, subject.rows, first, end, *tables, shadow, found)
         if end == trace.first_row[block + 1]:
             idle.append(running.pop(block)[1])
     return found
@@ -140,16 +147,15 @@ def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
     """The tensor and the byte that a leak's address is, or is stored to."""
     if address >= gm_address(0):
         return split_gm(address)
-    form, (tensor, offset) = subject.form(row), split_gm(int(subject.trace.address[row]))
-    burst, byte = divmod(address - int(form["src0"]), int(form["ub_pitch"]))
-    return tensor, offset + burst * int(form["gm_pitch"]) + byte
+    views, (tensor, offset) = subject.views(row), split_gm(int(subject.trace.address[row]))
+    return tensor, offset + views[ADDRESS].address_of(int(views[SRC0].position_of(address)))
 
 
 def _problem(subject: Subject, gm: GmWalk, leak: Any, in_scratch: bool) -> tuple[str, Severity]:
     """Junk in GM that is loaded again is followed from there, so where it may be ignored it is a warning."""
     row, address = int(leak["row"]), int(leak["address"])
     form, in_gm = subject.form(row), address >= gm_address(0)
-    if not form["gm_high"]:
+    if not gm_reach(subject.trace.views[subject.trace.form[row]]):
         problem = f"{_STEERING[OPS[form['op']]]}, at {subject.ub_place(row, address)}"
         return problem, "warning" if form["op"] == Op.GATHER_MASK else "error"
     tensor, offset = _landing(subject, row, address)
@@ -222,7 +228,8 @@ def _last_writer(subject: Subject, row: int, buffer: Any) -> int:
     """The last row before `row` that writes into a buffer."""
     trace, (start, end) = subject.trace, (buffer["address"], buffer["address"] + buffer["bytes"])
     forms, rows = trace.forms, slice(int(buffer["first_row"]), row)
-    into = (forms["dst_bytes"] > 0) & (start <= forms["dst"]) & (forms["dst"] < end)
+    target = View.of_columns(trace.views[:, DST])
+    into = (target.nbytes > 0) & (start <= target.start) & (target.start < end)
     address, form = trace.address[rows], trace.form[rows]
     found = np.flatnonzero(
         into[form] | ((forms["op"] == Op.SET_VALUE)[form] & (start <= address) & (address < end))

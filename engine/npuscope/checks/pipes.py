@@ -8,23 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.checks.subject import PIPE_WORDS, Paired, Subject, all_events, grouped
+from npuscope.checks.subject import Paired, Subject, all_events, grouped
 from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
 from npuscope.checks.walks.tables import Hazard
-from npuscope.machine.call import Option
-from npuscope.machine.isa import FLAG_IDS, Arch, Op, Pipe, Position, SelectMode
+from npuscope.machine.architecture import QUEUE_PIPES, Pipe, event_name
+from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    Role,
+    gm_reach,
+)
 
 VERBS = {
     Hazard.RAW: ("reads", "writing"),
     Hazard.WAR: ("writes", "reading"),
     Hazard.WAW: ("writes", "writing"),
-}
-_QUEUE_PIPES = {
-    Position.VECIN: (Pipe.MTE2, Pipe.VECTOR),
-    Position.VECOUT: (Pipe.VECTOR, Pipe.MTE3),
-    Position.VECIN_VECOUT: (Pipe.MTE2, Pipe.MTE3),
 }
 
 
@@ -77,8 +76,8 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     )
     plans["pipe"], plans["target"], plans["site"] = forms["pipe"], forms["target"], subject.line_of_form
     plans["ignored"], plans["holds_scalar"] = ignored, forms["blocks_scalar"]
-    plans["in_gm"] = forms["gm_high"] > 0
-    plans["is_library"] = (forms["scratch_piece"] > 0) | (forms["options"] & Option.REUSE_SOURCE > 0)
+    plans["in_gm"] = gm_reach(trace.views) > 0
+    plans["is_library"] = (trace.views["role"] == Role.SCRATCH).any(axis=1)
     # The library's Select in modes 1 and 2 has barriers of its own.
     own_barrier = (op == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
     in_order = trace.auto_sync or trace.arch is Arch.A5
@@ -102,12 +101,8 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         if subject.form(other)["op"] == Op.SET_VALUE:
             address = max(address, int(subject.trace.address[other]))
         verb, other_verb = VERBS[hazard]
-        pipe, source = subject.form(row)["pipe"], subject.form(other)["pipe"]
-        where = (
-            f"within {PIPE_WORDS[pipe]}"
-            if pipe == source
-            else f"from {PIPE_WORDS[source]} to {PIPE_WORDS[pipe]}"
-        )
+        pipe, source = (Pipe(subject.form(each)["pipe"]) for each in (row, other))
+        where = f"within {pipe.word}" if pipe == source else f"from {source.word} to {pipe.word}"
         message = (
             f"{Hazard(hazard).name} {where}: {subject.label(row)} {verb} {subject.ub_place(row, address)} "
             f"while {subject.label(other)} on {subject.line(other, row)} may still be {other_verb} it. "
@@ -119,9 +114,9 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
 def remedy(trace: Trace, source: int, pipe: int) -> str:
     """What orders `pipe` after `source` on one core."""
     if source == pipe:
-        change = f"Add PipeBarrier<PIPE_{PIPE_WORDS[pipe]}> between them"
+        change = f"Add PipeBarrier<PIPE_{Pipe(pipe).word}> between them"
     else:
-        change = f"Add SetFlag and WaitFlag of {PIPE_WORDS[source]}_{PIPE_WORDS[pipe]} between them"
+        change = f"Add SetFlag and WaitFlag of {event_name(source, pipe)} between them"
     automatic = Pipe.SCALAR in (source, pipe) or source == pipe == Pipe.VECTOR
     return f"{change}, or turn auto-sync on." if automatic and not trace.auto_sync else f"{change}."
 
@@ -131,14 +126,14 @@ def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: in
     buffer, trace = subject.buffer_at(row, address), subject.trace
     if source == pipe or Pipe.SCALAR in (source, pipe):
         return ""
-    if buffer is None or buffer["position"] not in _QUEUE_PIPES:
+    if buffer is None or buffer["position"] == Position.VECCALC:
         return ""
     # A TBuf may have a position too, but only a queue's name is on flags.
     name = trace.sites[buffer["site"]].name
     on_flags = {trace.sites[site].name for site in trace.forms["site"][is_flag(trace.forms["op"])].tolist()}
     if buffer["slots"] < 2 and not (name and name in on_flags):
         return ""
-    producer, consumer = _QUEUE_PIPES[position := Position(buffer["position"])]
+    producer, consumer = QUEUE_PIPES[position := Position(buffer["position"])]
     if (source, pipe) == (producer, consumer):
         return (
             " Its queue does that for work between an EnQue and its DeQue: fill it first, and use it after."
@@ -146,7 +141,7 @@ def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: in
     if (source, pipe) == (consumer, producer):
         return " Its queue does that if FreeTensor comes after the last use, and AllocTensor before the next."
     kind = "TQueBind" if position is Position.VECIN_VECOUT else f"{position.name} queue"
-    limit = f" A {kind} orders only {PIPE_WORDS[producer]} and {PIPE_WORDS[consumer]}"
+    limit = f" A {kind} orders only {producer.word} and {consumer.word}"
     return (
         f"{limit}." if Pipe.VECTOR in (source, pipe) else f"{limit}: to copy straight through, use TQueBind."
     )
@@ -159,7 +154,7 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
     for event, count in _causes(subject, events[by_hand | (events["hazard"] == Hazard.SET_TWICE)]):
         _, hazard, row, other = event.item()
         form = subject.form(row)
-        flag = f"{PIPE_WORDS[form['source']]}_{PIPE_WORDS[form['target']]} id {form['flag']}"
+        flag = f"{event_name(form['source'], form['target'])} id {form['flag']}"
         if hazard == Hazard.LEFT_SET:
             message = (
                 f"{flag} is still set at kernel end, and would release a wait in the next kernel too early. "

@@ -12,10 +12,12 @@ from npuscope.checks.operands import footprints, ub_cells
 from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
+from npuscope.machine.views import (
+    View,
+    views_of,
+)
 from npuscope.support.caches import cached_property
 
-PIPE_WORDS = ("S", "V", "MTE2", "MTE3")
-"""As HardEvent names spell them."""
 _FIRST_EVENTS = 1 << 16
 
 
@@ -43,6 +45,9 @@ class Subject:
 
     def form(self, row: int) -> Any:
         return self.trace.forms[self.trace.form[row]]
+
+    def views(self, row: int) -> list[View]:
+        return views_of(self.trace, self.trace.form[row])
 
     def label(self, row: int) -> str:
         op = OPS[self.form(row)["op"]]
@@ -93,10 +98,7 @@ class Subject:
         return f"byte {address - buffer['address']} of {self.buffer_name(buffer)}"
 
     def gm_place(self, tensor: int, start: int, end: int) -> str:
-        """Bytes of a tensor as a slice of its flattened elements, such as `y[11:16]`."""
-        described = self.trace.tensors[tensor]
-        first, last = start // described.dtype.size, (end - 1) // described.dtype.size
-        return f"{described.name}[{first}]" if first == last else f"{described.name}[{first}:{last + 1}]"
+        return self.trace.tensors[tensor].slice_name(start, end)
 
 
 def all_events(walk: Callable[[NDArray[Any]], int]) -> NDArray[Any]:

@@ -5,13 +5,15 @@ from dataclasses import asdict, fields, replace
 
 import pandas as pd
 
-from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_time
-from npuscope.analysis.work import PIPES
+from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_moved
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 
@@ -89,7 +91,7 @@ def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
 
 def _largest_saving(before: Record, after: Record) -> str:
     most = time_moved(before, after, "pipe").nsmallest(1, "change_us").iloc[0]
-    where = dict(zip(PIPES, PIPE_NAMES, strict=True)).get(most["pipe"], "launching")
+    where = {pipe.key: pipe.title for pipe in PIPES}.get(most["pipe"], "launching")
     return (
         f"The output is the same, and the critical path's time on {where} falls from "
         f"{format_time(most['before_us'])} to {format_time(most['after_us'])}."

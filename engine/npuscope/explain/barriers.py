@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from npuscope.analysis.wording import format_time
 from npuscope.analysis.work import form_lines, rows_of
 from npuscope.checks.checker import Synchronisation
-from npuscope.checks.subject import PIPE_WORDS, Paired
+from npuscope.checks.subject import Paired
 from npuscope.explain import edits
 from npuscope.explain.path import source_text
 from npuscope.explain.what_if import time_of
-from npuscope.machine.isa import FLAG_IDS, Op, Pipe, event
+from npuscope.machine.architecture import (
+    Pipe,
+    event,
+    event_name,
+)
+from npuscope.machine.isa import FLAG_IDS, Op
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
 
@@ -68,8 +72,7 @@ def gain_note(run: Record, without_us: float) -> str:
 def _judge(run: Record, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
     trace = run.trace
     form = trace.forms[trace.form[rows[0]]]
-    target = "ALL" if form["target"] == Pipe.ALL else PIPE_WORDS[form["target"]]
-    kind = "SyncAll" if form["op"] == Op.SYNC_ALL else f"PIPE_{target}"
+    kind = "SyncAll" if form["op"] == Op.SYNC_ALL else f"PIPE_{Pipe(form['target']).word}"
     races = checker.races_without(line)
     without_us = time_of(run, edits.without(trace, rows))
     cost_us = np.maximum(run.time_us - without_us, 0.0)
@@ -98,13 +101,13 @@ def _narrowed(
     trace = run.trace
     pairs = sorted({(_pipe(trace, race.other_row), _pipe(trace, race.row)) for race in races})
     sequences = {
-        int(index): np.concatenate([_ordering(trace.forms["site"][index], *pair) for pair in pairs])
+        int(index): [each for pair in pairs for each in _ordering(trace.forms["site"][index], *pair)]
         for index in np.unique(trace.form[rows])
     }
     changed = edits.replaced(trace, sequences)
     if not Synchronisation(changed).present <= checker.present:
         return "", np.nan
-    names = [f"PIPE_{PIPE_WORDS[a]}" if a == b else f"flag {PIPE_WORDS[a]}_{PIPE_WORDS[b]}" for a, b in pairs]
+    names = [f"PIPE_{Pipe(a).word}" if a == b else f"flag {event_name(a, b)}" for a, b in pairs]
     time_us = time_of(run, changed)
     return (" and ".join(names), time_us) if time_us < run.time_us else ("", np.nan)
 
@@ -113,9 +116,9 @@ def _pipe(trace: Trace, row: int) -> int:
     return int(trace.forms["pipe"][trace.form[row]])
 
 
-def _ordering(site: int, source: int, target: int) -> NDArray[Any]:
+def _ordering(site: int, source: int, target: int) -> list[edits.Form]:
     if source == target:
-        return edits.new_form(site, Op.PIPE_BARRIER, source, target=source)
+        return [edits.new_form(site, Op.PIPE_BARRIER, source, {}, target=source)]
     flag = {"source": source, "target": target, "mode": event(source, target), "flag": FLAG_IDS - 1}
     halves = [(Op.SET_FLAG, source), (Op.WAIT_FLAG, target)]
-    return np.concatenate([edits.new_form(site, op, pipe, **flag) for op, pipe in halves])
+    return [edits.new_form(site, op, pipe, {}, **flag) for op, pipe in halves]

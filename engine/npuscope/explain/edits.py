@@ -1,72 +1,82 @@
 """Traces as a changed kernel would have left them. They are for scheduling and checking, not for values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, FORM, Trace
+from npuscope.machine.views import OPERANDS, UNUSED, VIEW, View
 
 Rows = NDArray[np.int64]
+Form = tuple[Any, Any]
+"""A form and its views."""
+Changes = Mapping[Any, Any]
+"""New values: by a field of the forms, or by an operand and a field of its views."""
 
 _EARLIER_WORK = ("queue_calls", "buffer_inits", "state_writes")
 """Fields of a form that count scalar work done before it, which stays when the instruction goes."""
 
 
-def new_form(site: int, op: Op, pipe: int, **fields: int) -> NDArray[Any]:
-    """One form, with no operands but for those in `fields`."""
-    form = np.zeros(1, FORM)
-    unused = dict.fromkeys(("dst", "src0", "src1", "src2"), ABSENT)
-    for name, value in (unused | {"site": site, "op": op, "pipe": pipe} | fields).items():
+def new_form(site: int, op: Op, pipe: int, operands: Mapping[int, View], **fields: int) -> Form:
+    form = np.zeros((), FORM)
+    for name, value in ({"site": site, "op": op, "pipe": pipe, "body": ABSENT} | fields).items():
         form[name] = value
-    return form
+    return form, np.array([operands.get(operand, UNUSED) for operand in range(len(OPERANDS))], VIEW)
 
 
-def with_forms(trace: Trace, chosen: NDArray[np.bool_], **fields: Any) -> Trace:
-    """Other fields in the chosen forms. A value is one number, or one for each form of the trace."""
-    forms = trace.forms.copy()
-    for name, value in fields.items():
-        forms[name] = np.where(chosen, value, forms[name])
-    return replace(trace, forms=forms)
+def _column(forms: NDArray[Any], views: NDArray[Any], field: Any) -> NDArray[Any]:
+    return forms[field] if isinstance(field, str) else views[field[1]][:, field[0]]
 
 
-def with_rows(trace: Trace, rows: Rows, **fields: Any) -> Trace:
-    """Other fields in some rows only. A value is one number, or one for each of `rows`."""
-    columns = np.column_stack(np.broadcast_arrays(trace.form[rows], *fields.values())).astype(np.int64)
+def with_forms(trace: Trace, chosen: NDArray[np.bool_], changes: Changes) -> Trace:
+    """The chosen forms changed. A value is one number, or one for each form of the trace."""
+    forms, views = trace.forms.copy(), trace.views.copy()
+    for field, value in changes.items():
+        np.copyto(_column(forms, views, field), value, where=chosen)
+    return replace(trace, forms=forms, views=views)
+
+
+def with_rows(trace: Trace, rows: Rows, changes: Changes) -> Trace:
+    """Some rows changed. A value is one number, or one for each of `rows`."""
+    columns = np.column_stack(np.broadcast_arrays(trace.form[rows], *changes.values())).astype(np.int64)
     # Unique on one void column is many times quicker than on rows of integers.
     packed = columns.view(f"V{columns.itemsize * columns.shape[1]}").ravel()
     _, first, index = np.unique(packed, return_index=True, return_inverse=True)
-    added = trace.forms[columns[first, 0]]
-    for name, values in zip(fields, columns[first, 1:].T, strict=True):
-        added[name] = values
+    forms, views = (np.concatenate([table, table[columns[first, 0]]]) for table in (trace.forms, trace.views))
+    for field, values in zip(changes, columns[first, 1:].T, strict=True):
+        _column(forms, views, field)[len(trace.forms) :] = values
     form = trace.form.copy()
     form[rows] = len(trace.forms) + index
-    return replace(trace, form=form, forms=np.concatenate([trace.forms, added]))
+    return replace(trace, form=form, forms=forms, views=views)
 
 
 def without(trace: Trace, rows: Rows) -> Trace:
     """Some rows gone. The scalar work that led up to them stays."""
     carries = np.any([trace.forms[name] for name in _EARLIER_WORK], axis=0)[trace.form[rows]]
-    idle = with_rows(trace, rows[carries], op=Op.SET_MASK_NORM, pipe=Pipe.SCALAR, blocks_scalar=0)
+    idle = with_rows(trace, rows[carries], {"op": Op.SET_MASK_NORM, "pipe": Pipe.SCALAR, "blocks_scalar": 0})
     counts = np.ones(len(trace), np.int8)
     counts[rows[~carries]] = 0
     return _repeated(idle, counts)[0]
 
 
-def replaced(trace: Trace, sequences: Mapping[int, NDArray[Any]]) -> Trace:
+def replaced(trace: Trace, sequences: Mapping[int, Sequence[Form]]) -> Trace:
     """Each issue of some forms turned into a sequence of others."""
-    forms, lengths = [trace.forms], np.ones(len(trace.forms), np.int8)
+    forms, views, lengths = [trace.forms], [trace.views], np.ones(len(trace.forms), np.int8)
     first = np.arange(len(trace.forms))
     for index, sequence in sequences.items():
         first[index], lengths[index] = sum(map(len, forms)), len(sequence)
-        forms.append(sequence.copy())
+        forms.append(np.array([form for form, _ in sequence], FORM))
+        views.append(np.array([operands for _, operands in sequence], VIEW))
         for name in _EARLIER_WORK:
             forms[-1][name] = trace.forms[name][index] * (np.arange(len(sequence)) == 0)
     longer, place = _repeated(trace, lengths[trace.form])
-    return replace(longer, forms=np.concatenate(forms), form=(first[longer.form] + place).astype(np.int32))
+    form = (first[longer.form] + place).astype(np.int32)
+    return replace(longer, form=form, forms=np.concatenate(forms), views=np.concatenate(views))
 
 
 def _repeated(trace: Trace, counts: NDArray[np.int8]) -> tuple[Trace, Rows]:

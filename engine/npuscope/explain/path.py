@@ -8,17 +8,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.analysis.start_up import path_with_start_up
-from npuscope.analysis.work import PIPES, form_lines
-from npuscope.machine.isa import Op, Pipe
+from npuscope.analysis.work import form_lines
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    Pipe,
+)
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.record import Record, remembered
 from npuscope.timing.chip import Chip
 from npuscope.timing.critical_path import Part, critical_rows
 from npuscope.timing.timeline import Cause, Timeline
 
-PLACES = (*PIPES, "launch")
+PLACES = (*(Pipe(number).key for number in range(PIPE_SLOTS)), "launch")
 """Where a stretch is spent: on a pipe, or on the launch."""
-OUTSIDE = len(PIPES)
+OUTSIDE = PIPE_SLOTS
 
 CAUSES = {
     "launch": "Dispatching the task, starting a core, and reporting the end",

@@ -6,7 +6,12 @@ import numpy as np
 
 from npuscope.analysis.wording import format_percent
 from npuscope.analysis.work import form_work, issue_counts
-from npuscope.machine.isa import Arch, Pipe
+from npuscope.machine.architecture import (
+    LOADING_PIPES,
+    STORING_PIPES,
+    Pipe,
+)
+from npuscope.machine.isa import Arch
 from npuscope.record import Record, remembered
 
 NEAR = 0.8
@@ -51,7 +56,7 @@ class Roofline:
             return "compute bound" if self.compute_share > self.memory_share else "memory bound"
         if self.busiest_share < NEAR:
             return "latency bound: pipeline caused"
-        copies = self.busiest_pipe in (Pipe.MTE2, Pipe.MTE3)
+        copies = self.busiest_pipe in (*LOADING_PIPES, *STORING_PIPES)
         return f"latency bound: {'memory' if copies else 'compute'} caused"
 
     def __str__(self) -> str:

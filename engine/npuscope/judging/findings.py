@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npuscope.analysis.wording import PIPE_NAMES, numbered
+from npuscope.analysis.wording import numbered
 from npuscope.checks.checker import check
 from npuscope.judging.outputs import overwrites
 from npuscope.judging.waivers import Waivers
-from npuscope.machine.isa import OPS, Op, Pipe
+from npuscope.machine.architecture import (
+    Pipe,
+    event_name,
+)
+from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Trace
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline
@@ -30,7 +34,6 @@ _COLUMNS = {
     "other_row": "int64",
     "waived": "string",
 }
-_EVENT_PIPES = ("S", "V", "MTE2", "MTE3")
 _MOST_CLAUSES = 8
 
 
@@ -97,9 +100,9 @@ def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:
 
 def _stuck_on(trace: Trace, index: int) -> str:
     form = trace.forms[index]
-    op, pipe, line = OPS[form["op"]], PIPE_NAMES[form["pipe"]], trace.sites[form["site"]].line
+    op, pipe, line = OPS[form["op"]], Pipe(form["pipe"]).title, trace.sites[form["site"]].line
     if op is Op.WAIT_FLAG:
-        event = f"{_EVENT_PIPES[form['source']]}_{_EVENT_PIPES[form['target']]}"
+        event = event_name(form["source"], form["target"])
         return f"the {pipe} pipe waits at line {line} for flag {event} {form['flag']}"
     if op is Op.SYNC_ALL:
         return f"SyncAll at line {line} waits for every pipe of every core"

@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.views import (
+    ADDRESS,
+    gm_reach,
+    joined,
+)
 
 
 def tensor_number(trace: Trace, name: str) -> int:
@@ -22,7 +27,7 @@ def tensor_number(trace: Trace, name: str) -> int:
 
 def accesses(trace: Trace, name: str, *, stores: bool) -> NDArray[np.int64]:
     """The rows that store to a tensor, or else those that load from it."""
-    rows = rows_of(trace, (trace.forms["gm_high"] > 0) & ((trace.forms["writes_gm"] > 0) == stores))
+    rows = rows_of(trace, (gm_reach(trace.views) > 0) & ((trace.forms["writes_gm"] > 0) == stores))
     return rows[split_gm(trace.address[rows])[0] == tensor_number(trace, name)]
 
 
@@ -46,10 +51,8 @@ def _first_made(trace: Trace, rows: NDArray[np.int64]) -> tuple[int, int]:
 def never_stored(trace: Trace, name: str, array: NDArray[Any]) -> NDArray[np.bool_]:
     """The elements of a tensor, whose final contents are `array`, that no instruction stores any byte of."""
     rows = accesses(trace, name, stores=True)
-    forms = trace.forms[["bursts", "gm_pitch", "burst_bytes", "gm_high"]]
-    bursts, pitch, length, reach = (forms[field][trace.form[rows]] for field in forms.dtype.names or ())
-    joined = (bursts < 2) | (pitch <= length)
-    bursts, length = np.where(joined, 1, bursts), np.where(joined, reach, length)
+    in_gm = joined(trace.views[:, ADDRESS])
+    bursts, pitch, length = (in_gm[name][trace.form[rows]] for name in ("rounds", "pitch", "length"))
     within = np.arange(bursts.sum()) - np.repeat(np.cumsum(bursts) - bursts, bursts)
     starts = np.repeat(split_gm(trace.address[rows])[1], bursts) + within * np.repeat(pitch, bursts)
     ends = -(-(starts + np.repeat(length, bursts)) // array.itemsize)

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from npuscope.machine.isa import Pipe, event
+from npuscope.machine.architecture import Pipe, event
 
 
 class TPosition(IntEnum):

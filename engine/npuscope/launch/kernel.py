@@ -29,10 +29,10 @@ from npuscope.run import Run
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
-from npuscope.support.limits import Limits, Progress, read_limits
-from npuscope.support.options import check_l2, check_progress
+from npuscope.support.limits import Limits, Progress, check_progress, read_limits
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
+from npuscope.timing.timeline import check_l2
 
 if TYPE_CHECKING:
     from npuscope.frontends.cpp.source import CppSource

@@ -5,20 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from npuscope.machine.architecture import QUEUE_PIPES, event
 from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Remark, round_up
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import at_home, byte_of, home_of
-from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Pipe, Position, event
+from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Position
 from npuscope.machine.trace import ABSENT, Site
 
-# The pipe that fills a queue's buffers, and the pipe that uses them up.
-_QUEUE_PIPES = {
-    Position.VECIN: (Pipe.MTE2, Pipe.VECTOR),
-    Position.VECOUT: (Pipe.VECTOR, Pipe.MTE3),
-    Position.VECCALC: (Pipe.MTE2, Pipe.MTE3),
-    Position.VECIN_VECOUT: (Pipe.MTE2, Pipe.MTE3),
-}
 _MAX_RESERVATIONS = 10_000
 _NO_USER_TAG = -1
 
@@ -138,7 +132,7 @@ class Allocator:
     def _make_queue(
         self, state: Any, position: Position, first: int, nbytes: int, slots: int
     ) -> Iterator[Remark]:
-        producer, consumer = _QUEUE_PIPES[position]
+        producer, consumer = QUEUE_PIPES[position]
         index, number = int(state["buffer_count"]), int(state["queue_count"])
         depth = int(state["call"]["repeats"])
         owns_flags = depth == 0 and self._target.arch is Arch.A2

@@ -14,7 +14,7 @@ from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.state import Unit
-from npuscope.machine.trace import ABSENT, BUFFER, Finding, Trace
+from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, Finding, Trace
 from npuscope.machine.units.columns import copy_rows
 
 _ROWS_WORTH_THREADS = 200_000
@@ -32,13 +32,14 @@ def _issue_counts(decoder: Decoder) -> NDArray[np.int64]:
     return issued
 
 
-def _in_fixed_order(decoder: Decoder) -> tuple[NDArray[Any], NDArray[np.int32], tuple[NDArray[Any], ...]]:
-    """Forms and bodies in an order that does not depend on which thread met what first."""
+def _in_fixed_order(decoder: Decoder) -> tuple[Any, Any, NDArray[np.int32], tuple[NDArray[Any], ...]]:
+    """Forms, views and bodies in an order that does not depend on which thread met what first."""
     forms = decoder.forms.copy()
     renumbered = np.zeros(len(forms), np.int32)
 
     def number(chosen: NDArray[np.bool_], first: int) -> list[int]:
-        order = sorted(np.flatnonzero(chosen).tolist(), key=lambda index: forms[index].item())
+        fields = forms[chosen].view((np.int64, len(FORM_FIELDS)))
+        order: list[int] = np.flatnonzero(chosen)[np.lexsort(fields.T[::-1])].tolist()
         renumbered[order] = first + np.arange(len(order))
         return order
 
@@ -50,7 +51,7 @@ def _in_fixed_order(decoder: Decoder) -> tuple[NDArray[Any], NDArray[np.int32], 
     places = {content: place for place, content in enumerate(sorted(distinct))}
     forms["body"][functions] = [places[decoder.bodies[body].tobytes()] for body in forms["body"][functions]]
     order += number(functions, len(order))
-    return forms[order], renumbered, tuple(distinct[content] for content in places)
+    return forms[order], decoder.views[order], renumbered, tuple(distinct[content] for content in places)
 
 
 def _columns(launch: Launch, first_row: NDArray[np.int64], renumbered: NDArray[np.int32]) -> tuple[Any, ...]:
@@ -153,7 +154,7 @@ def assemble(
     first_row = np.cumsum([0, *(core.rows for core in cores), *[0] * (launch.blocks - len(cores))])
     buffers = _buffers(cores, first_row)
     findings = _findings(launch, buffers, first_row, stopped, strict)
-    forms, renumbered, bodies = _in_fixed_order(launch.decoder)
+    forms, views, renumbered, bodies = _in_fixed_order(launch.decoder)
     form, address, value, scalar_ops, float_ops = _columns(launch, first_row, renumbered)
     stretches = np.array([turn for turn in turns if turn[2] > turn[1]], np.int64).reshape(-1, 3)
     stretches[:, 1:] += first_row[stretches[:, :1]]
@@ -168,6 +169,7 @@ def assemble(
         scalar_ops=scalar_ops,
         float_ops=float_ops,
         forms=forms,
+        views=views,
         bodies=bodies,
         buffers=buffers,
         turns=stretches,

@@ -15,6 +15,7 @@ from npuscope.machine.isa import Op
 from npuscope.machine.state import ENTRY, KEY_START, KEY_WORDS, TABLE
 from npuscope.machine.trace import FORM, FORM_FIELDS
 from npuscope.machine.units.lookup import index_entries
+from npuscope.machine.views import OPERANDS, VIEW
 from npuscope.support.integers import signed_word
 
 _ENTRY_WORDS = ENTRY.itemsize // 8
@@ -69,6 +70,7 @@ class Decoder:
         self._most = most
         self._known: dict[bytes, NDArray[np.int64]] = {}
         self._forms = np.empty((64, len(FORM_FIELDS)), np.int64)
+        self._views = np.empty((64, len(OPERANDS)), VIEW)
         self._lock = threading.Lock()
         self._local = threading.local()
         self._tables: list[Table] = []
@@ -80,6 +82,10 @@ class Decoder:
     def forms(self) -> NDArray[Any]:
         """By entry id. Ids follow the order in which threads happened to meet the calls."""
         return self._forms[: len(self._known)].view(FORM)[:, 0]
+
+    @property
+    def views(self) -> NDArray[Any]:
+        return self._views[: len(self._known)]
 
     @property
     def table(self) -> Table:
@@ -115,7 +121,8 @@ class Decoder:
             )
         draft = Draft(key, self._target)
         if draft.op is Op.VECTOR_FUNCTION:
-            draft.body, draft.body_forms, draft.form.body = steps.copy(), self.forms, len(self.bodies)
+            draft.body, draft.form.body = steps.copy(), len(self.bodies)
+            draft.body_forms, draft.body_views = self.forms, self.views
             self.bodies.append(draft.body)
         elif draft.op is Op.TRANS_DATA_TO_5HD:
             draft.addresses, draft.form.body = tuple(state["addresses"].tolist()), len(self.address_lists)
@@ -130,5 +137,7 @@ class Decoder:
         entry = np.array(words + [0] * (_ENTRY_WORDS - len(words)), np.int64)
         if number == len(self._forms):
             self._forms = np.concatenate([self._forms, np.empty_like(self._forms)])
+            self._views = np.concatenate([self._views, np.empty_like(self._views)])
         self._forms[number] = entry[KEY_WORDS : KEY_WORDS + len(form)]
+        self._views[number] = list(draft.views.values())
         return entry

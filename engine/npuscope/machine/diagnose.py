@@ -1,4 +1,4 @@
-"""Puts into words what the native units report."""
+"""Puts into words what the compiled units report."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -63,8 +63,8 @@ def _outside_gm(form: Any, address: int, memory: GlobalMemory) -> str:
             f"{action} GM through a pointer to no tensor. Call SetGlobalBuffer with a tensor argument first."
         )
     name, nbytes = memory.names[number], len(memory.storage[number])
-    if offset + form["gm_low"] < 0:
-        return f"{action} {-offset - form['gm_low']} B before the start of {name}. Check its offset."
+    if offset < 0:
+        return f"{action} {-offset} B before the start of {name}. Check its offset."
     excess = offset + form["gm_high"] - nbytes
     return f"{action} {excess} B past the end of {name}, which has {nbytes} B. Check its offset and length."
 

@@ -1,19 +1,35 @@
 """The UB bytes and the lanes that an instruction touches."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.dtypes import DType
-from npuscope.machine.call import Option
-from npuscope.machine.isa import BLOCK, OPS, REPEAT, Arch, Family, Op
+from npuscope.machine.architecture import Memory
+from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    SRC0,
+    SRC1,
+    SRC2,
+    Trait,
+    View,
+    memory_steps,
+    views_of,
+)
 from npuscope.support.integers import ceil_div
 
 Ranges = tuple[NDArray[np.int64], NDArray[np.int64]]
+
+_IN_ORDER = (
+    *((operand, Trait.READS) for operand in (DST, SRC0, SRC2, SRC1, ADDRESS)),
+    *((operand, Trait.WRITES) for operand in (SRC2, SRC1, SRC0, DST, ADDRESS)),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +39,8 @@ class Access:
     writes: bool
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    operand: str = ""
+    operand: int
+    view: View
 
 
 def merged(starts: Any, ends: Any) -> Ranges:
@@ -49,139 +66,78 @@ def active_lanes(form: Any) -> NDArray[np.bool_]:
     return active
 
 
-def function_ranges(body: NDArray[Any], forms: NDArray[Any], writes: bool) -> Ranges:
-    """What the loads, or the stores, of a vector function's body cover. A store's `value` is its reach."""
-    stores = forms["src0"] >= 0
-    steps = body[((forms["unit"] == Unit.REGISTER_MEMORY) & (stores == writes))[body["form"]]]
-    op, address = forms["op"][steps["form"]], steps["address"]
-    size = np.array([dtype.size for dtype in DType])[forms["dtype"][steps["form"]]]
-    reach = steps["value"] if writes else np.select(
-        [op == Op.LOAD_BROADCAST, op == Op.LOAD_UNPACKED, op == Op.LOAD_UNALIGNED_PRE],
-        [size, REPEAT // 2, BLOCK - address % BLOCK],
-        REPEAT,
-    )  # fmt: skip
-    by_block = (op == Op.LOAD_BLOCKS) | (op == Op.STORE_BLOCKS)
-    stride = forms["dst_block" if writes else "src0_block"][steps["form"][by_block], None] * BLOCK
-    blocks = address[by_block, None] + np.arange(8) * stride
-    limit = (address + reach)[by_block, None] if writes else blocks + BLOCK
-    return merged(
-        np.concatenate([address[~by_block], blocks.ravel()]),
-        np.concatenate([(address + reach)[~by_block], np.minimum(blocks + BLOCK, limit).ravel()]),
-    )
+def touched_lanes(form: Any, view: View) -> tuple[NDArray[np.int64], ...]:
+    """The round and the lane of each element that an operand touches, in order."""
+    if not view.has(Trait.MASKED):
+        return np.nonzero(np.ones((view.rounds, view.lanes), bool))
+    return np.nonzero(active_lanes(form).reshape(view.rounds, view.lanes, -1).any(axis=2))
 
 
-def _spaced(start: int, count: int, pitch: int, length: int) -> Ranges:
-    starts = start + np.arange(count) * pitch
-    return merged(starts, starts + length)
+def listed_blocks(addresses: Sequence[int], operand: int, view: View) -> NDArray[np.int64]:
+    """By round, the 16 blocks of a LISTED operand. `addresses` has the destination's, then the source's."""
+    blocks = np.array(addresses[:16] if operand == DST else addresses[16:])
+    return view.byte_of(np.arange(view.rounds)[:, None], 0) + blocks - blocks.min()
 
 
-def _whole(form: Any, operand: str) -> Ranges:
-    return merged(form[operand], form[operand] + form[f"{operand}_bytes"])
+def function_ranges(body: NDArray[Any], views: NDArray[Any], writes: bool) -> Ranges:
+    """What the loads, or the stores, of a vector function's body cover."""
+    steps = memory_steps(body, views, writes)
+    traits, length, block = (views[name][steps["form"], ADDRESS] for name in ("traits", "length", "block"))
+    address, apart = steps["address"], block != 1
+    ends = address + (steps["value"] if writes else length - address % BLOCK * (traits & Trait.IN_BLOCK > 0))
+    blocks = address[apart, None] + np.arange(REPEAT // BLOCK) * block[apart, None] * BLOCK
+    block_ends = np.minimum(blocks + BLOCK, ends[apart, None]) if writes else blocks + BLOCK
+    return merged(np.append(address[~apart], blocks), np.append(ends[~apart], block_ends))
 
 
-def _lanes(form: Any, operand: str, dtype: int, active: NDArray[np.bool_] | None = None) -> Ranges:
-    if form["dense"] and form["unit"] != Unit.REDUCE:
-        return _whole(form, operand)
-    repeat, lane = np.nonzero(active_lanes(form) if active is None else active)
-    within = lane * DType(dtype).bits // 8
-    blocks = repeat * form[f"{operand}_repeat"] + within // BLOCK * form[f"{operand}_block"]
-    starts = form[operand] + blocks * BLOCK + within % BLOCK
-    return merged(starts, starts + DType(dtype).size)
-
-
-def _copy(form: Any, operand: str) -> Ranges:
-    if form["options"] & Option.COMPACT:
-        return _whole(form, operand)
-    pitch = form["gm_pitch"] if form["unit"] == Unit.MOVE and operand == "src0" else form["ub_pitch"]
-    return _spaced(
-        form[operand], form["bursts"], pitch, form[f"{operand}_bytes"] - (form["bursts"] - 1) * pitch
-    )
-
-
-def _to_end_of_buffer(trace: Trace, form: Any, operand: str) -> Ranges:
-    start, buffers = int(form[operand]), trace.buffers
-    ends = buffers["address"] + buffers["bytes"]
-    around = ends[(buffers["address"] <= start) & (start < ends)]
-    return merged(
-        start, min(start + form[f"{operand}_bytes"], around.max() if len(around) else trace.ub_bytes)
-    )
-
-
-def _gather_mask_source(form: Any, operand: str) -> Ranges:
-    start, rounds, lanes = int(form[operand]), form["rounds"], form["round_lanes"]
-    if operand == "src1":
-        return _spaced(start, rounds, form["src1_repeat"] * BLOCK, ceil_div(lanes, 8))
-    if form["src0_block"] == 1:
-        return _spaced(start, rounds, form["src0_repeat"] * BLOCK, lanes * DType(form["dtype"]).size)
-    return _lanes(form, operand, form["dtype"], np.ones((rounds, lanes), bool))
-
-
-def _listed_blocks(trace: Trace, form: Any, operand: str) -> Ranges:
-    """TransDataTo5HD's. With a single repeat, the stride is applied once before it."""
-    targets, sources = np.reshape(trace.address_lists[form["body"]], (2, 16, 1))
-    strides = np.arange(form["rounds"]) + (form["rounds"] == 1)
-    starts = (sources if operand == "src0" else targets) + strides * form[f"{operand}_repeat"] * BLOCK
-    return merged(starts, starts + BLOCK)
-
-
-def _partial_results(form: Any, arch: Arch) -> Ranges:
-    """On the A2 a group of lanes that is wholly masked leaves its result alone."""
-    taken = active_lanes(form).reshape(form["repeats"], -1, form["round_lanes"]).any(axis=2)
-    repeat, group = np.nonzero(taken | (arch is not Arch.A2))
-    length = form["burst_bytes"] // taken.shape[1]
-    starts = form["dst"] + repeat * form["ub_pitch"] + group * length
-    return merged(starts, starts + length)
-
-
-def _operand(trace: Trace, form: Any, operand: str, row: int | None) -> Ranges:
-    op, size = OPS[form["op"]], DType(form["dtype"]).size
-    family, start = op.family, int(form[operand])
-    if operand == "src2" and form["scratch_piece"]:
-        pitch, piece = form["scratch_pitch"], form["scratch_piece"]
-        return _spaced(start, (form["src2_bytes"] - piece) // pitch + 1, pitch, piece)
-    if family is Family.COPY or form["unit"] == Unit.MOVE:
-        return _copy(form, operand)
-    if family is Family.REARRANGE:
-        return _whole(form, operand)
-    if family is Family.FUNCTION:
-        starts, ends = function_ranges(trace.bodies[form["body"]], trace.forms, operand == "dst")
-        return merged(starts, np.minimum(ends, trace.ub_bytes))
-    if (op, operand) in ((Op.GATHER, "src0"), (Op.GATHER_MASK, "dst")):
-        if row is None:
-            return _to_end_of_buffer(trace, form, operand)
-        return merged(start, start + trace.value[row] * (size if operand == "dst" else 1))
-    if op is Op.GATHER_MASK:
-        return _gather_mask_source(form, operand)
-    if op is Op.TRANS_DATA_TO_5HD:
-        return _listed_blocks(trace, form, operand)
-    if family is Family.PARTIAL_REDUCE and operand == "dst":
-        return _partial_results(form, trace.arch)
-    packed = (family, operand) in ((Family.COMPARE, "dst"), (Family.SELECT, "src2"))
-    if packed or (op, operand) == (Op.BRCB, "src0") or (family is Family.REDUCE and operand != "src0"):
-        return _whole(form, operand)
-    if (op, operand) == (Op.GATHER, "src1"):
-        return _lanes(form, operand, DType.UINT32)
-    return _lanes(form, operand, form["dtype" if operand == "dst" else "src_dtype"])
+def ub_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, bool]]:
+    """Each operand in UB, its view, and whether it is written: reads, then writes as they take effect."""
+    views = views_of(trace, form_index)
+    for operand, trait in _IN_ORDER:
+        if (view := views[operand]).nbytes and view.memory == Memory.UB and view.has(trait):
+            yield operand, view, trait is Trait.WRITES
 
 
 def ub_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
     """What a form reads and writes in UB, reads first.
 
-    GetValue, SetValue, Gather's source and GatherMask's output depend on the row. Without one, the first
-    two give nothing and the others reach to the end of their buffer.
+    Without a row, an operand that the row places gives nothing, and one whose length the row decides reaches
+    to the end of its buffer.
     """
-    form = trace.forms[form_index]
-    if form["op"] in (Op.GET_VALUE, Op.SET_VALUE) and row is not None:
-        element = merged(trace.address[row], trace.address[row] + DType(form["dtype"]).size)
-        return [Access(form["op"] == Op.SET_VALUE, *element)]
-    scratch = "src2" if form["scratch_piece"] else "src1" if OPS[form["op"]].family is Family.REDUCE else ""
-    accesses = [
-        Access(operand in ("dst", scratch), *_operand(trace, form, operand, row), operand)
-        for operand in sorted(("src0", "src2", "src1", "dst"), key=lambda name: name in ("dst", scratch))
-        if form[f"{operand}_bytes"]
+    return [
+        Access(writes, *operand_ranges(trace, form_index, operand, view, row), operand, view)
+        for operand, view, writes in ub_operands(trace, form_index)
+        if operand != ADDRESS or row is not None
     ]
-    if form["options"] & Option.REUSE_SOURCE and form["src0_bytes"]:
-        accesses.insert(-1, Access(True, *_whole(form, "src0"), "src0"))
-    if form["reads_dst"] and accesses:
-        accesses.insert(0, Access(False, accesses[-1].starts, accesses[-1].ends, "dst"))
-    return accesses
+
+
+def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row: int | None = None) -> Ranges:
+    form = trace.forms[form_index]
+    start = view.start + (trace.address[row] if operand == ADDRESS and row is not None else 0)
+    if view.per_value:
+        end = _end_of_buffer(trace, view) if row is None else start + trace.value[row] * view.per_value
+        return merged(start, end)
+    if view.has(Trait.BY_STEPS):
+        starts, ends = function_ranges(trace.bodies[form["body"]], trace.views, view.has(Trait.WRITES))
+        return merged(starts, np.minimum(ends, trace.ub_bytes))
+    if view.has(Trait.LISTED):
+        starts = listed_blocks(trace.address_lists[form["body"]], operand, view)
+        return merged(starts, starts + BLOCK)
+    if view.block != 1 or (view.has(Trait.MASKED) and not _is_one_stretch(form, view)):
+        starts = view.byte_of(*touched_lanes(form, view))
+        return merged(starts, starts + ceil_div(view.bits, 8))
+    if view.rounds == 1 or view.pitch <= view.length:
+        return np.array([start]), np.array([start + view.nbytes])
+    starts = start + np.arange(view.rounds) * view.pitch
+    return merged(starts, starts + view.span)
+
+
+def _is_one_stretch(form: Any, view: View) -> bool:
+    in_step = view.has(Trait.LANEWISE) and (view.rounds == 1 or view.pitch == view.length)
+    return bool(in_step and form["mask_low"] & form["mask_high"] == -1)
+
+
+def _end_of_buffer(trace: Trace, view: View) -> int:
+    starts, ends = trace.buffers["address"], trace.buffers["address"] + trace.buffers["bytes"]
+    around = ends[(starts <= view.start) & (view.start < ends)]
+    return min(view.start + view.nbytes, around.max() if len(around) else trace.ub_bytes)

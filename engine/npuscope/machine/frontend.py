@@ -1,7 +1,7 @@
 """What the machine needs from a front end.
 
 A front end runs one core's scalar program. For each Ascend C call it fills the core's `call` record
-and calls the native routine `step.step(core)`. On `Status.OK` it goes on, reading `core.result` if the
+and calls the compiled routine `step.step(core)`. On `Status.OK` it goes on, reading `core.result` if the
 call has one. On any other status it returns that status from `resume`, and when resumed issues the same
 call again (with its operation counts at zero). Its last call is `Op.EXIT`.
 """

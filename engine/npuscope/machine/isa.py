@@ -28,20 +28,6 @@ class Arch(IntEnum):
     """Ascend 950."""
 
 
-class Pipe(IntEnum):
-    SCALAR = 0
-    VECTOR = 1
-    MTE2 = 2
-    MTE3 = 3
-    ALL = 4
-    """Only as the target of a barrier."""
-
-
-def event(source: int, target: int) -> int:
-    """The code of `HardEvent::SOURCE_TARGET`."""
-    return 4 * source + target
-
-
 class Family(Enum):
     """Operations of one family take the same operands. `call.py` lists them."""
 

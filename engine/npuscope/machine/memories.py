@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, has_memory
 from npuscope.machine.call import gm_address
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, Arch
 from npuscope.machine.state import CORE, GM_TENSOR, LOADED, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
@@ -122,7 +123,9 @@ class CoreMemory:
         self.record = np.zeros(1, CORE)
         self.state = state = self.record[0]
         ub_end = ub_bytes + UB_SLACK + -ub_bytes % _CACHE_LINE
-        self._bytes = _aligned(ub_end + (SCRATCH_BYTES if arch is Arch.A5 else REGISTER_FILE))
+        self._bytes = _aligned(
+            ub_end + (SCRATCH_BYTES if has_memory(arch, Memory.REGISTERS) else REGISTER_FILE)
+        )
         self._bytes[:ub_end] = _garbage(ub_end)
         self._bytes[ub_end:] = 0
         self.ub = self._bytes[:ub_bytes]

@@ -33,7 +33,7 @@ _MOST_TRIED = 16
 def _gm_ranges(
     address: NDArray[np.int64], forms: NDArray[Any], form: NDArray[np.int32]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    return address + forms["gm_low"][form], address + forms["gm_high"][form]
+    return address, address + forms["gm_high"][form]
 
 
 def _touched(rows: NDArray[Any], forms: NDArray[Any], writes: bool) -> NDArray[np.int64]:

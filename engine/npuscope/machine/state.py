@@ -1,16 +1,17 @@
-"""The machine's state, as flat records at fixed addresses that native code and Python both use."""
+"""The machine's state, as flat records at fixed addresses that compiled code and Python both use."""
 
 from enum import IntEnum
 
 import numpy as np
 
+from npuscope.machine.architecture import EVENTS
 from npuscope.machine.call import CALL, KEY_FIELDS, ROW_FIELDS
 from npuscope.machine.isa import MAX_BUFFERS, REGISTERS, REPEAT
 from npuscope.machine.trace import FORM
 
 
 class Unit(IntEnum):
-    """The native routine that carries an instruction out. Those up to FUNCTION leave a row."""
+    """The compiled routine that carries an instruction out. Those up to FUNCTION leave a row."""
 
     NONE = 0
     COPY_IN = 1
@@ -128,7 +129,7 @@ CORE = np.dtype(
         *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),
         ("recent_reads", np.int64, (RECENT_READS,)),
         ("addresses", np.int64, (32,)),
-        ("events_taken", np.int64, (16,)),
+        ("events_taken", np.int64, (max(EVENTS) + 1,)),
         ("queues", QUEUE, (MAX_BUFFERS,)),
         ("buffers", QUEUE_BUFFER, (MAX_BUFFERS,)),
     ],

@@ -13,22 +13,27 @@ from npuscope.machine.isa import Arch
 
 ABSENT = -1
 
-FORM_FIELDS = (
+_ASKED = (
     *("site", "op", "dtype", "src_dtype", "mode", "options", "span"),
     # The pipe that the instruction occupies. A barrier on all pipes, SyncAll and Exit are on the scalar pipe.
     "pipe",
+)
+_OPERANDS = (
     # UB operands and the bytes from each one's start to its last byte; ABSENT and 0 where unused.
     # In a vector function's body they are register numbers. `reads_dst` marks an accumulating operation.
     *("dst", "src0", "src1", "src2", "dst_bytes", "src0_bytes", "src1_bytes", "src2_bytes", "reads_dst"),
     # Strides, in blocks.
     *("dst_block", "src0_block", "src1_block", "dst_repeat", "src0_repeat", "src1_repeat"),
-    # 256-byte passes of `lanes` lanes each. In every pass the mask selects lanes; the last one ends after
-    # `last_lanes`. Of the `total_lanes` of all passes, `active_lanes` do work.
-    *("repeats", "lanes", "last_lanes", "mask_low", "mask_high", "active_lanes", "total_lanes"),
-    # Copies: `bursts` of `burst_bytes`, starting `gm_pitch` and `ub_pitch` bytes apart. A UB to UB copy
-    # reads at `gm_pitch`. `gm_bytes` move to or from GM, between `gm_low` and `gm_high` of the row's address.
-    *("bursts", "burst_bytes", "gm_pitch", "ub_pitch", "gm_bytes", "gm_low", "gm_high", "writes_gm"),
-    *("left_pad", "right_pad", "atomic", "atomic_dtype"),
+)
+# 256-byte passes of `lanes` lanes each. In every pass the mask selects lanes; the last one ends after
+# `last_lanes`. Of the `total_lanes` of all passes, `active_lanes` do work.
+LANE_FIELDS = ("repeats", "lanes", "last_lanes", "mask_low", "mask_high", "active_lanes", "total_lanes")
+# Copies: `bursts` of `burst_bytes`, starting `gm_pitch` and `ub_pitch` bytes apart. A UB to UB copy
+# reads at `gm_pitch`. In GM they end `gm_high` past the row's address.
+_BURSTS = ("bursts", "burst_bytes", "gm_pitch", "ub_pitch", "gm_high", "left_pad", "right_pad")
+_EFFECTS = (
+    # What a copy moves to or from GM, whether the instruction stores there, and by which Atomic.
+    *("gm_bytes", "writes_gm", "atomic"),
     # Flags: `target` waits for `source`, on flag `flag`. A barrier has its pipe in `target`.
     *("source", "target", "flag"),
     # A vector function's index into `Trace.bodies`, or TransDataTo5HD's into `Trace.address_lists`.
@@ -37,16 +42,23 @@ FORM_FIELDS = (
     *("queue_calls", "buffer_inits", "state_writes"),
     # Whether the call itself makes the scalar pipe wait for its result, as ReduceSum does on the A2.
     "blocks_scalar",
+    # The Unit that carries it out, and whether its passes run as one stretch.
+    *("unit", "dense"),
+)
+_FOR_UNITS = (
     # GatherMask makes `rounds` rounds over `round_lanes` lanes, each of which may take several passes.
     *("rounds", "round_lanes"),
-    # How the machine carries it out: the Unit, the arithmetic, the types that lanes are read and written
-    # as, whether passes may be joined, and the compare outcomes or special values that apply.
-    *("unit", "arithmetic", "read_as", "write_as", "dense", "accepts", "saturate", "flush"),
+    # The arithmetic, the types that it works in, and the compare outcomes or special values that apply.
+    *("arithmetic", "read_as", "write_as", "atomic_dtype", "accepts", "saturate", "flush"),
     # The unsigned type as wide as a register lane, and the place in such a lane of a narrower element.
     *("mask_dtype", "layout"),
     # A library call's scratch is `src2`: of the `scratch_room` bytes that it was given, it spoils pieces.
     *("scratch_room", "scratch_pitch", "scratch_piece"),
 )
+
+FORM_FIELDS = (*_ASKED, *_OPERANDS, *LANE_FIELDS, *_BURSTS, *_EFFECTS, *_FOR_UNITS)
+FACTS = (*_ASKED, *LANE_FIELDS, *_EFFECTS)
+"""The fields that may be read outside the machine. The rest are for its units: others have `Trace.views`."""
 
 FORM = np.dtype([(name, np.int64) for name in FORM_FIELDS], align=True)
 """An instruction, decoded: all that it has in common with other issues of it."""
@@ -102,6 +114,11 @@ class Tensor:
     junk: bool = False
     """Whether it started as junk, as memory does on a device when nobody clears it."""
 
+    def slice_name(self, start: int, end: int) -> str:
+        """Some of its bytes as a slice of its flattened elements, such as `y[11:16]`."""
+        first, last = start // self.dtype.size, (end - 1) // self.dtype.size
+        return f"{self.name}[{first}]" if first == last else f"{self.name}[{first}:{last + 1}]"
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -129,6 +146,8 @@ class Trace:
     """Floating-point operations and conversions since the row before."""
     forms: NDArray[Any]
     """Of dtype FORM."""
+    views: NDArray[Any]
+    """By form and operand, of dtype `views.VIEW`."""
     bodies: tuple[NDArray[Any], ...]
     """Each distinct vector function, of dtype STEP."""
     buffers: NDArray[Any]

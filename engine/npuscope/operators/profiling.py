@@ -26,7 +26,7 @@ from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""

@@ -19,8 +19,7 @@ from npuscope.operators.knobs import CORES
 from npuscope.operators.profiling import profile
 from npuscope.run import Run
 from npuscope.support.errors import InputError
-from npuscope.support.limits import Limits, Progress, read_limits
-from npuscope.support.options import check_progress
+from npuscope.support.limits import Limits, Progress, check_progress, read_limits
 
 # The codec's header has room for 56 cores.
 _CORES = replace(CORES, default=48, high=56)

@@ -11,7 +11,7 @@ from npuscope.launch.references import Expectation, GivenReference
 from npuscope.recipe import Launching, Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import chip
+from npuscope.timing.profile_file import chip
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

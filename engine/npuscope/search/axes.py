@@ -12,7 +12,8 @@ import numpy as np
 from npuscope.recipe import Knob, Recipe, parse_number
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
-from npuscope.timing.chip import FIGURES, builtin_chips, chip
+from npuscope.timing.chip import FIGURES
+from npuscope.timing.profile_file import builtin_chips, chip
 
 MAX_POINTS = 100_000
 CHIP = "chip"

@@ -20,8 +20,8 @@ from npuscope.search.axes import MAX_POINTS, Settings, only_retimes, read_axis
 from npuscope.search.points import Point
 from npuscope.search.workers import Task, run_tasks
 from npuscope.support.errors import InputError
-from npuscope.support.limits import Limits, Progress
-from npuscope.support.options import check_l2, check_progress
+from npuscope.support.limits import Limits, Progress, check_progress
+from npuscope.timing.timeline import check_l2
 
 Axes = Mapping[str, Sequence[Any]]
 

@@ -20,7 +20,7 @@ from npuscope.search.trials import Trial, Trials
 from npuscope.search.workers import run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
-from npuscope.support.options import check_l2
+from npuscope.timing.timeline import check_l2
 
 Knobs = Iterable[str] | Mapping[str, Iterable[Any] | str | None]
 

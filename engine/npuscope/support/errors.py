@@ -1,13 +1,8 @@
 """The errors that npuscope raises."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from npuscope.run import Run
+from typing import Any
 
 _MOST_SHOWN = 80
 
@@ -36,9 +31,9 @@ class SourceError(_LocatedError):
 
 
 class KernelFault(_LocatedError):
-    """A kernel that cannot go on. `run` holds the trace so far, and the finding."""
+    """A kernel that cannot go on. `run` is the `Run` so far, with the finding."""
 
-    run: Run
+    run: Any
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

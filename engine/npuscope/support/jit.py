@@ -19,19 +19,19 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
-    """A cached native function that Python calls. It releases the GIL and cannot allocate."""
-    native = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    native._cache = cache_for(function)
-    return cast(Function, native)
+    """A cached, compiled function that Python calls. It releases the GIL and cannot allocate."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher._cache = cache_for(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
-    """A small helper that is compiled into each native caller, and stays a plain function for Python."""
+    """A small helper that is compiled into each compiled caller, and stays a plain function for Python."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def routine(*parameters: Any) -> Callable[[Function], Function]:
-    """A native function returning an int64, compiled once and linked by name. Only native code calls it.
+    """A function returning an int64, compiled once and linked by name. Only compiled code calls it.
 
     numba optimises a callee again inside every caller; linking by name keeps compile time linear.
     A parameter is a NumPy dtype (a record is passed by reference), or `int`.
@@ -39,13 +39,13 @@ def routine(*parameters: Any) -> Callable[[Function], Function]:
 
     def link(function: Function) -> Function:
         signature = types.int64(*(numba.from_dtype(np.dtype(parameter)) for parameter in parameters))
-        native = CFunc(function, (signature.args, signature.return_type), locals={}, options=dict(_OPTIONS))
-        native._cache = cache_for(function)
-        native.compile()
+        cfunc = CFunc(function, (signature.args, signature.return_type), locals={}, options=dict(_OPTIONS))
+        cfunc._cache = cache_for(function)
+        cfunc.compile()
         symbol = f"{function.__module__}.{function.__name__}"
-        binding.add_symbol(symbol, native.address)
+        binding.add_symbol(symbol, cfunc.address)
         external = types.ExternalFunction(symbol, signature)
-        external.native = native
+        external.cfunc = cfunc
         return cast(Function, external)
 
     return link
@@ -53,7 +53,7 @@ def routine(*parameters: Any) -> Callable[[Function], Function]:
 
 @intrinsic
 def view(_: Any, address: Any, count: Any, dtype: Any) -> Any:
-    """In native code: the `count` elements at a raw address, as an array of a NumPy type or dtype."""
+    """In compiled code: the `count` elements at a raw address, as an array of a NumPy type or dtype."""
     array_type = types.Array(dtype.dtype, 1, "C", aligned=False)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -20,7 +20,7 @@ import numba
 import numpy as np
 from numba.core import caching
 
-from npuscope import _IMPORTED_AT
+from npuscope.support import IMPORTED_AT
 from npuscope.support.resources import cache_root
 
 _PACKAGE = Path(__file__).parents[1]
@@ -86,7 +86,7 @@ def _cache_folder(module: str) -> Path | None:
     digest = hashlib.sha256(f"{numba.__version__} {np.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sources:
         digest.update(path.read_bytes())
-    if any(_IMPORTED_AT < path.stat().st_mtime <= time.time() for path in sources):
+    if any(IMPORTED_AT < path.stat().st_mtime <= time.time() for path in sources):
         return None
     folder = cache_root(numba.config.CACHE_DIR) / f"{module}-{digest.hexdigest()[:16]}"
     if not folder.exists():

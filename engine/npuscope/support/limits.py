@@ -11,7 +11,7 @@ Progress = Callable[[float], None]
 """Called with the fraction done. It may raise, to stop the work."""
 
 _MOST_OF_A_COUNT, _MOST_SECONDS = 1 << 62, 1e6
-"""What `math.inf` stands for: native counters and the system's timers must be able to hold a limit."""
+"""What `math.inf` stands for: compiled counters and the system's timers must be able to hold a limit."""
 
 
 @dataclass(frozen=True)
@@ -54,3 +54,8 @@ def read_limits(limits: Any) -> Limits:
     if not isinstance(limits, Limits | None):
         raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
     return limits or Limits()
+
+
+def check_progress(progress: Any) -> None:
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes the fraction done.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import numbers
-import os
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -157,21 +156,3 @@ class Chip:
 FIGURES: dict[str, Figure] = {
     entry.name: entry.metadata["figure"] for entry in dataclasses.fields(Chip) if entry.metadata
 }
-
-
-def builtin_chips() -> tuple[str, ...]:
-    """The names of the profiles that come with npuscope."""
-    from npuscope.timing import profile_file
-
-    return tuple(profile_file.builtin_paths())
-
-
-def chip(name: str | os.PathLike[str] | Chip) -> Chip:
-    """The built-in chip of that name, or the profile at that path."""
-    from npuscope.timing import profile_file
-
-    if isinstance(name, Chip):
-        return name
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"A chip is a name such as 910b2, or the path of a profile, not {shown(name)}.")
-    return profile_file.find(os.fspath(name))

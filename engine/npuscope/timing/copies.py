@@ -6,8 +6,11 @@ complete one latency later.
 
 from typing import Any
 
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.call import TENSOR_SHIFT, Option
-from npuscope.machine.isa import Pipe
+from npuscope.machine.views import (
+    ADDRESS,
+)
 from npuscope.support.jit import inlined
 from npuscope.timing.sharing import join
 from npuscope.timing.state import (
@@ -15,7 +18,6 @@ from npuscope.timing.state import (
     LINE_SHIFT,
     NOBODY,
     PENDING,
-    PIPES,
     Cores,
     Line,
     Memory,
@@ -37,15 +39,17 @@ def _bypasses(memory: Memory, form: Any) -> bool:
 
 
 @inlined
-def _touch_lines(memory: Memory, rates: Any, tally: Any, form: Any, address: int) -> tuple[int, float, int]:
+def _touch_lines(
+    memory: Memory, rates: Any, tally: Any, form: Any, in_gm: Any, address: int
+) -> tuple[int, float, int]:
     """Pass a copy through L2: the bytes missed, their HBM traffic, and the bytes evicted dirty."""
     tensor = min(max((address >> TENSOR_SHIFT) - 1, 0), len(memory.first_line) - 2)
     first_line, last_line = memory.first_line[tensor], memory.first_line[tensor + 1] - 1
     bypass = _bypasses(memory, form)
     missed, traffic, evicted = 0, 0.0, 0
-    for burst in range(form.bursts):
-        low = (address & ((1 << TENSOR_SHIFT) - 1)) + burst * form.gm_pitch
-        high = low + form.burst_bytes
+    for burst in range(in_gm.rounds):
+        low = (address & ((1 << TENSOR_SHIFT) - 1)) + burst * in_gm.pitch
+        high = low + in_gm.length
         missed_before = missed
         for line in range(low >> LINE_SHIFT, (high + LINE - 1) >> LINE_SHIFT):
             piece = min(high, (line + 1) << LINE_SHIFT) - max(low, line << LINE_SHIFT)
@@ -69,7 +73,7 @@ def _touch_lines(memory: Memory, rates: Any, tally: Any, form: Any, address: int
                 memory.lines[index] = _DIRTY
         if missed > missed_before:
             skew = low % rates.alignment
-            if skew and skew + form.burst_bytes > rates.alignment:
+            if skew and skew + in_gm.length > rates.alignment:
                 traffic += rates.misaligned_bytes
     return missed, traffic, evicted
 
@@ -79,9 +83,9 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     """Start the transfer of the copy on lane `index`."""
     lane = state.lanes[index]
     form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
-    scale = rows.costs[rows.form[lane.copy]].scale
-    size = form.bursts * form.burst_bytes
-    missed, hbm, evicted = _touch_lines(memory, rates, tally, form, address)
+    in_gm, scale = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]].scale
+    size = in_gm.rounds * in_gm.length
+    missed, hbm, evicted = _touch_lines(memory, rates, tally, form, in_gm, address)
     if form.writes_gm:
         port = missed * rates.write_miss + (size - missed) * rates.write_hit
         latency, bound = rates.write_latency, _WRITE_MISS if missed else _WRITE_HIT
@@ -92,7 +96,7 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
         port = missed * rates.miss + (size - missed) * rates.hit
         latency, bound = (rates.miss_latency, _READ_MISS) if missed else (rates.hit_latency, _READ_HIT)
         l2_queue, l2 = _L2_READ, size * rates.l2_read
-        for other in range(_MTE2, len(state.lanes), PIPES):
+        for other in range(_MTE2, len(state.lanes), PIPE_SLOTS):
             rival = state.lanes[other]
             if rival.parts and rows.address[rival.copy] >> LINE_SHIFT == address >> LINE_SHIFT:
                 hbm *= rates.shared_read_cost
@@ -101,12 +105,12 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
         lane.reading = missed > 0
         tally.hbm_reads += lane.reading
     # Evicted lines leave by the write path: they hold up the core's next write, or reads once they pile up.
-    core = state.cores[index // PIPES]
+    core = state.cores[index // PIPE_SLOTS]
     core.evicted += evicted
     written_back = core.evicted if form.writes_gm else max(core.evicted - rates.write_back_bytes, 0)
     core.evicted -= written_back
     hbm += written_back * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
-    for least, reason in ((rates.interval, _INTERVAL), (form.bursts * rates.burst, _BURSTS)):
+    for least, reason in ((rates.interval, _INTERVAL), (in_gm.rounds * rates.burst, _BURSTS)):
         if least > port:
             port, bound = least, reason
     rows.bound[lane.copy] = bound
@@ -125,9 +129,9 @@ def finish(rows: Rows, state: Cores, index: int, now: float) -> None:
     row = lane.copy
     lane.free = max(now, lane.transfer_end)
     end = max(lane.free + lane.latency, lane.busy_until)
-    block = state.cores[index // PIPES].block
-    state.busy[block, index % PIPES] += end - max(rows.start[row], lane.busy_until)
-    state.waiting[block, index % PIPES] += rows.start[row] - rows.ready[row]
+    block = state.cores[index // PIPE_SLOTS].block
+    state.busy[block, index % PIPE_SLOTS] += end - max(rows.start[row], lane.busy_until)
+    state.waiting[block, index % PIPE_SLOTS] += rows.start[row] - rows.ready[row]
     rows.end[row] = end
     rows.cause[row] &= PENDING - 1
     lane.busy_until = end
@@ -142,12 +146,12 @@ def finish(rows: Rows, state: Cores, index: int, now: float) -> None:
 @inlined
 def _overlap(first: Any, address: int, second: Any, other_address: int) -> bool:
     """Whether two strided stores share a byte."""
-    if address + first.gm_high <= other_address or other_address + second.gm_high <= address:
+    if address + first.nbytes <= other_address or other_address + second.nbytes <= address:
         return False
-    for burst in range(first.bursts):
-        low = address + burst * first.gm_pitch - other_address
-        nearest = min((low + first.burst_bytes - 1) // max(second.gm_pitch, 1), second.bursts - 1)
-        if nearest >= 0 and nearest * second.gm_pitch + second.burst_bytes > low:
+    for burst in range(first.rounds):
+        low = address + burst * first.pitch - other_address
+        nearest = min((low + first.length - 1) // max(second.pitch, 1), second.rounds - 1)
+        if nearest >= 0 and nearest * second.pitch + second.length > low:
             return True
     return False
 
@@ -159,12 +163,12 @@ def atomic_ahead(rows: Rows, state: Cores, tally: Any, index: int) -> int:
     if not lane.ticket:
         tally.tickets += 1
         lane.ticket = tally.tickets
-    form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
+    in_gm, address = rows.views[rows.form[lane.copy], ADDRESS], rows.address[lane.copy]
     ahead, latest = NOBODY, 0
-    for other in range(_MTE3, len(state.lanes), PIPES):
+    for other in range(_MTE3, len(state.lanes), PIPE_SLOTS):
         rival = state.lanes[other]
         if latest < rival.ticket < lane.ticket and _overlap(
-            form, address, rows.forms[rows.form[rival.copy]], rows.address[rival.copy]
+            in_gm, address, rows.views[rows.form[rival.copy], ADDRESS], rows.address[rival.copy]
         ):
             ahead, latest = other, rival.ticket
     return ahead

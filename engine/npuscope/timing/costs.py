@@ -5,20 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.dtypes import DType
+from npuscope.machine.architecture import LOADING_PIPES, PIPE_SLOTS, STORING_PIPES, Pipe
 from npuscope.machine.call import Span
-from npuscope.machine.isa import FLAG_IDS, OPS, Arch, Op, Pipe
+from npuscope.machine.isa import FLAG_IDS, OPS, Arch, Family, Op
 from npuscope.machine.trace import Trace
 from npuscope.timing import vector
 from npuscope.timing.chip import Chip
-from npuscope.timing.state import COST, PIPES, RATES, Kind
+from npuscope.timing.state import COST, RATES, Kind
 
 DISPATCH_SHARE = 2 / 7
 """Of `launch_ns`, the part before the first core starts: Huawei quotes 200 ns before and 500 ns after."""
 
 _KINDS = {
-    **dict.fromkeys((Op.LOAD, Op.LOAD_PAD), Kind.READ),
-    **dict.fromkeys((Op.STORE, Op.STORE_PAD), Kind.WRITE),
     **dict.fromkeys((Op.GET_VALUE, Op.SET_VALUE), Kind.UB_ACCESS),
     **dict.fromkeys((Op.GET_GM_VALUE, Op.SET_GM_VALUE), Kind.GM_ACCESS),
     Op.CLEAN_CACHE: Kind.CLEAN_CACHE,
@@ -29,12 +27,14 @@ _KINDS = {
     Op.EXIT: Kind.DRAIN,
 }
 _KIND = np.array([_KINDS.get(op, Kind.WORK) for op in OPS])
-_SIZE = np.array([dtype.size for dtype in DType])
+_COPIES = vector.among(Family.COPY)
+_KIND_OF_COPY = np.full(PIPE_SLOTS, Kind.WORK)
+_KIND_OF_COPY[[*LOADING_PIPES]], _KIND_OF_COPY[[*STORING_PIPES]] = Kind.READ, Kind.WRITE
 
 
 def kinds(forms: NDArray[Any]) -> NDArray[np.int64]:
     """The Kind of each form."""
-    kind = _KIND[forms["op"]]
+    kind = np.where(_COPIES[forms["op"]], _KIND_OF_COPY[forms["pipe"]], _KIND[forms["op"]])
     return np.where((kind == Kind.BARRIER) & (forms["target"] == Pipe.ALL), Kind.DRAIN, kind)
 
 
@@ -50,16 +50,15 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     kind = kinds(forms)
     costs = np.zeros(len(forms), COST)
     costs["kind"], costs["pipe"], costs["blocks_scalar"] = kind, forms["pipe"], forms["blocks_scalar"]
-    costs["writes"], costs["bytes"] = forms["op"] == Op.SET_VALUE, _SIZE[forms["dtype"]]
     flags = (kind == Kind.SET) | (kind == Kind.WAIT)
-    codes = ((forms["source"] * PIPES + forms["target"]) * FLAG_IDS + forms["flag"])[flags]
+    codes = ((forms["source"] * PIPE_SLOTS + forms["target"]) * FLAG_IDS + forms["flag"])[flags]
     costs["flag"][flags] = np.unique(codes, return_inverse=True)[1]
 
     on_vector = (kind == Kind.WORK) & (forms["pipe"] == Pipe.VECTOR)
     functions = on_vector & (forms["op"] == Op.VECTOR_FUNCTION)
     calls = on_vector & ~functions
     busy = np.zeros(len(forms))
-    busy[calls] = vector.call_cycles(forms[calls], chip)
+    busy[calls] = vector.call_cycles(forms[calls], trace.views[calls], chip)
     if functions.any():
         busy[functions] = vector.function_cycles(trace, chip)[forms["body"][functions]]
     prepared = needs_set_up(forms, chip.arch)

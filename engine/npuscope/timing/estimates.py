@@ -5,8 +5,9 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option
-from npuscope.machine.isa import OPS, Op, Pipe
+from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import Trace
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import kinds, needs_set_up

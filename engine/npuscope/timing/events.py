@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.copies import atomic_ahead, begin, finish
 from npuscope.timing.pipes import BLOCKED, last_in_flight, run_pipe, run_scalar
 from npuscope.timing.sharing import earliest, pop, push
-from npuscope.timing.state import NOBODY, PENDING, PIPES, Cores, Memory, Queue, Rows
+from npuscope.timing.state import NOBODY, PENDING, Cores, Memory, Queue, Rows
 from npuscope.timing.timeline import Cause
 
 _HBM, _TIMED = int(Queue.HBM), int(Queue.TIMED)
@@ -38,7 +38,7 @@ def _launch(rows: Rows, state: Cores, rates: Any, slot: int, block: int, now: fl
     core.clock, core.cause, core.held_by = start + rates.core_start, _BY_LAUNCH, NOBODY
     state.placed[block], state.core_start[block] = slot, start
     state.busy[block, _SCALAR] = rates.core_start
-    for index in range(PIPES * slot, PIPES * slot + PIPES):
+    for index in range(PIPE_SLOTS * slot, PIPE_SLOTS * slot + PIPE_SLOTS):
         lane = state.lanes[index]
         lane.issued = lane.taken = 0
         lane.copy = lane.done_row = lane.waits_for = NOBODY
@@ -71,7 +71,7 @@ def _release_sync(rows: Rows, state: Cores, rates: Any) -> None:
 @inlined
 def _pass_on_addresses(rows: Rows, state: Cores, memory: Memory, index: int, now: float) -> None:
     """Let the atomic copies that wait for lane `index` try again."""
-    for other in range(_MTE3, len(state.lanes), PIPES):
+    for other in range(_MTE3, len(state.lanes), PIPE_SLOTS):
         waiter = state.lanes[other]
         if waiter.waits_for == index:
             waiter.waits_for = NOBODY
@@ -87,7 +87,7 @@ def _copy_event(
     """Take the copy on a lane one stage on: it arrives, leaves each shared resource, and if atomic lets go
     of its addresses. Returns whether it is through."""
     lane = state.lanes[index]
-    atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPES == _MTE3
+    atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPE_SLOTS == _MTE3
     if lane.releasing:
         lane.releasing = lane.ticket = 0
         _pass_on_addresses(rows, state, memory, index, now)
@@ -122,7 +122,7 @@ def _exit_if_drained(rows: Rows, state: Cores, memory: Memory, slot: int) -> Non
             core.clock, core.blame = rows.end[last], last
         state.core_end[core.block] = core.clock
         core.polling = 0
-        push(memory, _TIMED, core.clock, PIPES * slot)
+        push(memory, _TIMED, core.clock, PIPE_SLOTS * slot)
 
 
 @compiled
@@ -135,22 +135,24 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
     slots, blocks = len(state.cores), len(rows.first_row) - 1
     launched = at_sync = 0
     for slot in range(slots):
-        push(memory, _TIMED, 0.0, PIPES * slot)
+        push(memory, _TIMED, 0.0, PIPE_SLOTS * slot)
 
     while True:
         queue, now = earliest(memory)
         if queue < 0:
             return
         index = pop(memory, queue, now)
-        if index % PIPES == _SCALAR and launched < blocks:
-            _launch(rows, state, rates, index // PIPES, launched, now)
+        if index % PIPE_SLOTS == _SCALAR and launched < blocks:
+            _launch(rows, state, rates, index // PIPE_SLOTS, launched, now)
             launched += 1
-        elif index % PIPES != _SCALAR and _copy_event(rows, state, memory, rates, tally, queue, index, now):
+        elif index % PIPE_SLOTS != _SCALAR and _copy_event(
+            rows, state, memory, rates, tally, queue, index, now
+        ):
             finish(rows, state, index, now)
         else:
             continue
 
-        _wake(state, tally, index // PIPES)
+        _wake(state, tally, index // PIPE_SLOTS)
         may_have_stored = True
         while tally.awake:
             tally.awake -= 1
@@ -161,14 +163,14 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
             moved = True
             while moved:
                 moved = run_scalar(rows, state, rates, slot)
-                for pipe in range(1, PIPES):
-                    lane = state.lanes[PIPES * slot + pipe]
+                for pipe in range(1, PIPE_SLOTS):
+                    lane = state.lanes[PIPE_SLOTS * slot + pipe]
                     if lane.taken < lane.issued and lane.copy == NOBODY:
                         taken = lane.taken
                         run_pipe(rows, state, rates, slot, pipe)
                         moved |= lane.taken != taken
                         if lane.copy != NOBODY:
-                            push(memory, _TIMED, rows.start[lane.copy], PIPES * slot + pipe)
+                            push(memory, _TIMED, rows.start[lane.copy], PIPE_SLOTS * slot + pipe)
                 may_have_stored |= moved
             at_sync += core.at_sync
 

@@ -1,13 +1,17 @@
-"""One core's four pipes. Each runs on, ahead of the other cores, until it needs a time not yet known."""
+"""One core's pipes. Each runs on, ahead of the other cores, until it needs a time not yet known."""
 
 from typing import Any
 
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    Trait,
+)
 from npuscope.support.jit import inlined
 from npuscope.timing.state import (
     NOBODY,
     PENDING,
-    PIPES,
     SCALAR_LINE_SHIFT,
     SCALAR_LINES,
     Cores,
@@ -72,10 +76,11 @@ def _last_writer(rows: Rows, row: int) -> int:
 @inlined
 def _last_conflict(rows: Rows, state: Cores, depth: int, slot: int, row: int, now: float) -> int:
     """Of the instructions in flight that conflict with a scalar UB access, the last to end; or BLOCKED."""
-    access = rows.costs[rows.form[row]]
-    low, high = rows.address[row], rows.address[row] + access.bytes
+    access = rows.views[rows.form[row], ADDRESS]
+    low, high = rows.address[row], rows.address[row] + access.nbytes
+    operands = ADDRESS if access.traits & Trait.WRITES.value else DST + 1
     last = NOBODY
-    for index in range(PIPES * slot + 1, PIPES * slot + PIPES):
+    for index in range(PIPE_SLOTS * slot + 1, PIPE_SLOTS * slot + PIPE_SLOTS):
         lane = state.lanes[index]
         if lane.taken == lane.issued and lane.done <= now:
             continue
@@ -84,12 +89,10 @@ def _last_conflict(rows: Rows, state: Cores, depth: int, slot: int, row: int, no
             pending = rows.cause[other] & PENDING
             if not pending and rows.end[other] <= now:
                 continue
-            form = rows.forms[rows.form[other]]
-            hit = form.dst < high and low < form.dst + form.dst_bytes
-            if access.writes:
-                hit |= form.src0 < high and low < form.src0 + form.src0_bytes
-                hit |= form.src1 < high and low < form.src1 + form.src1_bytes
-                hit |= form.src2 < high and low < form.src2 + form.src2_bytes
+            hit = False
+            for operand in range(operands):
+                view = rows.views[rows.form[other], operand]
+                hit |= view.start < high and low < view.start + view.nbytes
             if hit:
                 if pending:
                     return BLOCKED
@@ -103,7 +106,7 @@ def _last_conflict(rows: Rows, state: Cores, depth: int, slot: int, row: int, no
 def last_in_flight(state: Cores, slot: int) -> int:
     """The row of a core's other pipes that ends last; NOBODY if they ran none, or BLOCKED."""
     last, done = NOBODY, 0.0
-    for index in range(PIPES * slot + 1, PIPES * slot + PIPES):
+    for index in range(PIPE_SLOTS * slot + 1, PIPE_SLOTS * slot + PIPE_SLOTS):
         lane = state.lanes[index]
         if lane.taken < lane.issued:
             return BLOCKED
@@ -137,7 +140,7 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
         holder, why, delay = NOBODY, _BY_QUEUE, 0.0
 
         if cost.pipe != _SCALAR:
-            index = PIPES * slot + cost.pipe
+            index = PIPE_SLOTS * slot + cost.pipe
             lane = state.lanes[index]
             if lane.issued >= rates.depth:
                 holder = state.queues[index, (lane.issued - rates.depth) & ring]
@@ -204,7 +207,7 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
 @inlined
 def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None:
     """Take rows from a pipe's queue until it is empty, blocked, or has a copy for the memory system."""
-    core, index = state.cores[slot], PIPES * slot + pipe
+    core, index = state.cores[slot], PIPE_SLOTS * slot + pipe
     lane = state.lanes[index]
     while lane.taken < lane.issued:
         row = state.queues[index, lane.taken & (state.queues.shape[1] - 1)]

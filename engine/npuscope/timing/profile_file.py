@@ -1,4 +1,4 @@
-"""Chip profiles as TOML files. `docs/chips.md` describes the format."""
+"""Chip profiles as TOML files. `docs/timing.md` describes the format."""
 
 import dataclasses
 import os
@@ -28,6 +28,20 @@ _CYCLES = Figure("cycles", "")
 @cache
 def builtin_paths() -> dict[str, Path]:
     return {path.stem: path for path in sorted((app_root() / "profiles").glob("*.toml"))}
+
+
+def builtin_chips() -> tuple[str, ...]:
+    """The names of the profiles that come with npuscope."""
+    return tuple(builtin_paths())
+
+
+def chip(name: str | os.PathLike[str] | Chip) -> Chip:
+    """The built-in chip of that name, or the profile at that path."""
+    if isinstance(name, Chip):
+        return name
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"A chip is a name such as 910b2, or the path of a profile, not {shown(name)}.")
+    return find(os.fspath(name))
 
 
 def find(name: str, folder: Path = Path(), extended_by: tuple[Path, ...] = ()) -> Chip:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.views import ADDRESS
 from npuscope.support.jit import compiled
 
 UNITS = 2
@@ -22,8 +23,11 @@ class Resource(IntEnum):
 
 
 STEP_COST = np.dtype(
-    [("occupancy", np.float64), ("latency", np.float64)]
-    + [(name, np.int64) for name in ("resource", "dst", "src0", "src1", "src2", "old")]
+    [
+        *((name, np.float64) for name in ("occupancy", "latency")),
+        *((name, np.int64) for name in ("resource", "written")),
+        ("read", np.int64, ADDRESS),
+    ]
 )
 """A register operation, with the registers that it writes and reads (-1 for none)."""
 
@@ -63,9 +67,9 @@ def body_cycles(
             start = special = max(special + cost.occupancy, arithmetic)
         else:
             start = arithmetic = max(arithmetic, start) + cost.occupancy
-        for register in (cost.src0, cost.src1, cost.src2, cost.old):
-            start = max(start, available[register + 1])
-        if cost.dst >= 0:
-            available[cost.dst + 1] = start + cost.latency
+        for operand in range(ADDRESS):
+            start = max(start, available[cost.read[operand] + 1])
+        if cost.written >= 0:
+            available[cost.written + 1] = start + cost.latency
         retired[place] = last = max(last, start + cost.latency)
     return last

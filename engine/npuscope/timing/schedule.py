@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.trace import Trace
-from npuscope.support.options import check_l2
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
 from npuscope.timing.events import simulate
-from npuscope.timing.state import LINE, NOBODY, PENDING, PIPES, Cores, Kind, Line, Memory, Queue, Rows
-from npuscope.timing.timeline import Cause, Timeline
+from npuscope.timing.state import LINE, NOBODY, PENDING, Cores, Kind, Line, Memory, Queue, Rows
+from npuscope.timing.timeline import Cause, Timeline, check_l2
 
 
 def schedule(
@@ -57,10 +56,12 @@ def schedule(
 
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
     polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
-    columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops, trace.forms)
+    columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops)
     results = (np.empty(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1"))
     bound = np.zeros(len(trace), np.uint8)
-    return Rows._make((*map(_read_only, columns), costs, polls, writers, *results, bound))
+    return Rows._make(
+        (*map(_read_only, (*columns, trace.forms, trace.views)), costs, polls, writers, *results, bound)
+    )
 
 
 def _read_only(column: Any) -> NDArray[Any]:
@@ -73,16 +74,16 @@ def _read_only(column: Any) -> NDArray[Any]:
 def _cores(trace: Trace, chip: Chip, slots: int, flags: int) -> Cores:
     return Cores(
         cores=np.zeros(slots, state.CORE),
-        lanes=np.zeros(slots * PIPES, state.LANE),
-        queues=np.empty((slots * PIPES, 1 << (chip.queue_depth - 1).bit_length()), np.int32),
+        lanes=np.zeros(slots * PIPE_SLOTS, state.LANE),
+        queues=np.empty((slots * PIPE_SLOTS, 1 << (chip.queue_depth - 1).bit_length()), np.int32),
         flags=np.empty((slots, flags), state.FLAG),
         scalar_cache=np.empty((slots, state.SCALAR_LINES), np.int64),
         awake=np.empty(slots, np.int64),
         placed=np.full(trace.cores, NOBODY, np.int32),
         core_start=np.zeros(trace.cores),
         core_end=np.full(trace.cores, np.nan),
-        busy=np.zeros((trace.cores, PIPES)),
-        waiting=np.zeros((trace.cores, PIPES)),
+        busy=np.zeros((trace.cores, PIPE_SLOTS)),
+        waiting=np.zeros((trace.cores, PIPE_SLOTS)),
     )
 
 
@@ -92,7 +93,7 @@ def _memory(trace: Trace, chip: Chip, slots: int, dirty: bool) -> Memory:
     lines[0] = Line.DIRTY if dirty else Line.CLEAN
     return Memory(
         servers=np.empty(len(Queue), state.SERVER),
-        events=np.empty((len(Queue), slots * PIPES), state.EVENT),
+        events=np.empty((len(Queue), slots * PIPE_SLOTS), state.EVENT),
         first_line=first_line,
         lines=lines,
         residents=np.zeros(min(chip.l2_bytes // LINE, len(lines)), np.int32),
@@ -105,13 +106,13 @@ def _settle_deadlock(rows: Rows, cores: Cores) -> NDArray[np.int64]:
     stuck = []
     for block in unfinished[cores.placed[unfinished] != NOBODY]:
         slot = cores.placed[block]
-        core, lanes = cores.cores[slot], cores.lanes[slot * PIPES :][:PIPES]
+        core, lanes = cores.cores[slot], cores.lanes[slot * PIPE_SLOTS :][:PIPE_SLOTS]
         cores.core_end[block] = max(core["clock"], lanes["done"].max())
         if core["row"] < core["end_row"]:
             stuck.append(core["row"])
-        for pipe in (Pipe.VECTOR, Pipe.MTE2, Pipe.MTE3):
+        for pipe in range(1, PIPE_SLOTS):
             if lanes[pipe]["taken"] < lanes[pipe]["issued"]:
-                ring = cores.queues[slot * PIPES + pipe]
+                ring = cores.queues[slot * PIPE_SLOTS + pipe]
                 stuck.append(ring[lanes[pipe]["taken"] % len(ring)])
     if len(unfinished):
         never = cores.placed == NOBODY

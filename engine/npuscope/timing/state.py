@@ -1,4 +1,4 @@
-"""The scheduler's working state, as flat arrays that native code can use. All times are microseconds."""
+"""The scheduler's working state, as flat arrays that compiled code can use. All times are microseconds."""
 
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from npuscope.timing.timeline import Bound
 
-PIPES = 4
 PENDING = 0x80
 """Set in a row's `cause` until its end is known."""
 NOBODY = -1
@@ -59,9 +58,9 @@ def _record(floats: str, integers: str) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-COST = _record("issue duration busy scale", "kind pipe flag blocks_scalar writes bytes")
+COST = _record("issue duration busy scale", "kind pipe flag blocks_scalar")
 """A form: the scalar time to issue it, its time on its pipe, the part of that which the profiler counts,
-and the factor on its source line. `writes` and `bytes` describe a scalar access."""
+and the factor on its source line."""
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
@@ -98,6 +97,7 @@ class Rows(NamedTuple):
     scalar_ops: NDArray[np.uint32]
     float_ops: NDArray[np.uint32]
     forms: NDArray[Any]
+    views: NDArray[Any]
     costs: NDArray[Any]
     polls: NDArray[np.int64]
     writers: NDArray[np.int64]
@@ -110,7 +110,7 @@ class Rows(NamedTuple):
 
 
 class Cores(NamedTuple):
-    """Physical cores and their pipes (lane `PIPES * core + pipe`), then results by block."""
+    """Physical cores and their pipes (lane `PIPE_SLOTS * core + pipe`), then results by block."""
 
     cores: NDArray[Any]
     lanes: NDArray[Any]

@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.support.errors import InputError, shown
+
 L2_STATES = ("cold", "warm", "dirty")
+
+
+def check_l2(l2: Any) -> None:
+    if not isinstance(l2, str) or l2 not in L2_STATES:
+        raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {shown(l2)}.")
 
 
 class Cause(IntEnum):
@@ -76,3 +84,7 @@ class Timeline:
     """A Bound for each row; NONE for all but copies."""
     placed: NDArray[np.int32]
     """By block: the physical core that ran it, or -1 if it never started."""
+
+    def in_window(self, rows: Any, window: tuple[float, float], waits: bool = False) -> NDArray[np.bool_]:
+        """Whether each of `rows` works within a stretch of time or, with `waits`, at least waits there."""
+        return (self.end[rows] >= window[0]) & ((self.ready if waits else self.start)[rows] <= window[1])

@@ -8,16 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.machine.call import Option, Span
+from npuscope.machine.architecture import Memory
+from npuscope.machine.call import Span
 from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, Arch, Family, Op
 from npuscope.machine.trace import Trace
-from npuscope.timing import banks
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    SRC0,
+    SRC1,
+    Trait,
+    View,
+)
+from npuscope.timing import banks, registers
 from npuscope.timing.chip import Chip, OpCost
 from npuscope.timing.library import INSTRUCTIONS
 
-_BITS = np.array([dtype.bits for dtype in DType])
-_STRIDED_DST = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.CAST, Family.SELECT)
-_STRIDED_SOURCES = (*_STRIDED_DST, Family.COMPARE, Family.PARTIAL_REDUCE)
+_STREAMS = ((SRC0, Trait.READS), (SRC1, Trait.READS), (DST, Trait.READS), (DST, Trait.WRITES))
 
 
 def among(*members: Op | Family) -> NDArray[np.bool_]:
@@ -25,7 +32,6 @@ def among(*members: Op | Family) -> NDArray[np.bool_]:
     return np.array([any(member is op or member is op.family for member in members) for op in OPS])
 
 
-_WRITES_STRIDED, _READS_STRIDED = among(*_STRIDED_DST), among(*_STRIDED_SOURCES)
 _LOADS = np.array([op.family is Family.REGISTER and op.name.startswith("LOAD") for op in OPS])
 _STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE") for op in OPS])
 _UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
@@ -68,28 +74,24 @@ def _latency_and_interval(forms: NDArray[Any], chip: Chip) -> tuple[NDArray[Any]
     return table[op, 0], np.where(divides, chip.integer_divide_cycles, interval)
 
 
-def _streams(forms: NDArray[Any]) -> NDArray[Any]:
+def _streams(forms: NDArray[Any], views: NDArray[Any]) -> NDArray[Any]:
     """The blocks that each call reads (both sources, then an accumulated destination) and writes."""
-    op, repeats = forms["op"], np.maximum(forms["repeats"], 1)
+    repeats = np.maximum(forms["repeats"], 1)
     prefix = (forms["span"] == Span.LANES) | ((forms["span"] == Span.COUNT) & (repeats == 1))
     lanes = np.where(prefix, -(-forms["active_lanes"] // repeats), forms["lanes"])
-    source_dtype = np.where(forms["src_dtype"] != 0, forms["src_dtype"], forms["dtype"])
-    operands = (
-        ("src0", source_dtype, _READS_STRIDED[op]),
-        ("src1", source_dtype, _READS_STRIDED[op]),
-        ("dst", forms["dtype"], _WRITES_STRIDED[op] & (forms["reads_dst"] != 0)),
-        ("dst", forms["dtype"], _WRITES_STRIDED[op]),
-    )
-    streams = np.empty((len(forms), len(operands)), banks.STREAM)
-    for stream, (name, dtype, used) in zip(streams.T, operands, strict=True):
-        blocks = np.minimum(-(-lanes * _BITS[dtype] // (8 * BLOCK)), REPEAT // BLOCK)
-        stream["block"] = forms[name] // BLOCK
-        stream["blocks"] = blocks * (used & (forms[name] >= 0))
-        stream["block_stride"], stream["repeat_stride"] = forms[f"{name}_block"], forms[f"{name}_repeat"]
+    streams = np.empty((len(forms), len(_STREAMS)), banks.STREAM)
+    for stream, (operand, trait) in zip(streams.T, _STREAMS, strict=True):
+        view = View.of_columns(views[:, operand])
+        blocks = np.minimum(-(-lanes * view.bits // (8 * BLOCK)), REPEAT // BLOCK)
+        stream["block"], stream["blocks"] = (
+            view.start // BLOCK,
+            blocks * view.has(Trait.BANKED) * view.has(trait),
+        )
+        stream["block_stride"], stream["repeat_stride"] = view.block, view.pitch // BLOCK
     return streams
 
 
-def call_cycles(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
+def call_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
     """For tensor-level calls: the fixed cost, and every repeat at the pace that the banks allow."""
     latency, interval = _latency_and_interval(forms, chip)
     if chip.arch == Arch.A5:
@@ -97,25 +99,21 @@ def call_cycles(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
         table = _op_table(chip.ops)
         latency = latency + chip.function_cycles + table[Op.LOAD_ALIGNED, 0] + table[Op.STORE_ALIGNED, 0]
         interval = np.maximum(interval / 2, 1.0)
-    moved = -(-forms["bursts"] * forms["burst_bytes"] // REPEAT)
+    moved = -(-views["rounds"][:, SRC0] * views["length"][:, SRC0] // REPEAT)
     repeats = np.where(forms["op"] == Op.MOVE, moved, forms["repeats"])
     scratch = np.empty((2, chip.bank_groups), np.int64)
-    banks.cycles_per_repeat(_streams(forms), repeats, interval, chip.bank_clash_cycles, *scratch)
+    banks.cycles_per_repeat(_streams(forms, views), repeats, interval, chip.bank_clash_cycles, *scratch)
     return latency + repeats * interval
 
 
 def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
     """For each of the trace's vector-function bodies."""
-    from npuscope.timing import registers
-
     forms = trace.forms
     op = forms["op"]
     latency, interval = _latency_and_interval(forms, chip)
+    placed, target = (View.of_columns(trace.views[:, operand]) for operand in (ADDRESS, DST))
     on_ports = _LOADS[op] | _STORES[op]
-    stride = np.select(
-        [op == Op.LOAD_BLOCKS, op == Op.STORE_BLOCKS], [forms["src0_block"], forms["dst_block"]]
-    )
-    conflicts = np.where(stride != 0, np.gcd(stride, chip.bank_groups), 0)
+    conflicts = np.gcd(placed.block, chip.bank_groups) * (placed.has(Trait.BANKED) & (placed.block != 0))
 
     costs = np.empty(len(forms), registers.STEP_COST)
     costs["latency"] = latency
@@ -129,10 +127,9 @@ def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
         [registers.Resource.PORTS, registers.Resource.SPECIAL, registers.Resource.FENCE],
         registers.Resource.ARITHMETIC,
     )
-    for name in ("dst", "src0", "src1", "src2"):
-        costs[name] = np.where(forms[name] < REGISTERS, np.maximum(forms[name], -1), -1)
-    keeps_lanes = (forms["reads_dst"] != 0) | ((forms["options"] & Option.MERGE) != 0)
-    costs["old"] = np.where(keeps_lanes, costs["dst"], -1)
+    numbers = np.where(trace.views["memory"] == Memory.REGISTERS, trace.views["start"], -1)
+    costs["written"], costs["read"] = numbers[:, DST], numbers[:, :ADDRESS]
+    costs["read"][~(target.has(Trait.READS) | target.has(Trait.MERGES)), DST] = -1
 
     available, retired = np.empty(REGISTERS + 1), np.empty(max(map(len, trace.bodies)))
     return chip.function_cycles + np.array(

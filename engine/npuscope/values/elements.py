@@ -8,6 +8,13 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import ABSENT
+from npuscope.machine.views import (
+    SRC1,
+    View,
+)
+
+TAKE_A_SCALAR = (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT)
+"""In place of a second source."""
 
 
 class Element(NamedTuple):
@@ -33,11 +40,8 @@ class Source:
     inputs: list[Element] = field(default_factory=list)
 
 
-def scalar_note(form: Any, bits: int) -> str:
+def scalar_note(form: Any, views: list[View], bits: int) -> str:
     op = OPS[form["op"]]
-    takes_one = (
-        op.family in (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT) and form["src1"] < 0
-    )
-    return (
-        f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}" if takes_one else ""
-    )
+    if op.family not in TAKE_A_SCALAR or views[SRC1].memory:
+        return ""
+    return f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}"

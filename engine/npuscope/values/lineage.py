@@ -7,13 +7,25 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
 from npuscope.checks.subject import Subject
-from npuscope.checks.walks.tables import Role
+from npuscope.checks.walks.tables import Use
 from npuscope.dtypes import DType
-from npuscope.machine.footprint import active_lanes, ub_accesses
-from npuscope.machine.isa import BLOCK, OPS, PAIR, Family, Op, SelectMode
+from npuscope.machine.architecture import Memory
+from npuscope.machine.footprint import Access, active_lanes, listed_blocks, touched_lanes, ub_accesses
+from npuscope.machine.isa import BLOCK, Atomic, Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    SRC0,
+    SRC1,
+    Role,
+    Trait,
+    View,
+    gm_reach,
+    views_of,
+)
 from npuscope.values.elements import Element, Source, scalar_note
 from npuscope.values.register_lineage import RegisterLineage
 
@@ -24,7 +36,7 @@ class Lineage:
         self.replay = Replay(trace)
         self.functions = RegisterLineage(trace, self.replay)
         touched = subject.touched
-        writes = np.flatnonzero(touched.operands["role"] & Role.WRITES)
+        writes = np.flatnonzero(touched.operands["uses"] & Use.WRITES)
         self._written = written = touched.operands[writes]
         self._writing_form = np.searchsorted(touched.first, writes, "right") - 1
         self._low = written["base"] + touched.ranges[written["first"], 0]
@@ -62,18 +74,17 @@ class Lineage:
                 continue
             for access in reversed(ub_accesses(trace, trace.form[row], row)):
                 hit = access.writes and ((access.starts <= address) & (address < access.ends)).any()
-                if hit and (found := self._written_by(element, row, access.operand)):
+                if hit and (found := self._written_by(element, row, access)):
                     return found
             missed.add(key)
         return Source(ABSENT, note="never written: junk")
 
     def _in_gm(self, element: Element) -> Source:
         trace, stores = self.trace, self._stores
-        pitch, length, reach = (
-            trace.forms[name][trace.form[stores]] for name in ("gm_pitch", "burst_bytes", "gm_high")
-        )
         into = element.address - trace.address[stores]
-        hit = (into >= 0) & (into < reach) & ((length == 0) | (into % np.maximum(pitch, 1) < length))
+        near = (into >= 0) & (into < gm_reach(trace.views)[trace.form[stores]])
+        stores, into = stores[near], into[near]
+        hit = View.of_columns(trace.views[trace.form[stores], ADDRESS]).position_of(into) >= 0
         moments = np.where(hit, self.moment(stores), -1)
         moments[moments >= self.moment(np.int64(element.row))] = -1
         if moments.max(initial=-1) < 0:
@@ -81,13 +92,13 @@ class Lineage:
                 ABSENT, note="never stored" if element.row == len(trace) else "as given to the kernel"
             )
         row = int(stores[moments.argmax()])
-        form = trace.forms[trace.form[row]]
-        if form["op"] == Op.SET_GM_VALUE:
+        form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
+        if not views[SRC0].memory:
             return Source(row, form, "worked out by scalar code")
-        burst, byte = divmod(element.address - int(trace.address[row]), int(form["gm_pitch"]))
-        sent = Element("ub", int(form["src0"] + burst * form["ub_pitch"] + byte), element.dtype, row)
+        position = int(views[ADDRESS].position_of(into[moments.argmax()]))
+        sent = Element("ub", views[SRC0].address_of(position), element.dtype, row)
         if form["atomic"]:
-            note = f"atomic {OPS[form['arithmetic']].label}"
+            note = f"atomic {Atomic(form['atomic']).name.title()}"
             return Source(row, form, note, [sent, element._replace(row=row)])
         return Source(row, form, inputs=[sent])
 
@@ -95,114 +106,99 @@ class Lineage:
         self.replay.run_to(row)
         return self.replay.ub(int(self.trace.core_of(row)))
 
-    def _written_by(self, element: Element, row: int, operand: str) -> Source | None:
-        form = self.trace.forms[self.trace.form[row]]
-        unit, into, dtype = form["unit"], element.address - int(form["dst"]), DType(form["src_dtype"])
-        if unit == Unit.FUNCTION:
-            return self.functions.stored_by(element, row, len(self.trace.bodies[form["body"]]))
-        if unit == Unit.ACCESS:
+    def _written_by(self, element: Element, row: int, access: Access) -> Source | None:
+        trace, target = self.trace, access.view
+        form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
+        if target.has(Trait.BY_STEPS):
+            return self.functions.stored_by(element, row, len(trace.bodies[form["body"]]))
+        if access.operand == ADDRESS:
             return Source(row, form, "worked out by scalar code")
-        if operand == "src1":
-            return Source(row, form, "junk left in its work tensor")
-        if unit in (Unit.COPY_IN, Unit.MOVE):
-            burst, byte = divmod(into, int(form["ub_pitch"]))
-            byte -= int(form["left_pad"])
-            if not 0 <= byte < form["burst_bytes"] or burst >= form["bursts"]:
-                return Source(row, form, "padding, not data")
-            start = self.trace.address[row] if unit == Unit.COPY_IN else form["src0"]
-            origin = element._replace(
-                address=int(start + burst * form["gm_pitch"] + byte), row=row, step=ABSENT
+        if access.operand != DST:
+            return Source(
+                row, form, f"junk left in its {'work tensor' if target.role == Role.WORK else 'scratch'}"
             )
-            return Source(row, form, inputs=[origin._replace(space="gm") if unit == Unit.COPY_IN else origin])
-        if unit in (Unit.LANES, Unit.FIND_EQUAL):
-            return self._by_lane(element, row, form)
-        addresses = self._drawn_from(form, row, into)
+        if far := next((view for view in views if view.has(Trait.BURSTS)), None):
+            if (position := int(target.position_of(element.address))) < 0:
+                return Source(row, form, "padding, not data")
+            origin = element._replace(address=far.address_of(position), row=row, step=ABSENT)
+            if far.memory == Memory.GM:
+                origin = origin._replace(space="gm", address=origin.address + int(trace.address[row]))
+            return Source(row, form, inputs=[origin])
+        if target.has(Trait.LANEWISE):
+            return self._by_lane(element, row, form, views)
+        addresses = self._drawn_from(element.address, row, form, views)
         note = f"over {len(addresses):,} lanes; the first and the last follow" if len(addresses) > 2 else ""
         ends = dict.fromkeys(addresses[[0, -1]].tolist() if len(addresses) else [])
-        return Source(row, form, note, [Element("ub", address, dtype, row) for address in ends])
+        return Source(row, form, note, [Element("ub", each, DType(form["src_dtype"]), row) for each in ends])
 
-    def _drawn_from(self, form: Any, row: int, into: int) -> NDArray[np.int64]:
-        """The source elements of a reduction's or a rearrangement's byte `into`."""
-        unit, size = form["unit"], DType(form["dtype"]).size
-        if unit == Unit.REDUCE:
-            repeats, lanes = np.nonzero(active_lanes(form))
-            return _lane_address(form, "src0", repeats, lanes, 8 * size)
-        if form["op"] == Op.BROADCAST:
-            copy, byte = divmod(into & -size, int(form["round_lanes"]) * size)
-            return np.array([form["src0"] + copy // form["rounds"] * form["round_lanes"] * size + byte])
-        if unit == Unit.REARRANGE:
-            return form["src0"] + np.arange(
-                0, form["src0_bytes"], PAIR if form["op"] == Op.MRG_SORT else size
-            )
-        if unit == Unit.PARTIAL_REDUCE:
-            repeat, byte = (
-                divmod(into, int(form["ub_pitch"])) if form["ub_pitch"] else (form["repeats"] - 1, into)
-            )
+    def _drawn_from(self, address: int, row: int, form: Any, views: list[View]) -> NDArray[np.int64]:
+        """The source elements behind a byte of a reduction's or a rearrangement's result: by default all."""
+        target, source = views[DST], views[SRC0]
+        if source.has(Trait.SPREADS):
+            round_, lane = _lane_at(form, target, address)
+            number, per_round = round_ * target.lanes + lane, target.rounds * target.lanes // source.rounds
+            return np.array([source.byte_of(number // per_round, number % source.lanes)])
+        if form["unit"] == Unit.SHUFFLE:
+            return self._transposed(address, form, target, source)
+        if form["unit"] == Unit.GATHER_MASK:
+            return self._gathered(row, form, views)[_lane_at(form, target, address)[1], None]
+        if form["unit"] == Unit.PARTIAL_REDUCE:
+            repeat, group = _lane_at(form, target, address)
             lanes = np.flatnonzero(active_lanes(form)[repeat])
-            group = byte * (form["lanes"] // form["round_lanes"]) // form["burst_bytes"]
-            return _lane_address(form, "src0", repeat, lanes[lanes // form["round_lanes"] == group], 8 * size)
-        if unit == Unit.GATHER_MASK:
-            return self._gathered(form, row, size)[into // size, None]
-        if form["op"] == Op.BRCB:
-            numbers = np.arange(8 * form["repeats"])
-            blocks = numbers // 8 * form["dst_repeat"] + numbers % 8 * form["dst_block"]
-            return form["src0"] + numbers[blocks == into // BLOCK][-1:] * size
-        return self._transposed(form, form["dst"] + into, size)
+            return source.byte_of(repeat, lanes[lanes * target.lanes // source.lanes == group])
+        return source.byte_of(*touched_lanes(form, source))
 
-    def _gathered(self, form: Any, row: int, size: int) -> NDArray[np.int64]:
+    def _gathered(self, row: int, form: Any, views: list[View]) -> NDArray[np.int64]:
         """The elements that a GatherMask keeps. Mode 0 has its pattern in UB, and the others are fixed."""
-        rounds, lanes = np.indices((form["rounds"], form["round_lanes"]))
+        rounds, lanes = touched_lanes(form, views[SRC0])
         mode = int(form["mode"])
         if mode == 0:
-            pattern = self._ub(row)[form["src1"] + rounds * form["src1_repeat"] * BLOCK + lanes // 8]
-            keep = (pattern >> lanes % 8) & 1 == 1
+            keep = (self._ub(row)[views[SRC1].byte_of(rounds, lanes)] >> lanes % 8) & 1 == 1
         elif mode <= 2:
             keep = lanes % 2 == mode - 1
         else:
             keep = (lanes % 4 == mode - 3) | (mode == 7)
-        return _lane_address(form, "src0", rounds[keep], lanes[keep], 8 * size)
+        return views[SRC0].byte_of(rounds[keep], lanes[keep])
 
-    def _transposed(self, form: Any, address: int, size: int) -> NDArray[np.int64]:
+    def _transposed(self, address: int, form: Any, target: View, source: View) -> NDArray[np.int64]:
         """The element that a transpose of 16 blocks puts at `address`."""
-        targets, sources = (form[name] + BLOCK * np.arange(16)[None] for name in ("dst", "src0"))
-        if form["op"] == Op.TRANS_DATA_TO_5HD:
-            steps = BLOCK * (np.arange(form["rounds"])[:, None] + (form["rounds"] == 1))
-            targets, sources = np.reshape(self.trace.address_lists[form["body"]], (2, 1, 16))
-            targets, sources = targets + steps * form["dst_repeat"], sources + steps * form["src0_repeat"]
+        targets, sources = (
+            listed_blocks(self.trace.address_lists[form["body"]], operand, view)
+            if view.has(Trait.LISTED)
+            else view.start + BLOCK * np.arange(16)[None]
+            for operand, view in ((DST, target), (SRC0, source))
+        )
+        size = source.bits // 8
         round_, line = np.argwhere((targets <= address) & (address < targets + BLOCK))[-1]
-        column, source = divmod((line * BLOCK + address - targets[round_, line]) // size, 16)
-        return sources[round_, source, None] + column * size
+        column, block = divmod((line * BLOCK + address - targets[round_, line]) // size, 16)
+        return sources[round_, block, None] + column * size
 
-    def _by_lane(self, element: Element, row: int, form: Any) -> Source:
-        op, dtype = OPS[form["op"]], DType(form["src_dtype"])
-        if op.family is Family.COMPARE:
-            repeat, lane = divmod(8 * (element.address - form["dst"]) + max(element.bit, 0), form["lanes"])
+    def _by_lane(self, element: Element, row: int, form: Any, views: list[View]) -> Source:
+        target, first, second, picks, _ = views
+        if target.has(Trait.PACKED):
+            repeat, lane = divmod(8 * (element.address - target.start) + max(element.bit, 0), target.lanes)
         else:
-            repeats, lanes = np.nonzero(active_lanes(form))
-            into = element.address - _lane_address(form, "dst", repeats, lanes, DType(form["dtype"]).bits)
-            last = np.flatnonzero((into >= 0) & (into < DType(form["dtype"]).size))[-1]
-            repeat, lane = repeats[last], lanes[last]
+            repeat, lane = _lane_at(form, target, element.address)
 
-        def operand(name: str, dtype: DType = dtype) -> Element:
-            return Element("ub", int(_lane_address(form, name, repeat, lane, dtype.bits)), dtype, row)
+        def of_lane(view: View) -> Element:
+            return Element("ub", view.byte_of(repeat, lane), DType(view.dtype), row)
 
-        inputs = [operand(name) for name in ("src0", "src1") if form[name] >= 0]
-        if op is Op.GATHER:
-            offset = operand("src1", DType.UINT32)
-            picked = form["src0"] + self._ub(row)[offset.address :][:4].view(np.uint32)[0]
-            inputs = [Element("ub", int(picked), dtype, row), offset]
-        elif op is Op.SELECT:
-            reuses_bits = form["mode"] == SelectMode.VSEL_CMPMASK_SPR
-            byte, bit = divmod(int(lane if reuses_bits else lane + repeat * form["lanes"]), 8)
-            pick = Element("ub", int(form["src2"]) + byte, DType.BOOL, row, bit=bit)
-            inputs = [*(inputs[:1] if self._ub(row)[pick.address] >> bit & 1 else inputs[1:]), pick]
-        elif form["reads_dst"]:
-            inputs.append(operand("dst", DType(form["dtype"])))
-        return Source(row, form, scalar_note(form, self.trace.value[row]), list(dict.fromkeys(inputs)))
+        inputs = [of_lane(view) for view in (first, second) if view.memory]
+        if second.role == Role.OFFSETS:
+            offset = self._ub(row)[inputs[1].address :][:4].view(np.uint32)[0]
+            inputs[0] = inputs[0]._replace(address=first.start + int(offset))
+        elif picks.role == Role.MASK and picks.memory == Memory.UB:
+            byte, bit = divmod(picks.bit_of(repeat, lane), 8)
+            pick = Element("ub", byte, DType.BOOL, row, bit=bit)
+            inputs = [*(inputs[:1] if self._ub(row)[byte] >> bit & 1 else inputs[1:]), pick]
+        elif target.has(Trait.READS):
+            inputs.append(of_lane(target))
+        return Source(row, form, scalar_note(form, views, self.trace.value[row]), list(dict.fromkeys(inputs)))
 
 
-def _lane_address(form: Any, operand: str, repeat: Any, lane: Any, bits: int) -> Any:
-    block, byte = np.divmod(lane * bits // 8, BLOCK)
-    return (
-        form[operand] + (repeat * form[f"{operand}_repeat"] + block * form[f"{operand}_block"]) * BLOCK + byte
-    )
+def _lane_at(form: Any, view: View, address: int) -> tuple[int, int]:
+    """The round and the lane of the last element of an operand to cover a byte."""
+    rounds, lanes = touched_lanes(form, view)
+    into = address - view.byte_of(rounds, lanes)
+    last = np.flatnonzero((into >= 0) & (8 * into < view.bits))[-1]
+    return int(rounds[last]), int(lanes[last])

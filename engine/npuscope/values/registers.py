@@ -8,22 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, CompareMode, Family, Op
-from npuscope.machine.state import Unit
+from npuscope.machine.isa import OPS, REGISTERS, REPEAT, CompareMode, Family
 from npuscope.machine.trace import Site, Trace
+from npuscope.machine.views import (
+    Role,
+    Trait,
+    View,
+    views_of,
+)
 from npuscope.values.stepping.history import History
 
-Role = Literal["source", "mask", "result"]
-
-_MASK_OPS = (Op.MASK_PACK, Op.MASK_UNPACK, Op.MASK_AND, Op.MASK_OR, Op.MASK_XOR, Op.MASK_NOT)
-_WRITES_MASK = (*_MASK_OPS, Op.CREATE_MASK, Op.UPDATE_MASK, Op.COMPARE, Op.COMPARE_SCALAR)
+Part = Literal["source", "mask", "result"]
 
 
 @dataclass(frozen=True, eq=False)
 class Operand:
     """A register as one operation saw it. A mask has a bool for each of its 256 bits, one to a byte."""
 
-    role: Role
+    role: Part
     name: str
     values: NDArray[Any]
     is_mask: bool
@@ -78,39 +80,24 @@ def replay_steps(trace: Trace, row: int, first: int, end: int, history: History 
 
 def _step(trace: Trace, step: Any, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> Step:
     form = trace.forms[step["form"]]
-    op, dtype = OPS[form["op"]], DType(form["dtype"])
-    source_dtype = DType(form["src_dtype"])
-    governs = form["src2"] >= 0 and op is not Op.SELECT
-    width = max(dtype.size, source_dtype.size)
-    enabled = np.repeat(before[form["src2"], ::width] != 0, width) if governs else np.ones(REPEAT, bool)
+    op, (target, first, second, mask, in_ub) = OPS[form["op"]], views_of(trace, step["form"])
+    width = max(DType(form[name]).size for name in ("dtype", "src_dtype"))
+    enabled = np.ones(REPEAT, bool)
+    if mask.role == Role.PREDICATE:
+        enabled = np.repeat(before[mask.start, ::width] != 0, width)
 
-    def mask(role: Role, field: str, registers: NDArray[np.uint8]) -> Operand:
-        return Operand(role, f"p{form[field]}", registers[form[field]] != 0, True, np.ones(REPEAT, bool))
+    def shown(part: Part, view: View, registers: NDArray[np.uint8]) -> Operand:
+        if view.has(Trait.PACKED):
+            return Operand(part, f"p{view.start}", registers[view.start] != 0, True, np.ones(REPEAT, bool))
+        values = registers[view.start, : view.length].copy().view(DType(view.dtype).numpy)
+        name = f"{'u' if view.role == Role.CARRY else 'v'}{view.start}"
+        return Operand(part, name, values, False, enabled[: view.length : values.itemsize])
 
-    def vector(role: Role, field: str, registers: NDArray[np.uint8], kind: DType) -> Operand:
-        values = registers[form[field]].copy().view(np.uint8 if kind is DType.INT4 else kind.numpy)
-        return Operand(role, f"v{form[field]}", values, False, enabled[:: values.itemsize])
-
-    operands = []
-    for field in ("src0", "src1") if op.family is not Family.REGISTER or op in _MASK_OPS else ("src0",):
-        if form[field] >= 0:
-            operands.append(
-                mask("source", field, before)
-                if op in _MASK_OPS
-                else vector("source", field, before, source_dtype)
-            )
-    if form["reads_dst"]:
-        operands.append(vector("source", "dst", before, dtype))
-    if form["src2"] >= 0:
-        operands.append(mask("mask", "src2", before))
-    if op is Op.LOAD_UNALIGNED_PRE:
-        block = after[form["src1"], :BLOCK].copy().view(dtype.numpy)
-        operands.append(Operand("result", f"u{form['src1']}", block, False, np.ones(len(block), bool)))
-    elif form["dst"] >= 0:
-        operands.append(
-            mask("result", "dst", after) if op in _WRITES_MASK else vector("result", "dst", after, dtype)
-        )
+    read = [view for view in (first, second, target) if view.has(Trait.READS) and view.role != Role.CARRY]
+    operands = [shown("source", view, before) for view in read]
+    operands += [shown("mask", mask, before)] if mask.memory else []
+    operands += [shown("result", view, after) for view in (target, second) if view.has(Trait.WRITES)]
 
     label = f"{op.label} {CompareMode(form['mode']).name}" if op.family is Family.COMPARE else op.label
-    address = int(step["address"]) if form["unit"] == Unit.REGISTER_MEMORY else None
+    address = int(step["address"]) if in_ub.memory else None
     return Step(label, trace.sites[form["site"]], address, tuple(operands))

@@ -17,7 +17,7 @@ from npuscope.service.bench import data_files, files_read
 from npuscope.service.refusals import Refusal
 from npuscope.service.request import Request
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import builtin_chips, chip
+from npuscope.timing.profile_file import builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
 from pages.sidebar.bench import state
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key

@@ -13,7 +13,7 @@ from npuscope.charts.theme import PIPE_COLOURS
 from npuscope.explain.chain import branches, parse_element
 from npuscope.judging.mismatches import summaries
 from npuscope.judging.verify import element_name, value_text
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.errors import InputError

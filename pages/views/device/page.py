@@ -15,8 +15,9 @@ from npuscope.measured.captures.clock import chip_hint, likeliest_chip
 from npuscope.measured.captures.matching import matches
 from npuscope.measured.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict
 from npuscope.support.files.spreadsheet import as_text
-from npuscope.timing.chip import Chip, builtin_chips
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.chip import Chip
+from npuscope.timing.profile_file import builtin_chips
+from npuscope.timing.profile_file import chip as find_chip
 from pages.state import settings
 from pages.views.device import beside, fitting, source
 from pages.widgets import tables

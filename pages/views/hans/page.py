@@ -15,7 +15,7 @@ from npuscope.operators.profiling import open_operator, operator_of
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.service.request import Request
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
 from pages.state import audience, choice, selection, settings
 from pages.state.language import tooltip

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import theme
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn.wording import Words
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from npuscope.charts.step import WIDEST_BAND
 from npuscope.charts.theme import PIPE_COLOURS, PIPE_NAMES
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from npuscope.values.stepping import words
 from npuscope.values.stepping.history import Moment

@@ -20,7 +20,7 @@ from npuscope.service.searching import Search
 from npuscope.support.errors import InputError
 from npuscope.support.files.spreadsheet import as_text
 from npuscope.support.limits import Limits
-from npuscope.timing.chip import builtin_chips
+from npuscope.timing.profile_file import builtin_chips
 from pages.state import audience, settings
 from pages.state.addresses import go_to
 from pages.views.sweep import search

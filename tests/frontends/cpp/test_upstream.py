@@ -11,7 +11,8 @@ import npuscope
 from npuscope import tileop
 from npuscope.dtypes import DType
 from npuscope.launch.kernel import run_kernel
-from npuscope.machine.isa import Atomic, Op, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import Atomic, Op
 from npuscope.machine.trace import FORM_FIELDS
 from paths import SHARED
 

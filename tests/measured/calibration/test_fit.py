@@ -10,7 +10,7 @@ from npuscope.cli import main
 from npuscope.measured.calibration import fit
 from npuscope.measured.calibration.measurements import read_measurements
 from npuscope.measured.calibration.rebuild import rebuild
-from npuscope.timing.chip import chip
+from npuscope.timing.profile_file import chip
 
 BASE = chip("910b3")
 TRUTH = BASE.replace(hbm_efficiency=0.55, launch_ns=900)

@@ -7,7 +7,7 @@ from npuscope.dtypes import DType
 from npuscope.measured.calibration.measurements import read_measurements
 from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import chip
+from npuscope.timing.profile_file import chip
 
 HEADER = "kernel,chip,dtype,shape,cores,settings,task_us\n"
 ROW = "add,910b3,fp16,64x4096,8,tile=4096 buffers=2,1234.5\n"

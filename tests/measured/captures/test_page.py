@@ -8,7 +8,7 @@ import pytest
 from app_driver import settle
 from npuscope.measured.captures import charts as charts
 from npuscope.measured.captures import open_capture
-from npuscope.timing.chip import chip
+from npuscope.timing.profile_file import chip
 from pages.state import audience
 from pages.views.device import fitting, source
 

@@ -13,10 +13,11 @@ import numpy as np
 import npuscope
 from npuscope.dtypes import DType
 from npuscope.machine.call import gm_address
+from npuscope.machine.encode import STORED_CALL, calls_of
 from npuscope.machine.isa import Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import BUFFER, STEP, Tensor
-from npuscope.output.saved.calls import STORED_CALL, calls_of, forms_of
+from npuscope.output.saved.calls import forms_of
 from output.saved.gallery import Unpacked, as_bytes, made, opened, use
 from output.saved.random_calls import ADDRESSES, OPS, random_forms
 
@@ -73,21 +74,23 @@ def _forged(rng):
     forms = random_forms(rng, rng.choices(unending + [Op.CAST] * 20, k=600), chip.target)
     forms["site"] = 0
     forms = forms[forms["gm_high"] <= 1 << 20]
-    on_registers, bodies = np.flatnonzero(forms["unit"] > Unit.FUNCTION), ()
+    on_registers, bodies, calls = np.flatnonzero(forms["unit"] > Unit.FUNCTION), (), calls_of(forms)
     if len(on_registers):
         body = np.zeros(len(on_registers), STEP)
         body["form"], body["value"] = on_registers, rng.choices([0, 1, 32, 256], k=len(body))
         body["address"] = rng.choices([0, 3, 64, chip.ub_bytes - 256], k=len(body))
         body["active"] = [rng.choice([0, 1, lanes]) for lanes in forms["lanes"][on_registers]]
-        calls = np.append(calls_of(forms), np.zeros(1, STORED_CALL))
+        calls = np.append(calls, np.zeros(1, STORED_CALL))
         calls[["op", "in_function"]][-1] = Op.VECTOR_FUNCTION, 1
-        forms = forms_of(calls, chip.target, bodies := (body,), [ADDRESSES])
+        bodies = (body,)
+    forms, views = forms_of(calls, chip.target, bodies, [ADDRESSES])
     form = np.flatnonzero(forms["unit"] <= Unit.FUNCTION).astype(np.int32)
     np.random.default_rng(rng.getrandbits(32)).shuffle(form)
     rows, data = len(form), np.frombuffer(rng.randbytes(1 << 20), np.uint8)
     trace = dataclasses.replace(
         made("mixture").trace,
         **{"arch": chip.arch, "ub_bytes": chip.ub_bytes, "forms": forms, "bodies": bodies, "findings": ()},
+        views=views,
         first_row=np.array([0, rows]),
         turns=np.array([[0, 0, rows]]),
         form=form,

@@ -8,7 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 import npuscope
-from npuscope.charts.theme import PIPE_COLOURS, PIPES, format_time
+from npuscope.charts.theme import format_time
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.output.report import report_html
 from output.saved.gallery import as_bytes, made, opened
 
@@ -78,7 +81,7 @@ def test_a_notebook_shows_the_summary_and_each_pipes_busy_time():
     assert "<script" not in html and "http" not in html
     picture = ElementTree.fromstring(base64.b64decode(re.search(r'base64,([^"]+)', html)[1]))
     for pipe in PIPES:
-        (band,) = picture.findall(f"*[@stroke='{PIPE_COLOURS[pipe]}']")
+        (band,) = picture.findall(f"*[@stroke='{pipe.colour}']")
         ink = sum(float(x.get("opacity")) * sum(map(int, re.findall(r"h(\d+)", x.get("d")))) for x in band)
         busy = run.timeline.busy[:, pipe].mean() / run.time_us
         assert ink / (200 * run.trace.cores) == pytest.approx(busy, abs=0.1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import npuscope
-from npuscope.machine import call, isa, trace
+from npuscope.machine import architecture, call, isa, trace
 from npuscope.machine.replay import Replay
 from npuscope.output.saved.calls import STORED_CALL
 from npuscope.timing import timeline
@@ -18,7 +18,7 @@ MIGRATE = (
     "read, and keep files of the new version beside those of this one."
 )
 NUMBERS = {
-    isa.Pipe: "SCALAR VECTOR MTE2 MTE3 ALL",
+    architecture.Pipe: "SCALAR VECTOR MTE2 MTE3 ALL",
     isa.RoundMode: "CAST_NONE CAST_RINT CAST_FLOOR CAST_CEIL CAST_ROUND CAST_TRUNC CAST_ODD",
     isa.CompareMode: "LT GT EQ LE GE NE",
     isa.SelectMode: "VSEL_CMPMASK_SPR VSEL_TENSOR_SCALAR_MODE VSEL_TENSOR_TENSOR_MODE",
@@ -77,7 +77,7 @@ def test_what_is_stored_by_number_keeps_its_number():
     for kind, names in NUMBERS.items():
         assert all(kind[name] == n for n, name in enumerate(names.split()) if name != "-"), MIGRATE
     assert all(call.Option[name] == 1 << bit for bit, name in enumerate(OPTION_BITS.split())), MIGRATE
-    assert (call.gm_address(2, 5), isa.event(2, 1), isa.EVENT_IDS) == ((3 << 40) + 5, 9, 8), MIGRATE
+    assert (call.gm_address(2, 5), architecture.event(2, 1), isa.EVENT_IDS) == ((3 << 40) + 5, 9, 8), MIGRATE
 
 
 def test_the_tables_keep_their_columns():

@@ -65,7 +65,7 @@ def walk_buffers(
                 operand = touched.operands[index]
                 if operand.by_address or operand.by_value:
                     layout.passed[form] = -1
-                if not operand.role & BOUNDS:
+                if not operand.uses & BOUNDS:
                     continue
                 start = bytes_at(touched, operand, operand.first, rows, row)[0]
                 end = bytes_at(touched, operand, operand.end - 1, rows, row)[1]

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.walks.tables import RAW, STALE, WAR, WAW, Cells, cell_at, cut, record
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.support.jit import compiled, inlined
 
 COPY_READ, SCALAR_READ, ATOMIC, WRITE = range(4)
-_SCALAR = 0
+_SCALAR = int(Pipe.SCALAR)
 
 ACCESS = np.dtype(
     [
         *((name, np.int64) for name in ("start", "pitch", "length")),
-        *((name, np.int32) for name in ("bursts", "kind", "row", "site", "core", "pipe", "epoch")),
+        *((name, np.int32) for name in ("rounds", "kind", "row", "site", "core", "pipe", "epoch")),
         # A SetValue is done only when the scalar cache is written back.
         *((name, np.int32) for name in ("done_row", "done_epoch")),
         # For an access through that cache, the row that next cleans its line; for any other, -1.
@@ -25,7 +26,7 @@ ACCESS = np.dtype(
         ("column", np.int32),
         ("lane", np.int32),
         ("views", np.int32, (2,)),
-        ("clock", np.int32, (4,)),
+        ("clock", np.int32, (PIPE_SLOTS,)),
     ]
 )
 """`start` counts through the written tensors laid end to end. `epoch` is the SyncAll calls before it."""
@@ -34,7 +35,7 @@ ACCESS = np.dtype(
 @compiled
 def cut_gm(edges: NDArray[np.uint64], accesses: NDArray[Any]) -> None:
     for access in accesses:
-        for burst in range(access.bursts):
+        for burst in range(access.rounds):
             cut(edges, access.start + burst * access.pitch)
             cut(edges, access.start + burst * access.pitch + access.length)
 
@@ -75,7 +76,7 @@ def walk_cores(
     for index in range(len(accesses)):
         access = accesses[index]
         kind, load = access.kind, line_loads[index]
-        for burst in range(access.bursts):
+        for burst in range(access.rounds):
             start = access.start + burst * access.pitch
             cell = cell_at(cells, start)
             while cells.starts[cell] < start + access.length:

@@ -25,10 +25,11 @@ from npuscope.checks.walks.tables import (
     cell_at,
     record,
 )
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.support.jit import compiled, inlined, routine
 
-SCALAR, _VECTOR, _MTE2, _MTE3, PIPES = range(5)
-_WRITER = PIPES
+SCALAR, _VECTOR = int(Pipe.SCALAR), int(Pipe.VECTOR)
+_WRITER = PIPE_SLOTS
 _SETS_KEPT = 8
 
 
@@ -51,13 +52,13 @@ _PLAN_FIELDS = (
 PLAN = np.dtype([(name, np.int32) for name in _PLAN_FIELDS], align=True)
 """What a form does to the order. A `fenced` form starts after all that came before it on its pipe."""
 
-CELL = np.dtype([("rows", np.int32, (PIPES + 1,)), ("pipe", np.int32)], align=True)
+CELL = np.dtype([("rows", np.int32, (PIPE_SLOTS + 1,)), ("pipe", np.int32)], align=True)
 """Each pipe's last read since the last write; then that write, and its pipe."""
 
-CLOCK = np.dtype([("rows", np.int32, (PIPES,))], align=True)
+CLOCK = np.dtype([("rows", np.int32, (PIPE_SLOTS,))], align=True)
 """By pipe, the last row that is certainly complete."""
 
-ORDER = np.dtype([("known", CLOCK, (PIPES,)), ("auto_sync", np.int32)], align=True)
+ORDER = np.dtype([("known", CLOCK, (PIPE_SLOTS,)), ("auto_sync", np.int32)], align=True)
 """For each pipe, what is complete before anything that it starts from now on."""
 
 FLAG = np.dtype(
@@ -72,9 +73,9 @@ def _follow(order: Any, pipe: int, clock: Any, leader: int, row: int) -> int:
 
     The scalar pipe issues everything, so what it has waited for holds for every pipe.
     """
-    for each in range(pipe, PIPES if pipe == SCALAR else pipe + 1):
+    for each in range(pipe, PIPE_SLOTS if pipe == SCALAR else pipe + 1):
         known = order.known[each]
-        for source in range(PIPES):
+        for source in range(PIPE_SLOTS):
             known.rows[source] = max(known.rows[source], clock.rows[source])
         known.rows[leader] = max(known.rows[leader], row)
     return 0
@@ -82,8 +83,9 @@ def _follow(order: Any, pipe: int, clock: Any, leader: int, row: int) -> int:
 
 @routine(ORDER, int)
 def _drain(order: Any, row: int) -> int:
-    for each in range(PIPES * PIPES):
-        order.known[each >> 2].rows[each & 3] = row
+    for pipe in range(PIPE_SLOTS):
+        for source in range(PIPE_SLOTS):
+            order.known[pipe].rows[source] = row
     return 0
 
 
@@ -137,15 +139,15 @@ def walk_pipes(
                 for recording in range(2):
                     for index in range(touched.first[form], touched.first[form + 1]):
                         operand = touched.operands[index]
-                        writes = operand.role & WRITES
-                        for piece in range(operand.first, operand.end if operand.role & RACES else 0):
+                        writes = operand.uses & WRITES
+                        for piece in range(operand.first, operand.end if operand.uses & RACES else 0):
                             start, end = bytes_at(touched, operand, piece, rows, row)
                             at = cell_at(cells, start)
                             while start < end:
                                 cell = states[at]
                                 found = 0 if recording else _unordered(order, cell, pipe, row, writes)
                                 # The library has vector barriers of its own around its scratch.
-                                if found and operand.role & SPOILS and plan.is_library:
+                                if found and operand.uses & SPOILS and plan.is_library:
                                     found &= ~(1 << _VECTOR | (cell.pipe == _VECTOR) << _WRITER)
                                 for slot in range(_WRITER + 1 if found else 0):
                                     site = plans[rows.form[cell.rows[slot]]].site
@@ -154,7 +156,8 @@ def walk_pipes(
                                         hazard = WAR if slot < _WRITER else WAW if writes else RAW
                                         count = record(events, count, hazard, row, cell.rows[slot], start)
                                 if recording and writes:
-                                    cell.rows[_VECTOR] = cell.rows[_MTE3] = -1
+                                    for reader in range(SCALAR + 1, PIPE_SLOTS):
+                                        cell.rows[reader] = -1
                                     cell.rows[_WRITER], cell.pipe = row, pipe
                                 # A scalar read is over before anything else is issued.
                                 elif recording and pipe != SCALAR:
@@ -173,7 +176,7 @@ def walk_pipes(
                 elif flag.made > flag.taken:
                     count = record(events, count, SET_TWICE, row, flag.last, 0)
                 made = flag.sets[flag.made & (_SETS_KEPT - 1)]
-                for source in range(PIPES):
+                for source in range(PIPE_SLOTS):
                     made.rows[source] = -1 if plan.ignored else row if source == pipe else known.rows[source]
                 flag.made, flag.last = flag.made + 1, row
             elif action == _WAIT:

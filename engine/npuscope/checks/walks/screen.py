@@ -27,13 +27,13 @@ def may_leak(
             form, dirty = rows.form[row], False
             for index in range(touched.first[form], touched.first[form + 1]):
                 operand = touched.operands[index]
-                for piece in range(operand.first, operand.end if operand.role & JUNK else 0):
+                for piece in range(operand.first, operand.end if operand.uses & JUNK else 0):
                     start, end = bytes_at(touched, operand, piece, rows, row)
                     cell = cell_at(cells, start)
                     while start < end:
                         stop = min(cells.starts[cell + 1], end)
-                        if operand.role & WRITES:
-                            mark = -1 if dirty or operand.role & SPOILS else core
+                        if operand.uses & WRITES:
+                            mark = -1 if dirty or operand.uses & SPOILS else core
                             any_set |= operand.by_address != 0
                             for byte in range(
                                 start, stop if operand.by_address or (any_set and mark < 0) else 0

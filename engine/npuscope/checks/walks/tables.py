@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from npuscope.support.jit import compiled, inlined
 
 
-class Role(IntFlag):
+class Use(IntFlag):
     """What an operand does, and which checks look at it."""
 
     WRITES = 1
@@ -34,11 +34,11 @@ class Hazard(IntEnum):
     STALE = 5
 
 
-WRITES, RACES, BOUNDS, JUNK, SPOILS = map(int, Role)
+WRITES, RACES, BOUNDS, JUNK, SPOILS = map(int, Use)
 RAW, WAR, WAW, SET_TWICE, LEFT_SET, STALE = map(int, Hazard)
 
 OPERAND = np.dtype(
-    [(name, np.int32) for name in ("role", "site", "base", "first", "end", "by_address", "by_value")]
+    [(name, np.int32) for name in ("uses", "site", "base", "first", "end", "by_address", "by_value")]
 )
 """`ranges[first:end]` past `base`. A row moves them by its address, or lengthens them by its value."""
 

@@ -25,7 +25,7 @@ from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.files.atomic import as_path, replacing
 from npuscope.timing import profile_file
 from npuscope.timing.chip import FIGURES, Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 
 def main(arguments: argparse.Namespace) -> int:

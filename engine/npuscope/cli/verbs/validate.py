@@ -18,7 +18,7 @@ from npuscope.measured.calibration.measurements import (
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import replacing
 from npuscope.support.files.spreadsheet import as_text
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 TARGET_MISSED = 1
 

@@ -13,7 +13,8 @@ from npuscope.analysis.work import form_lines, issue_counts, rows_of
 from npuscope.explain.edits import Rows
 from npuscope.explain.path import path_table
 from npuscope.explain.roofline import NEAR, roofline
-from npuscope.machine.isa import Arch, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import Arch
 from npuscope.record import Record
 from npuscope.support.caches import cached_property
 
@@ -46,7 +47,7 @@ class Case:
         self.lines, self.line_of_form = form_lines(run.trace)
         self.issues = issue_counts(run.trace)
         self.is_a2 = run.chip.arch is Arch.A2
-        self.copies = np.isin(self.forms["pipe"], (Pipe.MTE2, Pipe.MTE3)) & (self.forms["gm_bytes"] > 0)
+        self.copies = self.forms["gm_bytes"] > 0
         self.vector_work = (self.forms["pipe"] == Pipe.VECTOR) & (self.forms["repeats"] > 0)
 
     @cached_property
@@ -62,6 +63,10 @@ class Case:
     def of(self, name: str, rows: Rows) -> NDArray[np.int64]:
         """A field of the rows' forms."""
         return self.forms[name][self.trace.form[rows]]
+
+    def view_of(self, operand: int, name: str, rows: Rows) -> NDArray[np.int64]:
+        """A field of the views of one operand of the rows."""
+        return self.trace.views[name][self.trace.form[rows], operand]
 
     def forms_of(self, rows: Rows) -> NDArray[np.bool_]:
         return np.bincount(self.trace.form[rows], minlength=len(self.forms)) > 0

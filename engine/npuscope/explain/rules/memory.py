@@ -16,6 +16,10 @@ from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import split_gm
+from npuscope.machine.views import (
+    ADDRESS,
+    View,
+)
 
 _FULL_SPEED_BYTES = 16 << 10
 _SEVERAL = 4
@@ -46,7 +50,9 @@ def small_copies(case: Case) -> Iterator[Advice]:
 def misaligned_copies(case: Case) -> Iterator[Advice]:
     rows, alignment = case.copy_rows, case.chip.alignment_bytes
     skew = split_gm(case.trace.address[rows])[1] % alignment
-    pitched = (case.of("bursts", rows) > 1) & (case.of("gm_pitch", rows) % alignment > 0)
+    pitched = (case.view_of(ADDRESS, "rounds", rows) > 1) & (
+        case.view_of(ADDRESS, "pitch", rows) % alignment > 0
+    )
     off = rows[(skew > 0) | pitched]
     if case.is_a2 and len(off):
         yield Advice(
@@ -59,15 +65,17 @@ def misaligned_copies(case: Case) -> Iterator[Advice]:
 
 
 def ragged_bursts(case: Case) -> Iterator[Advice]:
-    forms, unit = case.forms, _BURST_BYTES if case.is_a2 else BLOCK
-    ragged = case.copies & (forms["bursts"] > 1) & (forms["burst_bytes"] % unit > 0) & (case.issues > 0)
+    in_gm, unit = View.of_columns(case.trace.views[:, ADDRESS]), _BURST_BYTES if case.is_a2 else BLOCK
+    ragged = case.copies & (in_gm.rounds > 1) & (in_gm.length % unit > 0) & (case.issues > 0)
     if ragged.any():
-        whole = edits.with_forms(case.trace, ragged, bursts=1, burst_bytes=forms["gm_bytes"])
+        whole = edits.with_forms(
+            case.trace, ragged, {(ADDRESS, "rounds"): 1, (ADDRESS, "length"): case.forms["gm_bytes"]}
+        )
         yield Advice(
             "ragged-bursts",
             *case.main_line(ragged),
-            f"{case.issues @ (forms['bursts'] * ragged):,} bursts, some of only "
-            f"{forms['burst_bytes'][ragged].min():,} bytes, are not multiples of {unit} bytes.",
+            f"{case.issues @ (in_gm.rounds * ragged):,} bursts, some of only "
+            f"{in_gm.length[ragged].min():,} bytes, are not multiples of {unit} bytes.",
             "Lay the rows out so that a copy is one long burst",
             time_of(case.run, whole),
         )
@@ -76,8 +84,8 @@ def ragged_bursts(case: Case) -> Iterator[Advice]:
 def copy_loops(case: Case) -> Iterator[Advice]:
     """A copy `follows` if it is the next row, from the same line, as long, and the same step further on."""
     trace, rows = case.trace, case.copy_rows
-    rows = rows[case.of("bursts", rows) == 1]
-    size, step = case.of("burst_bytes", rows), np.diff(trace.address[rows])
+    rows = rows[case.view_of(ADDRESS, "rounds", rows) == 1]
+    size, step = case.view_of(ADDRESS, "length", rows), np.diff(trace.address[rows])
     follows = (np.diff(rows) == 1) & (np.diff(case.of("site", rows)) == 0) & (np.diff(size) == 0)
     follows &= (step >= size[1:]) & (np.diff(split_gm(trace.address[rows])[0]) == 0)
     follows[1:] &= ~follows[:-1] | (np.diff(step) == 0)
@@ -89,7 +97,8 @@ def copy_loops(case: Case) -> Iterator[Advice]:
     heads, bursts, pitch, each = rows[first[long]], lengths[long], step[first[long]], size[first[long]]
     rest = np.setdiff1d(rows[np.repeat(long, lengths)], heads)
     extent = (bursts - 1) * pitch + each
-    merged = edits.with_rows(trace, heads, bursts=bursts, gm_pitch=pitch, gm_high=extent)
+    changes = {(ADDRESS, "rounds"): bursts, (ADDRESS, "pitch"): pitch, (ADDRESS, "nbytes"): extent}
+    merged = edits.with_rows(trace, heads, changes)
     # The loop's own arithmetic goes with it.
     scalar_ops = trace.scalar_ops.copy()
     scalar_ops[rest] = 0
@@ -140,7 +149,9 @@ def beyond_l2(case: Case) -> Iterator[Advice]:
             f"The tensors take {format_bytes(sizes.sum())} and L2 holds {format_bytes(case.chip.l2_bytes)}, "
             "so data that is read once pushes other lines out.",
             "Read it with CACHE_MODE_DISABLE",
-            time_of(case.run, edits.with_forms(trace, chosen, options=forms["options"] | Option.BYPASS_L2)),
+            time_of(
+                case.run, edits.with_forms(trace, chosen, {"options": forms["options"] | Option.BYPASS_L2})
+            ),
         )
 
 

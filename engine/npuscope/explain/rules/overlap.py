@@ -41,7 +41,7 @@ def single_buffers(case: Case) -> Iterator[Advice]:
     if case.is_a2:
         # Event ids are shared among buffers, so each gets a flag of its own, as on the 950.
         rank = np.unique(trace.address[rows], return_inverse=True)[1]
-        trace = edits.with_rows(trace, rows, flag=EVENT_IDS + rank % MAX_BUFFERS)
+        trace = edits.with_rows(trace, rows, {"flag": EVENT_IDS + rank % MAX_BUFFERS})
     sites = [trace.sites[site] for site in np.unique(single["site"])]
     names = dict.fromkeys(site.name or f"the queue of line {site.line}" for site in sites)
     yield Advice(

@@ -5,15 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from npuscope.analysis.wording import format_count
 from npuscope.analysis.work import rows_of
 from npuscope.explain import edits
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_of
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Span
-from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op, Pipe
+from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op
+from npuscope.machine.views import (
+    DST,
+    SRC0,
+    SRC1,
+    Trait,
+    View,
+    views_of,
+)
 from npuscope.timing.vector import among, call_cycles
 
 _LARGE_REDUCTION = 8
@@ -42,12 +50,12 @@ def body_and_tail(case: Case) -> Iterator[Advice]:
     masked = case.vector_work & np.isin(case.forms["span"], (Span.LANES, Span.BITS))
     rows = rows_of(case.trace, masked)
     full = case.of("active_lanes", rows) == case.of("total_lanes", rows)
-    repeats, dst = case.of("repeats", rows), case.of("dst", rows)
+    repeats, dst = case.of("repeats", rows), case.view_of(DST, "start", rows)
     split = full[:-1] & ~full[1:] & (repeats[1:] == 1) & (np.diff(case.of("op", rows)) == 0)
-    split &= (np.diff(dst) == case.of("dst_bytes", rows[:-1])) & (np.diff(rows) <= 2)
+    split &= (np.diff(dst) == case.view_of(DST, "nbytes", rows[:-1])) & (np.diff(rows) <= 2)
     bodies, tails = rows[:-1][split], rows[1:][split]
     if len(tails):
-        joined = edits.with_rows(case.trace, bodies, repeats=repeats[:-1][split] + 1, span=Span.COUNT)
+        joined = edits.with_rows(case.trace, bodies, {"repeats": repeats[:-1][split] + 1, "span": Span.COUNT})
         yield Advice(
             "body-and-tail",
             *case.main_line(case.forms_of(tails)),
@@ -70,7 +78,7 @@ def repeated_masks(case: Case) -> Iterator[Advice]:
             *case.main_line(case.forms_of(again)),
             f"{format_count(len(again))} calls set the very mask that the call before them had set.",
             "Set the mask once, and pass isSetMask=false",
-            time_of(case.run, edits.with_rows(case.trace, again, span=Span.LANES)),
+            time_of(case.run, edits.with_rows(case.trace, again, {"span": Span.LANES})),
         )
 
 
@@ -79,7 +87,10 @@ def large_reductions(case: Case) -> Iterator[Advice]:
     large = np.isin(forms["op"], list(_FOLDS)) & (forms["active_lanes"] >= _LARGE_REDUCTION * forms["lanes"])
     large &= case.issues > 0
     if large.any():
-        folded = {int(index): _folded(forms[index : index + 1]) for index in np.flatnonzero(large)}
+        folded = {
+            int(index): _folded(forms[index], views_of(case.trace, int(index)))
+            for index in np.flatnonzero(large)
+        }
         yield Advice(
             "large-reduction",
             *case.main_line(large),
@@ -90,42 +101,49 @@ def large_reductions(case: Case) -> Iterator[Advice]:
         )
 
 
-def _folded(reduction: NDArray[Any]) -> NDArray[Any]:
+def _folded(form: Any, views: list[View]) -> list[edits.Form]:
     """The calls that give a reduction's result by halving. The scalar pipe still waits for the last."""
-    form = reduction[0]
     fold, finish = _FOLDS[OPS[form["op"]]]
-    lanes, source = int(form["lanes"]), int(form["src0"])
-    strides = {
-        f"{name}_{kind}": step
-        for name in ("dst", "src0", "src1")
-        for kind, step in (("block", 1), ("repeat", REPEAT // BLOCK))
-    }
+    lanes = int(form["lanes"])
+    source = View(
+        Memory.UB,
+        traits=Trait.READS | Trait.BANKED,
+        start=views[SRC0].start,
+        pitch=REPEAT,
+        bits=views[SRC0].bits,
+    )
 
-    def call(op: Op, repeats: int, **fields: int) -> NDArray[Any]:
-        shape = {"repeats": repeats, "lanes": lanes, "active_lanes": repeats * lanes, "span": Span.LANES}
+    def call(op: Op, repeats: int, operands: dict[int, View], **fields: int) -> edits.Form:
+        fields |= {"repeats": repeats, "lanes": lanes, "active_lanes": repeats * lanes, "span": Span.LANES}
         return edits.new_form(
-            form["site"], op, Pipe.VECTOR, dtype=form["dtype"], src0=source, **shape, **strides, **fields
+            form["site"], op, Pipe.VECTOR, operands | {SRC0: source}, dtype=form["dtype"], **fields
         )
 
     calls, left = [], -(-int(form["active_lanes"]) // lanes)
+    in_place = source._replace(traits=Trait.WRITES | Trait.BANKED)
     while left > 1:
         half, left = left // 2, left - left // 2
-        calls.append(call(fold, half, dst=source, src1=source + left * REPEAT))
-    result = {name: int(form[name]) for name in ("dst", "dst_bytes", "blocks_scalar")}
-    return np.concatenate([*calls, call(finish, 1, **result)])
+        calls.append(
+            call(fold, half, {DST: in_place, SRC1: source._replace(start=source.start + left * REPEAT)})
+        )
+    return [*calls, call(finish, 1, {DST: views[DST]}, blocks_scalar=form["blocks_scalar"])]
 
 
 def bank_conflicts(case: Case) -> Iterator[Advice]:
     forms, groups = case.forms, case.chip.bank_groups
     calls = case.vector_work & (forms["op"] != Op.VECTOR_FUNCTION) & (case.issues > 0)
     # An odd stride visits every group, and sources half the groups apart never meet.
-    fields = {name: forms[name] | (forms[name] > 0) for name in ("dst_block", "src0_block", "src1_block")}
-    apart = (forms["src0"] - forms["src1"]) // BLOCK + groups // 2
-    separate = (forms["src1"] >= 0) & (forms["src1"] != forms["src0"])
-    fields["src1"] = forms["src1"] + separate * (apart % groups) * BLOCK
-    moved = edits.with_forms(case.trace, calls, **fields).forms
+    views = case.trace.views
+    start, block = views["start"].T, views["block"].T
+    changes = {(operand, "block"): block[operand] | (block[operand] > 0) for operand in (DST, SRC0, SRC1)}
+    apart = (start[SRC0] - start[SRC1]) // BLOCK + groups // 2
+    separate = (start[SRC1] >= 0) & (start[SRC1] != start[SRC0])
+    changes[SRC1, "start"] = start[SRC1] + separate * (apart % groups) * BLOCK
+    moved = edits.with_forms(case.trace, calls, changes).views
     saved = np.zeros(len(forms))
-    saved[calls] = call_cycles(forms[calls], case.chip) - call_cycles(moved[calls], case.chip)
+    saved[calls] = np.subtract(
+        *(call_cycles(forms[calls], each[calls], case.chip) for each in (views, moved))
+    )
     if (clashing := saved > 0).any():
         yield Advice(
             "bank-conflict",
@@ -133,7 +151,7 @@ def bank_conflicts(case: Case) -> Iterator[Advice]:
             f"{format_count(case.issues[clashing].sum())} calls lose up to {saved.max():,.0f} cycles each, "
             "because their operands fall in the same UB bank groups.",
             f"Move the second source by {groups // 2 * BLOCK} bytes, or make the block stride odd",
-            time_of(case.run, edits.with_forms(case.trace, clashing, **fields)),
+            time_of(case.run, edits.with_forms(case.trace, clashing, changes)),
         )
 
 

@@ -75,7 +75,7 @@ class _Frontend:
         self._tensor_bytes = np.array([array.nbytes for array in tensors.values()], np.int64)
         # The fields of runtime.cpp's Launch, in order.
         words = (
-            step.native.address,  # type: ignore[attr-defined]
+            step.cfunc.address,  # type: ignore[attr-defined]
             entry.function,
             entry.arguments,
             blocks,

@@ -11,8 +11,9 @@ from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.fields import FIELDS
 from npuscope.frontends.cpp.types import GRAPH_NUMBERS
 from npuscope.machine import call, isa
+from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.frontend import Status
-from npuscope.machine.isa import Arch, Family, Op, Pipe
+from npuscope.machine.isa import Arch, Family, Op
 from npuscope.machine.state import CORE
 from npuscope.support.errors import InputError
 
@@ -68,7 +69,7 @@ def _each(name: str, ops: Iterable[Op]) -> str:
 def machine_header() -> str:
     pipes = {"S": Pipe.SCALAR, "V": Pipe.VECTOR, "MTE2": Pipe.MTE2, "MTE3": Pipe.MTE3}
     events = [
-        (f"{first}_{second}", isa.event(source, target))
+        (f"{first}_{second}", event(source, target))
         for first, source in pipes.items()
         for second, target in pipes.items()
         if source != target or source is Pipe.VECTOR
@@ -89,7 +90,7 @@ def machine_header() -> str:
         _enum("Field", ((name, number) for number, name in enumerate(FIELDS))),
         *(f"constexpr int64_t {name} = {number};" for name, number in constants.items()),
         f"constexpr const char* DTYPE_NAMES[] = {{{dtype_names}}};",
-        f"constexpr int event(int source, int target) {{ return {isa.event(1, 0)} * source + target; }}",
+        f"constexpr int event(int source, int target) {{ return {event(1, 0)} * source + target; }}",
         f"struct Call {{ int64_t {', '.join(call.CALL.names or ())}; }};",
         "}",
         _enum(

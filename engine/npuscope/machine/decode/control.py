@@ -1,18 +1,18 @@
 """Flags, barriers, mode registers and queue calls."""
 
+from npuscope.machine.architecture import EVENTS, Pipe
 from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Pipe, Position
+from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Position
 from npuscope.machine.state import Unit
 
 _SERVICES = (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.DECLARE_TENSOR)
 
 
 def _pipes_of(code: int) -> tuple[Pipe, Pipe]:
-    source, target = divmod(code, 4)
-    if not 0 <= source < 4 or (source == target and source != Pipe.VECTOR):
+    if code not in EVENTS:
         raise Trap("misuse", "A flag must go between two different pipes.")
-    return Pipe(source), Pipe(target)
+    return EVENTS[code]
 
 
 def _event_id(draft: Draft) -> int:

@@ -1,14 +1,26 @@
 """DataCopy, DataCopyPad, copies of the compare mask, GetValue and SetValue."""
 
+from typing import Any
+
+from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, Pipe, route
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, round_up
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op, Pipe
+from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.units.compare_mask import CMP_MASK_PAST_UB
+from npuscope.machine.views import (
+    Trait,
+)
 from npuscope.support.integers import ceil_div
 
 _MAX_BURSTS = 4095
+_ENDS = {
+    **dict.fromkeys((Op.LOAD, Op.LOAD_PAD), (Memory.GM, Memory.UB)),
+    **dict.fromkeys((Op.STORE, Op.STORE_PAD), (Memory.UB, Memory.GM)),
+    Op.MOVE: (Memory.UB, Memory.UB),
+}
 _ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN}
 
 
@@ -89,6 +101,22 @@ def _lay_out(draft: Draft, length: int, gm_gap: int, ub_gap: int) -> int:
     return round_up(before_last + filled) if draft.op is Op.LOAD_PAD else before_last + length
 
 
+def _bursts(draft: Draft, pitch: int, traits: int = 0) -> dict[str, Any]:
+    """The shape of one side of a copy. Bursts that end within an element count as bytes."""
+    form = draft.form
+    dtype = DType(form.atomic_dtype) if form.atomic else draft.dtype
+    shape = {"rounds": form.bursts, "pitch": pitch, "length": form.burst_bytes, "traits": traits}
+    return shape | {"dtype": DType.UINT8 if form.burst_bytes % dtype.size else dtype}
+
+
+def _padded_bursts(draft: Draft) -> dict[str, Any]:
+    """What DataCopyPad adds to its data is junk, unless the kernel chose its value."""
+    form, compact = draft.form, draft.has(Option.COMPACT)
+    chosen = (compact or form.left_pad or form.right_pad) and draft.has(Option.PAD)
+    shape = _bursts(draft, form.ub_pitch, Trait.PADDED | Trait.SPOILS * (not chosen))
+    return shape | ({"rounds": 1, "length": form.gm_bytes} if compact else {"lead": form.left_pad})
+
+
 def _move_bursts(draft: Draft) -> None:
     form, size = draft.form, draft.dtype.size
     form.pipe, form.unit, form.lanes = Pipe.VECTOR, Unit.MOVE, REPEAT // size
@@ -109,23 +137,26 @@ def copy_rows(draft: Draft) -> None:
     form.dst_repeat = draft.wrapped("dst_repeat", 16, "dstRepeatSize")
     form.src0_repeat = draft.wrapped("src0_repeat", 16, "srcRepeatSize")
     form.ub_pitch, form.gm_pitch = form.dst_repeat * BLOCK, form.src0_repeat * BLOCK
-    draft.place("dst", (form.bursts - 1) * form.ub_pitch + form.burst_bytes)
-    draft.place("src0", (form.bursts - 1) * form.gm_pitch + form.burst_bytes)
+    for operand, pitch, traits in (("dst", form.ub_pitch, 0), ("src0", form.gm_pitch, Trait.BURSTS)):
+        shape = _bursts(draft, pitch, traits | Trait.BANKED)
+        draft.place(operand, (form.bursts - 1) * pitch + form.burst_bytes, **shape)
     _move_bursts(draft)
 
 
-def name_compare_mask(draft: Draft, operand: str) -> None:
+def name_compare_mask(draft: Draft, operand: str, **shape: Any) -> None:
     """The operand has the register's address, and covers no bytes of the UB."""
-    setattr(draft.form, operand, draft.target.ub_bytes + CMP_MASK_PAST_UB)
+    setattr(draft.form, operand, start := draft.target.ub_bytes + CMP_MASK_PAST_UB)
+    draft.describe(operand, Memory.COMPARE_MASK, start, **shape)
 
 
 def _copy_compare_mask(draft: Draft) -> None:
     tensor, register = ("src0", "dst") if draft.op is Op.SET_CMP_MASK else ("dst", "src0")
-    draft.place(tensor, CMP_MASK_BYTES, CMP_MASK_BYTES)
-    name_compare_mask(draft, register)
     form = draft.form
     form.bursts, form.burst_bytes = 1, CMP_MASK_BYTES
     form.ub_pitch = form.gm_pitch = BLOCK
+    draft.place(tensor, CMP_MASK_BYTES, CMP_MASK_BYTES)
+    name_compare_mask(draft, register, length=CMP_MASK_BYTES)
+    draft.mark("src0", Trait.BURSTS)
     _move_bursts(draft)
 
 
@@ -134,17 +165,17 @@ def copy(draft: Draft) -> None:
     if op in (Op.SET_CMP_MASK, Op.GET_CMP_MASK):
         _copy_compare_mask(draft)
         return
-    stores = op in (Op.STORE, Op.STORE_PAD)
-    form.pipe = Pipe.MTE3 if stores else Pipe.VECTOR if op is Op.MOVE else Pipe.MTE2
+    source, target = _ENDS[op]
+    form.pipe, stores = route(draft.target.arch, source, target), target is Memory.GM
     bursts, length, src_gap, dst_gap = _parameters(draft)
     if not bursts or not length:
         return
     form.bursts = bursts
     ub_bytes = _lay_out(draft, length, *((dst_gap, src_gap) if stores else (src_gap, dst_gap)))
-    draft.place("src0" if stores else "dst", ub_bytes)
     far_bytes = (bursts - 1) * form.gm_pitch + form.burst_bytes
-    if op is Op.MOVE:
-        draft.place("src0", far_bytes)
+    if source is target:
+        draft.place("dst", ub_bytes, **_bursts(draft, form.ub_pitch))
+        draft.place("src0", far_bytes, **_bursts(draft, form.gm_pitch, Trait.BURSTS))
         _move_bursts(draft)
         return
     form.unit, form.writes_gm = Unit.COPY_OUT if stores else Unit.COPY_IN, stores
@@ -152,6 +183,10 @@ def copy(draft: Draft) -> None:
     if stores and draft.state.atomic:
         form.atomic, form.atomic_dtype = draft.state.atomic, draft.state.atomic_dtype
         form.arithmetic = _ATOMIC_ARITHMETIC[form.atomic]
+    near = _padded_bursts(draft) if op is Op.LOAD_PAD else _bursts(draft, form.ub_pitch)
+    draft.place("src0" if stores else "dst", ub_bytes, **near)
+    far = _bursts(draft, form.gm_pitch, Trait.BURSTS | Trait.WRITES * stores)
+    draft.describe("address", Memory.GM, 0, far_bytes, **far)
 
 
 def access(draft: Draft) -> None:
@@ -159,5 +194,8 @@ def access(draft: Draft) -> None:
     if draft.op is Op.CLEAN_CACHE:
         return
     form.unit = Unit.ACCESS
-    if draft.op in (Op.GET_GM_VALUE, Op.SET_GM_VALUE):
-        form.gm_high, form.writes_gm = draft.dtype.size, draft.op is Op.SET_GM_VALUE
+    in_gm, sets = draft.op in (Op.GET_GM_VALUE, Op.SET_GM_VALUE), draft.op in (Op.SET_VALUE, Op.SET_GM_VALUE)
+    if in_gm:
+        form.gm_high, form.writes_gm = draft.dtype.size, sets
+    memory = Memory.GM if in_gm else Memory.UB
+    draft.describe("address", memory, 0, draft.dtype.size, traits=Trait.WRITES * sets)

@@ -9,20 +9,29 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import KEY_FIELDS, Option
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import byte_of, strays
-from npuscope.machine.isa import BLOCK, Arch, Op, Pipe
+from npuscope.machine.isa import BLOCK, Arch, Op
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
+from npuscope.machine.views import (
+    ADDRESS,
+    OPERANDS,
+    UNUSED,
+    Role,
+    Trait,
+    View,
+)
 from npuscope.support.integers import ceil_div
 
 Member = TypeVar("Member", bound=IntEnum)
 
 ALL_LANES = (1 << 128) - 1
-OPERANDS = ("dst", "src0", "src1", "src2")
-
-_BLANK = dict.fromkeys(FORM_FIELDS, 0) | dict.fromkeys((*OPERANDS, "body"), ABSENT)
+_IN_FORM = OPERANDS[:ADDRESS]
+_BLANK = dict.fromkeys(FORM_FIELDS, 0) | dict.fromkeys((*_IN_FORM, "body"), ABSENT)
+_BITS = [dtype.bits for dtype in DType]
 
 
 @dataclass(frozen=True)
@@ -56,14 +65,14 @@ def member(kind: type[Member], number: int, what: str) -> Member:
 
 
 class Draft:
-    """`call` and `state` say what was asked; decoding fills `form`, `remarks` and `mask_after`."""
+    """`call` and `state` say what was asked; decoding fills `form`, `views`, `remarks` and `mask_after`."""
 
     def __init__(self, key: Sequence[int], target: Target) -> None:
         self.call = call = SimpleNamespace(**dict(zip(KEY_FIELDS, key, strict=True)))
         self.state = SimpleNamespace(**dict(zip(STATE_BYTES, call.state.to_bytes(8, "little"), strict=True)))
         self.target = target
         self._homes: dict[str, int] = {}
-        for operand in OPERANDS:
+        for operand in _IN_FORM:
             address = getattr(call, operand)
             setattr(call, operand, byte_of(address))
             self._homes[operand] = address - byte_of(address)
@@ -75,6 +84,8 @@ class Draft:
         self.addresses: tuple[int, ...] = ()
         self.body: NDArray[Any] | None = None
         self.body_forms: NDArray[Any] | None = None
+        self.body_views: NDArray[Any] | None = None
+        self.views = dict.fromkeys(OPERANDS, UNUSED)
         self.form = form = SimpleNamespace(**_BLANK)
         form.site, form.op, form.mode, form.options, form.span = (
             call.site, self.op, call.mode, call.options, call.span,
@@ -115,8 +126,47 @@ class Draft:
             self.remark("truncated", "error", field, message)
         return kept
 
-    def place(self, operand: str, nbytes: int, alignment: int = BLOCK, start: int | None = None) -> None:
-        """Record that an operand covers `nbytes` of UB, and check that it may."""
+    def describe(
+        self,
+        operand: str,
+        memory: Memory,
+        start: int,
+        nbytes: int = 0,
+        *,
+        role: Role = Role.DATA,
+        traits: int = 0,
+        dtype: int | None = None,
+        rounds: int = 1,
+        pitch: int | None = None,
+        length: int | None = None,
+        lanes: int | None = None,
+        bits: int = 0,
+        block: int = 1,
+        lead: int = 0,
+        per_value: int = 0,
+    ) -> None:
+        """Give an operand its View: by default one round of the call's dtype, which only `dst` writes."""
+        dtype = self.dtype if dtype is None else dtype
+        bits = bits or (1 if traits & Trait.PACKED else _BITS[dtype])
+        if length is None:
+            length = nbytes if lanes is None else ceil_div(lanes * bits, 8)
+        if operand == "dst":
+            traits |= Trait.WRITES | Trait.READS * self.form.reads_dst
+        elif not traits & Trait.WRITES:
+            traits |= Trait.READS
+        pitch, lanes = length if pitch is None else pitch, 8 * length // bits if lanes is None else lanes
+        shape = rounds, pitch, length, lanes, bits, block, lead, per_value
+        self.views[operand] = View(memory, role, traits, dtype, start, nbytes, *shape)
+
+    def mark(self, operand: str, traits: int = 0, **fields: int) -> None:
+        """Add to the view of an operand, if it has one."""
+        if (view := self.views[operand]).memory:
+            self.views[operand] = view._replace(traits=view.traits | traits, **fields)
+
+    def place(
+        self, operand: str, nbytes: int, alignment: int = BLOCK, start: int | None = None, **shape: Any
+    ) -> None:
+        """Record that an operand covers `nbytes` of UB, and check that it may. `shape` is for `describe`."""
         start = getattr(self.call, operand) if start is None else start
         if nbytes <= 0:
             return
@@ -137,3 +187,4 @@ class Draft:
             self.remark("misaligned", "error", operand, message)
         setattr(self.form, operand, start)
         setattr(self.form, f"{operand}_bytes", nbytes)
+        self.describe(operand, Memory.UB, start, nbytes, **shape)

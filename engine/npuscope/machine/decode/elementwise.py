@@ -13,6 +13,7 @@ from npuscope.machine.decode.spans import (
     join_repeats,
     name_register,
     overlaps_dst,
+    packed_bits,
     place_lanes,
 )
 from npuscope.machine.frontend import Trap
@@ -28,6 +29,7 @@ from npuscope.machine.isa import (
     SelectMode,
 )
 from npuscope.machine.state import Unit
+from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
 
 # An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
@@ -205,12 +207,12 @@ def compare(draft: Draft) -> None:
     for name in sources:
         place_lanes(draft, name, dtype, block_bits=8 if op is Op.COMPARE else 16)
     if draft.call.span == Span.PREDICATE:
-        name_register(draft, "dst")
+        name_register(draft, "dst", Trait.PACKED)
         return
     if to_register:
-        name_compare_mask(draft, "dst")
+        name_compare_mask(draft, "dst", **packed_bits(draft))
         return
-    draft.place("dst", form.repeats * form.lanes // 8)
+    draft.place("dst", form.repeats * form.lanes // 8, **packed_bits(draft))
     form.dense = all(is_contiguous(draft, name, dtype) and not overlaps_dst(draft, name) for name in sources)
     whole = form.dense and form.repeats and form.last_lanes == form.lanes
     if whole and op is Op.COMPARE_SCALAR and mode is CompareMode.EQ and dtype.size in (2, 4):
@@ -228,17 +230,19 @@ def select(draft: Draft) -> None:
     for name in operands:
         place_lanes(draft, name, dtype, block_bits=8)
     if on_registers or not form.repeats:
+        draft.mark("src2", role=Role.MASK)
         return
 
     reuses_bits = mode is SelectMode.VSEL_CMPMASK_SPR and form.repeats > 1
     lanes = form.lanes if reuses_bits else (form.repeats - 1) * form.lanes + form.last_lanes
     in_register = mode is SelectMode.VSEL_CMPMASK_SPR and draft.has(Option.CMP_MASK)
+    picks = packed_bits(draft, shared=mode is SelectMode.VSEL_CMPMASK_SPR) | {"role": Role.MASK}
     if in_register:
         if dtype.size == 1:
             raise draft.lacks(f"Select by the compare mask for {dtype}")
-        name_compare_mask(draft, "src2")
+        name_compare_mask(draft, "src2", **picks)
     else:
-        draft.place("src2", ceil_div(lanes, 8))
+        draft.place("src2", ceil_div(lanes, 8), **picks)
     join_repeats(draft, operands)
     form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
     if reuses_bits and not in_register:

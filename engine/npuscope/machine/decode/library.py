@@ -5,6 +5,7 @@ from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, round_up
 from npuscope.machine.isa import BLOCK, Arch, Family, Op
 from npuscope.machine.state import Unit
+from npuscope.machine.views import Role, Trait
 
 _TEMPORARIES = {
     **dict.fromkeys((Op.LN, Op.LOG10, Op.SILU, Op.HYPOT), (0, 0)),
@@ -83,8 +84,9 @@ def _function(draft: Draft) -> None:
     reuses = on_a2 and draft.has(Option.REUSE_SOURCE) and op in _REUSING and dtype is DType.FLOAT32
     element = dtype.size if op in _IN_OWN_TYPE else 4
     _take_scratch(draft, pieces - reuses, element, form.active_lanes * element)
-    if reuses and form.scratch_piece:
-        form.options |= Option.REUSE_SOURCE * (form.src0 != form.dst)
+    if reuses and form.scratch_piece and form.src0 != form.dst:
+        form.options |= Option.REUSE_SOURCE
+        draft.mark("src0", Trait.WRITES | Trait.SPOILS)
 
 
 def _take_scratch(draft: Draft, pieces: int, element: int, wanted: int) -> None:
@@ -112,4 +114,6 @@ def _take_scratch(draft: Draft, pieces: int, element: int, wanted: int) -> None:
         return
     form.scratch_room, form.scratch_pitch, form.scratch_piece = room, pitch, min(wanted, pitch)
     form.options |= call.options & (Option.SCRATCH | Option.FREE_UB)
-    draft.place("src2", (pieces - 1) * pitch + form.scratch_piece, alignment=1)
+    traits = Trait.WRITES | Trait.SPOILS | Trait.UNBOUNDED * is_free
+    shape = {"role": Role.SCRATCH, "rounds": pieces, "pitch": pitch, "length": form.scratch_piece}
+    draft.place("src2", (pieces - 1) * pitch + form.scratch_piece, alignment=1, traits=traits, **shape)

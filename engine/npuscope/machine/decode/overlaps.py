@@ -4,7 +4,7 @@ In general a repeat may work exactly in place, and must not read what an earlier
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,16 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Draft, round_up
 from npuscope.machine.decode.spans import overlaps_dst
+from npuscope.machine.footprint import listed_blocks, touched_lanes
 from npuscope.machine.isa import BLOCK, Family, Op, SelectMode
 from npuscope.machine.state import Unit
+from npuscope.machine.trace import LANE_FIELDS
+from npuscope.machine.views import (
+    DST,
+    SRC0,
+    Trait,
+    View,
+)
 
 _ACCUMULATE_INTO_SRC1 = (Op.ADD, Op.SUB, Op.MUL, Op.MAX, Op.MIN)
 _ACCUMULATED = (DType.FLOAT16, DType.FLOAT32, DType.INT32)
@@ -24,22 +32,8 @@ _AT_ALL = "overlaps its source, which this call does not allow"
 _PARTLY = "partly overlaps a source. Within a repeat the two must be the very same lanes, or apart"
 _TOO_SOON = "overlaps a source so that a repeat overwrites what a later one has yet to read"
 
-
-class _Stream(NamedTuple):
-    """An operand: `bits` of each lane, with its blocks and its repeats so many bytes apart."""
-
-    start: int
-    bits: int
-    block_pitch: int
-    repeat_pitch: int
-
-
-class _Coverage(NamedTuple):
-    repeats: int
-    lanes: int
-    last_lanes: int
-    mask_low: int = -1
-    mask_high: int = -1
+_Lanes = tuple[tuple[str, int], ...]
+"""The fields of a form that say which lanes are active."""
 
 
 def check_overlaps(draft: Draft) -> None:
@@ -75,9 +69,7 @@ def _fault(draft: Draft, source: str) -> str:
     if op is Op.TRANS_DATA_TO_5HD:
         return _fault_of_lists(draft)
     if form.unit == Unit.MOVE:
-        rows = _Coverage(form.bursts, form.burst_bytes, form.burst_bytes)
-        target = _Stream(form.dst - start, 8, BLOCK, form.ub_pitch)
-        return _TOO_SOON if _moves_over_source(rows, target, _Stream(0, 8, BLOCK, form.gm_pitch)) else ""
+        return _TOO_SOON if _moves_over_source(*_views(draft, source)) else ""
     if op.family in (Family.REDUCE, Family.REARRANGE):
         return ""
     return _fault_of_lanes(draft, source)
@@ -85,14 +77,13 @@ def _fault(draft: Draft, source: str) -> str:
 
 def _fault_of_lanes(draft: Draft, source: str) -> str:
     op, form = draft.op, draft.form
-    target, read = _stream(draft, "dst"), _stream(draft, source)
-    if target == read and form.dense:
+    target, read = _views(draft, source)
+    alike = target.bits == read.bits and target.has(Trait.LANEWISE)
+    if alike and target.start == read.start and form.dense:
         return ""
-    coverage = _Coverage(form.repeats, form.lanes, form.last_lanes, form.mask_low, form.mask_high)
-    meets, partly, too_soon = _compare(
-        coverage, target._replace(start=target.start - read.start), read._replace(start=0)
-    )
-    if form.reads_dst and target.bits != read.bits:
+    lanes = tuple((name, getattr(form, name)) for name in (*LANE_FIELDS, "unit"))
+    meets, partly, too_soon = _compare(lanes, target, read)
+    if form.reads_dst and not alike:
         return _AT_ALL if meets else ""
     accumulates = op in _ACCUMULATE_INTO_SRC1 and draft.dtype in _ACCUMULATED and source == "src1"
     if too_soon and not (accumulates and 0 in (form.dst_repeat, form.src1_repeat)):
@@ -102,43 +93,29 @@ def _fault_of_lanes(draft: Draft, source: str) -> str:
         narrows_in_place = target.bits < read.bits and target.start == read.start
         from_above = target.bits > read.bits and read.start >= target.start + round_up(form.src0_bytes)
         partly &= not (narrows_in_place or from_above)
-    elif target.bits != read.bits:
+    elif not alike:
         # Results that are packed lag behind their lanes, and Huawei's own reductions work in place.
         partly = False
     return _PARTLY if partly else ""
 
 
-def _stream(draft: Draft, operand: str) -> _Stream:
-    form, family = draft.form, draft.op.family
-    start = getattr(form, operand)
-    if operand == "src2" or (family, operand) == (Family.COMPARE, "dst"):
-        return _Stream(start, 1, BLOCK, form.lanes // 8)
-    if (family, operand) == (Family.PARTIAL_REDUCE, "dst"):
-        return _Stream(start, -form.burst_bytes, BLOCK, form.ub_pitch)
-    dtype = form.dtype if operand == "dst" else DType.UINT32 if family is Family.GATHER else form.src_dtype
-    pitches = (getattr(form, f"{operand}_{stride}") * BLOCK for stride in ("block", "repeat"))
-    return _Stream(start, DType(dtype).bits, *pitches)
+def _views(draft: Draft, source: str) -> tuple[View, View]:
+    """The destination and a source, counted from the source, so that calls at other places compare equal."""
+    target, read = draft.views["dst"], draft.views[source]
+    return target._replace(start=target.start - read.start), read._replace(start=0)
 
 
-def _bytes(coverage: _Coverage, stream: _Stream) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The repeat and the address of each byte, in order. Negative `bits` are the bytes of a whole repeat."""
-    if stream.bits < 0:
-        repeat, within = np.divmod(np.arange(coverage.repeats * -stream.bits), -stream.bits)
-    else:
-        lane = np.arange(coverage.lanes)
-        enabled = np.where(lane < 64, coverage.mask_low, coverage.mask_high) >> lane % 64 & 1 > 0
-        active = np.tile(enabled, (coverage.repeats, 1))
-        active[-1, coverage.last_lanes :] = False
-        repeat, lane = np.nonzero(active)
-        size = max(stream.bits // 8, 1)
-        repeat, within = repeat.repeat(size), ((lane * stream.bits // 8)[:, None] + np.arange(size)).ravel()
-    offset = repeat * stream.repeat_pitch + within // BLOCK * stream.block_pitch + within % BLOCK
-    return repeat, stream.start + offset
+def _bytes(lanes: _Lanes, view: View) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The repeat and the address of each byte, in order."""
+    traits = Trait.MASKED * view.has(Trait.LANEWISE)
+    repeat, lane = touched_lanes(dict(lanes), view._replace(traits=traits))
+    size = max(view.bits // 8, 1)
+    return repeat.repeat(size), (view.byte_of(repeat, lane)[:, None] + np.arange(size)).ravel()
 
 
 @lru_cache(maxsize=4096)
-def _compare(coverage: _Coverage, target: _Stream, source: _Stream) -> tuple[bool, bool, bool]:
-    return _conflicts(*_bytes(coverage, target), *_bytes(coverage, source))
+def _compare(lanes: _Lanes, target: View, source: View) -> tuple[bool, bool, bool]:
+    return _conflicts(*_bytes(lanes, target), *_bytes(lanes, source))
 
 
 def _conflicts(write_turn: Any, written: Any, read_turn: Any, read: Any) -> tuple[bool, bool, bool]:
@@ -156,22 +133,19 @@ def _conflicts(write_turn: Any, written: Any, read_turn: Any, read: Any) -> tupl
 
 
 @lru_cache(maxsize=4096)
-def _moves_over_source(rows: _Coverage, target: _Stream, source: _Stream) -> bool:
+def _moves_over_source(target: View, source: View) -> bool:
     """A copy within the UB goes upwards, byte after byte."""
-    written, read = _bytes(rows, target)[1], _bytes(rows, source)[1]
+    written, read = _bytes((), target)[1], _bytes((), source)[1]
     turns = np.arange(len(read))
     return _conflicts(turns, written, turns, read)[2]
 
 
 def _fault_of_lists(draft: Draft) -> str:
     """A repeat may transpose its sixteen blocks onto themselves, in any order."""
-    form = draft.form
-    targets, sources = np.reshape(draft.addresses, (2, 16)) // BLOCK
-    strides = np.arange(form.rounds)[:, None] + (form.rounds == 1)
     written, read = (
-        np.sort(targets + strides * form.dst_repeat),
-        np.sort(sources + strides * form.src0_repeat),
+        np.sort(listed_blocks(draft.addresses, operand, draft.views[name]) // BLOCK)
+        for operand, name in ((DST, "dst"), (SRC0, "src0"))
     )
-    turns = np.arange(form.rounds).repeat(16)
+    turns = np.arange(draft.form.rounds).repeat(16)
     _, partly, too_soon = _conflicts(turns, written.ravel(), turns, read.ravel())
     return _TOO_SOON if too_soon else _PARTLY if partly else ""

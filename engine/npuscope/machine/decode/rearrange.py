@@ -1,12 +1,19 @@
 """Gather, GatherMask, Brcb, the transposes, Broadcast and sorting."""
 
+from typing import Any
+
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft
-from npuscope.machine.decode.spans import cover, cover_count, place_strided, strided_bytes
+from npuscope.machine.decode.spans import IN_LANES, cover, cover_count, place_strided, strided_bytes
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op, Pipe
+from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op
 from npuscope.machine.state import Unit
+from npuscope.machine.views import (
+    Role,
+    Trait,
+)
 from npuscope.support.integers import ceil_div
 
 _MAX_GATHER_PASSES = 1 << 22
@@ -17,12 +24,13 @@ def gather(draft: Draft) -> None:
     form.read_as = form.write_as = dtype.unsigned
     cover(draft, dtype, Unit.LANES)
     dst_repeat = 8 if call.span == Span.COUNT else draft.wrapped("dst_repeat", 16, "dstRepStride")
-    place_strided(draft, "dst", dtype, 1, dst_repeat)
-    place_strided(draft, "src1", DType.UINT32, 1, form.lanes * 4 // BLOCK)
+    place_strided(draft, "dst", dtype, 1, dst_repeat, IN_LANES)
+    place_strided(draft, "src1", DType.UINT32, 1, form.lanes * 4 // BLOCK, IN_LANES)
+    draft.mark("src1", role=Role.OFFSETS)
     if form.repeats:
         # How far the offsets reach is known only row by row.
         start = call.src0 + draft.wrapped("length", 32, "srcBaseAddr")
-        draft.place("src0", max(draft.target.ub_bytes - start, dtype.size), dtype.size, start)
+        draft.place("src0", max(draft.target.ub_bytes - start, dtype.size), dtype.size, start, per_value=1)
 
 
 def gather_mask(draft: Draft) -> None:
@@ -46,12 +54,20 @@ def gather_mask(draft: Draft) -> None:
         return
     if form.repeats > _MAX_GATHER_PASSES:
         raise Trap("out-of-bounds", f"GatherMask covers {form.repeats} repeats, far more than a UB holds.")
-    form.unit, last = Unit.GATHER_MASK, (form.rounds - 1) * BLOCK
-    draft.place("src0", last * form.src0_repeat + strided_bytes(form.round_lanes, dtype, form.src0_block))
+    form.unit = Unit.GATHER_MASK
+
+    def place_rounds(operand: str, stride: int, span: int, **shape: Any) -> None:
+        shape |= {"rounds": form.rounds, "pitch": stride * BLOCK, "lanes": form.round_lanes}
+        draft.place(operand, (form.rounds - 1) * stride * BLOCK + span, **shape)
+
+    span = strided_bytes(form.round_lanes, dtype, form.src0_block)
+    place_rounds("src0", form.src0_repeat, span, traits=Trait.LANEWISE, block=form.src0_block)
     if call.mode == 0:
-        draft.place("src1", last * form.src1_repeat + ceil_div(form.round_lanes, 8))
+        span = ceil_div(form.round_lanes, 8)
+        place_rounds("src1", form.src1_repeat, span, traits=Trait.LANEWISE | Trait.PACKED, role=Role.PATTERN)
     # How much is written is known only row by row.
-    draft.place("dst", min(form.active_lanes * dtype.size, max(draft.target.ub_bytes - call.dst, dtype.size)))
+    room = max(draft.target.ub_bytes - call.dst, dtype.size)
+    draft.place("dst", min(form.active_lanes * dtype.size, room), per_value=dtype.size)
 
 
 def _place_listed(draft: Draft, operand: str, blocks: tuple[int, ...]) -> None:
@@ -63,7 +79,9 @@ def _place_listed(draft: Draft, operand: str, blocks: tuple[int, ...]) -> None:
     for block in blocks:
         draft.place(operand, BLOCK, start=block + last * stride * BLOCK)
     start = min(blocks) + first * stride * BLOCK
-    draft.place(operand, max(blocks) + (last * stride + 1) * BLOCK - start, start=start)
+    shape = {"rounds": form.rounds, "pitch": stride * BLOCK, "length": 16 * BLOCK}
+    nbytes = max(blocks) + (last * stride + 1) * BLOCK - start
+    draft.place(operand, nbytes, start=start, traits=Trait.LISTED | Trait.UNBOUNDED, **shape)
 
 
 def shuffle(draft: Draft) -> None:
@@ -78,7 +96,7 @@ def shuffle(draft: Draft) -> None:
         block = draft.wrapped("dst_block", 16, "dstBlkStride")
         repeat = draft.wrapped("dst_repeat", 16, "dstRepStride")
         place_strided(draft, "dst", draft.dtype, block, repeat)
-        draft.place("src0", 8 * form.rounds * size)
+        draft.place("src0", 8 * form.rounds * size, traits=Trait.SPREADS, rounds=8 * form.rounds, lanes=1)
     elif draft.op is Op.TRANSPOSE:
         for operand in ("dst", "src0"):
             place_strided(draft, operand, draft.dtype, 1, 8)
@@ -93,20 +111,29 @@ def whole_tensor(draft: Draft) -> None:
     if min(call.count, call.length, call.bursts, call.repeats) < 0:
         raise Trap("out-of-bounds", f"{draft.op.label} was given a negative length.")
     form.pipe, form.lanes = Pipe.VECTOR, REPEAT // size
+    pairs = {"traits": Trait.PAIRS, "bits": 8 * PAIR}
+    operands: dict[str, tuple[int, Any]]
     if draft.op is Op.BROADCAST:
         elements = call.bursts * call.repeats * call.length
-        sizes = {"dst": elements * size, "src0": call.bursts * call.length * size}
+        rows = {"traits": Trait.SPREADS, "rounds": call.bursts, "lanes": call.length}
+        operands = {"dst": (elements * size, {}), "src0": (call.bursts * call.length * size, rows)}
         form.rounds, form.round_lanes = call.repeats, call.length
     elif draft.op is Op.MRG_SORT:
         elements = call.count + call.length
-        sizes = {"dst": elements * PAIR, "src0": call.count * PAIR, "src1": call.length * PAIR}
+        counts = {"dst": elements, "src0": call.count, "src1": call.length}
+        operands = {operand: (count * PAIR, pairs) for operand, count in counts.items()}
     else:
         elements = call.count
-        sizes = {"dst": elements * PAIR, "src0": elements * size, "src1": elements * 4}
+        operands = {
+            "dst": (elements * PAIR, pairs),
+            "src0": (elements * size, {}),
+            "src1": (elements * 4, {"role": Role.INDICES, "dtype": DType.UINT32}),
+        }
         form.round_lanes = min(32, elements) if draft.op is Op.SORT32 else elements
         form.rounds = ceil_div(elements, max(form.round_lanes, 1))
     if elements:
-        for operand, nbytes in sizes.items():
-            draft.place(operand, nbytes, PAIR if draft.op is Op.MRG_SORT and operand != "dst" else BLOCK)
+        for operand, (nbytes, shape) in operands.items():
+            alignment = PAIR if draft.op is Op.MRG_SORT and operand != "dst" else BLOCK
+            draft.place(operand, nbytes, alignment, **shape)
         form.unit = Unit.REARRANGE
     cover_count(draft, elements)

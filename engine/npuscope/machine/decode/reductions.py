@@ -6,9 +6,13 @@ import struct
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
-from npuscope.machine.decode.spans import cover, name_register, place_lanes, place_strided
+from npuscope.machine.decode.spans import IN_LANES, cover, name_register, place_lanes, place_strided
 from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder
 from npuscope.machine.state import Unit
+from npuscope.machine.views import (
+    Role,
+    Trait,
+)
 from npuscope.support.integers import ceil_div, signed_word
 
 _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}
@@ -16,6 +20,10 @@ _ARITHMETIC = {op: combine for op in Op for ending, combine in _ENDINGS.items() 
 _WHOLE_EXTREMES = (Op.WHOLE_REDUCE_MAX, Op.WHOLE_REDUCE_MIN)
 _BLOCKWISE = (Op.BLOCK_REDUCE_SUM, Op.BLOCK_REDUCE_MAX, Op.BLOCK_REDUCE_MIN)
 _LANEWISE_REPEATS = 4
+_PAIRS = {
+    ReduceOrder.ORDER_VALUE_INDEX: Trait.PAIRS,
+    ReduceOrder.ORDER_INDEX_VALUE: Trait.PAIRS | Trait.INDEX_FIRST,
+}
 
 
 def _saturates(draft: Draft) -> bool:
@@ -38,7 +46,12 @@ def partial_reduce(draft: Draft) -> None:
     form.dst_repeat = 1 if draft.call.span == Span.COUNT else draft.wrapped("dst_repeat", 16, "dstRepStride")
     form.ub_pitch = form.dst_repeat * form.burst_bytes
     if form.repeats:
-        draft.place("dst", (form.repeats - 1) * form.ub_pitch + form.burst_bytes, min(form.burst_bytes, 32))
+        # On the A2 a group of lanes that is wholly masked leaves its result alone.
+        traits = _PAIRS.get(order, 0) | Trait.MASKED * (draft.target.arch is Arch.A2)
+        shape = {"rounds": form.repeats, "pitch": form.ub_pitch, "lanes": results, "bits": 8 * result_bytes}
+        dtype = DType.UINT32 if order is ReduceOrder.ORDER_ONLY_INDEX else draft.dtype
+        nbytes = (form.repeats - 1) * form.ub_pitch + form.burst_bytes
+        draft.place("dst", nbytes, min(form.burst_bytes, 32), traits=traits, dtype=dtype, **shape)
 
 
 def _result_of_no_lanes(dtype: DType, arithmetic: Op) -> int:
@@ -60,17 +73,19 @@ def reduce(draft: Draft) -> None:
         return
     form.saturate = _saturates(draft)
     counted, sums = call.span == Span.COUNT, form.arithmetic is Op.ADD
-    place_strided(draft, "src0", dtype, 1, 8 if counted else draft.wrapped("src0_repeat", 16, "srcRepStride"))
+    stride = 8 if counted else draft.wrapped("src0_repeat", 16, "srcRepStride")
+    place_strided(draft, "src0", dtype, 1, stride, IN_LANES)
     if not form.repeats:
         return
     if sums:
         form.options &= ~Option.WITH_INDEX
-    draft.place("dst", dtype.size * (2 if form.options & Option.WITH_INDEX else 1), dtype.size)
+    traits, nbytes = (Trait.PAIRS, 2 * dtype.size) if form.options & Option.WITH_INDEX else (0, dtype.size)
+    draft.place("dst", nbytes, dtype.size, traits=traits, bits=8 * nbytes)
     form.dense = sums and counted and not on_a2 and 1 < form.repeats <= _LANEWISE_REPEATS
     accumulates = sums and on_a2 and (counted or (draft.has(Option.KEEP_MASK) and form.repeats == 1))
     form.blocks_scalar = accumulates or draft.has(Option.WAITS)
     if sums and not (form.dense or accumulates or (not on_a2 and form.repeats == 1)):
-        draft.place("src1", form.repeats * dtype.size)
+        _place_work(draft, form.repeats * dtype.size)
     elif on_a2 and not sums:
         _place_work_of_extremes(draft, max(call.count // form.lanes, 1) if counted else form.repeats)
 
@@ -87,6 +102,10 @@ def waits_for_result(draft: Draft) -> bool:
     return bool(form.repeats > 1 or not draft.has(Option.WITH_INDEX))
 
 
+def _place_work(draft: Draft, nbytes: int) -> None:
+    draft.place("src1", nbytes, role=Role.WORK, traits=Trait.WRITES | Trait.SPOILS)
+
+
 def _place_work_of_extremes(draft: Draft, repeats: int) -> None:
     """Each round leaves a value and an index a repeat. For the final index, all rounds are kept."""
     pair = 2 * draft.dtype.size
@@ -96,4 +115,4 @@ def _place_work_of_extremes(draft: Draft, repeats: int) -> None:
         nbytes += round_up(repeats * pair)
     # Saved runs may have had room for the first round only.
     room = (draft.target.ub_bytes - draft.call.src1) // BLOCK * BLOCK
-    draft.place("src1", max(first, min(nbytes, room)))
+    _place_work(draft, max(first, min(nbytes, room)))

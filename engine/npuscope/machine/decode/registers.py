@@ -2,12 +2,18 @@
 
 import numpy as np
 
+from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.decode.spans import cover_register, name_register
 from npuscope.machine.decode.unaligned import broken_runs
 from npuscope.machine.footprint import function_ranges
-from npuscope.machine.isa import REPEAT, MaskPattern, Op, Pipe
+from npuscope.machine.isa import BLOCK, REPEAT, MaskPattern, Op
 from npuscope.machine.state import Unit
+from npuscope.machine.views import (
+    Role,
+    Trait,
+)
 from npuscope.support.integers import ceil_div
 
 _OPERANDS = {
@@ -56,14 +62,16 @@ def register_only(draft: Draft) -> None:
     elif op in _TRUTH_TABLES:
         form.accepts = _TRUTH_TABLES[op]
         if draft.call.src2 >= 0:
-            name_register(draft, "src2")
+            name_register(draft, "src2", Trait.PACKED, role=Role.PREDICATE)
     elif op in (Op.STORE_UNALIGNED_POST, Op.LOCAL_MEM_BAR):
         form.unit = Unit.REGISTER_ORDER
         # Runs of the first format did not keep the Post's register.
         if op is Op.STORE_UNALIGNED_POST and draft.call.src1 >= 0:
-            name_register(draft, "src1")
-    for operand in (_OPERANDS | _MASK_OPERANDS).get(op, ()):
-        name_register(draft, operand)
+            name_register(draft, "src1", role=Role.CARRY)
+    for operand in _OPERANDS.get(op, ()):
+        name_register(draft, operand, role=Role.CARRY if operand == "src1" else Role.DATA)
+    for operand in _MASK_OPERANDS.get(op, ()):
+        name_register(draft, operand, Trait.PACKED)
 
     if op is Op.LOAD_BLOCKS:
         form.src0_block = draft.wrapped("src0_block", 16, "dataBlockStride")
@@ -73,14 +81,40 @@ def register_only(draft: Draft) -> None:
         form.rounds, form.round_lanes = _pattern(member(MaskPattern, form.mode, "MaskPattern"), form.lanes)
     elif op in (Op.MASK_PACK, Op.MASK_UNPACK):
         form.mode = int(form.mode != 0)
+        half, spaced = ("dst", "src0") if op is Op.MASK_PACK else ("src0", "dst")
+        draft.mark(half, lead=form.mode * REPEAT // 2, length=REPEAT // 2, lanes=REPEAT // 2)
+        draft.mark(spaced, bits=16, lanes=REPEAT // 2)
     elif (op, draft.dtype.size) in ((Op.STORE_PACKED, 1), (Op.LOAD_UNPACKED, 8)):
         raise draft.lacks(f"{op.label} for {draft.dtype}")
+    if op in _OPERANDS:
+        _describe_access(draft)
+
+
+def _describe_access(draft: Draft) -> None:
+    """The side of a load or a store that is in UB. A store's step says how far it reaches."""
+    op, form, dtype = draft.op, draft.form, draft.dtype
+    stores, by_blocks = form.src0 >= 0, op in (Op.LOAD_BLOCKS, Op.STORE_BLOCKS)
+    traits, lanes = Trait.WRITES * stores | Trait.BANKED * by_blocks, form.lanes
+    if op is Op.LOAD_BROADCAST:
+        lanes = 1
+    elif op is Op.LOAD_UNPACKED:
+        lanes //= 2
+        draft.mark("dst", bits=2 * dtype.bits, lanes=lanes)
+    elif op is Op.STORE_PACKED:
+        dtype = DType.parse(f"u{dtype.bits // 2}")
+    elif op is Op.LOAD_UNALIGNED_PRE:
+        traits, lanes = Trait.IN_BLOCK, BLOCK // dtype.size
+        name_register(draft, "src1", Trait.WRITES, role=Role.CARRY, length=BLOCK)
+    block = form.src0_block if op is Op.LOAD_BLOCKS else form.dst_block
+    draft.describe(
+        "address", Memory.UB, 0, traits=traits, dtype=dtype, lanes=lanes, block=block, per_value=stores
+    )
 
 
 def function(draft: Draft) -> None:
     """Each masked operation of the body counts as one repeat."""
-    form, body, forms = draft.form, draft.body, draft.body_forms
-    assert body is not None and forms is not None
+    form, body, forms, views = draft.form, draft.body, draft.body_forms, draft.body_views
+    assert body is not None and forms is not None and views is not None
     form.pipe, form.unit = Pipe.VECTOR, Unit.FUNCTION
     masked = forms["repeats"][body["form"]] > 0
     form.repeats, form.active_lanes = int(masked.sum()), int(body["active"][masked].sum())
@@ -88,7 +122,7 @@ def function(draft: Draft) -> None:
     for cause, message in dict(broken_runs(body, forms)).items():
         draft.remark("misuse", "error", cause, message)
     for operand, writes in (("dst", True), ("src0", False)):
-        starts, ends = function_ranges(body, forms, writes)
+        starts, ends = function_ranges(body, views, writes)
         if len(starts):
             first, end = int(starts.min()), int(np.minimum(ends.max(), draft.target.ub_bytes))
-            draft.place(operand, end - first, alignment=1, start=first)
+            draft.place(operand, end - first, alignment=1, start=first, traits=Trait.BY_STEPS)

@@ -1,15 +1,23 @@
 """Which lanes a vector call covers: the count, mask and bitwise forms, mask state and strides."""
 
+from typing import Any
+
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Pipe
+from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Family
 from npuscope.machine.state import Unit
+from npuscope.machine.views import (
+    Role,
+    Trait,
+)
 from npuscope.support.integers import ceil_div, signed_word
 
 _MAX_REPEATS = 1 << 16
 _WORD = (1 << 64) - 1
+IN_LANES = Trait.LANEWISE | Trait.MASKED
 
 
 def first_lanes(count: int) -> int:
@@ -80,14 +88,18 @@ def cover_register(draft: Draft, widest: DType, unit: Unit) -> None:
     form.lanes = form.last_lanes = form.total_lanes = REPEAT // widest.size
     form.repeats, form.mask_low, form.mask_high = 1, -1, -1
     if draft.call.src2 != NO_MASK:
-        name_register(draft, "src2")
+        name_register(draft, "src2", Trait.PACKED, role=Role.PREDICATE)
 
 
-def name_register(draft: Draft, operand: str) -> None:
+def name_register(draft: Draft, operand: str, traits: int = 0, **shape: Any) -> None:
+    """A mask register is PACKED, but keeps each of its bits in a byte."""
     number = getattr(draft.call, operand)
     if not 0 <= number < REGISTERS:
         raise Trap("misuse", f"A vector function may name at most {REGISTERS} registers.")
     setattr(draft.form, operand, number)
+    traits |= Trait.MERGES * (operand == "dst" and draft.has(Option.MERGE))
+    shape = {"length": REPEAT, "bits": 8 if traits & Trait.PACKED else 0} | shape
+    draft.describe(operand, Memory.REGISTERS, number, traits=traits, **shape)
 
 
 def _reach(draft: Draft) -> int:
@@ -110,17 +122,20 @@ def place_lanes(draft: Draft, operand: str, dtype: DType, block_bits: int = 16, 
     """Give an operand its strides and its place. The bits are the widths of the stride fields."""
     form = draft.form
     if draft.call.span == Span.PREDICATE:
-        name_register(draft, operand)
+        width = REPEAT // form.lanes
+        name_register(draft, operand, dtype=dtype, bits=8 * width, lead=form.layout * dtype.size % width)
         return
     if draft.call.span == Span.COUNT:
         block, repeat = 1, form.lanes * dtype.bits // (8 * BLOCK)
     else:
         block = draft.wrapped(f"{operand}_block", block_bits, f"{operand}BlkStride")
         repeat = draft.wrapped(f"{operand}_repeat", repeat_bits, f"{operand}RepStride")
-    place_strided(draft, operand, dtype, block, repeat)
+    # A library call's estimate covers its bank conflicts.
+    banked = Trait.BANKED * (draft.op.family is not Family.MATH)
+    place_strided(draft, operand, dtype, block, repeat, IN_LANES | banked)
 
 
-def place_strided(draft: Draft, operand: str, dtype: DType, block: int, repeat: int) -> None:
+def place_strided(draft: Draft, operand: str, dtype: DType, block: int, repeat: int, traits: int = 0) -> None:
     form = draft.form
     setattr(form, f"{operand}_block", block)
     setattr(form, f"{operand}_repeat", repeat)
@@ -131,7 +146,15 @@ def place_strided(draft: Draft, operand: str, dtype: DType, block: int, repeat: 
     if form.repeats > 1:
         # Repeats may overlap, so a whole one can reach past a short last one.
         extent = max(extent, (form.repeats - 2) * pitch + strided_bytes(lanes, dtype, block))
-    draft.place(operand, extent)
+    shape = {"rounds": form.repeats, "pitch": pitch, "lanes": form.lanes, "block": block}
+    draft.place(operand, extent, traits=traits, dtype=dtype, **shape)
+
+
+def packed_bits(draft: Draft, shared: bool = False) -> dict[str, Any]:
+    """The shape of an operand with a bit for each lane. All repeats have the same bits, if `shared`."""
+    form = draft.form
+    shape = {"rounds": form.repeats, "lanes": form.lanes, "pitch": 0 if shared else form.lanes // 8}
+    return shape | {"traits": Trait.PACKED | Trait.LANEWISE}
 
 
 def is_contiguous(draft: Draft, operand: str, dtype: DType) -> bool:

@@ -1,1 +1,1 @@
-"""The native routines that carry out decoded instructions. Importing one compiles it or loads it."""
+"""The compiled routines that carry out decoded instructions. Importing one compiles it or loads it."""

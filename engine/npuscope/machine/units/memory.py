@@ -79,7 +79,7 @@ def claim_gm(core: Any, form: Any, address: int) -> int:
         return Outcome.OUTSIDE_GM.value
     tensor = view(core.tensors, core.tensor_count, GM_TENSOR)[number]
     offset = address - ((number + 1) << TENSOR_SHIFT)
-    if offset + form.gm_low < 0 or offset + form.gm_high > (tensor.nbytes + 31) & -32:
+    if offset < 0 or offset + form.gm_high > (tensor.nbytes + 31) & -32:
         return Outcome.OUTSIDE_GM.value
     if form.writes_gm:
         tensor.written = 1

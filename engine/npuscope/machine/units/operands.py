@@ -13,6 +13,11 @@ from npuscope.machine.units.memory import bytes_of, move_bytes, size_of, ub_at
 from npuscope.support.jit import inlined, routine, view
 
 
+@inlined
+def mask_bit(form: Any, lane: int) -> int:
+    return ((form.mask_low if lane < 64 else form.mask_high) >> (lane & 63)) & 1
+
+
 @routine(CORE, FORM)
 def apply_mask(core: Any, form: Any) -> int:
     """Set a byte of ACTIVE for each lane of a repeat. Returns the lanes up to the last active one."""
@@ -23,7 +28,7 @@ def apply_mask(core: Any, form: Any) -> int:
         return form.lanes
     reach = 0
     for lane in range(form.lanes):
-        active[lane] = ((form.mask_low if lane < 64 else form.mask_high) >> (lane & 63)) & 1
+        active[lane] = mask_bit(form, lane)
         reach = lane + 1 if active[lane] else reach
     return reach
 

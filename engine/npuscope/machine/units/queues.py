@@ -5,9 +5,10 @@ Issuing that flag may need the driver first, so each call changes no state until
 
 from typing import Any
 
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of, home_of
-from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op, Pipe
+from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op
 from npuscope.machine.state import CORE, ENTRY, QUEUE_BUFFER, Outcome
 from npuscope.machine.units.issue import fault, issue, notice
 from npuscope.machine.units.lookup import find_entry

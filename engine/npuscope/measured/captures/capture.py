@@ -16,7 +16,7 @@ from npuscope.measured.captures.ranking import rank
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 if TYPE_CHECKING:
     from npuscope.run import Run

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from npuscope.analysis.wording import counted, listed
-from npuscope.timing.chip import Chip, builtin_chips, chip
+from npuscope.timing.chip import Chip
+from npuscope.timing.profile_file import builtin_chips, chip
 
 _FEWEST_CORES, _MOST_CORES = 40, 64
 _USUAL_MHZ = 1800

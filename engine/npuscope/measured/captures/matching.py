@@ -19,7 +19,7 @@ from npuscope.measured.captures.tensors import Tensor, described, read_tensors
 from npuscope.operators import Operator, find_operator
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
 
 KERNELS = {
     **dict.fromkeys(["OnesLike", "ZerosLike", "Fill"], "ones_like"),

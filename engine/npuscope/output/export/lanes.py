@@ -13,15 +13,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.isa import FLAG_IDS, Op, Pipe
+from npuscope.machine.architecture import PIPE_SLOTS
+from npuscope.machine.isa import FLAG_IDS, Op
 from npuscope.output.export.cut import Cut, row_pieces
 from npuscope.timing.costs import kinds
-from npuscope.timing.state import PIPES, Kind
+from npuscope.timing.state import Kind
 from npuscope.timing.timeline import Cause
 
 Rows = NDArray[np.int64]
 
-_CHANNELS = PIPES * PIPES * FLAG_IDS
+_CHANNELS = PIPE_SLOTS * PIPE_SLOTS * FLAG_IDS
 _HOLDING = (Cause.FLAG, Cause.SYNC_ALL, Cause.BARRIER)
 
 
@@ -45,7 +46,7 @@ class Layout:
         forms = self._trace.forms
         self._kind, self._pipe = kinds(forms).astype(np.int8), forms["pipe"].astype(np.int8)
         self._is_flag = np.isin(forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG))
-        channel = (forms["source"] * PIPES + forms["target"]) * FLAG_IDS + forms["flag"]
+        channel = (forms["source"] * PIPE_SLOTS + forms["target"]) * FLAG_IDS + forms["flag"]
         self._code = (2 * channel + (forms["op"] == Op.WAIT_FLAG)).astype(np.int16)
         stuck = self._timeline.stuck
         self.stuck = stuck[np.isin(self._timeline.cause[stuck], _HOLDING)]
@@ -53,13 +54,13 @@ class Layout:
 
     def lanes(self, cores: Rows) -> list[Lane]:
         """By Pipe, for the blocks that one physical core runs."""
-        parts: list[list[Rows]] = [[np.empty(0, np.int64)] for _ in range(PIPES)]
+        parts: list[list[Rows]] = [[np.empty(0, np.int64)] for _ in range(PIPE_SLOTS)]
         for piece in row_pieces(self._trace.first_row, cores):
             rows = piece[self._is_drawn(piece)]
             pipe = self._pipe[self._trace.form[rows]]
             for number, part in enumerate(parts):
                 part.append(rows[pipe == number])
-        return [self._lane(np.concatenate(parts.pop(0))) for _ in range(Pipe.ALL)]
+        return [self._lane(np.concatenate(parts.pop(0))) for _ in range(PIPE_SLOTS)]
 
     def handovers(self, cores: Rows) -> tuple[Rows, Rows]:
         """The drawn sets and waits that go together: a flag's nth wait in a block takes its nth set."""

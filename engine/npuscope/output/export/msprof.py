@@ -11,7 +11,12 @@ import numpy as np
 import pandas as pd
 
 from npuscope.formats.profiler import PREDICTED_SUFFIX
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import (
+    LOADING_PIPES,
+    STORING_PIPES,
+    VECTOR_CORE,
+    Pipe,
+)
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.tables import core_totals
 from npuscope.support.errors import InputError
@@ -21,7 +26,9 @@ MARK_COLUMN = "Predicted By"
 
 _GIB_S = 1e6 / 2**30
 """Huawei's GB/s in one byte a microsecond."""
-_PIPES = {"vec": "vector", "scalar": "scalar", "mte2": "mte2", "mte3": "mte3"}
+_MOVED = dict.fromkeys(LOADING_PIPES, "bytes_in") | dict.fromkeys(STORING_PIPES, "bytes_out")
+"""What each DMA pipe moves."""
+_DMA_PIPES = [pipe for pipe in VECTOR_CORE.pipes if pipe in _MOVED]
 
 Columns = dict[str, Any]
 
@@ -58,7 +65,7 @@ def _cores(cut: Cut) -> pd.DataFrame:
     """The cut's totals for each block that started, with the count of each DMA pipe's copies."""
     trace, timeline = cut.run.trace, cut.run.timeline
     copied = np.where(trace.forms["gm_bytes"] > 0, trace.forms["pipe"], Pipe.ALL)
-    copies = np.zeros((trace.cores, len(Pipe)), np.int64)
+    copies = np.zeros((trace.cores, max(Pipe) + 1), np.int64)
     first, last = np.full(trace.cores, np.inf), np.zeros(trace.cores)
     for rows in cut.pieces():
         core = trace.core_of(rows)
@@ -78,8 +85,7 @@ def _cores(cut: Cut) -> pd.DataFrame:
         start_us=start,
         end_us=end,
         time_us=end - start,
-        mte2_copies=copies[core, Pipe.MTE2],
-        mte3_copies=copies[core, Pipe.MTE3],
+        **{f"{pipe.key}_copies": copies[core, pipe] for pipe in _DMA_PIPES},
     )
 
 
@@ -87,7 +93,7 @@ def _basic_info(cut: Cut, cores: pd.DataFrame) -> Columns:
     run, (start, end) = cut.run, cut.span
     return {
         "Op Name": [_word(run.name) + PREDICTED_SUFFIX],
-        "Op Type": "vector",
+        "Op Type": VECTOR_CORE.name,
         "Task Duration(us)": float(max([end, *cores["end_us"]]) - min([start, *cores["start_us"]])),
         "Block Dim": run.trace.cores,
         **dict.fromkeys(("Mix Block Dim", "Device Id", "Pid")),
@@ -107,26 +113,27 @@ def _leading(cut: Cut, cores: pd.DataFrame) -> Columns:
 
 def _pipes(cut: Cut, cores: pd.DataFrame) -> Columns:
     columns = _leading(cut, cores)
-    for pipe in _PIPES:
-        busy = _busy(cores, pipe)
-        columns |= {f"aiv_{pipe}_time(us)": busy, f"aiv_{pipe}_ratio": _over(busy, cores["time_us"])}
-        if moved := {"mte2": "bytes_in", "mte3": "bytes_out"}.get(pipe):
-            columns[f"aiv_{pipe}_active_bw(GB/s)"] = _over(cores[moved], busy) * _GIB_S
+    for pipe in VECTOR_CORE.pipes:
+        busy, name = _busy(cores, pipe), VECTOR_CORE.column(pipe)
+        columns |= {f"{name}_time(us)": busy, f"{name}_ratio": _over(busy, cores["time_us"])}
+        if pipe in _MOVED:
+            columns[f"{name}_active_bw(GB/s)"] = _over(cores[_MOVED[pipe]], busy) * _GIB_S
     return columns | {"aiv_icache_miss_rate": None}
 
 
 def _memory(cut: Cut, cores: pd.DataFrame) -> Columns:
     chip, time = cut.run.chip, cores["time_us"]
     read, written = (_over(cores[moved], time) for moved in ("bytes_in", "bytes_out"))
+    by_pipe = {}
+    for pipe in _DMA_PIPES:
+        by_pipe[f"{VECTOR_CORE.column(pipe)}_instructions"] = cores[f"{pipe.key}_copies"]
+        by_pipe[f"{VECTOR_CORE.column(pipe)}_ratio"] = _over(_busy(cores, pipe), time)
     return _leading(cut, cores) | {
         "aiv_ub_to_gm_bw(GB/s)": written * _GIB_S,
         "aiv_gm_to_ub_bw(GB/s)": read * _GIB_S,
         "aiv_main_mem_read_bw(GB/s)": read * _GIB_S,
         "aiv_main_mem_write_bw(GB/s)": written * _GIB_S,
-        "aiv_mte2_instructions": cores["mte2_copies"],
-        "aiv_mte2_ratio": _over(_busy(cores, "mte2"), time),
-        "aiv_mte3_instructions": cores["mte3_copies"],
-        "aiv_mte3_ratio": _over(_busy(cores, "mte3"), time),
+        **by_pipe,
         "read_main_memory_datas(KB)": cores["bytes_in"] / 1024,
         "write_main_memory_datas(KB)": cores["bytes_out"] / 1024,
         "GM_to_UB_datas(KB)": cores["bytes_in"] / 1024,
@@ -136,9 +143,9 @@ def _memory(cut: Cut, cores: pd.DataFrame) -> Columns:
     }
 
 
-def _busy(cores: pd.DataFrame, pipe: str) -> Any:
+def _busy(cores: pd.DataFrame, pipe: Pipe) -> Any:
     # An instruction in a window may have been issued before it.
-    return np.minimum(cores[f"{_PIPES[pipe]}_busy_us"], cores["time_us"])
+    return np.minimum(cores[f"{pipe.key}_busy_us"], cores["time_us"])
 
 
 def _over(amount: Any, time: Any) -> Any:

@@ -4,15 +4,15 @@ import re
 from typing import Any
 
 from npuscope.dtypes import DType
-from npuscope.machine.isa import OPS, Atomic, Family, Op, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import OPS, Atomic, Family, Op
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    View,
+    bursts_of,
+)
 
-LANES = ("SCALAR", "VECTOR", "MTE2", "MTE3")
-"""This and the next two go by Pipe."""
-LANE_ORDER = (1, 7, 6, 8)
-_COLOURS = ("startup", "cq_build_failed", "thread_state_iowait", "rail_response")
 _FLAG_COLOURS = {Op.SET_FLAG: "black", Op.WAIT_FLAG: "yellow"}
-_PIPES_IN_DETAIL = ("SCALAR", "VEC", "MTE2", "MTE3", "ALL")
 
 _MNEMONICS = {
     **dict.fromkeys((Op.LOAD, Op.LOAD_PAD), "MOV_OUT_TO_UB"),
@@ -61,31 +61,35 @@ def mnemonic(op: Op) -> str:
 
 
 def colour(form: Any) -> str:
-    return _FLAG_COLOURS.get(OPS[form["op"]]) or _COLOURS[form["pipe"]]
+    return _FLAG_COLOURS.get(OPS[form["op"]]) or Pipe(form["pipe"]).lane_colour
 
 
 def arguments(trace: Trace, index: int) -> dict[str, str]:
     """A form's `args`. There is no machine code, so `pc_addr` only numbers the calls of the source."""
-    form = trace.forms[index]
+    form, bursts = trace.forms[index], bursts_of(trace.views[index])
     site = trace.sites[form["site"]]
-    found = {"code": f"{site.file}:{site.line}", "detail": _detail(form), "pc_addr": hex(4 * form["site"])}
+    found = {
+        "code": f"{site.file}:{site.line}",
+        "detail": _detail(form, bursts),
+        "pc_addr": hex(4 * form["site"]),
+    }
     if OPS[form["op"]].family is Family.COPY:
-        found["process_bytes"] = str(form["gm_bytes"] or form["bursts"] * form["burst_bytes"])
+        found["process_bytes"] = str(bursts.rounds * bursts.length)
     return found
 
 
-def _detail(form: Any) -> str:
+def _detail(form: Any, bursts: View) -> str:
     op = OPS[form["op"]]
     facts: dict[str, Any] = {"CALL": re.sub(r"\W.*", "", op.label)}
     if op in _FLAG_COLOURS:
-        source, target = (_PIPES_IN_DETAIL[form[end]] for end in ("source", "target"))
+        source, target = (Pipe(form[end]).profiler.upper() for end in ("source", "target"))
         facts = {"PIPE": source, "TRIGGERPIPE": target, "FLAGID": form["flag"]}
     elif op is Op.PIPE_BARRIER:
-        facts = {"PIPE": _PIPES_IN_DETAIL[form["target"]]}
+        facts = {"PIPE": Pipe(form["target"]).profiler.upper()}
     elif op.family not in (Family.SYNC, Family.FUNCTION):
         facts["DTYPE"] = str(DType(form["dtype"]))
     if op.family is Family.COPY:
-        facts["BURSTS"] = form["bursts"]
+        facts["BURSTS"] = bursts.rounds
         if form["atomic"] > Atomic.NONE:
             facts["ATOMIC"] = Atomic(form["atomic"]).name
     elif form["pipe"] == Pipe.VECTOR and form["total_lanes"] > 0:

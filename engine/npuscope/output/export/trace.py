@@ -17,6 +17,11 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted, format_time
 from npuscope.judging.outputs import output_state
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    PIPES,
+    Pipe,
+)
 from npuscope.machine.isa import OPS, Op
 from npuscope.output.export import naming
 from npuscope.output.export.counters import Counters
@@ -72,7 +77,7 @@ class _Events:
         self._colours = _texts(f'}},"cname":"{naming.colour(form)}",' for form in forms)
         self._names = _texts(f',"name":"{naming.mnemonic(OPS[op])}","ph":"' for op in self._op)
         self._flows = _texts(
-            f'{_NEXT}{{"cat":"{naming.LANES[source % 4]}To{naming.LANES[target % 4]}","id":'
+            f'{_NEXT}{{"cat":"{Pipe(source).name}To{Pipe(target).name}","id":'
             for source, target in zip(forms["source"], forms["target"], strict=True)
         )
 
@@ -138,7 +143,7 @@ class _Events:
         yield from self._arrows(process, sets[drawn], leaves[drawn], lands[drawn])
 
     def _arrows(self, process: str, sets: Rows, leaves: Rows, lands: Rows) -> Iterator[Any]:
-        places = _texts(_place(process, pipe) for pipe in range(len(naming.LANES)))
+        places = _texts(_place(process, pipe) for pipe in range(PIPE_SLOTS))
         for first in range(0, len(sets), _BATCH):
             batch = slice(first, first + _BATCH)
             form, parts = self._trace.form[sets[batch]], []
@@ -184,7 +189,7 @@ def _labels(core: int) -> Iterator[dict[str, Any]]:
         ("process_labels", "NA", {"labels": "predicted"}),
         ("process_sort_index", "NA", {"sort_index": naming.process_order(core)}),
     ]
-    for order, lane in sorted(zip(naming.LANE_ORDER, naming.LANES, strict=True)):
+    for order, lane in sorted((pipe.lane_order, pipe.name) for pipe in PIPES):
         labels += [("thread_name", lane, {"name": lane}), ("thread_sort_index", lane, {"sort_index": order})]
     for name, lane, args in labels:
         yield {"args": args, "name": name, "ph": "M", "pid": process, "tid": lane}
@@ -192,7 +197,7 @@ def _labels(core: int) -> Iterator[dict[str, Any]]:
 
 def _place(process: str, pipe: int) -> str:
     """What lies between an event's phase and its time."""
-    return f'","pid":"{process}","tid":"{naming.LANES[pipe]}","ts":'
+    return f'","pid":"{process}","tid":"{Pipe(pipe).name}","ts":'
 
 
 def _json(value: dict[str, Any]) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 from npuscope.machine.isa import Arch
 from npuscope.output.saved.fields import Damaged, Fields, Number, one_of, require
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import FIGURES, Chip, Evidence, OpCost, builtin_chips, chip
+from npuscope.timing.chip import FIGURES, Chip, Evidence, OpCost
+from npuscope.timing.profile_file import builtin_chips, chip
 
 _MOST_CYCLES = 1e9
 

@@ -1,20 +1,25 @@
-"""What native code takes for granted of a trace and a timeline, checked before it sees them."""
+"""What compiled code takes for granted of a trace and a timeline, checked before it sees them."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.dtypes import DType
+from npuscope.machine.architecture import Memory
 from npuscope.machine.call import TENSOR_SHIFT
-from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Op, Position
+from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Position
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
+from npuscope.machine.views import (
+    ADDRESS,
+    View,
+    bursts_of,
+    gm_reach,
+)
 from npuscope.output.saved.fields import require
 from npuscope.timing.timeline import Bound, Cause, Timeline
 
 _PIECE = 1 << 16
-_SIZES = np.array([dtype.size for dtype in DType])
 _SYNCS = [op for op in OPS if op.family is Family.SYNC]
 
 
@@ -41,16 +46,14 @@ def check_trace(trace: Trace) -> None:
 
 def _check_rows(trace: Trace) -> None:
     forms = trace.forms
-    op, size = forms["op"], _SIZES[forms["dtype"]]
+    views, placed = View.of_columns(trace.views), View.of_columns(trace.views[:, ADDRESS])
     in_ub = np.select(
-        [np.isin(op, (Op.GET_VALUE, Op.SET_VALUE)), np.isin(op, _SYNCS)],
-        [trace.ub_bytes - size, trace.ub_bytes],
+        [placed.memory == Memory.UB, np.isin(forms["op"], _SYNCS)],
+        [trace.ub_bytes - placed.nbytes, trace.ub_bytes],
         ABSENT,
     )
-    result = np.select(
-        [op == Op.GATHER, op == Op.GATHER_MASK], [forms["src0_bytes"], forms["dst_bytes"] // size], ABSENT
-    )
-    reach, on_registers = forms["gm_high"].copy(), forms["unit"] > Unit.FUNCTION
+    result = np.where(views.per_value, views.nbytes // np.maximum(views.per_value, 1), ABSENT).max(axis=1)
+    reach, on_registers = gm_reach(trace.views), forms["unit"] > Unit.FUNCTION
     ends = np.array([-(-tensor.nbytes // BLOCK) * BLOCK for tensor in trace.tensors], np.int64)
     stores, written = forms["writes_gm"] > 0, np.array([tensor.written for tensor in trace.tensors], bool)
     for first in range(0, len(trace), _PIECE):
@@ -98,7 +101,7 @@ def _check_handoffs(trace: Trace) -> None:
     reads, stores = trace.handoffs.T
     require(np.diff(reads) >= 0, "its polls are out of order")
     forms, (read_turn, store_turn) = trace.forms, trace.turn_of([reads, stores])
-    reading = ((forms["gm_high"] > 0) & (forms["writes_gm"] == 0))[trace.form[reads]]
+    reading = ((gm_reach(trace.views) > 0) & (forms["writes_gm"] == 0))[trace.form[reads]]
     answered = (forms["writes_gm"][trace.form[stores]] > 0) & (store_turn < read_turn)
     apart = trace.core_of(reads) != trace.core_of(stores)
     require(reading & answered & apart, "a poll is not answered by another core's earlier store")
@@ -107,7 +110,7 @@ def _check_handoffs(trace: Trace) -> None:
 def work(trace: Trace) -> float:
     """Passes of 256 bytes, bursts and register operations: what scheduling and replaying take time by."""
     forms = trace.forms
-    each = (forms["repeats"] + forms["bursts"] + (forms["gm_bytes"] >> 8)).astype(np.float64)
+    each = (forms["repeats"] + bursts_of(trace.views).rounds + (forms["gm_bytes"] >> 8)).astype(np.float64)
     functions = forms["unit"] == Unit.FUNCTION
     each[functions] = np.array([len(body) for body in trace.bodies], np.float64)[forms["body"][functions]]
     return sum(each.take(trace.form[first : first + _PIECE]).sum() for first in range(0, len(trace), _PIECE))

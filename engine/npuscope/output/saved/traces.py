@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 
 from npuscope.checks.account import KINDS
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.cache import ENTIRE_CACHE
 from npuscope.machine.call import TENSOR_SHIFT, Option
+from npuscope.machine.encode import STORED_CALL, calls_of
 from npuscope.machine.isa import OPS, Family, Op
 from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Site, Tensor, Trace
 from npuscope.output.saved import consistency
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter, read_shape
-from npuscope.output.saved.calls import STORED_CALL, calls_of, forms_of
+from npuscope.output.saved.calls import forms_of
 from npuscope.output.saved.fields import Damaged, Fields, Number, Whole, one_of, require, whole
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
-from npuscope.timing.state import PIPES
 from npuscope.timing.timeline import Timeline
 
 _ROWS = {"form": "i4", "address": "i8", "value": "i8", "scalar_ops": "u4", "float_ops": "u4"}
@@ -40,7 +41,7 @@ _TENSOR_BYTES_A_LETTER, _LEAST_TEXT = 32, 4 << 20
 def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, Any]:
     calls = calls_of(trace.forms)
     try:
-        again = forms_of(calls, chip.target, trace.bodies, trace.address_lists)
+        again, _ = forms_of(calls, chip.target, trace.bodies, trace.address_lists)
     except Damaged as problem:
         raise InputError(f"This run cannot be saved: {problem}.") from None
     if not np.array_equal(again, trace.forms) or (trace.arch, trace.ub_bytes) != (chip.arch, chip.ub_bytes):
@@ -99,13 +100,15 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     if not stored.has("version"):
         _as_version_1_meant(calls)
     bodies, address_lists = _read_side_tables(stored, archive, steps, len(calls))
+    forms, views = forms_of(calls, chip.target, bodies, address_lists)
     trace = Trace(
         arch=chip.arch,
         ub_bytes=chip.ub_bytes,
         auto_sync=stored.get("auto_sync", bool),
         first_row=archive.array(stored.part("first_row"), "i8", (cores + 1,)),
         **columns,
-        forms=forms_of(calls, chip.target, bodies, address_lists),
+        forms=forms,
+        views=views,
         bodies=bodies,
         buffers=archive.table(stored.part("buffers"), BUFFER, lengths["buffers"]),
         turns=archive.array(stored.part("turns"), "i8", (None, 3)),
@@ -220,7 +223,7 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     groups: list[tuple[dict[str, str], tuple[int | None, ...]]] = [
         (_TIMES_BY_ROW, (len(trace),)),
         (_TIMES_BY_CORE, (trace.cores,)),
-        (_TIMES_BY_PIPE, (trace.cores, PIPES)),
+        (_TIMES_BY_PIPE, (trace.cores, PIPE_SLOTS)),
         ({"stuck": "i8"}, (None,)),
     ]
     arrays = {

@@ -28,9 +28,9 @@ from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, KernelFault
 from npuscope.support.limits import Limits
-from npuscope.support.options import check_l2
 from npuscope.timing.chip import Chip
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.profile_file import chip as find_chip
+from npuscope.timing.timeline import check_l2
 
 _DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
 

@@ -19,8 +19,9 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError
-from npuscope.timing.chip import Chip, builtin_chips
-from npuscope.timing.chip import chip as find_chip
+from npuscope.timing.chip import Chip
+from npuscope.timing.profile_file import builtin_chips
+from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import L2_STATES
 
 

@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 from npuscope.machine.memories import CoreMemory
 from npuscope.machine.replay import carry_out_rows, carry_out_steps
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    DST,
+    View,
+    views_of,
+)
 from npuscope.values.stepping.journal import JOURNAL_BYTES, Bytes, Journal, Tensors, copies_of, journal_around
 from npuscope.values.stepping.writers import Rows, Writers, surviving
 
@@ -41,6 +46,10 @@ class Moment:
     @property
     def form(self) -> Any:
         return self.trace.forms[self.trace.form[self.row]]
+
+    @property
+    def views(self) -> list[View]:
+        return views_of(self.trace, self.trace.form[self.row])
 
 
 class _Snapshot(NamedTuple):
@@ -113,7 +122,7 @@ class History:
         trace, loads = self.trace, self._loads
         for load in loads[bisect.bisect_left(loads, row) : bisect.bisect_left(loads, end)]:
             carry_out_rows(trace, core, row, load)
-            start, loaded = trace.forms["dst"][trace.form[load]], self._journal.loaded[load]
+            start, loaded = trace.views["start"][trace.form[load], DST], self._journal.loaded[load]
             core.ub[start : start + len(loaded)], row = loaded, load + 1
         carry_out_rows(trace, core, row, end)
 

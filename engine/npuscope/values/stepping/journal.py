@@ -6,7 +6,6 @@ replayed once in the machine's order, and the bytes that it met are noted, so th
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,12 @@ from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.replay import carry_out_rows
 from npuscope.machine.state import GM_TENSOR
 from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.views import (
+    DST,
+    Trait,
+    gm_reach,
+    views_of,
+)
 
 Bytes = NDArray[np.uint8]
 
@@ -73,7 +78,7 @@ def journal_around(trace: Trace, row: int, capacity: int = JOURNAL_BYTES) -> Jou
     """A journal of the whole run if that fits in `capacity` bytes, or else of the rows on either side."""
     rows = _dependent_rows(trace)
     forms = trace.forms
-    sizes = _ENTRY_BYTES + np.where(forms["writes_gm"], 2 * forms["gm_bytes"], forms["dst_bytes"])
+    sizes = _ENTRY_BYTES + np.where(forms["writes_gm"], 2 * forms["gm_bytes"], trace.views["nbytes"][:, DST])
     taken = np.concatenate([[0], np.cumsum(sizes[trace.form[rows]])])
     here = int(np.searchsorted(rows, row))
     before = max(min(taken[here] - capacity // 2, taken[-1] - capacity), 0)
@@ -90,15 +95,15 @@ def journal_around(trace: Trace, row: int, capacity: int = JOURNAL_BYTES) -> Jou
 
 def _dependent_rows(trace: Trace) -> NDArray[np.int64]:
     """Copies and scalar stores on a tensor that is read and written, and loads past a tensor's end."""
-    forms = trace.forms
+    forms, reach = trace.forms, gm_reach(trace.views)
     read = np.array([tensor.initial is not None for tensor in trace.tensors], bool)
     written = np.array([tensor.written for tensor in trace.tensors], bool)
     nbytes = np.array([tensor.nbytes for tensor in trace.tensors], np.int64)
     if not (read & (written | (nbytes % BLOCK > 0))).any():
         return np.empty(0, np.int64)
-    rows = rows_of(trace, (forms["gm_high"] > 0) & (forms["op"] != Op.GET_GM_VALUE))
+    rows = rows_of(trace, (reach > 0) & (forms["op"] != Op.GET_GM_VALUE))
     tensor, offset = split_gm(trace.address[rows])
-    overruns = offset + forms["gm_high"][trace.form[rows]] > nbytes[tensor]
+    overruns = offset + reach[trace.form[rows]] > nbytes[tensor]
     return rows[read[tensor] & (written[tensor] | overruns)]
 
 
@@ -124,18 +129,15 @@ def _record(trace: Trace, journal: Journal, tensors: Tensors, rows: NDArray[np.i
 
 
 def _note(trace: Trace, journal: Journal, tensors: Tensors, core: CoreMemory, row: int) -> None:
-    form = trace.forms[trace.form[row]]
-    if not form["writes_gm"]:
+    target, *_, in_gm = views_of(trace, trace.form[row])
+    if not in_gm.has(Trait.WRITES):
         carry_out_rows(trace, core, row, row + 1)
-        journal.loaded[row] = core.ub[form["dst"] : form["dst"] + form["dst_bytes"]].copy()
+        journal.loaded[row] = core.ub[target.start : target.start + target.nbytes].copy()
         return
     tensor, offset = split_gm(int(trace.address[row]))
-    bursts = _bursts(tensors.contents[tensor], offset, form)
+    bursts = np.ndarray(
+        (in_gm.rounds, in_gm.length), np.uint8, tensors.contents[tensor], offset, (in_gm.pitch, 1)
+    )
     before = bursts.flatten()
     carry_out_rows(trace, core, row, row + 1)
     journal.stored[row] = before, bursts.flatten()
-
-
-def _bursts(contents: Bytes, offset: int, form: Any) -> Bytes:
-    shape = (form["bursts"], form["burst_bytes"]) if form["bursts"] else (1, form["gm_high"])
-    return np.ndarray(shape, np.uint8, contents, offset, (form["gm_pitch"], 1))

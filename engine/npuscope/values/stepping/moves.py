@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.tiles import TileMap
 from npuscope.analysis.work import core_rows
-from npuscope.machine.isa import OPS, Family, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import OPS, Family
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    SRC0,
+)
 from npuscope.timing.timeline import Timeline
 
 Test = Callable[[slice], NDArray[np.bool_]]
@@ -83,8 +87,8 @@ def telling_row(
         group = np.searchsorted(tiles.core, core) + tile
         tests.append(lambda rows: tiles.group[rows] == group)
     if window:
-        tests.append(lambda rows: (timeline.end[rows] >= window[0]) & (timeline.start[rows] <= window[1]))
-    computes = (forms["pipe"] == Pipe.VECTOR) & (forms["src0_bytes"] > 0)
+        tests.append(lambda rows: timeline.in_window(rows, window))
+    computes = (forms["pipe"] == Pipe.VECTOR) & (trace.views["nbytes"][:, SRC0] > 0)
     works = forms["unit"] != Unit.NONE
     tests += [_having(trace, works), _having(trace, computes | (forms["unit"] == Unit.FUNCTION))]
 

@@ -45,12 +45,6 @@ class Buffers:
         return buffer.name if address == buffer.start else f"{buffer.name} + {address - buffer.start:,} B"
 
 
-def gm_range(tensor: Tensor, start: int, end: int) -> str:
-    """Bytes of a tensor as a slice of its flat elements, such as `y[16:48]`."""
-    first, last = (byte // tensor.dtype.size for byte in (start, end - 1))
-    return f"{tensor.name}[{first}]" if first == last else f"{tensor.name}[{first}:{last + 1}]"
-
-
 def gm_element(tensor: Tensor, byte: int) -> str:
     """Such as `y[35] = y[1, 3]`."""
     index = byte // tensor.dtype.size

@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.machine.call import Option
-from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import ABSENT, Tensor, Trace
+from npuscope.machine.views import (
+    DST,
+    Trait,
+    View,
+)
 from npuscope.values.stepping.history import Ub
 from npuscope.values.stepping.journal import Bytes
 
@@ -36,16 +39,10 @@ def contiguous(start: int, nbytes: int, dtype: DType | None) -> Layout:
     return Layout(dtype, 8 * int(nbytes) // bits, lambda lanes: 8 * int(start) + lanes * bits)
 
 
-def strided(start: int, dtype: DType | None, period: int, rounds: int, pitch: int, block: int = 1) -> Layout:
-    """`rounds` of `period` lanes, `pitch` bytes apart. Within a round, blocks are `block` blocks apart."""
-    bits = 1 if dtype is None else dtype.bits
-
-    def locate(lanes: Lanes) -> Lanes:
-        round_, lane = np.divmod(lanes, max(period, 1))
-        blocks, within = np.divmod(lane * bits, 8 * BLOCK)
-        return 8 * (start + round_ * pitch + blocks * block * BLOCK) + within
-
-    return Layout(dtype, int(rounds * period), locate)
+def laid_out(view: View) -> Layout:
+    """The lanes of a view, round after round."""
+    dtype = None if view.has(Trait.PACKED) else DType(view.dtype)
+    return Layout(dtype, view.rounds * view.lanes, lambda lanes: view.bit_of(*np.divmod(lanes, view.lanes)))
 
 
 class State(IntEnum):
@@ -130,17 +127,11 @@ def as_values(raw: NDArray[np.uint64], dtype: DType | None) -> NDArray[Any]:
 
 
 def byte_states(trace: Trace, ub: Ub, addresses: NDArray[Any]) -> NDArray[Any]:
-    forms, writer = trace.forms, ub.writer[addresses]
+    writer = ub.writer[addresses]
     state = np.where(writer >= 0, State.DATA, State.UNWRITTEN)
     form = trace.form[writer]
-    padded = (writer >= 0) & (forms["op"][form] == Op.LOAD_PAD)
-    start, pitch, left, length, moved, options = (
-        forms[name][form[padded]]
-        for name in ("dst", "ub_pitch", "left_pad", "burst_bytes", "gm_bytes", "options")
-    )
-    into = addresses[padded] - start
-    in_burst = into % pitch - left
-    is_data = np.where(options & Option.COMPACT, into < moved, (in_burst >= 0) & (in_burst < length))
+    padded = (writer >= 0) & (trace.views["traits"][form, DST] & Trait.PADDED > 0)
+    is_data = View.of_columns(trace.views[form[padded], DST]).position_of(addresses[padded]) >= 0
     state[padded] = np.where(is_data, State.DATA, State.PADDING)
     return state
 

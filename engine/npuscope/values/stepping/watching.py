@@ -3,10 +3,14 @@
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.machine.isa import OPS, Family
-from npuscope.machine.state import Unit
+from npuscope.machine.views import (
+    ADDRESS,
+    DST,
+    Trait,
+    memory_steps,
+    views_of,
+)
 from npuscope.values.stepping.history import Moment
-from npuscope.values.stepping.operands import memory_steps, stored_dtype
 from npuscope.values.stepping.places import Buffer
 from npuscope.values.stepping.strips import Group, Strip, contiguous
 
@@ -25,9 +29,9 @@ def likely_dtype(moment: Moment, buffer: Buffer) -> DType | None:
     trace, row = moment.trace, moment.after.writer[buffer.start : buffer.end].max()
     if row < 0:
         return DType.UINT8
-    form = trace.forms[trace.form[row]]
-    if form["unit"] == Unit.FUNCTION:
-        stores = memory_steps(trace, form, stores=True)
+    form, target = trace.forms[trace.form[row]], views_of(trace, trace.form[row])[DST]
+    if target.has(Trait.BY_STEPS):
+        stores = memory_steps(trace.bodies[form["body"]], trace.views, stores=True)
         nearest = np.abs(stores["address"] - buffer.start).argmin()
-        return stored_dtype(trace.forms[stores["form"][nearest]])
-    return None if OPS[form["op"]].family is Family.COMPARE else DType(form["dtype"])
+        return DType(trace.views["dtype"][stores["form"][nearest], ADDRESS])
+    return None if target.has(Trait.PACKED) else DType(form["dtype"])

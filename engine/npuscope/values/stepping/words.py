@@ -5,29 +5,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.wording import PIPE_NAMES, counted, format_bytes, format_time, listed
+from npuscope.analysis.wording import counted, format_bytes, format_time, listed
 from npuscope.dtypes import DType
-from npuscope.machine.call import Option
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.isa import (
+    BLOCK,
     MATH_OF_TWO,
     OPS,
     Atomic,
     CompareMode,
     Family,
     Op,
-    Pipe,
     RoundMode,
     SelectMode,
 )
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import (
+    DST,
+    OPERANDS,
+    SRC1,
+    Trait,
+    bursts_of,
+)
 from npuscope.timing.timeline import Cause, Timeline
+from npuscope.values.elements import TAKE_A_SCALAR
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.strips import Group, Strip, as_values
 
 _WHOLE_BELOW = 1e7
 _MODES = {Family.CAST: RoundMode, Family.COMPARE: CompareMode, Family.SELECT: SelectMode}
-_TAKE_A_SCALAR = (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT)
 _MOST_HOPS = 16
 _WAITED_FOR = {
     Cause.LAUNCH: "the core to start, after",
@@ -71,9 +78,9 @@ def title(form: Any) -> str:
     """Such as `Add float16`, or `SetFlag MTE2 → Vector`."""
     op = OPS[form["op"]]
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
-        return f"{op.label} {PIPE_NAMES[form['source']]} → {PIPE_NAMES[form['target']]}"
+        return f"{op.label} {Pipe(form['source']).title} → {Pipe(form['target']).title}"
     if op is Op.PIPE_BARRIER:
-        return f"{op.label} {'all' if form['target'] == Pipe.ALL else PIPE_NAMES[form['target']]}"
+        return f"{op.label} {Pipe(form['target']).title}"
     if op.family in (Family.SYNC, Family.FUNCTION) or op is Op.CLEAN_CACHE:
         return op.label
     source = f"{DType(form['src_dtype'])} → " if form["src_dtype"] != form["dtype"] else ""
@@ -101,7 +108,8 @@ def sentence(moment: Moment, groups: list[Group], in_hex: bool = False) -> str:
     if not targets:
         return f"{op.label} reads {listed(strip.place for strip in strips)}"
     if op.family is Family.COMPARE:
-        bits = moment.after.data[form["dst"] : form["dst"] + form["dst_bytes"]]
+        view = moment.views[DST]
+        bits = moment.after.data[view.start : view.start + view.nbytes]
         true, mode = int(np.unpackbits(bits).sum()), CompareMode(form["mode"]).name
         return f"{op.label} {mode} is true in {true:,} of {form['active_lanes']:,} lanes"
     return f"{op.label} writes {listed(_written(strip, form) for strip in targets)}"
@@ -115,12 +123,12 @@ def _written(strip: Strip, form: Any) -> str:
 def _without_data(form: Any) -> str:
     op = OPS[form["op"]]
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
-        source, target = PIPE_NAMES[form["source"]], PIPE_NAMES[form["target"]]
+        source, target = Pipe(form["source"]).title, Pipe(form["target"]).title
         if op is Op.SET_FLAG:
             return f"SetFlag tells {target} when {source} has come this far"
         return f"WaitFlag holds {target} until {source} sets flag {form['flag']}"
     if op is Op.PIPE_BARRIER:
-        pipe = "every pipe" if form["target"] == Pipe.ALL else PIPE_NAMES[form["target"]]
+        pipe = "every pipe" if form["target"] == Pipe.ALL else Pipe(form["target"]).title
         return f"PipeBarrier waits for {pipe} to finish its earlier work"
     others = {Op.SYNC_ALL: "SyncAll waits until every core has come this far", Op.EXIT: "The core ends"}
     return others.get(op, f"{op.label} touches no data")
@@ -133,7 +141,7 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
         return [f"flag {form['flag']}", *([f"issued by {OPS[value].label}"] if 0 < value < len(OPS) else [])]
     if op.family is Family.COPY:
-        return _of_copy(form)
+        return _of_copy(moment)
     if op.family is Family.FUNCTION:
         return [counted(len(moment.trace.bodies[form["body"]]), "register operation")]
     if not form["total_lanes"]:
@@ -145,28 +153,28 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
         facts.append(_MODES[op.family](form["mode"]).name)
     if op is Op.GATHER_MASK and form["mode"]:
         facts.append(f"built-in pattern {form['mode']}")
-    if (op.family in _TAKE_A_SCALAR or op in MATH_OF_TWO) and form["src1"] < 0:
+    if (op.family in TAKE_A_SCALAR or op in MATH_OF_TWO) and not moment.views[SRC1].memory:
         facts.append(f"scalar {_scalar_text(value, DType(form['src_dtype']), in_hex)}")
     if form["unit"] == Unit.LANES and not form["dense"]:
         strides = [
-            f"{name} {form[f'{name}_block']}/{form[f'{name}_repeat']}"
-            for name in ("dst", "src0", "src1")
-            if form[f"{name}_bytes"] and form[f"{name}_block"] + form[f"{name}_repeat"]
+            f"{name} {view.block}/{view.pitch // BLOCK}"
+            for name, view in zip(OPERANDS, moment.views, strict=True)
+            if view.has(Trait.MASKED) and view.block + view.pitch
         ]
         facts.append(f"block/repeat strides {', '.join(strides)}")
     return facts
 
 
-def _of_copy(form: Any) -> list[str]:
-    facts = [format_bytes(form["bursts"] * form["burst_bytes"])]
-    if form["bursts"] > 1:
-        far = "the source" if form["unit"] == Unit.MOVE else "GM"
-        bursts = f"{form['bursts']:,} bursts of {form['burst_bytes']:,} B"
-        facts.append(f"{bursts}, every {form['gm_pitch']:,} B of {far} and {form['ub_pitch']:,} B of UB")
-    if form["op"] == Op.LOAD_PAD and form["bursts"]:
-        rounds = 1 if form["options"] & Option.COMPACT else form["bursts"]
-        padding = rounds * (form["dst_bytes"] - (rounds - 1) * form["ub_pitch"]) - form["gm_bytes"]
-        facts += [f"{padding:,} B of padding"] if padding else []
+def _of_copy(moment: Moment) -> list[str]:
+    target, source, *_ = moment.views
+    far = bursts_of(moment.trace.views[moment.trace.form[moment.row]])
+    facts = [format_bytes(far.rounds * far.length)]
+    if far.rounds > 1:
+        where, near = "GM" if far.memory == Memory.GM else "the source", target if target.memory else source
+        bursts = f"{far.rounds:,} bursts of {far.length:,} B"
+        facts.append(f"{bursts}, every {far.pitch:,} B of {where} and {near.pitch:,} B of UB")
+    if target.has(Trait.PADDED) and (padding := target.rounds * (target.span - target.length)):
+        facts.append(f"{padding:,} B of padding")
     return facts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.operands import footprints
-from npuscope.checks.walks.tables import Role
+from npuscope.checks.walks.tables import Use
 from npuscope.machine.trace import ABSENT, Trace
 
 Rows = NDArray[np.int64]
@@ -20,8 +20,8 @@ class Writers:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         touched = footprints(trace)
-        role = touched.operands["role"]
-        chosen = np.flatnonzero((role & Role.WRITES > 0) & (role & Role.RACES > 0))
+        uses = touched.operands["uses"]
+        chosen = np.flatnonzero((uses & Use.WRITES > 0) & (uses & Use.RACES > 0))
         self._operands, self._ranges = touched.operands[chosen], touched.ranges
         self._first = np.searchsorted(chosen, touched.first)
         form = np.repeat(np.arange(len(trace.forms)), np.diff(self._first))

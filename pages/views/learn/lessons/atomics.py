@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from npuscope.charts import theme
 from npuscope.charts.theme import format_time
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, nearest_factor

@@ -7,7 +7,7 @@ from npuscope.analysis.bandwidth import bandwidth
 from npuscope.analysis.bins import bin_edges
 from npuscope.charts import theme
 from npuscope.charts.theme import format_bytes, format_rate, format_time
-from npuscope.machine.isa import Pipe
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, nearest_factor

@@ -8,7 +8,8 @@ from npuscope.charts import theme
 from npuscope.charts.theme import format_percent, format_time
 from npuscope.hans.codec import compressed_size
 from npuscope.hans.counting import read_counting
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import Op
 from npuscope.record import remember
 from npuscope.run import Run
 from pages.views.learn import figures

@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.footprint import active_lanes
-from npuscope.machine.isa import BLOCK, Op, Pipe
+from npuscope.machine.isa import BLOCK, Op
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs

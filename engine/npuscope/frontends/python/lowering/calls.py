@@ -12,8 +12,9 @@ from npuscope.frontends.python.builder import Block, Builder, State, as_int64
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.lowering.scratch import follow_allocation
 from npuscope.frontends.python.values import Object, Refusal, Scalar
+from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.call import Option, Span
-from npuscope.machine.isa import Family, Op, Pipe, event
+from npuscope.machine.isa import Family, Op
 
 UNTRACKED = 0
 """The `tracker` of a tensor that the kernel synchronises itself."""

@@ -12,8 +12,9 @@ from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.instructions import dtype_of, members_of, same_dtype, with_option
 from npuscope.frontends.python.lowering.tensors import get_value
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option, Span
-from npuscope.machine.isa import Op, Pipe
+from npuscope.machine.isa import Op
 
 _BLOCKS_A_TRANSPOSE = 16
 

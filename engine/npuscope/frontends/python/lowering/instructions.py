@@ -12,8 +12,9 @@ from npuscope.frontends.python.lowering.scratch import scratch_fields
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset, is_a, is_integer
 from npuscope.language import reg
 from npuscope.language.intrinsic import Instruction
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import NO_MASK, Option, Span
-from npuscope.machine.isa import Family, Op, Pipe, SelectMode
+from npuscope.machine.isa import Family, Op, SelectMode
 
 _SPELLINGS = {
     "dst": "dst",

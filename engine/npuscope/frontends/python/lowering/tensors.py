@@ -13,9 +13,10 @@ from npuscope.frontends.python.lowering.calls import UNTRACKED, hand_over, issue
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.instructions import dtype_of, members_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Scalar, Unset, is_a
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option
 from npuscope.machine.homes import at_home
-from npuscope.machine.isa import Op, Pipe, Position
+from npuscope.machine.isa import Op, Position
 
 _POSITIONS = {
     asc.TPosition.VECIN: Position.VECIN,

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.checks.walks.shadow import (
+from npuscope.machine.call import Option
+from npuscope.machine.isa import REPEAT, Op
+from npuscope.machine.shadows.lanes import (
     ALL_BITS,
     OUT,
     PICKS,
@@ -20,8 +22,6 @@ from npuscope.checks.walks.shadow import (
     shadow_at,
     strided,
 )
-from npuscope.machine.call import Option
-from npuscope.machine.isa import REPEAT, Op
 from npuscope.machine.state import CORE, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import register_at, size_of

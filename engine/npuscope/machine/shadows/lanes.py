@@ -1,4 +1,4 @@
-"""How junk moves through each instruction.
+"""Shadows, and how junk moves through the lanes of each vector instruction.
 
 Every byte of UB and of the registers has a 16-bit shadow: zero if the byte is sound, or else its junk bits
 in the low half and the number of their origin in the high half. `memory` is the address of the shadows,
@@ -14,6 +14,7 @@ from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Op, SelectMode
 from npuscope.machine.state import CORE
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import move_bytes, size_of, ub_at
+from npuscope.machine.units.operands import mask_bit
 from npuscope.support.jit import inlined, routine, view
 
 SOUND, A, B, C, PICKS, OUT = range(REGISTERS, REGISTERS + 6)
@@ -63,8 +64,7 @@ def junk_in(memory: int, first: int, count: int) -> int:
 
 @inlined
 def is_active(form: Any, repeat: int, lane: int) -> bool:
-    enabled = ((form.mask_low if lane < 64 else form.mask_high) >> (lane & 63)) & 1
-    return enabled != 0 and (repeat < form.repeats - 1 or lane < form.last_lanes)
+    return mask_bit(form, lane) != 0 and (repeat < form.repeats - 1 or lane < form.last_lanes)
 
 
 @inlined
