@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 BENCHMARKS := $(filter-out benchmarks/harness.py benchmarks/_%,$(wildcard benchmarks/*.py))
 
 .PHONY: run test test-install lint bench
@@ -9,11 +10,12 @@ BENCHMARKS := $(filter-out benchmarks/harness.py benchmarks/_%,$(wildcard benchm
 run: $(VENV)/app.installed
 	$(BIN)/npuscope app $(ARGS)
 
+# One worker more than there are cores, since the tests in a browser spend much of their time waiting.
 test: $(VENV)/dev.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 test-install: $(VENV)/dev.installed
-	$(BIN)/pytest -m install tests/test_install.py $(ARGS)
+	$(BIN)/pytest -n 2 -m install tests/test_install.py $(ARGS)
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .

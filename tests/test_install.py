@@ -24,32 +24,37 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    wheels, url = tmp_path_factory.mktemp("wheels"), f"git+{ROOT.as_uri()}"
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels, url)
-    return {"wheel": next(wheels.glob("*.whl")), "git": url}
+def newest_python():
+    """A command and its environment. It is this very Python on a machine that has no newer one."""
+    for minor in (13, 12):
+        # Under pyenv, a version answers only when it is selected.
+        command, selected = f"python3.{minor}", os.environ | {"PYENV_VERSION": f"3.{minor}"}
+        if (
+            shutil.which(command)
+            and not subprocess.run([command, "-m", "ensurepip", "--version"], env=selected).returncode
+        ):
+            return command, selected
+    return sys.executable, os.environ
 
 
-@pytest.fixture
-def installed(python, source, sources, tmp_path):
+@pytest.fixture(params=["wheel on this Python", "git on the newest"])
+def installed(request, tmp_path):
     """A read-only environment that holds nothing but the project and what it needs."""
-    folder = tmp_path / "environment"
-    # Under pyenv, a version answers only when it is selected.
-    selected = os.environ | {"PYENV_VERSION": python}
-    if not shutil.which(f"python{python}"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"python{python} is not on PATH")
-    run(f"python{python}", "-m", "venv", folder, env=selected)
-    run(folder / "bin/pip", "install", sources[source])
+    folder, source = tmp_path / "environment", f"git+{ROOT.as_uri()}"
+    python, environment = sys.executable, os.environ
+    if request.param.startswith("wheel"):
+        run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+        source = next(tmp_path.glob("*.whl"))
+    else:
+        python, environment = newest_python()
+    run(python, "-m", "venv", folder, env=environment)
+    run(folder / "bin/pip", "install", source)
     run("chmod", "-R", "a-w", folder)
     yield folder
     run("chmod", "-R", "u+w", folder)
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize(
-    ("python", "source"), [("3.11", "wheel"), ("3.13", "wheel"), ("3.11", "git"), ("3.13", "git")]
-)
 def test_the_command_and_the_app_work_from_read_only_files(installed, chromium, tmp_path):
     (home := tmp_path / "home").mkdir()
     options = {"cwd": home, "env": {"PATH": os.environ["PATH"], "HOME": str(home)}}

@@ -14,14 +14,11 @@ from npuscope.launch.kernel import run_kernel
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import Atomic, Op
 from npuscope.machine.trace import FORM_FIELDS
-from paths import SHARED
+from paths import shared
 
 HERE = Path(__file__).parent / "upstream"
-UPSTREAM = SHARED / "upstream"
 REGISTERS = ("dst", "src0", "src1", "src2")
 OPERANDS = [name for name in FORM_FIELDS if name not in ("site", "body")]
-
-pytestmark = pytest.mark.skipif(not UPSTREAM.is_dir(), reason="Huawei's headers are not beside the checkout")
 
 CASES = [
     *(("hans_pdf", (32768,), dtype, {}) for dtype in ("bf16", "f16", "f32")),
@@ -43,7 +40,7 @@ CASES = [
 @cache
 def source_of(name, entry=None):
     auto_sync = name not in ("reduce_var_empty", "adjacent_difference")
-    return npuscope.load(HERE / f"{name}.cpp", entry, [UPSTREAM], auto_sync=auto_sync).source
+    return npuscope.load(HERE / f"{name}.cpp", entry, [shared("upstream")], auto_sync=auto_sync).source
 
 
 def dataflow(trace, body):

@@ -9,11 +9,10 @@ import pytest
 from npuscope.measured.calibration import accuracy, checks
 from npuscope.measured.calibration.measurements import TIMES, builtin_table, read_measurements
 from npuscope.measured.calibration.rebuild import rebuild
-from paths import SHARED
+from paths import shared
 
 ROWS = read_measurements(builtin_table())
 LARGE = {"a2_add_4", "a2_add_5", "a2_read_6", "950_add_4", "950_read_3"}
-ORIGINAL = SHARED / "measurements" / "structured.csv"
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +45,6 @@ def test_the_upstream_kernels_land_where_published_figures_put_them():
     assert [check for check in found if not check.met] == []
 
 
-@pytest.mark.skipif(not ORIGINAL.exists(), reason="the collection of measurements is not beside the checkout")
 def test_every_measured_row_is_there_with_its_times():
     names = dict(zip(TIMES, ["task_us", "aiv_us", "scalar_us", "vec_us", "mte2_us", "mte3_us"], strict=True))
     original = {
@@ -55,7 +53,7 @@ def test_every_measured_row_is_there_with_its_times():
             int(row["cores"]),
             {ours: float(row[x]) for ours, x in names.items() if row[x]},
         )
-        for row in csv.DictReader(ORIGINAL.read_text("utf-8").splitlines())
+        for row in csv.DictReader((shared("measurements") / "structured.csv").read_text("utf-8").splitlines())
     }
     assert {row.id: (row.chip.name, row.cores, row.times) for row in ROWS} == original
 

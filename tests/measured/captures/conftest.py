@@ -4,9 +4,8 @@ import csv
 
 import pytest
 
-from paths import SHARED
+from paths import shared
 
-SAMPLES = SHARED / "profiler-samples"
 HEADER = [
     *("Op Name", "OP Type", "Task Type", "Task Start Time(us)", "Task Duration(us)", "Block Dim"),
     *("Input Shapes", "Input Data Types", "Output Shapes", "Output Data Types", "aic_total_cycles"),
@@ -70,6 +69,4 @@ def step():
 
 @pytest.fixture
 def samples():
-    if not SAMPLES.is_dir():
-        pytest.skip("the real profiler files are not beside the repository")
-    return SAMPLES
+    return shared("profiler-samples")
