@@ -12,9 +12,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import CppLexer, PythonLexer
 
 from npuscope.analysis.start_up import without_start_up
-from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts.selection import Selection
-from npuscope.charts.theme import MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, fade, format_count, format_time
+from npuscope.charts.theme import MUTED, fade, format_count, format_time
+from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 from npuscope.support.caches import Recent
 from pages.state import selection, settings
@@ -76,9 +76,9 @@ def _highlight(file: str, text: str) -> list[str]:
 def _gutter(cost: dict[Any, Any] | None, longest: float, cores: int) -> str:
     if cost is None:
         return "<span class=time></span><span class=wait></span><span class=bar></span>"
-    parts = [
-        (PIPE_NAMES[pipe], PIPE_COLOURS[pipe], cost[f"{PIPE_COLUMNS[pipe]}_busy_us"]) for pipe in PIPES
-    ] + [("Waiting", fade(MUTED, 0.35), cost["wait_us"])]
+    parts = [(pipe.title, pipe.colour, cost[f"{pipe.key}_busy_us"]) for pipe in PIPES] + [
+        ("Waiting", fade(MUTED, 0.35), cost["wait_us"])
+    ]
     parts = [part for part in parts if part[2] > 0]
     bars = "".join(
         f"<i style='width:{time / longest:.2%};background:{colour}'></i>" for _, colour, time in parts

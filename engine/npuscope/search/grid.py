@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.analysis.work import PIPES
+from npuscope.machine.architecture import PIPES
 from npuscope.recipe import Recipe
 from npuscope.recipes.targets import Target, as_recipe
 from npuscope.run import Run
@@ -125,7 +125,7 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
         {
             **{name: point.summary.get(name) for name in _SUMMARY_COLUMNS},
             "cores_used": point.summary.get("cores"),
-            **{f"{pipe}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
+            **{f"{pipe.key}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
             **point.settings,
             "verified": point.verified,
             "same_output": point.same_output,
@@ -133,7 +133,7 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
         }
         for point in sorted(points, key=lambda each: [places[name][each.settings[name]] for name in axes])
     ]
-    busy = [f"{pipe}_busy_us" for pipe in PIPES]
+    busy = [f"{pipe.key}_busy_us" for pipe in PIPES]
     measured = [name for name in (*_SUMMARY_COLUMNS, "cores_used", *busy) if name not in axes]
     table = pd.DataFrame(rows, columns=[*axes, *measured, "verified", "same_output", "error"])
     return table.astype(dict.fromkeys(measured, float) | {"same_output": bool})

@@ -7,7 +7,7 @@ from npuscope.charts.gantt import gantt
 from npuscope.charts.theme import format_percent, format_time
 from npuscope.measured.calibration import charts
 from npuscope.measured.calibration.accuracy import error_column, published
-from npuscope.measured.calibration.measurements import builtin_table, read_measurements
+from npuscope.measured.calibration.measurements import TITLES, builtin_table, read_measurements
 from npuscope.measured.calibration.sizes import shrunk
 from npuscope.run import Run
 from npuscope.service.measured import row_request
@@ -20,13 +20,7 @@ from pages.widgets.current import current_run, run_of
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 from pages.widgets.toolbar import toolbar
 
-_TIMES = {
-    "Task": "task_us",
-    "Scalar": "scalar_us",
-    "Vector": "vector_us",
-    "MTE2": "mte2_us",
-    "MTE3": "mte3_us",
-}
+_TIMES = {title: name for name, title in TITLES.items() if name != "core_us"}
 _GRADES = (
     "Documented: from Huawei's documents, configuration or cost models. Measured: read from a published "
     "measurement. Fitted: to the kernels above. Estimated: a reasoned guess, or a value that you set."

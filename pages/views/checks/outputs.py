@@ -9,7 +9,6 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from npuscope.charts.checks import wrong_elements
-from npuscope.charts.theme import PIPE_COLOURS
 from npuscope.explain.chain import branches, parse_element
 from npuscope.judging.mismatches import summaries
 from npuscope.judging.verify import element_name, value_text
@@ -147,7 +146,7 @@ def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
         run.trace.sources.get(link["file"], "").split("\n")[link["line"] - 1 : link["line"]]
     ).strip()
     return (
-        f"<tr>{cells}<td><span style='color:{PIPE_COLOURS[pipe]}'>■</span> {html.escape(link['call'])}"
+        f"<tr>{cells}<td><span style='color:{pipe.colour}'>■</span> {html.escape(link['call'])}"
         f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{link['line']}"
         f"<td class='code source faint'>{html.escape(source)}</tr>"
     )

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.wording import PIPE_NAMES, counted, format_percent, format_time
+from npuscope.analysis.wording import counted, format_percent, format_time
+from npuscope.machine.architecture import VECTOR_CORE
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.captures import Capture, charts
 from npuscope.measured.captures.clock import chip_hint, likeliest_chip
@@ -126,10 +127,10 @@ def _charts(ranking: pd.DataFrame, chip: Chip, row: int) -> None:
 
 
 def _counter_columns() -> dict[str, Any]:
-    ratios = zip(RATIOS, PIPE_NAMES, strict=True)
+    ratios = zip(RATIOS, sorted(VECTOR_CORE.pipes), strict=True)
     return {
         "cycles": tables.number("Cycles"),
-        **{name: tables.number(f"{pipe} %", format="%.1f") for name, pipe in ratios},
+        **{name: tables.number(f"{pipe.title} %", format="%.1f") for name, pipe in ratios},
     }
 
 

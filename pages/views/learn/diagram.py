@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from npuscope.analysis.work import PIPES as PIPE_KEYS
 from npuscope.charts import theme
 from npuscope.charts.activity import Activity
+from npuscope.machine.architecture import PIPES
 from npuscope.machine.trace import split_gm
+from npuscope.machine.views import SRC2, views_of
 from npuscope.run import Run
 from pages.views.learn.figures import work_of
 from pages.views.learn.wording import Words
@@ -62,8 +63,8 @@ def _jobs(run: Run) -> list[dict[str, Any]]:
         return trace.sites[trace.buffers["site"][index]].name
 
     for each in work_of(run).reset_index().to_dict("records"):
-        form = trace.forms[trace.form[each["row"]]]
-        reads = [buffer_at(form[operand]) for operand in ("src0", "src1") if form[f"{operand}_bytes"]]
+        target, *sources = views_of(trace, trace.form[each["row"]])[:SRC2]
+        reads = [buffer_at(source.start) for source in sources if source.nbytes]
         in_gm = f"{trace.tensors[split_gm(trace.address[each['row']])[0]].name} {each['tile']}"
         jobs.append(
             {name: each[name] for name in ("pipe", "op", "tile", "line")}
@@ -71,7 +72,7 @@ def _jobs(run: Run) -> list[dict[str, Any]]:
                 "start": each["start_us"],
                 "end": each["end_us"],
                 "reads": [in_gm] if each["bytes_in"] else reads,
-                "writes": in_gm if each["bytes_out"] else buffer_at(form["dst"]),
+                "writes": in_gm if each["bytes_out"] else buffer_at(target.start),
             }
         )
     return jobs
@@ -82,13 +83,13 @@ def _pipes(run: Run) -> dict[str, Any]:
     activity = Activity(run, (0.0, run.time_us), _MOMENTS, range(1), 1, np.zeros(len(run.trace.forms), bool))
     busy_us = run.summary()["busy_us"]
     pipes = {}
-    for pipe in theme.PIPES:
+    for pipe in PIPES:
         # A pipe may wait to start one copy while another is under way. That counts as work.
         shares = [activity.busy[pipe, 0] > 0.5, activity.waiting[pipe, 0] > 0.5]
-        pipes[PIPE_KEYS[pipe]] = {
-            "name": theme.PIPE_NAMES[pipe],
-            "colour": theme.PIPE_COLOURS[pipe],
+        pipes[pipe.key] = {
+            "name": pipe.title,
+            "colour": pipe.colour,
             "states": np.select(shares, ["busy", "waiting"], "idle").tolist(),
-            "busy": theme.format_time(busy_us[PIPE_KEYS[pipe]]),
+            "busy": theme.format_time(busy_us[pipe.key]),
         }
     return pipes

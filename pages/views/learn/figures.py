@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import theme
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
@@ -62,7 +61,7 @@ def work_of(run: Run) -> pd.DataFrame:
 def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
     """A lane for each pipe of a single core, with a numbered bar for its work on each tile."""
     spans = work_of(run).groupby(["pipe", "tile"], observed=True).agg({"start_us": "min", "end_us": "max"})
-    labels = [f"{theme.PIPE_NAMES[pipe]}<br>{say.under('roles')(PIPE_COLUMNS[pipe])}" for pipe in LANES]
+    labels = [f"{pipe.title}<br>{say.under('roles')(pipe.key)}" for pipe in LANES]
     lanes = figure(
         showlegend=False,
         barmode="overlay",
@@ -70,7 +69,7 @@ def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
         yaxis=axis(tickvals=[0, 1, 2], ticktext=labels, range=(2.5, -0.5), showgrid=False),
     )
     for lane, pipe in enumerate(LANES):
-        own = spans.xs(PIPE_COLUMNS[pipe])
+        own = spans.xs(pipe.key)
         # A copy starts during the latency of the one before. Each bar begins where that one ends.
         starts = own["start_us"].clip(lower=own["end_us"].shift(fill_value=0))
         lanes.add_bar(
@@ -81,9 +80,7 @@ def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
             orientation="h",
             width=0.56,
             marker={
-                "color": [
-                    theme.fade(theme.PIPE_COLOURS[pipe], 0.78 if tile % 2 else 1) for tile in own.index
-                ],
+                "color": [theme.fade(pipe.colour, 0.78 if tile % 2 else 1) for tile in own.index],
                 "line_width": 0,
             },
             textposition="inside",

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from npuscope.charts.step import WIDEST_BAND
-from npuscope.charts.theme import PIPE_COLOURS, PIPE_NAMES
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from npuscope.values.stepping import words
@@ -74,8 +73,8 @@ def _neighbour(run: Run, row: int, first: int) -> dict[str, Any]:
         "row": row,
         "number": f"{row - first + 1:,}",
         "title": words.title(form),
-        "pipe": PIPE_NAMES[pipe],
-        "colour": PIPE_COLOURS[pipe],
+        "pipe": pipe.title,
+        "colour": pipe.colour,
         "line": run.trace.site_of(row).line,
     }
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts.selection import Selection
-from npuscope.charts.theme import PIPE_COLOURS, PIPE_NAMES, PIPES
+from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 from pages.state import selection
 from pages.widgets import tables
@@ -59,27 +58,25 @@ def _table(
 
 def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
     """Work, then busy time as bars on one scale, then waits."""
-    names = {pipe: PIPE_COLUMNS[pipe] for pipe in PIPES}
-    longest = max(float(rows[f"{name}_busy_us"].to_numpy().max(initial=0)) for name in names.values())
+    longest = max(float(rows[f"{pipe.key}_busy_us"].to_numpy().max(initial=0)) for pipe in PIPES)
     columns = {
         "bytes_in": tables.number("Bytes in", TERMS["bytes in"]),
         "bytes_out": tables.number("Bytes out", TERMS["bytes out"]),
         "vector_repeats": tables.number("Repeats", TERMS["repeat"]),
         "mask_utilisation": tables.number("Mask %", TERMS["mask utilisation"], "%.1f"),
     }
-    for pipe, name in names.items():
-        title = PIPE_NAMES[pipe]
-        columns[f"{name}_busy_us"] = tables.bar(
-            f"{title} busy",
-            f"{TERMS['busy']} {TERMS[title]}",
+    for pipe in PIPES:
+        columns[f"{pipe.key}_busy_us"] = tables.bar(
+            f"{pipe.title} busy",
+            f"{TERMS['busy']} {TERMS[pipe.title]}",
             tables.MICROSECONDS,
             longest or 1,
-            PIPE_COLOURS[pipe],
+            pipe.colour,
             92,
         )
-    for pipe, name in names.items():
-        columns[f"{name}_wait_us"] = tables.number(
-            f"{PIPE_NAMES[pipe]} wait", TERMS["waiting"], tables.MICROSECONDS
+    for pipe in PIPES:
+        columns[f"{pipe.key}_wait_us"] = tables.number(
+            f"{pipe.title} wait", TERMS["waiting"], tables.MICROSECONDS
         )
     columns["atomic_wait_us"] = tables.number("Atomic wait", TERMS["atomic wait"], tables.MICROSECONDS)
     return columns

@@ -6,7 +6,8 @@ from html import escape
 import streamlit as st
 
 from npuscope.analysis.atomics import worst_core_wait
-from npuscope.charts.theme import PIPE_NAMES, format_bytes, format_count, format_time
+from npuscope.charts.theme import format_bytes, format_count, format_time
+from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 from pages.state.language import tooltip
 from pages.widgets.terms import TERMS
@@ -29,7 +30,7 @@ def figure_changes(before: Run, after: Run) -> None:
 
 def _figures(run: Run) -> list[tuple[str, float, Callable[[float], str], list[str]]]:
     summary = run.summary()
-    busy = zip(PIPE_NAMES.values(), summary["busy_us"].values(), strict=True)
+    busy = [(pipe.title, summary["busy_us"][pipe.key]) for pipe in PIPES]
     return [
         ("Predicted time", summary["time_us"], format_time, ["time"]),
         *((f"{name} busy", time, format_time, ["busy", "mean"]) for name, time in busy),

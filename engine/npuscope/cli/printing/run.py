@@ -10,7 +10,6 @@ import numpy as np
 from npuscope.analysis.atomics import contention_table, worst_core_wait
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.wording import (
-    PIPE_NAMES,
     counted,
     format_bytes,
     format_count,
@@ -18,12 +17,12 @@ from npuscope.analysis.wording import (
     format_rate,
     format_time,
 )
-from npuscope.analysis.work import PIPES
 from npuscope.cli.printing.tables import WIDTH, columns, json_text, records
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import standing
 from npuscope.judging.outputs import output_in_words, output_state
+from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 
 _BAR = 24
@@ -102,11 +101,11 @@ def _output(run: Run) -> str:
 
 def _pipes(summary: Mapping[str, Any]) -> list[tuple[str, ...]]:
     rows = [("Pipe", "Mean per core", "Busy", "Share", "Waiting")]
-    for pipe, name in zip(PIPES, PIPE_NAMES, strict=True):
-        busy, waiting = summary["busy_us"][pipe], summary["wait_us"][pipe]
+    for pipe in PIPES:
+        busy, waiting = summary["busy_us"][pipe.key], summary["wait_us"][pipe.key]
         share = busy / summary["time_us"] if busy else 0
         bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")
-        rows.append((name, bar, format_time(busy), format_percent(share), format_time(waiting)))
+        rows.append((pipe.title, bar, format_time(busy), format_percent(share), format_time(waiting)))
     return list(rows)
 
 

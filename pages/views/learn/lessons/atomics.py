@@ -53,9 +53,9 @@ class Atomics(ChartLesson):
             yaxis=figures.axis(say("core_axis"), range=(_CORES - 0.5, -0.5), dtick=4, showgrid=False),
         )
         for kind, rows, start, end, colour in [
-            ("loading", work[work["bytes_in"] > 0], "start_us", "end_us", theme.PIPE_COLOURS[Pipe.MTE2]),
+            ("loading", work[work["bytes_in"] > 0], "start_us", "end_us", Pipe.MTE2.colour),
             ("queueing", atomics, "ready_us", "start_us", theme.fade(theme.ALERT, 0.35)),
-            ("adding", atomics, "start_us", "end_us", theme.PIPE_COLOURS[Pipe.MTE3]),
+            ("adding", atomics, "start_us", "end_us", Pipe.MTE3.colour),
         ]:
             figure.add_bar(
                 name=say(kind),

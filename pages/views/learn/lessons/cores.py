@@ -51,7 +51,7 @@ class Cores(ChartLesson):
         run = runs[value]
         window = (0.0, run.time_us)
         loads = bandwidth(run.trace, run.timeline, window, _BINS)[0]
-        colour, peak = theme.PIPE_COLOURS[Pipe.MTE2], run.chip.hbm_gb_s * run.chip.hbm_efficiency
+        colour, peak = Pipe.MTE2.colour, run.chip.hbm_gb_s * run.chip.hbm_efficiency
         figure = figures.figure(
             xaxis=figures.axis(say("time_axis"), range=(0, max(each.time_us for each in runs.values()))),
             yaxis=figures.axis(say("rate_axis"), range=(0, 1.15 * max(peak, loads.max())), tickformat=","),

@@ -68,7 +68,7 @@ class Hans(ChartLesson):
         )
         for kind, symbols, heights, colour in [
             ("in_vain", sought[pdf[sought] == 0], top, theme.fade(theme.ALERT, 0.22)),
-            ("found", np.flatnonzero(pdf), pdf[pdf > 0], theme.PIPE_COLOURS[Pipe.VECTOR]),
+            ("found", np.flatnonzero(pdf), pdf[pdf > 0], Pipe.VECTOR.colour),
         ]:
             figure.add_bar(
                 name=say(kind),

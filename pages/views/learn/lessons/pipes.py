@@ -1,7 +1,7 @@
 """A core and its four pipes."""
 
-from npuscope.analysis.wording import PIPE_NAMES, format_bytes, format_percent, format_time
-from npuscope.analysis.work import PIPES
+from npuscope.analysis.wording import format_bytes, format_percent, format_time
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn.diagram import diagram
 from pages.views.learn.lesson import Answer, Lesson, Runs
@@ -25,7 +25,7 @@ class Pipes(Lesson):
         busy = run.summary()["busy_us"]
         busiest = max(busy, key=busy.get)
         facts = {
-            "pipe": PIPE_NAMES[PIPES.index(busiest)],
+            "pipe": Pipe[busiest.upper()].title,
             "busy": format_time(busy[busiest]),
             "time": format_time(run.time_us),
             "vector_share": format_percent(busy["vector"] / run.time_us),

@@ -17,7 +17,7 @@ from pages.views.learn.subjects import Own
 from pages.views.learn.wording import Words
 
 _COLOURS = {
-    "stored": theme.PIPE_COLOURS[Pipe.VECTOR],
+    "stored": Pipe.VECTOR.colour,
     "lost": theme.ALERT,
     "masked": theme.fade(theme.MUTED, 0.28),
 }
