@@ -9,6 +9,9 @@ import pandas as pd
 from harness import Report, best_seconds
 
 from npuscope import open_capture
+from npuscope.machine.architecture import (
+    VECTOR_CORE,
+)
 
 ROWS = 1_000_000
 _DISTINCT_ROWS = 50_000
@@ -25,7 +28,7 @@ def write_capture(path: Path, rows: int) -> None:
     columns |= {"Task Duration(us)": time, "Block Num": 40, "aiv_total_cycles": (time * 72_000).astype(int)}
     for side in ("Input", "Output"):
         columns |= {f"{side} Shapes": shapes, f"{side} Data Types": "FLOAT"}
-    for place, pipe in enumerate(("", "vec_", "scalar_", "mte2_", "mte3_"), 1):
+    for place, pipe in enumerate(("", *(f"{pipe.profiler}_" for pipe in VECTOR_CORE.pipes)), 1):
         columns[f"aiv_{pipe}time(us)"] = time / place
     columns |= {f"ratio_{number}": rng.random(_DISTINCT_ROWS) for number in range(_OTHER_COLUMNS)}
     header, _, body = pd.DataFrame(columns).to_csv(index=False, float_format="%.3f").partition("\n")

@@ -11,7 +11,7 @@ from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.fields import FIELDS
 from npuscope.frontends.cpp.types import GRAPH_NUMBERS
 from npuscope.machine import call, isa
-from npuscope.machine.architecture import Pipe, event
+from npuscope.machine.architecture import EVENTS, Pipe, event_name
 from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Arch, Family, Op
 from npuscope.machine.state import CORE
@@ -67,13 +67,7 @@ def _each(name: str, ops: Iterable[Op]) -> str:
 
 @cache
 def machine_header() -> str:
-    pipes = {"S": Pipe.SCALAR, "V": Pipe.VECTOR, "MTE2": Pipe.MTE2, "MTE3": Pipe.MTE3}
-    events = [
-        (f"{first}_{second}", event(source, target))
-        for first, source in pipes.items()
-        for second, target in pipes.items()
-        if source != target or source is Pipe.VECTOR
-    ]
+    codes = "".join(f"source == {a} && target == {b} ? {code} : " for code, (a, b) in EVENTS.items())
     constants = {name: getattr(isa, name) for name in ("BLOCK", "REPEAT", "PAIR", "REGISTERS")}
     constants |= {f"CORE_{name.upper()}": field[1] for name, field in (CORE.fields or {}).items()}
     constants |= {"TENSOR_SHIFT": call.TENSOR_SHIFT}
@@ -90,14 +84,12 @@ def machine_header() -> str:
         _enum("Field", ((name, number) for number, name in enumerate(FIELDS))),
         *(f"constexpr int64_t {name} = {number};" for name, number in constants.items()),
         f"constexpr const char* DTYPE_NAMES[] = {{{dtype_names}}};",
-        f"constexpr int event(int source, int target) {{ return {event(1, 0)} * source + target; }}",
+        f"constexpr int event(int source, int target) {{ return {codes}-1; }}",
         f"struct Call {{ int64_t {', '.join(call.CALL.names or ())}; }};",
         "}",
-        _enum(
-            "pipe_t", [(f"PIPE_{name}", pipe) for name, pipe in (pipes | {"ALL": Pipe.ALL}).items()], False
-        ),
+        _enum("pipe_t", [(f"PIPE_{pipe.word}", pipe) for pipe in Pipe], False),
         "namespace AscendC {",
-        _enum("HardEvent", events),
+        _enum("HardEvent", [(event_name(*pipes), code) for code, pipes in EVENTS.items()]),
         _enum_of(isa.RoundMode, UNKNOWN=-1),
         _enum_of(isa.CompareMode, "CMPMODE"),
         _enum_of(isa.SelectMode, "SELMODE"),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.trace import Trace
 from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES, Measurement, builtin_table
+from npuscope.output.export.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline
@@ -36,7 +37,7 @@ class Score(NamedTuple):
 def timeline_times(timeline: Timeline) -> NDArray[np.float64]:
     """By TIMES, as a profiler would report them."""
     core = np.mean(timeline.core_end - timeline.core_start)
-    return np.array([timeline.time_us, core, *timeline.busy.mean(axis=0)])
+    return np.array([timeline.time_us, core, *timeline.busy.mean(axis=0)[COUNTED_PIPES]])
 
 
 def predict(row: Measurement, trace: Trace, chip: Chip) -> NDArray[np.float64]:

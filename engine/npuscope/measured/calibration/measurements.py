@@ -13,8 +13,13 @@ from pathlib import Path
 from npuscope.dtypes import DType
 from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
-from npuscope.formats.profiler import BLOCK_COLUMNS, PREDICTED_SUFFIX, TIME_COLUMNS
 from npuscope.formats.shapes import parse_shape
+from npuscope.output.export.profiler import (
+    BLOCK_COLUMNS,
+    COUNTED_PIPES,
+    PREDICTED_SUFFIX,
+    TIME_COLUMNS,
+)
 from npuscope.support.errors import Error, InputError
 from npuscope.support.files.text import unreadable_explained
 from npuscope.support.resources import app_root
@@ -22,9 +27,9 @@ from npuscope.timing import profile_file
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import L2_STATES
 
-PIPE_TIMES = ("scalar_us", "vector_us", "mte2_us", "mte3_us")
-TIMES = ("task_us", "core_us", *PIPE_TIMES)
-TITLES = dict(zip(TIMES, ("Task", "On the core", "Scalar", "Vector", "MTE2", "MTE3"), strict=True))
+PIPE_TIMES = {f"{pipe.key}_us": pipe.title for pipe in COUNTED_PIPES}
+TITLES = {"task_us": "Task", "core_us": "On the core"} | PIPE_TIMES
+TIMES = tuple(TITLES)
 _WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "settings", "fraction")
 COLUMNS = ("id", *_WORKLOAD, *TIMES, "family", "notes", "source")
 _READ = (*COLUMNS, "predicted_by", "op_name")

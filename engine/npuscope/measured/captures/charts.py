@@ -8,6 +8,7 @@ from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
+from npuscope.output.export.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
 
 MOST_BARS = 12
@@ -144,7 +145,7 @@ def _hover(operator: dict) -> str:
 
 def pipes(times: pd.DataFrame, captured: str = "Measured", height: int = 300) -> go.Figure:
     """A `comparison.times_table` as pairs of bars: solid for the capture, and outlined for the prediction."""
-    colours = [MUTED, MUTED, *(theme.PIPE_COLOURS[pipe] for pipe in theme.PIPES)]
+    colours = [MUTED, MUTED, *(pipe.colour for pipe in COUNTED_PIPES)]
     longest = float(np.nanmax(times[["captured_us", "predicted_us"]].to_numpy()))
     figure = theme.figure(
         height,

@@ -8,11 +8,15 @@ from typing import Any
 import pandas as pd
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import (
+    VECTOR_CORE,
+)
 from npuscope.measured.calibration.accuracy import timeline_times
 from npuscope.measured.captures.capture import Capture
 from npuscope.measured.captures.files import Bounds, File
 from npuscope.measured.captures.reading import read_capture
 from npuscope.operators import profile
+from npuscope.output.export.profiler import COUNTED_PIPES
 
 _CHIP = "910b3"
 _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
@@ -27,7 +31,11 @@ _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
     ("AtomicAdd", 2, "scatter_add", (40, 4, 50, 100), "float32", {}),
 ]
 """The type, the launches, and what to run. Some Adds are tiled badly, so that there is something to find."""
-_TIMES = ["Task Duration(us)", *(f"aiv_{pipe}time(us)" for pipe in ("", "scalar_", "vec_", "mte2_", "mte3_"))]
+_TIMES = [
+    "Task Duration(us)",
+    "aiv_time(us)",
+    *(f"{VECTOR_CORE.column(pipe)}_time(us)" for pipe in COUNTED_PIPES),
+]
 
 
 def demo_capture() -> Capture:

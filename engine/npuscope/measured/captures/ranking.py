@@ -11,6 +11,7 @@ from npuscope.analysis.wording import counted, format_percent, format_time
 from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
+from npuscope.output.export.profiler import RATIO_COLUMNS
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
 
@@ -35,7 +36,7 @@ _NEAR_SHARE = 0.1
 _TINY_LAUNCHES = 4
 _IMPOSSIBLE = "even L2 could not move all of its tensors so fast: it touches only part of them"
 _TENSORS = ["input_shapes", "input_dtypes", "output_shapes", "output_dtypes"]
-RATIOS = ["scalar_ratio", "vector_ratio", "mte2_ratio", "mte3_ratio"]
+RATIOS = list(RATIO_COLUMNS)
 _PLACE = ["device", "stream"]
 TASK_COLUMNS = [
     *("name", "type", *_TENSORS, "blocks", *TIMES, "counted_bytes", "predicted"),

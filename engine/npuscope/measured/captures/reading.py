@@ -16,13 +16,13 @@ from pandas.api.types import union_categoricals
 
 from npuscope.analysis.wording import counted, listed
 from npuscope.formats import sheets
-from npuscope.formats.profiler import PREDICTED_SUFFIX
 from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.capture import Capture
 from npuscope.measured.captures.clock import Clock, implied_clock, waves
 from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
 from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
+from npuscope.output.export.profiler import PREDICTED_SUFFIX
 from npuscope.support.errors import InputError
 
 _CORE_TIMES = list(TIMES[1:])

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
-from npuscope.formats.profiler import BLOCK_COLUMNS, TIME_COLUMNS
 from npuscope.formats.sheets import NO_ROW, TOO_FEW, TOO_MANY, Header
 from npuscope.measured.captures.files import KINDS, Bounds, File
+from npuscope.output.export.profiler import BLOCK_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
 from npuscope.support.errors import InputError
 
 TEXTS = {
@@ -34,10 +34,7 @@ NUMBERS = {
     "blocks": BLOCK_COLUMNS,
     "device": ("device_id",),
     "stream": ("stream_id",),
-    "scalar_ratio": ("aiv_scalar_ratio",),
-    "vector_ratio": ("aiv_vec_ratio",),
-    "mte2_ratio": ("aiv_mte2_ratio",),
-    "mte3_ratio": ("aiv_mte3_ratio",),
+    **RATIO_COLUMNS,
     "cycles": ("aiv_total_cycles",),
     "cube_cycles": ("aic_total_cycles",),
     "mhz": ("current_freq",),
@@ -47,7 +44,7 @@ NUMBERS = {
 _OURS = {theirs: ours for ours, spellings in (TEXTS | NUMBERS).items() for theirs in spellings}
 _OURS |= {"predicted_by": "mark", "kernel": "kernel", "operator": "kernel"}
 
-_EXTRAS = ("device", "stream", "scalar_ratio", "vector_ratio", "mte2_ratio", "mte3_ratio")
+_EXTRAS = ("device", "stream", *RATIO_COLUMNS)
 """A task counts even if one of these is no number."""
 
 _HEADER_LINES = 200

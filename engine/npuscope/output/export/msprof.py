@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from npuscope.formats.profiler import PREDICTED_SUFFIX
 from npuscope.machine.architecture import (
     LOADING_PIPES,
     STORING_PIPES,
@@ -18,6 +17,7 @@ from npuscope.machine.architecture import (
     Pipe,
 )
 from npuscope.output.export.cut import Cut
+from npuscope.output.export.profiler import PREDICTED_SUFFIX
 from npuscope.output.export.tables import core_totals
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import Writer, refusals_explained

@@ -9,7 +9,11 @@ import numpy as np
 from markupsafe import Markup
 
 from npuscope.charts.activity import Activity
-from npuscope.charts.theme import MUTED, PIPE_COLOURS, PIPE_NAMES, PIPES, format_time
+from npuscope.charts.theme import MUTED, format_time
+from npuscope.machine.architecture import (
+    PIPE_SLOTS,
+    PIPES,
+)
 from npuscope.output.report import facts
 from npuscope.record import Record
 
@@ -19,7 +23,7 @@ _SHADES = 8
 _FAINTEST = 0.5
 """Of one shade, for work too brief to earn one."""
 _LEFT, _WIDTH = 52, _BINS * _BIN_WIDTH
-_BOTTOM = len(PIPES) * (_BAND + _GAP)
+_BOTTOM = PIPE_SLOTS * (_BAND + _GAP)
 
 
 def notebook_html(run: Record) -> str:
@@ -37,10 +41,10 @@ def timeline_svg(run: Record) -> str:
     for pipe in PIPES:
         top = pipe * (_BAND + _GAP)
         parts += [
-            f'<text y="{top + _BAND / 2 + 4}">{PIPE_NAMES[pipe]}</text>',
+            f'<text y="{top + _BAND / 2 + 4}">{pipe.title}</text>',
             f'<rect x="{_LEFT}" y="{top}" width="{_WIDTH}" height="{_BAND}" opacity=".1"/>',
             f'<g transform="translate({_LEFT} {top})scale({_BIN_WIDTH} {_BAND / lanes:g})translate(0 .5)" '
-            f'stroke="{PIPE_COLOURS[pipe]}" shape-rendering="crispEdges">',
+            f'stroke="{pipe.colour}" shape-rendering="crispEdges">',
             *_shaded(activity.busy[pipe]),
             "</g>",
         ]

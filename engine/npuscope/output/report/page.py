@@ -14,7 +14,6 @@ from plotly.offline import get_plotlyjs
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.summary import share_estimated
 from npuscope.analysis.tables import line_table
-from npuscope.analysis.work import PIPES as PIPE_COLUMNS
 from npuscope.charts import critical, memory, theme
 from npuscope.charts.gantt import gantt
 from npuscope.explain.advice import advice_table
@@ -23,6 +22,9 @@ from npuscope.explain.roofline import roofline
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.correctness import judge
 from npuscope.judging.findings import finding_table, standing
+from npuscope.machine.architecture import (
+    PIPES,
+)
 from npuscope.output.report import facts
 from npuscope.record import Record
 from npuscope.support.limits import Limits
@@ -76,7 +78,7 @@ def report_html(run: Record, limits: Limits | None = None) -> str:
         causes=CAUSES,
         place_names=critical.PLACE_NAMES,
         place_colours=critical.PLACE_COLOURS,
-        pipes=PIPE_COLUMNS,
+        pipes=[pipe.key for pipe in PIPES],
         style=Markup(_asset("report.css")),
         scripts=map(Markup, scripts),
         script_hashes=Markup(" ".join(map(_hash, scripts))),
