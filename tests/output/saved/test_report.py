@@ -30,9 +30,7 @@ def _nasty(run, text=NASTY):
     )
     inputs, outputs = ({text + name: x for name, x in each.items()} for each in (run.inputs, run.outputs))
     named = {"name": text, "chip": new(run.chip, title=text), "knobs": {text: text}, "tiling": {text: [text]}}
-    return new(
-        run, trace=trace, inputs=inputs, outputs=outputs, operator=None, origin=None, reference=None, **named
-    )
+    return new(run, trace=trace, inputs=inputs, outputs=outputs, origin=None, reference=None, **named)
 
 
 @pytest.mark.parametrize("kind", ["empty", "registers", "polling", "gathering", "fault", "deadlock"])
@@ -46,7 +44,7 @@ def test_a_reopened_run_gives_the_same_report(kind):
 
 def test_the_size_is_bounded():
     large = npuscope.profile("add", shape=(1 << 20,), tile=64)
-    assert len(report_html(dataclasses.replace(large, operator=None, origin=None))) < 8e6
+    assert len(report_html(dataclasses.replace(large, origin=None))) < 8e6
     assert len(report_html(_nasty(made("add"), "<" * 50_000))) < 16e6
     assert len(large._repr_html_()) < 60_000
 

@@ -13,6 +13,7 @@ import npuscope
 from npuscope.dtypes import DType
 from npuscope.explain.advice import advice_table
 from npuscope.machine.replay import Replay
+from npuscope.operators.profiling import operator_of
 from output.saved.gallery import (
     EXAMPLES,
     MAKERS,
@@ -25,7 +26,7 @@ from output.saved.gallery import (
 )
 
 _MEMBERS = (
-    *("name", "chip", "l2", "trace", "timeline", "inputs", "outputs", "tiling", "knobs", "operator", "fault"),
+    *("name", "chip", "l2", "trace", "timeline", "inputs", "outputs", "tiling", "knobs", "fault"),
     *("tolerance", "expected", "verified", "finished", "time_us", "estimated_share", *TABLES, "advice"),
 )
 
@@ -40,6 +41,7 @@ def test_everything_equals_the_original(kind, tmp_path):
     again = npuscope.open_run(path)
     for name in _MEMBERS:
         assert_same(getattr(run, name), getattr(again, name), name)
+    assert operator_of(again) is operator_of(run)
     assert again.summary() == run.summary()
     assert repr(again) == repr(run)
     slower = run.chip.replace(hbm_gb_s=100)
