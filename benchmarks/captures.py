@@ -9,9 +9,7 @@ import pandas as pd
 from harness import Report, best_seconds
 
 from npuscope import open_capture
-from npuscope.machine.architecture import (
-    VECTOR_CORE,
-)
+from npuscope.machine.architecture import VECTOR_CORE
 
 ROWS = 1_000_000
 _DISTINCT_ROWS = 50_000

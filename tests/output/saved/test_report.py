@@ -9,9 +9,7 @@ import pytest
 
 import npuscope
 from npuscope.charts.theme import format_time
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.output.report import report_html
 from output.saved.gallery import as_bytes, made, opened
 

@@ -21,9 +21,7 @@ from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import Finding, split_gm
-from npuscope.machine.views import (
-    gm_reach,
-)
+from npuscope.machine.views import gm_reach
 from npuscope.support.errors import InputError
 
 _WORD = ctypes.c_int64

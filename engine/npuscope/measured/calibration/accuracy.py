@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.trace import Trace
 from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES, Measurement, builtin_table
-from npuscope.output.export.profiler import COUNTED_PIPES
+from npuscope.output.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline

@@ -14,12 +14,7 @@ from npuscope.dtypes import DType
 from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
 from npuscope.formats.shapes import parse_shape
-from npuscope.output.export.profiler import (
-    BLOCK_COLUMNS,
-    COUNTED_PIPES,
-    PREDICTED_SUFFIX,
-    TIME_COLUMNS,
-)
+from npuscope.output.profiler import BLOCK_COLUMNS, COUNTED_PIPES, PREDICTED_SUFFIX, TIME_COLUMNS
 from npuscope.support.errors import Error, InputError
 from npuscope.support.files.text import unreadable_explained
 from npuscope.support.resources import app_root

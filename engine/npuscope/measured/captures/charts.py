@@ -8,7 +8,7 @@ from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
-from npuscope.output.export.profiler import COUNTED_PIPES
+from npuscope.output.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
 
 MOST_BARS = 12

@@ -8,15 +8,13 @@ from typing import Any
 import pandas as pd
 
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import (
-    VECTOR_CORE,
-)
+from npuscope.machine.architecture import VECTOR_CORE
 from npuscope.measured.calibration.accuracy import timeline_times
 from npuscope.measured.captures.capture import Capture
 from npuscope.measured.captures.files import Bounds, File
 from npuscope.measured.captures.reading import read_capture
 from npuscope.operators import profile
-from npuscope.output.export.profiler import COUNTED_PIPES
+from npuscope.output.profiler import COUNTED_PIPES
 
 _CHIP = "910b3"
 _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [

@@ -11,7 +11,7 @@ from npuscope.analysis.wording import counted, format_percent, format_time
 from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
-from npuscope.output.export.profiler import RATIO_COLUMNS
+from npuscope.output.profiler import RATIO_COLUMNS
 from npuscope.support.errors import InputError
 from npuscope.timing.chip import Chip
 

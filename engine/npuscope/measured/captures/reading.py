@@ -22,7 +22,7 @@ from npuscope.measured.captures.clock import Clock, implied_clock, waves
 from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
 from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
-from npuscope.output.export.profiler import PREDICTED_SUFFIX
+from npuscope.output.profiler import PREDICTED_SUFFIX
 from npuscope.support.errors import InputError
 
 _CORE_TIMES = list(TIMES[1:])

@@ -17,7 +17,7 @@ from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
 from npuscope.formats.sheets import NO_ROW, TOO_FEW, TOO_MANY, Header
 from npuscope.measured.captures.files import KINDS, Bounds, File
-from npuscope.output.export.profiler import BLOCK_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
+from npuscope.output.profiler import BLOCK_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
 from npuscope.support.errors import InputError
 
 TEXTS = {

@@ -10,15 +10,10 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from npuscope.machine.architecture import (
-    LOADING_PIPES,
-    STORING_PIPES,
-    VECTOR_CORE,
-    Pipe,
-)
+from npuscope.machine.architecture import LOADING_PIPES, STORING_PIPES, VECTOR_CORE, Pipe
 from npuscope.output.export.cut import Cut
-from npuscope.output.export.profiler import PREDICTED_SUFFIX
 from npuscope.output.export.tables import core_totals
+from npuscope.output.profiler import PREDICTED_SUFFIX
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import Writer, refusals_explained
 

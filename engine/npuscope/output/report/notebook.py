@@ -10,10 +10,7 @@ from markupsafe import Markup
 
 from npuscope.charts.activity import Activity
 from npuscope.charts.theme import MUTED, format_time
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    PIPES,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.output.report import facts
 from npuscope.record import Record
 

@@ -22,9 +22,7 @@ from npuscope.explain.roofline import roofline
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.correctness import judge
 from npuscope.judging.findings import finding_table, standing
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.output.report import facts
 from npuscope.record import Record
 from npuscope.support.limits import Limits
