@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from npuscope import InputError, KernelFault, Limits, asc
+from npuscope import InputError, KernelFault, Limits, SourceError, asc
 
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32, np.float64]
@@ -100,10 +100,7 @@ def test_scalar_cast_rounds_and_saturates(elementwise, mode, expected):
         ("(n + 247 << 24) >> 24", -16),
         ("n * 2**30", 2**30),
         ("n * 2**31", -7 * 2**31),
-        ("n * 1.5", -7),
-        ("n * float(n - 1) * 0.5", 0),
-        ("n < -6.5", 1),
-        ("n > -7.5", 0),
+        ("n / 2.0", -3),
         ("n * asc.number(2**32 + 1, asc.int64)", -7),
         ("asc.number(2**32 + 1, asc.int64) * n", -7 * (2**32 + 1)),
         ("n < asc.number(1, asc.uint32)", 1),
@@ -129,7 +126,6 @@ def test_constants_follow_python_and_run_time_values_follow_c(evaluate, expressi
 @pytest.mark.parametrize(
     ("first", "step", "expected"),
     [
-        ("0", "result + 0.25", 0),
         ("0.0", "result + 0.25", 0.75),
         ("0", "0.25", 0.25),
         ("0", "i << 30", -(2**31)),
@@ -138,6 +134,20 @@ def test_constants_follow_python_and_run_time_values_follow_c(evaluate, expressi
 def test_a_loop_has_pyascs_types(evaluate, first, step, expected):
     body = f"result = {first}\nfor i in range(n):\n    result = {step}"
     assert evaluate(body, np.float32, n=np.int64(3)) == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "result = n * 0.5",
+        "result = 0.5 < n",
+        "result = n * x",
+        "result = 0\nfor i in range(n):\n    result += x",
+    ],
+)
+def test_a_float_is_not_silently_cut_to_an_integer(evaluate, body):
+    with pytest.raises(SourceError, match=r"Write float\(n\)"):
+        evaluate(body, n=3, x=0.5)
 
 
 def test_an_int_that_needs_64_bits_must_be_passed_as_such(evaluate):

@@ -84,7 +84,7 @@ def _holds(dtype: DType, value: float) -> bool:
 def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number]:
     """An operator's operands, both of the type of the first that is known only at run time.
 
-    Pairs that pyasc refuses are left to widen.
+    Pairs that pyasc refuses are left to widen, and one in which it would lose a fraction is refused.
     """
     first, other = (left, right) if isinstance(left, Scalar) else (right, left)
     if not isinstance(first, Scalar):
@@ -94,6 +94,12 @@ def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number
         converts = other.dtype.is_float == dtype.is_float or other.dtype.bits == dtype.bits
     else:
         converts = dtype.is_float or dtype is DType.BOOL or _holds(dtype, other)
+    is_fraction = other.dtype.is_float if isinstance(other, Scalar) else other % 1 != 0
+    if converts and is_fraction and not dtype.is_float:
+        raise Refusal(
+            f"pyasc works in the type of the first run-time operand, here {dtype}, and would cut "
+            f"{describe(other)} to a whole number. Write float(n) for the integer n, or start a sum at 0.0."
+        )
     return (convert(b, left, dtype), convert(b, right, dtype)) if converts else (left, right)
 
 
