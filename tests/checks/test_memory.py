@@ -30,7 +30,7 @@ def kinds(run):
         ("asc.duplicate(a, 1.0, 65)", "writes 4 B past the end of first, which has 256 B, into second"),
         ("asc.data_copy(a[8:], x, 64)", "writes 32 B past the end of first"),
         ("asc.duplicate(a, 1.0, 8, 2, 1, 8)", "writes 32 B past the end of first"),
-        ("asc.data_copy(y, a[8:], 64)", "reads 32 B past the end of first"),
+        ("asc.abs(scratch(f32, 64), a[8:], 64)", "reads 32 B past the end of first"),
         ("asc.duplicate(b[8:], 1.0, 64)", "writes 32 B past the end of second, which has 256 B."),
         ("b.set_value(64, 1.0)", "from byte 256 of second, which has 256 B. That lies in no buffer"),
     ],

@@ -142,5 +142,5 @@ def test_command_refuses(words, capsys):
 def test_command_exports_a_saved_run_that_stopped(launch, entry, capsys):
     launch(entry, cores=2).save("run.npuscope")
     assert main(["export", "run.npuscope", "-o", "a.json"]) == 1
-    assert "ends early" in capsys.readouterr().err
+    assert "the kernel does not finish" in capsys.readouterr().err
     assert json.loads(Path("a.json").read_text())["metadata"]["stopped"]

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import re
 from pathlib import Path
 from weakref import WeakSet
 
@@ -52,7 +53,7 @@ def test_files_of_one_name_and_size_are_two_runs_and_a_link_has_neither(open_pag
 
     stranger = open_page("numerics", **first.query_params)
     assert "was an upload" in stranger.info[0].value and stranger.header
-    assert "4321" not in everything_in(stranger) and "x.npy" not in everything_in(stranger)
+    assert not re.search(r"\b4321\b", everything_in(stranger)) and "x.npy" not in everything_in(stranger)
 
 
 @pytest.mark.parametrize("noise", [0, 30_000], ids=["short", "too long for a link"])

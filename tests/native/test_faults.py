@@ -49,7 +49,7 @@ def test_a_fault_has_its_line_and_the_trace_so_far(load, statement, monkeypatch,
     monkeypatch.setattr(dispatch, "_GRACE_SECONDS", 2)
     kernel, way, y = load(KERNEL), list(WAYS).index(statement), np.zeros(8, np.int32)
     seconds = 1 if "still running" in WAYS[statement] or "sleep" in statement else 60
-    steps = 10**6 if "while" in statement else 10**12
+    steps = 10**6 if "scalar operations" in WAYS[statement] else 10**12
     limits = Limits(scalar_steps=steps, instructions=10_000, seconds=seconds, process_bytes=1 << 30)
     with pytest.raises(KernelFault) as raised:
         kernel.launch(y, way, cores=2, limits=limits)

@@ -61,7 +61,7 @@ def test_an_endless_main_is_not_the_kernels_fault(sample, monkeypatch):
 
 
 def test_a_main_that_crashes_is_not_the_kernels_fault(sample):
-    path = sample(LAUNCH, "    *(volatile int*)stream = 1;\n" + LAUNCH)
+    path = sample(LAUNCH, "    int* volatile nowhere = nullptr; *nowhere = 1;\n" + LAUNCH)
     with pytest.raises(npuscope.InputError, match="No kernel was running"):
         npuscope.load(path).launch()
 

@@ -38,7 +38,8 @@ def check(
     if not (faulted or stuck):
         found += unwritten_outputs(subject, gm, outputs)
     found += pipes.unpaired_flags(subject, walked)
-    found.sort(key=lambda finding: finding.row)
+    # Junk is often what another fault leads to, so that one is shown first.
+    found.sort(key=lambda finding: (finding.kind == "uninitialised", finding.row))
     return [replace(each, severity="error") for each in found] if trace.strict else found
 
 

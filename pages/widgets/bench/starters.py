@@ -20,9 +20,12 @@ dtype = "{dtype}"
 
 
 @cache
+def _example_titles() -> dict[str, str]:
+    return {name: f"Example: {name.replace('_', ' ')}" for name in example_files()}
+
+
 def titles() -> dict[str, str]:
-    examples = {name: f"Example: {name.replace('_', ' ')}" for name in example_files()}
-    return examples | {name: f"Built in: {operator.title}" for name, operator in OPERATORS.items()}
+    return _example_titles() | {name: f"Built in: {operator.title}" for name, operator in OPERATORS.items()}
 
 
 @cache
