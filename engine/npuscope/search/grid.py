@@ -125,7 +125,7 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
         {
             **{name: point.summary.get(name) for name in _SUMMARY_COLUMNS},
             "cores_used": point.summary.get("cores"),
-            **{f"{pipe.key}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
+            **{f"{pipe}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
             **point.settings,
             "verified": point.verified,
             "same_output": point.same_output,
