@@ -13,10 +13,22 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
-from npuscope.operators.knobs import CORES, TUNED, VARIANT
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.timing.chip import Chip
+
+CORES = Knob("cores", "Cores", "int", None, "How many vector cores the host tiling may use.", low=1, step=1)
+"""Every operator's first knob. Its default and its upper bound are the chip's core count."""
+
+UPSTREAM, TUNED = "upstream", "tuned"
+VARIANT = Knob(
+    "variant",
+    "Variant",
+    "choice",
+    UPSTREAM,
+    "The kernel as Huawei ships it, or one that gives the same result sooner.",
+    choices=(UPSTREAM, TUNED),
+)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import StoredTensor, list_tensors, pick_tensor
 from npuscope.hans.reading import Reading, converted, read_all
 from npuscope.hans.survey import Survey
+from npuscope.operators.description import CORES
 from npuscope.operators.inputs import read_array
-from npuscope.operators.knobs import CORES
 from npuscope.operators.profiling import profile
 from npuscope.run import Run
 from npuscope.support.errors import InputError

@@ -11,10 +11,9 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.wording import counted, format_percent
-from npuscope.measured.calibration.fit import Trials, current_priors
+from npuscope.measured.calibration.fit import Tailored, Trials, current_priors, tailor
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.sizes import tensor_bytes
-from npuscope.measured.calibration.tailoring import Tailored, tailor
 from npuscope.measured.captures import handover
 from npuscope.measured.captures.capture import operator_at
 from npuscope.output.saved.files import SUFFIX

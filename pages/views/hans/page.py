@@ -10,7 +10,7 @@ from npuscope.dtypes import DType
 from npuscope.hans.codec import CompressedSize, compressed_size, entropy_bits
 from npuscope.hans.counting import read_counting
 from npuscope.operators import OPERATORS
-from npuscope.operators.knobs import TUNED, VARIANT
+from npuscope.operators.description import TUNED, VARIANT
 from npuscope.operators.profiling import open_operator, operator_of
 from npuscope.record import remember
 from npuscope.run import Run

@@ -9,13 +9,13 @@ from npuscope.cli.printing import accuracy as report
 from npuscope.cli.printing.capture import printable
 from npuscope.cli.printing.fitting import running
 from npuscope.measured.calibration import accuracy, fit
+from npuscope.measured.calibration.fit import tailor
 from npuscope.measured.calibration.measurements import (
     Measurement,
     builtin_table,
     read_measurements,
     rows_like,
 )
-from npuscope.measured.calibration.tailoring import tailor
 from npuscope.measured.captures import open_capture
 from npuscope.measured.captures.capture import chip_or_hint
 from npuscope.measured.captures.clock import chip_hint

@@ -11,14 +11,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from npuscope.machine.trace import Trace
-from npuscope.measured.calibration.accuracy import measured, predict
+from npuscope.measured.calibration.accuracy import error_table, measured, predict
 from npuscope.measured.calibration.measurements import TIMES, Measurement
+from npuscope.support.errors import InputError
 from npuscope.timing.chip import FIGURES, Chip, Evidence
 
 TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
@@ -177,3 +180,32 @@ def left_out_times(trials: Trials) -> NDArray[np.float64]:
         found = fit(trials, priors, [index for index in same if index not in held])
         times[held] = trials.times({**priors, **found.values}, held)[:, 0]
     return times
+
+
+class Tailored(NamedTuple):
+    """A profile fitted to rows of measurements, with its error tables on them before and after."""
+
+    chip: Chip
+    fit: Fit
+    before: pd.DataFrame
+    after: pd.DataFrame
+
+
+def tailor(
+    base: Chip, trials: Trials, priors: Mapping[str, float], name: str, only: Sequence[str] = ()
+) -> Tailored:
+    """Fit the figures of `priors`, or `only` some. Those, and estimates, are barely pulled back."""
+    priors = {figure: priors.get(figure, getattr(base, figure)) for figure in only} or priors
+    guesses = [figure for figure, evidence in base.evidence if evidence.grade == "estimated"]
+    found = fit(trials, priors, loose=[*guesses, *only])
+    if not found.values:
+        raise InputError(f"No row's time depends on {', '.join(only) or 'any figure to fit'}.")
+    rows = [row for row, _ in trials.traced]
+    before, after = (
+        error_table(rows, [predict(row, trace, row.chip.replace(**values)) for row, trace in trials.traced])
+        for values in ({}, found.values)
+    )
+    chip = found.applied_to(base, f"Fitted to {rows[0].table.name}")
+    return Tailored(
+        dataclasses.replace(chip, name=name, title=f"{base.title}, calibrated"), found, before, after
+    )

@@ -9,8 +9,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
 from npuscope.operators.add.tiling import add_tiling
-from npuscope.operators.description import Job, Operator, Plan
-from npuscope.operators.knobs import CORES
+from npuscope.operators.description import CORES, Job, Operator, Plan
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
 

@@ -6,8 +6,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
 from npuscope.operators.adjacent_difference.tiling import adjacent_difference_tiling, tuned_tiling
-from npuscope.operators.description import Job, Operator, Plan
-from npuscope.operators.knobs import CORES, VARIANT
+from npuscope.operators.description import CORES, VARIANT, Job, Operator, Plan
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
 

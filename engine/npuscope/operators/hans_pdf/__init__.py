@@ -10,9 +10,8 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape
 from npuscope.hans.codec import BINS, BLOCK, CORE_SHARE, DTYPES, TILE, histogram, top_bytes
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import Job, Operator, Plan
+from npuscope.operators.description import CORES, VARIANT, Job, Operator, Plan
 from npuscope.operators.hans_pdf.tiling import hans_tiling, tuned_tile_length
-from npuscope.operators.knobs import CORES, VARIANT
 from npuscope.support.integers import ceil_div
 
 _INSTRUCTIONS_PER_PASS = 6

@@ -7,8 +7,7 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
-from npuscope.operators.description import Job, Operator, Plan
-from npuscope.operators.knobs import CORES
+from npuscope.operators.description import CORES, Job, Operator, Plan
 from npuscope.operators.reduce_var_empty.tiling import reduce_var_tiling
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import REPEAT, Arch
-from npuscope.operators.description import Job, Operator, Plan
-from npuscope.operators.knobs import CORES
+from npuscope.operators.description import CORES, Job, Operator, Plan
 from npuscope.operators.scatter_add.tiling import scatter_add_tiling
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError

@@ -11,8 +11,8 @@ import numpy as np
 
 from npuscope.formats.shapes import shape_text
 from npuscope.machine.isa import Arch
+from npuscope.operators.description import CORES
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.knobs import CORES
 from npuscope.recipe import Knob
 from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
 from npuscope.support.errors import InputError

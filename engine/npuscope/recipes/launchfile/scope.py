@@ -10,9 +10,8 @@ from typing import Any
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Shape, parse_shape, refuse_ambiguous
 from npuscope.operators import Operator, find_operator
-from npuscope.operators.description import Job, Plan
+from npuscope.operators.description import VARIANT, Job, Plan
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.knobs import VARIANT
 from npuscope.recipe import Kind, Knob
 from npuscope.recipes.launchfile import expressions, tensors
 from npuscope.recipes.launchfile.access import Access
