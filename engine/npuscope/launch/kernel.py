@@ -168,7 +168,6 @@ def run_kernel(
     junk: Collection[str] = (),
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
-    name: str | None = None,
     origin: Recipe[Run] | None = None,
 ) -> Run:
     """Execute and schedule a kernel, leaving the arrays among `arguments` as they are.
@@ -211,7 +210,7 @@ def run_kernel(
                 sorted_out.overwritten.update(changed_in_place(trace, sorted_out, criteria.scratch))
             reference = Function(function, offered or {}, kinds, criteria.scratch, sorted_out.overwritten)
     run = Run(
-        name=name or source.name,
+        name=source.name,
         chip=chip,
         trace=trace,
         l2=l2,

@@ -29,6 +29,16 @@ VARIANT = Knob(
     "The kernel as Huawei ships it, or one that gives the same result sooner.",
     choices=(UPSTREAM, TUNED),
 )
+DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
+
+
+def cores_on(chip: Chip) -> Knob:
+    return replace(CORES, default=chip.cores, high=chip.cores)
+
+
+def reported_ub_bytes(chip: Chip) -> int:
+    """What upstream's hosts are told. Only the 950's runtime takes its reserve off the size."""
+    return chip.ub_bytes if chip.arch is Arch.A2 else chip.target.ub_usable_bytes
 
 
 @dataclass(frozen=True)
@@ -76,9 +86,7 @@ class Operator(ABC):
     """One sentence."""
     dtypes: tuple[DType, ...]
     archs: tuple[Arch, ...]
-    default_chip: str
     default_shape: Shape
-    default_dtype: DType
     inputs: tuple[str, ...] = ("x",)
     """Names of the input tensors, which share one shape and dtype."""
     outputs: tuple[str, ...]
@@ -92,6 +100,14 @@ class Operator(ABC):
 
     def __repr__(self) -> str:
         return f"<Operator {self.name}>"
+
+    @property
+    def default_chip(self) -> str:
+        return DEFAULT_CHIPS[self.archs[0]]
+
+    @property
+    def default_dtype(self) -> DType:
+        return self.dtypes[0]
 
     @property
     def kernel_file(self) -> Path:
@@ -136,8 +152,7 @@ class Operator(ABC):
 
     def knobs_on(self, chip: Chip) -> tuple[Knob, ...]:
         """The knobs, with the range and default of `cores` filled in for a chip."""
-        cores = replace(CORES, default=chip.cores, high=chip.cores)
-        return tuple(cores if knob is CORES else knob for knob in self.knobs)
+        return tuple(cores_on(chip) if knob is CORES else knob for knob in self.knobs)
 
     def job(self, shape: Shape, dtype: DType, chip: Chip, knobs: Mapping[str, Any]) -> Job:
         """Check a request, or raise an InputError that names the nearest that works."""
@@ -165,5 +180,4 @@ class Operator(ABC):
                 f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
             )
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
-        usable = chip.target.ub_usable_bytes
-        return Job(shape, dtype, chip.ub_bytes if chip.arch is Arch.A2 else usable, usable, values)
+        return Job(shape, dtype, reported_ub_bytes(chip), chip.target.ub_usable_bytes, values)

@@ -81,7 +81,6 @@ def profile(
         reference=partial(chosen.reference, job),
         tiling=plan.tiling,
         knobs=job.knobs,
-        name=chosen.name,
         origin=OperatorRecipe(operator_name=chosen.name, chip=chip, settings=job.knobs, **made_of),
     )
 
@@ -163,8 +162,19 @@ def operator_of(run: Run) -> Operator | None:
 def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Limits) -> Plan:
     """The job's plan, or an InputError if it is past the limits. `sample` is the input, or data like it."""
     plan = operator.plan(job)
-    _check_bytes(operator, job, plan, limits)
-    _check_instructions(operator, job, plan, sample, limits)
+    request = f"{operator.name} on {shape_text(job.shape)} {job.dtype}"
+    if (needed := tensor_bytes(operator, job, plan)) > limits.tensor_bytes:
+        raise InputError(
+            f"{request} needs {needed:,} bytes of tensors, and the limit is {limits.tensor_bytes:,}. "
+            "Use a smaller shape, or raise Limits.tensor_bytes."
+        )
+    estimate = operator.estimate_instructions(job, plan, sample)
+    if estimate > limits.instructions * _ESTIMATE_MARGIN:
+        raise InputError(
+            f"{request} would issue about {estimate:,} instructions, and the limit is "
+            f"{limits.instructions:,}. With these settings about "
+            f"{int(job.size * limits.instructions / estimate):,} elements fit; or raise Limits.instructions."
+        )
     return plan
 
 
@@ -185,28 +195,6 @@ def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> di
 def tensor_bytes(operator: Operator, job: Job, plan: Plan) -> int:
     outputs = sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
     return job.size * job.dtype.size * len(operator.inputs) + outputs
-
-
-def _check_bytes(operator: Operator, job: Job, plan: Plan, limits: Limits) -> None:
-    needed = tensor_bytes(operator, job, plan)
-    if needed > limits.tensor_bytes:
-        raise InputError(
-            f"{operator.name} on {shape_text(job.shape)} {job.dtype} needs {needed:,} bytes of "
-            f"tensors, and the limit is {limits.tensor_bytes:,}. Use a smaller shape, or raise "
-            "Limits.tensor_bytes."
-        )
-
-
-def _check_instructions(
-    operator: Operator, job: Job, plan: Plan, sample: NDArray[Any], limits: Limits
-) -> None:
-    estimate = operator.estimate_instructions(job, plan, sample)
-    if estimate > limits.instructions * _ESTIMATE_MARGIN:
-        raise InputError(
-            f"{operator.name} on {shape_text(job.shape)} {job.dtype} would issue about {estimate:,} "
-            f"instructions, and the limit is {limits.instructions:,}. With these settings about "
-            f"{int(job.size * limits.instructions / estimate):,} elements fit; or raise Limits.instructions."
-        )
 
 
 def _seeded_inputs(operator: Operator, job: Job, seed: int, limits: Limits) -> Arrays:

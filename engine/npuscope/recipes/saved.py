@@ -1,6 +1,6 @@
 """A saved run: opened as a `Run`, or in the place of a kernel for the commands that take either."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -34,11 +34,7 @@ def read_run(file: IO[bytes], name: str, limits: Limits) -> Run:
     with opened_manifest(file, name, limits) as (stored, archive):
         record = read_record(stored, archive, limits)
         origin = _origin(stored.part("operator"), record) if stored.has("operator") else None
-    values = {
-        each.name: getattr(record, each.name)
-        for each in fields(record)
-        if each.name not in ("origin", "memo")
-    }
+    values = {name: value for name, value in vars(record).items() if name not in ("origin", "memo")}
     run = Run(**values, origin=origin)
     run.memo.update(record.memo)
     return run

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from npuscope.formats.shapes import shape_text
 from npuscope.frontends import cpp
 from npuscope.operators import OPERATORS
 from npuscope.operators.inputs import read_shape
@@ -83,7 +84,7 @@ def with_shape(recipe: Recipe[Run], shape: Any) -> Recipe[Run]:
     if isinstance(recipe, OperatorRecipe) and sizes:
         return replace(recipe, shape=lengths).changed({"size": None})
     if any(knob.name == "shape" for knob in recipe.knobs()):
-        return recipe.changed({"shape": "x".join(map(str, lengths)) or "()"})
+        return recipe.changed({"shape": shape_text(lengths)})
     if len(sizes) == 1:
         return recipe.changed({sizes[0]: math.prod(lengths)})
     if sizes and len(sizes) == len(lengths):

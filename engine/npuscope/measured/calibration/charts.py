@@ -74,6 +74,12 @@ def errors(
     return figure
 
 
+def ring(figure: go.Figure, x: pd.Series, y: pd.Series, size: int) -> None:
+    """Marks what is picked."""
+    marker = {"symbol": "circle-open", "size": size, "color": ALERT, "line": {"width": 2}}
+    figure.add_scatter(x=x, y=y, mode="markers", marker=marker, hoverinfo="skip", showlegend=False)
+
+
 def _guide(figure: go.Figure, x: object, y: object) -> None:
     """The line on which prediction and measurement agree."""
     figure.add_scatter(
@@ -109,10 +115,7 @@ def _points(
             hoverinfo="text",
         )
     chosen = rows["id"] == picked
-    ring = {"symbol": "circle-open", "size": 18, "color": ALERT, "line": {"width": 2}}
-    figure.add_scatter(
-        x=x[chosen], y=y[chosen], mode="markers", marker=ring, hoverinfo="skip", showlegend=False
-    )
+    ring(figure, x[chosen], y[chosen], 18)
     figure.update_layout(hovermode="closest")
 
 

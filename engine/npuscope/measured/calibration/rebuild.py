@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import parse_lengths
-from npuscope.formats.tensors import list_tensors, pick_tensor
+from npuscope.formats.tensors import read_tensor
 from npuscope.launch.kernel import load, run_kernel
 from npuscope.measured.calibration.measurements import Measurement, builtin_table, located
 from npuscope.operators import find_operator, profile
@@ -129,7 +129,7 @@ def _ones(shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
 def _value(row: Measurement, text: str) -> Any:
     """A tensor as FILE[:NAME], DTYPE[SHAPE] or DTYPE(VALUES); a truth value; a number; or a word."""
     if found := _TENSOR_FILE.fullmatch(text):
-        return pick_tensor(list_tensors(row.table.parent / found[1]), found[2]).read()
+        return read_tensor(row.table.parent / found[1], found[2])
     if found := _SHAPED.fullmatch(text):
         return _ones(parse_lengths(found[2]), DType.parse(found[1]))
     if found := _LISTED.fullmatch(text):

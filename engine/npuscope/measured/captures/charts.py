@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
+from npuscope.measured.calibration.charts import ring
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
 from npuscope.output.profiler import COUNTED_PIPES
@@ -116,10 +117,7 @@ def roof(ranking: pd.DataFrame, chip: Chip, picked: int | None = None, height: i
                 **_hovers(mine),
             )
     chosen = known[known.index == picked]
-    ring = {"symbol": "circle-open", "size": 24, "color": ALERT, "line": {"width": 2}}
-    figure.add_scatter(
-        x=chosen["bytes"], y=chosen["gb_s"], mode="markers", marker=ring, hoverinfo="skip", showlegend=False
-    )
+    ring(figure, chosen["bytes"], chosen["gb_s"], 24)
     return figure
 
 

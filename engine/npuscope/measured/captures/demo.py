@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import VECTOR_CORE
 from npuscope.measured.calibration.accuracy import timeline_times
 from npuscope.measured.captures.capture import Capture
 from npuscope.measured.captures.files import Bounds, File
 from npuscope.measured.captures.reading import read_capture
 from npuscope.operators import profile
-from npuscope.output.profiler import COUNTED_PIPES
+from npuscope.output.profiler import TIME_COLUMNS
 
 _CHIP = "910b3"
 _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
@@ -29,11 +28,6 @@ _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
     ("AtomicAdd", 2, "scatter_add", (40, 4, 50, 100), "float32", {}),
 ]
 """The type, the launches, and what to run. Some Adds are tiled badly, so that there is something to find."""
-_TIMES = [
-    "Task Duration(us)",
-    "aiv_time(us)",
-    *(f"{VECTOR_CORE.column(pipe)}_time(us)" for pipe in COUNTED_PIPES),
-]
 
 
 def demo_capture() -> Capture:
@@ -51,6 +45,6 @@ def _rows() -> Iterator[dict[str, Any]]:
             arrays = [array for name, array in tensors.items() if side == "Output" or name not in run.outputs]
             row[f"{side} Shapes"] = ";".join(",".join(map(str, array.shape)) for array in arrays)
             row[f"{side} Data Types"] = ";".join(DType.parse(array.dtype).name for array in arrays)
-        row |= dict(zip(_TIMES, times, strict=True))
+        row |= {names[0]: time for names, time in zip(TIME_COLUMNS.values(), times, strict=True)}
         row |= {"aiv_total_cycles": round(times[1] * blocks * run.chip.mhz), "Predicted By": "npuscope"}
         yield from [row] * launches

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import shape_text
 from npuscope.measured.calibration.measurements import COLUMNS, Measurement
 from npuscope.measured.captures.capture import Capture, operator_at
 from npuscope.measured.captures.matching import match, matches, measurement
@@ -92,7 +93,7 @@ def sheet_text(rows: Sequence[Measurement], chip: str | None = None) -> str:
         | {
             "chip": chip or row.chip.name,
             "dtype": "" if row.dtype is None else str(row.dtype),
-            "shape": "" if row.shape is None else "x".join(map(str, row.shape)) or "()",
+            "shape": "" if row.shape is None else shape_text(row.shape),
             "cores": str(row.cores or ""),
             "settings": " ".join(f"{name}={value}" for name, value in row.settings.items()),
         }

@@ -71,10 +71,8 @@ def options_like(
     operator: pd.Series, built_in: Operator, clock: Clock | None, chosen: str | None
 ) -> dict[str, str]:
     """The shape, dtype, cores and chip of a row, as far as it gives them and an operator takes them."""
-    chips = (
-        [find_chip(chosen)] if chosen else [each for each in fitting_chips(clock) if built_in.runs_on(each)]
-    )
-    chip = next(iter(chips), find_chip(built_in.default_chip))
+    chips = filter(built_in.runs_on, fitting_chips(clock))
+    chip = find_chip(chosen or next(chips, built_in.default_chip))
     options = {"chip": chosen or chip.name}
     if 0 < operator["blocks"] <= chip.cores:
         options["cores"] = str(operator["blocks"])

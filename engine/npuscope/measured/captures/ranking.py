@@ -114,10 +114,8 @@ def streaming_us(byte_count: Any, chip: Chip) -> Any:
 def rank(operators: pd.DataFrame, chip: Chip) -> pd.DataFrame:
     table, time = operators.copy(), operators["task_us"]
     impossible = table["bytes"] / time / 1e3 > chip.l2_gb_s + chip.l2_write_gb_s
-    table["bytes"], table["note"] = (
-        table["bytes"].mask(impossible),
-        table["note"].mask(impossible, _IMPOSSIBLE),
-    )
+    table["bytes"] = table["bytes"].mask(impossible)
+    table["note"] = table["note"].mask(impossible, _IMPOSSIBLE)
     table["gb_s"] = table["bytes"] / time / 1e3
     table["roof_share"] = table["gb_s"] / chip.hbm_gb_s
     launch, streaming = launch_us(table["blocks"], chip), streaming_us(table["bytes"], chip)

@@ -22,9 +22,7 @@ class Add(Operator):
     summary = "z = x + y, tile by tile through three queues. With two buffers, copies overlap the arithmetic."
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.INT32, DType.INT16)
     archs = (Arch.A2, Arch.A5)
-    default_chip = "910b1"
     default_shape = (1024, 1024)
-    default_dtype = DType.FLOAT32
     inputs = ("x", "y")
     outputs = ("z",)
     knobs = (

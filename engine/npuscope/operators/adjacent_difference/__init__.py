@@ -21,9 +21,7 @@ class AdjacentDifference(Operator):
         *(DType.UINT8, DType.UINT16, DType.UINT32, DType.UINT64),
     )
     archs = (Arch.A5,)
-    default_chip = "950pr"
     default_shape = (1024, 1024)
-    default_dtype = DType.FLOAT32
     outputs = ("y",)
     distribution = "runs"
     knobs = (

@@ -25,9 +25,7 @@ class HansPdf(Operator):
     summary = "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
     dtypes = DTYPES
     archs = (Arch.A2,)
-    default_chip = "910b1"
     default_shape = (1024, 1024)
-    default_dtype = DType.BFLOAT16
     outputs = ("pdf",)
     knobs = (CORES, VARIANT)
 

@@ -15,9 +15,7 @@ class OnesLike(Operator):
     summary = "Fills one buffer with ones and stores it again and again, so that only the stores take time."
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT8, DType.UINT8, DType.BOOL)
     archs = (Arch.A2,)
-    default_chip = "910b1"
     default_shape = (3019, 3019)
-    default_dtype = DType.FLOAT32
     outputs = ("y",)
     reads_data = False
 

@@ -19,9 +19,7 @@ class ReduceVarEmpty(Operator):
     summary = "Fills the variance and the mean with NaN, for an input that has an axis of length zero."
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16)
     archs = (Arch.A5,)
-    default_chip = "950pr"
     default_shape = (2048, 0, 2048)
-    default_dtype = DType.FLOAT32
     outputs = ("var", "mean")
     reads_data = False
     knobs = (
@@ -43,16 +41,13 @@ class ReduceVarEmpty(Operator):
     def plan(self, job: Job) -> Plan:
         shape, mean = _output_shape(job), job.knobs["is_mean_out"]
         blocks, tiling = reduce_var_tiling(math.prod(shape), job.dtype.size, job.cores, job.ub_bytes, mean)
-        outputs = dict.fromkeys(self._written(job), (shape, job.dtype))
+        outputs = dict.fromkeys(self.outputs if mean else ["var"], (shape, job.dtype))
         null_pointers = {name: None for name in self.outputs if name not in outputs}
         return Plan(blocks, tiling, outputs, {"fill": float(_fill(job)), **null_pointers})
 
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
         filled = np.broadcast_to(_fill(job), _output_shape(job))
-        return dict.fromkeys(self._written(job), filled)
-
-    def _written(self, job: Job) -> tuple[str, ...]:
-        return self.outputs if job.knobs["is_mean_out"] else ("var",)
+        return dict.fromkeys(self.plan(job).outputs, filled)
 
     def shape_problem(self, shape: Shape) -> str | None:
         if 0 in shape:

@@ -26,9 +26,7 @@ class ScatterAdd(Operator):
     )
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT16, DType.INT8)
     archs = (Arch.A2,)
-    default_chip = "910b1"
     default_shape = (48, 4, 50, 100)
-    default_dtype = DType.FLOAT32
     outputs = ("y",)
     accumulates = True
     knobs = (

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from npuscope.analysis import wording
 from npuscope.analysis.verdict import verdict
 from npuscope.analysis.wording import counted, format_time
-from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import stopped_by
+from npuscope.judging.verify import kind_of
 from npuscope.output.figures import RUN_FIGURES
 from npuscope.record import Record
 from npuscope.support.errors import Error
@@ -57,7 +57,7 @@ def headline(run: Record) -> str:
 def subject(run: Record) -> str:
     """Such as `add on the Ascend 910B1 · 4096 float16 · cold L2`."""
     tensors = [x for name, x in run.inputs.items() if name not in run.outputs] or run.outputs.values()
-    kinds = list(dict.fromkeys(f"{shape_text(x.shape)} {x.dtype.name}" for x in tensors))
+    kinds = list(dict.fromkeys(map(kind_of, tensors)))
     return " · ".join([f"{run.name} on the {run.chip.title}", *kinds[:3], f"{run.l2} L2"])
 
 

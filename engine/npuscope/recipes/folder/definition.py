@@ -16,6 +16,7 @@ from npuscope.support.errors import InputError, did_you_mean
 FORMATS = {"ND": 2, "NCHW": 0, "NHWC": 1, "NCDHW": 30, "NDHWC": 27, "NCL": 47}
 """Those that only name a plain tensor's axes."""
 ND = FORMATS["ND"]
+_KNOWN = {number: dtype for number, dtype in BY_GRAPH_NUMBER.items() if dtype is not DType.INT4}
 _OPTIONAL, _DYNAMIC = 1, 3
 _SCALAR_TYPES = ("u8", "i8", "u4", "i4", "u2", "i2", "u1", "i1", "f4", "f2")
 """In the order of ScalarType."""
@@ -41,6 +42,10 @@ class Port:
     """Whether the kernel works out the shape."""
     initial: Mapping[DType, bytes]
     """By the tensor's dtype, the bytes that InitValue fills it with. Empty for one that starts as junk."""
+
+    @property
+    def is_small(self) -> bool:
+        return self.is_scalar or self.is_read
 
     @property
     def choices(self) -> tuple[DType, ...]:
@@ -100,12 +105,10 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
     inputs, outputs = _followed(inputs, outputs)
     count = max([1, *(len(each["dtypes"]) for each in inputs + outputs if not each["is_free"])])
     read = {each["name"] for index, each in enumerate(inputs) if index in operator["inputs_read"]}
-    ports = [_port(each, count, read, is_output=False) for each in inputs]
-    ports += [_port(each, count, read, is_output=True) for each in outputs]
     return Definition(
         type=name,
-        inputs=tuple(port for port in ports if not port.is_output),
-        outputs=tuple(port for port in ports if port.is_output),
+        inputs=tuple(_port(each, count, read, is_output=False) for each in inputs),
+        outputs=tuple(_port(each, count, read, is_output=True) for each in outputs),
         attributes=tuple(map(_attribute, operator["attributes"])),
         socs=tuple(dict.fromkeys(each["soc"].lower() for each in operator["configs"])),
         file=config["file"],
@@ -154,7 +157,7 @@ def _followed(inputs: list[Any], outputs: list[Any]) -> tuple[list[Any], list[An
     return list(settled.values()), list(map(settle, outputs))
 
 
-def _initial(declared: Mapping[str, Any], known: Mapping[int, DType]) -> dict[DType, bytes]:
+def _initial(declared: Mapping[str, Any]) -> dict[DType, bytes]:
     """One value goes for every dtype, and a list of them pairs up with the dtypes."""
     numbers, values = declared["dtypes"], declared["initial"]
     if len(values) > 1 and len(values) != len(numbers):
@@ -162,18 +165,17 @@ def _initial(declared: Mapping[str, Any], known: Mapping[int, DType]) -> dict[DT
     with np.errstate(over="ignore"):
         patterns = [np.array(value).astype(_SCALAR_TYPES[kind]).tobytes() for kind, value in values]
     pairs = zip(numbers, cycle(patterns))
-    return {known[number]: pattern for number, pattern in pairs if number in known}
+    return {_KNOWN[number]: pattern for number, pattern in pairs if number in _KNOWN}
 
 
 def _port(declared: Mapping[str, Any], count: int, read: set[str], *, is_output: bool) -> Port:
     numbers, formats = declared["dtypes"], declared["formats"] or [ND]
     free = declared["is_free"] or len(numbers) == 1
     columns = [numbers if free else numbers[index : index + 1] for index in range(count)]
-    known = {number: dtype for number, dtype in BY_GRAPH_NUMBER.items() if dtype is not DType.INT4}
     return Port(
         name=declared["name"],
         is_output=is_output,
-        dtypes=tuple(tuple(known[number] for number in column if number in known) for column in columns),
+        dtypes=tuple(tuple(_KNOWN[number] for number in column if number in _KNOWN) for column in columns),
         formats=tuple(formats[min(index, len(formats) - 1)] for index in range(count)),
         follows=declared["follows"],
         follows_shape=declared["follows_shape"],
@@ -182,7 +184,7 @@ def _port(declared: Mapping[str, Any], count: int, read: set[str], *, is_output:
         is_scalar=declared["is_scalar"],
         is_read=declared["is_read"] or declared["name"] in read,
         is_computed=declared["is_computed"],
-        initial=_initial(declared, known),
+        initial=_initial(declared),
     )
 
 

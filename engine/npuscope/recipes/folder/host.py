@@ -23,6 +23,7 @@ from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.timing.chip import Chip
 
 _SECONDS = 10.0
 _SHOWN_ERRORS = 4
@@ -36,14 +37,6 @@ _DEATHS = {
     signal.SIGABRT: "aborted",
     signal.SIGXFSZ: "printed or logged without end",
 }
-
-
-@dataclass(frozen=True)
-class Platform:
-    arch: Arch
-    cores: int
-    ub_bytes: int
-    l2_bytes: int
 
 
 @dataclass(frozen=True)
@@ -77,15 +70,18 @@ class Node:
 class Host:
     files: Files
     program: Path
-    platform: Platform
+    chip: Chip
+    cores: int
+    ub_bytes: int
+    """With `cores`, what the host code is told that the chip has."""
     limits: Limits
 
     def ask(self, step: str, node: Node | None = None) -> dict[str, Any]:
         """The program's answer to one of the steps in runtime/main.cpp."""
         title = f"The {_TITLES.get(step, step)} of {node.definition.type if node else self.files.shown}"
-        seconds, chip = min(self.limits.seconds, _SECONDS), self.platform
+        seconds = min(self.limits.seconds, _SECONDS)
         head = _numbers(self.limits.process_bytes, math.ceil(seconds) + 1)
-        head += _numbers(_ARCH_NUMBERS[chip.arch], chip.cores, chip.ub_bytes, chip.l2_bytes)
+        head += _numbers(_ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, self.chip.l2_bytes)
         with tempfile.TemporaryDirectory(prefix="npuscope-") as scratch:
             with Path(scratch, "request").open("wb") as request:
                 request.writelines([head, *(_encoded(node) if node else ())])

@@ -77,11 +77,8 @@ class FolderKernel(CppSource):
         return [name for name in self.outputs(arrays) if name.split("[")[0] in unset]
 
     def _entry(self, outline: Outline) -> Entry:
-        entries = [
-            each
-            for each in outline.entries
-            if each.name.replace("_", "") == self._usual_entry.replace("_", "")
-        ]
+        usual = self._usual_entry.replace("_", "")
+        entries = [each for each in outline.entries if each.name.replace("_", "") == usual]
         entry = entries[0] if entries else super()._entry(outline)
         names = self._names
         if len(entry.parameters) != len(names):

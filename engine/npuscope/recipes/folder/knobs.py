@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from npuscope.formats.shapes import shape_text
-from npuscope.machine.isa import Arch
-from npuscope.operators.description import CORES
+from npuscope.operators.description import cores_on, reported_ub_bytes
 from npuscope.operators.inputs import read_shape
 from npuscope.recipe import Knob
 from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
@@ -61,12 +60,10 @@ def attribute_knob_name(name: str) -> str:
 
 
 def general_knobs(definition: Definition, chip: Chip, auto_sync: bool) -> list[Knob]:
-    # Only the 950's runtime takes its reserve off the size that it reports.
-    budget = chip.ub_bytes if chip.arch is Arch.A2 else chip.target.ub_usable_bytes
     lead, about = definition.lead, "Bytes of UB that the host tiling is told of."
-    dtypes = tuple(map(str, lead.choices))
+    budget, dtypes = reported_ub_bytes(chip), tuple(map(str, lead.choices))
     return [
-        replace(CORES, default=chip.cores, high=chip.cores),
+        cores_on(chip),
         Knob("ub_budget", "UB budget", "int", budget, about, low=1024, high=chip.ub_bytes, step=1024),
         Knob("auto_sync", "Auto-sync", "bool", auto_sync, "Whether the compiler adds flags and barriers."),
         TypedKnob("shape", "Shape", "axes", None, "Of each input that has none of its own.", read=_shape),

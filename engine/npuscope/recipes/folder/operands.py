@@ -20,6 +20,7 @@ from npuscope.recipes.folder.definition import FORMATS, Definition, Port
 from npuscope.recipes.folder.host import Host, Node, Operand
 from npuscope.recipes.folder.knobs import DEFAULT_SHAPE
 from npuscope.support.errors import InputError
+from npuscope.support.integers import ceil_div
 from npuscope.support.limits import Limits
 
 Data = Mapping[str, Sequence[NDArray[Any]]]
@@ -64,7 +65,7 @@ class Operands:
     def follows_shape(self, port: Port) -> bool:
         """Whether an input has the common shape."""
         own = port.name in self._data or self._own(port, "shape") or self._own(port, "values") is not None
-        return not (port.is_output or own or port.is_scalar or port.is_read) and self._is_present(port)
+        return not (port.is_output or own or port.is_small) and self._is_present(port)
 
     def _with_inferred_dtypes(self, host: Host, node: Node) -> Node:
         inferred = map(BY_GRAPH_NUMBER.get, host.ask("dtypes", node)["dtypes"])
@@ -169,23 +170,19 @@ class Operands:
             if count not in (None, len(own)):
                 raise InputError(f"{port.name} is given {len(own)} shapes, but a count of {count}.")
             return list(own)
+        followed = self._ports.get(port.follows_shape)
         if own:
             shape = own[0]
-        elif numbers is not None and (len(numbers) != 1 or self._is_small(port)):
+        elif numbers is not None and (len(numbers) != 1 or port.is_small):
             shape = (len(numbers),)
-        elif (
-            port.is_output
-            and port.follows_shape in self._ports
-            and not self._ports[port.follows_shape].is_output
-        ):
-            followed = self._ports[port.follows_shape]
+        elif port.is_output and followed and not followed.is_output:
             if port.is_list and followed.is_list and count is None:
                 return self._shapes(followed)
             shape = self._shapes(followed)[0]
         elif port.is_output:
             shape = next((self._shapes(each)[0] for each in self._main_inputs()), self._common_shape())
         else:
-            shape = (1,) if self._is_small(port) else self._common_shape()
+            shape = (1,) if port.is_small else self._common_shape()
         return [shape] * (count or self._usual_count(port))
 
     def _usual_count(self, port: Port) -> int:
@@ -195,11 +192,8 @@ class Operands:
         lists = [each for each in self.definition.inputs if each.is_list]
         return len(self._shapes(lists[0])) if port.is_output and lists else 2
 
-    def _is_small(self, port: Port) -> bool:
-        return port.is_scalar or port.is_read
-
     def _main_inputs(self) -> list[Port]:
-        return [port for port in self._present if not port.is_output and not self._is_small(port)]
+        return [port for port in self._present if not port.is_output and not port.is_small]
 
     def _common_shape(self) -> Shape:
         """Without one, inputs take after the first that has a shape of its own."""
@@ -248,17 +242,16 @@ def _initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
     if not port.initial:
         return unwritten(shape, dtype)
     pattern, nbytes = np.frombuffer(port.initial[dtype], np.uint8), math.prod(shape) * dtype.size
-    return np.tile(pattern, -(-nbytes // len(pattern)))[:nbytes].view(dtype.numpy).reshape(shape)
+    return np.tile(pattern, ceil_div(nbytes, len(pattern)))[:nbytes].view(dtype.numpy).reshape(shape)
 
 
 def _filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:
     dtype = DType.parse(array.dtype)
     if len(numbers) not in (1, array.size):
         raise InputError(f"{name} has {array.size:,} elements, but is given {len(numbers):,} values.")
-    if not dtype.is_float:
-        for number in numbers:
-            if not is_whole_in(dtype, number):
-                raise InputError(f"{name} is {dtype}, which cannot hold {number!r:.40}.")
+    for number in numbers:
+        if not (dtype.is_float or is_whole_in(dtype, number)):
+            raise InputError(f"{name} is {dtype}, which cannot hold {number!r:.40}.")
     with np.errstate(over="ignore"):
         array.reshape(-1)[:] = [float(str(each)) if dtype.is_float else int(each) for each in numbers]
     return array

@@ -14,13 +14,13 @@ from npuscope.criteria import Criteria
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, GivenReference
-from npuscope.machine.isa import Arch
+from npuscope.operators.description import DEFAULT_CHIPS
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
 from npuscope.recipes.folder.definition import Definition, read_definition
 from npuscope.recipes.folder.files import Files
-from npuscope.recipes.folder.host import Host, Platform
+from npuscope.recipes.folder.host import Host
 from npuscope.recipes.folder.kernel import FolderKernel, shape_report
 from npuscope.recipes.folder.notices import notices
 from npuscope.recipes.folder.operands import Data, Operands
@@ -31,8 +31,6 @@ from npuscope.support.limits import Limits
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import check_l2
-
-_DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
 
 
 def open_folder(
@@ -69,7 +67,7 @@ def open_folder(
         define=checked_macros(define),
         seed=int(seed),
         expectation=Expectation.of(reference, tolerance),
-        chip=find_chip(_DEFAULT_CHIPS[files.default_arch()] if chip is None else chip),
+        chip=find_chip(DEFAULT_CHIPS[files.default_arch()] if chip is None else chip),
         l2=l2,
     )
     settings = {
@@ -131,8 +129,9 @@ class OperatorFolder(Recipe[Run]):
         definition = self._read_definition(host)
         values = self._values(definition)
         attributes = _attributes(definition, values)
-        platform = replace(host.platform, cores=values["cores"], ub_bytes=values["ub_budget"])
-        host = replace(host, platform=platform)
+        told = {"cores": values["cores"], "ub_budget": values["ub_budget"]}
+        attribute_knobs = {knobs.attribute_knob_name(name): value for name, value in attributes.items()}
+        host = replace(host, cores=told["cores"], ub_bytes=told["ub_budget"])
         operands = Operands(definition, values, self.data, self.seed)
         node = operands.node(host, attributes)
         arrays = operands.arrays(node, limits)
@@ -158,10 +157,9 @@ class OperatorFolder(Recipe[Run]):
                 offered={port.name: None for port in definition.inputs if not port.is_list} | attributes,
                 criteria=Criteria(
                     scratch=frozenset(shape_report(definition)),
-                    operands={knobs.attribute_knob_name(name): str(x) for name, x in attributes.items()},
+                    operands={name: str(value) for name, value in attribute_knobs.items()},
                 ),
-                knobs={"cores": values["cores"], "ub_budget": values["ub_budget"]}
-                | {knobs.attribute_knob_name(name): value for name, value in attributes.items()},
+                knobs=told | attribute_knobs,
             )
         except KernelFault as fault:
             fault.run = _as_defined(fault.run, definition, tiling)
@@ -169,9 +167,8 @@ class OperatorFolder(Recipe[Run]):
         return _as_defined(run, definition, tiling)
 
     def _host(self, limits: Limits) -> Host:
-        chip = self.chip
-        platform = Platform(chip.arch, chip.cores, chip.ub_bytes, chip.l2_bytes)
-        return Host(self.files, host_program(self.files, chip.arch, self.define), platform, limits)
+        program = host_program(self.files, self.chip.arch, self.define)
+        return Host(self.files, program, self.chip, self.chip.cores, self.chip.ub_bytes, limits)
 
     def _read_definition(self, host: Host) -> Definition:
         return read_definition(host.ask("definition"), self.chip.arch, self.files.shown, self.operator)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.distributions import generate
 from npuscope.frontends.parameters import Parameter, names_workspace
 from npuscope.operators.profiling import unwritten
 from npuscope.recipes.launchfile import tensors
@@ -119,11 +120,7 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             made[name] = _contents(scope, name, limits)
     for name in aliases:
         twin = scope.tensor(name)["same_as"]
-        if (
-            twin not in own
-            or scope.shape(name) != scope.shape(twin)
-            or scope.dtype(name) != scope.dtype(twin)
-        ):
+        if twin not in own or scope.kind(name) != scope.kind(twin):
             reason = "must name a tensor that has contents of its own, and the same shape and dtype"
             raise scope.document.error(("tensors", name, "same_as"), f"tensors.{name}.same_as {reason}.")
         made[name] = made[twin]
@@ -145,4 +142,7 @@ def _contents(scope: Scope, name: str, limits: Limits) -> NDArray[Any]:
     if "random" not in tensor and name in output_names(scope):
         return tensors.filled(0, shape, dtype)
     random = tensor.get("random", operator.distribution if operator else "normal")
-    return tensors.drawn(random, shape, dtype, scope.tensor_names.index(name), scope.value, limits)
+    settings = {"distribution": random} if isinstance(random, str) else dict(random)
+    distribution = settings.pop("distribution", "normal").strip().lower()
+    numbers = {"seed": scope.tensor_names.index(name)} | scope.value(settings)
+    return generate(shape, dtype, distribution, limits=limits, **numbers)

@@ -8,11 +8,12 @@ import math
 import operator
 import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.integers import ceil_div
 
 CHARACTERS = 1000
 INTEGER_BITS = 128
@@ -21,10 +22,6 @@ _LARGEST_EXPONENT = 1100
 
 Lookup = Callable[[str], Any]
 """The value of a name such as `tile` or `x.size`."""
-
-
-def _ceil_div(amount: Any, unit: Any) -> Any:
-    return -(-amount // unit)
 
 
 def _bounded(grow: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -58,8 +55,8 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
-    "ceil_div": _ceil_div,
-    "align_up": lambda amount, unit: _ceil_div(amount, unit) * unit,
+    "ceil_div": ceil_div,
+    "align_up": lambda amount, unit: ceil_div(amount, unit) * unit,
     "align_down": lambda amount, unit: amount // unit * unit,
     "min": min,
     "max": max,
@@ -72,7 +69,7 @@ _ON_NUMBERS: dict[str, Callable[..., Any]] = {
 _ON_OTHERS: dict[str, tuple[type, str, Callable[[Any], Any]]] = {
     "sizeof": (str, "a dtype", lambda name: DType.parse(name).size),
     "len": (tuple, "a list", len),
-    "prod": (tuple, "a list", lambda items: _product(items)),
+    "prod": (tuple, "a list", lambda items: reduce(partial(_apply, operator.mul), items, 1)),
 }
 FUNCTIONS = (*_ON_NUMBERS, *_ON_OTHERS)
 
@@ -163,13 +160,6 @@ def _number(value: Any) -> Any:
 
 def _apply(function: Callable[..., Any], *values: Any) -> Any:
     return _number(function(*map(_number, values)))
-
-
-def _product(items: tuple[Any, ...]) -> Any:
-    total = 1
-    for item in items:
-        total = _apply(operator.mul, total, item)
-    return total
 
 
 def _holds(sign: ast.cmpop, left: Any, right: Any) -> bool:

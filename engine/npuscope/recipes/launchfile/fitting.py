@@ -49,19 +49,19 @@ def fit(launch: LaunchFile, earlier: Fit | None = None) -> Fit:
     if earlier:
         name, signature = earlier.name, earlier.signature
     else:
-        source = with_changes(launch, changes).kernel().source
+        chosen = with_changes(launch, changes)
+        source = chosen.kernel().source
         name, signature = source.name, tuple(source.parameters)
-    if not earlier and _fits(chosen := with_changes(launch, changes), signature):
-        return Fit(chosen, name, signature, entries, changes, "")
+        if _fits(chosen, signature):
+            return Fit(chosen, name, signature, entries, changes, "")
     unused, note = _unused(launch, signature)
     if not earlier and with_changes(launch, unused).runs_main:
         changes |= {**unused, ("cores",): None}
         note += " The source's main makes the launch, and says how many blocks it has."
-        return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
-    missing = _missing(with_changes(launch, unused), signature)
-    if missing:
-        note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
-    changes |= {**unused, **missing}
+    else:
+        if missing := _missing(with_changes(launch, unused), signature):
+            note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
+        changes |= {**unused, **missing}
     return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
 
 

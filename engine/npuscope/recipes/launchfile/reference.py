@@ -1,7 +1,6 @@
 """What a launch file's outputs should be: from a NumPy function, a built-in operator, or files."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -37,7 +36,7 @@ def reference_of(
 ) -> Reference | None:
     """`offered` is what a function may ask for, beside the inputs. Files have the last word."""
     document, access = scope.document, scope.access
-    kinds = {name: (scope.shape(name), scope.dtype(name)) for name in outputs}
+    kinds = {name: scope.kind(name) for name in outputs}
     table = document.table("reference")
     if table and not outputs:
         raise document.error(("reference",), "A reference needs a tensor with output = true.")
@@ -51,7 +50,7 @@ def reference_of(
         if file := scope.tensor(name).get("expected"):
             with document.at("tensors", name, "expected"):
                 stored[name] = as_output(name, tensors.read(file, access, shape, dtype, limits), shape, dtype)
-    return _Expected(stored, worked_out) if stored else worked_out
+    return partial(_with_stored, stored, worked_out) if stored else worked_out
 
 
 def _of_operator(reference: Reference, outputs: Kinds, inputs: Arrays) -> Arrays:
@@ -60,12 +59,6 @@ def _of_operator(reference: Reference, outputs: Kinds, inputs: Arrays) -> Arrays
     return {name: as_output(name, results[name], *outputs[name]) for name in results if name in outputs}
 
 
-@dataclass(frozen=True)
-class _Expected:
+def _with_stored(stored: Arrays, others: Reference | None, inputs: Arrays) -> Arrays:
     """Outputs that files give, over those that `others` works out."""
-
-    stored: Arrays
-    others: Callable[[Arrays], Arrays] | None
-
-    def __call__(self, inputs: Arrays) -> Arrays:
-        return {**(self.others(inputs) if self.others else {}), **self.stored}
+    return {**(others(inputs) if others else {}), **stored}

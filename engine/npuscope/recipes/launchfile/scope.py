@@ -109,6 +109,9 @@ class Scope:
     def dtype(self, name: str) -> DType:
         return self._once(("tensors", name, "dtype"), lambda: self._dtype(name))
 
+    def kind(self, name: str) -> tuple[Shape, DType]:
+        return self.shape(name), self.dtype(name)
+
     def _once(self, key: Key, work_out: Callable[[], Any]) -> Any:
         """Work a value out on first use, refuse circles, and note who uses it."""
         if key in self._open:
@@ -213,8 +216,8 @@ class Scope:
     def _host(self) -> tuple[Job, Plan]:
         assert self.operator is not None
         first, *others = self.operator.inputs
-        kind = self.shape(first), self.dtype(first)
-        if any((self.shape(name), self.dtype(name)) != kind for name in others):
+        kind = self.kind(first)
+        if any(self.kind(name) != kind for name in others):
             raise InputError(f"The inputs of {self.operator.name} must have one shape and dtype.")
         names = [knob.name for knob in self.operator.knobs]
         knobs = {x: self.parameter(x) if x in self.parameters else self.settings.get(x) for x in names}
@@ -261,7 +264,7 @@ class Scope:
             raise InputError(f"It is missing. Add one, as in {missing} = {example}.")
         if twin not in self.tensor_names:
             raise InputError(f"There is no tensor {twin}.{did_you_mean(twin, self.tensor_names)}")
-        return self.shape(twin), self.dtype(twin)
+        return self.kind(twin)
 
 
 def _spoken(key: Key) -> str:

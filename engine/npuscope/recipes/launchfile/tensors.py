@@ -2,14 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Shape, shape_text
 from npuscope.formats.tensors import StoredTensor, list_tensors, pick_tensor
 from npuscope.frontends.parameters import is_whole_in, limits_of
@@ -56,20 +55,6 @@ def read(file: FileName, access: Access, shape: Shape, dtype: DType, limits: Lim
     if tensor.size != wanted:
         raise InputError(f"{name} is {shape_text(tensor.shape)}, which does not fill {shape_text(shape)}.")
     return tensor.read(limits).reshape(shape)
-
-
-def drawn(
-    random: str | Mapping[str, Any],
-    shape: Shape,
-    dtype: DType,
-    seed: int,
-    value: Callable[[Any], Any],
-    limits: Limits,
-) -> NDArray[Any]:
-    settings = {"distribution": random} if isinstance(random, str) else dict(random)
-    distribution = settings.pop("distribution", "normal").strip().lower()
-    numbers = {"seed": seed} | {name: value(each) for name, each in settings.items()}
-    return generate(shape, dtype, distribution, limits=limits, **numbers)
 
 
 def listed(values: Any, shape: Shape, dtype: DType) -> NDArray[Any]:
