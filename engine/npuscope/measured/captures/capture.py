@@ -57,20 +57,13 @@ class Capture:
         limits: Limits | None = None,
     ) -> pd.DataFrame:
         """A row's times beside those of `run`, or else of the built-in kernel that matches it on `chip`."""
-        # They load numba, which reading and ranking a capture do without.
-        from npuscope.measured.calibration.rebuild import rebuild
-        from npuscope.measured.captures.comparison import times_table
-        from npuscope.measured.captures.matching import match
-        from npuscope.run import Run
+        # It loads numba, which reading and ranking a capture do without.
+        from npuscope.measured.captures.comparison import beside_run, beside_stand_in
 
         operator = operator_at(self, row)
         if run is None:
-            run = rebuild(match(operator, chip_or_hint(self, chip), self.name), limits=limits)
-        elif not isinstance(run, Run):
-            raise InputError(f"run must be an npuscope.Run, not {type(run).__name__}.")
-        elif chip is not None:
-            run = run.retime(chip)
-        return times_table(operator, run)
+            return beside_stand_in(operator, chip_or_hint(self, chip), self.name, limits)
+        return beside_run(operator, run, chip)
 
     def __repr__(self) -> str:
         kind = "predicted" if self.predicted else "measured"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,26 @@ import pandas as pd
 from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
 from npuscope.measured.calibration.accuracy import above_noise, timeline_times
 from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES
+from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.measured.captures.clock import Clock
+from npuscope.measured.captures.matching import match
 from npuscope.measured.captures.ranking import RATIOS, label, lacks_times, shortened
 from npuscope.run import Run
+from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
+from npuscope.timing.chip import Chip
 
 _BYTES_DIFFER = 0.1
+
+
+def beside_stand_in(operator: pd.Series, chip: Chip, source: str, limits: Limits | None) -> pd.DataFrame:
+    return times_table(operator, rebuild(match(operator, chip, source), limits=limits))
+
+
+def beside_run(operator: pd.Series, run: Run, chip: Chip | str | PathLike[str] | None) -> pd.DataFrame:
+    if not isinstance(run, Run):
+        raise InputError(f"run must be an npuscope.Run, not {type(run).__name__}.")
+    return times_table(operator, run if chip is None else run.retime(chip))
 
 
 def times_table(operator: pd.Series, run: Run | None) -> pd.DataFrame:
