@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.hans.codec import BINS
 from npuscope.machine.isa import CompareMode, Op
+from npuscope.machine.views import (
+    SRC0,
+    views_of,
+)
 from npuscope.record import Record, remembered
 from npuscope.support.errors import InputError
 
@@ -101,7 +105,7 @@ def read_counting(run: Record) -> Counting:
     adds, writes = rows_of(trace, stores & (trace.forms["atomic"] > 0)), rows(Op.SET_VALUE)
     require(len(adds) == trace.cores, symbols >= 0, symbols < BINS)
     added = np.zeros((trace.cores, BINS), np.int64)
-    first_count = trace.forms["src0"][trace.form[adds[0]]]
+    first_count = views_of(trace, trace.form[adds[0]])[SRC0].start
     bins = (trace.address[writes] - first_count) // _COUNT_BYTES
     require(bins >= 0, bins < BINS)
     np.maximum.at(added, (trace.core_of(writes), bins), trace.value[writes])
