@@ -4,10 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from npuscope.machine.architecture import PIPES
-
-PIPE_NAMES = tuple(pipe.title for pipe in PIPES)
-
 
 def format_time(microseconds: float) -> str:
     """Such as `840 ns`, `12.3 µs` or `1.6 ms`."""

@@ -5,13 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine import architecture
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 
-PIPES = tuple(pipe.key for pipe in architecture.PIPES)
-"""By number, as columns and keys name them."""
 COUNTS = ("instructions", "bytes_in", "bytes_out", "vector_repeats", "active_lanes", "total_lanes")
 
 _PIECE = 1 << 16

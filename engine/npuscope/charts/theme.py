@@ -15,10 +15,6 @@ from npuscope.analysis.wording import format_count as format_count
 from npuscope.analysis.wording import format_percent as format_percent
 from npuscope.analysis.wording import format_rate as format_rate
 from npuscope.analysis.wording import format_time as format_time
-from npuscope.machine.architecture import PIPES as PIPES
-
-PIPE_NAMES = {pipe: pipe.title for pipe in PIPES}
-PIPE_COLOURS = {pipe: pipe.colour for pipe in PIPES}
 
 ACCENT = "#7A6FF0"
 """What is picked, and data that belongs to no pipe."""
