@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import ml_dtypes
@@ -36,16 +37,16 @@ class DType(IntEnum):
     def numpy(self) -> np.dtype[Any]:
         return _NUMPY[self]
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return 4 if self is DType.INT4 else 8 * self.size
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Bytes of one element. Two int4 share a byte."""
         return _NUMPY[self].itemsize
 
-    @property
+    @cached_property
     def unsigned(self) -> DType:
         """The unsigned integer type of the same size, which holds this one's bits."""
         return DType[f"UINT{8 * self.size}"]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from npuscope.analysis import wording
-from npuscope.judging.verify import same_bits
+from npuscope.judging.verify import matches
 
 
 @pytest.mark.parametrize(
@@ -29,13 +29,13 @@ def test_wording(text, expected):
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
 def test_any_nan_matches_but_a_zeros_sign_counts(dtype):
     values = np.array([np.nan, 0.0, 1.0], dtype)
-    assert same_bits(values, np.array([-np.nan, 0.0, 1.0], dtype))
-    assert not same_bits(values, np.array([np.nan, -0.0, 1.0], dtype))
-    assert not same_bits(values, np.array([2.0, 0.0, 1.0], dtype))
+    assert matches(values, np.array([-np.nan, 0.0, 1.0], dtype))
+    assert not matches(values, np.array([np.nan, -0.0, 1.0], dtype))
+    assert not matches(values, np.array([2.0, 0.0, 1.0], dtype))
 
 
 def test_shape_and_dtype_count_but_byte_order_does_not():
     values = np.arange(4, dtype="<i4")
-    assert same_bits(values, values.astype(">i4"))
-    assert not same_bits(values, values.reshape(2, 2))
-    assert not same_bits(values, values.astype(np.uint32))
+    assert matches(values, values.astype(">i4"))
+    assert not matches(values, values.reshape(2, 2))
+    assert not matches(values, values.astype(np.uint32))

@@ -9,14 +9,7 @@ from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Option, Span, gm_address
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, BUFFER, FORM, STEP, Site, Tensor, Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    OPERANDS,
-    UNUSED,
-    VIEW,
-    Trait,
-    View,
-)
+from npuscope.machine.views import ADDRESS, OPERANDS, UNUSED, VIEW, Trait, View
 from npuscope.timing.chip import FIGURES, OpCost
 from npuscope.timing.profile_file import chip
 from npuscope.timing.schedule import schedule

@@ -8,9 +8,7 @@ from npuscope.analysis.instructions import place_columns
 from npuscope.analysis.work import rows_of
 from npuscope.machine.isa import Atomic
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import (
-    gm_reach,
-)
+from npuscope.machine.views import gm_reach
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Cause, Timeline
 

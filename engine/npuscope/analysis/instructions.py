@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import form_work, utilisation
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered

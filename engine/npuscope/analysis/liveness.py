@@ -17,11 +17,7 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.footprint import merged, operand_ranges, ub_operands
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    Trait,
-    View,
-)
+from npuscope.machine.views import ADDRESS, Trait, View
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Timeline
 

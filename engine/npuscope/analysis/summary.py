@@ -6,9 +6,7 @@ from typing import Any
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.work import form_work, issue_counts
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
 from npuscope.timing.estimates import estimated_share
 

@@ -15,9 +15,7 @@ from npuscope.analysis.start_up import start_up_by_line
 from npuscope.analysis.tiles import NO_TILE, tile_map
 from npuscope.analysis.totals import Totals, add_up, add_up_by_line
 from npuscope.analysis.work import COUNTS, utilisation
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
 
 

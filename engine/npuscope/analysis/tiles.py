@@ -11,14 +11,7 @@ from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC0,
-    Trait,
-    View,
-    memory_steps,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC0, Trait, View, memory_steps
 from npuscope.record import Record, remembered
 from npuscope.support.jit import compiled
 

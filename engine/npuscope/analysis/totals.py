@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.clock import Queues, clock_forms, issuing_time, new_queues, resumes, start_core
 from npuscope.analysis.work import COUNTS, core_rows, form_lines, form_work
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 from npuscope.timing.chip import Chip

@@ -9,10 +9,7 @@ from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.start_up import launch_time, start_up_by_line
 from npuscope.analysis.totals import add_up_by_line
 from npuscope.analysis.wording import counted, format_percent, format_time, listed, numbered
-from npuscope.machine.architecture import (
-    PIPES,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPES, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline

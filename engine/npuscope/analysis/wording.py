@@ -40,6 +40,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def listed(words: Iterable[object]) -> str:
     """Such as `a, b and c`."""
     *others, last = map(str, words)

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes, start_core
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.record import Record
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs

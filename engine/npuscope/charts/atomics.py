@@ -12,9 +12,7 @@ from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.charts.memory import BINS, time_figure
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 _MOST_BARS = 700

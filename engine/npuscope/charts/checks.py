@@ -11,10 +11,7 @@ from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    PIPES,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.machine.isa import OPS
 from npuscope.record import Record
 

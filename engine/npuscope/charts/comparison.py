@@ -12,10 +12,7 @@ from npuscope.charts.activity import Activity
 from npuscope.charts.critical import bar_label, bar_list
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, fade, format_time
 from npuscope.explain.what_if import time_moved
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    PIPES,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.record import Record
 
 _BINS = 360

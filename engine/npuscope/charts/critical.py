@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import shortened
 from npuscope.charts import theme
 from npuscope.charts.gantt import core_in_focus, core_position
 from npuscope.charts.gantt_marks import DIMMED, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ALERT, MUTED, escape, fade, format_percent, format_time
 from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.record import Record
 
 PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": "Launch"}
@@ -124,8 +123,7 @@ def bar_label(by: str, entry: Any) -> str:
         return PLACE_NAMES[entry[by]] if by == "pipe" else entry[by][0].upper() + entry[by][1:]
     if not entry["line"]:
         return "Launch and start-up"
-    source = entry["source"]
-    short = source if len(source) <= _SOURCE_LETTERS else f"{source[: _SOURCE_LETTERS - 1]}…"
+    short = shortened(entry["source"], _SOURCE_LETTERS)
     return f"<span style='color:{MUTED}'>{escape(short)}</span>  <b>{entry['line']}</b>"
 
 

@@ -4,16 +4,13 @@ from functools import cache
 from typing import Any
 
 from npuscope.analysis.tiles import tile_map
+from npuscope.analysis.wording import shortened
 from npuscope.charts.theme import escape, format_bytes, format_percent, format_time
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.explain.path import source_text
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Atomic, Family, Op
-from npuscope.machine.views import (
-    View,
-    bursts_of,
-)
+from npuscope.machine.views import View, bursts_of
 from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
@@ -32,7 +29,6 @@ class Describer:
 
     def __init__(self, run: Record) -> None:
         self._run = run
-        self._lines = {file: text.split("\n") for file, text in run.trace.sources.items()}
         self.name = cache(self._name)
         self._form_text = cache(self._describe_form)
 
@@ -64,9 +60,7 @@ class Describer:
         trace = self._run.trace
         form = trace.forms[index]
         site = trace.sites[form["site"]]
-        source = "".join(self._lines.get(site.file, [])[site.line - 1 : site.line]).strip()
-        if len(source) > _SOURCE_CHARACTERS:
-            source = source[: _SOURCE_CHARACTERS - 1] + "…"
+        source = shortened(source_text(trace, site.file, site.line), _SOURCE_CHARACTERS)
         place = f"{site.file}:{site.line}" if len(trace.sources) > 1 else f"Line {site.line}"
         title = " · ".join(
             [f"<b>{escape(self.name(index))}</b>", *_amounts(form, bursts_of(trace.views[index]))]

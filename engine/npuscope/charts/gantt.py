@@ -14,11 +14,7 @@ from npuscope.charts.describe import Describer
 from npuscope.charts.gantt_marks import BAR_HEIGHT, DIMMED, WAIT_HEIGHT, Mark
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.charts.theme import ACCENT, ALERT, MUTED, fade
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    PIPES,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, PIPES, Pipe
 from npuscope.record import Record
 
 MOST_INSTRUCTIONS = 400

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Family
 from npuscope.record import Record
 from npuscope.timing.timeline import Cause

@@ -15,9 +15,7 @@ from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
 from npuscope.hans.codec import BINS
 from npuscope.hans.counting import read_counting
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 Restyle = tuple[dict[str, Any], list[int]]

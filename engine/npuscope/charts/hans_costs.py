@@ -11,9 +11,7 @@ from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.counting import read_counting
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 _COUNTED = Pipe.VECTOR.colour

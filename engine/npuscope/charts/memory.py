@@ -16,9 +16,7 @@ from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, O
 from npuscope.analysis.wording import format_bytes, format_rate
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 BINS = 600

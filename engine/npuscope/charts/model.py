@@ -15,9 +15,7 @@ from npuscope.hans.codec import BINS
 from npuscope.hans.rates import PLANNED, PUBLISHED
 from npuscope.hans.survey import Survey
 from npuscope.hans.verdict import Verdict
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 
 ORDERS = ("Kind", "Name", "Entropy")
 MOST_ROWS = 2000

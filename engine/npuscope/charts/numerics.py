@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.wording import format_percent
 from npuscope.charts import theme
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.tileop import MASK_LEN, CastMode, continuous_mask
 from npuscope.tileop.rounding import Rounded, bits_of
 

@@ -8,9 +8,7 @@ import plotly.graph_objects as go
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, MUTED, fade, format_percent, format_rate
 from npuscope.explain.roofline import NEAR, roofline
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 

@@ -10,10 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
-from npuscope.machine.architecture import (
-    PIPES,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPES, Pipe
 
 MEASURES = {
     "time_us": "Predicted time (µs)",

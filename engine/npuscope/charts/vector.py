@@ -14,9 +14,8 @@ from npuscope.analysis.wording import format_count, format_percent, listed
 from npuscope.charts import theme
 from npuscope.charts.atomics import core_tick
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.architecture import (
-    Pipe,
-)
+from npuscope.explain.path import source_text
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 
 ACTIVE = Pipe.VECTOR.colour
@@ -35,12 +34,13 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
     lines = by_line.agg(dict.fromkeys([*WORK, "issues"], "sum") | {"op": lambda ops: listed(ops.unique())})
     lines = with_utilisation(lines.nlargest(_MOST_LINES, "vector_repeats").reset_index())
     records = lines.to_dict("records")
-    hovers = [
-        f"<b>Line {each['line']}</b> · {each['op']}<br>{theme.escape(_source(run, each))}<br>"
-        f"{format_count(each['issues'])} issued, {_amounts(each)}"
-        for each in records
-    ]
     places = [(each["file"], each["line"]) for each in records]
+    sources = [source_text(run.trace, *place) for place in places]
+    hovers = [
+        f"<b>Line {each['line']}</b> · {each['op']}<br>{theme.escape(source[:80])}<br>"
+        f"{format_count(each['issues'])} issued, {_amounts(each)}"
+        for each, source in zip(records, sources, strict=True)
+    ]
     chosen = [picked.line is None or place == (picked.file, picked.line) for place in places]
     rows = np.arange(len(lines))
     figure = theme.figure(
@@ -193,11 +193,6 @@ def _amounts(work: Any) -> str:
         return "no vector work"
     repeats, share = work["vector_repeats"], format_percent(work["mask_utilisation"])
     return f"{format_count(repeats)} repeat{'s' * (repeats != 1)}, {share} active"
-
-
-def _source(run: Record, place: Any) -> str:
-    lines = run.trace.sources.get(place["file"], "").split("\n")
-    return "".join(lines[place["line"] - 1 : place["line"]]).strip()[:80]
 
 
 def _span(noun: str, first: int, length: int, end: int) -> str:

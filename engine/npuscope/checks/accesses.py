@@ -14,10 +14,7 @@ from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.cache import is_cached
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    joined,
-)
+from npuscope.machine.views import ADDRESS, joined
 
 _SIGNALS = PIPE_SLOTS
 """A view's lane for the copies that polls wait for. Seeing one land says nothing of the copies before it."""

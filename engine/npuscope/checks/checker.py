@@ -16,9 +16,7 @@ from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.screen import may_leak
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    Role,
-)
+from npuscope.machine.views import Role
 
 _ORDERING = (Op.SET_FLAG, Op.WAIT_FLAG, Op.PIPE_BARRIER, Op.SYNC_ALL, Op.LOCAL_MEM_BAR, Op.CLEAN_CACHE)
 

@@ -16,9 +16,7 @@ from npuscope.machine.cache import CACHE_LINE
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Severity, split_gm
-from npuscope.machine.views import (
-    SRC0,
-)
+from npuscope.machine.views import SRC0
 
 _MOST_COMPARED = 8192
 """Pairs of stores, for each pair of lines, whose bytes are compared. Any more are taken to differ."""

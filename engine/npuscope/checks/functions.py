@@ -16,13 +16,7 @@ from npuscope.checks.walks.tables import Hazard
 from npuscope.machine.isa import REPEAT, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    DST,
-    Trait,
-    View,
-    memory_steps,
-    views_of,
-)
+from npuscope.machine.views import DST, Trait, View, memory_steps, views_of
 
 _WORDS = {
     Hazard.RAW: ("this load reads what the store on line {} may still be writing", "VEC_STORE, VEC_LOAD"),
@@ -61,7 +55,7 @@ def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Pai
 
 def _may_race(trace: Trace, function: int, body: NDArray[Any]) -> bool:
     stored, loaded, *_ = views_of(trace, function)
-    if stored.start < loaded.start + loaded.nbytes and loaded.start < stored.start + stored.nbytes:
+    if loaded.meets(stored):
         return True
     stores = memory_steps(body, trace.views, stores=True)
     stores = stores[np.argsort(stores["address"])]

@@ -20,13 +20,7 @@ from npuscope.machine.shadows.lanes import ALL_BITS, UB
 from npuscope.machine.shadows.rows import LEAK
 from npuscope.machine.state import UB_SLACK, Unit
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC0,
-    View,
-    gm_reach,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC0, View, gm_reach
 
 _ORIGINS = 127
 """Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""

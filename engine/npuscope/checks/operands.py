@@ -12,14 +12,7 @@ from npuscope.machine.footprint import merged, operand_ranges, ub_accesses, ub_o
 from npuscope.machine.isa import Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    VIEW,
-    Role,
-    Trait,
-    memory_steps,
-    views_of,
-)
+from npuscope.machine.views import ADDRESS, VIEW, Role, Trait, memory_steps, views_of
 
 _CHECKED = Use.RACES | Use.BOUNDS | Use.JUNK
 _OWN_SITE = -1

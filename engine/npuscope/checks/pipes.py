@@ -15,10 +15,7 @@ from npuscope.machine.architecture import QUEUE_PIPES, Pipe, event_name
 from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    Role,
-    gm_reach,
-)
+from npuscope.machine.views import Role, gm_reach
 
 VERBS = {
     Hazard.RAW: ("reads", "writing"),

@@ -12,10 +12,7 @@ from npuscope.checks.operands import footprints, ub_cells
 from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
-from npuscope.machine.views import (
-    View,
-    views_of,
-)
+from npuscope.machine.views import View, views_of
 from npuscope.support.caches import cached_property
 
 _FIRST_EVENTS = 1 << 16

@@ -11,9 +11,7 @@ from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.what_if import time_moved
-from npuscope.machine.architecture import (
-    PIPES,
-)
+from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 

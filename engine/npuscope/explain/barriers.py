@@ -14,11 +14,7 @@ from npuscope.checks.subject import Paired
 from npuscope.explain import edits
 from npuscope.explain.path import source_text
 from npuscope.explain.what_if import time_of
-from npuscope.machine.architecture import (
-    Pipe,
-    event,
-    event_name,
-)
+from npuscope.machine.architecture import Pipe, event, event_name
 from npuscope.machine.isa import FLAG_IDS, Op
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered

@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.start_up import path_with_start_up
 from npuscope.analysis.work import form_lines
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.record import Record, remembered

@@ -6,11 +6,7 @@ import numpy as np
 
 from npuscope.analysis.wording import format_percent
 from npuscope.analysis.work import form_work, issue_counts
-from npuscope.machine.architecture import (
-    LOADING_PIPES,
-    STORING_PIPES,
-    Pipe,
-)
+from npuscope.machine.architecture import LOADING_PIPES, STORING_PIPES, Pipe
 from npuscope.machine.isa import Arch
 from npuscope.record import Record, remembered
 

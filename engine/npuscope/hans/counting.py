@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.hans.codec import BINS
 from npuscope.machine.isa import CompareMode, Op
-from npuscope.machine.views import (
-    SRC0,
-    views_of,
-)
+from npuscope.machine.views import SRC0, views_of
 from npuscope.record import Record, remembered
 from npuscope.support.errors import InputError
 

@@ -9,6 +9,7 @@ import pandas as pd
 from npuscope.analysis.wording import counted, listed
 from npuscope.judging.findings import finding_table
 from npuscope.judging.outputs import Output, output_in_words, output_state, wrong_outputs
+from npuscope.machine.trace import SEVERITIES
 from npuscope.record import Record, remembered
 
 
@@ -48,7 +49,7 @@ def judge(run: Record) -> Correctness:
 def _in_words(findings: pd.DataFrame) -> str:
     waived = findings["waived"].notna()
     severities = findings["severity"][~waived].tolist()
-    counts = [counted(n, name) for name in ("error", "warning", "note") if (n := severities.count(name))]
+    counts = [counted(n, name) for name in SEVERITIES if (n := severities.count(name))]
     counts += [counted(int(waived.sum()), "waived finding")] if waived.any() else []
     if not counts:
         return "No findings"

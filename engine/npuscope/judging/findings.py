@@ -11,16 +11,12 @@ from npuscope.analysis.wording import numbered
 from npuscope.checks.checker import check
 from npuscope.judging.outputs import overwrites
 from npuscope.judging.waivers import Waivers
-from npuscope.machine.architecture import (
-    Pipe,
-    event_name,
-)
+from npuscope.machine.architecture import Pipe, event_name
 from npuscope.machine.isa import OPS, Op
-from npuscope.machine.trace import ABSENT, Finding, Trace
+from npuscope.machine.trace import ABSENT, SEVERITIES, Finding, Trace
 from npuscope.record import Record, remembered
 from npuscope.timing.timeline import Timeline
 
-_SEVERITIES = ("error", "warning", "note")
 _COLUMNS = {
     "kind": "str",
     "severity": "str",
@@ -62,7 +58,7 @@ def finding_table(run: Record) -> pd.DataFrame:
             return fields | {"message": finding.message + waivers.hint(finding)}
         return fields | {"severity": "note", "waived": reason}
 
-    rows = sorted(map(row, found), key=lambda x: (_SEVERITIES.index(x["severity"]), x["waived"] is not None))
+    rows = sorted(map(row, found), key=lambda x: (SEVERITIES.index(x["severity"]), x["waived"] is not None))
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 

@@ -8,11 +8,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    gm_reach,
-    joined,
-)
+from npuscope.machine.views import ADDRESS, gm_reach, joined
 
 
 def tensor_number(trace: Trace, name: str) -> int:

@@ -52,10 +52,6 @@ def matches(actual: NDArray[Any], expected: ArrayLike, tolerance: Tolerance | No
     return alike(actual, expected) and not mismatches(actual, expected, tolerance).any()
 
 
-def same_bits(actual: NDArray[Any], expected: ArrayLike) -> bool:
-    return matches(actual, expected)
-
-
 def alike(actual: NDArray[Any], expected: ArrayLike) -> bool:
     return kind_of(actual) == kind_of(np.asarray(expected))
 

@@ -14,12 +14,11 @@ from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.state import Unit
-from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, Finding, Trace
+from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, SEVERITIES, Finding, Trace
 from npuscope.machine.units.columns import copy_rows
 
 _ROWS_WORTH_THREADS = 200_000
 _LIBRARY_SCRATCH = 8192
-_SEVERITIES = ("error", "warning", "note")
 
 _Occurrence = tuple[tuple[int, int], int, Remark, int]
 """The (core, row) where a remark first applied, its site, the remark, and how often it applied."""
@@ -137,7 +136,7 @@ def _findings(
         cause = (finding.file, finding.line, remark.kind, remark.cause)
         first = by_cause.get(cause)
         by_cause[cause] = replace(first, count=first.count + count) if first else finding
-    findings = sorted(by_cause.values(), key=lambda finding: _SEVERITIES.index(finding.severity))
+    findings = sorted(by_cause.values(), key=lambda finding: SEVERITIES.index(finding.severity))
     if stopped and (trap := stopped.trap):
         site = stopped.site if trap.site is None else trap.site
         findings.insert(

@@ -1,8 +1,10 @@
 """Keeps the decoded calls of one run: once for Python, and in a table of its own for each thread."""
 
 import threading
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,15 @@ from npuscope.machine.isa import Op
 from npuscope.machine.state import ENTRY, KEY_START, KEY_WORDS, TABLE
 from npuscope.machine.trace import FORM, FORM_FIELDS
 from npuscope.machine.units.lookup import index_entries
-from npuscope.machine.views import OPERANDS, VIEW
+from npuscope.machine.views import OPERANDS, VIEW, View
 from npuscope.support.integers import signed_word
 
 _ENTRY_WORDS = ENTRY.itemsize // 8
+
+
+def _as_words(numbers: list[int]) -> NDArray[np.int64]:
+    """NumPy is slow to convert members of an enumeration."""
+    return np.frombuffer(array("q", numbers), np.int64)
 
 
 @dataclass
@@ -70,7 +77,7 @@ class Decoder:
         self._most = most
         self._known: dict[bytes, NDArray[np.int64]] = {}
         self._forms = np.empty((64, len(FORM_FIELDS)), np.int64)
-        self._views = np.empty((64, len(OPERANDS)), VIEW)
+        self._views = np.empty((64, len(OPERANDS) * len(View._fields)), np.int64)
         self._lock = threading.Lock()
         self._local = threading.local()
         self._tables: list[Table] = []
@@ -85,7 +92,7 @@ class Decoder:
 
     @property
     def views(self) -> NDArray[Any]:
-        return self._views[: len(self._known)]
+        return self._views[: len(self._known)].view(VIEW)
 
     @property
     def table(self) -> Table:
@@ -134,10 +141,10 @@ class Decoder:
         form, mask = list(vars(draft.form).values()), draft.mask_after or MaskState(False, 0)
         words = [*key, *form, number, draft.mask_after is not None, mask.counter_mode]
         words += [signed_word(mask.bits), signed_word(mask.bits >> 64)]
-        entry = np.array(words + [0] * (_ENTRY_WORDS - len(words)), np.int64)
+        entry = _as_words(words + [0] * (_ENTRY_WORDS - len(words)))
         if number == len(self._forms):
             self._forms = np.concatenate([self._forms, np.empty_like(self._forms)])
             self._views = np.concatenate([self._views, np.empty_like(self._views)])
         self._forms[number] = entry[KEY_WORDS : KEY_WORDS + len(form)]
-        self._views[number] = list(draft.views.values())
+        self._views[number] = _as_words([*chain(*draft.views.values())])
         return entry

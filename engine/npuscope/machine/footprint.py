@@ -11,17 +11,7 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC0,
-    SRC1,
-    SRC2,
-    Trait,
-    View,
-    memory_steps,
-    views_of,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, SRC2, Trait, View, memory_steps, views_of
 from npuscope.support.integers import ceil_div
 
 Ranges = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -123,18 +113,14 @@ def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row:
     if view.has(Trait.LISTED):
         starts = listed_blocks(trace.address_lists[form["body"]], operand, view)
         return merged(starts, starts + BLOCK)
-    if view.block != 1 or (view.has(Trait.MASKED) and not _is_one_stretch(form, view)):
+    is_whole = view.has(Trait.LANEWISE) and view.is_one_stretch and form["mask_low"] & form["mask_high"] == -1
+    if view.block != 1 or (view.has(Trait.MASKED) and not is_whole):
         starts = view.byte_of(*touched_lanes(form, view))
         return merged(starts, starts + ceil_div(view.bits, 8))
     if view.rounds == 1 or view.pitch <= view.length:
         return np.array([start]), np.array([start + view.nbytes])
     starts = start + np.arange(view.rounds) * view.pitch
     return merged(starts, starts + view.span)
-
-
-def _is_one_stretch(form: Any, view: View) -> bool:
-    in_step = view.has(Trait.LANEWISE) and (view.rounds == 1 or view.pitch == view.length)
-    return bool(in_step and form["mask_low"] & form["mask_high"] == -1)
 
 
 def _end_of_buffer(trace: Trace, view: View) -> int:

@@ -78,7 +78,7 @@ class Trait(IntEnum):
 class View(NamedTuple):
     """`rounds` of `length` bytes, `pitch` bytes apart. Each has `lanes` lanes of `bits`, after `lead` bytes.
 
-    Within a round, blocks are `block` blocks apart. The methods take arrays, and so may the fields be.
+    Within a round, blocks are `block` blocks apart. Addresses may be arrays, and so may the fields.
     """
 
     memory: int = Memory.NONE
@@ -111,6 +111,15 @@ class View(NamedTuple):
     def span(self) -> Any:
         """The bytes of the last round, with its padding."""
         return self.nbytes - (self.rounds - 1) * self.pitch
+
+    @property
+    def is_one_stretch(self) -> bool:
+        """Whether each block follows the last, from round to round too."""
+        return self.block == 1 and (self.rounds == 1 or self.pitch == self.length)
+
+    def meets(self, other: "View") -> bool:
+        """Whether the two overlap, from their starts to their ends."""
+        return bool(self.nbytes) and -self.nbytes < self.start - other.start < other.nbytes
 
     def bit_of(self, round_: Any, lane: Any) -> Any:
         """Where a lane starts, in bits."""

@@ -8,22 +8,10 @@ from typing import Any
 
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.call import TENSOR_SHIFT, Option
-from npuscope.machine.views import (
-    ADDRESS,
-)
+from npuscope.machine.views import ADDRESS
 from npuscope.support.jit import inlined
 from npuscope.timing.sharing import join
-from npuscope.timing.state import (
-    LINE,
-    LINE_SHIFT,
-    NOBODY,
-    PENDING,
-    Cores,
-    Line,
-    Memory,
-    Queue,
-    Rows,
-)
+from npuscope.timing.state import LINE, LINE_SHIFT, NOBODY, PENDING, Cores, Line, Memory, Queue, Rows
 from npuscope.timing.timeline import Bound
 
 _READ_MISS, _READ_HIT, _WRITE_MISS, _WRITE_HIT, _INTERVAL, _BURSTS = range(Bound.READ_MISS, Bound.BURSTS + 1)

@@ -56,9 +56,7 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
 
     on_vector = (kind == Kind.WORK) & (forms["pipe"] == Pipe.VECTOR)
     functions = on_vector & (forms["op"] == Op.VECTOR_FUNCTION)
-    calls = on_vector & ~functions
-    busy = np.zeros(len(forms))
-    busy[calls] = vector.call_cycles(forms[calls], trace.views[calls], chip)
+    busy = np.where(on_vector, vector.call_cycles(forms, trace.views, chip), 0.0)
     if functions.any():
         busy[functions] = vector.function_cycles(trace, chip)[forms["body"][functions]]
     prepared = needs_set_up(forms, chip.arch)

@@ -3,21 +3,9 @@
 from typing import Any
 
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    Trait,
-)
+from npuscope.machine.views import ADDRESS, DST, Trait
 from npuscope.support.jit import inlined
-from npuscope.timing.state import (
-    NOBODY,
-    PENDING,
-    SCALAR_LINE_SHIFT,
-    SCALAR_LINES,
-    Cores,
-    Kind,
-    Rows,
-)
+from npuscope.timing.state import NOBODY, PENDING, SCALAR_LINE_SHIFT, SCALAR_LINES, Cores, Kind, Rows
 from npuscope.timing.timeline import Cause
 
 # numba unifies plain integers faster than enum members.

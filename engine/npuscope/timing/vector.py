@@ -12,14 +12,7 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.call import Span
 from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, Arch, Family, Op
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC0,
-    SRC1,
-    Trait,
-    View,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Trait, View
 from npuscope.timing import banks, registers
 from npuscope.timing.chip import Chip, OpCost
 from npuscope.timing.library import INSTRUCTIONS

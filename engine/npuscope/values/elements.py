@@ -8,10 +8,7 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import ABSENT
-from npuscope.machine.views import (
-    SRC1,
-    View,
-)
+from npuscope.machine.views import SRC1, View
 
 TAKE_A_SCALAR = (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT)
 """In place of a second source."""

@@ -15,17 +15,7 @@ from npuscope.machine.isa import BLOCK, Atomic, Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC0,
-    SRC1,
-    Role,
-    Trait,
-    View,
-    gm_reach,
-    views_of,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Role, Trait, View, gm_reach, views_of
 from npuscope.values.elements import Element, Source, scalar_note
 from npuscope.values.register_lineage import RegisterLineage
 

@@ -11,14 +11,7 @@ from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    Role,
-    Trait,
-    View,
-    views_of,
-)
+from npuscope.machine.views import ADDRESS, DST, Role, Trait, View, views_of
 from npuscope.values.elements import Element, Source, scalar_note
 
 

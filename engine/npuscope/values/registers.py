@@ -10,12 +10,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, REGISTERS, REPEAT, CompareMode, Family
 from npuscope.machine.trace import Site, Trace
-from npuscope.machine.views import (
-    Role,
-    Trait,
-    View,
-    views_of,
-)
+from npuscope.machine.views import Role, Trait, View, views_of
 from npuscope.values.stepping.history import History
 
 Part = Literal["source", "mask", "result"]

@@ -17,13 +17,7 @@ from npuscope.machine.shadows.registers import flow_step
 from npuscope.machine.shadows.rows import flow, land, load, loads_junk, note_leak, store
 from npuscope.machine.state import Unit
 from npuscope.machine.units.units import carry_out
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    SRC1,
-    Role,
-    Trait,
-)
+from npuscope.machine.views import ADDRESS, DST, SRC1, Role, Trait
 from npuscope.support.jit import compiled, view
 
 FRESH, MIXED, SOUND, CLEARED = range(4)

@@ -7,10 +7,9 @@ from enum import IntEnum, IntFlag
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from npuscope.machine.units.memory import count_bits
 from npuscope.support.jit import compiled, inlined
 
 
@@ -68,11 +67,6 @@ class Rows(NamedTuple):
     value: NDArray[np.int64]
 
 
-@intrinsic
-def _ones(_: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
-
-
 @inlined
 def cut(edges: NDArray[np.uint64], address: int) -> None:
     edges[address >> 6] |= np.uint64(1) << np.uint64(address & 63)
@@ -81,7 +75,7 @@ def cut(edges: NDArray[np.uint64], address: int) -> None:
 @inlined
 def cell_at(cells: Cells, address: int) -> int:
     word = np.uint64(address) >> np.uint64(6)
-    return cells.before[word] + _ones(cells.edges[word] << np.uint64(63 - (address & 63))) - 1
+    return cells.before[word] + count_bits(cells.edges[word] << np.uint64(63 - (address & 63))) - 1
 
 
 @inlined
@@ -121,7 +115,7 @@ def _index(cells: Cells) -> None:
     for word in range(len(cells.edges)):
         cells.before[word], bits = count, cells.edges[word]
         while bits:
-            cells.starts[count] = 64 * word + _ones(~bits & (bits - one))
+            cells.starts[count] = 64 * word + count_bits(~bits & (bits - one))
             bits &= bits - one
             count += 1
 

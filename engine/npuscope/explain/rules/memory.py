@@ -16,10 +16,7 @@ from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    View,
-)
+from npuscope.machine.views import ADDRESS, View
 
 _FULL_SPEED_BYTES = 16 << 10
 _SEVERAL = 4
@@ -50,9 +47,8 @@ def small_copies(case: Case) -> Iterator[Advice]:
 def misaligned_copies(case: Case) -> Iterator[Advice]:
     rows, alignment = case.copy_rows, case.chip.alignment_bytes
     skew = split_gm(case.trace.address[rows])[1] % alignment
-    pitched = (case.view_of(ADDRESS, "rounds", rows) > 1) & (
-        case.view_of(ADDRESS, "pitch", rows) % alignment > 0
-    )
+    bursts, pitch = (case.view_of(ADDRESS, name, rows) for name in ("rounds", "pitch"))
+    pitched = (bursts > 1) & (pitch % alignment > 0)
     off = rows[(skew > 0) | pitched]
     if case.is_a2 and len(off):
         yield Advice(

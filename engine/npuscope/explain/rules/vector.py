@@ -14,14 +14,7 @@ from npuscope.explain.what_if import time_of
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Span
 from npuscope.machine.isa import BLOCK, OPS, REPEAT, Family, Op
-from npuscope.machine.views import (
-    DST,
-    SRC0,
-    SRC1,
-    Trait,
-    View,
-    views_of,
-)
+from npuscope.machine.views import DST, SRC0, SRC1, Trait, View, views_of
 from npuscope.timing.vector import among, call_cycles
 
 _LARGE_REDUCTION = 8
@@ -140,10 +133,7 @@ def bank_conflicts(case: Case) -> Iterator[Advice]:
     separate = (start[SRC1] >= 0) & (start[SRC1] != start[SRC0])
     changes[SRC1, "start"] = start[SRC1] + separate * (apart % groups) * BLOCK
     moved = edits.with_forms(case.trace, calls, changes).views
-    saved = np.zeros(len(forms))
-    saved[calls] = np.subtract(
-        *(call_cycles(forms[calls], each[calls], case.chip) for each in (views, moved))
-    )
+    saved = call_cycles(forms, views, case.chip) - call_cycles(forms, moved, case.chip)
     if (clashing := saved > 0).any():
         yield Advice(
             "bank-conflict",

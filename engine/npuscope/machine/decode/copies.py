@@ -10,9 +10,7 @@ from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.units.compare_mask import CMP_MASK_PAST_UB
-from npuscope.machine.views import (
-    Trait,
-)
+from npuscope.machine.views import Trait
 from npuscope.support.integers import ceil_div
 
 _MAX_BURSTS = 4095

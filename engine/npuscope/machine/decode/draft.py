@@ -16,14 +16,7 @@ from npuscope.machine.homes import byte_of, strays
 from npuscope.machine.isa import BLOCK, Arch, Op
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
-from npuscope.machine.views import (
-    ADDRESS,
-    OPERANDS,
-    UNUSED,
-    Role,
-    Trait,
-    View,
-)
+from npuscope.machine.views import ADDRESS, OPERANDS, UNUSED, Role, Trait, View
 from npuscope.support.integers import ceil_div
 
 Member = TypeVar("Member", bound=IntEnum)
@@ -31,7 +24,6 @@ Member = TypeVar("Member", bound=IntEnum)
 ALL_LANES = (1 << 128) - 1
 _IN_FORM = OPERANDS[:ADDRESS]
 _BLANK = dict.fromkeys(FORM_FIELDS, 0) | dict.fromkeys((*_IN_FORM, "body"), ABSENT)
-_BITS = [dtype.bits for dtype in DType]
 
 
 @dataclass(frozen=True)
@@ -74,8 +66,8 @@ class Draft:
         self._homes: dict[str, int] = {}
         for operand in _IN_FORM:
             address = getattr(call, operand)
-            setattr(call, operand, byte_of(address))
-            self._homes[operand] = address - byte_of(address)
+            setattr(call, operand, byte := byte_of(address))
+            self._homes[operand] = address - byte
         self.op = member(Op, call.op, "operation")
         self.dtype = member(DType, call.dtype, "dtype")
         self.remarks: list[Remark] = []
@@ -135,7 +127,7 @@ class Draft:
         *,
         role: Role = Role.DATA,
         traits: int = 0,
-        dtype: int | None = None,
+        dtype: DType | None = None,
         rounds: int = 1,
         pitch: int | None = None,
         length: int | None = None,
@@ -147,7 +139,7 @@ class Draft:
     ) -> None:
         """Give an operand its View: by default one round of the call's dtype, which only `dst` writes."""
         dtype = self.dtype if dtype is None else dtype
-        bits = bits or (1 if traits & Trait.PACKED else _BITS[dtype])
+        bits = bits or (1 if traits & Trait.PACKED else dtype.bits)
         if length is None:
             length = nbytes if lanes is None else ceil_div(lanes * bits, 8)
         if operand == "dst":

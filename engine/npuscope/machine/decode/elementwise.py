@@ -125,11 +125,10 @@ def arithmetic(draft: Draft) -> None:
     cover(draft, dtype, Unit.LANES)
     two_tensors = op in MATH_OF_TWO and member(Operands, form.mode, "pair of operands") is Operands.TENSORS
     sources = _SOURCES.get(Family.BINARY if two_tensors else op.family, ("src0",))
-    operands = {"dst": dtype} | dict.fromkeys(sources, source)
-    for name, operand_type in operands.items():
-        place_lanes(draft, name, operand_type, *_stride_bits(op))
+    for name in ("dst", *sources):
+        place_lanes(draft, name, dtype if name == "dst" else source, *_stride_bits(op))
     if op is not Op.CREATE_VEC_INDEX:
-        join_repeats(draft, operands)
+        join_repeats(draft)
 
 
 def cast(draft: Draft) -> None:
@@ -161,7 +160,7 @@ def cast(draft: Draft) -> None:
         form.layout = draft.call.count % (widest.size // min(source.size, target.size))
     place_lanes(draft, "dst", target)
     place_lanes(draft, "src0", source)
-    join_repeats(draft, {"dst": target, "src0": source})
+    join_repeats(draft)
 
 
 def _cover_whole_repeats(draft: Draft) -> None:
@@ -213,7 +212,7 @@ def compare(draft: Draft) -> None:
         name_compare_mask(draft, "dst", **packed_bits(draft))
         return
     draft.place("dst", form.repeats * form.lanes // 8, **packed_bits(draft))
-    form.dense = all(is_contiguous(draft, name, dtype) and not overlaps_dst(draft, name) for name in sources)
+    form.dense = all(is_contiguous(draft, name) and not overlaps_dst(draft, name) for name in sources)
     whole = form.dense and form.repeats and form.last_lanes == form.lanes
     if whole and op is Op.COMPARE_SCALAR and mode is CompareMode.EQ and dtype.size in (2, 4):
         form.unit = Unit.FIND_EQUAL
@@ -226,8 +225,7 @@ def select(draft: Draft) -> None:
     on_registers = draft.call.span == Span.PREDICATE
     mode = SelectMode.VSEL_TENSOR_TENSOR_MODE if on_registers else member(SelectMode, form.mode, "SELMODE")
     sources = ("src0",) if mode is SelectMode.VSEL_TENSOR_SCALAR_MODE else ("src0", "src1")
-    operands = dict.fromkeys(("dst", *sources), dtype)
-    for name in operands:
+    for name in ("dst", *sources):
         place_lanes(draft, name, dtype, block_bits=8)
     if on_registers or not form.repeats:
         draft.mark("src2", role=Role.MASK)
@@ -243,7 +241,7 @@ def select(draft: Draft) -> None:
         name_compare_mask(draft, "src2", **picks)
     else:
         draft.place("src2", ceil_div(lanes, 8), **picks)
-    join_repeats(draft, operands)
+    join_repeats(draft)
     form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
     if reuses_bits and not in_register:
         message = (

@@ -17,12 +17,7 @@ from npuscope.machine.footprint import listed_blocks, touched_lanes
 from npuscope.machine.isa import BLOCK, Family, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import LANE_FIELDS
-from npuscope.machine.views import (
-    DST,
-    SRC0,
-    Trait,
-    View,
-)
+from npuscope.machine.views import DST, SRC0, Trait, View
 
 _ACCUMULATE_INTO_SRC1 = (Op.ADD, Op.SUB, Op.MUL, Op.MAX, Op.MIN)
 _ACCUMULATED = (DType.FLOAT16, DType.FLOAT32, DType.INT32)

@@ -10,10 +10,7 @@ from npuscope.machine.decode.spans import IN_LANES, cover, cover_count, place_st
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op
 from npuscope.machine.state import Unit
-from npuscope.machine.views import (
-    Role,
-    Trait,
-)
+from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
 
 _MAX_GATHER_PASSES = 1 << 22

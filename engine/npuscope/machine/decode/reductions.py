@@ -9,10 +9,7 @@ from npuscope.machine.decode.draft import Draft, member, round_up
 from npuscope.machine.decode.spans import IN_LANES, cover, name_register, place_lanes, place_strided
 from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder
 from npuscope.machine.state import Unit
-from npuscope.machine.views import (
-    Role,
-    Trait,
-)
+from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div, signed_word
 
 _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}

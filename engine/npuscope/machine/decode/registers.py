@@ -10,10 +10,7 @@ from npuscope.machine.decode.unaligned import broken_runs
 from npuscope.machine.footprint import function_ranges
 from npuscope.machine.isa import BLOCK, REPEAT, MaskPattern, Op
 from npuscope.machine.state import Unit
-from npuscope.machine.views import (
-    Role,
-    Trait,
-)
+from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
 
 _OPERANDS = {

@@ -9,10 +9,7 @@ from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Family
 from npuscope.machine.state import Unit
-from npuscope.machine.views import (
-    Role,
-    Trait,
-)
+from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div, signed_word
 
 _MAX_REPEATS = 1 << 16
@@ -157,25 +154,19 @@ def packed_bits(draft: Draft, shared: bool = False) -> dict[str, Any]:
     return shape | {"traits": Trait.PACKED | Trait.LANEWISE}
 
 
-def is_contiguous(draft: Draft, operand: str, dtype: DType) -> bool:
-    form = draft.form
-    in_step = form.repeats == 1 or getattr(form, f"{operand}_repeat") * 8 * BLOCK == form.lanes * dtype.bits
-    return bool(getattr(form, f"{operand}_block") == 1 and in_step and form.mask_low & form.mask_high == -1)
+def is_contiguous(draft: Draft, operand: str) -> bool:
+    return draft.views[operand].is_one_stretch and draft.form.mask_low & draft.form.mask_high == -1
 
 
 def overlaps_dst(draft: Draft, operand: str) -> bool:
-    form = draft.form
-    start, nbytes = getattr(form, operand), getattr(form, f"{operand}_bytes")
-    return bool(nbytes and start < form.dst + form.dst_bytes and form.dst < start + nbytes)
+    return draft.views[operand].meets(draft.views["dst"])
 
 
-def join_repeats(draft: Draft, operands: dict[str, DType]) -> None:
+def join_repeats(draft: Draft) -> None:
     """Let repeats run as one stretch where that changes no result."""
-    form = draft.form
-    if form.unit != Unit.LANES:
-        return
-    form.dense = all(is_contiguous(draft, name, dtype) for name, dtype in operands.items())
-    for name, dtype in operands.items():
-        in_place = getattr(form, name) == form.dst and dtype.bits == operands["dst"].bits
-        if not in_place and overlaps_dst(draft, name):
-            form.dense = False
+    form, target = draft.form, draft.views["dst"]
+    form.dense = form.unit == Unit.LANES
+    for name, view in draft.views.items():
+        if form.dense and view.traits & Trait.MASKED:
+            in_place = view.start == target.start and view.bits == target.bits
+            form.dense = is_contiguous(draft, name) and (in_place or not view.meets(target))

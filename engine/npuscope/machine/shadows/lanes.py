@@ -13,7 +13,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Op, SelectMode
 from npuscope.machine.state import CORE
 from npuscope.machine.trace import FORM
-from npuscope.machine.units.memory import move_bytes, size_of, ub_at
+from npuscope.machine.units.memory import move_bytes, size_of, strided, ub_at
 from npuscope.machine.units.operands import mask_bit
 from npuscope.support.jit import inlined, routine, view
 
@@ -65,11 +65,6 @@ def junk_in(memory: int, first: int, count: int) -> int:
 @inlined
 def is_active(form: Any, repeat: int, lane: int) -> bool:
     return mask_bit(form, lane) != 0 and (repeat < form.repeats - 1 or lane < form.last_lanes)
-
-
-@inlined
-def strided(start: int, block_stride: int, byte: int) -> int:
-    return start + (byte & -BLOCK) * block_stride + (byte & (BLOCK - 1))
 
 
 @inlined

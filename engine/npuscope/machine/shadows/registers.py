@@ -20,11 +20,10 @@ from npuscope.machine.shadows.lanes import (
     move,
     register,
     shadow_at,
-    strided,
 )
 from npuscope.machine.state import CORE, Unit
 from npuscope.machine.trace import FORM
-from npuscope.machine.units.memory import register_at, size_of
+from npuscope.machine.units.memory import register_at, size_of, strided
 from npuscope.support.jit import inlined, routine, view
 
 

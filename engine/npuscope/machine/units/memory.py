@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import TENSOR_SHIFT
-from npuscope.machine.isa import REGISTERS, REPEAT
+from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT
 from npuscope.machine.state import GM_TENSOR, LOADED, REGISTER_FILE, UB_SLACK, UPDATED, Outcome
 from npuscope.support.jit import inlined, view
 
@@ -33,6 +33,11 @@ def unsigned_like(dtype: int) -> int:
 @inlined
 def bytes_of(lanes: int, dtype: int) -> int:
     return (lanes + 1) >> 1 if dtype == DType.INT4 else lanes * size_of(dtype)
+
+
+@inlined
+def strided(start: int, block_stride: int, byte: int) -> int:
+    return start + (byte & -BLOCK) * block_stride + (byte & (BLOCK - 1))
 
 
 @inlined

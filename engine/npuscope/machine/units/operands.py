@@ -9,7 +9,7 @@ from npuscope.machine.isa import BLOCK
 from npuscope.machine.state import ACTIVE, CHUNK, CORE, LANES_OUT, STAGE
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.convert import move_element, narrow, widen
-from npuscope.machine.units.memory import bytes_of, move_bytes, size_of, ub_at
+from npuscope.machine.units.memory import bytes_of, move_bytes, size_of, strided, ub_at
 from npuscope.support.jit import inlined, routine, view
 
 
@@ -57,7 +57,7 @@ def write_lanes(core: Any, form: Any, offset: int, count: int) -> int:
     for lane in range(count):
         if active[lane]:
             at = lane >> 1 if dtype == DType.INT4 else lane * size
-            target = ub_at(core, offset + (at & -BLOCK) * form.dst_block + (at & (BLOCK - 1)), size)
+            target = ub_at(core, strided(offset, form.dst_block, at), size)
             if dtype == DType.INT4:
                 pair, nibble = view(target, 1, np.uint8), 15 << (4 * (lane & 1))
                 pair[0] = (pair[0] & ~nibble) | (view(stage + at, 1, np.uint8)[0] & nibble)

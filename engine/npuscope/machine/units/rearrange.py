@@ -8,7 +8,15 @@ from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.state import CORE, STAGE, Outcome
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.convert import move_element
-from npuscope.machine.units.memory import count_bits, lowest_bit, move_bytes, shift_in_zeros, size_of, ub_at
+from npuscope.machine.units.memory import (
+    count_bits,
+    lowest_bit,
+    move_bytes,
+    shift_in_zeros,
+    size_of,
+    strided,
+    ub_at,
+)
 from npuscope.support.jit import inlined, routine, view
 
 
@@ -22,8 +30,7 @@ def _numbered_pattern(number: int) -> int:
 @inlined
 def _keep_lanes(target: int, source: int, bits: int, size: int, block_stride: int) -> None:
     while bits:
-        at = lowest_bit(bits) * size
-        move_element(target, source + (at & -BLOCK) * block_stride + (at & (BLOCK - 1)), size)
+        move_element(target, strided(source, block_stride, lowest_bit(bits) * size), size)
         target, bits = target + size, bits & (bits - 1)
 
 

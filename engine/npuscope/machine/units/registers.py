@@ -25,7 +25,7 @@ from npuscope.machine.trace import FORM
 from npuscope.machine.units.arithmetic import compute
 from npuscope.machine.units.convert import move_element, narrow, widen
 from npuscope.machine.units.lanes import count_up
-from npuscope.machine.units.memory import move_bytes, register_at, size_of, ub_at, unsigned_like
+from npuscope.machine.units.memory import move_bytes, register_at, size_of, strided, ub_at, unsigned_like
 from npuscope.machine.units.operands import spread_scalar
 from npuscope.machine.units.reductions import add_pairs, best_lane
 from npuscope.support.jit import inlined, routine, view
@@ -176,8 +176,7 @@ def _store(core: Any, form: Any, address: int, value: int) -> int:
     if reach == 0:
         return Outcome.FINE.value
     kept = size // 2 if op == Op.STORE_PACKED else size
-    last = (reach - 1) * kept
-    core.result = (last & -BLOCK) * form.dst_block + (last & (BLOCK - 1)) + kept
+    core.result = strided(0, form.dst_block, (reach - 1) * kept) + kept
     if not 0 <= address <= core.ub_bytes - max(core.result, min(reach * kept, BLOCK)):
         return Outcome.OUTSIDE_UB.value
     if core.active == reach and kept == size and form.dst_block == 1:
@@ -186,7 +185,7 @@ def _store(core: Any, form: Any, address: int, value: int) -> int:
     active = view(core.scratch + ACTIVE, reach, np.uint8)
     for lane in range(reach):
         if active[lane]:
-            at = address + (lane * kept & -BLOCK) * form.dst_block + (lane * kept & (BLOCK - 1))
+            at = strided(address, form.dst_block, lane * kept)
             move_element(ub_at(core, at, kept), source + lane * size, kept)
     return Outcome.FINE.value
 

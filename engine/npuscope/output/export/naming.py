@@ -7,10 +7,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Atomic, Family, Op
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    View,
-    bursts_of,
-)
+from npuscope.machine.views import View, bursts_of
 
 _FLAG_COLOURS = {Op.SET_FLAG: "black", Op.WAIT_FLAG: "yellow"}
 

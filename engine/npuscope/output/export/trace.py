@@ -17,11 +17,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted, format_time
 from npuscope.judging.outputs import output_state
-from npuscope.machine.architecture import (
-    PIPE_SLOTS,
-    PIPES,
-    Pipe,
-)
+from npuscope.machine.architecture import PIPE_SLOTS, PIPES, Pipe
 from npuscope.machine.isa import OPS, Op
 from npuscope.output.export import naming
 from npuscope.output.export.counters import Counters

@@ -20,12 +20,7 @@ from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.isa import FLAG_IDS, Atomic, Op
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import FORM
-from npuscope.machine.views import (
-    ADDRESS,
-    OPERANDS,
-    VIEW,
-    Trait,
-)
+from npuscope.machine.views import ADDRESS, OPERANDS, VIEW, Trait
 from npuscope.output.saved.fields import Damaged, require
 
 

@@ -10,12 +10,7 @@ from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Position
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
-from npuscope.machine.views import (
-    ADDRESS,
-    View,
-    bursts_of,
-    gm_reach,
-)
+from npuscope.machine.views import ADDRESS, View, bursts_of, gm_reach
 from npuscope.output.saved.fields import require
 from npuscope.timing.timeline import Bound, Cause, Timeline
 

@@ -12,11 +12,7 @@ from numpy.typing import NDArray
 from npuscope.machine.memories import CoreMemory
 from npuscope.machine.replay import carry_out_rows, carry_out_steps
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    DST,
-    View,
-    views_of,
-)
+from npuscope.machine.views import DST, View, views_of
 from npuscope.values.stepping.journal import JOURNAL_BYTES, Bytes, Journal, Tensors, copies_of, journal_around
 from npuscope.values.stepping.writers import Rows, Writers, surviving
 

@@ -16,12 +16,7 @@ from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.replay import carry_out_rows
 from npuscope.machine.state import GM_TENSOR
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import (
-    DST,
-    Trait,
-    gm_reach,
-    views_of,
-)
+from npuscope.machine.views import DST, Trait, gm_reach, views_of
 
 Bytes = NDArray[np.uint8]
 

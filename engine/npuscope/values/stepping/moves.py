@@ -13,9 +13,7 @@ from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    SRC0,
-)
+from npuscope.machine.views import SRC0
 from npuscope.timing.timeline import Timeline
 
 Test = Callable[[slice], NDArray[np.bool_]]

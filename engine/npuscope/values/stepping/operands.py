@@ -9,18 +9,7 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.footprint import active_lanes, function_ranges, operand_ranges
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import split_gm
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    OPERANDS,
-    SRC0,
-    SRC1,
-    SRC2,
-    Role,
-    Trait,
-    View,
-    memory_steps,
-)
+from npuscope.machine.views import ADDRESS, DST, OPERANDS, SRC0, SRC1, SRC2, Role, Trait, View, memory_steps
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.journal import Bytes
 from npuscope.values.stepping.places import Buffers

@@ -10,11 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.machine.trace import ABSENT, Tensor, Trace
-from npuscope.machine.views import (
-    DST,
-    Trait,
-    View,
-)
+from npuscope.machine.views import DST, Trait, View
 from npuscope.values.stepping.history import Ub
 from npuscope.values.stepping.journal import Bytes
 

@@ -3,13 +3,7 @@
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.machine.views import (
-    ADDRESS,
-    DST,
-    Trait,
-    memory_steps,
-    views_of,
-)
+from npuscope.machine.views import ADDRESS, DST, Trait, memory_steps, views_of
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.places import Buffer
 from npuscope.values.stepping.strips import Group, Strip, contiguous

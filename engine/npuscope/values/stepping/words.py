@@ -21,13 +21,7 @@ from npuscope.machine.isa import (
 )
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
-from npuscope.machine.views import (
-    DST,
-    OPERANDS,
-    SRC1,
-    Trait,
-    bursts_of,
-)
+from npuscope.machine.views import DST, OPERANDS, SRC1, Trait, bursts_of
 from npuscope.timing.timeline import Cause, Timeline
 from npuscope.values.elements import TAKE_A_SCALAR
 from npuscope.values.stepping.history import Moment
