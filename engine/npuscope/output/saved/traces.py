@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from npuscope.checks.account import KINDS
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import PIPE_SLOTS
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.cache import ENTIRE_CACHE
 from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.encode import STORED_CALL, calls_of
@@ -223,7 +223,7 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     groups: list[tuple[dict[str, str], tuple[int | None, ...]]] = [
         (_TIMES_BY_ROW, (len(trace),)),
         (_TIMES_BY_CORE, (trace.cores,)),
-        (_TIMES_BY_PIPE, (trace.cores, PIPE_SLOTS)),
+        (_TIMES_BY_PIPE, (trace.cores, None)),
         ({"stuck": "i8"}, (None,)),
     ]
     arrays = {
@@ -234,6 +234,12 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     for name, dtype in _RISING.items():
         # Not in place: a forged file can name one member for this and for an array that has been checked.
         arrays[name] = np.cumsum(arrays[name], dtype=arrays[name].dtype).view(dtype)
+    for name in _TIMES_BY_PIPE:
+        # Every run has the pipes that come before ALL. Those added since it was saved did nothing in it.
+        require(
+            Pipe.ALL <= (width := arrays[name].shape[1]) <= PIPE_SLOTS, f"timeline.{name} has the wrong shape"
+        )
+        arrays[name] = np.pad(arrays[name], ((0, 0), (0, PIPE_SLOTS - width)))
     timeline = Timeline(time_us=stored.get("time_us", Number), **arrays)
     consistency.check_timeline(timeline, trace, chip.cores)
     return timeline
