@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from npuscope.analysis.wording import shortened
 from npuscope.charts.theme import format_time
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.sizes import tensor_bytes
@@ -20,7 +21,7 @@ from npuscope.measured.captures.comparison import (
     times_table,
 )
 from npuscope.measured.captures.matching import match
-from npuscope.measured.captures.ranking import label, places_of, shortened
+from npuscope.measured.captures.ranking import label, places_of
 from npuscope.run import Run
 from npuscope.service.measured import row_request
 from npuscope.support.errors import Error, InputError

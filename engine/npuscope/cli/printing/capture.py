@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from npuscope.analysis.wording import counted, format_percent, format_time, numbered
+from npuscope.analysis.wording import counted, format_percent, format_time, numbered, shortened
 from npuscope.cli.printing.accuracy import signed
 from npuscope.cli.printing.tables import aligned, or_dash, records
 from npuscope.measured.calibration.measurements import TITLES
@@ -28,7 +28,6 @@ from npuscope.measured.captures.ranking import (
     label,
     lacks_times,
     places_of,
-    shortened,
     verdict,
 )
 from npuscope.run import Run

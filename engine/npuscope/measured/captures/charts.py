@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import shortened
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
 from npuscope.measured.calibration.measurements import TITLES
@@ -28,7 +29,7 @@ def savings(ranking: pd.DataFrame, picked: int | None = None, height: int = 340)
     labels = [
         (f"<b>{text}</b>" if row == picked else text)
         for row, operator in rows.iterrows()
-        for text in [f"{escape(ranks.shortened(ranks.label(operator), 28))} · row {row}"]
+        for text in [f"{escape(shortened(ranks.label(operator), 28))} · row {row}"]
     ]
     figure = theme.figure(
         height,
@@ -130,8 +131,8 @@ def _hovers(rows: pd.DataFrame) -> dict[str, object]:
 
 def _hover(operator: dict) -> str:
     lines = [
-        f"<b>{escape(ranks.shortened(ranks.label(operator), 60))}</b>, row {operator['row']}",
-        escape(ranks.shortened(operator["inputs"], 80)),
+        f"<b>{escape(shortened(ranks.label(operator), 60))}</b>, row {operator['row']}",
+        escape(shortened(operator["inputs"], 80)),
         f"{operator['launches']:,} × {format_time(operator['task_us'])}",
     ]
     if pd.notna(operator["bytes"]):

@@ -7,13 +7,13 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
+from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time, shortened
 from npuscope.measured.calibration.accuracy import above_noise, timeline_times
 from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES
 from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.measured.captures.clock import Clock
 from npuscope.measured.captures.matching import match
-from npuscope.measured.captures.ranking import RATIOS, label, lacks_times, shortened
+from npuscope.measured.captures.ranking import RATIOS, label, lacks_times
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npuscope.analysis.wording import counted, format_percent, format_time
+from npuscope.analysis.wording import counted, format_percent, format_time, shortened
 from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
@@ -134,10 +134,6 @@ def rank(operators: pd.DataFrame, chip: Chip) -> pd.DataFrame:
 
 def label(operator: Any) -> str:
     return str(operator["type"] or operator["name"])
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def verdict(ranking: pd.DataFrame) -> str:
