@@ -155,7 +155,7 @@ def calls_of_asc():
     for prefix, module in ("asc.", asc), ("asc.adv.", asc.adv), ("asc.reg.", asc.reg):
         for name in getattr(module, "__all__", dir(module)):
             value = getattr(module, name)
-            is_ours = getattr(value, "__module__", "").startswith(module.__name__) or module is asc.adv
+            is_ours = getattr(value, "__module__", "").startswith(module.__name__) or module is not asc.reg
             if isinstance(value, Instruction) or (inspect.isfunction(value) and is_ours):
                 yield name, f"{prefix}{name}("
     kinds = asc.GlobalTensor, asc.LocalTensor, asc.TQue, asc.TBuf, asc.TPipe, asc.LocalMemAllocator
