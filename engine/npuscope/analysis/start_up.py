@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import form_lines
 from npuscope.machine.trace import Trace
+from npuscope.record import Record
 from npuscope.timing.chip import Chip
 from npuscope.timing.critical_path import CriticalPath, Part, critical_path
-from npuscope.timing.timeline import Cause, Timeline
+from npuscope.timing.timeline import Cause
 
 
-def path_with_start_up(trace: Trace, timeline: Timeline, chip: Chip) -> CriticalPath:
+def path_with_start_up(run: Record) -> CriticalPath:
     """The critical path, with a core's set-up as part of the launch, apart from the kernel's scalar work."""
-    path = critical_path(trace, timeline)
+    path = critical_path(run.trace, run.timeline)
     scalar = np.flatnonzero(path.part == Part.SCALAR)
-    firsts = scalar[timeline.cause[path.row[scalar]] == Cause.LAUNCH]
-    set_up = np.minimum(path.start[firsts] + chip.core_start_ns / 1e3, path.end[firsts])
+    firsts = scalar[run.timeline.cause[path.row[scalar]] == Cause.LAUNCH]
+    set_up = np.minimum(path.start[firsts] + run.chip.core_start_ns / 1e3, path.end[firsts])
     start = np.insert(path.start, firsts + 1, set_up)
     end = np.insert(path.end, firsts, set_up)
     row, part = np.insert(path.row, firsts, path.row[firsts]), np.insert(path.part, firsts, Part.LAUNCH)
@@ -26,9 +27,9 @@ def path_with_start_up(trace: Trace, timeline: Timeline, chip: Chip) -> Critical
     return replace(path, row=row[kept], part=part[kept], start=start[kept], end=end[kept])
 
 
-def launch_time(trace: Trace, timeline: Timeline, chip: Chip) -> float:
+def launch_time(run: Record) -> float:
     """The part of the critical path that dispatches the task, starts cores and reports the end."""
-    path = path_with_start_up(trace, timeline, chip)
+    path = path_with_start_up(run)
     return float(path.duration[path.part == Part.LAUNCH].sum())
 
 

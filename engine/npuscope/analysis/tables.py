@@ -23,7 +23,7 @@ from npuscope.record import Record, remembered
 def core_table(run: Record) -> pd.DataFrame:
     """Led by `core`, `start_us`, `end_us`, `tiles` and `ub_reserved_bytes`."""
     trace, timeline, tiles = run.trace, run.timeline, tile_map(run)
-    totals = add_up(trace, timeline, run.chip, tiles.group, tiles.core, trace.cores)
+    totals = add_up(run, tiles.group, tiles.core, trace.cores)
     leading = {
         "core": np.arange(trace.cores),
         "start_us": timeline.core_start,
@@ -39,7 +39,7 @@ def tile_table(run: Record) -> pd.DataFrame:
     """Led by `core`, `tile`, `start_us`, `end_us`, `first_row` and `last_row`."""
     tiles = tile_map(run)
     groups = len(tiles.core)
-    totals = add_up(run.trace, run.timeline, run.chip, tiles.group, np.arange(groups, dtype=np.int32), groups)
+    totals = add_up(run, tiles.group, np.arange(groups, dtype=np.int32), groups)
     leading = {"core": tiles.core.astype(np.int64), "tile": tiles.tile.astype(np.int64)}
     leading |= {name: totals[name] for name in ("start_us", "end_us", "first_row", "last_row")}
     return _table(leading, totals, tiles.tile != NO_TILE)
@@ -56,7 +56,7 @@ def lines_of(run: Record, core: int | None = None, rows: NDArray[np.int64] | Non
     It covers all cores, or one, or some `rows` of that one, such as a tile's.
     """
     trace, chip = run.trace, run.chip
-    places, totals = add_up_by_line(trace, run.timeline, chip, core, rows)
+    places, totals = add_up_by_line(run, core, rows)
     texts = {file: text.split("\n") for file, text in trace.sources.items()}
     leading = {
         "file": pd.array([file for file, _ in places], "str"),

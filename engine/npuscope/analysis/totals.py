@@ -13,11 +13,12 @@ from npuscope.analysis.clock import Queues, clock_forms, issuing_time, new_queue
 from npuscope.analysis.work import COUNTS, core_rows, form_lines, form_work
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.trace import Trace
+from npuscope.record import Record
 from npuscope.support.jit import compiled
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.state import Kind
-from npuscope.timing.timeline import Cause, Timeline
+from npuscope.timing.timeline import Cause
 
 Totals = NDArray[Any]
 """One record for each group. `counts` is by COUNTS, and `busy` and `wait` by pipe."""
@@ -35,15 +36,10 @@ _TOTAL = np.dtype(
 
 
 def add_up(
-    trace: Trace,
-    timeline: Timeline,
-    chip: Chip,
-    key: NDArray[np.int32],
-    group_of_key: NDArray[np.int32],
-    groups: int,
-    core: int | None = None,
+    run: Record, key: NDArray[np.int32], group_of_key: NDArray[np.int32], groups: int, core: int | None = None
 ) -> Totals:
     """Totals of one core, or of all. `key` has an entry for each of their rows, which `group_of_key` maps."""
+    trace, timeline, chip = run.trace, run.timeline, run.chip
     totals = np.zeros(groups, _TOTAL)
     cores = range(trace.cores) if core is None else range(core, core + 1)
     _add_up(
@@ -62,13 +58,10 @@ def add_up(
 
 
 def add_up_by_line(
-    trace: Trace,
-    timeline: Timeline,
-    chip: Chip,
-    core: int | None = None,
-    rows: NDArray[np.int64] | None = None,
+    run: Record, core: int | None = None, rows: NDArray[np.int64] | None = None
 ) -> tuple[list[tuple[str, int]], Totals]:
     """Each (file, line) with its totals: of all cores, of one, or of some `rows` of that one."""
+    trace = run.trace
     places, line_of_form = form_lines(trace)
     own = core_rows(trace, core)
     key = trace.form[own]
@@ -77,7 +70,7 @@ def add_up_by_line(
         key = np.full_like(key, len(line_of_form))
         key[rows - own.start] = trace.form[rows]
     group_of_key = np.append(line_of_form, np.int32(len(places)))
-    return places, add_up(trace, timeline, chip, key, group_of_key, len(places) + 1, core)[:-1]
+    return places, add_up(run, key, group_of_key, len(places) + 1, core)[:-1]
 
 
 def _form_figures(trace: Trace, chip: Chip) -> NDArray[Any]:

@@ -71,14 +71,14 @@ def verdict(run: Record) -> Verdict:
 
     by_line = {}
     for core in dict.fromkeys(candidates):
-        places, totals = add_up_by_line(trace, timeline, chip, core)
+        places, totals = add_up_by_line(run, core)
         totals["busy"][:, Pipe.SCALAR] -= start_up_by_line(trace, chip, core)
         spent = {pipe.key: totals["busy"][:, pipe] for pipe in PIPES} | {"atomic": totals["atomic_wait_us"]}
         for bound, times in spent.items():
             by_line[bound, core] = times / (chip.cores if in_waves else 1)
     bound, core = max(by_line, key=lambda each: by_line[each].sum())
     times, time_us = by_line[bound, core], float(timeline.time_us)
-    if (launch_us := launch_time(trace, timeline, chip)) >= times.sum():
+    if (launch_us := launch_time(run)) >= times.sum():
         return Verdict("launch", min(launch_us / time_us, 1.0) if time_us else 1.0, time_us, ())
     top = np.argsort(-times, kind="stable")[:_MOST_LINES]
     top = top[times[top] >= min(_LEAST_SHARE * times.sum(), times[top[0]])]

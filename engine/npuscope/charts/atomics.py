@@ -60,10 +60,9 @@ def core_tick(count: int) -> int:
 
 
 def _busy_span(run: Record) -> tuple[float, float]:
-    if atomic_table(run).empty:
-        return 0.0, run.time_us
-    first, last = atomic_table(run)["ready_us"].min(), atomic_table(run)["end_us"].max()
-    if last - first > run.time_us / 2:
+    atomics = atomic_table(run)
+    first, last = atomics["ready_us"].min(), atomics["end_us"].max()
+    if atomics.empty or last - first > run.time_us / 2:
         return 0.0, run.time_us
     margin = 0.02 * (last - first)
     return max(first - margin, 0.0), min(last + margin, run.time_us)

@@ -41,15 +41,13 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
     for number, core in enumerate(cores):
         axis, span = f"y{number + 1}".removesuffix("1"), core_rows(trace, core)
         top, share = 1 - number / len(cores), 1 / len(cores)
-        axes[axis.replace("y", "yaxis")] = {
-            "domain": (top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
-            "range": (PIPE_SLOTS - 0.5, -0.6),
-            "tickvals": list(map(int, PIPES)),
-            "ticktext": [f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in PIPES],
-            "title": theme.title(f"Core {core}"),
-            "fixedrange": True,
-            "showgrid": False,
-        }
+        axes[axis.replace("y", "yaxis")] = theme.bare_axis(
+            f"Core {core}",
+            domain=(top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
+            range=(PIPE_SLOTS - 0.5, -0.6),
+            tickvals=list(map(int, PIPES)),
+            ticktext=[f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in PIPES],
+        )
         near = span.start + np.flatnonzero(timeline.in_window(span, window, waits=True))
         if len(timeline.stuck):
             # What never ran sits at the core's end.
@@ -84,13 +82,8 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
 
 
 def _box(axis: str, pipe: int, half_height: float, **look: Any) -> dict[str, Any]:
-    return {
-        "type": "rect",
-        "yref": axis,
-        "y0": pipe - half_height,
-        "y1": pipe + half_height,
-        "line": {"width": 0},
-    } | look
+    span = {"y0": pipe - half_height, "y1": pipe + half_height}
+    return {"type": "rect", "yref": axis, "line": {"width": 0}} | span | look
 
 
 def _outline(run: Record, row: int, axis: str, window: tuple[float, float]) -> dict[str, Any]:
@@ -126,11 +119,10 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
         placed[name].to_numpy(np.int64) // step for name, step in zip(("core", "tile"), steps, strict=True)
     )
     np.add.at(wrong, cells, placed["wrong"].to_numpy())
-    whole = {"fixedrange": True, "showgrid": False, "ticks": ""}
-    axes = [
-        whole | {"title": theme.title(title)} | ({"dtick": 1} if count < 8 else {})
+    cores_axis, tiles_axis = (
+        theme.bare_axis(title, ticks="", dtick=1 if count < 8 else None)
         for title, count in zip(("Core", "Tile"), counts, strict=True)
-    ]
+    )
     heatmap = {
         "type": "heatmap",
         "z": wrong,
@@ -146,9 +138,5 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
         "hovertemplate": "Core %{y}, tile %{x}<br><b>%{z:,} wrong</b><extra></extra>",
     }
     height = int(np.clip(50 + 22 * shape[0], 110, 290))
-    layout = {
-        "yaxis": axes[0] | {"autorange": "reversed"},
-        "xaxis": axes[1],
-        "margin": {"l": 48, "r": 8, "t": 8, "b": 42},
-    }
-    return theme.figure(height, **layout).add_trace(heatmap)
+    margin, downwards = {"l": 48, "r": 8, "t": 8, "b": 42}, cores_axis | {"autorange": "reversed"}
+    return theme.figure(height, xaxis=tiles_axis, yaxis=downwards, margin=margin).add_trace(heatmap)

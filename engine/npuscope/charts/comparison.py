@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.activity import Activity
-from npuscope.charts.critical import bar_label, bar_list
+from npuscope.charts.critical import bar_label, bar_list, row_bars
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, fade, format_time
 from npuscope.explain.what_if import time_moved
 from npuscope.machine.architecture import PIPE_SLOTS, PIPES
@@ -54,13 +54,11 @@ def two_timelines(before: Record, after: Record, window: tuple[float, float] | N
         350,
         margin={"l": 58, "r": 14, "t": 24, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, total_us),
-        yaxis={
-            "range": (_SECOND + PIPE_SLOTS, 0),
-            "tickvals": [top + pipe + 0.44 for top in (0, _SECOND) for pipe in PIPES],
-            "ticktext": [pipe.title for pipe in PIPES] * 2,
-            "fixedrange": True,
-            "showgrid": False,
-        },
+        yaxis=theme.bare_axis(
+            range=(_SECOND + PIPE_SLOTS, 0),
+            tickvals=[top + pipe + 0.44 for top in (0, _SECOND) for pipe in PIPES],
+            ticktext=[pipe.title for pipe in PIPES] * 2,
+        ),
         shapes=shapes,
         annotations=labels,
     ).add_traces(marks)
@@ -77,8 +75,9 @@ def moved_chart(before: Record, after: Record, by: str) -> go.Figure:
         labels[kept:] = [f"{len(entries) - kept} others"]
         entries[kept:] = [table.iloc[kept:][["before_us", "after_us", "change_us"]].sum().to_dict()]
     changes = [entry["change_us"] for entry in entries]
-    bars = _bars(changes, [_FASTER if change < 0 else ALERT for change in changes])
-    bars["hovertext"] = [f"{format_time(x['before_us'])} → {format_time(x['after_us'])}" for x in entries]
+    hovers = [f"{format_time(x['before_us'])} → {format_time(x['after_us'])}" for x in entries]
+    colours = [_FASTER if change < 0 else ALERT for change in changes]
+    bars = row_bars(list(range(len(changes))), changes, hovers, color=colours)
     amounts = [signed_time(change) for change in changes]
     figure = bar_list(labels, amounts, _MOST_BARS, 66, shapes=[_zero_line(len(labels))])
     # A margin that may grow makes plotly draw everything twice.
@@ -97,15 +96,17 @@ def tornado(table: pd.DataFrame, time_us: float) -> go.Figure:
             f"{parameter} {name}: {'the kernel cannot run' if math.isnan(time) else format_time(time)}"
             for parameter, time in zip(table["parameter"], times, strict=True)
         ]
-        marks.append(_bars(times / time_us - 1, colour) | {"name": name.capitalize(), "hovertext": hover})
+        bars = row_bars(list(range(len(times))), times / time_us - 1, hover, color=colour)
+        marks.append(bars | {"name": name.capitalize()})
     # Where both changes go the same way, neither bar may hide the other.
     same_side = (table["halved_us"] - time_us) * (table["doubled_us"] - time_us) > 0
     for mark, offset in zip(marks, (-0.31, 0), strict=True):
         mark |= {"width": np.where(same_side, 0.31, 0.62), "offset": np.where(same_side, offset, -0.31)}
     amounts = [" / ".join(pair) for pair in zip(*words, strict=True)]
     figure = bar_list(list(table["parameter"]), amounts, len(table), 122, shapes=[_zero_line(len(table))])
-    legend = {"itemclick": False, "itemdoubleclick": False}
-    return figure.update_layout(barmode="overlay", showlegend=True, legend=legend).add_traces(marks)
+    return figure.update_layout(barmode="overlay", showlegend=True, legend=theme.PLAIN_LEGEND).add_traces(
+        marks
+    )
 
 
 def _signed_share(share: float) -> str:
@@ -118,17 +119,6 @@ def _signed_share(share: float) -> str:
     )
 
 
-def _bars(lengths: Any, colour: Any) -> dict[str, Any]:
-    place = {"type": "bar", "orientation": "h", "x": lengths, "y": list(range(len(lengths))), "width": 0.62}
-    return place | {"marker": {"color": colour, "line": {"width": 0}}, "hoverinfo": "text"}
-
-
 def _zero_line(rows: int) -> dict[str, Any]:
-    return {
-        "type": "line",
-        "x0": 0,
-        "x1": 0,
-        "y0": -0.5,
-        "y1": rows - 0.5,
-        "line": {"color": MUTED, "width": 1},
-    }
+    line = {"color": MUTED, "width": 1}
+    return {"type": "line", "x0": 0, "x1": 0, "y0": -0.5, "y1": rows - 0.5, "line": line}

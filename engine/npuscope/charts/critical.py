@@ -41,7 +41,7 @@ def _pieces(path: Stretches, window: tuple[float, float]) -> pd.DataFrame:
 
 def path_overlay(run: Record, selection: Selection) -> list[Mark]:
     """A line to add to `gantt`: through the lanes of all cores, and along those of the core in focus."""
-    pieces = _pieces(stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us))
+    pieces = _pieces(stretches(run), selection.span(run.time_us))
     core, place = pieces["core"].to_numpy(), pieces["place"].to_numpy()
     heights = {
         "y": np.where(place != OUTSIDE, place + core_position(core, run.trace.cores), np.nan),
@@ -62,9 +62,9 @@ def path_overlay(run: Record, selection: Selection) -> list[Mark]:
 
 def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
     """The path alone, with a lane for each pipe. At every moment exactly one lane has a bar."""
-    path, window = stretches(run.trace, run.timeline, run.chip), selection.span(run.time_us)
+    path, window = stretches(run), selection.span(run.time_us)
     pieces, causes = _pieces(path, window), list(CAUSES)
-    picked = [selection.line is None or line == (selection.file, selection.line) for line in path.lines]
+    picked = [selection.has_line(*line) for line in path.lines]
     lanes = [OUTSIDE, *PIPES]
     marks: list[Mark] = []
     if len(pieces) <= _MOST_PIECES / 6:
@@ -84,30 +84,14 @@ def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
             for core, cause, line in zip(own["core"], own["cause"], own["line"], strict=True)
         ]
         opacity = np.where(np.array([*picked, selection.line is None])[own["line"]], 1, DIMMED)
-        marks.append(
-            {
-                "type": "bar",
-                "orientation": "h",
-                "base": own["start"].to_numpy(),
-                "x": (own["end"] - own["start"]).to_numpy(),
-                "y": np.full(len(own), lane),
-                "width": 0.62,
-                "marker": {"color": PLACE_COLOURS[PLACES[place]], "opacity": opacity, "line": {"width": 0}},
-                "hovertext": words,
-                "hoverinfo": "text",
-            }
-        )
-    names = [PLACE_NAMES[PLACES[place]] for place in lanes]
+        lengths, colour = (own["end"] - own["start"]).to_numpy(), PLACE_COLOURS[PLACES[place]]
+        bars = row_bars(np.full(len(own), lane), lengths, words, color=colour, opacity=opacity)
+        marks.append(bars | {"base": own["start"].to_numpy()})
     return theme.figure(
         200,
         margin={"l": 58, "r": 14, "t": 6, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, run.time_us),
-        yaxis={
-            "tickvals": list(range(len(lanes))),
-            "ticktext": names,
-            "range": (len(lanes) - 0.5, -0.5),
-            "fixedrange": True,
-        },
+        yaxis=theme.rows_axis([PLACE_NAMES[PLACES[place]] for place in lanes], showgrid=None),
         barmode="overlay",
         showlegend=False,
     ).add_traces(marks)
@@ -141,29 +125,26 @@ def path_sums(run: Record, by: str) -> go.Figure:
         labels[kept:], notes[kept:], entries[kept:] = [f"{len(sums) - kept} others"], [""], [{}]
         sums = pd.concat([sums.iloc[:kept], sums.iloc[kept:].sum().to_frame().T])
     totals, rows = sums.sum(axis=1).to_numpy(), list(range(len(sums)))
-    bars = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "x": sums[place].to_numpy(),
-            "y": rows,
-            "marker": {"color": PLACE_COLOURS[place], "line": {"width": 0}},
-            "width": 0.62,
-            "customdata": [[entry.get("file"), entry.get("line")] for entry in entries],
-            "hovertext": [
-                f"<b>{format_time(time)}</b> on {PLACE_NAMES[place]}{note}"
-                for time, note in zip(sums[place], notes, strict=True)
-            ],
-            "hoverinfo": "text",
-        }
-        for place in PLACE_NAMES
-        if place in sums
-    ]
+    picks = [[entry.get("file"), entry.get("line")] for entry in entries]
+    bars = []
+    for place in (place for place in PLACE_NAMES if place in sums):
+        hovers = [
+            f"<b>{format_time(time)}</b> on {PLACE_NAMES[place]}{note}"
+            for time, note in zip(sums[place], notes, strict=True)
+        ]
+        bars.append(
+            row_bars(rows, sums[place].to_numpy(), hovers, color=PLACE_COLOURS[place]) | {"customdata": picks}
+        )
     amounts = [
         f"{format_time(total)} · <span style='color:{MUTED}'>{format_percent(total / run.time_us)}</span>"
         for total in totals
     ]
     return bar_list(labels, amounts, max(len(labels), 1), 104, barmode="stack").add_traces(bars)
+
+
+def row_bars(rows: Any, lengths: Any, hovers: list[str], **marker: Any) -> Mark:
+    place = {"type": "bar", "orientation": "h", "x": lengths, "y": rows, "width": 0.62}
+    return place | {"marker": marker | {"line": {"width": 0}}, "hovertext": hovers, "hoverinfo": "text"}
 
 
 def bar_list(
@@ -174,15 +155,8 @@ def bar_list(
     return theme.figure(
         28 * rows + 8,
         margin={"l": 4, "r": amount_pixels, "t": 4, "b": 4},
-        xaxis={"visible": False, "fixedrange": True},
-        yaxis={
-            "tickvals": list(range(len(labels))),
-            "ticktext": labels,
-            "range": (rows - 0.5, -0.5),
-            "fixedrange": True,
-            "showgrid": False,
-            "ticklabelstandoff": 6,
-        },
+        xaxis=theme.fixed_axis(visible=False),
+        yaxis=theme.rows_axis(labels, rows, ticklabelstandoff=6),
         annotations=[beside | {"y": row, "text": amount} for row, amount in enumerate(amounts)],
         showlegend=False,
         **layout,

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from npuscope.analysis.tiles import tile_map
-from npuscope.analysis.wording import shortened
+from npuscope.analysis.wording import counted, shortened
 from npuscope.charts.theme import escape, format_bytes, format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.explain.path import source_text
@@ -83,6 +83,6 @@ def _amounts(form: Any, bursts: View) -> list[str]:
         if form["atomic"] > Atomic.NONE:
             amounts.append(f"atomic {Atomic(form['atomic']).name.lower()}")
     elif form["total_lanes"] > 0:
-        amounts.append(f"{form['repeats']:,} repeat{'s' * int(form['repeats'] != 1)}")
+        amounts.append(counted(form["repeats"], "repeat"))
         amounts.append(f"{format_percent(form['active_lanes'] / form['total_lanes'])} of lanes")
     return amounts

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.analysis.tiles import tile_map
+from npuscope.analysis.wording import counted
 from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.activity import Activity
@@ -37,7 +38,7 @@ def gantt(run: Record, picked: Selection = NOTHING, height: int = 620) -> go.Fig
     core = core_in_focus(run, picked)
     forms = _picked_forms(run, picked)
     core_marks, detail = _core_marks(run, core, picked, forms, window)
-    axis = {"fixedrange": True, "showgrid": False, "ticks": "", "tickfont": {"size": 10, "color": MUTED}}
+    axis = theme.bare_axis(ticks="", tickfont={"size": 10, "color": MUTED})
     figure = theme.figure(
         height,
         # A margin that may grow makes plotly draw everything twice.
@@ -56,13 +57,7 @@ def gantt(run: Record, picked: Selection = NOTHING, height: int = 620) -> go.Fig
         hovermode="closest",
         hoverdistance=3,
         dragmode="zoom",
-        legend={
-            "x": 1,
-            "xanchor": "right",
-            "itemclick": False,
-            "itemdoubleclick": False,
-            "font": {"size": 11},
-        },
+        legend=theme.PLAIN_LEGEND | {"x": 1, "xanchor": "right", "font": {"size": 11}},
         annotations=_labels(run, core, picked, detail),
         shapes=_backdrop() + _pointers(core, run.trace.cores) + _tile_outline(run, picked),
     )
@@ -79,8 +74,7 @@ def core_in_focus(run: Record, picked: Selection) -> int:
 
 def _picked_forms(run: Record, picked: Selection) -> NDArray[np.bool_]:
     """The forms written on the picked line; all, if none is picked."""
-    place = (picked.file, picked.line)
-    sites = [picked.line is None or (site.file, site.line) == place for site in run.trace.sites]
+    sites = [picked.has_line(site.file, site.line) for site in run.trace.sites]
     return np.array(sites, np.bool_)[run.trace.forms["site"]]
 
 
@@ -121,7 +115,7 @@ def _core_marks(
     if 0 < len(held) <= _MOST_ARROWS:
         marks.append(gantt_marks.arrows(run, held))
 
-    detail = f"{len(rows):,} instruction{'s' * (len(rows) != 1)} in view"
+    detail = f"{counted(len(rows), 'instruction')} in view"
     return marks, detail if len(exact) == len(lanes) else f"{detail}; drag to see each one"
 
 
@@ -204,14 +198,9 @@ def _tile_outline(run: Record, picked: Selection) -> list[dict[str, Any]]:
     if picked.core is None or picked.tile is None:
         return []
     rows = tile_map(run).rows(run.trace, picked.core, picked.tile)
-    span = {
-        "x0": run.timeline.start[rows].min(),
-        "x1": run.timeline.end[rows].max(),
-        "y0": -0.5,
-        "y1": PIPE_SLOTS - 0.5,
-    }
+    span = {"x0": run.timeline.start[rows].min(), "x1": run.timeline.end[rows].max()}
     look = {"line": {"color": ACCENT, "width": 1}, "fillcolor": fade(ACCENT, 0.07), "layer": "below"}
-    return [{"type": "rect", "xref": "x", "yref": "y2", **span, **look}]
+    return [{"type": "rect", "xref": "x", "yref": "y2", "y0": -0.5, "y1": PIPE_SLOTS - 0.5, **span, **look}]
 
 
 def _key() -> list[Mark]:
@@ -221,14 +210,5 @@ def _key() -> list[Mark]:
         "Flag or barrier": {"symbol": "diamond", "color": MUTED, "size": 6},
         "What ended a wait": {"symbol": "triangle-down", "color": MUTED, "size": 7},
     }
-    return [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [None],
-            "y": [None],
-            "name": name,
-            "marker": {"size": 9} | marker,
-        }
-        for name, marker in entries.items()
-    ]
+    unseen = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    return [unseen | {"name": name, "marker": {"size": 9} | marker} for name, marker in entries.items()]

@@ -21,6 +21,8 @@ from npuscope.record import Record
 Restyle = tuple[dict[str, Any], list[int]]
 """The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
 
+SYMBOL_TITLE = "Top byte, and the value at which its range starts"
+
 _COUNTED = Pipe.VECTOR.colour
 _LANDED = Pipe.MTE3.colour
 _TO_COME = theme.fade(theme.MUTED, 0.25)
@@ -54,9 +56,9 @@ def pdf_chart(
         barmode="overlay",
         hovermode="x",
         hoverdistance=6,
-        legend={"traceorder": "reversed", "itemclick": False, "itemdoubleclick": False},
+        legend=theme.PLAIN_LEGEND | {"traceorder": "reversed"},
         xaxis={
-            "title": theme.title("Top byte, and the value at which its range starts"),
+            "title": theme.title(SYMBOL_TITLE),
             "range": (-margin, len(symbols) - 1 + margin),
             "tickvals": ticks,
             "ticktext": [f"{symbol:02X}<br>{starts[symbol]}" for symbol in symbols[ticks]],
@@ -65,14 +67,13 @@ def pdf_chart(
             "ticklen": 3,
             "tickcolor": theme.MUTED,
         },
-        yaxis={
-            "title": theme.title("Values"),
-            "type": "log" if log else "linear",
-            "range": (-0.3, math.log10(pdf.max()) * 1.14) if log else (0, pdf.max() * 1.1),
-            "dtick": 1 if log else None,
-            "tickformat": "~s",
-            "fixedrange": True,
-        },
+        yaxis=theme.fixed_axis(
+            "Values",
+            type="log" if log else "linear",
+            range=(-0.3, math.log10(pdf.max()) * 1.14) if log else (0, pdf.max() * 1.1),
+            dtick=1 if log else None,
+            tickformat="~s",
+        ),
     )
     for name, counts, colour in layers:
         hover = {"hovertext": hovers, "hoverinfo": "text"} if counts is pdf else {"hoverinfo": "skip"}
@@ -154,20 +155,10 @@ def cores_chart(run: Record, time_us: float = math.inf, picked: Selection = NOTH
         showlegend=False,
         margin={"r": 18, "t": 38, "b": 62},
         hovermode="y",
-        xaxis={
-            "title": theme.title("Share counted"),
-            "tickformat": ".0%",
-            "range": (0, 1),
-            "dtick": 0.5,
-            "fixedrange": True,
-        },
-        yaxis={
-            "title": theme.title("Core"),
-            "range": (max(len(cores), 8) - 0.5, -0.5),
-            "tickvals": cores[:: math.ceil(len(cores) / 8)],
-            "showgrid": False,
-            "fixedrange": True,
-        },
+        xaxis=theme.fixed_axis("Share counted", tickformat=".0%", range=(0, 1), dtick=0.5),
+        yaxis=theme.bare_axis(
+            "Core", range=(max(len(cores), 8) - 0.5, -0.5), tickvals=cores[:: math.ceil(len(cores) / 8)]
+        ),
     )
     bar = {"y": cores, "orientation": "h", "width": 0.72, "marker_line_width": 0}
     figure.add_bar(x=np.ones(len(cores)), marker_color=_TO_COME, hovertext=hovers, hoverinfo="text", **bar)

@@ -52,11 +52,7 @@ def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
             "title": theme.title(f"Tile of {counting.tile_length:,} values, in the tensor's order"),
             "tickformat": ",d",
         },
-        yaxis={
-            "title": theme.title("Passes"),
-            "rangemode": "tozero",
-            "fixedrange": True,
-        },
+        yaxis=theme.fixed_axis("Passes", rangemode="tozero"),
     )
     bar = {"x": firsts + (group - 1) / 2, "marker_line_width": 0}
     hover = {"customdata": places, "hovertext": hovers, "hoverinfo": "text"}
@@ -87,16 +83,14 @@ def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
         250,
         barmode="stack",
         bargap=0.42,
-        legend={"x": -0.25, "traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
-        xaxis={
-            "title": theme.title("Share of the original size"),
-            "range": (0, 1.3 * totals.max() / size.original),
-            "tickvals": np.arange(0, 1.01, 0.25),
-            "tickformat": ".0%",
-            "showgrid": False,
-            "fixedrange": True,
-        },
-        yaxis={"autorange": "reversed", "fixedrange": True, "showgrid": False},
+        legend=theme.PLAIN_LEGEND | {"x": -0.25, "traceorder": "normal"},
+        xaxis=theme.bare_axis(
+            "Share of the original size",
+            range=(0, 1.3 * totals.max() / size.original),
+            tickvals=np.arange(0, 1.01, 0.25),
+            tickformat=".0%",
+        ),
+        yaxis=theme.bare_axis(autorange="reversed"),
     )
     for name, (colour, amounts) in parts.items():
         figure.add_bar(
@@ -120,8 +114,8 @@ def widths_chart(size: CompressedSize) -> go.Figure:
     blocks = size.blocks_by_width[1:]
     figure = theme.figure(
         250,
-        xaxis={"title": theme.title("Bits a top byte"), "dtick": 1, "fixedrange": True},
-        yaxis={"title": theme.title("Blocks"), "tickformat": ".0%", "fixedrange": True},
+        xaxis=theme.fixed_axis("Bits a top byte", dtick=1),
+        yaxis=theme.fixed_axis("Blocks", tickformat=".0%"),
     )
     return figure.add_bar(
         x=np.arange(1, len(blocks) + 1),

@@ -31,18 +31,16 @@ def lane_picture(run: Record, row: int) -> go.Figure:
         [f"Repeat {number}, lane {lane}: {'active' if on else 'idle'}" for lane, on in enumerate(each)]
         for number, each in zip(numbers, cells, strict=True)
     ]
-    axis = {"showgrid": False, "fixedrange": True}
     figure = theme.figure(
         56 + _ROW_PIXELS * max(len(numbers), 2),
         margin={"t": 4, "b": 44},
-        xaxis=axis | {"title": theme.title("Lane"), "dtick": max(lanes // 8, 1)},
-        yaxis=axis
-        | {
-            "tickvals": np.arange(len(numbers)),
-            "ticktext": ["" if number is None else f"Repeat {number:,}" for number in numbers],
-            "tickfont": {"size": 11},
-            "autorange": "reversed",
-        },
+        xaxis=theme.bare_axis("Lane", dtick=max(lanes // 8, 1)),
+        yaxis=theme.bare_axis(
+            tickvals=np.arange(len(numbers)),
+            ticktext=["" if number is None else f"Repeat {number:,}" for number in numbers],
+            tickfont={"size": 11},
+            autorange="reversed",
+        ),
     )
     figure.add_heatmap(
         z=np.array(cells, np.float32),

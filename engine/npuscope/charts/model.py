@@ -4,12 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from npuscope.charts import theme
-from npuscope.charts.hans import symbol_labels
+from npuscope.charts.hans import SYMBOL_TITLE, symbol_labels
 from npuscope.dtypes import DType
 from npuscope.hans.codec import BINS
 from npuscope.hans.rates import PLANNED, PUBLISHED
@@ -24,7 +25,6 @@ MOST_ROWS = 2000
 _COUNT, _SAVED, _SPILLED = Pipe.VECTOR.colour, theme.ACCENT, theme.ALERT
 _MOST_LABELS = 26
 _LABEL_LETTERS = 48
-_PLAIN = {"itemclick": False, "itemdoubleclick": False}
 
 
 def rows(survey: Survey, order: str = ORDERS[0]) -> list[str]:
@@ -50,29 +50,22 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
     columns, ticks = _columns(symbols.tolist(), set(table["dtype"]))
     places, words, edges = _row_labels(names, order)
     every = math.ceil(len(symbols) / 14)
-    beside = {"fixedrange": True, "showgrid": True, "nticks": 4}
+    beside: dict[str, Any] = {"showgrid": True, "nticks": 4}
     figure = theme.figure(
         min(480, 150 + 26 * len(names)),
         showlegend=False,
         margin={"t": 34},
         hovermode="closest",
-        xaxis={
-            "domain": (0, 0.7),
-            "type": "category",
-            "title": theme.title("Top byte, and the value at which its range starts"),
-            "tickvals": columns[::every],
-            "ticktext": ticks[::every],
-            "tickangle": 0,
-            "showgrid": False,
-            "fixedrange": True,
-        },
-        xaxis2={"domain": (0.725, 0.85), "title": theme.title("Entropy (bits)"), **beside},
-        xaxis3={
-            "domain": (0.875, 1),
-            "title": theme.title("HANS size"),
-            "tickformat": ".0%",
-            **beside,
-        },
+        xaxis=theme.bare_axis(
+            SYMBOL_TITLE,
+            domain=(0, 0.7),
+            type="category",
+            tickvals=columns[::every],
+            ticktext=ticks[::every],
+            tickangle=0,
+        ),
+        xaxis2=theme.fixed_axis("Entropy (bits)", domain=(0.725, 0.85), **beside),
+        xaxis3=theme.fixed_axis("HANS size", domain=(0.875, 1), tickformat=".0%", **beside),
         yaxis={
             "type": "category",
             "range": (len(names) - 0.5, -0.5),
@@ -81,6 +74,7 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
             "showgrid": False,
         },
     )
+    above = {"x": 0.7, "xanchor": "right", "y": 1.01, "yanchor": "bottom", "len": 0.2, "xpad": 0, "ypad": 2}
     figure.add_heatmap(
         x=columns,
         y=labels,
@@ -92,26 +86,16 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         colorscale=[(0, theme.fade(_COUNT, 0.07)), (0.6, theme.fade(_COUNT, 1)), (1, theme.ACCENT)],
         colorbar={
             "orientation": "h",
-            **{
-                "x": 0.7,
-                "xanchor": "right",
-                "y": 1.01,
-                "yanchor": "bottom",
-                "len": 0.2,
-                "xpad": 0,
-                "ypad": 2,
-            },
-            **{"thickness": 7, "outlinewidth": 0},
+            "thickness": 7,
+            "outlinewidth": 0,
+            **above,
             "tickvals": np.sqrt([0.01, 0.1, 0.4, 0.9]),
             "ticktext": ["1 %", "10 %", "40 %", "90 %"],
         },
         hovertemplate="<b>%{y}</b><br>%{x}<br>%{customdata:.3~%} of its values<extra></extra>",
     )
     taken = (table["refusal"] == "").to_numpy()
-    dots = {
-        "y": labels,
-        "mode": "markers",
-    }
+    dots = {"y": labels, "mode": "markers"}
     size = 4 if len(names) > 60 else 8
     figure.add_scatter(
         x=table["entropy_bits"],
@@ -188,13 +172,9 @@ def trade_off_chart(survey: Survey, verdict: Verdict) -> go.Figure:
     figure = theme.figure(
         230,
         hovermode="x",
-        legend=_PLAIN,
-        xaxis={"title": theme.title("Size of fixed (bytes a value)"), "fixedrange": True},
-        yaxis={
-            "title": theme.title("Share of the original"),
-            "tickformat": ".0%",
-            "fixedrange": True,
-        },
+        legend=theme.PLAIN_LEGEND,
+        xaxis=theme.fixed_axis("Size of fixed (bytes a value)"),
+        yaxis=theme.fixed_axis("Share of the original", tickformat=".0%"),
     )
     for name, column, colour in [("Saved", "saved_bytes", _SAVED), ("Spilled", "spilled_bytes", _SPILLED)]:
         figure.add_scatter(
@@ -248,12 +228,8 @@ def _bars(
     figure = theme.figure(
         230,
         bargap=0.5,
-        xaxis={
-            "range": (0, 1.4 * max(values) or 1),
-            "fixedrange": True,
-            "showgrid": False,
-        },
-        yaxis={"autorange": "reversed", "fixedrange": True, "showgrid": False},
+        xaxis=theme.bare_axis(range=(0, 1.4 * max(values) or 1)),
+        yaxis=theme.bare_axis(autorange="reversed"),
     )
     colours = [theme.fade(_SAVED, 1 if place == main else 0.45) for place in range(len(values))]
     return figure.add_bar(

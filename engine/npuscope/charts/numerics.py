@@ -21,8 +21,6 @@ _FIELD_COLOURS = {
     "Fraction": theme.ACCENT,
     "Integer": theme.CATEGORIES[6],
 }
-_STILL = {"fixedrange": True, "showgrid": False}
-_LEGEND = {"itemclick": False, "itemdoubleclick": False}
 _ERROR_BINS = 41
 _MOST_CELLS = 64
 
@@ -42,14 +40,11 @@ def bits_chart(value: NDArray[Any], rounded: Sequence[Rounded]) -> go.Figure:
     figure = theme.figure(
         30 * len(rows) + 50,
         barmode="overlay",
-        legend=_LEGEND,
-        xaxis={"visible": False, "range": (-0.6, 31.6), **_STILL},
-        yaxis={
-            "tickvals": heights,
-            "ticktext": [name for name, _ in rows],
-            "range": (len(rows) - 0.4, -1),
-            **_STILL,
-        },
+        legend=theme.PLAIN_LEGEND,
+        xaxis=theme.bare_axis(visible=False, range=(-0.6, 31.6)),
+        yaxis=theme.bare_axis(
+            tickvals=heights, ticktext=[name for name, _ in rows], range=(len(rows) - 0.4, -1)
+        ),
     )
     for field, colour in _FIELD_COLOURS.items():
         if cells[field]:
@@ -109,19 +104,12 @@ def errors_chart(rounded: Sequence[Rounded]) -> go.Figure:
         30 * len(rounded) + 100,
         barmode="overlay",
         showlegend=False,
-        xaxis={
-            "title": theme.title("Result minus value (ulp)"),
-            "range": (-1.05, 1.05),
-            "dtick": 0.5,
-            "showgrid": True,
-            "fixedrange": True,
-        },
-        yaxis={
-            "tickvals": 0.4 - np.arange(len(rounded)),
-            "ticktext": [way.name for way in rounded],
-            "range": (0.9 - len(rounded), 1),
-            **_STILL,
-        },
+        xaxis=theme.fixed_axis("Result minus value (ulp)", range=(-1.05, 1.05), dtick=0.5, showgrid=True),
+        yaxis=theme.bare_axis(
+            tickvals=0.4 - np.arange(len(rounded)),
+            ticktext=[way.name for way in rounded],
+            range=(0.9 - len(rounded), 1),
+        ),
     )
     for row, way in enumerate(rounded):
         counts, _ = np.histogram(np.clip(way.ulps[~np.isnan(way.ulps)], -1, 1), edges)
@@ -154,25 +142,11 @@ def mask_chart(lanes: int) -> go.Figure:
         barmode="overlay",
         margin={"t": 4},
         showlegend=False,
-        xaxis={"visible": False, "range": (-0.6, per_row - 0.4), **_STILL},
-        yaxis={
-            "tickvals": np.arange(len(firsts)),
-            "ticktext": [f"{first}–{first + per_row - 1}" for first in firsts],
-            "range": (len(firsts) - 0.5, -0.5),
-            **_STILL,
-        },
+        xaxis=theme.bare_axis(visible=False, range=(-0.6, per_row - 0.4)),
+        yaxis=theme.rows_axis([f"{first}–{first + per_row - 1}" for first in firsts]),
     )
     hovers = [f"Lane {number}: {state}" for number, state in zip(lane, states, strict=True)]
-    _cells(
-        figure,
-        "",
-        Pipe.VECTOR.colour,
-        lane % per_row,
-        lane // per_row,
-        on,
-        hovers,
-        outlined=missed,
-    )
+    _cells(figure, "", Pipe.VECTOR.colour, lane % per_row, lane // per_row, on, hovers, outlined=missed)
     return figure
 
 
@@ -183,13 +157,12 @@ def offset_chart(shape: Sequence[int], index: Sequence[int]) -> go.Figure:
         barmode="overlay",
         margin={"t": 4},
         showlegend=False,
-        xaxis={"visible": False, "range": (0, 1), **_STILL},
-        yaxis={
-            "tickvals": np.arange(len(shape)),
-            "ticktext": [f"{at:,} of {length:,}" for at, length in zip(index, shape, strict=True)],
-            "range": (len(shape) - 0.6, -0.4),
-            **_STILL,
-        },
+        xaxis=theme.bare_axis(visible=False, range=(0, 1)),
+        yaxis=theme.bare_axis(
+            tickvals=np.arange(len(shape)),
+            ticktext=[f"{at:,} of {length:,}" for at, length in zip(index, shape, strict=True)],
+            range=(len(shape) - 0.6, -0.4),
+        ),
     )
     for axis, (length, at) in enumerate(zip(shape, index, strict=True)):
         parts = length if length <= _MOST_CELLS else 1

@@ -27,7 +27,7 @@ def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go
         margin={"t": 8},
         xaxis={"title": theme.title("Element"), "tickformat": ",d"},
         yaxis={"fixedrange": True},
-        yaxis2={"overlaying": "y", "range": [0, 16], "visible": False, "fixedrange": True},
+        yaxis2=theme.fixed_axis(overlaying="y", range=[0, 16], visible=False),
     )
     line = {"color": theme.ACCENT, "width": 1, "shape": "hv"}
     hover = "%{y:.6g}" if width == 1 else f"{width:,} elements, from %{{customdata:.6g}} to %{{y:.6g}}"

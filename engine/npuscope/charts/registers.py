@@ -69,27 +69,21 @@ def step_detail(step: Step, byte: int = 0) -> go.Figure:
 def _figure(
     rows: range, labels: list[str], pixels: int, span: tuple[int, int], tick: int, least_rows: int = 1
 ) -> go.Figure:
-    axis = {"showgrid": False, "fixedrange": True, "automargin": False}
     count = max(len(rows), least_rows)
     return theme.figure(
         46 + pixels * count,
         showlegend=False,
         margin={"l": _LEFT, "r": 14, "t": 4, "b": 42},
-        xaxis=axis
-        | {
-            "range": span,
-            "dtick": tick,
-            "ticks": "outside",
-            "ticklen": 3,
-            "title": theme.title("Byte of the register"),
-        },
-        yaxis=axis
-        | {
-            "tickvals": [*rows],
-            "ticktext": labels,
-            "ticklabelstandoff": 6,
-            "range": (rows.start + count - 0.45, rows.start - 0.55),
-        },
+        xaxis=theme.bare_axis(
+            "Byte of the register", automargin=False, range=span, dtick=tick, ticks="outside", ticklen=3
+        ),
+        yaxis=theme.bare_axis(
+            automargin=False,
+            tickvals=[*rows],
+            ticktext=labels,
+            ticklabelstandoff=6,
+            range=(rows.start + count - 0.45, rows.start - 0.55),
+        ),
     )
 
 

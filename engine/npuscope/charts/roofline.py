@@ -29,15 +29,8 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
     other, other_gb_s = ("L2", chip.l2_gb_s) if roof.memory == "HBM" else ("HBM", chip.hbm_gb_s)
 
     def line(x: object, y: object, name: str, **style: object) -> dict[str, object]:
-        return {
-            "type": "scatter",
-            "mode": "lines",
-            "x": x,
-            "y": y,
-            "name": name,
-            "line": style,
-            "hoverinfo": "skip",
-        }
+        look = {"type": "scatter", "mode": "lines", "line": style, "hoverinfo": "skip"}
+        return look | {"x": x, "y": y, "name": name}
 
     memory, vector = Pipe.MTE2.colour, Pipe.VECTOR.colour
     near = {"fill": "toself", "fillcolor": fade(MUTED, 0.2)}
@@ -76,13 +69,8 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
     ]
 
     def axis(title: str, first: float, last: float) -> dict[str, object]:
-        span = {"range": (math.log10(first), math.log10(last)), "fixedrange": True, "tickformat": ",~g"}
-        return {
-            "type": "log",
-            "dtick": 1,
-            "title": theme.title(title),
-            "showgrid": True,
-        } | span
+        span = math.log10(first), math.log10(last)
+        return theme.fixed_axis(title, type="log", range=span, dtick=1, tickformat=",~g", showgrid=True)
 
     lacking = "" if roof.operations else " (this run has none)"
     return theme.figure(

@@ -18,5 +18,9 @@ class Selection:
         """The window, or else the whole of a run that takes `total_us`."""
         return self.window or (0.0, total_us)
 
+    def has_line(self, file: str, line: int) -> bool:
+        """Every line counts as picked while none is."""
+        return self.line is None or (file, line) == (self.file, self.line)
+
 
 NOTHING = Selection()

@@ -96,19 +96,12 @@ def sweep_heatmap(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> 
         return {"title": theme.title(theme.escape(name)), "showgrid": False, **marks}
 
     figure = theme.figure(_HEIGHT, xaxis=ticks(across), yaxis=ticks(down))
-    shared = {
-        "customdata": rows.tolist(),
-        "hovertext": hovers.tolist(),
-        "hoverinfo": "text",
-        "xgap": 2,
-        "ygap": 2,
-    }
+    cells = {"customdata": rows.tolist(), "hovertext": hovers.tolist(), "hoverinfo": "text"}
+    shared = cells | {"xgap": 2, "ygap": 2, "hoverongaps": False}
     faint = theme.fade(theme.ALERT, 0.15)
-    figure.add_heatmap(
-        z=failed, colorscale=[(0, faint), (1, faint)], showscale=False, hoverongaps=False, **shared
-    )
+    figure.add_heatmap(z=failed, colorscale=[(0, faint), (1, faint)], showscale=False, **shared)
     bar = {"title": {"text": MEASURES[measure], "side": "right"}, "thickness": 12, "outlinewidth": 0}
-    figure.add_heatmap(z=values, colorscale=_colours(values), colorbar=bar, hoverongaps=False, **shared)
+    figure.add_heatmap(z=values, colorscale=_colours(values), colorbar=bar, **shared)
     if values.size <= _LABELLED_CELLS:
         y, x = np.indices(shape).reshape(2, -1)
         figure.add_scatter(x=x, y=y, text=labels.ravel(), mode="text", hoverinfo="skip", showlegend=False)

@@ -6,6 +6,7 @@ know the theme. Leave font and grid colours unset: the app fills in its own.
 
 import html
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -24,6 +25,8 @@ MUTED = "#868E9B"
 """Waiting, reference lines and secondary labels."""
 CATEGORIES = ("#7A6FF0", "#3FB1C9", "#E0785A", "#8FAE3E", "#B86BD1", "#C2A061", "#5E81AC", "#D9668A")
 """For things that are not pipes, such as buffers."""
+PLAIN_LEGEND = {"itemclick": False, "itemdoubleclick": False}
+"""A legend that only explains: a click on it hides nothing."""
 
 _FONT = "Source Sans, Source Sans Pro, system-ui, sans-serif"
 _TRANSPARENT = "rgba(0,0,0,0)"
@@ -63,6 +66,22 @@ def figure(height: int = 320, **layout: Any) -> go.Figure:
 def title(text: str) -> dict[str, Any]:
     """An axis's title."""
     return {"text": text, "standoff": 8, "font": {"size": 12}}
+
+
+def fixed_axis(name: str | None = None, **more: Any) -> dict[str, Any]:
+    """An axis that does not zoom, with `name` as its title."""
+    return {"fixedrange": True} | ({"title": title(name)} if name else {}) | more
+
+
+def bare_axis(name: str | None = None, **more: Any) -> dict[str, Any]:
+    """A fixed axis without a grid."""
+    return fixed_axis(name, showgrid=False, **more)
+
+
+def rows_axis(labels: Sequence[str], rows: int = 0, **more: Any) -> dict[str, Any]:
+    """A y axis with a label at 0, 1, ... from the top, and room for at least `rows` of them."""
+    span = (max(len(labels), rows) - 0.5, -0.5)
+    return bare_axis(tickvals=list(range(len(labels))), ticktext=labels, range=span) | more
 
 
 def time_axis(window: tuple[float, float], total_us: float) -> dict[str, Any]:

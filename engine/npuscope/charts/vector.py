@@ -41,25 +41,17 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
         f"{format_count(each['issues'])} issued, {_amounts(each)}"
         for each, source in zip(records, sources, strict=True)
     ]
-    chosen = [picked.line is None or place == (picked.file, picked.line) for place in places]
+    chosen = [picked.has_line(*place) for place in places]
     rows = np.arange(len(lines))
     figure = theme.figure(
         40 + _LINE_PIXELS * max(len(lines), 2),
         barmode="stack",
         bargap=0.3,
         legend={"traceorder": "normal", "x": 1, "xanchor": "right"},
-        xaxis={
-            "visible": False,
-            "fixedrange": True,
-            "range": (0, 1.85 * lines["vector_repeats"].to_numpy().max(initial=1)),
-        },
-        yaxis={
-            "tickvals": rows,
-            "ticktext": [f"{each['op'].split(',')[0]} · line {each['line']}" for each in records],
-            "range": (max(len(lines), 2) - 0.5, -0.5),
-            "showgrid": False,
-            "fixedrange": True,
-        },
+        xaxis=theme.fixed_axis(
+            visible=False, range=(0, 1.85 * lines["vector_repeats"].to_numpy().max(initial=1))
+        ),
+        yaxis=theme.rows_axis([f"{each['op'].split(',')[0]} · line {each['line']}" for each in records], 2),
     )
     for name, repeats, colour in _split(lines):
         bars = _bars(name, colour, chosen, hovers, places)
@@ -95,14 +87,10 @@ def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
         bargap=0.2,
         showlegend=False,
         margin={"t": 14},
-        xaxis={
-            "title": theme.title("Core"),
-            "tickvals": np.arange(0, cores, core_tick(cores)),
-            "range": (middle - half, middle + half),
-            "showgrid": False,
-            "fixedrange": True,
-        },
-        yaxis={"title": theme.title("Repeats"), "fixedrange": True, "rangemode": "nonnegative"},
+        xaxis=theme.bare_axis(
+            "Core", tickvals=np.arange(0, cores, core_tick(cores)), range=(middle - half, middle + half)
+        ),
+        yaxis=theme.fixed_axis("Repeats", rangemode="nonnegative"),
     )
     for name, repeats, colour in _split(sums):
         bars = _bars(name, colour, chosen, hovers, sums.index.tolist())
@@ -154,17 +142,15 @@ def repeats_by_tile(
         "%{customdata[1]:.1f} % of lanes active<extra></extra>",
         colorbar={"thickness": 8, "outlinewidth": 0, "ypad": 0},
     )
-    axis = {"showgrid": False, "fixedrange": True}
     figure = theme.figure(
         height,
         margin={"t": 14},
-        xaxis=axis | {"title": theme.title("Tile"), "dtick": core_tick(tiles), "tickformat": ",d"},
-        yaxis=axis
-        | {
-            "title": theme.title("Core"),
-            "tickvals": np.arange(0, cores, core_tick(cores)),
-            "range": (max(shape[0] * tall, 8) - 0.5, -0.5),
-        },
+        xaxis=theme.bare_axis("Tile", dtick=core_tick(tiles), tickformat=",d"),
+        yaxis=theme.bare_axis(
+            "Core",
+            tickvals=np.arange(0, cores, core_tick(cores)),
+            range=(max(shape[0] * tall, 8) - 0.5, -0.5),
+        ),
     ).add_trace(cells)
     if picked.core is not None:
         first, last = (0, tiles - 1) if picked.tile is None else (picked.tile, picked.tile)

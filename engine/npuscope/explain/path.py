@@ -13,7 +13,6 @@ from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.record import Record, remembered
-from npuscope.timing.chip import Chip
 from npuscope.timing.critical_path import Part, critical_rows
 from npuscope.timing.timeline import Cause, Timeline
 
@@ -51,8 +50,9 @@ class Stretches:
     lines: list[tuple[str, int]]
 
 
-def stretches(trace: Trace, timeline: Timeline, chip: Chip) -> Stretches:
-    path, chain = path_with_start_up(trace, timeline, chip), critical_rows(trace, timeline)
+def stretches(run: Record) -> Stretches:
+    trace, timeline = run.trace, run.timeline
+    path, chain = path_with_start_up(run), critical_rows(trace, timeline)
     lines, line_of_form = form_lines(trace)
     inside = path.part != Part.LAUNCH
     rows, part = path.row[inside], path.part[inside]
@@ -91,8 +91,7 @@ def _held_up(trace: Trace, timeline: Timeline, chain: NDArray[np.int64]) -> NDAr
 @remembered
 def path_table(run: Record) -> pd.DataFrame:
     """The path's time for each line, pipe and cause, longest first. It adds up to the task's time."""
-    trace, timeline = run.trace, run.timeline
-    path = stretches(trace, timeline, run.chip)
+    path = stretches(run)
     shape = (len(path.lines) + 1, len(PLACES), len(CAUSES))
     cells = np.ravel_multi_index((path.line + 1, path.place, path.cause), shape)
     times = np.bincount(cells, path.end - path.start)
@@ -106,8 +105,8 @@ def path_table(run: Record) -> pd.DataFrame:
             "pipe": np.array(PLACES)[place],
             "cause": np.array(list(CAUSES))[cause],
             "time_us": times[order],
-            "share": times[order] / (timeline.time_us or 1),
-            "source": [source_text(trace, *each) for each in places],
+            "share": times[order] / (run.timeline.time_us or 1),
+            "source": [source_text(run.trace, *each) for each in places],
         }
     )
 
