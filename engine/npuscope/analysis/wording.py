@@ -4,10 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from npuscope.machine.architecture import PIPES
-
-PIPE_NAMES = tuple(pipe.title for pipe in PIPES)
-
 
 def format_time(microseconds: float) -> str:
     """Such as `840 ns`, `12.3 µs` or `1.6 ms`."""
@@ -42,6 +38,10 @@ def format_rate(byte_count: float, microseconds: float) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as `1 core` or `4,096 tiles`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def listed(words: Iterable[object]) -> str:
