@@ -1,5 +1,8 @@
 """The pipe object, and the queues and buffers that it carves out of UB."""
 
+# Where the constructor refuses Python, the methods need no body.
+# mypy: disable-error-code="empty-body"
+
 from typing import Any, overload
 
 from npuscope.language.datatypes import DataType
@@ -26,7 +29,6 @@ class TQueBind:
     def alloc_tensor(self, tensor: LocalTensor) -> None: ...
     def alloc_tensor(self, *arguments: Any, **keywords: Any) -> LocalTensor | None:
         """Take a free buffer, as a new tensor or into `tensor`. The producer waits for its last user."""
-        kernel_only()
 
     def enque(
         self,
@@ -35,7 +37,6 @@ class TQueBind:
         dst_user_pos: TPosition | None = None,
     ) -> None:
         """Signal that the producer has filled `tensor`. The positions override the queue's event."""
-        kernel_only()
 
     @overload
     def deque(
@@ -45,28 +46,21 @@ class TQueBind:
     def deque(self, tensor: LocalTensor) -> None: ...
     def deque(self, *arguments: Any, **keywords: Any) -> LocalTensor | None:
         """Take the oldest enqueued buffer as a new tensor, or `tensor` itself. The consumer waits for it."""
-        kernel_only()
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Signal that the consumer has finished with `tensor`."""
-        kernel_only()
 
     def free_all_event(self) -> None:
         """Wait for the buffers that were freed, and give their event ids back."""
-        kernel_only()
 
-    def get_tensor_count_in_que(self) -> int:
-        kernel_only()
+    def get_tensor_count_in_que(self) -> int: ...
 
-    def has_tensor_in_que(self) -> bool:
-        kernel_only()
+    def has_tensor_in_que(self) -> bool: ...
 
     def vacant_in_que(self) -> bool:
         """Whether fewer tensors are enqueued than the queue's depth."""
-        kernel_only()
 
-    def has_idle_buffer(self) -> bool:
-        kernel_only()
+    def has_idle_buffer(self) -> bool: ...
 
 
 class TQue(TQueBind):
@@ -87,19 +81,15 @@ class TBuf:
 
     def get(self, dtype: DataType, len: int | None = None) -> LocalTensor:
         """A view of the whole buffer, or of its first `len` elements."""
-        kernel_only()
 
     def alloc_tensor(self, dtype: DataType) -> LocalTensor:
         """The same as `get`."""
-        kernel_only()
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Does nothing."""
-        kernel_only()
 
     def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
         """A view of `size` elements, `buf_offset` bytes in."""
-        kernel_only()
 
 
 class TPipe:
@@ -116,30 +106,23 @@ class TPipe:
     def init_buffer(self, buf: TBuf, *, num: int) -> None: ...
     def init_buffer(self, *arguments: Any, **keywords: Any) -> None:
         """Give a queue `num` buffers of `len` bytes, or a TBuf its bytes. Sizes round up to 32."""
-        kernel_only()
 
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         """The lowest free id, not reserved: safe for a set that its wait follows at once."""
-        kernel_only()
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         """Reserve the lowest free id until `release_event_id`."""
-        kernel_only()
 
-    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
-        kernel_only()
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None: ...
 
     def reset(self) -> None:
         """Forget all buffers and event ids, and reset the mask and the atomic mode."""
-        kernel_only()
 
     def destroy(self) -> None:
         """Wait for freed buffers, then drain every pipe."""
-        kernel_only()
 
     def init(self) -> None:
         """Start afresh after `destroy`."""
-        kernel_only()
 
 
 def get_tpipe_ptr() -> TPipe:

@@ -1,5 +1,8 @@
 """Pointers and tensors: typed views of global memory (GM) and of the Unified Buffer (UB)."""
 
+# Where the constructor refuses Python, the methods need no body.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -75,24 +78,19 @@ class GlobalTensor(BaseTensor):
 
     def set_global_buffer(self, buffer: GlobalAddress | None, buffer_size: int = 0) -> None:
         """Point at `buffer`. The length, in elements, bounds no copy."""
-        kernel_only()
 
     def set_l2_cache_hint(
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
         """With CACHE_MODE_DISABLE, later copies from or to this tensor bypass L2."""
-        kernel_only()
 
-    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
-        kernel_only()
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress: ...
 
     def get_value(self, offset: int) -> Any:
         """Read one element on the scalar pipe, through the core's data cache."""
-        kernel_only()
 
     def set_value(self, offset: int, value: float) -> None:
         """Write one element on the scalar pipe, through the core's data cache."""
-        kernel_only()
 
 
 class LocalTensor(BaseTensor):
@@ -105,42 +103,32 @@ class LocalTensor(BaseTensor):
 
     def get_value(self, index: int) -> Any:
         """Read one element on the scalar pipe."""
-        kernel_only()
 
     def set_value(self, index: int, value: float) -> None:
         """Write one element on the scalar pipe."""
-        kernel_only()
 
     def get_phy_addr(self, offset: int = 0) -> int:
         """The byte address in UB of element `offset`."""
-        kernel_only()
 
     def get_length(self) -> int:
         """The length in bytes."""
-        kernel_only()
 
     def get_position(self) -> int:
         """The TPosition that the tensor came from."""
-        kernel_only()
 
     def set_size(self, size: int = 0) -> None:
         """Set the length in elements."""
-        kernel_only()
 
     def set_buffer_len(self, data_len: int) -> None:
         """Set the length in bytes."""
-        kernel_only()
 
     def set_addr_with_offset(self, src: LocalTensor, offset: int) -> None:
         """Point at element `offset` of `src`."""
-        kernel_only()
 
-    def get_user_tag(self) -> int:
-        kernel_only()
+    def get_user_tag(self) -> int: ...
 
     def set_user_tag(self, tag: int = 0) -> None:
         """Attach a number to the tensor's buffer. It is -1 until then, and passes through queues."""
-        kernel_only()
 
 
 class LocalTensorAuto(LocalTensor):

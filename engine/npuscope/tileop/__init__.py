@@ -5,7 +5,6 @@ instructions (`set_*` and `wait_*`) have a meaning only in a kernel, and `cast` 
 """
 
 # ruff: noqa: F401
-from npuscope.tileop.casts import cast
 from npuscope.tileop.constants import (
     BF16_FP32_MAN_LEN,
     BLOCK_NELEM_B16,
@@ -41,3 +40,4 @@ from npuscope.tileop.helpers import (
     wait_pre_task,
     wait_task_fin,
 )
+from npuscope.tileop.rounding import cast

@@ -13,15 +13,7 @@ from npuscope.tileop.constants import BF16_FP32_MAN_LEN, MASK_LEN, CastMode
 
 _TASK_EVENT = 7
 _ATOMIC_DTYPES = (asc.float32, asc.float16, asc.bfloat16, asc.int32, asc.int16, asc.int8)
-_ROUND_MODES = (
-    asc.RoundMode.CAST_NONE,
-    asc.RoundMode.CAST_RINT,
-    asc.RoundMode.CAST_ROUND,
-    asc.RoundMode.CAST_FLOOR,
-    asc.RoundMode.CAST_CEIL,
-    asc.RoundMode.CAST_TRUNC,
-    asc.RoundMode.CAST_ODD,
-)
+_ROUND_MODES = tuple(asc.RoundMode[mode.name] for mode in CastMode)
 
 
 @checked_by(check_mode)

@@ -7,15 +7,25 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.tileop.casts import cast
+from npuscope.language.scalars import as_numbers
 from npuscope.tileop.constants import CastMode
-from npuscope.tileop.helpers import bf16_to_fp32, fp32_to_bf16_r
+from npuscope.tileop.helpers import bf16_to_fp32, fp32_to_bf16_r, round_mode
 
 _HELPERS = {
     (DType.FLOAT32, DType.BFLOAT16): ("Fp32ToBf16R", fp32_to_bf16_r),
     (DType.BFLOAT16, DType.FLOAT32): ("Bf16ToFp32", bf16_to_fp32),
 }
+
+
+def cast(values: Any, dtype: Any, mode: CastMode = CastMode.CAST_NONE) -> NDArray[Any]:
+    """`values` in another dtype, by the machine's own Cast. Plain numbers count as float32."""
+    from npuscope.machine.numerics import cast as machine_cast  # It loads numba.
+
+    rounding = round_mode(mode)
+    array = as_numbers(values if hasattr(values, "dtype") else asc.number(values, asc.float32))
+    return machine_cast(array, DType.parse(dtype), rounding)
 
 
 @dataclass(frozen=True, eq=False)

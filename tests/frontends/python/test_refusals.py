@@ -73,7 +73,7 @@ def test_an_error_has_its_line_and_says_what_to_change(kernel, body, words):
         "asc.__builtins__",
         "asc.launcher.sys",
         "asc.half.element.numpy",
-        "tileop.casts.np.save('PATH', 1)",
+        "tileop.rounding.np.save('PATH', 1)",
         "tileop.cast(1.0, asc.half)",
         "math.factorial(10**9)",
     ],
