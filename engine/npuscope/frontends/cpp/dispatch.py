@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import worker
-from npuscope.frontends.cpp.frontend import Arrays, with_used_sites
+from npuscope.frontends.cpp.frontend import Arrays, Job, with_used_sites
 from npuscope.frontends.cpp.headers import LINE_SLOT_WORDS
-from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.serving import Stage
 from npuscope.machine.driver import Execution, execute

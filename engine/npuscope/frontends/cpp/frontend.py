@@ -16,23 +16,43 @@ from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import serving
 from npuscope.frontends.cpp.arguments import Arguments
-from npuscope.frontends.cpp.job import Job
 from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.frontends.cpp.sites import Sites
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.machine.driver import Execution, execute
-from npuscope.machine.frontend import Status, Trap
+from npuscope.machine.frontend import Status, Target, Trap
 from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.support.errors import SourceError
+from npuscope.support.limits import Limits
 
 Arrays = Mapping[str, NDArray[Any]]
 
 _STOPPED = -1
 _PRINTED_BYTES = 1 << 20
 _NULL_PAGE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the worker needs to run a compiled kernel, besides its arguments."""
+
+    runtime: Path
+    library: Path
+    sites: Sites
+    entry_site: int
+    auto_sync: bool
+    target: Target
+    limits: Limits
+    strict: bool
+    threads: int | None
+    last_line_file: str = ""
+    """Where the cores leave their last lines, for the parent to read if the worker dies."""
+    workspace: int = 0
+    system_workspace_bytes: int = 0
 
 
 class _Report(ctypes.Structure):

@@ -39,7 +39,7 @@ _OTHER_GRAPH_NUMBERS = {
     "DT_FLOAT4_E1M2": 41,
 }
 """Types that npuscope lacks. Left undefined, each would equal DT_FLOAT in an `#if`."""
-_FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.REDUCE, Family.MATH)
+_FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.MATH)
 _WRITTEN_BY_HAND = (Op.COPY, Op.AXPY, Op.MUL_ADD_DST, Op.XOR, *isa.MATH_OF_TWO)
 
 _NEEDING_NOTHING = re.compile(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp import frontend, serving
-from npuscope.frontends.cpp.job import Job
+from npuscope.frontends.cpp.frontend import Job
 from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel

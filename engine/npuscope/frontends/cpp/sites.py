@@ -3,6 +3,7 @@
 import bisect
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from npuscope.machine.trace import Site
@@ -23,9 +24,7 @@ class Sites(Sequence[Site]):
         self.sources = {legible(file): text for file, text in sources.items()}
         self._files = list(last_lines)
         self._lines = {file: text.split("\n") for file, text in sources.items()}
-        self._firsts = [0]
-        for last in last_lines.values():
-            self._firsts.append(self._firsts[-1] + last + 1)
+        self._firsts = [0, *accumulate(last + 1 for last in last_lines.values())]
 
     def number(self, file: str, line: int) -> int:
         return self._firsts[self._files.index(file)] + line

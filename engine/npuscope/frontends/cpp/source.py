@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.dispatch import dispatch
-from npuscope.frontends.cpp.job import Job
+from npuscope.frontends.cpp.frontend import Job
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros

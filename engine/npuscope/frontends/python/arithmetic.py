@@ -118,7 +118,7 @@ def convert(b: Builder, value: Number, dtype: DType) -> Number:
     if not isinstance(value, Scalar):
         try:
             if dtype.is_float:
-                return _rounded(b, b.constant(float(value)), dtype)
+                return _rounded(b, float(value), dtype)
             low, high = limits_of(dtype)
             return (int(value) - low) % (high - low + 1) + low
         except (OverflowError, ValueError):
@@ -127,16 +127,14 @@ def convert(b: Builder, value: Number, dtype: DType) -> Number:
         return value
     if dtype.is_float:
         if not value.dtype.is_float:
-            return _rounded(b, b.compute(Code.TO_FLOAT, value, _is_u64(value.dtype), cost=FLOAT_COST), dtype)
-        if dtype.size > value.dtype.size:
+            value = b.compute(dtype, Code.TO_FLOAT, value, value.dtype is DType.UINT64, cost=FLOAT_COST)
+        elif dtype.size > value.dtype.size:
             return Scalar(value.register, dtype)
-        return _rounded(b, value.register, dtype)
+        return _rounded(b, value, dtype)
     if value.dtype.is_float:
-        return _wrapped(b, to_integer(b, value, dtype, RoundMode.CAST_TRUNC).register, dtype)
+        return _wrapped(b, to_integer(b, value, dtype, RoundMode.CAST_TRUNC), dtype)
     (low, high), (least, most) = limits_of(dtype), limits_of(value.dtype)
-    return (
-        Scalar(value.register, dtype) if low <= least and most <= high else _wrapped(b, value.register, dtype)
-    )
+    return Scalar(value.register, dtype) if low <= least and most <= high else _wrapped(b, value, dtype)
 
 
 def typed(b: Builder, value: Number, dtype: DType) -> Scalar:
@@ -145,32 +143,24 @@ def typed(b: Builder, value: Number, dtype: DType) -> Scalar:
 
 
 def to_integer(b: Builder, value: Scalar, dtype: DType, mode: RoundMode) -> Scalar:
-    register = b.compute(Code.TO_INTEGER, value, _is_u64(dtype), mode, cost=FLOAT_COST)
-    return Scalar(register, DType.UINT64 if _is_u64(dtype) else DType.INT64)
+    is_u64 = dtype is DType.UINT64
+    return b.compute(dtype if is_u64 else DType.INT64, Code.TO_INTEGER, value, is_u64, mode, cost=FLOAT_COST)
 
 
-def _is_u64(dtype: DType) -> bool:
-    return dtype is DType.UINT64
-
-
-def _wrapped(b: Builder, register: int, dtype: DType) -> Scalar:
-    value = Scalar(register, dtype)
+def _wrapped(b: Builder, value: Scalar, dtype: DType) -> Scalar:
     if dtype.bits == 64:
-        return value
+        return Scalar(value.register, dtype)
     if dtype.is_signed:
-        return Scalar(b.compute(Code.EXTEND_SIGN, value, 64 - dtype.bits, cost=0), dtype)
-    return Scalar(b.compute(Code.AND, value, limits_of(dtype)[1], cost=0), dtype)
+        return b.compute(dtype, Code.EXTEND_SIGN, value, 64 - dtype.bits, cost=0)
+    return b.compute(dtype, Code.AND, value, limits_of(dtype)[1], cost=0)
 
 
-def _rounded(b: Builder, register: int, dtype: DType) -> Scalar:
-    value = Scalar(register, dtype)
+def _rounded(b: Builder, value: Scalar | float, dtype: DType) -> Scalar:
     if dtype is DType.FLOAT64:
-        return value
+        return Scalar(b.operand(value), dtype)
     if dtype is DType.FLOAT32:
-        return Scalar(b.compute(Code.ROUND_FLOAT32, value, cost=0), dtype)
-    return from_bits(
-        b, Scalar(b.compute(Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0), dtype), dtype
-    )
+        return b.compute(dtype, Code.ROUND_FLOAT32, value, cost=0)
+    return from_bits(b, b.compute(dtype, Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0), dtype)
 
 
 def to_bits(b: Builder, value: Number, dtype: DType) -> Number:
@@ -184,16 +174,16 @@ def to_bits(b: Builder, value: Number, dtype: DType) -> Number:
         return Scalar(origin.a, unsigned)  # Keeps a NaN's payload.
     if dtype is DType.FLOAT64:
         return Scalar(b.operand(value), unsigned)
-    return Scalar(b.compute(Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0), unsigned)
+    return b.compute(unsigned, Code.ENCODE, value, dtype, RoundMode.CAST_RINT, cost=0)
 
 
 def from_bits(b: Builder, bits: Scalar, dtype: DType) -> Scalar:
     """The `dtype` whose bits, zero-extended, are `bits`."""
     if dtype.is_float and dtype is not DType.FLOAT64:
-        return Scalar(b.compute(Code.DECODE, bits, dtype, cost=0), dtype)
+        return b.compute(dtype, Code.DECODE, bits, dtype, cost=0)
     if dtype is DType.BOOL:
-        return Scalar(b.compute(Code.NOT_EQUAL, bits, 0, cost=0), dtype)
-    return _wrapped(b, bits.register, dtype) if dtype.is_signed else Scalar(bits.register, dtype)
+        return b.compute(dtype, Code.NOT_EQUAL, bits, 0, cost=0)
+    return _wrapped(b, bits, dtype) if dtype.is_signed else Scalar(bits.register, dtype)
 
 
 def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
@@ -208,7 +198,7 @@ def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
         raise Refusal(f"{symbol} is not supported between {describe(left)} and {describe(right)}.")
     if dtype.is_float:
         operands = convert(b, left, dtype), convert(b, right, dtype)
-        return _rounded(b, b.compute(code, *operands, cost=FLOAT_COST), dtype)
+        return _rounded(b, b.compute(dtype, code, *operands, cost=FLOAT_COST), dtype)
     if op in (ast.LShift, ast.RShift):
         dtype = type_of(left) if isinstance(left, Scalar) else dtype
     if dtype is DType.BOOL and code not in (Code.AND, Code.OR, Code.XOR):
@@ -221,10 +211,9 @@ def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
     if right == _NEUTRAL.get(code):
         return left
     may_trap = code in (Code.DIVIDE, Code.REMAINDER) and (isinstance(right, Scalar) or right == 0)
-    register = b.compute(
-        _UNSIGNED.get(code, code) if _is_u64(dtype) else code, left, right, may_trap=may_trap
-    )
-    return Scalar(register, dtype) if code in _STAY_IN_RANGE else _wrapped(b, register, dtype)
+    exact_code = _UNSIGNED.get(code, code) if dtype is DType.UINT64 else code
+    result = b.compute(dtype, exact_code, left, right, may_trap=may_trap)
+    return result if code in _STAY_IN_RANGE else _wrapped(b, result, dtype)
 
 
 def _fold(op: Operator, symbol: str, fold: Callable[[Any, Any], Any], left: Any, right: Any) -> Number:
@@ -247,7 +236,7 @@ def _fold(op: Operator, symbol: str, fold: Callable[[Any, Any], Any], left: Any,
 
 def negate(b: Builder, value: Number) -> Number:
     if isinstance(value, Scalar) and value.dtype.is_float:
-        return Scalar(b.compute(Code.XOR, value, 1 << 63, cost=FLOAT_COST), value.dtype)
+        return b.compute(value.dtype, Code.XOR, value, 1 << 63, cost=FLOAT_COST)
     return binary(b, ast.Sub, 0, value) if isinstance(value, Scalar) else -value
 
 
@@ -260,10 +249,10 @@ def compare(b: Builder, op: Operator, left: Number, right: Number) -> Scalar | b
     dtype = _common_type(left, right)
     operands = [convert(b, side, dtype) for side in (left, right)]
     if dtype.is_float:
-        return Scalar(b.compute(float_code, *operands, cost=FLOAT_COST), DType.BOOL)
-    if _is_u64(dtype) and op in (ast.Lt, ast.LtE):
-        operands = [Scalar(b.compute(Code.XOR, side, 1 << 63, cost=0), dtype) for side in operands]
-    return Scalar(b.compute(integer_code, *operands), DType.BOOL)
+        return b.compute(DType.BOOL, float_code, *operands, cost=FLOAT_COST)
+    if dtype is DType.UINT64 and op in (ast.Lt, ast.LtE):
+        operands = [b.compute(dtype, Code.XOR, side, 1 << 63, cost=0) for side in operands]
+    return b.compute(DType.BOOL, integer_code, *operands)
 
 
 def truth(b: Builder, value: Number) -> Scalar | bool:
@@ -278,12 +267,12 @@ def choose(b: Builder, condition: Scalar | bool, if_true: Number, if_false: Numb
         return if_true if condition else if_false
     dtype = _common_type(if_true, if_false)
     options = convert(b, if_true, dtype), convert(b, if_false, dtype)
-    return Scalar(b.compute(Code.SELECT, condition, *options, cost=0), dtype)
+    return b.compute(dtype, Code.SELECT, condition, *options, cost=0)
 
 
 def offset(b: Builder, base: Number, index: Number, scale: int) -> Number:
     """`base + index * scale` in 64 bits: one operation, as an addressing mode would make it."""
     base, index = convert(b, base, DType.INT64), convert(b, index, DType.INT64)
     if isinstance(index, Scalar):
-        return Scalar(b.compute(Code.OFFSET, base, index, scale), DType.INT64)
+        return b.compute(DType.INT64, Code.OFFSET, base, index, scale)
     return binary(b, ast.Add, base, convert(b, index * scale, DType.INT64))

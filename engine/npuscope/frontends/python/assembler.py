@@ -71,26 +71,23 @@ def _is_pure(operation: Operation) -> bool:
 
 
 def _drop_dead(items: _Items) -> _Items:
+    operations = [item for item in items if isinstance(item, Operation)]
     writers = defaultdict(list)
     pending: list[int] = []
-    for item in items:
-        if isinstance(item, Operation) and _is_pure(item) and not item.may_trap:
-            writers[item.dst].append(item)
-        elif isinstance(item, Operation):
-            pending += _reads(item)
+    for each in operations:
+        if _is_pure(each) and not each.may_trap:
+            writers[each.dst].append(each)
+        else:
+            pending += _reads(each)
     live: set[int] = set()
     while pending:
         if (register := pending.pop()) not in live:
             live.add(register)
             for writer in writers[register]:
                 pending += _reads(writer)
-    for item in items:
-        if (
-            isinstance(item, Operation)
-            and item.code is Code.CALL
-            and live.isdisjoint((item.dst, item.dst + 1))
-        ):
-            item.dst = DISCARD
+    for each in operations:
+        if each.code is Code.CALL and live.isdisjoint((each.dst, each.dst + 1)):
+            each.dst = DISCARD
     dead = {writer for register in writers.keys() - live for writer in writers[register]}
     return [item for item in items if item not in dead]
 

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from npuscope.dtypes import DType
 from npuscope.frontends.python import bounds
 from npuscope.frontends.python.bytecode import DISCARD, FIRST_FREE, Code
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset
@@ -151,8 +152,14 @@ class Builder:
         self.code.append(operation)
         return operation
 
-    def compute(self, code: Code, *operands: Any, cost: int = 1, may_trap: bool = False) -> int:
-        """The register that holds the result of an operation without side effects."""
+    def unseen(self, code: Code, *operands: Any) -> Scalar:
+        """Our own bookkeeping, which costs the kernel nothing."""
+        return Scalar(self.emit(code, self.register(), *operands).dst, DType.INT64)
+
+    def compute(
+        self, dtype: DType, code: Code, *operands: Any, cost: int = 1, may_trap: bool = False
+    ) -> Scalar:
+        """The result of an operation without side effects."""
         registers = self._operands(operands)
         expression = (code, *registers)
         varies = max(map(self._depth, registers[: len(operands)]))
@@ -170,7 +177,7 @@ class Builder:
             else:
                 outside.before.append(operation)
                 self.region_of[found] = outside.parent
-        return found
+        return Scalar(found, dtype)
 
     def _operands(self, operands: tuple[Any, ...]) -> tuple[int, int, int]:
         a, b, c, *_ = *map(self.operand, operands), DISCARD, DISCARD, DISCARD

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -183,7 +184,8 @@ def loop(
     test = Label()
     if counting and counter:
         start, stop, step = counting
-        _emit_into(b, entry, lambda: b.emit(Code.SUB, counter.register, start, step))
+        with _at_end_of(b, entry):
+            b.emit(Code.SUB, counter.register, start, step)
     for edge in entry, *paths.again:
         carried = [(shapes[cell], merged[cell], edge.state.read(*cell)) for cell in shapes]
         _transfer(b, edge, carried, top if edge is entry and not counting else test)
@@ -265,8 +267,7 @@ def _pairs(shape: Any, merged: Any, value: Any, state: State) -> Iterator[tuple[
 
 def _transfer(b: Builder, edge: Edge, carried: Iterable[tuple[Any, Any, Any]], label: Label) -> None:
     """Finish `edge`: move its values into the merged registers, all at once, and jump to `label`."""
-
-    def finish() -> None:
+    with _at_end_of(b, edge):
         moves = {}
         for each in carried:
             for merged, value in _pairs(*each, edge.state):
@@ -275,17 +276,16 @@ def _transfer(b: Builder, edge: Edge, carried: Iterable[tuple[Any, Any, Any]], l
                     moves[merged.register] = Scalar(source, merged.dtype)
         for register, value in moves.items():
             if value.register in moves:
-                moves[register] = Scalar(b.emit(Code.MOVE, b.register(), value).dst, value.dtype)
+                moves[register] = b.unseen(Code.MOVE, value)
         for register, value in moves.items():
             b.emit(Code.MOVE, register, value)
         b.emit(Code.JUMP, target=label)
 
-    _emit_into(b, edge, finish)
 
-
-def _emit_into(b: Builder, edge: Edge, emit: Callable[[], Any]) -> None:
+@contextmanager
+def _at_end_of(b: Builder, edge: Edge) -> Iterator[None]:
     """An edge may come out of loops that have closed, so nothing is shared or lifted but constants."""
     saved = b.code, b.state, b.regions
     b.code, b.state, b.regions = edge.tail, State(edge.state.cells), b.regions[:1]
-    emit()
+    yield
     b.code, b.state, b.regions = saved

@@ -26,6 +26,8 @@ _FACADES = {"npuscope.asc": asc, "npuscope.asc.adv": asc.adv, "npuscope.asc.reg"
 _INSIDE = ("npuscope.asc.", f"{asc.__name__}.", f"{tileop.__name__}.")
 _PYASC_PATHS = {"language", "core", "basic", "fwk", "dtype", "struct", "types", "tensor", "KnownTypes"}
 """pyasc's subpackages, whose contents are all at the top of `asc`."""
+_ALSO_IN_ASC: dict[str, Any] = {"jit": jit, "runtime": Foreign("asc.runtime"), "lib": Foreign("asc.lib")}
+_ALSO_IN_ASC |= dict.fromkeys(_PYASC_PATHS, asc)
 _MATH = ("e", "inf", "nan", "pi", "ceil", "floor", "gcd", "exp", "log", "log2", "sqrt", "prod")
 
 
@@ -54,15 +56,10 @@ def exports(module: ModuleType) -> list[str]:
 def attribute(module: ModuleType | Foreign, name: str) -> Any:
     if isinstance(module, Foreign):
         return False if name == "TYPE_CHECKING" else _package(f"{module.name}.{name}")
-    if module is asc and name in _PYASC_PATHS:
-        return asc
-    if module is asc and name in ("runtime", "lib"):
-        return Foreign(f"asc.{name}")
-    if module is asc and name == "jit":
-        return jit
-    if name in exports(module):
+    if module is asc and name in _ALSO_IN_ASC:
+        return _ALSO_IN_ASC[name]
+    if name in (supported := exports(module)):
         return _LIBRARY.convert(getattr(module, name))
-    supported = exports(module)
     if module is asc:
         supported += [f"adv.{each}" for each in exports(asc.adv)]
     raise Refusal(why_not(describe(module).removeprefix("npuscope."), name, supported))

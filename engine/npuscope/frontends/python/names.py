@@ -159,12 +159,7 @@ class Names:
     def attribute(self, owner: Any, name: str) -> Any:
         if isinstance(owner, ModuleType | Foreign):
             return self.resolve(library.attribute(owner, name), name)
-        if (
-            isinstance(owner, Object)
-            and name == "dtype"
-            and isinstance(owner.kind, type)
-            and name in owner.members
-        ):
+        if name == "dtype" and is_a(owner, object) and name in owner.members:
             return asc.DataType(dtype_of(self.b, owner))
         if isinstance(owner, Object) and isinstance(owner.kind, Class):
             if (value := self.b.read(owner, name)) is not Unset.MEMBER:

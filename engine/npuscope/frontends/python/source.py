@@ -44,8 +44,7 @@ class KernelSource:
         self.auto_sync = options.get("auto_sync") is None or bool(options["auto_sync"])
         self._insert_sync = options.get("insert_sync")
         self._function = function
-        with refusing_at(self.file, function.node.lineno):
-            self.parameters = parameters_of(function)
+        self.parameters = parameters_of(function)
 
     def bind(self, arguments: Mapping[str, Any], limits: Limits | None = None) -> Frontend:
         """Arrays are the GM tensors, numbered in parameter order; None is a null pointer."""

@@ -130,15 +130,6 @@ class Statements(Expressions):
         self.b.emit(Code.TRAP, message=_text_of(reason) if reason else "The kernel raised an error.")
         self.b.reachable = False
 
-    def _While(self, node: ast.While) -> None:
-        def body(paths: flow.Loop, _: Scalar | None) -> None:
-            holds, fails = self.paths(node.test)
-            paths.out += fails
-            flow.join(self.b, holds)
-            self._loop_body(node, paths)
-
-        self._loop(node, body)
-
     def _For(self, node: ast.For) -> None:
         source = self.visit(node.iter)
         if not isinstance(source, Counting):
@@ -148,22 +139,25 @@ class Statements(Expressions):
         start, stop, step = (flow.loop_bound(self.b, x) for x in (source.start, source.stop, source.step))
         if not is_integer(self.b.read(self.frame.variables, node.target.id)):
             self.assign(node.target, start)
+        self._loop(node, (start, stop, step))
 
-        def body(paths: flow.Loop, counter: Scalar | None) -> None:
-            self.assign(node.target, counter)
-            self._loop_body(node, paths)
-
-        self._loop(node, body, (start, stop, step))
-
-    def _loop(self, node: ast.For | ast.While, body: Any, counting: Any = None) -> None:
+    def _loop(self, node: ast.For | ast.While, counting: Any = None) -> None:
         returns = len(self.frame.returns)
 
         def attempt(paths: flow.Loop, counter: Scalar | None) -> None:
             del self.frame.returns[returns:]
-            body(paths, counter)
+            if isinstance(node, ast.For):
+                self.assign(node.target, counter)
+            else:
+                holds, fails = self.paths(node.test)
+                paths.out += fails
+                flow.join(self.b, holds)
+            self._loop_body(node, paths)
 
         cells = [(self.frame.variables, name) for name in assigned_names([node])]
         flow.loop(self.b, cells, attempt, counting)
+
+    _While = _loop
 
     def _unroll(self, node: ast.For, items: Sequence[Any]) -> None:
         out: list[flow.Edge] = []

@@ -15,7 +15,7 @@ from npuscope.dtypes import DType
 from npuscope.language import DataType
 from npuscope.support.errors import SourceError
 
-_serials = itertools.count()
+next_serial = itertools.count().__next__
 
 
 class Refusal(Exception):
@@ -60,7 +60,7 @@ class Object:
     kind: Any
     """A class of `asc`, a Class, or the Function whose frame this is."""
     members: dict[str, Any] = field(default_factory=dict)
-    serial: int = field(default_factory=lambda: next(_serials))
+    serial: int = field(default_factory=next_serial)
 
 
 class Scope(Protocol):
@@ -135,10 +135,6 @@ class Unusable:
     reason: str
 
 
-def next_serial() -> int:
-    return next(_serials)
-
-
 def is_number(value: Any) -> bool:
     return isinstance(value, Scalar | int | float)
 
@@ -153,9 +149,7 @@ def is_a(value: Any, kind: type) -> bool:
 
 def is_record(value: Any) -> bool:
     """Whether this is an object whose members are fixed, so that two of a kind can be merged."""
-    return isinstance(value, Object) and (
-        isinstance(value.kind, type) or getattr(value.kind, "is_struct", False)
-    )
+    return is_a(value, object) or (isinstance(value, Object) and getattr(value.kind, "is_struct", False))
 
 
 def is_constant(value: Any) -> bool:

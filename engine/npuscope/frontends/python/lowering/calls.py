@@ -73,7 +73,7 @@ def vector_function(b: Builder) -> Iterator[None]:
 
 
 def _wait_for_last_user(b: Builder, pipe: Pipe, tracker: int | Scalar) -> None:
-    last = Scalar(b.emit(Code.LOAD, b.register(), 0, tracker, 1).dst, DType.INT64)
+    last = b.unseen(Code.LOAD, 0, tracker, 1)
     used, unused = flow.branch(b, compare(b, ast.NotEq, last, 0))
     flow.join(b, used)
     other, same = flow.branch(b, compare(b, ast.NotEq, last, pipe + 1))

@@ -9,8 +9,8 @@ from npuscope.frontends.python.arithmetic import binary, to_bits, type_of
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import hand_over, issue
 from npuscope.frontends.python.lowering.dispatch import lowers
-from npuscope.frontends.python.lowering.instructions import dtype_of, members_of, same_dtype, with_option
-from npuscope.frontends.python.lowering.tensors import get_value
+from npuscope.frontends.python.lowering.instructions import FIELD_OF, members_of, same_dtype, with_option
+from npuscope.frontends.python.lowering.tensors import dtype_of, get_value
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option, Span
@@ -46,14 +46,8 @@ def _copy(b: Builder, dst: Object, src: Object, padded: bool, options: Any = 0, 
         options = with_option(b, options, Option.BYPASS_L2, uncached)
     dtype = same_dtype(b, op.label, {"dst": dst, "src": src})
     hand_over(b, pipe, dst, src)
-    issue(
-        b,
-        op,
-        dtype=dtype,
-        options=options,
-        **fields,
-        **{key: b.read(x, "address") for key, x in ends.items()},
-    )
+    addresses = {field: b.read(tensor, "address") for field, tensor in ends.items()}
+    issue(b, op, dtype=dtype, options=options, **fields, **addresses)
 
 
 @lowers(asc.data_copy)
@@ -100,12 +94,5 @@ def _trans_data_to_5hd(
     addresses = [b.read(each, "address") if isinstance(each, Object) else each for each in blocks]
     for index, address in enumerate(addresses):
         issue(b, Op.SET_ADDRESS, count=index, address=address)
-    members = members_of(b, params)
-    issue(
-        b,
-        Op.TRANS_DATA_TO_5HD,
-        dtype=dtype,
-        repeats=members["repeat_times"],
-        dst_repeat=members["dst_rep_stride"],
-        src0_repeat=members["src_rep_stride"],
-    )
+    fields = {FIELD_OF[name]: value for name, value in members_of(b, params).items() if name in FIELD_OF}
+    issue(b, Op.TRANS_DATA_TO_5HD, dtype=dtype, **fields)

@@ -1,6 +1,5 @@
 """Finds what a call to something built in does."""
 
-import dataclasses
 import math
 from collections.abc import Callable, Hashable
 from enum import Enum
@@ -51,11 +50,7 @@ def is_built_in(value: Any) -> bool:
 
 
 def _is_params(value: Any) -> bool:
-    return (
-        dataclasses.is_dataclass(value)
-        and isinstance(value, type)
-        and value.__module__ == asc.params.__name__
-    )
+    return isinstance(value, type) and value.__module__ == asc.params.__name__
 
 
 def lower(b: Builder, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:

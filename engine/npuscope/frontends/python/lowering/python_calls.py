@@ -79,7 +79,7 @@ def _abs(b: Builder, value: Number) -> Number:
     if not isinstance(value, Scalar):
         return abs(value)
     if value.dtype.is_float:
-        return Scalar(b.compute(Code.AND, value, (1 << 63) - 1, cost=FLOAT_COST), value.dtype)
+        return b.compute(value.dtype, Code.AND, value, (1 << 63) - 1, cost=FLOAT_COST)
     return choose(b, compare(b, ast.Lt, value, 0), negate(b, value), value)
 
 
@@ -122,7 +122,7 @@ def _sqrt(b: Builder, value: Number) -> Number:
     real = as_float(b, value)
     if not isinstance(real, Scalar):
         return math.sqrt(real) if real >= 0 else math.nan
-    return convert(b, Scalar(b.compute(Code.FLOAT_SQRT, real, cost=FLOAT_COST), DType.FLOAT64), real.dtype)
+    return convert(b, b.compute(DType.FLOAT64, Code.FLOAT_SQRT, real, cost=FLOAT_COST), real.dtype)
 
 
 def _total(b: Builder, op: type[ast.AST], value: Any, start: Number) -> Number:

@@ -39,9 +39,7 @@ def _scalar_cast(b: Builder, value_in: Number, dtype: asc.DataType, round_mode: 
     if target is DType.FLOAT64:
         return typed(b, real, target)
     if target.is_float:
-        return from_bits(
-            b, Scalar(b.compute(Code.ENCODE, real, target, round_mode, cost=FLOAT_COST), target), target
-        )
+        return from_bits(b, b.compute(target, Code.ENCODE, real, target, round_mode, cost=FLOAT_COST), target)
     if target is DType.UINT64:
         return to_integer(b, typed(b, extreme(b, ast.Gt, (real, 0)), real.dtype), target, round_mode)
     low, high = limits_of(target)

@@ -12,21 +12,16 @@ from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, Op
 
 
-def _unseen(b: Builder, code: Code, *operands: Number) -> Scalar:
-    """Our own bookkeeping, which costs the kernel nothing."""
-    return Scalar(b.emit(code, b.register(), *operands).dst, DType.INT64)
-
-
 def _top(b: Builder) -> Scalar:
-    return _unseen(b, Code.LOAD, 0, b.ub_top, 1)
+    return b.unseen(Code.LOAD, 0, b.ub_top, 1)
 
 
 def follow_allocation(b: Builder, op: Op, fields: dict[str, Any]) -> None:
     """Keep track of where the free UB starts."""
     if op in (Op.INIT_QUEUE, Op.INIT_BUFFER):
-        each = _unseen(b, Code.AND, _unseen(b, Code.ADD, fields["length"], BLOCK - 1), -BLOCK)
-        taken = _unseen(b, Code.MUL, each, fields["count"] if op is Op.INIT_QUEUE else 1)
-        b.emit(Code.STORE, _unseen(b, Code.ADD, _top(b), taken).register, 0, b.ub_top, 1)
+        each = b.unseen(Code.AND, b.unseen(Code.ADD, fields["length"], BLOCK - 1), -BLOCK)
+        taken = b.unseen(Code.MUL, each, fields["count"] if op is Op.INIT_QUEUE else 1)
+        b.emit(Code.STORE, b.unseen(Code.ADD, _top(b), taken).register, 0, b.ub_top, 1)
     elif op in (Op.RESET_PIPE, Op.DESTROY_PIPE):
         b.emit(Code.STORE, b.constant(0), 0, b.ub_top, 1)
     elif op is Op.DECLARE_TENSOR and fields.get("options", 0) & Option.ALLOCATE:

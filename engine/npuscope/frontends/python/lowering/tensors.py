@@ -18,17 +18,11 @@ from npuscope.machine.call import Option
 from npuscope.machine.homes import at_home
 from npuscope.machine.isa import Op, Position
 
-_POSITIONS = {
-    asc.TPosition.VECIN: Position.VECIN,
-    asc.TPosition.VECOUT: Position.VECOUT,
-    asc.TPosition.VECCALC: Position.VECCALC,
-}
-
 
 def position_of(pos: asc.TPosition) -> Position:
-    if pos not in _POSITIONS:
+    if pos.name not in Position.__members__:
         raise Refusal(f"A buffer's position is VECIN, VECOUT or VECCALC, not {pos.name}.")
-    return _POSITIONS[pos]
+    return Position[pos.name]
 
 
 def local_tensor(
@@ -134,7 +128,7 @@ def _local_tensor_auto(b: Builder, dtype: asc.DataType, shape: Any) -> Object:
     size = bytes_of(b, size, dtype.element)
     # Two words: whether it has its place yet, and that address.
     slot = b.array(2)
-    is_placed = Scalar(b.emit(Code.LOAD, b.register(), 0, slot, 2).dst, DType.INT64)
+    is_placed = b.unseen(Code.LOAD, 0, slot, 2)
     fresh, placed = flow.branch(b, compare(b, ast.Eq, is_placed, 0))
     flow.join(b, fresh)
     address, _ = issue(
@@ -143,7 +137,7 @@ def _local_tensor_auto(b: Builder, dtype: asc.DataType, shape: Any) -> Object:
     b.emit(Code.STORE, b.constant(1), 0, slot, 2)
     b.emit(Code.STORE, address.register, 1, slot, 2)
     flow.join(b, flow.leave(b) + placed)
-    address = Scalar(b.emit(Code.LOAD, b.register(), 1, slot, 2).dst, DType.INT64)
+    address = b.unseen(Code.LOAD, 1, slot, 2)
     return local_tensor(
         dtype, address, size, asc.TPosition.VECCALC, UNTRACKED if b.insert_sync is False else b.array(1)
     )
