@@ -5,44 +5,32 @@
 
 namespace npuscope {
 
-// The last argument of a copy, in any of its three forms.
-struct Extent {
-    Span span;
-    int64_t count, bursts, length, src_gap, dst_gap;
-    Extent(int64_t elements)
-        : span(Span::COUNT), count(elements), bursts(0), length(0), src_gap(0), dst_gap(0) {}
-    template <typename Params>
-    Extent(Span form, const Params& params)
-        : span(form),
-          count(0),
-          bursts(NPUSCOPE_GIVEN(params, blockCount)),
-          length(NPUSCOPE_GIVEN(params, blockLen)),
-          src_gap(NPUSCOPE_GIVEN(params, srcStride)),
-          dst_gap(NPUSCOPE_GIVEN(params, dstStride)) {}
-    Extent(const AscendC::DataCopyParams& params) : Extent(Span::BURSTS, params) {}
-    Extent(const AscendC::DataCopyExtParams& params) : Extent(Span::WIDE_BURSTS, params) {}
-};
-
-inline Record copy(Site at, Op op, DType type, const Extent& extent) {
-    Record record(at, op, type);
-    record.span = int64_t(extent.span), record.count = extent.count, record.bursts = extent.bursts;
-    record.length = extent.length, record.src_gap = extent.src_gap, record.dst_gap = extent.dst_gap;
+// The last argument of a copy is a count of elements, or either struct of bursts.
+template <typename T, typename Extent>
+Record copy(Site at, Op op, const Extent& extent) {
+    Record record = typed<T>(at, op);
+    if constexpr (std::is_integral_v<Extent>) record.count = extent;
+    else {
+        bool is_wide = std::is_same_v<Extent, AscendC::DataCopyExtParams>;
+        record.span = int64_t(is_wide ? Span::WIDE_BURSTS : Span::BURSTS);
+        record.bursts = NPUSCOPE_GIVEN(extent, blockCount), record.length = NPUSCOPE_GIVEN(extent, blockLen);
+        record.src_gap = NPUSCOPE_GIVEN(extent, srcStride);
+        record.dst_gap = NPUSCOPE_GIVEN(extent, dstStride);
+    }
     return record;
 }
 
-template <typename T, typename U>
-Record load(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<U>& src,
-            Extent extent) {
+template <typename T, typename U, typename Extent>
+Record load(Site at, Op op, const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Extent& extent) {
     static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
-    Record record = copy(at, op, dtype_of<T>(), extent);
+    Record record = copy<T>(at, op, extent);
     return record.on(dst.address).pointing(src.pointer).with(Option::BYPASS_L2, src.bypasses_reads);
 }
 
-template <typename T, typename U>
-Record store(Site at, Op op, const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<U>& src,
-             Extent extent) {
+template <typename T, typename U, typename Extent>
+Record store(Site at, Op op, const GlobalTensor<T>& dst, const LocalTensor<U>& src, const Extent& extent) {
     static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
-    Record record = copy(at, op, dtype_of<T>(), extent);
+    Record record = copy<T>(at, op, extent);
     return record.on(0, src.address).pointing(dst.pointer).with(Option::BYPASS_L2, dst.bypasses_writes);
 }
 
@@ -69,8 +57,7 @@ enum class PaddingMode : uint8_t { Normal, Compact };
     }                                                                                                    \
     template <typename T>                                                                                \
     void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent, NPUSCOPE_HERE) {  \
-        auto record = npuscope::copy(at, npuscope::Op::MOVE, npuscope::dtype_of<T>(), extent);           \
-        record.on(dst.address, src.address).issue();                                                     \
+        npuscope::copy<T>(at, npuscope::Op::MOVE, extent).on(dst.address, src.address).issue();          \
     }
 NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)

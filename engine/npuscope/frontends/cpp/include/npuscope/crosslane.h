@@ -6,9 +6,9 @@
 namespace npuscope {
 
 template <typename T, typename U>
-void reduce_partly(Site at, Op op, const AscendC::LocalTensor<U>& dst, const AscendC::LocalTensor<T>& src,
-                   Mask mask, bool sets_mask, int64_t repeats, int64_t dst_repeat, int64_t src_block,
-                   int64_t src_repeat, AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_VALUE_INDEX) {
+void reduce_partly(Site at, Op op, const LocalTensor<U>& dst, const LocalTensor<T>& src, Mask mask,
+                   bool sets_mask, int64_t repeats, int64_t dst_repeat, int64_t src_block, int64_t src_repeat,
+                   AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_VALUE_INDEX) {
     static_assert(std::is_same_v<T, U>, "A reduction's dst and src must have the same element type.");
     Record record =
         typed<T>(at, op).on(dst.address, src.address).masked(mask, repeats, sets_mask).in_mode(order);
@@ -26,7 +26,7 @@ inline uint64_t gather_mask(Record& record, bool counts, int64_t mask,
 }
 
 template <typename T>
-int64_t block_address(const AscendC::LocalTensor<T>& tensor) {
+int64_t block_address(const LocalTensor<T>& tensor) {
     return tensor.address;
 }
 inline int64_t block_address(uint64_t pointer) { return ub_offset(pointer); }

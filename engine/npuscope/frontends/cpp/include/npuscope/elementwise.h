@@ -44,8 +44,6 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
     NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)         \
     NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, isSetMask)
 
-#define NPUSCOPE_RECORD(T, OP) npuscope::typed<T>(at, npuscope::Op::OP)
-
 namespace AscendC {
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                \
@@ -115,11 +113,9 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask m
 }
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                                       \
-    template <typename T, bool isSetMask = true, typename S>                                            \
-    void Name(const LocalTensor<T>& dst, S scalar, int64_t count, NPUSCOPE_HERE) {                      \
-        NPUSCOPE_SETS_ITS_MASK(Name);                                                                   \
-        NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar)).counted(count).issue();   \
-    }                                                                                                   \
+    NPUSCOPE_COUNT_FORM(Name, (typename T, bool isSetMask = true, typename S),                          \
+                        (const LocalTensor<T>& dst, S scalar),                                          \
+                        NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar)))          \
     template <typename T, bool isSetMask = true, typename S>                                            \
     void Name(const LocalTensor<T>& dst, S scalar, npuscope::Mask mask, int64_t repeats, int64_t block, \
               int64_t repeat, NPUSCOPE_HERE) {                                                          \

@@ -32,8 +32,8 @@ constexpr int64_t repeats_of(int64_t elements) {
 
 // Reduces each repeat of `src` into `work`, and so on until one is left. Returns the record of the last step.
 template <typename T>
-Record reduce_row(Site at, Op op, const AscendC::LocalTensor<T>& dst, AscendC::LocalTensor<T> src,
-                  const AscendC::LocalTensor<T>& work, int64_t count) {
+Record reduce_row(Site at, Op op, const LocalTensor<T>& dst, LocalTensor<T> src, const LocalTensor<T>& work,
+                  int64_t count) {
     for (;; src = work, count = repeats_of<T>(count)) {
         bool last = repeats_of<T>(count) <= 1;
         Record record = typed<T>(at, op).on((last ? dst : work).address, src.address).counted(count);
@@ -45,8 +45,8 @@ Record reduce_row(Site at, Op op, const AscendC::LocalTensor<T>& dst, AscendC::L
 
 // `work(row)` is where a long row's partial results go, and `junk` what the call leaves spoilt.
 template <typename T, typename Work>
-void reduce_rows(Site at, Op op, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
-                 int64_t rows, int64_t pitch, int64_t columns, Work work, Scratch junk) {
+void reduce_rows(Site at, Op op, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t rows,
+                 int64_t pitch, int64_t columns, Work work, Scratch junk) {
     Composite composite;
     bool is_short = repeats_of<T>(columns) <= 1, together = is_short && bytes_of<T>(pitch) % BLOCK == 0;
     if (together) AscendC::SetMaskNorm(at);
@@ -62,8 +62,8 @@ void reduce_rows(Site at, Op op, const AscendC::LocalTensor<T>& dst, const Ascen
 }
 
 template <typename T>
-void sum_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t rows,
-              int64_t pitch, int64_t columns, Scratch scratch) {
+void sum_rows(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t rows, int64_t pitch,
+              int64_t columns, Scratch scratch) {
     int64_t partials = repeats_of<T>(columns) > 1 ? repeats_of<T>(columns) : 0;
     auto work = partials ? scratch.as<T>(partials, at) : src;
     reduce_rows(
@@ -72,7 +72,7 @@ void sum_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalT
 }
 
 template <typename T, typename Accumulator>
-void mean_rows(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+void mean_rows(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src,
                const AscendC::MeanParams& shape, Scratch scratch) {
     Composite composite;
     if constexpr (sizeof(Accumulator) > sizeof(T)) {
@@ -100,8 +100,8 @@ constexpr int64_t half_way(int64_t number) {
 
 // With `reuses` the source is the scratch. The A2 takes rows to be padded to whole blocks, and the 950 not.
 template <typename Pattern, bool reuses, typename T>
-void reduce_matrix(Site at, Op by_row, Op by_column, const AscendC::LocalTensor<T>& dst,
-                   const AscendC::LocalTensor<T>& src, const uint32_t* shape, Scratch scratch) {
+void reduce_matrix(Site at, Op by_row, Op by_column, const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                   const uint32_t* shape, Scratch scratch) {
     int64_t rows = shape[0], columns = shape[1], row_bytes = bytes_of<T>(columns);
     int64_t pitch = ON_A2 ? elements_in<T>(whole_blocks(row_bytes)) : columns;
     Scratch junk = reuses ? Scratch(src.template ReinterpretCast<uint8_t>()) : scratch;
@@ -132,7 +132,7 @@ void reduce_matrix(Site at, Op by_row, Op by_column, const AscendC::LocalTensor<
 
 // Reads the first element of a block, and fills the block with it.
 template <typename T>
-T spread(Site at, const AscendC::LocalTensor<T>& block) {
+T spread(Site at, const LocalTensor<T>& block) {
     flag_pair<AscendC::HardEvent::V_S>(at);
     T value = block.GetValue(0, at);
     flag_pair<AscendC::HardEvent::S_V>(at);
@@ -141,9 +141,8 @@ T spread(Site at, const AscendC::LocalTensor<T>& block) {
 }
 
 template <typename T>
-void softmax(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& sums,
-             const AscendC::LocalTensor<T>& maxima, const AscendC::LocalTensor<T>& src,
-             const AscendC::SoftMaxShapeInfo& shape, Scratch scratch) {
+void softmax(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& sums, const LocalTensor<T>& maxima,
+             const LocalTensor<T>& src, const AscendC::SoftMaxShapeInfo& shape, Scratch scratch) {
     if (shape.oriSrcK == 0 || bytes_of<T>(shape.srcK) % BLOCK) {
         npuscope_trap(at.line, "misuse",
                       "SoftMax needs a SoftMaxShapeInfo, with rows of whole 32-byte blocks.");

@@ -19,9 +19,9 @@ struct Composite {
 struct Scratch {
     int64_t address = npuscope_core()->ub_top, bytes = 1 << 20;
     bool is_free = true;
-    AscendC::LocalTensor<uint8_t> tensor;
+    LocalTensor<uint8_t> tensor;
     Scratch() {}
-    explicit Scratch(const AscendC::LocalTensor<uint8_t>& given)
+    explicit Scratch(const LocalTensor<uint8_t>& given)
         : address(given.address), bytes(given.GetSize()), is_free(false), tensor(given) {}
 
     // For a call that is made of basic instructions: as much as Huawei's would write.
@@ -32,7 +32,7 @@ struct Scratch {
     }
     // For instructions of our own to work in. Of the free UB it takes `elements`.
     template <typename T>
-    AscendC::LocalTensor<T> as(int64_t elements, Site at) const {
+    LocalTensor<T> as(int64_t elements, Site at) const {
         if (!is_free) return tensor.template ReinterpretCast<T>();
         const CoreState& core = *npuscope_core();
         if (core.ub_top + bytes_of<T>(elements) > core.ub_usable_bytes) {
@@ -52,29 +52,28 @@ struct Scratch {
 };
 
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a,
-              const AscendC::LocalTensor<T>& b) {
+Record of_two(Site at, Op op, int64_t dst, const LocalTensor<T>& a, const LocalTensor<T>& b) {
     return typed<T>(at, op).on(dst, a.address, b.address);
 }
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const AscendC::LocalTensor<T>& a, Same<T> b) {
+Record of_two(Site at, Op op, int64_t dst, const LocalTensor<T>& a, Same<T> b) {
     return typed<T>(at, op).on(dst, a.address).scalar(b).in_mode(Operands::TENSOR_SCALAR);
 }
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, Same<T> a, const AscendC::LocalTensor<T>& b) {
+Record of_two(Site at, Op op, int64_t dst, Same<T> a, const LocalTensor<T>& b) {
     return typed<T>(at, op).on(dst, b.address).scalar(a).in_mode(Operands::SCALAR_TENSOR);
 }
 
 template <typename T, typename A, typename B>
 const auto& tensor_among(const A& a, const B& b) {
-    if constexpr (std::is_convertible_v<A, AscendC::LocalTensor<T>>) return a;
+    if constexpr (std::is_convertible_v<A, LocalTensor<T>>) return a;
     else return b;
 }
 
 // In float16, as much at a time as the scratch holds.
 template <typename T>
-void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::LocalTensor<T>& src,
-              float scale, float offset, int64_t count, Scratch scratch) {
+void quantise(Site at, const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, float scale, float offset,
+              int64_t count, Scratch scratch) {
     Composite composite;
     auto halves = scratch.as<half>(1024, at);
     int64_t chunk = halves.GetSize() / BLOCK * BLOCK;
@@ -94,15 +93,14 @@ void quantise(Site at, const AscendC::LocalTensor<int8_t>& dst, const AscendC::L
 }
 
 template <typename T>
-void require_apart(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src) {
+void require_apart(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src) {
     if (dst.GetPhyAddr() == src.GetPhyAddr()) {
         npuscope_trap(at.line, "misuse", "Swish, SwiGLU and GeGLU need a destination that is not a source.");
     }
 }
 
 template <typename T>
-void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
-           T beta) {
+void swish(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, T beta) {
     require_apart(at, dst, src);
     Muls(dst, src, -beta, count, at), pipe_barrier(PIPE_V, at);
     Exp(dst, dst, count, at), pipe_barrier(PIPE_V, at);
@@ -112,16 +110,15 @@ void swish(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTens
 
 // The last step of SwiGLU and GeGLU. The A2 works out their float16 forms in float32, in scratch.
 template <typename T>
-void gate(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, int64_t count,
-          Scratch scratch) {
+void gate(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, Scratch scratch) {
     require_apart(at, dst, src);
     Record record = typed<T>(at, Op::MUL).on(dst.address, dst.address, src.address).counted(count);
     scratch.first(sizeof(T) == 2 ? 4 * count : 0).issue(record);
 }
 
 template <typename T, int32_t rank, int32_t axis>
-void broadcast(Site at, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
-               const uint32_t* to, const uint32_t* from, Scratch scratch) {
+void broadcast(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
+               const uint32_t* from, Scratch scratch) {
     static_assert(0 <= axis && axis < rank, "The axis of a Broadcast is not one of its shape's.");
     Record record = typed<T>(at, Op::BROADCAST).on(dst.address, src.address);
     record.bursts = record.length = 1, record.repeats = from[axis] == 1 ? to[axis] : 1;

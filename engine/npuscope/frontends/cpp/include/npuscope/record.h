@@ -194,3 +194,5 @@ constexpr void work(int line, int integer_ops, int float_ops) {
 }
 
 }  // namespace npuscope
+
+#define NPUSCOPE_RECORD(T, OP) npuscope::typed<T>(at, npuscope::Op::OP)

@@ -61,7 +61,7 @@ template <typename T, CacheLine lines, DcciDst with = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, NPUSCOPE_HERE) {
     static_assert(with == DcciDst::CACHELINE_OUT || with == DcciDst::CACHELINE_ALL,
                   "npuscope has DataCacheCleanAndInvalid only for CACHELINE_OUT and CACHELINE_ALL.");
-    npuscope::typed<T>(at, npuscope::Op::CLEAN_CACHE).in_mode(lines).pointing(tensor.pointer).issue();
+    NPUSCOPE_RECORD(T, CLEAN_CACHE).in_mode(lines).pointing(tensor.pointer).issue();
 }
 
 template <bool isAIVOnly = true>
@@ -112,7 +112,7 @@ NPUSCOPE_ATOMIC(SetAtomicMin, MIN)
 #undef NPUSCOPE_ATOMIC
 template <typename T>
 void SetAtomicType(NPUSCOPE_HERE) {
-    npuscope::typed<T>(at, npuscope::Op::SET_ATOMIC_TYPE).issue();
+    NPUSCOPE_RECORD(T, SET_ATOMIC_TYPE).issue();
 }
 inline void SetAtomicNone(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::SET_ATOMIC).issue(); }
 inline void DisableDmaAtomic(NPUSCOPE_HERE) { SetAtomicNone(at); }
@@ -125,22 +125,22 @@ inline void SetMaskNorm(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::SET_
 inline void ResetMask(NPUSCOPE_HERE) { npuscope::Record(at, npuscope::Op::RESET_MASK).issue(); }
 template <typename T, MaskMode mode = MaskMode::NORMAL>
 void SetVectorMask(int64_t length, NPUSCOPE_HERE) {
-    npuscope::typed<T>(at, npuscope::Op::SET_VECTOR_MASK).masked(length, 0).in_mode(mode).issue();
+    NPUSCOPE_RECORD(T, SET_VECTOR_MASK).masked(length, 0).in_mode(mode).issue();
 }
 // The two words are stored as they are, in either mode.
 template <typename T, MaskMode = MaskMode::NORMAL>
 void SetVectorMask(uint64_t high, uint64_t low, NPUSCOPE_HERE) {
     const uint64_t words[] = {low, high};
-    npuscope::typed<T>(at, npuscope::Op::SET_VECTOR_MASK).masked(words, 0).issue();
+    NPUSCOPE_RECORD(T, SET_VECTOR_MASK).masked(words, 0).issue();
 }
 
 inline void SetDeqScale(half scale, NPUSCOPE_HERE) {
-    npuscope::typed<half>(at, npuscope::Op::SET_DEQ_SCALE).scalar(scale).issue();
+    NPUSCOPE_RECORD(half, SET_DEQ_SCALE).scalar(scale).issue();
 }
 // Neither chip reads the position.
 template <typename T, TPosition = TPosition::MAX>
 void SetPadValue(T value, NPUSCOPE_HERE) {
-    npuscope::typed<T>(at, npuscope::Op::SET_PAD_VALUE).scalar(value).issue();
+    NPUSCOPE_RECORD(T, SET_PAD_VALUE).scalar(value).issue();
 }
 
 inline void InitSocState(NPUSCOPE_HERE) {

@@ -126,16 +126,13 @@ struct GlobalTensor {
     }
 
     std::remove_cv_t<T> GetValue(int64_t index, NPUSCOPE_HERE) const {
-        auto record = npuscope::typed<T>(at, npuscope::Op::GET_GM_VALUE);
+        auto record = NPUSCOPE_RECORD(T, GET_GM_VALUE);
         return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(GetPhyAddr(index)).issue().value);
     }
     template <typename S>
     void SetValue(int64_t index, S value, NPUSCOPE_HERE) const {
         T converted = static_cast<T>(value);
-        npuscope::typed<T>(at, npuscope::Op::SET_GM_VALUE)
-            .pointing(GetPhyAddr(index))
-            .scalar(converted)
-            .issue();
+        NPUSCOPE_RECORD(T, SET_GM_VALUE).pointing(GetPhyAddr(index)).scalar(converted).issue();
     }
     T& operator()(int64_t index) const { return *GetPhyAddr(index); }
 
@@ -145,12 +142,12 @@ struct GlobalTensor {
 
 template <typename T>
 T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) {
-    auto record = npuscope::typed<T>(at, npuscope::Op::GET_GM_VALUE).in_mode(npuscope::BYPASSED);
+    auto record = NPUSCOPE_RECORD(T, GET_GM_VALUE).in_mode(npuscope::BYPASSED);
     return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(pointer).issue().value);
 }
 template <typename T>
 void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
-    auto record = npuscope::typed<T>(at, npuscope::Op::SET_GM_VALUE).in_mode(npuscope::BYPASSED);
+    auto record = NPUSCOPE_RECORD(T, SET_GM_VALUE).in_mode(npuscope::BYPASSED);
     record.pointing(pointer).scalar(value).issue();
 }
 
@@ -222,3 +219,7 @@ private:
 };
 
 }  // namespace AscendC
+
+namespace npuscope {
+using AscendC::GlobalTensor, AscendC::LocalTensor;
+}
