@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp import frontend, serving
-from npuscope.frontends.cpp.frontend import Job
 from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
@@ -36,7 +35,7 @@ class _Table(ctypes.Structure):
 
 
 class _Host:
-    def __init__(self, job: Job, entries: dict[str, list[str]], wanted: str) -> None:
+    def __init__(self, job: frontend.Job, entries: dict[str, list[str]], wanted: str) -> None:
         self._job, self._entries, self._wanted = job, entries, wanted
         self._buffers: list[NDArray[np.uint8]] = []
         self._count, self._seen = 0, set[bytes]()
@@ -116,7 +115,7 @@ def _typed(execution: Execution) -> Execution:
     return replace(execution, trace=replace(trace, tensors=tuple(tensors)), arrays=arrays)
 
 
-def run(job: Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
+def run(job: frontend.Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
     """The first launch of `wanted`, or of any kernel, and the others. `entries` has their parameters."""
     os.chdir(folder)
     host = _Host(job, entries, wanted)

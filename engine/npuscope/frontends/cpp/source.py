@@ -8,12 +8,11 @@ from numbers import Integral
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.dispatch import dispatch
-from npuscope.frontends.cpp.frontend import Job
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros
@@ -32,12 +31,6 @@ _TILING_TYPE = "__npuscope_tiling_type__"
 """What GET_TILING_DATA leaves where the name of the struct must go."""
 
 PathName = str | PathLike[str]
-
-
-class _Built(NamedTuple):
-    library: Path
-    outline: Outline
-    entry: Entry
 
 
 class CppSource:
@@ -103,12 +96,12 @@ class CppSource:
                 raise InputError(f"{self.name} has no parameter {name}.{did_you_mean(str(name), names)}")
         worker.prepare()
 
-        def job_for(built: _Built) -> Job:
-            return Job(
+        def job_for(outline: Outline, entry: Entry, library: Path) -> frontend.Job:
+            return frontend.Job(
                 runtime=headers.runtime_library(),
-                library=built.library,
-                sites=built.outline.unit.sites,
-                entry_site=built.outline.unit.lines[built.entry.token],
+                library=library,
+                sites=outline.unit.sites,
+                entry_site=outline.unit.lines[entry.token],
                 auto_sync=self.auto_sync,
                 target=target,
                 limits=limits,
@@ -117,10 +110,11 @@ class CppSource:
             )
 
         if self.has_main and not given:
-            built = self._build_main(target.arch)
-            entries = {each.name: [part.name for part in each.parameters] for each in built.outline.entries}
+            outline = self._outline(self._source, target.arch, self._define)
+            entry, tiling_type = self._entry(outline), tilings.default_struct(outline, None)
+            job = job_for(outline, entry, build.build(outline, entry, tiling_type, build.MAIN_LAUNCHER))
+            entries = {each.name: [part.name for part in each.parameters] for each in outline.entries}
             wanted = self.name if self._wanted else ""
-            job = job_for(built)
             return dispatch(
                 sample_main.run, job, os.getcwd(), entries, wanted, tensors={}, blocks=1, progress=progress
             )
@@ -131,7 +125,7 @@ class CppSource:
         arguments = Arguments(self.name, self._declared, given, limits)
         check_size(arguments.tensors, blocks, limits)
         job = replace(
-            job_for(self._build(given, arguments, target.arch)),
+            job_for(*self._build(given, arguments, target.arch)),
             workspace=arguments.workspace,
             system_workspace_bytes=arguments.system_workspace_bytes,
         )
@@ -139,13 +133,9 @@ class CppSource:
             frontend.run, job, arguments, blocks, tensors=arguments.tensors, blocks=blocks, progress=progress
         )
 
-    def _build_main(self, arch: Arch) -> _Built:
-        outline = self._outline(self._source, arch, self._define)
-        entry = self._entry(outline)
-        library = build.build(outline, entry, tilings.default_struct(outline, None), build.MAIN_LAUNCHER)
-        return _Built(library, outline, entry)
-
-    def _build(self, given: Mapping[str, Any], arguments: Arguments, arch: Arch) -> _Built:
+    def _build(
+        self, given: Mapping[str, Any], arguments: Arguments, arch: Arch
+    ) -> tuple[Outline, Entry, Path]:
         key = self._key(given.get(KEY))
         define = _launch_macros(arguments, key) | self._define
         outline = self._outline(self._source, arch, define)
@@ -174,7 +164,7 @@ class CppSource:
             tilings.candidates(outline, entry, key) if structs or read_back else [],
             outline.field_names() if by_name or read_back else [],
         )
-        return _Built(build.build(outline, entry, tiling_type, launcher), outline, entry)
+        return outline, entry, build.build(outline, entry, tiling_type, launcher)
 
     def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
         missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]
