@@ -53,7 +53,7 @@ def _calibrate(parser: ArgumentParser) -> None:
         "--chip", metavar="ID", help="the chip or profile to start from (default: the one that the rows name)"
     )
     add("-o", "--output", metavar="TOML", help="the profile to write (default: CHIP-calibrated.toml)")
-    add("--fit", action="append", default=[], metavar="FIGURE", help="fit only this figure; may be repeated")
+    _add_list(parser, "--fit", "FIGURE", "fit only this figure; may be repeated")
     add("--force", action="store_true", help="overwrite the output if it exists")
 
 
@@ -66,12 +66,8 @@ def _check(parser: ArgumentParser) -> None:
         action="store_true",
         help="try the lengths around every block, tile and core boundary, and report the smallest that fails",
     )
-    add(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="KNOB",
-        help="the length that --shapes varies (default: each one that sets a shape)",
+    _add_list(
+        parser, "--vary", "KNOB", "the length that --shapes varies (default: each one that sets a shape)"
     )
     add(
         "--explain",
@@ -98,7 +94,7 @@ def _compare(parser: ArgumentParser) -> None:
     add("--against", metavar="RUN", help="an operator, launch file or saved run to set beside the rows")
     add("--shape", help="of --against (default for an operator: the row's)")
     add("--dtype", help="of --against (default for an operator: the row's)")
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob of --against")
+    _add_list(parser, "--set", "KNOB=VALUE", "a knob of --against")
     add("--l2", type=str.lower, choices=("cold", "warm", "dirty"), help="what L2 held when the task began")
     _add_limit(parser)
     add("--sheet", metavar="CSV", help="add the rows to this table of measurements, for `npuscope calibrate`")
@@ -203,19 +199,18 @@ def add_target(parser: ArgumentParser) -> None:
     add("--shape", action=_ByTensor, help="of seeded inputs, such as 4096x4096")
     add("--dtype", action=_ByTensor, help="of seeded inputs, such as bf16")
     add("--seed", type=int, default=0, help="of seeded inputs (default: 0)")
-    add(
+    _add_list(
+        parser,
         "--input",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a .safetensors or .npy file, a model's folder, or a Hugging Face model as OWNER/NAME; "
+        "FILE",
+        "a .safetensors or .npy file, a model's folder, or a Hugging Face model as OWNER/NAME; "
         "once for each of the operator's inputs, or once for all",
     )
-    add("--tensor", action="append", default=[], metavar="NAME", help="which tensor, for each input")
+    _add_list(parser, "--tensor", "NAME", "which tensor, for each input")
     add("--prefix", action="store_true", help="use the longest start of the input that the operator takes")
     add("--chip", metavar="ID", help="such as 910b3 or 950pr, or a profile's path (default: the operator's)")
     add("--l2", type=str.lower, metavar="STATE", help="cold (the default), warm or dirty")
-    add("--set", action="append", default=[], metavar="KNOB=VALUE", help="a knob, such as cores=8")
+    _add_list(parser, "--set", "KNOB=VALUE", "a knob, such as cores=8")
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
     _add_limit(parser)
     _add_folder(parser)
@@ -227,36 +222,30 @@ def _add_folder(parser: ArgumentParser) -> None:
         "operator folders",
         "--shape, --dtype and --input take NAME=... for one tensor: --shape bias=1024, --input axes=0,2",
     )
-    for option, metavar, about in [
-        ("--attr", "NAME=VALUE", "an attribute of the operator"),
-        ("--include", "FOLDER", "one more folder of headers"),
-        ("--define", "NAME=VALUE", "a macro for the host code and the kernel"),
-    ]:
-        group.add_argument(option, action="append", default=[], metavar=metavar, help=about)
+    _add_list(group, "--attr", "NAME=VALUE", "an attribute of the operator")
+    _add_list(group, "--include", "FOLDER", "one more folder of headers")
+    _add_list(group, "--define", "NAME=VALUE", "a macro for the host code and the kernel")
     parser.set_defaults(by_tensor=[])
 
 
 def _add_expectation(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("a reference for an operator folder or a C++ file").add_argument
-    add("--reference", metavar="FILE.py[:FUNCTION]", help="a NumPy function that gives the right outputs")
-    for bound, about in BOUNDS.items():
-        add(
-            f"--{bound}",
-            action="append",
-            default=[],
-            metavar="[OUTPUT=]NUMBER",
-            help=f"the {about} tolerance of all outputs or of one (default: by dtype and magnitude)",
-        )
+    group = parser.add_argument_group("a reference for an operator folder or a C++ file")
+    group.add_argument(
+        "--reference", metavar="FILE.py[:FUNCTION]", help="a NumPy function that gives the right outputs"
+    )
+    for bound, kind in BOUNDS.items():
+        about = f"the {kind} tolerance of all outputs or of one (default: by dtype and magnitude)"
+        _add_list(group, f"--{bound}", "[OUTPUT=]NUMBER", about)
+
+
+def _add_list(parser: argparse._ActionsContainer, option: str, metavar: str, about: str) -> None:
+    """An option that may be given any number of times."""
+    parser.add_argument(option, action="append", default=[], metavar=metavar, help=about)
 
 
 def _add_limit(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--limit",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help=f"such as instructions=200M or tensor_bytes=8GiB; the limits are {', '.join(vars(Limits()))}",
-    )
+    about = f"such as instructions=200M or tensor_bytes=8GiB; the limits are {', '.join(vars(Limits()))}"
+    _add_list(parser, "--limit", "NAME=VALUE", about)
 
 
 def _add_force(parser: ArgumentParser) -> None:

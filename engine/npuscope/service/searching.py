@@ -33,7 +33,7 @@ class Search(threading.Thread):
         limits: Limits,
         is_local: bool,
     ) -> None:
-        super().__init__(daemon=True)
+        super().__init__(target=work, args=(self,), daemon=True)
         self.question = question
         self.knobs = knobs
         """As the recipe had them at the start."""
@@ -46,15 +46,12 @@ class Search(threading.Thread):
         self.watched_at = time.monotonic()
         self.place = 0
         """In the queue for memory, or 0."""
-        self._work: Callable[[Search], None] | None = work
         self._cache, self._is_local = cache, is_local
         self._largest = footprint.largest(limits)
 
     def run(self) -> None:
-        work, self._work = self._work, None
         try:
-            if work:
-                work(self)
+            super().run()
         except _Stopped:
             self.stopped = True
         except Error as problem:

@@ -21,12 +21,12 @@ _NAME_OTHERS = (*cpp.SUFFIXES, ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".
 def of_files(paths: Iterable[Path]) -> Stamps:
     """A folder stands for the files directly in it, and an index or a header also for those that it names."""
     files = [file for path in paths for file in (path.glob("*") if os.path.isdir(path) else [path])]
-    return _stamped(_with_named(files, ()))
+    return _with_named(files, ())
 
 
 def of_code(code: str, folders: Sequence[Path]) -> Stamps:
     """The files that code may read from these folders: its headers, and any that it names in a string."""
-    return _stamped(_with_named(_named(code, folders), folders))
+    return _with_named(_named(code, folders), folders)
 
 
 def of_folder(folder: OperatorFolder) -> Stamps:
@@ -42,7 +42,7 @@ def _named(text: str, folders: Sequence[Path]) -> Iterator[Path]:
         yield from filter(os.path.isfile, (folder / name for folder in folders))
 
 
-def _with_named(files: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+def _with_named(files: Iterable[Path], folders: Sequence[Path]) -> Stamps:
     found, waiting = set[Path](), list(files)
     while waiting:
         if (file := Path(os.path.normpath(waiting.pop()))) in found:
@@ -50,8 +50,4 @@ def _with_named(files: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
         found.add(file)
         if file.name.lower().endswith(_NAME_OTHERS) and os.path.isfile(file) and os.access(file, os.R_OK):
             waiting += _named(read_text(file), (file.parent, *folders))
-    return found
-
-
-def _stamped(paths: Iterable[Path]) -> Stamps:
-    return frozenset(map(stamp, paths))
+    return frozenset(map(stamp, found))

@@ -6,14 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from npuscope.cli.options import expectation
-from npuscope.cli.options.pairs import any_pairs
+from npuscope.cli.options.pairs import any_pairs, chosen_tolerance
 from npuscope.cli.parser import NAMED
 from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import pick_tensor
 from npuscope.recipes.folder import OperatorFolder, given, open_folder
 from npuscope.recipes.folder.definition import Port
-from npuscope.recipes.folder.given import input_named
 from npuscope.recipes.folder.recipe import with_data
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
@@ -34,7 +32,7 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
         include=arguments.include,
         define=any_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
         reference=arguments.reference,
-        tolerance=expectation.tolerance(arguments),
+        tolerance=chosen_tolerance(arguments),
     )
     for what, name, text in arguments.by_tensor:
         folder = folder.changed(given.tensor_settings(folder.definition, what, {name: text}))
@@ -49,7 +47,7 @@ def _with_inputs(folder: OperatorFolder, arguments: argparse.Namespace, limits: 
         if not named:
             files.append((None, text))
             continue
-        port, value = input_named(folder.definition, named[1]), named[2]
+        port, value = given.input_named(folder.definition, named[1]), named[2]
         if _NUMBERS.fullmatch(value) and not os.path.exists(value):
             folder = folder.changed({f"{port.name}.values": value})
         else:

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from npuscope.frontends import cpp
@@ -24,7 +24,13 @@ def is_same_file(path: str, other: str) -> bool:
 
 
 def refuse_to_overwrite(arguments: argparse.Namespace, output: str, what: str, is_own: IsOwn) -> None:
-    _spare_sources(output, {arguments.operator, *arguments.input} - OPERATORS.keys())
+    """One slip of the shell's completion must not cost the kernel or its data, even with --force."""
+    sources = {arguments.operator, *arguments.input} - OPERATORS.keys()
+    # A launch file names further files, which are known here only by their endings.
+    if os.path.isfile(os.path.expanduser(output)) and (
+        output.lower().endswith(_SOURCE_ENDINGS) or any(is_same_file(source, output) for source in sources)
+    ):
+        raise InputError(f"Writing {output} would destroy what a run is made from. Name another file.")
     spare_others(output, arguments.force, what, is_own)
 
 
@@ -33,15 +39,6 @@ def spare_measurements(output: str | Path, measurements: str | Path) -> None:
     check_writable(output)
     if is_same_file(str(output), str(measurements)):
         raise InputError(f"--output would overwrite the measurements in {measurements}. Name another file.")
-
-
-def _spare_sources(output: str, sources: Iterable[str]) -> None:
-    """One slip of the shell's completion must not cost the kernel or its data, even with --force."""
-    # A launch file names further files, which are known here only by their endings.
-    if os.path.isfile(os.path.expanduser(output)) and (
-        output.lower().endswith(_SOURCE_ENDINGS) or any(is_same_file(source, output) for source in sources)
-    ):
-        raise InputError(f"Writing {output} would destroy what a run is made from. Name another file.")
 
 
 def spare_others(output: str | Path, force: bool, what: str, is_own: IsOwn) -> None:

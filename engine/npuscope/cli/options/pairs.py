@@ -1,10 +1,11 @@
-"""Options written as NAME=VALUE: knobs, limits, and what to vary."""
+"""Options written as NAME=VALUE: knobs, limits, tolerances, and what to vary."""
 
 import argparse
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from npuscope.cli.parser import BOUNDS
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.limits import Limits
 
@@ -41,17 +42,28 @@ def chosen_limits(arguments: argparse.Namespace) -> Limits:
 
 def limit_changes(pairs: Sequence[str]) -> dict[str, Any]:
     """The checked values of the limits that `--limit` names."""
-    defaults = vars(Limits())
     changes = {}
-    for name, text in known_pairs("--limit", pairs, defaults).items():
+    for name, text in known_pairs("--limit", pairs, vars(Limits())).items():
         amount = _AMOUNT.fullmatch(text.lower().replace("_", ""))
         if not amount:
             raise InputError(f"The limit {name} must be a number such as 90, 200M or 8GiB, not {text!r}.")
         number, prefix, binary = amount.groups()
-        value = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
-        changes[name] = value
+        changes[name] = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
     checked = Limits(**changes)
     return {name: getattr(checked, name) for name in changes}
+
+
+def chosen_tolerance(arguments: argparse.Namespace) -> dict[str, Any]:
+    """As `open_folder` takes it."""
+    given: dict[str, Any] = {}
+    for bound in BOUNDS:
+        for text in getattr(arguments, bound):
+            output, _, number = text.rpartition("=")
+            try:
+                (given.setdefault(output.strip(), {}) if output else given)[bound] = float(number)
+            except (ValueError, TypeError):
+                raise InputError(f"--{bound} takes a number or OUTPUT=NUMBER, not {text!r}.") from None
+    return given
 
 
 def varied(options: Sequence[str]) -> dict[str, str | None]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.cli.options import expectation
-from npuscope.cli.options.pairs import chosen_limits, known_pairs
+from npuscope.cli.options.pairs import chosen_limits, chosen_tolerance, known_pairs
+from npuscope.cli.parser import BOUNDS
 from npuscope.cli.printing.status import status_line
 from npuscope.formats.shapes import parse_shape
 from npuscope.formats.sources import list_source
@@ -42,7 +42,7 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
     if kind != "folder":
         _refuse_folder_options(arguments)
     if kind not in ("folder", "sample"):
-        expectation.refuse_options(arguments)
+        _refuse_expectation(arguments)
     chosen = _WITH_OPTIONS[kind](arguments, limits).changed(chip=arguments.chip, l2=arguments.l2)
     return _with_knobs(chosen, known_pairs("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
 
@@ -61,6 +61,15 @@ def _refuse_folder_options(arguments: argparse.Namespace) -> None:
     used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
     if used:
         raise InputError(f"{used[0]} is for operator folders, and {arguments.operator} is not one.")
+
+
+def _refuse_expectation(arguments: argparse.Namespace) -> None:
+    for option in ("reference", *BOUNDS):
+        if getattr(arguments, option) not in (None, []):
+            raise InputError(
+                f"--{option} is for operator folders and C++ files. Any other target has its own reference "
+                "and tolerance: those of a launch file are its [reference] and [tolerance]."
+            )
 
 
 def _with_knobs(recipe: Recipe[Run], settings: dict[str, Any]) -> Recipe[Run]:
@@ -102,7 +111,7 @@ def _sample_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
         raise InputError(
             "A sample's main makes its own tensors: leave out --shape, --dtype, --input and --seed."
         )
-    tolerance = expectation.tolerance(arguments)
+    tolerance = chosen_tolerance(arguments)
     return open_target(arguments.operator, reference=arguments.reference, tolerance=tolerance)
 
 

@@ -1,16 +1,32 @@
-"""What `npuscope validate` and `npuscope calibrate` print."""
+"""What `npuscope validate` and `npuscope calibrate` print, and their line of progress."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import pandas as pd
 
+from npuscope.cli.printing.status import status_line
 from npuscope.cli.printing.tables import aligned, or_dash
 from npuscope.measured.calibration.accuracy import Score, by_family, error_column
 from npuscope.measured.calibration.checks import Check
-from npuscope.measured.calibration.fit import Fit
-from npuscope.measured.calibration.measurements import TIMES
+from npuscope.measured.calibration.fit import Fit, Traced, Trials
+from npuscope.measured.calibration.measurements import TIMES, Measurement
+from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.timing.chip import FIGURES, Chip
+
+
+@contextmanager
+def running(rows: Sequence[Measurement]) -> Iterator[tuple[Trials, Callable[[str], None]]]:
+    """Run every row. It gives the trials on their traces, and the status line."""
+    with status_line() as status:
+        traced: list[Traced] = []
+        for number, row in enumerate(rows, 1):
+            status(f"Running {row.id} ({number} of {len(rows)})")
+            traced.append((row, rebuild(row).trace))
+        numbers = count(1)
+        yield Trials(traced, lambda: status(f"Fitting: trial {next(numbers)}")), status
 
 
 def rows_text(table: pd.DataFrame) -> str:

@@ -39,7 +39,6 @@ def parse_slowdown(text: str) -> float:
 
 
 def as_data(comparison: Comparison) -> dict[str, Any]:
-    tables = {"pipes": comparison.pipes, "lines": comparison.lines}
     return {
         "passed": comparison.passed,
         "time_us": comparison.before.time_us,
@@ -51,12 +50,13 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "changed_outputs": list(comparison.changed),
         "verdict": comparison.verdict,
         "notes": comparison.notes,
-        **{name: records(table) for name, table in tables.items()},
+        "pipes": records(comparison.pipes),
+        "lines": records(comparison.lines),
     }
 
 
-def as_text(comparison: Comparison) -> list[str]:
-    sections = [[comparison.verdict, *comparison.notes]]
+def sections(comparison: Comparison) -> list[list[str]]:
+    parts = [[comparison.verdict, *comparison.notes]]
     if comparison.slowdown > ROUNDING:
         before, after = comparison.before.counts, comparison.after.counts
         pipes = [(_PLACES.get(x["pipe"], x["pipe"]), *_times(x)) for x in comparison.pipes.to_dict("records")]
@@ -67,12 +67,12 @@ def as_text(comparison: Comparison) -> list[str]:
             for key, (title, shown) in _COUNTS.items()
             if before.get(key, after[key]) != after[key]
         ]
-        sections += [
+        parts += [
             columns([("Critical path", "Baseline", "Now", "Change"), *pipes], "<>>>"),
             columns([("Line", "Baseline", "Now", "Change", "Source"), *lines], ">>>><") if lines else [],
             columns([("Work", "Baseline", "Now"), *counts], "<>>") if counts else [],
         ]
-    return ["\n".join(section) for section in sections if section]
+    return parts
 
 
 def _times(row: Mapping[Any, Any]) -> tuple[str, ...]:

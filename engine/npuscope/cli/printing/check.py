@@ -1,6 +1,5 @@
 """What `npuscope check` found, as text for people and as JSON for programs."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
-from npuscope.cli.printing.tables import WIDTH, columns, records
+from npuscope.cli.printing.tables import columns, paragraphs, records, wrapped
 from npuscope.explain.chain import branches
 from npuscope.judging.findings import standing
 from npuscope.judging.mismatches import summaries
@@ -43,7 +42,7 @@ def as_text(run: Run, element: Chosen | None = None) -> str:
     if element := element or _first_wrong(run):
         sections.append(_chain(run, element))
     sections.append([f"{run.name} on the {run.chip.title}: {run.correctness}."])
-    return "\n\n".join("\n".join(section) for section in sections)
+    return paragraphs(sections)
 
 
 def search_as_data(search: Search) -> dict[str, Any]:
@@ -82,9 +81,9 @@ def _first_wrong(run: Run) -> Chosen | None:
 def _finding(run: Run, each: dict[Any, Any]) -> Iterator[str]:
     times = counted(each["count"], "time")
     yield f"{each['file']}:{each['line']}: {standing(each)}: {each['kind']}, {times}"
-    yield textwrap.fill(each["message"], WIDTH, initial_indent="  ", subsequent_indent="  ")
+    yield wrapped(each["message"], initial_indent="  ")
     if standing(each) == "waived":
-        yield textwrap.fill(f"Reason: {each['waived']}", WIDTH, initial_indent="  ", subsequent_indent="  ")
+        yield wrapped(f"Reason: {each['waived']}", initial_indent="  ")
     for file, line in account.places(each):
         for text in run.trace.sources.get(file, "").split("\n")[line - 1 : line]:
             yield f"  {line:5} | {text.strip()}"
@@ -104,16 +103,8 @@ def _groups(run: Run) -> list[str]:
 
 
 def _chain(run: Run, element: Chosen) -> list[str]:
-    chain = run.explain(*element)
-    rows = [
-        (
-            "",
-            f"{branch}{each['element']}",
-            each["value"],
-            each["call"],
-            f"line {each['line']}, core {each['core']}" if each["call"] else "",
-            each["note"],
-        )
-        for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True)
-    ]
+    chain, rows = run.explain(*element), []
+    for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True):
+        place = f"line {each['line']}, core {each['core']}" if each["call"] else ""
+        rows.append(("", f"{branch}{each['element']}", each["value"], each["call"], place, each["note"]))
     return [f"What produced {chain['element'].iloc[0]}:", *columns(rows, "<<><<<")]

@@ -1,14 +1,13 @@
 """What `npuscope run --advice` adds to the report."""
 
 import math
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from npuscope.analysis.wording import format_percent, format_time
-from npuscope.cli.printing.tables import WIDTH, columns, records
+from npuscope.cli.printing.tables import columns, records, wrapped
 from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.run import Run
@@ -27,15 +26,14 @@ def as_data(run: Run, tables: Tables) -> dict[str, Any]:
     return {"roofline": run.roofline.verdict, **{name: records(table) for name, table in tables.items()}}
 
 
-def as_text(run: Run, tables: Tables) -> list[str]:
+def sections(run: Run, tables: Tables) -> list[list[str]]:
     advice = [_advice(each) for each in tables["advice"].to_dict("records")]
-    sections = [
+    return [
         [str(run.roofline)],
         _path(tables["critical_path"]),
         _barriers(run, tables["barriers"]),
         advice or ["No advice: nothing tried gains."],
     ]
-    return ["\n".join(section) for section in sections if section]
 
 
 def _path(path: pd.DataFrame) -> list[str]:
@@ -63,4 +61,4 @@ def _advice(advice: Mapping[Any, Any]) -> str:
     knob = f" (--set {advice['knob']}={advice['value']})" if advice["knob"] else ""
     after = "not timed" if math.isnan(advice["time_us"]) else f"{format_time(advice['time_us'])} after"
     text = f"{advice['file']}:{advice['line']}: {advice['fix']}{knob}, {after}. {advice['evidence']}"
-    return textwrap.fill(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return wrapped(text, break_on_hyphens=False)

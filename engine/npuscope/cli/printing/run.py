@@ -17,7 +17,7 @@ from npuscope.analysis.wording import (
     format_rate,
     format_time,
 )
-from npuscope.cli.printing.tables import WIDTH, columns, json_text, records
+from npuscope.cli.printing.tables import WIDTH, columns, json_text, records, wrapped
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.findings import standing
@@ -32,7 +32,6 @@ _MOST_PAIRS = 3
 
 def as_json(run: Run, more: Mapping[str, Any]) -> str:
     """The summary, with what was run and what was found. A run cut short is not verified or judged."""
-    findings = records(run.findings)
     report = {
         **run.summary(),
         "l2": run.l2,
@@ -44,15 +43,15 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
         "verified": run.verified if run.finished else None,
         "verdict": str(run.verdict) if run.finished else None,
         "estimated_share": run.estimated_share if run.finished else None,
-        "findings": findings,
+        "findings": records(run.findings),
         **more,
     }
     return json_text(_plain(report))
 
 
-def as_text(run: Run) -> str:
+def sections(run: Run) -> list[list[str]]:
     summary = run.summary()
-    sections = [
+    return [
         [textwrap.fill(_title(run), WIDTH), str(run.verdict)],
         columns(_figures(run, summary), "<<"),
         columns(_pipes(summary), "<<>>>"),
@@ -60,7 +59,6 @@ def as_text(run: Run) -> str:
         _contention(run),
         _findings(run),
     ]
-    return "\n\n".join("\n".join(section) for section in sections if section)
 
 
 def _inputs(run: Run) -> dict[str, Any]:
@@ -100,29 +98,23 @@ def _output(run: Run) -> str:
 
 
 def _pipes(summary: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    rows = [("Pipe", "Mean per core", "Busy", "Share", "Waiting")]
+    rows: list[tuple[str, ...]] = [("Pipe", "Mean per core", "Busy", "Share", "Waiting")]
     for pipe in PIPES:
         busy, waiting = summary["busy_us"][pipe.key], summary["wait_us"][pipe.key]
         share = busy / summary["time_us"] if busy else 0
         bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")
         rows.append((pipe.title, bar, format_time(busy), format_percent(share), format_time(waiting)))
-    return list(rows)
+    return rows
 
 
 def _lines(run: Run) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = [("Line", "Busy/core", "Issued", "Repeats", "Mask", "Source")]
     for line in without_start_up(run.lines).nlargest(_MOST_LINES, "busy_us").to_dict("records"):
-        vector = line["total_lanes"] > 0
-        rows.append(
-            (
-                str(line["line"]),
-                format_time(line["busy_us"] / run.trace.cores),
-                format_count(line["instructions"]),
-                format_count(line["vector_repeats"]) if vector else "",
-                format_percent(line["mask_utilisation"]) if vector else "",
-                line["source"],
-            )
-        )
+        busy, issued = format_time(line["busy_us"] / run.trace.cores), format_count(line["instructions"])
+        vector = ("", "")
+        if line["total_lanes"] > 0:
+            vector = format_count(line["vector_repeats"]), format_percent(line["mask_utilisation"])
+        rows.append((str(line["line"]), busy, issued, *vector, line["source"]))
     return rows
 
 
@@ -143,12 +135,10 @@ def _contention(run: Run) -> list[str]:
 
 def _findings(run: Run) -> list[str]:
     return [
-        textwrap.fill(
+        wrapped(
             f"{each['file']}:{each['line']}: {standing(each)}: {each['message']} "
             f"[{each['kind']}, {counted(each['count'], 'time')}]"
             + (f" Reason: {each['waived']}" if standing(each) == "waived" else ""),
-            WIDTH,
-            subsequent_indent="  ",
             break_on_hyphens=False,
         )
         for each in run.findings.to_dict("records")

@@ -1,7 +1,8 @@
-"""Tables as aligned text, and as JSON data."""
+"""Tables and paragraphs as text, and tables as JSON data."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -38,3 +39,13 @@ def _lines(rows: Sequence[Sequence[str]], alignments: str) -> Iterator[str]:
 
 def or_dash(format: Callable[[Any], str]) -> Callable[[Any], str]:
     return lambda value: "–" if pd.isna(value) else format(value)
+
+
+def wrapped(text: str, **options: Any) -> str:
+    """Within the width, and indented after the first line."""
+    return textwrap.fill(text, WIDTH, subsequent_indent="  ", **options)
+
+
+def paragraphs(sections: Iterable[Sequence[str]]) -> str:
+    """The lines of each section that has any, with a blank line between two sections."""
+    return "\n\n".join("\n".join(section) for section in sections if section)

@@ -7,7 +7,6 @@ from npuscope.analysis.wording import listed
 from npuscope.cli.options import overwriting
 from npuscope.cli.printing import accuracy as report
 from npuscope.cli.printing.capture import printable
-from npuscope.cli.printing.fitting import running
 from npuscope.measured.calibration import accuracy, fit
 from npuscope.measured.calibration.fit import tailor
 from npuscope.measured.calibration.measurements import (
@@ -25,7 +24,6 @@ from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.files.atomic import as_path, replacing
 from npuscope.timing import profile_file
 from npuscope.timing.chip import FIGURES, Chip
-from npuscope.timing.profile_file import chip as find_chip
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -36,7 +34,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(f"{output} exists. Name another with --output, or add --force.")
     priors = fit.current_priors(base) if arguments.measurements else fit.published_priors(base)
     only = _figures(arguments.fit, base)
-    with running(rows) as (trials, _):
+    with report.running(rows) as (trials, _):
         tailored = tailor(base, trials, priors, output.stem, only)
     with replacing(output) as file:
         file.write(profile_file.as_text(tailored.chip).encode())
@@ -49,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measurement]]:
     """The published rows of a whole architecture fit one set of figures; a user's rows are of one chip."""
-    base = find_chip(arguments.chip) if arguments.chip else None
+    base = profile_file.chip(arguments.chip) if arguments.chip else None
     if arguments.measurements and (captured := _captured_rows(arguments, base)):
         return captured[0].chip, captured
     if arguments.row:

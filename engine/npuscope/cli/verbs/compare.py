@@ -2,18 +2,18 @@
 
 import argparse
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from npuscope.analysis.wording import counted
 from npuscope.cli.options import target
-from npuscope.cli.options.pairs import chosen_limits
+from npuscope.cli.options.pairs import any_pairs, chosen_limits
 from npuscope.cli.parser import add_target
 from npuscope.cli.printing import capture as report
 from npuscope.cli.printing.capture import Pair
-from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.status import show_status, status_line
 from npuscope.cli.printing.tables import json_text
 from npuscope.frontends import cpp
 from npuscope.measured.calibration.measurements import Measurement
@@ -38,29 +38,29 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(f"--top must be 0 or more, not {arguments.top}.")
     if not arguments.against and (arguments.shape or arguments.dtype or arguments.set):
         raise InputError("--shape, --dtype and --set describe a run. Name it with --against.")
-    with status_line() as status:
-        status("Reading the capture")
+    with status_line() as show:
+        show("Reading the capture")
         capture = open_capture(*arguments.captures)
         chip = chip_or_hint(capture, arguments.chip)
-        pairs = (_chosen_pairs if arguments.against else _matched_pairs)(arguments, capture, chip, status)
+        pairs = (
+            _chosen_pairs(arguments, capture)
+            if arguments.against
+            else _matched_pairs(arguments, capture, chip)
+        )
     handed = _hand_over(arguments, capture, chip, pairs) if arguments.sheet else ""
     if arguments.json:
         print(json_text(report.document(capture, chip, pairs)))
     else:
-        print(
-            *filter(None, [report.text(capture, chip, pairs, arguments.top, arguments.row), handed]),
-            sep="\n\n",
-        )
+        text = report.text(capture, chip, pairs, arguments.top, arguments.row)
+        print(f"{text}\n\n{handed}" if handed else text)
     return 0
 
 
-def _matched_pairs(
-    arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
-) -> list[Pair]:
+def _matched_pairs(arguments: argparse.Namespace, capture: Capture, chip: Chip) -> list[Pair]:
     limits, pairs = chosen_limits(arguments), []
     unasked = list(matches(capture.operators, chip, capture.name))[:_COMPARED_UNASKED]
     for row in dict.fromkeys(arguments.row or unasked):
-        status(f"Predicting row {row}")
+        show_status(f"Predicting row {row}")
         operator = operator_at(capture, row)
         try:
             run = rebuild(match(operator, chip, capture.name, arguments.l2), limits=limits)
@@ -73,9 +73,7 @@ def _matched_pairs(
     return pairs
 
 
-def _chosen_pairs(
-    arguments: argparse.Namespace, capture: Capture, chip: Chip, status: Callable[[str], None]
-) -> list[Pair]:
+def _chosen_pairs(arguments: argparse.Namespace, capture: Capture) -> list[Pair]:
     if not arguments.row and len(capture.operators) > 1:
         raise InputError(
             f"The capture has {len(capture.operators):,} operators. Say which to set beside "
@@ -83,7 +81,7 @@ def _chosen_pairs(
         )
     pairs, runs = [], dict[tuple[str, ...], Run]()
     for row in dict.fromkeys(arguments.row or [1]):
-        status(f"Predicting row {row}")
+        show_status(f"Predicting row {row}")
         operator = operator_at(capture, row)
         if (words := _run_options(arguments, capture, operator)) not in runs:
             parser = argparse.ArgumentParser()
@@ -107,12 +105,8 @@ def _run_options(arguments: argparse.Namespace, capture: Capture, operator: pd.S
         alike = [each for each in fitting_chips(capture.clock) if each.arch == own.arch]
         if alike and capture.clock and not capture.clock.fits(own):
             given["chip"] = alike[0].name
-    pairs = [
-        *given.items(),
-        *(("set", knob) for knob in knobs),
-        *(("limit", each) for each in arguments.limit),
-    ]
-    return tuple(f"--{name}={value}" for name, value in pairs)
+    words = [f"--{name}={value}" for name, value in given.items()]
+    return (*words, *(f"--set={knob}" for knob in knobs), *(f"--limit={each}" for each in arguments.limit))
 
 
 def _hand_over(arguments: argparse.Namespace, capture: Capture, chip: Chip, pairs: Sequence[Pair]) -> str:
@@ -135,7 +129,7 @@ def _paired(
             f"A sheet cannot name {arguments.against}. Save its run with `npuscope run --save`, and give "
             "that file as --against."
         )
-    settings = {name.strip(): value.strip() for name, value in (knob.split("=", 1) for knob in arguments.set)}
+    settings = any_pairs("--set", arguments.set)
     settings |= {name: value for name in ("shape", "dtype") if (value := getattr(arguments, name))}
     # In a sheet, a name without a dot is an operator's.
     file = os.path.relpath(path, sheet.parent)

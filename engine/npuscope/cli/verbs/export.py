@@ -46,12 +46,8 @@ def main(arguments: argparse.Namespace) -> int:
     print(f"Wrote {arguments.output}. Its times are predictions.", file=sys.stderr)
     if run.correctness.passed:
         return 0
-    print(
-        f"npuscope: {run.correctness}.",
-        *run.correctness.problems[:_MOST_PROBLEMS],
-        sep="\n  ",
-        file=sys.stderr,
-    )
+    problems = run.correctness.problems[:_MOST_PROBLEMS]
+    print(f"npuscope: {run.correctness}.", *problems, sep="\n  ", file=sys.stderr)
     return KERNEL_AT_FAULT
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from npuscope.analysis.wording import counted
 from npuscope.cli.options.pairs import chosen_limits
 from npuscope.cli.printing.status import status_line
-from npuscope.cli.printing.tables import columns, records
+from npuscope.cli.printing.tables import columns, paragraphs, records, wrapped
 from npuscope.hans.survey import FIXED, Survey
 from npuscope.operators.survey import survey_model
 
@@ -60,11 +59,11 @@ def _as_text(survey: Survey, fixed: float, table: pd.DataFrame, whole: bool) -> 
     sections = [
         [f"{verdict}."],
         columns(figures, "<><"),
-        [fill(f"{topic}: {text}", 100, subsequent_indent="  ") for topic, text in verdict.reasons().items()],
+        [wrapped(f"{topic}: {text}") for topic, text in verdict.reasons().items()],
         columns(rates, "<>>>"),
         columns(tensors, "<>>>>"),
     ]
-    return "\n\n".join("\n".join(section) for section in sections)
+    return paragraphs(sections)
 
 
 def _cells(row: dict[Any, Any]) -> tuple[str, str, str, str, str]:

@@ -11,6 +11,7 @@ from npuscope.cli.printing import baseline as baseline_report
 from npuscope.cli.printing import explanation
 from npuscope.cli.printing import run as run_report
 from npuscope.cli.printing.status import status_line
+from npuscope.cli.printing.tables import paragraphs
 from npuscope.output.baseline.comparison import Comparison, compare
 from npuscope.output.baseline.small import FORMAT, SmallBaseline, open_baseline
 from npuscope.record import Record
@@ -116,6 +117,6 @@ def _print(
         more |= {"baseline": baseline_report.as_data(comparison)} if comparison else {}
         print(run_report.as_json(run, more))
     else:
-        sections = explanation.as_text(run, tables) if tables else []
-        sections += baseline_report.as_text(comparison) if comparison else []
-        print(run_report.as_text(run), *sections, sep="\n\n")
+        sections = explanation.sections(run, tables) if tables else []
+        sections += baseline_report.sections(comparison) if comparison else []
+        print(paragraphs(run_report.sections(run) + sections))

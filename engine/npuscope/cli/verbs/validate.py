@@ -5,7 +5,6 @@ import json
 
 from npuscope.cli.options import overwriting
 from npuscope.cli.printing import accuracy as report
-from npuscope.cli.printing.fitting import running
 from npuscope.cli.printing.tables import records
 from npuscope.measured.calibration import accuracy, checks, fit
 from npuscope.measured.calibration.measurements import (
@@ -29,7 +28,7 @@ def main(arguments: argparse.Namespace) -> int:
         overwriting.spare_measurements(arguments.output, rows[0].table)
         is_own = overwriting.starts_with_text(b",task_us,predicted_task_us,task_error,")
         overwriting.spare_others(arguments.output, arguments.force, "a table of errors", is_own)
-    with running(rows) as (trials, status):
+    with report.running(rows) as (trials, status):
         predicted = [accuracy.predict(row, trace, row.chip) for row, trace in trials.traced]
         left_out = fit.left_out_times(trials) if arguments.leave_out else None
         checked = []
