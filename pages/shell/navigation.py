@@ -53,7 +53,8 @@ def draw(show: Callable[[], None], name: str) -> None:
     with st.sidebar:
         top = st.container(horizontal=True, horizontal_alignment="distribute", key="sidebar-top")
         with top:
-            _language_switch()
+            label = "Language of lessons and tooltips"
+            language.choose(settings.switch("lang", label, language.NAMES, language.preferred()))
         if language.current() == "zh":
             st.caption(language.MODEL_TRANSLATED)
         if page_named(name).sidebar:
@@ -70,14 +71,3 @@ def draw(show: Callable[[], None], name: str) -> None:
             share_button()
     if ignored := settings.finish():
         notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
-
-
-def _language_switch() -> None:
-    chosen = settings.switch(
-        "lang",
-        "Language of lessons and tooltips",
-        language.NAMES,
-        language.preferred(),
-        format_func=language.NAMES.get,
-    )
-    language.choose(chosen)

@@ -16,6 +16,7 @@ from npuscope.service import downloads
 from npuscope.support.errors import Error
 from pages.state import audience, choice, selection, settings
 from pages.widgets import current
+from pages.widgets.buttons import download_button
 from pages.widgets.text import plain
 
 LOCAL_BYTES, HOSTED_BYTES = 1 << 30, 100 << 20
@@ -98,13 +99,11 @@ def _offer(run: Run, offered: list[downloads.Download]) -> None:
             key = re.sub(r"\W", "", each.title.split()[-1]).lower()
             with st.container(horizontal=True, vertical_alignment="center", key=f"offer-{key}"):
                 st.markdown(f"**{each.title}**  \n:small[{about}]", width="stretch")
-                st.download_button(
+                download_button(
                     f"≈ {format_bytes(each.expected_bytes)}",
                     partial(downloads.made, each.write, current.recall(run), most),
                     stem + each.ending,
                     key=f"download-{key}",
-                    on_click="ignore",
-                    icon=":material/download:",
                     disabled=not fits,
                     width=130,
                 )

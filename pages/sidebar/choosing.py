@@ -35,18 +35,11 @@ def controls() -> Choice:
 
 def _operator() -> str:
     """A built-in operator's name, "workbench", "folder" or "saved"."""
-    titles = {name: operator.title for name, operator in OPERATORS.items()} | {
-        "workbench": "Workbench kernel"
-    }
+    titles = {name: operator.title for name, operator in OPERATORS.items()}
+    titles["workbench"] = "Workbench kernel"
     if audience.is_local():
         titles["folder"] = "Operator folder"
     titles["saved"] = "Saved run"
     knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
-    return settings.choice(
-        "op",
-        "Operator",
-        titles,
-        next(iter(OPERATORS)),
-        format_func=titles.get,
-        resets=[*knobs, *data.OPERATOR_SETTINGS, "core", "line"],
-    )
+    resets = [*knobs, *data.OPERATOR_SETTINGS, "core", "line"]
+    return settings.choice("op", "Operator", titles, next(iter(OPERATORS)), resets=resets)

@@ -3,10 +3,9 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import streamlit as st
 
-from npuscope.charts.theme import format_bytes
+from npuscope.analysis.wording import format_bytes
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import DISTRIBUTIONS, Distribution
 from npuscope.formats.shapes import Shape, parse_shape, shape_text
@@ -56,48 +55,33 @@ def carried_to(other: Operator) -> dict[str, object] | None:
 
 def _controls(operator: Operator) -> Seeded | Stored:
     if not operator.reads_data:
-        return _checked(_seeded(operator, operator.distribution))
+        return _seeded(operator, operator.distribution)
     titles = {name: kind.title for name, kind in DISTRIBUTIONS.items()} | sources.titles()
-    source = settings.choice(
-        "data",
-        "Data",
-        titles,
-        operator.distribution,
-        format_func=titles.get,
-        resets=[*_PARAMETERS, "tensor", "prefix", "convert"],
-    )
+    resets = [*_PARAMETERS, "tensor", "prefix", "convert"]
+    source = settings.choice("data", "Data", titles, operator.distribution, resets=resets)
     if source not in DISTRIBUTIONS:
         stored = sources.controls(source)
-        return _stored(operator, stored) if stored else _checked(_seeded(operator, operator.distribution))
+        return _stored(operator, stored) if stored else _seeded(operator, operator.distribution)
     kind_box, parameter_box = st.container(), st.container()
     with parameter_box, st.expander("Distribution"):
-        parameters, seed = _parameters(DISTRIBUTIONS[source], _chosen_dtype(operator))
+        dtype = settings.read_choice("dtype", operator.dtypes, operator.default_dtype)
+        parameters, seed = _parameters(DISTRIBUTIONS[source], dtype)
     with kind_box:
-        return _checked(replace(_seeded(operator, source), seed=seed, parameters=parameters))
-
-
-def _chosen_dtype(operator: Operator) -> DType:
-    return settings.read(
-        "dtype", {str(each): each for each in operator.dtypes}.__getitem__, operator.default_dtype
-    )
+        return replace(_seeded(operator, source), seed=seed, parameters=parameters)
 
 
 def _seeded(operator: Operator, distribution: str) -> Seeded:
     left, right = st.columns(2, gap="xsmall")
     with left:
         default = shape_text(operator.default_shape)
-        shape = settings.text("shape", "Shape", default, check=parse_shape, help=_SHAPE_HELP)
+        text = settings.text("shape", "Shape", default, check=parse_shape, help=_SHAPE_HELP)
     with right:
         dtype = settings.choice("dtype", "Dtype", operator.dtypes, operator.default_dtype)
-    return Seeded(operator, parse_shape(shape), dtype, distribution)
-
-
-def _checked(inputs: Seeded) -> Seeded:
-    if problem := inputs.operator.shape_problem(inputs.shape):
-        nearest = shape_text(inputs.operator.nearest_shape(inputs.shape))
+    if problem := operator.shape_problem(shape := parse_shape(text)):
+        nearest = shape_text(operator.nearest_shape(shape))
         reason = f"{problem} The nearest shape that works is {nearest}."
         raise Refusal(reason, f"Use {nearest}", {"shape": nearest})
-    return inputs
+    return Seeded(operator, shape, dtype, distribution)
 
 
 def _parameters(distribution: Distribution, dtype: DType) -> tuple[tuple[tuple[str, float], ...], int]:
@@ -133,7 +117,7 @@ def _stored(operator: Operator, source: sources.Source) -> Stored:
             help="Use only this many leading elements, as one axis.",
         )
     with right:
-        dtypes = dict.fromkeys([own, *operator.dtypes])
+        dtypes = [own, *operator.dtypes]
         dtype = settings.choice("convert", "Dtype", dtypes, own, help="Another dtype converts the values.")
     if first.untyped and settings.read("v2", str, "") != "bfloat16":
         reason = f"{first.name} holds bare two-byte records (V2), which is how NumPy saves bfloat16."
@@ -154,12 +138,9 @@ def _tensors(operator: Operator, stored: dict[str, StoredTensor]) -> tuple[Store
     fitting = (name for name in readable if not operator.shape_problem(stored[name].shape))
     label = f"Tensor {first_input}" if other_inputs else "Tensor"
     default = next(fitting, next(iter(readable or stored)))
-    first = stored[settings.choice("tensor", label, stored, default, resets=["prefix", "convert"])]
-    alike = [
-        name
-        for name, each in stored.items()
-        if (each.shape, each.stored_as) == (first.shape, first.stored_as)
-    ]
+    first = stored[settings.choice("tensor", label, list(stored), default, resets=["prefix", "convert"])]
+    kind = first.shape, first.stored_as
+    alike = [name for name, each in stored.items() if (each.shape, each.stored_as) == kind]
     others = [settings.choice(f"tensor.{name}", f"Tensor {name}", alike, first.name) for name in other_inputs]
     return first, *(stored[name] for name in others)
 
@@ -174,7 +155,7 @@ def _check_length(operator: Operator, shape: Shape, size: int) -> None:
     problem = operator.shape_problem(shape)
     if problem is None:
         return
-    usable = operator.usable_prefix(int(np.prod(shape))) or operator.usable_prefix(size)
+    usable = operator.usable_prefix(math.prod(shape)) or operator.usable_prefix(size)
     if not usable:
         raise InputError(f"{problem} No part of this tensor will do, so choose another.")
     raise Refusal(problem, f"Use the first {usable:,} of its {size:,} elements", {"prefix": usable})

@@ -28,7 +28,7 @@ def controls() -> Choice:
         folder = open_folder(_path())
     st.caption(plain(f"{folder.name}, launched by its own tiling."))
     top = st.container()
-    chip, l2 = chip_controls(None, folder.chip.name)
+    chip, l2 = chip_controls(folder.chip.name)
     folder = folder.changed(chip=chip, l2=l2)
     knobs = {knob.name: replace(knob, title=plain(knob.title)) for knob in folder.knobs()}
     values = {name: knob_control(knobs[name]) for name in ("cores", "ub_budget", "auto_sync")}
@@ -40,8 +40,7 @@ def controls() -> Choice:
             shown = replace(knob, name=f"attr.{attribute.name}", help=plain(knob.help))
             values[knob.name] = _typed_number(shown) if knob.kind == "float" else knob_control(shown)
         with st.expander("Each tensor"):
-            chosen = settings.choice("format", "Format", [_AUTOMATIC, *knobs["format"].choices], _AUTOMATIC)
-            values["format"] = None if chosen == _AUTOMATIC else chosen
+            values["format"] = _choice_or_automatic(knobs["format"], "Format")
             for name, port in folder.definition.ports.items():
                 is_left_out = port.is_optional and not port.is_output
                 values |= _tensor_controls(knobs, f"{name}.", "left out" if is_left_out else _AUTOMATIC)
@@ -85,6 +84,11 @@ def _expectation() -> Expectation:
     return Expectation.of(path, {key: value for key, value in tolerance.items() if value is not None})
 
 
+def _choice_or_automatic(knob: Knob, label: str) -> str | None:
+    chosen = settings.choice(knob.name, label, [_AUTOMATIC, *knob.choices], _AUTOMATIC)
+    return None if chosen == _AUTOMATIC else chosen
+
+
 def _typed_number(knob: Knob) -> str | None:
     """A number box would show an epsilon as 0.00."""
     usual = "" if knob.default is None else str(knob.default)
@@ -102,7 +106,5 @@ def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> d
     with left:
         values = text("shape", usual_shape)
     with right:
-        knob = knobs[f"{prefix}dtype"]
-        dtype = settings.choice(knob.name, "Dtype", [_AUTOMATIC, *knob.choices], _AUTOMATIC)
-    values[knob.name] = None if dtype == _AUTOMATIC else dtype
+        values[f"{prefix}dtype"] = _choice_or_automatic(knobs[f"{prefix}dtype"], "Dtype")
     return values | text("values", "random") | text("count", _AUTOMATIC)

@@ -18,7 +18,7 @@ def controls(operator: Operator) -> Choice:
     st.caption(plain(operator.summary))
     data_box, chip_box = st.container(), st.container()
     with chip_box:
-        chip, l2 = chip_controls(operator)
+        chip, l2 = chip_controls(operator.default_chip, operator)
         knobs = {knob.name: knob_control(knob) for knob in operator.knobs_on(chip)}
     # Drawn last because it may refuse, which must not take the other controls away.
     with data_box:

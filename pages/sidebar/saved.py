@@ -24,6 +24,7 @@ from pages.widgets.uploads import uploader
 
 _PICKS = ("core", "line", "at_tile", "window", "l2", *changes.FIGURE_SETTINGS)
 _KNOBS = "saved knobs"
+_FILE_HELP = "Made by Share, Run.save or npuscope run --save."
 
 
 def controls() -> Choice:
@@ -45,18 +46,19 @@ def controls() -> Choice:
 
 
 def _file() -> SavedFile:
-    ways = {"upload": "Upload"} | ({"path": "Path"} if audience.is_local() else {})
-    if len(ways) == 1:
-        settings.read("saved", ways.__getitem__, "")
+    if not audience.is_local():
+        settings.read_choice("saved", ["upload"], None)
         settings.ignore("saved.path", "this site reads no paths")
         return _uploaded()
-    options = {"format_func": ways.get, "width": "stretch", "resets": _PICKS}
-    way = settings.switch("saved", "From", ways, "upload", label_visibility="visible", **options)
+    ways = {"upload": "Upload", "path": "Path"}
+    way = settings.switch(
+        "saved", "From", ways, "upload", label_visibility="visible", width="stretch", resets=_PICKS
+    )
     return _uploaded() if way == "upload" else _on_this_computer()
 
 
 def _uploaded() -> SavedFile:
-    uploader("A .npuscope file", "saved-run", _keep, help="Made by Share, Run.save or npuscope run --save.")
+    uploader("A .npuscope file", "saved-run", _keep, help=_FILE_HELP)
     if (file := st.session_state.get("saved upload")) is None:
         linked = "This link's data was an upload, which no link can carry. " * settings.is_linked("op")
         raise Prompt(f"{linked}Upload a saved run in the sidebar.")
@@ -68,13 +70,14 @@ def _keep(upload: Upload) -> None:
     # A file that is refused leaves the one in use.
     read_heading(path, name, audience.limits())
     if "saved upload" in st.session_state:
-        settings.update(**dict.fromkeys(_PICKS))
+        settings.reset(_PICKS)
     st.session_state["saved upload"] = SavedFile(upload.identity, name, path, upload)
 
 
 def _on_this_computer() -> SavedFile:
-    about = "Made by Share, Run.save or npuscope run --save."
-    typed = typed_path("saved.path", "Path", *READ, placeholder="~/add.npuscope", help=about, resets=_PICKS)
+    typed = typed_path(
+        "saved.path", "Path", *READ, placeholder="~/add.npuscope", help=_FILE_HELP, resets=_PICKS
+    )
     if not typed:
         raise Prompt("Type the path of a saved run in the sidebar.")
     with opened_file(typed) as stream:

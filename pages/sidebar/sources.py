@@ -70,7 +70,7 @@ def _upload() -> Source | None:
 def _keep(upload: Upload) -> None:
     st.session_state["upload"] = upload
     if not settings.is_linked("tensor"):
-        settings.update(**dict.fromkeys(_ABOUT_A_TENSOR))
+        settings.reset(_ABOUT_A_TENSOR)
 
 
 def _path() -> Source:

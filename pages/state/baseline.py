@@ -62,7 +62,7 @@ def pin_without(names: Iterable[str]) -> None:
 
 def drop() -> None:
     st.session_state["baseline"] = None
-    settings.update(baseline=None, **dict.fromkeys(settings.family("baseline")))
+    settings.reset(["baseline", *settings.family("baseline")])
 
 
 def rebuild(controls: Callable[[], Choice]) -> None:
@@ -111,9 +111,8 @@ def write_down() -> None:
     if (pinned := get()) is None:
         return
     now = settings.texts(pinned.texts)
-    if not pinned.by_hand and any(
-        now.get(name) != pinned.texts.get(name) for name in ("op", "start", "folder")
-    ):
+    is_other_kernel = any(now.get(name) != pinned.texts.get(name) for name in ("op", "start", "folder"))
+    if is_other_kernel and not pinned.by_hand:
         drop()
         return
     wanted: dict[str, str | None] = dict.fromkeys(settings.family("baseline"))

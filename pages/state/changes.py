@@ -23,7 +23,7 @@ def apply(knobs: Mapping[str, Any] | None = None, figures: Mapping[str, float] |
 
 def move_to(chip: str) -> None:
     """Make a built-in chip, as it is built, the current run's."""
-    reset_figures()
+    settings.reset(FIGURE_SETTINGS)
     if isinstance(chosen := choice.get(), Choice) and chosen.set_chip:
         chosen.set_chip(chip)
     else:
@@ -33,7 +33,3 @@ def move_to(chip: str) -> None:
 def stock_chip() -> Chip | None:
     """The sidebar's chip, before any figure was changed."""
     return st.session_state.get("stock chip")
-
-
-def reset_figures() -> None:
-    settings.update(**dict.fromkeys(FIGURE_SETTINGS))

@@ -43,4 +43,4 @@ def forget_picks(noted_as: str, names: Iterable[str]) -> None:
     execution = current().request.execution
     if st.session_state.setdefault(noted_as, execution) != execution:
         st.session_state[noted_as] = execution
-        settings.update(**{name: None for name in names if not settings.is_fresh(name)})
+        settings.reset_stale(names)

@@ -18,6 +18,7 @@ from pages.state import link_shapes, names
 from pages.state.language import tooltip
 
 Value = TypeVar("Value")
+Default = TypeVar("Default")
 
 _LONGEST = 1000
 """Characters of a link's value, but for a workbench draft, which has a limit of its own."""
@@ -60,7 +61,7 @@ def begin(page: str) -> None:
             elif others := [each for each in st.query_params.get_all(name) if each != text]:
                 note(f"{name[:40]}={others[0][:60]} (given more than once, and the last counts)")
     elif page != store.page:
-        update(**dict.fromkeys(family("zoom")))
+        reset(family("zoom"))
     store.page, store.asked = page, set()
 
 
@@ -79,9 +80,8 @@ def finish() -> list[str]:
         if not names.is_known(name):
             ignore(name, "there is no such setting")
     url = link_shapes.fit_for_a_link(store.texts)
-    if {name: st.query_params.get_all(name) for name in st.query_params} != {
-        name: [text] for name, text in url.items()
-    }:
+    shown = {name: st.query_params.get_all(name) for name in st.query_params}
+    if shown != {name: [text] for name, text in url.items()}:
         st.query_params.from_dict(url)
     ignored, store.ignored = list(dict.fromkeys(store.ignored)), []
     store.url, store.fresh, store.excused = url, set(), False
@@ -142,6 +142,15 @@ def update(**values: object) -> None:
             store.texts[name] = str(value)
 
 
+def reset(names: Iterable[str]) -> None:
+    update(**dict.fromkeys(names))
+
+
+def reset_stale(names: Iterable[str]) -> None:
+    """Those that were not given since the page was last drawn."""
+    reset(name for name in names if not is_fresh(name))
+
+
 def is_linked(name: str) -> bool:
     """Whether a setting's value came from a link, and not from this user."""
     return name in _store().linked
@@ -182,6 +191,12 @@ def read(name: str, parse: Callable[[str], Value], default: Value) -> Value:
     return default
 
 
+def read_choice(name: str, choices: Iterable[Value], default: Default) -> Value | Default:
+    """What `choice` gives, without drawing it."""
+    by_text: dict[str, Value | Default] = {str(value): value for value in choices}
+    return read(name, by_text.__getitem__, default)
+
+
 def control(
     widget: Callable[..., Any],
     name: str,
@@ -213,7 +228,9 @@ def choice(
     widget: Callable[..., Any] = st.selectbox,
     **options: Any,
 ) -> Value:
-    """One of `choices`, which the URL holds as `str` writes it."""
+    """One of `choices`, which the URL holds as `str` writes it. A mapping gives each its title."""
+    if isinstance(choices, Mapping):
+        options["format_func"] = choices.get
     by_text = {str(value): value for value in choices}
     return control(widget, name, label, default, by_text.__getitem__, options=[*by_text.values()], **options)
 

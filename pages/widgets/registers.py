@@ -3,16 +3,23 @@
 import streamlit as st
 
 from npuscope.charts.registers import pass_overview, step_detail
+from npuscope.explain.path import source_text
 from npuscope.machine.isa import REPEAT
+from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.values.registers import pass_bounds, replay_steps
+from npuscope.values.stepping.history import History
 from pages.state import settings
 from pages.widgets.chart import Click, chart
-from pages.widgets.history import history_of
 from pages.widgets.terms import TERMS
 from pages.widgets.text import plain
 
 PASS_SETTINGS = ("pass", "step", "byte")
+
+
+def history_of(run: Run) -> History:
+    """The one replay of a run, which all visitors who look at its values share."""
+    return remember(run, "history", lambda: History(run.trace))
 
 
 def register_steps(run: Run, row: int) -> None:
@@ -31,12 +38,11 @@ def register_steps(run: Run, row: int) -> None:
             settings.number("step", f"Step of {len(steps):,}", telling + 1, 1, len(steps), width=140) - 1
         )
         step = steps[current]
-        source = "".join(run.trace.sources[step.site.file].split("\n")[step.site.line - 1 : step.site.line])
         at = "" if step.address is None else f" at UB 0x{step.address:X}"
         place = f"core {run.tile_map.core[group]}, tile {run.tile_map.tile[group]}, line {step.site.line}"
         with st.container(gap=None):
             st.markdown(f"**{plain(step.label)}**{at} · {place}")
-            st.code(source.strip(), "python")
+            st.code(source_text(run.trace, step.site.file, step.site.line), "python")
 
     def pick(click: Click) -> None:
         settings.update(step=click.meta + 1, byte=int(click.x))

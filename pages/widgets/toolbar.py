@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from npuscope.analysis.wording import format_time
 from npuscope.charts.selection import Selection
-from npuscope.charts.theme import format_time
 from npuscope.run import Run
-from pages.state import settings
 from pages.state.language import tooltip
 from pages.state.selection import NARROWEST_US, zoom
+from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
 
 
@@ -23,13 +23,7 @@ def chips(picked: Selection) -> None:
     }
     for name, label in labels.items():
         if label:
-            st.button(
-                plain(label),
-                key=f"chip-{name}",
-                icon=":material/close:",
-                on_click=settings.update,
-                kwargs={name: None},
-            )
+            setting_button(plain(label), f"chip-{name}", {name: None}, icon=":material/close:")
 
 
 def toolbar(run: Run, picked: Selection, hint: str, beside: Callable[[], None] | None = None) -> None:

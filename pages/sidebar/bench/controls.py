@@ -65,10 +65,10 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def from_text(text: str) -> Any:
+def from_text(text: str, blank: Any = None) -> Any:
     """What was typed, as a launch file holds it: a number, a bool, a list, or else arithmetic."""
     with contextlib.suppress(ValueError, RecursionError):
         value = tomllib.loads(f"value = {text}")["value"]
         if isinstance(value, int | float | list):
             return value
-    return text.strip() or None
+    return text.strip() or blank

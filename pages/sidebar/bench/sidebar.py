@@ -17,11 +17,10 @@ from npuscope.service.bench import data_files, files_read
 from npuscope.service.refusals import Refusal
 from npuscope.service.request import Request
 from npuscope.support.errors import InputError
-from npuscope.timing.profile_file import builtin_chips, chip
 from npuscope.timing.timeline import L2_STATES
 from pages.sidebar.bench import state
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
-from pages.sidebar.chips import with_figures
+from pages.sidebar.chips import chip_titles, with_figures
 from pages.sidebar.knobs import JS_INTEGER, SLIDER_STEPS
 from pages.state import audience, settings
 from pages.state.choice import Choice
@@ -94,11 +93,11 @@ def _identity(launch: LaunchFile) -> Hashable:
 
 
 def _chip_controls(launch: LaunchFile) -> None:
-    titles = {launch.chip.name: launch.chip.title} | {name: chip(name).title for name in builtin_chips()}
-    names = list(dict.fromkeys([*builtin_chips(), launch.chip.name]))
+    titles = chip_titles()
+    titles.setdefault(launch.chip.name, launch.chip.title)
     left, right = st.columns([3, 2], gap="xsmall")
     with left:
-        _select("chip", "Chip", launch.chip.name, options=names, format_func=titles.get)
+        _select("chip", "Chip", launch.chip.name, options=list(titles), format_func=titles.get)
     with right:
         _select("l2", "L2", launch.l2, options=L2_STATES, help=TERMS["L2"])
 
@@ -122,9 +121,7 @@ def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
 
     def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
         title, help = plain(knob.title), plain(knob.help) or None
-        control(
-            widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, fit, help=help, **options
-        )
+        control(widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, fit, help, **options)
 
     number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)
     low = max(-JS_INTEGER, -math.inf if knob.low is None else knob.low)
@@ -146,8 +143,4 @@ def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
     else:
         written = find(data, key)
         text = as_text(knob.default if written is None else written)
-        draw(st.text_input, text, lambda typed: _or(from_text(typed), written if is_parameter else None))
-
-
-def _or(value: Any, otherwise: Any) -> Any:
-    return otherwise if value is None else value
+        draw(st.text_input, text, partial(from_text, blank=written if is_parameter else None))

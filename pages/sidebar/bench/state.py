@@ -60,9 +60,8 @@ def fitted(bench: Bench, earlier: Fit | None = None) -> Fit:
     if earlier:
         return fit(launch, earlier)
     # Reading an Ascend C kernel takes a compiler's time, which no redraw should spend again.
-    if st.session_state.get("fitted", [None])[0] != (
-        key := (bench, launch.chip, files_read(launch, audience.is_local()))
-    ):
+    key = bench, launch.chip, files_read(launch, audience.is_local())
+    if st.session_state.get("fitted", [None])[0] != key:
         st.session_state["fitted"] = key, fit(launch)
     return st.session_state["fitted"][1]
 
@@ -102,8 +101,8 @@ def edit(changes: Changes, fit: Fit | None = None) -> None:
     keep(replace(bench, draft=bench.draft.edited({**(fit.changes if fit else {}), **changes})))
 
 
-def allow(**changes: object) -> None:
-    keep(replace(current(), access=replace(current().access, **changes)))  # type: ignore[arg-type]
+def allow_compiling() -> None:
+    keep(replace(current(), access=replace(current().access, compiles=True)))
 
 
 def begin(bench: Bench | str) -> None:

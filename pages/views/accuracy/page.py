@@ -1,10 +1,13 @@
 """The Accuracy page."""
 
+import math
+from collections.abc import Iterator
+
 import pandas as pd
 import streamlit as st
 
+from npuscope.analysis.wording import format_percent, format_time
 from npuscope.charts.gantt import gantt
-from npuscope.charts.theme import format_percent, format_time
 from npuscope.measured.calibration import charts
 from npuscope.measured.calibration.accuracy import error_column, published
 from npuscope.measured.calibration.measurements import TITLES, builtin_table, read_measurements
@@ -36,33 +39,30 @@ def show() -> None:
     table = published()
     _answer(table)
     with st.container(horizontal=True, vertical_alignment="center"):
-        label = settings.switch("compare", "Time", _TIMES, "Task")
+        label = settings.switch("compare", "Time", list(_TIMES), "Task")
+        points = {_NO_POINT: "Click a point to open its timeline"} | {name: name for name in table["id"]}
         point = settings.choice(
             "point",
             "Kernel to open",
-            [_NO_POINT, *table["id"]],
+            points,
             _NO_POINT,
             resets=_VIEW,
-            format_func=lambda name: "Click a point to open its timeline" if name == _NO_POINT else name,
             label_visibility="collapsed",
             width=280,
         )
+    # The charts make room for an open timeline, so that a click shows it on the first screen.
+    height = 470 if point == _NO_POINT else 290
     left, right = st.columns(2)
     with left:
-        figure = charts.agreement(table, _TIMES[label], point, _height(point))
+        figure = charts.agreement(table, _TIMES[label], point, height)
         chart(figure, "agreement", on_click=_open, alt="Predicted against measured time, on log axes")
     with right:
-        figure = charts.errors(table, _TIMES[label], point, _height(point))
+        figure = charts.errors(table, _TIMES[label], point, height)
         chart(figure, "errors", on_click=_open, alt="The error of each kernel, by family")
     if point != _NO_POINT:
         _timeline(table[table["id"] == point].iloc[0], point)
     _figures(current_run())
     _measurements(table)
-
-
-def _height(point: str) -> int:
-    """The charts make room for an open timeline, so that a click shows it on the first screen."""
-    return 470 if point == _NO_POINT else 290
 
 
 def _answer(table: pd.DataFrame) -> None:
@@ -144,11 +144,11 @@ def _figures(run: Run) -> None:
         "Meaning": tables.text("Meaning"),
         "Source": tables.text("Source", width="large"),
     }
-    percents = {name: 100 * share for name, share in shares.items()}
-    tables.table(_figure_table(run.chip, percents), columns, most_rows=14)
+    table = pd.DataFrame(_figure_rows(run.chip, shares), columns=list(columns))
+    tables.table(table.sort_values("Of this run", ascending=False, kind="stable"), columns, most_rows=14)
 
 
-def _figure_table(chip: Chip, percents: dict[str, float]) -> pd.DataFrame:
+def _figure_rows(chip: Chip, shares: dict[str, float]) -> Iterator[tuple[object, ...]]:
     described = {
         name: (f"{getattr(chip, name):,.10g} {figure.unit}".strip(), figure.about)
         for name, figure in FIGURES.items()
@@ -158,19 +158,9 @@ def _figure_table(chip: Chip, percents: dict[str, float]) -> pd.DataFrame:
         meaning = "Latency, and a pass of 16-bit / 32-bit floats / integers"
         described[f"ops.{name}"] = (f"{cost.latency:g} + {passes} cycles", meaning)
     evidence = dict(chip.evidence)
-    rows = [
-        {
-            "Figure": name,
-            "Value": value,
-            "Grade": evidence[name].grade + ", one row" * evidence[name].single_row,
-            "Of this run": percents.get(name),
-            "Meaning": meaning,
-            "Source": evidence[name].source,
-        }
-        for name, (value, meaning) in described.items()
-    ]
-    table = pd.DataFrame(rows).astype({"Of this run": float})
-    return table.sort_values("Of this run", ascending=False, kind="stable")
+    for name, (value, meaning) in described.items():
+        grade = evidence[name].grade + ", one row" * evidence[name].single_row
+        yield name, value, grade, 100 * shares.get(name, math.nan), meaning, evidence[name].source
 
 
 def _measurements(table: pd.DataFrame) -> None:

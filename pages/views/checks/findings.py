@@ -13,6 +13,7 @@ from npuscope.judging.findings import standing
 from npuscope.run import Run
 from pages.state import selection, settings
 from pages.state.addresses import go_to
+from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
 from pages.widgets.listing import highlighted
 from pages.widgets.text import plain, section
@@ -38,13 +39,8 @@ def findings(run: Run) -> None:
             gap="xsmall", height=_LIST_PIXELS if len(found) > _ITEMS_IN_VIEW else "content", border=False
         ):
             for number, each in enumerate(found):
-                st.button(
-                    _card(each),
-                    key=f"finding-{number}{'-picked' * (number == picked)}",
-                    width="stretch",
-                    on_click=settings.update,
-                    kwargs={"finding": number or None},
-                )
+                key = f"finding-{number}{'-picked' * (number == picked)}"
+                setting_button(_card(each), key, {"finding": number or None}, width="stretch")
         if more := len(run.findings) - len(found):
             st.caption(f"`npuscope check` lists the other {more:,}.")
     with detail:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.charts.checks import wrong_elements
 from npuscope.explain.chain import branches, parse_element
+from npuscope.explain.path import source_text
 from npuscope.judging.mismatches import summaries
 from npuscope.judging.verify import element_name, value_text
 from npuscope.machine.architecture import Pipe
@@ -142,9 +143,7 @@ def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
     if pd.isna(link["line"]):
         return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"
     pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
-    source = "".join(
-        run.trace.sources.get(link["file"], "").split("\n")[link["line"] - 1 : link["line"]]
-    ).strip()
+    source = source_text(run.trace, link["file"], link["line"])
     return (
         f"<tr>{cells}<td><span style='color:{pipe.colour}'>■</span> {html.escape(link['call'])}"
         f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{link['line']}"

@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.wording import shortened
-from npuscope.charts.theme import format_time
+from npuscope.analysis.wording import format_time, shortened
 from npuscope.measured.calibration.measurements import Measurement
 from npuscope.measured.calibration.sizes import tensor_bytes
 from npuscope.measured.captures import charts
@@ -30,7 +29,7 @@ from npuscope.timing.timeline import L2_STATES
 from pages.state import audience, settings
 from pages.views.device.source import Held
 from pages.widgets import current
-from pages.widgets.chart import chart
+from pages.widgets.chart import Click, chart
 from pages.widgets.problems import show_problem
 from pages.widgets.text import plain, section
 
@@ -46,16 +45,15 @@ def picked_row(ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> tup
     """The row that is shown, and the default: the first with a match that is quick to run."""
     light = ranking.index[ranking.index.isin(list(matched)) & (ranking["bytes"] <= _LIGHT_BYTES)]
     default = int((light if len(light) else ranking.index)[0])
-    rows = {str(row): row for row in ranking.index.tolist()}
-    return settings.read("capture.row", rows.__getitem__, default), default
+    return settings.read_choice("capture.row", ranking.index.tolist(), default), default
 
 
-def pick(row: int) -> None:
-    settings.update(**{"capture.row": row, "capture.l2": None})
+def pick(click: Click) -> None:
+    settings.update(**{"capture.row": int(click.customdata), "capture.l2": None})
 
 
 def chosen_l2() -> str | None:
-    return settings.read("capture.l2", lambda text: L2_STATES[L2_STATES.index(text)], None)
+    return settings.read_choice("capture.l2", L2_STATES, None)
 
 
 def show(held: Held, ranking: pd.DataFrame, matched: Mapping[int, Measurement], chip: Chip) -> Run | None:
@@ -112,15 +110,14 @@ def _controls(ranking: pd.DataFrame, matched: Mapping[int, Measurement]) -> tupl
             "Row",
             titles,
             default,
-            format_func=titles.get,
             resets=["capture.l2"],
             width=420,
             label_visibility="collapsed",
         )
-        against = settings.switch("capture.against", "Against", _AGAINST, "match", format_func=_AGAINST.get)
+        against = settings.switch("capture.against", "Against", _AGAINST, "match")
         if against == "match" and row in matched:
             states = {_AUTO: "Guess L2", **{state: state.capitalize() for state in L2_STATES}}
-            settings.switch("capture.l2", "L2", states, _AUTO, format_func=states.get)
+            settings.switch("capture.l2", "L2", states, _AUTO)
     return row, against == "match"
 
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -25,6 +24,7 @@ from pages.state import audience, choice
 from pages.views.device import beside
 from pages.views.device.source import Held
 from pages.widgets import tables
+from pages.widgets.buttons import download_button
 from pages.widgets.text import plain, section
 
 _HOSTED_ROWS = 12
@@ -60,7 +60,7 @@ def show(held: Held, matched: Mapping[int, Measurement], chip: Chip, row: int, r
         clicked = st.button(
             f"Fit to {counted(len(rows), 'row')}", key="capture-fit", type="primary", disabled=not rows
         )
-        _download("Download the sheet", sheet, "times.csv", disabled=not rows)
+        download_button("Download the sheet", sheet, "times.csv", key="capture-csv", disabled=not rows)
     if any(each is not own for each in rows):
         st.caption(handover.STAND_INS)
     if own and own in rows and own.kernel.endswith(SUFFIX):
@@ -140,18 +140,14 @@ def _result(base: Chip, tailored: Tailored) -> None:
             f"On these rows, the median error of the task time goes from **{before}** to **{after}**. "
             f"Use the profile as `--chip {file}`."
         )
-        _download("Download the profile", profile_file.as_text(tailored.chip), file, type="primary")
-    figures = [
-        {
-            "Figure": name,
-            "Was": f"{getattr(base, name):,.4g}",
-            "Fitted": f"{value:,.4g}",
-            "Unit": FIGURES[name].unit,
-            "Rows": tailored.fit.rows[name],
-            "Meaning": FIGURES[name].about,
-        }
-        for name, value in tailored.fit.values.items()
-    ]
+        profile = profile_file.as_text(tailored.chip)
+        download_button("Download the profile", profile, file, key="capture-toml", type="primary")
+    figures = []
+    for name, value in tailored.fit.values.items():
+        was, figure = getattr(base, name), FIGURES[name]
+        figures.append(
+            (name, f"{was:,.4g}", f"{value:,.4g}", figure.unit, tailored.fit.rows[name], figure.about)
+        )
     columns = {
         "Figure": tables.text("Figure"),
         "Was": tables.text("Was", alignment="right"),
@@ -161,15 +157,3 @@ def _result(base: Chip, tailored: Tailored) -> None:
         "Meaning": tables.text("Meaning"),
     }
     tables.table(pd.DataFrame(figures, columns=list(columns)), columns)
-
-
-def _download(label: str, text: str, file: str, **options: Any) -> None:
-    st.download_button(
-        label,
-        text,
-        file,
-        key=f"capture-{file[-4:].strip('.')}",
-        icon=":material/download:",
-        on_click="ignore",
-        **options,
-    )

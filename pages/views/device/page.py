@@ -16,12 +16,13 @@ from npuscope.measured.captures.matching import matches
 from npuscope.measured.captures.ranking import MEANINGS, RATIOS, TINY, label, lacks_times, places_of, verdict
 from npuscope.support.files.spreadsheet import as_text
 from npuscope.timing.chip import Chip
-from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
+from pages.sidebar.chips import chip_titles
 from pages.state import settings
 from pages.views.device import beside, fitting, source
 from pages.widgets import tables
-from pages.widgets.chart import Click, chart
+from pages.widgets.buttons import download_button
+from pages.widgets.chart import chart
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _MOST_TABLE_ROWS = 2000
@@ -58,9 +59,8 @@ def _toolbar(capture: Capture) -> Chip:
         name = settings.choice(
             "capture.chip",
             "The device's chip",
-            builtin_chips(),
+            chip_titles(),
             hinted,
-            format_func=lambda name: find_chip(name).title,
             label_visibility="collapsed",
             width=160,
         )
@@ -98,9 +98,6 @@ def _figures(capture: Capture, ranking: pd.DataFrame, matched: int) -> None:
 
 
 def _charts(ranking: pd.DataFrame, chip: Chip, row: int) -> None:
-    def pick(click: Click) -> None:
-        beside.pick(int(click.customdata))
-
     has_bytes = bool(ranking["bytes"].notna().any())
     columns = st.columns(1 + has_bytes, gap="large")
     with columns[0]:
@@ -108,12 +105,8 @@ def _charts(ranking: pd.DataFrame, chip: Chip, row: int) -> None:
             "Where time could be saved" if has_bytes else "Where the time goes",
             "Click an operator to set it beside a prediction.",
         )
-        chart(
-            charts.savings(ranking, row),
-            "capture-savings",
-            on_click=pick,
-            alt="The time of the first operators",
-        )
+        alt = "The time of the first operators"
+        chart(charts.savings(ranking, row), "capture-savings", on_click=beside.pick, alt=alt)
     if has_bytes:
         with columns[1]:
             section(
@@ -121,9 +114,8 @@ def _charts(ranking: pd.DataFrame, chip: Chip, row: int) -> None:
                 "A larger point took more time. The dotted line is a launch plus the bytes at the speed that "
                 "HBM sustains. Points above the roof were served by L2.",
             )
-            chart(
-                charts.roof(ranking, chip, row), "capture-roof", on_click=pick, alt="Bandwidth against bytes"
-            )
+            alt = "Bandwidth against bytes"
+            chart(charts.roof(ranking, chip, row), "capture-roof", on_click=beside.pick, alt=alt)
 
 
 def _counter_columns() -> dict[str, Any]:
@@ -139,14 +131,12 @@ def _table(capture: Capture, ranking: pd.DataFrame, matched: Mapping[int, Measur
     with st.container(horizontal=True, vertical_alignment="center"):
         section("Operators" if len(shown) == len(ranking) else f"The first {len(shown):,} operators")
         st.space("stretch")
-        st.download_button(
+        download_button(
             "Download the ranking",
             lambda: as_text(ranking.reset_index()).to_csv(index=False, float_format="%.8g"),
             "ranking.csv",
-            "text/csv",
-            icon=":material/download:",
+            mime="text/csv",
             type="tertiary",
-            on_click="ignore",
         )
     columns = {
         "row": tables.number("Row", format="%d", pinned=True, width=48),

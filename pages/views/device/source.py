@@ -13,8 +13,8 @@ from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.reading import read_capture
 from npuscope.support.errors import InputError
 from pages.state import audience, settings
-from pages.state.language import tooltip
 from pages.widgets import uploads
+from pages.widgets.buttons import setting_button
 from pages.widgets.current import wait_for_room
 from pages.widgets.text import headline, plain, section
 
@@ -49,7 +49,7 @@ class Held(NamedTuple):
 def current() -> Held | None:
     """The capture that the settings name, if this session has it. No link makes it read a path."""
     origins = ("demo", "upload", *["path"] * audience.is_local())
-    origin = settings.read("capture", lambda text: origins[origins.index(text)], None)
+    origin = settings.read_choice("capture", origins, None)
     if origin == "demo":
         return Held(origin, origin, _demo())
     held = st.session_state.get(_HELD)
@@ -95,14 +95,13 @@ def controls() -> None:
         help="Only your session sees them, and they are deleted once they are read.",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.button(
+        setting_button(
             "Try a demo of predicted times",
-            key="capture-demo",
+            "capture-demo",
+            {"capture": "demo", "capture.path": None, **dict.fromkeys(_OF_ONE_CAPTURE)},
+            help="No device made it. Its rows are npuscope's own predictions.",
             icon=":material/play_arrow:",
             type="primary",
-            help=tooltip("No device made it. Its rows are npuscope's own predictions."),
-            on_click=settings.update,
-            kwargs={"capture": "demo", "capture.path": None, **dict.fromkeys(_OF_ONE_CAPTURE)},
         )
         if audience.is_local():
             _path_form()
@@ -111,9 +110,9 @@ def controls() -> None:
 
 
 def _path_form() -> None:
-    st.session_state.setdefault("capture-path", settings.read("capture.path", str, ""))
-    if settings.is_fresh("capture.path"):
-        st.session_state["capture-path"] = settings.read("capture.path", str, "")
+    path = settings.read("capture.path", str, "")
+    if "capture-path" not in st.session_state or settings.is_fresh("capture.path"):
+        st.session_state["capture-path"] = path
     with st.form("capture-form", border=False), st.container(horizontal=True):
         hint = "Or the path of a file, a folder or a zip on this computer"
         st.text_input("Path", key="capture-path", placeholder=hint, label_visibility="collapsed")

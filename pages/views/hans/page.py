@@ -18,8 +18,8 @@ from npuscope.service.request import Request
 from npuscope.timing.profile_file import chip as find_chip
 from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
 from pages.state import audience, choice, selection, settings
-from pages.state.language import tooltip
 from pages.views.hans.player import Frame, player
+from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
 from pages.widgets.terms import TERMS
@@ -79,15 +79,9 @@ def _build_up(run: Run, picked: Selection, own: bool) -> None:
         section("Exponent PDF", TERMS["PDF"])
         chips(picked)
         if own and read_counting(run).tries_every_symbol:
-            st.button(
-                "Skip the idle passes",
-                key="chip-tuned",
-                icon=":material/bolt:",
-                help=tooltip(
-                    "Switch to the tuned kernel, which looks only for the symbols that a tile holds."
-                ),
-                on_click=settings.update,
-                kwargs={VARIANT.name: TUNED},
+            help = "Switch to the tuned kernel, which looks only for the symbols that a tile holds."
+            setting_button(
+                "Skip the idle passes", "chip-tuned", {VARIANT.name: TUNED}, help, icon=":material/bolt:"
             )
         st.space("stretch")
         bins = settings.switch("bins", "bins", ("All 256", "Occupied"), "All 256")
@@ -146,7 +140,7 @@ def _switch_button(borrows: bool) -> None:
     carried = carried_to(_HANS) if borrows else None
     label = "Run HANS on its own data" if borrows and not carried else "Switch to HANS"
     changes = carried or {"op": _HANS.name, **dict.fromkeys((*OPERATOR_SETTINGS, "data"))}
-    st.button(label, key="chip-hans", on_click=settings.update, kwargs=changes)
+    setting_button(label, "chip-hans", changes)
 
 
 def _can_take(run: Run, tensor: np.ndarray) -> bool:

@@ -25,6 +25,12 @@ def figure(**layout: Any) -> go.Figure:
     return theme.figure(HEIGHT, legend={"itemclick": False, "itemdoubleclick": False}, **layout)
 
 
+def add_bars(figure: go.Figure, colour: Any, hovers: list[str], **options: Any) -> None:
+    """Bars without an outline, which lie flat unless `orientation` says otherwise."""
+    usual = {"orientation": "h", "hoverinfo": "text"}
+    figure.add_bar(marker={"color": colour, "line_width": 0}, hovertext=hovers, **usual | options)
+
+
 def time_bars(runs: Mapping[str, Run], current: str, say: Words, faults: Mapping[str, str]) -> go.Figure:
     """The time of each run, by its label. `faults` says, by label, what is wrong with a run."""
     times = [run.time_us if run.finished else 0.0 for run in runs.values()]
@@ -72,26 +78,22 @@ def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
         own = spans.xs(pipe.key)
         # A copy starts during the latency of the one before. Each bar begins where that one ends.
         starts = own["start_us"].clip(lower=own["end_us"].shift(fill_value=0))
-        lanes.add_bar(
+        add_bars(
+            lanes,
+            [theme.fade(pipe.colour, 0.78 if tile % 2 else 1) for tile in own.index],
+            [
+                say("tile_hover", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
+                for tile, start, end in own.itertuples()
+            ],
             y=[lane] * len(own),
             base=starts,
             x=own["end_us"] - starts,
             text=own.index,
-            orientation="h",
             width=0.56,
-            marker={
-                "color": [theme.fade(pipe.colour, 0.78 if tile % 2 else 1) for tile in own.index],
-                "line_width": 0,
-            },
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
             textfont={"color": "white", "weight": 600},
-            hovertext=[
-                say("tile_hover", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
-                for tile, start, end in own.itertuples()
-            ],
-            hoverinfo="text",
         )
     mark(lanes, theme.format_time(run.time_us), x=run.time_us)
     return lanes

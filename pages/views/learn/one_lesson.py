@@ -1,7 +1,6 @@
 """One lesson on the page: read, predict, try."""
 
 import html
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,11 +10,9 @@ from pages.state import addresses, settings
 from pages.views.learn.glossary import entry
 from pages.views.learn.lesson import Answer, Lesson
 from pages.views.learn.wording import Words
+from pages.widgets.buttons import setting_button
 from pages.widgets.current import run_of
 from pages.widgets.text import headline, plain
-
-LESSON_SETTINGS = ("learn.value", "learn.guess", "learn.term")
-"""What goes back to its default when the lesson changes."""
 
 
 def show_lesson(lesson: Lesson, say: Words) -> None:
@@ -23,7 +20,7 @@ def show_lesson(lesson: Lesson, say: Words) -> None:
         headline(say("title"))
         runs = {value: run_of(lesson.subject(value).request(), shows_fault=False) for value in lesson.values}
     answer = lesson.answer(runs)
-    guess = settings.read("learn.guess", {str(each): each for each in lesson.options}.__getitem__, None)
+    guess = settings.read_choice("learn.guess", lesson.options, None)
 
     left, right = st.columns([1, 1], gap="medium")
     with left:
@@ -33,13 +30,9 @@ def show_lesson(lesson: Lesson, say: Words) -> None:
         _question(lesson, answer, guess, say)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="lesson-control"):
+        labels = {value: lesson.value_label(value, say) for value in lesson.values}
         value = settings.switch(
-            "learn.value",
-            say("control"),
-            lesson.values,
-            lesson.values[0],
-            format_func=partial(lesson.value_label, say=say),
-            label_visibility="visible",
+            "learn.value", say("control"), labels, lesson.values[0], label_visibility="visible"
         )
         st.markdown(lesson.reading(runs[value], say), width="stretch")
     lesson.draw(runs, value, guess is not None, say)
@@ -49,11 +42,6 @@ def show_lesson(lesson: Lesson, say: Words) -> None:
         _open_in(lesson, value, say)
         _source(runs[value], say)
     st.caption(say("predictions", chip=runs[value].chip.title))
-
-
-def turn_to(name: str) -> None:
-    """Go to a lesson or the glossary, from a button's callback."""
-    settings.update(**dict.fromkeys(LESSON_SETTINGS) | {"learn.lesson": name})
 
 
 def _terms(lesson: Lesson, say: Words) -> None:
@@ -75,13 +63,12 @@ def _question(lesson: Lesson, answer: Answer, guess: Any, say: Words) -> None:
             if guess is None:
                 mark = "open"
             shown = option if lesson.asked is None else lesson.asked
-            st.button(
+            setting_button(
                 lesson.option_label(option, say),
-                key=f"guess-{mark}-{option}",
+                f"guess-{mark}-{option}",
+                {"learn.guess": option, "learn.value": shown},
                 icon={"right": ":material/check:", "wrong": ":material/close:"}.get(mark),
                 disabled=guess is not None,
-                on_click=settings.update,
-                kwargs={"learn.guess": option, "learn.value": shown},
             )
     if guess is None:
         st.caption(say("pick"))

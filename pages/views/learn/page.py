@@ -1,32 +1,31 @@
 """The Learn page."""
 
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from pages.state import language, settings
 from pages.views.learn.glossary import glossary
 from pages.views.learn.lessons import LESSONS
-from pages.views.learn.one_lesson import LESSON_SETTINGS, show_lesson, turn_to
+from pages.views.learn.one_lesson import show_lesson
 from pages.views.learn.wording import Words, words_in
+from pages.widgets.buttons import setting_button
 
 _STYLE = Path(__file__).with_name("style.css")
 _GLOSSARY = "glossary"
 _CONTENTS = [*LESSONS, _GLOSSARY]
+_OF_ONE_LESSON = ("learn.value", "learn.guess", "learn.term")
+"""What goes back to its default when the lesson changes."""
 
 
 def show() -> None:
     say = words_in(language.current())
     st.html(_STYLE)
     with st.sidebar:
+        labels = {name: _label(name, say) for name in _CONTENTS}
         name = settings.choice(
-            "learn.lesson",
-            say("contents"),
-            _CONTENTS,
-            _CONTENTS[0],
-            st.radio,
-            format_func=lambda name: _label(name, say),
-            resets=LESSON_SETTINGS,
+            "learn.lesson", say("contents"), labels, _CONTENTS[0], st.radio, resets=_OF_ONE_LESSON
         )
     _bar(name, say)
     if name == _GLOSSARY:
@@ -51,17 +50,19 @@ def _bar(name: str, say: Words) -> None:
             st.badge(say("translated"), icon=":material/translate:", color="orange")
         st.space("stretch")
         if at > 0:
-            back = (_CONTENTS[at - 1],)
-            st.button(say("previous"), "previous", icon=":material/arrow_back:", on_click=turn_to, args=back)
+            setting_button(
+                say("previous"), "previous", _turn_to(_CONTENTS[at - 1]), icon=":material/arrow_back:"
+            )
         if name != _GLOSSARY:
             following = _CONTENTS[at + 1]
             title = say("glossary") if following == _GLOSSARY else say.under(following)("short")
-            st.button(
-                say("next", title=title),
-                "next",
-                type="primary",
-                icon=":material/arrow_forward:",
-                icon_position="right",
-                on_click=turn_to,
-                args=(following,),
-            )
+            look: dict[str, Any] = {
+                "type": "primary",
+                "icon": ":material/arrow_forward:",
+                "icon_position": "right",
+            }
+            setting_button(say("next", title=title), "next", _turn_to(following), **look)
+
+
+def _turn_to(name: str) -> dict[str, str | None]:
+    return dict.fromkeys(_OF_ONE_LESSON) | {"learn.lesson": name}

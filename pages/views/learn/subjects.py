@@ -66,4 +66,4 @@ def _launch(name: str) -> LaunchFile:
 
 
 def _clear_settings() -> None:
-    settings.update(**{name: None for name in st.query_params if not name.startswith(_KEPT_SETTINGS)})
+    settings.reset(name for name in st.query_params if not name.startswith(_KEPT_SETTINGS))

@@ -133,9 +133,7 @@ def _atomics(run: Run, picked: Selection) -> None:
         if picked.core is not None:
             pairs = pairs[(pairs["core"] == picked.core) | (pairs["holder"] == picked.core)]
         if pairs.empty:
-            scope = (
-                f"{counted(len(run.atomics), 'atomic instruction')}" if picked.core is None else "this core"
-            )
+            scope = counted(len(run.atomics), "atomic instruction") if picked.core is None else "this core"
             st.caption(f"No wait involves {scope}.")
             return
         pairs = pairs.head(_MOST_PAIRS)

@@ -14,6 +14,7 @@ from pages.sidebar import sources
 from pages.sidebar.data import OPERATOR_SETTINGS
 from pages.state import audience, choice, settings
 from pages.widgets import current
+from pages.widgets.buttons import setting_button
 from pages.widgets.text import headline, section
 
 _QUIET_S = 0.4
@@ -99,11 +100,6 @@ def invite() -> None:
 def _offer(key: str, label: str, icon: str, changes: dict[str, str], primary: bool) -> None:
     other = st.session_state["setting-op"] != HansPdf.name
     cleared = dict.fromkeys(["op", "tensor", *OPERATOR_SETTINGS, *["cores", "chip"] * other])
-    st.button(
-        label,
-        key=f"model-{key}",
-        icon=icon,
-        type="primary" if primary else "secondary",
-        on_click=settings.update,
-        kwargs=cleared | changes,
+    setting_button(
+        label, f"model-{key}", cleared | changes, icon=icon, type="primary" if primary else "secondary"
     )

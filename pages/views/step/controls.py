@@ -56,11 +56,11 @@ def _pick_core(core: int) -> None:
 
 
 def _buttons(run: Run, row: int, moves: Moves) -> None:
-    def button(name: str, label: str, icon: str, goal: int | None, help: str | None, **options: Any) -> None:
+    def button(name: str, label: str, icon: str, goal: int | None, help: str, **options: Any) -> None:
         st.button(
             label,
             key=f"step-{name}",
-            help=help,
+            help=language.tooltip(help),
             icon=f":material/{icon}:",
             icon_position="right" if name.startswith("next") else "left",
             disabled=goal is None,
@@ -69,18 +69,17 @@ def _buttons(run: Run, row: int, moves: Moves) -> None:
             **options,
         )
 
-    tip = language.tooltip
-    button("previous-tile", "Tile", "first_page", moves.tile(-1), tip("The start of the previous tile."))
-    back = tip("The last time that this line ran.")
+    button("previous-tile", "Tile", "first_page", moves.tile(-1), "The start of the previous tile.")
+    back = "The last time that this line ran."
     button("previous-line", "Line", "keyboard_double_arrow_left", moves.same_line(-1), back)
-    back = tip("The previous instruction (left arrow key).")
+    back = "The previous instruction (left arrow key)."
     button("previous", "Back", "chevron_left", moves.instruction(-1), back, shortcut="Left")
     _number(run, row)
-    onward = tip("The next instruction (right arrow key).")
+    onward = "The next instruction (right arrow key)."
     button("next", "Step", "chevron_right", moves.instruction(1), onward, shortcut="Right", type="primary")
-    onward = tip("The next time that this line runs.")
+    onward = "The next time that this line runs."
     button("next-line", "Line", "keyboard_double_arrow_right", moves.same_line(1), onward)
-    button("next-tile", "Tile", "last_page", moves.tile(1), tip("The start of the next tile."))
+    button("next-tile", "Tile", "last_page", moves.tile(1), "The start of the next tile.")
 
 
 def _number(run: Run, row: int) -> None:

@@ -17,8 +17,7 @@ from pages.views.step import controls, position
 from pages.views.step.sheet import context, sheet
 from pages.views.step.watch import watch
 from pages.widgets.current import current_run
-from pages.widgets.history import history_of
-from pages.widgets.registers import register_steps
+from pages.widgets.registers import history_of, register_steps
 from pages.widgets.text import headline, section
 from pages.widgets.toolbar import chips
 

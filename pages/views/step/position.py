@@ -24,7 +24,7 @@ def current(run: Run, picked: Selection) -> int | None:
     before, st.session_state["step-scene"] = st.session_state.get("step-scene", scene), scene
     let_go = all(getattr(picked, name) in (None, was) for name, was in vars(before[1]).items())
     if (before[0] != scene[0] or not let_go) and not settings.is_fresh("at_row"):
-        settings.update(at_row=None, **dict.fromkeys(PASS_SETTINGS))
+        stand_on(None)
 
     row = settings.read("at_row", parse, None)
     if row is not None and picked.core in (None, trace.core_of(row)):
@@ -47,6 +47,6 @@ def go(run: Run, row: int | None) -> None:
     stand_on(row)
 
 
-def stand_on(row: int) -> None:
+def stand_on(row: int | None) -> None:
     """Move within the core, as from a callback."""
     settings.update(at_row=row, **dict.fromkeys(PASS_SETTINGS))

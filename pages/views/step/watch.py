@@ -26,7 +26,7 @@ def watch(run: Run, moment: Moment, buffers: Buffers, in_hex: bool) -> None:
         section("Watch a buffer", "Any buffer of this core, which stays in view while you step.")
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         name = settings.choice(
-            "watch", "Buffer", by_name, next(iter(by_name)), resets=["watch_from"], width=220, **hidden
+            "watch", "Buffer", list(by_name), next(iter(by_name)), resets=["watch_from"], width=220, **hidden
         )
         shown_as = settings.choice(
             "watch_as", "As", [_AS_WRITTEN, *_DTYPES], _AS_WRITTEN, width=130, **hidden

@@ -169,18 +169,12 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
         as_built = " Each chip is as it is built, with no figure changed." * (CHIP in axes)
         st.caption(f"Click a point to open its run.{as_built}", width="stretch")
         measure = settings.choice(
-            "sweep.show",
-            "Show",
-            MEASURES,
-            "time_us",
-            format_func=MEASURES.get,
-            width=290,
-            label_visibility="collapsed",
+            "sweep.show", "Show", MEASURES, "time_us", width=290, label_visibility="collapsed"
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:
             default = "Lines" if len([*axes.values()][1]) <= 4 else "Heatmap"
-            view = settings.switch("sweep.view", "View", charts, default)
+            view = settings.switch("sweep.view", "View", list(charts), default)
     figure = charts[view](table, axes, measure)
     chart(
         figure,

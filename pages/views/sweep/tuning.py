@@ -32,7 +32,7 @@ _ABOUT = (
 
 def show_tuning(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
     with controls:
-        tunable = list(tunable_knobs(recipe))
+        tunable = tunable_knobs(recipe)
         knobs = _knobs(tunable)
         text = settings.text(
             "tune.shapes",
@@ -99,12 +99,10 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
         ),
     )
 
-    def use_fastest() -> None:
-        search.apply(found, run, tuning.best)
-
     sides = pd.DataFrame({"Present": tuning.original, "Fastest": tuning.best}, dtype=str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tables.table(as_text(sides.rename_axis("Knob").reset_index()), width=420)
+        use_fastest = partial(search.apply, found, run, tuning.best)
         st.button("Use the fastest", type="primary", on_click=use_fastest, disabled=tuning.speedup == 1)
     section("Every setting tried")
     columns: dict[str, Any] = {name: name for name in tuning.trials.columns}

@@ -95,13 +95,8 @@ def _breakdown(run: Run, picked: Selection) -> None:
     with right:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
             section(f"By tile{on_line}", TERMS["tile"])
-            colour_by: Any = settings.switch(
-                "tiles_by",
-                "Colour tiles by",
-                ["repeats", "mask utilisation"],
-                "repeats",
-                format_func={"repeats": "Repeats", "mask utilisation": "Mask use"}.get,
-            )
+            colourings = {"repeats": "Repeats", "mask utilisation": "Mask use"}
+            colour_by: Any = settings.switch("tiles_by", "Colour tiles by", colourings, "repeats")
         height = by_line.layout.height + by_core.layout.height + 20
         alt = f"Heatmap of {colour_by} by core and tile"
         chart(repeats_by_tile(run, picked, colour_by, height), "tiles", on_click=pick_tile, alt=alt)
@@ -123,7 +118,6 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
             "Instruction",
             labels,
             int(default),
-            format_func=labels.get,
             resets=PASS_SETTINGS,
             label_visibility="collapsed",
         )

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from npuscope.analysis.atomics import worst_core_wait
-from npuscope.charts.theme import format_bytes, format_count, format_time
+from npuscope.analysis.wording import format_bytes, format_count, format_time
 from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 from pages.state.language import tooltip

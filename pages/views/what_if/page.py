@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from npuscope.analysis.wording import format_percent, format_time
 from npuscope.charts.comparison import moved_chart, signed_time, tornado, two_timelines
 from npuscope.charts.critical import path_sums
-from npuscope.charts.theme import format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.explain.what_if import sensitivity
 from npuscope.formats.shapes import shape_text
@@ -16,6 +16,7 @@ from pages.state import audience, baseline, changes, choice, selection, settings
 from pages.state.language import tooltip
 from pages.views.what_if import suppose
 from pages.views.what_if.figure_changes import figure_changes
+from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
 from pages.widgets.problems import show_stopped
@@ -130,18 +131,8 @@ def _baseline_row(run: Run, before: Run, differences: list[str]) -> None:
             disabled=before is run and baseline.is_by_hand(),
             on_click=baseline.pin,
         )
-        st.button(
-            "Reset",
-            key="reset",
-            icon=":material/undo:",
-            help=tooltip("Reset the controls below."),
-            on_click=_reset,
-        )
-
-
-def _reset() -> None:
-    changes.reset_figures()
-    settings.update(**dict.fromkeys(suppose.LINE_SETTINGS))
+        reset = dict.fromkeys([*changes.FIGURE_SETTINGS, *suppose.LINE_SETTINGS])
+        setting_button("Reset", "reset", reset, help="Reset the controls below.", icon=":material/undo:")
 
 
 def _time_moved(before: Run, after: Run) -> None:

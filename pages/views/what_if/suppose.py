@@ -63,22 +63,12 @@ def supposed_line(run: Run) -> tuple[Run, str]:
     by_name = {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}
     left, right = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
     with left:
-        name = settings.choice(
-            "suppose",
-            "Suppose that one line were…",
-            ["", *by_name],
-            "",
-            format_func=lambda name: f"{name}   {by_name[name]['source']}" if name else "No line",
-        )
+        titles = {"": "No line"} | {name: f"{name}   {each['source']}" for name, each in by_name.items()}
+        name = settings.choice("suppose", "Suppose that one line were…", titles, "")
     with right:
+        speeds = {speed: speed.capitalize() for speed in SPEEDS}
         speed = settings.switch(
-            "speed",
-            "Speed of that line",
-            SPEEDS,
-            next(iter(SPEEDS)),
-            format_func=str.capitalize,
-            disabled=not name,
-            width="stretch",
+            "speed", "Speed of that line", speeds, next(iter(SPEEDS)), disabled=not name, width="stretch"
         )
     if not name:
         return run, ""

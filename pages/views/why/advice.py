@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.charts.theme import format_count, format_time
+from npuscope.analysis.wording import format_count, format_time
 from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.run import Run

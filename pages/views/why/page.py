@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from npuscope.analysis.wording import format_percent, format_time
 from npuscope.charts.critical import path_chart, path_sums
 from npuscope.charts.roofline import roofline_chart
-from npuscope.charts.theme import format_percent, format_time
 from npuscope.run import Run
 from pages.state import selection, settings
 from pages.state.addresses import go_to

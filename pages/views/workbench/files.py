@@ -4,17 +4,13 @@ import contextlib
 import io
 import tokenize
 from dataclasses import replace
+from functools import partial
 from os.path import expanduser
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from npuscope.recipes.launchfile import (
-    schema,
-    sources,
-    tensors,
-)
+from npuscope.recipes.launchfile import schema, sources, tensors
 from npuscope.recipes.launchfile.draft import Draft
 from npuscope.recipes.launchfile.fitting import Fit
 from npuscope.recipes.targets import kind_of
@@ -23,6 +19,7 @@ from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error
 from pages.sidebar.bench import state
 from pages.state import audience, settings
+from pages.widgets.buttons import download_button
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
 
@@ -43,22 +40,20 @@ def open_menu() -> None:
 
 def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
     """`name` is the kernel's file name."""
-    options: dict[str, Any] = {"on_click": "ignore", "width": "stretch", "icon": ":material/download:"}
+    save = partial(download_button, width="stretch")
     with st.popover("Save", icon=":material/download:"), st.container(width=300, gap="xsmall"):
         whole = draft.edited(fit.changes) if fit else draft
         try:
             stem = fit.name if fit else "launch"
-            st.download_button(
-                "All in one launch file", whole.packed(), f"{stem}.toml", type="primary", **options
-            )
+            save("All in one launch file", whole.packed(), f"{stem}.toml", type="primary")
             st.caption(plain(f"Open it here, or run it with: npuscope run {stem}.toml"))
         except Error:
             st.caption("The files can be saved as one when the launch file is valid.")
-        st.download_button(plain(name), _encoded(whole.code, name), name, key="save-code", **options)
-        st.download_button("launch.toml", whole.launch, "launch.toml", key="save-launch", **options)
+        save(plain(name), _encoded(whole.code, name), name, key="save-code")
+        save("launch.toml", whole.launch, "launch.toml", key="save-launch")
         if whole.reference is not None:
             file = "reference.py"
-            st.download_button(file, _encoded(whole.reference, file), file, key="save-reference", **options)
+            save(file, _encoded(whole.reference, file), file, key="save-reference")
 
 
 def _encoded(code: str, name: str) -> bytes:

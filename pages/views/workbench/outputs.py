@@ -22,8 +22,8 @@ from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error, InputError
 from pages.sidebar.bench.controls import as_text, control, from_text
 from pages.state import audience, settings
-from pages.state.language import tooltip
 from pages.widgets import tables
+from pages.widgets.buttons import download_button
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
 from pages.widgets.text import plain, section
@@ -76,17 +76,12 @@ def show(run: Run, fit: Fit) -> None:
 
 def _choose(run: Run) -> str:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        name = settings.choice("output", "Output", run.outputs, next(iter(run.outputs)), resets=["element"])
-        again = recall(run)
-        options: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
-        st.download_button(".npy", lambda: _npy(again().outputs[name]), f"{name}.npy", **options)
-        st.download_button(
-            ".bin",
-            lambda: again().outputs[name].tobytes(),
-            f"{name}.bin",
-            help=tooltip("Bare bytes."),
-            **options,
+        name = settings.choice(
+            "output", "Output", list(run.outputs), next(iter(run.outputs)), resets=["element"]
         )
+        again = recall(run)
+        download_button(".npy", lambda: _npy(again().outputs[name]), f"{name}.npy")
+        download_button(".bin", lambda: again().outputs[name].tobytes(), f"{name}.bin", help="Bare bytes.")
     return name
 
 
@@ -117,11 +112,7 @@ def _tolerance(fit: Fit, key: str, output: str | None) -> None:
 
 def _expected_file(name: str) -> Upload | None:
     kept: dict[str, Upload] = st.session_state.setdefault("expected", {})
-    keep = partial(kept.__setitem__, name)
-
-    def forget() -> None:
-        kept.pop(name, None)
-
+    keep, forget = partial(kept.__setitem__, name), partial(kept.pop, name, None)
     uploader(f"Compare {plain(name)} with a file", f"expected-{name}", keep, help=_EXPECTED_HELP)
     for file in kept[name].files if name in kept else ():
         st.button(plain(file), key="chip-expected", icon=":material/close:", on_click=forget)

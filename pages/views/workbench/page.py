@@ -20,6 +20,7 @@ from npuscope.service import starters
 from npuscope.service.refusals import Refusal
 from npuscope.support.errors import Error, SourceError
 from pages.sidebar.bench import shelf, state
+from pages.sidebar.bench.controls import attempt
 from pages.state import audience, settings
 from pages.state.addresses import go_to
 from pages.views.workbench import arguments, files, outputs
@@ -53,9 +54,7 @@ class Problem(NamedTuple):
 def show() -> None:
     _take_over()
     st.html(_STYLE)
-    bench, fit, name = state.current(), None, _source_name()
-    with contextlib.suppress(Error):
-        fit = state.fitted(bench)
+    name, fit = _source_name(), attempt(lambda: state.fitted(state.current()))
 
     # The editor is drawn before the run is waited for, and nothing above it changes size.
     top = st.container(key="bench-top")
@@ -106,10 +105,10 @@ def _source_name() -> str:
 
 def _editor(name: str, fit: Fit | None) -> str:
     draft = state.current().draft
-    titles = {"code": _short(name), "launch": "launch.toml"}
+    titles = {"code": plain(_short(name)), "launch": "launch.toml"}
     titles |= {} if draft.reference is None else {"reference": "reference.py"}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="bench-bar"):
-        shown = settings.switch("edit", "File", titles, "code", format_func=lambda text: plain(titles[text]))
+        shown = settings.switch("edit", "File", titles, "code")
         st.space("stretch")
         _start_menu()
         files.open_menu()
@@ -155,8 +154,7 @@ def _arguments(name: str, fit: Fit | None) -> None:
         if earlier and earlier.launch.runs_main:
             st.caption(plain(f"The main of {_short(name)} makes the tensors and the launch. {_OWN_LAUNCH}"))
             return
-        with contextlib.suppress(Error):
-            fit = fit or state.fitted(state.current(), earlier)
+        fit = fit or attempt(lambda: state.fitted(state.current(), earlier))
         if fit is None:
             st.caption(plain(f"The controls appear when {_short(name)} and the launch file can be read."))
         else:
@@ -221,7 +219,7 @@ def _offers(error: Error | None, fit: Fit | None, name: str) -> None:
     if isinstance(error, Refusal):
         show_problem(error)
     if sources.is_cpp(name) and audience.is_local() and not bench.access.compiles:
-        st.button("Compile and run it", type="primary", on_click=state.allow, kwargs={"compiles": True})
+        st.button("Compile and run it", type="primary", on_click=state.allow_compiling)
     _link_note(name)
     if fit and fit.note:
         with st.container(horizontal=True, gap="xsmall", wrap=False, key="problem-fit"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.charts.theme import format_bytes
+from npuscope.analysis.wording import format_bytes
 from npuscope.formats.distributions import DISTRIBUTIONS
 from npuscope.formats.shapes import parse_shape, shape_text
 from npuscope.recipes.launchfile import arguments, tensors

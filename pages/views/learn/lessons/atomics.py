@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import format_time
 from npuscope.charts import theme
-from npuscope.charts.theme import format_time
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn import figures
@@ -57,16 +57,10 @@ class Atomics(ChartLesson):
             ("queueing", atomics, "ready_us", "start_us", theme.fade(theme.ALERT, 0.35)),
             ("adding", atomics, "start_us", "end_us", Pipe.MTE3.colour),
         ]:
-            figure.add_bar(
-                name=say(kind),
-                y=rows["core"],
-                base=rows[start],
-                x=rows[end] - rows[start],
-                orientation="h",
-                width=0.75,
-                marker={"color": colour, "line_width": 0},
-                hovertext=[f"{say(kind)}: {format_time(each)}" for each in rows[end] - rows[start]],
-                hoverinfo="text",
+            times = rows[end] - rows[start]
+            hovers = [f"{say(kind)}: {format_time(each)}" for each in times]
+            figures.add_bars(
+                figure, colour, hovers, name=say(kind), y=rows["core"], base=rows[start], x=times, width=0.75
             )
         figures.mark(figure, format_time(run.time_us), x=run.time_us)
         return figure

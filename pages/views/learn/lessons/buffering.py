@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from npuscope.charts.theme import format_bytes, format_percent, format_time
+from npuscope.analysis.wording import format_bytes, format_percent, format_time
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, nearest_factor

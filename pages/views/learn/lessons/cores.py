@@ -5,8 +5,8 @@ import plotly.graph_objects as go
 
 from npuscope.analysis.bandwidth import bandwidth
 from npuscope.analysis.bins import bin_edges
+from npuscope.analysis.wording import format_bytes, format_rate, format_time
 from npuscope.charts import theme
-from npuscope.charts.theme import format_bytes, format_rate, format_time
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from pages.views.learn import figures

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import format_percent, format_time
 from npuscope.analysis.work import rows_of
 from npuscope.charts import theme
-from npuscope.charts.theme import format_percent, format_time
 from npuscope.hans.codec import compressed_size
 from npuscope.hans.counting import read_counting
 from npuscope.machine.architecture import Pipe
@@ -70,13 +70,7 @@ class Hans(ChartLesson):
             ("in_vain", sought[pdf[sought] == 0], top, theme.fade(theme.ALERT, 0.22)),
             ("found", np.flatnonzero(pdf), pdf[pdf > 0], Pipe.VECTOR.colour),
         ]:
-            figure.add_bar(
-                name=say(kind),
-                x=symbols,
-                y=np.broadcast_to(heights, symbols.shape),
-                width=1,
-                marker={"color": colour, "line_width": 0},
-                hovertext=[f"0x{symbol:02X}: {pdf[symbol]:,}" for symbol in symbols],
-                hoverinfo="text",
-            )
+            hovers = [f"0x{symbol:02X}: {pdf[symbol]:,}" for symbol in symbols]
+            y = np.broadcast_to(heights, symbols.shape)
+            figures.add_bars(figure, colour, hovers, name=say(kind), x=symbols, y=y, width=1, orientation="v")
         return figure.update_layout(showlegend=True)

@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import format_time
 from npuscope.charts import theme
-from npuscope.charts.theme import format_time
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs

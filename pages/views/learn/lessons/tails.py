@@ -79,16 +79,10 @@ class Tails(ChartLesson):
         )
         for kind, cells in {"stored": stored, "lost": active & ~stored, "masked": ~active}.items():
             repeat, lane = np.nonzero(cells)
-            figure.add_bar(
-                name=say(kind),
-                y=repeat,
-                base=lane + lane // per_block,
-                x=np.full(len(lane), 0.8),
-                orientation="h",
-                width=0.7,
-                marker={"color": _COLOURS[kind], "line_width": 0},
-                hovertext=[f"{each}: {say(kind)}" for each in repeat * lanes + lane],
-                hoverinfo="text",
+            hovers = [f"{each}: {say(kind)}" for each in repeat * lanes + lane]
+            base, x = lane + lane // per_block, np.full(len(lane), 0.8)
+            figures.add_bars(
+                figure, _COLOURS[kind], hovers, name=say(kind), y=repeat, base=base, x=x, width=0.7
             )
         return figure.update_layout(showlegend=True)
 

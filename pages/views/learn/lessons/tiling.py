@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
+from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
-from npuscope.charts.theme import format_bytes, format_time
 from npuscope.run import Run
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor
@@ -61,17 +61,17 @@ class Tiling(ChartLesson):
             ),
         )
 
-        def blocks(row: int, starts: list[float], width: float, texts: list[str], **marker: object) -> None:
-            figure.add_bar(
+        def blocks(row: int, starts: list[float], width: float, texts: list[str], colour: object) -> None:
+            figures.add_bars(
+                figure,
+                colour,
+                texts,
                 y=[row] * len(starts),
                 base=starts,
                 x=[width] * len(starts),
                 text=texts if width >= 16 else None,
-                hovertext=texts,
                 hoverinfo="text" if any(texts) else "skip",
-                orientation="h",
                 width=0.6,
-                marker={"line_width": 0, **marker},
                 textposition="inside",
                 insidetextanchor="start",
                 textfont_color="white",
@@ -79,16 +79,14 @@ class Tiling(ChartLesson):
 
         tiles = range(round(tensor / size))
         shades = [theme.fade(theme.MUTED, 0.78 if tile % 2 else 1) for tile in tiles]
-        blocks(0, [tile * size for tile in tiles], size, [say("tile", tile=x) for x in tiles], color=shades)
-        blocks(1, [0], ub, [""], color=theme.fade(theme.MUTED, 0.14))
+        blocks(0, [tile * size for tile in tiles], size, [say("tile", tile=x) for x in tiles], shades)
+        blocks(1, [0], ub, [""], theme.fade(theme.MUTED, 0.14))
         buffers = run.trace.buffers
         names = [run.trace.sites[site].name for site in buffers["site"]]
-        blocks(
-            1, list(buffers["address"] / _KIB), size, names, color=theme.CATEGORIES[:2] + theme.CATEGORIES[3:]
-        )
+        blocks(1, list(buffers["address"] / _KIB), size, names, theme.CATEGORIES[:2] + theme.CATEGORIES[3:])
         if run.fault:
             refused = buffers["bytes"].sum() / _KIB
-            blocks(1, [refused], size, [say("refused")], color=theme.ALERT)
+            blocks(1, [refused], size, [say("refused")], theme.ALERT)
         figures.mark(figure, say("capacity", ub=format_bytes(run.chip.ub_bytes)), theme.ALERT, x=ub)
         return figure
 
