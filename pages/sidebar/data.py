@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -104,17 +105,10 @@ def _stored(operator: Operator, source: sources.Source) -> Stored:
     st.caption(f"{shape_text(first.shape)} {first.stored_as}, {format_bytes(first.size * own.size)}")
     left, right = st.columns(2, gap="xsmall")
     with left:
-        prefix = settings.control(
-            st.number_input,
-            "prefix",
-            "Elements",
-            None,
-            lambda text: _prefix(text, first.size),
-            value=None,
-            min_value=0,
-            max_value=first.size,
-            placeholder="all",
-            help="Use only this many leading elements, as one axis.",
+        help = "Use only this many leading elements, as one axis."
+        parse = partial(_prefix, size=first.size)
+        prefix = settings.optional_count(
+            "prefix", "Elements", first.size, parse, placeholder="all", help=help
         )
     with right:
         dtypes = [own, *operator.dtypes]

@@ -174,7 +174,7 @@ def note(ignored: str) -> None:
     _store().ignored.append(ignored)
 
 
-def read(name: str, parse: Callable[[str], Value], default: Value) -> Value:
+def read(name: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
     """A setting's value. `parse` raises ValueError, LookupError or InputError for text that does not fit."""
     store = _store()
     for asked in (store.asked, *store.watchers):
@@ -193,8 +193,7 @@ def read(name: str, parse: Callable[[str], Value], default: Value) -> Value:
 
 def read_choice(name: str, choices: Iterable[Value], default: Default) -> Value | Default:
     """What `choice` gives, without drawing it."""
-    by_text: dict[str, Value | Default] = {str(value): value for value in choices}
-    return read(name, by_text.__getitem__, default)
+    return read(name, {str(value): value for value in choices}.__getitem__, default)
 
 
 def control(
@@ -259,6 +258,15 @@ def number(
         return kind(text)
 
     return control(widget, name, label, default, parse, min_value=kind(low), max_value=kind(high), **options)
+
+
+def optional_count(
+    name: str, label: str, most: int, parse: Callable[[str], int], **options: Any
+) -> int | None:
+    """A whole number up to `most`, or None while its box is empty."""
+    return control(
+        st.number_input, name, label, None, parse, value=None, min_value=0, max_value=most, **options
+    )
 
 
 def toggle(name: str, label: str, default: bool = False, **options: Any) -> bool:

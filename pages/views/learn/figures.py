@@ -1,6 +1,6 @@
 """Charts that several lessons use."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import pandas as pd
@@ -38,19 +38,30 @@ def time_bars(runs: Mapping[str, Run], current: str, say: Words, faults: Mapping
         " · ".join(filter(None, [theme.format_time(time) if time else None, faults.get(label)]))
         for label, time in zip(runs, times, strict=True)
     ]
+    xaxis = axis(say("time_axis"), range=(0, 1.3 * max(times)), showgrid=False)
+    return compared(dict(zip(runs, times, strict=True)), notes, current, faults, xaxis, say)
+
+
+def compared(
+    lengths: Mapping[str, float],
+    notes: list[Any],
+    current: str,
+    at_fault: Container[str],
+    xaxis: Any,
+    say: Words,
+) -> go.Figure:
+    """A bar with a note for each value of the control, by its label. The current one stands out."""
     colours = [
-        theme.fade(theme.ALERT if label in faults else theme.ACCENT, 1 if label == current else 0.4)
-        for label in runs
+        theme.fade(theme.ALERT if label in at_fault else theme.ACCENT, 1 if label == current else 0.4)
+        for label in lengths
     ]
-    return figure(
-        xaxis=axis(say("time_axis"), range=(0, 1.3 * max(times)), showgrid=False),
-        yaxis=axis(say("control") if current[0].isdigit() else "", type="category", autorange="reversed"),
-    ).add_bar(
-        y=[f"<b>{label}</b>" if label == current else label for label in runs],
-        x=times,
+    yaxis = axis(say("control") if current[0].isdigit() else "", type="category", autorange="reversed")
+    return figure(xaxis=xaxis, yaxis=yaxis).add_bar(
+        y=[f"<b>{label}</b>" if label == current else label for label in lengths],
+        x=list(lengths.values()),
         text=notes,
         orientation="h",
-        width=min(0.68, 0.17 * len(runs)),
+        width=min(0.68, 0.17 * len(lengths)),
         marker_color=colours,
         textposition="outside",
         cliponaxis=False,

@@ -35,19 +35,9 @@ def draw(run: Run, row: int, picked: Selection) -> View:
 
 def first_lane(name: str, label: str) -> int | None:
     """Where a table of values starts. While it is empty, the table chooses."""
-    return settings.control(
-        st.number_input,
-        name,
-        label,
-        None,
-        lambda text: range(1 << 40).index(int(text)),
-        min_value=0,
-        max_value=(1 << 40) - 1,
-        value=None,
-        placeholder=label,
-        label_visibility="collapsed",
-        width=112,
-    )
+    lanes = range(1 << 40)
+    look: dict[str, Any] = {"placeholder": label, "label_visibility": "collapsed", "width": 112}
+    return settings.optional_count(name, label, lanes[-1], lambda text: lanes.index(int(text)), **look)
 
 
 def _pick_core(core: int) -> None:

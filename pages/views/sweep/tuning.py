@@ -99,10 +99,12 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
         ),
     )
 
+    def use_fastest() -> None:
+        search.apply(found, run, tuning.best)
+
     sides = pd.DataFrame({"Present": tuning.original, "Fastest": tuning.best}, dtype=str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tables.table(as_text(sides.rename_axis("Knob").reset_index()), width=420)
-        use_fastest = partial(search.apply, found, run, tuning.best)
         st.button("Use the fastest", type="primary", on_click=use_fastest, disabled=tuning.speedup == 1)
     section("Every setting tried")
     columns: dict[str, Any] = {name: name for name in tuning.trials.columns}

@@ -47,7 +47,7 @@ def _figures(run: Run) -> None:
     roof = run.roofline
     launch = run.critical_path["share"][run.critical_path["cause"] == "launch"].sum()
     figure_row(
-        Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
+        *run_figures(run, "Predicted time"),
         Figure("Ideal copy time", format_time(roof.memory_share * run.time_us), TERMS["ideal copy time"]),
         Figure(
             f"{roof.memory} roof",

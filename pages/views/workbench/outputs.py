@@ -112,7 +112,11 @@ def _tolerance(fit: Fit, key: str, output: str | None) -> None:
 
 def _expected_file(name: str) -> Upload | None:
     kept: dict[str, Upload] = st.session_state.setdefault("expected", {})
-    keep, forget = partial(kept.__setitem__, name), partial(kept.pop, name, None)
+    keep = partial(kept.__setitem__, name)
+
+    def forget() -> None:
+        kept.pop(name, None)
+
     uploader(f"Compare {plain(name)} with a file", f"expected-{name}", keep, help=_EXPECTED_HELP)
     for file in kept[name].files if name in kept else ():
         st.button(plain(file), key="chip-expected", icon=":material/close:", on_click=forget)

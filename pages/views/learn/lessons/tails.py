@@ -87,20 +87,9 @@ class Tails(ChartLesson):
         return figure.update_layout(showlegend=True)
 
     def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
-        lost = [int((~_right(run, "plain")).sum()) for run in runs.values()]
-        return figures.figure(
-            xaxis=figures.axis(say("lost_axis"), range=(0, max(lost) + 1), dtick=1, showgrid=False),
-            yaxis=figures.axis(say("control"), type="category", autorange="reversed"),
-        ).add_bar(
-            y=[f"<b>{length}</b>" if length == value else str(length) for length in runs],
-            x=lost,
-            text=lost,
-            orientation="h",
-            width=0.68,
-            marker_color=[theme.fade(theme.ALERT, 1 if length == value else 0.4) for length in runs],
-            textposition="outside",
-            hoverinfo="skip",
-        )
+        lost = {str(length): int((~_right(run, "plain")).sum()) for length, run in runs.items()}
+        xaxis = figures.axis(say("lost_axis"), range=(0, max(lost.values()) + 1), dtick=1, showgrid=False)
+        return figures.compared(lost, list(lost.values()), str(value), at_fault=lost, xaxis=xaxis, say=say)
 
 
 def _right(run: Run, output: str) -> NDArray[Any]:
