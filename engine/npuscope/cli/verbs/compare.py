@@ -42,11 +42,10 @@ def main(arguments: argparse.Namespace) -> int:
         show("Reading the capture")
         capture = open_capture(*arguments.captures)
         chip = chip_or_hint(capture, arguments.chip)
-        pairs = (
-            _chosen_pairs(arguments, capture)
-            if arguments.against
-            else _matched_pairs(arguments, capture, chip)
-        )
+        if arguments.against:
+            pairs = _chosen_pairs(arguments, capture)
+        else:
+            pairs = _matched_pairs(arguments, capture, chip)
     handed = _hand_over(arguments, capture, chip, pairs) if arguments.sheet else ""
     if arguments.json:
         print(json_text(report.document(capture, chip, pairs)))
