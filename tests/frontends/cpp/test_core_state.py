@@ -121,3 +121,8 @@ def test_a_poll_that_nothing_answers_is_a_deadlock(load, errors):
     run = launch(load(POLLS), cores=48)
     assert errors(run) == [("deadlock", "unanswered")]
     assert "never ends" in run.findings.message[0] and len(run.trace) < 200
+
+
+def test_a_kernel_with_two_vector_cores_to_a_block_is_refused(load):
+    with pytest.raises(npuscope.SourceError, match="__mix__"):
+        load("__global__ __mix__(1, 2) void k(GM_ADDR y) {}").launch(np.zeros(8, np.int32))

@@ -8,17 +8,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
 from npuscope.machine.floats import decode_float, round_to
 from npuscope.machine.isa import BLOCK, Arch, Op, RoundMode, SelectMode
-from npuscope.machine.state import (
-    ACTIVE,
-    CHUNK,
-    CORE,
-    LANES_A,
-    LANES_B,
-    LANES_C,
-    LANES_OUT,
-    STAGE,
-    Outcome,
-)
+from npuscope.machine.state import ACTIVE, CHUNK, CORE, LANES_A, LANES_B, LANES_C, LANES_OUT, STAGE, Outcome
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.arithmetic import compute
 from npuscope.machine.units.compare_mask import compare_mask, load_for_select
