@@ -3,6 +3,7 @@
 A page's `python` blocks and `npuscope` commands make one script. A fragment is fenced as `py`.
 """
 
+import configparser
 import importlib
 import re
 import runpy
@@ -21,6 +22,7 @@ from pages.state.addresses import page_names
 
 ROOT = app_root()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ARCHITECTURE = ROOT / "docs/architecture.md"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^(?:\.venv/bin/)?npuscope (?!app)(.*)", re.MULTILINE)
 NAMED_FILE = re.compile(r"^# ([\w./-]+\.\w+)\n")
@@ -76,7 +78,7 @@ def test_the_examples_run(page, readers_folder):
 
 
 def test_the_operator_that_the_architecture_page_adds_runs_on_every_page(tmp_path, monkeypatch, open_page):
-    write_named_files(ROOT / "docs/architecture.md", tmp_path)
+    write_named_files(ARCHITECTURE, tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(OPERATORS, "triple", importlib.import_module("triple").Triple())
     assert npuscope.profile("triple").verified
@@ -85,11 +87,35 @@ def test_the_operator_that_the_architecture_page_adds_runs_on_every_page(tmp_pat
 
 
 def test_the_lines_that_the_architecture_page_quotes_are_there():
-    quoted = re.findall(
-        r"^\| `(\S+\.\w+)` \| `(.+?)` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M
-    )
-    assert len(quoted) == 5
+    quoted = re.findall(r"^\| `(\S+\.\w+)` \| `(.+?)` \|", ARCHITECTURE.read_text("utf-8"), re.M)
+    assert len(quoted) == 6
     assert [line for file, line in quoted if line not in (ROOT / file).read_text("utf-8")] == []
+
+
+def test_the_architecture_page_lists_the_layers_that_the_linter_holds():
+    contracts = configparser.ConfigParser()
+    contracts.read(ROOT / ".importlinter")
+    held = [
+        re.findall(r"\w+", layer)
+        for name in ("library", "app")
+        for layer in reversed(contracts[f"importlinter:contract:{name}"]["layers"].split("\n"))
+        if layer not in ("", "__main__")
+    ]
+    section = ARCHITECTURE.read_text("utf-8").split("## Where a line belongs")[1].split("\n## ")[0]
+    assert [re.findall(r"\w+", cell) for cell in re.findall(r"^\| (`.*?) \|", section, re.M)] == held
+
+
+def test_the_files_that_the_architecture_page_names_exist():
+    paths = re.findall(r"`([a-z]+/[a-z_/.\d]*)`", ARCHITECTURE.read_text("utf-8"))
+    homes = ROOT, ROOT / "engine/npuscope"
+    # This one is only in the wheel.
+    assert [path for path in paths if not any((home / path).exists() for home in homes)] == ["npuscope/_app/"]
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [*(ROOT / "engine").rglob("*.py"), *(ROOT / "pages").rglob("*.py")]
+    named = {page for file in files for page in re.findall(r"docs/[\w.-]+\.md", file.read_text("utf-8"))}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 def anchors(page):
