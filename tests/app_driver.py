@@ -18,6 +18,10 @@ from npuscope.support.resources import app_root
 # The first run on a machine compiles the engine.
 PATIENCE_S = 240
 
+# The shell has no window of its own to draw, and so takes less time.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
+
 _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] :is(h2, .stAlert, .stException)')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
@@ -147,7 +151,7 @@ def browsing(hosted=False):
     from playwright.sync_api import sync_playwright
 
     with serve(hosted) as url, sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium") or CHROMIUM)
         with Browser(chromium, url) as browser:
             yield browser
 

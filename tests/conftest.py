@@ -1,12 +1,31 @@
-"""Fixtures that drive the app: `open_page` through Streamlit's AppTest, and `browse` in Chromium."""
+"""What keeps the tests quick, and what drives the app: `open_page` by AppTest, and `browse` in Chromium."""
 
+import gc
 import os
-import shutil
+import subprocess
 import sys
 
 import pytest
 
-from app_driver import Browser, open_in_apptest, serve
+from app_driver import CHROMIUM, Browser, open_in_apptest, serve
+from paths import TESTS
+
+
+def pytest_sessionstart(session):
+    """Compile the engine once, and beside it the fuzzer's own, or else every worker would."""
+    if getattr(session.config.option, "numprocesses", None) and not session.config.option.file_or_dir:
+        scripts = [[TESTS / "warm_up.py"], [TESTS / "frontends/python/fuzz.py", "--cases", "1"]]
+        # What goes wrong here fails the tests too, and is better told by them.
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        for process in [subprocess.Popen([sys.executable, *script], **quiet) for script in scripts]:
+            process.wait()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _frozen_heap():
+    """Streamlit collects garbage after each redraw, which is slow if it walks all that is loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -28,11 +47,10 @@ def open_page():
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if executable is None:
+    if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         yield browser
         browser.close()
 

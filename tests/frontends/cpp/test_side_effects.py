@@ -82,7 +82,7 @@ RESULTS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("column", "chip"), enumerate(["910b1", "950pr"]))
+@pytest.mark.parametrize(("column", "chip"), [(0, "910b1"), (1, "950pr")])
 def test_library_calls_spoil_what_huaweis_would(each_of, column, chip):
     outcomes = each_of([*SPOILT, *RESULTS], chip)
     for (statement, expected), (y, errors) in zip(SPOILT.items(), outcomes, strict=False):
