@@ -21,6 +21,11 @@ def pytest_sessionstart(session):
             process.wait()
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_tour.py", "test_fuzz.py"))
+
+
 @pytest.fixture(autouse=True, scope="module")
 def _frozen_heap():
     """Streamlit collects garbage after each redraw, which is slow if it walks all that is loaded."""
