@@ -10,6 +10,7 @@ import grimp
 from paths import ROOT
 
 HEAVY = {
+    "babel.messages",
     "charset_normalizer",
     "loky",
     "tomlkit",

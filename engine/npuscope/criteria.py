@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr
 
 
 class Tolerance(NamedTuple):
@@ -49,7 +50,9 @@ class Criteria:
 def read_tolerances(given: Any) -> tuple[Tolerance | None, dict[str, Tolerance | None]]:
     """The shared tolerance and the outputs' own, from such as `{"rtol": 1e-3, "y": {"atol": 1}}`."""
     if not isinstance(given, Mapping):
-        raise InputError(f'A tolerance is a dict, such as {{"rtol": 1e-3, "atol": 0}}, not {shown(given)}.')
+        raise InputError(
+            tr('A tolerance is a dict, such as {{"rtol": 1e-3, "atol": 0}}, not {given}.', given=shown(given))
+        )
     own = {name: _tolerance(each) for name, each in given.items() if isinstance(each, Mapping)}
     return _tolerance({key: each for key, each in given.items() if key not in own}), own
 
@@ -57,7 +60,9 @@ def read_tolerances(given: Any) -> tuple[Tolerance | None, dict[str, Tolerance |
 def _tolerance(given: Mapping[Any, Any]) -> Tolerance | None:
     for key, value in given.items():
         if key not in Tolerance._fields:
-            raise InputError(f"A tolerance has rtol and atol, or a table of them for an output, not {key}.")
+            raise InputError(
+                tr("A tolerance has rtol and atol, or a table of them for an output, not {key}.", key=key)
+            )
         if not isinstance(value, Real) or not 0 <= float(value) <= math.inf:
-            raise InputError("rtol and atol are numbers from 0 up.")
+            raise InputError(tr("rtol and atol are numbers from 0 up."))
     return Tolerance(**{key: float(value) for key, value in given.items()}) if given else None

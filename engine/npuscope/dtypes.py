@@ -10,6 +10,7 @@ import ml_dtypes
 import numpy as np
 
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr
 
 
 class DType(IntEnum):
@@ -71,7 +72,9 @@ class DType(IntEnum):
         found = _NAMES.get(name.removeprefix("torch."))
         if found is None:
             known = ", ".join(str(member) for member in DType if member is not DType.INT4)
-            raise InputError(f"The dtype {name} is not supported. Use one of {known}.")
+            raise InputError(
+                tr("The dtype {name} is not supported. Use one of {known}.", name=name, known=known)
+            )
         return found
 
 

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.limits import Limits, Progress, read_limits
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 
@@ -106,12 +107,20 @@ class Recipe(ABC, Generic[Result]):
     ) -> Self:
         """A copy with other values, as Python objects or as typed. A knob set to None has its default."""
         if not isinstance(knobs, Mapping | None):
-            raise InputError('changed takes a dict of knobs, such as {"tile": 1024}.')
+            raise InputError(tr('changed takes a dict of knobs, such as {"tile": 1024}.'))
         moved = replace(self, chip=self.chip if chip is None else find_chip(chip), l2=l2 or self.l2)
         names = [knob.name for knob in moved.knobs()] if knobs else []
         for name in (knobs or {}).keys() - set(names):
             hint = did_you_mean(str(name), names)
-            raise InputError(f"{self.name} has no knob {name}; it has {', '.join(names)}.{hint}")
+            raise InputError(
+                tr(
+                    "{name} has no knob {knob}; it has {names}.{hint}",
+                    name=self.name,
+                    knob=name,
+                    names=", ".join(names),
+                    hint=hint,
+                )
+            )
         settings = {**self.settings, **(knobs or {})}
         return replace(moved, settings={name: value for name, value in settings.items() if value is not None})
 
@@ -144,29 +153,38 @@ class Knob:
         try:
             parsed = self._convert(value.strip() if isinstance(value, str) else value)
         except OverflowError:
-            raise InputError(f"{self.name} is too large for 64 bits: {shown(value)}.") from None
+            raise InputError(
+                tr("{name} is too large for 64 bits: {value}.", name=self.name, value=shown(value))
+            ) from None
         except (TypeError, ValueError, KeyError, InputError):
             parsed = None
         if parsed is None or not self._allows(parsed):
-            raise InputError(f"{self.name} must be {self.expected}, not {shown(value)}.")
+            raise InputError(
+                tr(
+                    "{name} must be {expected}, not {value}.",
+                    name=self.name,
+                    expected=self.expected,
+                    value=shown(value),
+                )
+            )
         return parsed
 
     @property
     def expected(self) -> str:
         """What a value must be, in words."""
         if self.choices:
-            return "one of " + ", ".join(map(str, self.choices))
+            return tr("one of {choices}", choices=", ".join(map(str, self.choices)))
         noun = {
-            "int": "a whole number",
-            "float": "a number",
-            "bool": "true or false",
-            "axes": "a list of axis numbers, such as 0,2",
+            "int": tr("a whole number"),
+            "float": tr("a number"),
+            "bool": tr("true or false"),
+            "axes": tr("a list of axis numbers, such as 0,2"),
         }[self.kind]
         if self.low is None:
             return noun
         if self.high is None:
-            return f"{noun} of at least {self.low}"
-        return f"{noun} from {self.low} to {self.high}"
+            return tr("{noun} of at least {low}", noun=noun, low=self.low)
+        return tr("{noun} from {low} to {high}", noun=noun, low=self.low, high=self.high)
 
     def _convert(self, value: Any) -> Any:
         if isinstance(value, str) and self.kind in ("int", "float", "choice"):
@@ -199,7 +217,7 @@ def parse_number(text: str) -> float:
     """Such as `256`, `0.5` or `4k`, which is 4,096."""
     match = NUMBER.fullmatch(text)
     if not match or not math.isfinite(number := float(match[1]) * 1024 ** " kmg".index(match[2] or " ")):
-        raise InputError(f"{text[:40]!r} is not a number, such as 256, 0.5 or 4K.")
+        raise InputError(tr("{text!r} is not a number, such as 256, 0.5 or 4K.", text=text[:40]))
     return int(number) if number.is_integer() and abs(number) < 1 << 53 and number else number
 
 

@@ -16,6 +16,7 @@ from npuscope.formats.shapes import Arrays
 from npuscope.machine.trace import Finding, Trace
 from npuscope.recipe import Recipe
 from npuscope.support.errors import InputError
+from npuscope.support.translation import Language, language, marked, spoken, tr, with_its_language
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.schedule import schedule
@@ -28,6 +29,12 @@ Reference = Callable[[Arrays], Arrays]
 
 TRACING = 2
 """Raise it in a release that traces the same source differently: older baselines then hold no time."""
+
+_SHAPING_FIGURES = {
+    "arch": marked("architecture"),
+    "cores": marked("core count"),
+    "ub_bytes": marked("UB size"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,8 +64,8 @@ class Record:
     tracing: int = TRACING
     site_scale: NDArray[np.float64] | None = None
     """For a what-if: by how much the time of each of the trace's sites is multiplied."""
-    memo: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
-    """What `remember` has kept: by name, a question and its answer. A changed copy starts with none."""
+    memo: dict[tuple[str, Language | None], tuple[Hashable, Any]] = field(default_factory=dict, init=False)
+    """What `remember` has kept: by name and language, a question and its answer. A changed copy has none."""
 
     @property
     def timeline(self) -> Timeline:
@@ -96,13 +103,18 @@ class Record:
     def retime(self, chip: Chip | str | PathLike[str]) -> Self:
         """The same instructions, scheduled on a chip that differs only in speed. Nothing runs again."""
         other = find_chip(chip)
-        for figure, label in [("arch", "architecture"), ("cores", "core count"), ("ub_bytes", "UB size")]:
+        for figure, label in _SHAPING_FIGURES.items():
             mine, theirs = (getattr(each, figure) for each in (self.chip, other))
             if mine != theirs:
                 raise InputError(
-                    f"This run cannot be retimed for {other.name}: its {label} is "
-                    f"{getattr(theirs, 'name', theirs)}, not {getattr(mine, 'name', mine)}, which changes "
-                    "what the kernel does. Run the kernel on that chip instead."
+                    tr(
+                        "This run cannot be retimed for {chip}: its {figure} is {theirs}, not {mine}, which "
+                        "changes what the kernel does. Run the kernel on that chip instead.",
+                        chip=other.name,
+                        figure=tr(label),
+                        theirs=getattr(theirs, "name", theirs),
+                        mine=getattr(mine, "name", mine),
+                    )
                 )
         return replace(self, chip=other)
 
@@ -111,12 +123,16 @@ def remember(run: Record, name: str, work: Callable[[], Answer], question: Hasha
     """What `work` gave for this run before, or else gives now. The answer must not hold the run.
 
     Under one name, only the answer to the latest `question` is kept. Callers share it: do not change it.
-    There is no lock, so that no thread waits for another's work.
+    An answer with words is kept for each language. There is no lock, so that no thread waits for another.
     """
-    kept = run.memo.get(name)
-    if kept is None or kept[0] != question:
-        kept = run.memo[name] = question, work()
-    return kept[1]
+    for words_in in (None, language()):
+        if (kept := run.memo.get((name, words_in))) and kept[0] == question:
+            if words_in:
+                spoken()
+            return kept[1]
+    answer, words_in = with_its_language(work)
+    run.memo[name, words_in] = question, answer
+    return answer
 
 
 class remembered(Generic[Means, Answer]):
@@ -130,11 +146,11 @@ class remembered(Generic[Means, Answer]):
         return remember(run, self._name, lambda: self._work(run, *means, **named))
 
     def is_known(self, run: Record) -> bool:
-        return self._name in run.memo
+        return any((self._name, words_in) in run.memo for words_in in (None, language()))
 
     def preset(self, run: Record, answer: Answer) -> None:
         """As if it had been worked out."""
-        run.memo[self._name] = None, answer
+        run.memo[self._name, None] = None, answer
 
 
 @remembered

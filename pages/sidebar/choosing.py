@@ -9,7 +9,7 @@ from pages.sidebar.bench import sidebar as bench
 from pages.state import audience, baseline, choice, settings
 from pages.state.choice import Choice
 
-_OF_ONE_RUN = ("window", "at_tile", "frame")
+_OF_ONE_RUN = ("window", "at_tile", "frame", "at", "range")
 _OTHER_KINDS = {"workbench": bench.controls, "folder": folder.controls, "saved": saved.controls}
 
 

@@ -3,11 +3,12 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-Language = Literal["en", "zh"]
+from npuscope.support import translation
+from npuscope.support.translation import Language
 
 NAMES: dict[Language, str] = {"en": "EN", "zh": "中文"}
 MODEL_TRANSLATED = "课程、术语表和提示由模型翻译。"
@@ -26,7 +27,11 @@ def choose(language: Language) -> None:
 
 
 def current() -> Language:
-    return st.session_state.get("language", "en")
+    """The visitor's, in a page, a fragment or a callback. Any other thread has no visitor."""
+    return st.session_state.get("language", "en") if get_script_run_ctx(suppress_warning=True) else "en"
+
+
+translation.follow(current)
 
 
 def tooltip(english: str | None) -> str | None:

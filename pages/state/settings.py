@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from npuscope.service.visitors import Visitor
 from npuscope.support.errors import InputError
 from pages.state import link_shapes, names
 from pages.state.language import tooltip
@@ -41,10 +43,29 @@ class _Store:
     asked: set[str] = field(default_factory=set)
     """The settings that this drawing has read so far."""
     watchers: list[set[str]] = field(default_factory=list)
+    visitor: Visitor = field(default_factory=Visitor)
 
 
 def _store() -> _Store:
-    return st.session_state.setdefault("settings", _Store())
+    """With whatever the live timeline has changed in the browser since it was last asked for."""
+    if "settings" not in st.session_state:
+        st.session_state["settings"] = _Store()
+    store: _Store = st.session_state["settings"]
+    for name, text in store.visitor.take_changes().items():
+        _put(store, name, text)
+    return store
+
+
+def _put(store: _Store, name: str, value: object) -> None:
+    store.linked.discard(name)
+    if value is None:
+        store.texts.pop(name, None)
+    else:
+        store.texts[name] = str(value)
+
+
+def visitor() -> Visitor:
+    return _store().visitor
 
 
 def begin(page: str) -> None:
@@ -52,8 +73,10 @@ def begin(page: str) -> None:
     store, url = _store(), st.query_params.to_dict()
     if store.url is None and not store.fresh:
         _check_address(page)
+    # The live timeline moves the address on by itself, so Back may return to the one last given from here.
+    went_back = bool((context := get_script_run_ctx()) and context.is_history_navigation)
     # Streamlit empties the URL on a change of page.
-    if url != store.url and not store.fresh and (url or page == store.page):
+    if went_back or (url != store.url and not store.fresh and (url or page == store.page)):
         store.texts, store.linked, store.fresh = link_shapes.as_linked(url), set(url), set(url)
         for name, text in url.items():
             if len(text) > _LONGEST and not name.endswith("draft"):
@@ -135,11 +158,7 @@ def update(**values: object) -> None:
     store = _store()
     store.fresh.update(values)
     for name, value in values.items():
-        store.linked.discard(name)
-        if value is None:
-            store.texts.pop(name, None)
-        else:
-            store.texts[name] = str(value)
+        _put(store, name, value)
 
 
 def reset(names: Iterable[str]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from npuscope.support.translation import tr, trn, trp
+
 
 def format_time(microseconds: float) -> str:
     """Such as `840 ns`, `12.3 µs` or `1.6 ms`."""
@@ -37,7 +39,11 @@ def format_rate(byte_count: float, microseconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as `1 core` or `4,096 tiles`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return trn(*counted_forms(noun), count)
+
+
+def counted_forms(noun: str) -> tuple[str, str]:
+    return f"{{count:,}} {noun}", f"{{count:,}} {noun}s"
 
 
 def shortened(text: str, most: int) -> str:
@@ -47,7 +53,7 @@ def shortened(text: str, most: int) -> str:
 def listed(words: Iterable[object]) -> str:
     """Such as `a, b and c`."""
     *others, last = map(str, words)
-    return f"{', '.join(others)} and {last}" if others else last
+    return tr("{others} and {last}", others=trp("list", ", ").join(others), last=last) if others else last
 
 
 def numbered(noun: str, numbers: Iterable[int], most: int = 5) -> str:
@@ -58,8 +64,12 @@ def numbered(noun: str, numbers: Iterable[int], most: int = 5) -> str:
         part for run in runs[:most] for part in ([f"{run[0]}–{run[-1]}"] if len(run) > 2 else map(str, run))
     ]
     if rest := sum(map(len, runs[most:])):
-        parts.append(f"{rest:,} more")
-    return f"{noun}{'s' if len(ordered) > 1 else ''} {listed(parts)}"
+        parts.append(tr("{rest:,} more", rest=rest))
+    return trn(*numbered_forms(noun), max(len(ordered), 1), numbers=listed(parts))
+
+
+def numbered_forms(noun: str) -> tuple[str, str]:
+    return f"{noun} {{numbers}}", f"{noun}s {{numbers}}"
 
 
 def _scaled(value: float, base: int, units: tuple[str, ...]) -> str:

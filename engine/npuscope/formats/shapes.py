@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 Shape = tuple[int, ...]
 Arrays = Mapping[str, NDArray[Any]]
@@ -21,7 +22,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+")
 def parse_shape(text: str) -> tuple[int, ...]:
     """The shape that `4096x4096`, `4096 × 4096`, `[4096]` or `(64, 2)` stands for. `()` is a scalar's."""
     if not _plain(text).strip(", "):
-        raise InputError("The shape is empty. Write lengths, as in 4096x4096, or () for a scalar.")
+        raise InputError(tr("The shape is empty. Write lengths, as in 4096x4096, or () for a scalar."))
     lengths = parse_lengths(text)
     refuse_ambiguous(text)
     return lengths
@@ -34,7 +35,10 @@ def parse_lengths(text: str) -> tuple[int, ...]:
     # A leading zero is more likely from 1,048,576 than a length of 48.
     if not all(re.fullmatch(_LENGTH, each) and (each == "0" or each[0] != "0") for each in lengths):
         raise InputError(
-            f"{text[:60]!r} is not a shape. Write lengths without thousands separators, as in 4096x4096."
+            tr(
+                "{text!r} is not a shape. Write lengths without thousands separators, as in 4096x4096.",
+                text=text[:60],
+            )
         )
     return tuple(map(int, lengths))
 
@@ -44,8 +48,14 @@ def refuse_ambiguous(text: str) -> None:
     if numbers := _grouped_numbers(text):
         one, several = re.sub("[, ]", "", numbers[0]), re.sub("[, ]", "x", numbers[0])
         raise InputError(
-            f"The shape {text.strip()[:60]!r} can be read two ways. Write {one} for one axis, or {several} "
-            f"for {several.count('x') + 1}."
+            tr(
+                "The shape {text!r} can be read two ways. Write {one} for one axis, or {several} for "
+                "{count}.",
+                text=text.strip()[:60],
+                one=one,
+                several=several,
+                count=several.count("x") + 1,
+            )
         )
 
 

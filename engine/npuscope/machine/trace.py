@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import Arch
+from npuscope.support.translation import tr
 
 ABSENT = -1
 
@@ -191,8 +192,8 @@ class Trace:
 
 def buffer_name(buffer: Any, sites: Sequence[Site]) -> str:
     site = sites[buffer["site"]]
-    name = site.name or f"the buffer of line {site.line}"
-    return f"buffer {buffer['slot']} of {name}" if buffer["slots"] > 1 else name
+    name = site.name or tr("the buffer of line {line}", line=site.line)
+    return tr("buffer {slot} of {name}", slot=buffer["slot"], name=name) if buffer["slots"] > 1 else name
 
 
 def split_gm(address: Any) -> tuple[Any, Any]:

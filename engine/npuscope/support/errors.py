@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
+from npuscope.support.translation import tr
+
 _MOST_SHOWN = 80
 
 
@@ -39,7 +41,7 @@ class KernelFault(_LocatedError):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence, with its leading space, that names the nearest choice; empty if none is near."""
     nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.5)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+    return tr(" Did you mean {nearest}?", nearest=nearest[0]) if nearest else ""
 
 
 def shown(value: object) -> str:
@@ -47,5 +49,5 @@ def shown(value: object) -> str:
     try:
         text = repr(value)
     except ValueError:  # Python writes out no integer of over 4,300 digits.
-        return "a number of thousands of digits"
+        return tr("a number of thousands of digits")
     return text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}…"

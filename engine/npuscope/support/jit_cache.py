@@ -28,6 +28,8 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(
     r"^(?:from npuscope((?:\.\w+)*) import (\([^)]*\)|.*)|import npuscope((?:\.\w+)+))", re.MULTILINE
 )
+_NO_SAY = (Path(__file__), Path(__file__).with_name("translation.py"))
+"""Files that cannot change what is compiled."""
 _CHECKSUM_BYTES = 4
 
 logger = logging.getLogger("npuscope")
@@ -49,8 +51,7 @@ def sources_of(module: str) -> set[Path]:
     """The file of an npuscope module, and every npuscope file that it takes a name from, at any remove."""
     found, waiting = set[Path](), {_file_of(module.removeprefix("npuscope"))}
     while waiting:
-        # This file has no say in what is compiled.
-        if (path := waiting.pop()) and path not in found and path != Path(__file__):
+        if (path := waiting.pop()) and path not in found and path not in _NO_SAY:
             found.add(path)
             waiting |= _imports(path)
     return found

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr
 
 Progress = Callable[[float], None]
 """Called with the fraction done. It may raise, to stop the work."""
@@ -45,17 +46,19 @@ def _bound(name: str, value: Any, kind: type) -> float:
         return int(min(value, _MOST_OF_A_COUNT))
     if kind is float and is_number and value > 0:
         return float(min(value, _MOST_SECONDS))
-    least = "a positive number" + (", 1 or more" if kind is int else "")
-    raise InputError(f"The limit {name} must be {least}, not {shown(value)}.")
+    least = tr("a positive number, 1 or more") if kind is int else tr("a positive number")
+    raise InputError(
+        tr("The limit {name} must be {least}, not {value}.", name=name, least=least, value=shown(value))
+    )
 
 
 def read_limits(limits: Any) -> Limits:
     """A caller's `limits` argument. None gives the defaults."""
     if not isinstance(limits, Limits | None):
-        raise InputError(f"limits must be an npuscope.Limits, not {type(limits).__name__}.")
+        raise InputError(tr("limits must be an npuscope.Limits, not {name}.", name=type(limits).__name__))
     return limits or Limits()
 
 
 def check_progress(progress: Any) -> None:
     if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes the fraction done.")
+        raise InputError(tr("progress must be a function that takes the fraction done."))

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr
 
 L2_STATES = ("cold", "warm", "dirty")
 
 
 def check_l2(l2: Any) -> None:
     if not isinstance(l2, str) or l2 not in L2_STATES:
-        raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {shown(l2)}.")
+        raise InputError(
+            tr("l2 must be one of {states}, not {l2}.", states=", ".join(L2_STATES), l2=shown(l2))
+        )
 
 
 class Cause(IntEnum):
