@@ -1,10 +1,11 @@
 """Stepper: one instruction at a time, with its source line and the UB's values before and after."""
 
+from npuscope.support.translation import marked
 from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.step.page import show
 
-PAGE = Page("Stepper", ":material/step:", show, order=37)
+PAGE = Page(marked("Stepper"), ":material/step:", show, menu="Debug", order=22)
 
 if __name__ == "__main__":
     main()

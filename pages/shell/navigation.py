@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from npuscope.support.errors import Error
+from npuscope.support.translation import speaking
 from pages.shell.share import share_button
 from pages.sidebar import choosing
 from pages.state import baseline, language, settings
@@ -61,10 +62,11 @@ def draw(show: Callable[[], None], name: str) -> None:
             choosing.choose()
         else:
             baseline.carry(choosing.controls)
-    try:
-        show()
-    except Error as problem:
-        show_problem(problem)
+    with speaking(language.current()):
+        try:
+            show()
+        except Error as problem:
+            show_problem(problem)
     if page_named(name).sidebar:
         # Drawn last, when the page has settled what there is to share.
         with top:

@@ -13,7 +13,7 @@ from npuscope.timing.timeline import L2_STATES
 from pages.state import settings
 from pages.state.changes import FIGURE_SETTINGS, stock_chip
 from pages.widgets.buttons import setting_button
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 
 
 def chip_titles(operator: Operator | None = None) -> dict[str, str]:
@@ -29,7 +29,7 @@ def chip_controls(default: str, operator: Operator | None = None) -> tuple[Chip,
         help = "Only the chips that the operator is built for are listed."
         name = settings.choice("chip", "Chip", chip_titles(operator), default, help=help)
     with right:
-        l2 = settings.choice("l2", "L2", L2_STATES, "cold", help=TERMS["L2"])
+        l2 = settings.choice("l2", "L2", L2_STATES, "cold", help=term("L2"))
     return with_figures(find_chip(name)), l2
 
 

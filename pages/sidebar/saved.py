@@ -18,7 +18,7 @@ from pages.sidebar.chips import with_figures
 from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, changes, settings
 from pages.state.choice import Choice
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
 
@@ -31,7 +31,7 @@ def controls() -> Choice:
     file, limits = _file(), audience.limits()
     heading = _heading(file)
     st.caption(plain(f"{file.name}: {heading.name:.80} on the {heading.chip.title:.80}."))
-    l2 = settings.choice("l2", "L2", L2_STATES, heading.l2, help=TERMS["L2"])
+    l2 = settings.choice("l2", "L2", L2_STATES, heading.l2, help=term("L2"))
     knobs = _changed_knobs()
     chip = with_figures(find_chip(knobs.get(CHIP, heading.chip)))
 

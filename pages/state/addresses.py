@@ -4,11 +4,15 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
+from npuscope.support.translation import tr
+
 HOME = "timeline"
+
+Menu = Literal["Profile", "Debug", "Tune", "Measure", "Learn"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Page:
     title: str
     icon: str
     show: Callable[[], None]
+    menu: Menu | None
+    """None for a page that only its address opens."""
     order: int
     sidebar: bool = True
     """Whether the page shows the current run, and so needs its controls."""
@@ -50,4 +56,4 @@ def home(at_root: bool, **options: Any) -> st.Page:
 
 def _listed(name: str, **options: Any) -> st.Page:
     page = page_named(name)
-    return st.Page(page.show, title=page.title, icon=page.icon, **options)
+    return st.Page(page.show, title=tr(page.title), icon=page.icon, **options)

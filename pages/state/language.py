@@ -1,8 +1,4 @@
-"""The language of lessons and tooltips: English, or Simplified Chinese."""
-
-import re
-import tomllib
-from pathlib import Path
+"""The language of the app: English, or Simplified Chinese."""
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -11,10 +7,7 @@ from npuscope.support import translation
 from npuscope.support.translation import Language
 
 NAMES: dict[Language, str] = {"en": "EN", "zh": "中文"}
-MODEL_TRANSLATED = "课程、术语表和提示由模型翻译。"
-
-_CHINESE: dict[str, str] = tomllib.loads(Path(__file__).with_name("tooltips.zh.toml").read_text("utf-8"))
-_SENTENCE_GAP = re.compile(r"(?<=[.?]) +")
+MODEL_TRANSLATED = "中文由模型翻译。"
 
 
 def preferred() -> Language:
@@ -32,14 +25,3 @@ def current() -> Language:
 
 
 translation.follow(current)
-
-
-def tooltip(english: str | None) -> str | None:
-    """A tooltip in the current language, sentence by sentence. What users wrote stays as it is."""
-    if english is None or current() == "en":
-        return english
-    return " ".join(_CHINESE.get(sentence, sentence) for sentence in sentences(english)).replace("。 ", "。")
-
-
-def sentences(text: str) -> list[str]:
-    return _SENTENCE_GAP.split(text)

@@ -17,7 +17,6 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from npuscope.service.visitors import Visitor
 from npuscope.support.errors import InputError
 from pages.state import link_shapes, names
-from pages.state.language import tooltip
 
 Value = TypeVar("Value")
 Default = TypeVar("Default")
@@ -234,7 +233,7 @@ def control(
         _store().excused = True
 
     value = st.session_state[key] = read(name, parse, default)
-    widget(label, key=key, on_change=keep, **options | {"help": tooltip(options.get("help"))})
+    widget(label, key=key, on_change=keep, **options)
     return value
 
 

@@ -11,7 +11,7 @@ from npuscope.values.registers import pass_bounds, replay_steps
 from npuscope.values.stepping.history import History
 from pages.state import settings
 from pages.widgets.chart import Click, chart
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import plain
 
 PASS_SETTINGS = ("pass", "step", "byte")
@@ -29,7 +29,7 @@ def register_steps(run: Run, row: int) -> None:
     group = run.tile_map.group[row]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         number = settings.number(
-            "pass", f"Pass of {passes:,}", 1, 1, passes, resets=["step"], help=TERMS["loop pass"], width=140
+            "pass", f"Pass of {passes:,}", 1, 1, passes, resets=["step"], help=term("loop pass"), width=140
         )
         steps = replay_steps(run.trace, row, bounds[number - 1], bounds[number], history_of(run))
         # The first step that combines two registers says more than a load does.

@@ -2,7 +2,7 @@
 
 from npuscope.output.figures import RUN_FIGURES
 from npuscope.run import Run
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure
 
 _TERMS = {
@@ -29,4 +29,4 @@ def run_figures(run: Run | None, *labels: str) -> list[Figure]:
 
 
 def _tooltip(label: str) -> str:
-    return " ".join(TERMS[terms[label]] for terms in (_TERMS, _FOOTINGS) if label in terms)
+    return term(*(terms[label] for terms in (_TERMS, _FOOTINGS) if label in terms))

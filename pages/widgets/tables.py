@@ -6,8 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.state.language import tooltip
-
 MICROSECONDS = "%,.2f"
 
 _ROW_PIXELS = 26
@@ -46,14 +44,14 @@ def picking(key: str, picked: int | None, pick: Callable[[int | None], None]) ->
 
 
 def text(label: str, help: str | None = None, **options: Any) -> Any:
-    return st.column_config.TextColumn(label, help=tooltip(help), **options)
+    return st.column_config.TextColumn(label, help=help, **options)
 
 
 def number(label: str, help: str | None = None, format: str = "%,d", **options: Any) -> Any:
-    return st.column_config.NumberColumn(label, help=tooltip(help), format=format, **options)
+    return st.column_config.NumberColumn(label, help=help, format=format, **options)
 
 
 def bar(label: str, help: str | None, format: str, longest: float, colour: str, width: int) -> Any:
     return st.column_config.ProgressColumn(
-        label, help=tooltip(help), format=format, max_value=longest, color=colour, width=width
+        label, help=help, format=format, max_value=longest, color=colour, width=width
     )

@@ -1,49 +1,78 @@
 """A one-line tooltip for each term that the pages use."""
 
+from npuscope.support.translation import marked, tr
+
 TERMS = {
-    "time": "The task's duration, launch included, as the timing model predicts it. No chip was measured.",
-    "estimated share": "How much of the critical path rests on chip figures that nobody has measured.",
-    "core": "A vector core, running one block of the launch.",
-    "Scalar": "The pipe that runs the kernel's control flow and issues instructions to the others.",
-    "Vector": "The pipe that computes on UB, 256 bytes a repeat.",
-    "MTE2": "The pipe that copies from global memory into UB.",
-    "MTE3": "The pipe that copies from UB out to global memory.",
-    "instruction": "A copy, a vector call, a GetValue or SetValue, a flag or a barrier.",
-    "tile": "One round of a core's load, compute and store, inferred from the trace.",
-    "busy": "Time that a pipe spends at work.",
-    "waiting": "Time that a pipe is held by a flag, a barrier, a full queue, SyncAll or an atomic.",
-    "GM": "Global memory: the HBM that all cores share, behind the L2 cache.",
-    "UB": "The Unified Buffer: a core's own memory, and all that its Vector pipe can reach.",
-    "bytes in": "Bytes that DMA copies from global memory into UB.",
-    "bytes out": "Bytes that DMA copies from UB to global memory.",
-    "bandwidth": "Bytes in and out, over the predicted time.",
-    "repeat": "One pass of the Vector pipe over 256 bytes.",
-    "mask utilisation": "Lanes that do work, over the lanes of all repeats.",
-    "atomic wait": "Time that atomic copies wait while another core holds their addresses.",
-    "verified": "Whether the outputs match the reference. Partly checked: the reference leaves some out.",
-    "L2": "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output.",
-    "PDF": "How many values have each top byte: the sign and the upper exponent bits.",
-    "symbol": "A top byte that occurs in the tensor.",
-    "entropy": "The fewest bits a top byte that any coder of single top bytes could average.",
-    "pass": "One compare and gather to count one symbol. Upstream tries each from 0 to the largest.",
-    "distinct": "Different top bytes in a tile: the passes that find something.",
-    "compressed": "The exact bytes that the HANS codec uses, with nothing spilled and the PDF not counted.",
-    "block width": "Each 64 values are coded with as many bits as the rank of their rarest top byte needs.",
-    "ulp": "The gap between the two neighbouring numbers of the target dtype.",
-    "cast mode": "How a value that the target dtype cannot hold is rounded.",
-    "reserved": "UB that the core's buffers and queues have set aside, at its most.",
-    "live": "Bytes are live from the write that fills them to the last read of what was written.",
-    "never used": "Reserved bytes in buffers that no instruction of the core reads or writes.",
-    "idle lane": "A lane of a repeat that the mask or the count leaves out. It costs time all the same.",
-    "repeats each": "Mean repeats of a vector instruction. More of them spread its fixed cost thinner.",
-    "vector share": "The Vector pipe's mean busy time, over the predicted time.",
-    "critical path": "The chain of work in which each part held up the next. It adds up to the run's time.",
-    "roofline": "Huawei's chart of work against traffic. Above 80 % of its roof, a run has little to gain.",
-    "ideal copy time": "Bytes in and out, over the rated bandwidth of the memory that they share.",
-    "advice": "Each fix is simulated alone, by a new schedule or a new run, so gains do not add.",
-    "DMA": "Bytes copied between global memory and UB, both ways.",
-    "summed": "Summed over all cores.",
-    "mean": "The mean per core.",
-    "worst core": "On the core that waits longest.",
-    "loop pass": "One round of a vector function's loop. The first includes what comes before the loop.",
+    "time": marked(
+        "The task's duration, launch included, as the timing model predicts it. No chip was measured."
+    ),
+    "estimated share": marked(
+        "How much of the critical path rests on chip figures that nobody has measured."
+    ),
+    "core": marked("A vector core, running one block of the launch."),
+    "Scalar": marked("The pipe that runs the kernel's control flow and issues instructions to the others."),
+    "Vector": marked("The pipe that computes on UB, 256 bytes a repeat."),
+    "MTE2": marked("The pipe that copies from global memory into UB."),
+    "MTE3": marked("The pipe that copies from UB out to global memory."),
+    "instruction": marked("A copy, a vector call, a GetValue or SetValue, a flag or a barrier."),
+    "tile": marked("One round of a core's load, compute and store, inferred from the trace."),
+    "busy": marked("Time that a pipe spends at work."),
+    "waiting": marked("Time that a pipe is held by a flag, a barrier, a full queue, SyncAll or an atomic."),
+    "GM": marked("Global memory: the HBM that all cores share, behind the L2 cache."),
+    "UB": marked("The Unified Buffer: a core's own memory, and all that its Vector pipe can reach."),
+    "bytes in": marked("Bytes that DMA copies from global memory into UB."),
+    "bytes out": marked("Bytes that DMA copies from UB to global memory."),
+    "bandwidth": marked("Bytes in and out, over the predicted time."),
+    "repeat": marked("One pass of the Vector pipe over 256 bytes."),
+    "mask utilisation": marked("Lanes that do work, over the lanes of all repeats."),
+    "atomic wait": marked("Time that atomic copies wait while another core holds their addresses."),
+    "verified": marked(
+        "Whether the outputs match the reference. Partly checked: the reference leaves some out."
+    ),
+    "L2": marked(
+        "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output."
+    ),
+    "PDF": marked("How many values have each top byte: the sign and the upper exponent bits."),
+    "symbol": marked("A top byte that occurs in the tensor."),
+    "entropy": marked("The fewest bits a top byte that any coder of single top bytes could average."),
+    "pass": marked("One compare and gather to count one symbol. Upstream tries each from 0 to the largest."),
+    "distinct": marked("Different top bytes in a tile: the passes that find something."),
+    "compressed": marked(
+        "The exact bytes that the HANS codec uses, with nothing spilled and the PDF not counted."
+    ),
+    "block width": marked(
+        "Each 64 values are coded with as many bits as the rank of their rarest top byte needs."
+    ),
+    "ulp": marked("The gap between the two neighbouring numbers of the target dtype."),
+    "cast mode": marked("How a value that the target dtype cannot hold is rounded."),
+    "reserved": marked("UB that the core's buffers and queues have set aside, at its most."),
+    "live": marked("Bytes are live from the write that fills them to the last read of what was written."),
+    "never used": marked("Reserved bytes in buffers that no instruction of the core reads or writes."),
+    "idle lane": marked(
+        "A lane of a repeat that the mask or the count leaves out. It costs time all the same."
+    ),
+    "repeats each": marked(
+        "Mean repeats of a vector instruction. More of them spread its fixed cost thinner."
+    ),
+    "vector share": marked("The Vector pipe's mean busy time, over the predicted time."),
+    "critical path": marked(
+        "The chain of work in which each part held up the next. It adds up to the run's time."
+    ),
+    "roofline": marked(
+        "Huawei's chart of work against traffic. Above 80 % of its roof, a run has little to gain."
+    ),
+    "ideal copy time": marked("Bytes in and out, over the rated bandwidth of the memory that they share."),
+    "advice": marked("Each fix is simulated alone, by a new schedule or a new run, so gains do not add."),
+    "DMA": marked("Bytes copied between global memory and UB, both ways."),
+    "summed": marked("Summed over all cores."),
+    "mean": marked("The mean per core."),
+    "worst core": marked("On the core that waits longest."),
+    "loop pass": marked(
+        "One round of a vector function's loop. The first includes what comes before the loop."
+    ),
 }
+
+
+def term(*names: str) -> str:
+    """The tooltip of a term, or of several in a row, in the reader's language."""
+    return " ".join(tr(TERMS[name]) for name in names).replace("。 ", "。")

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from pages.state.language import tooltip
-
 _MARKUP = re.compile(r"[\\`*_\[\]<>$~#|&]|:(?=\S)|^[-+](?=\s)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?:\s|$))")
 _GUESSED = re.compile(
@@ -27,7 +25,7 @@ def plain(text: object) -> str:
 
 
 class Figure(NamedTuple):
-    """One figure of a row. `help` is its one-line tooltip, usually from TERMS."""
+    """One figure of a row. `help` is its one-line tooltip, usually a `term`."""
 
     label: str
     value: str
@@ -41,9 +39,9 @@ def headline(sentence: str) -> None:
 def figure_row(*figures: Figure) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute", key=f"figures-{figures[0].label}"):
         for figure in figures:
-            st.metric(figure.label, plain(figure.value), help=tooltip(figure.help), width="content")
+            st.metric(figure.label, plain(figure.value), help=figure.help, width="content")
 
 
 def section(title: str, help: str | None = None) -> None:
     """The heading of a chart or a table."""
-    st.subheader(plain(title), anchor=False, help=tooltip(help), width="content")
+    st.subheader(plain(title), anchor=False, help=help, width="content")

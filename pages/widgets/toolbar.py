@@ -7,7 +7,6 @@ import streamlit as st
 from npuscope.analysis.wording import format_time
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
-from pages.state.language import tooltip
 from pages.state.selection import NARROWEST_US, zoom
 from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
@@ -47,7 +46,7 @@ def toolbar(run: Run, picked: Selection, hint: str, beside: Callable[[], None] |
             st.button(
                 "",
                 key=f"move-{name}",
-                help=tooltip(name.capitalize()),
+                help=name.capitalize(),
                 icon=f":material/{icon}:",
                 disabled=not possible,
                 on_click=zoom,

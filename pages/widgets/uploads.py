@@ -10,7 +10,6 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from npuscope.service.uploads import Upload, spooled
 from npuscope.support.errors import InputError
 from pages.state import audience
-from pages.state.language import tooltip
 from pages.widgets.text import plain
 
 
@@ -32,7 +31,6 @@ def uploader(label: str, key: str, keep: Callable[[Upload], None], **options: An
         finally:
             _release(files)
 
-    options["help"] = tooltip(options.get("help"))
     with st.container(key=f"upload-{key}", gap="xsmall"):
         st.file_uploader(label, key=widget_key, on_change=received, **options)
         if problem := state.get(problem_key):

@@ -13,7 +13,6 @@ from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.support.errors import Error, InputError
 from pages.sidebar.bench import state
-from pages.state.language import tooltip
 from pages.widgets.text import plain
 
 
@@ -42,7 +41,7 @@ def control(
             state.edit(changes(given), fit)
 
     st.session_state[key] = shown
-    widget(label, key=key, on_change=changed, help=tooltip(help), **options)
+    widget(label, key=key, on_change=changed, help=help, **options)
 
 
 def attempt(work: Callable[[], Any]) -> Any:

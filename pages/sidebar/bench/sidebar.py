@@ -24,7 +24,7 @@ from pages.sidebar.chips import chip_titles, with_figures
 from pages.sidebar.knobs import JS_INTEGER, SLIDER_STEPS
 from pages.state import audience, settings
 from pages.state.choice import Choice
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import plain
 
 _STAND_IN_ELEMENTS = 1 << 16
@@ -99,7 +99,7 @@ def _chip_controls(launch: LaunchFile) -> None:
     with left:
         _select("chip", "Chip", launch.chip.name, options=list(titles), format_func=titles.get)
     with right:
-        _select("l2", "L2", launch.l2, options=L2_STATES, help=TERMS["L2"])
+        _select("l2", "L2", launch.l2, options=L2_STATES, help=term("L2"))
 
 
 def _select(key: str, label: str, shown: str, **options: Any) -> None:

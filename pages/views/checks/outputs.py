@@ -21,7 +21,7 @@ from pages.state import settings
 from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import plain, section
 
 _MOST_GROUPS = 2000
@@ -63,8 +63,8 @@ def mismatches(run: Run) -> None:
             alt="Wrong elements by core and tile",
         )
     columns = {
-        "core": tables.number("Core", TERMS["core"]),
-        "tile": tables.number("Tile", TERMS["tile"]),
+        "core": tables.number("Core", term("core")),
+        "tile": tables.number("Tile", term("tile")),
         "part": tables.text("Part", "A tail is a store that is shorter than others from its line."),
         "wrong": tables.number("Wrong"),
         "name": tables.text("First"),

@@ -22,7 +22,7 @@ from pages.views.hans.player import Frame, player
 from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, run_of
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 from pages.widgets.toolbar import chips
 
@@ -50,33 +50,33 @@ def show() -> None:
     )
     headline(f"HANS {outcome} this tensor to {format_percent(share)} of its size, and {passes}")
     figure_row(
-        Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", TERMS["entropy"]),
-        Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", TERMS["symbol"]),
-        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.3g}", TERMS["pass"]),
-        Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", TERMS["distinct"]),
+        Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", term("entropy")),
+        Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", term("symbol")),
+        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.3g}", term("pass")),
+        Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", term("distinct")),
         Figure("Original", format_bytes(size.original), "The tensor's bytes."),
-        Figure("Compressed", f"{size.total:,} B", TERMS["compressed"]),
+        Figure("Compressed", f"{size.total:,} B", term("compressed")),
         Figure("Ratio", f"{size.ratio:.3f}", "Original bytes over compressed bytes."),
-        Figure("Predicted time", format_time(run.time_us), TERMS["time"]),
+        Figure("Predicted time", format_time(run.time_us), term("time")),
     )
     _build_up(run, picked, own)
 
     left, middle, right = st.columns([5, 5, 2.2], gap="medium")
     with left:
-        section("Passes against distinct symbols", TERMS["pass"])
+        section("Passes against distinct symbols", term("pass"))
         pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
         chart(hans_costs.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
     with middle:
-        section(f"Compressed size on {counted(run.trace.cores, 'core')}", TERMS["compressed"])
+        section(f"Compressed size on {counted(run.trace.cores, 'core')}", term("compressed"))
         chart(hans_costs.size_chart(size, pdf), "hans-size")
     with right:
-        section("Block widths", TERMS["block width"])
+        section("Block widths", term("block width"))
         chart(hans_costs.widths_chart(size), "hans-widths")
 
 
 def _build_up(run: Run, picked: Selection, own: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        section("Exponent PDF", TERMS["PDF"])
+        section("Exponent PDF", term("PDF"))
         chips(picked)
         if own and read_counting(run).tries_every_symbol:
             help = "Switch to the tuned kernel, which looks only for the symbols that a tile holds."

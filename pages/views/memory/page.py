@@ -16,7 +16,7 @@ from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
 from pages.widgets.run_figures import run_figures
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 from pages.widgets.toolbar import core_select, toolbar
 
@@ -55,10 +55,10 @@ def _answer(run: Run, occupied: Occupancy) -> None:
     dma = f"DMA averages {format_percent(of_peak)} of" if of_peak <= 1 else f"L2 lifts DMA to {of_peak:.2f} ×"
     headline(f"{sentence}; {dma} the HBM peak")
     figure_row(
-        Figure("UB capacity", format_bytes(chip.ub_bytes), TERMS["UB"]),
-        Figure("Reserved", format_bytes(reserved), TERMS["reserved"]),
-        Figure("Live, mean", format_bytes(round(live)), TERMS["live"]),
-        Figure("Never used", format_bytes(unused["bytes"].sum()), TERMS["never used"]),
+        Figure("UB capacity", format_bytes(chip.ub_bytes), term("UB")),
+        Figure("Reserved", format_bytes(reserved), term("reserved")),
+        Figure("Live, mean", format_bytes(round(live)), term("live")),
+        Figure("Never used", format_bytes(unused["bytes"].sum()), term("never used")),
         *run_figures(run, "DMA in", "DMA out", "Bandwidth", "Atomic wait"),
     )
 
@@ -70,7 +70,7 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
 
     charts, figures = st.columns(_COLUMNS, gap="medium")
     with charts:
-        section(f"UB of core {occupied.core}", f"Pale is reserved, and solid is live. {TERMS['live']}")
+        section(f"UB of core {occupied.core}", f"Pale is reserved, and solid is live. {term('live')}")
         if occupied.buffers.empty and not occupied.live.any():
             st.caption("This core reserves no UB.")
         else:
@@ -80,11 +80,11 @@ def _unified_buffer(run: Run, picked: Selection, occupied: Occupancy) -> None:
         chart(ub_curve(run, picked, occupied), "ub-curve", zooms_time=True, alt=alt)
     with figures:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-            section("Buffers", TERMS["reserved"])
+            section("Buffers", term("reserved"))
             core_select(run, occupied.core, "memory-core", 130, selection.pick_core)
         columns = {
             "name": tables.text("Buffer", pinned=True),
-            "bytes": tables.number("Bytes", TERMS["reserved"]),
+            "bytes": tables.number("Bytes", term("reserved")),
             "use": tables.text("Use", "Whether instructions write it and read it."),
             "bytes_written": tables.number("Written", "Bytes written into it, in all."),
             "bytes_read": tables.number("Read", "Bytes read from it, in all."),
@@ -100,12 +100,12 @@ def _dma(run: Run, picked: Selection) -> None:
         )
         chart(dma_bandwidth(run, picked), "dma", zooms_time=True, alt="DMA bandwidth over time")
     with figures:
-        section("Tensors", TERMS["GM"])
+        section("Tensors", term("GM"))
         columns = {
             "tensor": tables.text("Tensor", pinned=True),
             "bytes": tables.number("Bytes", "The tensor's own size."),
-            "bytes_in": tables.number("Bytes in", TERMS["bytes in"]),
-            "bytes_out": tables.number("Bytes out", TERMS["bytes out"]),
+            "bytes_in": tables.number("Bytes in", term("bytes in")),
+            "bytes_out": tables.number("Bytes out", term("bytes out")),
             "copies": tables.number("Copies", "DMA instructions, of all cores."),
         }
         tables.table(as_text(traffic_table(run.trace)), columns)
@@ -116,7 +116,7 @@ def _atomics(run: Run, picked: Selection) -> None:
         selection.pick_core(round(click.y))
 
     if run.atomics.empty:
-        section("Queue at the atomic copies", TERMS["atomic wait"])
+        section("Queue at the atomic copies", term("atomic wait"))
         st.caption("This kernel makes no atomic copy.")
         return
     charts, figures = st.columns(_COLUMNS, gap="medium")
@@ -128,7 +128,7 @@ def _atomics(run: Run, picked: Selection) -> None:
         alt = "Each core's atomic copies and its waits for them"
         chart(atomic_queue(run, picked), "atomics", zooms_time=True, on_click=pick_core, alt=alt)
     with figures:
-        section("Who waited for whom", TERMS["atomic wait"])
+        section("Who waited for whom", term("atomic wait"))
         pairs = contention_table(run.atomics)
         if picked.core is not None:
             pairs = pairs[(pairs["core"] == picked.core) | (pairs["holder"] == picked.core)]
@@ -144,7 +144,7 @@ def _atomics(run: Run, picked: Selection) -> None:
         columns = {
             "core": tables.number("Core", "The core that waited."),
             "holder": tables.number("For core", "The core whose copy held the addresses."),
-            "wait_us": tables.number("Wait µs", TERMS["atomic wait"], tables.MICROSECONDS),
+            "wait_us": tables.number("Wait µs", term("atomic wait"), tables.MICROSECONDS),
             "addresses": tables.text("Addresses", "The span of the addresses that they shared."),
             "waits": tables.number("Times", "How often it waited for that core."),
         }

@@ -10,7 +10,7 @@ from npuscope.hans.verdict import Verdict
 from pages.state import settings
 from pages.views.model import source, tensors
 from pages.widgets.chart import Click, chart
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _VERDICT_COLUMNS = (6, 5, 5)
@@ -32,7 +32,7 @@ def show() -> None:
     left_out = f"HANS leaves the others as they are: {format_bytes(summary['refused_bytes'])} in all."
     figure_row(
         Figure("Tensors taken", f"{summary['tensors_taken']:,} of {summary['tensors']:,}", left_out),
-        Figure("Entropy", f"{summary['entropy_bits']:.2f} bits", TERMS["entropy"]),
+        Figure("Entropy", f"{summary['entropy_bits']:.2f} bits", term("entropy")),
         Figure("Original", format_bytes(verdict.original_bytes), "The bytes of the tensors that HANS takes."),
         Figure(
             f"Compressed on {counted(survey.cores, 'core')}", f"{verdict.compressed_bytes:,} B", _COMPRESSED

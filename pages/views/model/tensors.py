@@ -12,7 +12,7 @@ from npuscope.support.files.spreadsheet import as_text
 from pages.state import settings
 from pages.state.addresses import go_to
 from pages.widgets import tables
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import plain
 
 _REFUSAL = f"HANS takes 16- and 32-bit floats, from {CORE_SHARE:,} elements up, in multiples of 64."
@@ -54,9 +54,9 @@ def table(survey: Survey, fixed: float) -> None:
         "name": tables.text("Tensor", pinned=True),
         "shape": tables.text("Shape"),
         "dtype": tables.text("Dtype"),
-        "entropy_bits": tables.number("Entropy", TERMS["entropy"], "%.2f"),
+        "entropy_bits": tables.number("Entropy", term("entropy"), "%.2f"),
         "original_bytes": tables.number("Bytes", "The tensor's bytes."),
-        "compressed_bytes": tables.number("Compressed", TERMS["compressed"]),
+        "compressed_bytes": tables.number("Compressed", term("compressed")),
         "share": tables.bar("Share", None, "%.1f %%", 100, ACCENT, 110),
         "pooled_pdf_bytes": tables.number("With one PDF", "Its compressed bytes with the whole model's PDF."),
         "spilled_bytes": tables.number("Spilled", "Top bytes that do not fit in fixed."),

@@ -16,12 +16,12 @@ from npuscope.charts import numerics as charts
 from npuscope.dtypes import DType
 from npuscope.machine.casts import cast_modes
 from npuscope.machine.isa import Arch
+from npuscope.support.translation import tr
 from npuscope.tileop import CastMode
 from npuscope.tileop.rounding import Rounded, as_doubles, bits_of, helper_departures, round_every_way
-from pages.state.language import tooltip
 from pages.widgets import tables
 from pages.widgets.chart import chart
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import TERMS, term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _MOST_LISTED = 100
@@ -57,17 +57,20 @@ def show_casts(values: NDArray[Any], target: DType, answer: DeltaGenerator) -> N
             section("Bits", "Bits that differ from those of CAST_RINT are outlined.")
             chart(charts.bits_chart(values, rounded), "numerics-bits")
         else:
-            section("Rounding errors", TERMS["ulp"])
+            section("Rounding errors", term("ulp"))
             chart(charts.errors_chart(rounded), "numerics-errors")
     with right:
-        section("Cast modes", TERMS["cast mode"])
+        section("Cast modes", term("cast mode"))
         source = DType.parse(values.dtype)
         outcome = _number_outcome if single else _tensor_outcome
         rows = [_mode_columns(way, source, target, outcome(way)) for way in rounded]
         modes = pd.DataFrame(rows)
         tables.table(
             modes,
-            {name: st.column_config.Column(help=tooltip(_COLUMN_HELP.get(name))) for name in map(str, modes)},
+            {
+                name: st.column_config.Column(help=tr(_COLUMN_HELP.get(name, "")) or None)
+                for name in map(str, modes)
+            },
         )
     if len(departures):
         _departures(values, rounded, departures)

@@ -8,7 +8,7 @@ from npuscope.analysis.work import core_rows
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
 from npuscope.values.stepping.moves import Moves
-from pages.state import language, selection, settings
+from pages.state import selection, settings
 from pages.views.step.position import stand_on
 from pages.widgets.toolbar import chips, core_select
 
@@ -50,7 +50,7 @@ def _buttons(run: Run, row: int, moves: Moves) -> None:
         st.button(
             label,
             key=f"step-{name}",
-            help=language.tooltip(help),
+            help=help,
             icon=f":material/{icon}:",
             icon_position="right" if name.startswith("next") else "left",
             disabled=goal is None,

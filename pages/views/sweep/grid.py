@@ -27,7 +27,7 @@ from pages.views.sweep import search
 from pages.widgets import tables
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import recall
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 
 _NOTHING = "nothing"
@@ -144,7 +144,7 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
         slowest = table.loc[table["same_output"], "time_us"].max()
         speedup = f"{run.time_us / best['time_us']:.2f}×" if run.finished else "–"
         figure_row(
-            Figure("Present", format_time(run.time_us) if run.finished else "Stopped", TERMS["time"]),
+            Figure("Present", format_time(run.time_us) if run.finished else "Stopped", term("time")),
             Figure(
                 "Fastest",
                 format_time(best["time_us"]),

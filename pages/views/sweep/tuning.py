@@ -17,11 +17,10 @@ from npuscope.search.tuner import tunable_knobs, tune_recipe
 from npuscope.service.searching import Search
 from npuscope.support.files.spreadsheet import as_text
 from pages.state import audience, settings
-from pages.state.language import tooltip
 from pages.views.sweep import search
 from pages.widgets import tables
 from pages.widgets.current import recall
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _ABOUT = (
@@ -75,7 +74,7 @@ def _knobs(tunable: list[str]) -> list[str]:
         settings.update(**{"tune.knobs": None if chosen == tunable else ",".join(chosen)})
 
     st.session_state["tune-knobs"] = settings.read("tune.knobs", parse, tunable)
-    help = tooltip("What the tuner may change.")
+    help = "What the tuner may change."
     return st.multiselect("Knobs", tunable, key="tune-knobs", on_change=keep, help=help)
 
 
@@ -85,7 +84,7 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
         st.caption(f"{counted(found.runs, 'run')} so far" if found.is_running else "Stopped.")
         return
     figure_row(
-        Figure("Present", format_time(tuning.original_us), TERMS["time"]),
+        Figure("Present", format_time(tuning.original_us), term("time")),
         Figure("Fastest", format_time(tuning.best_us), "Summed over the shapes, at the best setting."),
         Figure("Speed-up", f"{tuning.speedup:.2f}×", "The present time over the fastest."),
         Figure("Settings tried", str(len(tuning.trials)), "Each ran on every shape, and was checked."),

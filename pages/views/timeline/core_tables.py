@@ -10,16 +10,16 @@ from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
 from pages.state import selection
 from pages.widgets import tables
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 
 _END = "When its last instruction ends."
 
 
 def core_table(run: Run, picked: Selection) -> None:
     leading = {
-        "core": tables.number("Core", TERMS["core"], pinned=True),
+        "core": tables.number("Core", term("core"), pinned=True),
         "end_us": tables.number("End", _END, tables.MICROSECONDS),
-        "tiles": tables.number("Tiles", TERMS["tile"]),
+        "tiles": tables.number("Tiles", term("tile")),
     }
     _table("core-table", run.cores, leading, picked.core, selection.pick_core)
 
@@ -38,7 +38,7 @@ def tile_table(run: Run, core: int, picked: Selection) -> None:
         selection.zoom((tile["start_us"] - margin, tile["end_us"] + margin))
 
     leading = {
-        "tile": tables.number("Tile", TERMS["tile"], pinned=True),
+        "tile": tables.number("Tile", term("tile"), pinned=True),
         "start_us": tables.number("Start", "When its first instruction starts.", tables.MICROSECONDS),
         "end_us": tables.number("End", _END, tables.MICROSECONDS),
     }
@@ -60,15 +60,15 @@ def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
     """Work, then busy time as bars on one scale, then waits."""
     longest = max(float(rows[f"{pipe.key}_busy_us"].to_numpy().max(initial=0)) for pipe in PIPES)
     columns = {
-        "bytes_in": tables.number("Bytes in", TERMS["bytes in"]),
-        "bytes_out": tables.number("Bytes out", TERMS["bytes out"]),
-        "vector_repeats": tables.number("Repeats", TERMS["repeat"]),
-        "mask_utilisation": tables.number("Mask %", TERMS["mask utilisation"], "%.1f"),
+        "bytes_in": tables.number("Bytes in", term("bytes in")),
+        "bytes_out": tables.number("Bytes out", term("bytes out")),
+        "vector_repeats": tables.number("Repeats", term("repeat")),
+        "mask_utilisation": tables.number("Mask %", term("mask utilisation"), "%.1f"),
     }
     for pipe in PIPES:
         columns[f"{pipe.key}_busy_us"] = tables.bar(
             f"{pipe.title} busy",
-            f"{TERMS['busy']} {TERMS[pipe.title]}",
+            term("busy", pipe.title),
             tables.MICROSECONDS,
             longest or 1,
             pipe.colour,
@@ -76,7 +76,7 @@ def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
         )
     for pipe in PIPES:
         columns[f"{pipe.key}_wait_us"] = tables.number(
-            f"{pipe.title} wait", TERMS["waiting"], tables.MICROSECONDS
+            f"{pipe.title} wait", term("waiting"), tables.MICROSECONDS
         )
-    columns["atomic_wait_us"] = tables.number("Atomic wait", TERMS["atomic wait"], tables.MICROSECONDS)
+    columns["atomic_wait_us"] = tables.number("Atomic wait", term("atomic wait"), tables.MICROSECONDS)
     return columns

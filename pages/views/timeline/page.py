@@ -19,7 +19,7 @@ from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run, recall
 from pages.widgets.listing import listing
 from pages.widgets.run_figures import run_figures
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import figure_row, headline, section
 from pages.widgets.toolbar import toolbar
 
@@ -39,7 +39,7 @@ def show() -> None:
         _tour_button()
     figure_row(*run_figures(run, *_FIGURES))
     with st.container(horizontal=True, vertical_alignment="center"):
-        shows_path = settings.toggle("critical", "Critical path", help=TERMS["critical path"])
+        shows_path = settings.toggle("critical", "Critical path", help=term("critical path"))
         hint = "Drag to zoom, double-click to reset. Click a core or an instruction to pick it."
         toolbar(run, picked, hint, beside=partial(_step_button, run, picked))
     figure = gantt(run, picked)
@@ -59,9 +59,9 @@ def show() -> None:
         "Busy time, coloured by pipe; grey is waiting. Click a line to pick it.",
     )
     listing(run, _lines(run, picked), picked, run.trace.cores if picked.core is None else 1, 420)
-    section("Cores (times in µs)", TERMS["core"])
+    section("Cores (times in µs)", term("core"))
     core_table(run, picked)
-    section(f"Tiles of core {core} (times in µs)", TERMS["tile"])
+    section(f"Tiles of core {core} (times in µs)", term("tile"))
     tile_table(run, core, picked)
 
 

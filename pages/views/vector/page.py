@@ -17,7 +17,7 @@ from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
 from pages.widgets.registers import PASS_SETTINGS, register_steps
 from pages.widgets.run_figures import run_figures
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 from pages.widgets.toolbar import chips
 
@@ -70,11 +70,11 @@ def _figures(run: Run, instructions: pd.DataFrame) -> None:
     busy = summary["busy_us"]["vector"]
     figure_row(
         *run_figures(run, "Repeats", "Mask use"),
-        Figure("Vector instructions", format_count(issues.sum()), TERMS["Vector"]),
-        Figure("With idle lanes", format_count(partial), TERMS["idle lane"]),
-        Figure("Repeats each", f"{summary['vector_repeats'] / issues.sum():,.1f}", TERMS["repeats each"]),
-        Figure("Busy per core", format_time(busy), TERMS["busy"]),
-        Figure("Share of the time", format_percent(busy / run.time_us), TERMS["vector share"]),
+        Figure("Vector instructions", format_count(issues.sum()), term("Vector")),
+        Figure("With idle lanes", format_count(partial), term("idle lane")),
+        Figure("Repeats each", f"{summary['vector_repeats'] / issues.sum():,.1f}", term("repeats each")),
+        Figure("Busy per core", format_time(busy), term("busy")),
+        Figure("Share of the time", format_percent(busy / run.time_us), term("vector share")),
     )
 
 
@@ -86,15 +86,15 @@ def _breakdown(run: Run, picked: Selection) -> None:
     by_line = repeats_by_line(run, picked)
     left, right = st.columns(2, gap="medium")
     with left:
-        section(f"Repeats by line{_scope(picked)}", TERMS["mask utilisation"])
+        section(f"Repeats by line{_scope(picked)}", term("mask utilisation"))
         alt = "Repeats of each source line, split into active and idle lanes"
         chart(by_line, "lines", on_click=lambda click: selection.pick_line(*click.customdata), alt=alt)
-        section(f"By core{on_line}", TERMS["core"])
+        section(f"By core{on_line}", term("core"))
         by_core, alt = repeats_by_core(run, picked), "Repeats of each core, split into active and idle lanes"
         chart(by_core, "cores", on_click=lambda click: selection.pick_core(click.customdata), alt=alt)
     with right:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-            section(f"By tile{on_line}", TERMS["tile"])
+            section(f"By tile{on_line}", term("tile"))
             colourings = {"repeats": "Repeats", "mask utilisation": "Mask use"}
             colour_by: Any = settings.switch("tiles_by", "Colour tiles by", colourings, "repeats")
         height = by_line.layout.height + by_core.layout.height + 20
@@ -106,7 +106,7 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
     on_line = choices[(choices["file"] == picked.file) & (choices["line"] == picked.line)]
     choices = (on_line if len(on_line) else choices).head(_MOST_CHOICES)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        section(f"Lanes of one instruction{_scope(picked)}", TERMS["idle lane"])
+        section(f"Lanes of one instruction{_scope(picked)}", term("idle lane"))
         if choices.empty:
             st.caption("No vector instruction runs here.")
             return

@@ -9,8 +9,7 @@ from npuscope.analysis.atomics import worst_core_wait
 from npuscope.analysis.wording import format_bytes, format_count, format_time
 from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
-from pages.state.language import tooltip
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 
 _LEAST_CHANGE = 5e-4
 
@@ -20,9 +19,9 @@ def figure_changes(before: Run, after: Run) -> None:
     for (_, old, _, _), (label, new, write, terms) in zip(_figures(before), _figures(after), strict=True):
         sign, way = ("−", "less") if new < old else ("+", "more")
         change = f"<i class={way}>{sign}{write(abs(new - old))}</i>"
-        about = tooltip(" ".join(TERMS[term] for term in terms))
+        about = term(*terms)
         cells.append(
-            f'<div title="{escape(about or "")}"><span>{label}</span><b>{write(new)}</b>'
+            f'<div title="{escape(about)}"><span>{label}</span><b>{write(new)}</b>'
             f"{change if abs(new - old) >= _LEAST_CHANGE else '<i>same</i>'}</div>"
         )
     st.html(f"<div class=figure-changes>{''.join(cells)}</div>")

@@ -13,7 +13,6 @@ from npuscope.run import Run
 from npuscope.support.errors import Error
 from npuscope.timing.chip import FIGURES
 from pages.state import audience, baseline, changes, choice, selection, settings
-from pages.state.language import tooltip
 from pages.views.what_if import suppose
 from pages.views.what_if.figure_changes import figure_changes
 from pages.widgets.buttons import setting_button
@@ -127,7 +126,7 @@ def _baseline_row(run: Run, before: Run, differences: list[str]) -> None:
             "Pin as baseline",
             key="pin",
             icon=":material/keep:",
-            help=tooltip("Compare with the current run from now on. A line supposed faster is left out."),
+            help="Compare with the current run from now on. A line supposed faster is left out.",
             disabled=before is run and baseline.is_by_hand(),
             on_click=baseline.pin,
         )

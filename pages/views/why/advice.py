@@ -13,7 +13,6 @@ from npuscope.explain.barriers import cost_text, gain_note
 from npuscope.run import Run
 from npuscope.service import footprint
 from pages.state import audience, baseline, changes
-from pages.state.language import tooltip
 from pages.widgets.text import plain
 
 STYLE = Path(__file__).with_suffix(".css")
@@ -47,9 +46,7 @@ def advice_cards(run: Run) -> None:
                     plain(f"Apply {advice['knob']} = {advice['value']}"),
                     key=f"apply-{advice['knob']}",
                     type="secondary" if number else "primary",
-                    help=tooltip(
-                        "The present run becomes the What-if page's baseline, unless you have pinned one."
-                    ),
+                    help="The present run becomes the What-if page's baseline, unless you have pinned one.",
                     on_click=_apply,
                     args=({advice["knob"]: advice["value"]},),
                 )

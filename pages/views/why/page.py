@@ -13,7 +13,7 @@ from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
 from pages.widgets.problems import show_stopped
 from pages.widgets.run_figures import run_figures
-from pages.widgets.terms import TERMS
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 from pages.widgets.toolbar import toolbar
 
@@ -26,14 +26,14 @@ def show() -> None:
     st.html(advice.STYLE)
     headline(str(run.verdict))
     _figures(run)
-    section("Advice", TERMS["advice"])
+    section("Advice", term("advice"))
     # Filled last, since it runs the kernel again.
     advice_box = st.container(gap="xsmall")
     _critical_path(run)
 
     left, right = st.columns(2, gap="large")
     with left:
-        section("Roofline", TERMS["roofline"])
+        section("Roofline", term("roofline"))
         st.caption(f"{run.roofline}.")
         chart(roofline_chart(run), "roofline", alt="Roofline with this run on it")
     with right:
@@ -48,7 +48,7 @@ def _figures(run: Run) -> None:
     launch = run.critical_path["share"][run.critical_path["cause"] == "launch"].sum()
     figure_row(
         *run_figures(run, "Predicted time"),
-        Figure("Ideal copy time", format_time(roof.memory_share * run.time_us), TERMS["ideal copy time"]),
+        Figure("Ideal copy time", format_time(roof.memory_share * run.time_us), term("ideal copy time")),
         Figure(
             f"{roof.memory} roof",
             format_percent(roof.memory_share),
@@ -71,7 +71,7 @@ def _figures(run: Run) -> None:
 def _critical_path(run: Run) -> None:
     picked = selection.current(run)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        section("Critical path", TERMS["critical path"])
+        section("Critical path", term("critical path"))
         if st.button("Show on the timeline", icon=":material/view_timeline:", type="tertiary"):
             settings.update(critical=True)
             go_to("timeline")
