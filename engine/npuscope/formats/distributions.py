@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 
 _CHUNK = 1 << 18
 """Elements drawn at a time, so that a tensor costs little more than its own bytes."""
@@ -48,7 +49,13 @@ def _normal(generator: np.random.Generator, count: int, mean: float, std: float)
 
 def _uniform(generator: np.random.Generator, count: int, low: float, high: float) -> NDArray[Any]:
     if low > high:
-        raise InputError(f"The uniform distribution's low ({low:g}) must not be above its high ({high:g}).")
+        raise InputError(
+            tr(
+                "The uniform distribution's low ({low:g}) must not be above its high ({high:g}).",
+                low=low,
+                high=high,
+            )
+        )
     return generator.uniform(low, high, count)
 
 
@@ -69,24 +76,33 @@ def _constant(_: np.random.Generator, count: int, value: float) -> NDArray[Any]:
     return np.full(count, value)
 
 
-_MEAN = Parameter("mean", "Mean", 0, 0)
-_UNIT_STD = Parameter("std", "Std dev", 1, 20, low=0)
+_MEAN = Parameter("mean", marked("Mean"), 0, 0)
+_UNIT_STD = Parameter("std", marked("Std dev"), 1, 20, low=0)
 
 DISTRIBUTIONS = {
-    "normal": Distribution("Normal weights", (_MEAN, Parameter("std", "Std dev", 0.02, 20, low=0)), _normal),
-    "uniform": Distribution(
-        "Uniform", (Parameter("low", "Low", -1, 0), Parameter("high", "High", 1, 100)), _uniform
+    "normal": Distribution(
+        marked("Normal weights"), (_MEAN, Parameter("std", marked("Std dev"), 0.02, 20, low=0)), _normal
     ),
-    "relu": Distribution("ReLU activations", (_MEAN, _UNIT_STD), _relu),
+    "uniform": Distribution(
+        marked("Uniform"),
+        (Parameter("low", marked("Low"), -1, 0), Parameter("high", marked("High"), 1, 100)),
+        _uniform,
+    ),
+    "relu": Distribution(marked("ReLU activations"), (_MEAN, _UNIT_STD), _relu),
     "heavy_tailed": Distribution(
-        "Heavy-tailed (Student's t)",
-        (Parameter("scale", "Scale", 0.02, 10, low=0), Parameter("freedom", "Freedom", 2, 2, 0.1, 1000)),
+        marked("Heavy-tailed (Student's t)"),
+        (
+            Parameter("scale", marked("Scale"), 0.02, 10, low=0),
+            Parameter("freedom", marked("Freedom"), 2, 2, 0.1, 1000),
+        ),
         _student,
     ),
     "runs": Distribution(
-        "Runs of equal values", (Parameter("length", "Mean length", 8, 8, 1, 10_000), _UNIT_STD), _runs
+        marked("Runs of equal values"),
+        (Parameter("length", marked("Mean length"), 8, 8, 1, 10_000), _UNIT_STD),
+        _runs,
     ),
-    "constant": Distribution("Constant", (Parameter("value", "Value", 1, 1),), _constant),
+    "constant": Distribution(marked("Constant"), (Parameter("value", marked("Value"), 1, 1),), _constant),
 }
 
 
@@ -106,7 +122,9 @@ def generate(
     element = DType.parse(dtype)
     values = _checked_parameters(distribution, element, parameters)
     if not isinstance(seed, Integral) or not 0 <= int(seed) < 1 << 256:
-        raise InputError(f"The seed must be a whole number from 0 up, below 2^256; not {shown(seed)}.")
+        raise InputError(
+            tr("The seed must be a whole number from 0 up, below 2^256; not {seed}.", seed=shown(seed))
+        )
     tensor = _allocate(shape, element, limits or Limits())
     flat = tensor.reshape(-1)
     generator = np.random.default_rng(seed)
@@ -119,15 +137,35 @@ def generate(
 
 def _checked_parameters(distribution: str, dtype: DType, given: dict[str, float]) -> dict[str, float]:
     if distribution not in DISTRIBUTIONS:
-        hint = did_you_mean(str(distribution), DISTRIBUTIONS) or f" Use one of {', '.join(DISTRIBUTIONS)}."
-        raise InputError(f"There is no distribution named {distribution}.{hint}")
+        hint = did_you_mean(str(distribution), DISTRIBUTIONS) or tr(
+            " Use one of {names}.", names=", ".join(DISTRIBUTIONS)
+        )
+        raise InputError(
+            tr("There is no distribution named {distribution}.{hint}", distribution=distribution, hint=hint)
+        )
     known = {parameter.name: parameter for parameter in DISTRIBUTIONS[distribution].parameters}
     for name, value in given.items():
         if name not in known:
-            raise InputError(f"The {distribution} distribution takes {' and '.join(known)}, not {name}.")
+            names = tr(" and ").join(known)
+            raise InputError(
+                tr(
+                    "The {distribution} distribution takes {names}, not {name}.",
+                    distribution=distribution,
+                    names=names,
+                    name=name,
+                )
+            )
         low, high = known[name].low, known[name].high
         if not isinstance(value, Real) or not low <= value <= high:
-            raise InputError(f"The {name} must be a number from {low:g} to {high:g}, not {value!r}.")
+            raise InputError(
+                tr(
+                    "The {name} must be a number from {low:g} to {high:g}, not {value!r}.",
+                    name=name,
+                    low=low,
+                    high=high,
+                    value=value,
+                )
+            )
     return {name: float(given.get(name, parameter.default(dtype))) for name, parameter in known.items()}
 
 
@@ -135,13 +173,21 @@ def _allocate(shape: Sequence[int], dtype: DType, limits: Limits) -> NDArray[Any
     size = math.prod(map(int, shape)) * dtype.size
     if size > limits.tensor_bytes:
         raise InputError(
-            f"A {dtype} tensor of shape {tuple(shape)} takes {size:,} bytes, and the limit is "
-            f"{limits.tensor_bytes:,}. Use a smaller shape."
+            tr(
+                "A {dtype} tensor of shape {shape} takes {size:,} bytes, and the limit is "
+                "{limit:,}. Use a smaller shape.",
+                dtype=dtype,
+                shape=tuple(shape),
+                size=size,
+                limit=limits.tensor_bytes,
+            )
         )
     try:
         return np.empty(shape, dtype.numpy)
     except ValueError as error:
-        raise InputError(f"No tensor can have the shape {tuple(shape)}: {error}.") from error
+        raise InputError(
+            tr("No tensor can have the shape {shape}: {error}.", shape=tuple(shape), error=error)
+        ) from error
 
 
 def _quantise(values: NDArray[Any], dtype: DType) -> NDArray[Any]:

@@ -20,13 +20,14 @@ from npuscope.formats.tensors import (
     shard_names,
 )
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 
 _WEIGHTS = "model.safetensors"
 _ANSWER_SECONDS = 10
 # `errors.HTTPError` is that of whichever HTTP library this release of the hub's client uses.
 _TROUBLE = (OSError, errors.HTTPError)
-_UNREACHABLE = "the hub does not answer. Check the network, or name a mirror in HF_ENDPOINT."
-_BROKE_OFF = "the download broke off. Try again."
+_UNREACHABLE = marked("the hub does not answer. Check the network, or name a mirror in HF_ENDPOINT.")
+_BROKE_OFF = marked("the download broke off. Try again.")
 
 
 def list_model(name: str) -> dict[str, StoredTensor]:
@@ -102,31 +103,48 @@ def _explained(model: str, file: str, otherwise: str) -> Iterator[None]:
     try:
         yield
     except errors.HFValidationError as error:
-        raise InputError(f"{model!r} is not a model's name. Write it as owner/model.") from error
+        raise InputError(
+            tr("{model!r} is not a model's name. Write it as owner/model.", model=model)
+        ) from error
     except errors.GatedRepoError as error:
         raise InputError(
-            f"{model} is gated. Accept its terms on its page, then run hf auth login."
+            tr("{model} is gated. Accept its terms on its page, then run hf auth login.", model=model)
         ) from error
     except errors.RepositoryNotFoundError as error:
         raise InputError(
-            f"There is no model {model}. Check the name, or run hf auth login if it is private."
+            tr(
+                "There is no model {model}. Check the name, or run hf auth login if it is private.",
+                model=model,
+            )
         ) from error
     except errors.RemoteEntryNotFoundError as error:
-        raise InputError(f"{model} has no {file}. Download one of its files and open that.") from error
+        raise InputError(
+            tr("{model} has no {file}. Download one of its files and open that.", model=model, file=file)
+        ) from error
     except errors.SafetensorsParsingError as error:
-        raise InputError(f"{file} of {model} is damaged. Use another model.") from error
+        raise InputError(
+            tr("{file} of {model} is damaged. Use another model.", file=file, model=model)
+        ) from error
     except _TROUBLE as error:
-        raise InputError(f"{model} cannot be downloaded: {_reason(error) or otherwise}") from error
+        raise InputError(
+            tr("{model} cannot be downloaded: {reason}", model=model, reason=_reason(error) or tr(otherwise))
+        ) from error
 
 
 def _reason(error: Exception) -> str | None:
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return "it is not in the cache, and HF_HUB_OFFLINE is set."
+        return tr("it is not in the cache, and HF_HUB_OFFLINE is set.")
     if isinstance(error, errors.HfHubHTTPError):
         status = error.response.status_code
         if status in (401, 403):
-            return f"the hub refuses access (status {status}). Check your token with hf auth whoami."
-        return f"the hub is failing (status {status}). Try again later."
+            return tr(
+                "the hub refuses access (status {status}). Check your token with hf auth whoami.",
+                status=status,
+            )
+        return tr("the hub is failing (status {status}). Try again later.", status=status)
     if isinstance(error, OSError) and error.errno:
-        return f"{os.strerror(error.errno)}. Check the disk, or name another folder in HF_HOME."
+        return tr(
+            "{reason}. Check the disk, or name another folder in HF_HOME.",
+            reason=os.strerror(error.errno),
+        )
     return None

@@ -18,15 +18,16 @@ import pyarrow.csv
 
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import encoding_of
+from npuscope.support.translation import marked, tr
 
 BLANKS = ("", "-", "–", "—", "na", "n/a", "nan", "null", "none", "#n/a")
 LINE_CHARACTERS = 1 << 16
 BLOCK_CHARACTERS = 8 << 20
 MALFORMED = (csv.Error, pa.ArrowInvalid)
 
-NO_ROW = "a blank line or a comment"
-TOO_MANY = "more cells than the header, as when quotes are lost"
-TOO_FEW = "fewer cells than the header, as when a line is cut short"
+NO_ROW = marked("a blank line or a comment")
+TOO_MANY = marked("more cells than the header, as when quotes are lost")
+TOO_FEW = marked("fewer cells than the header, as when a line is cut short")
 
 _SEPARATORS = ",;\t|"
 
@@ -48,7 +49,7 @@ def opened(name: str, open_bytes: Callable[[], IO[bytes]]) -> Iterator[TextIO]:
         with io.TextIOWrapper(open_bytes(), encoding_of(telling)) as text:
             yield text
     except UnicodeError:
-        raise InputError(f"{name} is not text in UTF-8 or GBK. Save it as CSV UTF-8.") from None
+        raise InputError(tr("{name} is not text in UTF-8 or GBK. Save it as CSV UTF-8.", name=name)) from None
 
 
 def headers(lines: Iterable[str]) -> Iterator[Header]:

@@ -20,17 +20,20 @@ from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.files.names import natural_key
 from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 
 SHARD_INDEX = "model.safetensors.index.json"
 
-_RESAVE = "Save the tensor with safetensors or numpy.save."
+_RESAVE = marked("Save the tensor with safetensors or numpy.save.")
 _OTHER_FORMATS = {
-    b"\x80": f"is a pickle, which could run code when opened. {_RESAVE}",
-    b"PK": f"is a zip archive, such as a pickled PyTorch checkpoint or an .npz. {_RESAVE}",
-    b"GGUF": f"is a GGUF file. {_RESAVE}",
-    b"version https://git-lfs": "is a Git LFS pointer. Run git lfs pull to get the file itself.",
+    b"\x80": marked("{label} is a pickle, which could run code when opened. {resave}"),
+    b"PK": marked("{label} is a zip archive, such as a pickled PyTorch checkpoint or an .npz. {resave}"),
+    b"GGUF": marked("{label} is a GGUF file. {resave}"),
+    b"version https://git-lfs": marked(
+        "{label} is a Git LFS pointer. Run git lfs pull to get the file itself."
+    ),
 }
-_FP8 = "FP8, which the vector units modelled here do not take. Convert it to bfloat16 or float16."
+_FP8 = marked("FP8, which the vector units modelled here do not take. Convert it to bfloat16 or float16.")
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,17 @@ class StoredTensor:
         if self.untyped:
             return DType.BFLOAT16
         if self.stored_as.startswith("F8"):
-            raise InputError(f"{self.name} is {self.stored_as}, a kind of {_FP8}")
+            raise InputError(
+                tr("{name} is {dtype}, a kind of {fp8}", name=self.name, dtype=self.stored_as, fp8=tr(_FP8))
+            )
         if self.stored_as == "V1":
-            raise InputError(f"{self.name} holds bare bytes (V1), which is how NumPy saves {_FP8}")
+            raise InputError(
+                tr(
+                    "{name} holds bare bytes (V1), which is how NumPy saves {fp8}",
+                    name=self.name,
+                    fp8=tr(_FP8),
+                )
+            )
         return DType.parse(self.stored_as)
 
     @property
@@ -76,8 +87,13 @@ class StoredTensor:
         dtype, allowed = self.dtype, (limits or Limits()).tensor_bytes
         if self.size * dtype.size > allowed:
             raise InputError(
-                f"{self.name} is oversized: it takes {self.size * dtype.size:,} bytes, and the limit is "
-                f"{allowed:,}. Use a smaller tensor."
+                tr(
+                    "{name} is oversized: it takes {size:,} bytes, and the limit is {allowed:,}. Use a "
+                    "smaller tensor.",
+                    name=self.name,
+                    size=self.size * dtype.size,
+                    allowed=allowed,
+                )
             )
         values = self.load()
         return np.array(
@@ -91,14 +107,14 @@ class StoredTensor:
 def list_tensors(path: str | os.PathLike[str], label: str | None = None) -> dict[str, StoredTensor]:
     """The tensors of a file, a shard index or a folder of `.safetensors` files. `label` is for messages."""
     if not os.fspath(path):
-        raise InputError("The path is empty. Name a .safetensors or .npy file, or a model's folder.")
+        raise InputError(tr("The path is empty. Name a .safetensors or .npy file, or a model's folder."))
     file = Path(os.path.expanduser(path))
     label = label or file.name or str(file)
     with _readable(label):
         if file.is_dir():
             return _merged(_shards_in(file), label)
         if not file.is_file():
-            raise InputError(f"There is no file at {path}.")
+            raise InputError(tr("There is no file at {path}.", path=path))
         if file.name.endswith(".index.json"):
             return _merged([file.parent / shard for shard in shard_names(file)], label)
         listed_at = stamp(file.absolute())
@@ -114,9 +130,15 @@ def pick_tensor(tensors: Mapping[str, StoredTensor], name: str | None) -> Stored
         return tensors[name]
     examples = ", ".join(list(tensors)[:3])
     if name is None:
-        raise InputError(f"There are {len(tensors)} tensors. Name one, such as {examples}.")
-    hint = did_you_mean(name, tensors) or f" Use one such as {examples}."
-    raise InputError(f"There is no tensor named {name}.{hint}")
+        raise InputError(
+            tr(
+                "There are {count} tensors. Name one, such as {examples}.",
+                count=len(tensors),
+                examples=examples,
+            )
+        )
+    hint = did_you_mean(name, tensors) or tr(" Use one such as {examples}.", examples=examples)
+    raise InputError(tr("There is no tensor named {name}.{hint}", name=name, hint=hint))
 
 
 def read_tensor(
@@ -134,12 +156,16 @@ def shard_names(index: Path) -> list[str]:
             return names
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
-    raise InputError(f"{index.name} is damaged: it needs a weight_map from tensors to the files beside it.")
+    raise InputError(
+        tr("{index} is damaged: it needs a weight_map from tensors to the files beside it.", index=index.name)
+    )
 
 
 def in_natural_order(tensors: Mapping[str, StoredTensor], label: str) -> dict[str, StoredTensor]:
     if not tensors:
-        raise InputError(f"{label} holds no tensors. Use a .safetensors or .npy file that does.")
+        raise InputError(
+            tr("{label} holds no tensors. Use a .safetensors or .npy file that does.", label=label)
+        )
     return {name: tensors[name] for name in sorted(tensors, key=natural_key)}
 
 
@@ -148,7 +174,9 @@ def _readable(label: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{label} cannot be read: {error.strerror or error}.") from error
+        raise InputError(
+            tr("{label} cannot be read: {reason}.", label=label, reason=error.strerror or error)
+        ) from error
     except (
         SafetensorError,
         ValueError,
@@ -160,11 +188,19 @@ def _readable(label: str) -> Iterator[None]:
     ) as error:
         # NumPy has no name for what it cannot read back, so its message is the only evidence.
         if "Python objects" in str(error):
-            raise InputError(f"{label} holds pickled Python objects. Save a numeric array.") from error
+            raise InputError(
+                tr("{label} holds pickled Python objects. Save a numeric array.", label=label)
+            ) from error
         if "f1'" in str(error):
-            raise InputError(f"{label} holds {_FP8}") from error
+            raise InputError(tr("{label} holds {fp8}", label=label, fp8=tr(_FP8))) from error
         detail = str(error).partition("\n")[0][:120]
-        raise InputError(f"{label} is damaged or cut short ({detail}). Save or download it again.") from error
+        raise InputError(
+            tr(
+                "{label} is damaged or cut short ({detail}). Save or download it again.",
+                label=label,
+                detail=detail,
+            )
+        ) from error
 
 
 def _shards_in(folder: Path) -> list[Path]:
@@ -178,7 +214,14 @@ def _merged(shards: list[Path], label: str) -> dict[str, StoredTensor]:
     for shard in shards:
         found = list_tensors(shard)
         if repeated := tensors.keys() & found.keys():
-            raise InputError(f"Two files in {label} hold {min(repeated)}. Name one file, such as {shard}.")
+            raise InputError(
+                tr(
+                    "Two files in {label} hold {tensor}. Name one file, such as {shard}.",
+                    label=label,
+                    tensor=min(repeated),
+                    shard=shard,
+                )
+            )
         tensors |= found
     return in_natural_order(tensors, label)
 
@@ -191,11 +234,18 @@ def _list_file(file: Path, label: str) -> dict[str, StoredTensor]:
     # A safetensors file opens with a length, whose first bytes can look like any other format's.
     if head[5:9] == b"\0\0\0{":
         return _list_safetensors(file, label)
-    for magic, reason in _OTHER_FORMATS.items():
+    for magic, refusal in _OTHER_FORMATS.items():
         if head.startswith(magic):
-            raise InputError(f"{label} {reason}")
-    problem = "is damaged, or is neither a .safetensors nor a .npy file" if head else "is empty"
-    raise InputError(f"{label} {problem}. {_RESAVE}")
+            raise InputError(tr(refusal, label=label, resave=tr(_RESAVE)))
+    if not head:
+        raise InputError(tr("{label} is empty. {resave}", label=label, resave=tr(_RESAVE)))
+    raise InputError(
+        tr(
+            "{label} is damaged, or is neither a .safetensors nor a .npy file. {resave}",
+            label=label,
+            resave=tr(_RESAVE),
+        )
+    )
 
 
 def _list_npy(file: Path, label: str) -> dict[str, StoredTensor]:

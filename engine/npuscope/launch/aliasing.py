@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.formats.shapes import Arrays
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _OVERLAP_WORK = 100_000
 """Steps that NumPy may spend on deciding whether two strided views overlap."""
@@ -27,14 +28,22 @@ def check_writable(arrays: Arrays, written: Sequence[str]) -> None:
     for name in written:
         array = arrays[name]
         if not array.flags.writeable:
-            raise InputError(f"The kernel writes {name}, but that array is read-only. Pass a writable copy.")
+            raise InputError(
+                tr("The kernel writes {name}, but that array is read-only. Pass a writable copy.", name=name)
+            )
         if any(stride == 0 and length > 1 for stride, length in zip(array.strides, array.shape, strict=True)):
-            raise InputError(f"The kernel writes {name}, but its elements share memory. Pass a copy.")
+            raise InputError(
+                tr("The kernel writes {name}, but its elements share memory. Pass a copy.", name=name)
+            )
     for name, other in itertools.product(written, arrays):
         if arrays[name] is not arrays[other] and _overlap(arrays[name], arrays[other]):
             raise InputError(
-                f"The kernel writes {name}, which shares memory with {other}. "
-                "Pass the very same array for both to work in place, or else a copy."
+                tr(
+                    "The kernel writes {name}, which shares memory with {other}. Pass the very same "
+                    "array for both to work in place, or else a copy.",
+                    name=name,
+                    other=other,
+                )
             )
 
 

@@ -31,6 +31,7 @@ from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
 from npuscope.support.limits import Limits, Progress, check_progress, read_limits
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import check_l2
@@ -56,9 +57,9 @@ def load(
     Every launch is compared with `reference`, a NumPy function or its file, within `tolerance`.
     """
     if not isinstance(path, str | PathLike):
-        raise InputError(f"load takes the path of a kernel file, not {type(path).__name__}.")
+        raise InputError(tr("load takes the path of a kernel file, not {kind}.", kind=type(path).__name__))
     if entry is not None and not isinstance(entry, str):
-        raise InputError(f"entry is the name of a function, as a string, not {shown(entry)}.")
+        raise InputError(tr("entry is the name of a function, as a string, not {entry}.", entry=shown(entry)))
     expectation = Expectation.of(reference, tolerance)
     if Path(path).suffix.lower() in cpp.SUFFIXES:
         from npuscope.frontends.cpp.source import CppSource  # It loads the whole C++ front end.
@@ -66,7 +67,9 @@ def load(
         source = CppSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
         return Kernel(source, expectation)
     if include or define or auto_sync is not None:
-        raise InputError(f"include, define and auto_sync are for Ascend C files, and {path} is not one.")
+        raise InputError(
+            tr("include, define and auto_sync are for Ascend C files, and {path} is not one.", path=path)
+        )
     return Kernel(compiler.parse(read_python(Path(expanduser(path))), legible(str(path)), entry), expectation)
 
 
@@ -136,14 +139,34 @@ class Kernel:
         """The arguments in parameter order. Binding them names what is missing, and fills in defaults."""
         names = [parameter.name for parameter in self.source.parameters]
         if len(arguments) > len(names):
-            raise InputError(f"{self._signature} takes {len(names)} arguments, not {len(arguments)}.")
+            raise InputError(
+                tr(
+                    "{signature} takes {count} arguments, not {given}.",
+                    signature=self._signature,
+                    count=len(names),
+                    given=len(arguments),
+                )
+            )
         given = dict(zip(names, arguments, strict=False))
         for name in named:
             if name in given:
-                raise InputError(f"{self._signature} was given {name} twice: by position and by name.")
+                raise InputError(
+                    tr(
+                        "{signature} was given {name} twice: by position and by name.",
+                        signature=self._signature,
+                        name=name,
+                    )
+                )
             if name not in names:
                 hint = did_you_mean(name, [*names, "cores", "chip", "l2", "strict", "limits", "progress"])
-                raise InputError(f"{self._signature} has no parameter {name}.{hint}")
+                raise InputError(
+                    tr(
+                        "{signature} has no parameter {name}.{hint}",
+                        signature=self._signature,
+                        name=name,
+                        hint=hint,
+                    )
+                )
         given |= named
         return {name: given[name] for name in names if name in given}
 
@@ -239,10 +262,16 @@ def finished_or_raise(run: Run) -> Run:
 
 def _check_settings(blocks: Any, l2: Any, strict: Any, limits: Limits, progress: Any) -> None:
     if not isinstance(blocks, Integral) or isinstance(blocks, bool) or not 1 <= int(blocks) <= limits.blocks:
-        raise InputError(f"cores must be a whole number from 1 to {limits.blocks:,}, not {shown(blocks)}.")
+        raise InputError(
+            tr(
+                "cores must be a whole number from 1 to {most:,}, not {given}.",
+                most=limits.blocks,
+                given=shown(blocks),
+            )
+        )
     check_l2(l2)
     if not isinstance(strict, int | np.bool_):
-        raise InputError(f"strict must be True or False, not {shown(strict)}.")
+        raise InputError(tr("strict must be True or False, not {strict}.", strict=shown(strict)))
     check_progress(progress)
 
 

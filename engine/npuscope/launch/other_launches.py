@@ -6,6 +6,7 @@ from dataclasses import replace
 from npuscope.frontends.cpp.launches import Launch
 from npuscope.judging.findings import all_findings, deadlock
 from npuscope.machine.trace import Finding, Trace
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 
@@ -22,7 +23,12 @@ def with_other_launches(trace: Trace, others: Sequence[Launch], chip: Chip, l2: 
         for each in all_findings(other, deadlock(other, schedule(other, chip, l2)), (), stopped=False):
             # Its rows are those of another trace, and a plain finding's two lines are in one file.
             other_line = each.other_line if getattr(each, "other_file", None) in (None, each.file) else None
-            message = f"In launch {number}, of {kernel}: {each.message}"
+            message = tr(
+                "In launch {number}, of {kernel}: {message}",
+                number=number,
+                kernel=kernel,
+                message=each.message,
+            )
             told = Finding(each.kind, each.severity, each.file, each.line, message, each.count, other_line)
             found.setdefault((each.kind, each.severity, each.file, each.line, each.other_line), told)
     return replace(trace, sources=sources, findings=(*trace.findings, *found.values()))

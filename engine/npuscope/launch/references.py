@@ -21,6 +21,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.files.python import read_python
+from npuscope.support.translation import tr
 
 Kinds = Mapping[str, tuple[Shape, DType]]
 GivenReference = Callable[..., Any] | str | os.PathLike[str]
@@ -44,9 +45,11 @@ class Script:
         own = [name for name, x in module.items() if inspect.isfunction(x) and x.__globals__ is module]
         if self.name not in own:
             hint = did_you_mean(self.name, own) or (
-                f" Name it with function in [reference], or as {self.file}:FUNCTION."
+                tr(" Name it with function in [reference], or as {file}:FUNCTION.", file=self.file)
             )
-            raise InputError(f"{self.file} defines no function {self.name}.{hint}")
+            raise InputError(
+                tr("{file} defines no function {name}.{hint}", file=self.file, name=self.name, hint=hint)
+            )
         return module[self.name]
 
 
@@ -68,8 +71,14 @@ class Function:
         wanted = inspect.signature(function).parameters.values()
         for each in wanted:
             if each.name not in offered and each.default is each.empty and each.kind is not each.VAR_KEYWORD:
-                hint = did_you_mean(each.name, offered) or f" There are {', '.join(offered)}."
-                raise InputError(f"The reference takes {each.name}, which the launch does not have.{hint}")
+                hint = did_you_mean(each.name, offered) or tr(" There are {names}.", names=", ".join(offered))
+                raise InputError(
+                    tr(
+                        "The reference takes {name}, which the launch does not have.{hint}",
+                        name=each.name,
+                        hint=hint,
+                    )
+                )
         if not any(each.kind is each.VAR_KEYWORD for each in wanted):
             offered = {each.name: offered[each.name] for each in wanted if each.name in offered}
         file = function.__code__.co_filename if inspect.isfunction(function) else shown(function)
@@ -92,8 +101,11 @@ class Function:
         if named and named.keys() <= self.outputs.keys():
             return named
         raise InputError(
-            f"The reference must return the outputs ({', '.join(names) or 'the kernel writes none'}): one "
-            "array, a tuple in that order, or a dict by name."
+            tr(
+                "The reference must return the outputs ({names}): one array, a tuple in that order, or a "
+                "dict by name.",
+                names=", ".join(names) or tr("the kernel writes none"),
+            )
         )
 
 
@@ -109,7 +121,12 @@ class Expectation:
     @staticmethod
     def of(reference: GivenReference | None, tolerance: Mapping[str, Any] | None) -> Expectation:
         if not (reference is None or callable(reference) or isinstance(reference, str | os.PathLike)):
-            raise InputError(f"reference is a function or the path of a Python file, not {shown(reference)}.")
+            raise InputError(
+                tr(
+                    "reference is a function or the path of a Python file, not {reference}.",
+                    reference=shown(reference),
+                )
+            )
         expectation = Expectation(reference, *read_tolerances({} if tolerance is None else tolerance))
         # A missing file shows before anything is compiled.
         expectation.source()
@@ -133,8 +150,14 @@ class Expectation:
         """That of a list goes for each of its tensors."""
         known = {*outputs, *map(_list_name, outputs)}
         for name in self.tolerances.keys() - known:
-            hint = did_you_mean(name, known) or f" The outputs are {', '.join(outputs) or 'none'}."
-            raise InputError(f"A tolerance is given for {name}, which is not an output.{hint}")
+            hint = did_you_mean(name, known) or (
+                tr(" The outputs are {outputs}.", outputs=", ".join(outputs))
+                if outputs
+                else tr(" The outputs are none.")
+            )
+            raise InputError(
+                tr("A tolerance is given for {name}, which is not an output.{hint}", name=name, hint=hint)
+            )
         listed = {x: self.tolerances[_list_name(x)] for x in outputs if _list_name(x) in self.tolerances}
         return listed | {name: each for name, each in self.tolerances.items() if name in outputs}
 
@@ -147,7 +170,13 @@ def as_output(name: str, value: Any, shape: Shape, dtype: DType) -> NDArray[Any]
     except (ValueError, TypeError, OverflowError):
         found = shape_text(value.shape) if isinstance(value, np.ndarray) else type(value).__name__
         raise InputError(
-            f"The reference gives {found} for {name}, which is {shape_text(shape)} {dtype}."
+            tr(
+                "The reference gives {found} for {name}, which is {shape} {dtype}.",
+                found=found,
+                name=name,
+                shape=shape_text(shape),
+                dtype=dtype,
+            )
         ) from None
 
 
@@ -173,4 +202,11 @@ def _running(file: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         lines = [x.lineno for x in traceback.extract_tb(error.__traceback__) if x.filename == file]
         place = f"{file}:{lines[-1]}" if lines else file
-        raise InputError(f"The reference failed at {place}: {type(error).__name__}: {error}") from error
+        raise InputError(
+            tr(
+                "The reference failed at {place}: {kind}: {error}",
+                place=place,
+                kind=type(error).__name__,
+                error=error,
+            )
+        ) from error

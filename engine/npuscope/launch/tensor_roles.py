@@ -11,6 +11,7 @@ from npuscope.analysis.wording import counted
 from npuscope.formats.shapes import Arrays
 from npuscope.judging import stores, verify
 from npuscope.machine.trace import ABSENT, Finding, Tensor, Trace
+from npuscope.support.translation import tr
 
 
 class Roles(NamedTuple):
@@ -79,9 +80,11 @@ def _overwriting(trace: Trace, name: str, changed: NDArray[np.bool_]) -> Finding
     rows = stores.accesses(trace, name, stores=True)
     row = int(rows[0]) if len(rows) else ABSENT
     site = trace.site_of(row) if len(rows) else trace.sites[0]
-    message = (
-        f"The kernel changes {counted(int(changed.sum()), 'element')} of its input {name}, starting with "
-        f"{verify.element_name(name, changed.shape, int(changed.argmax()))}. If that is meant, make "
-        f"{name} an output, or waive this."
+    message = tr(
+        "The kernel changes {elements} of its input {name}, starting with {first}. If that "
+        "is meant, make {name} an output, or waive this.",
+        elements=counted(int(changed.sum()), "element"),
+        name=name,
+        first=verify.element_name(name, changed.shape, int(changed.argmax())),
     )
     return Finding("misuse", "error", site.file, site.line, message, max(len(rows), 1), row=row)

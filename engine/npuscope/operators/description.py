@@ -15,18 +15,27 @@ from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
-CORES = Knob("cores", "Cores", "int", None, "How many vector cores the host tiling may use.", low=1, step=1)
+CORES = Knob(
+    "cores",
+    marked("Cores"),
+    "int",
+    None,
+    marked("How many vector cores the host tiling may use."),
+    low=1,
+    step=1,
+)
 """Every operator's first knob. Its default and its upper bound are the chip's core count."""
 
 UPSTREAM, TUNED = "upstream", "tuned"
 VARIANT = Knob(
     "variant",
-    "Variant",
+    marked("Variant"),
     "choice",
     UPSTREAM,
-    "The kernel as Huawei ships it, or one that gives the same result sooner.",
+    marked("The kernel as Huawei ships it, or one that gives the same result sooner."),
     choices=(UPSTREAM, TUNED),
 )
 DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
@@ -34,6 +43,11 @@ DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
 
 def cores_on(chip: Chip) -> Knob:
     return replace(CORES, default=chip.cores, high=chip.cores)
+
+
+def translated(knob: Knob) -> Knob:
+    """A knob of ours, with its title and help in the reader's language."""
+    return replace(knob, title=tr(knob.title), help=tr(knob.help))
 
 
 def reported_ub_bytes(chip: Chip) -> int:
@@ -83,7 +97,7 @@ class Operator(ABC):
     name: str
     title: str
     summary: str
-    """One sentence."""
+    """One sentence. Like the title it is in English, for `tr` to be called on."""
     dtypes: tuple[DType, ...]
     archs: tuple[Arch, ...]
     default_shape: Shape
@@ -151,33 +165,57 @@ class Operator(ABC):
         return chip.arch in self.archs
 
     def knobs_on(self, chip: Chip) -> tuple[Knob, ...]:
-        """The knobs, with the range and default of `cores` filled in for a chip."""
-        return tuple(cores_on(chip) if knob is CORES else knob for knob in self.knobs)
+        """The knobs as they are shown, with the range and default of `cores` filled in for a chip."""
+        return tuple(map(translated, self._knobs_by_name(chip).values()))
+
+    def _knobs_by_name(self, chip: Chip) -> dict[str, Knob]:
+        return {knob.name: cores_on(chip) if knob is CORES else knob for knob in self.knobs}
 
     def job(self, shape: Shape, dtype: DType, chip: Chip, knobs: Mapping[str, Any]) -> Job:
         """Check a request, or raise an InputError that names the nearest that works."""
         if not self.runs_on(chip):
             raise InputError(
-                f"{self.name} is not built for the {chip.title}. Use a chip such as {self.default_chip}."
+                tr(
+                    "{name} is not built for the {chip}. Use a chip such as {default_chip}.",
+                    name=self.name,
+                    chip=chip.title,
+                    default_chip=self.default_chip,
+                )
             )
         if dtype not in self.dtypes:
             raise InputError(
-                f"{self.name} does not take {dtype}. The nearest dtype that works is "
-                f"{self.nearest_dtype(dtype)}; it takes {', '.join(map(str, self.dtypes))}."
+                tr(
+                    "{name} does not take {dtype}. The nearest dtype that works is {nearest_dtype}; it "
+                    "takes {names}.",
+                    name=self.name,
+                    dtype=dtype,
+                    nearest_dtype=self.nearest_dtype(dtype),
+                    names=", ".join(map(str, self.dtypes)),
+                )
             )
         if problem := self.shape_problem(shape):
             raise InputError(
-                f"{problem} The nearest shape that works is {shape_text(self.nearest_shape(shape))}."
+                tr(
+                    "{problem} The nearest shape that works is {shape}.",
+                    problem=problem,
+                    shape=shape_text(self.nearest_shape(shape)),
+                )
             )
-        known = {knob.name: knob for knob in self.knobs_on(chip)}
+        known = self._knobs_by_name(chip)
         for name in knobs.keys() - known.keys():
             if name == VARIANT.name:
                 # So that one loop can run every operator as it is shipped.
                 if VARIANT.parse(knobs[name]) == VARIANT.default:
                     continue
-                raise InputError(f"{self.name} has no tuned variant. Leave variant out.")
+                raise InputError(tr("{name} has no tuned variant. Leave variant out.", name=self.name))
             raise InputError(
-                f"{self.name} has no knob {name}; it has {', '.join(known)}.{did_you_mean(name, known)}"
+                tr(
+                    "{name} has no knob {knob}; it has {names}.{hint}",
+                    name=self.name,
+                    knob=name,
+                    names=", ".join(known),
+                    hint=did_you_mean(name, known),
+                )
             )
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
         return Job(shape, dtype, reported_ub_bytes(chip), chip.target.ub_usable_bytes, values)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.wording import listed
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, parse_shape, shape_text
 from npuscope.operators.description import Operator
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr, trn
 
 _MAX_RANK = 32
 _MAX_EXTENT = 1 << 56
@@ -31,13 +33,26 @@ def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple
     tensors = _read_tensors(operator, data)
     kinds = {name: (tensor.shape, DType.parse(tensor.dtype)) for name, tensor in tensors.items()}
     if len(set(kinds.values())) > 1:
-        found = " and ".join(f"{name} is {shape_text(kind[0])} {kind[1]}" for name, kind in kinds.items())
-        raise InputError(f"The inputs of {operator.name} must have one shape and dtype, but {found}.")
+        found = listed(
+            tr("{name} is {shape} {dtype}", name=name, shape=shape_text(kind[0]), dtype=kind[1])
+            for name, kind in kinds.items()
+        )
+        raise InputError(
+            tr(
+                "The inputs of {operator} must have one shape and dtype, but {found}.",
+                operator=operator.name,
+                found=found,
+            )
+        )
     own_shape, own_dtype = kinds[operator.inputs[0]]
     if shape not in (None, own_shape) or dtype not in (None, own_dtype):
         raise InputError(
-            f"The data is {shape_text(own_shape)} {own_dtype}, which shape and dtype contradict. "
-            "Leave them out, or convert the data first."
+            tr(
+                "The data is {shape} {dtype}, which shape and dtype contradict. Leave them "
+                "out, or convert the data first.",
+                shape=shape_text(own_shape),
+                dtype=own_dtype,
+            )
         )
     return tensors, own_shape, own_dtype
 
@@ -50,11 +65,24 @@ def read_shape(shape: Any) -> Shape:
     except TypeError:
         lengths = (-1,)
     if any(length < 0 for length in lengths):
-        raise InputError(f"A shape is whole numbers from 0 up, such as (4096, 4096); not {shown(shape)}.")
+        raise InputError(
+            tr("A shape is whole numbers from 0 up, such as (4096, 4096); not {shape}.", shape=shown(shape))
+        )
     if len(lengths) > _MAX_RANK:
-        raise InputError(f"A shape may have {_MAX_RANK} axes, and this one has {len(lengths)}.")
+        raise InputError(
+            tr(
+                "A shape may have {max_rank} axes, and this one has {count}.",
+                max_rank=_MAX_RANK,
+                count=len(lengths),
+            )
+        )
     if math.prod(filter(None, lengths)) > _MAX_EXTENT:
-        raise InputError(f"That shape is past the limit of any tensor: {shown(lengths)}. Use a smaller one.")
+        raise InputError(
+            tr(
+                "That shape is past the limit of any tensor: {lengths}. Use a smaller one.",
+                lengths=shown(lengths),
+            )
+        )
     return lengths
 
 
@@ -67,20 +95,27 @@ def _read_tensors(operator: Operator, data: Any) -> dict[str, NDArray[Any]]:
     else:
         arrays = [data]
     if len(arrays) != len(names):
-        form = "one array" if len(names) == 1 else f"{len(names)} arrays, as data=({', '.join(names)})"
-        raise InputError(f"{operator.name} takes {form}.")
+        raise InputError(
+            trn(
+                "{operator} takes one array.",
+                "{operator} takes {count} arrays, as data=({names}).",
+                len(names),
+                operator=operator.name,
+                names=", ".join(names),
+            )
+        )
     return dict(zip(names, map(read_array, arrays), strict=True))
 
 
 def read_array(value: Any) -> NDArray[Any]:
     if not hasattr(value, "__array__") and not isinstance(value, list | int | float):
-        raise InputError(f"data must be a NumPy array, not {type(value).__name__}.")
+        raise InputError(tr("data must be a NumPy array, not {kind}.", kind=type(value).__name__))
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"data cannot be read as a NumPy array: {error}") from error
+        raise InputError(tr("data cannot be read as a NumPy array: {error}", error=error)) from error
     if array.dtype == np.dtype("V2"):
         raise InputError(
-            "data has the dtype V2, as NumPy saves bfloat16. Pass data.view(ml_dtypes.bfloat16)."
+            tr("data has the dtype V2, as NumPy saves bfloat16. Pass data.view(ml_dtypes.bfloat16).")
         )
     return array

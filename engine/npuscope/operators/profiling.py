@@ -16,13 +16,14 @@ from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.frontends.parameters import JUNK_BYTE, Parameter
 from npuscope.frontends.python import KernelSource, parse
 from npuscope.launch.kernel import run_kernel
-from npuscope.operators.description import Job, Operator, Plan
+from npuscope.operators.description import Job, Operator, Plan, translated
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, read_limits
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 
@@ -104,7 +105,7 @@ class OperatorRecipe(Recipe[Run]):
         return find_operator(self.operator_name)
 
     def knobs(self) -> tuple[Knob, ...]:
-        return (*self.operator.knobs_on(self.chip), *self._input_knobs())
+        return (*self.operator.knobs_on(self.chip), *map(translated, self._input_knobs()))
 
     def size_knobs(self) -> tuple[str, ...]:
         return ("size",) if self.data is None else ()
@@ -141,8 +142,23 @@ class OperatorRecipe(Recipe[Run]):
         dtypes = tuple(map(str, self.operator.dtypes))
         default = str(self.operator.default_dtype if self.dtype is None else self.dtype)
         return (
-            Knob("size", "Size", "int", None, "Elements of each input, as one axis.", low=0, step=1),
-            Knob("dtype", "Dtype", "dtype", default, "The inputs' element type.", choices=dtypes),
+            Knob(
+                "size",
+                marked("Size"),
+                "int",
+                None,
+                marked("Elements of each input, as one axis."),
+                low=0,
+                step=1,
+            ),
+            Knob(
+                "dtype",
+                marked("Dtype"),
+                "dtype",
+                default,
+                marked("The inputs' element type."),
+                choices=dtypes,
+            ),
         )
 
 
@@ -162,20 +178,36 @@ def operator_of(run: Run) -> Operator | None:
 def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Limits) -> Plan:
     """The job's plan, or an InputError if it is past the limits. `sample` is the input, or data like it."""
     plan = operator.plan(job)
-    request = f"{operator.name} on {shape_text(job.shape)} {job.dtype}"
     if (needed := tensor_bytes(operator, job, plan)) > limits.tensor_bytes:
         raise InputError(
-            f"{request} needs {needed:,} bytes of tensors, and the limit is {limits.tensor_bytes:,}. "
-            "Use a smaller shape, or raise Limits.tensor_bytes."
+            tr(
+                "{request} needs {needed:,} bytes of tensors, and the limit is {limit:,}. Use a "
+                "smaller shape, or raise Limits.tensor_bytes.",
+                request=_request(operator, job),
+                needed=needed,
+                limit=limits.tensor_bytes,
+            )
         )
     estimate = operator.estimate_instructions(job, plan, sample)
     if estimate > limits.instructions * _ESTIMATE_MARGIN:
         raise InputError(
-            f"{request} would issue about {estimate:,} instructions, and the limit is "
-            f"{limits.instructions:,}. With these settings about "
-            f"{int(job.size * limits.instructions / estimate):,} elements fit; or raise Limits.instructions."
+            tr(
+                "{request} would issue about {estimate:,} instructions, and the limit is "
+                "{limit:,}. With these settings about {size:,} elements fit; or raise "
+                "Limits.instructions.",
+                request=_request(operator, job),
+                estimate=estimate,
+                limit=limits.instructions,
+                size=int(job.size * limits.instructions / estimate),
+            )
         )
     return plan
+
+
+def _request(operator: Operator, job: Job) -> str:
+    return tr(
+        "{operator} on {shape} {dtype}", operator=operator.name, shape=shape_text(job.shape), dtype=job.dtype
+    )
 
 
 @cache

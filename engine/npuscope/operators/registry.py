@@ -10,6 +10,7 @@ from npuscope.operators.ones_like import OnesLike
 from npuscope.operators.reduce_var_empty import ReduceVarEmpty
 from npuscope.operators.scatter_add import ScatterAdd
 from npuscope.support.errors import InputError, did_you_mean, shown
+from npuscope.support.translation import tr
 
 OPERATORS: Mapping[str, Operator] = {
     operator.name: operator
@@ -22,6 +23,11 @@ def find_operator(name: str) -> Operator:
     key = name.strip().lower().replace("-", "_")
     if key not in OPERATORS:
         raise InputError(
-            f"There is no operator {name}. Use one of {', '.join(OPERATORS)}.{did_you_mean(key, OPERATORS)}"
+            tr(
+                "There is no operator {name}. Use one of {operators}.{hint}",
+                name=name,
+                operators=", ".join(OPERATORS),
+                hint=did_you_mean(key, OPERATORS),
+            )
         )
     return OPERATORS[key]

@@ -20,6 +20,7 @@ from npuscope.operators.profiling import profile
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, check_progress, read_limits
+from npuscope.support.translation import tr
 
 # The codec's header has room for 56 cores.
 _CORES = replace(CORES, default=48, high=56)
@@ -68,7 +69,7 @@ def _stored_tensors(source: Any) -> Mapping[str, StoredTensor]:
     if isinstance(source, PathLike):
         return list_tensors(source)
     if not isinstance(source, Mapping) or not source:
-        raise InputError("Give a path, a model's name, or a dict that maps one or more names to arrays.")
+        raise InputError(tr("Give a path, a model's name, or a dict that maps one or more names to arrays."))
     return {str(name): _stored(str(name), value) for name, value in source.items()}
 
 

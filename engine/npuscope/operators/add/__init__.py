@@ -12,14 +12,17 @@ from npuscope.operators.add.tiling import add_tiling
 from npuscope.operators.description import CORES, Job, Operator, Plan
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked
 
 _INSTRUCTIONS_PER_TILE = 16
 
 
 class Add(Operator):
     name = "add"
-    title = "Add"
-    summary = "z = x + y, tile by tile through three queues. With two buffers, copies overlap the arithmetic."
+    title = marked("Add")
+    summary = marked(
+        "z = x + y, tile by tile through three queues. With two buffers, copies overlap the arithmetic."
+    )
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.INT32, DType.INT16)
     archs = (Arch.A2, Arch.A5)
     default_shape = (1024, 1024)
@@ -27,9 +30,22 @@ class Add(Operator):
     outputs = ("z",)
     knobs = (
         CORES,
-        Knob("tile", "Tile", "int", 4096, "Elements that one copy or Add handles.", low=1, step=256),
         Knob(
-            "buffers", "Buffers", "choice", 2, "Buffers in each queue; two let pipes overlap.", choices=(1, 2)
+            "tile",
+            marked("Tile"),
+            "int",
+            4096,
+            marked("Elements that one copy or Add handles."),
+            low=1,
+            step=256,
+        ),
+        Knob(
+            "buffers",
+            marked("Buffers"),
+            "choice",
+            2,
+            marked("Buffers in each queue; two let pipes overlap."),
+            choices=(1, 2),
         ),
     )
 

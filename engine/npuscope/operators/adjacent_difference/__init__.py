@@ -9,12 +9,15 @@ from npuscope.operators.adjacent_difference.tiling import adjacent_difference_ti
 from npuscope.operators.description import CORES, VARIANT, Job, Operator, Plan
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked
 
 
 class AdjacentDifference(Operator):
     name = "adjacent_difference"
-    title = "Adjacent difference"
-    summary = "Marks each element that differs from the one before it, with the 950's register instructions."
+    title = marked("Adjacent difference")
+    summary = marked(
+        "Marks each element that differs from the one before it, with the 950's register instructions."
+    )
     dtypes = (
         *(DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16),
         *(DType.INT8, DType.INT16, DType.INT32, DType.INT64),
@@ -28,10 +31,10 @@ class AdjacentDifference(Operator):
         CORES,
         Knob(
             "out_dtype",
-            "Output dtype",
+            marked("Output dtype"),
             "dtype",
             "int32",
-            "The type of the marks.",
+            marked("The type of the marks."),
             choices=("int32", "int64"),
         ),
         VARIANT,

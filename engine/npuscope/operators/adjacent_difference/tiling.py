@@ -3,6 +3,7 @@
 from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import tr
 
 _LINE = 512
 _LEAD = 128
@@ -22,7 +23,10 @@ def adjacent_difference_tiling(
     tile = min(max(size // cores, REPEAT // width), ub_bytes // (width + out_width))
     if tile < per_block:
         raise InputError(
-            f"adjacent_difference needs a chip with at least {per_block * (width + out_width)} bytes of UB."
+            tr(
+                "adjacent_difference needs a chip with at least {needed} bytes of UB.",
+                needed=per_block * (width + out_width),
+            )
         )
     return {"totalSize": size, "tilingNum": tile - tile % per_block, "coreNum": cores}
 
@@ -34,7 +38,9 @@ def tuned_tiling(size: int, width: int, out_width: int, cores: int, ub_bytes: in
     fitting = (ub_bytes // 2 - _LEAD) // both // step
     if fitting < 1:
         needed = 2 * (step * both + _LEAD)
-        raise InputError(f"adjacent_difference needs a chip with at least {needed:,} usable bytes of UB.")
+        raise InputError(
+            tr("adjacent_difference needs a chip with at least {needed:,} usable bytes of UB.", needed=needed)
+        )
     # Starting a core costs more than a few KiB take to copy.
     share = ceil_div(max(ceil_div(size, cores), _LEAST_CORE_BYTES // both), step)
     tiles = ceil_div(share, min(fitting, _TUNED_TILE_BYTES // both // step))

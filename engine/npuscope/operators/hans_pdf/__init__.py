@@ -13,6 +13,7 @@ from npuscope.machine.isa import Arch
 from npuscope.operators.description import CORES, VARIANT, Job, Operator, Plan
 from npuscope.operators.hans_pdf.tiling import hans_tiling, tuned_tile_length
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr
 
 _INSTRUCTIONS_PER_PASS = 6
 _INSTRUCTIONS_PER_TUNED_PASS = 7
@@ -21,8 +22,10 @@ _SAMPLED_TILES = 64
 
 class HansPdf(Operator):
     name = "hans_pdf"
-    title = "HANS exponent histogram"
-    summary = "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
+    title = marked("HANS exponent histogram")
+    summary = marked(
+        "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
+    )
     dtypes = DTYPES
     archs = (Arch.A2,)
     default_shape = (1024, 1024)
@@ -53,11 +56,18 @@ class HansPdf(Operator):
     def shape_problem(self, shape: Shape) -> str | None:
         size = math.prod(shape)
         if size < CORE_SHARE:
-            return f"hans_pdf needs at least {CORE_SHARE:,} elements, and this tensor has {size:,}."
+            return tr(
+                "hans_pdf needs at least {least:,} elements, and this tensor has {size:,}.",
+                least=CORE_SHARE,
+                size=size,
+            )
         if size % BLOCK:
-            return (
-                f"hans_pdf needs a multiple of {BLOCK} elements, and this tensor has {size:,}; "
-                f"its first {self.usable_prefix(size):,} would do."
+            return tr(
+                "hans_pdf needs a multiple of {block} elements, and this tensor has {size:,}; its "
+                "first {usable_prefix:,} would do.",
+                block=BLOCK,
+                size=size,
+                usable_prefix=self.usable_prefix(size),
             )
         return None
 

@@ -6,6 +6,7 @@ from npuscope.hans.codec import BINS, BLOCK, HEADER_BYTES, TAIL_BYTES, core_span
 from npuscope.machine.isa import REPEAT
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import tr
 
 _TUNED_TILE_BYTES = 32 << 10
 _TUNED_BUFFERS = 4
@@ -49,5 +50,10 @@ def tuned_tile_length(width: int, ub_bytes: int) -> int:
     step_bytes = _TUNED_BUFFERS * step * width + step // 8
     steps = (ub_bytes - 4 * BINS) // step_bytes
     if steps < 1:
-        raise InputError(f"hans_pdf needs a chip with at least {step_bytes + 4 * BINS:,} usable bytes of UB.")
+        raise InputError(
+            tr(
+                "hans_pdf needs a chip with at least {needed:,} usable bytes of UB.",
+                needed=step_bytes + 4 * BINS,
+            )
+        )
     return min(steps * step, _TUNED_TILE_BYTES // width)

@@ -7,12 +7,15 @@ from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
 from npuscope.operators.description import Job, Operator, Plan
 from npuscope.operators.ones_like.tiling import ones_like_tiling
+from npuscope.support.translation import marked
 
 
 class OnesLike(Operator):
     name = "ones_like"
-    title = "Ones like"
-    summary = "Fills one buffer with ones and stores it again and again, so that only the stores take time."
+    title = marked("Ones like")
+    summary = marked(
+        "Fills one buffer with ones and stores it again and again, so that only the stores take time."
+    )
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT8, DType.UINT8, DType.BOOL)
     archs = (Arch.A2,)
     default_shape = (3019, 3019)

@@ -11,12 +11,15 @@ from npuscope.operators.description import CORES, Job, Operator, Plan
 from npuscope.operators.reduce_var_empty.tiling import reduce_var_tiling
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 
 
 class ReduceVarEmpty(Operator):
     name = "reduce_var_empty"
-    title = "Variance of an empty tensor"
-    summary = "Fills the variance and the mean with NaN, for an input that has an axis of length zero."
+    title = marked("Variance of an empty tensor")
+    summary = marked(
+        "Fills the variance and the mean with NaN, for an input that has an axis of length zero."
+    )
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16)
     archs = (Arch.A5,)
     default_shape = (2048, 0, 2048)
@@ -26,16 +29,32 @@ class ReduceVarEmpty(Operator):
         CORES,
         Knob(
             "dims",
-            "Reduced axes",
+            marked("Reduced axes"),
             "axes",
             None,
-            "Axes to reduce, such as 0,2. Blank: the empty ones. []: all.",
+            marked("Axes to reduce, such as 0,2. Blank: the empty ones. []: all."),
         ),
         Knob(
-            "keepdim", "Keep axes", "bool", False, "Whether reduced axes stay in the outputs, with length 1."
+            "keepdim",
+            marked("Keep axes"),
+            "bool",
+            False,
+            marked("Whether reduced axes stay in the outputs, with length 1."),
         ),
-        Knob("is_mean_out", "Write the mean", "bool", True, "Whether the kernel also fills the output mean."),
-        Knob("fill", "Fill value", "float", math.nan, "What the outputs are filled with. Upstream uses NaN."),
+        Knob(
+            "is_mean_out",
+            marked("Write the mean"),
+            "bool",
+            True,
+            marked("Whether the kernel also fills the output mean."),
+        ),
+        Knob(
+            "fill",
+            marked("Fill value"),
+            "float",
+            math.nan,
+            marked("What the outputs are filled with. Upstream uses NaN."),
+        ),
     )
 
     def plan(self, job: Job) -> Plan:
@@ -52,7 +71,10 @@ class ReduceVarEmpty(Operator):
     def shape_problem(self, shape: Shape) -> str | None:
         if 0 in shape:
             return None
-        return f"reduce_var_empty needs an axis of length 0, and the shape {shape_text(shape)} has none."
+        return tr(
+            "reduce_var_empty needs an axis of length 0, and the shape {shape} has none.",
+            shape=shape_text(shape),
+        )
 
     def nearest_shape(self, shape: Shape) -> Shape:
         return shape if 0 in shape else (*shape, 0)
@@ -73,8 +95,15 @@ def _output_shape(job: Job) -> Shape:
     named = {axis % rank for axis in dims if -rank <= axis < rank}
     if len(named) < len(dims):
         raise InputError(
-            f"dims must name at most {rank} axes, none twice, each from {-rank} to {rank - 1}, "
-            f"for the shape {shape_text(job.shape)}; not {','.join(map(str, dims))}."
+            tr(
+                "dims must name at most {rank} axes, none twice, each from {low} to {high}, for the "
+                "shape {shape}; not {dims}.",
+                rank=rank,
+                low=-rank,
+                high=rank - 1,
+                shape=shape_text(job.shape),
+                dims=",".join(map(str, dims)),
+            )
         )
     reduced = named or range(rank)
     if job.knobs["keepdim"]:

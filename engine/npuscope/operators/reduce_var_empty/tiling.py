@@ -4,6 +4,7 @@ from typing import Any
 
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import tr
 
 _RESERVED_UB = 16_384
 _CACHE_LINE = 256
@@ -21,7 +22,10 @@ def reduce_var_tiling(
     buffer_bytes = (ub_bytes - _RESERVED_UB) // 2 // _CACHE_LINE * _CACHE_LINE
     if buffer_bytes <= 0:
         raise InputError(
-            f"reduce_var_empty needs a chip with at least {_RESERVED_UB + 2 * _CACHE_LINE} bytes of UB."
+            tr(
+                "reduce_var_empty needs a chip with at least {needed} bytes of UB.",
+                needed=_RESERVED_UB + 2 * _CACHE_LINE,
+            )
         )
     if not outputs:
         return cores, {"reduceOpTiling": dict.fromkeys(_FIELDS, 0), "isMeanOut": int(mean)}

@@ -14,14 +14,15 @@ from npuscope.operators.scatter_add.tiling import scatter_add_tiling
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr
 
 _INSTRUCTIONS_PER_TILE = 11
 
 
 class ScatterAdd(Operator):
     name = "scatter_add"
-    title = "Scatter add"
-    summary = (
+    title = marked("Scatter add")
+    summary = marked(
         "Each core adds its slab of a tensor into a shared output, atomically and one masked tile at a time."
     )
     dtypes = (DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16, DType.INT32, DType.INT16, DType.INT8)
@@ -33,30 +34,30 @@ class ScatterAdd(Operator):
         CORES,
         Knob(
             "overlap",
-            "Overlap",
+            marked("Overlap"),
             "float",
             1.0,
-            "0: each core has its own addresses. 1: all cores add to the same ones.",
+            marked("0: each core has its own addresses. 1: all cores add to the same ones."),
             low=0.0,
             high=1.0,
             step=0.05,
         ),
         Knob(
             "tile_rows",
-            "Rows per tile",
+            marked("Rows per tile"),
             "int",
             32,
-            "Rows of a tile; each is one vector repeat.",
+            marked("Rows of a tile; each is one vector repeat."),
             low=1,
             high=128,
             step=1,
         ),
         Knob(
             "alpha",
-            "Alpha",
+            marked("Alpha"),
             "float",
             1.0,
-            "The factor that x is scaled by before it is added.",
+            marked("The factor that x is scaled by before it is added."),
             low=-100.0,
             high=100.0,
             step=1.0,
@@ -67,7 +68,12 @@ class ScatterAdd(Operator):
         alpha = job.knobs["alpha"]
         if not (job.dtype.is_float or alpha.is_integer()):
             raise InputError(
-                f"alpha must be a whole number for {job.dtype}, such as {round(alpha)}; not {alpha}."
+                tr(
+                    "alpha must be a whole number for {dtype}, such as {nearest}; not {alpha}.",
+                    dtype=job.dtype,
+                    nearest=round(alpha),
+                    alpha=alpha,
+                )
             )
         length, *inner = shape = job.shape or (1,)
         tiling = scatter_add_tiling(shape, job.cores, job.knobs["overlap"], job.knobs["tile_rows"])

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from npuscope.support.errors import InputError, shown
 from npuscope.support.files.drafts import draft_beside, written_whole
+from npuscope.support.translation import tr
 
 Writer = Callable[[BinaryIO], object]
 """Writes a file's contents."""
@@ -17,11 +18,17 @@ Writer = Callable[[BinaryIO], object]
 def as_path(path: str | os.PathLike[str]) -> Path:
     """A user's path, with `~` expanded."""
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fsdecode(path):
-        raise InputError(f"Give a path, not {shown(path)}.")
+        raise InputError(tr("Give a path, not {path}.", path=shown(path)))
     try:
         os.fsencode(path)
     except UnicodeEncodeError as error:
-        raise InputError(f"Files here are named in {error.encoding}, which cannot spell {path!a}.") from None
+        raise InputError(
+            tr(
+                "Files here are named in {encoding}, which cannot spell {path!a}.",
+                encoding=error.encoding,
+                path=path,
+            )
+        ) from None
     return Path(os.path.expanduser(os.fsdecode(path)))
 
 
@@ -34,12 +41,18 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     named = as_path(path)
     with refusals_explained(named):
         if names_folder(path):
-            raise InputError(f"Cannot write {named}: it names a folder. Name a file.")
+            raise InputError(tr("Cannot write {named}: it names a folder. Name a file.", named=named))
         nearest = next(each for each in (named, *named.absolute().parents) if each.exists())
         if nearest != named and not nearest.is_dir():
-            raise InputError(f"Cannot write {named}: {nearest} is a file, not a folder.")
+            raise InputError(
+                tr("Cannot write {named}: {nearest} is a file, not a folder.", named=named, nearest=nearest)
+            )
         if not os.access(nearest, os.W_OK):
-            raise InputError(f"Cannot write {named}: {'it' if nearest == named else nearest} is read-only.")
+            if nearest == named:
+                raise InputError(tr("Cannot write {named}: it is read-only.", named=named))
+            raise InputError(
+                tr("Cannot write {named}: {nearest} is read-only.", named=named, nearest=nearest)
+            )
 
 
 @contextmanager
@@ -73,7 +86,9 @@ def refusals_explained(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+        raise InputError(
+            tr("Cannot write {path}: {reason}.", path=path, reason=error.strerror or error)
+        ) from None
 
 
 def write_folder(path: Path, files: Mapping[str, Writer]) -> None:
@@ -87,7 +102,7 @@ def write_folder(path: Path, files: Mapping[str, Writer]) -> None:
                     file.flush()
             return
         if os.path.lexists(path):
-            raise InputError(f"Cannot write a folder at {path}: a file has that name.")
+            raise InputError(tr("Cannot write a folder at {path}: a file has that name.", path=path))
         check_writable(path)
         with draft_beside(path) as folder, ExitStack() as names:
             parts = {name: names.enter_context(draft_beside(path)) for name in files}

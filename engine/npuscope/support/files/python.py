@@ -5,6 +5,7 @@ from pathlib import Path
 
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import unreadable_explained
+from npuscope.support.translation import tr
 
 
 def read_python(path: Path, most: int | None = None) -> str:
@@ -14,6 +15,9 @@ def read_python(path: Path, most: int | None = None) -> str:
             return stream.read(-1 if most is None else most + 1)
     except (SyntaxError, ValueError, LookupError):
         raise InputError(
-            f"{path.name} is not UTF-8 text, or not in the encoding that it names. Save it as UTF-8, or "
-            "start it with a line such as # coding: gbk."
+            tr(
+                "{path} is not UTF-8 text, or not in the encoding that it names. Save it as UTF-8, or "
+                "start it with a line such as # coding: gbk.",
+                path=path.name,
+            )
         ) from None

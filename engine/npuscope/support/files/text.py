@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 """In order of preference: much UTF-8 is valid GBK too."""
@@ -39,4 +40,4 @@ def unreadable_explained(path: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(tr("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from None
