@@ -10,6 +10,7 @@ from npuscope.charts.theme import ACCENT, MUTED, fade, format_percent, format_ra
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import tr
 
 
 def roofline_chart(run: Record, height: int = 330) -> go.Figure:
@@ -50,7 +51,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
             f"Vector {peak / 1e3:.3g} Top/s",
             color=vector,
         ),
-        line([*x, *x[::-1]], [*y, *y[::-1] * NEAR], "Top 20 %", width=0) | near,
+        line([*x, *x[::-1]], [*y, *y[::-1] * NEAR], tr("Top 20 %"), width=0) | near,
         line([intensity] * 2, [rate, min(peak, intensity * bandwidth)], "", color=ACCENT, width=1, dash="dot")
         | {"showlegend": False},
         {
@@ -59,10 +60,12 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
             "x": [intensity],
             "y": [rate],
             "marker": {"color": ACCENT, "size": 12},
-            "text": [f" {format_percent(roof.share)} of the roof"],
+            "text": [" " + tr("{share} of the roof", share=format_percent(roof.share))],
             "textposition": "bottom right",
             "textfont": {"color": ACCENT},
-            "hovertext": f"{roof.operations:,} operations<br>{roof.bytes:,} bytes",
+            "hovertext": tr(
+                "{operations:,} operations<br>{bytes:,} bytes", operations=roof.operations, bytes=roof.bytes
+            ),
             "hoverinfo": "text",
             "showlegend": False,
         },
@@ -72,9 +75,13 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
         span = math.log10(first), math.log10(last)
         return theme.fixed_axis(title, type="log", range=span, dtick=1, tickformat=",~g", showgrid=True)
 
-    lacking = "" if roof.operations else " (this run has none)"
+    title = (
+        tr("Vector operations a byte")
+        if roof.operations
+        else tr("Vector operations a byte (this run has none)")
+    )
     return theme.figure(
         height,
-        xaxis=axis(f"Vector operations a byte{lacking}", low, high),
+        xaxis=axis(title, low, high),
         yaxis=axis("Gop/s", min(rate, y[0]) / 2, max(peak, rate) * 2),
     ).add_traces(marks)

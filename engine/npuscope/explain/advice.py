@@ -1,6 +1,7 @@
 """Advice: what the rules find and what the knobs gain, ranked by simulated time."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import asdict, fields, replace
 
 import pandas as pd
@@ -10,6 +11,7 @@ from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
 from npuscope.explain.rules import memory, overlap, vector
 from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_moved
 from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
@@ -25,7 +27,8 @@ def advice_table(
     run: Record, limits: Limits | None = None, trying: Callable[[str], object] | None = None
 ) -> pd.DataFrame:
     """Largest gain first, and last what cannot be simulated. `trying` is told of each rerun."""
-    return as_table(run, _advice(run, limits, trying) if run.finished else [])
+    # In a context of its own, messages that are looked up on the way do not tie the table to one language.
+    return as_table(run, copy_context().run(_advice, run, limits, trying) if run.finished else [])
 
 
 def as_table(run: Record, found: list[Advice]) -> pd.DataFrame:
@@ -64,36 +67,36 @@ def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
     """A knob is known by what it does to the trace, never by its name."""
     after, issued = Case(trial.run), before.issues > 0
     cores, saving = before.trace.cores, _largest_saving(before.run, trial.run)
-    setting = Advice("setting", *before.main_line(issued), saving, f"Set {trial.knob.name} to {trial.value}")
+    setting = Advice(
+        "setting", *before.main_line(issued), saving, Fix.SET(knob=trial.knob.name, value=trial.value)
+    )
     if before.trace.sources != after.trace.sources:
         return setting
     if _most_slots(after) > _most_slots(before):
-        return replace(setting, rule="single-buffer", fix="Give each queue more buffers")
+        return replace(setting, rule="single-buffer", fix=Fix.MORE_BUFFERS())
     if after.trace.cores > cores:
-        evidence = f"The launch uses {cores} of {before.chip.cores} vector cores."
-        return replace(setting, rule="idle-cores", evidence=evidence, fix="Use more cores")
+        evidence = Evidence.IDLE_CORES(used=cores, cores=before.chip.cores)
+        return replace(setting, rule="idle-cores", evidence=evidence, fix=Fix.MORE_CORES())
     if after.trace.cores < cores and is_uneven:
         return replace(setting, rule="uneven-cores")
     if after.trace.cores < cores:
-        evidence = f"{cores} cores share only {format_time(before.run.time_us)}, and each has to be started."
-        return replace(setting, rule="too-many-cores", evidence=evidence, fix="Use fewer cores")
+        evidence = Evidence.TOO_MANY_CORES(cores=cores, time=format_time(before.run.time_us))
+        return replace(setting, rule="too-many-cores", evidence=evidence, fix=Fix.FEWER_CORES())
     size, new_size = _mean_copy(before), _mean_copy(after)
     if size == new_size or not (issued & before.copies).any():
         return setting
     line = before.main_line(issued & before.copies)
-    evidence = f"A copy moves {format_bytes(size)} on average. {saving}"
+    evidence = f"{Evidence.MEAN_COPY(size=format_bytes(size))} {saving}"
     if new_size > size:
-        return Advice("small-copies", *line, evidence, "Use larger tiles")
-    return Advice("large-tiles", *line, evidence, "Use smaller tiles")
+        return Advice("small-copies", *line, evidence, Fix.LARGER_TILES())
+    return Advice("large-tiles", *line, evidence, Fix.SMALLER_TILES())
 
 
 def _largest_saving(before: Record, after: Record) -> str:
     most = time_moved(before, after, "pipe").nsmallest(1, "change_us").iloc[0]
-    where = {pipe.key: pipe.title for pipe in PIPES}.get(most["pipe"], "launching")
-    return (
-        f"The output is the same, and the critical path's time on {where} falls from "
-        f"{format_time(most['before_us'])} to {format_time(most['after_us'])}."
-    )
+    times = {side: format_time(most[f"{side}_us"]) for side in ("before", "after")}
+    pipe = {pipe.key: pipe.title for pipe in PIPES}.get(most["pipe"])
+    return Evidence.PIPE_SAVING(pipe=pipe, **times) if pipe else Evidence.LAUNCH_SAVING(**times)
 
 
 def _mean_copy(case: Case) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from npuscope.checks.checker import Synchronisation
 from npuscope.checks.subject import Paired
 from npuscope.explain import edits
 from npuscope.explain.path import source_text
+from npuscope.explain.sentences import Part
 from npuscope.explain.what_if import time_of
 from npuscope.machine.architecture import Pipe, event, event_name
 from npuscope.machine.isa import FLAG_IDS, Op
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
+from npuscope.support.translation import tr
 
 _COLUMNS = {
     "file": "str",
@@ -62,7 +65,9 @@ def gain_note(run: Record, without_us: float) -> str:
     if not round(without_us - run.time_us, 3) > 0:
         return ""
     longer = cost_text(without_us - run.time_us)
-    return f"Without it the run takes {longer} longer, as work that it keeps in order then competes."
+    return tr(
+        "Without it the run takes {time} longer, as work that it keeps in order then competes.", time=longer
+    )
 
 
 def _judge(run: Record, checker: Synchronisation, line: tuple[str, int], rows: edits.Rows) -> dict[str, Any]:
@@ -83,11 +88,15 @@ def _judge(run: Record, checker: Synchronisation, line: tuple[str, int], rows: e
         "cost_us": cost_us,
         "without_us": without_us,
         "needed": bool(races),
-        "reason": races[0].message.split(". ")[0].rstrip(".") + "." if races else "",
+        "reason": _first_sentence(races[0].message) if races else "",
         "narrower": narrower,
         "narrower_us": narrower_us,
         "source": source_text(trace, *line),
     }
+
+
+def _first_sentence(message: str) -> str:
+    return re.split(r"(?<=\.) |(?<=。)", message if message.endswith((".", "。")) else f"{message}.")[0]
 
 
 def _narrowed(
@@ -103,7 +112,7 @@ def _narrowed(
     changed = edits.replaced(trace, sequences)
     if not Synchronisation(changed).present <= checker.present:
         return "", np.nan
-    names = [f"PIPE_{Pipe(a).word}" if a == b else f"flag {event_name(a, b)}" for a, b in pairs]
+    names = [f"PIPE_{Pipe(a).word}" if a == b else Part.FLAG(event=event_name(a, b)) for a, b in pairs]
     time_us = time_of(run, changed)
     return (" and ".join(names), time_us) if time_us < run.time_us else ("", np.nan)
 

@@ -19,6 +19,7 @@ from npuscope.machine.isa import OPS, REPEAT
 from npuscope.machine.trace import split_gm
 from npuscope.record import Record
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.values.elements import Element, Source
 from npuscope.values.lineage import Lineage
 
@@ -77,7 +78,11 @@ def parse_element(run: Record, text: str) -> tuple[str, int]:
     first = next(iter(run.outputs), "y")
     if not (match := _ELEMENT.fullmatch(" ".join(text.split()))):
         raise InputError(
-            f"{text[:40]!r} is not an element. Write it as {first}[17], or with an index for each axis."
+            tr(
+                "{text!r} is not an element. Write it as {output}[17], or with an index for each axis.",
+                text=text[:40],
+                output=first,
+            )
         )
     output, index = match[1] or first, tuple(map(int, match[2].split(",")))
     return output, _flat_index(run, output, index[0] if len(index) == 1 else index)
@@ -99,7 +104,15 @@ def branches(depths: Sequence[int]) -> list[str]:
 
 def _flat_index(run: Record, output: str, index: Any) -> int:
     if output not in run.outputs:
-        raise InputError(f"{output} is not an output of this run. It has {', '.join(run.outputs) or 'none'}.")
+        raise InputError(
+            tr(
+                "{output} is not an output of this run. It has {names}.",
+                output=output,
+                names=", ".join(run.outputs),
+            )
+            if run.outputs
+            else tr("{output} is not an output of this run. It has none.", output=output)
+        )
     array = run.outputs[output]
     try:
         if isinstance(index, Integral):
@@ -107,8 +120,14 @@ def _flat_index(run: Record, output: str, index: Any) -> int:
         return int(np.ravel_multi_index(tuple(index), array.shape))
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            f"{output} has no element {index}. Give a number below {array.size:,}, or one for each axis of "
-            f"{array.shape}."
+            tr(
+                "{output} has no element {index}. Give a number below {size:,}, or one for each axis of "
+                "{shape}.",
+                output=output,
+                index=index,
+                size=array.size,
+                shape=array.shape,
+            )
         ) from None
 
 
@@ -120,9 +139,9 @@ def _grow(lineage: Lineage, root: Element) -> _Link:
         link = waiting.popleft()
         inputs = tuple(link.source.inputs)
         if inputs in seen and inputs:
-            link.remark = "followed elsewhere in this chain"
+            link.remark = tr("followed elsewhere in this chain")
         elif count + len(inputs) > MOST_LINKS:
-            link.remark = "not followed further"
+            link.remark = tr("not followed further")
         else:
             seen.add(inputs)
             link.inputs = [_Link(each, lineage.source(each)) for each in inputs]
@@ -157,24 +176,26 @@ def _in_register(lineage: Lineage, element: Element) -> str:
 def _place(subject: Subject, element: Element) -> str:
     if element.space == "register":
         number, byte = divmod(element.address, REPEAT)
-        return f"register {number}[{byte // element.dtype.size}]"
+        return tr("register {number}[{lane}]", number=number, lane=byte // element.dtype.size)
     if element.space == "gm":
         number, offset = split_gm(element.address)
         tensor = subject.trace.tensors[number]
         if offset >= tensor.nbytes:
-            return f"past the end of {tensor.name}"
+            return tr("past the end of {tensor}", tensor=tensor.name)
         return element_name(tensor.name, tensor.shape, offset // tensor.dtype.size)
     buffer = subject.buffer_at(element.row, element.address)
     name, start = ("", 0) if buffer is None else (subject.trace.sites[buffer["site"]].name, buffer["address"])
     byte = element.address - (start if name else 0)
     if element.bit >= 0:
-        return f"{name or 'UB'} bit {8 * byte + element.bit}"
-    return f"{name}[{byte // element.dtype.size}]" if name else f"UB byte {byte}"
+        return tr("{buffer} bit {bit}", buffer=name or "UB", bit=8 * byte + element.bit)
+    return f"{name}[{byte // element.dtype.size}]" if name else tr("UB byte {byte}", byte=byte)
 
 
 def _described(subject: Subject, depth: int, link: _Link) -> tuple[Any, ...]:
     source = link.source
-    note = "; ".join(filter(None, (source.note, link.remark)))
+    note = source.note or link.remark
+    if source.note and link.remark:
+        note = tr("{note}; {remark}", note=source.note, remark=link.remark)
     made: tuple[Any, ...] = "", None, None, None
     if source.row >= 0:
         site = subject.trace.sites[source.form["site"]]

@@ -9,6 +9,7 @@ from npuscope.analysis.work import form_work, issue_counts
 from npuscope.machine.architecture import LOADING_PIPES, STORING_PIPES, Pipe
 from npuscope.machine.isa import Arch
 from npuscope.record import Record, remembered
+from npuscope.support.translation import tr, trp
 
 NEAR = 0.8
 """Huawei's threshold, both for reaching a roof and for a pipe being busy."""
@@ -56,9 +57,11 @@ class Roofline:
         return f"latency bound: {'memory' if copies else 'compute'} caused"
 
     def __str__(self) -> str:
-        roof = "vector" if self.compute_share > self.memory_share else self.memory
-        helped = ", helped by L2" if self.memory_share > 1 else ""
-        return f"The run reaches {format_percent(self.share)} of the {roof} roof{helped}"
+        roof = trp("roof", "vector") if self.compute_share > self.memory_share else self.memory
+        share = format_percent(self.share)
+        if self.memory_share > 1:
+            return tr("The run reaches {share} of the {roof} roof, helped by L2", share=share, roof=roof)
+        return tr("The run reaches {share} of the {roof} roof", share=share, roof=roof)
 
 
 @remembered

@@ -12,6 +12,7 @@ from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain import edits
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
@@ -37,11 +38,10 @@ def small_copies(case: Case) -> Iterator[Advice]:
     ceiling = time_of(run, case.trace, **dict.fromkeys(fixed_costs, 0))
     if case.gains("small-copies", ceiling) or verdict(run).bound == "scalar":
         count = case.issues @ small
-        evidence = (
-            f"{count:,} copies move {format_bytes(case.issues @ (sizes * small) / count)} each on average, "
-            "and bandwidth peaks from about 16 KiB."
+        evidence = Evidence.SMALL_COPIES(
+            count=count, size=format_bytes(case.issues @ (sizes * small) / count)
         )
-        yield Advice("small-copies", *case.main_line(small), evidence, "Use larger tiles")
+        yield Advice("small-copies", *case.main_line(small), evidence, Fix.LARGER_TILES())
 
 
 def misaligned_copies(case: Case) -> Iterator[Advice]:
@@ -54,8 +54,8 @@ def misaligned_copies(case: Case) -> Iterator[Advice]:
         yield Advice(
             "misaligned-copies",
             *case.main_line(case.forms_of(off)),
-            f"{len(off):,} of {len(rows):,} copies start off a {alignment}-byte boundary of global memory.",
-            f"Align each core's share and each tile to {alignment} bytes",
+            Evidence.MISALIGNED(count=len(off), total=len(rows), unit=alignment),
+            Fix.ALIGN(unit=alignment),
             time_of(case.run, misaligned_bytes=0),
         )
 
@@ -70,9 +70,10 @@ def ragged_bursts(case: Case) -> Iterator[Advice]:
         yield Advice(
             "ragged-bursts",
             *case.main_line(ragged),
-            f"{case.issues @ (in_gm.rounds * ragged):,} bursts, some of only "
-            f"{in_gm.length[ragged].min():,} bytes, are not multiples of {unit} bytes.",
-            "Lay the rows out so that a copy is one long burst",
+            Evidence.RAGGED(
+                count=case.issues @ (in_gm.rounds * ragged), least=in_gm.length[ragged].min(), unit=unit
+            ),
+            Fix.ONE_BURST(),
             time_of(case.run, whole),
         )
 
@@ -101,8 +102,8 @@ def copy_loops(case: Case) -> Iterator[Advice]:
     yield Advice(
         "copy-loop",
         *case.main_line(case.forms_of(heads)),
-        f"Up to {bursts.max():,} copies of equal length follow one another at a constant step.",
-        "Make them one copy, with a block count and strides",
+        Evidence.COPY_LOOP(count=bursts.max()),
+        Fix.ONE_COPY(),
         time_of(case.run, edits.without(replace(merged, scalar_ops=scalar_ops), rest)),
     )
 
@@ -123,8 +124,8 @@ def shared_lines(case: Case) -> Iterator[Advice]:
     yield Advice(
         "shared-lines",
         *case.main_line(case.forms_of(shared["row"].to_numpy())),
-        f"Up to {users.max():,} cores copy the same addresses in the same order, and so take turns.",
-        "Start each core at a different tile",
+        Evidence.SHARED_LINES(count=users.max()),
+        Fix.STAGGER(),
         time_of(case.run, replace(trace, address=address)),
     )
 
@@ -142,9 +143,8 @@ def beyond_l2(case: Case) -> Iterator[Advice]:
         yield Advice(
             "beyond-l2",
             *case.main_line(chosen),
-            f"The tensors take {format_bytes(sizes.sum())} and L2 holds {format_bytes(case.chip.l2_bytes)}, "
-            "so data that is read once pushes other lines out.",
-            "Read it with CACHE_MODE_DISABLE",
+            Evidence.BEYOND_L2(size=format_bytes(sizes.sum()), room=format_bytes(case.chip.l2_bytes)),
+            Fix.BYPASS_L2(),
             time_of(
                 case.run, edits.with_forms(trace, chosen, {"options": forms["options"] | Option.BYPASS_L2})
             ),
@@ -169,8 +169,8 @@ def round_trips(case: Case) -> Iterator[Advice]:
     yield Advice(
         "round-trip",
         *case.main_line(case.forms_of(loads)),
-        f"{len(loads):,} loads, of {format_time(busy)} a core, read back what the same core has stored.",
-        "Keep the intermediate result in UB",
+        Evidence.ROUND_TRIP(count=len(loads), time=format_time(busy)),
+        Fix.KEEP_IN_UB(),
         time_of(case.run, edits.without(trace, np.concatenate([loads, stores]))),
     )
 

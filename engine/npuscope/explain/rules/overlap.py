@@ -6,12 +6,13 @@ import numpy as np
 
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.tables import tile_table
-from npuscope.analysis.wording import counted, format_bytes, format_time, listed
+from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.analysis.work import rows_of
 from npuscope.explain import edits
 from npuscope.explain.barriers import barrier_table
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.sentences import Evidence, Fix, Part
 from npuscope.explain.what_if import time_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 
@@ -43,30 +44,30 @@ def single_buffers(case: Case) -> Iterator[Advice]:
         rank = np.unique(trace.address[rows], return_inverse=True)[1]
         trace = edits.with_rows(trace, rows, {"flag": EVENT_IDS + rank % MAX_BUFFERS})
     sites = [trace.sites[site] for site in np.unique(single["site"])]
-    names = dict.fromkeys(site.name or f"the queue of line {site.line}" for site in sites)
+    *others, last = dict.fromkeys(site.name or Part.QUEUE(line=site.line) for site in sites)
+    queues = Part.AND(first=", ".join(others), others=last) if others else last
     yield Advice(
         "single-buffer",
         sites[0].file,
         sites[0].line,
-        f"Each tile waits for the one buffer of {listed(names)}, and another "
-        f"{format_bytes(more.max())} fits in UB.",
-        "Give each queue two buffers",
+        Evidence.SINGLE_BUFFER(queues=queues, size=format_bytes(more.max())),
+        Fix.TWO_BUFFERS(),
         time_of(case.run, edits.without(trace, first_waits)),
     )
 
 
 def barriers(case: Case) -> Iterator[Advice]:
     for each in barrier_table(case.run).to_dict("records"):
-        issued = f"This {each['kind']} is issued {counted(each['count'], 'time')}"
+        times = Part.ONE_TIME() if each["count"] == 1 else Part.TIMES(number=each["count"])
         if not each["needed"]:
-            evidence = f"{issued}, and the checker finds no race without it."
+            evidence = Evidence.NEEDLESS_BARRIER(kind=each["kind"], times=times)
             after = case.run.time_us - each["cost_us"]
             yield Advice(
-                "needless-barrier", each["file"], each["line"], evidence, "Remove the barrier", after
+                "needless-barrier", each["file"], each["line"], evidence, Fix.REMOVE_BARRIER(), after
             )
         elif each["narrower"]:
-            evidence = f"{issued}, and stops every pipe. The checker finds no race with {each['narrower']}."
-            fix = f"Replace the barrier with {each['narrower']}"
+            evidence = Evidence.WIDE_BARRIER(kind=each["kind"], times=times, narrower=each["narrower"])
+            fix = Fix.NARROW_BARRIER(narrower=each["narrower"])
             yield Advice("wide-barrier", each["file"], each["line"], evidence, fix, each["narrower_us"])
 
 
@@ -74,8 +75,8 @@ def idle_cores(case: Case) -> Iterator[Advice]:
     run, used, cores = case.run, case.trace.cores, case.chip.cores
     spare_us = run.timeline.busy.max() * (1 - used / cores)
     if used * _UNEVEN < cores and spare_us > _WORTH_SHARING_US and roofline(run).share <= NEAR:
-        evidence = f"The launch uses {used} of {cores} vector cores for {format_time(run.time_us)}."
-        yield Advice("idle-cores", *case.main_line(case.issues > 0), evidence, "Use more cores")
+        evidence = Evidence.IDLE_CORES_FOR(used=used, cores=cores, time=format_time(run.time_us))
+        yield Advice("idle-cores", *case.main_line(case.issues > 0), evidence, Fix.MORE_CORES())
 
 
 def uneven_cores(case: Case) -> Iterator[Advice]:
@@ -86,11 +87,14 @@ def uneven_cores(case: Case) -> Iterator[Advice]:
     # Cores also end late from waiting for others, and less than one tile cannot be handed over.
     has_more = tiles[slowest] >= tiles.mean() + 1
     if has_more and lengths[slowest] > _UNEVEN * lengths.mean() and case.trace.cores <= case.chip.cores:
-        evidence = (
-            f"Core {slowest} runs {counted(tiles[slowest], 'tile')} in {format_time(lengths[slowest])}; "
-            f"the mean core runs {tiles.mean():,.1f} in {format_time(lengths.mean())}."
+        evidence = Evidence.UNEVEN_CORES(
+            core=slowest,
+            tiles=Part.ONE_TILE() if tiles[slowest] == 1 else Part.TILES(number=tiles[slowest]),
+            time=format_time(lengths[slowest]),
+            mean=tiles.mean(),
+            mean_time=format_time(lengths.mean()),
         )
-        fix = "Spread the remaining tiles over all cores"
+        fix = Fix.SPREAD_TILES()
         yield Advice("uneven-cores", *case.main_line(case.issues > 0), evidence, fix)
 
 

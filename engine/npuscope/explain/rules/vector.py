@@ -10,6 +10,7 @@ from npuscope.analysis.wording import format_count
 from npuscope.analysis.work import rows_of
 from npuscope.explain import edits
 from npuscope.explain.rules.case import Advice, Case
+from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_of
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Span
@@ -33,8 +34,8 @@ def pass_through(case: Case) -> Iterator[Advice]:
         yield Advice(
             "pass-through",
             *case.main_line(moves),
-            f"The only vector work is {case.issues @ moves:,} copies from UB to UB.",
-            "Copy straight through with TQueBind<VECIN, VECOUT>",
+            Evidence.PASS_THROUGH(count=case.issues @ moves),
+            Fix.BIND_QUEUES(),
             time_of(case.run, edits.without(case.trace, rows_of(case.trace, moves))),
         )
 
@@ -52,8 +53,8 @@ def body_and_tail(case: Case) -> Iterator[Advice]:
         yield Advice(
             "body-and-tail",
             *case.main_line(case.forms_of(tails)),
-            f"{len(tails):,} times, one operation is issued as a full-mask body and then a tail.",
-            "Use the call's count form",
+            Evidence.BODY_AND_TAIL(count=len(tails)),
+            Fix.COUNT_FORM(),
             time_of(case.run, edits.without(joined, tails)),
         )
 
@@ -69,8 +70,8 @@ def repeated_masks(case: Case) -> Iterator[Advice]:
         yield Advice(
             "repeated-mask",
             *case.main_line(case.forms_of(again)),
-            f"{format_count(len(again))} calls set the very mask that the call before them had set.",
-            "Set the mask once, and pass isSetMask=false",
+            Evidence.REPEATED_MASK(count=format_count(len(again))),
+            Fix.KEEP_MASK(),
             time_of(case.run, edits.with_rows(case.trace, again, {"span": Span.LANES})),
         )
 
@@ -87,9 +88,8 @@ def large_reductions(case: Case) -> Iterator[Advice]:
         yield Advice(
             "large-reduction",
             *case.main_line(large),
-            f"{case.issues @ large:,} reductions run over up to {forms['active_lanes'][large].max():,} "
-            "elements, and a reduction's repeat costs several times an Add's.",
-            "Fold by halves down to 256 bytes, then reduce once",
+            Evidence.LARGE_REDUCTION(count=case.issues @ large, most=forms["active_lanes"][large].max()),
+            Fix.FOLD(),
             time_of(case.run, edits.replaced(case.trace, folded)),
         )
 
@@ -138,9 +138,8 @@ def bank_conflicts(case: Case) -> Iterator[Advice]:
         yield Advice(
             "bank-conflict",
             *case.main_line(clashing),
-            f"{format_count(case.issues[clashing].sum())} calls lose up to {saved.max():,.0f} cycles each, "
-            "because their operands fall in the same UB bank groups.",
-            f"Move the second source by {groups // 2 * BLOCK} bytes, or make the block stride odd",
+            Evidence.BANK_CONFLICT(count=format_count(case.issues[clashing].sum()), cycles=saved.max()),
+            Fix.MOVE_SOURCE(size=groups // 2 * BLOCK),
             time_of(case.run, edits.with_forms(case.trace, clashing, changes)),
         )
 
@@ -160,8 +159,8 @@ def unaligned_set_up(case: Case) -> Iterator[Advice]:
         yield Advice(
             "unaligned-set-up",
             *case.lines[case.line_of_form[spare_forms[0]]],
-            "LoadUnAlignPre runs on every pass of a loop that reads contiguous data.",
-            "Move it above the loop",
+            Evidence.UNALIGNED_SET_UP(),
+            Fix.HOIST(),
             time_of(case.run, replace(case.trace, bodies=tuple(bodies))),
         )
 

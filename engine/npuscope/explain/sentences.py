@@ -1,0 +1,138 @@
+"""What advice says. It is worked out, exported and saved in English, and `retold` where it is shown."""
+
+import re
+from enum import Enum
+from string import Formatter
+
+from npuscope.support.translation import marked, tr
+
+_LONGEST = 450
+"""Characters that are retold. A saved run may hold any text."""
+_FIGURE = r"[\d,.]+(?: \w+)?"
+_NAMES = {"kind": r"\w+", "pipe": r"\w+", "event": r"\w+", "knob": r"\S+", "value": ".+"}
+_WORDED = ("times", "tiles", "queues", "narrower", "first", "others")
+"""The fields that may hold a `Part`. Any that is neither here nor in _NAMES is a figure."""
+
+
+class _Template(Enum):
+    def __call__(self, **fields: object) -> str:
+        return str(self.value).format(**fields)
+
+    def retell(self, text: str) -> str | None:
+        """None if `text` was not made from this template."""
+        pattern = "".join(
+            re.escape(words) + (f"(?P<{name}>{_pattern(name)})" if name else "")
+            for words, name, _, _ in Formatter().parse(self.value)
+        )
+        if (found := re.fullmatch(pattern, text)) is None:
+            return None
+        fields = {name: retold_part(x) if name in _WORDED else x for name, x in found.groupdict().items()}
+        parts = Formatter().parse(tr(self.value))
+        return "".join(words + (fields[name] if name else "") for words, name, _, _ in parts)
+
+
+class Evidence(_Template):
+    SMALL_COPIES = marked(
+        "{count:,} copies move {size} each on average, and bandwidth peaks from about 16 KiB."
+    )
+    MISALIGNED = marked("{count:,} of {total:,} copies start off a {unit}-byte boundary of global memory.")
+    RAGGED = marked("{count:,} bursts, some of only {least:,} bytes, are not multiples of {unit} bytes.")
+    COPY_LOOP = marked("Up to {count:,} copies of equal length follow one another at a constant step.")
+    SHARED_LINES = marked(
+        "Up to {count:,} cores copy the same addresses in the same order, and so take turns."
+    )
+    BEYOND_L2 = marked(
+        "The tensors take {size} and L2 holds {room}, so data that is read once pushes other lines out."
+    )
+    ROUND_TRIP = marked("{count:,} loads, of {time} a core, read back what the same core has stored.")
+    PASS_THROUGH = marked("The only vector work is {count:,} copies from UB to UB.")
+    BODY_AND_TAIL = marked("{count:,} times, one operation is issued as a full-mask body and then a tail.")
+    REPEATED_MASK = marked("{count} calls set the very mask that the call before them had set.")
+    LARGE_REDUCTION = marked(
+        "{count:,} reductions run over up to {most:,} elements, and a reduction's repeat costs several times "
+        "an Add's."
+    )
+    BANK_CONFLICT = marked(
+        "{count} calls lose up to {cycles:,.0f} cycles each, because their operands fall in the same UB bank "
+        "groups."
+    )
+    UNALIGNED_SET_UP = marked("LoadUnAlignPre runs on every pass of a loop that reads contiguous data.")
+    SINGLE_BUFFER = marked("Each tile waits for the one buffer of {queues}, and another {size} fits in UB.")
+    NEEDLESS_BARRIER = marked("This {kind} is issued {times}, and the checker finds no race without it.")
+    WIDE_BARRIER = marked(
+        "This {kind} is issued {times}, and stops every pipe. The checker finds no race with {narrower}."
+    )
+    IDLE_CORES_FOR = marked("The launch uses {used} of {cores} vector cores for {time}.")
+    IDLE_CORES = marked("The launch uses {used} of {cores} vector cores.")
+    UNEVEN_CORES = marked(
+        "Core {core} runs {tiles} in {time}; the mean core runs {mean:,.1f} in {mean_time}."
+    )
+    TOO_MANY_CORES = marked("{cores} cores share only {time}, and each has to be started.")
+    MEAN_COPY = marked("A copy moves {size} on average.")
+    LAUNCH_SAVING = marked(
+        "The output is the same, and the critical path's time on launching falls from {before} to {after}."
+    )
+    PIPE_SAVING = marked(
+        "The output is the same, and the critical path's time on {pipe} falls from {before} to {after}."
+    )
+
+
+class Fix(_Template):
+    LARGER_TILES = marked("Use larger tiles")
+    SMALLER_TILES = marked("Use smaller tiles")
+    ALIGN = marked("Align each core's share and each tile to {unit} bytes")
+    ONE_BURST = marked("Lay the rows out so that a copy is one long burst")
+    ONE_COPY = marked("Make them one copy, with a block count and strides")
+    STAGGER = marked("Start each core at a different tile")
+    BYPASS_L2 = marked("Read it with CACHE_MODE_DISABLE")
+    KEEP_IN_UB = marked("Keep the intermediate result in UB")
+    BIND_QUEUES = marked("Copy straight through with TQueBind<VECIN, VECOUT>")
+    COUNT_FORM = marked("Use the call's count form")
+    KEEP_MASK = marked("Set the mask once, and pass isSetMask=false")
+    FOLD = marked("Fold by halves down to 256 bytes, then reduce once")
+    MOVE_SOURCE = marked("Move the second source by {size} bytes, or make the block stride odd")
+    HOIST = marked("Move it above the loop")
+    TWO_BUFFERS = marked("Give each queue two buffers")
+    MORE_BUFFERS = marked("Give each queue more buffers")
+    REMOVE_BARRIER = marked("Remove the barrier")
+    NARROW_BARRIER = marked("Replace the barrier with {narrower}")
+    MORE_CORES = marked("Use more cores")
+    FEWER_CORES = marked("Use fewer cores")
+    SPREAD_TILES = marked("Spread the remaining tiles over all cores")
+    SET = marked("Set {knob} to {value}")
+
+
+class Part(_Template):
+    """What fills a field with words."""
+
+    AND = marked("{first} and {others}")
+    COMMA = marked("{first}, {others}")
+    QUEUE = marked("the queue of line {line}")
+    FLAG = marked("flag {event}")
+    ONE_TIME = marked("1 time")
+    TIMES = marked("{number:,} times")
+    ONE_TILE = marked("1 tile")
+    TILES = marked("{number:,} tiles")
+
+
+def retold(text: str) -> str:
+    """Evidence or a fix in the reader's language. Words that npuscope does not know stay as they are."""
+    if told := _retold(text, (*Evidence, *Fix)):
+        return told
+    first, _, second = text.partition(". ")
+    both = [_retold(each, tuple(Evidence)) for each in (f"{first}.", second)]
+    return tr("{one} {another}", one=both[0], another=both[1]) if all(both) else text
+
+
+def retold_part(text: str) -> str:
+    return _retold(text, tuple(Part)) or text
+
+
+def _retold(text: str, templates: tuple[_Template, ...]) -> str | None:
+    if len(text) > _LONGEST:
+        return None
+    return next(filter(None, (each.retell(text) for each in templates)), None)
+
+
+def _pattern(field: str) -> str:
+    return ".+?" if field in _WORDED else _NAMES.get(field, _FIGURE)
