@@ -1,6 +1,7 @@
 """Numbers and lists, as the verdict, the command line and the charts write them."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 
@@ -54,6 +55,12 @@ def listed(words: Iterable[object]) -> str:
     """Such as `a, b and c`."""
     *others, last = map(str, words)
     return tr("{others} and {last}", others=trp("list", ", ").join(others), last=last) if others else last
+
+
+def sentences(*parts: str) -> str:
+    """One after another, without the empty ones. Chinese has no space between them."""
+    first, *others = list(filter(None, parts)) or [""]
+    return reduce(lambda text, more: trp("sentences", "{text} {more}", text=text, more=more), others, first)
 
 
 def numbered(noun: str, numbers: Iterable[int], most: int = 5) -> str:

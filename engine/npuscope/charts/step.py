@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.wording import format_bytes
+from npuscope.analysis.wording import counted, format_bytes
 from npuscope.machine.footprint import ub_accesses
+from npuscope.support.translation import marked, tr
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.places import Buffer, Buffers, gm_element
 from npuscope.values.stepping.strips import Cells, Group, Lanes, State, Strip
@@ -29,10 +30,16 @@ _BYTE_KINDS = ("unwritten", "same", "read", "changed")
 """Both from the least to the most notable, which is the one that a bin shows."""
 _MARKED = _LANE_KINDS.index("one")
 _MEANINGS = {
-    "masked": "masked off",
-    "unwritten": "never written: on a chip, whatever an earlier kernel left",
-    "padding": "padding",
+    "masked": marked("masked off"),
+    "unwritten": marked("never written: on a chip, whatever an earlier kernel left"),
+    "padding": marked("padding"),
 }
+_ROLES = (
+    *(marked("dst before"), marked("dst after"), marked("its index")),
+    *(marked("now"), marked("before"), marked("after")),
+    *(marked("mask"), marked("offsets"), marked("indices")),
+)
+"""Those that are words. The others are the API's names for operands."""
 
 Bar = list[tuple[str, int]]
 """Stretches from left to right: the kind of each, and its share of the whole."""
@@ -52,8 +59,15 @@ def value_table(
     if landmark is not None:
         lanes = np.union1d(lanes, np.arange(landmark - WIDEST_BAND, landmark + WIDEST_BAND // 2 + 4))
     lanes = lanes[(lanes >= 0) & (lanes < length)]
+    noun, count = {
+        "element": (tr("element"), counted(length, "element")),
+        "lane": (tr("lane"), counted(length, "lane")),
+        "pair": (tr("pair"), counted(length, "pair")),
+    }[group.noun]
     return {
-        "noun": group.noun,
+        "noun": noun,
+        "count": count,
+        "overview": tr("All {lanes}. Click to look there.", lanes=count),
         "length": length,
         "first": first,
         "landmark": landmark,
@@ -78,16 +92,23 @@ def ub_map(moment: Moment, buffers: Buffers) -> list[dict[str, Any]]:
     boxes = [_box(buffer, kinds) | {"watch": buffer.name} for buffer in shown]
     top = max((buffer.end for buffer in buffers.all), default=0)
     if top < trace.ub_bytes:
-        boxes.append(_box(Buffer("free", top, trace.ub_bytes), kinds) | {"watch": buffers.whole.name})
+        boxes.append(
+            _box(Buffer("free", top, trace.ub_bytes, tr("free")), kinds) | {"watch": buffers.whole.name}
+        )
     return boxes
 
 
 def _box(buffer: Buffer, kinds: NDArray[Any]) -> dict[str, Any]:
     nbytes = buffer.end - buffer.start
     return {
-        "name": buffer.name,
+        "name": buffer.title,
         "bytes": nbytes,
-        "hover": f"{buffer.name}: {format_bytes(nbytes)} at UB 0x{buffer.start:X}",
+        "hover": tr(
+            "{buffer}: {nbytes} at UB 0x{start:X}",
+            buffer=buffer.title,
+            nbytes=format_bytes(nbytes),
+            start=buffer.start,
+        ),
         "bar": _bar(kinds[buffer.start : buffer.end], np.arange(nbytes), nbytes, _BYTE_KINDS),
     }
 
@@ -138,22 +159,22 @@ def _strip(moment: Moment, buffers: Buffers, strip: Strip, lanes: Lanes, in_hex:
     offsets = strip.gm.offsets(lanes) if strip.gm else cells.address
     writers = {row: mention(trace, row, moment.row) for row in set(cells.writer.tolist()) if row >= 0}
     marks = _marks(strip, cells)
-    marked = np.column_stack(list(marks.values())).tolist()
+    of_lane = np.column_stack(list(marks.values())).tolist()
     by_lane = {}
     for index in np.flatnonzero(cells.state != State.ABSENT).tolist():
         offset, writer = int(offsets[index]), int(cells.writer[index])
-        classes = list(compress(marks, marked[index]))
+        classes = list(compress(marks, of_lane[index]))
         hover = [
             gm_element(strip.gm.tensor, offset) if strip.gm else buffers.place(offset),
             f"{exact[index]} = 0x{bits[index]}",
-            *(_MEANINGS[name] for name in classes if name in _MEANINGS),
-            *([f"written by {writers[writer]}"] if writer >= 0 else []),
+            *(tr(_MEANINGS[name]) for name in classes if name in _MEANINGS),
+            *([tr("written by {call}", call=writers[writer])] if writer >= 0 else []),
         ]
         earlier = writer if 0 <= writer < moment.row else None
         by_lane[int(lanes[index])] = (texts[index], " ".join(classes), " · ".join(hover), earlier)
     return {
-        "role": strip.role,
+        "role": tr(strip.role) if strip.role in _ROLES else strip.role,
         "place": strip.place,
-        "type": f"{'GM ' * bool(strip.gm)}{'bits' if dtype is None else dtype}",
+        "type": f"{'GM ' * bool(strip.gm)}{tr('bits') if dtype is None else dtype}",
         "cells": by_lane,
     }

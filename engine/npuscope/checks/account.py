@@ -5,19 +5,27 @@ from typing import Any
 
 import pandas as pd
 
+from npuscope.support.translation import marked
+
 KINDS = {
-    "race": ("Races", "Two accesses to the same bytes, one a write, that nothing keeps in order."),
-    "out-of-bounds": ("Bounds", "An access past a GM tensor, or out of its UB buffer."),
-    "uninitialised": (
-        "Initialisation",
-        "Junk that reaches GM or steers the program, or output left unwritten.",
+    "race": (
+        marked("Races"),
+        marked("Two accesses to the same bytes, one a write, that nothing keeps in order."),
     ),
-    "truncated": ("Wrapping", "An argument that wraps in its field, or a length that rounds down."),
-    "misaligned": ("Alignment", "A UB operand that does not start on a 32-byte block."),
-    "ub-overflow": ("UB size", "Buffers that take more UB than there is."),
-    "deadlock": ("Deadlock", "A wait that nothing can end."),
-    "leftover": ("Leftovers", "A flag, a tensor or a mode that the kernel leaves behind."),
-    "misuse": ("API rules", "A call made against its rules."),
+    "out-of-bounds": (marked("Bounds"), marked("An access past a GM tensor, or out of its UB buffer.")),
+    "uninitialised": (
+        marked("Initialisation"),
+        marked("Junk that reaches GM or steers the program, or output left unwritten."),
+    ),
+    "truncated": (
+        marked("Wrapping"),
+        marked("An argument that wraps in its field, or a length that rounds down."),
+    ),
+    "misaligned": (marked("Alignment"), marked("A UB operand that does not start on a 32-byte block.")),
+    "ub-overflow": (marked("UB size"), marked("Buffers that take more UB than there is.")),
+    "deadlock": (marked("Deadlock"), marked("A wait that nothing can end.")),
+    "leftover": (marked("Leftovers"), marked("A flag, a tensor or a mode that the kernel leaves behind.")),
+    "misuse": (marked("API rules"), marked("A call made against its rules.")),
 }
 """Each kind of finding: the name of its check, and what that looks for."""
 

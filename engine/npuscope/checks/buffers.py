@@ -10,6 +10,7 @@ from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.support.translation import tr
 
 _STRAYED = ("out-of-bounds", "error")
 
@@ -45,26 +46,43 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
     for index, rule in np.argwhere(breaches["count"]).tolist():
         count, row, number, start, end, freed_row = breaches[index, rule].item()
         operand, buffer = subject.touched.operands[index], subject.trace.buffers[number]
-        verb, site = "writes" if operand["uses"] & Use.WRITES else "reads", int(operand["site"])
-        action, name = f"{subject.label(row)} {verb}", subject.buffer_name(buffer)
+        writes, site = bool(operand["uses"] & Use.WRITES), int(operand["site"])
+        call, verb = subject.label(row), tr("writes") if writes else tr("reads")
+        name = subject.buffer_name(buffer)
         if rule == NO_BUFFER:
-            message = f"{action} UB byte {start}, which lies in no buffer. Check the tensor's offset."
+            message = tr(
+                "{call} {verb} UB byte {start}, which lies in no buffer. Check the tensor's offset.",
+                call=call,
+                verb=verb,
+                start=start,
+            )
             found = subject.finding("out-of-bounds", "error", row, message, count, site=site)
         elif rule == FREED:
-            message = (
-                f"{action} {name} after FreeTensor on {subject.line(freed_row, row)}, when the queue may "
-                "hand it out again. Free it after its last use."
+            message = tr(
+                "{call} {verb} {name} after FreeTensor on {line}, when the queue may hand it out "
+                "again. Free it after its last use.",
+                call=call,
+                verb=verb,
+                name=name,
+                line=subject.line(freed_row, row),
             )
             found = subject.finding("misuse", "warning", row, message, count, site=site, other_row=freed_row)
         else:
             limit = int(buffer["address"] + buffer["bytes"])
             neighbour = subject.buffer_at(row, limit)
-            into = "" if neighbour is None else f", into {subject.buffer_name(neighbour)}"
-            message = (
-                f"{action} {end - limit} B past the end of {name}, which has {buffer['bytes']} B{into}. Make "
-                "the buffer larger, or check the call's length, offset and strides."
+            into = "" if neighbour is None else tr(", into {buffer}", buffer=subject.buffer_name(neighbour))
+            beyond = end - limit
+            message = tr(
+                "{call} {verb} {beyond} B past the end of {name}, which has {bytes} B{into}. Make "
+                "the buffer larger, or check the call's length, offset and strides.",
+                call=call,
+                verb=verb,
+                beyond=beyond,
+                name=name,
+                bytes=buffer["bytes"],
+                into=into,
             )
             found = subject.finding(
                 "out-of-bounds", "error", row, message, count, site=site, other_site=int(buffer["site"])
             )
-        yield (rule, verb), found
+        yield (rule, writes), found

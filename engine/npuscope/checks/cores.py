@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.pipes import VERBS, remedy
 from npuscope.checks.subject import Paired, grouped
@@ -17,6 +18,7 @@ from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Severity, split_gm
 from npuscope.machine.views import SRC0
+from npuscope.support.translation import tr
 
 _MOST_COMPARED = 8192
 """Pairs of stores, for each pair of lines, whose bytes are compared. Any more are taken to differ."""
@@ -52,41 +54,77 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     later, earlier = gm.accesses[pair]
     row, other = int(later["row"]), int(earlier["row"])
     place = subject.gm_place(*_shared(gm, later, earlier, address))
-    theirs = f"{subject.label(other)} on {subject.line(other, row)}"
+    call, theirs = subject.label(row), subject.mention(other, row)
+    core, other_core = later["core"], earlier["core"]
     if hazard == Hazard.STALE:
-        message = (
-            f"{subject.label(row)} reads {place} through a line of core {later['core']}'s scalar cache that "
-            f"{subject.line(int(gm.line_loads['row'][pair[0]]), row)} loaded, and so may miss what core "
-            f"{earlier['core']}'s {theirs} stored there. Call {_CLEAN} on this address before reading it."
+        loaded_on = subject.line(int(gm.line_loads["row"][pair[0]]), row)
+        message = tr(
+            "{call} reads {place} through a line of core {core}'s scalar cache that {loaded_on} "
+            "loaded, and so may miss what core {other_core}'s {theirs} stored there. Call {clean} "
+            "on this address before reading it.",
+            call=call,
+            place=place,
+            core=core,
+            loaded_on=loaded_on,
+            other_core=other_core,
+            theirs=theirs,
+            clean=_CLEAN,
         )
         return subject.finding("race", "error", row, message, len(events), other_row=other)
-    verb, other_verb = VERBS[hazard]
-    same_core, harmless = later["core"] == earlier["core"], False
-    cached = earlier["kind"] == WRITE and earlier["cleaned_row"] >= 0
-    if cached and (same_core or earlier["epoch"] < later["epoch"]):
-        message = (
-            f"{subject.label(row)} {verb} {place} while what {theirs} stored there may still be in core "
-            f"{earlier['core']}'s scalar cache. Call {_CLEAN} on this address after the SetValue."
+    verb, doing = map(tr, VERBS[hazard])
+    harmless, cached = False, earlier["kind"] == WRITE and earlier["cleaned_row"] >= 0
+    if cached and (core == other_core or earlier["epoch"] < later["epoch"]):
+        message = tr(
+            "{call} {verb} {place} while what {theirs} stored there may still be in core "
+            "{other_core}'s scalar cache. Call {clean} on this address after the SetValue.",
+            call=call,
+            verb=verb,
+            place=place,
+            theirs=theirs,
+            other_core=other_core,
+            clean=_CLEAN,
         )
-    elif same_core:
-        message = (
-            f"{Hazard(hazard).name} on GM: {subject.label(row)} on {Pipe(later['pipe']).word} {verb} "
-            f"{place} while {theirs} may still be {other_verb} it. "
-            f"{remedy(subject.trace, earlier['pipe'], later['pipe'])}"
+    elif core == other_core:
+        pipe = Pipe(later["pipe"]).word
+        message = tr(
+            "{hazard} on GM: {call} on {pipe} {verb} {place} while {theirs} may still be {doing} "
+            "it. {remedy}",
+            hazard=Hazard(hazard).name,
+            call=call,
+            pipe=pipe,
+            verb=verb,
+            place=place,
+            theirs=theirs,
+            doing=doing,
+            remedy=remedy(subject.trace, earlier["pipe"], later["pipe"]),
         )
     elif later["kind"] == earlier["kind"] == WRITE:
-        cores = sorted((earlier["core"], later["core"]))
-        message = f"Cores {cores[0]} and {cores[1]} both write {place}, unordered"
+        first, second = sorted((core, other_core))
         if harmless := _store_equal_bytes(gm, events):
-            message += ". They store the same bytes, so the result is right. Let one core do it."
+            outcome = tr("They store the same bytes, so the result is right. Let one core do it.")
         else:
-            message += ". Either may land last. Give each core its own bytes, with DataCopyPad."
+            outcome = tr("Either may land last. Give each core its own bytes, with DataCopyPad.")
+        message = sentences(
+            tr(
+                "Cores {first} and {second} both write {place}, unordered.",
+                first=first,
+                second=second,
+                place=place,
+            ),
+            outcome,
+        )
     else:
-        doing = "updating" if earlier["kind"] == ATOMIC else other_verb
-        message = (
-            f"Between cores: core {later['core']} "
-            f"{'updates' if later['kind'] == ATOMIC else verb} {place} while core {earlier['core']}'s "
-            f"{theirs} may be {doing} it. Put SyncAll between them, or give each core its own bytes."
+        verb = tr("updates") if later["kind"] == ATOMIC else verb
+        doing = tr("updating") if earlier["kind"] == ATOMIC else doing
+        message = tr(
+            "Between cores: core {core} {verb} {place} while core {other_core}'s {theirs} may be "
+            "{doing} it. Put SyncAll between them, or give each core its own bytes.",
+            core=core,
+            verb=verb,
+            place=place,
+            other_core=other_core,
+            theirs=theirs,
+            doing=doing,
         )
     severity: Severity = "warning" if harmless else "error"
     return subject.finding("race", severity, row, message, len(events), other_row=other)
@@ -135,14 +173,23 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
         line = offset & -CACHE_LINE
         place = subject.gm_place(tensor, line, min(line + CACHE_LINE, subject.trace.tensors[tensor].nbytes))
         row, other_row, same_core = int(setter["row"]), int(other["row"]), setter["core"] == other["core"]
-        message = (
-            f"SetValue on core {setter['core']} and {subject.label(other_row)} on core {other['core']} "
-            f"({subject.line(other_row, row)}) store to one {CACHE_LINE}-byte line, {place}. The scalar "
-            "cache writes back the whole line, so one may undo the other. Store with DataCopyPad, or "
-            f"keep them {CACHE_LINE} bytes apart."
+        other_core = other["core"]
+        message = tr(
+            "SetValue on core {core} and {label} on core {other_core} ({line}) store to one "
+            "{cache_line}-byte line, {place}. The scalar cache writes back the whole line, so one "
+            "may undo the other. Store with DataCopyPad, or keep them {cache_line} bytes apart.",
+            core=setter["core"],
+            label=subject.label(other_row),
+            other_core=other_core,
+            line=subject.line(other_row, row),
+            cache_line=CACHE_LINE,
+            place=place,
         )
         if hazard == Hazard.STALE:
-            message += f" Or call {_CLEAN} before the SetValue, since the line was loaded earlier."
+            message = sentences(
+                message,
+                tr("Or call {clean} before the SetValue, since the line was loaded earlier.", clean=_CLEAN),
+            )
         severity: Severity = "warning" if same_core else "error"
         yield subject.finding("race", severity, row, message, len(group), other_row=other_row)
 

@@ -17,14 +17,21 @@ from npuscope.machine.isa import REPEAT, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import DST, Trait, View, memory_steps, views_of
+from npuscope.support.translation import marked, tr
 
 _WORDS = {
-    Hazard.RAW: ("this load reads what the store on line {} may still be writing", "VEC_STORE, VEC_LOAD"),
+    Hazard.RAW: (
+        marked("this load reads what the store on line {line} may still be writing"),
+        "VEC_STORE, VEC_LOAD",
+    ),
     Hazard.WAR: (
-        "this store overwrites what the load on line {} may still be reading",
+        marked("this store overwrites what the load on line {line} may still be reading"),
         "VEC_LOAD, VEC_STORE",
     ),
-    Hazard.WAW: ("this store may land before the one on line {}, to the same bytes", "VEC_STORE, VEC_STORE"),
+    Hazard.WAW: (
+        marked("this store may land before the one on line {line}, to the same bytes"),
+        "VEC_STORE, VEC_STORE",
+    ),
 }
 _SCALAR = 1
 """The `mode` of an access through a raw pointer, which any barrier is taken to order."""
@@ -45,9 +52,12 @@ def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Pai
     for (hazard, site, other), functions in sorted(found.items()):
         rows = rows_of(trace, np.isin(np.arange(len(forms)), functions))
         problem, kinds = _WORDS[hazard]
-        message = (
-            f"{hazard.name} within a vector function: {problem.format(trace.sites[other].line)}. "
-            f"Add LocalMemBar<{kinds}> between them."
+        problem = tr(problem, line=trace.sites[other].line)
+        message = tr(
+            "{hazard} within a vector function: {problem}. Add LocalMemBar<{kinds}> between them.",
+            hazard=hazard.name,
+            problem=problem,
+            kinds=kinds,
         )
         if len(rows):
             yield subject.finding("race", "error", rows[0], message, len(rows), site=site, other_site=other)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.wording import counted
+from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.operands import ub_cells
 from npuscope.checks.subject import Paired, Subject
@@ -18,16 +18,19 @@ from npuscope.machine.isa import BLOCK, OPS, Family, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.shadows.lanes import ALL_BITS, UB
 from npuscope.machine.shadows.rows import LEAK
-from npuscope.machine.state import UB_SLACK, Unit
+from npuscope.machine.state import UB_SLACK
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, View, gm_reach
+from npuscope.support.translation import marked, tr, trn
 
 _ORIGINS = 127
 """Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""
 _STEERING = {
-    Op.GET_VALUE: "GetValue reads an uninitialised value",
-    Op.GATHER: "Gather is given uninitialised offsets",
-    Op.GATHER_MASK: "GatherMask is steered by uninitialised pattern bits, so its count is junk too",
+    Op.GET_VALUE: marked("GetValue reads an uninitialised value, at {place}."),
+    Op.GATHER: marked("Gather is given uninitialised offsets, at {place}."),
+    Op.GATHER_MASK: marked(
+        "GatherMask is steered by uninitialised pattern bits, so its count is junk too, at {place}."
+    ),
 }
 
 
@@ -66,10 +69,8 @@ def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired
     described = []
     for index, in_scratch, adds in np.argwhere(found["count"]).tolist():
         leak = found[index, in_scratch, adds]
-        problem, severity = _problem(subject, gm, leak, bool(in_scratch))
-        described.append(
-            ((int(subject.line_of_form[index]), adds, severity), int(leak["row"]), leak, problem)
-        )
+        remark, severity = _remark(subject, gm, leak, bool(in_scratch))
+        described.append(((int(subject.line_of_form[index]), adds, severity), int(leak["row"]), leak, remark))
     by_line: dict[tuple[int, int, Severity], list[Any]] = {}
     for cause, _, *told in sorted(described, key=lambda each: each[1]):
         by_line.setdefault(cause, []).append(told)
@@ -122,19 +123,13 @@ def _walk(subject: Subject, origins: _Origins, is_scratch: list[bool]) -> NDArra
 
 
 def _finding(subject: Subject, origins: _Origins, severity: Severity, told: list[Any]) -> Paired:
-    """`told` has the leaks of one line, in order, each with its problem."""
-    (first, problem), of_line = told[0], np.array([leak for leak, _ in told])
+    """`told` has the leaks of one line, in order, each with its remark."""
+    (first, remark), of_line = told[0], np.array([leak for leak, _ in told])
     row = int(first["row"])
-    if subject.form(row)["unit"] == Unit.COPY_OUT and first["address"] < gm_address(0):
-        size = subject.trace.tensors[split_gm(int(subject.trace.address[row]))[0]].dtype.size
-        count = -(-int(of_line["bytes"].sum()) // size)
-        problem = (
-            f"{counted(count, 'uninitialised element')} {'reaches' if count == 1 else 'reach'} {problem}"
-        )
+    problem = _problem(subject, row, int(first["address"]), int(of_line["bytes"].sum()))
     origin, other = _origin(subject, origins, row, int(first["junk"]) >> 8)
-    return subject.finding(
-        "uninitialised", severity, row, f"{problem}. {origin}", of_line["count"].sum(), **other
-    )
+    message = sentences(problem, remark, origin)
+    return subject.finding("uninitialised", severity, row, message, of_line["count"].sum(), **other)
 
 
 def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
@@ -145,30 +140,46 @@ def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
     return tensor, offset + views[ADDRESS].address_of(int(views[SRC0].position_of(address)))
 
 
-def _problem(subject: Subject, gm: GmWalk, leak: Any, in_scratch: bool) -> tuple[str, Severity]:
-    """Junk in GM that is loaded again is followed from there, so where it may be ignored it is a warning."""
-    row, address = int(leak["row"]), int(leak["address"])
-    form, in_gm = subject.form(row), address >= gm_address(0)
+def _problem(subject: Subject, row: int, address: int, nbytes: int) -> str:
+    op = OPS[subject.form(row)["op"]]
     if not gm_reach(subject.trace.views[subject.trace.form[row]]):
-        problem = f"{_STEERING[OPS[form['op']]]}, at {subject.ub_place(row, address)}"
-        return problem, "warning" if form["op"] == Op.GATHER_MASK else "error"
+        return tr(_STEERING[op], place=subject.ub_place(row, address))
     tensor, offset = _landing(subject, row, address)
     place = subject.gm_place(tensor, offset, offset + 1)
-    if form["op"] == Op.GET_GM_VALUE:
-        return f"{_STEERING[Op.GET_VALUE]}, at {place}", "error"
-    subject_words = f"An atomic {subject.label(row)} updates uninitialised " if in_gm else ""
-    problem = f"{subject_words}GM, from {place} on"
-    if not in_gm and not leak["whole_blocks"]:
+    if op is Op.GET_GM_VALUE:
+        return tr(_STEERING[Op.GET_VALUE], place=place)
+    if address >= gm_address(0):
+        return tr(
+            "An atomic {label} updates uninitialised GM, from {place} on.",
+            label=subject.label(row),
+            place=place,
+        )
+    return trn(
+        "{count:,} uninitialised element reaches GM, from {place} on.",
+        "{count:,} uninitialised elements reach GM, from {place} on.",
+        -(-nbytes // subject.trace.tensors[tensor].dtype.size),
+        place=place,
+    )
+
+
+def _remark(subject: Subject, gm: GmWalk, leak: Any, in_scratch: bool) -> tuple[str, Severity]:
+    """Junk in GM that is loaded again is followed from there, so where it may be ignored it is a warning."""
+    row, address = int(leak["row"]), int(leak["address"])
+    form = subject.form(row)
+    if form["op"] == Op.GET_GM_VALUE or not gm_reach(subject.trace.views[subject.trace.form[row]]):
+        return "", "warning" if form["op"] == Op.GATHER_MASK else "error"
+    if address < gm_address(0) and not leak["whole_blocks"]:
         if all(_is_replaced(gm, int(leak[f"{at}row"]), int(leak[f"{at}address"])) for at in ("", "last_")):
-            return f"{problem}. They only fill up a last block, and a later store replaces them", "warning"
-        if in_scratch or (not form["atomic"] and _is_handed_over(gm, row, tensor)):
-            return (
-                f"{problem}. They only fill up a last block, and are harmless if the kernel ignores them",
-                "warning",
-            )
+            return tr("They only fill up a last block, and a later store replaces them."), "warning"
+        if in_scratch or (
+            not form["atomic"] and _is_handed_over(gm, row, _landing(subject, row, address)[0])
+        ):
+            return tr(
+                "They only fill up a last block, and are harmless if the kernel ignores them."
+            ), "warning"
     if in_scratch:
-        return f"{problem}. In scratch memory that is harmless, if the kernel ignores it", "warning"
-    return problem, "error"
+        return tr("In scratch memory that is harmless, if the kernel ignores it."), "warning"
+    return "", "error"
 
 
 def _is_replaced(gm: GmWalk, row: int, address: int) -> bool:
@@ -180,41 +191,62 @@ def _is_replaced(gm: GmWalk, row: int, address: int) -> bool:
 def _made_by(maker: Any, line: int) -> str:
     op = OPS[maker["op"]]
     if op is Op.LOAD_PAD:
-        return (
-            f"The junk is the filler that DataCopyPad on line {line} puts in its last block. Work on the "
-            "exact length, or ask for padding with isPad and rightPadding."
+        return tr(
+            "The junk is the filler that DataCopyPad on line {line} puts in its last block. Work "
+            "on the exact length, or ask for padding with isPad and rightPadding.",
+            line=line,
         )
     if op is Op.VECTOR_FUNCTION:
-        return f"The junk is a register that the vector function on line {line} reads before it sets it."
-    if op.family is Family.REDUCE:
-        return (
-            f"The junk is what {op.label} on line {line} leaves in its work tensor. Give it one of its own."
+        return tr(
+            "The junk is a register that the vector function on line {line} reads before it sets it.",
+            line=line,
         )
-    where = "the UB that no buffer has taken" if maker["options"] & Option.FREE_UB else "its scratch tensor"
-    where += ", or with isReuseSource in its source" if maker["options"] & Option.REUSE_SOURCE else ""
-    return f"The junk is what the library call on line {line} leaves in {where}. Keep live data elsewhere."
+    if op.family is Family.REDUCE:
+        return tr(
+            "The junk is what {op} on line {line} leaves in its work tensor. Give it one of its own.",
+            op=op.label,
+            line=line,
+        )
+    where = (
+        tr("the UB that no buffer has taken")
+        if maker["options"] & Option.FREE_UB
+        else tr("its scratch tensor")
+    )
+    where += tr(", or with isReuseSource in its source") if maker["options"] & Option.REUSE_SOURCE else ""
+    return tr(
+        "The junk is what the library call on line {line} leaves in {where}. Keep live data elsewhere.",
+        line=line,
+        where=where,
+    )
 
 
 def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple[str, dict[str, int]]:
     """Where the junk comes from: in words, and as the other place of a finding."""
     if 0 <= (brought := number - _ORIGINS - 1) < len(origins.tensors):
         return (
-            f"The junk comes from {origins.tensors[brought].name}, which starts with whatever the device's "
-            "memory held. Clear it in the kernel first, or have the host clear it."
+            tr(
+                "The junk comes from {tensors}, which starts with whatever the device's memory held. "
+                "Clear it in the kernel first, or have the host clear it.",
+                tensors=origins.tensors[brought].name,
+            )
         ), {}
     if brought >= 0:
         maker = origins.makers[brought - len(origins.tensors)]
         return _made_by(maker, subject.trace.sites[maker["site"]].line), {"other_site": int(maker["site"])}
     buffer = subject.buffer_at(row, int(origins.starts[number - 1]))
     if buffer is None:
-        return "The junk is UB that nothing has written. Write it first, or use a shorter length.", {}
+        return tr("The junk is UB that nothing has written. Write it first, or use a shorter length."), {}
     name, writer = subject.buffer_name(buffer), _last_writer(subject, row, buffer)
     if writer < 0:
-        sentence = f"The junk comes from {name}, which nothing had written. Fill it first."
+        sentence = tr("The junk comes from {name}, which nothing had written. Fill it first.", name=name)
         return sentence, {"other_site": int(buffer["site"])}
     return (
-        f"The junk comes from bytes of {name} that {subject.label(writer)} on {subject.line(writer, row)} "
-        "does not cover. Make the two lengths agree, or clear the buffer first."
+        tr(
+            "The junk comes from bytes of {name} that {mention} does not cover. Make the two lengths "
+            "agree, or clear the buffer first.",
+            name=name,
+            mention=subject.mention(writer, row),
+        )
     ), {"other_row": writer}
 
 

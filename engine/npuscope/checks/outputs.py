@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from npuscope.analysis.wording import counted
 from npuscope.analysis.work import rows_of
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.subject import Paired, Subject
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import split_gm
+from npuscope.support.translation import trn
 
 
 def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> Iterator[Paired]:
@@ -40,10 +40,13 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
         if aimed.any():
             before = np.where(offsets[aimed] <= starts[0], offsets[aimed], -1)
             row = int(stores[aimed][before.argmax()])
-        message = (
-            f"{counted(elements, 'element')} of {tensor.name} "
-            f"{'is' if elements == 1 else 'are'} never written, starting with "
-            f"{subject.gm_place(number, int(starts[0]), int(ends[0]))}. Check the stores' lengths, and that "
-            "the tail has a tile and a core."
+        message = trn(
+            "{count:,} element of {tensor} is never written, starting with {place}. Check the stores' "
+            "lengths, and that the tail has a tile and a core.",
+            "{count:,} elements of {tensor} are never written, starting with {place}. Check the stores' "
+            "lengths, and that the tail has a tile and a core.",
+            elements,
+            tensor=tensor.name,
+            place=subject.gm_place(number, int(starts[0]), int(ends[0])),
         )
         yield subject.finding("uninitialised", "warning", row, message, len(starts))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.wording import sentences
 from npuscope.analysis.work import rows_of
 from npuscope.checks.subject import Paired, Subject, all_events, grouped
 from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
@@ -16,11 +17,12 @@ from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import Role, gm_reach
+from npuscope.support.translation import marked, tr
 
 VERBS = {
-    Hazard.RAW: ("reads", "writing"),
-    Hazard.WAR: ("writes", "reading"),
-    Hazard.WAW: ("writes", "writing"),
+    Hazard.RAW: (marked("reads"), marked("writing")),
+    Hazard.WAR: (marked("writes"), marked("reading")),
+    Hazard.WAW: (marked("writes"), marked("writing")),
 }
 
 
@@ -97,13 +99,24 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         address, hazard, row, other = event.item()
         if subject.form(other)["op"] == Op.SET_VALUE:
             address = max(address, int(subject.trace.address[other]))
-        verb, other_verb = VERBS[hazard]
+        verb, doing = map(tr, VERBS[hazard])
         pipe, source = (Pipe(subject.form(each)["pipe"]) for each in (row, other))
-        where = f"within {pipe.word}" if pipe == source else f"from {source.word} to {pipe.word}"
-        message = (
-            f"{Hazard(hazard).name} {where}: {subject.label(row)} {verb} {subject.ub_place(row, address)} "
-            f"while {subject.label(other)} on {subject.line(other, row)} may still be {other_verb} it. "
-            f"{remedy(subject.trace, source, pipe)}{_about_queue(subject, row, address, source, pipe)}"
+        where = tr("from {source} to {pipe}", source=source.word, pipe=pipe.word)
+        where = tr("within {pipe}", pipe=pipe.word) if pipe == source else where
+        call, place, theirs = subject.label(row), subject.ub_place(row, address), subject.mention(other, row)
+        message = sentences(
+            tr(
+                "{hazard} {where}: {call} {verb} {place} while {theirs} may still be {doing} it.",
+                hazard=Hazard(hazard).name,
+                where=where,
+                call=call,
+                verb=verb,
+                place=place,
+                theirs=theirs,
+                doing=doing,
+            ),
+            remedy(subject.trace, source, pipe),
+            _about_queue(subject, row, address, source, pipe),
         )
         yield subject.finding("race", "error", row, message, count, other_row=other)
 
@@ -111,11 +124,15 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
 def remedy(trace: Trace, source: int, pipe: int) -> str:
     """What orders `pipe` after `source` on one core."""
     if source == pipe:
-        change = f"Add PipeBarrier<PIPE_{Pipe(pipe).word}> between them"
+        change = tr("Add PipeBarrier<PIPE_{pipe}> between them", pipe=Pipe(pipe).word)
     else:
-        change = f"Add SetFlag and WaitFlag of {event_name(source, pipe)} between them"
+        change = tr("Add SetFlag and WaitFlag of {event} between them", event=event_name(source, pipe))
     automatic = Pipe.SCALAR in (source, pipe) or source == pipe == Pipe.VECTOR
-    return f"{change}, or turn auto-sync on." if automatic and not trace.auto_sync else f"{change}."
+    return (
+        tr("{change}, or turn auto-sync on.", change=change)
+        if automatic and not trace.auto_sync
+        else tr("{change}.", change=change)
+    )
 
 
 def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: int) -> str:
@@ -132,15 +149,22 @@ def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: in
         return ""
     producer, consumer = QUEUE_PIPES[position := Position(buffer["position"])]
     if (source, pipe) == (producer, consumer):
-        return (
-            " Its queue does that for work between an EnQue and its DeQue: fill it first, and use it after."
+        return tr(
+            "Its queue does that for work between an EnQue and its DeQue: fill it first, and use it after."
         )
     if (source, pipe) == (consumer, producer):
-        return " Its queue does that if FreeTensor comes after the last use, and AllocTensor before the next."
-    kind = "TQueBind" if position is Position.VECIN_VECOUT else f"{position.name} queue"
-    limit = f" A {kind} orders only {producer.word} and {consumer.word}"
-    return (
-        f"{limit}." if Pipe.VECTOR in (source, pipe) else f"{limit}: to copy straight through, use TQueBind."
+        return tr(
+            "Its queue does that if FreeTensor comes after the last use, and AllocTensor before the next."
+        )
+    kind = "TQueBind" if position is Position.VECIN_VECOUT else tr("{position} queue", position=position.name)
+    first, second = producer.word, consumer.word
+    if Pipe.VECTOR in (source, pipe):
+        return tr("A {kind} orders only {first} and {second}.", kind=kind, first=first, second=second)
+    return tr(
+        "A {kind} orders only {first} and {second}: to copy straight through, use TQueBind.",
+        kind=kind,
+        first=first,
+        second=second,
     )
 
 
@@ -151,19 +175,25 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
     for event, count in _causes(subject, events[by_hand | (events["hazard"] == Hazard.SET_TWICE)]):
         _, hazard, row, other = event.item()
         form = subject.form(row)
-        flag = f"{event_name(form['source'], form['target'])} id {form['flag']}"
+        flag = tr(
+            "{event_name} id {flag}", event_name=event_name(form["source"], form["target"]), flag=form["flag"]
+        )
         if hazard == Hazard.LEFT_SET:
-            message = (
-                f"{flag} is still set at kernel end, and would release a wait in the next kernel too early. "
-                "Add a WaitFlag for it, or skip the last SetFlag."
+            message = tr(
+                "{flag} is still set at kernel end, and would release a wait in the next kernel "
+                "too early. Add a WaitFlag for it, or skip the last SetFlag.",
+                flag=flag,
             )
             yield subject.finding("leftover", "warning", row, message, count)
             continue
-        change = "Wait for it first, or use another id."
+        change = tr("Wait for it first, or use another id.")
         if subject.trace.value[row] or subject.trace.value[other]:
-            change = "A queue is using that id: take yours from AllocEventID."
-        message = (
-            f"{flag} is set again while the set on {subject.line(other, row)} has had no WaitFlag. A flag is "
-            f"one bit, so the kernel may hang. {change}"
+            change = tr("A queue is using that id: take yours from AllocEventID.")
+        message = tr(
+            "{flag} is set again while the set on {line} has had no WaitFlag. A flag is one bit, "
+            "so the kernel may hang. {change}",
+            flag=flag,
+            line=subject.line(other, row),
+            change=change,
         )
         yield subject.finding("misuse", "warning", row, message, count, other_row=other)

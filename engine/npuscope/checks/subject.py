@@ -14,6 +14,7 @@ from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
 from npuscope.machine.views import View, views_of
 from npuscope.support.caches import cached_property
+from npuscope.support.translation import tr
 
 _FIRST_EVENTS = 1 << 16
 
@@ -48,13 +49,21 @@ class Subject:
 
     def label(self, row: int) -> str:
         op = OPS[self.form(row)["op"]]
-        return "the vector function" if op is Op.VECTOR_FUNCTION else op.label
+        return tr("the vector function") if op is Op.VECTOR_FUNCTION else op.label
 
     def line(self, row: int, seen_from: int) -> str:
         """Such as `line 12`, with the file's name where it is not that of the row `seen_from`."""
         site = self.trace.site_of(row)
         same_file = site.file == self.trace.site_of(seen_from).file
-        return f"line {site.line}" if same_file else f"line {site.line} of {site.file}"
+        return (
+            tr("line {line}", line=site.line)
+            if same_file
+            else tr("line {line} of {file}", line=site.line, file=site.file)
+        )
+
+    def mention(self, row: int, seen_from: int) -> str:
+        """Such as `Add on line 12`."""
+        return tr("{call} on {line}", call=self.label(row), line=self.line(row, seen_from))
 
     def finding(
         self,
@@ -91,8 +100,10 @@ class Subject:
         """Such as `byte 64 of x_queue`."""
         buffer = self.buffer_at(row, address)
         if buffer is None:
-            return f"UB byte {address}"
-        return f"byte {address - buffer['address']} of {self.buffer_name(buffer)}"
+            return tr("UB byte {address}", address=address)
+        return tr(
+            "byte {byte} of {buffer}", byte=address - buffer["address"], buffer=self.buffer_name(buffer)
+        )
 
     def gm_place(self, tensor: int, start: int, end: int) -> str:
         return self.trace.tensors[tensor].slice_name(start, end)

@@ -11,6 +11,7 @@ from npuscope.judging.findings import finding_table
 from npuscope.judging.outputs import Output, output_in_words, output_state, wrong_outputs
 from npuscope.machine.trace import SEVERITIES
 from npuscope.record import Record, remembered
+from npuscope.support.translation import marked, tr
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,33 @@ def judge(run: Record) -> Correctness:
     problems = [f"{each['file']}:{each['line']}: {each['message']}" for each in errors]
     output = output_state(run)
     if output == "wrong":
-        problems += [f"The output {name} differs from the reference." for name in wrong_outputs(run)]
+        problems += [
+            tr("The output {name} differs from the reference.", name=name) for name in wrong_outputs(run)
+        ]
     found = _in_words(findings)
     if output == "unchecked":
         return Correctness(output, tuple(problems), found)
-    joint = ", but" if output == "wrong" and not errors else ";"
     lucky = output in ("right", "partial") and any(each["kind"] == "race" for each in errors)
-    caveat = " here, but may not be on a device" if lucky else ""
-    return Correctness(output, tuple(problems), f"{found}{joint} {output_in_words(run, caveat)}")
+    both = (
+        marked("{findings}, but {output}")
+        if output == "wrong" and not errors
+        else marked("{findings}; {output}")
+    )
+    return Correctness(output, tuple(problems), tr(both, findings=found, output=output_in_words(run, lucky)))
+
+
+def count_of(severity: str, count: int) -> str:
+    """Such as `2 errors`."""
+    if severity == "error":
+        return counted(count, "error")
+    return counted(count, "warning") if severity == "warning" else counted(count, "note")
 
 
 def _in_words(findings: pd.DataFrame) -> str:
     waived = findings["waived"].notna()
     severities = findings["severity"][~waived].tolist()
-    counts = [counted(n, name) for name in SEVERITIES if (n := severities.count(name))]
+    counts = [count_of(name, n) for name in SEVERITIES if (n := severities.count(name))]
     counts += [counted(int(waived.sum()), "waived finding")] if waived.any() else []
     if not counts:
-        return "No findings"
-    return listed(counts) if "error" in severities else f"No errors, {listed(counts)}"
+        return tr("No findings")
+    return listed(counts) if "error" in severities else tr("No errors, {counts}", counts=listed(counts))

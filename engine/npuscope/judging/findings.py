@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npuscope.analysis.wording import numbered
+from npuscope.analysis.wording import numbered, sentences
 from npuscope.checks.checker import check
 from npuscope.judging.outputs import overwrites
 from npuscope.judging.waivers import Waivers
@@ -15,6 +15,7 @@ from npuscope.machine.architecture import Pipe, event_name
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, SEVERITIES, Finding, Trace
 from npuscope.record import Record, remembered
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import Timeline
 
 _COLUMNS = {
@@ -55,7 +56,7 @@ def finding_table(run: Record) -> pd.DataFrame:
         if finding == fault:
             return fields
         if (reason := waivers.reason(finding)) is None:
-            return fields | {"message": finding.message + waivers.hint(finding)}
+            return fields | {"message": sentences(finding.message, waivers.hint(finding))}
         return fields | {"severity": "note", "waived": reason}
 
     rows = sorted(map(row, found), key=lambda x: (SEVERITIES.index(x["severity"]), x["waived"] is not None))
@@ -82,14 +83,19 @@ def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:
     for _, rows in pd.Series(stuck).groupby(trace.form[stuck], sort=False):
         clause = _stuck_on(trace, trace.form[rows.iloc[0]])
         cores_of.setdefault(clause, []).extend(trace.core_of(rows.to_numpy()))
-    clauses = [f"On {numbered('core', cores)}, {clause}." for clause, cores in cores_of.items()]
+    clauses = [
+        tr("On {cores}, {clause}.", cores=numbered("core", cores), clause=clause)
+        for clause, cores in cores_of.items()
+    ]
     if len(clauses) > _MOST_CLAUSES:
-        clauses[_MOST_CLAUSES:] = [f"{len(clauses) - _MOST_CLAUSES:,} more waits are stuck too."]
+        clauses[_MOST_CLAUSES:] = [
+            tr("{count:,} more waits are stuck too.", count=len(clauses) - _MOST_CLAUSES)
+        ]
     first = int(stuck[0])
     site = trace.site_of(first)
-    message = f"The kernel deadlocks. {' '.join(clauses)}"
     if trace.forms["op"][trace.form[first]] == Op.WAIT_FLAG:
-        message += " Each WaitFlag needs an earlier SetFlag of the same event and id."
+        clauses.append(tr("Each WaitFlag needs an earlier SetFlag of the same event and id."))
+    message = sentences(tr("The kernel deadlocks."), *clauses)
     count = len(np.unique(trace.core_of(stuck)))
     return Finding("deadlock", "error", site.file, site.line, message, count=count, row=first)
 
@@ -99,11 +105,17 @@ def _stuck_on(trace: Trace, index: int) -> str:
     op, pipe, line = OPS[form["op"]], Pipe(form["pipe"]).title, trace.sites[form["site"]].line
     if op is Op.WAIT_FLAG:
         event = event_name(form["source"], form["target"])
-        return f"the {pipe} pipe waits at line {line} for flag {event} {form['flag']}"
+        return tr(
+            "the {pipe} pipe waits at line {line} for flag {event} {flag}",
+            pipe=pipe,
+            line=line,
+            event=event,
+            flag=form["flag"],
+        )
     if op is Op.SYNC_ALL:
-        return f"SyncAll at line {line} waits for every pipe of every core"
+        return tr("SyncAll at line {line} waits for every pipe of every core", line=line)
     if op is Op.EXIT:
-        return "the Scalar pipe waits at the kernel's end for the other pipes"
+        return tr("the Scalar pipe waits at the kernel's end for the other pipes")
     if op is Op.PIPE_BARRIER and form["target"] == Pipe.ALL:
-        return f"the Scalar pipe waits at the barrier on line {line} for the other pipes"
-    return f"the {pipe} pipe cannot start the {op.label} at line {line}"
+        return tr("the Scalar pipe waits at the barrier on line {line} for the other pipes", line=line)
+    return tr("the {pipe} pipe cannot start the {op} at line {line}", pipe=pipe, op=op.label, line=line)

@@ -14,6 +14,7 @@ from npuscope.judging.stores import tensor_number
 from npuscope.judging.verify import alike, value_text
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
+from npuscope.support.translation import tr, trn
 
 _COLUMNS = {
     "output": "str",
@@ -113,26 +114,49 @@ def summaries(run: Record, table: pd.DataFrame) -> list[str]:
         actual, expected, groups = run.outputs[name], np.asarray(expected), table[table["output"] == name]
         if not alike(actual, expected):
             sentences.append(
-                f"{name} is {actual.dtype.name} of shape {actual.shape}, but the reference gives "
-                f"{expected.dtype.name} of shape {expected.shape}."
+                tr(
+                    "{name} is {dtype} of shape {shape}, but the reference gives {its_dtype} of shape "
+                    "{its_shape}.",
+                    name=name,
+                    dtype=actual.dtype.name,
+                    shape=actual.shape,
+                    its_dtype=expected.dtype.name,
+                    its_shape=expected.shape,
+                )
             )
         elif 0 < (wrong := int(groups["wrong"].sum())) < actual.size:
-            count = f"{wrong:,} of the {actual.size:,} elements of {name} {'is' if wrong == 1 else 'are'}"
-            sentences.append(f"{count} wrong{_pattern(run, groups)}.")
+            sentences.append(
+                trn(
+                    "{count:,} of the {size:,} elements of {name} is wrong{pattern}.",
+                    "{count:,} of the {size:,} elements of {name} are wrong{pattern}.",
+                    wrong,
+                    size=actual.size,
+                    name=name,
+                    pattern=_pattern(run, groups),
+                )
+            )
         elif wrong:
-            sentences.append(f"Every element of {name} is wrong." if wrong > 1 else f"{name} is wrong.")
+            sentences.append(
+                tr("Every element of {name} is wrong.", name=name)
+                if wrong > 1
+                else tr("{name} is wrong.", name=name)
+            )
     return sentences
 
 
 def _pattern(run: Record, groups: pd.DataFrame) -> str:
+    wrong = int(groups["wrong"].sum())
     if not groups["stored"].any():
-        return ": no instruction stores them" if groups["wrong"].sum() > 1 else ": no instruction stores it"
+        return trn(": no instruction stores it", ": no instruction stores them", wrong)
     cores, tiles = groups["core"].dropna().unique(), groups["tile"].dropna().unique()
-    traits = []
+    part = ""
     if groups["tail"].all():
-        traits.append("in a tail")
+        part = tr("a tail")
     elif len(tiles) < tile_map(run).tile.max() + 1:
-        traits.append(f"in {numbered('tile', tiles)}")
-    if len(cores) < run.trace.cores:
-        traits.append(f"on {numbered('core', cores, most=8)}")
-    return f"{', all ' if groups['wrong'].sum() > 1 else ', '}{' '.join(traits)}" if traits else ""
+        part = numbered("tile", tiles)
+    if len(cores) >= run.trace.cores:
+        return trn(", in {part}", ", all in {part}", wrong, part=part) if part else ""
+    on = numbered("core", cores, most=8)
+    if not part:
+        return trn(", on {cores}", ", all on {cores}", wrong, cores=on)
+    return trn(", in {part} on {cores}", ", all in {part} on {cores}", wrong, part=part, cores=on)

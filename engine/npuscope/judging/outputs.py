@@ -11,6 +11,7 @@ from npuscope.judging import stores, verify
 from npuscope.judging.waivers import Waivers
 from npuscope.machine.trace import Finding
 from npuscope.record import Record, remembered
+from npuscope.support.translation import tr, trn
 
 Output = Literal["right", "wrong", "partial", "unchecked", "stopped"]
 """`partial` is right as far as a reference goes that leaves some outputs out."""
@@ -26,21 +27,28 @@ def output_state(run: Record) -> Output:
     return {True: "right", False: "wrong", None: "partial"}[verified(run)]  # type: ignore[return-value]
 
 
-def output_in_words(run: Record, caveat: str = "") -> str:
-    """A clause, such as `y is right, and the reference leaves out scale`."""
+def output_in_words(run: Record, lucky: bool = False) -> str:
+    """A clause, such as `y matches, and the reference leaves out scale`. A `lucky` run has a race."""
+    caveat = tr(" here, but may not be on a device") if lucky else ""
     match output_state(run):
         case "stopped":
-            return "the kernel does not finish"
+            return tr("the kernel does not finish")
         case "unchecked":
-            return "the output has no reference"
+            return tr("the output has no reference")
         case "right":
-            return f"the output is right{caveat}"
+            return tr("the output is right{caveat}", caveat=caveat)
         case "partial":
-            compared = f"{_names(list(run.expected))} {'matches' if len(run.expected) == 1 else 'match'}"
-            return f"{compared}{caveat}, and the reference leaves out {_names(uncompared(run))}"
+            return trn(
+                "{names} matches{caveat}, and the reference leaves out {others}",
+                "{names} match{caveat}, and the reference leaves out {others}",
+                len(run.expected),
+                names=_names(list(run.expected)),
+                caveat=caveat,
+                others=_names(uncompared(run)),
+            )
     if wrong_outputs(run):
-        return "the output is wrong"
-    return f"the kernel overwrites its input {_names(spoilt_inputs(run))}"
+        return tr("the output is wrong")
+    return tr("the kernel overwrites its input {names}", names=_names(spoilt_inputs(run)))
 
 
 @remembered
@@ -110,15 +118,26 @@ def changed_outputs(before: Record, after: Record) -> dict[str, str]:
         if name in after.criteria.scratch:
             continue
         if (new := after.outputs.get(name)) is None:
-            changes[name] = f"{name} is no longer written."
+            changes[name] = tr("{name} is no longer written.", name=name)
         elif not verify.alike(new, old):
-            changes[name] = f"{name} was {verify.kind_of(old)}, and is now {verify.kind_of(new)}."
+            changes[name] = tr(
+                "{name} was {was}, and is now {now}.",
+                name=name,
+                was=verify.kind_of(old),
+                now=verify.kind_of(new),
+            )
         elif (moved := _moved(before, after, name)).any():
             first = int(moved.argmax())
-            changes[name] = (
-                f"{name} has changed in {int(moved.sum()):,} of {counted(new.size, 'element')}, first at "
-                f"{verify.element_name(name, new.shape, first)}: from {verify.value_text(old.flat[first])} "
-                f"to {verify.value_text(new.flat[first])}."
+            was, now = (verify.value_text(each.flat[first]) for each in (old, new))
+            place = verify.element_name(name, new.shape, first)
+            changes[name] = tr(
+                "{name} has changed in {moved:,} of {elements}, first at {place}: from {was} to {now}.",
+                name=name,
+                moved=int(moved.sum()),
+                elements=counted(new.size, "element"),
+                place=place,
+                was=was,
+                now=now,
             )
     return changes
 
@@ -133,4 +152,4 @@ def _moved(before: Record, after: Record, name: str) -> NDArray[np.bool_]:
 
 def _names(names: list[str]) -> str:
     more = len(names) - _MOST_NAMES
-    return listed([*names[:_MOST_NAMES], f"{more:,} more"] if more > 1 else names)
+    return listed([*names[:_MOST_NAMES], tr("{rest:,} more", rest=more)] if more > 1 else names)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from npuscope.criteria import Waiver
 from npuscope.machine.trace import Finding
+from npuscope.support.translation import tr
 
 _COMMENT = re.compile(r"(?:#|//|/\*).*?\bnpuscope\s*[:：]\s*waive\b(.*?)(?:\*/|$)", re.IGNORECASE)
 _KINDS_AND_REASON = re.compile(r"([\w\s,，-]+)[:：]\s*(\S.*)")
@@ -30,11 +31,12 @@ class Waivers:
         return None
 
     def hint(self, finding: Finding) -> str:
-        """A sentence, with its leading space, for a finding whose line has a waiver that does not hold."""
+        """A sentence for a finding whose line has a waiver that does not hold."""
         if next(self._comments(finding), None) is None:
             return ""
-        return (
-            f' The waiver beside it must name this kind and a reason: "npuscope: waive {finding.kind}: why".'
+        return tr(
+            'The waiver beside it must name this kind and a reason: "npuscope: waive {kind}: why".',
+            kind=finding.kind,
         )
 
     def _comments(self, finding: Finding) -> Iterator[str]:

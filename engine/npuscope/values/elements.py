@@ -9,6 +9,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import ABSENT
 from npuscope.machine.views import SRC1, View
+from npuscope.support.translation import marked, tr
 
 TAKE_A_SCALAR = (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT)
 """In place of a second source."""
@@ -37,8 +38,18 @@ class Source:
     inputs: list[Element] = field(default_factory=list)
 
 
+JUNK_NOTES = {
+    "unwritten": marked("never written: junk"),
+    "unstored": marked("never stored"),
+    "work": marked("junk left in its work tensor"),
+    "scratch": marked("junk left in its scratch"),
+    "padding": marked("padding, not data"),
+}
+"""The notes of a source that gives no data."""
+
+
 def scalar_note(form: Any, views: list[View], bits: int) -> str:
     op = OPS[form["op"]]
     if op.family not in TAKE_A_SCALAR or views[SRC1].memory:
         return ""
-    return f"scalar {np.array([bits], np.int64).view(DType(form['src_dtype']).numpy)[0]!s}"
+    return tr("scalar {value}", value=str(np.array([bits], np.int64).view(DType(form["src_dtype"]).numpy)[0]))

@@ -16,7 +16,8 @@ from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT
 from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Role, Trait, View, gm_reach, views_of
-from npuscope.values.elements import Element, Source, scalar_note
+from npuscope.support.translation import tr
+from npuscope.values.elements import JUNK_NOTES, Element, Source, scalar_note
 from npuscope.values.register_lineage import RegisterLineage
 
 
@@ -67,7 +68,7 @@ class Lineage:
                 if hit and (found := self._written_by(element, row, access)):
                     return found
             missed.add(key)
-        return Source(ABSENT, note="never written: junk")
+        return Source(ABSENT, note=tr(JUNK_NOTES["unwritten"]))
 
     def _in_gm(self, element: Element) -> Source:
         trace, stores = self.trace, self._stores
@@ -79,16 +80,19 @@ class Lineage:
         moments[moments >= self.moment(np.int64(element.row))] = -1
         if moments.max(initial=-1) < 0:
             return Source(
-                ABSENT, note="never stored" if element.row == len(trace) else "as given to the kernel"
+                ABSENT,
+                note=tr(JUNK_NOTES["unstored"])
+                if element.row == len(trace)
+                else tr("as given to the kernel"),
             )
         row = int(stores[moments.argmax()])
         form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
         if not views[SRC0].memory:
-            return Source(row, form, "worked out by scalar code")
+            return Source(row, form, tr("worked out by scalar code"))
         position = int(views[ADDRESS].position_of(into[moments.argmax()]))
         sent = Element("ub", views[SRC0].address_of(position), element.dtype, row)
         if form["atomic"]:
-            note = f"atomic {Atomic(form['atomic']).name.title()}"
+            note = tr("atomic {kind}", kind=Atomic(form["atomic"]).name.title())
             return Source(row, form, note, [sent, element._replace(row=row)])
         return Source(row, form, inputs=[sent])
 
@@ -102,14 +106,12 @@ class Lineage:
         if target.has(Trait.BY_STEPS):
             return self.functions.stored_by(element, row, len(trace.bodies[form["body"]]))
         if access.operand == ADDRESS:
-            return Source(row, form, "worked out by scalar code")
+            return Source(row, form, tr("worked out by scalar code"))
         if access.operand != DST:
-            return Source(
-                row, form, f"junk left in its {'work tensor' if target.role == Role.WORK else 'scratch'}"
-            )
+            return Source(row, form, tr(JUNK_NOTES["work" if target.role == Role.WORK else "scratch"]))
         if far := next((view for view in views if view.has(Trait.BURSTS)), None):
             if (position := int(target.position_of(element.address))) < 0:
-                return Source(row, form, "padding, not data")
+                return Source(row, form, tr(JUNK_NOTES["padding"]))
             origin = element._replace(address=far.address_of(position), row=row, step=ABSENT)
             if far.memory == Memory.GM:
                 origin = origin._replace(space="gm", address=origin.address + int(trace.address[row]))
@@ -117,7 +119,11 @@ class Lineage:
         if target.has(Trait.LANEWISE):
             return self._by_lane(element, row, form, views)
         addresses = self._drawn_from(element.address, row, form, views)
-        note = f"over {len(addresses):,} lanes; the first and the last follow" if len(addresses) > 2 else ""
+        note = (
+            tr("over {count:,} lanes; the first and the last follow", count=len(addresses))
+            if len(addresses) > 2
+            else ""
+        )
         ends = dict.fromkeys(addresses[[0, -1]].tolist() if len(addresses) else [])
         return Source(row, form, note, [Element("ub", each, DType(form["src_dtype"]), row) for each in ends])
 

@@ -12,6 +12,7 @@ from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.machine.views import ADDRESS, DST, Role, Trait, View, views_of
+from npuscope.support.translation import tr
 from npuscope.values.elements import Element, Source, scalar_note
 
 
@@ -58,7 +59,7 @@ class RegisterLineage:
     def source(self, element: Element) -> Source:
         row, step, byte = element.row, self.last_step(element), element.address % REPEAT
         if step < 0:
-            return Source(ABSENT, note="not set in this vector function")
+            return Source(ABSENT, note=tr("not set in this vector function"))
         address, value, index, _ = self._body(row)[step].item()
         form, views = self.trace.forms[index], views_of(self.trace, index)
         target, first, second, mask, in_ub = views
@@ -81,13 +82,13 @@ class RegisterLineage:
             return Source(row, form, inputs=inputs)
         if form["unit"] != Unit.REGISTER_LANES:
             inputs = [operand(view, 0) for view in sources]
-            return Source(row, form, "over the register's lanes; the first follows", inputs)
+            return Source(row, form, tr("over the register's lanes; the first follows"), inputs)
         at = byte & -(REPEAT // int(form["lanes"]))
         enabled = self._is_enabled(mask, at, row, step)
         if mask.role == Role.MASK:
             return Source(row, form, inputs=[operand(first if enabled else second, at), operand(mask, at)])
         if not enabled:
             kept = [element._replace(step=step)] if target.has(Trait.MERGES) else []
-            return Source(row, form, "this lane is masked off", [*kept, operand(mask, at)])
+            return Source(row, form, tr("this lane is masked off"), [*kept, operand(mask, at)])
         sources += [target] * target.has(Trait.READS)
         return Source(row, form, scalar_note(form, views, value), [operand(view, at) for view in sources])

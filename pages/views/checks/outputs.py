@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
+from npuscope.analysis.wording import sentences
 from npuscope.charts.checks import wrong_elements
 from npuscope.explain.chain import branches, parse_element
 from npuscope.explain.path import source_text
@@ -17,6 +18,8 @@ from npuscope.machine.architecture import Pipe
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr, trp
+from npuscope.values.elements import JUNK_NOTES
 from pages.state import settings
 from pages.widgets import tables
 from pages.widgets.chart import Click, chart
@@ -26,17 +29,14 @@ from pages.widgets.text import plain, section
 
 _MOST_GROUPS = 2000
 _NEAR_ELEMENTS = 256
-_CHAIN_HEAD = (
-    "<tr><th>Element<th class=right>Value<th>Written by<th>"
-    "<th class=right>Core<th class=right>Line<th>Source</tr>"
-)
 
 
 def mismatches(run: Run) -> None:
     section(
-        "Wrong elements", "Grouped by the core and tile that stored them. Click a group to explain its first."
+        tr("Wrong elements"),
+        tr("Grouped by the core and tile that stored them. Click a group to explain its first."),
     )
-    st.markdown(plain(" ".join(summaries(run, run.mismatches))))
+    st.markdown(plain(sentences(*summaries(run, run.mismatches))))
     if run.mismatches.empty:
         return
     groups = run.mismatches.head(_MOST_GROUPS)
@@ -60,19 +60,21 @@ def mismatches(run: Run) -> None:
             wrong_elements(run, run.mismatches),
             "wrong",
             on_click=pick_tile,
-            alt="Wrong elements by core and tile",
+            alt=tr("Wrong elements by core and tile"),
         )
     columns = {
-        "core": tables.number("Core", term("core")),
-        "tile": tables.number("Tile", term("tile")),
-        "part": tables.text("Part", "A tail is a store that is shorter than others from its line."),
-        "wrong": tables.number("Wrong"),
-        "name": tables.text("First"),
-        "got": tables.text("Got", alignment="right"),
-        "expected": tables.text("Expected", alignment="right"),
-        "largest_error": tables.number("Largest error", format="%.3g"),
+        "core": tables.number(tr("Core"), term("core")),
+        "tile": tables.number(tr("Tile"), term("tile")),
+        "part": tables.text(tr("Part"), tr("A tail is a store that is shorter than others from its line.")),
+        "wrong": tables.number(trp("elements", "Wrong")),
+        "name": tables.text(trp("elements", "First")),
+        "got": tables.text(tr("Got"), alignment="right"),
+        "expected": tables.text(tr("Expected"), alignment="right"),
+        "largest_error": tables.number(tr("Largest error"), format="%.3g"),
     }
-    parts = np.select([~groups["stored"], groups["tail"]], ["never stored", "tail"], "body")
+    parts = np.select(
+        [~groups["stored"], groups["tail"]], [tr("never stored"), trp("part", "tail")], trp("part", "body")
+    )
     with table:
         tables.table(
             groups.assign(name=names, part=parts),
@@ -98,12 +100,12 @@ def chain(run: Run, wrong: bool) -> None:
         default = _first(run, run.mismatches.iloc[0])
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         section(
-            "What produced",
-            "Each element is followed by those that it was computed from, back to the inputs.",
+            tr("What produced"),
+            tr("Each element is followed by those that it was computed from, back to the inputs."),
         )
         text = settings.text(
             "element",
-            "Element",
+            tr("Element"),
             default,
             lambda text: parse_element(run, text),
             label_visibility="collapsed",
@@ -115,7 +117,7 @@ def chain(run: Run, wrong: bool) -> None:
             st.caption(plain(problem))
             return
         if (expected := run.expected.get(output)) is not None and np.size(expected) > index:
-            st.caption(f"The reference gives {value_text(np.asarray(expected).flat[index])}.")
+            st.caption(tr("The reference gives {value}.", value=value_text(np.asarray(expected).flat[index])))
     st.html(_chain_html(run, output, index))
 
 
@@ -133,12 +135,16 @@ def _chain_html(run: Run, output: str, index: int) -> str:
 
     # Explaining replays the run, which no redraw should do again.
     body = remember(run, "chain", rows, (output, index))
-    return f"<div class=checks-chain><table>{_CHAIN_HEAD}{body}</table></div>"
+    head = (
+        f"<tr><th>{tr('Element')}<th class=right>{tr('Value')}<th>{tr('Written by')}<th>"
+        f"<th class=right>{tr('Core')}<th class=right>{tr('Line')}<th>{tr('Source')}</tr>"
+    )
+    return f"<div class=checks-chain><table>{head}{body}</table></div>"
 
 
 def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
     element, value, note = (html.escape(link[name]) for name in ("element", "value", "note"))
-    suspect = "alert" if any(word in note for word in ("junk", "never", "padding")) else "faint"
+    suspect = "alert" if link["note"].startswith(tuple(map(tr, JUNK_NOTES.values()))) else "faint"
     cells = f"<td class=code><span class=faint>{branch}</span>{element}<td class='code right'>{value}"
     if pd.isna(link["line"]):
         return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"

@@ -6,8 +6,10 @@ import streamlit as st
 
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
+from npuscope.judging.correctness import count_of
 from npuscope.judging.findings import standing
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from pages.state import choice
 from pages.views.checks import outputs
 from pages.views.checks.findings import findings
@@ -17,14 +19,16 @@ from pages.widgets.text import Figure, figure_row, headline
 _STYLE = Path(__file__).with_name("style.css")
 _VALUE = '[data-testid="stMetricValue"]'
 _COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived": "inherit", None: "#0FA97F"}
-_CHECKING = "Checking. The very first check compiles the checker, which takes a few seconds."
+_SCOPE = marked("Checked to the byte: {instructions} on {cores}, with auto-sync off.")
+_SCOPE_WITH_AUTO_SYNC = marked("Checked to the byte: {instructions} on {cores}, with auto-sync on.")
+_CHECKING = marked("Checking. The very first check compiles the checker, which takes a few seconds.")
 
 
 def show() -> None:
     run = current_run(shows_fault=False)
     st.html(_STYLE)
     choice.forget_picks("checked", ("finding", "element"))
-    with st.spinner(_CHECKING):
+    with st.spinner(tr(_CHECKING)):
         verdict, wrong = run.correctness.summary, run.finished and bool(run.wrong_outputs)
     headline(verdict)
     _figures(run)
@@ -44,13 +48,24 @@ def _figures(run: Run) -> None:
         standings = [standing(each) for each in found if each["kind"] == kind]
         worst = next((name for name in _COLOURS if name in standings), None)
         count = standings.count(worst) if worst else 0
-        shown = f"{count:,} waived" if worst == "waived" else counted(count, worst) if worst else passed
-        figures.append(Figure(title, shown, meaning))
+        shown = (
+            tr("{count:,} waived", count=count)
+            if worst == "waived"
+            else count_of(worst, count)
+            if worst
+            else passed
+        )
+        figures.append(Figure(tr(title), shown, tr(meaning)))
         value = f'.st-key-checks [data-testid="stElementContainer"]:nth-child({len(figures)}) {_VALUE}'
         rules.append(f"{value} {{ color: {_COLOURS[worst if worst or finished else 'note']}; }}")
     st.html(f"<style>{' '.join(rules)}</style>")
     with st.container(key="checks", gap="xsmall"):
         figure_row(*figures)
         trace = run.trace
-        scope = f"{counted(len(trace), 'instruction')} on {counted(trace.cores, 'core')}"
-        st.caption(f"Checked to the byte: {scope}, with auto-sync {'on' if trace.auto_sync else 'off'}.")
+        st.caption(
+            tr(
+                _SCOPE_WITH_AUTO_SYNC if trace.auto_sync else _SCOPE,
+                instructions=counted(len(trace), "instruction"),
+                cores=counted(trace.cores, "core"),
+            )
+        )

@@ -7,6 +7,7 @@ import streamlit as st
 from npuscope.analysis.work import core_rows
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
+from npuscope.support.translation import tr, trp
 from npuscope.values.stepping.moves import Moves
 from pages.state import selection, settings
 from pages.views.step.position import stand_on
@@ -24,9 +25,9 @@ def draw(run: Run, row: int, picked: Selection) -> View:
         core_select(run, int(run.trace.core_of(row)), "step-core", 108, _pick_core)
         # The switch for flags stands after the buttons that it steers.
         buttons = st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", width="content")
-        flags = settings.toggle("flags", "Flags", help="Stop at flags and barriers too.")
-        in_hex = settings.toggle("hex", "Hex", help="Show the bits of each value, in hexadecimal.")
-        lane = first_lane("lane", "From lane")
+        flags = settings.toggle("flags", trp("stepper", "Flags"), help=tr("Stop at flags and barriers too."))
+        in_hex = settings.toggle("hex", tr("Hex"), help=tr("Show the bits of each value, in hexadecimal."))
+        lane = first_lane("lane", tr("From lane"))
         chips(Selection(None, picked.tile, picked.file, picked.line, picked.window))
     with buttons:
         _buttons(run, row, Moves(run.trace, run.tile_map, row, flags))
@@ -59,17 +60,25 @@ def _buttons(run: Run, row: int, moves: Moves) -> None:
             **options,
         )
 
-    button("previous-tile", "Tile", "first_page", moves.tile(-1), "The start of the previous tile.")
-    back = "The last time that this line ran."
-    button("previous-line", "Line", "keyboard_double_arrow_left", moves.same_line(-1), back)
-    back = "The previous instruction (left arrow key)."
-    button("previous", "Back", "chevron_left", moves.instruction(-1), back, shortcut="Left")
+    button("previous-tile", tr("Tile"), "first_page", moves.tile(-1), tr("The start of the previous tile."))
+    back = tr("The last time that this line ran.")
+    button("previous-line", trp("stepper", "Line"), "keyboard_double_arrow_left", moves.same_line(-1), back)
+    back = tr("The previous instruction (left arrow key).")
+    button("previous", trp("stepper", "Back"), "chevron_left", moves.instruction(-1), back, shortcut="Left")
     _number(run, row)
-    onward = "The next instruction (right arrow key)."
-    button("next", "Step", "chevron_right", moves.instruction(1), onward, shortcut="Right", type="primary")
-    onward = "The next time that this line runs."
-    button("next-line", "Line", "keyboard_double_arrow_right", moves.same_line(1), onward)
-    button("next-tile", "Tile", "last_page", moves.tile(1), "The start of the next tile.")
+    onward = tr("The next instruction (right arrow key).")
+    button(
+        "next",
+        trp("stepper", "Step"),
+        "chevron_right",
+        moves.instruction(1),
+        onward,
+        shortcut="Right",
+        type="primary",
+    )
+    onward = tr("The next time that this line runs.")
+    button("next-line", trp("stepper", "Line"), "keyboard_double_arrow_right", moves.same_line(1), onward)
+    button("next-tile", tr("Tile"), "last_page", moves.tile(1), tr("The start of the next tile."))
 
 
 def _number(run: Run, row: int) -> None:
@@ -77,7 +86,7 @@ def _number(run: Run, row: int) -> None:
     first, count = rows.start, rows.stop - rows.start
     st.session_state["step-number"] = row - first + 1
     st.number_input(
-        "Instruction",
+        tr("Instruction"),
         1,
         count,
         key="step-number",

@@ -8,6 +8,7 @@ import streamlit as st
 from npuscope.charts.step import ub_map, value_table
 from npuscope.machine.isa import Op
 from npuscope.run import Run
+from npuscope.support.translation import tr
 from npuscope.values.stepping.moves import Moves
 from npuscope.values.stepping.operands import operand_groups
 from npuscope.values.stepping.places import Buffers
@@ -34,7 +35,11 @@ def stepper(run: Run, heading: Callable[[str], None] = section) -> None:
     row = position.current(run, picked)
     if row is None:
         with title:
-            heading(f"{'This run' if picked.core is None else f'Core {picked.core}'} issued no instruction")
+            heading(
+                tr("This run issued no instruction")
+                if picked.core is None
+                else tr("Core {core} issued no instruction", core=picked.core)
+            )
         with st.container(horizontal=True):
             chips(picked)
         return
@@ -53,6 +58,8 @@ def stepper(run: Run, heading: Callable[[str], None] = section) -> None:
         map=ub_map(moment, buffers),
     )
     if moment.form["op"] == Op.VECTOR_FUNCTION and len(run.trace.bodies[moment.form["body"]]):
-        section("Inside the vector function", "Its register operations, one round of its loop at a time.")
+        section(
+            tr("Inside the vector function"), tr("Its register operations, one round of its loop at a time.")
+        )
         register_steps(run, row)
     watch(run, moment, buffers, view.in_hex)

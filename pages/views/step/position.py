@@ -5,6 +5,7 @@ import streamlit as st
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.run import Run
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.values.stepping.moves import telling_row
 from pages.state import selection, settings
 from pages.widgets.registers import PASS_SETTINGS
@@ -16,7 +17,7 @@ def current(run: Run, picked: Selection) -> int | None:
 
     def parse(text: str) -> int:
         if not 0 <= int(text) < len(trace):
-            raise InputError(f"this run has {len(trace):,} instructions")
+            raise InputError(tr("this run has {count:,} instructions", count=len(trace)))
         return int(text)
 
     # Another run, or something newly picked on any page, takes the stepper there.
@@ -29,7 +30,7 @@ def current(run: Run, picked: Selection) -> int | None:
     row = settings.read("at_row", parse, None)
     if row is not None and picked.core in (None, trace.core_of(row)):
         return row
-    settings.ignore("at_row", f"it is not on core {picked.core}")
+    settings.ignore("at_row", tr("it is not on core {core}", core=picked.core))
     fault = run.stopped_by
     if fault and fault.row >= 0 and picked == NOTHING:
         return fault.row

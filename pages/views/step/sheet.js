@@ -4,7 +4,6 @@ const LINE_PX = 19;
 const LABEL_PX = { least: 200, most: 320, role: 76 };
 const HEX_DIGIT_PX = 6.9;
 const DIGIT_PX = 6.1;
-const KINDS = { changed: "changed", masked: "masked off", padding: "padding", unwritten: "never written" };
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -26,6 +25,7 @@ function bar(stretches) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector("main");
+  const { words } = data;
   const act = (event) => setTriggerValue("act", event);
   const labels = data.tables.flatMap(({ strips }) => strips.map(({ place, type }) => place.length + type.length));
   const wanted = LABEL_PX.role + Math.max(0, ...labels) * DIGIT_PX;
@@ -42,7 +42,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
       const number = first + index;
       const text = Object.assign(element("code", ""), { innerHTML: code });
       const made = element("div", number === line ? "line here" : "line", element("span", "number", number), text);
-      return issuing.includes(number) ? titled(acting(made, { line: number }), "Run to this line") : made;
+      return issuing.includes(number) ? titled(acting(made, { line: number }), words.toLine) : made;
     });
     return element("section", "source", element("h4", "", `${file}:${line}`), element("div", "lines", ...lines));
   }
@@ -53,7 +53,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
       pipe.style.setProperty("--pipe", other.colour);
       const parts = [element("span", "number", other.number), pipe, element("span", "title", other.title)];
       const made = element("div", other.row === row ? "line here" : "line", ...parts);
-      made.append(element("span", "faint", `line ${other.line}`));
+      made.append(element("span", "faint", other.line));
       return acting(made, { row: other.row });
     });
     return element("section", "neighbours", element("h4", "", count), ...lines);
@@ -61,11 +61,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   function facts({ amounts, timing, reason, blamed }) {
     const fact = (name, ...text) => element("span", "", element("span", "faint", `${name} `), ...text);
-    const links = blamed.flatMap(([row, name], index) => [
-      index ? ", which followed " : " ",
-      acting(element("button", "link", name), { row }),
-    ]);
-    const parts = [fact("Predicted", timing), fact("Waited for", reason, ...links)];
+    const links = blamed.map(([row, name]) => acting(element("button", "link", name), { row }));
+    const linked = reason.split("{}").flatMap((text, index) => [text, links[index] ?? ""]);
+    const parts = [fact(words.predicted, timing), fact(words.waited, ...linked)];
     if (amounts.length) parts.unshift(element("span", "", amounts.join(" · ")));
     return element("p", "facts", ...parts);
   }
@@ -106,7 +104,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 
   function pager(table, starts, columns) {
-    const overview = titled(bar(table.bar), `All ${grouped(table.length)} ${table.noun}s. Click to look there.`);
+    const overview = titled(bar(table.bar), table.overview);
     for (const start of starts) {
       const frame = overview.appendChild(element("u", ""));
       frame.style.left = `${(100 * start) / table.length}%`;
@@ -123,9 +121,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const label = element(
       "span",
       "label",
-      element("span", "faint", `${grouped(table.length)} ${table.noun}s`),
-      turn("‹", "Earlier", Math.max(table.first - page, 0), table.first > 0),
-      turn("›", "Later", table.first + page, table.first + page < table.length),
+      element("span", "faint", table.count),
+      turn("‹", words.earlier, Math.max(table.first - page, 0), table.first > 0),
+      turn("›", words.later, table.first + page, table.first + page < table.length),
     );
     label.style.width = `${labelPx}px`;
     return element("div", "pager", label, overview);
@@ -138,10 +136,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
       made.style.flexGrow = Math.sqrt(box.bytes);
       return acting(made, { watch: box.watch });
     });
-    const keys = Object.entries({ read: "read", ...KINDS }).map(([kind, name]) =>
+    const keys = Object.entries(words.kinds).map(([kind, name]) =>
       element("span", "key", element("i", kind), name),
     );
-    const hint = element("span", "faint", "UB of this core. Click a buffer to watch it, or a value for its writer.");
+    const hint = element("span", "faint", words.map);
     return element("section", "map", element("div", "boxes", ...drawn), element("p", "legend", hint, ...keys));
   }
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.wording import numbered
 from npuscope.charts.step import WIDEST_BAND
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
+from npuscope.support.translation import tr
 from npuscope.values.stepping import words
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.moves import Moves
@@ -42,7 +44,25 @@ def sheet(key: str, run: Run, pages_by: str, **parts: Any) -> None:
     component = st.components.v2.component(
         "npuscope.step_sheet", html="<main></main>", css=_ASSETS["css"] + _SYNTAX_COLOURS, js=_ASSETS["js"]
     )
-    component(key=key, data=parts | {"widest": WIDEST_BAND}, on_act_change=act)
+    component(key=key, data=parts | {"widest": WIDEST_BAND, "words": _words()}, on_act_change=act)
+
+
+def _words() -> dict[str, Any]:
+    return {
+        "toLine": tr("Run to this line"),
+        "predicted": tr("Predicted"),
+        "waited": tr("Waited for"),
+        "earlier": tr("Earlier"),
+        "later": tr("Later"),
+        "map": tr("UB of this core. Click a buffer to watch it, or a value for its writer."),
+        "kinds": {
+            "read": tr("read"),
+            "changed": tr("changed"),
+            "masked": tr("masked off"),
+            "padding": tr("padding"),
+            "unwritten": tr("never written"),
+        },
+    }
 
 
 def context(run: Run, moment: Moment, moves: Moves, in_hex: bool) -> dict[str, Any]:
@@ -53,11 +73,12 @@ def context(run: Run, moment: Moment, moves: Moves, in_hex: bool) -> dict[str, A
     rows = [*reversed(before), row, *after][:_NEIGHBOURS]
     reason, blamed = words.waited_for(trace, timeline, row)
     tile = run.tile_map.tile[run.tile_map.group[row]]
-    count = f"Instruction {row - moves.rows.start + 1:,} of {moves.rows.stop - moves.rows.start:,}"
+    number, total = row - moves.rows.start + 1, moves.rows.stop - moves.rows.start
+    count = tr("Instruction {number:,} of {total:,}", number=number, total=total)
     return {
         "source": _source(run, row),
         "row": row,
-        "count": count if tile < 0 else f"{count} · tile {tile}",
+        "count": count if tile < 0 else f"{count} · {numbered('tile', [tile])}",
         "neighbours": [_neighbour(run, each, moves.rows.start) for each in rows],
         "amounts": words.amounts(moment, in_hex),
         "timing": words.timing(timeline, row),
@@ -75,7 +96,7 @@ def _neighbour(run: Run, row: int, first: int) -> dict[str, Any]:
         "title": words.title(form),
         "pipe": pipe.title,
         "colour": pipe.colour,
-        "line": run.trace.site_of(row).line,
+        "line": tr("line {line}", line=run.trace.site_of(row).line),
     }
 
 

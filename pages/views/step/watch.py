@@ -7,6 +7,7 @@ import streamlit as st
 from npuscope.charts.step import value_table
 from npuscope.dtypes import DType
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.places import Buffers
 from npuscope.values.stepping.watching import likely_dtype, watched
@@ -15,26 +16,33 @@ from pages.views.step.controls import first_lane
 from pages.views.step.sheet import sheet
 from pages.widgets.text import section
 
-_AS_WRITTEN = "as written"
-_DTYPES = {"bits": None} | {str(dtype): dtype for dtype in DType}
+_AS_WRITTEN = marked("as written")
+_DTYPES = {marked("bits"): None} | {str(dtype): dtype for dtype in DType}
 _BANDS = 4
 
 
 def watch(run: Run, moment: Moment, buffers: Buffers, in_hex: bool) -> None:
     by_name = {buffer.name: buffer for buffer in (*buffers.all, buffers.whole)}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step-watch"):
-        section("Watch a buffer", "Any buffer of this core, which stays in view while you step.")
+        section(tr("Watch a buffer"), tr("Any buffer of this core, which stays in view while you step."))
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         name = settings.choice(
-            "watch", "Buffer", list(by_name), next(iter(by_name)), resets=["watch_from"], width=220, **hidden
+            "watch",
+            tr("Buffer"),
+            list(by_name),
+            next(iter(by_name)),
+            resets=["watch_from"],
+            format_func=lambda name: by_name[name].title,
+            width=220,
+            **hidden,
         )
         shown_as = settings.choice(
-            "watch_as", "As", [_AS_WRITTEN, *_DTYPES], _AS_WRITTEN, width=130, **hidden
+            "watch_as", tr("As"), [_AS_WRITTEN, *_DTYPES], _AS_WRITTEN, format_func=tr, width=130, **hidden
         )
-        first = first_lane("watch_from", "From element")
+        first = first_lane("watch_from", tr("From element"))
     buffer = by_name[name]
     group = watched(moment, buffer, _DTYPES.get(shown_as, likely_dtype(moment, buffer)))
     if not group.length:
-        st.caption("The buffer is smaller than one such element.")
+        st.caption(tr("The buffer is smaller than one such element."))
         return
     sheet("watch", run, "watch_from", tables=[value_table(moment, buffers, group, first, in_hex, _BANDS)])

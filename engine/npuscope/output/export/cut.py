@@ -17,6 +17,7 @@ from npuscope.analysis.wording import numbered
 from npuscope.record import Record
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, shown
+from npuscope.support.translation import tr
 
 Cores = int | str | Iterable[int] | None
 Window = tuple[float, float] | None
@@ -82,8 +83,13 @@ class Cut:
                 yield kept
 
     def __str__(self) -> str:
-        cores = "all cores" if len(self.cores) == self.run.trace.cores else numbered("core", self.cores)
-        return cores if self.window is None else f"{cores}, {self.window[0]:.10g} to {self.window[1]:.10g} µs"
+        cores = tr("all cores") if len(self.cores) == self.run.trace.cores else numbered("core", self.cores)
+        start, end = self.span
+        return (
+            cores
+            if self.window is None
+            else tr("{cores}, {start:.10g} to {end:.10g} µs", cores=cores, start=start, end=end)
+        )
 
 
 def row_pieces(first_row: NDArray[np.int64], cores: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
@@ -105,12 +111,22 @@ def _cores(given: Any, count: int) -> NDArray[np.int64]:
         for first, last in _ranges(given):
             if not 0 <= first <= last < count:
                 missing = first if not 0 <= first < count else last
-                raise InputError(f"There is no core {missing}: the run has {numbered('core', range(count))}.")
+                raise InputError(
+                    tr(
+                        "There is no core {missing}: the run has {cores}.",
+                        missing=missing,
+                        cores=numbered("core", range(count)),
+                    )
+                )
             chosen[first : last + 1] = True
     except (TypeError, ValueError):
-        raise InputError(f"Give the cores as numbers, such as 3 or 0-7,12, not {shown(given)}.") from None
+        raise InputError(
+            tr("Give the cores as numbers, such as 3 or 0-7,12, not {given}.", given=shown(given))
+        ) from None
     if not chosen.any():
-        raise InputError(f"Name at least one core: the run has {numbered('core', range(count))}.")
+        raise InputError(
+            tr("Name at least one core: the run has {cores}.", cores=numbered("core", range(count)))
+        )
     return np.flatnonzero(chosen)
 
 
@@ -134,11 +150,26 @@ def _window(given: Any, time_us: float) -> Window:
         start, end = given
         start, end = _time(0 if start is None else start), _time(math.inf if end is None else end)
     except (TypeError, ValueError, OverflowError):
-        raise InputError(f"Give the window as a start and an end in µs, not {shown(given)}.") from None
+        raise InputError(
+            tr("Give the window as a start and an end in µs, not {given}.", given=shown(given))
+        ) from None
     if start >= end:
-        raise InputError(f"The window must end after it starts, and {start:g} to {end:g} µs does not.")
+        raise InputError(
+            tr(
+                "The window must end after it starts, and {start:g} to {end:g} µs does not.",
+                start=start,
+                end=end,
+            )
+        )
     if start >= time_us or end <= 0:
-        raise InputError(f"The window {start:g} to {end:g} µs is outside the run, 0 to {time_us:g} µs.")
+        raise InputError(
+            tr(
+                "The window {start:g} to {end:g} µs is outside the run, 0 to {time_us:g} µs.",
+                start=start,
+                end=end,
+                time_us=time_us,
+            )
+        )
     return None if start <= 0 and end >= time_us else (max(start, 0.0), min(end, time_us))
 
 

@@ -24,6 +24,7 @@ from npuscope.output.export.counters import Counters
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.lanes import Lane, Layout, Rows, nanoseconds
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 MOST_BYTES = 10**9
 """The largest trace that Insight is documented to open."""
@@ -51,11 +52,15 @@ def trace_bytes(cut: Cut) -> int:
 
 def _too_large(cut: Cut, size: int) -> str:
     share = 0.9 * MOST_BYTES / size
-    cuts = [counted(cores, "core")] if (cores := int(share * len(cut.cores))) else []
-    cuts.append(f"a window of {format_time(share * (cut.span[1] - cut.span[0]))}")
-    return (
-        f"This trace would take about {size / 1e9:.1f} GB, and MindStudio Insight opens 1 GB at most. "
-        f"Cut it to {' or '.join(cuts)}, or export the tables."
+    window = format_time(share * (cut.span[1] - cut.span[0]))
+    smaller = tr("a window of {window}", window=window)
+    if cores := int(share * len(cut.cores)):
+        smaller = tr("{cores} or a window of {window}", cores=counted(cores, "core"), window=window)
+    return tr(
+        "This trace would take about {size:.1f} GB, and MindStudio Insight opens 1 GB at most. Cut "
+        "it to {smaller}, or export the tables.",
+        size=size / 1e9,
+        smaller=smaller,
     )
 
 

@@ -13,6 +13,7 @@ from npuscope.explain.advice import advice_table, as_table
 from npuscope.explain.rules.case import Advice
 from npuscope.output.saved.fields import Fields, Whole, packed, require
 from npuscope.record import Record
+from npuscope.support.translation import marked
 
 _ADVICE = tuple(each.name for each in fields(Advice))
 
@@ -27,13 +28,13 @@ def pack_advice(run: Record) -> list[dict[str, Any]] | None:
 def read_advice(entries: list[Fields], run: Record) -> pd.DataFrame:
     found = [_advice(entry) for entry in entries]
     knobs = [each.knob for each in found if each.knob]
-    require(len(set(knobs)) == len(knobs) and len(found) <= 1000, "its advice repeats itself")
+    require(len(set(knobs)) == len(knobs) and len(found) <= 1000, marked("its advice repeats itself"))
     return as_table(run, found)
 
 
 def _advice(stored: Fields) -> Advice:
     time_us = stored.value("time_us")
-    require(isinstance(time_us, float) and not time_us <= 0, "its advice has an impossible time")
+    require(isinstance(time_us, float) and not time_us <= 0, marked("its advice has an impossible time"))
     return replace(
         stored.read_as(Advice, line=Whole, time_us=Any), time_us=time_us, value=stored.value("value")
     )

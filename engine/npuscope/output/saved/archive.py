@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.output.saved.fields import Damaged, Fields, Whole, one_of, parsed, require
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 
 MANIFEST = "run.json"
 MANIFEST_BYTES = 16 << 20
@@ -39,7 +40,9 @@ class ArchiveWriter:
         """Views of the same bytes are stored once, and are views of one array again when read."""
         array = np.asarray(array)
         if array.dtype.name not in _DTYPES:
-            raise InputError(f"An array of {array.dtype} cannot be saved. Use a numeric dtype.")
+            raise InputError(
+                tr("An array of {dtype} cannot be saved. Use a numeric dtype.", dtype=array.dtype)
+            )
         raw = np.ascontiguousarray(array, _DTYPES[array.dtype.name]).reshape(-1).view(np.uint8)
         fresh = f"{len(self._members):03}-{label}.bin"
         # Where an empty array lies is chance, which must not show in the file.
@@ -56,7 +59,12 @@ class ArchiveWriter:
     def write(self, manifest: dict[str, Any], file: IO[bytes]) -> None:
         text = json.dumps(manifest, allow_nan=False, ensure_ascii=False).encode("utf-8", "replace")
         if len(text) > MANIFEST_BYTES:
-            raise InputError(f"This run cannot be saved: its settings take over {MANIFEST_BYTES >> 20} MiB.")
+            raise InputError(
+                tr(
+                    "This run cannot be saved: its settings take over {manifest_bytes} MiB.",
+                    manifest_bytes=MANIFEST_BYTES >> 20,
+                )
+            )
         with zipfile.ZipFile(file, "w") as archive:
             for name, raw in [(MANIFEST, np.frombuffer(text, np.uint8)), *self._members.values()]:
                 archive.compression, archive.compresslevel = _compression(raw)
@@ -83,7 +91,7 @@ class _InPieces:
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
 
     def read(self, size: int = -1) -> bytes:
-        require(size <= 2 * _PIECE, "it lists too many members")
+        require(size <= 2 * _PIECE, marked("it lists too many members"))
         return self._file.read(size)
 
 
@@ -101,21 +109,24 @@ class ArchiveReader:
         if MANIFEST not in self._zip.namelist():
             return None
         nbytes = self._zip.getinfo(MANIFEST).file_size
-        require(nbytes <= MANIFEST_BYTES, f"its manifest unpacks to {nbytes:,} bytes")
+        require(nbytes <= MANIFEST_BYTES, marked("its manifest unpacks to {nbytes:,} bytes"), nbytes=nbytes)
         return parsed(self._bytes(MANIFEST, nbytes).tobytes())
 
     def array(self, entry: Fields, dtype: Any = None, shape: tuple[int | None, ...] | None = None) -> Any:
         """`dtype` and `shape` are what it must have. An axis of None may have any length."""
         stored, lengths = _DTYPES[entry.get("dtype", _DTYPE_NAME)], read_shape(entry)
-        require(dtype is None or stored == dtype, f"{entry.place} has the wrong dtype")
+        require(dtype is None or stored == dtype, marked("{place} has the wrong dtype"), place=entry.place)
         fits = shape is None or (
             len(shape) == len(lengths) and all(x in (None, y) for x, y in zip(shape, lengths, strict=True))
         )
-        require(fits, f"{entry.place} has the wrong shape")
+        require(fits, marked("{place} has the wrong shape"), place=entry.place)
         if self.unpacked_bytes > self._most_bytes:
             raise InputError(
-                f"It unpacks to {self.unpacked_bytes:,} bytes, more than a run within the limits can take. "
-                "If you trust it, raise the limits tensor_bytes and instructions."
+                tr(
+                    "It unpacks to {unpacked_bytes:,} bytes, more than a run within the limits can "
+                    "take. If you trust it, raise the limits tensor_bytes and instructions.",
+                    unpacked_bytes=self.unpacked_bytes,
+                )
             )
         raw = self._bytes(entry.get("member", str), math.prod(lengths) * stored.itemsize)
         return raw.view(stored).reshape(lengths)
@@ -134,17 +145,27 @@ class ArchiveReader:
         try:
             member = self._zip.getinfo(name)
         except KeyError:
-            raise Damaged(f"it lacks {name!r:.60}") from None
-        require(member.file_size == nbytes, f"{name!r:.60} is not as long as the manifest says")
+            raise Damaged(tr("it lacks {name!r:.60}", name=name)) from None
+        require(
+            member.file_size == nbytes, marked("{name!r:.60} is not as long as the manifest says"), name=name
+        )
         # zipfile unpacks the other methods without a bound.
         plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-        require(plain and not member.flag_bits & 1, f"{name!r:.60} is encrypted, or packed in another way")
+        require(
+            plain and not member.flag_bits & 1,
+            marked("{name!r:.60} is encrypted, or packed in another way"),
+            name=name,
+        )
         if name not in self._unpacked:
             raw = self._unpacked[name] = np.empty(nbytes, np.uint8)
             with self._zip.open(member) as source:
                 for first in range(0, nbytes, _PIECE):
                     piece = np.frombuffer(source.read(_PIECE), np.uint8)
-                    require(len(piece) == min(_PIECE, nbytes - first), f"{name!r:.60} is cut short")
+                    require(
+                        len(piece) == min(_PIECE, nbytes - first),
+                        marked("{name!r:.60} is cut short"),
+                        name=name,
+                    )
                     raw[first : first + _PIECE] = piece
         return self._unpacked[name]
 
@@ -153,5 +174,5 @@ def read_shape(entry: Fields) -> tuple[int, ...]:
     shape: tuple[int, ...] = entry.get("shape", tuple[Whole, ...])
     # An empty array has no bytes to bound its other axes.
     fits = len(shape) <= _MOST_AXES and math.prod(max(length, 1) for length in shape) < 1 << 56
-    require(fits, f"{entry.place} has an impossible shape")
+    require(fits, marked("{place} has an impossible shape"), place=entry.place)
     return shape

@@ -22,6 +22,7 @@ from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.views import ADDRESS, OPERANDS, VIEW, Trait
 from npuscope.output.saved.fields import Damaged, require
+from npuscope.support.translation import marked, tr
 
 
 def forms_of(
@@ -43,21 +44,23 @@ def forms_of(
             if draft.op is Op.VECTOR_FUNCTION:
                 draft.body, draft.body_forms, draft.body_views = _entry(bodies, call["body"]), forms, views
                 draft.form.body, unread = call["body"], unread - len(draft.body)
-                require(unread >= 0, "its vector functions repeat one another")
+                require(unread >= 0, marked("its vector functions repeat one another"))
                 _check_steps(draft.body, forms[:number], views, target.ub_bytes)
             elif draft.op is Op.TRANS_DATA_TO_5HD:
                 draft.addresses, draft.form.body = _entry(address_lists, call["body"]), call["body"]
             decode(draft)
         except Trap as trap:
-            raise Damaged(f"it holds an impossible instruction ({trap.message.rstrip('.')})") from None
+            raise Damaged(
+                tr("it holds an impossible instruction ({message})", message=trap.message.rstrip("."))
+            ) from None
         forms[number], views[number] = tuple(vars(draft.form).values()), list(draft.views.values())
-    require(forms["unit"] < Unit.STATE, "it holds a call that is no instruction")
-    require((forms["flag"] >= 0) & (forms["flag"] < FLAG_IDS), "a flag has an impossible id")
+    require(forms["unit"] < Unit.STATE, marked("it holds a call that is no instruction"))
+    require((forms["flag"] >= 0) & (forms["flag"] < FLAG_IDS), marked("a flag has an impossible id"))
     return forms, views
 
 
 def _entry(table: Sequence[Any], index: int) -> Any:
-    require(0 <= index < len(table), "an instruction points past a side table")
+    require(0 <= index < len(table), marked("an instruction points past a side table"))
     return table[index]
 
 
@@ -70,21 +73,30 @@ def _check_state(calls: NDArray[Any], target: Target) -> None:
         "in_function": int(has_memory(target.arch, Memory.REGISTERS)),
     }
     for name in set(STATE_BYTES) & set(STORED_CALL.names or ()):
-        require((calls[name] >= 0) & (calls[name] <= most.get(name, 255)), f"{name} is out of range")
+        require(
+            (calls[name] >= 0) & (calls[name] <= most.get(name, 255)),
+            marked("{name} is out of range"),
+            name=name,
+        )
     added = calls["atomic_dtype"][calls["atomic"] > 0]
-    require(np.isin(added, list(Op.SET_ATOMIC.dtypes[target.arch])), "an atomic copy has an impossible dtype")
+    require(
+        np.isin(added, list(Op.SET_ATOMIC.dtypes[target.arch])),
+        marked("an atomic copy has an impossible dtype"),
+    )
 
 
 def _check_steps(body: NDArray[Any], forms: NDArray[Any], views: NDArray[Any], ub_bytes: int) -> None:
     form, address, reach = body["form"], body["address"], body["value"]
-    require((form >= 0) & (form < len(forms)), "a vector function points past the instructions")
+    require((form >= 0) & (form < len(forms)), marked("a vector function points past the instructions"))
     unit = forms["unit"][form]
-    require(unit > Unit.FUNCTION, "a vector function holds an instruction that is not for registers")
-    require((body["active"] >= 0) & (body["active"] <= forms["lanes"][form]), "a mask has too many lanes")
+    require(unit > Unit.FUNCTION, marked("a vector function holds an instruction that is not for registers"))
+    require(
+        (body["active"] >= 0) & (body["active"] <= forms["lanes"][form]), marked("a mask has too many lanes")
+    )
     stores = views["traits"][form, ADDRESS] & Trait.WRITES > 0
     loads_inside = (address >= 0) & (address < ub_bytes)
     # A store with an empty mask may point anywhere.
     stores_inside = np.where(reach == 0, abs(address >> 48) <= 1, loads_inside & (reach > 0))
     stores_inside &= (reach == 0) | (reach <= ub_bytes - address)
     inside = np.where(stores, stores_inside, loads_inside)
-    require(inside[unit == Unit.REGISTER_MEMORY], "a vector function reaches outside the UB")
+    require(inside[unit == Unit.REGISTER_MEMORY], marked("a vector function reaches outside the UB"))

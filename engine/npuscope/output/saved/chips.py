@@ -6,6 +6,7 @@ from typing import Any
 from npuscope.machine.isa import Arch
 from npuscope.output.saved.fields import Damaged, Fields, Number, one_of, require
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import FIGURES, Chip, Evidence, OpCost
 from npuscope.timing.profile_file import builtin_chips, chip
 
@@ -37,7 +38,7 @@ def read_chip(stored: Fields) -> Chip:
         figures |= {key: getattr(donor, key) for key in newer}
         evidence |= {key: each for key, each in donor.evidence if key in newer}
     ops = {op: _cost(entry) for op, entry in stored.named("ops").items()}
-    require("default" in ops, "its chip has no default cost")
+    require("default" in ops, marked("its chip has no default cost"))
     unstated = [key for key in (*FIGURES, *(f"ops.{op}" for op in ops)) if key not in evidence]
     evidence |= dict.fromkeys(unstated, Evidence())
     tables: dict[str, Any] = {"ops": tuple(ops.items()), "evidence": tuple(evidence.items())}
@@ -45,10 +46,10 @@ def read_chip(stored: Fields) -> Chip:
     try:
         return Chip(name, title, arch, **figures, **tables)
     except InputError as problem:
-        raise Damaged(f"its chip's {str(problem).rstrip('.'):.200}") from None
+        raise Damaged(tr("its chip's {problem:.200}", problem=str(problem).rstrip("."))) from None
 
 
 def _cost(stored: Fields) -> OpCost:
     cycles = [stored.get(each.name, Number) for each in fields(OpCost)]
-    require(max(cycles) <= _MOST_CYCLES, f"{stored.place} is out of range")
+    require(max(cycles) <= _MOST_CYCLES, marked("{place} is out of range"), place=stored.place)
     return OpCost(*cycles)

@@ -12,9 +12,12 @@ from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.machine.views import ADDRESS, View, bursts_of, gm_reach
 from npuscope.output.saved.fields import require
+from npuscope.support.translation import marked
 from npuscope.timing.timeline import Bound, Cause, Timeline
 
 _PIECE = 1 << 16
+_STRAY_ADDRESS = marked("an address lies outside the UB")
+_STRAY_GATHER = marked("a gather lies outside the UB")
 _SYNCS = [op for op in OPS if op.family is Family.SYNC]
 
 
@@ -28,11 +31,15 @@ def within(values: NDArray[Any], low: Any, high: Any) -> bool:
 def check_trace(trace: Trace) -> None:
     first_row, rows = trace.first_row, len(trace)
     ordered = within(first_row, 0, rows) and (np.diff(first_row) >= 0).all()
-    require(ordered and first_row[0] == 0 and first_row[-1] == rows, "its cores do not share out its rows")
-    require(within(trace.form, 0, len(trace.forms) - 1), "a row points past the instructions")
-    require(within(trace.forms["site"], 0, len(trace.sites) - 1), "an instruction points past the lines")
+    require(
+        ordered and first_row[0] == 0 and first_row[-1] == rows, marked("its cores do not share out its rows")
+    )
+    require(within(trace.form, 0, len(trace.forms) - 1), marked("a row points past the instructions"))
+    require(
+        within(trace.forms["site"], 0, len(trace.sites) - 1), marked("an instruction points past the lines")
+    )
     for body in trace.bodies:
-        require(within(body["form"], 0, len(trace.forms) - 1), "a step points past the instructions")
+        require(within(body["form"], 0, len(trace.forms) - 1), marked("a step points past the instructions"))
     _check_rows(trace)
     _check_buffers(trace)
     _check_turns(trace)
@@ -54,15 +61,17 @@ def _check_rows(trace: Trace) -> None:
     for first in range(0, len(trace), _PIECE):
         form, address, value = (x[first : first + _PIECE] for x in (trace.form, trace.address, trace.value))
         form = form.astype(np.intp)
-        require(~on_registers[form], "a register operation stands outside a vector function")
-        for column, bounds, what in ((address, in_ub, "an address"), (value, result, "a gather")):
+        require(~on_registers[form], marked("a register operation stands outside a vector function"))
+        for column, bounds, problem in ((address, in_ub, _STRAY_ADDRESS), (value, result, _STRAY_GATHER)):
             most = bounds[form]
-            require((most < 0) | ((column >= 0) & (column <= most)), f"{what} lies outside the UB")
+            require((most < 0) | ((column >= 0) & (column <= most)), problem)
         in_gm = np.flatnonzero(reach[form])
         tensor, offset = np.divmod(address[in_gm], 1 << TENSOR_SHIFT)
-        require(within(tensor, 1, len(ends)), "an address lies in no tensor")
-        require(offset + reach[form[in_gm]] <= ends[tensor - 1], "an address lies outside its tensor")
-        require(written[tensor - 1] | ~stores[form[in_gm]], "a store goes to a tensor that is not written")
+        require(within(tensor, 1, len(ends)), marked("an address lies in no tensor"))
+        require(offset + reach[form[in_gm]] <= ends[tensor - 1], marked("an address lies outside its tensor"))
+        require(
+            written[tensor - 1] | ~stores[form[in_gm]], marked("a store goes to a tensor that is not written")
+        )
 
 
 def _check_buffers(trace: Trace) -> None:
@@ -77,29 +86,32 @@ def _check_buffers(trace: Trace) -> None:
         "slots": MAX_BUFFERS,
     }
     for name, most in bounds.items():
-        require(within(buffers[name], 0, most), f"a buffer's {name} is out of range")
+        require(within(buffers[name], 0, most), marked("a buffer's {name} is out of range"), name=name)
     first, end = trace.first_row[buffers["core"]], trace.first_row[buffers["core"] + 1]
     own = within(buffers["first_row"], first, end) and within(buffers["end_row"], buffers["first_row"], end)
-    require(own, "a buffer is held during another core's rows")
+    require(own, marked("a buffer is held during another core's rows"))
 
 
 def _check_turns(trace: Trace) -> None:
     """Sorted by core alone, the turns must go through every row once, in order."""
     core, first, end = trace.turns[np.argsort(trace.turns[:, 0], kind="stable")].T
     chained = np.array_equal(np.append(first, len(trace)), np.append(0, end)) and (first < end).all()
-    require(chained, "its order of execution does not cover its rows")
-    require((trace.core_of(first) == core) & (trace.core_of(end - 1) == core), "a core runs another's rows")
+    require(chained, marked("its order of execution does not cover its rows"))
+    require(
+        (trace.core_of(first) == core) & (trace.core_of(end - 1) == core),
+        marked("a core runs another's rows"),
+    )
 
 
 def _check_handoffs(trace: Trace) -> None:
-    require(within(trace.handoffs, 0, len(trace) - 1), "a poll points past the rows")
+    require(within(trace.handoffs, 0, len(trace) - 1), marked("a poll points past the rows"))
     reads, stores = trace.handoffs.T
-    require(np.diff(reads) >= 0, "its polls are out of order")
+    require(np.diff(reads) >= 0, marked("its polls are out of order"))
     forms, (read_turn, store_turn) = trace.forms, trace.turn_of([reads, stores])
     reading = ((gm_reach(trace.views) > 0) & (forms["writes_gm"] == 0))[trace.form[reads]]
     answered = (forms["writes_gm"][trace.form[stores]] > 0) & (store_turn < read_turn)
     apart = trace.core_of(reads) != trace.core_of(stores)
-    require(reading & answered & apart, "a poll is not answered by another core's earlier store")
+    require(reading & answered & apart, marked("a poll is not answered by another core's earlier store"))
 
 
 def work(trace: Trace) -> float:
@@ -114,16 +126,20 @@ def work(trace: Trace) -> float:
 def check_timeline(timeline: Timeline, trace: Trace, chip_cores: int) -> None:
     rows, total = len(trace), timeline.time_us
     for times in (timeline.ready, timeline.start, timeline.end, timeline.core_start, timeline.core_end):
-        require(within(times, 0, total * (1 + 1e-9)), "a time lies outside the run")
+        require(within(times, 0, total * (1 + 1e-9)), marked("a time lies outside the run"))
     for spent in (timeline.busy, timeline.waiting):
-        require(within(spent, -1e-6 * total, 1e6 * total), "a pipe's time is impossible")
-    require(within(timeline.cause, 0, max(Cause)), "a wait has an unknown cause")
-    require(within(timeline.bound, 0, max(Bound)), "a copy has an unknown bound")
-    require(len(timeline.stuck) <= timeline.busy.size, "more pipes are stuck than there are")
-    require(within(timeline.stuck, 0, rows - 1), "its deadlock points past the rows")
-    require(within(timeline.placed, ABSENT, chip_cores - 1), "a block ran on a core that the chip lacks")
-    require(within(timeline.blame, ABSENT, rows - 1), "a row waits for one that does not exist")
-    require(not _has_circle(timeline.blame, timeline.start), "its rows wait for one another in a circle")
+        require(within(spent, -1e-6 * total, 1e6 * total), marked("a pipe's time is impossible"))
+    require(within(timeline.cause, 0, max(Cause)), marked("a wait has an unknown cause"))
+    require(within(timeline.bound, 0, max(Bound)), marked("a copy has an unknown bound"))
+    require(len(timeline.stuck) <= timeline.busy.size, marked("more pipes are stuck than there are"))
+    require(within(timeline.stuck, 0, rows - 1), marked("its deadlock points past the rows"))
+    require(
+        within(timeline.placed, ABSENT, chip_cores - 1), marked("a block ran on a core that the chip lacks")
+    )
+    require(within(timeline.blame, ABSENT, rows - 1), marked("a row waits for one that does not exist"))
+    require(
+        not _has_circle(timeline.blame, timeline.start), marked("its rows wait for one another in a circle")
+    )
 
 
 def _has_circle(blame: NDArray[np.int32], start: NDArray[np.float64]) -> bool:
@@ -132,7 +148,7 @@ def _has_circle(blame: NDArray[np.int32], start: NDArray[np.float64]) -> bool:
     for first in range(0, len(blame), _PIECE):
         blamed, own = blame[first : first + _PIECE], start[first : first + _PIECE]
         waits, theirs = blamed != ABSENT, start.take(blamed)
-        require(~waits | (theirs <= own), "a row waits for one that starts later")
+        require(~waits | (theirs <= own), marked("a row waits for one that starts later"))
         tied.append(first + np.flatnonzero(waits & (theirs == own)))
     rows = np.concatenate(tied)
     # Each round doubles how far every chain has been followed. Its last entry is where chains end.

@@ -5,6 +5,7 @@ from typing import Any
 
 from npuscope.criteria import Criteria, Tolerance, Waiver
 from npuscope.output.saved.fields import Fields, Whole, packed, require
+from npuscope.support.translation import marked
 
 
 def pack_tolerance(tolerance: Tolerance | None) -> Any:
@@ -15,7 +16,7 @@ def read_tolerance(stored: Fields, key: str) -> Tolerance | None:
     match stored.value(key):
         case (float(rtol), float(atol)):
             return Tolerance(rtol, atol)
-    require(not stored.has(key), "its tolerance is not two numbers")
+    require(not stored.has(key), marked("its tolerance is not two numbers"))
     return None
 
 

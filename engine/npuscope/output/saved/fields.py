@@ -13,6 +13,7 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _LARGEST = (1 << 63) - 1
 _DEEPEST = 32
@@ -41,10 +42,10 @@ class Damaged(InputError):
     """A file that contradicts itself. The message is a clause, such as `it lacks a member`."""
 
 
-def require(holds: Any, otherwise: str) -> None:
-    """`holds` may be an array, which must be true throughout."""
+def require(holds: Any, otherwise: str, /, **fields: object) -> None:
+    """`holds` may be an array, which must be true throughout. `otherwise` is translated only if it is not."""
     if not np.all(holds):
-        raise Damaged(otherwise)
+        raise Damaged(tr(otherwise, **fields))
 
 
 class Fields:
@@ -52,7 +53,7 @@ class Fields:
 
     def __init__(self, data: Any, place: str) -> None:
         if not isinstance(data, dict):
-            raise Damaged(f"{place} is missing or is not an object")
+            raise Damaged(tr("{place} is missing or is not an object", place=place))
         self.data: dict[str, Any] = data
         self.place = place
 
@@ -68,7 +69,8 @@ class Fields:
         try:
             return msgspec.convert(self.data.get(key), kind)
         except msgspec.ValidationError:
-            raise Damaged(f"{self.place}.{key:.60} cannot be {self.data.get(key)!r:.40}") from None
+            place, value = f"{self.place}.{key:.60}", f"{self.data.get(key)!r:.40}"
+            raise Damaged(tr("{place} cannot be {value}", place=place, value=value)) from None
 
     def read_as(self, kind: type[_Dataclass], /, **narrower: Any) -> _Dataclass:
         """Every field must be given, with its declared type or the `narrower` one."""
@@ -116,7 +118,7 @@ def packed(value: Any) -> Any:
 
 def _unpacked(value: Any, place: str, depth: int) -> Any:
     if not depth:
-        raise Damaged(f"{place} is nested too deeply")
+        raise Damaged(tr("{place} is nested too deeply", place=place))
     match value:
         case list():
             return [_unpacked(each, place, depth - 1) for each in value]
@@ -129,5 +131,5 @@ def _unpacked(value: Any, place: str, depth: int) -> Any:
         case {"dtype": str(name)} if name in DType.__members__:
             return DType[name]
         case dict():
-            raise Damaged(f"{place} holds a value of no known kind")
+            raise Damaged(tr("{place} holds a value of no known kind", place=place))
     return value

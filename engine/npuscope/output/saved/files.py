@@ -16,13 +16,17 @@ from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import L2_STATES
 
 SUFFIX = ".npuscope"
 
 _ZIP_START = b"PK\x03\x04"
-_NOT_A_RUN = "is not a saved run. Make one with Run.save, or with npuscope run --save."
+_NOT_A_RUN = marked("{name} is not a saved run. Make one with Run.save, or with npuscope run --save.")
+_EMPTY = marked(
+    "{name} is empty, so it is not a saved run. Make one with Run.save, or with npuscope run --save."
+)
 _BROKEN_ZIP = (
     *(zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError),
     *(ValueError, OverflowError, NotImplementedError, RecursionError),
@@ -56,11 +60,15 @@ def opened_file(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
     found = as_path(path)
     try:
         if not found.is_file():
-            raise InputError(f"{path} {_NOT_A_RUN}" if found.exists() else f"There is no file {path}.")
+            raise InputError(
+                tr(_NOT_A_RUN, name=path) if found.exists() else tr("There is no file {path}.", path=path)
+            )
         with found.open("rb") as file:
             yield file
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise InputError(
+            tr("{path} cannot be read: {strerror}.", path=path, strerror=error.strerror)
+        ) from None
 
 
 @contextmanager
@@ -69,9 +77,11 @@ def opened_manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tupl
     file.seek(0)
     start = file.read(64)
     if start.startswith(b"version https://git-lfs"):
-        raise InputError(f"{name} is a Git LFS pointer. Fetch the run itself with git lfs pull.")
+        raise InputError(
+            tr("{name} is a Git LFS pointer. Fetch the run itself with git lfs pull.", name=name)
+        )
     if not start.startswith(_ZIP_START):
-        raise InputError(f"{name} {_NOT_A_RUN}" if start else f"{name} is empty, so it {_NOT_A_RUN}")
+        raise InputError(tr(_NOT_A_RUN if start else _EMPTY, name=name))
     try:
         archive = ArchiveReader(file, _most_bytes(limits))
         manifest = archive.manifest()
@@ -79,19 +89,27 @@ def opened_manifest(file: IO[bytes], name: str, limits: Limits) -> Iterator[tupl
             yield _of_known_version(Fields(manifest, "run")), archive
             return
     except Damaged as problem:
-        raise InputError(f"{name} is damaged: {problem}. Save the run again.") from None
+        raise InputError(
+            tr("{name} is damaged: {problem}. Save the run again.", name=name, problem=problem)
+        ) from None
     except InputError as problem:
-        raise InputError(f"{name} cannot be opened. {problem}") from None
+        raise InputError(tr("{name} cannot be opened. {problem}", name=name, problem=problem)) from None
     except _BROKEN_ZIP:
-        raise InputError(f"{name} is damaged or cut short. Copy it again, or save the run again.") from None
-    raise InputError(f"{name} {_NOT_A_RUN}")
+        raise InputError(
+            tr("{name} is damaged or cut short. Copy it again, or save the run again.", name=name)
+        ) from None
+    raise InputError(tr(_NOT_A_RUN, name=name))
 
 
 def _of_known_version(manifest: Fields) -> Fields:
-    if (version := manifest.get("version", whole(1))) > runs.VERSION:
+    if (version := manifest.get("version", whole(1))) > (newest := runs.VERSION):
         raise InputError(
-            f"Its format, version {version}, is newer than this npuscope reads ({runs.VERSION}). "
-            "Upgrade npuscope."
+            tr(
+                "Its format, version {version}, is newer than this npuscope reads ({newest}). Upgrade "
+                "npuscope.",
+                version=version,
+                newest=newest,
+            )
         )
     return manifest
 

@@ -21,6 +21,7 @@ from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding
 from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked
 from npuscope.timing.timeline import L2_STATES
 
 FORMAT = "npuscope run"
@@ -91,7 +92,7 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
     if stored.has("reference"):
         entry = stored.part("reference")
         expected = _read_tensors(entry.named("expected"), trace, archive)
-        require(expected.keys() <= outputs.keys(), "its reference gives a tensor that is no output")
+        require(expected.keys() <= outputs.keys(), marked("its reference gives a tensor that is no output"))
         reference = _SavedReference(expected, entry.get("problem", str | None))
     run = Record(
         name=stored.get("name", str),
@@ -116,10 +117,14 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
 
 def _read_tensors(entries: Mapping[str, Fields], trace: Trace, archive: ArchiveReader) -> Arrays:
     tensors, arrays = {tensor.name: tensor for tensor in trace.tensors}, {}
-    require(entries.keys() <= tensors.keys(), "it holds a tensor that the kernel was not given")
+    require(entries.keys() <= tensors.keys(), marked("it holds a tensor that the kernel was not given"))
     for name, entry in entries.items():
         arrays[name] = archive.array(entry, shape=tensors[name].shape)
-        require(arrays[name].itemsize == tensors[name].dtype.size, f"{entry.place} has the wrong dtype")
+        require(
+            arrays[name].itemsize == tensors[name].dtype.size,
+            marked("{place} has the wrong dtype"),
+            place=entry.place,
+        )
     return arrays
 
 

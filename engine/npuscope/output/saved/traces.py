@@ -23,6 +23,7 @@ from npuscope.output.saved.calls import forms_of
 from npuscope.output.saved.fields import Damaged, Fields, Number, Whole, one_of, require, whole
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import Timeline
 
@@ -43,9 +44,11 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
     try:
         again, _ = forms_of(calls, chip.target, trace.bodies, trace.address_lists)
     except Damaged as problem:
-        raise InputError(f"This run cannot be saved: {problem}.") from None
+        raise InputError(tr("This run cannot be saved: {problem}.", problem=problem)) from None
     if not np.array_equal(again, trace.forms) or (trace.arch, trace.ub_bytes) != (chip.arch, chip.ub_bytes):
-        raise InputError(f"This run cannot be saved: its trace is not one that a {chip.title} would give.")
+        raise InputError(
+            tr("This run cannot be saved: its trace is not one that a {chip} would give.", chip=chip.title)
+        )
     arrays = {name: getattr(trace, name) for name in ("first_row", *_ROWS, "turns", "handoffs")}
     arrays["body_starts"] = np.cumsum([0, *map(len, trace.bodies)], dtype=np.int64)
     arrays["address_lists"] = np.array(trace.address_lists, np.int64).reshape(-1, 32)
@@ -81,16 +84,28 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     rows, cores = _length(stored.part("form")), _length(stored.part("first_row")) - 1
     lengths = {name: _length(stored.part(name).part("site")) for name in ("calls", "buffers")}
     steps = _length(stored.part("steps").part("form"))
-    require(cores > 0, "it has no core")
-    _hold(max(rows, steps), "instructions", limits.instructions, "instructions")
-    _hold(lengths["buffers"], "buffers", limits.instructions // 8 + 1024, "instructions")
-    _hold(lengths["calls"], "different instructions", limits.distinct_instructions, "distinct_instructions")
-    _hold(cores, "blocks", limits.blocks, "blocks")
-    _hold(cores * chip.ub_bytes, "bytes of UB", max(limits.blocks, 64) * _UB_A_BLOCK, "blocks")
+    require(cores > 0, marked("it has no core"))
+    _hold(max(rows, steps), marked("{count:,} instructions"), limits.instructions, "instructions")
+    _hold(lengths["buffers"], marked("{count:,} buffers"), limits.instructions // 8 + 1024, "instructions")
+    _hold(
+        lengths["calls"],
+        marked("{count:,} different instructions"),
+        limits.distinct_instructions,
+        "distinct_instructions",
+    )
+    _hold(cores, marked("{count:,} blocks"), limits.blocks, "blocks")
+    _hold(
+        cores * chip.ub_bytes, marked("{count:,} bytes of UB"), max(limits.blocks, 64) * _UB_A_BLOCK, "blocks"
+    )
     tensors = _read_tensors(stored, archive, limits)
     printed, sources = stored.part("printed"), stored.named("sources")
     most_text = max(limits.tensor_bytes // _TENSOR_BYTES_A_LETTER, _LEAST_TEXT)
-    _hold(sum(map(_length, [printed, *sources.values()])), "bytes of text", most_text, "tensor_bytes")
+    _hold(
+        sum(map(_length, [printed, *sources.values()])),
+        marked("{count:,} bytes of text"),
+        most_text,
+        "tensor_bytes",
+    )
 
     columns = {name: archive.array(stored.part(name), dtype, (rows,)) for name, dtype in _ROWS.items()}
     calls = archive.table(stored.part("calls"), STORED_CALL, lengths["calls"])
@@ -122,7 +137,12 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         printed=archive.text(printed),
     )
     consistency.check_trace(trace)
-    _hold(int(consistency.work(trace)), "passes and bursts", int(limits.seconds * _WORK_A_SECOND), "seconds")
+    _hold(
+        int(consistency.work(trace)),
+        marked("{count:,} passes and bursts"),
+        int(limits.seconds * _WORK_A_SECOND),
+        "seconds",
+    )
     return _with_todays_queue_calls(trace, ops)
 
 
@@ -140,7 +160,12 @@ def _length(entry: Fields) -> int:
 def _hold(count: int, things: str, most: int, limit: str) -> None:
     if count > most:
         raise InputError(
-            f"It has {count:,} {things}, and at most {most:,} are opened. Raise the limit {limit}."
+            tr(
+                "It has {things}, and at most {most:,} are opened. Raise the limit {limit}.",
+                things=tr(things, count=count),
+                most=most,
+                limit=limit,
+            )
         )
 
 
@@ -148,9 +173,14 @@ def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tup
     entries = stored.parts("tensors")
     kinds = [(DType[entry.get("dtype", one_of(DType.__members__))], read_shape(entry)) for entry in entries]
     sizes = [math.prod(shape) * dtype.size for dtype, shape in kinds]
-    require(max(sizes, default=0) < 1 << (TENSOR_SHIFT - 1), "a tensor is larger than any can be")
+    require(max(sizes, default=0) < 1 << (TENSOR_SHIFT - 1), marked("a tensor is larger than any can be"))
     # A launch counts once an array that it is given twice.
-    _hold(max([sum(sizes) // 2, *sizes]), "bytes of tensors", limits.tensor_bytes, "tensor_bytes")
+    _hold(
+        max([sum(sizes) // 2, *sizes]),
+        marked("{count:,} bytes of tensors"),
+        limits.tensor_bytes,
+        "tensor_bytes",
+    )
     tensors = tuple(
         Tensor(
             entry.get("name", str),
@@ -162,8 +192,8 @@ def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tup
         )
         for entry, kind, nbytes in zip(entries, kinds, sizes, strict=True)
     )
-    require(len({tensor.name for tensor in tensors}) == len(tensors), "two tensors have one name")
-    require(DType.INT4 not in (tensor.dtype for tensor in tensors), "a tensor is of int4")
+    require(len({tensor.name for tensor in tensors}) == len(tensors), marked("two tensors have one name"))
+    require(DType.INT4 not in (tensor.dtype for tensor in tensors), marked("a tensor is of int4"))
     return tensors
 
 
@@ -173,9 +203,11 @@ def _read_side_tables(
     starts = archive.array(stored.part("body_starts"), "i8", (None,))
     lists = archive.array(stored.part("address_lists"), "i8", (None, 32))
     # Calls on which the kernel stopped, one at most on each core, leave entries too.
-    require(max(len(starts), len(lists)) <= calls + 4096, "its side tables outnumber its instructions")
+    require(
+        max(len(starts), len(lists)) <= calls + 4096, marked("its side tables outnumber its instructions")
+    )
     ordered = consistency.within(starts, 0, steps) and (np.diff(starts) >= 0).all()
-    require(ordered, "its vector functions overlap")
+    require(ordered, marked("its vector functions overlap"))
     table = archive.table(stored.part("steps"), STEP, steps)
     bodies = tuple(table[first:end] for first, end in pairwise(starts.tolist()))
     return bodies, tuple(map(tuple, lists.tolist()))
@@ -188,7 +220,9 @@ def _legend(names: Fields, kind: type[IntEnum]) -> dict[int, Any]:
 
 def _renumbered(numbers: NDArray[np.int64], legend: dict[int, Any]) -> NDArray[np.int64]:
     used, index = np.unique(numbers, return_inverse=True)
-    require(set(used.tolist()) <= legend.keys(), "it uses an operation or a dtype that npuscope lacks")
+    require(
+        set(used.tolist()) <= legend.keys(), marked("it uses an operation or a dtype that npuscope lacks")
+    )
     return np.array([legend[number] for number in used.tolist()], np.int64)[index]
 
 
@@ -237,7 +271,9 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     for name in _TIMES_BY_PIPE:
         # Every run has the pipes that come before ALL. Those added since it was saved did nothing in it.
         require(
-            Pipe.ALL <= (width := arrays[name].shape[1]) <= PIPE_SLOTS, f"timeline.{name} has the wrong shape"
+            Pipe.ALL <= (width := arrays[name].shape[1]) <= PIPE_SLOTS,
+            marked("timeline.{name} has the wrong shape"),
+            name=name,
         )
         arrays[name] = np.pad(arrays[name], ((0, 0), (0, PIPE_SLOTS - width)))
     timeline = Timeline(time_us=stored.get("time_us", Number), **arrays)

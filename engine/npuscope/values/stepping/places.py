@@ -7,12 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from npuscope.machine.trace import Tensor, Trace
+from npuscope.support.translation import marked, tr
+
+_UNNAMED = marked("buffer of line {line}")
 
 
 class Buffer(NamedTuple):
     name: str
     start: int
     end: int
+    title: str
+    """The name as it is shown. Links hold `name`, which is the same in every language."""
 
 
 class Buffers:
@@ -23,13 +28,14 @@ class Buffers:
         held = every[(every["first_row"] <= row) & (row < every["end_row"]) & (every["bytes"] > 0)]
         named = {}
         for site, start, nbytes, slot, slots in held[["site", "address", "bytes", "slot", "slots"]].tolist():
-            name = trace.sites[site].name or f"buffer of line {trace.sites[site].line}"
-            name = f"{name} #{slot}" if slots > 1 else name
+            given, line = trace.sites[site].name, trace.sites[site].line
+            name, ending = given or _UNNAMED.format(line=line), f" #{slot}" if slots > 1 else ""
             # A helper function gives all its buffers one name.
-            name = f"{name} @0x{start:X}" if name in named else name
-            named[name] = Buffer(name, start, start + nbytes)
+            ending += f" @0x{start:X}" if name + ending in named else ""
+            title = given or tr(_UNNAMED, line=line)
+            named[name + ending] = Buffer(name + ending, start, start + nbytes, title + ending)
         self.all = sorted(named.values(), key=lambda buffer: (buffer.start, buffer.end))
-        self.whole = Buffer("UB", 0, trace.ub_bytes)
+        self.whole = Buffer("UB", 0, trace.ub_bytes, "UB")
         self._starts = [buffer.start for buffer in self.all]
 
     def holding(self, address: int) -> Buffer:
@@ -42,7 +48,7 @@ class Buffers:
         buffer = self.holding(address)
         if buffer is self.whole:
             return f"UB 0x{address:X}"
-        return buffer.name if address == buffer.start else f"{buffer.name} + {address - buffer.start:,} B"
+        return buffer.title if address == buffer.start else f"{buffer.title} + {address - buffer.start:,} B"
 
 
 def gm_element(tensor: Tensor, byte: int) -> str:
@@ -50,6 +56,6 @@ def gm_element(tensor: Tensor, byte: int) -> str:
     index = byte // tensor.dtype.size
     flat = f"{tensor.name}[{index}]"
     if index >= math.prod(tensor.shape):
-        return f"{flat}, past its end"
+        return tr("{flat}, past its end", flat=flat)
     by_axis = ", ".join(map(str, np.unravel_index(index, tensor.shape))) if len(tensor.shape) > 1 else ""
     return f"{flat} = {tensor.name}[{by_axis}]" if by_axis else flat

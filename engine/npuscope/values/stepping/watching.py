@@ -13,9 +13,9 @@ def watched(moment: Moment, buffer: Buffer, dtype: DType | None) -> Group:
     """Any buffer as elements of `dtype`: before and after if the instruction writes to it, or else once."""
     layout = contiguous(buffer.start, buffer.end - buffer.start, dtype)
     if moment.row not in moment.after.writer[buffer.start : buffer.end]:
-        return Group("element", [Strip("now", buffer.name, layout, moment.after)])
-    before = Strip("before", buffer.name, layout, moment.before)
-    return Group("element", [before, Strip("after", buffer.name, layout, moment.after, moment.before)])
+        return Group("element", [Strip("now", buffer.title, layout, moment.after)])
+    before = Strip("before", buffer.title, layout, moment.before)
+    return Group("element", [before, Strip("after", buffer.title, layout, moment.after, moment.before)])
 
 
 def likely_dtype(moment: Moment, buffer: Buffer) -> DType | None:

@@ -22,6 +22,7 @@ from npuscope.machine.isa import (
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import DST, OPERANDS, SRC1, Trait, bursts_of
+from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Cause, Timeline
 from npuscope.values.elements import TAKE_A_SCALAR
 from npuscope.values.stepping.history import Moment
@@ -31,17 +32,18 @@ _WHOLE_BELOW = 1e7
 _MODES = {Family.CAST: RoundMode, Family.COMPARE: CompareMode, Family.SELECT: SelectMode}
 _MOST_HOPS = 16
 _WAITED_FOR = {
-    Cause.LAUNCH: "the core to start, after",
-    Cause.ISSUE: "the Scalar pipe, after",
-    Cause.PIPE: "its pipe, after",
-    Cause.QUEUE_FULL: "room in a queue, behind",
-    Cause.FLAG: "a flag, from",
-    Cause.BARRIER: "earlier work, up to",
-    Cause.AUTO_SYNC: "an automatic flag, after",
-    Cause.SYNC_ALL: "the last core, at",
-    Cause.ATOMIC: "its addresses, held by",
-    Cause.POLL: "a value, stored by",
+    Cause.LAUNCH: (marked("the core to start"), marked("{reason}, after {call}")),
+    Cause.ISSUE: (marked("the Scalar pipe"), marked("{reason}, after {call}")),
+    Cause.PIPE: (marked("its pipe"), marked("{reason}, after {call}")),
+    Cause.QUEUE_FULL: (marked("room in a queue"), marked("{reason}, behind {call}")),
+    Cause.FLAG: (marked("a flag"), marked("{reason}, from {call}")),
+    Cause.BARRIER: (marked("earlier work"), marked("{reason}, up to {call}")),
+    Cause.AUTO_SYNC: (marked("an automatic flag"), marked("{reason}, after {call}")),
+    Cause.SYNC_ALL: (marked("the last core"), marked("{reason}, at {call}")),
+    Cause.ATOMIC: (marked("its addresses"), marked("{reason}, held by {call}")),
+    Cause.POLL: (marked("a value"), marked("{reason}, stored by {call}")),
 }
+"""What was waited for, and how the instruction to blame is joined to that."""
 
 
 def value_texts(
@@ -87,31 +89,54 @@ def sentence(moment: Moment, groups: list[Group], in_hex: bool = False) -> str:
     op, strips = OPS[form["op"]], [strip for group in groups for strip in group.strips]
     targets = [strip for strip in strips if strip.role == "dst after"]
     if op is Op.GATHER_MASK:
-        into = f" in {targets[0].place}" if targets else ""
-        return f"GatherMask keeps {value:,} of {form['active_lanes']:,} {DType(form['dtype'])}{into}"
+        kept, lanes, dtype = value, form["active_lanes"], DType(form["dtype"])
+        if targets:
+            return tr(
+                "GatherMask keeps {kept:,} of {lanes:,} {dtype} in {place}",
+                kept=kept,
+                lanes=lanes,
+                dtype=dtype,
+                place=targets[0].place,
+            )
+        return tr("GatherMask keeps {kept:,} of {lanes:,} {dtype}", kept=kept, lanes=lanes, dtype=dtype)
     if not strips:
         return _without_data(form)
     if op.family is Family.ACCESS:
         scalar = _scalar_text(value, DType(form["dtype"]), in_hex)
-        return f"{op.label} {f'writes {scalar} to' if targets else f'reads {scalar} from'} {strips[0].place}"
+        if targets:
+            return tr("{op} writes {scalar} to {place}", op=op.label, scalar=scalar, place=strips[0].place)
+        return tr("{op} reads {scalar} from {place}", op=op.label, scalar=scalar, place=strips[0].place)
     if op.family is Family.COPY and op not in (Op.SET_CMP_MASK, Op.GET_CMP_MASK):
         source, target = strips[0].place, targets[0].place
         if form["atomic"]:
-            return f"{op.label} merges {source} into {target} by atomic {Atomic(form['atomic']).name.lower()}"
-        return f"{op.label} copies {source} to {target}"
+            kind = Atomic(form["atomic"]).name.lower()
+            return tr(
+                "{op} merges {source} into {target} by atomic {kind}",
+                op=op.label,
+                source=source,
+                target=target,
+                kind=kind,
+            )
+        return tr("{op} copies {source} to {target}", op=op.label, source=source, target=target)
     if not targets:
-        return f"{op.label} reads {listed(strip.place for strip in strips)}"
+        return tr("{op} reads {places}", op=op.label, places=listed(strip.place for strip in strips))
     if op.family is Family.COMPARE:
         view = moment.views[DST]
         bits = moment.after.data[view.start : view.start + view.nbytes]
         true, mode = int(np.unpackbits(bits).sum()), CompareMode(form["mode"]).name
-        return f"{op.label} {mode} is true in {true:,} of {form['active_lanes']:,} lanes"
-    return f"{op.label} writes {listed(_written(strip, form) for strip in targets)}"
+        return tr(
+            "{op} {mode} is true in {true:,} of {active_lanes:,} lanes",
+            op=op.label,
+            mode=mode,
+            true=true,
+            active_lanes=form["active_lanes"],
+        )
+    return tr("{op} writes {what}", op=op.label, what=listed(_written(strip, form) for strip in targets))
 
 
 def _written(strip: Strip, form: Any) -> str:
     count = form["active_lanes"] if strip.layout.active else strip.layout.length
-    return f"{count:,} {strip.layout.dtype} to {strip.place}"
+    return tr("{count:,} {dtype} to {place}", count=count, dtype=strip.layout.dtype, place=strip.place)
 
 
 def _without_data(form: Any) -> str:
@@ -119,13 +144,23 @@ def _without_data(form: Any) -> str:
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
         source, target = Pipe(form["source"]).title, Pipe(form["target"]).title
         if op is Op.SET_FLAG:
-            return f"SetFlag tells {target} when {source} has come this far"
-        return f"WaitFlag holds {target} until {source} sets flag {form['flag']}"
+            return tr("SetFlag tells {target} when {source} has come this far", target=target, source=source)
+        return tr(
+            "WaitFlag holds {target} until {source} sets flag {flag}",
+            target=target,
+            source=source,
+            flag=form["flag"],
+        )
     if op is Op.PIPE_BARRIER:
-        pipe = "every pipe" if form["target"] == Pipe.ALL else Pipe(form["target"]).title
-        return f"PipeBarrier waits for {pipe} to finish its earlier work"
-    others = {Op.SYNC_ALL: "SyncAll waits until every core has come this far", Op.EXIT: "The core ends"}
-    return others.get(op, f"{op.label} touches no data")
+        if form["target"] == Pipe.ALL:
+            return tr("PipeBarrier waits for every pipe to finish its earlier work")
+        pipe = Pipe(form["target"]).title
+        return tr("PipeBarrier waits for {pipe} to finish its earlier work", pipe=pipe)
+    others = {
+        Op.SYNC_ALL: tr("SyncAll waits until every core has come this far"),
+        Op.EXIT: tr("The core ends"),
+    }
+    return others.get(op, tr("{op} touches no data", op=op.label))
 
 
 def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
@@ -133,29 +168,40 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
     form, value = moment.form, int(moment.trace.value[moment.row])
     op = OPS[form["op"]]
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
-        return [f"flag {form['flag']}", *([f"issued by {OPS[value].label}"] if 0 < value < len(OPS) else [])]
+        return [
+            tr("flag {flag}", flag=form["flag"]),
+            *([tr("issued by {op}", op=OPS[value].label)] if 0 < value < len(OPS) else []),
+        ]
     if op.family is Family.COPY:
         return _of_copy(moment)
     if op.family is Family.FUNCTION:
         return [counted(len(moment.trace.bodies[form["body"]]), "register operation")]
     if not form["total_lanes"]:
         return []
-    facts = [counted(form["repeats"], "repeat"), f"{form['active_lanes']:,} of {form['total_lanes']:,} lanes"]
+    facts = [
+        counted(form["repeats"], "repeat"),
+        tr(
+            "{active_lanes:,} of {total_lanes:,} lanes",
+            active_lanes=form["active_lanes"],
+            total_lanes=form["total_lanes"],
+        ),
+    ]
     if form["mask_low"] & form["mask_high"] != -1:
-        facts.append(f"mask 0x{int(form['mask_high']) % 2**64 << 64 | int(form['mask_low']) % 2**64:X}")
+        mask = int(form["mask_high"]) % 2**64 << 64 | int(form["mask_low"]) % 2**64
+        facts.append(tr("mask 0x{mask:X}", mask=mask))
     if op.family in _MODES:
         facts.append(_MODES[op.family](form["mode"]).name)
     if op is Op.GATHER_MASK and form["mode"]:
-        facts.append(f"built-in pattern {form['mode']}")
+        facts.append(tr("built-in pattern {mode}", mode=form["mode"]))
     if (op.family in TAKE_A_SCALAR or op in MATH_OF_TWO) and not moment.views[SRC1].memory:
-        facts.append(f"scalar {_scalar_text(value, DType(form['src_dtype']), in_hex)}")
+        facts.append(tr("scalar {value}", value=_scalar_text(value, DType(form["src_dtype"]), in_hex)))
     if form["unit"] == Unit.LANES and not form["dense"]:
         strides = [
             f"{name} {view.block}/{view.pitch // BLOCK}"
             for name, view in zip(OPERANDS, moment.views, strict=True)
             if view.has(Trait.MASKED) and view.block + view.pitch
         ]
-        facts.append(f"block/repeat strides {', '.join(strides)}")
+        facts.append(tr("block/repeat strides {strides}", strides=", ".join(strides)))
     return facts
 
 
@@ -164,49 +210,69 @@ def _of_copy(moment: Moment) -> list[str]:
     far = bursts_of(moment.trace.views[moment.trace.form[moment.row]])
     facts = [format_bytes(far.rounds * far.length)]
     if far.rounds > 1:
-        where, near = "GM" if far.memory == Memory.GM else "the source", target if target.memory else source
-        bursts = f"{far.rounds:,} bursts of {far.length:,} B"
-        facts.append(f"{bursts}, every {far.pitch:,} B of {where} and {near.pitch:,} B of UB")
+        where, near = (
+            "GM" if far.memory == Memory.GM else tr("the source"),
+            target if target.memory else source,
+        )
+        bursts, ub_pitch = far.rounds, near.pitch
+        facts.append(
+            tr(
+                "{bursts:,} bursts of {length:,} B, every {pitch:,} B of {where} and {ub_pitch:,} B of UB",
+                bursts=bursts,
+                length=far.length,
+                pitch=far.pitch,
+                where=where,
+                ub_pitch=ub_pitch,
+            )
+        )
     if target.has(Trait.PADDED) and (padding := target.rounds * (target.span - target.length)):
-        facts.append(f"{padding:,} B of padding")
+        facts.append(tr("{padding:,} B of padding", padding=padding))
     return facts
 
 
 def timing(timeline: Timeline, row: int) -> str:
     ready, start, end = (float(times[row]) for times in (timeline.ready, timeline.start, timeline.end))
     when = (
-        f"{start:,.3f} to {end:,.3f} µs ({format_time(end - start)})"
+        tr("{start:,.3f} to {end:,.3f} µs ({time})", start=start, end=end, time=format_time(end - start))
         if end > start
-        else f"at {start:,.3f} µs"
+        else tr("at {start:,.3f} µs", start=start)
     )
-    return f"{when}, after waiting {format_time(start - ready)}" if start > ready else when
+    return (
+        tr("{when}, after waiting {time}", when=when, time=format_time(start - ready))
+        if start > ready
+        else when
+    )
 
 
 def waited_for(trace: Trace, timeline: Timeline, row: int) -> tuple[str, list[int]]:
-    """Why the instruction did not start sooner, and the row that the words end on.
+    """Why the instruction did not start sooner, with `{}` where each of the rows is to be named.
 
-    If that is a flag or a barrier, the work that it waited for in turn follows.
+    If the first is a flag or a barrier, the work that it waited for in turn follows.
     """
     if row in timeline.stuck:
-        return "something that never comes", []
-    reason, blamed = _WAITED_FOR[Cause(timeline.cause[row])], int(timeline.blame[row])
+        return tr("something that never comes"), []
+    (reason, joint), blamed = _WAITED_FOR[Cause(timeline.cause[row])], int(timeline.blame[row])
     if blamed < 0:
-        return reason.partition(",")[0], []
-    work = blamed
+        return tr(reason), []
+    words, work = tr(joint, reason=tr(reason), call="{}"), blamed
     for _ in range(_MOST_HOPS):
         if OPS[trace.forms["op"][trace.form[work]]].family is not Family.SYNC:
-            return reason, list(dict.fromkeys([blamed, work]))
+            if work == blamed:
+                break
+            return tr("{reason}, which followed {call}", reason=words, call="{}"), [blamed, work]
         if (work := int(timeline.blame[work])) < 0:
             break
-    return reason, [blamed]
+    return words, [blamed]
 
 
 def mention(trace: Trace, row: int, seen_from: int) -> str:
     """Such as `DataCopy on line 12`, with its core and file where they are not those of `seen_from`."""
     site, core = trace.site_of(row), trace.core_of(row)
-    owner = "" if core == trace.core_of(seen_from) else f"core {core}'s "
-    file = "" if site.file == trace.site_of(seen_from).file else f" of {site.file}"
-    return f"{owner}{OPS[trace.forms['op'][trace.form[row]]].label} on line {site.line}{file}"
+    line = tr("line {line}", line=site.line)
+    if site.file != trace.site_of(seen_from).file:
+        line = tr("line {line} of {file}", line=site.line, file=site.file)
+    call = tr("{call} on {line}", call=OPS[trace.forms["op"][trace.form[row]]].label, line=line)
+    return call if core == trace.core_of(seen_from) else tr("core {core}'s {call}", core=core, call=call)
 
 
 def _scalar_text(bits: int, dtype: DType, in_hex: bool) -> str:
