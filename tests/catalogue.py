@@ -27,7 +27,7 @@ _SHOWN_KEYS = {
     "pages/**/*.toml": ("description", "help"),
     "profiles/*.toml": ("title", "source"),
 }
-_SHOWN_COLUMNS = {"profiles/measurements/kernels.csv": ("family", "notes")}
+_SHOWN_COLUMNS = {"profiles/measurements/kernels.csv": ("notes",)}
 
 
 def in_source(text):
