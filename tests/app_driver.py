@@ -25,6 +25,8 @@ CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] :is(h2, .stAlert, .stException)')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+    && [...document.querySelectorAll('.st-key-timeline')].every(
+        (box) => box.querySelector('[data-timeline=ready], [data-timeline=failed]'))
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
         (chart) => !chart.offsetParent || chart.querySelector('.main-svg'))"""
 
@@ -96,6 +98,7 @@ def settle(page):
         page.wait_for_timeout(350)
         page.wait_for_function(_IDLE, polling=100)
     errors = page.get_by_test_id("stException").all_inner_texts()
+    errors += page.locator("[data-timeline=failed] :is(.hint, .timeline:not(:has(*)))").all_inner_texts()
     assert not errors, errors
 
 

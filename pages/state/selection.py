@@ -5,10 +5,9 @@ from typing import Any
 
 from npuscope.charts.selection import Selection
 from npuscope.charts.theme import time_decimals
+from npuscope.live.question import NARROWEST_US
 from npuscope.run import Run
 from pages.state import settings
-
-NARROWEST_US = 0.002
 
 
 def current(run: Run) -> Selection:
@@ -30,7 +29,7 @@ def pick_tile(core: int, tile: int) -> None:
 
 
 def pick_line(file: str, line: int) -> None:
-    settings.update(line=f"{_short(file)}:{line}")
+    settings.update(line=f"{short_name(file)}:{line}")
 
 
 def zoom(window: tuple[float, float] | None) -> None:
@@ -54,14 +53,14 @@ def _tiles_of(run: Run, core: int | None) -> Any:
     return run.tiles["tile"][run.tiles["core"] == core].to_numpy()
 
 
-def _short(file: str) -> str:
+def short_name(file: str) -> str:
     """A file's name with its folder: enough to tell sources apart, without the server's paths."""
     return "/".join(file.replace("\\", "/").split("/")[-2:])
 
 
 def _line(run: Run, text: str) -> tuple[str, int]:
     name, _, number = text.rpartition(":")
-    file = {_short(file): file for file in run.trace.sources}[name]
+    file = {short_name(file): file for file in run.trace.sources}[name]
     return file, _among(int(number), range(1, run.trace.sources[file].count("\n") + 2))
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from npuscope.analysis.wording import format_time
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
+from npuscope.support.translation import tr
 from pages.state.selection import NARROWEST_US, zoom
 from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
@@ -15,10 +16,11 @@ from pages.widgets.text import plain
 def chips(picked: Selection) -> None:
     """What is picked, as buttons that each let go of one thing. Put them in a horizontal container."""
     labels = {
-        "core": picked.core is not None and f"Core {picked.core}",
-        "at_tile": picked.tile is not None and f"Tile {picked.tile}",
-        "line": picked.line is not None and f"Line {picked.line}",
-        "window": picked.window and f"{format_time(picked.window[1] - picked.window[0])} in view",
+        "core": picked.core is not None and tr("Core {core}", core=picked.core),
+        "at_tile": picked.tile is not None and tr("Tile {tile}", tile=picked.tile),
+        "line": picked.line is not None and tr("Line {line}", line=picked.line),
+        "window": picked.window
+        and tr("{time} in view", time=format_time(picked.window[1] - picked.window[0])),
     }
     for name, label in labels.items():
         if label:
@@ -57,9 +59,9 @@ def toolbar(run: Run, picked: Selection, hint: str, beside: Callable[[], None] |
 def core_select(run: Run, core: int, key: str, width: int, pick: Callable[[int], None]) -> None:
     st.session_state[key] = core
     st.selectbox(
-        "Core",
+        tr("Core"),
         range(run.trace.cores),
-        format_func="Core {}".format,
+        format_func=tr("Core {}").format,
         key=key,
         on_change=lambda: pick(st.session_state[key]),
         label_visibility="collapsed",

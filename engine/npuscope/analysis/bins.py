@@ -43,6 +43,20 @@ def levels(steps: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(sums > 1e-9 * sums.max(initial=0), sums, 0.0)
 
 
+def halved(fine: NDArray[Any]) -> NDArray[Any]:
+    """Half as many bins along the last axis, each reaching a little into its neighbours.
+
+    Work that repeats about once a bin beats against plain means, and shows stripes that are not there.
+    """
+    even, odd = fine[..., ::2], fine[..., 1::2]
+    coarse = 3 * (even + odd)
+    coarse[..., 1:] += odd[..., :-1]
+    coarse[..., :-1] += even[..., 1:]
+    coarse[..., 0] += even[..., 0]
+    coarse[..., -1] += odd[..., -1]
+    return coarse / 8
+
+
 @inlined
 def deposit(
     steps: NDArray[np.float64], origin: float, bins_per_us: float, start: float, end: float, height: float

@@ -7,30 +7,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes, start_core
+from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
+from npuscope.analysis.bookmarks import bookmarks_for, open_core
+from npuscope.analysis.clock import clock_forms, issuing_time, new_queues, resumes
+from npuscope.analysis.work import form_lines, form_work
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
-from npuscope.record import Record
+from npuscope.record import Record, remembered
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs
 from npuscope.timing.timeline import Cause
 
 _SCALAR, _BY_ATOMIC = int(Pipe.SCALAR), int(Cause.ATOMIC)
 _BUSY, _WAITING, _CONTENDED, _PICKED, _SPARE = range(5)
-_CELL = np.dtype([("shares", np.float32, 5), ("longest", np.float32), ("line", np.int32)])
+_CELL = np.dtype([("shares", np.float32, 5), ("longest", np.float32), ("place", np.int32)])
+_FLOWS = ("bytes_in", "bytes_out", "active_lanes", "total_lanes")
+_FLOW_COUNT = len(_FLOWS)
+_ROWS_FOR_A_THREAD = 100_000
 
 
 class Activity:
     """Arrays by pipe, lane and bin. `cores` are dealt to `lanes` in order, and a lane holds their mean.
 
     `busy` and `waiting` are shares of a bin. `contended` is the part of the waiting that atomics cause, and
-    `picked` the part of the work that `picked_forms` do. `line` is that of the bin's longest instruction.
-    The Scalar pipe is busy, too, while it computes for an instruction and issues it.
+    `picked` the part of the work that `picked_forms` do. `place` is that of the bin's longest instruction,
+    among `form_lines`. The Scalar pipe is busy, too, while it computes for an instruction and issues it.
+
+    `flows` has, by bin, the bytes and vector lanes of all the cores in a microsecond. An instruction's are
+    spread evenly over its time.
     """
 
     def __init__(
         self,
         run: Record,
-        window: tuple[float, float],
+        window: Window,
         bins: int,
         cores: range,
         lanes: int,
@@ -42,38 +51,58 @@ class Activity:
         lane_of_core = np.arange(len(cores)) * lanes // len(cores)
         self.first_core = cores.start + np.searchsorted(lane_of_core, np.arange(lanes))
         cells = np.zeros((lanes, PIPE_SLOTS, bins), _CELL)
-        forms, rates = _forms(run, picked_forms), chip_rates(run.chip, trace.auto_sync)
+        self.places, forms = _forms(run)
+        forms = forms.copy()
+        forms["also"] = np.where(picked_forms, _PICKED, _SPARE)
+        rates, marks = chip_rates(run.chip, trace.auto_sync), bookmarks_for(run, window)
 
-        def fill(first: int, end: int) -> None:
+        def fill(first: int, end: int) -> NDArray[np.float64]:
             lanes_of = lane_of_core[first - cores.start : end - cores.start]
+            steps = new_steps(_FLOW_COUNT, bins)
             _bin(
-                cells,
-                (float(window[0]), 1 / self.bin_us),
+                (cells, steps),
+                scale(window, bins),
                 (trace.first_row[first : end + 1], timeline.core_start[first:end], lanes_of),
                 forms,
                 rates,
                 (trace.form, trace.scalar_ops, trace.float_ops),
                 (timeline.ready, timeline.start, timeline.end, timeline.cause),
                 new_queues(run.chip),
+                marks,
             )
+            return steps
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(fill, self.first_core, [*self.first_core[1:], cores.stop]))
-        shares = cells["shares"] / np.bincount(lane_of_core).astype(np.float32)[:, None, None, None]
-        self.busy, self.waiting, self.contended, self.picked, _ = np.minimum(shares, 1).transpose(3, 1, 0, 2)
-        self.line = cells["line"].swapaxes(0, 1)
+        rows = trace.first_row[cores.stop] - trace.first_row[cores.start]
+        threads = min(os.cpu_count() or 1, lanes, rows // _ROWS_FOR_A_THREAD + 1)
+        firsts = self.first_core[np.arange(threads) * lanes // threads]
+        with ThreadPoolExecutor(threads) as pool:
+            steps = np.sum(list(pool.map(fill, firsts, [*firsts[1:], cores.stop])), axis=0)
+        self.flows = {name: levels(each[None])[0] for name, each in zip(_FLOWS, steps, strict=True)}
+        shares = np.ascontiguousarray(cells["shares"][..., :_SPARE].transpose(3, 1, 0, 2))
+        shares /= np.bincount(lane_of_core).astype(np.float32)[:, None]
+        self.busy, self.waiting, self.contended, self.picked = np.minimum(shares, 1, out=shares)
+        self.place = cells["place"].swapaxes(0, 1)
+
+    @property
+    def line(self) -> NDArray[np.int32]:
+        return np.array([line for _, line in self.places] or [0], np.int32)[self.place]
 
 
-def _forms(run: Record, picked: NDArray[np.bool_]) -> NDArray[Any]:
+@remembered
+def _forms(run: Record) -> tuple[list[tuple[str, int]], NDArray[Any]]:
     trace = run.trace
-    forms = clock_forms(trace, form_costs(trace, run.chip), [("also", np.int16), ("line", np.int32)])
-    forms["line"] = np.array([site.line for site in trace.sites], np.int32)[trace.forms["site"]]
-    forms["also"] = np.where(picked, _PICKED, _SPARE)
-    return forms
+    own = [("also", np.int16), ("place", np.int32), ("flow", np.int32), ("amounts", np.float64, 2)]
+    forms, work = clock_forms(trace, form_costs(trace, run.chip), own), form_work(trace)
+    places, forms["place"] = form_lines(trace)
+    # An instruction moves bytes or works on lanes, never both: it adds to one pair of flows.
+    amounts = np.stack([work[name] for name in _FLOWS], axis=1).reshape(len(forms), 2, 2)
+    forms["amounts"] = amounts.sum(axis=1)
+    forms["flow"] = np.select(list(amounts.any(axis=2).T), [0, 2], -1)
+    return places, forms
 
 
 @inlined
-def _cover(lane: Any, scale: Any, begin: float, end: float, share: int, also: int, line: int) -> None:
+def _cover(lane: Any, scale: Any, begin: float, end: float, share: int, also: int, place: int) -> None:
     """Add a stretch of time to two shares of each bin under it."""
     origin, bins_per_us = scale
     begin, end = max((begin - origin) * bins_per_us, 0.0), min((end - origin) * bins_per_us, float(len(lane)))
@@ -85,41 +114,56 @@ def _cover(lane: Any, scale: Any, begin: float, end: float, share: int, also: in
         # Any work names a bin sooner than any wait does.
         weight = covered + (share == _BUSY)
         if weight > cell.longest:
-            cell.longest, cell.line = weight, line
+            cell.longest, cell.place = weight, place
         begin = index + 1.0
 
 
 @compiled
 def _bin(
-    cells: Any, scale: Any, cores: Any, forms: Any, chip: Any, trace: Any, timeline: Any, queues: Any
+    sums: Any,
+    scale: Any,
+    cores: Any,
+    forms: Any,
+    chip: Any,
+    trace: Any,
+    timeline: Any,
+    queues: Any,
+    marks: Any,
 ) -> None:
+    cells, steps = sums
     first_row, core_start, lane_of_core = cores
     form, scalar_ops, float_ops = trace
     ready, start, end, cause = timeline
     _, _, worked_until = queues
     rates, origin, horizon = chip[0], scale[0], scale[0] + cells.shape[2] / scale[1]
     for core in range(len(lane_of_core)):
-        start_core(queues)
-        lanes, clock, set_up = cells[lane_of_core[core]], core_start[core], rates.core_start
-        for row in range(first_row[core], first_row[core + 1]):
+        lanes = cells[lane_of_core[core]]
+        first, clock, set_up = first_row[core], core_start[core], rates.core_start
+        mark = open_core(marks, queues, first, first_row[core + 1], origin)
+        if mark >= 0:
+            first, clock, set_up = mark * marks[0], marks[1][mark], 0.0
+        for row in range(first, first_row[core + 1]):
             if clock >= horizon:
                 break
             each = forms[form[row]]
-            pipe, line = each.pipe, each.line
+            pipe, place = each.pipe, each.place
             issued = clock + set_up + issuing_time(each, rates, scalar_ops[row], float_ops[row])
             resumed = resumes(queues, each, rates, issued, end[row])
             if max(end[row], resumed) > origin:
-                _cover(lanes[_SCALAR], scale, clock, min(issued, end[row]), _BUSY, each.also, line)
+                _cover(lanes[_SCALAR], scale, clock, min(issued, end[row]), _BUSY, each.also, place)
                 if pipe != _SCALAR and resumed > issued:
-                    _cover(lanes[_SCALAR], scale, issued, resumed, _WAITING, _SPARE, line)
+                    _cover(lanes[_SCALAR], scale, issued, resumed, _WAITING, _SPARE, place)
                 waited = end[row] if each.syncs_all else start[row]
                 if waited > ready[row]:
                     also = _CONTENDED if cause[row] == _BY_ATOMIC else _SPARE
-                    _cover(lanes[pipe], scale, ready[row], waited, _WAITING, also, line)
+                    _cover(lanes[pipe], scale, ready[row], waited, _WAITING, also, place)
                 if end[row] > waited:
                     # Copies on one pipe overlap, and the time that two share counts once.
                     _cover(
-                        lanes[pipe], scale, max(waited, worked_until[pipe]), end[row], _BUSY, each.also, line
+                        lanes[pipe], scale, max(waited, worked_until[pipe]), end[row], _BUSY, each.also, place
                     )
                     worked_until[pipe] = max(worked_until[pipe], end[row])
+                    for pair in range(2 * (each.flow >= 0)):
+                        rate = each.amounts[pair] / (end[row] - waited)
+                        deposit(steps[each.flow + pair], origin, scale[1], waited, end[row], rate)
             clock, set_up = resumed, 0.0

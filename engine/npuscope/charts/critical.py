@@ -1,100 +1,127 @@
-"""The critical path: on a time axis, over the Gantt chart, and summed by line, pipe or cause."""
+"""The critical path: on a time axis, and summed by line, pipe or cause."""
 
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
-from npuscope.analysis.wording import shortened
+from npuscope.analysis.bins import Window, bin_edges, binned_sum, halved
+from npuscope.analysis.wording import numbered, shortened
 from npuscope.charts import theme
-from npuscope.charts.gantt import core_in_focus, core_position
-from npuscope.charts.gantt_marks import DIMMED, Mark
-from npuscope.charts.selection import NOTHING, Selection
-from npuscope.charts.theme import ALERT, MUTED, escape, fade, format_percent, format_time
+from npuscope.charts.gantt_marks import Mark
+from npuscope.charts.theme import MUTED, escape, fade, format_percent, format_time
 from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
 from npuscope.machine.architecture import PIPES
-from npuscope.record import Record
+from npuscope.record import Record, remembered
+from npuscope.support.translation import marked, tr
 
-PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": "Launch"}
+PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": marked("Launch")}
 PLACE_COLOURS = {pipe.key: pipe.colour for pipe in PIPES} | {"launch": MUTED}
 
-_MOST_PIECES = 900
+_MOST_PIECES = 150
+_BINS = 1000
+_AT_ONCE = 1 << 18
 _MOST_BARS = 8
 _SOURCE_LETTERS = 34
+_CAUSE_TITLES = {
+    "launch": marked("Launch"),
+    "issue": marked("Issue"),
+    "pipe busy": marked("Pipe busy"),
+    "queue full": marked("Queue full"),
+    "flag": marked("Flag"),
+    "barrier": marked("Barrier"),
+    "auto-sync": marked("Auto-sync"),
+    "SyncAll": "SyncAll",
+    "atomic": marked("Atomic"),
+    "polling": marked("Polling"),
+    "kernel end": marked("Kernel end"),
+}
 
 
-def _pieces(path: Stretches, window: tuple[float, float]) -> pd.DataFrame:
-    """The stretches in view, neighbours alike joined. Too many are sampled at even times."""
-    first, last = np.searchsorted(path.end, window[0], "right"), np.searchsorted(path.start, window[1])
-    index = np.arange(first, last)
-    start, end = path.start[index], path.end[index]
-    if len(index) > _MOST_PIECES:
-        edges = np.linspace(*window, _MOST_PIECES + 1)
-        start, end = edges[:-1], edges[1:]
-        index = np.searchsorted(path.end, (start + end) / 2).clip(max=len(path.end) - 1)
-    facts = pd.DataFrame({name: getattr(path, name)[index] for name in ("core", "place", "cause", "line")})
-    heads = np.flatnonzero(facts.ne(facts.shift()).any(axis=1))
-    return facts.iloc[heads].assign(start=start[heads], end=np.append(start[heads[1:]], end[-1:]))
+class PathBins(NamedTuple):
+    """`shares` is by place and bin. The rest are as in `Stretches`, for the middle of each bin."""
+
+    shares: NDArray[np.float64]
+    core: NDArray[Any]
+    cause: NDArray[Any]
+    line: NDArray[Any]
 
 
-def path_overlay(run: Record, selection: Selection) -> list[Mark]:
-    """A line to add to `gantt`: through the lanes of all cores, and along those of the core in focus."""
-    pieces = _pieces(stretches(run), selection.span(run.time_us))
-    core, place = pieces["core"].to_numpy(), pieces["place"].to_numpy()
-    heights = {
-        "y": np.where(place != OUTSIDE, place + core_position(core, run.trace.cores), np.nan),
-        "y2": np.where(core == core_in_focus(run, selection), place + 0.4, np.nan),
-    }
-    times = pieces[["start", "end"]].to_numpy()
-    look = {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "name": "Critical path"}
-    marks = []
-    for axis, height in heights.items():
-        apart = np.column_stack([height, height, np.full(len(height), np.nan)]).ravel()
-        line = {"color": ALERT, "width": 3}
-        marks.append(look | {"x": times[:, [0, 1, 1]].ravel(), "y": apart, "yaxis": axis, "line": line})
-        if len(pieces) <= _MOST_PIECES / 6:
-            joins = {"x": times.ravel(), "y": height.repeat(2), "line": line | {"width": 1}}
-            marks.append(look | joins | {"yaxis": axis})
-    return [mark | {"showlegend": number == 0} for number, mark in enumerate(marks)]
-
-
-def path_chart(run: Record, selection: Selection = NOTHING) -> go.Figure:
-    """The path alone, with a lane for each pipe. At every moment exactly one lane has a bar."""
-    path, window = stretches(run), selection.span(run.time_us)
-    pieces, causes = _pieces(path, window), list(CAUSES)
-    picked = [selection.has_line(*line) for line in path.lines]
-    lanes = [OUTSIDE, *PIPES]
-    marks: list[Mark] = []
-    if len(pieces) <= _MOST_PIECES / 6:
-        steps = {
-            "x": pieces[["start", "end"]].to_numpy().ravel(),
-            "y": np.repeat([lanes.index(place) for place in pieces["place"]], 2),
-        }
-        line = {"color": fade(MUTED, 0.6), "width": 1}
-        marks.append(
-            {"type": "scatter", "mode": "lines", "line": line, "hoverinfo": "skip", "zorder": -1} | steps
+def path_bins(run: Record, window: Window, bins: int) -> PathBins:
+    path = _stretches(run)
+    shown, fine = _in_view(path, window), np.zeros((len(PLACES), 2 * bins))
+    for first in range(shown.start, shown.stop, _AT_ONCE):
+        some = slice(first, min(first + _AT_ONCE, shown.stop))
+        fine += binned_sum(
+            path.start[some], path.end[some], 1, path.place[some], len(PLACES), window, 2 * bins
         )
-    for lane, place in enumerate(lanes):
-        own = pieces[pieces["place"] == place]
-        words = [
-            f"<b>{_line_name(*path.lines[line]) if line >= 0 else 'Launch'}</b>"
-            f"{f' on core {core}' * (core >= 0)}<br>{CAUSES[causes[cause]]}"
-            for core, cause, line in zip(own["core"], own["cause"], own["line"], strict=True)
-        ]
-        opacity = np.where(np.array([*picked, selection.line is None])[own["line"]], 1, DIMMED)
-        lengths, colour = (own["end"] - own["start"]).to_numpy(), PLACE_COLOURS[PLACES[place]]
-        bars = row_bars(np.full(len(own), lane), lengths, words, color=colour, opacity=opacity)
-        marks.append(bars | {"base": own["start"].to_numpy()})
+    index = np.searchsorted(path.end, bin_edges(window, 2 * bins)[1::2])
+    middles = (
+        np.append(column[index[index < len(column)]], np.full((index >= len(column)).sum(), -1))
+        for column in (path.core, path.cause, path.line)
+    )
+    return PathBins(halved(fine), *middles)
+
+
+@remembered
+def _stretches(run: Record) -> Stretches:
+    return stretches(run)
+
+
+def _in_view(path: Stretches, window: Window) -> slice:
+    return slice(
+        int(np.searchsorted(path.end, window[0], "right")), int(np.searchsorted(path.start, window[1]))
+    )
+
+
+def path_chart(run: Record) -> go.Figure:
+    """The path alone, with a lane for each pipe. At every moment it is in exactly one lane."""
+    window, lanes = (0.0, max(run.time_us, 1e-3)), [OUTSIDE, *PIPES]
+    path = _stretches(run)
+    marks = _path_bars(path, lanes) if len(path.start) <= _MOST_PIECES else _path_bands(run, window, lanes)
     return theme.figure(
         200,
         margin={"l": 58, "r": 14, "t": 6, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, run.time_us),
-        yaxis=theme.rows_axis([PLACE_NAMES[PLACES[place]] for place in lanes], showgrid=None),
+        yaxis=theme.rows_axis([tr(PLACE_NAMES[PLACES[place]]) for place in lanes], showgrid=None),
         barmode="overlay",
         showlegend=False,
     ).add_traces(marks)
+
+
+def _path_bars(path: Stretches, lanes: list[int]) -> list[Mark]:
+    rows, causes = [lanes.index(place) for place in path.place], list(CAUSES.values())
+    steps = {"x": np.column_stack([path.start, path.end]).ravel(), "y": np.repeat(rows, 2)}
+    joins = {"type": "scatter", "mode": "lines", "line": {"color": fade(MUTED, 0.6), "width": 1}}
+    words = [
+        f"<b>{_line_name(*path.lines[line]) if line >= 0 else tr('Launch')}</b>"
+        + (" · " + numbered("core", [core])) * bool(core >= 0)
+        + f"<br>{tr(causes[cause])}"
+        for core, cause, line in zip(path.core, path.cause, path.line, strict=True)
+    ]
+    colours = [PLACE_COLOURS[PLACES[place]] for place in path.place]
+    bars = row_bars(rows, path.end - path.start, words, color=colours) | {"base": np.asarray(path.start)}
+    return [joins | steps | {"hoverinfo": "skip", "zorder": -1}, bars]
+
+
+def _path_bands(run: Record, window: Window, lanes: list[int]) -> list[Mark]:
+    """Too many stretches for a bar each: the share of each moment that is spent in a lane."""
+    shares, bin_us = path_bins(run, window, _BINS).shares.astype(np.float32), window[1] / _BINS
+    band = {"type": "heatmap", "x0": bin_us / 2, "dx": bin_us, "zmin": 0, "zmax": 1, "showscale": False}
+    return [
+        band
+        | {
+            "z": shares[place, None],
+            "y": (lane - 0.31, lane + 0.31),
+            "zsmooth": "best",
+            "colorscale": theme.ramp(PLACE_COLOURS[PLACES[place]], 0),
+            "hovertemplate": "%{x} µs · %{z:.0%}<extra></extra>",
+        }
+        for lane, place in enumerate(lanes)
+    ]
 
 
 def _line_name(file: str, line: int) -> str:
@@ -104,9 +131,9 @@ def _line_name(file: str, line: int) -> str:
 def bar_label(by: str, entry: Any) -> str:
     """What a row of a table that is summed `by` line, pipe or cause is called on an axis."""
     if by != "line":
-        return PLACE_NAMES[entry[by]] if by == "pipe" else entry[by][0].upper() + entry[by][1:]
+        return tr(PLACE_NAMES[entry[by]]) if by == "pipe" else tr(_CAUSE_TITLES[entry[by]])
     if not entry["line"]:
-        return "Launch and start-up"
+        return tr("Launch and start-up")
     short = shortened(entry["source"], _SOURCE_LETTERS)
     return f"<span style='color:{MUTED}'>{escape(short)}</span>  <b>{entry['line']}</b>"
 
@@ -119,17 +146,21 @@ def path_sums(run: Record, by: str) -> go.Figure:
     sums = sums.iloc[np.argsort(-sums.sum(axis=1).to_numpy(), kind="stable")]
     entries = sums.index.to_frame().to_dict("records")
     labels = [bar_label(by, entry) for entry in entries]
-    notes = [f"<br>{CAUSES[entry[by]]}" if by == "cause" else "" for entry in entries]
+    notes = [f"<br>{tr(CAUSES[entry[by]])}" if by == "cause" else "" for entry in entries]
     if len(sums) > _MOST_BARS:
         kept = _MOST_BARS - 1
-        labels[kept:], notes[kept:], entries[kept:] = [f"{len(sums) - kept} others"], [""], [{}]
+        labels[kept:], notes[kept:], entries[kept:] = (
+            [tr("{count} others", count=len(sums) - kept)],
+            [""],
+            [{}],
+        )
         sums = pd.concat([sums.iloc[:kept], sums.iloc[kept:].sum().to_frame().T])
     totals, rows = sums.sum(axis=1).to_numpy(), list(range(len(sums)))
     picks = [[entry.get("file"), entry.get("line")] for entry in entries]
     bars = []
-    for place in (place for place in PLACE_NAMES if place in sums):
+    for place in (place for place in PLACES if place in sums):
         hovers = [
-            f"<b>{format_time(time)}</b> on {PLACE_NAMES[place]}{note}"
+            tr("<b>{time}</b> on {place}", time=format_time(time), place=tr(PLACE_NAMES[place])) + note
             for time, note in zip(sums[place], notes, strict=True)
         ]
         bars.append(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,11 +16,12 @@ from npuscope.hans.codec import BINS
 from npuscope.hans.counting import read_counting
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import marked, tr
 
 Restyle = tuple[dict[str, Any], list[int]]
 """The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
 
-SYMBOL_TITLE = "Top byte, and the value at which its range starts"
+SYMBOL_TITLE = marked("Top byte, and the value at which its range starts")
 
 _COUNTED = Pipe.VECTOR.colour
 _LANDED = Pipe.MTE3.colour
@@ -40,14 +40,19 @@ def pdf_chart(
     symbols = np.flatnonzero(pdf) if occupied_only else np.arange(BINS)
     places = np.flatnonzero(pdf[symbols])
     hovers = [
-        f"<b>0x{symbol:02X}</b> · {ranges[symbol]}<br>{pdf[symbol]:,} values, "
-        f"{format_percent(pdf[symbol] / pdf.sum())} of all"
+        tr(
+            "<b>0x{symbol:02X}</b> · {ranges}<br>{pdf:,} values, {share} of all",
+            symbol=symbol,
+            ranges=ranges[symbol],
+            pdf=pdf[symbol],
+            share=format_percent(pdf[symbol] / pdf.sum()),
+        )
         for symbol in symbols[places]
     ]
     layers = [
-        ("To come", pdf, _TO_COME),
-        ("Counted in a core", counted, _COUNTED),
-        ("Landed in the PDF", landed, _LANDED),
+        (tr("To come"), pdf, _TO_COME),
+        (tr("Counted in a core"), counted, _COUNTED),
+        (tr("Landed in the PDF"), landed, _LANDED),
     ]
     ticks = np.arange(0, len(symbols), math.ceil(len(symbols) / _MOST_TICKS) if occupied_only else 16)
     margin = max(0.5, (12 - len(symbols)) / 2)
@@ -58,7 +63,7 @@ def pdf_chart(
         hoverdistance=6,
         legend=theme.PLAIN_LEGEND | {"traceorder": "reversed"},
         xaxis={
-            "title": theme.title(SYMBOL_TITLE),
+            "title": theme.title(tr(SYMBOL_TITLE)),
             "range": (-margin, len(symbols) - 1 + margin),
             "tickvals": ticks,
             "ticktext": [f"{symbol:02X}<br>{starts[symbol]}" for symbol in symbols[ticks]],
@@ -68,7 +73,7 @@ def pdf_chart(
             "tickcolor": theme.MUTED,
         },
         yaxis=theme.fixed_axis(
-            "Values",
+            tr("Values"),
             type="log" if log else "linear",
             range=(-0.3, math.log10(pdf.max()) * 1.14) if log else (0, pdf.max() * 1.1),
             dtick=1 if log else None,
@@ -88,12 +93,12 @@ def pdf_chart(
 def _mark_signs(figure: go.Figure, positives: int, bins: int, margin: float) -> None:
     label = {"y": 1, "yref": "paper", "xanchor": "left", "yanchor": "top", "showarrow": False, "xshift": 4}
     if positives:
-        figure.add_annotation(text="Positive", x=-margin, font_color=theme.MUTED, **label)
+        figure.add_annotation(text=tr("Positive"), x=-margin, font_color=theme.MUTED, **label)
     if positives < bins:
         start = positives - 0.5 if positives else -margin
         shade = {"fillcolor": theme.fade(theme.MUTED, 0.08), "line_width": 0, "layer": "below"}
         figure.add_shape(type="rect", x0=start, x1=bins - 1 + margin, y0=0, y1=1, yref="paper", **shade)
-        figure.add_annotation(text="Negative", x=start, font_color=theme.MUTED, **label)
+        figure.add_annotation(text=tr("Negative"), x=start, font_color=theme.MUTED, **label)
 
 
 def _mark_last_pass(figure: go.Figure, symbol: int) -> None:
@@ -101,7 +106,7 @@ def _mark_last_pass(figure: go.Figure, symbol: int) -> None:
     line = {"color": theme.MUTED, "width": 1, "dash": "dot"}
     figure.add_shape(type="line", x0=edge, x1=edge, y0=0, y1=0.88, yref="paper", line=line)
     figure.add_annotation(
-        text=f"Passes run from 00<br>as far as {symbol:02X}",
+        text=tr("Passes run from 00<br>as far as {symbol:02X}", symbol=symbol),
         x=edge,
         y=0.88,
         yref="paper",
@@ -114,7 +119,6 @@ def _mark_last_pass(figure: go.Figure, symbol: int) -> None:
     )
 
 
-@cache
 def symbol_labels(dtype: DType) -> tuple[list[str], list[str]]:
     """For each top byte, the value of least magnitude that has it, and the range of all that do."""
     first_bits = np.arange(_NEGATIVE + 1, dtype=f"u{dtype.size}") << (dtype.bits - 8)
@@ -125,12 +129,12 @@ def symbol_labels(dtype: DType) -> tuple[list[str], list[str]]:
         for low, high in pairwise(edges):
             if not math.isfinite(low):
                 starts.append("NaN" if math.isnan(low) else f"{sign}∞")
-                ranges.append("NaN" if math.isnan(low) else f"{sign}∞ and NaN")
+                ranges.append("NaN" if math.isnan(low) else tr("{sign}∞ and NaN", sign=sign))
                 continue
             digits = 3 if 1 <= low < 1000 else 2 if 1e-9 < low < 1e9 else 1
             starts.append(sign + _magnitude(low, digits))
-            end = f"{sign}∞, and NaN" if high < low else sign + _magnitude(high, 4)
-            ranges.append(f"{sign}{_magnitude(low, 4)} to {end}")
+            end = tr("{sign}∞, and NaN", sign=sign) if high < low else sign + _magnitude(high, 4)
+            ranges.append(tr("{sign}{magnitude} to {end}", sign=sign, magnitude=_magnitude(low, 4), end=end))
     return starts, ranges
 
 
@@ -146,7 +150,12 @@ def cores_chart(run: Record, time_us: float = math.inf, picked: Selection = NOTH
     shares = counting.counted([time_us])[1][0] / counting.added.sum(axis=1)
     tiles = np.bincount(counting.tile_core)
     hovers = [
-        f"<b>Core {core}</b><br>{tiles[core]:,} tiles; its add lands at {counting.landed_us[core]:,.2f} µs"
+        tr(
+            "<b>Core {core}</b><br>{tiles:,} tiles; its add lands at {landed_us:,.2f} µs",
+            core=core,
+            tiles=tiles[core],
+            landed_us=counting.landed_us[core],
+        )
         for core in cores
     ]
     figure = theme.figure(
@@ -155,9 +164,9 @@ def cores_chart(run: Record, time_us: float = math.inf, picked: Selection = NOTH
         showlegend=False,
         margin={"r": 18, "t": 38, "b": 62},
         hovermode="y",
-        xaxis=theme.fixed_axis("Share counted", tickformat=".0%", range=(0, 1), dtick=0.5),
+        xaxis=theme.fixed_axis(tr("Share counted"), tickformat=".0%", range=(0, 1), dtick=0.5),
         yaxis=theme.bare_axis(
-            "Core", range=(max(len(cores), 8) - 0.5, -0.5), tickvals=cores[:: math.ceil(len(cores) / 8)]
+            tr("Core"), range=(max(len(cores), 8) - 0.5, -0.5), tickvals=cores[:: math.ceil(len(cores) / 8)]
         ),
     )
     bar = {"y": cores, "orientation": "h", "width": 0.72, "marker_line_width": 0}

@@ -18,6 +18,7 @@ from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import marked, tr
 
 BINS = 600
 
@@ -28,18 +29,23 @@ _LEAST_HEIGHT = 0.11
 """The share of the map that a small buffer is enlarged to."""
 _MOST_STRIPS = 64
 _NOTES = {
-    NEVER_USED: "reserved, never used",
-    NEVER_READ: "written, never read",
-    NEVER_WRITTEN: "read, never written",
+    NEVER_USED: marked("reserved, never used"),
+    NEVER_READ: marked("written, never read"),
+    NEVER_WRITTEN: marked("read, never written"),
 }
 
 
-class _Strip(NamedTuple):
+class Strip(NamedTuple):
     """The addresses from `low` up to `high`, and the buffers that cover them."""
 
     low: int
     high: int
     buffers: pd.DataFrame
+
+    @property
+    def site(self) -> Any:
+        """The file and line of its first buffer."""
+        return next(self.buffers[["file", "line"]].itertuples(index=False, name=None), ())
 
 
 def shown_core(run: Record, picked: Selection = NOTHING) -> int:
@@ -68,24 +74,21 @@ def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None 
     `occupancy_in_view` again.
     """
     occupied = occupied or occupancy_in_view(run, picked)
-    strips = _strips(occupied)
+    coloured = coloured_strips(occupied)
+    strips = [strip for strip, _ in coloured]
     figure = time_figure(run, picked.span(run.time_us), min(230 + 12 * max(len(strips) - 6, 0), 620), False)
     if not strips:
         return figure
     sizes = np.array([strip.high - strip.low for strip in strips])
     heights = np.maximum(sizes / sizes.sum(), min(_LEAST_HEIGHT, 0.8 / len(strips)))
     tops = np.cumsum([0, *heights]) / heights.sum()
-    sites = occupied.buffers[["file", "line"]].drop_duplicates().itertuples(index=False, name=None)
-    colours = dict(zip(sites, itertools.cycle(theme.CATEGORIES)))
 
     notes = []
-    for strip, top, bottom in zip(strips, tops, tops[1:], strict=False):
-        site = next(strip.buffers[["file", "line"]].itertuples(index=False, name=None), ())
-        colour = colours.get(site, theme.MUTED)
+    for (strip, colour), top, bottom in zip(coloured, tops, tops[1:], strict=False):
         figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004, colour))
         if len(uses := set(strip.buffers["use"])) == 1 and (note := _NOTES.get(uses.pop())):
             notes.append(
-                {"text": note, "x": 0.5, "xref": "paper", "y": (top + bottom) / 2, "showarrow": False}
+                {"text": tr(note), "x": 0.5, "xref": "paper", "y": (top + bottom) / 2, "showarrow": False}
             )
     axis = {"range": (1, 0), "showgrid": False, "fixedrange": True, "automargin": False}
     # Plotly draws an axis only if a trace uses it.
@@ -116,11 +119,11 @@ def ub_curve(run: Record, picked: Selection = NOTHING, occupied: Occupancy | Non
     times = np.union1d(steps if len(steps) < BINS else [], occupied.times)
     levels = np.r_[0, reserved["bytes"], 0][np.searchsorted(steps, times, side="right") - 1]
     hover = "%{y:,.2f} KiB"
-    figure.add_trace(_area("Reserved", times, levels / 1024, theme.MUTED, 0.14, hover))
+    figure.add_trace(_area(tr("Reserved"), times, levels / 1024, theme.MUTED, 0.14, hover))
     figure.add_trace(
-        _area("Live", occupied.times, occupied.live.sum(axis=0) / 1024, theme.ACCENT, 0.55, hover)
+        _area(tr("Live"), occupied.times, occupied.live.sum(axis=0) / 1024, theme.ACCENT, 0.55, hover)
     )
-    _add_limit(figure, capacity / 1024, "Capacity")
+    _add_limit(figure, capacity / 1024, tr("Capacity"))
     top = max(capacity, levels.max()) / 1024
     return figure.update_layout(
         hovermode="x unified",
@@ -139,8 +142,8 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
         figure.add_trace(area.update(stackgroup="all", fill=None, line={"width": 0}))
     if picked.core is not None:
         own = bandwidth(run.trace, run.timeline, window, BINS, picked.core).sum(axis=0)
-        figure.add_trace(_area(f"Core {picked.core}", times, own, theme.ACCENT, 0, hover))
-    _add_limit(figure, chip.hbm_gb_s, f"HBM peak<br>{format_rate(chip.hbm_gb_s * 1000, 1)}")
+        figure.add_trace(_area(tr("Core {core}", core=picked.core), times, own, theme.ACCENT, 0, hover))
+    _add_limit(figure, chip.hbm_gb_s, tr("HBM peak<br>{rate}", rate=format_rate(chip.hbm_gb_s * 1000, 1)))
     top = max(chip.hbm_gb_s, rates.sum(axis=0).max())
     use, l2 = ("read", chip.l2_gb_s) if rates[0].sum() >= rates[1].sum() else ("write", chip.l2_write_gb_s)
     if top > 0.75 * l2 > chip.hbm_gb_s:
@@ -153,7 +156,14 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
     )
 
 
-def _strips(occupied: Occupancy) -> list[_Strip]:
+def coloured_strips(occupied: Occupancy) -> list[tuple[Strip, str]]:
+    """The buffers of one line share a colour."""
+    sites = occupied.buffers[["file", "line"]].drop_duplicates().itertuples(index=False, name=None)
+    colours = dict(zip(sites, itertools.cycle(theme.CATEGORIES)))
+    return [(strip, colours.get(strip.site, theme.MUTED)) for strip in _strips(occupied)]
+
+
+def _strips(occupied: Occupancy) -> list[Strip]:
     """UB up to the highest address in use, cut at the edges of the buffers."""
     buffers = occupied.buffers
     low, high = buffers["address"].to_numpy(), (buffers["address"] + buffers["bytes"]).to_numpy()
@@ -161,27 +171,32 @@ def _strips(occupied: Occupancy) -> list[_Strip]:
     # Bands are whole blocks, and a tensor at a fixed address need not be.
     edges = np.unique(occupied.addresses[np.searchsorted(occupied.addresses, [0, *low, *high, top])])
     edges = np.union1d(edges[:: -(-len(edges) // (_MOST_STRIPS + 1))], edges[-1:])
-    return [_Strip(a, b, buffers[(low < b) & (high > a)]) for a, b in itertools.pairwise(edges.tolist())]
+    return [Strip(a, b, buffers[(low < b) & (high > a)]) for a, b in itertools.pairwise(edges.tolist())]
 
 
-def _label(strip: _Strip) -> str:
+def _label(strip: Strip) -> str:
     names = ", ".join(dict.fromkeys(strip.buffers["name"]))
     if len(names) > _LABEL_LENGTH:
         names = f"{names[: _LABEL_LENGTH - 5]}…{names[-4:]}"
     return theme.escape(names)
 
 
-def _strip_heatmap(occupied: Occupancy, strip: _Strip, top: float, bottom: float, colour: str) -> go.Heatmap:
+def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float, colour: str) -> go.Heatmap:
     first, end = np.searchsorted(occupied.addresses, [strip.low, strip.high])
     addresses, times, buffers = occupied.addresses[first : end + 1], occupied.times, strip.buffers
     live = occupied.live[first:end] / np.diff(addresses)[:, None]
     reserved = (times[1:] > buffers["start_us"].min()) & (times[:-1] < buffers["end_us"].max())
     titles = [
-        f"<b>{theme.escape(each['name'])}</b>, {format_bytes(each['bytes'])} at 0x{each['address']:X}, "
-        f"line {each['line']}"
+        tr(
+            "<b>{name}</b>, {size} at 0x{address:X}, line {line}",
+            name=theme.escape(each["name"]),
+            size=format_bytes(each["bytes"]),
+            address=each["address"],
+            line=each["line"],
+        )
         for each in buffers.head(4).to_dict("records")
     ]
-    about = "<br>".join(titles) or f"No buffer, from 0x{strip.low:X}"
+    about = "<br>".join(titles) or tr("No buffer, from 0x{low:X}", low=strip.low)
     return go.Heatmap(
         x=times,
         y=np.interp(addresses, (strip.low, strip.high), (top, bottom)),

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable, Mapping
 from weakref import WeakValueDictionary
 
-from npuscope.run import Run
 from npuscope.support.translation import Language
+
+Answer = Callable[[str, Mapping[str, str]], bytes]
+"""From the name of a part of a run, and a question about it, to the answer."""
 
 _BY_TOKEN: WeakValueDictionary[str, "Visitor"] = WeakValueDictionary()
 
@@ -17,7 +19,7 @@ class Visitor:
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
         self.language: Language = "en"
-        self.runs: dict[str, Callable[[], Run]] = {}
+        self.runs: dict[str, Answer] = {}
         """Those on its screen, by the names that its timeline has for them."""
         self.heard = 0
         """The number of the latest change that its page has taken."""

@@ -15,6 +15,7 @@ from npuscope.operators.profiling import open_operator, operator_of
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.service.request import Request
+from npuscope.support.translation import tr
 from npuscope.timing.profile_file import chip as find_chip
 from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
 from pages.state import audience, choice, selection, settings
@@ -41,51 +42,62 @@ def show() -> None:
         run = _stand_in(run)
     counting, size = read_counting(run), _size(run)
     pdf, share = counting.pdf, size.total / size.original
-    outcome = "shrinks" if share < 1 else "grows"
-    idle = counting.idle_pass_share
-    passes = (
-        f"{format_percent(idle)} of the histogram's passes find nothing"
-        if idle
-        else "every pass of the histogram finds its symbol"
-    )
-    headline(f"HANS {outcome} this tensor to {format_percent(share)} of its size, and {passes}")
+    size_share, idle = format_percent(share), counting.idle_pass_share
+    if idle:
+        passes = tr("{share} of the histogram's passes find nothing", share=format_percent(idle))
+    else:
+        passes = tr("every pass of the histogram finds its symbol")
+    if share < 1:
+        headline(
+            tr(
+                "HANS shrinks this tensor to {share} of its size, and {passes}",
+                share=size_share,
+                passes=passes,
+            )
+        )
+    else:
+        headline(
+            tr("HANS grows this tensor to {share} of its size, and {passes}", share=size_share, passes=passes)
+        )
     figure_row(
-        Figure("Entropy", f"{entropy_bits(pdf):.2f} bits", term("entropy")),
-        Figure("Symbols", f"{np.count_nonzero(pdf)} of 256", term("symbol")),
-        Figure("Passes a tile", f"{counting.passes[counting.passes > 0].mean():.3g}", term("pass")),
-        Figure("Distinct a tile", f"{counting.distinct.mean():.1f}", term("distinct")),
-        Figure("Original", format_bytes(size.original), "The tensor's bytes."),
-        Figure("Compressed", f"{size.total:,} B", term("compressed")),
-        Figure("Ratio", f"{size.ratio:.3f}", "Original bytes over compressed bytes."),
-        Figure("Predicted time", format_time(run.time_us), term("time")),
+        Figure(tr("Entropy"), tr("{bits:.2f} bits", bits=entropy_bits(pdf)), term("entropy")),
+        Figure(tr("Symbols"), tr("{count} of 256", count=np.count_nonzero(pdf)), term("symbol")),
+        Figure(tr("Passes a tile"), f"{counting.passes[counting.passes > 0].mean():.3g}", term("pass")),
+        Figure(tr("Distinct a tile"), f"{counting.distinct.mean():.1f}", term("distinct")),
+        Figure(tr("Original"), format_bytes(size.original), tr("The tensor's bytes.")),
+        Figure(tr("Compressed"), f"{size.total:,} B", term("compressed")),
+        Figure(tr("Ratio"), f"{size.ratio:.3f}", tr("Original bytes over compressed bytes.")),
+        Figure(tr("Predicted time"), format_time(run.time_us), term("time")),
     )
     _build_up(run, picked, own)
 
     left, middle, right = st.columns([5, 5, 2.2], gap="medium")
     with left:
-        section("Passes against distinct symbols", term("pass"))
+        section(tr("Passes against distinct symbols"), term("pass"))
         pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
         chart(hans_costs.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
     with middle:
-        section(f"Compressed size on {counted(run.trace.cores, 'core')}", term("compressed"))
+        section(tr("Compressed size on {cores}", cores=counted(run.trace.cores, "core")), term("compressed"))
         chart(hans_costs.size_chart(size, pdf), "hans-size")
     with right:
-        section("Block widths", term("block width"))
+        section(tr("Block widths"), term("block width"))
         chart(hans_costs.widths_chart(size), "hans-widths")
 
 
 def _build_up(run: Run, picked: Selection, own: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        section("Exponent PDF", term("PDF"))
+        section(tr("Exponent PDF"), term("PDF"))
         chips(picked)
         if own and read_counting(run).tries_every_symbol:
-            help = "Switch to the tuned kernel, which looks only for the symbols that a tile holds."
+            help = tr("Switch to the tuned kernel, which looks only for the symbols that a tile holds.")
             setting_button(
-                "Skip the idle passes", "chip-tuned", {VARIANT.name: TUNED}, help, icon=":material/bolt:"
+                tr("Skip the idle passes"), "chip-tuned", {VARIANT.name: TUNED}, help, icon=":material/bolt:"
             )
         st.space("stretch")
-        bins = settings.switch("bins", "bins", ("All 256", "Occupied"), "All 256")
-        scale = settings.switch("counts", "counts", ("Linear", "Log"), "Linear")
+        bins = settings.switch(
+            "bins", tr("Bins"), {"All 256": tr("All 256"), "Occupied": tr("Occupied")}, "All 256"
+        )
+        scale = settings.switch("counts", tr("Scale"), {"Linear": tr("Linear"), "Log": tr("Log")}, "Linear")
 
     left, right = st.columns([10, 2.2], gap="medium")
     with left:
@@ -99,8 +111,13 @@ def _build_up(run: Run, picked: Selection, own: bool) -> None:
     frames = [
         Frame(
             now,
-            f"{np.count_nonzero(tiles <= now):,} of {counted(len(tiles), 'tile')} counted, "
-            f"{np.count_nonzero(adds <= now):,} of {counted(len(adds), 'atomic add')} landed",
+            tr(
+                "{counted:,} of {tiles} counted, {landed:,} of {adds} landed",
+                counted=np.count_nonzero(tiles <= now),
+                tiles=counted(len(tiles), "tile"),
+                landed=np.count_nonzero(adds <= now),
+                adds=counted(len(adds), "atomic add"),
+            ),
             {"hans-pdf": pdf, "hans-cores": cores},
         )
         for now, (pdf, cores) in zip(moments, hans.restyles(run, moments), strict=True)
@@ -117,15 +134,26 @@ def _size(run: Run) -> CompressedSize:
 def _stand_in(run: Run) -> Run:
     """HANS on another kernel's input if it can take that, or else on its default weights."""
     name = next((name for name, tensor in run.inputs.items() if _can_take(run, tensor)), None)
-    length, subject = 0, "seeded bfloat16 weights, as it has no input that HANS takes"
+    length, subject = 0, tr("seeded bfloat16 weights, as it has no input that HANS takes")
     if name is not None:
         tensor = run.inputs[name]
         length = _HANS.usable_prefix(min(tensor.size, _MOST_BORROWED)) or 0
         subject = (
-            f"its input {name}" if length == tensor.size else f"the first {length:,} values of its {name}"
+            tr("its input {name}", name=name)
+            if length == tensor.size
+            else tr("the first {length:,} values of its {name}", length=length, name=name)
         )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(plain(f"The sidebar runs {run.name}. This page shows HANS on {subject}."), width="content")
+        st.caption(
+            plain(
+                tr(
+                    "The sidebar runs {run}. This page shows HANS on {subject}.",
+                    run=run.name,
+                    subject=subject,
+                )
+            ),
+            width="content",
+        )
         _switch_button(borrows=name is not None)
     chip = run.chip if _HANS.runs_on(run.chip) else find_chip(_HANS.default_chip)
     # A copy, so that it does not keep the whole of the other run's tensor.
@@ -138,7 +166,7 @@ def _stand_in(run: Run) -> Run:
 
 def _switch_button(borrows: bool) -> None:
     carried = carried_to(_HANS) if borrows else None
-    label = "Run HANS on its own data" if borrows and not carried else "Switch to HANS"
+    label = tr("Run HANS on its own data") if borrows and not carried else tr("Switch to HANS")
     changes = carried or {"op": _HANS.name, **dict.fromkeys((*OPERATOR_SETTINGS, "data"))}
     setting_button(label, "chip-hans", changes)
 

@@ -2,7 +2,7 @@
 
 const FRAME_MS = 70;
 
-export default function ({ data: { frames, step: linked }, parentElement, setTriggerValue }) {
+export default function ({ data: { frames, step: linked, words }, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".player");
   const [button, slider, time, caption] = root.children;
   const last = frames.length - 1;
@@ -27,7 +27,8 @@ export default function ({ data: { frames, step: linked }, parentElement, setTri
 
   function show(step, playing) {
     Object.assign(state, { step, playing: playing && step < last });
-    button.textContent = state.playing ? "Pause" : "Play";
+    button.textContent = state.playing ? words.pause : words.play;
+    slider.ariaLabel = words.time;
     slider.max = last;
     slider.value = step;
     slider.style.setProperty("--done", `${(100 * step) / last}%`);

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from npuscope.charts.theme import time_decimals
+from npuscope.support.translation import tr
 from pages.state import settings
 
 _STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
 _HTML = """
 <div class="player">
   <button type="button"></button>
-  <input type="range" min="0" aria-label="Predicted time">
+  <input type="range" min="0">
   <b></b>
   <span></span>
 </div>
@@ -42,4 +43,5 @@ def player(frames: list[Frame], key: str) -> None:
             settings.update(frame=None if step == last else step)
 
     step = settings.read("frame", lambda text: range(len(frames)).index(int(text)), last)
-    component(key=key, data={"frames": data, "step": step}, on_step_change=moved)
+    words = {"play": tr("Play"), "pause": tr("Pause"), "time": tr("Predicted time")}
+    component(key=key, data={"frames": data, "step": step, "words": words}, on_step_change=moved)

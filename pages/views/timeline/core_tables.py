@@ -8,18 +8,19 @@ import pandas as pd
 from npuscope.charts.selection import Selection
 from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from pages.state import selection
 from pages.widgets import tables
 from pages.widgets.terms import term
 
-_END = "When its last instruction ends."
+_END = marked("When its last instruction ends.")
 
 
 def core_table(run: Run, picked: Selection) -> None:
     leading = {
-        "core": tables.number("Core", term("core"), pinned=True),
-        "end_us": tables.number("End", _END, tables.MICROSECONDS),
-        "tiles": tables.number("Tiles", term("tile")),
+        "core": tables.number(tr("Core"), term("core"), pinned=True),
+        "end_us": tables.number(tr("End"), tr(_END), tables.MICROSECONDS),
+        "tiles": tables.number(tr("Tiles"), term("tile")),
     }
     _table("core-table", run.cores, leading, picked.core, selection.pick_core)
 
@@ -38,9 +39,9 @@ def tile_table(run: Run, core: int, picked: Selection) -> None:
         selection.zoom((tile["start_us"] - margin, tile["end_us"] + margin))
 
     leading = {
-        "tile": tables.number("Tile", term("tile"), pinned=True),
-        "start_us": tables.number("Start", "When its first instruction starts.", tables.MICROSECONDS),
-        "end_us": tables.number("End", _END, tables.MICROSECONDS),
+        "tile": tables.number(tr("Tile"), term("tile"), pinned=True),
+        "start_us": tables.number(tr("Start"), tr("When its first instruction starts."), tables.MICROSECONDS),
+        "end_us": tables.number(tr("End"), tr(_END), tables.MICROSECONDS),
     }
     _table("tile-table", tiles, leading, picked.tile, pick)
 
@@ -60,14 +61,14 @@ def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
     """Work, then busy time as bars on one scale, then waits."""
     longest = max(float(rows[f"{pipe.key}_busy_us"].to_numpy().max(initial=0)) for pipe in PIPES)
     columns = {
-        "bytes_in": tables.number("Bytes in", term("bytes in")),
-        "bytes_out": tables.number("Bytes out", term("bytes out")),
-        "vector_repeats": tables.number("Repeats", term("repeat")),
-        "mask_utilisation": tables.number("Mask %", term("mask utilisation"), "%.1f"),
+        "bytes_in": tables.number(tr("Bytes in"), term("bytes in")),
+        "bytes_out": tables.number(tr("Bytes out"), term("bytes out")),
+        "vector_repeats": tables.number(tr("Repeats"), term("repeat")),
+        "mask_utilisation": tables.number(tr("Mask %"), term("mask utilisation"), "%.1f"),
     }
     for pipe in PIPES:
         columns[f"{pipe.key}_busy_us"] = tables.bar(
-            f"{pipe.title} busy",
+            tr("{pipe} busy", pipe=pipe.title),
             term("busy", pipe.title),
             tables.MICROSECONDS,
             longest or 1,
@@ -76,7 +77,7 @@ def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
         )
     for pipe in PIPES:
         columns[f"{pipe.key}_wait_us"] = tables.number(
-            f"{pipe.title} wait", term("waiting"), tables.MICROSECONDS
+            tr("{pipe} wait", pipe=pipe.title), term("waiting"), tables.MICROSECONDS
         )
-    columns["atomic_wait_us"] = tables.number("Atomic wait", term("atomic wait"), tables.MICROSECONDS)
+    columns["atomic_wait_us"] = tables.number(tr("Atomic wait"), term("atomic wait"), tables.MICROSECONDS)
     return columns

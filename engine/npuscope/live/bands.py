@@ -1,0 +1,70 @@
+"""How busy the pipes are, as a byte for each pixel."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.bins import halved
+from npuscope.analysis.work import form_lines
+from npuscope.charts.activity import Activity
+from npuscope.charts.critical import path_bins
+from npuscope.live.instructions import in_view
+from npuscope.live.question import Question
+from npuscope.record import Record
+
+
+def all_cores(run: Record, asked: Question) -> dict[str, Any]:
+    """By pipe, lane and bin; and the chip's DMA traffic in GB/s and its mask utilisation, by bin."""
+    activity = _activity(run, asked, range(run.trace.cores))
+    flows = {name: halved(flow) for name, flow in activity.flows.items()}
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mask = np.where(flows["total_lanes"] > 0, flows["active_lanes"] / flows["total_lanes"], np.nan)
+    return _shares(activity) | {
+        "firstCores": activity.first_core.tolist(),
+        "loaded": (flows["bytes_in"] / 1000).astype(np.float32),
+        "stored": (flows["bytes_out"] / 1000).astype(np.float32),
+        "mask": np.minimum(mask, 1).astype(np.float32),
+    }
+
+
+def one_core(run: Record, asked: Question) -> dict[str, Any]:
+    """By pipe and bin, with the line that each is on; and its single instructions, where they are few."""
+    core = asked.core or 0
+    activity = _activity(run, asked, range(core, core + 1))
+    # Of two halves of a bin, the one with more work names it.
+    weight = (2 * activity.busy + (activity.waiting > 0) / 1024).reshape(-1, asked.bins, 2)
+    halves = activity.place.reshape(weight.shape)
+    place = np.take_along_axis(halves, weight.argmax(axis=2)[..., None], 2)[..., 0]
+    return _shares(activity) | {
+        "core": core,
+        "place": np.where(weight.any(axis=2), place, -1).astype(np.int32),
+        "rows": in_view(run, core, asked.window),
+    }
+
+
+def critical_path(run: Record, asked: Question) -> dict[str, Any]:
+    binned = path_bins(run, asked.window, asked.bins)
+    return {
+        "lanes": 1,
+        "busy": _bytes(binned.shares),
+        **{name: getattr(binned, name).astype(np.int32) for name in ("core", "cause")},
+        "place": binned.line.astype(np.int32),
+    }
+
+
+def _activity(run: Record, asked: Question, cores: range) -> Activity:
+    """At twice the bins, for `halved`."""
+    picked = form_lines(run.trace)[1] == asked.place
+    return Activity(run, asked.window, 2 * asked.bins, cores, min(asked.lanes, len(cores)), picked)
+
+
+def _shares(activity: Activity) -> dict[str, Any]:
+    planes = {name: getattr(activity, name) for name in ("busy", "waiting", "contended", "picked")}
+    shares = {name: _bytes(halved(plane)) for name, plane in planes.items() if plane.any()}
+    return {"lanes": len(activity.first_core), **shares}
+
+
+def _bytes(shares: NDArray[Any]) -> NDArray[np.uint8]:
+    """Only nothing is zero."""
+    return np.ceil(np.minimum(shares, 1) * 255 - 1e-6).astype(np.uint8)

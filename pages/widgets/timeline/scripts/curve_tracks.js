@@ -1,0 +1,194 @@
+// Amounts over time: what the UB holds, DMA bandwidth, and mask utilisation.
+
+import { drawBand } from "./bands.js";
+import { fade } from "./canvas.js";
+import { binsInView } from "./feeds.js";
+import { bytes, element, fill, hex, keyed, percent, rate } from "./text.js";
+import { Track, evenLanes, laneAt } from "./track.js";
+
+const TOP_MARGIN = 6;
+
+class Curve extends Track {
+  y(pen, value) {
+    return pen.height - (value / this.top) * (pen.height - TOP_MARGIN);
+  }
+
+  /** Stacks series, each a colour and a function of a bin. */
+  stack(pen, axis, layer, series) {
+    const { first, end, x } = binsInView(layer, axis);
+    const below = new Float32Array(layer.bins);
+    for (const [colour, valueAt] of series) {
+      const [upper, lower] = [[], []];
+      for (let bin = first; bin < end; bin++) {
+        const [from, to] = [below[bin], (below[bin] += valueAt(bin) || 0)].map((value) => this.y(pen, value));
+        lower.push([x(bin), from], [x(bin + 1), from]);
+        upper.push([x(bin), to], [x(bin + 1), to]);
+      }
+      pen.shape(colour, [...upper, ...lower.reverse()]);
+    }
+  }
+
+  /** A limit across the track, with its amount in the gutter. */
+  limit(pen, axis, value, amount, name = "") {
+    const y = this.y(pen, value);
+    if (name) pen.dashes(fade(pen.look.alert, 0.7), axis.left, axis.right, y);
+    pen.text(amount, axis.left - 5, Math.min(y, pen.height - 6), name ? pen.look.alert : pen.look.muted, "right");
+    if (name && pen.height - y > 20) pen.text(name, axis.left - 5, y + 12, pen.look.muted, "right");
+  }
+}
+
+export const liveIn = (layer, strip, bin) => layer.live[strip * layer.bins + bin];
+
+export function holdings(words, { layer, bin }) {
+  const live = layer.strips.reduce((sum, _, strip) => sum + liveIn(layer, strip, bin), 0);
+  return fill(words.live, { live: bytes(live), reserved: bytes(layer.reserved[bin]) });
+}
+
+export function aboutStrip(words, { layer, bin }, index) {
+  const { name, colour, low, high } = layer.strips[index];
+  const held = { live: bytes(liveIn(layer, index, bin)), size: bytes(high - low), address: `0x${hex(low)}` };
+  return [element("b", keyed(colour, name || words.noBuffer)), fill(words.held, held)];
+}
+
+export class Occupancy extends Curve {
+  name = "ub";
+  part = "ub";
+  weight = 58;
+
+  get top() {
+    return this.run.ubBytes;
+  }
+
+  question() {
+    return { core: this.run.core };
+  }
+
+  aside() {
+    return fill(this.words.core, { core: this.run.core });
+  }
+
+  draw(pen, axis, layer) {
+    this.stack(pen, axis, layer, [[fade(pen.look.muted, 0.16), (bin) => layer.reserved[bin]]]);
+    this.stack(pen, axis, layer, layer.strips.map(({ colour }, strip) => [fade(colour, 0.85), (bin) => liveIn(layer, strip, bin)]));
+  }
+
+  label(pen, axis) {
+    this.limit(pen, axis, this.top, bytes(this.top), this.words.capacity);
+  }
+
+  read(time) {
+    const found = this.layers.at(time);
+    return found ? [holdings(this.words, found)] : [];
+  }
+
+  hover(time) {
+    const found = this.layers.at(time);
+    const live = (_, strip) => liveIn(found.layer, strip, found.bin);
+    const fullest = (found?.layer.strips.map(live) ?? []).map((held, strip) => [held, strip]).filter(([held]) => held >= 0.5);
+    return fullest.sort(([a], [b]) => b - a).slice(0, 8).map(([held, strip]) => {
+      const { colour, name } = found.layer.strips[strip];
+      return keyed(colour, `${name || this.words.noBuffer} · ${bytes(held)}`);
+    });
+  }
+}
+
+export class BufferMap extends Track {
+  name = "map";
+  part = "ub";
+  weight = 120;
+
+  question() {
+    return { core: this.run.core };
+  }
+
+  lanes(height = this.canvas.clientHeight, layer = this.layers.finest) {
+    const count = layer?.strips.length || 1;
+    return evenLanes(height, count, Number(height > 4 * count));
+  }
+
+  draw(pen, axis, layer) {
+    const { strips, bins } = layer;
+    const share = (live, cell) => Math.ceil((255 * live) / (strips[Math.floor(cell / bins)].high - strips[Math.floor(cell / bins)].low) - 1e-3);
+    layer.busy ??= Uint8ClampedArray.from(layer.live, share);
+    layer.lanes = 1;
+    const [lanes, colours] = [this.lanes(pen.height, layer), strips.map((each) => each.colour)];
+    strips.forEach(({ colour, from, to }, strip) => {
+      const [top, height] = lanes[strip];
+      if (to > from) pen.box(fade(colour, 0.14), axis.near(from), top, axis.near(to) - axis.near(from), height);
+      drawBand(pen, axis, layer, colours, strip, lanes[strip], 0.05);
+    });
+  }
+
+  label(pen, axis) {
+    const strips = this.layers.finest?.strips;
+    if (strips && !strips.length) pen.text(this.words.noUb, axis.left + 8, pen.height / 2);
+    strips?.forEach(({ name }, strip) => {
+      const [top, height] = this.lanes()[strip];
+      if (height >= 9) pen.text(pen.shortened(name, axis.left - 4), axis.left - 4, top + height / 2, pen.look.ink, "right");
+    });
+  }
+
+  hover(time, y) {
+    const found = this.layers.at(time);
+    return found?.layer.strips.length ? aboutStrip(this.words, found, laneAt(this.lanes(undefined, found.layer), y)) : [];
+  }
+
+  click(_time, y) {
+    const place = this.run.places[this.layers.finest?.strips[laneAt(this.lanes(), y)]?.place];
+    if (place) this.timeline.pickLine(this.run, place);
+  }
+}
+
+export class Bandwidth extends Curve {
+  name = "dma";
+  part = "cores";
+  weight = 50;
+
+  get colours() {
+    return ["MTE2", "MTE3"].map((title) => this.timeline.data.pipes.find((pipe) => pipe.title === title).colour);
+  }
+
+  paint(...how) {
+    const layer = this.layers.finest;
+    this.top = layer?.loaded.reduce((most, each, bin) => Math.max(most, each + layer.stored[bin]), this.run.peak) ?? this.run.peak;
+    super.paint(...how);
+  }
+
+  draw(pen, axis, layer) {
+    const series = [layer.loaded, layer.stored].map((rates, way) => [fade(this.colours[way], 0.8), (bin) => rates[bin]]);
+    this.stack(pen, axis, layer, series);
+  }
+
+  label(pen, axis) {
+    this.limit(pen, axis, this.run.peak, rate(this.run.peak), this.words.peak);
+    if (this.y(pen, this.run.peak) > TOP_MARGIN + 13) this.limit(pen, axis, this.top, rate(this.top));
+  }
+
+  read(time) {
+    const { layer, bin } = this.layers.at(time) ?? {};
+    const reading = (name, way) => keyed(this.colours[way], fill(this.words[name], { rate: rate(layer[name][bin]) }));
+    return layer ? ["loaded", "stored"].map(reading) : [];
+  }
+}
+
+export class Mask extends Curve {
+  name = "mask";
+  part = "cores";
+  weight = 32;
+  top = 1;
+
+  draw(pen, axis, { mask, ...layer }) {
+    const { colour } = this.timeline.data.pipes.find((pipe) => pipe.title === "Vector");
+    const active = [fade(colour, 0.45), (bin) => mask[bin]];
+    this.stack(pen, axis, layer, [active, [fade(pen.look.alert, 0.45), (bin) => 1 - mask[bin]]]);
+  }
+
+  label(pen, axis) {
+    this.limit(pen, axis, 1, percent(1));
+  }
+
+  read(time) {
+    const { layer, bin } = this.layers.at(time) ?? {};
+    return layer ? [Number.isNaN(layer.mask[bin]) ? this.words.noLanes : percent(layer.mask[bin])] : [];
+  }
+}

@@ -1,0 +1,116 @@
+// The source, with the time on each line and a mark on the line that each pipe is on.
+
+import { scopeOf, shareOf, timeOn } from "./details.js";
+import { count, element, fill, keyed, time } from "./text.js";
+
+const LINE_PIXELS = 18;
+
+export class Source {
+  #shown = {};
+  #marked = [];
+
+  constructor(timeline, box) {
+    this.timeline = timeline;
+    [this.header, this.lines, this.footer] = box.children;
+  }
+
+  get run() {
+    return this.timeline.runs[0];
+  }
+
+  /** The lines to show: the picked instruction's, or the picked one, or else those that the verdict names. */
+  get #focus() {
+    const { run, timeline: { picked, view } } = this;
+    const file = run.files.findIndex(({ short }) => view.line?.startsWith(`${short}:`));
+    if (picked) return [run.places[picked.place]];
+    return file < 0 ? run.named : [[file, Number(view.line.split(":").pop())]];
+  }
+
+  draw() {
+    const { run, timeline } = this;
+    if (!run.source.answer) return;
+    const focus = this.#focus.filter(Boolean);
+    if (this.#isNew("source", run.source.answer)) [this.file, this.#shown] = [0, { source: run.source.answer }];
+    if (focus.length && this.#isNew("focus", String(focus))) this.goTo(focus.filter(([file]) => file === focus[0][0]));
+    else this.#write();
+    const picks = [this.file, timeline.view.line, timeline.picked?.row, run.named, timeline.words.source, scopeOf(run)].join();
+    if (this.#isNew("picks", picks) | this.#isNew("sums", run.sums.answer)) this.#annotate();
+  }
+
+  /** Scrolls to some lines of one file, unless they are in view. */
+  goTo(places) {
+    this.file = places[0][0];
+    const isOtherFile = this.#write();
+    const [top, bottom] = [Math.min, Math.max].map((pick) => (pick(...places.map(([, line]) => line)) - 0.5) * LINE_PIXELS);
+    const { scrollTop, clientHeight } = this.lines;
+    if (isOtherFile || top < scrollTop + LINE_PIXELS || bottom > scrollTop + clientHeight - LINE_PIXELS) {
+      this.lines.scrollTop = Math.min(top - LINE_PIXELS, (top + bottom - clientHeight) / 2);
+      // Deep in loops, a narrow panel would show mostly indentation.
+      const indents = places.map(([, line]) => this.lines.children[line - 1]?.lastChild.textContent.search(/\S/) ?? 0);
+      this.lines.scrollLeft = Math.max(Math.min(...indents) - 8, 0) * 6.6;
+    }
+  }
+
+  /** Marks the line that each pipe is on. */
+  drawMoment() {
+    const { run, timeline: { data, cursor } } = this;
+    for (const mark of this.#marked.splice(0)) mark.remove();
+    data.pipes.forEach(({ slot, title, colour, about }, lane) => {
+      const doing = run.doing(slot, cursor);
+      const place = run.places[doing?.place];
+      const mark = element("i", { title, style: `background:${colour};opacity:${doing?.waits ? 0.4 : 1}` });
+      if (place && place[0] === this.file) this.lines.children[place[1] - 1]?.querySelector(".now").append(mark);
+      this.#marked.push(mark);
+      const button = this.footer.children[lane] ?? this.footer.appendChild(element("button.clipped"));
+      button.replaceChildren(keyed(colour, `${title} `), element("b", place ? `${place[1]}` : "–"));
+      Object.assign(button, { title: about, onclick: () => place && (this.goTo([place]), this.timeline.redraw()) });
+    });
+  }
+
+  #isNew(name, value) {
+    const isNew = this.#shown[name] !== value;
+    this.#shown[name] = value;
+    return isNew;
+  }
+
+  #write() {
+    if (!this.#isNew("file", this.file)) return false;
+    const gutter = (line) => element(".gutter", element(".time"), element(".meter"), element(".number", `${line}`), element(".now"));
+    const lines = this.run.linesOf(this.file).map((html, index) => element("div.line", gutter(index + 1), element("code", { innerHTML: html })));
+    this.lines.replaceChildren(...lines);
+    return true;
+  }
+
+  #annotate() {
+    const { run, timeline } = this;
+    const { words, view, picked, data } = timeline;
+    const choose = ({ target }) => ((this.file = target.selectedIndex), timeline.redraw());
+    const options = run.files.map(({ short }, file) => element("option", { selected: file === this.file }, short));
+    const name = options.length > 1 ? element("select", { ariaLabel: words.source, onchange: choose }, options) : run.files[0]?.short;
+    const scope = [view.range && fill(words.selected, { time: time(view.range[1] - view.range[0]) }), scopeOf(run)];
+    this.header.replaceChildren(element("b", name), element(".end", scope.filter(Boolean).join(" · ")));
+    this.header.title = words.aboutSource;
+
+    const sums = run.sums.answer;
+    const costs = sums?.issues.length === run.places.length ? run.places.map((_, place) => timeOn(timeline, sums, place)) : [];
+    const longest = Math.max(...costs.map((each) => each.busy + each.wait));
+    const lineAt = (place) => (place?.[0] === this.file ? this.lines.children[place[1] - 1] : null);
+    for (const line of this.lines.querySelectorAll(".named, .picked, .current")) line.classList.remove("named", "picked", "current");
+    for (const place of run.named) lineAt(place)?.classList.add("named");
+    lineAt(run.places[picked?.place])?.classList.add("current");
+    lineAt(run.places[run.pickedPlace])?.classList.add("picked");
+    for (const { place, busy, wait, parts } of costs) {
+      const line = lineAt(run.places[place]);
+      if (!line) continue;
+      const pick = () => timeline.pickLine(run, run.places[place]);
+      const names = [...data.pipes.map((pipe) => pipe.title), words.waiting];
+      const facts = parts.flatMap(([, each], part) => (each > 0 ? [`${names[part]} ${time(each)}`] : []));
+      const title = [...facts, fill(words.issued, { count: count(sums.issues[place]) })].join(" · ");
+      Object.assign(line, { tabIndex: 0, onclick: pick, onkeydown: ({ key }) => key === "Enter" && pick() });
+      line.classList.add("costed");
+      line.firstChild.title = title;
+      line.querySelector(".time").textContent = busy ? time(busy) : "";
+      line.querySelector(".meter").replaceWith(shareOf(busy + wait ? parts : [], longest));
+    }
+  }
+}

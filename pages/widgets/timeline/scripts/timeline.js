@@ -1,0 +1,316 @@
+// The live timeline. It holds what is picked, fetches what the view needs, and has each part draw itself.
+
+import { Axis, clamp } from "./canvas.js";
+import { Bandwidth, BufferMap, Mask, Occupancy } from "./curve_tracks.js";
+import { instructionRows, momentRows, rangeRows } from "./details.js";
+import { Feed } from "./feeds.js";
+import { listen } from "./gestures.js";
+import { drawOverlay, drawRuler } from "./overlay.js";
+import { Holds, Picture } from "./pictures.js";
+import { AllCores, CriticalPath, OneCore } from "./pipe_tracks.js";
+import { Run } from "./run.js";
+import { Source } from "./source.js";
+import { decimals, element, fill, fixed, time } from "./text.js";
+import { View } from "./view.js";
+
+const TRACKS = { cores: AllCores, core: OneCore, path: CriticalPath, ub: Occupancy, map: BufferMap, dma: Bandwidth, mask: Mask };
+/** How long it takes to play what is in view. */
+const PLAY_MS = 8000;
+
+export class Timeline {
+  runs = [];
+  tracks = [];
+  /** Where the pointer is over the tracks, and the range that it is dragging out. */
+  pointer = null;
+  dragged = null;
+  dragPans = matchMedia("(pointer: coarse)").matches;
+  #playing = null;
+  #frame = 0;
+  #isStale = false;
+  #shown = new Map();
+
+  constructor(root) {
+    this.root = root;
+    this.find = (selector) => root.querySelector(selector);
+    this.view = new View(() => this.redraw());
+    this.instruction = new Feed((failure) => this.#gotInstruction(failure));
+    this.source = new Source(this, this.find(".source"));
+    this.panels = [this.source, new Holds(this, this.find(".holds")), new Picture(this, this.find(".picture"))];
+    listen(this);
+    new ResizeObserver(() => this.redraw()).observe(this.find(".stack"));
+    root.ontransitionend = () => this.redraw();
+    document.fonts.ready.then(() => this.redraw());
+  }
+
+  /** Takes the page's data at each of its redraws. */
+  take(data, trigger) {
+    const ids = ({ runs }) => runs.map((run) => run.id).join();
+    const isNewRun = !this.data || ids(data) !== ids(this.data);
+    Object.assign(this, { data, trigger, words: data.words });
+    this.view.take(data, isNewRun);
+    if (this.#isNew("layout", [data.runs.length, ...data.tracks.map((track) => track.name)].join())) {
+      this.runs = data.runs.map((_, index) => this.runs[index] ?? new Run(this));
+      this.tracks = data.tracks.flatMap(({ name }) => this.runs.map((run) => new TRACKS[name](this, run)));
+      this.find(".tracks").replaceChildren(...this.tracks.map((track) => track.element));
+    }
+    this.runs.forEach((run, index) => run.take(data.runs[index], data.token));
+    if (isNewRun || this.pickedRun === this.runs[0]) {
+      this.pickedRun = this.runs[0];
+      if (isNewRun || this.view.at_row === null) this.instruction.drop();
+    }
+    this.root.classList.toggle("alone", !data.panels);
+    this.root.classList.remove("failed");
+    this.root.ariaLabel = data.words.name;
+    this.find(".hint").textContent = this.find(".hint").title = data.words.hint;
+    this.find(".ruler").title = data.words.axis;
+    this.#shown.delete("details");
+    this.redraw();
+  }
+
+  get axis() {
+    return new Axis(this.view.span, this.find(".stack").clientWidth);
+  }
+
+  /** The moment that everything shows. Until the reader moves it, it is the middle of the view. */
+  get cursor() {
+    const [start, end] = this.view.span;
+    return this.#playing?.time ?? (this.pointer && this.axis.time(this.pointer.x)) ?? this.view.at ?? (start + end) / 2;
+  }
+
+  get picked() {
+    return this.instruction.answer?.name ? this.instruction.answer : null;
+  }
+
+  /** Whether there is no core's lines to show under the tracks. */
+  get isBrief() {
+    return !this.data.tracks.some(({ name }) => name.startsWith("core"));
+  }
+
+  pipe(slot) {
+    return this.data.pipes.find((pipe) => pipe.slot === slot);
+  }
+
+  lasting(start, end, tile) {
+    const when = fill(this.words.lasts, { length: time(end - start), start: `${fixed(start, 3)} µs` });
+    return tile < 0 ? when : `${when} · ${fill(this.words.tile, { tile })}`;
+  }
+
+  isFolded(name) {
+    const { folded } = this.data.tracks.find((track) => track.name === name);
+    if (name === "path" && folded) return !this.view.critical;
+    return folded !== Boolean(this.view.tracks?.includes(name));
+  }
+
+  shows(name) {
+    return this.data.tracks.some((track) => track.name === name) && !this.isFolded(name);
+  }
+
+  toggle(name) {
+    const { view } = this;
+    if (name === "path" && this.data.tracks.find((track) => track.name === name).folded) {
+      return view.set({ critical: view.critical ? null : true });
+    }
+    const others = view.tracks?.filter((each) => each !== name) ?? [];
+    view.set({ tracks: view.tracks?.includes(name) ? others : [...others, name] });
+  }
+
+  point(pointer) {
+    this.pointer = pointer;
+    this.redraw(false);
+  }
+
+  stopAt(moment) {
+    this.#playing = null;
+    this.view.set({ at: moment });
+  }
+
+  togglePlay() {
+    if (this.#playing) return this.stopAt(this.#playing.time);
+    const [start, end] = this.view.span;
+    const from = this.view.at ?? start;
+    this.#playing = { time: from >= start && from < end - 0.01 * (end - start) ? from : start, now: performance.now() };
+    this.redraw();
+  }
+
+  pickCore(core) {
+    this.view.set({ core, at_tile: null });
+    if (this.picked && this.picked.core !== this.pickedRun.core) this.letGo();
+    if (this.data.redraws) this.view.tell().then(() => this.trigger("pick", core ?? -1));
+  }
+
+  /** A line that is picked already is let go. */
+  pickLine(run, place) {
+    this.view.set({ line: run.setting(place) === this.view.line ? null : run.setting(place) });
+    this.#announce(run, place);
+  }
+
+  pickRange(run, range) {
+    this.letGo();
+    this.pickedRun = run;
+    this.view.set({ range });
+  }
+
+  pickInstruction(run, question) {
+    this.instruction.drop();
+    this.pickedRun = run;
+    this.view.set({ range: null, at_row: null });
+    this.instruction.want(`${run.address}/instruction`, { ...question });
+    this.isPicking = true;
+  }
+
+  letGo() {
+    this.instruction.drop();
+    this.isPicking = false;
+    this.pickedRun = this.runs[0];
+    this.view.set({ range: null, at_row: null });
+  }
+
+  async openStepper() {
+    const { row, core } = this.picked;
+    if (this.view.core !== null && this.view.core !== core) this.view.set({ core, at_tile: null });
+    await this.view.tell();
+    this.trigger("step", row);
+  }
+
+  tip(lines, event) {
+    const [tip, frame] = [this.find(".tip"), this.root.getBoundingClientRect()];
+    tip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", line)));
+    tip.hidden = !tip.children.length;
+    if (tip.hidden) return;
+    const [x, y] = [event.clientX - frame.left, event.clientY - frame.top];
+    tip.style.left = `${clamp(x + 14, 0, frame.width - tip.offsetWidth)}px`;
+    tip.style.top = `${y + 22 + tip.offsetHeight > frame.height ? y - tip.offsetHeight - 14 : y + 22}px`;
+  }
+
+  arrived(failure) {
+    if (failure) {
+      this.root.classList.add("failed");
+      this.find(".hint").textContent = (failure.name === "Error" && failure.message) || this.words.failed;
+    }
+    this.redraw();
+  }
+
+  /** At the next frame. Unless the `tracks` are stale, only what follows the cursor is drawn again. */
+  redraw(tracks = true) {
+    this.#isStale ||= tracks;
+    if (tracks) this.#report("busy");
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (!this.data || !this.root.isConnected || !this.root.offsetWidth) return;
+      if (this.#playing) this.#advance();
+      const isStale = this.#isStale;
+      this.#isStale = false;
+      if (isStale) this.#drawTracks();
+      this.#drawMoment();
+      if (isStale) this.#fetch();
+    });
+  }
+
+  #gotInstruction(failure) {
+    const { picked, pickedRun: run } = this;
+    if (this.isPicking && !this.instruction.isBusy) {
+      this.isPicking = false;
+      if (picked && run === this.runs[0]) this.view.set({ at_row: picked.row });
+      if (picked) this.#announce(run, run.places[picked.place]);
+    }
+    this.arrived(failure);
+  }
+
+  /** An editor on the page may follow. */
+  #announce(run, [file, line]) {
+    document.dispatchEvent(new CustomEvent("npuscope:line", { bubbles: true, detail: { file: run.files[file].name, line } }));
+  }
+
+  #advance() {
+    const [[start, end], now] = [this.view.span, performance.now()];
+    const moment = Math.max(this.#playing.time, start) + ((now - this.#playing.now) / PLAY_MS) * (end - start);
+    this.#playing = { time: moment, now };
+    if (moment >= end) this.stopAt(end);
+    else this.redraw(false);
+  }
+
+  #drawTracks() {
+    const { view, words, data } = this;
+    const style = getComputedStyle(this.root);
+    this.look = { ...data.colours, font: style.fontFamily, ink: style.color, paper: style.getPropertyValue("--st-background-color") };
+    this.#drawTools();
+    for (const track of this.tracks) track.arrange();
+    this.find(".details").classList.toggle("brief", this.isBrief && !this.picked && !view.range);
+    const { axis } = this;
+    const ticks = drawRuler(this.find(".ruler canvas"), this);
+    for (const track of this.tracks) if (!track.isFolded) track.paint(axis, ticks);
+    if (data.panels) this.source.draw();
+    this.root.getRootNode().host.dataset.window = view.span.join("_");
+  }
+
+  #drawTools() {
+    const { view, words } = this;
+    const { core, at_tile: tile, line, window } = view;
+    const chips = [
+      [core !== null && fill(words.core, { core }), () => this.pickCore(null)],
+      [tile !== null && fill(words.tile, { tile }), () => this.pickCore(core)],
+      [line !== null && fill(words.line, { line: line.split(":").pop() }), () => view.set({ line: null })],
+      [window && fill(words.inView, { time: time(window[1] - window[0]) }), () => view.show(null)],
+    ].filter(([label]) => label);
+    if (this.#isNew("chips", chips.map(([label]) => label).join())) {
+      this.find(".chips").replaceChildren(...chips.map(([label, onclick]) => element("button", { onclick }, label)));
+    }
+    this.root.classList.toggle("playing", Boolean(this.#playing));
+    this.root.classList.toggle("pans", this.dragPans);
+    for (const button of this.root.querySelectorAll("[data-tool]")) {
+      const { tool } = button.dataset;
+      button.title = button.ariaLabel = words.buttons[tool === "play" && this.#playing ? "pause" : tool];
+      button.disabled = !window && ["zoomOut", "whole"].includes(tool);
+      if (tool === "pan" || tool === "select") button.ariaPressed = this.dragPans === (tool === "pan");
+    }
+  }
+
+  #drawMoment() {
+    const { cursor, pointer, view, picked, axis } = this;
+    this.find("output").textContent = `${fixed(cursor, decimals(view.span))} µs`;
+    for (const track of this.tracks) if (!track.isFolded) track.reading.replaceChildren(...track.read(cursor).filter(Boolean));
+    if (this.data.panels) for (const panel of this.panels) panel.drawMoment();
+    // Buttons must not be replaced between a press and its release.
+    const subject = picked ?? (view.range && (this.pickedRun.sums.answer ?? view.range)) ?? {};
+    if (this.#isNew("details", subject) | this.#isNew("range", view.range) | this.#isNew("code", this.pickedRun.source.answer)) {
+      this.find(".details").replaceChildren(...(picked ? instructionRows : view.range ? rangeRows : momentRows)(this));
+    }
+    drawOverlay(this.find(".overlay"), this);
+    if (this.#isNew("pointer", pointer) || pointer) this.tip(pointer?.track?.hover(axis.time(pointer.x), pointer.y, axis) ?? [], pointer?.event);
+  }
+
+  #fetch() {
+    const { view, data } = this;
+    const bins = clamp(Math.round(this.axis.width * devicePixelRatio), 1, data.limits.bins);
+    for (const run of this.runs) {
+      const questions = this.isBrief ? {} : { core: { core: run.core, place: run.pickedPlace } };
+      for (const track of this.tracks.filter((each) => each.run === run && !each.isFolded)) {
+        questions[track.part] = { ...questions[track.part], ...track.question() };
+      }
+      const hasPanels = data.panels && run === this.runs[0];
+      if (hasPanels) Object.assign(questions, { ub: { core: run.core }, picture: {} });
+      for (const [part, question] of Object.entries(questions).sort(([a], [b]) => (b === "cores") - (a === "cores"))) {
+        run.layers[part].want(`${run.address}/${part}`, { bins, ...question }, view.window, view.total);
+      }
+      if (hasPanels || (view.range && run === this.pickedRun)) {
+        run.sums.want(`${run.address}/sums`, { core: run.pickedCore, tile: run.tile, start: view.range?.[0], end: view.range?.[1] });
+      }
+    }
+    if (view.at_row !== null && !this.isPicking && this.picked?.row !== view.at_row) {
+      this.instruction.want(`${this.runs[0].address}/instruction`, { row: view.at_row });
+    }
+    const isBusy = this.#isStale || this.instruction.isBusy || this.runs.some((run) => run.isBusy);
+    this.#report(this.root.classList.contains("failed") ? "failed" : isBusy ? "busy" : view.isTelling ? "drawn" : "ready");
+  }
+
+  /** For whatever waits for the picture: a test, or a benchmark. */
+  #report(state) {
+    this.root.getRootNode().host.dataset.timeline = state;
+  }
+
+  #isNew(name, value) {
+    const isNew = !this.#shown.has(name) || this.#shown.get(name) !== value;
+    this.#shown.set(name, value);
+    return isNew;
+  }
+}
