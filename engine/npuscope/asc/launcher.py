@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 from npuscope.dtypes import DType
 from npuscope.language.intrinsic import Marked
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 if TYPE_CHECKING:
     from npuscope.run import Run
@@ -27,14 +28,14 @@ class JitFunction(Marked, Generic[Parameters, Result]):
 
     def __init__(self, function: Callable[Parameters, Result], options: dict[str, Any]) -> None:
         if not callable(function):
-            raise InputError("asc.jit marks a function, and takes its options by name.")
+            raise InputError(tr("asc.jit marks a function, and takes its options by name."))
         functools.update_wrapper(self, function)
         self.function = function
         self.options = options
 
     def __call__(self, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         name = self.function.__name__
-        raise InputError(f"Say how many cores to launch {name} on: {name}[8](...).")
+        raise InputError(tr("Say how many cores to launch {name} on: {name}[8](...).", name=name))
 
     if TYPE_CHECKING:
 
@@ -64,7 +65,9 @@ def _as_array(value: Any) -> Any:
     if torch is None or not isinstance(value, torch.Tensor):
         return value
     if value.device.type != "cpu":
-        raise InputError(f"A tensor is on {value.device}. npuscope takes CPU tensors: call .cpu() on it.")
+        raise InputError(
+            tr("A tensor is on {device}. npuscope takes CPU tensors: call .cpu() on it.", device=value.device)
+        )
     dtype = DType.parse(str(value.dtype))
     return value.detach().view(getattr(torch, f"int{dtype.bits}")).numpy().view(dtype.numpy)
 

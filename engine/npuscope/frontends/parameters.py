@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.frontends.words import worded
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 JUNK_BYTE = 0xA5
 """What fills the GM that nobody has filled."""
@@ -56,4 +58,6 @@ def as_real(value: float, dtype: DType) -> NDArray[Any]:
 
 def require_given(owner: str, parameters: Iterable[Parameter], given: Container[str]) -> None:
     if missing := [each.name for each in parameters if each.required and each.name not in given]:
-        raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
+        raise InputError(
+            tr("{owner} needs a value for {name}.", owner=worded(owner), name=", ".join(missing))
+        )

@@ -15,6 +15,7 @@ from npuscope.language.intrinsic import Instruction, instruction
 from npuscope.language.sync import pipe_barrier
 from npuscope.language.tensors import LocalTensor, LocalTensorAuto
 from npuscope.machine.isa import BLOCK, Op, RoundMode
+from npuscope.support.translation import tr
 
 __all__ = [
     "QuantConfig", "SoftmaxTiling", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh",
@@ -114,7 +115,7 @@ def _last_cast(
 
 def _require_apart(dst: LocalTensor, src: LocalTensor) -> None:
     is_apart = dst.get_phy_addr() != src.get_phy_addr()
-    assert is_apart, "swish, swiglu and geglu need a destination that is not a source."
+    assert is_apart, tr("swish, swiglu and geglu need a destination that is not a source.")
 
 
 def swish(dst: LocalTensor, src: LocalTensor, count: int, beta: float) -> None:
@@ -184,7 +185,7 @@ def quant(
     scratch = LocalTensorAuto(float16, _SCRATCH_ELEMENTS) if temp_buffer is None else temp_buffer
     halves = scratch.reinterpret_cast(float16)
     chunk = halves.get_size() // BLOCK * BLOCK
-    assert chunk > 0, "quant needs a temp_buffer of at least 64 bytes."
+    assert chunk > 0, tr("quant needs a temp_buffer of at least 64 bytes.")
     for start in range(0, total, chunk):
         length, values = min(chunk, total - start), src[start:]
         if src.dtype != float16:
@@ -214,9 +215,9 @@ def softmax(
     each of `max` and `sum`. The last two switches change no result on the chip.
     """
     shape, lanes = src.get_shape_info(), BLOCK // src.dtype.sizeof()
-    assert len(shape._shape) == 2, "softmax takes a shape of two axes: give it (rows, columns)."
+    assert len(shape._shape) == 2, tr("softmax takes a shape of two axes: give it (rows, columns).")
     rows, pitch, columns = shape.shape(0), shape.shape(1), shape.original_shape(1)
-    assert pitch % lanes == 0, "softmax takes rows of whole 32-byte blocks."
+    assert pitch % lanes == 0, tr("softmax takes rows of whole 32-byte blocks.")
     scratch = LocalTensorAuto(src.dtype, _SCRATCH_ELEMENTS) if temp_buffer is None else temp_buffer
     work = scratch.reinterpret_cast(src.dtype)
     for row in range(rows):

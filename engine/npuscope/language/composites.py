@@ -20,6 +20,7 @@ from npuscope.language.scalars import get_block_idx, get_block_num
 from npuscope.language.sync import pipe_barrier, set_flag, wait_flag
 from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Op
+from npuscope.support.translation import tr
 
 _HALVES = 16
 """16-bit elements in a block."""
@@ -51,13 +52,13 @@ def sync_all(
     With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
     Where all take part, one hardware meeting stands for the polling.
     """
-    assert is_aiv_only, "Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks."
+    assert is_aiv_only, tr("Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks.")
     if gm_workspace is None or ub_workspace is None:
         _sync_all()
         return
     shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
     core, everyone = get_block_idx(), used_cores == 0 or used_cores == get_block_num()
-    assert used_cores <= get_block_num(), "This sync_all waits for more used_cores than the launch has."
+    assert used_cores <= get_block_num(), tr("This sync_all waits for more used_cores than the launch has.")
     if everyone:
         _sync_all()
     arrivals = _exchange(seen, shared, seen, core) + 1
@@ -121,8 +122,8 @@ def transpose(
     rows, columns = params.c_size, params.h_size * params.w_size
     if params.transpose_type == TransposeType.TRANSPOSE_NHWC2NCHW:
         rows, columns = columns, rows
-    assert src.dtype.sizeof() == 2, "transpose takes 16-bit elements."
-    assert rows % _HALVES == 0 and columns % _HALVES == 0, "C and H × W must be multiples of 16."
+    assert src.dtype.sizeof() == 2, tr("transpose takes 16-bit elements.")
+    assert rows % _HALVES == 0 and columns % _HALVES == 0, tr("C and H × W must be multiples of 16.")
     if shared_tmp_buffer is not None:
         _leave_junk(shared_tmp_buffer, params.c_size * 2 * _HALVES * _HALVES)
     for image in range(0, params.n_size * rows * columns, rows * columns):

@@ -5,6 +5,7 @@ from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
 from npuscope.machine.isa import Op
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,7 +14,7 @@ Mask: TypeAlias = int | Sequence[int]
 
 
 def kernel_only() -> NoReturn:
-    raise InputError("This call has a meaning only inside a kernel. Launch one with kernel[cores](...).")
+    raise InputError(tr("This call has a meaning only inside a kernel. Launch one with kernel[cores](...)."))
 
 
 class Instruction:

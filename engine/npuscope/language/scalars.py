@@ -14,6 +14,7 @@ from npuscope.language.datatypes import DataType, float32
 from npuscope.language.intrinsic import kernel_only
 from npuscope.machine.isa import BLOCK, RoundMode
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 range = builtins.range
 
@@ -87,12 +88,14 @@ def as_numbers(value: Any, beyond_64_bits: bool = False) -> NDArray[Any]:
         if beyond_64_bits and array.dtype == object and all(isinstance(each, Real) for each in array.flat):
             return array.astype(np.float64)
         return array.astype(DType.parse(array.dtype).numpy, copy=False)
-    raise InputError("Give real numbers that fit a dtype: one, or an array of them.")
+    raise InputError(tr("Give real numbers that fit a dtype: one, or an array of them."))
 
 
 def _numpy_type(dtype: Any) -> np.dtype[Any]:
     if not isinstance(dtype, DataType):
-        raise InputError(f"Give a dtype of asc, such as asc.int32, not a {type(dtype).__name__}.")
+        raise InputError(
+            tr("Give a dtype of asc, such as asc.int32, not a {kind}.", kind=type(dtype).__name__)
+        )
     return dtype.element.numpy
 
 

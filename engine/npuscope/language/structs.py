@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from npuscope.language.datatypes import DataType
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import tr
 
 
 class Field:
@@ -43,10 +44,19 @@ class Struct:
     def __init__(self, **values: Any) -> None:
         title = type(self).__name__
         for name in values.keys() - self.struct_fields.keys():
-            raise InputError(f"{title} has no field {name}.{did_you_mean(name, self.struct_fields)}")
+            raise InputError(
+                tr(
+                    "{title} has no field {name}.{hint}",
+                    title=title,
+                    name=name,
+                    hint=did_you_mean(name, self.struct_fields),
+                )
+            )
         for name, field in self.struct_fields.items():
             if values.get(name, field.default) is None:
-                raise InputError(f"Give {title} a value for {name}, which has no default.")
+                raise InputError(
+                    tr("Give {title} a value for {name}, which has no default.", title=title, name=name)
+                )
             setattr(self, name, values.get(name, field.default))
 
     def __repr__(self) -> str:

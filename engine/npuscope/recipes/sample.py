@@ -11,6 +11,7 @@ from npuscope.launch.references import Expectation, GivenReference
 from npuscope.recipe import Launching, Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.timing.profile_file import chip
 
 
@@ -27,8 +28,11 @@ class SampleRecipe(Recipe[Run]):
         source = CppSource(self.file)
         if not source.has_main:
             raise InputError(
-                f"{self.file} has no main to launch its kernel. Name it as the source in a launch file, "
-                "which gives the tensors."
+                tr(
+                    "{file} has no main to launch its kernel. Name it as the source in a launch file, "
+                    "which gives the tensors.",
+                    file=self.file,
+                )
             )
         return run_kernel(source, {}, 1, **how, expectation=self.expectation)
 

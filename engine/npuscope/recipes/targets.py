@@ -16,6 +16,7 @@ from npuscope.output.saved import is_saved_run
 from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 Target = Recipe[Run] | str | os.PathLike[str]
 Kind = Literal["operator", "launch", "folder", "sample", "saved"]
@@ -72,7 +73,9 @@ def as_recipe(target: Target, /, **settings: Any) -> Recipe[Run]:
         inputs = _NOT_KNOBS.get(kind_of(path := os.fspath(target)), ())
         recipe = open_target(path, **{name: settings.pop(name) for name in inputs if name in settings})
     else:
-        raise InputError(f"Give an operator's name, a launch file or an operator folder, not {target!r}.")
+        raise InputError(
+            tr("Give an operator's name, a launch file or an operator folder, not {target!r}.", target=target)
+        )
     other_chip, l2, shape = (settings.pop(name, None) for name in ("chip", "l2", "shape"))
     recipe = recipe.changed(settings, chip=other_chip, l2=l2)
     return recipe if shape is None else with_shape(recipe, shape)
@@ -89,5 +92,20 @@ def with_shape(recipe: Recipe[Run], shape: Any) -> Recipe[Run]:
         return recipe.changed({sizes[0]: math.prod(lengths)})
     if sizes and len(sizes) == len(lengths):
         return recipe.changed(dict(zip(sizes, lengths, strict=True)))
-    follows = f"follow {', '.join(sizes)}: give a length for each" if sizes else "are fixed"
-    raise InputError(f"The shapes of {recipe.name} {follows}, so it cannot take the shape {shape}.")
+    if not sizes:
+        raise InputError(
+            tr(
+                "The shapes of {recipe} are fixed, so it cannot take the shape {shape}.",
+                recipe=recipe.name,
+                shape=shape,
+            )
+        )
+    raise InputError(
+        tr(
+            "The shapes of {recipe} follow {sizes}: give a length for each, so it cannot take the shape "
+            "{shape}.",
+            recipe=recipe.name,
+            sizes=", ".join(sizes),
+            shape=shape,
+        )
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from npuscope.recipe import NUMBER, Knob, Recipe, parse_number
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import tr
 from npuscope.timing.chip import FIGURES
 from npuscope.timing.profile_file import builtin_chips, chip
 
@@ -50,14 +51,26 @@ def read_axis(
     elif isinstance(values, str):
         values = parse_values(values)
     elif not np.iterable(values):
-        raise InputError(f"The values of {axis} must be a list, such as [1, 2, 4], not {values!r}.")
+        raise InputError(
+            tr(
+                "The values of {axis} must be a list, such as [1, 2, 4], not {values!r}.",
+                axis=axis,
+                values=values,
+            )
+        )
     knob, distinct = _knob(recipe, axis), dict[Any, None]()
     for count, value in enumerate(values):
         if count == MAX_POINTS:
-            raise InputError(f"A sweep has at most {MAX_POINTS:,} points. Give {axis} fewer values.")
+            raise InputError(
+                tr(
+                    "A sweep has at most {max_points:,} points. Give {axis} fewer values.",
+                    max_points=MAX_POINTS,
+                    axis=axis,
+                )
+            )
         distinct[_typed(knob, value)] = None
     if not distinct:
-        raise InputError(f"Give {axis} at least one value.")
+        raise InputError(tr("Give {axis} at least one value.", axis=axis))
     return axis, tuple(distinct)
 
 
@@ -71,7 +84,9 @@ def parse_values(text: str) -> list[Any]:
         else:
             values.append(_number(ends[0]) if NUMBER.fullmatch(part.lower()) else part)
         if len(values) > MAX_POINTS:
-            raise InputError(f"A sweep has at most {MAX_POINTS:,} points. Give fewer values.")
+            raise InputError(
+                tr("A sweep has at most {max_points:,} points. Give fewer values.", max_points=MAX_POINTS)
+            )
     return values
 
 
@@ -110,11 +125,23 @@ def _axis_named(recipe: Recipe[Run], name: str) -> str:
             if candidate in names:
                 return candidate
     if name in recipe.unused_knobs():
-        raise InputError(f"Nothing in {recipe.name} uses {name}, so varying it would change nothing.")
+        raise InputError(
+            tr(
+                "Nothing in {recipe} uses {name}, so varying it would change nothing.",
+                recipe=recipe.name,
+                name=name,
+            )
+        )
     knobs = ", ".join(knob.name for knob in recipe.knobs())
     raise InputError(
-        f"{recipe.name} has nothing called {name} to vary. Its knobs are {knobs}; there are also chip, and "
-        f"figures such as chip.hbm_gb_s.{did_you_mean(str(name), names)}"
+        tr(
+            "{recipe} has nothing called {name} to vary. Its knobs are {knobs}; there are also chip, "
+            "and figures such as chip.hbm_gb_s.{hint}",
+            recipe=recipe.name,
+            name=name,
+            knobs=knobs,
+            hint=did_you_mean(str(name), names),
+        )
     )
 
 
@@ -150,7 +177,9 @@ def _range(text: str, parts: list[str]) -> list[float]:
     first, last, step = _number(parts[0]), _number(parts[1]), _number(by[1:] if multiplies else by)
     rises = (step > 1 and first > 0) if multiplies else step > 0
     if len(parts) > 3 or last < first or not rises:
-        raise InputError(f"{text[:40]!r} is not a rising range, such as 256:4096:256 or 1K:1M:x4.")
+        raise InputError(
+            tr("{text!r} is not a rising range, such as 256:4096:256 or 1K:1M:x4.", text=text[:40])
+        )
     steps = math.log(last / first, step) if multiplies else (last - first) / step
     # Rounding must neither lose the last value nor show in any, as in 0:0.3:0.1.
     count = int(min(steps + 1e-9, MAX_POINTS)) + 1
@@ -170,6 +199,6 @@ def _around(knob: Knob, present: Any) -> Sequence[Any]:
     if knob.kind == "int" and present is None:
         return [4**power for power in range(6, 12)]
     if knob.kind == "axes" or not present or not math.isfinite(present):
-        raise InputError(f"Say which values of {knob.name} to try, such as 1,2,4.")
+        raise InputError(tr("Say which values of {knob} to try, such as 1,2,4.", knob=knob.name))
     values = (type(present)(present * 2.0**power) for power in range(-4, 5))
     return sorted({value for value in values if value and low <= value <= high})

@@ -19,6 +19,7 @@ from npuscope.search.points import Point
 from npuscope.search.workers import Task, run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, check_progress
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import check_l2
 
 Axes = Mapping[str, Sequence[Any]]
@@ -62,10 +63,16 @@ def read_axes(
     recipe: Recipe[Run], axes: Mapping[str, Iterable[Any] | str | None]
 ) -> dict[str, tuple[Any, ...]]:
     if not isinstance(axes, Mapping) or not axes:
-        raise InputError('Say what to vary, such as {"tile": [1024, 2048]}.')
+        raise InputError(tr('Say what to vary, such as {"tile": [1024, 2048]}.'))
     grid = dict(read_axis(recipe, name, values) for name, values in axes.items())
     if point_count(grid) > MAX_POINTS:
-        raise InputError(f"A sweep has at most {MAX_POINTS:,} points, not {point_count(grid):,}.")
+        raise InputError(
+            tr(
+                "A sweep has at most {max_points:,} points, not {point_count:,}.",
+                max_points=MAX_POINTS,
+                point_count=point_count(grid),
+            )
+        )
     return grid
 
 

@@ -13,6 +13,7 @@ from npuscope.run import Run
 from npuscope.search.axes import Settings, with_settings
 from npuscope.support.errors import Error, KernelFault
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 
 class Output(NamedTuple):
@@ -69,7 +70,11 @@ def measure(
             return point
         # A checksum cannot tell how far an output has moved, so the original runs again.
         changes = list(changed_outputs(run_with(original.settings), run).values())
-        error = f"Its output is not the original's: {changes[0]}" if changes and not original.error else ""
+        error = (
+            tr("Its output is not the original's: {changes}", changes=changes[0])
+            if changes and not original.error
+            else ""
+        )
         return replace(point, same_output=not changes, error=error, at_fault=bool(error))
 
     points: list[Point] = []

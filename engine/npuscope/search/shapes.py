@@ -11,6 +11,7 @@ from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr, trp
 
 _MULTIPLES = (1, 2, 3)
 """The third tile is the first to reuse a double buffer."""
@@ -41,12 +42,26 @@ def search_shapes(
     whole_numbers = [knob.name for knob in recipe.knobs() if knob.kind == "int"]
     for name in knobs:
         if name not in whole_numbers:
-            known, hint = ", ".join(whole_numbers) or "none", did_you_mean(name, whole_numbers)
-            raise InputError(f"{recipe.name} has no whole-number knob {name}; it has {known}.{hint}")
+            known, hint = (
+                ", ".join(whole_numbers) or trp("nothing listed", "none"),
+                did_you_mean(name, whole_numbers),
+            )
+            raise InputError(
+                tr(
+                    "{recipe} has no whole-number knob {name}; it has {known}.{hint}",
+                    recipe=recipe.name,
+                    name=name,
+                    known=known,
+                    hint=hint,
+                )
+            )
     if not (knobs := knobs or recipe.size_knobs()):
         raise InputError(
-            f"No knob of {recipe.name} sets a tensor's length. Use seeded inputs, or write a launch file's "
-            "shapes with a parameter."
+            tr(
+                "No knob of {recipe} sets a tensor's length. Use seeded inputs, or write a launch "
+                "file's shapes with a parameter.",
+                recipe=recipe.name,
+            )
         )
     base = recipe.outcome(limits=limits, strict=strict)
     for knob in knobs:
@@ -67,7 +82,11 @@ def search_shapes(
                 break
         if not tried:
             raise InputError(
-                f"{recipe.name} refuses every length of {knob} that was tried. Vary another knob."
+                tr(
+                    "{recipe} refuses every length of {knob} that was tried. Vary another knob.",
+                    recipe=recipe.name,
+                    knob=knob,
+                )
             )
         yield Search(knob, tuple(tried), tuple(refused), failing)
 

@@ -15,6 +15,7 @@ from npuscope.search.grid import Axes, combinations
 from npuscope.search.points import Point
 from npuscope.search.workers import Task
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 RunTasks = Callable[[Iterable[Task]], Iterator[tuple[Task, list[Point]]]]
 _Key = tuple[Any, ...]
@@ -52,7 +53,10 @@ class Trials:
         points = self._measure([original])[_key(original)]
         if failed := next((point for point in points if not point.summary), None):
             raise InputError(
-                f"The tuner starts from a setting that runs, and this one does not. {failed.error}"
+                tr(
+                    "The tuner starts from a setting that runs, and this one does not. {error}",
+                    error=failed.error,
+                )
             )
         self._originals = dict(zip(cases, points, strict=True))
         self.original = self._judge(original, points)
@@ -124,7 +128,7 @@ class Trials:
     def _judge(self, settings: Settings, points: Sequence[Point]) -> Trial:
         error = next((point.error for point in points if point.error), "")
         if not error and not all(point.same_output for point in points):
-            error = "It computes something other than the original does."
+            error = tr("It computes something other than the original does.")
         return Trial(
             settings,
             time_us=sum(point.time_us for point in points),

@@ -18,6 +18,7 @@ from npuscope.search.trials import Trial, Trials
 from npuscope.search.workers import run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import check_l2
 
 Knobs = Iterable[str] | Mapping[str, Iterable[Any] | str | None]
@@ -52,9 +53,18 @@ class Tuning:
     def __str__(self) -> str:
         changes = [f"{name} = {value}" for name, value in self.best.items() if value != self.original[name]]
         if not changes:
-            return f"No other setting that was tried beats the original's {format_time(self.best_us)}"
-        times = f"{format_time(self.original_us)} to {format_time(self.best_us)}"
-        return f"With {listed(changes)}, the time goes from {times} ({self.speedup:.2f}×)"
+            return tr(
+                "No other setting that was tried beats the original's {best_us}",
+                best_us=format_time(self.best_us),
+            )
+        before, after = format_time(self.original_us), format_time(self.best_us)
+        return tr(
+            "With {changes}, the time goes from {before} to {after} ({speedup:.2f}×)",
+            changes=listed(changes),
+            before=before,
+            after=after,
+            speedup=self.speedup,
+        )
 
 
 def tunable_knobs(recipe: Recipe[Run]) -> list[str]:
@@ -106,12 +116,14 @@ def tune_recipe(
     for spelling, given in _values_by_knob(recipe, knobs).items():
         name, values = read_axis(recipe, spelling, given)
         if name not in described:
-            raise InputError(f"The tuner changes knobs, and {name} is not one. Use a sweep for it.")
+            raise InputError(
+                tr("The tuner changes knobs, and {name} is not one. Use a sweep for it.", name=name)
+            )
         axes[name] = values
         if given is None:
             suggested.append(name)
     if not axes or not cases:
-        raise InputError(f"Tuning {recipe.name} needs at least one knob and one shape.")
+        raise InputError(tr("Tuning {recipe} needs at least one knob and one shape.", recipe=recipe.name))
     numbers = [name for name in axes if described[name].kind == "int"]
     choices = {name: values for name, values in axes.items() if name not in numbers}
 
@@ -131,7 +143,9 @@ def tune_recipe(
 
     if best.error:
         reason = trials.original.error
-        raise InputError(f"No setting that was tried is free of errors. The original's: {reason}")
+        raise InputError(
+            tr("No setting that was tried is free of errors. The original's: {reason}", reason=reason)
+        )
     return Tuning(
         present, trials.original.time_us, dict(best.settings), best.time_us, largest, trials.table()
     )
@@ -141,7 +155,9 @@ def _cases(recipe: Recipe[Run], shapes: Iterable[Any] | None) -> list[Recipe[Run
     if shapes is None:
         return [recipe]
     if isinstance(shapes, str) or not isinstance(shapes, Iterable):
-        raise InputError(f'shapes must be a list of shapes, such as ["64x64", (4096,)], not {shapes!r}.')
+        raise InputError(
+            tr('shapes must be a list of shapes, such as ["64x64", (4096,)], not {shapes!r}.', shapes=shapes)
+        )
     return [with_shape(recipe, shape) for shape in shapes]
 
 
@@ -152,7 +168,9 @@ def _values_by_knob(recipe: Recipe[Run], knobs: Knobs | None) -> Mapping[str, It
     if isinstance(knobs, Mapping):
         return knobs
     if not isinstance(knobs, Iterable):
-        raise InputError(f'knobs must be a list of names, such as ["tile"], or a dict, not {knobs!r}.')
+        raise InputError(
+            tr('knobs must be a list of names, such as ["tile"], or a dict, not {knobs!r}.', knobs=knobs)
+        )
     return dict.fromkeys([knobs] if isinstance(knobs, str) else map(str, knobs))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from npuscope.machine.isa import RoundMode
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.tileop.constants import MASK_LEN, CastMode
 
 Helper = TypeVar("Helper", bound=Callable[..., Any])
@@ -31,16 +32,16 @@ def checked_by(check: Callable[..., None]) -> Callable[[Helper], Helper]:
 def check_mode(mode: Any) -> None:
     # A RoundMode has the same names under other numbers, so it would round the wrong way in silence.
     if not isinstance(mode, Integral) or isinstance(mode, RoundMode) or mode not in list(CastMode):
-        raise InputError("mode must be a CastMode, such as CastMode.CAST_RINT.")
+        raise InputError(tr("mode must be a CastMode, such as CastMode.CAST_RINT."))
 
 
 def check_lanes(lanes: Any) -> None:
     if not isinstance(lanes, Integral) or not 0 <= int(lanes) <= 2 * MASK_LEN:
-        raise InputError(f"lanes must be a whole number from 0 to {2 * MASK_LEN}.")
+        raise InputError(tr("lanes must be a whole number from 0 to {mask_len}.", mask_len=2 * MASK_LEN))
 
 
 def check_axes(shape: Any, index: Any) -> None:
     for name, numbers in ("shape", shape), ("index", index):
         is_list = isinstance(numbers, tuple | list | range) or np.ndim(numbers) == 1
         if not is_list or not all(isinstance(number, Integral) for number in numbers):
-            raise InputError(f"{name} must be a list of whole numbers, one for each axis.")
+            raise InputError(tr("{name} must be a list of whole numbers, one for each axis.", name=name))

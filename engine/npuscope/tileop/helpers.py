@@ -8,6 +8,7 @@ from typing import Any
 
 from npuscope import language as asc
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.tileop.arguments import check_axes, check_lanes, check_mode, checked_by
 from npuscope.tileop.constants import BF16_FP32_MAN_LEN, MASK_LEN, CastMode
 
@@ -87,7 +88,7 @@ def calc_linear_offset(shape: Sequence[int], index: Sequence[int]) -> int:
     As upstream, it checks no bounds and does not use the length of the first axis.
     """
     if len(shape) != len(index) or not 2 <= len(shape) <= 5:
-        raise InputError("calc_linear_offset takes a shape and an index with the same two to five axes.")
+        raise InputError(tr("calc_linear_offset takes a shape and an index with the same two to five axes."))
     offset = 0
     for axis in asc.static_range(len(shape)):
         offset = (offset * int(shape[axis]) + int(index[axis])) & 0xFFFF_FFFF

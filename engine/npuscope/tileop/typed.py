@@ -13,6 +13,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.floats import encode_float
 from npuscope.machine.isa import RoundMode
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _MOST_CHARACTERS = 20_000
 _DECIMAL = r"(?:\d{1,200}\.?\d{0,200}|\.\d{1,200})(?:e[+-]?\d{1,3})?"
@@ -24,23 +25,37 @@ _GROUPED = re.compile(r"^[+-]?[\d.]+,[\d.]+$|\d,0\d")
 def parse_numbers(text: str, dtype: DType) -> NDArray[Any]:
     """The floats of `dtype` nearest to a list such as `0.1, -1/3, 2^-130, nan, 0x7F800001`."""
     if len(text) > _MOST_CHARACTERS:
-        raise InputError(f"That is over {_MOST_CHARACTERS:,} characters. Give so many numbers as a file.")
+        raise InputError(
+            tr(
+                "That is over {most_characters:,} characters. Give so many numbers as a file.",
+                most_characters=_MOST_CHARACTERS,
+            )
+        )
     bare = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("**", "^").strip()
     if _GROUPED.search(bare):
         raise InputError(
-            "That comma is ambiguous. Write a decimal point and no thousands separators, "
-            "or put a space after the comma to give several numbers."
+            tr(
+                "That comma is ambiguous. Write a decimal point and no thousands separators, or put a "
+                "space after the comma to give several numbers."
+            )
         )
     words = re.findall(r"[^\s,;()\[\]]+", re.sub(r" ?([/^]) ?", r"\1", bare))
     if not words:
-        raise InputError("Type a number, such as 0.1.")
+        raise InputError(tr("Type a number, such as 0.1."))
     return np.array([_bits(word, dtype) for word in words], f"u{dtype.size}").view(dtype.numpy)
 
 
 def _bits(word: str, dtype: DType) -> int:
     if re.fullmatch(r"0x[0-9a-f]+|0b[01]+", word.replace("_", "")):
         if (bits := int(word.replace("_", ""), 0)) >> dtype.bits:
-            raise InputError(f"{word[:40]} has more than the {dtype.bits} bits of {dtype}.")
+            raise InputError(
+                tr(
+                    "{word} has more than the {bits} bits of {dtype}.",
+                    word=word[:40],
+                    bits=dtype.bits,
+                    dtype=dtype,
+                )
+            )
         return bits
     sign, unsigned = (-1.0, word[1:]) if word[0] == "-" else (1.0, word.removeprefix("+"))
     if unsigned in _WORDS:
@@ -49,7 +64,10 @@ def _bits(word: str, dtype: DType) -> int:
         magnitude = _to_odd(exact)
     else:
         raise InputError(
-            f"{word[:40]!r} is not a number. Write one like 0.1, 1e-39, 1/3, 2^-7, nan or 0x3F80."
+            tr(
+                "{word!r} is not a number. Write one like 0.1, 1e-39, 1/3, 2^-7, nan or 0x3F80.",
+                word=word[:40],
+            )
         )
     return int(encode_float(math.copysign(magnitude, sign), dtype, RoundMode.CAST_RINT))
 

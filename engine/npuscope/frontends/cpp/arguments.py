@@ -16,6 +16,7 @@ from npuscope.frontends.parameters import JUNK_BYTE, Parameter, names_workspace,
 from npuscope.machine.call import gm_address
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
 _DEFAULT_WORKSPACE_BYTES = 1 << 20
@@ -93,10 +94,16 @@ class Arguments:
             self.dtypes[name] = DType.parse(value[0].dtype)
             return self._tensor_list(name, value)
         if not isinstance(value, dict | bytes):
-            wanted = (
-                "a dict of its fields" if described(parameter).kind == "struct" else "a NumPy array or None"
+            is_struct = described(parameter).kind == "struct"
+            wanted = tr("a dict of its fields") if is_struct else tr("a NumPy array or None")
+            raise InputError(
+                tr(
+                    "{name} is a pointer: give {wanted}, not {kind}.",
+                    name=name,
+                    wanted=wanted,
+                    kind=type(given[name]).__name__,
+                )
             )
-            raise InputError(f"{name} is a pointer: give {wanted}, not {type(given[name]).__name__}.")
         return value
 
     def _tensor(self, name: str, array: NDArray[Any]) -> int:
@@ -120,8 +127,12 @@ class Arguments:
         nbytes = _DEFAULT_WORKSPACE_BYTES if value is None else value
         if not isinstance(nbytes, Integral) or not 0 <= int(nbytes) <= self._limits.tensor_bytes:
             raise InputError(
-                f"{name} takes an array, or a size of up to {self._limits.tensor_bytes:,} bytes, "
-                f"not {value!r:.40}."
+                tr(
+                    "{name} takes an array, or a size of up to {tensor_bytes:,} bytes, not {value!r:.40}.",
+                    name=name,
+                    tensor_bytes=self._limits.tensor_bytes,
+                    value=value,
+                )
             )
         return np.full(int(nbytes) - _system_part(int(nbytes)), JUNK_BYTE, np.uint8)
 
@@ -131,7 +142,9 @@ class Arguments:
         for (name, value), layout in zip(self.values.items(), layouts, strict=False):
             if layout.is_pointer and isinstance(value, dict):
                 if not structs:
-                    raise InputError(f"No struct was found for {name}. Name it with REGISTER_TILING_DEFAULT.")
+                    raise InputError(
+                        tr("No struct was found for {name}. Name it with REGISTER_TILING_DEFAULT.", name=name)
+                    )
                 best = max(structs, key=lambda struct: _likeness(struct, value))
                 value = best.packed(name, value)
             if layout.is_pointer and isinstance(value, bytes):

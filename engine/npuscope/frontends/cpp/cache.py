@@ -15,6 +15,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.files.drafts import remove, remove_abandoned
 from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.resources import cache_root
+from npuscope.support.translation import tr
 
 _MOST_ENTRIES = 2000
 _SEAL = ".crc"
@@ -38,7 +39,11 @@ def entry(name: str, make: Callable[[Path], None]) -> Path:
             _install(Path(scratch, name), path)
     except OSError as error:
         raise InputError(
-            f"Cannot write to {path.parent}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
+            tr(
+                "Cannot write to {parent}: {reason}. Set XDG_CACHE_HOME to a writable folder.",
+                parent=path.parent,
+                reason=error.strerror,
+            )
         ) from None
     # Another process may be doing the same.
     with suppress(OSError):

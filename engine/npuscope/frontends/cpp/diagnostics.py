@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
+from npuscope.frontends.words import worded
 from npuscope.support.errors import SourceError
+from npuscope.support.translation import marked, tr
 
 KERNEL = "<kernel>"
 """The name under which the compiler sees the user's code."""
@@ -25,9 +27,11 @@ _REFUSED = {
     "atvoss": r"\b(atvoss|Atvoss)\b",
 }
 _WHY_REFUSED = {
-    "Cube": "This is a Cube kernel (it uses {}), and npuscope runs only vector kernels.",
-    "SIMT": "This is a SIMT kernel (it uses {}), and npuscope runs only SIMD vector kernels.",
-    "atvoss": "This kernel is built on the atvoss framework (it uses {}), which npuscope does not have.",
+    "Cube": marked("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels."),
+    "SIMT": marked("This is a SIMT kernel (it uses {name}), and npuscope runs only SIMD vector kernels."),
+    "atvoss": marked(
+        "This kernel is built on the atvoss framework (it uses {name}), which npuscope does not have."
+    ),
 }
 
 Place = tuple[str, int]
@@ -41,33 +45,43 @@ def missing_header(stderr: str) -> str:
 def refusal(name: str) -> str:
     """Why a kernel that uses this header or name cannot run, if it is of a kind that npuscope refuses."""
     kinds = (kind for kind, pattern in _REFUSED.items() if re.search(pattern, name))
-    return next((_WHY_REFUSED[kind].format(name) for kind in kinds), "")
+    return next((tr(_WHY_REFUSED[kind], name=name) for kind in kinds), "")
+
+
+def _lacking(message: str) -> tuple[str, str]:
+    """The header and the name that the compiler cannot find. One of them at most is not empty."""
+    if header := missing_header(f"fatal error: {message}"):
+        return header, ""
+    unknown = _UNKNOWN.search(message)
+    return "", unknown[unknown.lastindex or 0] if unknown else ""
 
 
 def _reworded(message: str) -> str:
-    if header := missing_header(f"fatal error: {message}"):
-        return refusal(header) or f"Cannot find the header {header}. Add its folder to `include`."
-    unknown = _UNKNOWN.search(message)
-    if not unknown:
+    header, name = _lacking(message)
+    if header:
+        return tr("Cannot find the header {header}. Add its folder to `include`.", header=header)
+    if not name:
         return message
-    name = unknown[unknown.lastindex or 0]
-    if refused := refusal(name):
-        return refused
     if name.startswith(("DTYPE_", "ORIG_DTYPE_")):
-        return (
-            f"{name} is not defined: the kernel was given no array named {name.split('DTYPE_')[1].lower()}. "
-            f"Set {name} in `define`."
+        return tr(
+            "{name} is not defined: the kernel was given no array named {split}. Set {name} in `define`.",
+            name=name,
+            split=name.split("DTYPE_")[1].lower(),
         )
     if re.search(r"'(?:(?:const|class|struct) )*AscendC\b", message.split("; did you mean")[0]):
-        return f"npuscope does not have the Ascend C API {name}. The compiler says: {message}"
+        return tr(
+            "npuscope does not have the Ascend C API {name}. The compiler says: {message}",
+            name=name,
+            message=message,
+        )
     if re.fullmatch(r"[A-Z]+[a-z]\w*|(v|copy_|[gs]et_|asc_)\w+", name):
-        return f"{name} is not declared. If it is an Ascend C API, npuscope does not have it."
+        return tr("{name} is not declared. If it is an Ascend C API, npuscope does not have it.", name=name)
     return message
 
 
 def explain(stderr: str, locate: Callable[[str, int], Place | None], fallback: Place) -> SourceError:
     """`locate` gives the user's file and line for the compiler's, or None for code that is not the user's."""
-    stderr = stderr.encode(errors="surrogateescape").decode(errors="replace")
+    stderr = worded(stderr.encode(errors="surrogateescape").decode(errors="replace"))
     notes = [(locate(match[1], int(match[2])), match[3], match[4]) for match in _MESSAGE.finditer(stderr)]
     errors = []
     for index, (place, severity, message) in enumerate(notes):
@@ -76,11 +90,12 @@ def explain(stderr: str, locate: Callable[[str, int], Place | None], fallback: P
             before = [each for each, kind, _ in reversed(notes[:index]) if each and not kind]
             after = [each for each, _, _ in notes[index + 1 :] if each]
             nearest = [*_last_context(notes[:index]), *after, *before, fallback]
+            if refused := refusal("".join(_lacking(message))):
+                return SourceError(refused, *(place or nearest[0]))
             errors.append((place or nearest[0], _reworded(message)))
     if not errors:
-        return SourceError(f"The compiler failed: {stderr.strip()[:2000]}", *fallback)
-    refused = [each for each in errors if each[1].startswith(("This is a ", "This kernel is "))]
-    (place, message), *others = refused[:1] or list(dict.fromkeys(errors))[:_SHOWN_ERRORS]
+        return SourceError(tr("The compiler failed: {stderr}", stderr=stderr.strip()[:2000]), *fallback)
+    (place, message), *others = list(dict.fromkeys(errors))[:_SHOWN_ERRORS]
     return SourceError(
         "\n".join([message, *(f"{file}:{line}: {text}" for (file, line), text in others)]), *place
     )

@@ -15,10 +15,12 @@ from npuscope.frontends.cpp.frontend import Arrays, Job, with_used_sites
 from npuscope.frontends.cpp.headers import LINE_SLOT_WORDS
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.serving import Stage
+from npuscope.frontends.words import worded
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Trap
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Progress
+from npuscope.support.translation import tr
 
 _GRACE_SECONDS = 5
 """For the worker to notice the time limit itself, and to send the trace."""
@@ -52,8 +54,11 @@ def dispatch(
         except worker.Died as death:
             trap = _cause_of(death, job)
         except MemoryError:
-            need = f"The run needs more than {limits.process_bytes:,} B of memory."
-            trap = Trap("misuse", f"{need} Raise the limit process_bytes.", job.entry_site)
+            message = tr(
+                "The run needs more than {process_bytes:,} B of memory. Raise the limit process_bytes.",
+                process_bytes=limits.process_bytes,
+            )
+            trap = Trap("misuse", message, job.entry_site)
     execution = execute(_Lost(job, trap), tensors, blocks, job.target, limits)
     return replace(execution, trace=with_used_sites(execution.trace, job))
 
@@ -66,27 +71,38 @@ def _cause_of(death: worker.Died, job: Job) -> Trap:
     site = line if 0 < line < len(job.sites) else job.entry_site
     if death.hung:
         seconds = job.limits.seconds
-        message = f"The kernel was still running after {seconds:g} s, in a call that does not return."
+        message = tr(
+            "The kernel was still running after {seconds:g} s, in a call that does not return.",
+            seconds=seconds,
+        )
         return Trap("deadlock", message, site)
-    return Trap("misuse", f"The kernel {death}. {death.output[-500:]}".strip(), site)
+    return Trap("misuse", _with_output(tr("The kernel ended its process, {how}.", how=death), death), site)
 
 
 def _blame_main(death: worker.Died, job: Job) -> Trap | None:
     """None if a kernel ended the worker. Only a `main` that rejects a launch's result counts against that."""
-    seconds, main = job.limits.seconds, f"The main of {job.sites[job.entry_site].file}"
+    seconds, file = job.limits.seconds, job.sites[job.entry_site].file
     if death.stage == Stage.KERNEL and not (death.hung and death.stage_seconds < seconds):
         return None
     if death.status is None:
         raise InputError(
-            f"{main} was still running after {seconds:g} s, and no kernel was stuck. Check its loops, or "
-            "raise the limit seconds."
+            tr(
+                "The main of {file} was still running after {seconds:g} s, and no kernel was stuck. "
+                "Check its loops, or raise the limit seconds.",
+                file=file,
+                seconds=seconds,
+            )
         )
     if death.stage == Stage.MAIN_AFTER and (death.status > 0 or death.status == -signal.SIGABRT):
-        return Trap(
-            "misuse", f"After the launch, main {death}. {death.output[-500:]}".strip(), job.entry_site
-        )
-    advice = "Let it return instead." if death.status == 0 else "No kernel was running."
-    raise InputError(f"{main} {death}. {advice} {death.output[-500:]}".strip())
+        message = tr("After the launch, main ended its process, {how}.", how=death)
+        return Trap("misuse", _with_output(message, death), job.entry_site)
+    advice = tr("Let it return instead.") if death.status == 0 else tr("No kernel was running.")
+    message = tr("The main of {file} ended its process, {how}. {advice}", file=file, how=death, advice=advice)
+    raise InputError(_with_output(message, death))
+
+
+def _with_output(message: str, death: worker.Died) -> str:
+    return f"{message} {worded(death.output)[-500:]}".strip()
 
 
 class _Lost:

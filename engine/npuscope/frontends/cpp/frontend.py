@@ -21,6 +21,7 @@ from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.sites import Sites
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
+from npuscope.frontends.words import worded
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Target, Trap
 from npuscope.machine.memories import Allocate
@@ -28,6 +29,7 @@ from npuscope.machine.step import step
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.support.errors import SourceError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -59,7 +61,7 @@ class _Report(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_int64) for name in ("line", "signal", "address", "printed_bytes", "printed")),
         ("kind", ctypes.c_char * 24),
-        ("message", ctypes.c_char * 512),
+        ("message", ctypes.c_char * 576),
     )
 
 
@@ -138,9 +140,9 @@ class _Frontend:
             kept = min(report.printed_bytes, self._print_limit)
             self.printed[block] = ctypes.string_at(report.printed, kept).decode(errors="replace")
             if kept < report.printed_bytes:
-                self.printed[block] += (
-                    f"\n(Core {block} printed {report.printed_bytes - kept:,} more bytes.)\n"
-                )
+                rest = report.printed_bytes - kept
+                note = tr("(Core {block} printed {rest:,} more bytes.)", block=block, rest=rest)
+                self.printed[block] += f"\n{note}\n"
         self.runtime.npuscope_release(handle)
 
     def _trap(self, report: _Report) -> Trap:
@@ -148,26 +150,38 @@ class _Frontend:
         if kind == "steps":
             return out_of_steps(self.job.limits.scalar_steps, line)
         if not report.signal:
-            return Trap(kind, report.message.decode(errors="replace").strip(), line)
+            return Trap(kind, worded(report.message.decode(errors="replace")).strip(), line)
         if report.signal == signal.SIGFPE:
             return divided_by_zero(line)
         serving.retire()
         if kind == "stack":
             return Trap(
-                "out-of-bounds", "The kernel's stack overflowed, by recursion or a huge local array.", line
+                "out-of-bounds",
+                tr("The kernel's stack overflowed, by recursion or a huge local array."),
+                line,
             )
         if report.signal in (signal.SIGSEGV, signal.SIGBUS):
-            return Trap("out-of-bounds", f"Segmentation fault: {self._bad_access(report.address)}.", line)
-        how = "aborted" if report.signal == signal.SIGABRT else f"crashed ({signal.strsignal(report.signal)})"
-        return Trap("misuse", f"The kernel {how}.", line)
+            return Trap("out-of-bounds", self._bad_access(report.address), line)
+        if report.signal == signal.SIGABRT:
+            return Trap("misuse", tr("The kernel aborted."), line)
+        return Trap(
+            "misuse", tr("The kernel crashed ({signal}).", signal=signal.strsignal(report.signal)), line
+        )
 
     def _bad_access(self, address: int) -> str:
         number, offset = split_gm(address)
         tensors = list(self._tensors.items())
         if 0 <= number < len(tensors):
             name, array = tensors[number]
-            return f"a pointer reaches byte {offset:,} of {name}, which has {array.nbytes:,}"
-        return f"the code here uses a {'null' if 0 <= address < _NULL_PAGE else 'bad'} pointer"
+            return tr(
+                "Segmentation fault: a pointer reaches byte {offset:,} of {name}, which has {nbytes:,}.",
+                offset=offset,
+                name=name,
+                nbytes=array.nbytes,
+            )
+        if 0 <= address < _NULL_PAGE:
+            return tr("Segmentation fault: the code here uses a null pointer.")
+        return tr("Segmentation fault: the code here uses a bad pointer.")
 
 
 @contextmanager
@@ -179,7 +193,11 @@ def loaded(job: Job) -> Iterator[ctypes.CDLL]:
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         site = job.sites[job.entry_site]
-        message = f"{_demangled(missing[1])} is declared but never defined." if missing else str(error)
+        message = (
+            tr("{demangled} is declared but never defined.", demangled=_demangled(missing[1]))
+            if missing
+            else str(error)
+        )
         raise SourceError(message, site.file, site.line) from None
     try:
         yield library

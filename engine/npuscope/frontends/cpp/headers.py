@@ -16,8 +16,10 @@ from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Arch, Family, Op
 from npuscope.machine.state import CORE
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 INCLUDE = Path(__file__).parent / "include"
+WORDS = INCLUDE / "npuscope" / "words.h"
 
 LINE_SLOTS, LINE_SLOT_WORDS = 63, 8
 """Cores leave their last line in a shared page, a cache line each. Its first word names the newest slot."""
@@ -143,10 +145,14 @@ def runtime_library() -> Path:
         done = toolchain.run_compiler([*flags(Arch.A2), "-O2", "-fPIC", "-shared", source, "-o", path])
         if done.returncode:
             raise InputError(
-                f"{toolchain.compiler()[0]} cannot build npuscope's runtime. It takes g++ 11 or clang 14 or "
-                f"later, on Linux.\n{done.stderr[:2000]}"
+                tr(
+                    "{compiler} cannot build npuscope's runtime. It takes g++ 11 or clang 14 or later, "
+                    "on Linux.\n{stderr}",
+                    compiler=toolchain.compiler()[0],
+                    stderr=done.stderr[:2000],
+                )
             )
 
-    paths = (source, INCLUDE / "npuscope" / "runtime.h", *sorted(source.parent.glob("*.h")))
+    paths = (source, INCLUDE / "npuscope" / "runtime.h", WORDS, *sorted(source.parent.glob("*.h")))
     texts = [path.read_text("utf-8") for path in paths]
     return toolchain.cached("".join([*texts, machine_header()]), ".so", make)

@@ -7,6 +7,7 @@ from npuscope.frontends.cpp.fields import watched_fields
 from npuscope.frontends.cpp.outline import ATTRIBUTES, DEVICE_MARKS, Outline, is_name
 from npuscope.frontends.cpp.scalar_work import ScalarWork
 from npuscope.frontends.cpp.unit import Unit
+from npuscope.support.translation import tr
 
 _LOOPS = ("for", "while")
 _BEFORE_A_BLOCK = ("if", "constexpr", "switch", "catch", "]", *_LOOPS)
@@ -23,7 +24,9 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
         elif token == "__npuscope_tiling_type__":
             tokens[at] = tiling_type
         elif token == "__npuscope_mix__" and unit.tokens[at + 2] != "1":
-            raise unit.error("npuscope has no __mix__ kernels but those with one vector core to a block.", at)
+            raise unit.error(
+                tr("npuscope has no __mix__ kernels but those with one vector core to a block."), at
+            )
         elif token.startswith("__npuscope_") and unit.tokens[at + 1 : at + 2] == ["("]:
             _remove(tokens, at, unit.partner[at + 1] + 1)
         elif token == "aicore" and (brackets := _device_attribute(outline, at)):

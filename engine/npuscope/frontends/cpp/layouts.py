@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.frontends.parameters import as_real, is_whole_in, limits_of
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import tr
 
 
 class _Shape(IntEnum):
@@ -105,19 +106,36 @@ def _dtype(note: _Note, notes: Iterator[_Note]) -> np.dtype[Any]:
 def _fill(target: NDArray[Any], name: str, value: Any) -> None:
     if target.ndim:
         if not isinstance(value, Sequence | np.ndarray) or isinstance(value, str) or np.isscalar(value):
-            raise InputError(f"{name} is an array: give a list of up to {len(target)} values.")
+            raise InputError(
+                tr("{name} is an array: give a list of up to {count} values.", name=name, count=len(target))
+            )
         if len(value) > len(target):
-            raise InputError(f"{name} holds {len(target)} values, not {len(value)}.")
+            raise InputError(
+                tr(
+                    "{name} holds {count} values, not {count2}.",
+                    name=name,
+                    count=len(target),
+                    count2=len(value),
+                )
+            )
         for index, each in enumerate(value):
             _fill(target[index, ...], f"{name}[{index}]", each)
     elif (fields := target.dtype.names) is not None:
         if not isinstance(value, Mapping):
-            raise InputError(f"{name} is a struct: give a dict of its fields, {', '.join(fields)}.")
+            raise InputError(
+                tr(
+                    "{name} is a struct: give a dict of its fields, {fields}.",
+                    name=name,
+                    fields=", ".join(fields),
+                )
+            )
         # A host's tiling may hold more than the kernel reads. While a field is left out, that may be a typo.
         unknown = [str(each) for each in value if each not in fields]
         if unknown and not all(field in value for field in fields):
-            hint = did_you_mean(unknown[0], fields) or f" It has {', '.join(fields)}."
-            raise InputError(f"{name} has no field {unknown[0]}.{hint}")
+            hint = did_you_mean(unknown[0], fields) or tr(" It has {fields}.", fields=", ".join(fields))
+            raise InputError(
+                tr("{name} has no field {unknown}.{hint}", name=name, unknown=unknown[0], hint=hint)
+            )
         for field in fields:
             if field in value:
                 _fill(target[field], f"{name}.{field}", value[field])
@@ -128,11 +146,26 @@ def _fill(target: NDArray[Any], name: str, value: Any) -> None:
 def _fill_number(target: NDArray[Any], name: str, value: Any) -> None:
     dtype = DType.parse(target.dtype)
     if not isinstance(value, int | float):
-        raise InputError(f"{name} is a {dtype}: give a number, not {type(value).__name__}.")
+        raise InputError(
+            tr(
+                "{name} is a {dtype}: give a number, not {kind}.",
+                name=name,
+                dtype=dtype,
+                kind=type(value).__name__,
+            )
+        )
     if dtype.is_float:
         target[...] = as_real(value, dtype)
     elif is_whole_in(dtype, value):
         target[...] = int(value)
     else:
         low, high = limits_of(dtype)
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.40}.")
+        raise InputError(
+            tr(
+                "{name} must be a whole number from {low:,} to {high:,}, not {value!r:.40}.",
+                name=name,
+                low=low,
+                high=high,
+                value=value,
+            )
+        )

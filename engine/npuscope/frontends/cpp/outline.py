@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from npuscope.frontends.cpp.unit import Unit, angle_step
+from npuscope.support.translation import tr
 
 DEVICE_MARKS = ("__aicore__", "__global__", "__simd_vf__")
 ATTRIBUTES = ("__attribute__", "alignas", "decltype", "noexcept")
@@ -117,7 +118,7 @@ class Outline:
         tokens = self.unit.tokens
         for opening in (at for at, token in enumerate(tokens) if token == "<<<"):
             if ">>>" not in tokens[opening:]:
-                raise self.unit.error("This <<< is never closed.", opening)
+                raise self.unit.error(tr("This <<< is never closed."), opening)
             # Back over the template arguments, if any, and then over the namespaces.
             first, depth = opening - 1, 0
             while first > 0 and (depth or angle_step(tokens[first]) < 0):

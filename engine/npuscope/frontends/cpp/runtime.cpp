@@ -35,7 +35,7 @@ struct Launch {
 struct Report {
     int64_t line, signal, address, printed_bytes;
     char* printed;
-    char kind[24], message[512];
+    char kind[24], message[576];
 };
 
 namespace {
@@ -143,17 +143,18 @@ struct SignalStack {
 
 void run_kernel() {
     Core* core = current;
-    char message[256] = "The kernel threw an exception.";
+    char message[sizeof(Report::message)] = NPUSCOPE_TR("The kernel threw an exception.");
     try {
         core->launch->entry(core->launch->arguments);
         Call exit{};
         exit.op = int64_t(Op::EXIT);
         npuscope_issue(&exit);
     } catch (const std::bad_alloc&) {
-        strcpy(message,
-               "The kernel ran out of memory. If it should need so much, raise the limit process_bytes.");
+        strcpy(message, NPUSCOPE_TR("The kernel ran out of memory. If it should need so much, raise the "
+                                    "limit process_bytes."));
     } catch (const std::exception& error) {
-        snprintf(message, sizeof(message), "The kernel threw an exception: %s.", error.what());
+        snprintf(message, sizeof(message), NPUSCOPE_TR("The kernel threw an exception: {what}.", "%.400s"),
+                 error.what());
     } catch (...) {}
     npuscope_trap(core->report.line, "misuse", message);
 }
@@ -280,7 +281,8 @@ void npuscope_trap(int line, const char* kind, const char* message) {
 
 void npuscope_fail(int line, const char* condition, const char* note) {
     char message[sizeof(Report::message)];
-    snprintf(message, sizeof(message), "The assertion `%s` failed. %s", condition, note);
+    snprintf(message, sizeof(message), NPUSCOPE_TR("The assertion `{condition}` failed. {note}", "%s", "%s"),
+             condition, note);
     npuscope_trap(line, "misuse", message);
 }
 

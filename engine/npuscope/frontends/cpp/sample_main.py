@@ -22,6 +22,7 @@ from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import Finding, split_gm
 from npuscope.machine.views import gm_reach
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
@@ -130,14 +131,18 @@ def run(job: frontend.Job, folder: str, entries: dict[str, list[str]], wanted: s
     if host.error:
         raise host.error
     if host.shown is None:
-        raise InputError(
-            f"The main of {site.file} ended, with the status {status}, before it launched "
-            f"{wanted or 'a kernel'}. {printed[-1000:]}".strip()
+        kernel = wanted or tr("a kernel")
+        message = tr(
+            "The main of {file} ended, with the status {status}, before it launched {kernel}.",
+            file=site.file,
+            status=status,
+            kernel=kernel,
         )
+        raise InputError(f"{message} {printed[-1000:]}".strip())
     execution = host.shown.execution
     findings = execution.trace.findings
     if status and not execution.fault:
-        message = f"After the launch, main ended with the status {status}."
+        message = tr("After the launch, main ended with the status {status}.", status=status)
         findings = (Finding("misuse", "error", site.file, site.line, message), *findings)
     trace = replace(execution.trace, printed=printed, findings=findings)
     return Parcel(MainExecution(**vars(replace(execution, trace=trace)), others=tuple(host.others)), {})

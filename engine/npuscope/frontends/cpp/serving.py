@@ -10,6 +10,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from npuscope.frontends.cpp.messages import receive, send
+from npuscope.support.translation import Language, speaking, with_its_language
 
 OUTPUT_BYTES = 1 << 20
 
@@ -64,13 +65,20 @@ def serve(descriptor: int) -> None:
 
 
 def _answer(
-    connection: socket.socket, function: Callable[..., Any], arguments: Any, seconds: float, memory_bytes: int
+    connection: socket.socket,
+    function: Callable[..., Any],
+    arguments: Any,
+    seconds: float,
+    memory_bytes: int,
+    asked_in: Language,
 ) -> None:
     # The parent enforces the time. This ends a worker whose parent has gone.
     signal.alarm(int(min(seconds, 1e8)) + 30)
     _limit_memory(memory_bytes)
+    content: Any
     try:
-        kind, content = "returned", function(*arguments)
+        with speaking(asked_in):
+            kind, content = "returned", with_its_language(lambda: function(*arguments))
     except Exception as error:
         kind, content = "raised", error
     _limit_memory(1 << 60)

@@ -24,6 +24,7 @@ from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError, SourceError, did_you_mean
 from npuscope.support.files.text import read_text, unreadable_explained
 from npuscope.support.limits import Limits, Progress
+from npuscope.support.translation import tr
 
 KEY = "tiling_key"
 _KEY_MACRO = "TILING_KEY_VAR"
@@ -55,7 +56,9 @@ class CppSource:
         self._source = Source(self.file, self.text, folder, checked_folders(include), prelude)
         self._define = checked_macros(define)
         if entry is not None and not isinstance(entry, str):
-            raise InputError(f"entry must be the name of a function, not {type(entry).__name__}.")
+            raise InputError(
+                tr("entry must be the name of a function, not {kind}.", kind=type(entry).__name__)
+            )
         self._wanted, _, written = (entry or "").partition("<")
         outline = self._outline(self._source, Arch.A2, self._define, lenient=True)
         if not outline.entries:
@@ -66,7 +69,12 @@ class CppSource:
         fixed = [each.strip() for each in written.strip().removesuffix(">").split(",") if each.strip()]
         if len(fixed) > len(chosen.templates):
             raise InputError(
-                f"{self.name} has {len(chosen.templates)} template parameters, not {len(fixed)}."
+                tr(
+                    "{name} has {count} template parameters, not {count2}.",
+                    name=self.name,
+                    count=len(chosen.templates),
+                    count2=len(fixed),
+                )
             )
         self._fixed = {each.name: value for each, value in zip(chosen.templates, fixed, strict=False)}
         self._keys = _keys_tested(outline)
@@ -93,7 +101,14 @@ class CppSource:
         names = [each.name for each in self.parameters]
         for name in given:
             if name not in (*names, KEY):
-                raise InputError(f"{self.name} has no parameter {name}.{did_you_mean(str(name), names)}")
+                raise InputError(
+                    tr(
+                        "{name} has no parameter {name2}.{hint}",
+                        name=self.name,
+                        name2=name,
+                        hint=did_you_mean(str(name), names),
+                    )
+                )
         worker.prepare()
 
         def job_for(outline: Outline, entry: Entry, library: Path) -> frontend.Job:
@@ -151,7 +166,7 @@ class CppSource:
         entry = self._entry(outline)
         if [each.name for each in entry.parameters] != list(arguments.values):
             raise outline.unit.error(
-                f"With this launch's macros, {self.name} has other parameters.", entry.token
+                tr("With this launch's macros, {name} has other parameters.", name=self.name), entry.token
             )
         self._require_tiling(outline, given)
         tiling_type = tilings.default_struct(outline, key)
@@ -169,15 +184,30 @@ class CppSource:
     def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
         missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]
         if missing and (outline.marks("tiling") or _TILING_TYPE in outline.unit.tokens):
-            raise InputError(f"{self.name} needs a value for {missing[0]}: a dict of the tiling's fields.")
+            raise InputError(
+                tr(
+                    "{name} needs a value for {missing}: a dict of the tiling's fields.",
+                    name=self.name,
+                    missing=missing[0],
+                )
+            )
 
     def _key(self, key: Any) -> int | None:
         if key is None and self._keys and _KEY_MACRO not in self._define:
             if len(self._keys) == 1 and self._keys[0].isdigit():
                 return int(self._keys[0])
-            raise InputError(f"{self.name} needs a {KEY}. It tests for {', '.join(self._keys)}.")
+            raise InputError(
+                tr(
+                    "{name} needs a {key}. It tests for {keys}.",
+                    name=self.name,
+                    key=KEY,
+                    keys=", ".join(self._keys),
+                )
+            )
         if key is not None and not (isinstance(key, Integral) and 0 <= int(key) < 1 << 64):
-            raise InputError(f"{KEY} must be a whole number of up to 64 bits, not {key!r:.40}.")
+            raise InputError(
+                tr("{key} must be a whole number of up to 64 bits, not {key2!r:.40}.", key=KEY, key2=key)
+            )
         return None if key is None else int(key)
 
     @staticmethod
@@ -196,11 +226,21 @@ class CppSource:
         if not wanted and launched and outline.has_main:
             return full_names[launched[0]]
         if not full_names:
-            raise SourceError("This file has no kernel: no function is marked __global__.", self.file, 1)
+            raise SourceError(tr("This file has no kernel: no function is marked __global__."), self.file, 1)
         if wanted and not matches:
-            hint = did_you_mean(wanted, full_names) or f" It has {', '.join(full_names)}."
-            raise InputError(f"{self.file} has no kernel {wanted}.{hint}")
-        raise InputError(f"{self.file} has several kernels. Name one as the entry: {', '.join(full_names)}.")
+            hint = did_you_mean(wanted, full_names) or tr(
+                " It has {full_names}.", full_names=", ".join(full_names)
+            )
+            raise InputError(
+                tr("{file} has no kernel {wanted}.{hint}", file=self.file, wanted=wanted, hint=hint)
+            )
+        raise InputError(
+            tr(
+                "{file} has several kernels. Name one as the entry: {full_names}.",
+                file=self.file,
+                full_names=", ".join(full_names),
+            )
+        )
 
 
 def _launch_macros(arguments: Arguments, key: int | None) -> dict[str, str]:

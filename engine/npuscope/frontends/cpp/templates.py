@@ -11,7 +11,9 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp.outline import Declared, Entry, Outline
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER, cpp_name
+from npuscope.frontends.words import worded
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _EXPRESSION = re.compile(r"[\w:<>,\-. ]+")
 
@@ -29,7 +31,13 @@ def spelled(name: str, value: Any) -> str:
     with suppress(InputError):
         return cpp_name(DType.parse(value)) if value is not None else "1"
     if not isinstance(value, str):
-        raise InputError(f"{name} takes a number, a dtype or C++ text, not {type(value).__name__}.")
+        raise InputError(
+            tr(
+                "{worded} takes a number, a dtype or C++ text, not {kind}.",
+                worded=worded(name),
+                kind=type(value).__name__,
+            )
+        )
     return value
 
 
@@ -38,8 +46,11 @@ def _number(text: str) -> int:
         return int(text.strip("() ").rstrip("uUlL"), 0)
     except ValueError:
         raise InputError(
-            f"ASCENDC_TPL_ARGS_DECL has {text} where a plain number is needed to read a tiling key. Give the "
-            "template arguments by name."
+            tr(
+                "ASCENDC_TPL_ARGS_DECL has {text} where a plain number is needed to read a tiling key. "
+                "Give the template arguments by name.",
+                text=text,
+            )
         ) from None
 
 
@@ -74,7 +85,9 @@ def _from_key(outline: Outline, key: int) -> Iterator[str]:
         rest, index = divmod(rest, 1 << _number(bits))
         value = str(index) if kind == "plain" else _choice(kind, values, index)
         if value is None:
-            raise InputError(f"The tiling key {key} picks no value that ASCENDC_TPL_ARGS_DECL lists.")
+            raise InputError(
+                tr("The tiling key {key} picks no value that ASCENDC_TPL_ARGS_DECL lists.", key=key)
+            )
         yield value
 
 
@@ -99,21 +112,45 @@ def template_arguments(
         if parameter.name in given:
             value = spelled(parameter.name, given[parameter.name])
             if not _EXPRESSION.fullmatch(value):
-                raise InputError(f"{parameter.name} takes a number, a dtype or a C++ name, not {value!r}.")
+                raise InputError(
+                    tr(
+                        "{parameter} takes a number, a dtype or a C++ name, not {value!r}.",
+                        parameter=parameter.name,
+                        value=value,
+                    )
+                )
         elif index < len(keyed) and (fields or not is_type(parameter)):
             value = keyed[index]
         elif parameter.default is not None:
             value = parameter.default
         elif is_type(parameter) and dtypes:
             value = cpp_name(_dtype_for(parameter, entry, field, dtypes))
-        else:
-            otherwise = ", or the tiling_key that picks it" if fields else ""
+        elif fields:
             raise InputError(
-                f"{entry.name} needs a value for its template parameter {parameter.name}{otherwise}."
+                tr(
+                    "{entry} needs a value for its template parameter {parameter}, or the tiling_key "
+                    "that picks it.",
+                    entry=entry.name,
+                    parameter=parameter.name,
+                )
+            )
+        else:
+            raise InputError(
+                tr(
+                    "{entry} needs a value for its template parameter {parameter}.",
+                    entry=entry.name,
+                    parameter=parameter.name,
+                )
             )
         if is_type(parameter) and value.isdigit():
             if int(value) not in BY_GRAPH_NUMBER:
-                raise InputError(f"{parameter.name} is a type, and npuscope has no dtype numbered {value}.")
+                raise InputError(
+                    tr(
+                        "{parameter} is a type, and npuscope has no dtype numbered {value}.",
+                        parameter=parameter.name,
+                        value=value,
+                    )
+                )
             value = cpp_name(BY_GRAPH_NUMBER[int(value)])
         arguments.append(value)
     return arguments

@@ -12,6 +12,7 @@ from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.cpp.unit import Source, without_comments
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import read_text
+from npuscope.support.translation import tr
 
 _DEFINITION = re.compile(
     r"\bBEGIN_TILING_DATA_DEF\b.*?\bEND_TILING_DATA_DEF\b;?|\bREGISTER_TILING_DATA_CLASS\b.*?\)", re.S
@@ -60,8 +61,10 @@ def missing_struct(source: Source, tiling: Any) -> str:
                 return "\n".join(found) + "\n"
     if not isinstance(tiling, Mapping):
         raise InputError(
-            "The kernel uses GET_TILING_DATA but defines no tiling struct. Give the tiling as a dict, or add "
-            "the folder of the host's *_tiling.h to `include`."
+            tr(
+                "The kernel uses GET_TILING_DATA but defines no tiling struct. Give the tiling as a "
+                "dict, or add the folder of the host's *_tiling.h to `include`."
+            )
         )
     return f"struct TilingData {_struct_for(tiling)};\nREGISTER_TILING_DEFAULT(TilingData);\n"
 
@@ -70,7 +73,7 @@ def _struct_for(fields: Mapping[str, Any]) -> str:
     members = []
     for name, value in fields.items():
         if not isinstance(name, str) or not is_name(name):
-            raise InputError(f"{name!r} cannot be the name of a tiling field.")
+            raise InputError(tr("{name!r} cannot be the name of a tiling field.", name=name))
         lengths, items = "", [value]
         while isinstance(value, list | np.ndarray) and len(value):
             lengths, items, value = f"{lengths}[{len(value)}]", list(value), value[0]

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from npuscope.frontends.cpp.cache import entry
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 
 _COMPILE_SECONDS = 120
-_INSTALL = (
-    "Ascend C kernels need a C++17 compiler: install one (`apt install g++`, `dnf install gcc-c++` or "
-    "`conda install cxx-compiler`), or name yours in the variable CXX."
+_INSTALL = marked(
+    "Ascend C kernels need a C++17 compiler: install one (`apt install g++`, `dnf install gcc-c++` "
+    "or `conda install cxx-compiler`), or name yours in the variable CXX."
 )
 
 
@@ -24,12 +25,18 @@ def compiler() -> tuple[str, ...]:
     """The command in `CXX`, or else the system's."""
     if chosen := shlex.split(os.environ.get("CXX", "")):
         if not shutil.which(chosen[0]):
-            raise InputError(f"CXX names {chosen[0]}, which was not found. {_INSTALL}")
+            raise InputError(
+                tr(
+                    "CXX names {chosen}, which was not found. {install}",
+                    chosen=chosen[0],
+                    install=tr(_INSTALL),
+                )
+            )
         return tuple(chosen)
     for name in ("c++", "g++", "clang++"):
         if shutil.which(name):
             return (name,)
-    raise InputError(f"No C++ compiler was found. {_INSTALL}")
+    raise InputError(tr("No C++ compiler was found. {install}", install=tr(_INSTALL)))
 
 
 @cache
@@ -37,9 +44,22 @@ def _version(command: tuple[str, ...]) -> str:
     try:
         asked = subprocess.run([*command, "--version"], capture_output=True, text=True, errors="replace")
     except OSError as error:
-        raise InputError(f"Cannot run {command[0]}: {error.strerror}. {_INSTALL}") from None
+        raise InputError(
+            tr(
+                "Cannot run {command}: {reason}. {install}",
+                command=command[0],
+                reason=error.strerror,
+                install=tr(_INSTALL),
+            )
+        ) from None
     if asked.returncode or not asked.stdout:
-        raise InputError(f"{shlex.join(command)} is not a working compiler. {_INSTALL}")
+        raise InputError(
+            tr(
+                "{command} is not a working compiler. {install}",
+                command=shlex.join(command),
+                install=tr(_INSTALL),
+            )
+        )
     return asked.stdout
 
 
@@ -67,7 +87,12 @@ def run_compiler(
         try:
             output, errors = process.communicate(text, _COMPILE_SECONDS)
         except subprocess.TimeoutExpired:
-            raise InputError(f"The C++ compiler was still running after {_COMPILE_SECONDS} s.") from None
+            raise InputError(
+                tr(
+                    "The C++ compiler was still running after {compile_seconds} s.",
+                    compile_seconds=_COMPILE_SECONDS,
+                )
+            ) from None
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

@@ -11,6 +11,7 @@ from npuscope.frontends.cpp.sites import Sites
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
+from npuscope.support.translation import tr
 
 _MAX_TOKENS = 2_000_000
 _MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
@@ -151,7 +152,11 @@ class Unit:
                 self.lines.append(line)
                 if len(self.tokens) > _MAX_TOKENS:
                     raise self.error(
-                        f"The kernel has over {_MAX_TOKENS:,} tokens once its macros expand.", -1
+                        tr(
+                            "The kernel has over {max_tokens:,} tokens once its macros expand.",
+                            max_tokens=_MAX_TOKENS,
+                        ),
+                        -1,
                     )
             line += token.count("\n")
 
@@ -162,13 +167,16 @@ class Unit:
                 opened.append(index)
             elif token in _CLOSERS:
                 if not opened:
-                    raise self.error(f"This {token} closes nothing.", index)
+                    raise self.error(tr("This {token} closes nothing.", token=token), index)
                 first = opened.pop()
                 if self.tokens[first] != _CLOSERS[token]:
-                    raise self.error(f"This {self.tokens[first]} is closed by a {token}.", first)
+                    raise self.error(
+                        tr("This {tokens} is closed by a {token}.", tokens=self.tokens[first], token=token),
+                        first,
+                    )
                 partner[first], partner[index] = index, first
         if opened:
-            raise self.error(f"This {self.tokens[opened[-1]]} is never closed.", opened[-1])
+            raise self.error(tr("This {tokens} is never closed.", tokens=self.tokens[opened[-1]]), opened[-1])
         return partner
 
 
@@ -197,5 +205,7 @@ def _sites(source: Source, stretches: Sequence[_Stretch]) -> Sites:
                 sources[shown] = read_text(path) if path.is_file() else ""
             last_lines[shown] = max(last_lines.get(shown, 0), first + text.count("\n"))
             if last_lines[shown] > _MAX_TOKENS:
-                raise SourceError(f"Line numbers may not pass {_MAX_TOKENS:,}.", shown, 1)
+                raise SourceError(
+                    tr("Line numbers may not pass {max_tokens:,}.", max_tokens=_MAX_TOKENS), shown, 1
+                )
     return Sites(sources, last_lines)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from npuscope.frontends.cpp import messages, serving
 from npuscope.support.errors import Error
 from npuscope.support.limits import Progress
+from npuscope.support.translation import language, spoken, tr
 
 Result = TypeVar("Result")
 
@@ -38,7 +39,7 @@ class WorkerLost(Error):
 
 
 class Died(Exception):
-    """The worker ended or hung. The message completes a sentence such as "The kernel ..."."""
+    """The worker ended or hung. The message completes "The kernel ended its process, ..."."""
 
     def __init__(self, message: str, status: int | None, worker: "_Worker") -> None:
         super().__init__(message)
@@ -141,21 +142,29 @@ def call(
             worker.is_ready = True
             worker.take_output()
         worker.stage = ""
-        messages.send(worker.connection, (function, arguments, seconds, memory_bytes))
+        messages.send(worker.connection, (function, arguments, seconds, memory_bytes, language()))
         kind, (content, reusable) = worker.receive(time.monotonic() + seconds, progress)
     except TimeoutError:
         if not worker.is_ready:
-            raise WorkerLost(f"The process for Ascend C did not start in {_STARTUP_SECONDS} s.") from None
-        raise Died("hung", None, worker) from None
+            raise WorkerLost(
+                tr(
+                    "The process for Ascend C did not start in {startup_seconds} s.",
+                    startup_seconds=_STARTUP_SECONDS,
+                )
+            ) from None
+        raise Died("", None, worker) from None
     except (EOFError, ConnectionError):
         status = worker.process.wait()
         if not worker.is_ready or status == -signal.SIGKILL:
-            cause = "was killed, perhaps for want of memory" if worker.is_ready else "could not start"
-            raise WorkerLost(
-                f"The process for Ascend C {cause}. {worker.take_output()[-1000:]}".strip()
-            ) from None
-        how = f"with the status {status}" if status >= 0 else f"by {signal.strsignal(-status)}".lower()
-        raise Died(f"ended its process, {how}", status, worker) from None
+            cause = (
+                tr("The process for Ascend C was killed, perhaps for want of memory.")
+                if worker.is_ready
+                else tr("The process for Ascend C could not start.")
+            )
+            raise WorkerLost(f"{cause} {worker.take_output()[-1000:]}".strip()) from None
+        if status >= 0:
+            raise Died(tr("with the status {status}", status=status), status, worker) from None
+        raise Died(tr("by {signal}", signal=str(signal.strsignal(-status)).lower()), status, worker) from None
     finally:
         if reusable and len(_idle) < _IDLE_WORKERS:
             worker.take_output()
@@ -163,5 +172,9 @@ def call(
         else:
             worker.end()
     if kind == "raised":
+        spoken()
         raise content
-    return content
+    result, words_in = content
+    if words_in:
+        spoken()
+    return result

@@ -17,12 +17,14 @@ from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.library import Converter
 from npuscope.frontends.python.parameters import PLAIN_TYPES, struct_facts
 from npuscope.frontends.python.values import Class
+from npuscope.frontends.words import tr_later, worded
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.integers import signed_word
+from npuscope.support.translation import marked, tr
 
-_WIDER = (
-    " As in pyasc, a plain int has 32 bits. For 64, pass a numpy.int64, or declare the parameter or its"
-    " Struct field as asc.int64."
+_WIDER = marked(
+    " As in pyasc, a plain int has 32 bits. For 64, pass a numpy.int64, or declare the parameter "
+    "or its Struct field as asc.int64."
 )
 
 
@@ -61,7 +63,10 @@ class Arguments:
         names = [each.name for each in parameters]
         for name in given:
             if name not in names:
-                raise InputError(f"{owner} has no {name}.{did_you_mean(str(name), names)}")
+                hint = did_you_mean(str(name), names)
+                raise InputError(
+                    tr("{owner} has no {name}.{hint}", owner=worded(owner), name=name, hint=hint)
+                )
         require_given(owner, parameters, given)
         return tuple((each.name, self._one(each, given.get(each.name, each.default))) for each in parameters)
 
@@ -82,7 +87,13 @@ class Arguments:
             # An absent tensor is usually an optional twin of the one before it.
             return Pointer(None, self._tensors[-1] if self._tensors else DType.UINT8)
         if kind == "tensor" and parameter.annotated:
-            raise InputError(f"{name} is a tensor: give a NumPy array or None, not {type(value).__name__}.")
+            raise InputError(
+                tr(
+                    "{name} is a tensor: give a NumPy array or None, not {kind}.",
+                    name=name,
+                    kind=type(value).__name__,
+                )
+            )
         return self._scalar(parameter, value)
 
     def _record(self, parameter: Parameter, struct: Class, value: Any) -> StructValue:
@@ -90,19 +101,32 @@ class Arguments:
             value = {}
         if not isinstance(value, Mapping):
             if not hasattr(value, "__dict__") or isinstance(value, np.ndarray):
-                raise InputError(f"{parameter.name} is a {struct.name}: give one, or a dict of its fields.")
+                raise InputError(
+                    tr(
+                        "{parameter} is a {struct}: give one, or a dict of its fields.",
+                        parameter=parameter.name,
+                        struct=struct.name,
+                    )
+                )
             value = vars(value)
         # A host's tiling may hold more than the kernel reads. While a field is left out, that may be a typo.
         if all(each.name in value for each in parameter.fields):
             value = {each.name: value[each.name] for each in parameter.fields}
-        return StructValue(struct, self._each(f"{parameter.name}, a {struct.name},", parameter.fields, value))
+        owner = tr_later("{name}, a {struct},", name=parameter.name, struct=struct.name)
+        return StructValue(struct, self._each(owner, parameter.fields, value))
 
     def _scalar(self, parameter: Parameter, value: Any) -> DType:
         dtype = parameter.dtype
         if isinstance(value, np.generic) and value.dtype.kind in "biufV":
             dtype, value = _type_of_numpy_scalar(dtype, DType.parse(value.dtype)), value.item()
         if not isinstance(value, int | float):
-            raise InputError(f"{parameter.name} is a scalar: give a number, not {type(value).__name__}.")
+            raise InputError(
+                tr(
+                    "{parameter} is a scalar: give a number, not {kind}.",
+                    parameter=parameter.name,
+                    kind=type(value).__name__,
+                )
+            )
         if dtype is None:
             dtype = next(plain for kind, plain in PLAIN_TYPES.items() if isinstance(value, kind))
         self.scalars.append(_register_of(parameter.name, value, dtype))
@@ -123,8 +147,16 @@ def _register_of(name: str, value: float, dtype: DType) -> int:
         return int(as_real(value, dtype).astype(np.float64).view(np.int64))
     if not is_whole_in(dtype, value):
         low, high = limits_of(dtype)
-        hint = _WIDER if dtype is DType.INT32 and isinstance(value, int) else ""
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}.{hint}")
+        hint = tr(_WIDER) if dtype is DType.INT32 and isinstance(value, int) else ""
+        raise InputError(
+            tr(
+                "{name} must be a whole number from {low:,} to {high:,}.{hint}",
+                name=name,
+                low=low,
+                high=high,
+                hint=hint,
+            )
+        )
     return signed_word(int(value))
 
 
@@ -136,15 +168,32 @@ def _constant(parameter: Parameter, value: Any) -> Any:
     if isinstance(value, tuple | list) and len(value) <= bounds.SEQUENCE_ITEMS:
         return tuple(_constant(Parameter(parameter.name, "constant"), each) for each in value)
     if isinstance(value, int) and value.bit_length() > bounds.INTEGER_BITS:
-        raise InputError(f"{parameter.name} has more than {bounds.INTEGER_BITS} bits.")
+        raise InputError(
+            tr(
+                "{parameter} has more than {integer_bits} bits.",
+                parameter=parameter.name,
+                integer_bits=bounds.INTEGER_BITS,
+            )
+        )
     dtype = parameter.dtype
     if dtype in (DType.INT32, DType.INT64) and isinstance(value, float) and value.is_integer():
         return int(value)
     if dtype is not None and not isinstance(value, int | float if dtype.is_float else int):
-        wanted = "a number" if dtype.is_float else "a whole number"
-        raise InputError(f"{parameter.name} must be {wanted}, not {shown(value)}.")
+        wanted = tr("a number") if dtype.is_float else tr("a whole number")
+        raise InputError(
+            tr(
+                "{name} must be {expected}, not {value}.",
+                name=parameter.name,
+                expected=wanted,
+                value=shown(value),
+            )
+        )
     if not isinstance(value, int | float | str | Enum | asc.DataType | None):
         raise InputError(
-            f"{parameter.name} is a constant: give a number or a dtype, not {type(value).__name__}."
+            tr(
+                "{parameter} is a constant: give a number or a dtype, not {kind}.",
+                parameter=parameter.name,
+                kind=type(value).__name__,
+            )
         )
     return value

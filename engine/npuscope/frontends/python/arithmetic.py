@@ -12,6 +12,7 @@ from npuscope.frontends.python.builder import Builder, as_int64
 from npuscope.frontends.python.bytecode import FLOAT_COST, Code
 from npuscope.frontends.python.values import Number, Refusal, Scalar, describe
 from npuscope.machine.isa import RoundMode
+from npuscope.support.translation import tr
 
 Operator = type[ast.AST]
 
@@ -93,8 +94,12 @@ def as_in_pyasc(b: Builder, left: Number, right: Number) -> tuple[Number, Number
     is_fraction = other.dtype.is_float if isinstance(other, Scalar) else other % 1 != 0
     if converts and is_fraction and not dtype.is_float:
         raise Refusal(
-            f"pyasc works in the type of the first run-time operand, here {dtype}, and would cut "
-            f"{describe(other)} to a whole number. Write float(n) for the integer n, or start a sum at 0.0."
+            tr(
+                "pyasc works in the type of the first run-time operand, here {dtype}, and would cut "
+                "{other} to a whole number. Write float(n) for the integer n, or start a sum at 0.0.",
+                dtype=dtype,
+                other=describe(other),
+            )
         )
     return (convert(b, left, dtype), convert(b, right, dtype)) if converts else (left, right)
 
@@ -112,7 +117,7 @@ def _common_type(left: Number, right: Number) -> DType:
 def convert(b: Builder, value: Number, dtype: DType) -> Number:
     """As a C cast. A constant integer stays a constant."""
     if dtype is DType.INT4:
-        raise Refusal("A scalar cannot be an int4. Reinterpret the tensor as int8.")
+        raise Refusal(tr("A scalar cannot be an int4. Reinterpret the tensor as int8."))
     if dtype is DType.BOOL:
         return truth(b, value)
     if not isinstance(value, Scalar):
@@ -122,7 +127,9 @@ def convert(b: Builder, value: Number, dtype: DType) -> Number:
             low, high = limits_of(dtype)
             return (int(value) - low) % (high - low + 1) + low
         except (OverflowError, ValueError):
-            raise Refusal(f"{describe(value)} cannot be converted to {dtype}.") from None
+            raise Refusal(
+                tr("{value} cannot be converted to {dtype}.", value=describe(value), dtype=dtype)
+            ) from None
     if value.dtype is dtype:
         return value
     if dtype.is_float:
@@ -188,14 +195,21 @@ def from_bits(b: Builder, bits: Scalar, dtype: DType) -> Scalar:
 
 def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
     if op not in _BINARY:
-        raise Refusal("The @ operator is not supported: npuscope models the vector unit, not the Cube.")
+        raise Refusal(tr("The @ operator is not supported: npuscope models the vector unit, not the Cube."))
     symbol, fold, integer_code, float_code = _BINARY[op]
     if not isinstance(left, Scalar) and not isinstance(right, Scalar):
         return _fold(op, symbol, fold, left, right)
     dtype = _common_type(left, right)
     code = float_code if dtype.is_float else integer_code
     if code is None:
-        raise Refusal(f"{symbol} is not supported between {describe(left)} and {describe(right)}.")
+        raise Refusal(
+            tr(
+                "{symbol} is not supported between {left} and {right}.",
+                symbol=symbol,
+                left=describe(left),
+                right=describe(right),
+            )
+        )
     if dtype.is_float:
         operands = convert(b, left, dtype), convert(b, right, dtype)
         return _rounded(b, b.compute(dtype, code, *operands, cost=FLOAT_COST), dtype)
@@ -217,21 +231,31 @@ def binary(b: Builder, op: Operator, left: Number, right: Number) -> Number:
 
 
 def _fold(op: Operator, symbol: str, fold: Callable[[Any, Any], Any], left: Any, right: Any) -> Number:
-    too_big = Refusal(f"This constant grows past {bounds.INTEGER_BITS} bits.")
     grows = op is ast.LShift or (op is ast.Pow and isinstance(left, int) and abs(left) > 1)
     if grows and right > bounds.INTEGER_BITS:
-        raise too_big
+        raise _too_big()
     try:
         result = fold(left, right)
     except ZeroDivisionError:
-        raise Refusal("This divides by zero.") from None
+        raise Refusal(tr("This divides by zero.")) from None
     except (TypeError, ValueError, OverflowError):
         result = None
     if not isinstance(result, int | float):
-        raise Refusal(f"{describe(left)} {symbol} {describe(right)} has no value.")
+        raise Refusal(
+            tr(
+                "{left} {symbol} {right} has no value.",
+                left=describe(left),
+                symbol=symbol,
+                right=describe(right),
+            )
+        )
     if isinstance(result, int) and result.bit_length() > bounds.INTEGER_BITS:
-        raise too_big
+        raise _too_big()
     return result
+
+
+def _too_big() -> Refusal:
+    return Refusal(tr("This constant grows past {integer_bits} bits.", integer_bits=bounds.INTEGER_BITS))
 
 
 def negate(b: Builder, value: Number) -> Number:

@@ -13,6 +13,7 @@ from npuscope.frontends.python.bytecode import DISCARD, FIRST_FREE, Code
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset
 from npuscope.machine.trace import Site
 from npuscope.support.integers import signed_word
+from npuscope.support.translation import tr
 
 Cell: TypeAlias = tuple[Object, str]
 Expression: TypeAlias = tuple[Code, int, int, int]
@@ -36,6 +37,7 @@ class Operation:
     target: Label | None = None
     fields: dict[str, int | Scalar] | None = None
     message: str = ""
+    """Of a trap, from `tr_later`."""
     may_trap: bool = False
 
 
@@ -102,8 +104,12 @@ class Builder:
         self._checked = self._work
         if self._work > bounds.WORK or time.thread_time() > self._deadline:
             raise Refusal(
-                "The kernel is too large once its calls are inlined and its static loops unrolled (the limit "
-                f"is {bounds.WORK:,} steps). Use range instead of static_range, or fewer nested calls."
+                tr(
+                    "The kernel is too large once its calls are inlined and its static loops unrolled "
+                    "(the limit is {work:,} steps). Use range instead of static_range, or fewer nested "
+                    "calls.",
+                    work=bounds.WORK,
+                )
             )
 
     def site(self, name: str = "") -> int:
@@ -140,7 +146,12 @@ class Builder:
     def array(self, length: int) -> int:
         self._array_elements += length
         if self._array_elements > bounds.ARRAY_ELEMENTS:
-            raise Refusal(f"Local arrays hold at most {bounds.ARRAY_ELEMENTS:,} elements in all. Use a TBuf.")
+            raise Refusal(
+                tr(
+                    "Local arrays hold at most {array_elements:,} elements in all. Use a TBuf.",
+                    array_elements=bounds.ARRAY_ELEMENTS,
+                )
+            )
         return self.register(length)
 
     def emit(
@@ -192,5 +203,7 @@ class Builder:
 
 def as_int64(value: int) -> int:
     if not -(1 << 63) <= value < 1 << 64:
-        raise Refusal(f"A number of {value.bit_length()} bits does not fit a 64-bit register.")
+        raise Refusal(
+            tr("A number of {bit_length} bits does not fit a 64-bit register.", bit_length=value.bit_length())
+        )
     return signed_word(int(value))

@@ -10,6 +10,7 @@ from npuscope.frontends.python import bounds
 from npuscope.frontends.python.scopes import SourceScope
 from npuscope.frontends.python.values import Function, Refusal, refusing_at
 from npuscope.support.errors import InputError, SourceError, did_you_mean
+from npuscope.support.translation import tr
 
 _OTHER_JITS = ("numba", "jax", "triton")
 
@@ -20,10 +21,16 @@ def find_kernel(text: str, file: str, entry: str | None) -> Function:
         return kernels[entry]
     matches = launched if entry is None else [name for name in kernels if name.endswith(f".{entry}")]
     if not matches:
-        hint = did_you_mean(str(entry), kernels) or f" It has {', '.join(launched)}."
-        raise InputError(f"{file} has no kernel named {entry}.{hint}")
+        hint = did_you_mean(str(entry), kernels) or tr(" It has {launched}.", launched=", ".join(launched))
+        raise InputError(tr("{file} has no kernel named {entry}.{hint}", file=file, entry=entry, hint=hint))
     if len(matches) > 1:
-        raise InputError(f"{file} has several kernels. Choose the entry from {', '.join(matches)}.")
+        raise InputError(
+            tr(
+                "{file} has several kernels. Choose the entry from {matches}.",
+                file=file,
+                matches=", ".join(matches),
+            )
+        )
     return kernels[matches[0]]
 
 
@@ -40,13 +47,17 @@ def _kernels(text: str, file: str) -> tuple[dict[str, Function], list[str]]:
     imports = _imports(tree)
     if "triton" in imports and not (kernels and imports.keys() & {"asc", "npuscope"}):
         raise SourceError(
-            "This is a Triton kernel, and Triton is not supported. npuscope runs Ascend C, and Python "
-            "kernels in the spelling of pyasc (@asc.jit).",
+            tr(
+                "This is a Triton kernel, and Triton is not supported. npuscope runs Ascend C, and "
+                "Python kernels in the spelling of pyasc (@asc.jit)."
+            ),
             file,
             imports["triton"],
         )
     if not kernels:
-        raise SourceError("No function here is marked @asc.jit, so there is no kernel to launch.", file, 1)
+        raise SourceError(
+            tr("No function here is marked @asc.jit, so there is no kernel to launch."), file, 1
+        )
     callees = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
     called = {callee.id for callee in callees if isinstance(callee, ast.Name)}
     launched = {x.value.id for x in callees if isinstance(x, ast.Subscript) and isinstance(x.value, ast.Name)}
@@ -69,21 +80,29 @@ def _imports(tree: ast.Module) -> dict[str, int]:
 def _syntax(text: str, file: str) -> ast.Module:
     if len(text) > bounds.SOURCE_CHARACTERS:
         raise Refusal(
-            f"The source has {len(text):,} characters, and the limit is {bounds.SOURCE_CHARACTERS:,}."
+            tr(
+                "The source has {count:,} characters, and the limit is {source_characters:,}.",
+                count=len(text),
+                source_characters=bounds.SOURCE_CHARACTERS,
+            )
         )
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(text.removeprefix("\ufeff"))
     except SyntaxError as error:
-        raise SourceError(f"This is not valid Python: {error.msg}.", file, error.lineno or 1) from None
+        raise SourceError(
+            tr("This is not valid Python: {msg}.", msg=error.msg), file, error.lineno or 1
+        ) from None
     except ValueError:
-        raise Refusal("The source is not plain text. Save it as UTF-8.") from None
+        raise Refusal(tr("The source is not plain text. Save it as UTF-8.")) from None
     for node in ast.walk(tree):
         match node:
             case ast.Constant(value=int(number)) if number.bit_length() > bounds.INTEGER_BITS:
                 raise SourceError(
-                    f"This constant has more than {bounds.INTEGER_BITS} bits.", file, node.lineno
+                    tr("This constant has more than {integer_bits} bits.", integer_bits=bounds.INTEGER_BITS),
+                    file,
+                    node.lineno,
                 )
     return tree
 

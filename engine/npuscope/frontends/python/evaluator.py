@@ -16,12 +16,15 @@ from npuscope.frontends.python.values import (
     Method,
     Object,
     Refusal,
+    class_name,
     describe,
     is_a,
     is_constant,
     is_integer,
 )
+from npuscope.frontends.words import tr_later
 from npuscope.support.errors import did_you_mean
+from npuscope.support.translation import tr
 
 
 class Evaluator(Statements):
@@ -35,7 +38,12 @@ class Evaluator(Statements):
         if isinstance(callee, Class):
             return self._construct(callee, arguments, keywords)
         if isinstance(callee, Foreign):
-            raise Refusal(f"{callee.name} cannot be used in a kernel, which may import asc, tileop and math.")
+            raise Refusal(
+                tr(
+                    "{callee} cannot be used in a kernel, which may import asc, tileop and math.",
+                    callee=callee.name,
+                )
+            )
         result = lowering.lower(self.b, callee, arguments, keywords)
         return self.sequence(result) if isinstance(result, tuple) else result
 
@@ -46,10 +54,10 @@ class Evaluator(Statements):
             if "__init__" in cls.members:
                 self.call(Method(instance, cls.members["__init__"]), arguments, keywords)
             elif arguments or keywords:
-                raise Refusal(f"{cls.name} has no __init__, so it takes no arguments.")
+                raise Refusal(tr("{cls} has no __init__, so it takes no arguments.", cls=cls.name))
             return instance
         if arguments:
-            raise Refusal(f"Give the fields of {cls.name} by name.")
+            raise Refusal(tr("Give the fields of {cls} by name.", cls=cls.name))
         for name, member in cls.members.items():
             if isinstance(member, Member):
                 default = (
@@ -63,25 +71,41 @@ class Evaluator(Statements):
     def _bind(self, function: Function, arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
         spec, title = function.node.args, function.node.name
         if title == "__init__" and arguments:
-            title = describe(arguments[0]).removeprefix("a ")
+            title = class_name(arguments[0]) if isinstance(arguments[0], Object) else describe(arguments[0])
         if spec.vararg or spec.kwarg:
-            raise Refusal(f"{title} has *args or **kwargs, which kernels do not support. Pass a tuple.")
+            raise Refusal(
+                tr("{title} has *args or **kwargs, which kernels do not support. Pass a tuple.", title=title)
+            )
         positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
         if len(arguments) > len(positional):
-            raise Refusal(f"{title} takes {len(positional)} arguments, not {len(arguments)}.")
+            raise Refusal(
+                tr(
+                    "{title} takes {count} arguments, not {count2}.",
+                    title=title,
+                    count=len(positional),
+                    count2=len(arguments),
+                )
+            )
         bound = dict(zip(positional, arguments, strict=False))
         defaults = defaults_of(function)
         self.b.spend(len(defaults) // 4)
         for name in keywords:
             if name in bound:
-                raise Refusal(f"{title} is given {name} twice.")
+                raise Refusal(tr("{title} is given {name} twice.", title=title, name=name))
             if name not in defaults:
-                raise Refusal(f"{title} has no parameter {name}.{did_you_mean(name, defaults)}")
+                raise Refusal(
+                    tr(
+                        "{title} has no parameter {name}.{hint}",
+                        title=title,
+                        name=name,
+                        hint=did_you_mean(name, defaults),
+                    )
+                )
         bound |= keywords
         for name, default in defaults.items():
             if name not in bound:
                 if default is None:
-                    raise Refusal(f"{title} needs a value for {name}.")
+                    raise Refusal(tr("{owner} needs a value for {name}.", owner=title, name=name))
                 bound[name] = self.outside(function, default)
         return bound
 
@@ -96,7 +120,10 @@ class Evaluator(Statements):
     def inline(self, function: Function, arguments: dict[str, Any]) -> Any:
         if len(self.frames) > bounds.CALL_DEPTH:
             raise Refusal(
-                f"Calls nest more than {bounds.CALL_DEPTH} deep here. Recursion must end at compile time."
+                tr(
+                    "Calls nest more than {call_depth} deep here. Recursion must end at compile time.",
+                    call_depth=bounds.CALL_DEPTH,
+                )
             )
         b, before = self.b, self.b.state
         frame = Frame(function.scope, Object(function), result_name=b.variable)
@@ -121,7 +148,7 @@ class Evaluator(Statements):
             # The call never returns, so whatever is compiled after it never runs.
             b.state, b.reachable = before, True
             return 0
-        return self.resolve(flow.join(b, ends), f"The result of {function.node.name}")
+        return self.resolve(flow.join(b, ends), tr_later("The result of {name}", name=function.node.name))
 
 
 def defaults_of(function: Function) -> dict[str, ast.expr | None]:

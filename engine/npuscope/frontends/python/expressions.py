@@ -1,8 +1,7 @@
 """Evaluates expressions: to a constant where it can, and otherwise to code."""
 
 import ast
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Sequence
 from typing import Any
 
 from npuscope import language as asc
@@ -14,7 +13,6 @@ from npuscope.frontends.python.lowering import advance, items_of, load_element, 
 from npuscope.frontends.python.names import Names
 from npuscope.frontends.python.values import (
     Class,
-    Foreign,
     Object,
     Refusal,
     Scalar,
@@ -25,8 +23,8 @@ from npuscope.frontends.python.values import (
     is_integer,
     is_number,
 )
-
-Paths = tuple[list[Edge], list[Edge]]
+from npuscope.frontends.words import tr_later
+from npuscope.support.translation import tr
 
 
 class Expressions(Names):
@@ -57,7 +55,12 @@ class Expressions(Names):
             value, depth = pending.pop()
             count += 1
             if count > bounds.SEQUENCE_ITEMS or depth > bounds.CALL_DEPTH:
-                raise Refusal(f"A sequence holds at most {bounds.SEQUENCE_ITEMS:,} items. Use asc.array.")
+                raise Refusal(
+                    tr(
+                        "A sequence holds at most {sequence_items:,} items. Use asc.array.",
+                        sequence_items=bounds.SEQUENCE_ITEMS,
+                    )
+                )
             if isinstance(value, tuple | dict):
                 pending += [
                     (each, depth + 1) for each in (value.values() if isinstance(value, dict) else value)
@@ -71,18 +74,23 @@ class Expressions(Names):
 
     def _key(self, key: Any) -> Any:
         if not isinstance(key, int | str | asc.DataType):
-            raise Refusal(f"A dict's key must be a constant integer, string or dtype, not {describe(key)}.")
+            raise Refusal(
+                tr("A dict's key must be a constant integer, string or dtype, not {key}.", key=describe(key))
+            )
         return key
 
     def _ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> tuple[Any, ...]:
         if len(node.generators) != 1:
-            raise Refusal("A comprehension in a kernel has one `for`.")
+            raise Refusal(tr("A comprehension in a kernel has one `for`."))
         loop, values, name = node.generators[0], [], self.b.variable
         targets = [each.id for each in ast.walk(loop.target) if isinstance(each, ast.Name)]
         shadowed = {target: self.b.read(self.frame.variables, target) for target in targets}
         for index, item in enumerate(items_of(self.b, self.visit(loop.iter))):
             self.assign(loop.target, item)
-            if all(self.known(self.truth(self.visit(test)), "A comprehension's `if`") for test in loop.ifs):
+            if all(
+                self.known(self.truth(self.visit(test)), tr_later("A comprehension's `if`"))
+                for test in loop.ifs
+            ):
                 self.b.variable = name and f"{name}[{index}]"
                 values.append(self.visit(node.elt))
         self.b.write(self.frame.variables, **shadowed)
@@ -95,7 +103,9 @@ class Expressions(Names):
 
     def known(self, value: Any, what: str) -> Any:
         if not is_constant(value):
-            raise Refusal(f"{what} must be known at compile time. Mark the parameter with asc.ConstExpr.")
+            raise Refusal(
+                tr("{what} must be known at compile time. Mark the parameter with asc.ConstExpr.", what=what)
+            )
         return value
 
     def _BinOp(self, node: ast.BinOp) -> Any:
@@ -129,15 +139,22 @@ class Expressions(Names):
             return self.sequence(left * max(0, min(right, bounds.SEQUENCE_ITEMS // max(len(left), 1) + 1)))
         hint = ""
         if is_a(left, asc.BaseTensor) or is_a(right, asc.BaseTensor):
-            hint = " Tensors are combined by calls such as asc.add, and get_value reads one element."
-        raise Refusal(f"This operator does not apply to {describe(left)} and {describe(right)}.{hint}")
+            hint = tr(" Tensors are combined by calls such as asc.add, and get_value reads one element.")
+        raise Refusal(
+            tr(
+                "This operator does not apply to {left} and {right}.{hint}",
+                left=describe(left),
+                right=describe(right),
+                hint=hint,
+            )
+        )
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Any:
         value = self.visit(node.operand)
         if isinstance(node.op, ast.Not):
             return arithmetic.compare(self.b, ast.Eq, self.truth(value), 0)
         if not (is_integer(value) if isinstance(node.op, ast.Invert) else is_number(value)):
-            raise Refusal(f"This operator does not apply to {describe(value)}.")
+            raise Refusal(tr("This operator does not apply to {value}.", value=describe(value)))
         if isinstance(node.op, ast.Invert):
             is_typed = isinstance(value, Scalar) and value.dtype is not DType.BOOL
             ones = arithmetic.convert(self.b, -1, value.dtype) if is_typed else -1
@@ -150,84 +167,8 @@ class Expressions(Names):
         if is_number(value):
             return arithmetic.truth(self.b, value)
         if not isinstance(value, tuple | dict | str | None):
-            raise Refusal(f"A condition must be a number, not {describe(value)}.")
+            raise Refusal(tr("A condition must be a number, not {value}.", value=describe(value)))
         return bool(value)
-
-    def paths(self, node: ast.expr) -> Paths:
-        """End the current path in those on which a condition holds, and those on which it does not."""
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            holds, fails = self.paths(node.operand)
-            return fails, holds
-        if not isinstance(node, ast.BoolOp):
-            return flow.branch(self.b, self.truth(self.visit(node)))
-        decided: list[Edge] = []
-        is_and = isinstance(node.op, ast.And)
-        for index, operand in enumerate(node.values):
-            holds, fails = self.paths(operand)
-            undecided, newly = (holds, fails) if is_and else (fails, holds)
-            decided += newly
-            if not undecided or index == len(node.values) - 1:
-                break
-            flow.join(self.b, undecided)
-        return (undecided, decided) if is_and else (decided, undecided)
-
-    def either(self, paths: Paths, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
-        ends: list[Edge] = []
-        for edges, evaluate in zip(paths, (if_true, if_false), strict=True):
-            if edges:
-                flow.join(self.b, edges)
-                ends += flow.leave(self.b, evaluate())
-        return self.resolve(flow.join(self.b, ends), "This expression")
-
-    def _IfExp(self, node: ast.IfExp) -> Any:
-        return self.either(
-            self.paths(node.test), lambda: self.visit(node.body), lambda: self.visit(node.orelse)
-        )
-
-    def _BoolOp(self, node: ast.BoolOp) -> Any:
-        is_and = isinstance(node.op, ast.And)
-        return self._as_bit(self._short_circuit(is_and, map(self.visit, node.values), len(node.values)))
-
-    def _short_circuit(self, is_and: bool, values: Any, count: int) -> Any:
-        """The first of the lazy `values` that decides an `and` or an `or`, or else the last."""
-        ends: list[Edge] = []
-        for index, value in enumerate(values):
-            if index == count - 1:
-                ends += flow.leave(self.b, value)
-                break
-            holds, fails = flow.branch(self.b, self.truth(value))
-            undecided, decided = (holds, fails) if is_and else (fails, holds)
-            ends += [Edge(edge.state, edge.tail, value) for edge in decided]
-            if not undecided:
-                break
-            flow.join(self.b, undecided)
-        return self.resolve(flow.join(self.b, ends), "This expression")
-
-    def _Compare(self, node: ast.Compare) -> Any:
-        sides = [self.visit(node.left)]
-
-        def link(op: ast.cmpop, right: ast.expr) -> Any:
-            sides.append(self.visit(right))
-            return self.compare(type(op), sides[-2], sides[-1])
-
-        if len(node.ops) == 1:
-            return link(node.ops[0], node.comparators[0])
-        return self._short_circuit(True, map(link, node.ops, node.comparators), len(node.ops))
-
-    def compare(self, op: type[ast.AST], left: Any, right: Any) -> Any:
-        if op in (ast.In, ast.NotIn):
-            matches = [self.compare(ast.Eq, left, item) for item in items_of(self.b, right)]
-            found = reduce(lambda x, y: self.binary(ast.BitOr, x, y), matches, False)
-            return found if op is ast.In else self.compare(ast.Eq, found, 0)
-        op = {ast.Is: ast.Eq, ast.IsNot: ast.NotEq}.get(op, op)  # type: ignore[arg-type]
-        if is_a(left, asc.GlobalAddress) and (right is None or is_a(right, asc.GlobalAddress)):
-            left, right = self.b.read(left, "address"), self.b.read(right, "address") if right else 0
-        if is_number(left) and is_number(right):
-            return arithmetic.compare(self.b, op, *self._operands(left, right))
-        is_decidable = left is None or right is None or (is_constant(left) and is_constant(right))
-        if op in (ast.Eq, ast.NotEq) and is_decidable and Foreign not in (type(left), type(right)):
-            return (left == right) == (op is ast.Eq)
-        raise Refusal(f"{describe(left)} cannot be compared with {describe(right)} in this way.")
 
     def _Slice(self, node: ast.Slice) -> slice:
         return slice(*(part and self.visit(part) for part in (node.lower, node.upper, node.step)))
@@ -240,23 +181,25 @@ class Expressions(Names):
             if isinstance(index, slice) and index.stop is None and index.step is None:
                 index = 0 if index.start is None else index.start
             if not is_integer(index):
-                raise Refusal("A tensor takes a whole-number start and no end: write t[start:].")
+                raise Refusal(tr("A tensor takes a whole-number start and no end: write t[start:]."))
             return advance(self.b, owner, index)
         if is_a(owner, asc.Array):
             return load_element(self.b, owner, index)
         if isinstance(owner, dict):
             if (value := owner.get(self._key(index), Unset.MEMBER)) is Unset.MEMBER:
-                raise Refusal(f"This dict has no entry for {describe(index)}.")
+                raise Refusal(tr("This dict has no entry for {index}.", index=describe(index)))
             return value
         if not isinstance(owner, tuple):
-            hint = " Wrap it in an asc.GlobalTensor." if is_a(owner, asc.GlobalAddress) else ""
-            raise Refusal(f"Indexing does not apply to {describe(owner)}.{hint}")
+            hint = tr(" Wrap it in an asc.GlobalTensor.") if is_a(owner, asc.GlobalAddress) else ""
+            raise Refusal(tr("Indexing does not apply to {owner}.{hint}", owner=describe(owner), hint=hint))
         if isinstance(index, Scalar) and is_integer(index) and owner:
             return self._pick(owner, index)
         try:
             return owner[index]
         except (IndexError, TypeError, ValueError):
-            raise Refusal(f"{describe(index)} is not an index into {describe(owner)}.") from None
+            raise Refusal(
+                tr("{index} is not an index into {owner}.", index=describe(index), owner=describe(owner))
+            ) from None
 
     def _pick(self, options: tuple[Any, ...], index: Scalar) -> Any:
         """An item chosen at run time."""
@@ -267,8 +210,9 @@ class Expressions(Names):
             chosen, others = flow.branch(self.b, arithmetic.compare(self.b, ast.Eq, index, number))
             ends += [Edge(edge.state, edge.tail, option) for edge in chosen]
             flow.join(self.b, others)
-        self.b.emit(Code.TRAP, message=f"An index is outside a sequence of {len(options)} items.")
-        return self.resolve(flow.join(self.b, ends), "This item")
+        outside = tr_later("An index is outside a sequence of {count} items.", count=len(options))
+        self.b.emit(Code.TRAP, message=outside)
+        return self.resolve(flow.join(self.b, ends), tr_later("This item"))
 
     def _Call(self, node: ast.Call) -> Any:
         name, self.b.variable = self.b.variable, ""
@@ -293,4 +237,4 @@ class Expressions(Names):
             if defines_it and name in cls.base.members:
                 return self.bound(instance, cls.base.members[name], name)
             cls = cls.base
-        raise Refusal(f"No base class of yours has a method {name}.")
+        raise Refusal(tr("No base class of yours has a method {name}.", name=name))

@@ -24,6 +24,8 @@ from npuscope.frontends.python.values import (
     is_record,
     next_serial,
 )
+from npuscope.frontends.words import tr_later
+from npuscope.support.translation import marked
 
 _JUMP_UNLESS = {
     Code.LESS: (Code.JUMP_LESS_EQUAL, True),
@@ -34,12 +36,14 @@ _JUMP_UNLESS = {
 """The jump taken when a comparison fails, and whether its operands swap."""
 
 _SOMETIMES = Unusable(
-    "is assigned only on some paths to this line. Give it a value before the branch or loop"
+    marked("{name} is assigned only on some paths to this line. Give it a value before the branch or loop.")
 )
-_LONG_RANGE = (
+_LONG_RANGE = tr_later(
     "A bound of this range does not fit 32 bits, in which pyasc counts. Loop over tile numbers, or use while."
 )
-_MIXED = Unusable("holds different kinds of value on the paths to this line. Use one name for each")
+_MIXED = Unusable(
+    marked("{name} holds different kinds of value on the paths to this line. Use one name for each.")
+)
 
 
 @dataclass

@@ -18,10 +18,12 @@ from npuscope.frontends.python.bytecode import (
 )
 from npuscope.frontends.python.interpreter import interpret
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
+from npuscope.frontends.words import worded
 from npuscope.machine.frontend import Status, Trap
 from npuscope.machine.stall import Stall, fingerprint
 from npuscope.machine.trace import Site
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _FUEL = 2_000_000
 """Operations between pauses: a few milliseconds."""
@@ -111,7 +113,9 @@ class _Block:
         at, reads = int(self.frame["loop"]), int(self.frame["reads"])
         place = (at, hash(self.registers.tobytes()))
         if self.reads_at.get(place) == reads:
-            message = "This loop never ends: a pass changes no variable and reads no memory. Check its exit."
+            message = tr(
+                "This loop never ends: a pass changes no variable and reads no memory. Check its exit."
+            )
             raise Trap("deadlock", message, self.program.site_of[at])
         if place in self.reads_at:
             whole = (*place, fingerprint(self.state))
@@ -127,10 +131,14 @@ class _Block:
         at = int(self.frame["at"])
         operation, site = self.program.operations[at], self.program.site_of[at]
         if operation["code"] == Code.TRAP:
-            return Trap("misuse", self.program.messages[at], site)
+            return Trap("misuse", worded(self.program.messages[at]), site)
         if operation["code"] in (Code.LOAD, Code.STORE):
             index, length = self.registers[operation["a"]], self.registers[operation["c"]]
             return Trap(
-                "out-of-bounds", f"Index {index} is outside a local array of {length} elements.", site
+                "out-of-bounds",
+                tr(
+                    "Index {index} is outside a local array of {length} elements.", index=index, length=length
+                ),
+                site,
             )
         return divided_by_zero(site)

@@ -20,6 +20,7 @@ from npuscope.frontends.python.lowering import is_built_in
 from npuscope.frontends.python.unsupported import why_not
 from npuscope.frontends.python.values import Class, Foreign, Function, Member, Refusal, Unusable, describe
 from npuscope.language.intrinsic import Marked, jit
+from npuscope.support.translation import marked
 
 _PACKAGES: dict[str, ModuleType] = {"asc": asc, "npuscope.asc": asc, "npuscope.tileop": tileop}
 _FACADES = {"npuscope.asc": asc, "npuscope.asc.adv": asc.adv, "npuscope.asc.reg": asc.reg}
@@ -121,7 +122,11 @@ class Converter:
             text = "".join(inspect.findsource(code)[0])
             node = _definitions(text)[code.co_firstlineno, code.co_name]
         except (OSError, SyntaxError, KeyError):
-            return Unusable("has no source that Python can find. Define it with def, in a file or a notebook")
+            return Unusable(
+                marked(
+                    "{name} has no source that Python can find. Define it with def, in a file or a notebook."
+                )
+            )
         return Function(node, _LiveScope(function, text, self))
 
 

@@ -35,6 +35,7 @@ from npuscope.frontends.python.values import (
 )
 from npuscope.machine.trace import Site
 from npuscope.support.errors import InputError, SourceError, did_you_mean
+from npuscope.support.translation import tr
 
 _ENUM_BASES = (Foreign("enum.IntEnum"), Foreign("enum.Enum"))
 _CUBE_MEMBERS = {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "CO2", "M", "MTE1", "FIX"}
@@ -78,7 +79,9 @@ class Names:
         try:
             self.b.spend()
             if self._nesting > bounds.NESTING:
-                raise Refusal(f"This is nested more than {bounds.NESTING} levels deep. Split it up.")
+                raise Refusal(
+                    tr("This is nested more than {nesting} levels deep. Split it up.", nesting=bounds.NESTING)
+                )
             return getattr(self, f"_{type(node).__name__}", self._unsupported)(node)
         except (Refusal, InputError) as error:
             raise SourceError(str(error), place.file, place.line) from None
@@ -88,7 +91,13 @@ class Names:
 
     def _unsupported(self, node: ast.AST) -> Any:
         text = ast.unparse(node).splitlines()[0][:40]
-        raise Refusal(f"`{text}` is not supported in a kernel: its language has no {type(node).__name__}.")
+        raise Refusal(
+            tr(
+                "`{text}` is not supported in a kernel: its language has no {kind}.",
+                text=text,
+                kind=type(node).__name__,
+            )
+        )
 
     def call(self, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         raise NotImplementedError
@@ -104,15 +113,19 @@ class Names:
             local = [name for owner, name in self.b.state.cells if owner is self.frame.variables]
             hint = did_you_mean(node.id, [*local, *self.frame.scope.names(), *PYTHON_BUILT_INS])
             if node.id == "asc":
-                hint = " Add `import asc`."
+                hint = tr(" Add `import asc`.")
             elif hasattr(builtins, node.id):
-                hint = f" Of Python's built-ins, a kernel has {', '.join(sorted(PYTHON_BUILT_INS))}."
-            raise Refusal(f"{node.id} is not defined here, or not available in a kernel.{hint}")
+                hint = tr(
+                    " Of Python's built-ins, a kernel has {names}.", names=", ".join(sorted(PYTHON_BUILT_INS))
+                )
+            raise Refusal(
+                tr("{node} is not defined here, or not available in a kernel.{hint}", node=node.id, hint=hint)
+            )
         return self.resolve(value, node.id)
 
     def resolve(self, value: Any, name: str) -> Any:
         if isinstance(value, Unusable):
-            raise Refusal(f"{name} {value.reason}.")
+            raise Refusal(tr(value.reason, name=name, where=value.where))
         if not isinstance(value, Deferred):
             return value
         if value.value is not Unset.MEMBER:
@@ -131,7 +144,9 @@ class Names:
         base = bases[0] if bases else None
         is_enum = base in _ENUM_BASES
         if len(bases) > 1 or not (base in (None, asc.Struct) or is_enum or isinstance(base, Class)):
-            raise Refusal(f"{node.name} may derive from one of: a class of yours, asc.Struct, IntEnum.")
+            raise Refusal(
+                tr("{node} may derive from one of: a class of yours, asc.Struct, IntEnum.", node=node.name)
+            )
         parent = base if isinstance(base, Class) else None
         members = dict(parent.members) if parent else {}
         for statement in node.body:
@@ -146,7 +161,11 @@ class Names:
                     members[name] = _next_number(members) if is_auto else self.visit(value)
                     if not is_constant(members[name]):
                         raise Refusal(
-                            f"{node.name}.{name} must be a constant. Assign it in __init__ instead."
+                            tr(
+                                "{node}.{name} must be a constant. Assign it in __init__ instead.",
+                                node=node.name,
+                                name=name,
+                            )
                         )
                     self.b.write(self.frame.variables, **{name: members[name]})
         if is_enum:
@@ -170,11 +189,15 @@ class Names:
         if name in choices:
             return self.resolve(choices[name], name)
         if isinstance(owner, type) and not _CUBE_MEMBERS.isdisjoint(name.split("_")):
-            raise Refusal(f"{owner.__name__}.{name} {CUBE}.{did_you_mean(name, choices)}")
+            raise Refusal(tr(CUBE, name=f"{owner.__name__}.{name}") + did_you_mean(name, choices))
         hint = did_you_mean(name, choices)
         if is_a(owner, asc.GlobalAddress):
-            hint = hint or " It is a bare pointer: pass lengths as parameters, and use an asc.GlobalTensor."
-        raise Refusal(f"{name} is not supported on {describe(owner)}.{hint}")
+            hint = hint or tr(
+                " It is a bare pointer: pass lengths as parameters, and use an asc.GlobalTensor."
+            )
+        raise Refusal(
+            tr("{name} is not supported on {owner}.{hint}", name=name, owner=describe(owner), hint=hint)
+        )
 
     def bound(self, instance: Object, member: Any, name: str) -> Any:
         if not isinstance(member, Function):

@@ -12,7 +12,9 @@ from npuscope.frontends.parameters import Parameter
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.evaluator import Evaluator, defaults_of
 from npuscope.frontends.python.values import Class, Foreign, Function, Member, Refusal, refusing_at
+from npuscope.frontends.words import tr_later
 from npuscope.support.errors import SourceError
+from npuscope.support.translation import tr
 
 PLAIN_TYPES: dict[Any, DType] = {bool: DType.BOOL, int: DType.INT32, float: DType.FLOAT32}
 """What Python's own numbers are at run time. `bool` comes first, because a bool is an int too."""
@@ -24,11 +26,13 @@ def parameters_of(function: Function) -> tuple[Parameter, ...]:
     parameters = []
     with refusing_at(function.scope.file, function.node.lineno):
         if spec.vararg or spec.kwarg:
-            raise Refusal("A kernel cannot have *args or **kwargs. Name each parameter.")
+            raise Refusal(tr("A kernel cannot have *args or **kwargs. Name each parameter."))
         for name, default in defaults_of(function).items():
             facts = _read_annotation(evaluator, function, annotations[name])
             if default:
-                facts |= {"default": evaluator.known(evaluator.outside(function, default), "A default")}
+                facts |= {
+                    "default": evaluator.known(evaluator.outside(function, default), tr_later("A default"))
+                }
             parameters.append(Parameter(name, required=not default, **facts))
     return tuple(parameters)
 

@@ -11,6 +11,10 @@ from typing import Any
 
 from npuscope.frontends.python import library
 from npuscope.frontends.python.values import Deferred, Function, Unusable
+from npuscope.support.translation import marked
+
+_ARGUMENT = marked("{name} is an argument of {where}, which never runs. Make it a parameter of the kernel.")
+_COMPUTED = marked("{name} gets its value in line {where} from Python code, which never runs.")
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,7 @@ class SourceScope:
         if isinstance(node, ast.FunctionDef):
             for argument in ast.walk(node.args):
                 if isinstance(argument, ast.arg):
-                    reason = (
-                        f"is an argument of {node.name}, which never runs. Make it a parameter of the kernel"
-                    )
-                    self._definitions[argument.arg].append((0, Unusable(reason)))
+                    self._definitions[argument.arg].append((0, Unusable(_ARGUMENT, node.name)))
         else:
             self._definitions["__name__"].append((0, "kernel"))
         self._collect(node.body, ())
@@ -108,9 +109,8 @@ class SourceScope:
             case ast.AugAssign(target=ast.Name(id=name)):
                 yield name, _at(node, ast.BinOp(_at(node, ast.Name(name, ast.Load())), node.op, node.value))
             case _:
-                reason = f"gets its value in line {node.lineno} from Python code, which never runs"
                 for name in assigned_names([node]):
-                    yield name, Unusable(reason)
+                    yield name, Unusable(_COMPUTED, node.lineno)
 
 
 def _unpack(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, ast.expr]]:

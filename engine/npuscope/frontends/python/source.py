@@ -26,6 +26,7 @@ from npuscope.machine.trace import Site
 from npuscope.support.caches import Recent
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _SWITCHES = ("auto_sync", "insert_sync")
 _TREE_BYTES_A_CHARACTER = 100
@@ -67,7 +68,7 @@ class KernelSource:
         b.place = Site(self.file, node.lineno)
         with refusing_at(self.file, node.lineno):
             if evaluator.inline(self._function, {name: _value(b, each, scalars) for name, each in types}):
-                raise Refusal("A kernel returns nothing. Write its result to a tensor.")
+                raise Refusal(tr("A kernel returns nothing. Write its result to a tensor."))
             b.place = Site(self.file, node.end_lineno or node.lineno)
             issue(b, Op.EXIT)
             return assemble(b, scalars, evaluator.sources)
@@ -116,6 +117,9 @@ def from_function(function: Callable[..., Any], options: Mapping[str, Any]) -> K
     found = Converter().convert(function)
     if not isinstance(found, Function):
         raise InputError(
-            f"The source of {function.__name__} cannot be found. Define it in a file or a notebook."
+            tr(
+                "The source of {function} cannot be found. Define it in a file or a notebook.",
+                function=function.__name__,
+            )
         )
     return KernelSource(found, options)

@@ -9,7 +9,7 @@ from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python import arithmetic, flow, lowering
 from npuscope.frontends.python.bytecode import Code
-from npuscope.frontends.python.expressions import Expressions
+from npuscope.frontends.python.conditions import Conditions
 from npuscope.frontends.python.lowering import items_of, store_element
 from npuscope.frontends.python.scopes import assigned_names
 from npuscope.frontends.python.values import (
@@ -24,10 +24,14 @@ from npuscope.frontends.python.values import (
     is_integer,
     is_number,
 )
+from npuscope.frontends.words import tr_later
 from npuscope.support.errors import did_you_mean
+from npuscope.support.translation import tr
+
+_MOST_QUOTED = 300
 
 
-class Statements(Expressions):
+class Statements(Conditions):
     def block(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
             if self.b.reachable:
@@ -78,7 +82,13 @@ class Statements(Expressions):
             case ast.Tuple() | ast.List():
                 values = items_of(self.b, value)
                 if len(values) != len(target.elts):
-                    raise Refusal(f"{len(values)} values cannot be assigned to {len(target.elts)} names.")
+                    raise Refusal(
+                        tr(
+                            "{count} values cannot be assigned to {count2} names.",
+                            count=len(values),
+                            count2=len(target.elts),
+                        )
+                    )
                 for part, each in zip(target.elts, values, strict=True):
                     self.assign(part, each)
             case ast.Subscript():
@@ -91,7 +101,13 @@ class Statements(Expressions):
     def _set_item(self, owner: Any, index: Any, value: Any) -> None:
         if not is_a(owner, asc.Array):
             remedy = "set_value" if is_a(owner, asc.BaseTensor) else "asc.array"
-            raise Refusal(f"The items of {describe(owner)} cannot be assigned. Use {remedy}.")
+            raise Refusal(
+                tr(
+                    "The items of {owner} cannot be assigned. Use {remedy}.",
+                    owner=describe(owner),
+                    remedy=remedy,
+                )
+            )
         store_element(self.b, owner, index, value)
 
     def _set_member(self, owner: Any, name: str, value: Any) -> None:
@@ -102,7 +118,9 @@ class Statements(Expressions):
             value = lowering.checked_field(kind, name, value)
         elif not isinstance(kind, Class) or kind.is_struct:
             hint = did_you_mean(name, owner.members) if kind and name not in owner.members else ""
-            raise Refusal(f"{name} cannot be assigned on {describe(owner)}.{hint}")
+            raise Refusal(
+                tr("{name} cannot be assigned on {owner}.{hint}", name=name, owner=describe(owner), hint=hint)
+            )
         self.b.state.cells[owner, name] = value
 
     def _as_member(self, member: Member, name: str, value: Any) -> Any:
@@ -110,14 +128,14 @@ class Statements(Expressions):
             return arithmetic.typed(self.b, value, member.type)
         if isinstance(value, Object) and value.kind is member.type:
             return value
-        raise Refusal(f"The field {name} cannot hold {describe(value)}.")
+        raise Refusal(tr("The field {name} cannot hold {value}.", name=name, value=describe(value)))
 
     def _If(self, node: ast.If) -> None:
         self.either(self.paths(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse))
 
     def _Assert(self, node: ast.Assert) -> None:
         holds, fails = self.paths(node.test)
-        message = f"The assertion failed: {_text_of(node.msg or node.test)}"
+        message = tr_later("The assertion failed: {text}", text=self._text_of(node.msg or node.test))
         if not holds:
             raise Refusal(message)
         if fails:
@@ -127,15 +145,27 @@ class Statements(Expressions):
 
     def _Raise(self, node: ast.Raise) -> None:
         reason = node.exc.args[0] if isinstance(node.exc, ast.Call) and node.exc.args else node.exc
-        self.b.emit(Code.TRAP, message=_text_of(reason) if reason else "The kernel raised an error.")
+        self.b.emit(
+            Code.TRAP, message=self._text_of(reason) if reason else tr_later("The kernel raised an error.")
+        )
         self.b.reachable = False
+
+    def _text_of(self, node: ast.expr) -> str:
+        match node:
+            case ast.Constant(value=str(text)):
+                return text[:_MOST_QUOTED]
+            case ast.Call(func=ast.Name(id="tr"), args=[ast.Constant(value=str(text))]) if (
+                self.frame.scope.is_library
+            ):
+                return tr_later(text)
+        return ast.unparse(node)[:_MOST_QUOTED]
 
     def _For(self, node: ast.For) -> None:
         source = self.visit(node.iter)
         if not isinstance(source, Counting):
             return self._unroll(node, items_of(self.b, source))
         if not isinstance(node.target, ast.Name):
-            raise Refusal("A loop over a range has one variable.")
+            raise Refusal(tr("A loop over a range has one variable."))
         start, stop, step = (flow.loop_bound(self.b, x) for x in (source.start, source.stop, source.step))
         if not is_integer(self.b.read(self.frame.variables, node.target.id)):
             self.assign(node.target, start)
@@ -172,7 +202,7 @@ class Statements(Expressions):
 
     def _loop_body(self, node: ast.For | ast.While, paths: flow.Loop) -> None:
         if node.orelse:
-            raise Refusal("A loop in a kernel has no `else`. Set a variable before `break` instead.")
+            raise Refusal(tr("A loop in a kernel has no `else`. Set a variable before `break` instead."))
         self.frame.loops.append(paths)
         self.block(node.body)
         self.frame.loops.pop()
@@ -180,14 +210,14 @@ class Statements(Expressions):
     def _Break(self, node: ast.Break | ast.Continue) -> None:
         paths = self.frame.loops[-1] if self.frame.loops else None
         if paths is None:
-            raise Refusal("`break` and `continue` need a loop, and cannot leave a vector function.")
+            raise Refusal(tr("`break` and `continue` need a loop, and cannot leave a vector function."))
         (paths.out if isinstance(node, ast.Break) else paths.again).extend(flow.leave(self.b))
 
     _Continue = _Break
 
     def _Return(self, node: ast.Return) -> None:
         if None in self.frame.loops:
-            raise Refusal("`return` cannot leave a vector function. Move it after the `with` block.")
+            raise Refusal(tr("`return` cannot leave a vector function. Move it after the `with` block."))
         self.b.variable = self.frame.result_name
         value = self.visit(node.value) if node.value else None
         self.frame.returns += flow.leave(self.b, value)
@@ -199,13 +229,8 @@ class Statements(Expressions):
             or item.optional_vars
             or self.visit(item.context_expr) is not lowering.VECTOR_SCOPE
         ):
-            raise Refusal("The only `with` in a kernel is `with asc.reg.vector_function():`.")
+            raise Refusal(tr("The only `with` in a kernel is `with asc.reg.vector_function():`."))
         self.frame.loops.append(None)
         with lowering.vector_function(self.b):
             self.block(node.body)
         self.frame.loops.pop()
-
-
-def _text_of(node: ast.expr) -> str:
-    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
-    return (str(ast.literal_eval(node)) if is_text else ast.unparse(node))[:300]

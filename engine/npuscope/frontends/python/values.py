@@ -12,14 +12,19 @@ from types import ModuleType
 from typing import Any, Protocol, TypeAlias
 
 from npuscope.dtypes import DType
+from npuscope.frontends.words import worded
 from npuscope.language import DataType
 from npuscope.support.errors import SourceError
+from npuscope.support.translation import tr
 
 next_serial = itertools.count().__next__
 
 
 class Refusal(Exception):
     """Source that cannot be compiled. The evaluator adds the line."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(worded(message))
 
 
 @contextmanager
@@ -30,7 +35,7 @@ def refusing_at(file: str, line: int) -> Iterator[None]:
     except Refusal as refusal:
         raise SourceError(str(refusal), file, line) from None
     except (RecursionError, MemoryError):
-        raise SourceError("The source is nested too deeply. Split it up.", file, line) from None
+        raise SourceError(tr("The source is nested too deeply. Split it up."), file, line) from None
 
 
 @dataclass(frozen=True)
@@ -133,6 +138,8 @@ class Unusable:
     """Stands for a variable that has no one value here. Only reading it is an error."""
 
     reason: str
+    """A marked message, with the field `name` and perhaps `where`."""
+    where: str | int = ""
 
 
 def is_number(value: Any) -> bool:
@@ -160,31 +167,33 @@ def is_constant(value: Any) -> bool:
     return not isinstance(value, Scalar | Object | Method)
 
 
+def class_name(instance: Object) -> str:
+    return instance.kind.name if isinstance(instance.kind, Class) else instance.kind.__name__
+
+
 def describe(value: Any) -> str:
     """A value as an error message names it."""
     match value:
         case Scalar():
-            return f"a run-time {value.dtype}"
-        case Object(kind=Class(name=name)):
-            return f"a {name}"
+            return tr("a run-time {dtype}", dtype=value.dtype)
         case Object():
-            return f"a {value.kind.__name__}"
+            return tr("a {kind}", kind=class_name(value))
         case Function():
-            return f"the function {value.node.name}"
+            return tr("the function {node}", node=value.node.name)
         case Class():
-            return f"the class {value.name}"
+            return tr("the class {value}", value=value.name)
         case Foreign():
             return value.name
         case Enum():
             return f"{type(value).__name__}.{value.name}"
         case DataType():
-            return f"the dtype {value}"
+            return tr("the dtype {value}", value=value)
         case tuple():
-            return f"a sequence of {len(value)}"
+            return tr("a sequence of {count}", count=len(value))
         case Counting():
-            return "a range"
+            return tr("a range")
         case dict():
-            return "a dict"
+            return tr("a dict")
         case int() | float() | str() | range() | None:
             return repr(value)[:40]
     if isinstance(value, ModuleType):

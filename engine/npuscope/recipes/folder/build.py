@@ -6,13 +6,15 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 
-from npuscope.frontends.cpp import diagnostics, toolchain
+from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.files import Files, Included
 from npuscope.support.errors import InputError, SourceError
+from npuscope.support.translation import tr
 
 _HERE = Path(__file__).parent
 _ALL = "npuscope_host/all.h"
@@ -56,10 +58,18 @@ def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Path:
         if missing := sorted(set(_UNDEFINED.findall(done.stderr))):
             done = toolchain.run_compiler([*command, "-x", "c++", "-"], _stubs(missing))
         if done.returncode:
-            raise InputError(f"The host files of {files.shown} do not link: {done.stderr.strip()[:1000]}")
+            raise InputError(
+                tr(
+                    "The host files of {shown} do not link: {stderr}",
+                    shown=files.shown,
+                    stderr=done.stderr.strip()[:1000],
+                )
+            )
 
+    caller = copy_context()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compiled, sources))
+        # Each thread words its errors in the caller's language.
+        objects = list(pool.map(lambda source: caller.copy().run(compiled, source), sources))
     return toolchain.cached(str(objects), ".host", link)
 
 
@@ -69,7 +79,7 @@ def _flags() -> list[str]:
 
 @cache
 def _own_code() -> str:
-    paths = [*(_HERE / "include").rglob("*.h"), *(_HERE / "runtime").iterdir()]
+    paths = [*(_HERE / "include").rglob("*.h"), *(_HERE / "runtime").iterdir(), headers.WORDS]
     return "".join(path.read_text("utf-8") for path in sorted(paths))
 
 
@@ -78,6 +88,7 @@ def _kit() -> Path:
 
     def make(kit: Path) -> None:
         shutil.copytree(_HERE / "include", kit)
+        shutil.copy(headers.WORDS, kit / "npuscope_host")
         steps: list[list[str | Path]] = [
             ["-include", kit / _ALL, "-c", _HERE / "runtime" / "main.cpp", "-o", kit / "main.o"]
         ]
@@ -86,7 +97,12 @@ def _kit() -> Path:
         for step in steps:
             done = toolchain.run_compiler([*_flags(), "-isystem", kit, *step])
             if done.returncode:
-                raise InputError(f"The C++ compiler cannot build npuscope's host code.\n{done.stderr[:2000]}")
+                raise InputError(
+                    tr(
+                        "The C++ compiler cannot build npuscope's host code.\n{stderr}",
+                        stderr=done.stderr[:2000],
+                    )
+                )
 
     return toolchain.cached(f"{_flags()} {_own_code()}", "-host", make)
 

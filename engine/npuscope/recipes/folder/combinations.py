@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from npuscope.dtypes import DType
 from npuscope.recipes.folder.definition import ND, Definition, Port
+from npuscope.support.translation import tr
 
 _SHOWN = 12
 
@@ -54,9 +55,19 @@ def why_none(definition: Definition, ports: Sequence[Port], wanted: Mapping[str,
     name = definition.type
     for port in ports:
         if not port.choices:
-            return f"{name} takes {port.name} only in dtypes that npuscope lacks, such as complex or float8."
+            return tr(
+                "{name} takes {port} only in dtypes that npuscope lacks, such as complex or float8.",
+                name=name,
+                port=port.name,
+            )
     columns = [column for column in zip(*(port.dtypes for port in ports), strict=True) if all(column)]
     rows = list(dict.fromkeys(", ".join("|".join(map(str, each)) for each in column) for column in columns))
-    listed = ", ".join(f"({row})" for row in rows[:_SHOWN]) + (" and more" if len(rows) > _SHOWN else "")
+    listed = ", ".join(f"({row})" for row in rows[:_SHOWN]) + (tr(" and more") if len(rows) > _SHOWN else "")
     given = ", ".join(f"{port} {dtype}" for port, dtype in wanted.items())
-    return f"{name} does not take {given}. For ({', '.join(port.name for port in ports)}) it takes {listed}."
+    return tr(
+        "{name} does not take {given}. For ({names}) it takes {listed}.",
+        name=name,
+        given=given,
+        names=", ".join(port.name for port in ports),
+        listed=listed,
+    )

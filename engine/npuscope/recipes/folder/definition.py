@@ -12,6 +12,7 @@ from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.files import SOCS
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import tr
 
 FORMATS = {"ND": 2, "NCHW": 0, "NHWC": 1, "NCDHW": 30, "NDHWC": 27, "NCL": 47}
 """Those that only name a plain tensor's axes."""
@@ -95,13 +96,17 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
     name, common = operator["type"], operator["common"]
     if not operator["has_tiling"]:
         raise InputError(
-            f"{folder} registers no tiling for {name}, with IMPL_OP_OPTILING({name}).Tiling or SetTiling."
+            tr(
+                "{folder} registers no tiling for {name}, with IMPL_OP_OPTILING({name}).Tiling or SetTiling.",
+                folder=folder,
+                name=name,
+            )
         )
     configs = [each for each in operator["configs"] if each["soc"].lower() in SOCS[arch]]
     config = next(iter([*configs, *operator["configs"]]), common)
     inputs, outputs = (_overridden(common[side], config[side]) for side in ("inputs", "outputs"))
     if not outputs:
-        raise InputError(f"{name} declares no output.")
+        raise InputError(tr("{name} declares no output.", name=name))
     inputs, outputs = _followed(inputs, outputs)
     count = max([1, *(len(each["dtypes"]) for each in inputs + outputs if not each["is_free"])])
     read = {each["name"] for index, each in enumerate(inputs) if index in operator["inputs_read"]}
@@ -123,16 +128,32 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
 def _operator(operators: Mapping[str, Any], folder: str, wanted: str | None) -> Any:
     names = ", ".join(operators)
     if not operators:
-        raise InputError(f"{folder} defines no operator: no file in op_host/ has an OpDef and its OP_ADD.")
+        raise InputError(
+            tr(
+                "{folder} defines no operator: no file in op_host/ has an OpDef and its OP_ADD.",
+                folder=folder,
+            )
+        )
     if wanted is None and len(operators) > 1:
         raise InputError(
-            f"{folder} defines several operators. Name one, as in {folder}:{min(operators)}: {names}."
+            tr(
+                "{folder} defines several operators. Name one, as in {folder}:{operators}: {names}.",
+                folder=folder,
+                operators=min(operators),
+                names=names,
+            )
         )
     for name, operator in operators.items():
         if wanted is None or wanted.replace("_", "").lower() == name.replace("_", "").lower():
             return operator
     raise InputError(
-        f"{folder} has no operator {wanted}; it has {names}.{did_you_mean(str(wanted), operators)}"
+        tr(
+            "{folder} has no operator {wanted}; it has {names}.{hint}",
+            folder=folder,
+            wanted=wanted,
+            names=names,
+            hint=did_you_mean(str(wanted), operators),
+        )
     )
 
 
@@ -161,7 +182,14 @@ def _initial(declared: Mapping[str, Any]) -> dict[DType, bytes]:
     """One value goes for every dtype, and a list of them pairs up with the dtypes."""
     numbers, values = declared["dtypes"], declared["initial"]
     if len(values) > 1 and len(values) != len(numbers):
-        raise InputError(f"{declared['name']} has {len(numbers)} dtypes, but InitValue lists {len(values)}.")
+        raise InputError(
+            tr(
+                "{name} has {count} dtypes, but InitValue lists {count2}.",
+                name=declared["name"],
+                count=len(numbers),
+                count2=len(values),
+            )
+        )
     with np.errstate(over="ignore"):
         patterns = [np.array(value).astype(_SCALAR_TYPES[kind]).tobytes() for kind, value in values]
     pairs = zip(numbers, cycle(patterns))

@@ -11,6 +11,7 @@ from npuscope.frontends.cpp.unit import without_comments
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import read_text, unreadable_explained
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 
 SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend910_95")}
@@ -56,12 +57,25 @@ class Files:
         if os.path.basename(shown) in ("op_host", "op_kernel"):
             shown = os.path.dirname(shown) or os.curdir
         if not os.path.isdir(shown):
-            raise InputError(f"{shown} is not a folder. Name one that holds op_host/ and op_kernel/.")
+            raise InputError(
+                tr("{shown} is not a folder. Name one that holds op_host/ and op_kernel/.", shown=shown)
+            )
         root = Path(shown).resolve()
         if lacking := [name for name in ("op_host", "op_kernel") if not os.path.isdir(root / name)]:
             inside = sorted(each.parent.name for each in root.glob("*/op_kernel"))
-            hint = f" Name one of those in it, such as {os.path.join(shown, inside[0])}." if inside else ""
-            raise InputError(f"{shown} is not an operator folder: it has no {lacking[0]}/.{hint}")
+            hint = (
+                tr(" Name one of those in it, such as {shown}.", shown=os.path.join(shown, inside[0]))
+                if inside
+                else ""
+            )
+            raise InputError(
+                tr(
+                    "{shown} is not an operator folder: it has no {lacking}/.{hint}",
+                    shown=shown,
+                    lacking=lacking[0],
+                    hint=hint,
+                )
+            )
         return Files(root, shown, include)
 
     def name_of(self, path: str | Path) -> str:
@@ -78,7 +92,7 @@ class Files:
     def host_sources(self, arch: Arch) -> list[Path]:
         every = self._sources("op_host")
         if not every:
-            raise InputError(f"{self.name_of(self.root / 'op_host')} has no C++ file.")
+            raise InputError(tr("{folder} has no C++ file.", folder=self.name_of(self.root / "op_host")))
         own = [path for path in every if self._rank(path, arch) < 2]
         # Some folders keep their only tiling under another architecture's name.
         return own if any(re.search("IMPL_OP_OPTILING|SetTiling", _code_of(path)) for path in own) else every
@@ -88,7 +102,7 @@ class Files:
         entries = [path for path in self._sources("op_kernel") if "__global__" in _code_of(path)]
         entries = entries or self._sources("op_kernel")
         if not entries:
-            raise InputError(f"{self.name_of(self.root / 'op_kernel')} has no C++ file.")
+            raise InputError(tr("{folder} has no C++ file.", folder=self.name_of(self.root / "op_kernel")))
         wanted = re.sub(r"_apt$|_", "", stem).lower()
 
         def unlikeness(path: Path) -> tuple[bool, bool, int]:
@@ -170,7 +184,13 @@ class Files:
         for folder, inner, names in os.walk(self.root / side):
             inner[:] = [name for name in inner if name not in _NOT_BUILT and not name.startswith(".")]
             if (count := count + len(names)) > _MAX_FILES:
-                raise InputError(f"{self.name_of(self.root / side)} has more than {_MAX_FILES:,} files.")
+                raise InputError(
+                    tr(
+                        "{name_of} has more than {max_files:,} files.",
+                        name_of=self.name_of(self.root / side),
+                        max_files=_MAX_FILES,
+                    )
+                )
             yield from (Path(folder, name) for name in names if not name.startswith((".", "aclnn_")))
 
     def _rank(self, path: Path, arch: Arch) -> int:
@@ -200,5 +220,7 @@ def _turns_auto_sync_off(options: Path, operator: str, socs: set[str]) -> bool:
                     if (setting.get(soc) if isinstance(setting, dict) else setting) is False:
                         return True
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise InputError(f"{options} is not a JSON list of operators' options: {error}.") from None
+        raise InputError(
+            tr("{options} is not a JSON list of operators' options: {error}.", options=options, error=error)
+        ) from None
     return False

@@ -8,6 +8,13 @@ from npuscope.recipes.folder.definition import Definition, Port
 from npuscope.recipes.folder.knobs import MAX_LIST, attribute_knob_name
 from npuscope.recipes.folder.operands import Data
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import marked, tr, trp
+
+_LACKS = {
+    "input": marked("{operator} has no input {name}; it has {names}.{hint}"),
+    "tensor": marked("{operator} has no tensor {name}; it has {names}.{hint}"),
+    "attribute": marked("{operator} has no attribute {name}; it has {names}.{hint}"),
+}
 
 
 def input_named(definition: Definition, name: Any) -> Port:
@@ -27,7 +34,7 @@ def tensor_settings(definition: Definition, what: str, value: Any) -> dict[str, 
 
 def attribute_settings(definition: Definition, values: Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(values, Mapping | None):
-        raise InputError("attrs must be a dict from the attributes' names to their values.")
+        raise InputError(tr("attrs must be a dict from the attributes' names to their values."))
     names = [attribute.name for attribute in definition.attributes]
     return {
         attribute_knob_name(_own_spelling(definition, "attribute", name, names)): value
@@ -45,7 +52,9 @@ def read_data(definition: Definition, data: Any) -> tuple[Data, dict[str, Any]]:
         if port.is_list:
             listed = value if isinstance(value, list | tuple) else [value]
             if not 1 <= len(listed) <= MAX_LIST:
-                raise InputError(f"{name} takes a list of 1 to {MAX_LIST} arrays.")
+                raise InputError(
+                    tr("{name} takes a list of 1 to {max_list} arrays.", name=name, max_list=MAX_LIST)
+                )
             arrays[port.name] = [read_array(each) for each in listed]
         elif isinstance(value, int | float | list | tuple):
             # Python's numbers have no dtype, so they take the one that the definition gives.
@@ -69,7 +78,14 @@ def _by_input(definition: Definition, data: Any) -> Mapping[Any, Any]:
     takes_a_list = any(port.is_list for port in definition.inputs)
     values = data if isinstance(data, tuple) or (lists_arrays and not takes_a_list) else [data]
     if len(values) > len(names):
-        raise InputError(f"{definition.type} has the inputs {', '.join(names)}, but is given {len(values)}.")
+        raise InputError(
+            tr(
+                "{type} has the inputs {names}, but is given {count}.",
+                type=definition.type,
+                names=", ".join(names),
+                count=len(values),
+            )
+        )
     return dict(zip(names, values, strict=False))
 
 
@@ -79,5 +95,5 @@ def _own_spelling(definition: Definition, kind: str, name: Any, names: Collectio
     alike = [each for each in names if each.lower() == str(name).strip().replace("-", "_").lower()]
     if len(alike) == 1:
         return alike[0]
-    hint = did_you_mean(str(name), names)
-    raise InputError(f"{definition.type} has no {kind} {name}; it has {', '.join(names) or 'none'}.{hint}")
+    known, hint = ", ".join(names) or trp("nothing listed", "none"), did_you_mean(str(name), names)
+    raise InputError(tr(_LACKS[kind], operator=definition.type, name=name, names=known, hint=hint))

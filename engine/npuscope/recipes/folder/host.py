@@ -18,11 +18,13 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
+from npuscope.frontends.words import worded
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
 _SECONDS = 10.0
@@ -30,13 +32,21 @@ _SHOWN_ERRORS = 4
 _ARCH_NUMBERS = {Arch.A2: 2201, Arch.A5: 3510}
 _GRAPH_NUMBERS = {dtype: number for number, dtype in BY_GRAPH_NUMBER.items()}
 _ELEMENTS = {"int": np.int64, "float": np.float32, "bool": np.bool_}
-_TITLES = {"definition": "definition", "shapes": "shape inference", "dtypes": "dtype inference"}
-_DEATHS = {
-    signal.SIGFPE: "divided an integer by zero",
-    signal.SIGSEGV: "crashed with a segmentation fault",
-    signal.SIGABRT: "aborted",
-    signal.SIGXFSZ: "printed or logged without end",
+_TITLES = {
+    "definition": marked("The definition of {operator}"),
+    "shapes": marked("The shape inference of {operator}"),
+    "dtypes": marked("The dtype inference of {operator}"),
+    "tiling": marked("The tiling of {operator}"),
 }
+_DEATHS = {
+    signal.SIGFPE: marked("{step} divided an integer by zero."),
+    signal.SIGSEGV: marked("{step} crashed with a segmentation fault."),
+    signal.SIGABRT: marked("{step} aborted."),
+    signal.SIGXFSZ: marked("{step} printed or logged without end."),
+}
+_FAILURES = {"needs", "missing", "threw", "exhausted", "refused"}
+"""The keys by which a reply says that there is no answer."""
+_CRASHED = "{step} crashed ({signal})."
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,6 @@ class Host:
 
     def ask(self, step: str, node: Node | None = None) -> dict[str, Any]:
         """The program's answer to one of the steps in runtime/main.cpp."""
-        title = f"The {_TITLES.get(step, step)} of {node.definition.type if node else self.files.shown}"
         seconds = min(self.limits.seconds, _SECONDS)
         head = _numbers(self.limits.process_bytes, math.ceil(seconds) + 1)
         head += _numbers(_ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, self.chip.l2_bytes)
@@ -87,11 +96,12 @@ class Host:
                 request.writelines([head, *(_encoded(node) if node else ())])
             status = self._run(step, Path(scratch), seconds)
             reply = json.loads(_text(Path(scratch, "reply"), 1 << 24) or "{}")
-            if not (trouble := self._trouble(reply, status, seconds, node)):
+            if status is not None and status >= 0 and reply and _FAILURES.isdisjoint(reply):
                 return reply
-            given = f" It was given {node}." if node and "needs" not in reply else ""
+            given = tr(" It was given {node}.", node=node) if node and "needs" not in reply else ""
             said = self._said(Path(scratch))
-        raise InputError("\n".join([f"{title} {trouble}{given}", *said]))
+        title = tr(_TITLES[step], operator=node.definition.type if node else self.files.shown)
+        raise InputError("\n".join([self._trouble(title, reply, status, seconds, node) + given, *said]))
 
     def _run(self, step: str, scratch: Path, seconds: float) -> int | None:
         """The exit status, or None after a timeout."""
@@ -106,7 +116,9 @@ class Host:
                     process_group=0,
                 )
             except OSError as error:
-                raise InputError(f"Cannot run {self.program}: {error.strerror}.") from None
+                raise InputError(
+                    tr("Cannot run {program}: {reason}.", program=self.program, reason=error.strerror)
+                ) from None
         try:
             return process.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -117,32 +129,44 @@ class Host:
                 process.wait()
 
     def _trouble(
-        self, reply: Mapping[str, Any], status: int | None, seconds: float, node: Node | None
+        self, step: str, reply: Mapping[str, Any], status: int | None, seconds: float, node: Node | None
     ) -> str:
         if status is None or status in (-signal.SIGXCPU, -signal.SIGKILL):
-            return f"was still running after {seconds:g} s."
+            return tr("{step} was still running after {seconds:g} s.", step=step, seconds=seconds)
         if status < 0:
-            return f"{_DEATHS.get(signal.Signals(-status), f'crashed ({signal.strsignal(-status)})')}."
+            death = _DEATHS.get(signal.Signals(-status), _CRASHED)
+            return tr(death, step=step, signal=signal.strsignal(-status))
         if not reply:
-            return f"ended the program, with status {status}."
+            return tr("{step} ended the program, with status {status}.", step=step, status=status)
         if "needs" in reply and node:
             name = node.definition.inputs[reply["needs"]].name
-            return (
-                f"reads the values of {name}, so they cannot be random. Give them, as in --input {name}=1,2."
+            return tr(
+                "{step} reads the values of {name}, so they cannot be random. Give them, as in --input "
+                "{name}=1,2.",
+                step=step,
+                name=name,
             )
         if "missing" in reply:
-            return f"calls {reply['missing']}, which neither its own files nor npuscope have."
+            return tr(
+                "{step} calls {missing}, which neither its own files nor npuscope have.",
+                step=step,
+                missing=reply["missing"],
+            )
         if "threw" in reply:
-            return f"threw an exception: {reply['threw']}."
+            return tr("{step} threw an exception: {what}.", step=step, what=worded(reply["threw"]))
         if "exhausted" in reply:
-            return f"needs more than {self.limits.process_bytes:,} B of memory (the limit process_bytes)."
-        return "refuses this launch." if "refused" in reply else ""
+            return tr(
+                "{step} needs more than {process_bytes:,} B of memory (the limit process_bytes).",
+                step=step,
+                process_bytes=self.limits.process_bytes,
+            )
+        return tr("{step} refuses this launch.", step=step)
 
     def _said(self, scratch: Path) -> list[str]:
         """The first errors that were logged, which name the cause, or else the last that was printed."""
         lines = _text(scratch / "errors", 1 << 16).split("\n")[:-1]
         logged = [
-            f"{self.files.name_of(file)}:{line}: {text.strip()}" if file else text
+            f"{self.files.name_of(file)}:{line}: {worded(text).strip()}" if file else worded(text)
             for file, line, text in map(json.loads, lines[:_SHOWN_ERRORS])
         ]
         printed = _text(scratch / "output", 1 << 16).strip().splitlines()[-_SHOWN_ERRORS:]

@@ -18,6 +18,7 @@ from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.host import Node
+from npuscope.support.translation import tr
 
 _STAND_INS = Path(__file__).with_name("kernel_include")
 _SHAPE_WORDS = 9
@@ -83,8 +84,15 @@ class FolderKernel(CppSource):
         names = self._names
         if len(entry.parameters) != len(names):
             raise outline.unit.error(
-                f"{entry.name} has {len(entry.parameters)} parameters, but the definition of "
-                f"{self._definition.type} gives it {len(names)}: {', '.join(names)}.",
+                tr(
+                    "{entry} has {count} parameters, but the definition of {type} gives it {count2}: "
+                    "{names}.",
+                    entry=entry.name,
+                    count=len(entry.parameters),
+                    type=self._definition.type,
+                    count2=len(names),
+                    names=", ".join(names),
+                ),
                 entry.token,
             )
         renamed = (replace(each, name=name) for each, name in zip(entry.parameters, names, strict=True))

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from npuscope.formats.shapes import shape_text
-from npuscope.operators.description import cores_on, reported_ub_bytes
+from npuscope.operators.description import cores_on, reported_ub_bytes, translated
 from npuscope.operators.inputs import read_shape
 from npuscope.recipe import Knob
 from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr, trn
 from npuscope.timing.chip import Chip
 
 DEFAULT_SHAPE = (1024, 1024)
@@ -28,7 +29,15 @@ _SCALARS = {
     "bool": Knob("", "", "bool", False, ""),
 }
 """By an attribute's kind: a nameless knob that reads one value."""
-_NOUNS = {"int": "whole number", "float": "number", "bool": "truth value"}
+_WANTED = {
+    "int": marked("a whole number"),
+    "string": marked("text"),
+    "int[]": marked("a list of whole numbers, such as 1,2"),
+    "float[]": marked("a list of numbers, such as 1,2"),
+    "bool[]": marked("a list of truth values, such as true,false"),
+    "int[][]": marked("lists of whole numbers, such as [[1,2],[3,4]]"),
+}
+"""By the kind of an attribute that is typed."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +54,21 @@ class TypedKnob(Knob):
             return self.read(value)
         except InputError as error:
             if not self.wanted:
-                raise InputError(f"{self.name}: {error}") from None
+                raise InputError(tr("{name}: {error}", name=self.name, error=error)) from None
         except (TypeError, ValueError, RecursionError):
             pass
-        raise InputError(f"{self.name} must be {self.expected}, not {value!r:.60}.")
+        raise InputError(
+            tr(
+                "{name} must be {expected}, not {value}.",
+                name=self.name,
+                expected=self.expected,
+                value=f"{value!r:.60}",
+            )
+        )
 
     @property
     def expected(self) -> str:
-        return self.wanted or "a shape, such as 64x1024"
+        return self.wanted or tr("a shape, such as 64x1024")
 
 
 def attribute_knob_name(name: str) -> str:
@@ -60,60 +76,101 @@ def attribute_knob_name(name: str) -> str:
 
 
 def general_knobs(definition: Definition, chip: Chip, auto_sync: bool) -> list[Knob]:
-    lead, about = definition.lead, "Bytes of UB that the host tiling is told of."
+    lead, about = definition.lead, tr("Bytes of UB that the host tiling is told of.")
     budget, dtypes = reported_ub_bytes(chip), tuple(map(str, lead.choices))
     return [
-        cores_on(chip),
-        Knob("ub_budget", "UB budget", "int", budget, about, low=1024, high=chip.ub_bytes, step=1024),
-        Knob("auto_sync", "Auto-sync", "bool", auto_sync, "Whether the compiler adds flags and barriers."),
-        TypedKnob("shape", "Shape", "axes", None, "Of each input that has none of its own.", read=_shape),
+        translated(cores_on(chip)),
+        Knob("ub_budget", tr("UB budget"), "int", budget, about, low=1024, high=chip.ub_bytes, step=1024),
         Knob(
-            "format", "Format", "choice", None, "What the host is told of the axes.", choices=tuple(FORMATS)
+            "auto_sync",
+            tr("Auto-sync"),
+            "bool",
+            auto_sync,
+            tr("Whether the compiler adds flags and barriers."),
         ),
-        Knob("size", "Size", "int", None, "Elements of those inputs, as one axis.", low=0, step=1),
-        Knob("dtype", "Dtype", "dtype", None, f"Of {lead.name}. The others go with it.", choices=dtypes),
+        TypedKnob(
+            "shape", tr("Shape"), "axes", None, tr("Of each input that has none of its own."), read=_shape
+        ),
+        Knob(
+            "format",
+            tr("Format"),
+            "choice",
+            None,
+            tr("What the host is told of the axes."),
+            choices=tuple(FORMATS),
+        ),
+        Knob("size", tr("Size"), "int", None, tr("Elements of those inputs, as one axis."), low=0, step=1),
+        Knob(
+            "dtype",
+            tr("Dtype"),
+            "dtype",
+            None,
+            tr("Of {lead}. The others go with it.", lead=lead.name),
+            choices=dtypes,
+        ),
     ]
 
 
 def port_knobs(port: Port) -> list[Knob]:
     name = port.name
     about = (
-        "Shape inference decides, unless this is set." if port.is_output else "Blank for the common shape."
+        tr("Shape inference decides, unless this is set.")
+        if port.is_output
+        else tr("Blank for the common shape.")
     )
     if port.is_optional and not port.is_output:
-        about = "This optional input is left out until it has a shape, a dtype or values."
+        about = tr("This optional input is left out until it has a shape, a dtype or values.")
     if port.is_list:
-        about += " A list: put / between its tensors' shapes."
+        about += tr(" A list: put / between its tensors' shapes.")
     dtypes = tuple(map(str, port.choices))
     knobs = [
-        TypedKnob(f"{name}.shape", f"Shape of {name}", "axes", None, about, read=partial(_shapes, port)),
-        Knob(f"{name}.dtype", f"Dtype of {name}", "dtype", None, "", choices=dtypes),
+        TypedKnob(
+            f"{name}.shape",
+            tr("Shape of {name}", name=name),
+            "axes",
+            None,
+            about,
+            read=partial(_shapes, port),
+        ),
+        Knob(f"{name}.dtype", tr("Dtype of {name}", name=name), "dtype", None, "", choices=dtypes),
     ]
     if port.is_list:
         knobs.append(
-            Knob(f"{name}.count", f"Tensors in {name}", "int", None, "", low=1, high=MAX_LIST, step=1)
+            Knob(
+                f"{name}.count",
+                tr("Tensors in {name}", name=name),
+                "int",
+                None,
+                "",
+                low=1,
+                high=MAX_LIST,
+                step=1,
+            )
         )
     elif not port.is_output:
-        about = "Numbers in place of random ones. One number fills the tensor."
-        wanted = "numbers, such as 1,2"
+        about = tr("Numbers in place of random ones. One number fills the tensor.")
+        wanted = tr("numbers, such as 1,2")
         knobs.append(
-            TypedKnob(f"{name}.values", f"Values of {name}", "axes", None, about, read=_values, wanted=wanted)
+            TypedKnob(
+                f"{name}.values",
+                tr("Values of {name}", name=name),
+                "axes",
+                None,
+                about,
+                read=_values,
+                wanted=wanted,
+            )
         )
     return knobs
 
 
 def attribute_knob(attribute: Attribute) -> Knob:
     name, kind, default = attribute_knob_name(attribute.name), attribute.kind, attribute.default
-    about = f"The attribute {attribute.name} ({kind})."
+    about = tr("The attribute {attribute} ({kind}).", attribute=attribute.name, kind=kind)
     if kind in _SCALARS and not (kind == "int" and default is None):
         knob = replace(_SCALARS[kind], low=None, high=None, step=0.1 if kind == "float" else None)
         return replace(knob, name=name, title=attribute.name, default=default, help=about)
-    element, depth = kind.partition("[")[0], kind.count("[]")
-    wanted = [
-        "text" if kind == "string" else "a whole number",
-        f"a list of {_NOUNS.get(element)}s, such as {'true,false' if element == 'bool' else '1,2'}",
-        "lists of whole numbers, such as [[1,2],[3,4]]",
-    ][depth]
+    wanted = tr(_WANTED[kind])
     text = default if default is None or kind == "string" else json.dumps(default).replace(" ", "")
     return TypedKnob(name, attribute.name, "axes", text, about, read=partial(typed, kind), wanted=wanted)
 
@@ -151,7 +208,14 @@ def _values(value: Any) -> list[int | float]:
 def _shape(value: Any) -> tuple[int, ...]:
     shape = read_shape(value)
     if len(shape) > MAX_RANK:
-        raise InputError(f"Host code takes up to {MAX_RANK} axes, and {shape_text(shape)} has {len(shape)}.")
+        raise InputError(
+            tr(
+                "Host code takes up to {max_rank} axes, and {shape} has {count}.",
+                max_rank=MAX_RANK,
+                shape=shape_text(shape),
+                count=len(shape),
+            )
+        )
     return shape
 
 
@@ -159,5 +223,13 @@ def _shapes(port: Port, value: Any) -> list[tuple[int, ...]]:
     is_nested = isinstance(value, list | tuple) and any(np.iterable(each) for each in value)
     shapes = value.split("/") if isinstance(value, str) else value if is_nested else [value]
     if len(shapes) > (most := MAX_LIST if port.is_list else 1):
-        raise InputError(f"{port.name} takes {most} shape{'s' * (most > 1)}, not {len(shapes)}.")
+        raise InputError(
+            trn(
+                "{name} takes {count} shape, not {given}.",
+                "{name} takes {count} shapes, not {given}.",
+                most,
+                name=port.name,
+                given=len(shapes),
+            )
+        )
     return [_shape(each) for each in shapes]

@@ -9,6 +9,7 @@ from npuscope.machine.trace import Finding, Severity
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import socs_of
 from npuscope.run import Run
+from npuscope.support.translation import tr
 
 
 def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tuple[Finding, ...]:
@@ -22,10 +23,16 @@ def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tupl
 def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> Iterator[str]:
     ours = socs_of(run.chip)
     if not set(ours) & set(definition.socs):
-        named = listed(definition.socs) if definition.socs else "no chip"
+        named = listed(definition.socs) if definition.socs else tr("no chip")
         yield (
-            f"The definition of {definition.type} names {named}, and not the {run.chip.title} ({ours[0]}), "
-            "for which a real build makes no kernel. Choose a chip that it names, or add one with AddConfig."
+            tr(
+                "The definition of {type} names {named}, and not the {chip} ({ours}), for which a real "
+                "build makes no kernel. Choose a chip that it names, or add one with AddConfig.",
+                type=definition.type,
+                named=named,
+                chip=run.chip.title,
+                ours=ours[0],
+            )
         )
     if tiling["needs_atomic"] or not run.finished:
         return
@@ -35,6 +42,9 @@ def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> It
             name in run.inputs or never_stored(run.trace, name, array).any()
         ):
             yield (
-                f"The kernel relies on the InitValue of {name}, but the tiling does not call "
-                "SetNeedAtomic(true), without which a device may leave it as junk."
+                tr(
+                    "The kernel relies on the InitValue of {name}, but the tiling does not call "
+                    "SetNeedAtomic(true), without which a device may leave it as junk.",
+                    name=name,
+                )
             )

@@ -22,6 +22,7 @@ from npuscope.recipes.folder.knobs import DEFAULT_SHAPE
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 Data = Mapping[str, Sequence[NDArray[Any]]]
 
@@ -54,8 +55,13 @@ class Operands:
         total = sum(math.prod(filter(None, each.shape)) * each.dtype.size for each in every)
         if total > limits.tensor_bytes:
             raise InputError(
-                f"The tensors of {self.definition.type} take {total:,} bytes, and the limit tensor_bytes is "
-                f"{limits.tensor_bytes:,}. Use smaller shapes, or raise the limit."
+                tr(
+                    "The tensors of {type} take {total:,} bytes, and the limit tensor_bytes is "
+                    "{tensor_bytes:,}. Use smaller shapes, or raise the limit.",
+                    type=self.definition.type,
+                    total=total,
+                    tensor_bytes=limits.tensor_bytes,
+                )
             )
         return {
             name: [self._array(port, index, each, limits) for index, each in enumerate(node.operands[name])]
@@ -121,8 +127,13 @@ class Operands:
         if port.is_computed:
             return otherwise
         raise InputError(
-            f"The shape inference of {self.definition.type} leaves {port.name} open, as {list(inferred)}. "
-            f"Give its shape, as in --shape {port.name}=64x1024."
+            tr(
+                "The shape inference of {type} leaves {port} open, as {inferred}. Give its shape, as "
+                "in --shape {port}=64x1024.",
+                type=self.definition.type,
+                port=port.name,
+                inferred=list(inferred),
+            )
         )
 
     def _wanted_dtypes(self) -> dict[str, DType]:
@@ -132,9 +143,8 @@ class Operands:
             stated = {DType.parse(each.dtype) for each in self._data.get(name, ())}
             stated |= {DType.parse(chosen)} if chosen else set()
             if len(stated) > 1:
-                raise InputError(
-                    f"{name} is given as {' and as '.join(map(str, sorted(stated)))}. Keep one dtype."
-                )
+                dtypes = tr(" and as ").join(map(str, sorted(stated)))
+                raise InputError(tr("{name} is given as {dtypes}. Keep one dtype.", name=name, dtypes=dtypes))
             if stated:
                 wanted[name] = stated.pop()
         return wanted
@@ -163,12 +173,23 @@ class Operands:
         if given := [each.shape for each in self._data.get(port.name, ())]:
             if own not in (None, given) or numbers is not None or count not in (None, len(given)):
                 raise InputError(
-                    f"{port.name} is given as data of shape {shape_text(given[0])}. Set nothing else of it."
+                    tr(
+                        "{port} is given as data of shape {shape}. Set nothing else of it.",
+                        port=port.name,
+                        shape=shape_text(given[0]),
+                    )
                 )
             return given
         if own and len(own) > 1:
             if count not in (None, len(own)):
-                raise InputError(f"{port.name} is given {len(own)} shapes, but a count of {count}.")
+                raise InputError(
+                    tr(
+                        "{port} is given {count} shapes, but a count of {count2}.",
+                        port=port.name,
+                        count=len(own),
+                        count2=count,
+                    )
+                )
             return list(own)
         followed = self._ports.get(port.follows_shape)
         if own:
@@ -248,10 +269,24 @@ def _initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
 def _filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:
     dtype = DType.parse(array.dtype)
     if len(numbers) not in (1, array.size):
-        raise InputError(f"{name} has {array.size:,} elements, but is given {len(numbers):,} values.")
+        raise InputError(
+            tr(
+                "{name} has {size:,} elements, but is given {count:,} values.",
+                name=name,
+                size=array.size,
+                count=len(numbers),
+            )
+        )
     for number in numbers:
         if not (dtype.is_float or is_whole_in(dtype, number)):
-            raise InputError(f"{name} is {dtype}, which cannot hold {number!r:.40}.")
+            raise InputError(
+                tr(
+                    "{name} is {dtype}, which cannot hold {number!r:.40}.",
+                    name=name,
+                    dtype=dtype,
+                    number=number,
+                )
+            )
     with np.errstate(over="ignore"):
         array.reshape(-1)[:] = [float(str(each)) if dtype.is_float else int(each) for each in numbers]
     return array

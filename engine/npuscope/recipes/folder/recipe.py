@@ -28,6 +28,7 @@ from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, KernelFault
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 from npuscope.timing.timeline import check_l2
@@ -55,9 +56,9 @@ def open_folder(
     `reference` is a NumPy function or its file, and `tolerance` says how near to it the outputs must be.
     """
     if not isinstance(path, str | PathLike):
-        raise InputError(f"open_folder takes the path of a folder, not {type(path).__name__}.")
+        raise InputError(tr("open_folder takes the path of a folder, not {kind}.", kind=type(path).__name__))
     if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+        raise InputError(tr("The seed must be a whole number from 0 up, not {seed!r}.", seed=seed))
     check_l2(l2)
     path, operator = _split_operator(fspath(path))
     files = Files.at(path, checked_folders(include))
@@ -138,8 +139,14 @@ class OperatorFolder(Recipe[Run]):
         tiling = host.ask("tiling", node)
         if not 1 <= tiling["blocks"] <= limits.blocks:
             raise InputError(
-                f"The tiling of {definition.type} asks for {tiling['blocks']:,} blocks, and a launch takes "
-                f"1 to {limits.blocks:,}. It was given {node}."
+                tr(
+                    "The tiling of {type} asks for {blocks:,} blocks, and a launch takes 1 to "
+                    "{blocks2:,}. It was given {node}.",
+                    type=definition.type,
+                    blocks=tiling["blocks"],
+                    blocks2=limits.blocks,
+                    node=node,
+                )
             )
         kernel = FolderKernel(
             self.files, self.chip.arch, node, tiling["key"], self.define, values["auto_sync"]
@@ -191,10 +198,21 @@ def _attributes(definition: Definition, values: Mapping[str, Any]) -> dict[str, 
         value = values[knobs.attribute_knob_name(attribute.name)]
         if value is None:
             raise InputError(
-                f"{definition.type} needs a value for its attribute {attribute.name} ({attribute.kind})."
+                tr(
+                    "{type} needs a value for its attribute {attribute} ({kind}).",
+                    type=definition.type,
+                    attribute=attribute.name,
+                    kind=attribute.kind,
+                )
             )
         if attribute.kind == "int" and not -(1 << 63) <= value < 1 << 63:
-            raise InputError(f"{attribute.name} must fit in 64 bits, and {value!r:.40} does not.")
+            raise InputError(
+                tr(
+                    "{attribute} must fit in 64 bits, and {value!r:.40} does not.",
+                    attribute=attribute.name,
+                    value=value,
+                )
+            )
         attributes[attribute.name] = value
     return attributes
 

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import unreadable_explained
+from npuscope.support.translation import tr
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Access:
 
     def path(self, written: str) -> Path:
         if (found := self.find(written)) is None:
-            raise InputError(f"{written} is not among the files given. Upload it too.")
+            raise InputError(tr("{written} is not among the files given. Upload it too.", written=written))
         return found
 
 
@@ -41,4 +42,4 @@ def read_text(path: Path, most: int) -> str:
         with unreadable_explained(path), path.open(encoding="utf-8-sig") as stream:
             return stream.read(most + 1)
     except ValueError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(tr("{path} is not UTF-8 text. Save it as UTF-8.", path=path.name)) from None

@@ -16,6 +16,7 @@ from npuscope.recipes.launchfile.schema import CONTENTS, Key
 from npuscope.recipes.launchfile.scope import Scope
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 
 def check_names(scope: Scope, signature: Sequence[Parameter]) -> None:
@@ -24,11 +25,17 @@ def check_names(scope: Scope, signature: Sequence[Parameter]) -> None:
     for table in ("tensors", "scalars"):
         for name in document.table(table):
             if name not in names:
-                hint = did_you_mean(name, names) or f" It takes {', '.join(names)}."
-                raise document.error((table, name), f"The kernel has no parameter {name}.{hint}")
+                hint = did_you_mean(name, names) or tr(" It takes {names}.", names=", ".join(names))
+                raise document.error(
+                    (table, name), tr("The kernel has no parameter {name}.{hint}", name=name, hint=hint)
+                )
     lacking = [name for name in operator_tensors(scope) if name not in names]
     if scope.operator and lacking:
-        reason = f"{scope.operator.name} has the tensor {lacking[0]}, which this kernel does not take."
+        reason = tr(
+            "{operator} has the tensor {lacking}, which this kernel does not take.",
+            operator=scope.operator.name,
+            lacking=lacking[0],
+        )
         raise document.error(("operator",), reason)
 
 
@@ -50,8 +57,11 @@ def _fields(
     names = [each.name for each in fields]
     for name in written:
         if name not in names:
-            hint = did_you_mean(name, names) or f" It has {', '.join(names)}."
-            raise scope.document.error((*key, name), f"{'.'.join(key[1:])} has no field {name}.{hint}")
+            hint = did_you_mean(name, names) or tr(" It has {names}.", names=", ".join(names))
+            raise scope.document.error(
+                (*key, name),
+                tr("{names} has no field {name}.{hint}", names=".".join(key[1:]), name=name, hint=hint),
+            )
     for each in fields:
         name, here = each.name, (*key, each.name)
         if each.fields and isinstance(inner := written.get(name, {}), dict):
@@ -64,10 +74,18 @@ def _fields(
         elif name in hosted:
             found[name] = hosted[name]
         elif each.required:
-            is_tensor = each.kind == "tensor" and each.annotated
-            add = f"[tensors.{name}], with a shape and a dtype" if is_tensor else "it to [scalars]"
-            raise scope.document.error(here, f"The kernel takes {'.'.join(here[1:])}. Add {add}.")
+            raise scope.document.error(here, _not_given(each, ".".join(here[1:])))
     return found
+
+
+def _not_given(parameter: Parameter, path: str) -> str:
+    if parameter.kind == "tensor" and parameter.annotated:
+        return tr(
+            "The kernel takes {path}. Add [tensors.{parameter}], with a shape and a dtype.",
+            path=path,
+            parameter=parameter.name,
+        )
+    return tr("The kernel takes {path}. Add it to [scalars].", path=path)
 
 
 def _typed(value: Any) -> Any:
@@ -111,8 +129,11 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     needed = sum(math.prod(scope.shape(name)) * scope.dtype(name).size for name in own)
     if needed > limits.tensor_bytes:
         raise InputError(
-            f"The tensors take {needed:,} bytes, and the limit is {limits.tensor_bytes:,}. "
-            "Use smaller shapes."
+            tr(
+                "The tensors take {needed:,} bytes, and the limit is {tensor_bytes:,}. Use smaller shapes.",
+                needed=needed,
+                tensor_bytes=limits.tensor_bytes,
+            )
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)
     for name in own:
@@ -121,8 +142,12 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     for name in aliases:
         twin = scope.tensor(name)["same_as"]
         if twin not in own or scope.kind(name) != scope.kind(twin):
-            reason = "must name a tensor that has contents of its own, and the same shape and dtype"
-            raise scope.document.error(("tensors", name, "same_as"), f"tensors.{name}.same_as {reason}.")
+            reason = tr(
+                "tensors.{name}.same_as must name a tensor that has contents of its own, and the same "
+                "shape and dtype.",
+                name=name,
+            )
+            raise scope.document.error(("tensors", name, "same_as"), reason)
         made[name] = made[twin]
     return made
 

@@ -7,6 +7,7 @@ from npuscope.checks.account import KINDS
 from npuscope.criteria import Criteria, Tolerance, Waiver, read_tolerances
 from npuscope.recipes.launchfile.scope import Scope
 from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.translation import tr
 
 
 def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criteria]:
@@ -17,8 +18,11 @@ def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criter
     known = outputs or scope.tensor_names
     # Without tensors, the source's main makes them, and their names are known only after the run.
     for name in own.keys() - set(known) if known else ():
-        hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
-        raise document.error(("tolerance", name), f"There is no output {name} to have a tolerance.{hint}")
+        hint = did_you_mean(name, known) or tr(" There are {known}.", known=", ".join(known))
+        raise document.error(
+            ("tolerance", name),
+            tr("There is no output {name} to have a tolerance.{hint}", name=name, hint=hint),
+        )
     with document.at("waive"):
         waivers = tuple(map(_waiver, document.data.get("waive", [])))
     others = [name for name in scope.present_tensors if name not in outputs]
@@ -34,11 +38,17 @@ def _is_scratch(tensor: Mapping[str, Any], declares_outputs: bool) -> bool:
 def _waiver(given: Mapping[str, Any]) -> Waiver:
     kind = given.get("kind", "").strip().lower()
     if kind not in KINDS:
-        raise InputError(f"A waiver needs a kind, one of {', '.join(KINDS)}.{did_you_mean(kind, KINDS)}")
+        raise InputError(
+            tr(
+                "A waiver needs a kind, one of {kinds}.{hint}",
+                kinds=", ".join(KINDS),
+                hint=did_you_mean(kind, KINDS),
+            )
+        )
     if not given.get("reason", "").strip():
-        raise InputError('A waiver needs a reason, as in reason = "Every core stores the same value."')
+        raise InputError(tr('A waiver needs a reason, as in reason = "Every core stores the same value."'))
     if given.get("line", 0) < 1 and not ("line" not in given and given.get("text", "").strip()):
         raise InputError(
-            'A waiver names its line: by number, as in line = 42, or by some of its text = "...".'
+            tr('A waiver names its line: by number, as in line = 42, or by some of its text = "...".')
         )
     return Waiver(**{**given, "kind": kind})

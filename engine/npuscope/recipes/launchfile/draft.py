@@ -21,6 +21,7 @@ from npuscope.recipes.launchfile.launch import LaunchFile, parse_launch
 from npuscope.recipes.launchfile.reference import reference_text
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 Changes = Mapping[Key, Any]
 """New values by key. None removes a key."""
@@ -61,7 +62,9 @@ class Draft:
             _apply(tables, {key: _styled(key, value) for key, value in changes.items()})
             return replace(self, launch=tomlkit.dumps(tables))
         except TOMLKitError as error:
-            raise InputError(f"The launch file cannot be changed until its TOML is valid: {error}.") from None
+            raise InputError(
+                tr("The launch file cannot be changed until its TOML is valid: {error}.", error=error)
+            ) from None
 
     def packed(self) -> str:
         """One launch file that holds the kernel and the reference."""
@@ -85,7 +88,7 @@ class Draft:
                     return Draft(launch, code, reference)
         except (ValueError, IndexError, RecursionError, zlib.error):
             pass
-        raise InputError("The kernel in it is damaged or cut short.")
+        raise InputError(tr("The kernel in it is damaged or cut short."))
 
     def _held(self, data: Mapping[str, Any]) -> dict[Key, str]:
         held: dict[Key, str] = {("code",): self.code}

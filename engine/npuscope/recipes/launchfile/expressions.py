@@ -14,6 +14,7 @@ from typing import Any
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr
 
 CHARACTERS = 1000
 INTEGER_BITS = 128
@@ -67,9 +68,9 @@ _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     "log2": math.log2,
 }
 _ON_OTHERS: dict[str, tuple[type, str, Callable[[Any], Any]]] = {
-    "sizeof": (str, "a dtype", lambda name: DType.parse(name).size),
-    "len": (tuple, "a list", len),
-    "prod": (tuple, "a list", lambda items: reduce(partial(_apply, operator.mul), items, 1)),
+    "sizeof": (str, marked("a dtype"), lambda name: DType.parse(name).size),
+    "len": (tuple, marked("a list"), len),
+    "prod": (tuple, marked("a list"), lambda items: reduce(partial(_apply, operator.mul), items, 1)),
 }
 FUNCTIONS = (*_ON_NUMBERS, *_ON_OTHERS)
 
@@ -81,11 +82,19 @@ def evaluate(text: str, lookup: Lookup) -> Any:
     try:
         return _value(_syntax(text), lookup)
     except ZeroDivisionError:
-        raise InputError(f"{text} divides by zero.") from None
+        raise InputError(tr("{text} divides by zero.", text=text)) from None
     except OverflowError:
-        raise InputError(f"{text} is too large: whole numbers may have {INTEGER_BITS} bits.") from None
+        raise InputError(
+            tr(
+                "{text} is too large: whole numbers may have {integer_bits} bits.",
+                text=text,
+                integer_bits=INTEGER_BITS,
+            )
+        ) from None
     except (TypeError, ValueError):
-        raise InputError(f"{text} gives a function or an operator values that it does not take.") from None
+        raise InputError(
+            tr("{text} gives a function or an operator values that it does not take.", text=text)
+        ) from None
 
 
 def constant(name: str) -> Any:
@@ -99,14 +108,22 @@ def constant(name: str) -> Any:
 @lru_cache(maxsize=1024)
 def _syntax(text: str) -> ast.expr:
     if len(text) > CHARACTERS:
-        raise InputError(f"An expression may have {CHARACTERS:,} characters. Name its parts as parameters.")
+        raise InputError(
+            tr(
+                "An expression may have {characters:,} characters. Name its parts as parameters.",
+                characters=CHARACTERS,
+            )
+        )
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return ast.parse(" ".join(text.split()), mode="eval").body
     except (SyntaxError, ValueError, MemoryError):
         raise InputError(
-            f'"{text}" is not arithmetic. Write it as in Python, such as "ceil_div(length, 8) * 2".'
+            tr(
+                '"{text}" is not arithmetic. Write it as in Python, such as "ceil_div(length, 8) * 2".',
+                text=text,
+            )
         ) from None
 
 
@@ -138,21 +155,29 @@ def _value(node: ast.expr, lookup: Lookup) -> Any:
             return _item(of(node.value), of(node.slice), node)
         case ast.Call(func=ast.Name(id=name), keywords=[]):
             return _call(name, [of(part) for part in node.args])
-    hint = " For a power, write **." if isinstance(getattr(node, "op", None), ast.BitXor) else ""
-    raise InputError(f"{ast.unparse(node)} is not something that a launch file can work out.{hint}")
+    hint = tr(" For a power, write **.") if isinstance(getattr(node, "op", None), ast.BitXor) else ""
+    raise InputError(
+        tr(
+            "{node} is not something that a launch file can work out.{hint}",
+            node=ast.unparse(node),
+            hint=hint,
+        )
+    )
 
 
 def flat(items: tuple[Any, ...]) -> tuple[Any, ...]:
     if any(isinstance(item, tuple | dict) for item in items):
-        raise InputError("A list here holds numbers, and no other lists.")
+        raise InputError(tr("A list here holds numbers, and no other lists."))
     return items
 
 
 def _number(value: Any) -> Any:
     if not isinstance(value, int | float):
-        other = "a list" if isinstance(value, tuple) else "not a real number"
-        kind = f"the dtype {value}" if isinstance(value, str) else other
-        raise InputError(f"Arithmetic takes numbers, and this is {kind}.")
+        if isinstance(value, str):
+            raise InputError(tr("Arithmetic takes numbers, and this is the dtype {value}.", value=value))
+        if isinstance(value, tuple):
+            raise InputError(tr("Arithmetic takes numbers, and this is a list."))
+        raise InputError(tr("Arithmetic takes numbers, and this is not a real number."))
     if isinstance(value, int) and value.bit_length() > INTEGER_BITS:
         raise OverflowError
     return value
@@ -170,7 +195,7 @@ def _holds(sign: ast.cmpop, left: Any, right: Any) -> bool:
 
 def _item(items: Any, index: Any, node: ast.Subscript) -> Any:
     if not isinstance(items, tuple) or not -len(items) <= index < len(items):
-        raise InputError(f"{ast.unparse(node.value)} has no item {index}.")
+        raise InputError(tr("{node} has no item {index}.", node=ast.unparse(node.value), index=index))
     return items[index]
 
 
@@ -178,9 +203,11 @@ def _call(name: str, values: list[Any]) -> Any:
     if name in _ON_NUMBERS:
         return _apply(_ON_NUMBERS[name], *values)
     if name not in _ON_OTHERS:
-        hint = did_you_mean(name.lower(), FUNCTIONS) or f" There are {', '.join(FUNCTIONS)}."
-        raise InputError(f"There is no function {name}.{hint}")
+        hint = did_you_mean(name.lower(), FUNCTIONS) or tr(
+            " There are {functions}.", functions=", ".join(FUNCTIONS)
+        )
+        raise InputError(tr("There is no function {name}.{hint}", name=name, hint=hint))
     kind, noun, function = _ON_OTHERS[name]
     if len(values) != 1 or not isinstance(values[0], kind):
-        raise InputError(f"{name} takes {noun}.")
+        raise InputError(tr("{name} takes {noun}.", name=name, noun=tr(noun)))
     return function(values[0])

@@ -15,6 +15,7 @@ from npuscope.recipes.launchfile.launch import LaunchFile
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.recipes.launchfile.scope import Scope
 from npuscope.support.errors import Error, InputError
+from npuscope.support.translation import tr
 
 _LENGTH = re.compile(r"n|.*(len|length|size|count|total|numel|elements)", re.IGNORECASE)
 _FIRST_TENSOR = {"shape": [16384], "dtype": "float32"}
@@ -57,10 +58,10 @@ def fit(launch: LaunchFile, earlier: Fit | None = None) -> Fit:
     unused, note = _unused(launch, signature)
     if not earlier and with_changes(launch, unused).runs_main:
         changes |= {**unused, ("cores",): None}
-        note += " The source's main makes the launch, and says how many blocks it has."
+        note += tr(" The source's main makes the launch, and says how many blocks it has.")
     else:
         if missing := _missing(with_changes(launch, unused), signature):
-            note += f" The launch has a guess for {listed(key[-1] for key in missing)}."
+            note += tr(" The launch has a guess for {names}.", names=listed(key[-1] for key in missing))
         changes |= {**unused, **missing}
     return Fit(with_changes(launch, changes), name, signature, entries, changes, note.strip())
 
@@ -113,7 +114,7 @@ def _unused(launch: LaunchFile, signature: Sequence[Parameter]) -> tuple[Changes
     renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) == 1 else {}
     if (gone and new and not renamed) or not set(arguments.operator_tensors(scope)) <= set(tensors):
         cleared: dict[Key, Any] = {(key,): None for key in document.data if key not in _FOR_ANY_KERNEL}
-        return cleared | {("cores",): _FIRST_CORES}, "The launch file is for another kernel."
+        return cleared | {("cores",): _FIRST_CORES}, tr("The launch file is for another kernel.")
 
     dropped: list[Key] = [("tensors", name) for name in gone]
     dropped += _unknown_fields(("scalars",), document.table("scalars"), signature)
@@ -125,8 +126,8 @@ def _unused(launch: LaunchFile, signature: Sequence[Parameter]) -> tuple[Changes
         changes |= _restated(scope, (), {key: rest[key] for key in _ARITHMETIC if key in rest}, gone, renamed)
     if not dropped:
         return changes, ""
-    names = listed("the reference" if key == ("reference",) else key[-1] for key in dropped)
-    return changes, f"This kernel has no use for {names}."
+    names = listed(tr("the reference") if key == ("reference",) else key[-1] for key in dropped)
+    return changes, tr("This kernel has no use for {names}.", names=names)
 
 
 def _restated(

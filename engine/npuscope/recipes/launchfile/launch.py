@@ -19,6 +19,7 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
@@ -28,10 +29,18 @@ from npuscope.timing.timeline import L2_STATES
 def open_launch(path: str | PathLike[str]) -> LaunchFile:
     """Read a launch file of your own. Like a script, it may run code: its reference, and Ascend C."""
     if not isinstance(path, str | PathLike):
-        raise InputError(f"open_launch takes the path of a launch file, not {type(path).__name__}.")
+        raise InputError(
+            tr("open_launch takes the path of a launch file, not {kind}.", kind=type(path).__name__)
+        )
     file = Path(expanduser(path))
     if sources.is_kernel(file.name):
-        raise InputError(f'{path} is a kernel. Write a launch file for it, with source = "{file.name}".')
+        raise InputError(
+            tr(
+                '{path} is a kernel. Write a launch file for it, with source = "{file}".',
+                path=path,
+                file=file.name,
+            )
+        )
     return parse_launch(read_text(file, schema.CHARACTERS), str(path), Access(file.absolute().parent))
 
 
@@ -40,7 +49,9 @@ def parse_launch(text: str, file: str = "launch.toml", access: Access | None = N
     document, access = schema.read_document(text, file), access or Access()
     l2 = document.data.get("l2", "cold").strip().lower()
     if l2 not in L2_STATES:
-        raise document.error(("l2",), f"l2 must be one of {', '.join(L2_STATES)}, not {l2}.")
+        raise document.error(
+            ("l2",), tr("l2 must be one of {l2_states}, not {l2}.", l2_states=", ".join(L2_STATES), l2=l2)
+        )
     return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2)
 
 
@@ -52,7 +63,13 @@ def _chip(document: Document, access: Access) -> Chip:
         if name.lower().endswith(".toml"):
             return find_chip(access.path(name))
         if access.folder is None and name.lower() not in builtin_chips():
-            raise InputError(f"There is no chip {name}. Use one of {', '.join(builtin_chips())}.")
+            raise InputError(
+                tr(
+                    "There is no chip {name}. Use one of {names}.",
+                    name=name,
+                    names=", ".join(builtin_chips()),
+                )
+            )
         return find_chip(name)
 
 
@@ -114,7 +131,9 @@ class LaunchFile(Recipe[Run]):
         source = sources.load_kernel(scope).source
         arguments.check_names(scope, source.parameters)
         if self.runs_main and "cores" in self.document.data:
-            reason = "The source's main says how many blocks to launch. Leave out cores, or give the tensors."
+            reason = tr(
+                "The source's main says how many blocks to launch. Leave out cores, or give the tensors."
+            )
             raise self.document.error(("cores",), reason)
         scalars, cores = {} if self.runs_main else arguments.scalars(scope, source.parameters), scope.cores()
         taken = {each.name for each in source.parameters}
@@ -153,4 +172,4 @@ def _check_requirements(scope: Scope) -> None:
     for condition in scope.document.data.get("require", []):
         with scope.document.at("require"):
             if not scope.value(condition):
-                raise InputError(f"These settings do not meet {condition}.")
+                raise InputError(tr("These settings do not meet {condition}.", condition=condition))

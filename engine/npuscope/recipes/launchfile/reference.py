@@ -11,6 +11,7 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.record import Reference
 from npuscope.support.files.python import read_python
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 
 def reference_text(scope: Scope) -> str | None:
@@ -39,7 +40,7 @@ def reference_of(
     kinds = {name: scope.kind(name) for name in outputs}
     table = document.table("reference")
     if table and not outputs:
-        raise document.error(("reference",), "A reference needs a tensor with output = true.")
+        raise document.error(("reference",), tr("A reference needs a tensor with output = true."))
     worked_out: Reference | None = None
     if script := script_of(scope):
         worked_out = Function(script, offered, kinds)

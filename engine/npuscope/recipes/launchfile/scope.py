@@ -18,6 +18,7 @@ from npuscope.recipes.launchfile.access import Access
 from npuscope.recipes.launchfile.schema import Document, Key
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import Error, InputError, did_you_mean
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 
 WORK = 1_000_000
@@ -117,7 +118,9 @@ class Scope:
         if key in self._open:
             names = dict.fromkeys(_spoken(each) for each in self._open[self._open.index(key) :])
             circle = " → ".join([*names, _spoken(key)])
-            raise self.document.error(key, f"{_spoken(key)} depends on itself: {circle}.")
+            raise self.document.error(
+                key, tr("{spoken} depends on itself: {circle}.", spoken=_spoken(key), circle=circle)
+            )
         if key not in self._known:
             self._open.append(key)
             self.uses[key] = set()
@@ -135,7 +138,7 @@ class Scope:
     def _spend(self, work: int) -> None:
         self._work += work
         if self._work > WORK:
-            raise InputError("The launch file has too much arithmetic. Put long lists in a tensor file.")
+            raise InputError(tr("The launch file has too much arithmetic. Put long lists in a tensor file."))
 
     def _lookup(self, name: str) -> Any:
         found = self._meaning(name)
@@ -159,7 +162,9 @@ class Scope:
             return constant
         facts = [f"{tensor}.{fact}" for tensor in self.tensor_names for fact in _TENSOR_FACTS]
         hint = did_you_mean(name, [*self.parameters, "cores", *chip, *facts, *DTYPES])
-        raise InputError(f"Nothing is named {name}.{hint or ' Add it to [parameters].'}")
+        raise InputError(
+            tr("Nothing is named {name}.{hint}", name=name, hint=hint or tr(" Add it to [parameters]."))
+        )
 
     def _spec(self, name: str) -> Mapping[str, Any]:
         written = self.parameters[name]
@@ -175,7 +180,7 @@ class Scope:
         if kind == "axes":
             expressions.flat(default)
         if bounds and not all(type(each) in (int, float) for each in (default, *bounds.values())):
-            raise InputError("low, high and step are numbers, and go with a default that is a number.")
+            raise InputError(tr("low, high and step are numbers, and go with a default that is a number."))
         if choices and kind != "dtype":
             kind = "choice"
         choices = choices or (DTYPES if kind == "dtype" else ())
@@ -184,7 +189,7 @@ class Scope:
     def _cores_knob(self) -> Knob:
         written = self.document.data.get("cores", 1)
         default = written if isinstance(written, int) else None
-        return Knob("cores", "cores", "int", default, "How many blocks to launch.", low=1, step=1)
+        return Knob("cores", "cores", "int", default, tr("How many blocks to launch."), low=1, step=1)
 
     def _setting(self, knob: Knob) -> Any:
         """A knob's checked value. What was typed may itself be arithmetic, or a shape such as 64x128."""
@@ -192,7 +197,7 @@ class Scope:
         if isinstance(given, str) and knob.name in self.settings:
             if knob.kind == "axes" and self._is_shape(knob.name):
                 if not given.strip():
-                    raise InputError(f"{knob.name} is blank. Give a shape, as in 64x128.")
+                    raise InputError(tr("{knob} is blank. Give a shape, as in 64x128.", knob=knob.name))
                 refuse_ambiguous(given)
             with contextlib.suppress(InputError):
                 return knob.parse(given)
@@ -218,7 +223,9 @@ class Scope:
         first, *others = self.operator.inputs
         kind = self.kind(first)
         if any(self.kind(name) != kind for name in others):
-            raise InputError(f"The inputs of {self.operator.name} must have one shape and dtype.")
+            raise InputError(
+                tr("The inputs of {operator} must have one shape and dtype.", operator=self.operator.name)
+            )
         names = [knob.name for knob in self.operator.knobs]
         knobs = {x: self.parameter(x) if x in self.parameters else self.settings.get(x) for x in names}
         job = self.operator.job(*kind, self.chip, knobs)
@@ -243,7 +250,7 @@ class Scope:
         named = written not in self.parameters and expressions.constant(written)
         found = named if isinstance(named, str) else self.value(written)
         if not isinstance(found, str):
-            raise InputError(f"{written} is not a dtype, such as float16.")
+            raise InputError(tr("{written} is not a dtype, such as float16.", written=written))
         return DType.parse(found)
 
     def _implied(self, name: str, missing: str) -> tuple[Shape, DType]:
@@ -254,16 +261,26 @@ class Scope:
             return stored.shape, stored.dtype
         if operator and name in operator.outputs:
             if name not in (planned := self.host()[1].outputs):
-                raise InputError(f"With these knobs, {operator.name} has no output {name}.")
+                raise InputError(
+                    tr(
+                        "With these knobs, {operator} has no output {name}.",
+                        operator=operator.name,
+                        name=name,
+                    )
+                )
             return planned[name]
         if operator and name == operator.inputs[0]:
             return operator.default_shape, operator.default_dtype
         twin = tensor.get("same_as") or (operator.inputs[0] if operator and name in operator.inputs else None)
         if twin is None:
             example = "[1024]" if missing == "shape" else '"float32"'
-            raise InputError(f"It is missing. Add one, as in {missing} = {example}.")
+            raise InputError(
+                tr("It is missing. Add one, as in {missing} = {example}.", missing=missing, example=example)
+            )
         if twin not in self.tensor_names:
-            raise InputError(f"There is no tensor {twin}.{did_you_mean(twin, self.tensor_names)}")
+            raise InputError(
+                tr("There is no tensor {twin}.{hint}", twin=twin, hint=did_you_mean(twin, self.tensor_names))
+            )
         return self.kind(twin)
 
 
@@ -274,5 +291,7 @@ def _spoken(key: Key) -> str:
 def _whole(value: Any) -> int:
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return int(value)
-    hint = " Divide with // or ceil_div." if isinstance(value, float) else ""
-    raise InputError(f"It must be a whole number, and comes to {str(value)[:60]}.{hint}")
+    hint = tr(" Divide with // or ceil_div.") if isinstance(value, float) else ""
+    raise InputError(
+        tr("It must be a whole number, and comes to {value}.{hint}", value=str(value)[:60], hint=hint)
+    )

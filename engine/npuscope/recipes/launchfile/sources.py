@@ -16,6 +16,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.files.names import legible
 from npuscope.support.files.python import read_python
 from npuscope.support.files.text import read_text
+from npuscope.support.translation import tr
 
 
 def is_cpp(name: str) -> bool:
@@ -52,7 +53,9 @@ def load_kernel(scope: Scope) -> launch.Kernel:
         return _load_cpp(scope, name)
     for key in ("auto_sync", "define", "include"):
         if key in document.data:
-            raise document.error((key,), f"{key} is for Ascend C sources, and {name} is Python.")
+            raise document.error(
+                (key,), tr("{key} is for Ascend C sources, and {name} is Python.", key=key, name=name)
+            )
     text = source_text(scope)
     with document.at("entry"):
         return launch.Kernel(compiler.parse(text, legible(name), document.data.get("entry")))
@@ -61,7 +64,7 @@ def load_kernel(scope: Scope) -> launch.Kernel:
 def _load_cpp(scope: Scope, name: str) -> launch.Kernel:
     document, access = scope.document, scope.access
     if access.folder is None and not access.compiles:
-        raise document.error(("source",), "Ascend C runs as native code, so only npuscope app offers it.")
+        raise document.error(("source",), tr("Ascend C runs as native code, so only npuscope app offers it."))
     with document.at("include"):
         include = [access.path(folder) for folder in document.data.get("include", [])]
     with document.at("define"):
@@ -83,5 +86,5 @@ def _macro(scope: Scope, written: Any) -> str:
     if isinstance(value, str):
         return cpp_name(DType.parse(value))
     if not isinstance(value, int | float):
-        raise InputError("A macro's value is a number or a dtype.")
+        raise InputError(tr("A macro's value is a number or a dtype."))
     return str(int(value) if isinstance(value, bool) else value)

@@ -15,6 +15,7 @@ from npuscope.frontends.parameters import is_whole_in, limits_of
 from npuscope.recipes.launchfile.access import Access
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _RAW_ENDINGS = (".bin", ".raw")
 
@@ -45,21 +46,41 @@ def read(file: FileName, access: Access, shape: Shape, dtype: DType, limits: Lim
     if is_raw(file):
         path = access.path(name)
         if not path.is_file():
-            raise InputError(f"There is no file at {name}.")
+            raise InputError(tr("There is no file at {name}.", name=name))
         if (size := path.stat().st_size) != wanted * dtype.size:
             raise InputError(
-                f"{name} has {size:,} bytes, and {shape_text(shape)} {dtype} takes {wanted * dtype.size:,}."
+                tr(
+                    "{name} has {size:,} bytes, and {shape} {dtype} takes {wanted:,}.",
+                    name=name,
+                    size=size,
+                    shape=shape_text(shape),
+                    dtype=dtype,
+                    wanted=wanted * dtype.size,
+                )
             )
         return np.fromfile(path, dtype.numpy).reshape(shape)
     tensor = stored(file, access)
     if tensor.size != wanted:
-        raise InputError(f"{name} is {shape_text(tensor.shape)}, which does not fill {shape_text(shape)}.")
+        raise InputError(
+            tr(
+                "{name} is {shape}, which does not fill {shape2}.",
+                name=name,
+                shape=shape_text(tensor.shape),
+                shape2=shape_text(shape),
+            )
+        )
     return tensor.read(limits).reshape(shape)
 
 
 def listed(values: Any, shape: Shape, dtype: DType) -> NDArray[Any]:
     if not isinstance(values, tuple) or len(values) != math.prod(shape):
-        raise InputError(f"The shape {shape_text(shape)} takes a list of {math.prod(shape):,} values.")
+        raise InputError(
+            tr(
+                "The shape {shape} takes a list of {prod:,} values.",
+                shape=shape_text(shape),
+                prod=math.prod(shape),
+            )
+        )
     return np.array([_element(each, dtype) for each in values], dtype.numpy).reshape(shape)
 
 
@@ -69,11 +90,19 @@ def filled(value: Any, shape: Shape, dtype: DType) -> NDArray[Any]:
 
 def _element(value: Any, dtype: DType) -> NDArray[Any]:
     if not isinstance(value, int | float):
-        raise InputError(f"An element is a number, not {value}.")
+        raise InputError(tr("An element is a number, not {value}.", value=value))
     if dtype.is_float:
         with np.errstate(over="ignore"):
             return np.array(float(value)).astype(dtype.numpy)
     if not is_whole_in(dtype, value):
         low, high = limits_of(dtype)
-        raise InputError(f"{dtype} holds whole numbers from {low:,} to {high:,}, not {value}.")
+        raise InputError(
+            tr(
+                "{dtype} holds whole numbers from {low:,} to {high:,}, not {value}.",
+                dtype=dtype,
+                low=low,
+                high=high,
+                value=value,
+            )
+        )
     return np.array(int(value), dtype.numpy)

@@ -12,6 +12,7 @@ from npuscope.frontends.python.builder import Builder, as_int64
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.values import Number, Object, Refusal, Scalar, describe, is_integer, is_number
+from npuscope.support.translation import tr
 
 
 def _new(b: Builder, dtype: asc.DataType, length: int) -> Object:
@@ -23,7 +24,12 @@ def _array(b: Builder, dtype: asc.DataType, length_or_values: Any, fill_value: N
     values = length_or_values if isinstance(length_or_values, tuple) else ()
     length = len(values) if isinstance(length_or_values, tuple) else length_or_values
     if not isinstance(length, int) or length < 1:
-        raise Refusal(f"An array's length must be a positive compile-time constant, not {describe(length)}.")
+        raise Refusal(
+            tr(
+                "An array's length must be a positive compile-time constant, not {length}.",
+                length=describe(length),
+            )
+        )
     array = _new(b, dtype, length)
     if not values:
         b.emit(
@@ -50,7 +56,7 @@ def table_of(b: Builder, numbers: tuple[int | float, ...]) -> Object:
 
 def _place(b: Builder, array: Object, index: Any) -> tuple[Any, ...]:
     if not is_integer(index):
-        raise Refusal(f"An array's index is an integer, not {describe(index)}.")
+        raise Refusal(tr("An array's index is an integer, not {index}.", index=describe(index)))
     return index, b.read(array, "address"), b.read(array, "length")
 
 
@@ -61,6 +67,6 @@ def load_element(b: Builder, array: Object, index: Any) -> Scalar:
 
 def store_element(b: Builder, array: Object, index: Any, value: Any) -> None:
     if not is_number(value):
-        raise Refusal(f"An array holds numbers, not {describe(value)}.")
+        raise Refusal(tr("An array holds numbers, not {value}.", value=describe(value)))
     source = b.operand(convert(b, value, array.members["dtype"].element))
     b.emit(Code.STORE, source, *_place(b, array, index), cost=1)

@@ -15,6 +15,7 @@ from npuscope.frontends.python.values import Object, Refusal, Scalar
 from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Family, Op
+from npuscope.support.translation import tr
 
 UNTRACKED = 0
 """The `tracker` of a tensor that the kernel synchronises itself."""
@@ -24,9 +25,11 @@ def issue(b: Builder, op: Op, name: str = "", **fields: Any) -> tuple[Scalar, Sc
     """Emit one call, and return the registers of its result and of its result's size."""
     on_registers = op.family is Family.REGISTER or fields.get("span") == Span.PREDICATE
     if on_registers and not b.in_vector_function:
-        raise Refusal("A register call belongs inside `with asc.reg.vector_function():`.")
+        raise Refusal(tr("A register call belongs inside `with asc.reg.vector_function():`."))
     if b.in_vector_function and not on_registers:
-        raise Refusal(f"A vector function holds only asc.reg calls. Move this {op.label} out of it.")
+        raise Refusal(
+            tr("A vector function holds only asc.reg calls. Move this {op} out of it.", op=op.label)
+        )
     if b.in_composite:
         fields["options"] = binary(b, ast.BitOr, fields.get("options", 0), int(Option.LIBRARY))
     follow_allocation(b, op, fields)
@@ -67,7 +70,9 @@ def vector_function(b: Builder) -> Iterator[None]:
     b.code, b.state, b.reachable = flags, State(), True
     for tracker in b.function_trackers:
         if isinstance(tracker, Scalar) and tracker.register >= first_inside:
-            raise Refusal("Choose between these LocalTensorAuto before the vector function, not inside it.")
+            raise Refusal(
+                tr("Choose between these LocalTensorAuto before the vector function, not inside it.")
+            )
         _wait_for_last_user(b, Pipe.VECTOR, tracker)
     b.code, b.state, b.reachable = after
 

@@ -12,9 +12,11 @@ from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.instructions import FIELD_OF, members_of, same_dtype, with_option
 from npuscope.frontends.python.lowering.tensors import dtype_of, get_value
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
+from npuscope.frontends.words import tr_later
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Op
+from npuscope.support.translation import tr
 
 _BLOCKS_A_TRANSPOSE = 16
 
@@ -33,7 +35,7 @@ def _bursts(b: Builder, params: Object) -> dict[str, Any]:
 def _copy(b: Builder, dst: Object, src: Object, padded: bool, options: Any = 0, **fields: Any) -> None:
     loads, stores = is_a(src, asc.GlobalTensor), is_a(dst, asc.GlobalTensor)
     if loads and stores:
-        raise Refusal("A copy cannot go from GM to GM. Load into a LocalTensor, then store it.")
+        raise Refusal(tr("A copy cannot go from GM to GM. Load into a LocalTensor, then store it."))
     if loads:
         op, pipe, ends = Op.LOAD_PAD if padded else Op.LOAD, Pipe.MTE2, {"dst": dst, "address": src}
     elif stores:
@@ -83,12 +85,21 @@ def _trans_data_to_5hd(
     """Bare addresses carry no type; pyasc takes them as 16-bit."""
     if dst:
         if same_dtype(b, Op.TRANS_DATA_TO_5HD.label, {"dst": dst, "src": src}) is not DType.UINT64:
-            raise Refusal("trans_data_to_5hd takes lists of tensors, or two uint64 tensors of addresses.")
+            raise Refusal(tr("trans_data_to_5hd takes lists of tensors, or two uint64 tensors of addresses."))
         dst_list, src_list = ([get_value(b, x, i) for i in range(_BLOCKS_A_TRANSPOSE)] for x in (dst, src))
     if not len(dst_list) == len(src_list) == _BLOCKS_A_TRANSPOSE:
-        raise Refusal(f"trans_data_to_5hd takes two lists of {_BLOCKS_A_TRANSPOSE} blocks.")
+        raise Refusal(
+            tr(
+                "trans_data_to_5hd takes two lists of {blocks_a_transpose} blocks.",
+                blocks_a_transpose=_BLOCKS_A_TRANSPOSE,
+            )
+        )
     blocks = [*dst_list, *src_list]
-    tensors = {f"block {index}": each for index, each in enumerate(blocks) if isinstance(each, Object)}
+    tensors = {
+        tr_later("block {index}", index=index): each
+        for index, each in enumerate(blocks)
+        if isinstance(each, Object)
+    }
     dtype = same_dtype(b, Op.TRANS_DATA_TO_5HD.label, tensors) if tensors else DType.FLOAT16
     hand_over(b, Pipe.VECTOR, *tensors.values())
     addresses = [b.read(each, "address") if isinstance(each, Object) else each for each in blocks]

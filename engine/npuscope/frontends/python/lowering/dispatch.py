@@ -11,6 +11,7 @@ from npuscope.frontends.python.lowering.instructions import lower_instruction
 from npuscope.frontends.python.lowering.signatures import bind
 from npuscope.frontends.python.values import Object, Refusal, describe
 from npuscope.language.intrinsic import Instruction, jit
+from npuscope.support.translation import tr
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 
@@ -58,7 +59,7 @@ def lower(b: Builder, callee: Any, arguments: list[Any], keywords: dict[str, Any
     if isinstance(callee, Instruction):
         return lower_instruction(b, callee, bind(callee.op.label, callee.signature, arguments, keywords))
     if not callable(callee) or callee in _MARKERS:
-        raise Refusal(f"A kernel cannot call {describe(callee)}.")
+        raise Refusal(tr("A kernel cannot call {callee}.", callee=describe(callee)))
     title = callee.__name__
     if _is_params(callee):
         return Object(callee, bind(title, callee, arguments, keywords))
@@ -68,15 +69,27 @@ def lower(b: Builder, callee: Any, arguments: list[Any], keywords: dict[str, Any
     is_enum_member = isinstance(callee, type) and issubclass(callee, Enum) and len(arguments) == 1
     if callee in _FOLDED or is_enum_member:
         return fold(callee, arguments, keywords)
-    raise Refusal(f"A kernel cannot call {title}.")
+    raise Refusal(tr("A kernel cannot call {title}.", title=title))
 
 
 def fold(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
     """Let Python make a call, on plain constants."""
     title = function.__name__
     if keywords or not all(isinstance(each, int | float | str | asc.DataType) for each in arguments):
-        raise Refusal(f"{title} takes compile-time constants only. Mark the parameter with asc.ConstExpr.")
+        raise Refusal(
+            tr(
+                "{title} takes compile-time constants only. Mark the parameter with asc.ConstExpr.",
+                title=title,
+            )
+        )
     try:
         return function(*arguments)
     except (TypeError, ValueError, OverflowError, AttributeError, ZeroDivisionError) as error:
-        raise Refusal(f"{title} cannot take {', '.join(map(describe, arguments))}: {error}.") from None
+        raise Refusal(
+            tr(
+                "{title} cannot take {names}: {error}.",
+                title=title,
+                names=", ".join(map(describe, arguments)),
+                error=error,
+            )
+        ) from None

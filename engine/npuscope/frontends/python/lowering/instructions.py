@@ -15,6 +15,7 @@ from npuscope.language.intrinsic import Instruction
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.isa import Family, Op, SelectMode
+from npuscope.support.translation import tr
 
 _SPELLINGS = {
     "dst": "dst",
@@ -67,15 +68,21 @@ _VALUE_TYPE = {
 def dtype_of(b: Builder, tensor: Object) -> DType:
     dtype = b.read(tensor, "dtype")
     if dtype is Unset.PENDING:
-        raise Refusal("This GlobalTensor points nowhere yet. Call set_global_buffer on it first.")
+        raise Refusal(tr("This GlobalTensor points nowhere yet. Call set_global_buffer on it first."))
     return dtype.element
 
 
 def same_dtype(b: Builder, title: str, tensors: dict[str, Object]) -> DType:
     dtypes = {name: dtype_of(b, tensor) for name, tensor in tensors.items()}
     if len(set(dtypes.values())) > 1:
-        listed = ", ".join(f"{name} is {dtype}" for name, dtype in dtypes.items())
-        raise Refusal(f"{title} needs one dtype, but {listed}. Use asc.cast or reinterpret_cast.")
+        listed = ", ".join(tr("{name} is {dtype}", name=name, dtype=dtype) for name, dtype in dtypes.items())
+        raise Refusal(
+            tr(
+                "{title} needs one dtype, but {listed}. Use asc.cast or reinterpret_cast.",
+                title=title,
+                listed=listed,
+            )
+        )
     return next(iter(dtypes.values()), DType.BOOL)
 
 
@@ -110,24 +117,26 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
 
 def _clean_cache(b: Builder, entire_type: asc.CacheLine, dst: Object, dcci_dst: asc.DcciDst | None) -> None:
     if dcci_dst in (asc.DcciDst.CACHELINE_UB, asc.DcciDst.CACHELINE_ATOMIC):
-        raise Refusal(f"{dcci_dst.name} is not supported. Use CACHELINE_OUT or CACHELINE_ALL.")
+        raise Refusal(
+            tr("{dcci_dst} is not supported. Use CACHELINE_OUT or CACHELINE_ALL.", dcci_dst=dcci_dst.name)
+        )
     issue(b, Op.CLEAN_CACHE, dtype=dtype_of(b, dst), mode=entire_type, address=b.read(dst, "address"))
 
 
 def _refuse_what_the_chip_lacks(b: Builder, op: Op, arguments: dict[str, Any]) -> None:
     for name, ops in _ONLY_FOR.items():
         if op not in ops and arguments.get(name):
-            raise Refusal(f"{op.label} has no {name}. Leave it out.")
+            raise Refusal(tr("{op} has no {name}. Leave it out.", op=op.label, name=name))
     if op is Op.GATHER_MASK and arguments["src1_pattern"] == 0:
-        raise Refusal("GatherMask has the built-in patterns 1 to 7, not 0.")
+        raise Refusal(tr("GatherMask has the built-in patterns 1 to 7, not 0."))
     if op is Op.COPY and arguments.get("merge", True) is not True:
-        raise Refusal("A copy between registers always merges. For zeros, use reg.select.")
+        raise Refusal(tr("A copy between registers always merges. For zeros, use reg.select."))
     if op is Op.CAST and arguments.get("layout"):
         narrow, wide = sorted(dtype_of(b, arguments[name]).size for name in ("dst", "src"))
         if narrow < wide <= arguments["layout"] * narrow:
-            raise Refusal("Between these two widths a cast has only RegLayout.ZERO and ONE.")
+            raise Refusal(tr("Between these two widths a cast has only RegLayout.ZERO and ONE."))
         if arguments["merge"]:
-            raise Refusal("A cast merges only with RegLayout.ZERO.")
+            raise Refusal(tr("A cast merges only with RegLayout.ZERO."))
 
 
 def _spell_out(b: Builder, arguments: dict[str, Any]) -> None:
@@ -147,7 +156,7 @@ def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
     if "sel_mode" in arguments:
         is_scalar = not isinstance(arguments["src1"], Object)
         if is_scalar != (arguments["sel_mode"] is SelectMode.VSEL_TENSOR_SCALAR_MODE):
-            raise Refusal("select takes a number as src1 with VSEL_TENSOR_SCALAR_MODE, and only with it.")
+            raise Refusal(tr("select takes a number as src1 with VSEL_TENSOR_SCALAR_MODE, and only with it."))
         if is_scalar:
             arguments["scalar"] = arguments.pop("src1")
         arguments.pop("is_set_mask", None)  # Huawei's Select sets the mask whatever this says.
@@ -205,5 +214,5 @@ def _mask(b: Builder, mask: Any) -> dict[str, Any]:
     if not isinstance(mask, tuple):
         return {"span": Span.LANES, "mask_low": mask}
     if len(mask) not in (1, 2):
-        raise Refusal(f"A bitwise mask is a list of two 64-bit words, not of {len(mask)}.")
+        raise Refusal(tr("A bitwise mask is a list of two 64-bit words, not of {count}.", count=len(mask)))
     return {"span": Span.BITS, "mask_low": mask[0], "mask_high": mask[1] if len(mask) == 2 else 0}

@@ -14,6 +14,8 @@ from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.bytecode import FLOAT_COST, Code
 from npuscope.frontends.python.lowering.dispatch import fold, lowers
 from npuscope.frontends.python.values import Counting, Number, Refusal, Scalar, describe, is_a, is_number
+from npuscope.frontends.words import tr_later
+from npuscope.support.translation import tr
 
 _CONVERSIONS = (bool, float, int, list, tuple)
 _FUNCTIONS = (abs, enumerate, len, max, min, range, reversed, round, sum, zip)
@@ -26,13 +28,16 @@ def items_of(b: Builder, value: Any) -> Sequence[Any]:
     """The items of a sequence whose length is known at compile time."""
     if isinstance(value, Counting):
         if not (isinstance(value.start, int) and isinstance(value.stop, int) and isinstance(value.step, int)):
-            raise Refusal("This range must be known at compile time. Mark its bounds with asc.ConstExpr.")
+            raise Refusal(tr("This range must be known at compile time. Mark its bounds with asc.ConstExpr."))
         value = range(value.start, value.stop, value.step)
     if not isinstance(value, tuple | range | dict):
-        raise Refusal(f"A range or a sequence is needed here, not {describe(value)}.")
+        raise Refusal(tr("A range or a sequence is needed here, not {value}.", value=describe(value)))
     if isinstance(value, range) and value[bounds.SEQUENCE_ITEMS :]:
         raise Refusal(
-            f"At most {bounds.SEQUENCE_ITEMS:,} passes can be unrolled. Use a plain `for` over range."
+            tr(
+                "At most {sequence_items:,} passes can be unrolled. Use a plain `for` over range.",
+                sequence_items=bounds.SEQUENCE_ITEMS,
+            )
         )
     b.spend(len(value))
     return tuple(value)
@@ -53,18 +58,20 @@ def _range(b: Builder, start: Any, stop: Any, step: Any) -> Counting:
     given = (0, start, 1) if stop is None else (start, stop, step)
     start, stop, step = (x if isinstance(x, Scalar) else convert(b, x, DType.INT64) for x in given)
     if step == 0:
-        raise Refusal("The step of a range must not be zero.")
+        raise Refusal(tr("The step of a range must not be zero."))
     if isinstance(step, Scalar):
         moves, stands = flow.branch(b, truth(b, step))
         flow.join(b, stands)
-        b.emit(Code.TRAP, message="The step of this range is zero.")
+        b.emit(Code.TRAP, message=tr_later("The step of this range is zero."))
         flow.join(b, moves)
     return Counting(start, stop, step)
 
 
 def _numbers(values: Sequence[Any]) -> Sequence[Any]:
     if not values or not all(map(is_number, values)):
-        raise Refusal("This takes numbers, and at least one. For tensors, use the call of that name in asc.")
+        raise Refusal(
+            tr("This takes numbers, and at least one. For tensors, use the call of that name in asc.")
+        )
     return values
 
 
@@ -98,7 +105,7 @@ def _round(b: Builder, number: Number, ndigits: Any) -> Number:
 @lowers(len, like=one_value)
 def _len(b: Builder, value: Any) -> int:
     if is_a(value, asc.BaseTensor):
-        raise Refusal("len does not take a tensor. Call its get_size.")
+        raise Refusal(tr("len does not take a tensor. Call its get_size."))
     return b.read(value, "length") if is_a(value, asc.Array) else len(items_of(b, value))
 
 
@@ -114,7 +121,7 @@ def as_float(b: Builder, value: Any) -> Number:
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
-        raise Refusal(f"{describe(value)} cannot be converted to a float.") from None
+        raise Refusal(tr("{value} cannot be converted to a float.", value=describe(value))) from None
 
 
 @lowers(math.sqrt, like=_one_number)

@@ -11,6 +11,7 @@ from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.tensors import bytes_of, local_tensor, position_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Unset
 from npuscope.machine.isa import Op, Position
+from npuscope.support.translation import tr
 
 _GM, _IN, _OUT = asc.TPosition.GM, asc.TPosition.VECIN, asc.TPosition.VECOUT
 _EVENTS: dict[Any, int] = {
@@ -74,7 +75,7 @@ def _get(
 ) -> Object:
     elements, whole = size if len is None else len, b.read(self, "size")
     if whole is Unset.PENDING:
-        raise Refusal("This TBuf has no memory yet. Call init_buffer on it first.")
+        raise Refusal(tr("This TBuf has no memory yet. Call init_buffer on it first."))
     address = binary(b, ast.Add, b.read(self, "address"), buf_offset)
     length = whole if elements is None else bytes_of(b, elements, dtype.element)
     return local_tensor(dtype, address, length, b.read(self, "position"))
@@ -84,9 +85,11 @@ def _on_queue(
     b: Builder, op: Op, queue: Object, source: Any = None, target: Any = None, **fields: Any
 ) -> Any:
     if b.read(queue, "handle") == 0:
-        raise Refusal("This queue has no buffers yet. Call init_buffer on it first.")
+        raise Refusal(tr("This queue has no buffers yet. Call init_buffer on it first."))
     if (source, target) not in _EVENTS:
-        raise Refusal("The positions of enque and deque are (GM, VECIN), (VECOUT, GM) or (VECIN, VECOUT).")
+        raise Refusal(
+            tr("The positions of enque and deque are (GM, VECIN), (VECOUT, GM) or (VECIN, VECOUT).")
+        )
     return issue(
         b, op, b.read(queue, "name"), src0=b.read(queue, "handle"), mode=_EVENTS[source, target], **fields
     )

@@ -7,10 +7,12 @@ from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import issue
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.values import Foreign, Number, Object, Refusal
+from npuscope.frontends.words import tr_later
 from npuscope.language import reg
 from npuscope.machine.isa import REGISTERS, MaskPattern, Op
+from npuscope.support.translation import tr
 
-VECTOR_SCOPE = Foreign("asc.reg.vector_function() outside a `with`")
+VECTOR_SCOPE = Foreign(tr_later("asc.reg.vector_function() outside a `with`"))
 
 _ORDERED = {
     (reg.MemType.VEC_STORE, reg.MemType.VEC_LOAD): 1,
@@ -23,7 +25,9 @@ _ORDERED = {
 
 def _new(b: Builder, kind: type, **members: Any) -> Object:
     if b.vector_registers == REGISTERS:
-        raise Refusal(f"A vector function declares at most {REGISTERS} registers. Reuse some.")
+        raise Refusal(
+            tr("A vector function declares at most {registers} registers. Reuse some.", registers=REGISTERS)
+        )
     b.vector_registers += 1
     return Object(kind, members | {"address": b.vector_registers - 1})
 
@@ -44,7 +48,9 @@ def _update_mask(b: Builder, dtype: asc.DataType, count: Number) -> tuple[Object
 @lowers(reg.local_mem_bar)
 def _local_mem_bar(b: Builder, src: reg.MemType, dst: reg.MemType) -> None:
     if (src, dst) not in _ORDERED:
-        raise Refusal(f"No barrier orders {src.name} before {dst.name}. Use VEC_ALL for both.")
+        raise Refusal(
+            tr("No barrier orders {src} before {dst}. Use VEC_ALL for both.", src=src.name, dst=dst.name)
+        )
     issue(b, Op.LOCAL_MEM_BAR, mode=_ORDERED[src, dst])
 
 

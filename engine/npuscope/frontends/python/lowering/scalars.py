@@ -23,7 +23,9 @@ from npuscope.frontends.python.bytecode import BLOCK_COUNT, BLOCK_INDEX, FLOAT_C
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.python_calls import as_float, extreme, one_value
 from npuscope.frontends.python.values import Class, Member, Number, Refusal, Scalar
+from npuscope.frontends.words import tr_later
 from npuscope.machine.isa import RoundMode
+from npuscope.support.translation import tr
 
 
 @lowers(asc.bit_cast)
@@ -77,7 +79,7 @@ NUMBER_METHODS = {
 @lowers(asc.Field)
 def _field(b: Builder, dtype: asc.DataType, default: Any, name: Any, enum: Any) -> Member:
     if isinstance(default, Scalar) or dtype == asc.int4:
-        raise Refusal("A Field has a dtype of whole bytes, and a plain number as its default.")
+        raise Refusal(tr("A Field has a dtype of whole bytes, and a plain number as its default."))
     return Member(dtype.element, default)
 
 
@@ -87,13 +89,18 @@ def _struct_field(struct_cls: Class, *, name: str | None = None) -> None: ...
 @lowers(asc.StructField, like=_struct_field)
 def _nested(b: Builder, struct_cls: Class, name: Any) -> Member:
     if not struct_cls.is_struct:
-        raise Refusal(f"StructField takes a subclass of asc.Struct, which {struct_cls.name} is not.")
+        raise Refusal(
+            tr(
+                "StructField takes a subclass of asc.Struct, which {struct_cls} is not.",
+                struct_cls=struct_cls.name,
+            )
+        )
     return Member(struct_cls, None)
 
 
 @lowers(asc.trap)
 def _trap(b: Builder) -> None:
-    b.emit(Code.TRAP, message="The kernel called trap().")
+    b.emit(Code.TRAP, message=tr_later("The kernel called trap()."))
 
 
 lowers(asc.get_block_idx)(lambda b: Scalar(BLOCK_INDEX, DType.INT32))

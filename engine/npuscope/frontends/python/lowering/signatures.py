@@ -11,15 +11,20 @@ from typing import Any
 from npuscope import language as asc
 from npuscope.frontends.python.values import Object, Refusal, describe, is_a, is_integer, is_number
 from npuscope.support.errors import did_you_mean
+from npuscope.support.translation import marked, tr
 
 _Form = tuple[inspect.Signature, dict[str, Any]]
-_WORDS: dict[Any, str] = {int: "an integer", float: "a number", bool: "True or False", NoneType: "None"}
-_WORDS |= {asc.BaseTensor: "a LocalTensor or a GlobalTensor"}
+_WORDS: dict[Any, str] = {
+    int: marked("an integer"),
+    float: marked("a number"),
+    bool: marked("True or False"),
+    asc.BaseTensor: marked("a LocalTensor or a GlobalTensor"),
+}
 _REMEDIES = (
-    (asc.GlobalAddress, asc.BaseTensor, "Point an asc.GlobalTensor at it, with set_global_buffer."),
-    (asc.GlobalTensor, asc.LocalTensor, "Only UB will do here: move the data with asc.data_copy."),
-    (asc.BaseTensor, float, "t[i] is the view that starts at i; t.get_value(i) is the element."),
-    (asc.TQueBind, asc.TBuf, "A queue takes the number of its buffers, then the bytes of each."),
+    (asc.GlobalAddress, asc.BaseTensor, marked("Point an asc.GlobalTensor at it, with set_global_buffer.")),
+    (asc.GlobalTensor, asc.LocalTensor, marked("Only UB will do here: move the data with asc.data_copy.")),
+    (asc.BaseTensor, float, marked("t[i] is the view that starts at i; t.get_value(i) is the element.")),
+    (asc.TQueBind, asc.TBuf, marked("A queue takes the number of its buffers, then the bytes of each.")),
 )
 """What is given, what is needed, and how to get from one to the other."""
 
@@ -52,16 +57,22 @@ def bind(title: str, declaration: Any, arguments: list[Any], keywords: dict[str,
         if not wrong:
             bound.apply_defaults()
             return {name: _whole(value, hints.get(name)) for name, value in bound.arguments.items()}
-        mismatches.append(
-            (len(wrong), _mismatch(title, wrong[0], hints[wrong[0]], bound.arguments[wrong[0]]))
-        )
+        mismatches.append((len(wrong), wrong[0], hints[wrong[0]], bound.arguments[wrong[0]]))
     if mismatches:
-        raise Refusal(min(mismatches, key=lambda each: each[0])[1])
+        raise Refusal(_mismatch(title, *min(mismatches, key=lambda each: each[0])[1:]))
     names = [name for signature, _ in forms for name in signature.parameters]
     for name in keywords:
         if name not in names:
-            raise Refusal(f"{title} has no parameter {name}.{did_you_mean(name, names)}")
-    raise Refusal(f"{title} takes {' or '.join(_spelling(signature) for signature, _ in forms)}.")
+            raise Refusal(
+                tr(
+                    "{title} has no parameter {name}.{hint}",
+                    title=title,
+                    name=name,
+                    hint=did_you_mean(name, names),
+                )
+            )
+    spellings = tr(" or ").join(_spelling(signature) for signature, _ in forms)
+    raise Refusal(tr("{title} takes {spellings}.", title=title, spellings=spellings))
 
 
 def checked_field(kind: type, name: str, value: Any) -> Any:
@@ -103,19 +114,28 @@ def _whole(value: Any, hint: Any) -> Any:
 
 
 def _mismatch(title: str, name: str, hint: Any, value: Any) -> str:
-    message = f"In {title}, {name} must be {' or '.join(map(_words, _options(hint)))}, not {describe(value)}."
+    expected = tr(" or ").join(map(_words, _options(hint)))
+    message = tr(
+        "In {title}, {name} must be {expected}, not {value}.",
+        title=title,
+        name=name,
+        expected=expected,
+        value=describe(value),
+    )
     for given, needed, remedy in _REMEDIES:
         if is_a(value, given) and isinstance(hint, type) and issubclass(hint, needed):
-            return f"{message} {remedy}"
+            return tr("{message} {remedy}", message=message, remedy=tr(remedy))
     return message
 
 
 def _words(hint: Any) -> str:
     if typing.get_origin(hint) is Sequence:
-        return "a list"
+        return tr("a list")
     if isinstance(hint, type) and issubclass(hint, Enum):
-        return f"a constant {hint.__name__} (such as {next(iter(hint)).name})"
-    return _WORDS.get(hint) or f"a {hint.__name__}"
+        return tr("a constant {hint} (such as {next})", hint=hint.__name__, next=next(iter(hint)).name)
+    if hint is NoneType:
+        return "None"
+    return tr(_WORDS[hint]) if hint in _WORDS else tr("a {kind}", kind=hint.__name__)
 
 
 def _spelling(signature: inspect.Signature) -> str:

@@ -17,11 +17,12 @@ from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option
 from npuscope.machine.homes import at_home
 from npuscope.machine.isa import Op, Position
+from npuscope.support.translation import tr
 
 
 def position_of(pos: asc.TPosition) -> Position:
     if pos.name not in Position.__members__:
-        raise Refusal(f"A buffer's position is VECIN, VECOUT or VECCALC, not {pos.name}.")
+        raise Refusal(tr("A buffer's position is VECIN, VECOUT or VECCALC, not {pos}.", pos=pos.name))
     return Position[pos.name]
 
 
@@ -103,7 +104,7 @@ def _set_value(
 
 def _access(b: Builder, op: Op, tensor: Object, index: Number, **fields: Any) -> Scalar:
     if dtype_of(b, tensor) is DType.INT4:
-        raise Refusal("An int4 cannot be read or written alone. Reinterpret the tensor as int8.")
+        raise Refusal(tr("An int4 cannot be read or written alone. Reinterpret the tensor as int8."))
     hand_over(b, Pipe.SCALAR, tensor)
     return issue(b, op, dtype=dtype_of(b, tensor), address=address_of(b, tensor, index), **fields)[0]
 
@@ -174,7 +175,7 @@ def _set_user_tag(b: Builder, self: Object, tag: Number) -> None:
 @lowers(asc.BaseTensor.get_shape_info)
 def _get_shape_info(b: Builder, self: Object) -> Any:
     if b.read(self, "shape") is Unset.PENDING:
-        raise Refusal("This tensor has no shape yet. Call set_shape_info on it first.")
+        raise Refusal(tr("This tensor has no shape yet. Call set_shape_info on it first."))
     return b.read(self, "shape")
 
 

@@ -122,7 +122,8 @@ const gert::AnchorInstanceInfo* Side::group(size_t index) const {
 }
 
 void save_tiling(void* target, size_t capacity, const void* tiling, size_t bytes) {
-    if (memcpy_s(target, capacity, tiling, bytes)) throw std::length_error("the tiling does not fit its buffer");
+    if (memcpy_s(target, capacity, tiling, bytes))
+        throw std::length_error(NPUSCOPE_TR("the tiling does not fit its buffer"));
 }
 
 // The place of `value` among a field's ranges and then its list, or -1.
@@ -144,8 +145,9 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
     for (size_t at = 0; at < fields.size() && at < arguments.size(); shift += fields[at++].bits) {
         int64_t code = fields[at].values.empty() ? arguments[at] : index_in(fields[at].values, arguments[at]);
         if (code < 0) {
-            throw std::invalid_argument("ASCENDC_TPL_ARGS_DECL does not list " + std::to_string(arguments[at]) +
-                                        " for " + fields[at].name);
+            throw std::invalid_argument(
+                filled_in(NPUSCOPE_TR("ASCENDC_TPL_ARGS_DECL does not list {value} for {name}", "%", "%"),
+                          arguments[at], fields[at].name));
         }
         key |= uint64_t(code) << shift;
     }
@@ -156,7 +158,8 @@ ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, boo
     int64_t rank = shape.GetDimNum(), bound = std::max<int64_t>(rank, 1);
     for (int64_t& axis : axes) {
         if (axis < -bound || axis >= bound) {
-            return log_error("", 0, "a tensor of rank %ld has no axis %ld", rank, axis), ge::GRAPH_FAILED;
+            log_invalid("", 0, NPUSCOPE_TR("a tensor of rank {rank} has no axis {axis}", "%", "%"), rank, axis);
+            return ge::GRAPH_FAILED;
         }
         axis += axis < 0 ? bound : 0;
     }
@@ -207,7 +210,8 @@ bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Sha
         int64_t &length = both[left->GetDimNum() - right->GetDimNum() + axis], other = (*right)[axis];
         if (length == 1) length = other;
         if (other != 1 && other != length) {
-            npuscope::log_error("", 0, ToString(*left) + " and " + ToString(*right) + " do not broadcast");
+            npuscope::log_invalid("", 0, NPUSCOPE_TR("{left} and {right} do not broadcast", "%", "%"),
+                                  ToString(*left), ToString(*right));
             return false;
         }
     }

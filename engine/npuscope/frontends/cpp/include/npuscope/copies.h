@@ -22,14 +22,16 @@ Record copy(Site at, Op op, const Extent& extent) {
 
 template <typename T, typename U, typename Extent>
 Record load(Site at, Op op, const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Extent& extent) {
-    static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
+    static_assert(sizeof(T) == sizeof(U),
+                  NPUSCOPE_TR("Both tensors of a copy must have the same element type."));
     Record record = copy<T>(at, op, extent);
     return record.on(dst.address).pointing(src.pointer).with(Option::BYPASS_L2, src.bypasses_reads);
 }
 
 template <typename T, typename U, typename Extent>
 Record store(Site at, Op op, const GlobalTensor<T>& dst, const LocalTensor<U>& src, const Extent& extent) {
-    static_assert(sizeof(T) == sizeof(U), "Both tensors of a copy must have the same element type.");
+    static_assert(sizeof(T) == sizeof(U),
+                  NPUSCOPE_TR("Both tensors of a copy must have the same element type."));
     Record record = copy<T>(at, op, extent);
     return record.on(0, src.address).pointing(dst.pointer).with(Option::BYPASS_L2, dst.bypasses_writes);
 }

@@ -9,7 +9,8 @@ template <typename T, typename U>
 void reduce_partly(Site at, Op op, const LocalTensor<U>& dst, const LocalTensor<T>& src, Mask mask,
                    bool sets_mask, int64_t repeats, int64_t dst_repeat, int64_t src_block, int64_t src_repeat,
                    AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_VALUE_INDEX) {
-    static_assert(std::is_same_v<T, U>, "A reduction's dst and src must have the same element type.");
+    static_assert(std::is_same_v<T, U>,
+                  NPUSCOPE_TR("A reduction's dst and src must have the same element type."));
     Record record =
         typed<T>(at, op).on(dst.address, src.address).masked(mask, repeats, sets_mask).in_mode(order);
     record.block_strides(0, src_block).repeat_strides(dst_repeat, src_repeat).issue();
@@ -102,7 +103,7 @@ void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusc
 template <ReduceType type, typename T, typename U, bool isSetMask = true>
 void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask,
                     int64_t repeats, NPUSCOPE_STRIDES, NPUSCOPE_HERE) {
-    static_assert(type == ReduceType::SUM, "ReducePairElem only sums.");
+    static_assert(type == ReduceType::SUM, NPUSCOPE_TR("ReducePairElem only sums."));
     NPUSCOPE_ISSUE(PAIR_REDUCE_SUM);
 }
 
@@ -167,7 +168,7 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Loca
                 bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& kept,
                 NPUSCOPE_HERE) {
     static_assert(sizeof(T) == sizeof(U) || (__NPU_ARCH__ == 2201 && sizeof(U) > 1),
-                  "GatherMask needs a pattern whose elements are as wide as those of src.");
+                  NPUSCOPE_TR("GatherMask needs a pattern whose elements are as wide as those of src."));
     using Lane = std::conditional_t<sizeof(T) == sizeof(U), T, U>;
     auto record = NPUSCOPE_RECORD(Lane, GATHER_MASK).on(dst.address, src.address, pattern.address);
     kept = npuscope::gather_mask(record, reduceMode, mask, params);
@@ -175,7 +176,8 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Loca
 template <typename T, GatherMaskMode = GatherMaskMode::VERSION_V2>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t pattern, bool reduceMode,
                 int64_t mask, const GatherMaskParams& params, uint64_t& kept, NPUSCOPE_HERE) {
-    if (!pattern) npuscope_trap(at.line, "misuse", "GatherMask has the built-in patterns 1 to 7, not 0.");
+    if (!pattern)
+        npuscope_trap(at.line, "misuse", NPUSCOPE_TR("GatherMask has the built-in patterns 1 to 7, not 0."));
     auto record = NPUSCOPE_RECORD(T, GATHER_MASK).on(dst.address, src.address).in_mode(pattern);
     kept = npuscope::gather_mask(record, reduceMode, mask, params);
 }

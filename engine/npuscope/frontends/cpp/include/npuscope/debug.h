@@ -94,7 +94,7 @@ inline void PrintTimeStamp(uint32_t label) {
     npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->block);
 }
 
-inline void Trap(NPUSCOPE_HERE) { npuscope_trap(at.line, "misuse", "The kernel called Trap."); }
+inline void Trap(NPUSCOPE_HERE) { npuscope_trap(at.line, "misuse", NPUSCOPE_TR("The kernel called Trap.")); }
 
 }  // namespace AscendC
 

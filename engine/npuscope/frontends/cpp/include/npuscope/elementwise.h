@@ -22,10 +22,10 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
 
 #define NPUSCOPE_LIST(...) __VA_ARGS__
 
-#define NPUSCOPE_SETS_ITS_MASK(Name)                                               \
-    static_assert(isSetMask, "This form of " #Name                                 \
-                             " has no isSetMask: it always sets the mask itself. " \
-                             "Leave the argument out, or use a mask form that takes it.")
+#define NPUSCOPE_SETS_ITS_MASK(Name)                                                                          \
+    static_assert(isSetMask, NPUSCOPE_TR("This form of {call} has no isSetMask: it always sets the mask "     \
+                                         "itself. Leave the argument out, or use a mask form that takes it.", \
+                                         #Name))
 
 // The forms of a call: its template parameters, its leading parameters, and the record that they make.
 #define NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)        \
@@ -120,7 +120,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask m
     void Name(const LocalTensor<T>& dst, S scalar, npuscope::Mask mask, int64_t repeats, int64_t block, \
               int64_t repeat, NPUSCOPE_HERE) {                                                          \
         static_assert(isSetMask || npuscope::Op::OP == npuscope::Op::DUPLICATE,                         \
-                      #Name " has no isSetMask: it always sets the mask itself.");                      \
+                      NPUSCOPE_TR("{call} has no isSetMask: it always sets the mask itself.", #Name));  \
         auto record = NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar));            \
         record.masked(mask, repeats, isSetMask).block_strides(block).repeat_strides(repeat).issue();    \
     }

@@ -59,7 +59,8 @@ void call_with(Void (*entry)(Parameters...), void** arguments, std::index_sequen
 
 template <typename Void, typename... Parameters>
 void call(Void (*entry)(Parameters...), void** arguments) {
-    static_assert(std::is_void_v<Void>, "A kernel returns nothing. Write its result to a tensor.");
+    static_assert(std::is_void_v<Void>,
+                  NPUSCOPE_TR("A kernel returns nothing. Write its result to a tensor."));
     call_with(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 

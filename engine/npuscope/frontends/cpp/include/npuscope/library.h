@@ -148,7 +148,8 @@ void InitGlobalMemory(const GlobalTensor<T>& dst, int64_t count, npuscope::Same<
     int64_t room = core.ub_usable_bytes - core.ub_top, most = 255 * npuscope::REPEAT;
     int64_t chunk = npuscope::elements_in<T>(room < most ? room : most);
     if (chunk <= 0)
-        npuscope_trap(at.line, "ub-overflow", "No UB is left to fill GM from. Do it before InitBuffer.");
+        npuscope_trap(at.line, "ub-overflow",
+                      NPUSCOPE_TR("No UB is left to fill GM from. Do it before InitBuffer."));
     chunk = count < chunk ? count : chunk;
     LocalTensor<T> filled(TPosition::VECCALC, core.ub_top, chunk, at);
     Duplicate(filled, value, chunk, at);

@@ -117,7 +117,8 @@ void reduce_matrix(Site at, Op by_row, Op by_column, const LocalTensor<T>& dst, 
         int64_t spoilt = ON_A2 ? (reuses ? 1 : rows) * kept : (partials > 1) * bytes_of<T>(partials);
         reduce_rows(at, by_row, dst, src, rows, pitch, columns, work, junk.first(spoilt));
     } else {
-        static_assert(std::is_same_v<Pattern, AscendC::Pattern::Reduce::RA>, "The patterns are AR and RA.");
+        static_assert(std::is_same_v<Pattern, AscendC::Pattern::Reduce::RA>,
+                      NPUSCOPE_TR("The patterns are AR and RA."));
         Composite composite;
         for (int64_t row = 0; row < rows; ++row) {
             Record record =
@@ -145,7 +146,7 @@ void softmax(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& sums, con
              const LocalTensor<T>& src, const AscendC::SoftMaxShapeInfo& shape, Scratch scratch) {
     if (shape.oriSrcK == 0 || bytes_of<T>(shape.srcK) % BLOCK) {
         npuscope_trap(at.line, "misuse",
-                      "SoftMax needs a SoftMaxShapeInfo, with rows of whole 32-byte blocks.");
+                      NPUSCOPE_TR("SoftMax needs a SoftMaxShapeInfo, with rows of whole 32-byte blocks."));
     }
     Composite composite;
     auto work = scratch.as<T>(1024, at);
@@ -187,7 +188,8 @@ NPUSCOPE_OPTIONAL_SCRATCH(SoftMax, (typename T, bool = false, bool = false, bool
                           (const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,
                            const LocalTensor<T>& src),
                           (const SoftMaxTiling&, const SoftMaxShapeInfo& shape = {}),
-                          static_assert(!isDataFormatNZ, "npuscope does not have SoftMax in the NZ format.");
+                          static_assert(!isDataFormatNZ,
+                                        NPUSCOPE_TR("npuscope does not have SoftMax in the NZ format."));
                           npuscope::softmax(at, dst, sum, max, src, shape, scratch))
 
 }  // namespace AscendC

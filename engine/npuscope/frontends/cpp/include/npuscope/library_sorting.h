@@ -71,10 +71,11 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
              NPUSCOPE_HERE) {
     if (params.ifExhaustedSuspension) {
         npuscope_trap(at.line, "misuse",
-                      "npuscope does not have the MrgSort that stops when a list runs out.");
+                      NPUSCOPE_TR("npuscope does not have the MrgSort that stops when a list runs out."));
     }
     if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15) {
-        npuscope_trap(at.line, "misuse", "MrgSort's validBit is 3, 7 or 15, for two, three or four lists.");
+        npuscope_trap(at.line, "misuse",
+                      NPUSCOPE_TR("MrgSort's validBit is 3, 7 or 15, for two, three or four lists."));
     }
     const int64_t lists[] = {src.src1.address, src.src2.address, src.src3.address, src.src4.address};
     for (int64_t repeat = 0, skipped = 0; repeat < params.repeatTimes; ++repeat) {

@@ -37,7 +37,7 @@ struct Scratch {
         const CoreState& core = *npuscope_core();
         if (core.ub_top + bytes_of<T>(elements) > core.ub_usable_bytes) {
             npuscope_trap(at.line, "ub-overflow",
-                          "Too little UB is free for this call's scratch. Give it a tensor.");
+                          NPUSCOPE_TR("Too little UB is free for this call's scratch. Give it a tensor."));
         }
         return {AscendC::TPosition::VECCALC, core.ub_top, elements, at};
     }
@@ -77,7 +77,8 @@ void quantise(Site at, const LocalTensor<int8_t>& dst, const LocalTensor<T>& src
     Composite composite;
     auto halves = scratch.as<half>(1024, at);
     int64_t chunk = halves.GetSize() / BLOCK * BLOCK;
-    if (chunk == 0) npuscope_trap(at.line, "misuse", "AscendQuant needs at least 64 bytes of scratch.");
+    if (chunk == 0)
+        npuscope_trap(at.line, "misuse", NPUSCOPE_TR("AscendQuant needs at least 64 bytes of scratch."));
     for (int64_t start = 0; start < count; start += chunk) {
         int64_t length = count - start < chunk ? count - start : chunk;
         if constexpr (std::is_same_v<T, half>) Muls(halves, src[start], scale, length, at);
@@ -95,7 +96,8 @@ void quantise(Site at, const LocalTensor<int8_t>& dst, const LocalTensor<T>& src
 template <typename T>
 void require_apart(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src) {
     if (dst.GetPhyAddr() == src.GetPhyAddr()) {
-        npuscope_trap(at.line, "misuse", "Swish, SwiGLU and GeGLU need a destination that is not a source.");
+        npuscope_trap(at.line, "misuse",
+                      NPUSCOPE_TR("Swish, SwiGLU and GeGLU need a destination that is not a source."));
     }
 }
 
@@ -119,15 +121,16 @@ void gate(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t
 template <typename T, int32_t rank, int32_t axis>
 void broadcast(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
                const uint32_t* from, Scratch scratch) {
-    static_assert(0 <= axis && axis < rank, "The axis of a Broadcast is not one of its shape's.");
+    static_assert(0 <= axis && axis < rank,
+                  NPUSCOPE_TR("The axis of a Broadcast is not one of its shape's."));
     Record record = typed<T>(at, Op::BROADCAST).on(dst.address, src.address);
     record.bursts = record.length = 1, record.repeats = from[axis] == 1 ? to[axis] : 1;
     for (int32_t each = 0; each < rank; ++each) {
         if (from[each] != to[each] && (each != axis || from[each] != 1)) {
             if (rank != 2 || from[0] * from[1] != 1) {
-                npuscope_trap(
-                    at.line, "misuse",
-                    "The shapes of a Broadcast may differ only on its axis, where the source has 1.");
+                npuscope_trap(at.line, "misuse",
+                              NPUSCOPE_TR("The shapes of a Broadcast may differ only on its axis, where the "
+                                          "source has 1."));
             }
             // A single element fills any shape.
             record.repeats = to[0] * to[1];

@@ -19,12 +19,12 @@ struct TQueBind {
 
     template <typename T>
     LocalTensor<T> AllocTensor(NPUSCOPE_HERE) {
-        static_assert(depth != 0, "A queue of depth 0 takes AllocTensor(tensor).");
+        static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 takes AllocTensor(tensor)."));
         return {call(at, npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        static_assert(depth == 0, "Only a queue of depth 0 takes AllocTensor(tensor).");
+        static_assert(depth == 0, NPUSCOPE_TR("Only a queue of depth 0 takes AllocTensor(tensor)."));
         tensor = {call(at, npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
@@ -42,12 +42,12 @@ struct TQueBind {
     }
     template <typename T>
     LocalTensor<T> DeQue(NPUSCOPE_HERE) {
-        static_assert(depth != 0, "A queue of depth 0 takes DeQue(tensor).");
+        static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 takes DeQue(tensor)."));
         return {call(at, npuscope::Op::DEQUE), position};
     }
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        static_assert(depth == 0, "Only a queue of depth 0 takes DeQue(tensor).");
+        static_assert(depth == 0, NPUSCOPE_TR("Only a queue of depth 0 takes DeQue(tensor)."));
         npuscope::Record(at, npuscope::Op::DEQUE).on(tensor.address, handle).counted(1).issue();
     }
     template <TPosition from, TPosition to, typename T>
@@ -56,7 +56,7 @@ struct TQueBind {
     }
 
     int32_t GetTensorCountInQue(NPUSCOPE_HERE) {
-        static_assert(depth != 0, "A queue of depth 0 does not count its tensors.");
+        static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 does not count its tensors."));
         return call(at, npuscope::Op::COUNT_QUEUED).value;
     }
     bool HasTensorInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) > 0; }

@@ -49,7 +49,7 @@ constexpr DType dtype_of() {
     else if constexpr (std::is_same_v<T, int4b_t>) return DType::INT4;
     else {
         static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0,
-                      "No tensor has this element type.");
+                      NPUSCOPE_TR("No tensor has this element type."));
         return DType(int(std::is_signed_v<T> ? DType::INT8 : DType::UINT8) + __builtin_ctz(sizeof(T)));
     }
 }

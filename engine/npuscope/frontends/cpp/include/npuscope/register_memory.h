@@ -110,12 +110,14 @@ NPUSCOPE_DEFINE(LoadAlign, StoreAlign)
     }                                                                                                       \
     template <typename T = void, NPUSCOPE_POST, typename U, typename P>                                     \
     void Load(RegTensor<U>& dst, UnalignReg& carry, P*& src, uint32_t step, NPUSCOPE_HERE) {                \
-        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Load " has no POST_MODE_NORMAL.");            \
+        static_assert(post == PostLiteral::POST_MODE_UPDATE,                                                \
+                      NPUSCOPE_TR("{call} has no POST_MODE_NORMAL.", #Load));                               \
         Load(dst, carry, npuscope::stepped<post>(src, step), at);                                           \
     }                                                                                                       \
     template <typename T = void, NPUSCOPE_POST, typename U, typename P>                                     \
     void Store(P*& dst, const RegTensor<U>& src, UnalignReg& carry, uint32_t step, NPUSCOPE_HERE) {         \
-        static_assert(post == PostLiteral::POST_MODE_UPDATE, #Store " has no POST_MODE_NORMAL.");           \
+        static_assert(post == PostLiteral::POST_MODE_UPDATE,                                                \
+                      NPUSCOPE_TR("{call} has no POST_MODE_NORMAL.", #Store));                              \
         auto record =                                                                                       \
             npuscope::on_memory(at, npuscope::Op::STORE_UNALIGNED, npuscope::stepped<post>(dst, step));     \
         record.on(0, src.number, carry.number, npuscope::NO_MASK).scalar(step).issue();                     \
@@ -144,7 +146,7 @@ void LocalMemBar(NPUSCOPE_HERE) {
     };
     static_assert(is_all(first) == is_all(then) && (is_vector(first) || is_vector(then)) &&
                       !(loads(first) && loads(then)),
-                  "LocalMemBar does not take this pair of MemTypes.");
+                  NPUSCOPE_TR("LocalMemBar does not take this pair of MemTypes."));
     constexpr int pairs = !is_vector(first) || !is_vector(then) ? 8
                           : is_all(first)                       ? 7
                           : loads(then)                         ? 1

@@ -46,9 +46,10 @@ template <Op op, auto mode>
 constexpr bool merges() {
     constexpr bool merging = mode == decltype(mode)::MERGING;
     constexpr bool either = op == Op::ADD || op == Op::MAX || op == Op::MIN || op == Op::DUPLICATE;
-    static_assert(merging || op != Op::COPY, "Move with a mask has only MaskMergeMode::MERGING.");
+    static_assert(merging || op != Op::COPY,
+                  NPUSCOPE_TR("Move with a mask has only MaskMergeMode::MERGING."));
     static_assert(!merging || either || op == Op::COPY,
-                  "Only Add, Max, Min, Duplicate, Cast and Move have MaskMergeMode::MERGING.");
+                  NPUSCOPE_TR("Only Add, Max, Min, Duplicate, Cast and Move have MaskMergeMode::MERGING."));
     return merging;
 }
 
@@ -170,7 +171,8 @@ NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)
 
 template <typename T = void, typename Source = void, NPUSCOPE_MERGE, typename U, typename V>
 void ReduceSum(RegTensor<U>& dst, const RegTensor<V>& src, const MaskReg& mask, NPUSCOPE_HERE) {
-    static_assert(std::is_same_v<U, V>, "npuscope does not have the ReduceSum on registers that widens.");
+    static_assert(std::is_same_v<U, V>,
+                  NPUSCOPE_TR("npuscope does not have the ReduceSum on registers that widens."));
     NPUSCOPE_MERGED(REDUCE_SUM).on(dst.number, src.number, 0, mask.number).issue();
 }
 
@@ -220,7 +222,7 @@ NPUSCOPE_DEFINE(ShiftRights, SHIFT_RIGHT)
 template <typename T = void, NPUSCOPE_MERGE, typename U, typename S>
 void Duplicate(RegTensor<U>& dst, const S& scalar, const MaskReg& mask, NPUSCOPE_HERE) {
     static_assert(!std::is_base_of_v<npuscope::Register, S>,
-                  "npuscope does not have the Duplicate that spreads one lane of a register.");
+                  NPUSCOPE_TR("npuscope does not have the Duplicate that spreads one lane of a register."));
     NPUSCOPE_MERGED(DUPLICATE).on(dst.number, 0, 0, mask.number).NPUSCOPE_SCALAR.issue();
 }
 template <typename T = void, typename S, typename U>
@@ -229,7 +231,8 @@ void Duplicate(RegTensor<U>& dst, S scalar, NPUSCOPE_HERE) {
 }
 template <typename T = void, IndexOrder order = IndexOrder::INCREASE_ORDER, typename S, typename U>
 void Arange(RegTensor<U>& dst, S scalar, NPUSCOPE_HERE) {
-    static_assert(order == IndexOrder::INCREASE_ORDER, "npuscope does not have Arange's DECREASE_ORDER.");
+    static_assert(order == IndexOrder::INCREASE_ORDER,
+                  NPUSCOPE_TR("npuscope does not have Arange's DECREASE_ORDER."));
     NPUSCOPE_LANES(CREATE_VEC_INDEX).on(dst.number, 0, 0, npuscope::NO_MASK).NPUSCOPE_SCALAR.issue();
 }
 
@@ -269,8 +272,9 @@ void Cast(RegTensor<T>& dst, const RegTensor<U>& src, const MaskReg& mask, NPUSC
     constexpr int places = sizeof(T) > sizeof(U) ? sizeof(T) / sizeof(U) : sizeof(U) / sizeof(T);
     constexpr int layout = places == 1 || trait.layoutMode == RegLayout::UNKNOWN ? 0 : int(trait.layoutMode);
     constexpr bool merges = trait.mrgMode == MaskMergeMode::MERGING;
-    static_assert(layout < places, "Between these two widths a Cast has only RegLayout::ZERO and ONE.");
-    static_assert(!merges || layout == 0, "A Cast is MERGING only with RegLayout::ZERO.");
+    static_assert(layout < places,
+                  NPUSCOPE_TR("Between these two widths a Cast has only RegLayout::ZERO and ONE."));
+    static_assert(!merges || layout == 0, NPUSCOPE_TR("A Cast is MERGING only with RegLayout::ZERO."));
     auto record = npuscope::on_registers<T>(at, npuscope::Op::CAST).with(npuscope::Option::MERGE, merges);
     record.template reading<U>().on(dst.number, src.number, 0, mask.number);
     record.in_mode(trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode);

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "npuscope/machine.h"
+#include "npuscope/words.h"
 
 namespace npuscope {
 

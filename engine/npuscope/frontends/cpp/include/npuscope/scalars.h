@@ -64,12 +64,12 @@ U GetScalarBitcodeValue(T number) {
 
 template <int bit>
 int64_t ScalarGetCountOfValue(uint64_t word) {
-    static_assert(bit == 0 || bit == 1, "ScalarGetCountOfValue counts 0 or 1.");
+    static_assert(bit == 0 || bit == 1, NPUSCOPE_TR("ScalarGetCountOfValue counts 0 or 1."));
     return __builtin_popcountll(bit ? word : ~word);
 }
 template <int bit>
 int64_t ScalarGetSFFValue(uint64_t word) {
-    static_assert(bit == 0 || bit == 1, "ScalarGetSFFValue looks for 0 or 1.");
+    static_assert(bit == 0 || bit == 1, NPUSCOPE_TR("ScalarGetSFFValue looks for 0 or 1."));
     return __builtin_ffsll(bit ? word : ~word) - 1;
 }
 inline int64_t ScalarCountLeadingZero(uint64_t word) { return word ? __builtin_clzll(word) : 64; }
@@ -79,8 +79,8 @@ To ScalarCast(From given) {
     constexpr bool to_whole = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_ROUND;
     constexpr bool to_odd = mode == RoundMode::CAST_ODD;
     static_assert((std::is_same_v<To, half> && to_odd) || (std::is_same_v<To, int32_t> && to_whole),
-                  "ScalarCast gives half with CAST_ODD, or int32_t with CAST_RINT, CAST_FLOOR, CAST_CEIL or "
-                  "CAST_ROUND. The chip returns 0 for any other.");
+                  NPUSCOPE_TR("ScalarCast gives half with CAST_ODD, or int32_t with CAST_RINT, CAST_FLOOR, "
+                              "CAST_CEIL or CAST_ROUND. The chip returns 0 for any other."));
     float number = given;
     if constexpr (std::is_integral_v<To>) {
         double whole = mode == RoundMode::CAST_FLOOR   ? __builtin_floor(number)

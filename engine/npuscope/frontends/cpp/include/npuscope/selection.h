@@ -7,14 +7,16 @@ namespace npuscope {
 
 inline AscendC::SELMODE mode_of_tensors(Site at, AscendC::SELMODE mode) {
     if (mode == AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE)
-        npuscope_trap(at.line, "misuse", "Select in VSEL_TENSOR_SCALAR_MODE takes a scalar for src1.");
+        npuscope_trap(at.line, "misuse",
+                      NPUSCOPE_TR("Select in VSEL_TENSOR_SCALAR_MODE takes a scalar for src1."));
     return mode;
 }
 
 // The 950 does not read the mode of a Select with a scalar.
 inline AscendC::SELMODE mode_of_scalar(Site at, AscendC::SELMODE mode) {
     if (__NPU_ARCH__ == 2201 && mode != AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE)
-        npuscope_trap(at.line, "misuse", "Select with a scalar for src1 needs VSEL_TENSOR_SCALAR_MODE.");
+        npuscope_trap(at.line, "misuse",
+                      NPUSCOPE_TR("Select with a scalar for src1 needs VSEL_TENSOR_SCALAR_MODE."));
     return AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE;
 }
 

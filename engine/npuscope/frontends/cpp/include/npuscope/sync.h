@@ -60,7 +60,8 @@ void DataSyncBarrier() {}
 template <typename T, CacheLine lines, DcciDst with = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, NPUSCOPE_HERE) {
     static_assert(with == DcciDst::CACHELINE_OUT || with == DcciDst::CACHELINE_ALL,
-                  "npuscope has DataCacheCleanAndInvalid only for CACHELINE_OUT and CACHELINE_ALL.");
+                  NPUSCOPE_TR("npuscope has DataCacheCleanAndInvalid only for CACHELINE_OUT and "
+                              "CACHELINE_ALL."));
     NPUSCOPE_RECORD(T, CLEAN_CACHE).in_mode(lines).pointing(tensor.pointer).issue();
 }
 
@@ -68,7 +69,8 @@ template <bool isAIVOnly = true>
 void SyncAll(NPUSCOPE_HERE) {
     if (!isAIVOnly && npuscope::one_core_a_block(at).kernel_type != KERNEL_TYPE_MIX_AIC_1_1) {
         npuscope_trap(at.line, "deadlock",
-                      "SyncAll<false> waits for Cube cores, which a vector kernel lacks. Use SyncAll<true>.");
+                      NPUSCOPE_TR("SyncAll<false> waits for Cube cores, which a vector kernel lacks. Use "
+                                  "SyncAll<true>."));
     }
     npuscope::Record(at, npuscope::Op::SYNC_ALL).issue();
 }
@@ -80,7 +82,8 @@ void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, in
              NPUSCOPE_HERE) {
     int64_t block = GetBlockIdx(at), blocks = GetBlockNum(at);
     if (cores > blocks)
-        npuscope_trap(at.line, "deadlock", "This SyncAll waits for more usedCores than the launch has.");
+        npuscope_trap(at.line, "deadlock",
+                      NPUSCOPE_TR("This SyncAll waits for more usedCores than the launch has."));
     constexpr int64_t lanes = npuscope::BLOCK / sizeof(int32_t);
     auto copy = [&](npuscope::Op op, int64_t core) {
         auto record = npuscope::typed<int32_t>(at, op).counted(lanes);

@@ -153,7 +153,7 @@ void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
 
 template <Hardware memory = Hardware::UB>
 struct LocalMemAllocator {
-    static_assert(memory == Hardware::UB, "LocalMemAllocator hands out only the UB.");
+    static_assert(memory == Hardware::UB, NPUSCOPE_TR("LocalMemAllocator hands out only the UB."));
 
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) {
@@ -202,7 +202,8 @@ struct ListTensorDesc {
     template <typename T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index, NPUSCOPE_HERE) const {
         if (index >= GetSize())
-            npuscope_trap(at.line, "out-of-bounds", "This index is past the end of the tensor list.");
+            npuscope_trap(at.line, "out-of-bounds",
+                          NPUSCOPE_TR("This index is past the end of the tensor list."));
         desc.data = (T*)words[words[0] / 8 + index];
         for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
         for (uint64_t axis = 0; desc.shape && axis < desc.GetDim(); ++axis) desc.shape[axis] = desc.GetShape(axis);

@@ -29,13 +29,13 @@ inline const CoreState& one_core_a_block(Site at) {
     const CoreState& core = *npuscope_core();
     if (core.kernel_type == KERNEL_TYPE_MIX_AIC_1_2) {
         npuscope_trap(at.line, "misuse",
-                      "npuscope does not have KERNEL_TYPE_MIX_AIC_1_2, with its two vector cores a block. "
-                      "Use KERNEL_TYPE_AIV_ONLY or KERNEL_TYPE_MIX_AIV_1_0.");
+                      NPUSCOPE_TR("npuscope does not have KERNEL_TYPE_MIX_AIC_1_2, with its two vector "
+                                  "cores a block. Use KERNEL_TYPE_AIV_ONLY or KERNEL_TYPE_MIX_AIV_1_0."));
     }
     if (core.kernel_type == KERNEL_TYPE_AIC_ONLY || core.kernel_type == KERNEL_TYPE_MIX_AIC_1_0) {
         npuscope_trap(at.line, "misuse",
-                      "KERNEL_TYPE_AIC_ONLY and KERNEL_TYPE_MIX_AIC_1_0 start only Cube cores, and npuscope "
-                      "runs only vector kernels.");
+                      NPUSCOPE_TR("KERNEL_TYPE_AIC_ONLY and KERNEL_TYPE_MIX_AIC_1_0 start only Cube cores, "
+                                  "and npuscope runs only vector kernels."));
     }
     return core;
 }

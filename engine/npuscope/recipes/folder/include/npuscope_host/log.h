@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <sstream>
 
+#include "npuscope_host/words.h"
+
 namespace npuscope {
 
 void log_error(const char* file, int line, const char* format, ...);
@@ -14,7 +16,7 @@ inline void log_error(const char* file, int line, const std::string& text) {
 
 // Each % of the sentence stands for the next argument.
 template <typename... Arguments>
-void log_invalid(const char* file, int line, const char* sentence, const Arguments&... arguments) {
+std::string filled_in(const char* sentence, const Arguments&... arguments) {
     std::ostringstream text;
     auto write = [&](const auto& argument) {
         while (*sentence && *sentence != '%') text << *sentence++;
@@ -22,7 +24,12 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
         text << argument;
     };
     (write(arguments), ...);
-    log_error(file, line, text.str());
+    return text.str();
+}
+
+template <typename... Arguments>
+void log_invalid(const char* file, int line, const char* sentence, const Arguments&... arguments) {
+    log_error(file, line, filled_in(sentence, arguments...));
 }
 
 }  // namespace npuscope
@@ -59,37 +66,42 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 #define OP_TILING_CHECK OP_CHECK_IF
 #define OPS_ERR_IF OP_CHECK_IF
 #define OP_LOGE_IF(condition, result, op, ...) OP_CHECK_IF(condition, OP_LOGE(op, __VA_ARGS__), return result)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-    OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ge::GRAPH_FAILED)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer)                                                      \
+    OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, NPUSCOPE_TR("{pointer} is null", "%s"), #pointer), \
+                return ge::GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 
-#define NPUSCOPE_EXPECTED(what, op, ...) \
-    ::npuscope::log_invalid(__FILE__, __LINE__, "% has the " what " %, and should have %", __VA_ARGS__)
-#define NPUSCOPE_BECAUSE(what, op, ...) \
-    ::npuscope::log_invalid(__FILE__, __LINE__, "% cannot have the " what " %: %", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_DTYPE(...) NPUSCOPE_EXPECTED("dtype", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_FORMAT(...) NPUSCOPE_EXPECTED("format", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_LISTSIZE(...) NPUSCOPE_EXPECTED("length", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPE(...) NPUSCOPE_EXPECTED("shape", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPEDIM(...) NPUSCOPE_EXPECTED("rank", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) NPUSCOPE_EXPECTED("size", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_TENSORNUM(...) NPUSCOPE_EXPECTED("tensor count", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_VALUE(...) NPUSCOPE_EXPECTED("value", __VA_ARGS__)
+#define NPUSCOPE_INVALID(...) ::npuscope::log_invalid(__FILE__, __LINE__, __VA_ARGS__)
+#define NPUSCOPE_EXPECTED(what, op, ...)                                                                \
+    NPUSCOPE_INVALID(                                                                                   \
+        NPUSCOPE_TR("{name} has the {what} {given}, and should have {expected}", "%", what, "%", "%"), \
+        __VA_ARGS__)
+#define NPUSCOPE_BECAUSE(what, op, ...)                                                                   \
+    NPUSCOPE_INVALID(NPUSCOPE_TR("{name} cannot have the {what} {given}: {reason}", "%", what, "%", "%"), \
+                     __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_DTYPE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("dtype"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMAT(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("format"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_LISTSIZE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("length"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("shape"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIM(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("rank"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("size"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_TENSORNUM(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("tensor count"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("value"), __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_ATTR OP_LOGE_FOR_INVALID_VALUE
 #define OP_LOGE_WITH_INVALID_INPUT_DTYPE OP_LOGE_FOR_INVALID_DTYPE
 #define OP_LOGE_WITH_INVALID_INPUT_SHAPE OP_LOGE_FOR_INVALID_SHAPE
-#define OP_LOGE_WITH_INVALID_INPUT(op, name) ::npuscope::log_invalid(__FILE__, __LINE__, "Missing: %", name)
-#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(...) NPUSCOPE_BECAUSE("dtype", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(...) NPUSCOPE_BECAUSE("dtypes", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(...) NPUSCOPE_BECAUSE("format", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) NPUSCOPE_BECAUSE("formats", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(...) NPUSCOPE_BECAUSE("shape", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(...) NPUSCOPE_BECAUSE("shapes", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) NPUSCOPE_BECAUSE("rank", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) NPUSCOPE_BECAUSE("ranks", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) NPUSCOPE_BECAUSE("size", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) NPUSCOPE_BECAUSE("sizes", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_TENSORNUM_WITH_REASON(...) NPUSCOPE_BECAUSE("tensor count", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_TENSORNUMS_WITH_REASON(...) NPUSCOPE_BECAUSE("tensor counts", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) NPUSCOPE_BECAUSE("value", __VA_ARGS__)
-#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) NPUSCOPE_BECAUSE("values", __VA_ARGS__)
+#define OP_LOGE_WITH_INVALID_INPUT(op, name) NPUSCOPE_INVALID(NPUSCOPE_TR("Missing: {name}", "%"), name)
+#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("dtype"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("dtypes"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("format"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("formats"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("shape"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("shapes"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("rank"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("ranks"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("size"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("sizes"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_TENSORNUM_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("tensor count"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_TENSORNUMS_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("tensor counts"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("value"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("values"), __VA_ARGS__)
