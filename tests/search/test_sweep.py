@@ -12,6 +12,7 @@ from npuscope.recipes.launchfile.examples import example_files
 from npuscope.recipes.targets import as_recipe
 from npuscope.search.axes import parse_values
 from npuscope.search.grid import sweep_points
+from npuscope.support.translation import speaking
 from paths import DOCS
 
 AXES = {"tile": [512, 2048, 1 << 20], "buffers": [1, 2]}
@@ -225,3 +226,12 @@ def test_the_commands(capsys):
     assert tuning["best"]["tile"] > 256
     assert main(["tune", *small, "--vary", "chip"]) == 2
     assert main(["sweep", *small, "--vary", "tile", "--l2", "hot"]) == 2
+
+
+def test_a_worker_process_words_each_point_in_the_askers_language():
+    def error():
+        return npuscope.sweep("add", {"chip.hbm_gb_s": [800]}, tile=1 << 20, **SMALL)["error"][0]
+
+    with speaking("zh"):
+        assert "能放下的最大分块" in error()
+    assert "The largest tile that fits" in error()

@@ -46,8 +46,8 @@ class Struct:
         for name in values.keys() - self.struct_fields.keys():
             raise InputError(
                 tr(
-                    "{title} has no field {name}.{hint}",
-                    title=title,
+                    "{owner} has no field {name}.{hint}",
+                    owner=title,
                     name=name,
                     hint=did_you_mean(name, self.struct_fields),
                 )

@@ -63,8 +63,8 @@ def read_axis(
         if count == MAX_POINTS:
             raise InputError(
                 tr(
-                    "A sweep has at most {max_points:,} points. Give {axis} fewer values.",
-                    max_points=MAX_POINTS,
+                    "A sweep has at most {most:,} points. Give {axis} fewer values.",
+                    most=MAX_POINTS,
                     axis=axis,
                 )
             )
@@ -84,9 +84,7 @@ def parse_values(text: str) -> list[Any]:
         else:
             values.append(_number(ends[0]) if NUMBER.fullmatch(part.lower()) else part)
         if len(values) > MAX_POINTS:
-            raise InputError(
-                tr("A sweep has at most {max_points:,} points. Give fewer values.", max_points=MAX_POINTS)
-            )
+            raise InputError(tr("A sweep has at most {most:,} points. Give fewer values.", most=MAX_POINTS))
     return values
 
 

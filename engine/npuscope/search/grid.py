@@ -68,9 +68,9 @@ def read_axes(
     if point_count(grid) > MAX_POINTS:
         raise InputError(
             tr(
-                "A sweep has at most {max_points:,} points, not {point_count:,}.",
-                max_points=MAX_POINTS,
-                point_count=point_count(grid),
+                "A sweep has at most {most:,} points, not {count:,}.",
+                most=MAX_POINTS,
+                count=point_count(grid),
             )
         )
     return grid

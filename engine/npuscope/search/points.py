@@ -71,7 +71,7 @@ def measure(
         # A checksum cannot tell how far an output has moved, so the original runs again.
         changes = list(changed_outputs(run_with(original.settings), run).values())
         error = (
-            tr("Its output is not the original's: {changes}", changes=changes[0])
+            tr("Its output is not the original's: {change}", change=changes[0])
             if changes and not original.error
             else ""
         )

@@ -54,8 +54,8 @@ class Tuning:
         changes = [f"{name} = {value}" for name, value in self.best.items() if value != self.original[name]]
         if not changes:
             return tr(
-                "No other setting that was tried beats the original's {best_us}",
-                best_us=format_time(self.best_us),
+                "No other setting that was tried beats the original's {time}",
+                time=format_time(self.best_us),
             )
         before, after = format_time(self.original_us), format_time(self.best_us)
         return tr(

@@ -37,7 +37,7 @@ def check_mode(mode: Any) -> None:
 
 def check_lanes(lanes: Any) -> None:
     if not isinstance(lanes, Integral) or not 0 <= int(lanes) <= 2 * MASK_LEN:
-        raise InputError(tr("lanes must be a whole number from 0 to {mask_len}.", mask_len=2 * MASK_LEN))
+        raise InputError(tr("lanes must be a whole number from 0 to {most}.", most=2 * MASK_LEN))
 
 
 def check_axes(shape: Any, index: Any) -> None:

@@ -27,8 +27,8 @@ def parse_numbers(text: str, dtype: DType) -> NDArray[Any]:
     if len(text) > _MOST_CHARACTERS:
         raise InputError(
             tr(
-                "That is over {most_characters:,} characters. Give so many numbers as a file.",
-                most_characters=_MOST_CHARACTERS,
+                "That is over {most:,} characters. Give so many numbers as a file.",
+                most=_MOST_CHARACTERS,
             )
         )
     bare = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("**", "^").strip()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from npuscope import InputError, Limits, SourceError, open_folder
+from npuscope.support.translation import speaking
 
 TILING = "op_host/scale_rows_tiling.cpp"
 FIRST = "    const gert::Shape& x ="
@@ -99,3 +100,17 @@ def test_a_folder_that_is_not_an_operators_is_named(example, edited, tmp_path):
 def test_a_kernel_must_match_its_definition(edited):
     with pytest.raises(SourceError, match="gives it 5: x, scale, y, workspace, tiling"):
         open_folder(edited("op_kernel/scale_rows.cpp", "GM_ADDR workspace, ", ""), shape=8).run()
+
+
+def test_the_host_refuses_in_the_askers_language(edited):
+    log = 'OP_LOGE_FOR_INVALID_SHAPEDIM("op", "x", 1, "2"); OP_LOGE("op", "y is null");'
+    folder = open_folder(edited(TILING, FIRST, f"{log} return ge::GRAPH_FAILED;\n{FIRST}"), shape=8)
+    with (
+        speaking("zh"),
+        pytest.raises(InputError, match=r"拒绝了本次启动.*\n.*: x 的维数是 1，而应为 2\n.*: y is null$"),
+    ):
+        folder.run()
+    with pytest.raises(InputError, match=r"refuses this launch.*\n.*: x has the rank 1, and should have 2\n"):
+        folder.run()
+    with speaking("zh"), pytest.raises(SourceError, match=r"找不到头文件 my/own\.h"):
+        open_folder(edited(TILING, '"log/log.h"', '"my/own.h"'))

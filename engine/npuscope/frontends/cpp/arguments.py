@@ -128,9 +128,9 @@ class Arguments:
         if not isinstance(nbytes, Integral) or not 0 <= int(nbytes) <= self._limits.tensor_bytes:
             raise InputError(
                 tr(
-                    "{name} takes an array, or a size of up to {tensor_bytes:,} bytes, not {value!r:.40}.",
+                    "{name} takes an array, or a size of up to {limit:,} bytes, not {value!r:.40}.",
                     name=name,
-                    tensor_bytes=self._limits.tensor_bytes,
+                    limit=self._limits.tensor_bytes,
                     value=value,
                 )
             )

@@ -40,8 +40,8 @@ def entry(name: str, make: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise InputError(
             tr(
-                "Cannot write to {parent}: {reason}. Set XDG_CACHE_HOME to a writable folder.",
-                parent=path.parent,
+                "Cannot write to {folder}: {reason}. Set XDG_CACHE_HOME to a writable folder.",
+                folder=path.parent,
                 reason=error.strerror,
             )
         ) from None

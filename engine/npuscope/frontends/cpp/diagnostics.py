@@ -64,9 +64,9 @@ def _reworded(message: str) -> str:
         return message
     if name.startswith(("DTYPE_", "ORIG_DTYPE_")):
         return tr(
-            "{name} is not defined: the kernel was given no array named {split}. Set {name} in `define`.",
+            "{name} is not defined: the kernel was given no array named {tensor}. Set {name} in `define`.",
             name=name,
-            split=name.split("DTYPE_")[1].lower(),
+            tensor=name.split("DTYPE_")[1].lower(),
         )
     if re.search(r"'(?:(?:const|class|struct) )*AscendC\b", message.split("; did you mean")[0]):
         return tr(

@@ -194,7 +194,7 @@ def loaded(job: Job) -> Iterator[ctypes.CDLL]:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         site = job.sites[job.entry_site]
         message = (
-            tr("{demangled} is declared but never defined.", demangled=_demangled(missing[1]))
+            tr("{symbol} is declared but never defined.", symbol=_demangled(missing[1]))
             if missing
             else str(error)
         )

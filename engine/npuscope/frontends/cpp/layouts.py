@@ -112,10 +112,10 @@ def _fill(target: NDArray[Any], name: str, value: Any) -> None:
         if len(value) > len(target):
             raise InputError(
                 tr(
-                    "{name} holds {count} values, not {count2}.",
+                    "{name} holds {count} values, not {given}.",
                     name=name,
                     count=len(target),
-                    count2=len(value),
+                    given=len(value),
                 )
             )
         for index, each in enumerate(value):
@@ -132,10 +132,8 @@ def _fill(target: NDArray[Any], name: str, value: Any) -> None:
         # A host's tiling may hold more than the kernel reads. While a field is left out, that may be a typo.
         unknown = [str(each) for each in value if each not in fields]
         if unknown and not all(field in value for field in fields):
-            hint = did_you_mean(unknown[0], fields) or tr(" It has {fields}.", fields=", ".join(fields))
-            raise InputError(
-                tr("{name} has no field {unknown}.{hint}", name=name, unknown=unknown[0], hint=hint)
-            )
+            hint = did_you_mean(unknown[0], fields) or tr(" It has {names}.", names=", ".join(fields))
+            raise InputError(tr("{owner} has no field {name}.{hint}", owner=name, name=unknown[0], hint=hint))
         for field in fields:
             if field in value:
                 _fill(target[field], f"{name}.{field}", value[field])

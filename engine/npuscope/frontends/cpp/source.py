@@ -70,10 +70,10 @@ class CppSource:
         if len(fixed) > len(chosen.templates):
             raise InputError(
                 tr(
-                    "{name} has {count} template parameters, not {count2}.",
+                    "{name} has {count} template parameters, not {given}.",
                     name=self.name,
                     count=len(chosen.templates),
-                    count2=len(fixed),
+                    given=len(fixed),
                 )
             )
         self._fixed = {each.name: value for each, value in zip(chosen.templates, fixed, strict=False)}
@@ -103,9 +103,9 @@ class CppSource:
             if name not in (*names, KEY):
                 raise InputError(
                     tr(
-                        "{name} has no parameter {name2}.{hint}",
-                        name=self.name,
-                        name2=name,
+                        "{title} has no parameter {name}.{hint}",
+                        title=self.name,
+                        name=name,
                         hint=did_you_mean(str(name), names),
                     )
                 )
@@ -206,7 +206,7 @@ class CppSource:
             )
         if key is not None and not (isinstance(key, Integral) and 0 <= int(key) < 1 << 64):
             raise InputError(
-                tr("{key} must be a whole number of up to 64 bits, not {key2!r:.40}.", key=KEY, key2=key)
+                tr("{key} must be a whole number of up to 64 bits, not {given!r:.40}.", key=KEY, given=key)
             )
         return None if key is None else int(key)
 
@@ -228,17 +228,15 @@ class CppSource:
         if not full_names:
             raise SourceError(tr("This file has no kernel: no function is marked __global__."), self.file, 1)
         if wanted and not matches:
-            hint = did_you_mean(wanted, full_names) or tr(
-                " It has {full_names}.", full_names=", ".join(full_names)
-            )
+            hint = did_you_mean(wanted, full_names) or tr(" It has {names}.", names=", ".join(full_names))
             raise InputError(
                 tr("{file} has no kernel {wanted}.{hint}", file=self.file, wanted=wanted, hint=hint)
             )
         raise InputError(
             tr(
-                "{file} has several kernels. Name one as the entry: {full_names}.",
+                "{file} has several kernels. Name one as the entry: {names}.",
                 file=self.file,
-                full_names=", ".join(full_names),
+                names=", ".join(full_names),
             )
         )
 

@@ -33,8 +33,8 @@ def spelled(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise InputError(
             tr(
-                "{worded} takes a number, a dtype or C++ text, not {kind}.",
-                worded=worded(name),
+                "{name} takes a number, a dtype or C++ text, not {kind}.",
+                name=worded(name),
                 kind=type(value).__name__,
             )
         )

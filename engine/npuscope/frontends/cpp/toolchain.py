@@ -27,8 +27,8 @@ def compiler() -> tuple[str, ...]:
         if not shutil.which(chosen[0]):
             raise InputError(
                 tr(
-                    "CXX names {chosen}, which was not found. {install}",
-                    chosen=chosen[0],
+                    "CXX names {command}, which was not found. {install}",
+                    command=chosen[0],
                     install=tr(_INSTALL),
                 )
             )
@@ -89,8 +89,8 @@ def run_compiler(
         except subprocess.TimeoutExpired:
             raise InputError(
                 tr(
-                    "The C++ compiler was still running after {compile_seconds} s.",
-                    compile_seconds=_COMPILE_SECONDS,
+                    "The C++ compiler was still running after {seconds} s.",
+                    seconds=_COMPILE_SECONDS,
                 )
             ) from None
         finally:

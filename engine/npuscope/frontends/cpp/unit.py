@@ -153,8 +153,8 @@ class Unit:
                 if len(self.tokens) > _MAX_TOKENS:
                     raise self.error(
                         tr(
-                            "The kernel has over {max_tokens:,} tokens once its macros expand.",
-                            max_tokens=_MAX_TOKENS,
+                            "The kernel has over {most:,} tokens once its macros expand.",
+                            most=_MAX_TOKENS,
                         ),
                         -1,
                     )
@@ -171,12 +171,18 @@ class Unit:
                 first = opened.pop()
                 if self.tokens[first] != _CLOSERS[token]:
                     raise self.error(
-                        tr("This {tokens} is closed by a {token}.", tokens=self.tokens[first], token=token),
+                        tr(
+                            "This {opening} is closed by a {closing}.",
+                            opening=self.tokens[first],
+                            closing=token,
+                        ),
                         first,
                     )
                 partner[first], partner[index] = index, first
         if opened:
-            raise self.error(tr("This {tokens} is never closed.", tokens=self.tokens[opened[-1]]), opened[-1])
+            raise self.error(
+                tr("This {bracket} is never closed.", bracket=self.tokens[opened[-1]]), opened[-1]
+            )
         return partner
 
 
@@ -205,7 +211,5 @@ def _sites(source: Source, stretches: Sequence[_Stretch]) -> Sites:
                 sources[shown] = read_text(path) if path.is_file() else ""
             last_lines[shown] = max(last_lines.get(shown, 0), first + text.count("\n"))
             if last_lines[shown] > _MAX_TOKENS:
-                raise SourceError(
-                    tr("Line numbers may not pass {max_tokens:,}.", max_tokens=_MAX_TOKENS), shown, 1
-                )
+                raise SourceError(tr("Line numbers may not pass {most:,}.", most=_MAX_TOKENS), shown, 1)
     return Sites(sources, last_lines)

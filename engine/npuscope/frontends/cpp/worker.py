@@ -148,8 +148,8 @@ def call(
         if not worker.is_ready:
             raise WorkerLost(
                 tr(
-                    "The process for Ascend C did not start in {startup_seconds} s.",
-                    startup_seconds=_STARTUP_SECONDS,
+                    "The process for Ascend C did not start in {seconds} s.",
+                    seconds=_STARTUP_SECONDS,
                 )
             ) from None
         raise Died("", None, worker) from None

@@ -170,9 +170,9 @@ def _constant(parameter: Parameter, value: Any) -> Any:
     if isinstance(value, int) and value.bit_length() > bounds.INTEGER_BITS:
         raise InputError(
             tr(
-                "{parameter} has more than {integer_bits} bits.",
+                "{parameter} has more than {bits} bits.",
                 parameter=parameter.name,
-                integer_bits=bounds.INTEGER_BITS,
+                bits=bounds.INTEGER_BITS,
             )
         )
     dtype = parameter.dtype

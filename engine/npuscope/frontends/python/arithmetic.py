@@ -255,7 +255,7 @@ def _fold(op: Operator, symbol: str, fold: Callable[[Any, Any], Any], left: Any,
 
 
 def _too_big() -> Refusal:
-    return Refusal(tr("This constant grows past {integer_bits} bits.", integer_bits=bounds.INTEGER_BITS))
+    return Refusal(tr("This constant grows past {bits} bits.", bits=bounds.INTEGER_BITS))
 
 
 def negate(b: Builder, value: Number) -> Number:

@@ -106,9 +106,9 @@ class Builder:
             raise Refusal(
                 tr(
                     "The kernel is too large once its calls are inlined and its static loops unrolled "
-                    "(the limit is {work:,} steps). Use range instead of static_range, or fewer nested "
+                    "(the limit is {limit:,} steps). Use range instead of static_range, or fewer nested "
                     "calls.",
-                    work=bounds.WORK,
+                    limit=bounds.WORK,
                 )
             )
 
@@ -148,8 +148,8 @@ class Builder:
         if self._array_elements > bounds.ARRAY_ELEMENTS:
             raise Refusal(
                 tr(
-                    "Local arrays hold at most {array_elements:,} elements in all. Use a TBuf.",
-                    array_elements=bounds.ARRAY_ELEMENTS,
+                    "Local arrays hold at most {most:,} elements in all. Use a TBuf.",
+                    most=bounds.ARRAY_ELEMENTS,
                 )
             )
         return self.register(length)
@@ -203,7 +203,5 @@ class Builder:
 
 def as_int64(value: int) -> int:
     if not -(1 << 63) <= value < 1 << 64:
-        raise Refusal(
-            tr("A number of {bit_length} bits does not fit a 64-bit register.", bit_length=value.bit_length())
-        )
+        raise Refusal(tr("A number of {bits} bits does not fit a 64-bit register.", bits=value.bit_length()))
     return signed_word(int(value))

@@ -21,14 +21,14 @@ def find_kernel(text: str, file: str, entry: str | None) -> Function:
         return kernels[entry]
     matches = launched if entry is None else [name for name in kernels if name.endswith(f".{entry}")]
     if not matches:
-        hint = did_you_mean(str(entry), kernels) or tr(" It has {launched}.", launched=", ".join(launched))
+        hint = did_you_mean(str(entry), kernels) or tr(" It has {names}.", names=", ".join(launched))
         raise InputError(tr("{file} has no kernel named {entry}.{hint}", file=file, entry=entry, hint=hint))
     if len(matches) > 1:
         raise InputError(
             tr(
-                "{file} has several kernels. Choose the entry from {matches}.",
+                "{file} has several kernels. Choose the entry from {names}.",
                 file=file,
-                matches=", ".join(matches),
+                names=", ".join(matches),
             )
         )
     return kernels[matches[0]]
@@ -81,9 +81,9 @@ def _syntax(text: str, file: str) -> ast.Module:
     if len(text) > bounds.SOURCE_CHARACTERS:
         raise Refusal(
             tr(
-                "The source has {count:,} characters, and the limit is {source_characters:,}.",
+                "The source has {count:,} characters, and the limit is {limit:,}.",
                 count=len(text),
-                source_characters=bounds.SOURCE_CHARACTERS,
+                limit=bounds.SOURCE_CHARACTERS,
             )
         )
     try:
@@ -92,7 +92,7 @@ def _syntax(text: str, file: str) -> ast.Module:
             tree = ast.parse(text.removeprefix("\ufeff"))
     except SyntaxError as error:
         raise SourceError(
-            tr("This is not valid Python: {msg}.", msg=error.msg), file, error.lineno or 1
+            tr("This is not valid Python: {reason}.", reason=error.msg), file, error.lineno or 1
         ) from None
     except ValueError:
         raise Refusal(tr("The source is not plain text. Save it as UTF-8.")) from None
@@ -100,7 +100,7 @@ def _syntax(text: str, file: str) -> ast.Module:
         match node:
             case ast.Constant(value=int(number)) if number.bit_length() > bounds.INTEGER_BITS:
                 raise SourceError(
-                    tr("This constant has more than {integer_bits} bits.", integer_bits=bounds.INTEGER_BITS),
+                    tr("This constant has more than {bits} bits.", bits=bounds.INTEGER_BITS),
                     file,
                     node.lineno,
                 )

@@ -54,10 +54,10 @@ class Evaluator(Statements):
             if "__init__" in cls.members:
                 self.call(Method(instance, cls.members["__init__"]), arguments, keywords)
             elif arguments or keywords:
-                raise Refusal(tr("{cls} has no __init__, so it takes no arguments.", cls=cls.name))
+                raise Refusal(tr("{name} has no __init__, so it takes no arguments.", name=cls.name))
             return instance
         if arguments:
-            raise Refusal(tr("Give the fields of {cls} by name.", cls=cls.name))
+            raise Refusal(tr("Give the fields of {struct} by name.", struct=cls.name))
         for name, member in cls.members.items():
             if isinstance(member, Member):
                 default = (
@@ -80,10 +80,10 @@ class Evaluator(Statements):
         if len(arguments) > len(positional):
             raise Refusal(
                 tr(
-                    "{title} takes {count} arguments, not {count2}.",
+                    "{title} takes {count} arguments, not {given}.",
                     title=title,
                     count=len(positional),
-                    count2=len(arguments),
+                    given=len(arguments),
                 )
             )
         bound = dict(zip(positional, arguments, strict=False))
@@ -121,8 +121,8 @@ class Evaluator(Statements):
         if len(self.frames) > bounds.CALL_DEPTH:
             raise Refusal(
                 tr(
-                    "Calls nest more than {call_depth} deep here. Recursion must end at compile time.",
-                    call_depth=bounds.CALL_DEPTH,
+                    "Calls nest more than {most} deep here. Recursion must end at compile time.",
+                    most=bounds.CALL_DEPTH,
                 )
             )
         b, before = self.b, self.b.state

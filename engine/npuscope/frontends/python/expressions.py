@@ -57,8 +57,8 @@ class Expressions(Names):
             if count > bounds.SEQUENCE_ITEMS or depth > bounds.CALL_DEPTH:
                 raise Refusal(
                     tr(
-                        "A sequence holds at most {sequence_items:,} items. Use asc.array.",
-                        sequence_items=bounds.SEQUENCE_ITEMS,
+                        "A sequence holds at most {most:,} items. Use asc.array.",
+                        most=bounds.SEQUENCE_ITEMS,
                     )
                 )
             if isinstance(value, tuple | dict):

@@ -80,7 +80,7 @@ class Names:
             self.b.spend()
             if self._nesting > bounds.NESTING:
                 raise Refusal(
-                    tr("This is nested more than {nesting} levels deep. Split it up.", nesting=bounds.NESTING)
+                    tr("This is nested more than {most} levels deep. Split it up.", most=bounds.NESTING)
                 )
             return getattr(self, f"_{type(node).__name__}", self._unsupported)(node)
         except (Refusal, InputError) as error:
@@ -119,7 +119,7 @@ class Names:
                     " Of Python's built-ins, a kernel has {names}.", names=", ".join(sorted(PYTHON_BUILT_INS))
                 )
             raise Refusal(
-                tr("{node} is not defined here, or not available in a kernel.{hint}", node=node.id, hint=hint)
+                tr("{name} is not defined here, or not available in a kernel.{hint}", name=node.id, hint=hint)
             )
         return self.resolve(value, node.id)
 
@@ -145,7 +145,7 @@ class Names:
         is_enum = base in _ENUM_BASES
         if len(bases) > 1 or not (base in (None, asc.Struct) or is_enum or isinstance(base, Class)):
             raise Refusal(
-                tr("{node} may derive from one of: a class of yours, asc.Struct, IntEnum.", node=node.name)
+                tr("{name} may derive from one of: a class of yours, asc.Struct, IntEnum.", name=node.name)
             )
         parent = base if isinstance(base, Class) else None
         members = dict(parent.members) if parent else {}
@@ -162,8 +162,8 @@ class Names:
                     if not is_constant(members[name]):
                         raise Refusal(
                             tr(
-                                "{node}.{name} must be a constant. Assign it in __init__ instead.",
-                                node=node.name,
+                                "{owner}.{name} must be a constant. Assign it in __init__ instead.",
+                                owner=node.name,
                                 name=name,
                             )
                         )

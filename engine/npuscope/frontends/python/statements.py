@@ -84,9 +84,9 @@ class Statements(Conditions):
                 if len(values) != len(target.elts):
                     raise Refusal(
                         tr(
-                            "{count} values cannot be assigned to {count2} names.",
-                            count=len(values),
-                            count2=len(target.elts),
+                            "{values} values cannot be assigned to {names} names.",
+                            values=len(values),
+                            names=len(target.elts),
                         )
                     )
                 for part, each in zip(target.elts, values, strict=True):

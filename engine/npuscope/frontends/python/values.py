@@ -179,15 +179,15 @@ def describe(value: Any) -> str:
         case Object():
             return tr("a {kind}", kind=class_name(value))
         case Function():
-            return tr("the function {node}", node=value.node.name)
+            return tr("the function {name}", name=value.node.name)
         case Class():
-            return tr("the class {value}", value=value.name)
+            return tr("the class {name}", name=value.name)
         case Foreign():
             return value.name
         case Enum():
             return f"{type(value).__name__}.{value.name}"
         case DataType():
-            return tr("the dtype {value}", value=value)
+            return tr("the dtype {dtype}", dtype=value)
         case tuple():
             return tr("a sequence of {count}", count=len(value))
         case Counting():
@@ -198,4 +198,4 @@ def describe(value: Any) -> str:
             return repr(value)[:40]
     if isinstance(value, ModuleType):
         return value.__name__.replace("npuscope.language", "npuscope.asc")
-    return getattr(value, "__name__", "a method" if isinstance(value, Method) else "a declaration")
+    return getattr(value, "__name__", tr("a method") if isinstance(value, Method) else tr("a declaration"))

@@ -60,8 +60,8 @@ def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Path:
         if done.returncode:
             raise InputError(
                 tr(
-                    "The host files of {shown} do not link: {stderr}",
-                    shown=files.shown,
+                    "The host files of {folder} do not link: {stderr}",
+                    folder=files.shown,
                     stderr=done.stderr.strip()[:1000],
                 )
             )

@@ -137,9 +137,9 @@ def _operator(operators: Mapping[str, Any], folder: str, wanted: str | None) -> 
     if wanted is None and len(operators) > 1:
         raise InputError(
             tr(
-                "{folder} defines several operators. Name one, as in {folder}:{operators}: {names}.",
+                "{folder} defines several operators. Name one, as in {folder}:{first}: {names}.",
                 folder=folder,
-                operators=min(operators),
+                first=min(operators),
                 names=names,
             )
         )
@@ -184,10 +184,10 @@ def _initial(declared: Mapping[str, Any]) -> dict[DType, bytes]:
     if len(values) > 1 and len(values) != len(numbers):
         raise InputError(
             tr(
-                "{name} has {count} dtypes, but InitValue lists {count2}.",
+                "{name} has {count} dtypes, but InitValue lists {given}.",
                 name=declared["name"],
                 count=len(numbers),
-                count2=len(values),
+                given=len(values),
             )
         )
     with np.errstate(over="ignore"):

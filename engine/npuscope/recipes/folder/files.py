@@ -58,20 +58,20 @@ class Files:
             shown = os.path.dirname(shown) or os.curdir
         if not os.path.isdir(shown):
             raise InputError(
-                tr("{shown} is not a folder. Name one that holds op_host/ and op_kernel/.", shown=shown)
+                tr("{folder} is not a folder. Name one that holds op_host/ and op_kernel/.", folder=shown)
             )
         root = Path(shown).resolve()
         if lacking := [name for name in ("op_host", "op_kernel") if not os.path.isdir(root / name)]:
             inside = sorted(each.parent.name for each in root.glob("*/op_kernel"))
             hint = (
-                tr(" Name one of those in it, such as {shown}.", shown=os.path.join(shown, inside[0]))
+                tr(" Name one of those in it, such as {example}.", example=os.path.join(shown, inside[0]))
                 if inside
                 else ""
             )
             raise InputError(
                 tr(
-                    "{shown} is not an operator folder: it has no {lacking}/.{hint}",
-                    shown=shown,
+                    "{folder} is not an operator folder: it has no {lacking}/.{hint}",
+                    folder=shown,
                     lacking=lacking[0],
                     hint=hint,
                 )
@@ -186,9 +186,9 @@ class Files:
             if (count := count + len(names)) > _MAX_FILES:
                 raise InputError(
                     tr(
-                        "{name_of} has more than {max_files:,} files.",
-                        name_of=self.name_of(self.root / side),
-                        max_files=_MAX_FILES,
+                        "{folder} has more than {most:,} files.",
+                        folder=self.name_of(self.root / side),
+                        most=_MAX_FILES,
                     )
                 )
             yield from (Path(folder, name) for name in names if not name.startswith((".", "aclnn_")))

@@ -52,9 +52,7 @@ def read_data(definition: Definition, data: Any) -> tuple[Data, dict[str, Any]]:
         if port.is_list:
             listed = value if isinstance(value, list | tuple) else [value]
             if not 1 <= len(listed) <= MAX_LIST:
-                raise InputError(
-                    tr("{name} takes a list of 1 to {max_list} arrays.", name=name, max_list=MAX_LIST)
-                )
+                raise InputError(tr("{name} takes a list of 1 to {most} arrays.", name=name, most=MAX_LIST))
             arrays[port.name] = [read_array(each) for each in listed]
         elif isinstance(value, int | float | list | tuple):
             # Python's numbers have no dtype, so they take the one that the definition gives.
@@ -80,8 +78,8 @@ def _by_input(definition: Definition, data: Any) -> Mapping[Any, Any]:
     if len(values) > len(names):
         raise InputError(
             tr(
-                "{type} has the inputs {names}, but is given {count}.",
-                type=definition.type,
+                "{operator} has the inputs {names}, but is given {count}.",
+                operator=definition.type,
                 names=", ".join(names),
                 count=len(values),
             )

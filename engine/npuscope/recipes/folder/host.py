@@ -44,9 +44,9 @@ _DEATHS = {
     signal.SIGABRT: marked("{step} aborted."),
     signal.SIGXFSZ: marked("{step} printed or logged without end."),
 }
+_CRASHED = marked("{step} crashed ({signal}).")
 _FAILURES = {"needs", "missing", "threw", "exhausted", "refused"}
 """The keys by which a reply says that there is no answer."""
-_CRASHED = "{step} crashed ({signal})."
 
 
 @dataclass(frozen=True)

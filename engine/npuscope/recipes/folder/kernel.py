@@ -85,12 +85,12 @@ class FolderKernel(CppSource):
         if len(entry.parameters) != len(names):
             raise outline.unit.error(
                 tr(
-                    "{entry} has {count} parameters, but the definition of {type} gives it {count2}: "
+                    "{entry} has {count} parameters, but the definition of {operator} gives it {expected}: "
                     "{names}.",
                     entry=entry.name,
                     count=len(entry.parameters),
-                    type=self._definition.type,
-                    count2=len(names),
+                    operator=self._definition.type,
+                    expected=len(names),
                     names=", ".join(names),
                 ),
                 entry.token,

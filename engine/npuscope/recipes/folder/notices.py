@@ -26,12 +26,12 @@ def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> It
         named = listed(definition.socs) if definition.socs else tr("no chip")
         yield (
             tr(
-                "The definition of {type} names {named}, and not the {chip} ({ours}), for which a real "
+                "The definition of {operator} names {named}, and not the {chip} ({soc}), for which a real "
                 "build makes no kernel. Choose a chip that it names, or add one with AddConfig.",
-                type=definition.type,
+                operator=definition.type,
                 named=named,
                 chip=run.chip.title,
-                ours=ours[0],
+                soc=ours[0],
             )
         )
     if tiling["needs_atomic"] or not run.finished:

@@ -56,11 +56,11 @@ class Operands:
         if total > limits.tensor_bytes:
             raise InputError(
                 tr(
-                    "The tensors of {type} take {total:,} bytes, and the limit tensor_bytes is "
-                    "{tensor_bytes:,}. Use smaller shapes, or raise the limit.",
-                    type=self.definition.type,
+                    "The tensors of {operator} take {total:,} bytes, and the limit tensor_bytes is "
+                    "{limit:,}. Use smaller shapes, or raise the limit.",
+                    operator=self.definition.type,
                     total=total,
-                    tensor_bytes=limits.tensor_bytes,
+                    limit=limits.tensor_bytes,
                 )
             )
         return {
@@ -128,9 +128,9 @@ class Operands:
             return otherwise
         raise InputError(
             tr(
-                "The shape inference of {type} leaves {port} open, as {inferred}. Give its shape, as "
+                "The shape inference of {operator} leaves {port} open, as {inferred}. Give its shape, as "
                 "in --shape {port}=64x1024.",
-                type=self.definition.type,
+                operator=self.definition.type,
                 port=port.name,
                 inferred=list(inferred),
             )
@@ -184,10 +184,10 @@ class Operands:
             if count not in (None, len(own)):
                 raise InputError(
                     tr(
-                        "{port} is given {count} shapes, but a count of {count2}.",
+                        "{port} is given {shapes} shapes, but a count of {count}.",
                         port=port.name,
-                        count=len(own),
-                        count2=count,
+                        shapes=len(own),
+                        count=count,
                     )
                 )
             return list(own)

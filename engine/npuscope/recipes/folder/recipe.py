@@ -140,11 +140,11 @@ class OperatorFolder(Recipe[Run]):
         if not 1 <= tiling["blocks"] <= limits.blocks:
             raise InputError(
                 tr(
-                    "The tiling of {type} asks for {blocks:,} blocks, and a launch takes 1 to "
-                    "{blocks2:,}. It was given {node}.",
-                    type=definition.type,
+                    "The tiling of {operator} asks for {blocks:,} blocks, and a launch takes 1 to "
+                    "{most:,}. It was given {node}.",
+                    operator=definition.type,
                     blocks=tiling["blocks"],
-                    blocks2=limits.blocks,
+                    most=limits.blocks,
                     node=node,
                 )
             )
@@ -199,8 +199,8 @@ def _attributes(definition: Definition, values: Mapping[str, Any]) -> dict[str, 
         if value is None:
             raise InputError(
                 tr(
-                    "{type} needs a value for its attribute {attribute} ({kind}).",
-                    type=definition.type,
+                    "{operator} needs a value for its attribute {attribute} ({kind}).",
+                    operator=definition.type,
                     attribute=attribute.name,
                     kind=attribute.kind,
                 )

@@ -60,7 +60,7 @@ def _fields(
             hint = did_you_mean(name, names) or tr(" It has {names}.", names=", ".join(names))
             raise scope.document.error(
                 (*key, name),
-                tr("{names} has no field {name}.{hint}", names=".".join(key[1:]), name=name, hint=hint),
+                tr("{owner} has no field {name}.{hint}", owner=".".join(key[1:]), name=name, hint=hint),
             )
     for each in fields:
         name, here = each.name, (*key, each.name)
@@ -130,9 +130,9 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
     if needed > limits.tensor_bytes:
         raise InputError(
             tr(
-                "The tensors take {needed:,} bytes, and the limit is {tensor_bytes:,}. Use smaller shapes.",
+                "The tensors take {needed:,} bytes, and the limit is {limit:,}. Use smaller shapes.",
                 needed=needed,
-                tensor_bytes=limits.tensor_bytes,
+                limit=limits.tensor_bytes,
             )
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)

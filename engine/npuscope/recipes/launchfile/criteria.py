@@ -18,7 +18,7 @@ def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criter
     known = outputs or scope.tensor_names
     # Without tensors, the source's main makes them, and their names are known only after the run.
     for name in own.keys() - set(known) if known else ():
-        hint = did_you_mean(name, known) or tr(" There are {known}.", known=", ".join(known))
+        hint = did_you_mean(name, known) or tr(" There are {names}.", names=", ".join(known))
         raise document.error(
             ("tolerance", name),
             tr("There is no output {name} to have a tolerance.{hint}", name=name, hint=hint),

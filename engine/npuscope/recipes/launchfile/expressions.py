@@ -86,9 +86,9 @@ def evaluate(text: str, lookup: Lookup) -> Any:
     except OverflowError:
         raise InputError(
             tr(
-                "{text} is too large: whole numbers may have {integer_bits} bits.",
-                text=text,
-                integer_bits=INTEGER_BITS,
+                "{name} is too large: whole numbers may have {bits} bits.",
+                name=text,
+                bits=INTEGER_BITS,
             )
         ) from None
     except (TypeError, ValueError):
@@ -158,8 +158,8 @@ def _value(node: ast.expr, lookup: Lookup) -> Any:
     hint = tr(" For a power, write **.") if isinstance(getattr(node, "op", None), ast.BitXor) else ""
     raise InputError(
         tr(
-            "{node} is not something that a launch file can work out.{hint}",
-            node=ast.unparse(node),
+            "{text} is not something that a launch file can work out.{hint}",
+            text=ast.unparse(node),
             hint=hint,
         )
     )
@@ -195,7 +195,7 @@ def _holds(sign: ast.cmpop, left: Any, right: Any) -> bool:
 
 def _item(items: Any, index: Any, node: ast.Subscript) -> Any:
     if not isinstance(items, tuple) or not -len(items) <= index < len(items):
-        raise InputError(tr("{node} has no item {index}.", node=ast.unparse(node.value), index=index))
+        raise InputError(tr("{text} has no item {index}.", text=ast.unparse(node.value), index=index))
     return items[index]
 
 
@@ -203,9 +203,7 @@ def _call(name: str, values: list[Any]) -> Any:
     if name in _ON_NUMBERS:
         return _apply(_ON_NUMBERS[name], *values)
     if name not in _ON_OTHERS:
-        hint = did_you_mean(name.lower(), FUNCTIONS) or tr(
-            " There are {functions}.", functions=", ".join(FUNCTIONS)
-        )
+        hint = did_you_mean(name.lower(), FUNCTIONS) or tr(" There are {names}.", names=", ".join(FUNCTIONS))
         raise InputError(tr("There is no function {name}.{hint}", name=name, hint=hint))
     kind, noun, function = _ON_OTHERS[name]
     if len(values) != 1 or not isinstance(values[0], kind):

@@ -50,7 +50,7 @@ def parse_launch(text: str, file: str = "launch.toml", access: Access | None = N
     l2 = document.data.get("l2", "cold").strip().lower()
     if l2 not in L2_STATES:
         raise document.error(
-            ("l2",), tr("l2 must be one of {l2_states}, not {l2}.", l2_states=", ".join(L2_STATES), l2=l2)
+            ("l2",), tr("l2 must be one of {states}, not {l2}.", states=", ".join(L2_STATES), l2=l2)
         )
     return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2)
 

@@ -90,9 +90,9 @@ def read_document(text: str, file: str) -> Document:
     version = document.data.get("version")
     if type(version) is int and version > VERSION:
         newer = tr(
-            "This launch file has version {version}, and this npuscope reads up to {version2}. Upgrade it.",
+            "This launch file has version {version}, and this npuscope reads up to {newest}. Upgrade it.",
             version=version,
-            version2=VERSION,
+            newest=VERSION,
         )
         raise document.error(("version",), newer)
     _check(document, (), document.data, LAUNCH)
@@ -145,9 +145,9 @@ def _check(document: Document, key: Key, value: Any, kind: Kind, depth: int = 0)
         raise document.error(
             key,
             tr(
-                "{name} is too large: whole numbers may have {integer_bits} bits.",
+                "{name} is too large: whole numbers may have {bits} bits.",
                 name=name,
-                integer_bits=INTEGER_BITS,
+                bits=INTEGER_BITS,
             ),
         )
     if depth > DEPTH:
@@ -174,7 +174,7 @@ def _unknown(key: Key, name: str, known: Mapping[str, Kind]) -> str:
     elif key[:1] == ("tensors",) and name in (RANDOM.keys or ()):
         hint = tr(" It goes inside random, as in random = {{ {name} = ... }}.", name=name)
     else:
-        hint = did_you_mean(name.lower(), known) or tr(" It takes {known}.", known=", ".join(known))
+        hint = did_you_mean(name.lower(), known) or tr(" It takes {names}.", names=", ".join(known))
     table = ".".join(key) or tr("A launch file")
     return tr("{table} has no key {name}.{hint}", table=table, name=name, hint=hint)
 
@@ -203,10 +203,10 @@ def _check_together(document: Document) -> None:
             raise document.error(
                 key,
                 tr(
-                    "tensors.{name} has both {given} and {given2}. Keep one.",
+                    "tensors.{name} has both {first} and {second}. Keep one.",
                     name=name,
-                    given=given[0],
-                    given2=given[1],
+                    first=given[0],
+                    second=given[1],
                 ),
             )
         if tensor.get("scratch") and (tensor.get("output") or "expected" in tensor):
@@ -218,7 +218,7 @@ def _check_together(document: Document) -> None:
         for each in ("file", "expected"):
             if isinstance(tensor.get(each), dict) and "path" not in tensor[each]:
                 raise document.error(
-                    (*key, each), tr("tensors.{name}.{each} needs a path.", name=name, each=each)
+                    (*key, each), tr("tensors.{name}.{key} needs a path.", name=name, key=each)
                 )
 
 

@@ -62,7 +62,10 @@ class Scope:
         for name in self.parameters:
             with self.document.at("parameters", name):
                 knob = self._knob(name)
-            knobs[name] = replace(knob, default=None) if self.is_derived(name) else knob
+            # The examples' help is in the catalogue.
+            knobs[name] = replace(
+                knob, default=None if self.is_derived(name) else knob.default, help=tr(knob.help)
+            )
         for knob in self.operator.knobs_on(self.chip) if self.operator else [self._cores_knob()]:
             # A variant picks a built-in kernel, so it means nothing beside a source of one's own.
             if knob.name != VARIANT.name or not {"source", "code"} & self.document.data.keys():
@@ -119,7 +122,7 @@ class Scope:
             names = dict.fromkeys(_spoken(each) for each in self._open[self._open.index(key) :])
             circle = " → ".join([*names, _spoken(key)])
             raise self.document.error(
-                key, tr("{spoken} depends on itself: {circle}.", spoken=_spoken(key), circle=circle)
+                key, tr("{name} depends on itself: {circle}.", name=_spoken(key), circle=circle)
             )
         if key not in self._known:
             self._open.append(key)

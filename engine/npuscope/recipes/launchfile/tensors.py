@@ -46,7 +46,7 @@ def read(file: FileName, access: Access, shape: Shape, dtype: DType, limits: Lim
     if is_raw(file):
         path = access.path(name)
         if not path.is_file():
-            raise InputError(tr("There is no file at {name}.", name=name))
+            raise InputError(tr("There is no file at {path}.", path=name))
         if (size := path.stat().st_size) != wanted * dtype.size:
             raise InputError(
                 tr(
@@ -63,10 +63,10 @@ def read(file: FileName, access: Access, shape: Shape, dtype: DType, limits: Lim
     if tensor.size != wanted:
         raise InputError(
             tr(
-                "{name} is {shape}, which does not fill {shape2}.",
+                "{name} is {stored}, which does not fill {shape}.",
                 name=name,
-                shape=shape_text(tensor.shape),
-                shape2=shape_text(shape),
+                stored=shape_text(tensor.shape),
+                shape=shape_text(shape),
             )
         )
     return tensor.read(limits).reshape(shape)
@@ -76,9 +76,9 @@ def listed(values: Any, shape: Shape, dtype: DType) -> NDArray[Any]:
     if not isinstance(values, tuple) or len(values) != math.prod(shape):
         raise InputError(
             tr(
-                "The shape {shape} takes a list of {prod:,} values.",
+                "The shape {shape} takes a list of {count:,} values.",
                 shape=shape_text(shape),
-                prod=math.prod(shape),
+                count=math.prod(shape),
             )
         )
     return np.array([_element(each, dtype) for each in values], dtype.numpy).reshape(shape)

@@ -90,8 +90,8 @@ def _trans_data_to_5hd(
     if not len(dst_list) == len(src_list) == _BLOCKS_A_TRANSPOSE:
         raise Refusal(
             tr(
-                "trans_data_to_5hd takes two lists of {blocks_a_transpose} blocks.",
-                blocks_a_transpose=_BLOCKS_A_TRANSPOSE,
+                "trans_data_to_5hd takes two lists of {count} blocks.",
+                count=_BLOCKS_A_TRANSPOSE,
             )
         )
     blocks = [*dst_list, *src_list]

@@ -69,7 +69,7 @@ def lower(b: Builder, callee: Any, arguments: list[Any], keywords: dict[str, Any
     is_enum_member = isinstance(callee, type) and issubclass(callee, Enum) and len(arguments) == 1
     if callee in _FOLDED or is_enum_member:
         return fold(callee, arguments, keywords)
-    raise Refusal(tr("A kernel cannot call {title}.", title=title))
+    raise Refusal(tr("A kernel cannot call {callee}.", callee=title))
 
 
 def fold(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -87,9 +87,9 @@ def fold(function: Callable[..., Any], arguments: list[Any], keywords: dict[str,
     except (TypeError, ValueError, OverflowError, AttributeError, ZeroDivisionError) as error:
         raise Refusal(
             tr(
-                "{title} cannot take {names}: {error}.",
+                "{title} cannot take {arguments}: {error}.",
                 title=title,
-                names=", ".join(map(describe, arguments)),
+                arguments=", ".join(map(describe, arguments)),
                 error=error,
             )
         ) from None

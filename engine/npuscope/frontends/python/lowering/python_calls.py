@@ -35,8 +35,8 @@ def items_of(b: Builder, value: Any) -> Sequence[Any]:
     if isinstance(value, range) and value[bounds.SEQUENCE_ITEMS :]:
         raise Refusal(
             tr(
-                "At most {sequence_items:,} passes can be unrolled. Use a plain `for` over range.",
-                sequence_items=bounds.SEQUENCE_ITEMS,
+                "At most {most:,} passes can be unrolled. Use a plain `for` over range.",
+                most=bounds.SEQUENCE_ITEMS,
             )
         )
     b.spend(len(value))

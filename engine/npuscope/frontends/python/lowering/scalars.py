@@ -91,8 +91,8 @@ def _nested(b: Builder, struct_cls: Class, name: Any) -> Member:
     if not struct_cls.is_struct:
         raise Refusal(
             tr(
-                "StructField takes a subclass of asc.Struct, which {struct_cls} is not.",
-                struct_cls=struct_cls.name,
+                "StructField takes a subclass of asc.Struct, which {name} is not.",
+                name=struct_cls.name,
             )
         )
     return Member(struct_cls, None)

@@ -132,7 +132,7 @@ def _words(hint: Any) -> str:
     if typing.get_origin(hint) is Sequence:
         return tr("a list")
     if isinstance(hint, type) and issubclass(hint, Enum):
-        return tr("a constant {hint} (such as {next})", hint=hint.__name__, next=next(iter(hint)).name)
+        return tr("a constant {kind} (such as {example})", kind=hint.__name__, example=next(iter(hint)).name)
     if hint is NoneType:
         return "None"
     return tr(_WORDS[hint]) if hint in _WORDS else tr("a {kind}", kind=hint.__name__)

@@ -22,7 +22,9 @@ from npuscope.support.translation import tr
 
 def position_of(pos: asc.TPosition) -> Position:
     if pos.name not in Position.__members__:
-        raise Refusal(tr("A buffer's position is VECIN, VECOUT or VECCALC, not {pos}.", pos=pos.name))
+        raise Refusal(
+            tr("A buffer's position is VECIN, VECOUT or VECCALC, not {position}.", position=pos.name)
+        )
     return Position[pos.name]
 
 
