@@ -12,12 +12,13 @@ from npuscope.analysis.wording import counted, format_percent, format_time, list
 from npuscope.machine.architecture import PIPES, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
+from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Timeline
 
 _TITLES = {
-    **{pipe.key: f"{pipe.work}-bound" for pipe in PIPES},
-    "atomic": "Atomic-bound",
-    "launch": "Launch-bound",
+    **{pipe.key: pipe.bound for pipe in PIPES},
+    "atomic": marked("Atomic-bound"),
+    "launch": marked("Launch-bound"),
 }
 _MOST_LINES = 3
 _LEAST_SHARE = 0.1
@@ -37,20 +38,28 @@ class Verdict:
     lines: tuple[tuple[str, int], ...]
 
     def __str__(self) -> str:
-        amount = f"{format_percent(self.share)} of {format_time(self.time_us)}"
-        return f"{_TITLES[self.bound]}: {amount} goes to {self._culprit}"
+        fields = {
+            "bound": tr(_TITLES[self.bound]),
+            "share": format_percent(self.share),
+            "time": format_time(self.time_us),
+        }
+        if not self.lines:
+            return tr("{bound}: {share} of {time} goes to starting the task and its cores", **fields)
+        if self.bound == "atomic":
+            return tr(
+                "{bound}: {share} of {time} goes to waiting for other cores at {places}",
+                places=self._places,
+                **fields,
+            )
+        return tr("{bound}: {share} of {time} goes to {places}", places=self._places, **fields)
 
     @property
-    def _culprit(self) -> str:
-        if not self.lines:
-            return "starting the task and its cores"
+    def _places(self) -> str:
         if len(self.lines) > _MOST_LINES:
-            places = counted(len(self.lines), "different line")
-        elif len({file for file, _ in self.lines}) == 1:
-            places = numbered("line", [line for _, line in self.lines])
-        else:
-            places = listed(f"{PurePath(file).name}:{line}" for file, line in self.lines)
-        return f"waiting for other cores at {places}" if self.bound == "atomic" else places
+            return counted(len(self.lines), "different line")
+        if len({file for file, _ in self.lines}) == 1:
+            return numbered("line", [line for _, line in self.lines])
+        return listed(f"{PurePath(file).name}:{line}" for file, line in self.lines)
 
 
 @remembered

@@ -12,6 +12,7 @@ from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import at_home, byte_of, home_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Position
 from npuscope.machine.trace import ABSENT, Site
+from npuscope.support.translation import tr, trp
 
 _MAX_RESERVATIONS = 10_000
 _NO_USER_TAG = -1
@@ -37,8 +38,11 @@ def _take_flag(state: Any, code: int) -> int:
     if flag >= EVENT_IDS:
         raise Trap(
             "misuse",
-            f"Each buffer of a queue of depth 0 keeps an event id, and all {EVENT_IDS} are taken. "
-            "Use fewer buffers.",
+            tr(
+                "Each buffer of a queue of depth 0 keeps an event id, and all {event_ids} are taken. "
+                "Use fewer buffers.",
+                event_ids=EVENT_IDS,
+            ),
         )
     state["events_taken"][code] = taken | 1 << flag
     return flag
@@ -71,10 +75,14 @@ class Allocator:
             return
         if len(self._closed) + len(self._open) > _MAX_RESERVATIONS:
             raise Trap(
-                "misuse", f"A core may set up at most {_MAX_RESERVATIONS:,} buffers. Do it outside the loop."
+                "misuse",
+                tr(
+                    "A core may set up at most {max_reservations:,} buffers. Do it outside the loop.",
+                    max_reservations=_MAX_RESERVATIONS,
+                ),
             )
         if length < 0:
-            raise Trap("ub-overflow", f"A buffer cannot have the negative size {length}.")
+            raise Trap("ub-overflow", tr("A buffer cannot have the negative size {length}.", length=length))
         position = Position(call["mode"])
         if op is Op.DECLARE_TENSOR and not call["options"] & Option.ALLOCATE:
             address = byte_of(int(call["dst"]))
@@ -86,7 +94,11 @@ class Allocator:
         slots = int(call["count"]) if op is Op.INIT_QUEUE else 1
         if not 1 <= slots <= MAX_BUFFERS - (state["buffer_count"] if op is Op.INIT_QUEUE else 0):
             raise Trap(
-                "misuse", f"A queue needs at least 1 buffer, and a core has at most {MAX_BUFFERS} in all."
+                "misuse",
+                tr(
+                    "A queue needs at least 1 buffer, and a core has at most {max_buffers} in all.",
+                    max_buffers=MAX_BUFFERS,
+                ),
             )
         yield from self._take(site, nbytes, slots)
         for slot in range(slots):
@@ -114,20 +126,32 @@ class Allocator:
             parts = [
                 (taken.site, taken.slots, taken.nbytes) for taken in self._open.values() if taken.slot == 0
             ]
-            breakdown = ", ".join(
-                f"{self._sites[at].name or f'line {self._sites[at].line}'} {count} × {size} B"
+            breakdown = trp("list", ", ").join(
+                f"{self._name_at(at)} {count} × {size} B"
                 for at, count, size in [*parts, (site, slots, nbytes)]
                 if count
             )
-            message = f"{top} B of UB requested, {target.ub_usable_bytes} B available: {breakdown}."
+            message = tr(
+                "{requested} B of UB requested, {available} B available: {breakdown}.",
+                requested=top,
+                available=target.ub_usable_bytes,
+                breakdown=breakdown,
+            )
             if top > target.ub_bytes:
-                raise Trap("ub-overflow", f"{message} Use smaller tiles or fewer buffers.")
-            if self._top <= target.ub_usable_bytes:
-                excess = (
-                    f"The last {top - target.ub_usable_bytes} B lie in the part that the system reserves."
+                raise Trap(
+                    "ub-overflow", tr("{message} Use smaller tiles or fewer buffers.", message=message)
                 )
-                yield Remark("ub-overflow", "warning", "reserved", f"{message} {excess}")
+            if self._top <= target.ub_usable_bytes:
+                message = tr(
+                    "{message} The last {excess} B lie in the part that the system reserves.",
+                    message=message,
+                    excess=top - target.ub_usable_bytes,
+                )
+                yield Remark("ub-overflow", "warning", "reserved", message)
         self._top = top
+
+    def _name_at(self, site: int) -> str:
+        return self._sites[site].name or tr("line {line}", line=self._sites[site].line)
 
     def _make_queue(
         self, state: Any, position: Position, first: int, nbytes: int, slots: int
@@ -147,9 +171,12 @@ class Allocator:
         state["buffer_count"], state["queue_count"], state["result"] = index + slots, number + 1, number + 1
         self._queued[position] += slots
         if self._target.arch is Arch.A2 and self._queued[position] > EVENT_IDS:
-            message = (
-                f"{self._queued[position]} queue buffers are at {position.name}, but there are only "
-                f"{EVENT_IDS} event ids for them. Merge queues, or use fewer buffers."
+            message = tr(
+                "{queued} queue buffers are at {position}, but there are only {event_ids} event "
+                "ids for them. Merge queues, or use fewer buffers.",
+                queued=self._queued[position],
+                position=position.name,
+                event_ids=EVENT_IDS,
             )
             yield Remark("misuse", "warning", "queue buffers", message)
 

@@ -12,6 +12,7 @@ from enum import IntEnum
 from itertools import product
 
 from npuscope.machine.isa import Arch, Position
+from npuscope.support.translation import marked
 
 
 class Pipe(IntEnum):
@@ -20,8 +21,8 @@ class Pipe(IntEnum):
     """As HardEvent and PIPE_ names spell it."""
     profiler: str
     """As the columns of Huawei's profiler spell it, and in capitals its simulator."""
-    work: str
-    """What a run is bound by, if by this pipe."""
+    bound: str
+    """What the verdict calls a run that this pipe bounds."""
     colour: str
     """After Okabe and Ito's palette for colour-blind readers."""
     lane_order: int
@@ -34,10 +35,10 @@ class Pipe(IntEnum):
         vars(member).update(zip(cls.__annotations__, names, strict=False))
         return member
 
-    SCALAR = 0, "Scalar", "S", "scalar", "Scalar", "#CC79A7", 1, "startup"
-    VECTOR = 1, "Vector", "V", "vec", "Vector", "#2B87D1", 7, "cq_build_failed"
-    MTE2 = 2, "MTE2", "MTE2", "mte2", "Load", "#0FA97F", 6, "thread_state_iowait"
-    MTE3 = 3, "MTE3", "MTE3", "mte3", "Store", "#E69F00", 8, "rail_response"
+    SCALAR = 0, "Scalar", "S", "scalar", marked("Scalar-bound"), "#CC79A7", 1, "startup"
+    VECTOR = 1, "Vector", "V", "vec", marked("Vector-bound"), "#2B87D1", 7, "cq_build_failed"
+    MTE2 = 2, "MTE2", "MTE2", "mte2", marked("Load-bound"), "#0FA97F", 6, "thread_state_iowait"
+    MTE3 = 3, "MTE3", "MTE3", "mte3", marked("Store-bound"), "#E69F00", 8, "rail_response"
     ALL = 4, "all", "ALL", "all"
     """Only as the target of a barrier."""
 

@@ -16,6 +16,7 @@ from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, SEVERITIES, Finding, Trace
 from npuscope.machine.units.columns import copy_rows
+from npuscope.support.translation import tr
 
 _ROWS_WORTH_THREADS = 200_000
 _LIBRARY_SCRATCH = 8192
@@ -87,9 +88,11 @@ def _select_scratch(
     forms, start = launch.decoder.forms, launch.target.ub_bytes - _LIBRARY_SCRATCH
     reaching = buffers[buffers["address"] + buffers["bytes"] > start]
     if launch.target.arch is Arch.A2 and len(reaching):
-        message = (
-            f"Select in mode 1 or 2 uses the UB from byte {start} as scratch, and a buffer reaches into it. "
-            f"Leave the top {_LIBRARY_SCRATCH} B free."
+        message = tr(
+            "Select in mode 1 or 2 uses the UB from byte {start} as scratch, and a buffer reaches "
+            "into it. Leave the top {library_scratch} B free.",
+            start=start,
+            library_scratch=_LIBRARY_SCRATCH,
         )
         selects = (forms["op"] == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
         for index in np.flatnonzero(selects):

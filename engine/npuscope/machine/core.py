@@ -19,6 +19,7 @@ from npuscope.machine.stall import Stall
 from npuscope.machine.state import ROW
 from npuscope.machine.trace import STEP
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 1 << 9, 1 << 15
 _MAX_FUNCTION_STEPS = 1 << 22
@@ -151,8 +152,11 @@ class Core:
         if self._launch.abandoned or time.monotonic() > self._launch.deadline:
             raise Trap(
                 "deadlock",
-                f"The kernel was still running after {self._launch.limits.seconds:g} s. If it is not in an "
-                "endless loop, raise the limit seconds.",
+                tr(
+                    "The kernel was still running after {seconds:g} s. If it is not in an endless "
+                    "loop, raise the limit seconds.",
+                    seconds=self._launch.limits.seconds,
+                ),
             )
 
     def _make_room(self) -> None:
@@ -160,7 +164,11 @@ class Core:
         if state["in_function"] and state["step_count"] == len(self._steps):
             if len(self._steps) >= _MAX_FUNCTION_STEPS:
                 raise Trap(
-                    "deadlock", f"A vector function is still running after {len(self._steps):,} operations."
+                    "deadlock",
+                    tr(
+                        "A vector function is still running after {count:,} operations.",
+                        count=len(self._steps),
+                    ),
                 )
             self._steps = np.concatenate([self._steps, np.empty(max(len(self._steps), 4096), STEP)])
             state["steps"], state["step_capacity"] = self._steps.ctypes.data, len(self._steps)
@@ -169,8 +177,11 @@ class Core:
         if room <= 0:
             raise Trap(
                 "deadlock",
-                f"The kernel has issued {int(limit):,} instructions without ending. If it is not in an "
-                "endless loop, use a smaller input or raise the limit instructions.",
+                tr(
+                    "The kernel has issued {limit:,} instructions without ending. If it is not in an "
+                    "endless loop, use a smaller input or raise the limit instructions.",
+                    limit=int(limit),
+                ),
             )
         self.chunks.append(_chunk(min(max(3 * self.rows, _FIRST_CHUNK), _LARGEST_CHUNK, room)))
         state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])

@@ -19,6 +19,7 @@ from npuscope.machine.trace import FORM, FORM_FIELDS
 from npuscope.machine.units.lookup import index_entries
 from npuscope.machine.views import OPERANDS, VIEW, View
 from npuscope.support.integers import signed_word
+from npuscope.support.translation import tr
 
 _ENTRY_WORDS = ENTRY.itemsize // 8
 
@@ -123,8 +124,11 @@ class Decoder:
         if number >= self._most:
             raise Trap(
                 "misuse",
-                f"The kernel has issued over {self._most:,} different instructions. If it is not in an "
-                "endless loop, raise the limit distinct_instructions.",
+                tr(
+                    "The kernel has issued over {most:,} different instructions. If it is not in an "
+                    "endless loop, raise the limit distinct_instructions.",
+                    most=self._most,
+                ),
             )
         draft = Draft(key, self._target)
         if draft.op is Op.VECTOR_FUNCTION:

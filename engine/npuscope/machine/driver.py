@@ -26,6 +26,7 @@ from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoff
 from npuscope.machine.trace import Finding, Trace
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress
+from npuscope.support.translation import Language, language, marked, speaking, spoken, tr
 
 _WORTH_A_THREAD = 0.002
 """Seconds that one core must have run for the rest to be shared out."""
@@ -46,6 +47,11 @@ class Execution:
 class _Stopped(Exception):
     def __init__(self, core: Core) -> None:
         self.core = core
+
+
+def _advance_to_store(core: Core, words_in: Language) -> None:
+    with speaking(words_in):
+        list(core.advance(store_limit=0))
 
 
 class _Driver:
@@ -84,13 +90,23 @@ class _Driver:
     def _why_sync_all_hangs(self, wave: Sequence[Core]) -> str:
         blocks, target = self.launch.blocks, self.launch.target
         if blocks > target.cores:
-            return (
-                f"SyncAll waits for all {blocks} blocks, but the {target.name} runs only {target.cores} at a "
-                f"time. Launch at most {target.cores}."
+            return tr(
+                "SyncAll waits for all {blocks} blocks, but the {chip} runs only {cores} at a "
+                "time. Launch at most {cores}.",
+                blocks=blocks,
+                chip=target.name,
+                cores=target.cores,
             )
         ended = [core.block for core in wave if core.status == Status.DONE]
-        others = f" and {len(ended) - 1} more" if len(ended) > 1 else ""
-        return f"SyncAll hangs: core {ended[0]}{others} ended without reaching it. Call it on every core."
+        message = (
+            marked(
+                "SyncAll hangs: core {core} and {others} more ended without reaching it. Call it on every "
+                "core."
+            )
+            if len(ended) > 1
+            else marked("SyncAll hangs: core {core} ended without reaching it. Call it on every core.")
+        )
+        return tr(message, core=ended[0], others=len(ended) - 1)
 
     def _run_ahead(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         for index, core in enumerate(wave):
@@ -103,7 +119,7 @@ class _Driver:
 
     def _share_out(self, cores: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         firsts = [core.rows for core in cores]
-        jobs = [pool.submit(list, core.advance(store_limit=0)) for core in cores]
+        jobs = [pool.submit(_advance_to_store, core, language()) for core in cores]
         while wait(jobs, _PROGRESS_INTERVAL).not_done:
             self._report()
         for job in jobs:
@@ -212,12 +228,18 @@ def _find_hidden_polls(launch: Launch, trace: Trace, polls: Polls) -> None:
 
 def check_size(tensors: Mapping[str, NDArray[Any]], blocks: int, limits: Limits) -> None:
     if not 1 <= blocks <= limits.blocks:
-        raise InputError(f"A launch takes 1 to {limits.blocks:,} cores, not {blocks:,}.")
+        raise InputError(
+            tr("A launch takes 1 to {most:,} cores, not {blocks:,}.", most=limits.blocks, blocks=blocks)
+        )
     nbytes = sum({id(array): array.nbytes for array in tensors.values()}.values())
     if nbytes > limits.tensor_bytes:
         raise InputError(
-            f"The tensors take {nbytes:,} bytes, above the limit of {limits.tensor_bytes:,}. Use smaller "
-            "ones, or raise the limit tensor_bytes."
+            tr(
+                "The tensors take {nbytes:,} bytes, above the limit of {tensor_bytes:,}. Use smaller "
+                "ones, or raise the limit tensor_bytes.",
+                nbytes=nbytes,
+                tensor_bytes=limits.tensor_bytes,
+            )
         )
 
 
@@ -252,4 +274,6 @@ def execute(
     if not stopped:
         _find_hidden_polls(launch, trace, polls)
     trace = with_handoffs(trace, polls)
+    if trace.findings:
+        spoken()  # Other threads may have worded them.
     return Execution(trace, memory.arrays(), trace.findings[0] if stopped else None)

@@ -18,6 +18,7 @@ from npuscope.machine.isa import Op
 from npuscope.machine.stall import NEVER_ENDS
 from npuscope.machine.trace import Finding, Trace, split_gm
 from npuscope.machine.units.issue import POLL_BYTES
+from npuscope.support.translation import tr
 
 _LONGEST_LOOP = 4096
 """Rows of a spin that are searched for the addresses it reads."""
@@ -104,8 +105,13 @@ class Spin:
 
     def deadlock(self) -> Trap:
         rereads = int(self.core.state["rereads"])
-        doubt = f"It was stopped after {rereads:,} reads; the limit instructions sets how many are allowed."
-        return self.core.stall or Trap("deadlock", f"{NEVER_ENDS} {doubt}", self.core.site)
+        message = tr(
+            "{message} It was stopped after {rereads:,} reads; the limit instructions sets how many are "
+            "allowed.",
+            message=tr(NEVER_ENDS),
+            rereads=rereads,
+        )
+        return self.core.stall or Trap("deadlock", message, self.core.site)
 
 
 def worth_insisting(spins: Collection[Spin], instructions: int) -> list[Spin]:
@@ -158,9 +164,10 @@ def with_handoffs(trace: Trace, polls: Polls) -> Trace:
     forms = trace.forms
     polling = np.isin(forms["site"], list(polls.sites)) & (forms["gm_high"] > 0) & (forms["writes_gm"] == 0)
     handoffs = _answers(trace, np.flatnonzero(polling[trace.form]))
-    message = (
-        "This loop waits for another core, but reads its own scalar cache, so on a device it may never see "
-        "the store. Call DataCacheCleanAndInvalid on this address in the loop, or use ReadGmByPassDCache."
+    message = tr(
+        "This loop waits for another core, but reads its own scalar cache, so on a device it may "
+        "never see the store. Call DataCacheCleanAndInvalid on this address in the loop, or use "
+        "ReadGmByPassDCache."
     )
     answered, findings = forms["site"][trace.form[handoffs[:, 0]]], list(trace.findings)
     for site in sorted(polls.stale_sites):

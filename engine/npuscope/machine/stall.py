@@ -5,10 +5,11 @@ from ctypes import c_char
 from typing import Any
 
 from npuscope.machine.frontend import Trap
+from npuscope.support.translation import marked, tr
 
-NEVER_ENDS = (
-    "This loop never ends: what it reads stays the same, and no core that is running will change it. "
-    "Check its exit, and the store that it waits for."
+NEVER_ENDS = marked(
+    "This loop never ends: what it reads stays the same, and no core that is running will change "
+    "it. Check its exit, and the store that it waits for."
 )
 
 _CARRIED = (
@@ -25,7 +26,7 @@ class Stall(Trap):
     """
 
     def __init__(self, site: int, first_row: int) -> None:
-        super().__init__("deadlock", NEVER_ENDS, site)
+        super().__init__("deadlock", tr(NEVER_ENDS), site)
         self.first_row = first_row
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from npuscope.machine.frontend import Target
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError, did_you_mean, shown
+from npuscope.support.translation import marked, tr
 
 Grade = Literal["documented", "measured", "fitted", "estimated"]
 
@@ -26,13 +27,22 @@ class Figure(NamedTuple):
     whole: bool = False
 
     def checked(self, key: str, value: Any) -> float:
-        kind = "a whole number" if self.whole else "a number"
+        kind = tr("a whole number") if self.whole else tr("a number")
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
-            raise InputError(f"{key} must be {kind}, not {shown(value)}.")
+            raise InputError(tr("{key} must be {kind}, not {value}.", key=key, kind=kind, value=shown(value)))
         number: Any = value
         if not self.low <= number <= self.high or (self.whole and number != int(number)):
             given = shown(number.item() if isinstance(number, np.generic) else number)
-            raise InputError(f"{key} must be {kind} from {self.low:,g} to {self.high:,.0f}, not {given}.")
+            raise InputError(
+                tr(
+                    "{key} must be {kind} from {low:,g} to {high:,.0f}, not {value}.",
+                    key=key,
+                    kind=kind,
+                    low=self.low,
+                    high=self.high,
+                    value=given,
+                )
+            )
         return int(number) if self.whole else float(number)
 
 
@@ -41,7 +51,7 @@ class Evidence:
     """Why a figure has its value."""
 
     grade: Grade = "estimated"
-    source: str = "set by the user"
+    source: str = marked("set by the user")
     prior: float | None = None
     """For a fitted figure: the published value that the fit is pulled towards."""
     single_row: bool = False
@@ -70,59 +80,71 @@ class Chip:
     title: str
     arch: Arch
 
-    cores: int = _figure("", "Vector cores", 1, 4096, whole=True)
-    mhz: float = _figure("MHz", "Core clock", 1)
-    ub_bytes: int = _figure("B", "Unified Buffer of one core", 1024, 1 << 24, whole=True)
-    ub_system_bytes: int = _figure("B", "Part of the UB that kernels should leave alone", whole=True)
+    cores: int = _figure("", marked("Vector cores"), 1, 4096, whole=True)
+    mhz: float = _figure("MHz", marked("Core clock"), 1)
+    ub_bytes: int = _figure("B", marked("Unified Buffer of one core"), 1024, 1 << 24, whole=True)
+    ub_system_bytes: int = _figure("B", marked("Part of the UB that kernels should leave alone"), whole=True)
 
-    launch_ns: float = _figure("ns", "Dispatching a task and reporting its end, outside the cores")
-    block_launch_ns: float = _figure("ns", "From dispatching one block to dispatching the next")
-    core_start_ns: float = _figure("ns", "Scalar set-up before a block's first instruction")
+    launch_ns: float = _figure("ns", marked("Dispatching a task and reporting its end, outside the cores"))
+    block_launch_ns: float = _figure("ns", marked("From dispatching one block to dispatching the next"))
+    core_start_ns: float = _figure("ns", marked("Scalar set-up before a block's first instruction"))
 
-    queue_depth: int = _figure("", "Unfinished instructions that a pipe can hold", 1, 4096, whole=True)
-    issue_cycles: float = _figure("cycles", "Scalar time to issue one instruction")
-    call_cycles: float = _figure(
-        "cycles", "More scalar time to set up a count-mode call or a vector function"
+    queue_depth: int = _figure(
+        "", marked("Unfinished instructions that a pipe can hold"), 1, 4096, whole=True
     )
-    scalar_op_cycles: float = _figure("cycles", "One integer operation or branch")
-    float_op_cycles: float = _figure("cycles", "One scalar floating-point operation or conversion")
-    ub_access_cycles: float = _figure("cycles", "GetValue or SetValue on the UB or the scalar cache")
-    gm_access_ns: float = _figure("ns", "GetValue or SetValue on GM that misses the scalar cache")
-    queue_call_cycles: float = _figure("cycles", "AllocTensor, EnQue, DeQue or FreeTensor")
-    buffer_init_cycles: float = _figure("cycles", "One InitBuffer call")
-    flag_cycles: float = _figure("cycles", "From raising a flag to the waiting pipe seeing it")
-    sync_all_ns: float = _figure("ns", "SyncAll, after the last core has arrived")
+    issue_cycles: float = _figure("cycles", marked("Scalar time to issue one instruction"))
+    call_cycles: float = _figure(
+        "cycles", marked("More scalar time to set up a count-mode call or a vector function")
+    )
+    scalar_op_cycles: float = _figure("cycles", marked("One integer operation or branch"))
+    float_op_cycles: float = _figure("cycles", marked("One scalar floating-point operation or conversion"))
+    ub_access_cycles: float = _figure("cycles", marked("GetValue or SetValue on the UB or the scalar cache"))
+    gm_access_ns: float = _figure("ns", marked("GetValue or SetValue on GM that misses the scalar cache"))
+    queue_call_cycles: float = _figure("cycles", marked("AllocTensor, EnQue, DeQue or FreeTensor"))
+    buffer_init_cycles: float = _figure("cycles", marked("One InitBuffer call"))
+    flag_cycles: float = _figure("cycles", marked("From raising a flag to the waiting pipe seeing it"))
+    sync_all_ns: float = _figure("ns", marked("SyncAll, after the last core has arrived"))
 
-    hbm_gb_s: float = _figure("GB/s", "Rated HBM bandwidth of the chip", 0.001)
-    hbm_efficiency: float = _figure("", "Share of the rated HBM bandwidth that copies reach", 0.01, 1)
-    l2_bytes: int = _figure("B", "L2 capacity", 0, 1 << 34, whole=True)
-    l2_gb_s: float = _figure("GB/s", "L2 read bandwidth of the chip", 0.001)
-    l2_write_gb_s: float = _figure("GB/s", "L2 write bandwidth of the chip", 0.001)
-    mixed_write_cost: float = _figure("×", "HBM time of a byte written back among reads", 1)
-    write_back_bytes: int = _figure("B", "Dirty lines that a core's reads evict before they wait", whole=True)
-    shared_read_cost: float = _figure("×", "Memory time of a read that another core is also making", 1)
-    hbm_request_bytes: float = _figure("B", "Least HBM traffic of a request that bypasses L2")
-    alignment_bytes: int = _figure("B", "Preferred GM alignment", 1, whole=True)
-    misaligned_bytes: float = _figure("B", "Extra HBM traffic of a burst that straddles that alignment")
+    hbm_gb_s: float = _figure("GB/s", marked("Rated HBM bandwidth of the chip"), 0.001)
+    hbm_efficiency: float = _figure("", marked("Share of the rated HBM bandwidth that copies reach"), 0.01, 1)
+    l2_bytes: int = _figure("B", marked("L2 capacity"), 0, 1 << 34, whole=True)
+    l2_gb_s: float = _figure("GB/s", marked("L2 read bandwidth of the chip"), 0.001)
+    l2_write_gb_s: float = _figure("GB/s", marked("L2 write bandwidth of the chip"), 0.001)
+    mixed_write_cost: float = _figure("×", marked("HBM time of a byte written back among reads"), 1)
+    write_back_bytes: int = _figure(
+        "B", marked("Dirty lines that a core's reads evict before they wait"), whole=True
+    )
+    shared_read_cost: float = _figure(
+        "×", marked("Memory time of a read that another core is also making"), 1
+    )
+    hbm_request_bytes: float = _figure("B", marked("Least HBM traffic of a request that bypasses L2"))
+    alignment_bytes: int = _figure("B", marked("Preferred GM alignment"), 1, whole=True)
+    misaligned_bytes: float = _figure(
+        "B", marked("Extra HBM traffic of a burst that straddles that alignment")
+    )
 
-    copy_interval_cycles: float = _figure("cycles", "Least time from one copy to the next on a pipe")
-    read_latency_ns: float = _figure("ns", "Latency of a read from HBM")
-    read_gb_s: float = _figure("GB/s", "One core reading from HBM", 0.001)
-    hit_latency_ns: float = _figure("ns", "Latency of a read from L2")
-    hit_bytes_per_cycle: float = _figure("B/cycle", "One core reading from L2", 0.001)
-    write_latency_ns: float = _figure("ns", "Latency of a write")
-    write_gb_s: float = _figure("GB/s", "One core writing lines that L2 lacks", 0.001)
-    write_bytes_per_cycle: float = _figure("B/cycle", "One core writing lines that L2 holds", 0.001)
-    burst_cycles: float = _figure("cycles", "Least time of one burst of a copy")
-    atomic_ns: float = _figure("ns", "Time that an atomic copy holds its addresses, beyond the transfer")
+    copy_interval_cycles: float = _figure("cycles", marked("Least time from one copy to the next on a pipe"))
+    read_latency_ns: float = _figure("ns", marked("Latency of a read from HBM"))
+    read_gb_s: float = _figure("GB/s", marked("One core reading from HBM"), 0.001)
+    hit_latency_ns: float = _figure("ns", marked("Latency of a read from L2"))
+    hit_bytes_per_cycle: float = _figure("B/cycle", marked("One core reading from L2"), 0.001)
+    write_latency_ns: float = _figure("ns", marked("Latency of a write"))
+    write_gb_s: float = _figure("GB/s", marked("One core writing lines that L2 lacks"), 0.001)
+    write_bytes_per_cycle: float = _figure("B/cycle", marked("One core writing lines that L2 holds"), 0.001)
+    burst_cycles: float = _figure("cycles", marked("Least time of one burst of a copy"))
+    atomic_ns: float = _figure(
+        "ns", marked("Time that an atomic copy holds its addresses, beyond the transfer")
+    )
 
-    mask_cycles: float = _figure("cycles", "Setting and restoring the mask around a count-mode call")
-    bank_groups: int = _figure("", "UB bank groups", 1, 62, whole=True)
-    bank_clash_cycles: float = _figure("cycles", "Extra time of a repeat that reads a bank being written")
-    function_cycles: float = _figure("cycles", "Starting and draining a vector function (950)")
-    function_window: float = _figure("", "Register operations in flight at once (950)", 1, 4096)
-    unaligned_cycles: float = _figure("cycles", "UB port time of an unaligned register access (950)")
-    integer_divide_cycles: float = _figure("cycles", "Interval of an integer Div on one unit (950)")
+    mask_cycles: float = _figure("cycles", marked("Setting and restoring the mask around a count-mode call"))
+    bank_groups: int = _figure("", marked("UB bank groups"), 1, 62, whole=True)
+    bank_clash_cycles: float = _figure(
+        "cycles", marked("Extra time of a repeat that reads a bank being written")
+    )
+    function_cycles: float = _figure("cycles", marked("Starting and draining a vector function (950)"))
+    function_window: float = _figure("", marked("Register operations in flight at once (950)"), 1, 4096)
+    unaligned_cycles: float = _figure("cycles", marked("UB port time of an unaligned register access (950)"))
+    integer_divide_cycles: float = _figure("cycles", marked("Interval of an integer Div on one unit (950)"))
 
     ops: tuple[tuple[str, OpCost], ...] = field(repr=False, kw_only=True)
     """By the operation's name in lower case; `default` covers those that are not listed."""
@@ -134,8 +156,12 @@ class Chip:
             object.__setattr__(self, key, figure.checked(key, getattr(self, key)))
         if self.ub_bytes % 32 or self.ub_system_bytes >= self.ub_bytes:
             raise InputError(
-                f"ub_bytes must be a multiple of 32 above ub_system_bytes ({self.ub_system_bytes}), "
-                f"not {self.ub_bytes}."
+                tr(
+                    "ub_bytes must be a multiple of 32 above ub_system_bytes ({ub_system_bytes}), not "
+                    "{ub_bytes}.",
+                    ub_system_bytes=self.ub_system_bytes,
+                    ub_bytes=self.ub_bytes,
+                )
             )
 
     @property
@@ -146,7 +172,9 @@ class Chip:
         """A variant with other figures, such as `hbm_gb_s=3200`. Those that change count as estimated."""
         for key in figures:
             if key not in FIGURES:
-                raise InputError(f"A chip has no figure {key}.{did_you_mean(key, FIGURES)}")
+                raise InputError(
+                    tr("A chip has no figure {key}.{hint}", key=key, hint=did_you_mean(key, FIGURES))
+                )
         changed: dict[str, Any] = {key: FIGURES[key].checked(key, value) for key, value in figures.items()}
         evidence = dict(self.evidence)
         evidence |= {key: Evidence() for key, value in changed.items() if value != getattr(self, key)}

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from npuscope.machine.isa import Arch, Op
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.resources import app_root
+from npuscope.support.translation import tr, trn
 from npuscope.timing.chip import FIGURES, Chip, Evidence, Figure, Grade, OpCost
 
 VERSION = 1
@@ -40,7 +41,9 @@ def chip(name: str | os.PathLike[str] | Chip) -> Chip:
     if isinstance(name, Chip):
         return name
     if not isinstance(name, str | os.PathLike):
-        raise InputError(f"A chip is a name such as 910b2, or the path of a profile, not {shown(name)}.")
+        raise InputError(
+            tr("A chip is a name such as 910b2, or the path of a profile, not {name}.", name=shown(name))
+        )
     return find(os.fspath(name))
 
 
@@ -54,10 +57,16 @@ def find(name: str, folder: Path = Path(), extended_by: tuple[Path, ...] = ()) -
         if path.is_file():
             return _read(path.resolve(), extended_by)
     except OSError as error:
-        raise InputError(f"The profile {name} cannot be read: {error.strerror}.") from None
+        raise InputError(
+            tr("The profile {name} cannot be read: {strerror}.", name=name, strerror=error.strerror)
+        ) from None
     raise InputError(
-        f"There is no chip or profile file {name!r}.{did_you_mean(short, builtin_paths())} "
-        f"The built-in chips are {', '.join(builtin_paths())}."
+        tr(
+            "There is no chip or profile file {name!r}.{hint} The built-in chips are {names}.",
+            name=name,
+            hint=did_you_mean(short, builtin_paths()),
+            names=", ".join(builtin_paths()),
+        )
     )
 
 
@@ -84,17 +93,23 @@ def _builtin(name: str) -> Chip:
 
 def _read(path: Path, extended_by: tuple[Path, ...]) -> Chip:
     if path in extended_by:
-        raise InputError(f"{path.name} extends itself. Extend a built-in chip instead.")
+        raise InputError(tr("{path} extends itself. Extend a built-in chip instead.", path=path.name))
     if len(extended_by) > MAX_DEPTH:
-        raise InputError(f"Profiles may extend one another at most {MAX_DEPTH} deep.")
+        raise InputError(tr("Profiles may extend one another at most {max_depth} deep.", max_depth=MAX_DEPTH))
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is over {MAX_BYTES >> 20} MiB, so it is not a chip profile.")
+        raise InputError(
+            tr(
+                "{path} is over {max_bytes} MiB, so it is not a chip profile.",
+                path=path.name,
+                max_bytes=MAX_BYTES >> 20,
+            )
+        )
     try:
         return _chip_of(tomllib.loads(path.read_text("utf-8-sig")), (*extended_by, path))
     except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(tr("{path} is not UTF-8 text. Save it as UTF-8.", path=path.name)) from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+        raise InputError(tr("{path} is not valid TOML: {error}.", path=path.name, error=error)) from None
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
@@ -116,7 +131,7 @@ def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
         entry = document[key] if isinstance(document[key], dict) else {"value": document[key]}
         entry = _table(entry, key, ("value", *_EVIDENCE))
         if "value" not in entry:
-            raise InputError(f"{key} has no value.")
+            raise InputError(tr("{key} has no value.", key=key))
         parts[key] = entry["value"]
         evidence[key] = _evidence(entry, key, sources)
     for name, entry in _table(document.get("ops", {}), "ops", _OP_NAMES).items():
@@ -129,8 +144,14 @@ def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
     missing += [] if "default" in ops else ["ops.default"]
     if missing:
         raise InputError(
-            f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing. Give every figure, "
-            'or take the rest from a built-in chip with a line such as extends = "910b2".'
+            trn(
+                "{keys} is missing. Give every figure, or take the rest from a built-in chip with a line "
+                'such as extends = "910b2".',
+                "{keys} are missing. Give every figure, or take the rest from a built-in chip with a line "
+                'such as extends = "910b2".',
+                len(missing),
+                keys=", ".join(missing),
+            )
         )
     parts.update(ops=tuple(sorted(ops.items())), evidence=tuple(evidence.items()))
     return Chip(**parts)
@@ -141,38 +162,55 @@ def _check_version(written: dict[str, Any]) -> None:
     version = next((value for key, value in written.items() if key.lower() == "version"), VERSION)
     if Figure("", "", 1, whole=True).checked("version", version) > VERSION:
         raise InputError(
-            f"version {version} is newer than this npuscope reads ({VERSION}). Upgrade npuscope."
+            tr(
+                "version {version} is newer than this npuscope reads ({known}). Upgrade npuscope.",
+                version=version,
+                known=VERSION,
+            )
         )
 
 
 def _table(value: Any, where: str, allowed: Collection[str] | None = None) -> dict[str, Any]:
     """A table with its keys in lower case, all of them `allowed`."""
     if not isinstance(value, dict):
-        raise InputError(f"{where} must be a table, not {shown(value)}.")
+        raise InputError(tr("{where} must be a table, not {value}.", where=where, value=shown(value)))
     table: dict[str, Any] = {}
     for written, entry in value.items():
         key, full = written.lower(), f"{where}.{written}".lstrip(".")
         if where and key in FIGURES:
-            raise InputError(f"{written} stands under [{where}]. Move it above the first table.")
+            raise InputError(
+                tr(
+                    "{written} stands under [{where}]. Move it above the first table.",
+                    written=written,
+                    where=where,
+                )
+            )
         if allowed is not None and key not in allowed:
-            hint = did_you_mean(key, allowed) or f" The keys are {', '.join(allowed)}."
-            raise InputError(f"The key {full} is unknown.{hint}")
+            hint = did_you_mean(key, allowed) or tr(" The keys are {allowed}.", allowed=", ".join(allowed))
+            raise InputError(tr("The key {full} is unknown.{hint}", full=full, hint=hint))
         if key in table:
-            raise InputError(f"The key {full} is given twice.")
+            raise InputError(tr("The key {full} is given twice.", full=full))
         table[key] = entry
     return table
 
 
 def _text(value: Any, key: str) -> str:
     if not isinstance(value, str) or not value.strip():
-        raise InputError(f"{key} must be text in quotes, not {shown(value)}.")
+        raise InputError(tr("{key} must be text in quotes, not {value}.", key=key, value=shown(value)))
     return value
 
 
 def _choice(value: Any, key: str, choices: Collection[str]) -> Any:
     word = _text(value, key).strip().lower()
     if word not in choices:
-        raise InputError(f"{key} must be one of {', '.join(choices)}, not {shown(value)}.")
+        raise InputError(
+            tr(
+                "{key} must be one of {choices}, not {value}.",
+                key=key,
+                choices=", ".join(choices),
+                value=shown(value),
+            )
+        )
     return word
 
 
@@ -181,7 +219,9 @@ def _evidence(entry: dict[str, Any], key: str, sources: dict[str, Any]) -> Evide
     source = _text(entry.get("source", unstated.source), f"{key}.source")
     single_row = entry.get("single_row", False)
     if not isinstance(single_row, bool):
-        raise InputError(f"{key}.single_row must be true or false, not {single_row!r}.")
+        raise InputError(
+            tr("{key}.single_row must be true or false, not {single_row!r}.", key=key, single_row=single_row)
+        )
     return Evidence(
         _choice(entry.get("grade", unstated.grade), f"{key}.grade", get_args(Grade)),
         _text(sources.get(source.lower(), source), f"sources.{source}"),
@@ -196,5 +236,5 @@ def _op_cost(entry: dict[str, Any], key: str, inherited: OpCost | None) -> OpCos
         return dataclasses.replace(inherited, **given)
     for name in _OP_COST:
         if name not in given:
-            raise InputError(f"{key}.{name} is missing.")
+            raise InputError(tr("{key}.{name} is missing.", key=key, name=name))
     return OpCost(**given)

@@ -14,6 +14,7 @@ from npuscope.machine.decode.overlaps import check_overlaps
 from npuscope.machine.decode.ranges import check_ranges
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Arch, Family, Op
+from npuscope.support.translation import tr
 
 _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.COPY: copies.copy,
@@ -52,9 +53,9 @@ def decode(draft: Draft) -> None:
     on_registers = draft.call.span == Span.PREDICATE or op.family is Family.REGISTER
     if draft.state.in_function:
         if op is not Op.VECTOR_FUNCTION and (not on_registers or op.family in _NOT_ON_REGISTERS):
-            raise Trap("misuse", f"{op.label} cannot be called like this inside a vector function.")
+            raise Trap("misuse", tr("{op} cannot be called like this inside a vector function.", op=op.label))
     elif on_registers or op is Op.VECTOR_FUNCTION:
-        raise Trap("misuse", f"{op.label} on registers must be called inside a vector function.")
+        raise Trap("misuse", tr("{op} on registers must be called inside a vector function.", op=op.label))
     _DECODERS[op.family](draft)
     library.side_effects(draft)
 

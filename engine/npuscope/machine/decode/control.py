@@ -5,27 +5,35 @@ from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Position
 from npuscope.machine.state import Unit
+from npuscope.support.translation import marked, tr
 
 _SERVICES = (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.DECLARE_TENSOR)
 
 
 def _pipes_of(code: int) -> tuple[Pipe, Pipe]:
     if code not in EVENTS:
-        raise Trap("misuse", "A flag must go between two different pipes.")
+        raise Trap("misuse", tr("A flag must go between two different pipes."))
     return EVENTS[code]
 
 
 def _event_id(draft: Draft) -> int:
     chosen_by_queue = draft.call.length == 1
     if not (0 <= draft.call.count < EVENT_IDS or chosen_by_queue):
-        raise Trap("misuse", f"Event ids run from 0 to {EVENT_IDS - 1}; {draft.call.count} is not one.")
+        raise Trap(
+            "misuse",
+            tr(
+                "Event ids run from 0 to {event_ids}; {count} is not one.",
+                event_ids=EVENT_IDS - 1,
+                count=draft.call.count,
+            ),
+        )
     return int(draft.call.count)
 
 
 def _barrier(draft: Draft, pipe: Pipe) -> None:
     form = draft.form
     if pipe is Pipe.SCALAR:
-        raise Trap("misuse", "PipeBarrier is not valid for PIPE_S. Remove it, or use PIPE_ALL.")
+        raise Trap("misuse", tr("PipeBarrier is not valid for PIPE_S. Remove it, or use PIPE_ALL."))
     form.op, form.mode, form.target = Op.PIPE_BARRIER, pipe, pipe
     form.pipe = Pipe.SCALAR if pipe is Pipe.ALL else pipe
     if pipe is Pipe.VECTOR and draft.target.arch is Arch.A5:
@@ -35,7 +43,7 @@ def _barrier(draft: Draft, pipe: Pipe) -> None:
 def sync(draft: Draft) -> None:
     op, form = draft.op, draft.form
     if op is Op.PIPE_BARRIER:
-        _barrier(draft, member(Pipe, form.mode, "pipe"))
+        _barrier(draft, member(Pipe, form.mode, marked("pipe")))
     elif op in (Op.SET_FLAG, Op.WAIT_FLAG):
         source, target = _pipes_of(form.mode)
         if source is not target:
@@ -53,7 +61,7 @@ def state(draft: Draft) -> None:
     op, form = draft.op, draft.form
     form.unit = Unit.STATE
     if op is Op.SET_ATOMIC:
-        member(Atomic, form.mode, "atomic mode")
+        member(Atomic, form.mode, marked("atomic mode"))
     elif op is Op.SET_ADDRESS:
         form.flag = draft.call.count % 32
 
@@ -62,7 +70,7 @@ def buffer(draft: Draft) -> None:
     op, form = draft.op, draft.form
     form.unit = Unit.SERVICE if op in _SERVICES else Unit.QUEUE
     if op in _SERVICES:
-        member(Position, form.mode, "position")
+        member(Position, form.mode, marked("position"))
     elif op in (Op.FETCH_EVENT, Op.ALLOC_EVENT, Op.RELEASE_EVENT):
         _pipes_of(form.mode)
         form.flag = _event_id(draft)

@@ -12,6 +12,7 @@ from npuscope.machine.state import Unit
 from npuscope.machine.units.compare_mask import CMP_MASK_PAST_UB
 from npuscope.machine.views import Trait
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr
 
 _MAX_BURSTS = 4095
 _ENDS = {
@@ -25,13 +26,18 @@ _ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN
 def _counted_bytes(draft: Draft) -> int:
     count, size = draft.call.count, draft.dtype.size
     if count < 0:
-        raise Trap("out-of-bounds", f"DataCopy was given the negative count {count}.")
+        raise Trap("out-of-bounds", tr("DataCopy was given the negative count {count}.", count=count))
     nbytes = draft.wrapped("count", 32, "count") * size
     dropped = nbytes % BLOCK
     if dropped:
-        message = (
-            f"DataCopy moves whole {BLOCK}-byte blocks: {nbytes} B rounds down to {nbytes - dropped} B, "
-            f"and the last {dropped // size} of {count} elements are not copied. Use DataCopyPad."
+        message = tr(
+            "DataCopy moves whole {block}-byte blocks: {nbytes} B rounds down to {moved} B, "
+            "and the last {left} of {count} elements are not copied. Use DataCopyPad.",
+            block=BLOCK,
+            nbytes=nbytes,
+            moved=nbytes - dropped,
+            left=dropped // size,
+            count=count,
         )
         draft.remark("truncated", "error", "rounds down", message)
     return nbytes - dropped
@@ -43,12 +49,16 @@ def _parameters(draft: Draft) -> tuple[int, int, int, int]:
     if call.span == Span.COUNT and draft.op not in (Op.LOAD_PAD, Op.STORE_PAD):
         return 1, _counted_bytes(draft) // BLOCK, 0, 0
     if call.span not in (Span.BURSTS, Span.WIDE_BURSTS):
-        raise Trap("misuse", f"{draft.op.label} takes DataCopyParams or DataCopyExtParams.")
+        raise Trap("misuse", tr("{op} takes DataCopyParams or DataCopyExtParams.", op=draft.op.label))
     wide = call.span == Span.WIDE_BURSTS
-    bits, advice = (32, "") if wide else (16, "; use DataCopyPad with DataCopyExtParams")
+    bits, advice = (32, "") if wide else (16, marked("; use DataCopyPad with DataCopyExtParams"))
     bursts = draft.wrapped("bursts", 16, "blockCount")
     if bursts > _MAX_BURSTS:
-        message = f"blockCount {bursts} is above the {_MAX_BURSTS} that one copy can make. Split the copy."
+        message = tr(
+            "blockCount {bursts} is above the {max_bursts} that one copy can make. Split the copy.",
+            bursts=bursts,
+            max_bursts=_MAX_BURSTS,
+        )
         draft.remark("misuse", "error", "bursts", message)
     length = draft.wrapped("length", bits, "blockLen", advice)
     if not (wide and draft.target.arch is Arch.A5):
@@ -63,7 +73,12 @@ def _parameters(draft: Draft) -> tuple[int, int, int, int]:
     lowest = -length if draft.op is Op.LOAD_PAD else 0
     if not (lowest <= call.src_gap < 1 << 40 and 0 <= call.dst_gap < 1 << 40):
         raise Trap(
-            "out-of-bounds", f"The strides {call.src_gap} and {call.dst_gap} of this copy are out of range."
+            "out-of-bounds",
+            tr(
+                "The strides {src_gap} and {dst_gap} of this copy are out of range.",
+                src_gap=call.src_gap,
+                dst_gap=call.dst_gap,
+            ),
         )
     return bursts, length, call.src_gap, call.dst_gap
 
@@ -74,7 +89,15 @@ def _paddings(draft: Draft) -> None:
         setattr(draft.form, field, nbytes)
         if nbytes > BLOCK:
             draft.remark(
-                "misuse", "error", field, f"{name} comes to {nbytes} B, above the {BLOCK} B allowed."
+                "misuse",
+                "error",
+                field,
+                tr(
+                    "{name} comes to {nbytes} B, above the {block} B allowed.",
+                    name=name,
+                    nbytes=nbytes,
+                    block=BLOCK,
+                ),
             )
 
 
@@ -86,9 +109,13 @@ def _lay_out(draft: Draft, length: int, gm_gap: int, ub_gap: int) -> int:
         form.gm_pitch, form.ub_pitch = (length + gm_gap) * BLOCK, (length + ub_gap) * BLOCK
         return int((form.bursts - 1) * form.ub_pitch + filled)
     if compact and draft.target.arch is Arch.A2:
-        raise draft.lacks(f"compact DataCopyPad for {draft.dtype}")
+        raise draft.lacks(tr("compact DataCopyPad for {dtype}", dtype=draft.dtype))
     if length % draft.dtype.size:
-        message = f"blockLen {length} is not a whole number of {draft.dtype} elements. It counts bytes."
+        message = tr(
+            "blockLen {length} is not a whole number of {dtype} elements. It counts bytes.",
+            length=length,
+            dtype=draft.dtype,
+        )
         draft.remark("misaligned", "warning", "length", message)
     if draft.op is Op.LOAD_PAD and not compact:
         _paddings(draft)
@@ -129,7 +156,14 @@ def copy_rows(draft: Draft) -> None:
     """Copy in counter mode: `bursts` rows, which have `mask_low` elements in all."""
     call, form = draft.call, draft.form
     if not 0 < call.bursts <= min(call.mask_low, _MAX_BURSTS):
-        raise Trap("misuse", f"Copy cannot make {call.bursts} repeats of {call.mask_low} elements in all.")
+        raise Trap(
+            "misuse",
+            tr(
+                "Copy cannot make {bursts} repeats of {mask_low} elements in all.",
+                bursts=call.bursts,
+                mask_low=call.mask_low,
+            ),
+        )
     form.bursts, form.burst_bytes = call.bursts, call.mask_low // call.bursts * draft.dtype.size
     form.dst_block = form.src0_block = 1
     form.dst_repeat = draft.wrapped("dst_repeat", 16, "dstRepeatSize")

@@ -18,6 +18,7 @@ from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
 from npuscope.machine.views import ADDRESS, OPERANDS, UNUSED, Role, Trait, View
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr, trp
 
 Member = TypeVar("Member", bound=IntEnum)
 
@@ -49,11 +50,16 @@ def round_up(nbytes: int) -> int:
     return ceil_div(nbytes, BLOCK) * BLOCK
 
 
+def access_by(op: Op, writes: bool) -> str:
+    """How a message about an access starts."""
+    return tr("{op} writes", op=op.label) if writes else tr("{op} reads", op=op.label)
+
+
 def member(kind: type[Member], number: int, what: str) -> Member:
     try:
         return kind(number)
     except ValueError:
-        raise Trap("misuse", f"{number} is not a valid {what}.") from None
+        raise Trap("misuse", tr("{number} is not a valid {what}.", number=number, what=tr(what))) from None
 
 
 class Draft:
@@ -68,8 +74,8 @@ class Draft:
             address = getattr(call, operand)
             setattr(call, operand, byte := byte_of(address))
             self._homes[operand] = address - byte
-        self.op = member(Op, call.op, "operation")
-        self.dtype = member(DType, call.dtype, "dtype")
+        self.op = member(Op, call.op, marked("operation"))
+        self.dtype = member(DType, call.dtype, marked("dtype"))
         self.remarks: list[Remark] = []
         self.mask_after: MaskState | None = None
         # What two calls take from the core beside their record: see `Decoder`.
@@ -97,24 +103,35 @@ class Draft:
         self.remarks.append(Remark(kind, severity, cause, message))
 
     def lacks(self, what: str, hint: str = "") -> Trap:
-        return Trap("misuse", f"The {self.target.name} has no {what}.{hint}")
+        return Trap(
+            "misuse", tr("The {chip} has no {what}.{hint}", chip=self.target.name, what=what, hint=hint)
+        )
 
     def require_dtype(self) -> None:
         allowed = self.op.dtypes[self.target.arch]
         keeps_type = self.op is Op.SET_ATOMIC and self.dtype is DType.BOOL
+        if self.dtype in allowed or (allowed and keeps_type):
+            return
+        typed = tr("{op} for {dtype}", op=self.op.label, dtype=self.dtype)
         if not allowed:
-            of_type = f" for {self.dtype}" if self.dtype is not DType.BOOL else ""
-            raise self.lacks(f"{self.op.label}{of_type}", " It needs an Ascend 950, such as the 950pr.")
-        if self.dtype not in allowed and not keeps_type:
-            names = ", ".join(str(dtype) for dtype in sorted(allowed))
-            raise self.lacks(f"{self.op.label} for {self.dtype}", f" There it takes {names}.")
+            what = self.op.label if self.dtype is DType.BOOL else typed
+            raise self.lacks(what, tr(" It needs an Ascend 950, such as the 950pr."))
+        names = trp("list", ", ").join(str(dtype) for dtype in sorted(allowed))
+        raise self.lacks(typed, tr(" There it takes {names}.", names=names))
 
     def wrapped(self, field: str, bits: int, name: str, advice: str = "") -> int:
         """An argument as it arrives in an unsigned field of the device's."""
         given: int = getattr(self.call, field)
         kept = given & ((1 << bits) - 1)
         if kept != given:
-            message = f"{name} {given} does not fit {bits} bits and became {kept}{advice}."
+            message = tr(
+                "{name} {given} does not fit {bits} bits and became {kept}{advice}.",
+                name=name,
+                given=given,
+                bits=bits,
+                kept=kept,
+                advice=tr(advice),
+            )
             self.remark("truncated", "error", field, message)
         return kept
 
@@ -162,19 +179,32 @@ class Draft:
         start = getattr(self.call, operand) if start is None else start
         if nbytes <= 0:
             return
-        verb = "writes" if operand == "dst" else "reads"
+        writes = operand == "dst"
         if start < 0 or start + nbytes > self.target.ub_bytes:
             raise Trap(
                 "out-of-bounds",
-                f"{self.op.label} {verb} UB bytes {start} to {start + nbytes}, but the UB of the "
-                f"{self.target.name} has {self.target.ub_bytes}. Check its length, offset and strides.",
+                tr(
+                    "{access} UB bytes {start} to {end}, but the UB of the {chip} has {ub_bytes}. Check its "
+                    "length, offset and strides.",
+                    access=access_by(self.op, writes),
+                    start=start,
+                    end=start + nbytes,
+                    chip=self.target.name,
+                    ub_bytes=self.target.ub_bytes,
+                ),
             )
         if strays(address := self._homes[operand] + start):
-            self.remarks.append(Remark("out-of-bounds", "error", operand, f"{self.op.label} {verb}", address))
+            self.remarks.append(
+                Remark("out-of-bounds", "error", operand, access_by(self.op, writes), address)
+            )
         if start % alignment:
-            message = (
-                f"{self.op.label} {verb} UB at byte {start}, which is {start % alignment} past a "
-                f"{alignment}-byte boundary. Offset the tensor by a multiple of {alignment} bytes."
+            message = tr(
+                "{access} UB at byte {start}, which is {excess} past a {alignment}-byte boundary. Offset the "
+                "tensor by a multiple of {alignment} bytes.",
+                access=access_by(self.op, writes),
+                start=start,
+                excess=start % alignment,
+                alignment=alignment,
             )
             self.remark("misaligned", "error", operand, message)
         setattr(self.form, operand, start)

@@ -31,6 +31,7 @@ from npuscope.machine.isa import (
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import marked, tr, trp
 
 # An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
 _ARITHMETIC = {
@@ -77,7 +78,9 @@ def _source_dtype(draft: Draft) -> DType:
     if source in (DType.BOOL, draft.dtype) or draft.form.arithmetic != Op.MUL_ADD_DST:
         return draft.dtype
     if (source, draft.dtype) != (DType.FLOAT16, DType.FLOAT32) or draft.call.span == Span.PREDICATE:
-        raise draft.lacks(f"{draft.op.label} from {source} to {draft.dtype}")
+        raise draft.lacks(
+            tr("{op} from {source} to {dtype}", op=draft.op.label, source=source, dtype=draft.dtype)
+        )
     return source
 
 
@@ -86,14 +89,22 @@ def _apply_width_rules(draft: Draft) -> None:
     op, dtype = draft.op, draft.dtype
     masked = draft.call.span in (Span.LANES, Span.BITS)
     if masked and dtype.size in (1, 8) and op is not Op.COPY:
-        raise draft.lacks(f"mask form of {op.label} for {dtype}", " Use the count form.")
+        raise draft.lacks(
+            tr("mask form of {op} for {dtype}", op=op.label, dtype=dtype), tr(" Use the count form.")
+        )
     if draft.target.arch is Arch.A2 and op in (Op.AND, Op.OR) and dtype.size == 4:
         if masked:
-            raise draft.lacks(f"mask form of {op.label} for {dtype}", " Reinterpret the tensors as uint16.")
-        message = (
-            f"On the {draft.target.name}, {op.label} counts 16-bit lanes whatever the dtype, so it "
-            f"covers half of the {draft.call.count} {dtype} elements. Reinterpret the tensors as uint16 "
-            "and double the count."
+            raise draft.lacks(
+                tr("mask form of {op} for {dtype}", op=op.label, dtype=dtype),
+                tr(" Reinterpret the tensors as uint16."),
+            )
+        message = tr(
+            "On the {chip}, {op} counts 16-bit lanes whatever the dtype, so it covers half of "
+            "the {count} {dtype} elements. Reinterpret the tensors as uint16 and double the count.",
+            chip=draft.target.name,
+            op=op.label,
+            count=draft.call.count,
+            dtype=dtype,
         )
         draft.remark("truncated", "warning", "halves", message)
         draft.form.dtype = draft.dtype = DType.UINT16
@@ -123,7 +134,9 @@ def arithmetic(draft: Draft) -> None:
     form.flush = flushes and not draft.has(Option.KEEP_SUBNORMALS)
 
     cover(draft, dtype, Unit.LANES)
-    two_tensors = op in MATH_OF_TWO and member(Operands, form.mode, "pair of operands") is Operands.TENSORS
+    two_tensors = (
+        op in MATH_OF_TWO and member(Operands, form.mode, marked("pair of operands")) is Operands.TENSORS
+    )
     sources = _SOURCES.get(Family.BINARY if two_tensors else op.family, ("src0",))
     for name in ("dst", *sources):
         place_lanes(draft, name, dtype if name == "dst" else source, *_stride_bits(op))
@@ -138,7 +151,8 @@ def cast(draft: Draft) -> None:
     modes = cast_modes(draft.target.arch, source, target)
     if not modes:
         raise draft.lacks(
-            f"Cast from {source} to {target}", " Cast in two steps, through float16 or float32."
+            tr("Cast from {source} to {target}", source=source, target=target),
+            tr(" Cast in two steps, through float16 or float32."),
         )
     if draft.call.span == Span.PREDICATE and mode not in modes:
         if modes == (RoundMode.CAST_NONE,):  # The chip reads no rounding for this pair.
@@ -146,8 +160,11 @@ def cast(draft: Draft) -> None:
         elif mode is RoundMode.CAST_NONE and (source, target) in _NONE_IS_RINT:
             form.mode = mode = RoundMode.CAST_RINT
     if mode not in modes:
-        names = ", ".join(allowed.name for allowed in modes)
-        raise draft.lacks(f"Cast from {source} to {target} with {mode.name}", f" There it takes {names}.")
+        names = trp("list", ", ").join(allowed.name for allowed in modes)
+        raise draft.lacks(
+            tr("Cast from {source} to {target} with {mode}", source=source, target=target, mode=mode.name),
+            tr(" There it takes {names}.", names=names),
+        )
     form.src_dtype, form.read_as, form.saturate = source, source, _saturates(draft)
     if (source, target) == (DType.INT32, DType.FLOAT16):
         form.mode = RoundMode.CAST_NONE
@@ -156,7 +173,7 @@ def cast(draft: Draft) -> None:
     cover(draft, widest, Unit.LANES)
     if draft.call.span == Span.PREDICATE:
         if DType.INT4 in (source, target):
-            raise Trap("misuse", "Cast on registers of int4 is not supported.")
+            raise Trap("misuse", tr("Cast on registers of int4 is not supported."))
         form.layout = draft.call.count % (widest.size // min(source.size, target.size))
     place_lanes(draft, "dst", target)
     place_lanes(draft, "src0", source)
@@ -170,9 +187,14 @@ def _cover_whole_repeats(draft: Draft) -> None:
         tail = form.active_lanes % form.lanes
         cover_count(draft, form.active_lanes - tail)
         if tail:
-            message = (
-                f"{draft.op.label} works on whole {REPEAT}-byte repeats, so the last {tail} of {call.count} "
-                f"elements are not compared. Round the count up to a multiple of {form.lanes}."
+            message = tr(
+                "{op} works on whole {repeat}-byte repeats, so the last {tail} of {count} elements "
+                "are not compared. Round the count up to a multiple of {lanes}.",
+                op=draft.op.label,
+                repeat=REPEAT,
+                tail=tail,
+                count=call.count,
+                lanes=form.lanes,
             )
             draft.remark("truncated", "error", "tail", message)
     else:
@@ -183,7 +205,9 @@ def _cover_whole_repeats(draft: Draft) -> None:
 def _cover_one_repeat(draft: Draft) -> None:
     form = draft.form
     if draft.dtype not in (DType.FLOAT16, DType.FLOAT32):
-        raise draft.lacks(f"Compare into the compare mask for {draft.dtype}", " Give it a destination.")
+        raise draft.lacks(
+            tr("Compare into the compare mask for {dtype}", dtype=draft.dtype), tr(" Give it a destination.")
+        )
     if form.repeats > 1:
         cover_count(draft, form.lanes)
 
@@ -192,7 +216,10 @@ def compare(draft: Draft) -> None:
     op, form, dtype, on_a2 = draft.op, draft.form, draft.dtype, draft.target.arch is Arch.A2
     mode = member(CompareMode, draft.call.mode, "CMPMODE")
     if on_a2 and dtype is DType.INT32 and mode is not CompareMode.EQ:
-        raise draft.lacks(f"{op.label} {mode.name} for {dtype}", " There int32 compares with EQ only.")
+        raise draft.lacks(
+            tr("{op} for {dtype}", op=f"{op.label} {mode.name}", dtype=dtype),
+            tr(" There int32 compares with EQ only."),
+        )
     form.arithmetic, form.write_as = Op.COMPARE, dtype.unsigned
     form.accepts = _ACCEPTS[mode] | (_UNORDERED if mode is CompareMode.NE and not on_a2 else 0)
 
@@ -237,15 +264,17 @@ def select(draft: Draft) -> None:
     picks = packed_bits(draft, shared=mode is SelectMode.VSEL_CMPMASK_SPR) | {"role": Role.MASK}
     if in_register:
         if dtype.size == 1:
-            raise draft.lacks(f"Select by the compare mask for {dtype}")
+            raise draft.lacks(tr("Select by the compare mask for {dtype}", dtype=dtype))
         name_compare_mask(draft, "src2", **picks)
     else:
         draft.place("src2", ceil_div(lanes, 8), **picks)
     join_repeats(draft)
     form.dense = form.dense and not reuses_bits and not overlaps_dst(draft, "src2")
     if reuses_bits and not in_register:
-        message = (
-            f"Select in mode 0 reuses mask bits 0-{form.lanes - 1} in all {form.repeats} repeats; the "
-            "bits after them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element."
+        message = tr(
+            "Select in mode 0 reuses mask bits 0-{lanes} in all {repeats} repeats; the bits after "
+            "them are never read. Use VSEL_TENSOR_TENSOR_MODE for a bit per element.",
+            lanes=form.lanes - 1,
+            repeats=form.repeats,
         )
         draft.remark("misuse", "warning", "mode 0", message)

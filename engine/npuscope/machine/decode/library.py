@@ -6,6 +6,7 @@ from npuscope.machine.decode.draft import ALL_LANES, Draft, MaskState, round_up
 from npuscope.machine.isa import BLOCK, Arch, Family, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
+from npuscope.support.translation import tr
 
 _TEMPORARIES = {
     **dict.fromkeys((Op.LN, Op.LOG10, Op.SILU, Op.HYPOT), (0, 0)),
@@ -76,9 +77,11 @@ def _function(draft: Draft) -> None:
     if on_a2 and op in _LEAVING_COUNT:
         draft.mask_after = MaskState(False, form.active_lanes)
     if (op, dtype) in _WRITING_EARLY and form.dst in (form.src0, form.src1):
-        message = (
-            f"On the {draft.target.name}, {op.label} reads its source again after it has written to its "
-            "destination, so in place its result is wrong. Give it another destination."
+        message = tr(
+            "On the {chip}, {op} reads its source again after it has written to its destination, "
+            "so in place its result is wrong. Give it another destination.",
+            chip=draft.target.name,
+            op=op.label,
         )
         draft.remark("misuse", "error", "in place", message)
     reuses = on_a2 and draft.has(Option.REUSE_SOURCE) and op in _REUSING and dtype is DType.FLOAT32
@@ -94,11 +97,12 @@ def _take_scratch(draft: Draft, pieces: int, element: int, wanted: int) -> None:
     call, form, room, is_free = draft.call, draft.form, _room(draft), draft.has(Option.FREE_UB)
     if not pieces or not wanted or (is_free and not call.dst_gap):
         return
-    name = draft.op.label if draft.op.family is Family.MATH else "This call"
+    name = draft.op.label if draft.op.family is Family.MATH else tr("This call")
     if is_free and call.src2 == 0:
-        message = (
-            f"{name} takes its scratch from the UB that no TPipe buffer has taken, which here starts at byte "
-            "0, over the tensors at fixed addresses. Give it a scratch tensor."
+        message = tr(
+            "{name} takes its scratch from the UB that no TPipe buffer has taken, which here "
+            "starts at byte 0, over the tensors at fixed addresses. Give it a scratch tensor.",
+            name=name,
         )
         draft.remark("misuse", "warning", "scratch", message)
         return
@@ -108,8 +112,14 @@ def _take_scratch(draft: Draft, pieces: int, element: int, wanted: int) -> None:
         pitch = share - share % (_SPLIT_ELEMENTS * element) or share - share % BLOCK
         pitch = min(pitch, round_up(wanted)) if draft.op in _PACKED else pitch
     if not pitch:
-        where = "free UB" if is_free else "scratch"
-        message = f"{name} has {room} B of {where}, too little for its {pieces} temporaries. Give it more."
+        where = tr("free UB") if is_free else tr("scratch")
+        message = tr(
+            "{name} has {room} B of {where}, too little for its {pieces} temporaries. Give it more.",
+            name=name,
+            room=room,
+            where=where,
+            pieces=pieces,
+        )
         draft.remark("ub-overflow", "error", "scratch", message)
         return
     form.scratch_room, form.scratch_pitch, form.scratch_piece = room, pitch, min(wanted, pitch)

@@ -9,6 +9,7 @@ from npuscope.machine.decode.spans import first_lanes, mask_argument
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, REPEAT, Arch, Family, MaskMode, Op
 from npuscope.support.integers import ceil_div, signed_word
+from npuscope.support.translation import tr
 
 _NORMAL = MaskState(counter_mode=False, bits=ALL_LANES)
 _COUNT_BITS = 0xFFFFFFFF
@@ -120,9 +121,13 @@ def _left_by_loop(draft: Draft) -> int | None:
         return None
     if draft.op is Op.GATHER:
         if repeats > 255:
-            message = (
-                f"Gather keeps its {repeats} whole repeats in 8 bits, so the {draft.target.name} leaves "
-                f"most of these {count} elements out. Gather at most {255 * lanes} at a time."
+            message = tr(
+                "Gather keeps its {repeats} whole repeats in 8 bits, so the {chip} leaves most "
+                "of these {count} elements out. Gather at most {lanes} at a time.",
+                repeats=repeats,
+                chip=draft.target.name,
+                count=count,
+                lanes=255 * lanes,
             )
             draft.remark("truncated", "error", "repeats", message)
         return first_lanes(tail or lanes)
@@ -150,9 +155,11 @@ def _left_by_extremes(draft: Draft, repeats: int, first_mask: int) -> int:
 
 def _require_normal_mode(draft: Draft) -> None:
     if draft.state.counter_mode:
-        message = (
-            f"On the {draft.target.name}, {draft.op.label} sets masks of one bit a lane, which counter mode "
-            "takes for counts. Call SetMaskNorm before it."
+        message = tr(
+            "On the {chip}, {op} sets masks of one bit a lane, which counter mode takes for "
+            "counts. Call SetMaskNorm before it.",
+            chip=draft.target.name,
+            op=draft.op.label,
         )
         draft.remark("misuse", "error", "counter mode", message)
 
@@ -187,10 +194,14 @@ def _mask_form_on_a2(draft: Draft) -> MaskState | None:
 def _length_in_counter_mode(draft: Draft) -> None:
     length = draft.call.mask_low
     bits = first_lanes(length)
-    message = (
-        f"On the {draft.target.name}, {draft.op.label} stores the mask {length} as that many bits, which "
-        f"counter mode takes for {bits & _COUNT_BITS:,} elements. Call SetMaskNorm first, or give the count "
-        f"as the array {{{length}, 0}}."
+    message = tr(
+        "On the {chip}, {op} stores the mask {length} as that many bits, which counter mode "
+        "takes for {bits:,} elements. Call SetMaskNorm first, or give the count as the array "
+        "{{{length}, 0}}.",
+        chip=draft.target.name,
+        op=draft.op.label,
+        length=length,
+        bits=bits & _COUNT_BITS,
     )
     if bits > draft.target.ub_bytes:
         raise Trap("out-of-bounds", message)
@@ -226,6 +237,9 @@ def _copy_by_count(draft: Draft) -> None:
     else:
         raise Trap(
             "misuse",
-            f"npuscope does not have Copy in counter mode for several repeats of over {REPEAT} B with a "
-            "dstStride or srcStride other than 1. Make one call for each repeat.",
+            tr(
+                "npuscope does not have Copy in counter mode for several repeats of over {repeat} B "
+                "with a dstStride or srcStride other than 1. Make one call for each repeat.",
+                repeat=REPEAT,
+            ),
         )

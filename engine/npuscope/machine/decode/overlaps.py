@@ -18,14 +18,20 @@ from npuscope.machine.isa import BLOCK, Family, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import LANE_FIELDS
 from npuscope.machine.views import DST, SRC0, Trait, View
+from npuscope.support.translation import marked, tr
 
 _ACCUMULATE_INTO_SRC1 = (Op.ADD, Op.SUB, Op.MUL, Op.MAX, Op.MIN)
 _ACCUMULATED = (DType.FLOAT16, DType.FLOAT32, DType.INT32)
 _MATH_IN_PLACE = (Op.GELU, Op.ROUND, Op.TRUNC)
 
-_AT_ALL = "overlaps its source, which this call does not allow"
-_PARTLY = "partly overlaps a source. Within a repeat the two must be the very same lanes, or apart"
-_TOO_SOON = "overlaps a source so that a repeat overwrites what a later one has yet to read"
+_AT_ALL = marked("The destination of {op} overlaps its source, which this call does not allow.")
+_PARTLY = marked(
+    "The destination of {op} partly overlaps a source. Within a repeat the two must be the very same lanes, "
+    "or apart."
+)
+_TOO_SOON = marked(
+    "The destination of {op} overlaps a source so that a repeat overwrites what a later one has yet to read."
+)
 
 _Lanes = tuple[tuple[str, int], ...]
 """The fields of a form that say which lanes are active."""
@@ -37,7 +43,9 @@ def check_overlaps(draft: Draft) -> None:
         return
     for source in ("src0", "src1", "src2"):
         if draft.form.dst_bytes and overlaps_dst(draft, source) and (fault := _fault(draft, source)):
-            message = f"The destination of {draft.op.label} {fault}. Give the result a place of its own."
+            message = tr(
+                "{overlap} Give the result a place of its own.", overlap=tr(fault, op=draft.op.label)
+            )
             # Most of the library's functions do work exactly in place, though the reference says otherwise.
             tolerated = draft.op.family is Family.MATH and getattr(draft.form, source) == draft.form.dst
             draft.remark("misuse", "warning" if tolerated else "error", "overlap", message)

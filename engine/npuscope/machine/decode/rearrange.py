@@ -12,6 +12,7 @@ from npuscope.machine.isa import BLOCK, PAIR, REPEAT, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import tr
 
 _MAX_GATHER_PASSES = 1 << 22
 
@@ -33,7 +34,7 @@ def gather(draft: Draft) -> None:
 def gather_mask(draft: Draft) -> None:
     call, form, dtype = draft.call, draft.form, draft.dtype
     if not 0 <= call.mode <= 7:
-        raise Trap("misuse", f"GatherMask has the built-in patterns 1 to 7, not {call.mode}.")
+        raise Trap("misuse", tr("GatherMask has the built-in patterns 1 to 7, not {mode}.", mode=call.mode))
     form.pipe, form.lanes = Pipe.VECTOR, REPEAT // dtype.size
     mask = draft.wrapped("count", 32, "mask")
     form.round_lanes = mask if draft.has(Option.REDUCE_MODE) else form.lanes
@@ -50,7 +51,10 @@ def gather_mask(draft: Draft) -> None:
         form.unit, form.rounds = Unit.GATHER_MASK, 0
         return
     if form.repeats > _MAX_GATHER_PASSES:
-        raise Trap("out-of-bounds", f"GatherMask covers {form.repeats} repeats, far more than a UB holds.")
+        raise Trap(
+            "out-of-bounds",
+            tr("GatherMask covers {repeats} repeats, far more than a UB holds.", repeats=form.repeats),
+        )
     form.unit = Unit.GATHER_MASK
 
     def place_rounds(operand: str, stride: int, span: int, **shape: Any) -> None:
@@ -106,7 +110,7 @@ def whole_tensor(draft: Draft) -> None:
     """`rounds` are Broadcast's copies of a row, or the sorted groups; each has `round_lanes` elements."""
     call, form, size = draft.call, draft.form, draft.dtype.size
     if min(call.count, call.length, call.bursts, call.repeats) < 0:
-        raise Trap("out-of-bounds", f"{draft.op.label} was given a negative length.")
+        raise Trap("out-of-bounds", tr("{op} was given a negative length.", op=draft.op.label))
     form.pipe, form.lanes = Pipe.VECTOR, REPEAT // size
     pairs = {"traits": Trait.PAIRS, "bits": 8 * PAIR}
     operands: dict[str, tuple[int, Any]]

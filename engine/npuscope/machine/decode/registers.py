@@ -12,6 +12,7 @@ from npuscope.machine.isa import BLOCK, REPEAT, MaskPattern, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
+from npuscope.support.translation import tr
 
 _OPERANDS = {
     Op.LOAD_ALIGNED: ("dst",),
@@ -82,7 +83,7 @@ def register_only(draft: Draft) -> None:
         draft.mark(half, lead=form.mode * REPEAT // 2, length=REPEAT // 2, lanes=REPEAT // 2)
         draft.mark(spaced, bits=16, lanes=REPEAT // 2)
     elif (op, draft.dtype.size) in ((Op.STORE_PACKED, 1), (Op.LOAD_UNPACKED, 8)):
-        raise draft.lacks(f"{op.label} for {draft.dtype}")
+        raise draft.lacks(tr("{op} for {dtype}", op=op.label, dtype=draft.dtype))
     if op in _OPERANDS:
         _describe_access(draft)
 

@@ -11,6 +11,7 @@ from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Family
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div, signed_word
+from npuscope.support.translation import marked, tr
 
 _MAX_REPEATS = 1 << 16
 _WORD = (1 << 64) - 1
@@ -60,21 +61,30 @@ def cover(draft: Draft, widest: DType, unit: Unit, repeat_bits: int = 8) -> None
         return
     if call.span == Span.COUNT:
         if call.count < 0:
-            raise Trap("out-of-bounds", f"{draft.op.label} was given the negative count {call.count}.")
+            raise Trap(
+                "out-of-bounds",
+                tr("{op} was given the negative count {count}.", op=draft.op.label, count=call.count),
+            )
         cover_count(draft, draft.wrapped("count", 32, "count"))
     elif call.span in (Span.LANES, Span.BITS):
         mask = mask_argument(draft)
         if mask.counter_mode:
             cover_count(draft, mask.bits & 0xFFFFFFFF)
         else:
-            repeats = draft.wrapped("repeats", repeat_bits, "repeatTime", "; use the count form")
+            repeats = draft.wrapped("repeats", repeat_bits, "repeatTime", marked("; use the count form"))
             cover_masked(draft, mask.bits, repeats)
     else:
-        raise Trap("misuse", f"{draft.op.label} takes a count or a mask.")
+        raise Trap("misuse", tr("{op} takes a count or a mask.", op=draft.op.label))
     if form.repeats > _MAX_REPEATS:
-        message = f"{draft.op.label} covers {form.repeats} repeats, far more than a UB holds."
+        message = tr(
+            "{op} covers {repeats} repeats, far more than a UB holds.",
+            op=draft.op.label,
+            repeats=form.repeats,
+        )
         if call.span != Span.COUNT and draft.state.counter_mode:
-            message += " In counter mode the mask is a count: set it by SetVectorMask with MaskMode::COUNTER."
+            message += tr(
+                " In counter mode the mask is a count: set it by SetVectorMask with MaskMode::COUNTER."
+            )
         raise Trap("out-of-bounds", message)
     form.unit = unit if form.repeats else Unit.NONE
 
@@ -92,7 +102,9 @@ def name_register(draft: Draft, operand: str, traits: int = 0, **shape: Any) -> 
     """A mask register is PACKED, but keeps each of its bits in a byte."""
     number = getattr(draft.call, operand)
     if not 0 <= number < REGISTERS:
-        raise Trap("misuse", f"A vector function may name at most {REGISTERS} registers.")
+        raise Trap(
+            "misuse", tr("A vector function may name at most {registers} registers.", registers=REGISTERS)
+        )
     setattr(draft.form, operand, number)
     traits |= Trait.MERGES * (operand == "dst" and draft.has(Option.MERGE))
     shape = {"length": REPEAT, "bits": 8 if traits & Trait.PACKED else 0} | shape

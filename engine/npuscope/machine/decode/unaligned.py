@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.machine.isa import BLOCK, REPEAT, Op
+from npuscope.support.translation import tr
 
 _ACCESSES = (Op.LOAD_UNALIGNED_PRE, Op.LOAD_UNALIGNED, Op.STORE_UNALIGNED, Op.STORE_UNALIGNED_POST)
 
@@ -35,15 +36,18 @@ def broken_runs(body: NDArray[Any], forms: NDArray[Any]) -> Iterator[tuple[str, 
 
 
 def _not_cached(address: int) -> str:
-    return (
-        f"LoadUnAlign in this vector function takes UB byte {address} from an unaligned register that does "
-        "not hold it. Call LoadUnAlignPre first, and again after any step that is not one whole register."
+    return tr(
+        "LoadUnAlign in this vector function takes UB byte {address} from an unaligned register "
+        "that does not hold it. Call LoadUnAlignPre first, and again after any step that is not "
+        "one whole register.",
+        address=address,
     )
 
 
 def _never_written(end: int) -> str:
-    return (
-        f"StoreUnAlign in this vector function keeps the bytes just before UB byte {end} in its unaligned "
-        "register, and on the chip they never reach UB. Call StoreUnAlignPost with the pointer where that "
-        "run of stores ends."
+    return tr(
+        "StoreUnAlign in this vector function keeps the bytes just before UB byte {end} in its "
+        "unaligned register, and on the chip they never reach UB. Call StoreUnAlignPost with the "
+        "pointer where that run of stores ends.",
+        end=end,
     )
