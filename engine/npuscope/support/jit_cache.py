@@ -6,7 +6,6 @@ named after a hash of that file, and of all that it imports from npuscope.
 
 import hashlib
 import io
-import logging
 import re
 import time
 import zlib
@@ -28,11 +27,9 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(
     r"^(?:from npuscope((?:\.\w+)*) import (\([^)]*\)|.*)|import npuscope((?:\.\w+)+))", re.MULTILINE
 )
-_NO_SAY = (Path(__file__), Path(__file__).with_name("translation.py"))
+_NO_SAY = [Path(__file__).with_stem(name) for name in ("jit_builds", "jit_cache", "translation")]
 """Files that cannot change what is compiled."""
 _CHECKSUM_BYTES = 4
-
-logger = logging.getLogger("npuscope")
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -76,11 +73,6 @@ def _file_of(module: str) -> Path | None:
 
 
 @cache
-def _announce() -> None:
-    logger.warning("Compiling the npuscope engine. This happens once and takes about half a minute.")
-
-
-@cache
 def _cache_folder(module: str) -> Path | None:
     """None if a file was edited while this process ran: its hash may not be that of the code in memory."""
     sources = sorted(sources_of(module))
@@ -89,10 +81,7 @@ def _cache_folder(module: str) -> Path | None:
         digest.update(path.read_bytes())
     if any(IMPORTED_AT < path.stat().st_mtime <= time.time() for path in sources):
         return None
-    folder = cache_root(numba.config.CACHE_DIR) / f"{module}-{digest.hexdigest()[:16]}"
-    if not folder.exists():
-        _announce()
-    return folder
+    return cache_root(numba.config.CACHE_DIR) / f"{module}-{digest.hexdigest()[:16]}"
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
@@ -126,6 +115,12 @@ class _Cache(caching.FunctionCache):
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+        self.stem = Path(self.cache_path, self._impl.filename_base)
+        """How the path of each of this function's files begins."""
+
+    def files(self) -> list[Path]:
+        """Those with machine code."""
+        return [path for path in self.stem.parent.glob("*.nbc") if path.name.startswith(self.stem.name)]
 
 
 def _checksum(content: bytes) -> bytes:

@@ -27,6 +27,7 @@ from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.support.errors import SourceError
+from npuscope.support.jit import address_for_c
 from npuscope.support.limits import Limits
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -92,7 +93,7 @@ class _Frontend:
         self._tensor_bytes = np.array([array.nbytes for array in tensors.values()], np.int64)
         # The fields of runtime.cpp's Launch, in order.
         words = (
-            step.cfunc.address,  # type: ignore[attr-defined]
+            address_for_c(step),
             entry.function,
             entry.arguments,
             blocks,

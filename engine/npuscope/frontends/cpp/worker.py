@@ -23,10 +23,11 @@ import sys
 sys.path[:] = {path!r}
 from npuscope.support.processes import exit_with
 exit_with({parent})
-from npuscope.frontends.cpp import sample_main, serving
+from npuscope.frontends.cpp import frontend, sample_main, serving
+frontend.address_for_c(frontend.step)
 serving.serve({descriptor})
 """
-"""With `sample_main` the machine loads, and perhaps compiles, before any call's time starts."""
+"""The machine loads, and perhaps compiles, before any call's time starts."""
 _STARTUP_SECONDS = 300
 """A worker may first have to compile the engine."""
 _IDLE_WORKERS = 2

@@ -1,0 +1,141 @@
+"""Uses the engine as the pages do, on tiny runs, so that all that they need is compiled and in the cache.
+
+Several processes may perform it at once: each puts off a step that needs what another is compiling.
+A test fails if a compiled function is not reached from here.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from npuscope import asc
+from npuscope.analysis.lanes import vector_work_by_tile
+from npuscope.analysis.tables import lines_of
+from npuscope.charts import memory
+from npuscope.charts.gantt import gantt
+from npuscope.dtypes import DType
+from npuscope.frontends.python.interpreter import interpret
+from npuscope.machine.isa import RoundMode
+from npuscope.machine.numerics import cast
+from npuscope.machine.trace import BUFFER, FORM, Trace
+from npuscope.machine.views import OPERANDS, VIEW
+from npuscope.operators import profile
+from npuscope.run import Run
+from npuscope.support import jit_builds, warming
+from npuscope.support.jit import routines_of
+from npuscope.support.jit_cache import sources_of
+from npuscope.timing.profile_file import chip
+from npuscope.timing.schedule import schedule
+from npuscope.values.registers import replay_steps
+
+Step = Callable[[], object]
+
+_ELEMENTS = 40_000
+_LATER_NICENESS = 7
+
+
+@cache
+def _run(operator: str = "hans_pdf") -> Run:
+    return profile(operator, shape=_ELEMENTS)
+
+
+def _schedule() -> object:
+    """The scheduler takes longest. With no rows, it need not wait for the machine."""
+    target, none = chip("910b3"), np.empty(0, np.int64)
+    columns = (np.empty(0, dtype) for dtype in (np.int32, np.int64, np.int64, np.uint32, np.uint32))
+    tables = (
+        np.empty(0, FORM),
+        np.empty((0, len(OPERANDS)), VIEW),
+        (),
+        np.empty(0, BUFFER),
+        none,
+        none,
+        (),
+        (),
+        {},
+        (),
+    )
+    return schedule(
+        Trace(target.arch, target.ub_bytes, False, np.zeros(2, np.int64), *columns, *tables), target
+    )
+
+
+@asc.jit
+def _stores_junk(y: asc.GlobalAddress) -> None:
+    y_gm = asc.GlobalTensor()
+    y_gm.set_global_buffer(y)
+    asc.data_copy(y_gm, asc.LocalTensorAuto(y.dtype, 8), 8)
+
+
+def _step_a_vector_function() -> object:
+    run = _run("adjacent_difference")
+    return replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
+
+
+FIRST_CHART: list[Step] = [
+    _schedule,
+    _run,
+    lambda: _run().lines,
+    lambda: gantt(_run()),
+    lambda: _run().tiles,
+    lambda: _run().summary(),
+]
+THE_REST: list[Step] = [
+    lambda: _run().findings,
+    lambda: _stores_junk[1](np.zeros(8, np.float32)).findings,
+    lambda: (memory.ub_map(_run()), memory.ub_curve(_run()), memory.dma_bandwidth(_run())),
+    lambda: (_run().critical_path, _run().barriers, _run().roofline, _run().atomics, _run().cores),
+    lambda: lines_of(_run(), 0, _run().tile_map.rows(_run().trace, 0, 0)),
+    lambda: vector_work_by_tile(_run().trace, _run().tile_map, None, None),
+    lambda: _run().explain(next(iter(_run().outputs)), 1),
+    _step_a_vector_function,
+    lambda: cast(np.ones(2, np.float32), DType.FLOAT16, RoundMode.CAST_RINT),
+]
+
+
+def perform(report: Callable[[str], None] = lambda line: None) -> None:
+    """`report` gets the lines that `support/warming.py` reads."""
+    parts = [build.name for build in routines_of(interpret)] + [*map(str, range(len(FIRST_CHART)))]
+    report(" ".join([warming.PLANNED, *parts]))
+    jit_builds.manner.on_ready = lambda build: report(f"{warming.DONE} {build.name}")
+    _take(FIRST_CHART, lambda number: report(f"{warming.DONE} {number}"))
+    if not warming.read_note():
+        _leave_note(is_whole=False)
+    report(warming.READY)
+    os.nice(_LATER_NICENESS)
+    _take(THE_REST, lambda number: None)
+    _leave_note(is_whole=True)
+
+
+def _take(steps: Sequence[Step], on_done: Callable[[int], None]) -> None:
+    """Wait for another process only when every step that is left needs what one is compiling."""
+    left, waits = dict(enumerate(steps)), False
+    while left:
+        before = len(jit_builds.ready)
+        for number, step in list(left.items()):
+            jit_builds.manner.waits, waits = waits, False
+            try:
+                step()
+            except jit_builds.Taken:
+                continue
+            del left[number]
+            on_done(number)
+        waits = len(jit_builds.ready) == before
+    jit_builds.manner.waits = True
+
+
+def _leave_note(is_whole: bool) -> None:
+    builds = jit_builds.ready
+    if all(build.cache.cache_path for build in builds):
+        files = [Path(__file__), Path(numba.__file__), Path(np.__file__)]
+        for build in builds:
+            files += [*sources_of(build.function.__module__), *build.cache.files()]
+        warming.write_note(files, [build.key for build in builds], is_whole)
+
+
+if __name__ == "__main__":
+    perform()
