@@ -14,6 +14,7 @@ from npuscope.charts.memory import BINS, time_figure
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import tr
 
 _MOST_BARS = 700
 _MOST_LINKS = 200
@@ -37,7 +38,7 @@ def atomic_queue(run: Record, picked: Selection = NOTHING) -> go.Figure:
     elif len(in_view):
         figure.add_traces(_bars(in_view))
     else:
-        figure.add_annotation(text="No atomic copy in view", showarrow=False, xref="paper", yref="paper")
+        figure.add_annotation(text=tr("No atomic copy in view"), showarrow=False, xref="paper", yref="paper")
     if picked.core is not None:
         band = {"y0": picked.core - 0.5, "y1": picked.core + 0.5, "fillcolor": theme.fade(theme.ACCENT, 0.25)}
         figure.add_shape(type="rect", xref="paper", x0=0, x1=1, line_width=0, layer="below", **band)
@@ -47,7 +48,7 @@ def atomic_queue(run: Record, picked: Selection = NOTHING) -> go.Figure:
         showlegend=True,
         yaxis={
             "range": (cores - 0.5, -0.5),
-            "tickprefix": "Core ",
+            "tickprefix": f"{tr('Core')} ",
             "dtick": core_tick(cores),
             "showgrid": False,
         },
@@ -71,15 +72,30 @@ def _busy_span(run: Record) -> tuple[float, float]:
 def _bars(atomics: pd.DataFrame) -> list[go.Bar | go.Scatter]:
     held = atomics[atomics["holder"].notna()]
     waits = [
-        f"<b>Core {each['core']} waits {format_time(each['wait_us'])}</b> at line {each['line']}<br>"
-        f"behind core {each['holder']}, on bytes {each['shared_offset']:,} to "
-        f"{each['shared_offset'] + each['shared_bytes'] - 1:,} of {theme.escape(each['tensor'])}"
+        tr(
+            "<b>Core {core} waits {time}</b> at line {line}<br>"
+            "behind core {holder}, on bytes {first:,} to {last:,} of {tensor}",
+            core=each["core"],
+            time=format_time(each["wait_us"]),
+            line=each["line"],
+            holder=each["holder"],
+            first=each["shared_offset"],
+            last=each["shared_offset"] + each["shared_bytes"] - 1,
+            tensor=theme.escape(each["tensor"]),
+        )
         for each in held.to_dict("records")
     ]
     copies = [
-        f"<b>Core {each['core']} copies {format_bytes(each['bytes'])}</b> at line {each['line']}<br>"
-        f"into {theme.escape(each['tensor'])} from byte {each['offset']:,}, "
-        f"in {format_time(each['end_us'] - each['start_us'])}"
+        tr(
+            "<b>Core {core} copies {size}</b> at line {line}<br>into {tensor} from byte {offset:,}, in "
+            "{time}",
+            core=each["core"],
+            size=format_bytes(each["bytes"]),
+            line=each["line"],
+            tensor=theme.escape(each["tensor"]),
+            offset=each["offset"],
+            time=format_time(each["end_us"] - each["start_us"]),
+        )
         for each in atomics.to_dict("records")
     ]
     traces = [
@@ -95,14 +111,14 @@ def _bars(atomics: pd.DataFrame) -> list[go.Bar | go.Scatter]:
             hovertemplate="%{hovertext}<extra></extra>",
         )
         for name, rows, begin, end, colour, texts in [
-            ("Waiting", held, "ready_us", "start_us", _WAITING, waits),
-            ("Copying", atomics, "start_us", "end_us", _COPYING, copies),
+            (tr("Waiting"), held, "ready_us", "start_us", _WAITING, waits),
+            (tr("Copying"), atomics, "start_us", "end_us", _COPYING, copies),
         ]
     ]
     if 0 < len(held) <= _MOST_LINKS:
         gaps = np.full(len(held), np.nan)
         links = go.Scatter(
-            name="Hand-over",
+            name=tr("Hand-over"),
             x=np.c_[held["start_us"], held["start_us"], gaps].ravel(),
             y=np.c_[held["holder"].to_numpy(float), held["core"], gaps].ravel(),
             mode="lines",
@@ -131,7 +147,10 @@ def _shares(atomics: pd.DataFrame, cores: int, window: tuple[float, float]) -> l
         "ygap": int(bands <= 64),
         "showscale": False,
     }
-    hover = "<b>%{y}</b> at %{x} µs<br>Waiting %{customdata:.0%}, copying %{z:.0%}<extra></extra>"
+    hover = theme.hover(
+        tr("<b>{core}</b> at {time} µs", core="%{y}", time="%{x}"),
+        tr("Waiting {waiting}, copying {copying}", waiting="%{customdata:.0%}", copying="%{z:.0%}"),
+    )
     return [
         go.Heatmap(
             z=waiting, colorscale=[(0, theme.fade(theme.ALERT, 0)), (1, _WAITING)], hoverinfo="skip", **grid
@@ -139,6 +158,6 @@ def _shares(atomics: pd.DataFrame, cores: int, window: tuple[float, float]) -> l
         go.Heatmap(
             z=copying, customdata=waiting, colorscale=theme.ramp(_COPYING, 0), hovertemplate=hover, **grid
         ),
-        go.Bar(name="Waiting", x=[None], y=[None], marker_color=_WAITING),
-        go.Bar(name="Copying", x=[None], y=[None], marker_color=_COPYING),
+        go.Bar(name=tr("Waiting"), x=[None], y=[None], marker_color=_WAITING),
+        go.Bar(name=tr("Copying"), x=[None], y=[None], marker_color=_COPYING),
     ]

@@ -14,6 +14,7 @@ from npuscope.charts.theme import ALERT, MUTED, escape, fade
 from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.machine.isa import OPS
 from npuscope.record import Record
+from npuscope.support.translation import tr
 
 _MOST_IN_LANE = 60
 _HOLDS_LABEL = 0.07
@@ -42,7 +43,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
         axis, span = f"y{number + 1}".removesuffix("1"), core_rows(trace, core)
         top, share = 1 - number / len(cores), 1 / len(cores)
         axes[axis.replace("y", "yaxis")] = theme.bare_axis(
-            f"Core {core}",
+            tr("Core {core}", core=core),
             domain=(top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
             range=(PIPE_SLOTS - 0.5, -0.6),
             tickvals=list(map(int, PIPES)),
@@ -100,7 +101,7 @@ def _label(run: Record, row: int, outline: dict[str, Any], before: bool) -> dict
         "xanchor": "right" if before else "left",
         "y": (outline["y0"] + outline["y1"]) / 2,
         "yref": outline["yref"],
-        "text": f"{escape(op.label)} · line {run.trace.site_of(row).line}",
+        "text": f"{escape(op.label)} · {tr('line {line}', line=run.trace.site_of(row).line)}",
         "showarrow": False,
         "font": {"size": 12, "color": ALERT, "weight": 600},
         "borderpad": 3,
@@ -121,7 +122,7 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
     np.add.at(wrong, cells, placed["wrong"].to_numpy())
     cores_axis, tiles_axis = (
         theme.bare_axis(title, ticks="", dtick=1 if count < 8 else None)
-        for title, count in zip(("Core", "Tile"), counts, strict=True)
+        for title, count in zip((tr("Core"), tr("Tile")), counts, strict=True)
     )
     heatmap = {
         "type": "heatmap",
@@ -135,7 +136,10 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
         "ygap": 1,
         "showscale": False,
         "hoverongaps": False,
-        "hovertemplate": "Core %{y}, tile %{x}<br><b>%{z:,} wrong</b><extra></extra>",
+        "hovertemplate": theme.hover(
+            tr("Core {core}, tile {tile}", core="%{y}", tile="%{x}"),
+            tr("<b>{count} wrong</b>", count="%{z:,}"),
+        ),
     }
     height = int(np.clip(50 + 22 * shape[0], 110, 290))
     margin, downwards = {"l": 48, "r": 8, "t": 8, "b": 42}, cores_axis | {"autorange": "reversed"}

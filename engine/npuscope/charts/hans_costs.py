@@ -13,14 +13,15 @@ from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.counting import read_counting
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import marked, tr, trp
 
 _COUNTED = Pipe.VECTOR.colour
 _MOST_POINTS = 1024
 _PARTS = {
-    "Low bytes": "All but the top byte of each value, stored unchanged",
-    "Top bytes": "As they are, as packed ranks, or at their entropy",
-    "Tails": "The header, and each core's final state, which holds its last ranks",
-    "Widths": "The bit width of each block of 64",
+    marked("Low bytes"): marked("All but the top byte of each value, stored unchanged"),
+    marked("Top bytes"): marked("As they are, as packed ranks, or at their entropy"),
+    marked("Tails"): marked("The header, and each core's final state, which holds its last ranks"),
+    marked("Widths"): marked("The bit width of each block of 64"),
 }
 
 
@@ -37,10 +38,14 @@ def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
 
     passes, distinct = means(counting.passes), means(counting.distinct)
     places = np.column_stack([counting.tile_core[firsts], within_core[firsts]]).tolist()
-    scope = f" and the next {group - 1}, on average" if group > 1 else ""
+    scope = tr(" and the next {count}, on average", count=group - 1) if group > 1 else ""
     hovers = [
-        f"<b>Core {core}, tile {tile}</b>{scope}<br>{found:.3g} distinct symbols, "
-        + (f"{made:.3g} passes" if made else "read value by value on the Scalar pipe")
+        f"<b>{tr('Core {core}, tile {tile}', core=core, tile=tile)}</b>{scope}<br>"
+        + (
+            tr("{found:.3g} distinct symbols, {made:.3g} passes", found=found, made=made)
+            if made
+            else tr("{found:.3g} distinct symbols, read value by value on the Scalar pipe", found=found)
+        )
         for (core, tile), made, found in zip(places, passes, distinct, strict=True)
     ]
     figure = theme.figure(
@@ -49,15 +54,19 @@ def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
         bargap=0.2 if tiles <= 64 else 0,
         hovermode="x",
         xaxis={
-            "title": theme.title(f"Tile of {counting.tile_length:,} values, in the tensor's order"),
+            "title": theme.title(
+                tr("Tile of {tile_length:,} values, in the tensor's order", tile_length=counting.tile_length)
+            ),
             "tickformat": ",d",
         },
-        yaxis=theme.fixed_axis("Passes", rangemode="tozero"),
+        yaxis=theme.fixed_axis(trp("over a tile", "Passes"), rangemode="tozero"),
     )
     bar = {"x": firsts + (group - 1) / 2, "marker_line_width": 0}
     hover = {"customdata": places, "hovertext": hovers, "hoverinfo": "text"}
-    figure.add_bar(y=passes, name="Passes", marker_color=theme.fade(_COUNTED, 0.35), **hover, **bar)
-    figure.add_bar(y=distinct, name="Distinct symbols", marker_color=_COUNTED, hoverinfo="skip", **bar)
+    figure.add_bar(
+        y=passes, name=trp("over a tile", "Passes"), marker_color=theme.fade(_COUNTED, 0.35), **hover, **bar
+    )
+    figure.add_bar(y=distinct, name=tr("Distinct symbols"), marker_color=_COUNTED, hoverinfo="skip", **bar)
     if picked.core is not None:
         own = np.flatnonzero(counting.tile_core == picked.core)
         own = own if picked.tile is None else own[picked.tile :][:1]
@@ -71,7 +80,7 @@ def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
 def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
     """The tensor as it is, as HANS stores it, and as an ideal coder of the top byte would."""
     values = size.values
-    rows = ("Original", "HANS", "Entropy limit")
+    rows = (tr("Original"), "HANS", tr("Entropy limit"))
     parts = {
         "Low bytes": (theme.fade(theme.MUTED, 0.4), (size.mantissa,) * 3),
         "Top bytes": (theme.ACCENT, (values, size.ranks, math.ceil(values * entropy_bits(pdf) / 8))),
@@ -85,7 +94,7 @@ def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
         bargap=0.42,
         legend=theme.PLAIN_LEGEND | {"x": -0.25, "traceorder": "normal"},
         xaxis=theme.bare_axis(
-            "Share of the original size",
+            tr("Share of the original size"),
             range=(0, 1.3 * totals.max() / size.original),
             tickvals=np.arange(0, 1.01, 0.25),
             tickformat=".0%",
@@ -96,10 +105,18 @@ def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
         figure.add_bar(
             y=rows,
             x=np.divide(amounts, size.original),
-            name=name,
+            name=tr(name),
             orientation="h",
             marker={"color": colour, "line_width": 0},
-            hovertext=[f"<b>{name}</b>: {amount:,} bytes<br>{_PARTS[name]}" for amount in amounts],
+            hovertext=[
+                tr(
+                    "<b>{part}</b>: {amount:,} bytes<br>{about}",
+                    part=tr(name),
+                    amount=amount,
+                    about=tr(_PARTS[name]),
+                )
+                for amount in amounts
+            ],
             hoverinfo="text",
         )
     for row, total in zip(rows, totals, strict=True):
@@ -114,13 +131,20 @@ def widths_chart(size: CompressedSize) -> go.Figure:
     blocks = size.blocks_by_width[1:]
     figure = theme.figure(
         250,
-        xaxis=theme.fixed_axis("Bits a top byte", dtick=1),
-        yaxis=theme.fixed_axis("Blocks", tickformat=".0%"),
+        xaxis=theme.fixed_axis(tr("Bits a top byte"), dtick=1),
+        yaxis=theme.fixed_axis(trp("of 64 values", "Blocks"), tickformat=".0%"),
     )
     return figure.add_bar(
         x=np.arange(1, len(blocks) + 1),
         y=blocks / blocks.sum(),
         customdata=blocks,
         marker={"color": theme.ACCENT, "line_width": 0},
-        hovertemplate="<b>%{x} bits</b><br>%{customdata:,} blocks, %{y:.1%}<extra></extra>",
+        hovertemplate=theme.hover(
+            tr(
+                "<b>{bits} bits</b><br>{blocks} blocks, {share}",
+                bits="%{x}",
+                blocks="%{customdata:,}",
+                share="%{y:.1%}",
+            )
+        ),
     )

@@ -17,8 +17,9 @@ from npuscope.hans.rates import PLANNED, PUBLISHED
 from npuscope.hans.survey import Survey
 from npuscope.hans.verdict import Verdict
 from npuscope.machine.architecture import Pipe
+from npuscope.support.translation import marked, tr, trp
 
-ORDERS = ("Kind", "Name", "Entropy")
+ORDERS = (marked("Kind"), marked("Name"), marked("Entropy"))
 MOST_ROWS = 2000
 """Of a model with more float tensors, the heatmap shows the largest."""
 
@@ -57,15 +58,15 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         margin={"t": 34},
         hovermode="closest",
         xaxis=theme.bare_axis(
-            SYMBOL_TITLE,
+            tr(SYMBOL_TITLE),
             domain=(0, 0.7),
             type="category",
             tickvals=columns[::every],
             ticktext=ticks[::every],
             tickangle=0,
         ),
-        xaxis2=theme.fixed_axis("Entropy (bits)", domain=(0.725, 0.85), **beside),
-        xaxis3=theme.fixed_axis("HANS size", domain=(0.875, 1), tickformat=".0%", **beside),
+        xaxis2=theme.fixed_axis(tr("Entropy (bits)"), domain=(0.725, 0.85), **beside),
+        xaxis3=theme.fixed_axis(tr("HANS size"), domain=(0.875, 1), tickformat=".0%", **beside),
         yaxis={
             "type": "category",
             "range": (len(names) - 0.5, -0.5),
@@ -92,7 +93,9 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
             "tickvals": np.sqrt([0.01, 0.1, 0.4, 0.9]),
             "ticktext": ["1 %", "10 %", "40 %", "90 %"],
         },
-        hovertemplate="<b>%{y}</b><br>%{x}<br>%{customdata:.3~%} of its values<extra></extra>",
+        hovertemplate=theme.hover(
+            "<b>%{y}</b>", "%{x}", tr("{share} of its values", share="%{customdata:.3~%}")
+        ),
     )
     taken = (table["refusal"] == "").to_numpy()
     dots = {"y": labels, "mode": "markers"}
@@ -101,7 +104,7 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         x=table["entropy_bits"],
         xaxis="x2",
         marker={"size": size, "color": np.where(taken, _COUNT, theme.fade(theme.MUTED, 0.6))},
-        hovertemplate="<b>%{y}</b><br>%{x:.2f} bits a top byte<extra></extra>",
+        hovertemplate=theme.hover("<b>%{y}</b>", tr("{bits} bits a top byte", bits="%{x:.2f}")),
         **dots,
     )
     figure.add_scatter(
@@ -109,7 +112,9 @@ def heatmap(survey: Survey, order: str = ORDERS[0], picked: str | None = None) -
         xaxis="x3",
         marker={"size": size, "color": _SAVED},
         customdata=table["compressed_bytes"].astype(float),
-        hovertemplate="<b>%{y}</b><br>%{customdata:,} B, %{x:.1%} of its size<extra></extra>",
+        hovertemplate=theme.hover(
+            "<b>%{y}</b>", tr("{size} B, {share} of its size", size="%{customdata:,}", share="%{x:.1%}")
+        ),
         **dots,
     )
     _mark_signs(figure, int(np.searchsorted(symbols, BINS // 2)), len(symbols))
@@ -159,10 +164,10 @@ def _row_labels(names: list[str], order: str) -> tuple[list[int], list[str], lis
 def _mark_signs(figure: go.Figure, positives: int, bins: int) -> None:
     label = {"y": 1, "yref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     if positives:
-        figure.add_annotation(text="Positive", x=-0.5, font_color=theme.MUTED, **label)
+        figure.add_annotation(text=tr("Positive"), x=-0.5, font_color=theme.MUTED, **label)
     if positives < bins:
         edge, line = positives - 0.5, {"color": theme.MUTED, "width": 1, "dash": "dot"}
-        figure.add_annotation(text="Negative", x=edge, font_color=theme.MUTED, **label)
+        figure.add_annotation(text=tr("Negative"), x=edge, font_color=theme.MUTED, **label)
         figure.add_shape(type="line", x0=edge, x1=edge, y0=0, y1=1, yref="paper", line=line)
 
 
@@ -173,10 +178,13 @@ def trade_off_chart(survey: Survey, verdict: Verdict) -> go.Figure:
         230,
         hovermode="x",
         legend=theme.PLAIN_LEGEND,
-        xaxis=theme.fixed_axis("Size of fixed (bytes a value)"),
-        yaxis=theme.fixed_axis("Share of the original", tickformat=".0%"),
+        xaxis=theme.fixed_axis(tr("Size of fixed (bytes a value)")),
+        yaxis=theme.fixed_axis(tr("Share of the original"), tickformat=".0%"),
     )
-    for name, column, colour in [("Saved", "saved_bytes", _SAVED), ("Spilled", "spilled_bytes", _SPILLED)]:
+    for name, column, colour in [
+        (trp("bytes", "Saved"), "saved_bytes", _SAVED),
+        (tr("Spilled"), "spilled_bytes", _SPILLED),
+    ]:
         figure.add_scatter(
             x=table.index,
             y=table[column] / verdict.original_bytes,
@@ -198,28 +206,33 @@ def trade_off_chart(survey: Survey, verdict: Verdict) -> go.Figure:
 def reuse_chart(verdict: Verdict) -> go.Figure:
     """The compressed size, by where its PDF comes from."""
     losses = {
-        "Its own": 0,
-        "The model's": verdict.pooled_pdf_loss_bytes,
-        "The first's": verdict.first_pdf_loss_bytes,
+        tr("Its own"): 0,
+        tr("The model's"): verdict.pooled_pdf_loss_bytes,
+        tr("The first's"): verdict.first_pdf_loss_bytes,
     }
     sizes = [verdict.compressed_bytes + loss for loss in losses.values()]
     shares = [size / verdict.original_bytes for size in sizes]
     hovers = [f"{size:,} B" for size in sizes]
     figure = _bars(list(losses), shares, [f"{share:.2%}".replace("%", " %") for share in shares], hovers)
-    return figure.update_xaxes(title=theme.title("Compressed size, by PDF"), tickformat=".0%", dtick=0.25)
+    return figure.update_xaxes(title=theme.title(tr("Compressed size, by PDF")), tickformat=".0%", dtick=0.25)
 
 
 def link_chart(verdict: Verdict) -> go.Figure:
     """The link speed below which HANS pays, by each published pair of rates."""
     speeds = [rates.break_even_gb_s(verdict.share) for rates in PUBLISHED]
     hovers = [
-        f"<b>Encode {rates.encode_gb_s:.4g} GB/s, decode {rates.decode_gb_s:.4g} GB/s</b><br>"
-        + rates.source.replace(": ", ":<br>").replace(". ", ".<br>")
+        tr(
+            "<b>Encode {encode:.4g} GB/s, decode {decode:.4g} GB/s</b>",
+            encode=rates.encode_gb_s,
+            decode=rates.decode_gb_s,
+        )
+        + "<br>"
+        + re.sub(r"([:.]) |([：。])(?=.)", r"\1\2<br>", tr(rates.source))
         for rates in PUBLISHED
     ]
-    titles = [rates.title for rates in PUBLISHED]
+    titles = [tr(rates.title) for rates in PUBLISHED]
     figure = _bars(titles, speeds, [f"{speed:.3g}" for speed in speeds], hovers, PUBLISHED.index(PLANNED))
-    return figure.update_xaxes(title=theme.title("Break-even link speed (GB/s)"))
+    return figure.update_xaxes(title=theme.title(tr("Break-even link speed (GB/s)")))
 
 
 def _bars(

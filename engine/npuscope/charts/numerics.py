@@ -12,14 +12,15 @@ from npuscope.analysis.wording import format_percent
 from npuscope.charts import theme
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Pipe
+from npuscope.support.translation import marked, tr, trp
 from npuscope.tileop import MASK_LEN, CastMode, continuous_mask
 from npuscope.tileop.rounding import Rounded, bits_of
 
 _FIELD_COLOURS = {
-    "Sign": theme.CATEGORIES[4],
-    "Exponent": theme.CATEGORIES[1],
-    "Fraction": theme.ACCENT,
-    "Integer": theme.CATEGORIES[6],
+    marked("Sign"): theme.CATEGORIES[4],
+    marked("Exponent"): theme.CATEGORIES[1],
+    marked("Fraction"): theme.ACCENT,
+    marked("Integer"): theme.CATEGORIES[6],
 }
 _ERROR_BINS = 41
 _MOST_CELLS = 64
@@ -49,8 +50,10 @@ def bits_chart(value: NDArray[Any], rounded: Sequence[Rounded]) -> go.Figure:
     for field, colour in _FIELD_COLOURS.items():
         if cells[field]:
             y, x, places, bits, differs = np.array(cells[field]).T
-            hovers = [f"Bit {place:.0f}: {field.lower()}" for place in places]
-            _cells(figure, field, colour, x, y, bits > 0, hovers, digits=True, outlined=differs > 0)
+            hovers = [
+                tr("Bit {place:.0f}: {field}", place=place, field=tr(field).lower()) for place in places
+            ]
+            _cells(figure, tr(field), colour, x, y, bits > 0, hovers, digits=True, outlined=differs > 0)
     return figure
 
 
@@ -104,7 +107,7 @@ def errors_chart(rounded: Sequence[Rounded]) -> go.Figure:
         30 * len(rounded) + 100,
         barmode="overlay",
         showlegend=False,
-        xaxis=theme.fixed_axis("Result minus value (ulp)", range=(-1.05, 1.05), dtick=0.5, showgrid=True),
+        xaxis=theme.fixed_axis(tr("Result minus value (ulp)"), range=(-1.05, 1.05), dtick=0.5, showgrid=True),
         yaxis=theme.bare_axis(
             tickvals=0.4 - np.arange(len(rounded)),
             ticktext=[way.name for way in rounded],
@@ -120,8 +123,13 @@ def errors_chart(rounded: Sequence[Rounded]) -> go.Figure:
             width=0.046,
             marker={"color": theme.ACCENT if way.mode is not None else theme.CATEGORIES[1], "line_width": 0},
             hovertext=[
-                f"<b>{way.name}</b><br>{count:,} values, {format_percent(count / max(counts.sum(), 1))}, "
-                f"are off by about {centre:+.2f} ulp"
+                tr(
+                    "<b>{way}</b><br>{count:,} values, {share}, are off by about {centre:+.2f} ulp",
+                    way=way.name,
+                    count=count,
+                    share=format_percent(count / max(counts.sum(), 1)),
+                    centre=centre,
+                )
                 for count, centre in zip(counts, centres, strict=True)
             ],
             hoverinfo="text",
@@ -135,7 +143,9 @@ def mask_chart(lanes: int) -> go.Figure:
     lane, per_row = np.arange(2 * MASK_LEN), MASK_LEN // 2
     on = np.array([bool((high << MASK_LEN | low) >> int(bit) & 1) for bit in lane])
     missed = (lane < lanes) & ~on
-    states = np.select([on, missed], ["on", "off, though it was asked for"], "off")
+    states = np.select(
+        [on, missed], [trp("lane", "on"), tr("off, though it was asked for")], trp("lane", "off")
+    )
     firsts = lane[::per_row]
     figure = theme.figure(
         120,
@@ -145,7 +155,10 @@ def mask_chart(lanes: int) -> go.Figure:
         xaxis=theme.bare_axis(visible=False, range=(-0.6, per_row - 0.4)),
         yaxis=theme.rows_axis([f"{first}–{first + per_row - 1}" for first in firsts]),
     )
-    hovers = [f"Lane {number}: {state}" for number, state in zip(lane, states, strict=True)]
+    hovers = [
+        tr("Lane {number}: {state}", number=number, state=state)
+        for number, state in zip(lane, states, strict=True)
+    ]
     _cells(figure, "", Pipe.VECTOR.colour, lane % per_row, lane // per_row, on, hovers, outlined=missed)
     return figure
 
@@ -160,7 +173,10 @@ def offset_chart(shape: Sequence[int], index: Sequence[int]) -> go.Figure:
         xaxis=theme.bare_axis(visible=False, range=(0, 1)),
         yaxis=theme.bare_axis(
             tickvals=np.arange(len(shape)),
-            ticktext=[f"{at:,} of {length:,}" for at, length in zip(index, shape, strict=True)],
+            ticktext=[
+                tr("{at:,} of {length:,}", at=at, length=length)
+                for at, length in zip(index, shape, strict=True)
+            ],
             range=(len(shape) - 0.6, -0.4),
         ),
     )

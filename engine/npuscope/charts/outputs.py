@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
+from npuscope.support.translation import tr
 
 _BINS = 400
 
@@ -25,12 +26,16 @@ def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go
         showlegend=False,
         hovermode="x",
         margin={"t": 8},
-        xaxis={"title": theme.title("Element"), "tickformat": ",d"},
+        xaxis={"title": theme.title(tr("Element")), "tickformat": ",d"},
         yaxis={"fixedrange": True},
         yaxis2=theme.fixed_axis(overlaying="y", range=[0, 16], visible=False),
     )
     line = {"color": theme.ACCENT, "width": 1, "shape": "hv"}
-    hover = "%{y:.6g}" if width == 1 else f"{width:,} elements, from %{{customdata:.6g}} to %{{y:.6g}}"
+    hover = "%{y:.6g}"
+    if width > 1:
+        hover = tr(
+            "{count:,} elements, from {low} to {high}", count=width, low="%{customdata:.6g}", high=hover
+        )
     figure.add_scatter(x=starts, y=low, line=line, mode="lines", hoverinfo="skip")
     band = {"fill": "tonexty", "fillcolor": theme.fade(theme.ACCENT, 0.25), "customdata": low}
     figure.add_scatter(x=starts, y=high, line=line, mode="lines", hovertemplate=hover, **band)
@@ -43,7 +48,7 @@ def envelope(values: NDArray[Any], wrong: NDArray[np.bool_] | None = None) -> go
             offset=0,
             yaxis="y2",
             marker={"color": theme.ALERT, "line": {"width": 0}},
-            hovertemplate="%{customdata:,} differ",
+            hovertemplate=tr("{count} differ", count="%{customdata:,}"),
         )
     return figure
 

@@ -11,6 +11,7 @@ from npuscope.charts import theme
 from npuscope.charts.vector import ACTIVE
 from npuscope.dtypes import DType
 from npuscope.machine.isa import REPEAT
+from npuscope.support.translation import tr, trp
 from npuscope.values.registers import Operand, Step
 
 MOST_STEPS = 32
@@ -46,7 +47,12 @@ def pass_overview(steps: Sequence[Step], current: int, byte: int = 0) -> go.Figu
 def step_detail(step: Step, byte: int = 0) -> go.Figure:
     """The values that one step read and wrote, in the lanes around `byte`."""
     low, high = detail_bytes(step, byte)
-    labels = [f"{each.role.capitalize()} <b>{each.name}</b> · {_kind(each)}" for each in step.operands]
+    roles = {
+        "source": trp("operand", "Source"),
+        "mask": trp("operand", "Mask"),
+        "result": trp("operand", "Result"),
+    }
+    labels = [f"{roles[each.role]} <b>{each.name}</b> · {_kind(each)}" for each in step.operands]
     figure = _figure(range(len(labels)), labels, 30, (low, high), (high - low) // 8, least_rows=4)
     for index, operand in enumerate(step.operands):
         size = operand.values.itemsize
@@ -75,7 +81,7 @@ def _figure(
         showlegend=False,
         margin={"l": _LEFT, "r": 14, "t": 4, "b": 42},
         xaxis=theme.bare_axis(
-            "Byte of the register", automargin=False, range=span, dtick=tick, ticks="outside", ticklen=3
+            tr("Byte of the register"), automargin=False, range=span, dtick=tick, ticks="outside", ticklen=3
         ),
         yaxis=theme.bare_axis(
             automargin=False,
@@ -92,11 +98,15 @@ def _row(operand: Operand, y: int, lanes: slice = slice(0, None)) -> go.Heatmap:
     numbers = np.arange(len(operand.values))[lanes]
     values, active = operand.values[lanes].tolist(), operand.active[lanes]
     if operand.is_mask:
-        hovers = [f"bit {bit}: {value:d}" for bit, value in zip(numbers, values, strict=True)]
+        hovers = [
+            tr("bit {bit}: {value:d}", bit=bit, value=value)
+            for bit, value in zip(numbers, values, strict=True)
+        ]
     else:
         style = ".8g" if isinstance(values[0], float) else "d"
+        working, masked = tr("lane {lane}: {value}"), tr("lane {lane}: {value} (masked off)")
         hovers = [
-            f"lane {lane}: {value:{style}}{'' if on else ' (masked off)'}"
+            (working if on else masked).format(lane=lane, value=format(value, style))
             for lane, value, on in zip(numbers, values, active, strict=True)
         ]
     return go.Heatmap(
@@ -134,7 +144,7 @@ def _step_label(step: Step, index: int, current: bool) -> str:
 
 
 def _kind(operand: Operand) -> str:
-    return "bits" if operand.is_mask else str(DType.parse(operand.values.dtype))
+    return tr("bits") if operand.is_mask else str(DType.parse(operand.values.dtype))
 
 
 def _short(value: Any) -> str:

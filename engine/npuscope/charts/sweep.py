@@ -10,17 +10,17 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
-from npuscope.machine.architecture import PIPES, Pipe
+from npuscope.support.translation import marked, tr, trp
 
 MEASURES = {
-    "time_us": "Predicted time (µs)",
-    **{
-        f"{pipe.key}_busy_us": f"{pipe.title} busy per core (µs)" for pipe in PIPES if pipe is not Pipe.SCALAR
-    },
-    "atomic_wait_us": "Atomic wait, summed over cores (µs)",
-    "ub_reserved_bytes": "UB reserved (B)",
-    "mask_utilisation": "Mask use",
-    "instructions": "Instructions of all cores",
+    "time_us": marked("Predicted time (µs)"),
+    "vector_busy_us": marked("Vector busy per core (µs)"),
+    "mte2_busy_us": marked("MTE2 busy per core (µs)"),
+    "mte3_busy_us": marked("MTE3 busy per core (µs)"),
+    "atomic_wait_us": marked("Atomic wait, summed over cores (µs)"),
+    "ub_reserved_bytes": marked("UB reserved (B)"),
+    "mask_utilisation": marked("Mask use"),
+    "instructions": marked("Instructions of all cores"),
 }
 
 Axes = Mapping[str, Sequence[Any]]
@@ -45,7 +45,7 @@ def sweep_lines(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> go
         _HEIGHT,
         xaxis={"title": theme.title(theme.escape(across)), **scale},
         yaxis={
-            "title": theme.title(MEASURES[measure]),
+            "title": theme.title(tr(MEASURES[measure])),
             "rangemode": "tozero",
             "showticklabels": len(table) > 0,
         },
@@ -61,14 +61,21 @@ def sweep_lines(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> go
     for number, value in enumerate(axes[others[0]] if others else [None]):
         points = sound[sound[others[0]].isin([value])] if others else sound
         colour = theme.CATEGORIES[number % len(theme.CATEGORIES)]
-        name = theme.escape(f"{others[0]} = {value}" if others else MEASURES[measure])
+        name = theme.escape(f"{others[0]} = {value}" if others else tr(MEASURES[measure]))
         add(points, points[measure], name=name, mode="lines+markers", marker={"color": colour, "size": 8})
     if len(failed):
         marker = {"symbol": "x-thin", "size": 9, "line": {"color": theme.ALERT, "width": 2}}
-        add(failed, [0] * len(failed), name="Error", mode="markers", marker=marker, cliponaxis=False)
+        add(
+            failed,
+            [0] * len(failed),
+            name=trp("failure", "Error"),
+            mode="markers",
+            marker=marker,
+            cliponaxis=False,
+        )
     if (best := fastest(table)) is not None:
         ring = {"symbol": "circle-open", "size": 18, "color": theme.MUTED, "line": {"width": 2}}
-        add(table.loc[[best.name]], [best[measure]], name="Fastest", mode="markers", marker=ring)
+        add(table.loc[[best.name]], [best[measure]], name=tr("Fastest"), mode="markers", marker=ring)
     return figure
 
 
@@ -100,7 +107,7 @@ def sweep_heatmap(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> 
     shared = cells | {"xgap": 2, "ygap": 2, "hoverongaps": False}
     faint = theme.fade(theme.ALERT, 0.15)
     figure.add_heatmap(z=failed, colorscale=[(0, faint), (1, faint)], showscale=False, **shared)
-    bar = {"title": {"text": MEASURES[measure], "side": "right"}, "thickness": 12, "outlinewidth": 0}
+    bar = {"title": {"text": tr(MEASURES[measure]), "side": "right"}, "thickness": 12, "outlinewidth": 0}
     figure.add_heatmap(z=values, colorscale=_colours(values), colorbar=bar, **shared)
     if values.size <= _LABELLED_CELLS:
         y, x = np.indices(shape).reshape(2, -1)
@@ -148,8 +155,7 @@ def _hovers(points: pd.DataFrame, axes: Axes, measure: str) -> list[str]:
     for point in points.to_dict("records"):
         where = theme.escape(", ".join(f"{name} = {point[name]}" for name in axes))
         reason = "<br>".join(map(theme.escape, textwrap.wrap(point["error"][:400], 60)))
-        other = "" if point["same_output"] else "<br>It computes something else, so it cannot win."
-        hovers.append(
-            f"<b>{where}</b><br>{reason or f'{MEASURES[measure]}: {_number(point[measure])}{other}'}"
-        )
+        other = "" if point["same_output"] else f"<br>{tr('It computes something else, so it cannot win.')}"
+        outcome = reason or f"{tr(MEASURES[measure])}: {_number(point[measure])}{other}"
+        hovers.append(f"<b>{where}</b><br>{outcome}")
     return hovers

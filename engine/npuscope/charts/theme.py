@@ -16,6 +16,7 @@ from npuscope.analysis.wording import format_count as format_count
 from npuscope.analysis.wording import format_percent as format_percent
 from npuscope.analysis.wording import format_rate as format_rate
 from npuscope.analysis.wording import format_time as format_time
+from npuscope.support.translation import tr
 
 ACCENT = "#7A6FF0"
 """What is picked, and data that belongs to no pipe."""
@@ -90,7 +91,7 @@ def time_axis(window: tuple[float, float], total_us: float) -> dict[str, Any]:
         "range": window,
         "minallowed": 0,
         "maxallowed": total_us,
-        "title": title("Predicted time (µs)"),
+        "title": title(tr("Predicted time (µs)")),
         "tickformat": ",~f",
         "hoverformat": f",.{time_decimals(window)}f",
         "showgrid": True,
@@ -100,6 +101,11 @@ def time_axis(window: tuple[float, float], total_us: float) -> dict[str, Any]:
 def time_decimals(window: tuple[float, float]) -> int:
     """The decimals of a microsecond that tell two pixels of `window` apart."""
     return max(0, 3 - math.floor(math.log10(max(window[1] - window[0], 1e-3))))
+
+
+def hover(*lines: str) -> str:
+    """A hover template without the trace's name beside it."""
+    return f"{'<br>'.join(lines)}<extra></extra>"
 
 
 def escape(text: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from npuscope.charts.selection import NOTHING, Selection
 from npuscope.explain.path import source_text
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.support.translation import tr, trn
 
 ACTIVE = Pipe.VECTOR.colour
 IDLE = theme.fade(theme.ALERT, 0.55)
@@ -37,11 +39,14 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
     places = [(each["file"], each["line"]) for each in records]
     sources = [source_text(run.trace, *place) for place in places]
     hovers = [
-        f"<b>Line {each['line']}</b> · {each['op']}<br>{theme.escape(source[:80])}<br>"
-        f"{format_count(each['issues'])} issued, {_amounts(each)}"
+        f"<b>{tr('Line {line}', line=each['line'])}</b> · {each['op']}<br>{theme.escape(source[:80])}<br>"
+        + tr("{issues} issued, {amounts}", issues=format_count(each["issues"]), amounts=_amounts(each))
         for each, source in zip(records, sources, strict=True)
     ]
     chosen = [picked.has_line(*place) for place in places]
+    labels = [
+        f"{re.split('[,、]', each['op'])[0]} · {tr('line {line}', line=each['line'])}" for each in records
+    ]
     rows = np.arange(len(lines))
     figure = theme.figure(
         40 + _LINE_PIXELS * max(len(lines), 2),
@@ -51,7 +56,7 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
         xaxis=theme.fixed_axis(
             visible=False, range=(0, 1.85 * lines["vector_repeats"].to_numpy().max(initial=1))
         ),
-        yaxis=theme.rows_axis([f"{each['op'].split(',')[0]} · line {each['line']}" for each in records], 2),
+        yaxis=theme.rows_axis(labels, 2),
     )
     for name, repeats, colour in _split(lines):
         bars = _bars(name, colour, chosen, hovers, places)
@@ -76,7 +81,7 @@ def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
     sums = work.groupby(work["core"] // together * together)[WORK].sum()
     sums = with_utilisation(sums.reindex(range(0, cores, together), fill_value=0))
     hovers = [
-        f"<b>{_span('Core', first, together, cores)}</b><br>{_amounts(each)}"
+        f"<b>{_cores(first, together, cores)}</b><br>{_amounts(each)}"
         for first, each in zip(sums.index, sums.to_dict("records"), strict=True)
     ]
     chosen = [picked.core is None or 0 <= picked.core - first < together for first in sums.index]
@@ -88,9 +93,9 @@ def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
         showlegend=False,
         margin={"t": 14},
         xaxis=theme.bare_axis(
-            "Core", tickvals=np.arange(0, cores, core_tick(cores)), range=(middle - half, middle + half)
+            tr("Core"), tickvals=np.arange(0, cores, core_tick(cores)), range=(middle - half, middle + half)
         ),
-        yaxis=theme.fixed_axis("Repeats", rangemode="nonnegative"),
+        yaxis=theme.fixed_axis(tr("Repeats"), rangemode="nonnegative"),
     )
     for name, repeats, colour in _split(sums):
         bars = _bars(name, colour, chosen, hovers, sums.index.tolist())
@@ -126,7 +131,7 @@ def repeats_by_tile(
             (1, ACTIVE),
         ]
         colours = {"z": share, "colorscale": scale, "zmax": 100, "colorbar_ticksuffix": " %"}
-    about = "Core %{y:.0f}, tile %{x:.0f}" if tall * wide == 1 else "Mean near core %{y:.0f}, tile %{x:.0f}"
+    about = tr("Core {core}, tile {tile}") if tall * wide == 1 else tr("Mean near core {core}, tile {tile}")
     cells = go.Heatmap(
         **colours,
         zmin=0,
@@ -138,16 +143,22 @@ def repeats_by_tile(
         ygap=int(shape[0] <= 64),
         customdata=np.dstack([repeats, np.nan_to_num(share)]).astype(np.float32),
         hoverongaps=False,
-        hovertemplate=f"<b>{about}</b><br>%{{customdata[0]:,.0f}} repeats, "
-        "%{customdata[1]:.1f} % of lanes active<extra></extra>",
+        hovertemplate=theme.hover(
+            f"<b>{about}</b>".format(core="%{y:.0f}", tile="%{x:.0f}"),
+            tr(
+                "{repeats} repeats, {percent} % of lanes active",
+                repeats="%{customdata[0]:,.0f}",
+                percent="%{customdata[1]:.1f}",
+            ),
+        ),
         colorbar={"thickness": 8, "outlinewidth": 0, "ypad": 0},
     )
     figure = theme.figure(
         height,
         margin={"t": 14},
-        xaxis=theme.bare_axis("Tile", dtick=core_tick(tiles), tickformat=",d"),
+        xaxis=theme.bare_axis(tr("Tile"), dtick=core_tick(tiles), tickformat=",d"),
         yaxis=theme.bare_axis(
-            "Core",
+            tr("Core"),
             tickvals=np.arange(0, cores, core_tick(cores)),
             range=(max(shape[0] * tall, 8) - 0.5, -0.5),
         ),
@@ -161,7 +172,7 @@ def repeats_by_tile(
 
 def _split(work: pd.DataFrame) -> list[tuple[str, Any, str]]:
     idle = work["idle_repeats"]
-    return [("Active lanes", work["vector_repeats"] - idle, ACTIVE), ("Idle lanes", idle, IDLE)]
+    return [(tr("Active lanes"), work["vector_repeats"] - idle, ACTIVE), (tr("Idle lanes"), idle, IDLE)]
 
 
 def _bars(name: str, colour: str, chosen: list[bool], hovers: list[str], picks: list[Any]) -> go.Bar:
@@ -176,10 +187,18 @@ def _bars(name: str, colour: str, chosen: list[bool], hovers: list[str], picks: 
 
 def _amounts(work: Any) -> str:
     if not work["total_lanes"]:
-        return "no vector work"
+        return tr("no vector work")
     repeats, share = work["vector_repeats"], format_percent(work["mask_utilisation"])
-    return f"{format_count(repeats)} repeat{'s' * (repeats != 1)}, {share} active"
+    return trn(
+        "{repeats} repeat, {share} active",
+        "{repeats} repeats, {share} active",
+        int(repeats),
+        repeats=format_count(repeats),
+        share=share,
+    )
 
 
-def _span(noun: str, first: int, length: int, end: int) -> str:
-    return f"{noun} {first}" if length == 1 else f"{noun}s {first}–{min(first + length, end) - 1}"
+def _cores(first: int, length: int, end: int) -> str:
+    if length == 1:
+        return tr("Core {core}", core=first)
+    return tr("Cores {first}–{last}", first=first, last=min(first + length, end) - 1)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from npuscope.support.translation import marked
+
 _GB_PER_GIB = 2**30 / 1e9
 
 
@@ -20,23 +22,23 @@ class Rates:
 
 
 PLANNED = Rates(
-    "Huawei's planning figures",
+    marked("Huawei's planning figures"),
     100,
     111,
-    "What MindSpeed schedules around, in core/memory/compress/utils.py. Not given as measurements.",
+    marked("What MindSpeed schedules around, in core/memory/compress/utils.py. Not given as measurements."),
 )
 PUBLISHED = (
     PLANNED,
     Rates(
-        "The ENEC paper",
+        marked("The ENEC paper"),
         162.6,
         117.7,
-        "Table VII of arXiv 2604.03298, at second hand: kernel time for Qwen3-32B on a 910B2.",
+        marked("Table VII of arXiv 2604.03298, at second hand: kernel time for Qwen3-32B on a 910B2."),
     ),
     Rates(
-        "The ENEC run logs",
+        marked("The ENEC run logs"),
         16.09 * _GB_PER_GIB,
         115.83 * _GB_PER_GIB,
-        "hpdps-group/ENEC at ed51aff: wall time on a 910B2, with upstream's histogram on every call.",
+        marked("hpdps-group/ENEC at ed51aff: wall time on a 910B2, with upstream's histogram on every call."),
     ),
 )

@@ -22,6 +22,7 @@ from npuscope.hans.codec import (
 )
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress
+from npuscope.support.translation import marked, tr
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ def converted(tensors: Mapping[str, StoredTensor], dtype: Any) -> Mapping[str, S
     """With each tensor of floats as `dtype`."""
     wanted = DType.parse(dtype)
     if wanted not in DTYPES:
-        raise InputError(f"HANS takes bfloat16, float16 or float32, not {wanted}.")
+        raise InputError(tr("HANS takes bfloat16, float16 or float32, not {wanted}.", wanted=wanted))
 
     def load(tensor: StoredTensor) -> NDArray[Any]:
         values = tensor.load()
@@ -75,8 +76,12 @@ def read_all(
     taken = [name for name in floats if not readings[name].refusal]
     if not taken:
         raise InputError(
-            f"HANS takes none of these tensors. It needs bfloat16, float16 or float32, with at least "
-            f"{CORE_SHARE:,} elements and a multiple of {BLOCK}."
+            tr(
+                "HANS takes none of these tensors. It needs bfloat16, float16 or float32, with at "
+                "least {core_share:,} elements and a multiple of {block}.",
+                core_share=CORE_SHARE,
+                block=BLOCK,
+            )
         )
     work, done = sum(tensors[name].size for name in floats + taken), 0
 
@@ -97,12 +102,13 @@ def read_all(
 
 
 def _judged(tensor: StoredTensor) -> Reading:
+    """A refusal is a value of the survey's table, and so in English."""
     dtype = tensor.known_dtype
     if dtype not in DTYPES:
-        return Reading(tensor, dtype, "its dtype")
+        return Reading(tensor, dtype, marked("its dtype"))
     if tensor.size < CORE_SHARE:
-        return Reading(tensor, dtype, "too short")
-    return Reading(tensor, dtype, f"not a multiple of {BLOCK}" if tensor.size % BLOCK else "")
+        return Reading(tensor, dtype, marked("too short"))
+    return Reading(tensor, dtype, marked("not a multiple of 64") if tensor.size % BLOCK else "")
 
 
 def _sized(

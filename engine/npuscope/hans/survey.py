@@ -17,13 +17,17 @@ from npuscope.hans.reading import Reading
 from npuscope.hans.verdict import Verdict
 from npuscope.recipe import Knob
 from npuscope.support.caches import cached_property
+from npuscope.support.translation import marked
 
 FIXED = Knob(
     "fixed",
-    "Size of fixed",
+    marked("Size of fixed"),
     "float",
     0.5,
-    "Device bytes set aside for each value's top byte. MindSpeed's default is 0.5. What does not fit spills.",
+    marked(
+        "Device bytes set aside for each value's top byte. MindSpeed's default is 0.5. What does not "
+        "fit spills."
+    ),
     low=0.05,
     high=1.5,
     step=0.01,

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from npuscope.analysis.wording import format_bytes, format_percent
+from npuscope.analysis.wording import format_bytes, format_percent, sentences
 from npuscope.hans.rates import PLANNED, PUBLISHED
+from npuscope.support.translation import marked, tr
 
 _MOST_MOVED = 0.5
 """Where more than this share of the freed memory only moves to the host, swapping does about as well."""
@@ -48,48 +49,88 @@ class Verdict:
     def __str__(self) -> str:
         if self.share >= 1:
             grown = format_percent(self.share)
-            return f"HANS is not worth it: it grows these tensors to {grown} of their size"
-        link = f"links slower than {self.break_even_gb_s:.3g} GB/s"
+            return tr("HANS is not worth it: it grows these tensors to {grown} of their size", grown=grown)
+        speed = self.break_even_gb_s
         if self.worth_it:
             freed = format_percent(self.saved_bytes / self.original_bytes)
-            return f"HANS is worth it: it frees {freed} of the memory, and pays on {link}"
+            return tr(
+                "HANS is worth it: it frees {freed} of the memory, and pays on links slower than "
+                "{speed:.3g} GB/s",
+                freed=freed,
+                speed=speed,
+            )
         if self.best_spilled_bytes < _MOST_MOVED * self.best_saved_bytes:
-            sizes = f"{self.best_fixed:g}, not {self.fixed:g}"
-            return f"HANS is worth it for memory with fixed at {sizes}, and pays on {link}"
-        return f"HANS is not worth it for memory, but pays on {link}"
+            return tr(
+                "HANS is worth it for memory with fixed at {best_fixed:g}, not {fixed:g}, and pays on "
+                "links slower than {speed:.3g} GB/s",
+                best_fixed=self.best_fixed,
+                fixed=self.fixed,
+                speed=speed,
+            )
+        return tr(
+            "HANS is not worth it for memory, but pays on links slower than {speed:.3g} GB/s", speed=speed
+        )
 
     def reasons(self) -> dict[str, str]:
-        """A sentence or two on each of memory, the PDF and the link."""
-        return {"Memory": self._memory(), "One PDF": self._reuse(), "Link": self._link()}
+        """A sentence or two on each of memory, the PDF and the link, by its English heading."""
+        return {
+            marked("Memory"): self._memory(),
+            marked("One PDF"): self._reuse(),
+            marked("Link"): self._link(),
+        }
 
     def _memory(self) -> str:
         def outcome(saved: int, spilled: int) -> str:
-            device = f"frees {format_bytes(saved)}" if saved >= 0 else f"takes {format_bytes(-saved)} more"
-            return f"{device} and spills {format_bytes(spilled) if spilled else 'nothing'}"
+            size = format_bytes(abs(saved))
+            device = tr("frees {size}", size=size) if saved >= 0 else tr("takes {size} more", size=size)
+            if not spilled:
+                return tr("{device} and spills nothing", device=device)
+            return tr("{device} and spills {spilled}", device=device, spilled=format_bytes(spilled))
 
-        chosen = f"With fixed at {self.fixed:g} it {outcome(self.saved_bytes, self.spilled_bytes)}."
+        chosen = tr(
+            "With fixed at {fixed:g} it {outcome}.",
+            fixed=self.fixed,
+            outcome=outcome(self.saved_bytes, self.spilled_bytes),
+        )
         if self.best_fixed == self.fixed or self.best_saved_bytes <= self.best_spilled_bytes:
             return chosen
         best = outcome(self.best_saved_bytes, self.best_spilled_bytes)
-        return f"{chosen} The net gain is greatest at {self.best_fixed:g}, where it {best}."
+        return sentences(
+            chosen,
+            tr(
+                "The net gain is greatest at {best_fixed:g}, where it {best}.",
+                best_fixed=self.best_fixed,
+                best=best,
+            ),
+        )
 
     def _reuse(self) -> str:
         def change(loss: int) -> str:
             if not loss:
-                return "costs nothing"
+                return tr("costs nothing")
             share = format_percent(abs(loss) / self.compressed_bytes)
-            return f"{'costs' if loss > 0 else 'even saves'} {format_bytes(abs(loss))} ({share})"
+            size = format_bytes(abs(loss))
+            return (
+                tr("costs {size} ({share})", size=size, share=share)
+                if loss > 0
+                else tr("even saves {size} ({share})", size=size, share=share)
+            )
 
-        return (
-            f"Reusing the whole model's PDF {change(self.pooled_pdf_loss_bytes)}, and reusing the first "
-            f"tensor's {change(self.first_pdf_loss_bytes)}."
+        pooled, first = change(self.pooled_pdf_loss_bytes), change(self.first_pdf_loss_bytes)
+        return tr(
+            "Reusing the whole model's PDF {pooled}, and reusing the first tensor's {first}.",
+            pooled=pooled,
+            first=first,
         )
 
     def _link(self) -> str:
         if self.share >= 1:
-            return "The compressed bytes are no fewer, so no link is slow enough."
+            return tr("The compressed bytes are no fewer, so no link is slow enough.")
         speeds = [rates.break_even_gb_s(self.share) for rates in PUBLISHED]
-        return (
-            f"Encoding, sending and decoding beats plain sending below {self.break_even_gb_s:.3g} GB/s. "
-            f"The published rates put that between {min(speeds):.3g} and {max(speeds):.3g} GB/s."
+        return tr(
+            "Encoding, sending and decoding beats plain sending below {break_even_gb_s:.3g} GB/s. "
+            "The published rates put that between {min:.3g} and {max:.3g} GB/s.",
+            break_even_gb_s=self.break_even_gb_s,
+            min=min(speeds),
+            max=max(speeds),
         )

@@ -16,31 +16,26 @@ from npuscope.charts import numerics as charts
 from npuscope.dtypes import DType
 from npuscope.machine.casts import cast_modes
 from npuscope.machine.isa import Arch
-from npuscope.support.translation import tr
+from npuscope.support.translation import marked, tr, trn, trp
 from npuscope.tileop import CastMode
 from npuscope.tileop.rounding import Rounded, as_doubles, bits_of, helper_departures, round_every_way
 from pages.widgets import tables
 from pages.widgets.chart import chart
-from pages.widgets.terms import TERMS, term
+from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _MOST_LISTED = 100
+_STAYS = marked("{value} stays {result} in {dtype}; {remark}")
+_BECOMES = marked("{value} becomes {result} in {dtype}; {remark}")
 _ROUNDS = {
-    CastMode.CAST_NONE: "as RINT",
-    CastMode.CAST_RINT: "ties to even",
-    CastMode.CAST_ROUND: "ties away from 0",
-    CastMode.CAST_FLOOR: "down",
-    CastMode.CAST_CEIL: "up",
-    CastMode.CAST_TRUNC: "towards zero",
-    CastMode.CAST_ODD: "to odd",
-    None: "upstream's helper",
-}
-_COLUMN_HELP = {
-    "Numbers": "The mode's number as a CastMode of tileop_common.h, and as a RoundMode of Ascend C.",
-    "Chips": "The chips whose Cast has this mode for these two dtypes.",
-    "Error (ulp)": TERMS["ulp"],
-    "Bias (ulp)": "The mean of result minus value.",
-    "Worst (ulp)": TERMS["ulp"],
+    CastMode.CAST_NONE: marked("as RINT"),
+    CastMode.CAST_RINT: marked("ties to even"),
+    CastMode.CAST_ROUND: marked("ties away from 0"),
+    CastMode.CAST_FLOOR: marked("down"),
+    CastMode.CAST_CEIL: marked("up"),
+    CastMode.CAST_TRUNC: marked("towards zero"),
+    CastMode.CAST_ODD: marked("to odd"),
+    None: marked("upstream's helper"),
 }
 
 
@@ -54,56 +49,78 @@ def show_casts(values: NDArray[Any], target: DType, answer: DeltaGenerator) -> N
     left, right = st.columns(2, gap="medium")
     with left:
         if single:
-            section("Bits", "Bits that differ from those of CAST_RINT are outlined.")
+            section(tr("Bits"), tr("Bits that differ from those of CAST_RINT are outlined."))
             chart(charts.bits_chart(values, rounded), "numerics-bits")
         else:
-            section("Rounding errors", term("ulp"))
+            section(tr("Rounding errors"), term("ulp"))
             chart(charts.errors_chart(rounded), "numerics-errors")
     with right:
-        section("Cast modes", term("cast mode"))
+        section(tr("Cast modes"), term("cast mode"))
         source = DType.parse(values.dtype)
         outcome = _number_outcome if single else _tensor_outcome
         rows = [_mode_columns(way, source, target, outcome(way)) for way in rounded]
         modes = pd.DataFrame(rows)
-        tables.table(
-            modes,
-            {
-                name: st.column_config.Column(help=tr(_COLUMN_HELP.get(name, "")) or None)
-                for name in map(str, modes)
-            },
-        )
+        tables.table(modes, {name: column for name, column in _columns().items() if name in modes})
     if len(departures):
         _departures(values, rounded, departures)
+
+
+def _columns() -> dict[str, Any]:
+    return {
+        "Mode": tables.text(tr("Mode")),
+        "Rounds": tables.text(trp("rounding", "Rounds")),
+        "Result": tables.text(tr("Result")),
+        "Error (ulp)": tables.text(tr("Error (ulp)"), term("ulp")),
+        "Bias (ulp)": tables.text(tr("Bias (ulp)"), tr("The mean of result minus value.")),
+        "Worst (ulp)": tables.text(tr("Worst (ulp)"), term("ulp")),
+        "Chips": tables.text(tr("Chips"), tr("The chips whose Cast has this mode for these two dtypes.")),
+        "Numbers": tables.text(
+            trp("of modes", "Numbers"),
+            tr("The mode's number as a CastMode of tileop_common.h, and as a RoundMode of Ascend C."),
+        ),
+    }
 
 
 def _number_answer(value: NDArray[Any], rounded: list[Rounded]) -> None:
     nearest, last = rounded[CastMode.CAST_RINT], rounded[-1]
     outcomes = len({_hex(way.results) for way in rounded[: len(CastMode)]})
     if len(helper_departures(rounded)):
-        remark = f"upstream's {last.name} gives {_text(last.results)} instead"
+        remark = tr(
+            "upstream's {helper} gives {result} instead", helper=last.name, result=_text(last.results)
+        )
     elif outcomes > 1:
         others = [way for way in rounded[: len(CastMode)] if _hex(way.results) != _hex(nearest.results)]
-        verb = "give" if len(others) > 1 else "gives"
-        remark = (
-            f"{listed(way.name.removeprefix('CAST_') for way in others)} {verb} {_text(others[0].results)}"
+        remark = trn(
+            "{modes} gives {result}",
+            "{modes} give {result}",
+            len(others),
+            modes=listed(way.name.removeprefix("CAST_") for way in others),
+            result=_text(others[0].results),
         )
     else:
-        remark = "every mode agrees"
-    change = "stays" if nearest.errors[0] == 0 else "becomes"
-    headline(f"{_text(value)} {change} {_text(nearest.results)} in {nearest.results.dtype.name}; {remark}")
+        remark = tr("every mode agrees")
+    change = _STAYS if nearest.errors[0] == 0 else _BECOMES
+    dtype = nearest.results.dtype.name
+    headline(tr(change, value=_text(value), result=_text(nearest.results), dtype=dtype, remark=remark))
     exact = float(as_doubles(value)[0])
     figure_row(
         Figure(
-            f"As {value.dtype.name}", _signed(repr(exact)), "The nearest number that the source dtype holds."
+            tr("As {dtype}", dtype=value.dtype.name),
+            _signed(repr(exact)),
+            tr("The nearest number that the source dtype holds."),
         ),
-        Figure("Bits", _hex(value), "In hexadecimal."),
-        Figure("Class", _class(value), "A subnormal has exponent bits 0, and less precision."),
-        Figure("Nearest", _hex(nearest.results), "The bits that CAST_RINT gives."),
-        Figure("Error", _signed(f"{nearest.errors[0]:.3g}"), "The result of CAST_RINT minus the value."),
+        Figure(tr("Bits"), _hex(value), tr("In hexadecimal.")),
+        Figure(tr("Class"), _class(value), tr("A subnormal has exponent bits 0, and less precision.")),
+        Figure(tr("Nearest"), _hex(nearest.results), tr("The bits that CAST_RINT gives.")),
+        Figure(
+            trp("of a number", "Error"),
+            _signed(f"{nearest.errors[0]:.3g}"),
+            tr("The result of CAST_RINT minus the value."),
+        ),
         Figure(
             "IsInteger",
             "true" if tileop.is_integer(exact) else "false",
-            "Upstream's test for a finite, whole float32.",
+            tr("Upstream's test for a finite, whole float32."),
         ),
     )
 
@@ -112,30 +129,43 @@ def _tensor_answer(values: NDArray[Any], rounded: list[Rounded]) -> None:
     nearest, last, departures = rounded[CastMode.CAST_RINT], rounded[-1], len(helper_departures(rounded))
     changed = np.count_nonzero(nearest.errors)
     source, target = values.dtype.name, nearest.results.dtype.name
-    remark = f"differs on {departures:,}" if departures else "agrees"
-    remark = f"; upstream's {last.name} {remark}" if last.mode is None else ""
+    helper, remark = last.name, ""
+    if last.mode is None:
+        remark = (
+            tr("; upstream's {helper} differs on {departures:,}", helper=helper, departures=departures)
+            if departures
+            else tr("; upstream's {helper} agrees", helper=helper)
+        )
     headline(
-        f"Rounding to the nearest {target} changes {format_percent(changed / values.size)} "
-        f"of these {values.size:,} {source} values{remark}"
+        tr(
+            "Rounding to the nearest {target} changes {share} of these {size:,} {source} values{remark}",
+            target=target,
+            share=format_percent(changed / values.size),
+            size=values.size,
+            source=source,
+            remark=remark,
+        )
     )
     exact, found = as_doubles(values), as_doubles(nearest.results)
     inside = ~np.isnan(nearest.ulps)
     figure_row(
-        Figure("Changed", f"{changed:,}", "Values that CAST_RINT does not keep exactly."),
+        Figure(tr("Changed"), f"{changed:,}", tr("Values that CAST_RINT does not keep exactly.")),
         Figure(
-            "Largest error",
+            tr("Largest error"),
             f"{np.abs(nearest.errors[inside]).max(initial=0):.3g}",
-            "Of CAST_RINT, within range.",
+            tr("Of CAST_RINT, within range."),
         ),
         Figure(
-            "Lost to zero",
+            tr("Lost to zero"),
             f"{np.count_nonzero((found == 0) & (np.abs(exact) > 0)):,}",
-            "Too small for the target.",
+            tr("Too small for the target."),
         ),
         Figure(
-            "Out of range", f"{np.count_nonzero(~inside & np.isfinite(exact)):,}", "Too large for the target."
+            tr("Out of range"),
+            f"{np.count_nonzero(~inside & np.isfinite(exact)):,}",
+            tr("Too large for the target."),
         ),
-        Figure("NaN or infinite", f"{np.count_nonzero(~np.isfinite(exact)):,}", "Before the cast."),
+        Figure(tr("NaN or infinite"), f"{np.count_nonzero(~np.isfinite(exact)):,}", tr("Before the cast.")),
     )
 
 
@@ -148,17 +178,17 @@ def _mode_columns(way: Rounded, source: DType, target: DType, outcome: dict[str,
             for arch, name in [(Arch.A2, "910B"), (Arch.A5, "950")]
             if mode in cast_modes(arch, source, target)
         ]
-        numbers, chips = f"{way.mode:d} / {mode:d}", ", ".join(having) or "none"
-    return {"Mode": way.name, "Rounds": _ROUNDS[way.mode], **outcome, "Chips": chips, "Numbers": numbers}
+        numbers, chips = f"{way.mode:d} / {mode:d}", ", ".join(having) or trp("chips", "none")
+    return {"Mode": way.name, "Rounds": tr(_ROUNDS[way.mode]), **outcome, "Chips": chips, "Numbers": numbers}
 
 
 def _number_outcome(way: Rounded) -> dict[str, str]:
     if way.errors[0] == 0:
         error = "0"
     elif math.isnan(way.errors[0]):
-        error = "NaN lost"
+        error = tr("NaN lost")
     else:
-        error = "out of range" if math.isnan(way.ulps[0]) else _signed(f"{way.ulps[0]:+.3g}")
+        error = tr("out of range") if math.isnan(way.ulps[0]) else _signed(f"{way.ulps[0]:+.3g}")
     return {"Result": _text(way.results), "Error (ulp)": error}
 
 
@@ -169,13 +199,25 @@ def _tensor_outcome(way: Rounded) -> dict[str, str]:
 
 
 def _departures(values: NDArray[Any], rounded: list[Rounded], where: NDArray[np.int64]) -> None:
+    helper = rounded[-1].name
     nans = int(np.isnan(as_doubles(values[where])).sum())
-    causes = [f"flushes {counted(len(where) - nans, 'subnormal')} to zero"] * (len(where) > nans)
-    causes += [f"turns {counted(nans, 'NaN')} into infinity, as the payload is in the low 16 bits alone"] * (
-        nans > 0
+    causes = [tr("flushes {subnormals} to zero", subnormals=counted(len(where) - nans, "subnormal"))] * (
+        len(where) > nans
     )
+    causes += [
+        tr(
+            "turns {nans} into infinity, as the payload is in the low 16 bits alone",
+            nans=counted(nans, "NaN"),
+        )
+    ] * (nans > 0)
     st.warning(
-        plain(f"Unlike IEEE 754 and the vector unit's Cast, {rounded[-1].name} {listed(causes)}."),
+        plain(
+            tr(
+                "Unlike IEEE 754 and the vector unit's Cast, {helper} {causes}.",
+                helper=helper,
+                causes=listed(causes),
+            )
+        ),
         icon=":material/difference:",
     )
     if values.size > 1:
@@ -188,7 +230,7 @@ def _departures(values: NDArray[Any], rounded: list[Rounded], where: NDArray[np.
             | {name: f"{_text(each[at:])} ({_hex(each[at:])})" for name, each in columns.items()}
             for at in where[:_MOST_LISTED]
         ]
-        tables.table(pd.DataFrame(rows))
+        tables.table(pd.DataFrame(rows).rename(columns={"Element": tr("Element"), "Value": tr("Value")}))
 
 
 def _text(values: NDArray[Any]) -> str:
@@ -207,5 +249,6 @@ def _hex(values: NDArray[Any]) -> str:
 def _class(value: NDArray[Any]) -> str:
     size = abs(as_doubles(value)[0])
     if not size or not math.isfinite(size):
-        return "zero" if not size else "NaN" if math.isnan(size) else "infinite"
-    return "normal" if size >= float(ml_dtypes.finfo(value.dtype).smallest_normal) else "subnormal"
+        return trp("float", "zero") if not size else "NaN" if math.isnan(size) else trp("float", "infinite")
+    is_normal = size >= float(ml_dtypes.finfo(value.dtype).smallest_normal)
+    return trp("float", "normal") if is_normal else trp("float", "subnormal")

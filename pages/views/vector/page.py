@@ -12,6 +12,7 @@ from npuscope.charts.selection import Selection
 from npuscope.charts.vector import repeats_by_core, repeats_by_line, repeats_by_tile
 from npuscope.machine.isa import Op
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from pages.state import selection, settings
 from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
@@ -31,16 +32,16 @@ def show() -> None:
     picked = selection.current(run)
     everything = vector_instructions(run.trace, run.tile_map, None, None)
     if everything.empty:
-        headline("This run issues no vector instruction")
+        headline(tr("This run issues no vector instruction"))
         st.caption(
-            "Its time goes to copies and to the Scalar pipe, which the Timeline and Memory pages show."
+            tr("Its time goes to copies and to the Scalar pipe, which the Timeline and Memory pages show.")
         )
         return
     headline(_sentence(everything))
     _figures(run, everything)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
         chips(picked)
-        st.caption("Click a line, a core or a tile to narrow the other views to it.", width="content")
+        st.caption(tr("Click a line, a core or a tile to narrow the other views to it."), width="content")
     _breakdown(run, picked)
     if picked.core is None:
         _lanes(run, picked, everything)
@@ -58,10 +59,18 @@ def _sentence(instructions: pd.DataFrame) -> str:
     shares = by_line.sum().pipe(lambda sums: sums.nlargest(3) / sums.sum())
     shares = shares[shares >= min(0.1, shares.max())]
     lines = numbered("line", shares.index.get_level_values("line"))
-    where = f"{'all' if shares.sum() > 1 - 1e-9 else format_percent(shares.sum())} of them on {lines}"
+    share = format_percent(shares.sum())
+    where = (
+        tr("all of them on {lines}", lines=lines)
+        if shares.sum() > 1 - 1e-9
+        else tr("{share} of them on {lines}", share=share, lines=lines)
+    )
     if wasteful:
-        return f"Masks leave {format_percent(1 - active)} of lanes idle, {where}"
-    return f"Masks are {'full' if active == 1 else 'nearly full'}: {format_count(repeats)} repeats, {where}"
+        idle = format_percent(1 - active)
+        return tr("Masks leave {idle} of lanes idle, {where}", idle=idle, where=where)
+    if active == 1:
+        return tr("Masks are full: {repeats} repeats, {where}", repeats=format_count(repeats), where=where)
+    return tr("Masks are nearly full: {repeats} repeats, {where}", repeats=format_count(repeats), where=where)
 
 
 def _figures(run: Run, instructions: pd.DataFrame) -> None:
@@ -69,12 +78,12 @@ def _figures(run: Run, instructions: pd.DataFrame) -> None:
     partial = issues[instructions["mask_utilisation"] < 1].sum()
     busy = summary["busy_us"]["vector"]
     figure_row(
-        *run_figures(run, "Repeats", "Mask use"),
-        Figure("Vector instructions", format_count(issues.sum()), term("Vector")),
-        Figure("With idle lanes", format_count(partial), term("idle lane")),
-        Figure("Repeats each", f"{summary['vector_repeats'] / issues.sum():,.1f}", term("repeats each")),
-        Figure("Busy per core", format_time(busy), term("busy")),
-        Figure("Share of the time", format_percent(busy / run.time_us), term("vector share")),
+        *run_figures(run, tr("Repeats"), tr("Mask use")),
+        Figure(tr("Vector instructions"), format_count(issues.sum()), term("Vector")),
+        Figure(tr("With idle lanes"), format_count(partial), term("idle lane")),
+        Figure(tr("Repeats each"), f"{summary['vector_repeats'] / issues.sum():,.1f}", term("repeats each")),
+        Figure(tr("Busy per core"), format_time(busy), term("busy")),
+        Figure(tr("Share of the time"), format_percent(busy / run.time_us), term("vector share")),
     )
 
 
@@ -82,23 +91,26 @@ def _breakdown(run: Run, picked: Selection) -> None:
     def pick_tile(click: Click) -> None:
         selection.pick_tile(int(click.y), int(click.x))
 
-    on_line = "" if picked.line is None else f", line {picked.line}"
+    on_line = "" if picked.line is None else tr(", line {line}", line=picked.line)
     by_line = repeats_by_line(run, picked)
     left, right = st.columns(2, gap="medium")
     with left:
-        section(f"Repeats by line{_scope(picked)}", term("mask utilisation"))
-        alt = "Repeats of each source line, split into active and idle lanes"
+        section(tr("Repeats by line{scope}", scope=_scope(picked)), term("mask utilisation"))
+        alt = tr("Repeats of each source line, split into active and idle lanes")
         chart(by_line, "lines", on_click=lambda click: selection.pick_line(*click.customdata), alt=alt)
-        section(f"By core{on_line}", term("core"))
-        by_core, alt = repeats_by_core(run, picked), "Repeats of each core, split into active and idle lanes"
+        section(tr("By core{on_line}", on_line=on_line), term("core"))
+        by_core, alt = (
+            repeats_by_core(run, picked),
+            tr("Repeats of each core, split into active and idle lanes"),
+        )
         chart(by_core, "cores", on_click=lambda click: selection.pick_core(click.customdata), alt=alt)
     with right:
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-            section(f"By tile{on_line}", term("tile"))
-            colourings = {"repeats": "Repeats", "mask utilisation": "Mask use"}
-            colour_by: Any = settings.switch("tiles_by", "Colour tiles by", colourings, "repeats")
+            section(tr("By tile{on_line}", on_line=on_line), term("tile"))
+            colourings = {marked("repeats"): tr("Repeats"), marked("mask utilisation"): tr("Mask use")}
+            colour_by: Any = settings.switch("tiles_by", tr("Colour tiles by"), colourings, "repeats")
         height = by_line.layout.height + by_core.layout.height + 20
-        alt = f"Heatmap of {colour_by} by core and tile"
+        alt = tr("Heatmap of {measure} by core and tile", measure=tr(colour_by))
         chart(repeats_by_tile(run, picked, colour_by, height), "tiles", on_click=pick_tile, alt=alt)
 
 
@@ -106,16 +118,16 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
     on_line = choices[(choices["file"] == picked.file) & (choices["line"] == picked.line)]
     choices = (on_line if len(on_line) else choices).head(_MOST_CHOICES)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        section(f"Lanes of one instruction{_scope(picked)}", term("idle lane"))
+        section(tr("Lanes of one instruction{scope}", scope=_scope(picked)), term("idle lane"))
         if choices.empty:
-            st.caption("No vector instruction runs here.")
+            st.caption(tr("No vector instruction runs here."))
             return
         labels = {each["form"]: _label(each) for each in choices.to_dict("records")}
         notable = choices["idle_repeats"].max() >= _NOTABLE_IDLE * choices["vector_repeats"].sum()
         default = choices["form"].iloc[choices["idle_repeats"].argmax() if notable else 0]
         form = settings.choice(
             "instruction",
-            "Instruction",
+            tr("Instruction"),
             labels,
             int(default),
             resets=PASS_SETTINGS,
@@ -125,22 +137,24 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
     if run.trace.forms["op"][form] == Op.VECTOR_FUNCTION:
         register_steps(run, row)
     else:
-        chart(lane_picture(run, row), "lanes", alt="Active and idle lanes of each repeat")
+        chart(lane_picture(run, row), "lanes", alt=tr("Active and idle lanes of each repeat"))
 
 
 def _scope(picked: Selection) -> str:
     if picked.core is None:
         return ""
-    return f", core {picked.core}" if picked.tile is None else f", tile {picked.tile} of core {picked.core}"
+    if picked.tile is None:
+        return tr(", core {core}", core=picked.core)
+    return tr(", tile {tile} of core {core}", tile=picked.tile, core=picked.core)
 
 
 def _label(instruction: Any) -> str:
     dtype = "" if pd.isna(instruction["dtype"]) else f" {instruction['dtype']}"
     parts = [
-        f"Line {instruction['line']}",
+        tr("Line {line}", line=instruction["line"]),
         f"{instruction['op']}{dtype}",
         counted(instruction["repeats"], "repeat"),
-        f"{format_percent(instruction['mask_utilisation'])} of lanes",
-        f"issued {counted(instruction['issues'], 'time')}",
+        tr("{share} of lanes", share=format_percent(instruction["mask_utilisation"])),
+        tr("issued {times}", times=counted(instruction["issues"], "time")),
     ]
     return " · ".join(parts)

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from npuscope.charts import theme
 from npuscope.charts.theme import ALERT, CATEGORIES, MUTED, escape, fade, format_time
 from npuscope.measured.calibration.accuracy import error_column
+from npuscope.support.translation import tr
 
 BAND = 0.12
 """Nine task times in ten should lie within this error."""
@@ -25,8 +26,8 @@ def agreement(
     axis = {"type": "log", "range": np.log10(span), "dtick": 1, "tickformat": ",~f"}
     figure = theme.figure(
         height,
-        xaxis=axis | {"title": theme.title("Measured (µs)")},
-        yaxis=axis | {"title": theme.title("Predicted (µs)")},
+        xaxis=axis | {"title": theme.title(tr("Measured (µs)"))},
+        yaxis=axis | {"title": theme.title(tr("Predicted (µs)"))},
     )
     _guide(figure, span, span)
     _points(figure, table, time, rows[time], rows[f"predicted_{time}"], picked)
@@ -45,7 +46,7 @@ def errors(
     )
     figure = theme.figure(
         height,
-        xaxis={"title": theme.title("Error of the prediction"), "tickformat": "+.0%"},
+        xaxis={"title": theme.title(tr("Error of the prediction")), "tickformat": "+.0%"},
         yaxis={
             "tickvals": list(range(len(families))),
             "ticktext": [escape(family) for family in families],
@@ -61,11 +62,11 @@ def errors(
             x=rows["left_out_error"],
             y=level,
             mode="markers",
-            name="With its family left out of the fit",
+            name=tr("With its family left out of the fit"),
             marker={"symbol": "circle-open", "size": 7, "color": MUTED},
             customdata=rows["id"].tolist(),
             hovertext=[
-                f"<b>{escape(name)}</b><br>Family left out of the fit: {error:+.1%}"
+                f"<b>{escape(name)}</b><br>" + tr("Family left out of the fit: {error:+.1%}", error=error)
                 for name, error in zip(rows["id"], rows["left_out_error"], strict=True)
             ],
             hoverinfo="text",
@@ -120,9 +121,14 @@ def _points(
 
 
 def _hover(row: pd.Series, time: str) -> str:
-    return (
-        f"<b>{escape(row['id'])}</b> on the {escape(row['chip'])}, {escape(row['l2'])} L2<br>"
-        f"{escape(row['notes'])}<br>"
-        f"Measured {format_time(row[time])}, predicted {format_time(row[f'predicted_{time}'])}: "
-        f"{row[error_column(time)]:+.1%}"
+    return tr(
+        "<b>{row}</b> on the {chip}, {l2} L2<br>{notes}<br>Measured {measured}, predicted {predicted}: "
+        "{error:+.1%}",
+        row=escape(row["id"]),
+        chip=escape(row["chip"]),
+        l2=escape(tr(row["l2"])),
+        notes=escape(tr(row["notes"])),
+        measured=format_time(row[time]),
+        predicted=format_time(row[f"predicted_{time}"]),
+        error=row[error_column(time)],
     )

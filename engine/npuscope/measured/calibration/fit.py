@@ -22,6 +22,7 @@ from npuscope.machine.trace import Trace
 from npuscope.measured.calibration.accuracy import error_table, measured, predict
 from npuscope.measured.calibration.measurements import TIMES, Measurement
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.timing.chip import FIGURES, Chip, Evidence
 
 TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
@@ -199,7 +200,9 @@ def tailor(
     guesses = [figure for figure, evidence in base.evidence if evidence.grade == "estimated"]
     found = fit(trials, priors, loose=[*guesses, *only])
     if not found.values:
-        raise InputError(f"No row's time depends on {', '.join(only) or 'any figure to fit'}.")
+        raise InputError(
+            tr("No row's time depends on {figures}.", figures=", ".join(only) or tr("any figure to fit"))
+        )
     rows = [row for row, _ in trials.traced]
     before, after = (
         error_table(rows, [predict(row, trace, row.chip.replace(**values)) for row, trace in trials.traced])

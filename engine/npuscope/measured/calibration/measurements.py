@@ -18,12 +18,13 @@ from npuscope.output.profiler import BLOCK_COLUMNS, COUNTED_PIPES, PREDICTED_SUF
 from npuscope.support.errors import Error, InputError
 from npuscope.support.files.text import unreadable_explained
 from npuscope.support.resources import app_root
+from npuscope.support.translation import marked
 from npuscope.timing import profile_file
 from npuscope.timing.chip import Chip
 from npuscope.timing.timeline import L2_STATES
 
 PIPE_TIMES = {f"{pipe.key}_us": pipe.title for pipe in COUNTED_PIPES}
-TITLES = {"task_us": "Task", "core_us": "On the core"} | PIPE_TIMES
+TITLES = {"task_us": marked("Task"), "core_us": marked("On the core")} | PIPE_TIMES
 TIMES = tuple(TITLES)
 _WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "settings", "fraction")
 COLUMNS = ("id", *_WORKLOAD, *TIMES, "family", "notes", "source")

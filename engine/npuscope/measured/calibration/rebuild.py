@@ -22,6 +22,7 @@ from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.integers import ceil_div
 from npuscope.support.limits import Limits
+from npuscope.support.translation import tr
 
 _KERNEL_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
 _TENSOR_FILE = re.compile(r"(.+\.(?:npy|safetensors))(?::(.+))?", re.IGNORECASE)
@@ -51,13 +52,17 @@ def without_tensors(run: Run) -> Run:
 def relu_tiling(shape: tuple[int, ...], dtype: DType, blocks: int) -> tuple[int, int]:
     """The elements of each core and of the last, at the widest alignment that leaves no block idle."""
     if dtype not in _RELU_DTYPES:
-        raise InputError(f"relu takes {', '.join(map(str, _RELU_DTYPES))}, not {dtype}.")
+        raise InputError(
+            tr("relu takes {names}, not {dtype}.", names=", ".join(map(str, _RELU_DTYPES)), dtype=dtype)
+        )
     size = math.prod(shape)
     for unit in (alignment // dtype.size for alignment in _RELU_ALIGNMENTS):
         each = ceil_div(size, blocks * unit) * unit
         if size > each * (blocks - 1):
             return each, size - each * (blocks - 1)
-    raise InputError(f"relu cannot spread {size:,} elements over {blocks} blocks.")
+    raise InputError(
+        tr("relu cannot spread {size:,} elements over {blocks} blocks.", size=size, blocks=blocks)
+    )
 
 
 def _run(row: Measurement, options: dict[str, Any]) -> Run:
@@ -69,8 +74,11 @@ def _run(row: Measurement, options: dict[str, Any]) -> Run:
         return _profile(row, options)
     if row.shape is not None or row.dtype is not None or row.cores is not None:
         raise InputError(
-            f"{row.kernel} gives its own tensors and cores. Leave shape, dtype and cores empty, "
-            "and put a launch file's parameters under settings."
+            tr(
+                "{kernel} gives its own tensors and cores. Leave shape, dtype and cores empty, and put "
+                "a launch file's parameters under settings.",
+                kernel=row.kernel,
+            )
         )
     if row.kernel.lower().endswith(".toml"):
         launch = open_launch(row.table.parent / row.kernel).changed(chip=row.chip, l2=row.l2)
@@ -81,7 +89,7 @@ def _run(row: Measurement, options: dict[str, Any]) -> Run:
 
 def _relu(row: Measurement, options: dict[str, Any]) -> Run:
     if row.shape is None or row.dtype is None or row.settings:
-        raise InputError("relu takes a shape, a dtype and cores, and no settings.")
+        raise InputError(tr("relu takes a shape, a dtype and cores, and no settings."))
     cores = row.cores or row.chip.cores
     settings = {"tiling": f"int32{relu_tiling(row.shape, row.dtype, cores)}"}
     tiled = dataclasses.replace(row, cores=cores, settings=settings)
@@ -94,7 +102,14 @@ def _profile(row: Measurement, options: dict[str, Any]) -> Run:
     known = [*operator.inputs, *(knob.name for knob in operator.knobs)]
     for name in knobs:
         if name not in known:
-            raise InputError(f"{operator.name} takes the settings {', '.join(known)}, not {name}.")
+            raise InputError(
+                tr(
+                    "{operator} takes the settings {known}, not {name}.",
+                    operator=operator.name,
+                    known=", ".join(known),
+                    name=name,
+                )
+            )
     data = tuple(_value(row, knobs.pop(name)) for name in operator.inputs if name in knobs)
     if row.cores is not None:
         knobs["cores"] = row.cores
@@ -107,14 +122,24 @@ def _launch(row: Measurement, file: Path, entry: str | None, options: dict[str, 
     names = [parameter.name for parameter in source.parameters]
     for name in row.settings:
         if name not in names:
-            raise InputError(f"{source.name} has no parameter {name}.{did_you_mean(name, names)}")
+            raise InputError(
+                tr(
+                    "{source} has no parameter {name}.{hint}",
+                    source=source.name,
+                    name=name,
+                    hint=did_you_mean(name, names),
+                )
+            )
     arguments = {name: _value(row, text) for name, text in row.settings.items()}
     for parameter in source.parameters:
         if parameter.kind == "tensor" and parameter.name not in arguments:
             if row.shape is None or row.dtype is None:
                 raise InputError(
-                    f"the tensor {parameter.name} has no shape and dtype. Fill in those columns, "
-                    f"or add a setting such as {parameter.name}=float16[4096]."
+                    tr(
+                        "the tensor {parameter} has no shape and dtype. Fill in those columns, or add "
+                        "a setting such as {parameter}=float16[4096].",
+                        parameter=parameter.name,
+                    )
                 )
             arguments[parameter.name] = _ones(row.shape, row.dtype)
     return run_kernel(source, arguments, row.cores or 1, row.chip, l2=row.l2, **options)
@@ -122,7 +147,12 @@ def _launch(row: Measurement, file: Path, entry: str | None, options: dict[str, 
 
 def _ones(shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
     if len(shape) > 32 or math.prod(max(length, 1) for length in shape) * dtype.size > Limits().tensor_bytes:
-        raise InputError(f"a tensor may have at most {Limits().tensor_bytes:,} bytes. Run a fraction of it.")
+        raise InputError(
+            tr(
+                "a tensor may have at most {tensor_bytes:,} bytes. Run a fraction of it.",
+                tensor_bytes=Limits().tensor_bytes,
+            )
+        )
     return np.broadcast_to(np.ones((), dtype.numpy), shape)
 
 
@@ -137,7 +167,9 @@ def _value(row: Measurement, text: str) -> Any:
             values = [_value(row, each) for each in re.findall(r"[^\s,;(]+", found[2])]
             return np.array(values, DType.parse(found[1]).numpy)
         except (ValueError, TypeError, OverflowError):
-            raise InputError(f"{text[:40]} must list numbers that fit {found[1]}.") from None
+            raise InputError(
+                tr("{text} must list numbers that fit {found}.", text=text[:40], found=found[1])
+            ) from None
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     for parse in (int, lambda text: int(text, 0), float):

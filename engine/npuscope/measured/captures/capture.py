@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from npuscope.analysis.wording import counted
+from npuscope.frontends.words import worded
 from npuscope.measured.captures.clock import Clock, likeliest_chip
 from npuscope.measured.captures.ranking import rank
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import speaking, tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 
@@ -26,15 +28,34 @@ if TYPE_CHECKING:
 class Capture:
     """What a profiler measured of the vector cores. `open_capture` makes one; see docs/captures.md."""
 
-    name: str
+    files: tuple[str, ...]
     tasks: pd.DataFrame
     """One row for each launch. Times on the core are means over blocks, and NaN where not measured."""
     operators: pd.DataFrame
     """By `row`, from 1: each set of like tasks, with the times of its median launch."""
-    skipped: Mapping[str, int]
-    """How many rows of the files are not among the tasks, by reason."""
-    notes: tuple[str, ...]
+    skipped_later: Mapping[str, int]
+    notes_later: tuple[str, ...]
+    """This and the reasons in `skipped_later` are worded when they are read, in the reader's language."""
     clock: Clock | None
+
+    @property
+    def title(self) -> str:
+        return title_of(self.files)
+
+    @property
+    def name(self) -> str:
+        """The title in English, for what is written to files."""
+        with speaking("en"):
+            return self.title
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        """How many rows of the files are not among the tasks, by reason."""
+        return reasons_of(self.skipped_later)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(map(worded, self.notes_later))
 
     @property
     def predicted(self) -> bool:
@@ -70,10 +91,26 @@ class Capture:
         return f"<Capture {self.name}: {counted(len(self.tasks), f'{kind} vector task')}>"
 
 
+def title_of(files: Sequence[str]) -> str:
+    if len(files) == 1:
+        return files[0]
+    return tr("{file} and {others}", file=files[0], others=counted(len(files) - 1, "more file"))
+
+
+def reasons_of(skipped: Mapping[str, int]) -> dict[str, int]:
+    return {worded(tr(reason)): count for reason, count in skipped.items()}
+
+
 def operator_at(capture: Capture, row: Any) -> pd.Series:
     count = len(capture.operators)
     if not isinstance(row, Integral) or not 1 <= int(row) <= count:
-        raise InputError(f"The capture's operators are rows 1 to {count:,}, and {row!r} is none of them.")
+        raise InputError(
+            tr(
+                "The capture's operators are rows 1 to {count:,}, and {row!r} is none of them.",
+                count=count,
+                row=row,
+            )
+        )
     return capture.operators.iloc[int(row) - 1]
 
 

@@ -11,6 +11,7 @@ from npuscope.measured.calibration.charts import ring
 from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
 from npuscope.output.profiler import COUNTED_PIPES
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 
 MOST_BARS = 12
@@ -30,7 +31,7 @@ def savings(ranking: pd.DataFrame, picked: int | None = None, height: int = 340)
     labels = [
         (f"<b>{text}</b>" if row == picked else text)
         for row, operator in rows.iterrows()
-        for text in [f"{escape(shortened(ranks.label(operator), 28))} · row {row}"]
+        for text in [f"{escape(shortened(ranks.label(operator), 28))} · {tr('row {row}', row=row)}"]
     ]
     figure = theme.figure(
         height,
@@ -38,7 +39,7 @@ def savings(ranking: pd.DataFrame, picked: int | None = None, height: int = 340)
         bargap=0.3,
         legend={"traceorder": "normal"},
         xaxis={
-            "title": theme.title("Time of all launches (µs)"),
+            "title": theme.title(tr("Time of all launches (µs)")),
             "tickformat": ",~f",
             "showgrid": True,
         },
@@ -52,9 +53,9 @@ def savings(ranking: pd.DataFrame, picked: int | None = None, height: int = 340)
     )
     saving, known = rows["saving_us"].fillna(0), rows["bytes"].notna()
     parts = {
-        "Possible saving": (saving, ACCENT),
-        "Needed to launch and move the bytes": ((rows["total_us"] - saving) * known, fade(MUTED, 0.4)),
-        "Bytes unknown": (rows["total_us"] * ~known, fade(CATEGORIES[5], 0.7)),
+        tr("Possible saving"): (saving, ACCENT),
+        tr("Needed to launch and move the bytes"): ((rows["total_us"] - saving) * known, fade(MUTED, 0.4)),
+        tr("Bytes unknown"): (rows["total_us"] * ~known, fade(CATEGORIES[5], 0.7)),
     }
     for name, (times, colour) in parts.items():
         if times.any():
@@ -85,7 +86,7 @@ def roof(ranking: pd.DataFrame, chip: Chip, picked: int | None = None, height: i
             "range": np.log10(span[[0, -1]]),
             "tickvals": ticks,
             "ticktext": list(map(theme.format_bytes, ticks)),
-            "title": theme.title("Bytes of one launch"),
+            "title": theme.title(tr("Bytes of one launch")),
         },
         yaxis={"type": "log", "dtick": 1, "tickformat": ",~f", "title": theme.title("GB/s")},
     )
@@ -94,7 +95,7 @@ def roof(ranking: pd.DataFrame, chip: Chip, picked: int | None = None, height: i
     figure.add_scatter(y=np.full(len(span), chip.hbm_gb_s), line={"color": ALERT, "width": 1.5}, **guide)
     figure.add_scatter(y=best, line={"color": MUTED, "width": 1, "dash": "dot"}, **guide)
     figure.add_annotation(
-        text=f"HBM roof, {chip.hbm_gb_s:,g} GB/s",
+        text=tr("HBM roof, {hbm_gb_s:,g} GB/s", hbm_gb_s=chip.hbm_gb_s),
         font={"color": ALERT},
         showarrow=False,
         **{"xref": "paper", "x": 0, "xanchor": "left", "y": np.log10(chip.hbm_gb_s), "yanchor": "bottom"},
@@ -106,7 +107,7 @@ def roof(ranking: pd.DataFrame, chip: Chip, picked: int | None = None, height: i
                 x=mine["bytes"],
                 y=mine["gb_s"],
                 mode="markers",
-                name=standing.replace("the ", "").capitalize(),
+                name=ranks.heading(tr(standing).replace("the ", "")),
                 showlegend=True,
                 marker={
                     "color": fade(colour, 0.7),
@@ -123,26 +124,36 @@ def roof(ranking: pd.DataFrame, chip: Chip, picked: int | None = None, height: i
 
 
 def _hovers(rows: pd.DataFrame) -> dict[str, object]:
-    texts = [_hover(operator) for operator in rows.reset_index().to_dict("records")]
+    texts = [_hover(operator) for operator in ranks.in_words(rows).reset_index().to_dict("records")]
     return {"customdata": rows.index.tolist(), "hovertext": texts, "hoverinfo": "text"}
 
 
 def _hover(operator: dict) -> str:
     lines = [
-        f"<b>{escape(shortened(ranks.label(operator), 60))}</b>, row {operator['row']}",
+        f"<b>{escape(shortened(ranks.label(operator), 60))}</b>{tr(', row {row}', row=operator['row'])}",
         escape(shortened(operator["inputs"], 80)),
         f"{operator['launches']:,} × {format_time(operator['task_us'])}",
     ]
     if pd.notna(operator["bytes"]):
         share = theme.format_percent(operator["roof_share"])
-        lines.append(f"{theme.format_bytes(operator['bytes'])} each, at {share} of HBM's bandwidth")
         lines.append(
-            f"{operator['standing'].capitalize()}: up to {format_time(operator['saving_us'])} to save"
+            tr(
+                "{size} each, at {share} of HBM's bandwidth",
+                size=theme.format_bytes(operator["bytes"]),
+                share=share,
+            )
         )
-    return "<br>".join(filter(None, [*lines, escape(operator["note"][:1].upper() + operator["note"][1:])]))
+        lines.append(
+            tr(
+                "{heading}: up to {time} to save",
+                heading=ranks.heading(operator["standing"]),
+                time=format_time(operator["saving_us"]),
+            )
+        )
+    return "<br>".join(filter(None, [*lines, escape(ranks.heading(operator["note"]))]))
 
 
-def pipes(times: pd.DataFrame, captured: str = "Measured", height: int = 300) -> go.Figure:
+def pipes(times: pd.DataFrame, captured: str | None = None, height: int = 300) -> go.Figure:
     """A `comparison.times_table` as pairs of bars: solid for the capture, and outlined for the prediction."""
     colours = [MUTED, MUTED, *(pipe.colour for pipe in COUNTED_PIPES)]
     longest = float(np.nanmax(times[["captured_us", "predicted_us"]].to_numpy()))
@@ -150,14 +161,14 @@ def pipes(times: pd.DataFrame, captured: str = "Measured", height: int = 300) ->
         height,
         bargap=0.25,
         bargroupgap=0.12,
-        xaxis={"title": theme.title("Time (µs)"), "range": (0, 1.3 * longest), "showgrid": True},
+        xaxis={"title": theme.title(tr("Time (µs)")), "range": (0, 1.3 * longest), "showgrid": True},
         yaxis={"autorange": "reversed", "showgrid": False, "fixedrange": True},
     )
 
     def bars(name: str, column: str, marker: dict[str, object], texts: list[str]) -> None:
         figure.add_bar(
             x=times[column].fillna(0),
-            y=list(TITLES.values()),
+            y=list(map(tr, TITLES.values())),
             orientation="h",
             name=name,
             showlegend=True,
@@ -169,13 +180,15 @@ def pipes(times: pd.DataFrame, captured: str = "Measured", height: int = 300) ->
             hovertemplate=f"{name}, %{{y}}: %{{text}}<extra></extra>",
         )
 
-    texts = ["not in the capture" if np.isnan(time) else format_time(time) for time in times["captured_us"]]
-    bars(captured, "captured_us", {"color": colours}, texts)
+    texts = [
+        tr("not in the capture") if np.isnan(time) else format_time(time) for time in times["captured_us"]
+    ]
+    bars(captured or tr("Measured"), "captured_us", {"color": colours}, texts)
     if times["predicted_us"].notna().any():
         texts = [
             format_time(time) + ("" if np.isnan(error) else f"  ({round(100 * error):+} %)".replace("-", "−"))
             for time, error in zip(times["predicted_us"], times["error"], strict=True)
         ]
         outlined = {"color": [fade(each, 0.22) for each in colours], "line": {"color": colours, "width": 1.2}}
-        bars("Predicted", "predicted_us", dict(outlined), texts)
+        bars(tr("Predicted"), "predicted_us", dict(outlined), texts)
     return figure

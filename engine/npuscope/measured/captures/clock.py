@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from npuscope.analysis.wording import counted, listed
+from npuscope.analysis.wording import counted, listed, sentences
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import builtin_chips, chip
 
@@ -59,12 +60,28 @@ def likeliest_chip(clock: Clock | None) -> Chip:
 def chip_hint(clock: Clock | None, chosen: Chip) -> str:
     """What the capture says of its chip, and whether `chosen` agrees."""
     if clock is None:
-        return f"The capture names no chip, and does not give away its clock. The {chosen.name} is assumed."
-    seen = (
-        f"The capture names no chip. It ran at {clock.mhz:g} MHz on at least {counted(clock.cores, 'core')}"
-    )
+        return tr(
+            "The capture names no chip, and does not give away its clock. The {chosen} is assumed.",
+            chosen=chosen.name,
+        )
     names = [each.name for each in fitting_chips(clock)]
-    fits = f"which fits the {listed(names)}" if names else "which fits no built-in chip"
+    fits = tr("which fits the {chips}", chips=listed(names)) if names else tr("which fits no built-in chip")
+    seen = tr(
+        "The capture names no chip. It ran at {mhz:g} MHz on at least {cores}, {fits}.",
+        mhz=clock.mhz,
+        cores=counted(clock.cores, "core"),
+        fits=fits,
+    )
     if not clock.fits(chosen):
-        return f"{seen}, {fits}. The {chosen.name}, used here, has {chosen.cores} at {chosen.mhz:g} MHz."
-    return f"{seen}, {fits}." + f" The {chosen.name} is used." * (names != [chosen.name])
+        return sentences(
+            seen,
+            tr(
+                "The {chosen}, used here, has {cores} at {mhz:g} MHz.",
+                chosen=chosen.name,
+                cores=chosen.cores,
+                mhz=chosen.mhz,
+            ),
+        )
+    return (
+        seen if names == [chosen.name] else sentences(seen, tr("The {chosen} is used.", chosen=chosen.name))
+    )

@@ -13,15 +13,22 @@ from npuscope.analysis.wording import format_bytes
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
 from npuscope.support.files.names import natural_key
+from npuscope.support.translation import marked, tr
 
-KINDS = "op_summary*.csv, kernel_details.csv, or msprof op's OpBasicInfo.csv with its PipeUtilization.csv"
+KINDS = marked(
+    "op_summary*.csv, kernel_details.csv, or msprof op's OpBasicInfo.csv with its PipeUtilization.csv"
+)
 CAPTURE_NAME = re.compile(
     r"(op_summary|kernel_details|opbasicinfo|pipeutilization|^memory(?![a-z]|_record)).*\.csv$", re.IGNORECASE
 )
 REPORT_NAME = re.compile(r"\.(npu-|nc)?rep$")
 _REPORT_MAGIC = (b"cann-rep", b"npu-rep")
 _MOST_ENTRIES = 200_000
-_ADVICE = "Give one rank or a few slices, or profile fewer steps."
+_AMOUNTS = {
+    "rows": marked("{count:,} rows"),
+    "operators": marked("{count:,} operators"),
+    "files": marked("{count:,} files"),
+}
 
 
 class Bounds(NamedTuple):
@@ -33,8 +40,16 @@ class Bounds(NamedTuple):
     files: int = 3000
 
     def exceeded(self, limit: str) -> InputError:
-        most = format_bytes(self.bytes) if limit == "bytes" else f"{getattr(self, limit):,} {limit}"
-        return InputError(f"The capture is past the limit of {most}. {_ADVICE}")
+        most = (
+            format_bytes(self.bytes) if limit == "bytes" else tr(_AMOUNTS[limit], count=getattr(self, limit))
+        )
+        return InputError(
+            tr(
+                "The capture is past the limit of {most}. Give one rank or a few slices, or profile "
+                "fewer steps.",
+                most=most,
+            )
+        )
 
 
 class File(NamedTuple):
@@ -52,9 +67,12 @@ class File(NamedTuple):
             is_report = stream.read(8).startswith(_REPORT_MAGIC)
         if is_report or REPORT_NAME.search(self.name):
             raise InputError(
-                f"{self.name} is a report container of msprof op, which packs several files into one, and "
-                "npuscope does not unpack it. Give the CSV files themselves: OpBasicInfo.csv, "
-                "PipeUtilization.csv and Memory.csv, or their OPPROF folder."
+                tr(
+                    "{name} is a report container of msprof op, which packs several files into one, "
+                    "and npuscope does not unpack it. Give the CSV files themselves: OpBasicInfo.csv, "
+                    "PipeUtilization.csv and Memory.csv, or their OPPROF folder.",
+                    name=self.name,
+                )
             )
 
 
@@ -68,7 +86,13 @@ def gather(sources: Iterable[Source], bounds: Bounds, archives: ExitStack) -> li
         try:
             files += _files_of(source, archives)
         except OSError as error:
-            raise InputError(f"Cannot read {error.filename or source}: {error.strerror}.") from None
+            raise InputError(
+                tr(
+                    "Cannot read {filename}: {strerror}.",
+                    filename=error.filename or source,
+                    strerror=error.strerror,
+                )
+            ) from None
     if len(files) > bounds.files:
         raise bounds.exceeded("files")
     if sum(file.size for file in files) > bounds.bytes:
@@ -82,7 +106,9 @@ def _files_of(source: Source, archives: ExitStack) -> list[File]:
     if (path := as_path(source)).is_dir():
         return _captures_among(_walk(path), str(path))
     if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file. Save the capture to a file, and give that.")
+        raise InputError(
+            tr("{path} is not a regular file. Save the capture to a file, and give that.", path=path)
+        )
     file = _on_disk(path)
     stream = archives.enter_context(file.open())
     if stream.read(2) == b"PK" or file.name.lower().endswith(".zip"):
@@ -107,7 +133,13 @@ def _walk(folder: Path) -> Iterator[File]:
     seen = 0
     for parent, folders, names in os.walk(folder, onerror=refuse):
         if (seen := seen + len(folders) + len(names)) > _MOST_ENTRIES:
-            raise InputError(f"{folder} holds over {_MOST_ENTRIES:,} files. Give the capture's own folder.")
+            raise InputError(
+                tr(
+                    "{folder} holds over {most_entries:,} files. Give the capture's own folder.",
+                    folder=folder,
+                    most_entries=_MOST_ENTRIES,
+                )
+            )
         paths = (Path(parent, name) for name in names if _is_wanted(name))
         yield from map(_on_disk, filter(Path.is_file, paths))
 
@@ -116,9 +148,13 @@ def _unzip(file: File, stream: IO[bytes]) -> list[File]:
     try:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise InputError(f"{file.name} is a damaged zip. Make it again, or give the CSV files.") from None
+        raise InputError(
+            tr("{file} is a damaged zip. Make it again, or give the CSV files.", file=file.name)
+        ) from None
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        raise InputError(f"{file.name} is a workbook. Save its sheet as CSV UTF-8, and give that file.")
+        raise InputError(
+            tr("{file} is a workbook. Save its sheet as CSV UTF-8, and give that file.", file=file.name)
+        )
     paths = {entry: PurePosixPath(entry.filename.replace("\\", "/")) for entry in archive.infolist()}
     return [
         File(file.path / str(path).lstrip("/"), entry.file_size, partial(archive.open, entry))
@@ -134,7 +170,9 @@ def _captures_among(found: Iterable[File], place: str) -> list[File]:
     profiles = {file.path.parent.parent for file in files if file.name == "kernel_details.csv"}
     files = [file for file in files if not _is_raw_copy(file.path, profiles)]
     if not files:
-        raise InputError(f"{place} holds no capture. It should hold {KINDS}.")
+        raise InputError(
+            tr("{place} holds no capture. It should hold {kinds}.", place=place, kinds=tr(KINDS))
+        )
     return files
 
 

@@ -16,14 +16,15 @@ from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import replacing
 from npuscope.support.files.spreadsheet import as_text
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
 SHEET_COLUMNS = [name for name in COLUMNS if name != "fraction"]
 MOST_ROWS = 40
 """Handed over when none is chosen."""
-STAND_INS = (
-    "Where our kernel only stands in for the device's, the fit also takes their differences for the chip's. "
-    "Rows of your own kernels give a surer profile."
+STAND_INS = marked(
+    "Where our kernel only stands in for the device's, the fit also takes their differences for "
+    "the chip's. Rows of your own kernels give a surer profile."
 )
 
 
@@ -31,8 +32,11 @@ def refuse_predictions(operators: Iterable[pd.Series]) -> None:
     for operator in operators:
         if operator["predicted"]:
             raise InputError(
-                f"Row {operator.name} was predicted by npuscope, not measured, and a fit to it would only "
-                "give the model back. Calibrate with a capture from a device."
+                tr(
+                    "Row {operator} was predicted by npuscope, not measured, and a fit to it would "
+                    "only give the model back. Calibrate with a capture from a device.",
+                    operator=operator.name,
+                )
             )
 
 
@@ -49,8 +53,12 @@ def matched_rows(
     found = list(matches(measured, chip, capture.name, l2).values())[:MOST_ROWS]
     if not found:
         raise InputError(
-            f"No built-in kernel matches a row of {capture.name} on the {chip.name}. Pair a row with its own "
-            "kernel: npuscope compare CAPTURE --row N --against LAUNCH.toml --sheet times.csv"
+            tr(
+                "No built-in kernel matches a row of {capture} on the {chip}. Pair a row with its own "
+                "kernel: npuscope compare CAPTURE --row N --against LAUNCH.toml --sheet times.csv",
+                capture=capture.name,
+                chip=chip.name,
+            )
         )
     return found
 
@@ -65,7 +73,13 @@ def paired(operator: pd.Series, run: Run, source: str, file: str, settings: Any 
     """An operator's times as those of a run, which is named by `file` unless it `is_rebuildable`."""
     refuse_predictions([operator])
     if not run.finished:
-        raise InputError(f"{run.name} stopped early, so it cannot stand for row {operator.name}.")
+        raise InputError(
+            tr(
+                "{run} stopped early, so it cannot stand for row {operator}.",
+                run=run.name,
+                operator=operator.name,
+            )
+        )
     fields: dict[str, Any] = {"kernel": file, "settings": dict(settings)}
     if is_rebuildable(run) and (built_in := operator_of(run)):
         tensor = run.inputs[built_in.inputs[0]]
@@ -109,5 +123,7 @@ def add_to_sheet(path: Path, rows: Sequence[Measurement], chip: str | None = Non
     with replacing(path) as file:
         kept = (path.read_bytes().splitlines() if path.is_file() else []) or [header]
         if kept[0] != header:
-            raise InputError(f"{path} exists, and has other columns than a sheet of ours. Name a new file.")
+            raise InputError(
+                tr("{path} exists, and has other columns than a sheet of ours. Name a new file.", path=path)
+            )
         file.writelines(line + b"\n" for line in [*kept, *(line for line in lines if line not in kept)])

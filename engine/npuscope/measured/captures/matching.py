@@ -18,6 +18,7 @@ from npuscope.measured.captures.ranking import NO_SHAPES, label, launch_us, stre
 from npuscope.measured.captures.tensors import Tensor, described, read_tensors
 from npuscope.operators import Operator, find_operator
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
 
@@ -38,7 +39,10 @@ def match(operator: pd.Series, chip: Chip, source: str, l2: str | None = None) -
         kernel, tensor, dtype, settings = _request(operator)
         _check_blocks(kernel, tensor, dtype, settings, int(operator["blocks"]), chip)
     except InputError as error:
-        raise InputError(f"No built-in kernel matches row {operator.name}: {error}") from None
+        row, reason = operator.name, error
+        raise InputError(
+            tr("No built-in kernel matches row {row}: {reason}", row=row, reason=reason)
+        ) from None
     return measurement(
         operator,
         source,
@@ -109,17 +113,19 @@ def likely_l2(operator: pd.Series, chip: Chip) -> str:
 
 def _request(operator: pd.Series) -> tuple[str, Tensor, DType, dict[str, str]]:
     if not operator["outputs"] or operator["note"] == NO_SHAPES:
-        raise InputError("the capture does not give its type and shapes.")
+        raise InputError(tr("the capture does not give its type and shapes."))
     kernel = _BY_TYPE.get(operator["type"].lower())
     if kernel is None:
-        raise InputError(f"they stand only for {listed(KERNELS)}.")
+        raise InputError(tr("they stand only for {kernels}.", kernels=listed(KERNELS)))
     inputs = read_tensors(operator["input_shapes"], operator["input_dtypes"])
     output = read_tensors(operator["output_shapes"], operator["output_dtypes"])[0]
     tensor = output if kernel == "ones_like" else inputs[0]
     if tensor.known_dtype is None:
-        raise InputError(f"{kernel} does not take {tensor.dtype}.")
+        raise InputError(tr("{kernel} does not take {dtype}.", kernel=kernel, dtype=tensor.dtype))
     if kernel == "add" and (len(inputs) != 2 or any(each.bytes != output.bytes for each in inputs)):
-        raise InputError(f"add takes two tensors of one shape and dtype, not {described(inputs)}.")
+        raise InputError(
+            tr("add takes two tensors of one shape and dtype, not {described}.", described=described(inputs))
+        )
     settings = {"out_dtype": output.dtype} if kernel == "adjacent_difference" else {}
     return kernel, tensor, tensor.known_dtype, settings
 
@@ -128,13 +134,29 @@ def _check_blocks(
     kernel: str, tensor: Tensor, dtype: DType, settings: Mapping[str, str], blocks: int, chip: Chip
 ) -> None:
     if not blocks:
-        raise InputError("the capture does not give its block count.")
+        raise InputError(tr("the capture does not give its block count."))
     if blocks > chip.cores:
-        raise InputError(f"it has {blocks} blocks, and {kernel} takes 1 to {chip.cores} on the {chip.name}.")
+        raise InputError(
+            tr(
+                "it has {blocks} blocks, and {kernel} takes 1 to {cores} on the {chip}.",
+                blocks=blocks,
+                kernel=kernel,
+                cores=chip.cores,
+                chip=chip.name,
+            )
+        )
     if kernel == RELU:
         relu_tiling(tensor.shape, dtype, blocks)
         return
     built_in = find_operator(kernel)
     ours = built_in.plan(built_in.job(tensor.shape, dtype, chip, {**settings, "cores": blocks})).blocks
     if ours != blocks:
-        raise InputError(f"it has {blocks} blocks, and {kernel} would launch {ours} for {tensor}.")
+        raise InputError(
+            tr(
+                "it has {blocks} blocks, and {kernel} would launch {ours} for {tensor}.",
+                blocks=blocks,
+                kernel=kernel,
+                ours=ours,
+                tensor=tensor,
+            )
+        )

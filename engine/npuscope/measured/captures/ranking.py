@@ -13,28 +13,31 @@ from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
 from npuscope.output.profiler import RATIO_COLUMNS
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
 BELOW, NEAR, ABOVE, TINY, UNKNOWN = (
-    "below the roof",
-    "at the roof",
-    "above the roof",
-    "launch-bound",
-    "unknown",
+    marked("below the roof"),
+    marked("at the roof"),
+    marked("above the roof"),
+    marked("launch-bound"),
+    marked("unknown"),
 )
 MEANINGS = {
-    BELOW: "Slower than its bytes require. Arithmetic may be the reason, which this ranking cannot see.",
-    NEAR: "As fast as HBM delivers its bytes, or nearly.",
-    ABOVE: "Faster than HBM is rated for, so L2 served some of its bytes.",
-    TINY: "Its bytes take less time than a launch, and it is short. Only fusing it away would help.",
-    UNKNOWN: "Its bytes are not known.",
+    BELOW: marked(
+        "Slower than its bytes require. Arithmetic may be the reason, which this ranking cannot see."
+    ),
+    NEAR: marked("As fast as HBM delivers its bytes, or nearly."),
+    ABOVE: marked("Faster than HBM is rated for, so L2 served some of its bytes."),
+    TINY: marked("Its bytes take less time than a launch, and it is short. Only fusing it away would help."),
+    UNKNOWN: marked("Its bytes are not known."),
 }
-PREDICTED = "These times were predicted by npuscope, not measured on a device."
-NO_SHAPES = "no shapes"
+PREDICTED = marked("These times were predicted by npuscope, not measured on a device.")
+NO_SHAPES = marked("no shapes")
 _NEAR_SHARE = 0.1
 """Of a task's time: less than this to save counts as nothing worth having."""
 _TINY_LAUNCHES = 4
-_IMPOSSIBLE = "even L2 could not move all of its tensors so fast: it touches only part of them"
+_IMPOSSIBLE = marked("even L2 could not move all of its tensors so fast: it touches only part of them")
 _TENSORS = ["input_shapes", "input_dtypes", "output_shapes", "output_dtypes"]
 RATIOS = list(RATIO_COLUMNS)
 _PLACE = ["device", "stream"]
@@ -75,7 +78,7 @@ def _described(operators: pd.DataFrame) -> pd.DataFrame:
 
     def cells(task: Any) -> tuple[str, str, float, str]:
         if not math.isnan(task.counted_bytes):
-            return "", "", task.counted_bytes, "bytes as the profiler counted them"
+            return "", "", task.counted_bytes, marked("bytes as the profiler counted them")
         try:
             inputs = tensors_of(task.input_shapes, task.input_dtypes)
             outputs = tensors_of(task.output_shapes, task.output_dtypes)
@@ -130,6 +133,19 @@ def rank(operators: pd.DataFrame, chip: Chip) -> pd.DataFrame:
     return table.sort_values(["saving_us", "total_us"], ascending=False, kind="stable")[_COLUMNS]
 
 
+def in_words(ranking: pd.DataFrame) -> pd.DataFrame:
+    """To be shown: with its tensors, standings and notes in the reader's language."""
+    more = tr("{rest:,} more").replace("{rest:,}", r"\1")
+    tensors = {
+        name: ranking[name].str.replace(r"(\d+) more$", more, regex=True) for name in ("inputs", "outputs")
+    }
+    return ranking.assign(**tensors, **{name: ranking[name].map(tr) for name in ("standing", "note")})
+
+
+def heading(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def label(operator: Any) -> str:
     return str(operator["type"] or operator["name"])
 
@@ -140,13 +156,32 @@ def verdict(ranking: pd.DataFrame) -> str:
     name = shortened(label(first), 60)
     if ranking["bytes"].isna().all():
         share = format_percent(first["total_us"] / total)
-        return f"No bytes to set against the roof; by time, {name} leads with {share} of {format_time(total)}"
-    if not saving:
-        return (
-            f"Nothing to gain from bandwidth in {format_time(total)} of {counted(len(ranking), 'operator')}"
+        return tr(
+            "No bytes to set against the roof; by time, {name} leads with {share} of {total}",
+            name=name,
+            share=share,
+            total=format_time(total),
         )
-    reached = f"{format_percent(first['roof_share'])} of HBM's bandwidth"
+    if not saving:
+        return tr(
+            "Nothing to gain from bandwidth in {total} of {operators}",
+            total=format_time(total),
+            operators=counted(len(ranking), "operator"),
+        )
+    share = format_percent(first["roof_share"])
     saved, whole = format_time(saving), format_time(total)
     if len(ranking) == 1:
-        return f"{name} uses {reached}: up to {saved} of its {whole} could be saved"
-    return f"Up to {saved} of {whole} could be saved, most in {name}, which uses {reached}"
+        return tr(
+            "{name} uses {share} of HBM's bandwidth: up to {saved} of its {whole} could be saved",
+            name=name,
+            share=share,
+            saved=saved,
+            whole=whole,
+        )
+    return tr(
+        "Up to {saved} of {whole} could be saved, most in {name}, which uses {share} of HBM's bandwidth",
+        saved=saved,
+        whole=whole,
+        name=name,
+        share=share,
+    )

@@ -14,22 +14,24 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from npuscope.analysis.wording import counted, listed
+from npuscope.analysis.wording import counted, sentences
 from npuscope.formats import sheets
+from npuscope.frontends.words import tr_later
 from npuscope.measured.calibration.measurements import TIMES
-from npuscope.measured.captures.capture import Capture
+from npuscope.measured.captures.capture import Capture, reasons_of, title_of
 from npuscope.measured.captures.clock import Clock, implied_clock, waves
 from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
 from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
 from npuscope.output.profiler import PREDICTED_SUFFIX
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 
 _CORE_TIMES = list(TIMES[1:])
-_CUBE = "work of the cube units, which npuscope does not model"
+_CUBE = marked("work of the cube units, which npuscope does not model")
 _CUBE_TYPES = r"matmul|conv\dd|gemm|attention"
 _BINARY_NAME = re.compile(rf"\.(bin|db)$|{REPORT_NAME.pattern}")
-_REPEATED = "a repeat of another file"
+_REPEATED = marked("a repeat of another file")
 
 
 def open_capture(*paths: str | os.PathLike[str]) -> Capture:
@@ -55,23 +57,27 @@ def is_capture(path: str) -> bool:
 
 def read_capture(sources: Sequence[Source], bounds: Bounds) -> Capture:
     if not sources:
-        raise InputError(f"Name a capture: {KINDS}.")
+        raise InputError(tr("Name a capture: {kinds}.", kinds=tr(KINDS)))
     with ExitStack() as archives:
         tables, notes = _read_tables(gather(sources, bounds, archives), bounds)
     skipped = sum((table.skipped for table in tables), Counter[str]())
     parts = _without_repeats(_launches(tables, notes), skipped)
     tasks = _joined([_vector_tasks(part, skipped) for part in parts])
     skipped = Counter(dict((+skipped).most_common()))
-    names = [table.file.name for table in sorted(tables, key=lambda table: table.is_by_core)]
-    name = names[0] if len(names) == 1 else f"{names[0]} and {counted(len(names) - 1, 'more file')}"
+    names = tuple(table.file.name for table in sorted(tables, key=lambda table: table.is_by_core))
     if tasks.empty:
-        reasons = "".join(f" {counted(count, 'row')}: {reason}." for reason, count in skipped.items())
-        raise InputError(f"{name} has no task of the vector cores.{reasons}")
+        reasons = [
+            tr("{rows}: {reason}.", rows=counted(count, "row"), reason=reason)
+            for reason, count in reasons_of(skipped).items()
+        ]
+        raise InputError(
+            sentences(tr("{name} has no task of the vector cores.", name=title_of(names)), *reasons)
+        )
     clock = implied_clock(tasks)
     tasks = _per_block(tasks, clock)
     notes += _gaps(tasks)
     tasks = tasks[TASK_COLUMNS]
-    return Capture(name, tasks, group_tasks(tasks, bounds), dict(skipped), tuple(notes), clock)
+    return Capture(names, tasks, group_tasks(tasks, bounds), dict(skipped), tuple(notes), clock)
 
 
 def _read_tables(files: Iterable[File], bounds: Bounds) -> tuple[list[Table], list[str]]:
@@ -90,7 +96,11 @@ def _read_tables(files: Iterable[File], bounds: Bounds) -> tuple[list[Table], li
             others[file.name] = error
     if not tables:
         raise next(iter(others.values()))
-    return tables, [f"Not read, as no capture: {listed(list(others)[:8])}."] if others else []
+    if not others:
+        return tables, []
+    *first, last = list(others)[:8]
+    names = tr_later("{others} and {last}", others=", ".join(first), last=last) if first else last
+    return tables, [tr_later("Not read, as no capture: {files}.", files=names)]
 
 
 def _launches(tables: Sequence[Table], notes: list[str]) -> list[pd.DataFrame]:
@@ -110,7 +120,12 @@ def _launches(tables: Sequence[Table], notes: list[str]) -> list[pd.DataFrame]:
         if cores and len(rows) == 1:
             rows = rows.assign(**_core_figures(cores, rows["mhz"].iloc[0]))
         elif cores:
-            notes.append(f"{table.file.name} lists several tasks, so its pipe times belong to none of them.")
+            notes.append(
+                tr_later(
+                    "{file} lists several tasks, so its pipe times belong to none of them.",
+                    file=table.file.name,
+                )
+            )
         is_marked = any("mark" in each.columns for each in (table, *cores))
         rows["predicted"] = is_marked | _matches(rows["name"], f"{PREDICTED_SUFFIX}$")
         if "unit" not in table.columns and _matches(rows["type"], "^(vector|cube|mix)$").all():
@@ -127,13 +142,22 @@ def _owner(table: Table, by_folder: dict[Any, list[Table]]) -> Table:
     )
     if not near:
         raise InputError(
-            f"{table.file.name} has the cores' figures, but not the task's name and duration. "
-            "Give OpBasicInfo.csv with it, or the whole folder."
+            tr(
+                "{file} has the cores' figures, but not the task's name and duration. Give "
+                "OpBasicInfo.csv with it, or the whole folder.",
+                file=table.file.name,
+            )
         )
     if len({_stamp(each.file) for each in near}) < len(near):
+        one, other = (each.file.name for each in near[:2])
         raise InputError(
-            f"{table.file.name} may belong to {near[0].file.name} or to {near[1].file.name}. "
-            "Keep each kernel's files in a folder of their own, and give the folders or a zip of them."
+            tr(
+                "{file} may belong to {one} or to {other}. Keep each kernel's files in a folder of "
+                "their own, and give the folders or a zip of them.",
+                file=table.file.name,
+                one=one,
+                other=other,
+            )
         )
     return min(near, key=lambda each: abs(_stamp(each.file) - _stamp(table.file)))
 
@@ -182,13 +206,16 @@ def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
     by_type = ~_matches(rows["type"], _CUBE_TYPES) & ~is_vector.any()
     is_vector |= is_core & np.where(rows["core_us"].notna() | rows["cycles"].notna(), by_counters, by_type)
     reasons = {
-        "communication between devices": _matches(unit, "hccl|comm") | _matches(rows["name"], "^hcom_"),
-        "work of the AI CPU": _matches(unit, "cpu"),
+        marked("communication between devices"): _matches(unit, "hccl|comm")
+        | _matches(rows["name"], "^hcom_"),
+        marked("work of the AI CPU"): _matches(unit, "cpu"),
         _CUBE: ~is_vector & (is_core | _matches(unit, "cube|mix")),
-        "work of another engine, such as DSA or DVPP": ~is_vector & ~is_unknown,
-        "no operator is named, as in a row of totals": _matches(rows["name"], "^(|totals?|sum|合计|总计)$")
+        marked("work of another engine, such as DSA or DVPP"): ~is_vector & ~is_unknown,
+        marked("no operator is named, as in a row of totals"): _matches(
+            rows["name"], "^(|totals?|sum|合计|总计)$"
+        )
         & _matches(rows["type"], "^$"),
-        "no duration": ~(rows["task_us"].to_numpy() > 0),
+        marked("no duration"): ~(rows["task_us"].to_numpy() > 0),
     }
     kept = np.ones(len(rows), bool)
     for reason, applies in reasons.items():
@@ -215,18 +242,27 @@ def _per_block(tasks: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
 def _gaps(tasks: pd.DataFrame) -> list[str]:
     gaps = []
     if _matches(tasks["unit"], "^$").all():
-        gaps.append("The capture does not say which unit ran a task, so cube operators are among these.")
-    if _matches(tasks["input_dtypes"], "^$").all() and tasks["counted_bytes"].isna().all():
-        gaps.append("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv.")
-    if untimed := int((lacks_times(tasks) & (tasks["blocks"] == 0)).sum()):
         gaps.append(
-            f"For {counted(untimed, 'task')} with a block count of 0, it has cycles and pipe ratios, "
-            "but no times on the core."
+            tr_later("The capture does not say which unit ran a task, so cube operators are among these.")
+        )
+    if _matches(tasks["input_dtypes"], "^$").all() and tasks["counted_bytes"].isna().all():
+        gaps.append(tr_later("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv."))
+    if untimed := int((lacks_times(tasks) & (tasks["blocks"] == 0)).sum()):
+        some = tr_later("1 task") if untimed == 1 else tr_later("{count} tasks", count=f"{untimed:,}")
+        gaps.append(
+            tr_later(
+                "For {tasks} with a block count of 0, it has cycles and pipe ratios, "
+                "but no times on the core.",
+                tasks=some,
+            )
         )
     elif tasks[["mte2_us", "mte2_ratio"]].isna().all(axis=None):
-        gaps.append("It has no pipe times. Profile with the metric group PipeUtilization.")
+        gaps.append(tr_later("It has no pipe times. Profile with the metric group PipeUtilization."))
     if (streams := len(tasks[["device", "stream"]].dropna(subset="stream").drop_duplicates())) > 1:
         gaps.append(
-            f"Its {streams:,} streams may have run at once, so the total is not the time that passed."
+            tr_later(
+                "Its {streams} streams may have run at once, so the total is not the time that passed.",
+                streams=f"{streams:,}",
+            )
         )
     return gaps

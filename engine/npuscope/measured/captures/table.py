@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
 from npuscope.formats.sheets import NO_ROW, TOO_FEW, TOO_MANY, Header
+from npuscope.frontends.words import tr_later
 from npuscope.measured.captures.files import KINDS, Bounds, File
 from npuscope.output.profiler import BLOCK_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 TEXTS = {
     "name": ("op_name", "name"),
@@ -92,12 +94,13 @@ def read_table(file: File, bounds: Bounds, rows_before: int = 0) -> Table:
                     break
     except sheets.MALFORMED:
         raise InputError(
-            f"{file.name} has a quote that is never closed. Give the profiler's own file."
+            tr("{file} has a quote that is never closed. Give the profiler's own file.", file=file.name)
         ) from None
     except _DAMAGED as error:
-        raise InputError(f"Cannot read {file.name}: {getattr(error, 'strerror', None) or error}.") from None
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(tr("Cannot read {file}: {reason}.", file=file.name, reason=reason)) from None
     if not blocks:
-        raise InputError(f"{file.name} has a header and no rows.")
+        raise InputError(tr("{file} has a header and no rows.", file=file.name))
     _check_cell_counts(file, header, skipped, count - rows_before)
     cells = pa.concat_tables(blocks).unify_dictionaries().combine_chunks()
     titles = {name: header.cells[place].strip() for name, place in columns.items()}
@@ -114,26 +117,48 @@ def find_header(file_name: str, text: TextIO) -> tuple[Header, dict[str, int]]:
             return header, columns
         nearest = max(nearest, columns, key=len)
     if len(nearest) > 2:
-        lack = "Op Name or Name" if "task_us" in nearest else "Task Duration(us) or Duration(us)"
-        raise NotACapture(f"{file_name} has no column {lack}. Keep the profiler's header, units included.")
-    raise NotACapture(f"{file_name} has no header of a capture. Give {KINDS}.")
+        one, other = ("Op Name", "Name") if "task_us" in nearest else ("Task Duration(us)", "Duration(us)")
+        raise NotACapture(
+            tr(
+                "{file_name} has no column {one} or {other}. Keep the profiler's header, units included.",
+                file_name=file_name,
+                one=one,
+                other=other,
+            )
+        )
+    raise NotACapture(
+        tr("{file_name} has no header of a capture. Give {kinds}.", file_name=file_name, kinds=tr(KINDS))
+    )
 
 
 def _check_repeats(file_name: str, names: list[str]) -> None:
     counts = Counter(map(_OURS.get, names))
     if twice := [name for name in names if counts[_OURS[name]] > 1]:
-        raise InputError(f"{file_name} has two columns for {twice[0]}. Keep one.")
+        raise InputError(
+            tr("{file_name} has two columns for {twice}. Keep one.", file_name=file_name, twice=twice[0])
+        )
 
 
 def _check_cell_counts(file: File, header: Header, skipped: Counter[str], rows: int) -> None:
     if skipped[TOO_MANY] > max(_LOST_QUOTES_SHARE * rows, 1 if rows else 0):
         raise InputError(
-            f"{file.name} has {skipped[TOO_MANY]:,} rows with more cells than the header. The quotes round "
-            f"cells that contain {header.separator!r}, such as shapes, seem to be lost. Give the profiler's "
-            "own file, or save it with tabs between the cells."
+            tr(
+                "{file} has {skipped:,} rows with more cells than the header. The quotes round cells "
+                "that contain {separator!r}, such as shapes, seem to be lost. Give the profiler's own "
+                "file, or save it with tabs between the cells.",
+                file=file.name,
+                skipped=skipped[TOO_MANY],
+                separator=header.separator,
+            )
         )
     if skipped.total() > _MOST_ODD_ROWS or (skipped[TOO_FEW] and not rows):
-        raise InputError(f"The rows of {file.name} have {TOO_FEW}. Give the profiler's own file.")
+        raise InputError(
+            tr(
+                "The rows of {file} have {problem}. Give the profiler's own file.",
+                file=file.name,
+                problem=tr(TOO_FEW),
+            )
+        )
     del skipped[NO_ROW]
 
 
@@ -157,7 +182,7 @@ def _rows(file: File, titles: dict[str, str], cells: Any, skipped: Counter[str])
         values = _numbers(file, titles[name], texts[name], mark)
         odd = kept & (np.isnan(values) & np.asarray(pc.not_equal(texts[name], "")))[codes[name]]
         odd &= name not in _EXTRAS
-        skipped[f"{titles[name]} is not a plain number"] += int(odd.sum())
+        skipped[tr_later("{column} is not a plain number", column=titles[name])] += int(odd.sum())
         rows[name], kept = values[codes[name]], kept & ~odd
     for name in TEXTS:
         merged = texts.get(name, pa.array([""])).dictionary_encode()
@@ -187,5 +212,5 @@ def _numbers(file: File, title: str, cells: Any, mark: str | None) -> NDArray[np
             values[place] = number(cell, title, mark)
         except InputError as error:
             if mark is None and "," in cell and cell.replace(",", "").isdigit():
-                raise InputError(f"In {file.name}, {error}") from None
+                raise InputError(tr("In {file}, {error}", file=file.name, error=error)) from None
     return values

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from npuscope.dtypes import DType
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked
 
 _NAMES = {"float": "float32", "bf16": "bfloat16", "double": "float64"}
 _BITS = {"bool": 8, "uint1": 1}
@@ -18,9 +19,11 @@ _PICKS = re.compile(r"(strided)?slice(d|v\d)?|gather(?!.*grad).*|index(select)?|
 _UPDATES = re.compile(
     r"scatter(?!nd$).*|.*indexput.*|inplace(indexadd|update).*|viewcopy|stridedsliceassign.*|reshapeandcache.*"
 )
-FILL = "reads none of its inputs"
-PICK = "reads only part of its input: counted as much as it writes"
-UPDATE = "writes only part of its output: counted as much as it reads"
+FILL = marked("reads none of its inputs")
+PICK = marked("reads only part of its input: counted as much as it writes")
+UPDATE = marked("writes only part of its output: counted as much as it reads")
+_DYNAMIC = marked("a shape is dynamic")
+_MANGLED = marked("a shape was changed by a spreadsheet")
 
 
 class Tensor(NamedTuple):
@@ -40,18 +43,17 @@ class Tensor(NamedTuple):
 
 
 def read_tensors(shapes: str, dtypes: str) -> list[Tensor]:
-    """Optional tensors that were not given are left out. An InputError says why the cells cannot be read."""
+    """Optional tensors that were not given are left out. An InputError has the row's `note`, in English."""
     names = [name.strip().removeprefix("dt_") for name in dtypes.lower().split(";")]
     lengths = shapes.replace(" ", "").split(";")
     if len(lengths) != len(names) and (shapes or len(names) > 1):
-        raise InputError("its shapes and dtypes differ in number")
+        raise InputError(marked("its shapes and dtypes differ in number"))
     tensors = []
     for text, name in zip(lengths, names, strict=True):
         if name in _ABSENT and not text:
             continue
         if not _SHAPE.fullmatch(text):
-            cause = "is dynamic" if text.startswith("-") or ",-" in text else "was changed by a spreadsheet"
-            raise InputError(f"a shape {cause}")
+            raise InputError(_DYNAMIC if text.startswith("-") or ",-" in text else _MANGLED)
         name, shape = _NAMES.get(name, name), tuple(map(int, text.split(","))) if text else ()
         if name not in _ABSENT:
             tensors.append(Tensor(shape, name, min(-(-math.prod(shape) * _bits(name) // 8), 1 << 62)))
@@ -63,7 +65,7 @@ def _bits(dtype: str) -> int:
         return _BITS[dtype]
     if found := _WIDTH.fullmatch(dtype):
         return int(found[1])
-    raise InputError("a dtype has no known size")
+    raise InputError(marked("a dtype has no known size"))
 
 
 def traffic(kind: str, inputs: list[Tensor], outputs: list[Tensor]) -> tuple[int, str]:
