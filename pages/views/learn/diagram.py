@@ -12,8 +12,8 @@ from npuscope.machine.architecture import PIPES
 from npuscope.machine.trace import split_gm
 from npuscope.machine.views import SRC2, views_of
 from npuscope.run import Run
-from pages.views.learn.figures import work_of
-from pages.views.learn.wording import Words
+from npuscope.support.translation import tr, trp
+from pages.views.learn.figures import roles, work_of
 from pages.widgets.listing import highlighted
 
 _HERE = Path(__file__)
@@ -27,9 +27,21 @@ _MARKUP, _SCRIPT = (_HERE.with_suffix(suffix).read_text("utf-8") for suffix in (
 _MOMENTS = 600
 
 
-def diagram(run: Run, shows_lanes: bool, say: Words) -> None:
+def diagram(run: Run, shows_lanes: bool) -> None:
     """For a run of one core and one source file. `shows_lanes` adds each pipe's whole timeline."""
-    words = say.table["diagram"] | say.table["roles"]
+    words = roles() | {
+        "core": tr("One vector core"),
+        "gm": tr("Global memory"),
+        "ub": tr("Unified Buffer"),
+        "tile": tr("tile {tile}"),
+        "idle": trp("lesson", "idle"),
+        "waiting": trp("lesson", "waiting"),
+        "busy": trp("lesson", "working"),
+        "play": tr("Play"),
+        "pause": tr("Pause"),
+        "replay": tr("Replay"),
+        "time": tr("Predicted time"),
+    }
     component = st.components.v2.component("npuscope.core_diagram", html=_MARKUP, css=_STYLE, js=_SCRIPT)
     component(key="core-diagram", data=scene(run) | {"words": words, "showsLanes": shows_lanes})
 

@@ -9,11 +9,21 @@ import plotly.graph_objects as go
 from npuscope.charts import theme
 from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
-from pages.views.learn.wording import Words
+from npuscope.support.translation import tr, trp
 
 HEIGHT = 290
 LANES = (Pipe.MTE2, Pipe.VECTOR, Pipe.MTE3)
 """In the order that data passes through them."""
+
+
+def roles() -> dict[str, str]:
+    """What each pipe does, in a word."""
+    return {
+        "scalar": tr("gives orders"),
+        "mte2": trp("lesson", "loads"),
+        "vector": trp("lesson", "computes"),
+        "mte3": trp("lesson", "stores"),
+    }
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
@@ -31,15 +41,15 @@ def add_bars(figure: go.Figure, colour: Any, hovers: list[str], **options: Any) 
     figure.add_bar(marker={"color": colour, "line_width": 0}, hovertext=hovers, **usual | options)
 
 
-def time_bars(runs: Mapping[str, Run], current: str, say: Words, faults: Mapping[str, str]) -> go.Figure:
+def time_bars(runs: Mapping[str, Run], current: str, control: str, faults: Mapping[str, str]) -> go.Figure:
     """The time of each run, by its label. `faults` says, by label, what is wrong with a run."""
     times = [run.time_us if run.finished else 0.0 for run in runs.values()]
     notes = [
         " · ".join(filter(None, [theme.format_time(time) if time else None, faults.get(label)]))
         for label, time in zip(runs, times, strict=True)
     ]
-    xaxis = axis(say("time_axis"), range=(0, 1.3 * max(times)), showgrid=False)
-    return compared(dict(zip(runs, times, strict=True)), notes, current, faults, xaxis, say)
+    xaxis = axis(tr("Predicted time (µs)"), range=(0, 1.3 * max(times)), showgrid=False)
+    return compared(dict(zip(runs, times, strict=True)), notes, current, faults, xaxis, control)
 
 
 def compared(
@@ -48,14 +58,14 @@ def compared(
     current: str,
     at_fault: Container[str],
     xaxis: Any,
-    say: Words,
+    control: str,
 ) -> go.Figure:
     """A bar with a note for each value of the control, by its label. The current one stands out."""
     colours = [
         theme.fade(theme.ALERT if label in at_fault else theme.ACCENT, 1 if label == current else 0.4)
         for label in lengths
     ]
-    yaxis = axis(say("control") if current[0].isdigit() else "", type="category", autorange="reversed")
+    yaxis = axis(control if current[0].isdigit() else "", type="category", autorange="reversed")
     return figure(xaxis=xaxis, yaxis=yaxis).add_bar(
         y=[f"<b>{label}</b>" if label == current else label for label in lengths],
         x=list(lengths.values()),
@@ -75,14 +85,14 @@ def work_of(run: Run) -> pd.DataFrame:
     return table[table[["bytes_in", "bytes_out", "vector_repeats"]].any(axis=1)]
 
 
-def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
+def pipe_lanes(run: Run, until_us: float) -> go.Figure:
     """A lane for each pipe of a single core, with a numbered bar for its work on each tile."""
     spans = work_of(run).groupby(["pipe", "tile"], observed=True).agg({"start_us": "min", "end_us": "max"})
-    labels = [f"{pipe.title}<br>{say.under('roles')(pipe.key)}" for pipe in LANES]
+    labels = [f"{pipe.title}<br>{roles()[pipe.key]}" for pipe in LANES]
     lanes = figure(
         showlegend=False,
         barmode="overlay",
-        xaxis=axis(say("time_axis"), range=(0, 1.02 * until_us), showgrid=True),
+        xaxis=axis(tr("Predicted time (µs)"), range=(0, 1.02 * until_us), showgrid=True),
         yaxis=axis(tickvals=[0, 1, 2], ticktext=labels, range=(2.5, -0.5), showgrid=False),
     )
     for lane, pipe in enumerate(LANES):
@@ -93,7 +103,7 @@ def pipe_lanes(run: Run, until_us: float, say: Words) -> go.Figure:
             lanes,
             [theme.fade(pipe.colour, 0.78 if tile % 2 else 1) for tile in own.index],
             [
-                say("tile_hover", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
+                tr("Tile {tile}: {start} to {end} µs", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
                 for tile, start, end in own.itertuples()
             ],
             y=[lane] * len(own),

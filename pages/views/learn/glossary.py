@@ -5,53 +5,61 @@ import unicodedata
 
 import streamlit as st
 
+from npuscope.support.translation import Language, language, speaking, tr
 from pages.state import settings
-from pages.views.learn.wording import Words, words_in
+from pages.views.learn.terms import Term, terms
 from pages.widgets.text import headline, plain
 
 
-def glossary(say: Words) -> None:
-    headline(say("glossary"))
-    st.caption(say("glossary_note"))
+def glossary() -> None:
+    headline(tr("Glossary"))
+    st.caption(
+        tr(
+            "Chinese names follow Huawei's Ascend C documentation where it has the term, and are "
+            "model-translated."
+        )
+    )
     query = settings.text(
         "learn.term",
-        say("search"),
-        placeholder=say("search"),
+        tr("Search in English or Chinese"),
+        placeholder=tr("Search in English or Chinese"),
         icon=":material/search:",
         label_visibility="collapsed",
         max_chars=100,
     )
     keys = search(query)
     if not keys:
-        st.info(plain(say("no_term", query=query)), icon=":material/search_off:")
-        return
-    columns = [("en", "name"), ("zh", "name"), (say("language"), "meaning")]
-    rows = [
-        "".join(
-            f"<td lang={language}>{html.escape(entry(key, language)[part])}</td>"
-            for language, part in columns
+        st.info(
+            plain(tr("No term matches “{query}”. Try a shorter word.", query=query)),
+            icon=":material/search_off:",
         )
+        return
+    english, chinese, shown = _terms_in("en"), _terms_in("zh"), terms()
+    rows = [
+        f"<td lang=en>{html.escape(english[key].name)}</td><td lang=zh>{html.escape(chinese[key].name)}</td>"
+        f"<td lang={language()}>{html.escape(shown[key].meaning)}</td>"
         for key in keys
     ]
-    head = f"<th>English</th><th lang=zh>中文</th><th>{say('meaning')}</th>"
+    meaning = tr("Meaning")
+    head = f"<th>English</th><th lang=zh>中文</th><th>{meaning}</th>"
     st.html(f"<table class=glossary><tr>{head}</tr><tr>{'</tr><tr>'.join(rows)}</tr></table>")
 
 
-def entry(key: str, language: str) -> dict[str, str]:
-    """A term's `name` and `meaning`."""
-    return words_in(language).table["terms"][key]
+def _terms_in(chosen: Language) -> dict[str, Term]:
+    with speaking(chosen):
+        return terms()
 
 
 def search(query: str) -> list[str]:
     """The terms that hold every word of the query in either language, those named by it first."""
-    wanted = _folded(query).split()
+    wanted, english, chinese = _folded(query).split(), _terms_in("en"), _terms_in("zh")
 
-    def holds(key: str, *parts: str) -> bool:
-        text = _folded(" ".join(entry(key, language)[part] for language in ("en", "zh") for part in parts))
+    def holds(*texts: str) -> bool:
+        text = _folded(" ".join(texts))
         return all(word in text for word in wanted)
 
-    found = [key for key in words_in("en").table["terms"] if holds(key, "name", "meaning")]
-    return sorted(found, key=lambda key: ([key] != wanted, not holds(key, "name")))
+    found = [key for key in english if holds(*english[key], *chinese[key])]
+    return sorted(found, key=lambda key: ([key] != wanted, not holds(english[key].name, chinese[key].name)))
 
 
 def _folded(text: str) -> str:

@@ -26,7 +26,7 @@ def test_the_diagram_plays_and_scrubs_and_the_run_opens_elsewhere(browse):
     expect(slider).to_have_value("200")
 
     page.locator(".st-key-chip-open-timeline button").click()
-    page.get_by_text("Predicted time", exact=True).wait_for()
+    page.get_by_text("预测耗时", exact=True).wait_for()
     settle(page)
-    expect(page.get_by_test_id("stMetricValue").last).to_have_text("Verified")
+    expect(page.get_by_test_id("stMetricValue").last).to_have_text("验证通过")
     assert "op=workbench" in page.url

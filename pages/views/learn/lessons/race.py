@@ -1,15 +1,17 @@
 """A race between two pipes, and its fix."""
 
+from typing import ClassVar
+
 import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.wording import format_time
 from npuscope.charts import theme
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr, trp
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs
 from pages.views.learn.subjects import Own
-from pages.views.learn.wording import Words
 
 
 class Race(ChartLesson):
@@ -19,6 +21,35 @@ class Race(ChartLesson):
     terms = ("race", "flag", "barrier", "checker", "sync_all")
     pages = ("checks", "timeline", "step", "workbench")
     shows_findings = True
+
+    short = marked("A race and its fix")
+    title = marked("Pipes do not wait for each other unless you say so")
+    intro = marked(
+        "Your code says “load, then add”, but the two orders go to different pipes. With nothing between "
+        "them, the Add may read UB before the data is there. That is a **race**, and on a chip it can "
+        "pass a test and fail the next day.\n\n"
+        "Queues set the signals for you. This kernel has none, so it must use a **flag** or a "
+        "**barrier**. The simulator's output is right either way; its **checker** looks for the missing "
+        "order itself."
+    )
+    question = marked("What is the fastest safe thing to put between the load and the Add?")
+    result = marked(
+        "“{option}”, at {time}. The checker passes {safe} of the {all}, and the slowest of those takes "
+        "{slowest}."
+    )
+    why = marked(
+        "A barrier on one pipe orders only that pipe. A flag makes one pipe wait for another. A barrier "
+        "on all pipes stops everything."
+    )
+    control = marked("Between the load and the Add")
+    picture_title = marked("From the end of each load to the start of its Add")
+    comparison_title = marked("Every choice")
+    value_labels: ClassVar = {
+        "nothing": marked("Nothing"),
+        "vector-barrier": marked("Vector barrier"),
+        "flag": marked("Flag"),
+        "full-barrier": marked("Full barrier"),
+    }
 
     def subject(self, value: str) -> Own:
         return Own("race", {"sync": self.values.index(value)})
@@ -34,17 +65,23 @@ class Race(ChartLesson):
         }
         return Answer(fastest, facts)
 
-    def reading(self, run: Run, say: Words) -> str:
+    def reading(self, run: Run) -> str:
         races, time = _races(run), format_time(run.time_us)
         if races.empty:
-            return say("clean", time=time)
+            return tr(":green[**No race.**] Every Add waits for its load. Predicted **{time}**.", time=time)
         race = races.iloc[0]
-        return say("racing", line=race["line"], other_line=race["other_line"], time=time)
+        return tr(
+            ":red[**A race:**] line {line} may read what line {other_line} is still loading. Predicted "
+            "{time}.",
+            line=race["line"],
+            other_line=race["other_line"],
+            time=time,
+        )
 
-    def picture(self, runs: Runs, value: str, say: Words) -> go.Figure:
+    def picture(self, runs: Runs, value: str) -> go.Figure:
         """The pipes, with a line from the end of each tile's load to the start of its Add."""
         run = runs[value]
-        figure = figures.pipe_lanes(run, max(each.time_us for each in runs.values()), say)
+        figure = figures.pipe_lanes(run, max(each.time_us for each in runs.values()))
         work = figures.work_of(run)
         loaded = work[work["pipe"] == "mte2"]["end_us"]
         added = work[work["pipe"] == "vector"]["start_us"]
@@ -53,12 +90,17 @@ class Race(ChartLesson):
             tail = {"ax": load_end, "ay": 0.28, "axref": "x", "ayref": "y"}
             figure.add_annotation(x=add_start, y=0.72, arrowcolor=colour, arrowhead=2, arrowwidth=1.5, **tail)
         if added.iloc[0] < loaded.iloc[0]:
-            note = {"text": say("too_early"), "font_color": theme.ALERT, "xanchor": "left", "xshift": 6}
+            note = {
+                "text": tr("The Add starts before its data arrives"),
+                "font_color": theme.ALERT,
+                "xanchor": "left",
+                "xshift": 6,
+            }
             figure.add_annotation(x=run.time_us, y=0.5, showarrow=False, **note)
         return figure
 
-    def fault(self, run: Run, say: Words) -> str | None:
-        return None if _races(run).empty else say("fault")
+    def fault(self, run: Run) -> str | None:
+        return None if _races(run).empty else trp("lesson", "race")
 
 
 def _races(run: Run) -> pd.DataFrame:

@@ -11,16 +11,10 @@ from npuscope.machine.architecture import Pipe
 from npuscope.machine.footprint import active_lanes
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs
 from pages.views.learn.subjects import Own
-from pages.views.learn.wording import Words
-
-_COLOURS = {
-    "stored": Pipe.VECTOR.colour,
-    "lost": theme.ALERT,
-    "masked": theme.fade(theme.MUTED, 0.28),
-}
 
 
 class Tails(ChartLesson):
@@ -32,6 +26,25 @@ class Tails(ChartLesson):
     pages = ("checks", "vector", "step", "workbench")
     shows_findings = True
 
+    short = marked("Tails and masks")
+    title = marked("The hardware counts in blocks, and your data does not")
+    intro = marked(
+        "A plain `DataCopy` moves whole **blocks** of 32 bytes: 8 float32 values. Vector works in "
+        "**repeats** of 8 blocks, or 64 **lanes**, and a **mask** switches off the lanes past the end.\n\n"
+        "What is left over when a length does not divide evenly is the **tail**, a favourite home of "
+        "bugs. This kernel doubles x and stores the result twice: with `DataCopy`, and with "
+        "`DataCopyPad`."
+    )
+    question = marked("You ask DataCopy to store {length} values. How many arrive?")
+    result = marked("{plain} arrive, and {lost} are never written. DataCopyPad stores {padded}.")
+    why = marked(
+        "DataCopy rounds down to whole blocks without a word. A masked lane is harmless, but takes as "
+        "long as a working one."
+    )
+    control = marked("Elements in the tensor")
+    picture_title = marked("Every lane of the Add")
+    comparison_title = marked("Every length")
+
     def subject(self, value: int) -> Own:
         return Own("tail", {"length": value})
 
@@ -41,17 +54,18 @@ class Tails(ChartLesson):
         facts = {"length": self.asked, "plain": plain, "lost": self.asked - plain, "padded": padded}
         return Answer(plain, facts)
 
-    def reading(self, run: Run, say: Words) -> str:
+    def reading(self, run: Run) -> str:
         summary = run.summary()
-        return say(
-            "reading",
+        return tr(
+            "{repeats} repeats use {use} of their lanes. DataCopy stores **{plain}** values, and DataCopyPad "
+            "**{padded}**.",
             repeats=summary["vector_repeats"],
             use=theme.format_percent(summary["mask_utilisation"]),
             plain=_right(run, "plain").sum(),
             padded=_right(run, "padded").sum(),
         )
 
-    def picture(self, runs: Runs, value: int, say: Words) -> go.Figure:
+    def picture(self, runs: Runs, value: int) -> go.Figure:
         """A cell for each lane of the Add, grouped into blocks."""
         run = runs[value]
         (add,) = run.trace.forms[run.trace.forms["op"] == Op.ADD]
@@ -64,7 +78,7 @@ class Tails(ChartLesson):
         figure = figures.figure(
             barmode="overlay",
             xaxis=figures.axis(
-                say("block_axis"),
+                tr("Block of 32 bytes"),
                 tickvals=blocks * (per_block + 1) + per_block / 2,
                 ticktext=blocks,
                 range=(-0.5, lanes + len(blocks) - 0.5),
@@ -72,24 +86,30 @@ class Tails(ChartLesson):
             ),
             yaxis=figures.axis(
                 tickvals=np.arange(repeats),
-                ticktext=[say("repeat", repeat=each) for each in range(repeats)],
+                ticktext=[tr("Repeat {repeat}", repeat=each) for each in range(repeats)],
                 range=(repeats - 0.5, -0.5),
                 showgrid=False,
             ),
         )
-        for kind, cells in {"stored": stored, "lost": active & ~stored, "masked": ~active}.items():
+        for kind, cells, colour in [
+            (tr("Computed and stored"), stored, Pipe.VECTOR.colour),
+            (tr("Lost by DataCopy"), active & ~stored, theme.ALERT),
+            (tr("Masked off"), ~active, theme.fade(theme.MUTED, 0.28)),
+        ]:
             repeat, lane = np.nonzero(cells)
-            hovers = [f"{each}: {say(kind)}" for each in repeat * lanes + lane]
+            hovers = [f"{each}: {kind}" for each in repeat * lanes + lane]
             base, x = lane + lane // per_block, np.full(len(lane), 0.8)
-            figures.add_bars(
-                figure, _COLOURS[kind], hovers, name=say(kind), y=repeat, base=base, x=x, width=0.7
-            )
+            figures.add_bars(figure, colour, hovers, name=kind, y=repeat, base=base, x=x, width=0.7)
         return figure.update_layout(showlegend=True)
 
-    def comparison(self, runs: Runs, value: int, say: Words) -> go.Figure:
+    def comparison(self, runs: Runs, value: int) -> go.Figure:
         lost = {str(length): int((~_right(run, "plain")).sum()) for length, run in runs.items()}
-        xaxis = figures.axis(say("lost_axis"), range=(0, max(lost.values()) + 1), dtick=1, showgrid=False)
-        return figures.compared(lost, list(lost.values()), str(value), at_fault=lost, xaxis=xaxis, say=say)
+        xaxis = figures.axis(
+            tr("Values that DataCopy loses"), range=(0, max(lost.values()) + 1), dtick=1, showgrid=False
+        )
+        return figures.compared(
+            lost, list(lost.values()), str(value), at_fault=lost, xaxis=xaxis, control=tr(self.control)
+        )
 
 
 def _right(run: Run, output: str) -> NDArray[Any]:

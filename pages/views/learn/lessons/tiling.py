@@ -5,10 +5,10 @@ import plotly.graph_objects as go
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.run import Run
+from npuscope.support.translation import marked, tr
 from pages.views.learn import figures
 from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor
 from pages.views.learn.subjects import Own
-from pages.views.learn.wording import Words
 
 _LENGTH = 65_536
 _KIB = 1024
@@ -21,6 +21,27 @@ class Tiling(ChartLesson):
     terms = ("tile", "tiling", "ub", "buffer", "latency")
     pages = ("memory", "timeline", "step", "workbench")
     shows_findings = True
+
+    short = marked("Tiling and UB")
+    title = marked("A big tensor goes through a small UB in tiles")
+    intro = marked(
+        "Real tensors do not fit in UB, so a kernel cuts them into **tiles** and takes one at a time. "
+        "Choosing the cut is called **tiling**.\n\n"
+        "This kernel adds two tensors of {length} float32 values, 4 bytes each. It needs three buffers "
+        "of one tile: for x, for y and for their sum. UB holds {ub}."
+    )
+    question = marked("Which tile length finishes first?")
+    result = marked(
+        "Tiles of {tile} take {time}, which is {gain} as fast as tiles of {smallest}. Their buffers fill "
+        "{reserved} of the {ub}."
+    )
+    why = marked(
+        "Every copy pays a fixed latency, so fewer and longer copies are cheaper, for as long as all "
+        "buffers fit together."
+    )
+    control = marked("Elements in a tile")
+    picture_title = marked("The tensor and UB, on one scale")
+    comparison_title = marked("Every tile length")
 
     def subject(self, value: int) -> Own:
         return Own("stream", {"length": _LENGTH, "tile": value})
@@ -39,14 +60,26 @@ class Tiling(ChartLesson):
         }
         return Answer(fastest, facts)
 
-    def reading(self, run: Run, say: Words) -> str:
+    def reading(self, run: Run) -> str:
         ub = format_bytes(run.chip.ub_bytes)
         if run.fault:
-            return say("overflow", line=run.fault.line, each=format_bytes(_tile_bytes(run)), ub=ub)
+            return tr(
+                ":red[**UB overflows.**] Buffers of {each} each do not fit in {ub}, so the kernel stops at "
+                "line {line}.",
+                line=run.fault.line,
+                each=format_bytes(_tile_bytes(run)),
+                ub=ub,
+            )
         reserved = format_bytes(run.summary()["ub_reserved_bytes"])
-        return say("reading", tiles=len(run.tiles), reserved=reserved, ub=ub, time=format_time(run.time_us))
+        return tr(
+            "{tiles} tiles. The buffers take {reserved} of UB's {ub}, and the run a predicted **{time}**.",
+            tiles=len(run.tiles),
+            reserved=reserved,
+            ub=ub,
+            time=format_time(run.time_us),
+        )
 
-    def picture(self, runs: Runs, value: int, say: Words) -> go.Figure:
+    def picture(self, runs: Runs, value: int) -> go.Figure:
         """The tensor and UB on one scale of bytes."""
         run = runs[value]
         size, tensor, ub = (
@@ -57,7 +90,7 @@ class Tiling(ChartLesson):
             showlegend=False,
             xaxis=figures.axis("KiB", range=(0, 1.01 * tensor), dtick=32, showgrid=False),
             yaxis=figures.axis(
-                tickvals=[0, 1], ticktext=[say("in_gm"), "UB"], range=(1.5, -0.5), showgrid=False
+                tickvals=[0, 1], ticktext=[tr("x in GM"), "UB"], range=(1.5, -0.5), showgrid=False
             ),
         )
 
@@ -79,19 +112,19 @@ class Tiling(ChartLesson):
 
         tiles = range(round(tensor / size))
         shades = [theme.fade(theme.MUTED, 0.78 if tile % 2 else 1) for tile in tiles]
-        blocks(0, [tile * size for tile in tiles], size, [say("tile", tile=x) for x in tiles], shades)
+        blocks(0, [tile * size for tile in tiles], size, [tr("tile {tile}", tile=x) for x in tiles], shades)
         blocks(1, [0], ub, [""], theme.fade(theme.MUTED, 0.14))
         buffers = run.trace.buffers
         names = [run.trace.sites[site].name for site in buffers["site"]]
         blocks(1, list(buffers["address"] / _KIB), size, names, theme.CATEGORIES[:2] + theme.CATEGORIES[3:])
         if run.fault:
             refused = buffers["bytes"].sum() / _KIB
-            blocks(1, [refused], size, [say("refused")], theme.ALERT)
-        figures.mark(figure, say("capacity", ub=format_bytes(run.chip.ub_bytes)), theme.ALERT, x=ub)
+            blocks(1, [refused], size, [tr("does not fit")], theme.ALERT)
+        figures.mark(figure, tr("UB ends at {ub}", ub=format_bytes(run.chip.ub_bytes)), theme.ALERT, x=ub)
         return figure
 
-    def fault(self, run: Run, say: Words) -> str | None:
-        return say("refused") if run.fault else None
+    def fault(self, run: Run) -> str | None:
+        return tr("does not fit") if run.fault else None
 
 
 def _tile_bytes(run: Run) -> int:

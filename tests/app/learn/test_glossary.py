@@ -1,40 +1,9 @@
-"""The two languages say the same things, and the glossary finds them."""
-
-import re
-from string import Formatter
+"""The glossary finds a term in either language."""
 
 import pytest
 
 from pages.views.learn.glossary import search
 from pages.views.learn.lessons import LESSONS
-from pages.views.learn.wording import words_in
-
-
-def texts(table, path=()):
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from texts(value, (*path, key))
-        else:
-            yield (*path, key), value
-
-
-ENGLISH, CHINESE = (dict(texts(words_in(language).table)) for language in ("en", "zh"))
-
-
-def placeholders(text):
-    return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
-
-
-def test_both_languages_have_the_same_keys_and_placeholders():
-    assert list(ENGLISH) == list(CHINESE)
-    assert {key: placeholders(x) for key, x in ENGLISH.items()} == {
-        key: placeholders(x) for key, x in CHINESE.items()
-    }
-
-
-def test_no_sentence_is_left_in_english():
-    sentences = [key for key, text in ENGLISH.items() if " " in text]
-    assert [key for key in sentences if not re.search("[一-鿿]", CHINESE[key])] == []
 
 
 def test_the_lessons_terms_are_in_the_glossary():
