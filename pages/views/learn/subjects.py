@@ -14,6 +14,7 @@ from npuscope.recipes.launchfile import Access, LaunchFile, open_launch
 from npuscope.recipes.launchfile.draft import Changes, Draft
 from npuscope.service.bench import Bench
 from npuscope.service.request import Request
+from npuscope.support.translation import tr
 from pages.sidebar.bench import state
 from pages.state import audience, settings
 
@@ -54,7 +55,7 @@ class Own:
         _clear_settings()
         # The reference is ours, so it may run for anyone.
         bench = Bench(draft, Access(trusted=frozenset({draft.reference or ""})))
-        state.begin(bench.opened(f"the lesson's {self.name}"))
+        state.begin(bench.opened(tr("the lesson's {kernel}", kernel=self.name)))
 
 
 Subject = BuiltIn | Own
