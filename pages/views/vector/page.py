@@ -78,7 +78,7 @@ def _figures(run: Run, instructions: pd.DataFrame) -> None:
     partial = issues[instructions["mask_utilisation"] < 1].sum()
     busy = summary["busy_us"]["vector"]
     figure_row(
-        *run_figures(run, tr("Repeats"), tr("Mask use")),
+        *run_figures(run, "Repeats", "Mask use"),
         Figure(tr("Vector instructions"), format_count(issues.sum()), term("Vector")),
         Figure(tr("With idle lanes"), format_count(partial), term("idle lane")),
         Figure(tr("Repeats each"), f"{summary['vector_repeats'] / issues.sum():,.1f}", term("repeats each")),
