@@ -22,6 +22,8 @@ PATIENCE_S = 240
 _BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 
+_GUTTER, _RIGHT = 62, 8
+
 _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] :is(h2, .stAlert, .stException)')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
@@ -36,7 +38,7 @@ def _page_script(name):
 
     from pages.shell.navigation import draw
 
-    draw(importlib.import_module(f"pages.{name}").show, name)
+    draw(importlib.import_module(f"pages.{name}").PAGE.show, name)
 
 
 def open_in_apptest(page="timeline", **settings):
@@ -112,6 +114,25 @@ def drag(page, chart, start, end, height=0.5):
     page.mouse.down()
     page.mouse.move(box["x"] + end * box["width"], y, steps=3)
     page.mouse.up()
+
+
+def in_view(page):
+    """The times at the live timeline's edges."""
+    return tuple(map(float, page.locator("[data-timeline]").get_attribute("data-window").split("_")))
+
+
+def on_track(page, track, across, down=0.5):
+    """The point at those shares of a track's width and height."""
+    canvas = page.locator(f"[data-track={track}] canvas").first
+    canvas.scroll_into_view_if_needed()
+    box = canvas.bounding_box()
+    return box["x"] + _GUTTER + across * (box["width"] - _GUTTER - _RIGHT), box["y"] + down * box["height"]
+
+
+def drawn(page):
+    """Wait until the live timeline has all that it needs. Quicker than `settle`, where no script reruns."""
+    page.evaluate("new Promise(requestAnimationFrame)")
+    page.locator("[data-timeline=ready]").wait_for(state="attached")
 
 
 class Browser:

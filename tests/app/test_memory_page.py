@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import npuscope
-from app_driver import drag, settle
 from npuscope.charts.atomics import atomic_queue
 from npuscope.charts.memory import dma_bandwidth, ub_curve, ub_map
 from npuscope.charts.selection import Selection
@@ -14,10 +13,9 @@ def table_with(app, column):
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
-def test_every_operator_has_a_map_a_curve_and_bandwidth(open_page, operator):
+def test_every_operator_has_an_answer_and_its_buffers(open_page, operator):
     app = open_page("memory", op=operator)
     assert "of its UB" in app.header[0].value and not app.error
-    assert len(app.get("plotly_chart")) >= 3
     assert "used" in set(table_with(app, "use")["use"])
 
 
@@ -35,8 +33,8 @@ def test_a_run_that_does_nothing_still_has_a_page(open_page):
 def test_picking_a_core_narrows_the_waits_to_it(open_page):
     app = open_page("memory", op="hans_pdf", shape="512x512")
     assert len(table_with(app, "holder")) == 7
-    app.selectbox(key="memory-core").set_value(3).run()
-    assert app.subheader[0].value == "UB of core 3"
+    app = open_page("timeline", op="hans_pdf", shape="512x512", table="memory", core=3)
+    assert "Buffers of core 3" in [each.value for each in app.subheader]
     waits = table_with(app, "holder")
     assert len(waits) and ((waits["core"] == 3) | (waits["holder"] == 3)).all()
 
@@ -60,16 +58,3 @@ def test_many_atomic_copies_are_binned_until_few_are_in_view():
     assert (waiting.z @ np.diff(waiting.x)).sum() == pytest.approx(run.summary()["atomic_wait_us"], rel=1e-3)
     middle = run.time_us / 2
     assert atomic_queue(run, Selection(window=(middle, middle * 1.1))).data[0].type == "bar"
-
-
-def test_a_drag_zooms_every_chart_and_a_click_picks_a_line(browse):
-    page = browse("memory", op="add")
-    page.locator(".st-key-chart-ub-map .nsewdrag").last.click(position={"x": 200, "y": 15}, delay=50)
-    page.wait_for_url("**line=*")
-    drag(page, "ub-map", 0.3, 0.6)
-    page.wait_for_url("**window=*")
-    settle(page)
-    ranges = page.evaluate(
-        "[...document.querySelectorAll('.js-plotly-plot')].map((plot) => plot.layout.xaxis.range)"
-    )
-    assert len(ranges) == 3 and ranges[0] == ranges[1] == ranges[2] and ranges[0][0] > 0

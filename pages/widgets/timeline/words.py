@@ -43,6 +43,7 @@ def words() -> dict[str, Any]:
         "lasts": tr("{length} from {start}"),
         "live": tr("{live} live of {reserved} reserved"),
         "held": tr("{live} live of {size} at {address}"),
+        "ubOf": tr("core {core}, which has {capacity}"),
         "noBuffer": tr("no buffer"),
         "noUb": tr("This core reserves no UB."),
         "capacity": tr("Capacity"),

@@ -55,8 +55,10 @@ export class Occupancy extends Curve {
   part = "ub";
   weight = 58;
 
+  /** Under the capacity, a kernel that reserves little would be a flat line. */
   get top() {
-    return this.run.ubBytes;
+    const reach = this.layers.finest?.strips.at(-1)?.high;
+    return reach < this.run.ubBytes / 3 ? reach : this.run.ubBytes;
   }
 
   question() {
@@ -64,7 +66,7 @@ export class Occupancy extends Curve {
   }
 
   aside() {
-    return fill(this.words.core, { core: this.run.core });
+    return fill(this.words.ubOf, { core: this.run.core, capacity: bytes(this.run.ubBytes) });
   }
 
   draw(pen, axis, layer) {
@@ -73,7 +75,7 @@ export class Occupancy extends Curve {
   }
 
   label(pen, axis) {
-    this.limit(pen, axis, this.top, bytes(this.top), this.words.capacity);
+    this.limit(pen, axis, this.top, bytes(this.top), this.top === this.run.ubBytes ? this.words.capacity : "");
   }
 
   read(time) {

@@ -40,7 +40,7 @@ export function instructionRows(timeline) {
   const where = (each) => [timeline.pipe(each.pipe).title, fill(words.core, each), run.placeName(each.place)].join(" · ");
   const waited = picked.start > picked.ready && ` · ${fill(words.waited, { time: time(picked.start - picked.ready) })}`;
   const follow = () => {
-    if (culprit.core !== run.core) timeline.pickCore(culprit.core);
+    if (run.pickedCore !== null && culprit.core !== run.core) timeline.pickCore(culprit.core);
     if (culprit.end < view.span[0]) view.pan(culprit.end - (view.span[0] + view.span[1]) / 2);
     timeline.pickInstruction(run, { row: culprit.row });
   };

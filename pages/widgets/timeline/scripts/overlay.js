@@ -60,6 +60,8 @@ function drawPicked(pen, { axis, look, picked, pickedRun }, frames) {
   }
   const [own, culprit] = [picked, picked.culprit].map((row) => row && boxOf(row));
   if (!own) return;
+  // Copies on one pipe overlap, and their bars do not.
+  if (culprit?.top === own.top) own.left = Math.max(own.left, Math.min(culprit.right, own.right - 2));
   const outline = (colour, { left, right, top, bottom }) => pen.outline(colour, left - 1, top - 1, right - left + 2, bottom - top + 2, 2);
   if (culprit) outline(look.muted, culprit);
   outline(look.accent, own);

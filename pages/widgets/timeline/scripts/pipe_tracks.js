@@ -147,7 +147,7 @@ export class OneCore extends PipeTrack {
   }
 
   aside() {
-    return this.run.pickedCore === null && this.run.cores > 1 ? this.words.endsLast : "";
+    return this.run.core === this.run.lastCore && this.run.cores > 1 ? this.words.endsLast : "";
   }
 
   read() {

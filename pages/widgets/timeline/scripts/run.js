@@ -30,9 +30,10 @@ export class Run {
     return core !== null && core < this.cores ? core : null;
   }
 
-  /** The picked one, or else the one that ends last. */
+  /** The picked one, or that of the picked instruction, or else the one that ends last. */
   get core() {
-    return this.pickedCore ?? this.lastCore;
+    const { picked, pickedRun } = this.timeline;
+    return this.pickedCore ?? (pickedRun === this ? picked?.core : null) ?? this.lastCore;
   }
 
   get tile() {

@@ -47,7 +47,7 @@ export class Source {
       this.lines.scrollTop = Math.min(top - LINE_PIXELS, (top + bottom - clientHeight) / 2);
       // Deep in loops, a narrow panel would show mostly indentation.
       const indents = places.map(([, line]) => this.lines.children[line - 1]?.lastChild.textContent.search(/\S/) ?? 0);
-      this.lines.scrollLeft = Math.max(Math.min(...indents) - 8, 0) * 6.6;
+      this.lines.scrollLeft = Math.max(Math.min(...indents) - 4, 0) * 6.6;
     }
   }
 

@@ -56,7 +56,7 @@ export class Timeline {
     this.runs.forEach((run, index) => run.take(data.runs[index], data.token));
     if (isNewRun || this.pickedRun === this.runs[0]) {
       this.pickedRun = this.runs[0];
-      if (isNewRun || this.view.at_row === null) this.instruction.drop();
+      if (isNewRun || (this.view.at_row === null && !this.isPicking)) this.instruction.drop();
     }
     this.root.classList.toggle("alone", !data.panels);
     this.root.classList.remove("failed");
@@ -151,11 +151,11 @@ export class Timeline {
   }
 
   pickInstruction(run, question) {
-    this.instruction.drop();
+    if (run !== this.pickedRun) this.instruction.drop();
     this.pickedRun = run;
-    this.view.set({ range: null, at_row: null });
-    this.instruction.want(`${run.address}/instruction`, { ...question });
-    this.isPicking = true;
+    this.view.set({ range: null });
+    this.instruction.want(`${run.address}/instruction`, question);
+    this.isPicking = this.instruction.isBusy;
   }
 
   letGo() {
@@ -210,7 +210,7 @@ export class Timeline {
     const { picked, pickedRun: run } = this;
     if (this.isPicking && !this.instruction.isBusy) {
       this.isPicking = false;
-      if (picked && run === this.runs[0]) this.view.set({ at_row: picked.row });
+      this.view.set({ at_row: picked && run === this.runs[0] ? picked.row : null });
       if (picked) this.#announce(run, run.places[picked.place]);
     }
     this.arrived(failure);
@@ -240,7 +240,7 @@ export class Timeline {
     const ticks = drawRuler(this.find(".ruler canvas"), this);
     for (const track of this.tracks) if (!track.isFolded) track.paint(axis, ticks);
     if (data.panels) this.source.draw();
-    this.root.getRootNode().host.dataset.window = view.span.join("_");
+    Object.assign(this.root.getRootNode().host.dataset, { window: view.span.join("_"), runs: this.runs.map((run) => run.id) });
   }
 
   #drawTools() {
