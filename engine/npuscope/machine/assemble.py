@@ -177,7 +177,7 @@ def assemble(
         turns=stretches,
         handoffs=np.empty((0, 2), np.int64),
         tensors=launch.memory.tensors(),
-        sites=tuple(frontend.sites),
+        sites=frontend.sites,
         sources=dict(frontend.sources),
         findings=findings,
         address_lists=tuple(launch.decoder.address_lists),

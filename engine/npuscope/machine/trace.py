@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,13 +80,33 @@ Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
+class Frame(NamedTuple):
+    """One level of a call stack: a line, and the function that it is in."""
+
+    file: str
+    line: int
+    function: str
+
+
 @dataclass(frozen=True)
 class Site:
-    """Where a call is written. `name` is the variable that a buffer or queue is known by."""
+    """Where a call is written, and by which calls the kernel came there.
+
+    `name` is the variable that a buffer or queue is known by.
+    """
 
     file: str
     line: int
     name: str = ""
+    function: str = ""
+    callers: tuple[Frame, ...] = ()
+    """From the entry inwards. Recursion is folded back to the first call from a line."""
+    library: tuple[Frame, ...] = ()
+    """The frames beneath this line, if it calls Huawei's library. Their files are not among the sources."""
+
+    @property
+    def stack(self) -> tuple[Frame, ...]:
+        return (*self.callers, Frame(self.file, self.line, self.function), *self.library)
 
 
 @dataclass(frozen=True)
@@ -159,7 +179,7 @@ class Trace:
     handoffs: NDArray[np.int64]
     """(row, writer's row), sorted: a read that polled GM until another core's store had landed."""
     tensors: tuple[Tensor, ...]
-    sites: tuple[Site, ...]
+    sites: Sequence[Site]
     sources: Mapping[str, str]
     """The text of each file that a site names."""
     findings: tuple[Finding, ...]

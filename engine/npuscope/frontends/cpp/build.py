@@ -89,16 +89,16 @@ def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Pa
     flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 
     def locate(file: str, line: int) -> diagnostics.Place | None:
-        if file != diagnostics.KERNEL or line >= len(unit.sites):
+        if file != diagnostics.KERNEL or line >= len(unit.places):
             return None
-        return unit.sites[line].file, unit.sites[line].line
+        return unit.places[line].file, unit.places[line].line
 
     def make(path: Path) -> None:
         done = toolchain.run_compiler(
             [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, *_LIBRARIES, "-o", path], text
         )
         if done.returncode:
-            site = unit.sites[unit.lines[entry.token]]
+            site = unit.places[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, (site.file, site.line))
 
     return toolchain.cached(f"{flags} {runtime}\n{text}", ".so", make)

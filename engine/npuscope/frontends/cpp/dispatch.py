@@ -15,6 +15,7 @@ from npuscope.frontends.cpp.frontend import Arrays, Job, with_used_sites
 from npuscope.frontends.cpp.headers import LINE_SLOT_WORDS
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.serving import Stage
+from npuscope.frontends.cpp.stacks import Stacks, site_at
 from npuscope.frontends.words import worded
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Trap
@@ -58,7 +59,7 @@ def dispatch(
                 "The run needs more than {process_bytes:,} B of memory. Raise the limit process_bytes.",
                 process_bytes=limits.process_bytes,
             )
-            trap = Trap("misuse", message, job.entry_site)
+            trap = Trap("misuse", message, site_at(job.entry_line))
     execution = execute(_Lost(job, trap), tensors, blocks, job.target, limits)
     return replace(execution, trace=with_used_sites(execution.trace, job))
 
@@ -68,7 +69,7 @@ def _cause_of(death: worker.Died, job: Job) -> Trap:
         return trap
     words = np.fromfile(job.last_line_file, np.int64)
     line = int(words[words[0] * LINE_SLOT_WORDS % len(words)])
-    site = line if 0 < line < len(job.sites) else job.entry_site
+    site = site_at(line if 0 < line < len(job.lines) else job.entry_line)
     if death.hung:
         seconds = job.limits.seconds
         message = tr(
@@ -81,7 +82,7 @@ def _cause_of(death: worker.Died, job: Job) -> Trap:
 
 def _blame_main(death: worker.Died, job: Job) -> Trap | None:
     """None if a kernel ended the worker. Only a `main` that rejects a launch's result counts against that."""
-    seconds, file = job.limits.seconds, job.sites[job.entry_site].file
+    seconds, file = job.limits.seconds, job.entry.file
     if death.stage == Stage.KERNEL and not (death.hung and death.stage_seconds < seconds):
         return None
     if death.status is None:
@@ -95,7 +96,7 @@ def _blame_main(death: worker.Died, job: Job) -> Trap | None:
         )
     if death.stage == Stage.MAIN_AFTER and (death.status > 0 or death.status == -signal.SIGABRT):
         message = tr("After the launch, main ended its process, {how}.", how=death)
-        return Trap("misuse", _with_output(message, death), job.entry_site)
+        return Trap("misuse", _with_output(message, death), site_at(job.entry_line))
     advice = tr("Let it return instead.") if death.status == 0 else tr("No kernel was running.")
     message = tr("The main of {file} ended its process, {how}. {advice}", file=file, how=death, advice=advice)
     raise InputError(_with_output(message, death))
@@ -109,7 +110,7 @@ class _Lost:
     """The front end of a launch whose worker was lost, and its trace with it."""
 
     def __init__(self, job: Job, trap: Trap) -> None:
-        self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
+        self.sites, self.sources, self.auto_sync = Stacks(job.lines), job.lines.sources, job.auto_sync
         self._trap = trap
 
     def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:

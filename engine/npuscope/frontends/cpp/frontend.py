@@ -17,16 +17,17 @@ from numpy.typing import NDArray
 from npuscope.frontends.cpp import serving
 from npuscope.frontends.cpp.arguments import Arguments
 from npuscope.frontends.cpp.layouts import layouts_of
+from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
-from npuscope.frontends.cpp.sites import Sites
+from npuscope.frontends.cpp.stacks import Stacks, site_at
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Target, Trap
 from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
-from npuscope.machine.trace import Trace, split_gm
+from npuscope.machine.trace import Frame, Trace, split_gm
 from npuscope.support.errors import SourceError
 from npuscope.support.jit import address_for_c
 from npuscope.support.limits import Limits
@@ -45,8 +46,8 @@ class Job:
 
     runtime: Path
     library: Path
-    sites: Sites
-    entry_site: int
+    lines: Lines
+    entry_line: int
     auto_sync: bool
     target: Target
     limits: Limits
@@ -57,10 +58,14 @@ class Job:
     workspace: int = 0
     system_workspace_bytes: int = 0
 
+    @property
+    def entry(self) -> Frame:
+        return self.lines[self.entry_line]
+
 
 class _Report(ctypes.Structure):
     _fields_ = (
-        *((name, ctypes.c_int64) for name in ("line", "signal", "address", "printed_bytes", "printed")),
+        *((name, ctypes.c_int64) for name in ("site", "signal", "address", "printed_bytes", "printed")),
         ("kind", ctypes.c_char * 24),
         ("message", ctypes.c_char * 576),
     )
@@ -72,7 +77,8 @@ def _runtime(path: Path) -> ctypes.CDLL:
     runtime.npuscope_start.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
     runtime.npuscope_start.restype = ctypes.c_void_p
     runtime.npuscope_resume.argtypes = runtime.npuscope_release.argtypes = (ctypes.c_void_p,)
-    runtime.npuscope_resume.restype = ctypes.c_int64
+    runtime.npuscope_resume.restype = runtime.npuscope_caller.restype = ctypes.c_int64
+    runtime.npuscope_caller.argtypes = (ctypes.c_int64,)
     return runtime
 
 
@@ -86,8 +92,10 @@ class EntryCall:
 
 class _Frontend:
     def __init__(self, job: Job, entry: EntryCall, tensors: Arrays, blocks: int) -> None:
-        self.sites, self.sources, self.auto_sync = job.sites, job.sites.sources, job.auto_sync
         self.job, self.runtime, self._tensors = job, _runtime(job.runtime), tensors
+        self.runtime.npuscope_forget_callers()
+        self.sites = Stacks(job.lines, self.runtime.npuscope_caller)
+        self.sources, self.auto_sync = job.lines.sources, job.auto_sync
         self.printed: dict[int, str] = {}
         self._running: dict[int, int] = {}
         self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
@@ -147,26 +155,26 @@ class _Frontend:
         self.runtime.npuscope_release(handle)
 
     def _trap(self, report: _Report) -> Trap:
-        kind, line = report.kind.decode(), report.line or self.job.entry_site
+        kind, site = report.kind.decode(), report.site or site_at(self.job.entry_line)
         if kind == "steps":
-            return out_of_steps(self.job.limits.scalar_steps, line)
+            return out_of_steps(self.job.limits.scalar_steps, site)
         if not report.signal:
-            return Trap(kind, worded(report.message.decode(errors="replace")).strip(), line)
+            return Trap(kind, worded(report.message.decode(errors="replace")).strip(), site)
         if report.signal == signal.SIGFPE:
-            return divided_by_zero(line)
+            return divided_by_zero(site)
         serving.retire()
         if kind == "stack":
             return Trap(
                 "out-of-bounds",
                 tr("The kernel's stack overflowed, by recursion or a huge local array."),
-                line,
+                site,
             )
         if report.signal in (signal.SIGSEGV, signal.SIGBUS):
-            return Trap("out-of-bounds", self._bad_access(report.address), line)
+            return Trap("out-of-bounds", self._bad_access(report.address), site)
         if report.signal == signal.SIGABRT:
-            return Trap("misuse", tr("The kernel aborted."), line)
+            return Trap("misuse", tr("The kernel aborted."), site)
         return Trap(
-            "misuse", tr("The kernel crashed ({signal}).", signal=signal.strsignal(report.signal)), line
+            "misuse", tr("The kernel crashed ({signal}).", signal=signal.strsignal(report.signal)), site
         )
 
     def _bad_access(self, address: int) -> str:
@@ -193,13 +201,12 @@ def loaded(job: Job) -> Iterator[ctypes.CDLL]:
         library = ctypes.CDLL(str(job.library))
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
-        site = job.sites[job.entry_site]
         message = (
             tr("{symbol} is declared but never defined.", symbol=_demangled(missing[1]))
             if missing
             else str(error)
         )
-        raise SourceError(message, site.file, site.line) from None
+        raise SourceError(message, job.entry.file, job.entry.line) from None
     try:
         yield library
     finally:
@@ -213,12 +220,12 @@ def _demangled(symbol: str) -> str:
 
 
 def with_used_sites(trace: Trace, job: Job) -> Trace:
-    """Keep the lines that issued something, and the files that they and the findings are in."""
-    used = np.unique([job.entry_site, *trace.forms["site"], *trace.buffers["site"]])
+    """Keep the sites that issued something, and the files that their stacks and the findings are in."""
+    used = np.unique([site_at(job.entry_line), *trace.forms["site"], *trace.buffers["site"]])
     for table in (trace.forms, trace.buffers):
         table["site"] = np.searchsorted(used, table["site"])
     sites = tuple(trace.sites[number] for number in used)
-    files = {site.file for site in sites} | {finding.file for finding in trace.findings}
+    files = {frame.file for site in sites for frame in site.stack} | {each.file for each in trace.findings}
     return replace(
         trace, sites=sites, sources={file: text for file, text in trace.sources.items() if file in files}
     )

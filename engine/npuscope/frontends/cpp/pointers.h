@@ -81,7 +81,7 @@ inline void on_access(const void* pointer, size_t count, bool writes) {
 
 extern "C" {
 
-void npuscope_expose(int64_t address) {
+void npuscope_expose(int64_t address) noexcept {
     Core* core = current;
     int64_t home = (address - int32_t(address)) >> 32;
     if (core && std::find(core->exposed.begin(), core->exposed.end(), home) == core->exposed.end())

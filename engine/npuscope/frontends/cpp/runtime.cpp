@@ -12,9 +12,13 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "npuscope/runtime.h"
+#include "stacks.h"
 
 using namespace npuscope;
 
@@ -33,7 +37,7 @@ struct Launch {
 
 // Why a core stopped, and what it printed. frontend.py lays out the same fields.
 struct Report {
-    int64_t line, signal, address, printed_bytes;
+    int64_t site, signal, address, printed_bytes;
     char* printed;
     char kind[24], message[576];
 };
@@ -57,7 +61,10 @@ struct Core {
     char* stack;
     int64_t* last_line;
     int64_t status, fuel, integer_ops, float_ops;
+    int64_t last_site;  // where the entry ended
     ucontext_t kernel, driver;
+    Stack calls;
+    int last_statement;
     std::vector<Bytes> stored;     // through pointers, and not yet told to the machine
     std::vector<int64_t> exposed;  // the homes of the buffers to which the kernel has taken pointers
     std::vector<char> variables;   // its copies of `per_core`, end to end
@@ -92,7 +99,7 @@ Result issue(Core* core, const Call& given) {
     Call& call = field<Call>(core, CORE_CALL);
     for (;;) {
         call = given;
-        call.site = call.site ? call.site : core->report.line, call.options |= core->state.options;
+        call.site = call.site ? call.site : core->calls.site(), call.options |= core->state.options;
         call.scalar_ops = core->integer_ops, call.float_ops = core->float_ops;
         core->integer_ops = core->float_ops = 0;
         int64_t status = core->launch->step(core->record);
@@ -147,7 +154,7 @@ void run_kernel() {
     try {
         core->launch->entry(core->launch->arguments);
         Call exit{};
-        exit.op = int64_t(Op::EXIT);
+        exit.op = int64_t(Op::EXIT), exit.site = core->last_site;
         npuscope_issue(&exit);
     } catch (const std::bad_alloc&) {
         strcpy(message, NPUSCOPE_TR("The kernel ran out of memory. If it should need so much, raise the "
@@ -156,12 +163,21 @@ void run_kernel() {
         snprintf(message, sizeof(message), NPUSCOPE_TR("The kernel threw an exception: {what}.", "%.400s"),
                  error.what());
     } catch (...) {}
-    npuscope_trap(core->report.line, "misuse", message);
+    // The exception has unwound the stack.
+    core->calls.line() = core->last_statement;
+    npuscope_trap("misuse", message);
 }
 
 }  // namespace
 
 #include "pointers.h"
+
+// The running core, once what it has stored through pointers is told at the line that stored it.
+static Core* settled() {
+    Core* core = current;
+    if (core && !core->stored.empty()) tell_stores(core);
+    return core;
+}
 
 extern "C" {
 
@@ -201,6 +217,7 @@ int64_t npuscope_resume(Core* core) {
     swapcontext(&core->driver, &core->kernel);
     current = nullptr;
     if (!per_core.empty()) swap_variables(core);
+    if (core->status == STOPPED) core->report.site = core->calls.site();
     return core->status;
 }
 
@@ -211,15 +228,14 @@ void npuscope_release(Core* core) {
 }
 
 // Outside a launch, as in the constructor of a global, there is no core to remember anything of.
-CoreState* npuscope_core() {
+CoreState* npuscope_core() noexcept {
     static CoreState nobody;
     return current ? &current->state : &(nobody = CoreState{});
 }
 
-Result npuscope_issue(const Call* given) {
-    Core* core = current;
+Result npuscope_issue(const Call* given) noexcept {
+    Core* core = settled();
     if (!core) return {};
-    if (!core->stored.empty()) tell_stores(core);
     if (given->op != int64_t(Op::EXIT)) finish_pipe(core);
     if (!core->state.vector_scopes || !given->address) return issue(core, *given);
     Call through_pointer = *given;
@@ -227,7 +243,7 @@ Result npuscope_issue(const Call* given) {
     return issue(core, through_pointer);
 }
 
-void npuscope_keep_per_core(const volatile void* variable, size_t bytes) {
+void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcept {
     // All of a library's variables go together, when it is unloaded.
     if (!bytes) return per_core.clear(), first_values.clear();
     char* first = (char*)variable;
@@ -236,20 +252,37 @@ void npuscope_keep_per_core(const volatile void* variable, size_t bytes) {
     first_values.insert(first_values.end(), first, first + bytes);
 }
 
-void npuscope_work(int line, int integer_ops, int float_ops) {
-    Core* core = current;
+void npuscope_enter(int line) noexcept {
+    if (Core* core = settled()) core->calls.enter(line);
+}
+
+void npuscope_leave() noexcept {
+    Core* core = settled();
     if (!core) return;
-    if (!core->stored.empty()) tell_stores(core);
-    core->report.line = line, core->integer_ops += integer_ops, core->float_ops += float_ops;
-    *core->last_line = line;
+    if (core->calls.is_in_entry()) core->last_site = core->calls.site();
+    core->calls.leave();
+}
+
+int npuscope_reach(int line) noexcept {
+    Core* core = settled();
+    return core ? std::exchange(core->calls.line(), line) : 0;
+}
+
+int64_t npuscope_site() noexcept { return current ? current->calls.site() : 0; }
+
+void npuscope_work(int line, int integer_ops, int float_ops) noexcept {
+    Core* core = settled();
+    if (!core) return;
+    *core->last_line = core->last_statement = core->calls.line() = line;
+    core->integer_ops += integer_ops, core->float_ops += float_ops;
     if (--core->fuel > 0) return;
-    if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap(line, "steps", "");
+    if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap("steps", "");
     core->fuel = STATEMENTS_BETWEEN_PAUSES;
-    field<Call>(core, CORE_CALL).site = line;
+    field<Call>(core, CORE_CALL).site = core->calls.site();
     yield(core, int64_t(Status::PAUSE));
 }
 
-void npuscope_print(const char* format, ...) {
+void npuscope_print(const char* format, ...) noexcept {
     char text[1024];
     va_list values;
     va_start(values, format);
@@ -267,23 +300,22 @@ void npuscope_print(const char* format, ...) {
     report.printed_bytes += length;
 }
 
-void npuscope_trap(int line, const char* kind, const char* message) {
+void npuscope_trap(const char* kind, const char* message) noexcept {
     Core* core = current;
     if (!core) {
         fprintf(stderr, "%s\n", message);
         abort();
     }
-    core->report.line = line;
     snprintf(core->report.kind, sizeof(core->report.kind), "%s", kind);
     snprintf(core->report.message, sizeof(core->report.message), "%s", message);
     stop(core);
 }
 
-void npuscope_fail(int line, const char* condition, const char* note) {
+void npuscope_fail(const char* condition, const char* note) noexcept {
     char message[sizeof(Report::message)];
     snprintf(message, sizeof(message), NPUSCOPE_TR("The assertion `{condition}` failed. {note}", "%s", "%s"),
              condition, note);
-    npuscope_trap(line, "misuse", message);
+    npuscope_trap("misuse", message);
 }
 
 }  // extern "C"

@@ -127,7 +127,7 @@ def run(job: frontend.Job, folder: str, entries: dict[str, list[str]], wanted: s
         serving.report_stage(Stage.MAIN_BEFORE)
         status = library.npuscope_main(ctypes.byref(table))
     ctypes.CDLL(None).fflush(None)
-    printed, site = serving.output(), job.sites[job.entry_site]
+    printed, site = serving.output(), job.entry
     if host.error:
         raise host.error
     if host.shown is None:

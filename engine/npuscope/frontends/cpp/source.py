@@ -115,8 +115,8 @@ class CppSource:
             return frontend.Job(
                 runtime=headers.runtime_library(),
                 library=library,
-                sites=outline.unit.sites,
-                entry_site=outline.unit.lines[entry.token],
+                lines=outline.unit.places,
+                entry_line=outline.unit.lines[entry.token],
                 auto_sync=self.auto_sync,
                 target=target,
                 limits=limits,

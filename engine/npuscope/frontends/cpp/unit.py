@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
-from npuscope.frontends.cpp.sites import Sites
+from npuscope.frontends.cpp.lines import Lines
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
@@ -88,11 +88,11 @@ def _shown(source: Source, file: str) -> str:
 
 
 class Unit:
-    """`tokens[i]` is on the line `lines[i]` of `sites`, and `partner[i]` is the other bracket of a pair."""
+    """`tokens[i]` is on the line `lines[i]` of `places`, and `partner[i]` is the other bracket of a pair."""
 
     def __init__(self, source: Source, preprocessed: str) -> None:
         stretches = _stretches(preprocessed)
-        self.sites = _sites(source, stretches)
+        self.places = _places(source, stretches)
         self.tokens: list[str] = []
         self.lines: list[int] = []
         self._verbatim: dict[int, str] = {}
@@ -101,11 +101,11 @@ class Unit:
             if is_system:
                 self._keep(f'\n# {first} "{file}" 3\n{text}')
             elif text.strip():
-                self._read(text, self.sites.number(_shown(source, _unescaped(file)), first))
+                self._read(text, self.places.number(_shown(source, _unescaped(file)), first))
         self.partner = self._pair_brackets()
 
     def error(self, message: str, token: int) -> SourceError:
-        site = self.sites[self.lines[token]]
+        site = self.places[self.lines[token]]
         return SourceError(message, site.file, site.line)
 
     def text(self, first: int, end: int) -> str:
@@ -124,7 +124,7 @@ class Unit:
         return [*parts, range(start, end)] if start < end else parts
 
     def written(self, tokens: Sequence[str]) -> str:
-        """The whole text, with `tokens` in place of ours and the lines numbered as in `sites`."""
+        """The whole text, with `tokens` in place of ours and the lines numbered as in `places`."""
         pieces, line = [], -1
         for index, (token, number) in enumerate(zip(tokens, self.lines, strict=True)):
             if index in self._verbatim:
@@ -201,7 +201,7 @@ def _stretches(preprocessed: str) -> list[_Stretch]:
     return stretches
 
 
-def _sites(source: Source, stretches: Sequence[_Stretch]) -> Sites:
+def _places(source: Source, stretches: Sequence[_Stretch]) -> Lines:
     sources, last_lines = {source.file: source.text}, {source.file: 1}
     for escaped, first, text, is_system in stretches:
         if not is_system:
@@ -212,4 +212,4 @@ def _sites(source: Source, stretches: Sequence[_Stretch]) -> Sites:
             last_lines[shown] = max(last_lines.get(shown, 0), first + text.count("\n"))
             if last_lines[shown] > _MAX_TOKENS:
                 raise SourceError(tr("Line numbers may not pass {most:,}.", most=_MAX_TOKENS), shown, 1)
-    return Sites(sources, last_lines)
+    return Lines(sources, last_lines)

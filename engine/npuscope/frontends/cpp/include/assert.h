@@ -5,5 +5,5 @@
 #ifdef NDEBUG
 #define assert(...) ((void)0)
 #else
-#define assert(condition, ...) ((condition) ? (void)0 : npuscope_fail(__builtin_LINE(), #condition, ""))
+#define assert(condition, ...) ((condition) ? (void)0 : npuscope_fail(#condition, ""))
 #endif

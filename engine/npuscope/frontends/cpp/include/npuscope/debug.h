@@ -94,23 +94,23 @@ inline void PrintTimeStamp(uint32_t label) {
     npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->block);
 }
 
-inline void Trap(NPUSCOPE_HERE) { npuscope_trap(at.line, "misuse", NPUSCOPE_TR("The kernel called Trap.")); }
+inline void Trap() { npuscope_trap("misuse", NPUSCOPE_TR("The kernel called Trap.")); }
 
 }  // namespace AscendC
 
 namespace npuscope {
 
 template <typename... Values>
-[[noreturn]] void fail(int line, const char* condition, const char* format = "", const Values&... values) {
+[[noreturn]] void fail(const char* condition, const char* format = "", const Values&... values) {
     AscendC::printf(format, values...);
-    npuscope_fail(line, condition, sizeof...(values) ? "" : format);
+    npuscope_fail(condition, sizeof...(values) ? "" : format);
 }
 
 }  // namespace npuscope
 
 #define ascendc_assert(condition, ...) \
-    ((condition) ? (void)0 : ::npuscope::fail(__builtin_LINE(), #condition, ##__VA_ARGS__))
-#define ASSERT(...) ((__VA_ARGS__) ? (void)0 : ::npuscope::fail(__builtin_LINE(), #__VA_ARGS__));
+    ((condition) ? (void)0 : ::npuscope::fail(#condition, ##__VA_ARGS__))
+#define ASSERT(...) ((__VA_ARGS__) ? (void)0 : ::npuscope::fail(#__VA_ARGS__));
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)
 #define KERNEL_LOG(level, ...) (::AscendC::printf(__VA_ARGS__), ::AscendC::printf("\n"))

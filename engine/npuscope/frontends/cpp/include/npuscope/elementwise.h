@@ -28,17 +28,16 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
                                          #Name))
 
 // The forms of a call: its template parameters, its leading parameters, and the record that they make.
-#define NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)        \
-    template <NPUSCOPE_LIST templates>                                  \
-    void Name(NPUSCOPE_LIST parameters, int64_t count, NPUSCOPE_HERE) { \
-        NPUSCOPE_SETS_ITS_MASK(Name);                                   \
-        record.counted(count).issue();                                  \
+#define NPUSCOPE_COUNT_FORM(Name, templates, parameters, record) \
+    template <NPUSCOPE_LIST templates>                           \
+    void Name(NPUSCOPE_LIST parameters, int64_t count) {         \
+        NPUSCOPE_SETS_ITS_MASK(Name);                            \
+        record.counted(count).issue();                           \
     }
-#define NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, sets_mask)                   \
-    template <NPUSCOPE_LIST templates>                                                                \
-    void Name(NPUSCOPE_LIST parameters, npuscope::Mask mask, int64_t repeats, const Strides& strides, \
-              NPUSCOPE_HERE) {                                                                        \
-        npuscope::issue_strided(record.masked(mask, repeats, sets_mask), strides);                    \
+#define NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, sets_mask)                     \
+    template <NPUSCOPE_LIST templates>                                                                  \
+    void Name(NPUSCOPE_LIST parameters, npuscope::Mask mask, int64_t repeats, const Strides& strides) { \
+        npuscope::issue_strided(record.masked(mask, repeats, sets_mask), strides);                      \
     }
 #define NPUSCOPE_FORMS(Name, Strides, templates, parameters, record) \
     NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)         \
@@ -63,8 +62,7 @@ NPUSCOPE_BINARY(NPUSCOPE_DEFINE)
 // Here the count form has isSetMask too. The scalar's type may be named before it.
 #define NPUSCOPE_WITH_SCALAR_FORMS(Name, OP, templates, Scalar)                                            \
     template <NPUSCOPE_LIST templates>                                                                     \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar, int64_t count,          \
-              NPUSCOPE_HERE) {                                                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Scalar scalar, int64_t count) {        \
         auto record = NPUSCOPE_RECORD(T, OP).on(dst.address, src.address).scalar(static_cast<T>(scalar));  \
         record.counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();                       \
     }                                                                                                      \
@@ -92,7 +90,7 @@ NPUSCOPE_FORMS(Cast, UnaryRepeatParams, (typename T, typename U, bool isSetMask 
 
 template <typename T, bool isSetMask = true, typename S>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, S distance, npuscope::Mask mask,
-                int64_t repeats, const UnaryRepeatParams& strides, bool rounds, NPUSCOPE_HERE) {
+                int64_t repeats, const UnaryRepeatParams& strides, bool rounds) {
     auto record = NPUSCOPE_RECORD(T, SHIFT_RIGHT).on(dst.address, src.address).scalar(T(distance));
     npuscope::issue_strided(record.masked(mask, repeats, isSetMask).with(npuscope::Option::ROUND, rounds),
                             strides);
@@ -100,12 +98,12 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, S distance
 
 // The chip does not read isSetMask here.
 template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, NPUSCOPE_HERE) {
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
     NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).counted(count).issue();
 }
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask mask, int64_t repeats,
-          const CopyRepeatParams& strides, NPUSCOPE_HERE) {
+          const CopyRepeatParams& strides) {
     auto record = NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).masked(mask, repeats, isSetMask);
     record.block_strides(NPUSCOPE_GIVEN(strides, dstStride), NPUSCOPE_GIVEN(strides, srcStride));
     record.repeat_strides(NPUSCOPE_GIVEN(strides, dstRepeatSize), NPUSCOPE_GIVEN(strides, srcRepeatSize));
@@ -118,7 +116,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask m
                         NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar)))          \
     template <typename T, bool isSetMask = true, typename S>                                            \
     void Name(const LocalTensor<T>& dst, S scalar, npuscope::Mask mask, int64_t repeats, int64_t block, \
-              int64_t repeat, NPUSCOPE_HERE) {                                                          \
+              int64_t repeat) {                                                                         \
         static_assert(isSetMask || npuscope::Op::OP == npuscope::Op::DUPLICATE,                         \
                       NPUSCOPE_TR("{call} has no isSetMask: it always sets the mask itself.", #Name));  \
         auto record = NPUSCOPE_RECORD(T, OP).on(dst.address).scalar(static_cast<T>(scalar));            \

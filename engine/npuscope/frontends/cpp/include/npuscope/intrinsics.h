@@ -19,14 +19,14 @@ struct Builtin {
 constexpr npuscope::Builtin<get_block_idx> block_idx;
 constexpr npuscope::Builtin<get_block_num> block_num;
 
-inline void set_mask_count(NPUSCOPE_HERE) { AscendC::SetMaskCount(at); }
-inline void set_mask_norm(NPUSCOPE_HERE) { AscendC::SetMaskNorm(at); }
-inline void set_vector_mask(uint64_t high, uint64_t low, NPUSCOPE_HERE) {
-    AscendC::SetVectorMask<half>(high, low, at);
+inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_norm() { AscendC::SetMaskNorm(); }
+inline void set_vector_mask(uint64_t high, uint64_t low) {
+    AscendC::SetVectorMask<half>(high, low);
 }
 
 #define NPUSCOPE_DEFINE(name, call) \
-    inline void set_atomic_##name(NPUSCOPE_HERE) { AscendC::call(at); }
+    inline void set_atomic_##name() { AscendC::call(); }
 NPUSCOPE_DEFINE(f32, SetAtomicType<float>)
 NPUSCOPE_DEFINE(f16, SetAtomicType<half>)
 NPUSCOPE_DEFINE(bf16, SetAtomicType<bfloat16_t>)

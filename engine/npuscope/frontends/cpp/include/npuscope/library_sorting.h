@@ -35,7 +35,7 @@ constexpr uint32_t GetSortOffset(uint32_t scores) {
 }
 
 template <typename T>
-void Sort32(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, int64_t repeats, NPUSCOPE_HERE) {
+void Sort32(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, int64_t repeats) {
     NPUSCOPE_RECORD(T, SORT32).on(dst.address, src.address, indices.address).counted(32 * repeats).issue();
 }
 
@@ -46,9 +46,8 @@ void Concat(LocalTensor<T>& joined, const LocalTensor<T>& src, const LocalTensor
 }
 
 template <typename T, bool isFullSort>
-void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& work, int64_t repeats,
-          NPUSCOPE_HERE) {
-    auto record = npuscope::typed<T>(at, isFullSort ? npuscope::Op::SORT : npuscope::Op::SORT32);
+void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& work, int64_t repeats) {
+    auto record = npuscope::typed<T>(isFullSort ? npuscope::Op::SORT : npuscope::Op::SORT32);
     npuscope::Scratch scratch(work.template ReinterpretCast<uint8_t>());
     scratch.bytes =
         isFullSort ? 32 * repeats * npuscope::PAIR : 0;  // a copy of every pair, whatever its size
@@ -57,31 +56,29 @@ void Sort(NPUSCOPE_DST_SRC, const LocalTensor<uint32_t>& indices, const LocalTen
 
 template <typename T>
 void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& pairs,
-             int64_t repeats, NPUSCOPE_HERE) {
+             int64_t repeats) {
     uint64_t kept;
-    GatherMask(scores, pairs, sizeof(T) == 2 ? 3 : 1, false, 0, {1, repeats, 8, 0}, kept, at);
-    PipeBarrier<PIPE_V>(at);
-    GatherMask(indices, pairs.template ReinterpretCast<uint32_t>(), 2, false, 0, {1, repeats, 8, 0}, kept,
-               at);
+    GatherMask(scores, pairs, sizeof(T) == 2 ? 3 : 1, false, 0, {1, repeats, 8, 0}, kept);
+    PipeBarrier<PIPE_V>();
+    GatherMask(indices, pairs.template ReinterpretCast<uint32_t>(), 2, false, 0, {1, repeats, 8, 0}, kept);
 }
 
 // The lists join the destination one at a time.
 template <typename T>
-void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params,
-             NPUSCOPE_HERE) {
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) {
     if (params.ifExhaustedSuspension) {
-        npuscope_trap(at.line, "misuse",
+        npuscope_trap("misuse",
                       NPUSCOPE_TR("npuscope does not have the MrgSort that stops when a list runs out."));
     }
     if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15) {
-        npuscope_trap(at.line, "misuse",
+        npuscope_trap("misuse",
                       NPUSCOPE_TR("MrgSort's validBit is 3, 7 or 15, for two, three or four lists."));
     }
     const int64_t lists[] = {src.src1.address, src.src2.address, src.src3.address, src.src4.address};
     for (int64_t repeat = 0, skipped = 0; repeat < params.repeatTimes; ++repeat) {
         int64_t merged = params.elementLengths[0];
         for (int list = 1; list < MRG_SORT_ELEMENT_LEN && params.validBit >> list & 1; ++list) {
-            if (list > 1) PipeBarrier<PIPE_V>(at);
+            if (list > 1) PipeBarrier<PIPE_V>();
             auto record = NPUSCOPE_RECORD(T, MRG_SORT).counted(merged);
             record.on(dst.address + skipped, (list > 1 ? dst.address : lists[0]) + skipped,
                       lists[list] + skipped);
@@ -94,8 +91,8 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
 // Only the form that stops reports how far it got.
 template <typename T, bool stops = false>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t* lengths, uint32_t*,
-             int64_t valid, int64_t repeats, NPUSCOPE_HERE) {
-    MrgSort(dst, src, MrgSort4Info(lengths, stops, valid, repeats), at);
+             int64_t valid, int64_t repeats) {
+    MrgSort(dst, src, MrgSort4Info(lengths, stops, valid, repeats));
 }
 
 }  // namespace AscendC

@@ -32,14 +32,14 @@ struct Scratch {
     }
     // For instructions of our own to work in. Of the free UB it takes `elements`.
     template <typename T>
-    LocalTensor<T> as(int64_t elements, Site at) const {
+    LocalTensor<T> as(int64_t elements) const {
         if (!is_free) return tensor.template ReinterpretCast<T>();
         const CoreState& core = *npuscope_core();
         if (core.ub_top + bytes_of<T>(elements) > core.ub_usable_bytes) {
-            npuscope_trap(at.line, "ub-overflow",
+            npuscope_trap("ub-overflow",
                           NPUSCOPE_TR("Too little UB is free for this call's scratch. Give it a tensor."));
         }
-        return {AscendC::TPosition::VECCALC, core.ub_top, elements, at};
+        return {AscendC::TPosition::VECCALC, core.ub_top, elements};
     }
 
     void issue(Record record, bool reuses_source = false) const {
@@ -52,16 +52,16 @@ struct Scratch {
 };
 
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const LocalTensor<T>& a, const LocalTensor<T>& b) {
-    return typed<T>(at, op).on(dst, a.address, b.address);
+Record of_two(Op op, int64_t dst, const LocalTensor<T>& a, const LocalTensor<T>& b) {
+    return typed<T>(op).on(dst, a.address, b.address);
 }
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, const LocalTensor<T>& a, Same<T> b) {
-    return typed<T>(at, op).on(dst, a.address).scalar(b).in_mode(Operands::TENSOR_SCALAR);
+Record of_two(Op op, int64_t dst, const LocalTensor<T>& a, Same<T> b) {
+    return typed<T>(op).on(dst, a.address).scalar(b).in_mode(Operands::TENSOR_SCALAR);
 }
 template <typename T>
-Record of_two(Site at, Op op, int64_t dst, Same<T> a, const LocalTensor<T>& b) {
-    return typed<T>(at, op).on(dst, b.address).scalar(a).in_mode(Operands::SCALAR_TENSOR);
+Record of_two(Op op, int64_t dst, Same<T> a, const LocalTensor<T>& b) {
+    return typed<T>(op).on(dst, b.address).scalar(a).in_mode(Operands::SCALAR_TENSOR);
 }
 
 template <typename T, typename A, typename B>
@@ -72,63 +72,63 @@ const auto& tensor_among(const A& a, const B& b) {
 
 // In float16, as much at a time as the scratch holds.
 template <typename T>
-void quantise(Site at, const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, float scale, float offset,
+void quantise(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, float scale, float offset,
               int64_t count, Scratch scratch) {
     Composite composite;
-    auto halves = scratch.as<half>(1024, at);
+    auto halves = scratch.as<half>(1024);
     int64_t chunk = halves.GetSize() / BLOCK * BLOCK;
     if (chunk == 0)
-        npuscope_trap(at.line, "misuse", NPUSCOPE_TR("AscendQuant needs at least 64 bytes of scratch."));
+        npuscope_trap("misuse", NPUSCOPE_TR("AscendQuant needs at least 64 bytes of scratch."));
     for (int64_t start = 0; start < count; start += chunk) {
         int64_t length = count - start < chunk ? count - start : chunk;
-        if constexpr (std::is_same_v<T, half>) Muls(halves, src[start], scale, length, at);
+        if constexpr (std::is_same_v<T, half>) Muls(halves, src[start], scale, length);
         else {
-            Cast(halves, src[start], AscendC::RoundMode::CAST_NONE, length, at), pipe_barrier(PIPE_V, at);
-            Muls(halves, halves, scale, length, at);
+            Cast(halves, src[start], AscendC::RoundMode::CAST_NONE, length), pipe_barrier(PIPE_V);
+            Muls(halves, halves, scale, length);
         }
-        pipe_barrier(PIPE_V, at), Adds(halves, halves, offset, length, at), pipe_barrier(PIPE_V, at);
-        Record record = typed<int8_t>(at, Op::CAST).reading<half>().on(dst[start].address, halves.address);
+        pipe_barrier(PIPE_V), Adds(halves, halves, offset, length), pipe_barrier(PIPE_V);
+        Record record = typed<int8_t>(Op::CAST).reading<half>().on(dst[start].address, halves.address);
         record.in_mode(AscendC::RoundMode::CAST_RINT).counted(length);
-        scratch.first(2 * length).issue(record), pipe_barrier(PIPE_V, at);
+        scratch.first(2 * length).issue(record), pipe_barrier(PIPE_V);
     }
 }
 
 template <typename T>
-void require_apart(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src) {
+void require_apart(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
     if (dst.GetPhyAddr() == src.GetPhyAddr()) {
-        npuscope_trap(at.line, "misuse",
+        npuscope_trap("misuse",
                       NPUSCOPE_TR("Swish, SwiGLU and GeGLU need a destination that is not a source."));
     }
 }
 
 template <typename T>
-void swish(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, T beta) {
-    require_apart(at, dst, src);
-    Muls(dst, src, -beta, count, at), pipe_barrier(PIPE_V, at);
-    Exp(dst, dst, count, at), pipe_barrier(PIPE_V, at);
-    Adds(dst, dst, 1, count, at), pipe_barrier(PIPE_V, at);
-    Div(dst, src, dst, count, at), pipe_barrier(PIPE_V, at);
+void swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, T beta) {
+    require_apart(dst, src);
+    Muls(dst, src, -beta, count), pipe_barrier(PIPE_V);
+    Exp(dst, dst, count), pipe_barrier(PIPE_V);
+    Adds(dst, dst, 1, count), pipe_barrier(PIPE_V);
+    Div(dst, src, dst, count), pipe_barrier(PIPE_V);
 }
 
 // The last step of SwiGLU and GeGLU. The A2 works out their float16 forms in float32, in scratch.
 template <typename T>
-void gate(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, Scratch scratch) {
-    require_apart(at, dst, src);
-    Record record = typed<T>(at, Op::MUL).on(dst.address, dst.address, src.address).counted(count);
+void gate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, Scratch scratch) {
+    require_apart(dst, src);
+    Record record = typed<T>(Op::MUL).on(dst.address, dst.address, src.address).counted(count);
     scratch.first(sizeof(T) == 2 ? 4 * count : 0).issue(record);
 }
 
 template <typename T, int32_t rank, int32_t axis>
-void broadcast(Site at, const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
+void broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
                const uint32_t* from, Scratch scratch) {
     static_assert(0 <= axis && axis < rank,
                   NPUSCOPE_TR("The axis of a Broadcast is not one of its shape's."));
-    Record record = typed<T>(at, Op::BROADCAST).on(dst.address, src.address);
+    Record record = typed<T>(Op::BROADCAST).on(dst.address, src.address);
     record.bursts = record.length = 1, record.repeats = from[axis] == 1 ? to[axis] : 1;
     for (int32_t each = 0; each < rank; ++each) {
         if (from[each] != to[each] && (each != axis || from[each] != 1)) {
             if (rank != 2 || from[0] * from[1] != 1) {
-                npuscope_trap(at.line, "misuse",
+                npuscope_trap("misuse",
                               NPUSCOPE_TR("The shapes of a Broadcast may differ only on its axis, where the "
                                           "source has 1."));
             }

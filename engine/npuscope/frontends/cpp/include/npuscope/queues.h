@@ -18,60 +18,60 @@ struct TQueBind {
     int64_t handle = 0;
 
     template <typename T>
-    LocalTensor<T> AllocTensor(NPUSCOPE_HERE) {
+    LocalTensor<T> AllocTensor() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 takes AllocTensor(tensor)."));
-        return {call(at, npuscope::Op::ALLOC_TENSOR), position};
+        return {call(npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
-    void AllocTensor(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+    void AllocTensor(LocalTensor<T>& tensor) {
         static_assert(depth == 0, NPUSCOPE_TR("Only a queue of depth 0 takes AllocTensor(tensor)."));
-        tensor = {call(at, npuscope::Op::ALLOC_TENSOR), position};
+        tensor = {call(npuscope::Op::ALLOC_TENSOR), position};
     }
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        call(at, npuscope::Op::FREE_TENSOR, tensor.address);
+    void FreeTensor(const LocalTensor<T>& tensor) {
+        call(npuscope::Op::FREE_TENSOR, tensor.address);
     }
 
     template <typename T>
-    bool EnQue(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        return call(at, npuscope::Op::ENQUE, tensor.address), true;
+    bool EnQue(const LocalTensor<T>& tensor) {
+        return call(npuscope::Op::ENQUE, tensor.address), true;
     }
     template <TPosition from, TPosition to, typename T>
-    bool EnQue(const LocalTensor<T>& tensor, NPUSCOPE_HERE) {
-        return call(at, npuscope::Op::ENQUE, tensor.address, event(from, to)), true;
+    bool EnQue(const LocalTensor<T>& tensor) {
+        return call(npuscope::Op::ENQUE, tensor.address, event(from, to)), true;
     }
     template <typename T>
-    LocalTensor<T> DeQue(NPUSCOPE_HERE) {
+    LocalTensor<T> DeQue() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 takes DeQue(tensor)."));
-        return {call(at, npuscope::Op::DEQUE), position};
+        return {call(npuscope::Op::DEQUE), position};
     }
     template <typename T>
-    void DeQue(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+    void DeQue(LocalTensor<T>& tensor) {
         static_assert(depth == 0, NPUSCOPE_TR("Only a queue of depth 0 takes DeQue(tensor)."));
-        npuscope::Record(at, npuscope::Op::DEQUE).on(tensor.address, handle).counted(1).issue();
+        npuscope::Record(npuscope::Op::DEQUE).on(tensor.address, handle).counted(1).issue();
     }
     template <TPosition from, TPosition to, typename T>
-    LocalTensor<T> DeQue(NPUSCOPE_HERE) {
-        return {call(at, npuscope::Op::DEQUE, 0, event(from, to)), position};
+    LocalTensor<T> DeQue() {
+        return {call(npuscope::Op::DEQUE, 0, event(from, to)), position};
     }
 
-    int32_t GetTensorCountInQue(NPUSCOPE_HERE) {
+    int32_t GetTensorCountInQue() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 does not count its tensors."));
-        return call(at, npuscope::Op::COUNT_QUEUED).value;
+        return call(npuscope::Op::COUNT_QUEUED).value;
     }
-    bool HasTensorInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) > 0; }
-    bool VacantInQue(NPUSCOPE_HERE) { return GetTensorCountInQue(at) < depth; }
-    bool HasIdleBuffer(NPUSCOPE_HERE) { return call(at, npuscope::Op::COUNT_IDLE).value > 0; }
-    void FreeAllEvent(NPUSCOPE_HERE) { call(at, npuscope::Op::FREE_EVENTS); }
+    bool HasTensorInQue() { return GetTensorCountInQue() > 0; }
+    bool VacantInQue() { return GetTensorCountInQue() < depth; }
+    bool HasIdleBuffer() { return call(npuscope::Op::COUNT_IDLE).value > 0; }
+    void FreeAllEvent() { call(npuscope::Op::FREE_EVENTS); }
 
 private:
     static constexpr int64_t event(TPosition from, TPosition to) {
         if (from == TPosition::GM) return int64_t(HardEvent::MTE2_V);
         return int64_t(to == TPosition::GM ? HardEvent::V_MTE3 : HardEvent::MTE2_MTE3);
     }
-    npuscope::Result call(npuscope::Site at, npuscope::Op op, npuscope::Operand tensor = 0,
+    npuscope::Result call(npuscope::Op op, npuscope::Operand tensor = 0,
                           int64_t chosen_event = 0) {
-        return npuscope::Record(at, op).on(tensor, handle).in_mode(chosen_event).issue();
+        return npuscope::Record(op).on(tensor, handle).in_mode(chosen_event).issue();
     }
 };
 
@@ -104,63 +104,63 @@ struct TBuf {
 };
 
 struct TPipe {
-    TPipe(NPUSCOPE_HERE) { Reset(at); }
+    TPipe() { Reset(); }
     ~TPipe() {
         npuscope::PipeState& state = npuscope_core()->pipe;
         if (state == npuscope::PipeState::ALIVE) state = npuscope::PipeState::ENDED;
     }
 
     template <TPosition src, TPosition dst, int32_t depth, auto mask>
-    bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length, NPUSCOPE_HERE) {
-        npuscope::Record record(at, npuscope::Op::INIT_QUEUE);
+    bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length) {
+        npuscope::Record record(npuscope::Op::INIT_QUEUE);
         record.in_mode(queue.kind).counted(buffers).set(&npuscope::Call::repeats, depth);
         queue.handle = record.set(&npuscope::Call::length, length).issue().value;
         npuscope_core()->ub_top += buffers * npuscope::whole_blocks(length);
         return true;
     }
     template <TPosition position>
-    bool InitBuffer(TBuf<position>& buffer, int64_t length, NPUSCOPE_HERE) {
-        npuscope::Record record(at, npuscope::Op::INIT_BUFFER);
+    bool InitBuffer(TBuf<position>& buffer, int64_t length) {
+        npuscope::Record record(npuscope::Op::INIT_BUFFER);
         buffer.place =
             record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
         npuscope_core()->ub_top += buffer.place.bytes;
         return true;
     }
 
-    TEventID FetchEventID(HardEvent event, NPUSCOPE_HERE) {
-        return npuscope::Record(at, npuscope::Op::FETCH_EVENT).in_mode(event).issue().value;
+    TEventID FetchEventID(HardEvent event) {
+        return npuscope::Record(npuscope::Op::FETCH_EVENT).in_mode(event).issue().value;
     }
     template <HardEvent event>
-    TEventID FetchEventID(NPUSCOPE_HERE) {
-        return FetchEventID(event, at);
+    TEventID FetchEventID() {
+        return FetchEventID(event);
     }
     template <HardEvent event>
-    TEventID AllocEventID(NPUSCOPE_HERE) {
-        return npuscope::Record(at, npuscope::Op::ALLOC_EVENT).in_mode(event).issue().value;
+    TEventID AllocEventID() {
+        return npuscope::Record(npuscope::Op::ALLOC_EVENT).in_mode(event).issue().value;
     }
     template <HardEvent event>
-    void ReleaseEventID(int64_t id, NPUSCOPE_HERE) {
-        npuscope::Record(at, npuscope::Op::RELEASE_EVENT).in_mode(event).counted(id).issue();
+    void ReleaseEventID(int64_t id) {
+        npuscope::Record(npuscope::Op::RELEASE_EVENT).in_mode(event).counted(id).issue();
     }
 
-    void Reset(NPUSCOPE_HERE) {
-        npuscope::Record(at, npuscope::Op::RESET_PIPE).issue();
+    void Reset() {
+        npuscope::Record(npuscope::Op::RESET_PIPE).issue();
         npuscope_core()->ub_top = 0, npuscope_core()->pipe = npuscope::PipeState::ALIVE;
     }
-    void Init(NPUSCOPE_HERE) { Reset(at); }
-    void Destroy(NPUSCOPE_HERE) {
-        npuscope::Record(at, npuscope::Op::DESTROY_PIPE).issue();
+    void Init() { Reset(); }
+    void Destroy() {
+        npuscope::Record(npuscope::Op::DESTROY_PIPE).issue();
         npuscope_core()->pipe = npuscope::PipeState::DESTROYED;
     }
 };
 
 // The UB that no buffer has taken.
 template <typename T, TPosition position = TPosition::LCM>
-bool PopStackBuffer(LocalTensor<T>& tensor, NPUSCOPE_HERE) {
+bool PopStackBuffer(LocalTensor<T>& tensor) {
     const npuscope::CoreState& core = *npuscope_core();
     constexpr int64_t kept_for_messages = __NPU_ARCH__ == 2201 ? 128 : 0;
     int64_t bytes = core.ub_usable_bytes - kept_for_messages - core.ub_top;
-    if (bytes > 0) tensor = LocalTensor<T>(position, core.ub_top, npuscope::elements_in<T>(bytes), at);
+    if (bytes > 0) tensor = LocalTensor<T>(position, core.ub_top, npuscope::elements_in<T>(bytes));
     return bytes > 0;
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "npuscope/half.h"
-#include "npuscope/runtime.h"
+#include "npuscope/lines.h"
 
 // The build finds entries and device code by these, and then takes them out.
 #define __global__ __global__
@@ -133,8 +133,8 @@ struct Mask {
 inline Call BLANK_CALL;
 
 struct Record : Call {
-    Record(Site at, Op operation, DType type = DType::BOOL) : Call(BLANK_CALL) {
-        site = at.line, op = int64_t(operation), dtype = int64_t(type);
+    explicit Record(Op operation, DType type = DType::BOOL) : Call(BLANK_CALL) {
+        op = int64_t(operation), dtype = int64_t(type);
     }
 
     Record& on(Operand target, Operand first = 0, Operand second = 0, Operand third = 0) {
@@ -184,15 +184,10 @@ struct Record : Call {
 };
 
 template <typename T>
-Record typed(Site at, Op op) {
-    return Record(at, op, dtype_of<T>());
-}
-
-// The build puts this before each statement of the kernel, with an estimate of its arithmetic.
-constexpr void work(int line, int integer_ops, int float_ops) {
-    if (!__builtin_is_constant_evaluated()) npuscope_work(line, integer_ops, float_ops);
+Record typed(Op op) {
+    return Record(op, dtype_of<T>());
 }
 
 }  // namespace npuscope
 
-#define NPUSCOPE_RECORD(T, OP) npuscope::typed<T>(at, npuscope::Op::OP)
+#define NPUSCOPE_RECORD(T, OP) npuscope::typed<T>(npuscope::Op::OP)

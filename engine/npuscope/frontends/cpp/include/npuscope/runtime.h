@@ -8,12 +8,6 @@
 
 namespace npuscope {
 
-// Lines are renumbered before compiling, so that one number names both a file and a line.
-struct Site {
-    int line;
-    constexpr explicit Site(int number) : line(number) {}
-};
-
 struct Result {
     int64_t value, bytes;
 };
@@ -40,17 +34,22 @@ struct CoreState {
 
 #pragma GCC visibility push(default)
 extern "C" {
-npuscope::CoreState* npuscope_core();
-npuscope::Result npuscope_issue(const npuscope::Call* call);
-void npuscope_work(int line, int integer_ops, int float_ops);
+npuscope::CoreState* npuscope_core() noexcept;
+npuscope::Result npuscope_issue(const npuscope::Call* call) noexcept;
+// These keep the call stack, which gives each call its site: see stacks.h.
+void npuscope_enter(int line) noexcept;
+void npuscope_leave() noexcept;
+void npuscope_work(int line, int integer_ops, int float_ops) noexcept;
+// Returns the line before.
+int npuscope_reach(int line) noexcept;
+// The site of a call made now.
+int64_t npuscope_site() noexcept;
 // Says that the kernel has taken a pointer into the buffer that this UB address names.
-void npuscope_expose(int64_t address);
+void npuscope_expose(int64_t address) noexcept;
 // Gives each core its own copy of a variable; with no bytes, forgets the variable.
-void npuscope_keep_per_core(const volatile void* variable, size_t bytes);
-void npuscope_print(const char* format, ...);
-[[noreturn]] void npuscope_trap(int line, const char* kind, const char* message);
-[[noreturn]] void npuscope_fail(int line, const char* condition, const char* note);
+void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcept;
+void npuscope_print(const char* format, ...) noexcept;
+[[noreturn]] void npuscope_trap(const char* kind, const char* message) noexcept;
+[[noreturn]] void npuscope_fail(const char* condition, const char* note) noexcept;
 }
 #pragma GCC visibility pop
-
-#define NPUSCOPE_HERE ::npuscope::Site at = ::npuscope::Site(__builtin_LINE())

@@ -43,9 +43,9 @@ struct LocalTensor {
     LocalTensor() {}
     LocalTensor(npuscope::Result place, TPosition where)
         : address(place.value), bytes(place.bytes), position(where) {}
-    LocalTensor(TPosition where, int64_t start, int64_t elements, NPUSCOPE_HERE)
+    LocalTensor(TPosition where, int64_t start, int64_t elements)
         : address(start), bytes(npuscope::bytes_of<T>(elements)), position(where) {
-        npuscope::Record record(at, npuscope::Op::DECLARE_TENSOR);
+        npuscope::Record record(npuscope::Op::DECLARE_TENSOR);
         record.on(start).in_mode(npuscope::position_of(where)).set(&npuscope::Call::length, bytes);
         address.word = record.issue().value;
     }
@@ -60,17 +60,17 @@ struct LocalTensor {
         return {{address.word, bytes}, position};
     }
 
-    T GetValue(int64_t index, NPUSCOPE_HERE) const {
-        return npuscope::from_bits<T>(element(at, npuscope::Op::GET_VALUE, index).issue().value);
+    T GetValue(int64_t index) const {
+        return npuscope::from_bits<T>(element(npuscope::Op::GET_VALUE, index).issue().value);
     }
     template <typename S>
-    void SetValue(int64_t index, S value, NPUSCOPE_HERE) const {
+    void SetValue(int64_t index, S value) const {
         T converted = static_cast<T>(value);
-        element(at, npuscope::Op::SET_VALUE, index).scalar(converted).issue();
+        element(npuscope::Op::SET_VALUE, index).scalar(converted).issue();
     }
-    T& operator()(int64_t index, NPUSCOPE_HERE) const {
+    T& operator()(int64_t index) const {
         // GetValue reports an element that lies outside the tensor's buffer, or the UB.
-        if (index < 0 || npuscope::bytes_of<T>(index) >= bytes || address < 0) GetValue(index, at);
+        if (index < 0 || npuscope::bytes_of<T>(index) >= bytes || address < 0) GetValue(index);
         return *(T*)GetPhyAddr(index);
     }
 
@@ -78,11 +78,11 @@ struct LocalTensor {
         npuscope_expose(address.word);
         return uint64_t(npuscope_core()->ub) + (*this)[index].address;
     }
-    void SetUserTag(int32_t tag, NPUSCOPE_HERE) const {
-        npuscope::Record(at, npuscope::Op::SET_USER_TAG).on(address).scalar(tag).issue();
+    void SetUserTag(int32_t tag) const {
+        npuscope::Record(npuscope::Op::SET_USER_TAG).on(address).scalar(tag).issue();
     }
-    int32_t GetUserTag(NPUSCOPE_HERE) const {
-        return npuscope::Record(at, npuscope::Op::GET_USER_TAG).on(address).issue().value;
+    int32_t GetUserTag() const {
+        return npuscope::Record(npuscope::Op::GET_USER_TAG).on(address).issue().value;
     }
     uint32_t GetSize() const { return npuscope::elements_in<T>(bytes); }
     uint32_t GetLength() const { return bytes; }
@@ -96,8 +96,8 @@ struct LocalTensor {
     }
 
 private:
-    npuscope::Record element(npuscope::Site at, npuscope::Op op, int64_t index) const {
-        return npuscope::typed<T>(at, op).set(&npuscope::Call::address, (*this)[index].address.word);
+    npuscope::Record element(npuscope::Op op, int64_t index) const {
+        return npuscope::typed<T>(op).set(&npuscope::Call::address, (*this)[index].address.word);
     }
 };
 
@@ -125,12 +125,12 @@ struct GlobalTensor {
         return {(U*)pointer, elements * sizeof(T) / sizeof(U), bypasses_reads, bypasses_writes};
     }
 
-    std::remove_cv_t<T> GetValue(int64_t index, NPUSCOPE_HERE) const {
+    std::remove_cv_t<T> GetValue(int64_t index) const {
         auto record = NPUSCOPE_RECORD(T, GET_GM_VALUE);
         return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(GetPhyAddr(index)).issue().value);
     }
     template <typename S>
-    void SetValue(int64_t index, S value, NPUSCOPE_HERE) const {
+    void SetValue(int64_t index, S value) const {
         T converted = static_cast<T>(value);
         NPUSCOPE_RECORD(T, SET_GM_VALUE).pointing(GetPhyAddr(index)).scalar(converted).issue();
     }
@@ -141,12 +141,12 @@ struct GlobalTensor {
 };
 
 template <typename T>
-T ReadGmByPassDCache(T* pointer, NPUSCOPE_HERE) {
+T ReadGmByPassDCache(T* pointer) {
     auto record = NPUSCOPE_RECORD(T, GET_GM_VALUE).in_mode(npuscope::BYPASSED);
     return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(pointer).issue().value);
 }
 template <typename T>
-void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value, NPUSCOPE_HERE) {
+void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value) {
     auto record = NPUSCOPE_RECORD(T, SET_GM_VALUE).in_mode(npuscope::BYPASSED);
     record.pointing(pointer).scalar(value).issue();
 }
@@ -156,22 +156,22 @@ struct LocalMemAllocator {
     static_assert(memory == Hardware::UB, NPUSCOPE_TR("LocalMemAllocator hands out only the UB."));
 
     template <TPosition position, typename T>
-    LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) {
-        LocalTensor<T> tensor(position, top, elements, at);
+    LocalTensor<T> Alloc(int64_t elements) {
+        LocalTensor<T> tensor(position, top, elements);
         npuscope_core()->ub_top = npuscope::whole_blocks(top += tensor.bytes);
         return tensor;
     }
     template <TPosition position, typename T, uint32_t elements>
-    LocalTensor<T> Alloc(NPUSCOPE_HERE) {
-        return Alloc<position, T>(elements, at);
+    LocalTensor<T> Alloc() {
+        return Alloc<position, T>(elements);
     }
     template <typename T>
-    LocalTensor<T> Alloc(int64_t elements, NPUSCOPE_HERE) {
-        return Alloc<TPosition::VECCALC, T>(elements, at);
+    LocalTensor<T> Alloc(int64_t elements) {
+        return Alloc<TPosition::VECCALC, T>(elements);
     }
     template <typename T, uint32_t elements>
-    LocalTensor<T> Alloc(NPUSCOPE_HERE) {
-        return Alloc<T>(elements, at);
+    LocalTensor<T> Alloc() {
+        return Alloc<T>(elements);
     }
     uint32_t GetCurAddr() const { return top; }
 
@@ -200,18 +200,18 @@ struct ListTensorDesc {
     void Init(void* list, uint32_t = 0, uint32_t = 0) { words = (const uint64_t*)list; }
     uint32_t GetSize() const { return words[1] >> 32; }
     template <typename T>
-    void GetDesc(TensorDesc<T>& desc, uint32_t index, NPUSCOPE_HERE) const {
+    void GetDesc(TensorDesc<T>& desc, uint32_t index) const {
         if (index >= GetSize())
-            npuscope_trap(at.line, "out-of-bounds",
+            npuscope_trap("out-of-bounds",
                           NPUSCOPE_TR("This index is past the end of the tensor list."));
         desc.data = (T*)words[words[0] / 8 + index];
         for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
         for (uint64_t axis = 0; desc.shape && axis < desc.GetDim(); ++axis) desc.shape[axis] = desc.GetShape(axis);
     }
     template <typename T>
-    T* GetDataPtr(uint32_t index, NPUSCOPE_HERE) const {
+    T* GetDataPtr(uint32_t index) const {
         TensorDesc<T> desc;
-        GetDesc(desc, index, at);
+        GetDesc(desc, index);
         return desc.GetDataPtr();
     }
 

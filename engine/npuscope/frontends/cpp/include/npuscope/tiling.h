@@ -25,15 +25,15 @@ inline void set_kernel_type(KernelMetaType type, bool keyed) {
     if (keyed || !core.kernel_type_is_keyed) core.kernel_type = type, core.kernel_type_is_keyed = keyed;
 }
 
-inline const CoreState& one_core_a_block(Site at) {
+inline const CoreState& one_core_a_block() {
     const CoreState& core = *npuscope_core();
     if (core.kernel_type == KERNEL_TYPE_MIX_AIC_1_2) {
-        npuscope_trap(at.line, "misuse",
+        npuscope_trap("misuse",
                       NPUSCOPE_TR("npuscope does not have KERNEL_TYPE_MIX_AIC_1_2, with its two vector "
                                   "cores a block. Use KERNEL_TYPE_AIV_ONLY or KERNEL_TYPE_MIX_AIV_1_0."));
     }
     if (core.kernel_type == KERNEL_TYPE_AIC_ONLY || core.kernel_type == KERNEL_TYPE_MIX_AIC_1_0) {
-        npuscope_trap(at.line, "misuse",
+        npuscope_trap("misuse",
                       NPUSCOPE_TR("KERNEL_TYPE_AIC_ONLY and KERNEL_TYPE_MIX_AIC_1_0 start only Cube cores, "
                                   "and npuscope runs only vector kernels."));
     }

@@ -1,0 +1,56 @@
+"""One number for each line of a kernel's files. The compiler sees only these numbers."""
+
+import bisect
+import re
+from collections.abc import Mapping
+from itertools import accumulate
+
+from npuscope.machine.trace import Frame
+from npuscope.support.files.names import legible
+
+_MEMBER = r"(?:this\s*->\s*)?\*?(\w[\w.\[\]]*)"
+_NAMED = re.compile(
+    rf"InitBuffer\s*\(\s*{_MEMBER}"
+    rf"|{_MEMBER}\s*(?:\.|->)\s*(?:template\s+)?(?:AllocTensor|EnQue|DeQue|FreeTensor)\b"
+    r"|LocalTensor<[^;(]*>\s+(\w+)\s*(?:\(|=[^;]*(?:Alloc<|LocalTensor<))"
+)
+
+
+class Lines:
+    """The first file's lines keep their own numbers. A file that has no source is the library's."""
+
+    def __init__(self, sources: Mapping[str, str], last_lines: Mapping[str, int]) -> None:
+        self.sources = {legible(file): text for file, text in sources.items()}
+        self.functions: dict[int, str] = {}
+        """By line, for those that the build has given a counter."""
+        self._files = list(last_lines)
+        self._lines = {file: text.split("\n") for file, text in sources.items()}
+        self._firsts = [0, *accumulate(last + 1 for last in last_lines.values())]
+        self._first_of = dict(zip(self._files, self._firsts, strict=False))
+
+    def number(self, file: str, line: int) -> int:
+        return self._first_of[file] + line
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __getitem__(self, number: int) -> Frame:
+        file, line = self._place(number)
+        return Frame(legible(file), line, self.functions.get(number, ""))
+
+    def is_library(self, number: int) -> bool:
+        return self._place(number)[0] not in self._lines
+
+    def buffer_name(self, number: int) -> str:
+        """The buffer or queue that a line makes or uses."""
+        file, line = self._place(number)
+        lines = self._lines.get(file, [])[line - 1 : line + 1]
+        # A long call may break after its opening bracket.
+        named = _NAMED.search(" ".join(lines if lines and lines[0].rstrip().endswith("(") else lines[:1]))
+        return named[named.lastindex or 0] if named else ""
+
+    def _place(self, number: int) -> tuple[str, int]:
+        if not 0 <= number < len(self):
+            raise IndexError(number)
+        index = bisect.bisect_right(self._firsts, number) - 1
+        return self._files[index], max(number - self._firsts[index], 1)
