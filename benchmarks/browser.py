@@ -24,8 +24,10 @@ _WATCH = """([event, changes]) => {
         observer.observe(host, {attributes: true});
     });
     const hasMoved = () => host.dataset[changes] !== before;
-    const began = new Promise((resolve) => addEventListener(event, (x) => resolve(x.timeStamp), {once: true, capture: true}));
-    window.watched = Promise.all([began, painted(hasMoved), painted(() => hasMoved() && host.dataset.timeline !== 'busy')]);
+    const first = {once: true, capture: true};
+    const began = new Promise((resolve) => addEventListener(event, (x) => resolve(x.timeStamp), first));
+    const isWhole = () => hasMoved() && host.dataset.timeline !== 'busy';
+    window.watched = Promise.all([began, painted(hasMoved), painted(isWhole)]);
 }"""
 
 

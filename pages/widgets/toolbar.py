@@ -61,7 +61,7 @@ def core_select(run: Run, core: int, key: str, width: int, pick: Callable[[int],
     st.selectbox(
         tr("Core"),
         range(run.trace.cores),
-        format_func=tr("Core {}").format,
+        format_func=lambda core: tr("Core {core}", core=core),
         key=key,
         on_change=lambda: pick(st.session_state[key]),
         label_visibility="collapsed",

@@ -1,6 +1,7 @@
 """One core's UB over time: its named buffers, the bytes reserved and the bytes live."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from npuscope.analysis.buffers import reservations
 from npuscope.analysis.liveness import Liveness, liveness
 from npuscope.analysis.work import core_rows
 from npuscope.machine.trace import Trace
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import Timeline
 
 USED, NEVER_USED, NEVER_READ, NEVER_WRITTEN = "used", "never used", "never read", "never written"
@@ -46,27 +48,37 @@ def occupancy(
 
 
 def _buffer_table(trace: Trace, timeline: Timeline, core: int, followed: Liveness) -> pd.DataFrame:
-    each = pd.DataFrame(trace.buffers[trace.buffers["core"] == core]).assign(
-        start_us=lambda table: _reached(trace, timeline, core, table["first_row"].to_numpy()),
-        end_us=lambda table: _reached(trace, timeline, core, table["end_row"].to_numpy()),
-        bytes_written=followed.bytes_written,
-        bytes_read=followed.bytes_read,
-    )
-    sums = {"start_us": "min", "end_us": "max", "bytes_written": "sum", "bytes_read": "sum"}
-    table = each.groupby(["address", "bytes", "site", "slot", "slots"]).agg(sums).reset_index()
-    sites = [trace.sites[site] for site in table["site"]]
+    """In NumPy, since the first screen waits for it and pandas takes tens of milliseconds over a few rows."""
+    each = trace.buffers[trace.buffers["core"] == core]
+    keys = np.stack([each[name] for name in ("address", "bytes", "site", "slot", "slots")], axis=1)
+    kinds, kind = np.unique(keys, axis=0, return_inverse=True)
+    order = np.argsort(kind, kind="stable")
+    firsts = np.searchsorted(kind[order], np.arange(len(kinds)))
+
+    def over(how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        return how.reduceat(values[order], firsts)
+
+    sites = [trace.sites[site] for site in kinds[:, 2]]
     names = [
-        (site.name or f"line {site.line}") + (f"[{slot}]" if slots > 1 else "")
-        for site, slot, slots in zip(sites, table["slot"], table["slots"], strict=True)
+        (site.name or tr("line {line}", line=site.line)) + (f"[{slot}]" if slots > 1 else "")
+        for site, (slot, slots) in zip(sites, kinds[:, 3:], strict=True)
     ]
-    written, read = table["bytes_written"] > 0, table["bytes_read"] > 0
-    table = table.assign(
-        name=pd.array(names, "str"),
-        file=pd.array([site.file for site in sites], "str"),
-        line=np.array([site.line for site in sites], np.int64),
-        use=np.select([written & read, written, read], [USED, NEVER_READ, NEVER_WRITTEN], NEVER_USED),
+    written, read = over(np.add, followed.bytes_written), over(np.add, followed.bytes_read)
+    uses = np.array([NEVER_USED, NEVER_WRITTEN, NEVER_READ, USED])
+    return pd.DataFrame(
+        {
+            "name": pd.array(names, "str"),
+            "address": kinds[:, 0],
+            "bytes": kinds[:, 1],
+            "file": pd.array([site.file for site in sites], "str"),
+            "line": np.array([site.line for site in sites], np.int64),
+            "start_us": over(np.minimum, _reached(trace, timeline, core, each["first_row"])),
+            "end_us": over(np.maximum, _reached(trace, timeline, core, each["end_row"])),
+            "bytes_written": written,
+            "bytes_read": read,
+            "use": uses[2 * (written > 0) + (read > 0)],
+        }
     )
-    return table[["name", "address", "bytes", "file", "line", *sums, "use"]]
 
 
 def _reached(trace: Trace, timeline: Timeline, core: int, rows: NDArray[np.int64]) -> NDArray[np.float64]:

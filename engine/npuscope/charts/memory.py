@@ -6,7 +6,6 @@ import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.bandwidth import bandwidth
@@ -40,12 +39,25 @@ class Strip(NamedTuple):
 
     low: int
     high: int
-    buffers: pd.DataFrame
+    buffers: list[dict[Any, Any]]
+    """Rows of `Occupancy.buffers`."""
+    colour: str
+    """The buffers of one line share one."""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(dict.fromkeys(each["name"] for each in self.buffers))
 
     @property
     def site(self) -> Any:
         """The file and line of its first buffer."""
-        return next(self.buffers[["file", "line"]].itertuples(index=False, name=None), ())
+        return _site(self.buffers)
+
+    @property
+    def reserved_us(self) -> tuple[float, float]:
+        """From when and until when."""
+        first = min((each["start_us"] for each in self.buffers), default=0.0)
+        return first, max((each["end_us"] for each in self.buffers), default=-1.0)
 
 
 def shown_core(run: Record, picked: Selection = NOTHING) -> int:
@@ -74,8 +86,7 @@ def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None 
     `occupancy_in_view` again.
     """
     occupied = occupied or occupancy_in_view(run, picked)
-    coloured = coloured_strips(occupied)
-    strips = [strip for strip, _ in coloured]
+    strips = strips_of(occupied)
     figure = time_figure(run, picked.span(run.time_us), min(230 + 12 * max(len(strips) - 6, 0), 620), False)
     if not strips:
         return figure
@@ -84,9 +95,9 @@ def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None 
     tops = np.cumsum([0, *heights]) / heights.sum()
 
     notes = []
-    for (strip, colour), top, bottom in zip(coloured, tops, tops[1:], strict=False):
-        figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004, colour))
-        if len(uses := set(strip.buffers["use"])) == 1 and (note := _NOTES.get(uses.pop())):
+    for strip, top, bottom in zip(strips, tops, tops[1:], strict=False):
+        figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004))
+        if len(uses := {each["use"] for each in strip.buffers}) == 1 and (note := _NOTES.get(uses.pop())):
             notes.append(
                 {"text": tr(note), "x": 0.5, "xref": "paper", "y": (top + bottom) / 2, "showarrow": False}
             )
@@ -156,14 +167,7 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
     )
 
 
-def coloured_strips(occupied: Occupancy) -> list[tuple[Strip, str]]:
-    """The buffers of one line share a colour."""
-    sites = occupied.buffers[["file", "line"]].drop_duplicates().itertuples(index=False, name=None)
-    colours = dict(zip(sites, itertools.cycle(theme.CATEGORIES)))
-    return [(strip, colours.get(strip.site, theme.MUTED)) for strip in _strips(occupied)]
-
-
-def _strips(occupied: Occupancy) -> list[Strip]:
+def strips_of(occupied: Occupancy) -> list[Strip]:
     """UB up to the highest address in use, cut at the edges of the buffers."""
     buffers = occupied.buffers
     low, high = buffers["address"].to_numpy(), (buffers["address"] + buffers["bytes"]).to_numpy()
@@ -171,21 +175,31 @@ def _strips(occupied: Occupancy) -> list[Strip]:
     # Bands are whole blocks, and a tensor at a fixed address need not be.
     edges = np.unique(occupied.addresses[np.searchsorted(occupied.addresses, [0, *low, *high, top])])
     edges = np.union1d(edges[:: -(-len(edges) // (_MOST_STRIPS + 1))], edges[-1:])
-    return [Strip(a, b, buffers[(low < b) & (high > a)]) for a, b in itertools.pairwise(edges.tolist())]
+    rows = buffers.to_dict("records")
+    colours = dict(zip(dict.fromkeys(_site([each]) for each in rows), itertools.cycle(theme.CATEGORIES)))
+    strips = []
+    for start, end in itertools.pairwise(edges.tolist()):
+        own = [rows[each] for each in np.flatnonzero((low < end) & (high > start))]
+        strips.append(Strip(start, end, own, colours.get(_site(own), theme.MUTED)))
+    return strips
+
+
+def _site(buffers: list[dict[Any, Any]]) -> Any:
+    return (buffers[0]["file"], buffers[0]["line"]) if buffers else ()
 
 
 def _label(strip: Strip) -> str:
-    names = ", ".join(dict.fromkeys(strip.buffers["name"]))
+    names = strip.name
     if len(names) > _LABEL_LENGTH:
         names = f"{names[: _LABEL_LENGTH - 5]}…{names[-4:]}"
     return theme.escape(names)
 
 
-def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float, colour: str) -> go.Heatmap:
+def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float) -> go.Heatmap:
     first, end = np.searchsorted(occupied.addresses, [strip.low, strip.high])
     addresses, times, buffers = occupied.addresses[first : end + 1], occupied.times, strip.buffers
     live = occupied.live[first:end] / np.diff(addresses)[:, None]
-    reserved = (times[1:] > buffers["start_us"].min()) & (times[:-1] < buffers["end_us"].max())
+    reserved = (times[1:] > strip.reserved_us[0]) & (times[:-1] < strip.reserved_us[1])
     titles = [
         tr(
             "<b>{name}</b>, {size} at 0x{address:X}, line {line}",
@@ -194,7 +208,7 @@ def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float,
             address=each["address"],
             line=each["line"],
         )
-        for each in buffers.head(4).to_dict("records")
+        for each in buffers[:4]
     ]
     about = "<br>".join(titles) or tr("No buffer, from 0x{low:X}", low=strip.low)
     return go.Heatmap(
@@ -203,11 +217,11 @@ def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float,
         z=np.where(reserved | (live > 0), live, np.nan).astype(np.float32),
         zmin=0,
         zmax=1,
-        colorscale=theme.ramp(colour, 0.14),
+        colorscale=theme.ramp(strip.colour, 0.14),
         showscale=False,
         hoverongaps=False,
         hovertemplate=f"{about}<br>At %{{x}}: %{{z:.0%}} live<extra></extra>",
-        meta=buffers[["file", "line"]].head(1).to_numpy().ravel().tolist(),
+        meta=list(strip.site),
     )
 
 

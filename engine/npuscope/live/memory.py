@@ -9,7 +9,7 @@ from npuscope.analysis.bins import bin_edges, halved
 from npuscope.analysis.liveness import liveness
 from npuscope.analysis.occupancy import occupancy
 from npuscope.analysis.work import form_lines
-from npuscope.charts.memory import coloured_strips
+from npuscope.charts.memory import strips_of
 from npuscope.live.question import Question
 from npuscope.record import Record, remember
 
@@ -49,13 +49,12 @@ def _layout(run: Record, core: int) -> _Layout:
         {
             "low": strip.low,
             "high": strip.high,
-            "colour": colour,
-            "name": ", ".join(dict.fromkeys(strip.buffers["name"])),
+            "colour": strip.colour,
+            "name": strip.name,
             "place": places.get(strip.site, -1),
-            "from": float(strip.buffers["start_us"].to_numpy().min(initial=run.time_us)),
-            "to": float(strip.buffers["end_us"].to_numpy().max(initial=0)),
+            **dict(zip(("from", "to"), strip.reserved_us, strict=True)),
         }
-        for strip, colour in coloured_strips(occupied)
+        for strip in strips_of(occupied)
     ]
     times = np.append(occupied.reserved["time_us"], run.timeline.core_end[core])
     return _Layout(strips, times, np.r_[0, occupied.reserved["bytes"], 0].astype(np.int64))

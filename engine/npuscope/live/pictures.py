@@ -10,7 +10,7 @@ from npuscope.hans.counting import Counting, read_counting
 from npuscope.live.question import Question
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.views import ADDRESS, Trait, gm_reach
-from npuscope.record import Record, remembered
+from npuscope.record import Record, remember, remembered
 from npuscope.support.errors import InputError
 from npuscope.support.jit import compiled
 
@@ -31,7 +31,7 @@ def _histogram(run: Record, counting: Counting, asked: Question) -> dict[str, An
     """Of the symbols that occur. `counted` and `landed` are by moment, from the window's start to its end."""
     symbols = np.flatnonzero(counting.pdf)
     moments = np.linspace(*asked.window, min(asked.bins, _MOST_MOMENTS) + 1).tolist()
-    starts, ranges = symbol_labels(run.trace.tensors[0].dtype)
+    starts, ranges = remember(run, "symbol labels", lambda: symbol_labels(run.trace.tensors[0].dtype))
     return {
         "kind": "histogram",
         "symbols": [{"byte": each, "start": starts[each], "range": ranges[each]} for each in symbols],
