@@ -22,6 +22,9 @@ _HOLDS_LABEL = 0.07
 _NEIGHBOUR = 0.5
 """The opacity of the instructions that are not the finding's."""
 _LANE_PIXELS = 35
+_LABEL_PIXELS = 17
+_TOP = -0.6
+"""Of a core's axis."""
 _NARROWEST_US = 0.05
 _MOST_CELLS = (64, 200)
 """Of the map of wrong elements: rows of cores and columns of tiles."""
@@ -45,7 +48,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
         axes[axis.replace("y", "yaxis")] = theme.bare_axis(
             tr("Core {core}", core=core),
             domain=(top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
-            range=(PIPE_SLOTS - 0.5, -0.6),
+            range=(PIPE_SLOTS - 0.5, _TOP),
             tickvals=list(map(int, PIPES)),
             ticktext=[f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in PIPES],
         )
@@ -66,12 +69,13 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
         for row in (row for row in rows if span.start <= row < span.stop):
             shapes.append(outline := _outline(run, row, axis, window))
             if outline["x1"] - outline["x0"] < _HOLDS_LABEL * (window[1] - window[0]):
-                labels.append(
-                    _label(run, row, outline, before=timeline.start[row] < timeline.start[rows].max())
-                )
+                above = sum(label["yref"] == axis for label in labels)
+                labels.append(_label(run, row, outline) | {"yshift": _LABEL_PIXELS * above})
+                shapes.append(_leader(outline))
+    headroom = _LABEL_PIXELS * sum(label["yref"] == "y" for label in labels)
     figure = theme.figure(
-        50 + PIPE_SLOTS * _LANE_PIXELS * len(cores),
-        margin={"l": 8, "r": 8, "t": 4, "b": 46},
+        50 + headroom + PIPE_SLOTS * _LANE_PIXELS * len(cores),
+        margin={"l": 8, "r": 8, "t": 4 + headroom, "b": 46},
         xaxis=theme.time_axis(window, max(run.time_us, window[1])) | {"anchor": axis, "fixedrange": True},
         barmode="overlay",
         hovermode="closest",
@@ -93,18 +97,23 @@ def _outline(run: Record, row: int, axis: str, window: tuple[float, float]) -> d
     return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2})
 
 
-def _label(run: Record, row: int, outline: dict[str, Any], before: bool) -> dict[str, Any]:
-    """Beside a bar that is too short to hold its own name."""
+def _leader(outline: dict[str, Any]) -> dict[str, Any]:
+    x, line = (outline["x0"] + outline["x1"]) / 2, {"color": ALERT, "width": 1, "dash": "dot"}
+    return outline | {"type": "line", "x0": x, "x1": x, "y0": _TOP, "y1": outline["y0"], "line": line}
+
+
+def _label(run: Record, row: int, outline: dict[str, Any]) -> dict[str, Any]:
+    """For a bar that is too short to hold its own name. Above the lanes, it covers no other bar."""
     op = OPS[run.trace.forms["op"][run.trace.form[row]]]
     return {
-        "x": outline["x0" if before else "x1"],
-        "xanchor": "right" if before else "left",
-        "y": (outline["y0"] + outline["y1"]) / 2,
+        "x": (outline["x0"] + outline["x1"]) / 2,
+        "y": _TOP,
+        "yanchor": "bottom",
         "yref": outline["yref"],
         "text": f"{escape(op.label)} · {tr('line {line}', line=run.trace.site_of(row).line)}",
         "showarrow": False,
         "font": {"size": 12, "color": ALERT, "weight": 600},
-        "borderpad": 3,
+        "borderpad": 0,
     }
 
 

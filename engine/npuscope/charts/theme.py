@@ -66,7 +66,7 @@ def figure(height: int = 320, **layout: Any) -> go.Figure:
 
 def title(text: str) -> dict[str, Any]:
     """An axis's title."""
-    return {"text": text, "standoff": 8, "font": {"size": 12}}
+    return {"text": text, "standoff": 13, "font": {"size": 12}}
 
 
 def fixed_axis(name: str | None = None, **more: Any) -> dict[str, Any]:

@@ -27,6 +27,7 @@ _MOST_LINES = 10
 _MOST_CORES = 128
 _MOST_TILES = 256
 _LINE_PIXELS = 26
+_AMOUNT_PIXELS = 170
 
 
 def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
@@ -52,10 +53,9 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
         40 + _LINE_PIXELS * max(len(lines), 2),
         barmode="stack",
         bargap=0.3,
-        legend={"traceorder": "normal", "x": 1, "xanchor": "right"},
-        xaxis=theme.fixed_axis(
-            visible=False, range=(0, 1.85 * lines["vector_repeats"].to_numpy().max(initial=1))
-        ),
+        legend={"traceorder": "normal", "x": 1, "xref": "container", "xanchor": "right"},
+        margin={"r": _AMOUNT_PIXELS},
+        xaxis=theme.fixed_axis(visible=False, range=(0, lines["vector_repeats"].to_numpy().max(initial=1))),
         yaxis=theme.rows_axis(labels, 2),
     )
     for name, repeats, colour in _split(lines):

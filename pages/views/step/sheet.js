@@ -1,7 +1,8 @@
 // Lays out what sheet.py sends. Only source lines, which Pygments has escaped, are taken as HTML.
 
 const LINE_PX = 19;
-const LABEL_PX = { least: 200, most: 320, role: 76 };
+const LABEL_PX = { least: 200, most: 320, role: 76, narrow: 132 };
+const NARROW_PX = 600;
 const HEX_DIGIT_PX = 6.9;
 const DIGIT_PX = 6.1;
 
@@ -29,7 +30,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const act = (event) => setTriggerValue("act", event);
   const labels = data.tables.flatMap(({ strips }) => strips.map(({ place, type }) => place.length + type.length));
   const wanted = LABEL_PX.role + Math.max(0, ...labels) * DIGIT_PX;
-  const labelPx = Math.min(Math.max(wanted, LABEL_PX.least), LABEL_PX.most);
+  let labelPx;
 
   function acting(made, event) {
     made.classList.add("acts");
@@ -89,7 +90,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const digits = Math.max(grouped(table.length).length, ...texts.map((text) => text.length));
     const cell = digits * (table.hex ? HEX_DIGIT_PX : DIGIT_PX) + 9;
     const fitting = Math.floor((width - labelPx) / cell / 2) * 2;
-    const columns = Math.min(Math.max(fitting, 4), data.widest);
+    const columns = Math.min(Math.max(fitting, 2), data.widest);
     const starts = Array.from({ length: table.bands }, (_, index) => table.first + index * columns);
     if (table.landmark !== null) {
       const centred = Math.floor((table.landmark - columns / 2 + 1) / 2) * 2;
@@ -146,6 +147,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   function draw() {
     const { context, tables } = data;
     root.drawnAt = root.clientWidth;
+    const isNarrow = root.classList.toggle("narrow", root.drawnAt < NARROW_PX);
+    labelPx = isNarrow ? LABEL_PX.narrow : Math.min(Math.max(wanted, LABEL_PX.least), LABEL_PX.most);
     root.replaceChildren(
       ...(context ? [element("div", "panes", source(context.source), neighbours(context)), facts(context)] : []),
       ...tables.map((table) => values(table, root.drawnAt)),

@@ -96,7 +96,7 @@ class Race(ChartLesson):
                 "xanchor": "left",
                 "xshift": 6,
             }
-            figure.add_annotation(x=run.time_us, y=0.5, showarrow=False, **note)
+            figure.add_annotation(x=0, y=1.5, showarrow=False, **note)
         return figure
 
     def fault(self, run: Run) -> str | None:
