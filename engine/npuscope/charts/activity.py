@@ -97,7 +97,7 @@ def _forms(run: Record) -> tuple[list[tuple[str, int]], NDArray[Any]]:
     # An instruction moves bytes or works on lanes, never both: it adds to one pair of flows.
     amounts = np.stack([work[name] for name in _FLOWS], axis=1).reshape(len(forms), 2, 2)
     forms["amounts"] = amounts.sum(axis=1)
-    forms["flow"] = np.select(list(amounts.any(axis=2).T), [0, 2], -1)
+    forms["flow"] = np.where(amounts.any(axis=(1, 2)), 2 * amounts.sum(axis=2).argmax(axis=1), -1)
     return places, forms
 
 
