@@ -16,16 +16,30 @@ from npuscope.output.saved import SUFFIX, write_run
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 
 Write = Callable[[Run, BinaryIO], object]
 _REPORT_BYTES = 5 << 20
 _SAVED_ROW_BYTES = 4
 _AT_ONCE = threading.BoundedSemaphore(2)
 EXPORTS = {
-    "trace": ("Trace", "For MindStudio Insight and Perfetto, with flows and UB counters."),
-    "msprof": ("msprof files", "OpBasicInfo, PipeUtilization and Memory, marked as predicted."),
-    "csv": ("CSV", "For spreadsheets."),
-    "parquet": ("Parquet", "For pandas, DuckDB and the like."),
+    "trace": (marked("Trace"), marked("For MindStudio Insight and Perfetto, with flows and UB counters.")),
+    "msprof": (
+        marked("msprof files"),
+        marked("OpBasicInfo, PipeUtilization and Memory, marked as predicted."),
+    ),
+    "csv": ("CSV", marked("For spreadsheets.")),
+    "parquet": ("Parquet", marked("For pandas, DuckDB and the like.")),
+}
+TABLE_TITLES = {
+    "instructions": marked("Instructions"),
+    "tiles": marked("Tiles"),
+    "cores": marked("Cores"),
+    "lines": marked("Lines"),
+    "atomics": marked("Atomics"),
+    "findings": marked("Findings"),
+    "mismatches": marked("Mismatches"),
+    "critical_path": marked("Critical path"),
 }
 
 
@@ -33,6 +47,7 @@ EXPORTS = {
 class Download:
     """`write` is given the run, which must not stay in memory for as long as a button does."""
 
+    name: str
     title: str
     about: str
     ending: str
@@ -43,11 +58,16 @@ class Download:
 def whole(run: Run, limits: Limits) -> list[Download]:
     tensors = sum(each.nbytes for each in (*run.inputs.values(), *run.outputs.values()))
     size = 20_000 + tensors + _SAVED_ROW_BYTES * len(run.trace)
-    about = "The whole run with its tensors and source, for this app and `open_run`."
+    about = tr("The whole run with its tensors and source, for this app and `open_run`.")
     return [
-        Download("Saved run", about, SUFFIX, size, write_run),
+        Download("run", tr("Saved run"), about, SUFFIX, size, write_run),
         Download(
-            "Report", "One HTML page that opens offline.", ".html", _REPORT_BYTES, partial(_report, limits)
+            "report",
+            tr("Report"),
+            tr("One HTML page that opens offline."),
+            ".html",
+            _REPORT_BYTES,
+            partial(_report, limits),
         ),
     ]
 
@@ -57,17 +77,17 @@ def _report(limits: Limits, run: Run, file: BinaryIO) -> None:
 
 
 def table_title(table: str | None) -> str:
-    return (table or "all").replace("_", " ").capitalize()
+    return tr(TABLE_TITLES[table]) if table else tr("All")
 
 
 def export(cut: Cut, format: str, table: str | None) -> Download:
-    title, about = EXPORTS[format]
+    title, about = map(tr, EXPORTS[format])
     ending = {"trace": "-trace.json", "msprof": "-msprof.zip"}.get(format)
     if ending is None:
         ending = f"-{table}.{format}" if table else f"-{format}.zip"
-        title = f"{table_title(table) if table else 'Tables'} as {title}"
+        title = tr("{tables} as {format}", tables=table_title(table) if table else tr("Tables"), format=title)
     write = partial(_write_export, format, table, cut.cores, cut.window)
-    return Download(title, about, ending, expected_bytes(cut, format, table), write)
+    return Download(format, title, about, ending, expected_bytes(cut, format, table), write)
 
 
 def _write_export(
@@ -95,5 +115,7 @@ class _Bounded(io.BytesIO):
 
     def write(self, data: Any, /) -> int:
         if self.tell() + memoryview(data).nbytes > self._most_bytes:
-            raise InputError(f"This download takes over {format_bytes(self._most_bytes)}.")
+            raise InputError(
+                tr("This download takes over {most_bytes}.", most_bytes=format_bytes(self._most_bytes))
+            )
         return super().write(data)

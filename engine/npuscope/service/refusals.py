@@ -5,6 +5,7 @@ from typing import Any
 
 from npuscope.recipe import Knob
 from npuscope.support.errors import Error, InputError
+from npuscope.support.translation import tr
 
 Check = Callable[[Mapping[str, Any]], object]
 """Raises an InputError for values of the knobs that are refused."""
@@ -50,5 +51,5 @@ def _offer(knob: Knob, values: Mapping[str, Any], check: Check) -> tuple[str, di
             middle = (refused + nearest) // 2
             refused, nearest = (refused, middle) if works(middle) else (middle, nearest)
     if nearest == knob.default:
-        return f"Reset {knob.name}", {knob.name: None}
-    return f"Set {knob.name} to {nearest:,}", {knob.name: nearest}
+        return tr("Reset {knob}", knob=knob.name), {knob.name: None}
+    return tr("Set {knob} to {nearest:,}", knob=knob.name, nearest=nearest), {knob.name: nearest}

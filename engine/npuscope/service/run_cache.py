@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 from weakref import WeakSet
 
 from npuscope.run import Run
@@ -17,6 +18,7 @@ from npuscope.service.audience import Budget
 from npuscope.service.request import Outgrown, Request
 from npuscope.support.errors import Error, KernelFault
 from npuscope.support.limits import Progress
+from npuscope.support.translation import Language, language, speaking, spoken, with_its_language
 
 Work = Callable[[Progress], Run]
 Waiting = Callable[[int, float], None]
@@ -45,6 +47,10 @@ class Job(threading.Thread):
         self.readers: WeakSet[threading.Thread] = WeakSet()
         """The threads of the pages that were given the run."""
         self.request = request
+        self.language = language()
+        self.key = _key(request, self.language)
+        self.has_words = True
+        """Until the run is known to hold none, it is only for those who asked in its language."""
         self.is_collected = False
         self._blocks: dict[int, int] = {}
         self._measured = 0
@@ -52,6 +58,10 @@ class Job(threading.Thread):
     @property
     def result(self) -> Run | None:
         return self.outcome.result() if self.outcome.done() and not self.outcome.exception() else None
+
+    @property
+    def suits_asker(self) -> bool:
+        return not self.has_words or self.language == language()
 
     @property
     def is_awaited(self) -> bool:
@@ -65,7 +75,13 @@ class Job(threading.Thread):
 
     def _make(self, work: Work) -> None:
         try:
-            self.outcome.set_result(_analysed(work, self._advance))
+            with speaking(self.language):
+                run, words_in = with_its_language(partial(_own_copy, work, self._advance))
+                # Every page needs these, and here the wait for them shows as progress.
+                _ = run.verdict, run.tile_map
+            # Making any run words its knobs, but it keeps only the words of what it found.
+            self.has_words = bool(words_in and (run.trace.findings or run.fault or run.overwritten))
+            self.outcome.set_result(run)
         except Exception as error:
             # Its frames would keep the half-made run.
             self.outcome.set_exception(error.with_traceback(None) if isinstance(error, _EXPECTED) else error)
@@ -87,7 +103,7 @@ class RunCache:
         self._gave_back_at = 0.0
 
     def run(self, request: Request, waiting: Waiting = lambda *_: None) -> Run:
-        """The request's run. Until this thread ends it stays admitted, and the run stays cached."""
+        """The request's run, in the asker's language. Until this thread ends it stays admitted and cached."""
         while True:
             job, place = self._job(request)
             if job is None:
@@ -101,14 +117,21 @@ class RunCache:
                 elif error and not isinstance(error, _Abandoned):
                     raise error
                 elif not error and self._lend(job):
+                    if job.has_words:
+                        spoken()
                     return job.outcome.result()
             waiting(place, job.done_share if job else 0.0)
 
-    def recall(self, run: Run) -> Callable[[], Run]:
-        """A function that gives this run, made again if need be, and that does not keep it in memory."""
+    def request_of(self, run: Run) -> Request | None:
         with self._lock:
-            job = next((job for job in self._jobs.values() if job.result is run), None)
-        return partial(self._remake, job.request) if job else lambda: run
+            return next((job.request for job in self._jobs.values() if job.result is run), None)
+
+    def recall(self, run: Run) -> Callable[[], Run]:
+        """A function that gives this run, made again if need be, and that does not keep it in memory.
+
+        The run is in the language of whoever calls that function.
+        """
+        return partial(self._remake, request) if (request := self.request_of(run)) else lambda: run
 
     def trim(self) -> None:
         """Let go of the runs that no longer fit beside the heavy work that is under way."""
@@ -135,31 +158,28 @@ class RunCache:
     def _job(self, request: Request) -> tuple[Job | None, int]:
         """The request's job, started if need be; or while this thread must wait, its place in the queue."""
         with self._lock:
-            job = self._jobs.get(key := _key(request))
+            job = self._found(request)
             if job is None or job.result:
                 twin = job or self._twin(request)
                 if place := self.admission.ask(sum(twin.blocks().values()) if twin else request.peak_bytes):
                     return None, place
                 if job is None:
-                    work = (
-                        partial(_retimed, copy.copy(twin.outcome.result()), request)
-                        if twin
-                        else request.execute
-                    )
-                    job = self._jobs[key] = Job(request, work)
+                    work = _retiming(twin, request) if twin else request.execute
+                    job = Job(request, work)
+                    self._jobs[job.key] = job
                     self.trim()
                     job.start()
                     self.admission.share(job)
                 else:
                     job.readers.add(threading.current_thread())
             job.wanted_at = time.monotonic()
-            self._jobs.move_to_end(key)
+            self._jobs.move_to_end(job.key)
             return job, 0
 
     def _lend(self, job: Job) -> bool:
         """Whether this thread may have a finished job's run now. One that another started may be heavy."""
         with self._lock:
-            if self._jobs.get(_key(job.request)) is not job:
+            if self._jobs.get(job.key) is not job:
                 return False
             if self.admission.ask(sum(job.blocks().values())):
                 return False
@@ -168,15 +188,20 @@ class RunCache:
         self.trim()
         return True
 
+    def _found(self, request: Request) -> Job | None:
+        jobs = (self._jobs.get(_key(request, each)) for each in (language(), *get_args(Language)))
+        return next((job for job in jobs if job and job.suits_asker), None)
+
     def _twin(self, request: Request) -> Job | None:
         """A job whose run differs only in timing."""
         execution = request.execution
-        return next((job for key, job in self._jobs.items() if key[0] == execution and job.result), None)
+        alike = (job for key, job in self._jobs.items() if key[0] == execution)
+        return next((job for job in alike if job.result and job.suits_asker), None)
 
     def _forget(self, job: Job) -> None:
         with self._lock:
-            if self._jobs.get(key := _key(job.request)) is job:
-                del self._jobs[key]
+            if self._jobs.get(job.key) is job:
+                del self._jobs[job.key]
 
     def _remake(self, request: Request) -> Run:
         """The caller may be a thread of a pool, which never ends, so it keeps no ticket that it gets here."""
@@ -187,23 +212,28 @@ class RunCache:
             if not had_ticket:
                 self.admission.leave()
                 with self._lock:
-                    if (job := self._jobs.get(_key(request))) and job.result:
+                    if (job := self._found(request)) and job.result:
                         job.readers.discard(thread)
 
 
-def _key(request: Request) -> tuple[Hashable, ...]:
-    return request.execution, request.recipe.chip, request.recipe.l2
+def _key(request: Request, asked_in: Language) -> tuple[Hashable, ...]:
+    return request.execution, request.recipe.chip, request.recipe.l2, asked_in
 
 
-def _retimed(run: Run, request: Request, _: Progress) -> Run:
-    return replace(run.retime(request.recipe.chip), l2=request.recipe.l2)
+def _retiming(twin: Job, request: Request) -> Work:
+    run, has_words = copy.copy(twin.outcome.result()), twin.has_words
+
+    def retimed(_: Progress) -> Run:
+        if has_words:
+            spoken()
+        return replace(run.retime(request.recipe.chip), l2=request.recipe.l2)
+
+    return retimed
 
 
-def _analysed(work: Work, progress: Progress) -> Run:
-    """The cache's own copy of a run, with what every page needs, so that the wait shows as progress."""
+def _own_copy(work: Work, progress: Progress) -> Run:
+    """The cache's own copy of a run, or of as much of it as came before a fault."""
     try:
-        run = copy.copy(work(progress))
+        return copy.copy(work(progress))
     except KernelFault as fault:
-        run = copy.copy(fault.run)
-    _ = run.verdict, run.tile_map
-    return run
+        return copy.copy(fault.run)

@@ -13,6 +13,7 @@ from npuscope.service import footprint
 from npuscope.service.run_cache import RunCache
 from npuscope.support.errors import Error
 from npuscope.support.limits import Limits
+from npuscope.support.translation import language, speaking
 
 _ABANDONED_AFTER_S = 60.0
 
@@ -35,6 +36,8 @@ class Search(threading.Thread):
     ) -> None:
         super().__init__(target=work, args=(self,), daemon=True)
         self.question = question
+        self.language = language()
+        """That of the reasons why points failed, and of `problem`."""
         self.knobs = knobs
         """As the recipe had them at the start."""
         self.launches = set[Hashable]()
@@ -51,7 +54,8 @@ class Search(threading.Thread):
 
     def run(self) -> None:
         try:
-            super().run()
+            with speaking(self.language):
+                super().run()
         except _Stopped:
             self.stopped = True
         except Error as problem:

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from npuscope.analysis.wording import format_bytes
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _SHARE_OF_A_SESSION = 4
 _NAME_CHARACTERS = 60
@@ -42,17 +43,20 @@ def spooled(files: Sequence[Any], own: WeakSet[Upload], room: int) -> Upload:
     nbytes = sum(file.size for file in files)
     if nbytes + sum(each.nbytes for each in own) > (share := room // _SHARE_OF_A_SESSION):
         raise InputError(
-            f"One visitor's uploads may take {format_bytes(share)}. Reload the page to drop yours."
+            tr(
+                "One visitor's uploads may take {share}. Reload the page to drop yours.",
+                share=format_bytes(share),
+            )
         )
     if nbytes + sum(each.nbytes for each in list(_ALL)) > room:
-        raise InputError("This site has no room for another upload just now. Try again in a few minutes.")
+        raise InputError(tr("This site has no room for another upload just now. Try again in a few minutes."))
     for name, count in Counter(file.name for file in files).items():
         if count > 1:
-            raise InputError(f"Two files are named {name}. Rename one of them.")
+            raise InputError(tr("Two files are named {name}. Rename one of them.", name=name))
     try:
         upload = Upload(files)
     except OSError as error:
-        raise InputError(f"The upload cannot be stored: {error.strerror}.") from None
+        raise InputError(tr("The upload cannot be stored: {strerror}.", strerror=error.strerror)) from None
     own.add(upload)
     _ALL.add(upload)
     return upload
