@@ -10,8 +10,12 @@ if (!Object.hasOwn(history, "pushState")) {
   }
   addEventListener("popstate", () => (acted = false));
 
-  history.pushState = (...entry) => {
-    History.prototype[acted ? "pushState" : "replaceState"].apply(history, entry);
-    acted = false;
+  const inOrder = ({ pathname, search }) => pathname + [...new URLSearchParams(search)].sort().join("&");
+
+  history.pushState = (state, title, url) => {
+    // The live timeline has made its own entry for what the server repeats.
+    const isNew = inOrder(new URL(url, location.href)) !== inOrder(location);
+    History.prototype[acted && isNew ? "pushState" : "replaceState"].call(history, state, title, url);
+    if (isNew) acted = false;
   };
 }

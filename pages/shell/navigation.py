@@ -1,41 +1,48 @@
-"""Navigation, the sidebar, and what a page shows when there is no run."""
+"""The frame of every page: its menus, the sidebar, and what it shows when there is no run."""
 
 import gc
+import json
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import streamlit as st
 
 from npuscope.support.errors import Error
-from npuscope.support.translation import speaking
+from npuscope.support.translation import marked, speaking, tr, trp
+from pages.shell import menus
 from pages.shell.share import share_button
+from pages.shell.stock_words import stock_words
 from pages.sidebar import choosing
-from pages.state import baseline, language, settings
-from pages.state.addresses import HOME, entry, home, page_named, page_names
+from pages.state import baseline, language, picks, screen, settings
+from pages.state.addresses import HOME, page_named, page_names
+from pages.widgets.buttons import DOWNLOAD_SCRIPT
 from pages.widgets.problems import show_problem
 from pages.widgets.text import plain
 
 _HERE = Path(__file__).parent
-_BACK_SCRIPT = (_HERE / "back.js").read_text("utf-8")
-_STARTING = "Starting. The very first start compiles the engine, which takes about half a minute."
+_STYLE, _ICON, _LOGO, _BACK_SCRIPT, _WORDS_SCRIPT = (
+    (_HERE / name).read_text("utf-8")
+    for name in ("style.css", "icon.svg", "logo.svg", "back.js", "stock_words.js")
+)
+_STARTING = marked("Starting. The very first start compiles the engine, which takes about half a minute.")
 
 
 def main() -> None:
     """Draw the page that the browser asks for."""
-    st.set_page_config("npuscope", str(_HERE / "icon.svg"), layout="wide", initial_sidebar_state=272)
-    st.logo(str(_HERE / "logo.svg"))
-    with st.spinner(_STARTING, show_time=True):
-        names = page_names()
-    # Streamlit serves the default page at the root alone, so the first page is listed again under its name.
-    # The top bar marks only the entry that it has, so that is the root for a visitor who came by the root.
-    came_by = urlsplit(st.context.url or "").path.rpartition("/")[2]
-    by_name = st.session_state.setdefault("home by name", came_by in names)
-    entries = [*map(entry, names), home(at_root=by_name, visibility="hidden")]
-    page = st.navigation(entries, position="top")
-    with st.container(key="script"):
-        st.html(f"<script>{_BACK_SCRIPT}</script>", unsafe_allow_javascript=True)
-    draw(page.run, page.url_path or HOME)
+    with speaking(language.settle()):
+        st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=272)
+        st.logo(_LOGO)
+        with st.spinner(tr(_STARTING), show_time=True):
+            names = page_names()
+        page = menus.navigate(names)
+        st.set_page_config(f"{page.title} · npuscope")
+        name = page.url_path or HOME
+        with st.container(key="script"):
+            speak = f"npuscopeSpeak(...{json.dumps([language.TAGS[language.current()], stock_words()])});"
+            script = "\n".join((_BACK_SCRIPT, DOWNLOAD_SCRIPT, _WORDS_SCRIPT, speak))
+            st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        st.html(f"<style>{_STYLE}{menus.mark(name, page.title)}</style>")
+    draw(page.run, name)
     _freeze_libraries()
 
 
@@ -48,28 +55,53 @@ def _freeze_libraries() -> None:
 
 def draw(show: Callable[[], None], name: str) -> None:
     """Draw the sidebar, and the page of that name beside it."""
-    st.html(_HERE / "style.css")
-    settings.begin(name)
-    notes = st.empty()
-    with st.sidebar:
-        top = st.container(horizontal=True, horizontal_alignment="distribute", key="sidebar-top")
-        with top:
-            label = "Language of lessons and tooltips"
-            language.choose(settings.switch("lang", label, language.NAMES, language.preferred()))
-        if language.current() == "zh":
-            st.caption(language.MODEL_TRANSLATED)
-        if page_named(name).sidebar:
-            choosing.choose()
-        else:
-            baseline.carry(choosing.controls)
-    with speaking(language.current()):
+    has_controls = page_named(name).sidebar
+    with speaking(language.settle()):
+        _arrive(name)
+        notes = st.empty()
+        with st.sidebar:
+            top = st.container(horizontal=True, horizontal_alignment="distribute", key="sidebar-top")
+            with top:
+                settings.switch("lang", tr("Language"), language.NAMES, language.preferred(), keeps_zoom=True)
+            aside = st.container(key="sidebar-notes")
+            if language.current() == "zh":
+                aside.caption(language.MODEL_TRANSLATED)
+            with st.container(key="run-controls"):
+                if has_controls:
+                    choosing.choose()
+                else:
+                    baseline.carry(choosing.controls)
+        screen.clear()
         try:
             show()
         except Error as problem:
             show_problem(problem)
-    if page_named(name).sidebar:
-        # Drawn last, when the page has settled what there is to share.
+        # Drawn last, when the page has settled what is on screen.
         with top:
             share_button()
-    if ignored := settings.finish():
-        notes.info(plain(f"Ignored in this link: {'; '.join(ignored)}."), icon=":material/link_off:")
+        if has_controls and (caveat := _caveat(screen.current())):
+            key = "sidebar-followed" if screen.current().follows_sidebar else "sidebar-idle"
+            aside.container(key=key).caption(plain(caveat))
+        if ignored := settings.finish():
+            listing = tr("Ignored in this link: {ignored}.", ignored=trp("list", "; ").join(ignored))
+            notes.info(plain(listing), icon=":material/link_off:")
+
+
+def _arrive(name: str) -> None:
+    arrival = settings.begin(name)
+    if arrival == "address":
+        picks.come_from_the_address()
+        baseline.come_from_the_address()
+        return
+    if arrival == "page":
+        settings.reset(settings.family("zoom"))
+        picks.belong_to(None)
+    # At once, so that Back undoes a change whose page takes a while to draw.
+    settings.publish()
+
+
+def _caveat(shown: screen.Screen) -> str | None:
+    """What keeps the sidebar from being taken for a description of what is on screen."""
+    if shown.request and not shown.is_sidebars:
+        return tr("On screen is {name}, not the run below.", name=shown.request.recipe.name)
+    return None if shown.follows_sidebar else tr("What is on screen does not depend on the run below.")

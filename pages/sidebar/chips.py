@@ -6,10 +6,10 @@ import streamlit as st
 
 from npuscope.analysis.wording import counted
 from npuscope.operators import Operator
+from npuscope.support.translation import tr
 from npuscope.timing.chip import FIGURES, Chip
 from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import L2_STATES
 from pages.state import settings
 from pages.state.changes import FIGURE_SETTINGS, stock_chip
 from pages.widgets.buttons import setting_button
@@ -19,17 +19,21 @@ from pages.widgets.terms import term
 def chip_titles(operator: Operator | None = None) -> dict[str, str]:
     """Of the built-in chips, or of those that the operator is built for."""
     chips = {name: find_chip(name) for name in builtin_chips()}
-    return {name: chip.title for name, chip in chips.items() if not operator or operator.runs_on(chip)}
+    return {name: tr(chip.title) for name, chip in chips.items() if not operator or operator.runs_on(chip)}
+
+
+def l2_titles() -> dict[str, str]:
+    return {"cold": tr("cold"), "warm": tr("warm"), "dirty": tr("dirty")}
 
 
 def chip_controls(default: str, operator: Operator | None = None) -> tuple[Chip, str]:
     """The chip, and the state of its L2."""
     left, right = st.columns([3, 2], gap="xsmall")
     with left:
-        help = "Only the chips that the operator is built for are listed."
-        name = settings.choice("chip", "Chip", chip_titles(operator), default, help=help)
+        help = tr("Only the chips that the operator is built for are listed.")
+        name = settings.choice("chip", tr("Chip"), chip_titles(operator), default, help=help)
     with right:
-        l2 = settings.choice("l2", "L2", L2_STATES, "cold", help=term("L2"))
+        l2 = settings.choice("l2", "L2", l2_titles(), "cold", help=term("L2"))
     return with_figures(find_chip(name)), l2
 
 
@@ -44,8 +48,8 @@ def with_figures(chip: Chip) -> Chip:
     for key in FIGURES:
         chip = settings.read(f"chip.{key}", partial(_with_figure, chip, key), chip)
     if count := sum(getattr(chip, key) != getattr(stock, key) for key in FIGURES):
-        label = f"{counted(count, 'chip figure')} changed"
-        help = "Go back to the chip as it is built."
+        label = tr("{figures} changed", figures=counted(count, "chip figure"))
+        help = tr("Go back to the chip as it is built.")
         setting_button(label, "chip-figures", dict.fromkeys(FIGURE_SETTINGS), help, icon=":material/close:")
     return chip
 

@@ -4,12 +4,12 @@ import streamlit as st
 
 from npuscope.operators import OPERATORS
 from npuscope.support.errors import Error
+from npuscope.support.translation import tr
 from pages.sidebar import data, folder, operators, saved
 from pages.sidebar.bench import sidebar as bench
-from pages.state import audience, baseline, choice, settings
+from pages.state import audience, baseline, choice, picks, settings
 from pages.state.choice import Choice
 
-_OF_ONE_RUN = ("window", "at_tile", "frame", "at", "range")
 _OTHER_KINDS = {"workbench": bench.controls, "folder": folder.controls, "saved": saved.controls}
 
 
@@ -23,8 +23,7 @@ def choose() -> None:
         choice.keep(problem)
         return
     baseline.write_down()
-    # A tile, a stretch of time and a zoom mean nothing in another run.
-    choice.forget_picks("execution", [*_OF_ONE_RUN, *settings.family("zoom")])
+    picks.follow_the_sidebar()
 
 
 def controls() -> Choice:
@@ -35,11 +34,11 @@ def controls() -> Choice:
 
 def _operator() -> str:
     """A built-in operator's name, "workbench", "folder" or "saved"."""
-    titles = {name: operator.title for name, operator in OPERATORS.items()}
-    titles["workbench"] = "Workbench kernel"
+    titles = {name: tr(operator.title) for name, operator in OPERATORS.items()}
+    titles["workbench"] = tr("Workbench kernel")
     if audience.is_local():
-        titles["folder"] = "Operator folder"
-    titles["saved"] = "Saved run"
+        titles["folder"] = tr("Operator folder")
+    titles["saved"] = tr("Saved run")
     knobs = {knob.name for operator in OPERATORS.values() for knob in operator.knobs}
     resets = [*knobs, *data.OPERATOR_SETTINGS, "core", "line"]
-    return settings.choice("op", "Operator", titles, next(iter(OPERATORS)), resets=resets)
+    return settings.choice("op", tr("Operator"), titles, next(iter(OPERATORS)), resets=resets)

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from npuscope.analysis.wording import format_bytes
+from npuscope.analysis.wording import format_bytes, sentences
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import DISTRIBUTIONS, Distribution
 from npuscope.formats.shapes import Shape, parse_shape, shape_text
@@ -15,6 +15,7 @@ from npuscope.operators import Operator
 from npuscope.service.inputs import Seeded, Stored
 from npuscope.service.refusals import Refusal
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr
 from pages.sidebar import sources
 from pages.state import settings
 
@@ -23,7 +24,7 @@ OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
 
 _PARAMETERS = tuple({f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters})
 _DRAWN = "drawn inputs"
-_SHAPE_HELP = "Lengths of the axes, such as 4096x4096. A scalar is ()."
+_SHAPE_HELP = marked("Lengths of the axes, such as 4096x4096. A scalar is ().")
 
 
 def controls(operator: Operator) -> Seeded | Stored:
@@ -57,14 +58,14 @@ def carried_to(other: Operator) -> dict[str, object] | None:
 def _controls(operator: Operator) -> Seeded | Stored:
     if not operator.reads_data:
         return _seeded(operator, operator.distribution)
-    titles = {name: kind.title for name, kind in DISTRIBUTIONS.items()} | sources.titles()
+    titles = {name: tr(kind.title) for name, kind in DISTRIBUTIONS.items()} | sources.titles()
     resets = [*_PARAMETERS, "tensor", "prefix", "convert"]
-    source = settings.choice("data", "Data", titles, operator.distribution, resets=resets)
+    source = settings.choice("data", tr("Data"), titles, operator.distribution, resets=resets)
     if source not in DISTRIBUTIONS:
         stored = sources.controls(source)
         return _stored(operator, stored) if stored else _seeded(operator, operator.distribution)
     kind_box, parameter_box = st.container(), st.container()
-    with parameter_box, st.expander("Distribution"):
+    with parameter_box, st.expander(tr("Distribution"), key="distribution"):
         dtype = settings.read_choice("dtype", operator.dtypes, operator.default_dtype)
         parameters, seed = _parameters(DISTRIBUTIONS[source], dtype)
     with kind_box:
@@ -75,13 +76,13 @@ def _seeded(operator: Operator, distribution: str) -> Seeded:
     left, right = st.columns(2, gap="xsmall")
     with left:
         default = shape_text(operator.default_shape)
-        text = settings.text("shape", "Shape", default, check=parse_shape, help=_SHAPE_HELP)
+        text = settings.text("shape", tr("Shape"), default, check=parse_shape, help=tr(_SHAPE_HELP))
     with right:
-        dtype = settings.choice("dtype", "Dtype", operator.dtypes, operator.default_dtype)
+        dtype = settings.choice("dtype", tr("Dtype"), operator.dtypes, operator.default_dtype)
     if problem := operator.shape_problem(shape := parse_shape(text)):
         nearest = shape_text(operator.nearest_shape(shape))
-        reason = f"{problem} The nearest shape that works is {nearest}."
-        raise Refusal(reason, f"Use {nearest}", {"shape": nearest})
+        reason = sentences(problem, tr("The nearest shape that works is {nearest}.", nearest=nearest))
+        raise Refusal(reason, tr("Use {nearest}", nearest=nearest), {"shape": nearest})
     return Seeded(operator, shape, dtype, distribution)
 
 
@@ -91,11 +92,11 @@ def _parameters(distribution: Distribution, dtype: DType) -> tuple[tuple[tuple[s
         with column:
             default = each.default(dtype)
             value = settings.number(
-                f"data.{each.name}", each.label, default, each.low, each.high, format="%g"
+                f"data.{each.name}", tr(each.label), default, each.low, each.high, format="%g"
             )
         if value != default:
             changed.append((each.name, value))
-    return tuple(changed), settings.number("seed", "Seed", 0, 0, 2**31 - 1)
+    return tuple(changed), settings.number("seed", tr("Seed"), 0, 0, 2**31 - 1)
 
 
 def _stored(operator: Operator, source: sources.Source) -> Stored:
@@ -105,21 +106,30 @@ def _stored(operator: Operator, source: sources.Source) -> Stored:
     st.caption(f"{shape_text(first.shape)} {first.stored_as}, {format_bytes(first.size * own.size)}")
     left, right = st.columns(2, gap="xsmall")
     with left:
-        help = "Use only this many leading elements, as one axis."
+        help = tr("Use only this many leading elements, as one axis.")
         parse = partial(_prefix, size=first.size)
         prefix = settings.optional_count(
-            "prefix", "Elements", first.size, parse, placeholder="all", help=help
+            "prefix", tr("Elements"), first.size, parse, placeholder=tr("all"), help=help
         )
     with right:
         dtypes = [own, *operator.dtypes]
-        dtype = settings.choice("convert", "Dtype", dtypes, own, help="Another dtype converts the values.")
+        dtype = settings.choice(
+            "convert", tr("Dtype"), dtypes, own, help=tr("Another dtype converts the values.")
+        )
     if first.untyped and settings.read("v2", str, "") != "bfloat16":
-        reason = f"{first.name} holds bare two-byte records (V2), which is how NumPy saves bfloat16."
-        raise Refusal(reason, "Read it as bfloat16", {"v2": "bfloat16"})
+        reason = tr(
+            "{first} holds bare two-byte records (V2), which is how NumPy saves bfloat16.", first=first.name
+        )
+        raise Refusal(reason, tr("Read it as bfloat16"), {"v2": "bfloat16"})
     if dtype not in operator.dtypes:
         nearest = operator.nearest_dtype(dtype)
-        reason = f"{operator.name} does not take {dtype}. The nearest dtype that works is {nearest}."
-        raise Refusal(reason, f"Convert it to {nearest}", {"convert": nearest})
+        reason = tr(
+            "{operator} does not take {dtype}. The nearest dtype that works is {nearest}.",
+            operator=operator.name,
+            dtype=dtype,
+            nearest=nearest,
+        )
+        raise Refusal(reason, tr("Convert it to {nearest}", nearest=nearest), {"convert": nearest})
     _check_length(operator, first.shape if prefix is None else (prefix,), first.size)
     identity = (source.identity, *(tensor.name for tensor in tensors))
     return Stored(identity, tensors, dtype, prefix, source.left_out)
@@ -130,18 +140,21 @@ def _tensors(operator: Operator, stored: dict[str, StoredTensor]) -> tuple[Store
     first_input, *other_inputs = operator.inputs
     readable = [name for name, tensor in stored.items() if tensor.known_dtype is not None]
     fitting = (name for name in readable if not operator.shape_problem(stored[name].shape))
-    label = f"Tensor {first_input}" if other_inputs else "Tensor"
+    label = tr("Tensor {name}", name=first_input) if other_inputs else tr("Tensor")
     default = next(fitting, next(iter(readable or stored)))
     first = stored[settings.choice("tensor", label, list(stored), default, resets=["prefix", "convert"])]
     kind = first.shape, first.stored_as
     alike = [name for name, each in stored.items() if (each.shape, each.stored_as) == kind]
-    others = [settings.choice(f"tensor.{name}", f"Tensor {name}", alike, first.name) for name in other_inputs]
+    others = [
+        settings.choice(f"tensor.{name}", tr("Tensor {name}", name=name), alike, first.name)
+        for name in other_inputs
+    ]
     return first, *(stored[name] for name in others)
 
 
 def _prefix(text: str, size: int) -> int:
     if not 0 <= int(text) <= size:
-        raise InputError(f"the tensor has {size:,} elements")
+        raise InputError(tr("the tensor has {size:,} elements", size=size))
     return int(text)
 
 
@@ -151,5 +164,9 @@ def _check_length(operator: Operator, shape: Shape, size: int) -> None:
         return
     usable = operator.usable_prefix(math.prod(shape)) or operator.usable_prefix(size)
     if not usable:
-        raise InputError(f"{problem} No part of this tensor will do, so choose another.")
-    raise Refusal(problem, f"Use the first {usable:,} of its {size:,} elements", {"prefix": usable})
+        raise InputError(sentences(problem, tr("No part of this tensor will do, so choose another.")))
+    raise Refusal(
+        problem,
+        tr("Use the first {usable:,} of its {size:,} elements", usable=usable, size=size),
+        {"prefix": usable},
+    )

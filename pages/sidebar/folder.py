@@ -13,6 +13,7 @@ from npuscope.service import stamps
 from npuscope.service.refusals import Refusal
 from npuscope.service.request import Request
 from npuscope.support.resources import app_root
+from npuscope.support.translation import marked, tr
 from pages.sidebar.chips import chip_controls
 from pages.sidebar.knobs import knob_control
 from pages.sidebar.paths import typed_path
@@ -20,13 +21,15 @@ from pages.state import audience, settings
 from pages.state.choice import Choice
 from pages.widgets.text import plain
 
-_AUTOMATIC = "auto"
+_AUTOMATIC = marked("auto")
+_COMPILE = marked("This link asks to compile and run the C++ in {path}."), marked("Run it")
+_RUN = marked("This link asks to run the Python in {path}."), marked("Run it")
 
 
 def controls() -> Choice:
-    with st.spinner("Compiling the host code…"):
+    with st.spinner(tr("Compiling the host code…")):
         folder = open_folder(_path())
-    st.caption(plain(f"{folder.name}, launched by its own tiling."))
+    st.caption(plain(tr("{folder}, launched by its own tiling.", folder=folder.name)))
     top = st.container()
     chip, l2 = chip_controls(folder.chip.name)
     folder = folder.changed(chip=chip, l2=l2)
@@ -39,11 +42,13 @@ def controls() -> Choice:
             # In the URL, an attribute must not take the name of one of the app's own settings.
             shown = replace(knob, name=f"attr.{attribute.name}", help=plain(knob.help))
             values[knob.name] = _typed_number(shown) if knob.kind == "float" else knob_control(shown)
-        with st.expander("Each tensor"):
-            values["format"] = _choice_or_automatic(knobs["format"], "Format")
+        with st.expander(tr("Each tensor"), key="each-tensor"):
+            values["format"] = _choice_or_automatic(knobs["format"], tr("Format"))
             for name, port in folder.definition.ports.items():
                 is_left_out = port.is_optional and not port.is_output
-                values |= _tensor_controls(knobs, f"{name}.", "left out" if is_left_out else _AUTOMATIC)
+                values |= _tensor_controls(
+                    knobs, f"{name}.", tr("left out") if is_left_out else tr(_AUTOMATIC)
+                )
         expectation = _expectation()
     folder, limits = replace(folder.changed(values), expectation=expectation), audience.limits()
     names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
@@ -60,32 +65,33 @@ def controls() -> Choice:
 
 def _path() -> str:
     own = [name for name in st.query_params if "." in name]
-    about = "A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights."
+    about = tr("A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights.")
     resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "auto_sync", "format", "core", "line"]
     resets += ["reference", "rtol", "atol"]
     options = {"placeholder": "~/ops-math/math/…", "help": about, "resets": resets}
-    if not (path := typed_path("folder", "Folder", "compile and run the C++ in", "Run it", **options)):
+    if not (path := typed_path("folder", tr("Folder"), *_COMPILE, **options)):
         example = app_root() / "examples" / "scale_rows"
-        reason = "Type the path of a folder with op_host/ and op_kernel/ in the sidebar."
-        raise Refusal(reason, "Open the example", {"folder": example})
+        reason = tr("Type the path of a folder with op_host/ and op_kernel/ in the sidebar.")
+        raise Refusal(reason, tr("Open the example"), {"folder": example})
     return path
 
 
 def _expectation() -> Expectation:
-    about = "A Python file whose function reference gives the right outputs. It runs with your rights."
-    path = typed_path("reference", "Reference", "run the Python in", "Run it", placeholder="none", help=about)
+    about = tr("A Python file whose function reference gives the right outputs. It runs with your rights.")
+    path = typed_path("reference", tr("Reference"), *_RUN, placeholder=tr("none"), help=about)
     if not path:
         return Expectation()
     tolerance = {}
     for box, key in zip(st.columns(2, gap="xsmall"), ("rtol", "atol"), strict=True):
         knob = Knob(key, key, "float", None, "", low=0)
         with box:
-            tolerance[key] = knob.parse(settings.text(key, key, check=knob.parse, placeholder=_AUTOMATIC))
+            tolerance[key] = knob.parse(settings.text(key, key, check=knob.parse, placeholder=tr(_AUTOMATIC)))
     return Expectation.of(path, {key: value for key, value in tolerance.items() if value is not None})
 
 
 def _choice_or_automatic(knob: Knob, label: str) -> str | None:
-    chosen = settings.choice(knob.name, label, [_AUTOMATIC, *knob.choices], _AUTOMATIC)
+    titles = {_AUTOMATIC: tr(_AUTOMATIC)} | {each: each for each in knob.choices}
+    chosen = settings.choice(knob.name, label, titles, _AUTOMATIC)
     return None if chosen == _AUTOMATIC else chosen
 
 
@@ -106,5 +112,5 @@ def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> d
     with left:
         values = text("shape", usual_shape)
     with right:
-        values[f"{prefix}dtype"] = _choice_or_automatic(knobs[f"{prefix}dtype"], "Dtype")
-    return values | text("values", "random") | text("count", _AUTOMATIC)
+        values[f"{prefix}dtype"] = _choice_or_automatic(knobs[f"{prefix}dtype"], tr("Dtype"))
+    return values | text("values", tr("random")) | text("count", tr(_AUTOMATIC))

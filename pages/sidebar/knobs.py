@@ -8,6 +8,7 @@ import streamlit as st
 
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from pages.state import settings
 
 SLIDER_STEPS = 256
@@ -41,7 +42,7 @@ def knob_control(knob: Knob) -> Any:
 def _typed_knob(knob: Knob) -> Any:
     """A knob whose values no number box can hold, such as NaN, a list or none at all."""
     default = "" if knob.default is None else ",".join(map(str, np.atleast_1d(knob.default)))
-    blank = "automatic" if knob.default is None else None
+    blank = tr("automatic") if knob.default is None else None
     text = settings.text(knob.name, knob.title, default, check=knob.parse, help=knob.help, placeholder=blank)
     try:
         return knob.default if text == default else knob.parse(text)

@@ -6,6 +6,7 @@ from npuscope.operators import Operator
 from npuscope.service import footprint
 from npuscope.service.inputs import OperatorOnInputs
 from npuscope.service.request import Request
+from npuscope.support.translation import tr
 from pages.sidebar import data
 from pages.sidebar.chips import chip_controls
 from pages.sidebar.knobs import knob_control
@@ -15,7 +16,7 @@ from pages.widgets.text import plain
 
 
 def controls(operator: Operator) -> Choice:
-    st.caption(plain(operator.summary))
+    st.caption(plain(tr(operator.summary)))
     data_box, chip_box = st.container(), st.container()
     with chip_box:
         chip, l2 = chip_controls(operator.default_chip, operator)

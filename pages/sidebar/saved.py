@@ -1,45 +1,60 @@
 """The sidebar while a saved run is shown."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
+from npuscope.analysis.wording import sentences
 from npuscope.output.saved.files import Heading, opened_file, read_heading
 from npuscope.search.axes import CHIP
 from npuscope.service.refusals import Prompt
 from npuscope.service.saved import SavedFile, saved_request
 from npuscope.service.uploads import Upload
+from npuscope.support.translation import marked, tr, trp
+from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import L2_STATES
-from pages.sidebar.chips import with_figures
+from pages.sidebar.chips import l2_titles, with_figures
 from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, changes, settings
 from pages.state.choice import Choice
+from pages.widgets.buttons import setting_button
 from pages.widgets.terms import term
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
 
 _PICKS = ("core", "line", "at_tile", "window", "l2", *changes.FIGURE_SETTINGS)
-_KNOBS = "saved knobs"
-_FILE_HELP = "Made by Share, Run.save or npuscope run --save."
+_KNOBS = "saved.knobs"
+_FILE_HELP = marked("Made by Share, Run.save or npuscope run --save.")
 
 
 def controls() -> Choice:
     file, limits = _file(), audience.limits()
     heading = _heading(file)
-    st.caption(plain(f"{file.name}: {heading.name:.80} on the {heading.chip.title:.80}."))
-    l2 = settings.choice("l2", "L2", L2_STATES, heading.l2, help=term("L2"))
-    knobs = _changed_knobs()
+    st.caption(
+        plain(
+            tr(
+                "{file}: {name:.80} on the {chip:.80}.",
+                file=file.name,
+                name=heading.name,
+                chip=tr(heading.chip.title),
+            )
+        )
+    )
+    l2 = settings.choice("l2", "L2", l2_titles(), heading.l2, help=term("L2"))
+    knobs = _changed_knobs() if heading.is_built_in else {}
     chip = with_figures(find_chip(knobs.get(CHIP, heading.chip)))
 
     def set_knobs(changed: Mapping[str, Any]) -> None:
         if heading.is_built_in:
-            st.session_state[_KNOBS] = {**st.session_state.get(_KNOBS, {}), **changed}
+            wanted = {**settings.read(_KNOBS, _parse_knobs, {}), **changed}
+            settings.update(**{_KNOBS: json.dumps(wanted, separators=(",", ":"), default=np.generic.item)})
         else:
-            st.toast("A saved run is not executed again. Open its kernel to change a knob.")
+            st.toast(tr("A saved run is not executed again. Open its kernel to change a knob."))
 
     request = saved_request(file, heading, knobs, chip, l2, limits)
     return Choice(request, (file.name,), set_knobs, lambda name: set_knobs({CHIP: name}))
@@ -48,20 +63,20 @@ def controls() -> Choice:
 def _file() -> SavedFile:
     if not audience.is_local():
         settings.read_choice("saved", ["upload"], None)
-        settings.ignore("saved.path", "this site reads no paths")
+        settings.ignore("saved.path", tr("this site reads no paths"))
         return _uploaded()
-    ways = {"upload": "Upload", "path": "Path"}
+    ways = {"upload": tr("Upload"), "path": tr("Path")}
     way = settings.switch(
-        "saved", "From", ways, "upload", label_visibility="visible", width="stretch", resets=_PICKS
+        "saved", tr("From"), ways, "upload", label_visibility="visible", width="stretch", resets=_PICKS
     )
     return _uploaded() if way == "upload" else _on_this_computer()
 
 
 def _uploaded() -> SavedFile:
-    uploader("A .npuscope file", "saved-run", _keep, help=_FILE_HELP)
+    uploader(tr("A .npuscope file"), "saved-run", _keep, help=tr(_FILE_HELP))
     if (file := st.session_state.get("saved upload")) is None:
-        linked = "This link's data was an upload, which no link can carry. " * settings.is_linked("op")
-        raise Prompt(f"{linked}Upload a saved run in the sidebar.")
+        linked = tr("This link's data was an upload, which no link can carry.") * settings.is_linked("op")
+        raise Prompt(sentences(linked, tr("Upload a saved run in the sidebar.")))
     return file
 
 
@@ -76,10 +91,10 @@ def _keep(upload: Upload) -> None:
 
 def _on_this_computer() -> SavedFile:
     typed = typed_path(
-        "saved.path", "Path", *READ, placeholder="~/add.npuscope", help=_FILE_HELP, resets=_PICKS
+        "saved.path", tr("Path"), *READ, placeholder="~/add.npuscope", help=tr(_FILE_HELP), resets=_PICKS
     )
     if not typed:
-        raise Prompt("Type the path of a saved run in the sidebar.")
+        raise Prompt(tr("Type the path of a saved run in the sidebar."))
     with opened_file(typed) as stream:
         # Saving the file again makes it another run.
         status = os.fstat(stream.fileno())
@@ -92,16 +107,28 @@ def _heading(file: SavedFile) -> Heading:
     identity, heading = st.session_state.get("saved heading", (None, None))
     if identity != file.identity:
         heading = read_heading(file.path, file.name, audience.limits())
-        st.session_state["saved heading"], st.session_state[_KNOBS] = (file.identity, heading), {}
+        st.session_state["saved heading"] = file.identity, heading
+        if identity is not None:
+            settings.reset_stale([_KNOBS])
     return heading
 
 
 def _changed_knobs() -> dict[str, Any]:
     """Those and the chip that advice or a sweep has applied. Only a built-in operator's run can follow."""
-    if knobs := st.session_state.get(_KNOBS, {}):
-        given = ", ".join(f"{name} = {'its default' if x is None else x}" for name, x in knobs.items())
-        st.caption(plain(f"Run again with {given}."))
-        st.button(
-            "Back to the saved run", icon=":material/undo:", on_click=st.session_state.pop, args=[_KNOBS]
-        )
+    knobs: dict[str, Any] = settings.read(_KNOBS, _parse_knobs, {})
+    if knobs:
+        given = (f"{name} = {tr('its default') if x is None else x}" for name, x in knobs.items())
+        st.caption(plain(tr("Run again with {knobs}.", knobs=trp("list", ", ").join(given))))
+        setting_button(tr("Back to the saved run"), "as-saved", {_KNOBS: None}, icon=":material/undo:")
+    return knobs
+
+
+def _parse_knobs(text: str) -> dict[str, Any]:
+    """A JSON object. No link may name a chip by its file."""
+    try:
+        knobs = json.loads(text)
+    except RecursionError:
+        raise ValueError(text) from None
+    if not isinstance(knobs, dict) or (CHIP in knobs and knobs[CHIP] not in [*builtin_chips()]):
+        raise ValueError(text)
     return knobs

@@ -11,6 +11,7 @@ from npuscope.service.refusals import Prompt, Refusal
 from npuscope.service.uploads import Upload
 from npuscope.support.errors import InputError
 from npuscope.support.files.stamps import Stamp
+from npuscope.support.translation import marked, tr
 from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, settings
 from pages.widgets.uploads import uploader
@@ -18,10 +19,11 @@ from pages.widgets.uploads import uploader
 EXAMPLE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _ABOUT_A_TENSOR = ("tensor", "prefix", "convert", "v2")
 _REFUSED = "refused model"
-_LINKED_UPLOAD = (
-    "data=upload (its data was an upload, which no link carries, so seeded data stands in until you upload "
-    "the file in the sidebar)"
+_LINKED_UPLOAD = marked(
+    "its data was an upload, which no link carries, so seeded data stands in until you upload the file in "
+    "the sidebar"
 )
+_DOWNLOAD = marked("This link asks to download {path}."), marked("Download it")
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ class Source:
 
 
 def titles() -> dict[str, str]:
-    local = {"path": "File on this computer", "model": "Hugging Face model"}
-    return {"upload": "Uploaded file"} | (local if audience.is_local() else {})
+    local = {"path": tr("File on this computer"), "model": tr("Hugging Face model")}
+    return {"upload": tr("Uploaded file")} | (local if audience.is_local() else {})
 
 
 def controls(source: str) -> Source | None:
@@ -51,15 +53,15 @@ def current() -> Source | None:
 
 
 def _upload() -> Source | None:
-    uploader("A .safetensors or .npy file", "uploader", _keep)
+    uploader(tr("A .safetensors or .npy file"), "uploader", _keep)
     upload: Upload | None = st.session_state.get("upload")
     if upload is None and settings.is_linked("data"):
-        settings.note(_LINKED_UPLOAD)
+        settings.note("data=upload", tr(_LINKED_UPLOAD))
         return None
     if upload is None:
-        raise Prompt("Upload a .safetensors or .npy file in the sidebar.")
+        raise Prompt(tr("Upload a .safetensors or .npy file in the sidebar."))
     ((name, path),) = upload.files.items()
-    st.text(f"Using {name}")
+    st.text(tr("Using {name}", name=name))
     # The session keeps the list, since a long header takes seconds to read.
     if st.session_state.get("listed", [None])[0] != upload.identity:
         st.session_state["listed"] = upload.identity, list_tensors(path, name)
@@ -74,31 +76,38 @@ def _keep(upload: Upload) -> None:
 
 
 def _path() -> Source:
-    help = "A .safetensors or .npy file, or a model's folder."
+    help = tr("A .safetensors or .npy file, or a model's folder.")
     path = typed_path(
-        "path", "Path", *READ, placeholder="~/model.safetensors", help=help, resets=_ABOUT_A_TENSOR
+        "path", tr("Path"), *READ, placeholder="~/model.safetensors", help=help, resets=_ABOUT_A_TENSOR
     )
     if not path:
-        raise Prompt("Type the path of a .safetensors or .npy file, or of a model's folder, in the sidebar.")
+        raise Prompt(
+            tr("Type the path of a .safetensors or .npy file, or of a model's folder, in the sidebar.")
+        )
     tensors = list_tensors(path)
     return Source((path, _stamps(tensors)), tensors, (Path(path).name,))
 
 
 def _model() -> Source:
-    help = "A model on Hugging Face with safetensors weights. It is downloaded once."
+    help = tr("A model on Hugging Face with safetensors weights. It is downloaded once.")
     options = {"placeholder": "owner/model", "help": help, "resets": _ABOUT_A_TENSOR}
-    name = typed_path("model", "Model", "download", "Download it", **options)
+    name = typed_path("model", tr("Model"), *_DOWNLOAD, **options)
     if not name:
-        reason = "Type a model's name in the sidebar, or download a small one (270 MB)."
-        raise Refusal(reason, f"Use {EXAMPLE_MODEL}", {"model": EXAMPLE_MODEL})
+        reason = tr("Type a model's name in the sidebar, or download a small one (270 MB).")
+        raise Refusal(
+            reason, tr("Use {example_model}", example_model=EXAMPLE_MODEL), {"model": EXAMPLE_MODEL}
+        )
     # Each redrawing would otherwise wait for a silent hub again.
     if st.session_state.get(_REFUSED, [None])[0] != name:
         try:
-            tensors = _model_tensors(name)
+            with st.spinner(tr("Downloading the model…"), show_time=True):
+                tensors = _model_tensors(name)
             return Source((name, _stamps(tensors)), tensors)
         except InputError as error:
             st.session_state[_REFUSED] = name, str(error)
-    raise Refusal(st.session_state[_REFUSED][1], "Try again", lambda: st.session_state.pop(_REFUSED, None))
+    raise Refusal(
+        st.session_state[_REFUSED][1], tr("Try again"), lambda: st.session_state.pop(_REFUSED, None)
+    )
 
 
 def _stamps(tensors: dict[str, StoredTensor]) -> frozenset[Stamp]:
@@ -108,8 +117,7 @@ def _stamps(tensors: dict[str, StoredTensor]) -> frozenset[Stamp]:
 
 @st.cache_resource(
     max_entries=8,
-    show_spinner="Downloading the model…",
-    show_time=True,
+    show_spinner=False,
     validate=lambda tensors: all(each.is_current for each in _stamps(tensors)),
 )
 def _model_tensors(name: str) -> dict[str, StoredTensor]:

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +30,7 @@ class Page:
     """Whether the page shows the current run, and so needs its controls."""
 
 
+@cache
 def page_names() -> list[str]:
     """The pages' modules, in the order of the navigation."""
     names = [file.stem for file in Path(__file__).parents[1].glob("[!_.]*.py")]
@@ -47,7 +49,7 @@ def page_named(name: str) -> Page:
 def entry(name: str) -> st.Page:
     if name == HOME:
         return home(at_root=not st.session_state.get("home by name"))
-    return _listed(name, url_path=name)
+    return _listed(name, url_path=name, visibility="visible" if page_named(name).menu else "hidden")
 
 
 def home(at_root: bool, **options: Any) -> st.Page:

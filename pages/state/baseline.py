@@ -12,6 +12,7 @@ import streamlit as st
 from npuscope.run import Run
 from npuscope.service.request import Request
 from npuscope.support.errors import Error
+from npuscope.support.translation import tr
 from pages.state import audience, choice, settings
 from pages.state.choice import Choice
 
@@ -43,13 +44,24 @@ def hold(run: Run) -> None:
         st.session_state["baseline"] = pinned._replace(run=run)
 
 
+def of_sidebar(by_hand: bool = False) -> Baseline:
+    return Baseline(choice.current().request, settings.texts(st.session_state["run settings"]), by_hand)
+
+
+def use(pinned: Baseline) -> None:
+    st.session_state["baseline"] = pinned
+    write_down()
+
+
 def pin(by_hand: bool = True) -> None:
     """Make the sidebar's run the baseline. Only a pin by hand replaces another."""
-    if not by_hand and is_by_hand():
-        return
-    texts = settings.texts(st.session_state["run settings"])
-    st.session_state["baseline"] = Baseline(choice.current().request, texts, by_hand)
-    write_down()
+    if by_hand or not is_by_hand():
+        use(of_sidebar(by_hand))
+
+
+def come_from_the_address() -> None:
+    """After a link or Back, the baseline is the one that the address gives, or none."""
+    st.session_state["baseline"] = None
 
 
 def pin_without(names: Iterable[str]) -> None:
@@ -86,7 +98,7 @@ def rebuild(controls: Callable[[], Choice]) -> None:
             st.session_state["baseline"] = Baseline(controls().request, settings.texts(read), by_hand)
     except Error as problem:
         if is_wanted:
-            settings.note(f"the baseline ({str(problem)[:200].rstrip('.')})")
+            settings.note(tr("the baseline"), str(problem))
         else:
             # The link may only be waiting for a click or an upload, which serves the baseline too.
             settings.update(**given)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from npuscope.service.request import Request
 from npuscope.support.errors import Error
-from pages.state import settings
+from pages.state import screen, settings
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ def keep(chosen: Choice | Error) -> None:
 
 
 def get() -> Choice | Error:
-    """An Error where the controls describe no run."""
+    """An Error where the controls describe no run. A page that asks is taken to follow them."""
+    screen.current().follows_sidebar = True
     return st.session_state["choice"]
 
 

@@ -13,7 +13,7 @@ from npuscope.timing.chip import FIGURES
 _BY_PLACE = {
     "every page": "lang",
     "sidebar": "op chip l2 shape dtype seed data path model tensor prefix convert v2 start draft",
-    "saved runs": "saved saved.path",
+    "saved runs": "saved saved.path saved.knobs",
     "operator folders": "folder ub_budget auto_sync format count reference rtol atol",
     "picks": "core at_tile line window at range",
     "learn": "learn.lesson learn.term learn.value learn.guess",
@@ -28,7 +28,7 @@ _BY_PLACE = {
     "numerics": "values number from to lanes axes index",
     "workbench": "edit output wrong shelf",
     "accuracy": "compare point",
-    "device": "capture capture.path capture.chip capture.row capture.against capture.l2",
+    "device": "capture capture.path capture.chip capture.row capture.against capture.l2 capture.fit",
 }
 
 _NAMES = frozenset(
@@ -43,5 +43,5 @@ _FAMILIES = re.compile(r"zoom\.[\w-]+|attr\.\w+|\w+\.(shape|dtype|values|count)"
 
 
 def is_known(name: str) -> bool:
-    name = name.removeprefix("baseline.")
+    name = name.removeprefix("baseline.").removeprefix("sidebar.")
     return name in _NAMES or _FAMILIES.fullmatch(name) is not None

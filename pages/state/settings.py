@@ -8,7 +8,8 @@ not fit is dropped with a note, and so is one whose name is not in `names`.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
@@ -16,10 +17,13 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from npuscope.service.visitors import Visitor
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from pages.state import link_shapes, names
 
 Value = TypeVar("Value")
 Default = TypeVar("Default")
+Arrival = Literal["address", "page"] | None
+"""How a drawing came about: by a link or by Back, from another page, or by a change on this one."""
 
 _LONGEST = 1000
 """Characters of a link's value, but for a workbench draft, which has a limit of its own."""
@@ -35,6 +39,8 @@ class _Store:
     ignored: list[str] = field(default_factory=list)
     url: dict[str, str] | None = None
     """What the address bar was last given."""
+    moved: bool = False
+    """Whether the live timeline has changed the address bar since."""
     page: str = ""
     excused: bool = False
     fresh: set[str] = field(default_factory=set)
@@ -52,6 +58,7 @@ def _store() -> _Store:
     store: _Store = st.session_state["settings"]
     for name, text in store.visitor.take_changes().items():
         _put(store, name, text)
+        store.moved = True
     return store
 
 
@@ -67,24 +74,37 @@ def visitor() -> Visitor:
     return _store().visitor
 
 
-def begin(page: str) -> None:
+def upcoming(name: str) -> str | None:
+    """The text that a setting will have after `begin`, for what is drawn before the page is known."""
+    store = _store()
+    return st.query_params.get(name) if _address_is_news(store, False) else store.texts.get(name)
+
+
+def begin(page: str) -> Arrival:
     """Take the settings from the URL if it is news: a link was opened, or the user went back."""
     store, url = _store(), st.query_params.to_dict()
     if store.url is None and not store.fresh:
         _check_address(page)
-    # The live timeline moves the address on by itself, so Back may return to the one last given from here.
-    went_back = bool((context := get_script_run_ctx()) and context.is_history_navigation)
-    # Streamlit empties the URL on a change of page.
-    if went_back or (url != store.url and not store.fresh and (url or page == store.page)):
-        store.texts, store.linked, store.fresh = link_shapes.as_linked(url), set(url), set(url)
-        for name, text in url.items():
-            if len(text) > _LONGEST and not name.endswith("draft"):
-                ignore(name, f"longer than {_LONGEST:,} characters")
-            elif others := [each for each in st.query_params.get_all(name) if each != text]:
-                note(f"{name[:40]}={others[0][:60]} (given more than once, and the last counts)")
-    elif page != store.page:
-        reset(family("zoom"))
+    is_same_page = page == store.page
     store.page, store.asked = page, set()
+    if not _address_is_news(store, is_same_page):
+        return None if is_same_page else "page"
+    store.texts, store.linked, store.fresh = link_shapes.as_linked(url), set(url), set(url)
+    for name, text in url.items():
+        if len(text) > _LONGEST and not name.endswith("draft"):
+            ignore(name, tr("longer than {most:,} characters", most=_LONGEST))
+        elif others := [each for each in st.query_params.get_all(name) if each != text]:
+            note(f"{name[:40]}={others[0][:60]}", tr("given more than once, and the last counts"))
+    return "address"
+
+
+def _address_is_news(store: _Store, is_same_page: bool) -> bool:
+    # The live timeline moves the address on by itself, so Back may return to the one last given from here.
+    if (context := get_script_run_ctx()) and context.is_history_navigation:
+        return True
+    url = st.query_params.to_dict()
+    # Streamlit empties the URL on a change of page.
+    return url != store.url and not store.fresh and (bool(url) or is_same_page)
 
 
 def _check_address(page: str) -> None:
@@ -92,23 +112,43 @@ def _check_address(page: str) -> None:
     asked = urlsplit(st.context.url or "").path.strip("/").rpartition("/")[2]
     base = (st.get_option("server.baseUrlPath") or "").strip("/").rpartition("/")[2]
     if asked not in (page, base, "") and asked.replace("-", "_").isidentifier():
-        note(f"the page {asked[:40]} (there is no such page)")
+        note(tr("the page {name}", name=asked[:40]), tr("there is no such page"))
+
+
+def publish() -> None:
+    """Put the settings in the address bar, where a reload and Back find them."""
+    store = _store()
+    url = link_shapes.fit_for_a_link(store.texts)
+    shown = {name: st.query_params.get_all(name) for name in st.query_params}
+    if store.moved or shown != {name: [text] for name, text in url.items()}:
+        st.query_params.from_dict(url)
+    store.url, store.moved = url, False
 
 
 def finish() -> list[str]:
-    """Put the settings in the URL, and return what was ignored of a link."""
+    """Publish the settings, and return what was ignored of a link."""
     store = _store()
     for name in sorted(store.linked - {*store.asked, *_STREAMLITS}):
         if not names.is_known(name):
-            ignore(name, "there is no such setting")
-    url = link_shapes.fit_for_a_link(store.texts)
-    shown = {name: st.query_params.get_all(name) for name in st.query_params}
-    if shown != {name: [text] for name, text in url.items()}:
-        st.query_params.from_dict(url)
+            ignore(name, tr("there is no such setting"))
+    publish()
     ignored, store.ignored = list(dict.fromkeys(store.ignored)), []
-    store.url, store.fresh, store.excused = url, set(), False
+    store.fresh, store.excused = set(), False
     more = len(ignored) - _MOST_NOTES
-    return ignored[:_MOST_NOTES] + [f"and {more:,} more"] * (more > 0)
+    return ignored[:_MOST_NOTES] + [tr("and {more:,} more", more=more)] * (more > 0)
+
+
+def fragment(draw: Callable[[], None], run_every: float | None = None) -> None:
+    """Draw a part of the page that redraws by itself. Its settings reach the address bar all the same."""
+
+    @st.fragment(run_every=run_every)
+    @wraps(draw)
+    def part() -> None:
+        draw()
+        if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
+            finish()
+
+    part()
 
 
 def query() -> str:
@@ -184,12 +224,12 @@ def ignore(name: str, reason: str) -> None:
     store = _store()
     text = store.texts.pop(name, None)
     if text is not None and name in store.linked and not store.excused:
-        note(f"{name[:40]}={text[:60]}{'…' * (len(text) > 60)} ({reason[:160].rstrip('.')})")
+        note(f"{name[:40]}={text[:60]}{'…' * (len(text) > 60)}", reason)
 
 
-def note(ignored: str) -> None:
+def note(ignored: str, reason: str) -> None:
     """Add to what the page lists as ignored in its link."""
-    _store().ignored.append(ignored)
+    _store().ignored.append(tr("{ignored} ({reason})", ignored=ignored, reason=reason[:200].rstrip(".。")))
 
 
 def read(name: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
@@ -205,7 +245,7 @@ def read(name: str, parse: Callable[[str], Value], default: Default) -> Value | 
     except InputError as error:
         ignore(name, str(error))
     except (ValueError, LookupError, OverflowError):
-        ignore(name, "not a value that fits here")
+        ignore(name, tr("not a value that fits here"))
     return default
 
 
@@ -221,6 +261,7 @@ def control(
     default: Value,
     parse: Callable[[str], Value],
     resets: Iterable[str] = (),
+    keeps_zoom: bool = False,
     **options: Any,
 ) -> Value:
     """Draw any Streamlit input as the setting `name`. A change also restores the settings in `resets`."""
@@ -228,7 +269,8 @@ def control(
 
     def keep() -> None:
         changed = st.session_state[key]
-        update(**dict.fromkeys([*resets, *family("zoom")]) | {name: None if changed == default else changed})
+        reset([*resets, *([] if keeps_zoom else family("zoom"))])
+        update(**{name: None if changed == default else changed})
         # What the user's own change makes unfit is no fault of the link.
         _store().excused = True
 
@@ -272,7 +314,7 @@ def number(
 
     def parse(text: str) -> Any:
         if not low <= kind(text) <= high:
-            raise InputError(f"it must be from {low:g} to {high:g}")
+            raise InputError(tr("it must be from {low:g} to {high:g}", low=low, high=high))
         return kind(text)
 
     return control(widget, name, label, default, parse, min_value=kind(low), max_value=kind(high), **options)

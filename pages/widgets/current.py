@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from npuscope.analysis.wording import sentences
 from npuscope.run import Run
 from npuscope.service import compiling
 from npuscope.service.request import Request
 from npuscope.service.run_cache import RunCache
-from pages.state import audience, choice
+from npuscope.support.translation import tr
+from pages.state import audience, choice, picks, screen
 from pages.widgets.problems import show_fault
 
 _QUIET_S = 0.6
@@ -21,12 +23,25 @@ _SWITCH_INTERVAL_S = 0.0005
 
 
 def current_run(shows_fault: bool = True) -> Run:
-    """The run that the sidebar describes. Call it once, first thing in `show()`.
+    """The run that the sidebar describes, as the one on screen. Call it once, first thing in `show()`.
 
     It shows progress, and the fault of a kernel that stopped early, whose trace so far it returns. Where
     there is no run it raises an Error, which the shell shows in place of the page.
     """
-    return run_of(choice.current().request, shows_fault)
+    picks.belong_to(None)
+    request = choice.current().request
+    run, shown = run_of(request, shows_fault), screen.current()
+    shown.request, shown.is_sidebars = request, True
+    return run
+
+
+def on_screen(run: Run) -> None:
+    """Say that the page shows this run from `run_of`, and not the sidebar's. Share then exports it.
+
+    A page that zooms or picks in it also calls `picks.belong_to`, in place of `current_run`.
+    """
+    shown = screen.current()
+    shown.request, shown.is_sidebars = cache().request_of(run), False
 
 
 def run_of(request: Request, shows_fault: bool = True) -> Run:
@@ -80,10 +95,14 @@ class _Status:
 
 def _progress_text(place: int, share: float, seconds: float) -> str:
     if compiling.is_compiling():
-        return f"{compiling.MESSAGE} {seconds:.0f} s so far."
+        return sentences(tr(compiling.MESSAGE), tr("{seconds:.0f} s so far.", seconds=seconds))
     if place:
-        turn = "You are next" if place == 1 else f"You are number {place} in the queue"
-        return f"Waiting for memory that other runs are using. {turn}; {seconds:.0f} s so far."
+        turn = tr("You are next") if place == 1 else tr("You are number {place} in the queue", place=place)
+        return tr(
+            "Waiting for memory that other runs are using. {turn}; {seconds:.0f} s so far.",
+            turn=turn,
+            seconds=seconds,
+        )
     if share >= 1:
-        return "Scheduling the trace…"
-    return f"Running the kernel… {share:.0%}" if share else "Preparing the inputs…"
+        return tr("Scheduling the trace…")
+    return tr("Running the kernel… {share:.0%}", share=share) if share else tr("Preparing the inputs…")

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from npuscope.run import Run
 from npuscope.service.refusals import Prompt, Refusal
 from npuscope.support.errors import Error
+from npuscope.support.translation import tr
 from pages.state import settings
 from pages.state.addresses import go_to
 from pages.widgets.text import headline, plain
@@ -32,9 +33,18 @@ def show_fault(run: Run, slot: DeltaGenerator) -> None:
     fault = run.stopped_by
     if fault is None:
         return
-    place = f"{fault.file}, line {fault.line}"
     box = slot.container()
-    box.error(plain(f"The kernel stopped at {place}. {fault.message}"), icon=":material/error:")
+    box.error(
+        plain(
+            tr(
+                "The kernel stopped at {file}, line {line}. {message}",
+                file=fault.file,
+                line=fault.line,
+                message=fault.message,
+            )
+        ),
+        icon=":material/error:",
+    )
     excerpt = [
         f"{'▶' if number == fault.line else ' '} {number:4}  {text}"
         for number, text in enumerate(run.trace.sources.get(fault.file, "").split("\n"), 1)
@@ -47,5 +57,5 @@ def show_fault(run: Run, slot: DeltaGenerator) -> None:
 def show_stopped(sentence: str) -> None:
     """For a page that needs a finished run and has none."""
     headline(sentence)
-    if st.button("See what went wrong", key="to-checks", icon=":material/fact_check:", type="primary"):
+    if st.button(tr("See what went wrong"), key="to-checks", icon=":material/fact_check:", type="primary"):
         go_to("checks")

@@ -2,6 +2,7 @@
 
 from npuscope.output.figures import RUN_FIGURES
 from npuscope.run import Run
+from npuscope.support.translation import tr
 from pages.widgets.terms import term
 from pages.widgets.text import Figure
 
@@ -24,8 +25,8 @@ _FOOTINGS["Atomic wait"] = "worst core"
 
 
 def run_figures(run: Run | None, *labels: str) -> list[Figure]:
-    """The figures with these labels. Without a run, each is a dash."""
-    return [Figure(label, RUN_FIGURES[label](run) if run else "–", _tooltip(label)) for label in labels]
+    """The figures with these English labels. Without a run, each is a dash."""
+    return [Figure(tr(label), RUN_FIGURES[label](run) if run else "–", _tooltip(label)) for label in labels]
 
 
 def _tooltip(label: str) -> str:

@@ -57,7 +57,7 @@ def test_a_link_says_what_it_cannot_carry(open_page, monkeypatch):
 def test_strangers_get_no_large_download(open_page, monkeypatch, run):
     monkeypatch.setattr(share, "HOSTED_BYTES", 50_000)
     found = buttons(opened(open_page(**SMALL)))
-    assert found["download-trace"].disabled and not found["download-files"].disabled
+    assert found["download-trace"].disabled and not found["download-msprof"].disabled
     with pytest.raises(npuscope.InputError, match="takes over"):
         downloads.made(downloads.export(Cut.of(run), "trace", None).write, lambda: run, 50_000)
 
@@ -90,7 +90,7 @@ def test_downloads_in_a_browser(browse, tmp_path):
     assert name == "add-trace.json"
     assert {each.args["block"] for each in load(data.decode()).slices} == {"1"}
     assert page.locator(".st-key-share-link code").first.inner_text() == page.url
-    assert len(zipfile.ZipFile(io.BytesIO(download("files")[1])).namelist()) == 3
+    assert len(zipfile.ZipFile(io.BytesIO(download("msprof")[1])).namelist()) == 3
     assert "lines.parquet" in zipfile.ZipFile(io.BytesIO(download("parquet")[1])).namelist()
     assert download("report")[1].lower().startswith(b"<!doctype html")
     name, data = download("run")
