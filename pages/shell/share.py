@@ -15,7 +15,7 @@ from npuscope.output.saved import SUFFIX
 from npuscope.run import Run
 from npuscope.service import downloads
 from npuscope.support.errors import Error
-from npuscope.support.translation import tr
+from npuscope.support.translation import tr, trp
 from pages.state import audience, choice, picks, screen, selection, settings
 from pages.widgets import current
 from pages.widgets.buttons import download_button
@@ -35,8 +35,8 @@ def share_button() -> None:
 @st.fragment
 def _button() -> None:
     """A fragment, so that opening the dialog does not redraw the page."""
-    if st.button(tr("Share"), key="share", icon=":material/ios_share:"):
-        title = tr("Share and export") if screen.current().request else tr("Share")
+    if st.button(trp("verb", "Share"), key="share", icon=":material/ios_share:"):
+        title = tr("Share and export") if screen.current().request else trp("verb", "Share")
         st.dialog(title, width="medium")(_dialog)()
 
 
@@ -87,7 +87,7 @@ def _cut_controls(run: Run, has_picks: bool) -> tuple[Cut, str | None]:
     for_cores, *for_times, for_table = st.columns(4)
     chosen = "" if picked.core is None else str(picked.core)
     example = tr("All, or such as 0-{cores}", cores=run.trace.cores // 2)
-    cores = for_cores.text_input(tr("Cores"), chosen, placeholder=example, max_chars=200)
+    cores = for_cores.text_input(trp("which", "Cores"), chosen, placeholder=example, max_chars=200)
     labels = tr("From (µs)"), tr("To (µs)")
     edges = zip(for_times, labels, picked.window or (None, None), (0, run.time_us), strict=True)
     for place, label, preset, edge in edges:

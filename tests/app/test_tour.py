@@ -5,8 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from app_driver import settle
+from menus import choose_page, in_menus
 from npuscope.operators import OPERATORS
-from pages.state.addresses import page_names
 
 _OVERFLOWS = """() => {
     const main = document.querySelector('[data-testid=stMain]');
@@ -18,11 +18,8 @@ _OVERFLOWS = """() => {
 def test_every_page_draws_with_an_operator(browse, operator):
     page = browse(op=operator, size=(1920, 1080), dark=len(operator) % 2)
     # The workbench goes last, since it makes its own kernel the one that every page shows.
-    for name in sorted(page_names(), key=lambda name: name == "workbench"):
-        links = page.get_by_test_id("stTopNavLink").locator("visible=true")
-        links.nth(page_names().index(name)).click()
-        page.wait_for_url(lambda url, name=name: (urlsplit(url).path.strip("/") or "timeline") == name)
-        settle(page)
+    for name in sorted(in_menus(), key=lambda name: name == "workbench"):
+        choose_page(page, name)
         main = page.get_by_test_id("stMain")
         assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
         assert "Ignored in this link" not in main.inner_text(), name

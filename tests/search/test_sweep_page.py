@@ -53,7 +53,7 @@ def test_a_point_opens_its_run(browse):
     expect(page.get_by_role("heading", name="Fastest with")).to_be_visible(timeout=120_000)
     settle(page)
     page.locator(".st-key-chart-sweep .scatterlayer .point").first.click(force=True)
-    expect(page.locator(".st-key-chart-gantt")).to_be_visible(timeout=60_000)
+    expect(page.locator(".st-key-timeline")).to_be_visible(timeout=60_000)
     settle(page)
     assert "tile=256" in page.url
     assert "buffers=1" in page.url
@@ -68,3 +68,17 @@ def test_a_point_that_does_another_job_is_not_crowned(open_page):
     press(app, "Run 2 points")
     assert finished(app)["Speed-up"] == "1.00×"
     assert app.header[0].value.endswith("leaving out 1 point with another result")
+
+
+def test_another_language_keeps_the_points_but_not_their_reasons(open_page):
+    app = open_page("sweep", **SMALL, **{"sweep.x": "tile", "sweep.xs": "256,65536", "sweep.y": "nothing"})
+    press(app, "Run 2 points")
+    fastest = finished(app)["Fastest"]
+    english = app.dataframe[0].value.iloc[0, -1]
+    app.button_group(key="setting-lang").set_value("zh").run()
+    assert fastest in finished(app).values()
+    unworded = app.dataframe[0].value.iloc[0, -1]
+    app.button(key="search-start").click().run()
+    assert fastest in finished(app).values()
+    chinese = app.dataframe[0].value.iloc[0, -1]
+    assert len({english, unworded, chinese}) == 3 and not chinese.isascii()

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import npuscope
+from npuscope.machine.trace import Finding
 from npuscope.operators import OPERATORS
 from npuscope.recipe import Recipe
 from npuscope.record import remember, remembered
@@ -21,6 +22,7 @@ from npuscope.service.inputs import Seeded
 from npuscope.service.request import Outgrown, Request
 from npuscope.service.run_cache import RunCache
 from npuscope.support.caches import Recent, cached_property
+from npuscope.support.translation import speaking, tr
 
 HEAVY = 2 * LIGHT_BYTES
 PATIENCE_S = 120
@@ -76,6 +78,33 @@ def test_a_change_of_speed_only_retimes(add, executions):
         expected = npuscope.profile("add", shape=(300_000,), chip=chip, l2=l2)
         assert as_a_page(cache.run, add(300_000, chip, l2)).summary() == expected.summary()
     assert executions == [(300_000, "910b1"), (300_000, "910b3")]
+
+
+def in_language(language, work, *arguments):
+    return as_a_page(speaking(language)(work), *arguments)
+
+
+def test_languages_share_a_run_without_words(add, executions):
+    cache = cache_of(1 << 30)
+    assert in_language("zh", cache.run, add(1000)) is in_language("en", cache.run, add(1000))
+    assert len(executions) == 1
+
+
+def test_findings_and_errors_are_in_the_asker_s_language(add):
+    def with_a_finding(progress):
+        run = add(1000).execute(progress)
+        finding = Finding(**dict.fromkeys(Finding.__annotations__, 0) | {"message": tr("Try again")})
+        return replace(run, overwritten={"x": finding})
+
+    cache = cache_of(1 << 30)
+    for chip in ("910b1", "910b2"):
+        request = request_of("worded", with_a_finding, chip)
+        chinese, english = (in_language(each, cache.run, request) for each in ("zh", "en"))
+        assert [run.overwritten["x"].message for run in (chinese, english)] == ["重试", "Try again"]
+        assert in_language("zh", cache.run, request) is chinese
+        assert in_language("en", cache.recall(chinese)) is english
+    with pytest.raises(npuscope.InputError, match="[\u4e00-\u9fff]"):
+        in_language("zh", cache.run, add(-1))
 
 
 def test_the_least_recently_used_run_goes_first(add, executions):

@@ -6,29 +6,35 @@ from collections.abc import Iterator
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.wording import format_percent, format_time
-from npuscope.charts.gantt import gantt
+from npuscope.analysis.wording import format_percent, format_time, sentences
 from npuscope.measured.calibration import charts
 from npuscope.measured.calibration.accuracy import error_column, published
 from npuscope.measured.calibration.measurements import TITLES, builtin_table, read_measurements
 from npuscope.measured.calibration.sizes import shrunk
 from npuscope.run import Run
 from npuscope.service.measured import row_request
+from npuscope.support.translation import marked, tr, trp
 from npuscope.timing.chip import FIGURES, Chip
 from npuscope.timing.estimates import estimated_shares
-from pages.state import audience, selection, settings
+from pages.state import audience, picks, settings
 from pages.widgets import tables
 from pages.widgets.chart import Click, chart
-from pages.widgets.current import current_run, run_of
+from pages.widgets.current import current_run, on_screen, run_of
 from pages.widgets.text import Figure, figure_row, headline, plain, section
-from pages.widgets.toolbar import toolbar
+from pages.widgets.timeline.component import live_timeline
 
 _TIMES = {title: name for name, title in TITLES.items() if name != "core_us"}
-_GRADES = (
-    "Documented: from Huawei's documents, configuration or cost models. Measured: read from a published "
-    "measurement. Fitted: to the kernels above. Estimated: a reasoned guess, or a value that you set."
+_GRADES = marked(
+    "Documented: from Huawei's documents, configuration or cost models. Measured: read from a "
+    "published measurement. Fitted: to the kernels above. Estimated: a reasoned guess, or a value "
+    "that you set."
 )
-_VIEW = ("window", "core", "at_tile", "line")
+_GRADE_TITLES = {
+    "documented": marked("documented"),
+    "measured": marked("measured"),
+    "fitted": marked("fitted"),
+    "estimated": marked("estimated"),
+}
 _NO_POINT = "None"
 _PRODUCTION_ERROR, _PRODUCTION_LAUNCHES = 0.3, 61
 """As docs/timing.md gives them. Those measurements are not among the published table's."""
@@ -39,14 +45,13 @@ def show() -> None:
     table = published()
     _answer(table)
     with st.container(horizontal=True, vertical_alignment="center"):
-        label = settings.switch("compare", "Time", list(_TIMES), "Task")
-        points = {_NO_POINT: "Click a point to open its timeline"} | {name: name for name in table["id"]}
+        label = settings.switch("compare", tr("Time"), {title: tr(title) for title in _TIMES}, "Task")
+        points = {_NO_POINT: tr("Click a point to open its timeline")} | {name: name for name in table["id"]}
         point = settings.choice(
             "point",
-            "Kernel to open",
+            tr("Kernel to open"),
             points,
             _NO_POINT,
-            resets=_VIEW,
             label_visibility="collapsed",
             width=280,
         )
@@ -55,50 +60,67 @@ def show() -> None:
     left, right = st.columns(2)
     with left:
         figure = charts.agreement(table, _TIMES[label], point, height)
-        chart(figure, "agreement", on_click=_open, alt="Predicted against measured time, on log axes")
+        chart(figure, "agreement", on_click=_open, alt=tr("Predicted against measured time, on log axes"))
     with right:
         figure = charts.errors(table, _TIMES[label], point, height)
-        chart(figure, "errors", on_click=_open, alt="The error of each kernel, by family")
-    if point != _NO_POINT:
-        _timeline(table[table["id"] == point].iloc[0], point)
-    _figures(current_run())
+        chart(figure, "errors", on_click=_open, alt=tr("The error of each kernel, by family"))
+    _figures(current_run() if point == _NO_POINT else _timeline(table[table["id"] == point].iloc[0], point))
     _measurements(table)
 
 
 def _answer(table: pd.DataFrame) -> None:
     task, unseen = (table[name].abs().dropna() for name in ("task_error", "left_out_error"))
     headline(
-        f"Expect about {format_percent(_PRODUCTION_ERROR)} error on a production operator, "
-        f"and {100 * unseen.median():.0f} % on a small sample"
+        tr(
+            "Expect about {production} error on a production operator, and {sample:.0f} % on a small sample",
+            production=format_percent(_PRODUCTION_ERROR),
+            sample=100 * unseen.median(),
+        )
     )
     st.caption(
-        f"The first is the median on {_PRODUCTION_LAUNCHES} launches, nearly all predicted too fast. "
-        f"The second is that of the {len(task)} kernels below, each predicted without its family in the fit."
+        tr(
+            "The first is the median on {launches} launches, nearly all predicted too fast. The second is "
+            "that of the {kernels} kernels below, each predicted without its family in the fit.",
+            launches=_PRODUCTION_LAUNCHES,
+            kernels=len(task),
+        )
     )
     pipes = [
         Figure(
-            f"{label} error",
+            tr("{pipe} error", pipe=tr(label)),
             format_percent(table[error_column(time)].abs().median()),
-            f"Median error of the {label} pipe's busy time, as Huawei's profiler counts it.",
+            tr(
+                "Median error of the {pipe} pipe's busy time, as Huawei's profiler counts it.", pipe=tr(label)
+            ),
         )
         for label, time in list(_TIMES.items())[1:]
     ]
     figure_row(
         Figure(
-            "Left out, median", format_percent(unseen.median()), "Task time, by a fit to the other families."
+            tr("Left out, median"),
+            format_percent(unseen.median()),
+            tr("Task time, by a fit to the other families."),
         ),
-        Figure("Left out, worst", format_percent(unseen.max()), "The largest error of those fits."),
-        Figure("Fitted, median", format_percent(task.median()), "Task time, by the profiles as they ship."),
-        Figure("Fitted, worst", format_percent(task.max()), "The largest error of the shipped profiles."),
+        Figure(tr("Left out, worst"), format_percent(unseen.max()), tr("The largest error of those fits.")),
         Figure(
-            "Within 12 %", f"{(task <= charts.BAND).sum()} of {len(task)}", "Task times inside the grey band."
+            tr("Fitted, median"),
+            format_percent(task.median()),
+            tr("Task time, by the profiles as they ship."),
+        ),
+        Figure(
+            tr("Fitted, worst"), format_percent(task.max()), tr("The largest error of the shipped profiles.")
+        ),
+        Figure(
+            tr("Within 12 %"),
+            tr("{part} of {whole}", part=(task <= charts.BAND).sum(), whole=len(task)),
+            tr("Task times inside the grey band."),
         ),
         *pipes,
     )
 
 
 def _open(click: Click) -> None:
-    settings.update(point=click.customdata, **dict.fromkeys(_VIEW))
+    settings.update(point=click.customdata)
 
 
 def _rebuilt(point: str) -> tuple[Run, float]:
@@ -109,40 +131,51 @@ def _rebuilt(point: str) -> tuple[Run, float]:
     return run_of(row_request(row, "measured", _BYTES_AN_INSTRUCTION, limits)), row.fraction
 
 
-def _timeline(row: pd.Series, point: str) -> None:
+def _timeline(row: pd.Series, point: str) -> Run:
+    """The point's run, which is then the one on screen."""
+    picks.belong_to(("measured", point))
     time = "task_us" if pd.notna(row["task_us"]) else "vector_us"
+    predicted, measured = format_time(row[f"predicted_{time}"]), format_time(row[time])
     section(
-        f"{point}: predicted {format_time(row[f'predicted_{time}'])}, measured {format_time(row[time])}",
-        plain(f"Measured by {row['source']}"),
+        tr(
+            "{point}: predicted {predicted}, measured {measured}",
+            point=point,
+            predicted=predicted,
+            measured=measured,
+        ),
+        plain(tr("Measured by {source}", source=row["source"])),
     )
     run, share = _rebuilt(point)
-    part = f", 1/{1 / share:.0f} of it shown" if share < 1 else ""
-    picked = selection.current(run)
-    toolbar(run, picked, plain(f"{row['notes']}. {run.chip.title}, {run.l2} L2{part}."))
-    chart(gantt(run, picked, 440), "gantt", zooms_time=True, on_click=_pick, alt=f"Gantt chart of {point}")
-
-
-def _pick(click: Click) -> None:
-    if click.meta == "core":
-        selection.pick_core(int(click.customdata[0]))
+    on_screen(run)
+    about = tr("{notes}. {chip}, {l2} L2.", notes=tr(row["notes"]), chip=tr(run.chip.title), l2=tr(run.l2))
+    part = tr("1/{parts:.0f} of it is shown.", parts=1 / share) if share < 1 else ""
+    st.caption(plain(sentences(about, part)))
+    live_timeline(run, height=460, tracks=("cores", "core", "dma"), folded=("dma",), panels=False)
+    return run
 
 
 def _figures(run: Run) -> None:
     shares = estimated_shares(run.trace, run.timeline, run.chip)
     section(
-        f"{run.chip.title}: estimated figures decide {format_percent(sum(shares.values()))} of the "
-        f"critical path of {run.name}",
-        _GRADES,
+        tr(
+            "{chip}: estimated figures decide {share} of the critical path of {run}",
+            chip=tr(run.chip.title),
+            share=format_percent(sum(shares.values())),
+            run=run.name,
+        ),
+        tr(_GRADES),
     )
     columns = {
-        "Figure": tables.text("Figure"),
-        "Value": tables.text("Value", alignment="right"),
-        "Grade": tables.text("Grade", _GRADES),
+        "Figure": tables.text(trp("chip", "Figure")),
+        "Value": tables.text(tr("Value"), alignment="right"),
+        "Grade": tables.text(tr("Grade"), tr(_GRADES)),
         "Of this run": tables.number(
-            "Of this run", "The share of the critical path that an estimated figure decides.", "%.2f %%"
+            tr("Of this run"),
+            tr("The share of the critical path that an estimated figure decides."),
+            "%.2f %%",
         ),
-        "Meaning": tables.text("Meaning"),
-        "Source": tables.text("Source", width="large"),
+        "Meaning": tables.text(tr("Meaning")),
+        "Source": tables.text(trp("evidence", "Source"), width="large"),
     }
     table = pd.DataFrame(_figure_rows(run.chip, shares), columns=list(columns))
     tables.table(table.sort_values("Of this run", ascending=False, kind="stable"), columns, most_rows=14)
@@ -150,32 +183,39 @@ def _figures(run: Run) -> None:
 
 def _figure_rows(chip: Chip, shares: dict[str, float]) -> Iterator[tuple[object, ...]]:
     described = {
-        name: (f"{getattr(chip, name):,.10g} {figure.unit}".strip(), figure.about)
+        name: (f"{getattr(chip, name):,.10g} {tr(figure.unit)}".strip(), tr(figure.about))
         for name, figure in FIGURES.items()
     }
     for name, cost in chip.ops:
         passes = f"{cost.float16:g} / {cost.float32:g} / {cost.integer:g}"
-        meaning = "Latency, and a pass of 16-bit / 32-bit floats / integers"
-        described[f"ops.{name}"] = (f"{cost.latency:g} + {passes} cycles", meaning)
+        meaning = tr("Latency, and a pass of 16-bit / 32-bit floats / integers")
+        described[f"ops.{name}"] = (
+            tr("{latency:g} + {passes} cycles", latency=cost.latency, passes=passes),
+            meaning,
+        )
     evidence = dict(chip.evidence)
     for name, (value, meaning) in described.items():
-        grade = evidence[name].grade + ", one row" * evidence[name].single_row
-        yield name, value, grade, 100 * shares.get(name, math.nan), meaning, evidence[name].source
+        grade = tr(_GRADE_TITLES[evidence[name].grade])
+        if evidence[name].single_row:
+            grade = tr("{grade}, one row", grade=grade)
+        yield name, value, grade, 100 * shares.get(name, math.nan), meaning, tr(evidence[name].source)
 
 
 def _measurements(table: pd.DataFrame) -> None:
-    section("The measured kernels", "`npuscope validate` runs them all again and prints this table.")
-    errors = {"task_error": "Error", "left_out_error": "Left out"}
-    errors |= {error_column(time): label for label, time in list(_TIMES.items())[1:]}
+    section(tr("The measured kernels"), tr("`npuscope validate` runs them all again and prints this table."))
+    errors = {"task_error": trp("accuracy", "Error"), "left_out_error": tr("Left out")}
+    errors |= {error_column(time): tr(label) for label, time in list(_TIMES.items())[1:]}
     columns = {
-        "id": tables.text("Row", pinned=True),
-        "chip": tables.text("Chip"),
-        "cores": tables.number("Cores"),
-        "task_us": tables.number("Measured µs", format=tables.MICROSECONDS),
-        "predicted_task_us": tables.number("Predicted µs", format=tables.MICROSECONDS),
+        "id": tables.text(trp("table", "Row"), pinned=True),
+        "chip": tables.text(tr("Chip")),
+        "cores": tables.number(tr("Cores")),
+        "task_us": tables.number(tr("Measured µs"), format=tables.MICROSECONDS),
+        "predicted_task_us": tables.number(tr("Predicted µs"), format=tables.MICROSECONDS),
         **{name: tables.number(f"{label} %", format="%+.1f") for name, label in errors.items()},
         "l2": tables.text("L2"),
-        "notes": tables.text("Kernel"),
-        "source": tables.text("Source"),
+        "notes": tables.text(tr("Kernel")),
+        "source": tables.text(trp("evidence", "Source")),
     }
-    tables.table(table.assign(**{name: 100 * table[name] for name in errors}), columns, most_rows=14)
+    percents = {name: 100 * table[name] for name in errors}
+    words = {name: table[name].map(tr) for name in ("l2", "notes")}
+    tables.table(table.assign(**percents, **words), columns, most_rows=14)

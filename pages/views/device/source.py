@@ -12,6 +12,7 @@ from npuscope.measured.captures.demo import demo_capture
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.reading import read_capture
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, speaking, tr
 from pages.state import audience, settings
 from pages.widgets import uploads
 from pages.widgets.buttons import setting_button
@@ -19,21 +20,21 @@ from pages.widgets.current import wait_for_room
 from pages.widgets.text import headline, plain, section
 
 _HOSTED_BOUNDS = Bounds(bytes=128 << 20, rows=500_000, operators=20_000, files=300)
-_OF_ONE_CAPTURE = ("capture.chip", "capture.row", "capture.against", "capture.l2")
+_OF_ONE_CAPTURE = ("capture.chip", "capture.row", "capture.against", "capture.l2", "capture.fit")
 _HELD = "held capture"
 _WAYS = {
-    "A whole program": (
+    marked("A whole program"): (
         "msprof --output=prof \\\n  --aic-metrics=PipeUtilization \\\n  ./your_program",
-        "Give the `op_summary_*.csv` that it writes, or all its slices.",
+        marked("Give the `op_summary_*.csv` that it writes, or all its slices."),
     ),
-    "A PyTorch model": (
+    marked("A PyTorch model"): (
         "_ExperimentalConfig(\n  profiler_level=ProfilerLevel.Level1,\n"
         "  aic_metrics=AiCMetrics.PipeUtilization)",
-        "Profile with that setting of `torch_npu.profiler`, and give its `kernel_details.csv`.",
+        marked("Profile with that setting of `torch_npu.profiler`, and give its `kernel_details.csv`."),
     ),
-    "One kernel": (
+    marked("One kernel"): (
         "msprof op \\\n  --output=prof \\\n  ./your_program",
-        "Give the CSV files of the `OPPROF_*` folder together, or a zip of it.",
+        marked("Give the CSV files of the `OPPROF_*` folder together, or a zip of it."),
     ),
 }
 
@@ -51,55 +52,59 @@ def current() -> Held | None:
     origins = ("demo", "upload", *["path"] * audience.is_local())
     origin = settings.read_choice("capture", origins, None)
     if origin == "demo":
-        return Held(origin, origin, _demo())
+        with st.spinner(tr("Predicting the demo's operators…")):
+            return Held(origin, origin, _demo())
     held = st.session_state.get(_HELD)
     if held is None or held.origin != origin or (origin == "path" and settings.is_linked("capture.path")):
         return None
     return held
 
 
-@st.cache_resource(show_spinner="Predicting the demo's operators…")
+@st.cache_resource(show_spinner=False)
 def _demo() -> Capture:
-    return demo_capture()
+    with speaking("en"):
+        return demo_capture()
 
 
 def invite() -> None:
     """What the page shows until it has a capture."""
-    headline("Which operators on your device are furthest from the bandwidth roof?")
+    headline(tr("Which operators on your device are furthest from the bandwidth roof?"))
     st.markdown(
-        "Give a capture from Huawei's profilers. This page ranks its vector operators, sets any of them "
-        "beside a prediction, pipe by pipe, and fits a chip profile to your device."
+        tr(
+            "Give a capture from Huawei's profilers. This page ranks its vector operators, sets any of "
+            "them beside a prediction, pipe by pipe, and fits a chip profile to your device."
+        )
     )
     if settings.is_linked("capture"):
         path = settings.read("capture.path", str, "")
-        asked = f"This link asks to read {path}. Click Open to do so." if path else ""
-        missing = "This link's capture was an upload, which no link can carry. Upload it again."
+        asked = tr("This link asks to read {path}. Click Open to do so.", path=path) if path else ""
+        missing = tr("This link's capture was an upload, which no link can carry. Upload it again.")
         st.info(plain(asked if audience.is_local() and asked else missing), icon=":material/link:")
     controls()
-    section("How to make a capture")
+    section(tr("How to make a capture"))
     for column, (title, (command, files)) in zip(
         st.columns([10, 13, 8], border=True), _WAYS.items(), strict=True
     ):
         with column:
-            st.markdown(f"**{title}**")
+            st.markdown(f"**{tr(title)}**")
             st.code(command, language=None)
-            st.markdown(files)
+            st.markdown(tr(files))
 
 
 def controls() -> None:
     uploads.uploader(
-        "CSV files of one capture, or a zip of its folder",
+        tr("CSV files of one capture, or a zip of its folder"),
         "capture-files",
         _hold_upload,
         accept_multiple_files=True,
-        help="Only your session sees them, and they are deleted once they are read.",
+        help=tr("Only your session sees them, and they are deleted once they are read."),
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         setting_button(
-            "Try a demo of predicted times",
+            tr("Try a demo of predicted times"),
             "capture-demo",
             {"capture": "demo", "capture.path": None, **dict.fromkeys(_OF_ONE_CAPTURE)},
-            help="No device made it. Its rows are npuscope's own predictions.",
+            help=tr("No device made it. Its rows are npuscope's own predictions."),
             icon=":material/play_arrow:",
             type="primary",
         )
@@ -114,9 +119,11 @@ def _path_form() -> None:
     if "capture-path" not in st.session_state or settings.is_fresh("capture.path"):
         st.session_state["capture-path"] = path
     with st.form("capture-form", border=False), st.container(horizontal=True):
-        hint = "Or the path of a file, a folder or a zip on this computer"
-        st.text_input("Path", key="capture-path", placeholder=hint, label_visibility="collapsed")
-        st.form_submit_button("Open", key="capture-open", icon=":material/folder_open:", on_click=_open_path)
+        hint = tr("Or the path of a file, a folder or a zip on this computer")
+        st.text_input(tr("Path"), key="capture-path", placeholder=hint, label_visibility="collapsed")
+        st.form_submit_button(
+            tr("Open"), key="capture-open", icon=":material/folder_open:", on_click=_open_path
+        )
 
 
 def _open_path() -> None:
@@ -133,7 +140,7 @@ def _hold_upload(upload: uploads.Upload) -> None:
 
 
 def _hold(origin: str, paths: Sequence[str | Path], path: str | None = None) -> None:
-    with st.spinner("Reading the capture…"):
+    with st.spinner(tr("Reading the capture…")):
         capture = read_capture(paths, Bounds() if audience.is_local() else _HOSTED_BOUNDS)
     st.session_state[_HELD] = Held(origin, uuid.uuid4().hex, capture)
     # A link's picks wait for its capture.

@@ -10,6 +10,7 @@ from npuscope.operators.hans_pdf import HansPdf
 from npuscope.operators.survey import survey_model
 from npuscope.service import footprint
 from npuscope.support.errors import Error, InputError
+from npuscope.support.translation import marked, tr
 from pages.sidebar import sources
 from pages.sidebar.data import OPERATOR_SETTINGS
 from pages.state import audience, choice, settings
@@ -19,29 +20,35 @@ from pages.widgets.text import headline, section
 
 _QUIET_S = 0.4
 _OFFERS = {
-    "upload": ("Upload a file", ":material/upload_file:"),
-    "path": ("Open a file or a folder of shards", ":material/folder_open:"),
-    "model": ("Name a Hugging Face model", ":material/cloud_download:"),
+    "upload": (marked("Upload a file"), ":material/upload_file:"),
+    "path": (marked("Open a file or a folder of shards"), ":material/folder_open:"),
+    "model": (marked("Name a Hugging Face model"), ":material/cloud_download:"),
 }
 _ANSWERS = {
-    "Every tensor": "One heatmap of all exponent histograms, with each tensor's entropy and its exact size "
-    "under HANS. Any row opens in the profiler.",
-    "Memory": "The device bytes saved, and the bytes that spill to the host, for the size of `fixed` that "
-    "you choose. And what it costs to reuse one PDF.",
-    "Links": "The bandwidth below which compressing a transfer pays, from the published speeds of the "
-    "encoder and the decoder.",
+    marked("Every tensor"): marked(
+        "One heatmap of all exponent histograms, with each tensor's entropy and its exact size under "
+        "HANS. Any row opens in the profiler."
+    ),
+    marked("Memory"): marked(
+        "The device bytes saved, and the bytes that spill to the host, for the size of `fixed` that "
+        "you choose. And what it costs to reuse one PDF."
+    ),
+    marked("Links"): marked(
+        "The bandwidth below which compressing a transfer pays, from the published speeds of the "
+        "encoder and the decoder."
+    ),
 }
 
 
 def current_survey() -> Survey | None:
     """None while the sidebar does not run HANS on stored tensors. The session keeps its latest survey."""
-    state = st.session_state
+    state, chosen = st.session_state, choice.get()
     if state["setting-op"] != HansPdf.name or state["setting-data"] not in sources.titles():
         return None
     source = sources.current()
     if source is None:
-        if isinstance(problem := choice.get(), Error):
-            raise problem
+        if isinstance(chosen, Error):
+            raise chosen
         return None
     key = source.identity, state["setting-cores"], chosen_dtype()
     if state.get("survey", (None,))[0] != key:
@@ -68,12 +75,15 @@ def _surveyed(source: sources.Source, cores: int, dtype: DType | None) -> Survey
         now = time.monotonic()
         if now - began > limits.seconds and not audience.is_local():
             raise InputError(
-                f"Reading this file takes over {limits.seconds:g} s, which is this site's limit. "
-                "Upload fewer tensors, or run npuscope model on your own computer."
+                tr(
+                    "Reading this file takes over {seconds:g} s, which is this site's limit. Upload "
+                    "fewer tensors, or run npuscope model on your own computer.",
+                    seconds=limits.seconds,
+                )
             )
         if now - shown > _QUIET_S:
             shown = now
-            status.progress(share, f"Reading the model, one tensor at a time… {share:.0%}")
+            status.progress(share, tr("Reading the model, one tensor at a time… {share:.0%}", share=share))
 
     try:
         return survey_model(source.tensors, cores=cores, dtype=dtype, limits=limits, progress=advance)
@@ -83,18 +93,23 @@ def _surveyed(source: sources.Source, cores: int, dtype: DType | None) -> Survey
 
 def invite() -> None:
     """What the page shows until it has a model."""
-    headline("Is HANS worth turning on for your model?")
-    st.markdown("Give it weights or saved activations as `.safetensors`, and it sizes every tensor exactly.")
+    headline(tr("Is HANS worth turning on for your model?"))
+    st.markdown(
+        tr("Give it weights or saved activations as `.safetensors`, and it sizes every tensor exactly.")
+    )
     with st.container(horizontal=True):
         if audience.is_local():
             example = {"data": "model", "model": sources.EXAMPLE_MODEL}
-            _offer("example", "Try SmolLM2-135M (a 270 MB download)", ":material/play_arrow:", example, True)
+            _offer(
+                "example", tr("Try SmolLM2-135M (a 270 MB download)"), ":material/play_arrow:", example, True
+            )
         for name in sources.titles():
-            _offer(name, *_OFFERS[name], {"data": name}, not audience.is_local())
+            label, icon = _OFFERS[name]
+            _offer(name, tr(label), icon, {"data": name}, not audience.is_local())
     for column, (title, text) in zip(st.columns(3, border=True), _ANSWERS.items(), strict=True):
         with column:
-            section(title)
-            st.markdown(text)
+            section(tr(title))
+            st.markdown(tr(text))
 
 
 def _offer(key: str, label: str, icon: str, changes: dict[str, str], primary: bool) -> None:

@@ -9,13 +9,12 @@ from npuscope.charts.theme import ACCENT
 from npuscope.hans.codec import CORE_SHARE
 from npuscope.hans.survey import Survey
 from npuscope.support.files.spreadsheet import as_text
+from npuscope.support.translation import tr, trp
 from pages.state import settings
 from pages.state.addresses import go_to
 from pages.widgets import tables
 from pages.widgets.terms import term
 from pages.widgets.text import plain
-
-_REFUSAL = f"HANS takes 16- and 32-bit floats, from {CORE_SHARE:,} elements up, in multiples of 64."
 
 
 def picked() -> str:
@@ -32,35 +31,48 @@ def picked_strip(survey: Survey) -> None:
     name = picked()
     row: Any = survey.tensors.loc[name]
     outcome = (
-        f"left as it is: {row['refusal']}"
+        tr("left as it is: {refusal}", refusal=tr(row["refusal"]))
         if row["refusal"]
-        else f"{row['entropy_bits']:.2f} bits · {row['compressed_bytes']:,} B, "
-        f"{format_percent(row['share'])} of its size"
+        else tr(
+            "{entropy_bits:.2f} bits · {compressed_bytes:,} B, {share} of its size",
+            entropy_bits=row["entropy_bits"],
+            compressed_bytes=row["compressed_bytes"],
+            share=format_percent(row["share"]),
+        )
     )
     with st.container(horizontal=True, vertical_alignment="center", key="figures-picked"):
         st.markdown(f"**{plain(name)}** · {plain(row['shape'])} {plain(row['dtype'])} · {outcome}")
         st.space("stretch")
         unfit = bool(row["elements"] < CORE_SHARE or row["dtype"].startswith(("F8", "V1")))
-        if st.button("Watch it counted", key="model-open-hans", disabled=unfit):
+        if st.button(tr("Watch it counted"), key="model-open-hans", disabled=unfit):
             go_to("hans")
-        if st.button("Open in the profiler", key="model-open-timeline", type="primary", disabled=unfit):
+        if st.button(tr("Open in the profiler"), key="model-open-timeline", type="primary", disabled=unfit):
             go_to("timeline")
 
 
 def table(survey: Survey, fixed: float) -> None:
     rows = survey.tensors.join(survey.spill(fixed)).reset_index()
     rows["share"] *= 100
+    rows["refusal"] = rows["refusal"].map(tr)
     columns = {
-        "name": tables.text("Tensor", pinned=True),
-        "shape": tables.text("Shape"),
-        "dtype": tables.text("Dtype"),
-        "entropy_bits": tables.number("Entropy", term("entropy"), "%.2f"),
-        "original_bytes": tables.number("Bytes", "The tensor's bytes."),
-        "compressed_bytes": tables.number("Compressed", term("compressed")),
-        "share": tables.bar("Share", None, "%.1f %%", 100, ACCENT, 110),
-        "pooled_pdf_bytes": tables.number("With one PDF", "Its compressed bytes with the whole model's PDF."),
-        "spilled_bytes": tables.number("Spilled", "Top bytes that do not fit in fixed."),
-        "refusal": tables.text("Left out", _REFUSAL),
+        "name": tables.text(tr("Tensor"), pinned=True),
+        "shape": tables.text(tr("Shape")),
+        "dtype": tables.text(tr("Dtype")),
+        "entropy_bits": tables.number(tr("Entropy"), term("entropy"), "%.2f"),
+        "original_bytes": tables.number(tr("Bytes"), tr("The tensor's bytes.")),
+        "compressed_bytes": tables.number(tr("Compressed"), term("compressed")),
+        "share": tables.bar(trp("part", "Share"), None, "%.1f %%", 100, ACCENT, 110),
+        "pooled_pdf_bytes": tables.number(
+            tr("With one PDF"), tr("Its compressed bytes with the whole model's PDF.")
+        ),
+        "spilled_bytes": tables.number(tr("Spilled"), tr("Top bytes that do not fit in fixed.")),
+        "refusal": tables.text(
+            trp("tensors", "Left out"),
+            tr(
+                "HANS takes 16- and 32-bit floats, from {least:,} elements up, in multiples of 64.",
+                least=CORE_SHARE,
+            ),
+        ),
     }
     names = rows["name"].tolist()
     picking = tables.picking(

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.wording import counted, format_time, listed
+from npuscope.analysis.wording import counted, format_time, listed, sentences
 from npuscope.charts.sweep import MEASURES, fastest, sweep_heatmap, sweep_lines
 from npuscope.recipe import Recipe
 from npuscope.run import Run
@@ -20,6 +20,7 @@ from npuscope.service.searching import Search
 from npuscope.support.errors import InputError
 from npuscope.support.files.spreadsheet import as_text
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr, trp
 from npuscope.timing.profile_file import builtin_chips
 from pages.state import audience, settings
 from pages.state.addresses import go_to
@@ -30,9 +31,9 @@ from pages.widgets.current import recall
 from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 
-_NOTHING = "nothing"
-_UNSTARTED = "Press Run. Each point is a whole run of the kernel, and appears here as it ends."
-_VALUES_HELP = (
+_NOTHING = marked("nothing")
+_UNSTARTED = marked("Press Run. Each point is a whole run of the kernel, and appears here as it ends.")
+_VALUES_HELP = marked(
     "Such as 1,2,4, or 256:4096:256 by steps, or 1K:1M:x4 by a factor. Empty for a few nearby values."
 )
 _QUICK_ROWS, _QUICK_BYTES, _QUICK_POINTS, _QUICK_WAIT_S = 3_000_000, 256 << 20, 20, 1.0
@@ -49,21 +50,25 @@ def show_sweep(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
     quick = _is_quick(run, axes)
     work = partial(_run_sweep, recall(run), axes, audience.limits(), footprint.of_run(run) if quick else None)
     start = partial(search.start, question, work, dict(recipe.settings))
-    if found is None and quick:
+    if quick and (found is None or search.is_foreign(found)):
         found = start()
         found.join(_QUICK_WAIT_S)
     with controls:
-        search.button(found, f"Run {counted(point_count(axes), 'point')}", start)
+        search.button(found, tr("Run {points}", points=counted(point_count(axes), "point")), start)
     if found is None:
         with top:
-            headline(f"Ready to run {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}")
+            headline(tr("Ready to run {run} at {settings} of {axes}", **_scope(run, axes)))
         empty = sweep_lines(point_table(axes, []), axes)
-        empty.add_annotation(text=_UNSTARTED, xref="paper", yref="paper", showarrow=False, font_size=15)
-        chart(empty.update_yaxes(showgrid=False), "sweep", alt="An empty chart of the sweep")
+        empty.add_annotation(text=tr(_UNSTARTED), xref="paper", yref="paper", showarrow=False, font_size=15)
+        chart(empty.update_yaxes(showgrid=False), "sweep", alt=tr("An empty chart of the sweep"))
         return
     with top:
         _sweep_answer(run, found, axes)
     search.watch(found, partial(_draw_sweep, found, recall(run), axes))
+
+
+def _scope(run: Run, axes: Axes) -> dict[str, str]:
+    return {"run": run.name, "settings": counted(point_count(axes), "setting"), "axes": listed(axes)}
 
 
 def _axes(recipe: Recipe[Run]) -> Axes:
@@ -71,24 +76,30 @@ def _axes(recipe: Recipe[Run]) -> Axes:
     st.session_state["axes"] = {}
     for setting in ("sweep.x", "sweep.y"):
         if settings.read(setting, str, _NOTHING) not in (_NOTHING, *names):
-            settings.ignore(f"{setting}s", "this run has no such axis")
+            settings.ignore(f"{setting}s", tr("this run has no such axis"))
     tunable = sorted(tunable_knobs(recipe), key=lambda name: name in ("cores", "variant"))
-    first = settings.choice("sweep.x", "Vary", names, [*tunable, *names][0], resets=["sweep.xs"], width=140)
+    first = settings.choice(
+        "sweep.x", tr("Vary"), names, [*tunable, *names][0], resets=["sweep.xs"], width=140
+    )
     texts = {first: _values(recipe, "sweep.xs", first)}
-    others = [_NOTHING, *(name for name in names if name != first)]
+    others = {_NOTHING: tr(_NOTHING)} | {name: name for name in names if name != first}
     choices = [knob.name for knob in recipe.knobs() if knob.kind == "choice" and knob.name != first]
     second = settings.choice(
-        "sweep.y", "Against", others, [*choices, _NOTHING][0], resets=["sweep.ys"], width=140
+        "sweep.y", tr("Against"), others, [*choices, _NOTHING][0], resets=["sweep.ys"], width=140
     )
     if second != _NOTHING:
         texts[second] = _values(recipe, "sweep.ys", second)
     axes, most = read_axes(recipe, texts), 2500 if audience.is_local() else 100
     if point_count(axes) > most:
         raise InputError(
-            f"The app sweeps at most {most:,} points, not {point_count(axes):,}. Give fewer values."
+            tr(
+                "The app sweeps at most {most:,} points, not {asked:,}. Give fewer values.",
+                most=most,
+                asked=point_count(axes),
+            )
         )
     if not set(axes.get(CHIP, ())) <= set(builtin_chips()):
-        raise InputError(f"The app sweeps the built-in chips: {', '.join(builtin_chips())}.")
+        raise InputError(tr("The app sweeps the built-in chips: {chips}.", chips=", ".join(builtin_chips())))
     return axes
 
 
@@ -97,7 +108,10 @@ def _values(recipe: Recipe[Run], setting: str, axis: str) -> str:
         suggested = ", ".join(map(str, suggested_values(recipe, axis)))
     except InputError:
         suggested = ""
-    text = settings.text(setting, "Values", placeholder=suggested, help=_VALUES_HELP).strip() or suggested
+    text = (
+        settings.text(setting, tr("Values"), placeholder=suggested, help=tr(_VALUES_HELP)).strip()
+        or suggested
+    )
     st.session_state["axes"] |= {setting: text, setting.removesuffix("s"): axis}
     return text
 
@@ -128,64 +142,83 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
     table = point_table(axes, list(found.result or []))
     best = fastest(table)
     if found.is_running:
-        headline(f"Running {run.name} at {counted(point_count(axes), 'setting')} of {listed(axes)}…")
+        headline(tr("Running {run} at {settings} of {axes}…", **_scope(run, axes)))
     elif found.stopped and table.empty:
-        headline("Stopped before the first point")
+        headline(tr("Stopped before the first point"))
     elif best is None and len(times := table.loc[table["error"] == "", "time_us"]):
-        span = " to ".join(dict.fromkeys(map(format_time, (times.min(), times.max()))))
-        headline(f"{counted(len(times), 'point')}, {span}; none computes what the present run does")
+        least, most = format_time(times.min()), format_time(times.max())
+        span = least if least == most else tr("{least} to {most}", least=least, most=most)
+        headline(
+            tr(
+                "{points}, {span}; none computes what the present run does",
+                points=counted(len(times), "point"),
+                span=span,
+            )
+        )
     elif best is None:
-        headline(f"None of {counted(len(table), 'point')} ran without an error")
+        headline(tr("None of {points} ran without an error", points=counted(len(table), "point")))
     else:
         setting = listed(f"{name} = {best[name]}" for name in axes)
         others = int(((table["error"] == "") & ~table["same_output"]).sum())
-        aside = f", leaving out {counted(others, 'point')} with another result" if others else ""
-        headline(f"Fastest with {setting}: {format_time(best['time_us'])}{aside}")
+        answer = tr("Fastest with {setting}: {time}", setting=setting, time=format_time(best["time_us"]))
+        if others:
+            left_out = counted(others, "point")
+            answer = tr("{answer}, leaving out {points} with another result", answer=answer, points=left_out)
+        headline(answer)
         slowest = table.loc[table["same_output"], "time_us"].max()
         speedup = f"{run.time_us / best['time_us']:.2f}×" if run.finished else "–"
         figure_row(
-            Figure("Present", format_time(run.time_us) if run.finished else "Stopped", term("time")),
+            Figure(tr("Present"), format_time(run.time_us) if run.finished else tr("Stopped"), term("time")),
             Figure(
-                "Fastest",
+                tr("Fastest"),
                 format_time(best["time_us"]),
-                "The least predicted time of a point that computes what the present run does.",
+                tr("The least predicted time of a point that computes what the present run does."),
             ),
-            Figure("Speed-up", speedup, "The present time over the fastest."),
-            Figure("Slowest", format_time(slowest), "The greatest predicted time of such a point."),
-            Figure("Points", f"{len(table)} of {point_count(axes)}", "The settings that have run."),
+            Figure(tr("Speed-up"), speedup, tr("The present time over the fastest.")),
+            Figure(tr("Slowest"), format_time(slowest), tr("The greatest predicted time of such a point.")),
             Figure(
-                "Errors",
+                tr("Points"),
+                tr("{part} of {whole}", part=len(table), whole=point_count(axes)),
+                tr("The settings that have run."),
+            ),
+            Figure(
+                tr("Errors"),
                 str((table["error"] != "").sum()),
-                "Points refused, at fault, or with a wrong or changed output. They never win.",
+                tr("Points refused, at fault, or with a wrong or changed output. They never win."),
             ),
         )
 
 
 def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
-    table = point_table(axes, list(found.result or []))
+    table = search.readable(found, point_table(axes, list(found.result or [])))
+    measures = {name: tr(title) for name, title in MEASURES.items()}
     if found.is_running:
-        st.progress(len(table) / point_count(axes), f"{len(table)} of {point_count(axes)} points")
+        st.progress(
+            len(table) / point_count(axes),
+            tr("{done} of {whole} points", done=len(table), whole=point_count(axes)),
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
-        as_built = " Each chip is as it is built, with no figure changed." * (CHIP in axes)
-        st.caption(f"Click a point to open its run.{as_built}", width="stretch")
+        as_built = tr("Each chip is as it is built, with no figure changed.") * (CHIP in axes)
+        st.caption(sentences(tr("Click a point to open its run."), as_built), width="stretch")
         measure = settings.choice(
-            "sweep.show", "Show", MEASURES, "time_us", width=290, label_visibility="collapsed"
+            "sweep.show", tr("Show"), measures, "time_us", width=290, label_visibility="collapsed"
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:
             default = "Lines" if len([*axes.values()][1]) <= 4 else "Heatmap"
-            view = settings.switch("sweep.view", "View", list(charts), default)
+            views = {"Lines": trp("chart", "Lines"), "Heatmap": tr("Heatmap")}
+            view = settings.switch("sweep.view", tr("View"), views, default)
     figure = charts[view](table, axes, measure)
     chart(
         figure,
         "sweep",
         on_click=partial(_open, found, run, table, axes),
-        alt=f"{MEASURES[measure]} over the sweep",
+        alt=tr("{measure} over the sweep", measure=measures[measure]),
     )
     failed = table.loc[table["error"] != "", [*axes, "error"]]
     if len(failed):
-        section("Points with an error")
-        tables.table(as_text(failed.astype(str).rename(columns={"error": "Reason"})))
+        section(tr("Points with an error"))
+        tables.table(as_text(failed.astype(str).rename(columns={"error": tr("Reason")})))
 
 
 def _open(found: Search, run: Callable[[], Run], table: pd.DataFrame, axes: Axes, click: Click) -> None:

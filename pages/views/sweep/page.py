@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from npuscope.support.translation import tr
 from pages.state import settings
 from pages.views.sweep.grid import show_sweep
 from pages.views.sweep.search import recipe_of
@@ -14,6 +15,7 @@ def show() -> None:
     recipe = recipe_of(run)
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        mode = settings.switch("sweep.mode", "Mode", ("Sweep", "Tune"), "Sweep")
+        modes = {"Sweep": tr("Sweep"), "Tune": tr("Tune")}
+        mode = settings.switch("sweep.mode", tr("Mode"), modes, "Sweep")
         controls = st.container(horizontal=True, vertical_alignment="bottom")
     (show_sweep if mode == "Sweep" else show_tuning)(run, recipe, top, controls)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from npuscope.recipe import Recipe
@@ -11,7 +12,8 @@ from npuscope.run import Run
 from npuscope.search.axes import CHIP, Settings, figure_of, with_settings
 from npuscope.service.searching import Search
 from npuscope.support.errors import Error, InputError
-from pages.state import audience, changes, choice
+from npuscope.support.translation import language, tr
+from pages.state import audience, changes, choice, settings
 from pages.widgets import current
 from pages.widgets.text import plain
 
@@ -20,7 +22,7 @@ _REDRAW_S = 0.5
 
 def recipe_of(run: Run) -> Recipe[Run]:
     if run.recipe is None:
-        raise InputError("This run has no knobs to vary. Choose an operator or a launch file.")
+        raise InputError(tr("This run has no knobs to vary. Choose an operator or a launch file."))
     return run.recipe
 
 
@@ -37,9 +39,22 @@ def find(question: Hashable) -> Search | None:
     if st.session_state.pop("search applied", False):
         search.launches.add(_launch())
     if search.question == question and _launch() in search.launches:
-        return search
+        return None if search.problem and is_foreign(search) else search
     search.stop()
     return None
+
+
+def is_foreign(search: Search) -> bool:
+    """Whether it was started in another language."""
+    return search.language != language()
+
+
+def readable(search: Search, points: pd.DataFrame) -> pd.DataFrame:
+    """A change of language keeps a search's results, but not the reasons that it gave in the other."""
+    if not is_foreign(search):
+        return points
+    unworded = tr("Failed. Run it again for the reason in this language.")
+    return points.assign(error=points["error"].where(points["error"] == "", unworded))
 
 
 def start(question: Hashable, work: Callable[[Search], None], knobs: Settings) -> Search:
@@ -54,9 +69,9 @@ def start(question: Hashable, work: Callable[[Search], None], knobs: Settings) -
 
 def button(found: Search | None, label: str, on_start: Callable[[], Any]) -> None:
     if found and found.is_running:
-        st.button("Stop", icon=":material/stop:", on_click=found.stop)
-    elif found is None or found.stopped:
-        st.button(label, icon=":material/play_arrow:", type="primary", on_click=on_start)
+        st.button(tr("Stop"), key="search-stop", icon=":material/stop:", on_click=found.stop)
+    elif found is None or found.stopped or is_foreign(found):
+        st.button(label, key="search-start", icon=":material/play_arrow:", type="primary", on_click=on_start)
 
 
 def apply(search: Search, run: Callable[[], Run], chosen: Settings) -> bool:
@@ -92,17 +107,24 @@ def watch(search: Search, draw: Callable[[], None]) -> None:
     """Draw again and again while the search runs, and the whole page once more when it ends."""
     was_running = search.is_running
 
-    @st.fragment(run_every=_REDRAW_S if was_running else None)
     def redraw() -> None:
         search.watched_at = time.monotonic()
         if (was_running and not search.is_running) or "search applied" in st.session_state:
             st.rerun()
         if refusal := st.session_state.pop("search refused", None):
-            st.toast(plain(f"That setting has no run to open. {refusal}"), icon=":material/block:")
+            st.toast(
+                plain(tr("That setting has no run to open. {refusal}", refusal=refusal)),
+                icon=":material/block:",
+            )
         if search.place and search.is_running:
-            st.caption(f"Waiting for memory that other runs are using: number {search.place} in the queue.")
+            st.caption(
+                tr(
+                    "Waiting for memory that other runs are using: number {place} in the queue.",
+                    place=search.place,
+                )
+            )
         draw()
 
     if search.problem:
         raise search.problem
-    redraw()
+    settings.fragment(redraw, _REDRAW_S if was_running else None)

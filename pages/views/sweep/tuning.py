@@ -16,6 +16,7 @@ from npuscope.search import Tuning
 from npuscope.search.tuner import tunable_knobs, tune_recipe
 from npuscope.service.searching import Search
 from npuscope.support.files.spreadsheet import as_text
+from npuscope.support.translation import marked, tr
 from pages.state import audience, settings
 from pages.views.sweep import search
 from pages.widgets import tables
@@ -23,9 +24,9 @@ from pages.widgets.current import recall
 from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
-_ABOUT = (
-    "Press Tune to try many settings of these knobs, and see the fastest beside the present one. "
-    "A setting counts only if it has no error and computes the same outputs."
+_ABOUT = marked(
+    "Press Tune to try many settings of these knobs, and see the fastest beside the present one. A "
+    "setting counts only if it has no error and computes the same outputs."
 )
 
 
@@ -35,9 +36,9 @@ def show_tuning(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
         knobs = _knobs(tunable)
         text = settings.text(
             "tune.shapes",
-            "Shapes",
-            placeholder="the present one",
-            help="One setting is found for all of these, such as 512x512; 4096x4096.",
+            tr("Shapes"),
+            placeholder=tr("the present one"),
+            help=tr("One setting is found for all of these, such as 512x512; 4096x4096."),
             disabled=not recipe.size_knobs(),
         )
     shapes = [shape for shape in re.split("[;；]", text) if shape.strip()][:16] if recipe.size_knobs() else []
@@ -52,17 +53,18 @@ def show_tuning(run: Run, recipe: Recipe[Run], top: Any, controls: Any) -> None:
 
     found = search.find(question)
     with controls:
-        search.button(found, "Tune", partial(search.start, question, work, dict(recipe.settings)))
+        search.button(found, tr("Tune"), partial(search.start, question, work, dict(recipe.settings)))
     with top:
         if found and found.result:
             headline(str(found.result))
+        elif found and found.is_running:
+            headline(tr("Looking for the fastest setting of {run}", run=run.name))
         else:
-            state = "Looking" if found and found.is_running else "Ready to look"
-            headline(f"{state} for the fastest setting of {run.name}")
+            headline(tr("Ready to look for the fastest setting of {run}", run=run.name))
     if found:
         search.watch(found, partial(_draw_tuning, found, again))
     else:
-        st.info(_ABOUT, icon=":material/tune:")
+        st.info(tr(_ABOUT), icon=":material/tune:")
 
 
 def _knobs(tunable: list[str]) -> list[str]:
@@ -74,25 +76,34 @@ def _knobs(tunable: list[str]) -> list[str]:
         settings.update(**{"tune.knobs": None if chosen == tunable else ",".join(chosen)})
 
     st.session_state["tune-knobs"] = settings.read("tune.knobs", parse, tunable)
-    help = "What the tuner may change."
-    return st.multiselect("Knobs", tunable, key="tune-knobs", on_change=keep, help=help)
+    help = tr("What the tuner may change.")
+    placeholder = tr("Choose the knobs")
+    return st.multiselect(
+        tr("Knobs"), tunable, key="tune-knobs", on_change=keep, help=help, placeholder=placeholder
+    )
 
 
 def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
     tuning: Tuning | None = found.result
     if tuning is None:
-        st.caption(f"{counted(found.runs, 'run')} so far" if found.is_running else "Stopped.")
+        st.caption(
+            tr("{runs} so far", runs=counted(found.runs, "run")) if found.is_running else tr("Stopped.")
+        )
         return
     figure_row(
-        Figure("Present", format_time(tuning.original_us), term("time")),
-        Figure("Fastest", format_time(tuning.best_us), "Summed over the shapes, at the best setting."),
-        Figure("Speed-up", f"{tuning.speedup:.2f}×", "The present time over the fastest."),
-        Figure("Settings tried", str(len(tuning.trials)), "Each ran on every shape, and was checked."),
+        Figure(tr("Present"), format_time(tuning.original_us), term("time")),
+        Figure(
+            tr("Fastest"), format_time(tuning.best_us), tr("Summed over the shapes, at the best setting.")
+        ),
+        Figure(tr("Speed-up"), f"{tuning.speedup:.2f}×", tr("The present time over the fastest.")),
+        Figure(
+            tr("Settings tried"), str(len(tuning.trials)), tr("Each ran on every shape, and was checked.")
+        ),
         *(
             Figure(
-                f"Largest {plain(name)}",
+                tr("Largest {name}", name=plain(name)),
                 f"{most:,}",
-                "The most that fits the UB, with the other knobs at their best.",
+                tr("The most that fits the UB, with the other knobs at their best."),
             )
             for name, most in tuning.largest.items()
         ),
@@ -101,11 +112,14 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
     def use_fastest() -> None:
         search.apply(found, run, tuning.best)
 
-    sides = pd.DataFrame({"Present": tuning.original, "Fastest": tuning.best}, dtype=str)
+    sides = pd.DataFrame({tr("Present"): tuning.original, tr("Fastest"): tuning.best}, dtype=str)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        tables.table(as_text(sides.rename_axis("Knob").reset_index()), width=420)
-        st.button("Use the fastest", type="primary", on_click=use_fastest, disabled=tuning.speedup == 1)
-    section("Every setting tried")
+        tables.table(as_text(sides.rename_axis(tr("Knob")).reset_index()), width=420)
+        st.button(tr("Use the fastest"), type="primary", on_click=use_fastest, disabled=tuning.speedup == 1)
+    section(tr("Every setting tried"))
     columns: dict[str, Any] = {name: name for name in tuning.trials.columns}
-    columns |= {"time_us": tables.number(MEASURES["time_us"], format=tables.MICROSECONDS), "error": "Error"}
-    tables.table(as_text(tuning.trials), columns)
+    columns |= {
+        "time_us": tables.number(tr(MEASURES["time_us"]), format=tables.MICROSECONDS),
+        "error": tr("Reason"),
+    }
+    tables.table(as_text(search.readable(found, tuning.trials)), columns)

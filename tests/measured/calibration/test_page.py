@@ -30,6 +30,8 @@ def test_the_page_grades_the_chosen_chip_and_opens_a_linked_point(open_page):
     page = open_page("accuracy", op="scatter_add", point="a2_bank_2")
     titles = [title.value for title in page.subheader]
     assert titles[0].startswith("a2\\_bank\\_2: predicted 83.3 µs, measured 83.3 µs")
+    assert "critical path of scatter" not in titles[1]
+    page = open_page("accuracy", op="scatter_add")
     figures = page.dataframe[0].value.set_index("Figure")
     assert figures.index[0] == "atomic_ns"
     assert figures.loc[["atomic_ns", "cores", "l2_gb_s"], "Grade"].tolist() == [
@@ -44,7 +46,7 @@ def test_a_click_on_a_point_opens_its_timeline(browse):
     point = page.locator(".st-key-chart-agreement .scatterlayer .trace .point").first.bounding_box()
     page.mouse.move(point["x"] + 3, point["y"] + 3)
     page.mouse.click(point["x"] + 4, point["y"] + 4)
-    page.locator(".st-key-chart-gantt .main-svg").first.wait_for()
+    page.locator(".st-key-timeline [data-timeline]").first.wait_for()
     settle(page)
     assert "add_0" in page.url
 

@@ -1,0 +1,20 @@
+"""Going from page to page in Chromium, as a visitor does."""
+
+from typing import get_args
+from urllib.parse import urlsplit
+
+from app_driver import settle
+from pages.state.addresses import Menu, page_named, page_names
+
+
+def in_menus():
+    return [name for name in page_names() if page_named(name).menu]
+
+
+def choose_page(page, name):
+    menu = page_named(name).menu
+    page.get_by_test_id("stTopNavSection").nth(get_args(Menu).index(menu)).click()
+    beside = [each for each in page_names() if page_named(each).menu == menu]
+    page.get_by_test_id("stTopNavPopover").locator("a").nth(beside.index(name)).click()
+    page.wait_for_url(lambda url: (urlsplit(url).path.strip("/") or "timeline") == name)
+    settle(page)
