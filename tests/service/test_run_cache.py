@@ -103,7 +103,7 @@ def test_findings_and_errors_are_in_the_asker_s_language(add):
         assert [run.overwritten["x"].message for run in (chinese, english)] == ["重试", "Try again"]
         assert in_language("zh", cache.run, request) is chinese
         assert in_language("en", cache.recall(chinese)) is english
-    with pytest.raises(npuscope.InputError, match="[\u4e00-\u9fff]"):
+    with pytest.raises(npuscope.InputError, match=r"[\u4e00-\u9fff]"):
         in_language("zh", cache.run, add(-1))
 
 
