@@ -8,7 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from npuscope.support.errors import Error
-from npuscope.support.translation import marked, speaking, tr, trp
+from npuscope.support.translation import Language, speaking, tr, trp
 from pages.shell import menus
 from pages.shell.share import share_button
 from pages.shell.stock_words import stock_words
@@ -24,17 +24,14 @@ _STYLE, _ICON, _LOGO, _BACK_SCRIPT, _WORDS_SCRIPT = (
     (_HERE / name).read_text("utf-8")
     for name in ("style.css", "icon.svg", "logo.svg", "back.js", "stock_words.js")
 )
-_STARTING = marked("Starting. The very first start compiles the engine, which takes about half a minute.")
 
 
 def main() -> None:
     """Draw the page that the browser asks for."""
-    with speaking(language.settle()):
+    with speaking(_settle_language()):
         st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=272)
         st.logo(_LOGO)
-        with st.spinner(tr(_STARTING), show_time=True):
-            names = page_names()
-        page = menus.navigate(names)
+        page = menus.navigate(page_names())
         st.set_page_config(f"{page.title} · npuscope")
         name = page.url_path or HOME
         with st.container(key="script"):
@@ -56,7 +53,7 @@ def _freeze_libraries() -> None:
 def draw(show: Callable[[], None], name: str) -> None:
     """Draw the sidebar, and the page of that name beside it."""
     has_controls = page_named(name).sidebar
-    with speaking(language.settle()):
+    with speaking(_settle_language()):
         _arrive(name)
         notes = st.empty()
         with st.sidebar:
@@ -85,6 +82,15 @@ def draw(show: Callable[[], None], name: str) -> None:
         if ignored := settings.finish():
             listing = tr("Ignored in this link: {ignored}.", ignored=trp("list", "; ").join(ignored))
             notes.info(plain(listing), icon=":material/link_off:")
+
+
+def _settle_language() -> Language:
+    """The language of this drawing. It is known before the page is, since the menus need it."""
+    asked = settings.upcoming("lang")
+    chosen = next((each for each in language.NAMES if each == asked), language.preferred())
+    language.choose(chosen)
+    settings.visitor().language = chosen
+    return chosen
 
 
 def _arrive(name: str) -> None:

@@ -5,7 +5,6 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from npuscope.support import translation
 from npuscope.support.translation import Language
-from pages.state import settings
 
 NAMES: dict[Language, str] = {"en": "EN", "zh": "中文"}
 TAGS: dict[Language, str] = {"en": "en", "zh": "zh-CN"}
@@ -17,12 +16,8 @@ def preferred() -> Language:
     return "zh" if (st.context.locale or "").startswith("zh") else "en"
 
 
-def settle() -> Language:
-    """The language of this drawing. It is known before the page is, since the menus need it."""
-    asked = settings.upcoming("lang")
-    chosen = st.session_state["language"] = next((each for each in NAMES if each == asked), preferred())
-    settings.visitor().language = chosen
-    return chosen
+def choose(language: Language) -> None:
+    st.session_state["language"] = language
 
 
 def current() -> Language:
