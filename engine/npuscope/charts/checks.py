@@ -70,7 +70,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
             shapes.append(outline := _outline(run, row, axis, window))
             if outline["x1"] - outline["x0"] < _HOLDS_LABEL * (window[1] - window[0]):
                 above = sum(label["yref"] == axis for label in labels)
-                labels.append(_label(run, row, outline) | {"yshift": _LABEL_PIXELS * above})
+                labels.append(_label(run, row, outline, window) | {"yshift": _LABEL_PIXELS * above})
                 shapes.append(_leader(outline))
     headroom = _LABEL_PIXELS * sum(label["yref"] == "y" for label in labels)
     figure = theme.figure(
@@ -102,11 +102,12 @@ def _leader(outline: dict[str, Any]) -> dict[str, Any]:
     return outline | {"type": "line", "x0": x, "x1": x, "y0": _TOP, "y1": outline["y0"], "line": line}
 
 
-def _label(run: Record, row: int, outline: dict[str, Any]) -> dict[str, Any]:
+def _label(run: Record, row: int, outline: dict[str, Any], window: tuple[float, float]) -> dict[str, Any]:
     """For a bar that is too short to hold its own name. Above the lanes, it covers no other bar."""
     op = OPS[run.trace.forms["op"][run.trace.form[row]]]
     return {
         "x": (outline["x0"] + outline["x1"]) / 2,
+        "xanchor": "left" if outline["x0"] < sum(window) / 2 else "right",
         "y": _TOP,
         "yanchor": "bottom",
         "yref": outline["yref"],

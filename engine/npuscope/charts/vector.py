@@ -27,7 +27,7 @@ _MOST_LINES = 10
 _MOST_CORES = 128
 _MOST_TILES = 256
 _LINE_PIXELS = 26
-_AMOUNT_PIXELS = 170
+_AMOUNT_PIXELS = 152
 
 
 def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:

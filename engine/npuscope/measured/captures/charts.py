@@ -161,7 +161,8 @@ def pipes(times: pd.DataFrame, captured: str | None = None, height: int = 300) -
         height,
         bargap=0.25,
         bargroupgap=0.12,
-        xaxis={"title": theme.title(tr("Time (µs)")), "range": (0, 1.3 * longest), "showgrid": True},
+        margin={"r": 104},
+        xaxis={"title": theme.title(tr("Time (µs)")), "range": (0, longest), "showgrid": True},
         yaxis={"autorange": "reversed", "showgrid": False, "fixedrange": True},
     )
 
