@@ -13,7 +13,7 @@ from pages.state import addresses, settings
 from pages.views.learn.lesson import Answer, Lesson
 from pages.views.learn.terms import terms
 from pages.widgets.buttons import setting_button
-from pages.widgets.current import run_of
+from pages.widgets.current import on_screen, run_of
 from pages.widgets.text import headline, plain
 
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[nµm]?s|[KMGT]?i?B)\b|%)")
@@ -39,6 +39,7 @@ def show_lesson(lesson: Lesson) -> None:
             "learn.value", tr(lesson.control), labels, lesson.values[0], label_visibility="visible"
         )
         st.markdown(_unbroken(lesson.reading(runs[value])), width="stretch")
+    on_screen(runs[value])
     lesson.draw(runs, value, guess is not None)
     with st.container(gap="xsmall"):
         if lesson.shows_findings and guess is not None:
