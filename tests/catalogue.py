@@ -22,6 +22,7 @@ MARKERS = {
     "numbered": lambda noun, *_: (noun and numbered_forms(noun), None),
 }
 _MARKED_IN_CPP = re.compile(r'NPUSCOPE_TR\(\s*((?:"(?:\\.|[^"\\])*"\s*(?:\\\n\s*)?)+)')
+_IN_ENGLISH = ROOT / "engine/npuscope/cli"
 _SHOWN_KEYS = {
     "examples/*/*.toml": ("description", "help"),
     "pages/**/*.toml": ("description", "help"),
@@ -59,7 +60,8 @@ def files(*patterns):
 
 def in_code():
     for file in files("engine/**/*.py", "pages/**/*.py"):
-        yield from ((message, context, file) for message, context in in_source(file.read_bytes()))
+        if not file.is_relative_to(_IN_ENGLISH):
+            yield from ((message, context, file) for message, context in in_source(file.read_bytes()))
     for file in files("engine/**/*.h", "engine/**/*.cpp"):
         yield from ((message, None, file) for message in in_cpp(file.read_text("utf-8")))
 
