@@ -2,7 +2,6 @@
 
 import statistics
 import sys
-import time
 from pathlib import Path
 
 from harness import Report, bincount_seconds
@@ -11,7 +10,22 @@ from playwright.sync_api import Page
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from app_driver import browsing, settle
 
-_ENDS_AT = "document.querySelector('.st-key-chart-both .js-plotly-plot')?._fullLayout?.shapes.at(-1).x0"
+# It is timed in the page, from the key to the frame after the one that has the new headline and run.
+_WATCH = """async () => {
+    const host = document.querySelector(".st-key-timeline [data-timeline]");
+    const timeline = await host.shadowRoot.querySelector(".timeline").loading;
+    const shown = () => [document.querySelector("h2").textContent, timeline.data.runs[0].id];
+    const before = shown();
+    const isNew = () => shown().every((now, at) => now !== before[at]) && host.dataset.timeline !== "busy";
+    window.seconds = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
+        const watcher = new MutationObserver(() => {
+            if (!isNew()) return;
+            watcher.disconnect();
+            requestAnimationFrame(() => setTimeout(() => done((performance.now() - timeStamp) / 1000)));
+        });
+        watcher.observe(document.body, { subtree: true, characterData: true, attributes: true });
+    }, { once: true, capture: true }));
+}"""
 
 
 def after_a_slider(page: Page, name: str) -> float:
@@ -19,14 +33,9 @@ def after_a_slider(page: Page, name: str) -> float:
     slider = page.get_by_role("slider", name=name).first
     times = []
     for _ in range(7):
-        before = page.evaluate(_ENDS_AT)
+        page.evaluate(_WATCH)
         slider.press("ArrowLeft")
-        start = time.perf_counter()
-        page.wait_for_function(
-            f"(before) => {{ const now = {_ENDS_AT}; return now && now !== before }}", arg=before
-        )
-        page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))")
-        times.append(time.perf_counter() - start)
+        times.append(page.evaluate("window.seconds"))
         settle(page)
     return statistics.median(times)
 
@@ -38,7 +47,7 @@ def main() -> int:
             page = browser.open("what_if", op=operator, shape="1024x1024")
             seconds = after_a_slider(page, slider)
             note = f"{seconds / baseline:.0f} × bincount"
-            report.at_most(f"{slider} slider to chart, {operator}, 1 M", seconds, 0.5, "s", note)
+            report.at_most(f"{slider} slider to chart, {operator}, 1 M", seconds, 0.25, "s", note)
             page.close()
     return report.status
 

@@ -1,11 +1,13 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
 import npuscope
 from npuscope import cli
 from npuscope.explain import what_if
+from npuscope.explain.ranking import ranked_changes
 from npuscope.explain.roofline import Roofline
 from npuscope.machine.architecture import Pipe
 from npuscope.operators import OPERATORS
@@ -85,14 +87,21 @@ def test_a_faster_line_gains_its_share_of_the_path():
         )
 
 
-def test_the_tornado_ranks_what_bounds_the_kernel():
-    run = npuscope.profile("add", tile=8000)
-    table = what_if.sensitivity(run).set_index("parameter")
-    assert table.index[0] == "HBM bandwidth"
-    assert table["halved_us"].iloc[0] == run.retime(run.chip.replace(hbm_gb_s=900)).time_us
-    assert math.isnan(table.loc["UB size", "halved_us"])
-    assert table.loc["Atomic cost", "swing_us"] == 0
-    assert what_if.sensitivity(npuscope.profile("hans_pdf", shape=(1 << 17,)))["parameter"][0] == "Clock"
+def test_hardware_and_knobs_are_ranked_on_one_scale():
+    run = npuscope.profile("add", buffers=1)
+    ranked = {each.name: each for each in ranked_changes(run)}
+    assert next(iter(ranked)) == "hbm" and "atomic" not in ranked
+    assert ranked["hbm"].time_us == run.retime(run.chip.replace(hbm_gb_s=3600)).time_us
+    assert ranked["buffers"].time_us == npuscope.profile("add").time_us
+    hans = ranked_changes(npuscope.profile("hans_pdf", shape=(1 << 16,)))
+    assert [each.title for each in hans[:2]] == ["variant = tuned", "Twice the clock"]
+
+
+def test_a_run_without_a_recipe_is_only_rescheduled():
+    run = replace(npuscope.profile("add", shape=(65536,)), origin=None)
+    times = what_if.sensitivity(run)
+    assert [name for name, time_us in times.items() if math.isnan(time_us)] == ["cores", "ub"]
+    assert times["atomic"] == run.time_us > times["launch"]
 
 
 def test_the_command_line_gives_advice(capsys):

@@ -52,19 +52,44 @@ def best_trials(
         tried(trial := Trial(knob, value, other))
         return trial if other.time_us >= run.time_us or judge(other).passed else None
 
-    left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
-    for knob in (each for each in recipe.knobs() if each.is_tunable):
-        now = run.knobs.get(knob.name)
-        if now is None or knob.name in left_alone or knob.kind not in ("int", "choice", "bool"):
-            continue
-        search = _climb if knob.kind == "int" and not knob.choices else _choose
+    for knob, now in _tunable(run):
+        search = _climb if _is_number(knob) else _choose
         if best := search(run, knob, now, attempt):
             yield best
 
 
+def neighbours(run: Record) -> Iterator[tuple[str, Any]]:
+    """The settings one step from the run's own, which are those that `best_trials` starts with."""
+    for knob, now in _tunable(run):
+        values = [_scaled(knob, now, x) for x in (0.5, 2)] if _is_number(knob) else _other_choices(knob, now)
+        yield from ((knob.name, value) for value in values if value != now)
+
+
+def _tunable(run: Record) -> Iterator[tuple[Knob, Any]]:
+    """Each knob that may change the time and not the job, with its value."""
+    if (recipe := run.recipe) is None:
+        return
+    left_alone = (*recipe.size_knobs(), *recipe.unused_knobs())
+    for knob in (each for each in recipe.knobs() if each.is_tunable):
+        now = run.knobs.get(knob.name)
+        if now is not None and knob.name not in left_alone and knob.kind in ("int", "choice", "bool"):
+            yield knob, now
+
+
+def _is_number(knob: Knob) -> bool:
+    return knob.kind == "int" and not knob.choices
+
+
+def _other_choices(knob: Knob, now: Any) -> list[Any]:
+    return [value for value in knob.choices or (False, True) if value != now][:_MOST_CHOICES]
+
+
+def _scaled(knob: Knob, value: int, factor: float) -> int:
+    return int(np.clip(value * factor, knob.low or 1, knob.high or np.inf))
+
+
 def _choose(run: Record, knob: Knob, now: Any, attempt: Attempt) -> Trial | None:
-    values = [value for value in knob.choices or (False, True) if value != now][:_MOST_CHOICES]
-    trials = (attempt(knob, value) for value in values)
+    trials = (attempt(knob, value) for value in _other_choices(knob, now))
     faster = (trial for trial in trials if trial and trial.run.time_us < run.time_us)
     return min(faster, key=lambda trial: trial.run.time_us, default=None)
 
@@ -75,7 +100,7 @@ def _climb(run: Record, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
     for factor in (2, 0.5):
         value, time_us = now, run.time_us
         for _ in range(_MOST_DOUBLINGS):
-            previous, value = value, int(np.clip(value * factor, knob.low or 1, knob.high or np.inf))
+            previous, value = value, _scaled(knob, value, factor)
             trial = attempt(knob, value) if value != previous else None
             if trial is None or trial.run.time_us > _LEAST_STEP * time_us:
                 break

@@ -3,36 +3,56 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from npuscope.explain.path import path_table
 from npuscope.machine.trace import Trace
-from npuscope.record import Record
+from npuscope.record import Record, remembered
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
+from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.schedule import schedule
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
-PARAMETERS = {
-    "Cores": ("cores",),
-    "Clock": ("mhz",),
-    "UB size": ("ub_bytes",),
-    "HBM bandwidth": ("hbm_gb_s",),
-    "L2 bandwidth": ("l2_gb_s", "l2_write_gb_s"),
-    "One core's bandwidth": ("read_gb_s", "write_gb_s", "hit_bytes_per_cycle", "write_bytes_per_cycle"),
-    "Read latency": ("read_latency_ns", "hit_latency_ns"),
-    "Write latency": ("write_latency_ns",),
-    "Atomic cost": ("atomic_ns",),
-    "Launch cost": ("launch_ns", "block_launch_ns", "core_start_ns"),
-    "SyncAll cost": ("sync_all_ns",),
+
+class Improvement(NamedTuple):
+    """Figures of a chip that move together, and the factor that makes them better."""
+
+    title: str
+    keys: tuple[str, ...]
+    factor: float
+
+    def figures(self, chip: Chip) -> dict[str, float]:
+        now = {key: getattr(chip, key) for key in self.keys}
+        return {key: type(value)(value * self.factor) for key, value in now.items()}
+
+
+IMPROVEMENTS = {
+    "cores": Improvement(marked("Twice the cores"), ("cores",), 2),
+    "clock": Improvement(marked("Twice the clock"), ("mhz",), 2),
+    "ub": Improvement(marked("Twice the UB"), ("ub_bytes",), 2),
+    "hbm": Improvement(marked("Twice the HBM bandwidth"), ("hbm_gb_s",), 2),
+    "l2": Improvement(marked("Twice the L2 bandwidth"), ("l2_gb_s", "l2_write_gb_s"), 2),
+    "core-bandwidth": Improvement(
+        marked("Twice each core's bandwidth"),
+        ("read_gb_s", "write_gb_s", "hit_bytes_per_cycle", "write_bytes_per_cycle"),
+        2,
+    ),
+    "read-latency": Improvement(marked("Half the read latency"), ("read_latency_ns", "hit_latency_ns"), 0.5),
+    "write-latency": Improvement(marked("Half the write latency"), ("write_latency_ns",), 0.5),
+    "atomic": Improvement(marked("Half the atomic cost"), ("atomic_ns",), 0.5),
+    "launch": Improvement(
+        marked("Half the launch cost"), ("launch_ns", "block_launch_ns", "core_start_ns"), 0.5
+    ),
+    "sync-all": Improvement(marked("Half the SyncAll cost"), ("sync_all_ns",), 0.5),
 }
-"""What the tornado chart varies, and the figures that move together for each."""
 
 
 def time_of(run: Record, trace: Trace | None = None, **figures: float) -> float:
@@ -58,26 +78,25 @@ def with_line_scaled(run: AnyRecord, file: str, line: int, factor: float) -> Any
     return replace(run, site_scale=scale)
 
 
-def sensitivity(run: Record, limits: Limits | None = None) -> pd.DataFrame:
-    """The time with each of PARAMETERS halved and doubled, widest first. NaN where the kernel cannot run."""
-    rows = [
-        (name, *(_time_scaled(run, keys, factor, limits) for factor in (0.5, 2)))
-        for name, keys in PARAMETERS.items()
-    ]
-    table = pd.DataFrame(rows, columns=["parameter", "halved_us", "doubled_us"])
-    ends = table[["halved_us", "doubled_us"]].assign(now=run.time_us)
-    table["swing_us"] = ends.max(axis=1) - ends.min(axis=1)
-    return table.sort_values("swing_us", ascending=False, kind="stable", ignore_index=True)
+@remembered
+def sensitivity(
+    run: Record, limits: Limits | None = None, trying: Callable[[str], object] | None = None
+) -> dict[str, float]:
+    """The time with each of IMPROVEMENTS alone. NaN where the kernel cannot run so."""
+    times = {}
+    for name, improvement in IMPROVEMENTS.items():
+        if trying:
+            trying(tr(improvement.title))
+        times[name] = _time_with(run, improvement, limits)
+    return times
 
 
-def _time_scaled(run: Record, keys: tuple[str, ...], factor: float, limits: Limits | None) -> float:
-    now = {key: getattr(run.chip, key) for key in keys}
-    figures = {key: type(value)(value * factor) for key, value in now.items()}
+def _time_with(run: Record, improvement: Improvement, limits: Limits | None) -> float:
     try:
-        other = on_chip(run, run.chip.replace(**figures), limits)
+        other = on_chip(run, run.chip.replace(**improvement.figures(run.chip)), limits)
     except Error:
         return math.nan
-    return other.time_us
+    return other.time_us if other.finished else math.nan
 
 
 def time_moved(before: Record, after: Record, by: str) -> pd.DataFrame:

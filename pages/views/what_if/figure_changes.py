@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from html import escape
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -9,32 +10,46 @@ from npuscope.analysis.atomics import worst_core_wait
 from npuscope.analysis.wording import format_bytes, format_count, format_time
 from npuscope.machine.architecture import PIPES
 from npuscope.run import Run
+from npuscope.support.translation import tr
 from pages.widgets.terms import term
 
 _LEAST_CHANGE = 5e-4
 
 
-def figure_changes(before: Run, after: Run) -> None:
-    cells = []
-    for (_, old, _, _), (label, new, write, terms) in zip(_figures(before), _figures(after), strict=True):
-        sign, way = ("−", "less") if new < old else ("+", "more")
-        change = f"<i class={way}>{sign}{write(abs(new - old))}</i>"
-        about = term(*terms)
-        cells.append(
-            f'<div title="{escape(about)}"><span>{label}</span><b>{write(new)}</b>'
-            f"{change if abs(new - old) >= _LEAST_CHANGE else '<i>same</i>'}</div>"
-        )
+class _Figure(NamedTuple):
+    label: str
+    value: float
+    write: Callable[[float], str]
+    help: str
+
+
+def figure_changes(before: Run | None, after: Run) -> None:
+    """Without a baseline, the figures alone."""
+    figures = _figures(after)
+    changes = list(map(_change, _figures(before), figures)) if before else [""] * len(figures)
+    cells = (
+        f'<div title="{escape(each.help)}"><span>{each.label}</span>'
+        f"<b>{each.write(each.value)}</b>{change}</div>"
+        for each, change in zip(figures, changes, strict=True)
+    )
     st.html(f"<div class=figure-changes>{''.join(cells)}</div>")
 
 
-def _figures(run: Run) -> list[tuple[str, float, Callable[[float], str], list[str]]]:
-    summary = run.summary()
-    busy = [(pipe.title, summary["busy_us"][pipe.key]) for pipe in PIPES]
+def _change(old: _Figure, new: _Figure) -> str:
+    if (size := abs(new.value - old.value)) < _LEAST_CHANGE:
+        return f"<i>{tr('same')}</i>"
+    sign, way = ("−", "less") if new.value < old.value else ("+", "more")
+    return f"<i class={way}>{sign}{new.write(size)}</i>"
+
+
+def _figures(run: Run) -> list[_Figure]:
+    summary, wait = run.summary(), worst_core_wait(run.trace, run.timeline)
+    busy = [(tr("{pipe} busy", pipe=pipe.title), summary["busy_us"][pipe.key]) for pipe in PIPES]
     return [
-        ("Predicted time", summary["time_us"], format_time, ["time"]),
-        *((f"{name} busy", time, format_time, ["busy", "mean"]) for name, time in busy),
-        ("Atomic wait", worst_core_wait(run.trace, run.timeline), format_time, ["atomic wait", "worst core"]),
-        ("Instructions", summary["instructions"], format_count, ["instruction", "summed"]),
-        ("DMA", summary["bytes_in"] + summary["bytes_out"], format_bytes, ["DMA", "summed"]),
-        ("UB reserved", summary["ub_reserved_bytes"], format_bytes, ["reserved"]),
+        _Figure(tr("Predicted time"), summary["time_us"], format_time, term("time")),
+        *(_Figure(label, time, format_time, term("busy", "mean")) for label, time in busy),
+        _Figure(tr("Atomic wait"), wait, format_time, term("atomic wait", "worst core")),
+        _Figure(tr("Instructions"), summary["instructions"], format_count, term("instruction", "summed")),
+        _Figure("DMA", summary["bytes_in"] + summary["bytes_out"], format_bytes, term("DMA", "summed")),
+        _Figure(tr("UB reserved"), summary["ub_reserved_bytes"], format_bytes, term("reserved")),
     ]

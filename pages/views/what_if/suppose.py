@@ -7,13 +7,15 @@ import streamlit as st
 
 from npuscope.analysis.start_up import without_start_up
 from npuscope.explain.what_if import with_line_scaled
+from npuscope.record import remember
 from npuscope.run import Run
+from npuscope.support.translation import tr, trp
 from npuscope.timing.chip import FIGURES, Chip
 from pages.state import settings
+from pages.widgets.differences import FIGURE_TITLES
 
 
 class _Slider(NamedTuple):
-    title: str
     step: int
     low: int
     reach: float
@@ -21,14 +23,14 @@ class _Slider(NamedTuple):
 
 
 SLIDERS = {
-    "cores": _Slider("Cores", 1, 1, 4),
-    "mhz": _Slider("Clock", 50, 200, 2),
-    "ub_bytes": _Slider("UB size", 8192, 16384, 4),
-    "atomic_ns": _Slider("Atomic cost", 5, 0, 8),
-    "hbm_gb_s": _Slider("HBM bandwidth", 50, 100, 4),
-    "l2_gb_s": _Slider("L2 bandwidth", 100, 100, 4),
-    "read_latency_ns": _Slider("Read latency", 5, 0, 4),
-    "write_latency_ns": _Slider("Write latency", 5, 0, 4),
+    "cores": _Slider(1, 1, 4),
+    "mhz": _Slider(50, 200, 2),
+    "ub_bytes": _Slider(8192, 16384, 4),
+    "atomic_ns": _Slider(5, 0, 8),
+    "hbm_gb_s": _Slider(50, 100, 4),
+    "l2_gb_s": _Slider(100, 100, 4),
+    "read_latency_ns": _Slider(5, 0, 4),
+    "write_latency_ns": _Slider(5, 0, 4),
 }
 SPEEDS = {"twice as fast": 0.5, "free": 0.0}
 LINE_SETTINGS = ("suppose", "speed")
@@ -44,10 +46,11 @@ def chip_sliders(stock: Chip, chip: Chip) -> None:
     for (key, slider), column in zip(SLIDERS.items(), columns, strict=True):
         figure, own, now = FIGURES[key], getattr(stock, key), getattr(chip, key)
         high = min(-(-own * slider.reach // slider.step) * slider.step + slider.step * (not own), figure.high)
+        usual = tr("{value} by default", value=f"{own:,.0f} {figure.unit}".strip())
         with column:
             settings.number(
                 f"chip.{key}",
-                f"{slider.title} :gray[· {f'{own:,.0f} {figure.unit}'.strip()} by default]",
+                f"{tr(FIGURE_TITLES[key])} :gray[· {usual}]",
                 own,
                 min(slider.low, own, now),
                 max(high, now),
@@ -63,14 +66,17 @@ def supposed_line(run: Run) -> tuple[Run, str]:
     by_name = {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}
     left, right = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
     with left:
-        titles = {"": "No line"} | {name: f"{name}   {each['source']}" for name, each in by_name.items()}
-        name = settings.choice("suppose", "Suppose that one line were…", titles, "")
+        titles = {"": tr("No line")} | {name: f"{name}   {each['source']}" for name, each in by_name.items()}
+        name = settings.choice("suppose", tr("Suppose that one line were…"), titles, "")
     with right:
-        speeds = {speed: speed.capitalize() for speed in SPEEDS}
+        speeds = {"twice as fast": tr("Twice as fast"), "free": trp("takes no time", "Free")}
         speed = settings.switch(
-            "speed", "Speed of that line", speeds, next(iter(SPEEDS)), disabled=not name, width="stretch"
+            "speed", tr("Speed of that line"), speeds, next(iter(SPEEDS)), disabled=not name, width="stretch"
         )
     if not name:
         return run, ""
-    line = by_name[name]
-    return with_line_scaled(run, line["file"], line["line"], SPEEDS[speed]), f"line {line['line']} {speed}"
+    file, line = by_name[name]["file"], by_name[name]["line"]
+    after = remember(run, "supposed", lambda: with_line_scaled(run, file, line, SPEEDS[speed]), (name, speed))
+    return after, tr("line {line} free", line=line) if speed == "free" else tr(
+        "line {line} twice as fast", line=line
+    )
