@@ -1,12 +1,14 @@
 """A code editor with marks. All that knows of streamlit-ace is here and in editor.js."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit_ace import st_ace
+
+from npuscope.support.translation import tr
 
 _STYLE, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
 
@@ -17,6 +19,16 @@ class Mark(NamedTuple):
     line: int
     severity: str
     message: str
+
+
+class Follow(NamedTuple):
+    """A click on a timeline's instruction from `file` leads to its line.
+
+    That happens in the browser, unless another text is open: then `reopen` is called with the line.
+    """
+
+    file: str
+    reopen: Callable[[int], None] | None
 
 
 @dataclass
@@ -51,23 +63,30 @@ def editor(name: str, text: str, language: str, height: int, readonly: bool = Fa
             language=language,
             theme="textmate",
             font_size=12,
+            wrap=True,
             readonly=readonly,
             auto_update=True,
             key=_key(name),
         )
-        _script("theme", style=_STYLE)
+        _script(key="editor-theme", data={"style": _STYLE, "label": tr("Code editor")})
 
 
-def set_marks(marks: Sequence[Mark], go_to: tuple[int, int] | None = None) -> None:
-    """Mark the editor's lines. `go_to` is a line to show, and a number that tells such requests apart.
+def set_marks(marks: Sequence[Mark], go_to: tuple[int, int, bool] | None, follow: Follow) -> None:
+    """Mark the editor's lines. `go_to` is a line, a number that tells requests apart, and whether to focus.
 
     It is apart from `editor` so that marks can follow a run that the editor does not wait for.
     """
-    _script("marks", marks=[list(mark) for mark in marks], goTo=go_to)
+
+    def clicked() -> None:
+        if follow.reopen and isinstance(line := st.session_state["editor-marks"].get("line"), int):
+            follow.reopen(line)
+
+    data = {"marks": list(map(list, marks)), "goTo": go_to, "file": follow.file, "isOpen": not follow.reopen}
+    _script(key="editor-marks", data=data, on_line_change=clicked)
 
 
-def _script(job: str, **data: object) -> None:
-    st.components.v2.component("npuscope.editor", js=_SCRIPT)(key=f"editor-{job}", data=data)
+def _script(**options: Any) -> None:
+    st.components.v2.component("npuscope.editor", js=_SCRIPT)(**options)
 
 
 def _buffer(name: str) -> _Buffer:

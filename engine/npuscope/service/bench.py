@@ -21,6 +21,7 @@ from npuscope.recipes.launchfile.schema import Key
 from npuscope.service import stamps
 from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error, InputError
+from npuscope.support.translation import tr
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Bench:
     """Each is deleted along with the last bench that holds it."""
     secret: str = ""
     """What the URL holds in place of a draft that must stay in its session."""
-    title: str = "a link's kernel"
+    title: str = ""
+    """Empty for a link's kernel."""
     original: Draft | None = None
     """The draft as it came from an example, a lesson or a file, which can give it again."""
 
@@ -89,7 +91,7 @@ def from_uploads(spooled: dict[str, Path], is_local: bool) -> Bench:
         return _opened(parse_launch(text, launches[-1], access), launches[-1], access, is_local)
     if kernels := [name for name in spooled if sources.is_kernel(name)]:
         return _bare(kernels[-1], spooled[kernels[-1]], access)
-    raise InputError("Open a launch file (.toml) or a kernel (.py, .cpp or .asc).")
+    raise InputError(tr("Open a launch file (.toml) or a kernel (.py, .cpp or .asc)."))
 
 
 def from_disk(path: Path) -> Bench:

@@ -6,6 +6,7 @@ from npuscope.operators import OPERATORS
 from npuscope.recipes.launchfile import open_launch
 from npuscope.recipes.launchfile.draft import Draft
 from npuscope.recipes.launchfile.examples import example_files
+from npuscope.support.translation import tr
 
 _BUILT_IN = """version = 1
 source = "{name}.py"
@@ -20,12 +21,18 @@ dtype = "{dtype}"
 
 
 @cache
-def _example_titles() -> dict[str, str]:
-    return {name: f"Example: {name.replace('_', ' ')}" for name in example_files()}
+def _examples() -> tuple[str, ...]:
+    return tuple(example_files())
+
+
+def title(name: str) -> str:
+    return tr(OPERATORS[name].title) if name in OPERATORS else name.replace("_", " ")
 
 
 def titles() -> dict[str, str]:
-    return _example_titles() | {name: f"Built in: {operator.title}" for name, operator in OPERATORS.items()}
+    """As a menu lists them."""
+    examples = {name: tr("Example: {title}", title=title(name)) for name in _examples()}
+    return examples | {name: tr("Built in: {title}", title=title(name)) for name in OPERATORS}
 
 
 @cache

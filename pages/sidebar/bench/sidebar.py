@@ -1,15 +1,13 @@
 """The sidebar while the workbench's kernel is what runs: its chip, and its launch file's knobs."""
 
-import math
 from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from npuscope.recipe import Knob
 from npuscope.recipes.launchfile import LaunchFile, sources
-from npuscope.recipes.launchfile.fitting import Fit, find
+from npuscope.recipes.launchfile.fitting import find
 from npuscope.recipes.launchfile.schema import Key
 from npuscope.run import Run
 from npuscope.service import footprint
@@ -17,11 +15,12 @@ from npuscope.service.bench import data_files, files_read
 from npuscope.service.refusals import Refusal
 from npuscope.service.request import Request
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import L2_STATES
-from pages.sidebar.bench import state
-from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
-from pages.sidebar.chips import chip_titles, with_figures
-from pages.sidebar.knobs import JS_INTEGER, SLIDER_STEPS
+from pages.sidebar.bench import knobs, state
+from pages.sidebar.bench.controls import attempt, control
+from pages.sidebar.bench.own_words import as_shown
+from pages.sidebar.chips import chip_titles, l2_titles, with_figures
 from pages.state import audience, settings
 from pages.state.choice import Choice
 from pages.widgets.terms import term
@@ -35,18 +34,19 @@ def controls() -> Choice:
     # The controls need only the launch file, so they stay while the kernel has a mistake.
     fit = attempt(lambda: state.fitted(bench))
     shown = fit.launch if fit else bench.draft.recipe(bench.access)
-    description = shown.document.data.get("description")
-    st.caption(plain(description or f"{sources.source_name(shown.scope())}, as on the Workbench page."))
+    description = as_shown(shown.document.data.get("description", ""))
+    st.caption(
+        plain(description or tr("{file}, as on the Workbench page.", file=sources.source_name(shown.scope())))
+    )
     _chip_controls(shown)
     changed_chip = with_figures(shown.chip)
-    for knob in attempt(shown.knobs) or ():
-        _knob(shown, knob, fit)
+    knobs.show(shown, fit)
     launch, limits = (fit or state.fitted(bench)).launch, audience.limits()
     launch = launch.changed(chip=changed_chip)
     _check_files(launch)
 
-    def set_knobs(knobs: Mapping[str, Any]) -> None:
-        state.edit({_knob_key(shown, name): x for name, x in knobs.items() if x is not None}, fit)
+    def set_knobs(values: Mapping[str, Any]) -> None:
+        state.edit({knobs.knob_key(shown, name): x for name, x in values.items() if x is not None}, fit)
 
     left_out = tuple(data_files(launch).values())
     if not state.is_in_link():
@@ -65,7 +65,7 @@ def _check_reference(run: Run) -> None:
         run.verified  # noqa: B018
     except InputError as error:
         without = partial(state.edit, {("reference",): None})
-        raise Refusal(str(error), "Run without the reference", without) from None
+        raise Refusal(str(error), tr("Run without the reference"), without) from None
 
 
 def _check_files(launch: LaunchFile) -> None:
@@ -79,9 +79,12 @@ def _check_files(launch: LaunchFile) -> None:
         written = find(launch.document.data, tuple(tensor))
         edits |= {(*tensor, key): value for key, value in usual.items() if key not in written}
     raise Refusal(
-        f"This link's data was an upload, which no link carries: {', '.join(missing.values())}. "
-        "Upload it on the Workbench page.",
-        "Use seeded data instead",
+        tr(
+            "This link's data was an upload, which no link carries: {files}. "
+            "Upload it on the Workbench page.",
+            files=", ".join(missing.values()),
+        ),
+        tr("Use seeded data instead"),
         partial(state.edit, edits),
     )
 
@@ -97,50 +100,10 @@ def _chip_controls(launch: LaunchFile) -> None:
     titles.setdefault(launch.chip.name, launch.chip.title)
     left, right = st.columns([3, 2], gap="xsmall")
     with left:
-        _select("chip", "Chip", launch.chip.name, options=list(titles), format_func=titles.get)
+        _select("chip", tr("Chip"), launch.chip.name, options=list(titles), format_func=titles.get)
     with right:
-        _select("l2", "L2", launch.l2, options=L2_STATES, help=term("L2"))
+        _select("l2", "L2", launch.l2, options=L2_STATES, format_func=l2_titles().get, help=term("L2"))
 
 
 def _select(key: str, label: str, shown: str, **options: Any) -> None:
     control(st.selectbox, key, label, shown, lambda chosen: {(key,): chosen}, **options)
-
-
-def _knob_key(launch: LaunchFile, name: str) -> Key:
-    if name in launch.document.table("parameters") or launch.scope().operator:
-        return parameter_key(launch.document.data, name)
-    return ("cores",)
-
-
-def _knob(launch: LaunchFile, knob: Knob, fit: Fit | None) -> None:
-    data, operator = launch.document.data, launch.scope().operator
-    is_parameter = knob.name in launch.document.table("parameters")
-    if knob.default is None and (is_parameter or not operator):
-        return
-    key = _knob_key(launch, knob.name)
-
-    def draw(widget: Any, shown: Any, read: Any = lambda value: value, **options: Any) -> None:
-        title, help = plain(knob.title), plain(knob.help) or None
-        control(widget, f"knob-{knob.name}", title, shown, lambda x: {key: read(x)}, fit, help, **options)
-
-    number = knob.kind in ("int", "float") and knob.default is not None and math.isfinite(knob.default)
-    low = max(-JS_INTEGER, -math.inf if knob.low is None else knob.low)
-    high = min(JS_INTEGER, math.inf if knob.high is None else knob.high)
-    if knob.default in knob.choices and len(knob.choices) <= 3:
-        options = {"options": knob.choices, "format_func": plain, "required": True, "width": "stretch"}
-        draw(st.segmented_control, knob.default, **options)
-    elif knob.default in knob.choices:
-        draw(st.selectbox, knob.default, options=knob.choices)
-    elif knob.kind == "bool":
-        draw(st.toggle, knob.default)
-    elif number and low <= knob.default <= high:
-        kind = int if knob.kind == "int" else float
-        step = kind(knob.step or 1) if 0 < (knob.step or 1) < JS_INTEGER else 1
-        slides = kind is int and step == 1 and 1 <= high - low <= SLIDER_STEPS
-        bounds = {"min_value": kind(low), "max_value": kind(high), "step": kind(step or 1)}
-        form = "%d" if kind is int else "%g"
-        draw(st.slider if slides else st.number_input, kind(knob.default), format=form, **bounds)
-    else:
-        written = find(data, key)
-        text = as_text(knob.default if written is None else written)
-        draw(st.text_input, text, partial(from_text, blank=written if is_parameter else None))

@@ -16,8 +16,9 @@ from npuscope.service import starters
 from npuscope.service.bench import Bench, files_read
 from npuscope.support.caches import Recent
 from npuscope.support.errors import InputError
-from pages.sidebar.bench import shelf
-from pages.state import audience, settings
+from npuscope.support.translation import language, tr
+from pages.sidebar.bench import shelf, versions
+from pages.state import audience, baseline, settings
 from pages.widgets import editor
 
 EDITABLE = ("code", "launch")
@@ -60,7 +61,7 @@ def fitted(bench: Bench, earlier: Fit | None = None) -> Fit:
     if earlier:
         return fit(launch, earlier)
     # Reading an Ascend C kernel takes a compiler's time, which no redraw should spend again.
-    key = bench, launch.chip, files_read(launch, audience.is_local())
+    key = bench, launch.chip, files_read(launch, audience.is_local()), language()
     if st.session_state.get("fitted", [None])[0] != key:
         st.session_state["fitted"] = key, fit(launch)
     return st.session_state["fitted"][1]
@@ -109,6 +110,9 @@ def begin(bench: Bench | str) -> None:
     """Put another bench, or the starter of that name, in place of this one, which is shelved if edited."""
     shelf.put(sync())
     st.session_state["fit"] = None
+    versions.forget()
+    if not baseline.is_by_hand():
+        baseline.drop()
     settings.update(op="workbench", start=None, draft=None, edit=None, core=None, line=None)
     if isinstance(bench, str):
         settings.update(start=bench)
@@ -123,12 +127,12 @@ def has_draft() -> bool:
 
 
 def _started(name: str) -> Bench:
-    return Bench(starters.draft(name)).opened(starters.titles()[name].partition(": ")[2])
+    return Bench(starters.draft(name)).opened(starters.title(name))
 
 
 def _starter(name: str) -> str:
     if name not in starters.titles():
-        raise InputError("There is no such example.")
+        raise InputError(tr("There is no such example."))
     return name
 
 
@@ -137,14 +141,14 @@ def _linked(text: str) -> Bench:
         for own in (st.session_state.get("bench"), *shelf.benches()):
             if own and own.secret == text:
                 return own
-        raise InputError("its kernel was an upload, which a link does not carry, so an example stands in")
+        raise InputError(tr("its kernel was an upload, which a link does not carry, so an example stands in"))
     if not text.startswith("-"):
         return _memory().get(_name(text)) or Bench(Draft.from_link(text))
     own = st.session_state.get("bench")
     if own and _name(own.draft.link()) == text:
         return own
     if (bench := _memory().get(text)) is None:
-        raise InputError("its kernel was too long for a link, and this server does not have it")
+        raise InputError(tr("its kernel was too long for a link, and this server does not have it"))
     return bench
 
 

@@ -17,22 +17,22 @@ from npuscope.recipes.targets import kind_of
 from npuscope.service.bench import attachable, from_disk, from_uploads, is_launch
 from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error
+from npuscope.support.translation import tr
 from pages.sidebar.bench import state
 from pages.state import audience, settings
 from pages.widgets.buttons import download_button
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
 
-_UPLOAD_HELP = "A kernel alone, or a launch file together with the files that it names."
-
 
 def open_menu() -> None:
-    with st.popover("Open", icon=":material/folder_open:"), st.container(width=380):
+    with st.popover(tr("Open"), icon=":material/folder_open:"), st.container(width=380):
+        about = tr("A kernel alone, or a launch file together with the files that it names.")
         uploader(
-            "A launch file or a kernel", "opener", _open_upload, accept_multiple_files=True, help=_UPLOAD_HELP
+            tr("A launch file or a kernel"), "opener", _open_upload, accept_multiple_files=True, help=about
         )
         if audience.is_local():
-            label, example = "Or its path on this computer", "~/kernels/launch.toml"
+            label, example = tr("Or its path on this computer"), "~/kernels/launch.toml"
             st.text_input(label, key="opened-path", placeholder=example, on_change=_open_path)
         if problem := st.session_state.get("open-problem"):
             st.error(plain(problem), icon=":material/error:")
@@ -41,14 +41,14 @@ def open_menu() -> None:
 def save_menu(draft: Draft, name: str, fit: Fit | None) -> None:
     """`name` is the kernel's file name."""
     save = partial(download_button, width="stretch")
-    with st.popover("Save", icon=":material/download:"), st.container(width=300, gap="xsmall"):
+    with st.popover(tr("Save"), icon=":material/download:"), st.container(width=300, gap="xsmall"):
         whole = draft.edited(fit.changes) if fit else draft
         try:
             stem = fit.name if fit else "launch"
-            save("All in one launch file", whole.packed(), f"{stem}.toml", type="primary")
-            st.caption(plain(f"Open it here, or run it with: npuscope run {stem}.toml"))
+            save(tr("All in one launch file"), whole.packed(), f"{stem}.toml", type="primary")
+            st.caption(plain(tr("Open it here, or run it with: npuscope run {name}.toml", name=stem)))
         except Error:
-            st.caption("The files can be saved as one when the launch file is valid.")
+            st.caption(tr("The files can be saved as one when the launch file is valid."))
         save(plain(name), _encoded(whole.code, name), name, key="save-code")
         save("launch.toml", whole.launch, "launch.toml", key="save-launch")
         if whole.reference is not None:
@@ -86,7 +86,7 @@ def tensor_uploader(fit: Fit, name: str, written: str) -> None:
             state.edit({("tensors", name, x): facts[x] for x in own})
 
     found = fit.launch.access.find(written) is not None
-    label = f"Using {written}" if found else "A .npy, .safetensors or .bin file"
+    label = tr("Using {file}", file=written) if found else tr("A .npy, .safetensors or .bin file")
     uploader(plain(label), f"tensor-file-{name}", attach)
 
 

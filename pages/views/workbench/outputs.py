@@ -20,6 +20,7 @@ from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.run import Run
 from npuscope.service.uploads import Upload
 from npuscope.support.errors import Error, InputError
+from npuscope.support.translation import tr
 from pages.sidebar.bench.controls import as_text, control, from_text
 from pages.state import audience, settings
 from pages.widgets import tables
@@ -30,14 +31,12 @@ from pages.widgets.text import plain, section
 from pages.widgets.uploads import uploader
 
 _ROWS = 200
-_TOLERANCE_HELP = "An element matches within atol + rtol × |expected|. With neither, every bit must match."
-_EXPECTED_HELP = "A .npy or .safetensors file, or a .bin of bare bytes. It takes the place of the reference."
 
 
 def show(run: Run, fit: Fit) -> None:
-    section("Outputs", "What the kernel left in global memory.")
+    section(tr("Outputs"), tr("What the kernel left in global memory."))
     if not run.outputs:
-        st.caption("This kernel writes no tensor.")
+        st.caption(tr("This kernel writes no tensor."))
         return
     values_box, side = st.columns([2, 1], gap="small")
     with side:
@@ -55,7 +54,7 @@ def show(run: Run, fit: Fit) -> None:
             if upload:
                 expected, source = _uploaded(upload, name, actual), next(iter(upload.files))
             else:
-                expected, source = run.expected.get(name), "the reference"
+                expected, source = run.expected.get(name), tr("the reference")
         except Error as problem:
             st.error(plain(problem), icon=":material/error:")
             expected, source = None, ""
@@ -66,7 +65,7 @@ def show(run: Run, fit: Fit) -> None:
                 envelope(actual, wrong),
                 "output",
                 on_click=_look_at,
-                alt=f"The values of {name} along the tensor",
+                alt=tr("The values of {name} along the tensor", name=name),
             )
         if actual.size:
             with side:
@@ -77,11 +76,13 @@ def show(run: Run, fit: Fit) -> None:
 def _choose(run: Run) -> str:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         name = settings.choice(
-            "output", "Output", list(run.outputs), next(iter(run.outputs)), resets=["element"]
+            "output", tr("Output"), list(run.outputs), next(iter(run.outputs)), resets=["element"]
         )
         again = recall(run)
         download_button(".npy", lambda: _npy(again().outputs[name]), f"{name}.npy")
-        download_button(".bin", lambda: again().outputs[name].tobytes(), f"{name}.bin", help="Bare bytes.")
+        download_button(
+            ".bin", lambda: again().outputs[name].tobytes(), f"{name}.bin", help=tr("Bare bytes.")
+        )
     return name
 
 
@@ -104,10 +105,9 @@ def _tolerance(fit: Fit, key: str, output: str | None) -> None:
             return {("version",): schema.VERSION, ("tolerance", output): own}
         return {("tolerance",) if value is None and table.keys() <= {key} else ("tolerance", key): value}
 
-    hint = "0" if given else "bit for bit"
-    control(
-        st.text_input, key, key, as_text(find(given, (key,))), changes, placeholder=hint, help=_TOLERANCE_HELP
-    )
+    hint = "0" if given else tr("bit for bit")
+    about = tr("An element matches within atol + rtol × |expected|. With neither, every bit must match.")
+    control(st.text_input, key, key, as_text(find(given, (key,))), changes, placeholder=hint, help=about)
 
 
 def _expected_file(name: str) -> Upload | None:
@@ -117,7 +117,8 @@ def _expected_file(name: str) -> Upload | None:
     def forget() -> None:
         kept.pop(name, None)
 
-    uploader(f"Compare {plain(name)} with a file", f"expected-{name}", keep, help=_EXPECTED_HELP)
+    about = tr("A .npy or .safetensors file, or a .bin of bare bytes. It takes the place of the reference.")
+    uploader(tr("Compare {name} with a file", name=plain(name)), f"expected-{name}", keep, help=about)
     for file in kept[name].files if name in kept else ():
         st.button(plain(file), key="chip-expected", icon=":material/close:", on_click=forget)
     return kept.get(name)
@@ -131,7 +132,14 @@ def _uploaded(upload: Upload, name: str, actual: NDArray[Any]) -> NDArray[Any]:
     dtype = DType.parse(actual.dtype)
     expected = tensors.read(file, access, actual.shape, dtype, audience.limits())
     if not dtype.is_float and not np.array_equal(expected, expected.astype(actual.dtype)):
-        raise InputError(f"{file_name} holds values that {name}, which is {dtype}, cannot.")
+        raise InputError(
+            tr(
+                "{file} holds values that {name}, which is {dtype}, cannot.",
+                file=file_name,
+                name=name,
+                dtype=dtype,
+            )
+        )
     with np.errstate(all="ignore"):
         return expected.astype(actual.dtype)
 
@@ -146,14 +154,29 @@ def _verdict(
 ) -> None:
     what = f"{name} ({shape_text(actual.shape)} {DType.parse(actual.dtype)})"
     if expected is None or wrong is None:
-        st.markdown(f":gray[:material/help:] {plain(what)} has nothing to be compared with.")
+        icon, sentence = (
+            ":gray[:material/help:]",
+            tr("{output} has nothing to be compared with.", output=what),
+        )
     elif count := int(wrong.sum()):
         first = list(map(int, np.unravel_index(wrong.argmax(), actual.shape)))
-        sentence = f"{what} differs from {source} in {count:,} of {actual.size:,} elements, first at {first}."
-        st.markdown(f":red[:material/error:] {plain(sentence)}")
+        icon = ":red[:material/error:]"
+        sentence = tr(
+            "{output} differs from {source} in {count:,} of {size:,} elements, first at {index}.",
+            output=what,
+            source=source,
+            count=count,
+            size=actual.size,
+            index=first,
+        )
     else:
-        how = "bit for bit" if is_exact else "within the tolerance"
-        st.markdown(f":green[:material/check_circle:] {plain(f'{what} matches {source} {how}.')}")
+        icon = ":green[:material/check_circle:]"
+        sentence = (
+            tr("{output} matches {source} bit for bit.", output=what, source=source)
+            if is_exact
+            else tr("{output} matches {source} within the tolerance.", output=what, source=source)
+        )
+    st.markdown(f"{icon} {plain(sentence)}")
 
 
 def _look_at(click: Click) -> None:
@@ -162,24 +185,25 @@ def _look_at(click: Click) -> None:
 
 def _pick(size: int, wrong: NDArray[np.bool_] | None) -> NDArray[np.int64]:
     """The elements to list."""
-    help = "Counted through the flattened tensor. A click on the chart sets it."
-    start = settings.number("element", "List from element", 0, 0, size - 1, step=_ROWS, help=help)
-    if wrong is not None and wrong.any() and settings.toggle("wrong", "Only those that differ", True):
+    help = tr("Counted through the flattened tensor. A click on the chart sets it.")
+    start = settings.number("element", tr("List from element"), 0, 0, size - 1, step=_ROWS, help=help)
+    if wrong is not None and wrong.any() and settings.toggle("wrong", tr("Only those that differ"), True):
         return start + np.flatnonzero(wrong[start:])[:_ROWS]
     return np.arange(start, min(start + _ROWS, size))
 
 
 def _table(actual: NDArray[Any], expected: NDArray[Any] | None, picked: NDArray[np.int64]) -> None:
     places = zip(*np.unravel_index(picked, actual.shape or (1,)), strict=True)
-    table = {"Index": [str(list(map(int, place))) for place in places]}
-    for title, array in (("Value", actual), ("Expected", expected)):
+    table = {tr("Index"): [str(list(map(int, place))) for place in places]}
+    columns = (tr("Value"), tr("Value bits"), actual), (tr("Expected"), tr("Expected bits"), expected)
+    for title, bits_title, array in columns:
         if array is not None:
             values = array.flat[picked]
             bits = values.view(f"u{values.itemsize}")
             table[title] = [str(value) for value in values]
-            table[f"{title} bits"] = [f"0x{int(each):0{2 * values.itemsize}X}" for each in bits]
+            table[bits_title] = [f"0x{int(each):0{2 * values.itemsize}X}" for each in bits]
     if expected is not None:
         with np.errstate(all="ignore"):
             gaps = actual.flat[picked].astype(np.float64) - expected.flat[picked].astype(np.float64)
-        table["Difference"] = ["" if gap == 0 or math.isnan(gap) else f"{gap:+.3g}" for gap in gaps]
+        table[tr("Difference")] = ["" if gap == 0 or math.isnan(gap) else f"{gap:+.3g}" for gap in gaps]
     tables.table(pd.DataFrame(table), most_rows=10)

@@ -1,7 +1,8 @@
 """The shape, dtype and contents of one tensor."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from html import escape
 from typing import Any
 
 import streamlit as st
@@ -15,43 +16,52 @@ from npuscope.recipes.launchfile.fitting import Fit, find
 from npuscope.recipes.launchfile.schema import CONTENTS, Key
 from npuscope.recipes.launchfile.scope import DTYPES, Scope
 from npuscope.support.errors import InputError
+from npuscope.support.translation import marked, tr, trp
 from pages.sidebar.bench.controls import as_text, attempt, control, from_text, parameter_key
 from pages.views.workbench import files
 from pages.widgets.text import plain
 
 _KINDS = {
-    "normal": "Normal",
-    "uniform": "Uniform",
-    "relu": "ReLU",
-    "heavy_tailed": "Heavy tail",
-    "runs": "Runs",
-    "fill": "One value",
-    "file": "File",
-    "null": "Null",
-    "unwritten": "Unwritten",
-    "values": "Listed",
-    "same_as": "Same as",
-    "constant": "Constant",
+    "normal": marked("Normal"),
+    "uniform": marked("Uniform"),
+    "relu": marked("ReLU"),
+    "heavy_tailed": marked("Heavy tail"),
+    "runs": marked("Equal runs"),
+    "fill": marked("One value"),
+    "file": marked("File"),
+    "null": marked("Null"),
+    "unwritten": marked("Unwritten"),
+    "values": marked("Listed"),
+    "same_as": marked("Same as"),
+    "constant": marked("Constant"),
 }
 _ONLY_IN_TEXT = ("values", "same_as", "constant")
-_OUTPUT_HELP = "Show and check this tensor after the run. With none ticked, all that the kernel writes."
+_LABELS = {
+    "Shape": marked("Shape of {tensor}"),
+    "Dtype": marked("Dtype of {tensor}"),
+    "Contents": marked("Contents of {tensor}"),
+    "Value": marked("Value of {tensor}"),
+    "Output": marked("Output"),
+}
 
 
 class TensorControls:
-    """The controls of one tensor."""
+    """The controls of one tensor. `elsewhere` is the keys of the launch file that have their own."""
 
-    def __init__(self, fit: Fit, scope: Scope, name: str) -> None:
+    def __init__(self, fit: Fit, scope: Scope, name: str, elsewhere: Collection[Key]) -> None:
+        self.elsewhere = elsewhere
         self.fit, self.scope, self.name, self.written = fit, scope, name, scope.tensor(name)
         self.is_output = name in arguments.output_names(scope)
         self.shape, self.dtype = attempt(lambda: scope.shape(name)), attempt(lambda: scope.dtype(name))
 
     def show(self) -> None:
         kind = self._kind()
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{plain(self.name)}** &nbsp;:gray[{self._facts()}]", width="stretch")
-            options = {"label_visibility": "visible", "help": _OUTPUT_HELP}
+        boxes = st.columns([10, 9.5, 9.5, 11.5, 7.5], gap="xxsmall", vertical_alignment="center")
+        name_box, shape_box, dtype_box, kind_box, output_box = boxes
+        name_box.html(f"<div class=tensor-name><b>{escape(self.name)}</b><span>{self._facts()}</span></div>")
+        with output_box:
+            options = {"label_visibility": "visible"}
             self._draw(st.checkbox, "Output", self.is_output, lambda x: self._own(output=x), **options)
-        shape_box, dtype_box, kind_box = st.columns([10, 9, 10], gap="xxsmall")
         with shape_box:
             self._shape()
         with dtype_box:
@@ -59,8 +69,9 @@ class TensorControls:
         with kind_box:
             hidden = (*_ONLY_IN_TEXT, *(() if self.is_output else ("unwritten",)))
             offered = [each for each in _KINDS if each == kind or each not in hidden]
+            titles = {each: tr(_KINDS[each]) for each in offered}
             self._draw(
-                st.selectbox, "Contents", kind, self._contents, options=offered, format_func=_KINDS.get
+                st.selectbox, "Contents", kind, self._contents, options=offered, format_func=titles.get
             )
         if kind == "fill":
             shown, icon = as_text(self.written["fill"]), ":material/format_color_fill:"
@@ -71,7 +82,7 @@ class TensorControls:
     def _draw(
         self, widget: Any, part: str, shown: Any, changes: Callable[[Any], Changes], **options: Any
     ) -> None:
-        label = part if "label_visibility" in options else f"{part} of {plain(self.name)}"
+        label = tr(_LABELS[part], tensor=plain(self.name))
         options = {"label_visibility": "collapsed"} | options
         control(widget, f"{part}-{self.name}", label, shown, changes, self.fit, **options)
 
@@ -81,7 +92,7 @@ class TensorControls:
     def _facts(self) -> str:
         if self.shape is None or self.dtype is None:
             return "?"
-        lengths = " × ".join(f"{length:,}" for length in self.shape) or "scalar"
+        lengths = " × ".join(f"{length:,}" for length in self.shape) or trp("shape", "scalar")
         return f"{lengths} · {format_bytes(math.prod(self.shape) * self.dtype.size)}"
 
     def _shape(self) -> None:
@@ -93,7 +104,7 @@ class TensorControls:
 
         written = self.written.get("shape")
         shown = ", ".join(map(as_text, written)) or "()" if isinstance(written, list) else as_text(written)
-        hint = "Shape" if self.shape is None else shape_text(self.shape)
+        hint = tr("Shape") if self.shape is None else shape_text(self.shape)
         self._draw(st.text_input, "Shape", shown, changes, placeholder=hint)
 
     def _dtype(self) -> None:
@@ -104,6 +115,10 @@ class TensorControls:
         if written in self.scope.parameters:
             # Changing the parameter keeps the tensors that share it alike.
             key = parameter_key(data, written)
+            if key in self.elsewhere:
+                about = tr("It follows {parameter} in the sidebar.", parameter=written)
+                st.html(f'<div class=tensor-dtype title="{escape(about)}">{shown or "?"}</div>')
+                return
             choices = find(data, ("parameters", written, "choices")) or DTYPES
         offered = [each for each in reversed(DTYPES) if each in choices or each == shown]
         self._draw(st.selectbox, "Dtype", shown, lambda x: {key: x}, options=offered)

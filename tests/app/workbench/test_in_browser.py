@@ -1,7 +1,7 @@
 import numpy as np
 
 import npuscope
-from app_driver import settle
+from app_driver import on_track, settle
 from npuscope.recipes.launchfile.examples import example_files
 
 FRAME = "document.querySelector('.st-key-editor iframe')?.contentDocument"
@@ -95,3 +95,33 @@ def test_saving_opening_and_comparing(browse, tmp_path):
     page.get_by_label("Or its path on this computer").fill(str(saved))
     page.keyboard.press("Enter")
     page.get_by_text("matches the reference bit for bit").wait_for()
+
+
+def test_the_timeline_is_beside_the_editor_and_leads_it_to_a_line(browse):
+    page = browse("workbench", op="workbench", start="add")
+    editor, lanes = (page.locator(x).bounding_box() for x in (".st-key-editor", "[data-track=core] canvas"))
+    assert editor["x"] + editor["width"] <= lanes["x"] and lanes["y"] + lanes["height"] < 900
+    run = npuscope.profile("add")
+    for file in ("add.py", "launch.toml"):
+        page.get_by_role("radio", name=file).click()
+        settle(page)
+        ace(page, "gotoLine(1)")
+        # The third of four lanes is MTE2's, which is busy in the middle of this run.
+        page.mouse.click(*on_track(page, "core", 0.6, 0.66))
+        page.wait_for_function(f"{ACE}?.getCursorPosition().row > 0")
+        line = ace(page, "getCursorPosition().row") + 1
+        assert line in [line for _, line in run.verdict.lines]
+        assert ace(page, "getFirstVisibleRow()") < line <= ace(page, "getLastVisibleRow()")
+        page.keyboard.press("Escape")
+
+
+def test_save_has_the_last_key(browse):
+    page = browse("workbench", op="workbench", start="add")
+    ace(page, "focus()")
+    # Without this the editor would send its text by itself, a moment after the last key.
+    page.evaluate(f"void Object.assign({FRAME}.defaultView, {{ setTimeout: () => 0 }})")
+    page.keyboard.type("# last\n")
+    page.get_by_role("button", name="Save").click()
+    with page.expect_download() as event:
+        page.locator(".st-key-save-code button").click()
+    assert event.value.path().read_text("utf-8").startswith("# last\n")

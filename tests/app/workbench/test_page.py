@@ -43,7 +43,7 @@ def test_it_starts_from_the_operator_on_show(open_page):
 def test_controls_edit_the_launch_file_and_other_pages_follow(open_page):
     app = open_page("workbench")
     app.number_input(key="bench-knob-length").set_value(4096).run()
-    app.selectbox(key="bench-Dtype-up").set_value("float32").run()
+    app.segmented_control(key="bench-knob-dtype").set_value("float32").run()
     app.selectbox(key="bench-Contents-up").set_value("fill").run()
     app.text_input(key="bench-Value-up").set_value("1 / 4").run()
     app.text_input(key="bench-scalar-per_core").set_value("length // 2").run()
@@ -102,3 +102,34 @@ def test_a_draft_too_long_for_a_link_survives_a_reload(open_page):
     app.slider(key="bench-knob-cores").set_value(3).run()
     assert len(app.query_params["draft"]) < 100
     assert figure(open_page("workbench", **app.query_params), "Blocks") == "3"
+
+
+def test_what_the_sidebar_has_is_not_among_the_arguments(open_page):
+    app = open_page("workbench")
+    boxes = {each.key for each in (*app.main.text_input, *app.main.selectbox)}
+    assert {"bench-scalar-per_core", "bench-blocks", "bench-Shape-gate"} <= boxes
+    assert not boxes & {f"bench-scalar-{name}" for name in ("length", "beta", "tile", "buffers")}
+    assert not [key for key in boxes if "Dtype" in key]
+    assert "The sidebar has beta, length, tile and buffers." in said(app)
+
+
+def test_a_parameter_takes_arithmetic_and_always_has_one_control(open_page):
+    app = open_page("workbench").toggle(key="bench-arithmetic").set_value(True).run()
+    app.text_input(key="bench-knob-tile").set_value("per_core // 8").run()
+    assert 'default = "per_core // 8"' in written(app) and figure(app, "Output") == "Verified"
+    for takes_text, key in ((True, "bench-knob-tile"), (False, "bench-scalar-tile")):
+        app.toggle(key="bench-arithmetic").set_value(takes_text).run()
+        assert [each.key for each in app.text_input if each.key.endswith("-tile")] == [key]
+
+
+def test_a_tensor_with_a_dtype_of_its_own_keeps_its_control(open_page):
+    app = open_page("workbench", op="add").selectbox(key="bench-Dtype-x").set_value("float16").run()
+    assert 'dtype = "float16"' in written(app) and figure(app, "Output") == "Verified"
+
+
+def test_only_our_own_descriptions_are_translated(open_page):
+    ours = open_page("workbench", lang="zh").sidebar.caption
+    assert not any("fused elementwise" in each.value for each in ours)
+    link = SWIGLU.edited({("description",): "Arguments"}).link()
+    theirs = open_page("workbench", lang="zh", op="workbench", draft=link).sidebar.caption
+    assert "Arguments" in [each.value for each in theirs]
