@@ -29,10 +29,9 @@ _STYLE, _ICON, _LOGO, _BACK_SCRIPT, _WORDS_SCRIPT = (
 def main() -> None:
     """Draw the page that the browser asks for."""
     with speaking(_settle_language()):
-        st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=272)
-        st.logo(_LOGO)
         page = menus.navigate(page_names())
-        st.set_page_config(f"{page.title} · npuscope")
+        st.set_page_config(f"{page.title} · npuscope", _ICON, layout="wide", initial_sidebar_state=272)
+        st.logo(_LOGO)
         name = page.url_path or HOME
         with st.container(key="script"):
             speak = f"npuscopeSpeak(...{json.dumps([language.TAGS[language.current()], stock_words()])});"
@@ -109,5 +108,5 @@ def _arrive(name: str) -> None:
 def _caveat(shown: screen.Screen) -> str | None:
     """What keeps the sidebar from being taken for a description of what is on screen."""
     if shown.request and not shown.is_sidebars:
-        return tr("On screen is {name}, not the run below.", name=shown.request.recipe.name)
+        return tr("On screen is {name}, not the run below.", name=shown.title)
     return None if shown.follows_sidebar else tr("What is on screen does not depend on the run below.")

@@ -11,6 +11,7 @@ from npuscope.service.request import Request
 class Screen:
     request: Request | None = None
     """Of its run, if it has one."""
+    title: str = ""
     is_sidebars: bool = False
     follows_sidebar: bool = False
     """Whether the sidebar's controls bear on the page at all."""

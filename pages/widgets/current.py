@@ -35,13 +35,13 @@ def current_run(shows_fault: bool = True) -> Run:
     return run
 
 
-def on_screen(run: Run) -> None:
+def on_screen(run: Run, title: str | None = None) -> None:
     """Say that the page shows this run from `run_of`, and not the sidebar's. Share then exports it.
 
     A page that zooms or picks in it also calls `picks.belong_to`, in place of `current_run`.
     """
     shown = screen.current()
-    shown.request, shown.is_sidebars = cache().request_of(run), False
+    shown.request, shown.title, shown.is_sidebars = cache().request_of(run), title or run.name, False
 
 
 def run_of(request: Request, shows_fault: bool = True) -> Run:

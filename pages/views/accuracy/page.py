@@ -146,7 +146,7 @@ def _timeline(row: pd.Series, point: str) -> Run:
         plain(tr("Measured by {source}", source=row["source"])),
     )
     run, share = _rebuilt(point)
-    on_screen(run)
+    on_screen(run, point)
     about = tr("{notes}. {chip}, {l2} L2.", notes=tr(row["notes"]), chip=tr(run.chip.title), l2=tr(run.l2))
     part = tr("1/{parts:.0f} of it is shown.", parts=1 / share) if share < 1 else ""
     st.caption(plain(sentences(about, part)))

@@ -71,7 +71,7 @@ def show(held: Held, ranking: pd.DataFrame, matched: Mapping[int, Measurement], 
     try:
         if is_stand_in:
             run = matching_run(held, match(operator, chip, held.capture.name, chosen_l2()))
-            current.on_screen(run)
+            current.on_screen(run, tr("{kernel} (row {row})", kernel=run.name, row=row))
         else:
             run = current.current_run()
     except Error as error:

@@ -53,7 +53,7 @@ def show() -> None:
     capture, top = held.capture, st.container()
     if held.origin == "upload":
         screen.current().left_out = (capture.title,)
-    chip = _toolbar(capture)
+    chip = _toolbar(capture, held.origin == "demo")
     ranking = capture.ranking(chip)
     matched = matches(capture.operators, chip, capture.name)
     row, _ = beside.picked_row(ranking, matched)
@@ -68,7 +68,7 @@ def show() -> None:
     fitting.show(held, matched, chip, row, run)
 
 
-def _toolbar(capture: Capture) -> Chip:
+def _toolbar(capture: Capture, is_demo: bool) -> Chip:
     hinted = likeliest_chip(capture.clock).name
     with st.container(horizontal=True, vertical_alignment="center"):
         with (
@@ -85,7 +85,7 @@ def _toolbar(capture: Capture) -> Chip:
             width=160,
         )
         chip = find_chip(name)
-        title = tr("{title}.", title=capture.title)
+        title = tr("{title}.", title=tr("Demo of predicted times") if is_demo else capture.title)
         st.container().caption(plain(sentences(title, chip_hint(capture.clock, chip), *capture.notes)))
     return chip
 

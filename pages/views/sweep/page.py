@@ -17,5 +17,5 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         modes = {"Sweep": tr("Sweep"), "Tune": tr("Tune")}
         mode = settings.switch("sweep.mode", tr("Mode"), modes, "Sweep")
-        controls = st.container(horizontal=True, vertical_alignment="bottom")
+        controls = st.container(horizontal=True, vertical_alignment="bottom", key="sweep-controls")
     (show_sweep if mode == "Sweep" else show_tuning)(run, recipe, top, controls)
