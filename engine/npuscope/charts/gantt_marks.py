@@ -11,6 +11,7 @@ from npuscope.charts.theme import ALERT, MUTED, escape, fade
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Family
 from npuscope.record import Record
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import Cause
 
 Mark = dict[str, Any]
@@ -156,7 +157,7 @@ def instructions(
 
 def _label(name: str, line: int, pixels: float) -> str:
     """As much as fits in a bar."""
-    texts = (f"{name} · line {line}", name, str(line))
+    texts = (f"{name} · {tr('line {line}', line=line)}", name, str(line))
     return escape(next((text for text in texts if _LETTER_PIXELS * len(text) + 7 < pixels), ""))
 
 

@@ -16,7 +16,7 @@ from npuscope.hans.codec import BINS
 from npuscope.hans.counting import read_counting
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
-from npuscope.support.translation import marked, tr
+from npuscope.support.translation import marked, tr, trp
 
 Restyle = tuple[dict[str, Any], list[int]]
 """The arguments of `Plotly.restyle`: values by attribute, and the traces that take them."""
@@ -73,7 +73,7 @@ def pdf_chart(
             "tickcolor": theme.MUTED,
         },
         yaxis=theme.fixed_axis(
-            tr("Values"),
+            trp("lesson", "Values"),
             type="log" if log else "linear",
             range=(-0.3, math.log10(pdf.max()) * 1.14) if log else (0, pdf.max() * 1.1),
             dtick=1 if log else None,

@@ -22,7 +22,7 @@ from pages.state import audience, choice, selection, settings
 from pages.views.hans.player import Frame, player
 from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
-from pages.widgets.current import current_run, run_of
+from pages.widgets.current import current_run, on_screen, run_of
 from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 from pages.widgets.toolbar import chips
@@ -40,6 +40,7 @@ def show() -> None:
     picked = selection.current(run) if own else NOTHING
     if not own:
         run = _stand_in(run)
+        on_screen(run)
     counting, size = read_counting(run), _size(run)
     pdf, share = counting.pdf, size.total / size.original
     size_share, idle = format_percent(share), counting.idle_pass_share

@@ -3,7 +3,7 @@
 import gzip
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -15,16 +15,15 @@ from npuscope.run import Run
 from npuscope.service.visitors import Answer
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
-from pages.widgets.current import recall
 from pages.widgets.listing import highlighted
 
 _AT_ONCE = threading.BoundedSemaphore(4)
 """The largest answer takes some 100 MB to work out."""
 
 
-def answering(run: Run) -> Answer:
-    """It does not keep the run in memory, and has it made again if the cache has let it go."""
-    kept, again = weakref.ref(run), recall(run)
+def answering(run: Run, again: Callable[[], Run]) -> Answer:
+    """It does not keep the run in memory, and has it made `again` once nothing else does."""
+    kept = weakref.ref(run)
 
     def answer(part: str, query: Mapping[str, str]) -> bytes:
         try:

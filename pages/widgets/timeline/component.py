@@ -1,7 +1,7 @@
 """Puts the live timeline on a page."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from npuscope.run import Run
 from npuscope.support.translation import language
 from pages.state import selection, settings
 from pages.state.addresses import go_to
+from pages.widgets.current import recall
 from pages.widgets.terms import term
 from pages.widgets.timeline.answers import answering
 from pages.widgets.timeline.routes import SCRIPTS_AT, SETTINGS
@@ -41,19 +42,23 @@ def live_timeline(
     beside: Run | None = None,
     titles: tuple[str, str] | None = None,
     redraws: bool = False,
+    remade: Mapping[Run, Callable[[], Run]] | None = None,
 ) -> None:
     """Show some of TRACKS, of which some start `folded`. A page has room for one timeline.
 
     Without a `height` it fills the window. The `panels` are the source, the UB and the operator's picture.
     A run `beside` the first shares its time axis. With `redraws`, picking a core draws the page again.
+    A run that is not from the cache says in `remade` how it is made again, so that the tab need not hold it.
     """
     runs = [run, beside] if beside else [run]
     picked = selection.current(max(runs, key=lambda each: each.time_us))
     _check_settings(run, max(each.time_us for each in runs))
     outlines = [_outline(each, title, picked) for each, title in zip(runs, titles or ("", ""), strict=False)]
     visitor = settings.visitor()
-    visitor.language = language()
-    visitor.runs = {outline["id"]: answering(each) for each, outline in zip(runs, outlines, strict=True)}
+    visitor.runs = {
+        outline["id"]: answering(each, (remade or {}).get(each) or recall(each))
+        for each, outline in zip(runs, outlines, strict=True)
+    }
     data = {
         "scripts": SCRIPTS_AT,
         "token": visitor.token,
