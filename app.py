@@ -1,15 +1,29 @@
 """The npuscope app. Start it with `npuscope app`, or host it with `streamlit run app.py`.
 
-Streamlit imports this file once to find `app`, and then runs it as the script of every page.
+The server starts before the engine is loaded, so that a visitor sees at once how far it has been compiled.
 """
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import streamlit as st
 
+from npuscope.support import warming
+from pages.shell.starting import wait_for_engine
 from pages.widgets.timeline.routes import routes
 
-if __name__ == "__main__":
-    from pages.shell.navigation import main
+
+def draw() -> None:
+    wait_for_engine()
+    from pages.shell.navigation import main  # It loads the engine.
 
     main()
-else:
-    app = st.App(__file__, routes=routes())
+
+
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    warming.begin()
+    yield
+
+
+app = st.App(draw, routes=routes(), lifespan=lifespan)

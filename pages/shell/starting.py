@@ -47,10 +47,15 @@ def _progress(warmed: warming.Warming) -> tuple[float, str]:
     done, planned = len(warmed.done), len(warmed.planned)
     if not warmed.holds_up_first_chart:
         return 1.0, tr("Loading the engine…")
+    seconds = int(time.monotonic() - warmed.began)
     if not planned:
-        return 0.0, tr("Starting the compiler…")
-    text = tr("Compiling the engine: {done} of {planned} parts are done", done=done, planned=planned)
-    return done / planned, text
+        return 0.0, tr("Starting the compiler, {seconds} s so far", seconds=seconds)
+    return done / planned, tr(
+        "Compiling the engine: {done} of {planned} parts in {seconds} s",
+        done=done,
+        planned=planned,
+        seconds=seconds,
+    )
 
 
 @st.cache_resource(show_spinner=False)

@@ -14,11 +14,11 @@ import numpy as np
 
 from npuscope import asc
 from npuscope.analysis.lanes import vector_work_by_tile
-from npuscope.analysis.tables import lines_of
-from npuscope.charts import memory
 from npuscope.charts.gantt import gantt
 from npuscope.dtypes import DType
 from npuscope.frontends.python.interpreter import interpret
+from npuscope.live.parts import PARTS
+from npuscope.live.question import Question
 from npuscope.machine.isa import RoundMode
 from npuscope.machine.numerics import cast
 from npuscope.machine.trace import BUFFER, FORM, Trace
@@ -35,7 +35,7 @@ from npuscope.values.registers import replay_steps
 Step = Callable[[], object]
 
 _ELEMENTS = 40_000
-_LATER_NICENESS = 7
+_LATER_NICENESS = 10
 
 
 @cache
@@ -76,25 +76,34 @@ def _step_a_vector_function() -> object:
     return replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
 
 
+def _ask(*parts: str, of: str = "hans_pdf", zoomed: bool = False) -> object:
+    run = _run(of)
+    start, end = (run.time_us / 3, run.time_us / 2) if zoomed else (0.0, run.time_us)
+    return [PARTS[part](run, Question(start, end, bins=8, core=0, row=1)) for part in parts]
+
+
 FIRST_CHART: list[Step] = [
     _schedule,
     _run,
-    lambda: _run().lines,
-    lambda: gantt(_run()),
+    lambda: _ask("cores"),
     lambda: _run().tiles,
+    lambda: _ask("ub"),
     lambda: _run().summary(),
+    lambda: _ask("core", "sums", "picture"),
 ]
 THE_REST: list[Step] = [
+    lambda: _ask(*PARTS, zoomed=True),
     lambda: _run().findings,
+    lambda: _ask(*PARTS, of="add"),
+    _step_a_vector_function,
     lambda: _stores_junk[1](np.zeros(8, np.float32)).findings,
-    lambda: (memory.ub_map(_run()), memory.ub_curve(_run()), memory.dma_bandwidth(_run())),
     lambda: (_run().critical_path, _run().barriers, _run().roofline, _run().atomics, _run().cores),
-    lambda: lines_of(_run(), 0, _run().tile_map.rows(_run().trace, 0, 0)),
     lambda: vector_work_by_tile(_run().trace, _run().tile_map, None, None),
     lambda: _run().explain(next(iter(_run().outputs)), 1),
-    _step_a_vector_function,
     lambda: cast(np.ones(2, np.float32), DType.FLOAT16, RoundMode.CAST_RINT),
+    lambda: gantt(_run()),
 ]
+"""Those that a visitor is likely to need soonest come first."""
 
 
 def perform(report: Callable[[str], None] = lambda line: None) -> None:

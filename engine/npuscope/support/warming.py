@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -27,16 +28,16 @@ from npuscope.support.resources import cache_root
 
 # Unlike multiprocessing, this does not import the user's main module again.
 _START = """
-import os, sys
-os.nice({niceness})
+import sys, time
 sys.path[:] = {path!r}
 from npuscope.support.processes import exit_with
 exit_with({parent})
+time.sleep({delay})
 from npuscope.service.rehearsal import perform
 perform(lambda line: print(line, flush=True))
 """
-_NICENESS = 5
-"""The server and the browser go first, so that the page with the progress is not held up."""
+_FIRST_PAGE_S = 1.5
+"""For so long a server keeps one core for the browser and the page with the progress."""
 _MOST_PROCESSES = 3
 """Each takes 0.3 GB, and more would wait for the longest function."""
 _IS_HELPER = "NPUSCOPE_REHEARSING"
@@ -57,6 +58,7 @@ class Note:
 
 @dataclass(eq=False)
 class Warming:
+    began: float = field(default_factory=time.monotonic)
     has_first_chart: bool = False
     planned: frozenset[str] = frozenset()
     done: frozenset[str] = frozenset()
@@ -71,12 +73,13 @@ class Warming:
     def holds_up_first_chart(self) -> bool:
         return self.is_running and not self.has_first_chart
 
-    def start(self, count: int) -> None:
-        start = _START.format(niceness=_NICENESS, path=[*map(str, sys.path)], parent=os.getpid())
+    def start(self, count: int, last_after_s: float = 0.0) -> None:
+        path = [*map(str, sys.path)]
         variables = {"NUMBA_CACHE_DIR": str(_root()), "OPENBLAS_NUM_THREADS": "1", _IS_HELPER: "1"}
         atexit.register(self.stop)
         with suppress(OSError):
-            for _ in range(min(count, _MOST_PROCESSES)):
+            for number in range(1, min(count, _MOST_PROCESSES) + 1):
+                start = _START.format(path=path, parent=os.getpid(), delay=last_after_s * (number == count))
                 process = subprocess.Popen(
                     [sys.executable, "-c", start],
                     stdin=subprocess.DEVNULL,
@@ -122,7 +125,7 @@ def _begin() -> None:
     if not note:
         announce()
     if not (note and note.is_whole) and not _warming.is_running:
-        _warming.start(cores())
+        _warming.start(cores(), _FIRST_PAGE_S)
 
 
 @cache
