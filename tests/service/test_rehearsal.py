@@ -15,10 +15,21 @@ from paths import ROOT
 
 REHEARSE = """
 import os
+import npuscope
+from npuscope.live.parts import PARTS, Question
 from npuscope.service import rehearsal
 from npuscope.support import jit_builds
 os.nice = lambda by: print("nice", by)
 rehearsal.perform(print)
+print(*[build.name for build in jit_builds.ready])
+
+for operator, shape in [("add", 1), ("adjacent_difference", 1000), ("hans_pdf", 65536)]:
+    (fresh := npuscope.profile(operator, shape=shape)).save("saved.npuscope")
+    for run in (fresh, npuscope.open_run("saved.npuscope")):
+        run.summary(), run.findings, run.tiles, run.lines, run.critical_path
+        run.explain(next(iter(run.outputs)), 0)
+        for part in PARTS.values():
+            part(run, Question(run.time_us / 2, run.time_us, bins=4, core=0, tile=0, row=0, place=0))
 print(*[build.name for build in jit_builds.ready])
 """
 SERVE = """
@@ -41,9 +52,11 @@ def compiled_functions():
                     yield f"{module}.{node.name}"
 
 
-def test_it_reaches_every_compiled_function_with_one_signature_and_reports_its_progress():
-    plan, *lines, built = subprocess.check_output([sys.executable, "-c", REHEARSE], text=True).splitlines()
-    assert sorted(built.split()) == sorted(compiled_functions())
+def test_it_reaches_every_compiled_function_and_signature_and_reports_its_progress(tmp_path):
+    said = subprocess.check_output([sys.executable, "-c", REHEARSE], text=True, cwd=tmp_path)
+    plan, *lines, built, after_other_runs = said.splitlines()
+    assert sorted(built.split()) == sorted(compiled_functions()), "Each is to be compiled once."
+    assert after_other_runs.split() == built.split()
     done = {line.split()[1] for line in lines[: lines.index(warming.READY)]}
     assert set(plan.split()[1:]) <= done
     assert lines[lines.index(warming.READY) + 1] == "nice 10"
