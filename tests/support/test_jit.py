@@ -25,7 +25,6 @@ def package(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(jit_builds, "ready", [])
     monkeypatch.setattr(jit_builds, "manner", jit_builds.Manner())
-    monkeypatch.setattr(compiling, "manner", jit_builds.manner)
     for name in ("_file_of", "_cache_folder"):
         monkeypatch.setattr(jit_cache, name, getattr(jit_cache, name).__wrapped__)
 
@@ -173,6 +172,14 @@ def test_routines_compile_when_first_called_the_longest_first(load_calls, compil
     assert compiles == []
     assert entry(2) == 34
     assert compiles == ["long", "helper", "entry", "short"]
+
+
+def test_plain_numba_can_call_a_routine_but_not_an_entry(load_calls):
+    entry = load_calls()
+    long = jit.routines_of(entry)[0].function
+    assert numba.njit(lambda: long(2))() == 34
+    with pytest.raises(TypeError, match="cannot call entry"):
+        numba.njit(lambda: entry(2))()
 
 
 def test_what_another_process_is_compiling_is_left_to_it(load_calls, compiles, monkeypatch):

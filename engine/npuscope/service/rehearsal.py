@@ -6,7 +6,7 @@ A test fails if a compiled function is not reached from here.
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numba
@@ -45,23 +45,29 @@ def _run(operator: str = "hans_pdf") -> Run:
 
 def _schedule() -> object:
     """The scheduler takes longest. With no rows, it need not wait for the machine."""
-    target, none = chip("910b3"), np.empty(0, np.int64)
-    columns = (np.empty(0, dtype) for dtype in (np.int32, np.int64, np.int64, np.uint32, np.uint32))
-    tables = (
-        np.empty(0, FORM),
-        np.empty((0, len(OPERANDS)), VIEW),
-        (),
-        np.empty(0, BUFFER),
-        none,
-        none,
-        (),
-        (),
-        {},
-        (),
+    target, no_rows = chip("910b3"), partial(np.empty, 0)
+    trace = Trace(
+        arch=target.arch,
+        ub_bytes=target.ub_bytes,
+        auto_sync=False,
+        first_row=np.zeros(2, np.int64),
+        form=no_rows(np.int32),
+        address=no_rows(np.int64),
+        value=no_rows(np.int64),
+        scalar_ops=no_rows(np.uint32),
+        float_ops=no_rows(np.uint32),
+        forms=no_rows(FORM),
+        views=np.empty((0, len(OPERANDS)), VIEW),
+        bodies=(),
+        buffers=no_rows(BUFFER),
+        turns=no_rows(np.int64),
+        handoffs=no_rows(np.int64),
+        tensors=(),
+        sites=(),
+        sources={},
+        findings=(),
     )
-    return schedule(
-        Trace(target.arch, target.ub_bytes, False, np.zeros(2, np.int64), *columns, *tables), target
-    )
+    return schedule(trace, target)
 
 
 @asc.jit

@@ -16,7 +16,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin
 from numba.np.arrayobj import make_array, populate_array
 
-from npuscope.support.jit_builds import Build, finish, reached_from
+from npuscope.support.jit_builds import Build, finish, is_compiling, reached_from
 from npuscope.support.jit_cache import cache_for
 from npuscope.support.jit_passes import translate
 
@@ -35,7 +35,10 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A small helper that is compiled into each compiled caller, and stays a plain function for Python."""
+    """A small helper that is compiled into each compiled caller, and stays a plain function for Python.
+
+    Compiled code passes it every argument, by position.
+    """
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     fragment = cache(partial(translate, function, **options))
 
@@ -72,6 +75,9 @@ def routine(*parameters: Any) -> Callable[[Function], Function]:
 
         @lower_builtin(function, *signature.args)
         def call(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            if not is_compiling():
+                # The caller is not ours but plain numba's, which knows nothing of linking.
+                _link(function)
             kind = ir.FunctionType(ir.IntType(64), [argument.type for argument in arguments]).as_pointer()
             module = builder.module
             slot = module.globals.get(build.name) or ir.GlobalVariable(module, kind, build.name)
@@ -115,6 +121,9 @@ class _Dispatcher(CPUDispatcher):
         super().__init__(function, targetoptions={"nopython": True})
         self._cache = cache_for(function)
         self._builds: dict[Any, Build] = {}
+
+    def get_call_template(self, *_: Any) -> Any:
+        raise TypeError(f"Compiled code cannot call {self.py_func.__name__}. Make it inlined, or a routine.")
 
     @global_compiler_lock
     def compile(self, arguments: Any) -> Any:

@@ -138,6 +138,10 @@ def _length(build: Build) -> int:
     return sum(len(part.__code__.co_code) for part in parts if part is build.function or part.is_inlined)
 
 
+def is_compiling() -> bool:
+    return manner.stalls.since is not None
+
+
 def running_time() -> float:
     """A clock in seconds that stands still while this process compiles, for limits on a kernel's time."""
     lost, since = manner.stalls

@@ -42,18 +42,15 @@ class _Compiler(compiler.CompilerBase):
 
 
 class _Whole(codegen.JITCodeLibrary):
-    """numba optimises three times over, to prune reference counts. Code that cannot allocate has none."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+    """numba optimises a module twice, to prune reference counts. Code that cannot allocate has none."""
 
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
 
-class _Fragment(_Whole):
-    """Is optimised and turned into machine code only as part of its callers."""
+class _Fragment(codegen.JITCodeLibrary):
+    """Is only simplified. It is optimised, and turned into machine code, as a part of its callers."""
 
     def _optimize_final_module(self) -> None:
         pass
