@@ -26,4 +26,8 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     yield
 
 
-app = st.App(draw, routes=routes(), lifespan=lifespan)
+# AppTest runs this file as a page's script. The server imports it.
+if __name__ == "__main__":
+    draw()
+else:
+    app = st.App(draw, routes=routes(), lifespan=lifespan)

@@ -1,11 +1,7 @@
 """Timeline: when every pipe of every core works and waits, and which lines the time goes to."""
 
 from npuscope.support.translation import marked
-from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.timeline.page import show
 
 PAGE = Page(marked("Timeline"), ":material/view_timeline:", show, menu="Profile", order=10)
-
-if __name__ == "__main__":
-    main()

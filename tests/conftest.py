@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from app_driver import CHROMIUM, Browser, open_in_apptest, serve
+from npuscope.support import jit_builds, warming
 from paths import TESTS
 
 
@@ -45,7 +46,13 @@ def open_page():
 
     A control's key is `setting-` and its name. After any further `.run()`, check `.exception` yourself.
     """
-    return open_in_apptest
+    before = len(jit_builds.ready)
+    yield open_in_apptest
+    if (note := warming.read_note()) and note.is_whole:
+        unrehearsed = {build.key for build in jit_builds.ready[before:]} - set(note.builds)
+        assert not unrehearsed, (
+            "A visitor would wait for these to compile. Reach them in service/rehearsal.py."
+        )
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.state import selection, settings
+from pages.state import settings
 
 _CONFIG = {"displayModeBar": False, "showTips": False, "doubleClick": False}
 _LISTENER = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -34,15 +34,12 @@ def chart(
     figure: go.Figure,
     key: str,
     *,
-    zooms_time: bool = False,
     on_click: Callable[[Click], None] | None = None,
     alt: str | None = None,
 ) -> None:
     """Show a figure. `key` is letters, digits and hyphens, and unique on the page.
 
-    With `zooms_time`, the x axis is a `theme.time_axis`: a drag sets the selection's window, so that the page
-    redraws with the detail in it, and a double click shows the whole run. `on_click` runs before the redraw.
-    The zoom of any other axis is the setting `zoom.KEY`.
+    Its zoom is the setting `zoom.KEY`. `on_click` runs before the redraw.
     """
     ranges: Ranges = settings.read(f"zoom.{key}", partial(_ranges, figure), {})
     if ranges:
@@ -51,7 +48,7 @@ def chart(
         figure.update_layout({axis: {"range": ends, "autorange": False} for axis, ends in ranges.items()})
     with st.container(key=f"chart-{key}", gap=None):
         st.plotly_chart(figure, key=key, config=_CONFIG, alt=alt)
-        _listen(key, zooms_time, on_click, ranges)
+        _listen(key, on_click, ranges)
 
 
 def _ranges(figure: go.Figure, text: str) -> Ranges:
@@ -78,19 +75,16 @@ def _written(ranges: Ranges) -> str | None:
     return ",".join(parts) or None
 
 
-def _listen(key: str, zooms_time: bool, on_click: Callable[[Click], None] | None, ranges: Ranges) -> None:
+def _listen(key: str, on_click: Callable[[Click], None] | None, ranges: Ranges) -> None:
     # Streamlit reports only selections, which cannot pan and cannot click on a heatmap.
     events = f"events-{key}"
 
     def zoomed() -> None:
         if not (event := st.session_state[events].get("zoom")):
             return
-        moved = dict(event["ranges"])
-        if zooms_time:
-            windows = [moved.pop(axis) for axis in list(moved) if axis.startswith("x")]
-            if windows or not moved:
-                selection.zoom(windows[0] if windows else None)
-        settings.update(**{f"zoom.{key}": _written(ranges | moved) if event["ranges"] else None})
+        settings.update(
+            **{f"zoom.{key}": _written(ranges | dict(event["ranges"])) if event["ranges"] else None}
+        )
 
     def clicked() -> None:
         if on_click and (point := st.session_state[events].get("click")):
