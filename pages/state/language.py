@@ -7,6 +7,7 @@ from npuscope.support import translation
 from npuscope.support.translation import Language
 
 NAMES: dict[Language, str] = {"en": "EN", "zh": "中文"}
+TAGS: dict[Language, str] = {"en": "en", "zh": "zh-CN"}
 MODEL_TRANSLATED = "中文由模型翻译。"
 
 

@@ -6,7 +6,7 @@ A test fails if a compiled function is not reached from here.
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numba
@@ -14,11 +14,11 @@ import numpy as np
 
 from npuscope import asc
 from npuscope.analysis.lanes import vector_work_by_tile
-from npuscope.analysis.tables import lines_of
-from npuscope.charts import memory
 from npuscope.charts.gantt import gantt
 from npuscope.dtypes import DType
 from npuscope.frontends.python.interpreter import interpret
+from npuscope.live.parts import PARTS
+from npuscope.live.question import Question
 from npuscope.machine.isa import RoundMode
 from npuscope.machine.numerics import cast
 from npuscope.machine.trace import BUFFER, FORM, Trace
@@ -35,7 +35,7 @@ from npuscope.values.registers import replay_steps
 Step = Callable[[], object]
 
 _ELEMENTS = 40_000
-_LATER_NICENESS = 7
+_LATER_NICENESS = 10
 
 
 @cache
@@ -45,23 +45,29 @@ def _run(operator: str = "hans_pdf") -> Run:
 
 def _schedule() -> object:
     """The scheduler takes longest. With no rows, it need not wait for the machine."""
-    target, none = chip("910b3"), np.empty(0, np.int64)
-    columns = (np.empty(0, dtype) for dtype in (np.int32, np.int64, np.int64, np.uint32, np.uint32))
-    tables = (
-        np.empty(0, FORM),
-        np.empty((0, len(OPERANDS)), VIEW),
-        (),
-        np.empty(0, BUFFER),
-        none,
-        none,
-        (),
-        (),
-        {},
-        (),
+    target, no_rows = chip("910b3"), partial(np.empty, 0)
+    trace = Trace(
+        arch=target.arch,
+        ub_bytes=target.ub_bytes,
+        auto_sync=False,
+        first_row=np.zeros(2, np.int64),
+        form=no_rows(np.int32),
+        address=no_rows(np.int64),
+        value=no_rows(np.int64),
+        scalar_ops=no_rows(np.uint32),
+        float_ops=no_rows(np.uint32),
+        forms=no_rows(FORM),
+        views=np.empty((0, len(OPERANDS)), VIEW),
+        bodies=(),
+        buffers=no_rows(BUFFER),
+        turns=no_rows(np.int64),
+        handoffs=no_rows(np.int64),
+        tensors=(),
+        sites=(),
+        sources={},
+        findings=(),
     )
-    return schedule(
-        Trace(target.arch, target.ub_bytes, False, np.zeros(2, np.int64), *columns, *tables), target
-    )
+    return schedule(trace, target)
 
 
 @asc.jit
@@ -76,25 +82,34 @@ def _step_a_vector_function() -> object:
     return replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
 
 
+def _ask(*parts: str, of: str = "hans_pdf", zoomed: bool = False) -> object:
+    run = _run(of)
+    start, end = (run.time_us / 3, run.time_us / 2) if zoomed else (0.0, run.time_us)
+    return [PARTS[part](run, Question(start, end, bins=8, core=0, row=1)) for part in parts]
+
+
 FIRST_CHART: list[Step] = [
     _schedule,
     _run,
-    lambda: _run().lines,
-    lambda: gantt(_run()),
+    lambda: _ask("cores"),
     lambda: _run().tiles,
+    lambda: _ask("ub"),
     lambda: _run().summary(),
+    lambda: _ask("core", "sums", "picture"),
 ]
 THE_REST: list[Step] = [
+    lambda: _ask(*PARTS, zoomed=True),
     lambda: _run().findings,
+    lambda: _ask(*PARTS, of="add"),
+    _step_a_vector_function,
     lambda: _stores_junk[1](np.zeros(8, np.float32)).findings,
-    lambda: (memory.ub_map(_run()), memory.ub_curve(_run()), memory.dma_bandwidth(_run())),
     lambda: (_run().critical_path, _run().barriers, _run().roofline, _run().atomics, _run().cores),
-    lambda: lines_of(_run(), 0, _run().tile_map.rows(_run().trace, 0, 0)),
     lambda: vector_work_by_tile(_run().trace, _run().tile_map, None, None),
     lambda: _run().explain(next(iter(_run().outputs)), 1),
-    _step_a_vector_function,
     lambda: cast(np.ones(2, np.float32), DType.FLOAT16, RoundMode.CAST_RINT),
+    lambda: gantt(_run()),
 ]
+"""Those that a visitor is likely to need soonest come first."""
 
 
 def perform(report: Callable[[str], None] = lambda line: None) -> None:
