@@ -47,6 +47,7 @@ def load(
     define: Mapping[str, Any] | None = None,
     *,
     auto_sync: bool | None = None,
+    cann: Iterable[str | PathLike[str]] | str | PathLike[str] | None = None,
     reference: GivenReference | None = None,
     tolerance: Mapping[str, Any] | None = None,
 ) -> Kernel:
@@ -54,6 +55,7 @@ def load(
 
     `entry` names the function to launch, where the file has several. The rest is for Ascend C: folders of
     headers, macros, and whether the device's compiler would add flags and barriers (by default it does).
+    `cann` names checkouts of Huawei's asc-devkit and opbase, whose library then takes the place of ours.
     Every launch is compared with `reference`, a NumPy function or its file, within `tolerance`.
     """
     if not isinstance(path, str | PathLike):
@@ -64,11 +66,14 @@ def load(
     if Path(path).suffix.lower() in cpp.SUFFIXES:
         from npuscope.frontends.cpp.source import CppSource  # It loads the whole C++ front end.
 
-        source = CppSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync)
+        source = CppSource(path, entry, include, define, auto_sync=auto_sync is None or auto_sync, cann=cann)
         return Kernel(source, expectation)
-    if include or define or auto_sync is not None:
+    if include or define or cann or auto_sync is not None:
         raise InputError(
-            tr("include, define and auto_sync are for Ascend C files, and {path} is not one.", path=path)
+            tr(
+                "include, define, cann and auto_sync are for Ascend C files, and {path} is not one.",
+                path=path,
+            )
         )
     return Kernel(compiler.parse(read_python(Path(expanduser(path))), legible(str(path)), entry), expectation)
 

@@ -13,6 +13,7 @@ from npuscope.machine.isa import Arch
 from npuscope.support.translation import tr
 
 ABSENT = -1
+OUR_LIBRARY = "npuscope"
 
 _ASKED = (
     *("site", "op", "dtype", "src_dtype", "mode", "options", "span"),
@@ -190,6 +191,8 @@ class Trace:
     """Whether warnings count as errors."""
     printed: str = ""
     """What the kernel wrote with printf and DumpTensor."""
+    library: str = ""
+    """Whose high-level calls a C++ kernel made, if any: OUR_LIBRARY, or such as `asc-devkit 3fa9c1d2`."""
 
     def __len__(self) -> int:
         return len(self.form)

@@ -35,7 +35,7 @@ def error_of(load, statement):
         ("DTYPE_W w;", "no array named w"),
         ("TQue<TPosition::A1, 1> q;", "This is a Cube kernel (it uses A1)"),
         ("Simt::GetThreadIdx();", "This is a SIMT kernel"),
-        ('#include "atvoss/util/dag.h"', "built on the atvoss framework"),
+        ('#include "atvoss/util/dag.h"', "in its repository opbase"),
         ('#include "lib/matmul_intf.h"', "This is a Cube kernel"),
         ('#include "mine.h"', "Cannot find the header mine.h"),
         ("#error not for this chip", "not for this chip"),

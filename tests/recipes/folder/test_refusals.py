@@ -75,7 +75,7 @@ def test_a_tiling_that_goes_wrong_is_contained(edited):
     [
         ("->SetBlockDim", "->SetBlocks", "SetBlocks"),
         ('"log/log.h"', '"my/own.h"', "Cannot find the header my/own.h"),
-        ('"log/log.h"', '"atvoss/elewise/elewise_tiling.h"', "atvoss framework"),
+        ('"log/log.h"', '"atvoss/elewise/elewise_tiling.h"', "repository opbase"),
     ],
 )
 def test_a_compile_error_names_the_line(edited, old, new, message):

@@ -37,7 +37,7 @@ def function_name(unit: Unit, first: int, at: int) -> str:
     if tokens[at - 1] != "}" and tokens[_end_of_parameters(unit, at)] != ")":
         return ""
     names: list[str] = []
-    for place in _outside_angles(unit, first, at):
+    for place in outside_angles(unit, first, at):
         token = tokens[place]
         if token == "operator":
             return "::".join([*names[: len(names) * (tokens[place - 1] == "::")], _operator(unit, place)])
@@ -54,7 +54,7 @@ def function_name(unit: Unit, first: int, at: int) -> str:
 
 def class_name(unit: Unit, first: int, at: int) -> str:
     """Of the declaration from `first` on, if the `{` at `at` begins a class."""
-    words = [unit.tokens[place] for place in _outside_angles(unit, first, at)]
+    words = [unit.tokens[place] for place in outside_angles(unit, first, at)]
     keys = [index for index, word in enumerate(words) if word in _CLASS_KEYS]
     head = takewhile(lambda word: word != ":", words[keys[0] :] if keys else ())
     return next(filter(is_name, reversed(list(head))), "")
@@ -69,7 +69,7 @@ def _operator(unit: Unit, at: int) -> str:
     return f"operator {' '.join(words)}" if words[0].isidentifier() else f"operator{''.join(words)}"
 
 
-def _outside_angles(unit: Unit, at: int, end: int) -> list[int]:
+def outside_angles(unit: Unit, at: int, end: int) -> list[int]:
     """The tokens that are in no brackets. An opening bracket stands for its group."""
     places, depth = [], 0
     while at < end:

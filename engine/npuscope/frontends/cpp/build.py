@@ -1,12 +1,18 @@
 """Compiles a kernel into a library that the worker can load."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.linking import library_for
 from npuscope.frontends.cpp.instrument import plain_tokens
 from npuscope.frontends.cpp.outline import Entry, Outline
+from npuscope.frontends.cpp.pruning import pruned
 from npuscope.frontends.cpp.templates import is_type
+from npuscope.machine.isa import Arch
 
 # Kernels pun types and let integers wrap, and the device fuses no scalar multiply with an add.
 _FLAGS = (
@@ -80,10 +86,31 @@ MAIN_LAUNCHER = (
 )
 
 
-def build(outline: Outline, entry: Entry, tiling_type: str, appended: str) -> Path:
+@dataclass(frozen=True)
+class Setting:
+    """What a build is for."""
+
+    arch: Arch
+    cann: Cann
+    key: int | None = None
+
+
+def _names_in(code: str) -> set[str]:
+    return set(re.findall(r'"(?:\\.|[^"\\\n])*"|\w+', code))
+
+
+def _whole_text(outline: Outline, setting: Setting, tiling_type: str, appended: str) -> str:
+    roots = _names_in(f"{tiling_type} {appended}")
+    unit = pruned(outline, roots | _names_in(outline.unit.api), setting.key)
+    library = library_for(unit, setting.cann, setting.arch, roots)
+    before = library.written(plain_tokens(Outline(library), "", keeps_host=False)) if library else ""
+    return unit.written(plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER), before)
+
+
+def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, appended: str) -> Path:
     """The cache's key is the whole text, headers included."""
     unit = outline.unit
-    text = unit.written(plain_tokens(outline, tiling_type, keeps_host=appended == MAIN_LAUNCHER))
+    text = _whole_text(outline, setting, tiling_type, appended)
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     runtime = headers.runtime_library()
     flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from npuscope.frontends.cpp.library_names import is_library_call
 from npuscope.frontends.words import worded
 from npuscope.support.errors import SourceError
 from npuscope.support.translation import marked, tr
@@ -24,13 +25,15 @@ _REFUSED = {
     r"REGIST_MATMUL_OBJ|[ABC][12]|CO[12]|TSCM|PIPE_(M|FIX|MTE1)|MTE1_\w+|\w+_MTE1|M_FIX|FIX_\w+|"
     r"CrossCore\w+|__c(ube|a|b|c|buf)__|catlass)\b",
     "SIMT": r"\b(Simt|simt_api|__simt_\w+|threadIdx|blockDim|LAUNCH_BOUND|__launch_bounds__)\b",
-    "atvoss": r"\b(atvoss|Atvoss)\b",
+    "atvoss": r"\b(atvoss|Atvoss|op_kernel/load_store_utils)\b",
 }
 _WHY_REFUSED = {
     "Cube": marked("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels."),
     "SIMT": marked("This is a SIMT kernel (it uses {name}), and npuscope runs only SIMD vector kernels."),
     "atvoss": marked(
-        "This kernel is built on the atvoss framework (it uses {name}), which npuscope does not have."
+        "This kernel needs {name}, which Huawei publishes under the CANN licence in its repository opbase "
+        "(gitcode.com/cann/opbase). Check out that and asc-devkit, and name their folders with the option "
+        "cann or the variable NPUSCOPE_CANN."
     ),
 }
 
@@ -67,6 +70,13 @@ def _reworded(message: str) -> str:
             "{name} is not defined: the kernel was given no array named {tensor}. Set {name} in `define`.",
             name=name,
             tensor=name.split("DTYPE_")[1].lower(),
+        )
+    if is_library_call(name):
+        return tr(
+            "{name} is part of the high-level library, whose headers (include/adv_api) Huawei publishes "
+            "under the CANN licence in its repository asc-devkit (gitcode.com/cann/asc-devkit). Check that "
+            "out, and name its folder with the option cann or the variable NPUSCOPE_CANN.",
+            name=name,
         )
     if re.search(r"'(?:(?:const|class|struct) )*AscendC\b", message.split("; did you mean")[0]):
         return tr(

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import serving
 from npuscope.frontends.cpp.arguments import Arguments
+from npuscope.frontends.cpp.cann.checkouts import DEVKIT
 from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.memory import map_tensor
@@ -23,11 +24,13 @@ from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.stacks import Stacks, site_at
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
+from npuscope.machine.call import Option
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Target, Trap
+from npuscope.machine.isa import Family, Op
 from npuscope.machine.memories import Allocate
 from npuscope.machine.step import step
-from npuscope.machine.trace import Frame, Trace, split_gm
+from npuscope.machine.trace import OUR_LIBRARY, Frame, Trace, split_gm
 from npuscope.support.errors import SourceError
 from npuscope.support.jit import address_for_c
 from npuscope.support.limits import Limits
@@ -53,6 +56,8 @@ class Job:
     limits: Limits
     strict: bool
     threads: int | None
+    versions: Mapping[str, str]
+    """Of each checkout of Huawei's, by its name."""
     last_line_file: str = ""
     """Where the cores leave their last lines, for the parent to read if the worker dies."""
     workspace: int = 0
@@ -231,6 +236,15 @@ def with_used_sites(trace: Trace, job: Job) -> Trace:
     )
 
 
+def _whose_library(trace: Trace, job: Job) -> str:
+    used = {frame.file.partition("/")[0] for site in trace.sites for frame in site.stack}
+    names = [f"{name} {version}" for name, version in job.versions.items() if name in used]
+    one_row = [op for op in Op if op.family is Family.MATH or op is Op.BROADCAST]
+    estimated = np.isin(trace.forms["op"], one_row) | trace.forms["options"] & Option.LIBRARY
+    is_ours = DEVKIT not in job.versions and estimated.any()
+    return ", ".join([OUR_LIBRARY] * bool(is_ours) + names)
+
+
 def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: Allocate) -> Execution:
     frontend = _Frontend(job, entry, tensors, blocks)
     try:
@@ -249,7 +263,7 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
         frontend.close()
     trace = with_used_sites(execution.trace, job)
     printed = "".join(text for _, text in sorted(frontend.printed.items()))
-    return replace(execution, trace=replace(trace, printed=printed))
+    return replace(execution, trace=replace(trace, printed=printed, library=_whose_library(trace, job)))
 
 
 def run(job: Job, arguments: Arguments, blocks: int) -> Parcel:

@@ -45,7 +45,7 @@ _FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Famil
 _WRITTEN_BY_HAND = (Op.COPY, Op.AXPY, Op.MUL_ADD_DST, Op.XOR, *isa.MATH_OF_TWO)
 
 _NEEDING_NOTHING = re.compile(
-    r"((adv_api|basic_api|lib|kernel_tiling|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
+    r"((adv_api|basic_api|micro_api|lib|kernel_tiling|std|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
     r"|ascendc/host_api/tiling/template_argument|op_kernel/(platform|math)_util|register/(tilingdata_base|op_\w+_registry)"
     r"|graph/c_types|(torch|torch_npu|pybind11|ATen|c10)(/\w+)+)\.h"
 )
@@ -127,6 +127,10 @@ def add_stand_in(name: str) -> bool:
     return True
 
 
+def arch_flags(arch: Arch) -> list[str]:
+    return [f"-D{each}" for each in _ARCH_MACROS[arch]]
+
+
 def flags(arch: Arch) -> list[str]:
     generated = _generated_folder()
     return [
@@ -134,7 +138,7 @@ def flags(arch: Arch) -> list[str]:
         str(INCLUDE),
         "-isystem",
         str(generated),
-        *(f"-D{each}" for each in _ARCH_MACROS[arch]),
+        *arch_flags(arch),
     ]
 
 

@@ -2,8 +2,6 @@
 
 import bisect
 import re
-from collections.abc import Mapping
-from itertools import accumulate
 
 from npuscope.machine.trace import Frame
 from npuscope.support.files.names import legible
@@ -19,14 +17,20 @@ _NAMED = re.compile(
 class Lines:
     """The first file's lines keep their own numbers. A file that has no source is the library's."""
 
-    def __init__(self, sources: Mapping[str, str], last_lines: Mapping[str, int]) -> None:
-        self.sources = {legible(file): text for file, text in sources.items()}
+    def __init__(self) -> None:
+        self.sources: dict[str, str] = {}
         self.functions: dict[int, str] = {}
         """By line, for those that the build has given a counter."""
-        self._files = list(last_lines)
-        self._lines = {file: text.split("\n") for file, text in sources.items()}
-        self._firsts = [0, *accumulate(last + 1 for last in last_lines.values())]
-        self._first_of = dict(zip(self._files, self._firsts, strict=False))
+        self._files: list[str] = []
+        self._firsts = [0]
+        self._first_of: dict[str, int] = {}
+
+    def add(self, file: str, last_line: int, source: str | None) -> None:
+        self._files.append(legible(file))
+        self._first_of[file] = self._firsts[-1]
+        self._firsts.append(self._firsts[-1] + last_line + 1)
+        if source is not None:
+            self.sources[legible(file)] = source
 
     def number(self, file: str, line: int) -> int:
         return self._first_of[file] + line
@@ -36,15 +40,18 @@ class Lines:
 
     def __getitem__(self, number: int) -> Frame:
         file, line = self._place(number)
-        return Frame(legible(file), line, self.functions.get(number, ""))
+        return Frame(file, line, self.functions.get(number, ""))
 
     def is_library(self, number: int) -> bool:
-        return self._place(number)[0] not in self._lines
+        return self._place(number)[0] not in self.sources
+
+    def is_in_first_file(self, number: int) -> bool:
+        return number < self._firsts[1]
 
     def buffer_name(self, number: int) -> str:
         """The buffer or queue that a line makes or uses."""
         file, line = self._place(number)
-        lines = self._lines.get(file, [])[line - 1 : line + 1]
+        lines = self.sources.get(file, "").split("\n", line + 1)[line - 1 : line + 1]
         # A long call may break after its opening bracket.
         named = _NAMED.search(" ".join(lines if lines and lines[0].rstrip().endswith("(") else lines[:1]))
         return named[named.lastindex or 0] if named else ""

@@ -176,6 +176,8 @@ class Outline:
                 first, bracket, assigns = last + 1, None, False
             elif token == "template" and tokens[at + 1 : at + 2] == ["<"]:
                 last = self._end_of_angles(at + 1)
+            elif token == "<" and not (bracket or assigns) and is_name(tokens[at - 1]):
+                last = self._end_of_angles(at)
             elif token == "(" and not bracket and tokens[at - 1] not in ATTRIBUTES:
                 bracket = at
             elif token == "=" and tokens[at - 1] != "operator":
@@ -184,7 +186,7 @@ class Outline:
 
     def _end_of_angles(self, at: int) -> int:
         tokens, depth = self.unit.tokens, 0
-        while at < len(tokens) - 1:
+        while at < len(tokens) - 1 and tokens[at + 1] != ";":
             depth += angle_step(tokens[at])
             if depth <= 0:
                 break

@@ -19,7 +19,7 @@ class ScalarWork:
     """A name counts as a float, a constant or a type wherever any declaration makes it one."""
 
     def __init__(self, unit: Unit) -> None:
-        self._tokens = tokens = unit.tokens
+        self._tokens, tokens = unit.tokens, unit.unpruned
         self._partner = unit.partner
         self._floats, self._constants, self._types = set[str](), {"sizeof"}, set(_FLOAT_TYPES)
         for at, (token, after) in enumerate(itertools.pairwise(tokens)):
@@ -33,7 +33,7 @@ class ScalarWork:
     def of_statement(self, first: int) -> tuple[int, int]:
         """The integer and the floating-point operations from `first` to the statement's end or its block."""
         tokens, end = self._tokens, first
-        if tokens[first + 1] == "constexpr":
+        if tokens[first + 1] == "constexpr" or tokens[first] == "npuscope_require":
             return 0, 0
         while tokens[end] not in (";", "{", "}", ")", "]"):
             end = self._partner[end] + 1

@@ -12,6 +12,8 @@ from typing import Any
 
 from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
+from npuscope.frontends.cpp.cann.checkouts import find_cann
+from npuscope.frontends.cpp.cann.linking import versions
 from npuscope.frontends.cpp.dispatch import dispatch
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
@@ -45,6 +47,7 @@ class CppSource:
         define: Mapping[str, Any] | None = None,
         *,
         auto_sync: bool = True,
+        cann: Any = None,
         prelude: str = "",
         text: str | None = None,
     ) -> None:
@@ -53,8 +56,10 @@ class CppSource:
         with unreadable_explained(path):
             self.text = read_text(whole) if text is None else text
         folder = next(each for each in whole.parents if each.is_dir())
-        self._source = Source(self.file, self.text, folder, checked_folders(include), prelude)
-        self._define = checked_macros(define)
+        self._cann = cann = find_cann(cann)
+        folders = (*checked_folders(include), *cann.include)
+        self._source = Source(self.file, self.text, folder, folders, prelude, cann.library_folders)
+        self._define = checked_macros(define) | cann.macros
         if entry is not None and not isinstance(entry, str):
             raise InputError(
                 tr("entry must be the name of a function, not {kind}.", kind=type(entry).__name__)
@@ -122,12 +127,16 @@ class CppSource:
                 limits=limits,
                 strict=strict,
                 threads=threads,
+                versions=versions(self._cann, target.arch),
             )
 
         if self.has_main and not given:
             outline = self._outline(self._source, target.arch, self._define)
             entry, tiling_type = self._entry(outline), tilings.default_struct(outline, None)
-            job = job_for(outline, entry, build.build(outline, entry, tiling_type, build.MAIN_LAUNCHER))
+            setting = build.Setting(target.arch, self._cann)
+            job = job_for(
+                outline, entry, build.build(outline, entry, setting, tiling_type, build.MAIN_LAUNCHER)
+            )
             entries = {each.name: [part.name for part in each.parameters] for each in outline.entries}
             wanted = self.name if self._wanted else ""
             return dispatch(
@@ -179,7 +188,11 @@ class CppSource:
             tilings.candidates(outline, entry, key) if structs or read_back else [],
             outline.field_names() if by_name or read_back else [],
         )
-        return outline, entry, build.build(outline, entry, tiling_type, launcher)
+        return (
+            outline,
+            entry,
+            build.build(outline, entry, build.Setting(arch, self._cann, key), tiling_type, launcher),
+        )
 
     def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
         missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]

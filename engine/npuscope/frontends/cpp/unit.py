@@ -1,9 +1,11 @@
 """A kernel after the preprocessor: the tokens of the user's files, among the text of system headers."""
 
+import copy
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, compress
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
@@ -12,6 +14,9 @@ from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
 from npuscope.support.translation import tr
+
+LIBRARY = "<library>"
+"""Goes before the name of a file that is Huawei's library, and not the user's."""
 
 _MAX_TOKENS = 2_000_000
 _MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)\n', re.MULTILINE)
@@ -22,6 +27,7 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_OURS = re.compile(r"include/npuscope/")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -34,6 +40,8 @@ class Source:
     folder: Path
     include: tuple[Path, ...]
     prelude: str = ""
+    library_folders: tuple[tuple[Path, str], ...] = ()
+    """Those whose headers are Huawei's library, each with the name to show for it."""
 
 
 def without_comments(text: str) -> str:
@@ -73,7 +81,9 @@ def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: b
             or not headers.add_stand_in(missing)
         ):
             raise diagnostics.explain(
-                done.stderr, lambda file, line: (_shown(source, file), line), (source.file, 1)
+                done.stderr,
+                lambda file, line: (_shown(source, file).removeprefix(LIBRARY), line),
+                (source.file, 1),
             )
         tried.add(missing)
 
@@ -82,6 +92,11 @@ def _shown(source: Source, file: str) -> str:
     """A header near the main file is named from where that is."""
     if file == diagnostics.KERNEL:
         return source.file
+    if file.startswith(LIBRARY):
+        return file
+    for folder, name in source.library_folders:
+        if file.startswith(f"{folder}{os.sep}"):
+            return LIBRARY + os.path.normpath(name + file.removeprefix(str(folder)))
     near = os.path.relpath(source.folder / file, source.folder)
     is_near = not os.path.isabs(file) or not near.startswith(os.pardir)
     return os.path.normpath(os.path.join(os.path.dirname(source.file), near) if is_near else file)
@@ -90,19 +105,46 @@ def _shown(source: Source, file: str) -> str:
 class Unit:
     """`tokens[i]` is on the line `lines[i]` of `places`, and `partner[i]` is the other bracket of a pair."""
 
-    def __init__(self, source: Source, preprocessed: str) -> None:
+    def __init__(self, source: Source, preprocessed: str, places: Lines | None = None) -> None:
+        """Its lines are numbered after those that `places` has."""
         stretches = _stretches(preprocessed)
-        self.places = _places(source, stretches)
+        shown = {
+            file: _shown(source, _unescaped(file)) for file in {each[0] for each in stretches if not each[3]}
+        }
+        self.source, self.places = source, Lines() if places is None else places
+        _add_files(self.places, source, stretches, shown)
         self.tokens: list[str] = []
         self.lines: list[int] = []
         self._verbatim: dict[int, str] = {}
         """What comes before a token and is not ours to read: system headers and pragmas."""
+        self.api = "".join(text for file, _, text, is_system in stretches if is_system and _OURS.search(file))
+        """The text of our own headers."""
         for file, first, text, is_system in stretches:
             if is_system:
                 self._keep(f'\n# {first} "{file}" 3\n{text}')
-            elif text.strip():
-                self._read(text, self.places.number(_shown(source, _unescaped(file)), first))
+            else:
+                self._read(text, self.places.number(shown[file].removeprefix(LIBRARY), first))
         self.partner = self._pair_brackets()
+        self.unpruned = self.tokens
+
+    def without(self, stretches: Iterable[range]) -> "Unit":
+        """A copy. Each stretch must hold whole pairs of brackets."""
+        kept = bytearray([True]) * len(self.tokens)
+        for stretch in stretches:
+            kept[stretch.start : stretch.stop] = bytes(len(stretch))
+        unit, moved = copy.copy(self), [0, *accumulate(kept)]
+        unit.tokens, unit.lines = list(compress(self.tokens, kept)), list(compress(self.lines, kept))
+        unit.partner = [moved[at] for at in compress(self.partner, kept)]
+        unit._verbatim = {}
+        for at, text in self._verbatim.items():
+            unit._verbatim[moved[at]] = unit._verbatim.get(moved[at], "") + text
+        return unit
+
+    def outside_brackets(self, at: int, end: int) -> Iterator[int]:
+        """An opening bracket stands for its group."""
+        while at < end:
+            yield at
+            at = max(at, self.partner[at]) + 1
 
     def error(self, message: str, token: int) -> SourceError:
         site = self.places[self.lines[token]]
@@ -123,11 +165,14 @@ class Unit:
             at = max(at, self.partner[at]) + 1
         return [*parts, range(start, end)] if start < end else parts
 
-    def written(self, tokens: Sequence[str]) -> str:
-        """The whole text, with `tokens` in place of ours and the lines numbered as in `places`."""
-        pieces, line = [], -1
+    def written(self, tokens: Sequence[str], library: str = "") -> str:
+        """The whole text, with `tokens` in place of ours and the lines numbered as in `places`.
+
+        `library` goes between our headers and the first token.
+        """
+        pieces, line = [self._verbatim.get(0, ""), library], -1
         for index, (token, number) in enumerate(zip(tokens, self.lines, strict=True)):
-            if index in self._verbatim:
+            if index and index in self._verbatim:
                 pieces.append(self._verbatim[index])
                 line = -1
             if number != line:
@@ -135,7 +180,7 @@ class Unit:
                 line = number
             pieces.append(token)
             line += token.count("\n")
-        return " ".join([*pieces, self._verbatim.get(len(tokens), "")])
+        return " ".join([*pieces, self._verbatim.get(len(tokens) or -1, "")])
 
     def _keep(self, text: str) -> None:
         self._verbatim[len(self.tokens)] = self._verbatim.get(len(self.tokens), "") + text
@@ -201,15 +246,21 @@ def _stretches(preprocessed: str) -> list[_Stretch]:
     return stretches
 
 
-def _places(source: Source, stretches: Sequence[_Stretch]) -> Lines:
-    sources, last_lines = {source.file: source.text}, {source.file: 1}
-    for escaped, first, text, is_system in stretches:
+def _add_files(
+    places: Lines, source: Source, stretches: Sequence[_Stretch], shown: Mapping[str, str]
+) -> None:
+    last_lines = {} if places else {source.file: 1}
+    paths = {name: source.folder / _unescaped(file) for file, name in shown.items()}
+    for file, first, text, is_system in stretches:
         if not is_system:
-            file = _unescaped(escaped)
-            shown, path = _shown(source, file), source.folder / file
-            if shown not in sources:
-                sources[shown] = read_text(path) if path.is_file() else ""
-            last_lines[shown] = max(last_lines.get(shown, 0), first + text.count("\n"))
-            if last_lines[shown] > _MAX_TOKENS:
-                raise SourceError(tr("Line numbers may not pass {most:,}.", most=_MAX_TOKENS), shown, 1)
-    return Lines(sources, last_lines)
+            name = shown[file]
+            last_lines[name] = max(last_lines.get(name, 0), first + text.count("\n"))
+            if last_lines[name] > _MAX_TOKENS:
+                raise SourceError(tr("Line numbers may not pass {most:,}.", most=_MAX_TOKENS), name, 1)
+    for name, last in last_lines.items():
+        if name.startswith(LIBRARY):
+            places.add(name.removeprefix(LIBRARY), last, None)
+        elif name == source.file:
+            places.add(name, last, source.text)
+        else:
+            places.add(name, last, read_text(paths[name]) if paths[name].is_file() else "")

@@ -10,6 +10,7 @@ from npuscope.analysis.tables import line_table
 from npuscope.analysis.wording import format_time
 from npuscope.explain.path import path_table
 from npuscope.judging.outputs import changed_outputs
+from npuscope.machine.trace import OUR_LIBRARY
 from npuscope.output.baseline.outline import Outline
 from npuscope.output.baseline.small import SmallBaseline
 from npuscope.record import Record, expected_of
@@ -121,6 +122,7 @@ def compare(baseline: Record | SmallBaseline, run: Record, allowed: float) -> Co
     else:
         before, saved_time_us = baseline.outline, baseline.outline.time_us
     _check_same_job(before, after)
+    _check_same_library(before.library, after.library)
     untimed = ""
     if before.tracing != after.tracing:
         untimed = "the baseline is from a release that traces the same source differently"
@@ -157,6 +159,19 @@ def _check_same_job(before: Outline, after: Outline) -> None:
         ("L2 state", before.l2, after.l2),
         *(shared or [("data", was, now)]),
     )
+
+
+def _check_same_library(before: str, after: str) -> None:
+    """An edit may add a kernel's first call of a library, or take out its last."""
+    was, now = (
+        dict(part.partition(" ")[::2] for part in each.split(", ") if part) for each in (before, after)
+    )
+    has_changed_hands = was and now and (OUR_LIBRARY in was) != (OUR_LIBRARY in now)
+    if has_changed_hands or _differing(was, now):
+        raise InputError(
+            f"The baseline's high-level library is that of {before}, and this run's is that of {after}. "
+            "Give --cann as the baseline was made with, or save a new baseline."
+        )
 
 
 def _other_inputs(before: Outline, after: Outline) -> list[str]:

@@ -47,6 +47,8 @@ class Outline:
     """A digest of each that had values."""
     expected: str
     """A digest of what the reference gives; empty without one."""
+    library: str
+    """Whose high-level calls the kernel made; empty if none."""
 
     @staticmethod
     def of(run: Record) -> Outline:
@@ -74,6 +76,7 @@ class Outline:
             problem={name: kind_of(x) for name, x in problem.items()},
             inputs={name: digest(x) for name, x in run.inputs.items() if name not in without_values},
             expected=expected,
+            library=run.trace.library,
         )
 
 

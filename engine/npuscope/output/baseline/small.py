@@ -85,6 +85,7 @@ def _read(content: bytes, path: str) -> SmallBaseline:
         if stored.get("version", whole(1)) > VERSION:
             raise InputError(f"The baseline {path} is newer than this npuscope reads. Upgrade npuscope.")
         outputs = {name: Sketch.read(each) for name, each in stored.named("outputs").items()}
+        stored.data.setdefault("library", "")  # The first baselines did not say.
         return SmallBaseline(stored.read_as(Outline), outputs)
     except (Damaged, ValueError, RecursionError) as problem:
         raise InputError(f"The baseline {path} is damaged: {problem}. Save a new baseline.") from None

@@ -66,6 +66,7 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         "sources": {file: archive.text("source", text) for file, text in trace.sources.items()},
         "findings": [asdict(finding) for finding in trace.findings],
         "printed": archive.text("printed", trace.printed),
+        "library": trace.library,
     }
 
 
@@ -129,12 +130,16 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         turns=archive.array(stored.part("turns"), "i8", (None, 3)),
         handoffs=archive.array(stored.part("handoffs"), "i8", (None, 2)),
         tensors=tensors,
-        sites=tuple(site.read_as(Site, line=_Line) for site in stored.parts("sites")),
+        sites=tuple(
+            Site(each.get("file", str), each.get("line", _Line), each.get("name", str))
+            for each in stored.parts("sites")
+        ),
         sources={file: archive.text(text) for file, text in sources.items()},
         findings=tuple(read_finding(finding, rows) for finding in stored.parts("findings")),
         address_lists=address_lists,
         strict=stored.get("strict", bool),
         printed=archive.text(printed),
+        library=stored.get("library", str | None) or "",
     )
     consistency.check_trace(trace)
     _hold(

@@ -20,7 +20,18 @@ from npuscope.support.translation import tr
 _LENGTH = re.compile(r"n|.*(len|length|size|count|total|numel|elements)", re.IGNORECASE)
 _FIRST_TENSOR = {"shape": [16384], "dtype": "float32"}
 _FACT = re.compile(r"\b(\w+)\.(shape|size|dtype)\b")
-_FOR_ANY_KERNEL = ("version", "source", "code", "entry", "chip", "l2", "include", "define", "auto_sync")
+_FOR_ANY_KERNEL = (
+    "version",
+    "source",
+    "code",
+    "entry",
+    "chip",
+    "l2",
+    "include",
+    "cann",
+    "define",
+    "auto_sync",
+)
 _ARITHMETIC = ("cores", "require", "parameters", "tensors", "scalars", "tolerance")
 _FIRST_CORES = 8
 

@@ -86,6 +86,7 @@ LAUNCH = _table(
         "cores": _NUMBER,
         "require": _TEXTS,
         "include": _TEXTS,
+        "cann": _TEXTS,
         "auto_sync": _FLAG,
         "define": Kind(_A_TABLE, (dict,), each=_MACRO),
         "parameters": Kind(_A_TABLE, (dict,), each=_PARAMETER),

@@ -8,6 +8,7 @@ from typing import Any
 from npuscope.dtypes import DType
 from npuscope.frontends import cpp
 from npuscope.frontends import python as compiler
+from npuscope.frontends.cpp.cann.checkouts import find_cann
 from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.python.bounds import SOURCE_CHARACTERS
 from npuscope.launch import kernel as launch
@@ -51,7 +52,7 @@ def load_kernel(scope: Scope) -> launch.Kernel:
     document, name = scope.document, source_name(scope)
     if is_cpp(name):
         return _load_cpp(scope, name)
-    for key in ("auto_sync", "define", "include"):
+    for key in ("auto_sync", "cann", "define", "include"):
         if key in document.data:
             raise document.error(
                 (key,), tr("{key} is for Ascend C sources, and {name} is Python.", key=key, name=name)
@@ -67,6 +68,8 @@ def _load_cpp(scope: Scope, name: str) -> launch.Kernel:
         raise document.error(("source",), tr("Ascend C runs as native code, so only npuscope app offers it."))
     with document.at("include"):
         include = [access.path(folder) for folder in document.data.get("include", [])]
+    with document.at("cann"):
+        cann = find_cann(list(map(access.path, document.data["cann"])) if "cann" in document.data else None)
     with document.at("define"):
         define = {macro: _macro(scope, value) for macro, value in document.table("define").items()}
     from npuscope.frontends.cpp.source import CppSource  # A Python kernel does without the C++ front end.
@@ -76,7 +79,9 @@ def _load_cpp(scope: Scope, name: str) -> launch.Kernel:
         path = (access.find(name) or Path(name)) if "code" in document.data else access.path(name)
         entry, code = document.data.get("entry"), document.data.get("code")
         auto_sync = document.data.get("auto_sync", True)
-        return launch.Kernel(CppSource(path, entry, include, define, auto_sync=auto_sync, text=code))
+        return launch.Kernel(
+            CppSource(path, entry, include, define, auto_sync=auto_sync, cann=cann, text=code)
+        )
 
 
 def _macro(scope: Scope, written: Any) -> str:

@@ -7,9 +7,14 @@
 #include "npuscope/elementwise.h"
 #include "npuscope/intrinsics.h"
 #include "npuscope/launch.h"
-#include "npuscope/library.h"
+#include "npuscope/library_utilities.h"
 #include "npuscope/queues.h"
 #include "npuscope/registers.h"
 #include "npuscope/scalars.h"
 #include "npuscope/sync.h"
 #include "npuscope/tiling.h"
+
+// With a checkout of asc-devkit, the build puts here what the kernel uses of Huawei's own library.
+#ifndef NPUSCOPE_DEVKIT
+#include "npuscope/library.h"
+#endif

@@ -21,6 +21,9 @@
 #define __ubuf__
 #define __local_mem__
 #define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __no_simd_vf_fusion__  // vector functions are never fused here
 #define __BLOCK_LOCAL__ [[block_local]]
 #define __forceinline__ inline
 #define __noinline__

@@ -106,23 +106,4 @@ constexpr bool SupportType() {
     return (std::is_same_v<T, Choices> || ...);
 }
 
-namespace Std {
-using ::abs, ::max, ::min, ::sqrt;
-using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
-using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
-using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::is_integral_v;
-using std::is_same, std::is_same_v, std::remove_cv, std::remove_cv_t;
-}  // namespace Std
-
 }  // namespace AscendC
-
-namespace Ops::Base {
-
-constexpr uint32_t GetUbBlockSize() { return npuscope::BLOCK; }
-constexpr uint32_t GetVRegSize() { return npuscope::REPEAT; }
-template <typename T> constexpr T FloorDiv(T a, T b) { return b ? a / b : a; }
-template <typename T> constexpr T CeilDiv(T a, T b) { return b ? (a + b - 1) / b : a; }
-template <typename T> constexpr T FloorAlign(T a, T b) { return b ? a / b * b : 0; }
-template <typename T> constexpr T CeilAlign(T a, T b) { return CeilDiv(a, b) * b; }
-
-}  // namespace Ops::Base

@@ -1,0 +1,100 @@
+"""A copy of asc-devkit's library that includes none of Huawei's basic API, whose place ours takes."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from npuscope.frontends.cpp.cann.checkouts import headers_under
+from npuscope.frontends.cpp.unit import without_comments
+from npuscope.machine.isa import Arch
+from npuscope.support.files.text import read_text
+
+ROOT = "library.h"
+KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
+
+_LIBRARY = ("include/adv_api", "impl/adv_api/detail", "include/utils/std", "impl/utils/std")
+_LEFT_OUT = re.compile(r"/(matmul|conv|conv_backprop|cube_group|hccl|hcomm|kfc|kernel_check)/")
+"""What needs the Cube core, other devices, or Huawei's build for the CPU."""
+UTILITIES = (
+    *("impl/utils/sys_constants.h", "include/utils/base/sys_constants.h", "impl/utils/common_types.h"),
+    *(f"impl/basic_api/{name}.h" for name in ("common_types", "kernel_macros", "kernel_event")),
+    *(
+        f"impl/basic_api/utils/kernel_utils_{name}.h"
+        for name in (
+            "macros",
+            "ceil_oom_que",
+            "constants",
+            "mode",
+            "struct_confusion_pad",
+            "struct_norm_sort",
+        )
+    ),
+    *(f"impl/basic_api/utils/kernel_utils_struct_{name}.h" for name in ("dma_params", "param")),
+    *(
+        f"impl/basic_api/kernel_{name}.h"
+        for name in ("utils_base", "check", "operator_layout", "operator_coord")
+    ),
+    "include/basic_api/kernel_operator_limits_intf.h",
+    "impl/basic_api/dav_3510/kernel_operator_vec_vconv_impl.h",
+)
+"""Constants, traits and small helpers beneath the library. They serve only for names that we do not have."""
+
+_SEARCHED = ("", "include", "impl", "impl/basic_api")
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"](.+?)[">].*', re.MULTILINE)
+_TILING = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
+_FIELD = re.compile(r"\bTILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\((.*?)\)", re.DOTALL)
+
+
+def library_files(devkit: Path) -> list[str]:
+    names = (path.relative_to(devkit).as_posix() for top in _LIBRARY for path in headers_under(devkit / top))
+    kept = [name for name in names if name.endswith("tilingdata.h") or not _LEFT_OUT.search(name)]
+    return kept + [name for name in UTILITIES if (devkit / name).is_file()]
+
+
+def write_tree(texts: Mapping[str, str], arch: Arch, folder: Path) -> None:
+    """`ROOT` there includes it all. Lines stay where they were."""
+    standard = [name for name in texts if name.startswith("include/utils/std/")]
+    utilities = [name for name in UTILITIES if arch is Arch.A5 or "/dav_3510/" not in name]
+    first = [
+        "impl/basic_api/kernel_macros.h",
+        *standard,
+        *utilities,
+        KERNEL_TILING,
+        "include/adv_api/kernel_api.h",
+    ]
+    texts = {**texts, KERNEL_TILING: _tiling_structs(texts)}
+    texts[ROOT] = Path(__file__).with_name("macros.h").read_text("utf-8")
+    texts[ROOT] += "".join(f'#include "{name}"\n' for name in first)
+
+    for name, text in texts.items():
+
+        def included(match: re.Match[str], beside: str = posixpath.dirname(name)) -> str:
+            places = (posixpath.normpath(posixpath.join(top, match[1])) for top in (beside, *_SEARCHED))
+            return next((f"#include <{place}>" for place in places if place in texts), "")
+
+        path = folder / name
+        os.makedirs(path.parent, exist_ok=True)
+        path.write_text(_INCLUDE.sub(included, text), "utf-8")
+
+
+def kernel_tiling_header(devkit: Path) -> str:
+    """The library's tilings as plain structs, which Huawei's build would generate for kernels."""
+    paths = [path for path in headers_under(devkit / _LIBRARY[0]) if path.name.endswith("tilingdata.h")]
+    return _tiling_structs({path.relative_to(devkit).as_posix(): read_text(path) for path in paths})
+
+
+def _tiling_structs(texts: Mapping[str, str]) -> str:
+    lines = ["#pragma once", "#include <cstdint>"]
+    for file in sorted(name for name in texts if name.endswith("tilingdata.h")):
+        for name, fields in _TILING.findall(without_comments(texts[file])):
+            members = " ".join(_member(*field.split(",")) for field in _FIELD.findall(fields))
+            lines.append(f"namespace AscendC::tiling {{ struct {name} {{ {members} }}; }}")
+            lines.append(f"using AscendC::tiling::{name};")
+    return "\n".join(lines) + "\n"
+
+
+def _member(kind: str, *rest: str) -> str:
+    *lengths, name = rest
+    return f"{kind} {name}{''.join(f'[{length}]' for length in lengths)} = {{}};"

@@ -1,0 +1,68 @@
+"""Takes out of a kernel what one launch cannot reach. Compiling that is most of a real operator's build."""
+
+import re
+from collections.abc import Iterator
+
+from npuscope.frontends.cpp import symbols
+from npuscope.frontends.cpp.outline import Outline
+from npuscope.frontends.cpp.unit import Unit
+
+_WHOLE_NUMBER = re.compile(r"(0[xX][\da-fA-F']+|[1-9][\d']*|0)[uUlL]*")
+
+
+def pruned(outline: Outline, roots: set[str], key: int | None) -> Unit:
+    """Without the branches of other tiling keys, nor the headers' functions and classes that nothing uses.
+
+    `roots` are names that count as used.
+    """
+    unit = outline.unit
+    gone = [] if key is None else list(_other_keys(unit, key))
+    live = list(unit.tokens)
+    for stretch in gone:
+        live[stretch.start : stretch.stop] = [""] * len(stretch)
+    needs, roots = [], set(roots)
+    for each in outline.declarations:
+        roots.update(each.namespace)
+        in_header = not unit.places.is_in_first_file(unit.lines[each.first])
+        may_go = in_header and (each.bracket or symbols.defines_type(unit, each))
+        names = symbols.declared_names(unit, each) if may_go else []
+        needs.append(symbols.Needs(names, (), symbols.used_names(live[each.first : each.end])))
+    kept = set(symbols.reached(needs, roots))
+    gone += [range(each.first, each.end) for at, each in enumerate(outline.declarations) if at not in kept]
+    return unit.without(gone)
+
+
+def _other_keys(unit: Unit, key: int) -> Iterator[range]:
+    """The insides of the blocks whose `if` asks for another key. The `if` stays, and so does its time."""
+    tokens, partner, constants = unit.tokens, unit.partner, _constants(unit)
+
+    def is_false(first: int, end: int) -> bool:
+        if tokens[first] == "(" and partner[first] == end - 1:
+            return is_false(first + 1, end - 1)
+        outermost = list(unit.outside_brackets(first, end))
+        words = [tokens[at] for at in outermost]
+        for operator, joined in (("||", all), ("&&", any)):
+            if operator in words and {"?", ",", "="}.isdisjoint(words):
+                cuts = [at for at in outermost if tokens[at] == operator]
+                return joined(map(is_false, [first, *(at + 1 for at in cuts)], [*cuts, end]))
+        other = tokens[first + 3 : end - 1]
+        if words != [f"{key}UL", "==", "("] or len(other) != 1:
+            return False
+        number = _WHOLE_NUMBER.fullmatch(constants.get(other[0], other[0]))
+        return number is not None and int(number[1].replace("'", ""), 0) != key
+
+    for at in (at for at, token in enumerate(tokens[:-2]) if token == "if"):
+        opening = at + 1 + (tokens[at + 1] == "constexpr")
+        brace = partner[opening] + 1
+        if tokens[opening] == "(" and tokens[brace : brace + 1] == ["{"] and is_false(opening + 1, brace - 1):
+            yield range(brace + 1, partner[brace])
+
+
+def _constants(unit: Unit) -> dict[str, str]:
+    """The value of each name that is only ever given one token, as a constant."""
+    tokens, values = unit.tokens, dict[str, str]()
+    for at in (at for at, token in enumerate(tokens[:-2]) if token == "="):
+        is_constant = tokens[at + 2] == ";" and not {"const", "constexpr"}.isdisjoint(tokens[at - 5 : at])
+        value = tokens[at + 1] if is_constant else ""
+        values[tokens[at - 1]] = value if values.get(tokens[at - 1], value) == value else ""
+    return values
