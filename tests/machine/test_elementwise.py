@@ -10,6 +10,7 @@ from machine_bench import A2, A5, UB, Coverage, assert_same, bits_of, call, on_u
 from npuscope.dtypes import DType
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.casts import CASTS
+from npuscope.machine.decode.compound import CONVERSIONS
 from npuscope.machine.footprint import ub_accesses
 from npuscope.machine.isa import CompareMode, Family, Op, RoundMode, SelectMode
 from npuscope.machine.numerics import cast
@@ -60,6 +61,19 @@ STATEMENTS = {
     Op.SHIFT_LEFT: lambda a, b, old: shift_left(a, b),
     Op.SHIFT_RIGHT: lambda a, b, old: a >> b,
     Op.DUPLICATE: lambda a, b, old: b,
+    Op.TRUNCATE: lambda a, b, old: np.floor(a),
+    Op.ADD_RELU: lambda a, b, old: maximum(a + b, np.zeros_like(a)),
+    Op.SUB_RELU: lambda a, b, old: maximum(a - b, np.zeros_like(a)),
+    Op.MUL_ADD_RELU: lambda a, b, old: maximum(a * old + b, np.zeros_like(a)),
+    Op.PRELU: lambda a, b, old: np.where(a >= 0, a, a * b),
+    Op.ABS_SUB: lambda a, b, old: abs(a - b),
+    Op.EXP_SUB: lambda a, b, old: np.exp((a - b).astype(np.float32).astype(np.float64)),
+    Op.SHIFT_LEFT_BY: lambda a, b, old: shift_left(a, b),
+    Op.SHIFT_RIGHT_BY: lambda a, b, old: a >> b,
+    Op.SUBS: lambda a, b, old: a - b,
+    Op.DIVS: lambda a, b, old: divide(a, b),
+    Op.ANDS: lambda a, b, old: a & b,
+    Op.ORS: lambda a, b, old: a | b,
     **dict.fromkeys([Op.ADD, Op.ADDS], lambda a, b, old: a + b),
     **dict.fromkeys([Op.MUL, Op.MULS], lambda a, b, old: a * b),
     **dict.fromkeys([Op.MAX, Op.MAXS], lambda a, b, old: maximum(a, b)),
@@ -91,6 +105,10 @@ def expected_lanes(op, dtype, a, b, old):
     return STATEMENTS[op](a, b, old).astype(dtype.numpy)
 
 
+def mode_of(op):
+    return RoundMode.CAST_FLOOR if op is Op.TRUNCATE else 0
+
+
 def random_scalar(rng, op, dtype):
     shifts = op in (Op.SHIFT_LEFT, Op.SHIFT_RIGHT)
     return dtype.numpy.type(rng.integers(0, dtype.bits + 1)) if shifts else random_values(rng, dtype, 1)[0]
@@ -98,7 +116,10 @@ def random_scalar(rng, op, dtype):
 
 def test_every_arithmetic_operation_has_a_statement():
     families = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL)
-    assert {op for op in Op if op.family in families} - set(STATEMENTS) == {Op.CREATE_VEC_INDEX}
+    assert {op for op in Op if op.family in families} - {*STATEMENTS, *CONVERSIONS} == {
+        Op.CREATE_VEC_INDEX,
+        Op.PAD_PIECE,
+    }
 
 
 @pytest.mark.parametrize(("op", "dtype", "target"), cases(*STATEMENTS))
@@ -115,7 +136,9 @@ def test_arithmetic(op, dtype, target):
         )
         b = ub[src1] if op.family is Family.BINARY else np.full(len(dst), scalar)
         value = bits_of(scalar, dtype) if op.family in (Family.WITH_SCALAR, Family.FILL) else 0
-        record = call(op, dtype, value=value, options=Option.KEEP_SUBNORMALS, **cover.fields)
+        record = call(
+            op, dtype, value=value, mode=mode_of(op), options=Option.KEEP_SUBNORMALS, **cover.fields
+        )
         after, execution = on_ub(ub.view(np.uint8), record, target=target)
 
         expected = ub.copy()
@@ -155,7 +178,9 @@ def test_arithmetic_on_registers(op, dtype, target):
             call(Op.BEGIN_FUNCTION),
             *(call(Op.LOAD_ALIGNED, dtype, dst=number, address=256 * number) for number in range(3)),
             call(Op.UPDATE_MASK, dtype, dst=3, value=count),
-            call(op, dtype, value=value, options=options | Option.KEEP_SUBNORMALS, **operands),
+            call(
+                op, dtype, value=value, mode=mode_of(op), options=options | Option.KEEP_SUBNORMALS, **operands
+            ),
             call(Op.STORE_ALIGNED, dtype, src0=0, src2=NO_MASK),
             call(Op.VECTOR_FUNCTION),
             target=target,

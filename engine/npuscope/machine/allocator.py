@@ -1,8 +1,9 @@
 """TPipe's bump allocator: where a core's buffers lie in UB, and when."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from npuscope.machine.architecture import QUEUE_PIPES, event
@@ -16,6 +17,7 @@ from npuscope.support.translation import tr, trp
 
 _MAX_RESERVATIONS = 10_000
 _NO_USER_TAG = -1
+_GIVEN_BACK = -1
 
 
 @dataclass
@@ -48,6 +50,29 @@ def _take_flag(state: Any, code: int) -> int:
     return flag
 
 
+def _free_slots(state: Any, slots: int) -> int:
+    """The first of so many neighbouring queue buffers that are not in use."""
+    used = bytes(
+        tensor != _GIVEN_BACK for tensor in state["buffers"]["tensor"][: state["buffer_count"]].tolist()
+    )
+    index = used.ljust(MAX_BUFFERS, b"\0").find(bytes(slots)) if 1 <= slots <= MAX_BUFFERS else -1
+    if index < 0:
+        message = tr(
+            "A queue needs at least 1 buffer, and a core has at most {max_buffers} in all.",
+            max_buffers=MAX_BUFFERS,
+        )
+        raise Trap("misuse", message)
+    return index
+
+
+def _give_back(state: Any, queue: Any, buffer: Any) -> None:
+    for kind in ("ready", "free"):
+        if (flag := int(buffer[f"own_{kind}_flag"])) >= 0:
+            state["events_taken"][queue[f"{kind}_event"]] &= ~(1 << flag)
+    buffer["address"] = buffer["tensor"] = _GIVEN_BACK
+    buffer["bytes"] = buffer["taken"] = 0
+
+
 class Allocator:
     def __init__(self, target: Target, sites: Sequence[Site]) -> None:
         self._target = target
@@ -56,16 +81,23 @@ class Allocator:
         self._closed: list[Reservation] = []
         self._open: dict[tuple[int, int, int], Reservation] = {}
         """By site, address and a third number, which is the same only for a tensor declared again."""
-        self._queued: Counter[Position] = Counter()
+        self._pools: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        """The keys in `_open` of each pool's buffers."""
+        self._positions: dict[int, Position] = {}
+        """By the number of a queue."""
+        self._made = count()
         self._user_tags: dict[int, int] = {}
         """By the first byte of a buffer: all views of it share its tag."""
 
     def serve(self, state: Any, row: int) -> Iterator[Remark]:
-        """Carry out the core's InitBuffer, tensor declaration, Reset or call on a user tag."""
+        """Carry out the core's InitBuffer, InitBufPool, tensor declaration, Reset or call on a user tag."""
         call = state["call"]
         op, site, length = OPS[call["op"]], int(call["site"]), int(call["length"])
         if op is Op.RESET_PIPE:
             self._reset(state, row)
+            return
+        if op is Op.RESET_POOL:
+            self._forget_pool(state, int(call["value"]), row)
             return
         if op in (Op.SET_USER_TAG, Op.GET_USER_TAG):
             home = home_of(int(call["dst"]))[0]
@@ -90,25 +122,23 @@ class Allocator:
             state["result"], state["result_bytes"] = at_home(address, length), length
             return
 
-        first, nbytes = self._top, round_up(length)
+        if op is Op.PLACE_BUFFER:
+            self._place(state, Reservation(site, byte_of(int(call["dst"])), length, position, 0, 1, row))
+            return
+
+        is_placed = bool(call["options"] & Option.PLACED)
+        first, nbytes = self._top, 0 if is_placed else round_up(length)
         slots = int(call["count"]) if op is Op.INIT_QUEUE else 1
-        if not 1 <= slots <= MAX_BUFFERS - (state["buffer_count"] if op is Op.INIT_QUEUE else 0):
-            raise Trap(
-                "misuse",
-                tr(
-                    "A queue needs at least 1 buffer, and a core has at most {max_buffers} in all.",
-                    max_buffers=MAX_BUFFERS,
-                ),
-            )
+        index = _free_slots(state, slots) if op is Op.INIT_QUEUE else 0
         yield from self._take(site, nbytes, slots)
-        for slot in range(slots):
+        for slot in range(0 if is_placed or op is Op.INIT_POOL else slots):
             reservation = Reservation(site, first + slot * nbytes, nbytes, position, slot, slots, row)
-            self._open[site, reservation.address, len(self._open)] = reservation
+            self._open[site, reservation.address, next(self._made)] = reservation
         state["result"], state["result_bytes"] = at_home(first, nbytes), nbytes
         if op is not Op.DECLARE_TENSOR:
             state["buffer_inits"] += 1
         if op is Op.INIT_QUEUE:
-            yield from self._make_queue(state, position, first, nbytes, slots)
+            yield from self._make_queue(state, position, first, nbytes, range(index, index + slots))
 
     def reservations(self, rows: int) -> list[tuple[int, ...]]:
         self._close(rows)
@@ -120,6 +150,43 @@ class Allocator:
             tensor.nbytes = end - tensor.address
             self._open.setdefault((tensor.site, tensor.address, -tensor.nbytes), tensor)
 
+    def _place(self, state: Any, buffer: Reservation) -> None:
+        call, end = state["call"], buffer.address + buffer.nbytes
+        if buffer.address < 0 or end > self._target.ub_bytes:
+            message = tr(
+                "This buffer would take the bytes {start} to {end}, but the UB has {ub_bytes}.",
+                start=buffer.address,
+                end=end,
+                ub_bytes=self._target.ub_bytes,
+            )
+            raise Trap("ub-overflow", message)
+        state["result"], state["result_bytes"] = at_home(buffer.address, buffer.nbytes), buffer.nbytes
+        if call["src0"]:
+            queue = state["queues"][call["src0"] - 1]
+            buffer.slot, buffer.slots = int(call["count"] % queue["buffers"]), int(queue["buffers"])
+            placed = state["buffers"][queue["first"] + buffer.slot]
+            placed["address"], placed["bytes"], placed["tensor"] = (
+                buffer.address,
+                buffer.nbytes,
+                state["result"],
+            )
+            queue["pool"] = call["value"]
+        else:
+            state["buffer_inits"] += 1
+        key = buffer.site, buffer.address, next(self._made)
+        self._open[key] = buffer
+        self._pools[int(call["value"])].append(key)
+
+    def _forget_pool(self, state: Any, pool: int, row: int) -> None:
+        for key in self._pools.pop(pool, ()):
+            self._open[key].end_row = row
+            self._closed.append(self._open.pop(key))
+        for queue in state["queues"][: state["queue_count"]]:
+            if queue["pool"] == pool:
+                for buffer in state["buffers"][queue["first"] :][: queue["buffers"]]:
+                    _give_back(state, queue, buffer)
+                queue["buffers"] = 0
+
     def _take(self, site: int, nbytes: int, slots: int) -> Iterator[Remark]:
         target, top = self._target, self._top + slots * nbytes
         if top > target.ub_usable_bytes:
@@ -127,9 +194,9 @@ class Allocator:
                 (taken.site, taken.slots, taken.nbytes) for taken in self._open.values() if taken.slot == 0
             ]
             breakdown = trp("list", ", ").join(
-                f"{self._name_at(at)} {count} × {size} B"
-                for at, count, size in [*parts, (site, slots, nbytes)]
-                if count
+                f"{self._name_at(at)} {buffers} × {size} B"
+                for at, buffers, size in [*parts, (site, slots, nbytes)]
+                if buffers
             )
             message = tr(
                 "{requested} B of UB requested, {available} B available: {breakdown}.",
@@ -154,27 +221,32 @@ class Allocator:
         return self._sites[site].name or tr("line {line}", line=self._sites[site].line)
 
     def _make_queue(
-        self, state: Any, position: Position, first: int, nbytes: int, slots: int
+        self, state: Any, position: Position, first: int, nbytes: int, slots: range
     ) -> Iterator[Remark]:
         producer, consumer = QUEUE_PIPES[position]
-        index, number = int(state["buffer_count"]), int(state["queue_count"])
+        sizes = state["queues"]["buffers"][: state["queue_count"]].tolist()
+        number = [*sizes, 0].index(0)
         depth = int(state["call"]["repeats"])
         owns_flags = depth == 0 and self._target.arch is Arch.A2
         depth = depth if 0 < depth <= MAX_BUFFERS else MAX_BUFFERS
         events = event(producer, consumer), event(consumer, producer)
-        state["queues"][number] = (index, slots, depth, 0, 0, 0, *events, 0)
-        for slot in range(slots):
+        state["queues"][number] = (slots.start, len(slots), depth, 0, 0, 0, *events, 0, 0)
+        for slot, index in enumerate(slots):
             address = first + slot * nbytes
             own_flags = [_take_flag(state, each) if owns_flags else -1 for each in events]
             tensor = at_home(address, nbytes)
-            state["buffers"][index + slot] = (address, nbytes, 0, 0, 0, -1, 0, -1, tensor, *own_flags)
-        state["buffer_count"], state["queue_count"], state["result"] = index + slots, number + 1, number + 1
-        self._queued[position] += slots
-        if self._target.arch is Arch.A2 and self._queued[position] > EVENT_IDS:
+            state["buffers"][index] = (address, nbytes, 0, 0, 0, -1, 0, -1, tensor, *own_flags)
+        state["buffer_count"] = max(state["buffer_count"], slots.stop)
+        state["queue_count"], state["result"] = max(len(sizes), number + 1), number + 1
+        self._positions[number] = position
+        queued = sum(
+            int(state["queues"][each]["buffers"]) for each, at in self._positions.items() if at is position
+        )
+        if self._target.arch is Arch.A2 and queued > EVENT_IDS:
             message = tr(
                 "{queued} queue buffers are at {position}, but there are only {event_ids} event "
                 "ids for them. Merge queues, or use fewer buffers.",
-                queued=self._queued[position],
+                queued=queued,
                 position=position.name,
                 event_ids=EVENT_IDS,
             )
@@ -185,6 +257,7 @@ class Allocator:
             reservation.end_row = row
         self._closed += self._open.values()
         self._open.clear()
+        self._pools.clear()
 
     def _reset(self, state: Any, row: int) -> None:
         # Tensors at fixed addresses outlive the making of the first TPipe.
@@ -192,7 +265,7 @@ class Allocator:
             self._close(row)
         self._top = 0
         self._user_tags.clear()
-        self._queued.clear()
+        self._positions.clear()
         state["events_taken"] = 0
         state["queue_count"] = state["buffer_count"] = state["atomic"] = state["counter_mode"] = 0
         state["mask_low"] = state["mask_high"] = -1

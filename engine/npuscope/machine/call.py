@@ -6,27 +6,34 @@ other rule of the API are the machine's. Fields that a call does not use are zer
 UB operands (`dst`, `src0`, `src1`, `src2`) are byte addresses. They may carry a home (`homes.py`), as do
 the results of buffer calls. `address` is a GM address from `gm_address`, or the UB address of a scalar or
 register access. `value` holds a scalar operand as the raw bits of its dtype. `dtype` is the type of `dst`,
-and `src_dtype` that of `src0`, given only for Cast, Axpy and MulAddDst. Results come back in the core's
+and `src_dtype` that of `src0`, given only where the two may differ. Results come back in the core's
 `result` and `result_bytes`.
 
 COPY             `address`, and `dst` or `src0` (MOVE: both). COUNT: `count`. BURSTS or WIDE_BURSTS:
                  `bursts`, `length`, `src_gap`, `dst_gap`; for LOAD_PAD also `left_pad`, `right_pad`,
                  `value` and the options PAD and COMPACT. Option BYPASS_L2.
                  SET_CMP_MASK: `src0`. GET_CMP_MASK: `dst`. Both take the span BURSTS.
+                 A copy of more dimensions comes in pieces, LOAD_PIECE, MOVE_PIECE and PAD_PIECE (which
+                 writes `value`): `bursts` of `length` bytes, which start `src_gap` and `dst_gap` bytes apart.
 Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `mask_low`, `mask_high`.
                  The last two take `repeats` and the six strides, and the option KEEP_MASK, which the
                  count forms of WITH_SCALAR and REDUCE_SUM take too.
   UNARY, BINARY  `dst`, `src0`, and `src1`. Option KEEP_SUBNORMALS.
-  WITH_SCALAR    `dst`, `src0`, `value`. Option ROUND for ShiftRight.
+                 TRUNCATE: `mode` (RoundMode).
+  WITH_SCALAR    `dst`, `src0`, `value`. Option ROUND for ShiftRight. Whatever has a scalar on tensors
+                 takes the options SCALAR_FIRST and SCALAR_IN_UB.
   FILL           `dst`, `value`.
-  CAST           `dst`, `src0`, `mode` (RoundMode).
+  CAST           `dst`, `src0`, `mode` (RoundMode). CAST_DEQUANT: `value` has the DEQSCALE register, or with
+                 SCALAR_IN_UB `src1` has sixteen of them. Option UPPER_HALF.
   COMPARE        `dst` (bits), `src0`, `src1` or `value`, `mode` (CompareMode). `dtype` is the sources'.
                  With the option CMP_MASK there is no `dst`. With KEEP_MASK, `count` has the mask argument.
   SELECT         `dst`, `src2` (bits), `src0`, `src1` or `value`, `mode` (SelectMode). With the option
                  CMP_MASK that register gives the bits (mode 0), the scalar (1) or the bits' address (2).
   GATHER         `dst`, `src0`, `src1` (offsets), `length` (srcBaseAddr); of the strides only `dst_repeat`.
+                 GATHER_BLOCKS takes the span BURSTS, `repeats` and `dst_block` too, and no `length`.
   PARTIAL_REDUCE `dst`, `src0`, `dst_repeat`, `src0_block`, `src0_repeat`, `mode` (ReduceOrder).
-  REDUCE         `dst`, `src0`, `src1` (work tensor), `src0_repeat`. Option WITH_INDEX.
+  REDUCE         `dst`, `src0`, `src1` (work tensor), `src0_repeat`. Option WITH_INDEX. The result is the bits
+                 of the value; for WholeReduceMax and Min that of all repeats, with its index from bit 32.
   MATH           `dst`, `src0`; for a function of two, `mode` (Operands) and `src1` or `value`.
 REARRANGE        BROADCAST: `bursts` rows of `length` elements at `src0`, each `repeats` times to `dst`.
                  SORT32, SORT: `count` scores at `src0` and indices at `src1`, to 8-byte pairs at `dst`.
@@ -38,10 +45,12 @@ SHUFFLE          `dst`, `src0`. BRCB: `repeats`, `dst_block`, `dst_repeat`. TRAN
                  destinations and 16 to 31 for the sources, `address`).
 ACCESS           `address`, and `value` to set. Result: the element's raw bits, zero-extended.
                  On GM, `mode` 1 bypasses the cache. CLEAN_CACHE: `address`, `mode` (0 a line, 1 all).
+                 UPDATE_GM_VALUE: `count` (Atomic); the result is what the element held.
 SYNC             Flags: `mode` (`event`), `count` (id). PIPE_BARRIER: `mode` (Pipe). EXIT ends the core.
+                 LOCK and UNLOCK: `mode` (Pipe), `count` (the mutex).
 STATE            SET_VECTOR_MASK: LANES or BITS as above, and `mode` (MaskMode). SET_ATOMIC: `mode` (Atomic),
                  and `dtype`, or BOOL to keep the type. SET_PAD_VALUE, SET_DEQ_SCALE (float16 bits),
-                 SET_SATURATION: `value`.
+                 SET_SATURATION (bits of Saturation): `value`.
 BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (bytes), `repeats` (depth);
                  the result is a handle, never zero. INIT_BUFFER: `mode`, `length`; the result is the
                  address and size. DECLARE_TENSOR names `length` bytes at `dst`; with the option
@@ -49,6 +58,10 @@ BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (byt
                  the tensor in `dst`, and in `mode` an explicit event or zero; ALLOC_TENSOR and DEQUE
                  return the address and size. Event calls: `mode` (`event`), `count` (id to release).
                  DEQUE with `count` 1 takes the tensor in `dst`. User tags: `dst`, and `value` to set.
+                 INIT_POOL takes `length` bytes for buffers that are placed later. With the option PLACED,
+                 INIT_QUEUE takes no UB. PLACE_BUFFER gives `length` bytes at `dst` to buffer `count` of the
+                 queue `src0`, or to a TBuf. In both, `value` is any number that names the pool. RESET_POOL
+                 waits for the buffers of the pool `value`, and with `count` 1 forgets them.
 
 Between BEGIN_FUNCTION and VECTOR_FUNCTION, which ends it, operands are register numbers. The vector
 families but GATHER, SHUFFLE and PARTIAL_REDUCE take the span PREDICATE, with the mask register in
@@ -111,6 +124,13 @@ class Option(IntEnum):
     """Part of a library call that reads rows at any address."""
     WAITS = 65536
     """Set by the machine: Huawei's code for this reduction makes the scalar pipe wait for it."""
+    CONTINUED = 1 << 17
+    """On the chip, this is a part of the instruction before it."""
+    SCALAR_FIRST = 1 << 18
+    SCALAR_IN_UB = 1 << 19
+    """The scalar is the element at `src1`."""
+    UPPER_HALF = 1 << 20
+    PLACED = 1 << 21
 
 
 NO_MASK = -1

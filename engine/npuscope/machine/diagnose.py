@@ -114,6 +114,10 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
         return Trap(
             "out-of-bounds", tr(message, op=op.label, byte=byte_of(address), ub_bytes=target.ub_bytes)
         )
+    if op is Op.GATHER_BLOCKS:
+        return Trap(
+            "misaligned", tr("Gatherb is given an offset that is no multiple of {block}.", block=BLOCK)
+        )
     if by_address and op is not Op.LOAD_BROADCAST:
         message = tr(
             "{op} needs a UB address that is a multiple of {block}, not {byte}. Use the unaligned form.",
@@ -137,7 +141,7 @@ def remark_for_notice(form: Any, address: int, memory: GlobalMemory) -> Remark:
         op = OPS[form["op"]]
         return Remark("out-of-bounds", "error", "stray", access_by(op, op is not Op.GET_VALUE), address)
     if not form["gm_high"]:
-        notice = _NOTICES[OPS[form["op"]]]
+        notice = _NOTICES[OPS[form["arithmetic"]]]
         return replace(notice, message=tr(notice.message))
     message = tr(
         "{message} It stays within the tensor's last {block}-byte block.",

@@ -10,6 +10,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import round_up
+from npuscope.machine.decode.pieces import PIECES
 from npuscope.machine.isa import BLOCK, OPS, PAIR, Family, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import FORM_FIELDS
@@ -38,13 +39,17 @@ def calls_of(forms: NDArray[Any]) -> NDArray[Any]:
 
 def _call_of(form: SimpleNamespace) -> _Call:
     call = {name: getattr(form, name) for name in _AS_IN_FORM} | dict.fromkeys(_WORKED_OUT, 0)
-    call["dst_gap"] = form.scratch_room
+    call["dst_gap"], call["saturate"] = form.scratch_room, form.control
     family, size = OPS[form.op].family, DType(form.dtype).size
     call["in_function"] = form.unit >= Unit.FUNCTION or form.span == Span.PREDICATE
     if family is Family.SYNC:
         return call | _sync(form)
     if call["in_function"]:
         return call | {"count": form.layout}
+    if form.op in PIECES:
+        return call | {"length": form.burst_bytes, "src_gap": form.gm_pitch, "dst_gap": form.ub_pitch}
+    if form.op == Op.UPDATE_GM_VALUE:
+        return call | {"count": form.atomic, "atomic": 0, "atomic_dtype": 0}
     if family is Family.COPY:
         return call | _copy(form, size)
     if family in (Family.GATHER_MASK, Family.SHUFFLE):

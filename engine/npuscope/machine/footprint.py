@@ -112,7 +112,7 @@ def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row:
         return merged(starts, np.minimum(ends, trace.ub_bytes))
     if view.has(Trait.LISTED):
         starts = listed_blocks(trace.address_lists[form["body"]], operand, view)
-        return merged(starts, starts + BLOCK)
+        return merged(starts, starts + view.length // 16)
     is_whole = view.has(Trait.LANEWISE) and view.is_one_stretch and form["mask_low"] & form["mask_high"] == -1
     if view.block != 1 or (view.has(Trait.MASKED) and not is_whole):
         starts = view.byte_of(*touched_lanes(form, view))

@@ -17,8 +17,9 @@ REGISTERS = 256
 CMP_MASK_BYTES = 16
 EVENT_IDS = 8
 MAX_BUFFERS = 64
-FLAG_IDS = EVENT_IDS + MAX_BUFFERS
-"""On the 950 each queue buffer has a lock of its own, traced as a flag with an id past the event ids."""
+MUTEXES = 32
+FLAG_IDS = EVENT_IDS + MAX_BUFFERS + MUTEXES
+"""On the 950 each queue buffer's lock, and each Mutex, is traced as a flag with an id past the event ids."""
 
 
 class Arch(IntEnum):
@@ -93,6 +94,8 @@ class Op(IntEnum):
     MOVE = "DataCopy", Family.COPY
     LOAD_PAD = "DataCopyPad", Family.COPY
     STORE_PAD = "DataCopyPad", Family.COPY
+    LOAD_PIECE = "DataCopy (NDDMA)", Family.COPY, "", _ANY
+    MOVE_PIECE = "Transpose (NCHW, NHWC)", Family.COPY, f"i8 u8 {_B16_B32}"
 
     COPY = "Copy", Family.UNARY, _B16_B32, _ANY
     ABS = "Abs", Family.UNARY, _FLOATS, "i8 i16 i32 i64"
@@ -104,6 +107,7 @@ class Op(IntEnum):
     RELU = "Relu", Family.UNARY, "f16 f32 i32", "i64"
     NOT = "Not", Family.UNARY, "i16 u16", _INTEGERS
     NEG = "Neg", Family.UNARY, "", "i8 i16 i32 i64 f16 f32"
+    TRUNCATE = "Truncate", Family.UNARY, "", "f16 bf16 f32"
 
     ADD = "Add", Family.BINARY, _COMMON, _NUMBERS
     SUB = "Sub", Family.BINARY, _COMMON, _NUMBERS
@@ -116,6 +120,18 @@ class Op(IntEnum):
     XOR = "Xor", Family.BINARY, "", _INTEGERS
     FUSED_MUL_ADD = "FusedMulAdd", Family.BINARY, _FLOATS, "bf16 i64 u64", False
     MUL_ADD_DST = "MulAddDst", Family.BINARY, _FLOATS, "bf16 i64 u64", False
+    ADD_RELU = "AddRelu", Family.BINARY, "i16 f16 f32", "i64 u64"
+    SUB_RELU = "SubRelu", Family.BINARY, "i16 f16 f32", "i64 u64"
+    MUL_ADD_RELU = "MulAddRelu", Family.BINARY, _FLOATS, "i64 u64", False
+    PRELU = "Prelu", Family.BINARY, "", _FLOATS
+    ABS_SUB = "AbsSub", Family.BINARY, "", f"{_FLOATS} i64"
+    EXP_SUB = "ExpSub", Family.BINARY, "", "f32", False
+    SHIFT_LEFT_BY = "ShiftLeft (by a tensor)", Family.BINARY, "", _INTEGERS
+    SHIFT_RIGHT_BY = "ShiftRight (by a tensor)", Family.BINARY, "", _INTEGERS
+    ADD_RELU_CAST = "AddReluCast", Family.BINARY, "i8 f16", "i32 f32"
+    SUB_RELU_CAST = "SubReluCast", Family.BINARY, "i8 f16", "i32 f32"
+    MUL_CAST = "MulCast", Family.BINARY, "i8 u8", "i32 f32"
+    ADD_DEQ_RELU = "AddDeqRelu", Family.BINARY, "f16"
 
     ADDS = "Adds", Family.WITH_SCALAR, _COMMON, _NUMBERS
     MULS = "Muls", Family.WITH_SCALAR, _COMMON, "i64 u64 bf16"
@@ -125,22 +141,30 @@ class Op(IntEnum):
     AXPY = "Axpy", Family.WITH_SCALAR, _FLOATS, "bf16 i64 u64", False
     SHIFT_LEFT = "ShiftLeft", Family.WITH_SCALAR, "i16 u16 i32 u32", _INTEGERS
     SHIFT_RIGHT = "ShiftRight", Family.WITH_SCALAR, "i16 u16 i32 u32", _INTEGERS
+    SUBS = "Subs", Family.WITH_SCALAR, "", _NUMBERS
+    DIVS = "Divs", Family.WITH_SCALAR, "", "i64 u64 f16 f32", False
+    ANDS = "Ands", Family.WITH_SCALAR, "", _INTEGERS
+    ORS = "Ors", Family.WITH_SCALAR, "", _INTEGERS
+    MULS_CAST = "MulsCast", Family.WITH_SCALAR, "", "f16"
 
     DUPLICATE = "Duplicate", Family.FILL, _B16_B32, f"{_INTEGERS} bool"
     CREATE_VEC_INDEX = "CreateVecIndex", Family.FILL, _COMMON, "i8 i64"
+    PAD_PIECE = "DataCopy (NDDMA padding)", Family.FILL, "", _ANY
+    CAST_DEQUANT = "CastDequant", Family.CAST, "i8 u8"
     CAST = "Cast", Family.CAST, f"{_ANY} i4"
     COMPARE = "Compare", Family.COMPARE, "f16 f32 i32", _NUMBERS
     COMPARE_SCALAR = "CompareScalar", Family.COMPARE, "f16 f32 i32", _NUMBERS
     SELECT = "Select", Family.SELECT, _FLOATS, _NUMBERS
     GATHER_MASK = "GatherMask", Family.GATHER_MASK, _B16_B32, "i8 u8"
     GATHER = "Gather", Family.GATHER, _B16_B32, _INTEGERS
+    GATHER_BLOCKS = "Gatherb", Family.GATHER, _B16_B32, _INTEGERS
     BRCB = "Brcb", Family.SHUFFLE, _B16_B32, _INTEGERS
     TRANSPOSE = "Transpose", Family.SHUFFLE, "i16 u16 f16 bf16"
-    TRANS_DATA_TO_5HD = "TransDataTo5HD", Family.SHUFFLE, _B16_B32
+    TRANS_DATA_TO_5HD = "TransDataTo5HD", Family.SHUFFLE, f"i8 u8 {_B16_B32}"
 
-    WHOLE_REDUCE_SUM = "WholeReduceSum", Family.PARTIAL_REDUCE, _FLOATS
-    WHOLE_REDUCE_MAX = "WholeReduceMax", Family.PARTIAL_REDUCE, _FLOATS
-    WHOLE_REDUCE_MIN = "WholeReduceMin", Family.PARTIAL_REDUCE, _FLOATS
+    WHOLE_REDUCE_SUM = "WholeReduceSum", Family.PARTIAL_REDUCE, _FLOATS, "i16 u16 i32 u32"
+    WHOLE_REDUCE_MAX = "WholeReduceMax", Family.PARTIAL_REDUCE, _FLOATS, "i16 u16 i32 u32"
+    WHOLE_REDUCE_MIN = "WholeReduceMin", Family.PARTIAL_REDUCE, _FLOATS, "i16 u16 i32 u32"
     BLOCK_REDUCE_SUM = "BlockReduceSum", Family.PARTIAL_REDUCE, _FLOATS
     BLOCK_REDUCE_MAX = "BlockReduceMax", Family.PARTIAL_REDUCE, _FLOATS
     BLOCK_REDUCE_MIN = "BlockReduceMin", Family.PARTIAL_REDUCE, _FLOATS
@@ -153,12 +177,14 @@ class Op(IntEnum):
     SET_VALUE = "SetValue", Family.ACCESS
     GET_GM_VALUE = "GetValue", Family.ACCESS
     SET_GM_VALUE = "SetValue", Family.ACCESS
+    UPDATE_GM_VALUE = "AtomicAdd, Max, Min, Exch", Family.ACCESS, "", "i32 u32 i64 u64 f32"
     CLEAN_CACHE = "DataCacheCleanAndInvalid", Family.ACCESS
 
     SET_FLAG = "SetFlag", Family.SYNC
     WAIT_FLAG = "WaitFlag", Family.SYNC
     PIPE_BARRIER = "PipeBarrier", Family.SYNC
     SYNC_ALL = "SyncAll", Family.SYNC
+    UNLOCK = "Unlock", Family.SYNC, "", _ANY
     EXIT = "Exit", Family.SYNC
 
     BEGIN_FUNCTION = "__VEC_SCOPE__", Family.STATE, "", _ANY
@@ -252,6 +278,10 @@ class Op(IntEnum):
     FREE_EVENTS = "FreeAllEvent", Family.BUFFER
     SET_USER_TAG = "SetUserTag", Family.BUFFER
     GET_USER_TAG = "GetUserTag", Family.BUFFER
+    INIT_POOL = "InitBufPool", Family.BUFFER
+    PLACE_BUFFER = "InitBuffer", Family.BUFFER
+    RESET_POOL = "Reset", Family.BUFFER
+    LOCK = "Lock", Family.BUFFER, "", _ANY
 
 
 OPS = tuple(Op)
@@ -309,6 +339,23 @@ class Atomic(IntEnum):
     ADD = 1
     MAX = 2
     MIN = 3
+    EXCHANGE = 4
+    """Only on the scalar pipe."""
+
+
+class Saturation(IntEnum):
+    """Bits of what the control register says about overflow. Zero is how a kernel starts."""
+
+    FLOATS = 1
+    """CTRL[48] is 0."""
+    KEEPS_NAN = 2
+    """CTRL[50] is 1."""
+    INTEGERS = 4
+    """CTRL[53] is 1."""
+    CASTS_WRAP = 8
+    """CTRL[59] is 1."""
+    BY_CALL = 16
+    """CTRL[60] is 0."""
 
 
 class Position(IntEnum):

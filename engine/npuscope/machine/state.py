@@ -6,7 +6,7 @@ import numpy as np
 
 from npuscope.machine.architecture import EVENTS
 from npuscope.machine.call import CALL, KEY_FIELDS, ROW_FIELDS
-from npuscope.machine.isa import MAX_BUFFERS, REGISTERS, REPEAT
+from npuscope.machine.isa import MAX_BUFFERS, MUTEXES, REGISTERS, REPEAT
 from npuscope.machine.trace import FORM
 
 
@@ -96,6 +96,7 @@ UPDATED, LOADED = 1, 2
 QUEUE = np.dtype(
     [
         *_words("first", "buffers", "depth", "cursor", "head", "queued", "ready_event", "free_event"),
+        ("pool", np.int64),
         ("fifo", np.int8, (MAX_BUFFERS,)),
     ],
     align=True,
@@ -110,6 +111,9 @@ QUEUE_BUFFER = np.dtype(
 )
 """A flag is -1 unless it has been set and not yet waited for. `site` is where the buffer was last taken,
 and `tensor` is its address with its home. Only a buffer of a queue of depth 0 has flags of its own."""
+
+MUTEX = np.dtype(_words("unlocked", "pipe", "site", "row", "form"), align=True)
+"""Its last Unlock, if the next Lock has yet to wait for one."""
 
 RECENT_READS = 64
 
@@ -130,6 +134,7 @@ CORE = np.dtype(
         ("recent_reads", np.int64, (RECENT_READS,)),
         ("addresses", np.int64, (32,)),
         ("events_taken", np.int64, (max(EVENTS) + 1,)),
+        ("mutexes", MUTEX, (MUTEXES,)),
         ("queues", QUEUE, (MAX_BUFFERS,)),
         ("buffers", QUEUE_BUFFER, (MAX_BUFFERS,)),
     ],

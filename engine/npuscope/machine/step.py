@@ -6,12 +6,12 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of
-from npuscope.machine.isa import Op
+from npuscope.machine.isa import Op, Saturation
 from npuscope.machine.state import CORE, ENTRY, Unit
 from npuscope.machine.units.compare_mask import complete_select
 from npuscope.machine.units.issue import issue, issue_step, seal_function
 from npuscope.machine.units.lookup import find_entry
-from npuscope.machine.units.queues import queue_call
+from npuscope.machine.units.queues import note_unlock, queue_call
 from npuscope.support.jit import inlined, routine, view
 
 
@@ -39,7 +39,7 @@ def _set_state(core: Any, form: Any) -> None:
         elif op == Op.SET_DEQ_SCALE:
             core.deq_scale = call.value
         elif op == Op.SET_SATURATION:
-            core.saturate = call.value != 0
+            core.saturate = call.value & (2 * Saturation.BY_CALL.value - 1)
 
 
 @inlined
@@ -51,7 +51,7 @@ def _complete_operands(core: Any) -> None:
             core.pad_value, core.has_pad_value = call.value, 1
         call.value = core.pad_value
         call.options |= Option.PAD.value * core.has_pad_value
-    elif call.op == Op.CAST:
+    elif call.op == Op.CAST or call.op == Op.ADD_DEQ_RELU:
         call.value = core.deq_scale
     elif call.op == Op.SELECT:
         complete_select(core, call)
@@ -104,6 +104,8 @@ def step(core: Any) -> int:
         core.in_function = 0
     elif call.op == Op.SYNC_ALL:
         return Status.SYNC_ALL.value
+    elif call.op == Op.UNLOCK:
+        note_unlock(core, entry)
     elif call.op == Op.EXIT:
         return Status.DONE.value
     return status

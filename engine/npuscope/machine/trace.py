@@ -52,6 +52,8 @@ _FOR_UNITS = (
     *("rounds", "round_lanes"),
     # The arithmetic, the types that it works in, and the compare outcomes or special values that apply.
     *("arithmetic", "read_as", "write_as", "atomic_dtype", "accepts", "saturate", "flush"),
+    # The later steps of a compound instruction, the bits of Saturation, and whether `dst` is in half blocks.
+    *("casts", "then", "control", "half_blocks"),
     # The unsigned type as wide as a register lane, and the place in such a lane of a narrower element.
     *("mask_dtype", "layout"),
     # A library call's scratch is `src2`: of the `scratch_room` bytes that it was given, it spoils pieces.

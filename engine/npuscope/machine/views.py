@@ -66,13 +66,15 @@ class Trait(IntEnum):
     SPREADS = 1 << 12
     """Each of its rounds goes to the destination several times over."""
     LISTED = 1 << 13
-    """A round is 16 blocks, whose places are in the form's entry of `Trace.address_lists`."""
+    """A round is 16 blocks or half blocks, whose places are in the form's entry of `Trace.address_lists`."""
     BY_STEPS = 1 << 14
     """Which of its bytes are touched follows from the steps of the form's body."""
     IN_BLOCK = 1 << 15
     """It ends with the block in which it starts."""
     UNBOUNDED = 1 << 16
     """It need not lie within one buffer."""
+    HALF_BLOCKS = 1 << 17
+    """Its lanes fill half of each block."""
 
 
 class View(NamedTuple):
@@ -115,7 +117,8 @@ class View(NamedTuple):
     @property
     def is_one_stretch(self) -> bool:
         """Whether each block follows the last, from round to round too."""
-        return self.block == 1 and (self.rounds == 1 or self.pitch == self.length)
+        is_gapless = self.block == 1 and not self.has(Trait.HALF_BLOCKS)
+        return is_gapless and (self.rounds == 1 or self.pitch == self.length)
 
     def meets(self, other: "View") -> bool:
         """Whether the two overlap, from their starts to their ends."""
@@ -123,7 +126,7 @@ class View(NamedTuple):
 
     def bit_of(self, round_: Any, lane: Any) -> Any:
         """Where a lane starts, in bits."""
-        blocks, within = divmod(lane * self.bits, 8 * BLOCK)
+        blocks, within = divmod(lane * self.bits, 8 * BLOCK >> self.has(Trait.HALF_BLOCKS))
         return 8 * (self.start + self.lead + round_ * self.pitch + blocks * self.block * BLOCK) + within
 
     def byte_of(self, round_: Any, lane: Any) -> Any:

@@ -71,8 +71,8 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     """Start the transfer of the copy on lane `index`."""
     lane = state.lanes[index]
     form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
-    in_gm, scale = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]].scale
-    size = in_gm.rounds * in_gm.length
+    in_gm, cost = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]]
+    size, scale = in_gm.rounds * in_gm.length, cost.scale
     missed, hbm, evicted = _touch_lines(memory, rates, tally, form, in_gm, address)
     if form.writes_gm:
         port = missed * rates.write_miss + (size - missed) * rates.write_hit
@@ -98,7 +98,7 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     written_back = core.evicted if form.writes_gm else max(core.evicted - rates.write_back_bytes, 0)
     core.evicted -= written_back
     hbm += written_back * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
-    for least, reason in ((rates.interval, _INTERVAL), (in_gm.rounds * rates.burst, _BURSTS)):
+    for least, reason in ((cost.interval, _INTERVAL), (cost.bursts, _BURSTS)):
         if least > port:
             port, bound = least, reason
     rows.bound[lane.copy] = bound

@@ -9,6 +9,7 @@ from npuscope.machine.architecture import LOADING_PIPES, PIPE_SLOTS, STORING_PIP
 from npuscope.machine.call import Span
 from npuscope.machine.isa import FLAG_IDS, OPS, Arch, Family, Op
 from npuscope.machine.trace import Trace
+from npuscope.machine.views import ADDRESS, DST, View
 from npuscope.timing import vector
 from npuscope.timing.chip import Chip
 from npuscope.timing.state import COST, RATES, Kind
@@ -18,7 +19,7 @@ DISPATCH_SHARE = 2 / 7
 
 _KINDS = {
     **dict.fromkeys((Op.GET_VALUE, Op.SET_VALUE), Kind.UB_ACCESS),
-    **dict.fromkeys((Op.GET_GM_VALUE, Op.SET_GM_VALUE), Kind.GM_ACCESS),
+    **dict.fromkeys((Op.GET_GM_VALUE, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE), Kind.GM_ACCESS),
     Op.CLEAN_CACHE: Kind.CLEAN_CACHE,
     Op.SET_FLAG: Kind.SET,
     Op.WAIT_FLAG: Kind.WAIT,
@@ -41,7 +42,16 @@ def kinds(forms: NDArray[Any]) -> NDArray[np.int64]:
 def needs_set_up(forms: NDArray[Any], arch: Arch) -> NDArray[np.bool_]:
     """By form: whether it is a count-mode call, or on the 950 any vector work, which is always a function."""
     on_vector = (kinds(forms) == Kind.WORK) & (forms["pipe"] == Pipe.VECTOR) & (forms["op"] != Op.MOVE)
-    return on_vector & ((forms["span"] == Span.COUNT) | (arch == Arch.A5))
+    return on_vector & ((forms["span"] == Span.COUNT) | (arch == Arch.A5)) & vector.starts_anew(forms)
+
+
+def _burst_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
+    """By form: what the bursts of a copy cost, however short they are. Repeating one burst is free."""
+    in_gm = View.of_columns(trace.views[:, ADDRESS])
+    gathered = vector.intervals(trace.forms, chip) * (in_gm.pitch != 0)
+    return np.asarray(
+        in_gm.rounds * np.where(trace.forms["op"] == Op.LOAD_PIECE, gathered, chip.burst_cycles)
+    )
 
 
 def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None = None) -> NDArray[Any]:
@@ -63,6 +73,8 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     duration = np.select(
         [
             on_vector,
+            forms["op"] == Op.PAD_PIECE,
+            forms["op"] == Op.UPDATE_GM_VALUE,
             (kind == Kind.UB_ACCESS) | (kind == Kind.GM_ACCESS),
             kind == Kind.CLEAN_CACHE,
             kind == Kind.SYNC_ALL,
@@ -70,6 +82,8 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
         ],
         [
             busy + prepared * chip.mask_cycles,
+            trace.views["rounds"][:, DST] * trace.views["length"][:, DST] / chip.hit_bytes_per_cycle,
+            chip.gm_access_ns * chip.mhz / 1e3,
             chip.ub_access_cycles,
             chip.write_latency_ns * chip.mhz / 1e3,
             chip.sync_all_ns * chip.mhz / 1e3,
@@ -78,12 +92,14 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
         1.0,
     )
     issue = (
-        chip.issue_cycles
+        chip.issue_cycles * vector.starts_anew(forms)
         + prepared * chip.call_cycles
         + forms["state_writes"] * chip.scalar_op_cycles
         + forms["queue_calls"] * chip.queue_call_cycles
         + forms["buffer_inits"] * chip.buffer_init_cycles
     )
+    costs["interval"] = chip.copy_interval_cycles * (1 / chip.mhz) * vector.starts_anew(forms)
+    costs["bursts"] = _burst_cycles(trace, chip) / chip.mhz
     costs["scale"] = 1.0 if site_scale is None else site_scale[forms["site"]]
     for name, cycles in (("issue", issue), ("duration", duration), ("busy", busy)):
         costs[name] = cycles * costs["scale"] / chip.mhz
@@ -111,8 +127,6 @@ def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
         "miss_latency": chip.read_latency_ns * ns,
         "hit_latency": chip.hit_latency_ns * ns,
         "write_latency": chip.write_latency_ns * ns,
-        "interval": chip.copy_interval_cycles * cycle,
-        "burst": chip.burst_cycles * cycle,
         "atomic": chip.atomic_ns * ns,
         "mixed_write_cost": chip.mixed_write_cost,
         "shared_read_cost": chip.shared_read_cost,

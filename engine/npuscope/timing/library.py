@@ -2,13 +2,17 @@
 
 These are estimates, from the usual ways to compute each function: a range reduction, a polynomial and the
 fixes for special values. An Exp, Ln or Div counts as two. A profile's `library` entry prices each
-instruction, and an entry under a call's own name replaces the whole estimate.
+instruction, and an entry under a call's own name replaces the whole estimate. Nothing is published on the
+950's copies of several dimensions: each of their bursts is taken to cost one instruction's repeat.
 """
 
 from npuscope.machine.isa import Op
 
 INSTRUCTIONS = {
     **dict.fromkeys((Op.FLOOR, Op.CEIL, Op.ROUND, Op.TRUNC), 1),
+    Op.LOAD_PIECE: 1,
+    Op.MOVE_PIECE: 6,
+    Op.ADD_DEQ_RELU: 7,
     **dict.fromkeys((Op.FRAC, Op.BROADCAST), 2),
     **dict.fromkeys((Op.LOG2, Op.LOG10), 3),
     Op.COMPOSED_XOR: 4,

@@ -58,14 +58,14 @@ def _record(floats: str, integers: str) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-COST = _record("issue duration busy scale", "kind pipe flag blocks_scalar")
+COST = _record("issue duration busy scale interval bursts", "kind pipe flag blocks_scalar")
 """A form: the scalar time to issue it, its time on its pipe, the part of that which the profiler counts,
-and the factor on its source line."""
+and the factor on its source line. A copy takes at least `interval`, and at least `bursts`."""
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
     " hbm l2_read l2_write miss hit write_miss write_hit miss_latency hit_latency write_latency"
-    " interval burst atomic mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
+    " atomic mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
     "depth alignment write_back_bytes auto_sync",
 )
 """A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""

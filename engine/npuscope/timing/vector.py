@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory
-from npuscope.machine.call import Span
+from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import BLOCK, OPS, REGISTERS, REPEAT, Arch, Family, Op
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Trait, View
@@ -28,8 +28,14 @@ def among(*members: Op | Family) -> NDArray[np.bool_]:
 _LOADS = np.array([op.family is Family.REGISTER and op.name.startswith("LOAD") for op in OPS])
 _STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE") for op in OPS])
 _UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
-_SPECIAL = among(Op.EXP, Op.LN, Op.SQRT, Op.DIV)
+_SPECIAL = among(Op.EXP, Op.LN, Op.SQRT, Op.DIV, Op.EXP_SUB)
+_PRICED_AS = {Op.DIVS: Op.DIV, Op.EXP_SUB: Op.EXP, Op.TRUNCATE: Op.CAST, Op.CAST_DEQUANT: Op.CAST}
 _MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
+
+
+def starts_anew(forms: NDArray[Any]) -> NDArray[np.bool_]:
+    """By form: whether it pays an instruction's fixed costs, as the later pieces of one do not."""
+    return np.asarray(forms["options"] & Option.CONTINUED == 0)
 
 
 def entry_of(op: Op, listed: Collection[str]) -> str:
@@ -38,6 +44,8 @@ def entry_of(op: Op, listed: Collection[str]) -> str:
         general = "library"
     else:
         general = "load_aligned" if _LOADS[op] else "store_aligned" if _STORES[op] else "default"
+    if op in _PRICED_AS and op.name.lower() not in listed:
+        return entry_of(_PRICED_AS[op], listed)
     return next(name for name in (op.name.lower(), general, "default") if name in listed)
 
 
@@ -63,8 +71,12 @@ def _latency_and_interval(forms: NDArray[Any], chip: Chip) -> tuple[NDArray[Any]
     table, op = _op_table(chip.ops), forms["op"]
     interval = table[op, 1 + forms["dtype"]]
     interval = np.where(op == Op.CAST, np.maximum(interval, table[op, 1 + forms["src_dtype"]]), interval)
-    divides = (op == Op.DIV) & (forms["dtype"] < DType.FLOAT16)
+    divides = ((op == Op.DIV) | (op == Op.DIVS)) & (forms["dtype"] < DType.FLOAT16)
     return table[op, 0], np.where(divides, chip.integer_divide_cycles, interval)
+
+
+def intervals(forms: NDArray[Any], chip: Chip) -> NDArray[Any]:
+    return _latency_and_interval(forms, chip)[1]
 
 
 def _streams(forms: NDArray[Any], views: NDArray[Any]) -> NDArray[Any]:
@@ -93,10 +105,10 @@ def call_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray
         latency = latency + chip.function_cycles + table[Op.LOAD_ALIGNED, 0] + table[Op.STORE_ALIGNED, 0]
         interval = np.maximum(interval / 2, 1.0)
     moved = -(-views["rounds"][:, SRC0] * views["length"][:, SRC0] // REPEAT)
-    repeats = np.where(forms["op"] == Op.MOVE, moved, forms["repeats"])
+    repeats = np.where(np.isin(forms["op"], (Op.MOVE, Op.MOVE_PIECE)), moved, forms["repeats"])
     scratch = np.empty((2, chip.bank_groups), np.int64)
     banks.cycles_per_repeat(_streams(forms, views), repeats, interval, chip.bank_clash_cycles, *scratch)
-    return latency + repeats * interval
+    return latency * starts_anew(forms) + repeats * interval
 
 
 def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:

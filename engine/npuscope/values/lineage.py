@@ -165,8 +165,9 @@ class Lineage:
             for operand, view in ((DST, target), (SRC0, source))
         )
         size = source.bits // 8
-        round_, line = np.argwhere((targets <= address) & (address < targets + BLOCK))[-1]
-        column, block = divmod((line * BLOCK + address - targets[round_, line]) // size, 16)
+        width = min(BLOCK, 16 * size)
+        round_, line = np.argwhere((targets <= address) & (address < targets + width))[-1]
+        column, block = divmod((line * width + address - targets[round_, line]) // size, 16)
         return sources[round_, block, None] + column * size
 
     def _by_lane(self, element: Element, row: int, form: Any, views: list[View]) -> Source:
@@ -177,12 +178,15 @@ class Lineage:
             repeat, lane = _lane_at(form, target, element.address)
 
         def of_lane(view: View) -> Element:
-            return Element("ub", view.byte_of(repeat, lane), DType(view.dtype), row)
+            """Lanes may share an element, as those of a block share their offset in Gatherb."""
+            own = lane * view.lanes // target.lanes if view.lanes < target.lanes else lane
+            return Element("ub", view.byte_of(repeat % view.rounds, own), DType(view.dtype), row)
 
         inputs = [of_lane(view) for view in (first, second) if view.memory]
         if second.role == Role.OFFSETS:
             offset = self._ub(row)[inputs[1].address :][:4].view(np.uint32)[0]
-            inputs[0] = inputs[0]._replace(address=first.start + int(offset))
+            within = lane % (target.lanes // second.lanes) * target.bits // 8
+            inputs[0] = inputs[0]._replace(address=first.start + int(offset) + within)
         elif picks.role == Role.MASK and picks.memory == Memory.UB:
             byte, bit = divmod(picks.bit_of(repeat, lane), 8)
             pick = Element("ub", byte, DType.BOOL, row, bit=bit)

@@ -7,7 +7,18 @@ scalar operand is are not part of it.
 from collections.abc import Callable
 
 from npuscope.machine.call import Option, Span
-from npuscope.machine.decode import control, copies, elementwise, library, rearrange, reductions, registers
+from npuscope.machine.decode import (
+    cast,
+    compound,
+    control,
+    copies,
+    elementwise,
+    library,
+    pieces,
+    rearrange,
+    reductions,
+    registers,
+)
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.decode.masks import apply_masks
 from npuscope.machine.decode.overlaps import check_overlaps
@@ -24,7 +35,7 @@ _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.WITH_SCALAR: elementwise.arithmetic,
     Family.FILL: elementwise.arithmetic,
     Family.MATH: elementwise.arithmetic,
-    Family.CAST: elementwise.cast,
+    Family.CAST: cast.cast,
     Family.COMPARE: elementwise.compare,
     Family.SELECT: elementwise.select,
     Family.GATHER: rearrange.gather,
@@ -39,6 +50,11 @@ _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.FUNCTION: registers.function,
     Family.REGISTER: registers.register_only,
 }
+_OWN_DECODERS: dict[Op, Callable[[Draft], None]] = {
+    **dict.fromkeys(pieces.PIECES, pieces.piece),
+    Op.CAST_DEQUANT: compound.cast_dequant,
+    Op.GATHER_BLOCKS: rearrange.gather_blocks,
+}
 
 _NOT_ON_REGISTERS = (
     *(Family.GATHER, Family.GATHER_MASK, Family.SHUFFLE, Family.PARTIAL_REDUCE),
@@ -52,11 +68,13 @@ def decode(draft: Draft) -> None:
     draft.require_dtype()
     on_registers = draft.call.span == Span.PREDICATE or op.family is Family.REGISTER
     if draft.state.in_function:
-        if op is not Op.VECTOR_FUNCTION and (not on_registers or op.family in _NOT_ON_REGISTERS):
+        if op is not Op.VECTOR_FUNCTION and (
+            not on_registers or op.family in _NOT_ON_REGISTERS or op in _OWN_DECODERS
+        ):
             raise Trap("misuse", tr("{op} cannot be called like this inside a vector function.", op=op.label))
     elif on_registers or op is Op.VECTOR_FUNCTION:
         raise Trap("misuse", tr("{op} on registers must be called inside a vector function.", op=op.label))
-    _DECODERS[op.family](draft)
+    _OWN_DECODERS.get(op, _DECODERS[op.family])(draft)
     library.side_effects(draft)
 
 

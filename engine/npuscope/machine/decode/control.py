@@ -1,13 +1,13 @@
 """Flags, barriers, mode registers and queue calls."""
 
-from npuscope.machine.architecture import EVENTS, Pipe
+from npuscope.machine.architecture import EVENTS, PIPES, Pipe
 from npuscope.machine.decode.draft import Draft, member
 from npuscope.machine.frontend import Trap
-from npuscope.machine.isa import EVENT_IDS, Arch, Atomic, Op, Position
+from npuscope.machine.isa import EVENT_IDS, MUTEXES, Arch, Atomic, Op, Position
 from npuscope.machine.state import Unit
 from npuscope.support.translation import marked, tr
 
-_SERVICES = (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.DECLARE_TENSOR)
+_SERVICES = (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.DECLARE_TENSOR, Op.INIT_POOL, Op.PLACE_BUFFER)
 
 
 def _pipes_of(code: int) -> tuple[Pipe, Pipe]:
@@ -40,6 +40,15 @@ def _barrier(draft: Draft, pipe: Pipe) -> None:
         form.unit = Unit.SKIP
 
 
+def _mutex(draft: Draft) -> None:
+    if draft.form.mode not in PIPES or not 0 <= draft.call.count < MUTEXES:
+        message = tr(
+            "{op} takes one pipe, and a mutex from 0 to {last}.", op=draft.op.label, last=MUTEXES - 1
+        )
+        raise Trap("misuse", message)
+    draft.form.flag = draft.call.count
+
+
 def sync(draft: Draft) -> None:
     op, form = draft.op, draft.form
     if op is Op.PIPE_BARRIER:
@@ -53,6 +62,8 @@ def sync(draft: Draft) -> None:
             form.unit = Unit.SKIP
         else:
             _barrier(draft, Pipe.VECTOR)
+    elif op is Op.UNLOCK:
+        _mutex(draft)
     else:
         form.target = Pipe.ALL
 
@@ -74,5 +85,7 @@ def buffer(draft: Draft) -> None:
     elif op in (Op.FETCH_EVENT, Op.ALLOC_EVENT, Op.RELEASE_EVENT):
         _pipes_of(form.mode)
         form.flag = _event_id(draft)
+    elif op is Op.LOCK:
+        _mutex(draft)
     elif form.mode:
         _pipes_of(form.mode)

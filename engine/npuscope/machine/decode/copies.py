@@ -4,8 +4,9 @@ from typing import Any
 
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe, route
+from npuscope.machine.cache import BYPASSED
 from npuscope.machine.call import Option, Span
-from npuscope.machine.decode.draft import Draft, round_up
+from npuscope.machine.decode.draft import Draft, member, round_up
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op
 from npuscope.machine.state import Unit
@@ -20,7 +21,7 @@ _ENDS = {
     **dict.fromkeys((Op.STORE, Op.STORE_PAD), (Memory.UB, Memory.GM)),
     Op.MOVE: (Memory.UB, Memory.UB),
 }
-_ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN}
+_ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN, Atomic.EXCHANGE: Op.COPY}
 
 
 def _counted_bytes(draft: Draft) -> int:
@@ -126,7 +127,7 @@ def _lay_out(draft: Draft, length: int, gm_gap: int, ub_gap: int) -> int:
     return round_up(before_last + filled) if draft.op is Op.LOAD_PAD else before_last + length
 
 
-def _bursts(draft: Draft, pitch: int, traits: int = 0) -> dict[str, Any]:
+def bursts_shape(draft: Draft, pitch: int, traits: int = 0) -> dict[str, Any]:
     """The shape of one side of a copy. Bursts that end within an element count as bytes."""
     form = draft.form
     dtype = DType(form.atomic_dtype) if form.atomic else draft.dtype
@@ -138,11 +139,11 @@ def _padded_bursts(draft: Draft) -> dict[str, Any]:
     """What DataCopyPad adds to its data is junk, unless the kernel chose its value."""
     form, compact = draft.form, draft.has(Option.COMPACT)
     chosen = (compact or form.left_pad or form.right_pad) and draft.has(Option.PAD)
-    shape = _bursts(draft, form.ub_pitch, Trait.PADDED | Trait.SPOILS * (not chosen))
+    shape = bursts_shape(draft, form.ub_pitch, Trait.PADDED | Trait.SPOILS * (not chosen))
     return shape | ({"rounds": 1, "length": form.gm_bytes} if compact else {"lead": form.left_pad})
 
 
-def _move_bursts(draft: Draft) -> None:
+def move_bursts(draft: Draft) -> None:
     form, size = draft.form, draft.dtype.size
     form.pipe, form.unit, form.lanes = Pipe.VECTOR, Unit.MOVE, REPEAT // size
     form.repeats = form.bursts * ceil_div(form.burst_bytes, REPEAT)
@@ -170,9 +171,9 @@ def copy_rows(draft: Draft) -> None:
     form.src0_repeat = draft.wrapped("src0_repeat", 16, "srcRepeatSize")
     form.ub_pitch, form.gm_pitch = form.dst_repeat * BLOCK, form.src0_repeat * BLOCK
     for operand, pitch, traits in (("dst", form.ub_pitch, 0), ("src0", form.gm_pitch, Trait.BURSTS)):
-        shape = _bursts(draft, pitch, traits | Trait.BANKED)
+        shape = bursts_shape(draft, pitch, traits | Trait.BANKED)
         draft.place(operand, (form.bursts - 1) * pitch + form.burst_bytes, **shape)
-    _move_bursts(draft)
+    move_bursts(draft)
 
 
 def name_compare_mask(draft: Draft, operand: str, **shape: Any) -> None:
@@ -189,7 +190,7 @@ def _copy_compare_mask(draft: Draft) -> None:
     draft.place(tensor, CMP_MASK_BYTES, CMP_MASK_BYTES)
     name_compare_mask(draft, register, length=CMP_MASK_BYTES)
     draft.mark("src0", Trait.BURSTS)
-    _move_bursts(draft)
+    move_bursts(draft)
 
 
 def copy(draft: Draft) -> None:
@@ -206,18 +207,18 @@ def copy(draft: Draft) -> None:
     ub_bytes = _lay_out(draft, length, *((dst_gap, src_gap) if stores else (src_gap, dst_gap)))
     far_bytes = (bursts - 1) * form.gm_pitch + form.burst_bytes
     if source is target:
-        draft.place("dst", ub_bytes, **_bursts(draft, form.ub_pitch))
-        draft.place("src0", far_bytes, **_bursts(draft, form.gm_pitch, Trait.BURSTS))
-        _move_bursts(draft)
+        draft.place("dst", ub_bytes, **bursts_shape(draft, form.ub_pitch))
+        draft.place("src0", far_bytes, **bursts_shape(draft, form.gm_pitch, Trait.BURSTS))
+        move_bursts(draft)
         return
     form.unit, form.writes_gm = Unit.COPY_OUT if stores else Unit.COPY_IN, stores
     form.gm_bytes, form.gm_high = bursts * form.burst_bytes, far_bytes
     if stores and draft.state.atomic:
         form.atomic, form.atomic_dtype = draft.state.atomic, draft.state.atomic_dtype
         form.arithmetic = _ATOMIC_ARITHMETIC[form.atomic]
-    near = _padded_bursts(draft) if op is Op.LOAD_PAD else _bursts(draft, form.ub_pitch)
+    near = _padded_bursts(draft) if op is Op.LOAD_PAD else bursts_shape(draft, form.ub_pitch)
     draft.place("src0" if stores else "dst", ub_bytes, **near)
-    far = _bursts(draft, form.gm_pitch, Trait.BURSTS | Trait.WRITES * stores)
+    far = bursts_shape(draft, form.gm_pitch, Trait.BURSTS | Trait.WRITES * stores)
     draft.describe("address", Memory.GM, 0, far_bytes, **far)
 
 
@@ -226,7 +227,14 @@ def access(draft: Draft) -> None:
     if draft.op is Op.CLEAN_CACHE:
         return
     form.unit = Unit.ACCESS
-    in_gm, sets = draft.op in (Op.GET_GM_VALUE, Op.SET_GM_VALUE), draft.op in (Op.SET_VALUE, Op.SET_GM_VALUE)
+    in_gm, sets = (
+        draft.op not in (Op.GET_VALUE, Op.SET_VALUE),
+        draft.op not in (Op.GET_VALUE, Op.GET_GM_VALUE),
+    )
+    if draft.op is Op.UPDATE_GM_VALUE:
+        form.atomic = member(Atomic, draft.call.count or -1, marked("atomic mode"))
+        form.arithmetic, form.atomic_dtype = _ATOMIC_ARITHMETIC[form.atomic], draft.dtype
+        form.mode, form.burst_bytes = BYPASSED, draft.dtype.size
     if in_gm:
         form.gm_high, form.writes_gm = draft.dtype.size, sets
     memory = Memory.GM if in_gm else Memory.UB

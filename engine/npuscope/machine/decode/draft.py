@@ -13,7 +13,7 @@ from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import KEY_FIELDS, Option
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import byte_of, strays
-from npuscope.machine.isa import BLOCK, Arch, Op
+from npuscope.machine.isa import BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
 from npuscope.machine.views import ADDRESS, OPERANDS, UNUSED, Role, Trait, View
@@ -94,10 +94,13 @@ class Draft:
         form.dtype = form.src_dtype = form.read_as = form.write_as = self.dtype
         form.pipe, form.unit, form.arithmetic = Pipe.SCALAR, Unit.NONE, self.op
         form.queue_calls, form.buffer_inits = self.state.queue_calls, self.state.buffer_inits
-        form.state_writes = self.state.state_writes
+        form.state_writes, form.control = self.state.state_writes, self.state.saturate
 
     def has(self, option: Option) -> bool:
         return bool(self.call.options & option)
+
+    def saturates(self, what: Saturation) -> bool:
+        return bool(self.state.saturate & what)
 
     def remark(self, kind: str, severity: Severity, cause: str, message: str) -> None:
         self.remarks.append(Remark(kind, severity, cause, message))

@@ -1,8 +1,8 @@
-"""Arithmetic, Cast, Compare and Select, on UB tensors and on registers."""
+"""Arithmetic, Compare and Select, on UB tensors and on registers."""
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
-from npuscope.machine.casts import cast_modes
+from npuscope.machine.decode.compound import FIRST_STEP, add_later_steps, source_dtype
 from npuscope.machine.decode.copies import copy_rows, name_compare_mask
 from npuscope.machine.decode.draft import ALL_LANES, Draft, member
 from npuscope.machine.decode.spans import (
@@ -26,12 +26,13 @@ from npuscope.machine.isa import (
     Op,
     Operands,
     RoundMode,
+    Saturation,
     SelectMode,
 )
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
-from npuscope.support.translation import marked, tr, trp
+from npuscope.support.translation import marked, tr
 
 # An operation with a scalar is its two-tensor twin, with the scalar in every lane. Relu's scalar is zero.
 _ARITHMETIC = {
@@ -43,19 +44,18 @@ _ARITHMETIC = {
     Op.COMPOSED_XOR: Op.XOR,
     Op.AXPY: Op.MUL_ADD_DST,
     Op.COMPARE_SCALAR: Op.COMPARE,
+    Op.SUBS: Op.SUB,
+    Op.DIVS: Op.DIV,
+    Op.ANDS: Op.AND,
+    Op.ORS: Op.OR,
+    Op.PRELU: Op.LEAKY_RELU,
+    Op.SHIFT_LEFT_BY: Op.SHIFT_LEFT,
+    Op.SHIFT_RIGHT_BY: Op.SHIFT_RIGHT,
+    **FIRST_STEP,
 }
 _ACCUMULATING = (Op.MUL_ADD_DST, Op.FUSED_MUL_ADD)
-_FLUSHING_ON_950 = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
+_FLUSHING_ON_950 = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.DIVS, Op.RECIPROCAL)
 _SOURCES = {Family.FILL: (), Family.BINARY: ("src0", "src1")}
-
-_NONE_IS_RINT = {
-    (DType.FLOAT32, DType.FLOAT16),
-    (DType.FLOAT16, DType.INT8),
-    (DType.FLOAT16, DType.UINT8),
-    (DType.INT16, DType.FLOAT16),
-    (DType.INT32, DType.FLOAT32),
-}
-"""Casts on registers, from and to, that take CAST_NONE as CAST_RINT."""
 
 _LESS, _EQUAL, _GREATER, _UNORDERED = 1, 2, 4, 8
 _ACCEPTS = {
@@ -69,26 +69,30 @@ _ACCEPTS = {
 
 
 def _saturates(draft: Draft) -> bool:
-    return bool(draft.state.saturate) and draft.dtype in (DType.FLOAT16, DType.BFLOAT16)
+    dtype = draft.dtype
+    if dtype.is_float:
+        narrow = (DType.FLOAT16, DType.BFLOAT16) if draft.target.arch is Arch.A2 else (DType.FLOAT16,)
+        return draft.saturates(Saturation.FLOATS) and dtype in narrow
+    # The 950 builds 64-bit arithmetic from carries, which wrap.
+    overflows = draft.form.arithmetic in (Op.ADD, Op.SUB, Op.MUL) and dtype.size < 8
+    return draft.saturates(Saturation.INTEGERS) and overflows
 
 
-def _source_dtype(draft: Draft) -> DType:
-    """Only Axpy and MulAddDst may read a narrower type than they write."""
-    source = member(DType, draft.call.src_dtype, "dtype")
-    if source in (DType.BOOL, draft.dtype) or draft.form.arithmetic != Op.MUL_ADD_DST:
-        return draft.dtype
-    if (source, draft.dtype) != (DType.FLOAT16, DType.FLOAT32) or draft.call.span == Span.PREDICATE:
-        raise draft.lacks(
-            tr("{op} from {source} to {dtype}", op=draft.op.label, source=source, dtype=draft.dtype)
-        )
-    return source
+def _place_scalar(draft: Draft, dtype: DType) -> None:
+    """The 950 takes one element of a tensor for a scalar, and a scalar on either side."""
+    if not draft.has(Option.SCALAR_IN_UB) and not draft.has(Option.SCALAR_FIRST):
+        return
+    if draft.target.arch is Arch.A2 or draft.call.span == Span.PREDICATE or draft.form.src1 >= 0:
+        raise draft.lacks(tr("{op} with its scalar first, or in a tensor", op=draft.op.label))
+    if draft.has(Option.SCALAR_IN_UB) and draft.form.repeats:
+        draft.place("src1", dtype.size, dtype.size, dtype=dtype)
 
 
-def _apply_width_rules(draft: Draft) -> None:
+def _apply_width_rules(draft: Draft, widest: DType) -> None:
     """Refuse the mask forms that a width lacks, and narrow the A2's 32-bit And and Or to 16 bits."""
     op, dtype = draft.op, draft.dtype
     masked = draft.call.span in (Span.LANES, Span.BITS)
-    if masked and dtype.size in (1, 8) and op is not Op.COPY:
+    if masked and widest.size in (1, 8) and op is not Op.COPY:
         raise draft.lacks(
             tr("mask form of {op} for {dtype}", op=op.label, dtype=dtype), tr(" Use the count form.")
         )
@@ -121,10 +125,13 @@ def arithmetic(draft: Draft) -> None:
     if draft.op is Op.COPY and draft.call.bursts and draft.call.span == Span.BITS:
         copy_rows(draft)
         return
-    _apply_width_rules(draft)
+    _apply_width_rules(draft, max(draft.dtype, source_dtype(draft), key=lambda dtype: dtype.size))
     op, form, dtype, arch = draft.op, draft.form, draft.dtype, draft.target.arch
     form.arithmetic = _ARITHMETIC.get(op, op)
-    form.src_dtype = source = _source_dtype(draft)
+    form.src_dtype = source = source_dtype(draft)
+    add_later_steps(draft)
+    if op is Op.TRUNCATE and not RoundMode.CAST_RINT <= form.mode <= RoundMode.CAST_TRUNC:
+        raise Trap("misuse", tr("Truncate takes CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND or CAST_TRUNC."))
     if op in (Op.COPY, Op.DUPLICATE):
         form.read_as = form.write_as = dtype.unsigned
     else:
@@ -133,51 +140,16 @@ def arithmetic(draft: Draft) -> None:
     flushes = arch is Arch.A5 and op in _FLUSHING_ON_950 and dtype.is_float
     form.flush = flushes and not draft.has(Option.KEEP_SUBNORMALS)
 
-    cover(draft, dtype, Unit.LANES)
+    cover(draft, source if source.size > dtype.size else dtype, Unit.LANES)
     two_tensors = (
         op in MATH_OF_TWO and member(Operands, form.mode, marked("pair of operands")) is Operands.TENSORS
     )
     sources = _SOURCES.get(Family.BINARY if two_tensors else op.family, ("src0",))
     for name in ("dst", *sources):
         place_lanes(draft, name, dtype if name == "dst" else source, *_stride_bits(op))
+    _place_scalar(draft, source)
     if op is not Op.CREATE_VEC_INDEX:
         join_repeats(draft)
-
-
-def cast(draft: Draft) -> None:
-    form, target = draft.form, draft.dtype
-    source = member(DType, draft.call.src_dtype, "dtype")
-    mode = member(RoundMode, draft.call.mode, "RoundMode")
-    modes = cast_modes(draft.target.arch, source, target)
-    if not modes:
-        raise draft.lacks(
-            tr("Cast from {source} to {target}", source=source, target=target),
-            tr(" Cast in two steps, through float16 or float32."),
-        )
-    if draft.call.span == Span.PREDICATE and mode not in modes:
-        if modes == (RoundMode.CAST_NONE,):  # The chip reads no rounding for this pair.
-            form.mode = mode = RoundMode.CAST_NONE
-        elif mode is RoundMode.CAST_NONE and (source, target) in _NONE_IS_RINT:
-            form.mode = mode = RoundMode.CAST_RINT
-    if mode not in modes:
-        names = trp("list", ", ").join(allowed.name for allowed in modes)
-        raise draft.lacks(
-            tr("Cast from {source} to {target} with {mode}", source=source, target=target, mode=mode.name),
-            tr(" There it takes {names}.", names=names),
-        )
-    form.src_dtype, form.read_as, form.saturate = source, source, _saturates(draft)
-    if (source, target) == (DType.INT32, DType.FLOAT16):
-        form.mode = RoundMode.CAST_NONE
-
-    widest = max(source, target, key=lambda dtype: dtype.bits)
-    cover(draft, widest, Unit.LANES)
-    if draft.call.span == Span.PREDICATE:
-        if DType.INT4 in (source, target):
-            raise Trap("misuse", tr("Cast on registers of int4 is not supported."))
-        form.layout = draft.call.count % (widest.size // min(source.size, target.size))
-    place_lanes(draft, "dst", target)
-    place_lanes(draft, "src0", source)
-    join_repeats(draft)
 
 
 def _cover_whole_repeats(draft: Draft) -> None:
@@ -232,6 +204,7 @@ def compare(draft: Draft) -> None:
     sources = ("src0", "src1") if op is Op.COMPARE else ("src0",)
     for name in sources:
         place_lanes(draft, name, dtype, block_bits=8 if op is Op.COMPARE else 16)
+    _place_scalar(draft, dtype)
     if draft.call.span == Span.PREDICATE:
         name_register(draft, "dst", Trait.PACKED)
         return
@@ -240,7 +213,7 @@ def compare(draft: Draft) -> None:
         return
     draft.place("dst", form.repeats * form.lanes // 8, **packed_bits(draft))
     form.dense = all(is_contiguous(draft, name) and not overlaps_dst(draft, name) for name in sources)
-    whole = form.dense and form.repeats and form.last_lanes == form.lanes
+    whole = form.dense and form.repeats and form.last_lanes == form.lanes and form.src1 < 0
     if whole and op is Op.COMPARE_SCALAR and mode is CompareMode.EQ and dtype.size in (2, 4):
         form.unit = Unit.FIND_EQUAL
 
@@ -254,6 +227,7 @@ def select(draft: Draft) -> None:
     sources = ("src0",) if mode is SelectMode.VSEL_TENSOR_SCALAR_MODE else ("src0", "src1")
     for name in ("dst", *sources):
         place_lanes(draft, name, dtype, block_bits=8)
+    _place_scalar(draft, dtype)
     if on_registers or not form.repeats:
         draft.mark("src2", role=Role.MASK)
         return

@@ -59,7 +59,11 @@ def _fault(draft: Draft, source: str) -> str:
         return ""
     if op is Op.BRCB or op is Op.BROADCAST or (op.family is Family.MATH and op not in _MATH_IN_PLACE):
         return _AT_ALL
-    if op is Op.GATHER and source == "src0":
+    if source == "src1" and draft.has(Option.SCALAR_IN_UB):
+        return ""
+    if op is Op.GATHER_BLOCKS and source == "src1":
+        return _AT_ALL
+    if op.family is Family.GATHER and source == "src0":
         # Where the table ends is known only row by row.
         return _AT_ALL if form.dst <= start else ""
     if op is Op.GATHER_MASK:
@@ -91,7 +95,7 @@ def _fault_of_lanes(draft: Draft, source: str) -> str:
     accumulates = op in _ACCUMULATE_INTO_SRC1 and draft.dtype in _ACCUMULATED and source == "src1"
     if too_soon and not (accumulates and 0 in (form.dst_repeat, form.src1_repeat)):
         return _TOO_SOON
-    if op is Op.CAST:
+    if op is Op.CAST or form.casts:
         # Huawei's own check allows narrowing in place, and widening from the destination's upper half.
         narrows_in_place = target.bits < read.bits and target.start == read.start
         from_above = target.bits > read.bits and read.start >= target.start + round_up(form.src0_bytes)
@@ -146,7 +150,9 @@ def _moves_over_source(target: View, source: View) -> bool:
 def _fault_of_lists(draft: Draft) -> str:
     """A repeat may transpose its sixteen blocks onto themselves, in any order."""
     written, read = (
-        np.sort(listed_blocks(draft.addresses, operand, draft.views[name]) // BLOCK)
+        np.sort(
+            listed_blocks(draft.addresses, operand, draft.views[name]) // (draft.views[name].length // 16)
+        )
         for operand, name in ((DST, "dst"), (SRC0, "src0"))
     )
     turns = np.arange(draft.form.rounds).repeat(16)

@@ -26,9 +26,30 @@ def gather(draft: Draft) -> None:
     place_strided(draft, "src1", DType.UINT32, 1, form.lanes * 4 // BLOCK, IN_LANES)
     draft.mark("src1", role=Role.OFFSETS)
     if form.repeats:
-        # How far the offsets reach is known only row by row.
-        start = call.src0 + draft.wrapped("length", 32, "srcBaseAddr")
-        draft.place("src0", max(draft.target.ub_bytes - start, dtype.size), dtype.size, start, per_value=1)
+        _place_table(draft, call.src0 + draft.wrapped("length", 32, "srcBaseAddr"), dtype.size)
+
+
+def _place_table(draft: Draft, start: int, unit: int) -> None:
+    """How far the offsets reach is known only row by row."""
+    draft.place("src0", max(draft.target.ub_bytes - start, unit), unit, start, per_value=1)
+
+
+def gather_blocks(draft: Draft) -> None:
+    """A Gather in which the `round_lanes` lanes of a block share an offset."""
+    form, dtype = draft.form, draft.dtype
+    form.read_as = form.write_as = dtype.unsigned
+    form.pipe, form.arithmetic = Pipe.VECTOR, Op.GATHER
+    form.lanes, form.round_lanes = REPEAT // dtype.size, BLOCK // dtype.size
+    cover_count(draft, draft.wrapped("repeats", 8, "repeatTime") * form.lanes)
+    if not form.repeats:
+        return
+    form.unit, form.src1_block, form.src1_repeat = Unit.LANES, 1, 1
+    block = draft.wrapped("dst_block", 8, "dstBlkStride") or 1
+    place_strided(draft, "dst", dtype, block, draft.wrapped("dst_repeat", 16, "dstRepStride"), IN_LANES)
+    draft.place(
+        "src1", form.repeats * BLOCK, dtype=DType.UINT32, role=Role.OFFSETS, rounds=form.repeats, lanes=8
+    )
+    _place_table(draft, draft.call.src0, BLOCK)
 
 
 def gather_mask(draft: Draft) -> None:
@@ -77,12 +98,13 @@ def _place_listed(draft: Draft, operand: str, blocks: tuple[int, ...]) -> None:
     setattr(form, f"{operand}_repeat", stride)
     # With a single repeat the stride is applied once before it.
     first, last = (1, 1) if form.rounds == 1 else (0, form.rounds - 1)
+    width = min(BLOCK, 16 * draft.dtype.size)
     for block in blocks:
-        draft.place(operand, BLOCK, start=block + last * stride * BLOCK)
+        draft.place(operand, width, width, start=block + last * stride * BLOCK)
     start = min(blocks) + first * stride * BLOCK
-    shape = {"rounds": form.rounds, "pitch": stride * BLOCK, "length": 16 * BLOCK}
-    nbytes = max(blocks) + (last * stride + 1) * BLOCK - start
-    draft.place(operand, nbytes, start=start, traits=Trait.LISTED | Trait.UNBOUNDED, **shape)
+    shape = {"rounds": form.rounds, "pitch": stride * BLOCK, "length": 16 * width}
+    nbytes = max(blocks) + last * stride * BLOCK + width - start
+    draft.place(operand, nbytes, width, start=start, traits=Trait.LISTED | Trait.UNBOUNDED, **shape)
 
 
 def shuffle(draft: Draft) -> None:
@@ -137,4 +159,5 @@ def whole_tensor(draft: Draft) -> None:
             alignment = PAIR if draft.op is Op.MRG_SORT and operand != "dst" else BLOCK
             draft.place(operand, nbytes, alignment, **shape)
         form.unit = Unit.REARRANGE
-    cover_count(draft, elements)
+    # The chip merges up to four lists in one pass, so a list that joins later costs only its own length.
+    cover_count(draft, call.length if draft.op is Op.MRG_SORT and draft.has(Option.CONTINUED) else elements)

@@ -7,7 +7,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
 from npuscope.machine.decode.spans import IN_LANES, cover, name_register, place_lanes, place_strided
-from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder
+from npuscope.machine.isa import BLOCK, REPEAT, Arch, Op, ReduceOrder, Saturation
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div, signed_word
@@ -16,6 +16,7 @@ _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}
 _ARITHMETIC = {op: combine for op in Op for ending, combine in _ENDINGS.items() if op.name.endswith(ending)}
 _WHOLE_EXTREMES = (Op.WHOLE_REDUCE_MAX, Op.WHOLE_REDUCE_MIN)
 _BLOCKWISE = (Op.BLOCK_REDUCE_SUM, Op.BLOCK_REDUCE_MAX, Op.BLOCK_REDUCE_MIN)
+_SUMMED_AS = {DType.INT16: DType.INT32, DType.UINT16: DType.UINT32}
 _LANEWISE_REPEATS = 4
 _PAIRS = {
     ReduceOrder.ORDER_VALUE_INDEX: Trait.PAIRS,
@@ -24,11 +25,17 @@ _PAIRS = {
 
 
 def _saturates(draft: Draft) -> bool:
-    return bool(draft.state.saturate) and draft.dtype is DType.FLOAT16 and _ARITHMETIC[draft.op] is Op.ADD
+    return (
+        draft.saturates(Saturation.FLOATS)
+        and draft.dtype is DType.FLOAT16
+        and _ARITHMETIC[draft.op] is Op.ADD
+    )
 
 
 def partial_reduce(draft: Draft) -> None:
-    op, form, size = draft.op, draft.form, draft.dtype.size
+    op, form = draft.op, draft.form
+    form.write_as = _SUMMED_AS.get(draft.dtype, draft.dtype) if op is Op.WHOLE_REDUCE_SUM else draft.dtype
+    size = form.write_as.size
     form.arithmetic, form.saturate = _ARITHMETIC[op], _saturates(draft)
     cover(draft, draft.dtype, Unit.PARTIAL_REDUCE)
     place_lanes(draft, "src0", draft.dtype, repeat_bits=16)
@@ -46,7 +53,7 @@ def partial_reduce(draft: Draft) -> None:
         # On the A2 a group of lanes that is wholly masked leaves its result alone.
         traits = _PAIRS.get(order, 0) | Trait.MASKED * (draft.target.arch is Arch.A2)
         shape = {"rounds": form.repeats, "pitch": form.ub_pitch, "lanes": results, "bits": 8 * result_bytes}
-        dtype = DType.UINT32 if order is ReduceOrder.ORDER_ONLY_INDEX else draft.dtype
+        dtype = DType.UINT32 if order is ReduceOrder.ORDER_ONLY_INDEX else form.write_as
         nbytes = (form.repeats - 1) * form.ub_pitch + form.burst_bytes
         draft.place("dst", nbytes, min(form.burst_bytes, 32), traits=traits, dtype=dtype, **shape)
 

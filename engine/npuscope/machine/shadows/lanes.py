@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from npuscope.dtypes import DType
+from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Op, SelectMode
 from npuscope.machine.state import CORE
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import move_bytes, size_of, strided, ub_at
-from npuscope.machine.units.operands import mask_bit
+from npuscope.machine.units.operands import mask_bit, placed_byte
 from npuscope.support.jit import inlined, routine, view
 
 SOUND, A, B, C, PICKS, OUT = range(REGISTERS, REGISTERS + 6)
@@ -135,16 +136,23 @@ def flow_lanes(core: Any, form: Any, memory: int) -> int:
         count = form.last_lanes if repeat == form.repeats - 1 else lanes
         if op == Op.GATHER:
             offsets = view(core.ub + form.src1 + repeat * form.src1_repeat * BLOCK, count, np.uint32)
+            sharing = max(form.round_lanes, 1)
             for lane in range(count):
+                source = form.src0 + np.int64(offsets[lane // sharing]) + lane % sharing * size
                 # Offsets are data, which in a saved run may not be what the kernel ran on.
-                if is_active(form, repeat, lane) and form.src0 + offsets[lane] + size <= core.ub_bytes:
-                    move(memory, A * REPEAT + lane * size, UB + form.src0 + offsets[lane], size)
+                if is_active(form, repeat, lane) and source + size <= core.ub_bytes:
+                    move(memory, A * REPEAT + lane * size, UB + source, size)
             a = A
         else:
             if form.src0 >= 0:
                 a = fetch(core, memory, A, form.src0 + repeat * form.src0_repeat * BLOCK, form.src0_block)
-            if form.src1 >= 0:
+            if form.options & Option.SCALAR_IN_UB.value:
+                b = B
+                fill(memory, B * REPEAT, REPEAT, junk_in(memory, UB + form.src1, form.src1_bytes))
+            elif form.src1 >= 0:
                 b = fetch(core, memory, B, form.src1 + repeat * form.src1_repeat * BLOCK, form.src1_block)
+            if form.options & Option.SCALAR_FIRST.value:
+                a, b = b, a
         if form.reads_dst:
             c = fetch(core, memory, C, dst, form.dst_block)
         elif op == Op.SELECT:
@@ -165,12 +173,12 @@ def flow_lanes(core: Any, form: Any, memory: int) -> int:
                 if out[lane * width] and is_active(form, repeat, lane):
                     ub[first + (lane >> 3)] |= 1 << (lane & 7)
                     ub[first + (lane >> 3)] = merge(ub[first + (lane >> 3)], out[lane * width] & ~ALL_BITS)
-        elif whole and (size == width or extent != _SOME):
+        elif whole and not form.half_blocks and (size == width or extent != _SOME):
             move(memory, UB + dst, OUT * REPEAT, lanes * bits >> 3)
         else:
             for lane in range(count):
                 if is_active(form, repeat, lane):
-                    at = strided(dst, form.dst_block, lane * bits >> 3)
+                    at = strided(dst, form.dst_block, placed_byte(form, lane * bits >> 3))
                     for byte in range(size):
                         ub[at + byte] = out[lane * width + byte]
     return 0
@@ -229,16 +237,16 @@ def flow_shuffle(core: Any, form: Any, memory: int) -> int:
             block = form.dst + ((element >> 3) * form.dst_repeat + (element & 7) * form.dst_block) * BLOCK
             fill(memory, UB + block, BLOCK, junk_in(memory, UB + form.src0 + element * size, size))
         return 0
-    listed = form.op == Op.TRANS_DATA_TO_5HD
+    listed, width = form.op == Op.TRANS_DATA_TO_5HD, min(BLOCK, 16 * size)
     for round_ in range(form.rounds):
         step = (round_ + (form.rounds == 1)) * BLOCK
         for line in range(16):
             block = (
                 core.addresses[16 + line] + step * form.src0_repeat if listed else form.src0 + line * BLOCK
             )
-            for column in range(BLOCK // size):
+            for column in range(width // size):
                 move(memory, OUT * REPEAT + (16 * column + line) * size, UB + block + column * size, size)
         for line in range(16):
             block = core.addresses[line] + step * form.dst_repeat if listed else form.dst + line * BLOCK
-            move(memory, UB + block, OUT * REPEAT + line * BLOCK, BLOCK)
+            move(memory, UB + block, OUT * REPEAT + line * width, width)
     return 0

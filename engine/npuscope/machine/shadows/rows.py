@@ -73,6 +73,7 @@ def loads_junk(form: Any, in_gm: int) -> int:
 @routine(FORM, int, int)
 def load(form: Any, memory: int, in_gm: int) -> int:
     padded = (form.left_pad + form.burst_bytes + form.right_pad + BLOCK - 1) & -BLOCK
+    padded = form.burst_bytes if form.op == Op.LOAD_PIECE else padded
     for burst in range(form.bursts):
         start = form.dst + burst * form.ub_pitch
         fill(memory, UB + start, min(padded, form.dst + form.dst_bytes - start), 0)

@@ -7,11 +7,12 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
-from npuscope.machine.floats import bits_of, float_of, format_of, largest, power_of_two
+from npuscope.machine.floats import bits_of, float_of, format_of, largest, power_of_two, round_whole
 from npuscope.machine.isa import Op
-from npuscope.machine.state import ACTIVE, CORE, LANES_A, LANES_B, LANES_C, LANES_OUT, Outcome
+from npuscope.machine.state import ACTIVE, CORE, LANES_A, LANES_B, LANES_C, LANES_OUT, STAGE, Outcome
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.cast import cast_lanes
+from npuscope.machine.units.convert import round_lanes
 from npuscope.machine.units.library import apply_function
 from npuscope.machine.units.memory import move_bytes, shift_in_zeros, size_of
 from npuscope.support.jit import inlined, routine, view
@@ -149,26 +150,25 @@ def integer_arithmetic(scratch: int, op: int, count: int, dtype: int) -> int:
 def _shift(scratch: int, form: Any, count: int) -> int:
     a, out = view(scratch + LANES_A, count, np.int64), view(scratch + LANES_OUT, count, np.int64)
     active = view(scratch + ACTIVE, count, np.uint8)
-    distance = view(scratch + LANES_B, 1, np.int64)[0]
-    keep = -1 if 0 <= distance < 64 else 0
-    distance = distance if keep else 63
-    signed = form.dtype >= DType.INT4
+    distances, signed = view(scratch + LANES_B, count, np.int64), form.dtype >= DType.INT4
     if form.arithmetic == Op.SHIFT_LEFT:
         # Huawei describes a signed shift both as keeping the sign bit and as a plain shift.
         sign = 1 << (8 * size_of(form.dtype) - 1) if signed else 0
         disputed = 0
         for i in range(count):
-            plain = (a[i] << distance) & keep
+            plain = a[i] << (distances[i] & 63) if 0 <= distances[i] < 64 else 0
             out[i] = (plain & ~sign) | (a[i] & sign)
             disputed |= (plain ^ out[i]) * active[i]
         return Outcome.NOTICE.value if disputed else Outcome.FINE.value
-    if signed:
-        round_up = 1 if form.options & Option.ROUND.value and distance > 0 else 0
-        for i in range(count):
+    rounds = form.options & Option.ROUND.value
+    for i in range(count):
+        within = 0 <= distances[i] < 64
+        distance = distances[i] if within else 63
+        round_up = 1 if rounds and distance > 0 else 0
+        if signed:
             out[i] = (a[i] >> distance) + ((a[i] >> (distance - round_up)) & round_up)
-    else:
-        for i in range(count):
-            out[i] = shift_in_zeros(a[i], distance) & keep
+        else:
+            out[i] = shift_in_zeros(a[i], distance) if within else 0
     return Outcome.FINE.value
 
 
@@ -199,6 +199,42 @@ def _flush_subnormals(lanes: int, count: int, dtype: int) -> int:
     return 0
 
 
+@inlined
+def _saturate(scratch: int, form: Any, count: int) -> None:
+    if form.dtype >= DType.FLOAT16:
+        values, limit = view(scratch + LANES_OUT, count, np.float64), largest(form.dtype)
+        for i in range(count):
+            values[i] = 0.0 if values[i] != values[i] else min(max(values[i], -limit), limit)
+        return
+    out, signed = view(scratch + LANES_OUT, count, np.int64), form.dtype >= DType.INT4
+    highest = (1 << (8 * size_of(form.dtype) - signed)) - 1
+    # The product of two uint32 may itself have wrapped.
+    wraps = not signed and form.arithmetic == Op.MUL
+    for i in range(count):
+        out[i] = highest if wraps and out[i] < 0 else min(max(out[i], ~highest * signed), highest)
+
+
+@inlined
+def _later_steps(core: Any, form: Any, count: int) -> None:
+    """Of a compound instruction. AddDeqRelu has its scale in C."""
+    scratch = core.scratch
+    round_lanes(scratch + LANES_OUT, scratch + STAGE, count, form.src_dtype if form.casts else form.dtype)
+    if form.casts:
+        move_bytes(scratch + LANES_A, scratch + LANES_OUT, 8 * count)
+        if form.op == Op.ADD_DEQ_RELU:
+            move_bytes(scratch + LANES_B, scratch + LANES_C, 8)
+        cast_lanes(core, form, count)
+    reals, integers = view(scratch + LANES_OUT, count, np.float64), view(scratch + LANES_OUT, count, np.int64)
+    for i in range(count if form.then else 0):
+        if form.dtype >= DType.FLOAT16:
+            x = reals[i]
+            reals[i] = (
+                maximum(x, 0.0) if form.then == Op.RELU else abs(x) if form.then == Op.ABS else math.exp(x)
+            )
+        elif form.dtype >= DType.INT4:
+            integers[i] = max(integers[i], 0) if form.then == Op.RELU else abs(integers[i])
+
+
 @routine(CORE, FORM, int)
 def compute(core: Any, form: Any, count: int) -> int:
     scratch, op = core.scratch, form.arithmetic
@@ -219,16 +255,23 @@ def compute(core: Any, form: Any, count: int) -> int:
         cast_lanes(core, form, count)
     elif op == Op.SHIFT_LEFT or op == Op.SHIFT_RIGHT:
         outcome = _shift(scratch, form, count)
+    elif op == Op.TRUNCATE:
+        given, whole = (
+            view(scratch + LANES_A, count, np.float64),
+            view(scratch + LANES_OUT, count, np.float64),
+        )
+        for i in range(count):
+            whole[i] = round_whole(given[i], form.mode)
     elif op >= Op.SIN:
         apply_function(scratch, form, count)
-    elif form.dtype >= DType.FLOAT16:
+    elif form.src_dtype >= DType.FLOAT16:
         float_arithmetic(scratch, op, count)
     else:
-        integer_arithmetic(scratch, op, count, form.dtype)
+        integer_arithmetic(scratch, op, count, form.src_dtype)
+    if form.then or form.casts:
+        _later_steps(core, form, count)
     if form.flush:
         _flush_subnormals(scratch + LANES_OUT, count, form.dtype)
     if form.saturate:
-        values, limit = view(scratch + LANES_OUT, count, np.float64), largest(form.dtype)
-        for i in range(count):
-            values[i] = 0.0 if values[i] != values[i] else min(max(values[i], -limit), limit)
+        _saturate(scratch, form, count)
     return outcome

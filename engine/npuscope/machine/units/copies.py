@@ -48,8 +48,8 @@ def copy_in(core: Any, form: Any, address: int, pad_value: int) -> int:
     return outcome
 
 
-@inlined
-def _combine(core: Any, form: Any, target: int, source: int) -> None:
+@routine(CORE, FORM, int, int)
+def _combine(core: Any, form: Any, target: int, source: int) -> int:
     dtype, size = form.atomic_dtype, size_of(form.atomic_dtype)
     elements, done = form.burst_bytes // size, 0
     while done < elements:
@@ -62,6 +62,7 @@ def _combine(core: Any, form: Any, target: int, source: int) -> None:
             integer_arithmetic(core.scratch, form.arithmetic, count, dtype)
         narrow(target + done * size, core.scratch + LANES_OUT, count, dtype)
         done += count
+    return 0
 
 
 @routine(CORE, FORM, int)
@@ -81,11 +82,18 @@ def copy_out(core: Any, form: Any, address: int) -> int:
     return outcome
 
 
-@routine(CORE, FORM)
-def move_within(core: Any, form: Any) -> int:
+@routine(CORE, FORM, int)
+def move_within(core: Any, form: Any, pad_value: int) -> int:
+    length, stage = form.burst_bytes, core.scratch + STAGE
+    view(stage, 1, np.int64)[0] = pad_value
     for burst in range(form.bursts):
-        target = ub_at(core, form.dst + burst * form.ub_pitch, form.burst_bytes)
-        move_bytes(target, ub_at(core, form.src0 + burst * form.gm_pitch, form.burst_bytes), form.burst_bytes)
+        start = form.dst + burst * form.ub_pitch
+        if form.op == Op.PAD_PIECE:
+            _fill(core, start, start + length, stage, size_of(form.dtype))
+        else:
+            move_bytes(
+                ub_at(core, start, length), ub_at(core, form.src0 + burst * form.gm_pitch, length), length
+            )
     return Outcome.FINE.value
 
 
@@ -103,11 +111,14 @@ def access(core: Any, form: Any, address: int, value: int) -> int:
     else:
         return Outcome.OUTSIDE_UB.value
     word = view(stage, 1, np.int64)
-    if form.op == Op.GET_VALUE or form.op == Op.GET_GM_VALUE:
+    gets = form.op == Op.GET_VALUE or form.op == Op.GET_GM_VALUE
+    if gets or form.atomic:
         word[0] = 0
         move_element(stage, element, size)
         core.result = word[0]
-    else:
-        word[0] = value
+    word[0] = value
+    if form.atomic and form.arithmetic != Op.COPY:
+        _combine(core, form, element, stage)
+    elif not gets:
         move_element(element, stage, size)
     return outcome

@@ -86,7 +86,12 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
         if outcome == Outcome.NOTICE:
             notice(core, entry, address)
         op = form.op
-        if op == Op.GATHER_MASK or op == Op.GATHER or op == Op.GET_VALUE or op == Op.GET_GM_VALUE:
+        if (
+            op == Op.GATHER_MASK
+            or form.arithmetic == Op.GATHER
+            or op == Op.GET_VALUE
+            or op == Op.GET_GM_VALUE
+        ):
             value = core.result
     elif form.op == Op.CLEAN_CACHE:
         address = resolve_alias(core, address)

@@ -46,6 +46,11 @@ def _gather(core: Any, form: Any, count: int) -> int:
     out = view(core.scratch + LANES_OUT, count, np.int64)
     active, size = view(core.scratch + ACTIVE, count, np.uint8), size_of(form.dtype)
     outcome, gapless = Outcome.FINE.value, form.repeats == 1 or form.dst_repeat == 8
+    # In Gatherb the lanes of a block share an offset.
+    for lane in range(count - 1 if form.round_lanes else -1, -1, -1):
+        if offsets[lane // form.round_lanes] & (BLOCK - 1):
+            return Outcome.MISALIGNED.value
+        offsets[lane] = offsets[lane // form.round_lanes] + (lane * size & (BLOCK - 1))
     for lane in range(count):
         out[lane] = 0
         if active[lane]:
@@ -60,6 +65,22 @@ def _gather(core: Any, form: Any, count: int) -> int:
             if gapless and form.src0 < form.dst <= offset < form.dst + form.dst_bytes:
                 outcome = Outcome.NOTICE.value
     return outcome
+
+
+@inlined
+def _dequantise(core: Any, form: Any, register: int, count: int) -> None:
+    """CastDequant: a 19-bit scale, saturation to 9 bits, a 9-bit offset, and saturation to a byte."""
+    given, out = (
+        view(core.scratch + LANES_A, count, np.int64),
+        view(core.scratch + LANES_OUT, count, np.int64),
+    )
+    for lane in range(count):
+        if form.src1 >= 0:
+            register = view(ub_at(core, form.src1, form.src1_bytes), 16, np.int64)[lane & 15]
+        product = np.float32(given[lane] * decode_float(register & 0xFFFFE000, DType.FLOAT32.value))
+        whole = np.int64(min(max(np.rint(product), -256.0), 255.0)) if product == product else 0
+        lowest = -128 * (register >> 46 & 1)
+        out[lane] = min(max(whole + (register << 18 >> 55), lowest), lowest + 255)
 
 
 @inlined
@@ -91,9 +112,14 @@ def _write_bits(core: Any, form: Any, repeat: int, count: int) -> None:
 def run_lanes(core: Any, form: Any, value: int) -> int:
     op, reach = form.arithmetic, apply_mask(core, form)
     joined = CHUNK // form.lanes if form.dense else 1
-    if form.src1 < 0:
+    first, second = (LANES_B, LANES_A) if form.options & Option.SCALAR_FIRST.value else (LANES_A, LANES_B)
+    has_scalar = form.src1 < 0 or form.options & Option.SCALAR_IN_UB.value != 0
+    scalar = view(ub_at(core, form.src1, 8), 1, np.int64)[0] if has_scalar and form.src1 >= 0 else value
+    if has_scalar:
         scalar_type = DType.FLOAT16.value if op == Op.CAST else form.read_as
-        spread_scalar(core, LANES_B, value, min(joined, form.repeats) * form.lanes, scalar_type)
+        spread_scalar(core, second, scalar, min(joined, form.repeats) * form.lanes, scalar_type)
+    elif form.op == Op.ADD_DEQ_RELU:
+        spread_scalar(core, LANES_C, value, 1, DType.FLOAT16.value)
     if op == Op.SELECT and core.arch == Arch.A2 and not form.options & Option.CMP_MASK.value:
         load_for_select(core, form, value)
     worst, repeat = Outcome.FINE.value, 0
@@ -104,11 +130,11 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
         dst = form.dst + repeat * form.dst_repeat * BLOCK
         if form.src0 >= 0 and op != Op.GATHER:
             src0 = form.src0 + repeat * form.src0_repeat * BLOCK
-            read_lanes(core, LANES_A, src0, form.src0_block, count, form.read_as)
-        if form.src1 >= 0:
+            read_lanes(core, first, src0, form.src0_block, count, form.read_as)
+        if not has_scalar:
             src1 = form.src1 + repeat * form.src1_repeat * BLOCK
             src1_type = DType.UINT32.value if op == Op.GATHER else form.read_as
-            read_lanes(core, LANES_B, src1, form.src1_block, count, src1_type)
+            read_lanes(core, LANES_B, src1, form.src1_block, 8 if form.round_lanes else count, src1_type)
         if form.reads_dst:
             read_lanes(core, LANES_C, dst, form.dst_block, count, form.write_as)
         elif op == Op.SELECT:
@@ -118,6 +144,9 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
             outcome = _gather(core, form, count)
         elif op == Op.CREATE_VEC_INDEX:
             outcome = count_up(core, form, value, repeat, count)
+        elif op == Op.CAST_DEQUANT:
+            outcome = Outcome.FINE.value
+            _dequantise(core, form, value, count)
         else:
             outcome = compute(core, form, count)
         if outcome > Outcome.NOTICE:
@@ -128,6 +157,9 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
             _write_bits(core, form, repeat, count)
         else:
             write_lanes(core, form, dst, count)
+        if form.casts and has_scalar:
+            # The cast has used A.
+            spread_scalar(core, second, scalar, count, form.read_as)
         repeat += repeats
     return worst
 

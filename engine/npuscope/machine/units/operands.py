@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from npuscope.dtypes import DType
+from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.state import ACTIVE, CHUNK, CORE, LANES_OUT, STAGE
 from npuscope.machine.trace import FORM
@@ -16,6 +17,14 @@ from npuscope.support.jit import inlined, routine, view
 @inlined
 def mask_bit(form: Any, lane: int) -> int:
     return ((form.mask_low if lane < 64 else form.mask_high) >> (lane & 63)) & 1
+
+
+@inlined
+def placed_byte(form: Any, byte: int) -> int:
+    """Where in its repeat a byte of the result goes, before the block stride."""
+    if not form.half_blocks:
+        return byte
+    return byte + (byte & -(BLOCK // 2)) + (BLOCK // 2 if form.options & Option.UPPER_HALF.value else 0)
 
 
 @routine(CORE, FORM)
@@ -49,7 +58,8 @@ def read_lanes(core: Any, lanes: int, offset: int, block_stride: int, count: int
 def write_lanes(core: Any, form: Any, offset: int, count: int) -> int:
     """Narrow the active lanes of OUT into the destination."""
     dtype = form.write_as
-    if form.dst_block == 1 and form.mask_low & form.mask_high == -1 and dtype != DType.INT4:
+    is_plain = form.dst_block == 1 and not form.half_blocks and dtype != DType.INT4
+    if is_plain and form.mask_low & form.mask_high == -1:
         return narrow(ub_at(core, offset, bytes_of(count, dtype)), core.scratch + LANES_OUT, count, dtype)
     stage = core.scratch + STAGE
     narrow(stage, core.scratch + LANES_OUT, count, dtype)
@@ -57,7 +67,7 @@ def write_lanes(core: Any, form: Any, offset: int, count: int) -> int:
     for lane in range(count):
         if active[lane]:
             at = lane >> 1 if dtype == DType.INT4 else lane * size
-            target = ub_at(core, strided(offset, form.dst_block, at), size)
+            target = ub_at(core, strided(offset, form.dst_block, placed_byte(form, at)), size)
             if dtype == DType.INT4:
                 pair, nibble = view(target, 1, np.uint8), 15 << (4 * (lane & 1))
                 pair[0] = (pair[0] & ~nibble) | (view(stage + at, 1, np.uint8)[0] & nibble)

@@ -1,4 +1,4 @@
-"""TQue and event ids. A queue call becomes the SetFlag or WaitFlag that it stands for.
+"""TQue, event ids and mutexes. A queue call becomes the SetFlag or WaitFlag that it stands for.
 
 Issuing that flag may need the driver first, so each call changes no state until its flag is out.
 """
@@ -9,20 +9,28 @@ from npuscope.machine.architecture import Pipe
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of, home_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op
-from npuscope.machine.state import CORE, ENTRY, QUEUE_BUFFER, Outcome
+from npuscope.machine.state import CORE, ENTRY, QUEUE_BUFFER, ROW, Outcome
 from npuscope.machine.units.issue import fault, issue, notice
 from npuscope.machine.units.lookup import find_entry
 from npuscope.machine.units.memory import lowest_bit
 from npuscope.support.jit import inlined, routine, view
 
+_ALL = int(Pipe.ALL)
+_AWAITS_SET, _AWAITS_WAIT = 1, 2
+
+
+@routine(CORE, int, int, int, int)
+def _find_sync(core: Any, site: int, op: int, mode: int, flag: int) -> int:
+    call = core.flag_call
+    call.site, call.op, call.mode, call.count = site, op, mode, flag
+    # `length` tells the decoder that the machine chose this flag, which may be a lock.
+    call.length = 1
+    return find_entry(core, call)
+
 
 @routine(CORE, int, int, int, int)
 def _issue_sync(core: Any, op: int, mode: int, flag: int, buffer_address: int) -> int:
-    call = core.flag_call
-    call.site, call.op, call.mode, call.count = core.call.site, op, mode, flag
-    # `length` tells the decoder that the machine chose this flag, which may be a lock.
-    call.length = 1
-    found = find_entry(core, call)
+    found = _find_sync(core, core.call.site, op, mode, flag)
     if not found:
         return Status.DECODE.value
     return issue(core, view(found, 1, ENTRY)[0], buffer_address, core.call.op)
@@ -136,7 +144,7 @@ def _free(core: Any, entry: Any, queue: Any, index: int) -> int:
     return status
 
 
-@inlined
+@routine(CORE, int, int)
 def _await_freed(core: Any, first: int, end: int) -> int:
     for index in range(first, end):
         buffer = core.buffers[index]
@@ -155,6 +163,56 @@ def _wind_up(core: Any, op: int) -> int:
     if op == Op.RESET_PIPE:
         return Status.SERVICE.value
     return _issue_sync(core, Op.PIPE_BARRIER.value, Pipe.ALL.value, 0, 0)
+
+
+@inlined
+def _reset_pool(core: Any) -> int:
+    for number in range(core.queue_count):
+        queue = core.queues[number]
+        if queue.pool == core.call.value:
+            status = _await_freed(core, queue.first, queue.first + queue.buffers)
+            if status != Status.OK:
+                return status
+    return Status.SERVICE.value if core.call.count else Status.OK.value
+
+
+@inlined
+def note_unlock(core: Any, entry: Any) -> None:
+    mutex = core.mutexes[entry.form.flag]
+    mutex.unlocked, mutex.pipe, mutex.site, mutex.form = (
+        _AWAITS_SET,
+        entry.form.mode,
+        core.call.site,
+        entry.id,
+    )
+    mutex.row = core.rows_before + core.row_count - 1
+
+
+@inlined
+def _lock(core: Any, form: Any) -> int:
+    """An Unlock does not know which pipe will lock next. Now that is known, and its row becomes a SetFlag.
+
+    If that row has left the core's buffer, the flag is set here: later than on the chip, and never sooner.
+    """
+    mutex, status = core.mutexes[form.flag], Status.OK.value
+    event, flag = _ALL * mutex.pipe + form.mode, EVENT_IDS + MAX_BUFFERS + form.flag
+    if mutex.pipe == form.mode:
+        return status
+    if mutex.unlocked == _AWAITS_SET:
+        rows, place = view(core.rows, core.row_capacity, ROW), mutex.row - core.rows_before
+        found = _find_sync(core, mutex.site, Op.SET_FLAG.value, event, flag)
+        if not found:
+            return Status.DECODE.value
+        entry = view(found, 1, ENTRY)[0]
+        if 0 <= place < core.row_count and rows[place].form == mutex.form:
+            rows[place].form, rows[place].value = entry.id, Op.UNLOCK.value
+        else:
+            status = issue(core, entry, 0, Op.UNLOCK.value)
+        mutex.unlocked += status == Status.OK
+    if mutex.unlocked == _AWAITS_WAIT:
+        status = _issue_sync(core, Op.WAIT_FLAG.value, event, flag, 0)
+        mutex.unlocked *= status != Status.OK
+    return status
 
 
 @inlined
@@ -177,9 +235,13 @@ def queue_call(core: Any, entry: Any) -> int:
         return _wind_up(core, op)
     if op == Op.FETCH_EVENT or op == Op.ALLOC_EVENT or op == Op.RELEASE_EVENT:
         return _event_call(core, entry)
+    if op == Op.LOCK:
+        return _lock(core, entry.form)
+    if op == Op.RESET_POOL:
+        return _reset_pool(core)
     if op == Op.SET_USER_TAG or op == Op.GET_USER_TAG:
         return Status.SERVICE.value
-    if not 1 <= call.src0 <= core.queue_count:
+    if not 1 <= call.src0 <= core.queue_count or not core.queues[call.src0 - 1].buffers:
         return fault(core, entry, Outcome.NO_QUEUE.value)
     queue = core.queues[call.src0 - 1]
     if op == Op.FREE_EVENTS:

@@ -82,12 +82,13 @@ def shuffle(core: Any, form: Any) -> int:
         return Outcome.FINE.value
 
     listed = form.op == Op.TRANS_DATA_TO_5HD
+    width = min(BLOCK, 16 * size)
     for round_ in range(form.rounds):
         for row in range(16):
             block = form.src0 + row * BLOCK
             if listed:
                 block = core.addresses[16 + row] + (round_ + (form.rounds == 1)) * form.src0_repeat * BLOCK
-            for column in range(per_block):
+            for column in range(width // size):
                 move_element(
                     stage + (16 * column + row) * size, ub_at(core, block + column * size, size), size
                 )
@@ -95,5 +96,5 @@ def shuffle(core: Any, form: Any) -> int:
             block = form.dst + row * BLOCK
             if listed:
                 block = core.addresses[row] + (round_ + (form.rounds == 1)) * form.dst_repeat * BLOCK
-            move_bytes(ub_at(core, block, BLOCK), stage + row * BLOCK, BLOCK)
+            move_bytes(ub_at(core, block, width), stage + row * width, width)
     return Outcome.FINE.value

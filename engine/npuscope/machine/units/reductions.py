@@ -12,7 +12,7 @@ from npuscope.machine.isa import BLOCK, Arch, Op, ReduceOrder
 from npuscope.machine.state import ACTIVE, CORE, LANES_A, LANES_B, LANES_OUT, PARTIALS, STAGE, Outcome
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.arithmetic import order_bias
-from npuscope.machine.units.convert import narrow, round_lanes
+from npuscope.machine.units.convert import move_element, narrow, round_lanes
 from npuscope.machine.units.memory import move_bytes, size_of, ub_at, unsigned_like
 from npuscope.machine.units.operands import apply_mask, read_lanes
 from npuscope.support.jit import inlined, routine, view
@@ -37,7 +37,7 @@ def add_pairs(core: Any, lanes: int, count: int, sums: int, dtype: int) -> int:
 def _sum(core: Any, form: Any, lanes: int, count: int, sums: int) -> int:
     """`add_pairs`, which with saturation on keeps every level within the type's range."""
     if not form.saturate:
-        return add_pairs(core, lanes, count, sums, form.dtype)
+        return add_pairs(core, lanes, count, sums, form.write_as)
     floats, limit = view(lanes, count, np.float64), largest(form.dtype)
     while count > sums:
         add_pairs(core, lanes, count, count >> 1, form.dtype)
@@ -87,19 +87,25 @@ def _read_repeat(core: Any, form: Any, repeat: int, reach: int) -> int:
 
 @routine(CORE, int, int, int)
 def _put(core: Any, offset: int, lane: int, dtype: int) -> int:
-    view(core.scratch + LANES_OUT, 1, np.int64)[0] = lane
-    return narrow(ub_at(core, offset, size_of(dtype)), core.scratch + LANES_OUT, 1, dtype)
+    """Returns the bits that it has written."""
+    stage, size = core.scratch + STAGE, size_of(dtype)
+    view(core.scratch + LANES_OUT, 1, np.int64)[0], view(stage, 1, np.int64)[0] = lane, 0
+    narrow(stage, core.scratch + LANES_OUT, 1, dtype)
+    if offset >= 0:
+        move_element(ub_at(core, offset, size), stage, size)
+    return view(stage, 1, np.int64)[0]
 
 
 @routine(CORE, FORM)
 def reduce_partly(core: Any, form: Any) -> int:
     """`round_lanes` neighbours give each result, and those of successive repeats are `ub_pitch` apart."""
-    reach, size, width = apply_mask(core, form), size_of(form.dtype), form.round_lanes
+    reach, size, width = apply_mask(core, form), size_of(form.write_as), form.round_lanes
     groups, lanes = form.lanes // width, view(core.scratch + LANES_A, form.lanes, np.int64)
     nothing = (
         0 if form.arithmetic == Op.ADD else bits_of(-math.inf if form.arithmetic == Op.MAX else math.inf)
     )
     order, index_type = form.mode, unsigned_like(form.dtype)
+    extreme, extreme_index = 0, -1
     for repeat in range(form.repeats):
         _read_repeat(core, form, repeat, reach)
         if form.arithmetic == Op.ADD:
@@ -109,13 +115,16 @@ def reduce_partly(core: Any, form: Any) -> int:
             if best < 0 and core.arch == Arch.A2:
                 continue
             result = nothing if best < 0 else lanes[group if form.arithmetic == Op.ADD else best]
+            if groups == 1 and (extreme_index < 0 or _rank(result, form) > _rank(extreme, form)):
+                extreme, extreme_index = result, repeat * form.lanes + best
             target = form.dst + repeat * form.ub_pitch + group * size
             if order == ReduceOrder.ORDER_ONLY_INDEX:
                 _put(core, target, best, DType.UINT32.value)
                 continue
-            _put(core, target + size * (order == ReduceOrder.ORDER_INDEX_VALUE), result, form.dtype)
+            _put(core, target + size * (order == ReduceOrder.ORDER_INDEX_VALUE), result, form.write_as)
             if order != ReduceOrder.ORDER_ONLY_VALUE:
                 _put(core, target + size * (order == ReduceOrder.ORDER_VALUE_INDEX), best, index_type)
+    core.result = _put(core, -1, extreme, form.write_as) | extreme_index << 32
     return Outcome.FINE.value
 
 
@@ -168,7 +177,7 @@ def reduce_whole(core: Any, form: Any) -> int:
     work = view(ub_at(core, max(form.src1, 0), form.src1_bytes), form.src1_bytes, np.uint8)
     for byte in range(len(work)):
         work[byte] = 0xCD
-    _put(core, form.dst, result, form.dtype)
+    core.result = _put(core, form.dst, result, form.dtype)
     if form.options & Option.WITH_INDEX.value:
         _put(core, form.dst + size, index, unsigned_like(form.dtype))
     return Outcome.FINE.value

@@ -36,7 +36,7 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
     if unit == Unit.COPY_OUT:
         return copy_out(core, form, address)
     if unit == Unit.MOVE:
-        return move_within(core, form)
+        return move_within(core, form, value)
     if unit == Unit.ACCESS:
         return access(core, form, address, value)
     if unit == Unit.SHUFFLE:
