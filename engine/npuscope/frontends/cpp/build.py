@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
@@ -115,10 +116,10 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
     runtime = headers.runtime_library()
     flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 
-    def locate(file: str, line: int) -> diagnostics.Place | None:
-        if file != diagnostics.KERNEL or line >= len(unit.places):
+    def locate(file: str, line: int, library: bool = False) -> diagnostics.Place | None:
+        if file != diagnostics.KERNEL or line >= len(unit.places) or unit.places.is_library(line) != library:
             return None
-        return unit.places[line].file, unit.places[line].line
+        return unit.places[line][:2]
 
     def make(path: Path) -> None:
         done = toolchain.run_compiler(
@@ -126,6 +127,6 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
         )
         if done.returncode:
             site = unit.places[unit.lines[entry.token]]
-            raise diagnostics.explain(done.stderr, locate, (site.file, site.line))
+            raise diagnostics.explain(done.stderr, locate, site[:2], partial(locate, library=True))
 
     return toolchain.cached(f"{flags} {runtime}\n{text}", ".so", make)

@@ -38,6 +38,7 @@ _WHY_REFUSED = {
 }
 
 Place = tuple[str, int]
+Locate = Callable[[str, int], Place | None]
 
 
 def missing_header(stderr: str) -> str:
@@ -89,10 +90,13 @@ def _reworded(message: str) -> str:
     return message
 
 
-def explain(stderr: str, locate: Callable[[str, int], Place | None], fallback: Place) -> SourceError:
-    """`locate` gives the user's file and line for the compiler's, or None for code that is not the user's."""
+def explain(
+    stderr: str, locate: Locate, fallback: Place, in_library: Locate = lambda *_: None
+) -> SourceError:
+    """`locate` gives the user's file and line for the compiler's, or None. `in_library` gives Huawei's."""
     stderr = worded(stderr.encode(errors="surrogateescape").decode(errors="replace"))
-    notes = [(locate(match[1], int(match[2])), match[3], match[4]) for match in _MESSAGE.finditer(stderr)]
+    matches = list(_MESSAGE.finditer(stderr))
+    notes = [(locate(match[1], int(match[2])), match[3], match[4]) for match in matches]
     errors = []
     for index, (place, severity, message) in enumerate(notes):
         if severity and severity != "note":
@@ -102,7 +106,12 @@ def explain(stderr: str, locate: Callable[[str, int], Place | None], fallback: P
             nearest = [*_last_context(notes[:index]), *after, *before, fallback]
             if refused := refusal("".join(_lacking(message))):
                 return SourceError(refused, *(place or nearest[0]))
-            errors.append((place or nearest[0], _reworded(message)))
+            message = _reworded(message)
+            if inner := in_library(matches[index][1], int(matches[index][2])):
+                message = tr(
+                    "In {file}, line {line}: {message}", file=inner[0], line=inner[1], message=message
+                )
+            errors.append((place or nearest[0], message))
     if not errors:
         return SourceError(tr("The compiler failed: {stderr}", stderr=stderr.strip()[:2000]), *fallback)
     (place, message), *others = list(dict.fromkeys(errors))[:_SHOWN_ERRORS]

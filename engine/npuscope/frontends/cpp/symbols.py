@@ -1,5 +1,6 @@
 """Which declarations a kernel can reach, going by names alone. It errs towards too many."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from npuscope.frontends.cpp.outline import ATTRIBUTES, Declaration, is_name
 from npuscope.frontends.cpp.unit import Unit
 
 _TYPE_KEYS = ("struct", "class", "union", "enum")
-_NO_NAMES = ("__attribute__", "alignas", "LAUNCH_BOUND", "__launch_bounds__")
+_ATTRIBUTE = re.compile("|".join((*ATTRIBUTES, "LAUNCH_BOUND", r"__\w+__")))
 _REGISTER_SPACES = ("Reg", "MicroAPI")
 
 
@@ -65,7 +66,8 @@ def defines_type(unit: Unit, declaration: Declaration) -> bool:
 
 
 def _declared(unit: Unit, first: int, end: int) -> list[str]:
-    tokens, places = unit.tokens, outside_angles(unit, first, end)
+    tokens = unit.tokens
+    places = [at for at in outside_angles(unit, first, end) if not _is_attribute(tokens, at)]
     words = [tokens[at] for at in places]
     if "operator" in words:
         before = words[: words.index("operator")]
@@ -77,8 +79,8 @@ def _declared(unit: Unit, first: int, end: int) -> list[str]:
     for index, word in enumerate(words):
         if word == ",":
             start, is_open = index + 1, "{" not in words[:index] or "=" in words[:index]
-        elif is_open and index > start and _ends_a_name(words[index - 1], word):
-            names += _qualified([each for each in words[start:index] if each not in (*_NO_NAMES, "(")])
+        elif is_open and index > start and word in ("(", "=", "{", "[", ":", ";"):
+            names += _qualified(words[start:index])
             is_open = False
             if word in ("(", ":") or not set(_TYPE_KEYS).isdisjoint(words[:index]):
                 break
@@ -91,8 +93,12 @@ def _declared(unit: Unit, first: int, end: int) -> list[str]:
     return names
 
 
-def _ends_a_name(before: str, word: str) -> bool:
-    return word in ("=", "{", "[", ":", ";") or (word == "(" and before not in (*ATTRIBUTES, *_NO_NAMES))
+def _is_attribute(tokens: Sequence[str], at: int) -> bool:
+    """Its word or its brackets. Some are macros that have not expanded yet."""
+    if tokens[at] == "[":
+        return tokens[at + 1] == "["
+    at -= tokens[at] == "("
+    return tokens[at + 1 : at + 2] == ["("] and bool(_ATTRIBUTE.fullmatch(tokens[at]))
 
 
 def _qualified(words: list[str]) -> list[str]:
