@@ -248,3 +248,26 @@ def test_entries_are_named(load):
         load(two, "secnd")
     with pytest.raises(npuscope.SourceError, match="no function is marked __global__"):
         load("void plain() {}")
+
+
+def test_a_selection_of_the_key_names_its_own_tiling_struct(load):
+    kernel = load("""
+struct Usual { int32_t first, wanted; };
+struct Short { int32_t wanted; };
+ASCENDC_TPL_ARGS_DECL(Op, ASCENDC_TPL_UINT_DECL(way, 4, ASCENDC_TPL_UI_RANGE, 1, 3, 9),
+                      ASCENDC_TPL_BOOL_DECL(brief, 0, 1));
+ASCENDC_TPL_SEL(
+    ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIV_ONLY),
+                         ASCENDC_TPL_UINT_SEL(way, ASCENDC_TPL_UI_RANGE, 1, 4, 6),
+                         ASCENDC_TPL_BOOL_SEL(brief, true), ASCENDC_TPL_TILING_STRUCT_SEL(Short)), );
+template <int way, bool brief>
+__global__ __aicore__ void k(TypeFromId<DT_INT32>::type* y, GM_ADDR tiling) {
+    REGISTER_TILING_DEFAULT(Usual);
+    GET_TILING_DATA(data, tiling);
+    COPY_TILING_WITH_ARRAY(int32_t, 2, tiling, words)
+    y[0] = data.wanted, y[1] = (*words)[1];
+}""")
+    y, tiling = np.zeros(16, np.int32), np.array([5, 7], np.int32).tobytes()
+    for key, wanted in ((16 + 2, 5), (16, 7)):
+        kernel.launch(y, tiling=tiling, tiling_key=key, cores=1)
+        assert y[:2].tolist() == [wanted, 7]

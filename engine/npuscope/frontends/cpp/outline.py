@@ -77,7 +77,10 @@ class Outline:
         """The arguments of each `__npuscope_NAME__(...)`, which the macros of tiling.h leave."""
         tokens, mark = self.unit.tokens, f"__npuscope_{name}__"
         found = [index + 1 for index, token in enumerate(tokens) if token == mark]
-        return [self.unit.split(at + 1, self.unit.partner[at], angles=name != "key") for at in found]
+        return [
+            self.unit.split(at + 1, self.unit.partner[at], angles=name not in ("key", "selections"))
+            for at in found
+        ]
 
     def structs(self) -> dict[str, Declaration]:
         """Those that hold plain data, by their full name."""

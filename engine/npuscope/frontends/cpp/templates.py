@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import count, takewhile
 from numbers import Integral
 from typing import Any
 
@@ -89,6 +90,34 @@ def _from_key(outline: Outline, key: int) -> Iterator[str]:
                 tr("The tiling key {key} picks no value that ASCENDC_TPL_ARGS_DECL lists.", key=key)
             )
         yield value
+
+
+def selected_struct(outline: Outline, key: int) -> list[str]:
+    """The words of the tiling struct that ASCENDC_TPL_SEL names for this key, if it names one."""
+    unit = outline.unit
+    for selection in (each for mark in outline.marks("selections") for each in mark if each):
+        inside = unit.split(selection.start + 1, selection.stop - 1)
+        fields = [unit.split(field.start + 1, field.stop - 1) for field in inside if field]
+        structs = [field for field in fields if unit.tokens[field[0].start] == "struct"]
+        choices = (
+            [unit.text(each.start, each.stop) for each in field] for field in fields if field not in structs
+        )
+        if structs and all(map(_is_chosen, _from_key(outline, key), choices)):
+            return unit.tokens[structs[0][1].start : structs[0][-1].stop]
+    return []
+
+
+def _is_chosen(value: str, choices: list[str]) -> bool:
+    kind, *values = choices
+    # A dtype that follows a tensor may be any.
+    if any(each.startswith(("ASCENDC_TPL_INPUT", "ASCENDC_TPL_OUTPUT")) for each in values):
+        return True
+    listed = takewhile(bool, (_choice(kind, values, index) for index in count()))
+    return _plain(value) in (_plain(each or "") for each in listed)
+
+
+def _plain(number: str) -> str:
+    return {"true": "1", "false": "0"}.get(number, number.strip("() ").rstrip("uUlL"))
 
 
 def _dtype_for(parameter: Declared, entry: Entry, field: list[str], dtypes: Mapping[str, DType]) -> DType:

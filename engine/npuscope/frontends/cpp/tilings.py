@@ -8,6 +8,7 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp.outline import Entry, Outline, is_name
+from npuscope.frontends.cpp.templates import selected_struct
 from npuscope.frontends.cpp.types import cpp_name
 from npuscope.frontends.cpp.unit import Source, without_comments
 from npuscope.support.errors import InputError
@@ -35,6 +36,8 @@ def default_struct(outline: Outline, key: int | None) -> str:
     ops, hosts = _marked(outline, "host_tiling"), _marked(outline, "host_tiling", 1)
     keyed = [struct for op, struct in zip(ops, hosts, strict=False) if op.endswith(f"_{key}")]
     named = [name for name in outline.structs() if "tiling" in name.rsplit("::", 1)[1].lower()]
+    if key is not None and (selected := selected_struct(outline, key)):
+        return _full_name(outline, selected)
     return next(iter([*_marked(outline, "default_tiling"), *keyed, *hosts[:1], *named[-1:]]), "")
 
 

@@ -1,7 +1,7 @@
 // Tiling data, tiling keys and the workspace. The build reads the `__npuscope_*__` marks, and takes them out.
 #pragma once
 
-#include "npuscope/record.h"
+#include "npuscope/tiling_keys.h"
 
 enum KernelMetaType {
     KERNEL_TYPE_AIV_ONLY,
@@ -40,6 +40,11 @@ inline const CoreState& one_core_a_block() {
     return core;
 }
 
+template <typename... Keys>
+constexpr bool is_among(uint64_t key, Keys... keys) {
+    return ((key == uint64_t(keys)) || ...);
+}
+
 template <typename T>
 T read_tiling(const void* bytes) {
     T tiling;
@@ -59,6 +64,13 @@ T read_tiling(const void* bytes) {
     __npuscope_tiling__(Struct) auto* name = (Struct*)(pointer)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, pointer) \
     __npuscope_tiling__(Struct) auto name = ::npuscope::read_tiling<Struct>(pointer).member
+#define COPY_TILING_WITH_STRUCT(Struct, pointer, name)                   \
+    const auto npuscope_##name = ::npuscope::read_tiling<Struct>(pointer); \
+    const Struct* name = &npuscope_##name;
+#define COPY_TILING_WITH_ARRAY(T, length, pointer, name)                       \
+    struct npuscope_##name##_t { T items[length]; };                           \
+    COPY_TILING_WITH_STRUCT(npuscope_##name##_t, pointer, npuscope_##name##_copy) \
+    const T(*name)[length] = &npuscope_##name##_copy->items;
 #define GET_TILING_DATA(name, pointer) auto name = ::npuscope::read_tiling<__npuscope_tiling_type__>(pointer)
 
 // The older way to declare a tiling, from which Huawei's tools make a plain struct for the kernel.
@@ -74,6 +86,7 @@ namespace optiling {}
 using namespace optiling;
 
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_LIST(...) (::npuscope::is_among(TILING_KEY_VAR, __VA_ARGS__))
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::npuscope::set_kernel_type(type, false);
 #ifdef TILING_KEY_VAR
 #define KERNEL_TASK_TYPE(key, type) \
@@ -81,25 +94,6 @@ using namespace optiling;
 #else
 #define KERNEL_TASK_TYPE(key, type)
 #endif
-
-#define ASCENDC_TPL_ARGS_DECL(op, ...) __npuscope_key__(__VA_ARGS__)
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) (bits, __VA_ARGS__)
-#define ASCENDC_TPL_BOOL_DECL(name, ...) (1, plain)
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) (8, plain)
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) (8, plain, __VA_ARGS__)
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) (8, plain)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) (8, plain)
-#define ASCENDC_TPL_SEL(...)
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-
-#define FORMAT_NCHW 0
-#define FORMAT_NHWC 1
-#define FORMAT_ND 2
 
 namespace AscendC {
 
@@ -123,6 +117,7 @@ inline void SetSysWorkspaceForce(uint8_t* workspace) {
 using AscendC::GetSysWorkSpacePtr;
 
 constexpr int32_t g_coreType = AscendC::AIV;
+#define SPLIT_CORE_VEC
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
 #define ASCEND_IS_NOT_AIV constexpr(false)
