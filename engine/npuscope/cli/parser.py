@@ -225,7 +225,13 @@ def _add_folder(parser: ArgumentParser) -> None:
     _add_list(group, "--attr", "NAME=VALUE", "an attribute of the operator")
     _add_list(group, "--include", "FOLDER", "one more folder of headers")
     _add_list(group, "--define", "NAME=VALUE", "a macro for the host code and the kernel")
+    _add_cann(group)
     parser.set_defaults(by_tensor=[])
+
+
+def _add_cann(parser: argparse._ActionsContainer) -> None:
+    about = "a checkout of Huawei's asc-devkit or opbase, or a folder of them (default: $NPUSCOPE_CANN)"
+    parser.add_argument("--cann", action="append", metavar="FOLDER", help=about)
 
 
 def _add_expectation(parser: ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from npuscope.frontends.cpp.cann.checkouts import Cann, find_cann
 from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, GivenReference
@@ -19,13 +20,14 @@ from npuscope.timing.profile_file import chip
 class SampleRecipe(Recipe[Run]):
     file: str
     expectation: Expectation
+    cann: Cann
 
     @property
     def name(self) -> str:
         return Path(self.file).stem
 
     def _run(self, how: Launching) -> Run:
-        source = CppSource(self.file)
+        source = CppSource(self.file, cann=self.cann)
         if not source.has_main:
             raise InputError(
                 tr(
@@ -38,6 +40,11 @@ class SampleRecipe(Recipe[Run]):
 
 
 def open_sample(
-    path: str, reference: GivenReference | None = None, tolerance: Mapping[str, Any] | None = None
+    path: str,
+    reference: GivenReference | None = None,
+    tolerance: Mapping[str, Any] | None = None,
+    cann: Any = None,
 ) -> SampleRecipe:
-    return SampleRecipe(file=path, expectation=Expectation.of(reference, tolerance), chip=chip("910b1"))
+    return SampleRecipe(
+        file=path, expectation=Expectation.of(reference, tolerance), cann=find_cann(cann), chip=chip("910b1")
+    )

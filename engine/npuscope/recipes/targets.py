@@ -33,7 +33,8 @@ _OPENERS: dict[Kind, str] = {
 """By name, so that no run waits for the C++ front end unless it needs that."""
 _NOT_KNOBS = {
     "operator": ("data", "dtype", "seed"),
-    "folder": ("data", "dtype", "seed", "shape", "chip", "attrs", "include", "define"),
+    "folder": ("data", "dtype", "seed", "shape", "chip", "attrs", "include", "define", "cann"),
+    "sample": ("cann",),
 }
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from npuscope import chip
 from npuscope.recipes.folder.files import Files
+from npuscope.recipes.folder.options import auto_sync
 
 BOTH = ["ascend910b", "ascend950"]
 
@@ -28,4 +29,4 @@ def test_auto_sync_is_by_chip(tmp_path, commands, entry, expected):
         each.mkdir(parents=True)
     (folder / "CMakeLists.txt").write_text(commands)
     (options / "ascendc_config.json").write_text(json.dumps([{"name": "Scale"} | entry]))
-    assert [Files.at(folder).auto_sync("Scale", chip(name)) for name in ("910b1", "950pr")] == expected
+    assert [auto_sync(Files.at(folder), "Scale", chip(name)) for name in ("910b1", "950pr")] == expected

@@ -31,6 +31,7 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
         chip=arguments.chip,
         include=arguments.include,
         define=any_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
+        cann=arguments.cann,
         reference=arguments.reference,
         tolerance=chosen_tolerance(arguments),
     )

@@ -64,6 +64,8 @@ def _refuse_folder_options(arguments: argparse.Namespace) -> None:
 
 
 def _refuse_expectation(arguments: argparse.Namespace) -> None:
+    if arguments.cann:
+        raise InputError("--cann is for operator folders and C++ files. A launch file has the key cann.")
     for option in ("reference", *BOUNDS):
         if getattr(arguments, option) not in (None, []):
             raise InputError(
@@ -112,7 +114,9 @@ def _sample_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
             "A sample's main makes its own tensors: leave out --shape, --dtype, --input and --seed."
         )
     tolerance = chosen_tolerance(arguments)
-    return open_target(arguments.operator, reference=arguments.reference, tolerance=tolerance)
+    return open_target(
+        arguments.operator, reference=arguments.reference, tolerance=tolerance, cann=arguments.cann
+    )
 
 
 def _launch_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:

@@ -1,4 +1,4 @@
-"""Compiles a folder's host files, against our stand-ins for Huawei's headers, into a program."""
+"""Compiles a folder's host files into a program, against Huawei's checkouts or our stand-ins for them."""
 
 import os
 import re
@@ -7,74 +7,145 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.tree import kernel_tiling_header
 from npuscope.machine.isa import Arch
+from npuscope.recipes.folder import huawei, sources
 from npuscope.recipes.folder.files import Files, Included
 from npuscope.support.errors import InputError, SourceError
 from npuscope.support.translation import tr
 
 _HERE = Path(__file__).parent
-_ALL = "npuscope_host/all.h"
-_STAND_INS = {
-    r"graph/operator_reg\.h": "npuscope_host/prototype.h",
-    r"(.*/)?tiling_base_class\.h": "npuscope_host/classes.h",
-    r"(.*/)?(\w*tiling_templates_registry|tiling_base|tiling_util)\.h": "npuscope_host/registry.h",
-    r"(ascendc|base|exe_graph|external|graph|kernel_tiling|lib|adv_api|log|op_common|platform|register|runtime"
-    r"|tiling|toolchain|err|error|util)(/\w+)+\.h|(op_host|op_api)/(util/\w+|\w+_util)\.h"
-    r"|(infershape_\w+_util|error_util|op_log|securec|platform_ascendc)\.h": _ALL,
-}
-"""For headers that the folder's repository does not have: what stands in for them."""
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )(\w+)")
 _GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "-fmax-errors=20", "-fno-diagnostics-show-caret")
 _CLANG_FLAGS = ("-Wno-everything", "-Wno-c++11-narrowing", "-Wno-non-pod-varargs", "-fno-caret-diagnostics")
+_MOST_OBJECTS = 100
 
 
-def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Path:
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    unbuilt: Mapping[str, SourceError]
+    """By symbol, why the other folder's file that defines it does not compile. It may never be called."""
+
+
+def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Program:
     """Each file is cached by its own text and that of its headers, so an edit compiles one file."""
-    kit = _kit()
-    flags = [*_flags(), "-include", str(kit / _ALL), "-isystem", str(kit)]
-    flags += [f"-I{folder}" for folder in files.search_path("op_host")]
-    flags += [f"-D{name}={value}" for name, value in define.items()]
-    sources = {path: files.included([path], "op_host") for path in files.host_sources(arch)}
-    for included in sources.values():
-        _refuse_frameworks(files, included)
+    compiler, objects = _Compiler(files, define), list[Path]()
+    for built in compiler.all_of(first := sources.first_sources(files, arch)):
+        if isinstance(built, SourceError):
+            raise built
+        objects.append(built)
+    spare = [path for path in sources.spare_sources(files, arch) if path not in first]
+    unbuilt: dict[str, SourceError] = {}
+    while (missing := compiler.undefined(objects)) and len(objects) < _MOST_OBJECTS:
+        definers = {symbol: sources.definer(symbol, spare) for symbol in missing}
+        if not (more := [path for path in spare if path in definers.values()]):
+            break
+        spare = [path for path in spare if path not in more]
+        for path, built in zip(more, compiler.all_of(more), strict=True):
+            if isinstance(built, SourceError):
+                unbuilt |= {symbol: built for symbol in missing if definers[symbol] == path}
+            else:
+                objects.append(built)
+    return Program(compiler.linked(objects, missing), unbuilt)
 
-    def compiled(source: Path) -> Path:
-        included = sources[source]
+
+class _Compiler:
+    def __init__(self, files: Files, define: Mapping[str, str]) -> None:
+        self._files, self._define = files, [f"-D{name}={value}" for name, value in define.items()]
+        self._kit, self._library = _kit(files.cann), set(huawei.library_sources(files.cann))
+
+    def all_of(self, paths: Sequence[Path]) -> list[Path | SourceError]:
+        def attempt(source: Path) -> Path | SourceError:
+            try:
+                return self._compiled(source)
+            except SourceError as error:
+                return error
+
+        caller = copy_context()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            # Each thread words its errors in the caller's language.
+            return list(pool.map(lambda source: caller.copy().run(attempt, source), paths))
+
+    def undefined(self, objects: Sequence[Path]) -> list[str]:
+        def make(path: Path) -> None:
+            done = self._link(objects, [], path.with_name("program"))
+            path.write_text(" ".join(["undefined", *sorted(set(_UNDEFINED.findall(done.stderr)))]))
+
+        return toolchain.cached(str(objects), ".undefined", make).read_text().split()[1:]
+
+    def linked(self, objects: Sequence[Path], missing: Sequence[str]) -> Path:
+        def make(path: Path) -> None:
+            if (done := self._link(objects, missing, path)).returncode:
+                raise InputError(
+                    tr(
+                        "The host files of {folder} do not link: {stderr}",
+                        folder=self._files.shown,
+                        stderr=done.stderr.strip()[:1000],
+                    )
+                )
+
+        return toolchain.cached(str(objects), ".host", make)
+
+    def _link(
+        self, objects: Sequence[Path], missing: Sequence[str], path: Path
+    ) -> subprocess.CompletedProcess[str]:
+        """Where two architectures' files define one name, the first holds."""
+        command: list[str | Path] = [
+            *objects,
+            self._kit / "main.o",
+            "-Wl,--no-demangle,-z,muldefs",
+            "-o",
+            path,
+        ]
+        return toolchain.run_compiler([*command, "-x", "c++", "-"] if missing else command, _stubs(missing))
+
+    def _compiled(self, source: Path) -> Path:
+        """Nothing of the operator reaches a file of Huawei's libraries, so each is compiled once for all."""
+        files, cann = self._files, self._files.cann
+        is_library = source in self._library
+        folders = huawei.search_path(cann) if is_library else files.search_path("op_host")
+        if is_library and cann.opbase and source.is_relative_to(cann.opbase):
+            folders += [each / "util" for each in folders if each.name == "op_host"]
+        flags = [*_flags(cann), "-include", str(self._kit / huawei.ALL), "-isystem", str(self._kit)]
+        flags += [*(f"-I{folder}" for folder in folders), *([] if is_library else self._define)]
+        included = files.included([source], "op_host", folders)
 
         def make(path: Path) -> None:
-            stand_ins = _write_stand_ins(path.parent / "include", included)
+            stand_ins = _write_stand_ins(path.parent / "include", included, cann)
             done = toolchain.run_compiler([*flags, "-idirafter", stand_ins, "-c", source, "-o", path])
-            _check(done, files, kit, source)
+            if done.returncode:
+                raise self._explained(done.stderr, source, included)
 
         return toolchain.cached(f"{flags} {included.texts}", ".o", make)
 
-    def link(path: Path) -> None:
-        command: list[str | Path] = [*objects, kit / "main.o", "-Wl,--no-demangle", "-o", path]
-        done = toolchain.run_compiler(command)
-        if missing := sorted(set(_UNDEFINED.findall(done.stderr))):
-            done = toolchain.run_compiler([*command, "-x", "c++", "-"], _stubs(missing))
-        if done.returncode:
-            raise InputError(
-                tr(
-                    "The host files of {folder} do not link: {stderr}",
-                    folder=files.shown,
-                    stderr=done.stderr.strip()[:1000],
-                )
+    def _explained(self, stderr: str, source: Path, included: Included) -> SourceError:
+        files = self._files
+
+        def locate(file: str, line: int) -> diagnostics.Place | None:
+            is_ours = file.startswith((str(self._kit.parent), "/usr/include", "/usr/lib"))
+            return None if is_ours or not os.path.isfile(file) else (files.name_of(file), line)
+
+        error = diagnostics.explain(stderr, locate, (files.name_of(source), 1))
+        asks_for_library = any(name.endswith("tiling_api.h") for name in included.missing)
+        if asks_for_library and re.search(r"Tiling|TmpSize|AscendC::", error.message.split("\n")[0]):
+            hint = tr(
+                "The library's tilings are in tiling/tiling_api.h, which Huawei publishes in asc-devkit. "
+                "Name a checkout of it with --cann."
             )
-
-    caller = copy_context()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        # Each thread words its errors in the caller's language.
-        objects = list(pool.map(lambda source: caller.copy().run(compiled, source), sources))
-    return toolchain.cached(str(objects), ".host", link)
+            return SourceError(f"{error.message}\n{hint}", error.file, error.line)
+        return error
 
 
-def _flags() -> list[str]:
-    return ["-fwrapv", *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
+def _flags(cann: Cann) -> list[str]:
+    own = _CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS
+    return ["-fwrapv", *own, *(f"-D{name}" for name in cann.macros)]
 
 
 @cache
@@ -83,19 +154,19 @@ def _own_code() -> str:
     return "".join(path.read_text("utf-8") for path in sorted(paths))
 
 
-def _kit() -> Path:
+def _kit(cann: Cann) -> Path:
     """Our headers, precompiled for g++, and the program's `main`."""
 
     def make(kit: Path) -> None:
         shutil.copytree(_HERE / "include", kit)
         shutil.copy(headers.WORDS, kit / "npuscope_host")
         steps: list[list[str | Path]] = [
-            ["-include", kit / _ALL, "-c", _HERE / "runtime" / "main.cpp", "-o", kit / "main.o"]
+            ["-include", kit / huawei.ALL, "-c", _HERE / "runtime" / "main.cpp", "-o", kit / "main.o"]
         ]
         if not toolchain.is_clang():
-            steps.insert(0, ["-x", "c++-header", kit / _ALL, "-o", kit / f"{_ALL}.gch"])
+            steps.insert(0, ["-x", "c++-header", kit / huawei.ALL, "-o", kit / f"{huawei.ALL}.gch"])
         for step in steps:
-            done = toolchain.run_compiler([*_flags(), "-isystem", kit, *step])
+            done = toolchain.run_compiler([*_flags(cann), "-isystem", kit, *step])
             if done.returncode:
                 raise InputError(
                     tr(
@@ -104,21 +175,20 @@ def _kit() -> Path:
                     )
                 )
 
-    return toolchain.cached(f"{_flags()} {_own_code()}", "-host", make)
+    return toolchain.cached(f"{_flags(cann)} {_own_code()}", "-host", make)
 
 
-def _refuse_frameworks(files: Files, included: Included) -> None:
-    for header, (path, line) in included.missing.items():
-        if re.search(r"\batvoss\b", header):
-            raise SourceError(diagnostics.refusal(header), files.name_of(path), line)
-
-
-def _write_stand_ins(folder: Path, included: Included) -> Path:
+def _write_stand_ins(folder: Path, included: Included, cann: Cann) -> Path:
+    texts = {header: f'#include "{path}"\n' for header, path in included.moved.items()}
     for header in included.missing:
-        ours = next((ours for theirs, ours in _STAND_INS.items() if re.fullmatch(theirs, header)), None)
-        if ours and os.pardir not in header and not os.path.isabs(header):
+        if header == huawei.KERNEL_TILING and cann.devkit:
+            texts[header] = kernel_tiling_header(cann.devkit)
+        elif ours := huawei.stand_in_for(header):
+            texts[header] = "" if ours == huawei.ALL else f"#include <{ours}>\n"
+    for header, text in texts.items():
+        if os.pardir not in header and not os.path.isabs(header):
             (folder / header).parent.mkdir(parents=True, exist_ok=True)
-            (folder / header).write_text("" if ours == _ALL else f"#include <{ours}>\n")
+            (folder / header).write_text(text, "utf-8", "surrogateescape")
     return folder
 
 
@@ -126,12 +196,3 @@ def _stubs(symbols: Sequence[str]) -> str:
     """A tiling may name code that is built elsewhere, such as another chip's. Only calling it is an error."""
     stubs = (f'extern "C" void {symbol}() {{ npuscope::missing("{symbol}"); }}' for symbol in symbols)
     return "\n".join(["namespace npuscope { void missing(const char*); }", *stubs])
-
-
-def _check(done: subprocess.CompletedProcess[str], files: Files, kit: Path, source: Path) -> None:
-    def locate(file: str, line: int) -> diagnostics.Place | None:
-        is_ours = file.startswith((str(kit.parent), "/usr/include", "/usr/lib")) or not os.path.isfile(file)
-        return None if is_ours else (files.name_of(file), line)
-
-    if done.returncode:
-        raise diagnostics.explain(done.stderr, locate, (files.name_of(source), 1))

@@ -1,15 +1,18 @@
 """Which of a folder's files are built for an architecture, and all that they include."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.frontends.cpp.unit import without_comments
 from npuscope.machine.isa import Arch
+from npuscope.recipes.folder import huawei
 from npuscope.support.errors import InputError
+from npuscope.support.files.stamps import Stamp, stamp
 from npuscope.support.files.text import read_text, unreadable_explained
 from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
@@ -17,11 +20,11 @@ from npuscope.timing.chip import Chip
 SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend910_95")}
 
 _SOURCES = (".cpp", ".cc", ".cxx")
-_NOT_BUILT = ("op_api", "config", "test", "tests", "build", "build_out")
+_NOT_BUILT = ("op_api", "config", "test", "tests", "build", "build_out", "framework")
 _ARCH_MARKS = {Arch.A2: r"arch[23]2", Arch.A5: r"arch35|_apt\.|regbase"}
 _OTHER_CHIPS = r"arch(20|31|38)"
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
-_SHARED = ("common/inc", "common/inc/op_host", "common/include", "")
+_SHARED = ("common/inc", "common/inc/op_host", "common/include", "common/inc/op_api", "utils/inc", "")
 _MAX_FILES = 2000
 
 
@@ -41,7 +44,7 @@ class Included:
     missing: dict[str, tuple[Path, int]] = field(default_factory=dict)
     """Headers that no folder holds, with the first line that asks for each."""
     moved: dict[str, Path] = field(default_factory=dict)
-    """Other operators' headers, by the names that they have in Huawei's build."""
+    """Other operators' and the library's headers, by the names that they have in Huawei's build."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,10 @@ class Files:
     shown: str
     """The folder as its user named it."""
     include: tuple[Path, ...] = ()
+    cann: Cann = field(default_factory=Cann)
 
     @staticmethod
-    def at(path: str | os.PathLike[str], include: tuple[Path, ...] = ()) -> "Files":
+    def at(path: str | os.PathLike[str], include: tuple[Path, ...] = (), cann: Cann | None = None) -> "Files":
         shown = os.path.normpath(os.path.expanduser(path))
         if os.path.basename(shown) in ("op_host", "op_kernel"):
             shown = os.path.dirname(shown) or os.curdir
@@ -76,7 +80,7 @@ class Files:
                     hint=hint,
                 )
             )
-        return Files(root, shown, include)
+        return Files(root, shown, include, cann or Cann())
 
     def name_of(self, path: str | Path) -> str:
         """A path for a message: from the folder's own name, where it lies inside."""
@@ -86,20 +90,26 @@ class Files:
 
     def default_arch(self) -> Arch:
         """A2, unless the definition names only chips of another architecture that we have."""
-        code = "".join(_code_of(path) for path in self._sources("op_host") if "tiling" not in path.name)
+        code = self.defining_code()
         return next((arch for arch, socs in SOCS.items() if any(f'"{soc}"' in code for soc in socs)), Arch.A2)
 
-    def host_sources(self, arch: Arch) -> list[Path]:
-        every = self._sources("op_host")
-        if not every:
-            raise InputError(tr("{folder} has no C++ file.", folder=self.name_of(self.root / "op_host")))
-        own = [path for path in every if self._rank(path, arch) < 2]
-        # Some folders keep their only tiling under another architecture's name.
-        return own if any(re.search("IMPL_OP_OPTILING|SetTiling", _code_of(path)) for path in own) else every
+    def defining_code(self) -> str:
+        """That of the files with an `OpDef`, and of their headers if those name the chips. Empty for none."""
+        sources = self._sources("op_host")
+        named = [path for path in sources if path.stem.endswith("_def")]
+        defining = [path for path in named or sources if re.search(r"OpDef\b|OPDEF|OP_ADD", code_of(path))]
+        code = "".join(map(code_of, defining))
+        return code if '"ascend' in code else "".join(self.included(defining, "op_host").texts.values())
+
+    def kernel_code(self) -> list[str]:
+        """That of every architecture, with the headers of other operators but not the repository's."""
+        shared = [top / "common" for top in self.repository()]
+        texts = self.included(self._sources("op_kernel"), "op_kernel").texts
+        return [text for path, text in texts.items() if not any(map(path.is_relative_to, shared))]
 
     def kernel_source(self, arch: Arch, stem: str) -> Path:
         """The file with the entry: by preference one named `stem`, and then one for this architecture."""
-        entries = [path for path in self._sources("op_kernel") if "__global__" in _code_of(path)]
+        entries = [path for path in self._sources("op_kernel") if "__global__" in code_of(path)]
         entries = entries or self._sources("op_kernel")
         if not entries:
             raise InputError(tr("{folder} has no C++ file.", folder=self.name_of(self.root / "op_kernel")))
@@ -110,117 +120,135 @@ class Files:
             return (
                 plain.replace("_", "") != wanted,
                 path.stem != stem and plain != stem,
-                self._rank(path, arch),
+                rank_for(path, arch),
             )
 
         return min(entries, key=unlikeness)
 
-    def auto_sync(self, operator: str, chip: Chip) -> bool:
-        """On, unless the folder's build files or its repository's options turn it off for this chip."""
-        socs = set(socs_of(chip))
-        lists = (self.root / part / "CMakeLists.txt" for part in ("", "op_host", "op_kernel"))
-        commands = "".join(re.sub("#.*", "", _text_of(path)) for path in lists if path.is_file())
-        for command in re.findall(
-            r"\([^()]*(?:AUTO_SYNC\s+false|--cce-auto-sync=off)[^()]*\)", commands, re.I
-        ):
-            units = re.search(r"COMPUTE_UNITS?((?:\s+\"?(?:[Aa]scend|[a-z])\w+\"?)+)", command)
-            if not units or socs & set(re.findall(r"\w+", units[1].lower())):
-                return False
-        options = (top / "scripts/kernel/binary_config/ascendc_config.json" for top in self._repository())
-        return not any(_turns_auto_sync_off(path, operator, socs) for path in options if path.is_file())
-
     def search_path(self, side: str) -> list[Path]:
         other = "op_kernel" if side == "op_host" else "op_host"
-        shared = [top / part for top in self._repository() for part in _SHARED]
+        shared = [top / part for top in self.repository() for part in _SHARED]
         inner = sorted(each for each in (self.root / side).glob("arch*"))
         folders = [*self.include, self.root / side, *inner, self.root, self.root / other, *shared]
         folders.append(self.root.parent)
+        if side == "op_host":
+            folders += huawei.search_path(self.cann)
+        folders += [each / side for each in self.dependencies]
         return [folder for folder in folders if folder.is_dir()]
 
-    def included(self, sources: Iterable[Path], side: str) -> Included:
-        found, folders, waiting = Included(), self.search_path(side), list(sources)
+    def included(self, sources: Iterable[Path], side: str, folders: Sequence[Path] | None = None) -> Included:
+        found, waiting = Included(), list(sources)
+        folders = self.search_path(side) if folders is None else folders
+
+        @cache
+        def on_the_path(name: str) -> str | None:
+            return next(filter(os.path.isfile, (f"{folder}/{name}" for folder in folders)), None)
+
         while waiting:
             if (path := waiting.pop()) in found.texts:
                 continue
-            code = found.texts[path] = _code_of(path)
+            code = found.texts[path] = code_of(path)
             for match in _INCLUDE.finditer(code):
-                places = (folder / match[1] for folder in (path.parent, *folders))
-                header = next(filter(os.path.isfile, places), None)
-                if not header and (header := self.beside(match[1])):
-                    found.moved[match[1]] = header
+                name = match[1]
+                header = near if os.path.isfile(near := f"{path.parent}/{name}") else on_the_path(name)
+                if not header and (moved := self._moved(name, side)):
+                    header = str(found.moved.setdefault(name, moved))
                 if header:
-                    waiting.append(header.resolve())
+                    waiting.append(Path(os.path.realpath(header)))
                 else:
-                    found.missing.setdefault(match[1], (path, code.count("\n", 0, match.end()) + 1))
+                    found.missing.setdefault(name, (path, code.count("\n", 0, match.end()) + 1))
         return found
 
     def read_by_a_run(self) -> list[Path]:
         """The folder's own files, and the headers that they include from anywhere."""
         found = {self.root / "CMakeLists.txt"}
         for side in ("op_host", "op_kernel"):
-            found |= {*self._walk(side), *self.included(self._sources(side), side).texts}
+            lent = [path for each in self.dependencies for path in sources_under(each / side)]
+            found |= {*_walk(self.root / side), *lent, *self.included(self._sources(side), side).texts}
         return sorted(found)
 
-    def beside(self, header: str) -> Path | None:
+    def repository(self) -> list[Path]:
+        """The nearest folder above that has shared headers, if there is one."""
+        return [each for each in self.root.parents if any((each / x).is_dir() for x in _SHARED[:3])][:1]
+
+    def repository_hosts(self) -> list[Path]:
+        """The host folders of all its other operators."""
+        return [
+            each
+            for group in self._groups
+            for each in sorted(group.glob("*/op_host"))
+            if each.parent != self.root
+        ]
+
+    @cached_property
+    def dependencies(self) -> list[Path]:
+        """The folders that its build files name, and those that theirs do."""
+        found = [self.root]
+        for folder in found:
+            lists = re.findall(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)", build_commands(folder))
+            named = (self._sibling(name) for each in lists for name in each.split())
+            found += [each for each in dict.fromkeys(named) if each and each not in found]
+        return found[1:]
+
+    @cached_property
+    def _groups(self) -> list[Path]:
+        """The folders in which its siblings are."""
+        groups = [each for top in self.repository() for each in sorted(top.iterdir()) if each.is_dir()]
+        return list(dict.fromkeys([self.root.parent, *groups]))
+
+    def _sibling(self, name: str) -> Path | None:
+        return next((group / name for group in self._groups if (group / name).is_dir()), None)
+
+    def _moved(self, header: str, side: str) -> Path | None:
         """Huawei's build puts all op_kernel folders side by side, so kernels include `../OTHER_OP/FILE`."""
-        if not (named := re.fullmatch(r"(?:\.\./)+(\w+)/(\w[\w/]*\.\w+)", header)):
+        if side == "op_host":
+            return huawei.library_header(self.cann, header)
+        if not (named := re.fullmatch(r"(?:\.\./)*(\w+)/(?:op_kernel/)?(\w[\w/]*\.\w+)", header)):
             return None
         other, file = named.groups()
-        tops = self._repository()
-        groups = [self.root.parent, *(group for top in tops for group in sorted(top.iterdir()))]
-        folders = [group / other / "op_kernel" for group in groups]
-        folders += [top / "common/inc/op_kernel" for top in tops if other == "inc"]
+        folders = [group / other / "op_kernel" for group in self._groups]
+        folders += [top / "common/inc/op_kernel" for top in self.repository() if other == "inc"]
         return next(filter(os.path.isfile, (folder / file for folder in folders)), None)
 
-    def _repository(self) -> list[Path]:
-        """The nearest folder above that has shared headers, if there is one."""
-        return [each for each in self.root.parents if any((each / x).is_dir() for x in _SHARED[:-1])][:1]
-
     def _sources(self, side: str) -> list[Path]:
-        return sorted(path for path in self._walk(side) if path.suffix in _SOURCES)
-
-    def _walk(self, side: str) -> Iterator[Path]:
-        count = 0
-        for folder, inner, names in os.walk(self.root / side):
-            inner[:] = [name for name in inner if name not in _NOT_BUILT and not name.startswith(".")]
-            if (count := count + len(names)) > _MAX_FILES:
-                raise InputError(
-                    tr(
-                        "{folder} has more than {most:,} files.",
-                        folder=self.name_of(self.root / side),
-                        most=_MAX_FILES,
-                    )
-                )
-            yield from (Path(folder, name) for name in names if not name.startswith((".", "aclnn_")))
-
-    def _rank(self, path: Path, arch: Arch) -> int:
-        """0 for a file that is marked for `arch`, 1 for one without a mark, and 2 for another chip's."""
-        name = str(path.relative_to(self.root))
-        if re.search(_ARCH_MARKS[arch], name):
-            return 0
-        return 2 if any(re.search(mark, name) for mark in (*_ARCH_MARKS.values(), _OTHER_CHIPS)) else 1
+        return sources_under(self.root / side)
 
 
-def _text_of(path: Path) -> str:
+def sources_under(folder: Path) -> list[Path]:
+    return sorted(path for path in _walk(folder) if path.suffix in _SOURCES)
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    count = 0
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name not in _NOT_BUILT and not name.startswith(".")]
+        if (count := count + len(names)) > _MAX_FILES:
+            raise InputError(tr("{folder} has more than {most:,} files.", folder=top, most=_MAX_FILES))
+        yield from (Path(folder, name) for name in names if not name.startswith((".", "aclnn_")))
+
+
+def rank_for(path: Path, arch: Arch) -> int:
+    """0 for a file that is marked for `arch`, 1 for one without a mark, and 2 for another chip's."""
+    name = re.split("/op_host/|/op_kernel/", path.as_posix())[-1] if "/op_" in path.as_posix() else path.name
+    if re.search(_ARCH_MARKS[arch], name):
+        return 0
+    return 2 if any(re.search(mark, name) for mark in (*_ARCH_MARKS.values(), _OTHER_CHIPS)) else 1
+
+
+def build_commands(folder: Path) -> str:
+    lists = (folder / part / "CMakeLists.txt" for part in ("", "op_host", "op_kernel"))
+    return "".join(re.sub("#.*", "", text_of(path)) for path in lists if path.is_file())
+
+
+def text_of(path: Path) -> str:
     with unreadable_explained(path):
         return read_text(path)
 
 
-def _code_of(path: Path) -> str:
-    return without_comments(_text_of(path))
+def code_of(path: Path) -> str:
+    return _code_at(stamp(path))
 
 
-def _turns_auto_sync_off(options: Path, operator: str, socs: set[str]) -> bool:
-    """An entry holds for its `compute_units`, and has one `auto_sync` for all of them or one for each."""
-    try:
-        for entry in json.loads(_text_of(options)):
-            if entry["name"] == operator:
-                setting = entry.get("auto_sync")
-                for soc in socs.intersection(entry.get("compute_units", socs)):
-                    if (setting.get(soc) if isinstance(setting, dict) else setting) is False:
-                        return True
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise InputError(
-            tr("{options} is not a JSON list of operators' options: {error}.", options=options, error=error)
-        ) from None
-    return False
+@lru_cache(maxsize=2048)
+def _code_at(file: Stamp) -> str:
+    return without_comments(text_of(Path(file.path)))

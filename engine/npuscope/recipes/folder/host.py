@@ -20,6 +20,7 @@ from npuscope.formats.shapes import shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.frontends.words import worded
 from npuscope.machine.isa import Arch
+from npuscope.recipes.folder.build import Program
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.support.errors import InputError
@@ -47,6 +48,10 @@ _DEATHS = {
 _CRASHED = marked("{step} crashed ({signal}).")
 _FAILURES = {"needs", "missing", "threw", "exhausted", "refused"}
 """The keys by which a reply says that there is no answer."""
+
+
+class HostBroke(InputError):
+    """The host code hangs or lacks a function, which no other launch is likely to get round."""
 
 
 @dataclass(frozen=True)
@@ -79,12 +84,27 @@ class Node:
 @dataclass(frozen=True)
 class Host:
     files: Files
-    program: Path
+    program: Program
     chip: Chip
     cores: int
     ub_bytes: int
     """With `cores`, what the host code is told that the chip has."""
     limits: Limits
+
+    def tile(self, node: Node) -> dict[str, Any]:
+        tiling = self.ask("tiling", node)
+        if not 1 <= tiling["blocks"] <= self.limits.blocks:
+            raise InputError(
+                tr(
+                    "The tiling of {operator} asks for {blocks:,} blocks, and a launch takes 1 to "
+                    "{most:,}. It was given {node}.",
+                    operator=node.definition.type,
+                    blocks=tiling["blocks"],
+                    most=self.limits.blocks,
+                    node=node,
+                )
+            )
+        return tiling
 
     def ask(self, step: str, node: Node | None = None) -> dict[str, Any]:
         """The program's answer to one of the steps in runtime/main.cpp."""
@@ -101,14 +121,17 @@ class Host:
             given = tr(" It was given {node}.", node=node) if node and "needs" not in reply else ""
             said = self._said(Path(scratch))
         title = tr(_TITLES[step], operator=node.definition.type if node else self.files.shown)
-        raise InputError("\n".join([self._trouble(title, reply, status, seconds, node) + given, *said]))
+        if unbuilt := self.program.unbuilt.get(reply.get("symbol", "")):
+            raise unbuilt
+        kind = HostBroke if status is None or "missing" in reply else InputError
+        raise kind("\n".join([self._trouble(title, reply, status, seconds, node) + given, *said]))
 
     def _run(self, step: str, scratch: Path, seconds: float) -> int | None:
         """The exit status, or None after a timeout."""
         with (scratch / "output").open("wb") as output:
             try:
                 process = subprocess.Popen(
-                    [self.program, step],
+                    [self.program.path, step],
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -117,7 +140,7 @@ class Host:
                 )
             except OSError as error:
                 raise InputError(
-                    tr("Cannot run {program}: {reason}.", program=self.program, reason=error.strerror)
+                    tr("Cannot run {program}: {reason}.", program=self.program.path, reason=error.strerror)
                 ) from None
         try:
             return process.wait(seconds)

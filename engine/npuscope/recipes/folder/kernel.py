@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import toolchain
+from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.tree import kernel_tiling_header
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.source import KEY, CppSource
 from npuscope.frontends.cpp.types import dtype_macros
@@ -40,13 +42,15 @@ class FolderKernel(CppSource):
         for name, port in definition.ports.items():
             dtypes = [each.dtype for each in node.operands[name]] or port.choices
             macros |= dtype_macros(name, dtypes[0]) if dtypes else {}
+            macros |= {f"FORMAT_{name.upper()}": str(each.format) for each in node.operands[name][:1]}
         self._usual_entry = definition.entry or _snake_case(definition.type)
         super().__init__(
             files.name_of(path),
             include=[*files.search_path("op_kernel"), *_forwarding(included.moved), _STAND_INS],
             define=macros | dict(define),
             auto_sync=auto_sync,
-            prelude=_key_header(path, code) + _structs(definition, key, code),
+            cann=files.cann,
+            prelude=_key_header(path, code) + _structs(definition, key, code, files.cann),
         )
         self.name = definition.type
 
@@ -135,15 +139,18 @@ def _key_header(kernel: Path, kernel_code: str) -> str:
     return "".join(f'#include "{header.name}"\n' for header in headers[:1])
 
 
-def _structs(definition: Definition, key: int, kernel_code: str) -> str:
-    """The host's tiling classes as plain structs, but for those that the kernel's own files declare."""
-    lines = [
-        f"struct {name} {{ {members}}};"
-        for name, members in definition.structs.items()
-        if not re.search(rf"(BEGIN_TILING_DATA_DEF\s*\(|struct|class)\s*{name}\s*[){{]", kernel_code)
-    ]
-    registered = definition.registered
+def _structs(definition: Definition, key: int, kernel_code: str, cann: Cann) -> str:
+    """The host's tiling classes that the kernel may use, as plain structs, unless it has them already."""
+    registered, structs = definition.registered, definition.structs
     struct = registered.get(f"{definition.type}_{key}") or registered.get(definition.type)
+    needed = {struct, *re.findall(r"\w+", kernel_code)}
+    for name in reversed(list(structs)):
+        needed |= set(re.findall(r"\w+", structs[name])) if name in needed else set()
+    declaring = kernel_code + (kernel_tiling_header(cann.devkit) if cann.devkit else "")
+    declared = re.findall(r"(?:BEGIN_TILING_DATA_DEF\s*\(|struct|class)\s*(\w+)\s*[){]", declaring)
+    lines = [
+        f"struct {name} {{ {structs[name]}}};" for name in structs if name in needed and name not in declared
+    ]
     if struct and "REGISTER_TILING_DEFAULT" not in kernel_code:
         lines.append(f"REGISTER_TILING_DEFAULT({struct});")
     return "\n".join(lines)

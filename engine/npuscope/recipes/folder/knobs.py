@@ -21,8 +21,9 @@ from npuscope.timing.chip import Chip
 DEFAULT_SHAPE = (1024, 1024)
 MAX_RANK = 25
 MAX_LIST = 256
+NO_CASE = "none"
 
-_GENERAL = ("cores", "ub_budget", "shape", "size", "dtype", "auto_sync", "format")
+_GENERAL = ("cores", "ub_budget", "shape", "size", "dtype", "auto_sync", "format", "case")
 _SCALARS = {
     "int": Knob("", "", "int", 0, "", low=-(1 << 63), high=(1 << 63) - 1),
     "float": Knob("", "", "float", 0, ""),
@@ -107,6 +108,15 @@ def general_knobs(definition: Definition, chip: Chip, auto_sync: bool) -> list[K
             None,
             tr("Of {lead}. The others go with it.", lead=lead.name),
             choices=dtypes,
+        ),
+        TypedKnob(
+            "case",
+            tr("Case"),
+            "axes",
+            None,
+            tr("The test or example, as FILE:LINE, that gives the rest; or none. Blank picks one."),
+            read=str.strip,
+            wanted=tr("a place such as tests/st/cases.csv:3, or none"),
         ),
     ]
 

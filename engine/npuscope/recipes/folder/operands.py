@@ -33,7 +33,10 @@ _HOST_VALUES = 1 << 16
 
 
 class Operands:
-    """`values` are the parsed knobs, and `data` the arrays that were given for some inputs."""
+    """`values` are the parsed knobs, and `data` the arrays that were given for some inputs.
+
+    A case adds for a tensor its `format`, the `bounds` of its values, and an output's `usual` shapes.
+    """
 
     def __init__(self, definition: Definition, values: Mapping[str, Any], data: Data, seed: int) -> None:
         self.definition, self._values, self._data, self._seed = definition, values, data, seed
@@ -43,14 +46,25 @@ class Operands:
 
     def node(self, host: Host, attributes: Mapping[str, Any]) -> Node:
         """Inputs come with their values where those were given or are small; `arrays` makes the others."""
-        node = self._with_dtypes(self._wanted, attributes, host.limits)
+        node = self.inputs(attributes, host.limits)
         if self.definition.infers_dtypes:
             node = self._with_inferred_dtypes(host, node)
         if self.definition.infers_shapes and any(map(self._is_inferred, _output_ports(node))):
             node = self._with_inferred_shapes(host, node)
         return node
 
+    def inputs(self, attributes: Mapping[str, Any], limits: Limits) -> Node:
+        """The node before any inference."""
+        return self._with_dtypes(self._wanted, attributes, limits)
+
     def arrays(self, node: Node, limits: Limits) -> dict[str, list[NDArray[Any]]]:
+        self.check_size(node, limits)
+        return {
+            name: [self._array(port, index, each, limits) for index, each in enumerate(node.operands[name])]
+            for name, port in self._ports.items()
+        }
+
+    def check_size(self, node: Node, limits: Limits) -> None:
         every = [each for operands in node.operands.values() for each in operands]
         total = sum(math.prod(filter(None, each.shape)) * each.dtype.size for each in every)
         if total > limits.tensor_bytes:
@@ -63,10 +77,6 @@ class Operands:
                     limit=limits.tensor_bytes,
                 )
             )
-        return {
-            name: [self._array(port, index, each, limits) for index, each in enumerate(node.operands[name])]
-            for name, port in self._ports.items()
-        }
 
     def follows_shape(self, port: Port) -> bool:
         """Whether an input has the common shape."""
@@ -124,7 +134,7 @@ class Operands:
     def _known(self, port: Port, inferred: Shape, otherwise: Shape) -> Shape:
         if min(inferred, default=0) >= 0:
             return inferred
-        if port.is_computed:
+        if port.is_computed or self._own(port, "usual"):
             return otherwise
         raise InputError(
             tr(
@@ -166,7 +176,10 @@ class Operands:
     def _format(self, port: Port, column: int, shape: Shape) -> int:
         """The knob applies to the tensors that have an axis for each of its letters."""
         name = self._values["format"]
-        return FORMATS[name] if name and (name == "ND" or len(name) == len(shape)) else port.formats[column]
+        if name and (name == "ND" or len(name) == len(shape)):
+            return FORMATS[name]
+        own = self._own(port, "format")
+        return port.formats[column] if own is None else own
 
     def _shapes(self, port: Port) -> list[Shape]:
         own, count, numbers = (self._own(port, what) for what in ("shape", "count", "values"))
@@ -191,6 +204,8 @@ class Operands:
                     )
                 )
             return list(own)
+        if not own and (usual := self._own(port, "usual")) and count in (None, len(usual)):
+            return list(usual)
         followed = self._ports.get(port.follows_shape)
         if own:
             shape = own[0]
@@ -229,7 +244,9 @@ class Operands:
 
     def _for_host(self, port: Port, index: int, operand: Operand, limits: Limits) -> NDArray[Any] | None:
         """Random integers would be nonsense as axes or sizes, so the host gets none."""
-        is_given = port.name in self._data or self._own(port, "values") is not None
+        is_given = (
+            port.name in self._data or self._own(port, "values") is not None or self._own(port, "bounds")
+        )
         is_short = math.prod(filter(None, operand.shape)) <= _HOST_VALUES
         if port.is_output or not ((is_given or operand.dtype.is_float) and (is_short or port.is_read)):
             return None
@@ -244,7 +261,9 @@ class Operands:
         if (numbers := self._own(port, "values")) is not None:
             return _filled(port.name, numbers, generate(shape, dtype, "constant", limits=limits))
         low, high = -1.0, 1.0
-        if not dtype.is_float and dtype is not DType.BOOL:
+        if bounds := self._own(port, "bounds") if dtype is not DType.BOOL else None:
+            low, high = bounds
+        elif not dtype.is_float and dtype is not DType.BOOL:
             low, high = 1, 100
             if port.choices != self.definition.lead.choices:
                 # Integers beside the operator's own dtype are mostly indices, and these fit any axis.

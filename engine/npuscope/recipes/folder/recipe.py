@@ -11,19 +11,25 @@ from os.path import isdir
 from typing import Any, Self
 
 from npuscope.criteria import Criteria
+from npuscope.frontends.cpp.cann.checkouts import find_cann
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.launch.kernel import run_kernel
-from npuscope.launch.references import Expectation, GivenReference
-from npuscope.operators.description import DEFAULT_CHIPS
+from npuscope.launch.references import Expectation, GivenReference, Script
+from npuscope.operators.description import DEFAULT_CHIPS, reported_ub_bytes
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
+from npuscope.recipes.folder.cases.case import Origin
+from npuscope.recipes.folder.cases.collecting import case_files
 from npuscope.recipes.folder.definition import Definition, read_definition
 from npuscope.recipes.folder.files import Files
-from npuscope.recipes.folder.host import Host
+from npuscope.recipes.folder.golden import Asset, is_golden
+from npuscope.recipes.folder.host import Host, Node
 from npuscope.recipes.folder.kernel import FolderKernel, shape_report
 from npuscope.recipes.folder.notices import notices
 from npuscope.recipes.folder.operands import Data, Operands
+from npuscope.recipes.folder.options import auto_sync
+from npuscope.recipes.folder.settling import Settled, Settling
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError, KernelFault
@@ -46,6 +52,7 @@ def open_folder(
     l2: str = "cold",
     include: Iterable[str | PathLike[str]] = (),
     define: Mapping[str, Any] | None = None,
+    cann: Any = None,
     reference: GivenReference | None = None,
     tolerance: Mapping[str, Any] | None = None,
 ) -> OperatorFolder:
@@ -53,6 +60,7 @@ def open_folder(
 
     `data` holds arrays for some inputs, by name or in order; the others are seeded. `shape` and `dtype`
     are one for all inputs, or dicts by tensor. A folder of several operators is named as `FOLDER:Operator`.
+    What is not given comes from the folder's own tests or examples. `cann` is as in `load`.
     `reference` is a NumPy function or its file, and `tolerance` says how near to it the outputs must be.
     """
     if not isinstance(path, str | PathLike):
@@ -61,7 +69,7 @@ def open_folder(
         raise InputError(tr("The seed must be a whole number from 0 up, not {seed!r}.", seed=seed))
     check_l2(l2)
     path, operator = _split_operator(fspath(path))
-    files = Files.at(path, checked_folders(include))
+    files = Files.at(path, checked_folders(include), find_cann(cann))
     folder = OperatorFolder(
         files=files,
         operator=operator,
@@ -124,30 +132,27 @@ class OperatorFolder(Recipe[Run]):
         operands = Operands(self.definition, self._values(self.definition), self.data, self.seed)
         return ("size",) if any(map(operands.follows_shape, self.definition.inputs)) else ()
 
-    def _run(self, how: Launching) -> Run:
-        limits = how["limits"]
+    def settled(self, limits: Limits) -> Settled:
+        """All that the host code decides. The case does not depend on what the platform is said to have."""
         host = self._host(limits)
         definition = self._read_definition(host)
         values = self._values(definition)
-        attributes = _attributes(definition, values)
+        told = replace(host, cores=values["cores"], ub_bytes=values["ub_budget"])
+        usual = replace(host, ub_bytes=reported_ub_bytes(self.chip))
+        given = frozenset(name for name in self.settings if values.get(name) is not None)
+        settling = Settling(told, definition, values, given, self.data, self.seed)
+        if told == usual or not any(case_files(self.files.root, origin) for origin in Origin):
+            return settling.settle()
+        return settling.launch(replace(settling, host=usual).settle().case)
+
+    def _run(self, how: Launching) -> Run:
+        limits = how["limits"]
+        settled = self.settled(limits)
+        node, tiling, definition = settled.node, settled.tiling, settled.node.definition
+        values, attributes = self._values(definition), dict(node.attributes)
         told = {"cores": values["cores"], "ub_budget": values["ub_budget"]}
         attribute_knobs = {knobs.attribute_knob_name(name): value for name, value in attributes.items()}
-        host = replace(host, cores=told["cores"], ub_bytes=told["ub_budget"])
-        operands = Operands(definition, values, self.data, self.seed)
-        node = operands.node(host, attributes)
-        arrays = operands.arrays(node, limits)
-        tiling = host.ask("tiling", node)
-        if not 1 <= tiling["blocks"] <= limits.blocks:
-            raise InputError(
-                tr(
-                    "The tiling of {operator} asks for {blocks:,} blocks, and a launch takes 1 to "
-                    "{most:,}. It was given {node}.",
-                    operator=definition.type,
-                    blocks=tiling["blocks"],
-                    most=limits.blocks,
-                    node=node,
-                )
-            )
+        arrays = settled.operands.arrays(node, limits)
         kernel = FolderKernel(
             self.files, self.chip.arch, node, tiling["key"], self.define, values["auto_sync"]
         )
@@ -160,18 +165,24 @@ class OperatorFolder(Recipe[Run]):
                 origin=self,
                 outputs=kernel.outputs(arrays),
                 junk=kernel.junk(arrays),
-                expectation=self.expectation,
+                expectation=self._expectation(node),
                 offered={port.name: None for port in definition.inputs if not port.is_list} | attributes,
                 criteria=Criteria(
                     scratch=frozenset(shape_report(definition)),
                     operands={name: str(value) for name, value in attribute_knobs.items()},
                 ),
-                knobs=told | attribute_knobs,
+                knobs=told | attribute_knobs | ({"case": settled.source} if settled.case else {}),
             )
         except KernelFault as fault:
             fault.run = _as_defined(fault.run, definition, tiling)
             raise
         return _as_defined(run, definition, tiling)
+
+    def _expectation(self, node: Node) -> Expectation:
+        script = self.expectation.source()
+        if not isinstance(script, Script) or not is_golden(script):
+            return self.expectation
+        return replace(self.expectation, reference=Asset(script, node, self.chip.arch))
 
     def _host(self, limits: Limits) -> Host:
         program = host_program(self.files, self.chip.arch, self.define)
@@ -182,7 +193,7 @@ class OperatorFolder(Recipe[Run]):
 
     def _knobs(self, definition: Definition) -> tuple[Knob, ...]:
         every = (
-            *knobs.general_knobs(definition, self.chip, self.files.auto_sync(definition.type, self.chip)),
+            *knobs.general_knobs(definition, self.chip, auto_sync(self.files, definition.type, self.chip)),
             *map(knobs.attribute_knob, definition.attributes),
             *(knob for port in definition.ports.values() for knob in knobs.port_knobs(port)),
         )
@@ -190,31 +201,6 @@ class OperatorFolder(Recipe[Run]):
 
     def _values(self, definition: Definition) -> dict[str, Any]:
         return {knob.name: knob.parse(self.settings.get(knob.name)) for knob in self._knobs(definition)}
-
-
-def _attributes(definition: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
-    attributes = {}
-    for attribute in definition.attributes:
-        value = values[knobs.attribute_knob_name(attribute.name)]
-        if value is None:
-            raise InputError(
-                tr(
-                    "{operator} needs a value for its attribute {attribute} ({kind}).",
-                    operator=definition.type,
-                    attribute=attribute.name,
-                    kind=attribute.kind,
-                )
-            )
-        if attribute.kind == "int" and not -(1 << 63) <= value < 1 << 63:
-            raise InputError(
-                tr(
-                    "{attribute} must fit in 64 bits, and {value!r:.40} does not.",
-                    attribute=attribute.name,
-                    value=value,
-                )
-            )
-        attributes[attribute.name] = value
-    return attributes
 
 
 def _as_defined(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> Run:

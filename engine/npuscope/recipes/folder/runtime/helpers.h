@@ -73,6 +73,10 @@ bool PlatFormInfos::GetPlatformRes(const std::string&, const std::string& key, s
     const npuscope::Chip& chip = npuscope::chip;
     const std::map<std::string, std::string> known = {
         {"Short_SoC_version", chip.has_registers() ? "Ascend950" : "Ascend910B"},
+        {"SoC_version", chip.has_registers() ? "Ascend950PR" : "Ascend910B1"},
+        {"core_type_list", "CubeCore,VectorCore"},
+        {"cube_core_cnt", std::to_string(chip.cube_cores())},
+        {"l2_size", std::to_string(chip.l2_bytes)},
         {"NpuArch", std::to_string(uint32_t(chip.arch))},
         {"vector_core_cnt", std::to_string(chip.cores)},
         {"ai_core_cnt", std::to_string(chip.cube_cores())},
@@ -88,7 +92,8 @@ PlatformInfoManager& PlatformInfoManager::Instance() {
 
 uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& optional) {
     PlatFormInfos().GetPlatformRes("version", "Short_SoC_version", optional.soc_version);
-    info = {{optional.soc_version}, {npuscope::chip.cube_cores(), npuscope::chip.cores}};
+    const npuscope::Chip& chip = npuscope::chip;
+    info = {{optional.soc_version, optional.soc_version}, {chip.cube_cores(), chip.cores}, {chip.ub_bytes}};
     return 0;
 }
 
@@ -121,9 +126,32 @@ const gert::AnchorInstanceInfo* Side::group(size_t index) const {
     return index < groups.size() ? &groups[index] : nullptr;
 }
 
+std::string filled_in(const char* sentence, std::initializer_list<Part> parts) {
+    std::string text;
+    for (const Part& part : parts) {
+        while (*sentence && *sentence != '%') text += *sentence++;
+        *sentence ? void(++sentence) : void(text += ' ');
+        text += part.text;
+    }
+    return text + sentence;
+}
+
 void save_tiling(void* target, size_t capacity, const void* tiling, size_t bytes) {
     if (memcpy_s(target, capacity, tiling, bytes))
         throw std::length_error(NPUSCOPE_TR("the tiling does not fit its buffer"));
+}
+
+std::map<std::pair<const void*, size_t>, void*>& bound_tilings() {
+    static auto* all = new std::map<std::pair<const void*, size_t>, void*>;
+    return *all;
+}
+
+void bind_tiling(void* target, const void* tiling, size_t bytes) {
+    if (target) bound_tilings()[{tiling, bytes}] = target;
+}
+
+void release_tiling(const void* tiling, size_t bytes) {
+    if (auto bound = bound_tilings().extract({tiling, bytes})) memmove(bound.mapped(), tiling, bytes);
 }
 
 // The place of `value` among a field's ranges and then its list, or -1.
@@ -147,55 +175,16 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
         if (code < 0) {
             throw std::invalid_argument(
                 filled_in(NPUSCOPE_TR("ASCENDC_TPL_ARGS_DECL does not list {value} for {name}", "%", "%"),
-                          arguments[at], fields[at].name));
+                          {arguments[at], fields[at].name}));
         }
         key |= uint64_t(code) << shift;
     }
     return key;
 }
 
-ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, bool keep, gert::Shape& result) {
-    int64_t rank = shape.GetDimNum(), bound = std::max<int64_t>(rank, 1);
-    for (int64_t& axis : axes) {
-        if (axis < -bound || axis >= bound) {
-            log_invalid("", 0, NPUSCOPE_TR("a tensor of rank {rank} has no axis {axis}", "%", "%"), rank, axis);
-            return ge::GRAPH_FAILED;
-        }
-        axis += axis < 0 ? bound : 0;
-    }
-    gert::Shape left;
-    for (int64_t axis = 0; axis < rank; ++axis) {
-        bool goes = axes.empty() || std::count(axes.begin(), axes.end(), axis);
-        if (!goes || keep) left.AppendDim(goes ? 1 : shape[axis]);
-    }
-    return result = left, ge::GRAPH_SUCCESS;
-}
-
-bool integers(const gert::Tensor* tensor, gert::Shape& values) {
-    if (!tensor) return false;
-    bool is_wide = tensor->dtype == ge::DT_INT64 || tensor->dtype == ge::DT_UINT64;
-    if (!is_wide && tensor->dtype != ge::DT_INT32 && tensor->dtype != ge::DT_UINT32) return false;
-    values.SetScalar();
-    for (int64_t at = 0; at < tensor->GetShapeSize(); ++at) {
-        values.AppendDim(is_wide ? tensor->GetData<int64_t>()[at] : tensor->GetData<int32_t>()[at]);
-    }
-    return true;
-}
-
 }  // namespace npuscope
 
 namespace Ops::Base {
-
-const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
-    static const gert::Shape one = {1};
-    return shape.IsScalar() ? one : shape;
-}
-
-bool IsUnknownShape(const gert::Shape& shape) { return std::count(&shape[0], &shape[0] + shape.GetDimNum(), -1); }
-
-void SetUnknownShape(int64_t rank, gert::Shape& shape) {
-    for (shape.SetScalar(); rank-- > 0;) shape.AppendDim(-1);
-}
 
 std::string ToString(const gert::Shape& shape) {
     std::string text;
@@ -203,60 +192,10 @@ std::string ToString(const gert::Shape& shape) {
     return "[" + text + "]";
 }
 
-bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Shape* result) {
-    if (left->GetDimNum() < right->GetDimNum()) std::swap(left, right);
-    gert::Shape both = *left;
-    for (size_t axis = 0; axis < right->GetDimNum(); ++axis) {
-        int64_t &length = both[left->GetDimNum() - right->GetDimNum() + axis], other = (*right)[axis];
-        if (length == 1) length = other;
-        if (other != 1 && other != length) {
-            npuscope::log_invalid("", 0, NPUSCOPE_TR("{left} and {right} do not broadcast", "%", "%"),
-                                  ToString(*left), ToString(*right));
-            return false;
-        }
-    }
-    return *result = both, true;
-}
-
-bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result) {
-    gert::Shape all;
-    for (const gert::Shape* shape : shapes) {
-        if (!shape || !BroadcastShape(&all, shape, &all)) return false;
-    }
-    return *result = all, true;
-}
-
-ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t inputs) {
-    std::vector<const gert::Shape*> shapes;
-    for (size_t input = 0; input < inputs; ++input) shapes.push_back(context->GetInputShape(input));
-    for (size_t output = 0; output < context->GetOutputsNum(); ++output) {
-        if (!BroadcastShape(shapes, context->GetOutputShape(output))) return ge::GRAPH_FAILED;
-    }
-    return ge::GRAPH_SUCCESS;
-}
-
-ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
-ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 1); }
-
-ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context) {
-    gert::Shape axes;
-    npuscope::integers(context->GetInputTensor(1), axes);
-    const bool* keep = context->GetAttrs()->GetBool(0);
-    return npuscope::reduced(*context->GetInputShape(0), {&axes[0], &axes[0] + axes.GetDimNum()}, keep && *keep,
-                             *context->GetOutputShape(0));
-}
-
-fp16_t::operator float() const {
-    int exponent = val >> 10 & 31, fraction = val & 1023;
-    float size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                                : std::ldexp(float(fraction + (exponent ? 1024 : 0)), std::max(exponent, 1) - 25);
-    return val >> 15 ? -size : size;
-}
-
-bfloat16::operator float() const {
-    uint32_t bits = uint32_t(value) << 16;
-    float number;
-    return memcpy(&number, &bits, sizeof number), number;
+std::string ToString(const std::vector<const gert::Shape*>& shapes) {
+    std::string text;
+    for (const gert::Shape* shape : shapes) text += (text.empty() ? "" : ", ") + (shape ? ToString(*shape) : "nil");
+    return "[" + text + "]";
 }
 
 }  // namespace Ops::Base

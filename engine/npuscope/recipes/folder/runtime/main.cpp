@@ -8,6 +8,9 @@
 
 #include "definition.h"
 #include "helpers.h"
+#ifndef NPUSCOPE_OPBASE
+#include "utilities.h"
+#endif
 
 namespace npuscope {
 
@@ -93,6 +96,8 @@ std::string tiling_json() {
     return json_object(
         {{"key", json(node.key)},
          {"blocks", json(node.blocks)},
+         {"schedule_mode", json(node.schedule_mode)},
+         {"local_memory_bytes", json(node.local_memory_bytes)},
          {"needs_atomic", json(node.needs_atomic)},
          {"workspaces", json(std::vector<size_t>(node.workspaces, node.workspaces + node.workspace_count))},
          {"data", json(std::vector<uint8_t>(node.tiling.bytes, node.tiling.bytes + size))}});
@@ -110,6 +115,7 @@ std::string answer(const std::string& step) {
     read_side(node.outputs);
     for (int64_t count = number(); count--;) node.attributes.values.push_back(read_attribute(number()));
     const Functions& functions = functions_of(node.type);
+    for (const void* value : functions.private_attributes) node.attributes.values.push_back(value);
     if (step == "shapes") {
         perform(functions.infer_shape);
         return json_object({{"shapes", json_list(node.outputs.tensors, shape_json)}});
@@ -121,6 +127,7 @@ std::string answer(const std::string& step) {
     if (functions.new_compile_info) node.compile_info = functions.new_compile_info();
     perform(functions.parse);
     perform(functions.tiling);
+    for (auto [tiling, target] : bound_tilings()) memmove(target, tiling.first, tiling.second);
     return tiling_json();
 }
 
@@ -140,7 +147,8 @@ void log_error(const char* file, int line, const char* format, ...) {
 // Stands in for each function that the linker did not find.
 void missing(const char* symbol) {
     const char* readable = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
-    reply(json_object({{"missing", json(std::string(readable ? readable : symbol))}}));
+    reply(json_object({{"missing", json(std::string(readable ? readable : symbol))},
+                       {"symbol", json(std::string(symbol))}}));
 }
 
 }  // namespace npuscope

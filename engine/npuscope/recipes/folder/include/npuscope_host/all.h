@@ -8,22 +8,37 @@
 #include <cinttypes>
 #include <climits>
 #include <cmath>
+#include <complex>
 #include <functional>
+#include <iomanip>
 #include <iostream>
 #include <limits>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "npuscope_host/definition.h"
-#include "npuscope_host/library.h"
 #include "npuscope_host/log.h"
 #include "npuscope_host/tiling_data.h"
-#include "npuscope_host/utilities.h"
+#include "npuscope_host/secure.h"
 
+// With a checkout, these are Huawei's own.
+#ifndef NPUSCOPE_DEVKIT
+#include "npuscope_host/library.h"
+#endif
+#ifndef NPUSCOPE_OPBASE
+#include "npuscope_host/utilities.h"
+#endif
+
+namespace AscendC {}
 namespace optiling {}
 
 #endif

@@ -9,6 +9,7 @@
 namespace gert {
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+enum TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
 
 // Also a tensor's description, which has the same getters.
 class Tensor {
@@ -19,6 +20,7 @@ public:
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), dtype); }
     ge::DataType GetDataType() const { return dtype; }
+    void SetDataType(ge::DataType other) { dtype = other; }
     const StorageFormat& GetFormat() const { return format; }
     ge::Format GetOriginFormat() const { return format.format; }
     ge::Format GetStorageFormat() const { return format.format; }
@@ -130,6 +132,7 @@ struct Node {
     uint64_t key = 0;
     uint32_t blocks = 0;
     bool needs_atomic = false;
+    uint32_t schedule_mode = 0, local_memory_bytes = 0;
     size_t workspaces[16] = {}, workspace_count = 0;
 };
 extern Node node;
@@ -139,6 +142,10 @@ inline const gert::StorageShape* shapes(gert::Tensor* tensor) { return tensor ? 
 inline gert::Shape* shape(gert::Tensor* tensor) { return tensor ? &tensor->shape.MutableShape() : nullptr; }
 inline const gert::Shape* fixed_shape(gert::Tensor* tensor) { return shape(tensor); }
 inline ge::DataType dtype(gert::Tensor* tensor) { return tensor ? tensor->dtype : ge::DT_UNDEFINED; }
+inline const gert::Stride* strides(gert::Tensor* tensor) {
+    static const gert::Stride none;
+    return tensor ? &none : nullptr;
+}
 inline gert::Range<gert::Shape>* range(gert::Tensor*) { return nullptr; }
 
 }  // namespace npuscope
@@ -178,8 +185,11 @@ public:
     auto GetOutputInstanceInfo(size_t index) const { return GetIrOutputInstanceInfo(index); }
     auto GetInputTdInfo(size_t index) const { return GetInputDesc(index); }
     auto GetOutputTdInfo(size_t index) const { return GetOutputDesc(index); }
+    Tensor* MutableOutputTdInfo(size_t index) const { return npuscope::node.outputs.find(index); }
 };
 using ComputeNodeInfo = ExtendedKernelContext;
+using KernelContext = ExtendedKernelContext;
+using TensorRange = Range<Tensor>;
 
 class InferShapeContext : public ExtendedKernelContext {
 public:
@@ -193,6 +203,8 @@ public:
     NPUSCOPE_INPUT_GETTERS(ShapeRange, range)
     NPUSCOPE_OUTPUT_GETTER(ShapeRange, range)
     Range<Tensor>* GetInputTensorRange(size_t) const { return nullptr; }
+    Range<Tensor>* GetRequiredInputTensorRange(size_t) const { return nullptr; }
+    Range<Tensor>* GetOptionalInputTensorRange(size_t) const { return nullptr; }
 };
 
 class InferDataTypeContext : public ExtendedKernelContext {
@@ -221,7 +233,18 @@ public:
     fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope::node.platform; }
     template <typename T = void>
     const T* GetCompileInfo() const { return static_cast<const T*>(npuscope::node.compile_info); }
+    // As a process that has not asked for repeatable results.
     int32_t GetDeterministic() const { return 0; }
+    int32_t GetDeterministicLevel() const { return 0; }
+
+    // Every tensor here is contiguous: none is a view, and none has strides of its own.
+    bool InputIsView(size_t) const { return false; }
+    bool OutputIsView(size_t) const { return false; }
+    bool RequiredInputIsView(size_t) const { return false; }
+    bool OptionalInputIsView(size_t) const { return false; }
+    bool DynamicInputIsView(size_t, size_t) const { return false; }
+    NPUSCOPE_INPUT_GETTERS(Stride, strides)
+    NPUSCOPE_OUTPUT_GETTER(Stride, strides)
 
     TilingData* GetRawTilingData() const { return &npuscope::node.tiling; }
     template <typename T>
@@ -244,10 +267,15 @@ public:
     bool NeedAtomic() const { return npuscope::node.needs_atomic; }
     ge::graphStatus SetNeedAtomic(bool needs) { return npuscope::node.needs_atomic = needs, ge::GRAPH_SUCCESS; }
 
-    // These steer the device's scheduler, the cache of SIMT code and the AI CPU, none of which is modelled.
-    ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
-    ge::graphStatus SetLocalMemorySize(uint32_t) { return ge::GRAPH_SUCCESS; }
-    ge::graphStatus SetDynUBufSize(uint32_t) { return ge::GRAPH_SUCCESS; }
+    uint32_t GetScheduleMode() const { return npuscope::node.schedule_mode; }
+    ge::graphStatus SetScheduleMode(uint32_t mode) { return npuscope::node.schedule_mode = mode, ge::GRAPH_SUCCESS; }
+    uint32_t GetLocalMemorySize() const { return npuscope::node.local_memory_bytes; }
+    ge::graphStatus SetLocalMemorySize(uint32_t bytes) {
+        return npuscope::node.local_memory_bytes = bytes, ge::GRAPH_SUCCESS;
+    }
+    ge::graphStatus SetDynUBufSize(uint32_t bytes) { return SetLocalMemorySize(bytes); }
+
+    // These are for the AI CPU and for graph mode, and mean nothing to a vector kernel.
     ge::graphStatus SetAicpuBlockDim(uint32_t) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetTilingCond(int32_t) { return ge::GRAPH_SUCCESS; }
 };

@@ -25,8 +25,14 @@ struct Functions {
     Step<gert::TilingContext> tiling = nullptr;
     void* (*new_compile_info)() = nullptr;
     std::vector<int32_t> inputs_read;
+    // They follow the definition's attributes.
+    std::vector<const void*> private_attributes;
 };
 Functions& functions_of(const std::string& op);
+
+// Where the files of two architectures both register a function, those that are linked first hold.
+template <typename Function>
+void keep_first(Function& kept, Function given) { kept = kept ? kept : given; }
 
 }  // namespace npuscope
 
@@ -35,11 +41,14 @@ namespace gert {
 class OpImplRegisterV2 {
 public:
     explicit OpImplRegisterV2(const char* op) : own_(&npuscope::functions_of(op)) {}
-    auto& InferShape(npuscope::Step<InferShapeContext> step) { return own_->infer_shape = step, *this; }
-    auto& InferDataType(npuscope::Step<InferDataTypeContext> step) { return own_->infer_dtype = step, *this; }
-    auto& Tiling(npuscope::Step<TilingContext> step, size_t = 0) { return own_->tiling = step, *this; }
+    auto& InferShape(npuscope::Step<InferShapeContext> step) { return npuscope::keep_first(own_->infer_shape, step), *this; }
+    auto& InferDataType(npuscope::Step<InferDataTypeContext> step) {
+        return npuscope::keep_first(own_->infer_dtype, step), *this;
+    }
+    auto& Tiling(npuscope::Step<TilingContext> step, size_t = 0) { return npuscope::keep_first(own_->tiling, step), *this; }
     template <typename CompileInfo>
     auto& TilingParse(npuscope::Step<TilingParseContext> step) {
+        if (own_->parse) return *this;
         own_->new_compile_info = []() -> void* { return new CompileInfo(); };
         return own_->parse = step, *this;
     }
@@ -54,12 +63,22 @@ public:
         });
     }
     auto& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
+    template <typename T>
+    auto& PrivateAttr(const char*, const T& value) {
+        if constexpr (std::is_convertible_v<T, const char*>) return keep(strdup(value));
+        else if constexpr (std::is_same_v<T, std::vector<int64_t>>)
+            return keep(new ContinuousVector{value.size(), (new T(value))->data()});
+        else if constexpr (std::is_floating_point_v<T>) return keep(new float(value));
+        else return keep(new int64_t(value));
+    }
     NPUSCOPE_IGNORED(InferShapeRange)
+    NPUSCOPE_IGNORED(InferFormat)
     NPUSCOPE_IGNORED(GenSimplifiedKey)
-    NPUSCOPE_IGNORED(PrivateAttr)
     NPUSCOPE_IGNORED(HostInputs)
 
 private:
+    OpImplRegisterV2& keep(const void* value) { return own_->private_attributes.push_back(value), *this; }
+
     npuscope::Functions* own_;
 };
 
@@ -68,6 +87,7 @@ private:
 #define IMPL_OP(op) static gert::OpImplRegisterV2 NPUSCOPE_UNIQUE = gert::OpImplRegisterV2(#op)
 #define IMPL_OP_INFERSHAPE(op) IMPL_OP(op)
 #define IMPL_OP_OPTILING(op) IMPL_OP(op)
+#define DEVICE_IMPL_OP_OPTILING(op) IMPL_OP(op##OnDevice)
 
 namespace ops {
 
@@ -164,7 +184,9 @@ public:
         return npuscope::functions_of(op).tiling = step, *this;
     }
     OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
+    // Graph mode alone asks these.
     NPUSCOPE_IGNORED(SetCheckSupport)
+    NPUSCOPE_IGNORED(GetCheckSupport)
     NPUSCOPE_IGNORED(SetOpSelectFormat)
     NPUSCOPE_IGNORED(SetOpSupportInfo)
     NPUSCOPE_IGNORED(SetOpSpecInfo)

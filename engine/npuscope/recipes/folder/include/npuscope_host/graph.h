@@ -16,7 +16,7 @@
     X(BF16, 27, 16) X(UNDEFINED, 28, 0) X(INT4, 29, 4) X(UINT1, 30, 1) X(INT2, 31, 2) X(UINT2, 32, 2)       \
     X(COMPLEX32, 33, 32) X(HIFLOAT8, 34, 8) X(FLOAT8_E5M2, 35, 8) X(FLOAT8_E4M3FN, 36, 8)                   \
     X(FLOAT8_E8M0, 37, 8) X(FLOAT6_E3M2, 38, 6) X(FLOAT6_E2M3, 39, 6) X(FLOAT4_E2M1, 40, 4)                 \
-    X(FLOAT4_E1M2, 41, 4) X(MAX, 43, 0)
+    X(FLOAT4_E1M2, 41, 4) X(HIFLOAT4, 42, 4) X(MAX, 43, 0)
 
 #define NPUSCOPE_FORMATS(X)                                                                                 \
     X(NCHW, 0) X(NHWC, 1) X(ND, 2) X(NC1HWC0, 3) X(FRACTAL_Z, 4) X(NC1HWC0_C04, 12) X(FRACTAL_Z_C04, 13)    \
@@ -37,8 +37,10 @@ using char_t = char;
 using float32_t = float;
 using float64_t = double;
 constexpr graphStatus GRAPH_SUCCESS = 0, SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, FAILED = 0xFFFFFFFF,
-                      GRAPH_PARAM_INVALID = 50331649, GRAPH_PARAM_OUT_OF_RANGE = 50331650;
+                      GRAPH_PARAM_INVALID = 50331649, GRAPH_PARAM_OUT_OF_RANGE = 50331650,
+                      GRAPH_NULL_PTR = 50331655, PARAM_INVALID = 1343225857;
 constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
+const std::vector<int64_t> UNKNOWN_SHAPE = {-1}, UNKNOWN_RANK = {-2};
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
 #define NPUSCOPE_TYPE(name, number, bits) DT_##name = number,
@@ -51,6 +53,11 @@ int GetSizeByDataType(DataType dtype);
 int64_t GetSizeInBytes(int64_t elements, DataType dtype);
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
 inline int32_t GetSubFormat(int32_t format) { return (format >> 8) & 0xFFFF; }
+
+template <typename Left, typename Right, typename Result>
+bool AddOverflow(Left left, Right right, Result& sum) { return __builtin_add_overflow(left, right, &sum); }
+template <typename Left, typename Right, typename Result>
+bool MulOverflow(Left left, Right right, Result& product) { return __builtin_mul_overflow(left, right, &product); }
 
 class AscendString {
 public:
@@ -82,6 +89,9 @@ public:
     explicit Shape(const std::vector<int64_t>& lengths) : lengths_(lengths) {}
     size_t GetDimNum() const { return lengths_.size(); }
     int64_t GetDim(size_t axis) const { return axis < lengths_.size() ? lengths_[axis] : 0; }
+    graphStatus SetDim(size_t axis, int64_t length) {
+        return axis < lengths_.size() ? (lengths_[axis] = length, GRAPH_SUCCESS) : GRAPH_FAILED;
+    }
     std::vector<int64_t> GetDims() const { return lengths_; }
     int64_t GetShapeSize() const {
         int64_t size = !lengths_.empty();
@@ -93,8 +103,20 @@ private:
     std::vector<int64_t> lengths_;
 };
 
-// Graph-mode callbacks name this in their signatures. Nothing calls them here.
-class Operator {};
+// Only graph mode calls the functions that take these, so they are declared and no more.
+struct TensorDesc {
+    Shape GetShape() const, GetOriginShape() const;
+    DataType GetDataType() const;
+    Format GetFormat() const, GetOriginFormat() const;
+};
+
+struct Operator {
+    TensorDesc GetInputDesc(const std::string& name) const, GetInputDesc(uint32_t index) const;
+    TensorDesc GetOutputDesc(const std::string& name) const, GetOutputDesc(uint32_t index) const;
+    TensorDesc GetInputDescByName(const char* name) const, GetOutputDescByName(const char* name) const;
+    template <typename T>
+    graphStatus GetAttr(const std::string& name, T& value) const;
+};
 
 }  // namespace ge
 
@@ -134,6 +156,14 @@ private:
     int64_t lengths_[kMaxDimNum] = {};
 };
 
+class Stride : public Shape {
+public:
+    using Shape::Shape;
+    int64_t GetStride(size_t axis) const { return GetDim(axis); }
+    void SetStride(size_t axis, int64_t stride) { SetDim(axis, stride); }
+    Stride& AppendStride(int64_t stride) { return AppendDim(stride), *this; }
+};
+
 class StorageShape {
 public:
     StorageShape() = default;
@@ -154,8 +184,13 @@ private:
     Shape origin_, storage_;
 };
 
+struct ExpandDimsType {};
+
 struct StorageFormat {
-    ge::Format format = ge::FORMAT_ND;
+    StorageFormat(ge::Format storage = ge::FORMAT_ND) : format(storage) {}
+    StorageFormat(ge::Format, ge::Format storage, ExpandDimsType) : format(storage) {}
+
+    ge::Format format;
     ge::Format GetOriginFormat() const { return format; }
     ge::Format GetStorageFormat() const { return format; }
 };

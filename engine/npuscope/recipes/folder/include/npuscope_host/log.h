@@ -4,7 +4,12 @@
 #include <cstddef>
 #include <sstream>
 
+#include "npuscope_host/contexts.h"
 #include "npuscope_host/words.h"
+
+// These leave out the logging headers of opbase and of asc-devkit, which load CANN's logger.
+#define OP_COMMON_LOG_LOG_H
+#define IMPL_HOST_LOG_H
 
 namespace npuscope {
 
@@ -14,25 +19,66 @@ inline void log_error(const char* file, int line, const std::string& text) {
     log_error(file, line, "%s", text.c_str());
 }
 
-// Each % of the sentence stands for the next argument.
-template <typename... Arguments>
-std::string filled_in(const char* sentence, const Arguments&... arguments) {
-    std::ostringstream text;
-    auto write = [&](const auto& argument) {
-        while (*sentence && *sentence != '%') text << *sentence++;
-        *sentence ? void(++sentence) : void(text << ' ');
-        text << argument;
-    };
-    (write(arguments), ...);
-    return text.str();
-}
+// One part of a message. It is no template, since tilings have hundreds of such messages to compile.
+struct Part {
+    Part(const char* text) : text(text ? text : "") {}
+    Part(const std::string& text) : text(text) {}
+    template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
+    Part(Number number) : text(std::to_string(number)) {}
 
-template <typename... Arguments>
-void log_invalid(const char* file, int line, const char* sentence, const Arguments&... arguments) {
-    log_error(file, line, filled_in(sentence, arguments...));
-}
+    std::string text;
+};
+
+// Each % of the sentence stands for the next part.
+std::string filled_in(const char* sentence, std::initializer_list<Part> parts);
 
 }  // namespace npuscope
+
+namespace Ops::Base {
+
+inline const char* GetSafeStr(const char* text) { return text ? text : "nil"; }
+inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
+template <typename Op>
+std::string GetOpInfo(const Op&) { return npuscope::node.type; }
+inline uint64_t GetTid() { return 0; }
+
+std::string ToString(const gert::Shape& shape);
+std::string ToString(const std::vector<const gert::Shape*>& shapes);
+inline std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
+inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
+
+}  // namespace Ops::Base
+
+// slog.h and its successors.
+#define DLOG_DEBUG 0
+#define DLOG_INFO 1
+#define DLOG_WARN 2
+#define DLOG_ERROR 3
+#define DLOG_EVENT 16
+#define DLOG_TYPE_DEBUG 0
+constexpr int32_t OP_MODULE_ID = 63;
+#define CheckLogLevel(module, level) int32_t((level) == DLOG_ERROR)
+#define AlogCheckDebugLevel CheckLogLevel
+#define DlogRecord(module, level, ...) ((level) == DLOG_ERROR ? ::npuscope::log_error("", 0, __VA_ARGS__) : void())
+#define AlogRecord(module, type, level, ...) DlogRecord(module, level, __VA_ARGS__)
+#define DlogSub(module, part, level, ...) DlogRecord(module, level, __VA_ARGS__)
+#define OpLogSub(module, level, op, ...) ((level) == DLOG_ERROR ? OP_LOGE(op, __VA_ARGS__) : void())
+#define OpLogErrSub OpLogSub
+#define dlog_error OP_LOGE
+#define dlog_warn OP_LOGD
+#define dlog_info OP_LOGD
+#define dlog_debug OP_LOGD
+#define OP_SUBMOD_NAME "OPS"
+#define OPS_UTILS_LOG_SUB_MOD_NAME "OP_TILING"
+#define OPS_UTILS_LOG_PACKAGE_TYPE ""
+#define OPBASE_API
+#define ASCENDC_EXTERN_C
+
+#define TILING_LOG_ERROR(...) OP_LOGE("", __VA_ARGS__)
+#define TILING_LOG_WARNING OP_LOGD
+#define TILING_LOG_INFO OP_LOGD
+#define TILING_LOG_DEBUG OP_LOGD
+#define ASCENDC_HOST_ASSERT(condition, leave, ...) OP_CHECK_IF(!(condition), OP_LOGE("", __VA_ARGS__), leave)
 
 #define OP_LOGE(op, ...) ::npuscope::log_error(__FILE__, __LINE__, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
@@ -52,7 +98,10 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 #define OPS_LOG_I OP_LOGD
 #define OPS_LOG_W OP_LOGD
 #define REPORT_INNER_ERR_MSG OP_LOGD
-#define CheckLogLevel(...) 0
+#define REPORT_PREDEFINED_ERR_MSG OP_LOGD
+#define REPORT_INNER_ERROR OP_LOGD
+#define REPORT_CALL_ERROR OP_LOGD
+#define OP_LOGE_LIBOPAPI_REPORT OP_LOGE
 
 #define unlikely(condition) (condition)
 #define likely(condition) (condition)
@@ -71,7 +120,8 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
                 return ge::GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 
-#define NPUSCOPE_INVALID(...) ::npuscope::log_invalid(__FILE__, __LINE__, __VA_ARGS__)
+#define NPUSCOPE_INVALID(sentence, ...) \
+    ::npuscope::log_error(__FILE__, __LINE__, ::npuscope::filled_in(sentence, {__VA_ARGS__}))
 #define NPUSCOPE_EXPECTED(what, op, ...)                                                                \
     NPUSCOPE_INVALID(                                                                                   \
         NPUSCOPE_TR("{name} has the {what} {given}, and should have {expected}", "%", what, "%", "%"), \
@@ -88,6 +138,10 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 #define OP_LOGE_FOR_INVALID_TENSORNUM(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("tensor count"), __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE(...) NPUSCOPE_EXPECTED(NPUSCOPE_TR("value"), __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_ATTR OP_LOGE_FOR_INVALID_VALUE
+#define OP_LOGE_WITH_INVALID_ATTR_SIZE OP_LOGE_FOR_INVALID_LISTSIZE
+#define OP_LOGE_WITH_INVALID_INPUT_FORMAT OP_LOGE_FOR_INVALID_FORMAT
+#define OP_LOGE_WITH_INVALID_INPUT_SHAPESIZE OP_LOGE_FOR_INVALID_SHAPESIZE
+#define OP_LOGE_FOR_INVALID_STRIDE OP_LOGE_FOR_INVALID_VALUE
 #define OP_LOGE_WITH_INVALID_INPUT_DTYPE OP_LOGE_FOR_INVALID_DTYPE
 #define OP_LOGE_WITH_INVALID_INPUT_SHAPE OP_LOGE_FOR_INVALID_SHAPE
 #define OP_LOGE_WITH_INVALID_INPUT(op, name) NPUSCOPE_INVALID(NPUSCOPE_TR("Missing: {name}", "%"), name)
@@ -105,3 +159,9 @@ void log_invalid(const char* file, int line, const char* sentence, const Argumen
 #define OP_LOGE_FOR_INVALID_TENSORNUMS_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("tensor counts"), __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("value"), __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("values"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(...) NPUSCOPE_BECAUSE(NPUSCOPE_TR("length"), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(op, ...) NPUSCOPE_INVALID("%: %", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON
+#define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON
+#define OP_LOGE_FOR_INVALID_GRAPH_NODE OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON

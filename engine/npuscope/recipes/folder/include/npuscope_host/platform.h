@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <string>
 
+// This leaves out asc-devkit's own, which asks a driver.
+#define PLATFORM_ASCENDC_H
+
 enum class NpuArch : uint32_t {
     DAV_1001 = 1001, DAV_2002 = 2002, DAV_2102 = 2102, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3003 = 3003,
     DAV_3102 = 3102, DAV_3113 = 3113, DAV_3510 = 3510, DAV_5102 = 5102, DAV_RESV = 0xFFFF
@@ -50,11 +53,14 @@ struct OptionalInfo {
 
 struct PlatformInfo {
     struct {
-        std::string short_soc_version;
+        std::string short_soc_version, soc_version;
     } str_info;
     struct {
         uint32_t ai_core_cnt, vector_core_cnt;
     } soc_info;
+    struct {
+        uint64_t ub_size;
+    } ai_core_spec;
 };
 
 struct PlatformInfoManager {
@@ -68,8 +74,8 @@ namespace platform_ascendc {
 
 enum class SocVersion {
     ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031, ASCEND035,
-    ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, MC61AM21A, MC62, MC62CM12A, SD3403,
-    KIRINX90, KIRIN9030, ASCEND350, ASCEND910_95 = ASCEND950, RESERVED_VERSION = 99999
+    ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS, HI3796CV300ES,
+    MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, MC62CM12A, ASCEND910_95 = ASCEND950, RESERVED_VERSION = 99999
 };
 
 enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
@@ -81,10 +87,18 @@ public:
     uint32_t GetCoreNumAiv() const { return npuscope::chip.cores; }
     uint32_t GetCoreNumAic() const { return npuscope::chip.cube_cores(); }
     uint32_t GetCoreNumVector() const { return 0; }
-    // Only vector kernels run, and each of their slices is a block.
-    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t, uint32_t) const { return slices; }
-    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t, uint32_t) const { return slices; }
+    // Where a kernel has both kinds of core, a block is a Cube core with its vector cores.
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubes, uint32_t vectors) const {
+        if (!cubes || cubes > vectors) return slices;
+        uint32_t each = vectors / cubes, blocks = (slices + each - 1) / each;
+        return each == 2 && blocks > cubes ? 0 : blocks;
+    }
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubes, uint32_t vectors) const {
+        return CalcTschNumBlocks(slices, cubes, vectors);
+    }
     uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
+    uint32_t GetResCubeGroupWorkSpaceSize() const { return 1 << 20; }
+    uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
     uint32_t GetVecRegLen() const { return 256; }
     void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192u << int(size); }
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {

@@ -36,6 +36,9 @@ std::string type_name() {
 }
 
 void save_tiling(void* target, size_t capacity, const void* tiling, size_t bytes);
+// A tiling that is bound to a buffer is copied there when it ends, or when the tiling function does.
+void bind_tiling(void* target, const void* tiling, size_t bytes);
+void release_tiling(const void* tiling, size_t bytes);
 
 // `values` start with an ASCENDC_TPL_UI_* kind if the key holds an index into them, and are empty otherwise.
 struct KeyField {
@@ -45,22 +48,21 @@ struct KeyField {
 };
 uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64_t>& arguments);
 
-template <typename... Values>
-std::vector<int64_t> numbers(Values... values) {
-    return {int64_t(values)...};
-}
-
 }  // namespace npuscope
 
 // The fields lie as in the kernel's plain struct, so saving is one copy.
-#define BEGIN_TILING_DATA_DEF(Name)                                  \
-    class Name {                                                     \
-    public:                                                          \
-        static constexpr const char* npuscope_name = #Name;          \
-        static constexpr int npuscope_first = __COUNTER__ + 1;       \
-        size_t GetDataSize() const { return sizeof(*this); }         \
-        void SaveToBuffer(void* target, size_t capacity) const {     \
-            ::npuscope::save_tiling(target, capacity, this, sizeof(*this)); \
+#define BEGIN_TILING_DATA_DEF(Name)                                                                \
+    class Name {                                                                                   \
+    public:                                                                                        \
+        static constexpr const char* npuscope_name = #Name;                                        \
+        static constexpr int npuscope_first = __COUNTER__ + 1;                                     \
+        Name() = default;                                                                          \
+        explicit Name(void* target) { SetDataPtr(target); }                                        \
+        ~Name() { ::npuscope::release_tiling(this, sizeof(*this)); }                               \
+        size_t GetDataSize() const { return sizeof(*this); }                                       \
+        void SetDataPtr(void* target) { ::npuscope::bind_tiling(target, this, sizeof(*this)); }    \
+        void SaveToBuffer(void* target, size_t capacity) const {                                   \
+            ::npuscope::save_tiling(target, capacity, this, sizeof(*this));                        \
         }
 #define NPUSCOPE_MEMBER(Type, name, length)                                                \
     static std::string npuscope_member(::npuscope::Field<__COUNTER__ - npuscope_first>) { \
@@ -85,6 +87,7 @@ std::vector<int64_t> numbers(Values... values) {
 #define REGISTER_TILING_DATA_CLASS(op, Struct) \
     static bool NPUSCOPE_UNIQUE = ::npuscope::register_struct(#op, ::npuscope::type_name<Struct>().c_str());
 
+#define TEMPLATE_ARGUMENT_H
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
 #define ASCENDC_TPL_4_BW 4
@@ -98,6 +101,8 @@ std::vector<int64_t> numbers(Values... values) {
 #define ASCENDC_TPL_MIX_AIC_1_0 5
 #define ASCENDC_TPL_MIX_AIC_1_1 6
 #define ASCENDC_TPL_MIX_AIC_1_2 7
+#define ASCENDC_TPL_INPUT(index) (100000000 + (index))
+#define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuscope::KeyField{#name, bits, {__VA_ARGS__}}
 #define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuscope::KeyField{#name, 1}
 #define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuscope::KeyField{#name, 8}
@@ -105,6 +110,7 @@ std::vector<int64_t> numbers(Values... values) {
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_ARGS_DECL(op, ...) static const std::vector<::npuscope::KeyField> npuscope_key_fields{__VA_ARGS__}
+// As in Huawei's build, it is the kernel that is held to the selection.
 #define ASCENDC_TPL_SEL(...)
-#define GET_TPL_TILING_KEY(...) ::npuscope::tiling_key(npuscope_key_fields, ::npuscope::numbers(__VA_ARGS__))
+#define GET_TPL_TILING_KEY(...) ::npuscope::tiling_key(npuscope_key_fields, {__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

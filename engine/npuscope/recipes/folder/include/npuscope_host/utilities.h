@@ -1,20 +1,7 @@
-// The helpers that Huawei's operator repositories share, and the bounded C functions.
+// The helpers of opbase that operators use most, for those who have no checkout of it.
 #pragma once
 
-#include <cstdio>
-
 #include "npuscope_host/contexts.h"
-
-using errno_t = int;
-#define EOK 0
-errno_t memset_s(void* target, size_t capacity, int value, size_t count);
-errno_t memcpy_s(void* target, size_t capacity, const void* source, size_t count);
-errno_t strcpy_s(char* target, size_t capacity, const char* source);
-errno_t strcat_s(char* target, size_t capacity, const char* source);
-#define sprintf_s snprintf
-#define snprintf_s(target, capacity, count, ...) snprintf(target, capacity, __VA_ARGS__)
-#define OPBASE_API
-#define ASCENDC_EXTERN_C
 
 namespace Ops::Base {
 
@@ -39,7 +26,11 @@ uint32_t GetUbBlockSize(Context*) { return 32; }
 template <typename Context>
 uint32_t GetVRegSize(Context*) { return 256; }
 template <typename Context>
-uint32_t GetCacheLineSize(Context*) { return npuscope::chip.has_registers() ? 256 : 512; }
+uint32_t GetCacheLineSize(Context*) { return 256; }
+template <typename Context>
+uint32_t GetSimtMaxThreadNum(Context*) { return 2048; }
+template <typename Context>
+uint32_t GetSimtMaxDCacheSize(Context*) { return 128 << 10; }
 template <typename Context>
 uint32_t GetSectorCacheLineSize(Context*) { return 128; }
 template <typename Context>
@@ -49,19 +40,11 @@ uint32_t GetWorkspaceSize(Context*) { return 16 << 20; }
 template <typename... Context>
 bool IsRegbaseSocVersion(Context...) { return npuscope::chip.has_registers(); }
 
-inline const char* GetSafeStr(const char* text) { return text ? text : "nil"; }
-template <typename Op>
-std::string GetOpInfo(const Op&) { return npuscope::node.type; }
-
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
 inline bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == -2; }
 inline void SetUnknownRank(gert::Shape& shape) { shape = {-2}; }
 bool IsUnknownShape(const gert::Shape& shape);
 void SetUnknownShape(int64_t rank, gert::Shape& shape);
-
-std::string ToString(const gert::Shape& shape);
-inline std::string ToString(ge::DataType dtype) { return ge::TypeUtils::DataTypeToSerialString(dtype); }
-inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
 
 bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Shape* result);
 bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result);

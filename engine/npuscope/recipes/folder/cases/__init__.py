@@ -1,0 +1,1 @@
+"""The launches that an operator's own tests and examples describe."""

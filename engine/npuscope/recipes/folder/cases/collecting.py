@@ -1,0 +1,45 @@
+"""Finds the files of an operator's folder that hold cases, and reads them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from npuscope.recipes.folder.cases.case import Case, Origin
+from npuscope.recipes.folder.cases.programs import cases_in_code
+from npuscope.recipes.folder.cases.tables import cases_in_table
+from npuscope.recipes.folder.definition import Definition
+from npuscope.recipes.folder.files import code_of, text_of
+
+_PLACES = {
+    Origin.SYSTEM_TEST: ("tests/st/**/*.csv",),
+    Origin.TILING_TEST: ("tests/ut/**/*[Tt]iling*.cpp",),
+    Origin.EXAMPLE: ("examples/**/*.cpp",),
+    Origin.INFERENCE_TEST: ("tests/ut/**/*[Ii]nfer*.cpp",),
+}
+_MOST_FILES = 8
+_MOST_BYTES = 2 << 20
+
+
+def case_files(root: Path, origin: Origin) -> list[Path]:
+    paths = sorted(path for pattern in _PLACES[origin] for path in root.glob(pattern) if path.is_file())
+    return [path for path in paths if path.stat().st_size <= _MOST_BYTES][:_MOST_FILES]
+
+
+def cases_of(root: Path, origin: Origin, definition: Definition) -> list[Case]:
+    """Those that give every input that the operator needs, without repeats."""
+    needed = {port.name for port in definition.inputs if not (port.is_optional or port.is_small)}
+    distinct: dict[str, Case] = {}
+    for case in _read(root, origin, definition):
+        if needed <= case.tensors.keys():
+            distinct.setdefault(repr(replace(case, place="")), case)
+    return list(distinct.values())
+
+
+def _read(root: Path, origin: Origin, definition: Definition) -> Iterator[Case]:
+    for path in case_files(root, origin):
+        file = re.sub(r"\s", "_", path.relative_to(root).as_posix())
+        if origin is Origin.SYSTEM_TEST:
+            yield from cases_in_table(text_of(path), file, definition)
+        else:
+            yield from cases_in_code(code_of(path), file, origin, definition)

@@ -1,0 +1,92 @@
+"""Gives a case's tensors other sizes, so that they still fit each other."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from npuscope.formats.shapes import Shape
+from npuscope.recipes.folder.cases.case import Case, Tensor
+from npuscope.recipes.folder.definition import Definition
+
+ENOUGH_ELEMENTS = 1 << 16
+"""In the largest tensor, for every core to have work."""
+QUICK_ELEMENTS = 1 << 22
+"""In all tensors together."""
+_AIM = 1 << 17
+
+
+def misfit(case: Case) -> float:
+    """Below 1 for a case that is large enough but quick, and least for the best of those."""
+    distance = abs(math.log2(max(case.size, 1) / (2 * _AIM))) / 100
+    return distance + (not (case.size >= ENOUGH_ELEMENTS and case.total <= QUICK_ELEMENTS))
+
+
+def rescaled(case: Case, definition: Definition) -> Iterator[Case]:
+    """Larger or smaller ones, each with one length changed wherever it occurs. The outermost comes first."""
+    inputs = [x for port in definition.inputs if not port.is_small for x in case.tensors.get(port.name, ())]
+    lead = max((x for x in inputs if not x.is_constant), key=lambda tensor: tensor.size, default=None)
+    if lead is None or not case.size:
+        return
+    wanted = _AIM / (case.size if case.size > _AIM else lead.size or 1)
+    for length in dict.fromkeys(each for each in lead.shape if each > 1):
+        factor = wanted ** (1 / lead.shape.count(length))
+        new = length * math.ceil(factor) if factor > 1 else max(math.ceil(length * factor), 1)
+        for multiples in (False, True):
+            yield _changed(case, definition, partial(_with_length, length, new, multiples))
+    if lead.shape[:1] == (1,) and wanted > 1:
+        yield following(case, definition, lead.shape, (math.ceil(wanted), *lead.shape[1:]))
+
+
+def following(case: Case, definition: Definition, old: Shape, new: Shape) -> Case:
+    """The case in which a tensor of the shape `old` has `new`, and the others go with it."""
+    return case if old == new else _changed(case, definition, partial(_follow, old, new))
+
+
+def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape]) -> Case:
+    shapes = {tensor.shape for each in case.tensors.values() for tensor in each}
+
+    def changed(name: str, tensor: Tensor) -> Tensor:
+        if tensor.is_constant or definition.ports[name].is_small:
+            # Its values may be another tensor's shape.
+            is_shape = tensor.values in shapes and len(tensor.shape) == 1 and min(tensor.values or [0]) > 1
+            values = change(tuple(map(int, tensor.values or ()))) if is_shape else None
+            return replace(tensor, values=values, shape=(len(values),)) if values else tensor
+        shape = change(tensor.shape)
+        return tensor if shape == tensor.shape else replace(tensor, shape=shape, values=None)
+
+    tensors = {name: [changed(name, tensor) for tensor in each] for name, each in case.tensors.items()}
+    return replace(case, tensors=tensors, is_resized=True)
+
+
+def _with_length(old: int, new: int, multiples: bool, shape: Shape) -> Shape:
+    """With `multiples`, a first axis such as rows times experts changes in proportion."""
+    return tuple(
+        length // old * new if length == old or (multiples and not axis and length % old == 0) else length
+        for axis, length in enumerate(shape)
+    )
+
+
+def _follow(old: Shape, new: Shape, shape: Shape) -> Shape:
+    rank = len(shape)
+    if shape == old:
+        return new
+    if math.prod(shape) == 1 or not old or not new:
+        return shape
+    if rank < len(old) and shape == old[-rank:]:
+        return new[-min(rank, max(len(new) - 1, 1)) :]
+    if shape in (old[:-1], (*old[:-1], 1)):
+        return (*new[:-1], *shape[len(old) - 1 :]) or (1,)
+    if rank == len(old) and shape[:-1] == old[:-1]:
+        return (*new[:-1], _in_proportion(shape[-1], old[-1], new[-1]))
+    lengths = {old[0]: new[0], old[-1]: new[-1]} if len(old) != len(new) else dict(zip(old, new, strict=True))
+    if rank == len(old) == len(new):
+        return tuple(
+            to if length == was != 1 else length for length, was, to in zip(shape, old, new, strict=True)
+        )
+    return tuple(length if length == 1 else lengths.get(length, length) for length in shape)
+
+
+def _in_proportion(length: int, old: int, new: int) -> int:
+    """Half or twice the last axis stays so, as in a gated activation. Any other length is its own."""
+    return length * new // old if 2 * length == old or length == 2 * old else length

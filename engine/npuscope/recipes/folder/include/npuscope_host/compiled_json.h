@@ -1,0 +1,31 @@
+// Enough of nlohmann/json.hpp to read what the compiler told a tiling, which for Ascend C is nothing: "{}".
+#pragma once
+
+#include "npuscope_host/all.h"
+
+namespace nlohmann {
+
+struct json {
+    json(std::nullptr_t = nullptr) {}
+    static json parse(const std::string& text) {
+        if (text != "{}") throw std::invalid_argument(NPUSCOPE_TR("parsing JSON needs nlohmann/json.hpp installed"));
+        return {};
+    }
+    bool empty() const { return true; }
+    size_t size() const { return 0; }
+    size_t count(const std::string&) const { return 0; }
+    bool contains(const std::string&) const { return false; }
+    bool is_null() const { return true; }
+    const json* begin() const { return nullptr; }
+    const json* end() const { return nullptr; }
+    const json* find(const std::string&) const { return end(); }
+    const json& operator[](const std::string&) const { return *this; }
+    const json& at(const std::string& key) const { throw std::out_of_range(key); }
+    std::string dump(int = -1) const { return "{}"; }
+    template <typename T>
+    T get() const { throw std::out_of_range(NPUSCOPE_TR("the compiler's JSON is empty")); }
+    template <typename T>
+    T value(const std::string&, T otherwise) const { return otherwise; }
+};
+
+}  // namespace nlohmann
