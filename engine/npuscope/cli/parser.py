@@ -101,6 +101,22 @@ def _compare(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, with every operator, in place of the report")
 
 
+def _conformance(parser: ArgumentParser) -> None:
+    """Run a checkout's vector operators or examples, with your rights, and count what runs and agrees."""
+    add = parser.add_argument
+    add("checkouts", nargs="+", metavar="FOLDER", help="a checkout, or one operator's or example's folder")
+    _add_list(parser, "--chip", "ID", "only this chip; one of each architecture (default: 910b1 and 950pr)")
+    add("--only", metavar="REGEX", help="only those whose names match")
+    add("--sample", type=int, metavar="N", help="a random N of them")
+    add("--seed", type=int, default=0, help="of the sample (default: 0)")
+    add("--jobs", type=int, default=1, metavar="N", help="how many run at once (default: 1)")
+    add("--seconds", type=float, default=300, metavar="S", help="the time limit of each (default: 300)")
+    _add_cann(parser)
+    _add_limit(parser)
+    add("--list", action="store_true", help="only name what would run")
+    add("--json", action="store_true", help="print JSON in place of the report")
+
+
 def _export(parser: ArgumentParser) -> None:
     """Write a run as a trace for MindStudio Insight and Perfetto, as msprof's files, or as tables."""
     add_target(parser)
@@ -185,7 +201,20 @@ def _validate(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON in place of the report")
 
 
-_VERBS = (_app, _calibrate, _check, _compare, _export, _model, _report, _run, _sweep, _tune, _validate)
+_VERBS = (
+    _app,
+    _calibrate,
+    _check,
+    _compare,
+    _conformance,
+    _export,
+    _model,
+    _report,
+    _run,
+    _sweep,
+    _tune,
+    _validate,
+)
 
 
 def add_target(parser: ArgumentParser) -> None:
