@@ -68,7 +68,7 @@ def _path() -> str:
     about = tr("A folder with op_host/ and op_kernel/. Its C++ is compiled, and runs with your rights.")
     resets = [*own, "shape", "dtype", "chip", "cores", "ub_budget", "auto_sync", "format", "core", "line"]
     resets += ["reference", "rtol", "atol"]
-    options = {"placeholder": "~/ops-math/math/…", "help": about, "resets": resets}
+    options: dict[str, Any] = {"placeholder": "~/ops-math/math/…", "help": about, "resets": resets}
     if not (path := typed_path("folder", tr("Folder"), *_COMPILE, **options)):
         example = app_root() / "examples" / "scale_rows"
         reason = tr("Type the path of a folder with op_host/ and op_kernel/ in the sidebar.")

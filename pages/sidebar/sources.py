@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -90,7 +91,7 @@ def _path() -> Source:
 
 def _model() -> Source:
     help = tr("A model on Hugging Face with safetensors weights. It is downloaded once.")
-    options = {"placeholder": "owner/model", "help": help, "resets": _ABOUT_A_TENSOR}
+    options: dict[str, Any] = {"placeholder": "owner/model", "help": help, "resets": _ABOUT_A_TENSOR}
     name = typed_path("model", tr("Model"), *_DOWNLOAD, **options)
     if not name:
         reason = tr("Type a model's name in the sidebar, or download a small one (270 MB).")

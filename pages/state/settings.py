@@ -7,7 +7,6 @@ not fit is dropped with a note, and so is one whose name is not in `names`.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -19,6 +18,7 @@ from npuscope.service.visitors import Visitor
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 from pages.state import link_shapes, names
+from pages.state.store import Store, current_store
 
 Value = TypeVar("Value")
 Default = TypeVar("Default")
@@ -31,58 +31,19 @@ _MOST_NOTES = 8
 _STREAMLITS = ("embed", "embed_options")
 
 
-@dataclass
-class _Store:
-    texts: dict[str, str] = field(default_factory=dict)
-    linked: set[str] = field(default_factory=set)
-    """The settings that still have the value that a link gave them."""
-    ignored: list[str] = field(default_factory=list)
-    url: dict[str, str] | None = None
-    """What the address bar was last given."""
-    moved: bool = False
-    """Whether the live timeline has changed the address bar since."""
-    page: str = ""
-    excused: bool = False
-    fresh: set[str] = field(default_factory=set)
-    """The settings given since the page was last drawn."""
-    asked: set[str] = field(default_factory=set)
-    """The settings that this drawing has read so far."""
-    watchers: list[set[str]] = field(default_factory=list)
-    visitor: Visitor = field(default_factory=Visitor)
-
-
-def _store() -> _Store:
-    """With whatever the live timeline has changed in the browser since it was last asked for."""
-    if "settings" not in st.session_state:
-        st.session_state["settings"] = _Store()
-    store: _Store = st.session_state["settings"]
-    for name, text in store.visitor.take_changes().items():
-        _put(store, name, text)
-        store.moved = True
-    return store
-
-
-def _put(store: _Store, name: str, value: object) -> None:
-    store.linked.discard(name)
-    if value is None:
-        store.texts.pop(name, None)
-    else:
-        store.texts[name] = str(value)
-
-
 def visitor() -> Visitor:
-    return _store().visitor
+    return current_store().visitor
 
 
 def upcoming(name: str) -> str | None:
     """The text that a setting will have after `begin`, for what is drawn before the page is known."""
-    store = _store()
+    store = current_store()
     return st.query_params.get(name) if _address_is_news(store, False) else store.texts.get(name)
 
 
 def begin(page: str) -> Arrival:
     """Take the settings from the URL if it is news: a link was opened, or the user went back."""
-    store, url = _store(), st.query_params.to_dict()
+    store, url = current_store(), st.query_params.to_dict()
     if store.url is None and not store.fresh:
         _check_address(page)
     is_same_page = page == store.page
@@ -98,7 +59,7 @@ def begin(page: str) -> Arrival:
     return "address"
 
 
-def _address_is_news(store: _Store, is_same_page: bool) -> bool:
+def _address_is_news(store: Store, is_same_page: bool) -> bool:
     # The live timeline moves the address on by itself, so Back may return to the one last given from here.
     if (context := get_script_run_ctx()) and context.is_history_navigation:
         return True
@@ -117,7 +78,7 @@ def _check_address(page: str) -> None:
 
 def publish() -> None:
     """Put the settings in the address bar, where a reload and Back find them."""
-    store = _store()
+    store = current_store()
     url = link_shapes.fit_for_a_link(store.texts)
     shown = {name: st.query_params.get_all(name) for name in st.query_params}
     if store.moved or shown != {name: [text] for name, text in url.items()}:
@@ -127,7 +88,7 @@ def publish() -> None:
 
 def finish() -> list[str]:
     """Publish the settings, and return what was ignored of a link."""
-    store = _store()
+    store = current_store()
     for name in sorted(store.linked - {*store.asked, *_STREAMLITS}):
         if not names.is_known(name):
             ignore(name, tr("there is no such setting"))
@@ -153,23 +114,23 @@ def fragment(draw: Callable[[], None], run_every: float | None = None) -> None:
 
 def query() -> str:
     """What follows the question mark in a link to the page as it stands."""
-    return urlencode(link_shapes.fit_for_a_link(_store().texts))
+    return urlencode(link_shapes.fit_for_a_link(current_store().texts))
 
 
 def texts(wanted: Iterable[str]) -> dict[str, str | None]:
     """These settings as a link writes them, with None for a default."""
-    return {name: _store().texts.get(name) for name in wanted}
+    return {name: current_store().texts.get(name) for name in wanted}
 
 
 def family(prefix: str) -> list[str]:
     """The settings that are given and whose names start with `prefix` and a dot."""
-    return [name for name in _store().texts if name.startswith(f"{prefix}.")]
+    return [name for name in current_store().texts if name.startswith(f"{prefix}.")]
 
 
 @contextmanager
 def watched() -> Iterator[set[str]]:
     """Collects the names of the settings that are read inside it."""
-    store, read = _store(), set[str]()
+    store, read = current_store(), set[str]()
     store.watchers.append(read)
     try:
         yield read
@@ -180,9 +141,9 @@ def watched() -> Iterator[set[str]]:
 @contextmanager
 def supposing(changes: Mapping[str, str | None], prefix: str) -> Iterator[None]:
     """Inside it the settings are those of a link with `changes`, which notes name with `prefix`."""
-    real = _store()
+    real = current_store()
     given = {name: text for name, text in {**real.texts, **changes}.items() if text is not None}
-    supposed = st.session_state["settings"] = _Store(
+    supposed = st.session_state["settings"] = Store(
         given, linked=real.linked | set(changes), fresh=set(given)
     )
     try:
@@ -194,10 +155,10 @@ def supposing(changes: Mapping[str, str | None], prefix: str) -> Iterator[None]:
 
 def update(**values: object) -> None:
     """Change settings, as from a button's callback. None restores the default."""
-    store = _store()
+    store = current_store()
     store.fresh.update(values)
     for name, value in values.items():
-        _put(store, name, value)
+        store.put(name, value)
 
 
 def reset(names: Iterable[str]) -> None:
@@ -211,17 +172,17 @@ def reset_stale(names: Iterable[str]) -> None:
 
 def is_linked(name: str) -> bool:
     """Whether a setting's value came from a link, and not from this user."""
-    return name in _store().linked
+    return name in current_store().linked
 
 
 def is_fresh(name: str) -> bool:
     """Whether a setting was given since the page was last drawn."""
-    return name in _store().fresh
+    return name in current_store().fresh
 
 
 def ignore(name: str, reason: str) -> None:
     """Drop a setting that does not fit, with a note if it came from a link."""
-    store = _store()
+    store = current_store()
     text = store.texts.pop(name, None)
     if text is not None and name in store.linked and not store.excused:
         note(f"{name[:40]}={text[:60]}{'…' * (len(text) > 60)}", reason)
@@ -229,12 +190,14 @@ def ignore(name: str, reason: str) -> None:
 
 def note(ignored: str, reason: str) -> None:
     """Add to what the page lists as ignored in its link."""
-    _store().ignored.append(tr("{ignored} ({reason})", ignored=ignored, reason=reason[:200].rstrip(".。")))
+    current_store().ignored.append(
+        tr("{ignored} ({reason})", ignored=ignored, reason=reason[:200].rstrip(".。"))
+    )
 
 
 def read(name: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
     """A setting's value. `parse` raises ValueError, LookupError or InputError for text that does not fit."""
-    store = _store()
+    store = current_store()
     for asked in (store.asked, *store.watchers):
         asked.add(name)
     text = store.texts.get(name)
@@ -272,7 +235,7 @@ def control(
         reset([*resets, *([] if keeps_zoom else family("zoom"))])
         update(**{name: None if changed == default else changed})
         # What the user's own change makes unfit is no fault of the link.
-        _store().excused = True
+        current_store().excused = True
 
     value = st.session_state[key] = read(name, parse, default)
     widget(label, key=key, on_change=keep, **options)

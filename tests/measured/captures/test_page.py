@@ -50,6 +50,11 @@ def test_a_stranger_fits_to_the_sidebars_run_within_bounds(open_page, write, tas
     page.session_state[source._HELD] = source.Held("upload", "mine", open_capture(write(rows)))
     page.run().button(key="capture-fit").click().run()
     assert not page.exception and any("median error" in text.value for text in page.markdown)
+    # As Back and Forward do.
+    del page.query_params["capture.fit"]
+    assert not any("median error" in text.value for text in page.run().markdown)
+    page.query_params["capture.fit"] = "True"
+    assert any("median error" in text.value for text in page.run().markdown)
     page.multiselect[0].select("ZerosLike (row 2)").run().button(key="capture-fit").click().run()
     assert "128 MiB" in page.error[0].value
     monkeypatch.setattr(fitting, "_HOSTED_INSTRUCTIONS", 10)
