@@ -1,11 +1,7 @@
 """Numerics: the bits of a number, what each cast mode makes of it, masks and index arithmetic."""
 
 from npuscope.support.translation import marked
-from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.numerics.page import show
 
 PAGE = Page(marked("Numerics"), ":material/calculate:", show, menu="Learn", order=51)
-
-if __name__ == "__main__":
-    main()

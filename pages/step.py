@@ -1,11 +1,7 @@
 """Stepper: one instruction at a time, with its source line and the UB's values before and after."""
 
 from npuscope.support.translation import marked
-from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.step.page import show
 
 PAGE = Page(marked("Stepper"), ":material/step:", show, menu="Debug", order=22)
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,7 @@
 """Vector: repeats and mask utilisation by line, core and tile, and the lanes of one instruction."""
 
 from npuscope.support.translation import marked
-from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.vector.page import show
 
 PAGE = Page(marked("Vector"), ":material/grid_on:", show, menu="Profile", order=12)
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,7 @@
 """Workbench: edit a kernel and its launch. Every other page then shows it."""
 
 from npuscope.support.translation import marked
-from pages.shell.navigation import main
 from pages.state.addresses import Page
 from pages.views.workbench.page import show
 
 PAGE = Page(marked("Workbench"), ":material/code:", show, menu="Debug", order=20)
-
-if __name__ == "__main__":
-    main()

@@ -29,8 +29,10 @@ _STYLE, _ICON, _LOGO, _BACK_SCRIPT, _WORDS_SCRIPT = (
 def main() -> None:
     """Draw the page that the browser asks for."""
     with speaking(_settle_language()):
+        # Before the menus, or else the browser fetches the page's own icon from another host.
+        st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=272)
         page = menus.navigate(page_names())
-        st.set_page_config(f"{page.title} · npuscope", _ICON, layout="wide", initial_sidebar_state=272)
+        st.set_page_config(f"{page.title} · npuscope")
         st.logo(_LOGO)
         name = page.url_path or HOME
         with st.container(key="script"):

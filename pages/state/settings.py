@@ -119,7 +119,8 @@ def query() -> str:
 
 def texts(wanted: Iterable[str]) -> dict[str, str | None]:
     """These settings as a link writes them, with None for a default."""
-    return {name: current_store().texts.get(name) for name in wanted}
+    given = current_store().texts
+    return {name: given.get(name) for name in wanted}
 
 
 def family(prefix: str) -> list[str]:

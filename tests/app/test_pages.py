@@ -41,9 +41,8 @@ def test_a_page_takes_the_smallest_runs(open_page, page, settings):
     assert not open_page(page, **settings).error
 
 
-@pytest.mark.parametrize("script", ["app.py", "pages/timeline.py"])
-def test_the_entry_points_show_a_result_without_a_click(script):
-    app = AppTest.from_file(app_root() / script, default_timeout=240).run()
+def test_the_entry_point_shows_a_result_without_a_click():
+    app = AppTest.from_file(app_root() / "app.py", default_timeout=240).run()
     assert not app.exception
     assert "-bound: " in app.header[0].value
     assert {figure.label: figure.value for figure in app.metric}["Output"] == "Verified"
