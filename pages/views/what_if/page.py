@@ -45,12 +45,10 @@ def show() -> None:
         with top:
             show_stopped(tr("A kernel that stopped has no time to compare"))
         return
-    with line:
-        after, supposition = suppose.supposed_line(run)
+    after, supposition = suppose.supposed_line(run)
     with notices:
         before = _baseline(run)
         found = differences(before, run) + [Difference("", "", supposition)] * bool(supposition)
-        origin = ranking.start(run, bool(found))
 
     # What a slider changes is sent first, and the ranking, which may have to run the kernel, last.
     answer, about, bar = top.empty(), top.empty(), top.container()
@@ -66,6 +64,10 @@ def show() -> None:
         _timelines(before, after, found)
     about.markdown(_about(before, found))
     _sliders(sliders)
+    with notices:
+        origin = ranking.start(run, bool(found))
+    with line:
+        suppose.line_controls(run if supposition else origin.run)
     with bar:
         _compare_bar(origin.run, is_compared=bool(found))
     if found:

@@ -1,13 +1,14 @@
 """The What-if page's controls: sliders for the chip, and a line supposed faster."""
 
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from npuscope.analysis.start_up import without_start_up
+from npuscope.analysis.tables import line_table
 from npuscope.explain.what_if import with_line_scaled
-from npuscope.record import remember
+from npuscope.record import Record, remember, remembered
 from npuscope.run import Run
 from npuscope.support.translation import tr, trp
 from npuscope.timing.chip import FIGURES, Chip
@@ -35,6 +36,7 @@ SLIDERS = {
 SPEEDS = {"twice as fast": 0.5, "free": 0.0}
 LINE_SETTINGS = ("suppose", "speed")
 
+_USUAL_SPEED = next(iter(SPEEDS))
 _PER_ROW = 4
 
 
@@ -61,22 +63,32 @@ def chip_sliders(stock: Chip, chip: Chip) -> None:
 
 
 def supposed_line(run: Run) -> tuple[Run, str]:
-    """The run with the picked line made faster, and that in words. Lines are listed by their busy time."""
-    lines = without_start_up(run.lines).sort_values("busy_us", ascending=False).to_dict("records")
-    by_name = {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}
+    """The run with the picked line made faster, and that in words. `line_controls` picks it."""
+    line = settings.read("suppose", lambda name: _lines(run)[name] if name else None, None)
+    if line is None:
+        return run, ""
+    file, number, speed = line["file"], line["line"], settings.read_choice("speed", SPEEDS, _USUAL_SPEED)
+    question = file, number, SPEEDS[speed]
+    after = remember(run, "supposed", lambda: with_line_scaled(run, *question), question)
+    if speed == "free":
+        return after, tr("line {line} free", line=number)
+    return after, tr("line {line} twice as fast", line=number)
+
+
+def line_controls(run: Run) -> None:
     left, right = st.columns([3, 1], gap="medium", vertical_alignment="bottom")
     with left:
-        titles = {"": tr("No line")} | {name: f"{name}   {each['source']}" for name, each in by_name.items()}
+        titles = {"": tr("No line")} | {name: f"{name}   {x['source']}" for name, x in _lines(run).items()}
         name = settings.choice("suppose", tr("Suppose that one line were…"), titles, "")
     with right:
         speeds = {"twice as fast": tr("Twice as fast"), "free": trp("takes no time", "Free")}
-        speed = settings.switch(
-            "speed", tr("Speed of that line"), speeds, next(iter(SPEEDS)), disabled=not name, width="stretch"
+        settings.switch(
+            "speed", tr("Speed of that line"), speeds, _USUAL_SPEED, disabled=not name, width="stretch"
         )
-    if not name:
-        return run, ""
-    file, line = by_name[name]["file"], by_name[name]["line"]
-    after = remember(run, "supposed", lambda: with_line_scaled(run, file, line, SPEEDS[speed]), (name, speed))
-    return after, tr("line {line} free", line=line) if speed == "free" else tr(
-        "line {line} twice as fast", line=line
-    )
+
+
+@remembered
+def _lines(run: Record) -> dict[str, dict[Any, Any]]:
+    """By name, the busiest first."""
+    lines = without_start_up(line_table(run)).sort_values("busy_us", ascending=False).to_dict("records")
+    return {f"{PurePath(each['file']).name}:{each['line']}": each for each in lines}

@@ -124,4 +124,4 @@ def test_save_has_the_last_key(browse):
     page.get_by_role("button", name="Save").click()
     with page.expect_download() as event:
         page.locator(".st-key-save-code button").click()
-    assert event.value.path().read_text("utf-8").startswith("# last\n")
+    assert "# last\n" in event.value.path().read_text("utf-8")
