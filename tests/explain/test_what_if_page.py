@@ -137,7 +137,7 @@ def test_the_kernel_before_an_edit_is_set_beside_it(open_page):
     assert answer(turn_to(app, "what_if")).endswith(f"against the baseline's {format_time(first)}")
 
 
-def test_back_undoes_a_change_and_a_comparison(browse):
+def test_back_undoes_a_change_and_a_comparison_and_sliders_keep_up(browse):
     page = browse("what_if", **SLOW)
     opening, address = page.locator("h2").inner_text(), page.url
 
@@ -155,3 +155,9 @@ def test_back_undoes_a_change_and_a_comparison(browse):
     page.get_by_role("button", name="Another kernel").click()
     page.get_by_role("menuitem").first.click()
     goes_back()
+
+    # Moves that come quicker than the page is drawn all count.
+    for _ in range(3):
+        page.get_by_role("slider", name="Clock").press("ArrowLeft", delay=80)
+    slower = profiled(chip=npuscope.chip("910b1").replace(mhz=1700))
+    page.locator("h2", has_text=f": {format_time(slower.time_us)} against").wait_for(timeout=60_000)

@@ -1,5 +1,6 @@
 """The What if page."""
 
+import time
 from pathlib import Path
 
 import streamlit as st
@@ -24,6 +25,8 @@ from pages.widgets.timeline.component import live_timeline
 
 _STYLE = Path(__file__).with_name("style.css")
 _TIMELINE_HEIGHT = 410
+_HEAD_START_S = 0.12
+"""The browser lays out all that has arrived before it paints any. After a slider, the answer goes ahead."""
 
 
 def show() -> None:
@@ -63,6 +66,8 @@ def show() -> None:
     with right:
         _timelines(before, after, found)
     about.markdown(_about(before, found))
+    if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
+        time.sleep(_HEAD_START_S)
     _sliders(sliders)
     with notices:
         origin = ranking.start(run, bool(found))

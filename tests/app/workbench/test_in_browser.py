@@ -2,6 +2,7 @@ import numpy as np
 
 import npuscope
 from app_driver import on_track, settle
+from menus import choose_page
 from npuscope.recipes.launchfile.examples import example_files
 
 FRAME = "document.querySelector('.st-key-editor iframe')?.contentDocument"
@@ -45,10 +46,10 @@ def test_edits_are_marked_and_survive_an_error_a_change_of_page_and_a_reload(bro
     type_over(page, "asc.expo", "asc.abs")
     assert headline(page) == "The output differs from the reference"
     page.wait_for_function(f"{ACE}.session.getAnnotations().length === 0")
-    page.get_by_role("link", name="Timeline").click()
+    choose_page(page, "timeline")
     settle(page)
-    page.get_by_text("asc.abs(y_ub, y_ub, count)").wait_for()
-    page.get_by_role("link", name="Workbench").click()
+    page.get_by_text("asc.abs(y_ub, y_ub, count)").first.wait_for()
+    choose_page(page, "workbench")
     settle(page)
     assert "asc.abs(" in ace(page, "getValue()")
 
