@@ -1,74 +1,88 @@
-import ast
-import importlib
+"""The app in Chinese shows no English, and nothing else follows its language."""
+
 import re
+from dataclasses import replace
 
 import pytest
 
-from npuscope.operators import OPERATORS
-from npuscope.support.resources import app_root
-from pages.state import language
+import npuscope
+from checks.drafts import draft
+from english import english_in
+from npuscope.cli import main
+from npuscope.criteria import Criteria, Waiver
+from npuscope.support.translation import speaking
 from pages.state.addresses import page_names
-from pages.widgets.terms import TERMS
 
-CATALOGUE = language._CHINESE
-HAN = re.compile("[\u4e00-\u9fff]")
-
-
-def written_tooltips():
-    """Those that stand in the pages' source as a string or a constant, whether or not a test draws them."""
-    for file in (app_root() / "pages").rglob("*.py"):
-        name = ".".join(file.relative_to(app_root()).with_suffix("").parts).removesuffix(".__init__")
-        constants = vars(importlib.import_module(name))
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            for given in tooltip_arguments(node):
-                if isinstance(given, ast.Constant | ast.Name):
-                    text = given.value if isinstance(given, ast.Constant) else constants.get(given.id)
-                    if isinstance(text, str):
-                        yield text
-
-
-def knob_tooltips():
-    yield from (knob.help for operator in OPERATORS.values() for knob in operator.knobs)
-    for file in [*app_root().glob("examples/**/*.toml"), *app_root().glob("pages/**/kernels/*.toml")]:
-        yield from re.findall(r'help = "(.*?)"', file.read_text("utf-8"))
+CHINESE = re.compile("[一-鿿]")
+RACE = draft("sum_across_cores", "        asc.sync_all()\n", "")
+WRONG = draft("row_softmax", "asc.exp(y, y, count)", "asc.exp(y, y, count // 64 * 64)")
+STUCK = draft("row_softmax", "    asc.set_flag(asc.HardEvent.V_S, 0)\n", "")
+MISSPELT = draft("row_softmax", "asc.exp(y, y, count)", "asc.expp(y, y, count)")
+CASES = {
+    **{page: (page, {"shape": "65536"}) for page in page_names()},
+    "registers": ("vector", {"op": "adjacent_difference", "shape": "4096"}),
+    "atomics": ("memory", {"op": "scatter_add"}),
+    "capture": ("device", {"capture": "demo"}),
+    "lesson": ("learn", {"learn.lesson": "tails", "learn.guess": 248, "learn.value": 250}),
+    "race": ("checks", RACE),
+    "wrong output": ("checks", WRONG),
+    "deadlock": ("why", STUCK),
+    "syntax": ("workbench", MISSPELT),
+    "bad input": ("timeline", {"op": "add", "shape": "4x", "cores": "many", "nonsense": 1}),
+}
+NAMES = "atomic length rows columns total nonsense many"
+"""Of the parameters and tensors in these kernels and links."""
 
 
-def tooltip_arguments(node):
-    if isinstance(node, ast.Assign) and re.fullmatch(r"help|about|\w+_HELP", ast.unparse(node.targets[0])):
-        return [node.value]
-    if not isinstance(node, ast.Call):
-        return []
-    called = ast.unparse(node.func)
-    place = {"tooltip": 0, "section": 1, "Figure": 2}.get(called.rpartition(".")[2])
-    if called in ("tables.text", "tables.number", "tables.bar"):
-        place = 1
-    by_name = [keyword.value for keyword in node.keywords if keyword.arg == "help"]
-    return by_name if place is None else by_name + node.args[place : place + 1]
+@pytest.mark.parametrize("case", CASES)
+def test_a_page_in_chinese_has_no_english(open_page, case):
+    page, settings = CASES[case]
+    assert english_in(open_page(page, lang="zh", **settings), NAMES) == {}
 
 
-def untranslated(tooltips):
-    return sorted({each for text in tooltips for each in language.sentences(text)} - CATALOGUE.keys())
+def test_english_is_found_in_labels_charts_tables_and_components(open_page):
+    found = english_in(open_page("checks", **WRONG)) | english_in(open_page("step", op="add", shape="4096"))
+    assert {"Wrong elements", "Tile", "Largest error", "body", "Run to this line"} <= found.keys()
 
 
-def test_every_written_tooltip_has_a_translation():
-    assert untranslated([*written_tooltips(), *TERMS.values(), *knob_tooltips()]) == []
+def test_visitors_of_one_run_each_get_their_language(open_page):
+    headlines = [open_page("checks", lang=lang, **WRONG).header[0].value for lang in ("zh", "en", "zh")]
+    assert headlines == [
+        "未发现问题，但输出有误",
+        "No findings, but the output is wrong",
+        "未发现问题，但输出有误",
+    ]
 
 
-@pytest.mark.parametrize("operator", ["hans_pdf", "adjacent_difference"])
-@pytest.mark.parametrize("page", page_names())
-def test_a_page_shows_its_tooltips_in_chinese(open_page, monkeypatch, page, operator):
-    asked, split = [], language.sentences
-    with monkeypatch.context() as patch:
-        patch.setattr(language, "sentences", lambda text: asked.append(text) or split(text))
-        app = open_page(page, op=operator, lang="zh")
-    assert untranslated(text for text in asked if not HAN.search(text)) == []
-    shown = [getattr(getattr(element, "proto", None), "help", "") for element in (*app.main, *app.sidebar)]
-    assert [text for text in shown if text and not HAN.search(text)] == []
+def test_the_command_line_stays_english_beside_a_chinese_visitor(open_page, monkeypatch, capsys):
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    open_page("checks", lang="zh", shape="65536")
+    main(["check", "hans_pdf", "--shape", "65536"])
+    main(["run", "hans_pdf", "--shape", "65536", "--json"])
+    printed = capsys.readouterr().out
+    assert "is still set at kernel end" in printed and '"verdict"' in printed
+    assert not CHINESE.search(printed)
 
 
-def test_tooltips_are_english_by_default(open_page):
-    assert open_page().metric[0].help == TERMS["time"]
+@pytest.mark.parametrize("operator", ["hans_pdf", "scatter_add"])
+def test_only_the_sentences_in_a_runs_tables_follow_the_language(operator):
+    names = ("instructions", "tiles", "cores", "lines", "atomics", "critical_path", "barriers", "findings")
+    tables = {}
+    for language in ("en", "zh"):
+        with speaking(language):
+            run = npuscope.profile(operator, shape=(16, 64, 64))
+            tables[language] = {name: getattr(run, name) for name in names}
+    for name, table in tables["zh"].items():
+        sentences = table.columns.intersection(["message", "reason"])
+        assert table.drop(columns=sentences).equals(tables["en"][name].drop(columns=sentences)), name
 
 
-def test_sentences_are_joined_as_chinese_joins_them(open_page):
-    assert re.fullmatch(r"[^。]+。[^ 。][^。]+。", open_page(lang="zh").metric[0].help)
+def test_a_waiver_holds_in_either_language():
+    run = npuscope.profile("hans_pdf", shape=(65536,))
+    first = run.findings.iloc[0]
+    waiver = Waiver(kind=first["kind"], reason="Reviewed", file=first["file"], line=int(first["line"]))
+    with speaking("zh"):
+        (waived,) = replace(run, criteria=Criteria(waivers=(waiver,))).findings.dropna(subset="waived")[
+            "message"
+        ]
+    assert CHINESE.search(waived)
