@@ -20,6 +20,10 @@ _NOT_WORDS = [
 _WORD = re.compile(r"\b[A-Z]?[a-z]{2,}\b", re.ASCII)
 
 
+_NUMBERED = re.compile(r"\b(?:line|core|tile|row|block)s? \d|\d (?:line|core|tile|row|block)s?\b", re.ASCII)
+"""Alone, these words may be names of settings."""
+
+
 @cache
 def _vocabulary():
     """The words of our messages, but for the names that their translations keep."""
@@ -31,10 +35,14 @@ def _vocabulary():
 
 
 def _words(text):
+    return _WORD.findall(_prose(text))
+
+
+def _prose(text):
     text = text.replace("\\", "").replace("\u2060", "")
     for pattern in _NOT_WORDS:
         text = pattern.sub(" ", text)
-    return _WORD.findall(text)
+    return text
 
 
 def _strings(data, keys=None, is_shown=False):
@@ -79,5 +87,8 @@ def english_in(app, names=""):
     """Each text with an English word. `names` has those that the kernel or the user chose."""
     english = _vocabulary() - set(re.findall(r"[A-Za-z]+", names))
     texts = {text for element in (*app.main, *app.sidebar) for text in _texts(element)}
-    found = {html.unescape(text)[:120]: sorted(english.intersection(_words(text))) for text in texts}
+    found = {
+        html.unescape(text)[:120]: [*english.intersection(_words(text)), *_NUMBERED.findall(_prose(text))]
+        for text in texts
+    }
     return {text: words for text, words in found.items() if words}

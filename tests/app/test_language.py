@@ -30,8 +30,8 @@ CASES = {
     "syntax": ("workbench", MISSPELT),
     "bad input": ("timeline", {"op": "add", "shape": "4x", "cores": "many", "nonsense": 1}),
 }
-NAMES = "atomic length rows columns total nonsense many"
-"""Of the parameters and tensors in these kernels and links."""
+NAMES = "Compare atomic buffers gate many total tuned up upstream"
+"""Of the calls, parameters, values and tensors in these kernels and links."""
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -60,7 +60,7 @@ def test_the_command_line_stays_english_beside_a_chinese_visitor(open_page, monk
     main(["check", "hans_pdf", "--shape", "65536"])
     main(["run", "hans_pdf", "--shape", "65536", "--json"])
     printed = capsys.readouterr().out
-    assert "is still set at kernel end" in printed and '"verdict"' in printed
+    assert "both write" in printed and '"verdict"' in printed
     assert not CHINESE.search(printed)
 
 

@@ -28,7 +28,7 @@ WIDGETS = re.compile(
 )
 CONTROLS = re.compile(r"settings\.(choice|switch|number|optional_count|toggle|text)")
 SHOWN_KEYWORDS = {"alt", "help", "label", "placeholder", "show_spinner"}
-NAMES = {"Vector", "Scalar", "Ascend", "Parquet", "IsInteger"}
+NAMES = {"Vector", "Scalar", "Ascend", "Parquet", "Roofline", "IsInteger"}
 
 
 @cache

@@ -93,7 +93,7 @@ class Capture:
 
 def title_of(files: Sequence[str]) -> str:
     if len(files) == 1:
-        return files[0]
+        return tr(files[0])  # The demo's name is in the catalogue.
     return tr("{file} and {others}", file=files[0], others=counted(len(files) - 1, "more file"))
 
 

@@ -14,6 +14,7 @@ from npuscope.measured.captures.files import Bounds, File
 from npuscope.measured.captures.reading import read_capture
 from npuscope.operators import profile
 from npuscope.output.profiler import TIME_COLUMNS
+from npuscope.support.translation import marked
 
 _CHIP = "910b3"
 _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
@@ -32,7 +33,7 @@ _STEP: list[tuple[str, int, str, tuple[int, ...], str, dict[str, Any]]] = [
 
 def demo_capture() -> Capture:
     text = pd.DataFrame(_rows()).to_csv(index=False, float_format="%.3f").encode()
-    file = File(PurePosixPath("Demo of predicted times"), len(text), lambda: io.BytesIO(text))
+    file = File(PurePosixPath(marked("Demo of predicted times")), len(text), lambda: io.BytesIO(text))
     return read_capture([file], Bounds())
 
 
