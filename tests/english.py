@@ -9,7 +9,10 @@ import catalogue
 
 _SHOWN_FIELDS = ("label", "body", "help", "placeholder", "options", "text", "alt", "title", "delta")
 _SHOWN_IN_FIGURES = {"text", "name", "hovertext", "hovertemplate", "ticktext", "tickprefix", "x", "y"}
-_CODE = r"<(style|svg|code)\b.*?</\1>|<span style='font-family:monospace'>[^<]*|<td class='code[^<]*|<div class=checks-code.*|```.*?```|`[^`]*`"
+_CODE = (
+    r"<(style|svg|code)\b.*?</\1>|<span style='font-family:monospace'>[^<]*"
+    r"|<td class='code[^<]*|<div class=checks-code.*|```.*?```|`[^`]*`"
+)
 _LINE_OF_CODE = r"(?:^|(?<=>))(?=[^<]*?(?:\w\(| = ))[\x00-;=-~…]*(?=<|$)"
 _MARKUP = r"<[^>]*>|&\w+;|:material/\w+:|:\w+(?=\[)|%?\{[^}]*\}|\]\([^)]*\)"
 _NAMES = r"[\w-]*(?:[_./:=]+[\w*-]+)+|\w+(?=[(\[])|--[\w-]+"
@@ -28,7 +31,7 @@ _NUMBERED = re.compile(r"\b(?:line|core|tile|row|block)s? \d|\d (?:line|core|til
 def _vocabulary():
     """The words of our messages, but for the names that their translations keep."""
     english, kept = set(), set()
-    for message in catalogue.chinese():
+    for message in filter(lambda each: each.id, catalogue.chinese()):
         for words, forms in ((english, message.id), (kept, message.string)):
             words.update(_words(forms if isinstance(forms, str) else forms[-1]))
     return english - kept

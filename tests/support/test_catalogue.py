@@ -53,8 +53,12 @@ def last(forms):
     return forms if isinstance(forms, str) else forms[-1]
 
 
+def dotted(node):
+    return f"{dotted(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
 def called(node):
-    return ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    return dotted(node.func) if isinstance(node, ast.Call) else ""
 
 
 def test_every_message_has_a_translation():
