@@ -30,8 +30,8 @@ CASES = {
     "syntax": ("workbench", MISSPELT),
     "bad input": ("timeline", {"op": "add", "shape": "4x", "cores": "many", "nonsense": 1}),
 }
-NAMES = "Compare atomic buffers gate many total tuned up upstream"
-"""Of the calls, parameters, values and tensors in these kernels and links."""
+NAMES = "Compare atomic buffers empty gate loops many queues total tuned up upstream"
+"""Of the calls, parameters, values and tensors in these kernels and links, and of measured families."""
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -75,6 +75,15 @@ def test_only_the_sentences_in_a_runs_tables_follow_the_language(operator):
     for name, table in tables["zh"].items():
         sentences = table.columns.intersection(["message", "reason"])
         assert table.drop(columns=sentences).equals(tables["en"][name].drop(columns=sentences)), name
+
+
+def test_a_capture_follows_a_change_of_language(tmp_path):
+    (file := tmp_path / "op_summary.csv").write_text("Op Name,Task Duration(us)\nAdd,2.5\nMul,soon\n")
+    with speaking("zh"):
+        capture = npuscope.open_capture(file)
+        assert all(map(CHINESE.search, [*capture.notes, *capture.skipped]))
+    assert capture.skipped == {"Task Duration(us) is not a plain number": 1}
+    assert capture.notes[0].startswith("The capture does not say")
 
 
 def test_a_waiver_holds_in_either_language():

@@ -1,4 +1,6 @@
 from checks.drafts import draft
+from npuscope import profile
+from npuscope.charts.checks import spot
 
 
 def test_a_clean_run(open_page):
@@ -46,3 +48,10 @@ def test_a_kernel_that_stops_gets_no_verdict_but_a_way_to_the_checks(open_page):
     stopping = draft("row_softmax", "    asc.set_flag(asc.HardEvent.V_S, 0)\n", "")
     assert open_page("timeline", **stopping).header[0].value.endswith("instructions before it stopped")
     assert open_page("why", **stopping).button("to-checks").label == "See what went wrong"
+
+
+def test_a_short_bars_name_stands_above_the_lanes():
+    run = profile("hans_pdf", shape=(65536,))
+    layout = spot(run, [0, 200]).layout
+    assert [label.y for label in layout.annotations] == [layout.yaxis.range[1]] * 2
+    assert len({label.yshift for label in layout.annotations}) == 2
