@@ -14,7 +14,7 @@ def test_a_race_links_to_the_timeline(browse):
     assert "Put SyncAll between them" in page.get_by_test_id("stMain").inner_text()
     assert page.locator(".checks-code .marked").count() == 2
     page.get_by_role("button", name="Show on the timeline").click()
-    page.wait_for_selector(".st-key-chart-gantt")
+    page.wait_for_selector(".st-key-timeline [data-timeline]")
     page.wait_for_url("**/timeline?*window=*")
     assert "core=" in page.url and "line=" in page.url
 
