@@ -20,7 +20,7 @@ def navigate(names: list[str]) -> st.Page:
     for name in names:
         sections[titles[_menu_of(name)]].append(entry(name))
     sections[titles[_menu_of(HOME)]].append(home(at_root=by_name, visibility="hidden"))
-    return st.navigation(sections, position="top")
+    return st.navigation(sections, position="top", expanded=True)
 
 
 def mark(name: str, title: str) -> str:

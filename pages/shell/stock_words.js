@@ -3,7 +3,7 @@
 window.npuscopeSpeak ??= (() => {
   const PLACES = [
     "InputInstructions", "stFileUploaderDropzone", "stMainMenuPopover", "stTooltipContent", "stStatusWidget",
-    "stConnectionStatus", "stDataFrameColumnMenu", "stDataFrameColumnVisibilityMenu", "stSidebarNavViewButton",
+    "stConnectionStatus", "stDataFrameColumnMenu", "stDataFrameColumnVisibilityMenu",
   ].map((name) => `[data-testid=${name}]`).concat("[role=listbox]", "[role=dialog] h2").join();
   const FIELD = /\{\w+\}/;
   const replaced = new WeakMap();

@@ -38,8 +38,6 @@ _WORDS = (
     marked("Copy column name"),
     marked("Connecting"),
     marked("Connection error"),
-    marked("View {count} more"),
-    marked("View less"),
 )
 """A field stands for whatever Streamlit writes there."""
 

@@ -42,6 +42,7 @@ def caveat(app):
         ("device", {"capture": "demo"}, "another"),
         ("device", {"capture": "demo", "capture.against": "run"}, "the sidebar's"),
         ("device", {}, None),
+        ("hans", {}, "another"),
         ("numerics", {}, None),
     ],
 )

@@ -98,16 +98,18 @@ def _verdict(survey: Survey, verdict: Verdict) -> None:
         "One PDF": (tr("A stale PDF costs size, but never loses data."), charts.reuse_chart(verdict)),
         "Link": (tr(_BREAK_EVEN), charts.link_chart(verdict)),
     }
-    # A row at a time, so that the charts line up however the sentences wrap.
-    headings = st.columns(_VERDICT_COLUMNS, gap="medium", vertical_alignment="bottom")
-    paragraphs, pictures = (st.columns(_VERDICT_COLUMNS, gap="medium") for _ in range(2))
+    columns = st.columns(_VERDICT_COLUMNS, gap="medium")
     for number, (topic, (help, figure)) in enumerate(figures.items()):
-        with headings[number], st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-            section(tr(topic), help)
-            if topic == "Memory":
-                _fixed_slider()
-        paragraphs[number].markdown(plain(reasons[topic]))
-        with pictures[number]:
+        # The charts stand at the foot, so that they line up however the sentences wrap.
+        with columns[number], st.container(height="stretch", vertical_alignment="distribute"):
+            with st.container():
+                with st.container(
+                    horizontal=True, vertical_alignment="bottom", gap="large", key=f"topic-{number}"
+                ):
+                    section(tr(topic), help)
+                    if topic == "Memory":
+                        _fixed_slider()
+                st.markdown(plain(reasons[topic]))
             chart(figure, f"model-{number}")
 
 
