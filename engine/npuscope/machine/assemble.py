@@ -15,7 +15,8 @@ from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, SEVERITIES, Finding, Trace
-from npuscope.machine.units.columns import copy_rows
+from npuscope.machine.units.packing import COLUMNS
+from npuscope.support import spill
 from npuscope.support.translation import tr
 
 _ROWS_WORTH_THREADS = 200_000
@@ -56,16 +57,12 @@ def _in_fixed_order(decoder: Decoder) -> tuple[Any, Any, NDArray[np.int32], tupl
 
 def _columns(launch: Launch, first_row: NDArray[np.int64], renumbered: NDArray[np.int32]) -> tuple[Any, ...]:
     total = int(first_row[-1])
-    columns = tuple(np.zeros(total, dtype) for dtype in (np.int32, np.int64, np.int64, np.uint32, np.uint32))
+    spill.require_room(total)
+    columns = tuple(spill.zeros(total, dtype) for dtype in COLUMNS.values())
 
     def empty(core: Core) -> None:
         core.retire()
-        first, end = first_row[core.block : core.block + 2].tolist()
-        while core.chunks:
-            chunk = core.chunks.pop(0)
-            count = min(len(chunk), end - first)
-            copy_rows(chunk.ctypes.data, count, first, renumbered, columns)  # type: ignore[arg-type]
-            first += count
+        core.issued.unpack_into(columns, int(first_row[core.block]), renumbered)
 
     with ThreadPoolExecutor(launch.threads) as pool:
         list((pool.map if total > _ROWS_WORTH_THREADS else map)(empty, launch.cores))

@@ -1,6 +1,5 @@
 """One block of a launch: runs its front end, and serves what the machine asks for on the way."""
 
-import mmap
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,13 +14,16 @@ from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import leftovers, trap_for
 from npuscope.machine.frontend import Frontend, Status, Target, Trap
 from npuscope.machine.memories import CoreMemory, GlobalMemory
+from npuscope.machine.rows import IssuedRows
 from npuscope.machine.stall import Stall
-from npuscope.machine.state import ROW
 from npuscope.machine.trace import STEP
+from npuscope.support import spill
 from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
 
-_FIRST_CHUNK, _LARGEST_CHUNK = 1 << 9, 1 << 15
+_FIRST_BUFFER, _LARGEST_BUFFER = 1 << 9, 1 << 14
+_MOST_ROWS = 2_000_000_000
+"""Whatever the limit: a timeline names rows in 31 bits."""
 _MAX_FUNCTION_STEPS = 1 << 22
 
 
@@ -39,13 +41,10 @@ class Launch:
     deadline: float
     cores: list["Core"] = field(default_factory=list)
     abandoned: bool = False
-
-
-def _chunk(rows: int) -> NDArray[Any]:
-    """Large chunks are mapped, so that the system has them back as soon as the trace is put together."""
-    if rows < _LARGEST_CHUNK:
-        return np.empty(rows, ROW)
-    return np.frombuffer(mmap.mmap(-1, rows * ROW.itemsize, access=mmap.ACCESS_COPY), ROW)
+    tape: spill.Tape = field(default_factory=lambda: spill.Tape(np.uint32), init=False)
+    """The packed rows of all cores."""
+    rows: int = field(default=0, init=False)
+    """Of all cores, when they were last counted."""
 
 
 class Core:
@@ -58,7 +57,7 @@ class Core:
         self.site = 0
         """Of the last call."""
         self.rows = 0
-        self.chunks: list[NDArray[Any]] = []
+        self.issued = IssuedRows(launch.tape)
         self.remarks: list[tuple[int, int, Remark]] = []
         """With their site and row."""
         self.allocator = Allocator(launch.target, launch.frontend.sites)
@@ -107,25 +106,24 @@ class Core:
             self.retire()
 
     def retire(self) -> None:
-        """Give back the UB. The rows stay."""
+        """Give back the UB, and pack the last rows."""
+        self.issued.pack(self.rows, 0, self._launch.rows)
         self._memory = self.state = self._resume = None
         self._steps = np.empty(0, STEP)
 
     def rows_between(self, first: int, end: int) -> NDArray[Any]:
-        pieces, position = [np.empty(0, ROW)], 0
-        for chunk in self.chunks:
-            pieces.append(chunk[max(first - position, 0) : max(end - position, 0)])
-            position += len(chunk)
-        return np.concatenate(pieces)
+        return self.issued.between(first, end, len(self._launch.decoder.forms))
 
     def rewind(self, rows: int) -> None:
         """Forget the rows after the first `rows`."""
-        state = self.state
-        while rows < state["rows_before"]:
-            self.chunks.pop()
-            state["rows_before"] -= len(self.chunks[-1])
-        state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])
-        state["row_count"], self.rows = rows - state["rows_before"], rows
+        self.issued.rewind(rows, len(self._launch.decoder.forms))
+        self.rows = rows
+        self._offer_buffer()
+
+    def _offer_buffer(self) -> None:
+        state, issued = self.state, self.issued
+        state["rows"], state["row_capacity"] = issued.buffer.ctypes.data, len(issued.buffer)
+        state["rows_before"], state["row_count"] = issued.packed, self.rows - issued.packed
 
     def _run(self) -> int:
         try:
@@ -160,7 +158,7 @@ class Core:
             )
 
     def _make_room(self) -> None:
-        state, limit = self.state, self._launch.limits.instructions
+        state, launch = self.state, self._launch
         if state["in_function"] and state["step_count"] == len(self._steps):
             if len(self._steps) >= _MAX_FUNCTION_STEPS:
                 raise Trap(
@@ -173,16 +171,21 @@ class Core:
             self._steps = np.concatenate([self._steps, np.empty(max(len(self._steps), 4096), STEP)])
             state["steps"], state["step_capacity"] = self._steps.ctypes.data, len(self._steps)
             return
-        room = int(limit) - sum(core.rows for core in self._launch.cores) if self.chunks else int(limit)
+        room = limit = min(launch.limits.instructions, _MOST_ROWS)
+        if self.rows:
+            launch.rows = sum(core.rows for core in launch.cores)
+            room -= launch.rows
         if room <= 0:
             raise Trap(
                 "deadlock",
                 tr(
                     "The kernel has issued {limit:,} instructions without ending. If it is not in an "
                     "endless loop, use a smaller input or raise the limit instructions.",
-                    limit=int(limit),
+                    limit=limit,
                 ),
             )
-        self.chunks.append(_chunk(min(max(3 * self.rows, _FIRST_CHUNK), _LARGEST_CHUNK, room)))
-        state["rows"], state["row_capacity"] = self.chunks[-1].ctypes.data, len(self.chunks[-1])
-        state["rows_before"], state["row_count"] = self.rows, 0
+        spill.require_room(launch.rows)
+        self.issued.pack(
+            self.rows, min(max(3 * self.rows, _FIRST_BUFFER), _LARGEST_BUFFER, room), launch.rows
+        )
+        self._offer_buffer()

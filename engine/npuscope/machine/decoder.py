@@ -42,7 +42,7 @@ class Table:
 
     def __init__(self) -> None:
         self._header = np.zeros(1, TABLE)
-        self._header["recent"] = -1
+        self._header["recent"] = self._header["shortcuts"]["caller"] = -1
         self._words = np.empty((0, _ENTRY_WORDS), np.int64)
         self._count = 0
         self._grow(64)

@@ -82,8 +82,15 @@ ENTRY = np.dtype(
 """A decoded call, the mask state that it leaves, and how often it was issued and gave cause for a notice."""
 
 RECENT_SITES = 1024
+SHORTCUT = np.dtype(_words("caller", "offset"), align=True)
+"""For a front end that numbers its calls: the last to take this place, and where in `entries` it led."""
 TABLE = np.dtype(
-    [*_words("entries", "slots", "slot_count"), ("recent", np.int32, (RECENT_SITES,))], align=True
+    [
+        *_words("entries", "slots", "slot_count"),
+        ("recent", np.int32, (RECENT_SITES,)),
+        ("shortcuts", SHORTCUT, (RECENT_SITES,)),
+    ],
+    align=True,
 )
 """A hash table of entries. `slots` and `recent`, the last hit of each site, hold an index or -1."""
 
@@ -118,7 +125,7 @@ CORE = np.dtype(
         ("call", CALL),
         ("flag_call", CALL),
         ("missed", CALL),
-        *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work"),
+        *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work", "repeatable"),
         *_words("block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count"),
         *_words("stores", "store_limit"),
         *_words("rows", "row_count", "row_capacity", "rows_before"),

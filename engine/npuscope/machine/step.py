@@ -1,4 +1,4 @@
-"""The one way into the machine: `step` takes the call that a front end has left in the core."""
+"""The way into the machine: `step` takes the call that a front end has left in the core."""
 
 from typing import Any
 
@@ -43,8 +43,8 @@ def _set_state(core: Any, form: Any) -> None:
 
 
 @inlined
-def _complete_operands(core: Any) -> None:
-    """Take from the core what a call leaves implicit."""
+def _complete_operands(core: Any) -> bool:
+    """Take from the core what a call leaves implicit, and say whether it is one that may."""
     call = core.call
     if call.op == Op.LOAD_PAD:
         if call.options & Option.PAD.value:
@@ -61,6 +61,32 @@ def _complete_operands(core: Any) -> None:
         call.mask_low = 0
         for index in range(32):
             call.mask_low = call.mask_low * 0x2545F4914F6CDD1D + core.addresses[index]
+    else:
+        return call.options & Option.KEEP_MASK.value != 0
+    return True
+
+
+@inlined
+def _count_and_set_mask(core: Any, entry: Any) -> None:
+    entry.issued += 1
+    if entry.sets_mask:
+        core.counter_mode, core.mask_low, core.mask_high = entry.counter_mode, entry.mask_low, entry.mask_high
+
+
+@inlined
+def step_again(core: Any, entry: Any, address: int, value: int) -> int:
+    """`step` for an entry that was `repeatable`, if the call's key is the same, with its state.
+
+    It reads no call record, which saves half the time of a short instruction. The caller adds its scalar
+    work to the core's.
+    """
+    core.call.site, core.call.address = entry.form.site, address
+    status = issue(core, entry, address, value)
+    if status == Status.OK:
+        _count_and_set_mask(core, entry)
+        if entry.sets_mask:
+            core.mask_site = 0
+    return status
 
 
 @routine(CORE)
@@ -71,12 +97,12 @@ def step(core: Any) -> int:
     if not core.in_function:
         core.scalar_ops += call.scalar_ops
         core.float_ops += call.float_ops
-    call.scalar_ops = call.float_ops = 0
+    call.scalar_ops = call.float_ops = core.repeatable = 0
     if core.served:
         core.served = 0
         return Status.OK.value
 
-    _complete_operands(core)
+    is_implicit = _complete_operands(core)
     address = find_entry(core, call)
     if address == 0:
         return Status.DECODE.value
@@ -95,15 +121,15 @@ def step(core: Any) -> int:
     if status != Status.OK:
         return status
 
-    entry.issued += 1
-    if entry.sets_mask:
-        core.counter_mode, core.mask_low, core.mask_high = entry.counter_mode, entry.mask_low, entry.mask_high
-        if not call.options & Option.KEEP_MASK.value:
-            core.mask_site = call.site + 1 if call.op == Op.SET_VECTOR_MASK else 0
+    _count_and_set_mask(core, entry)
+    if entry.sets_mask and not call.options & Option.KEEP_MASK.value:
+        core.mask_site = call.site + 1 if call.op == Op.SET_VECTOR_MASK else 0
     if unit == Unit.FUNCTION:
         core.in_function = 0
     elif call.op == Op.SYNC_ALL:
         return Status.SYNC_ALL.value
     elif call.op == Op.EXIT:
         return Status.DONE.value
+    elif unit < Unit.FUNCTION and not is_implicit:
+        core.repeatable = address
     return status

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.trace import Trace
+from npuscope.support import spill
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
@@ -57,10 +58,9 @@ def schedule(
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
     polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
     columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops)
-    results = (np.empty(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1"))
-    bound = np.zeros(len(trace), np.uint8)
+    results = (spill.zeros(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1", "u1"))
     return Rows._make(
-        (*map(_read_only, (*columns, trace.forms, trace.views)), costs, polls, writers, *results, bound)
+        (*map(_read_only, (*columns, trace.forms, trace.views)), costs, polls, writers, *results)
     )
 
 
@@ -118,12 +118,12 @@ def _settle_deadlock(rows: Rows, cores: Cores) -> NDArray[np.int64]:
         never = cores.placed == NOBODY
         cores.core_start[never] = cores.core_end[never] = np.nanmax(cores.core_end)
     for block in unfinished:
-        span = slice(rows.first_row[block], rows.first_row[block + 1])
-        pending = rows.cause[span] >= PENDING
-        for column in (rows.ready, rows.start, rows.end):
-            column[span][pending] = cores.core_end[block]
-        rows.blame[span][pending] = NOBODY
-        rows.cause[span][pending] = Cause.ISSUE
+        for span in spill.pieces(rows.first_row[block], rows.first_row[block + 1]):
+            pending = rows.cause[span] >= PENDING
+            for column in (rows.ready, rows.start, rows.end):
+                column[span][pending] = cores.core_end[block]
+            rows.blame[span][pending] = NOBODY
+            rows.cause[span][pending] = Cause.ISSUE
     waits = {Kind.WAIT: Cause.FLAG, Kind.SYNC_ALL: Cause.SYNC_ALL, Kind.DRAIN: Cause.BARRIER}
     for row in stuck:
         rows.cause[row] = waits.get(rows.costs["kind"][rows.form[row]], Cause.ISSUE)

@@ -6,14 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.frontends.python.bytecode import DISCARD, FLOAT_COST, TRAPPED, Code
-from npuscope.machine.call import CALL
+from npuscope.machine.call import CALL, ROW_FIELDS
 from npuscope.machine.floats import decode_float, encode_float, round_whole
 from npuscope.machine.frontend import Status
-from npuscope.machine.step import step
+from npuscope.machine.state import ENTRY, KEY_START, KEY_WORDS, RECENT_SITES, TABLE
+from npuscope.machine.step import step, step_again
 from npuscope.machine.units.arithmetic import divide_towards_zero
+from npuscope.machine.units.lookup import state_of
 from npuscope.support.jit import compiled, inlined, view
 
 _FIELDS = len(CALL.names or ())
+_ADDRESS, _VALUE = map(ROW_FIELDS.index, ("address", "value"))
 _TWO_63 = 2.0**63
 
 
@@ -42,6 +45,7 @@ def interpret(
     core = cores[0]
     record = view(call_address, _FIELDS, np.int64)
     floats = view(np.int64(registers.ctypes.data), len(registers), np.float64)
+    table = view(core.table, 1, TABLE)[0]
     at = np.uint64(frame.at)
     cost = frame.cost
     fuel = frame.fuel
@@ -54,15 +58,36 @@ def interpret(
         if code == Code.CALL:
             # Read once: the stores might alias it, which would keep the copy from being vectorised.
             row = operation.a
-            for field in range(_FIELDS):
-                record[field] = calls[row, field]
-            for index in range(operation.b, operation.c):
-                patch = patches[np.uint32(index)]
-                record[patch.field] = registers[patch.register]
-            core.call.scalar_ops = cost & (FLOAT_COST - 1)
-            core.call.float_ops = cost >> 32
+            shortcut = table.shortcuts[row & (RECENT_SITES - 1)]
+            entry = view(table.entries + shortcut.offset, 1, ENTRY)[0]
+            address, value, differs = calls[row, _ADDRESS], calls[row, _VALUE], 1
+            if shortcut.caller == row:
+                differs = entry.key[KEY_WORDS - 1] ^ state_of(core)
+                for index in range(operation.b, operation.c):
+                    patch = patches[np.uint32(index)]
+                    word = registers[patch.register]
+                    if patch.field >= KEY_START:
+                        differs |= word ^ entry.key[np.uint32(patch.field - KEY_START)]
+                    elif patch.field == _VALUE:
+                        value = word
+                    else:
+                        address = word
+            if differs:
+                for field in range(_FIELDS):
+                    record[field] = calls[row, field]
+                for index in range(operation.b, operation.c):
+                    patch = patches[np.uint32(index)]
+                    record[patch.field] = registers[patch.register]
+                core.call.scalar_ops = cost & (FLOAT_COST - 1)
+                core.call.float_ops = cost >> 32
+                outcome = step(core)
+                if core.repeatable:
+                    shortcut.caller, shortcut.offset = row, core.repeatable - table.entries
+            else:
+                core.scalar_ops += cost & (FLOAT_COST - 1)
+                core.float_ops += cost >> 32
+                outcome = step_again(core, entry, address, value)
             cost = 0
-            outcome = step(core)
             if outcome != Status.OK:
                 status = outcome
                 break

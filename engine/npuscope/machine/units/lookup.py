@@ -44,9 +44,9 @@ def _matches(table: Any, index: int, key: int) -> bool:
 
 
 @inlined
-def find_entry(core: Any, call: Any) -> int:
-    """The address of a call's entry. If there is none yet, 0, with the call left in `core.missed`."""
-    call.state = (
+def state_of(core: Any) -> int:
+    """The machine's own part of a key."""
+    return (
         core.counter_mode
         | core.atomic << 8
         | core.atomic_dtype << 16
@@ -56,6 +56,12 @@ def find_entry(core: Any, call: Any) -> int:
         | min(core.buffer_inits, 255) << 48
         | min(core.state_writes, 127) << 56
     )
+
+
+@inlined
+def find_entry(core: Any, call: Any) -> int:
+    """The address of a call's entry. If there is none yet, 0, with the call left in `core.missed`."""
+    call.state = state_of(core)
     if call.options & Option.KEEP_MASK.value:
         call.mask_low, call.mask_high = core.mask_low, core.mask_high
     table, key = view(core.table, 1, TABLE)[0], address_of(call) + 8 * KEY_START
