@@ -22,7 +22,7 @@ from timing.handmade import (
 
 
 def stretches(trace, chip):
-    path = critical_path(trace, schedule(trace, chip))
+    (path,) = critical_path(trace, schedule(trace, chip))
     return list(zip(path.row.tolist(), map(Part, path.part), ns(path.duration), strict=True))
 
 
@@ -55,7 +55,8 @@ def test_the_path_crosses_cores_at_sync_all():
 def test_a_deadlocked_or_empty_run_still_adds_up(program, exits):
     trace, chip = trace_of(program, exits=exits), plain_chip(launch_ns=700)
     timeline = schedule(trace, chip)
-    assert critical_path(trace, timeline).duration.sum() == pytest.approx(timeline.time_us)
+    (path,) = critical_path(trace, timeline)
+    assert path.duration.sum() == pytest.approx(timeline.time_us)
     assert 0 <= estimated_share(trace, timeline, chip) <= 1
 
 

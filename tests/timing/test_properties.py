@@ -140,7 +140,7 @@ def test_a_core_runs_one_block_at_a_time(case):
 def test_the_critical_path_is_unbroken_and_adds_up(case):
     trace, _, timeline = case
     assert ((timeline.blame >= 0) | (timeline.cause == Cause.LAUNCH)).all()
-    path = critical_path(trace, timeline)
+    (path,) = critical_path(trace, timeline)
     assert (path.start[0], path.end[-1]) == (0, timeline.time_us)
     assert (path.start[1:] == path.end[:-1]).all()
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.instructions import describe_forms
 from npuscope.analysis.tiles import NO_TILE, TileMap
 from npuscope.analysis.work import core_rows, form_work, issue_counts, utilisation
+from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 
@@ -57,8 +58,7 @@ def with_utilisation(table: pd.DataFrame) -> pd.DataFrame:
 def first_issue(trace: Trace, tiles: TileMap, form: int, core: int | None, tile: int | None) -> int:
     """The first row of that form in a tile, a core or the whole run, which must have one."""
     if core is None or tile is None:
-        own = core_rows(trace, core)
-        return own.start + int(np.argmax(trace.form[own] == form))
+        return int(next(picked_pieces(trace, np.arange(len(trace.forms)) == form, core_rows(trace, core)))[0])
     rows = tiles.rows(trace, core, tile)
     return int(rows[np.argmax(trace.form[rows] == form)])
 

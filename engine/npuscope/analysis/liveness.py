@@ -5,6 +5,7 @@ written. Every access but a SetValue counts as whole 32-byte blocks. UB is follo
 that no access of the core divides.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
-from npuscope.analysis.work import core_rows, issue_counts, rows_of
+from npuscope.analysis.work import core_rows, issue_counts
 from npuscope.machine.architecture import Memory
 from npuscope.machine.footprint import merged, operand_ranges, ub_operands
 from npuscope.machine.isa import BLOCK
+from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, Trait, View
 from npuscope.support.jit import compiled
@@ -111,13 +113,19 @@ def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
     return accesses
 
 
-def _scalar_edges(trace: Trace, core: int) -> list[NDArray[np.int64]]:
+def _scalar_edges(trace: Trace, core: int) -> Iterator[NDArray[np.int64]]:
     """The edges of the elements that the core sets, and of the blocks that it gets from or sets in."""
     placed = View.of_columns(trace.views[:, ADDRESS])
-    rows = rows_of(trace, placed.memory == Memory.UB, core)
-    address, form = trace.address[rows], trace.form[rows]
-    ends, sets = address + placed.nbytes[form], placed.has(Trait.WRITES)[form]
-    return [address[sets], ends[sets], *_whole_blocks(address, address + 1), _whole_blocks(address, ends)[1]]
+    for rows in picked_pieces(trace, placed.memory == Memory.UB, core_rows(trace, core)):
+        address, form = trace.address[rows], trace.form[rows]
+        ends, sets = address + placed.nbytes[form], placed.has(Trait.WRITES)[form]
+        edges = (
+            address[sets],
+            ends[sets],
+            *_whole_blocks(address, address + 1),
+            _whole_blocks(address, ends)[1],
+        )
+        yield np.flatnonzero(np.bincount(np.concatenate(edges)))
 
 
 def _whole_blocks(starts: Any, ends: Any) -> tuple[Any, Any]:

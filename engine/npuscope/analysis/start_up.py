@@ -1,6 +1,6 @@
 """The time that goes to starting the task and its cores, for which no line is to blame."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,27 +10,29 @@ from npuscope.analysis.work import form_lines
 from npuscope.machine.trace import Trace
 from npuscope.record import Record
 from npuscope.timing.chip import Chip
-from npuscope.timing.critical_path import CriticalPath, Part, critical_path
+from npuscope.timing.critical_path import Part, PathPiece, critical_path
 from npuscope.timing.timeline import Cause
 
 
-def path_with_start_up(run: Record) -> CriticalPath:
+def path_with_start_up(run: Record) -> Iterator[PathPiece]:
     """The critical path, with a core's set-up as part of the launch, apart from the kernel's scalar work."""
-    path = critical_path(run.trace, run.timeline)
+    return (_with_start_up(run, piece) for piece in critical_path(run.trace, run.timeline))
+
+
+def _with_start_up(run: Record, path: PathPiece) -> PathPiece:
     scalar = np.flatnonzero(path.part == Part.SCALAR)
     firsts = scalar[run.timeline.cause[path.row[scalar]] == Cause.LAUNCH]
     set_up = np.minimum(path.start[firsts] + run.chip.core_start_ns / 1e3, path.end[firsts])
     start = np.insert(path.start, firsts + 1, set_up)
     end = np.insert(path.end, firsts, set_up)
-    row, part = np.insert(path.row, firsts, path.row[firsts]), np.insert(path.part, firsts, Part.LAUNCH)
-    kept = end > start
-    return replace(path, row=row[kept], part=part[kept], start=start[kept], end=end[kept])
+    row, waiter = (np.insert(column, firsts, column[firsts]) for column in (path.row, path.waiter))
+    part, kept = np.insert(path.part, firsts, Part.LAUNCH), end > start
+    return PathPiece(row[kept], waiter[kept], part[kept], start[kept], end[kept])
 
 
 def launch_time(run: Record) -> float:
     """The part of the critical path that dispatches the task, starts cores and reports the end."""
-    path = path_with_start_up(run)
-    return float(path.duration[path.part == Part.LAUNCH].sum())
+    return float(sum(path.duration[path.part == Part.LAUNCH].sum() for path in path_with_start_up(run)))
 
 
 def start_up_by_line(

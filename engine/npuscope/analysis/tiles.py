@@ -13,6 +13,7 @@ from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, Trait, View, memory_steps
 from npuscope.record import Record, remembered
+from npuscope.support import spill
 from npuscope.support.jit import compiled
 
 NO_TILE = -1
@@ -42,8 +43,12 @@ class TileMap:
 
     def rows(self, trace: Trace, core: int, tile: int) -> NDArray[np.int64]:
         """The rows of one tile, which need not be adjacent in a kernel that prefetches."""
-        first, end = trace.first_row[core : core + 2]
-        return first + np.flatnonzero(self.group[first:end] == np.searchsorted(self.core, core) + tile)
+        group, pieces = (
+            np.searchsorted(self.core, core) + tile,
+            spill.pieces(*trace.first_row[core : core + 2]),
+        )
+        found = (piece.start + np.flatnonzero(self.group[piece] == int(group)) for piece in pieces)
+        return spill.joined(found, np.int64, len(trace))
 
 
 @remembered
@@ -51,7 +56,7 @@ def tile_map(run: Record) -> TileMap:
     trace = run.trace
     roles = _roles(trace)
     lead_kind, lead_tensor = _lead(trace, roles["kind"])
-    group = np.empty(len(trace), np.int32)
+    group = spill.zeros(len(trace), np.int32)
     tiles = np.empty(trace.cores, np.int32)
     owners = np.empty(max(trace.ub_bytes // BLOCK, roles["end_block"].max(initial=0)) + 1, np.int32)
     _assign(trace.first_row, trace.form, trace.address, roles, lead_kind, lead_tensor, owners, group, tiles)

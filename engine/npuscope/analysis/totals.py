@@ -16,6 +16,7 @@ from npuscope.analysis.work import COUNTS, core_rows, form_lines, form_work
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record
+from npuscope.support import spill
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import chip_rates, form_costs
@@ -81,7 +82,8 @@ def add_up_by_line(
     key = trace.form[own]
     if rows is not None:
         # Other rows go to a spare group, since the scalar pipe must still be followed through them.
-        key = np.full_like(key, len(line_of_form))
+        key = spill.zeros(len(key), key.dtype, len(trace))
+        key.fill(len(line_of_form))
         key[rows - own.start] = trace.form[rows]
     group_of_key = np.append(line_of_form, np.int32(len(places)))
     return places, add_up(run, key, group_of_key, len(places) + 1, core, window)[:-1]

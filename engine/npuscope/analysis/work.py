@@ -1,18 +1,18 @@
 """The work that each form of instruction does, and ways to pick rows and add it up."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.machine.architecture import Pipe
+from npuscope.machine.picking import picked, picked_pieces
 from npuscope.machine.trace import Trace
+from npuscope.support import spill
 from npuscope.support.jit import compiled
 
 COUNTS = ("instructions", "bytes_in", "bytes_out", "vector_repeats", "active_lanes", "total_lanes")
-
-_PIECE = 1 << 16
-"""Rows looked at together, so that picking a few takes no memory for each of the rest."""
 
 
 def form_work(trace: Trace) -> dict[str, NDArray[np.int64]]:
@@ -38,14 +38,23 @@ def core_rows(trace: Trace, core: int | None) -> slice:
 
 def rows_of(trace: Trace, chosen_forms: NDArray[np.bool_], core: int | None = None) -> NDArray[np.int64]:
     """The rows whose form is chosen."""
-    if not chosen_forms.any():
-        return np.empty(0, np.int64)
-    rows = core_rows(trace, core)
-    pieces = [
-        first + np.flatnonzero(chosen_forms.take(trace.form[first : min(first + _PIECE, rows.stop)]))
-        for first in range(rows.start, rows.stop + 1, _PIECE)
-    ]
-    return np.concatenate(pieces)
+    return picked(trace, chosen_forms, core_rows(trace, core))
+
+
+def rows_with_value(
+    trace: Trace, chosen_forms: NDArray[np.bool_], values: Sequence[int]
+) -> NDArray[np.int64]:
+    """Those of them whose value is among `values`."""
+    kept = (rows[np.isin(trace.value[rows], values)] for rows in picked_pieces(trace, chosen_forms))
+    return spill.joined(kept, np.int64, len(trace))
+
+
+def forms_of(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """By form: whether any of the rows has it."""
+    found = np.zeros(len(trace.forms), bool)
+    for piece in spill.pieces(0, len(rows)):
+        found[trace.form[rows[piece]]] = True
+    return found
 
 
 def issue_counts(trace: Trace, core: int | None = None) -> NDArray[np.int64]:

@@ -54,7 +54,7 @@ class GmWalk:
             auto_sync = bool(self.subject.trace.auto_sync)
             return walk_cores(accesses, seen_at, cells, last, self._views, reported, auto_sync, events)
 
-        return cells, last, all_events(attempt)
+        return cells, last, all_events(self.subject.trace, attempt)
 
     def reads_junk(self) -> bool:
         """Whether anything reads, or adds to, bytes of a tensor that are still the junk it started as."""

@@ -21,6 +21,7 @@ from npuscope.machine.shadows.rows import LEAK
 from npuscope.machine.state import UB_SLACK
 from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, View, gm_reach
+from npuscope.support import spill
 from npuscope.support.translation import marked, tr, trn
 
 _ORIGINS = 127
@@ -253,14 +254,14 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
 def _last_writer(subject: Subject, row: int, buffer: Any) -> int:
     """The last row before `row` that writes into a buffer."""
     trace, (start, end) = subject.trace, (buffer["address"], buffer["address"] + buffer["bytes"])
-    forms, rows = trace.forms, slice(int(buffer["first_row"]), row)
     target = View.of_columns(trace.views[:, DST])
     into = (target.nbytes > 0) & (start <= target.start) & (target.start < end)
-    address, form = trace.address[rows], trace.form[rows]
-    found = np.flatnonzero(
-        into[form] | ((forms["op"] == Op.SET_VALUE)[form] & (start <= address) & (address < end))
-    )
-    return rows.start + int(found[-1]) if len(found) else ABSENT
+    sets = trace.forms["op"] == Op.SET_VALUE
+    for rows in reversed([*spill.pieces(int(buffer["first_row"]), row)]):
+        address, form = trace.address[rows], trace.form[rows]
+        if len(found := np.flatnonzero(into[form] | (sets[form] & (start <= address) & (address < end)))):
+            return rows.start + int(found[-1])
+    return ABSENT
 
 
 def _is_handed_over(gm: GmWalk, row: int, tensor: int) -> bool:

@@ -1,6 +1,6 @@
 """Races on UB, within a pipe and between pipes, and flags that do not pair up."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import Role, gm_reach
+from npuscope.support import spill
 from npuscope.support.translation import marked, tr
 
 VERBS = {
@@ -53,7 +54,7 @@ def walk(subject: Subject, ignored: NDArray[np.bool_] | None = None) -> PipeWalk
             trace.first_row, *tables, states, order, np.zeros(flags, FLAG), reported, clocks, events
         )
 
-    return PipeWalk(all_events(attempt), gm_rows, clocks["rows"], ignored)
+    return PipeWalk(all_events(trace, attempt), gm_rows, clocks["rows"], ignored)
 
 
 def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], int]:
@@ -88,14 +89,24 @@ def is_flag(op: NDArray[np.int64]) -> NDArray[np.bool_]:
     return (op == Op.SET_FLAG) | (op == Op.WAIT_FLAG)
 
 
-def _causes(subject: Subject, events: NDArray[Any]) -> Iterator[tuple[Any, int]]:
-    later, earlier = (subject.line_of_form[subject.trace.form[events[name]]] for name in ("later", "earlier"))
-    for group in grouped(events["hazard"], later, earlier):
-        yield events[group[0]], len(group)
+def _causes(
+    subject: Subject, walked: PipeWalk, counts: Callable[[NDArray[Any]], NDArray[np.bool_]]
+) -> list[tuple[Any, int]]:
+    """Of the events that count, for each hazard and pair of lines: the first, and their number."""
+    found: dict[tuple[int, ...], tuple[Any, int]] = {}
+    for piece in spill.pieces(0, len(walked.events)):
+        events = walked.events[piece][counts(walked.events[piece])]
+        lines = (subject.line_of_form[subject.trace.form[events[name]]] for name in ("later", "earlier"))
+        keys = events["hazard"], *lines
+        for group in grouped(*keys):
+            cause = tuple(key[group[0]] for key in keys)
+            first, count = found.get(cause, (events[group[0]].copy(), 0))
+            found[cause] = first, count + len(group)
+    return [found[cause] for cause in sorted(found)]
 
 
 def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
-    for event, count in _causes(subject, walked.events[walked.events["hazard"] <= Hazard.WAW]):
+    for event, count in _causes(subject, walked, lambda events: events["hazard"] <= Hazard.WAW):
         address, hazard, row, other = event.item()
         if subject.form(other)["op"] == Op.SET_VALUE:
             address = max(address, int(subject.trace.address[other]))
@@ -169,10 +180,12 @@ def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: in
 
 
 def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
-    events = walked.events[walked.events["hazard"] > Hazard.WAW]
-    # A queue leaves its last flags set by design, and marks its own rows with the call.
-    by_hand = subject.trace.value[events["later"]] == 0
-    for event, count in _causes(subject, events[by_hand | (events["hazard"] == Hazard.SET_TWICE)]):
+    def is_unpaired(events: NDArray[Any]) -> NDArray[np.bool_]:
+        # A queue leaves its last flags set by design, and marks its own rows with the call.
+        by_hand = subject.trace.value[events["later"]] == 0
+        return (events["hazard"] == Hazard.SET_TWICE) | ((events["hazard"] > Hazard.WAW) & by_hand)
+
+    for event, count in _causes(subject, walked, is_unpaired):
         _, hazard, row, other = event.item()
         form = subject.form(row)
         flag = tr(

@@ -13,6 +13,7 @@ from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
 from npuscope.machine.views import View, views_of
+from npuscope.support import spill
 from npuscope.support.caches import cached_property
 from npuscope.support.translation import tr
 
@@ -109,11 +110,11 @@ class Subject:
         return self.trace.tensors[tensor].slice_name(start, end)
 
 
-def all_events(walk: Callable[[NDArray[Any]], int]) -> NDArray[Any]:
+def all_events(trace: Trace, walk: Callable[[NDArray[Any]], int]) -> NDArray[Any]:
     """What a walk records. It is made a second time if the first found more than there was room for."""
     events = np.empty(_FIRST_EVENTS, EVENT)
     while (count := walk(events)) > len(events):
-        events = np.empty(count, EVENT)
+        events = spill.zeros(count, EVENT, len(trace))
     return events[:count]
 
 

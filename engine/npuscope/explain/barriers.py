@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from npuscope.analysis.wording import format_time
-from npuscope.analysis.work import form_lines, rows_of
+from npuscope.analysis.work import form_lines, forms_of, rows_with_value
 from npuscope.checks.checker import Synchronisation
 from npuscope.checks.subject import Paired
 from npuscope.explain import edits
@@ -43,14 +44,13 @@ _WORTH_NARROWING = 0.01
 def barrier_table(run: Record) -> pd.DataFrame:
     """One row for each line with a barrier or a SyncAll, costliest first. Each is taken away alone."""
     trace = run.trace
-    rows = rows_of(trace, np.isin(trace.forms["op"], (Op.PIPE_BARRIER, Op.SYNC_ALL)))
-    # A TPipe's own barrier is not the kernel's to remove.
-    rows = rows[trace.value[rows] == 0]
     found = []
-    if len(rows) and run.finished:
-        lines, line_of_form = form_lines(trace)
-        checker, line_of_row = Synchronisation(trace), line_of_form[trace.form[rows]]
-        found = [_judge(run, checker, lines[n], rows[line_of_row == n]) for n in np.unique(line_of_row)]
+    if run.finished and (barriers := np.isin(trace.forms["op"], (Op.PIPE_BARRIER, Op.SYNC_ALL))).any():
+        checker, (lines, line_of_form) = cache(lambda: Synchronisation(trace)), form_lines(trace)
+        for line in np.unique(line_of_form[barriers]):
+            # A TPipe's own barrier is not the kernel's to remove.
+            if len(rows := rows_with_value(trace, barriers & (line_of_form == line), [0])):
+                found.append(_judge(run, checker(), lines[line], rows))
     table = pd.DataFrame(found, columns=list(_COLUMNS)).astype(_COLUMNS)
     return table.sort_values("cost_us", ascending=False, kind="stable", ignore_index=True)
 
@@ -107,7 +107,7 @@ def _narrowed(
     pairs = sorted({(_pipe(trace, race.other_row), _pipe(trace, race.row)) for race in races})
     sequences = {
         int(index): [each for pair in pairs for each in _ordering(trace.forms["site"][index], *pair)]
-        for index in np.unique(trace.form[rows])
+        for index in np.flatnonzero(forms_of(trace, rows))
     }
     changed = edits.replaced(trace, sequences)
     if not Synchronisation(changed).present <= checker.present:

@@ -1,5 +1,6 @@
 """The critical path, with a source line, a pipe and a cause for each stretch of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,9 @@ from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.record import Record, remembered
-from npuscope.timing.critical_path import Part, critical_rows
+from npuscope.support import spill
+from npuscope.support.translation import marked
+from npuscope.timing.critical_path import Part
 from npuscope.timing.timeline import Cause, Timeline
 
 PLACES = (*(Pipe(number).key for number in range(PIPE_SLOTS)), "launch")
@@ -21,17 +24,17 @@ PLACES = (*(Pipe(number).key for number in range(PIPE_SLOTS)), "launch")
 OUTSIDE = PIPE_SLOTS
 
 CAUSES = {
-    "launch": "Dispatching the task, starting a core, and reporting the end",
-    "issue": "The scalar pipe had not yet reached the next instruction",
-    "pipe busy": "The next instruction queued behind it on the same pipe",
-    "queue full": "The scalar pipe stood at a full instruction queue",
-    "flag": "Another pipe waited for it at a flag",
-    "barrier": "A barrier waited for it",
-    "auto-sync": "The scalar pipe waited for its result",
-    "SyncAll": "Other cores waited for it at SyncAll",
-    "atomic": "Another core's atomic copy waited for the same addresses",
-    "polling": "Another core polled global memory for it",
-    "kernel end": "It was the last work before the kernel's end",
+    "launch": marked("Dispatching the task, starting a core, and reporting the end"),
+    "issue": marked("The scalar pipe had not yet reached the next instruction"),
+    "pipe busy": marked("The next instruction queued behind it on the same pipe"),
+    "queue full": marked("The scalar pipe stood at a full instruction queue"),
+    "flag": marked("Another pipe waited for it at a flag"),
+    "barrier": marked("A barrier waited for it"),
+    "auto-sync": marked("The scalar pipe waited for its result"),
+    "SyncAll": marked("Other cores waited for it at SyncAll"),
+    "atomic": marked("Another core's atomic copy waited for the same addresses"),
+    "polling": marked("Another core polled global memory for it"),
+    "kernel end": marked("It was the last work before the kernel's end"),
 }
 """In the order of Cause, with one more."""
 _KERNEL_END = len(Cause)
@@ -43,61 +46,71 @@ class Stretches:
 
     start: NDArray[np.float64]
     end: NDArray[np.float64]
-    core: NDArray[np.int64]
-    place: NDArray[np.int64]
-    cause: NDArray[np.int64]
-    line: NDArray[np.int64]
+    core: NDArray[np.int32]
+    place: NDArray[np.int8]
+    cause: NDArray[np.int8]
+    line: NDArray[np.int32]
     lines: list[tuple[str, int]]
 
 
+_COLUMNS = {"start": "f8", "end": "f8", "core": "i4", "place": "i1", "cause": "i1", "line": "i4"}
+
+
 def stretches(run: Record) -> Stretches:
-    trace, timeline = run.trace, run.timeline
-    path, chain = path_with_start_up(run), critical_rows(trace, timeline)
-    lines, line_of_form = form_lines(trace)
-    inside = path.part != Part.LAUNCH
-    rows, part = path.row[inside], path.part[inside]
-    form = trace.form[rows]
-    order = np.argsort(chain)
-    held_up = _held_up(trace, timeline, chain)[order[np.searchsorted(chain, rows, sorter=order)]]
-    cause = np.select([part == Part.WORK, part == Part.HANDOFF], [held_up, Cause.FLAG], Cause.ISSUE)
-
-    def spread(values: Any, outside: int) -> NDArray[np.int64]:
-        column = np.full(len(inside), outside, np.int64)
-        column[inside] = values
-        return column
-
-    return Stretches(
-        start=path.start,
-        end=path.end,
-        core=spread(trace.core_of(rows), ABSENT),
-        place=spread(np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form]), OUTSIDE),
-        cause=spread(cause, Cause.LAUNCH),
-        line=spread(line_of_form[form], ABSENT),
-        lines=lines,
-    )
+    tapes = {name: spill.Tape(dtype) for name, dtype in _COLUMNS.items()}
+    for piece in _in_pieces(run):
+        for name, tape in tapes.items():
+            tape.append(getattr(piece, name), len(run.trace))
+    return Stretches(**{name: tape.whole() for name, tape in tapes.items()}, lines=form_lines(run.trace)[0])
 
 
-def _held_up(trace: Trace, timeline: Timeline, chain: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For each row of the chain, why the next one waited for it. A SetFlag only passes a wait on."""
-    op = trace.forms["op"][trace.form[chain]]
-    cause = timeline.cause[chain].astype(np.int64)
-    winds_up = (op == Op.PIPE_BARRIER) & (trace.value[chain] == Op.DESTROY_PIPE)
+def _in_pieces(run: Record) -> Iterator[Stretches]:
+    trace, (lines, line_of_form) = run.trace, form_lines(run.trace)
+    for path in path_with_start_up(run):
+        inside = path.part != Part.LAUNCH
+        rows, part = path.row[inside], path.part[inside]
+        form, held_up = trace.form[rows], _why_it_waited(trace, run.timeline, path.waiter[inside])
+        cause = np.select([part == Part.WORK, part == Part.HANDOFF], [held_up, Cause.FLAG], Cause.ISSUE)
+        place = np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form])
+        yield Stretches(
+            start=path.start,
+            end=path.end,
+            core=_spread(trace.core_of(rows), inside, np.int32(ABSENT)),
+            place=_spread(place, inside, np.int8(OUTSIDE)),
+            cause=_spread(cause, inside, np.int8(Cause.LAUNCH)),
+            line=_spread(line_of_form[form], inside, np.int32(ABSENT)),
+            lines=lines,
+        )
+
+
+def _spread(values: Any, inside: NDArray[np.bool_], outside: np.integer) -> NDArray[Any]:
+    column = np.full(len(inside), outside)
+    column[inside] = values
+    return column
+
+
+def _why_it_waited(trace: Trace, timeline: Timeline, waiters: NDArray[np.int64]) -> NDArray[np.int64]:
+    op = trace.forms["op"][trace.form[waiters]]
+    cause = timeline.cause[waiters].astype(np.int64)
+    winds_up = (op == Op.PIPE_BARRIER) & (trace.value[waiters] == Op.DESTROY_PIPE)
     cause[(cause == Cause.BARRIER) & ((op == Op.EXIT) | winds_up)] = _KERNEL_END
     cause[(cause == Cause.BARRIER) & (op == Op.SYNC_ALL)] = Cause.SYNC_ALL
-    waiters = np.flatnonzero(op != Op.SET_FLAG)
-    return np.append(cause[waiters], _KERNEL_END)[np.searchsorted(waiters, np.arange(len(chain)), "right")]
+    cause[waiters == ABSENT] = _KERNEL_END
+    return cause
 
 
 @remembered
 def path_table(run: Record) -> pd.DataFrame:
     """The path's time for each line, pipe and cause, longest first. It adds up to the task's time."""
-    path = stretches(run)
-    shape = (len(path.lines) + 1, len(PLACES), len(CAUSES))
-    cells = np.ravel_multi_index((path.line + 1, path.place, path.cause), shape)
-    times = np.bincount(cells, path.end - path.start)
+    lines = form_lines(run.trace)[0]
+    shape = (len(lines) + 1, len(PLACES), len(CAUSES))
+    times = np.zeros(np.prod(shape))
+    for path in _in_pieces(run):
+        cells = np.ravel_multi_index((path.line + 1, path.place, path.cause), shape)
+        times += np.bincount(cells, path.end - path.start, len(times))
     order = np.argsort(-times, kind="stable")[: np.count_nonzero(times)]
     line, place, cause = np.unravel_index(order, shape)
-    places = [path.lines[each - 1] if each else ("", None) for each in line]
+    places = [lines[each - 1] if each else ("", None) for each in line]
     return pd.DataFrame(
         {
             "file": [file for file, _ in places],

@@ -1,6 +1,6 @@
 """How a run of `hans_pdf` arrived at its histogram, read from the trace alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
-from npuscope.hans.codec import BINS
+from npuscope.hans.codec import BINS, BLOCK
 from npuscope.machine.isa import CompareMode, Op
+from npuscope.machine.picking import picked_pieces
+from npuscope.machine.trace import Trace
 from npuscope.machine.views import SRC0, views_of
 from npuscope.record import Record, remembered
+from npuscope.support import spill
 from npuscope.support.errors import InputError
+from npuscope.support.translation import tr
 
 _COUNT_BYTES = 4
 
@@ -23,8 +27,8 @@ class Counting:
 
     found_us: NDArray[np.float64]
     """When some values were counted. The next three say where, which and how many."""
-    found_core: NDArray[np.int64]
-    found_symbol: NDArray[np.int64]
+    found_core: NDArray[np.int32]
+    found_symbol: NDArray[np.uint8]
     found_count: NDArray[np.int64]
     added: NDArray[np.int64]
     """By core and symbol: what the core's atomic add carries."""
@@ -55,13 +59,16 @@ class Counting:
 
     def counted(self, times_us: Sequence[float]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The values counted so far, by time and symbol and by time and core. The times must rise."""
-        step, steps = np.searchsorted(times_us, self.found_us), len(times_us)
-
-        def totals(keys: NDArray[np.int64], length: int) -> NDArray[np.int64]:
-            gains = np.bincount(step * length + keys, self.found_count, (steps + 1) * length)
-            return gains.reshape(-1, length)[:steps].cumsum(axis=0).astype(np.int64)
-
-        return totals(self.found_symbol, BINS), totals(self.found_core, len(self.added))
+        steps = len(times_us)
+        by_symbol, by_core = np.zeros((steps + 1, BINS)), np.zeros((steps + 1, len(self.added)))
+        for piece in spill.pieces(0, len(self.found_us)):
+            step, count = np.searchsorted(times_us, self.found_us[piece]), self.found_count[piece]
+            for gains, keys in ((by_symbol, self.found_symbol), (by_core, self.found_core)):
+                cells = step * gains.shape[1] + keys[piece]
+                gains += np.bincount(cells, count, gains.size).reshape(gains.shape)
+        return by_symbol[:steps].cumsum(axis=0).astype(np.int64), by_core[:steps].cumsum(axis=0).astype(
+            np.int64
+        )
 
     def moments(self, total_us: float, steps: int = 64) -> list[float]:
         """Times worth stopping at. The adds land in a short burst at the end, so each gets its own stop."""
@@ -74,56 +81,87 @@ class Counting:
 def read_counting(run: Record) -> Counting:
     """For a run of `hans_pdf` that finished."""
     if not run.is_built_in or run.name != "hans_pdf" or run.fault:
-        raise InputError(f"This needs a finished run of hans_pdf, not this run of {run.name}.")
+        raise InputError(tr("This needs a finished run of hans_pdf, not this run of {name}.", name=run.name))
     trace, ends = run.trace, run.timeline.end
-
-    def rows(op: Op, where: Any = True) -> NDArray[np.int64]:
-        return rows_of(trace, (trace.forms["op"] == op) & where)
-
-    def require(*conditions: Any) -> None:
-        # A saved run may bear this operator's name and hold any trace.
-        if not all(map(np.all, conditions)):
-            raise InputError("This run is named hans_pdf, but its instructions do not count a histogram.")
-
-    # A gather keeps the values that equal the symbol of the compare before it, or all the others.
-    compares, gathers = rows(Op.COMPARE_SCALAR), rows(Op.GATHER_MASK)
-    require(len(compares) == len(gathers) > 0)
-    keeps_equal = bool(trace.forms["mode"][trace.form[compares[0]]] == CompareMode.EQ)
-    kept, offered = trace.value[gathers], trace.forms["active_lanes"][trace.form[gathers]]
-    matched = kept if keeps_equal else offered - kept
-    # Upstream reads a ragged tile value by value. The tuned kernel's reads count nothing.
-    reads = rows(Op.GET_VALUE, keeps_equal)
-    hit = matched > 0
-    found = np.concatenate([gathers[hit], reads])
-    symbols = trace.value[np.concatenate([compares[hit], reads])]
-    counts = np.concatenate([matched[hit], np.ones_like(reads)])
-
-    stores = np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD))
-    adds, writes = rows_of(trace, stores & (trace.forms["atomic"] > 0)), rows(Op.SET_VALUE)
-    require(len(adds) == trace.cores, symbols >= 0, symbols < BINS)
-    added = np.zeros((trace.cores, BINS), np.int64)
-    first_count = views_of(trace, trace.form[adds[0]])[SRC0].start
-    bins = (trace.address[writes] - first_count) // _COUNT_BYTES
-    require(bins >= 0, bins < BINS)
-    np.maximum.at(added, (trace.core_of(writes), bins), trace.value[writes])
-
     # Loads may run ahead, but each tile's counting starts with its shift.
-    shifts = rows(Op.SHIFT_RIGHT)
-    tile_of_find = np.searchsorted(shifts, found) - 1
-    require(added.any(), len(found), np.array_equal(np.unique(tile_of_find), np.arange(len(shifts))))
-    tile_ends = np.zeros(len(shifts))
-    np.maximum.at(tile_ends, tile_of_find, ends[found])
+    compares, gathers, shifts = (
+        _rows(trace, op) for op in (Op.COMPARE_SCALAR, Op.GATHER_MASK, Op.SHIFT_RIGHT)
+    )
+    _require(
+        len(compares) == len(gathers) > 0, len(shifts) <= sum(each.nbytes for each in trace.tensors) // BLOCK
+    )
+    keeps_equal = bool(trace.forms["mode"][trace.form[compares[0]]] == CompareMode.EQ)
+
+    tapes = [spill.Tape(dtype) for dtype in (np.float64, np.int32, np.uint8, np.int64)]
+    tile_ends, holds = (
+        np.zeros(len(shifts)),
+        spill.zeros(len(shifts) * BINS, bool, len(trace)).reshape(-1, BINS),
+    )
+    for found, symbols, counts in _finds(trace, compares, gathers, keeps_equal):
+        tile = np.searchsorted(shifts, found) - 1
+        _require(symbols >= 0, symbols < BINS, tile >= 0)
+        np.maximum.at(tile_ends, tile, ends[found])
+        holds[tile, symbols] = True
+        for tape, column in zip(tapes, (ends[found], trace.core_of(found), symbols, counts), strict=True):
+            tape.append(column, len(trace))
+    distinct = holds.sum(axis=1)
+    _require(len(distinct), distinct)
+
+    adds, added = _atomic_adds(trace)
+    found_us, found_core, found_symbol, found_count = (tape.whole() for tape in tapes)
     return Counting(
-        found_us=ends[found],
-        found_core=trace.core_of(found),
-        found_symbol=symbols,
-        found_count=counts,
+        found_us=found_us,
+        found_core=found_core,
+        found_symbol=found_symbol,
+        found_count=found_count,
         added=added,
         landed_us=ends[adds],
         tile_core=trace.core_of(shifts),
         tile_end_us=tile_ends,
         passes=np.diff(np.searchsorted(gathers, shifts), append=len(gathers)),
-        distinct=np.bincount(np.unique(tile_of_find * BINS + symbols) // BINS),
+        distinct=distinct,
         tile_length=int(trace.forms["active_lanes"][trace.form[shifts]].max()),
         tries_every_symbol=keeps_equal,
     )
+
+
+def _rows(trace: Trace, op: Op) -> NDArray[np.int64]:
+    return rows_of(trace, trace.forms["op"] == op)
+
+
+def _require(*conditions: Any) -> None:
+    # A saved run may bear this operator's name and hold any trace.
+    if not all(map(np.all, conditions)):
+        raise InputError(tr("This run is named hans_pdf, but its instructions do not count a histogram."))
+
+
+def _finds(
+    trace: Trace, compares: NDArray[np.int64], gathers: NDArray[np.int64], keeps_equal: bool
+) -> Iterator[tuple[NDArray[np.int64], ...]]:
+    """Piece by piece: the rows that count some values, their symbols, and how many."""
+    # A gather keeps the values that equal the symbol of the compare before it, or all the others.
+    for piece in spill.pieces(0, len(gathers)):
+        rows = gathers[piece]
+        kept = trace.value[rows]
+        matched = kept if keeps_equal else trace.forms["active_lanes"][trace.form[rows]] - kept
+        hit = np.flatnonzero(matched > 0)
+        yield rows[hit], trace.value[compares[piece][hit]], matched[hit]
+    # Upstream reads a ragged tile value by value. The tuned kernel's reads count nothing.
+    for reads in picked_pieces(trace, (trace.forms["op"] == Op.GET_VALUE) & keeps_equal):
+        yield reads, trace.value[reads], np.ones_like(reads)
+
+
+def _atomic_adds(trace: Trace) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """By core: the row of its add, and the counts that this carries."""
+    adds = rows_of(trace, np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD)) & (trace.forms["atomic"] > 0))
+    _require(len(adds) == trace.cores)
+    added, first_count = (
+        np.zeros((trace.cores, BINS), np.int64),
+        views_of(trace, trace.form[adds[0]])[SRC0].start,
+    )
+    for writes in picked_pieces(trace, trace.forms["op"] == Op.SET_VALUE):
+        bins = (trace.address[writes] - first_count) // _COUNT_BYTES
+        _require(bins >= 0, bins < BINS)
+        np.maximum.at(added, (trace.core_of(writes), bins), trace.value[writes])
+    _require(added.any())
+    return adds, added

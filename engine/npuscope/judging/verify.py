@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from npuscope.criteria import Tolerance
+from npuscope.support.spill import pieces
 
 _RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
 """A few roundings of a 16-bit result, and a long sum's or an approximation's error in a wider one."""
@@ -49,7 +50,10 @@ def mismatches(
 
 def matches(actual: NDArray[Any], expected: ArrayLike, tolerance: Tolerance | None = None) -> bool:
     """Whether shape and dtype agree, and there are no `mismatches`."""
-    return alike(actual, expected) and not mismatches(actual, expected, tolerance).any()
+    if not alike(actual, expected):
+        return False
+    ours, theirs = np.ravel(actual), np.ravel(expected)
+    return not any(mismatches(ours[each], theirs[each], tolerance).any() for each in pieces(0, len(ours)))
 
 
 def alike(actual: NDArray[Any], expected: ArrayLike) -> bool:

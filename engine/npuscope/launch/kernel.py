@@ -24,6 +24,7 @@ from npuscope.launch.other_launches import with_other_launches
 from npuscope.launch.references import Expectation, Function, GivenReference
 from npuscope.launch.tensor_roles import changed_in_place, roles, with_junk
 from npuscope.machine.driver import execute
+from npuscope.machine.memories import Allocate
 from npuscope.recipe import Recipe
 from npuscope.record import Reference
 from npuscope.run import Run
@@ -181,6 +182,7 @@ def run_kernel(
     strict: bool = False,
     limits: Limits | None = None,
     threads: int | None = None,
+    allocate: Allocate | None = None,
     progress: Progress | None = None,
     outputs: Sequence[str] | None = None,
     reference: Reference | None = None,
@@ -198,6 +200,7 @@ def run_kernel(
     `outputs` names parameters, by default those that the kernel writes. `reference` is called on first use
     of `Run.verified`, with `Run.inputs`. An `expectation` takes its place and that of `tolerance`, and its
     function may also ask for what is `offered`. `junk` names the arrays that nobody has filled.
+    `allocate` gives the memory for a Python kernel's copies of its tensors.
     """
     chip = find_chip(chip)
     limits = read_limits(limits)
@@ -206,7 +209,13 @@ def run_kernel(
     options: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
     if isinstance(source, compiler.KernelSource):
         execution = execute(
-            source.bind(arguments, limits), tensors, int(blocks), chip.target, limits, **options
+            source.bind(arguments, limits),
+            tensors,
+            int(blocks),
+            chip.target,
+            limits,
+            allocate=allocate,
+            **options,
         )
     else:
         execution = source.execute(arguments, int(blocks), chip.target, limits, **options)

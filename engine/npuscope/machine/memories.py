@@ -1,6 +1,6 @@
 """The memory that a run works in: the GM tensors, and each core's UB."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
@@ -47,7 +47,13 @@ def _in_gm_layout(
 class GlobalMemory:
     """Working copies of a launch's tensors. Arguments that are one array share one copy."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[Any]], allocate: Allocate | None = None) -> None:
+    def __init__(
+        self,
+        arrays: Mapping[str, NDArray[Any]],
+        allocate: Allocate | None = None,
+        as_they_are: Container[int] = (),
+    ) -> None:
+        """`as_they_are` has the numbers of those that need no copy: whole blocks of bytes, never written."""
         self._given = arrays
         self.names = tuple(arrays)
         self.table = np.zeros(max(len(arrays), 1), GM_TENSOR)
@@ -58,7 +64,10 @@ class GlobalMemory:
         ]
         for number, (array, owner) in enumerate(zip(arrays.values(), self._owners, strict=True)):
             memory = partial(allocate, number) if allocate else _aligned
-            self.storage.append(_in_gm_layout(array, memory) if owner == number else self.storage[owner])
+            if owner != number:
+                self.storage.append(self.storage[owner])
+            else:
+                self.storage.append(array if number in as_they_are else _in_gm_layout(array, memory))
             address = self.storage[number].ctypes.data
             self.table[number] = (address, array.nbytes, 0, 0, gm_address(owner) - gm_address(number))
 
@@ -72,7 +81,12 @@ class GlobalMemory:
                     blank if tensor.initial is None else tensor.initial, tensor.nbytes
                 )
                 for number, tensor in enumerate(tensors)
-            }
+            },
+            as_they_are={
+                number
+                for number, tensor in enumerate(tensors)
+                if tensor.initial is not None and not tensor.written and not tensor.nbytes % BLOCK
+            },
         )
 
     @property

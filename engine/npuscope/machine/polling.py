@@ -15,6 +15,7 @@ from npuscope.machine.cache import CACHE_LINE, ENTIRE_CACHE, is_cached
 from npuscope.machine.core import Core
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Op
+from npuscope.machine.picking import picked
 from npuscope.machine.stall import NEVER_ENDS
 from npuscope.machine.trace import Finding, Trace, split_gm
 from npuscope.machine.units.issue import POLL_BYTES
@@ -25,8 +26,9 @@ _LONGEST_LOOP = 4096
 _PATIENCE_GROWTH = 4
 _FAIR_TRIAL = 4096
 """Rereads that every spinning core is allowed. Beyond them, one core stands for all in the same loop."""
-_SHARE_OF_LIMIT = 32
-"""A poll is given up when it has used one part in so many of the instructions that a run may issue."""
+_SHARE_OF_LIMIT, _SHARE_OF_HIGH_LIMIT, _MANY_ROWS = 32, 200, 2_000_000
+"""A poll is given up when it has used one part in so many of the instructions that a run may issue. Past
+many rows the smaller part holds, since all of them are searched and the user waits."""
 _MOST_TRIED = 16
 """Of the reads of one line, when asking whether it polls."""
 
@@ -101,7 +103,8 @@ class Spin:
 
     def is_hopeless(self, instructions: int) -> bool:
         spun = self.core.rows - self._first_row
-        return self.core.stall is not None or (self._looks and spun > instructions // _SHARE_OF_LIMIT)
+        allowed = max(min(instructions // _SHARE_OF_LIMIT, _MANY_ROWS), instructions // _SHARE_OF_HIGH_LIMIT)
+        return self.core.stall is not None or (self._looks and spun > allowed)
 
     def deadlock(self) -> Trap:
         rereads = int(self.core.state["rereads"])
@@ -142,7 +145,7 @@ def _answers(trace: Trace, reads: NDArray[np.int64]) -> NDArray[np.int64]:
     """(read, store): the last store to a read's bytes that each other core had made by then."""
     if not len(reads):
         return np.empty((0, 2), np.int64)
-    stores = np.flatnonzero((trace.forms["writes_gm"] > 0)[trace.form])
+    stores = picked(trace, trace.forms["writes_gm"] > 0)
     low, high = _gm_ranges(trace.address[reads], trace.forms, trace.form[reads])
     store_low, store_high = _gm_ranges(trace.address[stores], trace.forms, trace.form[stores])
     near = (store_low < high.max()) & (low.min() < store_high)
@@ -163,7 +166,7 @@ def with_handoffs(trace: Trace, polls: Polls) -> Trace:
         return trace
     forms = trace.forms
     polling = np.isin(forms["site"], list(polls.sites)) & (forms["gm_high"] > 0) & (forms["writes_gm"] == 0)
-    handoffs = _answers(trace, np.flatnonzero(polling[trace.form]))
+    handoffs = _answers(trace, picked(trace, polling))
     message = tr(
         "This loop waits for another core, but reads its own scalar cache, so on a device it may "
         "never see the store. Call DataCacheCleanAndInvalid on this address in the loop, or use "
@@ -180,7 +183,7 @@ def with_handoffs(trace: Trace, polls: Polls) -> Trace:
 
 
 def _epochs(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    syncs = np.flatnonzero((trace.forms["op"] == Op.SYNC_ALL)[trace.form])
+    syncs = picked(trace, trace.forms["op"] == Op.SYNC_ALL)
     return np.searchsorted(syncs, rows) - np.searchsorted(syncs, trace.first_row[trace.core_of(rows)])
 
 
@@ -193,8 +196,8 @@ def contested_stores(trace: Trace, exchanged: NDArray[np.bool_], polls: Polls) -
         return {}
     forms = trace.forms
     small = (forms["gm_high"] > 0) & (forms["gm_high"] <= POLL_BYTES) & (forms["writes_gm"] == 0)
-    reads = np.flatnonzero((small & ~np.isin(forms["site"], list(polls.sites)))[trace.form])
-    every_store = np.flatnonzero((forms["writes_gm"] > 0)[trace.form])
+    reads = picked(trace, small & ~np.isin(forms["site"], list(polls.sites)))
+    every_store = picked(trace, forms["writes_gm"] > 0)
     reads, stores = (rows[exchanged[split_gm(trace.address[rows])[0]]] for rows in (reads, every_store))
     if not len(reads):
         return {}

@@ -16,11 +16,13 @@ from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.frontends.parameters import JUNK_BYTE, Parameter
 from npuscope.frontends.python import KernelSource, parse
 from npuscope.launch.kernel import run_kernel
+from npuscope.machine.memories import Allocate
 from npuscope.operators.description import Job, Operator, Plan, translated
 from npuscope.operators.inputs import read_request
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
+from npuscope.support import disk, spill
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.support.translation import marked, tr
@@ -29,6 +31,8 @@ from npuscope.timing.profile_file import chip as find_chip
 
 SAMPLE_SIZE = 1 << 16
 """Elements of a seeded input that are enough to estimate its instructions from."""
+_ELEMENTS_LIKE_A_ROW = 50
+"""In memory, roughly: so a huge input goes to disk even if its trace is short."""
 _ESTIMATE_MARGIN = 1.02
 """Estimates are rough. A run this close to the limit is left for the machine to stop."""
 
@@ -60,6 +64,7 @@ def profile(
     job = chosen.job(shape, dtype, chip, knobs)
     sample = given[chosen.inputs[0]] if given else generate((SAMPLE_SIZE,), dtype, chosen.distribution, seed)
     plan = check_limits(chosen, job, sample, limits)
+    allocate = _room_on_disk(chosen, job, plan, sample)
 
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
@@ -77,6 +82,7 @@ def profile(
         strict=strict,
         limits=limits,
         progress=progress,
+        allocate=allocate,
         outputs=list(outputs),
         junk=() if chosen.accumulates else outputs,
         reference=partial(chosen.reference, job),
@@ -202,6 +208,16 @@ def check_limits(operator: Operator, job: Job, sample: NDArray[Any], limits: Lim
             )
         )
     return plan
+
+
+def _room_on_disk(operator: Operator, job: Job, plan: Plan, sample: NDArray[Any]) -> Allocate | None:
+    """A long run keeps its copies of the tensors there too. It is refused now if they and it do not fit."""
+    instructions = operator.estimate_instructions(job, plan, sample)
+    weight = max(instructions, job.size // _ELEMENTS_LIKE_A_ROW)
+    if not spill.is_long(weight):
+        return None
+    disk.require_room(instructions * spill.ROW_BYTES + tensor_bytes(operator, job, plan))
+    return lambda _, nbytes: spill.zeros(nbytes, np.uint8, weight)
 
 
 def _request(operator: Operator, job: Job) -> str:

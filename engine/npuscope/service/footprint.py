@@ -15,8 +15,10 @@ from npuscope.operators import Operator, profiling
 from npuscope.recipes.launchfile import LaunchFile
 from npuscope.run import Run
 from npuscope.service.inputs import Seeded, Stored
+from npuscope.support import spill
 from npuscope.support.errors import Error
 from npuscope.support.limits import Limits
+from npuscope.support.mappings import file_of
 from npuscope.timing.chip import Chip
 
 ROW_BYTES = 72
@@ -24,6 +26,8 @@ ROW_BYTES = 72
 TENSOR_COPIES = 2
 """A run holds its tensors, and the reference's outputs."""
 
+_DISK_BYTES_LIKE_ONE = 8
+"""What is on disk takes no memory. It counts a little even so, lest kept runs fill the disk."""
 _SMALL_THINGS = 1 << 20
 _MOST_ITEMS = 4096
 _HOSTED_TRIAL_BYTES = 1200 << 20
@@ -31,7 +35,9 @@ _TRIALS_AT_ONCE = 3
 
 
 def estimate(instructions: int, tensor_bytes: int) -> int:
-    return _SMALL_THINGS + ROW_BYTES * instructions + TENSOR_COPIES * tensor_bytes
+    """A trace on disk needs no more memory than the longest that is not."""
+    in_memory = spill.LONG if spill.is_long(instructions) else instructions
+    return _SMALL_THINGS + ROW_BYTES * in_memory + TENSOR_COPIES * tensor_bytes
 
 
 def largest(limits: Limits) -> int:
@@ -68,7 +74,7 @@ def of_run(run: Run) -> int:
 def hosted_trial_limits(run: Run, limits: Limits) -> Limits:
     """The search for a knob's best value holds several runs beside the one that it starts from."""
     each = (_HOSTED_TRIAL_BYTES - of_run(run)) // _TRIALS_AT_ONCE
-    rows = (each - of_run(run) + ROW_BYTES * len(run.trace)) // ROW_BYTES
+    rows = (each - estimate(0, sum(tensor.nbytes for tensor in run.trace.tensors))) // ROW_BYTES
     return replace(limits, instructions=min(max(rows, 1), limits.instructions))
 
 
@@ -85,7 +91,7 @@ def _blocks(thing: object, seen: set[int]) -> Iterator[tuple[int, int]]:
     if isinstance(thing, np.ndarray):
         while isinstance(thing.base, np.ndarray):
             thing = thing.base
-        yield id(thing), thing.nbytes
+        yield id(thing), thing.nbytes // (_DISK_BYTES_LIKE_ONE if file_of(thing) else 1)
     elif isinstance(thing, pd.DataFrame):
         yield id(thing), int(thing.memory_usage(deep=True).sum())
     elif isinstance(thing, str | bytes):

@@ -21,7 +21,7 @@ class Limits:
 
     tensor_bytes: int = 4 << 30
     """All global-memory tensors together."""
-    instructions: int = 60_000_000
+    instructions: int = 400_000_000
     """Rows of the trace, all cores together."""
     distinct_instructions: int = 500_000
     """Instructions that differ in more than their global-memory address and scalar operand."""
@@ -29,7 +29,7 @@ class Limits:
     """Scalar operations that one core may do in a row without issuing an instruction."""
     blocks: int = 65_535
     """Blocks in one launch."""
-    seconds: float = 60.0
+    seconds: float = 120.0
     """Wall-clock time spent executing."""
     process_bytes: int = 8 << 30
     """Memory of the process that runs an Ascend C kernel, beyond its tensors."""

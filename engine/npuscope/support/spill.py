@@ -22,7 +22,7 @@ PIECE = 1 << 18
 WORTH_A_FILE = 8 << 20
 """Bytes. Smaller arrays stay in memory even for a long trace."""
 
-_ROW_BYTES = 62
+ROW_BYTES = 62
 """In the trace, the timeline and the map of tiles."""
 
 
@@ -31,10 +31,10 @@ def is_long(rows: int) -> bool:
     return rows > LONG and sys.platform == "linux"
 
 
-def require_room(rows: int, more_bytes: int = 0) -> None:
+def require_room(rows: int) -> None:
     """Refuse a run of so many rows that its disk cannot hold it."""
     if is_long(rows):
-        disk.require_room(rows * _ROW_BYTES + more_bytes)
+        disk.require_room(rows * ROW_BYTES)
 
 
 def zeros(count: int, dtype: DTypeLike, rows: int | None = None) -> NDArray[Any]:

@@ -1,12 +1,15 @@
 """The chain of work and waits that decides a kernel's time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, Trace
+from npuscope.support import spill
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Cause, Timeline
 
@@ -25,11 +28,13 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class CriticalPath:
-    """Stretches in time order, each starting where the last ended, from zero to the task's `time_us`."""
+class PathPiece:
+    """Stretches in time order, each starting where the last ended."""
 
     row: NDArray[np.int64]
     """The row that the stretch runs or leads up to; ABSENT after the last."""
+    waiter: NDArray[np.int64]
+    """The next row on the path that is no SetFlag, which only passes a wait on; or ABSENT."""
     part: NDArray[np.uint8]
     start: NDArray[np.float64]
     end: NDArray[np.float64]
@@ -41,48 +46,69 @@ class CriticalPath:
 
 @compiled
 def _follow(blame: NDArray[np.int32], row: int, chain: NDArray[np.int64]) -> int:
-    """Count the rows on the chain that ends at `row`, and put those that fit at the end of `chain`."""
-    count = 0
-    while row >= 0:
-        count += 1
-        if count <= len(chain):
-            chain[len(chain) - count] = row
-        row = blame[row]
-    return count
+    """Fill `chain` from its end with the rows that lead to `row`, and return where they begin."""
+    at = len(chain)
+    while row >= 0 and at:
+        at -= 1
+        chain[at], row = row, blame[row]
+    return at
+
+
+def _chain_to(timeline: Timeline, row: int) -> NDArray[np.int64]:
+    """At most a piece of the rows met by following `blame` back from `row`, in time order."""
+    chain = np.empty(min(spill.PIECE, len(timeline.blame)), np.int64)
+    return chain[_follow(timeline.blame, row, chain) :]
 
 
 def _last_row(trace: Trace, timeline: Timeline, core: int) -> int:
     """The row of a core that ended last, leaving out those that a deadlock kept from running."""
-    rows = slice(trace.first_row[core], trace.first_row[core + 1])
-    ran = (timeline.blame[rows] != ABSENT) | (timeline.cause[rows] == Cause.LAUNCH)
-    if not ran.any():
-        return ABSENT
-    return int(rows.stop - 1 - np.argmax(np.where(ran, timeline.end[rows], -1.0)[::-1]))
+    last = 0.0, ABSENT
+    for rows in spill.pieces(*trace.first_row[core : core + 2]):
+        ran = (timeline.blame[rows] != ABSENT) | (timeline.cause[rows] == Cause.LAUNCH)
+        if ran.any():
+            row = int(rows.stop - 1 - np.argmax(np.where(ran, timeline.end[rows], -1.0)[::-1]))
+            last = max(last, (timeline.end[row], row))
+    return last[1]
 
 
-def critical_rows(trace: Trace, timeline: Timeline) -> NDArray[np.int64]:
-    """The rows met by following `blame` back from the one that ends last, in time order."""
-    last = _last_row(trace, timeline, int(np.argmax(timeline.core_end)))
-    rows = np.empty(_follow(timeline.blame, last, np.empty(0, np.int64)), np.int64)
-    _follow(timeline.blame, last, rows)
-    return rows
+def critical_path(trace: Trace, timeline: Timeline) -> Iterator[PathPiece]:
+    """From zero to the task's `time_us`. It comes in pieces, since it can be as long as the trace."""
+    waits = trace.forms["op"] != Op.SET_FLAG
+    row, follower, waiter = _last_row(trace, timeline, int(np.argmax(timeline.core_end))), ABSENT, ABSENT
+    later = []
+    while len(rows := _chain_to(timeline, row)) and timeline.blame[rows[0]] >= 0:
+        later.append((row, follower, waiter))
+        waiters = np.append(rows[waits[trace.form[rows]]], waiter)
+        row, follower, waiter = int(timeline.blame[rows[0]]), int(rows[0]), int(waiters[0])
+    yield _piece(trace, timeline, rows, follower, waiter)
+    for row, follower, waiter in reversed(later):
+        yield _piece(trace, timeline, _chain_to(timeline, row), follower, waiter)
 
 
-def critical_path(trace: Trace, timeline: Timeline) -> CriticalPath:
-    rows = critical_rows(trace, timeline)
+def _piece(
+    trace: Trace, timeline: Timeline, rows: NDArray[np.int64], follower: int, waiter: int
+) -> PathPiece:
+    """`follower` is the row after `rows`, and `waiter` that of the last of them."""
     start, cause = timeline.start[rows], timeline.cause[rows]
     # A row leaves the path when the next takes over, which a copy's successor does before its latency is out.
-    end = np.minimum(timeline.end[rows], np.append(start[1:], np.inf))
-    taken_over = np.append(0.0, end)[:-1]
+    end = np.minimum(
+        timeline.end[rows], np.append(start[1:], timeline.start[follower] if follower >= 0 else np.inf)
+    )
+    before = timeline.blame[rows[0]] if len(rows) else ABSENT
+    since = min(timeline.end[before], start[0]) if before >= 0 else 0.0
+    taken_over = np.append(since, end)[:-1]
     launched = np.where(cause == Cause.LAUNCH, timeline.core_start[trace.core_of(rows)], taken_over)
     lead_up = np.where(cause == Cause.FLAG, Part.HANDOFF, Part.SCALAR)
-
-    edges = np.concatenate([[0.0], np.column_stack([launched, start, end]).ravel(), [timeline.time_us]])
+    until = end[-1] if follower >= 0 else timeline.time_us
+    edges = np.concatenate([[since], np.column_stack([launched, start, end]).ravel(), [until]])
     parts = np.column_stack(np.broadcast_arrays(Part.LAUNCH, lead_up, Part.WORK)).ravel()
-    kept = np.diff(edges) > 0
-    return CriticalPath(
-        row=np.append(np.repeat(rows, 3), ABSENT)[kept],
+    waits = (trace.forms["op"] != Op.SET_FLAG)[trace.form[rows]]
+    waiters = np.append(rows[waits], waiter)[np.cumsum(waits)]
+    kept = np.flatnonzero(np.diff(edges) > 0)
+    return PathPiece(
+        row=np.append(rows, ABSENT)[kept // 3],
+        waiter=np.append(waiters, ABSENT)[kept // 3],
         part=np.append(parts, Part.LAUNCH).astype(np.uint8)[kept],
-        start=edges[:-1][kept],
-        end=edges[1:][kept],
+        start=edges[kept],
+        end=edges[kept + 1],
     )

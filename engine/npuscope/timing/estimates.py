@@ -9,6 +9,7 @@ from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import Trace
+from npuscope.support import spill
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import kinds, needs_set_up
 from npuscope.timing.critical_path import Part, critical_path
@@ -53,27 +54,30 @@ def estimated_shares(trace: Trace, timeline: Timeline, chip: Chip) -> dict[str, 
 
 def _time_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> dict[tuple[str, ...], float]:
     """The critical path's time, by the figures that decide each part of it."""
-    path = critical_path(trace, timeline)
-    duration = path.duration
+    by_part, by_bound, by_form = np.zeros(len(Part)), np.zeros(len(Bound)), np.zeros(len(trace.forms))
+    atomic_time = 0.0
+    for path in critical_path(trace, timeline):
+        duration = path.duration
+        by_part += [duration[path.part == part].sum() for part in Part]
+        rows, duration = path.row[path.part == Part.WORK], duration[path.part == Part.WORK]
+        forms, bound = trace.form[rows], timeline.bound[rows]
+        atomic = (trace.forms["atomic"][forms] != 0) & (bound != Bound.NONE)
+        atomic_time += duration[atomic].sum()
+        by_bound += [duration[(bound == reason) & ~atomic].sum() for reason in Bound]
+        by_form += np.bincount(forms, duration, len(trace.forms))
     spent: dict[tuple[str, ...], float] = {
-        ("launch_ns", "block_launch_ns"): duration[path.part == Part.LAUNCH].sum(),
-        ("flag_cycles",): duration[path.part == Part.HANDOFF].sum(),
+        ("launch_ns", "block_launch_ns"): by_part[Part.LAUNCH],
+        ("flag_cycles",): by_part[Part.HANDOFF],
     }
 
     def add(figures: tuple[str, ...], time: float) -> None:
         spent[figures] = spent.get(figures, 0.0) + time
 
-    scalar_time = duration[path.part == Part.SCALAR].sum()
     for figure, share in _scalar_mix(trace, chip, int(np.argmax(timeline.core_end))).items():
-        add((figure,), share * scalar_time)
-
-    rows, duration = path.row[path.part == Part.WORK], duration[path.part == Part.WORK]
-    forms, bound = trace.form[rows], timeline.bound[rows]
-    atomic = (trace.forms["atomic"][forms] != 0) & (bound != Bound.NONE)
-    add(("atomic_ns",), duration[atomic].sum())
+        add((figure,), share * by_part[Part.SCALAR])
+    add(("atomic_ns",), atomic_time)
     for reason, figures in _BEHIND_BOUND.items():
-        add(figures, duration[(bound == reason) & ~atomic].sum())
-    by_form = np.bincount(forms, duration, len(trace.forms))
+        add(figures, by_bound[reason])
     kind = kinds(trace.forms)
     for member, figure in _BEHIND_KIND.items():
         add((figure,), by_form[kind == member].sum())
@@ -90,7 +94,9 @@ def _time_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> dict[tuple
 def _scalar_mix(trace: Trace, chip: Chip, core: int) -> dict[str, float]:
     """The share of a core's scalar time between instructions that each figure accounts for."""
     rows = slice(trace.first_row[core], trace.first_row[core + 1])
-    issues = np.bincount(trace.form[rows], minlength=len(trace.forms))
+    issues = np.zeros(len(trace.forms), np.int64)
+    for piece in spill.pieces(rows.start, rows.stop):
+        issues += np.bincount(trace.form[piece], minlength=len(issues))
     counts = {
         "core_start_ns": chip.mhz / 1e3,
         "issue_cycles": issues.sum(),

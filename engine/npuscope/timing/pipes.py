@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.views import ADDRESS, DST, Trait
 from npuscope.support.jit import inlined
@@ -18,6 +20,10 @@ _SCALAR, _MTE2 = int(Pipe.SCALAR), int(Pipe.MTE2)
 
 BLOCKED = -2
 """In place of a row: the one to wait for has no end yet."""
+
+
+_index = np.uint64
+"""numba tests a signed index for being negative, which was a third of the scheduler's work."""
 
 
 @inlined
@@ -120,26 +126,27 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
             core.held_by = NOBODY
         if row == core.end_row:
             break
-        cost = rows.costs[rows.form[row]]
-        arithmetic = rows.scalar_ops[row] * rates.scalar_op + rows.float_ops[row] * rates.float_op
+        at = _index(row)
+        cost = rows.costs[_index(rows.form[at])]
+        arithmetic = rows.scalar_ops[at] * rates.scalar_op + rows.float_ops[at] * rates.float_op
         work = cost.issue + cost.scale * arithmetic
         ready = clock + work
         kind, duration = cost.kind, cost.duration
         holder, why, delay = NOBODY, _BY_QUEUE, 0.0
 
         if cost.pipe != _SCALAR:
-            index = PIPE_SLOTS * slot + cost.pipe
+            index = _index(PIPE_SLOTS * slot + cost.pipe)
             lane = state.lanes[index]
             if lane.issued >= rates.depth:
-                holder = state.queues[index, (lane.issued - rates.depth) & ring]
-                if rows.cause[holder] & PENDING:
+                holder = state.queues[index, _index((lane.issued - rates.depth) & ring)]
+                if rows.cause[_index(holder)] & PENDING:
                     break
-                if rows.end[holder] > ready:
-                    waited += rows.end[holder] - ready
-                    ready, blame, cause = rows.end[holder], holder, why
-            state.queues[index, lane.issued & ring] = row
+                if (room := rows.end[_index(holder)]) > ready:
+                    waited += room - ready
+                    ready, blame, cause = room, holder, why
+            state.queues[index, _index(lane.issued & ring)] = row
             lane.issued += 1
-            rows.ready[row], rows.blame[row], rows.cause[row] = ready, blame, cause | PENDING
+            rows.ready[at], rows.blame[at], rows.cause[at] = ready, blame, cause | PENDING
             if cost.blocks_scalar:
                 core.held_by = row
             busy += work
@@ -148,11 +155,11 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
             continue
 
         if kind == _WAIT:
-            flag = state.flags[slot, cost.flag]
+            flag = state.flags[_index(slot), _index(cost.flag)]
             holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
             why, delay = _BY_FLAG, rates.flag
         elif kind == _SET:
-            _raise_flag(state.flags[slot, cost.flag], row)
+            _raise_flag(state.flags[_index(slot), _index(cost.flag)], row)
         elif kind == _UB_ACCESS and rates.auto_sync:
             holder = _last_conflict(rows, state, rates.depth, slot, row, ready)
             why, delay = _BY_AUTO_SYNC, rates.flag
@@ -161,7 +168,7 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
         elif kind >= _GM_ACCESS:
             holder, why = _last_writer(rows, row), _BY_POLL
             core.polling |= holder == BLOCKED
-            line = rows.address[row] >> SCALAR_LINE_SHIFT
+            line = rows.address[at] >> SCALAR_LINE_SHIFT
             if kind == _CLEAN_CACHE:
                 state.scalar_cache[slot, line % SCALAR_LINES] = NOBODY
             elif holder != BLOCKED and state.scalar_cache[slot, line % SCALAR_LINES] != line:
@@ -172,69 +179,76 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
         start = ready
         if holder >= 0 and rows.end[holder] + delay > ready:
             start, blame, cause = rows.end[holder] + delay, holder, why
-        rows.ready[row], rows.start[row], rows.blame[row] = ready, start, blame
+        rows.ready[at], rows.start[at], rows.blame[at] = ready, start, blame
         busy += work
         waited += start - ready
         if kind == _SYNC_ALL:
-            rows.cause[row] = cause | PENDING
+            rows.cause[at] = cause | PENDING
             core.at_sync = 1
             clock = start
             break
         clock = start + duration
-        rows.end[row], rows.cause[row] = clock, cause
+        rows.end[at], rows.cause[at] = clock, cause
         busy += duration
         blame, cause = row, _BY_ISSUE
         row += 1
     moved = row != core.row
     core.row, core.clock, core.blame, core.cause = row, clock, blame, cause
-    state.busy[core.block, _SCALAR] += busy
-    state.waiting[core.block, _SCALAR] += waited
+    state.busy[_index(core.block), _SCALAR] += busy
+    state.waiting[_index(core.block), _SCALAR] += waited
     return moved
 
 
 @inlined
 def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None:
     """Take rows from a pipe's queue until it is empty, blocked, or has a copy for the memory system."""
-    core, index = state.cores[slot], PIPE_SLOTS * slot + pipe
-    lane = state.lanes[index]
-    while lane.taken < lane.issued:
-        row = state.queues[index, lane.taken & (state.queues.shape[1] - 1)]
-        cost = rows.costs[rows.form[row]]
+    core, index = state.cores[_index(slot)], _index(PIPE_SLOTS * slot + pipe)
+    lane, own = state.lanes[index], (_index(core.block), _index(pipe))
+    # In variables, since any store to a column might change a record.
+    taken, issued, free, free_row = lane.taken, lane.issued, lane.free, lane.free_row
+    done, done_row, busy, waiting = lane.done, lane.done_row, state.busy[own], state.waiting[own]
+    while taken < issued:
+        row = state.queues[index, _index(taken & (state.queues.shape[1] - 1))]
+        at = _index(row)
+        cost = rows.costs[_index(rows.form[at])]
         kind = cost.kind
-        ready, blame, cause = rows.ready[row], rows.blame[row], rows.cause[row] & (PENDING - 1)
-        if lane.free > ready:
-            ready, blame, cause = lane.free, lane.free_row, _BY_PIPE
+        if free > rows.ready[at]:
+            ready, blame, cause = free, free_row, _BY_PIPE
+        else:
+            ready, blame, cause = rows.ready[at], rows.blame[at], rows.cause[at] & (PENDING - 1)
         holder, why, delay = NOBODY, _BY_BARRIER, 0.0
         if kind == _WAIT:
-            flag = state.flags[slot, cost.flag]
+            flag = state.flags[_index(slot), _index(cost.flag)]
             holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
             why, delay = _BY_FLAG, rates.flag
         elif kind == _SET:
-            _raise_flag(state.flags[slot, cost.flag], row)
-            holder, why = lane.done_row, _BY_PIPE
+            _raise_flag(state.flags[_index(slot), _index(cost.flag)], row)
+            holder, why = done_row, _BY_PIPE
         elif kind == _BARRIER:
-            holder = lane.done_row
+            holder = done_row
         elif kind == _READ:
             holder, why = _last_writer(rows, row), _BY_POLL
             core.polling |= holder == BLOCKED
         if holder == BLOCKED:
-            return
+            break
         start = ready
         if holder >= 0 and rows.end[holder] + delay > ready:
             start, blame, cause = rows.end[holder] + delay, holder, why
-        rows.ready[row], rows.start[row], rows.blame[row] = start if kind == _SET else ready, start, blame
+        rows.ready[at], rows.start[at], rows.blame[at] = start if kind == _SET else ready, start, blame
         if kind >= _READ:
-            rows.cause[row] = cause | PENDING
+            rows.cause[at] = cause | PENDING
             lane.copy = row
-            return
+            break
         end = start + cost.duration
-        rows.end[row], rows.cause[row] = end, cause
-        state.busy[core.block, pipe] += cost.busy
+        rows.end[at], rows.cause[at] = end, cause
+        busy += cost.busy
         if kind != _SET:
-            state.waiting[core.block, pipe] += start - ready
+            waiting += start - ready
         # Later reads go out past a flag that is waiting for earlier ones; later writes do not.
         if kind != _SET or pipe != _MTE2:
-            lane.free, lane.free_row = end, row
-        if end >= lane.done:
-            lane.done, lane.done_row = end, row
-        lane.taken += 1
+            free, free_row = end, row
+        if end >= done:
+            done, done_row = end, row
+        taken += 1
+    lane.taken, lane.free, lane.free_row, lane.done, lane.done_row = taken, free, free_row, done, done_row
+    state.busy[own], state.waiting[own] = busy, waiting

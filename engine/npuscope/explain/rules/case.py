@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.analysis.work import form_lines, issue_counts, rows_of
+from npuscope.analysis.work import form_lines, forms_of, issue_counts, rows_of
 from npuscope.explain.edits import Rows
 from npuscope.explain.path import path_table
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import Arch
+from npuscope.machine.picking import picked_pieces
 from npuscope.record import Record
+from npuscope.support import spill
 from npuscope.support.caches import cached_property
 
 LEAST_GAIN = 0.02
@@ -69,7 +72,22 @@ class Case:
         return self.trace.views[name][self.trace.form[rows], operand]
 
     def forms_of(self, rows: Rows) -> NDArray[np.bool_]:
-        return np.bincount(self.trace.form[rows], minlength=len(self.forms)) > 0
+        return forms_of(self.trace, rows)
+
+    def neighbours(
+        self, forms: NDArray[np.bool_], test: Callable[[Rows], NDArray[np.bool_]]
+    ) -> tuple[Rows, Rows]:
+        """Of the rows of some forms, the earlier and the later of each two in a row that pass a test.
+
+        `test` is given a stretch of those rows, and answers for each but the last and the one after it.
+        """
+        earlier, later, last = spill.Tape(np.int64), spill.Tape(np.int64), np.empty(0, np.int64)
+        for piece in picked_pieces(self.trace, forms):
+            rows, last = np.append(last, piece), piece[-1:]
+            passed = test(rows)
+            earlier.append(rows[:-1][passed], len(self.trace))
+            later.append(rows[1:][passed], len(self.trace))
+        return earlier.whole(), later.whole()
 
     def main_line(self, forms: NDArray[np.bool_]) -> tuple[str, int]:
         """Of these forms' lines, the one with most of the critical path, or else the most often issued."""

@@ -18,6 +18,7 @@ from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.trace import split_gm
 from npuscope.machine.views import ADDRESS, View
+from npuscope.support import spill
 
 _FULL_SPEED_BYTES = 16 << 10
 _SEVERAL = 4
@@ -95,9 +96,9 @@ def copy_loops(case: Case) -> Iterator[Advice]:
     rest = np.setdiff1d(rows[np.repeat(long, lengths)], heads)
     extent = (bursts - 1) * pitch + each
     changes = {(ADDRESS, "rounds"): bursts, (ADDRESS, "pitch"): pitch, (ADDRESS, "nbytes"): extent}
-    merged = edits.with_rows(trace, heads, changes)
+    merged = edits.with_each_row(trace, heads, changes)
     # The loop's own arithmetic goes with it.
-    scalar_ops = trace.scalar_ops.copy()
+    scalar_ops = spill.copied(trace.scalar_ops)
     scalar_ops[rest] = 0
     yield Advice(
         "copy-loop",
@@ -117,7 +118,7 @@ def shared_lines(case: Case) -> Iterator[Advice]:
     shared = copies[users > 1]
     if shared.empty:
         return
-    address = trace.address.copy()
+    address = spill.copied(trace.address)
     for _, group in shared.groupby(["core", "site"]):
         own, core = group["row"].to_numpy(), group["core"].iloc[0]
         address[own] = np.roll(address[own], -(core * max(len(own) // trace.cores, 1)))

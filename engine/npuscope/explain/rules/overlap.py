@@ -7,7 +7,7 @@ import numpy as np
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.tables import tile_table
 from npuscope.analysis.wording import format_bytes, format_time
-from npuscope.analysis.work import rows_of
+from npuscope.analysis.work import rows_with_value
 from npuscope.explain import edits
 from npuscope.explain.barriers import barrier_table
 from npuscope.explain.roofline import NEAR, roofline
@@ -25,9 +25,8 @@ def single_buffers(case: Case) -> Iterator[Advice]:
     """With a second buffer, an AllocTensor waits for the FreeTensor before last, and not for the last."""
     trace = case.trace
     single = trace.buffers[trace.buffers["slots"] == 1]
-    rows = rows_of(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG)))
-    recycles = np.isin(trace.value[rows], (Op.ALLOC_TENSOR, Op.FREE_TENSOR, Op.RESET_PIPE, Op.DESTROY_PIPE))
-    rows = rows[recycles]
+    recycling = Op.ALLOC_TENSOR, Op.FREE_TENSOR, Op.RESET_PIPE, Op.DESTROY_PIPE
+    rows = rows_with_value(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG)), recycling)
     key = trace.core_of(rows) * trace.ub_bytes + trace.address[rows]
     own = single["core"] * trace.ub_bytes + single["address"]
     reused = np.intersect1d(own, key[trace.value[rows] == Op.ALLOC_TENSOR])
@@ -42,7 +41,7 @@ def single_buffers(case: Case) -> Iterator[Advice]:
     if case.is_a2:
         # Event ids are shared among buffers, so each gets a flag of its own, as on the 950.
         rank = np.unique(trace.address[rows], return_inverse=True)[1]
-        trace = edits.with_rows(trace, rows, {"flag": EVENT_IDS + rank % MAX_BUFFERS})
+        trace = edits.with_each_row(trace, rows, {"flag": EVENT_IDS + rank % MAX_BUFFERS})
     sites = [trace.sites[site] for site in np.unique(single["site"])]
     *others, last = dict.fromkeys(site.name or Part.QUEUE(line=site.line) for site in sites)
     queues = Part.AND(first=", ".join(others), others=last) if others else last

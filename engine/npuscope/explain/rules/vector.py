@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from npuscope.analysis.wording import format_count
 from npuscope.analysis.work import rows_of
@@ -41,15 +42,18 @@ def pass_through(case: Case) -> Iterator[Advice]:
 
 
 def body_and_tail(case: Case) -> Iterator[Advice]:
+    def is_split(rows: edits.Rows) -> NDArray[np.bool_]:
+        full = case.of("active_lanes", rows) == case.of("total_lanes", rows)
+        repeats, dst = case.of("repeats", rows), case.view_of(DST, "start", rows)
+        split = full[:-1] & ~full[1:] & (repeats[1:] == 1) & (np.diff(case.of("op", rows)) == 0)
+        return split & (np.diff(dst) == case.view_of(DST, "nbytes", rows[:-1])) & (np.diff(rows) <= 2)
+
     masked = case.vector_work & np.isin(case.forms["span"], (Span.LANES, Span.BITS))
-    rows = rows_of(case.trace, masked)
-    full = case.of("active_lanes", rows) == case.of("total_lanes", rows)
-    repeats, dst = case.of("repeats", rows), case.view_of(DST, "start", rows)
-    split = full[:-1] & ~full[1:] & (repeats[1:] == 1) & (np.diff(case.of("op", rows)) == 0)
-    split &= (np.diff(dst) == case.view_of(DST, "nbytes", rows[:-1])) & (np.diff(rows) <= 2)
-    bodies, tails = rows[:-1][split], rows[1:][split]
+    bodies, tails = case.neighbours(masked, is_split)
     if len(tails):
-        joined = edits.with_rows(case.trace, bodies, {"repeats": repeats[:-1][split] + 1, "span": Span.COUNT})
+        joined = edits.with_rows(
+            case.trace, bodies, {"repeats": case.forms["repeats"] + 1, "span": Span.COUNT}
+        )
         yield Advice(
             "body-and-tail",
             *case.main_line(case.forms_of(tails)),
@@ -62,10 +66,13 @@ def body_and_tail(case: Case) -> Iterator[Advice]:
 def repeated_masks(case: Case) -> Iterator[Advice]:
     if not case.is_a2:
         return
-    rows = rows_of(case.trace, case.vector_work)
-    counted = (case.of("span", rows) == Span.COUNT) & _CAN_KEEP_MASK[case.of("op", rows)]
-    same = (np.diff(case.of("active_lanes", rows)) == 0) & (np.diff(case.of("lanes", rows)) == 0)
-    again = rows[1:][same & counted[1:] & counted[:-1] & (np.diff(case.trace.core_of(rows)) == 0)]
+
+    def keeps_mask(rows: edits.Rows) -> NDArray[np.bool_]:
+        counted = (case.of("span", rows) == Span.COUNT) & _CAN_KEEP_MASK[case.of("op", rows)]
+        same = (np.diff(case.of("active_lanes", rows)) == 0) & (np.diff(case.of("lanes", rows)) == 0)
+        return same & counted[1:] & counted[:-1] & (np.diff(case.trace.core_of(rows)) == 0)
+
+    _, again = case.neighbours(case.vector_work, keeps_mask)
     if len(again):
         yield Advice(
             "repeated-mask",

@@ -8,18 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.machine.driver import Execution
+from npuscope.machine.units.packing import COLUMNS
+from npuscope.support.mappings import file_of
 
-_COLUMNS = ("form", "address", "value", "scalar_ops", "float_ops")
 _SPARSE = 32
 _NOTHING = np.empty(0, np.uint8)
 
 
 class _Column:
-    """Only its few entries that are not zero, or else all of them in the narrowest type that holds them."""
+    """Only its few entries that are not zero, or else all of them in the narrowest type that holds them.
+
+    One that is a file stays as it is, since the file itself is handed over.
+    """
 
     def __init__(self, column: NDArray[Any]) -> None:
         self._length, self._dtype, self._rows = len(column), column.dtype, None
-        if np.count_nonzero(column) * _SPARSE <= len(column):
+        if file_of(column):
+            self._values = column
+        elif np.count_nonzero(column) * _SPARSE <= len(column):
             self._rows = np.flatnonzero(column != 0)
             self._values = column[self._rows]
         else:
@@ -39,13 +45,13 @@ class Parcel:
 
     def __init__(self, execution: Execution, has: Mapping[str, NDArray[Any]]) -> None:
         trace = execution.trace
-        self._columns = {name: _Column(getattr(trace, name)) for name in _COLUMNS}
+        self._columns = {name: _Column(getattr(trace, name)) for name in COLUMNS}
         tensors = tuple(
             replace(each, initial=_NOTHING) if each.name in has and each.initial is not None else each
             for each in trace.tensors
         )
         needed = [each.name for each in tensors if each.written or each.name not in has]
-        emptied: dict[str, Any] = dict.fromkeys(_COLUMNS, _NOTHING)
+        emptied: dict[str, Any] = dict.fromkeys(COLUMNS, _NOTHING)
         self._execution = replace(
             execution,
             trace=replace(trace, tensors=tensors, **emptied),

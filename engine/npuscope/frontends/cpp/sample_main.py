@@ -19,6 +19,7 @@ from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
 from npuscope.machine.isa import BLOCK
+from npuscope.machine.picking import picked
 from npuscope.machine.trace import Finding, split_gm
 from npuscope.machine.views import gm_reach
 from npuscope.support.errors import InputError
@@ -106,7 +107,7 @@ def _with_junk(execution: Execution, before: dict[str, NDArray[np.uint8]]) -> Ex
 def _typed(execution: Execution) -> Execution:
     """The host allocates bytes. A tensor takes the type as which the kernel first moves it."""
     trace, arrays = execution.trace, dict(execution.arrays)
-    rows = np.flatnonzero((gm_reach(trace.views) > 0)[trace.form])
+    rows = picked(trace, gm_reach(trace.views) > 0)
     tensors = list(trace.tensors)
     for number, first in zip(*np.unique(split_gm(trace.address[rows])[0], return_index=True), strict=True):
         tensor, dtype = tensors[number], DType(trace.forms["dtype"][trace.form[rows[first]]])

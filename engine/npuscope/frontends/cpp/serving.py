@@ -47,10 +47,11 @@ def retire() -> None:
 
 
 def _limit_memory(more: int) -> None:
-    hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+    """Of private memory. A long trace is in mapped files, which do not count."""
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     with open("/proc/self/statm") as sizes:
-        wanted = int(sizes.read().split()[0]) * resource.getpagesize() + int(min(more, 1 << 60))
-    resource.setrlimit(resource.RLIMIT_AS, (wanted if hard < 0 else min(wanted, hard), hard))
+        wanted = int(sizes.read().split()[5]) * resource.getpagesize() + int(min(more, 1 << 60))
+    resource.setrlimit(resource.RLIMIT_DATA, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
 def serve(descriptor: int) -> None:

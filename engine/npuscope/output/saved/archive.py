@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.output.saved.fields import Damaged, Fields, Whole, one_of, parsed, require
+from npuscope.support import spill
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr
 
@@ -112,8 +113,13 @@ class ArchiveReader:
         require(nbytes <= MANIFEST_BYTES, marked("its manifest unpacks to {nbytes:,} bytes"), nbytes=nbytes)
         return parsed(self._bytes(MANIFEST, nbytes).tobytes())
 
-    def array(self, entry: Fields, dtype: Any = None, shape: tuple[int | None, ...] | None = None) -> Any:
-        """`dtype` and `shape` are what it must have. An axis of None may have any length."""
+    def array(
+        self, entry: Fields, dtype: Any = None, shape: tuple[int | None, ...] | None = None, rows: int = 0
+    ) -> Any:
+        """`dtype` and `shape` are what it must have. An axis of None may have any length.
+
+        It goes to disk if a trace of `rows` does.
+        """
         stored, lengths = _DTYPES[entry.get("dtype", _DTYPE_NAME)], read_shape(entry)
         require(dtype is None or stored == dtype, marked("{place} has the wrong dtype"), place=entry.place)
         fits = shape is None or (
@@ -128,7 +134,7 @@ class ArchiveReader:
                     unpacked_bytes=self.unpacked_bytes,
                 )
             )
-        raw = self._bytes(entry.get("member", str), math.prod(lengths) * stored.itemsize)
+        raw = self._bytes(entry.get("member", str), math.prod(lengths) * stored.itemsize, rows)
         return raw.view(stored).reshape(lengths)
 
     def table(self, entry: Fields, dtype: np.dtype[Any], rows: int) -> NDArray[Any]:
@@ -141,7 +147,7 @@ class ArchiveReader:
     def text(self, entry: Fields) -> str:
         return str(self.array(entry, np.uint8, (None,)).data, "utf-8", "replace")
 
-    def _bytes(self, name: str, nbytes: int) -> NDArray[np.uint8]:
+    def _bytes(self, name: str, nbytes: int, rows: int = 0) -> NDArray[np.uint8]:
         try:
             member = self._zip.getinfo(name)
         except KeyError:
@@ -157,7 +163,7 @@ class ArchiveReader:
             name=name,
         )
         if name not in self._unpacked:
-            raw = self._unpacked[name] = np.empty(nbytes, np.uint8)
+            raw = self._unpacked[name] = spill.zeros(nbytes, np.uint8, rows)
             with self._zip.open(member) as source:
                 for first in range(0, nbytes, _PIECE):
                     piece = np.frombuffer(source.read(_PIECE), np.uint8)

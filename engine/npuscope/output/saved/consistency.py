@@ -12,6 +12,7 @@ from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.machine.views import ADDRESS, View, bursts_of, gm_reach
 from npuscope.output.saved.fields import require
+from npuscope.support import spill
 from npuscope.support.translation import marked
 from npuscope.timing.timeline import Bound, Cause, Timeline
 
@@ -144,17 +145,22 @@ def check_timeline(timeline: Timeline, trace: Trace, chip_cores: int) -> None:
 
 def _has_circle(blame: NDArray[np.int32], start: NDArray[np.float64]) -> bool:
     """Nothing waits for what starts later, so a circle lies among rows that start together."""
-    tied = [np.empty(0, np.intp)]
+    # Its last entry is where chains end.
+    ahead = spill.zeros(len(blame) + 1, np.int32)
+    ahead[-1] = ABSENT
     for first in range(0, len(blame), _PIECE):
         blamed, own = blame[first : first + _PIECE], start[first : first + _PIECE]
         waits, theirs = blamed != ABSENT, start.take(blamed)
         require(~waits | (theirs <= own), marked("a row waits for one that starts later"))
-        tied.append(first + np.flatnonzero(waits & (theirs == own)))
-    rows = np.concatenate(tied)
-    # Each round doubles how far every chain has been followed. Its last entry is where chains end.
-    ahead = np.full(len(blame) + 1, ABSENT, np.int32)
-    ahead[rows] = blame[rows]
-    for _ in range(len(rows).bit_length() + 1):
-        ahead[rows] = ahead[ahead[rows]]
-        rows = rows[ahead[rows] != ABSENT]
-    return len(rows) > 0
+        ahead[:-1][first : first + _PIECE] = np.where(waits & (theirs == own), blamed, ABSENT)
+
+    def goes_on(piece: NDArray[np.int32]) -> bool:
+        rows = np.flatnonzero(piece != ABSENT)
+        piece[rows] = reached = ahead[piece[rows]]
+        return bool((reached != ABSENT).any())
+
+    # Each round at least doubles how far every chain has been followed.
+    pieces = [ahead[first : first + _PIECE] for first in range(0, len(blame), _PIECE)]
+    for _ in range(len(blame).bit_length() + 1):
+        pieces = list(filter(goes_on, pieces))
+    return bool(pieces)

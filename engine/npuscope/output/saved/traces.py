@@ -16,11 +16,13 @@ from npuscope.machine.cache import ENTIRE_CACHE
 from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.encode import STORED_CALL, calls_of
 from npuscope.machine.isa import OPS, Family, Op
+from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Site, Tensor, Trace
 from npuscope.output.saved import consistency
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter, read_shape
 from npuscope.output.saved.calls import forms_of
 from npuscope.output.saved.fields import Damaged, Fields, Number, Whole, one_of, require, whole
+from npuscope.support import spill
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.support.translation import marked, tr
@@ -35,6 +37,8 @@ _TIMES_BY_CORE = {"core_start": "f8", "core_end": "f8", "placed": "i4"}
 _TIMES_BY_PIPE = {"busy": "f8", "waiting": "f8"}
 _Line = whole(0, (1 << 31) - 1)
 _WORK_A_SECOND = 50e6
+_MANY_IN_MEMORY = 60_000_000
+"""Side tables do not go to disk, so past this they get only a share of the limit on instructions."""
 _UB_A_BLOCK = 512 << 10
 _TENSOR_BYTES_A_LETTER, _LEAST_TEXT = 32, 4 << 20
 
@@ -85,8 +89,10 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     lengths = {name: _length(stored.part(name).part("site")) for name in ("calls", "buffers")}
     steps = _length(stored.part("steps").part("form"))
     require(cores > 0, marked("it has no core"))
-    _hold(max(rows, steps), marked("{count:,} instructions"), limits.instructions, "instructions")
-    _hold(lengths["buffers"], marked("{count:,} buffers"), limits.instructions // 8 + 1024, "instructions")
+    in_memory = max(min(limits.instructions, _MANY_IN_MEMORY), limits.instructions // 8)
+    _hold(rows, marked("{count:,} instructions"), limits.instructions, "instructions")
+    _hold(steps, marked("{count:,} instructions"), in_memory, "instructions")
+    _hold(lengths["buffers"], marked("{count:,} buffers"), in_memory // 8 + 1024, "instructions")
     _hold(
         lengths["calls"],
         marked("{count:,} different instructions"),
@@ -97,7 +103,8 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
     _hold(
         cores * chip.ub_bytes, marked("{count:,} bytes of UB"), max(limits.blocks, 64) * _UB_A_BLOCK, "blocks"
     )
-    tensors = _read_tensors(stored, archive, limits)
+    spill.require_room(rows)
+    tensors = _read_tensors(stored, archive, limits, rows)
     printed, sources = stored.part("printed"), stored.named("sources")
     most_text = max(limits.tensor_bytes // _TENSOR_BYTES_A_LETTER, _LEAST_TEXT)
     _hold(
@@ -107,7 +114,7 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         "tensor_bytes",
     )
 
-    columns = {name: archive.array(stored.part(name), dtype, (rows,)) for name, dtype in _ROWS.items()}
+    columns = {name: archive.array(stored.part(name), dtype, (rows,), rows) for name, dtype in _ROWS.items()}
     calls = archive.table(stored.part("calls"), STORED_CALL, lengths["calls"])
     ops, dtypes = _legend(stored.part("ops"), Op), _legend(stored.part("dtypes"), DType)
     for name in ("op", "dtype", "src_dtype", "atomic_dtype"):
@@ -169,7 +176,7 @@ def _hold(count: int, things: str, most: int, limit: str) -> None:
         )
 
 
-def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tuple[Tensor, ...]:
+def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits, rows: int) -> tuple[Tensor, ...]:
     entries = stored.parts("tensors")
     kinds = [(DType[entry.get("dtype", one_of(DType.__members__))], read_shape(entry)) for entry in entries]
     sizes = [math.prod(shape) * dtype.size for dtype, shape in kinds]
@@ -186,7 +193,7 @@ def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits) -> tup
             entry.get("name", str),
             *kind,
             nbytes,
-            archive.array(entry.part("initial"), "u1", (nbytes,)) if entry.has("initial") else None,
+            archive.array(entry.part("initial"), "u1", (nbytes,), rows) if entry.has("initial") else None,
             entry.get("written", bool),
             bool(entry.get("junk", bool | None)),
         )
@@ -231,10 +238,11 @@ def _with_todays_queue_calls(trace: Trace, legend: dict[int, Op]) -> Trace:
     moved = {number: op for number, op in legend.items() if op.family is Family.BUFFER and number != op}
     if not moved:
         return trace
-    syncs = np.array([OPS[op].family is Family.SYNC for op in trace.forms["op"]], bool)[trace.form]
-    value = trace.value.copy()
-    for number, op in moved.items():
-        value[syncs & (trace.value == number)] = op
+    syncs = np.array([OPS[op].family is Family.SYNC for op in trace.forms["op"]], bool)
+    value = spill.copied(trace.value)
+    for rows in picked_pieces(trace, syncs):
+        for number, op in moved.items():
+            value[rows[trace.value[rows] == number]] = op
     return replace(trace, value=value)
 
 
@@ -248,7 +256,9 @@ def pack_timeline(timeline: Timeline, archive: ArchiveWriter) -> dict[str, Any]:
     arrays = {name: getattr(timeline, name) for name in names}
     for name in _RISING:
         bits = arrays[name].view(_TIMES_BY_ROW[name])
-        arrays[name] = np.ediff1d(bits, to_begin=bits[:1])
+        arrays[name] = steps = spill.zeros(len(bits), bits.dtype)
+        steps[:1] = bits[:1]
+        np.subtract(bits[1:], bits[:-1], out=steps[1:])
     entries = {name: archive.array(f"timeline.{name}", array) for name, array in arrays.items()}
     return {"time_us": float(timeline.time_us), **entries}
 
@@ -261,13 +271,16 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
         ({"stuck": "i8"}, (None,)),
     ]
     arrays = {
-        name: archive.array(stored.part(name), dtype, shape)
+        name: archive.array(stored.part(name), dtype, shape, len(trace))
         for dtypes, shape in groups
         for name, dtype in dtypes.items()
     }
     for name, dtype in _RISING.items():
         # Not in place: a forged file can name one member for this and for an array that has been checked.
-        arrays[name] = np.cumsum(arrays[name], dtype=arrays[name].dtype).view(dtype)
+        steps = arrays[name]
+        arrays[name] = np.cumsum(steps, dtype=steps.dtype, out=spill.zeros(len(steps), steps.dtype)).view(
+            dtype
+        )
     for name in _TIMES_BY_PIPE:
         # Every run has the pipes that come before ALL. Those added since it was saved did nothing in it.
         require(
