@@ -238,3 +238,14 @@ def test_replay_reaches_any_row_in_either_direction():
     for row, core, expected in [(6, 1, 12), (1, 0, 1), (2, 0, 2), (8, 1, 13)]:
         replay.run_to(row)
         assert replay.ub(core)[:4].view(np.int32)[0] == expected
+
+
+def test_every_thread_words_a_fault_in_the_callers_language():
+    def program(block):
+        time.sleep(0.004)
+        yield call(Op.MULS, F32, count=64 if block < 3 else -1)
+
+    with speaking("zh"):
+        fault = run(program, blocks=4, options={"threads": 3}).fault
+        assert fault.message == tr("{op} was given the negative count {count}.", op="Muls", count=-1)
+    assert not fault.message.isascii()

@@ -23,7 +23,7 @@ BLOCKED = -2
 
 
 _index = np.uint64
-"""numba tests a signed index for being negative, which was a third of the scheduler's work."""
+"""numba tests a signed index for being negative, at every use of it."""
 
 
 @inlined
@@ -141,7 +141,8 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
                 holder = state.queues[index, _index((lane.issued - rates.depth) & ring)]
                 if rows.cause[_index(holder)] & PENDING:
                     break
-                if (room := rows.end[_index(holder)]) > ready:
+                room = rows.end[_index(holder)]
+                if room > ready:
                     waited += room - ready
                     ready, blame, cause = room, holder, why
             state.queues[index, _index(lane.issued & ring)] = row
