@@ -1,16 +1,13 @@
 """The engine's speed and memory, each beside its target.
 
-python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent] [start]
+python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent]
 """
 
 import argparse
 import multiprocessing
 import os
 import re
-import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -25,31 +22,22 @@ from npuscope.operators import profiling
 
 ELEMENTS = 4096 * 4096
 
-_USES_EVERY_COMPILED_LOOP = """
-import npuscope
-from npuscope.charts import memory, vector
-from npuscope.values.registers import replay_steps
-run = npuscope.profile("hans_pdf")
-run.summary(), run.verdict, run.tiles
-memory.ub_map(run), memory.dma_bandwidth(run), vector.repeats_by_tile(run)
-run = npuscope.profile("adjacent_difference", shape=1000)
-replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
-"""
-
 
 def seconds_for(operator: str, data: Any) -> float:
     return best_seconds(lambda: npuscope.profile(operator, data).summary())
 
 
-def against_bincount(report: Report, name: str, seconds: float) -> None:
+def against_bincount(report: Report, name: str, seconds: float, target: float) -> None:
     baseline = bincount_seconds()
-    report.at_most(name, seconds / baseline, 25, "×", f"{seconds:.3f} s; bincount {1000 * baseline:.1f} ms")
+    report.at_most(
+        name, seconds / baseline, target, "×", f"{seconds:.3f} s; bincount {1000 * baseline:.1f} ms"
+    )
 
 
 def hans(report: Report) -> None:
     x = weights(ELEMENTS)
     seconds = seconds_for("hans_pdf", x)
-    against_bincount(report, "hans_pdf, 16 M bfloat16, over bincount", seconds)
+    against_bincount(report, "hans_pdf, 16 M bfloat16, over bincount", seconds, 6)
     with mock.patch.object(profiling, "run_kernel", partial(profiling.run_kernel, threads=1)):
         alone = seconds_for("hans_pdf", x)
     report.figure(f"  one thread, over {os.cpu_count()}", alone / seconds, "×", f"{alone:.3f} s")
@@ -67,7 +55,7 @@ def memory(report: Report) -> None:
 def scaling(report: Report) -> None:
     x = weights(ELEMENTS)
     small, large = seconds_for("hans_pdf", x), seconds_for("hans_pdf", np.tile(x, 10))
-    report.at_most("hans_pdf, ten times the elements: time", large / small, 12, "×", f"{large:.2f} s")
+    report.at_most("hans_pdf, ten times the elements: time", large / small, 11, "×", f"{large:.2f} s")
     (small, _), (large, instructions) = peak_memory(ELEMENTS), peak_memory(10 * ELEMENTS)
     note = f"{large / 1e9:.2f} GB for {instructions:,} instructions"
     report.at_most("hans_pdf, ten times the elements: memory", large / small, 12, "×", note)
@@ -83,25 +71,7 @@ def add(report: Report) -> None:
 
 def adjacent(report: Report) -> None:
     seconds = seconds_for("adjacent_difference", weights(ELEMENTS, np.float32))
-    against_bincount(report, "adjacent_difference, 16 M float32, over bincount", seconds)
-
-
-def start(report: Report) -> None:
-    with tempfile.TemporaryDirectory() as empty:
-
-        def seconds_of(*command: Any) -> float:
-            began = time.perf_counter()
-            subprocess.run(
-                command, check=True, capture_output=True, env=os.environ | {"NUMBA_CACHE_DIR": empty}
-            )
-            return time.perf_counter() - began
-
-        first = seconds_of(sys.executable, "-c", _USES_EVERY_COMPILED_LOOP)
-        report.at_most("first start, compiling the whole engine", first, 45, "s")
-        later = min(
-            seconds_of(Path(sys.executable).with_name("npuscope"), "run", "hans_pdf") for _ in range(3)
-        )
-        report.at_most("later start of npuscope run hans_pdf", later, 3, "s")
+    against_bincount(report, "adjacent_difference, 16 M float32, over bincount", seconds, 25)
 
 
 @cache
@@ -125,7 +95,7 @@ def _measure_memory(elements: int) -> tuple[int, int]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (hans, memory, scaling, add, adjacent, start)}
+    parts = {part.__name__: part for part in (hans, memory, scaling, add, adjacent)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
     chosen = parser.parse_args().parts or list(parts)

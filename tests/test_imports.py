@@ -15,7 +15,6 @@ HEAVY = {
     "loky",
     "tomlkit",
     "npuscope.cli.options.folder",  # the C++ front end
-    "npuscope.checks.junk",  # routines that take long to compile
     "npuscope.formats.models",  # huggingface_hub
     "npuscope.frontends.cpp.source",  # the C++ front end
     "npuscope.frontends.python.source",  # numba

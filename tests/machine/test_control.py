@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from machine_bench import A2, A5, UB, assert_same, call, load, on_ub, run, store
+from npuscope.support.translation import speaking, tr
 from npuscope import InputError, Limits
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Pipe, event

@@ -11,6 +11,7 @@ from npuscope.checks.buffers import misplaced_operands
 from npuscope.checks.cores import gm_races
 from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
+from npuscope.checks.junk import leaks
 from npuscope.checks.outputs import unwritten_outputs
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.screen import may_leak
@@ -80,8 +81,6 @@ def _leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paire
     tables = subject.rows, subject.touched, cells
     if not (gm.reads_junk() or may_leak(trace.first_row, *tables, outlets, sound_on, set_on)):
         return []
-    # Most kernels never need this, and so never wait for it to compile.
-    from npuscope.checks.junk import leaks
 
     return leaks(subject, gm, outputs)
 

@@ -1,6 +1,5 @@
 """One block of a launch: runs its front end, and serves what the machine asks for on the way."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +17,7 @@ from npuscope.machine.rows import IssuedRows
 from npuscope.machine.stall import Stall
 from npuscope.machine.trace import STEP
 from npuscope.support import spill
+from npuscope.support.jit_builds import running_time
 from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
 
@@ -147,7 +147,7 @@ class Core:
         self.remarks += [(self.site, self.rows, remark) for remark in remarks]
 
     def _check_clock(self) -> None:
-        if self._launch.abandoned or time.monotonic() > self._launch.deadline:
+        if self._launch.abandoned or running_time() > self._launch.deadline:
             raise Trap(
                 "deadlock",
                 tr(

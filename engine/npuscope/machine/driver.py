@@ -25,6 +25,7 @@ from npuscope.machine.memories import Allocate, GlobalMemory
 from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoffs, worth_insisting
 from npuscope.machine.trace import Finding, Trace
 from npuscope.support.errors import InputError
+from npuscope.support.jit_builds import running_time
 from npuscope.support.limits import Limits, Progress
 from npuscope.support.translation import Language, language, marked, speaking, spoken, tr
 
@@ -259,7 +260,7 @@ def execute(
     limits = limits or Limits()
     check_size(tensors, blocks, limits)
     memory, decoder = GlobalMemory(tensors, allocate), Decoder(target, limits.distinct_instructions)
-    threads, deadline = threads or os.cpu_count() or 1, time.monotonic() + limits.seconds
+    threads, deadline = threads or os.cpu_count() or 1, running_time() + limits.seconds
     launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)
     polls = Polls()
     driver = _Driver(launch, polls, progress)

@@ -29,8 +29,8 @@ def picked(trace: Trace, chosen_forms: NDArray[np.bool_], among: slice = slice(N
 
 @compiled
 def _pick(form: NDArray[np.int32], chosen: NDArray[np.bool_], first: int, found: NDArray[np.int64]) -> int:
-    count = np.uint64(0)
+    count = 0
     for index in range(len(form)):
-        found[count] = first + index
-        count += np.uint64(chosen[np.uint32(form[index])])
-    return count  # type: ignore[return-value]
+        if chosen[np.uint32(form[index])]:
+            found[count], count = first + index, count + 1
+    return count

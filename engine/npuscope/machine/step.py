@@ -9,7 +9,7 @@ from npuscope.machine.homes import byte_of
 from npuscope.machine.isa import Op
 from npuscope.machine.state import CORE, ENTRY, Unit
 from npuscope.machine.units.compare_mask import complete_select
-from npuscope.machine.units.issue import issue, issue_step, seal_function
+from npuscope.machine.units.issue import append_row, issue, issue_step, seal_function
 from npuscope.machine.units.lookup import find_entry
 from npuscope.machine.units.queues import queue_call
 from npuscope.support.jit import inlined, routine, view
@@ -80,13 +80,18 @@ def step_again(core: Any, entry: Any, address: int, value: int) -> int:
     It reads no call record, which saves half the time of a short instruction. The caller adds its scalar
     work to the core's.
     """
-    core.call.site, core.call.address = entry.form.site, address
-    status = issue(core, entry, address, value)
-    if status == Status.OK:
-        _count_and_set_mask(core, entry)
-        if entry.sets_mask:
-            core.mask_site = 0
-    return status
+    form = entry.form
+    core.call.site, core.call.address = form.site, address
+    if form.unit == Unit.NONE and form.op != Op.CLEAN_CACHE and core.row_count < core.row_capacity:
+        append_row(core, entry, address, value)
+    else:
+        status = issue(core, entry, address, value)
+        if status != Status.OK:
+            return status
+    _count_and_set_mask(core, entry)
+    if entry.sets_mask:
+        core.mask_site = 0
+    return Status.OK.value
 
 
 @routine(CORE)

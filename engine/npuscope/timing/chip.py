@@ -18,7 +18,7 @@ Grade = Literal["documented", "measured", "fitted", "estimated"]
 
 
 class Figure(NamedTuple):
-    """What one number of a profile means, and the values that it may take."""
+    """What one number of a profile means, and the values that it may take. Show its words through `tr`."""
 
     unit: str
     about: str
@@ -72,6 +72,9 @@ def _figure(*meaning: Any, **bounds: Any) -> Any:
     return field(repr=False, metadata={"figure": Figure(*meaning, **bounds)})
 
 
+_CYCLES, _BYTES_A_CYCLE = marked("cycles"), marked("B/cycle")
+
+
 @dataclass(frozen=True)
 class Chip:
     """A chip profile. Get one from `chip`, and make variants with `replace`."""
@@ -92,17 +95,16 @@ class Chip:
     queue_depth: int = _figure(
         "", marked("Unfinished instructions that a pipe can hold"), 1, 4096, whole=True
     )
-    issue_cycles: float = _figure("cycles", marked("Scalar time to issue one instruction"))
-    call_cycles: float = _figure(
-        "cycles", marked("More scalar time to set up a count-mode call or a vector function")
+    issue_cycles: float = _figure(_CYCLES, marked("Scalar time to issue one instruction"))
+    call_cycles: float = _figure(_CYCLES, marked("More scalar time to set up a count-mode call or a vector function")
     )
-    scalar_op_cycles: float = _figure("cycles", marked("One integer operation or branch"))
-    float_op_cycles: float = _figure("cycles", marked("One scalar floating-point operation or conversion"))
-    ub_access_cycles: float = _figure("cycles", marked("GetValue or SetValue on the UB or the scalar cache"))
+    scalar_op_cycles: float = _figure(_CYCLES, marked("One integer operation or branch"))
+    float_op_cycles: float = _figure(_CYCLES, marked("One scalar floating-point operation or conversion"))
+    ub_access_cycles: float = _figure(_CYCLES, marked("GetValue or SetValue on the UB or the scalar cache"))
     gm_access_ns: float = _figure("ns", marked("GetValue or SetValue on GM that misses the scalar cache"))
-    queue_call_cycles: float = _figure("cycles", marked("AllocTensor, EnQue, DeQue or FreeTensor"))
-    buffer_init_cycles: float = _figure("cycles", marked("One InitBuffer call"))
-    flag_cycles: float = _figure("cycles", marked("From raising a flag to the waiting pipe seeing it"))
+    queue_call_cycles: float = _figure(_CYCLES, marked("AllocTensor, EnQue, DeQue or FreeTensor"))
+    buffer_init_cycles: float = _figure(_CYCLES, marked("One InitBuffer call"))
+    flag_cycles: float = _figure(_CYCLES, marked("From raising a flag to the waiting pipe seeing it"))
     sync_all_ns: float = _figure("ns", marked("SyncAll, after the last core has arrived"))
 
     hbm_gb_s: float = _figure("GB/s", marked("Rated HBM bandwidth of the chip"), 0.001)
@@ -123,28 +125,27 @@ class Chip:
         "B", marked("Extra HBM traffic of a burst that straddles that alignment")
     )
 
-    copy_interval_cycles: float = _figure("cycles", marked("Least time from one copy to the next on a pipe"))
+    copy_interval_cycles: float = _figure(_CYCLES, marked("Least time from one copy to the next on a pipe"))
     read_latency_ns: float = _figure("ns", marked("Latency of a read from HBM"))
     read_gb_s: float = _figure("GB/s", marked("One core reading from HBM"), 0.001)
     hit_latency_ns: float = _figure("ns", marked("Latency of a read from L2"))
-    hit_bytes_per_cycle: float = _figure("B/cycle", marked("One core reading from L2"), 0.001)
+    hit_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One core reading from L2"), 0.001)
     write_latency_ns: float = _figure("ns", marked("Latency of a write"))
     write_gb_s: float = _figure("GB/s", marked("One core writing lines that L2 lacks"), 0.001)
-    write_bytes_per_cycle: float = _figure("B/cycle", marked("One core writing lines that L2 holds"), 0.001)
-    burst_cycles: float = _figure("cycles", marked("Least time of one burst of a copy"))
+    write_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One core writing lines that L2 holds"), 0.001)
+    burst_cycles: float = _figure(_CYCLES, marked("Least time of one burst of a copy"))
     atomic_ns: float = _figure(
         "ns", marked("Time that an atomic copy holds its addresses, beyond the transfer")
     )
 
-    mask_cycles: float = _figure("cycles", marked("Setting and restoring the mask around a count-mode call"))
+    mask_cycles: float = _figure(_CYCLES, marked("Setting and restoring the mask around a count-mode call"))
     bank_groups: int = _figure("", marked("UB bank groups"), 1, 62, whole=True)
-    bank_clash_cycles: float = _figure(
-        "cycles", marked("Extra time of a repeat that reads a bank being written")
+    bank_clash_cycles: float = _figure(_CYCLES, marked("Extra time of a repeat that reads a bank being written")
     )
-    function_cycles: float = _figure("cycles", marked("Starting and draining a vector function (950)"))
+    function_cycles: float = _figure(_CYCLES, marked("Starting and draining a vector function (950)"))
     function_window: float = _figure("", marked("Register operations in flight at once (950)"), 1, 4096)
-    unaligned_cycles: float = _figure("cycles", marked("UB port time of an unaligned register access (950)"))
-    integer_divide_cycles: float = _figure("cycles", marked("Interval of an integer Div on one unit (950)"))
+    unaligned_cycles: float = _figure(_CYCLES, marked("UB port time of an unaligned register access (950)"))
+    integer_divide_cycles: float = _figure(_CYCLES, marked("Interval of an integer Div on one unit (950)"))
 
     ops: tuple[tuple[str, OpCost], ...] = field(repr=False, kw_only=True)
     """By the operation's name in lower case; `default` covers those that are not listed."""

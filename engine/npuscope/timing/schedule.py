@@ -1,5 +1,10 @@
 """Replay a trace through a chip's pipes and memory system. `docs/timing.md` describes the model."""
 
+import mmap
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,6 +19,8 @@ from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
 from npuscope.timing.events import simulate
 from npuscope.timing.state import LINE, NOBODY, PENDING, Cores, Kind, Line, Memory, Queue, Rows
 from npuscope.timing.timeline import Cause, Timeline, check_l2
+
+_ROWS_WORTH_THREADS = 1_000_000
 
 
 def schedule(
@@ -58,17 +65,23 @@ def schedule(
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
     polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
     columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops)
-    results = (spill.zeros(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1", "u1"))
-    return Rows._make(
-        (*map(_read_only, (*columns, trace.forms, trace.views)), costs, polls, writers, *results)
-    )
+    results = [spill.zeros(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1", "u1")]
+    if len(trace) > _ROWS_WORTH_THREADS and not spill.is_long(len(trace)):
+        _take_pages(results)
+    given = map(np.ascontiguousarray, (*columns, trace.forms, trace.views))
+    return Rows._make((*given, costs, polls, writers, *results))
 
 
-def _read_only(column: Any) -> NDArray[Any]:
-    """numba would compile again for a column that differs in layout or in being writable."""
-    view = np.ascontiguousarray(column).view()
-    view.flags.writeable = False
-    return view
+def _take_pages(columns: Sequence[NDArray[Any]]) -> None:
+    """The system clears each page at its first use, which the scheduler's one thread would wait for."""
+    threads = os.cpu_count() or 1
+    parts = [
+        part
+        for column in columns
+        for part in np.array_split(column.view(np.uint8)[:: mmap.PAGESIZE], threads)
+    ]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(np.copyto, parts, repeat(np.uint8(0))))
 
 
 def _cores(trace: Trace, chip: Chip, slots: int, flags: int) -> Cores:

@@ -57,6 +57,15 @@ def _spins(core: Any, address: int) -> bool:
     return False
 
 
+@inlined
+def append_row(core: Any, entry: Any, address: int, value: int) -> None:
+    row = view(core.rows, core.row_capacity, ROW)[np.uint64(core.row_count)]
+    row.address, row.value, row.form = address, value, entry.id
+    row.scalar_ops, row.float_ops = min(core.scalar_ops, 0xFFFFFFFF), min(core.float_ops, 0xFFFFFFFF)
+    core.row_count += 1
+    core.scalar_ops = core.float_ops = core.queue_calls = core.buffer_inits = core.state_writes = 0
+
+
 @routine(CORE, ENTRY, int, int)
 def issue(core: Any, entry: Any, address: int, value: int) -> int:
     """Returns a Status. Unless that is OK or FAULT, nothing has happened yet."""
@@ -90,11 +99,7 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             value = core.result
     elif form.op == Op.CLEAN_CACHE:
         address = resolve_alias(core, address)
-    row = view(core.rows, core.row_capacity, ROW)[core.row_count]
-    row.address, row.value, row.form = address, value, entry.id
-    row.scalar_ops, row.float_ops = min(core.scalar_ops, 0xFFFFFFFF), min(core.float_ops, 0xFFFFFFFF)
-    core.row_count += 1
-    core.scalar_ops = core.float_ops = core.queue_calls = core.buffer_inits = core.state_writes = 0
+    append_row(core, entry, address, value)
     return Status.OK.value
 
 

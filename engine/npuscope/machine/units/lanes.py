@@ -13,7 +13,7 @@ from npuscope.machine.trace import FORM
 from npuscope.machine.units.arithmetic import compute
 from npuscope.machine.units.compare_mask import compare_mask, load_for_select
 from npuscope.machine.units.convert import move_element, narrow
-from npuscope.machine.units.memory import equal_lanes, repeat_holds, size_of, ub_at
+from npuscope.machine.units.memory import equal_lanes, size_of, ub_at
 from npuscope.machine.units.operands import apply_mask, read_lanes, spread_scalar, write_lanes
 from npuscope.support.jit import inlined, routine, view
 
@@ -132,6 +132,14 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
     return worst
 
 
+@inlined
+def _lacks(source: int, count: int, wanted: int, dtype: Any) -> bool:
+    lanes, nearest = view(source, count, dtype), dtype(1)
+    for lane in range(count):
+        nearest = min(nearest, dtype(lanes[lane] ^ dtype(wanted)))
+    return nearest != 0
+
+
 @routine(CORE, FORM, int)
 def find_equal(core: Any, form: Any, value: int) -> int:
     """CompareScalar for equality over contiguous 16- or 32-bit elements, on their bits: the hot path."""
@@ -144,20 +152,19 @@ def find_equal(core: Any, form: Any, value: int) -> int:
             keep, value = keep >> 1, 0
         elif magnitude > infinity:
             keep, value = 0, 1
-    target, source = ub_at(core, form.dst, form.dst_bytes), ub_at(core, form.src0, form.src0_bytes)
-    words = view(target, form.dst_bytes // 4, np.uint32)
+    words = view(ub_at(core, form.dst, form.dst_bytes), form.dst_bytes // 4, np.uint32)
+    source = ub_at(core, form.src0, form.src0_bytes)
     # Most values that a histogram asks for are absent, and seeing that takes a third of the time.
-    word, skims = 0, keep == (1 << (8 * size)) - 1
-    if size == 2:
-        while skims and word < len(words) and not repeat_holds(source + 64 * word, value, np.uint16):
-            view(target + 4 * word, 2, np.int64)[0] = view(target + 4 * word, 2, np.int64)[1] = 0
-            word += 4
-        for rest in range(word, len(words)):
-            words[np.uint64(rest)] = equal_lanes(source + 64 * rest, keep, value, np.uint16)
+    skims, count = keep == (1 << (8 * size)) - 1, 32 * len(words)
+    if skims and (
+        _lacks(source, count, value, np.uint16) if size == 2 else _lacks(source, count, value, np.uint32)
+    ):
+        for word in range(len(words)):
+            words[word] = 0
+    elif size == 2:
+        for word in range(len(words)):
+            words[word] = equal_lanes(source + 64 * word, keep, value, np.uint16)
     else:
-        while skims and word < len(words) and not repeat_holds(source + 128 * word, value, np.uint32):
-            view(target + 4 * word, 1, np.int64)[0] = 0
-            word += 2
-        for rest in range(word, len(words)):
-            words[np.uint64(rest)] = equal_lanes(source + 128 * rest, keep, value, np.uint32)
+        for word in range(len(words)):
+            words[word] = equal_lanes(source + 128 * word, keep, value, np.uint32)
     return Outcome.FINE.value

@@ -1,6 +1,5 @@
 """Raw access to a core's memories, and the few processor instructions that numba has no name for."""
 
-from functools import reduce
 from typing import Any
 
 import numba
@@ -129,40 +128,21 @@ def shift_in_zeros(_: Any, word: Any, distance: Any) -> Any:
     return types.int64(types.int64, types.int64), lambda _, builder, __, arguments: builder.lshr(*arguments)
 
 
-def _spread(builder: Any, number: Any, lanes: Any) -> Any:
-    first = builder.insert_element(
-        lanes(ir.Undefined), builder.trunc(number, lanes.element), ir.IntType(32)(0)
-    )
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.count)(None))
-
-
 @intrinsic
 def equal_lanes(_: Any, address: Any, keep: Any, wanted: Any, dtype: Any) -> Any:
     """A bit for each of the 32 integers at an address: whether `lane & keep == wanted`."""
-    lanes = ir.VectorType(ir.IntType(dtype.dtype.bitwidth), 32)
+    lane = ir.IntType(dtype.dtype.bitwidth)
+    lanes = ir.VectorType(lane, 32)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def spread(number: Any) -> Any:
+            first = builder.insert_element(
+                lanes(ir.Undefined), builder.trunc(number, lane), ir.IntType(32)(0)
+            )
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 32)(None))
+
         loaded = builder.load(builder.inttoptr(arguments[0], lanes.as_pointer()), align=1)
-        kept = builder.and_(loaded, _spread(builder, arguments[1], lanes))
-        equal = builder.icmp_unsigned("==", kept, _spread(builder, arguments[2], lanes))
+        equal = builder.icmp_unsigned("==", builder.and_(loaded, spread(arguments[1])), spread(arguments[2]))
         return builder.bitcast(equal, ir.IntType(32))
 
     return types.uint32(types.int64, types.int64, types.int64, dtype), generate
-
-
-@intrinsic
-def repeat_holds(_: Any, address: Any, wanted: Any, dtype: Any) -> Any:
-    """Whether any integer of the 256 bytes at an address is `wanted`."""
-    lanes = ir.VectorType(ir.IntType(dtype.dtype.bitwidth), 8 * BLOCK // dtype.dtype.bitwidth)
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        blocks, spread = (
-            builder.inttoptr(arguments[0], lanes.as_pointer()),
-            _spread(builder, arguments[1], lanes),
-        )
-        places = (builder.gep(blocks, [ir.IntType(64)(block)]) for block in range(REPEAT // BLOCK))
-        equal = [builder.icmp_unsigned("==", builder.load(place, align=1), spread) for place in places]
-        bits = builder.bitcast(reduce(builder.or_, equal), ir.IntType(lanes.count))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-    return types.boolean(types.int64, types.int64, dtype), generate
