@@ -3,7 +3,6 @@
 python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent]
 """
 
-import argparse
 import multiprocessing
 import os
 import re
@@ -15,7 +14,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from harness import Report, best_seconds, bincount_seconds, weights
+from harness import Report, best_seconds, bincount_seconds, run_parts, weights
 
 import npuscope
 from npuscope.operators import profiling
@@ -94,18 +93,5 @@ def _measure_memory(elements: int) -> tuple[int, int]:
     return resident("VmHWM") - before, instructions
 
 
-def main() -> int:
-    parts = {part.__name__: part for part in (hans, memory, scaling, add, adjacent)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
-    chosen = parser.parse_args().parts or list(parts)
-    if unknown := set(chosen) - parts.keys():
-        parser.error(f"there is no part {min(unknown)}")
-    report = Report()
-    for name in chosen:
-        parts[name](report)
-    return report.status
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, hans, memory, scaling, add, adjacent))

@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, the baseline, and a report of each figure beside its target."""
 
+import argparse
 import time
 from collections.abc import Callable
 from functools import cache
@@ -65,3 +66,17 @@ class Report:
         print(
             f"{name:<52}{f'{figure:.3g} {unit}':>16}{target:>16}{ratio:>8.2f} {outcome:<7}{note}", flush=True
         )
+
+
+def run_parts(description: str | None, *offered: Callable[[Report], None]) -> int:
+    """Run those that the command line names, and return the exit status."""
+    parts = {part.__name__: part for part in offered}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - parts.keys():
+        parser.error(f"there is no part {min(unknown)}")
+    report = Report()
+    for name in chosen:
+        parts[name](report)
+    return report.status

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from machine_bench import A2, A5, UB, assert_same, call, load, on_ub, run, store
-from npuscope.support.translation import speaking, tr
 from npuscope import InputError, Limits
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Pipe, event
@@ -14,6 +13,7 @@ from npuscope.machine.call import Option, Span, gm_address
 from npuscope.machine.homes import at_home
 from npuscope.machine.isa import OPS, Atomic, CompareMode, MaskMode, Op, Position
 from npuscope.machine.replay import Replay
+from npuscope.support.translation import speaking, tr
 
 F32, I32 = DType.FLOAT32, DType.INT32
 PLAIN = {"dst_block": 1, "dst_repeat": 8}

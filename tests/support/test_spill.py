@@ -82,7 +82,7 @@ def test_an_operator_that_the_disk_cannot_hold_is_refused_before_its_input_is_dr
     monkeypatch.setattr(profiling, "_seeded_inputs", None)
     assert main(["run", "hans_pdf", "--shape", "152064x3584"]) == 2
     told = " ".join(capsys.readouterr().err.split())
-    assert "at least 10.6 GB more" in told and "4.7 GB to spare" in told
+    assert "at least 10.5 GB more" in told and "4.7 GB to spare" in told
     assert folder.name in told and disk.FOLDER_VARIABLE in told
 
 

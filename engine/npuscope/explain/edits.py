@@ -11,10 +11,11 @@ from npuscope.analysis.work import forms_of
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, FORM, Trace
-from npuscope.machine.units.packing import COLUMNS, Columns
+from npuscope.machine.units.packing import COLUMNS, Columns, dense_of
 from npuscope.machine.views import OPERANDS, UNUSED, VIEW, View
 from npuscope.support import spill
 from npuscope.support.jit import compiled
+from npuscope.support.mappings import filling
 
 Rows = NDArray[np.int64]
 Form = tuple[Any, Any]
@@ -112,7 +113,8 @@ def _repeated(trace: Trace, counts: NDArray[np.int8], first_form: NDArray[np.int
     places, total = np.empty_like(named), int(counts.sum(dtype=np.int64))
     columns = {name: spill.zeros(total, dtype) for name, dtype in COLUMNS.items()}
     old = tuple(getattr(trace, name) for name in COLUMNS)
-    _repeat(old, counts, first_form, tuple(columns.values()), named, places)
+    with filling(dense_of(new := tuple(columns.values()))):
+        _repeat(old, counts, first_form, new, named, places)
 
     def moved(rows: Rows) -> Rows:
         return places[np.searchsorted(named, rows)]

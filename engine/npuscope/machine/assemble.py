@@ -15,8 +15,9 @@ from npuscope.machine.diagnose import about_stray, remark_for_notice
 from npuscope.machine.isa import Arch, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, BUFFER, FORM_FIELDS, SEVERITIES, Finding, Trace
-from npuscope.machine.units.packing import COLUMNS
+from npuscope.machine.units.packing import COLUMNS, dense_of
 from npuscope.support import spill
+from npuscope.support.mappings import filling
 from npuscope.support.translation import tr
 
 _ROWS_WORTH_THREADS = 200_000
@@ -64,7 +65,7 @@ def _columns(launch: Launch, first_row: NDArray[np.int64], renumbered: NDArray[n
         core.retire()
         core.issued.unpack_into(columns, int(first_row[core.block]), renumbered)
 
-    with ThreadPoolExecutor(launch.threads) as pool:
+    with filling(dense_of(columns)), ThreadPoolExecutor(launch.threads) as pool:
         list((pool.map if total > _ROWS_WORTH_THREADS else map)(empty, launch.cores))
     return columns
 

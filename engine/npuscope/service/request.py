@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from npuscope.run import Run
 from npuscope.service import footprint
 from npuscope.service.admission import LIGHT_BYTES
 from npuscope.support.errors import KernelFault
+from npuscope.support.jit_builds import running_time
 from npuscope.support.limits import Limits, Progress
 
 _TRIAL_SECONDS = 3.0
@@ -38,13 +38,11 @@ class Request:
         return self.key, (self.whole or self).limits, replace(self.recipe.chip.target, name="")
 
     def execute(self, progress: Progress | None = None) -> Run:
-        limits, began = self.limits, time.monotonic()
+        limits, began = self.limits, running_time()
         try:
             run = self.recipe.run(limits=limits, progress=progress)
         except KernelFault as fault:
-            at_limit = (
-                len(fault.run.trace) >= limits.instructions or time.monotonic() - began >= limits.seconds
-            )
+            at_limit = len(fault.run.trace) >= limits.instructions or running_time() - began >= limits.seconds
             if self.whole and at_limit:
                 raise Outgrown(self.whole) from None
             raise
@@ -55,7 +53,7 @@ class Request:
     def by_trial(self) -> Request:
         """For a kernel of unknown length: it starts as a light run, and queues again if it is not."""
         limits = self.limits
-        heavy = replace(self, peak_bytes=self.peak_bytes + footprint.ROW_BYTES * limits.instructions)
+        heavy = replace(self, peak_bytes=self.peak_bytes + footprint.estimate(limits.instructions, 0))
         rows = min((LIGHT_BYTES - self.peak_bytes) // footprint.ROW_BYTES, limits.instructions)
         if rows < 1:
             return heavy

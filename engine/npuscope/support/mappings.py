@@ -9,6 +9,8 @@ import os
 import threading
 import time
 import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -16,15 +18,17 @@ from numpy.typing import DTypeLike, NDArray
 
 from npuscope.support import disk
 
-MOST_RESIDENT = 384 << 20
-"""Scheduling works at ten places in each core's rows at once, and all of those must fit."""
+MOST_RESIDENT = 320 << 20
 
-_LOOK_SECONDS = 0.004
-"""Picking a few rows out of every page maps a gigabyte in 15 ms."""
+_TIMES_WHILE_FILLING = 3
+"""Scheduling works in seven huge pages for each core at once, and all of those must fit."""
+_LOOK_SECONDS = 0.002
+"""Picking a few rows out of every page maps a gigabyte in 7 ms."""
 
 
 class _Mapping(mmap.mmap):
     file: IO[bytes]
+    is_filling = False
 
 
 _mappings: weakref.WeakSet[_Mapping] = weakref.WeakSet()
@@ -49,10 +53,34 @@ def mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
 
 def file_of(array: NDArray[Any]) -> IO[bytes] | None:
     """The file that holds an array, or the array that this is a view of."""
+    mapping = _mapping_of(array)
+    return None if mapping is None else mapping.file
+
+
+@contextmanager
+def filling(arrays: Iterable[NDArray[Any]]) -> Iterator[None]:
+    """Those that are files take huge pages meanwhile, at a third of the cost. Later readers would take
+    these faster than they can be given back."""
+
+    def advise(is_filling: bool) -> None:
+        for mapping in mappings:
+            mapping.is_filling = is_filling
+            with suppress(OSError):  # A system may have no huge pages.
+                mapping.madvise(mmap.MADV_HUGEPAGE if is_filling else mmap.MADV_NOHUGEPAGE)
+
+    mappings = [mapping for mapping in map(_mapping_of, arrays) if mapping is not None]
+    advise(is_filling=True)
+    try:
+        yield
+    finally:
+        advise(is_filling=False)
+
+
+def _mapping_of(array: NDArray[Any]) -> _Mapping | None:
     holder: Any = array
     while isinstance(holder, np.ndarray | memoryview):
         holder = holder.obj if isinstance(holder, memoryview) else holder.base
-    return holder.file if isinstance(holder, _Mapping) else None
+    return holder if isinstance(holder, _Mapping) else None
 
 
 def _watch() -> None:
@@ -62,18 +90,24 @@ def _watch() -> None:
             """Of all files, libraries among them."""
             return int(os.pread(sizes.fileno(), 256, 0).split()[2]) * mmap.PAGESIZE
 
-        others = 0
+        others = resident()
         while not _retires():
-            if resident() > others + MOST_RESIDENT:
-                _give_back()
-                others = resident()
+            if (ours := resident() - others) > MOST_RESIDENT:
+                if not any(mapping.is_filling for mapping in _open_now()):
+                    _give_back()
+                    others = resident()
+                elif ours > _TIMES_WHILE_FILLING * MOST_RESIDENT:
+                    _give_back()
             time.sleep(_LOOK_SECONDS)
 
 
-def _give_back() -> None:
+def _open_now() -> list[_Mapping]:
     with _lock:
-        mappings = list(_mappings)
-    for mapping in mappings:
+        return list(_mappings)
+
+
+def _give_back() -> None:
+    for mapping in _open_now():
         mapping.madvise(mmap.MADV_DONTNEED)
 
 

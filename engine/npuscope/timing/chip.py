@@ -96,7 +96,8 @@ class Chip:
         "", marked("Unfinished instructions that a pipe can hold"), 1, 4096, whole=True
     )
     issue_cycles: float = _figure(_CYCLES, marked("Scalar time to issue one instruction"))
-    call_cycles: float = _figure(_CYCLES, marked("More scalar time to set up a count-mode call or a vector function")
+    call_cycles: float = _figure(
+        _CYCLES, marked("More scalar time to set up a count-mode call or a vector function")
     )
     scalar_op_cycles: float = _figure(_CYCLES, marked("One integer operation or branch"))
     float_op_cycles: float = _figure(_CYCLES, marked("One scalar floating-point operation or conversion"))
@@ -132,7 +133,9 @@ class Chip:
     hit_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One core reading from L2"), 0.001)
     write_latency_ns: float = _figure("ns", marked("Latency of a write"))
     write_gb_s: float = _figure("GB/s", marked("One core writing lines that L2 lacks"), 0.001)
-    write_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One core writing lines that L2 holds"), 0.001)
+    write_bytes_per_cycle: float = _figure(
+        _BYTES_A_CYCLE, marked("One core writing lines that L2 holds"), 0.001
+    )
     burst_cycles: float = _figure(_CYCLES, marked("Least time of one burst of a copy"))
     atomic_ns: float = _figure(
         "ns", marked("Time that an atomic copy holds its addresses, beyond the transfer")
@@ -140,7 +143,8 @@ class Chip:
 
     mask_cycles: float = _figure(_CYCLES, marked("Setting and restoring the mask around a count-mode call"))
     bank_groups: int = _figure("", marked("UB bank groups"), 1, 62, whole=True)
-    bank_clash_cycles: float = _figure(_CYCLES, marked("Extra time of a repeat that reads a bank being written")
+    bank_clash_cycles: float = _figure(
+        _CYCLES, marked("Extra time of a repeat that reads a bank being written")
     )
     function_cycles: float = _figure(_CYCLES, marked("Starting and draining a vector function (950)"))
     function_window: float = _figure("", marked("Register operations in flight at once (950)"), 1, 4096)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.trace import Trace
 from npuscope.support import spill
+from npuscope.support.mappings import filling
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
@@ -21,6 +22,8 @@ from npuscope.timing.state import LINE, NOBODY, PENDING, Cores, Kind, Line, Memo
 from npuscope.timing.timeline import Cause, Timeline, check_l2
 
 _ROWS_WORTH_THREADS = 1_000_000
+_CORES_FOR_HUGE_PAGES = 64
+"""Each core works in pages of its own, so more would hold too much of a long timeline in memory."""
 
 
 def schedule(
@@ -42,7 +45,10 @@ def schedule(
         cores = _cores(trace, chip, slots, int(rows.costs["flag"].max(initial=0)) + 1)
         rows.cause.fill(PENDING)
         memory.servers.fill(0)
-        simulate(rows, cores, memory, rates, tally)
+        with filling(
+            (rows.ready, rows.start, rows.end, rows.blame) if slots <= _CORES_FOR_HUGE_PAGES else ()
+        ):
+            simulate(rows, cores, memory, rates, tally)
     stuck = _settle_deadlock(rows, cores)
     report = chip.launch_ns * (1 - DISPATCH_SHARE) / 1e3
     return Timeline(

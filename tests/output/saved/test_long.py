@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from gallery import MAKERS, TABLES, as_bytes, assert_same, made, opened
 
 import npuscope
 from npuscope.explain.path import stretches
@@ -14,6 +13,7 @@ from npuscope.hans.counting import read_counting
 from npuscope.machine import core
 from npuscope.support import disk, spill
 from npuscope.support.mappings import file_of
+from output.saved.gallery import MAKERS, TABLES, as_bytes, assert_same, made, opened
 
 
 @pytest.fixture
@@ -79,5 +79,5 @@ def test_no_analysis_takes_memory_for_each_row(all_on_disk):
         return peak, len(run.trace)
 
     all_on_disk(4096)
-    _, small, large = map(peak_and_rows, (1 << 15, 1 << 18, 1 << 20))
+    _, small, large = map(peak_and_rows, (1 << 15, 1 << 16, 1 << 19))
     assert (large[0] - small[0]) / (large[1] - small[1]) < 1

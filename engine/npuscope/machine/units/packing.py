@@ -22,6 +22,12 @@ MOST_WORDS = 1 + _ROW_BYTES // 4
 _WHOLE_ROW = 1 << 31
 
 
+def dense_of(columns: Columns) -> Columns:
+    """Those that are written for every row. The others' pages of zeros cost nothing while they are not."""
+    form, _, value, scalar_ops, _ = columns
+    return form, value, scalar_ops
+
+
 @compiled
 def pack_rows(buffer: int, count: int, packed: int) -> int:
     """From one address to another. Returns the number of words."""
@@ -40,7 +46,7 @@ def pack_rows(buffer: int, count: int, packed: int) -> int:
 
 @compiled
 def unpack_rows(packed: int, first: int, end: int, renumbered: NDArray[np.int32], columns: Columns) -> None:
-    """Into columns of zeros, whose pages cost nothing while they are never written."""
+    """Into columns of zeros."""
     form, address, value, scalar_ops, float_ops = columns
     for number in range(first, end):
         at, word = np.uint64(number), view(packed, 1, np.uint32)[0]
