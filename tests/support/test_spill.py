@@ -104,6 +104,15 @@ def test_a_disk_that_fills_after_the_check_is_an_error_too(monkeypatch, folder):
     assert not open_in(folder)
 
 
+@pytest.mark.parametrize("table", ["findings", "tiles", "advice", "instructions"])
+def test_an_analysis_that_memory_cannot_hold_is_refused(monkeypatch, table):
+    run = npuscope.profile("add", shape=65536, tile=64)
+    monkeypatch.setattr(spill, "_free_memory", lambda: 200_000)
+    assert run.summary() and run.verdict
+    with pytest.raises(npuscope.InputError, match="GB of memory"):
+        getattr(run, table)
+
+
 def test_a_missing_folder_is_named(monkeypatch, folder):
     monkeypatch.setenv(disk.FOLDER_VARIABLE, str(folder / "absent"))
     with pytest.raises(npuscope.InputError, match="absent cannot take it"):

@@ -13,13 +13,17 @@ from npuscope.machine.architecture import PIPES
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
+from npuscope.support import spill
 from npuscope.timing.timeline import Cause
 
+_BYTES_A_ROW = 40
+"""Beyond the columns that the table shares with the timeline."""
 _UNTYPED = [op for op in OPS if op.family in (Family.SYNC, Family.FUNCTION)]
 
 
 @remembered
 def instruction_table(run: Record) -> pd.DataFrame:
+    spill.require_memory(_BYTES_A_ROW * len(run.trace), len(run.trace))
     return instructions_at(run)
 
 

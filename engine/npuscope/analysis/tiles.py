@@ -1,15 +1,17 @@
 """Which tile each instruction belongs to, inferred from the trace alone. docs/metrics.md gives the rule."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.analysis.work import rows_of
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, Trait, View, memory_steps
 from npuscope.record import Record, remembered
@@ -115,12 +117,14 @@ def _lead(trace: Trace, kind: NDArray[np.int32]) -> tuple[int, int]:
 
 
 def _most_copied(trace: Trace, copies: NDArray[np.bool_]) -> tuple[int, int]:
-    tensors, _ = split_gm(trace.address[rows_of(trace, copies)])
-    if not len(tensors):
-        return 0, -1
-    counts = np.bincount(tensors)
-    earliest = np.argmax(counts[tensors] == counts.max())
-    return int(counts.max()), int(tensors[earliest])
+    """Of tensors that tie, the first to be copied."""
+    counts: Counter[int] = Counter()
+    for rows in picked_pieces(trace, copies):
+        tensors = split_gm(trace.address[rows])[0]
+        each = np.bincount(tensors)
+        counts.update({tensor: int(each[tensor]) for tensor in pd.unique(tensors).tolist()})
+    tensor, count = counts.most_common(1)[0] if counts else (-1, 0)
+    return count, tensor
 
 
 @compiled

@@ -53,6 +53,8 @@ def add_up(
     Time counts as far as it lies in `window`, and a row's work if the row starts there.
     """
     trace, timeline, chip = run.trace, run.timeline, run.chip
+    # A table of them takes as much again.
+    spill.require_memory(2 * groups * _TOTAL.itemsize, len(trace))
     totals = np.zeros(groups, _TOTAL)
     cores = range(trace.cores) if core is None else range(core, core + 1)
     _add_up(

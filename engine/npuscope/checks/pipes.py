@@ -27,6 +27,10 @@ VERBS = {
 }
 
 
+_BYTES_AN_ACCESS = 250
+"""What all the checks together hold for each access to GM, roughly."""
+
+
 @dataclass(frozen=True, eq=False)
 class PipeWalk:
     events: NDArray[Any]
@@ -43,6 +47,7 @@ def walk(subject: Subject, ignored: NDArray[np.bool_] | None = None) -> PipeWalk
         ignored = np.zeros(len(trace.forms), bool)
     plans, flags = _plans(subject, ignored)
     gm_rows = rows_of(trace, plans["in_gm"] > 0)
+    spill.require_memory(_BYTES_AN_ACCESS * len(gm_rows), len(trace))
     clocks = np.empty(len(gm_rows), CLOCK)
 
     def attempt(events: NDArray[Any]) -> int:

@@ -4,17 +4,21 @@ Either way they are plain arrays. What NumPy makes of one is in memory, so work 
 """
 
 import os
+import re
 import sys
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from npuscope.support import disk
+from npuscope.support.errors import InputError
 from npuscope.support.mappings import mapped
+from npuscope.support.translation import tr
 
 LONG = 10_000_000
 """Rows, beyond which a trace goes to disk."""
@@ -35,6 +39,23 @@ def require_room(rows: int) -> None:
     """Refuse a run of so many rows that its disk cannot hold it."""
     if is_long(rows):
         disk.require_room(rows * ROW_BYTES)
+
+
+def require_memory(nbytes: int, rows: int) -> None:
+    """Refuse what cannot go to disk, if it would take more than there is. A short trace's always fits."""
+    if is_long(rows) and nbytes > (free := _free_memory()):
+        raise InputError(
+            tr(
+                "This analysis of so long a run needs about {needed:,.1f} GB of memory, and {free:,.1f} GB "
+                "is free. Use a smaller input, or larger tiles.",
+                needed=nbytes / 1e9,
+                free=free / 1e9,
+            )
+        )
+
+
+def _free_memory() -> int:
+    return 1024 * int(re.findall(r"MemAvailable:\s+(\d+)", Path("/proc/meminfo").read_text())[0])
 
 
 def zeros(count: int, dtype: DTypeLike, rows: int | None = None) -> NDArray[Any]:

@@ -25,6 +25,8 @@ LEAST_GAIN = 0.02
 """Of the run's time. Any change moves the order of copies, and with it the time, by up to about this."""
 LEAST_RETILING_GAIN = 0.05
 """For a run that is at its roof: some other tiling nearly always gains a little, at one shape."""
+_BYTES_A_COPY = 150
+"""What a rule holds for each, roughly."""
 _RETILINGS = ("small-copies", "large-tiles", "misaligned-copies", "idle-cores", "too-many-cores")
 
 
@@ -55,6 +57,7 @@ class Case:
 
     @cached_property
     def copy_rows(self) -> Rows:
+        spill.require_memory(_BYTES_A_COPY * int(self.issues @ self.copies), len(self.trace))
         return rows_of(self.trace, self.copies)
 
     @cached_property
