@@ -132,6 +132,14 @@ def run_lanes(core: Any, form: Any, value: int) -> int:
     return worst
 
 
+@inlined
+def _lacks(source: int, count: int, wanted: int, dtype: Any) -> bool:
+    lanes, nearest = view(source, count, dtype), dtype(1)
+    for lane in range(count):
+        nearest = min(nearest, dtype(lanes[lane] ^ dtype(wanted)))
+    return nearest != 0
+
+
 @routine(CORE, FORM, int)
 def find_equal(core: Any, form: Any, value: int) -> int:
     """CompareScalar for equality over contiguous 16- or 32-bit elements, on their bits: the hot path."""
@@ -146,7 +154,14 @@ def find_equal(core: Any, form: Any, value: int) -> int:
             keep, value = 0, 1
     words = view(ub_at(core, form.dst, form.dst_bytes), form.dst_bytes // 4, np.uint32)
     source = ub_at(core, form.src0, form.src0_bytes)
-    if size == 2:
+    # Most values that a histogram asks for are absent, and seeing that takes a third of the time.
+    skims, count = keep == (1 << (8 * size)) - 1, 32 * len(words)
+    if skims and (
+        _lacks(source, count, value, np.uint16) if size == 2 else _lacks(source, count, value, np.uint32)
+    ):
+        for word in range(len(words)):
+            words[word] = 0
+    elif size == 2:
         for word in range(len(words)):
             words[word] = equal_lanes(source + 64 * word, keep, value, np.uint16)
     else:
