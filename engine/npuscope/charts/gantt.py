@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from npuscope.analysis.bookmarks import rows_near
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import counted
 from npuscope.analysis.work import core_rows
@@ -94,7 +95,8 @@ def _core_marks(
     """The marks of one core's lanes, and a few words on how much they show."""
     trace, timeline = run.trace, run.timeline
     span = core_rows(trace, core)
-    rows = span.start + np.flatnonzero(timeline.in_window(span, window, waits=True))
+    near = rows_near(run, core, window)
+    rows = near.start + np.flatnonzero(timeline.in_window(near, window, waits=True))
     pipe_of_row = trace.forms["pipe"].astype(np.int8)[trace.form[rows]]
     lanes = {pipe: rows[pipe_of_row == pipe] for pipe in PIPES}
     exact = {pipe: lane for pipe, lane in lanes.items() if len(lane) <= MOST_INSTRUCTIONS}
