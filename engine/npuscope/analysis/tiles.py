@@ -1,18 +1,21 @@
 """Which tile each instruction belongs to, inferred from the trace alone. docs/metrics.md gives the rule."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.analysis.work import rows_of
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, Trait, View, memory_steps
 from npuscope.record import Record, remembered
+from npuscope.support import spill
 from npuscope.support.jit import compiled
 
 NO_TILE = -1
@@ -42,8 +45,12 @@ class TileMap:
 
     def rows(self, trace: Trace, core: int, tile: int) -> NDArray[np.int64]:
         """The rows of one tile, which need not be adjacent in a kernel that prefetches."""
-        first, end = trace.first_row[core : core + 2]
-        return first + np.flatnonzero(self.group[first:end] == np.searchsorted(self.core, core) + tile)
+        group, pieces = (
+            np.searchsorted(self.core, core) + tile,
+            spill.pieces(*trace.first_row[core : core + 2]),
+        )
+        found = (piece.start + np.flatnonzero(self.group[piece] == int(group)) for piece in pieces)
+        return spill.joined(found, np.int64, len(trace))
 
 
 @remembered
@@ -51,7 +58,7 @@ def tile_map(run: Record) -> TileMap:
     trace = run.trace
     roles = _roles(trace)
     lead_kind, lead_tensor = _lead(trace, roles["kind"])
-    group = np.empty(len(trace), np.int32)
+    group = spill.zeros(len(trace), np.int32)
     tiles = np.empty(trace.cores, np.int32)
     owners = np.empty(max(trace.ub_bytes // BLOCK, roles["end_block"].max(initial=0)) + 1, np.int32)
     _assign(trace.first_row, trace.form, trace.address, roles, lead_kind, lead_tensor, owners, group, tiles)
@@ -110,12 +117,14 @@ def _lead(trace: Trace, kind: NDArray[np.int32]) -> tuple[int, int]:
 
 
 def _most_copied(trace: Trace, copies: NDArray[np.bool_]) -> tuple[int, int]:
-    tensors, _ = split_gm(trace.address[rows_of(trace, copies)])
-    if not len(tensors):
-        return 0, -1
-    counts = np.bincount(tensors)
-    earliest = np.argmax(counts[tensors] == counts.max())
-    return int(counts.max()), int(tensors[earliest])
+    """Of tensors that tie, the first to be copied."""
+    counts: Counter[int] = Counter()
+    for rows in picked_pieces(trace, copies):
+        tensors = split_gm(trace.address[rows])[0]
+        each = np.bincount(tensors)
+        counts.update({tensor: int(each[tensor]) for tensor in pd.unique(tensors).tolist()})
+    tensor, count = counts.most_common(1)[0] if counts else (-1, 0)
+    return count, tensor
 
 
 @compiled

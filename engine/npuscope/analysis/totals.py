@@ -16,6 +16,7 @@ from npuscope.analysis.work import COUNTS, core_rows, form_lines, form_work
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record
+from npuscope.support import spill
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import chip_rates, form_costs
@@ -52,6 +53,8 @@ def add_up(
     Time counts as far as it lies in `window`, and a row's work if the row starts there.
     """
     trace, timeline, chip = run.trace, run.timeline, run.chip
+    # A table of them takes as much again.
+    spill.require_memory(2 * groups * _TOTAL.itemsize, len(trace))
     totals = np.zeros(groups, _TOTAL)
     cores = range(trace.cores) if core is None else range(core, core + 1)
     _add_up(
@@ -81,7 +84,8 @@ def add_up_by_line(
     key = trace.form[own]
     if rows is not None:
         # Other rows go to a spare group, since the scalar pipe must still be followed through them.
-        key = np.full_like(key, len(line_of_form))
+        key = spill.zeros(len(key), key.dtype, len(trace))
+        key.fill(len(line_of_form))
         key[rows - own.start] = trace.form[rows]
     group_of_key = np.append(line_of_form, np.int32(len(places)))
     return places, add_up(run, key, group_of_key, len(places) + 1, core, window)[:-1]

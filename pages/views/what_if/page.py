@@ -1,5 +1,6 @@
 """The What if page."""
 
+import time
 from pathlib import Path
 
 import streamlit as st
@@ -24,6 +25,8 @@ from pages.widgets.timeline.component import live_timeline
 
 _STYLE = Path(__file__).with_name("style.css")
 _TIMELINE_HEIGHT = 410
+_HEAD_START_S = 0.12
+"""The browser lays out all that has arrived before it paints any. After a slider, the answer goes ahead."""
 
 
 def show() -> None:
@@ -45,12 +48,10 @@ def show() -> None:
         with top:
             show_stopped(tr("A kernel that stopped has no time to compare"))
         return
-    with line:
-        after, supposition = suppose.supposed_line(run)
+    after, supposition = suppose.supposed_line(run)
     with notices:
         before = _baseline(run)
         found = differences(before, run) + [Difference("", "", supposition)] * bool(supposition)
-        origin = ranking.start(run, bool(found))
 
     # What a slider changes is sent first, and the ranking, which may have to run the kernel, last.
     answer, about, bar = top.empty(), top.empty(), top.container()
@@ -65,7 +66,13 @@ def show() -> None:
     with right:
         _timelines(before, after, found)
     about.markdown(_about(before, found))
+    if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
+        time.sleep(_HEAD_START_S)
     _sliders(sliders)
+    with notices:
+        origin = ranking.start(run, bool(found))
+    with line:
+        suppose.line_controls(run if supposition else origin.run)
     with bar:
         _compare_bar(origin.run, is_compared=bool(found))
     if found:
