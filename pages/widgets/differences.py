@@ -56,10 +56,10 @@ def differences(before: Run, after: Run) -> list[Difference]:
             for key in FIGURES
             if getattr(before.chip, key) != getattr(after.chip, key)
         ]
+    if before.name == after.name and _is_edited(before, after):
+        facts.append(("", tr("before the edit"), tr("after the edit")))
     if found := [Difference(*each) for each in facts if each[1] != each[2]]:
         return found
-    if before.trace.sources != after.trace.sources:
-        return [Difference("", tr("before the edit"), tr("after the edit"))]
     # What the facts leave out, such as the data, shows in the time.
     return [Difference("", "", tr("other data or arguments"))] * (before.time_us != after.time_us)
 
@@ -92,6 +92,10 @@ def times_as(longer_us: float, shorter_us: float) -> str:
     """Such as `1.25×` or `16.5×`."""
     ratio = longer_us / max(shorter_us, 1e-9)
     return f"{ratio:.{1 if ratio >= 10 else 2}f}×"
+
+
+def _is_edited(before: Run, after: Run) -> bool:
+    return any(before.trace.sources.get(file, text) != text for file, text in after.trace.sources.items())
 
 
 def _figure(run: Run, key: str) -> str:

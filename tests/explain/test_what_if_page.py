@@ -135,6 +135,8 @@ def test_the_kernel_before_an_edit_is_set_beside_it(open_page):
     assert app.session_state["bench"].draft == replace(SWIGLU, code=code)
     assert side_by_side(open_page("workbench", **app.query_params)) == pair
     assert answer(turn_to(app, "what_if")).endswith(f"against the baseline's {format_time(first)}")
+    both = side_by_side(rerun(app.slider(key="bench-knob-cores").set_value(4)))
+    assert both[0][0] == "This run · cores 4 · after the edit"
 
 
 def test_back_undoes_a_change_and_a_comparison_and_sliders_keep_up(browse):
