@@ -48,7 +48,7 @@ def baseline_run() -> Run | None:
     return None
 
 
-def menu(label: str, key: str, options: Mapping[str, Option], help: str | None, icon: str) -> None:
+def menu(label: str, key: str, options: Mapping[str, Option], icon: str) -> None:
     def chosen() -> None:
         options[st.session_state[key]].choose()
 
@@ -60,7 +60,6 @@ def menu(label: str, key: str, options: Mapping[str, Option], help: str | None, 
             key=key,
             on_click=chosen,
             format_func=titles.__getitem__,
-            help=help,
             icon=icon,
         )
 

@@ -33,7 +33,7 @@ def show() -> None:
     st.html(_STYLE)
     top, runs = st.container(key="what-if-answer", gap="xsmall"), st.container(key="what-if-runs")
     controls = st.container(border=True, gap="xsmall")
-    sliders, line = controls.container(gap="xsmall"), controls.container()
+    sliders, line = controls.container(key="sliders"), controls.container()
     try:
         with top:
             notices = st.container()
@@ -129,17 +129,15 @@ def _compare_bar(run: Run, is_compared: bool) -> None:
     edits = versions.earlier() if settings.read("op", str, "") == "workbench" else {}
     about = tr("This run becomes the baseline, and the other is set beside it.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="what-if-compare"):
-        st.markdown(f"**{tr('Compare with')}**", width="content")
+        st.markdown(f"**{tr('Compare with')}**", width="content", help=about)
+        comparing.menu(tr("Another chip"), "compare-chip", comparing.other_chips(run), ":material/memory:")
         comparing.menu(
-            tr("Another chip"), "compare-chip", comparing.other_chips(run), about, ":material/memory:"
+            tr("Another tiling"), "compare-tiling", comparing.other_tilings(run), ":material/tune:"
         )
         comparing.menu(
-            tr("Another tiling"), "compare-tiling", comparing.other_tilings(run), about, ":material/tune:"
+            tr("Another kernel"), "compare-kernel", comparing.other_kernels(run), ":material/code:"
         )
-        comparing.menu(
-            tr("Another kernel"), "compare-kernel", comparing.other_kernels(run), about, ":material/code:"
-        )
-        comparing.menu(tr("Before the edit"), "compare-edit", edits, None, ":material/history:")
+        comparing.menu(tr("Before the edit"), "compare-edit", edits, ":material/history:")
         st.space("stretch")
         if baseline.is_by_hand():
             help = tr("Stop comparing with the pinned run.")

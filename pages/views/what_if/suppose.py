@@ -37,29 +37,24 @@ SPEEDS = {"twice as fast": 0.5, "free": 0.0}
 LINE_SETTINGS = ("suppose", "speed")
 
 _USUAL_SPEED = next(iter(SPEEDS))
-_PER_ROW = 4
 
 
 def chip_sliders(stock: Chip, chip: Chip) -> None:
     """`chip` is `stock` with the figures that are already changed."""
-    columns = [
-        column for _ in range(0, len(SLIDERS), _PER_ROW) for column in st.columns(_PER_ROW, gap="medium")
-    ]
-    for (key, slider), column in zip(SLIDERS.items(), columns, strict=True):
+    for key, slider in SLIDERS.items():
         figure, own, now = FIGURES[key], getattr(stock, key), getattr(chip, key)
         high = min(-(-own * slider.reach // slider.step) * slider.step + slider.step * (not own), figure.high)
         usual = tr("{value} by default", value=f"{own:,.0f} {figure.unit}".strip())
-        with column:
-            settings.number(
-                f"chip.{key}",
-                f"{tr(FIGURE_TITLES[key])} :gray[· {usual}]",
-                own,
-                min(slider.low, own, now),
-                max(high, now),
-                st.slider,
-                step=type(own)(slider.step),
-                format=f"%,d {figure.unit}".strip(),
-            )
+        settings.number(
+            f"chip.{key}",
+            f"{tr(FIGURE_TITLES[key])} :gray[· {usual}]",
+            own,
+            min(slider.low, own, now),
+            max(high, now),
+            st.slider,
+            step=type(own)(slider.step),
+            format=f"%,d {figure.unit}".strip(),
+        )
 
 
 def supposed_line(run: Run) -> tuple[Run, str]:

@@ -67,4 +67,4 @@ def _compare_menu(run: Run) -> None:
     options |= comparing.other_chips(run)
     if baseline.get():
         options["nothing"] = comparing.Option(tr("Nothing: stop comparing"), baseline.drop)
-    comparing.menu(tr("Compare with"), "compare", options, None, ":material/compare_arrows:")
+    comparing.menu(tr("Compare with"), "compare", options, ":material/compare_arrows:")
