@@ -54,18 +54,21 @@ def show() -> None:
         found = differences(before, run) + [Difference("", "", supposition)] * bool(supposition)
 
     # What a slider changes is sent first, and the ranking, which may have to run the kernel, last.
-    answer, about, bar = top.empty(), top.empty(), top.container()
-    with answer:
-        if found:
+    answer = top.container()
+    if found:
+        with answer:
             headline(outcome(before, after))
-        elif not is_ranked(run):
+    elif not is_ranked(run):
+        # Only now, since a placeholder blanks what stood there.
+        with (answer := answer.empty()):
             headline(tr("This run takes {time}. Trying each change…", time=format_time(run.time_us)))
+    top.markdown(_about(before, found))
+    bar = top.container()
     with runs:
         figure_changes(before if found else None, after)
         left, right = st.columns([3, 7], gap="medium")
     with right:
         _timelines(before, after, found)
-    about.markdown(_about(before, found))
     if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
         time.sleep(_HEAD_START_S)
     _sliders(sliders)
