@@ -29,6 +29,7 @@ PAGES = sorted(file.stem for file in (Path(__file__).parents[1] / "pages").glob(
 LIGHT = ("512x512", "1024x512", "1024x1024", "2048x1024")
 HEAVY = ("4096x2048", "4096x4096")
 HEAVY_SHARE = 0.15
+MENUS = 5
 PATIENCE_MS = 240_000
 _IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] :is(h2, .stAlert, .stException)')"""
@@ -63,6 +64,7 @@ class Watch:
         await page.wait_for_timeout(400)
         await page.wait_for_function(_IDLE, polling=200)
         shown = await page.get_by_test_id("stException").all_inner_texts()
+        shown += await page.locator("[data-timeline=failed] .hint").all_inner_texts()
         self.errors += [f"{page.url}: {text}" for text in shown]
 
 
@@ -82,10 +84,15 @@ async def change_something(page: Page, url: str, rng: random.Random) -> None:
         await controls.nth(rng.randrange(count)).press(
             rng.choice(["ArrowLeft", "ArrowRight"]), timeout=10_000
         )
-    elif choice < 0.9 and (
-        count := await (links := page.locator("[data-testid=stTopNavLink]:visible")).count()
-    ):
-        await links.nth(rng.randrange(count)).click(timeout=10_000)
+    elif choice < 0.7 and await page.locator("[data-timeline]").count():
+        await page.locator(".stack").hover(timeout=10_000)
+        for _ in range(5):
+            await page.mouse.wheel(0, rng.choice([-300, -300, 300]))
+    elif choice < 0.9:
+        await page.get_by_test_id("stTopNavSection").nth(rng.randrange(MENUS)).click(timeout=10_000)
+        links = page.get_by_test_id("stTopNavPopover").locator("a")
+        await links.first.wait_for(timeout=10_000)
+        await links.nth(rng.randrange(await links.count())).click(timeout=10_000)
     else:
         await page.goto(f"{url}/{rng.choice(PAGES)}?op={rng.choice([*OPERATORS, 'workbench'])}")
 

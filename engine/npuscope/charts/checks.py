@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from npuscope.analysis.bookmarks import rows_near
 from npuscope.analysis.tiles import tile_map
-from npuscope.analysis.work import core_rows
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
@@ -41,9 +41,10 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
     """One or two rows, outlined, in the pipes of their cores."""
     trace, timeline, window = run.trace, run.timeline, window_around(run, rows)
     cores = sorted({int(trace.core_of(row)) for row in rows})
-    describer, marks, shapes, labels, axes = Describer(run), [], [], [], {}
+    describer, marks, shapes, axes = Describer(run), [], [], {}
+    labels: list[dict[str, Any]] = []
     for number, core in enumerate(cores):
-        axis, span = f"y{number + 1}".removesuffix("1"), core_rows(trace, core)
+        axis, span = f"y{number + 1}".removesuffix("1"), rows_near(run, core, window)
         top, share = 1 - number / len(cores), 1 / len(cores)
         axes[axis.replace("y", "yaxis")] = theme.bare_axis(
             tr("Core {core}", core=core),

@@ -7,6 +7,7 @@ import pytest
 
 import npuscope
 from app_driver import settle
+from menus import choose_page
 from npuscope.machine.isa import Op
 from npuscope.service.audience import LIMITS_VARIABLE
 from output.saved.gallery import Unpacked, as_bytes, made
@@ -94,6 +95,6 @@ def test_an_upload_in_a_browser_follows_from_page_to_page(browse, tmp_path):
     page = browse("timeline", op="saved")
     page.locator("input[type=file]").set_input_files(tmp_path / "softmax.npuscope")
     page.get_by_text(str(made("launch file").verdict)).wait_for()
-    page.get_by_role("link", name="Why this long").click()
+    choose_page(page, "why")
     page.get_by_text(str(made("launch file").roofline)).wait_for()
     settle(page)
