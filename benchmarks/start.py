@@ -82,7 +82,6 @@ def tour(report: Report, page: Page, url: str, cache: Path) -> None:
     compiled = sorted(file.name.partition("-")[0] for file in set(cache.rglob("*.nbc")) - before)
     report.figure("  functions compiled on a tour; there must be none", len(compiled), "", " ".join(compiled))
     report.missed |= bool(compiled)
-    print({k: round(v, 2) for k, v in pauses.items()})
     longest = max(pauses, key=pauses.__getitem__)
     report.at_most("  the longest pause of a first visit", pauses[longest], 1, "s", longest)
 

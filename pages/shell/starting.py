@@ -14,7 +14,8 @@ from pages.state import language
 from pages.state.addresses import page_names
 
 _HERE = Path(__file__).parent
-_REDRAW_S = 0.1
+_LOOK_S, _REDRAW_S = 0.05, 0.5
+"""Each redraw takes time from the compiler."""
 _loaded = threading.Event()
 
 
@@ -32,9 +33,12 @@ def wait_for_engine() -> None:
         if warmed.holds_up_first_chart:
             st.caption(tr("This happens only once on each computer. The first chart then opens by itself."))
         _load_pages()
+        drawn_at = 0.0
         while warmed.holds_up_first_chart or not _loaded.is_set():
-            bar.progress(*_progress(warmed))
-            time.sleep(_REDRAW_S)
+            if time.monotonic() - drawn_at > _REDRAW_S:
+                drawn_at = time.monotonic()
+                bar.progress(*_progress(warmed))
+            time.sleep(_LOOK_S)
     slot.empty()
 
 

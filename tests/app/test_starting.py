@@ -32,6 +32,7 @@ def script():
 def test_it_counts_what_is_compiled_and_then_gives_way_to_a_result(monkeypatch, language, words):
     shown, progress = [], DeltaGenerator.progress
     monkeypatch.setattr(warming, "begin", Compiler)
+    monkeypatch.setattr("pages.shell.starting._REDRAW_S", 0)
     monkeypatch.setattr(
         DeltaGenerator, "progress", lambda *given: shown.append(given[1:]) or progress(*given)
     )

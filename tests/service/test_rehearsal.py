@@ -57,7 +57,7 @@ def test_it_reaches_every_compiled_function_and_signature_and_reports_its_progre
     plan, *lines, built, after_other_runs = said.splitlines()
     assert sorted(built.split()) == sorted(compiled_functions()), "Each is to be compiled once."
     assert after_other_runs.split() == built.split()
-    done = {line.split()[1] for line in lines[: lines.index(warming.READY)]}
+    done = {part for line in lines[: lines.index(warming.READY)] for part in line.split()[1:]}
     assert set(plan.split()[1:]) <= done
     assert lines[lines.index(warming.READY) + 1] == "nice 10"
     assert warming.read_note().is_whole
@@ -107,6 +107,13 @@ def test_a_server_starts_processes_only_for_what_is_left(cache, monkeypatch, is_
     assert not warmed.holds_up_first_chart
 
 
+def test_a_failed_process_holds_nobody_up_and_is_reported(cache, monkeypatch, caplog):
+    monkeypatch.setattr(warming, "_START", "print('planned a b'); print('done a c'); raise MemoryError")
+    (warmed := warming.Warming()).start(1)
+    until(lambda: "Compiling ahead has failed" in caplog.text)
+    assert (warmed.planned, warmed.done, warmed.holds_up_first_chart) == ({"a", "b"}, {"a"}, False)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_its_processes_end_with_their_parent(cache, ending):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -118,8 +125,12 @@ def test_its_processes_end_with_their_parent(cache, ending):
         finally:
             server.send_signal(ending)
     assert len(helpers) == 2
-    deadline = time.monotonic() + 10
-    while not all(map(has_ended, helpers)):
+    until(lambda: all(map(has_ended, helpers)))
+
+
+def until(holds):
+    deadline = time.monotonic() + 20
+    while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.05)
 

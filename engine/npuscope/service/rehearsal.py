@@ -4,13 +4,16 @@ Several processes may perform it at once: each puts off a step that needs what a
 A test fails if a compiled function is not reached from here.
 """
 
+import inspect
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 import numba
 import numpy as np
+from numba.core import event
 
 from npuscope import asc
 from npuscope.analysis.lanes import vector_work_by_tile
@@ -26,8 +29,9 @@ from npuscope.machine.views import OPERANDS, VIEW
 from npuscope.operators import profile
 from npuscope.run import Run
 from npuscope.support import jit_builds, warming
-from npuscope.support.jit import routines_of
+from npuscope.support.jit_builds import name_of, reached_from
 from npuscope.support.jit_cache import sources_of
+from npuscope.timing.events import simulate
 from npuscope.timing.profile_file import chip
 from npuscope.timing.schedule import schedule
 from npuscope.values.registers import replay_steps
@@ -112,12 +116,31 @@ THE_REST: list[Step] = [
 """Those that a visitor is likely to need soonest come first."""
 
 
+@dataclass
+class _Helpers(event.Listener):
+    """Tells of each helper as it is compiled, since a whole function can take seconds."""
+
+    done: Callable[[str], None]
+
+    def on_start(self, _: event.Event) -> None:
+        pass
+
+    def on_end(self, ended: event.Event) -> None:
+        if ended.data["name"].startswith("nopython_backend"):
+            self.done(f"{ended.data['module']}.{ended.data['qualname']}")
+
+
 def perform(report: Callable[[str], None] = lambda line: None) -> None:
     """`report` gets the lines that `support/warming.py` reads."""
-    parts = [build.name for build in routines_of(interpret)] + [*map(str, range(len(FIRST_CHART)))]
-    report(" ".join([warming.PLANNED, *parts]))
-    jit_builds.manner.on_ready = lambda build: report(f"{warming.DONE} {build.name}")
-    _take(FIRST_CHART, lambda number: report(f"{warming.DONE} {number}"))
+    longest = [part for entry in (interpret, simulate) for part in reached_from(inspect.unwrap(entry))]
+    report(" ".join([warming.PLANNED, *map(name_of, longest), *map(str, range(len(FIRST_CHART)))]))
+
+    def done(*parts: object) -> None:
+        report(" ".join([warming.DONE, *map(str, parts)]))
+
+    jit_builds.manner.on_ready = lambda build: done(*map(name_of, build.parts))
+    with event.install_listener("numba:run_pass", _Helpers(done)):
+        _take(FIRST_CHART, done)
     if not warming.read_note():
         _leave_note(is_whole=False)
     report(warming.READY)

@@ -58,7 +58,13 @@ class Build:
 
     @property
     def name(self) -> str:
-        return f"{self.function.__module__}.{self.function.__qualname__}"
+        return name_of(self.function)
+
+    @property
+    def parts(self) -> list[Any]:
+        """The function, and the helpers that are compiled into it."""
+        _, *callees = reached_from(self.function, ends=lambda function: not function.is_inlined)
+        return [self.function, *(callee for callee in callees if callee.is_inlined)]
 
     @property
     def key(self) -> str:
@@ -133,9 +139,12 @@ def _named_by(function: Any) -> tuple[FunctionType, ...]:
     return tuple(dict.fromkeys(value for value in values if hasattr(value, "is_inlined")))
 
 
+def name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
 def _length(build: Build) -> int:
-    parts = reached_from(build.function, ends=lambda function: not function.is_inlined)
-    return sum(len(part.__code__.co_code) for part in parts if part is build.function or part.is_inlined)
+    return sum(len(part.__code__.co_code) for part in build.parts)
 
 
 def is_compiling() -> bool:

@@ -45,6 +45,8 @@ _IS_HELPER = "NPUSCOPE_REHEARSING"
 PLANNED, DONE, READY = "planned", "done", "ready"
 """What a line from a process begins with: the parts of the first chart, one that is done, and all done."""
 
+_logger = logging.getLogger("npuscope")
+
 
 @dataclass(frozen=True)
 class Note:
@@ -105,6 +107,11 @@ class Warming:
                     self.planned |= set(parts if word == PLANNED else ())
                     self.done |= self.planned.intersection(parts if word == DONE else ())
                     self.has_first_chart |= word == READY
+        if process.returncode > 0:
+            _logger.warning(
+                "Compiling ahead has failed, so each part is compiled when it is first needed. "
+                "`python -m npuscope.service.rehearsal` shows why."
+            )
 
 
 _warming = Warming()
@@ -139,7 +146,7 @@ def assist() -> None:
 
 @cache
 def announce() -> None:
-    logging.getLogger("npuscope").warning("Compiling the npuscope engine. This happens only once.")
+    _logger.warning("Compiling the npuscope engine. This happens only once.")
 
 
 def read_note() -> Note | None:
