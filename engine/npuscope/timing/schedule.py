@@ -1,5 +1,10 @@
 """Replay a trace through a chip's pipes and memory system. `docs/timing.md` describes the model."""
 
+import mmap
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -7,12 +12,18 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.trace import Trace
+from npuscope.support import spill
+from npuscope.support.mappings import filling
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
 from npuscope.timing.events import simulate
 from npuscope.timing.state import LINE, NOBODY, PENDING, Cores, Kind, Line, Memory, Queue, Rows
 from npuscope.timing.timeline import Cause, Timeline, check_l2
+
+_ROWS_WORTH_THREADS = 1_000_000
+_CORES_FOR_HUGE_PAGES = 64
+"""Each core works in pages of its own, so more would hold too much of a long timeline in memory."""
 
 
 def schedule(
@@ -34,7 +45,10 @@ def schedule(
         cores = _cores(trace, chip, slots, int(rows.costs["flag"].max(initial=0)) + 1)
         rows.cause.fill(PENDING)
         memory.servers.fill(0)
-        simulate(rows, cores, memory, rates, tally)
+        with filling(
+            (rows.ready, rows.start, rows.end, rows.blame) if slots <= _CORES_FOR_HUGE_PAGES else ()
+        ):
+            simulate(rows, cores, memory, rates, tally)
     stuck = _settle_deadlock(rows, cores)
     report = chip.launch_ns * (1 - DISPATCH_SHARE) / 1e3
     return Timeline(
@@ -57,18 +71,23 @@ def schedule(
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
     polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
     columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops)
-    results = (np.empty(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1"))
-    bound = np.zeros(len(trace), np.uint8)
-    return Rows._make(
-        (*map(_read_only, (*columns, trace.forms, trace.views)), costs, polls, writers, *results, bound)
-    )
+    results = [spill.zeros(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1", "u1")]
+    if len(trace) > _ROWS_WORTH_THREADS and not spill.is_long(len(trace)):
+        _take_pages(results)
+    given = map(np.ascontiguousarray, (*columns, trace.forms, trace.views))
+    return Rows._make((*given, costs, polls, writers, *results))
 
 
-def _read_only(column: Any) -> NDArray[Any]:
-    """numba would compile again for a column that differs in layout or in being writable."""
-    view = np.ascontiguousarray(column).view()
-    view.flags.writeable = False
-    return view
+def _take_pages(columns: Sequence[NDArray[Any]]) -> None:
+    """The system clears each page at its first use, which the scheduler's one thread would wait for."""
+    threads = os.cpu_count() or 1
+    parts = [
+        part
+        for column in columns
+        for part in np.array_split(column.view(np.uint8)[:: mmap.PAGESIZE], threads)
+    ]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(np.copyto, parts, repeat(np.uint8(0))))
 
 
 def _cores(trace: Trace, chip: Chip, slots: int, flags: int) -> Cores:
@@ -118,12 +137,12 @@ def _settle_deadlock(rows: Rows, cores: Cores) -> NDArray[np.int64]:
         never = cores.placed == NOBODY
         cores.core_start[never] = cores.core_end[never] = np.nanmax(cores.core_end)
     for block in unfinished:
-        span = slice(rows.first_row[block], rows.first_row[block + 1])
-        pending = rows.cause[span] >= PENDING
-        for column in (rows.ready, rows.start, rows.end):
-            column[span][pending] = cores.core_end[block]
-        rows.blame[span][pending] = NOBODY
-        rows.cause[span][pending] = Cause.ISSUE
+        for span in spill.pieces(rows.first_row[block], rows.first_row[block + 1]):
+            pending = rows.cause[span] >= PENDING
+            for column in (rows.ready, rows.start, rows.end):
+                column[span][pending] = cores.core_end[block]
+            rows.blame[span][pending] = NOBODY
+            rows.cause[span][pending] = Cause.ISSUE
     waits = {Kind.WAIT: Cause.FLAG, Kind.SYNC_ALL: Cause.SYNC_ALL, Kind.DRAIN: Cause.BARRIER}
     for row in stuck:
         rows.cause[row] = waits.get(rows.costs["kind"][rows.form[row]], Cause.ISSUE)
