@@ -98,7 +98,7 @@ FIRST_CHART: list[Step] = [
     lambda: _ask("cores"),
     lambda: _run().tiles,
     lambda: _ask("ub"),
-    lambda: _run().summary(),
+    lambda: (_run().summary(), _run().estimated_share),
     lambda: _ask("core", "sums", "picture"),
 ]
 THE_REST: list[Step] = [
