@@ -8,7 +8,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numba
@@ -49,23 +49,23 @@ def _run(operator: str = "hans_pdf") -> Run:
 
 def _schedule() -> object:
     """The scheduler takes longest. With no rows, it need not wait for the machine."""
-    target, no_rows = chip("910b3"), partial(np.empty, 0)
+    target = chip("910b3")
     trace = Trace(
         arch=target.arch,
         ub_bytes=target.ub_bytes,
         auto_sync=False,
         first_row=np.zeros(2, np.int64),
-        form=no_rows(np.int32),
-        address=no_rows(np.int64),
-        value=no_rows(np.int64),
-        scalar_ops=no_rows(np.uint32),
-        float_ops=no_rows(np.uint32),
-        forms=no_rows(FORM),
+        form=np.empty(0, np.int32),
+        address=np.empty(0, np.int64),
+        value=np.empty(0, np.int64),
+        scalar_ops=np.empty(0, np.uint32),
+        float_ops=np.empty(0, np.uint32),
+        forms=np.empty(0, FORM),
         views=np.empty((0, len(OPERANDS)), VIEW),
         bodies=(),
-        buffers=no_rows(BUFFER),
-        turns=no_rows(np.int64),
-        handoffs=no_rows(np.int64),
+        buffers=np.empty(0, BUFFER),
+        turns=np.empty(0, np.int64),
+        handoffs=np.empty(0, np.int64),
         tensors=(),
         sites=(),
         sources={},
