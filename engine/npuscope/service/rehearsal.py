@@ -4,13 +4,16 @@ Several processes may perform it at once: each puts off a step that needs what a
 A test fails if a compiled function is not reached from here.
 """
 
+import inspect
 import os
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numba
 import numpy as np
+from numba.core import event
 
 from npuscope import asc
 from npuscope.analysis.lanes import vector_work_by_tile
@@ -26,8 +29,9 @@ from npuscope.machine.views import OPERANDS, VIEW
 from npuscope.operators import profile
 from npuscope.run import Run
 from npuscope.support import jit_builds, warming
-from npuscope.support.jit import routines_of
+from npuscope.support.jit_builds import name_of, reached_from
 from npuscope.support.jit_cache import sources_of
+from npuscope.timing.events import simulate
 from npuscope.timing.profile_file import chip
 from npuscope.timing.schedule import schedule
 from npuscope.values.registers import replay_steps
@@ -45,23 +49,23 @@ def _run(operator: str = "hans_pdf") -> Run:
 
 def _schedule() -> object:
     """The scheduler takes longest. With no rows, it need not wait for the machine."""
-    target, no_rows = chip("910b3"), partial(np.empty, 0)
+    target = chip("910b3")
     trace = Trace(
         arch=target.arch,
         ub_bytes=target.ub_bytes,
         auto_sync=False,
         first_row=np.zeros(2, np.int64),
-        form=no_rows(np.int32),
-        address=no_rows(np.int64),
-        value=no_rows(np.int64),
-        scalar_ops=no_rows(np.uint32),
-        float_ops=no_rows(np.uint32),
-        forms=no_rows(FORM),
+        form=np.empty(0, np.int32),
+        address=np.empty(0, np.int64),
+        value=np.empty(0, np.int64),
+        scalar_ops=np.empty(0, np.uint32),
+        float_ops=np.empty(0, np.uint32),
+        forms=np.empty(0, FORM),
         views=np.empty((0, len(OPERANDS)), VIEW),
         bodies=(),
-        buffers=no_rows(BUFFER),
-        turns=no_rows(np.int64),
-        handoffs=no_rows(np.int64),
+        buffers=np.empty(0, BUFFER),
+        turns=np.empty(0, np.int64),
+        handoffs=np.empty(0, np.int64),
         tensors=(),
         sites=(),
         sources={},
@@ -94,7 +98,7 @@ FIRST_CHART: list[Step] = [
     lambda: _ask("cores"),
     lambda: _run().tiles,
     lambda: _ask("ub"),
-    lambda: _run().summary(),
+    lambda: (_run().summary(), _run().estimated_share),
     lambda: _ask("core", "sums", "picture"),
 ]
 THE_REST: list[Step] = [
@@ -112,12 +116,31 @@ THE_REST: list[Step] = [
 """Those that a visitor is likely to need soonest come first."""
 
 
+@dataclass
+class _Helpers(event.Listener):
+    """Tells of each helper as it is compiled, since a whole function can take seconds."""
+
+    done: Callable[[str], None]
+
+    def on_start(self, _: event.Event) -> None:
+        pass
+
+    def on_end(self, ended: event.Event) -> None:
+        if ended.data["name"].startswith("nopython_backend"):
+            self.done(f"{ended.data['module']}.{ended.data['qualname']}")
+
+
 def perform(report: Callable[[str], None] = lambda line: None) -> None:
     """`report` gets the lines that `support/warming.py` reads."""
-    parts = [build.name for build in routines_of(interpret)] + [*map(str, range(len(FIRST_CHART)))]
-    report(" ".join([warming.PLANNED, *parts]))
-    jit_builds.manner.on_ready = lambda build: report(f"{warming.DONE} {build.name}")
-    _take(FIRST_CHART, lambda number: report(f"{warming.DONE} {number}"))
+    longest = [part for entry in (interpret, simulate) for part in reached_from(inspect.unwrap(entry))]
+    report(" ".join([warming.PLANNED, *map(name_of, longest), *map(str, range(len(FIRST_CHART)))]))
+
+    def done(*parts: object) -> None:
+        report(" ".join([warming.DONE, *map(str, parts)]))
+
+    jit_builds.manner.on_ready = lambda build: done(*map(name_of, build.parts))
+    with event.install_listener("numba:run_pass", _Helpers(done)):
+        _take(FIRST_CHART, done)
     if not warming.read_note():
         _leave_note(is_whole=False)
     report(warming.READY)
