@@ -28,7 +28,9 @@ _ORIGINS = 127
 """Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""
 _STEERING = {
     Op.GET_VALUE: marked("GetValue reads an uninitialised value, at {place}."),
-    Op.GATHER: marked("Gather is given uninitialised offsets, at {place}."),
+    **dict.fromkeys(
+        (Op.GATHER, Op.GATHER_BLOCKS), marked("Gather is given uninitialised offsets, at {place}.")
+    ),
     Op.GATHER_MASK: marked(
         "GatherMask is steered by uninitialised pattern bits, so its count is junk too, at {place}."
     ),

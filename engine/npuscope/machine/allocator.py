@@ -1,8 +1,7 @@
 """TPipe's bump allocator: where a core's buffers lie in UB, and when."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -18,6 +17,9 @@ from npuscope.support.translation import tr, trp
 _MAX_RESERVATIONS = 10_000
 _NO_USER_TAG = -1
 _GIVEN_BACK = -1
+_FORGETS = 1
+
+_Key = tuple[int, int, int]
 
 
 @dataclass
@@ -32,6 +34,9 @@ class Reservation:
     slots: int
     first_row: int
     end_row: int = ABSENT
+
+    def meets(self, other: "Reservation") -> bool:
+        return -self.nbytes < self.address - other.address < other.nbytes
 
 
 def _take_flag(state: Any, code: int) -> int:
@@ -79,10 +84,12 @@ class Allocator:
         self._sites = sites
         self._top = 0
         self._closed: list[Reservation] = []
-        self._open: dict[tuple[int, int, int], Reservation] = {}
+        self._open: dict[_Key, Reservation] = {}
         """By site, address and a third number, which is the same only for a tensor declared again."""
-        self._pools: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
-        """The keys in `_open` of each pool's buffers."""
+        self._pools: dict[_Key, int] = {}
+        """The pool of each open buffer that is in one."""
+        self._stale: set[int] = set()
+        """Pools that have been reset. Their buffers last until others take their place."""
         self._positions: dict[int, Position] = {}
         """By the number of a queue."""
         self._made = count()
@@ -97,7 +104,7 @@ class Allocator:
             self._reset(state, row)
             return
         if op is Op.RESET_POOL:
-            self._forget_pool(state, int(call["value"]), row)
+            self._reset_pool(state, int(call["value"]), row)
             return
         if op in (Op.SET_USER_TAG, Op.GET_USER_TAG):
             home = home_of(int(call["dst"]))[0]
@@ -175,12 +182,31 @@ class Allocator:
             state["buffer_inits"] += 1
         key = buffer.site, buffer.address, next(self._made)
         self._open[key] = buffer
-        self._pools[int(call["value"])].append(key)
+        self._pools[key] = int(call["value"])
+        self._end_displaced(buffer.first_row)
 
-    def _forget_pool(self, state: Any, pool: int, row: int) -> None:
-        for key in self._pools.pop(pool, ()):
-            self._open[key].end_row = row
-            self._closed.append(self._open.pop(key))
+    def _end_displaced(self, row: int) -> None:
+        live = [self._open[key] for key, pool in self._pools.items() if pool not in self._stale]
+        stale = [key for key, pool in self._pools.items() if pool in self._stale]
+        self._end([key for key in stale if any(map(self._open[key].meets, live))], row)
+
+    def _end(self, keys: list[_Key], row: int) -> None:
+        """What they overlap starts again, since to the checker each byte has one buffer."""
+        ended = [replace(self._open.pop(key), end_row=row) for key in keys]
+        self._pools = {key: pool for key, pool in self._pools.items() if key not in keys}
+        for key in self._pools:
+            if (other := self._open[key]).first_row < row and any(map(other.meets, ended)):
+                self._closed.append(replace(other, end_row=row))
+                other.first_row = row
+        self._closed += ended
+
+    def _reset_pool(self, state: Any, pool: int, row: int) -> None:
+        if state["call"]["count"] != _FORGETS:
+            self._stale.add(pool)
+            self._end_displaced(row)
+            return
+        self._stale.discard(pool)
+        self._end([key for key, own in self._pools.items() if own == pool], row)
         for queue in state["queues"][: state["queue_count"]]:
             if queue["pool"] == pool:
                 for buffer in state["buffers"][queue["first"] :][: queue["buffers"]]:

@@ -185,7 +185,6 @@ def test_what_cannot_be_carried_out_does_not_compile(load):
         "Duplicate<float, false>(d, 0, 8)": "form of Duplicate has no isSetMask",
         "ScalarCast<float, int, RoundMode::CAST_TRUNC>(1.5f)": "ScalarCast gives",
         "ReduceRepeat<ReduceType::SUM>(d, a.ReinterpretCast<half>(), 64, 1, 1, 1, 8)": "same element type",
-        "DataCacheCleanAndInvalid<int, CacheLine::SINGLE_CACHE_LINE, DcciDst::CACHELINE_UB>(GlobalTensor<int>())": "only for CACHELINE_OUT",
     }  # fmt: skip
     with pytest.raises(npuscope.SourceError) as raised:
         launch(load, refused, A2)

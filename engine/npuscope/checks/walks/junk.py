@@ -83,7 +83,7 @@ def walk_junk(
             dirty = loads_junk(form, in_gm) != 0
         elif in_gm and form.op == Op.SET_GM_VALUE:
             fill(in_gm, 0, placed.nbytes, 0)
-        elif in_gm and form.op == Op.GET_GM_VALUE and junk_in(in_gm, 0, placed.nbytes):
+        elif in_gm and unit == Unit.ACCESS and junk_in(in_gm, 0, placed.nbytes):
             note_leak(leak, row, address, junk_in(in_gm, 0, placed.nbytes), placed.nbytes)
         elif unit == Unit.FUNCTION and shadow.filler[index]:
             dirty = True

@@ -16,7 +16,16 @@ _NOT_COUNTED = frozenset(
 )
 _CALLS_WITH_A_RESULT = frozenset(
     ("GetValue", "AllocTensor", "DeQue", "Alloc", "GetUserTag", "FetchEventID", "AllocEventID")
-) | {"CreateMask", "UpdateMask", "ReadGmByPassDCache"}
+) | {
+    "CreateMask",
+    "UpdateMask",
+    "ReadGmByPassDCache",
+    "AtomicAdd",
+    "AtomicMax",
+    "AtomicMin",
+    "AtomicExch",
+    "AtomicCas",
+}
 """Those that issue an instruction and may stand inside an expression, on a line of their own."""
 _BEFORE_AN_OPERAND = frozenset((*"=([{,?:+-*/%<", "+=", "-=", "*=", "/=", "==", "!=", "&&", "||", "return"))
 

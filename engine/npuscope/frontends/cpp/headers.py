@@ -48,6 +48,15 @@ _WRITTEN_BY_HAND = (
     *(Op.SUBS, Op.DIVS, Op.ANDS, Op.ORS, Op.PAD_PIECE, *FIRST_STEP, *isa.MATH_OF_TWO),
 )
 
+_FIRST_CUBE_NUMBER = 200
+_CUBE_PIPES = "PIPE_M PIPE_MTE1 PIPE_FIX"
+_IDLE_CUBE_EVENTS = "MTE2_MTE1 MTE1_MTE2 MTE1_M M_MTE1 M_FIX FIX_M"
+"""A vector core skips their flags."""
+_OTHER_CUBE_EVENTS = (
+    "M_V V_M MTE3_MTE1 MTE1_MTE3 MTE1_V MTE2_M M_MTE2 V_MTE1 MTE2_FIX FIX_MTE2 FIX_S M_S FIX_MTE3 MTE1_FIX "
+    "FIX_MTE1 FIX_FIX MAX"
+)
+
 _NEEDING_NOTHING = re.compile(
     r"((adv_api|basic_api|micro_api|lib|kernel_tiling|std|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common)s?)"
     r"|ascendc/host_api/tiling/template_argument|op_kernel/(platform|math)_util|register/(tilingdata_base|op_\w+_registry)"
@@ -60,6 +69,10 @@ PyTorch, which only host code that we leave out would need."""
 def _enum(name: str, members: Iterable[tuple[str, int]], scoped: bool = True) -> str:
     listed = ", ".join(f"{member} = {int(number)}" for member, number in members)
     return f"enum {'class ' if scoped else ''}{name} : int {{ {listed} }};"
+
+
+def _numbered(cube_names: str) -> list[tuple[str, int]]:
+    return [(name, number) for number, name in enumerate(cube_names.split(), _FIRST_CUBE_NUMBER)]
 
 
 def _enum_of(kind: type[IntEnum], name: str = "", **more: int) -> str:
@@ -78,6 +91,8 @@ def machine_header() -> str:
     constants |= {f"CORE_{name.upper()}": field[1] for name, field in (CORE.fields or {}).items()}
     constants |= {"TENSOR_SHIFT": call.TENSOR_SHIFT}
     constants |= {"NO_MASK": call.NO_MASK, "LINE_SLOTS": LINE_SLOTS, "LINE_SLOT_WORDS": LINE_SLOT_WORDS}
+    constants |= {"CUBE_EVENTS": _FIRST_CUBE_NUMBER, "IDLE_CUBE_EVENTS": len(_IDLE_CUBE_EVENTS.split())}
+    events = [(event_name(*pipes), code) for code, pipes in EVENTS.items()]
     dtype_names = ", ".join(f'"{dtype}"' for dtype in DType)
     enums: tuple[type[IntEnum], ...] = (Op, DType, Status, call.Span, call.Option)
     enums += (isa.Atomic, isa.Position, isa.Operands, isa.Saturation)
@@ -93,9 +108,9 @@ def machine_header() -> str:
         f"constexpr int event(int source, int target) {{ return {codes}-1; }}",
         f"struct Call {{ int64_t {', '.join(call.CALL.names or ())}; }};",
         "}",
-        _enum("pipe_t", [(f"PIPE_{pipe.word}", pipe) for pipe in Pipe], False),
+        _enum("pipe_t", [*((f"PIPE_{pipe.word}", pipe) for pipe in Pipe), *_numbered(_CUBE_PIPES)], False),
         "namespace AscendC {",
-        _enum("HardEvent", [(event_name(*pipes), code) for code, pipes in EVENTS.items()]),
+        _enum("HardEvent", [*events, *_numbered(f"{_IDLE_CUBE_EVENTS} {_OTHER_CUBE_EVENTS}")]),
         _enum_of(isa.RoundMode, UNKNOWN=-1),
         _enum_of(isa.CompareMode, "CMPMODE"),
         _enum_of(isa.SelectMode, "SELMODE"),

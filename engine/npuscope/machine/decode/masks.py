@@ -27,6 +27,9 @@ def apply_masks(draft: Draft) -> MaskState | None:
     op, on_a2 = draft.op, draft.target.arch is Arch.A2
     if op is Op.SET_VECTOR_MASK:
         return _set_vector_mask(draft)
+    if op in (Op.BRCB, Op.GATHER_MASK) and draft.has(Option.KEEP_MASK):
+        _as_intrinsic(draft)
+        return None
     if op is Op.RESET_MASK or (op is Op.BRCB and on_a2):
         return _in_same_mode(draft, ALL_LANES)
     if op is Op.GATHER_MASK:
@@ -59,6 +62,14 @@ def _drop_keep_mask(draft: Draft) -> None:
 def _give_bits(draft: Draft, bits: int) -> None:
     draft.call.span = draft.form.span = Span.BITS
     draft.call.mask_low, draft.call.mask_high = signed_word(bits), signed_word(bits >> 64)
+
+
+def _as_intrinsic(draft: Draft) -> None:
+    """The bare instruction leaves the register alone. In counter mode, GatherMask takes its count from there."""
+    _drop_keep_mask(draft)
+    if draft.op is Op.GATHER_MASK and draft.state.counter_mode:
+        draft.call.count = draft.call.mask_low & _COUNT_BITS
+        draft.call.options = draft.form.options = draft.call.options | Option.REDUCE_MODE
 
 
 def _set_vector_mask(draft: Draft) -> MaskState:

@@ -17,7 +17,7 @@ from npuscope.machine.decode import decode
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.encode import STORED_CALL
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.isa import FLAG_IDS, Atomic, Op
+from npuscope.machine.isa import FLAG_IDS, Atomic, Op, Saturation
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.views import ADDRESS, OPERANDS, VIEW, Trait
@@ -68,8 +68,8 @@ def _check_state(calls: NDArray[Any], target: Target) -> None:
     """The decoder takes the machine's word for these."""
     most = {
         "counter_mode": 1,
-        "saturate": 1,
-        "atomic": max(Atomic),
+        "saturate": sum(Saturation),
+        "atomic": Atomic.MIN,
         "in_function": int(has_memory(target.arch, Memory.REGISTERS)),
     }
     for name in set(STATE_BYTES) & set(STORED_CALL.names or ()):

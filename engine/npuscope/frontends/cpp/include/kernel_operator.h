@@ -2,17 +2,32 @@
 #pragma once
 
 #include "npuscope/copies.h"
+#include "npuscope/copies_nd.h"
+#include "npuscope/copies_sliced.h"
+#include "npuscope/cores.h"
 #include "npuscope/crosslane.h"
+#include "npuscope/cube.h"
 #include "npuscope/debug.h"
+#include "npuscope/dequant.h"
 #include "npuscope/elementwise.h"
+#include "npuscope/gathers.h"
 #include "npuscope/intrinsics.h"
 #include "npuscope/launch.h"
 #include "npuscope/library_utilities.h"
+#include "npuscope/limits.h"
+#include "npuscope/pipe.h"
 #include "npuscope/queues.h"
 #include "npuscope/registers.h"
 #include "npuscope/scalars.h"
+#include "npuscope/sorting.h"
 #include "npuscope/sync.h"
+#include "npuscope/tensor_lists.h"
 #include "npuscope/tiling.h"
+#include "npuscope/transposes.h"
+
+#if __NPU_ARCH__ == 2201
+#include "npuscope/vector_intrinsics.h"
+#endif
 
 // With a checkout of asc-devkit, the build puts here what the kernel uses of Huawei's own library.
 #ifndef NPUSCOPE_DEVKIT

@@ -1,7 +1,7 @@
 // DataCopy and DataCopyPad.
 #pragma once
 
-#include "npuscope/tensors.h"
+#include "npuscope/sync.h"
 
 namespace npuscope {
 
@@ -22,7 +22,7 @@ Record copy(Op op, const Extent& extent) {
 
 template <typename T, typename U, typename Extent>
 Record load(Op op, const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Extent& extent) {
-    static_assert(sizeof(T) == sizeof(U),
+    static_assert(sizeof(PrimT<T>) == sizeof(PrimT<U>),
                   NPUSCOPE_TR("Both tensors of a copy must have the same element type."));
     Record record = copy<T>(op, extent);
     return record.on(dst.address).pointing(src.pointer).with(Option::BYPASS_L2, src.bypasses_reads);
@@ -30,7 +30,7 @@ Record load(Op op, const LocalTensor<T>& dst, const GlobalTensor<U>& src, const 
 
 template <typename T, typename U, typename Extent>
 Record store(Op op, const GlobalTensor<T>& dst, const LocalTensor<U>& src, const Extent& extent) {
-    static_assert(sizeof(T) == sizeof(U),
+    static_assert(sizeof(PrimT<T>) == sizeof(PrimT<U>),
                   NPUSCOPE_TR("Both tensors of a copy must have the same element type."));
     Record record = copy<T>(op, extent);
     return record.on(0, src.address).pointing(dst.pointer).with(Option::BYPASS_L2, dst.bypasses_writes);
@@ -42,20 +42,62 @@ Record& padded(Record&& record, const AscendC::DataCopyPadExtParams<T>& pad) {
     return record.scalar(pad.paddingValue).with(Option::PAD, pad.isPad);
 }
 
+// On the 950, a copy to or from GM goes round the loops of SetLoopModePara.
+inline void issue_copy(Record record) {
+    bool loads = record.op == int64_t(Op::LOAD) || record.op == int64_t(Op::LOAD_PAD);
+    if (ON_A2 || !modes().has_loops[loads]) return void(record.issue());
+    const auto& [inner, outer] = modes().loops[loads];
+    int64_t& local = loads ? record.dst : record.src0;
+    Address first_local(local);
+    int64_t first_global = record.address;
+    for (int64_t pass = 0; pass < outer.size * inner.size; ++pass) {
+        int64_t from = pass / inner.size * outer.src_stride + pass % inner.size * inner.src_stride;
+        int64_t to = pass / inner.size * outer.dst_stride + pass % inner.size * inner.dst_stride;
+        local = first_local.moved(loads ? to : from).word,
+        record.address = first_global + (loads ? from : to);
+        record.with(Option::CONTINUED, pass).issue();
+    }
+}
+
 }  // namespace npuscope
 
 namespace AscendC {
 
 enum class PaddingMode : uint8_t { Normal, Compact };
 
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+struct LoopModeParams {
+    uint32_t loop1Size, loop2Size;
+    uint64_t loop1SrcStride, loop1DstStride, loop2SrcStride, loop2DstStride;
+    LoopModeParams() : LoopModeParams(0, 0, 0, 0, 0, 0) {}
+    LoopModeParams(uint32_t inner, uint32_t outer, uint64_t src1, uint64_t dst1, uint64_t src2, uint64_t dst2)
+        : loop1Size(inner),
+          loop2Size(outer),
+          loop1SrcStride(src1),
+          loop1DstStride(dst1),
+          loop2SrcStride(src2),
+          loop2DstStride(dst2) {}
+};
+
+inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType way) {
+    if (npuscope::ON_A2)
+        npuscope_trap("misuse", NPUSCOPE_TR("SetLoopModePara needs an Ascend 950, such as the 950pr."));
+    auto& [inner, outer] = npuscope::modes().loops[int(way)];
+    inner = {params.loop1Size, int64_t(params.loop1SrcStride), int64_t(params.loop1DstStride)};
+    outer = {params.loop2Size, int64_t(params.loop2SrcStride), int64_t(params.loop2DstStride)};
+    npuscope::modes().has_loops[int(way)] = true;
+}
+inline void ResetLoopModePara(DataCopyMVType way) { npuscope::modes().has_loops[int(way)] = false; }
+
 #define NPUSCOPE_DATA_COPY(Extent)                                                          \
     template <typename T, typename U>                                                       \
     void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<U>& src, Extent extent) {   \
-        npuscope::load(npuscope::Op::LOAD, dst, src, extent).issue();                       \
+        npuscope::issue_copy(npuscope::load(npuscope::Op::LOAD, dst, src, extent));         \
     }                                                                                       \
     template <typename T, typename U>                                                       \
     void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<U>& src, Extent extent) {   \
-        npuscope::store(npuscope::Op::STORE, dst, src, extent).issue();                     \
+        npuscope::issue_copy(npuscope::store(npuscope::Op::STORE, dst, src, extent));       \
     }                                                                                       \
     template <typename T>                                                                   \
     void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) {    \
@@ -65,22 +107,38 @@ NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)
 #undef NPUSCOPE_DATA_COPY
 
-#define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                         \
-    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U>                       \
-    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Params& params,   \
-                     const Pad& pad) {                                                              \
-        npuscope::padded(npuscope::load(npuscope::Op::LOAD_PAD, dst, src, params), pad)             \
-            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                          \
-            .issue();                                                                               \
-    }                                                                                               \
-    template <typename T, PaddingMode mode = PaddingMode::Normal>                                   \
-    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) { \
-        npuscope::store(npuscope::Op::STORE_PAD, dst, src, params)                                  \
-            .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact)                          \
-            .issue();                                                                               \
+#define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                                  \
+    template <typename T, PaddingMode mode = PaddingMode::Normal, typename U>                                \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Params& params,            \
+                     const Pad& pad) {                                                                       \
+        npuscope::issue_copy(npuscope::padded(npuscope::load(npuscope::Op::LOAD_PAD, dst, src, params), pad) \
+                                 .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact));            \
+    }                                                                                                        \
+    template <typename T, PaddingMode mode = PaddingMode::Normal>                                            \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {          \
+        npuscope::issue_copy(npuscope::store(npuscope::Op::STORE_PAD, dst, src, params)                      \
+                                 .with(npuscope::Option::COMPACT, mode == PaddingMode::Compact));            \
     }
 NPUSCOPE_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
-NPUSCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
+NPUSCOPE_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<PrimT<T>>)
 #undef NPUSCOPE_DATA_COPY_PAD
+
+// Huawei's own layer below DataCopyPad, which some operators call.
+template <typename T, typename Params, typename Pad>
+void DataCopyPadGm2UBImpl(T* dst, T* src, const Params& params, const Pad& pad) {
+    DataCopyPad(npuscope::tensor_at(dst), GlobalTensor<T>{src}, params, pad);
+}
+template <typename T, typename Params = DataCopyExtParams>
+void DataCopyPadUB2GMImpl(T* dst, T* src, const Params& params) {
+    DataCopyPad(GlobalTensor<T>{dst}, npuscope::tensor_at(src), params);
+}
+template <typename T>
+void DataCopyGM2UBImpl(T* dst, T* src, const DataCopyParams& params) {
+    DataCopy(npuscope::tensor_at(dst), GlobalTensor<T>{src}, params);
+}
+template <typename T>
+void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
+    DataCopy(GlobalTensor<T>{dst}, npuscope::tensor_at(src), params);
+}
 
 }  // namespace AscendC

@@ -1,4 +1,4 @@
-// Reductions, gathers and transposes.
+// Reductions.
 #pragma once
 
 #include "npuscope/selection.h"
@@ -6,74 +6,52 @@
 namespace npuscope {
 
 template <typename T, typename U>
-void reduce_partly(Op op, const LocalTensor<U>& dst, const LocalTensor<T>& src, Mask mask,
-                   bool sets_mask, int64_t repeats, int64_t dst_repeat, int64_t src_block, int64_t src_repeat,
+void reduce_partly(Op op, const LocalTensor<U>& dst, const LocalTensor<T>& src, Mask mask, bool sets_mask,
+                   int64_t repeats, int64_t dst_repeat, int64_t src_block, int64_t src_repeat,
                    AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_VALUE_INDEX) {
-    static_assert(std::is_same_v<T, U>,
+    // The 950 sums 16-bit integers in 32 bits.
+    constexpr bool widens = std::is_integral_v<T> && sizeof(T) == 2 && sizeof(U) == 4;
+    static_assert(std::is_same_v<T, U> || widens,
                   NPUSCOPE_TR("A reduction's dst and src must have the same element type."));
-    Record record =
-        typed<T>(op).on(dst.address, src.address).masked(mask, repeats, sets_mask).in_mode(order);
-    record.block_strides(0, src_block).repeat_strides(dst_repeat, src_repeat).issue();
-}
-
-inline uint64_t gather_mask(Record& record, bool counts, int64_t mask,
-                            const AscendC::GatherMaskParams& params) {
-    record.counted(mask).with(Option::REDUCE_MODE, counts);
-    record.set(&Call::repeats, NPUSCOPE_GIVEN(params, repeatTimes));
-    record.block_strides(0, NPUSCOPE_GIVEN(params, src0BlockStride));
-    record.repeat_strides(0, NPUSCOPE_GIVEN(params, src0RepeatStride),
-                          NPUSCOPE_GIVEN(params, src1RepeatStride));
-    return record.issue().value;
-}
-
-template <typename T>
-int64_t block_address(const LocalTensor<T>& tensor) {
-    return tensor.address;
-}
-inline int64_t block_address(uint64_t pointer) { return ub_offset(pointer); }
-
-template <typename T, typename List>
-void trans_data(const List* dst, const List* src, const AscendC::TransDataTo5HDParams& params) {
-    for (int index = 0; index < 32; ++index) {
-        int64_t address = block_address(index < 16 ? dst[index] : src[index - 16]);
-        Record(Op::SET_ADDRESS).counted(index).set(&Call::address, address).issue();
-    }
-    // The chip reads dstHighHalf and srcHighHalf only for 8-bit elements, which the machine refuses.
-    Record record = typed<T>(Op::TRANS_DATA_TO_5HD);
-    record.set(&Call::repeats, NPUSCOPE_GIVEN(params, repeatTimes));
-    record.repeat_strides(NPUSCOPE_GIVEN(params, dstRepStride), NPUSCOPE_GIVEN(params, srcRepStride)).issue();
+    Record record = typed<T>(op).on(dst.address, src.address).masked(mask, repeats, sets_mask).in_mode(order);
+    if (std::is_integral_v<T> && sizeof(T) == 2 && widens != (op == Op::WHOLE_REDUCE_SUM))
+        npuscope_trap(
+            "misuse",
+            NPUSCOPE_TR("The sum of 16-bit integers needs a dst of 32-bit ones, and nothing else does."));
+    int64_t found = record.block_strides(0, src_block).repeat_strides(dst_repeat, src_repeat).issue().value;
+    if (op == Op::WHOLE_REDUCE_MAX || op == Op::WHOLE_REDUCE_MIN) modes().extreme = found;
 }
 
 }  // namespace npuscope
 
 namespace AscendC {
 
-#define NPUSCOPE_STRIDES int64_t dstRepStride, int64_t srcBlkStride, int64_t srcRepStride
+#define NPUSCOPE_STRIDES int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride
 #define NPUSCOPE_ISSUE(OP, ...)                                                                 \
     npuscope::reduce_partly(npuscope::Op::OP, dst, src, mask, isSetMask, repeats, dstRepStride, \
                             srcBlkStride, srcRepStride, ##__VA_ARGS__)
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                         \
-    template <typename T, bool isSetMask = true>                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask mask, int64_t repeats, \
-              NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                     \
-        NPUSCOPE_ISSUE(OP, order);                                                                        \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                \
+    template <typename T, bool isSetMask = true, typename Lanes = int32_t>                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lanes mask, int32_t repeats, \
+              NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {            \
+        NPUSCOPE_ISSUE(OP, order);                                                               \
     }
 NPUSCOPE_DEFINE(WholeReduceMax, WHOLE_REDUCE_MAX)
 NPUSCOPE_DEFINE(WholeReduceMin, WHOLE_REDUCE_MIN)
 #undef NPUSCOPE_DEFINE
 
-template <typename T, bool isSetMask = true>
-void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuscope::Mask mask,
-                    int64_t repeats, NPUSCOPE_STRIDES) {
+template <typename T, bool isSetMask = true, typename Lanes = int32_t>
+void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lanes mask, int32_t repeats,
+                    NPUSCOPE_STRIDES) {
     NPUSCOPE_ISSUE(WHOLE_REDUCE_SUM);
 }
 
-#define NPUSCOPE_DEFINE(Name, OP)                                                                         \
-    template <typename T, bool isSetMask = true>                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, npuscope::Mask mask, \
-              NPUSCOPE_STRIDES) {                                                                         \
-        NPUSCOPE_ISSUE(OP);                                                                               \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                \
+    template <typename T, bool isSetMask = true, typename Lanes = int32_t>                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, Lanes mask, \
+              NPUSCOPE_STRIDES) {                                                                \
+        NPUSCOPE_ISSUE(OP);                                                                      \
     }
 NPUSCOPE_DEFINE(BlockReduceSum, BLOCK_REDUCE_SUM)
 NPUSCOPE_DEFINE(BlockReduceMax, BLOCK_REDUCE_MAX)
@@ -82,36 +60,35 @@ NPUSCOPE_DEFINE(PairReduceSum, PAIR_REDUCE_SUM)
 #undef NPUSCOPE_DEFINE
 
 // The names of CANN 9.1.
-enum class ReduceType { SUM, MAX, MIN };
+enum class ReduceType { NONE = -1, SUM, MAX, MIN };
 
-template <ReduceType type, typename T, typename U, bool isSetMask = true>
-void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask, int64_t repeats,
+template <ReduceType type, typename T, typename U, bool isSetMask = true, typename Lanes = int32_t>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, Lanes mask, int32_t repeats,
                   NPUSCOPE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
     if (type == ReduceType::SUM) NPUSCOPE_ISSUE(WHOLE_REDUCE_SUM);
     if (type == ReduceType::MAX) NPUSCOPE_ISSUE(WHOLE_REDUCE_MAX, order);
     if (type == ReduceType::MIN) NPUSCOPE_ISSUE(WHOLE_REDUCE_MIN, order);
 }
 
-template <ReduceType type, typename T, typename U, bool isSetMask = true>
-void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask,
-                     int64_t repeats, NPUSCOPE_STRIDES) {
+template <ReduceType type, typename T, typename U, bool isSetMask = true, typename Lanes = int32_t>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, Lanes mask, int32_t repeats,
+                     NPUSCOPE_STRIDES) {
     if (type == ReduceType::SUM) NPUSCOPE_ISSUE(BLOCK_REDUCE_SUM);
     if (type == ReduceType::MAX) NPUSCOPE_ISSUE(BLOCK_REDUCE_MAX);
     if (type == ReduceType::MIN) NPUSCOPE_ISSUE(BLOCK_REDUCE_MIN);
 }
 
-template <ReduceType type, typename T, typename U, bool isSetMask = true>
-void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npuscope::Mask mask,
-                    int64_t repeats, NPUSCOPE_STRIDES) {
+template <ReduceType type, typename T, typename U, bool isSetMask = true, typename Lanes = int32_t>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, Lanes mask, int32_t repeats,
+                    NPUSCOPE_STRIDES) {
     static_assert(type == ReduceType::SUM, NPUSCOPE_TR("ReducePairElem only sums."));
     NPUSCOPE_ISSUE(PAIR_REDUCE_SUM);
 }
 
 // The unnamed dstBlkStride means nothing to the chip.
-template <typename T, bool isSetMask = true>
-void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats,
-                     npuscope::Mask mask, int64_t, int64_t srcBlkStride, int64_t dstRepStride,
-                     int64_t srcRepStride) {
+template <typename T, bool isSetMask = true, typename Lanes = int32_t>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, Lanes mask,
+                     int32_t, int32_t srcBlkStride, int32_t dstRepStride, int32_t srcRepStride) {
     NPUSCOPE_ISSUE(WHOLE_REDUCE_SUM);
 }
 #undef NPUSCOPE_ISSUE
@@ -119,17 +96,18 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64
 
 #define NPUSCOPE_OPERANDS const LocalTensor<T>&dst, const LocalTensor<T>&src, const LocalTensor<T>&work
 #define NPUSCOPE_REDUCTION(OP) NPUSCOPE_RECORD(T, OP).on(dst.address, src.address, work.address)
-#define NPUSCOPE_DEFINE(Name, OP)                                                                   \
-    template <typename T, bool isSetMask = true>                                                    \
-    void Name(NPUSCOPE_OPERANDS, int64_t count, bool index = false) {                               \
-        NPUSCOPE_SETS_ITS_MASK(Name);                                                               \
-        NPUSCOPE_REDUCTION(OP).counted(count).with(npuscope::Option::WITH_INDEX, index).issue();    \
-    }                                                                                               \
-    template <typename T>                                                                           \
-    void Name(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride,        \
-              bool index = false) {                                                                 \
-        auto record = NPUSCOPE_REDUCTION(OP).masked(mask, repeats).repeat_strides(0, srcRepStride); \
-        record.with(npuscope::Option::WITH_INDEX, index).issue();                                   \
+#define NPUSCOPE_DEFINE(Name, OP)                                                                      \
+    template <typename T, bool isSetMask = true>                                                       \
+    void Name(NPUSCOPE_OPERANDS, int64_t count, bool index = false) {                                  \
+        NPUSCOPE_SETS_ITS_MASK(Name);                                                                  \
+        auto record = NPUSCOPE_REDUCTION(OP).counted(count).with(npuscope::Option::WITH_INDEX, index); \
+        npuscope::modes().extreme = record.issue().value;                                              \
+    }                                                                                                  \
+    template <typename T>                                                                              \
+    void Name(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride,           \
+              bool index = false) {                                                                    \
+        auto record = NPUSCOPE_REDUCTION(OP).masked(mask, repeats).repeat_strides(0, srcRepStride);    \
+        npuscope::modes().extreme = record.with(npuscope::Option::WITH_INDEX, index).issue().value;    \
     }
 NPUSCOPE_DEFINE(ReduceMax, REDUCE_MAX)
 NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)
@@ -137,7 +115,8 @@ NPUSCOPE_DEFINE(ReduceMin, REDUCE_MIN)
 
 template <typename T, bool isSetMask = true>
 void ReduceSum(NPUSCOPE_OPERANDS, int64_t count) {
-    NPUSCOPE_REDUCTION(REDUCE_SUM).counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask).issue();
+    auto record = NPUSCOPE_REDUCTION(REDUCE_SUM).counted(count).with(npuscope::Option::KEEP_MASK, !isSetMask);
+    npuscope::modes().sum = record.issue().value;
 }
 template <typename T>
 void ReduceSum(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t srcRepStride) {
@@ -146,82 +125,22 @@ void ReduceSum(NPUSCOPE_OPERANDS, npuscope::Mask mask, int64_t repeats, int64_t 
 #undef NPUSCOPE_REDUCTION
 #undef NPUSCOPE_OPERANDS
 
-template <typename T>
-void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-            int64_t base, int64_t count) {
-    auto record = NPUSCOPE_RECORD(T, GATHER).on(dst.address, src.address, offsets.address);
-    record.set(&npuscope::Call::length, base).counted(count).issue();
-}
-template <typename T>
-void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-            int64_t base, npuscope::Mask mask, int64_t repeats, int64_t dstRepStride) {
-    auto record = NPUSCOPE_RECORD(T, GATHER).on(dst.address, src.address, offsets.address);
-    record.set(&npuscope::Call::length, base).masked(mask, repeats).repeat_strides(dstRepStride).issue();
-}
-
-// Neither chip reads it.
-enum class GatherMaskMode { VERSION_V1, VERSION_V2 };
-
-// The 910B takes the width of the lanes from the pattern.
-template <typename T, typename U, GatherMaskMode = GatherMaskMode::VERSION_V2>
-void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern,
-                bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& kept) {
-    static_assert(sizeof(T) == sizeof(U) || (__NPU_ARCH__ == 2201 && sizeof(U) > 1),
-                  NPUSCOPE_TR("GatherMask needs a pattern whose elements are as wide as those of src."));
-    using Lane = std::conditional_t<sizeof(T) == sizeof(U), T, U>;
-    auto record = NPUSCOPE_RECORD(Lane, GATHER_MASK).on(dst.address, src.address, pattern.address);
-    kept = npuscope::gather_mask(record, reduceMode, mask, params);
-}
-template <typename T, GatherMaskMode = GatherMaskMode::VERSION_V2>
-void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t pattern, bool reduceMode,
-                int64_t mask, const GatherMaskParams& params, uint64_t& kept) {
-    if (!pattern)
-        npuscope_trap("misuse", NPUSCOPE_TR("GatherMask has the built-in patterns 1 to 7, not 0."));
-    auto record = NPUSCOPE_RECORD(T, GATHER_MASK).on(dst.address, src.address).in_mode(pattern);
-    kept = npuscope::gather_mask(record, reduceMode, mask, params);
-}
-
-struct AscendCUtils {
-    static int64_t GetRsvdCnt() {
-        return npuscope::Record(npuscope::Op::GET_GATHERED).issue().value;
+// What the last reduction left in a special register. Without a type, the bits.
+#define NPUSCOPE_DEFINE(Sum, Extreme)                                                         \
+    template <typename T = int64_t>                                                           \
+    T Sum() {                                                                                 \
+        return npuscope::from_bits<T>(npuscope::modes().sum);                                 \
+    }                                                                                         \
+    template <typename T = void, typename Result>                                             \
+    void Extreme(Result& value) {                                                             \
+        value = npuscope::from_bits<Result>(npuscope::modes().extreme);                       \
+    }                                                                                         \
+    template <typename T = void, typename Result>                                             \
+    void Extreme(Result& value, Result& index) {                                              \
+        Extreme(value), index = npuscope::from_bits<Result>(npuscope::modes().extreme >> 32); \
     }
-    template <typename T, bool isSetMask = true>
-    static void SetMask(int64_t length) {
-        if (isSetMask) SetVectorMask<T>(length);
-    }
-    template <typename T, bool isSetMask = true>
-    static void SetMask(uint64_t high, uint64_t low) {
-        if (isSetMask) SetVectorMask<T>(high, low);
-    }
-    template <bool isSetMask = true>
-    static void ResetMask() {
-        if (isSetMask) AscendC::ResetMask();
-    }
-};
-
-template <typename T>
-void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats,
-          const BrcbRepeatParams& strides) {
-    auto record =
-        NPUSCOPE_RECORD(T, BRCB).on(dst.address, src.address).set(&npuscope::Call::repeats, repeats);
-    record.block_strides(NPUSCOPE_GIVEN(strides, dstBlkStride));
-    record.repeat_strides(NPUSCOPE_GIVEN(strides, dstRepStride)).issue();
-}
-
-template <typename T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
-    NPUSCOPE_RECORD(T, TRANSPOSE).on(dst.address, src.address).issue();
-}
-
-constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
-
-template <typename T>
-void TransDataTo5HD(const LocalTensor<T>* dst, const LocalTensor<T>* src, const TransDataTo5HDParams& params) {
-    npuscope::trans_data<T>(dst, src, params);
-}
-template <typename T>
-void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, const TransDataTo5HDParams& params) {
-    npuscope::trans_data<T>(dst, src, params);
-}
+NPUSCOPE_DEFINE(GetAccVal, GetReduceMaxMinCount)
+NPUSCOPE_DEFINE(GetReduceRepeatSumSpr, GetReduceRepeatMaxMinSpr)
+#undef NPUSCOPE_DEFINE
 
 }  // namespace AscendC

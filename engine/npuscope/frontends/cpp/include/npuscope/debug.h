@@ -79,11 +79,17 @@ template <typename T>
 void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count) {
     int64_t room =
         tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
-    npuscope::dump("UB", (const T*)tensor.GetPhyAddr(), label, count < room ? count : room);
+    npuscope::dump("UB", (const PrimT<T>*)tensor.GetPhyAddr(), label, count < room ? count : room);
 }
 template <typename T>
 void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count) {
     npuscope::dump("GM", tensor.pointer, label, count);
+}
+template <typename Tensor>
+void DumpTensor(const Tensor& tensor, int64_t label, int64_t count, const ShapeInfo& shape) {
+    npuscope_print("shape=");
+    for (int axis = 0; axis < shape.shapeDim; ++axis) npuscope_print(axis ? "x%u" : "%u", shape.shape[axis]);
+    npuscope_print(" "), DumpTensor(tensor, label, count);
 }
 template <typename Tensor>
 void DumpAccChkPoint(const Tensor& tensor, int64_t label, int64_t offset, int64_t count) {
@@ -93,6 +99,27 @@ void DumpAccChkPoint(const Tensor& tensor, int64_t label, int64_t offset, int64_
 inline void PrintTimeStamp(uint32_t label) {
     npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->block);
 }
+
+// So this only counts how often it is read.
+inline int64_t GetSystemCycle() {
+    if (!npuscope::modes().cycle_readings && !npuscope_core()->block) {
+        npuscope_print(
+            "%s\n", NPUSCOPE_TR("npuscope: the cycle counter only counts its own readings. The timeline has "
+                                "the predicted times."));
+    }
+    return ++npuscope::modes().cycle_readings;
+}
+
+// These speak to Huawei's profiler and its memory checker.
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+template <pipe_t, uint16_t = 0>
+void MarkStamp(uint16_t = 0) {}
+template <typename T>
+void OOMCheckAddrRange(T*, uint64_t) {}
+template <typename T>
+void OOMCheckTensorListRange(T*, int) {}
+inline void OOMInit() {}
 
 inline void Trap() { npuscope_trap("misuse", NPUSCOPE_TR("The kernel called Trap.")); }
 
@@ -108,8 +135,21 @@ template <typename... Values>
 
 }  // namespace npuscope
 
-#define ascendc_assert(condition, ...) \
-    ((condition) ? (void)0 : ::npuscope::fail(#condition, ##__VA_ARGS__))
+template <typename T, typename Pointer>
+void asc_dump_gm(Pointer* values, uint32_t label, uint32_t count) {
+    npuscope::dump("GM", (const T*)values, label, count);
+}
+template <typename T>
+void asc_dump_ubuf(const T* values, uint32_t label, uint32_t count) {
+    AscendC::DumpTensor(npuscope::tensor_at(values), label, count);
+}
+template <typename T>
+void asc_dump(const T* values, uint32_t label, uint32_t count) {
+    if (uint64_t(values) - uint64_t(npuscope_core()->ub) >> 20) asc_dump_gm<T>(values, label, count);
+    else asc_dump_ubuf(values, label, count);
+}
+
+#define ascendc_assert(condition, ...) ((condition) ? (void)0 : ::npuscope::fail(#condition, ##__VA_ARGS__))
 #define ASSERT(...) ((__VA_ARGS__) ? (void)0 : ::npuscope::fail(#__VA_ARGS__));
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)

@@ -38,7 +38,7 @@ NPUSCOPE_DEFINE(Log, LN)
     NPUSCOPE_OPTIONAL_SCRATCH(Name, (typename T, bool = false, typename A, typename B),                     \
                               (const LocalTensor<T>& dst, const A& a, const B& b),                          \
                               (int64_t count = INT64_MIN),                                                  \
-                              scratch.issue(npuscope::of_two<T>(npuscope::Op::OP, dst.address, a, b)        \
+                              scratch.issue(npuscope::function_of_two<T>(npuscope::Op::OP, dst.address, a, b)        \
                                                 .counted(NPUSCOPE_COUNT(npuscope::tensor_among<T>(a, b)))))
 NPUSCOPE_DEFINE(Power, POWER)
 NPUSCOPE_DEFINE(Fmod, FMOD)
@@ -49,7 +49,7 @@ NPUSCOPE_OPTIONAL_SCRATCH(
     Xor, (typename T, bool = false), (NPUSCOPE_DST_SRC, const LocalTensor<T>& other),
     (int64_t count = INT64_MIN),
     auto op = npuscope::ON_A2 || sizeof(T) == 2 ? npuscope::Op::COMPOSED_XOR : npuscope::Op::XOR;
-    auto record = npuscope::of_two<T>(op, dst.address, src, other).counted(NPUSCOPE_COUNT(src));
+    auto record = npuscope::function_of_two<T>(op, dst.address, src, other).counted(NPUSCOPE_COUNT(src));
     (op == npuscope::Op::XOR ? scratch.first(0) : scratch).issue(record))
 
 // As on the chip, these leave their scratch alone.
@@ -90,17 +90,6 @@ void Exp(NPUSCOPE_DST_SRC, const LocalTensor<uint8_t>& scratch, int64_t count) {
     if (terms) npuscope::Scratch(scratch).issue(record, isReuseSource);
     else record.issue();
 }
-
-#define NPUSCOPE_DEFINE(Name, First)                                                                        \
-    template <typename T>                                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int64_t count) { \
-        npuscope::Composite composite;                                                                      \
-        First(dst, a, b, count), PipeBarrier<PIPE_V>(), Maxs(dst, dst, 0, count);                           \
-    }
-NPUSCOPE_DEFINE(AddRelu, Add)
-NPUSCOPE_DEFINE(SubRelu, Sub)
-NPUSCOPE_DEFINE(FusedMulAddRelu, FusedMulAdd)
-#undef NPUSCOPE_DEFINE
 
 // Past its first block, the A2 writes whole blocks.
 template <typename T>
@@ -162,15 +151,10 @@ template <typename T>
 void Fill(const GlobalTensor<T>& dst, int64_t count, npuscope::Same<T> value) {
     InitGlobalMemory(dst, count, value);
 }
-template <typename T>
-void InitOutput(const GlobalTensor<T>& dst, int64_t count, npuscope::Same<T> value = 0) {
-    InitGlobalMemory(dst, count, value);
-}
 
 }  // namespace AscendC
 
 #include "npuscope/library_reductions.h"
-#include "npuscope/library_sorting.h"
 
 #undef NPUSCOPE_COUNT
 #undef NPUSCOPE_DST_SRC

@@ -1,12 +1,10 @@
 // What the library's calls are built from: their scratch, and the steps that several share.
 #pragma once
 
-#include "npuscope/copies.h"
 #include "npuscope/crosslane.h"
+#include "npuscope/pipe.h"
 
 namespace npuscope {
-
-constexpr bool ON_A2 = __NPU_ARCH__ == 2201;
 
 // While one lives, calls are marked as parts of a library call, whose time is an estimate.
 struct Composite {
@@ -52,15 +50,15 @@ struct Scratch {
 };
 
 template <typename T>
-Record of_two(Op op, int64_t dst, const LocalTensor<T>& a, const LocalTensor<T>& b) {
+Record function_of_two(Op op, int64_t dst, const LocalTensor<T>& a, const LocalTensor<T>& b) {
     return typed<T>(op).on(dst, a.address, b.address);
 }
 template <typename T>
-Record of_two(Op op, int64_t dst, const LocalTensor<T>& a, Same<T> b) {
+Record function_of_two(Op op, int64_t dst, const LocalTensor<T>& a, Same<T> b) {
     return typed<T>(op).on(dst, a.address).scalar(b).in_mode(Operands::TENSOR_SCALAR);
 }
 template <typename T>
-Record of_two(Op op, int64_t dst, Same<T> a, const LocalTensor<T>& b) {
+Record function_of_two(Op op, int64_t dst, Same<T> a, const LocalTensor<T>& b) {
     return typed<T>(op).on(dst, b.address).scalar(a).in_mode(Operands::SCALAR_TENSOR);
 }
 

@@ -1,4 +1,4 @@
-// TPipe, queues and buffers.
+// Queues and buffers.
 #pragma once
 
 #include "npuscope/tensors.h"
@@ -7,7 +7,15 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-// The bits of `mask` concern only the Cube core's queues.
+// Of these, a vector core reads none that changes what a queue orders.
+struct TQueConfig {
+    bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+    uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false, enableLoopQueue = false;
+};
+
+// `mask` is the bits of a TQueConfig, or the address of one.
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 struct TQueBind {
     static constexpr TPosition position = src == TPosition::GM ? dst : src;
@@ -15,7 +23,23 @@ struct TQueBind {
                                                : dst == TPosition::GM ? npuscope::Position::VECOUT
                                                : src == dst           ? npuscope::Position::VECCALC
                                                                       : npuscope::Position::VECIN_VECOUT;
-    int64_t handle = 0;
+    int64_t handle = 0, buffer_bytes = 0;
+
+    void make(int64_t buffers, int64_t length, bool is_placed) {
+        npuscope::position_of(position);
+        npuscope::Record record(npuscope::Op::INIT_QUEUE);
+        record.in_mode(kind).counted(buffers).set(&npuscope::Call::repeats, depth);
+        handle = record.set(&npuscope::Call::length, length)
+                     .with(npuscope::Option::PLACED, is_placed)
+                     .issue()
+                     .value;
+        buffer_bytes = npuscope::whole_blocks(length);
+    }
+    void InitStartBufHandle(TBufHandle, int64_t buffers, int64_t length) { make(buffers, length, true); }
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, int64_t slot, TBufHandle, int64_t address, int64_t length) {
+        pool->tBufPoolImpl.place(kind, handle, slot, address, length);
+    }
 
     template <typename T>
     LocalTensor<T> AllocTensor() {
@@ -55,6 +79,13 @@ struct TQueBind {
         return {call(npuscope::Op::DEQUE, 0, event(from, to)), position};
     }
 
+    TBufHandle DeQue() { return TBufHandle(call(npuscope::Op::DEQUE).value); }
+    bool EnQue(TBufHandle buffer) { return call(npuscope::Op::ENQUE, int64_t(buffer)), true; }
+    void FreeBuffer(TBufHandle buffer) { call(npuscope::Op::FREE_TENSOR, int64_t(buffer)); }
+    TBuffAddr GetBufferAddr(TBufHandle buffer) const {
+        return {uint32_t(buffer_bytes), uint32_t(int64_t(buffer)), buffer, uint8_t(position)};
+    }
+
     int32_t GetTensorCountInQue() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 does not count its tensors."));
         return call(npuscope::Op::COUNT_QUEUED).value;
@@ -65,12 +96,19 @@ struct TQueBind {
     void FreeAllEvent() { call(npuscope::Op::FREE_EVENTS); }
 
 private:
+    // The 950 gives each end a pipe of its own.
+    static constexpr pipe_t pipe_at(TPosition end, TPosition other) {
+        if (end == TPosition::GM) return other == TPosition::VECIN ? PIPE_MTE2 : PIPE_MTE3;
+        if (end == TPosition::VECCALC || other == TPosition::GM) return PIPE_V;
+        return end == TPosition::VECIN ? PIPE_MTE2 : PIPE_MTE3;
+    }
     static constexpr int64_t event(TPosition from, TPosition to) {
+        int64_t own = npuscope::event(pipe_at(from, to), pipe_at(to, from));
+        if (!npuscope::ON_A2 && own >= 0) return own;
         if (from == TPosition::GM) return int64_t(HardEvent::MTE2_V);
         return int64_t(to == TPosition::GM ? HardEvent::V_MTE3 : HardEvent::MTE2_MTE3);
     }
-    npuscope::Result call(npuscope::Op op, npuscope::Operand tensor = 0,
-                          int64_t chosen_event = 0) {
+    npuscope::Result call(npuscope::Op op, npuscope::Operand tensor = 0, int64_t chosen_event = 0) {
         return npuscope::Record(op).on(tensor, handle).in_mode(chosen_event).issue();
     }
 };
@@ -78,6 +116,9 @@ private:
 template <TPosition position, int32_t depth, auto mask = 0>
 struct TQue : TQueBind<position == TPosition::VECIN ? TPosition::GM : position,
                        position == TPosition::VECOUT ? TPosition::GM : position, depth, mask> {};
+
+template <TPosition position, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
 
 template <TPosition position = TPosition::LCM>
 struct TBuf {
@@ -93,7 +134,14 @@ struct TBuf {
     }
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t elements, int64_t offset) const {
-        return {{npuscope::Address(place.value).moved(offset).word, npuscope::bytes_of<T>(elements)}, position};
+        return {{npuscope::Address(place.value).moved(offset).word, npuscope::bytes_of<T>(elements)},
+                position};
+    }
+
+    void InitStartBufHandle(TBufHandle, int64_t, int64_t) {}
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, int64_t, TBufHandle, int64_t address, int64_t length) {
+        place = pool->tBufPoolImpl.place(npuscope::position_of(position), 0, 0, address, length);
     }
 
     // A TBuf takes a queue's calls too, and on the chip they order nothing.
@@ -103,72 +151,4 @@ struct TBuf {
     template <typename T> void FreeTensor(const LocalTensor<T>&) const {}
 };
 
-struct TPipe {
-    TPipe() { Reset(); }
-    ~TPipe() {
-        npuscope::PipeState& state = npuscope_core()->pipe;
-        if (state == npuscope::PipeState::ALIVE) state = npuscope::PipeState::ENDED;
-    }
-
-    template <TPosition src, TPosition dst, int32_t depth, auto mask>
-    bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length) {
-        npuscope::Record record(npuscope::Op::INIT_QUEUE);
-        record.in_mode(queue.kind).counted(buffers).set(&npuscope::Call::repeats, depth);
-        queue.handle = record.set(&npuscope::Call::length, length).issue().value;
-        npuscope_core()->ub_top += buffers * npuscope::whole_blocks(length);
-        return true;
-    }
-    template <TPosition position>
-    bool InitBuffer(TBuf<position>& buffer, int64_t length) {
-        npuscope::Record record(npuscope::Op::INIT_BUFFER);
-        buffer.place =
-            record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
-        npuscope_core()->ub_top += buffer.place.bytes;
-        return true;
-    }
-
-    TEventID FetchEventID(HardEvent event) {
-        return npuscope::Record(npuscope::Op::FETCH_EVENT).in_mode(event).issue().value;
-    }
-    template <HardEvent event>
-    TEventID FetchEventID() {
-        return FetchEventID(event);
-    }
-    template <HardEvent event>
-    TEventID AllocEventID() {
-        return npuscope::Record(npuscope::Op::ALLOC_EVENT).in_mode(event).issue().value;
-    }
-    template <HardEvent event>
-    void ReleaseEventID(int64_t id) {
-        npuscope::Record(npuscope::Op::RELEASE_EVENT).in_mode(event).counted(id).issue();
-    }
-
-    void Reset() {
-        npuscope::Record(npuscope::Op::RESET_PIPE).issue();
-        npuscope_core()->ub_top = 0, npuscope_core()->pipe = npuscope::PipeState::ALIVE;
-    }
-    void Init() { Reset(); }
-    void Destroy() {
-        npuscope::Record(npuscope::Op::DESTROY_PIPE).issue();
-        npuscope_core()->pipe = npuscope::PipeState::DESTROYED;
-    }
-};
-
-// The UB that no buffer has taken.
-template <typename T, TPosition position = TPosition::LCM>
-bool PopStackBuffer(LocalTensor<T>& tensor) {
-    const npuscope::CoreState& core = *npuscope_core();
-    constexpr int64_t kept_for_messages = __NPU_ARCH__ == 2201 ? 128 : 0;
-    int64_t bytes = core.ub_usable_bytes - kept_for_messages - core.ub_top;
-    if (bytes > 0) tensor = LocalTensor<T>(position, core.ub_top, npuscope::elements_in<T>(bytes));
-    return bytes > 0;
-}
-
 }  // namespace AscendC
-
-// A TPipe holds nothing, so any address will do.
-inline AscendC::TPipe* GetTPipePtr() { return reinterpret_cast<AscendC::TPipe*>(npuscope_core()); }
-
-namespace AscendC {
-using ::GetTPipePtr;
-}

@@ -41,9 +41,19 @@ using AscendC::int4b_t;
 
 namespace npuscope {
 
+// shapes.h says what this is for a TensorTrait.
+template <typename T>
+struct Element {
+    using Type = T;
+};
+
+constexpr bool ON_A2 = __NPU_ARCH__ == 2201;
+
+inline Modes& modes() { return npuscope_core()->modes; }
+
 template <typename Given>
 constexpr DType dtype_of() {
-    using T = std::remove_cv_t<Given>;
+    using T = std::remove_cv_t<typename Element<Given>::Type>;
     if constexpr (std::is_same_v<T, bool>) return DType::BOOL;
     else if constexpr (std::is_same_v<T, half>) return DType::FLOAT16;
     else if constexpr (std::is_same_v<T, bfloat16_t>) return DType::BFLOAT16;
@@ -59,12 +69,12 @@ constexpr DType dtype_of() {
 
 template <typename T>
 constexpr int64_t bytes_of(int64_t elements) {
-    return std::is_same_v<T, int4b_t> ? elements / 2 : elements * int64_t(sizeof(T));
+    return std::is_same_v<T, int4b_t> ? elements / 2 : elements * int64_t(sizeof(typename Element<T>::Type));
 }
 
 template <typename T>
 constexpr int64_t elements_in(int64_t bytes) {
-    return std::is_same_v<T, int4b_t> ? bytes * 2 : bytes / int64_t(sizeof(T));
+    return std::is_same_v<T, int4b_t> ? bytes * 2 : bytes / int64_t(sizeof(typename Element<T>::Type));
 }
 
 constexpr int64_t whole_blocks(int64_t bytes) { return (bytes + BLOCK - 1) / BLOCK * BLOCK; }
@@ -131,6 +141,11 @@ struct Mask {
     Mask(T lanes) : span(Span::LANES), low(lanes), high(0) {}
     Mask(const uint64_t* words) : span(Span::BITS), low(words[0]), high(words[1]) {}
 };
+
+// For a template parameter that takes any count as it is given, so that the machine sees one that would wrap. The
+// address of such a call still has Huawei's type.
+template <typename T>
+using IfNumber = std::enable_if_t<std::is_convertible_v<T, int64_t> && !std::is_pointer_v<T>, int>;
 
 // Not const: copying it is several times quicker than the way in which g++ clears so many bytes.
 inline Call BLANK_CALL;

@@ -14,6 +14,23 @@ struct Result {
 
 enum class PipeState { NONE, ALIVE, ENDED, DESTROYED };
 
+// Special registers, and what Huawei's headers keep for each core.
+struct Modes {
+    struct Loop {
+        int64_t size, src_stride, dst_stride;
+    } loops[2][2];  // by DataCopyMVType, then inner and outer
+    bool has_loops[2];
+    uint64_t control_changes;  // the bits of CTRL that are not as a kernel finds them
+    uint16_t store_atomic_type;
+    int64_t cycle_readings;
+    int64_t dequant, sum, extreme, merged;
+    uint64_t address_lists[8 * 8];
+    uint32_t mutexes_taken, mutexes_locked;
+    int64_t pools;
+    uint8_t* spill;
+    uint8_t cross_core_counts[16];
+};
+
 // What the API remembers of a core. The machine holds the rest.
 struct CoreState {
     int64_t block, blocks;
@@ -28,6 +45,7 @@ struct CoreState {
     int64_t wrapped[32];  // by field name, the last value that did not fit: see params.h
     int kernel_type;      // see tiling.h
     bool kernel_type_is_keyed;
+    Modes modes;
 };
 
 }  // namespace npuscope

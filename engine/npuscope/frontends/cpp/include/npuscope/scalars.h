@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "npuscope/record.h"
+#include "npuscope/constants.h"
 
 #define likely(condition) (!!(condition))
 #define unlikely(condition) (!!(condition))
@@ -27,18 +27,6 @@ float sqrt(T number, None...) {
 }
 
 namespace AscendC {
-
-constexpr uint16_t ONE_BLK_SIZE = npuscope::BLOCK;
-constexpr int32_t ONE_REPEAT_BYTE_SIZE = npuscope::REPEAT, ONE_BYTE_BIT_SIZE = 8, MAX_REPEAT_TIMES = 255;
-constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1;
-constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8, HALF_DEFAULT_REPEAT_STRIDE = 4;
-constexpr uint64_t FULL_MASK = ~0ull;
-constexpr uint32_t TOTAL_UB_SIZE = (__NPU_ARCH__ == 2201 ? 192 : 248) * 1024;
-constexpr uint32_t VECTOR_REG_WIDTH = npuscope::REPEAT;
-
-constexpr int16_t GetDataBlockSizeInBytes() { return npuscope::BLOCK; }
-constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
-constexpr uint32_t GetVecLen() { return npuscope::REPEAT; }
 
 constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return b ? (a + b - 1) / b : 0; }
 constexpr uint32_t ConstCeil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
@@ -74,6 +62,29 @@ int64_t ScalarGetSFFValue(uint64_t word) {
 }
 inline int64_t ScalarCountLeadingZero(uint64_t word) { return word ? __builtin_clzll(word) : 64; }
 
+template <int bit>
+int64_t GetBitCount(uint64_t word) {
+    return ScalarGetCountOfValue<bit>(word);
+}
+template <int bit>
+int64_t GetSFFValue(uint64_t word) {
+    return ScalarGetSFFValue<bit>(word);
+}
+inline int64_t CountLeadingZero(uint64_t word) { return ScalarCountLeadingZero(word); }
+// It is -1 if all bits are alike.
+inline int64_t CountBitsCntSameAsSignBit(int64_t word) {
+    return word == 0 || word == -1 ? -1 : __builtin_clrsbll(word);
+}
+
+// x / divisor is (the high half of x * magic, plus x) >> shift.
+template <typename T>
+void GetUintDivMagicAndShift(T& magic, T& shift, npuscope::Same<T> divisor) {
+    static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4,
+                  NPUSCOPE_TR("GetUintDivMagicAndShift takes uint32_t or uint64_t."));
+    shift = divisor > 1 ? 64 - __builtin_clzll(divisor - 1) : 0;
+    magic = divisor ? (((__uint128_t(1) << shift) - divisor) << 8 * sizeof(T)) / divisor + 1 : 0;
+}
+
 template <typename From, typename To, RoundMode mode>
 To ScalarCast(From given) {
     constexpr bool to_whole = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_ROUND;
@@ -97,6 +108,33 @@ To ScalarCast(From given) {
     }
 }
 
+template <typename From, typename To, RoundMode mode>
+To Cast(From given) {
+    return ScalarCast<From, To, mode>(given);
+}
+inline bfloat16_t Cast(const float& number) { return ToBfloat16(number); }
+template <typename From, typename To = float, typename = std::enable_if_t<std::is_class_v<From>>>
+constexpr To Cast(From number) {
+    return static_cast<To>(number);
+}
+
+template <typename T>
+struct Complex {
+    using EleType = T;
+    T real = 0, imag = 0;
+    constexpr Complex() = default;
+    constexpr Complex(T x, T y) : real(x), imag(y) {}
+    template <typename U, typename = std::enable_if_t<std::is_convertible_v<U, float>>>
+    constexpr Complex(U x) : real(T(x)) {}
+    constexpr bool operator==(const Complex& other) const { return real == other.real && imag == other.imag; }
+};
+
+template <typename... Types>
+struct Tuple {};
+template <typename T, int... sizes>
+constexpr bool SupportBytes() {
+    return ((sizeof(T) == sizes) || ...);
+}
 template <typename A, typename B>
 struct IsSameType : std::is_same<A, B> {};
 template <bool choice, typename A, typename B>
@@ -107,3 +145,11 @@ constexpr bool SupportType() {
 }
 
 }  // namespace AscendC
+
+using complex32 = AscendC::Complex<half>;
+using complex64 = AscendC::Complex<float>;
+
+namespace npuscope {
+template <typename T>
+constexpr bool is_complex = std::is_same_v<T, complex32> || std::is_same_v<T, complex64>;
+}

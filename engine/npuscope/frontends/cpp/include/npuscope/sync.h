@@ -1,8 +1,7 @@
-// Flags, barriers, and the core's mode registers.
+// Flags, barriers and mutexes, which order the pipes of one core; and its caches.
 #pragma once
 
-#include "npuscope/queues.h"
-#include "npuscope/tiling.h"
+#include "npuscope/tensors.h"
 
 enum event_t : int { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
@@ -10,37 +9,59 @@ inline void set_flag(pipe_t source, pipe_t target, int64_t id) {
     npuscope::Record(npuscope::Op::SET_FLAG).in_mode(npuscope::event(source, target)).counted(id).issue();
 }
 inline void wait_flag(pipe_t source, pipe_t target, int64_t id) {
-    npuscope::Record(npuscope::Op::WAIT_FLAG)
-        .in_mode(npuscope::event(source, target))
-        .counted(id)
-        .issue();
+    npuscope::Record(npuscope::Op::WAIT_FLAG).in_mode(npuscope::event(source, target)).counted(id).issue();
 }
-inline void pipe_barrier(pipe_t pipe) {
-    npuscope::Record(npuscope::Op::PIPE_BARRIER).in_mode(pipe).issue();
+inline void pipe_barrier(pipe_t pipe) { npuscope::Record(npuscope::Op::PIPE_BARRIER).in_mode(pipe).issue(); }
+
+namespace npuscope {
+
+inline void flag(Op op, AscendC::HardEvent event, int64_t id) {
+    if (int(event) < CUBE_EVENTS) Record(op).in_mode(event).counted(id).issue();
+    else if (int(event) >= CUBE_EVENTS + IDLE_CUBE_EVENTS) {
+        npuscope_trap(
+            "misuse",
+            NPUSCOPE_TR(
+                "This event is between pipes of a Cube core, and npuscope runs only vector kernels."));
+    }
 }
+
+template <AscendC::HardEvent event>
+void flag_pair() {
+    int64_t id = Record(Op::FETCH_EVENT).in_mode(event).issue().value;
+    flag(Op::SET_FLAG, event, id), flag(Op::WAIT_FLAG, event, id);
+}
+
+// The 910B's calls do nothing.
+inline void use_mutex(Op op, pipe_t pipe, uint8_t id) {
+    if (ON_A2) return;
+    Record(op).in_mode(pipe).counted(id).issue();
+    if (bool(modes().mutexes_locked >> id & 1) == (op == Op::LOCK))
+        npuscope_trap("misuse",
+                      NPUSCOPE_TR("Lock and Unlock of one mutex must take turns, starting with Lock."));
+    modes().mutexes_locked ^= 1u << id;
+}
+
+}  // namespace npuscope
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return npuscope::one_core_a_block().block; }
-inline int64_t GetBlockNum() { return npuscope::one_core_a_block().blocks; }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
-inline void Barrier() {}               // holds back only the compiler
-inline void ICachePreLoad(int64_t) {}  // fetches code sooner, and changes no value
+inline void Barrier() {}  // holds back only the compiler
 
 template <HardEvent event>
 void SetFlag(int64_t id) {
-    npuscope::Record(npuscope::Op::SET_FLAG).in_mode(event).counted(id).issue();
+    npuscope::flag(npuscope::Op::SET_FLAG, event, id);
 }
 template <HardEvent event>
 void WaitFlag(int64_t id) {
-    npuscope::Record(npuscope::Op::WAIT_FLAG).in_mode(event).counted(id).issue();
+    npuscope::flag(npuscope::Op::WAIT_FLAG, event, id);
 }
 template <pipe_t pipe>
 void PipeBarrier() {
     pipe_barrier(pipe);
+}
+template <int count = 1>
+void Nop() {
+    if (!npuscope::ON_A2 && count > 0) pipe_barrier(PIPE_ALL);
 }
 
 template <pipe_t source, pipe_t target>
@@ -48,6 +69,30 @@ struct TQueSync {
     void SetFlag(int64_t id) { set_flag(source, target, id); }
     void WaitFlag(int64_t id) { wait_flag(source, target, id); }
 };
+
+using MutexID = uint8_t;
+
+struct Mutex {
+    template <pipe_t pipe>
+    static void Lock(MutexID id) {
+        npuscope::use_mutex(npuscope::Op::LOCK, pipe, id);
+    }
+    template <pipe_t pipe>
+    static void Unlock(MutexID id) {
+        npuscope::use_mutex(npuscope::Op::UNLOCK, pipe, id);
+    }
+};
+
+inline MutexID AllocMutexID() {
+    constexpr int for_kernels = 28;
+    uint32_t& taken = npuscope::modes().mutexes_taken;
+    int id = __builtin_ctz(~taken);
+    if (id >= for_kernels)
+        npuscope_trap("misuse", NPUSCOPE_TR("All 28 mutexes are taken. Call ReleaseMutexID for some."));
+    taken |= npuscope::ON_A2 ? 0 : 1u << id;
+    return id;
+}
+inline void ReleaseMutexID(MutexID id) { npuscope::modes().mutexes_taken &= ~(1u << id % 32); }
 
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
@@ -59,106 +104,20 @@ void DataSyncBarrier() {}
 
 template <typename T, CacheLine lines, DcciDst with = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
-    static_assert(with == DcciDst::CACHELINE_OUT || with == DcciDst::CACHELINE_ALL,
-                  NPUSCOPE_TR("npuscope has DataCacheCleanAndInvalid only for CACHELINE_OUT and "
-                              "CACHELINE_ALL."));
-    NPUSCOPE_RECORD(T, CLEAN_CACHE).in_mode(lines).pointing(tensor.pointer).issue();
+    if (with != DcciDst::CACHELINE_UB)
+        NPUSCOPE_RECORD(T, CLEAN_CACHE).in_mode(lines).pointing(tensor.pointer).issue();
+}
+// Scalar accesses to the UB go through no cache here.
+template <typename T, CacheLine lines, DcciDst with>
+void DataCacheCleanAndInvalid(const LocalTensor<T>&) {
+    if (lines == CacheLine::ENTIRE_DATA_CACHE) DataCacheCleanAndInvalid<T, lines, with>(GlobalTensor<T>());
 }
 
-template <bool isAIVOnly = true>
-void SyncAll() {
-    if (!isAIVOnly && npuscope::one_core_a_block().kernel_type != KERNEL_TYPE_MIX_AIC_1_1) {
-        npuscope_trap("deadlock",
-                      NPUSCOPE_TR("SyncAll<false> waits for Cube cores, which a vector kernel lacks. Use "
-                                  "SyncAll<true>."));
-    }
-    npuscope::Record(npuscope::Op::SYNC_ALL).issue();
-}
-
-// Each core counts its arrivals in its own block of `gm`, and polls the others'. Where all take part, one
-// SyncAll stands for the polling. With one vector core a block, isAIVOnly changes nothing.
-template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int64_t cores = 0) {
-    int64_t block = GetBlockIdx(), blocks = GetBlockNum();
-    if (cores > blocks)
-        npuscope_trap("deadlock",
-                      NPUSCOPE_TR("This SyncAll waits for more usedCores than the launch has."));
-    constexpr int64_t lanes = npuscope::BLOCK / sizeof(int32_t);
-    auto copy = [&](npuscope::Op op, int64_t core) {
-        auto record = npuscope::typed<int32_t>(op).counted(lanes);
-        if (op == npuscope::Op::LOAD) record.on(ub[core * lanes].address);
-        else record.on(0, ub[core * lanes].address);
-        pipe_barrier(PIPE_ALL);
-        record.pointing(gm.GetPhyAddr(core * lanes)).issue();
-        pipe_barrier(PIPE_ALL);
-        return ub.GetValue(core * lanes);
-    };
-    bool all = cores == 0 || cores == blocks;
-    if (all) SyncAll();
-    int32_t arrivals = copy(npuscope::Op::LOAD, block) + 1;
-    ub.SetValue(block * lanes, arrivals);
-    copy(npuscope::Op::STORE, block);
-    for (int64_t core = 0; core < cores && !all; ++core) {
-        while (copy(npuscope::Op::LOAD, core) < arrivals) {}
-    }
-}
-
-#define NPUSCOPE_ATOMIC(Name, MODE)                                                           \
-    template <typename T>                                                                     \
-    void Name() {                                                                             \
-        npuscope::typed<T>(npuscope::Op::SET_ATOMIC).in_mode(npuscope::Atomic::MODE).issue(); \
-    }
-NPUSCOPE_ATOMIC(SetAtomicAdd, ADD)
-NPUSCOPE_ATOMIC(SetAtomicMax, MAX)
-NPUSCOPE_ATOMIC(SetAtomicMin, MIN)
-#undef NPUSCOPE_ATOMIC
+// These fetch sooner or again, and change no value.
+inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return 0; }
 template <typename T>
-void SetAtomicType() {
-    NPUSCOPE_RECORD(T, SET_ATOMIC_TYPE).issue();
-}
-inline void SetAtomicNone() { npuscope::Record(npuscope::Op::SET_ATOMIC).issue(); }
-inline void DisableDmaAtomic() { SetAtomicNone(); }
-
-constexpr uint64_t MASK_PLACEHOLDER = 0;
-constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
-
-inline void SetMaskCount() { npuscope::Record(npuscope::Op::SET_MASK_COUNT).issue(); }
-inline void SetMaskNorm() { npuscope::Record(npuscope::Op::SET_MASK_NORM).issue(); }
-inline void ResetMask() { npuscope::Record(npuscope::Op::RESET_MASK).issue(); }
-template <typename T, MaskMode mode = MaskMode::NORMAL>
-void SetVectorMask(int64_t length) {
-    NPUSCOPE_RECORD(T, SET_VECTOR_MASK).masked(length, 0).in_mode(mode).issue();
-}
-// The two words are stored as they are, in either mode.
-template <typename T, MaskMode = MaskMode::NORMAL>
-void SetVectorMask(uint64_t high, uint64_t low) {
-    const uint64_t words[] = {low, high};
-    NPUSCOPE_RECORD(T, SET_VECTOR_MASK).masked(words, 0).issue();
-}
-
-inline void SetDeqScale(half scale) {
-    NPUSCOPE_RECORD(half, SET_DEQ_SCALE).scalar(scale).issue();
-}
-// Neither chip reads the position.
-template <typename T, TPosition = TPosition::MAX>
-void SetPadValue(T value) {
-    NPUSCOPE_RECORD(T, SET_PAD_VALUE).scalar(value).issue();
-}
-
-inline void InitSocState() {
-    SetAtomicNone(), SetMaskNorm(), ResetMask();
-    if (__NPU_ARCH__ != 2201) SetDeqScale(1);
-}
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+inline void NdDmaDci() {}
 
 }  // namespace AscendC
-
-namespace npuscope {
-
-template <AscendC::HardEvent event>
-void flag_pair() {
-    int id = GetTPipePtr()->FetchEventID(event);
-    AscendC::SetFlag<event>(id);
-    AscendC::WaitFlag<event>(id);
-}
-
-}  // namespace npuscope

@@ -2,30 +2,44 @@
 #pragma once
 
 #include "npuscope/params.h"
+#include "npuscope/shapes.h"
 
 namespace AscendC {
 
-enum class TPosition { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC, MAX };
-using QuePosition = TPosition;
-enum class Hardware { GM, UB, MAX };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 
-template <typename T>
-using PrimT = T;
+using TTagType = int32_t;
+// It holds an npuscope::Address.
+using TBufHandle = uint8_t*;
+
+struct TBuffAddr {
+    uint32_t dataLen, bufferAddr;
+    TBufHandle bufferHandle;
+    uint8_t logicPos;
+};
 
 }  // namespace AscendC
 
 namespace npuscope {
 
-constexpr Position position_of(AscendC::TPosition position) {
+inline Position position_of(AscendC::TPosition position) {
     using AscendC::TPosition;
+    if (AscendC::GetPhyType(position) != AscendC::Hardware::UB) {
+        npuscope_trap("misuse",
+                      NPUSCOPE_TR("This buffer is in the memory of a Cube core, and npuscope runs only "
+                                  "vector kernels."));
+    }
     if (position == TPosition::VECIN) return Position::VECIN;
     return position == TPosition::VECOUT ? Position::VECOUT : Position::VECCALC;
 }
 
 constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
+
+// What `a + b` and its kin give for tensors: the instruction is issued when it is assigned to one.
+struct Expression {
+    Record record;
+};
 
 }  // namespace npuscope
 
@@ -33,12 +47,13 @@ namespace AscendC {
 
 template <typename T>
 struct LocalTensor {
-    using PrimType = T;
+    using PrimType = PrimT<T>;
 
     // A tensor that was never given memory lies outside the UB, so that using it is reported.
     npuscope::Address address{-npuscope::BLOCK};
     int64_t bytes = 0;
     TPosition position = TPosition::VECCALC;
+    ShapeInfo shapeInfo_;
 
     LocalTensor() {}
     LocalTensor(npuscope::Result place, TPosition where)
@@ -46,37 +61,45 @@ struct LocalTensor {
     LocalTensor(TPosition where, int64_t start, int64_t elements)
         : address(start), bytes(npuscope::bytes_of<T>(elements)), position(where) {
         npuscope::Record record(npuscope::Op::DECLARE_TENSOR);
-        record.on(start).in_mode(npuscope::position_of(where)).set(&npuscope::Call::length, bytes);
+        record.on(npuscope::ub_offset(uint32_t(start)))
+            .in_mode(npuscope::position_of(where))
+            .set(&npuscope::Call::length, bytes);
         address.word = record.issue().value;
     }
 
     LocalTensor operator[](int64_t index) const {
         // The device's offset has 32 bits, so an index that has wrapped below zero steps back.
         int64_t skipped = npuscope::bytes_of<T>(int32_t(index));
-        return {{address.moved(skipped).word, bytes - skipped}, position};
+        LocalTensor rest({address.moved(skipped).word, bytes - skipped}, position);
+        if (shapeInfo_.shapeDim) rest.shapeInfo_ = shapeInfo_;
+        return rest;
+    }
+    void operator=(npuscope::Expression result) {
+        result.record.dst = address.word;
+        result.record.counted(result.record.count ? result.record.count : GetSize()).issue();
     }
     template <typename U>
     LocalTensor<U> ReinterpretCast() const {
         return {{address.word, bytes}, position};
     }
 
-    T GetValue(int64_t index) const {
-        return npuscope::from_bits<T>(element(npuscope::Op::GET_VALUE, index).issue().value);
+    PrimType GetValue(int64_t index) const {
+        return npuscope::from_bits<PrimType>(element(npuscope::Op::GET_VALUE, index).issue().value);
     }
     template <typename S>
     void SetValue(int64_t index, S value) const {
-        T converted = static_cast<T>(value);
+        auto converted = static_cast<PrimType>(value);
         element(npuscope::Op::SET_VALUE, index).scalar(converted).issue();
     }
-    T& operator()(int64_t index) const {
+    PrimType& operator()(int64_t index) const {
         // GetValue reports an element that lies outside the tensor's buffer, or the UB.
         if (index < 0 || npuscope::bytes_of<T>(index) >= bytes || address < 0) GetValue(index);
-        return *(T*)GetPhyAddr(index);
+        return *(PrimType*)GetPhyAddr(index);
     }
 
     uint64_t GetPhyAddr(int64_t index = 0) const {
         npuscope_expose(address.word);
-        return uint64_t(npuscope_core()->ub) + (*this)[index].address;
+        return uint64_t(npuscope_core()->ub) + address.moved(npuscope::bytes_of<T>(int32_t(index)));
     }
     void SetUserTag(int32_t tag) const {
         npuscope::Record(npuscope::Op::SET_USER_TAG).on(address).scalar(tag).issue();
@@ -88,6 +111,13 @@ struct LocalTensor {
     uint32_t GetLength() const { return bytes; }
     int32_t GetPosition() const { return int32_t(position); }
     void SetSize(int64_t elements) { bytes = npuscope::bytes_of<T>(elements); }
+    void SetShapeInfo(const ShapeInfo& info) { shapeInfo_ = info; }
+    ShapeInfo GetShapeInfo() const { return shapeInfo_; }
+    TBufHandle GetBufferHandle() const { return TBufHandle(address.word); }
+    void SetAddr(const TBuffAddr& place) {
+        *this =
+            LocalTensor(TPosition(place.logicPos), place.bufferAddr, npuscope::elements_in<T>(place.dataLen));
+    }
     void SetBufferLen(int64_t length) { bytes = length; }
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, int64_t index) {
@@ -97,20 +127,22 @@ struct LocalTensor {
 
 private:
     npuscope::Record element(npuscope::Op op, int64_t index) const {
-        return npuscope::typed<T>(op).set(&npuscope::Call::address, (*this)[index].address.word);
+        return npuscope::typed<T>(op).set(&npuscope::Call::address,
+                                          address.moved(npuscope::bytes_of<T>(int32_t(index))).word);
     }
 };
 
 template <typename T>
 struct GlobalTensor {
-    using PrimType = T;
+    using PrimType = PrimT<T>;
 
-    T* pointer = nullptr;
+    PrimType* pointer = nullptr;
     uint64_t elements = 0;
     bool bypasses_reads = false, bypasses_writes = false;
+    ShapeInfo shapeInfo_;
 
-    void SetGlobalBuffer(T* buffer) { pointer = buffer; }
-    void SetGlobalBuffer(T* buffer, uint64_t size) { pointer = buffer, elements = size; }
+    void SetGlobalBuffer(PrimType* buffer) { pointer = buffer; }
+    void SetGlobalBuffer(PrimType* buffer, uint64_t size) { pointer = buffer, elements = size; }
     template <CacheRwMode direction = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) {
         if (direction != CacheRwMode::WRITE) bypasses_reads = mode == CacheMode::CACHE_MODE_DISABLE;
@@ -118,25 +150,33 @@ struct GlobalTensor {
     }
 
     GlobalTensor operator[](int64_t index) const {
-        return {GetPhyAddr(index), elements, bypasses_reads, bypasses_writes};
+        GlobalTensor rest{GetPhyAddr(index), elements, bypasses_reads, bypasses_writes};
+        if (shapeInfo_.shapeDim) rest.shapeInfo_ = shapeInfo_;
+        return rest;
     }
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
-        return {(U*)pointer, elements * sizeof(T) / sizeof(U), bypasses_reads, bypasses_writes};
+        return {(PrimT<U>*)pointer, elements * sizeof(PrimType) / sizeof(PrimT<U>), bypasses_reads,
+                bypasses_writes};
     }
 
-    std::remove_cv_t<T> GetValue(int64_t index) const {
+    std::remove_cv_t<PrimType> GetValue(int64_t index) const {
         auto record = NPUSCOPE_RECORD(T, GET_GM_VALUE);
-        return npuscope::from_bits<std::remove_cv_t<T>>(record.pointing(GetPhyAddr(index)).issue().value);
+        return npuscope::from_bits<std::remove_cv_t<PrimType>>(
+            record.pointing(GetPhyAddr(index)).issue().value);
     }
     template <typename S>
     void SetValue(int64_t index, S value) const {
-        T converted = static_cast<T>(value);
+        auto converted = static_cast<PrimType>(value);
         NPUSCOPE_RECORD(T, SET_GM_VALUE).pointing(GetPhyAddr(index)).scalar(converted).issue();
     }
-    T& operator()(int64_t index) const { return *GetPhyAddr(index); }
+    PrimType& operator()(int64_t index) const { return *GetPhyAddr(index); }
 
-    T* GetPhyAddr(int64_t index = 0) const { return (T*)(uint64_t(pointer) + npuscope::bytes_of<T>(index)); }
+    PrimType* GetPhyAddr(int64_t index = 0) const {
+        return (PrimType*)(uint64_t(pointer) + npuscope::bytes_of<T>(index));
+    }
+    void SetShapeInfo(const ShapeInfo& info) { shapeInfo_ = info; }
+    ShapeInfo GetShapeInfo() const { return shapeInfo_; }
     uint64_t GetSize() const { return elements; }
 };
 
@@ -149,6 +189,26 @@ template <typename T>
 void WriteGmByPassDCache(T* pointer, npuscope::Same<T> value) {
     auto record = NPUSCOPE_RECORD(T, SET_GM_VALUE).in_mode(npuscope::BYPASSED);
     record.pointing(pointer).scalar(value).issue();
+}
+
+// The 950's scalar pipe updates GM round its cache. Each returns what the element held.
+#define NPUSCOPE_DEFINE(Name, KIND)                                                                   \
+    template <typename T>                                                                             \
+    T Name(T* address, npuscope::Same<T> value) {                                                     \
+        auto record = NPUSCOPE_RECORD(T, UPDATE_GM_VALUE).pointing(address).scalar(value);            \
+        return npuscope::from_bits<T>(record.counted(int64_t(npuscope::Atomic::KIND)).issue().value); \
+    }
+NPUSCOPE_DEFINE(AtomicAdd, ADD)
+NPUSCOPE_DEFINE(AtomicMax, MAX)
+NPUSCOPE_DEFINE(AtomicMin, MIN)
+NPUSCOPE_DEFINE(AtomicExch, EXCHANGE)
+#undef NPUSCOPE_DEFINE
+// No other core runs between the two.
+template <typename T>
+T AtomicCas(T* address, npuscope::Same<T> expected, npuscope::Same<T> value) {
+    static_assert(std::is_unsigned_v<T>, NPUSCOPE_TR("AtomicCas takes uint32_t or uint64_t."));
+    T old = AtomicAdd(address, 0);
+    return old == expected ? AtomicExch(address, value) : old;
 }
 
 template <Hardware memory = Hardware::UB>
@@ -179,48 +239,25 @@ private:
     int64_t top = 0;
 };
 
-// A list of tensors, laid out as on the device because kernels also read it by hand. arguments.py
-// packs it.
-template <typename T>
-struct TensorDesc {
-    const uint64_t* words = nullptr;
-    T* data = nullptr;
-    uint64_t* shape = nullptr;
-    void SetShapeAddr(uint64_t* lengths) { shape = lengths; }
-    T* GetDataPtr() const { return data; }
-    uint64_t GetDim() const { return uint32_t(words[0]); }
-    uint64_t GetShape(uint32_t axis) const { return words[1 + axis]; }
-    GlobalTensor<T> GetDataObj() const { return {GetDataPtr()}; }
-};
-
-struct ListTensorDesc {
-    ListTensorDesc() {}
-    // The chip too reads the list's own header, whatever length and shape size it is given.
-    ListTensorDesc(void* list, uint32_t = 0, uint32_t = 0) : words((const uint64_t*)list) {}
-    void Init(void* list, uint32_t = 0, uint32_t = 0) { words = (const uint64_t*)list; }
-    uint32_t GetSize() const { return words[1] >> 32; }
-    template <typename T>
-    void GetDesc(TensorDesc<T>& desc, uint32_t index) const {
-        if (index >= GetSize())
-            npuscope_trap("out-of-bounds",
-                          NPUSCOPE_TR("This index is past the end of the tensor list."));
-        desc.data = (T*)words[words[0] / 8 + index];
-        for (desc.words = words + 1; index; --index) desc.words += 1 + (desc.GetDim() ? desc.GetDim() : 1);
-        for (uint64_t axis = 0; desc.shape && axis < desc.GetDim(); ++axis) desc.shape[axis] = desc.GetShape(axis);
-    }
-    template <typename T>
-    T* GetDataPtr(uint32_t index) const {
-        TensorDesc<T> desc;
-        GetDesc(desc, index);
-        return desc.GetDataPtr();
-    }
-
-private:
-    const uint64_t* words = nullptr;
-};
-
 }  // namespace AscendC
 
 namespace npuscope {
-using AscendC::GlobalTensor, AscendC::LocalTensor;
+
+using AscendC::GlobalTensor, AscendC::LocalTensor, AscendC::PrimT;
+
+// The tensor at a raw pointer into the UB.
+template <typename T>
+LocalTensor<T> tensor_at(const T* pointer) {
+    int64_t start = ub_offset(uint64_t(pointer));
+    return {{start, npuscope_core()->ub_usable_bytes - start}, AscendC::TPosition::VECCALC};
 }
+
+// Reads what Huawei's call gets from a special register, at no cost.
+template <typename T>
+T peek(int64_t address) {
+    Untraced guard;
+    if (address < 0 || address + int64_t(sizeof(T)) > npuscope_core()->ub_usable_bytes) return T();
+    return *(const T*)(npuscope_core()->ub + address);
+}
+
+}  // namespace npuscope
