@@ -33,7 +33,7 @@ def error_of(load, statement):
         ("t.Teleport();", "npuscope does not have the Ascend C API Teleport"),
         ("DataCopy(t, GlobalTensor<half>(), 8);", "same element type"),
         ("DTYPE_W w;", "no array named w"),
-        ("TQue<TPosition::A1, 1> q;", "This is a Cube kernel (it uses A1)"),
+        ("Mmad(MmadParams{});", "This is a Cube kernel (it uses Mmad)"),
         ("Simt::GetThreadIdx();", "This is a SIMT kernel"),
         ('#include "atvoss/util/dag.h"', "in its repository opbase"),
         ('#include "lib/matmul_intf.h"', "This is a Cube kernel"),
