@@ -9,11 +9,12 @@
 #define __cc__
 #define __fbuf__
 
+// clang reports only a call that cannot throw.
 #define NPUSCOPE_REFUSED(Name) \
-    [[gnu::error(NPUSCOPE_TR("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels.", #Name))]]
+    __attribute__((error(NPUSCOPE_TR("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels.", #Name))))
 #define NPUSCOPE_DEFINE(Name)                                                                         \
-    template <typename... Named, typename... Given> NPUSCOPE_REFUSED(Name) void Name(const Given&...); \
-    template <typename, typename, const auto&, typename... Given> NPUSCOPE_REFUSED(Name) void Name(const Given&...);
+    template <typename... Named, typename... Given> NPUSCOPE_REFUSED(Name) void Name(const Given&...) noexcept; \
+    template <typename, typename, const auto&, typename... Given> NPUSCOPE_REFUSED(Name) void Name(const Given&...) noexcept;
 
 namespace AscendC {
 
