@@ -4,6 +4,7 @@ python benchmarks/largest.py [tensor] [instructions] [advice]
 """
 
 import multiprocessing
+import os
 import re
 import sys
 import time
@@ -18,6 +19,7 @@ from harness import Report, run_parts, weights
 import npuscope
 from npuscope.live.parts import PARTS
 from npuscope.live.question import Question
+from npuscope.support.processes import exit_with
 
 LARGEST_TENSOR = 152_064 * 3584
 """The embedding of a 7B model."""
@@ -50,7 +52,7 @@ class Measured(NamedTuple):
 
 
 def measure(elements: int, steps: list[str]) -> Measured:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), exit_with, (os.getpid(),)) as pool:
         return pool.submit(_measure, elements, steps).result()
 
 

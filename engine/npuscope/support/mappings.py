@@ -28,10 +28,10 @@ _LOOK_SECONDS = 0.002
 
 class _Mapping(mmap.mmap):
     file: IO[bytes]
-    is_filling = False
 
 
 _mappings: weakref.WeakSet[_Mapping] = weakref.WeakSet()
+_being_filled: set[_Mapping] = set()
 _lock = threading.Lock()
 _watcher: threading.Thread | None = None
 
@@ -62,18 +62,19 @@ def filling(arrays: Iterable[NDArray[Any]]) -> Iterator[None]:
     """Those that are files take huge pages meanwhile, at a third of the cost. Later readers would take
     these faster than they can be given back."""
 
-    def advise(is_filling: bool) -> None:
+    def advise(advice: str) -> None:
         for mapping in mappings:
-            mapping.is_filling = is_filling
             with suppress(OSError):  # A system may have no huge pages.
-                mapping.madvise(mmap.MADV_HUGEPAGE if is_filling else mmap.MADV_NOHUGEPAGE)
+                mapping.madvise(getattr(mmap, advice))
 
-    mappings = [mapping for mapping in map(_mapping_of, arrays) if mapping is not None]
-    advise(is_filling=True)
+    mappings = {mapping for mapping in map(_mapping_of, arrays) if mapping is not None}
+    _being_filled.update(mappings)
+    advise("MADV_HUGEPAGE")
     try:
         yield
     finally:
-        advise(is_filling=False)
+        advise("MADV_NOHUGEPAGE")
+        _being_filled.difference_update(mappings)
 
 
 def _mapping_of(array: NDArray[Any]) -> _Mapping | None:
@@ -93,7 +94,7 @@ def _watch() -> None:
         others = resident()
         while not _retires():
             if (ours := resident() - others) > MOST_RESIDENT:
-                if not any(mapping.is_filling for mapping in _open_now()):
+                if not _being_filled:
                     _give_back()
                     others = resident()
                 elif ours > _TIMES_WHILE_FILLING * MOST_RESIDENT:
@@ -101,14 +102,13 @@ def _watch() -> None:
             time.sleep(_LOOK_SECONDS)
 
 
-def _open_now() -> list[_Mapping]:
-    with _lock:
-        return list(_mappings)
-
-
 def _give_back() -> None:
-    for mapping in _open_now():
-        mapping.madvise(mmap.MADV_DONTNEED)
+    # Whoever drops a file last waits for its deletion, which can take seconds. That must not be this thread.
+    with _lock:
+        mappings = list(map(weakref.proxy, _mappings))
+    for mapping in mappings:
+        with suppress(ReferenceError):
+            mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def _retires() -> bool:
