@@ -1,5 +1,6 @@
 """The What if page."""
 
+import time
 from pathlib import Path
 
 import streamlit as st
@@ -24,13 +25,15 @@ from pages.widgets.timeline.component import live_timeline
 
 _STYLE = Path(__file__).with_name("style.css")
 _TIMELINE_HEIGHT = 410
+_HEAD_START_S = 0.12
+"""The browser lays out all that has arrived before it paints any. After a slider, the answer goes ahead."""
 
 
 def show() -> None:
     st.html(_STYLE)
     top, runs = st.container(key="what-if-answer", gap="xsmall"), st.container(key="what-if-runs")
     controls = st.container(border=True, gap="xsmall")
-    sliders, line = controls.container(gap="xsmall"), controls.container()
+    sliders, line = controls.container(key="sliders"), controls.container()
     try:
         with top:
             notices = st.container()
@@ -45,27 +48,34 @@ def show() -> None:
         with top:
             show_stopped(tr("A kernel that stopped has no time to compare"))
         return
-    with line:
-        after, supposition = suppose.supposed_line(run)
+    after, supposition = suppose.supposed_line(run)
     with notices:
         before = _baseline(run)
         found = differences(before, run) + [Difference("", "", supposition)] * bool(supposition)
-        origin = ranking.start(run, bool(found))
 
     # What a slider changes is sent first, and the ranking, which may have to run the kernel, last.
-    answer, about, bar = top.empty(), top.empty(), top.container()
-    with answer:
-        if found:
+    answer = top.container()
+    if found:
+        with answer:
             headline(outcome(before, after))
-        elif not is_ranked(run):
+    elif not is_ranked(run):
+        # Only now, since a placeholder blanks what stood there.
+        with (answer := answer.empty()):
             headline(tr("This run takes {time}. Trying each change…", time=format_time(run.time_us)))
+    top.markdown(_about(before, found))
+    bar = top.container()
     with runs:
         figure_changes(before if found else None, after)
         left, right = st.columns([3, 7], gap="medium")
     with right:
         _timelines(before, after, found)
-    about.markdown(_about(before, found))
+    if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
+        time.sleep(_HEAD_START_S)
     _sliders(sliders)
+    with notices:
+        origin = ranking.start(run, bool(found))
+    with line:
+        suppose.line_controls(run if supposition else origin.run)
     with bar:
         _compare_bar(origin.run, is_compared=bool(found))
     if found:
@@ -122,17 +132,15 @@ def _compare_bar(run: Run, is_compared: bool) -> None:
     edits = versions.earlier() if settings.read("op", str, "") == "workbench" else {}
     about = tr("This run becomes the baseline, and the other is set beside it.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="what-if-compare"):
-        st.markdown(f"**{tr('Compare with')}**", width="content")
+        st.markdown(f"**{tr('Compare with')}**", width="content", help=about)
+        comparing.menu(tr("Another chip"), "compare-chip", comparing.other_chips(run), ":material/memory:")
         comparing.menu(
-            tr("Another chip"), "compare-chip", comparing.other_chips(run), about, ":material/memory:"
+            tr("Another tiling"), "compare-tiling", comparing.other_tilings(run), ":material/tune:"
         )
         comparing.menu(
-            tr("Another tiling"), "compare-tiling", comparing.other_tilings(run), about, ":material/tune:"
+            tr("Another kernel"), "compare-kernel", comparing.other_kernels(run), ":material/code:"
         )
-        comparing.menu(
-            tr("Another kernel"), "compare-kernel", comparing.other_kernels(run), about, ":material/code:"
-        )
-        comparing.menu(tr("Before the edit"), "compare-edit", edits, None, ":material/history:")
+        comparing.menu(tr("Before the edit"), "compare-edit", edits, ":material/history:")
         st.space("stretch")
         if baseline.is_by_hand():
             help = tr("Stop comparing with the pinned run.")
