@@ -244,7 +244,7 @@ def _add_list(parser: argparse._ActionsContainer, option: str, metavar: str, abo
 
 
 def _add_limit(parser: ArgumentParser) -> None:
-    about = f"such as instructions=200M or tensor_bytes=8GiB; the limits are {', '.join(vars(Limits()))}"
+    about = f"such as instructions=800M or tensor_bytes=8GiB; the limits are {', '.join(vars(Limits()))}"
     _add_list(parser, "--limit", "NAME=VALUE", about)
 
 
