@@ -13,7 +13,8 @@ MAY_LIST = {
     # The lessons teach the vector core, and put its pipes in an order of their own.
     "pages/views/learn/figures.py",
     "pages/views/learn/lessons/pipes.py",
-    # Each pipe has a tooltip of its own.
+    # Each pipe has a tooltip, and an entry in the glossary, of its own.
+    "pages/views/learn/terms.py",
     "pages/widgets/terms.py",
 }
 

@@ -10,18 +10,8 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.charts import theme
-from npuscope.support.translation import marked, tr, trp
-
-MEASURES = {
-    "time_us": marked("Predicted time (µs)"),
-    "vector_busy_us": marked("Vector busy per core (µs)"),
-    "mte2_busy_us": marked("MTE2 busy per core (µs)"),
-    "mte3_busy_us": marked("MTE3 busy per core (µs)"),
-    "atomic_wait_us": marked("Atomic wait, summed over cores (µs)"),
-    "ub_reserved_bytes": marked("UB reserved (B)"),
-    "mask_utilisation": marked("Mask use"),
-    "instructions": marked("Instructions of all cores"),
-}
+from npuscope.machine.architecture import PIPES, Pipe
+from npuscope.support.translation import tr, trp
 
 Axes = Mapping[str, Sequence[Any]]
 
@@ -29,6 +19,19 @@ _HEIGHT = 420
 _LOG_FROM = 16
 """Positive values that span this factor, and are unevenly spaced, get a log axis."""
 _LABELLED_CELLS = 200
+
+
+def measures() -> dict[str, str]:
+    """The columns of a sweep that a chart can show, with their titles."""
+    pipes = [pipe for pipe in PIPES if pipe is not Pipe.SCALAR]
+    return {
+        "time_us": tr("Predicted time (µs)"),
+        **{f"{pipe.key}_busy_us": tr("{pipe} busy per core (µs)", pipe=pipe.title) for pipe in pipes},
+        "atomic_wait_us": tr("Atomic wait, summed over cores (µs)"),
+        "ub_reserved_bytes": tr("UB reserved (B)"),
+        "mask_utilisation": tr("Mask use"),
+        "instructions": tr("Instructions of all cores"),
+    }
 
 
 def fastest(table: pd.DataFrame) -> pd.Series | None:
@@ -45,7 +48,7 @@ def sweep_lines(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> go
         _HEIGHT,
         xaxis={"title": theme.title(theme.escape(across)), **scale},
         yaxis={
-            "title": theme.title(tr(MEASURES[measure])),
+            "title": theme.title(measures()[measure]),
             "rangemode": "tozero",
             "showticklabels": len(table) > 0,
         },
@@ -61,7 +64,7 @@ def sweep_lines(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> go
     for number, value in enumerate(axes[others[0]] if others else [None]):
         points = sound[sound[others[0]].isin([value])] if others else sound
         colour = theme.CATEGORIES[number % len(theme.CATEGORIES)]
-        name = theme.escape(f"{others[0]} = {value}" if others else tr(MEASURES[measure]))
+        name = theme.escape(f"{others[0]} = {value}" if others else measures()[measure])
         add(points, points[measure], name=name, mode="lines+markers", marker={"color": colour, "size": 8})
     if len(failed):
         marker = {"symbol": "x-thin", "size": 9, "line": {"color": theme.ALERT, "width": 2}}
@@ -107,7 +110,7 @@ def sweep_heatmap(table: pd.DataFrame, axes: Axes, measure: str = "time_us") -> 
     shared = cells | {"xgap": 2, "ygap": 2, "hoverongaps": False}
     faint = theme.fade(theme.ALERT, 0.15)
     figure.add_heatmap(z=failed, colorscale=[(0, faint), (1, faint)], showscale=False, **shared)
-    bar = {"title": {"text": tr(MEASURES[measure]), "side": "right"}, "thickness": 12, "outlinewidth": 0}
+    bar = {"title": {"text": measures()[measure], "side": "right"}, "thickness": 12, "outlinewidth": 0}
     figure.add_heatmap(z=values, colorscale=_colours(values), colorbar=bar, **shared)
     if values.size <= _LABELLED_CELLS:
         y, x = np.indices(shape).reshape(2, -1)
@@ -156,6 +159,6 @@ def _hovers(points: pd.DataFrame, axes: Axes, measure: str) -> list[str]:
         where = theme.escape(", ".join(f"{name} = {point[name]}" for name in axes))
         reason = "<br>".join(map(theme.escape, textwrap.wrap(point["error"][:400], 60)))
         other = "" if point["same_output"] else f"<br>{tr('It computes something else, so it cannot win.')}"
-        outcome = reason or f"{tr(MEASURES[measure])}: {_number(point[measure])}{other}"
+        outcome = reason or f"{measures()[measure]}: {_number(point[measure])}{other}"
         hovers.append(f"<b>{where}</b><br>{outcome}")
     return hovers

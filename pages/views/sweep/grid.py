@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.wording import counted, format_time, listed, sentences
-from npuscope.charts.sweep import MEASURES, fastest, sweep_heatmap, sweep_lines
+from npuscope.charts.sweep import fastest, measures, sweep_heatmap, sweep_lines
 from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search.axes import CHIP, axis_names, suggested_values
@@ -191,7 +191,6 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
 
 def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
     table = search.readable(found, point_table(axes, list(found.result or [])))
-    measures = {name: tr(title) for name, title in MEASURES.items()}
     if found.is_running:
         st.progress(
             len(table) / point_count(axes),
@@ -201,7 +200,7 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
         as_built = tr("Each chip is as it is built, with no figure changed.") * (CHIP in axes)
         st.caption(sentences(tr("Click a point to open its run."), as_built), width="stretch")
         measure = settings.choice(
-            "sweep.show", tr("Show"), measures, "time_us", width=290, label_visibility="collapsed"
+            "sweep.show", tr("Show"), measures(), "time_us", width=290, label_visibility="collapsed"
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:
@@ -213,7 +212,7 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
         figure,
         "sweep",
         on_click=partial(_open, found, run, table, axes),
-        alt=tr("{measure} over the sweep", measure=measures[measure]),
+        alt=tr("{measure} over the sweep", measure=measures()[measure]),
     )
     failed = table.loc[table["error"] != "", [*axes, "error"]]
     if len(failed):

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.wording import counted, format_time
-from npuscope.charts.sweep import MEASURES
+from npuscope.charts.sweep import measures
 from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search import Tuning
@@ -119,7 +119,7 @@ def _draw_tuning(found: Search, run: Callable[[], Run]) -> None:
     section(tr("Every setting tried"))
     columns: dict[str, Any] = {name: name for name in tuning.trials.columns}
     columns |= {
-        "time_us": tables.number(tr(MEASURES["time_us"]), format=tables.MICROSECONDS),
+        "time_us": tables.number(measures()["time_us"], format=tables.MICROSECONDS),
         "error": tr("Reason"),
     }
     tables.table(as_text(search.readable(found, tuning.trials)), columns)
