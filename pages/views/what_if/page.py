@@ -1,6 +1,7 @@
 """The What if page."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -17,7 +18,7 @@ from pages.views.what_if import moved, ranking, suppose
 from pages.views.what_if.figure_changes import figure_changes
 from pages.widgets import comparing
 from pages.widgets.buttons import setting_button
-from pages.widgets.current import current_run
+from pages.widgets.current import current_run, recall
 from pages.widgets.differences import Difference, differences, outcome, tensors_of, titles
 from pages.widgets.problems import show_stopped
 from pages.widgets.text import headline, plain
@@ -68,7 +69,7 @@ def show() -> None:
         figure_changes(before if found else None, after)
         left, right = st.columns([3, 7], gap="medium")
     with right:
-        _timelines(before, after, found)
+        _timelines(before, run, after, found)
     if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
         time.sleep(_HEAD_START_S)
     _sliders(sliders)
@@ -109,7 +110,9 @@ def _baseline(run: Run) -> Run:
     return run
 
 
-def _timelines(before: Run, after: Run, found: list[Difference]) -> None:
+def _timelines(before: Run, run: Run, after: Run, found: list[Difference]) -> None:
+    """`after` is `run`, or `run` with a line supposed faster."""
+    again, site_scale = recall(run), after.site_scale
     live_timeline(
         after,
         height=_TIMELINE_HEIGHT,
@@ -118,6 +121,7 @@ def _timelines(before: Run, after: Run, found: list[Difference]) -> None:
         panels=False,
         beside=before if found else None,
         titles=titles(found) if found else None,
+        remade={} if after is run else {after: lambda: replace(again(), site_scale=site_scale)},
     )
 
 
