@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urlencode
 from npuscope.support.resources import app_root
 
 # The first run on a machine compiles the engine.
-PATIENCE_S = 240
+PATIENCE_S = 120
 
 # The shell has no window of its own to draw, and so takes less time.
 _BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")

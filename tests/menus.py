@@ -14,7 +14,8 @@ def in_menus():
 def choose_page(page, name):
     menu = page_named(name).menu
     page.get_by_test_id("stTopNavSection").nth(get_args(Menu).index(menu)).click()
-    beside = [each for each in page_names() if page_named(each).menu == menu]
-    page.get_by_test_id("stTopNavPopover").locator("a").nth(beside.index(name)).click()
+    # By its address, since the menu that was open before may not have gone yet.
+    address = f"[href$='/{name}']" + (", [href$='/']" if name == "timeline" else "")
+    page.get_by_test_id("stTopNavPopover").locator(f"a:is({address})").click()
     page.wait_for_url(lambda url: (urlsplit(url).path.strip("/") or "timeline") == name)
     settle(page)

@@ -145,7 +145,7 @@ def test_the_verdict_counts_every_wave(launch):
 
 
 def test_rows_are_picked_across_pieces(small_run, monkeypatch):
-    monkeypatch.setattr(work, "_PIECE", 7)
+    monkeypatch.setattr("npuscope.support.spill.PIECE", 7)
     run = small_run("add")
     loads = run.trace.forms["op"] == Op.LOAD_PAD
     expected = run.instructions.query("bytes_in > 0")

@@ -9,7 +9,8 @@ import npuscope
 from app_driver import Browser, drawn, in_view, on_track, settle
 
 ADD = {"op": "add", "cores": 4, "shape": "65536", "buffers": 1}
-SCALAR, VECTOR, MTE2, MTE3 = (0.15, 0.4, 0.65, 0.9)
+VECTOR = 0.4
+"""How far down a track of pipes its lane is."""
 
 _COUNT_RERUNS = """() => {
     window.reruns = 0;
@@ -89,11 +90,9 @@ def find(page, run, name, lane):
     """The point of the last instruction of that name in view, on the core that ends last."""
     start, end = in_view(page)
     core = run.cores["end_us"].idxmax()
-    rows = run.instructions.query(
-        f"core == {core} and op == '{name}' and {start} < start_us and end_us < {end}"
-    )
-    # Copies overlap, and only the end of one is all its own.
-    moment = 0.1 * rows["start_us"].iloc[-1] + 0.9 * rows["end_us"].iloc[-1]
+    rows = run.instructions.query(f"core == {core} and op == '{name}' and start_us < {end} and end_us > {start}")
+    last = rows.iloc[-1]
+    moment = (max(last["start_us"], start) + min(last["end_us"], end)) / 2
     return on_track(page, "core", (moment - start) / (end - start), lane)
 
 
@@ -296,11 +295,11 @@ def test_a_zoom_outlasts_a_rerun_and_a_reload_and_back_undoes_it(browse):
     settle(page)
     assert in_view(page) == zoomed
 
-    page.mouse.click(*find(page, added(), "DataCopyPad", MTE3))
+    page.mouse.click(*find(page, added(), "Add", VECTOR))
     page.get_by_role("button", name="Open in the stepper").click()
     page.wait_for_url("**/step?*")
     settle(page)
-    assert {"at_row", "window"} <= link(page).keys() and text(page, "h2").startswith("DataCopyPad")
+    assert {"at_row", "window"} <= link(page).keys() and text(page, "h2").startswith("Add")
 
 
 def test_on_a_phone_it_stacks_and_two_fingers_zoom(browse):

@@ -26,7 +26,9 @@ def test_a_page_opens_on_an_answer(open_page, page, operator):
 
 @pytest.mark.parametrize("page", page_names())
 def test_a_page_takes_a_whole_selection(open_page, page):
-    app = open_page(page, core=3, at_tile=1, line="hans_pdf/kernel.py:1", window="10_12")
+    # The Workbench runs a kernel of its own, in a file of another name.
+    line = {"op": "hans_pdf"} if page == "workbench" else {"line": "hans_pdf/kernel.py:1"}
+    app = open_page(page, core=3, at_tile=1, window="10_12", **line)
     assert not app.error
     assert not [note for note in app.info if "Ignored" in note.value]
 

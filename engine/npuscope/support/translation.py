@@ -27,7 +27,7 @@ def tr(message: str, /, **fields: object) -> str:
 
 def trn(singular: str, plural: str, count: int, /, **fields: object) -> str:
     """The same for a message that depends on a number, which is the field `count`."""
-    return _catalogue(spoken()).ngettext(singular, plural, count).format(count=count, **fields)
+    return _catalogue(spoken()).ngettext(singular, plural, int(count)).format(count=count, **fields)
 
 
 def trp(context: str, message: str, /, **fields: object) -> str:

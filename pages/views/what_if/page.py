@@ -26,7 +26,7 @@ from pages.widgets.timeline.component import live_timeline
 
 _STYLE = Path(__file__).with_name("style.css")
 _TIMELINE_HEIGHT = 410
-_HEAD_START_S = 0.12
+_HEAD_START_S = 0.17
 """The browser lays out all that has arrived before it paints any. After a slider, the answer goes ahead."""
 
 

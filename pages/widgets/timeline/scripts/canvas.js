@@ -7,10 +7,20 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 export const fade = (colour, opacity) => `rgba(${channels(colour)},${opacity})`;
 
+/** Calls back whenever a canvas changes size. Reading its `size` then costs no layout, as `clientWidth` would. */
+export function measurer(resized) {
+  return new ResizeObserver((entries) => {
+    for (const { target, contentRect } of entries) target.size = [contentRect.width, contentRect.height].map(Math.round);
+    resized();
+  });
+}
+
+export const sizeOf = (canvas) => canvas.size ?? [canvas.clientWidth, canvas.clientHeight];
+
 export class Pen {
   /** Clears the canvas. `look` has the theme's `font`, and its `ink` and `paper` among other colours. */
   constructor(canvas, look) {
-    [this.width, this.height, this.look] = [canvas.clientWidth, canvas.clientHeight, look];
+    [this.width, this.height, this.look] = [...sizeOf(canvas), look];
     const [across, down] = [this.width, this.height].map((length) => Math.round(length * devicePixelRatio));
     if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
     this.context = canvas.getContext("2d");

@@ -103,7 +103,7 @@ export class BufferMap extends Track {
     return { core: this.run.core };
   }
 
-  lanes(height = this.canvas.clientHeight, layer = this.layers.finest) {
+  lanes(height = this.height, layer = this.layers.finest) {
     const count = layer?.strips.length || 1;
     return evenLanes(height, count, Number(height > 4 * count));
   }

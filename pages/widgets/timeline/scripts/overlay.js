@@ -26,13 +26,8 @@ export function drawRuler(canvas, { axis, look, view }) {
 }
 
 export function drawOverlay(canvas, timeline) {
-  const { axis, look, view, cursor, picked } = timeline;
+  const { axis, look, view, cursor, picked, frames } = timeline;
   const pen = new Pen(canvas, look);
-  const origin = canvas.getBoundingClientRect().top;
-  const frames = timeline.tracks.filter((track) => !track.isFolded).map((track) => {
-    const { top, height } = track.frame.getBoundingClientRect();
-    return { track, top: top - origin, height };
-  });
   const range = timeline.dragged ?? view.range;
   pen.between(axis.left - 1, axis.right + 1, () => {
     for (const { top, height } of [{ top: 22, height: 6 }, ...frames]) {

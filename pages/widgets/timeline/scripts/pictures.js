@@ -2,11 +2,12 @@
 
 import { Pen, clamp, fade } from "./canvas.js";
 import { aboutStrip, holdings, liveIn } from "./curve_tracks.js";
-import { bytes, count, element, fill, hex, keyed } from "./text.js";
+import { Changes, bytes, count, element, fill, hex, keyed } from "./text.js";
 
 class Panel {
   /** [left, right, lines of a tooltip] */
   spots = [];
+  #changes = new Changes();
 
   constructor(timeline, box) {
     Object.assign(this, { timeline, header: box.firstChild, canvas: box.querySelector("canvas") });
@@ -21,6 +22,7 @@ class Panel {
   drawMoment() {
     const { timeline } = this;
     const found = timeline.runs[0].layers[this.part].at(timeline.cursor);
+    if (!this.#changes.in("moment", timeline.look, this.canvas.size, timeline.cursor, found?.layer)) return;
     this.spots = [];
     const pen = new Pen(this.canvas, timeline.look);
     if (found) this.draw(pen, found, timeline);

@@ -23,7 +23,7 @@ class PipeTrack extends Track {
     return Array.from({ length: slots }, (_, slot) => this.timeline.pipe(slot)?.colour ?? this.timeline.look.muted);
   }
 
-  lanes(height = this.canvas.clientHeight) {
+  lanes(height = this.height) {
     return evenLanes(height, this.pipes.length, 3);
   }
 
@@ -258,7 +258,7 @@ export class CriticalPath extends PipeTrack {
     return [{ slot: data.slots, title: words.launch, colour: look.muted }, ...data.pipes];
   }
 
-  lanes(height = this.canvas.clientHeight) {
+  lanes(height = this.height) {
     return evenLanes(height, this.pipes.length, 2);
   }
 

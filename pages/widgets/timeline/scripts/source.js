@@ -1,17 +1,18 @@
 // The source, with the time on each line and a mark on the line that each pipe is on.
 
 import { scopeOf, shareOf, timeOn } from "./details.js";
-import { count, element, fill, keyed, time } from "./text.js";
+import { Changes, count, element, fill, keyed, time } from "./text.js";
 
 const LINE_PIXELS = 18;
 
 export class Source {
-  #shown = {};
+  #changes = new Changes();
   #marked = [];
 
   constructor(timeline, box) {
     this.timeline = timeline;
     [this.header, this.lines, this.footer] = box.children;
+    this.lines.onscroll = () => this.lines.style.setProperty("--scrolled", `${this.lines.scrollLeft}px`);
   }
 
   get run() {
@@ -30,11 +31,11 @@ export class Source {
     const { run, timeline } = this;
     if (!run.source.answer) return;
     const focus = this.#focus.filter(Boolean);
-    if (this.#isNew("source", run.source.answer)) [this.file, this.#shown] = [0, { source: run.source.answer }];
-    if (focus.length && this.#isNew("focus", String(focus))) this.goTo(focus.filter(([file]) => file === focus[0][0]));
+    if (this.source !== run.source.answer) [this.file, this.source, this.#changes] = [0, run.source.answer, new Changes()];
+    if (focus.length && this.#changes.in("focus", String(focus))) this.goTo(focus.filter(([file]) => file === focus[0][0]));
     else this.#write();
-    const picks = [this.file, timeline.view.line, timeline.picked?.row, run.named, timeline.words.source, scopeOf(run)].join();
-    if (this.#isNew("picks", picks) | this.#isNew("sums", run.sums.answer)) this.#annotate();
+    const picks = [this.file, timeline.view.line, timeline.picked, timeline.words, scopeOf(run), run.sums.answer];
+    if (this.#changes.in("picks", ...picks)) this.#annotate();
   }
 
   /** Scrolls to some lines of one file, unless they are in view. */
@@ -54,9 +55,11 @@ export class Source {
   /** Marks the line that each pipe is on. */
   drawMoment() {
     const { run, timeline: { data, cursor } } = this;
+    const doings = data.pipes.map(({ slot }) => run.doing(slot, cursor));
+    if (!this.#changes.in("marks", this.file, run.places, JSON.stringify(doings))) return;
     for (const mark of this.#marked.splice(0)) mark.remove();
-    data.pipes.forEach(({ slot, title, colour, about }, lane) => {
-      const doing = run.doing(slot, cursor);
+    data.pipes.forEach(({ title, colour, about }, lane) => {
+      const doing = doings[lane];
       const place = run.places[doing?.place];
       const mark = element("i", { title, style: `background:${colour};opacity:${doing?.waits ? 0.4 : 1}` });
       if (place && place[0] === this.file) this.lines.children[place[1] - 1]?.querySelector(".now").append(mark);
@@ -67,14 +70,8 @@ export class Source {
     });
   }
 
-  #isNew(name, value) {
-    const isNew = this.#shown[name] !== value;
-    this.#shown[name] = value;
-    return isNew;
-  }
-
   #write() {
-    if (!this.#isNew("file", this.file)) return false;
+    if (!this.#changes.in("file", this.file)) return false;
     const gutter = (line) => element(".gutter", element(".time"), element(".meter"), element(".number", `${line}`), element(".now"));
     const lines = this.run.linesOf(this.file).map((html, index) => element("div.line", gutter(index + 1), element("code", { innerHTML: html })));
     this.lines.replaceChildren(...lines);

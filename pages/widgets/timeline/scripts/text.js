@@ -36,6 +36,17 @@ export function element(kind, ...children) {
   return made;
 }
 
+/** Tells whether any of some values differs from the last time, so that what has not changed is not drawn again. */
+export class Changes {
+  #last = new Map();
+
+  in(name, ...values) {
+    const last = this.#last.get(name);
+    this.#last.set(name, values);
+    return last?.length !== values.length || values.some((value, at) => value !== last[at]);
+  }
+}
+
 export const dot = (colour, shape = "") => element(`i.dot${shape}`, { style: `background:${colour}` });
 export const keyed = (colour, label, shape) => element("", dot(colour, shape), label);
 

@@ -1,6 +1,6 @@
 // The live timeline. It holds what is picked, fetches what the view needs, and has each part draw itself.
 
-import { Axis, clamp } from "./canvas.js";
+import { Axis, clamp, measurer, sizeOf } from "./canvas.js";
 import { Bandwidth, BufferMap, Mask, Occupancy } from "./curve_tracks.js";
 import { instructionRows, momentRows, rangeRows } from "./details.js";
 import { Feed } from "./feeds.js";
@@ -10,7 +10,7 @@ import { Holds, Picture } from "./pictures.js";
 import { AllCores, CriticalPath, OneCore } from "./pipe_tracks.js";
 import { Run } from "./run.js";
 import { Source } from "./source.js";
-import { decimals, element, fill, fixed, time } from "./text.js";
+import { Changes, decimals, element, fill, fixed, time } from "./text.js";
 import { View } from "./view.js";
 
 const TRACKS = { cores: AllCores, core: OneCore, path: CriticalPath, ub: Occupancy, map: BufferMap, dma: Bandwidth, mask: Mask };
@@ -27,7 +27,7 @@ export class Timeline {
   #playing = null;
   #frame = 0;
   #isStale = false;
-  #shown = new Map();
+  #changes = new Changes();
 
   constructor(root) {
     this.root = root;
@@ -37,9 +37,10 @@ export class Timeline {
     this.source = new Source(this, this.find(".source"));
     this.panels = [this.source, new Holds(this, this.find(".holds")), new Picture(this, this.find(".picture"))];
     listen(this);
-    new ResizeObserver(() => this.redraw()).observe(this.find(".stack"));
-    root.ontransitionend = () => this.redraw();
-    document.fonts.ready.then(() => this.redraw());
+    this.measurer = measurer(() => this.#measure());
+    for (const canvas of root.querySelectorAll("canvas")) this.measurer.observe(canvas);
+    root.ontransitionend = () => this.#measure();
+    document.fonts.ready.then(() => this.#measure());
   }
 
   /** Takes the page's data at each of its redraws. */
@@ -48,10 +49,11 @@ export class Timeline {
     const isNewRun = !this.data || ids(data) !== ids(this.data);
     Object.assign(this, { data, trigger, words: data.words });
     this.view.take(data, isNewRun);
-    if (this.#isNew("layout", [data.runs.length, ...data.tracks.map((track) => track.name)].join())) {
+    if (this.#changes.in("layout", [data.runs.length, ...data.tracks.map((track) => track.name)].join())) {
       this.runs = data.runs.map((_, index) => this.runs[index] ?? new Run(this));
       this.tracks = data.tracks.flatMap(({ name }) => this.runs.map((run) => new TRACKS[name](this, run)));
       this.find(".tracks").replaceChildren(...this.tracks.map((track) => track.element));
+      for (const { canvas } of this.tracks) this.measurer.observe(canvas);
     }
     this.runs.forEach((run, index) => run.take(data.runs[index], data.token));
     if (isNewRun || this.pickedRun === this.runs[0]) {
@@ -63,12 +65,15 @@ export class Timeline {
     this.root.ariaLabel = data.words.name;
     this.find(".hint").textContent = this.find(".hint").title = data.words.hint;
     this.find(".ruler").title = data.words.axis;
-    this.#shown.delete("details");
+    for (const track of this.tracks) track.arrange();
+    if (!this.look) this.#measure();
+    // The page may keep the browser busy for some frames yet, and meanwhile the server can work.
+    this.#fetch();
     this.redraw();
   }
 
   get axis() {
-    return new Axis(this.view.span, this.find(".stack").clientWidth);
+    return new Axis(this.view.span, sizeOf(this.find(".overlay"))[0]);
   }
 
   /** The moment that everything shows. Until the reader moves it, it is the middle of the view. */
@@ -115,8 +120,9 @@ export class Timeline {
   }
 
   point(pointer) {
+    const isOtherRun = this.runs.length > 1 && pointer?.track?.run !== this.pointer?.track?.run;
     this.pointer = pointer;
-    this.redraw(false);
+    this.redraw(isOtherRun);
   }
 
   stopAt(moment) {
@@ -196,14 +202,21 @@ export class Timeline {
     if (tracks) this.#report("busy");
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
-      if (!this.data || !this.root.isConnected || !this.root.offsetWidth) return;
+      if (!this.data || !this.root.isConnected) return;
       if (this.#playing) this.#advance();
       const isStale = this.#isStale;
       this.#isStale = false;
       if (isStale) this.#drawTracks();
       this.#drawMoment();
-      if (isStale) this.#fetch();
+      // On few cores, a server that started now would hold up the painting.
+      if (isStale) setTimeout(() => this.#catchUp());
     });
+  }
+
+  #catchUp() {
+    this.#fetch();
+    const isBusy = this.#isStale || this.instruction.isBusy || this.runs.some((run) => run.isBusy);
+    this.#report(this.root.classList.contains("failed") ? "failed" : isBusy ? "busy" : this.view.isTelling ? "drawn" : "ready");
   }
 
   #gotInstruction(failure) {
@@ -229,16 +242,27 @@ export class Timeline {
     else this.redraw(false);
   }
 
-  #drawTracks() {
-    const { view, words, data } = this;
+  /** What is dear to read in every frame: the theme, and where the tracks lie. */
+  #measure() {
+    if (!this.data) return;
     const style = getComputedStyle(this.root);
-    this.look = { ...data.colours, font: style.fontFamily, ink: style.color, paper: style.getPropertyValue("--st-background-color") };
+    this.look = { ...this.data.colours, font: style.fontFamily, ink: style.color, paper: style.getPropertyValue("--st-background-color") };
+    const origin = this.find(".overlay").getBoundingClientRect().top;
+    this.frames = this.tracks.filter((track) => !track.isFolded).map((track) => {
+      const { top, height } = track.frame.getBoundingClientRect();
+      return { track, top: top - origin, height };
+    });
+    this.redraw();
+  }
+
+  #drawTracks() {
+    const { view, data } = this;
     this.#drawTools();
     for (const track of this.tracks) track.arrange();
     this.find(".details").classList.toggle("brief", this.isBrief && !this.picked && !view.range);
     const { axis } = this;
-    const ticks = drawRuler(this.find(".ruler canvas"), this);
-    for (const track of this.tracks) if (!track.isFolded) track.paint(axis, ticks);
+    if (this.#changes.in("ruler", this.look, axis.start, axis.end, view.total)) this.ticks = drawRuler(this.find(".ruler canvas"), this);
+    for (const track of this.tracks) if (!track.isFolded) track.paint(axis, this.ticks);
     if (data.panels) this.source.draw();
     Object.assign(this.root.getRootNode().host.dataset, { window: view.span.join("_"), runs: this.runs.map((run) => run.id) });
   }
@@ -252,9 +276,10 @@ export class Timeline {
       [line !== null && fill(words.line, { line: line.split(":").pop() }), () => view.set({ line: null })],
       [window && fill(words.inView, { time: time(window[1] - window[0]) }), () => view.show(null)],
     ].filter(([label]) => label);
-    if (this.#isNew("chips", chips.map(([label]) => label).join())) {
+    if (this.#changes.in("chips", chips.map(([label]) => label).join())) {
       this.find(".chips").replaceChildren(...chips.map(([label, onclick]) => element("button", { onclick }, label)));
     }
+    if (!this.#changes.in("tools", words, !this.#playing, this.dragPans, !window)) return;
     this.root.classList.toggle("playing", Boolean(this.#playing));
     this.root.classList.toggle("pans", this.dragPans);
     for (const button of this.root.querySelectorAll("[data-tool]")) {
@@ -267,23 +292,31 @@ export class Timeline {
 
   #drawMoment() {
     const { cursor, pointer, view, picked, axis } = this;
-    this.find("output").textContent = `${fixed(cursor, decimals(view.span))} µs`;
-    for (const track of this.tracks) if (!track.isFolded) track.reading.replaceChildren(...track.read(cursor).filter(Boolean));
+    const { layers, source } = pointer?.track?.run ?? this.pickedRun;
+    const answers = [layers.core, layers.path].map((each) => each.at(cursor)?.layer);
+    if (this.#changes.in("time", cursor, axis.perPixel)) this.find("output").textContent = `${fixed(cursor, decimals(view.span))} µs`;
+    for (const track of this.tracks) if (!track.isFolded) track.drawMoment(cursor);
     if (this.data.panels) for (const panel of this.panels) panel.drawMoment();
     // Buttons must not be replaced between a press and its release.
-    const subject = picked ?? (view.range && (this.pickedRun.sums.answer ?? view.range)) ?? {};
-    if (this.#isNew("details", subject) | this.#isNew("range", view.range) | this.#isNew("code", this.pickedRun.source.answer)) {
+    const subject = picked ? [picked] : view.range ? [view.range, this.pickedRun.sums.answer] : [cursor, ...answers];
+    if (this.#changes.in("details", this.words, source.answer, ...subject)) {
       this.find(".details").replaceChildren(...(picked ? instructionRows : view.range ? rangeRows : momentRows)(this));
     }
-    drawOverlay(this.find(".overlay"), this);
-    if (this.#isNew("pointer", pointer) || pointer) this.tip(pointer?.track?.hover(axis.time(pointer.x), pointer.y, axis) ?? [], pointer?.event);
+    const marks = [cursor, this.dragged ?? view.range, picked, this.pickedRun.core];
+    if (this.#changes.in("overlay", this.look, axis.start, axis.end, ...marks)) drawOverlay(this.find(".overlay"), this);
+    // While the view moves, a tooltip would only be in the way.
+    const isStill = !layers[pointer?.track?.part]?.isBusy && !view.isTelling;
+    if (this.#changes.in("tip", pointer, isStill && cursor, pointer && answers[0])) {
+      this.tip((isStill && pointer?.track?.hover(axis.time(pointer.x), pointer.y, axis)) || [], pointer?.event);
+    }
   }
 
   #fetch() {
     const { view, data } = this;
     const bins = clamp(Math.round(this.axis.width * devicePixelRatio), 1, data.limits.bins);
     for (const run of this.runs) {
-      const questions = this.isBrief ? {} : { core: { core: run.core, place: run.pickedPlace } };
+      const isDetailed = !this.isBrief && run === (this.pointer?.track ?? this.tracks[0]).run;
+      const questions = isDetailed ? { core: { core: run.core, place: run.pickedPlace } } : {};
       for (const track of this.tracks.filter((each) => each.run === run && !each.isFolded)) {
         questions[track.part] = { ...questions[track.part], ...track.question() };
       }
@@ -299,18 +332,10 @@ export class Timeline {
     if (view.at_row !== null && !this.isPicking && this.picked?.row !== view.at_row) {
       this.instruction.want(`${this.runs[0].address}/instruction`, { row: view.at_row });
     }
-    const isBusy = this.#isStale || this.instruction.isBusy || this.runs.some((run) => run.isBusy);
-    this.#report(this.root.classList.contains("failed") ? "failed" : isBusy ? "busy" : view.isTelling ? "drawn" : "ready");
   }
 
   /** For whatever waits for the picture: a test, or a benchmark. */
   #report(state) {
     this.root.getRootNode().host.dataset.timeline = state;
-  }
-
-  #isNew(name, value) {
-    const isNew = !this.#shown.has(name) || this.#shown.get(name) !== value;
-    this.#shown.set(name, value);
-    return isNew;
   }
 }

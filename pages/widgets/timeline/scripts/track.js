@@ -1,9 +1,11 @@
 // What all tracks have: a header that folds them, and a canvas on the time axis.
 
-import { Pen, fade } from "./canvas.js";
-import { element, fill } from "./text.js";
+import { Pen, fade, sizeOf } from "./canvas.js";
+import { Changes, element, fill } from "./text.js";
 
 export class Track {
+  #changes = new Changes();
+
   /** A kind of track also has its `name`, its `weight` in the stack's height, and the `part` that it draws. */
   constructor(timeline, run) {
     Object.assign(this, { timeline, run, view: timeline.view });
@@ -32,7 +34,12 @@ export class Track {
     return this.words.tracks[this.name];
   }
 
+  get height() {
+    return sizeOf(this.canvas)[1];
+  }
+
   arrange() {
+    if (!this.#changes.in("header", this.words, this.run.core, this.isFolded)) return;
     const [title, about] = this.heading;
     const own = fill(title, { core: this.run.core, count: this.run.cores });
     this.button.textContent = this.canvas.ariaLabel = this.run.title ? `${this.run.title} · ${own}` : own;
@@ -44,7 +51,12 @@ export class Track {
   }
 
   paint(axis, ticks) {
-    const pen = new Pen(this.canvas, this.timeline.look);
+    const { run, view, timeline, layers } = this;
+    const path = timeline.shows("path") && run.layers.path;
+    const answers = [layers, path].flatMap((each) => [each.near?.answer, each.whole?.answer]);
+    const picks = [run.core, run.tile, view.line, axis.start, axis.end];
+    if (!this.#changes.in("canvas", timeline.look, this.canvas.size, ...answers, ...picks)) return;
+    const pen = new Pen(this.canvas, timeline.look);
     const end = Math.min(Math.max(axis.x(this.run.time), axis.left), axis.right);
     for (const [top, height] of this.lanes(pen.height)) {
       pen.box(fade(pen.look.muted, 0.06), axis.left, top, end - axis.left, height);
@@ -52,6 +64,11 @@ export class Track {
     for (const time of ticks) pen.box(fade(pen.look.muted, 0.14), Math.round(axis.x(time)), 0, 1, pen.height);
     this.layers.each(pen, axis, (layer) => this.draw(pen, axis, layer));
     this.label(pen, axis);
+  }
+
+  drawMoment(time) {
+    if (!this.#changes.in("reading", this.words, time, this.layers.near.answer, this.layers.whole.answer)) return;
+    this.reading.replaceChildren(...this.read(time).filter(Boolean));
   }
 
   /** The top and the height of each of its lanes. */
