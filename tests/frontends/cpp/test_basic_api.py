@@ -92,6 +92,9 @@ OWN_ANSWERS = {
         "loops": X.reshape(2, 16, 16)[:, :3, :8],
         "atomics": floats([5, 7, 7, 20]),
         "Mutex": A + B,
+        "Interleave": np.pad(np.column_stack([A[:126], B[:126]]).reshape(2, 126), ((0, 0), (0, 2))),
+        "DeInterleave": np.pad(np.r_[A[:126], B[:126]].reshape(126, 2).T, ((0, 0), (0, 2))),
+        "DeInterleave of one": HA.reshape(128, 2).T,
     },
 }
 
@@ -142,6 +145,7 @@ def test_the_stepper_tells_of_each_kind_of_instruction(chip):
         ("NCHW2NHWC", 4, "x[32]"),
         ("NDDMA transposes", 4, "x[32]"),
         ("CastDequant", 49, "x[17]"),
+        ("Interleave", 12, "x[257]"),
     ],
 )
 def test_a_result_is_traced_to_its_element(name, byte, origin):
@@ -154,3 +158,31 @@ def test_a_mutex_sets_its_flag_where_it_is_unlocked():
     ops = trace.forms["op"][trace.form]
     first = np.flatnonzero(trace.value == Op.UNLOCK)[0]
     assert ops[first - 1 : first + 4].tolist() == [Op.LOAD, Op.SET_FLAG, Op.WAIT_FLAG, Op.ADD, Op.SET_FLAG]
+
+
+def test_interleave_refuses_what_the_reference_forbids(load):
+    kernel = load("""
+__global__ __aicore__ void k(int32_t dst, int32_t count) {
+    LocalTensor<float> t(TPosition::VECCALC, 0, 512);
+    Duplicate(t, 1.0f, 512);
+    Interleave(t[dst], t[384], t, t[64], count);
+}""")
+    for dst, count, problem in (
+        (128, 63, "even count"),
+        (129, 64, "multiple of 32"),
+        (96, 64, "over a source"),
+    ):
+        with pytest.raises(npuscope.KernelFault, match=problem):
+            kernel.launch(dst, count, cores=1, chip="950pr")
+
+
+def test_a_fault_names_its_queue(load):
+    kernel = load("""
+__global__ __aicore__ void k() {
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> tiles;
+    pipe.InitBuffer(tiles, 1, 32);
+    tiles.DeQue<float>();
+}""")
+    with pytest.raises(npuscope.KernelFault, match="The call is on tiles"):
+        kernel.launch()

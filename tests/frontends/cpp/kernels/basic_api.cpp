@@ -159,6 +159,10 @@ struct Bench {
             Mutex::Lock<PIPE_V>(id), Add(r, r, a, N), Mutex::Unlock<PIPE_V>(id);
         }
         keep("Mutex");
+        DataCopy(a, x, N), PipeBarrier<PIPE_ALL>();
+        Interleave(r, r[128], a, b, 126), keep("Interleave");
+        DeInterleave(r, r[128], a, b, 126), keep("DeInterleave");
+        DeInterleave(as<half>(), as<half>()[128], ha, N), keep("DeInterleave of one");
     }
 #endif
 };

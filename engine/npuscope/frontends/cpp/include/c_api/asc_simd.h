@@ -1,0 +1,8 @@
+// The C API: other names for the instructions that kernel_operator.h has.
+#pragma once
+
+#include "npuscope/c_api.h"
+
+#if __NPU_ARCH__ == 2201
+#include "npuscope/c_api_vectors.h"
+#endif

@@ -1,0 +1,48 @@
+"""The C API's calls against NumPy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import npuscope
+
+A, B = ((np.random.default_rng(0).permutation(512).astype(np.float32) - 255.5) / 8).reshape(2, 256)
+COPIES = {
+    "padded": np.pad(np.pad(A.reshape(32, 8)[:3, :5], ((0, 0), (1, 2)), constant_values=9), ((0, 0), (0, 8))),
+    "bursts": A.reshape(16, 16)[:3, :8],
+}
+ANSWERS = {
+    "910b1": {
+        "add": (A + B)[:200],
+        "masked": (A - B).reshape(4, 64)[:2, :8],
+        "sub_scalar": A - 3,
+        "sqrt": np.sqrt(abs(A)),
+        "narrower": A.astype(np.float16),
+        "wider": A,
+        "floor": np.floor(A).astype(np.int32),
+        "add_relu": np.maximum(A + B, 0).astype(np.float16),
+        "maxima": A.reshape(4, 64).max(axis=1),
+        "sums": A.reshape(32, 8).sum(axis=1),
+        "select": np.maximum(A, B)[:64],
+        "duplicate": np.full(3, 5, np.float32),
+    },
+    "950pr": {
+        "tail": np.pad(A[:5], (0, 3), constant_values=9),
+        "compact": A.reshape(32, 8)[:8, :3],
+        "spread": np.pad(A.reshape(16, 16)[:4, :3], ((0, 0), (0, 1))),
+    },
+}
+
+
+@pytest.mark.parametrize("chip", ANSWERS)
+def test_each_call_gives_numpys_answer_and_no_error(chip):
+    answers = COPIES | ANSWERS[chip]
+    x, out = np.r_[A, B, np.zeros(512, np.float32)], np.zeros((len(answers), 256), np.float32)
+    run = npuscope.load(Path(__file__).parent / "kernels" / "c_api.cpp").launch(x, out, cores=1, chip=chip)
+    assert run.printed.splitlines() == list(answers)
+    rows = zip(answers.items(), out, strict=True)
+    assert [
+        name for (name, answer), row in rows if row.tobytes() != answer.tobytes().ljust(1024, b"\0")
+    ] == []
+    assert run.findings.query("severity == 'error'")["message"].tolist() == []
