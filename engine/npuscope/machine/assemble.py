@@ -129,6 +129,8 @@ def _findings(
         if remark.stray:
             held = (buffers["first_row"] <= row) & (row < buffers["end_row"])
             message = about_stray(remark, buffers[held], launch.frontend.sites)
+        elif place.name and remark.kind in ("deadlock", "misuse", "leftover") and place.name not in message:
+            message = tr("{message} The call is on {name}.", message=message, name=place.name)
         return Finding(remark.kind, severity, place.file, place.line, message, count, row=row)
 
     by_cause: dict[tuple[str, int, str, str], Finding] = {}

@@ -13,7 +13,7 @@ COPY             `address`, and `dst` or `src0` (MOVE: both). COUNT: `count`. BU
                  `bursts`, `length`, `src_gap`, `dst_gap`; for LOAD_PAD also `left_pad`, `right_pad`,
                  `value` and the options PAD and COMPACT. Option BYPASS_L2.
                  SET_CMP_MASK: `src0`. GET_CMP_MASK: `dst`. Both take the span BURSTS.
-                 A copy of more dimensions comes in pieces, LOAD_PIECE, MOVE_PIECE and PAD_PIECE (which
+                 A copy of more dimensions comes in pieces, the operations *_PIECE (of which PAD_PIECE
                  writes `value`): `bursts` of `length` bytes, which start `src_gap` and `dst_gap` bytes apart.
 Vector families  COUNT: `count`. LANES: `mask_low` is the mask argument. BITS: `mask_low`, `mask_high`.
                  The last two take `repeats` and the six strides, and the option KEEP_MASK, which the

@@ -96,6 +96,8 @@ class Op(IntEnum):
     STORE_PAD = "DataCopyPad", Family.COPY
     LOAD_PIECE = "DataCopy (NDDMA)", Family.COPY, "", _ANY
     MOVE_PIECE = "Transpose (NCHW, NHWC)", Family.COPY, f"i8 u8 {_B16_B32}"
+    INTERLEAVE_PIECE = "Interleave", Family.COPY, "", _ANY
+    DEINTERLEAVE_PIECE = "DeInterleave", Family.COPY, "", _ANY
 
     COPY = "Copy", Family.UNARY, _B16_B32, _ANY
     ABS = "Abs", Family.UNARY, _FLOATS, "i8 i16 i32 i64"

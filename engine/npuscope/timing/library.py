@@ -10,7 +10,7 @@ from npuscope.machine.isa import Op
 
 INSTRUCTIONS = {
     **dict.fromkeys((Op.FLOOR, Op.CEIL, Op.ROUND, Op.TRUNC), 1),
-    Op.LOAD_PIECE: 1,
+    **dict.fromkeys((Op.LOAD_PIECE, Op.INTERLEAVE_PIECE, Op.DEINTERLEAVE_PIECE), 1),
     Op.MOVE_PIECE: 6,
     Op.ADD_DEQ_RELU: 7,
     **dict.fromkeys((Op.FRAC, Op.BROADCAST), 2),

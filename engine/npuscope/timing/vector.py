@@ -30,6 +30,7 @@ _STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE")
 _UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
 _SPECIAL = among(Op.EXP, Op.LN, Op.SQRT, Op.DIV, Op.EXP_SUB)
 _PRICED_AS = {Op.DIVS: Op.DIV, Op.EXP_SUB: Op.EXP, Op.TRUNCATE: Op.CAST, Op.CAST_DEQUANT: Op.CAST}
+_COPIES = among(Family.COPY)
 _MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
 
 
@@ -105,7 +106,7 @@ def call_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray
         latency = latency + chip.function_cycles + table[Op.LOAD_ALIGNED, 0] + table[Op.STORE_ALIGNED, 0]
         interval = np.maximum(interval / 2, 1.0)
     moved = -(-views["rounds"][:, SRC0] * views["length"][:, SRC0] // REPEAT)
-    repeats = np.where(np.isin(forms["op"], (Op.MOVE, Op.MOVE_PIECE)), moved, forms["repeats"])
+    repeats = np.where(_COPIES[forms["op"]], moved, forms["repeats"])
     scratch = np.empty((2, chip.bank_groups), np.int64)
     banks.cycles_per_repeat(_streams(forms, views), repeats, interval, chip.bank_clash_cycles, *scratch)
     return latency * starts_anew(forms) + repeats * interval

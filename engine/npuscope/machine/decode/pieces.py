@@ -10,7 +10,8 @@ from npuscope.machine.state import Unit
 from npuscope.machine.views import Trait
 from npuscope.support.translation import tr
 
-PIECES = (Op.LOAD_PIECE, Op.MOVE_PIECE, Op.PAD_PIECE)
+WITHIN_UB = (Op.MOVE_PIECE, Op.INTERLEAVE_PIECE, Op.DEINTERLEAVE_PIECE)
+PIECES = (Op.LOAD_PIECE, Op.PAD_PIECE, *WITHIN_UB)
 _MAX_PITCH = 1 << 44
 
 
@@ -26,7 +27,7 @@ def piece(draft: Draft) -> None:
     written, read = ((form.bursts - 1) * pitch + call.length for pitch in (form.ub_pitch, form.gm_pitch))
     draft.place("dst", written, size, **bursts_shape(draft, form.ub_pitch))
     source = bursts_shape(draft, form.gm_pitch, Trait.BURSTS)
-    if draft.op is Op.MOVE_PIECE:
+    if draft.op in WITHIN_UB:
         draft.place("src0", read, size, **source)
         move_bursts(draft)
     elif draft.op is Op.PAD_PIECE:

@@ -11,6 +11,7 @@
 #include "npuscope/dequant.h"
 #include "npuscope/elementwise.h"
 #include "npuscope/gathers.h"
+#include "npuscope/interleaves.h"
 #include "npuscope/intrinsics.h"
 #include "npuscope/launch.h"
 #include "npuscope/library_utilities.h"

@@ -117,23 +117,24 @@ void convert_scaled(void* dst, const int16_t* src, NPUSCOPE_STRIDES_OF_ONE) {
 }  // namespace npuscope
 
 // X(from, to, From, To, the C API's from and to). Those that round have a letter for each mode.
-#define NPUSCOPE_EXACT_CASTS(X)                                                                     \
-    X(f16, f32, half, float, half, float)                                                           \
-    X(bf16, f32, bfloat16_t, float, bfloat16, float)                                                \
-    X(s4, f16, int4b_t, half, int4, half) X(s8, f16, int8_t, half, int8, half)                      \
-        X(u8, f16, uint8_t, half, uint8, half) X(s16, f32, int16_t, float, int16, float)            \
-            X(s32, s16, int32_t, int16_t, int32, int16) X(s32, s64, int32_t, int64_t, int32, int64) \
-                X(s64, s32, int64_t, int32_t, int64, int32)
-#define NPUSCOPE_ROUNDING_CASTS(X)                                                                           \
-    X(f32, f16, float, half, float, half)                                                                    \
-    X(f32, bf16, float, bfloat16_t, float, bfloat16)                                                         \
-    X(f32, f32, float, float, float, float) X(f32, s16, float, int16_t, float, int16)                        \
-        X(f32, s32, float, int32_t, float, int32) X(f32, s64, float, int64_t, float, int64)                  \
-            X(f16, s4, half, int4b_t, half, int4) X(f16, s8, half, int8_t, half, int8)                       \
-                X(f16, u8, half, uint8_t, half, uint8) X(f16, s16, half, int16_t, half, int16) X(            \
-                    f16, s32, half, int32_t, half, int32) X(bf16, s32, bfloat16_t, int32_t, bfloat16, int32) \
-                    X(s16, f16, int16_t, half, int16, half) X(s32, f32, int32_t, float, int32, float)        \
-                        X(s64, f32, int64_t, float, int64, float)
+#define NPUSCOPE_EXACT_CASTS(X)                                                               \
+    X(f16, f32, half, float, half, float)                                                     \
+    X(bf16, f32, bfloat16_t, float, bfloat16, float)                                          \
+    X(s4, f16, int4b_t, half, int4, half)                                                     \
+    X(s8, f16, int8_t, half, int8, half) X(u8, f16, uint8_t, half, uint8, half)               \
+        X(s16, f32, int16_t, float, int16, float) X(s32, s16, int32_t, int16_t, int32, int16) \
+            X(s32, s64, int32_t, int64_t, int32, int64) X(s64, s32, int64_t, int32_t, int64, int32)
+#define NPUSCOPE_ROUNDING_CASTS(X)                                                                        \
+    X(f32, f16, float, half, float, half)                                                                 \
+    X(f32, bf16, float, bfloat16_t, float, bfloat16)                                                      \
+    X(f32, f32, float, float, float, float)                                                               \
+    X(f32, s16, float, int16_t, float, int16) X(f32, s32, float, int32_t, float, int32)                   \
+        X(f32, s64, float, int64_t, float, int64) X(f16, s4, half, int4b_t, half, int4)                   \
+            X(f16, s8, half, int8_t, half, int8) X(f16, u8, half, uint8_t, half, uint8)                   \
+                X(f16, s16, half, int16_t, half, int16) X(f16, s32, half, int32_t, half, int32)           \
+                    X(bf16, s32, bfloat16_t, int32_t, bfloat16, int32)                                    \
+                        X(s16, f16, int16_t, half, int16, half) X(s32, f32, int32_t, float, int32, float) \
+                            X(s64, f32, int64_t, float, int64, float)
 
 #define NPUSCOPE_CONVERSION(To, From, MODE) ::npuscope::convert<To, From, ::AscendC::RoundMode::CAST_##MODE>
 #define NPUSCOPE_ONE(name, From, To, MODE) \
