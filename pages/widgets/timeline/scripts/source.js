@@ -3,7 +3,7 @@
 import { scopeOf, shareOf, timeOn } from "./details.js";
 import { Changes, count, element, fill, keyed, time } from "./text.js";
 
-const LINE_PIXELS = 18;
+const [LINE_PIXELS, LETTER_PIXELS] = [18, 6.5];
 
 export class Source {
   #changes = new Changes();
@@ -47,8 +47,10 @@ export class Source {
     if (isOtherFile || top < scrollTop + LINE_PIXELS || bottom > scrollTop + clientHeight - LINE_PIXELS) {
       this.lines.scrollTop = Math.min(top - LINE_PIXELS, (top + bottom - clientHeight) / 2);
       // Deep in loops, a narrow panel would show mostly indentation.
-      const indents = places.map(([, line]) => this.lines.children[line - 1]?.lastChild.textContent.search(/\S/) ?? 0);
-      this.lines.scrollLeft = Math.max(Math.min(...indents) - 4, 0) * 6.6;
+      const first = Math.floor(this.lines.scrollTop / LINE_PIXELS);
+      const inView = [...this.lines.children].slice(first, first + Math.ceil(clientHeight / LINE_PIXELS) + 1);
+      const indents = inView.map((line) => line.lastChild.textContent.search(/\S/)).filter((indent) => indent >= 0);
+      this.lines.scrollLeft = Math.min(...indents, 40) * LETTER_PIXELS;
     }
   }
 
