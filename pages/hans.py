@@ -1,4 +1,4 @@
-"""HANS: the exponent histogram as it builds up, what counting it costs, and the size that the codec gives."""
+"""HANS: what the codec makes of a tensor, where its time goes, and the histogram as it builds up."""
 
 from npuscope.support.translation import marked
 from pages.state.addresses import Page

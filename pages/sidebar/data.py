@@ -9,13 +9,14 @@ import streamlit as st
 from npuscope.analysis.wording import format_bytes, sentences
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import DISTRIBUTIONS, Distribution
-from npuscope.formats.shapes import Shape, parse_shape, shape_text
+from npuscope.formats.shapes import Shape, shape_text
 from npuscope.formats.tensors import StoredTensor
-from npuscope.operators import Operator
+from npuscope.operators import Operator, llm
+from npuscope.operators.inputs import read_shape
 from npuscope.service.inputs import Seeded, Stored
 from npuscope.service.refusals import Refusal
 from npuscope.support.errors import InputError
-from npuscope.support.translation import marked, tr
+from npuscope.support.translation import marked, tr, trp
 from pages.sidebar import sources
 from pages.state import settings
 
@@ -24,6 +25,7 @@ OPERATOR_SETTINGS = ("shape", "dtype", "prefix", "convert")
 
 _PARAMETERS = tuple({f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters})
 _DRAWN = "drawn inputs"
+_PHASE = "phase"
 _SHAPE_HELP = marked("Lengths of the axes, such as 4096x4096. A scalar is ().")
 
 
@@ -73,17 +75,52 @@ def _controls(operator: Operator) -> Seeded | Stored:
 
 
 def _seeded(operator: Operator, distribution: str) -> Seeded:
+    def parse(text: str) -> Shape:
+        return read_shape(operator.named_shape(text))
+
+    phase_box = st.container() if operator.named_shapes else None
     left, right = st.columns(2, gap="xsmall")
     with left:
         default = shape_text(operator.default_shape)
-        text = settings.text("shape", tr("Shape"), default, check=parse_shape, help=tr(_SHAPE_HELP))
+        text = settings.text("shape", tr("Shape"), default, check=parse, help=tr(_SHAPE_HELP))
     with right:
         dtype = settings.choice("dtype", tr("Dtype"), operator.dtypes, operator.default_dtype)
-    if problem := operator.shape_problem(shape := parse_shape(text)):
+    shape = parse(text)
+    if phase_box:
+        with phase_box:
+            _phase(operator, shape)
+    if problem := operator.shape_problem(shape):
         nearest = shape_text(operator.nearest_shape(shape))
         reason = sentences(problem, tr("The nearest shape that works is {nearest}.", nearest=nearest))
         raise Refusal(reason, tr("Use {nearest}", nearest=nearest), {"shape": nearest})
     return Seeded(operator, shape, dtype, distribution)
+
+
+def _phase(operator: Operator, shape: Shape) -> None:
+    """It is no setting of its own: it writes the shape, and shows which of its shapes that is."""
+    shapes, titles = operator.named_shapes, {llm.PREFILL: tr("Prefill"), llm.DECODE: trp("a token", "Decode")}
+
+    def pick() -> None:
+        if (picked := shapes.get(st.session_state[_PHASE])) is not None:
+            settings.reset(settings.family("zoom"))
+            settings.update(shape=None if picked == operator.default_shape else shape_text(picked))
+
+    st.session_state[_PHASE] = next((name for name, each in shapes.items() if each == shape), None)
+    help = tr(
+        "The shape in {model}: for a prompt of {tokens} tokens, or one new token of {sequences} sequences.",
+        model=llm.MODEL,
+        tokens=llm.PROMPT_TOKENS,
+        sequences=llm.SEQUENCES,
+    )
+    st.segmented_control(
+        tr("Phase"),
+        list(shapes),
+        format_func=titles.__getitem__,
+        key=_PHASE,
+        on_change=pick,
+        help=help,
+        width="stretch",
+    )
 
 
 def _parameters(distribution: Distribution, dtype: DType) -> tuple[tuple[tuple[str, float], ...], int]:

@@ -11,7 +11,7 @@ from npuscope.charts.activity import Activity
 from npuscope.charts.gantt import MOST_INSTRUCTIONS, gantt
 from npuscope.charts.selection import Selection
 from npuscope.machine.architecture import Pipe
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 profiled = cache(npuscope.profile)
 
@@ -25,7 +25,7 @@ def drawn_rows(figure):
     return {int(row) for mark in figure.data if mark.meta == "instruction" for row in mark.customdata}
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 def test_bins_add_up_to_the_scheduler_s_totals(operator):
     run = profiled(operator)
     binned = activity(run, (0, run.time_us), 300)

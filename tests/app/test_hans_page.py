@@ -17,7 +17,18 @@ def test_a_constant_tensor_gives_figures_worked_by_hand(open_page):
     # 1.0 is 0x3F80, so each tile takes the passes 0x00 to 0x3F.
     assert (shown["Entropy"], shown["Symbols"], shown["Passes a tile"]) == ("0.00 bits", "1 of 256", "64")
     assert shown["Compressed"] == f"{65_536 + 19_456:,} B"
-    assert "65 % of its size, and 98 % of" in app.header[0].value
+    assert "65 % of its size, which pays" in app.header[0].value and shown["Idle passes"] == "98 %"
+
+
+def test_the_codec_s_figures_are_those_of_its_runs(open_page):
+    knobs = {"shape": 65_536, "fixed_size": 0.4}
+    shown = figures(open_page("hans", op="hans_decode", **knobs))
+    encode, decode = (profile(name, **knobs) for name in ("hans_encode", "hans_decode"))
+    header = encode.outputs["fixed"][:512].view(np.int32)
+    compressed = 65_536 + 512 + header[8:].sum()
+    assert header[4] > 0 and shown["Compressed"] == f"{compressed:,} B"
+    speed = (131_072 - compressed) / (encode.time_us + decode.time_us) / 1e3
+    assert shown["Break-even link"] == f"{speed:.3g} GB/s"
 
 
 def test_frames_are_the_charts_of_their_moments():
@@ -45,7 +56,7 @@ def test_frames_are_the_charts_of_their_moments():
 )
 def test_every_view_draws(open_page, settings):
     app = open_page("hans", **settings)
-    assert len(app.get("plotly_chart")) == 5
+    assert len(app.get("plotly_chart")) == 7
     assert not app.error
 
 
@@ -113,4 +124,4 @@ def test_one_click_leads_to_the_tuned_kernel(open_page):
     app = open_page("hans", data="constant", shape=65_536)
     app.button("chip-tuned").click().run()
     assert figures(app)["Passes a tile"] == "1"
-    assert "every pass" in app.header[0].value
+    assert figures(app)["Idle passes"] == "0 %"

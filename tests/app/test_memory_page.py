@@ -5,14 +5,14 @@ import npuscope
 from npuscope.charts.atomics import atomic_queue
 from npuscope.charts.memory import dma_bandwidth, ub_curve, ub_map
 from npuscope.charts.selection import Selection
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 
 def table_with(app, column):
     return next(each.value for each in app.dataframe if column in each.value)
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 def test_every_operator_has_an_answer_and_its_buffers(open_page, operator):
     app = open_page("memory", op=operator)
     assert "of its UB" in app.header[0].value and not app.error

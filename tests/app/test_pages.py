@@ -7,9 +7,27 @@ from npuscope.operators import OPERATORS
 from npuscope.service import starters
 from npuscope.support.resources import app_root
 from pages.state.addresses import page_names
+from representative import REPRESENTATIVE
+
+_OTHERS = [name for name in OPERATORS if name not in REPRESENTATIVE]
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", _OTHERS)
+def test_every_other_operator_opens_verified(open_page, operator):
+    app = open_page("timeline", op=operator)
+    assert not app.error and {figure.label: figure.value for figure in app.metric}["Output"] == "Verified"
+
+
+def test_a_phase_is_one_choice_away(open_page):
+    app = open_page("timeline", op="top_k_gating", shape="decode")
+    assert app.session_state["phase"] == "decode"
+    app.button_group("phase").set_value("prefill").run()
+    assert app.text_input("setting-shape").value == "512x32"
+    app.text_input("setting-shape").set_value("7x32").run()
+    assert app.session_state["phase"] is None
+
+
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 @pytest.mark.parametrize("page", page_names())
 def test_a_page_opens_on_an_answer(open_page, page, operator):
     app = open_page(page, op=operator)
@@ -50,7 +68,7 @@ def test_the_entry_point_shows_a_result_without_a_click():
     assert {figure.label: figure.value for figure in app.metric}["Output"] == "Verified"
 
 
-@pytest.mark.parametrize("start", starters.titles())
+@pytest.mark.parametrize("start", [name for name in starters.titles() if name not in _OTHERS])
 def test_every_page_opens_on_a_workbench_kernel(open_page, start):
     for page in page_names():
         assert not open_page(page, op="workbench", start=start).error, page

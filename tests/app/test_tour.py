@@ -6,7 +6,7 @@ import pytest
 
 from app_driver import settle
 from menus import choose_page, in_menus
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 _OVERFLOWS = """() => {
     const main = document.querySelector('[data-testid=stMain]');
@@ -14,7 +14,7 @@ _OVERFLOWS = """() => {
 }"""
 
 
-@pytest.mark.parametrize("operator", [*OPERATORS, "workbench"])
+@pytest.mark.parametrize("operator", [*REPRESENTATIVE, "workbench"])
 def test_every_page_draws_with_an_operator(browse, operator):
     page = browse(op=operator, size=(1920, 1080), dark=len(operator) % 2)
     # The workbench goes last, since it makes its own kernel the one that every page shows.

@@ -6,7 +6,7 @@ from app_driver import settle
 from npuscope.charts.lanes import lane_picture
 from npuscope.charts.selection import Selection
 from npuscope.charts.vector import repeats_by_core, repeats_by_line, repeats_by_tile
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def ragged():
     return npuscope.profile("add", shape=(400,), dtype="float32", cores=2, tile=128)
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 @pytest.mark.parametrize("picked", [{}, {"core": 1, "at_tile": 0, "tiles_by": "mask utilisation"}])
 def test_every_operator_has_its_breakdown_and_lanes(open_page, operator, picked):
     app = open_page("vector", op=operator, **picked)

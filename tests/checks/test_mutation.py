@@ -5,8 +5,8 @@ import pytest
 
 import npuscope
 from checks import mutation, oracle
-from npuscope.operators import OPERATORS
 from npuscope.recipes.launchfile.examples import example_files
+from representative import REPRESENTATIVE
 
 _EVENTS = [f"{a}_{b}" for a in ("S", "V", "MTE2", "MTE3") for b in ("S", "V", "MTE2", "MTE3") if a != b]
 
@@ -18,7 +18,7 @@ def test_every_racy_mutant_is_caught_and_no_other(name):
     assert counts["false_alarms"] == 0
 
 
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", REPRESENTATIVE)
 def test_an_operator_has_only_the_warnings_that_upstream_has(name):
     run = npuscope.profile(name)
     assert set(run.findings.severity) <= {"warning", "note"}

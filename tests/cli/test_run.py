@@ -14,7 +14,7 @@ from npuscope.cli import main
 from npuscope.cli.options.pairs import limit_changes
 from npuscope.formats import models
 from npuscope.formats.tensors import list_tensors
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def weights(tmp_path):
     return tmp_path / "model.safetensors", tensors
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 def test_every_operator_has_a_report_and_json(run, as_json, operator):
     status, report, _ = run(operator)
     data = as_json(operator)

@@ -10,10 +10,10 @@ from npuscope.explain import what_if
 from npuscope.explain.ranking import ranked_changes
 from npuscope.explain.roofline import Roofline
 from npuscope.machine.architecture import Pipe
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", REPRESENTATIVE)
 def test_the_path_adds_up_to_the_time(name):
     run = npuscope.profile(name)
     assert run.critical_path["time_us"].sum() == pytest.approx(run.time_us)

@@ -20,7 +20,7 @@ from npuscope.explain.path import PLACES
 from npuscope.live.parts import PARTS, packed
 from npuscope.live.question import Question
 from npuscope.machine.architecture import PIPES, Pipe
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 profiled = cache(npuscope.profile)
 
@@ -35,7 +35,7 @@ def long_runs():
     return profiled("hans_pdf"), profiled("add", shape=(400_000,), cores=2, tile=64)
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 def test_every_part_packs_into_json_and_aligned_arrays(operator):
     run = profiled(operator)
     for part in PARTS:

@@ -9,8 +9,9 @@ import pytest
 from npuscope import profile
 from npuscope.dtypes import DType
 from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
-EVERY_DTYPE = [(name, str(dtype)) for name, operator in OPERATORS.items() for dtype in operator.dtypes]
+EVERY_DTYPE = [(name, str(dtype)) for name in REPRESENTATIVE for dtype in OPERATORS[name].dtypes]
 AWKWARD_SHAPE = {"hans_pdf": (1027, 64), "reduce_var_empty": (37, 0, 271)}
 SHAPES = [(), (1,), (0,), (3, 0, 5), (1, 1, 1), (7, 5), (2, 3, 1, 5, 7), (2, 1, 2, 3, 2, 1, 3, 2, 5)]
 

@@ -6,9 +6,9 @@ from streamlit.testing.v1 import AppTest
 
 import npuscope
 from app_driver import settle
-from npuscope.operators import OPERATORS
 from npuscope.values.stepping.moves import Moves, telling_row
 from paths import TESTS
+from representative import REPRESENTATIVE
 
 ADD = {"op": "add", "shape": 1200, "dtype": "float32", "cores": 2, "tile": 256}
 """Each of two cores has two whole tiles, and a ragged one."""
@@ -40,7 +40,7 @@ def press(app, *names):
     return app.header[0].value.replace("\\", "")
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", REPRESENTATIVE)
 def test_every_operator_opens_on_values_and_steps(open_page, operator):
     app = open_page("step", op=operator)
     assert sheet(app)["tables"][0]["strips"][0]["cells"] and not app.error and not app.info

@@ -11,6 +11,7 @@ from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.counting import read_counting
+from npuscope.hans.stream import StreamSize
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr, trp
@@ -22,6 +23,7 @@ _PARTS = {
     marked("Top bytes"): marked("As they are, as packed ranks, or at their entropy"),
     marked("Tails"): marked("The header, and each core's final state, which holds its last ranks"),
     marked("Widths"): marked("The bit width of each block of 64"),
+    marked("Spilled"): marked("Top bytes that did not fit in fixed, stored unchanged"),
 }
 
 
@@ -77,9 +79,9 @@ def passes_chart(run: Record, picked: Selection = NOTHING) -> go.Figure:
     return figure
 
 
-def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
+def size_chart(size: StreamSize, pdf: NDArray[Any]) -> go.Figure:
     """The tensor as it is, as HANS stores it, and as an ideal coder of the top byte would."""
-    values = size.values
+    values = size.original - size.mantissa
     rows = (tr("Original"), "HANS", tr("Entropy limit"))
     parts = {
         "Low bytes": (theme.fade(theme.MUTED, 0.4), (size.mantissa,) * 3),
@@ -87,6 +89,8 @@ def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
         "Tails": (theme.fade(theme.ACCENT, 0.5), (0, size.tails, 0)),
         "Widths": (theme.CATEGORIES[1], (0, size.widths, 0)),
     }
+    if size.spilled:
+        parts["Spilled"] = (theme.ALERT, (0, size.spilled, 0))
     totals = np.sum([amounts for _, amounts in parts.values()], axis=0)
     figure = theme.figure(
         250,
@@ -95,7 +99,7 @@ def size_chart(size: CompressedSize, pdf: NDArray[Any]) -> go.Figure:
         legend=theme.PLAIN_LEGEND | {"x": -0.25, "traceorder": "normal"},
         xaxis=theme.bare_axis(
             tr("Share of the original size"),
-            range=(0, 1.3 * totals.max() / size.original),
+            range=(0, 1.45 * totals.max() / size.original),
             tickvals=np.arange(0, 1.01, 0.25),
             tickformat=".0%",
         ),

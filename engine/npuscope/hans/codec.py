@@ -23,11 +23,11 @@ HEADER_BYTES = 512
 TAIL_BYTES = 8448
 """The coder's state, which ends each core's payload."""
 
-_BLOCKS_PER_TILE = TILE // BLOCK
-_WORD_BITS = 16
-_FLUSH_BYTES = 2 * BLOCK
-_WIDTH_BYTES_PER_TILE = 2 * _BLOCKS_PER_TILE
-_SLACK_BYTES = 128
+BLOCKS_PER_TILE = TILE // BLOCK
+WORD_BITS = 16
+FLUSH_BYTES = 2 * BLOCK
+WIDTH_BYTES_PER_TILE = 2 * BLOCKS_PER_TILE
+SLACK_BYTES = 128
 """What the encoder wants free beyond a tile's record and the tail."""
 # NumPy widens indices to 64 bits; pieces of this size keep that copy in the cache.
 _PIECE = 1 << 16
@@ -71,8 +71,8 @@ class CompressedSize:
         slot, spare = np.divmod(fixed_bytes - HEADER_BYTES, cores)
         spilled = np.zeros_like(slot)
         for core, span in enumerate(core_spans(self.values, cores)):
-            records = _WIDTH_BYTES_PER_TILE + _FLUSH_BYTES * self.flushes[core].astype(np.int64)
-            needed = records.cumsum() + _SLACK_BYTES + TAIL_BYTES
+            records = WIDTH_BYTES_PER_TILE + FLUSH_BYTES * self.flushes[core].astype(np.int64)
+            needed = records.cumsum() + SLACK_BYTES + TAIL_BYTES
             coded = np.searchsorted(needed, slot + spare * (core == cores - 1), side="right")
             spilled += np.maximum(span.stop - span.start - coded * TILE, 0)
         return spilled
@@ -128,15 +128,15 @@ def compressed_size(tensor: NDArray[Any], cores: int, pdf: NDArray[Any] | None =
     flushes = []
     for span in spans:
         own = widths[span.start // BLOCK : span.stop // BLOCK]
-        by_tile = np.pad(own, (0, -len(own) % _BLOCKS_PER_TILE)).reshape(-1, _BLOCKS_PER_TILE)
+        by_tile = np.pad(own, (0, -len(own) % BLOCKS_PER_TILE)).reshape(-1, BLOCKS_PER_TILE)
         # A block position flushes a word when it holds more than 16 bits, so its last word is in the tail.
-        words = ((by_tile.cumsum(axis=0, dtype=np.int32) - 1) // _WORD_BITS).sum(axis=1)
+        words = ((by_tile.cumsum(axis=0, dtype=np.int32) - 1) // WORD_BITS).sum(axis=1)
         flushes.append(np.diff(words, prepend=0).astype(np.uint8))
     return CompressedSize(
         original=tensor.nbytes,
         mantissa=tensor.nbytes - tensor.size,
-        ranks=sum(int(own.sum()) for own in flushes) * _FLUSH_BYTES,
-        widths=sum(map(len, flushes)) * _WIDTH_BYTES_PER_TILE,
+        ranks=sum(int(own.sum()) for own in flushes) * FLUSH_BYTES,
+        widths=sum(map(len, flushes)) * WIDTH_BYTES_PER_TILE,
         tails=HEADER_BYTES + len(spans) * TAIL_BYTES,
         blocks_by_width=np.bincount(widths, minlength=9),
         flushes=tuple(flushes),

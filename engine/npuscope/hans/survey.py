@@ -14,6 +14,7 @@ from npuscope.formats.shapes import shape_text
 from npuscope.hans.codec import CompressedSize, entropy_bits
 from npuscope.hans.rates import PUBLISHED
 from npuscope.hans.reading import Reading
+from npuscope.hans.stream import fixed_bytes
 from npuscope.hans.verdict import Verdict
 from npuscope.recipe import Knob
 from npuscope.support.caches import cached_property
@@ -122,8 +123,7 @@ class Survey:
     def _saved_and_spilled(self, fixed: Sequence[float]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """By tensor and size of `fixed`."""
         values = np.array([[size.values] for size in self._sizes.values()])
-        # Rounded first, so that 0.55 of a hundred is not taken for more than 55.
-        areas = np.ceil(np.round(values * np.array(fixed), 3)).astype(np.int64)
+        areas = fixed_bytes(values, np.array(fixed))
         spilled = [size.spilled(area) for size, area in zip(self._sizes.values(), areas, strict=True)]
         return values - areas, np.array(spilled)
 

@@ -6,15 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from numpy.typing import NDArray
 
+from npuscope.criteria import Criteria
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, shape_text
 from npuscope.machine.isa import Arch
 from npuscope.recipe import Knob
-from npuscope.support.errors import InputError, did_you_mean
+from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
@@ -29,6 +31,15 @@ CORES = Knob(
 )
 """Every operator's first knob. Its default and its upper bound are the chip's core count."""
 
+BUFFERS = Knob(
+    "buffers",
+    marked("Buffers"),
+    "choice",
+    2,
+    marked("Buffers in each queue; two let pipes overlap."),
+    choices=(1, 2),
+)
+
 UPSTREAM, TUNED = "upstream", "tuned"
 VARIANT = Knob(
     "variant",
@@ -39,6 +50,9 @@ VARIANT = Knob(
     choices=(UPSTREAM, TUNED),
 )
 DEFAULT_CHIPS = {Arch.A2: "910b1", Arch.A5: "950pr"}
+
+Kinds = Mapping[str, tuple[Shape, DType]]
+"""Tensors' shapes and dtypes, by name."""
 
 
 def cores_on(chip: Chip) -> Knob:
@@ -85,7 +99,7 @@ class Plan:
 
     blocks: int
     tiling: dict[str, Any]
-    outputs: Mapping[str, tuple[Shape, DType]]
+    outputs: Kinds
     scalars: Mapping[str, Any] = field(default_factory=dict)
     kernel: str = "kernel.py"
     """The file in the operator's folder that holds the kernel."""
@@ -101,15 +115,21 @@ class Operator(ABC):
     dtypes: tuple[DType, ...]
     archs: tuple[Arch, ...]
     default_shape: Shape
+    named_shapes: Mapping[str, Shape] = MappingProxyType({})
+    """Shapes that may be asked for by name, such as `decode`."""
     inputs: tuple[str, ...] = ("x",)
     """Names of the input tensors, which share one shape and dtype."""
+    prepares: tuple[str, ...] = ()
+    """Names of the kernel's other inputs, such as weights and tables, which `prepare` makes."""
     outputs: tuple[str, ...]
     reads_data: bool = True
     """False where only the input's shape and dtype matter."""
     distribution: str = "normal"
     """What seeded inputs are drawn from. Input number i takes the seed plus i."""
     accumulates: bool = False
-    """Whether the kernel adds into outputs that the host has cleared."""
+    """Whether the host clears the outputs, for a kernel that adds into them or fills only a part."""
+    criteria: Criteria = Criteria()
+    """How near the reference the outputs must be: by default, bit for bit."""
     knobs: tuple[Knob, ...] = (CORES,)
 
     def __repr__(self) -> str:
@@ -136,9 +156,36 @@ class Operator(ABC):
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
         """The outputs as NumPy computes them."""
 
+    def prepared_kinds(self, job: Job) -> Kinds:
+        return {}
+
+    def prepare(self, job: Job, inputs: Arrays) -> Arrays:
+        """The tensors of `prepares`, from the job and its inputs alone."""
+        return {}
+
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
         """Roughly the length of the trace, or zero where it is always short. `sample` is like the input."""
         return 0
+
+    def named_shape(self, given: Any) -> Any:
+        """The shape that a name stands for. Anything but a word is returned as it is."""
+        if not (self.named_shapes and isinstance(given, str) and given.strip().isalpha()):
+            return given
+        if (name := given.strip().lower()) not in self.named_shapes:
+            raise InputError(
+                tr(
+                    "{operator} has no shape named {name}. Use {names}, or lengths such as {example}.",
+                    operator=self.name,
+                    name=shown(name),
+                    names=", ".join(self.named_shapes),
+                    example=shape_text(self.default_shape),
+                )
+            )
+        return self.named_shapes[name]
+
+    def shape_of_size(self, size: int, like: Shape) -> Shape:
+        """What a sweep over sizes runs, in place of the shape `like`."""
+        return (size,)
 
     def shape_problem(self, shape: Shape) -> str | None:
         """Why the operator refuses a shape; None if it takes it."""

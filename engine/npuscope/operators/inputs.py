@@ -22,7 +22,7 @@ _MAX_EXTENT = 1 << 56
 
 def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple[Arrays, Shape, DType]:
     """The given tensors by name (none, if they are to be seeded), with their shape and dtype."""
-    shape = None if shape is None else read_shape(shape)
+    shape = None if shape is None else read_shape(operator.named_shape(shape))
     dtype = None if dtype is None else DType.parse(dtype)
     if data is None:
         return (

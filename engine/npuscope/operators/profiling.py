@@ -18,7 +18,7 @@ from npuscope.frontends.python import KernelSource, parse
 from npuscope.launch.kernel import run_kernel
 from npuscope.machine.memories import Allocate
 from npuscope.operators.description import Job, Operator, Plan, translated
-from npuscope.operators.inputs import read_request
+from npuscope.operators.inputs import read_request, read_shape
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
@@ -69,7 +69,7 @@ def profile(
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
     source = _source(chosen, plan.kernel)
-    offered = {**inputs, **outputs, "tiling": plan.tiling, **plan.scalars}
+    offered = {**inputs, **chosen.prepare(job, inputs), **outputs, "tiling": plan.tiling, **plan.scalars}
     made_of: dict[str, Any] = {"shape": shape, "dtype": dtype, "seed": seed}
     if given and chosen.reads_data:
         made_of = {"data": given}
@@ -86,6 +86,7 @@ def profile(
         outputs=list(outputs),
         junk=() if chosen.accumulates else outputs,
         reference=partial(chosen.reference, job),
+        criteria=chosen.criteria,
         tiling=plan.tiling,
         knobs=job.knobs,
         origin=OperatorRecipe(operator_name=chosen.name, chip=chip, settings=job.knobs, **made_of),
@@ -132,10 +133,13 @@ class OperatorRecipe(Recipe[Run]):
         given = {
             knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
         }
+        shape = self.shape
+        if (size := given.get("size")) is not None:
+            shape = self.operator.shape_of_size(size, self.operator.default_shape if shape is None else shape)
         return profile(
             self.name,
             self.data,
-            shape=self.shape if given.get("size") is None else (given["size"],),
+            shape=shape,
             dtype=given.get("dtype", self.dtype),
             seed=self.seed,
             **how,
@@ -153,7 +157,9 @@ class OperatorRecipe(Recipe[Run]):
                 marked("Size"),
                 "int",
                 None,
-                marked("Elements of each input, as one axis."),
+                marked(
+                    "Elements of each input: as one axis, or for an LLM operator rounded up to whole tokens."
+                ),
                 low=0,
                 step=1,
             ),
@@ -171,6 +177,8 @@ class OperatorRecipe(Recipe[Run]):
 def open_operator(name: str, data: Any = None, **inputs: Any) -> OperatorRecipe:
     """On the operator's own chip. `inputs` are the shape, dtype and seed."""
     operator = find_operator(name)
+    if inputs.get("shape") is not None:
+        inputs["shape"] = read_shape(operator.named_shape(inputs["shape"]))
     return OperatorRecipe(
         operator_name=operator.name, chip=find_chip(operator.default_chip), data=data, **inputs
     )
@@ -241,8 +249,9 @@ def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> di
 
 
 def tensor_bytes(operator: Operator, job: Job, plan: Plan) -> int:
-    outputs = sum(math.prod(shape) * dtype.size for shape, dtype in plan.outputs.values())
-    return job.size * job.dtype.size * len(operator.inputs) + outputs
+    others = (*operator.prepared_kinds(job).values(), *plan.outputs.values())
+    own = job.size * job.dtype.size * len(operator.inputs)
+    return own + sum(math.prod(shape) * dtype.size for shape, dtype in others)
 
 
 def _seeded_inputs(operator: Operator, job: Job, seed: int, limits: Limits) -> Arrays:

@@ -3,18 +3,41 @@
 from collections.abc import Mapping
 
 from npuscope.operators.add import Add
+from npuscope.operators.add_rms_norm import AddRmsNorm
 from npuscope.operators.adjacent_difference import AdjacentDifference
 from npuscope.operators.description import Operator
+from npuscope.operators.dynamic_quant import DynamicQuant
+from npuscope.operators.hans_decode import HansDecode
+from npuscope.operators.hans_encode import HansEncode
 from npuscope.operators.hans_pdf import HansPdf
 from npuscope.operators.ones_like import OnesLike
 from npuscope.operators.reduce_var_empty import ReduceVarEmpty
+from npuscope.operators.rotary_embedding import RotaryEmbedding
 from npuscope.operators.scatter_add import ScatterAdd
+from npuscope.operators.softmax import Softmax
+from npuscope.operators.swiglu import SwiGlu
+from npuscope.operators.top_k_gating import TopKGating
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.translation import tr
 
 OPERATORS: Mapping[str, Operator] = {
     operator.name: operator
-    for operator in (HansPdf(), Add(), OnesLike(), ReduceVarEmpty(), AdjacentDifference(), ScatterAdd())
+    for operator in (
+        HansPdf(),
+        HansEncode(),
+        HansDecode(),
+        Add(),
+        OnesLike(),
+        ReduceVarEmpty(),
+        AdjacentDifference(),
+        ScatterAdd(),
+        AddRmsNorm(),
+        SwiGlu(),
+        RotaryEmbedding(),
+        Softmax(),
+        DynamicQuant(),
+        TopKGating(),
+    )
 }
 
 

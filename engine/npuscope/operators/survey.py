@@ -13,6 +13,7 @@ import numpy as np
 from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import StoredTensor, list_tensors, pick_tensor
 from npuscope.hans.reading import Reading, converted, read_all
+from npuscope.hans.stream import MOST_CORES
 from npuscope.hans.survey import Survey
 from npuscope.operators.description import CORES
 from npuscope.operators.inputs import read_array
@@ -22,8 +23,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, check_progress, read_limits
 from npuscope.support.translation import tr
 
-# The codec's header has room for 56 cores.
-_CORES = replace(CORES, default=48, high=56)
+_CORES = replace(CORES, default=48, high=MOST_CORES)
 
 
 class RunnableSurvey(Survey):

@@ -84,6 +84,8 @@ def as_recipe(target: Target, /, **settings: Any) -> Recipe[Run]:
 
 def with_shape(recipe: Recipe[Run], shape: Any) -> Recipe[Run]:
     """A launch file takes a shape as its parameter `shape`, or in the parameters that its tensors follow."""
+    if isinstance(recipe, OperatorRecipe):
+        shape = recipe.operator.named_shape(shape)
     lengths, sizes = read_shape(shape), recipe.size_knobs()
     if isinstance(recipe, OperatorRecipe) and sizes:
         return replace(recipe, shape=lengths).changed({"size": None})

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from npuscope.analysis.wording import counted, format_bytes, format_percent, format_time
+from npuscope.analysis.wording import counted, format_percent, format_time
 from npuscope.charts import hans, hans_costs
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.dtypes import DType
@@ -14,17 +14,19 @@ from npuscope.operators.description import TUNED, VARIANT
 from npuscope.operators.profiling import open_operator, operator_of
 from npuscope.record import remember
 from npuscope.run import Run
+from npuscope.service import footprint
 from npuscope.service.request import Request
 from npuscope.support.translation import tr
 from npuscope.timing.profile_file import chip as find_chip
 from pages.sidebar.data import OPERATOR_SETTINGS, carried_to
 from pages.state import audience, choice, selection, settings
+from pages.views.hans import codec
 from pages.views.hans.player import Frame, player
 from pages.widgets.buttons import setting_button
 from pages.widgets.chart import chart
 from pages.widgets.current import current_run, on_screen, run_of
 from pages.widgets.terms import term
-from pages.widgets.text import Figure, figure_row, headline, plain, section
+from pages.widgets.text import Figure, figure_row, plain, section
 from pages.widgets.toolbar import chips
 
 _HANS = OPERATORS["hans_pdf"]
@@ -33,56 +35,43 @@ _MOST_BORROWED = 1 << 21
 
 
 def show() -> None:
-    run = current_run()
-    own = operator_of(run) is _HANS
-    if own and run.fault:
+    run = sidebars = current_run()
+    operator = operator_of(run)
+    own = operator is _HANS
+    if run.fault and (own or operator in codec.KERNELS):
         return
     picked = selection.current(run) if own else NOTHING
-    if not own:
+    if operator in codec.KERNELS:
+        run = _histogram_for(sidebars)
+    elif not own:
         run = _stand_in(run)
         on_screen(run)
-    counting, size = read_counting(run), _size(run)
-    pdf, share = counting.pdf, size.total / size.original
-    size_share, idle = format_percent(share), counting.idle_pass_share
-    if idle:
-        passes = tr("{share} of the histogram's passes find nothing", share=format_percent(idle))
-    else:
-        passes = tr("every pass of the histogram finds its symbol")
-    if share < 1:
-        headline(
-            tr(
-                "HANS shrinks this tensor to {share} of its size, and {passes}",
-                share=size_share,
-                passes=passes,
-            )
-        )
-    else:
-        headline(
-            tr("HANS grows this tensor to {share} of its size, and {passes}", share=size_share, passes=passes)
-        )
+    both = codec.run_codec(sidebars, run)
+    if not (both.encode.fault or both.decode.fault):
+        codec.show(both)
+
+    _build_up(run, picked, own)
+    counting = read_counting(run)
     figure_row(
-        Figure(tr("Entropy"), tr("{bits:.2f} bits", bits=entropy_bits(pdf)), term("entropy")),
-        Figure(tr("Symbols"), tr("{count} of 256", count=np.count_nonzero(pdf)), term("symbol")),
+        Figure(tr("Entropy"), tr("{bits:.2f} bits", bits=entropy_bits(counting.pdf)), term("entropy")),
+        Figure(tr("Symbols"), tr("{count} of 256", count=np.count_nonzero(counting.pdf)), term("symbol")),
         Figure(tr("Passes a tile"), f"{counting.passes[counting.passes > 0].mean():.3g}", term("pass")),
         Figure(tr("Distinct a tile"), f"{counting.distinct.mean():.1f}", term("distinct")),
-        Figure(tr("Original"), format_bytes(size.original), tr("The tensor's bytes.")),
-        Figure(tr("Compressed"), f"{size.total:,} B", term("compressed")),
-        Figure(tr("Ratio"), f"{size.ratio:.3f}", tr("Original bytes over compressed bytes.")),
-        Figure(tr("Predicted time"), format_time(run.time_us), term("time")),
+        Figure(
+            tr("Idle passes"),
+            format_percent(counting.idle_pass_share),
+            tr("The histogram's passes that find nothing."),
+        ),
+        Figure(tr("Histogram's time"), format_time(run.time_us), term("time")),
     )
-    _build_up(run, picked, own)
-
-    left, middle, right = st.columns([5, 5, 2.2], gap="medium")
+    left, right = st.columns([10, 2.2], gap="medium")
     with left:
         section(tr("Passes against distinct symbols"), term("pass"))
         pick_tile = (lambda click: selection.pick_tile(*click.customdata)) if own else None
         chart(hans_costs.passes_chart(run, picked), "hans-passes", on_click=pick_tile)
-    with middle:
-        section(tr("Compressed size on {cores}", cores=counted(run.trace.cores, "core")), term("compressed"))
-        chart(hans_costs.size_chart(size, pdf), "hans-size")
     with right:
         section(tr("Block widths"), term("block width"))
-        chart(hans_costs.widths_chart(size), "hans-widths")
+        chart(hans_costs.widths_chart(_size(run)), "hans-widths")
 
 
 def _build_up(run: Run, picked: Selection, own: bool) -> None:
@@ -130,6 +119,14 @@ def _size(run: Run) -> CompressedSize:
     return remember(
         run, "compressed size", lambda: compressed_size(run.inputs["x"], run.trace.cores, run.outputs["pdf"])
     )
+
+
+def _histogram_for(run: Run) -> Run:
+    """Of the encoder's or decoder's whole tensor, which the tuned kernel is quick enough for."""
+    knobs = {"cores": run.trace.cores, VARIANT.name: TUNED}
+    recipe = open_operator(_HANS.name, run.inputs["x"]).changed(knobs, chip=run.chip, l2=run.l2)
+    key = ("HANS histogram", choice.current().request.execution)
+    return run_of(Request(recipe, audience.limits(), key, footprint.of_run(run)))
 
 
 def _stand_in(run: Run) -> Run:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import npuscope
-from npuscope.operators import OPERATORS
+from representative import REPRESENTATIVE
 
 _SMALL = {
     "hans_pdf": {"shape": (32768 + 64,), "dtype": "bf16"},
@@ -20,7 +20,7 @@ def _operator_run(name):
     return npuscope.profile(name, **_SMALL.get(name, {}))
 
 
-@pytest.fixture(params=OPERATORS)
+@pytest.fixture(params=REPRESENTATIVE)
 def any_run(request):
     return _operator_run(request.param)
 

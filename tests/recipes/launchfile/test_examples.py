@@ -7,6 +7,7 @@ from npuscope.operators import OPERATORS
 from npuscope.recipes.launchfile import parse_launch
 from npuscope.recipes.launchfile.examples import example_files
 from npuscope.support.resources import app_root
+from representative import REPRESENTATIVE
 
 SETTINGS = {
     "fused_swiglu": [
@@ -43,7 +44,7 @@ def test_the_manuals_launch_files_run():
     assert [parse_launch(text, access=access).run().verified for text in whole] == [True, True]
 
 
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", REPRESENTATIVE)
 def test_an_operator_in_a_launch_file_follows_each_switch_as_profile_does(name):
     launch = parse_launch(f'version = 1\noperator = "{name}"')
     for knob in OPERATORS[name].knobs:

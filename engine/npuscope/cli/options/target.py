@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from npuscope.cli.options.pairs import chosen_limits, chosen_tolerance, known_pairs
 from npuscope.cli.parser import BOUNDS
 from npuscope.cli.printing.status import status_line
-from npuscope.formats.shapes import parse_shape
 from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import StoredTensor, pick_tensor
 from npuscope.operators import Operator, find_operator
@@ -97,9 +96,10 @@ def _operator_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Ru
     if arguments.operator.lower().endswith(DATA_SUFFIXES):
         raise InputError(f"{arguments.operator} holds data. Name an operator, and give the file as --input.")
     operator = find_operator(arguments.operator)
-    shape = None if arguments.shape is None else parse_shape(arguments.shape)
     data = _data(arguments, operator, limits)
-    return open_target(operator.name, data=data, shape=shape, dtype=arguments.dtype, seed=arguments.seed)
+    return open_target(
+        operator.name, data=data, shape=arguments.shape, dtype=arguments.dtype, seed=arguments.seed
+    )
 
 
 def _folder_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:

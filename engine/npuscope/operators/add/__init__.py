@@ -9,7 +9,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays
 from npuscope.machine.isa import Arch
 from npuscope.operators.add.tiling import add_tiling
-from npuscope.operators.description import CORES, Job, Operator, Plan
+from npuscope.operators.description import BUFFERS, CORES, Job, Operator, Plan
 from npuscope.recipe import Knob
 from npuscope.support.integers import ceil_div
 from npuscope.support.translation import marked
@@ -39,14 +39,7 @@ class Add(Operator):
             low=1,
             step=256,
         ),
-        Knob(
-            "buffers",
-            marked("Buffers"),
-            "choice",
-            2,
-            marked("Buffers in each queue; two let pipes overlap."),
-            choices=(1, 2),
-        ),
+        BUFFERS,
     )
 
     def plan(self, job: Job) -> Plan:

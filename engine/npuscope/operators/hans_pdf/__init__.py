@@ -1,34 +1,29 @@
 """The first phase of the HANS compressor: a histogram of every element's top byte."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.formats.shapes import Arrays, Shape
-from npuscope.hans.codec import BINS, BLOCK, CORE_SHARE, DTYPES, TILE, histogram, top_bytes
-from npuscope.machine.isa import Arch
-from npuscope.operators.description import CORES, VARIANT, Job, Operator, Plan
+from npuscope.formats.shapes import Arrays
+from npuscope.hans.codec import BINS, TILE, histogram, top_bytes
+from npuscope.operators.description import CORES, VARIANT, Job, Plan
+from npuscope.operators.hans_input import HansOperator
 from npuscope.operators.hans_pdf.tiling import hans_tiling, tuned_tile_length
-from npuscope.support.integers import ceil_div
-from npuscope.support.translation import marked, tr
+from npuscope.support.translation import marked
 
 _INSTRUCTIONS_PER_PASS = 6
 _INSTRUCTIONS_PER_TUNED_PASS = 7
 _SAMPLED_TILES = 64
 
 
-class HansPdf(Operator):
+class HansPdf(HansOperator):
     name = "hans_pdf"
     title = marked("HANS exponent histogram")
     summary = marked(
         "Counts the top byte of every element, as the HANS compressor does before it encodes a tensor."
     )
-    dtypes = DTYPES
-    archs = (Arch.A2,)
-    default_shape = (1024, 1024)
     outputs = ("pdf",)
     knobs = (CORES, VARIANT)
 
@@ -52,36 +47,3 @@ class HansPdf(Operator):
         else:
             each = [(int(tile.max()) + 1) * _INSTRUCTIONS_PER_PASS for tile in tiles]
         return int(job.size / length * np.mean(each))
-
-    def shape_problem(self, shape: Shape) -> str | None:
-        size = math.prod(shape)
-        if size < CORE_SHARE:
-            return tr(
-                "hans_pdf needs at least {least:,} elements, and this tensor has {size:,}.",
-                least=CORE_SHARE,
-                size=size,
-            )
-        if size % BLOCK:
-            return tr(
-                "hans_pdf needs a multiple of {block} elements, and this tensor has {size:,}; its "
-                "first {usable_prefix:,} would do.",
-                block=BLOCK,
-                size=size,
-                usable_prefix=self.usable_prefix(size),
-            )
-        return None
-
-    def nearest_shape(self, shape: Shape) -> Shape:
-        size = math.prod(shape)
-        if not shape or not size:
-            return (CORE_SHARE,)
-        candidates = []
-        for axis, length in enumerate(shape):
-            others = size // length
-            step = BLOCK // math.gcd(BLOCK, others)
-            steps = max((length + (step - 1) // 2) // step, ceil_div(CORE_SHARE, others * step))
-            candidates.append((*shape[:axis], steps * step, *shape[axis + 1 :]))
-        return min(candidates, key=lambda candidate: abs(math.prod(candidate) - size))
-
-    def usable_prefix(self, size: int) -> int | None:
-        return size - size % BLOCK if size >= CORE_SHARE else None

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from npuscope.hans.codec import BINS, BLOCK, HEADER_BYTES, TAIL_BYTES, core_spans
+from npuscope.hans.codec import BINS, BLOCK, HEADER_BYTES, core_spans
+from npuscope.hans.stream import host_bound
 from npuscope.machine.isa import REPEAT
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
@@ -28,7 +29,7 @@ def hans_tiling(
     if fixed_bytes is None:
         fixed_bytes = ceil_div(size, 2)
     if var_bytes is None:
-        var_bytes = size + size // BLOCK + TAIL_BYTES * used + HEADER_BYTES - fixed_bytes
+        var_bytes = host_bound(size, used) - fixed_bytes
     blocks, last_blocks = ((span.stop - span.start) // BLOCK for span in (spans[0], spans[-1]))
     slot, spare_bytes = divmod(fixed_bytes - HEADER_BYTES, used)
     return {

@@ -100,7 +100,9 @@ def _typed(value: Any) -> Any:
 def operator_tensors(scope: Scope) -> tuple[str, ...]:
     """Those that a kernel must take, to stand in for the operator's own."""
     operator = scope.operator
-    return (*(operator.inputs if operator.reads_data else ()), *operator.outputs) if operator else ()
+    if operator is None:
+        return ()
+    return (*(operator.inputs if operator.reads_data else ()), *operator.prepares, *operator.outputs)
 
 
 def output_names(scope: Scope) -> list[str]:
@@ -136,9 +138,10 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             )
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)
+    prepared = [name for name in own if _is_prepared(scope, name)]
     for name in own:
         with scope.document.at("tensors", name):
-            made[name] = _contents(scope, name, limits)
+            made[name] = None if name in prepared else _contents(scope, name, limits)
     for name in aliases:
         twin = scope.tensor(name)["same_as"]
         if twin not in own or scope.kind(name) != scope.kind(twin):
@@ -149,7 +152,20 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             )
             raise scope.document.error(("tensors", name, "same_as"), reason)
         made[name] = made[twin]
+    if scope.operator and prepared:
+        given = {name: array for name, array in made.items() if array is not None}
+        hosted = scope.operator.prepare(scope.host()[0], given)
+        made |= {name: hosted[name] for name in prepared}
+        made |= {name: made[scope.tensor(name)["same_as"]] for name in aliases}
     return made
+
+
+def _is_prepared(scope: Scope, name: str) -> bool:
+    """Whether the operator's host makes the tensor, as it does unless the file says what that holds."""
+    operator = scope.operator
+    if operator is None or name not in operator.prepares or scope.tensor(name).keys() & set(CONTENTS):
+        return False
+    return scope.kind(name) == operator.prepared_kinds(scope.host()[0])[name]
 
 
 def _contents(scope: Scope, name: str, limits: Limits) -> NDArray[Any]:

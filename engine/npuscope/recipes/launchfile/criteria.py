@@ -1,6 +1,7 @@
 """What a launch file holds its run to: tolerances, waivers, and which tensors are scratch."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from npuscope.checks.account import KINDS
@@ -27,7 +28,10 @@ def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criter
         waivers = tuple(map(_waiver, document.data.get("waive", [])))
     others = [name for name in scope.present_tensors if name not in outputs]
     scratch = frozenset(name for name in others if _is_scratch(scope.tensor(name), bool(outputs)))
-    return shared, Criteria(tolerances=own, scratch=scratch, waivers=waivers)
+    # An operator's tolerances go with its reference, and give way to the file's.
+    is_operators = shared is None and not document.table("reference")
+    usual = scope.operator.criteria if scope.operator and is_operators else Criteria()
+    return shared, replace(usual, tolerances={**usual.tolerances, **own}, scratch=scratch, waivers=waivers)
 
 
 def _is_scratch(tensor: Mapping[str, Any], declares_outputs: bool) -> bool:

@@ -95,7 +95,8 @@ class Scope:
 
     @cached_property
     def tensor_names(self) -> list[str]:
-        implied = (*self.operator.inputs, *self.operator.outputs) if self.operator else ()
+        operator = self.operator
+        implied = (*operator.inputs, *operator.prepares, *operator.outputs) if operator else ()
         return list(dict.fromkeys([*implied, *self.document.table("tensors")]))
 
     @cached_property
@@ -272,6 +273,8 @@ class Scope:
                     )
                 )
             return planned[name]
+        if operator and name in operator.prepares:
+            return operator.prepared_kinds(self.host()[0])[name]
         if operator and name == operator.inputs[0]:
             return operator.default_shape, operator.default_dtype
         twin = tensor.get("same_as") or (operator.inputs[0] if operator and name in operator.inputs else None)

@@ -1,0 +1,155 @@
+"""total = x + residual, and y = total / sqrt(mean(total²) + epsilon) * gamma, row by row.
+
+A tile is whole rows, computed in float32. Each row's statistic stays in the vector unit: reading it with
+`get_value` would make the scalar pipe wait for every row.
+"""
+
+from npuscope import asc
+
+BLOCK = 32
+LANES = 64  # float32 values in one repeat
+
+
+@asc.jit
+def add_rms_norm(
+    x: asc.GlobalAddress,
+    residual: asc.GlobalAddress,
+    gamma: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    total: asc.GlobalAddress,
+    epsilon: float,
+    total_rows: int,
+    core_rows: int,
+    tile_rows: int,
+    width: int,
+    pitch: int,
+    buffer_num: asc.ConstExpr[int],
+) -> None:
+    first = asc.get_block_idx() * core_rows
+    own_rows = least(core_rows, total_rows - first)
+    offset = asc.number(first, asc.int64) * width
+    x_gm, residual_gm, gamma_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    y_gm, total_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    x_gm.set_global_buffer(x + offset)
+    residual_gm.set_global_buffer(residual + offset)
+    gamma_gm.set_global_buffer(gamma)
+    y_gm.set_global_buffer(y + offset)
+    total_gm.set_global_buffer(total + offset)
+
+    pipe, tile = asc.TPipe(), tile_rows * pitch
+    x_queue, residual_queue = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECIN, 1)
+    y_queue, total_queue = asc.TQue(asc.TPosition.VECOUT, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+    pipe.init_buffer(x_queue, buffer_num, tile * x.dtype.sizeof())
+    pipe.init_buffer(residual_queue, buffer_num, tile * x.dtype.sizeof())
+    pipe.init_buffer(y_queue, buffer_num, tile * x.dtype.sizeof())
+    pipe.init_buffer(total_queue, buffer_num, tile * x.dtype.sizeof())
+    values, squares = floats(pipe, tile), floats(pipe, tile)
+    weights, lanes = floats(pipe, pitch), floats(pipe, tile_rows * LANES)
+    groups = (tile_rows + 7) // 8
+    roots, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
+
+    load(x_queue, gamma_gm, 1, width, pitch)
+    take(weights, x_queue, x.dtype, width)
+    for start in range(0, own_rows, tile_rows):
+        rows, at = least(tile_rows, own_rows - start), asc.number(start, asc.int64) * width
+        count = rows * pitch
+        load(x_queue, x_gm[at:], rows, width, pitch)
+        load(residual_queue, residual_gm[at:], rows, width, pitch)
+        take(values, x_queue, x.dtype, count)
+        take(squares, residual_queue, x.dtype, count)
+        asc.add(values, values, squares, count)
+        give(total_queue, values, x.dtype, count)
+        store(total_gm[at:], total_queue, rows, width, pitch)
+
+        asc.mul(squares, values, values, count)
+        sum_rows(roots, squares, lanes, rows, width, pitch)
+        asc.muls(roots, roots, 1.0 / asc.number(width, asc.float32), rows)
+        asc.adds(roots, roots, epsilon, rows)
+        asc.sqrt(roots, roots, rows)
+
+        # brcb gives each row a block of its root, which strides of 0 then repeat along the row.
+        asc.brcb(spread, roots, (rows + 7) // 8, asc.BrcbRepeatParams(1, 8))
+        along_row = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
+        for row in range(rows):
+            own = values[row * pitch :]
+            asc.div(own, own, spread[row * 8 :], LANES, pitch // LANES, along_row)
+            asc.mul(own, own, weights, width)
+        give(y_queue, values, x.dtype, count)
+        store(y_gm[at:], y_queue, rows, width, pitch)
+
+
+@asc.jit
+def sum_rows(
+    results: asc.LocalTensor,
+    values: asc.LocalTensor,
+    lanes: asc.LocalTensor,
+    rows: int,
+    width: int,
+    pitch: int,
+) -> None:
+    """Each row's sum. Reducing across lanes is slow, so each row is first folded into one repeat."""
+    whole, rest = width // LANES, width % LANES
+    asc.duplicate(lanes, 0.0, rows * LANES)
+    # With a repeat stride of 0, every repeat lands on the same lanes.
+    folding = asc.BinaryRepeatParams(1, 1, 1, 0, 8, 0)
+    for row in range(rows):
+        own = lanes[row * LANES :]
+        if whole > 0:
+            asc.add(own, values[row * pitch :], own, LANES, whole, folding)
+        if rest > 0:
+            asc.add(own, values[row * pitch + whole * LANES :], own, rest)
+    asc.whole_reduce_sum(results, lanes, LANES, rows, 1, 1, 8)
+
+
+@asc.jit
+def load(queue: asc.TQue, source: asc.GlobalTensor, rows: int, width: int, pitch: int) -> None:
+    """Rows that touch in GM start `pitch` elements apart in UB."""
+    size = source.dtype.sizeof()
+    tile = queue.alloc_tensor(source.dtype)
+    bursts = asc.DataCopyExtParams(rows, width * size, 0, (pitch - width) * size // BLOCK, 0)
+    asc.data_copy_pad(tile, source, bursts, asc.DataCopyPadExtParams(source.dtype, False, 0, 0, 0))
+    queue.enque(tile)
+
+
+@asc.jit
+def take(values: asc.LocalTensor, queue: asc.TQue, dtype: asc.ConstExpr[asc.DataType], count: int) -> None:
+    """The queue's next tile, as float32."""
+    tile = queue.deque(dtype)
+    if dtype == asc.float32:
+        # A cast from float32 to float32 would round to whole numbers.
+        asc.muls(values, tile, 1.0, count)
+    else:
+        asc.cast(values, tile, asc.RoundMode.CAST_NONE, count)
+    queue.free_tensor(tile)
+
+
+@asc.jit
+def give(queue: asc.TQue, values: asc.LocalTensor, dtype: asc.ConstExpr[asc.DataType], count: int) -> None:
+    """Queue float32 values as a tile of `dtype`."""
+    tile = queue.alloc_tensor(dtype)
+    if dtype == asc.float32:
+        asc.muls(tile, values, 1.0, count)
+    else:
+        asc.cast(tile, values, asc.RoundMode.CAST_RINT, count)
+    queue.enque(tile)
+
+
+@asc.jit
+def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitch: int) -> None:
+    size = target.dtype.sizeof()
+    tile = queue.deque(target.dtype)
+    bursts = asc.DataCopyExtParams(rows, width * size, (pitch - width) * size // BLOCK, 0, 0)
+    asc.data_copy_pad(target, tile, bursts)
+    queue.free_tensor(tile)
+
+
+@asc.jit
+def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
+    buffer = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(buffer, 4 * count)
+    return buffer.get(asc.float32)
+
+
+@asc.jit
+def least(first: int, second: int) -> int:
+    return first if first < second else second

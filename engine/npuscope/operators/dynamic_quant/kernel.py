@@ -1,0 +1,133 @@
+"""Each row as int8 with a scale of its own: scale = max(abs(x)) / 127, and y = round(x / scale)."""
+
+from npuscope import asc
+
+BLOCK = 32
+LANES = 64  # float32 values in one repeat
+TINY = 2.0**-126  # the least normal float32
+
+
+@asc.jit
+def dynamic_quant(
+    x: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    scale: asc.GlobalAddress,
+    total_rows: int,
+    core_rows: int,
+    tile_rows: int,
+    width: int,
+    pitch: int,
+    buffer_num: asc.ConstExpr[int],
+) -> None:
+    first = asc.get_block_idx() * core_rows
+    own_rows = least(core_rows, total_rows - first)
+    offset = asc.number(first, asc.int64) * width
+    x_gm, y_gm, scale_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    x_gm.set_global_buffer(x + offset)
+    y_gm.set_global_buffer(y + offset)
+    scale_gm.set_global_buffer(scale + first)
+
+    pipe, tile, groups = asc.TPipe(), tile_rows * pitch, (tile_rows + 7) // 8
+    x_queue = asc.TQue(asc.TPosition.VECIN, 1)
+    y_queue, scale_queue = asc.TQue(asc.TPosition.VECOUT, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+    pipe.init_buffer(x_queue, buffer_num, tile * x.dtype.sizeof())
+    pipe.init_buffer(y_queue, buffer_num, tile)
+    pipe.init_buffer(scale_queue, buffer_num, groups * BLOCK)
+    values, work, lanes = floats(pipe, tile), floats(pipe, tile), floats(pipe, tile_rows * LANES)
+    divisors, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
+
+    for start in range(0, own_rows, tile_rows):
+        rows, at = least(tile_rows, own_rows - start), asc.number(start, asc.int64) * width
+        count = rows * pitch
+        load(x_queue, x_gm[at:], rows, width, pitch)
+        take(values, x_queue, x.dtype, count)
+
+        asc.abs(work, values, count)
+        max_rows(divisors, work, lanes, rows, width, pitch)
+        scales = scale_queue.alloc_tensor(asc.float32)
+        asc.muls(scales, divisors, 1.0 / 127, rows)
+        # A row of zeros has the scale 0, which nothing may be divided by.
+        asc.maxs(divisors, scales, TINY, rows)
+        scale_queue.enque(scales)
+        store(scale_gm[start:], scale_queue, 1, rows, rows)
+
+        # brcb gives each row a block of its divisor, which strides of 0 then repeat along the row.
+        asc.brcb(spread, divisors, (rows + 7) // 8, asc.BrcbRepeatParams(1, 8))
+        along_row = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
+        for row in range(rows):
+            own = values[row * pitch :]
+            asc.div(own, own, spread[row * 8 :], LANES, pitch // LANES, along_row)
+
+        # Only float16 casts to int8. Rounding to whole numbers first keeps that from rounding twice.
+        halves, quantised = work.reinterpret_cast(asc.float16), y_queue.alloc_tensor(asc.int8)
+        asc.cast(values, values, asc.RoundMode.CAST_RINT, count)
+        asc.cast(halves, values, asc.RoundMode.CAST_RINT, count)
+        asc.cast(quantised, halves, asc.RoundMode.CAST_RINT, count)
+        y_queue.enque(quantised)
+        store(y_gm[at:], y_queue, rows, width, pitch)
+
+
+@asc.jit
+def max_rows(
+    results: asc.LocalTensor,
+    values: asc.LocalTensor,
+    lanes: asc.LocalTensor,
+    rows: int,
+    width: int,
+    pitch: int,
+) -> None:
+    """Each row's maximum. Reducing across lanes is slow, so each row is first folded into one repeat."""
+    whole, rest = width // LANES, width % LANES
+    asc.duplicate(lanes, 0.0, rows * LANES)
+    # With a repeat stride of 0, every repeat lands on the same lanes.
+    folding = asc.BinaryRepeatParams(1, 1, 1, 0, 8, 0)
+    for row in range(rows):
+        own = lanes[row * LANES :]
+        if whole > 0:
+            asc.max(own, values[row * pitch :], own, LANES, whole, folding)
+        if rest > 0:
+            asc.max(own, values[row * pitch + whole * LANES :], own, rest)
+    asc.whole_reduce_max(results, lanes, LANES, rows, 1, 1, 8, asc.ReduceOrder.ORDER_ONLY_VALUE)
+
+
+@asc.jit
+def load(queue: asc.TQue, source: asc.GlobalTensor, rows: int, width: int, pitch: int) -> None:
+    """Rows that touch in GM start `pitch` elements apart in UB."""
+    size = source.dtype.sizeof()
+    tile = queue.alloc_tensor(source.dtype)
+    bursts = asc.DataCopyExtParams(rows, width * size, 0, (pitch - width) * size // BLOCK, 0)
+    asc.data_copy_pad(tile, source, bursts, asc.DataCopyPadExtParams(source.dtype, False, 0, 0, 0))
+    queue.enque(tile)
+
+
+@asc.jit
+def take(values: asc.LocalTensor, queue: asc.TQue, dtype: asc.ConstExpr[asc.DataType], count: int) -> None:
+    """The queue's next tile, as float32."""
+    tile = queue.deque(dtype)
+    if dtype == asc.float32:
+        # A cast from float32 to float32 would round to whole numbers.
+        asc.muls(values, tile, 1.0, count)
+    else:
+        asc.cast(values, tile, asc.RoundMode.CAST_NONE, count)
+    queue.free_tensor(tile)
+
+
+@asc.jit
+def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitch: int) -> None:
+    size = target.dtype.sizeof()
+    tile = queue.deque(target.dtype)
+    bursts = asc.DataCopyExtParams(rows, width * size, (pitch - width) * size // BLOCK, 0, 0)
+    asc.data_copy_pad(target, tile, bursts)
+    queue.free_tensor(tile)
+
+
+@asc.jit
+def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
+    buffer = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(buffer, 4 * count)
+    return buffer.get(asc.float32)
+
+
+@asc.jit
+def least(first: int, second: int) -> int:
+    return first if first < second else second
