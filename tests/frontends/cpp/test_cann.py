@@ -147,18 +147,23 @@ template <int n> struct Filler { __aicore__ void Run(GM_ADDR x); };
 template <int n> __aicore__ void Filler<n>::Run(GM_ADDR x) { *x = n; }
 struct Cube { Matmul<half> product; };
 inline void unused() { NoSuchCall(); }
+template <int n> std::enable_if_t<n < 9, int> small() { return n; }
+struct Row { int cells[1]; };
+inline int* begin(Row& row) { return row.cells; }
+inline int* end(Row& row) { return row.cells + 1; }
 """)
     kernel = load("""
 #include "kinds.h"
 __global__ __aicore__ void k(GM_ADDR x) {
     if (TILING_KEY_IS(0x1) || TILING_KEY_IS(7)) {
         Filler<5>().Run(x);
+        for (int cell : Row{{small<3>()}}) x[1] = cell;
     } else if (TILING_KEY_IS(CUBE_KEY) && x) {
         Cube cube;
     }
 }""")
     x = np.zeros(64, np.uint8)
     kernel.launch(x, tiling_key=7, cores=1)
-    assert x[0] == 5
+    assert x[:2].tolist() == [5, 3]
     with pytest.raises(npuscope.SourceError, match="Cube kernel"):
         kernel.launch(x, tiling_key=2, cores=1)

@@ -6,6 +6,9 @@ import re
 from npuscope.machine.trace import Frame
 from npuscope.support.files.names import legible
 
+MOST_LINES = 16_000_000
+"""A line's number must fit beside its path: see stacks.h."""
+
 _MEMBER = r"(?:this\s*->\s*)?\*?(\w[\w.\[\]]*)"
 _NAMED = re.compile(
     rf"InitBuffer\s*\(\s*{_MEMBER}"

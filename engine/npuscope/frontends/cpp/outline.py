@@ -187,14 +187,16 @@ class Outline:
                 assigns = True
             at = last + 1
 
-    def _end_of_angles(self, at: int) -> int:
+    def _end_of_angles(self, first: int) -> int:
+        """Or `first` itself, where a comparison inside leaves them open."""
         tokens, depth = self.unit.tokens, 0
-        while at < len(tokens) - 1 and tokens[at + 1] != ";":
+        for at in self.unit.outside_brackets(first, len(tokens)):
             depth += angle_step(tokens[at])
             if depth <= 0:
+                return at
+            if tokens[at] == ";" or (tokens[at] == "{" and not is_name(tokens[at - 1])):
                 break
-            at = max(at, self.unit.partner[at]) + 1
-        return at
+        return first
 
     def _entry(self, function: Declaration, bracket: int) -> Entry:
         unit, first, templates = self.unit, function.first, list[range]()

@@ -7,6 +7,8 @@ from npuscope.frontends.cpp import symbols
 from npuscope.frontends.cpp.outline import Outline
 from npuscope.frontends.cpp.unit import Unit
 
+_USED_UNSEEN = ("std", "begin", "end", "get", "swap")
+"""What the language and its library may look up in the user's code."""
 _WHOLE_NUMBER = re.compile(r"(0[xX][\da-fA-F']+|[1-9][\d']*|0)[uUlL]*")
 
 
@@ -20,11 +22,13 @@ def pruned(outline: Outline, roots: set[str], key: int | None) -> Unit:
     live = list(unit.tokens)
     for stretch in gone:
         live[stretch.start : stretch.stop] = [""] * len(stretch)
-    needs, roots = [], set(roots)
+    needs, roots = [], {*roots, *_USED_UNSEEN}
     for each in outline.declarations:
         roots.update(each.namespace)
         in_header = not unit.places.is_in_first_file(unit.lines[each.first])
-        may_go = in_header and (each.bracket or symbols.defines_type(unit, each))
+        may_go = (
+            in_header and "std" not in each.namespace and (each.bracket or symbols.defines_type(unit, each))
+        )
         names = symbols.declared_names(unit, each) if may_go else []
         needs.append(symbols.Needs(names, (), symbols.used_names(live[each.first : each.end])))
     kept = set(symbols.reached(needs, roots))

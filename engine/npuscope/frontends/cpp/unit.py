@@ -9,7 +9,7 @@ from itertools import accumulate, compress
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
-from npuscope.frontends.cpp.lines import Lines
+from npuscope.frontends.cpp.lines import MOST_LINES, Lines
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
@@ -257,6 +257,9 @@ def _add_files(
             last_lines[name] = max(last_lines.get(name, 0), first + text.count("\n"))
             if last_lines[name] > _MAX_TOKENS:
                 raise SourceError(tr("Line numbers may not pass {most:,}.", most=_MAX_TOKENS), name, 1)
+    if len(places) + len(last_lines) + sum(last_lines.values()) > MOST_LINES:
+        message = tr("The kernel's files have over {most:,} lines in all.", most=MOST_LINES)
+        raise SourceError(message, source.file, 1)
     for name, last in last_lines.items():
         if name.startswith(LIBRARY):
             places.add(name.removeprefix(LIBRARY), last, None)

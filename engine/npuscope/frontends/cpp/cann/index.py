@@ -15,7 +15,7 @@ from npuscope.frontends.cpp.outline import Declaration, Outline
 from npuscope.frontends.cpp.unit import LIBRARY, Source, Unit
 from npuscope.machine.isa import Arch
 from npuscope.support.files.stamps import stamp
-from npuscope.support.files.text import read_text
+from npuscope.support.files.text import read_text, unreadable_explained
 
 _OUTERMOST = "AscendC"
 _READERS = (
@@ -68,7 +68,8 @@ def _loaded(path: Path) -> Index:
 
 def _read(devkit: Path, files: list[str], arch: Arch) -> Index:
     flags = headers.arch_flags(arch)
-    texts = {name: read_text(devkit / name) for name in files}
+    with unreadable_explained(devkit):
+        texts = {name: read_text(devkit / name) for name in files}
     with tempfile.TemporaryDirectory() as folder:
         tree.write_tree(texts, arch, Path(folder))
         done = toolchain.run_compiler(["-E", "-I.", *flags, "-x", "c++", tree.ROOT], folder=Path(folder))

@@ -9,6 +9,7 @@ from npuscope.frontends.cpp.cann.index import index_of
 from npuscope.frontends.cpp.outline import Outline
 from npuscope.frontends.cpp.unit import LIBRARY, Unit, preprocess
 from npuscope.machine.isa import Arch
+from npuscope.support.files.text import unreadable_explained
 
 _START = "__npuscope_library_starts__"
 _APART = frozenset(("npuscope", "Reg", "Simt"))
@@ -40,5 +41,6 @@ def versions(cann: Cann, arch: Arch) -> dict[str, str]:
     found = {DEVKIT: index_of(cann.devkit, arch).version} if cann.devkit else {}
     if cann.opbase:
         files = (file for folder, _ in cann.library_folders for file in headers_under(folder))
-        found[OPBASE] = version_of(file.read_bytes() for file in files)
+        with unreadable_explained(cann.opbase):
+            found[OPBASE] = version_of(file.read_bytes() for file in files)
     return found

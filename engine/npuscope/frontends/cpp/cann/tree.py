@@ -89,7 +89,7 @@ def _tiling_structs(texts: Mapping[str, str]) -> str:
     lines = ["#pragma once", "#include <cstdint>"]
     for file in sorted(name for name in texts if name.endswith("tilingdata.h")):
         for name, fields in _TILING.findall(without_comments(texts[file])):
-            members = " ".join(_member(*field.split(",")) for field in _FIELD.findall(fields))
+            members = " ".join(_member(*field.split(",")) for field in _FIELD.findall(fields) if "," in field)
             lines.append(f"namespace AscendC::tiling {{ struct {name} {{ {members} }}; }}")
             lines.append(f"using AscendC::tiling::{name};")
     return "\n".join(lines) + "\n"
