@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.cann.linking import library_for
 from npuscope.frontends.cpp.instrument import plain_tokens
 from npuscope.frontends.cpp.outline import Entry, Outline
@@ -100,18 +102,33 @@ def _names_in(code: str) -> set[str]:
     return set(re.findall(r'"(?:\\.|[^"\\\n])*"|\w+', code))
 
 
-def _whole_text(outline: Outline, setting: Setting, tiling_type: str, appended: str) -> str:
+def _whole_text(
+    outline: Outline, setting: Setting, tiling_type: str, appended: str
+) -> tuple[str, LibraryCode | None]:
     roots = _names_in(f"{tiling_type} {appended}")
     unit = pruned(outline, roots | _names_in(outline.unit.api), setting.key)
     library = library_for(unit, setting.cann, setting.arch, roots)
-    before = library.written(plain_tokens(Outline(library), "", keeps_host=False)) if library else ""
-    return unit.written(plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER), before)
+    code = LibraryCode(library) if library else None
+    plain = plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER)
+    return unit.written(plain, code.text if code else ""), code
+
+
+def _compiled(arguments: list[str | Path], text: str, library: LibraryCode | None) -> CompletedProcess[str]:
+    done = toolchain.run_compiler(arguments, text)
+    every_error = "-ferror-limit=0" if toolchain.is_clang() else "-fmax-errors=0"
+    while done.returncode and library:
+        before = library.text
+        if not library.mend(done.stderr):
+            break
+        text = text.replace(before, library.text)
+        done = toolchain.run_compiler([*arguments, every_error], text)
+    return done
 
 
 def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, appended: str) -> Path:
     """The cache's key is the whole text, headers included."""
     unit = outline.unit
-    text = _whole_text(outline, setting, tiling_type, appended)
+    text, library = _whole_text(outline, setting, tiling_type, appended)
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     runtime = headers.runtime_library()
     flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
@@ -122,9 +139,8 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
         return unit.places[line][:2]
 
     def make(path: Path) -> None:
-        done = toolchain.run_compiler(
-            [*flags, "-x", "c++-cpp-output", "-", "-x", "none", runtime, *_LIBRARIES, "-o", path], text
-        )
+        inputs: list[str | Path] = ["-x", "c++-cpp-output", "-", "-x", "none", runtime]
+        done = _compiled([*flags, *inputs, *_LIBRARIES, "-o", path], text, library)
         if done.returncode:
             site = unit.places[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, site[:2], partial(locate, library=True))

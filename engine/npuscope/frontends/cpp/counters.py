@@ -10,6 +10,8 @@ from npuscope.frontends.cpp.outline import is_name
 from npuscope.frontends.cpp.scalar_work import ScalarWork
 from npuscope.frontends.cpp.unit import Unit, angle_step
 
+FRAME = "[[gnu::cleanup(npuscope_frame_ends)]] bool npuscope_frame"
+
 _LOOPS = ("for", "while")
 _NOT_COUNTED = frozenset(
     (";", "{", "}", "else", "catch", "do", "try", "using", "typedef", "constexpr", "static_assert")
@@ -118,9 +120,7 @@ class _Counter:
         scope = _Scope(_joined(outer.name, name), at + 1, True, True, line)
         for each in self.lines[outer.begins : at + 1] if name != "lambda" else [line]:
             unit.places.functions.setdefault(each, scope.name)
-        self.plain[at] += (
-            f" [[gnu::cleanup(npuscope_frame_ends)]] bool npuscope_frame = ::npuscope::enter({line});"
-        )
+        self.plain[at] += f" {FRAME} = ::npuscope::enter({line});"
         if name != "lambda" and "__simd_vf__" in self.tokens[outer.begins : at]:
             self.plain[at] += " ::npuscope::VectorScope npuscope_scope;"
         return scope
