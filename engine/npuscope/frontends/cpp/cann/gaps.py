@@ -3,7 +3,6 @@
 Names reach far more of the library than a launch does: a plain `Exp` brings in every overload of it.
 """
 
-import bisect
 import json
 import re
 
@@ -21,27 +20,31 @@ _ERROR = re.compile(rf"^{diagnostics.KERNEL}:(\d+):(?:\d+:)? error: (?!static.as
 class LibraryCode:
     def __init__(self, unit: Unit) -> None:
         outline = Outline(unit)
-        self.unit, self._declarations = unit, outline.declarations
+        self.unit, self._declarations = (
+            unit,
+            [each for each in outline.declarations if each.end > each.first + 1],
+        )
         self._plain = plain_tokens(outline, "", keeps_host=False)
-        self._token_on = dict(zip(reversed(unit.lines), reversed(range(len(unit.lines))), strict=True))
         self.text = unit.written(self._plain)
 
     def mend(self, stderr: str) -> bool:
         """Whether `text` has changed. A body that failed becomes a refusal, and a failed head goes whole."""
         before = self._plain.copy()
+        tokens, lines, partner = self.unit.tokens, self.unit.lines, self.unit.partner
         for line, message in reversed(_ERROR.findall(stderr)):
-            if (at := self._token_on.get(int(line))) is None:
+            number = int(line)
+            owners = [
+                each for each in self._declarations if lines[each.first] <= number <= lines[each.end - 1]
+            ]
+            # Of several on one line, nothing says which has failed.
+            if len(owners) != 1:
                 continue
-            owner = self._declarations[bisect.bisect(self._declarations, at, key=lambda each: each.first) - 1]
-            tokens, lines, partner = self.unit.tokens, self.unit.lines, self.unit.partner
-            bodies = (
-                brace
-                for brace in range(owner.first, owner.end)
-                if FRAME in before[brace] and lines[brace] <= lines[at] <= lines[partner[brace]]
-            )
-            if (brace := next(bodies, None)) is not None:
-                self._refuse(brace, int(line), message)
-            elif owner.bracket or "{" not in tokens[owner.first : at]:
+            (owner,) = owners
+            braces = [at for at in range(owner.first, owner.end) if tokens[at] == "{" and lines[at] <= number]
+            bodies = [at for at in braces if FRAME in before[at] and number <= lines[partner[at]]]
+            if bodies:
+                self._refuse(bodies[0], number, message)
+            elif owner.bracket or not braces:
                 self._leave_out(owner)
         self.text = self.unit.written(self._plain)
         return self._plain != before

@@ -37,7 +37,7 @@ UTILITIES = (
         for name in ("utils_base", "check", "operator_layout", "operator_coord")
     ),
     "include/basic_api/kernel_operator_limits_intf.h",
-    "impl/basic_api/dav_3510/kernel_operator_vec_vconv_impl.h",
+    *(f"impl/basic_api/dav_3510/kernel_operator_{name}_impl.h" for name in ("vec_vconv", "proposal")),
 )
 """Constants, traits and small helpers beneath the library. They serve only for names that we do not have."""
 
