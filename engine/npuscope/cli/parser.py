@@ -111,6 +111,7 @@ def _conformance(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="of the sample (default: 0)")
     add("--jobs", type=int, default=1, metavar="N", help="how many run at once (default: 1)")
     add("--seconds", type=float, default=300, metavar="S", help="the time limit of each (default: 300)")
+    add("--knobs", metavar="TOML", help="a table of knobs for each operator that has no case of its own")
     _add_cann(parser)
     _add_limit(parser)
     add("--list", action="store_true", help="only name what would run")

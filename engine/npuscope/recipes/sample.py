@@ -10,6 +10,7 @@ from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, GivenReference
 from npuscope.recipe import Launching, Recipe
+from npuscope.recipes.folder.sample_host import sample_host
 from npuscope.run import Run
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
@@ -27,7 +28,8 @@ class SampleRecipe(Recipe[Run]):
         return Path(self.file).stem
 
     def _run(self, how: Launching) -> Run:
-        source = CppSource(self.file, cann=self.cann)
+        host = sample_host([Path(self.file).expanduser()], self.cann, self.chip)
+        source = CppSource(self.file, include=host.include, link=host.link, cann=self.cann)
         if not source.has_main:
             raise InputError(
                 tr(

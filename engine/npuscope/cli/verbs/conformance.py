@@ -3,7 +3,11 @@
 import argparse
 import math
 import sys
+import tomllib
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from npuscope.cli import INTERRUPTED, KERNEL_AT_FAULT
 from npuscope.cli.options.pairs import limit_changes
@@ -16,6 +20,7 @@ from npuscope.search.conformance.checkout import draw
 from npuscope.search.conformance.running import outcomes
 from npuscope.search.conformance.trials import Settings
 from npuscope.support.errors import InputError
+from npuscope.support.files.text import read_text, unreadable_explained
 from npuscope.support.limits import Limits
 from npuscope.timing.profile_file import chip
 
@@ -26,7 +31,9 @@ def main(arguments: argparse.Namespace) -> int:
             raise InputError(f"--{option} must be a number above 0, not {number}.")
     chips = [chip(name) for name in arguments.chip or DEFAULT_CHIPS.values()]
     limits = replace(Limits(seconds=arguments.seconds), **limit_changes(arguments.limit))
-    settings = Settings({each.arch: each for each in chips}, limits, find_cann(arguments.cann))
+    settings = Settings(
+        {each.arch: each for each in chips}, limits, find_cann(arguments.cann), _knobs(arguments.knobs)
+    )
     if len(settings.chips) < len(chips):
         raise InputError("Give at most one --chip of each architecture.")
     trials = draw(arguments.checkouts, settings.chips, arguments.only, arguments.sample, arguments.seed)
@@ -54,3 +61,23 @@ def main(arguments: argparse.Namespace) -> int:
     if interrupted:
         return INTERRUPTED
     return 0 if all(row.outcome.passed for row in rows) else KERNEL_AT_FAULT
+
+
+def _knobs(path: str | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        with unreadable_explained(path):
+            tables = tomllib.loads(read_text(Path(path).expanduser()))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML: {error}.") from None
+    if not all(isinstance(table, dict) for table in tables.values()):
+        raise InputError(f"{path} must hold only tables, such as [rms_norm], with knobs as --set takes them.")
+    return {name: dict(_flattened(table)) for name, table in tables.items()}
+
+
+def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads `x.shape` as a table."""
+    for name, value in table.items():
+        inner = value.items() if isinstance(value, dict) else ()
+        yield from [(f"{name}.{what}", each) for what, each in inner] or [(name, value)]

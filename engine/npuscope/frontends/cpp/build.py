@@ -96,6 +96,7 @@ class Setting:
     arch: Arch
     cann: Cann
     key: int | None = None
+    link: tuple[Path, ...] = ()
 
 
 def _names_in(code: str) -> set[str]:
@@ -139,10 +140,10 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
         return unit.places[line][:2]
 
     def make(path: Path) -> None:
-        inputs: list[str | Path] = ["-x", "c++-cpp-output", "-", "-x", "none", runtime]
+        inputs: list[str | Path] = ["-x", "c++-cpp-output", "-", "-x", "none", runtime, *setting.link]
         done = _compiled([*flags, *inputs, *_LIBRARIES, "-o", path], text, library)
         if done.returncode:
             site = unit.places[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, site[:2], partial(locate, library=True))
 
-    return toolchain.cached(f"{flags} {runtime}\n{text}", ".so", make)
+    return toolchain.cached(f"{flags} {runtime} {setting.link}\n{text}", ".so", make)

@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +34,14 @@ _LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.P
 class _Table(ctypes.Structure):
     """`Host` in launch.h."""
 
-    _fields_ = (("allocate", _ALLOCATE), ("launch", _LAUNCH), ("cores", _WORD), ("ub_bytes", _WORD))
+    _fields_ = (
+        ("allocate", _ALLOCATE),
+        ("launch", _LAUNCH),
+        ("cores", _WORD),
+        ("ub_bytes", _WORD),
+        ("argc", _WORD),
+        ("argv", ctypes.POINTER(ctypes.c_char_p)),
+    )
 
 
 class _Host:
@@ -117,12 +125,20 @@ def _typed(execution: Execution) -> Execution:
     return replace(execution, trace=replace(trace, tensors=tuple(tensors)), arrays=arrays)
 
 
-def run(job: frontend.Job, folder: str, entries: dict[str, list[str]], wanted: str) -> Parcel:
+def run(
+    job: frontend.Job, folder: str, entries: dict[str, list[str]], wanted: str, arguments: Sequence[str]
+) -> Parcel:
     """The first launch of `wanted`, or of any kernel, and the others. `entries` has their parameters."""
     os.chdir(folder)
     host = _Host(job, entries, wanted)
+    argv = (ctypes.c_char_p * (len(arguments) + 2))(b"sample", *map(os.fsencode, arguments))
     table = _Table(
-        _ALLOCATE(host.allocate), _LAUNCH(host.launch), job.target.cores, job.target.ub_usable_bytes
+        _ALLOCATE(host.allocate),
+        _LAUNCH(host.launch),
+        job.target.cores,
+        job.target.ub_usable_bytes,
+        len(argv) - 1,
+        argv,
     )
     with frontend.loaded(job) as library:
         serving.report_stage(Stage.MAIN_BEFORE)

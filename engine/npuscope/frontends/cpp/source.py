@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
@@ -37,7 +37,10 @@ PathName = str | PathLike[str]
 
 
 class CppSource:
-    """`text` stands in for the file's contents, and `prelude` is C++ that goes before them."""
+    """`text` stands in for the file's contents, and `prelude` is C++ that goes before them.
+
+    A file's own `main` is given `main_arguments`, and may call the shared objects in `link`.
+    """
 
     def __init__(
         self,
@@ -50,7 +53,10 @@ class CppSource:
         cann: Any = None,
         prelude: str = "",
         text: str | None = None,
+        link: Sequence[Path] = (),
+        main_arguments: Sequence[str] = (),
     ) -> None:
+        self._link, self._main_arguments = tuple(link), tuple(main_arguments)
         self.file, self.auto_sync = str(path), auto_sync
         whole = Path(expanduser(path)).absolute()
         with unreadable_explained(path):
@@ -133,14 +139,22 @@ class CppSource:
         if self.has_main and not given:
             outline = self._outline(self._source, target.arch, self._define)
             entry, tiling_type = self._entry(outline), tilings.default_struct(outline, None)
-            setting = build.Setting(target.arch, self._cann)
+            setting = build.Setting(target.arch, self._cann, link=self._link)
             job = job_for(
                 outline, entry, build.build(outline, entry, setting, tiling_type, build.MAIN_LAUNCHER)
             )
             entries = {each.name: [part.name for part in each.parameters] for each in outline.entries}
             wanted = self.name if self._wanted else ""
             return dispatch(
-                sample_main.run, job, os.getcwd(), entries, wanted, tensors={}, blocks=1, progress=progress
+                sample_main.run,
+                job,
+                os.getcwd(),
+                entries,
+                wanted,
+                self._main_arguments,
+                tensors={},
+                blocks=1,
+                progress=progress,
             )
 
         # None is a null pointer for a parameter, and leaves a template parameter or the key open.

@@ -21,6 +21,7 @@ from npuscope.support.errors import InputError, SourceError
 from npuscope.support.translation import tr
 
 _HERE = Path(__file__).parent
+INCLUDE = _HERE / "include"
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )(\w+)")
 _GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "-fmax-errors=20", "-fno-diagnostics-show-caret")
 _CLANG_FLAGS = ("-Wno-everything", "-Wno-c++11-narrowing", "-Wno-non-pod-varargs", "-fno-caret-diagnostics")
@@ -34,34 +35,63 @@ class Program:
     """By symbol, why the other folder's file that defines it does not compile. It may never be called."""
 
 
-def host_program(files: Files, arch: Arch, define: Mapping[str, str]) -> Program:
+def host_program(
+    files: Files, arch: Arch, define: Mapping[str, str], first: Sequence[Path] | None = None
+) -> Program:
     """Each file is cached by its own text and that of its headers, so an edit compiles one file."""
-    compiler, objects = _Compiler(files, define), list[Path]()
-    for built in compiler.all_of(first := sources.first_sources(files, arch)):
-        if isinstance(built, SourceError):
-            raise built
-        objects.append(built)
+    first = first or sources.first_sources(files, arch)
     spare = [path for path in sources.spare_sources(files, arch) if path not in first]
-    unbuilt: dict[str, SourceError] = {}
-    while (missing := compiler.undefined(objects)) and len(objects) < _MOST_OBJECTS:
-        definers = {symbol: sources.definer(symbol, spare) for symbol in missing}
-        if not (more := [path for path in spare if path in definers.values()]):
-            break
-        spare = [path for path in spare if path not in more]
-        for path, built in zip(more, compiler.all_of(more), strict=True):
-            if isinstance(built, SourceError):
-                unbuilt |= {symbol: built for symbol in missing if definers[symbol] == path}
-            else:
-                objects.append(built)
-    return Program(compiler.linked(objects, missing), unbuilt)
+    return _Compiler(files, define, [_kit(files.cann) / "main.o"]).program(first, spare)
+
+
+def library_for_samples(
+    files: Files, first: Sequence[Path], spare: Sequence[Path], chip: Sequence[str]
+) -> Path:
+    """A shared object with these files of Huawei's libraries. `chip` are the macros of runtime/sample.cpp."""
+    kit = _kit(files.cann)
+    flags = [*_flags(files.cann), *chip, "-isystem", str(kit), "-include", str(kit / huawei.ALL)]
+
+    def make(path: Path) -> None:
+        _check_own(toolchain.run_compiler([*flags, "-c", _HERE / "runtime" / "sample.cpp", "-o", path]))
+
+    runtime: list[str | Path] = ["-shared", "-Wl,--no-undefined", toolchain.cached(str(flags), ".o", make)]
+    return _Compiler(files, {}, runtime, [f"-Doptiling={huawei.HOST_TILINGS}"]).program(first, spare).path
 
 
 class _Compiler:
-    def __init__(self, files: Files, define: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        files: Files,
+        define: Mapping[str, str],
+        runtime: Sequence[str | Path],
+        flags: Sequence[str] = (),
+    ) -> None:
+        """`define` is for the operator's files, and `flags` for all. `runtime` is linked with them."""
         self._files, self._define = files, [f"-D{name}={value}" for name, value in define.items()]
+        self._runtime, self._flags = runtime, [*_flags(files.cann), *flags]
         self._kit, self._library = _kit(files.cann), set(huawei.library_sources(files.cann))
 
-    def all_of(self, paths: Sequence[Path]) -> list[Path | SourceError]:
+    def program(self, first: Sequence[Path], spare: Sequence[Path]) -> Program:
+        """Of the `first` files, and those of the `spare` ones that define what they lack."""
+        objects: list[Path] = []
+        for built in self._all_of(first):
+            if isinstance(built, SourceError):
+                raise built
+            objects.append(built)
+        unbuilt: dict[str, SourceError] = {}
+        while (missing := self._undefined(objects)) and len(objects) < _MOST_OBJECTS:
+            definers = {symbol: sources.definer(symbol, spare) for symbol in missing}
+            if not (more := [path for path in spare if path in definers.values()]):
+                break
+            spare = [path for path in spare if path not in more]
+            for path, built in zip(more, self._all_of(more), strict=True):
+                if isinstance(built, SourceError):
+                    unbuilt |= {symbol: built for symbol in missing if definers[symbol] == path}
+                else:
+                    objects.append(built)
+        return Program(self._linked(objects, missing), unbuilt)
+
+    def _all_of(self, paths: Sequence[Path]) -> list[Path | SourceError]:
         def attempt(source: Path) -> Path | SourceError:
             try:
                 return self._compiled(source)
@@ -73,14 +103,14 @@ class _Compiler:
             # Each thread words its errors in the caller's language.
             return list(pool.map(lambda source: caller.copy().run(attempt, source), paths))
 
-    def undefined(self, objects: Sequence[Path]) -> list[str]:
+    def _undefined(self, objects: Sequence[Path]) -> list[str]:
         def make(path: Path) -> None:
             done = self._link(objects, [], path.with_name("program"))
             path.write_text(" ".join(["undefined", *sorted(set(_UNDEFINED.findall(done.stderr)))]))
 
-        return toolchain.cached(str(objects), ".undefined", make).read_text().split()[1:]
+        return toolchain.cached(f"{objects} {self._runtime}", ".undefined", make).read_text().split()[1:]
 
-    def linked(self, objects: Sequence[Path], missing: Sequence[str]) -> Path:
+    def _linked(self, objects: Sequence[Path], missing: Sequence[str]) -> Path:
         def make(path: Path) -> None:
             if (done := self._link(objects, missing, path)).returncode:
                 raise InputError(
@@ -91,7 +121,7 @@ class _Compiler:
                     )
                 )
 
-        return toolchain.cached(str(objects), ".host", make)
+        return toolchain.cached(f"{objects} {self._runtime}", ".host", make)
 
     def _link(
         self, objects: Sequence[Path], missing: Sequence[str], path: Path
@@ -99,7 +129,7 @@ class _Compiler:
         """Where two architectures' files define one name, the first holds."""
         command: list[str | Path] = [
             *objects,
-            self._kit / "main.o",
+            *self._runtime,
             "-Wl,--no-demangle,-z,muldefs",
             "-o",
             path,
@@ -113,7 +143,7 @@ class _Compiler:
         folders = huawei.search_path(cann) if is_library else files.search_path("op_host")
         if is_library and cann.opbase and source.is_relative_to(cann.opbase):
             folders += [each / "util" for each in folders if each.name == "op_host"]
-        flags = [*_flags(cann), "-include", str(self._kit / huawei.ALL), "-isystem", str(self._kit)]
+        flags = [*self._flags, "-include", str(self._kit / huawei.ALL), "-isystem", str(self._kit)]
         flags += [*(f"-I{folder}" for folder in folders), *([] if is_library else self._define)]
         included = files.included([source], "op_host", folders)
 
@@ -145,12 +175,12 @@ class _Compiler:
 
 def _flags(cann: Cann) -> list[str]:
     own = _CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS
-    return ["-fwrapv", *own, *(f"-D{name}" for name in cann.macros)]
+    return ["-fwrapv", "-fPIC", *own, *(f"-D{name}" for name in cann.macros)]
 
 
 @cache
 def _own_code() -> str:
-    paths = [*(_HERE / "include").rglob("*.h"), *(_HERE / "runtime").iterdir(), headers.WORDS]
+    paths = [*INCLUDE.rglob("*.h"), *(_HERE / "runtime").iterdir(), headers.WORDS]
     return "".join(path.read_text("utf-8") for path in sorted(paths))
 
 
@@ -158,7 +188,7 @@ def _kit(cann: Cann) -> Path:
     """Our headers, precompiled for g++, and the program's `main`."""
 
     def make(kit: Path) -> None:
-        shutil.copytree(_HERE / "include", kit)
+        shutil.copytree(INCLUDE, kit)
         shutil.copy(headers.WORDS, kit / "npuscope_host")
         steps: list[list[str | Path]] = [
             ["-include", kit / huawei.ALL, "-c", _HERE / "runtime" / "main.cpp", "-o", kit / "main.o"]
@@ -166,16 +196,16 @@ def _kit(cann: Cann) -> Path:
         if not toolchain.is_clang():
             steps.insert(0, ["-x", "c++-header", kit / huawei.ALL, "-o", kit / f"{huawei.ALL}.gch"])
         for step in steps:
-            done = toolchain.run_compiler([*_flags(cann), "-isystem", kit, *step])
-            if done.returncode:
-                raise InputError(
-                    tr(
-                        "The C++ compiler cannot build npuscope's host code.\n{stderr}",
-                        stderr=done.stderr[:2000],
-                    )
-                )
+            _check_own(toolchain.run_compiler([*_flags(cann), "-isystem", kit, *step]))
 
     return toolchain.cached(f"{_flags(cann)} {_own_code()}", "-host", make)
+
+
+def _check_own(done: subprocess.CompletedProcess[str]) -> None:
+    if done.returncode:
+        raise InputError(
+            tr("The C++ compiler cannot build npuscope's host code.\n{stderr}", stderr=done.stderr[:2000])
+        )
 
 
 def _write_stand_ins(folder: Path, included: Included, cann: Cann) -> Path:
@@ -194,5 +224,5 @@ def _write_stand_ins(folder: Path, included: Included, cann: Cann) -> Path:
 
 def _stubs(symbols: Sequence[str]) -> str:
     """A tiling may name code that is built elsewhere, such as another chip's. Only calling it is an error."""
-    stubs = (f'extern "C" void {symbol}() {{ npuscope::missing("{symbol}"); }}' for symbol in symbols)
-    return "\n".join(["namespace npuscope { void missing(const char*); }", *stubs])
+    stubs = (f'extern "C" void {symbol}() {{ npuscope_host::missing("{symbol}"); }}' for symbol in symbols)
+    return "\n".join(["namespace npuscope_host { void missing(const char*); }", *stubs])

@@ -92,7 +92,7 @@ class Definition:
 
 
 def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: str | None) -> Definition:
-    operator = _operator({each["type"]: each for each in reply["operators"]}, folder, wanted)
+    operator = chosen_operator({each["type"]: each for each in reply["operators"]}, folder, wanted)
     name, common = operator["type"], operator["common"]
     if not operator["has_tiling"]:
         raise InputError(
@@ -125,7 +125,7 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
     )
 
 
-def _operator(operators: Mapping[str, Any], folder: str, wanted: str | None) -> Any:
+def chosen_operator(operators: Mapping[str, Any], folder: str, wanted: str | None) -> Any:
     names = ", ".join(operators)
     if not operators:
         raise InputError(

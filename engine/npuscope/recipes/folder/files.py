@@ -25,6 +25,7 @@ _ARCH_MARKS = {Arch.A2: r"arch[23]2", Arch.A5: r"arch35|_apt\.|regbase"}
 _OTHER_CHIPS = r"arch(20|31|38)"
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 _SHARED = ("common/inc", "common/inc/op_host", "common/include", "common/inc/op_api", "utils/inc", "")
+_BESIDE = ("", "utils", "utils/kernel", "../include")
 _MAX_FILES = 2000
 
 
@@ -65,6 +66,8 @@ class Files:
                 tr("{folder} is not a folder. Name one that holds op_host/ and op_kernel/.", folder=shown)
             )
         root = Path(shown).resolve()
+        if _has_launchers(root):
+            return Files(root, shown, include, cann or Cann())
         if lacking := [name for name in ("op_host", "op_kernel") if not os.path.isdir(root / name)]:
             inside = sorted(each.parent.name for each in root.glob("*/op_kernel"))
             hint = (
@@ -93,6 +96,16 @@ class Files:
         code = self.defining_code()
         return next((arch for arch, socs in SOCS.items() if any(f'"{soc}"' in code for soc in socs)), Arch.A2)
 
+    def is_for_pytorch(self) -> bool:
+        """Whether its host code is a function on `at::Tensor`, and no definition."""
+        if not (self.root / "op_kernel").is_dir():
+            return True
+        takes_tensors = (re.search(r"\b(at|torch)::Tensor\b", code_of(x)) for x in self._sources("op_host"))
+        return not self.defining_code() and any(takes_tensors)
+
+    def kernel_sources(self) -> list[Path]:
+        return self._sources("op_kernel") or sorted(self.root.glob("*.cpp"))
+
     def defining_code(self) -> str:
         """That of the files with an `OpDef`, and of their headers if those name the chips. Empty for none."""
         sources = self._sources("op_host")
@@ -101,10 +114,11 @@ class Files:
         code = "".join(map(code_of, defining))
         return code if '"ascend' in code else "".join(self.included(defining, "op_host").texts.values())
 
-    def kernel_code(self) -> list[str]:
+    def kernel_code(self, prefix: str = "") -> list[str]:
         """That of every architecture, with the headers of other operators but not the repository's."""
         shared = [top / "common" for top in self.repository()]
-        texts = self.included(self._sources("op_kernel"), "op_kernel").texts
+        every = self.kernel_sources()
+        texts = self.included([x for x in every if x.name.startswith(prefix)] or every, "op_kernel").texts
         return [text for path, text in texts.items() if not any(map(path.is_relative_to, shared))]
 
     def kernel_source(self, arch: Arch, stem: str) -> Path:
@@ -130,7 +144,7 @@ class Files:
         shared = [top / part for top in self.repository() for part in _SHARED]
         inner = sorted(each for each in (self.root / side).glob("arch*"))
         folders = [*self.include, self.root / side, *inner, self.root, self.root / other, *shared]
-        folders.append(self.root.parent)
+        folders += [self.root.parent / part for part in _BESIDE]
         if side == "op_host":
             folders += huawei.search_path(self.cann)
         folders += [each / side for each in self.dependencies]
@@ -150,7 +164,9 @@ class Files:
             code = found.texts[path] = code_of(path)
             for match in _INCLUDE.finditer(code):
                 name = match[1]
-                header = near if os.path.isfile(near := f"{path.parent}/{name}") else on_the_path(name)
+                header = (
+                    near if os.path.isfile(near := os.path.join(path.parent, name)) else on_the_path(name)
+                )
                 if not header and (moved := self._moved(name, side)):
                     header = str(found.moved.setdefault(name, moved))
                 if header:
@@ -161,7 +177,8 @@ class Files:
 
     def read_by_a_run(self) -> list[Path]:
         """The folder's own files, and the headers that they include from anywhere."""
-        found = {self.root / "CMakeLists.txt"}
+        found = {self.root / "CMakeLists.txt", *self.root.glob("*.cpp")}
+        found |= set(self.root.parent.glob("*.cpp")) if self.is_for_pytorch() else set()
         for side in ("op_host", "op_kernel"):
             lent = [path for each in self.dependencies for path in sources_under(each / side)]
             found |= {*_walk(self.root / side), *lent, *self.included(self._sources(side), side).texts}
@@ -212,6 +229,12 @@ class Files:
 
     def _sources(self, side: str) -> list[Path]:
         return sources_under(self.root / side)
+
+
+def _has_launchers(folder: Path) -> bool:
+    """Whether it is a plain folder of kernels, each with a host function that launches it."""
+    codes = [code_of(path) for path in sorted(folder.glob("*.cpp"))[:_MAX_FILES]]
+    return any("<<<" in code for code in codes) and not any(re.search(r"\bmain\s*\(", code) for code in codes)
 
 
 def sources_under(folder: Path) -> list[Path]:

@@ -30,13 +30,14 @@ from npuscope.timing.chip import Chip
 
 _SECONDS = 10.0
 _SHOWN_ERRORS = 4
-_ARCH_NUMBERS = {Arch.A2: 2201, Arch.A5: 3510}
+ARCH_NUMBERS = {Arch.A2: 2201, Arch.A5: 3510}
 _GRAPH_NUMBERS = {dtype: number for number, dtype in BY_GRAPH_NUMBER.items()}
 _ELEMENTS = {"int": np.int64, "float": np.float32, "bool": np.bool_}
 _TITLES = {
     "definition": marked("The definition of {operator}"),
     "shapes": marked("The shape inference of {operator}"),
     "dtypes": marked("The dtype inference of {operator}"),
+    "function": marked("The function {operator}"),
     "tiling": marked("The tiling of {operator}"),
 }
 _DEATHS = {
@@ -106,11 +107,13 @@ class Host:
             )
         return tiling
 
-    def ask(self, step: str, node: Node | None = None) -> dict[str, Any]:
-        """The program's answer to one of the steps in runtime/main.cpp."""
+    def ask(self, step: str, node: Node | None = None, shown: Node | None = None) -> dict[str, Any]:
+        """The program's answer to one of the steps in runtime/main.cpp. A refusal describes `shown`."""
         seconds = min(self.limits.seconds, _SECONDS)
-        head = _numbers(self.limits.process_bytes, math.ceil(seconds) + 1)
-        head += _numbers(_ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, self.chip.l2_bytes)
+        # A PyTorch operator's function writes its tensors to files.
+        written = self.limits.tensor_bytes if step == "function" else 0
+        head = _numbers(self.limits.process_bytes, math.ceil(seconds) + 1, written)
+        head += _numbers(ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, self.chip.l2_bytes)
         with tempfile.TemporaryDirectory(prefix="npuscope-") as scratch:
             with Path(scratch, "request").open("wb") as request:
                 request.writelines([head, *(_encoded(node) if node else ())])
@@ -118,7 +121,7 @@ class Host:
             reply = json.loads(_text(Path(scratch, "reply"), 1 << 24) or "{}")
             if status is not None and status >= 0 and reply and _FAILURES.isdisjoint(reply):
                 return reply
-            given = tr(" It was given {node}.", node=node) if node and "needs" not in reply else ""
+            given = tr(" It was given {node}.", node=shown or node) if node and "needs" not in reply else ""
             said = self._said(Path(scratch))
         title = tr(_TITLES[step], operator=node.definition.type if node else self.files.shown)
         if unbuilt := self.program.unbuilt.get(reply.get("symbol", "")):

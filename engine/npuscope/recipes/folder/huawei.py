@@ -7,10 +7,13 @@ from npuscope.frontends.cpp.cann.checkouts import Cann
 
 ALL = "npuscope_host/all.h"
 """It comes before every host file."""
+HOST_TILINGS = "npuscope_host_tilings"
+"""What `optiling` is called in a sample, where the kernel has structs of the same names."""
 KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
 
 _STAND_INS = {
     r"graph/operator_reg\.h": "npuscope_host/prototype.h",
+    r"(ATen|c10|torch|torch_npu)/.*|aclrtlaunch_\w+\.h": "npuscope_torch.h",
     r"nlohmann/json\.hpp": "npuscope_host/compiled_json.h",
     r"(.*/)?tiling_base_class\.h": "npuscope_host/classes.h",
     r"(.*/)?(\w*tiling_templates_registry|tiling_base|tiling_util)\.h": "npuscope_host/registry.h",

@@ -17,6 +17,7 @@ from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.source import KEY, CppSource
 from npuscope.frontends.cpp.types import dtype_macros
 from npuscope.machine.isa import Arch
+from npuscope.recipes.folder import selection
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.host import Node
@@ -31,9 +32,16 @@ class FolderKernel(CppSource):
     """Its parameters go by position, under the definition's names."""
 
     def __init__(
-        self, files: Files, arch: Arch, node: Node, key: int, define: Mapping[str, str], auto_sync: bool
+        self,
+        files: Files,
+        arch: Arch,
+        node: Node,
+        tiling: Mapping[str, Any],
+        define: Mapping[str, str],
+        auto_sync: bool,
     ) -> None:
         definition = self._definition = node.definition
+        self._key_arguments = dict(tiling["key_arguments"])
         self._names = _parameter_names(definition)
         path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
         included = files.included([path], "op_kernel")
@@ -50,7 +58,9 @@ class FolderKernel(CppSource):
             define=macros | dict(define),
             auto_sync=auto_sync,
             cann=files.cann,
-            prelude=_key_header(path, code) + _structs(definition, key, code, files.cann),
+            prelude=selection.PRELUDE
+            + _key_header(path, code)
+            + _structs(definition, tiling["key"], code, files.cann),
         )
         self.name = definition.type
 
@@ -82,6 +92,7 @@ class FolderKernel(CppSource):
         return [name for name in self.outputs(arrays) if name.split("[")[0] in unset]
 
     def _entry(self, outline: Outline) -> Entry:
+        selection.check_selection(outline, self._key_arguments)
         usual = self._usual_entry.replace("_", "")
         entries = [each for each in outline.entries if each.name.replace("_", "") == usual]
         entry = entries[0] if entries else super()._entry(outline)

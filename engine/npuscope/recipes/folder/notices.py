@@ -5,6 +5,7 @@ from typing import Any
 
 from npuscope.analysis.wording import listed
 from npuscope.judging.stores import never_stored
+from npuscope.machine.isa import Arch, Op
 from npuscope.machine.trace import Finding, Severity
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import socs_of
@@ -17,7 +18,14 @@ def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tupl
     site = run.trace.sites[0]
     severity: Severity = "error" if run.trace.strict else "warning"
     messages = _messages(run, definition, tiling)
-    return tuple(Finding("misuse", severity, site.file, site.line, message) for message in messages)
+    found = [Finding("misuse", severity, site.file, site.line, message) for message in messages]
+    if not tiling["schedule_mode"] and tiling["blocks"] > 1 and (run.trace.forms["op"] == Op.SYNC_ALL).any():
+        message = tr(
+            "The kernel calls SyncAll, and the tiling does not call SetScheduleMode(1). Beside such a "
+            "kernel on another stream, each may wait for cores that the other holds."
+        )
+        found.append(Finding("misuse", "note", site.file, site.line, message))
+    return tuple(found)
 
 
 def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> Iterator[str]:
@@ -33,6 +41,14 @@ def _messages(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> It
                 chip=run.chip.title,
                 soc=ours[0],
             )
+        )
+    declared = tiling["local_memory_bytes"] if run.finished and run.chip.arch is Arch.A5 else 0
+    if declared and (reserved := run.summary()["ub_reserved_bytes"]) > declared:
+        yield tr(
+            "The kernel reserves {reserved:,} B of UB, but the tiling asks for {declared:,} B with "
+            "SetLocalMemorySize. The rest is the data cache of SIMT code.",
+            reserved=reserved,
+            declared=declared,
         )
     if tiling["needs_atomic"] or not run.finished:
         return

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
-from os import PathLike, fspath
-from os.path import isdir
 from typing import Any, Self
 
 from npuscope.criteria import Criteria
-from npuscope.frontends.cpp.cann.checkouts import find_cann
-from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.launch.kernel import run_kernel
-from npuscope.launch.references import Expectation, GivenReference, Script
-from npuscope.operators.description import DEFAULT_CHIPS, reported_ub_bytes
+from npuscope.launch.references import Expectation, Script
+from npuscope.operators.description import reported_ub_bytes
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
@@ -32,69 +26,13 @@ from npuscope.recipes.folder.options import auto_sync
 from npuscope.recipes.folder.settling import Settled, Settling
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
-from npuscope.support.errors import InputError, KernelFault
+from npuscope.support.errors import KernelFault
 from npuscope.support.limits import Limits
-from npuscope.support.translation import tr
-from npuscope.timing.chip import Chip
-from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import check_l2
-
-
-def open_folder(
-    path: str | PathLike[str],
-    data: Any = None,
-    *,
-    shape: Any = None,
-    dtype: Any = None,
-    attrs: Mapping[str, Any] | None = None,
-    seed: int = 0,
-    chip: Chip | str | PathLike[str] | None = None,
-    l2: str = "cold",
-    include: Iterable[str | PathLike[str]] = (),
-    define: Mapping[str, Any] | None = None,
-    cann: Any = None,
-    reference: GivenReference | None = None,
-    tolerance: Mapping[str, Any] | None = None,
-) -> OperatorFolder:
-    """Compile the host code of a folder with `op_host/` and `op_kernel/`. `run()` tiles and launches.
-
-    `data` holds arrays for some inputs, by name or in order; the others are seeded. `shape` and `dtype`
-    are one for all inputs, or dicts by tensor. A folder of several operators is named as `FOLDER:Operator`.
-    What is not given comes from the folder's own tests or examples. `cann` is as in `load`.
-    `reference` is a NumPy function or its file, and `tolerance` says how near to it the outputs must be.
-    """
-    if not isinstance(path, str | PathLike):
-        raise InputError(tr("open_folder takes the path of a folder, not {kind}.", kind=type(path).__name__))
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(tr("The seed must be a whole number from 0 up, not {seed!r}.", seed=seed))
-    check_l2(l2)
-    path, operator = _split_operator(fspath(path))
-    files = Files.at(path, checked_folders(include), find_cann(cann))
-    folder = OperatorFolder(
-        files=files,
-        operator=operator,
-        define=checked_macros(define),
-        seed=int(seed),
-        expectation=Expectation.of(reference, tolerance),
-        chip=find_chip(DEFAULT_CHIPS[files.default_arch()] if chip is None else chip),
-        l2=l2,
-    )
-    settings = {
-        **given.tensor_settings(folder.definition, "shape", shape),
-        **given.tensor_settings(folder.definition, "dtype", dtype),
-        **given.attribute_settings(folder.definition, attrs),
-    }
-    return with_data(folder, data).changed(settings)
 
 
 def with_data(folder: OperatorFolder, data: Any) -> OperatorFolder:
     arrays, settings = given.read_data(folder.definition, data)
     return replace(folder, data={**folder.data, **arrays}, settings={**folder.settings, **settings})
-
-
-def _split_operator(text: str) -> tuple[str, str | None]:
-    named = None if isdir(text) else re.fullmatch(r"(.+):(\w+)", text)
-    return (named[1], named[2]) if named else (text, None)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -153,9 +91,7 @@ class OperatorFolder(Recipe[Run]):
         told = {"cores": values["cores"], "ub_budget": values["ub_budget"]}
         attribute_knobs = {knobs.attribute_knob_name(name): value for name, value in attributes.items()}
         arrays = settled.operands.arrays(node, limits)
-        kernel = FolderKernel(
-            self.files, self.chip.arch, node, tiling["key"], self.define, values["auto_sync"]
-        )
+        kernel = FolderKernel(self.files, self.chip.arch, node, tiling, self.define, values["auto_sync"])
         try:
             run = run_kernel(
                 kernel,
@@ -210,6 +146,7 @@ def _as_defined(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> 
         "block_dim": tiling["blocks"],
         "workspace_bytes": sum(tiling["workspaces"]),
     }
+    launch |= {name: tiling[name] for name in ("local_memory_bytes", "schedule_mode") if tiling[name]}
     aliases = {f"{port.name}_ref" for port in definition.outputs} - definition.ports.keys()
     return replace(
         run,

@@ -71,7 +71,7 @@ class Settling:
 
     def launch(self, case: Case | None) -> Settled:
         values = {**self.values, **(self._settings(case) if case else {})}
-        attributes = _attributes(self.definition, values)
+        attributes = attribute_values(self.definition, values)
         operands = Operands(self.definition, values, self.data, self.seed)
         if case and (made := self._made_inputs(operands, attributes)):
             values |= {f"{name}.{what}": None for name in made for what in _PER_TENSOR}
@@ -224,7 +224,7 @@ class Settling:
         return made
 
 
-def _attributes(definition: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
+def attribute_values(definition: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
     attributes = {}
     for attribute in definition.attributes:
         value = values[attribute_knob_name(attribute.name)]

@@ -11,6 +11,7 @@ from pathlib import Path
 from npuscope.frontends import cpp
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.files import SOCS, Files, code_of
+from npuscope.recipes.folder.pytorch.functions import entry_points
 from npuscope.search.conformance import readme
 from npuscope.search.conformance.building import program_of
 from npuscope.search.conformance.trials import Trial
@@ -56,7 +57,9 @@ def _candidates(checkout: str, is_alone: bool) -> Iterator[Trial]:
         folder = Path(top)
         name = str(folder.relative_to(root if is_alone and folder != root else root.parent))
         inner[:] = sorted(each for each in inner if each not in _PASSED_OVER and not each.startswith("."))
-        if {"op_host", "op_kernel"} <= set(inner):
+        if {"op_host", "op_kernel"} <= set(inner) or (
+            folder.name == "kernels" and any(each.endswith(".cpp") for each in files)
+        ):
             yield from _operators(folder, name)
         elif {"README.md", "CMakeLists.txt"} <= set(files):
             yield from _examples(folder, name)
@@ -64,12 +67,14 @@ def _candidates(checkout: str, is_alone: bool) -> Iterator[Trial]:
 
 def _operators(folder: Path, name: str) -> Iterator[Trial]:
     try:
-        code = Files.at(folder).defining_code()
+        files = Files.at(folder)
+        code = files.defining_code()
+        functions = list(entry_points(files)) if not code and files.is_for_pytorch() else []
     except Error:
         # Its run says what is wrong.
         yield Trial(folder, name, Arch.A2)
         return
-    operators = list(dict.fromkeys(re.findall(r"^\s*OP_ADD\s*\(\s*(\w+)", code, re.MULTILINE)))
+    operators = functions or list(dict.fromkeys(re.findall(r"^\s*OP_ADD\s*\(\s*(\w+)", code, re.MULTILINE)))
     for arch, socs in SOCS.items():
         if any(f'"{soc}"' in code for soc in socs) or (not code and arch is Arch.A2):
             for operator in operators if len(operators) > 1 else [""]:
@@ -87,7 +92,7 @@ def _examples(folder: Path, name: str) -> Iterator[Trial]:
 def _counts(trial: Trial) -> bool:
     """Whether it is a vector kernel, and for an example one that its build file offers on this chip."""
     try:
-        if not _is_vector(trial.folder, trial.script is not None):
+        if not _is_vector(trial.folder, trial.script is not None, trial.variant):
             return False
         return trial.script is None or program_of(trial.folder, trial.script.options) is not None
     except Error:
@@ -95,10 +100,11 @@ def _counts(trial: Trial) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_vector(folder: Path, is_example: bool) -> bool:
+def _is_vector(folder: Path, is_example: bool, variant: str) -> bool:
+    """Where a folder has a kernel file for each of its operators, that file decides."""
     if is_example:
         texts = [code_of(path) for path in folder.rglob("*") if path.suffix in cpp.SUFFIXES]
     else:
-        texts = Files.at(folder).kernel_code()
+        texts = Files.at(folder).kernel_code(variant)
     has_kernel = any(("<<<" if is_example else "__global__") in text for text in texts)
     return has_kernel and not any(map(_NOT_VECTOR.search, texts))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
+from npuscope.recipes.folder.sample_host import sample_host
 from npuscope.run import Run
 from npuscope.search.conformance.building import Program, program_of
 from npuscope.search.conformance.trials import Check, Outcome, Settings, Trial, judged
@@ -55,15 +56,19 @@ def run_example(trial: Trial, settings: Settings, scratch: Path) -> Outcome:
 def _run_main(program: Program, arguments: Sequence[str], trial: Trial, settings: Settings) -> Run:
     """Several sources are compiled as one, with the file that has `main` last."""
     *others, main = sorted(program.sources, key=lambda path: b"main(" in path.read_bytes())
+    chip = settings.chips[trial.arch]
+    host = sample_host(program.sources, settings.cann, chip)
     source = CppSource(
         Path("..", main.relative_to(Path.cwd().parent)),
-        include=program.include,
+        include=[*program.include, *host.include],
+        link=host.link,
+        main_arguments=arguments,
         define=program.define,
         auto_sync=program.auto_sync,
         cann=settings.cann,
         prelude="".join(f'#include "{path}"\n' for path in others),
     )
-    return run_kernel(source, {}, 1, settings.chips[trial.arch], limits=settings.limits)
+    return run_kernel(source, {}, 1, chip, limits=settings.limits)
 
 
 def _last_line(text: str) -> str:

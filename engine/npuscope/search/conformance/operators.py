@@ -1,4 +1,4 @@
-"""Runs an operator folder with no flags, and compares its outputs with a reference if it has one."""
+"""Runs an operator folder as it is, and compares its outputs with a reference if it has one."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +24,8 @@ from npuscope.support.files.python import read_python
 def run_operator(trial: Trial, settings: Settings) -> Outcome:
     target = f"{trial.folder}:{trial.variant}" if trial.variant else trial.folder
     folder = open_folder(target, chip=settings.chips[trial.arch], cann=settings.cann)
+    for name, knobs in settings.knobs.items():
+        folder = folder.changed(knobs) if f"/{trial.title}".endswith(f"/{name}") else folder
     run = folder.run(limits=settings.limits)
     outcome = replace(judged(run), case=str(run.knobs.get("case", "")))
     settled, references = folder.settled(settings.limits), dict[str, Callable[..., Any]]()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.machine.isa import Arch
@@ -36,6 +36,8 @@ class Settings:
     chips: Mapping[Arch, Chip]
     limits: Limits
     cann: Cann
+    knobs: Mapping[str, Mapping[str, Any]]
+    """For operators that have no case of their own, by the end of their title."""
 
 
 @dataclass(frozen=True)

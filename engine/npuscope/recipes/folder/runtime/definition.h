@@ -3,7 +3,7 @@
 
 #include "json.h"
 
-namespace npuscope {
+namespace npuscope_host {
 
 // The folder's own globals call these as they are made, in any order.
 std::vector<ops::OpDef* (*)()>& definitions() {
@@ -72,7 +72,7 @@ std::string attribute_json(const ops::OpAttrDef& attribute) {
                         {"default", attribute.default_json}, {"required", json(attribute.need == ops::REQUIRED)}});
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 gert::OpImplRegisterV2& gert::OpImplRegisterV2::InputsDataDependency(std::initializer_list<int32_t> inputs) {
     own_->inputs_read.insert(own_->inputs_read.end(), inputs);
@@ -92,7 +92,7 @@ OpParamDef& OpParamDef::Follow(const char* input, FollowType what) {
 
 #define NPUSCOPE_ATTRIBUTE(Name, Type, label)                    \
     OpAttrDef& OpAttrDef::Name() { return kind = label, *this; } \
-    OpAttrDef& OpAttrDef::Name(Type value) { return default_json = npuscope::json(value), Name(); }
+    OpAttrDef& OpAttrDef::Name(Type value) { return default_json = npuscope_host::json(value), Name(); }
 NPUSCOPE_ATTRIBUTE(Bool, bool, "bool")
 NPUSCOPE_ATTRIBUTE(Int, int64_t, "int")
 NPUSCOPE_ATTRIBUTE(Float, float, "float")
@@ -101,14 +101,14 @@ NPUSCOPE_ATTRIBUTE(ListInt, std::vector<int64_t>, "int[]")
 NPUSCOPE_ATTRIBUTE(ListFloat, std::vector<float>, "float[]")
 NPUSCOPE_ATTRIBUTE(ListListInt, std::vector<std::vector<int64_t>>, "int[][]")
 OpAttrDef& OpAttrDef::String() { return kind = "string", *this; }
-OpAttrDef& OpAttrDef::String(const char* value) { return default_json = npuscope::json(std::string(value)), String(); }
+OpAttrDef& OpAttrDef::String(const char* value) { return default_json = npuscope_host::json(std::string(value)), String(); }
 
 OpAICoreConfig::OpAICoreConfig(const char*) {}
 OpAICoreConfig::OpAICoreConfig(const OpAICoreConfig&) = default;
 OpAICoreConfig& OpAICoreConfig::operator=(const OpAICoreConfig&) = default;
 OpAICoreConfig::~OpAICoreConfig() = default;
-OpParamDef& OpAICoreConfig::Input(const char* name) { return npuscope::named(inputs, name); }
-OpParamDef& OpAICoreConfig::Output(const char* name) { return npuscope::named(outputs, name); }
+OpParamDef& OpAICoreConfig::Input(const char* name) { return npuscope_host::named(inputs, name); }
+OpParamDef& OpAICoreConfig::Output(const char* name) { return npuscope_host::named(outputs, name); }
 OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value) {
     if (!strcmp(key, "opFile.value")) file = value;
     if (!strcmp(key, "opInterface.value")) entry = value;
@@ -122,10 +122,10 @@ OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& confi
 
 OpDef::OpDef(const char* type) { core_.op = type; }
 OpDef::~OpDef() = default;
-OpAttrDef& OpDef::Attr(const char* name) { return npuscope::named(attributes_, name); }
+OpAttrDef& OpDef::Attr(const char* name) { return npuscope_host::named(attributes_, name); }
 
 std::string OpDef::npuscope_json() const {
-    using namespace npuscope;
+    using namespace npuscope_host;
     const Functions& functions = functions_of(core_.op);
     return json_object({{"type", json(core_.op)}, {"common", config_json(common_)},
                         {"configs", json_list(core_.configs, config_json)},

@@ -60,8 +60,8 @@ namespace fe {
 // Vector kernels use none of the other memories, but some tilings check that they are there.
 void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const {
     switch (memory) {
-        case LocalMemType::UB: bytes = npuscope::chip.ub_bytes; break;
-        case LocalMemType::L2: bytes = npuscope::chip.l2_bytes; break;
+        case LocalMemType::UB: bytes = npuscope_host::chip.ub_bytes; break;
+        case LocalMemType::L2: bytes = npuscope_host::chip.l2_bytes; break;
         case LocalMemType::HBM: bytes = 64ull << 30; break;
         case LocalMemType::L1: bytes = 512 << 10; break;
         case LocalMemType::L0_C: bytes = 128 << 10; break;
@@ -70,7 +70,7 @@ void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const 
 }
 
 bool PlatFormInfos::GetPlatformRes(const std::string&, const std::string& key, std::string& value) const {
-    const npuscope::Chip& chip = npuscope::chip;
+    const npuscope_host::Chip& chip = npuscope_host::chip;
     const std::map<std::string, std::string> known = {
         {"Short_SoC_version", chip.has_registers() ? "Ascend950" : "Ascend910B"},
         {"SoC_version", chip.has_registers() ? "Ascend950PR" : "Ascend910B1"},
@@ -92,7 +92,7 @@ PlatformInfoManager& PlatformInfoManager::Instance() {
 
 uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& optional) {
     PlatFormInfos().GetPlatformRes("version", "Short_SoC_version", optional.soc_version);
-    const npuscope::Chip& chip = npuscope::chip;
+    const npuscope_host::Chip& chip = npuscope_host::chip;
     info = {{optional.soc_version, optional.soc_version}, {chip.cube_cores(), chip.cores}, {chip.ub_bytes}};
     return 0;
 }
@@ -115,7 +115,7 @@ errno_t strcat_s(char* target, size_t capacity, const char* source) {
     return strcpy_s(target + strlen(target), capacity - strlen(target), source);
 }
 
-namespace npuscope {
+namespace npuscope_host {
 
 gert::Tensor* Side::find(size_t index, size_t member) {
     if (member == FLAT) return index < tensors.size() ? &tensors[index] : nullptr;
@@ -170,6 +170,7 @@ int64_t index_in(const std::vector<int64_t>& declared, int64_t value) {
 
 uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64_t>& arguments) {
     uint64_t key = 0, shift = 0;
+    std::map<std::string, int64_t> named;
     for (size_t at = 0; at < fields.size() && at < arguments.size(); shift += fields[at++].bits) {
         int64_t code = fields[at].values.empty() ? arguments[at] : index_in(fields[at].values, arguments[at]);
         if (code < 0) {
@@ -178,11 +179,13 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
                           {arguments[at], fields[at].name}));
         }
         key |= uint64_t(code) << shift;
+        named[fields[at].name] = arguments[at];
     }
+    node.key_arguments[key] = named;
     return key;
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace Ops::Base {
 

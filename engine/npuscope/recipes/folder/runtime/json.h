@@ -6,7 +6,7 @@
 #include <string>
 #include <type_traits>
 
-namespace npuscope {
+namespace npuscope_host {
 
 inline std::string json(const std::string& text) {
     std::string quoted = "\"";
@@ -50,4 +50,4 @@ inline std::string json_object(std::initializer_list<std::pair<std::string, std:
     return text;
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host

@@ -12,7 +12,7 @@
 #include "utilities.h"
 #endif
 
-namespace npuscope {
+namespace npuscope_host {
 
 Chip chip;
 Node node;
@@ -45,10 +45,10 @@ char* bytes(int64_t count) {
 // Runs before the folder's own globals are made, which may loop, allocate or ask about the chip.
 __attribute__((constructor(101))) void begin() {
     request = fopen("request", "rb");
-    rlim_t memory = number(), seconds = number();
+    rlim_t memory = number(), seconds = number(), tensor_bytes = number();
     // The limit on CPU time ends a program whose parent was killed.
     for (auto [resource, most] : {std::pair{RLIMIT_AS, memory}, {RLIMIT_CPU, seconds}, {RLIMIT_CORE, 0},
-                                  {RLIMIT_FSIZE, FILE_BYTES}}) {
+                                  {RLIMIT_FSIZE, FILE_BYTES + tensor_bytes}}) {
         rlimit limit = {most, most};
         setrlimit(resource, &limit);
     }
@@ -95,6 +95,9 @@ std::string tiling_json() {
     while (size > node.tiling.size && !node.tiling.bytes[size - 1]) --size;
     return json_object(
         {{"key", json(node.key)},
+         {"key_arguments", json_list(node.key_arguments[node.key], [](auto& named) {
+              return "[" + json(named.first) + "," + json(named.second) + "]";
+          })},
          {"blocks", json(node.blocks)},
          {"schedule_mode", json(node.schedule_mode)},
          {"local_memory_bytes", json(node.local_memory_bytes)},
@@ -151,15 +154,15 @@ void missing(const char* symbol) {
                        {"symbol", json(std::string(symbol))}}));
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 void* gert::Tensor::GetAddr() const {
-    if (!values) npuscope::reply(npuscope::json_object({{"needs", npuscope::json(number)}}));
+    if (!values) npuscope_host::reply(npuscope_host::json_object({{"needs", npuscope_host::json(number)}}));
     return values;
 }
 
 int main(int, char** arguments) {
-    using namespace npuscope;
+    using namespace npuscope_host;
     try {
         reply(answer(arguments[1]));
     } catch (const std::bad_alloc&) {

@@ -1,7 +1,7 @@
 // The bodies of the stand-ins for opbase's helpers.
 #pragma once
 
-namespace npuscope {
+namespace npuscope_host {
 
 ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, bool keep, gert::Shape& result) {
     int64_t rank = shape.GetDimNum(), bound = std::max<int64_t>(rank, 1);
@@ -31,7 +31,7 @@ bool integers(const gert::Tensor* tensor, gert::Shape& values) {
     return true;
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace Ops::Base {
 
@@ -54,7 +54,7 @@ bool BroadcastShape(const gert::Shape* left, const gert::Shape* right, gert::Sha
         if (length == 1) length = other;
         if (other != 1 && other != length) {
             const char* sentence = NPUSCOPE_TR("{left} and {right} do not broadcast", "%", "%");
-            npuscope::log_error("", 0, npuscope::filled_in(sentence, {ToString(*left), ToString(*right)}));
+            npuscope_host::log_error("", 0, npuscope_host::filled_in(sentence, {ToString(*left), ToString(*right)}));
             return false;
         }
     }
@@ -83,9 +83,9 @@ ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) { return In
 
 ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context) {
     gert::Shape axes;
-    npuscope::integers(context->GetInputTensor(1), axes);
+    npuscope_host::integers(context->GetInputTensor(1), axes);
     const bool* keep = context->GetAttrs()->GetBool(0);
-    return npuscope::reduced(*context->GetInputShape(0), {&axes[0], &axes[0] + axes.GetDimNum()}, keep && *keep,
+    return npuscope_host::reduced(*context->GetInputShape(0), {&axes[0], &axes[0] + axes.GetDimNum()}, keep && *keep,
                              *context->GetOutputShape(0));
 }
 

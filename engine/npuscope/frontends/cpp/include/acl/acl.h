@@ -39,10 +39,17 @@ NPUSCOPE_DEFINE(aclrtSynchronizeStream)
 NPUSCOPE_DEFINE(aclrtSynchronizeDevice)
 NPUSCOPE_DEFINE(aclrtGetLastError)
 NPUSCOPE_DEFINE(aclrtFree)
+NPUSCOPE_DEFINE(aclrtRecordEvent)
+NPUSCOPE_DEFINE(aclrtStreamWaitEvent)
+NPUSCOPE_DEFINE(aclrtSynchronizeEvent)
+NPUSCOPE_DEFINE(aclrtDestroyEvent)
 #undef NPUSCOPE_DEFINE
 
 // A handle only has to be other than null.
 inline aclError aclrtCreateStream(aclrtStream* stream) { return *stream = stream, ACL_SUCCESS; }
+inline aclError aclrtCreateEvent(aclrtEvent* event) { return *event = event, ACL_SUCCESS; }
+constexpr uint32_t ACL_EVENT_SYNC = 1;
+inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
 inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return *context = context, ACL_SUCCESS; }
 
 inline const char* aclGetRecentErrMsg() { return nullptr; }

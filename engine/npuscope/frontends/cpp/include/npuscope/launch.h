@@ -69,7 +69,8 @@ struct Host {
     void* (*allocate)(size_t bytes);
     int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,
                       const int64_t* pointers);
-    int64_t cores, ub_bytes;
+    int64_t cores, ub_bytes, argc;
+    char** argv;
 };
 inline const Host* host;
 
@@ -96,10 +97,9 @@ auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
 template <typename Main>
 int run_main(Main* main, const Host* given) {
     host = given;
-    char name[] = "sample", *arguments[] = {name, nullptr};
     try {
         if constexpr (std::is_invocable_v<Main>) return main();
-        else return main(1, arguments);
+        else return main(host->argc, host->argv);
     } catch (KernelFaulted) {
         return 1;
     }

@@ -28,6 +28,7 @@
 #include "npuscope_host/definition.h"
 #include "npuscope_host/log.h"
 #include "npuscope_host/tiling_data.h"
+#include "npuscope_host/tiling_key.h"
 #include "npuscope_host/secure.h"
 
 // With a checkout, these are Huawei's own.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 
 #include "npuscope_host/graph.h"
 #include "npuscope_host/platform.h"
@@ -108,7 +109,7 @@ public:
 
 }  // namespace gert
 
-namespace npuscope {
+namespace npuscope_host {
 
 // A node's inputs or outputs. The definition's index names a group: no tensor, one, or a list of them.
 struct Side {
@@ -130,6 +131,8 @@ struct Node {
     void* compile_info = nullptr;
     gert::TilingData tiling;
     uint64_t key = 0;
+    // The template arguments of each key that has been made, by name.
+    std::map<uint64_t, std::map<std::string, int64_t>> key_arguments;
     uint32_t blocks = 0;
     bool needs_atomic = false;
     uint32_t schedule_mode = 0, local_memory_bytes = 0;
@@ -148,44 +151,44 @@ inline const gert::Stride* strides(gert::Tensor* tensor) {
 }
 inline gert::Range<gert::Shape>* range(gert::Tensor*) { return nullptr; }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 #define NPUSCOPE_INPUT_GETTERS(What, part)                                                                  \
-    auto GetInput##What(size_t i) const { return npuscope::part(npuscope::node.inputs.find(i)); }           \
+    auto GetInput##What(size_t i) const { return npuscope_host::part(npuscope_host::node.inputs.find(i)); }           \
     auto GetRequiredInput##What(size_t i) const { return GetDynamicInput##What(i, 0); }                     \
     auto GetOptionalInput##What(size_t i) const { return GetDynamicInput##What(i, 0); }                     \
-    auto GetDynamicInput##What(size_t i, size_t member) const -> decltype(npuscope::part(nullptr)) {        \
-        return npuscope::part(npuscope::node.inputs.find(i, member));                                       \
+    auto GetDynamicInput##What(size_t i, size_t member) const -> decltype(npuscope_host::part(nullptr)) {        \
+        return npuscope_host::part(npuscope_host::node.inputs.find(i, member));                                       \
     }
 #define NPUSCOPE_OUTPUT_GETTER(What, part) \
-    auto GetOutput##What(size_t i) const { return npuscope::part(npuscope::node.outputs.find(i)); }
+    auto GetOutput##What(size_t i) const { return npuscope_host::part(npuscope_host::node.outputs.find(i)); }
 
 namespace gert {
 
 class ExtendedKernelContext {
 public:
-    const char* GetNodeName() const { return npuscope::node.type.c_str(); }
+    const char* GetNodeName() const { return npuscope_host::node.type.c_str(); }
     const char* GetNodeType() const { return GetNodeName(); }
-    const RuntimeAttrs* GetAttrs() const { return &npuscope::node.attributes; }
+    const RuntimeAttrs* GetAttrs() const { return &npuscope_host::node.attributes; }
     NPUSCOPE_INPUT_GETTERS(Desc, whole)
     NPUSCOPE_INPUT_GETTERS(Tensor, whole)
     NPUSCOPE_OUTPUT_GETTER(Desc, whole)
-    size_t GetComputeNodeInputNum() const { return npuscope::node.inputs.tensors.size(); }
-    size_t GetComputeNodeOutputNum() const { return npuscope::node.outputs.tensors.size(); }
-    auto GetIrInputInstanceInfo(size_t index) const { return npuscope::node.inputs.group(index); }
-    auto GetIrOutputInstanceInfo(size_t index) const { return npuscope::node.outputs.group(index); }
+    size_t GetComputeNodeInputNum() const { return npuscope_host::node.inputs.tensors.size(); }
+    size_t GetComputeNodeOutputNum() const { return npuscope_host::node.outputs.tensors.size(); }
+    auto GetIrInputInstanceInfo(size_t index) const { return npuscope_host::node.inputs.group(index); }
+    auto GetIrOutputInstanceInfo(size_t index) const { return npuscope_host::node.outputs.group(index); }
 
     // The context is its own ComputeNodeInfo.
     const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
     size_t GetInputsNum() const { return GetComputeNodeInputNum(); }
     size_t GetOutputsNum() const { return GetComputeNodeOutputNum(); }
-    size_t GetIrInputsNum() const { return npuscope::node.inputs.groups.size(); }
-    size_t GetIrOutputsNum() const { return npuscope::node.outputs.groups.size(); }
+    size_t GetIrInputsNum() const { return npuscope_host::node.inputs.groups.size(); }
+    size_t GetIrOutputsNum() const { return npuscope_host::node.outputs.groups.size(); }
     auto GetInputInstanceInfo(size_t index) const { return GetIrInputInstanceInfo(index); }
     auto GetOutputInstanceInfo(size_t index) const { return GetIrOutputInstanceInfo(index); }
     auto GetInputTdInfo(size_t index) const { return GetInputDesc(index); }
     auto GetOutputTdInfo(size_t index) const { return GetOutputDesc(index); }
-    Tensor* MutableOutputTdInfo(size_t index) const { return npuscope::node.outputs.find(index); }
+    Tensor* MutableOutputTdInfo(size_t index) const { return npuscope_host::node.outputs.find(index); }
 };
 using ComputeNodeInfo = ExtendedKernelContext;
 using KernelContext = ExtendedKernelContext;
@@ -212,7 +215,7 @@ public:
     NPUSCOPE_INPUT_GETTERS(DataType, dtype)
     NPUSCOPE_OUTPUT_GETTER(DataType, dtype)
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype) {
-        Tensor* output = npuscope::node.outputs.find(index);
+        Tensor* output = npuscope_host::node.outputs.find(index);
         if (output) output->dtype = dtype;
         return output ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
     }
@@ -220,19 +223,19 @@ public:
 
 class TilingParseContext : public ExtendedKernelContext {
 public:
-    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope::node.platform; }
+    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope_host::node.platform; }
     const char* GetCompiledJson() const { return "{}"; }
     template <typename T>
-    T* GetCompiledInfo() const { return static_cast<T*>(npuscope::node.compile_info); }
+    T* GetCompiledInfo() const { return static_cast<T*>(npuscope_host::node.compile_info); }
 };
 
 class TilingContext : public ExtendedKernelContext {
 public:
     NPUSCOPE_INPUT_GETTERS(Shape, shapes)
     NPUSCOPE_OUTPUT_GETTER(Shape, shapes)
-    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope::node.platform; }
+    fe::PlatFormInfos* GetPlatformInfo() const { return &npuscope_host::node.platform; }
     template <typename T = void>
-    const T* GetCompileInfo() const { return static_cast<const T*>(npuscope::node.compile_info); }
+    const T* GetCompileInfo() const { return static_cast<const T*>(npuscope_host::node.compile_info); }
     // As a process that has not asked for repeatable results.
     int32_t GetDeterministic() const { return 0; }
     int32_t GetDeterministicLevel() const { return 0; }
@@ -246,7 +249,7 @@ public:
     NPUSCOPE_INPUT_GETTERS(Stride, strides)
     NPUSCOPE_OUTPUT_GETTER(Stride, strides)
 
-    TilingData* GetRawTilingData() const { return &npuscope::node.tiling; }
+    TilingData* GetRawTilingData() const { return &npuscope_host::node.tiling; }
     template <typename T>
     T* GetTilingData() const {
         if (sizeof(T) > GetRawTilingData()->GetCapacity()) return nullptr;
@@ -254,24 +257,24 @@ public:
         return static_cast<T*>(GetRawTilingData()->GetData());
     }
     size_t* GetWorkspaceSizes(size_t count) const {
-        if (count > sizeof npuscope::node.workspaces / sizeof(size_t)) return nullptr;
-        npuscope::node.workspace_count = count;
-        return npuscope::node.workspaces;
+        if (count > sizeof npuscope_host::node.workspaces / sizeof(size_t)) return nullptr;
+        npuscope_host::node.workspace_count = count;
+        return npuscope_host::node.workspaces;
     }
-    size_t GetWorkspaceNum() const { return npuscope::node.workspace_count; }
-    uint64_t GetTilingKey() const { return npuscope::node.key; }
-    uint32_t GetBlockDim() const { return npuscope::node.blocks; }
-    ge::graphStatus SetTilingKey(uint64_t key) { return npuscope::node.key = key, ge::GRAPH_SUCCESS; }
-    ge::graphStatus SetBlockDim(uint32_t blocks) { return npuscope::node.blocks = blocks, ge::GRAPH_SUCCESS; }
+    size_t GetWorkspaceNum() const { return npuscope_host::node.workspace_count; }
+    uint64_t GetTilingKey() const { return npuscope_host::node.key; }
+    uint32_t GetBlockDim() const { return npuscope_host::node.blocks; }
+    ge::graphStatus SetTilingKey(uint64_t key) { return npuscope_host::node.key = key, ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetBlockDim(uint32_t blocks) { return npuscope_host::node.blocks = blocks, ge::GRAPH_SUCCESS; }
     ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
-    bool NeedAtomic() const { return npuscope::node.needs_atomic; }
-    ge::graphStatus SetNeedAtomic(bool needs) { return npuscope::node.needs_atomic = needs, ge::GRAPH_SUCCESS; }
+    bool NeedAtomic() const { return npuscope_host::node.needs_atomic; }
+    ge::graphStatus SetNeedAtomic(bool needs) { return npuscope_host::node.needs_atomic = needs, ge::GRAPH_SUCCESS; }
 
-    uint32_t GetScheduleMode() const { return npuscope::node.schedule_mode; }
-    ge::graphStatus SetScheduleMode(uint32_t mode) { return npuscope::node.schedule_mode = mode, ge::GRAPH_SUCCESS; }
-    uint32_t GetLocalMemorySize() const { return npuscope::node.local_memory_bytes; }
+    uint32_t GetScheduleMode() const { return npuscope_host::node.schedule_mode; }
+    ge::graphStatus SetScheduleMode(uint32_t mode) { return npuscope_host::node.schedule_mode = mode, ge::GRAPH_SUCCESS; }
+    uint32_t GetLocalMemorySize() const { return npuscope_host::node.local_memory_bytes; }
     ge::graphStatus SetLocalMemorySize(uint32_t bytes) {
-        return npuscope::node.local_memory_bytes = bytes, ge::GRAPH_SUCCESS;
+        return npuscope_host::node.local_memory_bytes = bytes, ge::GRAPH_SUCCESS;
     }
     ge::graphStatus SetDynUBufSize(uint32_t bytes) { return SetLocalMemorySize(bytes); }
 

@@ -9,11 +9,8 @@
 #define NPUSCOPE_IGNORED(Name)        \
     template <typename... Arguments> \
     auto& Name(Arguments&&...) { return *this; }
-#define NPUSCOPE_JOIN_(left, right) left##right
-#define NPUSCOPE_UNIQUE_(prefix, number) NPUSCOPE_JOIN_(prefix, number)
-#define NPUSCOPE_UNIQUE NPUSCOPE_UNIQUE_(npuscope_registration_, __COUNTER__)
 
-namespace npuscope {
+namespace npuscope_host {
 
 template <typename Context>
 using Step = ge::graphStatus (*)(Context*);
@@ -34,20 +31,20 @@ Functions& functions_of(const std::string& op);
 template <typename Function>
 void keep_first(Function& kept, Function given) { kept = kept ? kept : given; }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace gert {
 
 class OpImplRegisterV2 {
 public:
-    explicit OpImplRegisterV2(const char* op) : own_(&npuscope::functions_of(op)) {}
-    auto& InferShape(npuscope::Step<InferShapeContext> step) { return npuscope::keep_first(own_->infer_shape, step), *this; }
-    auto& InferDataType(npuscope::Step<InferDataTypeContext> step) {
-        return npuscope::keep_first(own_->infer_dtype, step), *this;
+    explicit OpImplRegisterV2(const char* op) : own_(&npuscope_host::functions_of(op)) {}
+    auto& InferShape(npuscope_host::Step<InferShapeContext> step) { return npuscope_host::keep_first(own_->infer_shape, step), *this; }
+    auto& InferDataType(npuscope_host::Step<InferDataTypeContext> step) {
+        return npuscope_host::keep_first(own_->infer_dtype, step), *this;
     }
-    auto& Tiling(npuscope::Step<TilingContext> step, size_t = 0) { return npuscope::keep_first(own_->tiling, step), *this; }
+    auto& Tiling(npuscope_host::Step<TilingContext> step, size_t = 0) { return npuscope_host::keep_first(own_->tiling, step), *this; }
     template <typename CompileInfo>
-    auto& TilingParse(npuscope::Step<TilingParseContext> step) {
+    auto& TilingParse(npuscope_host::Step<TilingParseContext> step) {
         if (own_->parse) return *this;
         own_->new_compile_info = []() -> void* { return new CompileInfo(); };
         return own_->parse = step, *this;
@@ -58,7 +55,7 @@ public:
     }
     auto& InferOutDataTypeSameWithFirstInput() {
         return InferDataType([](InferDataTypeContext* context) {
-            for (Tensor& output : npuscope::node.outputs.tensors) output.dtype = context->GetInputDataType(0);
+            for (Tensor& output : npuscope_host::node.outputs.tensors) output.dtype = context->GetInputDataType(0);
             return ge::GRAPH_SUCCESS;
         });
     }
@@ -79,7 +76,7 @@ public:
 private:
     OpImplRegisterV2& keep(const void* value) { return own_->private_attributes.push_back(value), *this; }
 
-    npuscope::Functions* own_;
+    npuscope_host::Functions* own_;
 };
 
 }  // namespace gert
@@ -180,8 +177,8 @@ public:
 
 class OpAICoreDef {
 public:
-    OpAICoreDef& SetTiling(npuscope::Step<gert::TilingContext> step) {
-        return npuscope::functions_of(op).tiling = step, *this;
+    OpAICoreDef& SetTiling(npuscope_host::Step<gert::TilingContext> step) {
+        return npuscope_host::functions_of(op).tiling = step, *this;
     }
     OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
     // Graph mode alone asks these.
@@ -205,11 +202,11 @@ public:
     OpParamDef& Output(const char* name) { return common_.Output(name); }
     OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return core_; }
-    OpDef& SetInferShape(npuscope::Step<gert::InferShapeContext> step) {
-        return npuscope::functions_of(core_.op).infer_shape = step, *this;
+    OpDef& SetInferShape(npuscope_host::Step<gert::InferShapeContext> step) {
+        return npuscope_host::functions_of(core_.op).infer_shape = step, *this;
     }
-    OpDef& SetInferDataType(npuscope::Step<gert::InferDataTypeContext> step) {
-        return npuscope::functions_of(core_.op).infer_dtype = step, *this;
+    OpDef& SetInferDataType(npuscope_host::Step<gert::InferDataTypeContext> step) {
+        return npuscope_host::functions_of(core_.op).infer_dtype = step, *this;
     }
     NPUSCOPE_IGNORED(SetInferShapeRange)
     NPUSCOPE_IGNORED(EnableFallBack)
@@ -225,10 +222,10 @@ private:
 
 }  // namespace ops
 
-namespace npuscope {
+namespace npuscope_host {
 // Definitions are made in main, once the globals that they use exist.
 bool add_definition(ops::OpDef* (*make)());
 }
 
 #define OP_ADD(Op, ...) \
-    static bool NPUSCOPE_UNIQUE = ::npuscope::add_definition([]() -> ::ops::OpDef* { return new Op(#Op); })
+    static bool NPUSCOPE_UNIQUE = ::npuscope_host::add_definition([]() -> ::ops::OpDef* { return new Op(#Op); })

@@ -6,6 +6,10 @@
 #include <string>
 #include <vector>
 
+#define NPUSCOPE_PASTED_(left, right) left##right
+#define NPUSCOPE_UNIQUE_(prefix, number) NPUSCOPE_PASTED_(prefix, number)
+#define NPUSCOPE_UNIQUE NPUSCOPE_UNIQUE_(npuscope_registration_, __COUNTER__)
+
 // Name, number and bits.
 #define NPUSCOPE_DATA_TYPES(X)                                                                              \
     X(FLOAT, 0, 32) X(FLOAT16, 1, 16) X(INT8, 2, 8) X(INT32, 3, 32) X(UINT8, 4, 8) X(INT16, 6, 16)          \

@@ -5,7 +5,7 @@
 
 #include "npuscope_host/graph.h"
 
-namespace npuscope {
+namespace npuscope_host {
 
 // Some float32 copies of the tensor at most, and as many repeats at least.
 inline void scratch_bytes(uint32_t copies, const ge::Shape& shape, uint32_t& most, uint32_t& least) {
@@ -23,12 +23,12 @@ void answer_scratch_query(uint32_t copies, Arguments&... arguments) {
     scratch_bytes(copies, std::get<shape>(all), std::get<count - 2>(all), std::get<count - 1>(all));
 }
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 #define NPUSCOPE_SCRATCH(Name, copies)                                                                     \
     template <typename... Arguments>                                                                       \
     void Get##Name##MaxMinTmpSize(Arguments&&... arguments) {                                              \
-        ::npuscope::answer_scratch_query(copies, arguments...);                                            \
+        ::npuscope_host::answer_scratch_query(copies, arguments...);                                            \
     }                                                                                                      \
     inline void Get##Name##TmpBufferFactorSize(uint32_t element_bytes, uint32_t& live, uint32_t& extra) { \
         live = copies * 4 / element_bytes, extra = 0;                                                      \

@@ -11,7 +11,7 @@
 #define OP_COMMON_LOG_LOG_H
 #define IMPL_HOST_LOG_H
 
-namespace npuscope {
+namespace npuscope_host {
 
 void log_error(const char* file, int line, const char* format, ...);
 
@@ -32,14 +32,14 @@ struct Part {
 // Each % of the sentence stands for the next part.
 std::string filled_in(const char* sentence, std::initializer_list<Part> parts);
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace Ops::Base {
 
 inline const char* GetSafeStr(const char* text) { return text ? text : "nil"; }
 inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
 template <typename Op>
-std::string GetOpInfo(const Op&) { return npuscope::node.type; }
+std::string GetOpInfo(const Op&) { return npuscope_host::node.type; }
 inline uint64_t GetTid() { return 0; }
 
 std::string ToString(const gert::Shape& shape);
@@ -59,7 +59,7 @@ inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToS
 constexpr int32_t OP_MODULE_ID = 63;
 #define CheckLogLevel(module, level) int32_t((level) == DLOG_ERROR)
 #define AlogCheckDebugLevel CheckLogLevel
-#define DlogRecord(module, level, ...) ((level) == DLOG_ERROR ? ::npuscope::log_error("", 0, __VA_ARGS__) : void())
+#define DlogRecord(module, level, ...) ((level) == DLOG_ERROR ? ::npuscope_host::log_error("", 0, __VA_ARGS__) : void())
 #define AlogRecord(module, type, level, ...) DlogRecord(module, level, __VA_ARGS__)
 #define DlogSub(module, part, level, ...) DlogRecord(module, level, __VA_ARGS__)
 #define OpLogSub(module, level, op, ...) ((level) == DLOG_ERROR ? OP_LOGE(op, __VA_ARGS__) : void())
@@ -80,7 +80,7 @@ constexpr int32_t OP_MODULE_ID = 63;
 #define TILING_LOG_DEBUG OP_LOGD
 #define ASCENDC_HOST_ASSERT(condition, leave, ...) OP_CHECK_IF(!(condition), OP_LOGE("", __VA_ARGS__), leave)
 
-#define OP_LOGE(op, ...) ::npuscope::log_error(__FILE__, __LINE__, __VA_ARGS__)
+#define OP_LOGE(op, ...) ::npuscope_host::log_error(__FILE__, __LINE__, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
 #define D_OP_LOGE OP_LOGE
 #define OPS_LOG_E OP_LOGE
@@ -121,7 +121,7 @@ constexpr int32_t OP_MODULE_ID = 63;
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 
 #define NPUSCOPE_INVALID(sentence, ...) \
-    ::npuscope::log_error(__FILE__, __LINE__, ::npuscope::filled_in(sentence, {__VA_ARGS__}))
+    ::npuscope_host::log_error(__FILE__, __LINE__, ::npuscope_host::filled_in(sentence, {__VA_ARGS__}))
 #define NPUSCOPE_EXPECTED(what, op, ...)                                                                \
     NPUSCOPE_INVALID(                                                                                   \
         NPUSCOPE_TR("{name} has the {what} {given}, and should have {expected}", "%", what, "%", "%"), \

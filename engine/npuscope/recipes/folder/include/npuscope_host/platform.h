@@ -12,7 +12,7 @@ enum class NpuArch : uint32_t {
     DAV_3102 = 3102, DAV_3113 = 3113, DAV_3510 = 3510, DAV_5102 = 5102, DAV_RESV = 0xFFFF
 };
 
-namespace npuscope {
+namespace npuscope_host {
 
 struct Chip {
     NpuArch arch;
@@ -24,7 +24,7 @@ struct Chip {
 };
 extern Chip chip;
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace platform_ascendc {
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
@@ -36,9 +36,9 @@ using LocalMemType = platform_ascendc::CoreMemType;
 
 class PlatFormInfos {
 public:
-    uint32_t GetCoreNum() const { return npuscope::chip.cores; }
+    uint32_t GetCoreNum() const { return npuscope_host::chip.cores; }
     uint32_t GetCoreNumByType(const std::string& type) const {
-        return type == "AiCore" ? npuscope::chip.cube_cores() : npuscope::chip.cores;
+        return type == "AiCore" ? npuscope_host::chip.cube_cores() : npuscope_host::chip.cores;
     }
     void GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const;
     bool GetPlatformRes(const std::string& section, const std::string& key, std::string& value) const;
@@ -83,9 +83,9 @@ enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K
 class PlatformAscendC {
 public:
     explicit PlatformAscendC(fe::PlatFormInfos*) {}
-    uint32_t GetCoreNum() const { return npuscope::chip.cores; }
-    uint32_t GetCoreNumAiv() const { return npuscope::chip.cores; }
-    uint32_t GetCoreNumAic() const { return npuscope::chip.cube_cores(); }
+    uint32_t GetCoreNum() const { return npuscope_host::chip.cores; }
+    uint32_t GetCoreNumAiv() const { return npuscope_host::chip.cores; }
+    uint32_t GetCoreNumAic() const { return npuscope_host::chip.cube_cores(); }
     uint32_t GetCoreNumVector() const { return 0; }
     // Where a kernel has both kinds of core, a block is a Cube core with its vector cores.
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubes, uint32_t vectors) const {
@@ -106,9 +106,9 @@ public:
         if (memory == CoreMemType::UB) bytes -= bytes < reserved_ ? bytes : reserved_;
     }
     SocVersion GetSocVersion() const {
-        return npuscope::chip.has_registers() ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
+        return npuscope_host::chip.has_registers() ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
     }
-    NpuArch GetCurNpuArch() const { return npuscope::chip.arch; }
+    NpuArch GetCurNpuArch() const { return npuscope_host::chip.arch; }
 
 private:
     uint64_t reserved_ = 0;

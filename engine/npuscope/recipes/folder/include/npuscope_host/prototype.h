@@ -4,13 +4,13 @@
 
 #include "npuscope_host/all.h"
 
-namespace npuscope {
+namespace npuscope_host {
 struct Prototype {
     NPUSCOPE_IGNORED(ignored)
 };
-}  // namespace npuscope
+}  // namespace npuscope_host
 
-#define REG_OP(op) static auto NPUSCOPE_UNIQUE = ::npuscope::Prototype()
+#define REG_OP(op) static auto NPUSCOPE_UNIQUE = ::npuscope_host::Prototype()
 #define INPUT(...) ignored()
 #define OPTIONAL_INPUT(...) ignored()
 #define DYNAMIC_INPUT(...) ignored()

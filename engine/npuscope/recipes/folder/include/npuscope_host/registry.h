@@ -3,7 +3,7 @@
 
 #include "npuscope_host/classes.h"
 
-namespace npuscope::repository {
+namespace npuscope_host::repository {
 
 using Ops::Base::EnsureNotScalar;
 using Ops::Base::IsRegbaseSocVersion;
@@ -33,16 +33,16 @@ private:
     std::map<std::string, std::map<int32_t, Step<gert::TilingContext>>> classes_;
 };
 
-}  // namespace npuscope::repository
+}  // namespace npuscope_host::repository
 
 namespace Ops {
-namespace Math::OpTiling { using namespace npuscope::repository; }
-namespace NN::OpTiling { using namespace npuscope::repository; }
-namespace NN::Optiling { using namespace npuscope::repository; }
-namespace Cv::OpTiling { using namespace npuscope::repository; }
-namespace Transformer::OpTiling { using namespace npuscope::repository; }
+namespace Math::OpTiling { using namespace npuscope_host::repository; }
+namespace NN::OpTiling { using namespace npuscope_host::repository; }
+namespace NN::Optiling { using namespace npuscope_host::repository; }
+namespace Cv::OpTiling { using namespace npuscope_host::repository; }
+namespace Transformer::OpTiling { using namespace npuscope_host::repository; }
 }  // namespace Ops
 
 #define REGISTER_TILING_TEMPLATE(op, Tiling, priority) \
-    static bool NPUSCOPE_UNIQUE = ::npuscope::repository::TilingRegistry::GetInstance().add<Tiling>(op, priority)
+    static bool NPUSCOPE_UNIQUE = ::npuscope_host::repository::TilingRegistry::GetInstance().add<Tiling>(op, priority)
 #define REGISTER_OPS_TILING_TEMPLATE(op, Tiling, priority) REGISTER_TILING_TEMPLATE(#op, Tiling, priority)

@@ -1,12 +1,13 @@
-// Tiling structs that are declared with macros, and tiling keys that encode template arguments.
+// Tiling structs that are declared with macros.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
-#include "npuscope_host/definition.h"
+#include "npuscope_host/graph.h"
 
-namespace npuscope {
+namespace npuscope_host {
 
 template <int number>
 struct Field {};
@@ -40,15 +41,7 @@ void save_tiling(void* target, size_t capacity, const void* tiling, size_t bytes
 void bind_tiling(void* target, const void* tiling, size_t bytes);
 void release_tiling(const void* tiling, size_t bytes);
 
-// `values` start with an ASCENDC_TPL_UI_* kind if the key holds an index into them, and are empty otherwise.
-struct KeyField {
-    const char* name;
-    uint64_t bits;
-    std::vector<int64_t> values;
-};
-uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64_t>& arguments);
-
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 // The fields lie as in the kernel's plain struct, so saving is one copy.
 #define BEGIN_TILING_DATA_DEF(Name)                                                                \
@@ -58,15 +51,15 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
         static constexpr int npuscope_first = __COUNTER__ + 1;                                     \
         Name() = default;                                                                          \
         explicit Name(void* target) { SetDataPtr(target); }                                        \
-        ~Name() { ::npuscope::release_tiling(this, sizeof(*this)); }                               \
+        ~Name() { ::npuscope_host::release_tiling(this, sizeof(*this)); }                               \
         size_t GetDataSize() const { return sizeof(*this); }                                       \
-        void SetDataPtr(void* target) { ::npuscope::bind_tiling(target, this, sizeof(*this)); }    \
+        void SetDataPtr(void* target) { ::npuscope_host::bind_tiling(target, this, sizeof(*this)); }    \
         void SaveToBuffer(void* target, size_t capacity) const {                                   \
-            ::npuscope::save_tiling(target, capacity, this, sizeof(*this));                        \
+            ::npuscope_host::save_tiling(target, capacity, this, sizeof(*this));                        \
         }
 #define NPUSCOPE_MEMBER(Type, name, length)                                                \
-    static std::string npuscope_member(::npuscope::Field<__COUNTER__ - npuscope_first>) { \
-        return ::npuscope::member(::npuscope::type_name<Type>(), #name, length);           \
+    static std::string npuscope_member(::npuscope_host::Field<__COUNTER__ - npuscope_first>) { \
+        return ::npuscope_host::member(::npuscope_host::type_name<Type>(), #name, length);           \
     }
 #define TILING_DATA_FIELD_DEF(Type, name)             \
     Type name##_ = {};                                \
@@ -85,32 +78,4 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
     static constexpr int npuscope_fields = __COUNTER__ - npuscope_first; \
     };
 #define REGISTER_TILING_DATA_CLASS(op, Struct) \
-    static bool NPUSCOPE_UNIQUE = ::npuscope::register_struct(#op, ::npuscope::type_name<Struct>().c_str());
-
-#define TEMPLATE_ARGUMENT_H
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_UI_RANGE 0
-#define ASCENDC_TPL_UI_LIST 1
-#define ASCENDC_TPL_UI_MIX 2
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_INPUT(index) (100000000 + (index))
-#define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuscope::KeyField{#name, bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuscope::KeyField{#name, 1}
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuscope::KeyField{#name, 8}
-#define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_ARGS_DECL(op, ...) static const std::vector<::npuscope::KeyField> npuscope_key_fields{__VA_ARGS__}
-// As in Huawei's build, it is the kernel that is held to the selection.
-#define ASCENDC_TPL_SEL(...)
-#define GET_TPL_TILING_KEY(...) ::npuscope::tiling_key(npuscope_key_fields, {__VA_ARGS__})
-#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
+    static bool NPUSCOPE_UNIQUE = ::npuscope_host::register_struct(#op, ::npuscope_host::type_name<Struct>().c_str());

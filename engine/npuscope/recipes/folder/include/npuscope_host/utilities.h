@@ -16,11 +16,11 @@ template <typename T>
 constexpr T FloorAlign(T x, T unit) { return unit ? x / unit * unit : 0; }
 
 template <typename Context>
-uint32_t GetAivCoreNum(Context*) { return npuscope::chip.cores; }
+uint32_t GetAivCoreNum(Context*) { return npuscope_host::chip.cores; }
 template <typename Context>
-uint32_t GetAicCoreNum(Context*) { return npuscope::chip.cube_cores(); }
+uint32_t GetAicCoreNum(Context*) { return npuscope_host::chip.cube_cores(); }
 template <typename Context>
-uint32_t GetUbSize(Context*) { return npuscope::chip.ub_bytes; }
+uint32_t GetUbSize(Context*) { return npuscope_host::chip.ub_bytes; }
 template <typename Context>
 uint32_t GetUbBlockSize(Context*) { return 32; }
 template <typename Context>
@@ -38,7 +38,7 @@ uint32_t GetNddmaDcacheSize(Context*) { return 8192; }
 template <typename Context>
 uint32_t GetWorkspaceSize(Context*) { return 16 << 20; }
 template <typename... Context>
-bool IsRegbaseSocVersion(Context...) { return npuscope::chip.has_registers(); }
+bool IsRegbaseSocVersion(Context...) { return npuscope_host::chip.has_registers(); }
 
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
 inline bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == -2; }
@@ -56,30 +56,30 @@ ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context);
 
 }  // namespace Ops::Base
 
-namespace npuscope {
+namespace npuscope_host {
 
 ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, bool keep, gert::Shape& result);
 // False unless the tensor is there and holds 32-bit or 64-bit integers.
 bool integers(const gert::Tensor* tensor, gert::Shape& values);
 
-}  // namespace npuscope
+}  // namespace npuscope_host
 
 namespace Ops::Base {
 
 template <typename T>
 ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* shape, const T* axes, int32_t count, gert::Shape* result) {
-    return npuscope::reduced(*shape, {axes, axes + count}, true, *result);
+    return npuscope_host::reduced(*shape, {axes, axes + count}, true, *result);
 }
 template <typename T>
 ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* shape, const T* axes, int32_t count, gert::Shape* result) {
-    return npuscope::reduced(*shape, {axes, axes + count}, false, *result);
+    return npuscope_host::reduced(*shape, {axes, axes + count}, false, *result);
 }
 
 template <typename T>
-void GetValueToShape(const gert::Tensor* tensor, gert::Shape& values) { npuscope::integers(tensor, values); }
+void GetValueToShape(const gert::Tensor* tensor, gert::Shape& values) { npuscope_host::integers(tensor, values); }
 template <typename Context>
 bool GetConstIntToShape(Context* context, int64_t input, gert::Shape& values) {
-    return npuscope::integers(context->GetInputTensor(input), values);
+    return npuscope_host::integers(context->GetInputTensor(input), values);
 }
 template <typename Context, typename T>
 bool GetConstInt(Context* context, int64_t input, T& value) {

@@ -1,0 +1,89 @@
+"""Gives a sample's own `main` the tilings of Huawei's library, from the user's checkout of asc-devkit."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from npuscope.frontends.cpp import headers, toolchain
+from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.tree import kernel_tiling_header
+from npuscope.operators.description import reported_ub_bytes
+from npuscope.recipes.folder import huawei, sources
+from npuscope.recipes.folder.build import INCLUDE, library_for_samples
+from npuscope.recipes.folder.files import Files, code_of
+from npuscope.recipes.folder.host import ARCH_NUMBERS
+from npuscope.timing.chip import Chip
+
+_ASKED_FOR = ("tiling/tiling_api.h", "tiling/platform/platform_ascendc.h", "register/tilingdata_base.h")
+_OURS = ("graph.h", "platform.h", "tiling_data.h")
+_DECLARED = re.compile(
+    r"^\w[\w:<> ]*[ &*](\w+)\(|^(?:struct|enum class|BEGIN_TILING_DATA_DEF)[ (](\w+)", re.M
+)
+_NOT_FOR_VECTORS = ("hccl", "conv", "conv_backprop", "matmul")
+
+
+class SampleHost(NamedTuple):
+    include: tuple[Path, ...] = ()
+    link: tuple[Path, ...] = ()
+
+
+def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
+    """Only the headers and the sources for names that the sample uses."""
+    paths = [path.resolve() for path in paths]
+    if not cann.devkit:
+        return SampleHost()
+    files = Files(paths[0].parent, str(paths[0].parent), cann=cann)
+    included = files.included(paths, "op_kernel", [])
+    if not any(name.endswith("tiling_api.h") for name in included.missing):
+        return SampleHost()
+    used = set(re.findall(r"\w+", "\n".join(included.texts.values())))
+    top, wanted, functions = cann.devkit / "include/adv_api", list[Path](), set[str]()
+    for header in sorted(top.glob("*/*tiling*.h")):
+        declared = _DECLARED.findall(code_of(header))
+        if header.parent.name not in _NOT_FOR_VECTORS and not used.isdisjoint(map("".join, declared)):
+            wanted.append(header)
+            functions |= used & {function for function, _ in declared}
+    library = huawei.library_sources(cann)
+    first = [path for path in library if any(sources.definer(name, [path]) for name in functions)]
+    figures = {"ARCH": ARCH_NUMBERS[chip.arch], "CORES": chip.cores}
+    figures |= {"UB_BYTES": reported_ub_bytes(chip), "L2_BYTES": chip.l2_bytes}
+    macros = [f"-DNPUSCOPE_{name}={number}" for name, number in figures.items()]
+    shared = library_for_samples(files, first, [path for path in library if path not in first], macros)
+    return SampleHost((_headers(files, wanted, cann.devkit),), (shared,))
+
+
+def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
+    """The device's compiler reads a sample twice, with other macros for the host. Here one pass serves both."""
+    ours = {f"npuscope_host/{name}": (INCLUDE / "npuscope_host" / name).read_text("utf-8") for name in _OURS}
+    types, formats = (
+        re.findall(rf"X\((\w+), \d+{rest}\)", ours["npuscope_host/graph.h"]) for rest in (r", \d+", "")
+    )
+    enumerators = [*(f"DT_{name}" for name in types), *(f"FORMAT_{name}" for name in formats)]
+    replaced = [
+        *enumerators,
+        *re.findall(r"#define (\w*TILING_DATA\w*)", ours["npuscope_host/tiling_data.h"]),
+    ]
+    structs = re.findall(r"struct (\w+)", kernel_tiling_header(devkit))
+    lines = [
+        "#pragma once",
+        *(f"#undef {name}" for name in replaced),
+        f"#define optiling {huawei.HOST_TILINGS}",
+        *(f'#include "{name}"' for name in (*ours, *wanted)),
+        *(f"using ge::{name};" for name in enumerators),
+    ]
+    texts = dict.fromkeys(files.included(wanted, "op_host", []).missing, "")
+    texts = {name: "" for name in texts if huawei.stand_in_for(name)} | ours
+    texts[huawei.KERNEL_TILING] = (
+        f"namespace AscendC::tiling {{ {''.join(f'struct {x};' for x in structs)} }}\n"
+    )
+    texts |= dict.fromkeys(_ASKED_FOR, "#pragma GCC system_header\n#include <npuscope_host/sample.h>\n")
+    texts["npuscope_host/sample.h"] = "\n".join(lines) + "\n"
+    texts["npuscope_host/words.h"] = f'#include "{headers.WORDS}"\n'
+
+    def make(folder: Path) -> None:
+        for name, text in texts.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "utf-8", "surrogateescape")
+
+    return toolchain.cached(repr(texts), "-sample", make)
