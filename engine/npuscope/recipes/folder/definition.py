@@ -105,7 +105,7 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
     configs = [each for each in operator["configs"] if each["soc"].lower() in SOCS[arch]]
     config = next(iter([*configs, *operator["configs"]]), common)
     inputs, outputs = (_overridden(common[side], config[side]) for side in ("inputs", "outputs"))
-    if not outputs:
+    if not inputs and not outputs:
         raise InputError(tr("{name} declares no output.", name=name))
     inputs, outputs = _followed(inputs, outputs)
     count = max([1, *(len(each["dtypes"]) for each in inputs + outputs if not each["is_free"])])

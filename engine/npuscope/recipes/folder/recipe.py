@@ -57,6 +57,10 @@ class OperatorFolder(Recipe[Run]):
     def definition(self) -> Definition:
         return self._read_definition(self._host(Limits()))
 
+    @property
+    def has_cases(self) -> bool:
+        return any(case_files(self.files.root, origin) for origin in Origin)
+
     def changed(self, knobs: Mapping[str, Any] | None = None, **others: Any) -> Self:
         """`size` and `shape` say the same thing, so the one that is set last holds."""
         if isinstance(knobs, Mapping) and knobs.get("shape") is not None:
@@ -79,7 +83,7 @@ class OperatorFolder(Recipe[Run]):
         usual = replace(host, ub_bytes=reported_ub_bytes(self.chip))
         given = frozenset(name for name in self.settings if values.get(name) is not None)
         settling = Settling(told, definition, values, given, self.data, self.seed)
-        if told == usual or not any(case_files(self.files.root, origin) for origin in Origin):
+        if told == usual or not self.has_cases:
             return settling.settle()
         return settling.launch(replace(settling, host=usual).settle().case)
 
@@ -99,7 +103,8 @@ class OperatorFolder(Recipe[Run]):
                 tiling["blocks"],
                 **how,
                 origin=self,
-                outputs=kernel.outputs(arrays),
+                # Without a declared output, the operator works in place.
+                outputs=kernel.outputs(arrays) or None,
                 junk=kernel.junk(arrays),
                 expectation=self._expectation(node),
                 offered={port.name: None for port in definition.inputs if not port.is_list} | attributes,

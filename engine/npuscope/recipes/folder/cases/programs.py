@@ -217,6 +217,11 @@ def _called(calls: Sequence[Call], definition: Definition) -> Parts:
             names += [port.name for port in free if not port.is_output]
         if names:
             place(names[0], value)
+    # An aclnn call makes a negative axis positive before the operator sees it.
+    rank = len(next((each[0].shape for port in ports if (each := tensors.get(port.name))), ()))
+    for name in ("dim", "axis"):
+        if type(attributes.get(name)) is int and -rank <= attributes[name] < 0:
+            attributes[name] += rank
     return {name: each for name, each in tensors.items() if each}, attributes
 
 

@@ -18,6 +18,7 @@
 #include <mutex>
 #include <numeric>
 #include <set>
+#include <stack>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -38,6 +39,9 @@
 #ifndef NPUSCOPE_OPBASE
 #include "npuscope_host/utilities.h"
 #endif
+
+// Huawei's headers leave these in the global namespace.
+using std::map, std::pair, std::shared_ptr, std::string, std::vector;
 
 namespace AscendC {}
 namespace optiling {}

@@ -90,6 +90,7 @@ namespace ops {
 
 enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+enum class FormatCheckOption { DEFAULT, STRICT };
 enum class DependScope { ALL, TILING };
 enum class InitValueType { INIT_VALUE_UINT64_T };
 
