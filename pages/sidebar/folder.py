@@ -40,7 +40,9 @@ def controls() -> Choice:
     values = {name: knob_control(knobs[name]) for name in ("cores", "ub_budget", "auto_sync")}
     has_cases = folder.has_cases
     with top:
-        values |= _tensor_controls(knobs, "", tr(_AUTOMATIC) if has_cases else "x".join(map(str, DEFAULT_SHAPE)))
+        values |= _tensor_controls(
+            knobs, "", tr(_AUTOMATIC) if has_cases else "x".join(map(str, DEFAULT_SHAPE))
+        )
         for attribute in folder.definition.attributes:
             knob = knobs[attribute_knob_name(attribute.name)]
             # In the URL, an attribute must not take the name of one of the app's own settings.
@@ -63,7 +65,12 @@ def controls() -> Choice:
         origin.caption(plain(tr("From {case}: {node}", case=settled.source, node=settled.node)))
     names = {attribute_knob_name(each.name): f"attr.{each.name}" for each in folder.definition.attributes}
     names.setdefault("size", "shape")
-    key = stamps.of_folder(folder), folder.operator, repr((values, expectation, folder.files.cann)), chip.l2_bytes
+    key = (
+        stamps.of_folder(folder),
+        folder.operator,
+        repr((values, expectation, folder.files.cann)),
+        chip.l2_bytes,
+    )
     return Choice(
         # A reference that fails says so now, and not in the middle of a page.
         Request(folder, limits, key, check=lambda run: run.expected),

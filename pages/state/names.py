@@ -14,7 +14,7 @@ _BY_PLACE = {
     "every page": "lang",
     "sidebar": "op chip l2 shape dtype seed data path model tensor prefix convert v2 start draft",
     "saved runs": "saved saved.path saved.knobs",
-    "operator folders": "folder ub_budget auto_sync format count reference rtol atol",
+    "operator folders": "folder ub_budget auto_sync format count reference rtol atol case cann",
     "picks": "core at_tile line window at range",
     "learn": "learn.lesson learn.term learn.value learn.guess",
     "timeline": "critical tracks table",

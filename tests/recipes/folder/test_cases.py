@@ -1,0 +1,165 @@
+"""What the user leaves out comes from the folder's own tests and examples."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from npuscope import InputError, open_folder
+from npuscope.recipes.folder.cases.case import Origin
+from npuscope.recipes.folder.cases.collecting import cases_of
+from npuscope.support.limits import Limits
+
+TABLE = """name,input_shapes,input_dtypes,output_shapes,attributes,input_data_ranges,is_enabled
+refused,"((512, 512), (7,))","('float32', 'float32')",,{'alpha': 1},,1
+off,"((512, 512), (512,))","('float32', 'float32')",,{'alpha': 2},,0
+small,"((2, 8), (8,))","('float32', 'float32')",,{'alpha': 3},,1
+broken,"((2, 8","('float32',)",,{,,1
+huge,"((65536, 1024), None)","('float32', 'float32')",,{'alpha': 4},,1
+good,"((300, 256), (256,))","('float16', 'float16')",,{'alpha': 5},"((2, 3), (-inf, inf))",1
+"""
+DESCRIBED = """
+constexpr int64_t COLUMNS = 8 * 4;
+static void Check(std::vector<int64_t> rows, ge::DataType dtype = ge::DT_FLOAT16) {
+    gert::TilingContextPara para("ScaleRows",
+        {{{{rows[0], COLUMNS}, {rows[0], COLUMNS}}, dtype, ge::FORMAT_ND}, {{{}, {}}, dtype, ge::FORMAT_ND}},
+        {{{{}, {}}, dtype, ge::FORMAT_ND}}, {{"misnamed", AnyValue::CreateFrom<float>(-1.5f)}}, &info);
+}
+TEST_F(Tiling, fails) { Check({1}); EXPECT_EQ(status, ge::GRAPH_FAILED); }
+TEST_F(Tiling, works) { Check({6}); }
+"""
+FAKED = """
+struct Param { gert::StorageShape x; ge::DataType dtype; float alpha = 7; };
+static Param params[] = {{{{6, 32}, {6, 32}}, ge::DT_FLOAT16, -1.5}};
+TEST_P(Tiling, all) {
+    auto param = GetParam();
+    std::vector<gert::StorageShape*> shapes;
+    if (param.alpha < 0) { shapes.push_back(&param.x); } else { return; }
+    auto holder = gert::TilingContextFaker().IrInstanceNum({1, 0}).InputShapes(shapes)
+        .NodeInputTd(0, param.dtype, ge::FORMAT_ND, ge::FORMAT_ND)
+        .NodeAttrs({{"alpha", AnyValue::CreateFrom<float>(param.alpha)}}).Build();
+}
+INSTANTIATE_TEST_CASE_P(Op, Tiling, testing::ValuesIn(params));
+"""
+CALLED = """
+int main() {
+    std::vector<int64_t> shape = {6, 32};
+    std::vector<uint16_t> data(192, 0);
+    aclTensor *self = nullptr, *out = nullptr;
+    double factor = -1.5;
+    CreateAclTensor(data, shape, &address, aclDataType::ACL_FLOAT16, &self);
+    CreateAclTensor(data, shape, &address, aclDataType::ACL_FLOAT16, &out);
+    aclnnScaleRowsGetWorkspaceSize(self, nullptr, factor, out, &bytes, &executor);
+}
+"""
+IN_A_GRAPH = """
+#define ADD_INPUT(number, name, dtype, shape) \\
+    Unreadable(number##name)
+void Build(DataType dtype) {
+    std::vector<int64_t> shape = {6, 32};
+    ADD_INPUT(1, x, dtype, shape);
+    ADD_INPUT_ATTR(alpha, -1.5f);
+}
+int main() { Build(DT_FLOAT16); }
+"""
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory, request):
+    folder = tmp_path_factory.mktemp("cases") / "scale_rows"
+    shutil.copytree(request.config.rootpath / "examples/scale_rows", folder)
+    return folder
+
+
+@pytest.fixture
+def having(copy):
+    """`having({file: text})` is the example with only these tests."""
+
+    def having(files):
+        for top in ("tests", "examples"):
+            shutil.rmtree(copy / top, ignore_errors=True)
+        for name, text in files.items():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_text(text)
+        return copy
+
+    return having
+
+
+def settled(folder, knobs=None, **given):
+    found = open_folder(folder, **given).changed(knobs).settled(Limits())
+    return found.source, str(found.node)
+
+
+def test_the_first_case_that_is_large_quick_and_accepted_runs_and_is_named(having):
+    golden = """
+import numpy as np
+__golden__ = {"kernel": {"scale_rows": "expected"}}
+def expected(first, second, *, alpha, **facts):
+    return (first.astype("f4") * alpha * second).astype(facts["output_dtypes"][0])
+"""
+    made = """
+__input__ = {"kernel": {"scale_rows": "make"}}
+def make(x, scale, **facts):
+    return [x, abs(scale)]
+"""
+    folder = having(
+        {"tests/st/a.csv": TABLE, "tests/assets/golden.py": golden, "tests/assets/input.py": made}
+    )
+    run = open_folder(folder, reference=folder / "tests/assets/golden.py").run()
+    x, scale = run.inputs["x"], run.inputs["scale"]
+    assert (run.knobs["case"], run.knobs["alpha"], x.shape, x.dtype) == (
+        "tests/st/a.csv:7",
+        5,
+        (300, 256),
+        "f2",
+    )
+    assert 2 <= x.min() < x.max() <= 3
+    assert 0 <= scale.min() < scale.max() <= 1
+    assert run.verified
+
+
+def test_what_is_given_holds_and_the_rest_follows_it(having):
+    folder = having({"tests/st/a.csv": TABLE})
+    assert (
+        settled(folder, attrs={"alpha": 9}, dtype="f32")[1]
+        == "x 300x256 float32, scale 256 float32, alpha=9.0"
+    )
+    assert settled(folder, {"case": "tests/st/a.csv:4"}, shape="3x5x40") == (
+        "tests/st/a.csv:4 (resized)",
+        "x 3x5x40 float32, scale 40 float32, alpha=3.0",
+    )
+    assert settled(folder, {"case": "tests/st/a.csv:6"})[1] == "x 128x1024 float32, alpha=4.0"
+    assert settled(folder, {"case": "none"}) == (None, "x 1024x1024 float32, alpha=0.5")
+    # One input needs no case, so a shape alone means what it does in a folder without any.
+    assert settled(folder, shape="4x8") == (None, "x 4x8 float32, alpha=0.5")
+    with pytest.raises(InputError, match=r"scale needs 512 elements.*\nThe rest came from tests/st/a.csv:2"):
+        settled(folder, {"case": "tests/st/a.csv:2"})
+    with pytest.raises(InputError, match="has no case at nowhere"):
+        settled(folder, {"case": "nowhere"})
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "line"),
+    [
+        ("tests/ut/op_host/test_tiling.cpp", DESCRIBED, 9),
+        ("tests/ut/op_host/test_tiling.cpp", FAKED, 4),
+        ("examples/call.cpp", CALLED, 2),
+        ("examples/graph.cpp", IN_A_GRAPH, 9),
+    ],
+)
+def test_a_small_case_in_code_is_read_and_grown(having, file, code, line):
+    assert settled(having({file: code})) == (f"{file}:{line} (resized)", "x 4098x32 float16, alpha=-1.5")
+
+
+def test_damaged_files_of_cases_are_passed_over(having):
+    definition, random = open_folder(having({})).definition, np.random.default_rng(0)
+    endless = "void f() { f(); f(); } int main() { for (int i = 0; i < 1 << 62; ++i) { f(); } }"
+    for text in (TABLE, DESCRIBED, FAKED, CALLED, IN_A_GRAPH, endless, "int main() {" + "(" * 5000):
+        for _ in range(25):
+            first, end = sorted(random.integers(len(text), size=2))
+            damaged = text[:first] + text[end:]
+            folder = having({"tests/st/a.csv": damaged, "examples/a.cpp": damaged})
+            assert all(
+                "x" in case.tensors for origin in Origin for case in cases_of(folder, origin, definition)
+            )
