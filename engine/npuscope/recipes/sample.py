@@ -1,11 +1,12 @@
 """A single-file sample as a recipe: its own `main` makes the tensors and launches the kernel."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from npuscope.frontends.cpp.cann.checkouts import Cann, find_cann
+from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
 from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, GivenReference
@@ -22,6 +23,8 @@ class SampleRecipe(Recipe[Run]):
     file: str
     expectation: Expectation
     cann: Cann
+    include: tuple[Path, ...]
+    define: Mapping[str, str]
 
     @property
     def name(self) -> str:
@@ -29,7 +32,13 @@ class SampleRecipe(Recipe[Run]):
 
     def _run(self, how: Launching) -> Run:
         host = sample_host([Path(self.file).expanduser()], self.cann, self.chip)
-        source = CppSource(self.file, include=host.include, link=host.link, cann=self.cann)
+        source = CppSource(
+            self.file,
+            include=[*self.include, *host.include],
+            define=self.define,
+            link=host.link,
+            cann=self.cann,
+        )
         if not source.has_main:
             raise InputError(
                 tr(
@@ -46,7 +55,14 @@ def open_sample(
     reference: GivenReference | None = None,
     tolerance: Mapping[str, Any] | None = None,
     cann: Any = None,
+    include: Iterable[str] = (),
+    define: Mapping[str, Any] | None = None,
 ) -> SampleRecipe:
     return SampleRecipe(
-        file=path, expectation=Expectation.of(reference, tolerance), cann=find_cann(cann), chip=chip("910b1")
+        file=path,
+        expectation=Expectation.of(reference, tolerance),
+        cann=find_cann(cann),
+        include=checked_folders(include),
+        define=checked_macros(define),
+        chip=chip("910b1"),
     )

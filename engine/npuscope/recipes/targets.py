@@ -34,7 +34,7 @@ _OPENERS: dict[Kind, str] = {
 _NOT_KNOBS = {
     "operator": ("data", "dtype", "seed"),
     "folder": ("data", "dtype", "seed", "shape", "chip", "attrs", "include", "define", "cann"),
-    "sample": ("cann",),
+    "sample": ("include", "define", "cann"),
 }
 
 

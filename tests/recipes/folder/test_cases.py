@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from npuscope import InputError, open_folder
-from npuscope.recipes.folder.cases.case import Origin
+from npuscope.dtypes import DType
+from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.cases.collecting import cases_of
+from npuscope.recipes.folder.cases.resizing import rescaled
 from npuscope.support.limits import Limits
 
 TABLE = """name,input_shapes,input_dtypes,output_shapes,attributes,input_data_ranges,is_enabled
@@ -163,3 +165,13 @@ def test_damaged_files_of_cases_are_passed_over(having):
             assert all(
                 "x" in case.tensors for origin in Origin for case in cases_of(folder, origin, definition)
             )
+
+
+def test_indices_stay_within_an_axis_that_is_shortened(having):
+    tensors = {
+        "x": [Tensor((1 << 20, 8), DType.FLOAT32)],
+        "scale": [Tensor((5,), DType.INT32, bounds=(0, 999_999))],
+    }
+    definition = open_folder(having({})).definition
+    smaller = next(rescaled(Case("", Origin.SYSTEM_TEST, tensors), definition)).tensors
+    assert (smaller["x"][0].shape, smaller["scale"][0].bounds) == ((16384, 8), (0, 16383))

@@ -46,6 +46,19 @@ def test_a_link_runs_a_folder_only_after_a_click(example, open_page, monkeypatch
     assert "scale needs 64 elements" in page.error[0].value
 
 
+def test_the_app_names_the_case_and_a_link_needs_a_click_for_the_libraries(edited, open_page, monkeypatch):
+    monkeypatch.setattr(audience, "is_local", lambda: True)
+    folder = edited("op_host/scale_rows_def.cpp", "ScaleRows", "ScaleRows")
+    (folder / "tests/st").mkdir(parents=True)
+    (folder / "tests/st/a.csv").write_text("input_shapes,attributes\n\"((256, 256),)\",{'alpha': 3}")
+    page = open_page("timeline", op="folder", folder=str(folder), cann="elsewhere")
+    page.button(key="offer").click().run()
+    assert "run the C++ in elsewhere" in page.warning[0].value.replace("\\", "")
+    page.text_input(key="setting-cann").set_value("").run()
+    captions = [each.value.replace("\\", "") for each in page.sidebar.caption]
+    assert "From tests/st/a.csv:2: x 256x256 float32, alpha=3.0" in captions
+
+
 def test_a_hosted_app_has_no_folders(example, open_page):
     page = open_page("timeline", op="folder", folder=str(example))
     assert "Operator folder" not in page.selectbox(key="setting-op").options

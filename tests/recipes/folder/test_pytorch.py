@@ -21,7 +21,7 @@ def test_a_function_prepares_tensors_launches_and_sees_the_results():
 
 def test_a_check_that_fails_is_a_refusal_at_its_line():
     with pytest.raises(
-        InputError, match=r"function twice refuses.*\n.*twice.cpp:20: x must have 2 axes, not 1"
+        InputError, match=r"function twice refuses.*\n.*twice.cpp:19: x must have 2 axes, not 1"
     ):
         open_folder(CSRC / "twice", shape=8, attrs={"amount": 1}).run()
 

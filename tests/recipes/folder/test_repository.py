@@ -15,7 +15,8 @@ CHECKOUTS = {
 namespace AscendC {
 uint32_t GetFoldTmpSize(const ge::Shape& shape);
 }""",
-    "asc-devkit/impl/adv_api/tiling/math/fold.cpp": """#include "../../../../include/adv_api/math/fold_tiling.h"
+    "asc-devkit/impl/adv_api/tiling/math/fold.cpp": """
+#include "../../../../include/adv_api/math/fold_tiling.h"
 uint32_t AscendC::GetFoldTmpSize(const ge::Shape& shape) { return shape.GetShapeSize() + 1; }""",
     "asc-devkit/impl/adv_api/tiling/math/unused.cpp": "This is never compiled.",
     "opbase/include/op_common/op_host/util/math_util.h": """namespace Ops::Base {
@@ -98,10 +99,12 @@ def test_a_samples_main_calls_the_librarys_tiling(tmp_path, cann):
         void *from, *to;
         aclrtMalloc(&from, 4, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMalloc(&to, 4, ACL_MEM_MALLOC_HUGE_FIRST);
         optiling::Sizes sizes;
-        sizes.set_scratch(AscendC::GetFoldTmpSize(ge::Shape({4, 5})));
+        sizes.set_scratch(AscendC::GetFoldTmpSize(ge::Shape({4, COLUMNS})));
         sizes.SaveToBuffer(from, 4);
         copy<<<1, nullptr, nullptr>>>((uint32_t*)from, (uint32_t*)to);
         return 0;
     }"""
-    run = open_sample(str(write(tmp_path, {"a.asc": sample}) / "a.asc"), cann=cann).run()
+    run = open_sample(
+        str(write(tmp_path, {"a.asc": sample}) / "a.asc"), cann=cann, define={"COLUMNS": 5}
+    ).run()
     assert run.outputs["to"].view(np.uint32).tolist() == [21]

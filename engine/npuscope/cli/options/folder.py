@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from npuscope.cli.options.pairs import any_pairs, chosen_tolerance
+from npuscope.cli.options.pairs import any_pairs, chosen_macros, chosen_tolerance
 from npuscope.cli.parser import NAMED
 from npuscope.formats.sources import list_source
 from npuscope.formats.tensors import pick_tensor
@@ -30,7 +30,7 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> OperatorFolder:
         seed=arguments.seed,
         chip=arguments.chip,
         include=arguments.include,
-        define=any_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define]),
+        define=chosen_macros(arguments),
         cann=arguments.cann,
         reference=arguments.reference,
         tolerance=chosen_tolerance(arguments),

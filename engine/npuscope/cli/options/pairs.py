@@ -36,6 +36,10 @@ def any_pairs(option: str, pairs: Sequence[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
 
 
+def chosen_macros(arguments: argparse.Namespace) -> dict[str, str]:
+    return any_pairs("--define", [each if "=" in each else f"{each}=1" for each in arguments.define])
+
+
 def chosen_limits(arguments: argparse.Namespace) -> Limits:
     return Limits(**limit_changes(arguments.limit))
 

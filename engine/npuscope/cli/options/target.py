@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from npuscope.cli.options.pairs import chosen_limits, chosen_tolerance, known_pairs
+from npuscope.cli.options.pairs import chosen_limits, chosen_macros, chosen_tolerance, known_pairs
 from npuscope.cli.parser import BOUNDS
 from npuscope.cli.printing.status import status_line
 from npuscope.formats.sources import list_source
@@ -39,7 +39,7 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
     _refuse_blanks(arguments)
     kind = kind_of(arguments.operator)
     if kind != "folder":
-        _refuse_folder_options(arguments)
+        _refuse_folder_options(arguments, ("attr",) if kind == "sample" else ("attr", "include", "define"))
     if kind not in ("folder", "sample"):
         _refuse_expectation(arguments)
     chosen = _WITH_OPTIONS[kind](arguments, limits).changed(chip=arguments.chip, l2=arguments.l2)
@@ -55,9 +55,9 @@ def _refuse_blanks(arguments: argparse.Namespace) -> None:
             raise InputError(f"--{what} is blank. Give a {what}, such as {example}.")
 
 
-def _refuse_folder_options(arguments: argparse.Namespace) -> None:
+def _refuse_folder_options(arguments: argparse.Namespace, options: tuple[str, ...]) -> None:
     used = [f"--{what} {name}=..." for what, name, _ in arguments.by_tensor]
-    used += [f"--{name}" for name in ("attr", "include", "define") if getattr(arguments, name)]
+    used += [f"--{name}" for name in options if getattr(arguments, name)]
     if used:
         raise InputError(f"{used[0]} is for operator folders, and {arguments.operator} is not one.")
 
@@ -115,7 +115,12 @@ def _sample_recipe(arguments: argparse.Namespace, _: Limits) -> Recipe[Run]:
         )
     tolerance = chosen_tolerance(arguments)
     return open_target(
-        arguments.operator, reference=arguments.reference, tolerance=tolerance, cann=arguments.cann
+        arguments.operator,
+        reference=arguments.reference,
+        tolerance=tolerance,
+        cann=arguments.cann,
+        include=arguments.include,
+        define=chosen_macros(arguments),
     )
 
 

@@ -41,7 +41,7 @@ class FolderKernel(CppSource):
         auto_sync: bool,
     ) -> None:
         definition = self._definition = node.definition
-        self._key_arguments = dict(tiling["key_arguments"])
+        self._key_arguments: dict[str, int] = {}
         self._names = _parameter_names(definition)
         path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
         included = files.included([path], "op_kernel")
@@ -58,11 +58,11 @@ class FolderKernel(CppSource):
             define=macros | dict(define),
             auto_sync=auto_sync,
             cann=files.cann,
-            prelude=selection.PRELUDE
-            + _key_header(path, code)
-            + _structs(definition, tiling["key"], code, files.cann),
+            prelude=_key_header(path, code) + _structs(definition, tiling["key"], code, files.cann),
         )
         self.name = definition.type
+        # Only from now on is the source read with the macros of the launch's own chip.
+        self._key_arguments = dict(tiling["key_arguments"])
 
     def arguments(
         self, arrays: Mapping[str, Sequence[NDArray[Any]]], tiling: Mapping[str, Any]

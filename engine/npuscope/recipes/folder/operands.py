@@ -5,22 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Shape, shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
-from npuscope.frontends.parameters import is_whole_in
 from npuscope.operators.inputs import read_shape
-from npuscope.operators.profiling import unwritten
 from npuscope.recipes.folder import combinations
+from npuscope.recipes.folder.contents import filled, initial
 from npuscope.recipes.folder.definition import FORMATS, Definition, Port
 from npuscope.recipes.folder.host import Host, Node, Operand
 from npuscope.recipes.folder.knobs import DEFAULT_SHAPE
 from npuscope.support.errors import InputError
-from npuscope.support.integers import ceil_div
 from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
 
@@ -257,9 +254,9 @@ class Operands:
         if port.name in self._data:
             return self._data[port.name][index]
         if port.is_output:
-            return _initial(port, shape, dtype)
+            return initial(port, shape, dtype)
         if (numbers := self._own(port, "values")) is not None:
-            return _filled(port.name, numbers, generate(shape, dtype, "constant", limits=limits))
+            return filled(port.name, numbers, generate(shape, dtype, "constant", limits=limits))
         low, high = -1.0, 1.0
         if bounds := self._own(port, "bounds") if dtype is not DType.BOOL else None:
             low, high = bounds
@@ -275,37 +272,3 @@ class Operands:
 def _output_ports(node: Node) -> list[Port]:
     """The port of each output tensor, in the order in which the host answers."""
     return [port for port in node.definition.outputs for _ in node.operands[port.name]]
-
-
-def _initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
-    """InitValue fills the memory with a value of its own type, whatever the tensor's is."""
-    if not port.initial:
-        return unwritten(shape, dtype)
-    pattern, nbytes = np.frombuffer(port.initial[dtype], np.uint8), math.prod(shape) * dtype.size
-    return np.tile(pattern, ceil_div(nbytes, len(pattern)))[:nbytes].view(dtype.numpy).reshape(shape)
-
-
-def _filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:
-    dtype = DType.parse(array.dtype)
-    if len(numbers) not in (1, array.size):
-        raise InputError(
-            tr(
-                "{name} has {size:,} elements, but is given {count:,} values.",
-                name=name,
-                size=array.size,
-                count=len(numbers),
-            )
-        )
-    for number in numbers:
-        if not (dtype.is_float or is_whole_in(dtype, number)):
-            raise InputError(
-                tr(
-                    "{name} is {dtype}, which cannot hold {number!r:.40}.",
-                    name=name,
-                    dtype=dtype,
-                    number=number,
-                )
-            )
-    with np.errstate(over="ignore"):
-        array.reshape(-1)[:] = [float(str(each)) if dtype.is_float else int(each) for each in numbers]
-    return array

@@ -54,7 +54,7 @@ def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
 
 
 def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
-    """The device's compiler reads a sample twice, with other macros for the host. Here one pass serves both."""
+    """The device's compiler reads a sample again for the host, with other macros. Here one pass does both."""
     ours = {f"npuscope_host/{name}": (INCLUDE / "npuscope_host" / name).read_text("utf-8") for name in _OURS}
     types, formats = (
         re.findall(rf"X\((\w+), \d+{rest}\)", ours["npuscope_host/graph.h"]) for rest in (r", \d+", "")
@@ -62,6 +62,7 @@ def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
     enumerators = [*(f"DT_{name}" for name in types), *(f"FORMAT_{name}" for name in formats)]
     replaced = [
         *enumerators,
+        *(f"C_{name}" for name in enumerators),
         *re.findall(r"#define (\w*TILING_DATA\w*)", ours["npuscope_host/tiling_data.h"]),
     ]
     structs = re.findall(r"struct (\w+)", kernel_tiling_header(devkit))

@@ -1,7 +1,7 @@
 """Fills in what the user has not given, from the first of the operator's cases that its host code takes."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -29,6 +29,7 @@ from npuscope.support.translation import tr
 
 _TRIES = 10
 """Of each origin's cases as they are, and as many resized."""
+_RESIZED = " (resized)"
 _PER_TENSOR = ("shape", "values", "count")
 
 
@@ -42,7 +43,7 @@ class Settled:
     @property
     def source(self) -> str | None:
         """As the knob `case` takes it."""
-        return self.case and self.case.place + (" (resized)" if self.case.is_resized else "")
+        return self.case.place + (_RESIZED if self.case.is_resized else "") if self.case else None
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,7 @@ class Settling:
                 yield None
             for origin in Origin:
                 yield from self._at_the_users_size(cases(origin), *anchor)
-        if not wanted:
-            yield None
+        yield next(filter(None, map(cases, Origin)))[0] if wanted else None
 
     def _cases(self, origin: Origin, wanted: str | None) -> list[Case]:
         """The best first: those that agree with what was given, and then those of a good size."""
@@ -111,12 +111,12 @@ class Settling:
             return differing, not is_whole, resizing.misfit(case)
 
         every = cases_of(self.host.files.root, origin, self.definition)
-        place = (wanted or "").removesuffix(" (resized)")
+        place = (wanted or "").removesuffix(_RESIZED)
         return sorted(
             (x for x in every if place in (x.place, x.place.rpartition(":")[0], "")), key=unlikeness
         )
 
-    def _at_a_good_size(self, cases: Any) -> Iterator[Case]:
+    def _at_a_good_size(self, cases: Callable[[Origin], list[Case]]) -> Iterator[Case]:
         for origin in Origin:
             yield from [case for case in cases(origin) if resizing.misfit(case) < 1][:_TRIES]
             others = (case for case in cases(origin) if resizing.misfit(case) >= 1)
@@ -179,13 +179,18 @@ class Settling:
 
     def _settings(self, case: Case) -> dict[str, Any]:
         """The case as knobs, but for those that the user has set."""
-        settings = {attribute_knob_name(name): value for name, value in case.attributes.items()}
+        settings: dict[str, Any] = {
+            attribute_knob_name(name): value for name, value in case.attributes.items()
+        }
         settings |= {f"{name}.dtype": str(dtype) for name, dtype in self._dtypes(case).items()}
         for name, tensors in case.tensors.items():
             port, first, shapes = self.definition.ports[name], tensors[0], [each.shape for each in tensors]
             settings |= {f"{name}.format": first.format, f"{name}.bounds": first.bounds}
             if port.is_output:
-                settings[f"{name}.usual"] = shapes
+                # Unit tests leave blank what the tiling does not look at.
+                settings[f"{name}.usual"] = (
+                    shapes if all(shapes) or case.origin is Origin.SYSTEM_TEST else None
+                )
             elif not self._is_given(port):
                 settings[f"{name}.shape"] = shapes[:1] if f"{name}.count" in self.given else shapes
                 settings[f"{name}.values"] = None if port.is_list else first.values

@@ -33,7 +33,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, function) for name, function in _RENAMED.items()},
     **{"Erf": special.erf, "Erfc": special.erfc, "Erfinv": special.erfinv, "Lgamma": special.gammaln},
     **{"Digamma": special.digamma, "Sigmoid": special.expit, "LogSigmoid": special.log_expit},
-    **{"Xlogy": special.xlogy, "Xlog1py": special.xlog1py, "Select": np.where, "SelectV2": np.where},
+    **{"Xlogy": special.xlogy, "Xlog1py": special.xlog1py, "SelectV2": np.where},
     "Rsqrt": lambda x: 1 / np.sqrt(x),
     "Relu": lambda x: np.maximum(x, 0),
     "Relu6": lambda x: np.clip(x, 0, 6),

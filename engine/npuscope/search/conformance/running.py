@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
@@ -75,6 +76,7 @@ def outcomes(
 def _work(trial: Trial, settings: Settings, scratch: str, answer: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    threading.Thread(target=_end_with_the_command, daemon=True).start()
     # The checkout is only read, and what its code prints is not part of the report.
     sys.dont_write_bytecode = True
     os.chdir(scratch)
@@ -93,3 +95,10 @@ def _work(trial: Trial, settings: Settings, scratch: str, answer: Connection) ->
     finally:
         worker.end_idle()
     answer.send(outcome)
+
+
+def _end_with_the_command() -> None:
+    """One that is killed can end no trial itself."""
+    if command := multiprocessing.parent_process():
+        command.join()
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -145,13 +145,15 @@ class _File:
             for _ in range(_MOST_ROUNDS):
                 if self._value(parts[1], names) is not True or not isinstance(names[counter[1]], int):
                     break
+                step = names[counter[1]] + 1
                 self._block(body, names)
-                names[counter[1]] += 1
+                names[counter[1]] = step
 
     def _assign(self, tokens: list[str], names: Names) -> None:
         if declared := _declaration(tokens):
             kind, name, rest = declared
             first, *others = split(rest) or [[]]
+            others = [each[each[:1] == ["*"] :] for each in others]
             for own, initial in [(name, first), *((each[0], each[1:]) for each in others if each)]:
                 names[own] = self._initial(kind, initial, names)
         elif len(sides := split(tokens, "=")) == 2:
@@ -259,7 +261,9 @@ def _declaration(tokens: list[str]) -> tuple[str, str, list[str]] | None:
     while at < len(tokens) and (tokens[at] in _QUALIFIERS or tokens[at].isidentifier()):
         token, after = tokens[at], after_angles(tokens, at + 1)
         if token in ("vector", "array", "initializer_list") and after > at + 1:
-            inner = [each for each in split(tokens[at + 2 : after - 1])[0] if each.isidentifier()]
+            inner = [
+                each for each in next(iter(split(tokens[at + 2 : after - 1])), []) if each.isidentifier()
+            ]
             kinds.append(f"vector {inner[-1] if inner else ''}")
         elif token not in _QUALIFIERS and tokens[after : after + 1] != ["::"]:
             kinds.append(token)

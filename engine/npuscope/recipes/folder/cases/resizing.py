@@ -1,9 +1,10 @@
 """Gives a case's tensors other sizes, so that they still fit each other."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from npuscope.formats.shapes import Shape
 from npuscope.recipes.folder.cases.case import Case, Tensor
@@ -45,6 +46,9 @@ def following(case: Case, definition: Definition, old: Shape, new: Shape) -> Cas
 
 def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape]) -> Case:
     shapes = {tensor.shape for each in case.tensors.values() for tensor in each}
+    shortened = {
+        (old, new) for shape in shapes for old, new in _lengths(shape, change(shape)) if 0 < new < old
+    }
 
     def changed(name: str, tensor: Tensor) -> Tensor:
         if tensor.is_constant or definition.ports[name].is_small:
@@ -53,10 +57,30 @@ def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape
             values = change(tuple(map(int, tensor.values or ()))) if is_shape else None
             return replace(tensor, values=values, shape=(len(values),)) if values else tensor
         shape = change(tensor.shape)
-        return tensor if shape == tensor.shape else replace(tensor, shape=shape, values=None)
+        return _within(
+            shortened, tensor if shape == tensor.shape else replace(tensor, shape=shape, values=None)
+        )
 
     tensors = {name: [changed(name, tensor) for tensor in each] for name, each in case.tensors.items()}
     return replace(case, tensors=tensors, is_resized=True)
+
+
+def _lengths(old: Shape, new: Shape) -> Iterator[tuple[int, int]]:
+    """Where the rank changes, any axis may have become any other."""
+    return zip(old, new, strict=True) if len(old) == len(new) else product(old, new)
+
+
+def _within(shortened: Collection[tuple[int, int]], tensor: Tensor) -> Tensor:
+    """Integers that could index an axis before it was shortened still can."""
+    if tensor.dtype is None or tensor.dtype.is_float or tensor.bounds is None:
+        return tensor
+    low, high = tensor.bounds
+    length = min((new for old, new in shortened if new <= max(high, -low - 1) <= old), default=None)
+    if length is None:
+        return tensor
+    return replace(
+        tensor, values=None, bounds=(min(max(low, -length), length - 1), max(min(high, length - 1), -length))
+    )
 
 
 def _with_length(old: int, new: int, multiples: bool, shape: Shape) -> Shape:

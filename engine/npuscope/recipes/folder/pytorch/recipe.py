@@ -1,4 +1,4 @@
-"""A PyTorch operator as a recipe. Its function's parameters are the knobs, and its first launch is the run."""
+"""A PyTorch operator as a recipe: its function's parameters are knobs, and its first launch is the run."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ class TorchFolder(OperatorFolder):
         if not (functions := entry_points(self.files)):
             raise InputError(
                 tr(
-                    "{folder} has no function whose parameters are all tensors, numbers and lists of integers.",
+                    "{folder} has no function that takes only tensors, numbers and lists of integers.",
                     folder=self.files.shown,
                 )
             )

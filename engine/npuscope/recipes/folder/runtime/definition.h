@@ -101,7 +101,9 @@ NPUSCOPE_ATTRIBUTE(ListInt, std::vector<int64_t>, "int[]")
 NPUSCOPE_ATTRIBUTE(ListFloat, std::vector<float>, "float[]")
 NPUSCOPE_ATTRIBUTE(ListListInt, std::vector<std::vector<int64_t>>, "int[][]")
 OpAttrDef& OpAttrDef::String() { return kind = "string", *this; }
-OpAttrDef& OpAttrDef::String(const char* value) { return default_json = npuscope_host::json(std::string(value)), String(); }
+OpAttrDef& OpAttrDef::String(const char* value) {
+    return default_json = npuscope_host::json(std::string(value)), String();
+}
 
 OpAICoreConfig::OpAICoreConfig(const char*) {}
 OpAICoreConfig::OpAICoreConfig(const OpAICoreConfig&) = default;

@@ -7,7 +7,8 @@ ge::graphStatus reduced(const gert::Shape& shape, std::vector<int64_t> axes, boo
     int64_t rank = shape.GetDimNum(), bound = std::max<int64_t>(rank, 1);
     for (int64_t& axis : axes) {
         if (axis < -bound || axis >= bound) {
-            log_error("", 0, filled_in(NPUSCOPE_TR("a tensor of rank {rank} has no axis {axis}", "%", "%"), {rank, axis}));
+            const char* sentence = NPUSCOPE_TR("a tensor of rank {rank} has no axis {axis}", "%", "%");
+            log_error("", 0, filled_in(sentence, {rank, axis}));
             return ge::GRAPH_FAILED;
         }
         axis += axis < 0 ? bound : 0;

@@ -271,7 +271,9 @@ public:
     ge::graphStatus SetNeedAtomic(bool needs) { return npuscope_host::node.needs_atomic = needs, ge::GRAPH_SUCCESS; }
 
     uint32_t GetScheduleMode() const { return npuscope_host::node.schedule_mode; }
-    ge::graphStatus SetScheduleMode(uint32_t mode) { return npuscope_host::node.schedule_mode = mode, ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetScheduleMode(uint32_t mode) {
+        return npuscope_host::node.schedule_mode = mode, ge::GRAPH_SUCCESS;
+    }
     uint32_t GetLocalMemorySize() const { return npuscope_host::node.local_memory_bytes; }
     ge::graphStatus SetLocalMemorySize(uint32_t bytes) {
         return npuscope_host::node.local_memory_bytes = bytes, ge::GRAPH_SUCCESS;

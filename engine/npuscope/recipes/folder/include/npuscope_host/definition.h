@@ -38,11 +38,15 @@ namespace gert {
 class OpImplRegisterV2 {
 public:
     explicit OpImplRegisterV2(const char* op) : own_(&npuscope_host::functions_of(op)) {}
-    auto& InferShape(npuscope_host::Step<InferShapeContext> step) { return npuscope_host::keep_first(own_->infer_shape, step), *this; }
+    auto& InferShape(npuscope_host::Step<InferShapeContext> step) {
+        return npuscope_host::keep_first(own_->infer_shape, step), *this;
+    }
     auto& InferDataType(npuscope_host::Step<InferDataTypeContext> step) {
         return npuscope_host::keep_first(own_->infer_dtype, step), *this;
     }
-    auto& Tiling(npuscope_host::Step<TilingContext> step, size_t = 0) { return npuscope_host::keep_first(own_->tiling, step), *this; }
+    auto& Tiling(npuscope_host::Step<TilingContext> step, size_t = 0) {
+        return npuscope_host::keep_first(own_->tiling, step), *this;
+    }
     template <typename CompileInfo>
     auto& TilingParse(npuscope_host::Step<TilingParseContext> step) {
         if (own_->parse) return *this;

@@ -39,7 +39,8 @@ uint64_t tiling_key(const std::vector<KeyField>& fields, const std::vector<int64
 #define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_ARGS_DECL(op, ...) static const std::vector<::npuscope_host::KeyField> npuscope_key_fields{__VA_ARGS__}
+#define ASCENDC_TPL_ARGS_DECL(op, ...) \
+    static const std::vector<::npuscope_host::KeyField> npuscope_key_fields{__VA_ARGS__}
 // As in Huawei's build, it is the kernel that is held to the selection.
 #define ASCENDC_TPL_SEL(...)
 #define GET_TPL_TILING_KEY(...) ::npuscope_host::tiling_key(npuscope_key_fields, {__VA_ARGS__})

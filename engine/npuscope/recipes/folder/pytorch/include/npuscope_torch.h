@@ -24,7 +24,8 @@ inline aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo what, int64_t* an
 inline aclError aclrtMemcpy(void* target, size_t room, const void* source, size_t bytes, aclrtMemcpyKind) {
     return memcpy_s(target, room, source, bytes) ? ACL_ERROR_INVALID_PARAM : ACL_SUCCESS;
 }
-inline aclError aclrtMemcpyAsync(void* target, size_t room, const void* source, size_t bytes, aclrtMemcpyKind kind, void*) {
+inline aclError aclrtMemcpyAsync(void* target, size_t room, const void* source, size_t bytes, aclrtMemcpyKind kind,
+                                 void*) {
     return aclrtMemcpy(target, room, source, bytes, kind);
 }
 inline aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
@@ -47,7 +48,9 @@ namespace at_npu::native {
 
 class OpCommand {
 public:
-    static void RunOpApi(const std::string&, std::function<int()> handler, bool = false) { TORCH_CHECK(handler() == 0); }
+    static void RunOpApi(const std::string&, std::function<int()> handler, bool = false) {
+        TORCH_CHECK(handler() == 0);
+    }
     OpCommand& Name(const std::string&) { return *this; }
     OpCommand& SetCustomHandler(std::function<int()> handler) { return handler_ = handler, *this; }
     void Run() { RunOpApi("", handler_); }
