@@ -56,7 +56,7 @@ def test_the_app_names_the_case_and_a_link_needs_a_click_for_the_libraries(edite
     assert "run the C++ in elsewhere" in page.warning[0].value.replace("\\", "")
     page.text_input(key="setting-cann").set_value("").run()
     captions = [each.value.replace("\\", "") for each in page.sidebar.caption]
-    assert "From tests/st/a.csv:2: x 256x256 float32, alpha=3.0" in captions
+    assert captions[1].replace("\u2060", "") == "From tests/st/a.csv:2: x 256x256 float32, alpha=3.0"
 
 
 def test_a_hosted_app_has_no_folders(example, open_page):

@@ -100,7 +100,9 @@ def selected_struct(outline: Outline, key: int) -> list[str]:
         fields = [unit.split(field.start + 1, field.stop - 1) for field in inside if field]
         structs = [field for field in fields if unit.tokens[field[0].start] == "struct"]
         choices = (
-            [unit.text(each.start, each.stop) for each in field] for field in fields if field not in structs
+            [unit.text(each.start, each.stop) for each in field[1:]]
+            for field in fields
+            if field not in structs
         )
         if structs and all(map(_is_chosen, _from_key(outline, key), choices)):
             return unit.tokens[structs[0][1].start : structs[0][-1].stop]

@@ -14,8 +14,8 @@
 // A selection matters here only if it names its own tiling struct.
 #define ASCENDC_TPL_SEL(...) __npuscope_selections__(__VA_ARGS__)
 #define ASCENDC_TPL_ARGS_SEL(...) (__VA_ARGS__)
-#define ASCENDC_TPL_UINT_SEL(name, ...) (__VA_ARGS__)
-#define ASCENDC_TPL_BOOL_SEL(name, ...) (ASCENDC_TPL_UI_LIST, __VA_ARGS__)
+#define ASCENDC_TPL_UINT_SEL(name, ...) (name, __VA_ARGS__)
+#define ASCENDC_TPL_BOOL_SEL(name, ...) (name, ASCENDC_TPL_UI_LIST, __VA_ARGS__)
 #define ASCENDC_TPL_DTYPE_SEL ASCENDC_TPL_BOOL_SEL
 #define ASCENDC_TPL_FORMAT_SEL ASCENDC_TPL_BOOL_SEL
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL ASCENDC_TPL_BOOL_SEL
