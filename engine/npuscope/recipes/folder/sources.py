@@ -89,7 +89,7 @@ def _names_in(symbol: str) -> list[str]:
     start = re.match(r"_Z(T[VIS])?(N?)[KRO]?", symbol)
     if not start:
         return [symbol]
-    names, rest = [], symbol[start.end() :]
+    names, rest = list[str](), symbol[start.end() :]
     while (length := re.match(r"\d+", rest)) and (start[2] or not names):
         end = length.end() + int(length[0])
         names.append(rest[length.end() : end])

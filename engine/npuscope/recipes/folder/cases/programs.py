@@ -112,9 +112,10 @@ def _described(calls: Sequence[Call], definition: Definition) -> Parts:
         described = [[*_listed(each), None, None, None, None, None] for each in _listed(side)]
         return [_constant(Tensor(_shape(x[0]), _dtype(x[1]), _format(x[2])), x[4]) for x in described]
 
-    _, inputs, outputs, *rest = (*_first(calls, r"\w+ContextPara"), None, None, None)
+    arguments: list[Any] = [*_first(calls, r"\w+ContextPara"), None, None, None]
+    _, inputs, outputs, *rest = arguments
     counts = [each for each in rest if _listed(each) and all(type(count) is int for count in each)] + [[], []]
-    pairs = next((each for each in rest if _listed(each) and isinstance(each[0], list)), [])
+    pairs: list[Any] = next((each for each in rest if _listed(each) and isinstance(each[0], list)), [])
     named = _outputs(definition.outputs, lambda: tensors(outputs), counts[1])
     named |= by_position(definition.inputs, tensors(inputs), counts[0])
     return named, _named_attributes(pairs, definition)
