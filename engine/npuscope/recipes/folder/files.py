@@ -143,10 +143,11 @@ class Files:
         other = "op_kernel" if side == "op_host" else "op_host"
         shared = [top / part for top in self.repository() for part in _SHARED]
         inner = sorted(each for each in (self.root / side).glob("arch*"))
-        folders = [*self.include, self.root / side, *inner, self.root, self.root / other, *shared]
+        # Where a repository has a header of the same name as opbase, its operators mean opbase's.
+        installed = huawei.search_path(self.cann) if side == "op_host" else []
+        own = [self.root / side, *inner, self.root, self.root / other]
+        folders = [*self.include, *own, *installed, *shared]
         folders += [self.root.parent / part for part in _BESIDE]
-        if side == "op_host":
-            folders += huawei.search_path(self.cann)
         folders += [each / side for each in self.dependencies]
         return [folder for folder in folders if folder.is_dir()]
 
