@@ -4,16 +4,14 @@ import pytest
 from scipy import stats
 
 from npuscope import InputError, Limits
-from npuscope.dtypes import DType
+from npuscope.dtypes import TENSOR_DTYPES
 from npuscope.formats.distributions import DISTRIBUTIONS, generate
 from npuscope.formats.shapes import parse_shape, spelled_out
-
-DTYPES = [dtype for dtype in DType if dtype is not DType.INT4]
 
 
 @pytest.mark.parametrize("distribution", DISTRIBUTIONS)
 def test_every_dtype_is_seeded_and_varied(distribution):
-    for dtype in DTYPES:
+    for dtype in TENSOR_DTYPES:
         first, again, other = (generate((50, 40), dtype, distribution, seed) for seed in (3, 3, 4))
         assert (first.shape, first.dtype) == ((50, 40), dtype.numpy)
         assert first.tobytes() == again.tobytes()

@@ -8,7 +8,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from npuscope import InputError, Limits
-from npuscope.dtypes import DType
+from npuscope.dtypes import TENSOR_DTYPES, DType
 from npuscope.formats.tensors import list_tensors, read_tensor
 
 VALUES = np.arange(24).reshape(2, 3, 4)
@@ -19,7 +19,7 @@ def safetensors_bytes(header, data=b""):
     return len(text).to_bytes(8, "little") + text + data
 
 
-@pytest.mark.parametrize("dtype", [dtype for dtype in DType if dtype is not DType.INT4], ids=str)
+@pytest.mark.parametrize("dtype", [each for each in TENSOR_DTYPES if not each.is_small_float], ids=str)
 def test_every_dtype_comes_back_from_both_formats(tmp_path, dtype):
     array = VALUES.astype(dtype.numpy)
     save_file({"w": array}, tmp_path / "w.safetensors")

@@ -95,6 +95,7 @@ def cases(*ops):
         for op in ops
         for target in (A2, A5)
         for dtype in sorted(op.dtypes[target.arch])
+        if not dtype.is_small_float
     ]
 
 
@@ -297,6 +298,7 @@ def elements(ub, dtype):
         pytest.param(chip, *pair, id=f"{pair[0]}-{pair[1]}-{chip.name}")
         for chip in (A2, A5)
         for pair in CASTS[chip.arch]
+        if not max(pair).is_small_float
     ],
 )
 def test_cast(chip, source, target):

@@ -192,7 +192,7 @@ def _allocate(shape: Sequence[int], dtype: DType, limits: Limits) -> NDArray[Any
 
 def _quantise(values: NDArray[Any], dtype: DType) -> NDArray[Any]:
     if dtype.is_float:
-        return values
+        return np.abs(values) if dtype is DType.FLOAT8_E8M0FNU else values
     if dtype is DType.BOOL:
         return values > 0
     bounds = np.iinfo(dtype.numpy)

@@ -33,7 +33,7 @@ _OTHER_FORMATS = {
         "{label} is a Git LFS pointer. Run git lfs pull to get the file itself."
     ),
 }
-_FP8 = marked("FP8, which the vector units modelled here do not take. Convert it to bfloat16 or float16.")
+_FP8 = marked("FP8, which npuscope does not read from files. Convert it to bfloat16 or float16.")
 
 
 @dataclass(frozen=True)

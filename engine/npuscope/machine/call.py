@@ -76,6 +76,15 @@ REGISTER         Loads: `dst`, `address`; `src1` is the unaligned register, also
                  Mask logic: `dst`, `src0`, `src1`, `src2`. STORE_UNALIGNED_POST: `address`, `src1`.
                  LOCAL_MEM_BAR: `mode` has the bits 1 (store, then load), 2 (load, then store) and
                  4 (store, then store), or 8 for none; 0 means all.
+                 LOAD_UNALIGNED: `value` is how many bytes short of a register the pointer moves on.
+                 An instruction with two results is a call for each, with `mode` 0 and 1. `mode` is also
+                 the half of PACK and UNPACK, the MaskDist of LOAD_MASK and STORE_MASK, and the offset of
+                 MASK_FROM_REGISTER. These have the dtype of `dst`. MOVE_MASK takes KEEP_MASK.
+                 Gathers and scatters: `src1` (indices, as wide as `dtype`), `src2`, and in `src_dtype` the
+                 type in UB. SQUEEZE returns the bytes kept. MASK_BITS packs a bit for each lane of `src2`
+                 into `dst`, for STORE_MASK. HISTOGRAM: `mode` has the bits 1 (BIN1) and 2 (ACCUMULATE).
+                 ADD_WITH_CARRY, CARRY: `mode` has the bits 1 (subtract) and 2 (`dst` holds a carry).
+                 With the option CONTINUED a step takes no time: it only stands between two of ours.
 """
 
 from enum import IntEnum
@@ -131,6 +140,9 @@ class Option(IntEnum):
     """The scalar is the element at `src1`."""
     UPPER_HALF = 1 << 20
     PLACED = 1 << 21
+
+    NO_SATURATION = 1 << 24
+    """A Cast's `SatMode::NO_SAT`."""
 
 
 NO_MASK = -1

@@ -118,11 +118,14 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
         return Trap(
             "misaligned", tr("Gatherb is given an offset that is no multiple of {block}.", block=BLOCK)
         )
-    if by_address and op is not Op.LOAD_BROADCAST:
+    if op is Op.LOAD_GATHERED_BLOCKS:
+        message = tr("GatherB is given an address or offset that is no multiple of {block}.", block=BLOCK)
+        return Trap("misaligned", message)
+    if by_address and op not in (Op.LOAD_BROADCAST, Op.LOAD_GATHERED, Op.STORE_SCATTERED):
         message = tr(
             "{op} needs a UB address that is a multiple of {block}, not {byte}. Use the unaligned form.",
             op=op.label,
-            block=BLOCK,
+            block=form["lanes"] if op is Op.STORE_MASK else form["burst_bytes"] or BLOCK,
             byte=byte_of(address),
         )
         return Trap("misaligned", message)

@@ -44,12 +44,12 @@ def _call_of(form: SimpleNamespace) -> _Call:
     call["in_function"] = form.unit >= Unit.FUNCTION or form.span == Span.PREDICATE
     if family is Family.SYNC:
         return call | _sync(form)
+    if form.op == Op.UPDATE_GM_VALUE:
+        return call | {"count": form.atomic, "atomic": 0, "atomic_dtype": 0}
     if call["in_function"]:
         return call | {"count": form.layout}
     if form.op in PIECES:
         return call | {"length": form.burst_bytes, "src_gap": form.gm_pitch, "dst_gap": form.ub_pitch}
-    if form.op == Op.UPDATE_GM_VALUE:
-        return call | {"count": form.atomic, "atomic": 0, "atomic_dtype": 0}
     if family is Family.COPY:
         return call | _copy(form, size)
     if family in (Family.GATHER_MASK, Family.SHUFFLE):

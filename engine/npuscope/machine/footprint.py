@@ -73,8 +73,9 @@ def function_ranges(body: NDArray[Any], views: NDArray[Any], writes: bool) -> Ra
     """What the loads, or the stores, of a vector function's body cover."""
     steps = memory_steps(body, views, writes)
     traits, length, block = (views[name][steps["form"], ADDRESS] for name in ("traits", "length", "block"))
-    address, apart = steps["address"], block != 1
-    ends = address + (steps["value"] if writes else length - address % BLOCK * (traits & Trait.IN_BLOCK > 0))
+    address, indexed = steps["address"], traits & Trait.INDEXED > 0
+    loaded, apart = length - address % BLOCK * (traits & Trait.IN_BLOCK > 0), (block != 1) & ~indexed
+    ends = address + np.where(writes | indexed, steps["value"], loaded)
     blocks = address[apart, None] + np.arange(REPEAT // BLOCK) * block[apart, None] * BLOCK
     block_ends = np.minimum(blocks + BLOCK, ends[apart, None]) if writes else blocks + BLOCK
     return merged(np.append(address[~apart], blocks), np.append(ends[~apart], block_ends))

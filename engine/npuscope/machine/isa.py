@@ -57,8 +57,19 @@ class Family(Enum):
     """Likewise, for calls that move the elements of a whole tensor."""
 
 
+_SHORT_NAMES = {
+    "i4": DType.INT4,
+    "e4m3": DType.FLOAT8_E4M3FN,
+    "e5m2": DType.FLOAT8_E5M2,
+    "e8m0": DType.FLOAT8_E8M0FNU,
+    "hif8": DType.HIFLOAT8,
+    "e2m1": DType.FLOAT4_E2M1,
+    "e1m2": DType.FLOAT4_E1M2,
+}
+
+
 def dtypes_named(names: str) -> frozenset[DType]:
-    return frozenset(DType.INT4 if name == "i4" else DType.parse(name) for name in names.split())
+    return frozenset(_SHORT_NAMES.get(name) or DType.parse(name) for name in names.split())
 
 
 _FLOATS = "f16 f32"
@@ -67,6 +78,8 @@ _INTEGERS = "i8 u8 i16 u16 i32 u32 i64 u64"
 _B16_B32 = "i16 u16 i32 u32 f16 bf16 f32"
 _NUMBERS = f"{_INTEGERS} f16 bf16 f32"
 _ANY = f"{_NUMBERS} bool f64"
+_FLOAT8 = "e4m3 e5m2 e8m0 hif8"
+_TO_B32 = f"i8 u8 {_B16_B32}"
 
 
 class Op(IntEnum):
@@ -85,6 +98,8 @@ class Op(IntEnum):
         member._value_ = len(cls.__members__)
         member.label = label
         member.family = family
+        if "bool" in f"{a2} {a5}":  # What only moves bytes moves the 950's 8-bit floats too.
+            a5 += f" {_FLOAT8}"
         member.dtypes = {Arch.A2: dtypes_named(a2), Arch.A5: dtypes_named(f"{a2} {a5}")}
         member.exact = exact
         return member
@@ -92,8 +107,8 @@ class Op(IntEnum):
     LOAD = "DataCopy", Family.COPY
     STORE = "DataCopy", Family.COPY
     MOVE = "DataCopy", Family.COPY
-    LOAD_PAD = "DataCopyPad", Family.COPY
-    STORE_PAD = "DataCopyPad", Family.COPY
+    LOAD_PAD = "DataCopyPad", Family.COPY, _ANY, "e2m1 e1m2"
+    STORE_PAD = "DataCopyPad", Family.COPY, _ANY, "e2m1 e1m2"
     LOAD_PIECE = "DataCopy (NDDMA)", Family.COPY, "", _ANY
     MOVE_PIECE = "Transpose (NCHW, NHWC)", Family.COPY, f"i8 u8 {_B16_B32}"
     INTERLEAVE_PIECE = "Interleave", Family.COPY, "", _ANY
@@ -153,7 +168,7 @@ class Op(IntEnum):
     CREATE_VEC_INDEX = "CreateVecIndex", Family.FILL, _COMMON, "i8 i64"
     PAD_PIECE = "DataCopy (NDDMA padding)", Family.FILL, "", _ANY
     CAST_DEQUANT = "CastDequant", Family.CAST, "i8 u8"
-    CAST = "Cast", Family.CAST, f"{_ANY} i4"
+    CAST = "Cast", Family.CAST, f"{_ANY} i4", "e2m1 e1m2"
     COMPARE = "Compare", Family.COMPARE, "f16 f32 i32", _NUMBERS
     COMPARE_SCALAR = "CompareScalar", Family.COMPARE, "f16 f32 i32", _NUMBERS
     SELECT = "Select", Family.SELECT, _FLOATS, _NUMBERS
@@ -212,6 +227,42 @@ class Op(IntEnum):
     MASK_XOR = "MaskXor", Family.REGISTER, "", _ANY
     MASK_NOT = "MaskNot", Family.REGISTER, "", _ANY
     LOCAL_MEM_BAR = "LocalMemBar", Family.REGISTER, "", _ANY
+    MOVE_MASK = "MoveMask", Family.REGISTER, "", _B16_B32
+    STORE_PACKED4 = "StoreAlign<DIST_PACK4>", Family.REGISTER, "", "i32 u32 f32"
+    STORE_MASK = "StoreAlign (a mask)", Family.REGISTER, "", "u8"
+    # From here to MASK_FROM_REGISTER, in this order, for units/register_shuffles.py.
+    LOAD_UNPACKED4 = "LoadAlign<DIST_UNPACK4>", Family.REGISTER, "", "u32"
+    LOAD_UPSAMPLED = "LoadAlign<DIST_US>", Family.REGISTER, "", _ANY
+    LOAD_DOWNSAMPLED = "LoadAlign<DIST_DS>", Family.REGISTER, "", _ANY
+    LOAD_DEINTERLEAVED = "LoadAlign<DIST_DINTLV>", Family.REGISTER, "", _ANY
+    LOAD_BLOCK = "LoadAlign<DIST_BLK>", Family.REGISTER, "", _ANY
+    LOAD_TO_BLOCKS = "LoadAlign<DIST_E2B>", Family.REGISTER, "", _B16_B32
+    LOAD_MASK = "LoadAlign (a mask)", Family.REGISTER, "", "u8"
+    LOAD_GATHERED = "Gather (from UB)", Family.REGISTER, "", _ANY
+    LOAD_GATHERED_BLOCKS = "GatherB", Family.REGISTER, "", _ANY
+    STORE_SCATTERED = "Scatter", Family.REGISTER, "", _ANY
+    GATHER_LANES = "Gather (from a register)", Family.REGISTER, "", _ANY
+    DUPLICATE_LANE = "Duplicate (a lane)", Family.REGISTER, "", _ANY
+    INTERLEAVE = "Interleave", Family.REGISTER, "", _ANY
+    DEINTERLEAVE = "DeInterleave", Family.REGISTER, "", _ANY
+    PACK = "Pack", Family.REGISTER, "", "u8 u16 u32"
+    UNPACK = "UnPack", Family.REGISTER, "", "i16 u16 i32 u32 i64 u64"
+    SQUEEZE = "Squeeze", Family.REGISTER, "", _TO_B32
+    MASK_INTERLEAVE = "MaskInterleave", Family.REGISTER, "", "u8 u16 u32"
+    MASK_DEINTERLEAVE = "MaskDeInterleave", Family.REGISTER, "", "u8 u16 u32"
+    MASK_SELECT = "MaskSel", Family.REGISTER, "", "u8"
+    MASK_FROM_REGISTER = "MaskGenWithRegTensor", Family.REGISTER, "", _B16_B32
+    MASK_BITS = "(a mask's bits)", Family.REGISTER, "", "u8 u16 u32"
+    UNSQUEEZE = "Unsqueeze", Family.REGISTER, "", "i8 u8 i16 u16 i32 u32"
+    HISTOGRAM = "Histograms", Family.REGISTER, "", "u8"
+    SUM_WIDENED = "Reduce<SUM> (to 32 bits)", Family.REGISTER, "", "i16 u16"
+    SUM_PAIRS = "PairReduceElem", Family.REGISTER, "", _FLOATS
+    SUM_BLOCKS = "ReduceDataBlock<SUM>", Family.REGISTER, "", "i16 u16 i32 u32 f16 f32"
+    MAX_OF_BLOCKS = "ReduceDataBlock<MAX>", Family.REGISTER, "", "i16 u16 i32 u32 f16 f32"
+    MIN_OF_BLOCKS = "ReduceDataBlock<MIN>", Family.REGISTER, "", "i16 u16 i32 u32 f16 f32"
+    MUL_HIGH = "Mull (the high half)", Family.REGISTER, "", "i32 u32"
+    ADD_WITH_CARRY = "AddC, SubC", Family.REGISTER, "", "i32 u32"
+    CARRY = "AddC, SubC (the carry)", Family.REGISTER, "", "i32 u32"
 
     SET_MASK_COUNT = "SetMaskCount", Family.STATE
     SET_MASK_NORM = "SetMaskNorm", Family.STATE
@@ -288,6 +339,11 @@ class Op(IntEnum):
 
 OPS = tuple(Op)
 """Operations by their number."""
+ALSO_ON_REGISTERS = {
+    **dict.fromkeys((Op.MULS, Op.MAXS, Op.MINS), dtypes_named("u16 u32")),
+    Op.MUL_ADD_DST: dtypes_named("i16 u16 i32 u32"),
+}
+"""Dtypes that an operation takes on registers, and not on tensors."""
 MATH_OF_TWO = (Op.POWER, Op.FMOD, Op.HYPOT, Op.COMPOSED_XOR)
 
 
@@ -299,6 +355,7 @@ class RoundMode(IntEnum):
     CAST_ROUND = 4
     CAST_TRUNC = 5
     CAST_ODD = 6
+    CAST_HYBRID = 7
 
 
 class CompareMode(IntEnum):

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, has_memory
 from npuscope.machine.call import gm_address
-from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, Arch
-from npuscope.machine.state import CORE, GM_TENSOR, LOADED, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
+from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch
+from npuscope.machine.state import CORE, GM_TENSOR, LOADED, ORIGINS, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
 from npuscope.machine.trace import Tensor
 
 _CACHE_LINE = 64
@@ -145,6 +145,7 @@ class CoreMemory:
         self.ub = self._bytes[:ub_bytes]
         self.compare_mask = self._bytes[ub_bytes + UB_SLACK - CMP_MASK_BYTES : ub_bytes + UB_SLACK]
         self.registers = self._bytes[ub_end + REGISTER_FILE :]
+        self.origins = self._bytes[ub_end + ORIGINS :][: 8 * REPEAT].view(np.int64)
         state["block"], state["arch"], state["patience"] = block, arch, _FIRST_PATIENCE
         state["ub"], state["ub_bytes"] = self._bytes.ctypes.data, ub_bytes
         state["scratch"] = self._bytes.ctypes.data + ub_end

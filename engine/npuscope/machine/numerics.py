@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.decode.cast import code_type
 from npuscope.machine.isa import Arch, RoundMode
 from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.state import CHUNK, LANES_A, LANES_B, LANES_OUT
@@ -23,9 +24,9 @@ def _cast(cores: NDArray[Any], forms: NDArray[Any], target: int, source: int, el
     spread_scalar(core, LANES_B, core.deq_scale, 1, DType.FLOAT16.value)
     for first in range(0, elements, CHUNK):
         count = min(CHUNK, elements - first)
-        widen(core.scratch + LANES_A, source + first * size_of(form.src_dtype), count, form.src_dtype)
+        widen(core.scratch + LANES_A, source + first * size_of(form.src_dtype), count, form.read_as)
         cast_lanes(core, form, count)
-        narrow(target + first * size_of(form.dtype), core.scratch + LANES_OUT, count, form.dtype)
+        narrow(target + first * size_of(form.dtype), core.scratch + LANES_OUT, count, form.write_as)
 
 
 def cast(array: NDArray[Any], dtype: DType, mode: RoundMode, arch: Arch = Arch.A2) -> NDArray[Any]:
@@ -35,6 +36,7 @@ def cast(array: NDArray[Any], dtype: DType, mode: RoundMode, arch: Arch = Arch.A
     target = np.empty(source.shape, target_type.numpy)
     form = np.zeros(1, FORM)
     form["src_dtype"], form["dtype"], form["mode"] = source_type, target_type, mode
+    form["read_as"], form["write_as"] = code_type(source_type), code_type(target_type)
     core = CoreMemory(0, arch, 0, GlobalMemory({}))
     _cast(core.record, form, target.ctypes.data, source.ctypes.data, source.size)
     return target

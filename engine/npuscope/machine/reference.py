@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from npuscope.dtypes import DType
+from npuscope.dtypes import TENSOR_DTYPES, DType
 from npuscope.machine.casts import CASTS, cast_modes
 from npuscope.machine.isa import Arch, Family, Op, RoundMode
 
@@ -29,19 +29,29 @@ _SECTIONS = {
     "Registers": (Family.REGISTER,),
     "Synchronisation, modes, buffers and queues": (Family.SYNC, Family.STATE, Family.BUFFER),
 }
-_INTERNAL = (Op.EXIT, Op.SET_ADDRESS)
+_INTERNAL = (Op.EXIT, Op.SET_ADDRESS, Op.MASK_BITS)
+_ORDINARY = {dtype for dtype in TENSOR_DTYPES if not dtype.is_small_float}
 
 
 def _names(dtypes: Iterable[DType]) -> str:
     listed = sorted(dtypes)
-    return "any" if len(listed) >= len(DType) - 1 else ", ".join(map(str, listed)) or "–"
+    if not set(listed) >= _ORDINARY:
+        return ", ".join(map(str, listed)) or "–"
+    return "any"
+
+
+def _added(older: frozenset[DType], newer: frozenset[DType]) -> str:
+    small = {dtype for dtype in newer - older if dtype.is_small_float}
+    if not small or newer - older >= _ORDINARY:
+        return _names(newer - older)
+    return ", ".join([*map(str, sorted(newer - older - small)), "small floats"])
 
 
 def _calls(families: tuple[Family, ...]) -> Iterator[str]:
     yield "| Call | 910B | The 950 adds |\n|---|---|---|"
     for op in {op.label: op for op in Op if op.family in families and op not in _INTERNAL}.values():
         older, newer = op.dtypes[Arch.A2], op.dtypes[Arch.A5]
-        yield f"| `{op.label}`{'' if op.exact else ' ≈'} | {_names(older)} | {_names(newer - older)} |"
+        yield f"| `{op.label}`{'' if op.exact else ' ≈'} | {_names(older)} | {_added(older, newer)} |"
 
 
 def _modes(modes: tuple[RoundMode, ...]) -> str:

@@ -82,6 +82,10 @@ class Replay:
     def ub(self, core: int) -> NDArray[np.uint8]:
         return self._core(core).ub
 
+    def origins(self, core: int) -> NDArray[np.int64]:
+        """Of the step just taken, if it moves lanes: see `units/register_shuffles.py`."""
+        return self._core(core).origins
+
     def gm(self, tensor: int) -> NDArray[np.uint8]:
         """A tensor's bytes. Those that the run neither read nor has written yet are zero."""
         return self._memory.storage[tensor]

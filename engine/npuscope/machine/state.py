@@ -31,11 +31,13 @@ class Unit(IntEnum):
     REGISTER_MEMORY = 15
     REGISTER_MASK = 16
     REGISTER_ORDER = 17
-    STATE = 18
-    QUEUE = 19
-    SERVICE = 20
+    REGISTER_SHUFFLE = 18
+    REGISTER_COUNT = 19
+    STATE = 20
+    QUEUE = 21
+    SERVICE = 22
     """Rare enough to be left to Python."""
-    SKIP = 21
+    SKIP = 23
 
 
 class Outcome(IntEnum):
@@ -159,4 +161,6 @@ _SPACING = 8 * CHUNK + 320
 LANES_A, LANES_B, LANES_C, LANES_OUT, STAGE, ACTIVE, PARTIALS, REGISTER_FILE = (
     index * _SPACING for index in range(8)
 )
+ORIGINS = LANES_A
+"""Where the lanes of the last register shuffle came from."""
 SCRATCH_BYTES = REGISTER_FILE + REGISTERS * REPEAT

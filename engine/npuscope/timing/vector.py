@@ -30,6 +30,13 @@ _STORES = np.array([op.family is Family.REGISTER and op.name.startswith("STORE")
 _UNALIGNED = np.array(["UNALIGNED" in op.name for op in OPS])
 _SPECIAL = among(Op.EXP, Op.LN, Op.SQRT, Op.DIV, Op.EXP_SUB)
 _PRICED_AS = {Op.DIVS: Op.DIV, Op.EXP_SUB: Op.EXP, Op.TRUNCATE: Op.CAST, Op.CAST_DEQUANT: Op.CAST}
+_PRICED_AS |= {
+    **dict.fromkeys((Op.DEINTERLEAVE, Op.MASK_INTERLEAVE, Op.MASK_DEINTERLEAVE), Op.INTERLEAVE),
+    **dict.fromkeys((Op.SUM_WIDENED, Op.SUM_BLOCKS), Op.REDUCE_SUM),
+    **dict.fromkeys((Op.MAX_OF_BLOCKS, Op.MIN_OF_BLOCKS), Op.REDUCE_MAX),
+    **dict.fromkeys((Op.MASK_SELECT, Op.MOVE_MASK), Op.SELECT),
+    Op.UNPACK: Op.PACK,
+}
 _COPIES = among(Family.COPY)
 _MAKES_MASK = among(Op.CREATE_MASK, Op.UPDATE_MASK)
 
@@ -128,6 +135,8 @@ def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
         [chip.unaligned_cycles, np.maximum(interval, conflicts), 0.0],
         interval / registers.UNITS,
     )
+    for name in ("latency", "occupancy"):
+        costs[name] *= starts_anew(forms)
     costs["resource"] = np.select(
         [on_ports, _SPECIAL[op], op == Op.LOCAL_MEM_BAR],
         [registers.Resource.PORTS, registers.Resource.SPECIAL, registers.Resource.FENCE],

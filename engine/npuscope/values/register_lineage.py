@@ -11,6 +11,7 @@ from npuscope.machine.isa import BLOCK, REPEAT
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
+from npuscope.machine.units.register_shuffles import IN_UB, KEPT, ZERO, follows_origins, takes_bits
 from npuscope.machine.views import ADDRESS, DST, Role, Trait, View, views_of
 from npuscope.support.translation import tr
 from npuscope.values.elements import Element, Source, scalar_note
@@ -21,6 +22,7 @@ class RegisterLineage:
         self.trace, self.replay = trace, replay
         self._written = trace.views["start"][:, DST]
         self.register_steps = cache(self._register_steps)
+        self.origins = cache(self._origins)
 
     def _register_steps(self, row: int) -> NDArray[np.uint8]:
         """For each step of a vector function, its `dst` register as it leaves it."""
@@ -28,6 +30,28 @@ class RegisterLineage:
         return np.array(
             [registers[dst[step["form"]]].copy() for step, registers in self.replay.step_function(row)]
         )
+
+    def _origins(self, row: int) -> list[NDArray[np.int64] | None]:
+        """For each step that moves lanes, where they came from."""
+        core, forms = int(self.trace.core_of(row)), self.trace.forms
+        return [
+            self.replay.origins(core)[: form["lanes"]].copy() if follows_origins(form["op"]) else None
+            for form in (forms[step["form"]] for step, _ in self.replay.step_function(row))
+        ]
+
+    def _moved(self, element: Element, step: int, form: Any, origins: NDArray[np.int64]) -> Source:
+        lane, within = divmod(element.address % REPEAT, REPEAT // len(origins))
+        origin, dtype = int(origins[lane]), DType(form["src_dtype"])
+        if origin == KEPT:
+            return Source(element.row, form, tr("this lane is masked off"), [element._replace(step=step)])
+        if origin == ZERO or within >= dtype.size:
+            return Source(element.row, form, tr("it leaves zeros here"))
+        byte = origin // 8 + within
+        if element.dtype.size <= dtype.size and not takes_bits(form["op"]):
+            dtype = element.dtype
+        if byte >= IN_UB:
+            return Source(element.row, form, inputs=[Element("ub", byte - IN_UB, dtype, element.row, step)])
+        return Source(element.row, form, inputs=[Element("register", byte, dtype, element.row, step)])
 
     def _body(self, row: int) -> NDArray[Any]:
         return self.trace.bodies[self.trace.forms["body"][self.trace.form[row]]]
@@ -51,6 +75,10 @@ class RegisterLineage:
             block, byte = divmod(int(into[step]), BLOCK)
             block, skipped = divmod(block, max(in_ub.block, 1))
             byte = (block * BLOCK + byte) * 8 // in_ub.bits * source.bits // 8
+            if in_ub.has(Trait.INDEXED) and (targets := self.origins(row)[step]) is not None:
+                within = 8 * (IN_UB + element.address) - targets
+                lanes = np.flatnonzero((within >= 0) & (within < in_ub.bits))
+                skipped, byte = not len(lanes), int(lanes.max(initial=0)) * source.bits // 8
             if not skipped and self._is_enabled(mask, byte, row, step):
                 stored = Element("register", source.start * REPEAT + byte, DType(source.dtype), row, step)
                 return Source(row, self.trace.forms[index], inputs=[stored])
@@ -69,6 +97,8 @@ class RegisterLineage:
             dtype = DType.BOOL if view.has(Trait.PACKED) else DType(view.dtype)
             return Element("register", view.start * REPEAT + view.lead + at, dtype, row, step)
 
+        if follows_origins(form["op"]) and (origins := self.origins(row)[step]) is not None:
+            return self._moved(element, step, form, origins)
         if in_ub.memory:
             at = min(
                 address + in_ub.byte_of(0, 8 * byte // target.bits % in_ub.lanes), self.trace.ub_bytes - 8
@@ -81,7 +111,7 @@ class RegisterLineage:
             inputs = [operand(view, lane * view.bits // 8) for view in sources if 0 <= lane < view.lanes]
             return Source(row, form, inputs=inputs)
         if form["unit"] != Unit.REGISTER_LANES:
-            inputs = [operand(view, 0) for view in sources]
+            inputs = [operand(view, 0) for view in sources or [mask] if view.memory]
             return Source(row, form, tr("over the register's lanes; the first follows"), inputs)
         at = byte & -(REPEAT // int(form["lanes"]))
         enabled = self._is_enabled(mask, at, row, step)

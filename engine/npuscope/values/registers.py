@@ -77,6 +77,7 @@ def _step(trace: Trace, step: Any, before: NDArray[np.uint8], after: NDArray[np.
     form = trace.forms[step["form"]]
     op, (target, first, second, mask, in_ub) = OPS[form["op"]], views_of(trace, step["form"])
     width = max(DType(form[name]).size for name in ("dtype", "src_dtype"))
+    width = REPEAT // int(form["lanes"]) if form["repeats"] else width
     enabled = np.ones(REPEAT, bool)
     if mask.role == Role.PREDICATE:
         enabled = np.repeat(before[mask.start, ::width] != 0, width)

@@ -153,7 +153,7 @@ def test_a_broken_run_of_unaligned_accesses_is_found(each_of):
         "StoreUnAlign(q, r, u, 3); q += 20; StoreUnAlign(q, r, u, 3); StoreUnAlignPost(q, u, 0)": "StoreUnAlignPost",
         "StoreUnAlign(q, r, u, 3); q += 20; StoreUnAlignPost(q, u, 0)": "StoreUnAlignPost",
         "LoadUnAlign(r, u, p + 3)": "LoadUnAlignPre",
-        "p += 3; LoadUnAlignPre(u, p); LoadUnAlign(r, u, p, 10); LoadUnAlign(r, u, p, 10)": "LoadUnAlignPre",
+        "p += 3; LoadUnAlignPre(u, p); LoadUnAlign(r, u, p, 10); LoadUnAlign(r, u, p + 10)": "LoadUnAlignPre",
     }  # fmt: skip
     for call, (_, errors) in zip(
         words.values(), each_of(list(map(in_function, words)), "950pr"), strict=True

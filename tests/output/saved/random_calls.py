@@ -41,7 +41,7 @@ def _random_draft(rng, op, target):
     call |= {
         "op": op,
         "dtype": pick(sorted(op.dtypes[target.arch]) or [0]),
-        "src_dtype": pick([0, DType.FLOAT16, DType.INT32, *DType]),
+        "src_dtype": pick([0, *[DType.FLOAT16, DType.FLOAT32, DType.INT16, DType.INT32] * 6, *DType]),
         "span": span,
         "mode": pick([0, 1, 2, 5, rng.randrange(16)]),
         "options": rng.getrandbits(11) & rng.getrandbits(11),

@@ -10,7 +10,7 @@ from npuscope.dtypes import DType
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.fields import FIELDS
 from npuscope.frontends.cpp.types import GRAPH_NUMBERS
-from npuscope.machine import call, isa
+from npuscope.machine import call, isa, small_floats
 from npuscope.machine.architecture import EVENTS, Pipe, event_name
 from npuscope.machine.decode.compound import FIRST_STEP
 from npuscope.machine.frontend import Status
@@ -34,12 +34,6 @@ _OTHER_GRAPH_NUMBERS = {
     "DT_COMPLEX128": 17,
     "DT_UINT1": 30,
     "DT_COMPLEX32": 33,
-    "DT_HIFLOAT8": 34,
-    "DT_FLOAT8_E5M2": 35,
-    "DT_FLOAT8_E4M3FN": 36,
-    "DT_FLOAT8_E8M0": 37,
-    "DT_FLOAT4_E2M1": 40,
-    "DT_FLOAT4_E1M2": 41,
 }
 """Types that npuscope lacks. Left undefined, each would equal DT_FLOAT in an `#if`."""
 _FAMILIES = (Family.UNARY, Family.BINARY, Family.WITH_SCALAR, Family.FILL, Family.MATH)
@@ -94,6 +88,7 @@ def machine_header() -> str:
     constants |= {"CUBE_EVENTS": _FIRST_CUBE_NUMBER, "IDLE_CUBE_EVENTS": len(_IDLE_CUBE_EVENTS.split())}
     events = [(event_name(*pipes), code) for code, pipes in EVENTS.items()]
     dtype_names = ", ".join(f'"{dtype}"' for dtype in DType)
+    small = ", ".join(map(str, small_floats.VALUES.astype("f4").view("u4").flat))
     enums: tuple[type[IntEnum], ...] = (Op, DType, Status, call.Span, call.Option)
     enums += (isa.Atomic, isa.Position, isa.Operands, isa.Saturation)
     lines = [
@@ -105,6 +100,7 @@ def machine_header() -> str:
         _enum("Field", ((name, number) for number, name in enumerate(FIELDS))),
         *(f"constexpr int64_t {name} = {number};" for name, number in constants.items()),
         f"constexpr const char* DTYPE_NAMES[] = {{{dtype_names}}};",
+        f"constexpr uint32_t SMALL_FLOATS[][256] = {{{small}}};",
         f"constexpr int event(int source, int target) {{ return {codes}-1; }}",
         f"struct Call {{ int64_t {', '.join(call.CALL.names or ())}; }};",
         "}",

@@ -18,11 +18,18 @@ _TYPES = {
     DType.BOOL: ("bool", "DT_BOOL", 12),
     DType.BFLOAT16: ("bfloat16_t", "DT_BF16", 27),
     DType.INT4: ("int4b_t", "DT_INT4", 29),
+    DType.HIFLOAT8: ("hifloat8_t", "DT_HIFLOAT8", 34),
+    DType.FLOAT8_E5M2: ("fp8_e5m2_t", "DT_FLOAT8_E5M2", 35),
+    DType.FLOAT8_E4M3FN: ("fp8_e4m3fn_t", "DT_FLOAT8_E4M3FN", 36),
+    DType.FLOAT8_E8M0FNU: ("fp8_e8m0_t", "DT_FLOAT8_E8M0", 37),
+    DType.FLOAT4_E2M1: ("fp4x2_e2m1_t", "DT_FLOAT4_E2M1", 40),
+    DType.FLOAT4_E1M2: ("fp4x2_e1m2_t", "DT_FLOAT4_E1M2", 41),
 }
 
 GRAPH_NUMBERS = {name: number for _, name, number in _TYPES.values()}
-BY_GRAPH_NUMBER = {number: dtype for dtype, (_, _, number) in _TYPES.items()}
-BY_CPP_NAME = {name: dtype for dtype, (name, _, _) in _TYPES.items()} | {
+BY_GRAPH_NUMBER = {number: dtype for dtype, (_, _, number) in _TYPES.items() if dtype < DType.HIFLOAT8}
+"""Without the floats that no array has."""
+BY_CPP_NAME = {name: dtype for dtype, (name, _, _) in _TYPES.items() if not dtype.is_small_float} | {
     "int": DType.INT32,
     "unsigned": DType.UINT32,
     "unsigned int": DType.UINT32,

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe
-from npuscope.machine.call import KEY_FIELDS, Option
+from npuscope.machine.call import KEY_FIELDS, Option, Span
 from npuscope.machine.frontend import Target, Trap
 from npuscope.machine.homes import byte_of, strays
-from npuscope.machine.isa import BLOCK, Arch, Op, Saturation
+from npuscope.machine.isa import ALSO_ON_REGISTERS, BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
 from npuscope.machine.views import ADDRESS, OPERANDS, UNUSED, Role, Trait, View
@@ -112,6 +112,8 @@ class Draft:
 
     def require_dtype(self) -> None:
         allowed = self.op.dtypes[self.target.arch]
+        if self.call.span == Span.PREDICATE:
+            allowed |= ALSO_ON_REGISTERS.get(self.op, frozenset())
         keeps_type = self.op is Op.SET_ATOMIC and self.dtype is DType.BOOL
         if self.dtype in allowed or (allowed and keeps_type):
             return

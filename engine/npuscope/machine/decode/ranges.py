@@ -24,7 +24,7 @@ def check_ranges(draft: Draft) -> None:
                 max_copy_stride=_MAX_COPY_STRIDE,
             )
             draft.remark("misuse", "error", "repeat size", message)
-    elif op is Op.CAST and DType.INT4 in (form.dtype, form.src_dtype):
+    elif op is Op.CAST and DType.INT4 in (form.read_as, form.write_as):
         splits_pair = any((word ^ word >> 1) & _EVEN_BITS for word in (form.mask_low, form.mask_high))
         if splits_pair or form.last_lanes % 2:
             message = tr("Cast takes int4 in whole bytes. Give it an even count, or a mask of whole pairs.")

@@ -16,7 +16,7 @@ _ENDINGS = {"REDUCE_SUM": Op.ADD, "REDUCE_MAX": Op.MAX, "REDUCE_MIN": Op.MIN}
 _ARITHMETIC = {op: combine for op in Op for ending, combine in _ENDINGS.items() if op.name.endswith(ending)}
 _WHOLE_EXTREMES = (Op.WHOLE_REDUCE_MAX, Op.WHOLE_REDUCE_MIN)
 _BLOCKWISE = (Op.BLOCK_REDUCE_SUM, Op.BLOCK_REDUCE_MAX, Op.BLOCK_REDUCE_MIN)
-_SUMMED_AS = {DType.INT16: DType.INT32, DType.UINT16: DType.UINT32}
+SUMMED_AS = {DType.INT16: DType.INT32, DType.UINT16: DType.UINT32}
 _LANEWISE_REPEATS = 4
 _PAIRS = {
     ReduceOrder.ORDER_VALUE_INDEX: Trait.PAIRS,
@@ -34,7 +34,7 @@ def _saturates(draft: Draft) -> bool:
 
 def partial_reduce(draft: Draft) -> None:
     op, form = draft.op, draft.form
-    form.write_as = _SUMMED_AS.get(draft.dtype, draft.dtype) if op is Op.WHOLE_REDUCE_SUM else draft.dtype
+    form.write_as = SUMMED_AS.get(draft.dtype, draft.dtype) if op is Op.WHOLE_REDUCE_SUM else draft.dtype
     size = form.write_as.size
     form.arithmetic, form.saturate = _ARITHMETIC[op], _saturates(draft)
     cover(draft, draft.dtype, Unit.PARTIAL_REDUCE)
@@ -58,7 +58,7 @@ def partial_reduce(draft: Draft) -> None:
         draft.place("dst", nbytes, min(form.burst_bytes, 32), traits=traits, dtype=dtype, **shape)
 
 
-def _result_of_no_lanes(dtype: DType, arithmetic: Op) -> int:
+def result_of_no_lanes(dtype: DType, arithmetic: Op) -> int:
     """As the bits of a lane."""
     if dtype.is_float:
         return int(struct.unpack("q", struct.pack("d", -math.inf if arithmetic is Op.MAX else math.inf))[0])
@@ -73,7 +73,7 @@ def reduce(draft: Draft) -> None:
     if call.span == Span.PREDICATE:
         name_register(draft, "dst")
         name_register(draft, "src0")
-        form.accepts = _result_of_no_lanes(dtype, form.arithmetic)
+        form.accepts, form.round_lanes = result_of_no_lanes(dtype, form.arithmetic), form.lanes
         return
     form.saturate = _saturates(draft)
     counted, sums = call.span == Span.COUNT, form.arithmetic is Op.ADD

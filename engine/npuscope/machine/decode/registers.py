@@ -4,12 +4,15 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe
+from npuscope.machine.decode import register_sums
 from npuscope.machine.decode.draft import Draft, member
+from npuscope.machine.decode.register_shuffles import shuffle
 from npuscope.machine.decode.spans import cover_register, name_register
 from npuscope.machine.decode.unaligned import broken_runs
 from npuscope.machine.footprint import function_ranges
 from npuscope.machine.isa import BLOCK, REPEAT, MaskPattern, Op
 from npuscope.machine.state import Unit
+from npuscope.machine.units.register_shuffles import follows_origins
 from npuscope.machine.views import Role, Trait
 from npuscope.support.integers import ceil_div
 from npuscope.support.translation import tr
@@ -24,12 +27,15 @@ _OPERANDS = {
     Op.STORE_ALIGNED: ("src0",),
     Op.STORE_FIRST: ("src0",),
     Op.STORE_PACKED: ("src0",),
+    Op.STORE_PACKED4: ("src0",),
+    Op.STORE_MASK: ("src0",),
     Op.STORE_BLOCKS: ("src0",),
     Op.STORE_UNALIGNED: ("src0", "src1"),
 }
 _MASK_OPERANDS = {
     Op.CREATE_MASK: ("dst",),
     Op.UPDATE_MASK: ("dst",),
+    Op.MOVE_MASK: ("dst",),
     Op.MASK_PACK: ("dst", "src0"),
     Op.MASK_UNPACK: ("dst", "src0"),
     Op.MASK_AND: ("dst", "src0", "src1"),
@@ -39,7 +45,7 @@ _MASK_OPERANDS = {
 }
 # Bit 2a + b is the result for the bits a and b.
 _TRUTH_TABLES = {Op.MASK_AND: 0b1000, Op.MASK_OR: 0b1110, Op.MASK_XOR: 0b0110, Op.MASK_NOT: 0b0011}
-_MASKED_MEMORY = (Op.LOAD_BLOCKS, Op.STORE_ALIGNED, Op.STORE_PACKED, Op.STORE_BLOCKS)
+_MASKED_MEMORY = (Op.LOAD_BLOCKS, Op.STORE_ALIGNED, Op.STORE_PACKED, Op.STORE_PACKED4, Op.STORE_BLOCKS)
 
 
 def _pattern(pattern: MaskPattern, lanes: int) -> tuple[int, int]:
@@ -52,6 +58,13 @@ def _pattern(pattern: MaskPattern, lanes: int) -> tuple[int, int]:
 
 
 def register_only(draft: Draft) -> None:
+    if follows_origins(draft.op):
+        shuffle(draft)
+    else:
+        register_sums.DECODERS.get(draft.op, _access_or_mask)(draft)
+
+
+def _access_or_mask(draft: Draft) -> None:
     op, form = draft.op, draft.form
     form.pipe, form.lanes, form.dst_block = Pipe.VECTOR, REPEAT // draft.dtype.size, 1
     form.unit = Unit.REGISTER_MEMORY if op in _OPERANDS else Unit.REGISTER_MASK
@@ -75,6 +88,10 @@ def register_only(draft: Draft) -> None:
         form.src0_block = draft.wrapped("src0_block", 16, "dataBlockStride")
     elif op is Op.STORE_BLOCKS:
         form.dst_block = draft.wrapped("dst_block", 16, "dataBlockStride")
+    elif op is Op.STORE_MASK:
+        form.lanes = BLOCK // 2 if form.mode else BLOCK
+    elif op is Op.MOVE_MASK:
+        form.mask_low, form.mask_high = draft.call.mask_low, draft.call.mask_high
     elif op is Op.CREATE_MASK:
         form.rounds, form.round_lanes = _pattern(member(MaskPattern, form.mode, "MaskPattern"), form.lanes)
     elif op in (Op.MASK_PACK, Op.MASK_UNPACK):
@@ -98,8 +115,8 @@ def _describe_access(draft: Draft) -> None:
     elif op is Op.LOAD_UNPACKED:
         lanes //= 2
         draft.mark("dst", bits=2 * dtype.bits, lanes=lanes)
-    elif op is Op.STORE_PACKED:
-        dtype = DType.parse(f"u{dtype.bits // 2}")
+    elif op in (Op.STORE_PACKED, Op.STORE_PACKED4):
+        form.write_as = dtype = DType.parse(f"u{dtype.bits // (2 if op is Op.STORE_PACKED else 4)}")
     elif op is Op.LOAD_UNALIGNED_PRE:
         traits, lanes = Trait.IN_BLOCK, BLOCK // dtype.size
         name_register(draft, "src1", Trait.WRITES, role=Role.CARRY, length=BLOCK)

@@ -94,6 +94,7 @@ def cover_register(draft: Draft, widest: DType, unit: Unit) -> None:
     form.pipe, form.unit, form.mask_dtype = Pipe.VECTOR, unit, widest.unsigned
     form.lanes = form.last_lanes = form.total_lanes = REPEAT // widest.size
     form.repeats, form.mask_low, form.mask_high = 1, -1, -1
+    form.layout = draft.call.count % (widest.size // min(widest.size, form.dtype.size, form.src_dtype.size))
     if draft.call.src2 != NO_MASK:
         name_register(draft, "src2", Trait.PACKED, role=Role.PREDICATE)
 

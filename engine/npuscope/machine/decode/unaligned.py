@@ -24,7 +24,7 @@ def broken_runs(body: NDArray[Any], forms: NDArray[Any]) -> Iterator[tuple[str, 
         elif op == Op.LOAD_UNALIGNED:
             if address % BLOCK and cached_block.get(register) != address & -BLOCK:
                 yield "no pre", _not_cached(address)
-            cached_block[register] = (address & -BLOCK) + REPEAT
+            cached_block[register] = (address + REPEAT - min(max(nbytes, 0), REPEAT)) & -BLOCK
         else:
             end = held_up_to.pop(register, address)
             if end != address:
@@ -38,8 +38,8 @@ def broken_runs(body: NDArray[Any], forms: NDArray[Any]) -> Iterator[tuple[str, 
 def _not_cached(address: int) -> str:
     return tr(
         "LoadUnAlign in this vector function takes UB byte {address} from an unaligned register "
-        "that does not hold it. Call LoadUnAlignPre first, and again after any step that is not "
-        "one whole register.",
+        "that does not hold it. Call LoadUnAlignPre first, and again wherever a load does not "
+        "start at the pointer that the last one left.",
         address=address,
     )
 

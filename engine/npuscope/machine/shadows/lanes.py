@@ -70,7 +70,7 @@ def is_active(form: Any, repeat: int, lane: int) -> bool:
 
 @inlined
 def _bits(dtype: int) -> int:
-    return 4 if dtype == DType.INT4 else 8 * size_of(dtype)
+    return 4 if dtype == DType.INT4 or dtype >= DType.FLOAT4_E2M1 else 8 * size_of(dtype)
 
 
 @routine(CORE, int, int, int, int)
@@ -105,7 +105,10 @@ def combine(memory: int, form: Any, a: int, b: int, c: int, packed: int) -> int:
         return _SOME
     if most == least and most & ALL_BITS == ALL_BITS and op != Op.SELECT:
         return _ALL
-    picks, size = view(register(memory, PICKS), REPEAT, np.uint16), size_of(form.src_dtype)
+    picks, size = (
+        view(register(memory, PICKS), REPEAT, np.uint16),
+        size_of(form.src_dtype if packed else form.read_as),
+    )
     pitch = _bits(form.src_dtype) if packed else 8 * width
     within = 0 if packed or size == width else form.layout * size
     for lane in range(form.lanes):

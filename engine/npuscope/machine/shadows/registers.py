@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from npuscope.machine.call import Option
-from npuscope.machine.isa import REPEAT, Op
+from npuscope.machine.isa import BLOCK, REPEAT, Op
 from npuscope.machine.shadows.lanes import (
     ALL_BITS,
     OUT,
@@ -17,13 +17,22 @@ from npuscope.machine.shadows.lanes import (
     fetch,
     fill,
     junk_in,
+    merge,
     move,
     register,
     shadow_at,
 )
-from npuscope.machine.state import CORE, Unit
+from npuscope.machine.state import ACTIVE, CORE, ORIGINS, Outcome, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import register_at, size_of, strided
+from npuscope.machine.units.register_shuffles import (
+    IN_UB,
+    KEPT,
+    find_origins,
+    follows_origins,
+    is_indexed,
+    takes_bits,
+)
 from npuscope.support.jit import inlined, routine, view
 
 
@@ -61,16 +70,67 @@ def _lanes(core: Any, form: Any, memory: int) -> None:
 
 
 @inlined
-def _reduce(core: Any, form: Any, memory: int) -> None:
-    size, junk = size_of(form.dtype), 0
+def _across(core: Any, form: Any, memory: int) -> None:
+    """Reductions and counts. Each result is junk if a lane or a mask bit that goes into it is."""
+    op, width, size = form.op, REPEAT // form.lanes, size_of(form.write_as)
     mask = view(register(memory, form.src2), REPEAT, np.uint16)
     real = view(register_at(core, max(form.src2, 0)), REPEAT, np.uint8)
-    for at in range(0, REPEAT, size):
-        if form.src2 < 0 or real[at] & 1:
-            junk = max(junk, junk_in(memory, form.src0 * REPEAT + at, size))
-        junk = max(junk, mask[at])
-    fill(memory, form.dst * REPEAT, REPEAT, 0)
-    fill(memory, form.dst * REPEAT, size if form.arithmetic == Op.ADD else 2 * size, junk)
+    out, junk = view(register(memory, OUT), REPEAT, np.uint16), 0
+    move(memory, OUT * REPEAT, (form.dst if form.reads_dst else SOUND) * REPEAT, REPEAT)
+    for lane in range(form.lanes):
+        if op == Op.UNSQUEEZE:
+            fill(memory, OUT * REPEAT + lane * size, size, junk)
+        elif op == Op.MASK_BITS and mask[lane * width]:
+            out[lane >> 3] = merge(out[lane >> 3], (mask[lane * width] & ~ALL_BITS) | 1 << (lane & 7))
+        if form.src0 >= 0 and (form.src2 < 0 or real[lane * width] & 1):
+            junk = max(junk, junk_in(memory, form.src0 * REPEAT + lane * width, width))
+        junk = max(junk, mask[lane * width])
+        if form.unit == Unit.REGISTER_REDUCE and (lane + 1) % form.round_lanes == 0:
+            has_index = form.arithmetic != Op.ADD and form.round_lanes == form.lanes
+            fill(memory, OUT * REPEAT + lane // form.round_lanes * size, size * (1 + has_index), junk)
+            junk = 0
+    if op == Op.HISTOGRAM and junk:
+        fill(memory, OUT * REPEAT, REPEAT, junk)
+    move(memory, form.dst * REPEAT, OUT * REPEAT, REPEAT)
+
+
+@routine(CORE, FORM, int, int, int)
+def _shuffle(core: Any, form: Any, memory: int, address: int, reach: int) -> int:
+    """A lane that a junk index or mask bit has placed is junk."""
+    if find_origins(core, form, address, reach) != Outcome.FINE:
+        return 0
+    op, width, size = form.op, REPEAT // form.lanes, size_of(form.read_as)
+    origins = view(core.scratch + ORIGINS, form.lanes, np.int64)
+    active = view(core.scratch + ACTIVE, form.lanes, np.uint8)
+    mask = view(register(memory, form.src2), REPEAT, np.uint16)
+    shadows = view(shadow_at(memory, 0), UB + core.ub_bytes, np.uint16)
+    fill(memory, OUT * REPEAT, REPEAT, 0)
+    for lane in range(form.lanes):
+        at, origin = OUT * REPEAT + lane * width, origins[lane]
+        byte = form.dst * REPEAT + lane * width if origin == KEPT else origin >> 3
+        byte += UB - IN_UB if byte >= IN_UB else 0
+        junk = 0 if op == Op.SQUEEZE else np.int64(mask[lane * width])
+        if active[lane] and op == Op.LOAD_GATHERED_BLOCKS:
+            junk = max(junk, junk_in(memory, form.src1 * REPEAT + lane * width // BLOCK * 4, 4))
+        elif active[lane] and (is_indexed(op) or op == Op.GATHER_LANES):
+            junk = max(junk, junk_in(memory, form.src1 * REPEAT + lane * width, width))
+        if op == Op.STORE_SCATTERED:
+            at, byte = byte, form.src0 * REPEAT + lane * width
+        if min(at, byte) >= 0 and takes_bits(op):
+            shadows[at] = shadows[byte] | ALL_BITS if shadows[byte] >> (origin & 7) & 1 else 0
+        elif min(at, byte) >= 0:
+            move(memory, at, byte, size)
+        if junk and at >= 0:
+            fill(memory, at, size, junk | ALL_BITS)
+    kept = 0
+    for lane in range(form.lanes if op == Op.SQUEEZE else 0):
+        if mask[lane * width]:
+            fill(memory, OUT * REPEAT + kept * width, REPEAT - kept * width, mask[lane * width] | ALL_BITS)
+            break
+        kept += active[lane]
+    if form.dst >= 0:
+        move(memory, form.dst * REPEAT, OUT * REPEAT, REPEAT)
+    return 0
 
 
 @inlined
@@ -93,14 +153,19 @@ def _load(core: Any, form: Any, memory: int, address: int) -> None:
 @inlined
 def _store(core: Any, form: Any, memory: int, address: int, reach: int, active: int) -> None:
     size = size_of(form.dtype)
-    if active * size == reach and form.dst_block == 1 and not _is_junk(memory, form.src2):
+    if (
+        active * size == reach
+        and size_of(form.write_as) == size
+        and form.dst_block == 1
+        and not _is_junk(memory, form.src2)
+    ):
         move(memory, UB + address, form.src0 * REPEAT, reach)
         return
     mask = view(register(memory, form.src2), REPEAT, np.uint16)
     real = view(register_at(core, max(form.src2, 0)), REPEAT, np.uint8)
     ub = view(shadow_at(memory, UB), core.ub_bytes, np.uint16)
     source = view(register(memory, form.src0), REPEAT, np.uint16)
-    kept = size // 2 if form.op == Op.STORE_PACKED else size
+    kept = size_of(form.write_as)
     for lane in range(form.lanes):
         at, junk = strided(address, form.dst_block, lane * kept), mask[lane * size]
         if at < address + reach and (junk or form.src2 < 0 or real[lane * size] & 1):
@@ -139,7 +204,9 @@ def _mask(core: Any, form: Any, memory: int) -> None:
 @routine(CORE, FORM, int, int, int, int)
 def flow_step(core: Any, form: Any, memory: int, address: int, reach: int, active: int) -> int:
     unit = form.unit
-    if unit == Unit.REGISTER_MEMORY and form.src0 >= 0:
+    if follows_origins(form.op):
+        _shuffle(core, form, memory, address, reach)
+    elif unit == Unit.REGISTER_MEMORY and form.src0 >= 0:
         _store(core, form, memory, address, reach, active)
     elif form.dst < 0:
         return 0
@@ -154,8 +221,8 @@ def flow_step(core: Any, form: Any, memory: int, address: int, reach: int, activ
         fill(memory, form.dst * REPEAT, REPEAT, 0)
     elif unit == Unit.REGISTER_LANES:
         _lanes(core, form, memory)
-    elif unit == Unit.REGISTER_REDUCE:
-        _reduce(core, form, memory)
+    elif unit == Unit.REGISTER_REDUCE or unit == Unit.REGISTER_COUNT:
+        _across(core, form, memory)
     elif unit == Unit.REGISTER_MASK:
         _mask(core, form, memory)
     else:

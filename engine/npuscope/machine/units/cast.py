@@ -6,9 +6,10 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.machine.floats import round_to, round_whole
-from npuscope.machine.isa import Arch, RoundMode
+from npuscope.machine.isa import Arch, RoundMode, Saturation
 from npuscope.machine.state import CORE, LANES_A, LANES_B, LANES_OUT
 from npuscope.machine.trace import FORM
+from npuscope.machine.units.cast_small import cast_small
 from npuscope.machine.units.memory import move_bytes, shift_in_zeros, size_of
 from npuscope.support.jit import inlined, routine, view
 
@@ -30,6 +31,18 @@ def _with_sticky_bit(integer: int) -> float:
     return np.float64((integer & ~2047) | (2048 if integer & 2047 else 0))
 
 
+@inlined
+def _as_double(integer: int, mode: int) -> float:
+    size, dropped = np.uint64(abs(integer)), np.uint64(0)
+    while size >> dropped >> np.uint64(53):
+        dropped += np.uint64(1)
+    kept, unit = np.int64(size >> dropped), np.float64(np.uint64(1) << dropped)
+    # Rounding needs only the last bit that is kept, and what follows it.
+    tail = (kept & 1) + np.float64(size - (np.uint64(kept) << dropped)) / unit
+    sign = -1.0 if integer < 0 else 1.0
+    return (sign * (kept & ~1) + round_whole(sign * tail, mode)) * unit
+
+
 @routine(CORE, FORM, int)
 def cast_lanes(core: Any, form: Any, count: int) -> int:
     source, target, mode = form.src_dtype, form.dtype, form.mode
@@ -37,15 +50,23 @@ def cast_lanes(core: Any, form: Any, count: int) -> int:
     floats = view(core.scratch + LANES_A, count, np.float64)
     out_integers = view(core.scratch + LANES_OUT, count, np.int64)
     out_floats = view(core.scratch + LANES_OUT, count, np.float64)
+    if max(source, target) > DType.FLOAT64:
+        return cast_small(core, form, count)
     if target < DType.FLOAT16:
         lowest, highest = _limits(target)
+        wraps = form.accepts & Saturation.CASTS_WRAP.value
         if source < DType.FLOAT16:
             for i in range(count):
-                out_integers[i] = min(max(integers[i], lowest), highest)
+                out_integers[i] = integers[i] if wraps else min(max(integers[i], lowest), highest)
             return 0
         for i in range(count):
             whole = round_whole(floats[i], mode) if floats[i] == floats[i] else 0.0
             out_integers[i] = highest if whole >= highest else lowest if whole <= lowest else np.int64(whole)
+            if wraps and abs(whole) < np.inf:
+                out_integers[i] = np.int64(whole - np.floor(whole / 2.0**64 + 0.5) * 2.0**64)
+    elif target == DType.FLOAT64 and source == DType.INT64:
+        for i in range(count):
+            out_floats[i] = _as_double(integers[i], mode)
     elif source == target:
         zero = 0.0 if core.arch == Arch.A2 else -0.0
         for i in range(count):

@@ -11,6 +11,7 @@ from npuscope.machine.state import CORE, ENTRY, RECENT_READS, ROW, Outcome, Unit
 from npuscope.machine.trace import STEP
 from npuscope.machine.units.lookup import mix
 from npuscope.machine.units.memory import resolve_alias
+from npuscope.machine.units.register_shuffles import is_indexed
 from npuscope.machine.units.units import carry_out
 from npuscope.support.jit import inlined, routine, view
 
@@ -125,6 +126,8 @@ def issue_step(core: Any, entry: Any, address: int, value: int) -> int:
         notice(core, entry, given)
     step.address, step.form, step.active = address, entry.id, core.active
     step.value = core.result if stores else value
+    if is_indexed(entry.form.op):
+        step.address, step.value = address + core.result_bytes, core.result
     core.step_count += 1
     core.work += 1
     return Status.OK.value

@@ -9,6 +9,8 @@ from npuscope.machine.units.lanes import find_equal, run_lanes
 from npuscope.machine.units.library import rearrange, spoil_scratch
 from npuscope.machine.units.rearrange import gather_mask, shuffle
 from npuscope.machine.units.reductions import reduce_partly, reduce_whole
+from npuscope.machine.units.register_counts import register_count
+from npuscope.machine.units.register_shuffles import register_shuffle
 from npuscope.machine.units.registers import register_lanes, register_mask, register_memory, register_reduce
 from npuscope.support.jit import inlined, routine
 
@@ -55,4 +57,8 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
         return register_mask(core, form, value)
     if unit == Unit.REGISTER_REDUCE:
         return register_reduce(core, form)
+    if unit == Unit.REGISTER_SHUFFLE:
+        return register_shuffle(core, form, 0, 0)
+    if unit == Unit.REGISTER_COUNT:
+        return register_count(core, form)
     return Outcome.FINE.value

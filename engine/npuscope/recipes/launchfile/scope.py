@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from npuscope.dtypes import DType
+from npuscope.dtypes import TENSOR_DTYPES, DType
 from npuscope.formats.shapes import Shape, parse_shape, refuse_ambiguous
 from npuscope.operators import Operator, find_operator
 from npuscope.operators.description import VARIANT, Job, Plan
@@ -27,7 +27,7 @@ WORK = 1_000_000
 _KINDS: dict[type, Kind] = {bool: "bool", int: "int", float: "float", str: "dtype", tuple: "axes"}
 _TENSOR_FACTS = ("shape", "size", "dtype")
 _SPELLED_SHAPE = re.compile(r"\s*\d+(\s*[x×X]\s*\d+)+\s*")
-DTYPES = tuple(str(each) for each in DType if each is not DType.INT4)
+DTYPES = tuple(map(str, TENSOR_DTYPES))
 
 
 class Scope:

@@ -165,4 +165,4 @@ def _covering(starts: Lanes, ends: Lanes, dtype: DType) -> Layout:
         index = np.searchsorted(firsts, lanes, "right") - 1
         return 8 * (starts[index] + (lanes - firsts[index]) * dtype.size)
 
-    return Layout(DType.UINT8 if dtype is DType.INT4 else dtype, int(firsts[-1]), locate)
+    return Layout(DType.UINT8 if dtype.bits == 4 else dtype, int(firsts[-1]), locate)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine import small_floats
 from npuscope.machine.trace import ABSENT, Tensor, Trace
 from npuscope.machine.views import DST, Trait, View
 from npuscope.values.stepping.history import Ub
@@ -119,6 +120,8 @@ def as_values(raw: NDArray[np.uint64], dtype: DType | None) -> NDArray[Any]:
         return (raw.astype(np.int8) ^ 8) - 8
     if dtype in (None, DType.BOOL):
         return raw.astype(np.uint8)
+    if dtype.is_small_float:
+        return small_floats.VALUES[dtype - small_floats.FIRST, raw.astype(np.uint8)].astype(np.float32)
     return raw.astype(f"u{dtype.size}").view(dtype.numpy)
 
 

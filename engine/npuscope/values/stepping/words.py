@@ -57,7 +57,7 @@ def value_texts(
         return [str(value) for value in values.tolist()]
     with np.errstate(all="ignore"):
         wide = values.astype(np.float64).tolist()
-        return [_shortest(value, dtype.numpy.type, digits) for value in wide]
+        return [_shortest(value, values.dtype.type, digits) for value in wide]
 
 
 def _shortest(value: float, kind: Any, most: int) -> str:

@@ -107,6 +107,8 @@ def _set_value(
 def _access(b: Builder, op: Op, tensor: Object, index: Number, **fields: Any) -> Scalar:
     if dtype_of(b, tensor) is DType.INT4:
         raise Refusal(tr("An int4 cannot be read or written alone. Reinterpret the tensor as int8."))
+    if dtype_of(b, tensor).is_small_float:
+        raise Refusal(tr("A float8 cannot be read or written alone. Reinterpret the tensor as uint8."))
     hand_over(b, Pipe.SCALAR, tensor)
     return issue(b, op, dtype=dtype_of(b, tensor), address=address_of(b, tensor, index), **fields)[0]
 

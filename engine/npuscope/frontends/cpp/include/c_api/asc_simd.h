@@ -5,4 +5,6 @@
 
 #if __NPU_ARCH__ == 2201
 #include "npuscope/c_api_vectors.h"
+#else
+#include "npuscope/c_api_registers.h"
 #endif

@@ -5,6 +5,7 @@
 
 #include "npuscope/half.h"
 #include "npuscope/lines.h"
+#include "npuscope/small_floats.h"
 
 // The build finds entries and device code by these, and then takes them out.
 #define __global__ __global__
@@ -59,7 +60,8 @@ constexpr DType dtype_of() {
     else if constexpr (std::is_same_v<T, bfloat16_t>) return DType::BFLOAT16;
     else if constexpr (std::is_same_v<T, float>) return DType::FLOAT32;
     else if constexpr (std::is_same_v<T, double>) return DType::FLOAT64;
-    else if constexpr (std::is_same_v<T, int4b_t>) return DType::INT4;
+    else if constexpr (std::is_same_v<T, int4b_t> || std::is_same_v<T, int4x2_t>) return DType::INT4;
+    else if constexpr (is_small_float<T>) return T::dtype;
     else {
         static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0,
                       NPUSCOPE_TR("No tensor has this element type."));
@@ -67,14 +69,19 @@ constexpr DType dtype_of() {
     }
 }
 
+// A tensor of these counts elements of 4 bits.
+template <typename T>
+constexpr bool is_half_byte =
+    std::is_same_v<T, int4b_t> || (!ON_A2 && (std::is_same_v<T, fp4x2_e2m1_t> || std::is_same_v<T, fp4x2_e1m2_t>));
+
 template <typename T>
 constexpr int64_t bytes_of(int64_t elements) {
-    return std::is_same_v<T, int4b_t> ? elements / 2 : elements * int64_t(sizeof(typename Element<T>::Type));
+    return is_half_byte<T> ? elements / 2 : elements * int64_t(sizeof(typename Element<T>::Type));
 }
 
 template <typename T>
 constexpr int64_t elements_in(int64_t bytes) {
-    return std::is_same_v<T, int4b_t> ? bytes * 2 : bytes / int64_t(sizeof(typename Element<T>::Type));
+    return is_half_byte<T> ? bytes * 2 : bytes / int64_t(sizeof(typename Element<T>::Type));
 }
 
 constexpr int64_t whole_blocks(int64_t bytes) { return (bytes + BLOCK - 1) / BLOCK * BLOCK; }

@@ -27,6 +27,7 @@ struct Modes {
     uint64_t address_lists[8 * 8];
     uint32_t mutexes_taken, mutexes_locked;
     int64_t pools;
+    int64_t ar, squeezed;  // in bytes: what the stores after Squeeze have written, and what the last one kept
     uint8_t* spill;
     uint8_t cross_core_counts[16];
 };
