@@ -62,6 +62,8 @@ class Record:
     origin: Recipe[Self] | None = None
     """What made the run, on the chip that it first had. Use `recipe`."""
     tracing: int = TRACING
+    beyond_pyasc: tuple[tuple[str, int, str], ...] = ()
+    """Each feature of a Python kernel that pyasc lacks, after the file and line of its first use."""
     site_scale: NDArray[np.float64] | None = None
     """For a what-if: by how much the time of each of the trace's sites is multiplied."""
     memo: dict[tuple[str, Language | None], tuple[Hashable, Any]] = field(default_factory=dict, init=False)

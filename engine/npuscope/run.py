@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from npuscope.analysis.atomics import atomic_table
+from npuscope.analysis.calls import function_table
 from npuscope.analysis.instructions import instruction_table
 from npuscope.analysis.summary import share_estimated, summarise
 from npuscope.analysis.tables import core_table, line_table, tile_table
@@ -22,6 +23,7 @@ from npuscope.judging.correctness import Correctness, judge
 from npuscope.judging.findings import finding_table, stopped_by
 from npuscope.judging.mismatches import mismatch_table
 from npuscope.judging.outputs import verified, wrong_outputs
+from npuscope.judging.portability import portability_table
 from npuscope.machine.trace import Finding
 from npuscope.output.saved import write_run
 from npuscope.record import Record
@@ -99,6 +101,11 @@ class Run(Record):
         return line_table(self)
 
     @property
+    def functions(self) -> pd.DataFrame:
+        """One row for each call of a function, depth first, with its callees' time and summed over cores."""
+        return function_table(self)
+
+    @property
     def atomics(self) -> pd.DataFrame:
         """One row for each atomic copy: how long it waited, for which core, and on which bytes."""
         return atomic_table(self)
@@ -107,6 +114,11 @@ class Run(Record):
     def findings(self) -> pd.DataFrame:
         """One row for each cause of trouble, errors first."""
         return finding_table(self)
+
+    @property
+    def portability(self) -> pd.DataFrame:
+        """One row for each feature that a Python kernel uses and pyasc lacks, at its first use."""
+        return portability_table(self)
 
     @property
     def mismatches(self) -> pd.DataFrame:

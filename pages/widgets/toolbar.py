@@ -1,9 +1,10 @@
 """What is picked, as controls for the pages that have no live timeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import streamlit as st
 
+from npuscope.analysis.places import line_title
 from npuscope.analysis.wording import format_time
 from npuscope.charts.selection import Selection
 from npuscope.run import Run
@@ -12,12 +13,12 @@ from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
 
 
-def chips(picked: Selection) -> None:
+def chips(picked: Selection, files: Collection[str] = ()) -> None:
     """What is picked, as buttons that each let go of one thing. Put them in a horizontal container."""
     labels = {
         "core": picked.core is not None and tr("Core {core}", core=picked.core),
         "at_tile": picked.tile is not None and tr("Tile {tile}", tile=picked.tile),
-        "line": picked.line is not None and tr("Line {line}", line=picked.line),
+        "line": picked.file and picked.line and line_title(files, picked.file, picked.line),
         "window": picked.window
         and tr("{time} in view", time=format_time(picked.window[1] - picked.window[0])),
     }

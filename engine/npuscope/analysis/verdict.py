@@ -1,14 +1,14 @@
 """What bounds a run's time, in one sentence."""
 
-from dataclasses import dataclass
-from pathlib import PurePath
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from npuscope.analysis.atomics import atomic_waits
+from npuscope.analysis.places import lines_words
 from npuscope.analysis.start_up import launch_time, start_up_by_line
 from npuscope.analysis.totals import add_up_by_line
-from npuscope.analysis.wording import counted, format_percent, format_time, listed, numbered
+from npuscope.analysis.wording import counted, format_percent, format_time
 from npuscope.machine.architecture import PIPES, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
@@ -36,6 +36,8 @@ class Verdict:
     share: float
     time_us: float
     lines: tuple[tuple[str, int], ...]
+    files: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """All the kernel's."""
 
     def __str__(self) -> str:
         fields = {
@@ -57,9 +59,7 @@ class Verdict:
     def _places(self) -> str:
         if len(self.lines) > _MOST_LINES:
             return counted(len(self.lines), "different line")
-        if len({file for file, _ in self.lines}) == 1:
-            return numbered("line", [line for _, line in self.lines])
-        return listed(f"{PurePath(file).name}:{line}" for file, line in self.lines)
+        return lines_words(self.files or [file for file, _ in self.lines], self.lines)
 
 
 @remembered
@@ -94,7 +94,7 @@ def verdict(run: Record) -> Verdict:
     if times[top].sum() < times.sum() / 2:
         top = np.flatnonzero(times)
     share = min(float(times[top].sum()) / time_us, 1.0)
-    return Verdict(bound, share, time_us, tuple(places[line] for line in np.sort(top)))
+    return Verdict(bound, share, time_us, tuple(places[line] for line in np.sort(top)), tuple(trace.sources))
 
 
 def _longest_atomic_wait(trace: Trace, timeline: Timeline) -> int:

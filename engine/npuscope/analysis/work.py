@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.picking import picked, picked_pieces
-from npuscope.machine.trace import Trace
+from npuscope.machine.trace import Site, Trace
 from npuscope.support import spill
 from npuscope.support.jit import compiled
 
@@ -65,11 +65,21 @@ def issue_counts(trace: Trace, core: int | None = None) -> NDArray[np.int64]:
 
 
 def form_lines(trace: Trace) -> tuple[list[tuple[str, int]], NDArray[np.int32]]:
-    """The (file, line) of every site, sorted and without repeats, and each form's index into those."""
-    places = sorted({(site.file, site.line) for site in trace.sites})
+    """The (file, line) of every site and caller, sorted and distinct, and each form's index into those."""
+    places = sorted({each for site in trace.sites for each in lines_to(site)})
     index = {place: number for number, place in enumerate(places)}
     of_site = np.array([index[site.file, site.line] for site in trace.sites], np.int32)
     return places, of_site[trace.forms["site"]]
+
+
+def lines_to(site: Site) -> list[tuple[str, int]]:
+    """The kernel's own lines on a site's call stack, from the entry inwards."""
+    return [*((frame.file, frame.line) for frame in site.callers), (site.file, site.line)]
+
+
+def forms_under(trace: Trace, line: tuple[str, int]) -> NDArray[np.bool_]:
+    """By form: whether the line issues it, itself or through a call."""
+    return np.array([line in lines_to(site) for site in trace.sites], bool)[trace.forms["site"]]
 
 
 def utilisation(active_lanes: Any, total_lanes: Any) -> Any:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.atomics import atomic_table
 from npuscope.analysis.bins import bin_edges, binned_sum
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.charts.memory import BINS, time_figure
@@ -36,7 +39,7 @@ def atomic_queue(run: Record, picked: Selection = NOTHING) -> go.Figure:
     if len(in_view) > _MOST_BARS:
         figure.add_traces(_shares(in_view, cores, window))
     elif len(in_view):
-        figure.add_traces(_bars(in_view))
+        figure.add_traces(_bars(in_view, run.trace.sources))
     else:
         figure.add_annotation(text=tr("No atomic copy in view"), showarrow=False, xref="paper", yref="paper")
     if picked.core is not None:
@@ -69,15 +72,15 @@ def _busy_span(run: Record) -> tuple[float, float]:
     return max(first - margin, 0.0), min(last + margin, run.time_us)
 
 
-def _bars(atomics: pd.DataFrame) -> list[go.Bar | go.Scatter]:
+def _bars(atomics: pd.DataFrame, files: Collection[str]) -> list[go.Bar | go.Scatter]:
     held = atomics[atomics["holder"].notna()]
     waits = [
         tr(
-            "<b>Core {core} waits {time}</b> at line {line}<br>"
+            "<b>Core {core} waits {time}</b> at {line}<br>"
             "behind core {holder}, on bytes {first:,} to {last:,} of {tensor}",
             core=each["core"],
             time=format_time(each["wait_us"]),
-            line=each["line"],
+            line=theme.escape(line_words(files, each["file"], each["line"])),
             holder=each["holder"],
             first=each["shared_offset"],
             last=each["shared_offset"] + each["shared_bytes"] - 1,
@@ -87,11 +90,10 @@ def _bars(atomics: pd.DataFrame) -> list[go.Bar | go.Scatter]:
     ]
     copies = [
         tr(
-            "<b>Core {core} copies {size}</b> at line {line}<br>into {tensor} from byte {offset:,}, in "
-            "{time}",
+            "<b>Core {core} copies {size}</b> at {line}<br>into {tensor} from byte {offset:,}, in {time}",
             core=each["core"],
             size=format_bytes(each["bytes"]),
-            line=each["line"],
+            line=theme.escape(line_words(files, each["file"], each["line"])),
             tensor=theme.escape(each["tensor"]),
             offset=each["offset"],
             time=format_time(each["end_us"] - each["start_us"]),

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.bookmarks import rows_near
+from npuscope.analysis.places import line_words
 from npuscope.analysis.tiles import tile_map
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
@@ -105,14 +106,14 @@ def _leader(outline: dict[str, Any]) -> dict[str, Any]:
 
 def _label(run: Record, row: int, outline: dict[str, Any], window: tuple[float, float]) -> dict[str, Any]:
     """For a bar that is too short to hold its own name. Above the lanes, it covers no other bar."""
-    op = OPS[run.trace.forms["op"][run.trace.form[row]]]
+    op, site = OPS[run.trace.forms["op"][run.trace.form[row]]], run.trace.site_of(row)
     return {
         "x": (outline["x0"] + outline["x1"]) / 2,
         "xanchor": "left" if outline["x0"] < sum(window) / 2 else "right",
         "y": _TOP,
         "yanchor": "bottom",
         "yref": outline["yref"],
-        "text": f"{escape(op.label)} · {tr('line {line}', line=run.trace.site_of(row).line)}",
+        "text": escape(f"{op.label} · {line_words(run.trace.sources, site.file, site.line)}"),
         "showarrow": False,
         "font": {"size": 12, "color": ALERT, "weight": 600},
         "borderpad": 0,

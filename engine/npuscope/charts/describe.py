@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import counted, numbered, shortened
 from npuscope.charts.theme import escape, format_bytes, format_percent, format_time
@@ -46,7 +47,7 @@ class Describer:
             when += " · " + tr("tile {tile}", tile=tile)
         parts = [self._form_text(int(trace.form[row])), when]
         if start > ready:
-            parts.append(self.wait(row, format_time(start - ready)))
+            parts.append(escape(self.wait(row, format_time(start - ready))))
         return "<br>".join(parts)
 
     def wait(self, row: int, time: str) -> str:
@@ -59,11 +60,12 @@ class Describer:
         owner = (
             Pipe(trace.forms["pipe"][form]).title if core == trace.core_of(row) else numbered("core", [core])
         )
+        site = trace.site_of(blamed)
         culprit = tr(
-            "{owner}'s {name} on line {line}",
+            "{owner}'s {name} on {line}",
             owner=owner,
             name=self.name(form),
-            line=trace.site_of(blamed).line,
+            line=line_words(trace.sources, site.file, site.line),
         )
         return tr(_WAITS.get(Cause(timeline.cause[row]), _OTHER_WAIT), time=time, culprit=culprit)
 
@@ -80,7 +82,7 @@ class Describer:
         form = trace.forms[index]
         site = trace.sites[form["site"]]
         source = shortened(source_text(trace, site.file, site.line), _SOURCE_CHARACTERS)
-        place = f"{site.file}:{site.line}" if len(trace.sources) > 1 else tr("Line {line}", line=site.line)
+        place = line_title(trace.sources, site.file, site.line)
         title = " · ".join([f"<b>{escape(self.name(index))}</b>", *self.amounts(index)])
         return f"{title}<br>{escape(place)}: <span style='font-family:monospace'>{escape(source)}</span>"
 

@@ -1,17 +1,19 @@
 """What the Gantt chart draws with: bands of bins, and single instructions with their waits and arrows."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.places import line_words, place
 from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Family
+from npuscope.machine.trace import Site
 from npuscope.record import Record
-from npuscope.support.translation import tr
 from npuscope.timing.timeline import Cause
 
 Mark = dict[str, Any]
@@ -59,9 +61,12 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
     }
     hover = (
         f"<b>Core %{{customdata[0]}} · {pipe.title}</b> at %{{x}} µs<br>"
-        "Busy %{customdata[1]} %, waiting %{customdata[2]} %<br>"
-        "Longest here: line %{customdata[3]}<extra></extra>"
+        "Busy %{customdata[1]} %, waiting %{customdata[2]} %"
     )
+    # A cell holds only numbers, and with several files a line's number alone would mislead.
+    if len({file for file, _ in activity.places}) == 1:
+        hover += "<br>Longest here: line %{customdata[3]}"
+    hover += "<extra></extra>"
     customdata = facts.astype(np.min_scalar_type(int(facts.max())))
     scale = _colour_scale(pipe, DIMMED if dimmed else 1)
     marks = [common | {"z": colour, "colorscale": scale, "customdata": customdata, "hovertemplate": hover}]
@@ -130,7 +135,7 @@ def instructions(
     lefts = np.maximum(start[works], np.maximum.accumulate(np.append(0, end[works]))[:-1])
     pixels = (end[works] - lefts) / pixel
     labels = [
-        _label(describer.name(int(trace.form[row])), trace.site_of(row).line, room if lit else 0)
+        _label(describer.name(int(trace.form[row])), trace.sources, trace.site_of(row), room if lit else 0)
         for row, room, lit in zip(rows[works], pixels, opacity[works] > DIMMED, strict=True)
     ]
     work_marks = mark(
@@ -155,9 +160,9 @@ def instructions(
     return [each for each in (wait_marks, work_marks, tick_marks) if len(each["y"])]
 
 
-def _label(name: str, line: int, pixels: float) -> str:
+def _label(name: str, files: Collection[str], site: Site, pixels: float) -> str:
     """As much as fits in a bar."""
-    texts = (f"{name} · {tr('line {line}', line=line)}", name, str(line))
+    texts = (f"{name} · {line_words(files, site.file, site.line)}", name, place(files, site.file, site.line))
     return escape(next((text for text in texts if _LETTER_PIXELS * len(text) + 7 < pixels), ""))
 
 

@@ -12,6 +12,7 @@ from npuscope.analysis.bandwidth import bandwidth
 from npuscope.analysis.bins import bin_edges
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, Occupancy, occupancy
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import format_bytes, format_rate
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
@@ -96,7 +97,7 @@ def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None 
 
     notes = []
     for strip, top, bottom in zip(strips, tops, tops[1:], strict=False):
-        figure.add_trace(_strip_heatmap(occupied, strip, top + 0.004, bottom - 0.004))
+        figure.add_trace(_strip_heatmap(run, occupied, strip, top + 0.004, bottom - 0.004))
         if len(uses := {each["use"] for each in strip.buffers}) == 1 and (note := _NOTES.get(uses.pop())):
             notes.append(
                 {"text": tr(note), "x": 0.5, "xref": "paper", "y": (top + bottom) / 2, "showarrow": False}
@@ -195,18 +196,18 @@ def _label(strip: Strip) -> str:
     return theme.escape(names)
 
 
-def _strip_heatmap(occupied: Occupancy, strip: Strip, top: float, bottom: float) -> go.Heatmap:
+def _strip_heatmap(run: Record, occupied: Occupancy, strip: Strip, top: float, bottom: float) -> go.Heatmap:
     first, end = np.searchsorted(occupied.addresses, [strip.low, strip.high])
     addresses, times, buffers = occupied.addresses[first : end + 1], occupied.times, strip.buffers
     live = occupied.live[first:end] / np.diff(addresses)[:, None]
     reserved = (times[1:] > strip.reserved_us[0]) & (times[:-1] < strip.reserved_us[1])
     titles = [
         tr(
-            "<b>{name}</b>, {size} at 0x{address:X}, line {line}",
+            "<b>{name}</b>, {size} at 0x{address:X}, {line}",
             name=theme.escape(each["name"]),
             size=format_bytes(each["bytes"]),
             address=each["address"],
-            line=each["line"],
+            line=theme.escape(line_words(run.trace.sources, each["file"], each["line"])),
         )
         for each in buffers[:4]
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.lanes import WORK, vector_instructions, vector_work_by_tile, with_utilisation
+from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import format_count, format_percent, listed
 from npuscope.charts import theme
@@ -39,14 +40,16 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
     records = lines.to_dict("records")
     places = [(each["file"], each["line"]) for each in records]
     sources = [source_text(run.trace, *place) for place in places]
+    files = run.trace.sources
     hovers = [
-        f"<b>{tr('Line {line}', line=each['line'])}</b> · {each['op']}<br>{theme.escape(source[:80])}<br>"
+        f"<b>{theme.escape(line_title(files, *place))}</b> · {each['op']}<br>{theme.escape(source[:80])}<br>"
         + tr("{issues} issued, {amounts}", issues=format_count(each["issues"]), amounts=_amounts(each))
-        for each, source in zip(records, sources, strict=True)
+        for each, place, source in zip(records, places, sources, strict=True)
     ]
     chosen = [picked.has_line(*place) for place in places]
     labels = [
-        f"{re.split('[,、]', each['op'])[0]} · {tr('line {line}', line=each['line'])}" for each in records
+        f"{re.split('[,、]', each['op'])[0]} · {theme.escape(line_words(files, *place))}"
+        for each, place in zip(records, places, strict=True)
     ]
     rows = np.arange(len(lines))
     figure = theme.figure(

@@ -64,7 +64,7 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
                 call=call,
                 verb=verb,
                 name=name,
-                line=subject.line(freed_row, row),
+                line=subject.line(freed_row),
             )
             found = subject.finding("misuse", "warning", row, message, count, site=site, other_row=freed_row)
         else:

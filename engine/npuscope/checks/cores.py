@@ -54,10 +54,10 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     later, earlier = gm.accesses[pair]
     row, other = int(later["row"]), int(earlier["row"])
     place = subject.gm_place(*_shared(gm, later, earlier, address))
-    call, theirs = subject.label(row), subject.mention(other, row)
+    call, theirs = subject.label(row), subject.mention(other)
     core, other_core = later["core"], earlier["core"]
     if hazard == Hazard.STALE:
-        loaded_on = subject.line(int(gm.line_loads["row"][pair[0]]), row)
+        loaded_on = subject.line(int(gm.line_loads["row"][pair[0]]))
         message = tr(
             "{call} reads {place} through a line of core {core}'s scalar cache that {loaded_on} "
             "loaded, and so may miss what core {other_core}'s {theirs} stored there. Call {clean} "
@@ -181,7 +181,7 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
             core=setter["core"],
             label=subject.label(other_row),
             other_core=other_core,
-            line=subject.line(other_row, row),
+            line=subject.line(other_row),
             cache_line=CACHE_LINE,
             place=place,
         )

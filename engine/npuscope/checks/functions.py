@@ -21,15 +21,15 @@ from npuscope.support.translation import marked, tr
 
 _WORDS = {
     Hazard.RAW: (
-        marked("this load reads what the store on line {line} may still be writing"),
+        marked("this load reads what the store on {line} may still be writing"),
         "VEC_STORE, VEC_LOAD",
     ),
     Hazard.WAR: (
-        marked("this store overwrites what the load on line {line} may still be reading"),
+        marked("this store overwrites what the load on {line} may still be reading"),
         "VEC_LOAD, VEC_STORE",
     ),
     Hazard.WAW: (
-        marked("this store may land before the one on line {line}, to the same bytes"),
+        marked("this store may land before the one on {line}, to the same bytes"),
         "VEC_STORE, VEC_STORE",
     ),
 }
@@ -41,18 +41,23 @@ _ANY_BARRIER = len(_WORDS)
 def function_races(subject: Subject, ignored: NDArray[np.bool_]) -> Iterator[Paired]:
     trace, forms = subject.trace, subject.trace.forms
     found: dict[tuple[Hazard, int, int], list[int]] = {}
+    first_site: dict[int, int] = {}
     for index in np.flatnonzero(
         (forms["unit"] == Unit.FUNCTION) & (trace.views["nbytes"][:, DST] > 0)
     ).tolist():
         body = trace.bodies[forms["body"][index]]
         if _may_race(trace, index, body):
             for hazard, *pair in set(_hazards(trace, body, ignored)):
-                site, other = forms["site"][pair].tolist()
+                # Each call of a helper has sites of its own, and the first on a line stands for all.
+                site, other = (
+                    first_site.setdefault(int(subject.line_of_form[step]), int(forms["site"][step]))
+                    for step in pair
+                )
                 found.setdefault((hazard, site, other), []).append(index)
     for (hazard, site, other), functions in sorted(found.items()):
         rows = rows_of(trace, np.isin(np.arange(len(forms)), functions))
         problem, kinds = _WORDS[hazard]
-        problem = tr(problem, line=trace.sites[other].line)
+        problem = tr(problem, line=subject.line_of_site(other))
         message = tr(
             "{hazard} within a vector function: {problem}. Add LocalMemBar<{kinds}> between them.",
             hazard=hazard.name,

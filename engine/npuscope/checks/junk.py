@@ -191,22 +191,22 @@ def _is_replaced(gm: GmWalk, row: int, address: int) -> bool:
     return bool(last != row and not gm.subject.form(last)["atomic"])
 
 
-def _made_by(maker: Any, line: int) -> str:
+def _made_by(maker: Any, line: str) -> str:
     op = OPS[maker["op"]]
     if op is Op.LOAD_PAD:
         return tr(
-            "The junk is the filler that DataCopyPad on line {line} puts in its last block. Work "
+            "The junk is the filler that DataCopyPad on {line} puts in its last block. Work "
             "on the exact length, or ask for padding with isPad and rightPadding.",
             line=line,
         )
     if op is Op.VECTOR_FUNCTION:
         return tr(
-            "The junk is a register that the vector function on line {line} reads before it sets it.",
+            "The junk is a register that the vector function on {line} reads before it sets it.",
             line=line,
         )
     if op.family is Family.REDUCE:
         return tr(
-            "The junk is what {op} on line {line} leaves in its work tensor. Give it one of its own.",
+            "The junk is what {op} on {line} leaves in its work tensor. Give it one of its own.",
             op=op.label,
             line=line,
         )
@@ -217,7 +217,7 @@ def _made_by(maker: Any, line: int) -> str:
     )
     where += tr(", or with isReuseSource in its source") if maker["options"] & Option.REUSE_SOURCE else ""
     return tr(
-        "The junk is what the library call on line {line} leaves in {where}. Keep live data elsewhere.",
+        "The junk is what the library call on {line} leaves in {where}. Keep live data elsewhere.",
         line=line,
         where=where,
     )
@@ -235,7 +235,7 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
         ), {}
     if brought >= 0:
         maker = origins.makers[brought - len(origins.tensors)]
-        return _made_by(maker, subject.trace.sites[maker["site"]].line), {"other_site": int(maker["site"])}
+        return _made_by(maker, subject.line_of_site(maker["site"])), {"other_site": int(maker["site"])}
     buffer = subject.buffer_at(row, int(origins.starts[number - 1]))
     if buffer is None:
         return tr("The junk is UB that nothing has written. Write it first, or use a shorter length."), {}
@@ -248,7 +248,7 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
             "The junk comes from bytes of {name} that {mention} does not cover. Make the two lengths "
             "agree, or clear the buffer first.",
             name=name,
-            mention=subject.mention(writer, row),
+            mention=subject.mention(writer),
         )
     ), {"other_row": writer}
 

@@ -119,7 +119,7 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         pipe, source = (Pipe(subject.form(each)["pipe"]) for each in (row, other))
         where = tr("from {source} to {pipe}", source=source.word, pipe=pipe.word)
         where = tr("within {pipe}", pipe=pipe.word) if pipe == source else where
-        call, place, theirs = subject.label(row), subject.ub_place(row, address), subject.mention(other, row)
+        call, place, theirs = subject.label(row), subject.ub_place(row, address), subject.mention(other)
         message = sentences(
             tr(
                 "{hazard} {where}: {call} {verb} {place} while {theirs} may still be {doing} it.",
@@ -196,6 +196,8 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         flag = tr(
             "{event_name} id {flag}", event_name=event_name(form["source"], form["target"]), flag=form["flag"]
         )
+        if queue := subject.trace.site_of(row).name:
+            flag = tr("{flag} of {queue}", flag=flag, queue=queue)
         if hazard == Hazard.LEFT_SET:
             message = tr(
                 "{flag} is still set at kernel end, and would release a wait in the next kernel "
@@ -211,7 +213,7 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
             "{flag} is set again while the set on {line} has had no WaitFlag. A flag is one bit, "
             "so the kernel may hang. {change}",
             flag=flag,
-            line=subject.line(other, row),
+            line=subject.line(other),
             change=change,
         )
         yield subject.finding("misuse", "warning", row, message, count, other_row=other)

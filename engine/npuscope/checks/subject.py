@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.work import form_lines
 from npuscope.checks.operands import footprints, ub_cells
 from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
@@ -52,19 +53,17 @@ class Subject:
         op = OPS[self.form(row)["op"]]
         return tr("the vector function") if op is Op.VECTOR_FUNCTION else op.label
 
-    def line(self, row: int, seen_from: int) -> str:
-        """Such as `line 12`, with the file's name where it is not that of the row `seen_from`."""
-        site = self.trace.site_of(row)
-        same_file = site.file == self.trace.site_of(seen_from).file
-        return (
-            tr("line {line}", line=site.line)
-            if same_file
-            else tr("line {line} of {file}", line=site.line, file=site.file)
-        )
+    def line(self, row: int) -> str:
+        """Such as `line 12`."""
+        return self.line_of_site(self.form(row)["site"])
 
-    def mention(self, row: int, seen_from: int) -> str:
+    def line_of_site(self, number: int) -> str:
+        site = self.trace.sites[number]
+        return line_words(self.trace.sources, site.file, site.line)
+
+    def mention(self, row: int) -> str:
         """Such as `Add on line 12`."""
-        return tr("{call} on {line}", call=self.label(row), line=self.line(row, seen_from))
+        return tr("{call} on {line}", call=self.label(row), line=self.line(row))
 
     def finding(
         self,
@@ -131,6 +130,6 @@ def by_cause(findings: list[tuple[Any, Paired]]) -> list[Paired]:
     """One finding for each cause and pair of lines: the earliest, with the count of all."""
     kept: dict[Any, Paired] = {}
     for cause, found in sorted(findings, key=lambda each: each[1].row):
-        key = cause, found.file, found.line, found.other_line
+        key = cause, found.file, found.line, found.other_file, found.other_line
         kept[key] = replace(kept[key], count=kept[key].count + found.count) if key in kept else found
     return list(kept.values())

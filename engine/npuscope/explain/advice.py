@@ -9,7 +9,7 @@ import pandas as pd
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
-from npuscope.explain.rules import memory, overlap, vector
+from npuscope.explain.rules import memory, overlap, prefetch, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_moved
@@ -50,9 +50,12 @@ def _advice(run: Record, limits: Limits | None, trying: Callable[[str], object] 
             by_knob.append(advice)
     # Where a knob has tried a fix, its run has the last word.
     untried = [advice for advice in seen if advice.rule not in tried]
-    return by_knob + [
+    found = by_knob + [
         each for each in untried if case.gains(each.rule, each.time_us) or each.rule in _NO_EDIT
     ]
+    # A change of structure is worth its trouble only if it beats merely adding buffers.
+    to_beat = min((each.time_us for each in found if each.rule == "single-buffer"), default=run.time_us)
+    return [*found, *prefetch.loads_ahead(case, to_beat)]
 
 
 def _from_trial(case: Case, trial: Trial, seen: list[Advice]) -> Advice:

@@ -1,16 +1,19 @@
 """What advice says. It is worked out, exported and saved in English, and `retold` where it is shown."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
+from functools import reduce
 from string import Formatter
 
 from npuscope.support.translation import marked, tr
 
 _LONGEST = 450
 """Characters that are retold. A saved run may hold any text."""
+_MOST_SENTENCES = 4
 _FIGURE = r"[\d,.]+(?: \w+)?"
-_NAMES = {"kind": r"\w+", "pipe": r"\w+", "event": r"\w+", "knob": r"\S+", "value": ".+"}
-_WORDED = ("times", "tiles", "queues", "narrower", "first", "others")
+_NAMES = {"kind": r"\w+", "pipe": r"\w+", "event": r"\w+", "knob": r"\S+", "value": ".+", "line": r"\S+"}
+_WORDED = ("times", "tiles", "queues", "narrower", "first", "others", "tensors", "places")
 """The fields that may hold a `Part`. Any that is neither here nor in _NAMES is a figure."""
 
 
@@ -58,6 +61,16 @@ class Evidence(_Template):
     )
     UNALIGNED_SET_UP = marked("LoadUnAlignPre runs on every pass of a loop that reads contiguous data.")
     SINGLE_BUFFER = marked("Each tile waits for the one buffer of {queues}, and another {size} fits in UB.")
+    LATE_LOADS = marked("A tile of {tensors} is loaded only when it is needed, at {places}.")
+    ONE_RESULT = marked("Each result in {queues} waits for the store of the one before it.")
+    SPARE_FLAGS = marked("The queues then stand in for the flags at {places}.")
+    SOUND_AND_FITS = marked("The checker finds no race after the change, which takes {size} more of UB.")
+    SOUND_IF_CUT = marked(
+        "The checker finds no race after the change, which takes {size} more of UB: that fits once the "
+        "buffers are cut to the {used} that they use."
+    )
+    OF_TENSORS = marked("The copies are of {tensors}.")
+    ON_BUFFERS = marked("The calls work on {queues}.")
     NEEDLESS_BARRIER = marked("This {kind} is issued {times}, and the checker finds no race without it.")
     WIDE_BARRIER = marked(
         "This {kind} is issued {times}, and stops every pipe. The checker finds no race with {narrower}."
@@ -93,6 +106,10 @@ class Fix(_Template):
     MOVE_SOURCE = marked("Move the second source by {size} bytes, or make the block stride odd")
     HOIST = marked("Move it above the loop")
     TWO_BUFFERS = marked("Give each queue two buffers")
+    PREFETCH = marked("Load {tensors} a tile ahead, each through a queue of two buffers")
+    PREFETCH_AND_DOUBLE = marked(
+        "Load {tensors} a tile ahead, each through a queue of two buffers, and double-buffer {queues}"
+    )
     MORE_BUFFERS = marked("Give each queue more buffers")
     REMOVE_BARRIER = marked("Remove the barrier")
     NARROW_BARRIER = marked("Replace the barrier with {narrower}")
@@ -108,6 +125,8 @@ class Part(_Template):
     AND = marked("{first} and {others}")
     COMMA = marked("{first}, {others}")
     QUEUE = marked("the queue of line {line}")
+    LINE = marked("line {line}")
+    MORE = marked("{number:,} more")
     FLAG = marked("flag {event}")
     ONE_TIME = marked("1 time")
     TIMES = marked("{number:,} times")
@@ -119,9 +138,21 @@ def retold(text: str) -> str:
     """Evidence or a fix in the reader's language. Words that npuscope does not know stay as they are."""
     if told := _retold(text, (*Evidence, *Fix)):
         return told
-    first, _, second = text.partition(". ")
-    both = [_retold(each, tuple(Evidence)) for each in (f"{first}.", second)]
-    return tr("{one} {another}", one=both[0], another=both[1]) if all(both) else text
+    parts = [
+        _retold(each, tuple(Evidence)) or "" for each in re.split(r"(?<=\.) ", text, maxsplit=_MOST_SENTENCES)
+    ]
+    return (
+        reduce(lambda one, another: tr("{one} {another}", one=one, another=another), parts)
+        if all(parts)
+        else text
+    )
+
+
+def joined(names: Iterable[str], most: int = 4) -> str:
+    """Such as `a, b and c`, without repeats. Those after the first `most` are only counted."""
+    every = list(dict.fromkeys(names))
+    *others, last = every if len(every) <= most + 1 else [*every[:most], Part.MORE(number=len(every) - most)]
+    return Part.AND(first=", ".join(others), others=last) if others else last
 
 
 def retold_part(text: str) -> str:
@@ -135,4 +166,4 @@ def _retold(text: str, templates: tuple[_Template, ...]) -> str | None:
 
 
 def _pattern(field: str) -> str:
-    return ".+?" if field in _WORDED else _NAMES.get(field, _FIGURE)
+    return r"(?:(?!\. ).)+?" if field in _WORDED else _NAMES.get(field, _FIGURE)

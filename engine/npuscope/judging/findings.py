@@ -1,12 +1,13 @@
 """The table of findings, and the account of a deadlock."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import numbered, sentences
 from npuscope.checks.checker import check
 from npuscope.judging.outputs import overwrites
@@ -42,7 +43,14 @@ def all_findings(
     `stopped` says that the fault cut the trace short, as a deadlock on a flag does not.
     """
     checked = check(trace, outputs, faulted=stopped, stuck=fault is not None)
-    return list(dict.fromkeys([*([fault] if fault else []), *trace.findings, *checked]))
+    # Two calls of one helper may each give the same finding.
+    kept: dict[Finding, Finding] = {}
+    for each in dict.fromkeys([*([fault] if fault else []), *trace.findings]):
+        first = kept.get(cause := replace(each, count=1, row=ABSENT))
+        kept[cause] = (
+            replace(first, count=first.count + each.count) if first and first != fault else first or each
+        )
+    return list(dict.fromkeys([*kept.values(), *checked]))
 
 
 @remembered
@@ -102,20 +110,25 @@ def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:
 
 def _stuck_on(trace: Trace, index: int) -> str:
     form = trace.forms[index]
-    op, pipe, line = OPS[form["op"]], Pipe(form["pipe"]).title, trace.sites[form["site"]].line
+    op, pipe, site = OPS[form["op"]], Pipe(form["pipe"]).title, trace.sites[form["site"]]
+    line = line_words(trace.sources, site.file, site.line)
+    if op is Op.WAIT_FLAG and site.name:
+        return tr(
+            "the {pipe} pipe waits at {line} for a buffer of {queue}", pipe=pipe, line=line, queue=site.name
+        )
     if op is Op.WAIT_FLAG:
         event = event_name(form["source"], form["target"])
         return tr(
-            "the {pipe} pipe waits at line {line} for flag {event} {flag}",
+            "the {pipe} pipe waits at {line} for flag {event} {flag}",
             pipe=pipe,
             line=line,
             event=event,
             flag=form["flag"],
         )
     if op is Op.SYNC_ALL:
-        return tr("SyncAll at line {line} waits for every pipe of every core", line=line)
+        return tr("SyncAll at {line} waits for every pipe of every core", line=line)
     if op is Op.EXIT:
         return tr("the Scalar pipe waits at the kernel's end for the other pipes")
     if op is Op.PIPE_BARRIER and form["target"] == Pipe.ALL:
-        return tr("the Scalar pipe waits at the barrier on line {line} for the other pipes", line=line)
-    return tr("the {pipe} pipe cannot start the {op} at line {line}", pipe=pipe, op=op.label, line=line)
+        return tr("the Scalar pipe waits at the barrier on {line} for the other pipes", line=line)
+    return tr("the {pipe} pipe cannot start the {op} at {line}", pipe=pipe, op=op.label, line=line)

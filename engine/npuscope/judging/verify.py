@@ -10,7 +10,8 @@ from npuscope.criteria import Tolerance
 from npuscope.support.spill import pieces
 
 _RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
-"""A few roundings of a 16-bit result, and a long sum's or an approximation's error in a wider one."""
+_RELATIVE |= {"float8_e4m3fn": 0.13, "float8_e5m2": 0.26}
+"""One rounding of an 8-bit result, a few of a 16-bit one, and a long sum's error in a wider one."""
 _SAMPLE = 1 << 16
 
 

@@ -212,9 +212,10 @@ def run_kernel(
     _check_settings(blocks, l2, strict, limits, progress)
     tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
     options: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
+    bound = None
     if isinstance(source, compiler.KernelSource):
         execution = execute(
-            source.bind(arguments, limits),
+            bound := source.bind(arguments, limits),
             tensors,
             int(blocks),
             chip.target,
@@ -260,6 +261,7 @@ def run_kernel(
         reference=reference,
         tolerance=tolerance,
         fault=execution.fault,
+        beyond_pyasc=bound.beyond_pyasc if bound else (),
         origin=origin and origin.as_origin(sorted_out.inputs),
     )
     return finished_or_raise(run)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import halved
-from npuscope.analysis.work import form_lines
+from npuscope.analysis.work import form_lines, forms_under
 from npuscope.charts.activity import Activity
 from npuscope.charts.critical import path_bins
 from npuscope.live.instructions import in_view
@@ -55,7 +55,9 @@ def critical_path(run: Record, asked: Question) -> dict[str, Any]:
 
 def _activity(run: Record, asked: Question, cores: range) -> Activity:
     """At twice the bins, for `halved`."""
-    picked = form_lines(run.trace)[1] == asked.place
+    lines = form_lines(run.trace)[0]
+    is_line = asked.place is not None and asked.place < len(lines)
+    picked = forms_under(run.trace, lines[asked.place or 0] if is_line else ("", 0))
     return Activity(run, asked.window, 2 * asked.bins, cores, min(asked.lanes, len(cores)), picked)
 
 

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window
 from npuscope.analysis.bookmarks import rows_near
+from npuscope.analysis.places import line_title
 from npuscope.analysis.tiles import tile_map
-from npuscope.analysis.work import form_lines
+from npuscope.analysis.work import form_lines, lines_to
 from npuscope.charts.describe import Describer
 from npuscope.live.question import Question
 from npuscope.machine.architecture import PIPES
@@ -49,7 +50,7 @@ def in_view(run: Record, core: int, window: Window) -> dict[str, Any]:
         [timeline.cause[rows], np.where(blamed < 0, -1, trace.form[blamed]), trace.core_of(blamed)]
     )
     _, examples, wait = np.unique(alike, axis=1, return_index=True, return_inverse=True)
-    place_of_form = form_lines(trace)[1]
+    places = _places(run)
     return {
         "pipes": [int(each) for each in pipes],
         "row": rows.astype(np.float64),
@@ -58,7 +59,7 @@ def in_view(run: Record, core: int, window: Window) -> dict[str, Any]:
         "contended": (timeline.cause[rows] == Cause.ATOMIC).astype(np.uint8),
         "kind": kind.astype(np.int32),
         "wait": wait.astype(np.int32),
-        "kinds": [_kind(run, describer, int(form), place_of_form) for form in forms],
+        "kinds": [_kind(run, describer, int(form), places) for form in forms],
         "waits": [describer.wait(int(row), "{time}") for row in rows[examples]],
     }
 
@@ -72,7 +73,22 @@ def one(run: Record, asked: Question) -> dict[str, Any]:
     return _facts(run, row) | {
         "why": tr(_WHY[cause if culprit >= 0 else Cause.LAUNCH]),
         "culprit": _facts(run, culprit) if culprit >= 0 else None,
+        "stack": _stack(run, row),
     }
+
+
+def _stack(run: Record, row: int) -> list[dict[str, Any]]:
+    """From the entry inwards. A library's frame has no `file`, since its text is not at hand."""
+    site, files = run.trace.site_of(row), run.trace.sources
+    return [
+        {
+            "function": frame.function,
+            "title": line_title(files, frame.file, frame.line),
+            "file": frame.file if frame.file in files else None,
+            "line": frame.line,
+        }
+        for frame in site.stack
+    ]
 
 
 def _rows_in(run: Record, core: int, window: Window) -> NDArray[np.int64]:
@@ -113,7 +129,7 @@ def _culprit(run: Record, row: int) -> tuple[Cause, int]:
 
 def _facts(run: Record, row: int) -> dict[str, Any]:
     trace, timeline, tiles = run.trace, run.timeline, tile_map(run)
-    return _kind(run, Describer(run), int(trace.form[row]), form_lines(trace)[1]) | {
+    return _kind(run, Describer(run), int(trace.form[row]), _places(run)) | {
         "row": row,
         "core": trace.core_of(row),
         "tile": tiles.tile[tiles.group[row]],
@@ -121,12 +137,18 @@ def _facts(run: Record, row: int) -> dict[str, Any]:
     }
 
 
-def _kind(run: Record, describer: Describer, form: int, place_of_form: NDArray[np.int32]) -> dict[str, Any]:
+def _places(run: Record) -> dict[tuple[str, int], int]:
+    return {line: number for number, line in enumerate(form_lines(run.trace)[0])}
+
+
+def _kind(run: Record, describer: Describer, form: int, places: dict[tuple[str, int], int]) -> dict[str, Any]:
+    *callers, place = (places[line] for line in lines_to(run.trace.sites[run.trace.forms["site"][form]]))
     return {
         "name": describer.name(form),
         "amounts": describer.amounts(form),
         "pipe": run.trace.forms["pipe"][form],
-        "place": place_of_form[form],
+        "place": place,
+        "callers": callers,
         "syncs": _is_sync(OPS[run.trace.forms["op"][form]]),
     }
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from npuscope.analysis.wording import counted, listed, shortened
+from npuscope.analysis.places import lines_words
+from npuscope.analysis.wording import counted, shortened
 from npuscope.charts.checks import spot, window_around
 from npuscope.checks.account import places
 from npuscope.judging.findings import standing
 from npuscope.run import Run
-from npuscope.support.translation import language, marked, tr, trn
+from npuscope.support.translation import language, marked, tr
 from pages.state import selection, settings
 from pages.state.addresses import go_to
 from pages.widgets.buttons import setting_button
@@ -58,15 +59,15 @@ def findings(run: Run) -> None:
         ):
             for number, each in enumerate(found):
                 key = f"finding-{number}{'-picked' * (number == picked)}"
-                setting_button(_card(each), key, {"finding": number or None}, width="stretch")
+                setting_button(_card(run, each), key, {"finding": number or None}, width="stretch")
         if more := len(run.findings) - len(found):
             st.caption(tr("`npuscope check` lists the other {more:,}.", more=more))
     with detail:
         _detail(run, found[picked])
 
 
-def _card(finding: Record) -> str:
-    severity, title = standing(finding), _title(finding, "**")
+def _card(run: Run, finding: Record) -> str:
+    severity, title = standing(finding), _title(run, finding, "**")
     icon = f":{_COLOURS[severity]}[:material/{_ICONS[severity]}:]"
     return f"{icon} {title}  \n:small[:gray[{plain(_gist(finding['message']))}]]"
 
@@ -78,9 +79,9 @@ def _gist(message: str) -> str:
     return textwrap.shorten(message, _GIST_LETTERS, placeholder="…")
 
 
-def _title(finding: Record, emphasis: str = "") -> str:
-    lines = [line for _, line in places(finding)]
-    on = trn("line {numbers}", "lines {numbers}", len(lines), numbers=listed(lines))
+def _title(run: Run, finding: Record, emphasis: str = "") -> str:
+    on = lines_words(run.trace.sources, places(finding))
+    on = plain(on) if emphasis else on
     return tr("{kind} on {lines}", kind=f"{emphasis}{tr(_KINDS[finding['kind']])}{emphasis}", lines=on)
 
 
@@ -88,7 +89,7 @@ def _detail(run: Run, finding: Record) -> None:
     rows = [row for row in dict.fromkeys((finding["row"], finding["other_row"])) if row >= 0]
     severity = standing(finding)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        section(_title(finding))
+        section(_title(run, finding))
         st.badge(tr(_STANDINGS[severity]), color=_COLOURS[severity])  # type: ignore[arg-type]
         times = counted(finding["count"], "time")
         if rows:

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
+from npuscope.analysis.places import place
 from npuscope.analysis.wording import sentences
 from npuscope.charts.checks import wrong_elements
 from npuscope.explain.chain import branches, parse_element
@@ -150,8 +151,9 @@ def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
         return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"
     pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
     source = source_text(run.trace, link["file"], link["line"])
+    line = html.escape(place(run.trace.sources, link["file"], link["line"]))
     return (
         f"<tr>{cells}<td><span style='color:{pipe.colour}'>■</span> {html.escape(link['call'])}"
-        f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{link['line']}"
+        f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{line}"
         f"<td class='code source faint'>{html.escape(source)}</tr>"
     )

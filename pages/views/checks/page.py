@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from npuscope.analysis.places import line_title
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
 from npuscope.judging.correctness import count_of
@@ -14,11 +15,12 @@ from pages.state import choice
 from pages.views.checks import outputs
 from pages.views.checks.findings import findings
 from pages.widgets.current import current_run
-from pages.widgets.text import Figure, figure_row, headline
+from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _STYLE = Path(__file__).with_name("style.css")
 _VALUE = '[data-testid="stMetricValue"]'
 _COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived": "inherit", None: "#0FA97F"}
+_MOST_NOTES = 50
 _SCOPE = marked("Checked to the byte: {instructions} on {cores}, with auto-sync off.")
 _SCOPE_WITH_AUTO_SYNC = marked("Checked to the byte: {instructions} on {cores}, with auto-sync on.")
 _CHECKING = marked("Checking. The very first check compiles the checker, which takes a few seconds.")
@@ -34,10 +36,22 @@ def show() -> None:
     _figures(run)
     if len(run.findings):
         findings(run)
+    if len(run.portability):
+        _portability(run)
     if wrong:
         outputs.mismatches(run)
     if run.finished:
         outputs.chain(run, wrong)
+
+
+def _portability(run: Run) -> None:
+    section(
+        tr("On a chip"), tr("npuscope runs these lines, but Huawei's compiler for Python kernels does not.")
+    )
+    with st.container(gap="xxsmall"):
+        for note in run.portability.head(_MOST_NOTES).to_dict("records"):
+            line = plain(line_title(run.trace.sources, note["file"], note["line"]))
+            st.markdown(f":blue[:material/info:] **{line}** · {plain(note['message'])}")
 
 
 def _figures(run: Run) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import numbered
 from npuscope.charts.step import WIDEST_BAND
 from npuscope.machine.architecture import Pipe
@@ -89,14 +90,14 @@ def context(run: Run, moment: Moment, moves: Moves, in_hex: bool) -> dict[str, A
 
 def _neighbour(run: Run, row: int, first: int) -> dict[str, Any]:
     form = run.trace.forms[run.trace.form[row]]
-    pipe = Pipe(form["pipe"])
+    pipe, site = Pipe(form["pipe"]), run.trace.site_of(row)
     return {
         "row": row,
         "number": f"{row - first + 1:,}",
         "title": words.title(form),
         "pipe": pipe.title,
         "colour": pipe.colour,
-        "line": tr("line {line}", line=run.trace.site_of(row).line),
+        "line": line_words(run.trace.sources, site.file, site.line),
     }
 
 

@@ -3,13 +3,16 @@
 import streamlit as st
 
 from npuscope.analysis.wording import counted
+from npuscope.charts.flame import flame_graph
 from npuscope.charts.gantt import core_in_focus
+from npuscope.charts.selection import Selection
 from npuscope.run import Run
-from npuscope.support.translation import tr
+from npuscope.support.translation import tr, trp
 from pages.state import selection, settings
 from pages.state.addresses import go_to
 from pages.views.timeline import memory
 from pages.views.timeline.core_tables import core_table, tile_table
+from pages.widgets.chart import Click, chart
 from pages.widgets.current import current_run
 from pages.widgets.run_figures import run_figures
 from pages.widgets.terms import term
@@ -52,7 +55,12 @@ def show_memory() -> None:
 
 def _timeline_and_tables(run: Run, folded: tuple[str, ...], opened: str | None) -> str | None:
     """Gives the tables that are open. Only while some are does a pick draw the page again."""
-    titles = {"cores": tr("Cores"), "tiles": tr("Tiles"), "memory": tr("Buffers, tensors and atomics")}
+    titles = {
+        "cores": trp("table", "Cores"),
+        "tiles": tr("Tiles"),
+        "functions": tr("Functions"),
+        "memory": tr("Buffers, tensors and atomics"),
+    }
     table = settings.read_choice("table", titles, opened)
     live_timeline(run, tracks=TRACKS, folded=folded, redraws=table is not None)
     options = {"label_visibility": "collapsed", "required": opened is not None}
@@ -65,7 +73,26 @@ def _timeline_and_tables(run: Run, folded: tuple[str, ...], opened: str | None) 
         core = core_in_focus(run, picked)
         section(tr("Tiles of core {core} (times in µs)", core=core), term("tile"))
         tile_table(run, core, picked)
+    elif table == "functions":
+        _flame_graph(run, picked)
     return table
+
+
+def _flame_graph(run: Run, picked: Selection) -> None:
+    def pick(click: Click) -> None:
+        file, line = click.customdata
+        selection.pick_line(file, int(line))
+
+    section(
+        tr("Time by function")
+        if picked.core is None
+        else tr("Time by function on core {core}", core=picked.core),
+        tr(
+            "Under each call are the calls and lines within it, in the colour of their busiest pipe. Pipes "
+            "overlap, so their sum may exceed the run's time. Click a bar to pick its line."
+        ),
+    )
+    chart(flame_graph(run, picked), "flame", on_click=pick, alt=tr("Flame graph of busy time by function"))
 
 
 def _tour_button() -> None:

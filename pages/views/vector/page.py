@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.lanes import first_issue, vector_instructions
+from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.wording import counted, format_count, format_percent, format_time, numbered
 from npuscope.charts.lanes import lane_picture
 from npuscope.charts.selection import Selection
@@ -40,7 +41,7 @@ def show() -> None:
     headline(_sentence(everything))
     _figures(run, everything)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
-        chips(picked)
+        chips(picked, run.trace.sources)
         st.caption(tr("Click a line, a core or a tile to narrow the other views to it."), width="content")
     _breakdown(run, picked)
     if picked.core is None:
@@ -91,7 +92,9 @@ def _breakdown(run: Run, picked: Selection) -> None:
     def pick_tile(click: Click) -> None:
         selection.pick_tile(int(click.y), int(click.x))
 
-    on_line = "" if picked.line is None else tr(", line {line}", line=picked.line)
+    on_line = ""
+    if picked.file and picked.line:
+        on_line = tr(", {line}", line=line_words(run.trace.sources, picked.file, picked.line))
     by_line = repeats_by_line(run, picked)
     left, right = st.columns(2, gap="medium")
     with left:
@@ -122,7 +125,7 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
         if choices.empty:
             st.caption(tr("No vector instruction runs here."))
             return
-        labels = {each["form"]: _label(each) for each in choices.to_dict("records")}
+        labels = {each["form"]: _label(run, each) for each in choices.to_dict("records")}
         notable = choices["idle_repeats"].max() >= _NOTABLE_IDLE * choices["vector_repeats"].sum()
         default = choices["form"].iloc[choices["idle_repeats"].argmax() if notable else 0]
         form = settings.choice(
@@ -148,10 +151,10 @@ def _scope(picked: Selection) -> str:
     return tr(", tile {tile} of core {core}", tile=picked.tile, core=picked.core)
 
 
-def _label(instruction: Any) -> str:
+def _label(run: Run, instruction: Any) -> str:
     dtype = "" if pd.isna(instruction["dtype"]) else f" {instruction['dtype']}"
     parts = [
-        tr("Line {line}", line=instruction["line"]),
+        line_title(run.trace.sources, instruction["file"], instruction["line"]),
         f"{instruction['op']}{dtype}",
         counted(instruction["repeats"], "repeat"),
         tr("{share} of lanes", share=format_percent(instruction["mask_utilisation"])),

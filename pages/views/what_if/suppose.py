@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.tables import line_table
 from npuscope.explain.what_if import with_line_scaled
@@ -65,9 +66,10 @@ def supposed_line(run: Run) -> tuple[Run, str]:
     file, number, speed = line["file"], line["line"], settings.read_choice("speed", SPEEDS, _USUAL_SPEED)
     question = file, number, SPEEDS[speed]
     after = remember(run, "supposed", lambda: with_line_scaled(run, *question), question)
+    words = line_words(run.trace.sources, file, number)
     if speed == "free":
-        return after, tr("line {line} free", line=number)
-    return after, tr("line {line} twice as fast", line=number)
+        return after, tr("{line} free", line=words)
+    return after, tr("{line} twice as fast", line=words)
 
 
 def line_controls(run: Run) -> None:

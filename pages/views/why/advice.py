@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.places import place
 from npuscope.analysis.wording import format_count, format_time
 from npuscope.explain.advice import advice_table
 from npuscope.explain.barriers import barrier_table, cost_text, gain_note
@@ -39,11 +40,11 @@ def advice_cards(run: Run) -> None:
     for number, advice in enumerate(table.to_dict("records")):
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"advice-{number}"):
             st.html(_gain(run.time_us, advice), width=150)
-            place = f"{PurePath(advice['file']).name}:{advice['line']}"
+            where = f"{PurePath(advice['file']).name}:{advice['line']}"
             fix, evidence = (escape(retold(advice[part])) for part in ("fix", "evidence"))
             st.html(
                 f"<div class=advice><h4>{fix}</h4><p>{evidence}</p>"
-                f"<code>{escape(place)} &nbsp;{escape(advice['source'])}</code></div>"
+                f"<code>{escape(where)} &nbsp;{escape(advice['source'])}</code></div>"
             )
             if advice["knob"]:
                 st.button(
@@ -80,12 +81,11 @@ def barriers(run: Run) -> None:
     if table.empty:
         st.caption(tr("This kernel has no barrier and no SyncAll."))
         return
-    one_file = table["file"].nunique() == 1
     rows = []
     for each in table.to_dict("records"):
         note = gain_note(run, each["without_us"])
         cells = (
-            each["line"] if one_file else escape(f"{PurePath(each['file']).name}:{each['line']}"),
+            escape(place(run.trace.sources, each["file"], each["line"])),
             each["kind"],
             format_count(each["count"]),
             cost_text(each["cost_us"]),

@@ -47,8 +47,10 @@ def found(run: Run | None, error: Error | None, name: str) -> list[Problem]:
         )
 
     if run is not None:
+        findings, notes = (table.to_dict("records") for table in (run.findings, run.portability))
         return [
-            located(x["file"], x["line"], x["severity"], _message(x)) for x in run.findings.to_dict("records")
+            *(located(x["file"], x["line"], x["severity"], _message(x)) for x in findings),
+            *(located(x["file"], x["line"], "note", x["message"]) for x in notes),
         ]
     if isinstance(error, SourceError):
         return [located(error.file, error.line, "error", error.message)]

@@ -80,6 +80,7 @@ def _details() -> dict[str, str]:
     return {
         "zoomTo": tr("Zoom to it"),
         "step": tr("Open in the stepper"),
+        "stack": tr("Call stack"),
         "waited": tr("Waited {time}"),
         "selected": tr("{time} selected"),
         "counts": tr("{count} instructions · {loaded} in · {stored} out"),

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+from npuscope.analysis.places import place
 from npuscope.analysis.wording import format_bytes, format_count, format_time
 from npuscope.cli.printing.tables import columns, records
 from npuscope.machine.architecture import PIPES
@@ -61,7 +62,10 @@ def sections(comparison: Comparison) -> list[list[str]]:
         before, after = comparison.before.counts, comparison.after.counts
         pipes = [(_PLACES.get(x["pipe"], x["pipe"]), *_times(x)) for x in comparison.pipes.to_dict("records")]
         grown = [x for x in records(comparison.lines.head(_MOST_LINES)) if x["change_us"] >= _LEAST_SHOWN_US]
-        lines = [(str(x["line"]), *_times(x), x["source"]) for x in grown]
+        files = comparison.run.trace.sources
+        lines = [
+            (place(files, x["file"], x["line"]) if x["line"] else "", *_times(x), x["source"]) for x in grown
+        ]
         counts = [
             (title, shown(before[key]), shown(after[key]))
             for key, (title, shown) in _COUNTS.items()

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
+from npuscope.cli.printing.run import portability_notes
 from npuscope.cli.printing.tables import columns, paragraphs, records, wrapped
 from npuscope.explain.chain import branches
 from npuscope.judging.findings import standing
@@ -30,6 +32,7 @@ def as_data(run: Run, element: Chosen | None = None) -> dict[str, Any]:
         "problems": list(run.correctness.problems),
         "verified": run.verified if run.finished else None,
         "findings": records(run.findings),
+        "portability": records(run.portability),
         "mismatches": records(run.mismatches) if _is_wrong(run) else [],
         "chain": records(run.explain(*element)) if element else [],
     }
@@ -41,7 +44,7 @@ def as_text(run: Run, element: Chosen | None = None) -> str:
         sections.append([*summaries(run, run.mismatches), *_groups(run)])
     if element := element or _first_wrong(run):
         sections.append(_chain(run, element))
-    sections.append([f"{run.name} on the {run.chip.title}: {run.correctness}."])
+    sections += [portability_notes(run), [f"{run.name} on the {run.chip.title}: {run.correctness}."]]
     return paragraphs(sections)
 
 
@@ -105,6 +108,8 @@ def _groups(run: Run) -> list[str]:
 def _chain(run: Run, element: Chosen) -> list[str]:
     chain, rows = run.explain(*element), []
     for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True):
-        place = f"line {each['line']}, core {each['core']}" if each["call"] else ""
+        place = ""
+        if each["call"]:
+            place = f"{line_words(run.trace.sources, each['file'], each['line'])}, core {each['core']}"
         rows.append(("", f"{branch}{each['element']}", each["value"], each["call"], place, each["note"]))
     return [f"What produced {chain['element'].iloc[0]}:", *columns(rows, "<<><<<")]

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from npuscope.analysis.places import line_title, place
 from npuscope.analysis.wording import format_percent, format_time
 from npuscope.cli.printing.tables import columns, records, wrapped
 from npuscope.explain.advice import advice_table
@@ -30,17 +31,17 @@ def sections(run: Run, tables: Tables) -> list[list[str]]:
     advice = [_advice(each) for each in tables["advice"].to_dict("records")]
     return [
         [str(run.roofline)],
-        _path(tables["critical_path"]),
+        _path(run, tables["critical_path"]),
         _barriers(run, tables["barriers"]),
         advice or ["No advice: nothing tried gains."],
     ]
 
 
-def _path(path: pd.DataFrame) -> list[str]:
+def _path(run: Run, path: pd.DataFrame) -> list[str]:
     rows = [("Critical path", "Share", "Pipe", "Cause", "Line", "Source")]
     for each in path.head(_MOST_STRETCHES).to_dict("records"):
         time, share = format_time(each["time_us"]), format_percent(each["share"])
-        line = "" if pd.isna(each["line"]) else str(each["line"])
+        line = "" if pd.isna(each["line"]) else place(run.trace.sources, each["file"], each["line"])
         rows.append((time, share, each["pipe"], each["cause"], line, each["source"]))
     return columns(rows, ">><<><")
 
@@ -51,9 +52,10 @@ def _barriers(run: Run, barriers: pd.DataFrame) -> list[str]:
     rows, notes = [("Barrier", "Line", "Costs", "Checker")], []
     for each in barriers.to_dict("records"):
         need = "needed" if each["needed"] else "no race without it"
-        rows.append((each["kind"], str(each["line"]), cost_text(each["cost_us"]), need))
+        line = run.trace.sources, each["file"], each["line"]
+        rows.append((each["kind"], place(*line), cost_text(each["cost_us"]), need))
         if note := gain_note(run, each["without_us"]):
-            notes.append(f"Line {each['line']}: {note}")
+            notes.append(f"{line_title(*line)}: {note}")
     return columns(rows, "<>><") + notes
 
 

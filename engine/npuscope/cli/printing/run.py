@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from npuscope.analysis.atomics import contention_table, worst_core_wait
+from npuscope.analysis.places import place
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.wording import (
     counted,
@@ -16,6 +17,7 @@ from npuscope.analysis.wording import (
     format_percent,
     format_rate,
     format_time,
+    shortened,
 )
 from npuscope.cli.printing.tables import WIDTH, columns, json_text, records, wrapped
 from npuscope.dtypes import DType
@@ -27,6 +29,7 @@ from npuscope.run import Run
 
 _BAR = 24
 _MOST_LINES = 8
+_MOST_CALLS = 14
 _MOST_PAIRS = 3
 
 
@@ -44,6 +47,8 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
         "verdict": str(run.verdict) if run.finished else None,
         "estimated_share": run.estimated_share if run.finished else None,
         "findings": records(run.findings),
+        "functions": records(run.functions),
+        "portability": records(run.portability),
         **more,
     }
     return json_text(_plain(report))
@@ -56,8 +61,10 @@ def sections(run: Run) -> list[list[str]]:
         columns(_figures(run, summary), "<<"),
         columns(_pipes(summary), "<<>>>"),
         columns(_lines(run), ">>>>><"),
+        _functions(run),
         _contention(run),
         _findings(run),
+        portability_notes(run),
     ]
 
 
@@ -114,8 +121,30 @@ def _lines(run: Run) -> list[tuple[str, ...]]:
         vector = ("", "")
         if line["total_lanes"] > 0:
             vector = format_count(line["vector_repeats"]), format_percent(line["mask_utilisation"])
-        rows.append((str(line["line"]), busy, issued, *vector, line["source"]))
+        where = place(run.trace.sources, line["file"], line["line"])
+        rows.append((where, busy, issued, *vector, line["source"]))
     return rows
+
+
+def _functions(run: Run) -> list[str]:
+    """The longest calls as a tree. A caller takes at least as long as its callee, so it is among them."""
+    calls, cores = run.functions, run.trace.cores
+    whole = calls["busy_us"].iloc[0]
+    longest = calls[calls["busy_us"] >= whole / 100].nlargest(_MOST_CALLS, "busy_us").sort_index()
+    rows = [("Busy/core", "Share", "Own", "Function", "Called at")]
+    for call in longest.to_dict("records") if whole else ():
+        busy, own = (format_time(round(call[name] / cores, 5)) for name in ("busy_us", "own_busy_us"))
+        name = "  " * call["depth"] + shortened(call["function"], 40)
+        where = place(run.trace.sources, call["file"], call["line"]) if call["depth"] else ""
+        rows.append((busy, format_percent(min(call["busy_us"] / whole, 1)), own, name, where))
+    return columns(rows, ">>><<") if len(rows) > 2 else []
+
+
+def portability_notes(run: Run) -> list[str]:
+    return [
+        wrapped(f"{each['file']}:{each['line']}: note: {each['message']}", break_on_hyphens=False)
+        for each in run.portability.to_dict("records")
+    ]
 
 
 def _contention(run: Run) -> list[str]:

@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.places import place
 from npuscope.analysis.work import form_lines, forms_of, issue_counts, rows_of
 from npuscope.explain.edits import Rows
 from npuscope.explain.path import path_table
 from npuscope.explain.roofline import NEAR, roofline
-from npuscope.machine.architecture import Pipe
+from npuscope.explain.sentences import Evidence, Part, joined
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.isa import Arch
 from npuscope.machine.picking import picked_pieces
+from npuscope.machine.trace import split_gm
+from npuscope.machine.views import DST, SRC0, SRC1
 from npuscope.record import Record
 from npuscope.support import spill
 from npuscope.support.caches import cached_property
@@ -97,6 +101,43 @@ class Case:
         issues = np.bincount(self.line_of_form[forms], self.issues[forms])
         ranked = [(self.on_path.get(self.lines[n], 0.0), issues[n], -n) for n in np.flatnonzero(issues)]
         return self.lines[-max(ranked)[2]]
+
+    def about_copies(self, forms: NDArray[np.bool_], evidence: str) -> tuple[str, int, str]:
+        """The main line of some copies, and the evidence with the names of their tensors."""
+        numbers = np.unique(
+            split_gm(self.trace.address[self.copy_rows[forms[self.trace.form[self.copy_rows]]]])[0]
+        )
+        names = [self.trace.tensors[number].name for number in numbers.tolist()]
+        return *self.main_line(forms), f"{evidence} {Evidence.OF_TENSORS(tensors=joined(names))}"
+
+    def about_calls(self, forms: NDArray[np.bool_], evidence: str) -> tuple[str, int, str]:
+        """The main line of some vector calls, and the evidence with the buffers that it names there."""
+        line = self.main_line(forms)
+        views = self.trace.views[forms & (self.line_of_form == self.lines.index(line))][:, [DST, SRC0, SRC1]]
+        starts = np.unique(views["start"][(views["memory"] == Memory.UB) & (views["nbytes"] > 0)])
+        sites = [self.trace.sites[site] for site in np.unique(self.buffer_sites(starts)) if site >= 0]
+        names = [site.name for site in sites if site.name]
+        return *line, f"{evidence} {Evidence.ON_BUFFERS(queues=joined(names))}" if names else evidence
+
+    def buffer_sites(self, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The site that made the buffer around each UB address, or -1 if none did or several have."""
+        found = np.full(len(addresses), -1)
+        is_taken = np.zeros(len(addresses), bool)
+        distinct = np.unique(self.trace.buffers[["site", "address", "bytes"]]).tolist()
+        for site, start, nbytes in distinct:
+            inside = (start <= addresses) & (addresses < start + nbytes)
+            found[inside] = np.where(is_taken[inside], -1, site)
+            is_taken |= inside
+        return found
+
+    def buffer_words(self, site: int) -> str:
+        made = self.trace.sites[site]
+        return made.name or Part.QUEUE(line=place(self.trace.sources, made.file, made.line))
+
+    def line_words(self, file: str, line: int) -> str:
+        """In English, as all advice is."""
+        name = place(self.trace.sources, file, line)
+        return Part.LINE(line=name) if name.isdigit() else name
 
     def gains(self, rule: str, time_us: float) -> bool:
         """Whether a rule's fix, after which the run takes `time_us`, is worth advising."""

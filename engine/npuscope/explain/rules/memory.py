@@ -42,7 +42,7 @@ def small_copies(case: Case) -> Iterator[Advice]:
         evidence = Evidence.SMALL_COPIES(
             count=count, size=format_bytes(case.issues @ (sizes * small) / count)
         )
-        yield Advice("small-copies", *case.main_line(small), evidence, Fix.LARGER_TILES())
+        yield Advice("small-copies", *case.about_copies(small, evidence), Fix.LARGER_TILES())
 
 
 def misaligned_copies(case: Case) -> Iterator[Advice]:
@@ -54,8 +54,9 @@ def misaligned_copies(case: Case) -> Iterator[Advice]:
     if case.is_a2 and len(off):
         yield Advice(
             "misaligned-copies",
-            *case.main_line(case.forms_of(off)),
-            Evidence.MISALIGNED(count=len(off), total=len(rows), unit=alignment),
+            *case.about_copies(
+                case.forms_of(off), Evidence.MISALIGNED(count=len(off), total=len(rows), unit=alignment)
+            ),
             Fix.ALIGN(unit=alignment),
             time_of(case.run, misaligned_bytes=0),
         )
@@ -70,9 +71,11 @@ def ragged_bursts(case: Case) -> Iterator[Advice]:
         )
         yield Advice(
             "ragged-bursts",
-            *case.main_line(ragged),
-            Evidence.RAGGED(
-                count=case.issues @ (in_gm.rounds * ragged), least=in_gm.length[ragged].min(), unit=unit
+            *case.about_copies(
+                ragged,
+                Evidence.RAGGED(
+                    count=case.issues @ (in_gm.rounds * ragged), least=in_gm.length[ragged].min(), unit=unit
+                ),
             ),
             Fix.ONE_BURST(),
             time_of(case.run, whole),
@@ -102,8 +105,7 @@ def copy_loops(case: Case) -> Iterator[Advice]:
     scalar_ops[rest] = 0
     yield Advice(
         "copy-loop",
-        *case.main_line(case.forms_of(heads)),
-        Evidence.COPY_LOOP(count=bursts.max()),
+        *case.about_copies(case.forms_of(heads), Evidence.COPY_LOOP(count=bursts.max())),
         Fix.ONE_COPY(),
         time_of(case.run, edits.without(replace(merged, scalar_ops=scalar_ops), rest)),
     )
@@ -124,8 +126,7 @@ def shared_lines(case: Case) -> Iterator[Advice]:
         address[own] = np.roll(address[own], -(core * max(len(own) // trace.cores, 1)))
     yield Advice(
         "shared-lines",
-        *case.main_line(case.forms_of(shared["row"].to_numpy())),
-        Evidence.SHARED_LINES(count=users.max()),
+        *case.about_copies(case.forms_of(shared["row"].to_numpy()), Evidence.SHARED_LINES(count=users.max())),
         Fix.STAGGER(),
         time_of(case.run, replace(trace, address=address)),
     )
@@ -143,8 +144,10 @@ def beyond_l2(case: Case) -> Iterator[Advice]:
     if chosen.any():
         yield Advice(
             "beyond-l2",
-            *case.main_line(chosen),
-            Evidence.BEYOND_L2(size=format_bytes(sizes.sum()), room=format_bytes(case.chip.l2_bytes)),
+            *case.about_copies(
+                chosen,
+                Evidence.BEYOND_L2(size=format_bytes(sizes.sum()), room=format_bytes(case.chip.l2_bytes)),
+            ),
             Fix.BYPASS_L2(),
             time_of(
                 case.run, edits.with_forms(trace, chosen, {"options": forms["options"] | Option.BYPASS_L2})
@@ -169,8 +172,9 @@ def round_trips(case: Case) -> Iterator[Advice]:
     busy = (case.run.timeline.end[loads] - case.run.timeline.start[loads]).sum() / trace.cores
     yield Advice(
         "round-trip",
-        *case.main_line(case.forms_of(loads)),
-        Evidence.ROUND_TRIP(count=len(loads), time=format_time(busy)),
+        *case.about_copies(
+            case.forms_of(loads), Evidence.ROUND_TRIP(count=len(loads), time=format_time(busy))
+        ),
         Fix.KEEP_IN_UB(),
         time_of(case.run, edits.without(trace, np.concatenate([loads, stores]))),
     )

@@ -12,7 +12,7 @@ from npuscope.explain import edits
 from npuscope.explain.barriers import barrier_table
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
-from npuscope.explain.sentences import Evidence, Fix, Part
+from npuscope.explain.sentences import Evidence, Fix, Part, joined
 from npuscope.explain.what_if import time_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 
@@ -42,13 +42,12 @@ def single_buffers(case: Case) -> Iterator[Advice]:
         # Event ids are shared among buffers, so each gets a flag of its own, as on the 950.
         rank = np.unique(trace.address[rows], return_inverse=True)[1]
         trace = edits.with_each_row(trace, rows, {"flag": EVENT_IDS + rank % MAX_BUFFERS})
-    sites = [trace.sites[site] for site in np.unique(single["site"])]
-    *others, last = dict.fromkeys(site.name or Part.QUEUE(line=site.line) for site in sites)
-    queues = Part.AND(first=", ".join(others), others=last) if others else last
+    first = trace.sites[single["site"].min()]
+    queues = joined(map(case.buffer_words, np.unique(single["site"])))
     yield Advice(
         "single-buffer",
-        sites[0].file,
-        sites[0].line,
+        first.file,
+        first.line,
         Evidence.SINGLE_BUFFER(queues=queues, size=format_bytes(more.max())),
         Fix.TWO_BUFFERS(),
         time_of(case.run, edits.without(trace, first_waits)),

@@ -34,8 +34,7 @@ def pass_through(case: Case) -> Iterator[Advice]:
     if moves.any() and not case.issues @ (case.vector_work & ~moves):
         yield Advice(
             "pass-through",
-            *case.main_line(moves),
-            Evidence.PASS_THROUGH(count=case.issues @ moves),
+            *case.about_calls(moves, Evidence.PASS_THROUGH(count=case.issues @ moves)),
             Fix.BIND_QUEUES(),
             time_of(case.run, edits.without(case.trace, rows_of(case.trace, moves))),
         )
@@ -56,8 +55,7 @@ def body_and_tail(case: Case) -> Iterator[Advice]:
         )
         yield Advice(
             "body-and-tail",
-            *case.main_line(case.forms_of(tails)),
-            Evidence.BODY_AND_TAIL(count=len(tails)),
+            *case.about_calls(case.forms_of(tails), Evidence.BODY_AND_TAIL(count=len(tails))),
             Fix.COUNT_FORM(),
             time_of(case.run, edits.without(joined, tails)),
         )
@@ -76,8 +74,7 @@ def repeated_masks(case: Case) -> Iterator[Advice]:
     if len(again):
         yield Advice(
             "repeated-mask",
-            *case.main_line(case.forms_of(again)),
-            Evidence.REPEATED_MASK(count=format_count(len(again))),
+            *case.about_calls(case.forms_of(again), Evidence.REPEATED_MASK(count=format_count(len(again)))),
             Fix.KEEP_MASK(),
             time_of(case.run, edits.with_rows(case.trace, again, {"span": Span.LANES})),
         )
@@ -94,8 +91,10 @@ def large_reductions(case: Case) -> Iterator[Advice]:
         }
         yield Advice(
             "large-reduction",
-            *case.main_line(large),
-            Evidence.LARGE_REDUCTION(count=case.issues @ large, most=forms["active_lanes"][large].max()),
+            *case.about_calls(
+                large,
+                Evidence.LARGE_REDUCTION(count=case.issues @ large, most=forms["active_lanes"][large].max()),
+            ),
             Fix.FOLD(),
             time_of(case.run, edits.replaced(case.trace, folded)),
         )
@@ -144,8 +143,10 @@ def bank_conflicts(case: Case) -> Iterator[Advice]:
     if (clashing := saved > 0).any():
         yield Advice(
             "bank-conflict",
-            *case.main_line(clashing),
-            Evidence.BANK_CONFLICT(count=format_count(case.issues[clashing].sum()), cycles=saved.max()),
+            *case.about_calls(
+                clashing,
+                Evidence.BANK_CONFLICT(count=format_count(case.issues[clashing].sum()), cycles=saved.max()),
+            ),
             Fix.MOVE_SOURCE(size=groups // 2 * BLOCK),
             time_of(case.run, edits.with_forms(case.trace, clashing, changes)),
         )

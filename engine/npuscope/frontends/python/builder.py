@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from npuscope.dtypes import DType
@@ -80,6 +80,7 @@ class Builder:
         self.origin: dict[int, Operation] = {}
         self.place = Site("", 0)
         self.sites: dict[Site, int] = {}
+        self._site_of_line: dict[tuple[str, int], int] = {}
         self.variable = ""
         """The name that the value being computed is about to get."""
         self.auto_sync = True
@@ -113,8 +114,14 @@ class Builder:
             )
 
     def site(self, name: str = "") -> int:
-        site = Site(self.place.file, self.place.line, name) if name else self.place
+        site = replace(self.place, name=name) if name else self.place
         return self.sites.setdefault(site, len(self.sites))
+
+    def _line_site(self) -> int:
+        """Scalar work needs a site only to report a fault's line, so any on that line will do."""
+        if (line := (self.place.file, self.place.line)) not in self._site_of_line:
+            self._site_of_line[line] = self.site()
+        return self._site_of_line[line]
 
     def read(self, owner: Object, name: str) -> Any:
         return self.state.read(owner, name)
@@ -158,7 +165,7 @@ class Builder:
         self, code: Code, dst: int = DISCARD, *operands: Any, cost: int = 0, **details: Any
     ) -> Operation:
         self.spend()
-        operation = Operation(code, dst, cost=cost, site=self.site(), **details)
+        operation = Operation(code, dst, cost=cost, site=self._line_site(), **details)
         operation.a, operation.b, operation.c = self._operands(operands)
         self.code.append(operation)
         return operation
@@ -180,7 +187,7 @@ class Builder:
         if found is None:
             self.spend()
             found = known[expression] = self.register()
-            operation = Operation(code, found, *registers, cost if varies >= 0 else 0, self.site())
+            operation = Operation(code, found, *registers, cost if varies >= 0 else 0, self._line_site())
             operation.may_trap = may_trap
             self.origin[found] = operation
             if outside is None:

@@ -1,11 +1,14 @@
 """The whole evaluator: statements and expressions, and calls, which are all inlined."""
 
 import ast
+from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.python import arithmetic, bounds, flow, lowering
+from npuscope.frontends.python import arithmetic, bounds, flow, lowering, portability
+from npuscope.frontends.python.entries import jit_decorator
 from npuscope.frontends.python.names import Frame
 from npuscope.frontends.python.statements import Statements
 from npuscope.frontends.python.values import (
@@ -23,6 +26,8 @@ from npuscope.frontends.python.values import (
     is_integer,
 )
 from npuscope.frontends.words import tr_later
+from npuscope.machine import trace
+from npuscope.machine.trace import Site
 from npuscope.support.errors import did_you_mean
 from npuscope.support.translation import tr
 
@@ -44,6 +49,7 @@ class Evaluator(Statements):
                     callee=callee.name,
                 )
             )
+        self.note(portability.in_call(callee, [*arguments, *keywords.values()]))
         result = lowering.lower(self.b, callee, arguments, keywords)
         return self.sequence(result) if isinstance(result, tuple) else result
 
@@ -127,6 +133,7 @@ class Evaluator(Statements):
             )
         b, before = self.b, self.b.state
         frame = Frame(function.scope, Object(function), result_name=b.variable)
+        frame.is_jit = len(self.frames) == 1 or jit_decorator(function) is not None
         for name, value in arguments.items():
             # Library code is written for Python's integers, which do not wrap at 8 or 32 bits.
             if function.scope.is_library and is_integer(value) and not is_constant(value):
@@ -135,8 +142,10 @@ class Evaluator(Statements):
         self.frames.append(frame)
         was_in_composite = b.in_composite
         b.in_composite |= function.scope.file == asc.adv.__file__
+        caller, b.place = b.place, _entered(b.place, function)
+        self.note_syntax(portability.in_signature(function, arguments))
         self.block(function.node.body)
-        b.in_composite = was_in_composite
+        b.in_composite, b.place = was_in_composite, caller
         self.frames.pop()
         ends = frame.returns + flow.leave(b)
         for edge in ends:
@@ -149,6 +158,16 @@ class Evaluator(Statements):
             b.state, b.reachable = before, True
             return 0
         return self.resolve(flow.join(b, ends), tr_later("The result of {name}", name=function.node.name))
+
+
+def _entered(caller: Site, function: Function) -> Site:
+    """The place at a function's start. Library code stays at the user's call, with a frame beneath it."""
+    file, node = function.scope.file, function.node
+    if function.scope.is_library:
+        # Without the folder in which npuscope is installed.
+        frame = trace.Frame("/".join(PurePath(file).parts[-3:]), node.lineno, node.name)
+        return replace(caller, library=(*caller.library, frame))
+    return Site(file, node.lineno, "", node.name, caller.stack if caller.function else ())
 
 
 def defaults_of(function: Function) -> dict[str, ast.expr | None]:

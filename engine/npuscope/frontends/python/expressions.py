@@ -6,7 +6,7 @@ from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.python import arithmetic, bounds, flow
+from npuscope.frontends.python import arithmetic, bounds, flow, portability
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.flow import Edge
 from npuscope.frontends.python.lowering import advance, items_of, load_element, table_of
@@ -159,6 +159,8 @@ class Expressions(Names):
             is_typed = isinstance(value, Scalar) and value.dtype is not DType.BOOL
             ones = arithmetic.convert(self.b, -1, value.dtype) if is_typed else -1
             return arithmetic.binary(self.b, ast.BitXor, value, ones)
+        if isinstance(node.op, ast.USub) and isinstance(value, Scalar) and value.dtype.is_float:
+            self.note(portability.NEGATED_FLOAT)
         return arithmetic.negate(self.b, value) if isinstance(node.op, ast.USub) else value
 
     def truth(self, value: Any) -> Scalar | bool:

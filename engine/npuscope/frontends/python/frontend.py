@@ -17,6 +17,7 @@ from npuscope.frontends.python.bytecode import (
     Program,
 )
 from npuscope.frontends.python.interpreter import interpret
+from npuscope.frontends.python.portability import Use
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
 from npuscope.machine.frontend import Status, Trap
@@ -44,6 +45,7 @@ class BoundKernel:
     registers: NDArray[np.int64]
     auto_sync: bool
     limits: Limits
+    beyond_pyasc: tuple[Use, ...]
 
     @property
     def sites(self) -> Sequence[Site]:

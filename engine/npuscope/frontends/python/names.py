@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from npuscope import language as asc
-from npuscope.frontends.python import bounds, library
+from npuscope.frontends.python import bounds, library, portability
 from npuscope.frontends.python.arithmetic import type_of
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.flow import Edge, Loop
@@ -49,6 +49,9 @@ class Frame:
     variables: Object
     before: int | None = None
     result_name: str = ""
+    is_jit: bool = False
+    branches: int = 0
+    """How many run-time branches and loops of its own the evaluator is within."""
     returns: list[Edge] = field(default_factory=list)
     loops: list[Loop | None] = field(default_factory=list)
     """None marks a vector function, which nothing may jump out of."""
@@ -59,11 +62,24 @@ class Names:
         self.b = Builder()
         self.frames = [Frame(scope, Object(None))]
         self.sources = {scope.file: scope.text}
+        self.beyond_pyasc: dict[str, portability.Use] = {}
+        """The first use of each feature."""
+        self.noted: set[ast.stmt] = set()
         self._nesting = 0
 
     @property
     def frame(self) -> Frame:
         return self.frames[-1]
+
+    def note(self, feature: str, line: int | None = None) -> None:
+        """Record that the user's function uses what pyasc lacks, if there is a `feature`."""
+        if feature and not self.frame.scope.is_library and isinstance(self.frame.variables.kind, Function):
+            self.beyond_pyasc.setdefault(feature, (self.b.place.file, line or self.b.place.line, feature))
+
+    def note_syntax(self, feature: str, line: int | None = None) -> None:
+        """The same for what pyasc lacks only in the functions that it translates."""
+        if self.frame.is_jit:
+            self.note(feature, line)
 
     def visit(self, node: ast.expr | ast.stmt) -> Any:
         """Evaluate a node, by the method named after its class: `_If`, `_Call` and so on.
@@ -72,7 +88,7 @@ class Names:
         """
         outer, scope = self.b.place, self.frame.scope
         if not scope.is_library and (outer.line != node.lineno or outer.file != scope.file):
-            self.b.place = Site(scope.file, node.lineno)
+            self.b.place = Site(scope.file, node.lineno, "", outer.function, outer.callers)
             self.sources.setdefault(scope.file, scope.text)
         place = self.b.place
         self._nesting += 1
@@ -109,6 +125,7 @@ class Names:
                 value = self.frame.scope.find(node.id, self.frame.before)
             except KeyError:
                 value = PYTHON_BUILT_INS.get(node.id, Unset.MEMBER)
+                self.note_syntax(f"`{node.id}`" if node.id in portability.BUILT_INS else "")
         if value is Unset.MEMBER:
             local = [name for owner, name in self.b.state.cells if owner is self.frame.variables]
             hint = did_you_mean(node.id, [*local, *self.frame.scope.names(), *PYTHON_BUILT_INS])
@@ -121,7 +138,8 @@ class Names:
             raise Refusal(
                 tr("{name} is not defined here, or not available in a kernel.{hint}", name=node.id, hint=hint)
             )
-        return self.resolve(value, node.id)
+        self.note(portability.in_value(value := self.resolve(value, node.id)))
+        return value
 
     def resolve(self, value: Any, name: str) -> Any:
         if isinstance(value, Unusable):
@@ -173,7 +191,8 @@ class Names:
         return Class(node.name, members, parent, base is asc.Struct or bool(parent and parent.is_struct))
 
     def _Attribute(self, node: ast.Attribute) -> Any:
-        return self.attribute(self.visit(node.value), node.attr)
+        self.note(portability.in_value(value := self.attribute(self.visit(node.value), node.attr)))
+        return value
 
     def attribute(self, owner: Any, name: str) -> Any:
         if isinstance(owner, ModuleType | Foreign):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
+from npuscope.frontends.python import portability
 from npuscope.frontends.python.arguments import Arguments, Constant, Pointer, StructValue
 from npuscope.frontends.python.assembler import assemble
 from npuscope.frontends.python.builder import Builder
@@ -20,7 +22,6 @@ from npuscope.frontends.python.lowering import issue
 from npuscope.frontends.python.parameters import parameters_of
 from npuscope.frontends.python.values import Function, Object, Refusal, Scalar, refusing_at
 from npuscope.machine.call import gm_address
-from npuscope.machine.frontend import Frontend
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Site
 from npuscope.support.caches import Recent
@@ -32,7 +33,8 @@ _SWITCHES = ("auto_sync", "insert_sync")
 _TREE_BYTES_A_CHARACTER = 100
 
 _SOURCES: Recent[KernelSource] = Recent(16 << 20)
-_PROGRAMS: Recent[Program] = Recent(48 << 20)
+_Compiled = tuple[Program, tuple[portability.Use, ...]]
+_PROGRAMS: Recent[_Compiled] = Recent(48 << 20)
 
 
 class KernelSource:
@@ -47,19 +49,22 @@ class KernelSource:
         self._function = function
         self.parameters = parameters_of(function)
 
-    def bind(self, arguments: Mapping[str, Any], limits: Limits | None = None) -> Frontend:
+    def bind(self, arguments: Mapping[str, Any], limits: Limits | None = None) -> BoundKernel:
         """Arrays are the GM tensors, numbered in parameter order; None is a null pointer."""
         given = Arguments(self.name, self.parameters, arguments)
-        program = _PROGRAMS.get_or_make((self, given.types), lambda: self._compile(given.types), self._weigh)
+        program, uses = _PROGRAMS.get_or_make(
+            (self, given.types), lambda: self._compile(given.types), self._weigh
+        )
         registers = program.registers.copy()
         registers[list(program.arguments)] = given.scalars
-        return BoundKernel(program, registers, self.auto_sync, limits or Limits())
+        return BoundKernel(program, registers, self.auto_sync, limits or Limits(), uses)
 
-    def _weigh(self, program: Program) -> int:
+    def _weigh(self, compiled: _Compiled) -> int:
+        program, _ = compiled
         arrays = (program.operations, program.calls, program.patches, program.registers)
         return _tree_bytes(self) + 2 * sum(array.nbytes for array in arrays)
 
-    def _compile(self, types: tuple[tuple[str, Any], ...]) -> Program:
+    def _compile(self, types: tuple[tuple[str, Any], ...]) -> _Compiled:
         node = self._function.node
         evaluator = Evaluator(self._function.scope)
         b, scalars = evaluator.b, list[int]()
@@ -69,9 +74,10 @@ class KernelSource:
         with refusing_at(self.file, node.lineno):
             if evaluator.inline(self._function, {name: _value(b, each, scalars) for name, each in types}):
                 raise Refusal(tr("A kernel returns nothing. Write its result to a tensor."))
-            b.place = Site(self.file, node.end_lineno or node.lineno)
+            b.place = Site(self.file, node.end_lineno or node.lineno, function=self.name)
             issue(b, Op.EXIT)
-            return assemble(b, scalars, evaluator.sources)
+            uses = [*evaluator.beyond_pyasc.values(), *islice(portability.in_sources(evaluator.sources), 1)]
+            return assemble(b, scalars, evaluator.sources), tuple(sorted(uses))
 
 
 def _value(b: Builder, argument: Any, scalars: list[int]) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.python import arithmetic, flow, lowering
+from npuscope.frontends.python import arithmetic, flow, lowering, portability
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.conditions import Conditions
 from npuscope.frontends.python.lowering import items_of, store_element
@@ -36,6 +36,10 @@ class Statements(Conditions):
         for statement in statements:
             if self.b.reachable:
                 self.b.variable = ""
+                if self.frame.is_jit and statement not in self.noted:
+                    self.noted.add(statement)
+                    for line, feature in portability.in_statement(statement):
+                        self.note(feature, line)
                 self.visit(statement)
 
     def _Pass(self, node: ast.Pass) -> None:
@@ -131,7 +135,10 @@ class Statements(Conditions):
         raise Refusal(tr("The field {name} cannot hold {value}.", name=name, value=describe(value)))
 
     def _If(self, node: ast.If) -> None:
-        self.either(self.paths(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse))
+        paths = self.paths(node.test)
+        self.frame.branches += all(paths)
+        self.either(paths, lambda: self.block(node.body), lambda: self.block(node.orelse))
+        self.frame.branches -= all(paths)
 
     def _Assert(self, node: ast.Assert) -> None:
         holds, fails = self.paths(node.test)
@@ -139,6 +146,7 @@ class Statements(Conditions):
         if not holds:
             raise Refusal(message)
         if fails:
+            self.note_syntax(portability.RUN_TIME_ASSERT)
             flow.join(self.b, fails)
             self.b.emit(Code.TRAP, message=message)
         flow.join(self.b, holds)
@@ -185,7 +193,9 @@ class Statements(Conditions):
             self._loop_body(node, paths)
 
         cells = [(self.frame.variables, name) for name in assigned_names([node])]
+        self.frame.branches += 1
         flow.loop(self.b, cells, attempt, counting)
+        self.frame.branches -= 1
 
     _While = _loop
 
@@ -218,6 +228,7 @@ class Statements(Conditions):
     def _Return(self, node: ast.Return) -> None:
         if None in self.frame.loops:
             raise Refusal(tr("`return` cannot leave a vector function. Move it after the `with` block."))
+        self.note_syntax(portability.EARLY_RETURN if self.frame.branches else "")
         self.b.variable = self.frame.result_name
         value = self.visit(node.value) if node.value else None
         self.frame.returns += flow.leave(self.b, value)

@@ -17,6 +17,7 @@ from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import pack_chip, read_chip
 from npuscope.output.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
 from npuscope.output.saved.fields import Fields, Whole, one_of, packed_settings, require, whole
+from npuscope.output.saved.sites import Line
 from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
 from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
@@ -26,6 +27,8 @@ from npuscope.timing.timeline import L2_STATES
 
 FORMAT = "npuscope run"
 VERSION = 2
+
+_Uses: Any = tuple[tuple[str, Line, str], ...]
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ def pack_run(run: Record, archive: ArchiveWriter) -> dict[str, Any]:
         "criteria": pack_criteria(run.criteria),
         "overwritten": {name: asdict(finding) for name, finding in run.overwritten.items()},
         "tracing": run.tracing,
+        "beyond_pyasc": [list(each) for each in run.beyond_pyasc],
     }
 
 
@@ -106,6 +110,7 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
         reference=reference,
         tolerance=read_tolerance(stored, "tolerance"),
         fault=read_finding(stored.part("fault"), len(trace)) if stored.has("fault") else None,
+        beyond_pyasc=stored.get("beyond_pyasc", _Uses | None) or (),
         **_read_judging(stored, outputs, reference, len(trace)),
     )
     # A run made from this one, as by `retime`, works out its own.

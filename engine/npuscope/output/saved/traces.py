@@ -17,11 +17,12 @@ from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.encode import STORED_CALL, calls_of
 from npuscope.machine.isa import OPS, Family, Op
 from npuscope.machine.picking import picked_pieces
-from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Site, Tensor, Trace
+from npuscope.machine.trace import ABSENT, BUFFER, STEP, Finding, Tensor, Trace
 from npuscope.output.saved import consistency
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter, read_shape
 from npuscope.output.saved.calls import forms_of
 from npuscope.output.saved.fields import Damaged, Fields, Number, Whole, one_of, require, whole
+from npuscope.output.saved.sites import Line, pack_sites, read_sites
 from npuscope.support import spill
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
@@ -35,7 +36,6 @@ _RISING = {"ready": "f8", "start": "f8", "end": "f8", "blame": "i4"}
 _TIMES_BY_ROW = {"ready": "i8", "start": "i8", "end": "i8", "blame": "i4", "cause": "u1", "bound": "u1"}
 _TIMES_BY_CORE = {"core_start": "f8", "core_end": "f8", "placed": "i4"}
 _TIMES_BY_PIPE = {"busy": "f8", "waiting": "f8"}
-_Line = whole(0, (1 << 31) - 1)
 _WORK_A_SECOND = 50e6
 _MANY_IN_MEMORY = 60_000_000
 """Side tables do not go to disk, so past this they get only a share of the limit on instructions."""
@@ -66,7 +66,7 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         **{name: archive.array(name, array) for name, array in arrays.items()},
         **{name: archive.table(name, table) for name, table in (tables | {"buffers": trace.buffers}).items()},
         "tensors": [_packed_tensor(tensor, archive) for tensor in trace.tensors],
-        "sites": [{"file": site.file, "line": int(site.line), "name": site.name} for site in trace.sites],
+        **pack_sites(trace.sites),
         "sources": {file: archive.text("source", text) for file, text in trace.sources.items()},
         "findings": [asdict(finding) for finding in trace.findings],
         "printed": archive.text("printed", trace.printed),
@@ -137,10 +137,7 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         turns=archive.array(stored.part("turns"), "i8", (None, 3)),
         handoffs=archive.array(stored.part("handoffs"), "i8", (None, 2)),
         tensors=tensors,
-        sites=tuple(
-            Site(each.get("file", str), each.get("line", _Line), each.get("name", str))
-            for each in stored.parts("sites")
-        ),
+        sites=read_sites(stored),
         sources={file: archive.text(text) for file, text in sources.items()},
         findings=tuple(read_finding(finding, rows) for finding in stored.parts("findings")),
         address_lists=address_lists,
@@ -252,7 +249,7 @@ def _with_todays_queue_calls(trace: Trace, legend: dict[int, Op]) -> Trace:
 
 
 def read_finding(stored: Fields, rows: int) -> Finding:
-    lines = {"line": _Line, "other_line": _Line | None}
+    lines = {"line": Line, "other_line": Line | None}
     return stored.read_as(Finding, kind=one_of(KINDS), count=Whole, row=whole(ABSENT, rows - 1), **lines)
 
 

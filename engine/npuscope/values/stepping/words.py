@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import counted, format_bytes, format_time, listed
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe
@@ -266,11 +267,9 @@ def waited_for(trace: Trace, timeline: Timeline, row: int) -> tuple[str, list[in
 
 
 def mention(trace: Trace, row: int, seen_from: int) -> str:
-    """Such as `DataCopy on line 12`, with its core and file where they are not those of `seen_from`."""
+    """Such as `DataCopy on line 12`, with its core where that is not the core of `seen_from`."""
     site, core = trace.site_of(row), trace.core_of(row)
-    line = tr("line {line}", line=site.line)
-    if site.file != trace.site_of(seen_from).file:
-        line = tr("line {line} of {file}", line=site.line, file=site.file)
+    line = line_words(trace.sources, site.file, site.line)
     call = tr("{call} on {line}", call=OPS[trace.forms["op"][trace.form[row]]].label, line=line)
     return call if core == trace.core_of(seen_from) else tr("core {core}'s {call}", core=core, call=call)
 

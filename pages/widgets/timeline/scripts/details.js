@@ -52,7 +52,19 @@ export function instructionRows(timeline) {
     titleRow(timeline, keyed(timeline.pipe(picked.pipe).colour, picked.name), [...picked.amounts, where(picked)].join(" · "), actions),
     row(element(".soft", timeline.lasting(picked.start, picked.end, picked.tile), waited), run.code(picked.place)),
     element("div.row.wraps", element("", picked.why), culprit && link(`${culprit.name} · ${where(culprit)}`, follow), culprit && run.code(culprit.place)),
+    ...(picked.stack.length > 1 ? [stackRow(timeline)] : []),
   ];
+}
+
+/** The calls that led to the picked instruction. A click on one shows its line. */
+function stackRow(timeline) {
+  const { words, picked, pickedRun: run } = timeline;
+  const frames = picked.stack.map((frame) => {
+    const file = run.files.findIndex(({ name }) => name === frame.file);
+    if (file < 0) return element(".soft", { title: frame.title }, frame.function);
+    return link(`${frame.function} (${frame.title})`, () => timeline.showLine(run, [file, frame.line]));
+  });
+  return element("div.row.calls", element(".soft", words.stack), frames.flatMap((frame, depth) => (depth ? [element(".soft", "›"), frame] : [frame])));
 }
 
 export function rangeRows(timeline) {

@@ -194,7 +194,7 @@ export class OneCore extends PipeTrack {
       // Copies on one pipe overlap. Each is drawn from where the one before it ends.
       const left = Math.max(start, Math.min(worked, end));
       worked = Math.max(worked, end);
-      const isLit = (this.view.line === null || kind.place === pickedPlace) && (tile === null || rows.tile[index] === tile);
+      const isLit = (this.view.line === null || kind.place === pickedPlace || kind.callers.includes(pickedPlace)) && (tile === null || rows.tile[index] === tile);
       const opacity = !isLit ? DIMMED : tile === null && rows.tile[index] % 2 ? PALER : 1;
       // The pixel that a wide bar gives up parts it from the next.
       pen.box(fade(colour, opacity), left, top, Math.max(end - left - clamp((end - left - 4) / 4, 0, 1), 1), height);

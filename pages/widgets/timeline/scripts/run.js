@@ -40,11 +40,18 @@ export class Run {
     return this.pickedCore === null ? null : this.timeline.view.at_tile;
   }
 
-  /** A place is a line that issues instructions, by its number in `places`. */
+  /** A place is a line that issues instructions or calls what does, by its number in `places`. */
   get pickedPlace() {
     const { line } = this.timeline.view;
     const place = line === null ? -1 : this.places.findIndex((each) => this.setting(each) === line);
     return place < 0 ? null : place;
+  }
+
+  /** The picked [file, line], which need not be a place. */
+  get pickedLine() {
+    const { line } = this.timeline.view;
+    const file = this.files.findIndex(({ short }) => line?.startsWith(`${short}:`));
+    return file < 0 ? null : [file, Number(line.split(":").pop())];
   }
 
   setting([file, line]) {
@@ -53,7 +60,10 @@ export class Run {
 
   /** Such as "Line 12", or with several files "tail.h:12". */
   placeName(place) {
-    const [file, line] = this.places[place] ?? [0, "?"];
+    return this.lineName(this.places[place] ?? [0, "?"]);
+  }
+
+  lineName([file, line]) {
     const name = this.files[file]?.short.split("/").pop();
     return this.files.length > 1 ? `${name}:${line}` : fill(this.timeline.words.line, { line });
   }

@@ -21,10 +21,9 @@ export class Source {
 
   /** The lines to show: the picked instruction's, or the picked one, or else those that the verdict names. */
   get #focus() {
-    const { run, timeline: { picked, view } } = this;
-    const file = run.files.findIndex(({ short }) => view.line?.startsWith(`${short}:`));
+    const { run, timeline: { picked } } = this;
     if (picked) return [run.places[picked.place]];
-    return file < 0 ? run.named : [[file, Number(view.line.split(":").pop())]];
+    return run.pickedLine ? [run.pickedLine] : run.named;
   }
 
   draw() {
@@ -68,7 +67,7 @@ export class Source {
       this.#marked.push(mark);
       const button = this.footer.children[lane] ?? this.footer.appendChild(element("button.clipped"));
       button.replaceChildren(keyed(colour, `${title} `), element("b", place ? `${place[1]}` : "–"));
-      Object.assign(button, { title: about, onclick: () => place && (this.goTo([place]), this.timeline.redraw()) });
+      Object.assign(button, { title: place ? `${run.lineName(place)} · ${about}` : about, onclick: () => place && (this.goTo([place]), this.timeline.redraw()) });
     });
   }
 
@@ -97,7 +96,7 @@ export class Source {
     for (const line of this.lines.querySelectorAll(".named, .picked, .current")) line.classList.remove("named", "picked", "current");
     for (const place of run.named) lineAt(place)?.classList.add("named");
     lineAt(run.places[picked?.place])?.classList.add("current");
-    lineAt(run.places[run.pickedPlace])?.classList.add("picked");
+    lineAt(run.pickedLine)?.classList.add("picked");
     for (const { place, busy, wait, parts } of costs) {
       const line = lineAt(run.places[place]);
       if (!line) continue;

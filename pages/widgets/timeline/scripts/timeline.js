@@ -150,6 +150,14 @@ export class Timeline {
     this.#announce(run, place);
   }
 
+  /** Picks a line and scrolls to it, even while the source follows a picked instruction. */
+  showLine(run, place) {
+    this.view.set({ line: run.setting(place) });
+    this.#announce(run, place);
+    if (this.data.panels && run === this.runs[0]) this.source.goTo([place]);
+    this.redraw();
+  }
+
   pickRange(run, range) {
     this.letGo();
     this.pickedRun = run;
@@ -273,7 +281,7 @@ export class Timeline {
     const chips = [
       [core !== null && fill(words.core, { core }), () => this.pickCore(null)],
       [tile !== null && fill(words.tile, { tile }), () => this.pickCore(core)],
-      [line !== null && fill(words.line, { line: line.split(":").pop() }), () => view.set({ line: null })],
+      [line !== null && this.runs[0].lineName(this.runs[0].pickedLine ?? [0, line.split(":").pop()]), () => view.set({ line: null })],
       [window && fill(words.inView, { time: time(window[1] - window[0]) }), () => view.show(null)],
     ].filter(([label]) => label);
     if (this.#changes.in("chips", chips.map(([label]) => label).join())) {
