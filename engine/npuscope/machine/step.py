@@ -6,11 +6,12 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of
-from npuscope.machine.isa import Op, Saturation
+from npuscope.machine.isa import BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import CORE, ENTRY, Unit
 from npuscope.machine.units.compare_mask import complete_select
 from npuscope.machine.units.issue import append_row, issue, issue_step, seal_function
 from npuscope.machine.units.lookup import find_entry
+from npuscope.machine.units.memory import size_of
 from npuscope.machine.units.queues import note_unlock, queue_call
 from npuscope.support.jit import inlined, routine, view
 
@@ -49,6 +50,12 @@ def _complete_operands(core: Any) -> bool:
     if call.op == Op.LOAD_PAD:
         if call.options & Option.PAD.value:
             core.pad_value, core.has_pad_value = call.value, 1
+            # With isPad, the 950 fills the last block even when it is given no padding.
+            if (
+                core.arch == Arch.A5
+                and not call.left_pad | call.right_pad | call.options & Option.COMPACT.value
+            ):
+                call.right_pad = (-call.length & (BLOCK - 1)) // size_of(call.dtype)
         call.value = core.pad_value
         call.options |= Option.PAD.value * core.has_pad_value
     elif call.op == Op.CAST or call.op == Op.ADD_DEQ_RELU:

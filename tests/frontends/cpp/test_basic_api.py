@@ -95,6 +95,7 @@ OWN_ANSWERS = {
         "Interleave": np.pad(np.column_stack([A[:126], B[:126]]).reshape(2, 126), ((0, 0), (0, 2))),
         "DeInterleave": np.pad(np.r_[A[:126], B[:126]].reshape(126, 2).T, ((0, 0), (0, 2))),
         "DeInterleave of one": HA.reshape(128, 2).T,
+        "isPad alone": np.pad(A[:16].reshape(2, 8)[:, :5], ((0, 0), (0, 3)), constant_values=9),
     },
 }
 
@@ -186,3 +187,12 @@ __global__ __aicore__ void k() {
 }""")
     with pytest.raises(npuscope.KernelFault, match="The call is on tiles"):
         kernel.launch()
+
+
+def test_a_tensor_list_may_number_its_entries(load):
+    kernel = load("""
+__global__ __aicore__ void k() {
+    uint64_t list[] = {40, 1, 8, 1ull << 32 | 1, 8, 0, 0};
+    printf("%u", ListTensorDesc(list).GetSize());
+}""")
+    assert kernel.launch().printed.strip() == "2"

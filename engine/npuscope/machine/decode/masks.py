@@ -65,7 +65,7 @@ def _give_bits(draft: Draft, bits: int) -> None:
 
 
 def _as_intrinsic(draft: Draft) -> None:
-    """The bare instruction leaves the register alone. In counter mode, GatherMask takes its count from there."""
+    """The bare instruction leaves the register alone. In counter mode, GatherMask reads its count there."""
     _drop_keep_mask(draft)
     if draft.op is Op.GATHER_MASK and draft.state.counter_mode:
         draft.call.count = draft.call.mask_low & _COUNT_BITS

@@ -163,6 +163,7 @@ struct Bench {
         Interleave(r, r[128], a, b, 126), keep("Interleave");
         DeInterleave(r, r[128], a, b, 126), keep("DeInterleave");
         DeInterleave(as<half>(), as<half>()[128], ha, N), keep("DeInterleave of one");
+        DataCopyPad(r, x, DataCopyExtParams{2, 20, 12, 0, 0}, {true, 0, 0, 9}), keep("isPad alone");
     }
 #endif
 };

@@ -25,7 +25,11 @@ struct ListTensorDesc {
     // The chip too reads the list's own header, whatever length and shape size it is given.
     ListTensorDesc(void* list, uint32_t = 0, uint32_t = 0) : words((const uint64_t*)list) {}
     void Init(void* list, uint32_t = 0, uint32_t = 0) { words = (const uint64_t*)list; }
-    uint32_t GetSize() const { return words[1] >> 32; }
+    // The first entry has the count, or else the index 0, and then the last has the last index.
+    uint32_t GetSize() const {
+        uint32_t count = words[1] >> 32, rank = words[1];
+        return count || words[0] <= 8 ? count : (words[words[0] / 8 - 1 - (rank ? rank : 1)] >> 32) + 1;
+    }
     template <typename T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index) const {
         if (index >= GetSize())
