@@ -19,6 +19,7 @@ small,"((2, 8), (8,))","('float32', 'float32')",,{'alpha': 3},,1
 broken,"((2, 8","('float32',)",,{,,1
 huge,"((65536, 1024), None)","('float32', 'float32')",,{'alpha': 4},,1
 good,"((300, 256), (256,))","('float16', 'float16')",,{'alpha': 5},"((2, 3), (-inf, inf))",1
+unreadable,"((512, 512), (512,))","('float32', 'float32')",,{'alpha': 6 7},,1
 """
 DESCRIBED = """
 constexpr int64_t COLUMNS = 8 * 4;

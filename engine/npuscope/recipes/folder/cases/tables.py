@@ -31,7 +31,7 @@ _TAME = 1e4
 
 
 def cases_in_table(text: str, file: str, definition: Definition) -> Iterator[Case]:
-    rows = csv.DictReader(io.StringIO(text, newline=""))
+    rows = csv.DictReader(io.StringIO(text, newline=""), skipinitialspace=True)
     with suppress(csv.Error):
         for row in islice(rows, _MOST_ROWS):
             is_off = str(row.get("is_enabled")).lower() in ("0", "false")
@@ -50,7 +50,9 @@ def _cell(row: Mapping[str, Any], column: str) -> Any:
 
 
 def _case(row: Mapping[str, Any], place: str, definition: Definition) -> Case:
-    given = _cell(row, "attributes") or {}
+    given = _cell(row, "attributes") if (row.get("attributes") or "").strip() else {}
+    if not isinstance(given, dict):
+        raise Unusable
     tensors = _side(row, "output", definition.outputs) | _side(row, "input", definition.inputs)
     for port in definition.inputs:
         # The values of a constant input are among the attributes.
