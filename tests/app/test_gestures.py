@@ -90,7 +90,9 @@ def find(page, run, name, lane):
     """The point of the last instruction of that name in view, on the core that ends last."""
     start, end = in_view(page)
     core = run.cores["end_us"].idxmax()
-    rows = run.instructions.query(f"core == {core} and op == '{name}' and start_us < {end} and end_us > {start}")
+    rows = run.instructions.query(
+        f"core == {core} and op == '{name}' and start_us < {end} and end_us > {start}"
+    )
     last = rows.iloc[-1]
     moment = (max(last["start_us"], start) + min(last["end_us"], end)) / 2
     return on_track(page, "core", (moment - start) / (end - start), lane)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.decode.simt import is_simt
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace, split_gm
@@ -69,7 +70,7 @@ def tile_map(run: Record) -> TileMap:
 
 def _roles(trace: Trace) -> NDArray[Any]:
     forms, views = trace.forms, View.of_columns(trace.views)
-    op, pipe, moves = forms["op"], forms["pipe"], forms["gm_bytes"] > 0
+    op, pipe, moves = forms["op"], forms["pipe"], (forms["gm_bytes"] > 0) & ~is_simt(forms)
     stores, by_scalar = views.has(Trait.WRITES)[:, ADDRESS], views.memory[:, ADDRESS] == Memory.UB
     roles = np.zeros(len(forms), _ROLE)
     roles["pipe"] = pipe

@@ -10,6 +10,7 @@ from npuscope.charts.theme import escape, format_bytes, format_percent, format_t
 from npuscope.dtypes import DType
 from npuscope.explain.path import source_text
 from npuscope.machine.architecture import Pipe
+from npuscope.machine.decode.simt import simt_amount
 from npuscope.machine.isa import OPS, Atomic, Family, Op
 from npuscope.machine.views import View, bursts_of
 from npuscope.record import Record
@@ -89,6 +90,8 @@ class Describer:
 
 def _amounts(form: Any, bursts: View) -> list[str]:
     op = OPS[form["op"]]
+    if op.family is Family.SIMT:
+        return [simt_amount(form)]
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
         source, target = (Pipe(form[end]).title for end in ("source", "target"))
         return [f"{source} → {target}", tr("event {number}", number=form["flag"])]

@@ -12,6 +12,7 @@ from npuscope.checks.subject import Subject
 from npuscope.checks.walks.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.cache import is_cached
+from npuscope.machine.decode.simt import SYNCHRONISED
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, joined
@@ -24,7 +25,10 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
     """In the machine's order, and only to the tensors that have room between `bases`."""
     trace, forms, ignored = subject.trace, subject.trace.forms, pipes.ignored
     tensor, offset = split_gm(trace.address[pipes.gm_rows])
-    kept = np.flatnonzero(np.diff(bases)[tensor] > 0)
+    # The order that SIMT threads make among themselves, by fences and exchanges, is not followed.
+    self_ordered = np.isin(forms["op"], (Op.SIMT_LOAD, Op.SIMT_STORE)) & (forms["mode"] == SYNCHRONISED)
+    unseen = self_ordered & (forms["writes_gm"] == 0)
+    kept = np.flatnonzero((np.diff(bases)[tensor] > 0) & ~unseen[trace.form[pipes.gm_rows]])
     kept = kept[np.argsort(trace.turn_of(pipes.gm_rows[kept]), kind="stable")]
     rows = pipes.gm_rows[kept]
 
@@ -33,7 +37,7 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
     in_gm = joined(trace.views[:, ADDRESS])
     for name in ("rounds", "length", "pitch"):
         of_form[name] = in_gm[name]
-    kinds = {ATOMIC: forms["atomic"] > 0, WRITE: forms["writes_gm"] > 0, SCALAR_READ: scalar}
+    kinds = {ATOMIC: (forms["atomic"] > 0) | self_ordered, WRITE: forms["writes_gm"] > 0, SCALAR_READ: scalar}
     of_form["kind"] = np.select(list(kinds.values()), list(kinds), COPY_READ)
     of_form["site"] = subject.line_of_form
     of_form["pipe"] = of_form["lane"] = forms["pipe"]

@@ -144,6 +144,8 @@ def _store_equal_bytes(gm: GmWalk, events: NDArray[Any]) -> bool:
         before = replay.gm(tensor).take(offset + offsets[into], mode="clip")
         if later["pipe"] == Pipe.SCALAR:
             sent = trace.value[later["row"], None].view(np.uint8)[into]
+        elif gm.subject.form(later["row"])["op"] == Op.SIMT_STORE:
+            sent = trace.thread_stores[trace.value[later["row"]] + into]
         else:
             sent = replay.ub(int(later["core"]))[gm.subject.views(later["row"])[SRC0].address_of(into)]
         if np.any((before != sent) & (offset + offsets[into] < trace.tensors[tensor].nbytes)):

@@ -112,7 +112,7 @@ def _walk(subject: Subject, origins: _Origins, is_scratch: list[bool]) -> NDArra
     for block, first, end in trace.turns.tolist():
         if block not in running:
             running[block] = (
-                CoreMemory(block, trace.arch, trace.ub_bytes, memory),
+                CoreMemory.replaying(trace, block, memory),
                 idle.pop() if idle else np.zeros(UB + trace.ub_bytes + UB_SLACK, np.uint16),
                 np.full(len(cells.starts), FRESH, np.uint8),
             )

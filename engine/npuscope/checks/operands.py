@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from npuscope.checks.walks.tables import OPERAND, Cells, Footprints, Rows, Use, cut_ub, index_cells, no_edges
 from npuscope.machine.architecture import Memory
+from npuscope.machine.decode.simt import IN_UB
 from npuscope.machine.footprint import merged, operand_ranges, ub_accesses, ub_operands
 from npuscope.machine.isa import Op
 from npuscope.machine.state import Unit
@@ -54,6 +55,7 @@ def footprints(trace: Trace) -> Footprints:
 def ub_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = False) -> Cells:
     """Unless `by_element`, a SetValue stands for its cell, which every other pipe takes whole anyway."""
     edges, varies = no_edges(trace.ub_bytes), trace.views["per_value"].any(axis=1)
+    varies |= np.isin(trace.forms["op"], IN_UB)
     cut_ub(edges, touched, rows, varies | (by_element & (trace.forms["op"] == Op.SET_VALUE)))
     return index_cells(edges)
 

@@ -16,7 +16,10 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
     """A tensor that the kernel also reads is scratch, or is updated in place, and may be written in part."""
     trace = subject.trace
     stores = rows_of(
-        trace, np.isin(trace.forms["op"], (Op.STORE, Op.STORE_PAD, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE))
+        trace,
+        np.isin(
+            trace.forms["op"], (Op.STORE, Op.STORE_PAD, Op.SIMT_STORE, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE)
+        ),
     )
     targets, offsets = split_gm(trace.address[stores])
     unwritten = np.flatnonzero(gm.last_stores[:-1] < 0)

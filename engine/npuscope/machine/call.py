@@ -62,6 +62,11 @@ BUFFER           INIT_QUEUE: `mode` (Position), `count` (buffers), `length` (byt
                  INIT_QUEUE takes no UB. PLACE_BUFFER gives `length` bytes at `dst` to buffer `count` of the
                  queue `src0`, or to a TBuf. In both, `value` is any number that names the pool. RESET_POOL
                  waits for the buffers of the pool `value`, and with `count` 1 forgets them.
+SIMT             The front end runs the threads itself, and then tells what they did. SIMT_FUNCTION: `count`
+                 threads. The rest follow with the option CONTINUED, each at a line of the function.
+                 SIMT_WORK: `count` operations of whole warps. SIMT_REQUESTS: `count` requests to memory.
+                 The others: `length` bytes at `address`. If they were written, `value` is their place in
+                 `Trace.thread_stores`. `mode` is the Atomic of SIMT_UPDATE, or SYNCHRONISED.
 
 Between BEGIN_FUNCTION and VECTOR_FUNCTION, which ends it, operands are register numbers. The vector
 families but GATHER, SHUFFLE and PARTIAL_REDUCE take the span PREDICATE, with the mask register in

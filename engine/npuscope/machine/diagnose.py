@@ -104,7 +104,7 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
         return Trap(kind, tr(message, op=op.label, ids=EVENT_IDS))
     if outcome is Outcome.OUTSIDE_GM:
         return Trap("out-of-bounds", _outside_gm(form, address, memory))
-    by_address = op.family in (Family.ACCESS, Family.REGISTER)
+    by_address = op.family in (Family.ACCESS, Family.REGISTER, Family.SIMT)
     if outcome is Outcome.OUTSIDE_UB:
         message = (
             marked("{op} at byte {byte} reaches outside the {ub_bytes} B of UB.")
@@ -142,7 +142,9 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
 def remark_for_notice(form: Any, address: int, memory: GlobalMemory) -> Remark:
     if not form["gm_high"] and strays(address):
         op = OPS[form["op"]]
-        return Remark("out-of-bounds", "error", "stray", access_by(op, op is not Op.GET_VALUE), address)
+        return Remark(
+            "out-of-bounds", "error", "stray", access_by(op, op not in (Op.GET_VALUE, Op.SIMT_READ)), address
+        )
     if not form["gm_high"]:
         notice = _NOTICES[OPS[form["arithmetic"]]]
         return replace(notice, message=tr(notice.message))

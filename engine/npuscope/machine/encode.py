@@ -50,6 +50,8 @@ def _call_of(form: SimpleNamespace) -> _Call:
         return call | {"count": form.layout}
     if form.op in PIECES:
         return call | {"length": form.burst_bytes, "src_gap": form.gm_pitch, "dst_gap": form.ub_pitch}
+    if family is Family.SIMT:
+        return call | {"count": form.issues, "length": form.burst_bytes, "atomic": 0, "atomic_dtype": 0}
     if family is Family.COPY:
         return call | _copy(form, size)
     if family in (Family.GATHER_MASK, Family.SHUFFLE):

@@ -55,6 +55,8 @@ class Family(Enum):
     """Functions that Huawei's library builds from many instructions. Each is one row here."""
     REARRANGE = auto()
     """Likewise, for calls that move the elements of a whole tensor."""
+    SIMT = auto()
+    """The rows that sum up a SIMT function."""
 
 
 _SHORT_NAMES = {
@@ -336,6 +338,15 @@ class Op(IntEnum):
     RESET_POOL = "Reset", Family.BUFFER
     LOCK = "Lock", Family.BUFFER, "", _ANY
 
+    SIMT_FUNCTION = "SIMT function", Family.SIMT, "", _ANY
+    SIMT_WORK = "SIMT arithmetic", Family.SIMT, "", _ANY
+    SIMT_REQUESTS = "SIMT requests", Family.SIMT, "", _ANY
+    SIMT_READ = "SIMT load (UB)", Family.SIMT, "", _ANY
+    SIMT_WRITE = "SIMT store (UB)", Family.SIMT, "", _ANY
+    SIMT_LOAD = "SIMT load", Family.SIMT, "", _ANY
+    SIMT_STORE = "SIMT store", Family.SIMT, "", _ANY
+    SIMT_UPDATE = "SIMT atomic", Family.SIMT, "", _ANY
+
 
 OPS = tuple(Op)
 """Operations by their number."""
@@ -399,7 +410,7 @@ class Atomic(IntEnum):
     MAX = 2
     MIN = 3
     EXCHANGE = 4
-    """Only on the scalar pipe."""
+    """Only on the scalar pipe and in SIMT, where it stands for every other kind too."""
 
 
 class Saturation(IntEnum):

@@ -13,7 +13,7 @@ from npuscope.machine.architecture import Memory, has_memory
 from npuscope.machine.call import gm_address
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch
 from npuscope.machine.state import CORE, GM_TENSOR, LOADED, ORIGINS, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
-from npuscope.machine.trace import Tensor
+from npuscope.machine.trace import Tensor, Trace
 
 _CACHE_LINE = 64
 _FIRST_PATIENCE = 256
@@ -152,3 +152,10 @@ class CoreMemory:
         state["tensors"], state["tensor_count"] = memory.table.ctypes.data, len(memory.storage)
         state["mask_low"] = state["mask_high"] = -1
         state["atomic_dtype"], state["deq_scale"] = DType.FLOAT32, np.float16(1).view(np.uint16)
+
+    @staticmethod
+    def replaying(trace: Trace, block: int, memory: GlobalMemory) -> "CoreMemory":
+        """It may be used for as long as the trace is kept."""
+        core = CoreMemory(block, trace.arch, trace.ub_bytes, memory)
+        core.state["thread_stores"] = trace.thread_stores.ctypes.data if len(trace.thread_stores) else 0
+        return core

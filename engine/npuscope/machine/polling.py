@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.cache import CACHE_LINE, ENTIRE_CACHE, is_cached
 from npuscope.machine.core import Core
+from npuscope.machine.decode.simt import is_simt
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Op
 from npuscope.machine.picking import picked
@@ -196,7 +197,7 @@ def contested_stores(trace: Trace, exchanged: NDArray[np.bool_], polls: Polls) -
         return {}
     forms = trace.forms
     small = (forms["gm_high"] > 0) & (forms["gm_high"] <= POLL_BYTES) & (forms["writes_gm"] == 0)
-    reads = picked(trace, small & ~np.isin(forms["site"], list(polls.sites)))
+    reads = picked(trace, small & ~is_simt(forms) & ~np.isin(forms["site"], list(polls.sites)))
     every_store = picked(trace, forms["writes_gm"] > 0)
     reads, stores = (rows[exchanged[split_gm(trace.address[rows])[0]]] for rows in (reads, every_store))
     if not len(reads):

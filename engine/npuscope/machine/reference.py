@@ -27,6 +27,7 @@ _SECTIONS = {
     "Reductions": (Family.PARTIAL_REDUCE, Family.REDUCE),
     "Library calls, whose time is an estimate": (Family.MATH, Family.REARRANGE),
     "Registers": (Family.REGISTER,),
+    "The rows of a SIMT function, whose time is an estimate": (Family.SIMT,),
     "Synchronisation, modes, buffers and queues": (Family.SYNC, Family.STATE, Family.BUFFER),
 }
 _INTERNAL = (Op.EXIT, Op.SET_ADDRESS, Op.MASK_BITS)

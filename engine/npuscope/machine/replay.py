@@ -103,5 +103,5 @@ class Replay:
 
     def _core(self, block: int) -> CoreMemory:
         if block not in self._cores:
-            self._cores[block] = CoreMemory(block, self._trace.arch, self._trace.ub_bytes, self._memory)
+            self._cores[block] = CoreMemory.replaying(self._trace, block, self._memory)
         return self._cores[block]

@@ -25,19 +25,20 @@ class Unit(IntEnum):
     REDUCE = 9
     REARRANGE = 10
     ACCESS = 11
-    FUNCTION = 12
-    REGISTER_LANES = 13
-    REGISTER_REDUCE = 14
-    REGISTER_MEMORY = 15
-    REGISTER_MASK = 16
-    REGISTER_ORDER = 17
-    REGISTER_SHUFFLE = 18
-    REGISTER_COUNT = 19
-    STATE = 20
-    QUEUE = 21
-    SERVICE = 22
+    THREADS = 12
+    FUNCTION = 13
+    REGISTER_LANES = 14
+    REGISTER_REDUCE = 15
+    REGISTER_MEMORY = 16
+    REGISTER_MASK = 17
+    REGISTER_ORDER = 18
+    REGISTER_SHUFFLE = 19
+    REGISTER_COUNT = 20
+    STATE = 21
+    QUEUE = 22
+    SERVICE = 23
     """Rare enough to be left to Python."""
-    SKIP = 23
+    SKIP = 24
 
 
 class Outcome(IntEnum):
@@ -133,7 +134,7 @@ CORE = np.dtype(
         ("missed", CALL),
         *_words("result", "result_bytes", "served", "outcome", "outcome_form", "work", "repeatable"),
         *_words("block", "arch", "ub", "ub_bytes", "scratch", "table", "tensors", "tensor_count"),
-        *_words("stores", "store_limit"),
+        *_words("stores", "store_limit", "thread_stores"),
         *_words("rows", "row_count", "row_capacity", "rows_before"),
         *_words("steps", "step_count", "step_capacity", "in_function", "function_site", "active"),
         *_words("counter_mode", "mask_low", "mask_high", "counter_site", "mask_site", "has_pad_value"),

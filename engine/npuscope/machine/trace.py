@@ -1,7 +1,7 @@
 """What the machine records: one row for each instruction, and the side tables that rows point into."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -44,6 +44,8 @@ _EFFECTS = (
     *("queue_calls", "buffer_inits", "state_writes"),
     # Whether the call itself makes the scalar pipe wait for its result, as ReduceSum does on the A2.
     "blocks_scalar",
+    # The threads of a SIMT function, or the operations or the requests of its warps.
+    "issues",
     # The Unit that carries it out, and whether its passes run as one stretch.
     *("unit", "dense"),
 )
@@ -195,6 +197,9 @@ class Trace:
     """What the kernel wrote with printf and DumpTensor."""
     library: str = ""
     """Whose high-level calls a C++ kernel made, if any: OUR_LIBRARY, or such as `asc-devkit 3fa9c1d2`."""
+
+    thread_stores: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
+    """What SIMT threads left in memory. The `value` of a row that writes is where its bytes start here."""
 
     def __len__(self) -> int:
         return len(self.form)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import LOADING_PIPES, PIPE_SLOTS, STORING_PIPES, Pipe
 from npuscope.machine.call import Span
+from npuscope.machine.decode.simt import is_simt
 from npuscope.machine.isa import FLAG_IDS, OPS, Arch, Family, Op
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, DST, View
@@ -36,6 +37,9 @@ _KIND_OF_COPY[[*LOADING_PIPES]], _KIND_OF_COPY[[*STORING_PIPES]] = Kind.READ, Ki
 def kinds(forms: NDArray[Any]) -> NDArray[np.int64]:
     """The Kind of each form."""
     kind = np.where(_COPIES[forms["op"]], _KIND_OF_COPY[forms["pipe"]], _KIND[forms["op"]])
+    kind = np.where(
+        is_simt(forms) & (forms["gm_bytes"] > 0), np.where(forms["writes_gm"], Kind.WRITE, Kind.READ), kind
+    )
     return np.where((kind == Kind.BARRIER) & (forms["target"] == Pipe.ALL), Kind.DRAIN, kind)
 
 
@@ -69,6 +73,8 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     busy = np.where(on_vector, vector.call_cycles(forms, trace.views, chip), 0.0)
     if functions.any():
         busy[functions] = vector.function_cycles(trace, chip)[forms["body"][functions]]
+    if (threaded := on_vector & is_simt(forms)).any():
+        busy[threaded] = vector.thread_cycles(forms[threaded], chip)
     prepared = needs_set_up(forms, chip.arch)
     duration = np.select(
         [

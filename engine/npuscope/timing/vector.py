@@ -119,6 +119,12 @@ def call_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray
     return latency * starts_anew(forms) + repeats * interval
 
 
+def thread_cycles(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
+    """For the rows of a SIMT function. Its accesses to UB are counted among its operations."""
+    latency, interval = _latency_and_interval(forms, chip)
+    return np.asarray(latency * starts_anew(forms) + forms["issues"] * interval)
+
+
 def function_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
     """For each of the trace's vector-function bodies."""
     forms = trace.forms

@@ -10,6 +10,7 @@ from npuscope.checks.subject import Subject
 from npuscope.checks.walks.tables import Use
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory
+from npuscope.machine.decode.simt import SIMT
 from npuscope.machine.footprint import Access, active_lanes, listed_blocks, touched_lanes, ub_accesses
 from npuscope.machine.isa import BLOCK, Atomic, Op
 from npuscope.machine.replay import Replay
@@ -59,6 +60,7 @@ class Lineage:
         first = int(trace.first_row[trace.core_of(element.row)])
         form, at = trace.form[first : element.row], trace.address[first : element.row]
         set_here = (trace.forms["op"] == Op.SET_VALUE)[form] & (at <= address) & (address < at + 8)
+        set_here |= (trace.forms["op"] == Op.SIMT_WRITE)[form] & (at <= address)
         missed: set[tuple[int, int, int]] = set()
         for row in (first + np.flatnonzero(may_hit[form] | set_here)[::-1]).tolist():
             if (key := (trace.form[row], trace.value[row], trace.address[row])) in missed:
@@ -88,7 +90,7 @@ class Lineage:
         row = int(stores[moments.argmax()])
         form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
         if not views[SRC0].memory:
-            return Source(row, form, tr("worked out by scalar code"))
+            return Source(row, form, _made_by_code(form))
         position = int(views[ADDRESS].position_of(into[moments.argmax()]))
         sent = Element("ub", views[SRC0].address_of(position), element.dtype, row)
         if form["atomic"]:
@@ -106,7 +108,7 @@ class Lineage:
         if target.has(Trait.BY_STEPS):
             return self.functions.stored_by(element, row, len(trace.bodies[form["body"]]))
         if access.operand == ADDRESS:
-            return Source(row, form, tr("worked out by scalar code"))
+            return Source(row, form, _made_by_code(form))
         if access.operand != DST:
             return Source(row, form, tr(JUNK_NOTES["work" if target.role == Role.WORK else "scratch"]))
         if far := next((view for view in views if view.has(Trait.BURSTS)), None):
@@ -202,3 +204,9 @@ def _lane_at(form: Any, view: View, address: int) -> tuple[int, int]:
     into = address - view.byte_of(rounds, lanes)
     last = np.flatnonzero((into >= 0) & (8 * into < view.bits))[-1]
     return int(rounds[last]), int(lanes[last])
+
+
+def _made_by_code(form: Any) -> str:
+    if form["op"] in SIMT:
+        return tr("worked out by SIMT threads, which are not followed further")
+    return tr("worked out by scalar code")

@@ -101,6 +101,7 @@ def _forged(rng):
         buffers=np.array([(0, 0, 0, 8192, 0, 0, 1, 0, rows)], BUFFER),
         tensors=(Tensor("x", DType.UINT8, data.shape, data.nbytes, data, True),),
         address_lists=(ADDRESSES,),
+        thread_stores=data,
     )
     return as_bytes(npuscope.Run("forged", chip, trace))
 

@@ -81,7 +81,7 @@ def walk_junk(
         leak = leaks[index, scratch, 0]
         if in_gm and unit == Unit.COPY_IN:
             dirty = loads_junk(form, in_gm) != 0
-        elif in_gm and form.op == Op.SET_GM_VALUE:
+        elif in_gm and (form.op == Op.SET_GM_VALUE or (unit == Unit.THREADS and form.writes_gm)):
             fill(in_gm, 0, placed.nbytes, 0)
         elif in_gm and unit == Unit.ACCESS and junk_in(in_gm, 0, placed.nbytes):
             note_leak(leak, row, address, junk_in(in_gm, 0, placed.nbytes), placed.nbytes)

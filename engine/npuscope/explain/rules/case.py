@@ -17,6 +17,7 @@ from npuscope.explain.path import path_table
 from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.sentences import Evidence, Part, joined
 from npuscope.machine.architecture import Memory, Pipe
+from npuscope.machine.decode.simt import is_simt
 from npuscope.machine.isa import Arch
 from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import split_gm
@@ -56,7 +57,7 @@ class Case:
         self.lines, self.line_of_form = form_lines(run.trace)
         self.issues = issue_counts(run.trace)
         self.is_a2 = run.chip.arch is Arch.A2
-        self.copies = self.forms["gm_bytes"] > 0
+        self.copies = (self.forms["gm_bytes"] > 0) & ~is_simt(self.forms)
         self.vector_work = (self.forms["pipe"] == Pipe.VECTOR) & (self.forms["repeats"] > 0)
 
     @cached_property

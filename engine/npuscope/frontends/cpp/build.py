@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp import diagnostics, headers, simt, toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.cann.linking import library_for
@@ -16,6 +16,7 @@ from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.pruning import pruned
 from npuscope.frontends.cpp.templates import is_type
 from npuscope.machine.isa import Arch
+from npuscope.support.translation import tr
 
 # Kernels pun types and let integers wrap, and the device fuses no scalar multiply with an add.
 _FLAGS = (
@@ -111,7 +112,9 @@ def _whole_text(
     library = library_for(unit, setting.cann, setting.arch, roots)
     code = LibraryCode(library) if library else None
     plain = plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER)
-    return unit.written(plain, code.text if code else ""), code
+    text = unit.written(plain, code.text if code else "")
+    uses_simt = simt.is_used([*unit.tokens, *(library.tokens if library else ())], plain)
+    return text if uses_simt else simt.without_headers(text), code
 
 
 def _compiled(arguments: list[str | Path], text: str, library: LibraryCode | None) -> CompletedProcess[str]:
@@ -126,9 +129,23 @@ def _compiled(arguments: list[str | Path], text: str, library: LibraryCode | Non
     return done
 
 
+def _is_pure_simt(outline: Outline, entry: Entry) -> bool:
+    own = next(each for each in outline.declarations if each.first <= entry.token < each.end)
+    tokens = outline.unit.tokens
+    return "threadIdx" in tokens and {"__aicore__", "aicore"}.isdisjoint(tokens[own.first : entry.token])
+
+
 def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, appended: str) -> Path:
     """The cache's key is the whole text, headers included."""
     unit = outline.unit
+    if appended != MAIN_LAUNCHER and _is_pure_simt(outline, entry):
+        raise unit.error(
+            tr(
+                "This is a pure SIMT kernel, and only its launch says how many threads it has. Add a "
+                "main that launches it with <<<blocks, threads, 0, stream>>>."
+            ),
+            entry.token,
+        )
     text, library = _whole_text(outline, setting, tiling_type, appended)
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     runtime = headers.runtime_library()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from npuscope.frontends.cpp import bodies
 from npuscope.frontends.cpp.outline import is_name
 from npuscope.frontends.cpp.scalar_work import ScalarWork
+from npuscope.frontends.cpp.simt import has_warp_calls
 from npuscope.frontends.cpp.unit import Unit, angle_step
 
 FRAME = "[[gnu::cleanup(npuscope_frame_ends)]] bool npuscope_frame"
@@ -55,6 +56,7 @@ class _Counter:
         self.plain = plain
         self.work = ScalarWork(unit)
         self.scopes = [_Scope("", 0)]
+        self.converges = has_warp_calls(unit.tokens)
 
     def count(self) -> None:
         tokens, scopes = self.tokens, self.scopes
@@ -140,7 +142,14 @@ class _Counter:
         declares = all(word.isidentifier() or word in ("*", "&") for word in head) and "=" in rest
         if first < end and not declares:
             condition = "true;" if self.tokens[first] == ";" else self.plain[first]
-            self.plain[first] = f"{self._counter(at)}, {condition}"
+            meeting = f"::npuscope::converge({self._last_line(at)}), " if self.converges else ""
+            self.plain[first] = f"{meeting}{self._counter(at)}, {condition}"
+
+    def _last_line(self, at: int) -> int:
+        """Of the statement that starts here."""
+        while self.tokens[at] not in (";", "{", "}"):
+            at = max(at, self.partner[at]) + 1
+        return self.lines[self.partner[at] if self.tokens[at] == "{" else at]
 
     def _after_semicolon(self, at: int, end: int) -> int:
         while at < end and self.tokens[at] != ";":

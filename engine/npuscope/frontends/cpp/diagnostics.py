@@ -24,12 +24,12 @@ _REFUSED = {
     "Cube": r"\b([Mm]atmul\w*|Mmad\w*|Fixpipe\w*|LoadData\w*|[Cc]onv[23][dD]\w*|TCubeTiling|CubeFormat|"
     r"REGIST_MATMUL_OBJ|[ABC][12]|CO[12]|TSCM|PIPE_(M|FIX|MTE1)|MTE1_\w+|\w+_MTE1|M_FIX|FIX_\w+|"
     r"CrossCore\w+|__c(ube|a|b|c|buf)__|catlass)\b",
-    "SIMT": r"\b(Simt|simt_api|__simt_\w+|threadIdx|blockDim|LAUNCH_BOUND|__launch_bounds__)\b",
+    "SIMT": r"\b(Simt|dim3|__simt_\w+|threadIdx|blockDim|LAUNCH_BOUND|__launch_bounds__)\b",
     "atvoss": r"\b(atvoss|Atvoss|op_kernel/load_store_utils)\b",
 }
 _WHY_REFUSED = {
     "Cube": marked("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels."),
-    "SIMT": marked("This is a SIMT kernel (it uses {name}), and npuscope runs only SIMD vector kernels."),
+    "SIMT": marked("This is a SIMT kernel (it uses {name}), which needs an Ascend 950, such as the 950pr."),
     "atvoss": marked(
         "This kernel needs {name}, which Huawei publishes under the CANN licence in its repository opbase "
         "(gitcode.com/cann/opbase). Check out that and asc-devkit, and name their folders with the option "
@@ -66,6 +66,8 @@ def _reworded(message: str) -> str:
         return tr("Cannot find the header {header}. Add its folder to `include`.", header=header)
     if not name:
         return message
+    if name == "__ubuf__":
+        return tr("Declare each __ubuf__ array by itself, with no initial value: `__ubuf__ float tile[64];`.")
     if name.startswith(("DTYPE_", "ORIG_DTYPE_")):
         return tr(
             "{name} is not defined: the kernel was given no array named {tensor}. Set {name} in `define`.",

@@ -21,6 +21,7 @@ from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.frontends.cpp.simt import with_thread_stores
 from npuscope.frontends.cpp.stacks import Stacks, site_at
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
@@ -84,6 +85,8 @@ def _runtime(path: Path) -> ctypes.CDLL:
     runtime.npuscope_resume.argtypes = runtime.npuscope_release.argtypes = (ctypes.c_void_p,)
     runtime.npuscope_resume.restype = runtime.npuscope_caller.restype = ctypes.c_int64
     runtime.npuscope_caller.argtypes = (ctypes.c_int64,)
+    runtime.npuscope_thread_stores.argtypes = (ctypes.c_void_p, ctypes.POINTER(ctypes.c_int64))
+    runtime.npuscope_thread_stores.restype = ctypes.c_void_p
     return runtime
 
 
@@ -102,6 +105,7 @@ class _Frontend:
         self.sites = Stacks(job.lines, self.runtime.npuscope_caller)
         self.sources, self.auto_sync = job.lines.sources, job.auto_sync
         self.printed: dict[int, str] = {}
+        self.thread_stores: dict[int, bytes] = {}
         self._running: dict[int, int] = {}
         self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
         self._last_lines = np.memmap(job.last_line_file, np.int64)
@@ -151,6 +155,9 @@ class _Frontend:
         report = _Report.from_address(handle)
         # A block that runs again is a rehearsal.
         if block not in self.printed:
+            nbytes = ctypes.c_int64()
+            first = self.runtime.npuscope_thread_stores(handle, nbytes)
+            self.thread_stores[block] = ctypes.string_at(first, nbytes.value)
             kept = min(report.printed_bytes, self._print_limit)
             self.printed[block] = ctypes.string_at(report.printed, kept).decode(errors="replace")
             if kept < report.printed_bytes:
@@ -261,7 +268,7 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
         )
     finally:
         frontend.close()
-    trace = with_used_sites(execution.trace, job)
+    trace = with_thread_stores(with_used_sites(execution.trace, job), frontend.thread_stores)
     printed = "".join(text for _, text in sorted(frontend.printed.items()))
     return replace(execution, trace=replace(trace, printed=printed, library=_whose_library(trace, job)))
 

@@ -1,5 +1,6 @@
 """Makes a kernel's tokens plain C++, with the counters of counters.py."""
 
+from npuscope.frontends.cpp import simt
 from npuscope.frontends.cpp.counters import add_counters
 from npuscope.frontends.cpp.fields import watched_fields
 from npuscope.frontends.cpp.outline import DEVICE_MARKS, Outline
@@ -11,6 +12,7 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
     """As many tokens as before: one that goes is empty, and what is added joins its neighbour."""
     unit = outline.unit
     tokens, per_core = list(unit.tokens), []
+    renamed = simt.RENAMED if "asc_syncthreads" in unit.api else {}
     for at, token in enumerate(unit.tokens):
         if token in DEVICE_MARKS:
             tokens[at] = ""
@@ -29,6 +31,8 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
             per_core.append(at + 3)
         elif token == "printf" and _is_plain_call(unit.tokens, at):
             tokens[at] = "::AscendC::printf"
+        elif token in renamed and unit.tokens[at - 1] not in ("::", ".", "->", "float", "void"):
+            tokens[at] = renamed[token]
     for at, watch in watched_fields(unit.tokens):
         tokens[at] += watch if tokens[at] else ""
     add_counters(unit, tokens)
@@ -40,7 +44,9 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
         else:
             _remove(tokens, function.first, function.end)
     for launch in outline.launches() if keeps_host else ():
-        tokens[launch.first] = f"::npuscope::launcher([&](auto&... npuscope_all) {{ {tokens[launch.first]}"
+        has_threads = len(unit.split(launch.opening + 1, launch.closing)) == 4
+        launcher = "::npuscope::simt::launcher" if has_threads else "::npuscope::launcher"
+        tokens[launch.first] = f"{launcher}([&](auto&... npuscope_all) {{ {tokens[launch.first]}"
         tokens[launch.opening] = f'(npuscope_all...); }}, "{launch.kernel}",'
         tokens[launch.closing] = ")"
     return tokens

@@ -63,10 +63,17 @@ void tell_stores(Core* core) {
     core->stored.clear();
 }
 
-[[gnu::noinline]] void on_device_access(Core* core, Bytes bytes, bool writes) {
-    if (!writes) return access(core, bytes, false);
-    while (!in_ub(core, bytes.first) && field<int64_t>(core, CORE_STORES) >= field<int64_t>(core, CORE_STORE_LIMIT))
+void wait_to_store(Core* core) {
+    while (field<int64_t>(core, CORE_STORES) >= field<int64_t>(core, CORE_STORE_LIMIT))
         yield(core, int64_t(Status::STORE));
+}
+
+void on_thread_access(Core* core, Bytes bytes, bool writes);
+
+[[gnu::noinline]] void on_device_access(Core* core, Bytes bytes, bool writes) {
+    if (core->threads) return on_thread_access(core, bytes, writes);
+    if (!writes) return access(core, bytes, false);
+    if (!in_ub(core, bytes.first)) wait_to_store(core);
     core->stored.push_back(bytes);
 }
 

@@ -1,6 +1,10 @@
 // Runs each core's kernel on a stack of its own, so that it can stop for the driver in the middle of a call.
 // frontend.py is the other half.
 
+// It takes a jump to another stack for an error.
+#undef _FORTIFY_SOURCE
+
+#include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,14 +14,17 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <deque>
 #include <exception>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
-#include "npuscope/runtime.h"
+#include "npuscope/threads.h"
 #include "stacks.h"
 
 using namespace npuscope;
@@ -53,6 +60,11 @@ struct Bytes {
     size_t count;
 };
 
+constexpr char OUT_OF_MEMORY[] =
+    NPUSCOPE_TR("The kernel ran out of memory. If it should need so much, raise the limit process_bytes.");
+
+class Threads;
+
 struct Core {
     Report report;
     CoreState state;
@@ -68,6 +80,10 @@ struct Core {
     std::vector<Bytes> stored;     // through pointers, and not yet told to the machine
     std::vector<int64_t> exposed;  // the homes of the buffers to which the kernel has taken pointers
     std::vector<char> variables;   // its copies of `per_core`, end to end
+    std::shared_ptr<Threads> threads;  // while a SIMT function runs
+    std::vector<char> thread_stores;
+    std::map<std::pair<int, size_t>, int64_t> ub_variables;
+    int64_t ub_variable_bytes;
 };
 
 // The __BLOCK_LOCAL__ variables, and their first values. Cores take turns in them.
@@ -157,8 +173,7 @@ void run_kernel() {
         exit.op = int64_t(Op::EXIT), exit.site = core->last_site;
         npuscope_issue(&exit);
     } catch (const std::bad_alloc&) {
-        strcpy(message, NPUSCOPE_TR("The kernel ran out of memory. If it should need so much, raise the "
-                                    "limit process_bytes."));
+        strcpy(message, OUT_OF_MEMORY);
     } catch (const std::exception& error) {
         snprintf(message, sizeof(message), NPUSCOPE_TR("The kernel threw an exception: {what}.", "%.400s"),
                  error.what());
@@ -178,6 +193,8 @@ static Core* settled() {
     if (core && !core->stored.empty()) tell_stores(core);
     return core;
 }
+
+#include "thread_turns.h"
 
 extern "C" {
 
@@ -236,6 +253,7 @@ CoreState* npuscope_core() noexcept {
 Result npuscope_issue(const Call* given) noexcept {
     Core* core = settled();
     if (!core) return {};
+    if (core->threads) return issue_in_thread(core, *given);
     if (given->op != int64_t(Op::EXIT)) finish_pipe(core);
     if (!core->state.vector_scopes || !given->address) return issue(core, *given);
     Call through_pointer = *given;
@@ -274,7 +292,8 @@ void npuscope_work(int line, int integer_ops, int float_ops) noexcept {
     Core* core = settled();
     if (!core) return;
     *core->last_line = core->last_statement = core->calls.line() = line;
-    core->integer_ops += integer_ops, core->float_ops += float_ops;
+    if (core->threads) core->threads->work(integer_ops + float_ops);
+    else core->integer_ops += integer_ops, core->float_ops += float_ops;
     if (--core->fuel > 0) return;
     if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap("steps", "");
     core->fuel = STATEMENTS_BETWEEN_PAUSES;

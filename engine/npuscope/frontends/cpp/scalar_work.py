@@ -7,6 +7,7 @@ import itertools
 import re
 
 from npuscope.frontends.cpp.outline import is_name
+from npuscope.frontends.cpp.simt import operations_of_call
 from npuscope.frontends.cpp.unit import Unit
 
 _BINARY = re.compile(r"([-+*/%&|^<>]|<<|>>)=?|==|!=|&&|\|\|")
@@ -39,6 +40,8 @@ class ScalarWork:
             end = self._partner[end] + 1
         integers = floats = 0
         for at in range(first, end):
+            if tokens[at + 1] in ("(", "<") and is_name(tokens[at]):
+                floats += operations_of_call(tokens[at], tokens[at - 2])
             if not _BINARY.fullmatch(tokens[at]):
                 is_subscript = tokens[at] == "[" and not self._is_constant(at + 1)
                 if is_subscript or tokens[at] in _OTHER_OPERATIONS:

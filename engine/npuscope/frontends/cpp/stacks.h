@@ -16,6 +16,13 @@ std::mutex callers_turn;
 
 class Stack {
 public:
+    struct Frame {
+        int line;
+        int64_t path;  // worked out only when needed: most helpers issue nothing
+    };
+    using Frames = std::vector<Frame>;
+    Frames frames{{0, 0}};  // a SIMT thread swaps in its own
+
     int& line() { return frames.back().line; }
     void enter(int line) { frames.push_back({line, UNKNOWN}); }
     void leave() { frames.pop_back(); }
@@ -24,11 +31,6 @@ public:
 
 private:
     static constexpr int64_t UNKNOWN = -1;
-    struct Frame {
-        int line;
-        int64_t path;  // worked out only when needed: most helpers issue nothing
-    };
-    std::vector<Frame> frames{{0, 0}};
     std::unordered_set<int64_t> paths;
 
     int64_t site_of(size_t depth) {

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.frontends.cpp.lines import MOST_LINES, Lines
+from npuscope.frontends.cpp.simt import with_ub_variables
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
@@ -70,10 +71,12 @@ def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: b
     text = f'#include <kernel_operator.h>\n{source.prelude}\n#line 1 "{diagnostics.KERNEL}"\n{source.text}\n'
     tried = set[str]()
     while True:
-        done = toolchain.run_compiler(["-E", *flags, "-x", "c++", "-"], text, source.folder)
+        done = toolchain.run_compiler(
+            ["-E", "-DNPUSCOPE_READS_UBUF", *flags, "-x", "c++", "-"], text, source.folder
+        )
         missing = diagnostics.missing_header(done.stderr)
         if not done.returncode or (lenient and not missing and done.stdout):
-            return done.stdout
+            return with_ub_variables(done.stdout)
         if (
             not missing
             or missing in tried

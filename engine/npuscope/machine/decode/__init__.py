@@ -18,6 +18,7 @@ from npuscope.machine.decode import (
     rearrange,
     reductions,
     registers,
+    simt,
 )
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.decode.masks import apply_masks
@@ -44,6 +45,7 @@ _DECODERS: dict[Family, Callable[[Draft], None]] = {
     Family.REARRANGE: rearrange.whole_tensor,
     Family.PARTIAL_REDUCE: reductions.partial_reduce,
     Family.REDUCE: reductions.reduce,
+    Family.SIMT: simt.summary,
     Family.SYNC: control.sync,
     Family.STATE: control.state,
     Family.BUFFER: control.buffer,
@@ -58,7 +60,7 @@ _OWN_DECODERS: dict[Op, Callable[[Draft], None]] = {
 
 _NOT_ON_REGISTERS = (
     *(Family.GATHER, Family.GATHER_MASK, Family.SHUFFLE, Family.PARTIAL_REDUCE),
-    *(Family.MATH, Family.REARRANGE),
+    *(Family.MATH, Family.REARRANGE, Family.SIMT),
 )
 
 

@@ -79,7 +79,7 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             return Status.PAUSE.value
         if form.gm_high:
             address = resolve_alias(core, address)
-        elif form.unit == Unit.ACCESS:
+        elif form.unit == Unit.ACCESS or form.unit == Unit.THREADS:
             if strays(address):
                 notice(core, entry, address)
             address = byte_of(address)
@@ -87,7 +87,7 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             if core.stores >= core.store_limit:
                 return Status.STORE.value
             core.stores, core.rereads = core.stores + 1, 0
-        elif 0 < form.gm_high <= POLL_BYTES and _spins(core, address):
+        elif 0 < form.gm_high <= POLL_BYTES and form.unit != Unit.THREADS and _spins(core, address):
             return Status.POLL.value
         core.work += form.repeats + form.bursts + (form.gm_bytes >> 8)
         outcome = carry_out(core, form, address, value)

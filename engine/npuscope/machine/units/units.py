@@ -12,6 +12,7 @@ from npuscope.machine.units.reductions import reduce_partly, reduce_whole
 from npuscope.machine.units.register_counts import register_count
 from npuscope.machine.units.register_shuffles import register_shuffle
 from npuscope.machine.units.registers import register_lanes, register_mask, register_memory, register_reduce
+from npuscope.machine.units.threads import thread_access
 from npuscope.support.jit import inlined, routine
 
 
@@ -41,6 +42,8 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
         return move_within(core, form, value)
     if unit == Unit.ACCESS:
         return access(core, form, address, value)
+    if unit == Unit.THREADS:
+        return thread_access(core, form, address, value)
     if unit == Unit.SHUFFLE:
         return shuffle(core, form)
     if unit == Unit.REARRANGE:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import Memory
 from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.decode.simt import WRITING
 from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Position
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
@@ -19,6 +20,7 @@ from npuscope.timing.timeline import Bound, Cause, Timeline
 _PIECE = 1 << 16
 _STRAY_ADDRESS = marked("an address lies outside the UB")
 _STRAY_GATHER = marked("a gather lies outside the UB")
+_STRAY_STORE = marked("it lacks the bytes that a SIMT function stored")
 _SYNCS = [op for op in OPS if op.family is Family.SYNC]
 
 
@@ -56,6 +58,8 @@ def _check_rows(trace: Trace) -> None:
         ABSENT,
     )
     result = np.where(views.per_value, views.nbytes // np.maximum(views.per_value, 1), ABSENT).max(axis=1)
+    kept = np.where(np.isin(forms["op"], WRITING), len(trace.thread_stores) - placed.nbytes, ABSENT)
+    is_kept = (kept >= 0) | ~np.isin(forms["op"], WRITING)
     reach, on_registers = gm_reach(trace.views), forms["unit"] > Unit.FUNCTION
     ends = np.array([-(-tensor.nbytes // BLOCK) * BLOCK for tensor in trace.tensors], np.int64)
     stores, written = forms["writes_gm"] > 0, np.array([tensor.written for tensor in trace.tensors], bool)
@@ -63,7 +67,9 @@ def _check_rows(trace: Trace) -> None:
         form, address, value = (x[first : first + _PIECE] for x in (trace.form, trace.address, trace.value))
         form = form.astype(np.intp)
         require(~on_registers[form], marked("a register operation stands outside a vector function"))
-        for column, bounds, problem in ((address, in_ub, _STRAY_ADDRESS), (value, result, _STRAY_GATHER)):
+        require(is_kept[form], _STRAY_STORE)
+        checks = (address, in_ub, _STRAY_ADDRESS), (value, result, _STRAY_GATHER), (value, kept, _STRAY_STORE)
+        for column, bounds, problem in checks:
             most = bounds[form]
             require((most < 0) | ((column >= 0) & (column <= most)), problem)
         in_gm = np.flatnonzero(reach[form])

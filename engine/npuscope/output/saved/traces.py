@@ -71,6 +71,7 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         "findings": [asdict(finding) for finding in trace.findings],
         "printed": archive.text("printed", trace.printed),
         "library": trace.library,
+        "thread_stores": archive.array("thread_stores", trace.thread_stores),
     }
 
 
@@ -143,6 +144,7 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         address_lists=address_lists,
         strict=stored.get("strict", bool),
         printed=archive.text(printed),
+        thread_stores=_read_thread_stores(stored, archive, limits),
         library=stored.get("library", str | None) or "",
     )
     consistency.check_trace(trace)
@@ -204,6 +206,14 @@ def _read_tensors(stored: Fields, archive: ArchiveReader, limits: Limits, rows: 
     require(len({tensor.name for tensor in tensors}) == len(tensors), marked("two tensors have one name"))
     require(DType.INT4 not in (tensor.dtype for tensor in tensors), marked("a tensor is of int4"))
     return tensors
+
+
+def _read_thread_stores(stored: Fields, archive: ArchiveReader, limits: Limits) -> NDArray[np.uint8]:
+    if not stored.has("thread_stores"):
+        return np.empty(0, np.uint8)
+    entry = stored.part("thread_stores")
+    _hold(_length(entry), marked("{count:,} bytes of tensors"), limits.tensor_bytes, "tensor_bytes")
+    return archive.array(entry, "u1", (None,))
 
 
 def _read_side_tables(

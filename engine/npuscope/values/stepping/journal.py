@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.machine.decode.simt import is_simt
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.memories import CoreMemory, GlobalMemory
 from npuscope.machine.replay import carry_out_rows
@@ -47,7 +48,7 @@ class Tensors:
 
     def new_core(self, block: int) -> CoreMemory:
         """A core's memory as a kernel finds it. It may be used for as long as these tensors are kept."""
-        core = CoreMemory(block, self._trace.arch, self._trace.ub_bytes, GlobalMemory({}))
+        core = CoreMemory.replaying(self._trace, block, GlobalMemory({}))
         core.state["tensors"], core.state["tensor_count"] = self._table.ctypes.data, len(self._trace.tensors)
         return core
 
@@ -96,7 +97,7 @@ def _dependent_rows(trace: Trace) -> NDArray[np.int64]:
     nbytes = np.array([tensor.nbytes for tensor in trace.tensors], np.int64)
     if not (read & (written | (nbytes % BLOCK > 0))).any():
         return np.empty(0, np.int64)
-    rows = rows_of(trace, (reach > 0) & (forms["op"] != Op.GET_GM_VALUE))
+    rows = rows_of(trace, (reach > 0) & (forms["op"] != Op.GET_GM_VALUE) & ~is_simt(forms))
     tensor, offset = split_gm(trace.address[rows])
     overruns = offset + reach[trace.form[rows]] > nbytes[tensor]
     return rows[read[tensor] & (written[tensor] | overruns)]

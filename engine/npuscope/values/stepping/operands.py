@@ -6,6 +6,7 @@ import numpy as np
 
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory
+from npuscope.machine.decode.simt import IN_UB, SIMT
 from npuscope.machine.footprint import active_lanes, function_ranges, operand_ranges
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import split_gm
@@ -20,6 +21,8 @@ _MOST_OF_A_FUNCTION = 6
 
 def operand_groups(moment: Moment, buffers: Buffers) -> list[Group]:
     """What the instruction reads, and its destination before and after. Flags and barriers have none."""
+    if moment.form["op"] in SIMT and moment.form["op"] not in IN_UB:
+        return []
     operands = _Operands(moment, buffers)
     if moment.form["op"] == Op.VECTOR_FUNCTION:
         groups = operands.function()

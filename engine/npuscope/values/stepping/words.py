@@ -9,6 +9,7 @@ from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import counted, format_bytes, format_time, listed
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe
+from npuscope.machine.decode.simt import simt_amount
 from npuscope.machine.isa import (
     BLOCK,
     MATH_OF_TWO,
@@ -78,7 +79,7 @@ def title(form: Any) -> str:
         return f"{op.label} {Pipe(form['source']).title} → {Pipe(form['target']).title}"
     if op is Op.PIPE_BARRIER:
         return f"{op.label} {Pipe(form['target']).title}"
-    if op.family in (Family.SYNC, Family.FUNCTION) or op is Op.CLEAN_CACHE:
+    if op.family in (Family.SYNC, Family.FUNCTION, Family.SIMT) or op is Op.CLEAN_CACHE:
         return op.label
     source = f"{DType(form['src_dtype'])} → " if form["src_dtype"] != form["dtype"] else ""
     return f"{op.label} {source}{DType(form['dtype'])}"
@@ -157,6 +158,8 @@ def _without_data(form: Any) -> str:
             return tr("PipeBarrier waits for every pipe to finish its earlier work")
         pipe = Pipe(form["target"]).title
         return tr("PipeBarrier waits for {pipe} to finish its earlier work", pipe=pipe)
+    if op.family is Family.SIMT:
+        return tr("{op} sums up many threads, and the stepper does not look inside them", op=op.label)
     others = {
         Op.SYNC_ALL: tr("SyncAll waits until every core has come this far"),
         Op.EXIT: tr("The core ends"),
@@ -177,6 +180,8 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
         return _of_copy(moment)
     if op.family is Family.FUNCTION:
         return [counted(len(moment.trace.bodies[form["body"]]), "register operation")]
+    if op.family is Family.SIMT:
+        return [simt_amount(form)]
     if not form["total_lanes"]:
         return []
     facts = [

@@ -23,11 +23,14 @@
 #include "npuscope/sorting.h"
 #include "npuscope/sync.h"
 #include "npuscope/tensor_lists.h"
+#include "npuscope/threads.h"
 #include "npuscope/tiling.h"
 #include "npuscope/transposes.h"
 
 #if __NPU_ARCH__ == 2201
 #include "npuscope/vector_intrinsics.h"
+#else
+#include "npuscope/simt.h"
 #endif
 
 // With a checkout of asc-devkit, the build puts here what the kernel uses of Huawei's own library.

@@ -19,7 +19,9 @@
 #define __schedmode__(...)  // the blocks of a wave start together here in any case
 #define __gm__
 #define __tiling_data_ptr__
+#ifndef NPUSCOPE_READS_UBUF  // as simt.py does
 #define __ubuf__
+#endif
 #define __local_mem__
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
