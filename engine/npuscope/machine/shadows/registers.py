@@ -121,7 +121,7 @@ def _shuffle(core: Any, form: Any, memory: int, address: int, reach: int) -> int
         elif min(at, byte) >= 0:
             move(memory, at, byte, size)
         if junk and at >= 0:
-            fill(memory, at, size, junk | ALL_BITS)
+            fill(memory, at, size, junk | ALL_BITS)  # type: ignore[arg-type]
     kept = 0
     for lane in range(form.lanes if op == Op.SQUEEZE else 0):
         if mask[lane * width]:

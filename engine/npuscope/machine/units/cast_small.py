@@ -21,8 +21,8 @@ def _hybrid_rounds_up(size: float, share: float, source: int) -> bool:
     if size < 2.0**-23:
         return False
     if source == DType.FLOAT16:
-        return np.int64(4 * share) >= 2 * (encode_float(size, source, 0) & 1) + 1
-    return np.int64(16384 * share) >= (bits_of(size) >> 29) & 16383
+        return np.int64(4 * share) >= 2 * (encode_float(size, source, 0) & 1) + 1  # type: ignore[return-value]
+    return np.int64(16384 * share) >= (bits_of(size) >> 29) & 16383  # type: ignore[return-value]
 
 
 @inlined
@@ -58,7 +58,7 @@ def _code_of(number: float, form: Any) -> int:
     step = _step_of(number, form)
     code = np.int64(CODES[row, min(step, LAST[row])]) if saturates or step <= LAST[row] else OVERFLOW[row]
     is_negative = bits_of(number) < 0 and (code != 0 or form.dtype != DType.HIFLOAT8)
-    return code | is_negative * (8 if form.dtype >= DType.FLOAT4_E2M1 else 128)
+    return code | is_negative * (8 if form.dtype >= DType.FLOAT4_E2M1 else 128)  # type: ignore[return-value]
 
 
 @routine(CORE, FORM, int)

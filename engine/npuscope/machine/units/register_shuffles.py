@@ -79,7 +79,7 @@ def _index_into_ub(core: Any, form: Any, address: int, reach: int) -> int:
             origins[lane] = (indices[lane] & 0xFFFFFFFF) * size
             if form.op == Op.LOAD_GATHERED_BLOCKS:
                 offset = np.int64(offsets[lane * size // BLOCK])
-                origins[lane], stray = offset + lane * size % BLOCK, stray | offset % BLOCK
+                origins[lane], stray = offset + lane * size % BLOCK, stray | offset % BLOCK  # type: ignore[assignment]
             low, end = min(low, origins[lane]), max(end, origins[lane] + size)
     low = min(low, end)
     base = address - low if reach else address
