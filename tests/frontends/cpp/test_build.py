@@ -155,3 +155,17 @@ def test_half_typed_code_is_left_to_the_compiler(tmp_path):
             except SourceError:
                 outcomes["refused"] += 1
     assert outcomes["read"] > 50 and outcomes["refused"] > 50
+
+
+def test_a_call_with_template_arguments_is_found_by_its_tensors(tmp_path):
+    path = tmp_path / "kernel.cpp"
+    path.write_text("""#include "kernel_operator.h"
+__global__ __aicore__ void k(GM_ADDR y) {
+    AscendC::LocalTensor<float> t(AscendC::TPosition::VECCALC, 0, 8);
+    Duplicate<float>(t, 3.0f, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    *(float*)y = t.GetValue(0);
+}""")
+    y = np.zeros(16, np.float32)
+    npuscope.load(path).launch(y, cores=1)
+    assert y[0] == 3

@@ -46,6 +46,7 @@ _CLANG_FLAGS = (
     *("-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-thread-atomics"),
     *("-mllvm", "-tsan-instrument-read-before-write"),
 )
+_UNDECLARED = re.compile(r"error: '(\w+)' was not declared in this scope")
 _EXPORT = 'extern "C" __attribute__((visibility("default"))) void'
 
 
@@ -126,6 +127,11 @@ def _compiled(arguments: list[str | Path], text: str, library: LibraryCode | Non
             break
         text = text.replace(before, library.text)
         done = toolchain.run_compiler([*arguments, every_error], text)
+    # The device's compiler finds `Call<T>(tensor)` by its arguments. g++ must first see such a template.
+    if unseen := sorted({name for name in _UNDECLARED.findall(done.stderr) if f" {name} < " in text}):
+        hints = "".join(f"template <typename> void {name}();\n" for name in unseen)
+        again = toolchain.run_compiler(arguments, hints + text)
+        return done if again.returncode else again
     return done
 
 
