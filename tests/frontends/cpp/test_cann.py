@@ -33,7 +33,8 @@ inline void Lacking() {
 }
 template <typename T>
 __aicore__ inline void Sin(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    ASCENDC_ASSERT(count % ONE_BLK_SIZE == 0, { KERNEL_LOG(KERNEL_ERROR, "ragged"); });
+    ASCENDC_ASSERT(count < ONE_BLK_SIZE, { KERNEL_LOG(KERNEL_ERROR, "only on the CPU"); });
+    static_assert(ONE_BLK_SIZE == 32);
     if (count == 32) Lacking();
     SinTiling tiling{count};
     Series::Terms<TWO_TERMS>().Run(dst, src, tiling.length + tiling.spare[1]);
@@ -114,10 +115,9 @@ def test_a_library_call_is_its_own_instructions_at_the_users_line(load, checkout
     assert npuscope.open_run(tmp_path / "sine.npuscope").trace.library == run.trace.library
     assert [part.split()[0] for part in run.trace.library.split(", ")] == ["asc-devkit", "opbase"]
 
-    for count, why in ((40, "count % ONE_BLK_SIZE == 0"), (32, r"sin\.h, line 8: .*NoSuchIntrinsic")):
-        with pytest.raises(npuscope.KernelFault, match=why) as fault:
-            kernel.launch(X, y, count, cores=1)
-        assert text.split("\n")[fault.value.line - 1].endswith("// sine")
+    with pytest.raises(npuscope.KernelFault, match=r"sin\.h, line 8: .*NoSuchIntrinsic") as fault:
+        kernel.launch(X, y, 32, cores=1)
+    assert text.split("\n")[fault.value.line - 1].endswith("// sine")
 
     ours = load(KERNEL, cann=[]).launch(X, y, 64, cores=1)
     assert ours.trace.library == "npuscope"

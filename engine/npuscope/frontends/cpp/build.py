@@ -110,7 +110,7 @@ def _whole_text(
 ) -> tuple[str, LibraryCode | None]:
     roots = _names_in(f"{tiling_type} {appended}")
     unit = pruned(outline, roots | _names_in(outline.unit.api), setting.key)
-    library = library_for(unit, setting.cann, setting.arch, roots)
+    library = library_for(unit, setting.cann, setting.arch, roots | _names_in(unit.host_api))
     code = LibraryCode(library) if library else None
     plain = plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER)
     text = unit.written(plain, code.text if code else "")

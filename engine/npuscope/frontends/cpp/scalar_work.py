@@ -34,7 +34,7 @@ class ScalarWork:
     def of_statement(self, first: int) -> tuple[int, int]:
         """The integer and the floating-point operations from `first` to the statement's end or its block."""
         tokens, end = self._tokens, first
-        if tokens[first + 1] == "constexpr" or tokens[first] == "npuscope_require":
+        if tokens[first + 1] == "constexpr":
             return 0, 0
         while tokens[end] not in (";", "{", "}", ")", "]"):
             end = self._partner[end] + 1

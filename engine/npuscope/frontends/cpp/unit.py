@@ -29,6 +29,8 @@ _TOKEN = re.compile(
 )
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _OURS = re.compile(r"include/npuscope/")
+_HOST_HEADERS = "/include/adv_api/"
+_FOR_THE_HOST = re.compile(rf'\n# \d+ "[^"]*{_HOST_HEADERS}')
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -122,6 +124,8 @@ class Unit:
         """What comes before a token and is not ours to read: system headers and pragmas."""
         self.api = "".join(text for file, _, text, is_system in stretches if is_system and _OURS.search(file))
         """The text of our own headers."""
+        self.host_api = "".join(each[2] for each in stretches if each[3] and _HOST_HEADERS in each[0])
+        """That of the library's headers for a sample's `main`, which use some of its types."""
         for file, first, text, is_system in stretches:
             if is_system:
                 self._keep(f'\n# {first} "{file}" 3\n{text}')
@@ -171,9 +175,11 @@ class Unit:
     def written(self, tokens: Sequence[str], library: str = "") -> str:
         """The whole text, with `tokens` in place of ours and the lines numbered as in `places`.
 
-        `library` goes between our headers and the first token.
+        `library` goes after our headers, and before the first token and the library's headers for the host.
         """
-        pieces, line = [self._verbatim.get(0, ""), library], -1
+        head = self._verbatim.get(0, "")
+        cut = found.start() if (found := _FOR_THE_HOST.search(head)) else len(head)
+        pieces, line = [head[:cut], library, head[cut:]], -1
         for index, (token, number) in enumerate(zip(tokens, self.lines, strict=True)):
             if index and index in self._verbatim:
                 pieces.append(self._verbatim[index])

@@ -16,10 +16,12 @@ from npuscope.recipes.folder.host import ARCH_NUMBERS
 from npuscope.timing.chip import Chip
 
 _ASKED_FOR = ("tiling/tiling_api.h", "tiling/platform/platform_ascendc.h", "register/tilingdata_base.h")
-_OURS = ("graph.h", "platform.h", "tiling_data.h")
+_OURS = ("graph.h", "platform.h", "secure.h", "tiling_data.h")
 _DECLARED = re.compile(
     r"^\w[\w:<> ]*[ &*](\w+)\(|^(?:struct|enum class|BEGIN_TILING_DATA_DEF)[ (](\w+)", re.M
 )
+_SHARED_TYPES = re.compile(r"#ifndef (ASCC_\w+|LIB_\w+_UTILS\w*_H)\b")
+"""The guards of types that the kernel's side of the library defines too."""
 _NOT_FOR_VECTORS = ("hccl", "conv", "conv_backprop", "matmul")
 
 
@@ -66,14 +68,16 @@ def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
         *re.findall(r"#define (\w*TILING_DATA\w*)", ours["npuscope_host/tiling_data.h"]),
     ]
     structs = re.findall(r"struct (\w+)", kernel_tiling_header(devkit))
+    read = files.included(wanted, "op_host", [])
     lines = [
         "#pragma once",
         *(f"#undef {name}" for name in replaced),
+        *(f"#define {guard}" for guard in sorted(set(_SHARED_TYPES.findall("".join(read.texts.values()))))),
         f"#define optiling {huawei.HOST_TILINGS}",
         *(f'#include "{name}"' for name in (*ours, *wanted)),
         *(f"using ge::{name};" for name in enumerators),
     ]
-    texts = dict.fromkeys(files.included(wanted, "op_host", []).missing, "")
+    texts = dict.fromkeys(read.missing, "")
     texts = {name: "" for name in texts if huawei.stand_in_for(name)} | ours
     texts[huawei.KERNEL_TILING] = (
         f"namespace AscendC::tiling {{ {''.join(f'struct {x};' for x in structs)} }}\n"

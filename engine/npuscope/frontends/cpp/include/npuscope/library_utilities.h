@@ -3,11 +3,6 @@
 
 #include "npuscope/scalars.h"
 
-// The library's assertions: see cann/macros.h.
-constexpr void npuscope_require(bool holds, const char* condition) {
-    if (!holds) npuscope_fail(condition, "");
-}
-
 // The device compiler's, with which Huawei's CeilDivision rounds up.
 constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
 
