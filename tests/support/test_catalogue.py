@@ -19,6 +19,7 @@ ONLY_FOR_THE_COMMAND_LINE = (
     "engine/npuscope/output/baseline/",
     "engine/npuscope/output/export/files.py",
     "engine/npuscope/output/export/msprof.py",
+    "engine/npuscope/search/conformance/",
 )
 PROSE = re.compile(r"[A-Za-z']{2,}[,.:;]? [a-z]{2,}")
 LABEL = re.compile(r"^[A-Z][a-z]{2,}\b|^\W*[A-Za-z']{2,}[,.:;]? [a-z]{2,}")
