@@ -34,8 +34,18 @@ def knob_control(knob: Knob) -> Any:
     high = JS_INTEGER if knob.high is None else knob.high
     step = knob.step or 1
     widget = st.slider if 0 < high - low <= SLIDER_STEPS * step else st.number_input
+    # Two decimals, which is the default, would show an epsilon as 0.00.
+    digits = {"format": "%g"} if kind is float and widget is not st.slider else {}
     return settings.number(
-        knob.name, knob.title, kind(knob.default), low, high, widget, step=kind(step), help=knob.help
+        knob.name,
+        knob.title,
+        kind(knob.default),
+        low,
+        high,
+        widget,
+        step=kind(step),
+        help=knob.help,
+        **digits,
     )
 
 

@@ -69,7 +69,7 @@ def link_chart(size: StreamSize, codec_us: Mapping[str, float]) -> go.Figure:
                 y=[1],
                 text=[f"{even:.3g}"],
                 mode="markers+text",
-                textposition="bottom right",
+                textposition="bottom right" if time_us == min(codec_us.values()) else "top left",
                 marker={"color": colour, "size": 8},
                 showlegend=False,
                 hoverinfo="skip",

@@ -6,6 +6,7 @@ A tile is whole rows, computed in float32. Each row's statistic stays in the vec
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BLOCK = 32
 LANES = 64  # float32 values in one repeat
 
@@ -43,10 +44,13 @@ def add_rms_norm(
     pipe.init_buffer(residual_queue, buffer_num, tile * x.dtype.sizeof())
     pipe.init_buffer(y_queue, buffer_num, tile * x.dtype.sizeof())
     pipe.init_buffer(total_queue, buffer_num, tile * x.dtype.sizeof())
-    values, squares = floats(pipe, tile), floats(pipe, tile)
-    weights, lanes = floats(pipe, pitch), floats(pipe, tile_rows * LANES)
+    values_buf, squares_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    values, squares = floats(pipe, values_buf, tile), floats(pipe, squares_buf, tile)
+    weights_buf, lanes_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    weights, lanes = floats(pipe, weights_buf, pitch), floats(pipe, lanes_buf, tile_rows * LANES)
     groups = (tile_rows + 7) // 8
-    roots, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
+    roots_buf, spread_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    roots, spread = floats(pipe, roots_buf, groups * 8), floats(pipe, spread_buf, groups * LANES)
 
     load(x_queue, gamma_gm, 1, width, pitch)
     take(weights, x_queue, x.dtype, width)
@@ -144,8 +148,7 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitc
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 

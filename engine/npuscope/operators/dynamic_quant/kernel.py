@@ -2,6 +2,7 @@
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BLOCK = 32
 LANES = 64  # float32 values in one repeat
 TINY = 2.0**-126  # the least normal float32
@@ -33,8 +34,12 @@ def dynamic_quant(
     pipe.init_buffer(x_queue, buffer_num, tile * x.dtype.sizeof())
     pipe.init_buffer(y_queue, buffer_num, tile)
     pipe.init_buffer(scale_queue, buffer_num, groups * BLOCK)
-    values, work, lanes = floats(pipe, tile), floats(pipe, tile), floats(pipe, tile_rows * LANES)
-    divisors, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
+    values_buf, work_buf, lanes_buf = asc.TBuf(CALC), asc.TBuf(CALC), asc.TBuf(CALC)
+    values = floats(pipe, values_buf, tile)
+    work = floats(pipe, work_buf, tile)
+    lanes = floats(pipe, lanes_buf, tile_rows * LANES)
+    divisors_buf, spread_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    divisors, spread = floats(pipe, divisors_buf, groups * 8), floats(pipe, spread_buf, groups * LANES)
 
     for start in range(0, own_rows, tile_rows):
         rows, at = least(tile_rows, own_rows - start), asc.number(start, asc.int64) * width
@@ -122,8 +127,7 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitc
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 

@@ -6,6 +6,7 @@ back. Then the low bits of each state are a rank, which a table turns into the v
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BINS = 256
 BLOCK = 64  # values that share a width: one repeat of float32
 TILE = 4096
@@ -52,15 +53,26 @@ def hans_decode(
     pipe.init_buffer(stream_queue, 2, TAIL_BYTES)
     pipe.init_buffer(low_queue, 2, TILE * (size - 1))
     pipe.init_buffer(y_queue, 2, TILE * size)
-    states, work = buffer(pipe, asc.float32, TILE), buffer(pipe, asc.float32, TILE)
-    whole, tops = buffer(pipe, asc.int32, TILE), buffer(pipe, integer, TILE)
-    halves, symbol_of = buffer(pipe, asc.float16, TILE * (size - 1)), buffer(pipe, integer, BINS)
-    bits, widths = buffer(pipe, asc.float32, BLOCKS), buffer(pipe, asc.float32, BLOCKS)
-    empty, small = buffer(pipe, asc.float32, BLOCKS), buffer(pipe, asc.float32, BLOCKS)
-    spread, flags = buffer(pipe, asc.float32, 8 * BLOCKS), buffer(pipe, asc.uint8, 32)
+    states_buf, work_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    states, work = reserve(pipe, states_buf, asc.float32, TILE), reserve(pipe, work_buf, asc.float32, TILE)
+    whole_buf, tops_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    whole, tops = reserve(pipe, whole_buf, asc.int32, TILE), reserve(pipe, tops_buf, integer, TILE)
+    halves_buf, symbol_of_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    halves = reserve(pipe, halves_buf, asc.float16, TILE * (size - 1))
+    symbol_of = reserve(pipe, symbol_of_buf, integer, BINS)
+    bits_buf, widths_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    bits = reserve(pipe, bits_buf, asc.float32, BLOCKS)
+    widths = reserve(pipe, widths_buf, asc.float32, BLOCKS)
+    empty_buf, small_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    empty = reserve(pipe, empty_buf, asc.float32, BLOCKS)
+    small = reserve(pipe, small_buf, asc.float32, BLOCKS)
+    spread_buf, flags_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    spread = reserve(pipe, spread_buf, asc.float32, 8 * BLOCKS)
+    flags = reserve(pipe, flags_buf, asc.uint8, 32)
     thirds = whole
     if size == 4:
-        thirds = buffer(pipe, asc.int32, TILE)
+        thirds_buf = asc.TBuf(CALC)
+        thirds = reserve(pipe, thirds_buf, asc.int32, TILE)
         every_third(thirds)
 
     load(table_queue, fixed_gm, HEADER_BYTES)
@@ -328,8 +340,9 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, count: int) -> None:
 
 
 @asc.jit
-def buffer(pipe: asc.TPipe, dtype: asc.ConstExpr[asc.DataType], count: int) -> asc.LocalTensor:
-    room = asc.TBuf(asc.TPosition.VECCALC)
+def reserve(
+    pipe: asc.TPipe, room: asc.TBuf, dtype: asc.ConstExpr[asc.DataType], count: int
+) -> asc.LocalTensor:
     pipe.init_buffer(room, count * dtype.sizeof())
     return room.get(dtype)
 

@@ -7,6 +7,7 @@ stays below 2^24, so float32 holds it exactly, and a product is a shift that may
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BINS = 256
 BLOCK = 64  # values that share a width: one repeat of float32
 TILE = 4096
@@ -56,17 +57,28 @@ def hans_encode(
     pipe.init_buffer(table_queue, 1, 4 * BINS)
     pipe.init_buffer(bytes_queue, 2, TILE * (size - 1))
     pipe.init_buffer(record_queue, 2, TAIL_BYTES)
-    halves, picked = buffer(pipe, asc.float16, TILE * size), buffer(pipe, asc.float16, TILE * (size - 1))
-    states, ranks = buffer(pipe, asc.float32, TILE), buffer(pipe, asc.float32, TILE)
-    rank_of, spread = buffer(pipe, asc.float32, BINS), buffer(pipe, asc.float32, 8 * BLOCKS)
-    bits, widths = buffer(pipe, asc.float32, BLOCKS), buffer(pipe, asc.float32, BLOCKS)
-    powers, full = buffer(pipe, asc.float32, BLOCKS), buffer(pipe, asc.float32, BLOCKS)
-    small = buffer(pipe, asc.float32, BLOCKS)
+    halves_buf, picked_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    halves = reserve(pipe, halves_buf, asc.float16, TILE * size)
+    picked = reserve(pipe, picked_buf, asc.float16, TILE * (size - 1))
+    states_buf, ranks_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    states, ranks = reserve(pipe, states_buf, asc.float32, TILE), reserve(pipe, ranks_buf, asc.float32, TILE)
+    rank_of_buf, spread_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    rank_of = reserve(pipe, rank_of_buf, asc.float32, BINS)
+    spread = reserve(pipe, spread_buf, asc.float32, 8 * BLOCKS)
+    bits_buf, widths_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    bits = reserve(pipe, bits_buf, asc.float32, BLOCKS)
+    widths = reserve(pipe, widths_buf, asc.float32, BLOCKS)
+    powers_buf, full_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    powers = reserve(pipe, powers_buf, asc.float32, BLOCKS)
+    full = reserve(pipe, full_buf, asc.float32, BLOCKS)
+    small_buf = asc.TBuf(CALC)
+    small = reserve(pipe, small_buf, asc.float32, BLOCKS)
     # The bytes as float16 are done with by the time that whole numbers are needed.
     whole = halves.reinterpret_cast(asc.int32)
 
     # A bit for each byte of a repeat: the last of every value is its top byte.
-    is_top, is_low = buffer(pipe, asc.uint16, 16), buffer(pipe, asc.uint16, 16)
+    is_top_buf, is_low_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    is_top, is_low = reserve(pipe, is_top_buf, asc.uint16, 16), reserve(pipe, is_low_buf, asc.uint16, 16)
     if size == 2:
         asc.duplicate(is_top, 0xAAAA, 16)
     else:
@@ -348,8 +360,9 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, count: int) -> None:
 
 
 @asc.jit
-def buffer(pipe: asc.TPipe, dtype: asc.ConstExpr[asc.DataType], count: int) -> asc.LocalTensor:
-    room = asc.TBuf(asc.TPosition.VECCALC)
+def reserve(
+    pipe: asc.TPipe, room: asc.TBuf, dtype: asc.ConstExpr[asc.DataType], count: int
+) -> asc.LocalTensor:
     pipe.init_buffer(room, count * dtype.sizeof())
     return room.get(dtype)
 

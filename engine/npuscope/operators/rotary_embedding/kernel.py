@@ -6,6 +6,7 @@ as a burst of its own, which aligns it in UB whatever its length.
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BLOCK = 32
 LANES = 64  # float32 values in one repeat
 
@@ -42,7 +43,8 @@ def rotary_embedding(
     pipe.init_buffer(y_queue, buffer_num, tile * x.dtype.sizeof())
     pipe.init_buffer(cos_queue, buffer_num, tile_tokens * half_pitch * 4)
     pipe.init_buffer(sin_queue, buffer_num, tile_tokens * half_pitch * 4)
-    values, by_sin = floats(pipe, tile), floats(pipe, tile)
+    values_buf, by_sin_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    values, by_sin = floats(pipe, values_buf, tile), floats(pipe, by_sin_buf, tile)
 
     # A repeat stride of 0 gives every half the same angles.
     each_half = asc.BinaryRepeatParams(1, 1, 1, half_pitch // 8, half_pitch // 8, 0)
@@ -121,8 +123,7 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitc
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 

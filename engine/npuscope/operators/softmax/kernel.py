@@ -7,6 +7,7 @@ import math
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BLOCK = 32
 LANES = 64  # float32 values in one repeat
 
@@ -34,9 +35,11 @@ def softmax(
     x_queue, y_queue = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
     pipe.init_buffer(x_queue, buffer_num, tile * x.dtype.sizeof())
     pipe.init_buffer(y_queue, buffer_num, tile * x.dtype.sizeof())
-    values, lanes = floats(pipe, tile), floats(pipe, tile_rows * LANES)
+    values_buf, lanes_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    values, lanes = floats(pipe, values_buf, tile), floats(pipe, lanes_buf, tile_rows * LANES)
     groups = (tile_rows + 7) // 8
-    per_row, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
+    per_row_buf, spread_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    per_row, spread = floats(pipe, per_row_buf, groups * 8), floats(pipe, spread_buf, groups * LANES)
 
     # brcb gives each row a block of its statistic, which strides of 0 then repeat along the row.
     along_row = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
@@ -152,8 +155,7 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitc
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 

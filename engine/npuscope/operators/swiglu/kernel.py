@@ -6,6 +6,8 @@ this, each value crosses the bus once, where a SiLU and then a Mul would store a
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
+
 
 @asc.jit
 def swiglu(
@@ -32,7 +34,8 @@ def swiglu(
     pipe.init_buffer(gate_queue, buffer_num, tile_length * y.dtype.sizeof())
     pipe.init_buffer(up_queue, buffer_num, tile_length * y.dtype.sizeof())
     pipe.init_buffer(y_queue, buffer_num, tile_length * y.dtype.sizeof())
-    values, work = floats(pipe, tile_length), floats(pipe, tile_length)
+    values_buf, work_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    values, work = floats(pipe, values_buf, tile_length), floats(pipe, work_buf, tile_length)
 
     for start in range(0, length, tile_length):
         count = least(tile_length, length - start)
@@ -91,8 +94,7 @@ def give(queue: asc.TQue, values: asc.LocalTensor, dtype: asc.ConstExpr[asc.Data
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 

@@ -8,6 +8,7 @@ import math
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 BLOCK = 32
 LANES = 64  # float32 values in one repeat
 HUGE = 1e38  # logits are clamped to this, so that they stay above a struck one and subtract without NaN
@@ -41,11 +42,20 @@ def top_k_gating(
     pipe.init_buffer(logits_queue, buffer_num, tile * logits.dtype.sizeof())
     pipe.init_buffer(weights_queue, buffer_num, narrow * logits.dtype.sizeof())
     pipe.init_buffer(experts_queue, buffer_num, narrow * 4)
-    scores, ids, work = floats(pipe, tile), floats(pipe, tile), floats(pipe, tile)
-    best, chosen, groups = floats(pipe, narrow), floats(pipe, narrow), (tile_rows + 7) // 8
-    per_row, spread = floats(pipe, groups * 8), floats(pipe, groups * LANES)
-    peaks, sums = floats(pipe, groups * LANES), floats(pipe, groups * LANES)
-    bits = floats(pipe, tile // 32).reinterpret_cast(asc.uint8)
+    scores_buf, ids_buf, work_buf = asc.TBuf(CALC), asc.TBuf(CALC), asc.TBuf(CALC)
+    scores = floats(pipe, scores_buf, tile)
+    ids = floats(pipe, ids_buf, tile)
+    work = floats(pipe, work_buf, tile)
+    best_buf, chosen_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    best = floats(pipe, best_buf, narrow)
+    chosen = floats(pipe, chosen_buf, narrow)
+    groups = (tile_rows + 7) // 8
+    per_row_buf, spread_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    per_row, spread = floats(pipe, per_row_buf, groups * 8), floats(pipe, spread_buf, groups * LANES)
+    peaks_buf, sums_buf = asc.TBuf(CALC), asc.TBuf(CALC)
+    peaks, sums = floats(pipe, peaks_buf, groups * LANES), floats(pipe, sums_buf, groups * LANES)
+    bits_buf = asc.TBuf(CALC)
+    bits = floats(pipe, bits_buf, tile // 32).reinterpret_cast(asc.uint8)
     number_experts(ids, tile_rows, pitch)
 
     keep = asc.SelMode.VSEL_TENSOR_SCALAR_MODE
@@ -221,8 +231,7 @@ def store(target: asc.GlobalTensor, queue: asc.TQue, rows: int, width: int, pitc
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 
