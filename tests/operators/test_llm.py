@@ -37,6 +37,12 @@ def test_right_and_free_of_findings(name, settings):
     clean(profile(name, **settings))
 
 
+@pytest.mark.parametrize("name", [*NAMES, "hans_encode", "hans_decode"])
+def test_only_what_pyasc_has(name):
+    shape, knobs = ("decode", {}) if name in NAMES else (32_768, {"reshuff": True})
+    assert not profile(name, shape=shape, dtype="float32", **knobs).beyond_pyasc
+
+
 def test_results_worked_by_hand():
     def outputs(name, *rows, **knobs):
         return clean(profile(name, tuple(map(np.float32, rows)), **knobs))
