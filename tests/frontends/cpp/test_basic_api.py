@@ -96,6 +96,10 @@ OWN_ANSWERS = {
         "DeInterleave": np.pad(np.r_[A[:126], B[:126]].reshape(126, 2).T, ((0, 0), (0, 2))),
         "DeInterleave of one": HA.reshape(128, 2).T,
         "isPad alone": np.pad(A[:16].reshape(2, 8)[:, :5], ((0, 0), (0, 3)), constant_values=9),
+        "Scatter": np.pad(A[:100, None], ((0, 0), (1, 0))),
+        "Mull": np.pad(
+            (np.arange(100) * 8 * 0xF0000001).view(np.uint32).reshape(100, 2).T, ((0, 0), (0, 28))
+        ),
     },
 }
 

@@ -164,6 +164,10 @@ struct Bench {
         DeInterleave(r, r[128], a, b, 126), keep("DeInterleave");
         DeInterleave(as<half>(), as<half>()[128], ha, N), keep("DeInterleave of one");
         DataCopyPad(r, x, DataCopyExtParams{2, 20, 12, 0, 0}, {true, 0, 0, 9}), keep("isPad alone");
+        auto words = spare.ReinterpretCast<uint32_t>(), halves = as<uint32_t>();
+        CreateVecIndex(words.ReinterpretCast<int32_t>(), 0, 100), ShiftLeft(words, words, 3u, 100);
+        Scatter(r, a, words, 4, 100), keep("Scatter");
+        Duplicate(words[128], 0xF0000001u, 100), Mull(halves, halves[128], words, words[128], 100), keep("Mull");
     }
 #endif
 };

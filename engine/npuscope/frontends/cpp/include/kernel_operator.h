@@ -30,6 +30,7 @@
 #if __NPU_ARCH__ == 2201
 #include "npuscope/vector_intrinsics.h"
 #else
+#include "npuscope/register_loops.h"
 #include "npuscope/simt.h"
 #endif
 
