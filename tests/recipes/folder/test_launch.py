@@ -72,7 +72,8 @@ def test_a_project_with_macro_tilings_lists_and_a_tensor_changed_in_place(projec
 def test_an_edit_is_seen_by_the_next_run(edited):
     folder = open_folder(edited(TILING, "GetFloat(0)", "GetFloat(0) * 2"), shape="4x8")
     assert folder.run().tiling["alpha"] == 1
-    edited(TILING, "GetFloat(0) * 2", "GetFloat(0) * 8")
+    edited(TILING, "GetFloat(0) * 2", "GetFloat(0) * FLT_EPSILON")
+    edited(TILING, "namespace optiling {", "namespace optiling { constexpr float FLT_EPSILON = 8;")
     assert folder.run().tiling["alpha"] == 4
 
 

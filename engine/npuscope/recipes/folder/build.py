@@ -23,6 +23,7 @@ from npuscope.support.translation import tr
 _HERE = Path(__file__).parent
 INCLUDE = _HERE / "include"
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )(\w+)")
+_OWN_LIMIT = re.compile(r"\b(?:float|double)\s+((?:FLT|DBL)_\w+)\s*=")
 _GCC_FLAGS = ("-fpermissive", "-Wno-narrowing", "-fmax-errors=20", "-fno-diagnostics-show-caret")
 _CLANG_FLAGS = ("-Wno-everything", "-Wno-c++11-narrowing", "-Wno-non-pod-varargs", "-fno-caret-diagnostics")
 _MOST_OBJECTS = 100
@@ -149,7 +150,11 @@ class _Compiler:
 
         def make(path: Path) -> None:
             stand_ins = _write_stand_ins(path.parent / "include", included, cann)
-            done = toolchain.run_compiler([*flags, "-idirafter", stand_ins, "-c", source, "-o", path])
+            # Our first header brings <cfloat> along, whose names some tilings declare for themselves.
+            own = _OWN_LIMIT.findall("\n".join(included.texts.values()))
+            (freed := path.with_name("freed.h")).write_text("".join(f"#undef {name}\n" for name in own))
+            more: list[str | Path] = ["-include", freed, "-idirafter", stand_ins]
+            done = toolchain.run_compiler([*flags, *more, "-c", source, "-o", path])
             if done.returncode:
                 raise self._explained(done.stderr, source, included)
 
