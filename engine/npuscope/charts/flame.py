@@ -71,6 +71,7 @@ def _colour(call: Call) -> str:
 def _label(run: Record, call: Call, share: float) -> str:
     room = int(share * _LETTERS_ACROSS) - 1
     text = call.function or source_text(run.trace, call.file, call.line)
+    text = text.rpartition("::")[2] if call.function and len(text) > room else text
     return theme.escape(shortened(text, room)) if room > 2 else ""
 
 

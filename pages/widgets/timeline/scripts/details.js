@@ -61,8 +61,9 @@ function stackRow(timeline) {
   const { words, picked, pickedRun: run } = timeline;
   const frames = picked.stack.map((frame) => {
     const file = run.files.findIndex(({ name }) => name === frame.file);
-    if (file < 0) return element(".soft", { title: frame.title }, frame.function);
-    return link(`${frame.function} (${frame.title})`, () => timeline.showLine(run, [file, frame.line]));
+    const [name, title] = [frame.function.split("::").pop(), `${frame.function} · ${frame.title}`];
+    if (file < 0) return element(".soft", { title }, name);
+    return element("button.link", { title, onclick: () => timeline.showLine(run, [file, frame.line]) }, name);
   });
   return element("div.row.calls", element(".soft", words.stack), frames.flatMap((frame, depth) => (depth ? [element(".soft", "›"), frame] : [frame])));
 }

@@ -200,7 +200,9 @@ export class OneCore extends PipeTrack {
       pen.box(fade(colour, opacity), left, top, Math.max(end - left - clamp((end - left - 4) / 4, 0, 1), 1), height);
       const [from, to] = [Math.max(left, axis.left), Math.min(end, axis.right)];
       if (!isLit || to - from < 22 || height < 10) continue;
-      const labels = [`${kind.name} · ${this.run.placeName(kind.place)}`, kind.name, `${this.run.places[kind.place]?.[1]}`];
+      // With several files, a line's number alone would mislead.
+      const number = this.run.files.length > 1 ? [] : [`${this.run.places[kind.place]?.[1]}`];
+      const labels = [`${kind.name} · ${this.run.placeName(kind.place)}`, kind.name, ...number];
       const label = labels.find((each) => pen.measure(each) + 6 < to - from);
       if (label) pen.text(label, (from + to) / 2, top + height / 2, ink, "center");
     }
