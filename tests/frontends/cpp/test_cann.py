@@ -53,6 +53,7 @@ __aicore__ inline void Terms<2>::Run(LocalTensor<float> dst, LocalTensor<float> 
 }
 }""",
     "opbase/pkg_inc/op_common/atvoss/twice.h": """
+template <typename Step> struct TwiceTiling { int passes; };
 template <typename Step> __aicore__ void Twice(Step step) {
     for (int pass = 0; pass < 2; ++pass) step();
 }""",
@@ -126,6 +127,14 @@ def test_a_library_call_is_its_own_instructions_at_the_users_line(load, checkout
         npuscope.InputError, match="library is that of npuscope, and this run's is that of asc"
     ):
         compare(SmallBaseline.of(ours), run, 0)
+
+
+def test_a_tiling_that_is_a_template_of_the_librarys_stays_bytes(load, checkouts):
+    text = """#include "atvoss/twice.h"
+__global__ __aicore__ void k(int* y, GM_ADDR tiling) { *y = ((TwiceTiling<int>*)tiling)->passes; }"""
+    y = np.zeros(16, np.int32)
+    load(text, cann=checkouts / "opbase").launch(y, tiling=np.int32(9).tobytes(), cores=1)
+    assert y[0] == 9
 
 
 def test_checkouts_are_known_by_what_they_hold(checkouts, monkeypatch, tmp_path):

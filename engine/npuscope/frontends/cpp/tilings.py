@@ -28,14 +28,24 @@ def _full_name(outline: Outline, words: list[str]) -> str:
 
 def _marked(outline: Outline, mark: str, position: int = 0) -> list[str]:
     places = [arguments[position] for arguments in outline.marks(mark) if len(arguments) > position]
-    return [_full_name(outline, outline.unit.tokens[place.start : place.stop]) for place in places]
+    own = (place for place in places if _is_own(outline, place.start))
+    return [_full_name(outline, outline.unit.tokens[place.start : place.stop]) for place in own]
+
+
+def _is_own(outline: Outline, at: int) -> bool:
+    """The tilings of atvoss are templates, whose arguments are known only inside it."""
+    return not outline.unit.places.is_library(outline.unit.lines[at])
 
 
 def default_struct(outline: Outline, key: int | None) -> str:
     """The type of GET_TILING_DATA, or nothing. The host registers one for a single key as `Op_KEY`."""
     ops, hosts = _marked(outline, "host_tiling"), _marked(outline, "host_tiling", 1)
     keyed = [struct for op, struct in zip(ops, hosts, strict=False) if op.endswith(f"_{key}")]
-    named = [name for name in outline.structs() if "tiling" in name.rsplit("::", 1)[1].lower()]
+    named = [
+        name
+        for name, each in outline.structs().items()
+        if "tiling" in name.rsplit("::", 1)[1].lower() and _is_own(outline, each.first)
+    ]
     if key is not None and (selected := selected_struct(outline, key)):
         return _full_name(outline, selected)
     return next(iter([*_marked(outline, "default_tiling"), *keyed, *hosts[:1], *named[-1:]]), "")
