@@ -29,7 +29,10 @@ function pictureOf(layer, colours, look, least) {
       pixels[4 * cell + 3] = 255 * opacity;
     }
   });
-  layer.picture = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+  layer.picture = Object.assign(document.createElement("canvas"), {
+    width: image.width,
+    height: image.height,
+  });
   layer.picture.getContext("2d").putImageData(image, 0, 0);
   return layer.picture;
 }
@@ -40,7 +43,17 @@ export function drawBand(pen, axis, layer, colours, band, [top, height], least =
   if (end <= first) return;
   const picture = pictureOf(layer, colours, pen.look, least);
   const draw = (from, to) =>
-    pen.context.drawImage(picture, from, band * layer.lanes, to - from, layer.lanes, x(from), top, x(to) - x(from), height);
+    pen.context.drawImage(
+      picture,
+      from,
+      band * layer.lanes,
+      to - from,
+      layer.lanes,
+      x(from),
+      top,
+      x(to) - x(from),
+      height,
+    );
   const binPixels = (time(1) - time(0)) / axis.perPixel;
   // Bins that are squeezed while finer ones are on their way would alias.
   pen.context.imageSmoothingEnabled = binPixels * devicePixelRatio < 0.95;

@@ -10,7 +10,8 @@ export const fade = (colour, opacity) => `rgba(${channels(colour)},${opacity})`;
 /** Calls back whenever a canvas changes size. Reading its `size` then costs no layout, as `clientWidth` would. */
 export function measurer(resized) {
   return new ResizeObserver((entries) => {
-    for (const { target, contentRect } of entries) target.size = [contentRect.width, contentRect.height].map(Math.round);
+    for (const { target, contentRect } of entries)
+      target.size = [contentRect.width, contentRect.height].map(Math.round);
     resized();
   });
 }
@@ -22,7 +23,8 @@ export class Pen {
   constructor(canvas, look) {
     [this.width, this.height, this.look] = [...sizeOf(canvas), look];
     const [across, down] = [this.width, this.height].map((length) => Math.round(length * devicePixelRatio));
-    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+    if (canvas.width !== across || canvas.height !== down)
+      Object.assign(canvas, { width: across, height: down });
     this.context = canvas.getContext("2d");
     this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.context.clearRect(0, 0, this.width + 1, this.height + 1);
@@ -99,7 +101,10 @@ export class Axis {
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
     const first = Math.ceil(this.start / step);
-    const times = Array.from({ length: Math.floor(this.end / step) - first + 1 }, (_, n) => (first + n) * step);
+    const times = Array.from(
+      { length: Math.floor(this.end / step) - first + 1 },
+      (_, n) => (first + n) * step,
+    );
     return { times, decimals: Math.max(0, -Math.floor(Math.log10(step) + 1e-9)) };
   }
 }

@@ -32,7 +32,13 @@ class Curve extends Track {
   limit(pen, axis, value, amount, name = "") {
     const y = this.y(pen, value);
     if (name) pen.dashes(fade(pen.look.alert, 0.7), axis.left, axis.right, y);
-    pen.text(amount, axis.left - 5, Math.min(y, pen.height - 6), name ? pen.look.alert : pen.look.muted, "right");
+    pen.text(
+      amount,
+      axis.left - 5,
+      Math.min(y, pen.height - 6),
+      name ? pen.look.alert : pen.look.muted,
+      "right",
+    );
     if (name && pen.height - y > 20) pen.text(name, axis.left - 5, y + 12, pen.look.muted, "right");
   }
 }
@@ -71,11 +77,22 @@ export class Occupancy extends Curve {
 
   draw(pen, axis, layer) {
     this.stack(pen, axis, layer, [[fade(pen.look.muted, 0.16), (bin) => layer.reserved[bin]]]);
-    this.stack(pen, axis, layer, layer.strips.map(({ colour }, strip) => [fade(colour, 0.85), (bin) => liveIn(layer, strip, bin)]));
+    this.stack(
+      pen,
+      axis,
+      layer,
+      layer.strips.map(({ colour }, strip) => [fade(colour, 0.85), (bin) => liveIn(layer, strip, bin)]),
+    );
   }
 
   label(pen, axis) {
-    this.limit(pen, axis, this.top, bytes(this.top), this.top === this.run.ubBytes ? this.words.capacity : "");
+    this.limit(
+      pen,
+      axis,
+      this.top,
+      bytes(this.top),
+      this.top === this.run.ubBytes ? this.words.capacity : "",
+    );
   }
 
   read(time) {
@@ -86,11 +103,16 @@ export class Occupancy extends Curve {
   hover(time) {
     const found = this.layers.at(time);
     const live = (_, strip) => liveIn(found.layer, strip, found.bin);
-    const fullest = (found?.layer.strips.map(live) ?? []).map((held, strip) => [held, strip]).filter(([held]) => held >= 0.5);
-    return fullest.sort(([a], [b]) => b - a).slice(0, 8).map(([held, strip]) => {
-      const { colour, name } = found.layer.strips[strip];
-      return keyed(colour, `${name || this.words.noBuffer} · ${bytes(held)}`);
-    });
+    const fullest = (found?.layer.strips.map(live) ?? [])
+      .map((held, strip) => [held, strip])
+      .filter(([held]) => held >= 0.5);
+    return fullest
+      .sort(([a], [b]) => b - a)
+      .slice(0, 8)
+      .map(([held, strip]) => {
+        const { colour, name } = found.layer.strips[strip];
+        return keyed(colour, `${name || this.words.noBuffer} · ${bytes(held)}`);
+      });
   }
 }
 
@@ -110,13 +132,17 @@ export class BufferMap extends Track {
 
   draw(pen, axis, layer) {
     const { strips, bins } = layer;
-    const share = (live, cell) => Math.ceil((255 * live) / (strips[Math.floor(cell / bins)].high - strips[Math.floor(cell / bins)].low) - 1e-3);
+    const share = (live, cell) =>
+      Math.ceil(
+        (255 * live) / (strips[Math.floor(cell / bins)].high - strips[Math.floor(cell / bins)].low) - 1e-3,
+      );
     layer.busy ??= Uint8ClampedArray.from(layer.live, share);
     layer.lanes = 1;
     const [lanes, colours] = [this.lanes(pen.height, layer), strips.map((each) => each.colour)];
     strips.forEach(({ colour, from, to }, strip) => {
       const [top, height] = lanes[strip];
-      if (to > from) pen.box(fade(colour, 0.14), axis.near(from), top, axis.near(to) - axis.near(from), height);
+      if (to > from)
+        pen.box(fade(colour, 0.14), axis.near(from), top, axis.near(to) - axis.near(from), height);
       drawBand(pen, axis, layer, colours, strip, lanes[strip], 0.05);
     });
   }
@@ -126,13 +152,16 @@ export class BufferMap extends Track {
     if (strips && !strips.length) pen.text(this.words.noUb, axis.left + 8, pen.height / 2);
     strips?.forEach(({ name }, strip) => {
       const [top, height] = this.lanes()[strip];
-      if (height >= 9) pen.text(pen.shortened(name, axis.left - 4), axis.left - 4, top + height / 2, pen.look.ink, "right");
+      if (height >= 9)
+        pen.text(pen.shortened(name, axis.left - 4), axis.left - 4, top + height / 2, pen.look.ink, "right");
     });
   }
 
   hover(time, y) {
     const found = this.layers.at(time);
-    return found?.layer.strips.length ? aboutStrip(this.words, found, laneAt(this.lanes(undefined, found.layer), y)) : [];
+    return found?.layer.strips.length
+      ? aboutStrip(this.words, found, laneAt(this.lanes(undefined, found.layer), y))
+      : [];
   }
 
   click(_time, y) {
@@ -147,17 +176,24 @@ export class Bandwidth extends Curve {
   weight = 50;
 
   get colours() {
-    return ["MTE2", "MTE3"].map((title) => this.timeline.data.pipes.find((pipe) => pipe.title === title).colour);
+    return ["MTE2", "MTE3"].map(
+      (title) => this.timeline.data.pipes.find((pipe) => pipe.title === title).colour,
+    );
   }
 
   paint(...how) {
     const layer = this.layers.finest;
-    this.top = layer?.loaded.reduce((most, each, bin) => Math.max(most, each + layer.stored[bin]), this.run.peak) ?? this.run.peak;
+    this.top =
+      layer?.loaded.reduce((most, each, bin) => Math.max(most, each + layer.stored[bin]), this.run.peak) ??
+      this.run.peak;
     super.paint(...how);
   }
 
   draw(pen, axis, layer) {
-    const series = [layer.loaded, layer.stored].map((rates, way) => [fade(this.colours[way], 0.8), (bin) => rates[bin]]);
+    const series = [layer.loaded, layer.stored].map((rates, way) => [
+      fade(this.colours[way], 0.8),
+      (bin) => rates[bin],
+    ]);
     this.stack(pen, axis, layer, series);
   }
 
@@ -168,7 +204,8 @@ export class Bandwidth extends Curve {
 
   read(time) {
     const { layer, bin } = this.layers.at(time) ?? {};
-    const reading = (name, way) => keyed(this.colours[way], fill(this.words[name], { rate: rate(layer[name][bin]) }));
+    const reading = (name, way) =>
+      keyed(this.colours[way], fill(this.words[name], { rate: rate(layer[name][bin]) }));
     return layer ? ["loaded", "stored"].map(reading) : [];
   }
 }

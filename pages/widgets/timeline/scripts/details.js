@@ -8,7 +8,9 @@ const row = (...parts) => element("div.row", ...parts);
 
 export function scopeOf({ timeline: { words }, pickedCore: core, tile, cores }) {
   if (core === null) return cores > 1 ? words.meanCore : "";
-  return [fill(words.core, { core }), tile !== null && fill(words.tile, { tile })].filter(Boolean).join(" · ");
+  return [fill(words.core, { core }), tile !== null && fill(words.tile, { tile })]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** A line's time in `sums`: its total, and its [colour, time] parts with the wait last. */
@@ -30,28 +32,50 @@ export function momentRows(timeline) {
     const doing = run.doing(slot, cursor);
     const name = element(".name", { title: about }, keyed(colour, title));
     if (!doing) return row(name, element(".soft", words.idle));
-    return row(name, element(".place", run.placeName(doing.place)), doing.waits && element(".soft", words.waiting), run.code(doing.place));
+    return row(
+      name,
+      element(".place", run.placeName(doing.place)),
+      doing.waits && element(".soft", words.waiting),
+      run.code(doing.place),
+    );
   });
 }
 
 export function instructionRows(timeline) {
   const { words, picked, pickedRun: run, view } = timeline;
   const { culprit } = picked;
-  const where = (each) => [timeline.pipe(each.pipe).title, fill(words.core, each), run.placeName(each.place)].join(" · ");
-  const waited = picked.start > picked.ready && ` · ${fill(words.waited, { time: time(picked.start - picked.ready) })}`;
+  const where = (each) =>
+    [timeline.pipe(each.pipe).title, fill(words.core, each), run.placeName(each.place)].join(" · ");
+  const waited =
+    picked.start > picked.ready && ` · ${fill(words.waited, { time: time(picked.start - picked.ready) })}`;
   const follow = () => {
     if (run.pickedCore !== null && culprit.core !== run.core) timeline.pickCore(culprit.core);
     if (culprit.end < view.span[0]) view.pan(culprit.end - (view.span[0] + view.span[1]) / 2);
     timeline.pickInstruction(run, { row: culprit.row });
   };
   const actions = [
-    link(words.zoomTo, () => view.frame([Math.min(culprit?.start ?? Infinity, picked.start), picked.end], 0.5)),
+    link(words.zoomTo, () =>
+      view.frame([Math.min(culprit?.start ?? Infinity, picked.start), picked.end], 0.5),
+    ),
     run === timeline.runs[0] && link(words.step, () => timeline.openStepper()),
   ];
   return [
-    titleRow(timeline, keyed(timeline.pipe(picked.pipe).colour, picked.name), [...picked.amounts, where(picked)].join(" · "), actions),
-    row(element(".soft", timeline.lasting(picked.start, picked.end, picked.tile), waited), run.code(picked.place)),
-    element("div.row.wraps", element("", picked.why), culprit && link(`${culprit.name} · ${where(culprit)}`, follow), culprit && run.code(culprit.place)),
+    titleRow(
+      timeline,
+      keyed(timeline.pipe(picked.pipe).colour, picked.name),
+      [...picked.amounts, where(picked)].join(" · "),
+      actions,
+    ),
+    row(
+      element(".soft", timeline.lasting(picked.start, picked.end, picked.tile), waited),
+      run.code(picked.place),
+    ),
+    element(
+      "div.row.wraps",
+      element("", picked.why),
+      culprit && link(`${culprit.name} · ${where(culprit)}`, follow),
+      culprit && run.code(culprit.place),
+    ),
     ...(picked.stack.length > 1 ? [stackRow(timeline)] : []),
   ];
 }
@@ -65,7 +89,11 @@ function stackRow(timeline) {
     if (file < 0) return element(".soft", { title }, name);
     return element("button.link", { title, onclick: () => timeline.showLine(run, [file, frame.line]) }, name);
   });
-  return element("div.row.calls", element(".soft", words.stack), frames.flatMap((frame, depth) => (depth ? [element(".soft", "›"), frame] : [frame])));
+  return element(
+    "div.row.calls",
+    element(".soft", words.stack),
+    frames.flatMap((frame, depth) => (depth ? [element(".soft", "›"), frame] : [frame])),
+  );
 }
 
 export function rangeRows(timeline) {
@@ -76,26 +104,67 @@ export function rangeRows(timeline) {
   if (sums?.end !== view.range[1]) return [titleRow(timeline, title, "", actions)];
 
   const { instructions, bytes_in, bytes_out, active_lanes, total_lanes } = sums.counts;
-  const counts = fill(words.counts, { count: count(instructions), loaded: bytes(bytes_in), stored: bytes(bytes_out) });
-  const facts = [counts, total_lanes && fill(words.mask, { share: percent(active_lanes / total_lanes) }), scopeOf(run)];
-  const total = (times, slot) => times.reduce((sum, each, cell) => sum + (cell % data.slots === slot ? each : 0), 0);
+  const counts = fill(words.counts, {
+    count: count(instructions),
+    loaded: bytes(bytes_in),
+    stored: bytes(bytes_out),
+  });
+  const facts = [
+    counts,
+    total_lanes && fill(words.mask, { share: percent(active_lanes / total_lanes) }),
+    scopeOf(run),
+  ];
+  const total = (times, slot) =>
+    times.reduce((sum, each, cell) => sum + (cell % data.slots === slot ? each : 0), 0);
   const byPipe = data.pipes.map(({ slot, title, colour }, lane) => {
     const [busy, wait] = [total(sums.busy, slot) + (lane ? 0 : sums.startUp), total(sums.wait, slot)];
-    const bar = shareOf([[colour, busy], [fade(look.muted, 0.35), wait]], length);
+    const bar = shareOf(
+      [
+        [colour, busy],
+        [fade(look.muted, 0.35), wait],
+      ],
+      length,
+    );
     bar.title = fill(words.shares, { busy: time(busy), waiting: time(wait) });
     return row(element(".name", keyed(colour, title)), bar, element(".amount", time(busy)));
   });
-  const lines = run.places.map((_, place) => timeOn(timeline, sums, place)).filter((each) => each.busy + each.wait > 0);
+  const lines = run.places
+    .map((_, place) => timeOn(timeline, sums, place))
+    .filter((each) => each.busy + each.wait > 0);
   const longest = Math.max(...lines.map((each) => each.busy + each.wait));
-  const byLine = lines.sort((a, b) => b.busy - a.busy).map(({ place, busy, parts }) => {
-    const name = link(run.placeName(place), () => timeline.pickLine(run, run.places[place]));
-    return row(element(".place", name), element(".amount", time(busy)), shareOf(parts, longest), run.code(place));
-  });
-  const columns = [element("div.by-pipe", { ariaLabel: words.byPipe }, byPipe), element("div.by-line", { ariaLabel: words.byLine }, byLine)];
-  return [titleRow(timeline, title, facts.filter(Boolean).join(" · "), actions), element("div.sums", columns)];
+  const byLine = lines
+    .sort((a, b) => b.busy - a.busy)
+    .map(({ place, busy, parts }) => {
+      const name = link(run.placeName(place), () => timeline.pickLine(run, run.places[place]));
+      return row(
+        element(".place", name),
+        element(".amount", time(busy)),
+        shareOf(parts, longest),
+        run.code(place),
+      );
+    });
+  const columns = [
+    element("div.by-pipe", { ariaLabel: words.byPipe }, byPipe),
+    element("div.by-line", { ariaLabel: words.byLine }, byLine),
+  ];
+  return [
+    titleRow(timeline, title, facts.filter(Boolean).join(" · "), actions),
+    element("div.sums", columns),
+  ];
 }
 
 function titleRow(timeline, title, facts, actions) {
-  const close = element("button.soft", { ariaLabel: timeline.words.letGo, onclick: () => timeline.letGo() }, "✕");
-  return element("div.row.wraps", element("b", title), element(".soft.clipped", { title: facts }, facts), element(".push"), actions, close);
+  const close = element(
+    "button.soft",
+    { ariaLabel: timeline.words.letGo, onclick: () => timeline.letGo() },
+    "✕",
+  );
+  return element(
+    "div.row.wraps",
+    element("b", title),
+    element(".soft.clipped", { title: facts }, facts),
+    element(".push"),
+    actions,
+    close,
+  );
 }

@@ -1,10 +1,17 @@
 // Fetches the parts of a run as they are needed. live/parts.py says how an answer is packed.
 
-const ARRAYS = { uint8: Uint8Array, int32: Int32Array, uint32: Uint32Array, float32: Float32Array, float64: Float64Array };
+const ARRAYS = {
+  uint8: Uint8Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 
 function unpack(buffer) {
   const length = new DataView(buffer).getUint32(0, true);
-  const array = (_, value) => (value?.array ? new ARRAYS[value.array](buffer, 8 + length + value.offset, value.length) : value);
+  const array = (_, value) =>
+    value?.array ? new ARRAYS[value.array](buffer, 8 + length + value.offset, value.length) : value;
   return JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)), array);
 }
 
@@ -73,7 +80,9 @@ export class Layers {
 
   /** The finest layer that has a moment, and its bin there. */
   at(time) {
-    const layer = [this.near.answer, this.whole.answer].find((each) => each && each.start <= time && time <= each.end);
+    const layer = [this.near.answer, this.whole.answer].find(
+      (each) => each && each.start <= time && time <= each.end,
+    );
     const share = layer && (time - layer.start) / (layer.end - layer.start);
     return layer && { layer, share, bin: Math.min(Math.floor(share * layer.bins), layer.bins - 1) };
   }

@@ -4,7 +4,8 @@ import { clamp } from "./canvas.js";
 
 const DRAG_PIXELS = 4;
 const STEP = 1.5;
-const TYPING = "input, textarea, select, [contenteditable], [role=dialog], [role=slider], [role=menu], [role=listbox]";
+const TYPING =
+  "input, textarea, select, [contenteditable], [role=dialog], [role=slider], [role=menu], [role=listbox]";
 
 export function listen(timeline) {
   const { root, view } = timeline;
@@ -15,19 +16,28 @@ export function listen(timeline) {
 
   function pointAt(event) {
     const { axis } = timeline;
-    const frame = root.getRootNode().elementFromPoint(event.clientX, event.clientY)?.closest(".stack :is(.frame, .ruler)");
+    const frame = root
+      .getRootNode()
+      .elementFromPoint(event.clientX, event.clientY)
+      ?.closest(".stack :is(.frame, .ruler)");
     if (!frame || xOf(event) < axis.left) return null;
     return { track: frame.track, x: xOf(event), y: event.clientY - frame.getBoundingClientRect().top, event };
   }
 
   function wheel(event) {
     const pixels = event.deltaMode ? 30 : 1;
-    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    const sideways = event.shiftKey
+      ? event.deltaX || event.deltaY
+      : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
     // With nothing left to zoom out of, the wheel scrolls the page.
     if (!pointAt(event) || (!view.window && !event.ctrlKey && (sideways || event.deltaY > 0))) return;
     event.preventDefault();
     if (sideways) view.pan(sideways * pixels * timeline.axis.perPixel);
-    else view.zoom(Math.exp(clamp(event.deltaY * pixels * (event.ctrlKey ? 0.01 : 0.004), -2.5, 2.5)), timeline.axis.time(xOf(event)));
+    else
+      view.zoom(
+        Math.exp(clamp(event.deltaY * pixels * (event.ctrlKey ? 0.01 : 0.004), -2.5, 2.5)),
+        timeline.axis.time(xOf(event)),
+      );
   }
 
   function down(event) {
@@ -94,15 +104,27 @@ export function listen(timeline) {
       a: () => view.pan((start - end) / 6),
       d: () => view.pan((end - start) / 6),
     };
-    const inFocus = { " ": () => timeline.togglePlay(), escape: () => timeline.letGo(), arrowleft: nudge(-0.01), arrowright: nudge(0.01) };
-    const action = anywhere[event.key?.toLowerCase()] ?? (target === stack && inFocus[event.key.toLowerCase()]);
+    const inFocus = {
+      " ": () => timeline.togglePlay(),
+      escape: () => timeline.letGo(),
+      arrowleft: nudge(-0.01),
+      arrowright: nudge(0.01),
+    };
+    const action =
+      anywhere[event.key?.toLowerCase()] ?? (target === stack && inFocus[event.key.toLowerCase()]);
     if (!action) return;
     event.preventDefault();
     action();
   }
 
   stack.addEventListener("wheel", wheel, { passive: false });
-  Object.assign(stack, { onpointerdown: down, onpointermove: move, onpointerup: up, onpointercancel: up, onclick: click });
+  Object.assign(stack, {
+    onpointerdown: down,
+    onpointermove: move,
+    onpointerup: up,
+    onpointercancel: up,
+    onclick: click,
+  });
   stack.onpointerleave = () => timeline.point(null);
   // Whatever the reader does next on the page must find the server told.
   root.onpointerleave = () => view.tell();

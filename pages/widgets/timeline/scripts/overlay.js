@@ -38,10 +38,20 @@ export function drawOverlay(canvas, timeline) {
       }
       pen.box(look.ink, Math.round(axis.near(cursor)), top, 1, height);
     }
-    if (picked) drawPicked(pen, timeline, frames.filter(({ track }) => track.run === timeline.pickedRun));
+    if (picked)
+      drawPicked(
+        pen,
+        timeline,
+        frames.filter(({ track }) => track.run === timeline.pickedRun),
+      );
   });
   const x = Math.round(axis.x(cursor)) + 0.5;
-  if (x >= axis.left && x <= axis.right + 1) pen.shape(look.ink, [[x - 4, 22], [x + 4, 22], [x, 27]]);
+  if (x >= axis.left && x <= axis.right + 1)
+    pen.shape(look.ink, [
+      [x - 4, 22],
+      [x + 4, 22],
+      [x, 27],
+    ]);
 }
 
 function drawPicked(pen, { axis, look, picked, pickedRun }, frames) {
@@ -51,13 +61,19 @@ function drawPicked(pen, { axis, look, picked, pickedRun }, frames) {
     if (!frame) return null;
     const [top, height] = frame.track.placeOf?.(pipe, core) ?? frame.track.laneOf(pipe);
     const left = axis.near(start);
-    return { left, right: Math.max(axis.near(end), left + 2), top: frame.top + top, bottom: frame.top + top + height };
+    return {
+      left,
+      right: Math.max(axis.near(end), left + 2),
+      top: frame.top + top,
+      bottom: frame.top + top + height,
+    };
   }
   const [own, culprit] = [picked, picked.culprit].map((row) => row && boxOf(row));
   if (!own) return;
   // Copies on one pipe overlap, and their bars do not.
   if (culprit?.top === own.top) own.left = Math.max(own.left, Math.min(culprit.right, own.right - 2));
-  const outline = (colour, { left, right, top, bottom }) => pen.outline(colour, left - 1, top - 1, right - left + 2, bottom - top + 2, 2);
+  const outline = (colour, { left, right, top, bottom }) =>
+    pen.outline(colour, left - 1, top - 1, right - left + 2, bottom - top + 2, 2);
   if (culprit) outline(look.muted, culprit);
   outline(look.accent, own);
   if (culprit) drawArrow(pen, axis, own, culprit);
@@ -68,15 +84,28 @@ function drawArrow(pen, axis, own, culprit) {
   const inView = (x) => clamp(x, axis.left + 4, axis.right - 4);
   const way = Math.sign(culprit.top - own.top);
   const tail = [inView(Math.min(own.left + 16, (own.left + own.right) / 2)), way > 0 ? own.bottom : own.top];
-  const head = [inView(Math.max(culprit.right - 16, (culprit.left + culprit.right) / 2)), way < 0 ? culprit.bottom : culprit.top];
+  const head = [
+    inView(Math.max(culprit.right - 16, (culprit.left + culprit.right) / 2)),
+    way < 0 ? culprit.bottom : culprit.top,
+  ];
   const [leaves, arrives] = way < 0 ? [-1, -1] : way > 0 ? [1, 1] : [-1, 1];
   const bend = way ? Math.max(Math.abs(head[1] - tail[1]) / 2, 10) : 20;
   const { context, look } = pen;
-  for (const [colour, width] of [[look.paper, 4], [look.ink, 1.5]]) {
+  for (const [colour, width] of [
+    [look.paper, 4],
+    [look.ink, 1.5],
+  ]) {
     Object.assign(context, { strokeStyle: colour, lineWidth: width });
     context.beginPath();
     context.moveTo(...tail);
-    context.bezierCurveTo(tail[0], tail[1] + leaves * bend, head[0], head[1] - arrives * bend, head[0], head[1] - arrives * 5);
+    context.bezierCurveTo(
+      tail[0],
+      tail[1] + leaves * bend,
+      head[0],
+      head[1] - arrives * bend,
+      head[0],
+      head[1] - arrives * 5,
+    );
     context.stroke();
   }
   pen.shape(look.ink, [head, [head[0] - 4, head[1] - arrives * 7], [head[0] + 4, head[1] - arrives * 7]]);

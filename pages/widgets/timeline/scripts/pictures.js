@@ -3,6 +3,7 @@
 import { Pen, clamp, fade } from "./canvas.js";
 import { aboutStrip, holdings, liveIn } from "./curve_tracks.js";
 import { Changes, bytes, count, element, fill, hex, keyed } from "./text.js";
+import { showTip } from "./tools.js";
 
 class Panel {
   /** [left, right, lines of a tooltip] */
@@ -12,10 +13,10 @@ class Panel {
   constructor(timeline, box) {
     Object.assign(this, { timeline, header: box.firstChild, canvas: box.querySelector("canvas") });
     this.canvas.role = "img";
-    this.canvas.onpointerleave = () => timeline.tip([]);
+    this.canvas.onpointerleave = () => showTip(timeline, []);
     this.canvas.onpointermove = (event) => {
       const spot = this.spots.find(([left, right]) => left <= event.offsetX && event.offsetX < right);
-      timeline.tip(spot?.[2]() ?? [], event);
+      showTip(timeline, spot?.[2]() ?? [], event);
     };
   }
 
@@ -43,13 +44,21 @@ export class Holds extends Panel {
     const { strips } = layer;
     this.head(fill(words.ubNow, layer), words.tracks.map[1], holdings(words, found));
     if (!strips.length) pen.text(words.noUb, 0, pen.height / 2);
-    const sizes = strips.map(({ low, high }) => Math.max((high - low) / strips.at(-1).high, Math.min(0.05, 0.7 / strips.length)));
+    const sizes = strips.map(({ low, high }) =>
+      Math.max((high - low) / strips.at(-1).high, Math.min(0.05, 0.7 / strips.length)),
+    );
     const scale = pen.width / sizes.reduce((sum, each) => sum + each, 0);
     const height = pen.height - 15;
     let left = 0;
     strips.forEach(({ name, colour, low, high, from, to }, strip) => {
       const width = sizes[strip] * scale - 1;
-      pen.box(from <= cursor && cursor <= to ? fade(colour, 0.2) : fade(pen.look.muted, 0.08), left, 0, width, height);
+      pen.box(
+        from <= cursor && cursor <= to ? fade(colour, 0.2) : fade(pen.look.muted, 0.08),
+        left,
+        0,
+        width,
+        height,
+      );
       pen.box(fade(colour, 0.9), left, 0, (width * liveIn(layer, strip, bin)) / (high - low), height);
       pen.text(pen.shortened(name, width - 2), left, height + 8);
       this.spots.push([left, (left += width + 1), () => aboutStrip(words, found, strip)]);
@@ -69,10 +78,21 @@ export class Picture extends Panel {
   #histogram(pen, { layer, share }, { words, look }, colourOf) {
     const { symbols, whole } = layer;
     const moment = Math.floor(share * (layer.counted.length / symbols.length - 1) + 1e-9);
-    const [counted, landed] = [layer.counted, layer.landed].map((all) => all.subarray(moment * symbols.length, (moment + 1) * symbols.length));
-    const layers = [[fade(look.muted, 0.25), words.toCome, whole], [colourOf("Vector"), words.counted, counted], [colourOf("MTE3"), words.landed, landed]];
+    const [counted, landed] = [layer.counted, layer.landed].map((all) =>
+      all.subarray(moment * symbols.length, (moment + 1) * symbols.length),
+    );
+    const layers = [
+      [fade(look.muted, 0.25), words.toCome, whole],
+      [colourOf("Vector"), words.counted, counted],
+      [colourOf("MTE3"), words.landed, landed],
+    ];
     this.head(words.histogram, words.aboutHistogram, ...layers.map(([colour, name]) => keyed(colour, name)));
-    const progress = (sum) => fill(words.symbol, { counted: count(sum(counted)), whole: count(sum(whole)), landed: count(sum(landed)) });
+    const progress = (sum) =>
+      fill(words.symbol, {
+        counted: count(sum(counted)),
+        whole: count(sum(whole)),
+        landed: count(sum(landed)),
+      });
     const summary = progress((counts) => counts.reduce((sum, each) => sum + each, 0));
     this.canvas.ariaLabel = `${words.histogram}: ${summary}`;
     pen.text(summary, 0, 7);
@@ -92,20 +112,32 @@ export class Picture extends Panel {
         pen.text(start, left, floor + 21);
         labelled = left + 52;
       }
-      this.spots.push([left, left + step, () => [element("b", `0x${hex(byte, 2)} · ${range}`), progress((counts) => counts[index])]]);
+      this.spots.push([
+        left,
+        left + step,
+        () => [element("b", `0x${hex(byte, 2)} · ${range}`), progress((counts) => counts[index])],
+      ]);
     });
     pen.box(fade(look.muted, 0.4), 0, floor, pen.width, 1);
   }
 
   #tensors(pen, { tensors, others }, { words, look, cursor }, colourOf) {
-    const ways = [["loads", colourOf("MTE2"), words.read], ["stores", colourOf("MTE3"), words.written]];
+    const ways = [
+      ["loads", colourOf("MTE2"), words.read],
+      ["stores", colourOf("MTE3"), words.written],
+    ];
     this.head(words.tensors, words.aboutTensors, ...ways.map(([, colour, name]) => keyed(colour, name)));
     const pitch = Math.min(pen.height / (tensors.length + Boolean(others)), 44);
     const [left, isRoomy] = pitch >= 30 ? [0, true] : [90, false];
     tensors.forEach((tensor, index) => {
       const [top, height] = isRoomy ? [index * pitch + 15, pitch - 19] : [index * pitch + 1, pitch - 4];
       const label = isRoomy ? `${tensor.name} · ${bytes(tensor.bytes)}` : tensor.name;
-      pen.text(pen.shortened(label, isRoomy ? pen.width : left - 6), 0, isRoomy ? top - 8 : top + height / 2, look.ink);
+      pen.text(
+        pen.shortened(label, isRoomy ? pen.width : left - 6),
+        0,
+        isRoomy ? top - 8 : top + height / 2,
+        look.ink,
+      );
       pen.box(fade(look.muted, 0.12), left, top, pen.width - left, height);
       for (const [way, colour] of ways) {
         const times = tensor[way];
@@ -116,9 +148,19 @@ export class Picture extends Panel {
           let done = 0;
           for (let cell = Math.floor(from); cell < Math.min(to, cells); cell++) {
             const [first, last] = [times[2 * cell], times[2 * cell + 1]];
-            if (cursor > first) done += clamp((cursor - first) / (last - first), 0, 1) * (Math.min(to, cell + 1) - Math.max(from, cell));
+            if (cursor > first)
+              done +=
+                clamp((cursor - first) / (last - first), 0, 1) *
+                (Math.min(to, cell + 1) - Math.max(from, cell));
           }
-          if (done) pen.box(fade(colour, done / (to - from)), left + pixel / devicePixelRatio, top, 1 / devicePixelRatio, height);
+          if (done)
+            pen.box(
+              fade(colour, done / (to - from)),
+              left + pixel / devicePixelRatio,
+              top,
+              1 / devicePixelRatio,
+              height,
+            );
         }
       }
     });

@@ -1,18 +1,16 @@
-// The Gantt chart: all cores by pipe, one core's instructions, and the critical path.
+// The Gantt chart: all cores by pipe, and the critical path.
 
-import { DIMMED, drawBand } from "./bands.js";
+import { drawBand } from "./bands.js";
 import { clamp, fade } from "./canvas.js";
 import { binsInView } from "./feeds.js";
-import { rowAt } from "./run.js";
-import { element, fill, keyed, percent, time as formatTime } from "./text.js";
+import { element, fill, keyed, percent } from "./text.js";
 import { Track, evenLanes, laneAt } from "./track.js";
 
 const MOST_PARTED_LANES = 12;
-const PALER = 0.74;
 /** Pixels by which the pointer may miss an instruction. */
-const SLACK = 2.5;
+export const SLACK = 2.5;
 
-class PipeTrack extends Track {
+export class PipeTrack extends Track {
   get pipes() {
     return this.timeline.data.pipes;
   }
@@ -20,7 +18,10 @@ class PipeTrack extends Track {
   /** By the number of a pipe. */
   get colours() {
     const { slots } = this.timeline.data;
-    return Array.from({ length: slots }, (_, slot) => this.timeline.pipe(slot)?.colour ?? this.timeline.look.muted);
+    return Array.from(
+      { length: slots },
+      (_, slot) => this.timeline.pipe(slot)?.colour ?? this.timeline.look.muted,
+    );
   }
 
   lanes(height = this.height) {
@@ -77,7 +78,10 @@ export class AllCores extends PipeTrack {
 
   question() {
     const pixels = Math.max(Math.floor(this.lanes()[0][1] * devicePixelRatio), 1);
-    return { lanes: Math.min(this.run.cores, pixels, this.timeline.data.limits.lanes), place: this.run.pickedPlace };
+    return {
+      lanes: Math.min(this.run.cores, pixels, this.timeline.data.limits.lanes),
+      place: this.run.pickedPlace,
+    };
   }
 
   read() {
@@ -91,7 +95,11 @@ export class AllCores extends PipeTrack {
     for (const { slot } of this.pipes) {
       const [top, height] = this.laneOf(slot);
       drawBand(pen, axis, layer, this.colours, slot, [top, height]);
-      for (let lane = 1; lane < layer.lanes && layer.lanes <= Math.min(MOST_PARTED_LANES, height / 3); lane++) {
+      for (
+        let lane = 1;
+        lane < layer.lanes && layer.lanes <= Math.min(MOST_PARTED_LANES, height / 3);
+        lane++
+      ) {
         pen.box(pen.look.paper, axis.left, Math.round(top + (lane * height) / layer.lanes), axis.width, 0.5);
       }
     }
@@ -102,7 +110,11 @@ export class AllCores extends PipeTrack {
     this.markPath(pen, axis, (slot, core) => this.middle(slot, core));
     for (const { slot } of this.run.cores > 1 ? this.pipes : []) {
       const y = this.middle(slot, this.run.core);
-      pen.shape(pen.look.accent, [[axis.right + 1, y], [axis.right + 7, y - 3.5], [axis.right + 7, y + 3.5]]);
+      pen.shape(pen.look.accent, [
+        [axis.right + 1, y],
+        [axis.right + 7, y - 3.5],
+        [axis.right + 7, y + 3.5],
+      ]);
     }
   }
 
@@ -129,124 +141,14 @@ export class AllCores extends PipeTrack {
     const lane = layer.firstCores.findLastIndex((first) => first <= core);
     const [first, last] = [layer.firstCores[lane], (layer.firstCores[lane + 1] ?? this.run.cores) - 1];
     const whose = first < last ? fill(this.words.cores, { first, last }) : fill(this.words.core, { core });
-    return [element("b", `${whose} · ${pipe.title}`), this.shares(layer, (pipe.slot * layer.lanes + lane) * layer.bins + bin)];
+    return [
+      element("b", `${whose} · ${pipe.title}`),
+      this.shares(layer, (pipe.slot * layer.lanes + lane) * layer.bins + bin),
+    ];
   }
 
   click(_time, y) {
     this.timeline.pickCore(this.coreAt(y));
-  }
-}
-
-export class OneCore extends PipeTrack {
-  name = "core";
-  part = "core";
-  weight = 104;
-
-  question() {
-    return { core: this.run.core, place: this.run.pickedPlace };
-  }
-
-  aside() {
-    return this.run.core === this.run.lastCore && this.run.cores > 1 ? this.words.endsLast : "";
-  }
-
-  read() {
-    return [element(".legend", keyed(this.timeline.look.muted, this.words.syncs, ".diamond"))];
-  }
-
-  /** Bars leave room above them for the marks of flags. */
-  placeOf(slot) {
-    const [top, height] = this.laneOf(slot);
-    const above = Math.min(5, Math.round(height / 4));
-    return [top + above, height - above];
-  }
-
-  draw(pen, axis, layer) {
-    layer.isDimmed ??= this.view.line !== null;
-    for (const [lane, { slot, colour }] of this.pipes.entries()) {
-      const [top, height] = this.placeOf(slot);
-      if (!layer.rows.pipes.includes(slot)) {
-        drawBand(pen, axis, layer, this.colours, slot, [top, height]);
-        continue;
-      }
-      // Issuing belongs to no bar, so the Scalar lane keeps a thin band under its instructions.
-      if (lane === 0) drawBand(pen, axis, layer, this.colours, slot, [Math.round(top + height / 2) - 2, 4]);
-      this.#drawRows(pen, axis, layer.rows, slot, colour);
-    }
-  }
-
-  #drawRows(pen, axis, rows, slot, colour) {
-    const [top, height] = this.placeOf(slot);
-    const { pickedPlace, tile } = this.run;
-    const ink = colour === "#E69F00" ? "#1D2430" : "white";
-    let worked = -Infinity;
-    for (let index = 0; index < rows.row.length; index++) {
-      const kind = rows.kinds[rows.kind[index]];
-      if (kind.pipe !== slot) continue;
-      const [ready, start, end] = [rows.ready, rows.start, rows.end].map((times) => axis.near(times[index]));
-      const waiting = rows.contended[index] ? fade(pen.look.alert, 0.75) : fade(pen.look.muted, 0.35);
-      const waits = Math.max(ready, worked);
-      if (start > waits) pen.box(waiting, waits, Math.round(top + height / 2) - 1.5, start - waits, 3);
-      if (kind.syncs) {
-        pen.shape(fade(pen.look.muted, 0.8), [[start - 2, top - 3], [start, top - 5], [start + 2, top - 3], [start, top - 1]]);
-        continue;
-      }
-      // Copies on one pipe overlap. Each is drawn from where the one before it ends.
-      const left = Math.max(start, Math.min(worked, end));
-      worked = Math.max(worked, end);
-      const isLit = (this.view.line === null || kind.place === pickedPlace || kind.callers.includes(pickedPlace)) && (tile === null || rows.tile[index] === tile);
-      const opacity = !isLit ? DIMMED : tile === null && rows.tile[index] % 2 ? PALER : 1;
-      // The pixel that a wide bar gives up parts it from the next.
-      pen.box(fade(colour, opacity), left, top, Math.max(end - left - clamp((end - left - 4) / 4, 0, 1), 1), height);
-      const [from, to] = [Math.max(left, axis.left), Math.min(end, axis.right)];
-      if (!isLit || to - from < 22 || height < 10) continue;
-      // With several files, a line's number alone would mislead.
-      const number = this.run.files.length > 1 ? [] : [`${this.run.places[kind.place]?.[1]}`];
-      const labels = [`${kind.name} · ${this.run.placeName(kind.place)}`, kind.name, ...number];
-      const label = labels.find((each) => pen.measure(each) + 6 < to - from);
-      if (label) pen.text(label, (from + to) / 2, top + height / 2, ink, "center");
-    }
-  }
-
-  label(pen, axis) {
-    super.label(pen);
-    const under = (slot) => this.laneOf(slot).reduce((top, height) => top + height) + (slot < this.pipes.at(-1).slot ? 1 : -1);
-    this.markPath(pen, axis, (slot, core) => core === this.run.core && under(slot));
-  }
-
-  #rowUnder(time, y, axis) {
-    const { slot } = this.pipeAt(y);
-    const rows = this.layers.at(time)?.layer.rows;
-    const index = rows ? rowAt(rows, slot, time, SLACK * axis.perPixel, y < this.placeOf(slot)[0]) : -1;
-    return index < 0 ? null : { rows, index };
-  }
-
-  hover(time, y, axis) {
-    const [{ words, run }, pipe] = [this, this.pipeAt(y)];
-    const found = this.#rowUnder(time, y, axis);
-    if (!found) {
-      const { layer, bin } = this.layers.at(time) ?? {};
-      const cell = pipe.slot * layer?.bins + bin;
-      if (!layer || layer.place[cell] < 0) return [];
-      const title = `${pipe.title} · ${run.placeName(layer.place[cell])}`;
-      return [element("b", title), run.code(layer.place[cell]), this.shares(layer, cell)];
-    }
-    const { rows, index } = found;
-    const [kind, waited] = [rows.kinds[rows.kind[index]], rows.start[index] - rows.ready[index]];
-    return [
-      element("", element("b", kind.name), ["", ...kind.amounts, run.placeName(kind.place)].join(" · ")),
-      run.code(kind.place),
-      this.timeline.lasting(rows.start[index], rows.end[index], rows.tile[index]),
-      waited > 0 && fill(rows.waits[rows.wait[index]], { time: formatTime(waited) }),
-    ];
-  }
-
-  /** In a lane of bins, only the server knows which instruction is there. */
-  click(time, y, axis) {
-    const found = this.#rowUnder(time, y, axis);
-    const [start, end] = [-SLACK, SLACK].map((pixels) => Math.max(time + pixels * axis.perPixel, 0));
-    const asked = found ? { row: found.rows.row[found.index] } : { core: this.run.core, pipe: this.pipeAt(y).slot, start, end };
-    this.timeline.pickInstruction(this.run, asked);
   }
 }
 
@@ -275,7 +177,8 @@ export class CriticalPath extends PipeTrack {
     const { layer, bin } = this.layers.at(time) ?? {};
     if (!layer || layer.cause[bin] < 0) return null;
     const [core, place] = [layer.core[bin], layer.place[bin]];
-    const title = place < 0 ? this.words.launch : `${fill(this.words.core, { core })} · ${this.run.placeName(place)}`;
+    const title =
+      place < 0 ? this.words.launch : `${fill(this.words.core, { core })} · ${this.run.placeName(place)}`;
     return { core, place, title, cause: this.words.causes[layer.cause[bin]] };
   }
 
@@ -285,7 +188,9 @@ export class CriticalPath extends PipeTrack {
 
   hover(time) {
     const found = this.#at(time);
-    return found ? [element("b", found.title), found.place >= 0 && this.run.code(found.place), found.cause] : [];
+    return found
+      ? [element("b", found.title), found.place >= 0 && this.run.code(found.place), found.cause]
+      : [];
   }
 
   click(time, y, axis) {

@@ -7,7 +7,9 @@ export class Run {
   constructor(timeline) {
     this.timeline = timeline;
     const arrived = (failure) => timeline.arrived(failure);
-    this.layers = Object.fromEntries(["cores", "core", "path", "ub", "picture"].map((part) => [part, new Layers(arrived)]));
+    this.layers = Object.fromEntries(
+      ["cores", "core", "path", "ub", "picture"].map((part) => [part, new Layers(arrived)]),
+    );
     this.source = new Feed(arrived);
     this.sums = new Feed(arrived);
   }

@@ -7,11 +7,13 @@ function scaled(value, base, units) {
   return `${digits} ${units[unit]}`.trimEnd();
 }
 
-export const fixed = (value, decimals) => value.toFixed(decimals).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ",");
+export const fixed = (value, decimals) =>
+  value.toFixed(decimals).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ",");
 export const time = (us) => (us ? scaled(Math.round(us * 1e5) / 100, 1000, ["ns", "µs", "ms", "s"]) : "0 µs");
 export const bytes = (count) => scaled(Math.round(count), 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 export const rate = (gbs) => (gbs ? scaled(gbs * 1000, 1000, ["MB/s", "GB/s", "TB/s"]) : "0");
-export const count = (value) => (value < 100_000 ? fixed(value, 0) : scaled(value, 1000, ["", "k", "M", "G", "T"]));
+export const count = (value) =>
+  value < 100_000 ? fixed(value, 0) : scaled(value, 1000, ["", "k", "M", "G", "T"]);
 export const hex = (value, digits = 1) => value.toString(16).toUpperCase().padStart(digits, "0");
 
 export function percent(share) {
@@ -22,7 +24,8 @@ export function percent(share) {
 }
 
 /** The decimals of a microsecond that tell two pixels of a window apart. */
-export const decimals = ([start, end]) => Math.max(0, 3 - Math.floor(Math.log10(Math.max(end - start, 1e-3))));
+export const decimals = ([start, end]) =>
+  Math.max(0, 3 - Math.floor(Math.log10(Math.max(end - start, 1e-3))));
 
 export const fill = (template, fields) => template.replace(/\{(\w+)\}/g, (_, name) => fields[name]);
 
@@ -54,5 +57,8 @@ export const keyed = (colour, label, shape) => element("", dot(colour, shape), l
 export function meter(parts) {
   const bars = parts.filter(([, share]) => share > 0);
   const style = ([colour, share]) => `width:max(1px,${100 * share}%);background:${colour}`;
-  return element(".meter", bars.map((part) => element("i", { style: style(part) })));
+  return element(
+    ".meter",
+    bars.map((part) => element("i", { style: style(part) })),
+  );
 }

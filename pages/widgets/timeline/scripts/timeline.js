@@ -5,15 +5,25 @@ import { Bandwidth, BufferMap, Mask, Occupancy } from "./curve_tracks.js";
 import { instructionRows, momentRows, rangeRows } from "./details.js";
 import { Feed } from "./feeds.js";
 import { listen } from "./gestures.js";
+import { OneCore } from "./one_core.js";
 import { drawOverlay, drawRuler } from "./overlay.js";
 import { Holds, Picture } from "./pictures.js";
-import { AllCores, CriticalPath, OneCore } from "./pipe_tracks.js";
+import { AllCores, CriticalPath } from "./pipe_tracks.js";
 import { Run } from "./run.js";
 import { Source } from "./source.js";
-import { Changes, decimals, element, fill, fixed, time } from "./text.js";
+import { Changes, decimals, fill, fixed, time } from "./text.js";
+import { drawTools, showTip } from "./tools.js";
 import { View } from "./view.js";
 
-const TRACKS = { cores: AllCores, core: OneCore, path: CriticalPath, ub: Occupancy, map: BufferMap, dma: Bandwidth, mask: Mask };
+const TRACKS = {
+  cores: AllCores,
+  core: OneCore,
+  path: CriticalPath,
+  ub: Occupancy,
+  map: BufferMap,
+  dma: Bandwidth,
+  mask: Mask,
+};
 /** How long it takes to play what is in view. */
 const PLAY_MS = 8000;
 
@@ -35,7 +45,11 @@ export class Timeline {
     this.view = new View(() => this.redraw());
     this.instruction = new Feed((failure) => this.#gotInstruction(failure));
     this.source = new Source(this, this.find(".source"));
-    this.panels = [this.source, new Holds(this, this.find(".holds")), new Picture(this, this.find(".picture"))];
+    this.panels = [
+      this.source,
+      new Holds(this, this.find(".holds")),
+      new Picture(this, this.find(".picture")),
+    ];
     listen(this);
     this.measurer = measurer(() => this.#measure());
     for (const canvas of root.querySelectorAll("canvas")) this.measurer.observe(canvas);
@@ -79,7 +93,16 @@ export class Timeline {
   /** The moment that everything shows. Until the reader moves it, it is the middle of the view. */
   get cursor() {
     const [start, end] = this.view.span;
-    return this.#playing?.time ?? (this.pointer && this.axis.time(this.pointer.x)) ?? this.view.at ?? (start + end) / 2;
+    return (
+      this.#playing?.time ??
+      (this.pointer && this.axis.time(this.pointer.x)) ??
+      this.view.at ??
+      (start + end) / 2
+    );
+  }
+
+  get isPlaying() {
+    return this.#playing !== null;
   }
 
   get picked() {
@@ -134,7 +157,10 @@ export class Timeline {
     if (this.#playing) return this.stopAt(this.#playing.time);
     const [start, end] = this.view.span;
     const from = this.view.at ?? start;
-    this.#playing = { time: from >= start && from < end - 0.01 * (end - start) ? from : start, now: performance.now() };
+    this.#playing = {
+      time: from >= start && from < end - 0.01 * (end - start) ? from : start,
+      now: performance.now(),
+    };
     this.redraw();
   }
 
@@ -186,16 +212,6 @@ export class Timeline {
     this.trigger("step", row);
   }
 
-  tip(lines, event) {
-    const [tip, frame] = [this.find(".tip"), this.root.getBoundingClientRect()];
-    tip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", line)));
-    tip.hidden = !tip.children.length;
-    if (tip.hidden) return;
-    const [x, y] = [event.clientX - frame.left, event.clientY - frame.top];
-    tip.style.left = `${clamp(x + 14, 0, frame.width - tip.offsetWidth)}px`;
-    tip.style.top = `${y + 22 + tip.offsetHeight > frame.height ? y - tip.offsetHeight - 14 : y + 22}px`;
-  }
-
   arrived(failure) {
     if (failure) {
       this.root.classList.add("failed");
@@ -224,7 +240,15 @@ export class Timeline {
   #catchUp() {
     this.#fetch();
     const isBusy = this.#isStale || this.instruction.isBusy || this.runs.some((run) => run.isBusy);
-    this.#report(this.root.classList.contains("failed") ? "failed" : isBusy ? "busy" : this.view.isTelling ? "drawn" : "ready");
+    this.#report(
+      this.root.classList.contains("failed")
+        ? "failed"
+        : isBusy
+          ? "busy"
+          : this.view.isTelling
+            ? "drawn"
+            : "ready",
+    );
   }
 
   #gotInstruction(failure) {
@@ -239,12 +263,15 @@ export class Timeline {
 
   /** An editor on the page may follow. */
   #announce(run, [file, line]) {
-    document.dispatchEvent(new CustomEvent("npuscope:line", { bubbles: true, detail: { file: run.files[file].name, line } }));
+    document.dispatchEvent(
+      new CustomEvent("npuscope:line", { bubbles: true, detail: { file: run.files[file].name, line } }),
+    );
   }
 
   #advance() {
     const [[start, end], now] = [this.view.span, performance.now()];
-    const moment = Math.max(this.#playing.time, start) + ((now - this.#playing.now) / PLAY_MS) * (end - start);
+    const moment =
+      Math.max(this.#playing.time, start) + ((now - this.#playing.now) / PLAY_MS) * (end - start);
     this.#playing = { time: moment, now };
     if (moment >= end) this.stopAt(end);
     else this.redraw(false);
@@ -254,68 +281,68 @@ export class Timeline {
   #measure() {
     if (!this.data) return;
     const style = getComputedStyle(this.root);
-    this.look = { ...this.data.colours, font: style.fontFamily, ink: style.color, paper: style.getPropertyValue("--st-background-color") };
+    this.look = {
+      ...this.data.colours,
+      font: style.fontFamily,
+      ink: style.color,
+      paper: style.getPropertyValue("--st-background-color"),
+    };
     const origin = this.find(".overlay").getBoundingClientRect().top;
-    this.frames = this.tracks.filter((track) => !track.isFolded).map((track) => {
-      const { top, height } = track.frame.getBoundingClientRect();
-      return { track, top: top - origin, height };
-    });
+    this.frames = this.tracks
+      .filter((track) => !track.isFolded)
+      .map((track) => {
+        const { top, height } = track.frame.getBoundingClientRect();
+        return { track, top: top - origin, height };
+      });
     this.redraw();
   }
 
   #drawTracks() {
     const { view, data } = this;
-    this.#drawTools();
+    drawTools(this, this.#changes);
     for (const track of this.tracks) track.arrange();
     this.find(".details").classList.toggle("brief", this.isBrief && !this.picked && !view.range);
     const { axis } = this;
-    if (this.#changes.in("ruler", this.look, axis.start, axis.end, view.total)) this.ticks = drawRuler(this.find(".ruler canvas"), this);
+    if (this.#changes.in("ruler", this.look, axis.start, axis.end, view.total))
+      this.ticks = drawRuler(this.find(".ruler canvas"), this);
     for (const track of this.tracks) if (!track.isFolded) track.paint(axis, this.ticks);
     if (data.panels) this.source.draw();
-    Object.assign(this.root.getRootNode().host.dataset, { window: view.span.join("_"), runs: this.runs.map((run) => run.id) });
-  }
-
-  #drawTools() {
-    const { view, words } = this;
-    const { core, at_tile: tile, line, window } = view;
-    const chips = [
-      [core !== null && fill(words.core, { core }), () => this.pickCore(null)],
-      [tile !== null && fill(words.tile, { tile }), () => this.pickCore(core)],
-      [line !== null && this.runs[0].lineName(this.runs[0].pickedLine ?? [0, line.split(":").pop()]), () => view.set({ line: null })],
-      [window && fill(words.inView, { time: time(window[1] - window[0]) }), () => view.show(null)],
-    ].filter(([label]) => label);
-    if (this.#changes.in("chips", chips.map(([label]) => label).join())) {
-      this.find(".chips").replaceChildren(...chips.map(([label, onclick]) => element("button", { onclick }, label)));
-    }
-    if (!this.#changes.in("tools", words, !this.#playing, this.dragPans, !window)) return;
-    this.root.classList.toggle("playing", Boolean(this.#playing));
-    this.root.classList.toggle("pans", this.dragPans);
-    for (const button of this.root.querySelectorAll("[data-tool]")) {
-      const { tool } = button.dataset;
-      button.title = button.ariaLabel = words.buttons[tool === "play" && this.#playing ? "pause" : tool];
-      button.disabled = !window && ["zoomOut", "whole"].includes(tool);
-      if (tool === "pan" || tool === "select") button.ariaPressed = this.dragPans === (tool === "pan");
-    }
+    Object.assign(this.root.getRootNode().host.dataset, {
+      window: view.span.join("_"),
+      runs: this.runs.map((run) => run.id),
+    });
   }
 
   #drawMoment() {
     const { cursor, pointer, view, picked, axis } = this;
     const { layers, source } = pointer?.track?.run ?? this.pickedRun;
     const answers = [layers.core, layers.path].map((each) => each.at(cursor)?.layer);
-    if (this.#changes.in("time", cursor, axis.perPixel)) this.find("output").textContent = `${fixed(cursor, decimals(view.span))} µs`;
+    if (this.#changes.in("time", cursor, axis.perPixel))
+      this.find("output").textContent = `${fixed(cursor, decimals(view.span))} µs`;
     for (const track of this.tracks) if (!track.isFolded) track.drawMoment(cursor);
     if (this.data.panels) for (const panel of this.panels) panel.drawMoment();
     // Buttons must not be replaced between a press and its release.
-    const subject = picked ? [picked] : view.range ? [view.range, this.pickedRun.sums.answer] : [cursor, ...answers];
+    const subject = picked
+      ? [picked]
+      : view.range
+        ? [view.range, this.pickedRun.sums.answer]
+        : [cursor, ...answers];
     if (this.#changes.in("details", this.words, source.answer, ...subject)) {
-      this.find(".details").replaceChildren(...(picked ? instructionRows : view.range ? rangeRows : momentRows)(this));
+      this.find(".details").replaceChildren(
+        ...(picked ? instructionRows : view.range ? rangeRows : momentRows)(this),
+      );
     }
     const marks = [cursor, this.dragged ?? view.range, picked, this.pickedRun.core];
-    if (this.#changes.in("overlay", this.look, axis.start, axis.end, ...marks)) drawOverlay(this.find(".overlay"), this);
+    if (this.#changes.in("overlay", this.look, axis.start, axis.end, ...marks))
+      drawOverlay(this.find(".overlay"), this);
     // While the view moves, a tooltip would only be in the way.
     const isStill = !layers[pointer?.track?.part]?.isBusy && !view.isTelling;
     if (this.#changes.in("tip", pointer, isStill && cursor, pointer && answers[0])) {
-      this.tip((isStill && pointer?.track?.hover(axis.time(pointer.x), pointer.y, axis)) || [], pointer?.event);
+      showTip(
+        this,
+        (isStill && pointer?.track?.hover(axis.time(pointer.x), pointer.y, axis)) || [],
+        pointer?.event,
+      );
     }
   }
 
@@ -330,11 +357,18 @@ export class Timeline {
       }
       const hasPanels = data.panels && run === this.runs[0];
       if (hasPanels) Object.assign(questions, { ub: { core: run.core }, picture: {} });
-      for (const [part, question] of Object.entries(questions).sort(([a], [b]) => (b === "cores") - (a === "cores"))) {
+      for (const [part, question] of Object.entries(questions).sort(
+        ([a], [b]) => (b === "cores") - (a === "cores"),
+      )) {
         run.layers[part].want(`${run.address}/${part}`, { bins, ...question }, view.window, view.total);
       }
       if (hasPanels || (view.range && run === this.pickedRun)) {
-        run.sums.want(`${run.address}/sums`, { core: run.pickedCore, tile: run.tile, start: view.range?.[0], end: view.range?.[1] });
+        run.sums.want(`${run.address}/sums`, {
+          core: run.pickedCore,
+          tile: run.tile,
+          start: view.range?.[0],
+          end: view.range?.[1],
+        });
       }
     }
     if (view.at_row !== null && !this.isPicking && this.picked?.row !== view.at_row) {

@@ -67,7 +67,8 @@ export class Track {
   }
 
   drawMoment(time) {
-    if (!this.#changes.in("reading", this.words, time, this.layers.near.answer, this.layers.whole.answer)) return;
+    if (!this.#changes.in("reading", this.words, time, this.layers.near.answer, this.layers.whole.answer))
+      return;
     this.reading.replaceChildren(...this.read(time).filter(Boolean));
   }
 
@@ -102,7 +103,14 @@ export class Track {
 /** `count` lanes that share a height, on whole pixels. */
 export function evenLanes(height, count, gap) {
   const edge = (lane) => Math.round((lane * (height + gap)) / count);
-  return Array.from({ length: count }, (_, lane) => [edge(lane), Math.max(edge(lane + 1) - edge(lane) - gap, 1)]);
+  return Array.from({ length: count }, (_, lane) => [
+    edge(lane),
+    Math.max(edge(lane + 1) - edge(lane) - gap, 1),
+  ]);
 }
 
-export const laneAt = (lanes, y) => Math.max(lanes.findLastIndex(([top]) => top <= y), 0);
+export const laneAt = (lanes, y) =>
+  Math.max(
+    lanes.findLastIndex(([top]) => top <= y),
+    0,
+  );
