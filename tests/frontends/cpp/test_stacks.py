@@ -31,7 +31,7 @@ __aicore__ void descend(Tensor t, int depth) {
     Abs(t, t, 64);  // level
     if (depth) descend(t, depth - 1);  // again
 }
-template <void (*call)(const Tensor&, const Tensor&, const Tensor&, int64_t)>
+template <void (*call)(const Tensor&, const Tensor&, const Tensor&, const int32_t&)>
 __aicore__ void apply(Tensor t) {
     call(t, t, t, 64);  // pointer
 }

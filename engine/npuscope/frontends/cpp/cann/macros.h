@@ -8,7 +8,7 @@
 #define TRACE_STOP(...)
 #define K_MAX_SHAPE_DIM 8
 
-// As on the device. Huawei tests these only on the CPU, and some fail in calls that work.
+// As on the device: Huawei tests these only in its build for the CPU.
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT(...)
