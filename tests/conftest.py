@@ -14,6 +14,8 @@ from paths import TESTS
 
 def pytest_sessionstart(session):
     """Compile the engine once, and beside it the fuzzer's own, or else every worker would."""
+    # The tests use npuscope's own library, whatever checkouts this shell names.
+    os.environ.pop("NPUSCOPE_CANN", None)
     if getattr(session.config.option, "numprocesses", None) and not session.config.option.file_or_dir:
         scripts = [[TESTS / "warm_up.py"], [TESTS / "frontends/python/fuzz.py", "--cases", "1"]]
         # What goes wrong here fails the tests too, and is better told by them.

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from npuscope.analysis.instructions import describe_forms
 from npuscope.analysis.tiles import NO_TILE, TileMap
 from npuscope.analysis.work import core_rows, form_work, issue_counts, utilisation
+from npuscope.machine.isa import Op
 from npuscope.machine.picking import picked_pieces
-from npuscope.machine.trace import Trace
+from npuscope.machine.trace import FORM_FIELDS, Trace
 from npuscope.support.jit import compiled
 
 WORK = ["vector_repeats", "active_lanes", "total_lanes"]
@@ -36,6 +37,16 @@ def vector_instructions(trace: Trace, tiles: TileMap, core: int | None, tile: in
     return with_utilisation(
         table.sort_values("vector_repeats", ascending=False, kind="stable", ignore_index=True)
     )
+
+
+def numbers_in_links(trace: Trace) -> NDArray[np.int64]:
+    """By form: its number if calls from one line were alike, whatever led to them. Links name it by that."""
+    firsts: dict[tuple[str, int, str], int] = {}
+    sites = [firsts.setdefault((site.file, site.line, site.name), len(firsts)) for site in trace.sites]
+    forms = trace.forms.copy()
+    forms["site"] = np.array(sites, np.int64)[forms["site"]]
+    keys = np.column_stack([forms["op"] == Op.VECTOR_FUNCTION, *(forms[name] for name in FORM_FIELDS)])
+    return np.unique(keys, axis=0, return_inverse=True)[1]
 
 
 def vector_work_by_tile(trace: Trace, tiles: TileMap, file: str | None, line: int | None) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from npuscope.analysis.lanes import first_issue, vector_instructions
+from npuscope.analysis.lanes import first_issue, numbers_in_links, vector_instructions
 from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.wording import counted, format_count, format_percent, format_time, numbered
 from npuscope.charts.lanes import lane_picture
@@ -125,17 +125,19 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
         if choices.empty:
             st.caption(tr("No vector instruction runs here."))
             return
-        labels = {each["form"]: _label(run, each) for each in choices.to_dict("records")}
+        numbers = numbers_in_links(run.trace)[choices["form"].to_numpy()].tolist()
+        labels = dict(zip(numbers, (_label(run, each) for each in choices.to_dict("records")), strict=True))
         notable = choices["idle_repeats"].max() >= _NOTABLE_IDLE * choices["vector_repeats"].sum()
-        default = choices["form"].iloc[choices["idle_repeats"].argmax() if notable else 0]
-        form = settings.choice(
+        default = numbers[choices["idle_repeats"].argmax() if notable else 0]
+        number = settings.choice(
             "instruction",
             tr("Instruction"),
             labels,
-            int(default),
+            default,
             resets=PASS_SETTINGS,
             label_visibility="collapsed",
         )
+    form = int(choices["form"].iloc[numbers.index(number)])
     row = first_issue(run.trace, run.tile_map, form, picked.core, picked.tile)
     if run.trace.forms["op"][form] == Op.VECTOR_FUNCTION:
         register_steps(run, row)

@@ -78,3 +78,10 @@ def test_a_workbench_kernel(follow):
     assert (run.name, run.chip.name, run.trace.cores) == ("double", "910b3", 2)
     assert run.outputs["y"].tolist() == [3.0] * 2048
     assert figures(app)["DMA in"] == "4 KiB"
+
+
+def test_an_instruction_keeps_its_number_though_its_helper_is_called_twice(follow):
+    app = follow("vector?op=adjacent_difference&instruction=32")
+    box = app.selectbox("setting-instruction")
+    assert "Duplicate" in box.options[box.index]
+    assert follow("vector?op=scatter_add&instruction=18").selectbox("setting-instruction").value == 18

@@ -1,5 +1,7 @@
 """What the user leaves out comes from the folder's own tests and examples."""
 
+import csv
+import io
 import shutil
 
 import numpy as np
@@ -120,6 +122,14 @@ def make(x, scale, **facts):
     assert 2 <= x.min() < x.max() <= 3
     assert 0 <= scale.min() < scale.max() <= 1
     assert run.verified
+
+
+def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_case(having):
+    saved = io.StringIO()
+    header, *rows = csv.reader(TABLE.splitlines(), skipinitialspace=True)
+    csv.writer(saved, delimiter=";").writerows([["System tests"], [], map(str.upper, header), *rows])
+    clean, theirs = (settled(having({"tests/st/a.csv": text})) for text in (TABLE, saved.getvalue()))
+    assert (clean[0], theirs) == ("tests/st/a.csv:7", ("tests/st/a.csv:9", clean[1]))
 
 
 def test_what_is_given_holds_and_the_rest_follows_it(having):

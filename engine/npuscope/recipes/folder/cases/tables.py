@@ -13,6 +13,7 @@ from typing import Any
 
 from npuscope.criteria import Tolerance
 from npuscope.dtypes import DType
+from npuscope.formats import sheets
 from npuscope.recipes.folder.cases.case import (
     Case,
     Origin,
@@ -31,14 +32,18 @@ _TAME = 1e4
 
 
 def cases_in_table(text: str, file: str, definition: Definition) -> Iterator[Case]:
-    rows = csv.DictReader(io.StringIO(text, newline=""), skipinitialspace=True)
+    lines = io.StringIO(text, newline="")
     with suppress(csv.Error):
-        for row in islice(rows, _MOST_ROWS):
+        header = next((each for each in sheets.headers(lines) if "input_shapes" in each.names), None)
+        if header is None:
+            return
+        for line, cells in islice(sheets.rows(lines, header), _MOST_ROWS):
+            row = dict(zip(header.names, cells, strict=False))
             is_off = str(row.get("is_enabled")).lower() in ("0", "false")
             # A cell may hold anything.
             with suppress(Unusable, InputError, TypeError, ValueError, LookupError, AttributeError):
                 if not is_off and _cell(row, "input_shapes") is not None:
-                    yield _case(row, f"{file}:{rows.line_num}", definition)
+                    yield _case(row, f"{file}:{line}", definition)
 
 
 def _cell(row: Mapping[str, Any], column: str) -> Any:
