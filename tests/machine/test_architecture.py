@@ -32,7 +32,7 @@ def lists_of_pipes(source):
     for node in ast.walk(ast.parse(source)):
         members = [*getattr(node, "elts", []), *getattr(node, "keys", [])]
         counts = isinstance(node, ast.Assign) and "PIPES" in ast.unparse(node.targets[0])
-        if len(set(map(pipe_of, members)) - {None}) > 2 or (counts and isinstance(node.value, ast.Constant)):
+        if len(set(map(pipe_of, members)) - {None}) > 2 or (counts and ast.unparse(node.value).isdigit()):
             yield node.lineno
 
 

@@ -61,7 +61,8 @@ def test_a_sweep(follow):
 
 def test_a_zoom_and_the_player(follow):
     app = follow("hans?shape=256x256&cores=2&counts=Log&frame=7&zoom.hans-pdf=x:50_70")
-    assert '"range":[50.0,70.0]' in app.get("plotly_chart")[0].proto.spec
+    (histogram,) = (each for each in app.get("plotly_chart") if each.proto.id.endswith("hans-pdf"))
+    assert '"range":[50.0,70.0]' in histogram.proto.spec
     assert any('"step": 7' in each.proto.json for each in app.get("bidi_component"))
 
 

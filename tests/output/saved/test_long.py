@@ -9,6 +9,7 @@ import pytest
 
 import npuscope
 from npuscope.explain.path import stretches
+from npuscope.explain.rules import prefetch
 from npuscope.hans.counting import read_counting
 from npuscope.machine import core
 from npuscope.support import disk, spill
@@ -65,7 +66,7 @@ def test_a_run_on_disk_equals_one_in_memory(all_on_disk, name, piece):
     assert_same((again.trace, again.timeline), (run.trace, run.timeline))
 
 
-def test_no_analysis_takes_memory_for_each_row(all_on_disk):
+def test_no_analysis_takes_memory_for_each_row(all_on_disk, monkeypatch):
     """On one core, whose rows and critical path are as long as the trace."""
 
     def peak_and_rows(elements):
@@ -78,6 +79,9 @@ def test_no_analysis_takes_memory_for_each_row(all_on_disk):
         tracemalloc.stop()
         return peak, len(run.trace)
 
+    # This rule reorders a trace in memory, and so leaves alone any that is long enough for the disk.
+    assert prefetch._MOST_ROWS < spill.LONG
+    monkeypatch.setattr(prefetch, "_MOST_ROWS", 0)
     all_on_disk(4096)
     _, small, large = map(peak_and_rows, (1 << 15, 1 << 16, 1 << 19))
     assert (large[0] - small[0]) / (large[1] - small[1]) < 1
