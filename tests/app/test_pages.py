@@ -44,9 +44,9 @@ def test_a_page_opens_on_an_answer(open_page, page, operator):
 
 @pytest.mark.parametrize("page", page_names())
 def test_a_page_takes_a_whole_selection(open_page, page):
-    # The Workbench runs a kernel of its own, in a file of another name.
-    line = {"op": "hans_pdf"} if page == "workbench" else {"line": "hans_pdf/kernel.py:1"}
-    app = open_page(page, core=3, at_tile=1, window="10_12", **line)
+    # The Workbench runs a kernel of its own.
+    line, window = ("kernel.py:1", "2_3") if page == "workbench" else ("hans_pdf/kernel.py:1", "10_12")
+    app = open_page(page, core=3, at_tile=1, line=line, window=window)
     assert not app.error
     assert not [note for note in app.info if "Ignored" in note.value]
 
