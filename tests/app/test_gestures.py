@@ -112,6 +112,12 @@ def test_the_first_screen_has_it_all_in_1440_by_900(timeline):
     assert "Exponent histogram" in text(page, ".picture header")
 
 
+def test_a_verdict_without_lines_opens_the_source_on_the_busiest(browse):
+    page = browse(op="add_rms_norm")
+    assert text(page, "h2").startswith("Launch-bound")
+    assert page.locator(".lines").evaluate("(lines) => lines.scrollTop") > 500
+
+
 def test_the_wheel_zooms_about_the_pointer_down_to_one_instruction_and_pans(timeline):
     page = timeline()
     whole = width(page)

@@ -178,6 +178,15 @@ def test_damaged_files_of_cases_are_passed_over(having):
             )
 
 
+def test_a_case_in_a_dtype_that_has_no_array_is_passed_over(having):
+    def count(dtype):
+        folder = having({"tests/ut/op_host/test_tiling.cpp": DESCRIBED.replace("DT_FLOAT16", dtype)})
+        definition = open_folder(folder).definition
+        return sum(1 for origin in Origin for _ in cases_of(folder, origin, definition))
+
+    assert (count("DT_FLOAT16"), count("DT_HIFLOAT8")) == (1, 0)
+
+
 def test_indices_stay_within_an_axis_that_is_shortened(having):
     tensors = {
         "x": [Tensor((1 << 20, 8), DType.FLOAT32)],

@@ -26,7 +26,11 @@ export class Source {
       timeline: { picked },
     } = this;
     if (picked) return [run.places[picked.place]];
-    return run.pickedLine ? [run.pickedLine] : run.named;
+    if (run.pickedLine) return [run.pickedLine];
+    if (run.named.length || !run.sums.answer) return run.named;
+    // A run that is bound by its launch names no line, and opens on its busiest.
+    const busy = run.places.map((_, place) => timeOn(this.timeline, run.sums.answer, place).busy);
+    return [run.places[busy.indexOf(Math.max(...busy))]];
   }
 
   draw() {

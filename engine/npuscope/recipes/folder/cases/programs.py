@@ -62,7 +62,7 @@ def _dtype(value: Any) -> DType | None:
     name = re.sub(r"^ACL_", "DT_", value) if isinstance(value, Name) else ""
     if not name.startswith("DT_") or name == "DT_UNDEFINED":
         return None
-    if (number := GRAPH_NUMBERS.get(_ACL_NAMES.get(name, name))) is None:
+    if (number := GRAPH_NUMBERS.get(_ACL_NAMES.get(name, name))) not in BY_GRAPH_NUMBER:
         raise Unusable
     return BY_GRAPH_NUMBER[number]
 
