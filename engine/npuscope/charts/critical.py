@@ -16,6 +16,7 @@ from npuscope.charts.theme import MUTED, escape, fade, format_percent, format_ti
 from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
 from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
+from npuscope.support import spill
 from npuscope.support.translation import marked, tr
 
 PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": marked("Launch")}
@@ -23,7 +24,6 @@ PLACE_COLOURS = {pipe.key: pipe.colour for pipe in PIPES} | {"launch": MUTED}
 
 _MOST_PIECES = 150
 _BINS = 1000
-_AT_ONCE = 1 << 18
 _MOST_BARS = 8
 _SOURCE_LETTERS = 34
 _CAUSE_TITLES = {
@@ -53,8 +53,7 @@ class PathBins(NamedTuple):
 def path_bins(run: Record, window: Window, bins: int) -> PathBins:
     path = _stretches(run)
     shown, fine = _in_view(path, window), np.zeros((len(PLACES), 2 * bins))
-    for first in range(shown.start, shown.stop, _AT_ONCE):
-        some = slice(first, min(first + _AT_ONCE, shown.stop))
+    for some in spill.pieces(shown.start, shown.stop):
         fine += binned_sum(
             path.start[some], path.end[some], 1, path.place[some], len(PLACES), window, 2 * bins
         )

@@ -10,7 +10,7 @@ import streamlit as st
 from npuscope.analysis.work import form_lines
 from npuscope.charts import theme
 from npuscope.charts.gantt import core_in_focus
-from npuscope.charts.selection import NOTHING, Selection
+from npuscope.charts.selection import NOTHING
 from npuscope.live.question import MOST_BINS, MOST_LANES, NARROWEST_US
 from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.record import remember
@@ -51,9 +51,8 @@ def live_timeline(
     A run that is not from the cache says in `remade` how it is made again, so that the tab need not hold it.
     """
     runs = [run, beside] if beside else [run]
-    picked = selection.current(max(runs, key=lambda each: each.time_us))
-    _check_settings(run, max(each.time_us for each in runs))
-    outlines = [_outline(each, title, picked) for each, title in zip(runs, titles or ("", ""), strict=False)]
+    _check_settings(run, max(runs, key=lambda each: each.time_us))
+    outlines = [_outline(each, title) for each, title in zip(runs, titles or ("", ""), strict=False)]
     visitor = settings.visitor()
     visitor.runs = {
         outline["id"]: answering(each, (remade or {}).get(each) or recall(each))
@@ -89,11 +88,11 @@ def _nothing() -> None:
     """Streamlit reports only the events that have a callback."""
 
 
-def _check_settings(run: Run, total_us: float) -> None:
+def _check_settings(run: Run, longest: Run) -> None:
     """Drop what does not fit, so that the browser can trust the rest."""
 
     def moment(text: str) -> float:
-        if not 0 <= float(text) <= total_us * 1.001:
+        if not 0 <= float(text) <= longest.time_us * 1.001:
             raise ValueError(text)
         return float(text)
 
@@ -102,6 +101,7 @@ def _check_settings(run: Run, total_us: float) -> None:
         if start >= end:
             raise ValueError(text)
 
+    selection.current(longest)
     settings.read("at", moment, None)
     settings.read("range", stretch, None)
     settings.read("at_row", lambda text: range(len(run.trace)).index(int(text)), None)
@@ -109,7 +109,7 @@ def _check_settings(run: Run, total_us: float) -> None:
     settings.read_choice("critical", (True, False), False)
 
 
-def _outline(run: Run, title: str, picked: Selection) -> dict[str, Any]:
+def _outline(run: Run, title: str) -> dict[str, Any]:
     trace, places = run.trace, form_lines(run.trace)[0]
     files = list(dict.fromkeys([*trace.sources, *(file for file, _ in places)]))
     named = run.verdict.lines if run.finished else [(x.file, x.line) for x in [run.stopped_by] if x]
