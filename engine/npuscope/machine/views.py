@@ -135,12 +135,15 @@ class View(NamedTuple):
         return self.bit_of(round_, lane) // 8
 
     def address_of(self, position: Any) -> Any:
-        """Where a byte of the data lies, counting through all rounds. This and the next ignore `block`."""
+        """Where a byte of the data lies, counting through all rounds."""
         round_, byte = divmod(position, self.length)
-        return self.start + self.lead + round_ * self.pitch + byte
+        return self.start + self.lead + round_ * self.pitch + byte + (byte & -BLOCK) * (self.block - 1)
 
     def position_of(self, address: Any) -> Any:
-        """Which byte of the data lies at an address, or ABSENT. Of rounds that overlap, the last counts."""
+        """Which byte of the data lies at an address, or ABSENT. Of rounds that overlap, the last counts.
+
+        It ignores `block`.
+        """
         into, last = address - self.start, self.rounds - 1
         round_ = np.where(self.pitch, np.minimum(into // np.maximum(self.pitch, 1), last), last)
         byte = into - round_ * self.pitch - self.lead

@@ -112,7 +112,7 @@ class Lineage:
         if access.operand != DST:
             return Source(row, form, tr(JUNK_NOTES["work" if target.role == Role.WORK else "scratch"]))
         if far := next((view for view in views if view.has(Trait.BURSTS)), None):
-            if (position := int(target.position_of(element.address))) < 0:
+            if (position := _position_in(form, target, element.address)) < 0:
                 return Source(row, form, tr(JUNK_NOTES["padding"]))
             origin = element._replace(address=far.address_of(position), row=row, step=ABSENT)
             if far.memory == Memory.GM:
@@ -204,6 +204,14 @@ def _lane_at(form: Any, view: View, address: int) -> tuple[int, int]:
     into = address - view.byte_of(rounds, lanes)
     last = np.flatnonzero((into >= 0) & (8 * into < view.bits))[-1]
     return int(rounds[last]), int(lanes[last])
+
+
+def _position_in(form: Any, view: View, address: int) -> int:
+    """Which byte of a copy's data it has put at an address, or ABSENT."""
+    if view.block == 1:
+        return int(view.position_of(address))
+    round_, lane = _lane_at(form, view, address)
+    return int(round_ * view.length + lane * view.bits // 8 + address - view.byte_of(round_, lane))
 
 
 def _made_by_code(form: Any) -> str:

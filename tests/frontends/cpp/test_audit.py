@@ -88,6 +88,8 @@ RESULTS = {
     # Copy counts by repeat, and its block strides start at 0.
     "COUNTER(20); Copy<float, false>(d, a, MASK_PLACEHOLDER, 2, {1, 1, 4, 8})": [*a[:20], *[0] * 12, *a[64:84]],
     "COUNTER(70); Copy<float, false>(d, a, MASK_PLACEHOLDER, 3, {1, 1, 9, 0})": np.tile([*a[:70], 0, 0], 3),
+    "COUNTER(72); Copy<float, false>(d, a, MASK_PLACEHOLDER, 3, {1, 0, 9, 1})": np.tile(a[:24].reshape(3, 8), 9).ravel(),
+    "COUNTER(72); Copy<float, false>(d, a, MASK_PLACEHOLDER, 2, {2, 1, 1, 9})": a[:144].reshape(2, 9, 8).swapaxes(0, 1).ravel(),
     "COUNTER(128); Copy<float, false>(d, a, MASK_PLACEHOLDER, 1, {1, 0, 0, 0})": np.tile(a[:8], 16),
     "CopyRepeatParams p; p.dstStride = 1; Copy(d, a, 64, 1, p)": np.tile(a[:8], 8),
     "SetVectorMask<float>(3); Select<float, float, false>(d, t, b, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 9, 1, {})": a[:9],
@@ -199,7 +201,6 @@ def test_what_cannot_be_carried_out_stops_the_kernel(load):
         "Select(a, a, a, 1.0f, SELMODE::VSEL_CMPMASK_SPR, 8)": "needs VSEL_TENSOR_SCALAR_MODE",
         "uint64_t n; GatherMask(a, a, 0, false, 0, {}, n)": "patterns 1 to 7",
         "SetMaskCount(); Abs(a, a, 64, 1, {})": "give the count as the array",
-        "SetMaskCount(); uint64_t m[] = {100, 0}; Copy(a, a, m, 2, {2, 1, 8, 8})": "Copy in counter mode",
     }
     choices = "\n".join(f"if (choice == {number}) {{ {case}; }}" for number, case in enumerate(refused))
     kernel = load(

@@ -7,6 +7,7 @@ from npuscope.machine.architecture import Memory, Pipe, route
 from npuscope.machine.cache import BYPASSED
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
+from npuscope.machine.decode.spans import strided_bytes
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch, Atomic, Op
 from npuscope.machine.state import Unit
@@ -166,13 +167,15 @@ def copy_rows(draft: Draft) -> None:
             ),
         )
     form.bursts, form.burst_bytes = call.bursts, call.mask_low // call.bursts * draft.dtype.size
-    form.dst_block = form.src0_block = 1
+    form.dst_block = draft.wrapped("dst_block", 16, "dstStride")
+    form.src0_block = draft.wrapped("src0_block", 16, "srcStride")
     form.dst_repeat = draft.wrapped("dst_repeat", 16, "dstRepeatSize")
     form.src0_repeat = draft.wrapped("src0_repeat", 16, "srcRepeatSize")
     form.ub_pitch, form.gm_pitch = form.dst_repeat * BLOCK, form.src0_repeat * BLOCK
     for operand, pitch, traits in (("dst", form.ub_pitch, 0), ("src0", form.gm_pitch, Trait.BURSTS)):
-        shape = bursts_shape(draft, pitch, traits | Trait.BANKED)
-        draft.place(operand, (form.bursts - 1) * pitch + form.burst_bytes, **shape)
+        shape, block = bursts_shape(draft, pitch, traits | Trait.BANKED), getattr(form, f"{operand}_block")
+        row_bytes = strided_bytes(form.burst_bytes, DType.UINT8, block)
+        draft.place(operand, (form.bursts - 1) * pitch + row_bytes, block=block, **shape)
     move_bursts(draft)
 
 

@@ -242,15 +242,6 @@ def _copy_by_count(draft: Draft) -> None:
         _give_bits(draft, first_lanes(count))
     elif rows == 1:
         call.dst_repeat, call.src0_repeat = 8 * call.dst_block, 8 * call.src0_block
-    elif call.dst_block == call.src0_block == 1:
+    else:
         call.bursts = rows
         _give_bits(draft, rows * count)
-    else:
-        raise Trap(
-            "misuse",
-            tr(
-                "npuscope does not have Copy in counter mode for several repeats of over {repeat} B "
-                "with a dstStride or srcStride other than 1. Make one call for each repeat.",
-                repeat=REPEAT,
-            ),
-        )

@@ -86,14 +86,17 @@ def copy_out(core: Any, form: Any, address: int) -> int:
 def move_within(core: Any, form: Any, pad_value: int) -> int:
     length, stage = form.burst_bytes, core.scratch + STAGE
     view(stage, 1, np.int64)[0] = pad_value
+    # Only Copy has block strides.
+    step = BLOCK if form.op == Op.COPY else length
     for burst in range(form.bursts):
-        start = form.dst + burst * form.ub_pitch
+        start, source = form.dst + burst * form.ub_pitch, form.src0 + burst * form.gm_pitch
         if form.op == Op.PAD_PIECE:
             _fill(core, start, start + length, stage, size_of(form.dtype))
-        else:
-            move_bytes(
-                ub_at(core, start, length), ub_at(core, form.src0 + burst * form.gm_pitch, length), length
-            )
+            continue
+        for byte in range(0, length, step):
+            nbytes = min(step, length - byte)
+            target = ub_at(core, start + byte * form.dst_block, nbytes)
+            move_bytes(target, ub_at(core, source + byte * form.src0_block, nbytes), nbytes)
     return Outcome.FINE.value
 
 
