@@ -107,9 +107,13 @@ def flow(core: Any, form: Any, leak: Any, memory: int, row: int, address: int, v
     if unit == Unit.LANES or unit == Unit.FIND_EQUAL:
         flow_lanes(core, form, memory)
     elif unit == Unit.MOVE:
+        # Only Copy has block strides.
+        step = BLOCK if form.op == Op.COPY else form.burst_bytes
         for burst in range(form.bursts):
-            target, source = form.dst + burst * form.ub_pitch, form.src0 + burst * form.gm_pitch
-            move(memory, UB + target, UB + source, form.burst_bytes)
+            target, source = UB + form.dst + burst * form.ub_pitch, UB + form.src0 + burst * form.gm_pitch
+            for byte in range(0, form.burst_bytes, step):
+                nbytes = min(step, form.burst_bytes - byte)
+                move(memory, target + byte * form.dst_block, source + byte * form.src0_block, nbytes)
     elif unit == Unit.GATHER_MASK:
         steered = flow_gather_mask(core, form, memory, value)
         if steered:
