@@ -99,6 +99,16 @@ def test_the_key_covers_what_a_module_imports_and_no_more(package, line, used):
     assert jit_cache.sources_of("npuscope.kernel") == {root / name for name in {"kernel.py", *used}}
 
 
+def test_copies_of_one_source_share_their_code(package, tmp_path, compiles):
+    package({"kernel.py": ""})
+    for copy in ("one", "other"):
+        (file := tmp_path / copy / "kernel.py").parent.mkdir()
+        file.write_text("def double(number): return 2 * number")
+        exec(compile(file.read_text(), file, "exec"), names := {"__name__": __name__})
+        assert jit.compiled(in_package(names["double"]))(21) == 42
+    assert compiles == ["double"]
+
+
 def flipped(content):
     middle = len(content) // 2
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]

@@ -110,7 +110,24 @@ class _CheckedFiles(caching.IndexDataCacheFile):
             file.write(content.getvalue() + _checksum(content.getvalue()))
 
 
+class _ByContents(caching.UserProvidedCacheLocator):
+    """The folder's name says all there is to say of the source, so every copy of npuscope shares it."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return "code"
+
+    def get_source_stamp(self) -> str:
+        return ""
+
+
+class _Locating(caching.CompileResultCacheImpl):
+    _locator_classes = (_ByContents, *caching.CompileResultCacheImpl._locator_classes)
+
+
 class _Cache(caching.FunctionCache):
+    _impl_class = _Locating
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
