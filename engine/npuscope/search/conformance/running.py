@@ -1,4 +1,7 @@
-"""Runs each trial in a process of its own, so that no crash or hang reaches another."""
+"""Runs trials in other processes, so that no crash or hang reaches the next one.
+
+Loading the engine takes longer than most trials, so a process serves until one may have harmed it.
+"""
 
 import multiprocessing
 import os
@@ -9,6 +12,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import chdir, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -22,21 +26,26 @@ _GRACE_SECONDS = 3
 
 
 class _Process:
-    def __init__(self, trial: Trial, settings: Settings) -> None:
-        # Forked from a server that has imported all this, which saves seconds a trial.
+    def __init__(self, settings: Settings) -> None:
+        # Forked from a server that has imported all this.
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        self.trial, self._scratch = trial, tempfile.TemporaryDirectory(prefix="npuscope-")
-        self.answer, theirs = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work, args=(trial, settings, self._scratch.name, theirs))
+        self._scratch = tempfile.TemporaryDirectory(prefix="npuscope-")
+        self.answer, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(settings, self._scratch.name, theirs))
         self._process.start()
         theirs.close()
-        self.start = time.monotonic()
+
+    def begin(self, trial: Trial) -> "_Process":
+        self.trial, self.start, self.is_sound = trial, time.monotonic(), False
+        self.answer.send(trial)
+        return self
 
     def outcome(self) -> Outcome:
+        outcome: Outcome
         try:
-            outcome: Outcome = self.answer.recv()
-        except EOFError:
+            outcome, self.is_sound = self.answer.recv()
+        except (EOFError, ConnectionError):
             self._process.join()
             return Outcome("fails", message=f"Its process ended with the status {self._process.exitcode}.")
         return outcome
@@ -59,42 +68,54 @@ def outcomes(
     try:
         while waiting or running:
             while waiting and len(running) < jobs:
-                running.append(_Process(waiting.pop(), settings))
+                running.append(_Process(settings).begin(waiting.pop()))
             left = running[0].start + seconds - time.monotonic()
             ready = wait([each.answer for each in running], max(left, 0))
             done = next((each for each in running if each.answer in ready), running[0])
             late = Outcome("fails", message=f"It was still running after {seconds:g} s.")
             outcome, took = done.outcome() if ready else late, time.monotonic() - done.start
-            done.end()
-            running.remove(done)
             yield done.trial, outcome, took
+            running.remove(done)
+            if done.is_sound and waiting:
+                running.append(done.begin(waiting.pop()))
+            else:
+                done.end()
     finally:
         for each in running:
             each.end()
 
 
-def _work(trial: Trial, settings: Settings, scratch: str, answer: Connection) -> None:
+def _serve(settings: Settings, scratch: str, command: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     # The checkout is only read, and what its code prints is not part of the report.
     sys.dont_write_bytecode = True
-    os.chdir(scratch)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     try:
-        outcome = (
-            run_example(trial, settings, Path(scratch)) if trial.script else run_operator(trial, settings)
-        )
+        with suppress(EOFError):
+            while trial := command.recv():
+                with tempfile.TemporaryDirectory(dir=scratch) as folder, chdir(folder):
+                    answer = _tried(trial, settings, Path(folder))
+                command.send(answer)
+    finally:
+        worker.end_idle()
+
+
+def _tried(trial: Trial, settings: Settings, scratch: Path) -> tuple[Outcome, bool]:
+    """With whether the process can serve again. A module of one operator's could pass for the next one's."""
+    known = set(sys.modules)
+    try:
+        outcome = run_example(trial, settings, scratch) if trial.script else run_operator(trial, settings)
     except KernelFault as fault:
         outcome = Outcome("fails", message=str(fault), case=str(fault.run.knobs.get("case", "")))
     except Error as error:
         outcome = Outcome("fails", message=str(error))
     except Exception as error:
-        outcome = Outcome("fails", message=f"A fault in npuscope: {error!r}\n{traceback.format_exc()}")
-    finally:
-        worker.end_idle()
-    answer.send(outcome)
+        return Outcome("fails", message=f"A fault in npuscope: {error!r}\n{traceback.format_exc()}"), False
+    files = (getattr(sys.modules[name], "__file__", None) or "" for name in set(sys.modules) - known)
+    return outcome, not any(Path(file).is_relative_to(trial.folder) for file in files)
 
 
 def _end_with_the_command() -> None:
