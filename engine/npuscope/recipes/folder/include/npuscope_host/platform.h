@@ -104,7 +104,10 @@ public:
     void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192u << int(size); }
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {
         fe::PlatFormInfos().GetLocalMemSize(memory, bytes);
-        if (memory == CoreMemType::UB) bytes -= bytes < reserved_ ? bytes : reserved_;
+        uint64_t kept = memory == CoreMemType::UB ? reserved_ : 0;
+        // A2 keeps the end of both for the messages between Cube and vector cores.
+        if (!npuscope_host::chip.has_registers() && (memory == CoreMemType::UB || memory == CoreMemType::L1)) kept += 256;
+        bytes -= bytes < kept ? bytes : kept;
     }
     SocVersion GetSocVersion() const {
         return npuscope_host::chip.has_registers() ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
