@@ -77,6 +77,8 @@ class Definition:
     """The members of each struct that `BEGIN_TILING_DATA_DEF` declares, in C++. Inner ones come first."""
     registered: Mapping[str, str]
     """The struct for the operator, and for single tiling keys as `Op_KEY`."""
+    parameters: tuple[str, ...] = ()
+    """Of a function on `at::Tensor`: its tensors and attributes, in its own order."""
 
     @property
     def ports(self) -> dict[str, Port]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from npuscope.criteria import Criteria
 from npuscope.launch.kernel import run_kernel
@@ -13,8 +13,7 @@ from npuscope.operators.description import reported_ub_bytes
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.folder import given, knobs
 from npuscope.recipes.folder.build import host_program
-from npuscope.recipes.folder.cases.case import Origin
-from npuscope.recipes.folder.cases.collecting import case_files
+from npuscope.recipes.folder.cases.collecting import has_cases
 from npuscope.recipes.folder.definition import Definition, read_definition
 from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.golden import Asset, is_golden
@@ -45,6 +44,7 @@ class OperatorFolder(Recipe[Run]):
     data: Data = field(default_factory=dict)
     seed: int = 0
     expectation: Expectation = field(default_factory=Expectation)
+    _settling: ClassVar = Settling
 
     def __repr__(self) -> str:
         return f"<OperatorFolder {self.files.shown} on {self.chip.name}>"
@@ -59,7 +59,7 @@ class OperatorFolder(Recipe[Run]):
 
     @property
     def has_cases(self) -> bool:
-        return any(case_files(self.files.root, origin) for origin in Origin)
+        return has_cases(self.files.root, self.definition)
 
     def changed(self, knobs: Mapping[str, Any] | None = None, **others: Any) -> Self:
         """`size` and `shape` say the same thing, so the one that is set last holds."""
@@ -82,7 +82,7 @@ class OperatorFolder(Recipe[Run]):
         told = replace(host, cores=values["cores"], ub_bytes=values["ub_budget"])
         usual = replace(host, ub_bytes=reported_ub_bytes(self.chip))
         given = frozenset(name for name in self.settings if values.get(name) is not None)
-        settling = Settling(told, definition, values, given, self.data, self.seed)
+        settling = self._settling(told, definition, values, given, self.data, self.seed)
         if told == usual or not self.has_cases:
             return settling.settle()
         return settling.launch(replace(settling, host=usual).settle().case)

@@ -71,7 +71,7 @@ class Settling:
         raise refusals[0]
 
     def launch(self, case: Case | None) -> Settled:
-        values = {**self.values, **(self._settings(case) if case else {})}
+        values = self._values_with(case)
         attributes = attribute_values(self.definition, values)
         operands = Operands(self.definition, values, self.data, self.seed)
         if case and (made := self._made_inputs(operands, attributes)):
@@ -80,6 +80,9 @@ class Settling:
         node = operands.node(self.host, attributes)
         operands.check_size(node, self.host.limits)
         return Settled(operands, node, self.host.tile(node), case)
+
+    def _values_with(self, case: Case | None) -> dict[str, Any]:
+        return {**self.values, **(self._settings(case) if case else {})}
 
     def _candidates(self) -> Iterator[Case | None]:
         """None stands for the plain defaults. Files are read only as far as needed."""

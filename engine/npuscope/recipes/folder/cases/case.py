@@ -24,7 +24,8 @@ class Origin(IntEnum):
     SYSTEM_TEST = 0
     TILING_TEST = 1
     EXAMPLE = 2
-    INFERENCE_TEST = 3
+    PYTHON_TEST = 3
+    INFERENCE_TEST = 4
 
 
 @dataclass(frozen=True)

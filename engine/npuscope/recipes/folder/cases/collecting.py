@@ -7,6 +7,7 @@ from pathlib import Path
 
 from npuscope.recipes.folder.cases.case import Case, Origin
 from npuscope.recipes.folder.cases.programs import cases_in_code
+from npuscope.recipes.folder.cases.recorded import cases_in_python, python_tests
 from npuscope.recipes.folder.cases.tables import cases_in_table
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import code_of, text_of
@@ -21,7 +22,11 @@ _MOST_FILES = 8
 _MOST_BYTES = 2 << 20
 
 
-def case_files(root: Path, origin: Origin) -> list[Path]:
+def has_cases(root: Path, definition: Definition) -> bool:
+    return any(_files(root, origin) for origin in _PLACES) or any(python_tests(root, definition.type))
+
+
+def _files(root: Path, origin: Origin) -> list[Path]:
     paths = sorted(path for pattern in _PLACES[origin] for path in root.glob(pattern) if path.is_file())
     return [path for path in paths if path.stat().st_size <= _MOST_BYTES][:_MOST_FILES]
 
@@ -37,7 +42,10 @@ def cases_of(root: Path, origin: Origin, definition: Definition) -> list[Case]:
 
 
 def _read(root: Path, origin: Origin, definition: Definition) -> Iterator[Case]:
-    for path in case_files(root, origin):
+    if origin is Origin.PYTHON_TEST:
+        yield from cases_in_python(root, definition)
+        return
+    for path in _files(root, origin):
         file = re.sub(r"\s", "_", path.relative_to(root).as_posix())
         if origin is Origin.SYSTEM_TEST:
             yield from cases_in_table(text_of(path), file, definition)

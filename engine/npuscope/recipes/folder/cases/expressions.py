@@ -119,7 +119,8 @@ class Expression:
             kind = str if sign in ("==", "!=") and isinstance(left, str) else int | float
             try:
                 known = isinstance(left, kind) and isinstance(right, kind)
-                left = _BINARY[own][sign](left, right) if known else None
+                is_settled = sign in ("&&", "||") and left is (sign == "||")
+                left = left if is_settled else _BINARY[own][sign](left, right) if known else None
             except (ArithmeticError, TypeError, ValueError):
                 left = None
             left = None if isinstance(left, int) and left.bit_length() > 64 else left

@@ -37,13 +37,13 @@ class _Spent(Exception):
 
 def calls_by_test(code: str) -> Iterator[tuple[int, list[Call]]]:
     """For each test that expects no failure: its line and its calls. `code` has no comments."""
-    file = _File(code)
+    file = File(code)
     for line, suite, body in file.tests[:_MOST_TESTS]:
         for parameter in file.parameters.get(suite, [None])[:_MOST_TESTS]:
             yield line, file.follow(body, parameter)
 
 
-class _File:
+class File:
     def __init__(self, code: str) -> None:
         self.tests: list[tuple[int, str, list[str]]] = []
         self.parameters: dict[str, list[Any]] = {}
@@ -66,6 +66,17 @@ class _File:
         with suppress(_Spent, RecursionError):
             self._block(body, ChainMap({}, self._globals))
         return self._calls
+
+    def calls_of(self, function: str, arguments: list[Any]) -> list[Call]:
+        self._calls, self._steps = [], 0
+        with suppress(_Spent, RecursionError):
+            if function in self._functions:
+                self._enter(function, arguments)
+        return self._calls
+
+    def _answer(self, name: str, arguments: list[Any], owner: Any) -> Any:
+        """The value of a call that a subclass knows."""
+        return NotImplemented
 
     def _read_outline(self, tokens: list[str]) -> None:
         """Namespaces and classes are entered, so that their functions count as the file's."""
@@ -202,6 +213,8 @@ class _File:
 
     def _call(self, names: Names, name: str, written: list[list[str]], owner: Any) -> Any:
         arguments = [self._value(each, names) for each in written]
+        if (answer := self._answer(name, arguments, owner)) is not NotImplemented:
+            return answer
         if isinstance(owner, list) and name in ("size", "empty", "push_back", "emplace_back"):
             if name.endswith("back"):
                 owner.append(arguments[0] if len(arguments) == 1 else arguments)
@@ -260,7 +273,7 @@ def _declaration(tokens: list[str]) -> tuple[str, str, list[str]] | None:
     kinds, at = list[str](), 0
     while at < len(tokens) and (tokens[at] in _QUALIFIERS or tokens[at].isidentifier()):
         token, after = tokens[at], after_angles(tokens, at + 1)
-        if token in ("vector", "array", "initializer_list") and after > at + 1:
+        if token in ("vector", "SmallVector", "array", "initializer_list") and after > at + 1:
             inner = [
                 each for each in next(iter(split(tokens[at + 2 : after - 1])), []) if each.isidentifier()
             ]

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from npuscope.formats.shapes import Shape
-from npuscope.recipes.folder.cases.case import Case, Tensor
+from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.definition import Definition
 
 ENOUGH_ELEMENTS = 1 << 16
@@ -28,6 +28,9 @@ def rescaled(case: Case, definition: Definition) -> Iterator[Case]:
     inputs = [x for port in definition.inputs if not port.is_small for x in case.tensors.get(port.name, ())]
     lead = max((x for x in inputs if not x.is_constant), key=lambda tensor: tensor.size, default=None)
     if lead is None or not case.size:
+        return
+    # A test works out its offsets and lengths for its own shapes.
+    if case.origin is Origin.PYTHON_TEST and any(x.values and x is not lead for x in inputs):
         return
     wanted = _AIM / (case.size if case.size > _AIM else lead.size or 1)
     for length in dict.fromkeys(each for each in lead.shape if each > 1):

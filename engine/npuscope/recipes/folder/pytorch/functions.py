@@ -104,4 +104,5 @@ def definition_of(function: Function) -> Definition:
     others = [
         Attribute(name, kind, None) for kind, name in function.parameters if kind and "tensor" not in kind
     ]
-    return Definition(function.name, tuple(tensors), (), tuple(others), (), "", "", False, False, {}, {})
+    names = tuple(name for _, name in function.parameters)
+    return Definition(function.name, tuple(tensors), (), tuple(others), (), "", "", False, False, {}, {}, names)

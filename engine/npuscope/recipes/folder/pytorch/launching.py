@@ -37,13 +37,24 @@ class Launch:
         return [name for name, x in arrays.items() if (x.reshape(-1).view(np.uint8) == JUNK_BYTE).all()]
 
 
+def check_accepted(host: Host, node: Node) -> None:
+    """Runs the function up to its first launch."""
+    with TemporaryDirectory(prefix="npuscope-") as folder:
+        _next_launch(host, node, folder)
+
+
+def _next_launch(host: Host, node: Node, folder: str) -> dict[str, Any]:
+    definition = replace(node.definition, attributes=(*node.definition.attributes, _EXCHANGE))
+    told = Node(definition, node.operands, {**node.attributes, _EXCHANGE.name: folder})
+    return host.ask("function", told, shown=node)
+
+
 def launches(host: Host, node: Node, define: Mapping[str, str], auto_sync: bool) -> Iterator[Launch]:
     """`node` has the values of every input."""
-    definition = replace(node.definition, attributes=(*node.definition.attributes, _EXCHANGE))
+    definition = node.definition
     with TemporaryDirectory(prefix="npuscope-") as folder:
-        told = Node(definition, node.operands, {**node.attributes, _EXCHANGE.name: folder})
         for number in count():
-            if "kernel" not in (reply := host.ask("function", told, shown=node)):
+            if "kernel" not in (reply := _next_launch(host, node, folder)):
                 return
             if number == _MOST_LAUNCHES:
                 raise InputError(
