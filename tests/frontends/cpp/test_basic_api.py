@@ -19,6 +19,7 @@ KERNELS = Path(__file__).parent / "kernels"
 X = (np.random.default_rng(0).permutation(512).astype(np.float32) - 255.5) / 8
 A, B = X.reshape(2, 256)
 HA, HB, SHORTS = A.astype(np.float16), B.astype(np.float16), np.rint(A).astype(np.int16)
+P, Q = A.view(np.complex64), B.view(np.complex64)
 
 
 def floats(values):
@@ -100,6 +101,20 @@ OWN_ANSWERS = {
         "Mull": np.pad(
             (np.arange(100) * 8 * 0xF0000001).view(np.uint32).reshape(100, 2).T, ((0, 0), (0, 28))
         ),
+        "Scatter of bytes": np.pad(A.view(np.uint8)[:200, None], ((0, 0), (1, 2))),
+        "Scatter by lanes": np.pad(np.stack([HA[:100], HA[16:116]])[..., None], ((0, 0), (0, 28), (0, 1))),
+        "Scatter in counter mode": np.r_[A[:64], A[128:134]],
+        "Scatter by bits": np.r_[
+            0, (A.view(np.int64)[:64].reshape(2, 32) * np.isin(range(32), (0, 2))).ravel()
+        ],
+        "complex Mul": (P * Q)[:100],
+        "complex operator": P - Q,
+        "complex scalar first": np.complex64(1 + 2j) - P[:100],
+        "complex scalar in a tensor": P[:100] * Q[3],
+        "complex Abs": np.sqrt(P.real**2 + P.imag**2)[:100],
+        "complex Cast": HA[:200],
+        "Not of floats": ~A.view(np.int32),
+        "intrinsics": np.r_[7, -np.floor(A[1:8]), np.floor(A[8:64])].astype(np.int32),
     },
 }
 
@@ -179,6 +194,31 @@ __global__ __aicore__ void k(int32_t dst, int32_t count) {
     ):
         with pytest.raises(npuscope.KernelFault, match=problem):
             kernel.launch(dst, count, cores=1, chip="950pr")
+
+
+def test_a_group_barrier_makes_one_group_wait_for_another_round_after_round(load):
+    kernel = load("""
+__global__ __aicore__ void k(GM_ADDR counters, int32_t* passed, int32_t* sums) {
+    TPipe pipe;
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(counters, 2, 3);
+    int64_t core = GetBlockIdx();
+    LocalTensor<int32_t> t(TPosition::VECCALC, 0, 16);
+    GlobalTensor<int32_t> from, to;
+    for (int round = 0; round < 2; ++round) {
+        from.SetGlobalBuffer(passed + 16 * round), to.SetGlobalBuffer(sums + 16 * (3 * round + core));
+        if (core >= 3) {
+            Duplicate(t, int32_t(10 * round + core), 8), PipeBarrier<PIPE_ALL>();
+            DataCopy(from[8 * (core - 3)], t, 8), PipeBarrier<PIPE_ALL>(), barrier.Arrive(core - 3);
+        } else {
+            barrier.Wait(core), DataCopy(t, from, 16), PipeBarrier<PIPE_ALL>();
+            DataCopy(to, t, 16), PipeBarrier<PIPE_ALL>();
+        }
+    }
+}""")
+    sums = np.zeros((2, 3, 2, 8), np.int32)
+    run = kernel.launch(np.zeros(3 * 512, np.uint8), np.zeros(32, np.int32), sums, cores=5)
+    assert (sums == np.array([[3, 4], [13, 14]])[:, None, :, None]).all()
+    assert run.findings.query("severity == 'error'")["message"].tolist() == []
 
 
 def test_a_fault_names_its_queue(load):

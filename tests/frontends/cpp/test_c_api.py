@@ -8,7 +8,9 @@ import pytest
 import npuscope
 
 A, B = ((np.random.default_rng(0).permutation(512).astype(np.float32) - 255.5) / 8).reshape(2, 256)
-COPIES = {
+BY_SCORE = np.argsort(-A[:64]).astype(np.uint32)
+SHARED = {
+    "sorted": np.column_stack([A[BY_SCORE].view(np.uint32), BY_SCORE]),
     "padded": np.pad(np.pad(A.reshape(32, 8)[:3, :5], ((0, 0), (1, 2)), constant_values=9), ((0, 0), (0, 8))),
     "bursts": A.reshape(16, 16)[:3, :8],
 }
@@ -26,10 +28,25 @@ ANSWERS = {
         "sums": A.reshape(32, 8).sum(axis=1),
         "select": np.maximum(A, B)[:64],
         "duplicate": np.full(3, 5, np.float32),
+        "gather": A[:200:2],
+        "reduce": A[1:10:2],
+        "deq": (2 * np.rint(A[:16]) + 100).astype(np.uint8),
     },
     "950pr": {
         "tail": np.pad(A[:5], (0, 3), constant_values=9),
         "compact": A.reshape(32, 8)[:8, :3],
+        "loops": A.reshape(2, 8, 16)[:, :3, :8],
+        "ndim": np.pad(A.reshape(16, 16)[:3, :5].T, ((1, 0), (0, 1)), constant_values=9),
+        "address registers": A[:48].reshape(3, 2, 8).swapaxes(0, 1),
+        "narrowed": np.column_stack([np.floor(A[::2]), (A[1::2] * 4096).clip(-32768, 32767)]).astype(
+            np.int16
+        ),
+        "positives": A[A > 0],
+        "distributed": np.r_[
+            np.column_stack([np.full(64, A[5]), np.tile(A[8:16], 8)]).ravel(),
+            np.floor(A[63::-1]),
+            np.floor(A[:64].max(keepdims=True)),
+        ],
         "spread": np.pad(A.reshape(16, 16)[:4, :3], ((0, 0), (0, 1))),
     },
 }
@@ -37,7 +54,7 @@ ANSWERS = {
 
 @pytest.mark.parametrize("chip", ANSWERS)
 def test_each_call_gives_numpys_answer_and_no_error(chip):
-    answers = COPIES | ANSWERS[chip]
+    answers = SHARED | ANSWERS[chip]
     x, out = np.r_[A, B, np.zeros(512, np.float32)], np.zeros((len(answers), 256), np.float32)
     run = npuscope.load(Path(__file__).parent / "kernels" / "c_api.cpp").launch(x, out, cores=1, chip=chip)
     assert run.printed.splitlines() == list(answers)

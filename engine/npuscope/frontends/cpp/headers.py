@@ -42,6 +42,8 @@ _WRITTEN_BY_HAND = (
     *(Op.SUBS, Op.DIVS, Op.ANDS, Op.ORS, Op.PAD_PIECE, *FIRST_STEP, *isa.MATH_OF_TWO),
 )
 
+_ROUND_MODES_OF_SIMT = {"CAST_EVEN": isa.RoundMode.CAST_RINT, "CAST_ZERO": isa.RoundMode.CAST_TRUNC}
+
 _FIRST_CUBE_NUMBER = 200
 _CUBE_PIPES = "PIPE_M PIPE_MTE1 PIPE_FIX"
 _IDLE_CUBE_EVENTS = "MTE2_MTE1 MTE1_MTE2 MTE1_M M_MTE1 M_FIX FIX_M"
@@ -109,7 +111,7 @@ def machine_header() -> str:
         _enum("pipe_t", [*((f"PIPE_{pipe.word}", pipe) for pipe in Pipe), *_numbered(_CUBE_PIPES)], False),
         "namespace AscendC {",
         _enum("HardEvent", [*events, *_numbered(f"{_IDLE_CUBE_EVENTS} {_OTHER_CUBE_EVENTS}")]),
-        _enum_of(isa.RoundMode, UNKNOWN=-1),
+        _enum_of(isa.RoundMode, UNKNOWN=-1, **_ROUND_MODES_OF_SIMT),
         _enum_of(isa.CompareMode, "CMPMODE"),
         _enum_of(isa.SelectMode, "SELMODE"),
         _enum_of(isa.ReduceOrder),

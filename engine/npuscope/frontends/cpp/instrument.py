@@ -3,7 +3,9 @@
 from npuscope.frontends.cpp import simt
 from npuscope.frontends.cpp.counters import add_counters
 from npuscope.frontends.cpp.fields import watched_fields
+from npuscope.frontends.cpp.loop_indices import with_loop_indices
 from npuscope.frontends.cpp.outline import DEVICE_MARKS, Outline
+from npuscope.frontends.cpp.traits import dependent_traits
 from npuscope.frontends.cpp.unit import Unit
 from npuscope.support.translation import tr
 
@@ -33,6 +35,8 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
             tokens[at] = "::AscendC::printf"
         elif token in renamed and unit.tokens[at - 1] not in ("::", ".", "->", "float", "void"):
             tokens[at] = renamed[token]
+    for at, text in (*dependent_traits(unit.tokens), *with_loop_indices(unit)):
+        tokens[at] = text
     for at, watch in watched_fields(unit.tokens):
         tokens[at] += watch if tokens[at] else ""
     add_counters(unit, tokens)

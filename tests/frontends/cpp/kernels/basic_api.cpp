@@ -168,7 +168,49 @@ struct Bench {
         CreateVecIndex(words.ReinterpretCast<int32_t>(), 0, 100), ShiftLeft(words, words, 3u, 100);
         Scatter(r, a, words, 4, 100), keep("Scatter");
         Duplicate(words[128], 0xF0000001u, 100), Mull(halves, halves[128], words, words[128], 100), keep("Mull");
+        scatters(words), complex_numbers();
+        Not(r, a, N), keep("Not of floats");
+        Negate<float>().run(r, a), keep("intrinsics");
     }
+
+    __aicore__ void scatters(LocalTensor<uint32_t> offsets) {
+        CreateVecIndex(offsets.ReinterpretCast<int32_t>(), 0, N), ShiftLeft(offsets, offsets, 2u, N);
+        Scatter(as<uint8_t>(), a.ReinterpretCast<uint8_t>(), offsets, 1, 200), keep("Scatter of bytes");
+        Scatter(as<half>(), ha, offsets, 0, 100, 2, 1), keep("Scatter by lanes");
+        SetMaskCount(), Scatter(r, a, offsets, 0, 70, 0, 16), SetMaskNorm(), keep("Scatter in counter mode");
+        uint64_t bits[] = {0b101, 0};
+        ShiftLeft(offsets, offsets, 1u, N);
+        Scatter(as<int64_t>(), a.ReinterpretCast<int64_t>(), offsets, 8, bits, 2, 8), ResetMask(), keep("Scatter by bits");
+    }
+
+    __aicore__ void complex_numbers() {
+        auto p = a.ReinterpretCast<complex64>(), q = b.ReinterpretCast<complex64>(), result = as<complex64>();
+        Mul(result, p, q, 100), keep("complex Mul");
+        result = p - q, keep("complex operator");
+        Subs(result, complex64(1, 2), p, 100), keep("complex scalar first");
+        Muls(result, p, q[3], 100), keep("complex scalar in a tensor");
+        Abs(r, p, 100), keep("complex Abs");
+        Cast(as<complex32>(), p, RoundMode::CAST_RINT, 100), keep("complex Cast");
+    }
+
+    // Nothing in this Cast depends on T, and its trait is the template's: g++ 12 crashes on that as it stands.
+    template <typename T>
+    struct Negate {
+        static constexpr Reg::CastTrait DOWN = {Reg::RegLayout::UNKNOWN, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING,
+                                                RoundMode::CAST_FLOOR};
+        __aicore__ void run(LocalTensor<T> dst, LocalTensor<T> src) {
+            PRELOAD(2);
+            __VEC_SCOPE__ {
+                vector_f32 values;
+                vector_s32 whole;
+                vector_bool all = pset_b32(PAT_ALL), eight = pset_b32(PAT_VL8);
+                Reg::LoadAlign(values, (__ubuf__ T*)src.GetPhyAddr());
+                Reg::Cast<int32_t, float, DOWN>(whole, values, all);
+                vmuls(whole, whole, -1, eight, MODE_MERGING), vdup(whole, 7, pset_b32(PAT_VL1), MODE_MERGING);
+                Reg::StoreAlign((__ubuf__ int32_t*)dst.GetPhyAddr(), whole, all), mem_bar(VST_VLD);
+            }
+        }
+    };
 #endif
 };
 

@@ -11,6 +11,7 @@
 #include "npuscope/dequant.h"
 #include "npuscope/elementwise.h"
 #include "npuscope/gathers.h"
+#include "npuscope/group_barrier.h"
 #include "npuscope/interleaves.h"
 #include "npuscope/intrinsics.h"
 #include "npuscope/launch.h"
@@ -20,7 +21,7 @@
 #include "npuscope/queues.h"
 #include "npuscope/registers.h"
 #include "npuscope/scalars.h"
-#include "npuscope/sorting.h"
+#include "npuscope/sort_intrinsics.h"
 #include "npuscope/sync.h"
 #include "npuscope/tensor_lists.h"
 #include "npuscope/threads.h"
@@ -30,6 +31,7 @@
 #if __NPU_ARCH__ == 2201
 #include "npuscope/vector_intrinsics.h"
 #else
+#include "npuscope/register_intrinsics.h"
 #include "npuscope/register_loops.h"
 #include "npuscope/simt.h"
 #endif

@@ -124,7 +124,11 @@ class _Follower(File):
             return not isinstance(owner, Name)
         if owner is None and name == "value_or_else":
             return first
-        if name == "dtype" and isinstance(first, Name) and (dtype := _ATEN_DTYPES.get(first.removeprefix("k"))):
+        if (
+            name == "dtype"
+            and isinstance(first, Name)
+            and (dtype := _ATEN_DTYPES.get(first.removeprefix("k")))
+        ):
             return Tensor((), DType.parse(dtype))
         if owner is None and name in ("empty", "zeros", "empty_like", "zeros_like") and first is not None:
             shape = first.shape if isinstance(first, Tensor) else first

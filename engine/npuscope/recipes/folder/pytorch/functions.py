@@ -105,4 +105,6 @@ def definition_of(function: Function) -> Definition:
         Attribute(name, kind, None) for kind, name in function.parameters if kind and "tensor" not in kind
     ]
     names = tuple(name for _, name in function.parameters)
-    return Definition(function.name, tuple(tensors), (), tuple(others), (), "", "", False, False, {}, {}, names)
+    return Definition(
+        function.name, tuple(tensors), (), tuple(others), (), "", "", False, False, {}, {}, names
+    )

@@ -53,7 +53,9 @@ class _TorchSettling(Settling):
         operands = Operands(self.definition, values | {"dtype": None}, self.data, self.seed)
         node = operands.inputs(attribute_values(self.definition, values), limits)
         arrays = operands.arrays(node, limits)
-        filled = {name: [replace(x, values=arrays[name][0]) for x in own] for name, own in node.operands.items()}
+        filled = {
+            name: [replace(x, values=arrays[name][0]) for x in own] for name, own in node.operands.items()
+        }
         node = replace(node, operands=filled)
         check_accepted(self.host, node)
         return Settled(operands, node, {}, case)

@@ -1,10 +1,16 @@
-// The C API's copies, synchronisation and scalar calls.
+// The C API's synchronisation, scalar calls, sorts and transposes, which both chips have.
 #pragma once
 
 #include "npuscope/intrinsics.h"
+#include "npuscope/sort_intrinsics.h"
 
 #define ASC_IS_AIV constexpr(true)
 #define ASC_IS_AIC constexpr(false)
+#define ASC_IS_NOT_AIV constexpr(false)
+#define ASC_IS_NOT_AIC constexpr(true)
+
+constexpr uint16_t ASC_C_API_DATABLOCK_NUM = 8, ASC_C_API_ONE_DATABLOCK_SIZE = npuscope::BLOCK;
+constexpr uint8_t ASC_C_API_MRGSORT_ELEMENT_LEN = AscendC::MRG_SORT_ELEMENT_LEN;
 
 #define NPUSCOPE_ALIAS(name, call) \
     template <typename... Given> auto asc_##name(Given... given) { return call(given...); }
@@ -35,6 +41,24 @@ NPUSCOPE_ALIAS(sync_notify, set_flag)
 NPUSCOPE_ALIAS(sync_wait, wait_flag)
 NPUSCOPE_ALIAS(sync_pipe, pipe_barrier)
 NPUSCOPE_ALIAS(sync_data_barrier, dsb)
+NPUSCOPE_ALIAS(sync_inter_wait, wait_flag_dev)
+NPUSCOPE_ALIAS(sync_subblock_wait, wait_flag_dev)
+NPUSCOPE_ALIAS(sync_block_wait, wait_flag_dev)
+NPUSCOPE_ALIAS(set_ffts_base_addr, set_ffts_base_addr)
+NPUSCOPE_ALIAS(store_dev, AscendC::WriteGmByPassDCache)
+NPUSCOPE_ALIAS(get_icache_preload_status, AscendC::GetICachePreloadStatus)
+
+inline void asc_sync_inter_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(0, flag); }
+inline void asc_sync_subblock_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(1, flag); }
+inline void asc_sync_block_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(2, flag); }
+
+#define NPUSCOPE_DEFINE(name, MODE) \
+    inline int32_t name(float number) { return AscendC::ScalarCast<float, int32_t, AscendC::RoundMode::MODE>(number); }
+NPUSCOPE_DEFINE(asc_float2int32_rn, CAST_RINT)
+NPUSCOPE_DEFINE(asc_float2int32_rna, CAST_ROUND)
+NPUSCOPE_DEFINE(asc_float2int32_rd, CAST_FLOOR)
+NPUSCOPE_DEFINE(asc_float2int32_ru, CAST_CEIL)
+#undef NPUSCOPE_DEFINE
 
 #define NPUSCOPE_DEFINE(name, type)                                                    \
     inline void asc_set_atomic_add_##name() { set_atomic_add(), set_atomic_##type(); } \
@@ -51,6 +75,22 @@ NPUSCOPE_DEFINE(int8, s8)
 inline void asc_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE); }
 inline void asc_dcci_entire_out() { dcci(nullptr, ENTIRE_DATA_CACHE, CACHELINE_OUT); }
 inline void asc_dcci_entire_all() { dcci(nullptr, ENTIRE_DATA_CACHE, CACHELINE_ALL); }
+inline void asc_dcci_entire_atomic() { dcci(nullptr, ENTIRE_DATA_CACHE, CACHELINE_ATOMIC); }
+inline void asc_dcci_entire_ub() { dcci(nullptr, ENTIRE_DATA_CACHE, CACHELINE_UB); }
+inline void asc_ub_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE, CACHELINE_UB); }
+inline void asc_icache_preload(const void*, int64_t length) { AscendC::ICachePreLoad(length); }
+inline void asc_datacache_preload(uint64_t* pointer, int64_t offset) { AscendC::DataCachePreload({pointer}, offset); }
+
+// As SetStoreAtomicConfig.
+union asc_store_atomic_config {
+    uint64_t config = 0;
+    struct {
+        uint64_t atomic_type : 3, atomic_op : 2;
+    };
+};
+inline void asc_set_store_atomic_config_v1(uint16_t type, uint16_t) { npuscope::modes().store_atomic_type = type & 7; }
+inline void asc_set_store_atomic_config_v2(uint16_t type, uint16_t op) { asc_set_store_atomic_config_v1(type, op); }
+inline void asc_get_store_atomic_config(asc_store_atomic_config& found) { found.config = npuscope::modes().store_atomic_type; }
 
 namespace npuscope {
 
@@ -66,140 +106,31 @@ inline void asc_sync_vec() { asc_sync(); }
 inline void asc_sync_mte2(int id) { npuscope::release_others(PIPE_MTE2, PIPE_MTE3, id); }
 inline void asc_sync_mte3(int id) { npuscope::release_others(PIPE_MTE3, PIPE_MTE2, id); }
 
-#define NPUSCOPE_IN_BLOCKS(name, call)                                                                  \
-    inline void asc_##name(void* dst, const void* src, int64_t bursts, int64_t blocks, int64_t src_gap, \
-                           int64_t dst_gap) {                                                           \
-        call(dst, src, 0, bursts, blocks, src_gap, dst_gap);                                            \
-    }                                                                                                   \
-    inline void asc_##name(void* dst, const void* src, uint32_t bytes) {                                \
-        call(dst, src, 0, 1, bytes / npuscope::BLOCK, 0, 0);                                            \
-    }
-NPUSCOPE_IN_BLOCKS(copy_ub2ub, copy_ubuf_to_ubuf)
+#define NPUSCOPE_STRIDED(name, call) NPUSCOPE_ALIAS(name, call) NPUSCOPE_WITH_SYNC(name)
+NPUSCOPE_STRIDED(bitsort, vbitsort)
+NPUSCOPE_STRIDED(mrgsort4, vmrgsort4)
+NPUSCOPE_STRIDED(transpose, vtranspose)
+NPUSCOPE_STRIDED(transto5hd_b8, scatter_vnchwconv_b8)
+NPUSCOPE_STRIDED(transto5hd_b16, scatter_vnchwconv_b16)
+NPUSCOPE_STRIDED(transto5hd_b32, scatter_vnchwconv_b32)
 
-#if __NPU_ARCH__ == 2201
+inline void asc_get_vms4_sr(uint16_t* taken) { AscendC::GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]); }
+template <typename T>
+void asc_set_va_reg(ub_addr8_t which, T* const* blocks) {
+    set_va_reg_sb(which, (const uint64_t*)blocks);
+}
 
-NPUSCOPE_IN_BLOCKS(copy_gm2ub, copy_gm_to_ubuf)
-NPUSCOPE_IN_BLOCKS(copy_ub2gm, copy_ubuf_to_gm)
-
-#define NPUSCOPE_DEFINE(name, call)                                                                   \
-    template <typename T>                                                                             \
-    void asc_##name(T* dst, const T* src, int64_t bursts, int64_t bytes, int64_t left, int64_t right, \
-                    int64_t src_gap, int64_t dst_gap) {                                               \
-        static_assert(sizeof(T) <= 4);                                                                \
-        auto copy = sizeof(T) == 1 ? call##_b8 : sizeof(T) == 2 ? call##_b16 : call##_b32;            \
-        copy(dst, src, 0, bursts, bytes, left, right, src_gap, dst_gap);                              \
-    }                                                                                                 \
-    template <typename T>                                                                             \
-    void asc_##name(T* dst, const T* src, uint32_t bytes) {                                           \
-        asc_##name(dst, src, 1, bytes, 0, 0, 0, 0);                                                   \
-    }
-NPUSCOPE_DEFINE(copy_gm2ub_align, copy_gm_to_ubuf_align)
-NPUSCOPE_DEFINE(copy_ub2gm_align, copy_ubuf_to_gm_align)
-#undef NPUSCOPE_DEFINE
-
-#else
-
-enum class asc_load_l2_cache_mode : uint8_t {
-    NORMAL_FIRST_VICTIM,
-    NORMAL_LAST_VICTIM,
-    NORMAL_PERSISTENT,
-    NOTALLOC_KEEP = 4,
-    NOTALLOC_CLEAN,
-    NOTALLOC_DROP
-};
-enum class asc_store_l2_cache_mode : uint8_t {
-    NORMAL_FIRST_VICTIM,
-    NORMAL_LAST_VICTIM,
-    NORMAL_PERSISTENT,
-    NOTALLOC_CLEAN = 4
-};
-
+#if __NPU_ARCH__ != 2201
 constexpr uint32_t asc_get_vf_len() { return npuscope::REPEAT; }
-inline void asc_lock(pipe_t pipe, uint8_t id) { npuscope::use_mutex(npuscope::Op::LOCK, pipe, id); }
-inline void asc_unlock(pipe_t pipe, uint8_t id) { npuscope::use_mutex(npuscope::Op::UNLOCK, pipe, id); }
 
-namespace npuscope {
-
-// The 950's strides go from start to start, in bytes. `filled` is what a burst takes of the UB.
-struct StridedBursts {
-    int64_t count, bytes, filled, gm_stride, ub_stride;
-
-    bool is_compact() const { return count > 1 && ub_stride == bytes && filled == bytes && bytes % BLOCK; }
-    int64_t gm_gap() const { return count > 1 ? gm_stride - bytes : 0; }
-    int64_t ub_gap() const {
-        if (count < 2 || is_compact()) return 0;
-        if (ub_stride % BLOCK)
-            npuscope_trap(
-                "misaligned",
-                NPUSCOPE_TR(
-                    "A copy's stride in the UB must be the length of a burst, or a multiple of 32 B."));
-        return ub_stride / BLOCK - (filled + BLOCK - 1) / BLOCK;
+enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
+#define NPUSCOPE_DEFINE(name, OP)                                                                    \
+    inline void name(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK) {           \
+        if (mode != ASC_LOCK_BLOCK)                                                                  \
+            npuscope_trap("misuse", NPUSCOPE_TR("npuscope has locks only with ASC_LOCK_BLOCK."));    \
+        npuscope::use_mutex(npuscope::Op::OP, pipe, id);                                             \
     }
-};
-
-template <typename T, typename Mode>
-GlobalTensor<T> global_at(const T* pointer, Mode cache_mode) {
-    bool bypasses = int(cache_mode) & 4;
-    return {(T*)pointer, 0, bypasses, bypasses};
-}
-
-}  // namespace npuscope
-
-template <typename T, typename Mode>
-void asc_copy_gm2ub_align(T* dst, const T* src, int64_t count, int64_t bytes, int64_t left, int64_t right,
-                          bool pads_with_constant, Mode cache_mode, int64_t src_stride, int64_t dst_stride) {
-    using namespace npuscope;
-    if (!pads_with_constant && (left || right))
-        npuscope_trap(
-            "misuse",
-            NPUSCOPE_TR("npuscope pads left and right only with a constant. Set enable_constant_pad."));
-    StridedBursts bursts{count, bytes, bytes + (left + right) * int64_t(sizeof(T)), src_stride, dst_stride};
-    // The constant fills the last block too.
-    if (pads_with_constant && !left && !right && !bursts.is_compact())
-        right = (-bytes & (BLOCK - 1)) / sizeof(T);
-    AscendC::DataCopyExtParams params(count, bytes, bursts.gm_gap(), bursts.ub_gap(), 0);
-    Record record = load(Op::LOAD_PAD, tensor_at(dst), global_at(src, cache_mode), params);
-    record.left_pad = left, record.right_pad = right;
-    issue_copy(record.with(Option::COMPACT, bursts.is_compact()));
-}
-template <typename T, typename Mode>
-void asc_copy_ub2gm_align(T* dst, const T* src, int64_t count, int64_t bytes, Mode cache_mode,
-                          int64_t dst_stride, int64_t src_stride) {
-    using namespace npuscope;
-    StridedBursts bursts{count, bytes, bytes, dst_stride, src_stride};
-    AscendC::DataCopyExtParams params(count, bytes, bursts.ub_gap(), bursts.gm_gap(), 0);
-    Record record = store(Op::STORE_PAD, global_at(dst, cache_mode), tensor_at((T*)src), params);
-    issue_copy(record.with(Option::COMPACT, bursts.is_compact()));
-}
-template <typename T>
-void asc_copy_gm2ub_align(T* dst, const T* src, uint32_t bytes) {
-    asc_copy_gm2ub_align(dst, src, 1, bytes, 0, 0, false, 0, 0, 0);
-}
-template <typename T>
-void asc_copy_ub2gm_align(T* dst, const T* src, uint32_t bytes) {
-    asc_copy_ub2gm_align(dst, src, 1, bytes, 0, 0, 0);
-}
-
-inline void asc_copy_gm2ub(void* dst, const void* src, int64_t count, int64_t bytes, int64_t src_stride,
-                           int64_t dst_stride) {
-    asc_copy_gm2ub_align((uint8_t*)dst, (uint8_t*)src, count, bytes, 0, 0, false, 0, src_stride, dst_stride);
-}
-inline void asc_copy_ub2gm(void* dst, const void* src, int64_t count, int64_t bytes, int64_t dst_stride,
-                           int64_t src_stride) {
-    asc_copy_ub2gm_align((uint8_t*)dst, (uint8_t*)src, count, bytes, 0, dst_stride, src_stride);
-}
-inline void asc_copy_gm2ub(void* dst, const void* src, uint32_t bytes) {
-    asc_copy_gm2ub(dst, src, 1, bytes, 0, 0);
-}
-inline void asc_copy_ub2gm(void* dst, const void* src, uint32_t bytes) {
-    asc_copy_ub2gm(dst, src, 1, bytes, 0, 0);
-}
-
+NPUSCOPE_DEFINE(asc_lock, LOCK)
+NPUSCOPE_DEFINE(asc_unlock, UNLOCK)
+#undef NPUSCOPE_DEFINE
 #endif
-#undef NPUSCOPE_IN_BLOCKS
-
-NPUSCOPE_WITH_SYNC(copy_gm2ub)
-NPUSCOPE_WITH_SYNC(copy_ub2gm)
-NPUSCOPE_WITH_SYNC(copy_ub2ub)
-NPUSCOPE_WITH_SYNC(copy_gm2ub_align)
-NPUSCOPE_WITH_SYNC(copy_ub2gm_align)

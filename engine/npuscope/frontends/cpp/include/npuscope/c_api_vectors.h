@@ -22,7 +22,6 @@ T negated(T value) {
 
 #define NPUSCOPE_COUNTED(...) \
     { set_mask_count(), set_vector_mask(0, count), __VA_ARGS__, set_mask_norm(); }
-#define NPUSCOPE_STRIDED(name, call) NPUSCOPE_ALIAS(name, call) NPUSCOPE_WITH_SYNC(name)
 #define NPUSCOPE_ONE repeats, dst_block, src_block, dst_repeat, src_repeat
 #define NPUSCOPE_TWO repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat
 
@@ -33,8 +32,65 @@ NPUSCOPE_ALIAS(set_cmp_mask, set_cmpmask)
 NPUSCOPE_ALIAS(get_cmp_mask, get_cmpmask)
 NPUSCOPE_ALIAS(get_rsvd_count, get_rsvd_cnt)
 NPUSCOPE_STRIDED(brcb, vbrcb)
-NPUSCOPE_STRIDED(bitsort, vbitsort)
-NPUSCOPE_STRIDED(transpose, vtranspose)
+NPUSCOPE_ALIAS(get_acc_val, get_acc_val)
+
+#define NPUSCOPE_DEFINE(name)                                                              \
+    template <typename T>                                                                  \
+    void name(T& value, uint32_t& index) {                                                 \
+        value = npuscope::from_bits<T>(get_max_min_cnt()), index = get_max_min_cnt() >> 32; \
+    }
+NPUSCOPE_DEFINE(asc_get_reduce_max_cnt)
+NPUSCOPE_DEFINE(asc_get_reduce_min_cnt)
+#undef NPUSCOPE_DEFINE
+
+template <typename T>
+void asc_gather(T* dst, const T* src, const uint32_t* offsets, int64_t dst_repeat, int64_t repeats) {
+    vgather(dst, offsets, uint64_t(src), dst_repeat, repeats);
+}
+template <typename T>
+void asc_gather(T* dst, const T* src, const uint32_t* offsets, uint32_t count)
+    NPUSCOPE_COUNTED(asc_gather(dst, src, offsets, 8, 1))
+NPUSCOPE_WITH_SYNC(gather)
+template <typename T>
+void asc_gather_datablock(T* dst, const T* src, const uint32_t* offsets, int64_t dst_repeat, int64_t dst_block,
+                          int64_t repeats) {
+    vgatherb(dst, offsets, uint64_t(src), dst_repeat, dst_block, repeats);
+}
+NPUSCOPE_WITH_SYNC(gather_datablock)
+
+template <typename T>
+void asc_reduce(T* dst, const T* src, const void* pattern, int64_t repeats, int64_t src_block, int built_in,
+                int64_t src_repeat, int64_t pattern_repeat) {
+    vreducev2(dst, src, pattern, repeats, src_block, built_in, src_repeat, pattern_repeat);
+}
+template <typename T>
+void asc_reduce(T* dst, const T* src, const void* pattern, uint32_t count)
+    NPUSCOPE_COUNTED(asc_reduce(dst, src, pattern, 1, 1, 0, 8, 8))
+NPUSCOPE_WITH_SYNC(reduce)
+
+constexpr uint8_t ASC_VDEQ_SIZE = AscendC::VDEQ_TENSOR_SIZE;
+inline void asc_set_deq_scale(half scale) { AscendC::SetDeqScale(scale); }
+inline void asc_set_deq_scale(float scale, int16_t offset, bool is_signed) { AscendC::SetDeqScale(scale, offset, is_signed); }
+inline void asc_set_deq_scale(uint64_t* table, const float* scales, const int16_t* offsets, const bool* signs) {
+    for (int lane = 0; lane < ASC_VDEQ_SIZE; ++lane)
+        npuscope::tensor_at(table).SetValue(lane, npuscope::dequant_word(scales[lane], offsets[lane], signs[lane]));
+    set_deqscale(npuscope::offset_of(table) / npuscope::BLOCK);
+}
+
+#define NPUSCOPE_DEFINE(name, call, blocks)                                                             \
+    template <typename T, typename U>                                                                   \
+    void asc_##name(T* dst, const U* src, NPUSCOPE_STRIDES_OF_ONE) {                                    \
+        call(dst, src, NPUSCOPE_ONE);                                                                   \
+    }                                                                                                   \
+    template <typename T, typename U>                                                                   \
+    void asc_##name(T* dst, const U* src, uint32_t count) NPUSCOPE_COUNTED(call(dst, src, 1, 1, 1, blocks, 8)) \
+    NPUSCOPE_WITH_SYNC(name)
+NPUSCOPE_DEFINE(deq_int322half, vconv_deq, 4)
+NPUSCOPE_DEFINE(deq_int162b8_l, vconv_deqs162b8l, 8)
+NPUSCOPE_DEFINE(deq_int162b8_h, vconv_deqs162b8h, 8)
+NPUSCOPE_DEFINE(vdeq_int162b8_l, vconv_vdeqs162b8l, 8)
+NPUSCOPE_DEFINE(vdeq_int162b8_h, vconv_vdeqs162b8h, 8)
+#undef NPUSCOPE_DEFINE
 
 #define NPUSCOPE_DEFINE(name, call)                                                                       \
     template <typename T>                                                                                 \
@@ -184,5 +240,4 @@ NPUSCOPE_DEFINE(float2half_ro, float, half, ODD)
 
 #undef NPUSCOPE_TWO
 #undef NPUSCOPE_ONE
-#undef NPUSCOPE_STRIDED
 #undef NPUSCOPE_COUNTED

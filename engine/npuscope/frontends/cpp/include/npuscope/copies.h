@@ -3,6 +3,8 @@
 
 #include "npuscope/sync.h"
 
+enum pad_t { PAD_NONE };
+
 namespace npuscope {
 
 // The last argument of a copy is a count of elements, or either struct of bursts.
@@ -106,6 +108,25 @@ inline void ResetLoopModePara(DataCopyMVType way) { npuscope::modes().has_loops[
 NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)
 #undef NPUSCOPE_DATA_COPY
+
+// Only copies of a Cube core read these.
+enum class BlockMode : uint8_t {
+    BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR, BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    uint8_t sidStoreMode = 0;
+    bool isRelu = false;
+    pad_t padMode = PAD_NONE;
+    uint64_t padValue = 0, deqTensorAddr = 0;
+};
+template <typename T, template <typename> class Target, template <typename> class Source>
+void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params, const DataCopyEnhancedParams&) {
+    DataCopy(dst, src, params);
+}
 
 #define NPUSCOPE_DATA_COPY_PAD(Params, Pad)                                                                  \
     template <typename T, PaddingMode mode = PaddingMode::Normal, typename U>                                \

@@ -108,15 +108,20 @@ using NdDmaLoopInfo = MultiCopyLoopInfo<rank>;
 template <typename T, uint8_t rank>
 using NdDmaParams = MultiCopyParams<T, rank>;
 
+}  // namespace AscendC
+
+namespace npuscope {
+
 // Each axis has its data, its left padding and its right padding, and each choice of those is a box.
-template <typename T, uint8_t rank, const NdDmaConfig& config = kDefaultNdDmaConfig>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const MultiCopyParams<T, rank>& params) {
-    const MultiCopyLoopInfo<rank>& loops = params.loopInfo;
+template <typename T, uint8_t rank>
+void copy_boxes(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const AscendC::MultiCopyParams<T, rank>& params,
+                const AscendC::NdDmaConfig& config) {
+    const auto& loops = params.loopInfo;
     int boxes = 1;
     bool is_started = false;
     for (int axis = 0; axis < rank; ++axis) boxes *= loops.loopSize[axis] ? 3 : 0;
     for (int number = 0; number < boxes; ++number) {
-        npuscope::Box box;
+        Box box;
         bool fills = number && !config.isNearestValueMode;
         int64_t from = 0, to = 0;
         for (int axis = 0, rest = number; axis < rank; ++axis, rest /= 3) {
@@ -131,13 +136,21 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Multi
             to += (part == 0 ? left : part == 1 ? 0 : left + size) * dst_stride;
         }
         if (box.rank < rank) continue;
-        auto record = npuscope::typed<T>(fills ? npuscope::Op::PAD_PIECE : npuscope::Op::LOAD_PIECE)
-                          .on(dst[to].address);
+        auto record = typed<T>(fills ? Op::PAD_PIECE : Op::LOAD_PIECE).on(dst[to].address);
         if (fills) record.scalar(params.constantValue);
-        else record.pointing(src.GetPhyAddr(from)).with(npuscope::Option::BYPASS_L2, src.bypasses_reads);
-        box.issue(record.with(npuscope::Option::CONTINUED, is_started), sizeof(T));
+        else record.pointing(src.GetPhyAddr(from)).with(Option::BYPASS_L2, src.bypasses_reads);
+        box.issue(record.with(Option::CONTINUED, is_started), sizeof(T));
         is_started = true;
     }
+}
+
+}  // namespace npuscope
+
+namespace AscendC {
+
+template <typename T, uint8_t rank, const NdDmaConfig& config = kDefaultNdDmaConfig>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const MultiCopyParams<T, rank>& params) {
+    npuscope::copy_boxes(dst, src, params, config);
 }
 
 }  // namespace AscendC

@@ -85,14 +85,14 @@ template <typename T>
 void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count) {
     npuscope::dump("GM", tensor.pointer, label, count);
 }
-template <typename Tensor>
-void DumpTensor(const Tensor& tensor, int64_t label, int64_t count, const ShapeInfo& shape) {
+template <typename T, template <typename> class Tensor>
+void DumpTensor(const Tensor<T>& tensor, int64_t label, int64_t count, const ShapeInfo& shape) {
     npuscope_print("shape=");
     for (int axis = 0; axis < shape.shapeDim; ++axis) npuscope_print(axis ? "x%u" : "%u", shape.shape[axis]);
     npuscope_print(" "), DumpTensor(tensor, label, count);
 }
-template <typename Tensor>
-void DumpAccChkPoint(const Tensor& tensor, int64_t label, int64_t offset, int64_t count) {
+template <typename T, template <typename> class Tensor>
+void DumpAccChkPoint(const Tensor<T>& tensor, int64_t label, int64_t offset, int64_t count) {
     DumpTensor(tensor[offset], label, count);
 }
 // Times are predicted only after the kernel has run.
@@ -149,7 +149,18 @@ void asc_dump(const T* values, uint32_t label, uint32_t count) {
     else asc_dump_ubuf(values, label, count);
 }
 
+inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }
+
+// These speak to Huawei's profiler and its simulator.
+inline void asc_prof_start() {}
+inline void asc_prof_stop() {}
+template <pipe_t = PIPE_S, uint16_t = 0>
+void asc_mark_stamp(uint16_t = 0) {}
+#define TRACE_START(...)
+#define TRACE_STOP(...)
+
 #define ascendc_assert(condition, ...) ((condition) ? (void)0 : ::npuscope::fail(#condition, ##__VA_ARGS__))
+#define ASSERT_MSG(...) ascendc_assert(__VA_ARGS__)
 #define ASSERT(...) ((__VA_ARGS__) ? (void)0 : ::npuscope::fail(#__VA_ARGS__));
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)

@@ -25,8 +25,10 @@ constexpr bool is_tensor<LocalTensor<T>> = true;
 
 template <typename T>
 Record arithmetic(Op op) {
-    static_assert(!is_complex<T>, NPUSCOPE_TR("npuscope has no arithmetic on complex tensors."));
-    return typed<T>(op);
+    static_assert(!is_complex<T> || !ON_A2, NPUSCOPE_TR("Complex tensors need an Ascend 950, such as the 950pr."));
+    constexpr DType dtype = dtype_of<T>();
+    if (op != Op::NOT || ON_A2) return Record(op, dtype);
+    return Record(op, dtype == DType::FLOAT16 ? DType::UINT16 : dtype == DType::FLOAT32 ? DType::UINT32 : dtype);
 }
 
 template <typename T>
@@ -50,6 +52,11 @@ Record with_scalar(Op op, Address dst, const A& a, const B& b) {
     } else {
         return of_one(op, dst, a).scalar(static_cast<typename A::PrimType>(b));
     }
+}
+
+template <typename T>
+void issue_counted(const LocalTensor<T>&, Record record, int64_t count) {
+    issue_counted<PrimT<T>>(record, count);
 }
 
 inline void issue_strided(Record& record, const AscendC::UnaryRepeatParams& params) {
@@ -79,17 +86,18 @@ inline void issue_strided(Record& record, const AscendC::BinaryRepeatParams& par
 #define NPUSCOPE_COUNTED(Name, templates, parameters, ...)                            \
     template <NPUSCOPE_LIST templates, typename Count, npuscope::IfNumber<Count> = 0> \
     void Name(NPUSCOPE_LIST parameters, const Count& count) {                         \
-        __VA_ARGS__.counted(count).issue();                                           \
+        npuscope::issue_counted(dst, __VA_ARGS__, count);                             \
     }
 #define NPUSCOPE_COUNT_FORM(Name, templates, parameters, record)                      \
     template <NPUSCOPE_LIST templates, typename Count, npuscope::IfNumber<Count> = 0> \
     void Name(NPUSCOPE_LIST parameters, const Count& count) {                         \
         NPUSCOPE_SETS_ITS_MASK(Name);                                                 \
-        record.counted(count).issue();                                                \
+        npuscope::issue_counted(dst, record, count);                                  \
     }
 #define NPUSCOPE_MASK_FORM(Name, Strides, templates, parameters, record, sets_mask)            \
     template <NPUSCOPE_LIST templates, typename Lanes = uint64_t, typename Repeats>            \
     void Name(NPUSCOPE_LIST parameters, Lanes mask, Repeats repeats, const Strides& strides) { \
+        static_assert(!npuscope::is_complex<T>, NPUSCOPE_TR("Complex tensors take only the count form.")); \
         npuscope::issue_strided(record.masked(mask, repeats, sets_mask), strides);             \
     }
 #define NPUSCOPE_FORMS(Name, Strides, templates, parameters, record) \
@@ -212,6 +220,11 @@ void ShiftRight(NPUSCOPE_ONE_SOURCE, S distance, npuscope::Mask mask, int64_t re
     auto record = NPUSCOPE_OF_ONE(SHIFT_RIGHT).scalar(PrimT<T>(distance));
     npuscope::issue_strided(record.masked(mask, repeats, isSetMask).with(npuscope::Option::ROUND, rounds),
                             strides);
+}
+template <typename T, typename U, bool isSetMask = true>
+void ShiftRight(NPUSCOPE_ONE_SOURCE, const npuscope::Same<U>& distance, npuscope::Mask mask, int64_t repeats,
+                const UnaryRepeatParams& strides, bool rounds) {
+    ShiftRight<T, isSetMask>(dst, src, distance, mask, repeats, strides, rounds);
 }
 
 // The chip does not read isSetMask here.

@@ -50,6 +50,7 @@ inline int64_t get_acc_val() { return npuscope::modes().sum; }
 inline int64_t get_max_min_cnt() { return npuscope::modes().extreme; }
 inline int64_t get_vms4_sr() { return npuscope::modes().merged; }
 inline void set_mov_pad_val(uint64_t bits) { AscendC::SetPadValue(bits); }
+inline void set_pad_val_outtoub(uint64_t bits) { set_mov_pad_val(bits); }
 inline void set_cmpmask(const void* bits) { AscendC::SetCmpMask(npuscope::tensor_at((const uint8_t*)bits)); }
 inline void get_cmpmask(void* bits) { AscendC::GetCmpMask(npuscope::tensor_at((const uint8_t*)bits)); }
 // A word is a scale with its offset and sign, or the address of a table of those in blocks.
@@ -76,6 +77,7 @@ inline void dcci(const volatile void* pointer, int lines, int with = CACHELINE_O
         npuscope::Record(npuscope::Op::CLEAN_CACHE).in_mode(lines).pointing(pointer).issue();
 }
 inline void dsb(mem_dsb_t) {}  // see DataSyncBarrier
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 template <typename T>
 T ld_dev(T* pointer, int16_t bytes) {
     return AscendC::ReadGmByPassDCache((T*)((char*)pointer + bytes));
@@ -90,6 +92,7 @@ inline void ffts_cross_core_sync(pipe_t, uint64_t word) {
     npuscope::set_cross_core(word >> 4 & 3, word >> 8);
 }
 inline void wait_flag_dev(int64_t flag) { npuscope::wait_cross_core(flag); }
+inline void wait_flag_dev(pipe_t, int64_t flag) { wait_flag_dev(flag); }
 inline void set_ffts_base_addr(uint64_t) {}  // where the chip counts those flags
 
 namespace AscendC {

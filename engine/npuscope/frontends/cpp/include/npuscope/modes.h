@@ -8,6 +8,8 @@ namespace npuscope {
 // Kernels start with IEEE infinities, as Huawei's tables of special values say.
 constexpr uint64_t FIRST_CONTROL = 1ull << 48 | (ON_A2 ? 0 : 1ull << 60);
 constexpr uint64_t ATOMIC_CONTROL = 0x1F << 6;
+// The 910B's calls change the mode by themselves, so there only the machine knows it.
+constexpr uint64_t COUNTER_CONTROL = ON_A2 ? 0 : 1ull << 56;
 
 inline uint64_t control() { return modes().control_changes ^ FIRST_CONTROL; }
 
@@ -25,6 +27,7 @@ inline void set_control(uint64_t word) {
     for (int rule = 0; rule < (ON_A2 ? 2 : 5); ++rule)
         bits |= int(word >> rules[rule].bit & 1) == rules[rule].when ? int(rules[rule].what) : 0;
     Record(Op::SET_SATURATION).scalar(bits).issue();
+    if (changed & COUNTER_CONTROL) Record(word & COUNTER_CONTROL ? Op::SET_MASK_COUNT : Op::SET_MASK_NORM).issue();
     if (changed & ATOMIC_CONTROL) {
         constexpr DType types[8] = {DType::BOOL,  DType::FLOAT32, DType::FLOAT16, DType::INT16,
                                     DType::INT32, DType::INT8,    DType::BFLOAT16};
@@ -71,8 +74,19 @@ inline void DisableDmaAtomic() { SetAtomicNone(); }
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
 
-inline void SetMaskCount() { npuscope::Record(npuscope::Op::SET_MASK_COUNT).issue(); }
-inline void SetMaskNorm() { npuscope::Record(npuscope::Op::SET_MASK_NORM).issue(); }
+inline void SetMaskCount() {
+    npuscope::modes().control_changes |= npuscope::COUNTER_CONTROL;
+    npuscope::Record(npuscope::Op::SET_MASK_COUNT).issue();
+}
+inline void SetMaskNorm() {
+    npuscope::modes().control_changes &= ~npuscope::COUNTER_CONTROL;
+    npuscope::Record(npuscope::Op::SET_MASK_NORM).issue();
+}
+#if __NPU_ARCH__ != 2201
+namespace Internal {
+inline bool IsCounterMode() { return npuscope::control() & npuscope::COUNTER_CONTROL; }
+}  // namespace Internal
+#endif
 inline void ResetMask() { npuscope::Record(npuscope::Op::RESET_MASK).issue(); }
 template <typename T, MaskMode mode = MaskMode::NORMAL>
 void SetVectorMask(int64_t length) {

@@ -142,6 +142,10 @@ struct PerCore {
 template <typename T>
 using Same = std::enable_if_t<true, T>;
 
+// It is T, and yet depends on the template that declares Anchor: see traits.py.
+template <typename Anchor, typename T>
+using Dependent = typename std::conditional<true, T, Anchor>::type;
+
 // A mask argument: a number of lanes, or two words of bits.
 struct Mask {
     Span span;

@@ -85,6 +85,24 @@ inline void add_with_carry(DType dtype, bool subtracts, int carry, int dst, int 
     copy_mask(carry, overflow.number, true);
 }
 
+template <AscendC::Reg::RegLayout given, AscendC::Reg::SatMode saturation, bool merges, AscendC::RoundMode mode,
+          typename S, typename V>
+void cast_register(S& dst, V& src, const Predicate& mask) {
+    using To = LaneOf<S>;
+    using From = LaneOf<V>;
+    using AscendC::RoundMode;
+    constexpr bool in_pairs = moved_as<To>() != dtype_of<To>() || moved_as<From>() != dtype_of<From>();
+    constexpr int places = in_pairs ? 4 : sizeof(To) > sizeof(From) ? sizeof(To) / sizeof(From) : sizeof(From) / sizeof(To);
+    constexpr bool has_layout = places > 1 && S::REG_NUM == V::REG_NUM && given != AscendC::Reg::RegLayout::UNKNOWN;
+    constexpr int layout = has_layout ? int(given) : 0;
+    static_assert(layout < places,
+                  NPUSCOPE_TR("Between these two widths a Cast has only RegLayout::ZERO and ONE."));
+    static_assert(!merges || layout == 0, NPUSCOPE_TR("A Cast is MERGING only with RegLayout::ZERO."));
+    Record record = on_registers(Op::CAST, dtype_of<To>()).with(Option::MERGE, merges);
+    record.with(Option::NO_SATURATION, saturation == AscendC::Reg::SatMode::NO_SAT).template reading<From>();
+    lanewise(record.in_mode(mode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : mode).counted(layout), dst, src, {}, mask);
+}
+
 // Huawei's Log2 and Log10 are Ln times a constant, in float32 for float16 too.
 template <auto mode, typename R>
 void scaled_logarithm(R& dst, R& src, float factor, const Predicate& mask) {
@@ -252,21 +270,8 @@ inline constexpr CastTrait castTrait;
 template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait, typename S,
           typename V>
 void Cast(S& dst, V& src, const MaskReg& mask) {
-    using To = typename S::ActualT;
-    using From = typename V::ActualT;
-    constexpr npuscope::DType target = npuscope::dtype_of<To>();
-    constexpr bool in_pairs = npuscope::moved_as<To>() != target || npuscope::moved_as<From>() != npuscope::dtype_of<From>();
-    constexpr int places = in_pairs ? 4 : sizeof(To) > sizeof(From) ? sizeof(To) / sizeof(From) : sizeof(From) / sizeof(To);
-    constexpr bool has_layout = places > 1 && S::REG_NUM == V::REG_NUM && trait.layoutMode != RegLayout::UNKNOWN;
-    constexpr int layout = has_layout ? int(trait.layoutMode) : 0;
     constexpr bool merges = trait.mrgMode == MaskMergeMode::MERGING;
-    static_assert(layout < places,
-                  NPUSCOPE_TR("Between these two widths a Cast has only RegLayout::ZERO and ONE."));
-    static_assert(!merges || layout == 0, NPUSCOPE_TR("A Cast is MERGING only with RegLayout::ZERO."));
-    npuscope::Record record = npuscope::on_registers(npuscope::Op::CAST, target).with(npuscope::Option::MERGE, merges);
-    record.with(npuscope::Option::NO_SATURATION, trait.satMode == SatMode::NO_SAT).template reading<From>();
-    record.in_mode(trait.roundMode == RoundMode::UNKNOWN ? RoundMode::CAST_NONE : trait.roundMode);
-    npuscope::lanewise(record.counted(layout), dst, src, {}, mask);
+    npuscope::cast_register<trait.layoutMode, trait.satMode, merges, trait.roundMode>(dst, src, mask);
 }
 
 template <typename T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE, NPUSCOPE_ZEROING(MaskMergeMode),

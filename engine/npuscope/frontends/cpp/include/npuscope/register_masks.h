@@ -4,19 +4,29 @@
 #include "npuscope/register_types.h"
 
 namespace npuscope {
+
 // The mask of a pair of registers is that of its halves.
 template <typename T, int registers>
 constexpr DType masked_as = moved_as<T>(sizeof(T) / (sizeof(T) == 8 || is_complex<T> ? registers : 1));
+
+inline Predicate mask_of_pattern(DType lane, AscendC::Reg::MaskPattern pattern) {
+    Predicate mask;
+    Record(Op::CREATE_MASK, lane).on(mask.number).in_mode(pattern).issue();
+    return mask;
+}
+
+template <typename R>
+void mask_from_register(Predicate& dst, R& src, int part) {
+    lanewise(Record(Op::MASK_FROM_REGISTER, part_of<R>).in_mode(part), dst, src, {}, {});
+}
+
 }  // namespace npuscope
 
 namespace AscendC::Reg {
 
 template <typename T, MaskPattern pattern = MaskPattern::ALL, const RegTrait& regTrait = RegTraitNumOne>
 MaskReg CreateMask() {
-    MaskReg mask;
-    constexpr npuscope::DType lane = npuscope::masked_as<T, regTrait.REG_NUM>;
-    npuscope::Record(npuscope::Op::CREATE_MASK, lane).on(mask.number).in_mode(pattern).issue();
-    return mask;
+    return npuscope::mask_of_pattern(npuscope::masked_as<T, regTrait.REG_NUM>, pattern);
 }
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
@@ -36,8 +46,7 @@ MaskReg MoveMask() {
 
 template <typename T = DefaultType, int16_t offset, typename U>
 void MaskGenWithRegTensor(MaskReg& dst, U& src) {
-    npuscope::Record record(npuscope::Op::MASK_FROM_REGISTER, npuscope::part_of<U>);
-    npuscope::lanewise(record.in_mode(offset), dst, src, {}, {});
+    npuscope::mask_from_register(dst, src, offset);
 }
 
 #define NPUSCOPE_DEFINE(Name, OP)                                                            \
@@ -88,20 +97,3 @@ NPUSCOPE_DEFINE(DeInterleave, MASK_DEINTERLEAVE)
 #undef NPUSCOPE_DEFINE
 
 }  // namespace AscendC::Reg
-
-#if __NPU_ARCH__ != 2201
-// The compiler's own names, which operators mix in.
-using vector_bool = AscendC::Reg::MaskReg;
-using vector_align = AscendC::Reg::UnalignReg;
-using vector_address = AscendC::Reg::AddrReg;
-inline constexpr struct PostUpdateType {
-} POST_UPDATE;
-#define NPUSCOPE_DEFINE(bits)                                         \
-    inline vector_bool plt_b##bits(uint32_t& count, PostUpdateType) { \
-        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);       \
-    }
-NPUSCOPE_DEFINE(8)
-NPUSCOPE_DEFINE(16)
-NPUSCOPE_DEFINE(32)
-#undef NPUSCOPE_DEFINE
-#endif

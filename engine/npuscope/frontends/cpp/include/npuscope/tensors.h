@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuscope/params.h"
+#include "npuscope/scalars.h"
 #include "npuscope/shapes.h"
 
 namespace AscendC {
@@ -41,6 +42,17 @@ struct Expression {
     Record record;
 };
 
+// In register_loops.h.
+template <typename T>
+void issue_on_complex(Record record);
+
+// The count form of a call whose destination has elements of T.
+template <typename T>
+void issue_counted(Record& record, int64_t count) {
+    if constexpr (is_complex<T> && !ON_A2) issue_on_complex<T>(record.counted(count));
+    else record.counted(count).issue();
+}
+
 }  // namespace npuscope
 
 namespace AscendC {
@@ -76,7 +88,7 @@ struct LocalTensor {
     }
     void operator=(npuscope::Expression result) {
         result.record.dst = address.word;
-        result.record.counted(result.record.count ? result.record.count : GetSize()).issue();
+        npuscope::issue_counted<PrimType>(result.record, result.record.count ? result.record.count : GetSize());
     }
     template <typename U>
     LocalTensor<U> ReinterpretCast() const {

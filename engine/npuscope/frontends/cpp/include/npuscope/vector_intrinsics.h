@@ -2,11 +2,10 @@
 // register.
 #pragma once
 
+#include "npuscope/crosslane.h"
 #include "npuscope/dequant.h"
 #include "npuscope/intrinsics.h"
-#include "npuscope/sorting.h"
-#include "npuscope/transposes.h"
-#include "npuscope/crosslane.h"
+#include "npuscope/sort_intrinsics.h"
 
 namespace npuscope {
 
@@ -107,9 +106,9 @@ void convert(void* dst, const void* src, NPUSCOPE_STRIDES_OF_ONE) {
     raw<To>(Op::CAST, dst, src, nullptr, repeats).template reading<From>().in_mode(mode).NPUSCOPE_ISSUE_ONE;
 }
 
-template <bool has_table, bool upper_half>
-void convert_scaled(void* dst, const int16_t* src, NPUSCOPE_STRIDES_OF_ONE) {
-    Record record = dequantising(local_as<int8_t>(dst), tensor_at(src), has_table, upper_half);
+template <bool has_table, bool upper_half, typename T>
+void convert_scaled(T* dst, const int16_t* src, NPUSCOPE_STRIDES_OF_ONE) {
+    Record record = dequantising(tensor_at(dst), tensor_at(src), has_table, upper_half);
     record.src1 *= BLOCK;
     record.masked(0, repeats, false).NPUSCOPE_ISSUE_ONE;
 }
@@ -257,45 +256,6 @@ void vreducev2(T* dst, const T* src, const void* pattern, int64_t repeats, int64
         .block_strides(0, src_block)
         .repeat_strides(0, src_repeat, pattern_repeat)
         .issue();
-}
-template <typename T>
-void vtranspose(T* dst, const T* src) {
-    Transpose(npuscope::tensor_at(dst), npuscope::tensor_at(src));
-}
-
-// Each has eight of the sixteen blocks of a scatter_vnchwconv. The next one has the others.
-enum ub_addr8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
-inline void set_va_reg_sb(ub_addr8_t which, const uint64_t* blocks) {
-    for (int index = 0; index < 8; ++index)
-        npuscope::modes().address_lists[8 * which + index] = blocks[index];
-}
-#define NPUSCOPE_DEFINE(bits)                                                                            \
-    inline void scatter_vnchwconv_b##bits(ub_addr8_t dst, ub_addr8_t src, int64_t repeats,               \
-                                          int64_t dst_repeat, int64_t src_repeat, bool dst_high = false, \
-                                          bool src_high = false) {                                       \
-        const uint64_t* lists = npuscope::modes().address_lists;                                         \
-        npuscope::trans_data<uint##bits##_t>(lists + 8 * (dst & 6), lists + 8 * (src & 6),               \
-                                             {dst_high, src_high, repeats, dst_repeat, src_repeat});     \
-    }
-NPUSCOPE_DEFINE(8)
-NPUSCOPE_DEFINE(16)
-NPUSCOPE_DEFINE(32)
-#undef NPUSCOPE_DEFINE
-
-template <typename T>
-void vbitsort(T* dst, const T* scores, const uint32_t* indices, int64_t repeats) {
-    Sort32(npuscope::tensor_at(dst), npuscope::tensor_at(scores), npuscope::tensor_at(indices), repeats);
-}
-// `lengths` has 16 bits a list. `word` has the repeats, the valid lists from bit 8, and at bit 12 whether to
-// stop.
-template <typename T>
-void vmrgsort4(T* dst, T* const* lists, uint64_t lengths, uint64_t word) {
-    using npuscope::tensor_at;
-    const uint16_t each[] = {uint16_t(lengths), uint16_t(lengths >> 16), uint16_t(lengths >> 32),
-                             uint16_t(lengths >> 48)};
-    AscendC::MrgSortSrcList<T> sources(tensor_at(lists[0]), tensor_at(lists[1]), tensor_at(lists[2]),
-                                       tensor_at(lists[3]));
-    MrgSort(tensor_at(dst), sources, AscendC::MrgSort4Info(each, word >> 12 & 1, word >> 8 & 15, word & 255));
 }
 
 #undef NPUSCOPE_ISSUE_TWO

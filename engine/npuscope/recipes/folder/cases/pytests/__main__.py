@@ -22,7 +22,9 @@ _HARMLESS = ("os.listdir", "os.scandir", "os.putenv", "os.unsetenv")
 
 def _refuse_side_effects(event: str, arguments: tuple[Any, ...]) -> None:
     """Tests clear caches and write reports, which nobody has asked for. This is no defence against malice."""
-    if (event.startswith(_OUTWARD) and event not in _HARMLESS) or (event == "open" and arguments[2] & _WRITING):
+    if (event.startswith(_OUTWARD) and event not in _HARMLESS) or (
+        event == "open" and arguments[2] & _WRITING
+    ):
         raise PermissionError(event)
 
 

@@ -115,7 +115,11 @@ OPERATORS = {name: _elementwise(getattr(operator, f"__{name}__")) for name in _O
 _BY_ELEMENT = {
     **{x: getattr(np, x) for x in ("exp", "log", "sqrt", "sin", "cos", "tanh", "floor", "ceil", "round")},
     **{x: getattr(np, x) for x in ("minimum", "maximum", "remainder", "floor_divide", "isnan", "isinf")},
-    **{f"{kind}_{x}": getattr(np, f"{kind}_{x}") for kind in ("bitwise", "logical") for x in ("and", "or", "not")},
+    **{
+        f"{kind}_{x}": getattr(np, f"{kind}_{x}")
+        for kind in ("bitwise", "logical")
+        for x in ("and", "or", "not")
+    },
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "silu": lambda x: x / (1 + np.exp(-x)),
     "rsqrt": lambda x: 1 / np.sqrt(x),
@@ -128,7 +132,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in _SAME.split()},
     **{name: lambda x, name=name: cast(x, DTYPES[name]) for name in DTYPES if not name[-1].isdigit()},
     "bfloat16": lambda x: cast(x, DTYPES["bfloat16"]),
-    "div": lambda x, y, rounding_mode=None: OPERATORS[{None: "truediv", "floor": "floordiv"}[rounding_mode]](x, y),
+    "div": lambda x, y, rounding_mode=None: OPERATORS[{None: "truediv", "floor": "floordiv"}[rounding_mode]](
+        x, y
+    ),
     "clamp": lambda x, min=None, max=None: _elementwise(np.clip)(x, min, max),
     "where": lambda mask, *pair: _elementwise(np.where)(mask, *pair) if pair else np.nonzero(mask),
     "nonzero": np.argwhere,

@@ -74,7 +74,9 @@ class Guide:
             exec(tolerant(text.read(), str(file)), vars(module))
         return module
 
-    def _import(self, name: str, scope: Any = None, local: Any = None, names: Any = (), level: int = 0) -> Any:
+    def _import(
+        self, name: str, scope: Any = None, local: Any = None, names: Any = (), level: int = 0
+    ) -> Any:
         """Of other packages than Python's and NumPy, only the test's neighbours are read."""
         top, *inner = name.split(".")
         if top in _REAL and not level:
@@ -122,7 +124,10 @@ def _tests(names: dict[str, Any]) -> Iterator[Callable[[], Any]]:
 
 def _parameters(*marked: Any) -> Iterator[dict[str, Any]]:
     """A draw from the combinations, as the first ones are alike and mostly the smallest."""
-    choices, draw = [rows for each in marked for rows in getattr(each, "choices", ()) if rows], random.Random(0)
+    choices, draw = (
+        [rows for each in marked for rows in getattr(each, "choices", ()) if rows],
+        random.Random(0),
+    )
     for picks in dict.fromkeys(tuple(draw.randrange(len(x)) for x in choices) for _ in range(_MOST_TRIES)):
         yield {key: x for rows, pick in zip(choices, picks, strict=True) for key, x in rows[pick].items()}
 

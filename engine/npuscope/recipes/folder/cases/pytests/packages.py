@@ -50,7 +50,9 @@ def _randint(*given: Any, dtype: Any = None, **named: Any) -> Any:
     """`low` may be left out, though it comes first."""
     *low, high, size = *given, *(named[key] for key in ("low", "high", "size") if key in named)
     dtype = np.dtype(dtype or np.int64)
-    drawn = np.random.randint(low[0] if low else 0, high, lengths((size,)), "i8" if is_float(dtype) else dtype)
+    drawn = np.random.randint(
+        low[0] if low else 0, high, lengths((size,)), "i8" if is_float(dtype) else dtype
+    )
     return drawn.astype(dtype, copy=False)
 
 
@@ -77,7 +79,9 @@ def torch(operator: str, record: Callable[..., Any]) -> Unknown:
     functions = {name: on_tensors(each) for name, each in (FUNCTIONS | makers).items()}
     unset = on_tensors(_filled(lambda shape: np.zeros(shape, "u1"), is_random=True))
     functions["empty"] = lambda *shape, **named: Tensor(unset(*shape, **named).numpy(), is_unset=True)
-    functions |= {f"{x}_like": _like(functions[x]) for x in ("zeros", "ones", "rand", "randn", "full", "empty")}
+    functions |= {
+        f"{x}_like": _like(functions[x]) for x in ("zeros", "ones", "rand", "randn", "full", "empty")
+    }
     return Unknown(
         **(functions | DTYPES),
         Tensor=Tensor,
