@@ -3,6 +3,7 @@
 import csv
 import io
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from npuscope import InputError, open_folder
 from npuscope.dtypes import DType
 from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.cases.collecting import cases_of
-from npuscope.recipes.folder.cases.resizing import rescaled
+from npuscope.recipes.folder.cases.indices import with_valid_indices
+from npuscope.recipes.folder.cases.resizing import following, rescaled
+from npuscope.recipes.folder.contents import as_indices
 from npuscope.support.limits import Limits
 
 TABLE = """name,input_shapes,input_dtypes,output_shapes,attributes,input_data_ranges,is_enabled
@@ -45,6 +48,20 @@ TEST_P(Tiling, all) {
         .NodeAttrs({{"alpha", AnyValue::CreateFrom<float>(param.alpha)}}).Build();
 }
 INSTANTIATE_TEST_CASE_P(Op, Tiling, testing::ValuesIn(params));
+"""
+BUILT_UP = """
+gert::StorageShape Made(const std::vector<int64_t>& lengths) {
+    gert::StorageShape shape;
+    for (auto length : lengths) shape.MutableStorageShape().AppendDim(length);
+    return shape;
+}
+TEST_F(Tiling, works) {
+    std::vector<int64_t> lengths = {6, 1};
+    lengths.back() = 32;
+    auto longer = lengths;
+    longer.push_back(9);
+    gert::TilingContextPara para("ScaleRows", {{{Made(lengths), DT_FLOAT16, FORMAT_ND}}}, {}, {{"alpha", -1.5}});
+}
 """
 CALLED = """
 int main() {
@@ -157,6 +174,7 @@ def test_what_is_given_holds_and_the_rest_follows_it(having):
     [
         ("tests/ut/op_host/test_tiling.cpp", DESCRIBED, 9),
         ("tests/ut/op_host/test_tiling.cpp", FAKED, 4),
+        ("tests/ut/op_host/test_tiling.cpp", BUILT_UP, 7),
         ("examples/call.cpp", CALLED, 2),
         ("examples/graph.cpp", IN_A_GRAPH, 9),
     ],
@@ -195,3 +213,44 @@ def test_indices_stay_within_an_axis_that_is_shortened(having):
     definition = open_folder(having({})).definition
     smaller = next(rescaled(Case("", Origin.SYSTEM_TEST, tensors), definition)).tensors
     assert (smaller["x"][0].shape, smaller["scale"][0].bounds) == ((16384, 8), (0, 16383))
+
+
+def test_an_output_with_one_more_axis_follows_its_input(having):
+    case = Case("", Origin.TILING_TEST, {"x": [Tensor((1, 12))], "y": [Tensor((1, 12, 12))]})
+    grown = following(case, open_folder(having({})).definition, (1, 12), (50, 16))
+    assert grown.tensors["y"][0].shape == (50, 16, 16)
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "rows", "expected"),
+    [
+        ("order", (2, 0, 1, 3), 5, [0, 1, 2, 3, 4]),
+        ("order", (2, 0, 1, 3), 4, None),
+        ("group_index", (1, 4), 100, [20, 40, 60, 80, 100]),
+        ("offsets", (0, 1, 4), 100, [0, 25, 50, 75, 100]),
+        ("counts", (3, 1), 101, [20, 20, 20, 20, 21]),
+        ("columns", (1, 4), 100, None),
+    ],
+)
+def test_integers_are_ordered_as_an_example_s(having, name, shown, rows, expected):
+    definition = open_folder(having({})).definition
+    definition = replace(definition, inputs=(definition.inputs[0], replace(definition.inputs[1], name=name)))
+    example = {"x": [Tensor((4, 2))], name: [Tensor((len(shown),), DType.INT32, values=shown)]}
+    case = Case("", Origin.TILING_TEST, {"x": [Tensor((rows, 2))], name: [Tensor((5,), DType.INT32)]})
+    made = with_valid_indices(case, lambda: [Case("", Origin.EXAMPLE, example)], definition, 0)
+    values = made.tensors[name][0].values
+    assert (values and sorted(values)) == expected
+
+
+def test_random_indices_are_distinct_where_they_can_be_and_sorted_if_so_named():
+    assert as_indices("sorted_rows", np.zeros(4, "i4"), 2, 5, seed=0).tolist() == [2, 3, 4, 5]
+    assert as_indices("rows", np.array([1, 0, 1]), 0, 1, seed=0).tolist() == [1, 0, 1]
+
+
+def test_a_tiling_on_a2_is_told_of_256_bytes_less(edited):
+    told = "context->SetBlockDim("
+    asked = "uint64_t told; platform_ascendc::PlatformAscendC(nullptr).GetCoreMemSize({}, told); "
+    asked = asked.format("platform_ascendc::CoreMemType::UB") + "context->SetLocalMemorySize(told); "
+    folder = edited("op_host/scale_rows_tiling.cpp", told, asked + told)
+    tilings = (open_folder(folder, chip=chip).settled(Limits()).tiling for chip in ("910b1", "950pr"))
+    assert [each["local_memory_bytes"] for each in tilings] == [196_352, 253_952]

@@ -25,6 +25,15 @@ def initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
     return np.tile(pattern, ceil_div(nbytes, len(pattern)))[:nbytes].view(dtype.numpy).reshape(shape)
 
 
+def as_indices(name: str, drawn: NDArray[Any], low: float, high: float, seed: int) -> NDArray[Any]:
+    """Distinct where the range has room, as cores that scatter to one place race; and sorted if so named."""
+    held = np.iinfo(drawn.dtype)
+    first, last = max(math.ceil(low), held.min), min(math.floor(high), held.max)
+    if 1 < drawn.size <= last - first + 1 < 1 << 62:
+        drawn.flat = first + np.random.default_rng(seed).choice(last - first + 1, drawn.size, replace=False)
+    return np.sort(drawn) if drawn.ndim and name.lower().startswith("sort") else drawn
+
+
 def filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:
     dtype = DType.parse(array.dtype)
     if len(numbers) not in (1, array.size):

@@ -37,6 +37,10 @@ class Asset:
     node: Node
     arch: Arch
 
+    def __repr__(self) -> str:
+        """As an error names it."""
+        return os.path.basename(self.script.file)
+
     def __call__(self, **offered: Any) -> dict[str, Any]:
         """As a reference: the outputs by name, but for those that it leaves out."""
         definition = self.node.definition

@@ -23,7 +23,7 @@ from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.host import Node
 from npuscope.support.translation import tr
 
-_STAND_INS = Path(__file__).with_name("kernel_include")
+STAND_INS = Path(__file__).with_name("kernel_include")
 _SHAPE_WORDS = 9
 """A kernel reports each shape that it works out as a rank and eight lengths."""
 
@@ -54,7 +54,7 @@ class FolderKernel(CppSource):
         self._usual_entry = definition.entry or _snake_case(definition.type)
         super().__init__(
             files.name_of(path),
-            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), _STAND_INS],
+            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), STAND_INS],
             define=macros | dict(define),
             auto_sync=auto_sync,
             cann=files.cann,

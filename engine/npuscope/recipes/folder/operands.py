@@ -13,7 +13,7 @@ from npuscope.formats.shapes import Shape, shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.operators.inputs import read_shape
 from npuscope.recipes.folder import combinations
-from npuscope.recipes.folder.contents import filled, initial
+from npuscope.recipes.folder.contents import as_indices, filled, initial
 from npuscope.recipes.folder.definition import FORMATS, Definition, Port
 from npuscope.recipes.folder.host import Host, Node, Operand
 from npuscope.recipes.folder.knobs import DEFAULT_SHAPE
@@ -258,15 +258,19 @@ class Operands:
         if (numbers := self._own(port, "values")) is not None:
             return filled(port.name, numbers, generate(shape, dtype, "constant", limits=limits))
         low, high = -1.0, 1.0
+        is_whole = not dtype.is_float and dtype is not DType.BOOL
+        # Integers beside the operator's own dtype are mostly indices.
+        is_index = is_whole and port.choices != self.definition.lead.choices
         if bounds := self._own(port, "bounds") if dtype is not DType.BOOL else None:
             low, high = bounds
-        elif not dtype.is_float and dtype is not DType.BOOL:
+        elif is_index:
+            # These fit any axis.
+            low, high = 0, max(min(self._shapes(self._present[0])[0], default=1) - 1, 0)
+        elif is_whole:
             low, high = 1, 100
-            if port.choices != self.definition.lead.choices:
-                # Integers beside the operator's own dtype are mostly indices, and these fit any axis.
-                low, high = 0, max(min(self._shapes(self._present[0])[0], default=1) - 1, 0)
         seed = (self._seed * len(self._ports) + list(self._ports).index(port.name)) * 1024 + index
-        return generate(shape, dtype, "uniform", seed, limits=limits, low=low, high=high)
+        drawn = generate(shape, dtype, "uniform", seed, limits=limits, low=low, high=high)
+        return as_indices(port.name, drawn, low, high, seed) if is_index and dtype.size >= 4 else drawn
 
 
 def _output_ports(node: Node) -> list[Port]:

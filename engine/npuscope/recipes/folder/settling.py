@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -18,6 +18,7 @@ from npuscope.recipes.folder import combinations
 from npuscope.recipes.folder.cases import resizing
 from npuscope.recipes.folder.cases.case import Case, Origin
 from npuscope.recipes.folder.cases.collecting import cases_of
+from npuscope.recipes.folder.cases.indices import with_valid_indices
 from npuscope.recipes.folder.definition import Definition, Port
 from npuscope.recipes.folder.golden import INPUT, Asset
 from npuscope.recipes.folder.host import Host, HostBroke, Node
@@ -57,6 +58,10 @@ class Settling:
     data: Data
     seed: int
 
+    @cached_property
+    def _read(self) -> Callable[[Origin], list[Case]]:
+        return cache(lambda origin: cases_of(self.host.files.root, origin, self.definition))
+
     def settle(self) -> Settled:
         """The first refusal is the one reported, as that launch was the likeliest."""
         refusals = []
@@ -82,7 +87,10 @@ class Settling:
         return Settled(operands, node, self.host.tile(node), case)
 
     def _values_with(self, case: Case | None) -> dict[str, Any]:
-        return {**self.values, **(self._settings(case) if case else {})}
+        if case is None:
+            return dict(self.values)
+        case = with_valid_indices(case, partial(self._read, Origin.EXAMPLE), self.definition, self.seed)
+        return {**self.values, **self._settings(case)}
 
     def _candidates(self) -> Iterator[Case | None]:
         """None stands for the plain defaults. Files are read only as far as needed."""
@@ -113,7 +121,7 @@ class Settling:
             is_whole = len(self._dtypes(case)) == sum(x[0].dtype is not None for x in case.tensors.values())
             return differing, not is_whole, resizing.misfit(case)
 
-        every = cases_of(self.host.files.root, origin, self.definition)
+        every = self._read(origin)
         place = (wanted or "").removesuffix(_RESIZED)
         return sorted(
             (x for x in every if place in (x.place, x.place.rpartition(":")[0], "")), key=unlikeness

@@ -1,5 +1,6 @@
-"""References for the operators whose names say what they compute, element by element."""
+"""References for the operators whose names say what they compute."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -40,7 +41,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Softplus": lambda x: np.logaddexp(x, 0),
     "Softsign": lambda x: x / (1 + abs(x)),
     "Mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
-    "Gelu": lambda x: x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))),
+    "Gelu": lambda x: _gelu(x, "tanh"),
+    "SquaredRelu": lambda x: np.maximum(x, 0) ** 2,
     "SquaredDifference": lambda x, y: (x - y) ** 2,
     "TanhGrad": lambda y, dy: dy * (1 - y * y),
     "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
@@ -49,6 +51,34 @@ _ONLY_FOR_LISTS: dict[str, Callable[..., Any]] = {
     name: getattr(np, name.lower()) for name in ("Exp", "Log", "Log2", "Log10")
 }
 """Alone, these have attributes for a base and a scale."""
+_WITH_ATTRIBUTES: dict[str, Callable[..., Any]] = {
+    "SoftmaxV2": lambda x, *, axes, half_to_float: special.softmax(x, tuple(axes)),
+    "LogSoftmaxV2": lambda x, *, axes: special.log_softmax(x, tuple(axes)),
+    "RmsNorm": lambda x, gamma, *, epsilon: _rms_norm(x, gamma, epsilon),
+    "AddRmsNorm": lambda x1, x2, gamma, *, epsilon: _rms_norm(x1 + x2, gamma, epsilon),
+    "GemmaRmsNorm": lambda x, gamma, *, epsilon: _rms_norm(x, 1 + gamma, epsilon),
+    "LeakyRelu": lambda x, *, negative_slope: np.where(x > 0, x, x * negative_slope),
+    "Swish": lambda x, *, scale: x * special.expit(scale * x),
+    "GeluV2": lambda x, *, approximate: _gelu(x, approximate),
+    "GeluMul": lambda x, *, approximate: _gated(x, -1, lambda gate: _gelu(gate, approximate)),
+    "SwiGlu": lambda x, *, dim: _gated(x, dim, lambda gate: gate * special.expit(gate)),
+}
+"""Each gives the first output."""
+
+
+def _gelu(x: Any, approximate: str) -> Any:
+    if approximate == "tanh":
+        return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+    return x * special.ndtr(x)
+
+
+def _rms_norm(x: Any, gamma: Any, epsilon: float) -> Any:
+    return x / np.sqrt(np.mean(x * x, tuple(range(-gamma.ndim, 0)), keepdims=True) + epsilon) * gamma
+
+
+def _gated(x: Any, axis: int, activation: Callable[[Any], Any]) -> Any:
+    gate, value = np.split(x, 2, axis)
+    return activation(gate) * value
 
 
 def obvious_reference(node: Node) -> Callable[..., Any] | None:
@@ -56,12 +86,16 @@ def obvious_reference(node: Node) -> Callable[..., Any] | None:
     definition = node.definition
     name = definition.type.removeprefix("Foreach")
     is_list = name != definition.type
-    function = (_FUNCTIONS | _ONLY_FOR_LISTS if is_list else _FUNCTIONS).get(name)
-    if function is None or definition.attributes or len(definition.outputs) != 1:
+    function = (_FUNCTIONS | (_ONLY_FOR_LISTS if is_list else _WITH_ATTRIBUTES)).get(name)
+    if function is None:
+        return None
+    # Another project's operator of the same name may have other attributes.
+    wanted = inspect.getfullargspec(function).kwonlyargs if name in _WITH_ATTRIBUTES else []
+    if set(wanted) != set(node.attributes) or (not wanted and len(definition.outputs) != 1):
         return None
 
     def widened(*arrays: Any) -> Any:
-        return function(*(x if x.dtype.kind in "iub" else x.astype(np.float64) for x in arrays))
+        return function(*(x if x.dtype.kind in "iub" else x.astype("f8") for x in arrays), **node.attributes)
 
     def reference(**given: Any) -> dict[str, Any]:
         inputs = [given[port.name] for port in definition.inputs]

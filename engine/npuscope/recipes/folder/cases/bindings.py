@@ -39,7 +39,7 @@ class Binding:
     def parts(self, definition: Definition, arguments: Sequence[Any], named: Mapping[str, Any]) -> Parts:
         """What a call with these gives the operator."""
         defaults = dict(self._parameters())
-        given = dict(zip(defaults, arguments, strict=False)) | dict(named)
+        given = dict(zip((x for x in defaults if x not in named), arguments, strict=False)) | dict(named)
         if len(given) != len(arguments) + len(named) or not given.keys() <= defaults.keys():
             raise Unusable
         values = [given[name] if name in given else _literal(text) for name, text in defaults.items()]

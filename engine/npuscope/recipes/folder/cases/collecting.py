@@ -11,6 +11,7 @@ from npuscope.recipes.folder.cases.recorded import cases_in_python, python_tests
 from npuscope.recipes.folder.cases.tables import cases_in_table
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import code_of, text_of
+from npuscope.recipes.folder.knobs import MAX_LIST
 
 _PLACES = {
     Origin.SYSTEM_TEST: ("tests/st/**/*.csv",),
@@ -35,10 +36,20 @@ def cases_of(root: Path, origin: Origin, definition: Definition) -> list[Case]:
     """Those that give every input that the operator needs, without repeats."""
     needed = {port.name for port in definition.inputs if not (port.is_optional or port.is_small)}
     distinct: dict[str, Case] = {}
-    for case in _read(root, origin, definition):
+    for case in (_with_counts(each, definition) for each in _read(root, origin, definition)):
         if needed <= case.tensors.keys():
             distinct.setdefault(repr(replace(case, place="")), case)
     return list(distinct.values())
+
+
+def _with_counts(case: Case, definition: Definition) -> Case:
+    """The attribute `N` is the length of the lists. Examples leave it out, and tilings' tests the tensors."""
+    lists = [port.name for port in definition.inputs if port.is_list and port.name in case.tensors]
+    if not lists or not any(each.name == "N" and each.kind == "int" for each in definition.attributes):
+        return case
+    count = case.attributes.get("N", len(case.tensors[lists[0]]))
+    longer = {x: [*case.tensors[x]] * count for x in lists if len(case.tensors[x]) == 1 < count <= MAX_LIST}
+    return replace(case, tensors={**case.tensors, **longer}, attributes={**case.attributes, "N": count})
 
 
 def _read(root: Path, origin: Origin, definition: Definition) -> Iterator[Case]:

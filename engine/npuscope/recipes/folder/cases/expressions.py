@@ -79,6 +79,25 @@ def repeated(count: Any, item: Any) -> list[Any]:
     return [item] * count if type(count) is int and count <= _MOST_ITEMS else []
 
 
+def method_of(items: list[Any], name: str, arguments: list[Any]) -> Any:
+    """What a vector, a shape or a storage shape answers; or NotImplemented."""
+    if name in ("push_back", "emplace_back", "AppendDim"):
+        items.append(arguments[0] if len(arguments) == 1 else arguments)
+        return items
+    if name in ("size", "GetDimNum", "empty"):
+        return not items if name == "empty" else len(items)
+    if name in ("at", "GetDim", "SetDim") and arguments and arguments[0] in range(len(items)):
+        index = int(arguments[0])
+        items[index : index + len(arguments[1:2])] = arguments[1:2]
+        return items[index]
+    if name == "SetDimNum" and arguments:
+        items[:] = repeated(arguments[0], 0)
+        return items
+    if items and re.fullmatch(r"front|back|(Get|Mutable)(Origin|Storage)?Shape", name):
+        return items[-1 if name == "back" or "Storage" in name else 0]
+    return NotImplemented
+
+
 class Expression:
     """`call` gives the value of a call, from its name, its arguments' tokens and the object that it is on."""
 

@@ -16,6 +16,7 @@ from npuscope.recipes.folder.cases.expressions import (
     Name,
     after_angles,
     closing,
+    method_of,
     repeated,
     split,
 )
@@ -26,7 +27,7 @@ _MOST_TESTS = 60
 _MOST_STEPS = 4000
 """Statements of one test."""
 _MOST_ROUNDS = 32
-_NOT_FOLLOWED = re.compile(r"Create\w*Tensor\w*|SetConstInput|GetPlatFormInfos|ExecuteTestCase\b")
+_NOT_FOLLOWED = re.compile(r"Create\w*Tensor\w*|SetConstInput|GetPlatFormInfos")
 _QUALIFIERS = ("const", "constexpr", "static", "inline", "unsigned", "struct", "*", "&", "&&", "::")
 _RESULT = "return"
 
@@ -166,13 +167,17 @@ class File:
             first, *others = split(rest) or [[]]
             others = [each[each[:1] == ["*"] :] for each in others]
             for own, initial in [(name, first), *((each[0], each[1:]) for each in others if each)]:
-                names[own] = self._initial(kind, initial, names)
+                value = self._initial(kind, initial, names)
+                is_copy = type(value) is list and {"&", "*"}.isdisjoint(tokens[: len(tokens) - len(rest)])
+                names[own] = _copied(value) if is_copy else value
         elif len(sides := split(tokens, "=")) == 2:
             target, value = sides[0], self._value(sides[1], names)
             if len(target) == 1:
                 names[target[0]] = value
             elif len(target) == 3 and isinstance(owner := names.get(target[0]), dict):
                 owner[target[2]] = value
+            elif target[1:3] == [".", "back"] and isinstance(owner := names.get(target[0]), list):
+                owner[-1:] = [value]
             elif target[1:2] == ["["] and isinstance(owner := names.get(target[0]), list):
                 index = self._value(target[2:-1], names)
                 if type(index) is int and 0 <= index < len(owner):
@@ -184,6 +189,8 @@ class File:
         """`rest` follows a declaration's name."""
         if rest[:1] == ["["]:
             return self._initial(f"vector {kind}", rest[closing(rest, 0) + 1 :], names)
+        if not rest and kind in ("Shape", "StorageShape"):
+            return [] if kind == "Shape" else [[], []]
         if not rest:
             return [] if kind.startswith("vector") else self._as(kind, []) if kind in self._structs else None
         is_plain = rest[0] == "=" or (rest[0] == "{" and not kind.endswith("Para"))
@@ -215,10 +222,8 @@ class File:
         arguments = [self._value(each, names) for each in written]
         if (answer := self._answer(name, arguments, owner)) is not NotImplemented:
             return answer
-        if isinstance(owner, list) and name in ("size", "empty", "push_back", "emplace_back"):
-            if name.endswith("back"):
-                owner.append(arguments[0] if len(arguments) == 1 else arguments)
-            return len(owner) if name == "size" else not owner
+        if isinstance(owner, list) and (answer := method_of(owner, name, arguments)) is not NotImplemented:
+            return answer
         if owner is None and name in self._structs:
             return self._as(name, arguments)
         if name == "GetParam":
@@ -237,6 +242,8 @@ class File:
             # What a call fills in is known by that call.
             if len(each) == 2 and each[0] == "&" and names.get(each[1], Name()) is None:
                 names[each[1]] = call
+        if re.match(r"Create\w*Tensor", name) and written and len(written[-1]) == 1:
+            names[written[-1][0]] = call
         return call if owner is None else owner
 
     def _enter(self, name: str, arguments: list[Any]) -> Any:
@@ -250,6 +257,11 @@ class File:
                 names[own] = self._as(kind, arguments[index]) if given else self._initial(kind, rest, names)
         self._block(body, names)
         return names.get(_RESULT)
+
+
+def _copied(value: Any) -> Any:
+    """A vector, or the two of a storage shape."""
+    return [list(each) if type(each) is list else each for each in value]
 
 
 def _find(tokens: list[str], token: str) -> int:

@@ -109,6 +109,9 @@ def _described(calls: Sequence[Call], definition: Definition) -> Parts:
     """`TilingContextPara(name, inputs, outputs, ...)`. A tensor is `{shape, dtype, format, true, data}`."""
 
     def tensors(side: Any) -> list[Tensor | None]:
+        if len(_listed(side)) == 1 and all(isinstance(each, list) for each in _listed(side[0])):
+            # The list has a second pair of braces.
+            side = side[0]
         described = [[*_listed(each), None, None, None, None, None] for each in _listed(side)]
         return [_constant(Tensor(_shape(x[0]), _dtype(x[1]), _format(x[2])), x[4]) for x in described]
 

@@ -15,11 +15,15 @@ ENOUGH_ELEMENTS = 1 << 16
 QUICK_ELEMENTS = 1 << 22
 """In all tensors together."""
 _AIM = 1 << 17
+_MANY_ROWS = 1 << 15
 
 
 def misfit(case: Case) -> float:
     """Below 1 for a case that is large enough but quick, and least for the best of those."""
     distance = abs(math.log2(max(case.size, 1) / (2 * _AIM))) / 100
+    largest = max((x for each in case.tensors.values() for x in each), key=lambda x: x.size, default=None)
+    # Many kernels take a row at a time.
+    distance += 0.1 * bool(largest and math.prod(largest.shape[:-1]) > _MANY_ROWS)
     return distance + (not (case.size >= ENOUGH_ELEMENTS and case.total <= QUICK_ELEMENTS))
 
 
@@ -38,8 +42,8 @@ def rescaled(case: Case, definition: Definition) -> Iterator[Case]:
         new = length * math.ceil(factor) if factor > 1 else max(math.ceil(length * factor), 1)
         for multiples in (False, True):
             yield _changed(case, definition, partial(_with_length, length, new, multiples))
-    if lead.shape[:1] == (1,) and wanted > 1:
-        yield following(case, definition, lead.shape, (math.ceil(wanted), *lead.shape[1:]))
+    if lead.shape and wanted > 1:
+        yield following(case, definition, lead.shape, (lead.shape[0] * math.ceil(wanted), *lead.shape[1:]))
 
 
 def following(case: Case, definition: Definition, old: Shape, new: Shape) -> Case:
@@ -102,6 +106,8 @@ def _follow(old: Shape, new: Shape, shape: Shape) -> Shape:
         return shape
     if rank < len(old) and shape == old[-rank:]:
         return new[-min(rank, max(len(new) - 1, 1)) :]
+    if rank > len(old) and shape[: len(old)] == old:
+        return (*new, *(new[-1] if length == old[-1] else length for length in shape[len(old) :]))
     if shape in (old[:-1], (*old[:-1], 1)):
         return (*new[:-1], *shape[len(old) - 1 :]) or (1,)
     if rank == len(old) and shape[:-1] == old[:-1]:

@@ -115,8 +115,9 @@ public:
             TORCH_CHECK(source.size(axis) == size(axis) || source.size(axis) == 1);
             if (source.size(axis) == 1) source.shape_[axis] = size(axis), source.strides_[axis] = 0;
         }
-        for (int64_t at = 0, count = numel(); at < count; ++at) {
-            if (source.dtype() == dtype()) memmove(element(at), source.element(at), element_size());
+        bool has_rows = dim() && source.dtype() == dtype() && stride(-1) == 1 && source.stride(-1) == 1;
+        for (int64_t at = 0, count = numel(), step = has_rows ? size(-1) : 1; at < count; at += step) {
+            if (source.dtype() == dtype()) memmove(element(at), source.element(at), step * element_size());
             else npuscope_host::store(dtype(), element(at), source.number(at));
         }
         return *this;
