@@ -60,7 +60,8 @@ TEST_F(Tiling, works) {
     lengths.back() = 32;
     auto longer = lengths;
     longer.push_back(9);
-    gert::TilingContextPara para("ScaleRows", {{{Made(lengths), DT_FLOAT16, FORMAT_ND}}}, {}, {{"alpha", -1.5}});
+    gert::TilingContextPara para("ScaleRows", {{{Made(lengths), DT_FLOAT16, FORMAT_ND}}}, {},
+        {{"alpha", -1.5}});
 }
 """
 CALLED = """
