@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from npuscope.cli import main
+from npuscope.search.conformance import readme
 from paths import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("cmake"), reason="examples are read with cmake")
@@ -32,7 +33,9 @@ if(SCENARIO_NUM EQUAL 3)
     message(FATAL_ERROR "That is for another chip")
 endif()
 add_executable(demo demo.asc)
-target_compile_definitions(demo PRIVATE STEP=${SCENARIO_NUM})
+add_executable(other demo.asc)
+target_compile_definitions(demo PRIVATE STEP=$<IF:$<AND:$<BOOL:ON>,$<NOT:$<BOOL:${NONE}>>>,${SCENARIO_NUM},0>)
+target_compile_definitions(other PRIVATE STEP=wrong)
 """
 SAMPLE = """
 #include "acl/acl.h"
@@ -67,6 +70,9 @@ def checkout(tmp_path_factory):
         "demo/README.md": README,
         "demo/CMakeLists.txt": BUILD,
         "demo/demo.asc": SAMPLE,
+        "on_cpu/README.md": README,
+        "on_cpu/CMakeLists.txt": BUILD,
+        "on_cpu/demo.asc": f"__global__ __aicpu__ int tiling();{SAMPLE}",
         "demo/make.py": "open('in', 'w').write('3')",
         "demo/verify.py": "assert open('out').read() == '20'; print('test pass!')",
     }
@@ -111,6 +117,12 @@ def test_each_is_run_judged_and_counted_and_the_checkout_is_only_read(checkout, 
     assert sum(count for cause, count in report["causes"].items() if "header absent.h" in cause) == 1
     assert (status, sorted(checkout.rglob("*"))) == (1, before)
     assert "with your rights" in said
+
+
+def test_an_assertion_that_the_readme_shows_failing_is_no_failure():
+    shown = "[ASSERT] a.asc:3: void k(): Assertion `n < 1' failed."
+    assert readme.foretells(shown, "The assertion `n < 1` failed.")
+    assert not readme.foretells(shown, "The assertion `n < 10` failed.")
 
 
 def test_a_trial_that_takes_too_long_is_ended(checkout, capsys):

@@ -25,6 +25,8 @@ _NOT_VECTOR = re.compile(
     r"|TMATMUL|Hccl\s*<|GetHcclContext|HcclOpResParam|\w*shmem_\w+\s*\()"
 )
 """A Cube or a communication call."""
+_NOT_A_KERNEL_LAUNCH = re.compile(r"\b__aicpu__\b|\bRunGraph\s*\(")
+"""An example that runs code on the AI CPU, or has the graph engine launch its kernel."""
 
 
 def draw(
@@ -104,6 +106,8 @@ def _is_vector(folder: Path, is_example: bool, variant: str) -> bool:
     """Where a folder has a kernel file for each of its operators, that file decides."""
     if is_example:
         texts = [code_of(path) for path in folder.rglob("*") if path.suffix in cpp.SUFFIXES]
+        if any(map(_NOT_A_KERNEL_LAUNCH.search, texts)):
+            return False
     else:
         texts = Files.at(folder).kernel_code(variant)
     has_kernel = any(("<<<" if is_example else "__global__") in text for text in texts)

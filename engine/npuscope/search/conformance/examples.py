@@ -13,9 +13,11 @@ from npuscope.frontends.cpp.source import CppSource
 from npuscope.launch.kernel import run_kernel
 from npuscope.recipes.folder.sample_host import sample_host
 from npuscope.run import Run
+from npuscope.search.conformance import readme
 from npuscope.search.conformance.building import Program, program_of
 from npuscope.search.conformance.trials import Check, Outcome, Settings, Trial, judged
-from npuscope.support.errors import InputError
+from npuscope.support.errors import InputError, KernelFault
+from npuscope.support.files.text import read_text
 
 _FAILED = re.compile(r"test failed|\[fail(ed)?\]|verification failed|result error|mismatch", re.IGNORECASE)
 _PASSED = re.compile(r"\bpass(ed)?\b|\[success\]|(compare|verif).* success", re.IGNORECASE)
@@ -28,15 +30,20 @@ def run_example(trial: Trial, settings: Settings, scratch: Path) -> Outcome:
     # A checkout may be read-only, and the copy of a folder keeps its mode.
     for folder in copy.glob("**/"):
         folder.chmod(0o700)
-    program = program_of(copy, trial.script.options)
-    if program is None or not program.sources:
-        raise InputError("Its CMakeLists.txt builds no program.")
     (copy / "build").mkdir()
     outcome, said = None, []
     with chdir(copy / "build"):
         for name, *arguments in trial.script.commands:
             if name.startswith("./"):
-                run = _run_main(program, arguments, trial, settings)
+                program = program_of(copy, trial.script.options, name.removeprefix("./"))
+                if program is None or not program.sources:
+                    raise InputError("Its CMakeLists.txt builds no program.")
+                try:
+                    run = _run_main(program, arguments, trial, settings)
+                except KernelFault as fault:
+                    if not readme.foretells(read_text(copy / "README.md"), fault.message):
+                        raise
+                    return Outcome("runs", "agrees", reference="the failed assertion in its README")
                 outcome = outcome if outcome and outcome.status != "runs" else judged(run)
                 said.append(run.printed)
                 continue

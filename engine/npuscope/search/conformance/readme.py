@@ -43,6 +43,12 @@ def scripts(readme: str, arch: Arch) -> dict[str, Script]:
     return variants
 
 
+def foretells(readme: str, fault: str) -> bool:
+    """Whether the output that it shows has this very assertion failing, as where it is about assertions."""
+    shown = re.findall(r"\[ASSERT\].*Assertion `(.+)' failed", readme)
+    return any(f"`{condition}`" in fault for condition in shown)
+
+
 def _commands(block: str) -> Iterator[Command]:
     for line in block.replace("\\\n", " ").splitlines():
         for part in re.split(r";|&&", re.sub(r"(^|\s)#.*", "", line)):
