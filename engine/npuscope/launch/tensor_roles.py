@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted
 from npuscope.formats.shapes import Arrays
+from npuscope.frontends.parameters import names_workspace
 from npuscope.judging import stores, verify
 from npuscope.machine.trace import ABSENT, Finding, Tensor, Trace
 from npuscope.support.translation import tr
@@ -23,10 +24,11 @@ class Roles(NamedTuple):
 def with_junk(trace: Trace, given: Arrays, junk: Collection[str]) -> Trace:
     """Junk are the tensors named, under any of their names, and a workspace that the launch made itself."""
     arrays = {id(given[name]) for name in junk if name in given}
-    tensors = (
-        replace(each, junk=True) if each.name not in given or id(given[each.name]) in arrays else each
-        for each in trace.tensors
-    )
+
+    def is_junk(name: str) -> bool:
+        return id(given[name]) in arrays if name in given else names_workspace(name)
+
+    tensors = (replace(each, junk=True) if is_junk(each.name) else each for each in trace.tensors)
     return replace(trace, tensors=tuple(tensors))
 
 

@@ -53,6 +53,29 @@ def test_a_reference_judges_a_sample_whose_unfilled_memory_is_junk(tmp_path, cap
     assert main(["check", str(path), "--reference", f"{file}:near", "--rtol", "y=0.02"]) == 0
 
 
+def test_a_captured_launch_runs_only_when_its_graph_does(load):
+    text = """#include "acl/acl.h"
+__gm__ int32_t step[1] = {5};
+__global__ __aicore__ void add(__gm__ int32_t* x) { *x += step[0]; }
+int main() {
+    int32_t *x, first = 1;
+    aclrtStream stream, other;
+    aclrtEvent event;
+    aclmdlRI graph;
+    aclrtMalloc((void**)&x, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtCreateStream(&stream), aclrtCreateStream(&other), aclrtCreateEvent(&event);
+    aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+    aclrtRecordEvent(event, stream), aclrtStreamWaitEvent(other, event);
+    add<<<1, 0, other>>>(x);
+    aclmdlRICaptureEnd(stream, &graph);
+    aclrtMemcpyAsync(x, 4, &first, 4, ACL_MEMCPY_HOST_TO_DEVICE, other);
+    aclmdlRIExecuteAsync(graph, stream), aclmdlRIExecuteAsync(graph, stream);
+    printf("%d", *x);
+    return aclmdlRIDestroy(graph);
+}"""
+    assert load(text).launch().printed == "11"
+
+
 def test_an_endless_main_is_not_the_kernels_fault(sample, monkeypatch):
     monkeypatch.setattr(dispatch, "_GRACE_SECONDS", 0)
     path = sample(LAUNCH, "    for (volatile int i = 0; i < 1;) {}\n" + LAUNCH)

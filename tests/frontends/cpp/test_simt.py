@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import npuscope
+from npuscope.dtypes import DType
+from npuscope.machine import small_floats
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.values.stepping import words
@@ -15,7 +18,7 @@ from npuscope.values.stepping.places import Buffers
 
 KERNEL = Path(__file__).parent / "kernels" / "simt.cpp"
 X = np.random.default_rng(0).uniform(0.01, 0.99, 4096).astype(np.float32)
-GATHER, REVERSE, WARPS, COUNT, MATHS = range(5)
+GATHER, REVERSE, WARPS, COUNT, MATHS, GROUPS, FLOAT8 = range(7)
 
 PURE = """
 #include "acl/acl.h"
@@ -38,8 +41,8 @@ int main() {
 def launch():
     kernel = npuscope.load(KERNEL)
 
-    def launch(which, cores=1, step=1, **options):
-        arrays = X, np.zeros_like(X), np.zeros(len(X), np.int32)
+    def launch(which, cores=1, step=1, x=X, **options):
+        arrays = x, np.zeros_like(X), np.zeros(len(X), np.int32)
         try:
             return kernel.launch(*arrays, which=which, step=step, cores=cores, chip="950pr", **options)
         except npuscope.KernelFault as fault:
@@ -123,6 +126,42 @@ def test_warp_calls(launch):
     assert np.array_equal(run.outputs["y"][:256], sums.repeat(32))
 
 
+def test_cooperative_groups_address_spaces_and_the_clock(launch):
+    thread = np.arange(256)
+    rank, odd = thread % 8, thread % 2
+    expected = [
+        thread - rank + 3,
+        np.where(rank < 2, thread, thread - 2),
+        thread ^ 1,
+        np.full(256, 0b100010),
+        100 * (thread // 8) + rank // 2,
+        np.where(rank < 3, 31, 50),
+        np.where(np.isin(rank, (2, 7)), thread, thread + 1),
+        odd * (thread - rank + 1),
+        odd * 2 * (thread < 8),
+        thread ^ 3,
+        np.ones(256),
+        thread.reshape(-1, 32).sum(1).repeat(32),
+    ]
+    assert np.array_equal(launch(GROUPS).outputs["z"].reshape(256, 16).T[:12], expected)
+
+
+def test_pairs_of_float8(launch):
+    x = (np.arange(4096) % 128 + 128) * 2.0 ** (np.arange(4096) // 128 - 22)
+    outputs = launch(FLOAT8, x=x.astype(np.float32)).outputs
+    for column, kind in enumerate((ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2)):
+        codes = outputs["z"].view(np.uint8).reshape(-1, 2, 2)[:, column]
+        assert np.array_equal(codes, np.stack([x, -x], 1).astype(kind).view(np.uint8))
+    row = DType.HIFLOAT8 - small_floats.FIRST
+    steps = small_floats.STEPS[row, : small_floats.LAST[row] + 2]
+    nearest = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, x, "right")]
+    assert np.array_equal(-outputs["y"], np.where(nearest > 32768, np.inf, nearest))
+
+
+def test_only_steps_between_accesses_to_memory_count_against_the_limit(launch):
+    assert launch(GATHER, limits=npuscope.Limits(scalar_steps=1000)).findings.empty
+
+
 def test_atomics_race_with_nothing(launch, errors):
     run = launch(COUNT, cores=2)
     assert run.outputs["z"][:11].tolist() == [*np.bincount((X * 8).astype(int)), 511, 512 % 100, 7]
@@ -157,6 +196,7 @@ def test_maths_and_conversions(launch):
         (13, {}, "misuse", "refused"),
         (14, {"step": 9}, "misuse", "launch"),
         (15, {"limits": npuscope.Limits(scalar_steps=100_000)}, "deadlock", "endless"),
+        (16, {}, "deadlock", "spins"),
     ],
 )
 def test_a_threads_fault_is_found_at_its_line(launch, errors, which, options, kind, mark):

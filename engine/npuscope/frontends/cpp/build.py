@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from npuscope.frontends.cpp import diagnostics, headers, simt, toolchain
+from npuscope.frontends.cpp import clashes, diagnostics, headers, simt, toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.cann.linking import library_for
@@ -27,6 +27,7 @@ _FLAGS = (
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
     "-fwrapv",
+    "-fno-access-control",
     "-fstack-clash-protection",
     "-ffp-contract=off",
 )
@@ -75,13 +76,15 @@ def launcher(entry: Entry, arguments: Sequence[str], structs: Sequence[str], fie
     function = "::".join(["", *entry.namespace, entry.name])
     if entry.templates:
         function += f"<{', '.join(each.name for each in entry.templates)}>"
+    # An entry such as `abs` overloads a function of the API.
+    function = f"static_cast<{entry.pointer_type}>(&{function})" if entry.pointer_type else f"&{function}"
     namespace = "::".join([*entry.namespace, "npuscope_launcher"])
     described = " ".join(f'::npuscope::describe_whole<{name}>(note, "{name}");' for name in structs)
     return (
         f"{_field_probes(fields)} namespace {namespace} {{ {aliases} "
-        f"{_EXPORT} npuscope_entry(void** arguments) {{ ::npuscope::call(&{function}, arguments); }} "
+        f"{_EXPORT} npuscope_entry(void** arguments) {{ ::npuscope::call({function}, arguments); }} "
         f"{_EXPORT} npuscope_describe(::npuscope::Note note) "
-        f"{{ ::npuscope::describe_parameters(&{function}, note); {described} }} }}"
+        f"{{ ::npuscope::describe_parameters({function}, note); {described} }} }}"
     )
 
 
@@ -164,7 +167,8 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
 
     def make(path: Path) -> None:
         inputs: list[str | Path] = ["-x", "c++-cpp-output", "-", "-x", "none", runtime, *setting.link]
-        done = _compiled([*flags, *inputs, *_LIBRARIES, "-o", path], text, library)
+        arguments = [*flags, *inputs, *_LIBRARIES, "-o", path]
+        done = clashes.compiled(lambda text: _compiled(arguments, text, library), text, outline, library)
         if done.returncode:
             site = unit.places[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, site[:2], partial(locate, library=True))

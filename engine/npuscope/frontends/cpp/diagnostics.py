@@ -13,6 +13,7 @@ KERNEL = "<kernel>"
 
 _SHOWN_ERRORS = 5
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:((?:fatal )?error|note): )?(.*)$", re.MULTILINE)
+_INCLUDED = re.compile(r"^(?:In file included| +) from (.+?:\d+)[:,\d]+$", re.MULTILINE)
 _MISSING = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file)")
 _UNKNOWN = re.compile(
     r"'(?:[\w:]+::)?(\w+)'(?: in namespace '[\w:]+')? (?:is not a member|was not declared"
@@ -97,6 +98,7 @@ def explain(
 ) -> SourceError:
     """`locate` gives the user's file and line for the compiler's, or None. `in_library` gives Huawei's."""
     stderr = worded(stderr.encode(errors="surrogateescape").decode(errors="replace"))
+    stderr = _INCLUDED.sub(r"\1: included here", stderr).replace("<command-line>:", "<command line>:1:")
     matches = list(_MESSAGE.finditer(stderr))
     notes = [(locate(match[1], int(match[2])), match[3], match[4]) for match in matches]
     errors = []

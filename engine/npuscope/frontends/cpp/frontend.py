@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.frontends.cpp import serving
+from npuscope.frontends.cpp import gm_arrays, serving
 from npuscope.frontends.cpp.arguments import Arguments
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT
 from npuscope.frontends.cpp.layouts import layouts_of
@@ -206,11 +206,15 @@ class _Frontend:
 
 
 @contextmanager
-def loaded(job: Job) -> Iterator[ctypes.CDLL]:
-    """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them."""
+def loaded(job: Job, tensors: dict[str, NDArray[Any]]) -> Iterator[ctypes.CDLL]:
+    """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them.
+
+    Its arrays in GM are added to `tensors`.
+    """
     _runtime(job.runtime).npuscope_catch_signals()
     try:
-        library = ctypes.CDLL(str(job.library))
+        with gm_arrays.added_to(tensors, _runtime(job.runtime)):
+            library = ctypes.CDLL(str(job.library))
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         message = (
@@ -274,12 +278,13 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
 
 
 def run(job: Job, arguments: Arguments, blocks: int) -> Parcel:
-    with loaded(job) as library:
+    tensors = dict(arguments.tensors)
+    with loaded(job, tensors) as library:
         layouts = layouts_of(library)
         # The kernel is given only the addresses of the pointees, so they are held until it ends.
         values, _pointees = arguments.packed(layouts)
         pointers = np.array([value.ctypes.data for value in values], np.int64)
         function = ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0
         entry = EntryCall(function, pointers.ctypes.data)
-        execution = launch(job, entry, arguments.tensors, blocks, map_tensor)
+        execution = launch(job, entry, tensors, blocks, map_tensor)
         return Parcel(replace(execution, tiling=arguments.tiling_fields(layouts)), arguments.tensors)

@@ -33,6 +33,8 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
             per_core.append(at + 3)
         elif token == "printf" and _is_plain_call(unit.tokens, at):
             tokens[at] = "::AscendC::printf"
+        elif token == "clock" and _is_bare_clock(unit.tokens, at):
+            tokens[at] = "::npuscope::clock"
         elif token in renamed and unit.tokens[at - 1] not in ("::", ".", "->", "float", "void"):
             tokens[at] = renamed[token]
     for at, text in (*dependent_traits(unit.tokens), *with_loop_indices(unit)):
@@ -85,3 +87,10 @@ def _device_attribute(outline: Outline, at: int) -> tuple[int, int] | None:
 
 def _is_plain_call(tokens: list[str], at: int) -> bool:
     return tokens[at + 1 : at + 2] == ["("] and tokens[at - 1] in (";", "{", "}", ")", "else")
+
+
+def _is_bare_clock(tokens: list[str], at: int) -> bool:
+    """A call that the C library's would answer with the host's time."""
+    before = tokens[at - 1]
+    is_plain = before == "return" or not (before.isidentifier() or before in ("::", ".", "->"))
+    return is_plain and tokens[at + 1 : at + 3] == ["(", ")"]

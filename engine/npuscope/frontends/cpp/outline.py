@@ -51,6 +51,8 @@ class Entry:
     token: int
     templates: tuple[Declared, ...]
     parameters: tuple[Declared, ...]
+    pointer_type: str
+    """That of a pointer to it. Empty unless it plainly returns nothing."""
 
 
 @dataclass(frozen=True)
@@ -207,12 +209,14 @@ class Outline:
             for each in unit.split(bracket + 1, unit.partner[bracket], angles=True)
             if unit.text(each.start, each.stop) != "void"
         ]
+        listed = ", ".join(unit.text(each.start, each.stop).partition(" = ")[0] for each in parameters)
         return Entry(
             unit.tokens[bracket - 1],
             function.namespace,
             bracket - 1,
             tuple(self._declared(each, f"template{index}") for index, each in enumerate(templates)),
             tuple(self._declared(each, f"argument{index}") for index, each in enumerate(parameters)),
+            f"void (*)({listed})" if unit.tokens[bracket - 2] == "void" else "",
         )
 
     def _declared(self, place: range, unnamed: str) -> Declared:

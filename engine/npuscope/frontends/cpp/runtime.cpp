@@ -19,6 +19,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -197,6 +198,8 @@ static Core* settled() {
 #include "thread_turns.h"
 
 extern "C" {
+
+decltype(npuscope_place_in_gm) npuscope_place_in_gm;
 
 void npuscope_catch_signals() {
     struct sigaction action{};

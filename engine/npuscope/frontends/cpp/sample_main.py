@@ -19,7 +19,7 @@ from npuscope.frontends.cpp.serving import Stage
 from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
-from npuscope.machine.isa import BLOCK
+from npuscope.machine.isa import BLOCK, Arch
 from npuscope.machine.picking import picked
 from npuscope.machine.trace import Finding, split_gm
 from npuscope.machine.views import gm_reach
@@ -48,6 +48,7 @@ class _Host:
     def __init__(self, job: frontend.Job, entries: dict[str, list[str]], wanted: str) -> None:
         self._job, self._entries, self._wanted = job, entries, wanted
         self._buffers: list[NDArray[np.uint8]] = []
+        self._names: dict[int, str] = {}
         self._count, self._seen = 0, set[bytes]()
         self.shown: Launch | None = None
         self.others: list[Launch] = []
@@ -64,6 +65,13 @@ class _Host:
         self._buffers.append(buffer)
         return buffer.ctypes.data
 
+    def declare(self, name: str, array: NDArray[Any]) -> None:
+        """An array that the sample's code declares in GM."""
+        if not (address := self.allocate(array.nbytes)):
+            raise MemoryError
+        self._names[address] = name
+        self._buffers[-1][:-BLOCK] = array.view(np.uint8)
+
     def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
         """Whether `main` may go on. Exceptions cannot pass through C++."""
         try:
@@ -74,6 +82,7 @@ class _Host:
 
     def _launch(self, entry: frontend.EntryCall, blocks: int, kernel: str, pointers: Any) -> bool:
         names = {pointers[index]: name for index, name in enumerate(self._entries.get(kernel, ()))}
+        names |= self._names
         tensors = {
             names.get(buffer.ctypes.data, f"buffer {number}"): buffer[:-BLOCK].copy()
             for number, buffer in enumerate(self._buffers)
@@ -136,11 +145,14 @@ def run(
         _ALLOCATE(host.allocate),
         _LAUNCH(host.launch),
         job.target.cores,
-        job.target.ub_usable_bytes,
+        job.target.ub_bytes if job.target.arch is Arch.A2 else job.target.ub_usable_bytes,
         len(argv) - 1,
         argv,
     )
-    with frontend.loaded(job) as library:
+    declared: dict[str, NDArray[Any]] = {}
+    with frontend.loaded(job, declared) as library:
+        for name, array in declared.items():
+            host.declare(name, array)
         serving.report_stage(Stage.MAIN_BEFORE)
         status = library.npuscope_main(ctypes.byref(table))
     ctypes.CDLL(None).fflush(None)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -14,19 +13,14 @@ from npuscope.machine.trace import Trace
 _SIGNS = re.compile(
     r"[Ss]imt|dim3|threadIdx|gridDim|warpSize|asc_(syncthreads|atomic_\w+)|(half|float)2|bfloat16x2_t|ASCRT_\w+"
     r"|__(u?mul\w*hi|(float|half|bfloat16|u?int|ushort)(2|_as_)\w+)|(sqrt|exp|log|pow|floor|ceil|fabs|fm(ax|in|od))f"
-    r"|is(nan|inf|finite)"
+    r"|is(nan|inf|finite)|cooperative_groups|__(cvta|cce_simt|asc)_\w+|__trap|\w*float8\w*x2_t|asc_(ld|st|shfl|dcci)\w*"
+    r"|laneid"
 )
 _HEADERS = re.compile(r'\n# \d+ "[^"\n]*/npuscope/simt\w*\.h" 3\n(?:(?!# \d).*\n)*?(?=\s*# \d)')
 _WARP_CALL = re.compile(
     r"(asc_|__)shfl\w*|asc_(all|any|ballot|activemask|reduce_(add|max|min))|Warp\w+(Sync|Mask)"
+    r"|cooperative_groups|ub_variable"
 )
-_EXTENTS = r"(?:\[[^;\]{}]*\])"
-_UB_VARIABLE = re.compile(
-    r"(?<=[;{}\n])([ \t]*)(?:(?:extern|static|volatile|alignas\(\w+\))[ \t]+)*__ubuf__[ \t]+"
-    rf"((?:[^;(){{}}=*&,\[#]|#.*\n)+?)\b(\w+)({_EXTENTS}*);"
-)
-_UB_POINTER = re.compile(rf"\b__ubuf__\b(?![\w\s:<>]+\s\w+{_EXTENTS}+\s*(?:[=;{{]|__attr|,\s*\w+\s*[\[,;]))")
-"""An array in any other form keeps the word, and so does not compile: threads share no stack."""
 
 _WITH_TRACED_STORES = ("sincosf", "sincospif", "modff", "frexpf", "remquof")
 """The C library's would write through their pointers unseen."""
@@ -59,20 +53,8 @@ def without_headers(text: str) -> str:
 
 
 def has_warp_calls(tokens: Iterable[str]) -> bool:
+    """Or a variable in UB, through which lanes may talk as well."""
     return any(map(_WARP_CALL.fullmatch, set(tokens)))
-
-
-def with_ub_variables(preprocessed: str) -> str:
-    """Moves each `__ubuf__ float tile[64];` from the stack to the UB. On a pointer, the word goes."""
-    numbers = count()
-
-    def placed(match: re.Match[str]) -> str:
-        indent, kind, name, extents = match.groups()
-        return f"{indent}auto& {name} = ::npuscope::ub_variable<{kind}{extents}>({next(numbers)});"
-
-    if "__ubuf__" not in preprocessed:
-        return preprocessed
-    return _UB_POINTER.sub("", _UB_VARIABLE.sub(placed, preprocessed))
 
 
 def operations_of_call(name: str, namespace: str) -> int:

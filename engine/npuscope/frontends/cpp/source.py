@@ -14,6 +14,7 @@ from npuscope.frontends.cpp import build, frontend, headers, sample_main, templa
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.cann.checkouts import find_cann
 from npuscope.frontends.cpp.cann.linking import versions
+from npuscope.frontends.cpp.dialect import in_plain_words
 from npuscope.frontends.cpp.dispatch import dispatch
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
@@ -239,7 +240,7 @@ class CppSource:
 
     @staticmethod
     def _outline(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> Outline:
-        return Outline(Unit(source, preprocess(source, arch, define, lenient)))
+        return in_plain_words(Outline(Unit(source, preprocess(source, arch, define, lenient))))
 
     def _entry(self, outline: Outline) -> Entry:
         wanted = self._wanted.strip()

@@ -10,7 +10,7 @@ constexpr int64_t LONGEST_ROW = 32 << 10;     // so that the cores' traffic inte
 // What one source line has done. A warp takes as long over it as its busiest lane.
 struct LineTally {
     int line;
-    int64_t site, operations, requests;
+    int64_t site, operations, requests, ub_accesses;
     size_t access_bytes;
     Atomic atomic;
     bool in_turn;
@@ -78,6 +78,9 @@ public:
     Tally(Core* owner, int64_t thread_count) : core(owner), site(owner->calls.site()), threads(thread_count) {}
 
     void work(int lane, int operations) { here().lane_operations[lane] += operations; }
+
+    // How many the present line has made before.
+    int64_t count_ub_access() { return here().ub_accesses++; }
 
     void access(int lane, Bytes bytes, bool writes, Atomic atomic) {
         LineTally& line = here();

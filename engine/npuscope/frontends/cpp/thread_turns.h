@@ -11,12 +11,20 @@ namespace {
 
 constexpr size_t THREAD_STACK_BYTES = 256 << 10, THREAD_GUARD_BYTES = 64 << 10;
 constexpr int STATEMENTS_A_TURN = 4096;  // then a thread that spins lets the one that it waits for run
+constexpr uint64_t QUIET_ROUNDS = 8;     // of turns without a store, before threads are suspected of spinning
 
 // A stack, for a thread that has started. Switching with swapcontext would cost a system call each time.
 struct Fiber {
     jmp_buf place;
     char* stack;
     Stack::Frames frames;
+    char* deepest;  // of its stack, while it waits
+
+    uint64_t state() const {
+        std::hash<std::string_view> hash;
+        size_t used = stack + THREAD_GUARD_BYTES + THREAD_STACK_BYTES - deepest;
+        return hash({(const char*)&place, sizeof(place)}) ^ hash({deepest, used});
+    }
     ~Fiber() { munmap(stack, THREAD_GUARD_BYTES + THREAD_STACK_BYTES); }
 };
 
@@ -34,6 +42,7 @@ public:
     void run() {
         for (int left = threads.size(); left;) {
             for (size_t first = 0; first < threads.size(); first += WARP) run_warp(first);
+            stop_if_stuck();
             left = std::count_if(threads.begin(), threads.end(), [](auto& each) { return each.state != DONE; });
             // Threads that have ended hold nobody up.
             auto at_barrier = [](auto& each) { return each.state == AT_BARRIER; };
@@ -48,15 +57,22 @@ public:
         if (--running->statements_left <= 0) wait(READY);
     }
 
+    // As for scalar code, an access to memory starts the count of steps again.
+    void access(Bytes bytes, bool writes, Atomic atomic) {
+        if (atomic == Atomic::NONE && in_ub(core, bytes.first)) keep_in_step(bytes, writes);
+        steps = 0, npuscope_thread.changes += writes && atomic == Atomic::NONE;
+        tally.access(npuscope_thread.lane, bytes, writes, atomic);
+    }
+
     void barrier() { wait(AT_BARRIER); }
 
     const Gathered* gather(uint64_t value) {
         tally.work(npuscope_thread.lane, 1);
-        running->brought = value, running->position = 2 * core->calls.line();
+        running->brought = value, running->position = position_of(core->calls.line());
         return wait(IN_WARP_CALL), &gathered;
     }
 
-    void converge(int last_line) { running->position = 2 * last_line + 1, wait(IN_WARP_CALL); }
+    void converge(int last_line) { running->position = position_of(last_line) + 1, wait(IN_WARP_CALL); }
 
 private:
     enum State { READY, IN_WARP_CALL, AT_BARRIER, DONE };
@@ -77,6 +93,40 @@ private:
     Gathered gathered{};
     int64_t steps = 0;
     jmp_buf scheduler;
+    uint64_t changes_seen = 0, quiet_rounds = 0, earlier_state = 0;
+    std::vector<uint8_t> ub_uses = std::vector<uint8_t>(core->launch->ub_bytes / REPEAT + 2);  // read, written
+    bool shares_ub = false;
+
+    // A line's accesses come just before this, its warp calls here, and the end of its loop just after.
+    static int position_of(int line) { return 4 * line; }
+
+    // The chip's lanes run in step, and so may talk through the UB with no barrier. To meet at every access is slow.
+    // So they meet at a line's first ones, and at all once the function is seen to read where it also writes.
+    void keep_in_step(Bytes bytes, bool writes) {
+        uint8_t& uses = ub_uses[(bytes.first - core->state.ub) / REPEAT];
+        shares_ub |= (uses |= 1 << writes) == 3;
+        bool is_new = tally.count_ub_access() < WARP;
+        if ((is_new || shares_ub) && quiet_rounds < QUIET_ROUNDS / 2)
+            running->position = position_of(core->calls.line()) - 1, wait(IN_WARP_CALL);
+    }
+
+    // Threads that come back to an earlier state, and have changed no memory since, will do so for ever.
+    void stop_if_stuck() {
+        auto is_ready = [](auto& each) { return each.state == READY; };
+        auto spinning = std::find_if(threads.begin(), threads.end(), is_ready);
+        uint64_t changes = npuscope_thread.changes + core->state.modes.cycle_readings;
+        if (std::exchange(changes_seen, changes) != changes || spinning == threads.end()) quiet_rounds = 0;
+        if (++quiet_rounds < QUIET_ROUNDS) return;
+        uint64_t state = 0;
+        for (Thread& each : threads) state = state * 31 + (each.fiber ? each.fiber->state() : 0);
+        if (state == earlier_state) {
+            core->calls.frames.swap(spinning->fiber->frames);
+            npuscope_trap("deadlock", NPUSCOPE_TR("This loop never ends: no thread of its block changes what it waits "
+                                                  "for. Check its exit, and that the memory was initialised. Here, later "
+                                                  "blocks and the kernel's scalar code go on only once the threads end."));
+        }
+        if (!(quiet_rounds & (quiet_rounds - 1))) earlier_state = state;
+    }
 
     void run_warp(size_t first) {
         Thread *lanes = &threads[first], *end = lanes + std::min<size_t>(WARP, threads.size() - first);
@@ -94,7 +144,8 @@ private:
         const Stack::Frames &ours = a.fiber->frames, &theirs = b.fiber->frames;
         for (size_t depth = 0;; ++depth) {
             bool a_ends = depth + 1 == ours.size(), b_ends = depth + 1 == theirs.size();
-            int apart = (a_ends ? a.position : 2 * ours[depth].line) - (b_ends ? b.position : 2 * theirs[depth].line);
+            int apart = (a_ends ? a.position : position_of(ours[depth].line)) -
+                        (b_ends ? b.position : position_of(theirs[depth].line));
             if (apart || a_ends || b_ends) return apart ? apart : a_ends - b_ends;
         }
     }
@@ -143,7 +194,7 @@ private:
     }
 
     [[gnu::noinline]] void wait(State state) {
-        running->state = state;
+        running->state = state, running->fiber->deepest = static_cast<char*>(__builtin_frame_address(0));
         if (!_setjmp(running->fiber->place)) _longjmp(scheduler, 1);
     }
 
@@ -170,7 +221,7 @@ Threads& own_threads() {
 }
 
 void on_thread_access(Core* core, Bytes bytes, bool writes) {
-    if (bytes.count) core->threads->tally.access(npuscope_thread.lane, bytes, writes, Atomic::NONE);
+    if (bytes.count) core->threads->access(bytes, writes, Atomic::NONE);
 }
 
 // Of the ordinary API, threads have only the access to an element.
@@ -230,12 +281,12 @@ Memory npuscope_memory_of(const volatile void* place) noexcept {
 }
 
 void npuscope_update(const volatile void* place, size_t bytes, Atomic kind) noexcept {
-    Tally& tally = own_threads().tally;
+    Threads& threads = own_threads();
     Memory memory = npuscope_memory_of(place);
     if (memory == Memory::NONE)
         npuscope_trap("out-of-bounds", NPUSCOPE_TR("This atomic operation points into neither a tensor nor the UB."));
-    tally.synchronises |= memory == Memory::GM && kind == Atomic::EXCHANGE;
-    tally.access(npuscope_thread.lane, {(char*)place, bytes}, true, kind);
+    threads.tally.synchronises |= memory == Memory::GM && kind == Atomic::EXCHANGE;
+    threads.access({(char*)place, bytes}, true, kind);
 }
 
 // The chip puts these first and TPipe's buffers after them. Here they come from the top, and so need no moving.

@@ -5,15 +5,17 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.frontends.cpp.lines import MOST_LINES, Lines
-from npuscope.frontends.cpp.simt import with_ub_variables
+from npuscope.frontends.cpp.spaces import with_variables_placed
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
 from npuscope.support.files.text import read_text
+from npuscope.support.resources import cache_root
 from npuscope.support.translation import tr
 
 LIBRARY = "<library>"
@@ -74,23 +76,27 @@ def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: b
     tried = set[str]()
     while True:
         done = toolchain.run_compiler(
-            ["-E", "-DNPUSCOPE_READS_UBUF", *flags, "-x", "c++", "-"], text, source.folder
+            ["-E", "-DNPUSCOPE_READS_SPACES", *flags, "-x", "c++", "-"], text, source.folder
         )
         missing = diagnostics.missing_header(done.stderr)
         if not done.returncode or (lenient and not missing and done.stdout):
-            return with_ub_variables(done.stdout)
+            return with_variables_placed(done.stdout)
         if (
             not missing
             or missing in tried
             or diagnostics.refusal(missing)
             or not headers.add_stand_in(missing)
         ):
-            raise diagnostics.explain(
-                done.stderr,
-                lambda file, line: (_shown(source, file).removeprefix(LIBRARY), line),
-                (source.file, 1),
-            )
+            raise diagnostics.explain(done.stderr, partial(_own_place, source), (source.file, 1))
         tried.add(missing)
+
+
+def _own_place(source: Source, file: str, line: int) -> diagnostics.Place | None:
+    """None in a header of ours, of the system's or of Huawei's library."""
+    path = Path(os.path.normpath(source.folder / file))
+    is_ours = any(map(path.is_relative_to, (headers.INCLUDE, cache_root(), "/usr/include", "/usr/lib")))
+    shown = _shown(source, file)
+    return None if is_ours or file == "<stdin>" or shown.startswith(LIBRARY) else (shown, line)
 
 
 def _shown(source: Source, file: str) -> str:

@@ -1,6 +1,7 @@
 // SIMT functions for test_simt.py. `x` has 4096 floats, and `y` and `z` have 4096 elements.
 #include "kernel_operator.h"
 #include "simt_api/asc_simt.h"
+#include "simt_api/cooperative_groups.h"
 using namespace AscendC;
 
 constexpr int COUNT = 4096, THREADS = 256;
@@ -75,6 +76,44 @@ __simt_vf__ inline void Maths(Floats x, Floats y, Ints z) {
     whole[3] = __clz(int(number)), whole[4] = __byte_perm(0x03020100, 0x07060504, 0x1470);
 }
 
+extern __ubuf__ int32_t everyones[];
+
+__simt_vf__ inline void Groups(Ints z) {
+    namespace cg = cooperative_groups;
+    cg::thread_block block = cg::this_thread_block();
+    int thread = block.thread_rank();
+    Ints own = z + 16 * thread;
+    cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
+    auto pair = cg::tiled_partition<2>(tile);
+    own[0] = tile.shfl(thread, 11), own[1] = tile.shfl_up(thread, 2), own[2] = tile.shfl_xor(thread, 1);
+    own[3] = tile.ballot(thread % 4 == 1), own[4] = 100 * tile.meta_group_rank() + pair.meta_group_rank();
+    cg::coalesced_group side = cg::binary_partition(tile, thread % 8 < 3);
+    own[5] = 10 * side.size() + side.meta_group_rank(), own[6] = side.shfl_down(thread, 1);
+    if (thread % 2) {
+        cg::coalesced_group odd = cg::tiled_partition(cg::coalesced_threads(), 4);
+        own[7] = odd.shfl(thread, 0), own[8] = odd.all(thread < 6) + 2 * odd.any(thread < 6);
+    }
+    everyones[thread] = thread;
+    cg::tiled_partition(block, 4).sync();
+    own[9] = *(int32_t*)__cvta_ubuf_to_generic(__cvta_generic_to_ubuf(everyones) + 4 * (thread ^ 3));
+    // A warp needs no barrier.
+    for (int step = 1; step < 32; step *= 2)
+        if (laneid() >= step) everyones[thread] += everyones[thread - step];
+    own[11] = everyones[thread | 31];
+    uint64_t before = clock();
+    own[10] = clock() > before;
+}
+
+__simt_vf__ inline void Float8(Floats x, Floats y, Ints z) {
+    for (int i = threadIdx.x; i < COUNT; i += THREADS) {
+        float2 given = {x[i], -x[i]};
+        auto* own = (__gm__ uint16_t*)(z + i);
+        own[0] = __asc_cvt_float2_to_fp8x2(given, __ASC_NOSAT, __ASC_E4M3);
+        own[1] = __asc_cvt_float2_to_fp8x2(given, __ASC_NOSAT, __ASC_E5M2);
+        y[i] = __hif822float2(__float22hif82_rna(given)).y;
+    }
+}
+
 __simt_vf__ inline void Wrong(Floats y, __ubuf__ float* tile, int which) {
     if (which == 10) y[COUNT + threadIdx.x] = 1;  // outside
     if (which == 11) y[threadIdx.x] = blockIdx.x;  // race
@@ -82,6 +121,7 @@ __simt_vf__ inline void Wrong(Floats y, __ubuf__ float* tile, int which) {
     if (which == 13) PipeBarrier<PIPE_V>();  // refused
     if (which == 14) y[threadIdx.x] = 1;  // partly
     while (which == 15) {}  // endless
+    while (which == 16 && threadIdx.x < 2 && asc_atomic_cas((Ints)y, 1, 2) != 1) {}  // spins
 }
 
 extern "C" __global__ __aicore__ void simt(GM_ADDR x, GM_ADDR y, GM_ADDR z, int which, int step) {
@@ -109,6 +149,8 @@ extern "C" __global__ __aicore__ void simt(GM_ADDR x, GM_ADDR y, GM_ADDR z, int 
     if (which == 2) asc_vf_call<Warps>(dim3(THREADS), (Floats)x, (Floats)y, (Ints)z);
     if (which == 3) asc_vf_call<Count>(dim3(THREADS), (Floats)x, (Ints)z);
     if (which == 4) asc_vf_call<Maths>(dim3(THREADS), (Floats)x, (Floats)y, (Ints)z);
+    if (which == 5) asc_vf_call<Groups>(dim3(THREADS), (Ints)z);
+    if (which == 6) asc_vf_call<Float8>(dim3(THREADS), (Floats)x, (Floats)y, (Ints)z);
     if (which >= 10) asc_vf_call<Wrong>(dim3(THREADS * step), (Floats)y, tile, which);  // launch
     outQueue.FreeTensor(out);
 }

@@ -39,18 +39,32 @@ NPUSCOPE_DEFINE(aclrtSynchronizeStream)
 NPUSCOPE_DEFINE(aclrtSynchronizeDevice)
 NPUSCOPE_DEFINE(aclrtGetLastError)
 NPUSCOPE_DEFINE(aclrtFree)
-NPUSCOPE_DEFINE(aclrtRecordEvent)
-NPUSCOPE_DEFINE(aclrtStreamWaitEvent)
+NPUSCOPE_DEFINE(aclrtResetDeviceForce)
+NPUSCOPE_DEFINE(aclrtSetCurrentContext)
+NPUSCOPE_DEFINE(aclrtDestroyStreamForce)
+NPUSCOPE_DEFINE(aclrtSynchronizeStreamWithTimeout)
+NPUSCOPE_DEFINE(aclrtSynchronizeDeviceWithTimeout)
+NPUSCOPE_DEFINE(aclrtPeekAtLastError)
+NPUSCOPE_DEFINE(aclrtResetEvent)
 NPUSCOPE_DEFINE(aclrtSynchronizeEvent)
 NPUSCOPE_DEFINE(aclrtDestroyEvent)
 #undef NPUSCOPE_DEFINE
 
-// A handle only has to be other than null.
-inline aclError aclrtCreateStream(aclrtStream* stream) { return *stream = stream, ACL_SUCCESS; }
-inline aclError aclrtCreateEvent(aclrtEvent* event) { return *event = event, ACL_SUCCESS; }
+namespace npuscope {
+// A handle only has to be other than null, and than the rest.
+inline aclError new_handle(void** handle) {
+    static uintptr_t made;
+    return *handle = (void*)++made, ACL_SUCCESS;
+}
+}  // namespace npuscope
+
+inline aclError aclrtCreateStream(aclrtStream* stream) { return npuscope::new_handle(stream); }
+inline aclError aclrtCreateEvent(aclrtEvent* event) { return npuscope::new_handle(event); }
 constexpr uint32_t ACL_EVENT_SYNC = 1;
 inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
-inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return *context = context, ACL_SUCCESS; }
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return npuscope::new_handle(context); }
+inline aclError aclrtGetDevice(int32_t* device) { return *device = 0, ACL_SUCCESS; }
+inline aclError aclrtGetDeviceCount(uint32_t* count) { return *count = 1, ACL_SUCCESS; }
 
 inline const char* aclGetRecentErrMsg() { return nullptr; }
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr, int64_t* cores) {
@@ -69,13 +83,20 @@ inline aclError aclrtFreeHost(void* pointer) { return free(pointer), ACL_SUCCESS
 inline aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind) {
     return bytes > room ? ACL_ERROR_INVALID_PARAM : (memmove(dst, src, bytes), ACL_SUCCESS);
 }
-inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
-                                 void*) {
-    return aclrtMemcpy(dst, room, src, bytes, kind);
-}
 inline aclError aclrtMemset(void* dst, size_t room, int32_t byte, size_t bytes) {
     return bytes > room ? ACL_ERROR_INVALID_PARAM : (memset(dst, byte, bytes), ACL_SUCCESS);
+}
+inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
+                                 aclrtStream stream) {
+    if (bytes > room) return ACL_ERROR_INVALID_PARAM;
+    return npuscope::submit(stream, "memcpy", [=] { aclrtMemcpy(dst, room, src, bytes, kind); }), ACL_SUCCESS;
+}
+inline aclError aclrtMemsetAsync(void* dst, size_t room, int32_t byte, size_t bytes, aclrtStream stream) {
+    if (bytes > room) return ACL_ERROR_INVALID_PARAM;
+    return npuscope::submit(stream, "memset", [=] { aclrtMemset(dst, room, byte, bytes); }), ACL_SUCCESS;
 }
 
 inline aclFloat16 aclFloatToFloat16(float number) { return half(number).bits; }
 inline float aclFloat16ToFloat(aclFloat16 bits) { return npuscope::from_bits<half>(bits); }
+
+#include "acl/acl_mdl.h"

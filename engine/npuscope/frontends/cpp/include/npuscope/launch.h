@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "npuscope/record.h"
+#include "npuscope/debug.h"
 
 namespace npuscope {
 
@@ -13,6 +13,9 @@ using Note = void (*)(Shape shape, const char* name, int64_t offset, int64_t det
 
 template <typename Member>
 using IfField = std::enable_if_t<std::is_member_object_pointer_v<Member>>;
+
+template <typename T>
+constexpr bool is_number = std::is_arithmetic_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
 
 // Defined by the build, which tries every name that could be a field.
 template <typename T>
@@ -26,8 +29,7 @@ void describe(Note note, const char* name, int64_t offset) {
         describe<std::remove_extent_t<T>>(note, "", 0);
     } else if constexpr (std::is_enum_v<T>) {
         describe<std::underlying_type_t<T>>(note, name, offset);
-    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, half> ||
-                         std::is_same_v<T, bfloat16_t>) {
+    } else if constexpr (is_number<T>) {
         note(Shape::NUMBER, name, offset, int64_t(dtype_of<T>()));
     } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
         note(Shape::STRUCT, name, offset, sizeof(T));
@@ -64,6 +66,24 @@ void call(Void (*entry)(Parameters...), void** arguments) {
     call_with(entry, arguments, std::index_sequence_for<Parameters...>());
 }
 
+long host_clock() noexcept __asm__("clock");
+
+// The build gives a kernel this for `clock()`, and host code keeps its own.
+inline uint64_t clock() { return npuscope_core()->ub ? AscendC::GetSystemCycle() : host_clock(); }
+
+// An array that is declared `__gm__`: see spaces.py.
+template <typename Array>
+Array& gm_array(const char* name, const std::remove_cv_t<Array>& values) {
+    using T = std::remove_cv_t<std::remove_all_extents_t<Array>>;
+    DType dtype = DType::UINT8;
+    if constexpr (is_number<T>) dtype = dtype_of<T>();
+    return *static_cast<Array*>(npuscope_place_in_gm(name, (const void*)&values, sizeof(Array), int64_t(dtype)));
+}
+template <typename T, size_t length>
+auto& gm_array_of(const char* name, const std::remove_cv_t<T> (&values)[length]) {
+    return gm_array<T[length]>(name, values);
+}
+
 // What sample_main.py offers to a sample's `main`.
 struct Host {
     void* (*allocate)(size_t bytes);
@@ -82,15 +102,37 @@ int64_t address_in(const T& argument) {
     return 0;
 }
 
-// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks,
-// ...)(arguments)`. What follows the blocks is the stream, and a launch here is over when it returns.
-template <typename Kernel, typename... Unused>
-auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused...) {
+// Work for a stream. It is done at once, unless the stream is being captured: see acl/acl_mdl.h.
+struct Task {
+    const char* name;
+    virtual void run() = 0;
+    virtual ~Task() = default;
+};
+inline bool (*capture)(const void* stream, Task* task);
+
+template <typename Work>
+void submit(const void* stream, const char* name, Work work) {
+    struct Own : Task {
+        Work work;
+        explicit Own(const Work& given) : work(given) {}
+        void run() override { work(); }
+    };
+    Task* task = new Own(work);
+    task->name = name;
+    if (!capture || !capture(stream, task)) task->run(), delete task;
+}
+
+// `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks, ...)(arguments)`.
+// Between the blocks and the stream stands a size of dynamic UB, or in older code a null pointer.
+template <typename Kernel, typename Unused = int, typename Stream = void*>
+auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused = {}, Stream stream = {}) {
     return [=](auto... arguments) {
-        auto closure = [&] { kernel(arguments...); };
-        const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
-        auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
-        if (!host->launch(entry, &closure, blocks, name, pointers)) throw KernelFaulted();
+        submit((const void*)address_in(stream), name, [=]() mutable {
+            auto closure = [&] { kernel(arguments...); };
+            const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
+            auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
+            if (!host->launch(entry, &closure, blocks, name, pointers)) throw KernelFaulted();
+        });
     };
 }
 

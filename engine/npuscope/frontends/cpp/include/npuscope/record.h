@@ -17,9 +17,9 @@
 #define __host__
 #define __mix__(cube, vector) __npuscope_mix__(vector)
 #define __schedmode__(...)  // the blocks of a wave start together here in any case
-#define __gm__
 #define __tiling_data_ptr__
-#ifndef NPUSCOPE_READS_UBUF  // as simt.py does
+#ifndef NPUSCOPE_READS_SPACES  // as spaces.py does
+#define __gm__
 #define __ubuf__
 #endif
 #define __local_mem__

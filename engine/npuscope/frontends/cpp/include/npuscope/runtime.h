@@ -67,6 +67,8 @@ int64_t npuscope_site() noexcept;
 void npuscope_expose(int64_t address) noexcept;
 // Gives each core its own copy of a variable; with no bytes, forgets the variable.
 void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcept;
+// Makes a tensor of an array in the kernel's own code, while that loads. gm_arrays.py sets it.
+extern void* (*npuscope_place_in_gm)(const char* name, const void* values, size_t bytes, int64_t dtype);
 void npuscope_print(const char* format, ...) noexcept;
 [[noreturn]] void npuscope_trap(const char* kind, const char* message) noexcept;
 [[noreturn]] void npuscope_fail(const char* condition, const char* note) noexcept;

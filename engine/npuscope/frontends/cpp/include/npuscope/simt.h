@@ -2,6 +2,8 @@
 // The build leaves every simt*.h out of a kernel that has no use for them, so they include no system header.
 #pragma once
 
+#include "npuscope/launch.h"
+#include "npuscope/simt_float8.h"
 #include "npuscope/simt_halves.h"
 #include "npuscope/simt_maths.h"
 
@@ -22,9 +24,9 @@ void run(dim3 threads, dim3 blocks, Body body) {
 
 // `kernel<<<blocks, threads, dynamic UB, stream>>>`
 template <typename Kernel, typename Bytes, typename Stream>
-auto launcher(Kernel kernel, const char* name, dim3 blocks, dim3 threads, Bytes, Stream) {
+auto launcher(Kernel kernel, const char* name, dim3 blocks, dim3 threads, Bytes, Stream stream) {
     auto block = [=](auto&... arguments) { run(threads, blocks, [&] { kernel(arguments...); }); };
-    return npuscope::launcher(block, name, blocks.count());
+    return npuscope::launcher(block, name, blocks.count(), 0, stream);
 }
 
 // The scalar pipe reads the arguments, once.
@@ -42,7 +44,8 @@ Plain<T> update(T* place, Atomic kind, Change change) {
     npuscope_update(place, sizeof(T), kind);
     Untraced untraced;
     Plain<T> old = *const_cast<Plain<T>*>(place);
-    *const_cast<Plain<T>*>(place) = change(old);
+    Plain<T> now = *const_cast<Plain<T>*>(place) = change(old);
+    if (bits_of(now) != bits_of(old)) ++npuscope_thread.changes;
     return old;
 }
 
@@ -101,6 +104,19 @@ template <typename T> void asc_stwt(T* place, npuscope::simt::Plain<T> value) { 
 inline unsigned __isGlobal(const void* place) { return npuscope_memory_of(place) == npuscope::Memory::GM; }
 inline unsigned __isUbuf(const void* place) { return npuscope_memory_of(place) == npuscope::Memory::UB; }
 inline unsigned __isLocal(const void* place) { return npuscope_memory_of(place) == npuscope::Memory::NONE; }
+
+// A UB address counts from the UB's start. The reference gives what a null pointer becomes.
+inline size_t __cvta_generic_to_global(const void* place) { return size_t(place); }
+inline size_t __cvta_generic_to_local(const void* place) { return place ? size_t(place) : 0xFFF00000; }
+inline size_t __cvta_generic_to_ubuf(const void* place) {
+    return place ? (const char*)place - npuscope_core()->ub : 0xFFF80000;
+}
+inline void* __cvta_global_to_generic(size_t address) { return (void*)address; }
+inline void* __cvta_local_to_generic(size_t address) { return (void*)address; }
+inline void* __cvta_ubuf_to_generic(size_t address) { return npuscope_core()->ub + address; }
+
+inline uint64_t __cce_simt_get_CLOCK64() { return npuscope::clock(); }
+[[noreturn]] inline void __trap() { npuscope_trap("misuse", NPUSCOPE_TR("The kernel called Trap.")); }
 
 inline int32_t laneid() { return npuscope_thread.lane; }
 inline int32_t lanemask_eq() { return 1u << laneid(); }

@@ -5,7 +5,7 @@ namespace npuscope::simt {
 
 template <typename T> struct alignas(2 * sizeof(T)) Two { T x, y; };
 template <typename T> struct Three { T x, y, z; };
-template <typename T> struct alignas(sizeof(T) < 8 ? 4 * sizeof(T) : 16) Four { T x, y, z, w; };
+template <typename T> struct alignas(4 * sizeof(T)) Four { T x, y, z, w; };
 
 template <typename T>
 constexpr bool is_narrow = std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
@@ -38,10 +38,43 @@ To rounded(long double number, RoundMode mode, bool saturates) {
     return To(float(kept));
 }
 
+// Far from 1, the source's lowest bits stand in for a random threshold.
+template <typename From>
+bool hybrid_rounds_up(From given, double share) {
+    float size = __builtin_fabsf(float(given));
+    if (0.125f <= size && size < 16) return share >= 0.5;
+    if (size < 0x1p-23f) return false;
+    if constexpr (is_narrow<From>) return int(4 * share) >= 2 * (given.bits & 1) + 1;
+    else return int(16384 * share) >= (__builtin_bit_cast(int32_t, size) & 16383);
+}
+
+template <typename To, typename From>
+To to_float8(From given, RoundMode mode, bool saturates) {
+    constexpr bool is_hifloat = To::dtype == DType::HIFLOAT8;
+    auto with_code = [](int code) { return __builtin_bit_cast(To, uint8_t(code)); };
+    float number = given, size = __builtin_fabsf(number);
+    if (number != number) return with_code(saturates ? 0 : is_hifloat ? 0x80 : 0x7F);
+    // The code past the largest number is infinity, or else NaN.
+    constexpr int overflow = is_hifloat ? 0x6F : To::dtype == DType::FLOAT8_E5M2 ? 0x7C : 0x7F;
+    constexpr float beyond = is_hifloat ? 49152 : To::dtype == DType::FLOAT8_E5M2 ? 65536 : 480;
+    int low = 0, high = overflow;
+    float below = 0, above = beyond;
+    for (int code = 1; code < 128; ++code) {
+        float value = with_code(code);
+        if (value <= size && value > below && value < beyond) low = code, below = value;
+        if (value > size && value < above) high = code, above = value;
+    }
+    double share = (double(size) - below) / (above - below);
+    bool goes_up = share > 0.5 || (share == 0.5 && (mode == RoundMode::CAST_ROUND || low & 1));
+    if (mode == RoundMode::CAST_HYBRID) goes_up = share >= 1 || hybrid_rounds_up(given, share);
+    int code = goes_up && !(saturates && high == overflow) ? high : low;
+    return with_code(code | (__builtin_signbit(number) && (code || !is_hifloat)) << 7);
+}
+
 // Between equal types, it rounds to a whole number. CTRL decides whether `wants_saturation` counts.
 template <typename To, typename From>
 To converted(From given, RoundMode mode, bool wants_saturation = false) {
-    using Exact = std::conditional_t<is_narrow<From>, float, From>;
+    using Exact = std::conditional_t<is_narrow<From> || is_small_float<From>, float, From>;
     long double number = Exact(given);
     if constexpr (std::is_integral_v<To>) {
         using Limits = std::numeric_limits<To>;
@@ -50,11 +83,15 @@ To converted(From given, RoundMode mode, bool wants_saturation = false) {
     } else {
         constexpr bool is_same = std::is_same_v<To, From>;
         constexpr bool widens = std::is_same_v<From, half> && std::is_same_v<To, bfloat16_t>;
-        int control = is_narrow<To> ? npuscope_saturation() : 0;
+        int control = is_narrow<To> || is_small_float<To> ? npuscope_saturation() : 0;
         bool by_call = control & int(Saturation::BY_CALL) && !is_same && !widens;
         bool saturates = by_call ? wants_saturation : control & int(Saturation::FLOATS);
-        if (!is_same && !saturates && mode <= RoundMode::CAST_RINT && sizeof(From) <= 4) return To(Exact(given));
-        return rounded<To>(is_same ? whole(number, mode) : number, mode, saturates);
+        if constexpr (is_small_float<To>) {
+            return to_float8<To>(given, mode, saturates);
+        } else {
+            if (!is_same && !saturates && mode <= RoundMode::CAST_RINT && sizeof(From) <= 4) return To(Exact(given));
+            return rounded<To>(is_same ? whole(number, mode) : number, mode, saturates);
+        }
     }
 }
 

@@ -217,3 +217,18 @@ T UintDiv(T dividend, npuscope::Same<T> magic, npuscope::Same<T> shift) {
 #define ASCRT_TWO_TO_24_F 0x1p24f
 #define ASCRT_TWO_TO_31_F 0x1p31f
 #define ASCRT_TWO_TO_32_F 0x1p32f
+#define ASCRT_PIO8_F (ASCRT_PI_F / 8)
+#define ASCRT_2OPI_F ASCRT_2_OVER_PI_F
+#define ASCRT_SCALAR_LN2_F ASCRT_LN2_F
+#define ASCRT_MINUS_PIO2_HI_F (-ASCRT_PIO2_F)
+#define ASCRT_MINUS_PIO2_LO_F float(ASCRT_PIO2_F - ::npuscope::simt::PI / 2)
+#define ASCRT_TRIG_PLOSS_F 105615.0f
+#define ASCRT_REMQUO_BITS_F 3u
+#define ASCRT_REMQUO_MASK_F 7u
+#define ASCRT_NEG_SIGN_BIT_U (1u << 31)
+#define ASCRT_EXP_BIT_FLOAT_U (0xFFu << 23)
+#define ASCRT_MAN_BIT_FLOAT_U ((1u << 23) - 1)
+#define ASCRT_INF_U ASCRT_EXP_BIT_FLOAT_U
+#define ASCRT_INT32_INF_S int(ASCRT_INF_U)
+#define ASCRT_MIN_VAL_S ASCRT_NEG_SIGN_BIT_U
+#define ASCRT_MAX_VAL_S int(~ASCRT_NEG_SIGN_BIT_U)

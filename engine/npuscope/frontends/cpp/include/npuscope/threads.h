@@ -12,6 +12,7 @@
 #define __maxnreg__(...)
 #define __simt_vf__ __aicore__
 #define __simt_callee__ __aicore__
+#define __callee__ __aicore__
 #define __SIMT_DEVICE_FUNCTIONS_DECL__ __aicore__
 
 namespace npuscope {
@@ -29,6 +30,7 @@ struct Dim3 {
 struct ThreadPlace {
     Dim3 thread, threads, block, blocks;
     int lane;
+    uint64_t changes;  // to memory, by any thread
 };
 
 // What the active lanes of a warp brought to one call.

@@ -1,0 +1,5 @@
+#pragma once
+
+#if __NPU_ARCH__ != 2201
+#include "npuscope/simt_groups.h"
+#endif

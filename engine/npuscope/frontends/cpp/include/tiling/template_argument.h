@@ -1,0 +1,1 @@
+#include "npuscope/tiling_keys.h"
