@@ -80,6 +80,53 @@ BASIC = [
     ("asc.trans_data_to_5hd([ds[16 * i :] for i in range(16)], [as_[32 * i :] for i in range(16)], asc.TransDataTo5HDParams())", "LocalTensor<int16_t> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = ds[16 * i], from[i] = as_[32 * i]; TransDataTo5HD(to, from, {false, false, 1, 0, 0})"),
 ]  # fmt: skip
 
+NUMBERED = (
+    "asc.create_vec_index(ti, 0, 128); asc.pipe_barrier(asc.PipeID.PIPE_V); ",
+    "CreateVecIndex(ti, 0, 128); PipeBarrier<PIPE_V>(); ",
+)
+TURN = ("meeting.set_value(0, 0); ti.set_value(8, 1); ", "meeting.SetValue(0, 0); ti.SetValue(8, 1); ")
+
+
+def after(start, *rows):
+    return [(start[0] + python, start[1] + cpp) for python, cpp in rows]
+
+
+RARER = [
+    *forms("add_relu sub_relu fused_mul_add_relu", "d, a, b", "d, a, b", 6),
+    *same("add_relu_cast sub_relu_cast", "dh, a, b, 100"),
+    *same("mul_cast", "db, ah, bh, 100"),
+    ("asc.set_deq_scale(0.001); asc.add_deq_relu(dh, ai, bi, 64); asc.cast_deq(th, ai, 64)", "SetDeqScale(half(0.001)); AddDeqRelu(dh, ai, bi, 64); CastDeq(th, ai, 64)"),
+    ("asc.set_deq_scale(0.01, 7, False); asc.cast_deq(db, as_, 100, 2, asc.UnaryRepeatParams(), True, False, False)", "SetDeqScale(0.01f, 7, false); CastDeq<uint8_t, int16_t, true, false, false>(db, as_, 100, 2, {})"),
+    ("asc.set_deq_scale(t.reinterpret_cast(asc.uint64), asc.VdeqInfo([i / 512 for i in range(16)], [-i for i in range(16)], [False] * 16)); asc.cast_deq(db, as_, 128)", "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = i / 512.0f, info.vdeqOffset[i] = -i; SetDeqScale(t.ReinterpretCast<uint64_t>(), info); CastDeq(db, as_, 128)"),
+    ("asc.duplicate(tu, 64, 16); asc.gatherb(d, a, tu, 2, asc.GatherRepeatParams(1, 9))", "Duplicate(tu, 64, 16); Gatherb(d, a, tu, 2, {1, 9})"),
+    *same("repeat_reduce_sum", "d, a, 3, 40, 0, 1, 2, 8"),
+    ("asc.compare(a, b, asc.CMPMODE.LT, 64, asc.BinaryRepeatParams()); asc.get_cmp_mask(t); asc.select(d, a, b, 2, asc.BinaryRepeatParams(), asc.SelMode.VSEL_CMPMASK_SPR)", "Compare(a, b, CMPMODE::LT, 64, {}); GetCmpMask(t); Select<float, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 2, {})"),
+    ("asc.set_cmp_mask(b); asc.select(d, tb, a, 2, asc.BinaryRepeatParams())", "SetCmpMask(b); Select(d, tb, a, 2, {})"),
+    *after(
+        NUMBERED,
+        ("asc.sort32(d, a, tu, 4); asc.mrg_sort(b, asc.MrgSortSrcList(asc.float32, d, d[64:], d[128:]), asc.MrgSort4Info([32, 20, 32, 0], False, 7))", "Sort32(d, a, tu, 4); uint16_t n[] = {32, 20, 32, 0}; MrgSort(b, {d, d[64], d[128], d}, MrgSort4Info(n, false, 7, 1))"),
+        ("asc.sort32(d, a, tu, 4); asc.mrg_sort(b, asc.MrgSortSrcList(asc.float32, d, d[64:]), [32, 32], [0] * 4, 3, 2)", "Sort32(d, a, tu, 4); uint16_t n[] = {32, 32, 0, 0}; uint32_t taken[4]; MrgSort(b, {d, d[64], d, d}, n, taken, 3, 2)"),
+        ("joined = t[0:]; asc.adv.concat(joined, a, b, 2); asc.sort(d, joined, tu, b, 2, True); asc.adv.extract(a, tu, d, 2)", "LocalTensor<float> joined; Concat(joined, a, b, 2); Sort<float, true>(d, joined, tu, b, 2); Extract(a, tu, d, 2)"),
+    ),
+    *(noted(f"asc.scalar_get_{name}_value(au.get_value(0), {bit})", f"ScalarGet{Name}Value<{bit}>(au.GetValue(0))") for name, Name in (("count_of", "CountOf"), ("sff", "SFF")) for bit in (0, 1)),
+    *(noted(f"asc.{name}({python})", f"{camel(name)}({cpp})") for name in ("scalar_count_leading_zero", "count_bits_cnt_same_as_sign_bit") for python, cpp in (("0", "0"), ("-ai.get_value(0)", "-ai.GetValue(0)"), ("ai.get_value(0)", "ai.GetValue(0)"))),
+    noted("asc.scalar_get_sff_value(0, 1) + asc.get_icache_preload_status()", "ScalarGetSFFValue<1>(0) + GetICachePreloadStatus()"),
+    ("asc.set_store_atomic_config(asc.AtomicDtype.ATOMIC_S32, asc.AtomicOp.ATOMIC_SUM); di.set_value(0, asc.get_store_atomic_config()[0])", "SetStoreAtomicConfig<AtomicDtype::ATOMIC_S32, AtomicOp::ATOMIC_SUM>(); uint16_t type, op; GetStoreAtomicConfig(type, op); di.SetValue(0, type)"),
+    ("asc.data_sync_barrier(asc.MemDsbT.ALL); asc.icache_preload(2); asc.data_cache_preload(x, 0); asc.metrics_prof_start(); asc.metrics_prof_stop(); asc.init_soc_state()", "DataSyncBarrier<MemDsbT::ALL>(); ICachePreLoad(2); DataCachePreload(x.ReinterpretCast<uint64_t>(), 0); MetricsProfStart(); MetricsProfStop(); InitSocState()"),
+    ("asc.cross_core_set_flag(3, 0, asc.PipeID.PIPE_MTE3); asc.cross_core_wait_flag(3, 0, asc.PipeID.PIPE_S)", "CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(3)"),
+    *after(
+        TURN,
+        ("asc.ib_set(meeting, ti, 0, 0); asc.ib_wait(meeting, ti, 0, 0)", "IBSet(meeting, ti, 0, 0); IBWait(meeting, ti, 0, 0)"),
+        ("asc.wait_pre_block(meeting, ti); asc.notify_next_block(meeting, ti)", "WaitPreBlock(meeting, ti); NotifyNextBlock(meeting, ti)"),
+    ),
+    (
+        "pool, inner, twin, first, second = asc.TBufPool(), asc.TBufPool(), asc.TBufPool(), asc.TQue(), asc.TBuf(); pipe.init_buf_pool(pool, 1024); pool.init_buf_pool(inner, 500); pool.init_buf_pool(twin, 256, inner); "
+        "inner.init_buffer(first, 2, 200); r = first.alloc_tensor(asc.float32); asc.abs(r, a, 8); first.free_tensor(r); inner.reset(); twin.init_buffer(second, 64); asc.abs(d, second.get(asc.float32), 8)",
+        "TQue<TPosition::VECIN, 1> first; TBuf<> second; pipe.InitBufPool(pool, 1024); pool.InitBufPool(inner, 500); pool.InitBufPool(twin, 256, inner); "
+        "inner.InitBuffer(first, 2, 200); auto r = first.AllocTensor<float>(); Abs(r, a, 8); first.FreeTensor(r); inner.Reset(); twin.InitBuffer(second, 64); Abs(d, second.Get<float>(), 8)",
+    ),
+]  # fmt: skip
+
 COPIES_AND_MODES = [
     *same("data_copy", "d, x, 64"),
     *same("data_copy", "d, a, 64"),

@@ -6,7 +6,12 @@ Users reach them as `npuscope.asc`, which adds `jit`.
 
 # ruff: noqa: F401
 from npuscope.language import adv, reg
-from npuscope.language.composites import LocalMemAllocator, bilinear_interpolation, sync_all, transpose
+from npuscope.language.composites import (
+    LocalMemAllocator,
+    bilinear_interpolation,
+    repeat_reduce_sum,
+    transpose,
+)
 from npuscope.language.copies import (
     data_cache_clean_and_invalid,
     data_copy,
@@ -18,6 +23,15 @@ from npuscope.language.copies import (
     set_atomic_type,
     set_pad_value,
 )
+from npuscope.language.cores import (
+    cross_core_set_flag,
+    cross_core_wait_flag,
+    ib_set,
+    ib_wait,
+    notify_next_block,
+    sync_all,
+    wait_pre_block,
+)
 from npuscope.language.crosslane import (
     block_reduce_max,
     block_reduce_min,
@@ -25,6 +39,7 @@ from npuscope.language.crosslane import (
     brcb,
     gather,
     gather_mask,
+    gatherb,
     get_gather_mask_remain_count,
     pair_reduce_sum,
     reduce_max,
@@ -62,6 +77,9 @@ from npuscope.language.datatypes import (
 from npuscope.language.elementwise import (
     abs,
     add,
+    add_deq_relu,
+    add_relu,
+    add_relu_cast,
     adds,
     axpy,
     bitwise_and,
@@ -69,6 +87,7 @@ from npuscope.language.elementwise import (
     bitwise_or,
     bitwise_xor,
     cast,
+    cast_deq,
     compare,
     compare_scalar,
     copy,
@@ -77,6 +96,7 @@ from npuscope.language.elementwise import (
     duplicate,
     exp,
     fused_mul_add,
+    fused_mul_add_relu,
     leaky_relu,
     ln,
     max,
@@ -85,6 +105,7 @@ from npuscope.language.elementwise import (
     mins,
     mul,
     mul_add_dst,
+    mul_cast,
     muls,
     neg,
     reciprocal,
@@ -95,8 +116,12 @@ from npuscope.language.elementwise import (
     shift_right,
     sqrt,
     sub,
+    sub_relu,
+    sub_relu_cast,
 )
 from npuscope.language.enums import (
+    AtomicDtype,
+    AtomicOp,
     CacheLine,
     CacheMode,
     CacheRwMode,
@@ -104,10 +129,24 @@ from npuscope.language.enums import (
     GatherMaskMode,
     HardEvent,
     MaskMode,
+    MemDsbT,
     PaddingMode,
     PipeID,
     TPosition,
     TransposeType,
+)
+from npuscope.language.hardware import (
+    data_cache_preload,
+    data_sync_barrier,
+    get_cmp_mask,
+    get_icache_preload_status,
+    get_store_atomic_config,
+    icache_preload,
+    init_soc_state,
+    metrics_prof_start,
+    metrics_prof_stop,
+    set_cmp_mask,
+    set_store_atomic_config,
 )
 from npuscope.language.modes import (
     MASK_PLACEHOLDER,
@@ -127,17 +166,20 @@ from npuscope.language.params import (
     DataCopyPadParams,
     DataCopyParams,
     GatherMaskParams,
+    GatherRepeatParams,
     TransDataTo5HDParams,
     TransposeParamsExt,
     UnaryRepeatParams,
+    VdeqInfo,
 )
-from npuscope.language.queues import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
+from npuscope.language.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from npuscope.language.scalars import (
     Array,
     array,
     ascend_is_aic,
     ascend_is_aiv,
     bit_cast,
+    count_bits_cnt_same_as_sign_bit,
     get_block_idx,
     get_block_num,
     get_data_block_size_in_bytes,
@@ -147,9 +189,13 @@ from npuscope.language.scalars import (
     number,
     range,
     scalar_cast,
+    scalar_count_leading_zero,
+    scalar_get_count_of_value,
+    scalar_get_sff_value,
     static_range,
     trap,
 )
+from npuscope.language.sorting import MrgSort4Info, MrgSortSrcList, mrg_sort, sort, sort32
 from npuscope.language.structs import Field, Struct, StructField
 from npuscope.language.sync import pipe_barrier, set_flag, wait_flag
 from npuscope.language.tensors import (

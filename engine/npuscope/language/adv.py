@@ -12,16 +12,17 @@ from npuscope.language.datatypes import float16
 from npuscope.language.elementwise import adds, cast, div, duplicate, exp, muls
 from npuscope.language.enums import HardEvent, PipeID
 from npuscope.language.intrinsic import Instruction, instruction
+from npuscope.language.sorting import concat, extract
 from npuscope.language.sync import pipe_barrier
 from npuscope.language.tensors import LocalTensor, LocalTensorAuto
 from npuscope.machine.isa import BLOCK, Op, RoundMode
 from npuscope.support.translation import tr
 
 __all__ = [
-    "QuantConfig", "SoftmaxTiling", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh",
-    "erf", "erfc", "floor", "fmod", "frac", "geglu", "gelu", "hypot", "lgamma", "log", "log2", "log10",
-    "power", "quant", "round", "sigmoid", "sign", "silu", "sin", "sinh", "softmax", "swiglu", "swish",
-    "tan", "tanh", "trunc", "xor",
+    "QuantConfig", "SoftmaxTiling", "acos", "acosh", "asin", "asinh", "atan", "atanh", "ceil", "concat",
+    "cos", "cosh", "erf", "erfc", "extract", "floor", "fmod", "frac", "geglu", "gelu", "hypot", "lgamma",
+    "log", "log2", "log10", "power", "quant", "round", "sigmoid", "sign", "silu", "sin", "sinh", "softmax",
+    "swiglu", "swish", "tan", "tanh", "trunc", "xor",
 ]  # fmt: skip
 
 _SCRATCH_ELEMENTS = 1024

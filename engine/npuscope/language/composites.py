@@ -3,9 +3,8 @@
 The results are those of the reference. The instructions, and so the predicted times, are our own choice.
 """
 
-from npuscope.language.copies import data_copy
-from npuscope.language.crosslane import trans_data_to_5hd
-from npuscope.language.datatypes import DataType, int32, uint16
+from npuscope.language.crosslane import trans_data_to_5hd, whole_reduce_sum
+from npuscope.language.datatypes import DataType, uint16
 from npuscope.language.elementwise import add, copy, muls
 from npuscope.language.enums import HardEvent, PipeID, TPosition, TransposeType
 from npuscope.language.intrinsic import Mask, instruction
@@ -16,16 +15,13 @@ from npuscope.language.params import (
     TransposeParamsExt,
 )
 from npuscope.language.queues import get_tpipe_ptr
-from npuscope.language.scalars import get_block_idx, get_block_num
 from npuscope.language.sync import pipe_barrier, set_flag, wait_flag
-from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
+from npuscope.language.tensors import LocalTensor
 from npuscope.machine.isa import Op
 from npuscope.support.translation import tr
 
 _HALVES = 16
 """16-bit elements in a block."""
-_WORDS = 8
-"""32-bit elements in a block."""
 _BLOCKS = 8
 """Blocks in a repeat."""
 
@@ -35,47 +31,6 @@ def flag_pair(event: HardEvent) -> None:
     event_id = get_tpipe_ptr().fetch_event_id(event)
     set_flag(event, event_id)
     wait_flag(event, event_id)
-
-
-@instruction(Op.SYNC_ALL)
-def _sync_all() -> None: ...
-
-
-def sync_all(
-    gm_workspace: GlobalTensor | None = None,
-    ub_workspace: LocalTensor | None = None,
-    used_cores: int = 0,
-    is_aiv_only: bool = True,
-) -> None:
-    """Drain every pipe, then wait until every core of the launch has done so.
-
-    With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
-    Where all take part, one hardware meeting stands for the polling.
-    """
-    assert is_aiv_only, tr("Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks.")
-    if gm_workspace is None or ub_workspace is None:
-        _sync_all()
-        return
-    shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
-    core, everyone = get_block_idx(), used_cores == 0 or used_cores == get_block_num()
-    assert used_cores <= get_block_num(), tr("This sync_all waits for more used_cores than the launch has.")
-    if everyone:
-        _sync_all()
-    arrivals = _exchange(seen, shared, seen, core) + 1
-    seen.set_value(_WORDS * core, arrivals)
-    _exchange(shared, seen, seen, core)
-    for other in range(0 if everyone else used_cores):
-        while _exchange(seen, shared, seen, other) < arrivals:
-            pass
-
-
-def _exchange(dst: BaseTensor, src: BaseTensor, seen: LocalTensor, core: int) -> int:
-    """Copy a core's block between the workspaces, and return its count of arrivals."""
-    pipe_barrier(PipeID.PIPE_ALL)
-    data_copy(dst[_WORDS * core :], src[_WORDS * core :], _WORDS)
-    pipe_barrier(PipeID.PIPE_ALL)
-    arrivals: int = seen.get_value(_WORDS * core)
-    return arrivals
 
 
 class LocalMemAllocator:
@@ -132,6 +87,21 @@ def transpose(
                 targets = [dst[image + (column + i) * rows + row :] for i in range(_HALVES)]
                 sources = [src[image + (row + i) * columns + column :] for i in range(_HALVES)]
                 trans_data_to_5hd(targets, sources, TransDataTo5HDParams())
+
+
+def repeat_reduce_sum(
+    dst: LocalTensor,
+    src: LocalTensor,
+    repeat_time: int,
+    mask: int,
+    dst_blk_stride: int,
+    src_blk_stride: int,
+    dst_rep_stride: int,
+    src_rep_stride: int,
+    is_set_mask: bool = True,
+) -> None:
+    """`whole_reduce_sum` by another name. The chip does not read `dst_blk_stride`."""
+    whole_reduce_sum(dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
 def bilinear_interpolation(

@@ -5,8 +5,14 @@ from typing import Any, Protocol, overload
 
 from npuscope.language.enums import GatherMaskMode
 from npuscope.language.intrinsic import Instruction, Mask, instruction, kernel_only
-from npuscope.language.params import BrcbRepeatParams, GatherMaskParams, TransDataTo5HDParams
+from npuscope.language.params import (
+    BrcbRepeatParams,
+    GatherMaskParams,
+    GatherRepeatParams,
+    TransDataTo5HDParams,
+)
 from npuscope.language.tensors import LocalTensor
+from npuscope.machine.call import Span
 from npuscope.machine.isa import Op, ReduceOrder
 
 # fmt: off
@@ -86,6 +92,12 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
 @instruction(Op.GATHER)
 def gather(*arguments: Any, **keywords: Any) -> None:
     """`dst[i]` is the element `src_base + src_offset[i]` bytes into `src`."""
+
+
+@instruction(Op.GATHER_BLOCKS, span=Span.BURSTS)
+def gatherb(dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, repeat_times: int,
+            repeat_params: GatherRepeatParams) -> None:
+    """Eight blocks a repeat, each from `offset[i]` bytes into `src0`."""
 
 
 @instruction(Op.BRCB)

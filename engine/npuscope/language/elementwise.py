@@ -6,7 +6,7 @@ ignores `mask` and uses the mask register.
 
 from typing import Any, Protocol, overload
 
-from npuscope.language.intrinsic import Instruction, Mask, instruction
+from npuscope.language.intrinsic import Instruction, Mask, instruction, kernel_only
 from npuscope.language.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
 from npuscope.language.tensors import LocalTensor
 from npuscope.machine.isa import CompareMode, Op, RoundMode, SelectMode
@@ -73,6 +73,14 @@ fused_mul_add: Binary = Instruction(Op.FUSED_MUL_ADD, Binary)
 """dst = src0 * dst + src1"""
 mul_add_dst: Binary = Instruction(Op.MUL_ADD_DST, Binary)
 """dst += src0 * src1"""
+add_relu: Binary = Instruction(Op.ADD_RELU, Binary)
+sub_relu: Binary = Instruction(Op.SUB_RELU, Binary)
+fused_mul_add_relu: Binary = Instruction(Op.MUL_ADD_RELU, Binary)
+add_relu_cast: Binary = Instruction(Op.ADD_RELU_CAST, Binary)
+sub_relu_cast: Binary = Instruction(Op.SUB_RELU_CAST, Binary)
+mul_cast: Binary = Instruction(Op.MUL_CAST, Binary)
+add_deq_relu: Binary = Instruction(Op.ADD_DEQ_RELU, Binary)
+"""From int32 to float16, by the factor of `set_deq_scale`."""
 
 adds: WithScalar = Instruction(Op.ADDS, WithScalar)
 muls: WithScalar = Instruction(Op.MULS, WithScalar)
@@ -122,14 +130,32 @@ def cast(*arguments: Any, **keywords: Any) -> None:
 
 
 @overload
+def cast_deq(dst: LocalTensor, src: LocalTensor, count: int, is_vec_deq: bool = True,
+             half_block: bool = True) -> None: ...
+@overload
+def cast_deq(dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int,
+             repeat_params: UnaryRepeatParams, is_set_mask: bool = True, is_vec_deq: bool = True,
+             half_block: bool = True) -> None: ...
+def cast_deq(*arguments: Any, **keywords: Any) -> None:
+    """Scale int16 to bytes in the upper or lower half of each block, or int32 to float16."""
+    kernel_only()
+
+
+@overload
 def compare(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CompareMode,
             count: int) -> None: ...
 @overload
 def compare(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CompareMode, mask: Mask,
             repeat_times: int, repeat_params: BinaryRepeatParams, is_set_mask: bool = True) -> None: ...
+@overload
+def compare(src0: LocalTensor, src1: LocalTensor, cmp_mode: CompareMode, mask: Mask,
+            repeat_params: BinaryRepeatParams, is_set_mask: bool = True) -> None: ...
 @instruction(Op.COMPARE)
 def compare(*arguments: Any, **keywords: Any) -> None:
-    """Write one bit an element. The 910B compares whole 256-byte repeats only, and skips the tail."""
+    """Write one bit an element. The 910B compares whole 256-byte repeats only, and skips the tail.
+
+    Without `dst`, the bits of one repeat go to the compare mask register.
+    """
 
 
 @overload
@@ -150,6 +176,15 @@ def select(dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: Loc
 def select(dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
            sel_mode: SelectMode, mask: Mask, repeat_times: int, repeat_params: BinaryRepeatParams,
            is_set_mask: bool = True) -> None: ...
+@overload
+def select(dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: int,
+           repeat_params: BinaryRepeatParams) -> None: ...
+@overload
+def select(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: int,
+           repeat_params: BinaryRepeatParams, sel_mode: SelectMode) -> None: ...
 @instruction(Op.SELECT)
 def select(*arguments: Any, **keywords: Any) -> None:
-    """Take `src0` where the bit of `sel_mask` is 1, and `src1` elsewhere."""
+    """Take `src0` where the bit of `sel_mask` is 1, and `src1` elsewhere.
+
+    The last two forms take what they lack from the compare mask register, and obey the mask register.
+    """

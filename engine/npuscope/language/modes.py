@@ -4,7 +4,9 @@ from typing import Any, overload
 
 from npuscope.language.datatypes import DataType
 from npuscope.language.enums import MaskMode
-from npuscope.language.intrinsic import instruction
+from npuscope.language.intrinsic import instruction, kernel_only
+from npuscope.language.params import VdeqInfo
+from npuscope.language.tensors import LocalTensor
 from npuscope.machine.call import Span
 from npuscope.machine.isa import Op
 
@@ -38,9 +40,15 @@ def set_vector_mask(*arguments: Any, **keywords: Any) -> None:
     """Load the mask register, for calls with `is_set_mask=False`. The high word comes first."""
 
 
-@instruction(Op.SET_DEQ_SCALE)
-def set_deq_scale(scale: float) -> None:
-    """The factor of a cast from int32 to float16."""
+@overload
+def set_deq_scale(scale: float) -> None: ...
+@overload
+def set_deq_scale(scale: float, offset: int, sign_mode: bool) -> None: ...
+@overload
+def set_deq_scale(vdeq: LocalTensor, vdeq_info: VdeqInfo) -> None: ...
+def set_deq_scale(*arguments: Any, **keywords: Any) -> None:
+    """A scale alone is for casts from int32 to float16. The other two are for `cast_deq` of int16."""
+    kernel_only()
 
 
 @instruction(Op.SET_SATURATION)

@@ -1,5 +1,6 @@
 """The parameter structs of copies and vector calls. Values wrap to each field's width, as on the device."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from npuscope.language.datatypes import DataType
@@ -87,6 +88,21 @@ class CopyRepeatParams:
 class BrcbRepeatParams:
     dst_blk_stride: int = 1
     dst_rep_stride: int = 8
+
+
+@dataclass
+class GatherRepeatParams:
+    dst_blk_stride: int = 1
+    dst_rep_stride: int = 8
+
+
+@dataclass
+class VdeqInfo:
+    """What `cast_deq` does to each of the 16 elements of a block."""
+
+    scale: Sequence[float]
+    offset: Sequence[int]
+    sign_mode: Sequence[bool]
 
 
 @dataclass

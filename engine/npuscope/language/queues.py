@@ -92,6 +92,26 @@ class TBuf:
         """A view of `size` elements, `buf_offset` bytes in."""
 
 
+class TBufPool:
+    """A stretch of UB that hands out buffers, and after `reset` hands them out again."""
+
+    def __init__(self, pos: TPosition | None = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        kernel_only()
+
+    @overload
+    def init_buffer(self, que: TQueBind, num: int, len: int) -> None: ...
+    @overload
+    def init_buffer(self, buf: TBuf, num: int) -> None: ...
+    def init_buffer(self, *arguments: Any, **keywords: Any) -> None:
+        """As `TPipe.init_buffer`."""
+
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int, share_buf: "TBufPool | None" = None) -> None:
+        """Give a pool `len` bytes of this one, or the memory of `share_buf`."""
+
+    def reset(self) -> None:
+        """Wait for the pool's buffers, and forget them."""
+
+
 class TPipe:
     """Hands out UB, from address 0 up in call order, and event ids."""
 
@@ -106,6 +126,9 @@ class TPipe:
     def init_buffer(self, buf: TBuf, *, num: int) -> None: ...
     def init_buffer(self, *arguments: Any, **keywords: Any) -> None:
         """Give a queue `num` buffers of `len` bytes, or a TBuf its bytes. Sizes round up to 32."""
+
+    def init_buf_pool(self, buf_pool: TBufPool, len: int, share_buf: TBufPool | None = None) -> None:
+        """Give a pool `len` bytes, or the memory of `share_buf`."""
 
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         """The lowest free id, not reserved: safe for a set that its wait follows at once."""

@@ -104,6 +104,25 @@ def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode) -> Any:
     kernel_only()
 
 
+def scalar_get_count_of_value(value_in: int, count_value: int) -> int:
+    """How many of the 64 bits are `count_value`."""
+    kernel_only()
+
+
+def scalar_get_sff_value(value_in: int, count_value: int) -> int:
+    """The lowest bit that is `count_value`, or -1."""
+    kernel_only()
+
+
+def scalar_count_leading_zero(value_in: int) -> int:
+    kernel_only()
+
+
+def count_bits_cnt_same_as_sign_bit(value_in: int) -> int:
+    """How many bits after the sign are like it, or -1 if all are."""
+    kernel_only()
+
+
 def trap() -> None:
     """Stop the kernel with a fault."""
     kernel_only()

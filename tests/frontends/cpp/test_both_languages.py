@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 
 import npuscope
-from call_spellings import BASIC, COPIES_AND_MODES, ENDINGS, LIBRARY, ON_THE_950, ONLY_IN_PYTHON, REGISTERS
+from call_spellings import (
+    BASIC,
+    COPIES_AND_MODES,
+    ENDINGS,
+    LIBRARY,
+    ON_THE_950,
+    ONLY_IN_PYTHON,
+    RARER,
+    REGISTERS,
+)
 from npuscope import asc
 from npuscope.language.intrinsic import Instruction
 from npuscope.machine.isa import OPS, Op
@@ -51,7 +60,7 @@ template <typename T> __aicore__ T* at(const LocalTensor<T>& tensor) {{ return (
 __global__ __aicore__ void k(float* source, float* results, float* more, int32_t* counts) {{
     GlobalTensor<float> x, y, spare; GlobalTensor<int32_t> meeting;
     x.SetGlobalBuffer(source), y.SetGlobalBuffer(results), spare.SetGlobalBuffer(more), meeting.SetGlobalBuffer(counts);
-    TPipe pipe; TBuf<> whole; TQue<TPosition::VECIN, 1> queue;
+    TPipe pipe; TBuf<> whole; TBufPool<TPosition::VECCALC> pool, inner, twin; TQue<TPosition::VECIN, 1> queue;
     pipe.InitBuffer(whole, 4096), pipe.InitBuffer(queue, 2, 256);
     auto ub = whole.Get<float>(), a = whole.GetWithOffset<float>(256, 0), b = whole.GetWithOffset<float>(256, 1024);
     auto d = whole.GetWithOffset<float>(256, 2048), t = whole.GetWithOffset<float>(256, 3072);
@@ -112,8 +121,8 @@ def difference(python, cpp):
 
 
 TABLES = {
-    "910b1-basic": BASIC,
-    "950pr-basic": BASIC + ON_THE_950,
+    "910b1-basic": BASIC + RARER,
+    "950pr-basic": BASIC + RARER + ON_THE_950,
     "910b1-others": LIBRARY + COPIES_AND_MODES + ENDINGS,
     "950pr-others": LIBRARY + COPIES_AND_MODES + ENDINGS,
     "950pr-registers": REGISTERS,
@@ -158,7 +167,15 @@ def calls_of_asc():
             is_ours = getattr(value, "__module__", "").startswith(module.__name__) or module is not asc.reg
             if isinstance(value, Instruction) or (inspect.isfunction(value) and is_ours):
                 yield name, f"{prefix}{name}("
-    kinds = asc.GlobalTensor, asc.LocalTensor, asc.TQue, asc.TBuf, asc.TPipe, asc.LocalMemAllocator
+    kinds = (
+        asc.GlobalTensor,
+        asc.LocalTensor,
+        asc.TQue,
+        asc.TBuf,
+        asc.TBufPool,
+        asc.TPipe,
+        asc.LocalMemAllocator,
+    )
     for kind in kinds:
         yield from ((name, f".{name}(") for name, _ in inspect.getmembers(kind, inspect.isfunction))
 

@@ -15,7 +15,7 @@ TENSOR = "t = asc.LocalTensor(asc.half)\n"
         ("asc.data_cpy()", "asc.data_cpy is not supported. Did you mean data_copy?"),
         ("asc.adv.Matmul()", "belongs to the Cube unit"),
         ("asc.TQue(asc.TPosition.A1)", "TPosition.A1 belongs to the Cube unit"),
-        ("asc.add_relu()", "Write its steps with asc.add, asc.relu"),
+        ("asc.rp_sort16()", "These sort with asc.sort32"),
         (TENSOR + "t.get_valu(0)", "Did you mean get_value?"),
         (TENSOR + "asc.add(t, t, t, cont=8)", "no parameter cont. Did you mean count?"),
         (TENSOR + "asc.add(t, t, t)", "Add takes (dst, src0, src1, count, "),

@@ -15,6 +15,9 @@ from npuscope.machine.trace import Site
 from npuscope.support.integers import signed_word
 from npuscope.support.translation import tr
 
+ARCH = FIRST_FREE
+"""The register in which a core finds its architecture."""
+
 Cell: TypeAlias = tuple[Object, str]
 Expression: TypeAlias = tuple[Code, int, int, int]
 Block: TypeAlias = list[Any]
@@ -94,6 +97,8 @@ class Builder:
         self._deadline = time.thread_time() + bounds.SECONDS
         self.in_composite = False
         """Whether calls are parts of a library call."""
+        self.register()  # ARCH
+        self.special_registers: dict[str, int] = {}
         self.ub_top, self.free_ub_bytes = self.register(), self.register()
         """Registers: where the UB that no buffer has taken starts, and how much of it a call may use."""
         self.contents[self.free_ub_bytes] = 1 << 20

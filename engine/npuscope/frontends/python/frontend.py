@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.frontends.python.builder import ARCH
 from npuscope.frontends.python.bytecode import (
     BLOCK_COUNT,
     BLOCK_INDEX,
@@ -66,6 +67,7 @@ class _Block:
         self.registers = kernel.registers.copy()
         self.registers[BLOCK_INDEX] = block
         self.registers[BLOCK_COUNT] = blocks
+        self.registers[ARCH] = core[0]["arch"]
         frames = np.zeros(1, FRAME)
         self.frame = frames[0]
         self.fuel = self.frame["fuel"] = max(1, int(min(_FUEL, self.step_limit // 4)))

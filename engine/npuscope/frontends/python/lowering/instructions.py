@@ -14,19 +14,20 @@ from npuscope.language import reg
 from npuscope.language.intrinsic import Instruction
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import NO_MASK, Option, Span
+from npuscope.machine.decode.compound import CONVERSIONS
 from npuscope.machine.isa import Family, Op, SelectMode
 from npuscope.support.translation import tr
 
 _SPELLINGS = {
     "dst": "dst",
     "src0": "src src0",
-    "src1": "src1 src_offset shared_tmp_buffer src1_pattern unaligned",
+    "src1": "src1 src_offset shared_tmp_buffer src1_pattern unaligned offset indices",
     "src2": "sel_mask",
     "address": "pointer",
-    "value": "scalar src1_scalar first_value scale enabled elements",
+    "value": "scalar src1_scalar first_value enabled elements",
     "mode": "round_mode cmp_mode mode sel_mode order event pipe part built_in_pattern",
     "count": "count event_id layout",
-    "length": "src_base",
+    "length": "src_base length1",
     "repeats": "repeat repeat_time repeat_times",
     "mask_low": "mask_low length",
     "mask_high": "mask_high",
@@ -56,10 +57,17 @@ _ONLY_FOR = {
     "cal_index": (Op.REDUCE_MAX, Op.REDUCE_MIN),
 }
 """Switches of a signature that several calls share."""
-_TWO_TYPES = (Op.CAST, Op.AXPY, Op.MUL_ADD_DST)
-_TYPED_APART = ("sel_mask", "src_offset", "shared_tmp_buffer", "src1_pattern", "temp_buffer")
+_TWO_TYPES = (Op.CAST, Op.AXPY, Op.MUL_ADD_DST, *CONVERSIONS)
+_TYPED_APART = (
+    "sel_mask",
+    "src_offset",
+    "shared_tmp_buffer",
+    "src1_pattern",
+    "temp_buffer",
+    "offset",
+    "indices",
+)
 _VALUE_TYPE = {
-    Op.SET_DEQ_SCALE: DType.FLOAT16,
     Op.SET_SATURATION: DType.BOOL,
     Op.STORE_UNALIGNED: DType.INT64,
 }
@@ -103,6 +111,7 @@ def lower_instruction(b: Builder, instruction: Instruction, arguments: dict[str,
     fields: dict[str, Any] = {"options": 0, **instruction.fixed_fields, **_dtypes(b, op, arguments)}
     if "temp_buffer" in arguments:
         fields |= scratch_fields(b, arguments["temp_buffer"], arguments.pop("spoilt_bytes", None))
+    fields |= _through_compare_mask(op, arguments)
     _rename_ambiguous(op, arguments)
     if any(is_a(each, reg.RegTensor) or is_a(each, reg.MaskReg) for each in arguments.values()):
         fields["src2"] = NO_MASK
@@ -151,6 +160,19 @@ def _spell_out(b: Builder, arguments: dict[str, Any]) -> None:
             arguments |= members_of(b, arguments.pop(name))
 
 
+def _through_compare_mask(op: Op, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a Compare or a Select for which that register stands in for an operand."""
+    if op is Op.COMPARE and "dst" not in arguments:
+        return {"options": int(Option.CMP_MASK), "repeats": 1}
+    if op is not Op.SELECT or "mask" in arguments or "repeat_times" not in arguments:
+        return {}
+    mode = arguments.pop("sel_mode", None)
+    if mode is SelectMode.VSEL_TENSOR_SCALAR_MODE:
+        raise Refusal(tr("select takes a number as src1 with VSEL_TENSOR_SCALAR_MODE, and only with it."))
+    mode = SelectMode.VSEL_TENSOR_SCALAR_MODE if mode is None else mode
+    return {"options": Option.CMP_MASK | Option.KEEP_MASK, "span": Span.LANES, "mode": mode}
+
+
 def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
     """Select and GatherMask have parameters whose name alone does not say which field they fill."""
     if "sel_mode" in arguments:
@@ -170,7 +192,7 @@ def _fields_of(b: Builder, op: Op, name: str, value: Any, fields: dict[str, Any]
     """What one argument adds to `fields`."""
     if name == "mask":
         # The 950's Compare reads its number of lanes even where the mask register is kept.
-        is_kept = op is Op.COMPARE and is_integer(value)
+        is_kept = op is Op.COMPARE and is_integer(value) and "dst" in fields
         return _mask(b, value) | ({"count": value} if is_kept else {})
     if name == "mask_high":
         return {"span": Span.BITS, "mask_high": value}

@@ -18,7 +18,7 @@ def _top(b: Builder) -> Scalar:
 
 def follow_allocation(b: Builder, op: Op, fields: dict[str, Any]) -> None:
     """Keep track of where the free UB starts."""
-    if op in (Op.INIT_QUEUE, Op.INIT_BUFFER):
+    if op in (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.INIT_POOL) and fields.get("options") is not Option.PLACED:
         each = b.unseen(Code.AND, b.unseen(Code.ADD, fields["length"], BLOCK - 1), -BLOCK)
         taken = b.unseen(Code.MUL, each, fields["count"] if op is Op.INIT_QUEUE else 1)
         b.emit(Code.STORE, b.unseen(Code.ADD, _top(b), taken).register, 0, b.ub_top, 1)

@@ -97,7 +97,7 @@ def get_value(b: Builder, self: Object, index: Number = 0, offset: Number | None
 
 
 @lowers(asc.GlobalTensor.set_value, asc.LocalTensor.set_value)
-def _set_value(
+def set_value(
     b: Builder, self: Object, value: Number, index: Number = 0, offset: Number | None = None
 ) -> None:
     op = Op.SET_VALUE if is_a(self, asc.LocalTensor) else Op.SET_GM_VALUE

@@ -1,0 +1,13 @@
+"""What the language's own composite calls know of the core that they run on. Kernels cannot name these."""
+
+from npuscope.language.intrinsic import kernel_only
+from npuscope.language.scalars import Array
+
+
+def is_on_950() -> bool:
+    kernel_only()
+
+
+def special_register(name: str, words: int = 1) -> Array:
+    """Words that each core keeps under a name, which start at zero."""
+    kernel_only()
