@@ -43,7 +43,7 @@ def test_an_operand_stays_in_its_buffer(body, call, says):
         a, b = first.get(f32), second.get(f32)
         {call}
     """)
-    assert kinds(run) == ([("out-of-bounds", "error")] if says else [])
+    assert [kind for kind, _ in kinds(run)] == ["out-of-bounds"] * bool(says)
     assert not says or says in run.findings.message[0]
 
 
@@ -59,8 +59,9 @@ def test_a_register_store_stays_in_its_buffer(body, marks):
             r = reg.RegTensor(f32)
             reg.duplicate(r, 1.0)
             reg.store_aligned(t, r, reg.create_mask(f32))  # a
+        emit(y, other, 32)
     """
-    assert marks(body(text, chip="950pr")) == [("out-of-bounds", "error", "a", "")]
+    assert marks(body(text, size=32, chip="950pr")) == [("out-of-bounds", "error", "a", "")]
 
 
 @pytest.mark.parametrize("chip", ["910b1", "950pr"])

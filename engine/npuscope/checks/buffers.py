@@ -1,21 +1,49 @@
 """Operands that leave their UB buffer, lie in none, or use a queue's tensor after it was freed."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from npuscope.analysis.wording import sentences
+from npuscope.checks.overruns import Overrun, harmless
 from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.views import DST
 from npuscope.support.translation import tr
 
 _STRAYED = ("out-of-bounds", "error")
+_SYSTEM_BYTES = 8192
+"""At the top of UB."""
 
 
-def misplaced_operands(subject: Subject) -> list[Paired]:
+class _Breach(NamedTuple):
+    finding: Paired
+    rule: int
+    writes: bool
+    overrun: Overrun
+    end: int
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.finding.file, self.finding.line
+
+    @property
+    def cause(self) -> Hashable:
+        return self.rule, self.writes
+
+    @property
+    def suspect(self) -> Hashable:
+        """What is judged as one."""
+        return self.cause, self.place, self.finding.other_file, self.finding.other_line
+
+
+def misplaced_operands(subject: Subject, lenient: bool) -> list[Paired]:
+    """If `lenient`, an overrun that does no harm in this run is a warning."""
     trace, buffers = subject.trace, subject.trace.buffers
     used = np.flatnonzero((buffers["end_row"] > buffers["first_row"]) & (buffers["bytes"] > 0))
     changes = np.concatenate(
@@ -34,21 +62,70 @@ def misplaced_operands(subject: Subject) -> list[Paired]:
     breaches = np.zeros((len(subject.touched.operands), FREED + 1), BREACH)
     calls = int(Op.FREE_TENSOR), int(Op.ALLOC_TENSOR)
     walk_buffers(subject.rows, subject.touched, is_flag(trace.forms["op"]), *calls, layout, breaches)
+    described = list(_described(subject, breaches))
+    excuses = _excuses(subject, described) if lenient else {}
+    found = by_cause([(each.cause, _excused(each.finding, excuses.get(each.suspect))) for each in described])
     # The machine has told of operands that strayed from their tensor's buffer, wherever they landed.
     told = {(each.file, each.line) for each in trace.findings if (each.kind, each.severity) == _STRAYED}
-    found = by_cause(list(_described(subject, breaches)))
-    return [
-        each for each in found if (each.kind, each.severity) != _STRAYED or (each.file, each.line) not in told
-    ]
+    found = [each for each in found if each.kind != "out-of-bounds" or (each.file, each.line) not in told]
+    return found + list(_second_opinions(subject, described, excuses))
 
 
-def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
+def _excuses(subject: Subject, described: list[_Breach]) -> dict[Hashable, str]:
+    """Why each suspect that does no harm does none."""
+    trace, suspects = subject.trace, dict[Hashable, list[_Breach]]()
+    for each in described:
+        if each.rule != FREED:
+            suspects.setdefault(each.suspect, []).append(each)
+    top = (trace.buffers["address"] + trace.buffers["bytes"]).max(initial=0)
+    in_the_open = {
+        key: own
+        for key, own in suspects.items()
+        if all(top <= each.overrun.limit and each.end <= trace.ub_bytes - _SYSTEM_BYTES for each in own)
+        and not subject.touched.operands["by_address"][[each.overrun.operand for each in own]].any()
+    }
+    # Overruns all come from the last buffer, but strays of different lines may land on one another.
+    owners = {own[0].rule == NO_BUFFER and own[0].place for own in in_the_open.values()}
+    unused = tr("No buffer lies there, so it does no harm until one does.")
+    excuses = dict.fromkeys(in_the_open if len(owners) == 1 else (), unused)
+    rest = {key: [each.overrun for each in own] for key, own in suspects.items() if key not in excuses}
+    return excuses | dict.fromkeys(
+        harmless(subject, rest), tr("No result of this run depends on those bytes.")
+    )
+
+
+def _excused(finding: Paired, excuse: str | None) -> Paired:
+    return (
+        replace(finding, severity="warning", message=sentences(finding.message, excuse))
+        if excuse
+        else finding
+    )
+
+
+def _second_opinions(
+    subject: Subject, described: list[_Breach], excuses: Mapping[Hashable, str]
+) -> Iterator[Paired]:
+    """On the machine's errors that are only a harmless overrun by another name."""
+    for told in subject.trace.findings:
+        own = [each for each in described if each.place == (told.file, told.line) and each.rule != FREED]
+        if told.severity != "error" or not all(each.suspect in excuses for each in own):
+            continue
+        for each in (each for each in own if each.finding.row == told.row):
+            target = subject.views(told.row)[DST]
+            reads_target = not each.writes and each.overrun.limit <= target.start < each.end
+            if {"out-of-bounds": each.rule == NO_BUFFER, "misuse": reads_target}.get(told.kind):
+                yield _excused(Paired(**asdict(told), replaces=told), excuses[each.suspect])
+                break
+
+
+def _described(subject: Subject, breaches: Any) -> Iterator[_Breach]:
     for index, rule in np.argwhere(breaches["count"]).tolist():
         count, row, number, start, end, freed_row = breaches[index, rule].item()
         operand, buffer = subject.touched.operands[index], subject.trace.buffers[number]
         writes, site = bool(operand["uses"] & Use.WRITES), int(operand["site"])
         call, verb = subject.label(row), tr("writes") if writes else tr("reads")
         name = subject.buffer_name(buffer)
+        limit = start if rule == NO_BUFFER else int(buffer["address"] + buffer["bytes"])
         if rule == NO_BUFFER:
             message = tr(
                 "{call} {verb} UB byte {start}, which lies in no buffer. Check the tensor's offset.",
@@ -68,7 +145,6 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
             )
             found = subject.finding("misuse", "warning", row, message, count, site=site, other_row=freed_row)
         else:
-            limit = int(buffer["address"] + buffer["bytes"])
             neighbour = subject.buffer_at(row, limit)
             into = "" if neighbour is None else tr(", into {buffer}", buffer=subject.buffer_name(neighbour))
             beyond = end - limit
@@ -85,4 +161,5 @@ def _described(subject: Subject, breaches: Any) -> Iterator[tuple[Any, Paired]]:
             found = subject.finding(
                 "out-of-bounds", "error", row, message, count, site=site, other_site=int(buffer["site"])
             )
-        yield (rule, writes), found
+        form = int(subject.trace.form[row])
+        yield _Breach(found, rule, writes, Overrun(index, form, limit), end)

@@ -13,6 +13,7 @@ from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.junk import leaks
 from npuscope.checks.outputs import unwritten_outputs
+from npuscope.checks.refills import with_refills_excused
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.screen import may_leak
 from npuscope.machine.isa import Op
@@ -33,8 +34,12 @@ def check(
     subject = Subject(trace)
     walked = pipes.walk(subject)
     gm = GmWalk(subject, walked)
-    found = _races(subject, walked, gm) if faulted or not stuck else []
-    found += misplaced_operands(subject)
+    lenient, found = not (faulted or stuck or trace.strict), []
+    if faulted or not stuck:
+        found = list(pipes.ub_races(subject, walked))
+        found = with_refills_excused(subject, walked, found) if lenient else found
+        found += _other_races(subject, walked, gm)
+    found += misplaced_operands(subject, lenient)
     found += _leaks(subject, gm, outputs)
     if not (faulted or stuck):
         found += unwritten_outputs(subject, gm, outputs)
@@ -66,11 +71,12 @@ class Synchronisation:
 
     def _races(self, ignored: NDArray[np.bool_] | None = None) -> list[Paired]:
         walked = pipes.walk(self._subject, ignored)
-        return _races(self._subject, walked, GmWalk(self._subject, walked))
+        gm = GmWalk(self._subject, walked)
+        return [*pipes.ub_races(self._subject, walked), *_other_races(self._subject, walked, gm)]
 
 
-def _races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk) -> list[Paired]:
-    return [*pipes.ub_races(subject, walked), *function_races(subject, walked.ignored), *gm_races(gm)]
+def _other_races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk) -> list[Paired]:
+    return [*function_races(subject, walked.ignored), *gm_races(gm)]
 
 
 def _leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:

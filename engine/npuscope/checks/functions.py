@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.work import rows_of
+from npuscope.checks.operands import is_raw_access
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.tables import Hazard
 from npuscope.machine.isa import REPEAT, Op
@@ -33,8 +34,6 @@ _WORDS = {
         "VEC_STORE, VEC_STORE",
     ),
 }
-_SCALAR = 1
-"""The `mode` of an access through a raw pointer, which any barrier is taken to order."""
 _ANY_BARRIER = len(_WORDS)
 
 
@@ -93,7 +92,7 @@ def _hazards(
     A load takes a whole register even where the data ends sooner, so only its first byte counts.
     """
     fields = {number: _step_fields(trace, number) for number in np.unique(body["form"]).tolist()}
-    form_of = body["form"].tolist()
+    form_of, is_raw = body["form"].tolist(), is_raw_access(trace, body["form"]).tolist()
     # By byte: the last store that reached it, the last that surely covered it, and the last load from it.
     stored, covered, loaded = np.full((3, trace.ub_bytes + REPEAT), -1, np.int32)
     barriers = [-1] * (_ANY_BARRIER + 1)
@@ -104,7 +103,8 @@ def _hazards(
     def unordered(hazard: Hazard, earlier: int, later: int) -> bool:
         if earlier <= barriers[hazard]:
             return False
-        if _SCALAR in (fields[form_of[earlier]][1], fields[form_of[later]][1]) and earlier < barriers[-1]:
+        # Any barrier is taken to order an access through a raw pointer.
+        if (is_raw[earlier] or is_raw[later]) and earlier < barriers[-1]:
             return False
         return register_of[earlier] != register_of[later]
 

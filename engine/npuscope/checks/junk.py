@@ -8,18 +8,14 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
-from npuscope.checks.operands import ub_cells
+from npuscope.checks.shadowing import Shadowing, Sources
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.cores import ATOMIC
-from npuscope.checks.walks.junk import FRESH, Shadow, SideTables, walk_junk
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.call import Option, gm_address
 from npuscope.machine.isa import BLOCK, OPS, Family, Op
-from npuscope.machine.memories import CoreMemory, GlobalMemory
-from npuscope.machine.shadows.lanes import ALL_BITS, UB
-from npuscope.machine.shadows.rows import LEAK
-from npuscope.machine.state import UB_SLACK
-from npuscope.machine.trace import ABSENT, STEP, Severity, split_gm
+from npuscope.machine.shadows.lanes import ALL_BITS
+from npuscope.machine.trace import ABSENT, Severity, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, View, gm_reach
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr, trn
@@ -68,7 +64,10 @@ def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired
         "workspace" in tensor.name.lower() or (tensor.junk and tensor.name not in outputs)
         for tensor in subject.trace.tensors
     ]
-    found = _walk(subject, origins, is_scratch)
+    shadowing = Shadowing(subject, subject.touched)
+    *_, found = shadowing.leaks(
+        Sources(origins.fresh, origins.filler, _gm_shadows(subject, origins), is_scratch)
+    )
     described = []
     for index, in_scratch, adds in np.argwhere(found["count"]).tolist():
         leak = found[index, in_scratch, adds]
@@ -90,39 +89,6 @@ def _gm_shadows(subject: Subject, origins: _Origins) -> list[NDArray[np.uint16] 
         if shadow is not None and tensor.junk:
             shadow[: tensor.nbytes] = starting[tensor.name]
     return shadows
-
-
-def _walk(subject: Subject, origins: _Origins, is_scratch: list[bool]) -> NDArray[Any]:
-    trace = subject.trace
-    cells = ub_cells(trace, subject.touched, subject.rows, by_element=True)
-    gm_shadows = _gm_shadows(subject, origins)
-    side = SideTables(
-        steps=np.concatenate([np.empty(0, STEP), *trace.bodies]),
-        first_step=np.cumsum([0, *map(len, trace.bodies)]),
-        address_lists=np.array(trace.address_lists, np.int64).reshape(-1, 32),
-        tensor_bytes=np.array([tensor.nbytes for tensor in trace.tensors], np.int64),
-        tensor_shadows=np.array([0 if each is None else each.ctypes.data for each in gm_shadows], np.int64),
-        is_scratch=np.array(is_scratch, np.int64),
-    )
-    found = np.zeros((len(trace.forms), 2, 2), LEAK)
-    found["row"] = ABSENT
-    memory = GlobalMemory.at_start(trace.tensors)
-    running: dict[int, tuple[CoreMemory, NDArray[np.uint16], NDArray[np.uint8]]] = {}
-    idle: list[NDArray[np.uint16]] = []
-    for block, first, end in trace.turns.tolist():
-        if block not in running:
-            running[block] = (
-                CoreMemory.replaying(trace, block, memory),
-                idle.pop() if idle else np.zeros(UB + trace.ub_bytes + UB_SLACK, np.uint16),
-                np.full(len(cells.starts), FRESH, np.uint8),
-            )
-        core, shadows, states = running[block]
-        shadow = Shadow(shadows.ctypes.data, states, origins.fresh, origins.filler)
-        tables = subject.touched, cells, side
-        walk_junk(core.record, trace.forms, trace.views, subject.rows, first, end, *tables, shadow, found)
-        if end == trace.first_row[block + 1]:
-            idle.append(running.pop(block)[1])
-    return found
 
 
 def _finding(subject: Subject, origins: _Origins, severity: Severity, told: list[Any]) -> Paired:

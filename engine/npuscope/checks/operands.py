@@ -17,6 +17,7 @@ from npuscope.machine.views import ADDRESS, VIEW, Role, Trait, memory_steps, vie
 
 _CHECKED = Use.RACES | Use.BOUNDS | Use.JUNK
 _OWN_SITE = -1
+_RAW_POINTER = 1
 _SHAPING = ["last_lanes", "mask_low", "mask_high", "body"]
 """What a form's ranges depend on, beside its views."""
 
@@ -38,7 +39,7 @@ def footprints(trace: Trace) -> Footprints:
         operands = list(_operands(trace, example))
         counts.append(len(operands))
         for uses, site, base, starts, ends, by_address, by_value in operands:
-            listed.append((uses, site, base, used, used + len(starts), by_address, by_value))
+            listed.append((uses, site, base, used, used + len(starts), by_address, by_value, 0))
             ranges.append(np.column_stack([starts, ends]))
             used += len(starts)
 
@@ -107,9 +108,18 @@ def _function_operands(trace: Trace, index: int) -> Iterator[_Operand]:
     steps = np.concatenate([loads, stores[stores["value"] > 0]])
     for form in np.unique(steps["form"]).tolist():
         own = steps[steps["form"] == form]
-        start, end = own["address"].min(), (own["address"] + own["value"]).max()
         uses = Use.BOUNDS | Use.WRITES * views_of(trace, form)[ADDRESS].has(Trait.WRITES)
-        yield uses, int(trace.forms["site"][form]), ADDRESS, [start], [end], 0, 0
+        # One line may use several raw pointers, and all have the same form.
+        buffers = _buffer_ends(trace, own["address"]) * is_raw_access(trace, form)
+        for part in (own[buffers == each] for each in np.unique(buffers)):
+            start, end = part["address"].min(), (part["address"] + part["value"]).max()
+            yield uses, int(trace.forms["site"][form]), ADDRESS, [start], [end], 0, 0
+
+
+def is_raw_access(trace: Trace, forms: Any) -> Any:
+    """Whether steps of a vector function go through a raw pointer."""
+    is_single = np.isin(trace.forms["op"][forms], (Op.LOAD_BROADCAST, Op.STORE_FIRST))
+    return is_single & (trace.forms["mode"][forms] == _RAW_POINTER)
 
 
 def _reads_unset_register(trace: Trace, body: NDArray[Any]) -> bool:

@@ -11,11 +11,11 @@ from npuscope.analysis.wording import sentences
 from npuscope.analysis.work import rows_of
 from npuscope.checks.subject import Paired, Subject, all_events, grouped
 from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
-from npuscope.checks.walks.tables import Hazard
+from npuscope.checks.walks.tables import HEAD_START, Hazard
 from npuscope.machine.architecture import QUEUE_PIPES, Pipe, event_name
 from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
-from npuscope.machine.trace import Trace
+from npuscope.machine.trace import Severity, Trace
 from npuscope.machine.views import Role, gm_reach
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr
@@ -41,20 +41,26 @@ class PipeWalk:
     """The forms whose synchronisation counts for nothing."""
 
 
-def walk(subject: Subject, ignored: NDArray[np.bool_] | None = None) -> PipeWalk:
-    trace = subject.trace
+def walk(
+    subject: Subject, ignored: NDArray[np.bool_] | None = None, skipped: NDArray[np.int64] | None = None
+) -> PipeWalk:
+    """`skipped` are rows of work on UB that count for nothing."""
+    trace, rows = subject.trace, subject.rows
     if ignored is None:
         ignored = np.zeros(len(trace.forms), bool)
     plans, flags = _plans(subject, ignored)
     gm_rows = rows_of(trace, plans["in_gm"] > 0)
     spill.require_memory(_BYTES_AN_ACCESS * len(gm_rows), len(trace))
     clocks = np.empty(len(gm_rows), CLOCK)
+    if skipped is not None:
+        rows, plans = rows._replace(form=rows.form.copy()), np.append(plans, np.zeros(1, PLAN))
+        rows.form[skipped] = len(plans) - 1
 
     def attempt(events: NDArray[Any]) -> int:
         order, states = np.zeros(1, ORDER), np.zeros(len(subject.cells.starts), CELL)
         order["auto_sync"], states["rows"] = trace.auto_sync, -1
-        tables = subject.rows, plans, subject.touched, subject.cells
-        reported = np.full(len(subject.lines), -1, np.int32)
+        tables = rows, plans, subject.touched, subject.cells
+        reported = np.full(2 * len(subject.lines), -1, np.int32)
         return walk_pipes(
             trace.first_row, *tables, states, order, np.zeros(flags, FLAG), reported, clocks, events
         )
@@ -110,9 +116,29 @@ def _causes(
     return [found[cause] for cause in sorted(found)]
 
 
+def is_race(events: NDArray[Any]) -> NDArray[np.bool_]:
+    return events["hazard"] % HEAD_START <= Hazard.WAW
+
+
+def _excuse(subject: Subject, event: Any) -> str:
+    """Why kernels get away with a race, if they do."""
+    later, earlier = subject.form(event["later"]), subject.form(event["earlier"])
+    if event["hazard"] == Hazard.WAR and later["pipe"] == earlier["pipe"] == Pipe.VECTOR:
+        return tr("Kernels get away with it, since the pipe starts its instructions in order.")
+    # The rows of one SIMT function do not really follow one another.
+    if event["hazard"] >= HEAD_START and later["unit"] != Unit.THREADS:
+        return tr("Kernels get away with it, since work that was issued after the SetValue has to end first.")
+    return ""
+
+
 def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
-    for event, count in _causes(subject, walked, lambda events: events["hazard"] <= Hazard.WAW):
+    told = set()
+    for event, count in _causes(subject, walked, is_race):
         address, hazard, row, other = event.item()
+        hazard %= HEAD_START
+        if (cause := (hazard, *subject.line_of_form[subject.trace.form[[row, other]]].tolist())) in told:
+            continue
+        told.add(cause)
         if subject.form(other)["op"] == Op.SET_VALUE:
             address = max(address, int(subject.trace.address[other]))
         verb, doing = map(tr, VERBS[hazard])
@@ -133,8 +159,10 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
             ),
             remedy(subject.trace, source, pipe),
             _about_queue(subject, row, address, source, pipe),
+            excuse := _excuse(subject, event),
         )
-        yield subject.finding("race", "error", row, message, count, other_row=other)
+        severity: Severity = "warning" if excuse else "error"
+        yield subject.finding("race", severity, row, message, count, other_row=other)
 
 
 def remedy(trace: Trace, source: int, pipe: int) -> str:
@@ -188,7 +216,7 @@ def unpaired_flags(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
     def is_unpaired(events: NDArray[Any]) -> NDArray[np.bool_]:
         # A queue leaves its last flags set by design, and marks its own rows with the call.
         by_hand = subject.trace.value[events["later"]] == 0
-        return (events["hazard"] == Hazard.SET_TWICE) | ((events["hazard"] > Hazard.WAW) & by_hand)
+        return (events["hazard"] == Hazard.SET_TWICE) | ((events["hazard"] == Hazard.LEFT_SET) & by_hand)
 
     for event, count in _causes(subject, walked, is_unpaired):
         _, hazard, row, other = event.item()

@@ -27,6 +27,8 @@ class Paired(Finding):
 
     other_file: str | None = None
     other_row: int = ABSENT
+    replaces: Finding | None = None
+    """One of the machine's, of which this is a second opinion."""
 
 
 class Subject:
@@ -87,11 +89,11 @@ class Subject:
         return replace(found, other_line=other.line, other_file=other.file, other_row=int(other_row))
 
     def buffer_at(self, row: int, address: int) -> Any:
-        """The buffer that holds a UB byte when `row` is issued, or None."""
+        """The buffer that holds a UB byte when `row` is issued, or None. Of several, the newest."""
         buffers = self.trace.buffers
         around = (buffers["address"] <= address) & (address < buffers["address"] + buffers["bytes"])
         found = buffers[around & (buffers["first_row"] <= row) & (row < buffers["end_row"])]
-        return found[0] if len(found) else None
+        return found[found["first_row"].argmax()] if len(found) else None
 
     def buffer_name(self, buffer: Any) -> str:
         return buffer_name(buffer, self.trace.sites)

@@ -50,7 +50,8 @@ def all_findings(
         kept[cause] = (
             replace(first, count=first.count + each.count) if first and first != fault else first or each
         )
-    return list(dict.fromkeys([*kept.values(), *checked]))
+    revised = {replace(each.replaces, count=1, row=ABSENT) for each in checked if each.replaces}
+    return list(dict.fromkeys([*(each for cause, each in kept.items() if cause not in revised), *checked]))
 
 
 @remembered

@@ -13,7 +13,7 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import REGISTERS, REPEAT, Op
 from npuscope.machine.shadows.lanes import ALL_BITS, UB, fill, junk_in, shadow_at
-from npuscope.machine.shadows.registers import flow_step
+from npuscope.machine.shadows.registers import flow_step, taint_step
 from npuscope.machine.shadows.rows import flow, land, load, loads_junk, note_leak, store
 from npuscope.machine.state import Unit
 from npuscope.machine.units.units import carry_out
@@ -36,6 +36,10 @@ class Shadow(NamedTuple):
 class SideTables(NamedTuple):
     steps: NDArray[Any]
     first_step: NDArray[np.int64]
+    step_taints: NDArray[np.int32]
+    """By step: zero, or the shadow of what it loads or stores past a byte of UB; and that byte."""
+    has_taints: NDArray[np.bool_]
+    """By body."""
     address_lists: NDArray[np.int64]
     tensor_bytes: NDArray[np.int64]
     tensor_shadows: NDArray[np.int64]
@@ -85,7 +89,7 @@ def walk_junk(
             fill(in_gm, 0, placed.nbytes, 0)
         elif in_gm and unit == Unit.ACCESS and junk_in(in_gm, 0, placed.nbytes):
             note_leak(leak, row, address, junk_in(in_gm, 0, placed.nbytes), placed.nbytes)
-        elif unit == Unit.FUNCTION and shadow.filler[index]:
+        elif unit == Unit.FUNCTION and (shadow.filler[index] or side.has_taints[form.body]):
             dirty = True
             fill(memory, 0, REGISTERS * REPEAT, shadow.filler[index])
 
@@ -108,6 +112,9 @@ def walk_junk(
                     inner = forms[step.form]
                     if dirty:
                         flow_step(core, inner, memory, step.address, step.value, step.active)
+                    if side.step_taints[number, 0]:
+                        taint, limit = side.step_taints[number, 0], side.step_taints[number, 1]
+                        taint_step(inner, memory, max(step.address, limit), step.address + step.value, taint)
                     counted = inner.op == Op.STORE_UNALIGNED
                     carry_out(core, inner, step.address, step.active if counted else step.value)
 
@@ -137,6 +144,9 @@ def walk_junk(
                                 junk = junk_in(memory, UB + at, length) | ALL_BITS
                                 if offsets and leak.row != row:
                                     note_leak(leak, row, at, junk, length)
+                        elif operand.taint:
+                            fill(memory, UB + at, length, operand.taint)
+                            states[cell] = MIXED
                         elif operand.uses & SPOILS:
                             flowed = dirty and unit != Unit.COPY_IN and 0 <= at - target.start < target.nbytes
                             if not flowed:

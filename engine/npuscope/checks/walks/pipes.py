@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.walks.tables import (
+    HEAD_START,
     LEFT_SET,
     RACES,
     RAW,
@@ -58,8 +59,11 @@ CELL = np.dtype([("rows", np.int32, (PIPE_SLOTS + 1,)), ("pipe", np.int32)], ali
 CLOCK = np.dtype([("rows", np.int32, (PIPE_SLOTS,))], align=True)
 """By pipe, the last row that is certainly complete."""
 
-ORDER = np.dtype([("known", CLOCK, (PIPE_SLOTS,)), ("auto_sync", np.int32)], align=True)
-"""For each pipe, what is complete before anything that it starts from now on."""
+ORDER = np.dtype(
+    [("known", CLOCK, (PIPE_SLOTS,)), ("latest", np.int32, (PIPE_SLOTS,)), ("auto_sync", np.int32)],
+    align=True,
+)
+"""For each pipe, what is complete before anything that it starts from now on; and its last row of work."""
 
 FLAG = np.dtype(
     [("sets", CLOCK, (_SETS_KEPT,)), ("made", np.int32), ("taken", np.int32), ("last", np.int32)], align=True
@@ -84,9 +88,18 @@ def _follow(order: Any, pipe: int, clock: Any, leader: int, row: int) -> int:
 @routine(ORDER, int)
 def _drain(order: Any, row: int) -> int:
     for pipe in range(PIPE_SLOTS):
+        order.latest[pipe] = row
         for source in range(PIPE_SLOTS):
             order.known[pipe].rows[source] = row
     return 0
+
+
+@inlined
+def _has_head_start(known: Any, cell: Any, slot: int) -> bool:
+    found = False
+    for source in range(SCALAR + 1, PIPE_SLOTS if slot == _WRITER and cell.pipe == SCALAR else 0):
+        found |= known.rows[source] > cell.rows[slot]
+    return found
 
 
 @inlined
@@ -131,10 +144,11 @@ def walk_pipes(
             form = rows.form[row]
             plan = plans[form]
             action, pipe, flag = plan.action, plan.pipe, flags[plan.flag]
-            known = order.known[pipe]
+            known, latest = order.known[pipe], row if pipe == SCALAR else order.latest[pipe]
             if action == _ACCESS:
+                order.latest[pipe] = row
                 if plan.fenced:
-                    known.rows[pipe] = row - 1
+                    known.rows[pipe] = latest
                 # All of the row's operands are checked before any is recorded.
                 for recording in range(2):
                     for index in range(touched.first[form], touched.first[form + 1]):
@@ -150,10 +164,12 @@ def walk_pipes(
                                 if found and operand.uses & SPOILS and plan.is_library:
                                     found &= ~(1 << _VECTOR | (cell.pipe == _VECTOR) << _WRITER)
                                 for slot in range(_WRITER + 1 if found else 0):
-                                    site = plans[rows.form[cell.rows[slot]]].site
-                                    if found >> slot & 1 and reported[site] != row:
-                                        reported[site] = row
+                                    ahead = _has_head_start(known, cell, slot)
+                                    cause = 2 * plans[rows.form[cell.rows[slot]]].site + ahead
+                                    if found >> slot & 1 and reported[cause] != row:
+                                        reported[cause] = row
                                         hazard = WAR if slot < _WRITER else WAW if writes else RAW
+                                        hazard += HEAD_START * ahead
                                         count = record(events, count, hazard, row, cell.rows[slot], start)
                                 if recording and writes:
                                     for reader in range(SCALAR + 1, PIPE_SLOTS):
@@ -172,19 +188,20 @@ def walk_pipes(
             elif action == _SET:
                 # A wait that was issued first has held its pipe until now.
                 if flag.made < flag.taken and not plan.ignored:
-                    _follow(order, plan.target, known, pipe, row)
+                    _follow(order, plan.target, known, pipe, latest)
                 elif flag.made > flag.taken:
                     count = record(events, count, SET_TWICE, row, flag.last, 0)
                 made = flag.sets[flag.made & (_SETS_KEPT - 1)]
                 for source in range(PIPE_SLOTS):
-                    made.rows[source] = -1 if plan.ignored else row if source == pipe else known.rows[source]
+                    done = latest if source == pipe else known.rows[source]
+                    made.rows[source] = -1 if plan.ignored else done
                 flag.made, flag.last = flag.made + 1, row
             elif action == _WAIT:
                 if flag.taken < flag.made and not plan.ignored:
                     _follow(order, pipe, flag.sets[flag.taken & (_SETS_KEPT - 1)], pipe, -1)
                 flag.taken += 1
             elif action == _BARRIER:
-                known.rows[pipe] = row
+                known.rows[pipe] = latest
             elif action == _DRAIN:
                 _drain(order, row)
             elif action == _EXIT:

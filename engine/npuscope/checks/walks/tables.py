@@ -35,11 +35,14 @@ class Hazard(IntEnum):
 
 WRITES, RACES, BOUNDS, JUNK, SPOILS = map(int, Use)
 RAW, WAR, WAW, SET_TWICE, LEFT_SET, STALE = map(int, Hazard)
+HEAD_START = 8
+"""Added to a hazard with a scalar store, if work that was issued after that store is known to be complete."""
 
-OPERAND = np.dtype(
-    [(name, np.int32) for name in ("uses", "site", "base", "first", "end", "by_address", "by_value")]
-)
-"""`ranges[first:end]` past `base`. A row moves them by its address, or lengthens them by its value."""
+_OPERAND_FIELDS = ("uses", "site", "base", "first", "end", "by_address", "by_value", "taint")
+OPERAND = np.dtype([(name, np.int32) for name in _OPERAND_FIELDS])
+"""`ranges[first:end]` past `base`. A row moves them by its address, or lengthens them by its value.
+
+Unless `taint` is zero, it is the shadow that they have after the row."""
 
 EVENT = np.dtype([("address", np.int64), ("hazard", np.int32), ("later", np.int32), ("earlier", np.int32)])
 

@@ -14,7 +14,7 @@ from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Draft, round_up
 from npuscope.machine.decode.spans import overlaps_dst
 from npuscope.machine.footprint import listed_blocks, touched_lanes
-from npuscope.machine.isa import BLOCK, Family, Op, SelectMode
+from npuscope.machine.isa import BLOCK, Arch, Family, Op, SelectMode
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import LANE_FIELDS
 from npuscope.machine.views import DST, SRC0, Trait, View
@@ -48,6 +48,8 @@ def check_overlaps(draft: Draft) -> None:
             )
             # Most of the library's functions do work exactly in place, though the reference says otherwise.
             tolerated = draft.op.family is Family.MATH and getattr(draft.form, source) == draft.form.dst
+            # The 950 loads a whole repeat into registers before it stores any of it.
+            tolerated |= fault == _PARTLY and draft.form.unit == Unit.LANES and draft.target.arch is Arch.A5
             draft.remark("misuse", "warning" if tolerated else "error", "overlap", message)
             return
 

@@ -228,3 +228,12 @@ def flow_step(core: Any, form: Any, memory: int, address: int, reach: int, activ
     else:
         fill(memory, form.dst * REPEAT, REPEAT, 0)
     return 0
+
+
+@inlined
+def taint_step(form: Any, memory: int, start: int, end: int, junk: int) -> None:
+    """Spoil the register that a step has loaded, or else those bytes of what it has stored."""
+    if form.dst >= 0:
+        fill(memory, form.dst * REPEAT, REPEAT, junk)
+    else:
+        fill(memory, UB + start, end - start, junk)

@@ -17,6 +17,7 @@ from npuscope.machine.shadows.lanes import (
     move,
     shadow_at,
 )
+from npuscope.machine.shadows.sorting import flow_merge, flow_sort
 from npuscope.machine.state import CORE, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import move_bytes, size_of
@@ -102,7 +103,7 @@ def land(form: Any, leak: Any, sent_from: int, in_gm: int, row: int, address: in
 
 @routine(CORE, FORM, LEAK, int, int, int, int, int)
 def flow(core: Any, form: Any, leak: Any, memory: int, row: int, address: int, value: int, junk: int) -> int:
-    """`junk` is some of what a reduction or a sort reads, and spoils all that it writes."""
+    """`junk` is some of what a reduction reads, and spoils all that it writes."""
     unit = form.unit
     if unit == Unit.LANES or unit == Unit.FIND_EQUAL:
         flow_lanes(core, form, memory)
@@ -126,7 +127,11 @@ def flow(core: Any, form: Any, leak: Any, memory: int, row: int, address: int, v
         length = form.round_lanes * size_of(form.dtype)
         for copy in range(form.dst_bytes // length):
             move(memory, UB + form.dst + copy * length, UB + form.src0 + copy // form.rounds * length, length)
-    elif unit == Unit.REDUCE or unit == Unit.REARRANGE:
+    elif form.op == Op.MRG_SORT:
+        flow_merge(core, form, memory)
+    elif unit == Unit.REARRANGE:
+        flow_sort(core, form, memory)
+    elif unit == Unit.REDUCE:
         fill(memory, UB + form.dst, form.dst_bytes, junk)
     elif unit == Unit.ACCESS:
         junk = junk_in(memory, UB + address, size_of(form.dtype))

@@ -22,12 +22,14 @@ struct TPipe {
 
     template <TPosition src, TPosition dst, int32_t depth, auto mask>
     bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length) {
+        take_over();
         queue.make(buffers, length, false);
         npuscope_core()->ub_top += buffers * npuscope::whole_blocks(length);
         return true;
     }
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, int64_t length) {
+        take_over();
         npuscope::Record record(npuscope::Op::INIT_BUFFER);
         buffer.place =
             record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
@@ -40,6 +42,7 @@ struct TPipe {
     bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, const Tuple<Address, Length>& first,
                     const Others&... others) {
         using npuscope::get;
+        take_over();
         npuscope::Pool pool;
         int64_t slot = 0;
         queue.make(1 + sizeof...(others), get<1>(first), true);
@@ -49,6 +52,7 @@ struct TPipe {
     }
     template <typename Pool>
     bool InitBufPool(Pool& pool, int64_t length) {
+        take_over();
         npuscope::Record record(npuscope::Op::INIT_POOL);
         npuscope::Result place = record.set(&npuscope::Call::length, length).issue();
         pool.tBufPoolImpl.cover(npuscope::Address(place.value), place.bytes);
@@ -125,6 +129,10 @@ struct TPipe {
     }
 
 private:
+    // A pipe that was made before another was destroyed still has the whole UB.
+    void take_over() {
+        if (npuscope_core()->pipe == npuscope::PipeState::DESTROYED) Reset();
+    }
     template <typename T>
     static GlobalTensor<T> spilt() {
         return {(PrimT<T>*)npuscope::modes().spill};

@@ -97,10 +97,14 @@ inline void ReleaseMutexID(MutexID id) { npuscope::modes().mutexes_taken &= ~(1u
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-// Scalar accesses complete in order here, which is all that this asks for.
+// Nothing starts until the scalar stores to UB have landed. Those to GM complete in order here anyway.
 enum class MemDsbT { ALL, DDR, UB, SEQ };
-template <MemDsbT>
-void DataSyncBarrier() {}
+template <MemDsbT memory>
+void DataSyncBarrier() {
+    if (memory != MemDsbT::ALL && memory != MemDsbT::UB) return;
+    npuscope::flag_pair<HardEvent::S_V>();
+    npuscope::flag_pair<HardEvent::S_MTE2>(), npuscope::flag_pair<HardEvent::S_MTE3>();
+}
 
 template <typename T, CacheLine lines, DcciDst with = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
