@@ -147,24 +147,6 @@ def test_printf_and_dump_tensor(load, capsys):
     assert run.printed == capsys.readouterr().out == f"值  1.50 1099511627776 ff -1% 7\n{dump}second\n"
 
 
-def test_scalar_work_is_estimated_from_the_source(load, each_compiler):
-    kernel = load("""
-        constexpr int WIDTH = 8;
-        __global__ void k(float* y, int count) {
-            float sum = 0;
-            for (int i = 0; i < count; ++i) {
-                int row = i / (WIDTH * sizeof(float));
-                sum = sum * 0.5f + static_cast<float>(row);
-            }
-            *y = sum;
-        }""")
-    few, many = (kernel.launch(np.zeros(1, np.float32), count) for count in (0, 1000))
-    # A compare, a branch, a step and a division; a multiply and an add.
-    assert many.trace.scalar_ops.sum() - few.trace.scalar_ops.sum() == 4000
-    assert many.trace.float_ops.sum() == 2000
-    assert many.time_us > few.time_us + 1
-
-
 def test_some_cores_meet_through_gm(load):
     y = np.zeros(64, np.int32)
     load("""

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from subprocess import CompletedProcess
 
-from npuscope.frontends.cpp import clashes, diagnostics, headers, simt, toolchain
+from npuscope.frontends.cpp import clashes, compiling, diagnostics, headers, simt, toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.cann.linking import library_for
@@ -18,36 +17,6 @@ from npuscope.frontends.cpp.templates import is_type
 from npuscope.machine.isa import Arch
 from npuscope.support.translation import tr
 
-# Kernels pun types and let integers wrap, and the device fuses no scalar multiply with an add.
-_FLAGS = (
-    "-O1",
-    "-fPIC",
-    "-fno-plt",
-    "-shared",
-    "-fvisibility=hidden",
-    "-fno-strict-aliasing",
-    "-fwrapv",
-    "-fno-access-control",
-    "-fstack-clash-protection",
-    "-ffp-contract=off",
-)
-# The compiler then tells pointers.h of each access through a pointer. The sanitizer itself is not linked.
-_TRACING_FLAGS = ("-fsanitize=thread", "-nodefaultlibs", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset")
-_LIBRARIES = ("-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc")
-_GCC_FLAGS = (
-    "-fpermissive",
-    "-Wno-narrowing",
-    "-fno-gnu-unique",
-    "-fmax-errors=20",
-    "-fno-diagnostics-show-caret",
-    "--param=tsan-instrument-func-entry-exit=0",
-)
-_CLANG_FLAGS = (
-    *("-Wno-everything", "-Wno-c++11-narrowing", "-fno-strict-return", "-fno-caret-diagnostics"),
-    *("-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-thread-atomics"),
-    *("-mllvm", "-tsan-instrument-read-before-write"),
-)
-_UNDECLARED = re.compile(r"error: '(\w+)' was not declared in this scope")
 _EXPORT = 'extern "C" __attribute__((visibility("default"))) void'
 
 
@@ -121,23 +90,6 @@ def _whole_text(
     return text if uses_simt else simt.without_headers(text), code
 
 
-def _compiled(arguments: list[str | Path], text: str, library: LibraryCode | None) -> CompletedProcess[str]:
-    done = toolchain.run_compiler(arguments, text)
-    every_error = "-ferror-limit=0" if toolchain.is_clang() else "-fmax-errors=0"
-    while done.returncode and library:
-        before = library.text
-        if not library.mend(done.stderr):
-            break
-        text = text.replace(before, library.text)
-        done = toolchain.run_compiler([*arguments, every_error], text)
-    # The device's compiler finds `Call<T>(tensor)` by its arguments. g++ must first see such a template.
-    if unseen := sorted({name for name in _UNDECLARED.findall(done.stderr) if f" {name} < " in text}):
-        hints = "".join(f"template <typename> void {name}();\n" for name in unseen)
-        again = toolchain.run_compiler(arguments, hints + text)
-        return done if again.returncode else again
-    return done
-
-
 def _is_pure_simt(outline: Outline, entry: Entry) -> bool:
     own = next(each for each in outline.declarations if each.first <= entry.token < each.end)
     tokens = outline.unit.tokens
@@ -158,7 +110,6 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
     text, library = _whole_text(outline, setting, tiling_type, appended)
     text += f'\n# {unit.lines[entry.token]} "{diagnostics.KERNEL}"\n{appended}\n'
     runtime = headers.runtime_library()
-    flags = [*_FLAGS, *_TRACING_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang() else _GCC_FLAGS)]
 
     def locate(file: str, line: int, library: bool = False) -> diagnostics.Place | None:
         if file != diagnostics.KERNEL or line >= len(unit.places) or unit.places.is_library(line) != library:
@@ -166,11 +117,10 @@ def build(outline: Outline, entry: Entry, setting: Setting, tiling_type: str, ap
         return unit.places[line][:2]
 
     def make(path: Path) -> None:
-        inputs: list[str | Path] = ["-x", "c++-cpp-output", "-", "-x", "none", runtime, *setting.link]
-        arguments = [*flags, *inputs, *_LIBRARIES, "-o", path]
-        done = clashes.compiled(lambda text: _compiled(arguments, text, library), text, outline, library)
+        attempt = partial(compiling.compile_to, path, library, unit.places.markers, [runtime, *setting.link])
+        done = clashes.compiled(attempt, text, outline, library)
         if done.returncode:
             site = unit.places[unit.lines[entry.token]]
             raise diagnostics.explain(done.stderr, locate, site[:2], partial(locate, library=True))
 
-    return toolchain.cached(f"{flags} {runtime} {setting.link}\n{text}", ".so", make)
+    return toolchain.cached(f"{compiling.version()} {runtime} {setting.link}\n{text}", ".so", make)

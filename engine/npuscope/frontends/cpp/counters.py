@@ -1,13 +1,12 @@
 """Puts a frame into each function, and a counter before each statement. lines.h is the other half.
 
-They keep the call stack, stop an endless loop, and add up the scalar work that no call shows.
+They keep the call stack, stop an endless loop, and mark the way along which scalar work is added up.
 """
 
 from dataclasses import dataclass
 
 from npuscope.frontends.cpp import bodies
 from npuscope.frontends.cpp.outline import is_name
-from npuscope.frontends.cpp.scalar_work import ScalarWork
 from npuscope.frontends.cpp.simt import has_warp_calls
 from npuscope.frontends.cpp.unit import Unit, angle_step
 
@@ -43,6 +42,8 @@ class _Scope:
     in_function: bool = False
     line: int = 0
     """The last that a counter has named."""
+    is_outermost: bool = False
+    """Whether it is the body of a function."""
 
 
 def add_counters(unit: Unit, plain: list[str]) -> None:
@@ -54,7 +55,6 @@ class _Counter:
     def __init__(self, unit: Unit, plain: list[str]) -> None:
         self.unit, self.tokens, self.partner, self.lines = unit, unit.tokens, unit.partner, unit.lines
         self.plain = plain
-        self.work = ScalarWork(unit)
         self.scopes = [_Scope("", 0)]
         self.converges = has_warp_calls(unit.tokens)
 
@@ -86,13 +86,12 @@ class _Counter:
             is_label = token == "case" or tokens[at + 1 : at + 2] == [":"]
             if is_label and ":" in tokens[at : at + 64]:
                 scope.begins = tokens.index(":", at) + 1
-            elif token == "for":
-                self.plain[at] = f"{self._reach(at)}; {self.plain[at]}"
             elif token not in _NOT_COUNTED and token != "while" and self._may_begin(at):
-                self.plain[at] = f"{self._counter(at)}; {self.plain[at]}"
+                counter = self._counter(at, "work" if scope.is_outermost else "branch")
+                self.plain[at] = f"{counter}; {self.plain[at]}"
         elif token not in ("{", ";", "[") and self._is_governed(at):
-            # Its arithmetic counts with the statement that governs it. No later `else` can join this `if`.
-            self.plain[at] = f"if ({self._reach(at)}) {{}} else {self.plain[at]}"
+            # No later `else` can join this `if`.
+            self.plain[at] = f"if ({self._counter(at)}) {{}} else {self.plain[at]}"
         if token in _LOOPS:
             self._count_loop(at)
 
@@ -119,10 +118,10 @@ class _Counter:
                 _joined(outer.name, inner), at + 1, False, outer.in_function and not inner, outer.line
             )
         line = self.lines[at]
-        scope = _Scope(_joined(outer.name, name), at + 1, True, True, line)
+        scope = _Scope(_joined(outer.name, name), at + 1, True, True, line, is_outermost=True)
         for each in self.lines[outer.begins : at + 1] if name != "lambda" else [line]:
             unit.places.functions.setdefault(each, scope.name)
-        self.plain[at] += f" {FRAME} = ::npuscope::enter({line});"
+        self.plain[at] += f" {FRAME} = ::npuscope::enter({line}, {self._marker()});"
         if name != "lambda" and "__simd_vf__" in self.tokens[outer.begins : at]:
             self.plain[at] += " ::npuscope::VectorScope npuscope_scope;"
         return scope
@@ -136,7 +135,7 @@ class _Counter:
             first = self._after_semicolon(first, end)
             step = self._after_semicolon(first, end)
             if "(" in self.tokens[step:end]:
-                self.plain[step] = f"{self._reach(step)}, {self.plain[step]}"
+                self.plain[step] = f"{self._counter(step)}, {self.plain[step]}"
         # Nothing may go before a condition that declares, as in `while (int n = next())`.
         head, rest = self.tokens[first : first + 2], self.tokens[first + 2 : first + 4]
         declares = all(word.isidentifier() or word in ("*", "&") for word in head) and "=" in rest
@@ -186,14 +185,13 @@ class _Counter:
         self.unit.places.functions.setdefault(self.lines[at], self.scopes[-1].name)
         return self.lines[at]
 
-    def _reach(self, at: int) -> str:
-        self.scopes[-1].line = self._named(at)
-        return f"::npuscope::reach({self.lines[at]})"
+    def _counter(self, at: int, kind: str = "branch") -> str:
+        line = self.scopes[-1].line = self._named(at)
+        return f"::npuscope::{kind}({line}, {self._marker()})"
 
-    def _counter(self, statement: int) -> str:
-        integers, floats = self.work.of_statement(statement)
-        line = self.scopes[-1].line = self._named(statement)
-        return f"::npuscope::work({line}, {integers}, {floats})"
+    def _marker(self) -> int:
+        self.unit.places.markers += 1
+        return self.unit.places.markers
 
 
 def _joined(outer: str, inner: str) -> str:

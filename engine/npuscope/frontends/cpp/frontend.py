@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from npuscope.frontends.cpp import gm_arrays, serving
 from npuscope.frontends.cpp.arguments import Arguments
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT
+from npuscope.frontends.cpp.ir.names import demangled
 from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.memory import map_tensor
@@ -218,21 +219,16 @@ def loaded(job: Job, tensors: dict[str, NDArray[Any]]) -> Iterator[ctypes.CDLL]:
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         message = (
-            tr("{symbol} is declared but never defined.", symbol=_demangled(missing[1]))
+            tr("{symbol} is declared but never defined.", symbol=demangled(missing[1]))
             if missing
             else str(error)
         )
         raise SourceError(message, job.entry.file, job.entry.line) from None
+    _runtime(job.runtime).npuscope_count_by(library.npuscope_scalar_work)
     try:
         yield library
     finally:
         _ctypes.dlclose(library._handle)
-
-
-def _demangled(symbol: str) -> str:
-    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-    demangle.restype = ctypes.c_char_p
-    return (demangle(symbol.encode(), None, None, None) or symbol.encode()).decode()
 
 
 def with_used_sites(trace: Trace, job: Job) -> Trace:

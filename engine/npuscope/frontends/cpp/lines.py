@@ -24,6 +24,8 @@ class Lines:
         self.sources: dict[str, str] = {}
         self.functions: dict[int, str] = {}
         """By line, for those that the build has given a counter."""
+        self.markers = 0
+        """How many the counters have, each with a number from 1 up."""
         self._files: list[str] = []
         self._firsts = [0]
         self._first_of: dict[str, int] = {}

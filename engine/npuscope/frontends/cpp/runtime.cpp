@@ -26,6 +26,7 @@
 #include <vector>
 
 #include "npuscope/threads.h"
+#include "scalar_work.h"
 #include "stacks.h"
 
 using namespace npuscope;
@@ -73,7 +74,8 @@ struct Core {
     char* record;
     char* stack;
     int64_t* last_line;
-    int64_t status, fuel, integer_ops, float_ops;
+    int64_t status, fuel;
+    int64_t integer_ops, float_ops, steps;  // since its last call
     int64_t last_site;  // where the entry ended
     ucontext_t kernel, driver;
     Stack calls;
@@ -118,7 +120,7 @@ Result issue(Core* core, const Call& given) {
         call = given;
         call.site = call.site ? call.site : core->calls.site(), call.options |= core->state.options;
         call.scalar_ops = core->integer_ops, call.float_ops = core->float_ops;
-        core->integer_ops = core->float_ops = 0;
+        core->integer_ops = core->float_ops = core->steps = 0;
         int64_t status = core->launch->step(core->record);
         if (status == int64_t(Status::OK)) return field<Result>(core, CORE_RESULT);
         yield(core, status);
@@ -197,6 +199,15 @@ static Core* settled() {
 
 #include "thread_turns.h"
 
+// A statement is a step even if the chip does nothing for it, so that every endless loop is stopped.
+static inline void count(Core* core, const Move& move) {
+    int operations = move.integer_ops + move.float_ops;
+    if (move.state) core->calls.frames.back().state = move.state;
+    if (core->threads) return core->threads->work(operations);
+    core->integer_ops += move.integer_ops, core->float_ops += move.float_ops;
+    core->steps += std::max(operations, 1);
+}
+
 extern "C" {
 
 decltype(npuscope_place_in_gm) npuscope_place_in_gm;
@@ -273,14 +284,21 @@ void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcep
     first_values.insert(first_values.end(), first, first + bytes);
 }
 
-void npuscope_enter(int line) noexcept {
-    if (Core* core = settled()) core->calls.enter(line);
+void npuscope_enter(int line, int marker) noexcept {
+    Core* core = settled();
+    if (!core) return;
+    const Move* expected = expected_move(core->calls.frames.back().state, marker);
+    const Move& move = expected ? *expected : unexpected_move(marker);
+    core->calls.enter(line, expected || !move.state);
+    count(core, move);
 }
 
 void npuscope_leave() noexcept {
     Core* core = settled();
     if (!core) return;
     if (core->calls.is_in_entry()) core->last_site = core->calls.site();
+    const Stack::Frame& frame = core->calls.frames.back();
+    if (const Move* last = frame.is_inlined ? nullptr : expected_move(frame.state, FUNCTION_END)) count(core, *last);
     core->calls.leave();
 }
 
@@ -291,14 +309,14 @@ int npuscope_reach(int line) noexcept {
 
 int64_t npuscope_site() noexcept { return current ? current->calls.site() : 0; }
 
-void npuscope_work(int line, int integer_ops, int float_ops) noexcept {
+void npuscope_work(int line, int marker) noexcept {
     Core* core = settled();
     if (!core) return;
     *core->last_line = core->last_statement = core->calls.line() = line;
-    if (core->threads) core->threads->work(integer_ops + float_ops);
-    else core->integer_ops += integer_ops, core->float_ops += float_ops;
+    const Move* expected = expected_move(core->calls.frames.back().state, marker);
+    count(core, expected ? *expected : unexpected_move(marker));
     if (--core->fuel > 0) return;
-    if (core->integer_ops + core->float_ops > core->launch->step_limit) npuscope_trap("steps", "");
+    if (core->steps > core->launch->step_limit) npuscope_trap("steps", "");
     core->fuel = STATEMENTS_BETWEEN_PAUSES;
     field<Call>(core, CORE_CALL).site = core->calls.site();
     yield(core, int64_t(Status::PAUSE));

@@ -19,13 +19,18 @@ public:
     struct Frame {
         int line;
         int64_t path;  // worked out only when needed: most helpers issue nothing
+        int state = 0;  // see scalar_work.h
+        bool is_inlined = false;  // when its work was counted, so that its caller goes on from its state
     };
     using Frames = std::vector<Frame>;
     Frames frames{{0, 0}};  // a SIMT thread swaps in its own
 
     int& line() { return frames.back().line; }
-    void enter(int line) { frames.push_back({line, UNKNOWN}); }
-    void leave() { frames.pop_back(); }
+    void enter(int line, bool is_inlined) { frames.push_back({line, UNKNOWN, frames.back().state, is_inlined}); }
+    void leave() {
+        if (frames.back().is_inlined) frames.end()[-2].state = frames.back().state;
+        frames.pop_back();
+    }
     bool is_in_entry() const { return frames.size() == 2; }
     int64_t site() { return site_of(frames.size() - 1); }
 

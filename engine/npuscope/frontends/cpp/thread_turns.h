@@ -52,8 +52,8 @@ public:
     }
 
     void work(int operations) {
-        tally.work(npuscope_thread.lane, operations);
-        if ((steps += operations) > core->launch->step_limit) npuscope_trap("steps", "");
+        if (operations) tally.work(npuscope_thread.lane, operations);
+        if ((steps += std::max(operations, 1)) > core->launch->step_limit) npuscope_trap("steps", "");
         if (--running->statements_left <= 0) wait(READY);
     }
 

@@ -138,7 +138,6 @@ class Unit:
             else:
                 self._read(text, self.places.number(shown[file].removeprefix(LIBRARY), first))
         self.partner = self._pair_brackets()
-        self.unpruned = self.tokens
 
     def without(self, stretches: Iterable[range]) -> "Unit":
         """A copy. Each stretch must hold whole pairs of brackets."""

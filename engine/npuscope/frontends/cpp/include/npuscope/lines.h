@@ -11,20 +11,20 @@ constexpr void npuscope_frame_ends(const bool*) noexcept {
 
 namespace npuscope {
 
-// At the top of each function.
-constexpr bool enter(int line) noexcept {
-    if (!__builtin_is_constant_evaluated()) npuscope_enter(line);
+// At the top of each function. Scalar work is counted from one marker to the next.
+constexpr bool enter(int line, int marker) noexcept {
+    if (!__builtin_is_constant_evaluated()) npuscope_enter(line, marker);
     return true;
 }
 
-// Before each statement, with an estimate of its arithmetic.
-constexpr void work(int line, int integer_ops, int float_ops) noexcept {
-    if (!__builtin_is_constant_evaluated()) npuscope_work(line, integer_ops, float_ops);
+// Before each statement of a function's outermost block.
+constexpr void work(int line, int marker) noexcept {
+    if (!__builtin_is_constant_evaluated()) npuscope_work(line, marker);
 }
 
-// Before a statement whose arithmetic is counted elsewhere.
-constexpr bool reach(int line) noexcept {
-    if (!__builtin_is_constant_evaluated()) npuscope_reach(line);
+// The same before any other, and in a loop's condition: these tell which way the code has gone.
+constexpr bool branch(int line, int marker) noexcept {
+    if (!__builtin_is_constant_evaluated()) npuscope_work(line, marker);
     return false;
 }
 
@@ -34,7 +34,7 @@ struct OnLine {
     constexpr explicit OnLine(int line) : before(__builtin_is_constant_evaluated() ? 0 : npuscope_reach(line)) {}
     template <typename T>
     constexpr T operator,(T&& result) const {
-        reach(before);
+        if (!__builtin_is_constant_evaluated()) npuscope_reach(before);
         return static_cast<T&&>(result);
     }
 };

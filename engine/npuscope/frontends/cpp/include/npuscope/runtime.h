@@ -56,9 +56,9 @@ extern "C" {
 npuscope::CoreState* npuscope_core() noexcept;
 npuscope::Result npuscope_issue(const npuscope::Call* call) noexcept;
 // These keep the call stack, which gives each call its site: see stacks.h.
-void npuscope_enter(int line) noexcept;
+void npuscope_enter(int line, int marker) noexcept;
 void npuscope_leave() noexcept;
-void npuscope_work(int line, int integer_ops, int float_ops) noexcept;
+void npuscope_work(int line, int marker) noexcept;
 // Returns the line before.
 int npuscope_reach(int line) noexcept;
 // The site of a call made now.

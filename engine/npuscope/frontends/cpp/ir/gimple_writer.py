@@ -1,0 +1,358 @@
+"""Writes one function of g++'s dump as LLVM's text, for the optimiser alone: it is never run."""
+
+import math
+import re
+import struct
+from collections.abc import Mapping
+from itertools import count
+
+import numpy as np
+
+from npuscope.frontends.cpp.ir.gimple_syntax import (
+    RESULT,
+    Address,
+    Block,
+    Body,
+    Head,
+    Operand,
+    Place,
+    Statement,
+    Value,
+    stem,
+)
+from npuscope.frontends.cpp.ir.gimple_types import BOOL, LONG, Type
+from npuscope.frontends.scalar_work import INTEGER, PURE, priced
+
+RESULT_POINTER = "%result"
+_JUNK, _UNKNOWN = "@npuscope.junk", f"@{priced(INTEGER)}.unknown"
+DECLARATIONS = f"{_JUNK} = external global i8\ndeclare i64 {_UNKNOWN}(...) {PURE}"
+
+_FLOATS = ("float", "double")
+_ARITHMETIC = {
+    **{"+": "add add fadd", "-": "sub sub fsub", "*": "mul mul fmul", "/": "udiv sdiv fdiv"},
+    **{"/[ex]": "udiv sdiv fdiv", "%": "urem srem frem", "<<": "shl shl", ">>": "lshr ashr"},
+    **{"&": "and and", "|": "or or", "^": "xor xor"},
+}
+"""For unsigned, signed and floating operands, as are the next two."""
+_TESTS = {
+    **{"<": "ult slt olt", "<=": "ule sle ole", ">": "ugt sgt ogt", ">=": "uge sge oge"},
+    **{"==": "eq eq oeq", "!=": "ne ne une", "<>": "ne ne one"},
+}
+_INTRINSICS = {"MIN": "umin smin minnum", "MAX": "umax smax maxnum"}
+_NEVER_RETURNS = re.compile(
+    r"npuscope_(trap|fail)|abort|_?exit|__assert_fail|__cxa_(re)?throw|__builtin_(trap|unreachable)|_ZSt\d+__throw_.*"
+)
+_CASE = re.compile(r"(?:default|case (-?\d+)(?: \.\.\. (-?\d+))?): (\S+)")
+_MOST_CASES_IN_A_RANGE = 64
+MEMORY_CALLS = ("memcpy", "memmove", "memset")
+
+
+def _choice(words: str, kind: Type) -> str:
+    return words.split()[-1 if kind.llvm in _FLOATS else kind.known.is_signed]
+
+
+def _number(text: str, llvm_type: str) -> str:
+    try:
+        if llvm_type in _FLOATS:
+            with np.errstate(over="ignore"):
+                real = float(np.float32(text)) if llvm_type == "float" else float(text)
+            return f"0x{struct.pack('>d', real).hex()}"
+        whole = int(text.removesuffix("B"))
+    except ValueError:
+        return "zeroinitializer"
+    if llvm_type == "ptr":
+        return f"inttoptr (i64 {_number(text, 'i64')} to ptr)" if whole else "null"
+    half = 1 << int(llvm_type[1:]) - 1
+    return str((whole + half) % (2 * half) - half)
+
+
+class Writer:
+    """`heads` has those of the functions that are called, by the names in `aliases` where these differ."""
+
+    def __init__(self, body: Body, heads: Mapping[str, Head], aliases: Mapping[str, str]) -> None:
+        self._body, self._heads, self._aliases = body, heads, aliases
+        self._lines: list[str] = []
+        self._top: list[str] = []
+        self._numbers = count()
+        self._slots: dict[str, str] = {}
+        self._assigned = {
+            each.text
+            for block in body.blocks
+            for each in (*block.phis, *(statement.target for statement in block.statements))
+            if isinstance(each, Value)
+        }
+        self._scaled: dict[str, tuple[Operand, int]] = {}
+        self._parameters = {each.name: index for index, each in enumerate(body.head.parameters)}
+
+    def text(self) -> str:
+        blocks = self._body.blocks
+        for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+            self._block(block, following)
+        return "\n".join([*self._top, f"br label %b{blocks[0].name}", *self._lines])
+
+    def _block(self, block: Block, following: Block | None) -> None:
+        self._lines.append(f"b{block.name}:")
+        for phi in block.phis:
+            self._assign(
+                phi, self._new(f"load {phi.type.llvm}, ptr {self._slot(phi.text, phi.type)}"), phi.type
+            )
+        jumps = [f"label %b{each.detail}" for each in block.statements if each.operation == "goto"]
+        ending = f"br {jumps[0]}" if jumps else f"br label %b{following.name}" if following else "unreachable"
+        for statement in block.statements:
+            if statement.operation == "if":
+                ending = f"br i1 {self._test(statement)}, {', '.join(jumps)}"
+            elif statement.operation == "switch":
+                ending = self._switch(statement)
+            elif statement.operation == "return":
+                ending = self._return(statement)
+            elif statement.operation == "unreachable" or _NEVER_RETURNS.fullmatch(statement.detail):
+                self._statement(statement)
+                ending = "unreachable"
+            elif statement.operation != "goto":
+                self._statement(statement)
+        for phi, source in self._body.carried[block.name]:
+            self._lines.append(f"store {self._typed(source, phi.type)}, ptr {self._slot(phi.text, phi.type)}")
+        self._lines.append(ending)
+
+    def _switch(self, statement: Statement) -> str:
+        kind, cases, default = statement.operands[0].type, {}, ""
+        for low, high, label in _CASE.findall(statement.detail):
+            target = f"label %b{self._body.labels[label.rstrip(',>') + '>' * label.startswith('<')]}"
+            default = default if low else target
+            for case in range(int(low), int(high or low) + 1)[:_MOST_CASES_IN_A_RANGE] if low else ():
+                cases[_number(str(case), kind.llvm)] = target
+        listed = " ".join(f"{kind.llvm} {case}, {target}" for case, target in cases.items())
+        return f"switch {self._typed(statement.operands[0], kind)}, {default} [{listed}]"
+
+    def _return(self, statement: Statement) -> str:
+        result = self._body.head.result
+        if result and not result.is_aggregate:
+            return (
+                f"ret {self._typed(statement.operands[0], result)}" if statement.operands else "unreachable"
+            )
+        for each in statement.operands:
+            if result and isinstance(each, Place) and each.base != RESULT:
+                self._copy(self._lines, RESULT_POINTER, self._address(each), result.size())
+        return "ret void"
+
+    def _statement(self, statement: Statement) -> None:
+        operation, target, operands, detail = statement
+        if operation == "call":
+            self._call(statement)
+        elif target is None:
+            return
+        elif isinstance(target, Place) and operation == "clear":
+            self._fill(self._address(target), "i8 0", f"i64 {target.type.size()}")
+        elif isinstance(target, Place) and operation == "copy" and isinstance(operands[0], Place):
+            self._copy(self._lines, self._address(target), self._address(operands[0]), target.type.size())
+        elif isinstance(target, Place) and operation == "bits":
+            self._assign(
+                target._replace(type=operands[0].type),
+                self._read(operands[0], operands[0].type),
+                operands[0].type,
+            )
+        elif operation in ("copy", "cast"):
+            self._assign(target, self._read(operands[0], target.type), target.type)
+        elif operation == "compare":
+            self._assign(target, self._new(f"zext i1 {self._test(statement)} to i8"), BOOL)
+        elif value := self._arithmetic(statement, target.type):
+            self._assign(target, value, target.type)
+            factor = operands[-1].text if isinstance(operands[-1], Value) else ""
+            if detail == "*" and isinstance(target, Value) and factor.isdigit():
+                self._scaled[target.text] = operands[0], int(factor)
+        else:
+            listed = [f"i32 {next(self._numbers)}", *(self._typed(each, each.type) for each in operands)]
+            self._assign(
+                target,
+                self._new(f"call i64 (...) {_UNKNOWN}({', '.join(listed)}, ptr {self._opaque()})"),
+                LONG,
+            )
+
+    def _arithmetic(self, statement: Statement, kind: Type) -> str | None:
+        operation, _, operands, detail = statement
+        own, is_float = kind.llvm, kind.llvm in _FLOATS
+        if own == "ptr":
+            return self._moved(*operands) if detail == "+" else None
+        if operation == "bits" and operands[0].type.size() == kind.size() and operands[0].type.llvm != "ptr":
+            return self._new(f"bitcast {self._typed(operands[0], operands[0].type)} to {own}")
+        if operation not in ("binary", "unary", "MIN", "MAX", "ABS", "ABSU"):
+            return None
+        first, *rest = (self._read(each, kind) for each in operands)
+        if operation == "unary":
+            if detail == "~":
+                return self._new(f"xor {own} {first}, {1 if kind.known is BOOL else -1}")
+            return self._new(f"fneg {own} {first}" if is_float else f"sub {own} 0, {first}")
+        if not rest:
+            name, flag = ("fabs", "") if is_float else ("abs", ", i1 false")
+            return self._new(f"call {own} @llvm.{name}({own} {first}{flag})")
+        if operation in _INTRINSICS:
+            name = _choice(_INTRINSICS[operation], kind)
+            return self._new(f"call {own} @llvm.{name}({own} {first}, {own} {rest[0]})")
+        if detail in _ARITHMETIC:
+            return self._new(f"{_choice(_ARITHMETIC[detail], kind)} {own} {first}, {rest[0]}")
+        return None
+
+    def _moved(self, pointer: Operand, offset: Operand) -> str:
+        """As clang has it, with the scale as a part of the address."""
+        index, factor = self._scaled.get(offset.text if isinstance(offset, Value) else "", (offset, 1))
+        element = pointer.pointee if isinstance(pointer, Value) else None
+        scale = math.gcd(factor, element.size() if element else LONG.size())
+        steps = self._new(f"mul {self._typed(index, LONG)}, {_number(str(factor // scale), 'i64')}")
+        return self._new(f"getelementptr [{scale} x i8], {self._pointer(pointer)}, i64 {steps}")
+
+    def _test(self, statement: Statement) -> str:
+        left, right = statement.operands
+        kind, operator = left.type, statement.detail
+        if operator in _TESTS:
+            test = _choice(_TESTS[operator], kind)
+        else:
+            test = {"ord": "ord", "unord": "uno"}.get(operator) or f"u{_TESTS[operator[1:]][-2:]}"
+        compare = "fcmp" if kind.llvm in _FLOATS else "icmp"
+        return self._new(f"{compare} {test} {self._typed(left, kind)}, {self._read(right, kind)}")
+
+    def _call(self, statement: Statement) -> None:
+        _, target, operands, name = statement
+        if name in MEMORY_CALLS:
+            self._memory_call(statement)
+            return
+        name = self._aliases.get(name, name)
+        head, arguments = self._heads[name], []
+        result = None if head.result is None or head.result.is_aggregate else head.result
+        if head.result and not result:
+            place = self._address(target) if isinstance(target, Place) else self._slot(name, head.result)
+            arguments.append(f"ptr {place}")
+        for index, parameter in enumerate(head.parameters):
+            operand = operands[index] if index < len(operands) else Value("?", LONG)
+            if not parameter.type.is_aggregate:
+                arguments.append(self._typed(operand, parameter.type))
+            else:
+                arguments.append(f"ptr {self._address(operand) if isinstance(operand, Place) else _JUNK}")
+        call = f'call {result.llvm if result else "void"} @"{name}"({", ".join(arguments)})'
+        if result and target:
+            self._assign(target, self._new(call), result)
+            return
+        self._lines.append(f"%t{next(self._numbers)} = {call}" if result else call)
+        if isinstance(target, Value):
+            self._assign(target, self._opaque(), None)
+
+    def _memory_call(self, statement: Statement) -> None:
+        _, target, (first, second, length), name = statement
+        whole = first.place.type if isinstance(first, Address) else getattr(first, "pointee", None)
+        # Our layouts are not the compiler's.
+        is_struct = whole and whole.known.is_struct and isinstance(length, Value) and length.is_number
+        nbytes = f"i64 {whole.size()}" if whole and is_struct else self._typed(length, LONG)
+        start = self._pointer(first)
+        if name == "memset":
+            self._fill(start.removeprefix("ptr "), self._typed(second, Type("i8")), nbytes)
+        else:
+            self._lines.append(
+                f"call void @llvm.{name}({start}, {self._pointer(second)}, {nbytes}, i1 false)"
+            )
+        if target:
+            self._assign(target, start.removeprefix("ptr "), None)
+
+    def _assign(self, target: Value | Place, value: str, kind: Type | None) -> None:
+        """With no `kind`, the value is a pointer."""
+        own = target.type.llvm
+        value = self._converted(value, kind or Type("ptr"), target.type)
+        if isinstance(target, Place):
+            self._lines.append(f"store {own} {value}, ptr {self._address(target)}")
+        elif not target.is_number:
+            self._lines.append(f'%"{target.text}" = bitcast {own} {value} to {own}')
+
+    def _typed(self, operand: Operand, kind: Type) -> str:
+        return f"{kind.llvm} {self._read(operand, kind)}"
+
+    def _pointer(self, operand: Operand) -> str:
+        return self._typed(operand, Type("ptr"))
+
+    def _read(self, operand: Operand, kind: Type) -> str:
+        own = operand.type
+        if isinstance(operand, Address):
+            value = self._address(operand.place)
+        elif isinstance(operand, Place):
+            value = self._new(f"load {own.llvm}, ptr {self._address(operand)}")
+        elif operand.text in self._assigned:
+            value = f'%"{operand.text}"'
+        elif operand.is_number and operand.text != "?":
+            return _number(operand.text, kind.llvm)
+        else:
+            value, own = self._first_value(operand)
+        return self._converted(value, own, kind)
+
+    def _first_value(self, value: Value) -> tuple[str, Type]:
+        """That of a parameter, of the pointer to the result, or of a variable that nothing has set."""
+        head = self._body.head
+        for index, each in enumerate(head.parameters):
+            if stem(each.name) == stem(value.text) and not value.is_number and not each.type.is_aggregate:
+                return f"%p{index}", each.type
+        if head.result and head.result.is_aggregate and value.type.llvm == "ptr" and not value.is_number:
+            return RESULT_POINTER, value.type
+        return self._opaque(), Type("ptr")
+
+    def _opaque(self) -> str:
+        return self._new(f"load volatile ptr, ptr {_JUNK}")
+
+    def _converted(self, value: str, source: Type, target: Type) -> str:
+        have, want = source.llvm, target.llvm
+        if have == want:
+            return value
+        if "ptr" in (have, want) and "i64" not in (have, want):
+            return self._converted(self._converted(value, source, LONG), LONG, target)
+        if "ptr" in (have, want):
+            cast = "ptrtoint" if have == "ptr" else "inttoptr"
+        elif have in _FLOATS and want in _FLOATS:
+            cast = "fpext" if want == "double" else "fptrunc"
+        elif have in _FLOATS:
+            cast = _choice("fptoui fptosi", target)
+        elif want in _FLOATS:
+            cast = _choice("uitofp sitofp", source)
+        else:
+            cast = "trunc" if int(want[1:]) < int(have[1:]) else _choice("zext sext", source)
+        return self._new(f"{cast} {have} {value} to {want}")
+
+    def _address(self, place: Place) -> str:
+        base, offset = place.base, place.offset
+        at = self._variable(base) if isinstance(base, str) else self._pointer(base).removeprefix("ptr ")
+        for kind, step in place.steps:
+            if isinstance(step, int):
+                offset += kind.offset(step)
+            elif step.is_number:
+                offset += int(step.text) * kind.size()
+            else:
+                at = self._new(f"getelementptr [{kind.size()} x i8], ptr {at}, {self._typed(step, LONG)}")
+        return self._new(f"getelementptr i8, ptr {at}, i64 {_number(str(offset), 'i64')}") if offset else at
+
+    def _variable(self, name: str) -> str:
+        if name not in self._body.variables:
+            return f'@"{name}"'
+        kind = self._body.variables[name]
+        if name == RESULT and kind.is_aggregate:
+            return RESULT_POINTER
+        if name in self._slots:
+            return self._slots[name]
+        slot, index = self._slot(name, kind), self._parameters.get(name)
+        if index is not None and not kind.is_aggregate:
+            self._top.append(f"store {kind.llvm} %p{index}, ptr {slot}")
+        elif index is not None:
+            self._copy(self._top, slot, f"%p{index}", kind.size())
+        return slot
+
+    def _slot(self, name: str, kind: Type) -> str:
+        if name not in self._slots:
+            self._slots[name] = f"%s{len(self._slots)}"
+            contents = f"[{kind.size()} x i8]" if kind.is_aggregate or not kind.known.scalar else kind.llvm
+            self._top.insert(0, f"{self._slots[name]} = alloca {contents}, align 8")
+        return self._slots[name]
+
+    @staticmethod
+    def _copy(lines: list[str], target: str, source: str, nbytes: int) -> None:
+        lines.append(f"call void @llvm.memcpy(ptr {target}, ptr {source}, i64 {nbytes}, i1 false)")
+
+    def _fill(self, target: str, byte: str, nbytes: str) -> None:
+        self._lines.append(f"call void @llvm.memset(ptr {target}, {byte}, {nbytes}, i1 false)")
+
+    def _new(self, instruction: str) -> str:
+        name = f"%t{next(self._numbers)}"
+        self._lines.append(f"{name} = {instruction}")
+        return name
