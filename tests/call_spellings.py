@@ -99,6 +99,7 @@ RARER = [
     ("asc.set_deq_scale(0.01, 7, False); asc.cast_deq(db, as_, 100, 2, asc.UnaryRepeatParams(), True, False, False)", "SetDeqScale(0.01f, 7, false); CastDeq<uint8_t, int16_t, true, false, false>(db, as_, 100, 2, {})"),
     ("asc.set_deq_scale(t.reinterpret_cast(asc.uint64), asc.VdeqInfo([i / 512 for i in range(16)], [-i for i in range(16)], [False] * 16)); asc.cast_deq(db, as_, 128)", "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = i / 512.0f, info.vdeqOffset[i] = -i; SetDeqScale(t.ReinterpretCast<uint64_t>(), info); CastDeq(db, as_, 128)"),
     ("asc.duplicate(tu, 64, 16); asc.gatherb(d, a, tu, 2, asc.GatherRepeatParams(1, 9))", "Duplicate(tu, 64, 16); Gatherb(d, a, tu, 2, {1, 9})"),
+    ("v = a[0:]; v.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, [2, 72]))); di.set_value(0, v.get_shape_info().shape(1))", "auto v = a; uint32_t axes[] = {2, 72}; v.SetShapeInfo(ShapeInfo(2, axes)); di.SetValue(0, v.GetShapeInfo().shape[1])"),
     *same("repeat_reduce_sum", "d, a, 3, 40, 0, 1, 2, 8"),
     ("asc.compare(a, b, asc.CMPMODE.LT, 64, asc.BinaryRepeatParams()); asc.get_cmp_mask(t); asc.select(d, a, b, 2, asc.BinaryRepeatParams(), asc.SelMode.VSEL_CMPMASK_SPR)", "Compare(a, b, CMPMODE::LT, 64, {}); GetCmpMask(t); Select<float, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 2, {})"),
     ("asc.set_cmp_mask(b); asc.select(d, tb, a, 2, asc.BinaryRepeatParams())", "SetCmpMask(b); Select(d, tb, a, 2, {})"),
@@ -175,7 +176,11 @@ LIBRARY = [
     ("v = a[0:]; v.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, [2, 72]), asc.array(asc.int32, [2, 70]))); asc.adv.softmax(d, b, b[64:], v, asc.adv.SoftmaxTiling(), tb)", "SoftMax(d, b, b[64], a, tb, {}, {2, 72, 2, 70})"),
 ]  # fmt: skip
 
-ON_THE_950 = [*forms("neg", "d, a", "d, a", 4), *same("bitwise_xor", "di, ai, bi, 100")]
+ON_THE_950 = [
+    *forms("neg", "d, a", "d, a", 4),
+    *same("bitwise_xor", "di, ai, bi, 100"),
+    ("asc.set_saturation_flag(True); asc.muls(dh, ah, 60000.0, 64); asc.set_saturation_flag(False)", "SetSaturationFlag<SaturationMode::FLOAT>(true); Muls(dh, ah, half(60000), 64); SetSaturationFlag<SaturationMode::FLOAT>(false)"),
+]  # fmt: skip
 
 
 def on_registers(python, cpp):
@@ -239,7 +244,5 @@ ENDINGS = [
 
 ONLY_IN_PYTHON = {
     "jit": "marks a kernel",
-    "bilinear_interpolation": "is refused by name in C++",
-    "set_saturation_flag": "is refused by name in C++",
-    "get_shape_info": "is refused by name in C++",
+    "bilinear_interpolation": "has tests of its own in each language",
 }

@@ -1,8 +1,9 @@
 """The core's special registers and caches, in the kernel language."""
 
+from npuscope.language.composites import flag_pair
 from npuscope.language.copies import set_atomic_none
 from npuscope.language.datatypes import uint8
-from npuscope.language.enums import AtomicDtype, AtomicOp, MemDsbT, PipeID
+from npuscope.language.enums import AtomicDtype, AtomicOp, HardEvent, MemDsbT, PipeID
 from npuscope.language.intrinsic import instruction
 from npuscope.language.modes import reset_mask, set_deq_scale, set_mask_norm
 from npuscope.language.special import is_on_950, special_register
@@ -59,7 +60,11 @@ def get_store_atomic_config() -> tuple[int, int]:
 
 
 def data_sync_barrier(arg0: MemDsbT) -> None:
-    """Scalar accesses complete in order here, which is all that this asks for."""
+    """With ALL or UB, the other pipes wait for the scalar unit's stores to the UB."""
+    if arg0 in (MemDsbT.ALL, MemDsbT.UB):
+        flag_pair(HardEvent.S_V)
+        flag_pair(HardEvent.S_MTE2)
+        flag_pair(HardEvent.S_MTE3)
 
 
 def data_cache_preload(src: GlobalTensor, cache_offset: int) -> None:

@@ -208,7 +208,7 @@ __global__ __aicore__ void k(GM_ADDR counters, int32_t* passed, int32_t* sums) {
         from.SetGlobalBuffer(passed + 16 * round), to.SetGlobalBuffer(sums + 16 * (3 * round + core));
         if (core >= 3) {
             Duplicate(t, int32_t(10 * round + core), 8), PipeBarrier<PIPE_ALL>();
-            DataCopy(from[8 * (core - 3)], t, 8), PipeBarrier<PIPE_ALL>(), barrier.Arrive(core - 3);
+            DataCopy(from[8 * (core - 3)], t, 8), barrier.Arrive(core - 3), PipeBarrier<PIPE_ALL>();
         } else {
             barrier.Wait(core), DataCopy(t, from, 16), PipeBarrier<PIPE_ALL>();
             DataCopy(to, t, 16), PipeBarrier<PIPE_ALL>();

@@ -35,6 +35,7 @@ ANSWERS = {
     "950pr": {
         "tail": np.pad(A[:5], (0, 3), constant_values=9),
         "compact": A.reshape(32, 8)[:8, :3],
+        "overlapping": np.r_[A[:8], A[16:24], A[32:48]],
         "loops": A.reshape(2, 8, 16)[:, :3, :8],
         "ndim": np.pad(A.reshape(16, 16)[:3, :5].T, ((1, 0), (0, 1)), constant_values=9),
         "address registers": A[:48].reshape(3, 2, 8).swapaxes(0, 1),

@@ -71,7 +71,7 @@ def _numbered(cube_names: str) -> list[tuple[str, int]]:
     return [(name, number) for number, name in enumerate(cube_names.split(), _FIRST_CUBE_NUMBER)]
 
 
-def _enum_of(kind: type[IntEnum], name: str = "", **more: int) -> str:
+def _enum_of(kind: type[IntEnum], name: str = "", /, **more: int) -> str:
     return _enum(name or kind.__name__, (dict(kind.__members__) | more).items())
 
 

@@ -22,6 +22,8 @@ _ENDS = {
     **dict.fromkeys((Op.STORE, Op.STORE_PAD), (Memory.UB, Memory.GM)),
     Op.MOVE: (Memory.UB, Memory.UB),
 }
+_MAY_OVERLAP = 1
+"""The `mode` of the C API's copies, whose strides go from start to start and so may be below a burst."""
 _ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN, Atomic.EXCHANGE: Op.COPY}
 
 
@@ -72,8 +74,11 @@ def _parameters(draft: Draft) -> tuple[int, int, int, int]:
         )
     if bursts < 2:
         return bursts, length, 0, 0
-    lowest = -length if draft.op is Op.LOAD_PAD else 0
-    if not (lowest <= call.src_gap < 1 << 40 and 0 <= call.dst_gap < 1 << 40):
+    loads = draft.op is Op.LOAD_PAD
+    gm_gap, ub_gap = (call.src_gap, call.dst_gap) if loads else (call.dst_gap, call.src_gap)
+    lowest_in_ub = -ceil_div(length, BLOCK) if call.mode == _MAY_OVERLAP else 0
+    lowest_in_gm = -length if loads or call.mode == _MAY_OVERLAP else 0
+    if not (lowest_in_gm <= gm_gap < 1 << 40 and lowest_in_ub <= ub_gap < 1 << 40):
         raise Trap(
             "out-of-bounds",
             tr(

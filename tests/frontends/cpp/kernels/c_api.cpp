@@ -87,6 +87,7 @@ __global__ __aicore__ void c_api(__gm__ float* x, __gm__ float* out) {
     asc_copy_gm2ub(r, x, 3, 32, 64, 32), keep("bursts");
     asc_copy_gm2ub_align(r, x, 1, 20, 0, 0, true, 0, 0, 0), keep("tail");
     asc_copy_gm2ub_align(r, x, 8, 12, 0, 0, true, 0, 32, 12), keep("compact");
+    asc_copy_gm2ub(r, x, 3, 64, 64, 32), keep("overlapping");
     asc_set_gm2ub_loop_size(3, 2), asc_set_gm2ub_loop1_stride(64, 32), asc_set_gm2ub_loop2_stride(512, 96);
     asc_copy_gm2ub(r, x, 32), asc_set_gm2ub_loop_size(1, 1), keep("loops");
     asc_ndim_pad_count_config above;

@@ -68,6 +68,8 @@ struct StridedBursts {
                     "A copy's stride in the UB must be the length of a burst, or a multiple of 32 B."));
         return ub_stride / BLOCK - (filled + BLOCK - 1) / BLOCK;
     }
+    // Mode 1 lets the bursts overlap.
+    void issue(Record record) const { issue_copy(record.in_mode(1).with(Option::COMPACT, is_compact())); }
 };
 
 template <typename T, typename Mode>
@@ -93,7 +95,7 @@ void asc_copy_gm2ub_align(T* dst, const T* src, int64_t count, int64_t bytes, in
     AscendC::DataCopyExtParams params(count, bytes, bursts.gm_gap(), bursts.ub_gap(), 0);
     Record record = load(Op::LOAD_PAD, tensor_at(dst), global_at(src, cache_mode), params);
     record.left_pad = left, record.right_pad = right;
-    issue_copy(record.with(Option::COMPACT, bursts.is_compact()));
+    bursts.issue(record);
 }
 template <typename T, typename Mode>
 void asc_copy_ub2gm_align(T* dst, const T* src, int64_t count, int64_t bytes, Mode cache_mode,
@@ -102,7 +104,7 @@ void asc_copy_ub2gm_align(T* dst, const T* src, int64_t count, int64_t bytes, Mo
     StridedBursts bursts{count, bytes, bytes, dst_stride, src_stride};
     AscendC::DataCopyExtParams params(count, bytes, bursts.ub_gap(), bursts.gm_gap(), 0);
     Record record = store(Op::STORE_PAD, global_at(dst, cache_mode), tensor_at((T*)src), params);
-    issue_copy(record.with(Option::COMPACT, bursts.is_compact()));
+    bursts.issue(record);
 }
 template <typename T>
 void asc_copy_gm2ub_align(T* dst, const T* src, uint32_t bytes) {

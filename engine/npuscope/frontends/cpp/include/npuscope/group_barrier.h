@@ -23,7 +23,8 @@ public:
     }
     void Arrive(uint32_t index) {
         if (round_ > 1) await(WAITS, index, (round_ - 1) * waiting_);
-        count(ARRIVALS), ++round_, has_arrived_ = true;
+        // The reference has Arrive say that the core's task is done, and so its copies out are.
+        PipeBarrier<PIPE_MTE3>(), count(ARRIVALS), ++round_, has_arrived_ = true;
     }
     void Wait(uint32_t index) {
         await(ARRIVALS, index, (round_ - has_arrived_) * arriving_);

@@ -76,7 +76,9 @@ inline void dcci(const volatile void* pointer, int lines, int with = CACHELINE_O
     if (with != CACHELINE_UB)
         npuscope::Record(npuscope::Op::CLEAN_CACHE).in_mode(lines).pointing(pointer).issue();
 }
-inline void dsb(mem_dsb_t) {}  // see DataSyncBarrier
+inline void dsb(mem_dsb_t memory) {
+    if (memory == DSB_ALL || memory == DSB_UB) AscendC::DataSyncBarrier<AscendC::MemDsbT::UB>();
+}
 #define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 template <typename T>
 T ld_dev(T* pointer, int16_t bytes) {
