@@ -76,6 +76,11 @@ int main() {
     assert load(text).launch().printed == "11"
 
 
+def test_a_main_that_asks_for_too_much_memory_is_told_so(sample):
+    with pytest.raises(npuscope.InputError, match=r"asks for [\d,]+ B of GM"):
+        npuscope.load(sample()).launch(limits=npuscope.Limits(tensor_bytes=1000))
+
+
 def test_an_endless_main_is_not_the_kernels_fault(sample, monkeypatch):
     monkeypatch.setattr(dispatch, "_GRACE_SECONDS", 0)
     path = sample(LAUNCH, "    for (volatile int i = 0; i < 1;) {}\n" + LAUNCH)

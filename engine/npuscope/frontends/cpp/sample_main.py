@@ -55,21 +55,35 @@ class _Host:
         self.error: Exception | None = None
 
     def allocate(self, nbytes: int) -> int:
-        """Zero if there is no room."""
-        if nbytes + sum(map(len, self._buffers)) > self._job.limits.tensor_bytes:
+        """Zero if there is no room, and `main` then stops: most would go on with a null pointer."""
+        try:
+            return self._allocate(nbytes)
+        except (InputError, MemoryError) as error:
+            self.error = error
             return 0
+
+    def _allocate(self, nbytes: int) -> int:
+        total, most = nbytes + sum(map(len, self._buffers)), self._job.limits.tensor_bytes
+        if total > most:
+            raise InputError(
+                tr(
+                    "The main of {file} asks for {total:,} B of GM, and the limit tensor_bytes is {most:,}. "
+                    "Make its tensors smaller, or raise that.",
+                    file=self._job.entry.file,
+                    total=total,
+                    most=most,
+                )
+            )
         buffer = map_tensor(len(self._buffers), nbytes + BLOCK)
         if buffer.ctypes.data != gm_address(len(self._buffers)):
-            return 0
+            raise MemoryError
         buffer[:nbytes] = JUNK_BYTE
         self._buffers.append(buffer)
         return buffer.ctypes.data
 
     def declare(self, name: str, array: NDArray[Any]) -> None:
         """An array that the sample's code declares in GM."""
-        if not (address := self.allocate(array.nbytes)):
-            raise MemoryError
-        self._names[address] = name
+        self._names[self._allocate(array.nbytes)] = name
         self._buffers[-1][:-BLOCK] = array.view(np.uint8)
 
     def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:

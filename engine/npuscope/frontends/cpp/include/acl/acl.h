@@ -73,7 +73,8 @@ inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr, int64_t* cores) {
 
 // The policy picks a page size, and a copy's kind a bus: neither changes a byte.
 inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
-    return (*pointer = npuscope::host->allocate(bytes)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
+    if (!(*pointer = npuscope::host->allocate(bytes))) throw npuscope::Stopped();
+    return ACL_SUCCESS;
 }
 inline aclError aclrtMallocHost(void** pointer, size_t bytes) {
     return (*pointer = calloc(bytes, 1)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;

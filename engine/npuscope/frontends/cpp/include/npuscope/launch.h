@@ -94,7 +94,8 @@ struct Host {
 };
 inline const Host* host;
 
-struct KernelFaulted {};
+// Unwinds `main`, after a fault or a refusal.
+struct Stopped {};
 
 template <typename T>
 int64_t address_in(const T& argument) {
@@ -131,7 +132,7 @@ auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused = {}, Stre
             auto closure = [&] { kernel(arguments...); };
             const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
             auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
-            if (!host->launch(entry, &closure, blocks, name, pointers)) throw KernelFaulted();
+            if (!host->launch(entry, &closure, blocks, name, pointers)) throw Stopped();
         });
     };
 }
@@ -142,7 +143,7 @@ int run_main(Main* main, const Host* given) {
     try {
         if constexpr (std::is_invocable_v<Main>) return main();
         else return main(host->argc, host->argv);
-    } catch (KernelFaulted) {
+    } catch (Stopped) {
         return 1;
     }
 }
