@@ -72,6 +72,21 @@ def test_an_overlap_that_comes_of_an_overrun_is_judged_with_it(body, used, expec
     assert severities(run, "misuse") == severities(run, "out-of-bounds") == [expected]
 
 
+@pytest.mark.parametrize(("used", "expected"), [(8, "warning"), (9, "error")])
+def test_an_overlap_spoils_only_the_results_of_what_it_overwrites(body, used, expected):
+    text = (
+        f"t = loaded(x, f32, 128)\nasc.block_reduce_sum(t[64:], t, 2, 64, 1, 1, 8)\nemit(y, t[64:], {used})"
+    )
+    assert severities(body(text, size=used), "misuse") == [expected]
+
+
+@pytest.mark.parametrize(("mask", "expected"), [("ALLF", []), ("H", ["error"])])
+def test_a_load_that_nothing_is_stored_from_has_no_race(body, mask, expected):
+    steps = "reg.store_aligned(out, r, every); reg.load_aligned(s, out); reg.abs(s, s, every); "
+    steps += f"reg.store_aligned(a, s, reg.create_mask(f32, reg.MaskPattern.{mask}))"
+    assert severities(body(BUFFERS + IN_FUNCTION(steps), chip="950pr"), "race") == expected
+
+
 @pytest.mark.parametrize(("chip", "expected"), [("910b1", "error"), ("950pr", "warning")])
 def test_the_950_reads_a_whole_repeat_before_it_writes(body, chip, expected):
     run = body("t = loaded(x, f32, 72)\nasc.abs(t, t[8:], 64)\nemit(y, t, 64)", chip=chip)

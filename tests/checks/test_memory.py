@@ -16,6 +16,15 @@ NO_BITS = "asc.duplicate(words, 0, 2)"
 SOME_BITS = "asc.duplicate(t[32:], 0.0, 3); asc.compare_scalar(bits, t, 9.0, GT, 64)"
 FLIP = "w = bits.reinterpret_cast(u16); asc.bitwise_not(w, w, 4)"
 SELECT = "asc.select(out, bits, {}, out, BY_TENSOR, 64)".format
+FILLER = "out.set_value(22, -0.0); out.set_value(23, 1.0); "
+FILLER += "asc.data_copy_pad(t, x, exactly(21, f32), Pad(f32, True)); drain()"
+ONE_BIT = (
+    "kept, other = out.reinterpret_cast(asc.int16), t.reinterpret_cast(asc.int16); kept.set_value(80, 4)"
+)
+INTEGERS = (
+    "i, j = reg.RegTensor(asc.int32), reg.RegTensor(asc.int32); "
+    "reg.cast(i, r, RINT, every); reg.duplicate(j, 0)"
+)
 COMPARE = "reg.compare(m, r, zero, GT, every)"
 
 
@@ -109,6 +118,12 @@ def test_a_tensor_is_not_used_after_it_is_freed(body, marks, chip, used, expecte
             12,
         ),
         ("asc.data_copy_pad(out, x, exactly(21, f32), Pad(f32, True))", 21),
+        ("asc.mul(out, t, out, 64)", 32),
+        (f"{FILLER}; asc.mul(out, t, out, 32)", 23),
+        (f"{FILLER}; asc.add(t, t, scratch(f32, 8), 8); asc.mul(out, t, out, 32)", 0),
+        (f"{ONE_BIT}; asc.bitwise_and(kept, other, kept, 128)", 40),
+        (f"{ONE_BIT}; asc.mul(kept, kept, other, 128)", 40),
+        (f"{ONE_BIT}; asc.bitwise_not(kept, kept, 128); asc.bitwise_or(kept, kept, other, 128)", 40),
         ("asc.data_copy_pad(out, x, exactly(21, f32), Pad(f32, True, 0, 3, 0))", 64),
         ("asc.data_copy_pad(out[8:], x, exactly(21, f32), Pad(f32, False, 1, 0, 0))", 8),
     ],
@@ -143,6 +158,8 @@ def test_junk_is_followed_through_a_transpose(body):
         ("reg.load_unaligned_pre(u, t[3:]); reg.load_unaligned(r, u, t[3:])", 29),
         ("h = reg.RegTensor(f16); reg.cast(h, r, RINT, every); reg.cast(r, h, NONE, every)", 32),
         ("reg.reduce_sum(r, r, half)", 64),
+        ("reg.mul(r, r, zero, every)", 32),
+        (f"{INTEGERS}; reg.bitwise_and(i, i, j, every); reg.cast(r, i, RINT, every)", 64),
         ("reg.reduce_sum(r, r, every)", 0),
     ],
 )

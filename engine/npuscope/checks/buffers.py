@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from npuscope.analysis.wording import sentences
-from npuscope.checks.overruns import Overrun, harmless
+from npuscope.checks.overruns import Overrun, harmless, overlaps_behind
 from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.isa import BLOCK, Op
-from npuscope.machine.views import DST
 from npuscope.support.translation import tr
 
 _STRAYED = ("out-of-bounds", "error")
@@ -89,6 +88,7 @@ def _excuses(subject: Subject, described: list[_Breach]) -> dict[Hashable, str]:
     unused = tr("No buffer lies there, so it does no harm until one does.")
     excuses = dict.fromkeys(in_the_open if len(owners) == 1 else (), unused)
     rest = {key: [each.overrun for each in own] for key, own in suspects.items() if key not in excuses}
+    rest |= {told: own for told in trace.findings if (own := overlaps_behind(subject, told))}
     return excuses | dict.fromkeys(
         harmless(subject, rest), tr("No result of this run depends on those bytes.")
     )
@@ -105,17 +105,15 @@ def _excused(finding: Paired, excuse: str | None) -> Paired:
 def _second_opinions(
     subject: Subject, described: list[_Breach], excuses: Mapping[Hashable, str]
 ) -> Iterator[Paired]:
-    """On the machine's errors that are only a harmless overrun by another name."""
+    """On the machine's errors about overlaps, and about strays that lie in no buffer."""
     for told in subject.trace.findings:
+        excuse = excuses.get(told)
         own = [each for each in described if each.place == (told.file, told.line) and each.rule != FREED]
-        if told.severity != "error" or not all(each.suspect in excuses for each in own):
-            continue
-        for each in (each for each in own if each.finding.row == told.row):
-            target = subject.views(told.row)[DST]
-            reads_target = not each.writes and each.overrun.limit <= target.start < each.end
-            if {"out-of-bounds": each.rule == NO_BUFFER, "misuse": reads_target}.get(told.kind):
-                yield _excused(Paired(**asdict(told), replaces=told), excuses[each.suspect])
-                break
+        if (told.kind, told.severity) == _STRAYED and all(each.suspect in excuses for each in own):
+            same = (each for each in own if each.rule == NO_BUFFER and each.finding.row == told.row)
+            excuse = next((excuses[each.suspect] for each in same), None)
+        if excuse:
+            yield _excused(Paired(**asdict(told), replaces=told), excuse)
 
 
 def _described(subject: Subject, breaches: Any) -> Iterator[_Breach]:

@@ -5,6 +5,7 @@ through the same register, or the later one stores what was computed from the ea
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,29 @@ def _step_fields(trace: Trace, index: int) -> tuple[int, int, View, int, int, tu
     return op, mode, in_ub, first.bits // 8, target.start, (first.start, second.start, kept)
 
 
+def _spare_steps(trace: Trace, body: NDArray[Any]) -> set[int]:
+    """Those that only feed stores of no lanes, as in the pass too many that an unrolled loop may make."""
+    operands = {}
+    for form in np.unique(body["form"]).tolist():
+        *views, in_ub = views_of(trace, form)
+        read = {each.start for each in views if each.memory and each.traits & (Trait.READS | Trait.MERGES)}
+        operands[form] = (
+            views[DST].start,
+            read,
+            in_ub.has(Trait.WRITES),
+            trace.forms["op"][form] == Op.SQUEEZE,
+        )
+    needed, dropped, spare = set[int](), set[int](), set[int]()
+    for step, (form, reach) in reversed([*enumerate(body[["form", "value"]].tolist())]):
+        target, read, stores, counts = operands[form]
+        if reach == 0 if stores else target in dropped and target not in needed and not counts:
+            spare.add(step)
+            dropped = dropped - {target} | read
+        else:
+            needed, dropped = needed - {target} | read, dropped - {target}
+    return spare
+
+
 def _hazards(
     trace: Trace, body: NDArray[Any], ignored: NDArray[np.bool_]
 ) -> Iterator[tuple[Hazard, int, int]]:
@@ -93,6 +117,7 @@ def _hazards(
     """
     fields = {number: _step_fields(trace, number) for number in np.unique(body["form"]).tolist()}
     form_of, is_raw = body["form"].tolist(), is_raw_access(trace, body["form"]).tolist()
+    spare = cache(partial(_spare_steps, trace, body))
     # By byte: the last store that reached it, the last that surely covered it, and the last load from it.
     stored, covered, loaded = np.full((3, trace.ub_bytes + REPEAT), -1, np.int32)
     barriers = [-1] * (_ANY_BARRIER + 1)
@@ -106,7 +131,7 @@ def _hazards(
         # Any barrier is taken to order an access through a raw pointer.
         if (is_raw[earlier] or is_raw[later]) and earlier < barriers[-1]:
             return False
-        return register_of[earlier] != register_of[later]
+        return register_of[earlier] != register_of[later] and spare().isdisjoint((earlier, later))
 
     for step, (address, reach, form, active) in enumerate(body.tolist()):
         op, mode, in_ub, size, dst, sources = fields[form]

@@ -14,14 +14,15 @@ from npuscope.checks.walks.cores import ATOMIC
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.call import Option, gm_address
 from npuscope.machine.isa import BLOCK, OPS, Family, Op
+from npuscope.machine.shadows.absorbing import FINITE_ORIGINS, pads_with_data
 from npuscope.machine.shadows.lanes import ALL_BITS
 from npuscope.machine.trace import ABSENT, Severity, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0, View, gm_reach
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr, trn
 
-_ORIGINS = 127
-"""Of each sort: buffers that were never written; tensors and calls that bring junk. More share the last."""
+_FIRST_FRESH, _FIRST_BROUGHT, _LAST = FINITE_ORIGINS + 1, 128, 255
+"""Origins: buffers that were never written; then tensors and calls that bring junk. More share the last."""
 _STEERING = {
     Op.GET_VALUE: marked("GetValue reads an uninitialised value, at {place}."),
     **dict.fromkeys(
@@ -34,28 +35,38 @@ _STEERING = {
 
 
 class _Origins:
-    """Numbers the places where junk comes from. A shadow has that number above its eight bits of junk."""
+    """Numbers the places where junk comes from. A shadow has that number above its eight bits of junk.
+
+    Where junk mixes, the higher number stays.
+    """
 
     def __init__(self, subject: Subject) -> None:
         trace, forms = subject.trace, subject.trace.forms
         buffers = trace.buffers
         edges = np.r_[0, buffers["address"], buffers["address"] + buffers["bytes"]]
-        self.starts = np.unique(edges)[:_ORIGINS]
+        self.starts = np.unique(edges)[: _FIRST_BROUGHT - _FIRST_FRESH]
         blocks = np.arange(0, trace.ub_bytes + BLOCK, BLOCK)
-        self.fresh = (np.searchsorted(self.starts, blocks, "right") << 8 | ALL_BITS).astype(np.uint16)
+        self.fresh = _shadow(_FIRST_FRESH - 1 + np.searchsorted(self.starts, blocks, "right")).astype(
+            np.uint16
+        )
 
+        self.tensors = [each for each in trace.tensors if each.junk and each.initial is not None]
+        self.makers: dict[int, Any] = {}
+        self.filler = np.zeros(len(forms), np.uint16)
         spoiling = np.flatnonzero(subject.touched.operands["uses"] & Use.SPOILS)
         makes_junk = np.searchsorted(subject.touched.first, spoiling, "right") - 1
-        _, first, number = np.unique(forms["site"][makes_junk], return_index=True, return_inverse=True)
-        self.makers = forms[makes_junk][first]
-        self.filler = np.zeros(len(forms), np.uint16)
-        self.tensors = [each for each in trace.tensors if each.junk and each.initial is not None]
-        self.filler[makes_junk] = self.shadow(len(self.tensors) + number)
+        is_finite = pads_with_data(forms[makes_junk])
+        self._number(forms, makes_junk[is_finite], 1, FINITE_ORIGINS)
+        self._number(forms, makes_junk[~is_finite], _FIRST_BROUGHT + len(self.tensors), _LAST)
 
-    @staticmethod
-    def shadow(number: Any) -> Any:
-        """Of junk from one of `tensors`, or after those from one of `makers`."""
-        return (_ORIGINS + 1 + np.minimum(number, _ORIGINS)) << 8 | ALL_BITS
+    def _number(self, forms: NDArray[Any], makers: NDArray[np.int64], first: int, last: int) -> None:
+        _, examples, number = np.unique(forms["site"][makers], return_index=True, return_inverse=True)
+        self.filler[makers] = _shadow(np.minimum(first + number, last))
+        self.makers |= dict(zip(range(first, last + 1), forms[makers[examples]], strict=False))
+
+
+def _shadow(origin: Any) -> Any:
+    return np.minimum(origin, _LAST) << 8 | ALL_BITS
 
 
 def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
@@ -81,7 +92,9 @@ def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired
 
 def _gm_shadows(subject: Subject, origins: _Origins) -> list[NDArray[np.uint16] | None]:
     """For the tensors that are read, and that start as junk or may have junk stored in them."""
-    starting = {tensor.name: origins.shadow(number) for number, tensor in enumerate(origins.tensors)}
+    starting = {
+        tensor.name: _shadow(_FIRST_BROUGHT + number) for number, tensor in enumerate(origins.tensors)
+    }
     shadows: list[NDArray[np.uint16] | None] = []
     for tensor in subject.trace.tensors:
         tracked = tensor.initial is not None and (tensor.junk or tensor.written)
@@ -191,7 +204,7 @@ def _made_by(maker: Any, line: str) -> str:
 
 def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple[str, dict[str, int]]:
     """Where the junk comes from: in words, and as the other place of a finding."""
-    if 0 <= (brought := number - _ORIGINS - 1) < len(origins.tensors):
+    if 0 <= (brought := number - _FIRST_BROUGHT) < len(origins.tensors):
         return (
             tr(
                 "The junk comes from {tensors}, which starts with whatever the device's memory held. "
@@ -199,10 +212,9 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
                 tensors=origins.tensors[brought].name,
             )
         ), {}
-    if brought >= 0:
-        maker = origins.makers[brought - len(origins.tensors)]
+    if (maker := origins.makers.get(number)) is not None:
         return _made_by(maker, subject.line_of_site(maker["site"])), {"other_site": int(maker["site"])}
-    buffer = subject.buffer_at(row, int(origins.starts[number - 1]))
+    buffer = subject.buffer_at(row, int(origins.starts[max(number - _FIRST_FRESH, 0)]))
     if buffer is None:
         return tr("The junk is UB that nothing has written. Write it first, or use a shorter length."), {}
     name, writer = subject.buffer_name(buffer), _last_writer(subject, row, buffer)

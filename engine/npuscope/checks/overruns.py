@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.work import issue_counts
 from npuscope.checks.operands import is_raw_access
 from npuscope.checks.shadowing import Shadowing, Sources
 from npuscope.checks.subject import Subject
@@ -16,11 +17,13 @@ from npuscope.checks.walks.tables import OPERAND, Footprints, Use
 from npuscope.machine.architecture import Memory
 from npuscope.machine.footprint import touched_lanes
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.shadows.absorbing import FINITE_ORIGINS
 from npuscope.machine.shadows.lanes import ALL_BITS
-from npuscope.machine.trace import Trace
+from npuscope.machine.state import Unit
+from npuscope.machine.trace import Finding, Trace
 from npuscope.machine.views import ADDRESS, DST, Trait, View, views_of
 
-_MOST_SUSPECTS = 255
+_TAINTS = [origin << 8 | ALL_BITS for origin in range(FINITE_ORIGINS + 1, 256)]
 _IN_ORDER = Trait.LANEWISE | Trait.SPREADS | Trait.BURSTS
 """The elements of such a source go to the destination in their order."""
 
@@ -30,7 +33,7 @@ class Overrun(NamedTuple):
     """Its place in `Footprints.operands`."""
     form: int
     limit: int
-    """The first of its bytes that is not in its buffer."""
+    """The first of its bytes that is not in its buffer, or that lies in its call's destination."""
 
 
 def harmless(subject: Subject, suspects: Mapping[Hashable, Sequence[Overrun]]) -> set[Hashable]:
@@ -39,7 +42,7 @@ def harmless(subject: Subject, suspects: Mapping[Hashable, Sequence[Overrun]]) -
     followed = [key for key, own in suspects.items() if all(_is_followed(subject, each) for each in own)]
     if not followed or _has_blind_spots(trace):
         return set()
-    keys = {number << 8 | ALL_BITS: key for number, key in enumerate(followed[:_MOST_SUSPECTS], 1)}
+    keys = dict(zip(_TAINTS, followed, strict=False))
     overruns = [(taint, each) for taint, key in keys.items() for each in suspects[key]]
     touched = _with_taints(subject, overruns)
     shadowing = Shadowing(subject, touched)
@@ -58,6 +61,22 @@ def harmless(subject: Subject, suspects: Mapping[Hashable, Sequence[Overrun]]) -
         touched.operands["uses"][np.isin(touched.operands["taint"], leaked)] = 0
         shadowing.step_taints[np.isin(shadowing.step_taints[:, 0], leaked)] = 0
     return set(keys.values())
+
+
+def overlaps_behind(subject: Subject, told: Finding) -> list[Overrun]:
+    """The sources that run into their destination, if those are all that a finding of the machine counts."""
+    trace, touched, found = subject.trace, subject.touched, []
+    if (told.kind, told.severity) != ("misuse", "error") or told.row < 0:
+        return []
+    form = subject.form(told.row)
+    for index in np.flatnonzero((trace.forms["site"] == form["site"]) & (trace.forms["op"] == form["op"])):
+        target, *sources, _ = views_of(trace, index)
+        for start in {each.start for each in sources if each.meets(target) and each.start < target.start}:
+            own = touched.operands[touched.first[index] : touched.first[index + 1]]
+            operand = touched.first[index] + np.argmax(own["base"] == start)
+            found.append(Overrun(int(operand), int(index), target.start))
+    counted = issue_counts(trace)[list({each.form for each in found})].sum() if found else 0
+    return found if counted == told.count and form["unit"] in (Unit.LANES, Unit.PARTIAL_REDUCE) else []
 
 
 def _has_blind_spots(trace: Trace) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, REGISTERS, REPEAT, Op, SelectMode
+from npuscope.machine.shadows.absorbing import absorb, can_absorb
 from npuscope.machine.state import CORE
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import move_bytes, size_of, strided, ub_at
@@ -164,6 +165,13 @@ def flow_lanes(core: Any, form: Any, memory: int) -> int:
                 at, bit = form.src2 + ((first + lane) >> 3), 1 << (lane & 7)
                 picks[lane], picked[lane] = real[at] & bit, ub[at] if ub[at] & bit else 0
         extent = combine(memory, form, a, b, c, 1)
+        for side in range(2 if extent != _NONE and can_absorb(form) else 0):
+            stride, block = (
+                (form.src1_repeat, form.src1_block) if side else (form.src0_repeat, form.src0_block)
+            )
+            start = (form.src1 if side else form.src0) + repeat * stride * BLOCK
+            own, other = register(memory, A + side), register(memory, B - side)
+            absorb(form, register(memory, OUT), own, other, core.ub + start, block, core.ub_bytes - start)
 
         whole = count == lanes and form.mask_low & form.mask_high == -1 and form.dst_block == 1
         if op == Op.COMPARE:

@@ -6,6 +6,7 @@ import numpy as np
 
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, REPEAT, Op
+from npuscope.machine.shadows.absorbing import absorb, can_absorb
 from npuscope.machine.shadows.lanes import (
     ALL_BITS,
     OUT,
@@ -54,6 +55,10 @@ def _lanes(core: Any, form: Any, memory: int) -> None:
         for lane in range(form.lanes):
             picks[lane], picked[lane] = real[lane * width] & 1, mask[lane * width]
     combine(memory, form, form.src0, form.src1, third, 0)
+    for side in range(2 if can_absorb(form) else 0):
+        own, other = (form.src1, form.src0) if side else (form.src0, form.src1)
+        result, values = register(memory, OUT), register_at(core, own)
+        absorb(form, result, register(memory, own), register(memory, other), values, 1, REPEAT)
     out = view(register(memory, OUT), REPEAT, np.uint16)
     old = view(register(memory, form.dst), REPEAT, np.uint16)
     merges = form.options & Option.MERGE.value

@@ -8,7 +8,7 @@ from npuscope.machine.isa import PAIR
 from npuscope.machine.shadows.lanes import UB, fill, junk_in, move
 from npuscope.machine.state import CORE
 from npuscope.machine.trace import FORM
-from npuscope.machine.units.library import _rank, _score
+from npuscope.machine.units.library import score_at, sort_rank
 from npuscope.machine.units.memory import size_of, ub_at
 from npuscope.support.jit import routine, view
 
@@ -26,9 +26,9 @@ def flow_sort(core: Any, form: Any, memory: int) -> int:
         for lane in range(first, first if spoilt else end):
             junk = junk_in(memory, UB + form.src1 + lane * _INDEX, _INDEX)
             if junk:
-                own, place = _rank(_score(core, form, lane, size), size), first
+                own, place = sort_rank(score_at(core, form, lane, size), size), first
                 for other in range(first, end):
-                    place += _rank(_score(core, form, other, size), size) + (other < lane) > own
+                    place += sort_rank(score_at(core, form, other, size), size) + (other < lane) > own
                 fill(memory, UB + form.dst + place * PAIR + _INDEX, _INDEX, junk)
     return 0
 
@@ -46,7 +46,7 @@ def flow_merge(core: Any, form: Any, memory: int) -> int:
     first = view(ub_at(core, max(form.src0, 0), form.src0_bytes), left, np.int64)
     second = view(ub_at(core, max(form.src1, 0), form.src1_bytes), right, np.int64)
     while left or right:
-        if not right or (left and _rank(first[left - 1], size) < _rank(second[right - 1], size)):
+        if not right or (left and sort_rank(first[left - 1], size) < sort_rank(second[right - 1], size)):
             left -= 1
             source = form.src0 + left * PAIR
         else:

@@ -116,14 +116,14 @@ def spoil_scratch(core: Any, form: Any) -> int:
 
 
 @inlined
-def _rank(word: int, size: int) -> int:
+def sort_rank(word: int, size: int) -> int:
     """A number that orders the scores in the low bytes of words, with both zeros equal."""
     sign = 1 << (8 * size - 1)
     return -(word & (sign - 1)) if word & sign else word & (sign - 1)
 
 
 @inlined
-def _score(core: Any, form: Any, index: int, size: int) -> int:
+def score_at(core: Any, form: Any, index: int, size: int) -> int:
     return view(ub_at(core, form.src0 + index * size, size), 1, np.uint32)[0] & ((1 << 8 * size) - 1)
 
 
@@ -132,7 +132,7 @@ def _sort(core: Any, form: Any, first: int, count: int, size: int) -> None:
     """Descending and stable: a Shell sort of each rank with its place, in the destination itself."""
     pairs = view(ub_at(core, form.dst + first * PAIR, count * PAIR), count, np.int64)
     for i in range(count):
-        pairs[i] = -_rank(_score(core, form, first + i, size), size) << 32 | i
+        pairs[i] = -sort_rank(score_at(core, form, first + i, size), size) << 32 | i
     gap = count
     while gap > 1:
         gap = max(gap * 5 // 11, 1)
@@ -144,7 +144,7 @@ def _sort(core: Any, form: Any, first: int, count: int, size: int) -> None:
     indices = view(ub_at(core, form.src1 + 4 * first, 4 * count), count, np.int32)
     for i in range(count):
         place = pairs[i] & 0xFFFFFFFF
-        pairs[i] = np.int64(indices[place]) << 32 | _score(core, form, first + place, size)
+        pairs[i] = np.int64(indices[place]) << 32 | score_at(core, form, first + place, size)
 
 
 @inlined
@@ -155,7 +155,7 @@ def _merge(core: Any, form: Any, size: int) -> None:
     second = view(ub_at(core, max(form.src1, 0), form.src1_bytes), right, np.int64)
     merged = view(ub_at(core, form.dst, form.dst_bytes), left + right, np.int64)
     while left or right:
-        if not right or (left and _rank(first[left - 1], size) < _rank(second[right - 1], size)):
+        if not right or (left and sort_rank(first[left - 1], size) < sort_rank(second[right - 1], size)):
             left -= 1
             merged[left + right] = first[left]
         else:
