@@ -1,5 +1,6 @@
 """Advice that changes a kernel's structure."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,16 @@ def test_it_names_the_tensors_and_the_lines_to_change():
     assert f"flags at line {at['flag']}." in advice.evidence
     with speaking("zh"):
         assert "line" not in retold(advice.evidence) and "tile" not in retold(advice.fix)
+
+
+def test_loads_also_go_past_an_l2_that_the_tensors_do_not_fit():
+    small = npuscope.chip("910b1").replace(l2_bytes=1 << 16, hbm_gb_s=40)
+    run = launch("late", spare=0, is_used=0, chip=small)
+    (advice,) = advised(run)
+    assert "a tile ahead with CACHE_MODE_DISABLE" in advice.fix
+    assert advice.time_us < float(re.findall(r"it would take ([\d.]+) µs", advice.evidence)[0]) < run.time_us
+    with speaking("zh"):
+        assert "would" not in retold(advice.evidence) and "tile" not in retold(advice.fix)
 
 
 def test_it_needs_room_in_ub_and_finds_it_in_buffers_that_are_too_large():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.work import forms_of
 from npuscope.machine.architecture import Pipe
+from npuscope.machine.call import Option
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import ABSENT, FORM, Trace
 from npuscope.machine.units.packing import COLUMNS, Columns, dense_of
@@ -44,6 +45,10 @@ def with_forms(trace: Trace, chosen: NDArray[np.bool_], changes: Changes) -> Tra
     for field, value in changes.items():
         np.copyto(_column(forms, views, field), value, where=chosen)
     return replace(trace, forms=forms, views=views)
+
+
+def bypassing_l2(trace: Trace, chosen: NDArray[np.bool_]) -> Trace:
+    return with_forms(trace, chosen, {"options": trace.forms["options"] | Option.BYPASS_L2})
 
 
 def with_rows(trace: Trace, rows: Rows, changes: Changes) -> Trace:

@@ -37,9 +37,11 @@ class _Slot(IntEnum):
 _SLOTS = len(_Slot)
 
 
-def pipelined(footprints: Footprints, streams: Sequence[Stream]) -> tuple[Trace, Rows]:
-    """The changed trace, and the old one's flags that the streams' own take the place of."""
-    trace = footprints.trace
+def pipelined(trace: Trace, footprints: Footprints, streams: Sequence[Stream]) -> tuple[Trace, Rows]:
+    """The changed trace, and the old one's flags that the streams' own take the place of.
+
+    `trace` has the rows and the operands that `footprints` was made from.
+    """
     spare = _spare_flags(footprints, streams)
     order = _SLOTS * np.arange(len(trace)) + _Slot.ROW
     ids = np.setdiff1d(np.arange(FLAG_IDS), trace.forms["flag"])[::-1]

@@ -64,6 +64,7 @@ class Evidence(_Template):
     LATE_LOADS = marked("A tile of {tensors} is loaded only when it is needed, at {places}.")
     ONE_RESULT = marked("Each result in {queues} waits for the store of the one before it.")
     SPARE_FLAGS = marked("The queues then stand in for the flags at {places}.")
+    THROUGH_L2 = marked("Without CACHE_MODE_DISABLE it would take {time}.")
     SOUND_AND_FITS = marked("The checker finds no race after the change, which takes {size} more of UB.")
     SOUND_IF_CUT = marked(
         "The checker finds no race after the change, which takes {size} more of UB: that fits once the "
@@ -109,6 +110,13 @@ class Fix(_Template):
     PREFETCH = marked("Load {tensors} a tile ahead, each through a queue of two buffers")
     PREFETCH_AND_DOUBLE = marked(
         "Load {tensors} a tile ahead, each through a queue of two buffers, and double-buffer {queues}"
+    )
+    PREFETCH_PAST_L2 = marked(
+        "Load {tensors} a tile ahead with CACHE_MODE_DISABLE, each through a queue of two buffers"
+    )
+    PREFETCH_PAST_L2_AND_DOUBLE = marked(
+        "Load {tensors} a tile ahead with CACHE_MODE_DISABLE, each through a queue of two buffers, and "
+        "double-buffer {queues}"
     )
     MORE_BUFFERS = marked("Give each queue more buffers")
     REMOVE_BARRIER = marked("Remove the barrier")

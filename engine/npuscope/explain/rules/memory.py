@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.verdict import verdict
@@ -132,26 +133,26 @@ def shared_lines(case: Case) -> Iterator[Advice]:
     )
 
 
-def beyond_l2(case: Case) -> Iterator[Advice]:
+def crowds_l2(case: Case) -> NDArray[np.bool_]:
+    """By form: the loads through L2 of data that is read once, if the tensors do not fit there."""
     trace, forms = case.trace, case.forms
     sizes = np.array([tensor.nbytes for tensor in trace.tensors])
     if sizes.sum() <= case.chip.l2_bytes:
-        return
+        return np.zeros(len(forms), bool)
     rows = case.copy_rows[case.of("writes_gm", case.copy_rows) == 0]
     tensor = split_gm(trace.address[rows])[0].clip(0, len(sizes) - 1)
     read_once = np.bincount(tensor, case.of("gm_bytes", rows), len(sizes)) < 1.5 * sizes
-    chosen = case.forms_of(rows[read_once[tensor]]) & (forms["options"] & Option.BYPASS_L2 == 0)
-    if chosen.any():
+    return case.forms_of(rows[read_once[tensor]]) & (forms["options"] & Option.BYPASS_L2 == 0)
+
+
+def beyond_l2(case: Case) -> Iterator[Advice]:
+    if (chosen := crowds_l2(case)).any():
+        size, room = sum(tensor.nbytes for tensor in case.trace.tensors), case.chip.l2_bytes
         yield Advice(
             "beyond-l2",
-            *case.about_copies(
-                chosen,
-                Evidence.BEYOND_L2(size=format_bytes(sizes.sum()), room=format_bytes(case.chip.l2_bytes)),
-            ),
+            *case.about_copies(chosen, Evidence.BEYOND_L2(size=format_bytes(size), room=format_bytes(room))),
             Fix.BYPASS_L2(),
-            time_of(
-                case.run, edits.with_forms(trace, chosen, {"options": forms["options"] | Option.BYPASS_L2})
-            ),
+            time_of(case.run, edits.bypassing_l2(case.trace, chosen)),
         )
 
 

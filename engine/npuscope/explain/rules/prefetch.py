@@ -1,5 +1,6 @@
 """The rule that changes a kernel's structure: loading each tile while the one before it is worked on."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from npuscope.analysis.buffers import reserved_bytes
-from npuscope.analysis.wording import format_bytes
+from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.analysis.work import forms_of, lines_to, rows_of
 from npuscope.checks.checker import Synchronisation
-from npuscope.explain.edits import Rows
+from npuscope.explain.edits import Rows, bypassing_l2
 from npuscope.explain.pipelining import pipelined
 from npuscope.explain.rules.case import LEAST_GAIN, LEAST_RETILING_GAIN, Advice, Case
+from npuscope.explain.rules.memory import crowds_l2
 from npuscope.explain.sentences import Evidence, Fix, joined
 from npuscope.explain.streams import Footprints, Stream
 from npuscope.explain.what_if import time_of
@@ -46,13 +48,23 @@ def loads_ahead(case: Case, to_beat_us: float) -> Iterator[Advice]:
     for streams in [loaded, loaded + stored] if stored else [loaded]:
         if used + sum(each.more_bytes for each in streams) > room:
             break
-        changed, spare = pipelined(footprints, streams)
+        changed, spare = pipelined(trace, footprints, streams)
         if (time_us := time_of(case.run, changed)) < goal_us:
             races = Synchronisation(changed).present
             if not races or races <= present():
-                best, goal_us = _advice(case, streams, spare, used, time_us), (1 - LEAST_GAIN) * time_us
+                best, goal_us = (streams, spare, time_us), (1 - LEAST_GAIN) * time_us
     if best:
-        yield best
+        streams, spare, time_us = best
+        past_l2_us = _time_past_l2(case, footprints, streams)
+        yield _advice(case, streams, spare, used, time_us, past_l2_us if past_l2_us < goal_us else None)
+
+
+def _time_past_l2(case: Case, footprints: Footprints, streams: Sequence[Stream]) -> float:
+    """A kernel that no longer waits for each load may then be held up by L2, so the two are tried as one."""
+    loads = forms_of(case.trace, np.concatenate([each.firsts for each in streams if each.is_loaded]))
+    if not crowds_l2(case)[loads].all():
+        return math.inf
+    return time_of(case.run, pipelined(bypassing_l2(case.trace, loads), footprints, streams)[0])
 
 
 def _loaded(case: Case, footprints: Footprints) -> list[Stream]:
@@ -113,17 +125,20 @@ def _used_bytes(case: Case, footprints: Footprints) -> int:
     return int((ends - starts).sum())
 
 
-def _advice(case: Case, streams: Sequence[Stream], spare: Rows, used: int, time_us: float) -> Advice:
+def _advice(
+    case: Case, streams: Sequence[Stream], spare: Rows, used: int, time_us: float, past_l2_us: float | None
+) -> Advice:
     trace = case.trace
     loaded = [each.firsts for each in streams if each.is_loaded]
     tensors = joined(trace.tensors[split_gm(trace.address[loads[0]])[0]].name for loads in loaded)
     lines = [_own_line(case, loads) for loads in loaded]
     evidence = [Evidence.LATE_LOADS(tensors=tensors, places=joined(case.line_words(*each) for each in lines))]
-    fix = Fix.PREFETCH(tensors=tensors)
+    fix = (Fix.PREFETCH_PAST_L2 if past_l2_us else Fix.PREFETCH)(tensors=tensors)
     if results := [each.start for each in streams if not each.is_loaded]:
         queues = joined(map(case.buffer_words, case.buffer_sites(np.array(results))))
         evidence.append(Evidence.ONE_RESULT(queues=queues))
-        fix = Fix.PREFETCH_AND_DOUBLE(tensors=tensors, queues=queues)
+        words = Fix.PREFETCH_PAST_L2_AND_DOUBLE if past_l2_us else Fix.PREFETCH_AND_DOUBLE
+        fix = words(tensors=tensors, queues=queues)
     by_hand = forms_of(trace, spare[trace.value[spare] == 0]) & (case.forms["op"] == Op.WAIT_FLAG)
     if by_hand.any():
         waits = (case.line_words(*case.lines[line]) for line in np.unique(case.line_of_form[by_hand]))
@@ -133,7 +148,9 @@ def _advice(case: Case, streams: Sequence[Stream], spare: Rows, used: int, time_
         evidence.append(Evidence.SOUND_AND_FITS(size=format_bytes(more)))
     else:
         evidence.append(Evidence.SOUND_IF_CUT(size=format_bytes(more), used=format_bytes(used)))
-    return Advice("prefetch", *lines[0], " ".join(evidence), fix, time_us)
+    if past_l2_us:
+        evidence.append(Evidence.THROUGH_L2(time=format_time(time_us)))
+    return Advice("prefetch", *lines[0], " ".join(evidence), fix, past_l2_us or time_us)
 
 
 def _own_line(case: Case, loads: Rows) -> tuple[str, int]:
