@@ -15,6 +15,7 @@ from npuscope.checks.junk import leaks
 from npuscope.checks.outputs import unwritten_outputs
 from npuscope.checks.refills import with_refills_excused
 from npuscope.checks.subject import Paired, Subject
+from npuscope.checks.threads import unfilled_reads
 from npuscope.checks.walks.screen import may_leak
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
@@ -41,6 +42,7 @@ def check(
         found += _other_races(subject, walked, gm)
     found += misplaced_operands(subject, lenient)
     found += _leaks(subject, gm, outputs)
+    found += unfilled_reads(subject)
     if not (faulted or stuck):
         found += unwritten_outputs(subject, gm, outputs)
     found += pipes.unpaired_flags(subject, walked)

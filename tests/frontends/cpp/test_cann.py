@@ -31,12 +31,14 @@ inline void Sin(no_such_type angle) {}
 inline void Lacking() {
     NoSuchIntrinsic();
 }
+inline void SinTilingFunc(SinTiling& tiling) { volatile int none = 0; tiling.spare[0] = 9 / none; }
 template <typename T>
 __aicore__ inline void Sin(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
     ASCENDC_ASSERT(count < ONE_BLK_SIZE, { KERNEL_LOG(KERNEL_ERROR, "only on the CPU"); });
     static_assert(ONE_BLK_SIZE == 32);
     if (count == 32) Lacking();
     SinTiling tiling{count};
+    if (__NPU_ARCH__ != 2201) SinTilingFunc(tiling);
     Series::Terms<TWO_TERMS>().Run(dst, src, tiling.length + tiling.spare[1]);
 }
 }""",
@@ -127,6 +129,11 @@ def test_a_library_call_is_its_own_instructions_at_the_users_line(load, checkout
         npuscope.InputError, match="library is that of npuscope, and this run's is that of asc"
     ):
         compare(SmallBaseline.of(ours), run, 0)
+
+
+def test_a_library_tiling_on_the_950_may_divide_by_its_empty_scratch(load, checkouts):
+    load(KERNEL, cann=checkouts).launch(X, y := np.empty_like(X), 64, cores=1, chip="950pr")
+    assert np.allclose(y, np.sin(X), atol=1e-6)
 
 
 def test_a_tiling_that_is_a_template_of_the_librarys_stays_bytes(load, checkouts):

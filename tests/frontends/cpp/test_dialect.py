@@ -43,6 +43,19 @@ def test_a_kernel_in_the_devices_dialect_runs(load, errors, each_compiler):
         kernel.launch(x, count=24, n=9, cores=1)
 
 
+def test_a_tiling_struct_may_be_a_template_that_only_the_kernel_names(load):
+    kernel = load("""
+struct PlainTiling { int first; };
+template <int rank> struct RankedTiling { int lengths[rank]; };
+__global__ __aicore__ void k(int* y, GM_ADDR tiling) {
+    constexpr int rank = 2;
+    GET_TILING_DATA_WITH_STRUCT(RankedTiling<rank>, data, tiling);
+    *y = data.lengths[1];
+}""")
+    kernel.launch(y := np.zeros(16, np.int32), tiling=np.int32([3, 4]).tobytes(), cores=1)
+    assert y[0] == 4
+
+
 @pytest.mark.parametrize(
     ("text", "define"),
     [

@@ -207,6 +207,20 @@ def test_an_output_that_threads_write_in_part(launch):
     assert "3,840 elements of y are never written" in launch(14).findings["message"].iloc[0]
 
 
+def test_fresh_memory_is_zero_but_counts_as_junk_until_main_fills_it(load):
+    text = """#include "acl/acl.h"
+__global__ void count(int* cleared, int* fresh) { asc_atomic_add(cleared, 1), asc_atomic_add(fresh, 1); }
+int main() {
+    int *a, *b;
+    for (int** each : {&a, &b}) aclrtMalloc((void**)each, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemset(a, 4, 0, 4);
+    count<<<1, 8, 0, nullptr>>>(a, b);
+    return *b - 8;
+}"""
+    (message,) = load(text).launch(chip="950pr").findings["message"]
+    assert message.startswith("Threads read fresh,")
+
+
 def test_a_pure_simt_kernel(load, each_compiler):
     run = load(PURE + MAIN).launch(chip="950pr")
     expected = [100 * y + 10 * x + 7 - thread for y in range(2) for x in range(3) for thread in range(8)]

@@ -16,7 +16,6 @@ from npuscope.frontends.cpp.launches import Launch, MainExecution, signature
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
 from npuscope.frontends.cpp.serving import Stage
-from npuscope.frontends.parameters import JUNK_BYTE
 from npuscope.machine.call import gm_address
 from npuscope.machine.driver import Execution
 from npuscope.machine.isa import BLOCK, Arch
@@ -28,6 +27,7 @@ from npuscope.support.translation import tr
 
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
+_FILL = ctypes.CFUNCTYPE(None, _WORD)
 _LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
 
 
@@ -36,6 +36,7 @@ class _Table(ctypes.Structure):
 
     _fields_ = (
         ("allocate", _ALLOCATE),
+        ("fill", _FILL),
         ("launch", _LAUNCH),
         ("cores", _WORD),
         ("ub_bytes", _WORD),
@@ -48,6 +49,8 @@ class _Host:
     def __init__(self, job: frontend.Job, entries: dict[str, list[str]], wanted: str) -> None:
         self._job, self._entries, self._wanted = job, entries, wanted
         self._buffers: list[NDArray[np.uint8]] = []
+        self._unfilled = set[int]()
+        """Their bytes are zero, as a fresh process finds them on the device. Nothing promises that."""
         self._names: dict[int, str] = {}
         self._count, self._seen = 0, set[bytes]()
         self.shown: Launch | None = None
@@ -77,13 +80,17 @@ class _Host:
         buffer = map_tensor(len(self._buffers), nbytes + BLOCK)
         if buffer.ctypes.data != gm_address(len(self._buffers)):
             raise MemoryError
-        buffer[:nbytes] = JUNK_BYTE
+        self._unfilled.add(len(self._buffers))
         self._buffers.append(buffer)
         return buffer.ctypes.data
 
+    def fill(self, address: int) -> None:
+        self._unfilled.discard(split_gm(address)[0])
+
     def declare(self, name: str, array: NDArray[Any]) -> None:
         """An array that the sample's code declares in GM."""
-        self._names[self._allocate(array.nbytes)] = name
+        self._names[address := self._allocate(array.nbytes)] = name
+        self.fill(address)
         self._buffers[-1][:-BLOCK] = array.view(np.uint8)
 
     def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
@@ -101,6 +108,7 @@ class _Host:
             names.get(buffer.ctypes.data, f"buffer {number}"): buffer[:-BLOCK].copy()
             for number, buffer in enumerate(self._buffers)
         }
+        self._unfilled -= {number for number in self._unfilled if self._buffers[number].any()}
         serving.report_stage(Stage.KERNEL)
         execution = frontend.launch(
             self._job, entry, tensors, blocks, lambda number, _: self._buffers[number]
@@ -108,8 +116,15 @@ class _Host:
         serving.report_stage(Stage.MAIN_AFTER)
         ctypes.CDLL(None).fflush(None)
         os.write(1, execution.trace.printed.encode())
-        self._keep(kernel, _with_junk(execution, tensors))
+        self._keep(kernel, self._with_junk(execution))
         return execution.fault is None
+
+    def _with_junk(self, execution: Execution) -> Execution:
+        """Memory is junk until `main` or a kernel has put anything there."""
+        trace = execution.trace
+        tensors = [replace(each, junk=number in self._unfilled) for number, each in enumerate(trace.tensors)]
+        self._unfilled -= {number for number, each in enumerate(tensors) if each.written}
+        return replace(execution, trace=replace(trace, tensors=tuple(tensors)))
 
     def _keep(self, kernel: str, execution: Execution) -> None:
         """A launch that repeats an earlier one, as in a timing loop, has nothing new to check."""
@@ -124,15 +139,6 @@ class _Host:
             self.shown = Launch(self._count, kernel, execution)
         elif is_new:
             self.others.append(Launch(self._count, kernel, replace(execution, arrays={})))
-
-
-def _with_junk(execution: Execution, before: dict[str, NDArray[np.uint8]]) -> Execution:
-    """Memory is junk until `main` or a kernel has put anything there."""
-    trace = execution.trace
-    tensors = tuple(
-        replace(each, junk=bool((before[each.name] == JUNK_BYTE).all())) for each in trace.tensors
-    )
-    return replace(execution, trace=replace(trace, tensors=tensors))
 
 
 def _typed(execution: Execution) -> Execution:
@@ -157,6 +163,7 @@ def run(
     argv = (ctypes.c_char_p * (len(arguments) + 2))(b"sample", *map(os.fsencode, arguments))
     table = _Table(
         _ALLOCATE(host.allocate),
+        _FILL(host.fill),
         _LAUNCH(host.launch),
         job.target.cores,
         job.target.ub_bytes if job.target.arch is Arch.A2 else job.target.ub_usable_bytes,

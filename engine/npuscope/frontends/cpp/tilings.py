@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from npuscope.dtypes import DType
-from npuscope.frontends.cpp.outline import Entry, Outline, is_name
+from npuscope.frontends.cpp import symbols
+from npuscope.frontends.cpp.outline import Declaration, Entry, Outline, is_name
 from npuscope.frontends.cpp.templates import selected_struct
-from npuscope.frontends.cpp.types import cpp_name
+from npuscope.frontends.cpp.types import BY_CPP_NAME, cpp_name
 from npuscope.frontends.cpp.unit import Source, without_comments
 from npuscope.support.errors import InputError
 from npuscope.support.files.text import read_text
@@ -43,7 +44,7 @@ def default_struct(outline: Outline, key: int | None) -> str:
     keyed = [struct for op, struct in zip(ops, hosts, strict=False) if op.endswith(f"_{key}")]
     named = [
         name
-        for name, each in outline.structs().items()
+        for name, each in _plain_structs(outline).items()
         if "tiling" in name.rsplit("::", 1)[1].lower() and _is_own(outline, each.first)
     ]
     if key is not None and (selected := selected_struct(outline, key)):
@@ -62,8 +63,24 @@ def candidates(outline: Outline, entry: Entry, key: int | None) -> list[str]:
         *_marked(outline, "tiling"),
         *(each for each in pointed if each in structs),
     ]
-    plain = [name for name, each in structs.items() if outline.unit.tokens[each.first] != "template"]
-    return list(dict.fromkeys(filter(None, named))) or plain
+    known = {name for each in outline.declarations for name in _names_of(outline, each)}
+    known |= {*(each.name for each in entry.templates), *BY_CPP_NAME, "true", "false", "AscendC"}
+    # A struct may be named by an alias or a constant that only its own function can see.
+    visible = [name for name in named if name and known.issuperset(re.findall(r"\b[^\W\d]\w*", name))]
+    return list(dict.fromkeys(visible) or _plain_structs(outline))
+
+
+def _plain_structs(outline: Outline) -> dict[str, Declaration]:
+    return {
+        name: each
+        for name, each in outline.structs().items()
+        if outline.unit.tokens[each.first] != "template"
+    }
+
+
+def _names_of(outline: Outline, each: Declaration) -> list[str]:
+    is_plain = not each.bracket and each.end - each.first > 1
+    return [*each.namespace, *(symbols.declared_names(outline.unit, each) if is_plain else ())]
 
 
 def missing_struct(source: Source, tiling: Any) -> str:

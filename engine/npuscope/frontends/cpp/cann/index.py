@@ -79,16 +79,23 @@ def _read(devkit: Path, files: list[str], arch: Arch) -> Index:
         )
     named = re.sub(r'^(# \d+ ")(?:\./)?', rf"\1{LIBRARY}{DEVKIT}/", done.stdout, flags=re.MULTILINE)
     whole = Unit(Source(tree.ROOT, "", devkit, ()), named)
-    parts = [_part(whole, each) for each in Outline(whole).declarations if each.end - each.first > 1]
+    parts = [_part(whole, each, arch) for each in Outline(whole).declarations if each.end - each.first > 1]
     return Index(version_of(text.encode() for text in texts.values()), parts)
 
 
-def _part(whole: Unit, declaration: Declaration) -> Part:
+def _part(whole: Unit, declaration: Declaration, arch: Arch) -> Part:
     first, end, namespace = declaration.first, declaration.end, declaration.namespace
     place = whole.places[whole.lines[first]]
     opening = f"namespace {'::'.join(namespace)} {{" if namespace else ""
     pieces, line = list[str](), -1
-    for token, number in zip(whole.tokens[first:end], whole.lines[first:end], strict=True):
+    tokens = whole.tokens[first:end]
+    if (
+        arch is Arch.A5
+        and declaration.bracket
+        and whole.tokens[declaration.bracket - 1].endswith("TilingFunc")
+    ):
+        tokens = _dividing_safely(tokens)
+    for token, number in zip(tokens, whole.lines[first:end], strict=True):
         if not 0 <= number - line < 8 or line < 0:
             start = whole.places[number]
             pieces.append(f'\n#line {start.line} "{LIBRARY}{start.file}"\n')
@@ -103,3 +110,17 @@ def _part(whole: Unit, declaration: Declaration) -> Part:
         is_utility=place.file.removeprefix(f"{DEVKIT}/") in tree.UTILITIES,
         text=" ".join(pieces) + (" }\n" if namespace else "\n"),
     )
+
+
+def _dividing_safely(tokens: list[str]) -> list[str]:
+    """On the 950 a tiling may have no scratch, and divides by that for fields that nothing then reads.
+
+    The device's compiler drops such a division. The host's processor would trap.
+    """
+    safe = list(tokens)
+    for at in (at + 1 for at, token in enumerate(tokens) if token in ("/", "%")):
+        last = at + 2 * (tokens[at + 1] == ".")
+        if tokens[at].isidentifier() and tokens[last + 1] in (";", ")"):
+            divisor = "".join(tokens[at : last + 1])
+            safe[at : last + 1] = [f"({divisor} + !{divisor})", *[""] * (last - at)]
+    return safe

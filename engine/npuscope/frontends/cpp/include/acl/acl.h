@@ -82,10 +82,10 @@ inline aclError aclrtMallocHost(void** pointer, size_t bytes) {
 inline aclError aclrtFreeHost(void* pointer) { return free(pointer), ACL_SUCCESS; }
 
 inline aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind) {
-    return bytes > room ? ACL_ERROR_INVALID_PARAM : (memmove(dst, src, bytes), ACL_SUCCESS);
+    return bytes > room ? ACL_ERROR_INVALID_PARAM : (npuscope::host->fill(dst), memmove(dst, src, bytes), ACL_SUCCESS);
 }
 inline aclError aclrtMemset(void* dst, size_t room, int32_t byte, size_t bytes) {
-    return bytes > room ? ACL_ERROR_INVALID_PARAM : (memset(dst, byte, bytes), ACL_SUCCESS);
+    return bytes > room ? ACL_ERROR_INVALID_PARAM : (npuscope::host->fill(dst), memset(dst, byte, bytes), ACL_SUCCESS);
 }
 inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
                                  aclrtStream stream) {

@@ -87,6 +87,7 @@ auto& gm_array_of(const char* name, const std::remove_cv_t<T> (&values)[length])
 // What sample_main.py offers to a sample's `main`.
 struct Host {
     void* (*allocate)(size_t bytes);
+    void (*fill)(const void* place);  // says that main has put something there
     int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,
                       const int64_t* pointers);
     int64_t cores, ub_bytes, argc;
