@@ -64,3 +64,24 @@ def test_each_call_gives_numpys_answer_and_no_error(chip):
         name for (name, answer), row in rows if row.tobytes() != answer.tobytes().ljust(1024, b"\0")
     ] == []
     assert run.findings.query("severity == 'error'")["message"].tolist() == []
+
+
+def test_registers_are_dumped_and_the_scalar_unit_updates_gm(load):
+    kernel = load("""
+__simd_vf__ void show() {
+    Reg::RegTensor<int32_t> narrow;
+    Reg::RegTensor<int64_t, Reg::RegTraitNumTwo> wide;
+    Reg::Arange(narrow, -1), asc_dump_reg<int32_t>(narrow, 5, 3);
+    Reg::Duplicate(wide, (int64_t(1) << 32) + 2), asc_dump<int64_t>(wide, 6, 2);
+}
+__global__ __aicore__ void k(uint32_t* y) {
+    uint32_t core = GetBlockIdx();
+    if (!core) asc_vf_call<show>();
+    asc_atomic_sub(y, 2), asc_atomic_max(y + 1, 10 * core), asc_atomic_or(y + 2, 16 << core);
+    asc_atomic_inc(y + 3, 10), asc_atomic_cas(y + 4, 9, 1), asc_atomic_min(y + 5, 5 + core);
+}""")
+    y = np.full(6, 9, np.uint32)
+    run = kernel.launch(y, cores=3, chip="950pr")
+    assert y.tolist() == [3, 20, 9 + 16 + 32 + 64, 1, 1, 5]
+    assert run.printed.splitlines()[1::2] == ["[-1, 0, 1]", "[4294967298, 4294967298]"]
+    assert run.findings.query("severity == 'error'")["message"].tolist() == []

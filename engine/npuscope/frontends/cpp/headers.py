@@ -15,7 +15,7 @@ from npuscope.machine.architecture import EVENTS, Memory, Pipe, event_name
 from npuscope.machine.decode.compound import FIRST_STEP
 from npuscope.machine.frontend import Status
 from npuscope.machine.isa import Arch, Family, Op
-from npuscope.machine.state import CORE
+from npuscope.machine.state import CORE, REGISTER_FILE
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 
@@ -85,7 +85,7 @@ def machine_header() -> str:
     codes = "".join(f"source == {a} && target == {b} ? {code} : " for code, (a, b) in EVENTS.items())
     constants = {name: getattr(isa, name) for name in ("BLOCK", "REPEAT", "PAIR", "REGISTERS")}
     constants |= {f"CORE_{name.upper()}": field[1] for name, field in (CORE.fields or {}).items()}
-    constants |= {"TENSOR_SHIFT": call.TENSOR_SHIFT}
+    constants |= {"TENSOR_SHIFT": call.TENSOR_SHIFT, "REGISTER_FILE": REGISTER_FILE}
     constants |= {"NO_MASK": call.NO_MASK, "LINE_SLOTS": LINE_SLOTS, "LINE_SLOT_WORDS": LINE_SLOT_WORDS}
     constants |= {"CUBE_EVENTS": _FIRST_CUBE_NUMBER, "IDLE_CUBE_EVENTS": len(_IDLE_CUBE_EVENTS.split())}
     events = [(event_name(*pipes), code) for code, pipes in EVENTS.items()]

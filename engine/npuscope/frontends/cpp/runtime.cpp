@@ -229,6 +229,7 @@ Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
     CoreState& state = core->state;
     state.block = block, state.blocks = launch->blocks;
     state.ub = field<char*>(core, CORE_UB), state.ub_usable_bytes = launch->ub_usable_bytes;
+    state.registers = field<char*>(core, CORE_SCRATCH) + REGISTER_FILE;
     state.workspace = launch->workspace, state.system_workspace_bytes = launch->system_workspace_bytes;
     core->fuel = STATEMENTS_BETWEEN_PAUSES;
     core->last_line = launch->last_line + LINE_SLOT_WORDS * (block % LINE_SLOTS + 1);

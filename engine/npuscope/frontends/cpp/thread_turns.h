@@ -280,13 +280,15 @@ Memory npuscope_memory_of(const volatile void* place) noexcept {
     return in_ub(current, (char*)place) ? Memory::UB : in_gm(current, (char*)place) ? Memory::GM : Memory::NONE;
 }
 
-void npuscope_update(const volatile void* place, size_t bytes, Atomic kind) noexcept {
+bool npuscope_update(const volatile void* place, size_t bytes, Atomic kind) noexcept {
+    if (current && !current->threads) return false;
     Threads& threads = own_threads();
     Memory memory = npuscope_memory_of(place);
     if (memory == Memory::NONE)
         npuscope_trap("out-of-bounds", NPUSCOPE_TR("This atomic operation points into neither a tensor nor the UB."));
     threads.tally.synchronises |= memory == Memory::GM && kind == Atomic::EXCHANGE;
     threads.access({(char*)place, bytes}, true, kind);
+    return true;
 }
 
 // The chip puts these first and TPipe's buffers after them. Here they come from the top, and so need no moving.

@@ -1,6 +1,7 @@
 // The 950 compiler's own names for registers and for what works on their lanes, which operators mix in.
 #pragma once
 
+#include "npuscope/debug.h"
 #include "npuscope/registers.h"
 
 #define NPUSCOPE_REGISTER_TYPES(X)                                                                     \
@@ -95,4 +96,21 @@ void vbr(R& dst, S scalar) {
 template <typename R>
 void vsel(R& dst, R& a, R& b, const vector_bool& mask) {
     AscendC::Reg::Select(dst, a, b, mask);
+}
+
+template <typename T, typename R, int = R::REG_NUM>
+void asc_dump_reg(R& tensor, uint32_t label, uint32_t count) {
+    using namespace npuscope;
+    constexpr uint32_t PART = sizeof(LaneOf<R>) / R::REG_NUM, BYTES = R::REG_NUM * REPEAT;
+    alignas(8) char bytes[BYTES];
+    for (uint32_t part = 0; part < BYTES / PART; ++part) {
+        int number = tensor.reg[part % R::REG_NUM].number % REGISTERS;
+        const char* lanes = npuscope_core()->registers + number * REPEAT;
+        __builtin_memcpy(bytes + part * PART, lanes + part / R::REG_NUM * PART, PART);
+    }
+    dump("REG", (const T*)bytes, label, count < BYTES / sizeof(T) ? count : BYTES / sizeof(T));
+}
+template <typename T, typename R, int = R::REG_NUM>
+void asc_dump(R& tensor, uint32_t label, uint32_t count) {
+    asc_dump_reg<T>(tensor, label, count);
 }

@@ -35,7 +35,7 @@ struct Modes {
 // What the API remembers of a core. The machine holds the rest.
 struct CoreState {
     int64_t block, blocks;
-    char* ub;
+    char *ub, *registers;
     int64_t ub_usable_bytes, ub_top;
     uint8_t* workspace;
     int64_t system_workspace_bytes;

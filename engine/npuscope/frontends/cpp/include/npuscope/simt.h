@@ -39,9 +39,23 @@ void call(dim3 threads, Arguments&&... arguments) {
 template <typename T>
 using Plain = Same<std::remove_cv_t<T>>;
 
+// Outside threads the scalar unit does it. Where that takes two steps, no other core runs between them.
+template <typename T, typename Change>
+T update_as_scalar(T* place, Atomic kind, Change change) {
+    if constexpr (std::is_same_v<T, float> || (std::is_integral_v<T> && sizeof(T) >= 4)) {
+        if (kind == Atomic::ADD) return AscendC::AtomicAdd(place, change(0));
+        T old = AscendC::AtomicAdd(place, 0), now = change(old);
+        if (kind == Atomic::MAX) return AscendC::AtomicMax(place, now);
+        if (kind == Atomic::MIN) return AscendC::AtomicMin(place, now);
+        return bits_of(now) == bits_of(old) ? old : AscendC::AtomicExch(place, now);
+    }
+    npuscope_trap("misuse", NPUSCOPE_TR("This call is for SIMT threads. Make it inside a SIMT function."));
+}
+
 template <typename T, typename Change>
 Plain<T> update(T* place, Atomic kind, Change change) {
-    npuscope_update(place, sizeof(T), kind);
+    if (!npuscope_update(place, sizeof(T), kind))
+        return update_as_scalar(const_cast<Plain<T>*>(place), kind, change);
     Untraced untraced;
     Plain<T> old = *const_cast<Plain<T>*>(place);
     Plain<T> now = *const_cast<Plain<T>*>(place) = change(old);

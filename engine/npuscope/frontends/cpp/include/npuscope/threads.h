@@ -51,8 +51,8 @@ void npuscope_thread_barrier() noexcept;
 const npuscope::Gathered* npuscope_gather(uint64_t value) noexcept;
 // At the top of a loop, waits for the lanes that are still in its body.
 void npuscope_converge(int last_line) noexcept;
-// Comes before an atomic operation, which is then carried out untraced.
-void npuscope_update(const volatile void* place, size_t bytes, npuscope::Atomic kind) noexcept;
+// Comes before an atomic operation, which is then carried out untraced. False outside threads.
+bool npuscope_update(const volatile void* place, size_t bytes, npuscope::Atomic kind) noexcept;
 // Says that the threads synchronise through GM.
 void npuscope_thread_fence() noexcept;
 npuscope::Memory npuscope_memory_of(const volatile void* place) noexcept;
