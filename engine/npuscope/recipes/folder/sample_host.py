@@ -20,7 +20,7 @@ _OURS = ("graph.h", "platform.h", "secure.h", "tiling_data.h")
 _DECLARED = re.compile(
     r"^\w[\w:<> ]*[ &*](\w+)\(|^(?:struct|enum class|BEGIN_TILING_DATA_DEF)[ (](\w+)", re.M
 )
-_SHARED_TYPES = re.compile(r"#ifndef (ASCC_\w+|\w+_UTILS\w*_H)\b")
+_SHARED_TYPES = re.compile(r"#ifndef (ASCC_\w+|(?:LIB|INCLUDE)_\w+_UTILS\w*_H)\b")
 """The guards of types that the kernel's side of the library defines too."""
 _NOT_FOR_VECTORS = ("hccl", "conv", "conv_backprop", "matmul")
 
