@@ -12,8 +12,8 @@ from npuscope import InputError, open_folder
 from npuscope.dtypes import DType
 from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.cases.collecting import cases_of
-from npuscope.recipes.folder.cases.indices import with_valid_indices
 from npuscope.recipes.folder.cases.resizing import following, rescaled
+from npuscope.recipes.folder.cases.values import with_valid_values
 from npuscope.recipes.folder.contents import as_indices
 from npuscope.support.limits import Limits
 
@@ -222,6 +222,14 @@ def test_an_output_with_one_more_axis_follows_its_input(having):
     assert grown.tensors["y"][0].shape == (50, 16, 16)
 
 
+def test_a_transposed_output_and_attributes_that_are_sizes_follow_too(having):
+    tensors = {"x": [Tensor((1, 6, 8))], "y": [Tensor((1, 8, 6))]}
+    case = Case("", Origin.TILING_TEST, tensors, {"restore_shape": [1, 6, 8], "axis": 1})
+    grown = following(case, open_folder(having({})).definition, (1, 6, 8), (50, 6, 8))
+    assert grown.tensors["y"][0].shape == (50, 8, 6)
+    assert grown.attributes == {"restore_shape": [50, 6, 8], "axis": 1}
+
+
 @pytest.mark.parametrize(
     ("name", "shown", "rows", "expected"),
     [
@@ -238,7 +246,7 @@ def test_integers_are_ordered_as_an_example_s(having, name, shown, rows, expecte
     definition = replace(definition, inputs=(definition.inputs[0], replace(definition.inputs[1], name=name)))
     example = {"x": [Tensor((4, 2))], name: [Tensor((len(shown),), DType.INT32, values=shown)]}
     case = Case("", Origin.TILING_TEST, {"x": [Tensor((rows, 2))], name: [Tensor((5,), DType.INT32)]})
-    made = with_valid_indices(case, lambda: [Case("", Origin.EXAMPLE, example)], definition, 0)
+    made = with_valid_values(case, lambda: [Case("", Origin.EXAMPLE, example)], definition, 0)
     values = made.tensors[name][0].values
     assert (values and sorted(values)) == expected
 

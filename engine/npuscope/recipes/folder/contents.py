@@ -1,6 +1,7 @@
 """What a tensor holds before the launch, where that is not random."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from npuscope.recipes.folder.definition import Port
 from npuscope.support.errors import InputError
 from npuscope.support.integers import ceil_div
 from npuscope.support.translation import tr
+
+_ASCENDING = re.compile(r"^sort|offsets$|ptr$", re.IGNORECASE)
 
 
 def initial(port: Port, shape: Shape, dtype: DType) -> NDArray[Any]:
@@ -31,7 +34,7 @@ def as_indices(name: str, drawn: NDArray[Any], low: float, high: float, seed: in
     first, last = max(math.ceil(low), held.min), min(math.floor(high), held.max)
     if 1 < drawn.size <= last - first + 1 < 1 << 62:
         drawn.flat = first + np.random.default_rng(seed).choice(last - first + 1, drawn.size, replace=False)
-    return np.sort(drawn) if drawn.ndim and name.lower().startswith("sort") else drawn
+    return np.sort(drawn) if drawn.ndim and _ASCENDING.search(name) else drawn
 
 
 def filled(name: str, numbers: Sequence[int | float], array: NDArray[Any]) -> NDArray[Any]:

@@ -254,6 +254,10 @@ def _walk(top: Path) -> Iterator[Path]:
 def rank_for(path: Path, arch: Arch) -> int:
     """0 for a file that is marked for `arch`, 1 for one without a mark, and 2 for another chip's."""
     name = re.split("/op_host/|/op_kernel/", path.as_posix())[-1] if "/op_" in path.as_posix() else path.name
+    return rank_of(name, arch)
+
+
+def rank_of(name: str, arch: Arch) -> int:
     if re.search(_ARCH_MARKS[arch], name):
         return 0
     return 2 if any(re.search(mark, name) for mark in (*_ARCH_MARKS.values(), _OTHER_CHIPS)) else 1

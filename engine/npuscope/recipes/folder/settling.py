@@ -18,8 +18,9 @@ from npuscope.recipes.folder import combinations
 from npuscope.recipes.folder.cases import resizing
 from npuscope.recipes.folder.cases.case import Case, Origin
 from npuscope.recipes.folder.cases.collecting import cases_of
-from npuscope.recipes.folder.cases.indices import with_valid_indices
+from npuscope.recipes.folder.cases.values import with_valid_values
 from npuscope.recipes.folder.definition import Definition, Port
+from npuscope.recipes.folder.files import rank_of
 from npuscope.recipes.folder.golden import INPUT, Asset
 from npuscope.recipes.folder.host import Host, HostBroke, Node
 from npuscope.recipes.folder.knobs import NO_CASE, attribute_knob_name
@@ -89,7 +90,7 @@ class Settling:
     def _values_with(self, case: Case | None) -> dict[str, Any]:
         if case is None:
             return dict(self.values)
-        case = with_valid_indices(case, partial(self._read, Origin.EXAMPLE), self.definition, self.seed)
+        case = with_valid_values(case, partial(self._read, Origin.EXAMPLE), self.definition, self.seed)
         return {**self.values, **self._settings(case)}
 
     def _candidates(self) -> Iterator[Case | None]:
@@ -115,11 +116,13 @@ class Settling:
     def _cases(self, origin: Origin, wanted: str | None) -> list[Case]:
         """The best first: those that agree with what was given, and then those of a good size."""
 
-        def unlikeness(case: Case) -> tuple[int, bool, float]:
+        def unlikeness(case: Case) -> tuple[int, bool, bool, float]:
             named = {attribute_knob_name(name): value for name, value in case.attributes.items()}
             differing = sum(name in self.given and self.values[name] != each for name, each in named.items())
             is_whole = len(self._dtypes(case)) == sum(x[0].dtype is not None for x in case.tensors.values())
-            return differing, not is_whole, resizing.misfit(case)
+            # A tiling's test for another chip may have shapes that only that chip's kernel takes.
+            is_foreign = origin is Origin.TILING_TEST and rank_of(case.place, self.host.chip.arch) == 2
+            return differing, not is_whole, is_foreign, resizing.misfit(case)
 
         every = self._read(origin)
         place = (wanted or "").removesuffix(_RESIZED)

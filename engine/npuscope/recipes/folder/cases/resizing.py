@@ -1,6 +1,7 @@
 """Gives a case's tensors other sizes, so that they still fit each other."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ QUICK_ELEMENTS = 1 << 22
 """In all tensors together."""
 _AIM = 1 << 17
 _MANY_ROWS = 1 << 15
+_COUNTS_ROWS = re.compile(r"(tokens|rows|active_num)$", re.IGNORECASE)
 
 
 def misfit(case: Case) -> float:
@@ -69,7 +71,14 @@ def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape
         )
 
     tensors = {name: [changed(name, tensor) for tensor in each] for name, each in case.tensors.items()}
-    return replace(case, tensors=tensors, is_resized=True)
+    rows = {shape[0]: change(shape)[0] for shape in sorted(shapes) if shape and change(shape)}
+    attributes = dict(case.attributes)
+    for name, value in case.attributes.items():
+        if name.lower().endswith("shape") and isinstance(value, list) and value in map(list, shapes):
+            attributes[name] = list(change(tuple(value)))
+        elif _COUNTS_ROWS.search(name) and type(value) is int and value > 1:
+            attributes[name] = rows.get(value, value)
+    return replace(case, tensors=tensors, attributes=attributes, is_resized=True)
 
 
 def _lengths(old: Shape, new: Shape) -> Iterator[tuple[int, int]]:
@@ -114,8 +123,10 @@ def _follow(old: Shape, new: Shape, shape: Shape) -> Shape:
         return (*new[:-1], _in_proportion(shape[-1], old[-1], new[-1]))
     lengths = {old[0]: new[0], old[-1]: new[-1]} if len(old) != len(new) else dict(zip(old, new, strict=True))
     if rank == len(old) == len(new):
+        # An axis of 1 is broadcast, unless the tensor is the same one rearranged.
+        kept = 0 if math.prod(shape) == math.prod(old) else 1
         return tuple(
-            to if length == was != 1 else length for length, was, to in zip(shape, old, new, strict=True)
+            to if length == was != kept else length for length, was, to in zip(shape, old, new, strict=True)
         )
     return tuple(length if length == 1 else lengths.get(length, length) for length in shape)
 

@@ -227,6 +227,16 @@ private:
 
 }  // namespace ops
 
+// Graph mode alone asks what these register.
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+namespace optiling {
+struct OpCheckFuncHelper {
+    template <typename... Any>
+    OpCheckFuncHelper(Any&&...) {}
+};
+}  // namespace optiling
+
 namespace npuscope_host {
 // Definitions are made in main, once the globals that they use exist.
 bool add_definition(ops::OpDef* (*make)());

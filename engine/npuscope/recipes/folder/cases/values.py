@@ -1,4 +1,4 @@
-"""Gives a case's integers the order that they have in the operator's examples, which run on a device."""
+"""Valid contents for a case that has none. Integers take their order from examples, which run on a device."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,10 +12,11 @@ from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.definition import Definition
 
 _MOST_VALUES = 1 << 18
+_PROBABILITY = re.compile(r"(^|_)(ps?|probs?)$", re.IGNORECASE)
 _OF_GROUPS = re.compile(r"group|offset|cu_|cum|start|ptr|split|len|cnt|count|num", re.IGNORECASE)
 
 
-def with_valid_indices(
+def with_valid_values(
     case: Case, examples: Callable[[], Sequence[Case]], definition: Definition, seed: int
 ) -> Case:
     """Random integers are no permutation, and do not divide the rows into groups."""
@@ -24,6 +25,8 @@ def with_valid_indices(
     tensors = dict(case.tensors)
     for port in definition.inputs:
         tensor, *others = case.tensors.get(port.name, [Tensor(())])
+        if _PROBABILITY.search(port.name) and tensor.dtype and tensor.dtype.is_float and not others:
+            tensors[port.name] = [replace(tensor, bounds=tensor.bounds or (0.1, 1))]
         is_open = tensor.values is None and tensor.dtype is not None and not tensor.dtype.is_float
         if is_open and not (others or port.is_small) and 1 < tensor.size <= _MOST_VALUES:
             drawn = (_like(each, case, port.name, definition, seed) for each in examples())
