@@ -243,7 +243,10 @@ def test_a_transposed_output_and_attributes_that_are_sizes_follow_too(having):
 )
 def test_integers_are_ordered_as_an_example_s(having, name, shown, rows, expected):
     definition = open_folder(having({})).definition
-    definition = replace(definition, inputs=(definition.inputs[0], replace(definition.inputs[1], name=name)))
+    definition = replace(
+        definition,
+        inputs=(definition.inputs[0], replace(definition.inputs[1], name=name, dtypes=((DType.INT32,),))),
+    )
     example = {"x": [Tensor((4, 2))], name: [Tensor((len(shown),), DType.INT32, values=shown)]}
     case = Case("", Origin.TILING_TEST, {"x": [Tensor((rows, 2))], name: [Tensor((5,), DType.INT32)]})
     made = with_valid_values(case, lambda: [Case("", Origin.EXAMPLE, example)], definition, 0)

@@ -132,10 +132,12 @@ class Settling:
 
     def _at_a_good_size(self, cases: Callable[[Origin], list[Case]]) -> Iterator[Case]:
         for origin in Origin:
-            yield from [case for case in cases(origin) if resizing.misfit(case) < 1][:_TRIES]
+            fitting = [case for case in cases(origin) if resizing.misfit(case) < 1]
             others = (case for case in cases(origin) if resizing.misfit(case) >= 1)
             rescaled = (each for case in others for each in resizing.rescaled(case, self.definition))
-            yield from islice((each for each in rescaled if resizing.misfit(each) < 1), 2 * _TRIES)
+            resized = islice((each for each in rescaled if resizing.misfit(each) < 1), 2 * _TRIES)
+            first = sorted(fitting, key=resizing.has_many_rows)[:_TRIES]
+            yield from sorted([*first, *resized], key=resizing.has_many_rows)
         for origin in Origin:
             yield from [case for case in cases(origin) if case.size and resizing.misfit(case) >= 1][:_TRIES]
 

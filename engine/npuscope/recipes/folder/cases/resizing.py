@@ -23,10 +23,12 @@ _COUNTS_ROWS = re.compile(r"(tokens|rows|active_num)$", re.IGNORECASE)
 def misfit(case: Case) -> float:
     """Below 1 for a case that is large enough but quick, and least for the best of those."""
     distance = abs(math.log2(max(case.size, 1) / (2 * _AIM))) / 100
-    largest = max((x for each in case.tensors.values() for x in each), key=lambda x: x.size, default=None)
-    # Many kernels take a row at a time.
-    distance += 0.1 * bool(largest and math.prod(largest.shape[:-1]) > _MANY_ROWS)
     return distance + (not (case.size >= ENOUGH_ELEMENTS and case.total <= QUICK_ELEMENTS))
+
+
+def has_many_rows(case: Case) -> bool:
+    """Those are slow to run, as many kernels take a row at a time."""
+    return any(math.prod(x.shape[:-1]) > _MANY_ROWS for each in case.tensors.values() for x in each)
 
 
 def rescaled(case: Case, definition: Definition) -> Iterator[Case]:

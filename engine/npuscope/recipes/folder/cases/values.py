@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from npuscope.dtypes import DType
 from npuscope.formats.shapes import Shape
 from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.definition import Definition
@@ -27,7 +28,8 @@ def with_valid_values(
         tensor, *others = case.tensors.get(port.name, [Tensor(())])
         if _PROBABILITY.search(port.name) and tensor.dtype and tensor.dtype.is_float and not others:
             tensors[port.name] = [replace(tensor, bounds=tensor.bounds or (0.1, 1))]
-        is_open = tensor.values is None and tensor.dtype is not None and not tensor.dtype.is_float
+        is_index = tensor.dtype in (DType.INT32, DType.INT64) and port.choices != definition.lead.choices
+        is_open = is_index and tensor.values is None
         if is_open and not (others or port.is_small) and 1 < tensor.size <= _MOST_VALUES:
             drawn = (_like(each, case, port.name, definition, seed) for each in examples())
             if values := next(filter(None, drawn), None):
