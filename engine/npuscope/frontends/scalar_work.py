@@ -5,12 +5,11 @@ keeps those in order while it folds, shares and hoists the arithmetic between th
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
-import llvmlite.binding as llvm
+from npuscope.frontends.optimiser import optimised
 
 MARK = "@npuscope.mark"
 EFFECT = "npuscope.effect"
@@ -87,35 +86,20 @@ class _Block:
 
 def count(module: str) -> list[Point]:
     """For each function that is not inlined, a point before its first instruction."""
-    text = optimised(module)
+    text = optimised(_HEAD + module)
     constants = _CONSTANT.findall(text)
     return [_linked(_blocks(body, set(constants))) for body in _FUNCTION.findall(text)]
 
 
-@cache
-def _machine() -> llvm.TargetMachine:
-    llvm.initialize_native_target()
-    return llvm.Target.from_default_triple().create_target_machine()
-
-
-def optimised(module: str) -> str:
-    """All is inlined first, so that no threshold can tell how the code was divided into functions."""
-    with llvm.create_context() as context, llvm.parse_assembly(_HEAD + module, context) as parsed:
-        parsed.verify()
-        options = llvm.create_pipeline_tuning_options(speed_level=2)
-        options.loop_unrolling = False
-        builder = llvm.create_pass_builder(_machine(), options)
-        flatten = llvm.create_new_module_pass_manager()
-        flatten.add_sroa_pass()
-        flatten.add_simplify_cfg_pass()
-        flatten.add_always_inliner_pass()
-        flatten.add_global_dead_code_eliminate_pass()
-        flatten.run(parsed, builder)
-        for function in parsed.functions:
-            if not function.is_declaration:
-                builder = llvm.create_pass_builder(_machine(), options)
-                builder.getFunctionPassManager().run(function, builder)
-        return str(parsed)
+def reached(starts: Sequence[Point]) -> list[Point]:
+    """All the points that follow these, the nearest first."""
+    points = [point for start in starts for point in start.onward]
+    seen = set(points)
+    for point in points:
+        fresh = [each for each in point.onward if each not in seen]
+        seen.update(fresh)
+        points += fresh
+    return points
 
 
 def _blocks(body: str, constants: set[str]) -> dict[str, _Block]:

@@ -191,13 +191,13 @@ def test_operations_are_counted_as_an_optimising_compiler_leaves_them(kernel):
     total, real = 0, 0.0
     for i in range(n):
         unused = i * i * i
-        total += (n * n + 2 * 3) + (i ^ 5) + (i ^ 5)
+        total += n * n + n // 3 + 2 * 3 + (i ^ 5) + (i ^ 5)
         real += 0.5
     asc.duplicate(asc.LocalTensor(asc.float32), real, total & 7)
     """
     few, many = (kernel(body, "n: int").launch(n).trace for n in (10, 110))
-    # A pass has one xor and three additions, then the counter's addition and the branch.
-    assert many.scalar_ops.sum() - few.scalar_ops.sum() == 100 * 6
+    # A pass has an xor, a doubling and two additions; then the counter's addition, a compare and a branch.
+    assert many.scalar_ops.sum() - few.scalar_ops.sum() == 100 * 7
     assert many.float_ops.sum() - few.float_ops.sum() == 100
 
 

@@ -9,7 +9,7 @@ from subprocess import CompletedProcess
 
 import llvmlite
 
-from npuscope.frontends import scalar_work
+from npuscope.frontends import optimiser, scalar_work
 from npuscope.frontends.cpp import simt, toolchain
 from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.ir import clang, gimple
@@ -61,7 +61,11 @@ npuscope_scalar_work: .incbin "table"
 def version() -> str:
     """A digest of all that decides what `compile_to` makes of a text, besides the compiler."""
     own = Path(__file__)
-    files = [own, Path(scalar_work.__file__), Path(simt.__file__), *sorted(own.with_name("ir").glob("*.py"))]
+    files = [
+        own,
+        *(Path(each.__file__ or "") for each in (optimiser, scalar_work, simt)),
+        *sorted(own.with_name("ir").glob("*.py")),
+    ]
     return hashlib.sha256(b"".join([llvmlite.__version__.encode(), *map(Path.read_bytes, files)])).hexdigest()
 
 

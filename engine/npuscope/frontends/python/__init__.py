@@ -7,7 +7,8 @@ values. For each set of dtypes and constants, `source` then compiles it:
    `names`, `expressions`, `conditions`, `statements` and `evaluator`. Its values are those of `values`.
 2. What is left for run time goes to a `Builder`, which is called `b` throughout: by way of `arithmetic`
    for scalars, `flow` for branches and loops, and `lowering` for the calls of `asc`.
-3. `assembler` makes `bytecode` of that, which one compiled `interpreter` runs.
+3. `assembler` makes `bytecode` of that, which one compiled `interpreter` runs. `costs` gives it the scalar
+   work that LLVM leaves of it.
 """
 
 from npuscope.frontends.python.entries import kernel_names

@@ -291,12 +291,12 @@ def choose(b: Builder, condition: Scalar | bool, if_true: Number, if_false: Numb
         return if_true if condition else if_false
     dtype = _common_type(if_true, if_false)
     options = convert(b, if_true, dtype), convert(b, if_false, dtype)
-    return b.compute(dtype, Code.SELECT, condition, *options, cost=0)
+    return b.compute(dtype, Code.SELECT, condition, *options)
 
 
 def offset(b: Builder, base: Number, index: Number, scale: int) -> Number:
     """`base + index * scale` in 64 bits: one operation, as an addressing mode would make it."""
     base, index = convert(b, base, DType.INT64), convert(b, index, DType.INT64)
-    if isinstance(index, Scalar):
+    if isinstance(index, Scalar) or (index and isinstance(base, Scalar)):
         return b.compute(DType.INT64, Code.OFFSET, base, index, scale)
     return binary(b, ast.Add, base, convert(b, index * scale, DType.INT64))

@@ -7,6 +7,7 @@ import numpy as np
 
 from npuscope.frontends.python.builder import Block, Builder, Label, Operation
 from npuscope.frontends.python.bytecode import DISCARD, OPERATION, PATCH, Code, Program
+from npuscope.frontends.python.costs import optimised_costs
 from npuscope.frontends.python.values import Scalar
 from npuscope.machine.call import CALL
 
@@ -24,10 +25,14 @@ def assemble(b: Builder, arguments: Sequence[int], sources: Mapping[str, str]) -
         else:
             operations.append(item)
 
+    for each in operations:
+        each.dst = each.dst if each.target is None else place[each.target]
+    costs = optimised_costs(b, operations)
+
     rows = []
     calls: list[list[int]] = []
     patches: list[tuple[int, int]] = []
-    for each in operations:
+    for each, cost in zip(operations, costs, strict=True):
         if each.fields is not None:
             record, first = [0] * len(_FIELD), len(patches)
             for name, value in each.fields.items():
@@ -37,8 +42,7 @@ def assemble(b: Builder, arguments: Sequence[int], sources: Mapping[str, str]) -
                     record[_FIELD[name]] = value
             each.a, each.b, each.c = len(calls), first, len(patches)
             calls.append(record)
-        dst = each.dst if each.target is None else place[each.target]
-        rows.append((each.code, dst, each.a, each.b, each.c, each.cost))
+        rows.append((each.code, each.dst, each.a, each.b, each.c, cost))
     return Program(
         operations=np.array(rows, OPERATION),
         calls=np.array(calls, np.int64).reshape(-1, len(_FIELD)),
@@ -60,12 +64,6 @@ def _flatten(block: Block) -> Iterator[Operation | Label]:
             yield item
 
 
-def _reads(operation: Operation) -> list[int]:
-    if operation.fields is not None:
-        return [value.register for value in operation.fields.values() if isinstance(value, Scalar)]
-    return [operation.a, operation.b, operation.c, *([operation.dst] if operation.code is Code.STORE else [])]
-
-
 def _is_pure(operation: Operation) -> bool:
     return operation.code <= Code.LOAD
 
@@ -78,13 +76,13 @@ def _drop_dead(items: _Items) -> _Items:
         if _is_pure(each) and not each.may_trap:
             writers[each.dst].append(each)
         else:
-            pending += _reads(each)
+            pending += each.reads()
     live: set[int] = set()
     while pending:
         if (register := pending.pop()) not in live:
             live.add(register)
             for writer in writers[register]:
-                pending += _reads(writer)
+                pending += writer.reads()
     for each in operations:
         if each.code is Code.CALL and live.isdisjoint((each.dst, each.dst + 1)):
             each.dst = DISCARD
@@ -94,7 +92,7 @@ def _drop_dead(items: _Items) -> _Items:
 
 def _fuse_moves(items: _Items) -> _Items:
     """`t = x + 1; x = t` becomes `x = x + 1` where nothing else reads t."""
-    uses = Counter(register for item in items if isinstance(item, Operation) for register in _reads(item))
+    uses = Counter(register for item in items if isinstance(item, Operation) for register in item.reads())
     fused: _Items = []
     for item in items:
         last = fused[-1] if fused else None

@@ -14,3 +14,5 @@ SEQUENCE_ITEMS = 4096
 """Of a tuple or list, with those nested in it."""
 ARRAY_ELEMENTS = 65_536
 """Of all local arrays together."""
+OPTIMISED_OPERATIONS = 5000
+"""The most that LLVM is given, which takes it under a second."""

@@ -11,6 +11,7 @@ from npuscope.dtypes import DType
 from npuscope.frontends.python import bounds
 from npuscope.frontends.python.bytecode import DISCARD, FIRST_FREE, Code
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import Site
 from npuscope.support.integers import signed_word
 from npuscope.support.translation import tr
@@ -36,12 +37,22 @@ class Operation:
     b: int = DISCARD
     c: int = DISCARD
     cost: int = 0
+    """Before `costs` has optimised it. Our own bookkeeping has none."""
     site: int = 0
     target: Label | None = None
     fields: dict[str, int | Scalar] | None = None
     message: str = ""
     """Of a trap, from `tr_later`."""
     may_trap: bool = False
+
+    @property
+    def ends_kernel(self) -> bool:
+        return self.code is Code.TRAP or (self.fields is not None and self.fields["op"] == Op.EXIT)
+
+    def reads(self) -> list[int]:
+        if self.fields is not None:
+            return [value.register for value in self.fields.values() if isinstance(value, Scalar)]
+        return [self.a, self.b, self.c, *([self.dst] if self.code is Code.STORE else [])]
 
 
 @dataclass
@@ -192,7 +203,7 @@ class Builder:
         if found is None:
             self.spend()
             found = known[expression] = self.register()
-            operation = Operation(code, found, *registers, cost if varies >= 0 else 0, self._line_site())
+            operation = Operation(code, found, *registers, cost, self._line_site())
             operation.may_trap = may_trap
             self.origin[found] = operation
             if outside is None:

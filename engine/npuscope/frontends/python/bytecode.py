@@ -80,7 +80,7 @@ class Code(IntEnum):
 OPERATION = np.dtype(
     [(name, np.uint32) for name in ("code", "dst", "a", "b", "c")] + [("cost", np.int64)], align=True
 )
-"""`cost` is what the operation would be in optimised C++: integer work, plus FLOAT_COST for float work."""
+"""`cost` is the work of optimised code that is charged here: integer work, plus FLOAT_COST for float work."""
 
 FLOAT_COST = 1 << 32
 

@@ -189,13 +189,13 @@ def loop(
     if counting and counter:
         start, stop, step = counting
         with _at_end_of(b, entry):
-            b.emit(Code.SUB, counter.register, start, step)
+            b.emit(Code.SUB, counter.register, start, step, cost=1)
     for edge in entry, *paths.again:
         carried = [(shapes[cell], merged[cell], edge.state.read(*cell)) for cell in shapes]
         _transfer(b, edge, carried, top if edge is entry and not counting else test)
     b.code.append(test)
     if counting:
-        b.emit(Code.NEXT, 0, counter, stop, step, cost=2, target=top)
+        b.emit(Code.NEXT, 0, counter, stop, step, cost=3, target=top)
         b.state, b.reachable = head.copy(), True
         paths.out += leave(b)
     else:

@@ -89,7 +89,8 @@ def interpret(
                 outcome = step_again(core, entry, address, value)
             cost = 0
             if outcome != Status.OK:
-                status = outcome
+                # The call is made again, and its own cost has been paid.
+                status, cost = outcome, -operation.cost
                 break
             if dst != DISCARD:
                 registers[dst] = core.result

@@ -61,7 +61,7 @@ class _Module:
             parts += [*made.declarations, _definition(name, signature, "\n".join(made.lines))]
             if name in (ENTER, WORK):
                 parts.append(_definition(f"{_SILENT}{name}", signature, made.lines[-1]))
-        return "\n".join(parts)
+        return "\n".join(dict.fromkeys(parts))
 
     def _needs_markers(self, name: str) -> bool:
         """Markers in mere arithmetic would tell nothing, and keep it from folding as if written in place."""

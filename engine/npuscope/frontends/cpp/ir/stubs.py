@@ -38,6 +38,8 @@ READS_NO_STATE = re.compile(
 VECTOR_CALL = re.compile(r"(AscendC::(Simt::)?VF_CALL|asc_vf_call)")
 
 _SUBSCRIPT = re.compile(r"AscendC::\w+::(operator\[\]|operator\(\)|GetPhyAddr|GetWithOffset)")
+_ELEMENT = re.compile(r"AscendC::(Local|Global)Tensor::[GS]etValue")
+"""Their index is a subscript too."""
 _WORD = 8
 _NUMBER = re.compile(r"((un)?signed|char|short|int|long|bool|float|double|npuscope::Float16)\b")
 _FLOAT = re.compile(r"float|double|Float16")
@@ -73,6 +75,8 @@ def stub(symbol: str, signature: Signature, has_effect: bool, number: int) -> St
     operands = [_operand(body, each, referred.get(each, ""), has_effect) for each in read]
     work = _work(name, signature, has_effect)
     if has_effect:
+        if _ELEMENT.fullmatch(name.path):
+            operands[1] = f"i64 {body.call('i64', f'{INDEX}.element', operands[:2], PURE)}"
         if work != NONE:
             cost = body.call(
                 "i64", f"{priced(work)}.{number}", operands, "nounwind willreturn memory(argmem: read)"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from npuscope.frontends.scalar_work import END, NONE, Point, Work
+from npuscope.frontends.scalar_work import END, NONE, Point, Work, reached
 
 _State = tuple[Point, ...]
 _LAST = (-1, 0, 0, 0)
@@ -21,7 +21,7 @@ def table_of(starts: Sequence[Point], markers: int) -> bytes:
 
     Row `n` is for the marker `n` where no state expects it: at the top of a function that is not inlined.
     """
-    points = _reached(starts)
+    points = reached(starts)
     unexpected = {point.marker: ((point,), point.work) for point in reversed(points)} | _moves(starts)
     unexpected.pop(END, None)
     moves: dict[_State, dict[int, tuple[_State, Work]]] = {}
@@ -40,16 +40,6 @@ def table_of(starts: Sequence[Point], markers: int) -> bytes:
         for offset, (marker, (following, work)) in enumerate(moves[state].items()):
             table[row + offset] = marker, first_row[following], *work
     return table.tobytes()
-
-
-def _reached(starts: Sequence[Point]) -> list[Point]:
-    points = [point for start in starts for point in start.onward]
-    seen = set(points)
-    for point in points:
-        fresh = [each for each in point.onward if each not in seen]
-        seen.update(fresh)
-        points += fresh
-    return points
 
 
 def _moves(state: Iterable[Point]) -> dict[int, tuple[_State, Work]]:
