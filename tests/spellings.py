@@ -4,7 +4,7 @@ import random
 import textwrap
 
 VARIABLES = ("a", "b", "c", "n")
-NAMES = ("count", "Count", "rowLen", "Tile", "idx_t", "scale", "HALF", "T", "Offset", "real", "kBlock", "Float")
+NAMES = ("count", "Count", "rowLen", "Tile", "idx_t", "scale", "HALF", "T", "Offset", "real", "Float")
 
 
 def program(seed):
