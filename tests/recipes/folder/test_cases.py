@@ -184,6 +184,19 @@ def test_a_small_case_in_code_is_read_and_grown(having, file, code, line):
     assert settled(having({file: code})) == (f"{file}:{line} (resized)", "x 4098x32 float16, alpha=-1.5")
 
 
+def test_a_readmes_table_is_a_case_that_keeps_its_size(having):
+    table = """<tr><td>Type (OpType)</td><td>Other</td></tr>
+<tr><td>x</td><td>[3, 5]</td><td>float</td></tr>
+<tr><td>Type (OpType)</td><td colspan="4">ScaleRows</td></tr>
+<tr><td rowspan="2">Input</td><td>x</td><td align="center">[8, 64]</td><td>float16/float</td></tr>"""
+    assert settled(having({"README.md": table})) == ("README.md:3", "x 8x64 float16, alpha=0.5")
+
+
+def test_empty_outputs_launch_nothing(having):
+    run = open_folder(having({}), shape="0x64").run()
+    assert run.outputs["y"].shape == (0, 64) and run.findings["severity"].tolist() == ["note"]
+
+
 def test_damaged_files_of_cases_are_passed_over(having):
     definition, random = open_folder(having({})).definition, np.random.default_rng(0)
     endless = "void f() { f(); f(); } int main() { for (int i = 0; i < 1 << 62; ++i) { f(); } }"

@@ -79,6 +79,8 @@ class Definition:
     """The struct for the operator, and for single tiling keys as `Op_KEY`."""
     parameters: tuple[str, ...] = ()
     """Of a function on `at::Tensor`: its tensors and attributes, in its own order."""
+    launches_empty: bool = True
+    """Whether the kernel is launched even if no output has an element."""
 
     @property
     def ports(self) -> dict[str, Port]:
@@ -124,6 +126,7 @@ def read_definition(reply: Mapping[str, Any], arch: Arch, folder: str, wanted: s
         infers_dtypes=operator["infers_dtypes"],
         structs=dict(reply["structs"]),
         registered={op: struct.rsplit("::")[-1] for op, struct in reply["registered"]},
+        launches_empty=operator["launches_empty"],
     )
 
 

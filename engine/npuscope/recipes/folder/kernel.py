@@ -17,7 +17,7 @@ from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.source import KEY, CppSource
 from npuscope.frontends.cpp.types import dtype_macros
 from npuscope.machine.isa import Arch
-from npuscope.recipes.folder import selection
+from npuscope.recipes.folder import selection, skipping
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.host import Node
@@ -43,6 +43,11 @@ class FolderKernel(CppSource):
         definition = self._definition = node.definition
         self._key_arguments: dict[str, int] = {}
         self._names = _parameter_names(definition)
+        self._usual_entry = definition.entry or _snake_case(definition.type)
+        if tiling is skipping.TILING:
+            super().__init__("not_launched.cpp", cann=(), text=skipping.idle_kernel(self._names))
+            self.name = definition.type
+            return
         path = files.kernel_source(arch, definition.file or _snake_case(definition.type))
         included = files.included([path], "op_kernel")
         code = "\n".join(included.texts.values())
@@ -51,7 +56,6 @@ class FolderKernel(CppSource):
             dtypes = [each.dtype for each in node.operands[name]] or port.choices
             macros |= dtype_macros(name, dtypes[0]) if dtypes else {}
             macros |= {f"FORMAT_{name.upper()}": str(each.format) for each in node.operands[name][:1]}
-        self._usual_entry = definition.entry or _snake_case(definition.type)
         super().__init__(
             files.name_of(path),
             include=[*files.search_path("op_kernel"), *_forwarding(included.moved), STAND_INS],

@@ -7,6 +7,7 @@ from npuscope.analysis.wording import listed
 from npuscope.judging.stores import never_stored
 from npuscope.machine.isa import Arch, Op
 from npuscope.machine.trace import Finding, Severity
+from npuscope.recipes.folder import skipping
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import socs_of
 from npuscope.run import Run
@@ -23,6 +24,12 @@ def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tupl
         message = tr(
             "The kernel calls SyncAll, and the tiling does not call SetScheduleMode(1). Beside such a "
             "kernel on another stream, each may wait for cores that the other holds."
+        )
+        found.append(Finding("misuse", "note", site.file, site.line, message))
+    if tiling is skipping.TILING:
+        message = tr(
+            "No output has an element, so the device launches nothing, unless the definition calls "
+            "LaunchWithZeroEleOutputTensors(true). The time here is that of an empty kernel."
         )
         found.append(Finding("misuse", "note", site.file, site.line, message))
     return tuple(found)

@@ -14,7 +14,7 @@ from npuscope.dtypes import DType
 from npuscope.formats.shapes import Shape
 from npuscope.launch.references import Script
 from npuscope.operators.inputs import read_shape
-from npuscope.recipes.folder import combinations
+from npuscope.recipes.folder import combinations, skipping
 from npuscope.recipes.folder.cases import resizing
 from npuscope.recipes.folder.cases.case import Case, Origin
 from npuscope.recipes.folder.cases.collecting import cases_of
@@ -85,7 +85,11 @@ class Settling:
             operands = Operands(self.definition, values, {**self.data, **made}, self.seed)
         node = operands.node(self.host, attributes)
         operands.check_size(node, self.host.limits)
-        return Settled(operands, node, self.host.tile(node), case)
+        # A case that leaves its outputs blank has not asked for an empty launch.
+        is_skipped = skipping.is_skipped(node) and not (
+            case and skipping.has_elements(node, self.definition.inputs)
+        )
+        return Settled(operands, node, skipping.TILING if is_skipped else self.host.tile(node), case)
 
     def _values_with(self, case: Case | None) -> dict[str, Any]:
         if case is None:

@@ -26,6 +26,7 @@ class Origin(IntEnum):
     EXAMPLE = 2
     PYTHON_TEST = 3
     INFERENCE_TEST = 4
+    README = 5
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from npuscope.recipes.folder.cases.case import Case, Origin
 from npuscope.recipes.folder.cases.programs import cases_in_code
+from npuscope.recipes.folder.cases.readme import cases_in_readme
 from npuscope.recipes.folder.cases.recorded import cases_in_python, python_tests
 from npuscope.recipes.folder.cases.tables import cases_in_table
 from npuscope.recipes.folder.definition import Definition
@@ -18,13 +19,17 @@ _PLACES = {
     Origin.TILING_TEST: ("tests/ut/**/*[Tt]iling*.cpp",),
     Origin.EXAMPLE: ("examples/**/*.cpp",),
     Origin.INFERENCE_TEST: ("tests/ut/**/*[Ii]nfer*.cpp",),
+    Origin.README: ("README.md",),
 }
 _MOST_FILES = 8
 _MOST_BYTES = 2 << 20
 
 
 def has_cases(root: Path, definition: Definition) -> bool:
-    return any(_files(root, origin) for origin in _PLACES) or any(python_tests(root, definition.type))
+    tests = (_files(root, origin) for origin in _PLACES if origin is not Origin.README)
+    return (
+        any(tests) or any(python_tests(root, definition.type)) or any(_read(root, Origin.README, definition))
+    )
 
 
 def _files(root: Path, origin: Origin) -> list[Path]:
@@ -60,5 +65,7 @@ def _read(root: Path, origin: Origin, definition: Definition) -> Iterator[Case]:
         file = re.sub(r"\s", "_", path.relative_to(root).as_posix())
         if origin is Origin.SYSTEM_TEST:
             yield from cases_in_table(text_of(path), file, definition)
+        elif origin is Origin.README:
+            yield from cases_in_readme(text_of(path), file, definition)
         else:
             yield from cases_in_code(code_of(path), file, origin, definition)

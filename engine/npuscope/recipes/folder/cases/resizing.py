@@ -35,7 +35,8 @@ def rescaled(case: Case, definition: Definition) -> Iterator[Case]:
     """Larger or smaller ones, each with one length changed wherever it occurs. The outermost comes first."""
     inputs = [x for port in definition.inputs if not port.is_small for x in case.tensors.get(port.name, ())]
     lead = max((x for x in inputs if not x.is_constant), key=lambda tensor: tensor.size, default=None)
-    if lead is None or not case.size:
+    # A sample's kernel often takes only the shape that its README gives.
+    if lead is None or not case.size or case.origin is Origin.README:
         return
     # A test works out its offsets and lengths for its own shapes.
     if case.origin is Origin.PYTHON_TEST and any(x.values and x is not lead for x in inputs):

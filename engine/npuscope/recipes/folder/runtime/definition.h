@@ -133,6 +133,7 @@ std::string OpDef::npuscope_json() const {
                         {"configs", json_list(core_.configs, config_json)},
                         {"attributes", json_list(attributes_, attribute_json)},
                         {"inputs_read", json(functions.inputs_read)},
+                        {"launches_empty", json(core_.launches_empty)},
                         {"has_tiling", json(functions.tiling != nullptr)},
                         {"infers_shapes", json(functions.infer_shape != nullptr)},
                         {"infers_dtypes", json(functions.infer_dtype != nullptr)}});

@@ -193,8 +193,9 @@ public:
     NPUSCOPE_IGNORED(SetOpSupportInfo)
     NPUSCOPE_IGNORED(SetOpSpecInfo)
     NPUSCOPE_IGNORED(SetParamGeneralize)
-    NPUSCOPE_IGNORED(LaunchWithZeroEleOutputTensors)
+    OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launches) { return launches_empty = launches, *this; }
 
+    bool launches_empty = false;
     std::string op;
     std::list<OpAICoreConfig> configs;
 };
