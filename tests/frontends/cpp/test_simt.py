@@ -18,7 +18,7 @@ from npuscope.values.stepping.places import Buffers
 
 KERNEL = Path(__file__).parent / "kernels" / "simt.cpp"
 X = np.random.default_rng(0).uniform(0.01, 0.99, 4096).astype(np.float32)
-GATHER, REVERSE, WARPS, COUNT, MATHS, GROUPS, FLOAT8 = range(7)
+GATHER, REVERSE, WARPS, COUNT, MATHS, GROUPS, FLOAT8, PATIENT = range(8)
 
 PURE = """
 #include "acl/acl.h"
@@ -158,8 +158,9 @@ def test_pairs_of_float8(launch):
     assert np.array_equal(-outputs["y"], np.where(nearest > 32768, np.inf, nearest))
 
 
-def test_only_steps_between_accesses_to_memory_count_against_the_limit(launch):
-    assert launch(GATHER, limits=npuscope.Limits(scalar_steps=1000)).findings.empty
+def test_a_long_loop_that_reads_memory_is_neither_a_spin_nor_past_the_limit(launch):
+    run = launch(PATIENT, step=200_000, limits=npuscope.Limits(scalar_steps=1000))
+    assert run.outputs["z"][0] == 200_000
 
 
 def test_atomics_race_with_nothing(launch, errors):

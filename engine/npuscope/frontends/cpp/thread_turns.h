@@ -3,33 +3,15 @@
 // Warps take turns in order, and so do their lanes. A thread runs until it ends, waits, or has used up its turn.
 #pragma once
 
+#include "thread_fibers.h"
 #include "thread_tally.h"
 
 ThreadPlace npuscope_thread;
 
 namespace {
 
-constexpr size_t THREAD_STACK_BYTES = 256 << 10, THREAD_GUARD_BYTES = 64 << 10;
 constexpr int STATEMENTS_A_TURN = 4096;  // then a thread that spins lets the one that it waits for run
 constexpr uint64_t QUIET_ROUNDS = 8;     // of turns without a store, before threads are suspected of spinning
-
-// A stack, for a thread that has started. Switching with swapcontext would cost a system call each time.
-struct Fiber {
-    jmp_buf place;
-    char* stack;
-    Stack::Frames frames;
-    char* deepest;  // of its stack, while it waits
-
-    uint64_t state() const {
-        std::hash<std::string_view> hash;
-        size_t used = stack + THREAD_GUARD_BYTES + THREAD_STACK_BYTES - deepest;
-        return hash({(const char*)&place, sizeof(place)}) ^ hash({deepest, used});
-    }
-    ~Fiber() { munmap(stack, THREAD_GUARD_BYTES + THREAD_STACK_BYTES); }
-};
-
-// Only one core runs threads at a time, since it first waits for its turn to store.
-std::vector<std::unique_ptr<Fiber>> idle_fibers;
 
 class Threads {
 public:
@@ -194,23 +176,13 @@ private:
     }
 
     [[gnu::noinline]] void wait(State state) {
-        running->state = state, running->fiber->deepest = static_cast<char*>(__builtin_frame_address(0));
+        running->state = state, running->fiber->last_frame = static_cast<char*>(__builtin_frame_address(0));
         if (!_setjmp(running->fiber->place)) _longjmp(scheduler, 1);
     }
 
     // A fiber's life: one thread after another, of any core.
     static void serve() {
         for (;;) active->body(active->closure), active->wait(DONE);
-    }
-
-    static std::unique_ptr<Fiber> new_fiber() {
-        void* stack = mmap(nullptr, THREAD_GUARD_BYTES + THREAD_STACK_BYTES, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (stack == MAP_FAILED) npuscope_trap("misuse", OUT_OF_MEMORY);
-        mprotect(stack, THREAD_GUARD_BYTES, PROT_NONE);
-        auto fiber = std::make_unique<Fiber>();
-        fiber->stack = static_cast<char*>(stack);
-        return fiber;
     }
 };
 

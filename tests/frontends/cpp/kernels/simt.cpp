@@ -114,6 +114,12 @@ __simt_vf__ inline void Float8(Floats x, Floats y, Ints z) {
     }
 }
 
+__simt_vf__ inline void Patient(Ints z, int passes) {
+    int sum = 0;
+    for (int pass = 0; pass < passes; ++pass) sum += z[1] + 1;
+    z[0] = sum;
+}
+
 __simt_vf__ inline void Wrong(Floats y, __ubuf__ float* tile, int which) {
     if (which == 10) y[COUNT + threadIdx.x] = 1;  // outside
     if (which == 11) y[threadIdx.x] = blockIdx.x;  // race
@@ -151,6 +157,7 @@ extern "C" __global__ __aicore__ void simt(GM_ADDR x, GM_ADDR y, GM_ADDR z, int 
     if (which == 4) asc_vf_call<Maths>(dim3(THREADS), (Floats)x, (Floats)y, (Ints)z);
     if (which == 5) asc_vf_call<Groups>(dim3(THREADS), (Ints)z);
     if (which == 6) asc_vf_call<Float8>(dim3(THREADS), (Floats)x, (Floats)y, (Ints)z);
+    if (which == 7) asc_vf_call<Patient>(dim3(1), (Ints)z, step);
     if (which >= 10) asc_vf_call<Wrong>(dim3(THREADS * step), (Floats)y, tile, which);  // launch
     outQueue.FreeTensor(out);
 }
