@@ -100,6 +100,9 @@ RARER = [
     ("asc.set_deq_scale(t.reinterpret_cast(asc.uint64), asc.VdeqInfo([i / 512 for i in range(16)], [-i for i in range(16)], [False] * 16)); asc.cast_deq(db, as_, 128)", "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = i / 512.0f, info.vdeqOffset[i] = -i; SetDeqScale(t.ReinterpretCast<uint64_t>(), info); CastDeq(db, as_, 128)"),
     ("asc.duplicate(tu, 64, 16); asc.gatherb(d, a, tu, 2, asc.GatherRepeatParams(1, 9))", "Duplicate(tu, 64, 16); Gatherb(d, a, tu, 2, {1, 9})"),
     ("v = a[0:]; v.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, [2, 72]))); di.set_value(0, v.get_shape_info().shape(1))", "auto v = a; uint32_t axes[] = {2, 72}; v.SetShapeInfo(ShapeInfo(2, axes)); di.SetValue(0, v.GetShapeInfo().shape[1])"),
+    noted("asc.ceildiv(ai.get_value(0), 7) + asc.get_shape_size(asc.ShapeInfo(asc.array(asc.int32, [3, 5])))", "(ai.GetValue(0) + 6) / 7 + 15"),
+    ("asc.static_assert(a.dtype.sizeof() == 4)", "static_assert(sizeof(float) == 4)"),
+    *((f"wide, tight = [asc.SliceInfo(8, 63, 8, 1, 64), asc.SliceInfo(0, 2, 1, 1, 3)], [asc.SliceInfo(0, 31, 0, 1, 32), asc.SliceInfo(0, 1, 0, 1, 2)]; asc.data_copy({ends}, 2)", f"SliceInfo wide[] = {{{{8, 63, 8, 1, 64}}, {{0, 2, 1, 1, 3}}}}, tight[] = {{{{0, 31, 0, 1, 32}}, {{0, 1, 0, 1, 2}}}}; DataCopy({ends}, 2)") for ends in ("d, x, tight, wide", "y, a, wide, tight")),
     *same("repeat_reduce_sum", "d, a, 3, 40, 0, 1, 2, 8"),
     ("asc.compare(a, b, asc.CMPMODE.LT, 64, asc.BinaryRepeatParams()); asc.get_cmp_mask(t); asc.select(d, a, b, 2, asc.BinaryRepeatParams(), asc.SelMode.VSEL_CMPMASK_SPR)", "Compare(a, b, CMPMODE::LT, 64, {}); GetCmpMask(t); Select<float, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 2, {})"),
     ("asc.set_cmp_mask(b); asc.select(d, tb, a, 2, asc.BinaryRepeatParams())", "SetCmpMask(b); Select(d, tb, a, 2, {})"),
@@ -244,5 +247,6 @@ ENDINGS = [
 
 ONLY_IN_PYTHON = {
     "jit": "marks a kernel",
+    "scatter": "has tests of its own in each language",
     "bilinear_interpolation": "has tests of its own in each language",
 }

@@ -167,6 +167,7 @@ from npuscope.language.params import (
     DataCopyParams,
     GatherMaskParams,
     GatherRepeatParams,
+    SliceInfo,
     TransDataTo5HDParams,
     TransposeParamsExt,
     UnaryRepeatParams,
@@ -179,6 +180,7 @@ from npuscope.language.scalars import (
     ascend_is_aic,
     ascend_is_aiv,
     bit_cast,
+    ceildiv,
     count_bits_cnt_same_as_sign_bit,
     get_block_idx,
     get_block_num,
@@ -192,9 +194,11 @@ from npuscope.language.scalars import (
     scalar_count_leading_zero,
     scalar_get_count_of_value,
     scalar_get_sff_value,
+    static_assert,
     static_range,
     trap,
 )
+from npuscope.language.scatter import scatter
 from npuscope.language.sorting import MrgSort4Info, MrgSortSrcList, mrg_sort, sort, sort32
 from npuscope.language.structs import Field, Struct, StructField
 from npuscope.language.sync import pipe_barrier, set_flag, wait_flag
@@ -205,6 +209,7 @@ from npuscope.language.tensors import (
     LocalTensor,
     LocalTensorAuto,
     ShapeInfo,
+    get_shape_size,
 )
 from npuscope.machine.isa import CompareMode as CMPMODE
 from npuscope.machine.isa import ReduceOrder, RoundMode

@@ -1,5 +1,6 @@
 """Copies between GM and UB, and the modes that govern them."""
 
+from collections.abc import Sequence
 from typing import Any, overload
 
 from npuscope.language.datatypes import DataType
@@ -10,6 +11,7 @@ from npuscope.language.params import (
     DataCopyPadExtParams,
     DataCopyPadParams,
     DataCopyParams,
+    SliceInfo,
 )
 from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Atomic, Op
@@ -19,6 +21,14 @@ from npuscope.machine.isa import Atomic, Op
 def data_copy(dst: BaseTensor, src: BaseTensor, count: int) -> None: ...
 @overload
 def data_copy(dst: BaseTensor, src: BaseTensor, repeat_params: DataCopyParams) -> None: ...
+@overload
+def data_copy(
+    dst: BaseTensor,
+    src: BaseTensor,
+    slice_list1: Sequence[SliceInfo],
+    slice_list2: Sequence[SliceInfo],
+    dim_value: int,
+) -> None: ...
 def data_copy(*arguments: Any, **keywords: Any) -> None:
     """Copy whole 32-byte blocks: GM to UB, UB to GM, or UB to UB. `count` elements round *down*."""
     kernel_only()

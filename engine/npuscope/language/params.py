@@ -53,6 +53,17 @@ class DataCopyPadExtParams:
 
 
 @dataclass
+class SliceInfo:
+    """One axis of a slice, innermost first. `stride` is a gap in elements; `burst_len` is in blocks."""
+
+    start_index: int = 0
+    end_index: int = 31
+    stride: int = 0
+    burst_len: int = 32
+    shape_value: int = 0
+
+
+@dataclass
 class UnaryRepeatParams:
     """Distances, in 32-byte blocks, from one block of a repeat to the next, and from repeat to repeat."""
 

@@ -38,6 +38,15 @@ def get_data_block_size_in_bytes() -> int:
     return BLOCK
 
 
+def ceildiv(x: int, y: int) -> int:
+    return (x + y - 1) // y
+
+
+def static_assert(test: bool, message: str | None = None) -> None:
+    """Refuse the kernel unless `test`, a compile-time constant, holds."""
+    kernel_only()
+
+
 def ascend_is_aiv() -> bool:
     """Every core of a vector kernel is a vector core."""
     return True

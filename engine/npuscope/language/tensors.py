@@ -44,6 +44,14 @@ class ShapeInfo:
         return int(self._original[dim])
 
 
+def get_shape_size(shape_info: ShapeInfo) -> int:
+    """The product of the axes' lengths."""
+    size = 1
+    for axis in range(len(shape_info._shape)):
+        size *= shape_info.shape(axis)
+    return size
+
+
 class BaseTensor:
     dtype: DataType
 

@@ -227,3 +227,18 @@ def test_a_queue_fills_in_a_tensor_that_the_kernel_declared(kernel):
     run = kernel(GLOBALS + textwrap.dedent(body), "x, y").launch(x, y)
     assert y.tolist() == x.tolist()
     assert run.findings.empty
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_scatter_puts_each_element_at_its_offset(on_ub, dtype):
+    size, count = np.dtype(dtype).itemsize, 200
+    result = on_ub(
+        f"""
+        offsets = c.reinterpret_cast(asc.int32)
+        asc.create_vec_index(offsets, {1 - count}, {count}); asc.muls(offsets, offsets, {-size}, {count})
+        dst, src = b.reinterpret_cast(asc.{dtype}), a.reinterpret_cast(asc.{dtype})
+        asc.scatter(dst, src, c.reinterpret_cast(asc.uint32), 32, {count} * one)
+        """,
+        "950pr",
+    )
+    assert result.tobytes() == (bytes(32) + X.view(dtype)[:count][::-1].tobytes()).ljust(X.nbytes, b"\0")

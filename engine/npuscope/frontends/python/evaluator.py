@@ -9,6 +9,7 @@ from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python import arithmetic, bounds, flow, lowering, portability
 from npuscope.frontends.python.entries import jit_decorator
+from npuscope.frontends.python.library import Converter
 from npuscope.frontends.python.names import Frame
 from npuscope.frontends.python.statements import Statements
 from npuscope.frontends.python.values import (
@@ -51,6 +52,8 @@ class Evaluator(Statements):
             )
         self.note(portability.in_call(callee, [*arguments, *keywords.values()]))
         result = lowering.lower(self.b, callee, arguments, keywords)
+        if isinstance(result, lowering.Handover):
+            return self.call(Converter().convert(result.function), result.arguments, {})
         return self.sequence(result) if isinstance(result, tuple) else result
 
     def _construct(self, cls: Class, arguments: list[Any], keywords: dict[str, Any]) -> Object:

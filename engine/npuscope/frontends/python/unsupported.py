@@ -19,7 +19,7 @@ _REASONS = {
     "^proposal_|^rp_sort|^mrg_sort4$": marked(
         "{name} is for other chips. These sort with asc.sort32 and asc.mrg_sort."
     ),
-    "^get_mrg_sort_result$|^scatter$|stack_buffer": marked("{name} works only in a kernel in Ascend C."),
+    "^get_mrg_sort_result$|stack_buffer": marked("{name} works only in a kernel in Ascend C."),
     "^get_sort_(len|offset)$": marked("{name} is not supported. A score and its index take 8 bytes."),
     "tensordesc": marked("{name} is not supported. Pass each tensor as an asc.GlobalAddress."),
     "workspace": marked("{name} is not supported. Pass a workspace as an asc.GlobalAddress."),

@@ -4,7 +4,7 @@
 from npuscope.frontends.python.lowering import copies, pools, queues, registers, special
 from npuscope.frontends.python.lowering.arrays import load_element, store_element, table_of
 from npuscope.frontends.python.lowering.calls import issue, vector_function
-from npuscope.frontends.python.lowering.dispatch import is_built_in, lower
+from npuscope.frontends.python.lowering.dispatch import Handover, is_built_in, lower
 from npuscope.frontends.python.lowering.python_calls import PYTHON_BUILT_INS, items_of
 from npuscope.frontends.python.lowering.registers import VECTOR_SCOPE
 from npuscope.frontends.python.lowering.scalars import NUMBER_METHODS

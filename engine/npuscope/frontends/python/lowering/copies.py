@@ -8,11 +8,12 @@ from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import binary, to_bits, type_of
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import hand_over, issue
-from npuscope.frontends.python.lowering.dispatch import lowers
+from npuscope.frontends.python.lowering.dispatch import Handover, lowers
 from npuscope.frontends.python.lowering.instructions import FIELD_OF, members_of, same_dtype, with_option
 from npuscope.frontends.python.lowering.tensors import dtype_of, get_value
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
 from npuscope.frontends.words import tr_later
+from npuscope.language.slices import copy_slices
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Op
@@ -53,8 +54,19 @@ def _copy(b: Builder, dst: Object, src: Object, padded: bool, options: Any = 0, 
 
 
 @lowers(asc.data_copy)
-def _data_copy(b: Builder, dst: Object, src: Object, count: Number = 0, repeat_params: Any = None) -> None:
-    _copy(b, dst, src, False, **_bursts(b, repeat_params) if repeat_params else {"count": count})
+def _data_copy(
+    b: Builder, dst: Object, src: Object, count: Number = 0, repeat_params: Any = None, **sliced: Any
+) -> Handover | None:
+    if not sliced:
+        _copy(b, dst, src, False, **_bursts(b, repeat_params) if repeat_params else {"count": count})
+        return None
+    targets, sources, rank = sliced.values()
+    loads = is_a(src, asc.GlobalTensor)
+    if loads == is_a(dst, asc.GlobalTensor):
+        raise Refusal(tr("A copy of slices goes from GM to the UB, or back."))
+    if not isinstance(rank, int) or not 1 <= rank <= min(len(targets), len(sources)):
+        raise Refusal(tr("dim_value is a constant, from 1 to the length of the lists of slices."))
+    return Handover(copy_slices, [dst, src, targets, sources, rank, loads])
 
 
 @lowers(asc.data_copy_pad)

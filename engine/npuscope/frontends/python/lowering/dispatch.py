@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from npuscope import language as asc
 from npuscope.frontends.python.builder import Builder
@@ -24,6 +24,13 @@ _FOLDED = (
     *(math.ceil, math.floor, math.gcd, math.exp, math.log, math.log2),
 )
 """Cheap functions without effects. Python calls them, on plain constants only."""
+
+
+class Handover(NamedTuple):
+    """A lowering's answer that a function written in the kernel language makes the call."""
+
+    function: Callable[..., Any]
+    arguments: list[Any]
 
 
 def lowers(*callees: Any, like: Any = None) -> Callable[[Lowering], Lowering]:

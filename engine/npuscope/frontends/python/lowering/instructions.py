@@ -223,6 +223,9 @@ def _dtypes(b: Builder, op: Op, arguments: dict[str, Any]) -> dict[str, DType]:
         return {"dtype": dtype_of(b, operands.pop("dst")), "src_dtype": same_dtype(b, op.label, operands)}
     if op is Op.LOAD_UNPACKED:
         return {"dtype": dtype_of(b, operands["pointer"])}
+    if op is Op.STORE_SCATTERED:
+        dtype = same_dtype(b, "scatter", {"dst": operands["pointer"], "src": operands["src"]})
+        return {"dtype": DType.UINT16 if dtype.size == 1 else dtype, "src_dtype": dtype}
     if op is Op.STORE_PACKED:
         return {"dtype": DType.parse(f"uint{min(64, 16 * dtype_of(b, operands['pointer']).size)}")}
     if "pointer" in operands and len(operands) > 1:

@@ -76,6 +76,14 @@ NUMBER_METHODS = {
 """pyasc's methods of a run-time scalar."""
 
 
+@lowers(asc.static_assert)
+def _static_assert(b: Builder, test: Number, message: str | None) -> None:
+    if isinstance(test, Scalar):
+        raise Refusal(tr("static_assert takes a compile-time constant. At run time, use assert."))
+    if not test:
+        raise Refusal(tr("The assertion failed: {text}", text=message or "static_assert"))
+
+
 @lowers(asc.Field)
 def _field(b: Builder, dtype: asc.DataType, default: Any, name: Any, enum: Any) -> Member:
     if isinstance(default, Scalar) or dtype == asc.int4:
