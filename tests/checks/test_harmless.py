@@ -87,6 +87,13 @@ def test_a_load_that_nothing_is_stored_from_has_no_race(body, mask, expected):
     assert severities(body(BUFFERS + IN_FUNCTION(steps), chip="950pr"), "race") == expected
 
 
+@pytest.mark.parametrize(("count", "expected"), [(8, "warning"), (9, "error")])
+def test_scalar_code_may_read_the_filler_of_a_load(body, count, expected):
+    text = "t = scratch(f32, 16)\nasc.data_copy_pad(t, x, exactly(5, f32), asc.DataCopyPadExtParams(f32))\n"
+    run = body(f"{text}for i in range({count}): t.get_value(i)")
+    assert severities(run, "uninitialised") == [expected]
+
+
 @pytest.mark.parametrize(("chip", "expected"), [("910b1", "error"), ("950pr", "warning")])
 def test_the_950_reads_a_whole_repeat_before_it_writes(body, chip, expected):
     run = body("t = loaded(x, f32, 72)\nasc.abs(t, t[8:], 64)\nemit(y, t, 64)", chip=chip)

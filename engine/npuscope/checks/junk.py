@@ -148,6 +148,10 @@ def _remark(subject: Subject, gm: GmWalk, leak: Any, in_scratch: bool) -> tuple[
     """Junk in GM that is loaded again is followed from there, so where it may be ignored it is a warning."""
     row, address = int(leak["row"]), int(leak["address"])
     form = subject.form(row)
+    if form["op"] == Op.GET_VALUE and leak["highest_junk"] >> 8 <= FINITE_ORIGINS:
+        return tr(
+            "It is only a copy of the burst's first element, and harmless if the kernel ignores it."
+        ), "warning"
     if form["op"] == Op.GET_GM_VALUE or not gm_reach(subject.trace.views[subject.trace.form[row]]):
         return "", "warning" if form["op"] == Op.GATHER_MASK else "error"
     if address < gm_address(0) and not leak["whole_blocks"]:

@@ -23,8 +23,8 @@ from npuscope.machine.trace import FORM
 from npuscope.machine.units.memory import move_bytes, size_of
 from npuscope.support.jit import inlined, routine, view
 
-_LEAK_FIELDS = ("count", "bytes", "whole_blocks", "row", "address", "junk", "last_row", "last_address")
-LEAK = np.dtype([(name, np.int64) for name in _LEAK_FIELDS])
+_TIMES = ("row", "address", "junk", "last_row", "last_address")
+LEAK = np.dtype([(name, np.int64) for name in ("count", "bytes", "whole_blocks", "highest_junk", *_TIMES)])
 """How often a form let junk out, how much, whether that was more than padding, and the first and last time.
 
 `address` is in UB, or else is the GM address of junk that the instruction itself found there.
@@ -36,6 +36,7 @@ def note_leak(leak: Any, row: int, address: int, junk: int, nbytes: int) -> None
     if leak.count == 0 or row < leak.row:
         leak.row, leak.address, leak.junk = row, address, junk
     leak.last_row, leak.last_address = row, address
+    leak.highest_junk = max(leak.highest_junk, junk)
     leak.count += 1
     leak.bytes += nbytes
 
