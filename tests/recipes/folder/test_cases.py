@@ -19,7 +19,7 @@ from npuscope.support.limits import Limits
 
 TABLE = """name,input_shapes,input_dtypes,output_shapes,attributes,input_data_ranges,is_enabled
 refused,"((512, 512), (7,))","('float32', 'float32')",,{'alpha': 1},,1
-off,"((512, 512), (512,))","('float32', 'float32')",,{'alpha': 2},,0
+off,"((512, 512), (512,))","('float32', 'float32')",,{'alpha': 2},,0.0
 small,"((2, 8), (8,))","('float32', 'float32')",,{'alpha': 3},,1
 broken,"((2, 8","('float32',)",,{,,1
 huge,"((65536, 1024), None)","('float32', 'float32')",,{'alpha': 4},,1

@@ -119,29 +119,30 @@ class Settling:
 
     def _cases(self, origin: Origin, wanted: str | None) -> list[Case]:
         """The best first: those that agree with what was given, and then those of a good size."""
-
-        def unlikeness(case: Case) -> tuple[int, bool, bool, float]:
-            named = {attribute_knob_name(name): value for name, value in case.attributes.items()}
-            differing = sum(name in self.given and self.values[name] != each for name, each in named.items())
-            is_whole = len(self._dtypes(case)) == sum(x[0].dtype is not None for x in case.tensors.values())
-            # A tiling's test for another chip may have shapes that only that chip's kernel takes.
-            is_foreign = origin is Origin.TILING_TEST and rank_of(case.place, self.host.chip.arch) == 2
-            return differing, not is_whole, is_foreign, resizing.misfit(case)
-
         every = self._read(origin)
         place = (wanted or "").removesuffix(_RESIZED)
-        return sorted(
-            (x for x in every if place in (x.place, x.place.rpartition(":")[0], "")), key=unlikeness
-        )
+        named = (x for x in every if place in (x.place, x.place.rpartition(":")[0], ""))
+        return sorted(named, key=lambda case: (self._unlikeness(case), resizing.misfit(case)))
+
+    def _unlikeness(self, case: Case) -> tuple[int, bool, bool]:
+        named = {attribute_knob_name(name): value for name, value in case.attributes.items()}
+        differing = sum(name in self.given and self.values[name] != each for name, each in named.items())
+        is_whole = len(self._dtypes(case)) == sum(x[0].dtype is not None for x in case.tensors.values())
+        # A tiling's test for another chip may have shapes that only that chip's kernel takes.
+        is_foreign = case.origin is Origin.TILING_TEST and rank_of(case.place, self.host.chip.arch) == 2
+        return differing, not is_whole, is_foreign
 
     def _at_a_good_size(self, cases: Callable[[Origin], list[Case]]) -> Iterator[Case]:
+        def rank(case: Case) -> tuple[Any, bool]:
+            return self._unlikeness(case), resizing.has_many_rows(case)
+
         for origin in Origin:
             fitting = [case for case in cases(origin) if resizing.misfit(case) < 1]
             others = (case for case in cases(origin) if resizing.misfit(case) >= 1)
             rescaled = (each for case in others for each in resizing.rescaled(case, self.definition))
             resized = islice((each for each in rescaled if resizing.misfit(each) < 1), 2 * _TRIES)
-            first = sorted(fitting, key=resizing.has_many_rows)[:_TRIES]
-            yield from sorted([*first, *resized], key=resizing.has_many_rows)
+            first = sorted(fitting, key=rank)[:_TRIES]
+            yield from sorted([*first, *resized], key=rank)
         for origin in Origin:
             yield from [case for case in cases(origin) if case.size and resizing.misfit(case) >= 1][:_TRIES]
 

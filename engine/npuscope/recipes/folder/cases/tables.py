@@ -39,7 +39,7 @@ def cases_in_table(text: str, file: str, definition: Definition) -> Iterator[Cas
             return
         for line, cells in islice(sheets.rows(lines, header), _MOST_ROWS):
             row = dict(zip(header.names, cells, strict=False))
-            is_off = str(row.get("is_enabled")).lower() in ("0", "false")
+            is_off = str(row.get("is_enabled")).lower() == "false" or _cell(row, "is_enabled") == 0
             # A cell may hold anything.
             with suppress(Unusable, InputError, TypeError, ValueError, LookupError, AttributeError):
                 if not is_off and _cell(row, "input_shapes") is not None:
