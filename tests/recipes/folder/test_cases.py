@@ -235,6 +235,12 @@ def test_an_output_with_one_more_axis_follows_its_input(having):
     assert grown.tensors["y"][0].shape == (50, 16, 16)
 
 
+def test_a_mask_of_bits_follows_its_tensor(having):
+    case = Case("", Origin.TILING_TEST, {"x": [Tensor((3, 50))], "scale": [Tensor((32,), DType.UINT8)]})
+    grown = following(case, open_folder(having({})).definition, (3, 50), (100, 50))
+    assert grown.tensors["scale"][0].shape == (640,)
+
+
 def test_a_transposed_output_and_attributes_that_are_sizes_follow_too(having):
     tensors = {"x": [Tensor((1, 6, 8))], "y": [Tensor((1, 8, 6))]}
     case = Case("", Origin.TILING_TEST, tensors, {"restore_shape": [1, 6, 8], "axis": 1})

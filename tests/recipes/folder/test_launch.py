@@ -41,7 +41,7 @@ def test_given_data_decides_shape_and_dtype_and_an_optional_input_stays_out(exam
 
 def test_cores_and_ub_budget_rerun_the_tiling(example):
     folder = pickle.loads(pickle.dumps(open_folder(example, shape="64x256")))
-    run = folder.changed({"cores": 2, "ub_budget": 256 + 1024 * (1 + 4 * 5)}).run()
+    run = folder.changed({"cores": 2, "ub_budget": 2 * 256 + 1024 * (1 + 4 * 5)}).run()
     assert [run.tiling[name] for name in ("block_dim", "rowsPerCore", "rowsPerTile")] == [2, 32, 5]
     np.testing.assert_array_equal(run.outputs["y"], folder.run().outputs["y"])
     assert tunable_knobs(folder) == ["cores", "ub_budget"]

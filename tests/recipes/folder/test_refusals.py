@@ -15,7 +15,7 @@ FIRST = "    const gert::Shape& x ="
             {"shape": {"x": "4x8", "scale": 7}},
             r"refuses(?s:.*)scale_rows_tiling.cpp:\d+: scale needs 8 elements",
         ),
-        ({"shape": "2x100000"}, "rows of 400000 bytes do not fit a UB of 196608"),
+        ({"shape": "2x100000"}, "rows of 400000 bytes do not fit a UB of 196352"),
         ({"shape": "1000000x1000000"}, "limit tensor_bytes"),
         ({"shape": "4x-8"}, "is not a shape"),
         ({"shape": (1,) * 26}, "up to 25 axes"),

@@ -33,7 +33,9 @@ def as_indices(name: str, drawn: NDArray[Any], low: float, high: float, seed: in
     held = np.iinfo(drawn.dtype)
     first, last = max(math.ceil(low), held.min), min(math.floor(high), held.max)
     if 1 < drawn.size <= last - first + 1 < 1 << 62:
-        drawn.flat = first + np.random.default_rng(seed).choice(last - first + 1, drawn.size, replace=False)
+        drawn.flat[:] = first + np.random.default_rng(seed).choice(
+            last - first + 1, drawn.size, replace=False
+        )
     return np.sort(drawn) if drawn.ndim and _ASCENDING.search(name) else drawn
 
 

@@ -133,8 +133,9 @@ class Settling:
         return differing, not is_whole, is_foreign
 
     def _at_a_good_size(self, cases: Callable[[Origin], list[Case]]) -> Iterator[Case]:
-        def rank(case: Case) -> tuple[Any, bool]:
-            return self._unlikeness(case), resizing.has_many_rows(case)
+        def rank(case: Case) -> tuple[int, bool, bool]:
+            differing, _, is_foreign = self._unlikeness(case)
+            return differing, is_foreign, resizing.has_many_rows(case)
 
         for origin in Origin:
             fitting = [case for case in cases(origin) if resizing.misfit(case) < 1]

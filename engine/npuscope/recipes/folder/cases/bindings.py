@@ -15,7 +15,7 @@ from npuscope.recipes.folder.cases.following import File
 from npuscope.recipes.folder.cases.programs import Parts
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import code_of
-from npuscope.recipes.folder.pytorch.functions import functions_in
+from npuscope.recipes.folder.functions import functions_in
 
 _LEVELS = 4
 """How far above an operator's folder its bindings may be."""
@@ -127,9 +127,9 @@ class _Follower(File):
         if (
             name == "dtype"
             and isinstance(first, Name)
-            and (dtype := _ATEN_DTYPES.get(first.removeprefix("k")))
+            and (known := _ATEN_DTYPES.get(first.removeprefix("k")))
         ):
-            return Tensor((), DType.parse(dtype))
+            return Tensor((), DType.parse(known))
         if owner is None and name in ("empty", "zeros", "empty_like", "zeros_like") and first is not None:
             shape = first.shape if isinstance(first, Tensor) else first
             dtype = next((each.dtype for each in reversed(arguments) if isinstance(each, Tensor)), None)

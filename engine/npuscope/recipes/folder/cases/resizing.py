@@ -7,9 +7,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
+from npuscope.dtypes import DType
 from npuscope.formats.shapes import Shape
 from npuscope.recipes.folder.cases.case import Case, Origin, Tensor
 from npuscope.recipes.folder.definition import Definition
+from npuscope.support.integers import ceil_div
 
 ENOUGH_ELEMENTS = 1 << 16
 """In the largest tensor, for every core to have work."""
@@ -58,6 +60,7 @@ def following(case: Case, definition: Definition, old: Shape, new: Shape) -> Cas
 
 def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape]) -> Case:
     shapes = {tensor.shape for each in case.tensors.values() for tensor in each}
+    largest = max(sorted(shapes), key=math.prod, default=())
     shortened = {
         (old, new) for shape in shapes for old, new in _lengths(shape, change(shape)) if 0 < new < old
     }
@@ -69,6 +72,8 @@ def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape
             values = change(tuple(map(int, tensor.values or ()))) if is_shape else None
             return replace(tensor, values=values, shape=(len(values),)) if values else tensor
         shape = change(tensor.shape)
+        if tensor.dtype is DType.UINT8 and tensor.shape == _as_bits(largest) != largest:
+            shape = _as_bits(change(largest))
         return _within(
             shortened, tensor if shape == tensor.shape else replace(tensor, shape=shape, values=None)
         )
@@ -82,6 +87,11 @@ def _changed(case: Case, definition: Definition, change: Callable[[Shape], Shape
         elif _COUNTS_ROWS.search(name) and type(value) is int and value > 1:
             attributes[name] = rows.get(value, value)
     return replace(case, tensors=tensors, attributes=attributes, is_resized=True)
+
+
+def _as_bits(shape: Shape) -> Shape:
+    """Of a mask with a bit for each element, which Huawei's operators pad to 128."""
+    return (16 * ceil_div(math.prod(shape), 128),)
 
 
 def _lengths(old: Shape, new: Shape) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from npuscope.frontends.cpp import toolchain
 from npuscope.recipes.folder.files import Files, code_of
-from npuscope.recipes.folder.pytorch.functions import Function, functions_in, launchers
+from npuscope.recipes.folder.functions import Function, functions_in
+from npuscope.recipes.folder.pytorch.functions import launchers
 
 _GETTERS = {
     "tensor": "*npuscope_host::given_tensor({})",

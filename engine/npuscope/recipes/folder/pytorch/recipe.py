@@ -19,10 +19,11 @@ from npuscope.recipe import Launching
 from npuscope.recipes.folder.build import host_program
 from npuscope.recipes.folder.cases.case import Case
 from npuscope.recipes.folder.definition import Definition, chosen_operator
+from npuscope.recipes.folder.functions import Function
 from npuscope.recipes.folder.host import Host
 from npuscope.recipes.folder.operands import Operands
 from npuscope.recipes.folder.pytorch.adapter import adapter_source
-from npuscope.recipes.folder.pytorch.functions import Function, definition_of, entry_points
+from npuscope.recipes.folder.pytorch.functions import definition_of, entry_points
 from npuscope.recipes.folder.pytorch.launching import check_accepted, launches
 from npuscope.recipes.folder.recipe import OperatorFolder
 from npuscope.recipes.folder.settling import Settled, Settling, attribute_values

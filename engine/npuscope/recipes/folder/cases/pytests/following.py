@@ -40,7 +40,10 @@ class Guide:
 
     def __init__(self, file: Path, operator: str, note: Callable[[dict[str, Any]], None]) -> None:
         self._file, self._note = file, note
-        self._modules = {"torch": packages.torch(operator, self._record), "pytest": packages.PYTEST}
+        self._modules: dict[str, Any] = {
+            "torch": packages.torch(operator, self._record),
+            "pytest": packages.PYTEST,
+        }
         self._seen: set[str] = set()
         self._long: set[tuple[str, int]] = set()
         self._rounds = self._last_call = 0

@@ -61,7 +61,7 @@ def _like(make: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def torch(operator: str, record: Callable[..., Any]) -> Unknown:
-    makers = {
+    makers: dict[str, Callable[..., Any]] = {
         "zeros": _filled(lambda shape: np.zeros(shape, "u1")),
         "ones": _filled(lambda shape: np.ones(shape, "u1")),
         "rand": _filled(np.random.random_sample, is_random=True),
@@ -73,8 +73,10 @@ def torch(operator: str, record: Callable[..., Any]) -> Unknown:
         "randint": _randint,
         "randperm": lambda count, dtype=None: _tensor(np.random.permutation(int(count)), dtype),
         "arange": lambda *ends, dtype=None: _tensor(np.arange(*(np.asarray(x).item() for x in ends)), dtype),
-        "linspace": lambda start, end, steps, dtype=None: np.linspace(start, end, steps, dtype=dtype or "f4"),
-        "eye": lambda *shape, dtype=None: np.eye(*shape, dtype=dtype or "f4"),
+        "linspace": lambda start, end, steps, dtype=None: np.linspace(
+            start, end, steps, dtype=dtype or np.float32
+        ),
+        "eye": lambda *shape, dtype=None: np.eye(*shape, dtype=dtype or np.float32),
     }
     functions = {name: on_tensors(each) for name, each in (FUNCTIONS | makers).items()}
     unset = on_tensors(_filled(lambda shape: np.zeros(shape, "u1"), is_random=True))

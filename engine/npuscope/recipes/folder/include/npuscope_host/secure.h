@@ -13,4 +13,6 @@ inline errno_t memmove_s(void* target, size_t capacity, const void* source, size
 errno_t strcpy_s(char* target, size_t capacity, const char* source);
 errno_t strcat_s(char* target, size_t capacity, const char* source);
 #define sprintf_s snprintf
+#define vsprintf_s vsnprintf
+#define vsnprintf_s(target, capacity, count, ...) vsnprintf(target, capacity, __VA_ARGS__)
 #define snprintf_s(target, capacity, count, ...) snprintf(target, capacity, __VA_ARGS__)
