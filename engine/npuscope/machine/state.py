@@ -127,6 +127,9 @@ MUTEX = np.dtype(_words("unlocked", "pipe", "site", "row", "form"), align=True)
 
 RECENT_READS = 64
 
+RECENT_DECLARATIONS = 128
+DECLARATION = np.dtype(_words("site", "dst", "length", "result"), align=True)
+
 CORE = np.dtype(
     [
         ("call", CALL),
@@ -144,6 +147,7 @@ CORE = np.dtype(
         ("recent_reads", np.int64, (RECENT_READS,)),
         ("addresses", np.int64, (32,)),
         ("events_taken", np.int64, (max(EVENTS) + 1,)),
+        ("declared", DECLARATION, (RECENT_DECLARATIONS,)),
         ("mutexes", MUTEX, (MUTEXES,)),
         ("queues", QUEUE, (MAX_BUFFERS,)),
         ("buffers", QUEUE_BUFFER, (MAX_BUFFERS,)),

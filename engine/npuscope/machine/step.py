@@ -9,6 +9,7 @@ from npuscope.machine.homes import byte_of
 from npuscope.machine.isa import BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import CORE, ENTRY, Unit
 from npuscope.machine.units.compare_mask import complete_select
+from npuscope.machine.units.declarations import declare_again, note_served
 from npuscope.machine.units.issue import append_row, issue, issue_step, seal_function
 from npuscope.machine.units.lookup import find_entry
 from npuscope.machine.units.memory import size_of
@@ -112,6 +113,7 @@ def step(core: Any) -> int:
     call.scalar_ops = call.float_ops = core.repeatable = 0
     if core.served:
         core.served = 0
+        note_served(core)
         return Status.OK.value
 
     is_implicit = _complete_operands(core)
@@ -128,7 +130,7 @@ def step(core: Any) -> int:
         _set_state(core, entry.form)
     elif unit == Unit.QUEUE:
         status = queue_call(core, entry)
-    elif unit == Unit.SERVICE:
+    elif unit == Unit.SERVICE and not declare_again(core):
         status = Status.SERVICE.value
     if status != Status.OK:
         return status
