@@ -1,4 +1,4 @@
-"""A tensor that a loop declares again at the same place is answered here, without a stop for the allocator."""
+"""A tensor that a loop declares again is answered here, without a stop for the allocator."""
 
 from typing import Any
 
