@@ -94,6 +94,22 @@ def test_scalar_code_may_read_the_filler_of_a_load(body, count, expected):
     assert severities(run, "uninitialised") == [expected]
 
 
+@pytest.mark.parametrize(("depth", "expected"), [(1, "warning"), (2, "error")])
+def test_a_queue_of_depth_1_gives_its_tensor_again(body, depth, expected):
+    run = body(f"""
+        queue = asc.TQue(OUT, {depth})
+        asc.TPipe().init_buffer(queue, 1, 256)
+        t = queue.alloc_tensor(f32)
+        asc.duplicate(t, 3.0, 64)
+        queue.enque(t)
+        queue.deque(f32)
+        asc.data_copy(y, queue.deque(f32), 64)
+        queue.free_tensor(t)
+    """)
+    assert severities(run, "misuse") == [expected]
+    assert depth > 1 or (run.outputs["y"] == 3).all()
+
+
 @pytest.mark.parametrize(("chip", "expected"), [("910b1", "error"), ("950pr", "warning")])
 def test_the_950_reads_a_whole_repeat_before_it_writes(body, chip, expected):
     run = body("t = loaded(x, f32, 72)\nasc.abs(t, t[8:], 64)\nemit(y, t, 64)", chip=chip)

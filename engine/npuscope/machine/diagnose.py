@@ -64,6 +64,12 @@ _NOTICES = {
         "depth",
         marked("EnQue on a full queue overwrites the tensor in it. DeQue first, or raise the queue's depth."),
     ),
+    Op.DEQUE: Remark(
+        "misuse",
+        "warning",
+        "empty",
+        marked("DeQue on an empty queue gives its last tensor again, and waits for nothing. EnQue first."),
+    ),
     Op.FREE_TENSOR: Remark(
         "misuse", "warning", "freed", marked("FreeTensor is given a tensor that is already free.")
     ),

@@ -120,8 +120,12 @@ def _bring_forward(queue: Any, index: int) -> bool:
 
 @inlined
 def _deque(core: Any, entry: Any, queue: Any) -> int:
-    if queue.queued == 0:
+    if queue.queued == 0 and (queue.depth > 1 or queue.head == 0):
         return fault(core, entry, Outcome.QUEUE_EMPTY.value)
+    if queue.queued == 0:
+        # A queue of depth 1 still holds its last tensor, whose flag has been waited for.
+        notice(core, entry, 0)
+        queue.head, queue.queued = queue.head - 1, 1
     buffer = core.buffers[queue.fifo[queue.head & (MAX_BUFFERS - 1)]]
     event = entry.form.mode if entry.form.mode else buffer.ready_event
     status = _await(core, event, buffer.ready_flag, buffer)
