@@ -126,3 +126,15 @@ def test_a_poll_that_nothing_answers_is_a_deadlock(load, errors):
 def test_a_kernel_with_two_vector_cores_to_a_block_is_refused(load):
     with pytest.raises(npuscope.SourceError, match="__mix__"):
         load("__global__ __mix__(1, 2) void k(GM_ADDR y) {}").launch(np.zeros(8, np.int32))
+
+
+def test_a_mixed_kernel_runs_while_its_cube_side_is_idle(load):
+    y = np.zeros(32, np.int32)
+    load("""
+        __global__ __mix__(1, 1) void k(int32_t* y) {
+            KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
+            SyncAll<false>();
+            if ASCEND_IS_AIC return;
+            WriteGmByPassDCache<int32_t>(y + 16 * GetBlockIdx(), GetBlockNum() + GetBlockIdx());
+        }""").launch(y, cores=2)
+    assert y[::16].tolist() == [2, 3]

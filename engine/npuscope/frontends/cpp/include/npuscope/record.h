@@ -15,7 +15,7 @@
 #define __simd_callee__ __aicore__
 #define __host_aicore__ __aicore__
 #define __host__
-#define __mix__(cube, vector) __npuscope_mix__(vector)
+#define __mix__(cube, vector) __attribute__((__npuscope_mix__(vector)))
 #define __schedmode__(...)  // the blocks of a wave start together here in any case
 #define __tiling_data_ptr__
 #ifndef NPUSCOPE_READS_SPACES  // as spaces.py does
