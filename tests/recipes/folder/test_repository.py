@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from npuscope import SourceError, open_folder
+from npuscope.machine.isa import Arch
+from npuscope.recipes.folder.files import Files
 from npuscope.recipes.sample import open_sample
 
 TILING = "op_host/scale_rows_tiling.cpp"
@@ -108,3 +110,14 @@ def test_a_samples_main_calls_the_librarys_tiling(tmp_path, cann):
         str(write(tmp_path, {"a.asc": sample}) / "a.asc"), cann=cann, define={"COLUMNS": 5}
     ).run()
     assert run.outputs["to"].view(np.uint32).tolist() == [21]
+
+
+def test_a_kernel_file_of_another_name_is_found_by_its_entry(tmp_path):
+    for name, entry in (
+        ("op_host/def", ""),
+        ("op_kernel/a_kernel", "add"),
+        ("op_kernel/b_kernel", "add_one"),
+    ):
+        (path := tmp_path / f"{name}.cpp").parent.mkdir(exist_ok=True)
+        path.write_text(f"__global__ __aicore__ void {entry}(GM_ADDR x) {{}}")
+    assert Files.at(tmp_path).kernel_source(Arch.A2, "add_one").name == "b_kernel.cpp"

@@ -94,7 +94,9 @@ def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: b
 def _own_place(source: Source, file: str, line: int) -> diagnostics.Place | None:
     """None in a header of ours, of the system's or of Huawei's library."""
     path = Path(os.path.normpath(source.folder / file))
-    is_ours = not {headers.INCLUDE, cache_root(), Path("/usr/include"), Path("/usr/lib")}.isdisjoint(path.parents)
+    is_ours = not {headers.INCLUDE, cache_root(), Path("/usr/include"), Path("/usr/lib")}.isdisjoint(
+        path.parents
+    )
     shown = _shown(source, file)
     return None if is_ours or file == "<stdin>" or shown.startswith(LIBRARY) else (shown, line)
 

@@ -122,17 +122,19 @@ class Files:
         return [text for path, text in texts.items() if not any(map(path.is_relative_to, shared))]
 
     def kernel_source(self, arch: Arch, stem: str) -> Path:
-        """The file with the entry: by preference one named `stem`, and then one for this architecture."""
+        """The file with the entry: by preference it or its entry is named `stem`, and it is for this chip."""
         entries = [path for path in self._sources("op_kernel") if "__global__" in code_of(path)]
         entries = entries or self._sources("op_kernel")
         if not entries:
             raise InputError(tr("{folder} has no C++ file.", folder=self.name_of(self.root / "op_kernel")))
         wanted = re.sub(r"_apt$|_", "", stem).lower()
 
-        def unlikeness(path: Path) -> tuple[bool, bool, int]:
+        def unlikeness(path: Path) -> tuple[bool, bool, bool, int]:
             plain = re.sub(r"_(apt|arch\d+)$", "", path.stem)
+            functions = re.findall(r"\bvoid\s+(\w+)", code_of(path).replace("_", "").lower())
             return (
                 plain.replace("_", "") != wanted,
+                plain.replace("_", "") != wanted and wanted not in functions,
                 path.stem != stem and plain != stem,
                 rank_for(path, arch),
             )
