@@ -31,7 +31,8 @@ def compiled(
         # The compiler's errors may have mended the library.
         text, part = (apart.replace(part, library.text), library.text) if library else (apart, "")
         done = compile_text(text)
-    return first if "_own" in done.stderr and done.returncode else done
+    has_helped = _CLASH.search(first.stderr) and "_own" not in done.stderr
+    return done if has_helped or not done.returncode else first
 
 
 def _with_names_apart(text: str, outline: Outline, stderr: str) -> str:
@@ -59,7 +60,7 @@ def _suspects(outline: Outline, stderr: str) -> set[str]:
     nearby = {token for token, line in zip(unit.tokens, unit.lines, strict=True) if line in lines}
     for each in outline.declarations:
         words = unit.tokens[each.first : each.end]
-        is_borrowed = words[0] == "using" and "=" not in words
-        if len(words) > 1 and not is_borrowed and not unit.places.is_library(unit.lines[each.first]):
+        declares = len(words) > 1 and words[0] != "static_assert" and (words[0] != "using" or "=" in words)
+        if declares and not unit.places.is_library(unit.lines[each.first]):
             suspects |= (named if each.bracket else named | nearby) & set(symbols.declared_names(unit, each))
     return suspects
