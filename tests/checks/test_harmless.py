@@ -110,6 +110,20 @@ def test_a_queue_of_depth_1_gives_its_tensor_again(body, depth, expected):
     assert depth > 1 or (run.outputs["y"] == 3).all()
 
 
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("reg.abs(s, r, half)", []),
+        ("reg.store_aligned(a, r, half)", []),
+        ("reg.abs(s, r, half); reg.abs(s, r, every)", ["error"]),
+        ("reg.abs(s, r, reg.create_mask(f32, reg.MaskPattern.M4))", ["error"]),
+    ],
+)
+def test_lanes_that_are_loaded_and_masked_off_have_no_race(body, use, expected):
+    text = BUFFERS + IN_FUNCTION(f"reg.load_aligned(r, out); {use}") + "asc.data_copy(out[32:], x, 32)"
+    assert severities(body(text, chip="950pr"), "race") == expected
+
+
 @pytest.mark.parametrize(("chip", "expected"), [("910b1", "error"), ("950pr", "warning")])
 def test_the_950_reads_a_whole_repeat_before_it_writes(body, chip, expected):
     run = body("t = loaded(x, f32, 72)\nasc.abs(t, t[8:], 64)\nemit(y, t, 64)", chip=chip)

@@ -34,6 +34,9 @@ def check(
     """
     subject = Subject(trace)
     walked = pipes.walk(subject)
+    if racing := pipes.racing_bodies(subject, walked):
+        subject = Subject(trace, racing)
+        walked = pipes.walk(subject)
     gm = GmWalk(subject, walked)
     lenient, found = not (faulted or stuck or trace.strict), []
     if faulted or not stuck:

@@ -1,11 +1,12 @@
 """What each form touches in UB, as flat tables. Forms that differ only in place share their ranges."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.checks.used_loads import used_ranges
 from npuscope.checks.walks.tables import OPERAND, Cells, Footprints, Rows, Use, cut_ub, index_cells, no_edges
 from npuscope.machine.architecture import Memory
 from npuscope.machine.decode.simt import IN_UB
@@ -25,7 +26,8 @@ _Operand = tuple[Use, int, int, Any, Any, int, int]
 """Uses, site, the operand whose start is its base, starts and ends past that, `by_address` and `by_value`."""
 
 
-def footprints(trace: Trace) -> Footprints:
+def footprints(trace: Trace, exact: Container[int] = ()) -> Footprints:
+    """In the `exact` bodies, lanes that are loaded and then masked off do not race. That is slow to find."""
     forms, bases = trace.forms, trace.views["start"].copy()
     bases[:, ADDRESS] = 0
     shapes = np.zeros(len(forms), [("views", VIEW, bases.shape[1]), ("form", np.int64, len(_SHAPING))])
@@ -36,7 +38,7 @@ def footprints(trace: Trace) -> Footprints:
 
     listed, ranges, counts, used = [], [np.empty((0, 2), np.int64)], [], 0
     for example in examples.tolist():
-        operands = list(_operands(trace, example))
+        operands = list(_operands(trace, example, exact))
         counts.append(len(operands))
         for uses, site, base, starts, ends, by_address, by_value in operands:
             listed.append((uses, site, base, used, used + len(starts), by_address, by_value, 0))
@@ -61,10 +63,10 @@ def ub_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = F
     return index_cells(edges)
 
 
-def _operands(trace: Trace, index: int) -> Iterator[_Operand]:
+def _operands(trace: Trace, index: int, exact: Container[int]) -> Iterator[_Operand]:
     """Reads come first, and then writes in the order in which they take effect."""
     if trace.forms["unit"][index] == Unit.FUNCTION:
-        yield from _function_operands(trace, index)
+        yield from _function_operands(trace, index, trace.forms["body"][index] in exact)
         return
     for operand, view, writes in ub_operands(trace, index):
         uses = (_CHECKED & ~(Use.BOUNDS * view.has(Trait.UNBOUNDED))) | Use.WRITES * writes
@@ -90,7 +92,7 @@ def _operands(trace: Trace, index: int) -> Iterator[_Operand]:
             yield Use.JUNK | Use.WRITES | Use.SPOILS, _OWN_SITE, operand, *padding, 0, 0
 
 
-def _function_operands(trace: Trace, index: int) -> Iterator[_Operand]:
+def _function_operands(trace: Trace, index: int, is_exact: bool) -> Iterator[_Operand]:
     """A load takes a whole register even where the data ends sooner, so only its start is held to bounds."""
     body = trace.bodies[trace.forms["body"][index]]
     loads, stores = (memory_steps(body, trace.views, each) for each in (False, True))
@@ -101,9 +103,10 @@ def _function_operands(trace: Trace, index: int) -> Iterator[_Operand]:
             continue
         yield Use.JUNK, _OWN_SITE, ADDRESS, access.starts, access.ends, 0, 0
         addresses = np.sort(loads["address"])
-        last = np.maximum(addresses[np.searchsorted(addresses, access.ends) - 1], access.starts)
-        needed = merged(access.starts, np.minimum(access.ends, _buffer_ends(trace, last)))
-        yield Use.RACES, _OWN_SITE, ADDRESS, *needed, 0, 0
+        starts, ends = used_ranges(trace, body) if is_exact else (access.starts, access.ends)
+        last = np.maximum(addresses[np.searchsorted(addresses, ends) - 1], starts)
+        if len((needed := merged(starts, np.minimum(ends, _buffer_ends(trace, last))))[0]):
+            yield Use.RACES, _OWN_SITE, ADDRESS, *needed, 0, 0
     loads["value"] = 1
     steps = np.concatenate([loads, stores[stores["value"] > 0]])
     for form in np.unique(steps["form"]).tolist():

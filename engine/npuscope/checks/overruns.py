@@ -69,12 +69,14 @@ def overlaps_behind(subject: Subject, told: Finding) -> list[Overrun]:
     if (told.kind, told.severity) != ("misuse", "error") or told.row < 0:
         return []
     form = subject.form(told.row)
-    for index in np.flatnonzero((trace.forms["site"] == form["site"]) & (trace.forms["op"] == form["op"])):
+    for index in np.flatnonzero(
+        (trace.forms["site"] == form["site"]) & (trace.forms["op"] == form["op"])
+    ).tolist():
         target, *sources, _ = views_of(trace, index)
         for start in {each.start for each in sources if each.meets(target) and each.start < target.start}:
             own = touched.operands[touched.first[index] : touched.first[index + 1]]
             operand = touched.first[index] + np.argmax(own["base"] == start)
-            found.append(Overrun(int(operand), int(index), target.start))
+            found.append(Overrun(int(operand), index, target.start))
     counted = issue_counts(trace)[list({each.form for each in found})].sum() if found else 0
     return found if counted == told.count and form["unit"] in (Unit.LANES, Unit.PARTIAL_REDUCE) else []
 

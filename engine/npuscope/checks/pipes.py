@@ -120,6 +120,17 @@ def is_race(events: NDArray[Any]) -> NDArray[np.bool_]:
     return events["hazard"] % HEAD_START <= Hazard.WAW
 
 
+def racing_bodies(subject: Subject, walked: PipeWalk) -> set[int]:
+    """Those of the vector functions whose loads race."""
+    trace, found = subject.trace, set[int]()
+    for piece in spill.pieces(0, len(walked.events)):
+        events = walked.events[piece][is_race(walked.events[piece])]
+        readers = np.where(events["hazard"] == Hazard.WAR, events["earlier"], events["later"])
+        forms = trace.forms[np.unique(trace.form[readers])]
+        found.update(forms["body"][forms["unit"] == Unit.FUNCTION].tolist())
+    return found
+
+
 def _excuse(subject: Subject, event: Any) -> str:
     """Why kernels get away with a race, if they do."""
     later, earlier = subject.form(event["later"]), subject.form(event["earlier"])

@@ -1,6 +1,6 @@
 """A trace under examination: the tables that the checks share, and the words that they name things by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,14 +32,15 @@ class Paired(Finding):
 
 
 class Subject:
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
+    def __init__(self, trace: Trace, exact: Container[int] = ()) -> None:
+        """`exact` is for `footprints`."""
+        self.trace, self._exact = trace, exact
         self.rows = Rows(trace.form, trace.address, trace.value)
         self.lines, self.line_of_form = form_lines(trace)
 
     @cached_property
     def touched(self) -> Footprints:
-        return footprints(self.trace)
+        return footprints(self.trace, self._exact)
 
     @cached_property
     def cells(self) -> Cells:
