@@ -21,6 +21,9 @@ BODIES = {
     "a field of an argument": ("copy.blockLen = (i & 7) + 1; DataCopyPad(gm, tile, copy);", 2, 0),
     "a call leaves members": ("tile = state.buffer.Get<float>(); total ^= i + state.scale * count;", 2, 0),
     "only the arm taken": ("if (total == -7) { Adds(tile, tile, sum * i, 8); } total ^= i;", 3, 0),
+    "a typedef for void": ("Mix<int>(total, i);", 1, 0),
+    "a switch": ("switch (i & 1) { case 0: total ^= i; break; default: total += i; }", 4, 0),
+    "a table of constants": ("total ^= i + SIZES[1] * SIZES[2];", 2, 0),
     "recursion": ("total ^= Depth(2);", 1 + 3 * 2 + 2 * 2, 0),
 }
 
@@ -32,6 +35,8 @@ KERNEL = f"""
 constexpr int WIDTH = 8;
 __aicore__ int Shifted(int value) {{ return value << 2; }}
 __aicore__ int Depth(int left) {{ if (left == 0) return 1; return Depth(left - 1) * 5; }}
+template <typename T> __aicore__ std::enable_if_t<sizeof(T) == 4> Mix(T& all, T one) {{ all ^= one; }}
+constexpr int SIZES[] = {{3, 5, 7}};
 struct State {{ TPipe pipe; TBuf<> buffer; int scale; }};
 __global__ void k(float* y, int count, half factor) {{
     State state;
@@ -59,3 +64,20 @@ def test_scalar_work_is_that_of_optimised_code(load, each_compiler):
 
     found = dict(zip(BODIES, ((work(2 * PASSES) - work(PASSES)) / PASSES).tolist(), strict=True))
     assert found == {name: [LOOP + integers, floats] for name, (_, integers, floats) in BODIES.items()}
+
+
+def test_a_vector_functions_loop_is_no_scalar_work(load):
+    kernel = load("""
+        __global__ void k(int passes) {
+            LocalTensor<float> tile(TPosition::VECCALC, 0, 4096);
+            auto* first = (__ubuf__ float*)tile.GetPhyAddr();
+            __VEC_SCOPE__ {
+                Reg::RegTensor<float> ones;
+                Reg::MaskReg all = Reg::CreateMask<float>();
+                Reg::Duplicate(ones, 1.0f, all);
+                for (uint16_t i = 0; i < passes; ++i) Reg::StoreAlign(first + (i ^ 1) * 64, ones, all);
+            }
+        }""")
+    few, many = (kernel.launch(passes, chip="950pr") for passes in (2, 60))
+    assert few.trace.scalar_ops.sum() == many.trace.scalar_ops.sum()
+    assert many.time_us > few.time_us

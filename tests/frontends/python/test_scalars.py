@@ -186,6 +186,12 @@ def test_a_guarded_division_is_not_lifted_out_of_its_guard(evaluate):
     assert evaluate("result = 1\nfor i in range(3):\n    if n != 0:\n        result += 6 // n", n=0) == 1
 
 
+def test_an_endless_loop_that_optimises_to_nothing_is_stopped(kernel):
+    endless = kernel("i = 0\nwhile i != 7:\n    i += 2")
+    with pytest.raises(KernelFault, match="100,000"):
+        endless.launch(limits=Limits(scalar_steps=100_000))
+
+
 def test_operations_are_counted_as_an_optimising_compiler_leaves_them(kernel):
     body = """
     total, real = 0, 0.0

@@ -18,7 +18,9 @@ _SYMBOL = re.compile(rf"{_NAME}(\(?)")
 _CAST_CALLEE = re.compile(r"bitcast \([^@\n]*(@[\w.$]+) to [^@\n]*?\)\*\)\(")
 """Before its version 15, clang calls a base's destructor so."""
 _FRAME = re.compile(rf"@{ENTER}\([^,]*, i32 \D*(\d+)\)")
-_UNWANTED = re.compile(r" (?:noundef|inbounds|#\d+)\b|, ![\w.]+ !\d+|  call void @llvm\.lifetime.*\n")
+_UNWANTED = re.compile(
+    r" (?:noundef|inbounds|inrange(?= )|#\d+)\b|, ![\w.]+ !\d+|  call void @llvm\.lifetime.*\n"
+)
 _BEFORE_ATTRIBUTES = re.compile(r'(?:%"[^"]*"|%[\w.]+|\w+|<?\{.*\}>?|<.*>|\[.*\])(?: \(.*\)\*)?\**')
 _RESULT = re.compile(r"(?:^| )(?=%|[{<\[]|(?:void|ptr|i\d+|half|bfloat|float|double|fp128|x86_fp80)\b)(.*) $")
 _BRACKETS = re.compile(r'"[^"]*"|[(\[{<]|[)\]}>]|,')

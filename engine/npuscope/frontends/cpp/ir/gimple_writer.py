@@ -127,9 +127,8 @@ class Writer:
     def _return(self, statement: Statement) -> str:
         result = self._body.head.result
         if result and not result.is_aggregate:
-            return (
-                f"ret {self._typed(statement.operands[0], result)}" if statement.operands else "unreachable"
-            )
+            # The dump does not say of a typedef that it is void.
+            return f"ret {self._typed(next(iter(statement.operands), Value('0', result)), result)}"
         for each in statement.operands:
             if result and isinstance(each, Place) and each.base != RESULT:
                 self._copy(self._lines, RESULT_POINTER, self._address(each), result.size())

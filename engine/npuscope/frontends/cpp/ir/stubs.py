@@ -40,6 +40,7 @@ VECTOR_CALL = re.compile(r"(AscendC::(Simt::)?VF_CALL|asc_vf_call)")
 _SUBSCRIPT = re.compile(r"AscendC::\w+::(operator\[\]|operator\(\)|GetPhyAddr|GetWithOffset)")
 _ELEMENT = re.compile(r"AscendC::(Local|Global)Tensor::[GS]etValue")
 """Their index is a subscript too."""
+_REGISTER = re.compile(r"AscendC::Reg::(RegTensor|UnalignReg)|npuscope::(Predicate|Register)\b")
 _WORD = 8
 _NUMBER = re.compile(r"((un)?signed|char|short|int|long|bool|float|double|npuscope::Float16)\b")
 _FLOAT = re.compile(r"float|double|Float16")
@@ -69,9 +70,15 @@ def stub(symbol: str, signature: Signature, has_effect: bool, number: int) -> St
         return Stub(_own_body(symbol, name, signature))
     body, parameters = Stub(), signature.parameters[bool(signature.struct_result) :]
     referred = _referred(name, parameters)
+    # Registers are nothing to the scalar pipe, and most of a large kernel's calls have nothing else.
+    registers = [each for each, kind in referred.items() if _REGISTER.match(kind or name.path)]
+    referred = {each: kind for each, kind in referred.items() if each not in registers}
+    parameters = [each for each in parameters if each not in registers]
+    if registers and not parameters and signature.result == "void" and not signature.struct_result:
+        return Stub(["ret void"])
     written = [each for each, kind in referred.items() if _is_written(name, kind, has_effect)]
     has_effect |= not (written or signature.struct_result or signature.result != "void")
-    read = parameters[1:] if name.is_constructor else parameters
+    read = parameters[1:] if name.is_constructor and not registers else parameters
     operands = [_operand(body, each, referred.get(each, ""), has_effect) for each in read]
     work = _work(name, signature, has_effect)
     if has_effect:
