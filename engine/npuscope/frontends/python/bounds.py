@@ -15,4 +15,4 @@ SEQUENCE_ITEMS = 4096
 ARRAY_ELEMENTS = 65_536
 """Of all local arrays together."""
 OPTIMISED_OPERATIONS = 5000
-"""The most that LLVM is given, which takes it under a second."""
+"""The most that LLVM is given, which takes it up to about a second."""

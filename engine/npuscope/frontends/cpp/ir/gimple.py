@@ -6,7 +6,8 @@ from pathlib import Path
 
 from npuscope.frontends.cpp.ir.gimple_syntax import CALLEE, Body, Declared, Head, Statement, read_head, stem
 from npuscope.frontends.cpp.ir.gimple_types import Type, Types
-from npuscope.frontends.cpp.ir.gimple_writer import DECLARATIONS, MEMORY_CALLS, RESULT_POINTER, Writer
+from npuscope.frontends.cpp.ir.gimple_values import DECLARATIONS, RESULT_POINTER
+from npuscope.frontends.cpp.ir.gimple_writer import MEMORY_CALLS, Writer
 from npuscope.frontends.cpp.ir.listing import ENTER, Function, Parameter, Signature, Translation, variable
 
 _TITLE = re.compile(r"\(\*?([\w.$]+), funcdef_no=\d+, decl_uid=(\d+)")

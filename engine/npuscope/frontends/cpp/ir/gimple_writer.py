@@ -2,11 +2,7 @@
 
 import math
 import re
-import struct
 from collections.abc import Mapping
-from itertools import count
-
-import numpy as np
 
 from npuscope.frontends.cpp.ir.gimple_syntax import (
     RESULT,
@@ -18,16 +14,18 @@ from npuscope.frontends.cpp.ir.gimple_syntax import (
     Place,
     Statement,
     Value,
-    stem,
 )
 from npuscope.frontends.cpp.ir.gimple_types import BOOL, LONG, Type
-from npuscope.frontends.scalar_work import INTEGER, PURE, priced
+from npuscope.frontends.cpp.ir.gimple_values import (
+    FLOATS,
+    JUNK,
+    RESULT_POINTER,
+    UNKNOWN,
+    ValueWriter,
+    choice,
+    number,
+)
 
-RESULT_POINTER = "%result"
-_JUNK, _UNKNOWN = "@npuscope.junk", f"@{priced(INTEGER)}.unknown"
-DECLARATIONS = f"{_JUNK} = external global i8\ndeclare i64 {_UNKNOWN}(...) {PURE}"
-
-_FLOATS = ("float", "double")
 _ARITHMETIC = {
     **{"+": "add add fadd", "-": "sub sub fsub", "*": "mul mul fmul", "/": "udiv sdiv fdiv"},
     **{"/[ex]": "udiv sdiv fdiv", "%": "urem srem frem", "<<": "shl shl", ">>": "lshr ashr"},
@@ -47,42 +45,13 @@ _MOST_CASES_IN_A_RANGE = 64
 MEMORY_CALLS = ("memcpy", "memmove", "memset")
 
 
-def _choice(words: str, kind: Type) -> str:
-    return words.split()[-1 if kind.llvm in _FLOATS else kind.known.is_signed]
-
-
-def _number(text: str, llvm_type: str) -> str:
-    try:
-        if llvm_type in _FLOATS:
-            with np.errstate(over="ignore"):
-                real = float(np.float32(text)) if llvm_type == "float" else float(text)
-            return f"0x{struct.pack('>d', real).hex()}"
-        whole = int(text.removesuffix("B"))
-    except ValueError:
-        return "zeroinitializer"
-    if llvm_type == "ptr":
-        return f"inttoptr (i64 {_number(text, 'i64')} to ptr)" if whole else "null"
-    half = 1 << int(llvm_type[1:]) - 1
-    return str((whole + half) % (2 * half) - half)
-
-
-class Writer:
+class Writer(ValueWriter):
     """`heads` has those of the functions that are called, by the names in `aliases` where these differ."""
 
     def __init__(self, body: Body, heads: Mapping[str, Head], aliases: Mapping[str, str]) -> None:
-        self._body, self._heads, self._aliases = body, heads, aliases
-        self._lines: list[str] = []
-        self._top: list[str] = []
-        self._numbers = count()
-        self._slots: dict[str, str] = {}
-        self._assigned = {
-            each.text
-            for block in body.blocks
-            for each in (*block.phis, *(statement.target for statement in block.statements))
-            if isinstance(each, Value)
-        }
+        super().__init__(body)
+        self._heads, self._aliases = heads, aliases
         self._scaled: dict[str, tuple[Operand, int]] = {}
-        self._parameters = {each.name: index for index, each in enumerate(body.head.parameters)}
 
     def text(self) -> str:
         blocks = self._body.blocks
@@ -120,7 +89,7 @@ class Writer:
             target = f"label %b{self._body.labels[label.rstrip(',>') + '>' * label.startswith('<')]}"
             default = default if low else target
             for case in range(int(low), int(high or low) + 1)[:_MOST_CASES_IN_A_RANGE] if low else ():
-                cases[_number(str(case), kind.llvm)] = target
+                cases[number(str(case), kind.llvm)] = target
         listed = " ".join(f"{kind.llvm} {case}, {target}" for case, target in cases.items())
         return f"switch {self._typed(statement.operands[0], kind)}, {default} [{listed}]"
 
@@ -163,13 +132,13 @@ class Writer:
             listed = [f"i32 {next(self._numbers)}", *(self._typed(each, each.type) for each in operands)]
             self._assign(
                 target,
-                self._new(f"call i64 (...) {_UNKNOWN}({', '.join(listed)}, ptr {self._opaque()})"),
+                self._new(f"call i64 (...) {UNKNOWN}({', '.join(listed)}, ptr {self._opaque()})"),
                 LONG,
             )
 
     def _arithmetic(self, statement: Statement, kind: Type) -> str | None:
         operation, _, operands, detail = statement
-        own, is_float = kind.llvm, kind.llvm in _FLOATS
+        own, is_float = kind.llvm, kind.llvm in FLOATS
         if own == "ptr":
             return self._moved(*operands) if detail == "+" else None
         if operation == "bits" and operands[0].type.size() == kind.size() and operands[0].type.llvm != "ptr":
@@ -185,10 +154,10 @@ class Writer:
             name, flag = ("fabs", "") if is_float else ("abs", ", i1 false")
             return self._new(f"call {own} @llvm.{name}({own} {first}{flag})")
         if operation in _INTRINSICS:
-            name = _choice(_INTRINSICS[operation], kind)
+            name = choice(_INTRINSICS[operation], kind)
             return self._new(f"call {own} @llvm.{name}({own} {first}, {own} {rest[0]})")
         if detail in _ARITHMETIC:
-            return self._new(f"{_choice(_ARITHMETIC[detail], kind)} {own} {first}, {rest[0]}")
+            return self._new(f"{choice(_ARITHMETIC[detail], kind)} {own} {first}, {rest[0]}")
         return None
 
     def _moved(self, pointer: Operand, offset: Operand) -> str:
@@ -196,17 +165,17 @@ class Writer:
         index, factor = self._scaled.get(offset.text if isinstance(offset, Value) else "", (offset, 1))
         element = pointer.pointee if isinstance(pointer, Value) else None
         scale = math.gcd(factor, element.size() if element else LONG.size())
-        steps = self._new(f"mul {self._typed(index, LONG)}, {_number(str(factor // scale), 'i64')}")
+        steps = self._new(f"mul {self._typed(index, LONG)}, {number(str(factor // scale), 'i64')}")
         return self._new(f"getelementptr [{scale} x i8], {self._pointer(pointer)}, i64 {steps}")
 
     def _test(self, statement: Statement) -> str:
         left, right = statement.operands
         kind, operator = left.type, statement.detail
         if operator in _TESTS:
-            test = _choice(_TESTS[operator], kind)
+            test = choice(_TESTS[operator], kind)
         else:
             test = {"ord": "ord", "unord": "uno"}.get(operator) or f"u{_TESTS[operator[1:]][-2:]}"
-        compare = "fcmp" if kind.llvm in _FLOATS else "icmp"
+        compare = "fcmp" if kind.llvm in FLOATS else "icmp"
         return self._new(f"{compare} {test} {self._typed(left, kind)}, {self._read(right, kind)}")
 
     def _call(self, statement: Statement) -> None:
@@ -225,7 +194,7 @@ class Writer:
             if not parameter.type.is_aggregate:
                 arguments.append(self._typed(operand, parameter.type))
             else:
-                arguments.append(f"ptr {self._address(operand) if isinstance(operand, Place) else _JUNK}")
+                arguments.append(f"ptr {self._address(operand) if isinstance(operand, Place) else JUNK}")
         call = f'call {result.llvm if result else "void"} @"{name}"({", ".join(arguments)})'
         if result and target:
             self._assign(target, self._new(call), result)
@@ -249,109 +218,3 @@ class Writer:
             )
         if target:
             self._assign(target, start.removeprefix("ptr "), None)
-
-    def _assign(self, target: Value | Place, value: str, kind: Type | None) -> None:
-        """With no `kind`, the value is a pointer."""
-        own = target.type.llvm
-        value = self._converted(value, kind or Type("ptr"), target.type)
-        if isinstance(target, Place):
-            self._lines.append(f"store {own} {value}, ptr {self._address(target)}")
-        elif not target.is_number:
-            self._lines.append(f'%"{target.text}" = bitcast {own} {value} to {own}')
-
-    def _typed(self, operand: Operand, kind: Type) -> str:
-        return f"{kind.llvm} {self._read(operand, kind)}"
-
-    def _pointer(self, operand: Operand) -> str:
-        return self._typed(operand, Type("ptr"))
-
-    def _read(self, operand: Operand, kind: Type) -> str:
-        own = operand.type
-        if isinstance(operand, Address):
-            value = self._address(operand.place)
-        elif isinstance(operand, Place):
-            value = self._new(f"load {own.llvm}, ptr {self._address(operand)}")
-        elif operand.text in self._assigned:
-            value = f'%"{operand.text}"'
-        elif operand.is_number and operand.text != "?":
-            return _number(operand.text, kind.llvm)
-        else:
-            value, own = self._first_value(operand)
-        return self._converted(value, own, kind)
-
-    def _first_value(self, value: Value) -> tuple[str, Type]:
-        """That of a parameter, of the pointer to the result, or of a variable that nothing has set."""
-        head = self._body.head
-        for index, each in enumerate(head.parameters):
-            if stem(each.name) == stem(value.text) and not value.is_number and not each.type.is_aggregate:
-                return f"%p{index}", each.type
-        if head.result and head.result.is_aggregate and value.type.llvm == "ptr" and not value.is_number:
-            return RESULT_POINTER, value.type
-        return self._opaque(), Type("ptr")
-
-    def _opaque(self) -> str:
-        return self._new(f"load volatile ptr, ptr {_JUNK}")
-
-    def _converted(self, value: str, source: Type, target: Type) -> str:
-        have, want = source.llvm, target.llvm
-        if have == want:
-            return value
-        if "ptr" in (have, want) and "i64" not in (have, want):
-            return self._converted(self._converted(value, source, LONG), LONG, target)
-        if "ptr" in (have, want):
-            cast = "ptrtoint" if have == "ptr" else "inttoptr"
-        elif have in _FLOATS and want in _FLOATS:
-            cast = "fpext" if want == "double" else "fptrunc"
-        elif have in _FLOATS:
-            cast = _choice("fptoui fptosi", target)
-        elif want in _FLOATS:
-            cast = _choice("uitofp sitofp", source)
-        else:
-            cast = "trunc" if int(want[1:]) < int(have[1:]) else _choice("zext sext", source)
-        return self._new(f"{cast} {have} {value} to {want}")
-
-    def _address(self, place: Place) -> str:
-        base, offset = place.base, place.offset
-        at = self._variable(base) if isinstance(base, str) else self._pointer(base).removeprefix("ptr ")
-        for kind, step in place.steps:
-            if isinstance(step, int):
-                offset += kind.offset(step)
-            elif step.is_number:
-                offset += int(step.text) * kind.size()
-            else:
-                at = self._new(f"getelementptr [{kind.size()} x i8], ptr {at}, {self._typed(step, LONG)}")
-        return self._new(f"getelementptr i8, ptr {at}, i64 {_number(str(offset), 'i64')}") if offset else at
-
-    def _variable(self, name: str) -> str:
-        if name not in self._body.variables:
-            return f'@"{name}"'
-        kind = self._body.variables[name]
-        if name == RESULT and kind.is_aggregate:
-            return RESULT_POINTER
-        if name in self._slots:
-            return self._slots[name]
-        slot, index = self._slot(name, kind), self._parameters.get(name)
-        if index is not None and not kind.is_aggregate:
-            self._top.append(f"store {kind.llvm} %p{index}, ptr {slot}")
-        elif index is not None:
-            self._copy(self._top, slot, f"%p{index}", kind.size())
-        return slot
-
-    def _slot(self, name: str, kind: Type) -> str:
-        if name not in self._slots:
-            self._slots[name] = f"%s{len(self._slots)}"
-            contents = f"[{kind.size()} x i8]" if kind.is_aggregate or not kind.known.scalar else kind.llvm
-            self._top.insert(0, f"{self._slots[name]} = alloca {contents}, align 8")
-        return self._slots[name]
-
-    @staticmethod
-    def _copy(lines: list[str], target: str, source: str, nbytes: int) -> None:
-        lines.append(f"call void @llvm.memcpy(ptr {target}, ptr {source}, i64 {nbytes}, i1 false)")
-
-    def _fill(self, target: str, byte: str, nbytes: str) -> None:
-        self._lines.append(f"call void @llvm.memset(ptr {target}, {byte}, {nbytes}, i1 false)")
-
-    def _new(self, instruction: str) -> str:
-        name = f"%t{next(self._numbers)}"
-        self._lines.append(f"{name} = {instruction}")
-        return name
