@@ -101,6 +101,7 @@ def having(copy):
     def having(files):
         for top in ("tests", "examples"):
             shutil.rmtree(copy / top, ignore_errors=True)
+        (copy / "README.md").unlink(missing_ok=True)
         for name, text in files.items():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             (copy / name).write_text(text)
