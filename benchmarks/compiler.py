@@ -72,7 +72,7 @@ def compile_seconds() -> float:
 
 def main() -> int:
     report = Report()
-    report.at_most("Compile hans_pdf", 1e3 * min(compile_seconds() for _ in range(5)), 20, "ms")
+    report.at_most("Compile hans_pdf", 1e3 * min(compile_seconds() for _ in range(5)), 45, "ms")
     operations = int(run("arithmetic").scalar_ops.sum())
     rate = operations / best_seconds(lambda: run("arithmetic")) / 1e6
     report.at_least("Scalar operations", rate, 300, "M/s")

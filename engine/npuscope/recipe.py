@@ -37,6 +37,7 @@ class Launching(TypedDict):
 
     chip: Chip
     l2: str
+    startup: str
     limits: Limits
     strict: bool
     progress: Progress | None
@@ -48,12 +49,18 @@ class Recipe(ABC, Generic[Result]):
 
     chip: Chip
     l2: str = "cold"
+    startup: str = "model"
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The knobs that were changed, as they were given. `run` checks them."""
 
     @property
     @abstractmethod
     def name(self) -> str: ...
+
+    @property
+    def conditions(self) -> tuple[Chip, str, str]:
+        """All that decides the time of given instructions."""
+        return self.chip, self.l2, self.startup
 
     def knobs(self) -> tuple[Knob, ...]:
         """What may be changed, with the defaults and ranges that hold on this chip."""
@@ -73,7 +80,14 @@ class Recipe(ABC, Generic[Result]):
         """The arguments are as in `Kernel.launch`."""
         limits = read_limits(limits)
         return self._run(
-            Launching(chip=self.chip, l2=self.l2, limits=limits, strict=strict, progress=progress)
+            Launching(
+                chip=self.chip,
+                l2=self.l2,
+                startup=self.startup,
+                limits=limits,
+                strict=strict,
+                progress=progress,
+            )
         )
 
     @abstractmethod
@@ -104,11 +118,17 @@ class Recipe(ABC, Generic[Result]):
         *,
         chip: Chip | str | PathLike[str] | None = None,
         l2: str | None = None,
+        startup: str | None = None,
     ) -> Self:
         """A copy with other values, as Python objects or as typed. A knob set to None has its default."""
         if not isinstance(knobs, Mapping | None):
             raise InputError(tr('changed takes a dict of knobs, such as {"tile": 1024}.'))
-        moved = replace(self, chip=self.chip if chip is None else find_chip(chip), l2=l2 or self.l2)
+        moved = replace(
+            self,
+            chip=self.chip if chip is None else find_chip(chip),
+            l2=l2 or self.l2,
+            startup=startup or self.startup,
+        )
         names = [knob.name for knob in moved.knobs()] if knobs else []
         for name in (knobs or {}).keys() - set(names):
             hint = did_you_mean(str(name), names)

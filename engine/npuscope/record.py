@@ -45,6 +45,7 @@ class Record:
     chip: Chip
     trace: Trace
     l2: str = "cold"
+    startup: str = "model"
     inputs: Arrays = field(default_factory=dict)
     """The tensors as they were before the launch, but for outputs that the kernel never reads."""
     outputs: Arrays = field(default_factory=dict)
@@ -91,7 +92,9 @@ class Record:
             return None
         # A kernel that uses every core is taken to do so on any other chip too.
         follows = origin.settings.get("cores") == self.chip.cores
-        return origin.changed({"cores": None} if follows else None, chip=self.chip, l2=self.l2)
+        return origin.changed(
+            {"cores": None} if follows else None, chip=self.chip, l2=self.l2, startup=self.startup
+        )
 
     @property
     def is_built_in(self) -> bool:
@@ -157,7 +160,7 @@ class remembered(Generic[Means, Answer]):
 
 @remembered
 def timeline_of(run: Record) -> Timeline:
-    return schedule(run.trace, run.chip, run.l2, run.site_scale)
+    return schedule(run.trace, run.chip, run.l2, run.startup, run.site_scale)
 
 
 @remembered

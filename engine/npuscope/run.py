@@ -10,7 +10,7 @@ import pandas as pd
 from npuscope.analysis.atomics import atomic_table
 from npuscope.analysis.calls import function_table
 from npuscope.analysis.instructions import instruction_table
-from npuscope.analysis.summary import share_estimated, summarise
+from npuscope.analysis.summary import share_estimated, summarise, time_range
 from npuscope.analysis.tables import core_table, line_table, tile_table
 from npuscope.analysis.tiles import TileMap, tile_map
 from npuscope.analysis.verdict import Verdict, verdict
@@ -69,6 +69,11 @@ class Run(Record):
     def verdict(self) -> Verdict:
         """What bounds the time. As a string, it is one sentence."""
         return verdict(self)
+
+    @property
+    def time_range_us(self) -> tuple[float, float]:
+        """The lowest and the highest time that the device is likely to take."""
+        return time_range(self)
 
     @property
     def estimated_share(self) -> float:

@@ -26,15 +26,24 @@ def l2_titles() -> dict[str, str]:
     return {"cold": tr("cold"), "warm": tr("warm"), "dirty": tr("dirty")}
 
 
-def chip_controls(default: str, operator: Operator | None = None) -> tuple[Chip, str]:
-    """The chip, and the state of its L2."""
+def startup_titles() -> dict[str, str]:
+    return {"model": tr("In a model"), "loop": tr("In a loop")}
+
+
+def startup_control(default: str = "model") -> str:
+    return settings.choice("startup", tr("Startup"), startup_titles(), default, help=term("Startup"))
+
+
+def chip_controls(default: str, operator: Operator | None = None) -> tuple[Chip, str, str]:
+    """The chip, the state of its L2, and the startup."""
     left, right = st.columns([3, 2], gap="xsmall")
     with left:
         help = tr("Only the chips that the operator is built for are listed.")
         name = settings.choice("chip", tr("Chip"), chip_titles(operator), default, help=help)
     with right:
         l2 = settings.choice("l2", "L2", l2_titles(), "cold", help=term("L2"))
-    return with_figures(find_chip(name)), l2
+    startup = startup_control()
+    return with_figures(find_chip(name)), l2, startup
 
 
 def with_figures(chip: Chip) -> Chip:

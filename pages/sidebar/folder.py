@@ -34,8 +34,8 @@ def controls() -> Choice:
         folder = open_folder(path, cann=cann)
     st.caption(plain(tr("{folder}, launched by its own tiling.", folder=folder.name)))
     origin, top = st.empty(), st.container()
-    chip, l2 = chip_controls(folder.chip.name)
-    folder = folder.changed(chip=chip, l2=l2)
+    chip, l2, startup = chip_controls(folder.chip.name)
+    folder = folder.changed(chip=chip, l2=l2, startup=startup)
     knobs = {knob.name: replace(knob, title=plain(knob.title)) for knob in folder.knobs()}
     values = {name: knob_control(knobs[name]) for name in ("cores", "ub_budget", "auto_sync")}
     has_cases = folder.has_cases

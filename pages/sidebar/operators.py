@@ -19,12 +19,14 @@ def controls(operator: Operator) -> Choice:
     st.caption(plain(tr(operator.summary)))
     data_box, chip_box = st.container(), st.container()
     with chip_box:
-        chip, l2 = chip_controls(operator.default_chip, operator)
+        chip, l2, startup = chip_controls(operator.default_chip, operator)
         knobs = {knob.name: knob_control(knob) for knob in operator.knobs_on(chip)}
     # Drawn last because it may refuse, which must not take the other controls away.
     with data_box:
         inputs = data.controls(operator)
-    recipe = OperatorOnInputs(operator=operator, inputs=inputs, chip=chip, l2=l2, settings=knobs)
+    recipe = OperatorOnInputs(
+        operator=operator, inputs=inputs, chip=chip, l2=l2, startup=startup, settings=knobs
+    )
     limits = audience.limits()
     peak_bytes = footprint.of_operator(operator, inputs, chip, knobs, limits)
     return Choice(Request(recipe, limits, (operator.name, inputs, repr(knobs)), peak_bytes), inputs.left_out)

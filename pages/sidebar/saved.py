@@ -18,7 +18,7 @@ from npuscope.service.uploads import Upload
 from npuscope.support.translation import marked, tr, trp
 from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
-from pages.sidebar.chips import l2_titles, with_figures
+from pages.sidebar.chips import l2_titles, startup_control, with_figures
 from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, changes, settings
 from pages.state.choice import Choice
@@ -27,7 +27,7 @@ from pages.widgets.terms import term
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
 
-_PICKS = ("core", "line", "at_tile", "window", "l2", *changes.FIGURE_SETTINGS)
+_PICKS = ("core", "line", "at_tile", "window", "l2", "startup", *changes.FIGURE_SETTINGS)
 _KNOBS = "saved.knobs"
 _FILE_HELP = marked("Made by Share, Run.save or npuscope run --save.")
 
@@ -46,6 +46,7 @@ def controls() -> Choice:
         )
     )
     l2 = settings.choice("l2", "L2", l2_titles(), heading.l2, help=term("L2"))
+    startup = startup_control(heading.startup)
     knobs = _changed_knobs() if heading.is_built_in else {}
     chip = with_figures(find_chip(knobs.get(CHIP, heading.chip)))
 
@@ -56,7 +57,7 @@ def controls() -> Choice:
         else:
             st.toast(tr("A saved run is not executed again. Open its kernel to change a knob."))
 
-    request = saved_request(file, heading, knobs, chip, l2, limits)
+    request = saved_request(file, heading, knobs, chip, l2, startup, limits)
     return Choice(request, (file.name,), set_knobs, lambda name: set_knobs({CHIP: name}))
 
 

@@ -12,7 +12,7 @@ from npuscope.timing.chip import FIGURES
 
 _BY_PLACE = {
     "every page": "lang",
-    "sidebar": "op chip l2 shape dtype seed data path model tensor prefix convert v2 start draft",
+    "sidebar": "op chip l2 startup shape dtype seed data path model tensor prefix convert v2 start draft",
     "saved runs": "saved saved.path saved.knobs",
     "operator folders": "folder ub_budget auto_sync format count reference rtol atol case cann",
     "picks": "core at_tile line window at range",

@@ -18,7 +18,7 @@ from pages.state import baseline, changes, settings
 from pages.widgets.current import run_of
 from pages.widgets.text import plain
 
-_OUTLAST_A_KERNEL = ("start", "draft", "l2")
+_OUTLAST_A_KERNEL = ("start", "draft", "l2", "startup")
 
 
 class Option(NamedTuple):

@@ -8,6 +8,7 @@ from npuscope.formats.shapes import shape_text
 from npuscope.run import Run
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import FIGURES
+from npuscope.timing.timeline import STARTUPS
 
 FIGURE_TITLES = {
     "cores": marked("Cores"),
@@ -40,6 +41,7 @@ def differences(before: Run, after: Run) -> list[Difference]:
     facts += [
         ("", tr(before.chip.title), tr(after.chip.title)),
         ("L2", tr(before.l2), tr(after.l2)),
+        ("", tr(STARTUPS[before.startup]), tr(STARTUPS[after.startup])),
     ]
     if before.name == after.name:
         shared = [name for name in after.knobs if name in before.knobs]

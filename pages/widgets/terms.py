@@ -32,6 +32,10 @@ TERMS = {
     "L2": marked(
         "Cold: inputs come from HBM. Warm: as after the same launch. Dirty: full of others' output."
     ),
+    "Startup": marked(
+        "In a model, other kernels ran just before, so instruction caches and TLBs are cold. In a loop, as "
+        "in a microbenchmark, they are warm."
+    ),
     "PDF": marked("How many values have each top byte: the sign and the upper exponent bits."),
     "symbol": marked("A top byte that occurs in the tensor."),
     "entropy": marked("The fewest bits a top byte that any coder of single top bytes could average."),

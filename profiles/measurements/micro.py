@@ -98,8 +98,8 @@ def vector_loop(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress
 
 @asc.jit
 def scalar_chain(y: asc.GlobalAddress, steps: int):
-    """Dependent multiply-then-add steps on the scalar pipe."""
-    value, local = asc.number(1.0, asc.float32), at(y.dtype, 0, 8)
+    """Dependent multiply-then-add steps on the scalar pipe. From a constant, they would fold away."""
+    value, local = asc.number(steps, asc.float32), at(y.dtype, 0, 8)
     for _ in range(steps):
         value = value * 0.999 + 0.001
     local.set_value(0, value)

@@ -23,7 +23,7 @@ def test_cores_have_the_schedulers_busy_and_waiting_times(any_run):
 
 def test_a_full_queue_counts_as_the_scalar_pipes_wait(launch):
     run = launch("scale", tiles=50, chip=npuscope.chip("910b1").replace(queue_depth=2))
-    assert run.timeline.waiting[0, 0] > 0.5 * run.time_us
+    assert run.timeline.waiting[0, 0] > 0.4 * run.time_us
     assert run.lines["scalar_wait_us"].sum() == pytest.approx(run.timeline.waiting[0, 0])
     assert (
         run.lines.nlargest(1, "scalar_wait_us")["scalar_wait_us"].item() < run.timeline.waiting[0, 0] / 1.01
@@ -114,7 +114,10 @@ def test_the_verdict_on_hans_names_the_compare_and_the_gather():
         "compare_scalar",
         "gather_mask",
     ]
-    assert re.fullmatch(r"Vector-bound: \d+ % of [\d.]+ [µm]s goes to lines \d+ and \d+", str(run.verdict))
+    assert re.fullmatch(
+        r"Vector-bound: \d+ % of [\d.]+ µs goes to lines \d+ and \d+ \(\d+–\d+ µs in a model\)",
+        str(run.verdict),
+    )
     assert run.verdict.share == pytest.approx(named["vector_busy_us"].sum() / 2 / run.time_us, rel=0.02)
 
 

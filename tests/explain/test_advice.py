@@ -127,10 +127,34 @@ def test_a_launch_file_has_its_parameters_tried():
     assert recipe.changed({advice["knob"]: advice["value"]}).run().time_us == advice["time_us"]
 
 
+def test_a_short_kernel_in_a_model_is_told_of_its_cold_start():
+    run = npuscope.profile("add", shape=(48 * 2048,), tile=2048)
+    advice = advice_on(run, "cold-start")
+    assert advice["gain_us"] == pytest.approx(run.timeline.cold_us) and not advice["within_doubt"]
+    assert advice_on(run, "too-many-cores")["value"] < 48
+    assert "cold-start" not in set(run.recipe.changed(startup="loop").run().advice["rule"])
+
+
+def test_a_gain_inside_the_range_says_so():
+    run = npuscope.profile("add", buffers=1)
+    low, high = run.time_range_us
+    assert low < advice_on(run, "single-buffer")["time_us"] < run.time_us < high
+    assert advice_on(run, "single-buffer")["within_doubt"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "rule"), [("store_singly", "partial-blocks"), ("store_columns", "partial-lines")]
+)
+def test_stores_of_part_of_a_block_or_line_are_advised_against(entry, rule):
+    kernel = npuscope.load(Path(__file__).with_name("partial_stores.py"), entry)
+    run = kernel.launch(np.zeros(1 << 18, np.float32), startup="loop")
+    assert advice_on(run, rule)["time_us"] < 0.6 * run.time_us
+
+
 def test_a_well_tuned_kernel_gets_none():
-    advice = npuscope.profile("add", shape=(48 * 65536,), tile=8064).advice
+    advice = npuscope.profile("add", shape=(48 * 65536,), tile=8064, startup="loop").advice
     assert advice.empty
-    assert npuscope.profile("add").advice.empty
+    assert npuscope.profile("add", startup="loop").advice.empty
     assert "single-buffer" in set(npuscope.profile("add", buffers=1).advice["rule"])
     assert {"rule", "file", "line", "evidence", "fix", "time_us", "gain_us", "knob", "value"} <= set(advice)
 

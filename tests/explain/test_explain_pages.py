@@ -113,8 +113,8 @@ def test_a_large_run_opens_and_tries_nothing_until_asked(open_page, monkeypatch)
 
 @pytest.mark.parametrize(("operator", "shape", "way"), [("hans_pdf", 131072, 1), ("add", 1 << 20, -1)])
 def test_the_paths_share_is_led_back_to_the_headlines(open_page, operator, shape, way):
-    run = npuscope.profile(operator, shape=(shape,))
-    app = open_page("why", op=operator, shape=shape)
+    run = npuscope.profile(operator, shape=(shape,), startup="loop")
+    app = open_page("why", op=operator, shape=shape, startup="loop")
     (account,) = (each.value for each in app.caption if "the headline's" in each.value)
     whole, busy, gap, others = map(int, re.findall(r"(\d+) %", account))
     assert whole == round(100 * run.critical_path.groupby("pipe")["share"].sum()[run.verdict.bound])

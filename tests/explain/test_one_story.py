@@ -57,7 +57,7 @@ def test_a_cores_start_is_the_launchs_and_no_lines(cores, start_ns):
     run = npuscope.profile("add", shape=(64,), cores=cores, chip=chip)
     path = run.critical_path
     assert (run.verdict.bound, run.verdict.lines) == ("launch", ())
-    assert run.verdict.share == pytest.approx(path["share"][path["cause"] == "launch"].sum())
+    assert run.verdict.share == pytest.approx(path["share"][path["pipe"] == "launch"].sum())
     assert run.lines["start_up_us"].sum() == pytest.approx(cores * start_ns / 1e3)
     assert without_start_up(run.lines)["scalar_busy_us"].max() < 0.2 * cores
 

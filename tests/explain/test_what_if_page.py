@@ -80,7 +80,7 @@ def test_it_opens_on_the_best_change_and_a_click_gives_its_time(open_page, monke
 
 def test_where_nothing_gains_it_says_so(open_page, monkeypatch):
     monkeypatch.setattr(ranking, "LEAST_GAIN", 0.99)
-    app = open_page("what_if", op="add")
+    app = open_page("what_if", op="add", startup="loop")
     assert answer(app).startswith("No single change") and not offered(app)
     assert any("No knob brings a gain" in each.value and "Twice the UB" in each.value for each in app.caption)
 

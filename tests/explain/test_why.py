@@ -27,7 +27,7 @@ def test_the_path_names_what_waited():
 
     assert shares("scatter_add").idxmax() == ("mte3", "atomic")
     # With one buffer each load is held up by a flag; with two, loads follow one another.
-    one, two = (shares("add", buffers=buffers) for buffers in (1, 2))
+    one, two = (shares("add", buffers=buffers, startup="loop") for buffers in (1, 2))
     assert one["mte2", "flag"] > 0.3
     assert two["mte2", "pipe busy"] > 0.5
 
@@ -41,7 +41,7 @@ def test_the_path_names_what_waited():
     ],
 )
 def test_verdicts(name, settings, verdict):
-    assert npuscope.profile(name, **settings).roofline.verdict == verdict
+    assert npuscope.profile(name, startup="loop", **settings).roofline.verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -88,12 +88,12 @@ def test_a_faster_line_gains_its_share_of_the_path():
 
 
 def test_hardware_and_knobs_are_ranked_on_one_scale():
-    run = npuscope.profile("add", buffers=1)
+    run = npuscope.profile("add", buffers=1, startup="loop")
     ranked = {each.name: each for each in ranked_changes(run)}
     assert next(iter(ranked)) == "hbm" and "atomic" not in ranked
     assert ranked["hbm"].time_us == run.retime(run.chip.replace(hbm_gb_s=3600)).time_us
-    assert ranked["buffers"].time_us == npuscope.profile("add").time_us
-    hans = ranked_changes(npuscope.profile("hans_pdf", shape=(1 << 16,)))
+    assert ranked["buffers"].time_us == npuscope.profile("add", startup="loop").time_us
+    hans = ranked_changes(npuscope.profile("hans_pdf", shape=(1 << 16,), startup="loop"))
     assert [each.title for each in hans[:2]] == ["variant = tuned", "Twice the clock"]
 
 

@@ -24,6 +24,8 @@ _FIGURES = {key: figure.low for key, figure in FIGURES.items()} | {
     "ub_bytes": 196608,
     "queue_depth": 32,
     "hbm_efficiency": 1,
+    "l2_share": 1,
+    "pure_write_cost": 1,
     "l2_bytes": 1 << 24,
     "alignment_bytes": 512,
     "bank_groups": 16,
@@ -156,9 +158,9 @@ def trace_of(*programs, arch=0, auto_sync=False, exits=True, handoffs=(), bodies
     )
 
 
-def timed(*programs, l2="cold", auto_sync=False, exits=True, handoffs=(), **figures):
+def timed(*programs, l2="cold", startup="model", auto_sync=False, exits=True, handoffs=(), **figures):
     trace = trace_of(*programs, auto_sync=auto_sync, exits=exits, handoffs=handoffs)
-    return schedule(trace, plain_chip(**figures), l2)
+    return schedule(trace, plain_chip(**figures), l2, startup)
 
 
 def ns(microseconds):

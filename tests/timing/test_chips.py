@@ -1,6 +1,9 @@
 """Chip profiles: the built-in ones, users' files, and variants."""
 
+import tomllib
+
 import pytest
+import tomlkit
 
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError
@@ -48,6 +51,16 @@ def test_a_written_profile_reads_back_whole(read, name):
     assert dict(again.evidence) == dict(chip(name).evidence)
 
 
+def test_a_whole_profile_of_version_1_keeps_its_figures_and_borrows_the_newer_ones(read):
+    newer = ("cold_core", "page_walk", "l2_share", "pure_write", "crowding", "ragged_", "scattered_")
+    document = tomllib.loads(as_text(chip("950pr").replace(launch_ns=1234, page_walk_ns=1)))
+    older = {key: value for key, value in document.items() if not key.startswith(newer)} | {"name": "mine"}
+    found = read(tomlkit.dumps(older | {"version": 1}))
+    assert (found.launch_ns, found.page_walk_ns) == (1234, chip("950pr").page_walk_ns)
+    with pytest.raises(InputError, match=r"cold_core_ns.* are missing"):
+        read(tomlkit.dumps(older))
+
+
 def test_a_variant_changes_one_figure_and_its_grade():
     variant = chip("910b3").replace(hbm_gb_s=3200, cores=40)
     assert variant.hbm_gb_s == 3200 and chip("910b3").hbm_gb_s == 1760
@@ -89,7 +102,7 @@ def test_a_profile_extends_a_built_in_chip_or_a_file_beside_it(read):
         ('arch = "a2"\ncores = 8', "mhz, ub_bytes, .* are missing"),
         ('extends = "910b"', "Did you mean 910b"),
         ('extends = "mine.toml"', "extends itself"),
-        ("version = 2\nnew_key = 1", "Upgrade npuscope"),
+        ("version = 3\nnew_key = 1", "Upgrade npuscope"),
         ("cores = = 1", r"not valid TOML.*line 1"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 
 from npuscope.timing.chip import Evidence
 from npuscope.timing.critical_path import Part, critical_path
-from npuscope.timing.estimates import estimated_share, estimated_shares
+from npuscope.timing.estimates import estimated_shares, shares_by_figures
 from npuscope.timing.schedule import schedule
 from timing.handmade import (
     MTE2,
@@ -57,7 +57,7 @@ def test_a_deadlocked_or_empty_run_still_adds_up(program, exits):
     timeline = schedule(trace, chip)
     (path,) = critical_path(trace, timeline)
     assert path.duration.sum() == pytest.approx(timeline.time_us)
-    assert 0 <= estimated_share(trace, timeline, chip) <= 1
+    assert 0 <= sum(shares_by_figures(trace, timeline, chip).values()) <= 1 + 1e-9
 
 
 def test_the_estimated_share_counts_only_estimated_figures_on_the_path():
@@ -67,5 +67,5 @@ def test_the_estimated_share_counts_only_estimated_figures_on_the_path():
     chip = dataclasses.replace(chip, evidence=tuple(evidence.items()))
     trace = trace_of([load(100), vector(190), sync_all(), store(200, atomic=1)])
     timeline = schedule(trace, chip)
-    assert estimated_shares(trace, timeline, chip) == pytest.approx({"sync_all_ns": 0.5, "atomic_ns": 0.3})
-    assert estimated_share(trace, timeline, chip) == pytest.approx(0.8)
+    shares = estimated_shares(shares_by_figures(trace, timeline, chip), chip)
+    assert shares == pytest.approx({"sync_all_ns": 0.5, "atomic_ns": 0.3})

@@ -32,7 +32,7 @@ def _with_start_up(run: Record, path: PathPiece) -> PathPiece:
 
 def launch_time(run: Record) -> float:
     """The part of the critical path that dispatches the task, starts cores and reports the end."""
-    return float(sum(path.duration[path.part == Part.LAUNCH].sum() for path in path_with_start_up(run)))
+    return float(sum(path.duration[path.outside].sum() for path in path_with_start_up(run)))
 
 
 def start_up_by_line(

@@ -8,7 +8,8 @@ from npuscope.analysis.buffers import reserved_bytes
 from npuscope.analysis.work import form_work, issue_counts
 from npuscope.machine.architecture import PIPES
 from npuscope.record import Record, remembered
-from npuscope.timing.estimates import estimated_share
+from npuscope.timing.doubt import leanings, published_doubt
+from npuscope.timing.estimates import SharesByFigures, estimated_shares, shares_by_figures
 
 
 def summarise(run: Record) -> dict[str, Any]:
@@ -17,8 +18,19 @@ def summarise(run: Record) -> dict[str, Any]:
 
 
 @remembered
+def figure_shares(run: Record) -> SharesByFigures:
+    return shares_by_figures(run.trace, run.timeline, run.chip)
+
+
 def share_estimated(run: Record) -> float:
-    return estimated_share(run.trace, run.timeline, run.chip)
+    return min(1.0, sum(estimated_shares(figure_shares(run), run.chip).values(), 0.0))
+
+
+@remembered
+def time_range(run: Record) -> tuple[float, float]:
+    """Where the device's time is likely to lie."""
+    factor = float(published_doubt().factor(leanings(figure_shares(run), run.chip)))
+    return run.time_us / factor, run.time_us * factor
 
 
 @remembered
@@ -29,6 +41,7 @@ def _figures(run: Record) -> dict[str, Any]:
     active_lanes, total_lanes = totals.pop("active_lanes"), totals.pop("total_lanes")
     return {
         "time_us": float(timeline.time_us),
+        **dict(zip(("time_low_us", "time_high_us"), time_range(run), strict=True)),
         "cores": trace.cores,
         **totals,
         "mask_utilisation": active_lanes / total_lanes if total_lanes else 0.0,

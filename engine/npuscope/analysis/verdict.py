@@ -7,13 +7,14 @@ import numpy as np
 from npuscope.analysis.atomics import atomic_waits
 from npuscope.analysis.places import lines_words
 from npuscope.analysis.start_up import launch_time, start_up_by_line
+from npuscope.analysis.summary import time_range
 from npuscope.analysis.totals import add_up_by_line
-from npuscope.analysis.wording import counted, format_percent, format_time
+from npuscope.analysis.wording import counted, format_percent, format_range, format_time
 from npuscope.machine.architecture import PIPES, Pipe
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
 from npuscope.support.translation import marked, tr
-from npuscope.timing.timeline import Timeline
+from npuscope.timing.timeline import STARTUPS, Timeline
 
 _TITLES = {
     **{pipe.key: pipe.bound for pipe in PIPES},
@@ -36,10 +37,17 @@ class Verdict:
     share: float
     time_us: float
     lines: tuple[tuple[str, int], ...]
+    startup: str
+    range_us: tuple[float, float]
     files: tuple[str, ...] = field(default=(), repr=False, compare=False)
     """All the kernel's."""
 
     def __str__(self) -> str:
+        likely, startup = format_range(*self.range_us), tr(STARTUPS[self.startup])
+        return tr("{cause} ({range} {startup})", cause=self._cause, range=likely, startup=startup)
+
+    @property
+    def _cause(self) -> str:
         fields = {
             "bound": tr(_TITLES[self.bound]),
             "share": format_percent(self.share),
@@ -87,14 +95,16 @@ def verdict(run: Record) -> Verdict:
             by_line[bound, core] = times / (chip.cores if in_waves else 1)
     bound, core = max(by_line, key=lambda each: by_line[each].sum())
     times, time_us = by_line[bound, core], float(timeline.time_us)
+    doubt = run.startup, time_range(run)
     if (launch_us := launch_time(run)) >= times.sum():
-        return Verdict("launch", min(launch_us / time_us, 1.0) if time_us else 1.0, time_us, ())
+        return Verdict("launch", min(launch_us / time_us, 1.0) if time_us else 1.0, time_us, (), *doubt)
     top = np.argsort(-times, kind="stable")[:_MOST_LINES]
     top = top[times[top] >= min(_LEAST_SHARE * times.sum(), times[top[0]])]
     if times[top].sum() < times.sum() / 2:
         top = np.flatnonzero(times)
     share = min(float(times[top].sum()) / time_us, 1.0)
-    return Verdict(bound, share, time_us, tuple(places[line] for line in np.sort(top)), tuple(trace.sources))
+    lines = tuple(places[line] for line in np.sort(top))
+    return Verdict(bound, share, time_us, lines, *doubt, tuple(trace.sources))
 
 
 def _longest_atomic_wait(trace: Trace, timeline: Timeline) -> int:

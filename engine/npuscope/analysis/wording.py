@@ -13,6 +13,13 @@ def format_time(microseconds: float) -> str:
     return _scaled(round(microseconds * 1000, 2), 1000, ("ns", "µs", "ms", "s")) if microseconds else "0 µs"
 
 
+def format_range(low_us: float, high_us: float) -> str:
+    """Such as `13–18 µs` or `840 ns–1.2 µs`. Two digits are all that a range is good for."""
+    low, high = (format_time(float(f"{end:.2g}")) for end in (low_us, high_us))
+    number, unit = low.split()
+    return f"{number if high.endswith(f' {unit}') else low}–{high}"
+
+
 def format_bytes(count: float) -> str:
     """Such as `96 B` or `1.5 MiB`."""
     return _scaled(count, 1024, ("B", "KiB", "MiB", "GiB", "TiB"))

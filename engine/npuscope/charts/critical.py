@@ -38,6 +38,11 @@ _CAUSE_TITLES = {
     "atomic": marked("Atomic"),
     "polling": marked("Polling"),
     "kernel end": marked("Kernel end"),
+    "cold start": marked("Cold start"),
+    "page walk": marked("Page walk"),
+    "part of a block": marked("Part of a block"),
+    "part of a line": marked("Part of a line"),
+    "crowding": marked("Crowding"),
 }
 
 

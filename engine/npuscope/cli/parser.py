@@ -55,6 +55,7 @@ def _calibrate(parser: ArgumentParser) -> None:
     add("-o", "--output", metavar="TOML", help="the profile to write (default: CHIP-calibrated.toml)")
     _add_list(parser, "--fit", "FIGURE", "fit only this figure; may be repeated")
     add("--force", action="store_true", help="overwrite the output if it exists")
+    _add_checkouts(parser)
 
 
 def _check(parser: ArgumentParser) -> None:
@@ -197,6 +198,7 @@ def _validate(parser: ArgumentParser) -> None:
     add("--chip", metavar="ID", help="predict with this chip or profile the rows of its core count and clock")
     add("--quick", action="store_true", help="only the rows that take a moment to run")
     add("--leave-out", action="store_true", help="also refit without each family in turn (takes minutes)")
+    _add_checkouts(parser)
     add("-o", "--output", metavar="CSV", help="write the table of errors to this file")
     _add_force(parser)
     add("--json", action="store_true", help="print JSON in place of the report")
@@ -240,6 +242,12 @@ def add_target(parser: ArgumentParser) -> None:
     add("--prefix", action="store_true", help="use the longest start of the input that the operator takes")
     add("--chip", metavar="ID", help="such as 910b3 or 950pr, or a profile's path (default: the operator's)")
     add("--l2", type=str.lower, metavar="STATE", help="cold (the default), warm or dirty")
+    add(
+        "--startup",
+        type=str.lower,
+        choices=("model", "loop"),
+        help="after other kernels, as in a model (the default), or after itself, as in a microbenchmark",
+    )
     _add_list(parser, "--set", "KNOB=VALUE", "a knob, such as cores=8")
     add("--strict", action="store_true", help="make errors of what real kernels get away with")
     _add_limit(parser)
@@ -257,6 +265,13 @@ def _add_folder(parser: ArgumentParser) -> None:
     _add_list(group, "--define", "NAME=VALUE", "a macro for the host code and the kernel")
     _add_cann(group)
     parser.set_defaults(by_tensor=[])
+
+
+def _add_checkouts(parser: ArgumentParser) -> None:
+    _add_list(
+        parser, "--folder", "CHECKOUT", "where the rows' operator folders are; they run with your rights"
+    )
+    _add_cann(parser)
 
 
 def _add_cann(parser: argparse._ActionsContainer) -> None:

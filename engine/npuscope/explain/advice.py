@@ -6,6 +6,7 @@ from dataclasses import asdict, fields, replace
 
 import pandas as pd
 
+from npuscope.analysis.summary import time_range
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
@@ -35,6 +36,7 @@ def as_table(run: Record, found: list[Advice]) -> pd.DataFrame:
     table = pd.DataFrame(map(asdict, found), columns=[each.name for each in fields(Advice)], dtype=object)
     table = table.astype({"line": "int64", "time_us": "float64"})
     table.insert(6, "gain_us", run.time_us - table["time_us"])
+    table.insert(7, "within_doubt", table["time_us"] > time_range(run)[0])
     table["source"] = [source_text(run.trace, each.file, each.line) for each in found]
     return table.sort_values("time_us", kind="stable", ignore_index=True)
 

@@ -17,7 +17,7 @@ from npuscope.record import Record, remembered
 from npuscope.support import spill
 from npuscope.support.translation import marked
 from npuscope.timing.critical_path import Part
-from npuscope.timing.timeline import Cause, Timeline
+from npuscope.timing.timeline import Bound, Cause, Timeline
 
 PLACES = (*(Pipe(number).key for number in range(PIPE_SLOTS)), "launch")
 """Where a stretch is spent: on a pipe, or on the launch."""
@@ -35,9 +35,27 @@ CAUSES = {
     "atomic": marked("Another core's atomic copy waited for the same addresses"),
     "polling": marked("Another core polled global memory for it"),
     "kernel end": marked("It was the last work before the kernel's end"),
+    "cold start": marked(
+        "The cores fetched the kernel into instruction caches that other kernels had filled"
+    ),
+    "page walk": marked("The copy was the first to a page that the TLB lacked"),
+    "part of a block": marked("The copy's bursts cover only part of a 32-byte block"),
+    "part of a line": marked("The copy's bursts write only part of an L2 line"),
+    "crowding": marked("The copy's latency grew under the load of other cores"),
 }
-"""In the order of Cause, with one more."""
-_KERNEL_END = len(Cause)
+"""In the order of Cause, and then the rest."""
+_KERNEL_END, _COLD_START = len(Cause), len(Cause) + 1
+SLOWED_BY = {
+    Bound.PAGE_WALK: "page walk",
+    Bound.RAGGED_READ: "part of a block",
+    Bound.RAGGED_WRITE: "part of a block",
+    Bound.SCATTERED_WRITE: "part of a line",
+    Bound.CROWDING: "crowding",
+}
+"""A copy that one of these decided has it for its cause, whoever waited."""
+_CAUSE_OF_BOUND = np.array(
+    [list(CAUSES).index(SLOWED_BY[each]) if each in SLOWED_BY else ABSENT for each in Bound]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +85,21 @@ def stretches(run: Record) -> Stretches:
 def _in_pieces(run: Record) -> Iterator[Stretches]:
     trace, (lines, line_of_form) = run.trace, form_lines(run.trace)
     for path in path_with_start_up(run):
-        inside = path.part != Part.LAUNCH
+        inside = ~path.outside
         rows, part = path.row[inside], path.part[inside]
         form, held_up = trace.form[rows], _why_it_waited(trace, run.timeline, path.waiter[inside])
+        slowed = _CAUSE_OF_BOUND[run.timeline.bound[rows]]
+        held_up = np.where((slowed >= 0) & (held_up != Cause.ATOMIC), slowed, held_up)
         cause = np.select([part == Part.WORK, part == Part.HANDOFF], [held_up, Cause.FLAG], Cause.ISSUE)
         place = np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form])
+        causes = _spread(cause, inside, np.int8(Cause.LAUNCH))
+        causes[path.part == Part.COLD_START] = _COLD_START
         yield Stretches(
             start=path.start,
             end=path.end,
             core=_spread(trace.core_of(rows), inside, np.int32(ABSENT)),
             place=_spread(place, inside, np.int8(OUTSIDE)),
-            cause=_spread(cause, inside, np.int8(Cause.LAUNCH)),
+            cause=causes,
             line=_spread(line_of_form[form], inside, np.int32(ABSENT)),
             lines=lines,
         )

@@ -40,6 +40,13 @@ class Evidence(_Template):
     )
     MISALIGNED = marked("{count:,} of {total:,} copies start off a {unit}-byte boundary of global memory.")
     RAGGED = marked("{count:,} bursts, some of only {least:,} bytes, are not multiples of {unit} bytes.")
+    PARTIAL_BLOCKS = marked(
+        "{count:,} stores start or end inside a 32-byte block, whose other bytes must be read and merged."
+    )
+    SCATTERED = marked("{count:,} bursts each write {size} of a 512-byte line, with gaps between them.")
+    COLD_START = marked(
+        "Inside a model, {cores} cores spend {time} fetching the kernel before its first instruction."
+    )
     COPY_LOOP = marked("Up to {count:,} copies of equal length follow one another at a constant step.")
     SHARED_LINES = marked(
         "Up to {count:,} cores copy the same addresses in the same order, and so take turns."
@@ -96,6 +103,9 @@ class Fix(_Template):
     SMALLER_TILES = marked("Use smaller tiles")
     ALIGN = marked("Align each core's share and each tile to {unit} bytes")
     ONE_BURST = marked("Lay the rows out so that a copy is one long burst")
+    WHOLE_BLOCKS = marked("Gather results in UB, and store whole blocks of 32 bytes")
+    WHOLE_LINES = marked("Tile along the contiguous axis, so that each burst writes whole lines")
+    FUSE = marked("Fuse it into the kernel before it")
     ONE_COPY = marked("Make them one copy, with a block count and strides")
     STAGGER = marked("Start each core at a different tile")
     BYPASS_L2 = marked("Read it with CACHE_MODE_DISABLE")

@@ -51,13 +51,16 @@ IMPROVEMENTS = {
     "launch": Improvement(
         marked("Half the launch cost"), ("launch_ns", "block_launch_ns", "core_start_ns"), 0.5
     ),
+    "cold-start": Improvement(marked("Half the cold start"), ("cold_core_ns", "page_walk_ns"), 0.5),
     "sync-all": Improvement(marked("Half the SyncAll cost"), ("sync_all_ns",), 0.5),
 }
 
 
 def time_of(run: Record, trace: Trace | None = None, **figures: float) -> float:
     """The run's time with a changed trace or other chip figures; NaN if the change leaves it stuck."""
-    timeline = schedule(run.trace if trace is None else trace, run.chip.replace(**figures), run.l2)
+    timeline = schedule(
+        run.trace if trace is None else trace, run.chip.replace(**figures), run.l2, run.startup
+    )
     return math.nan if len(timeline.stuck) else float(timeline.time_us)
 
 

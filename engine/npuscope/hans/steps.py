@@ -35,6 +35,6 @@ def time_by_step(run: Record) -> dict[str, float]:
     }
     times = dict.fromkeys(STEPS, 0.0)
     for row in path_table(run).to_dict("records"):
-        step = _LAUNCH if row["cause"] == "launch" else at_line.get((row["file"], row["line"]), _OTHER)
+        step = _LAUNCH if row["pipe"] == "launch" else at_line.get((row["file"], row["line"]), _OTHER)
         times[step] += row["time_us"]
     return times

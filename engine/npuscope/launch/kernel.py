@@ -35,7 +35,7 @@ from npuscope.support.limits import Limits, Progress, check_progress, read_limit
 from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import check_l2
+from npuscope.timing.timeline import check_l2, check_startup
 
 if TYPE_CHECKING:
     from npuscope.frontends.cpp.source import CppSource
@@ -101,6 +101,7 @@ class Kernel:
         cores: int = 1,
         chip: Chip | str | PathLike[str] = "910b1",
         l2: str = "cold",
+        startup: str = "model",
         strict: bool = False,
         limits: Limits | None = None,
         progress: Progress | None = None,
@@ -108,8 +109,9 @@ class Kernel:
     ) -> Run:
         """Run the kernel on `cores` blocks. Arrays are GM tensors, written in place; numbers are scalars.
 
-        `l2` is "warm" as after a launch on the same tensors. `strict` makes errors of what real kernels get
-        away with. `progress` is called with the fraction done. If this raises, no array has changed.
+        `l2` is "warm" as after a launch on the same tensors, and `startup` "loop" as after a launch of
+        the same kernel. `strict` makes errors of what real kernels get away with.
+        `progress` is called with the fraction done. If this raises, no array has changed.
         """
         bound = self._by_name(arguments, named)
         arrays = merge_equal_views(_tensors_of(bound))
@@ -121,6 +123,7 @@ class Kernel:
                 cores,
                 chip,
                 l2=l2,
+                startup=startup,
                 strict=strict,
                 limits=limits,
                 progress=progress,
@@ -164,7 +167,9 @@ class Kernel:
                     )
                 )
             if name not in names:
-                hint = did_you_mean(name, [*names, "cores", "chip", "l2", "strict", "limits", "progress"])
+                hint = did_you_mean(
+                    name, [*names, "cores", "chip", "l2", "startup", "strict", "limits", "progress"]
+                )
                 raise InputError(
                     tr(
                         "{signature} has no parameter {name}.{hint}",
@@ -184,6 +189,7 @@ def run_kernel(
     chip: Chip | str | PathLike[str],
     *,
     l2: str = "cold",
+    startup: str = "model",
     strict: bool = False,
     limits: Limits | None = None,
     threads: int | None = None,
@@ -209,7 +215,7 @@ def run_kernel(
     """
     chip = find_chip(chip)
     limits = read_limits(limits)
-    _check_settings(blocks, l2, strict, limits, progress)
+    _check_settings(blocks, l2, startup, strict, limits, progress)
     tensors = _tensors_of({each.name: arguments.get(each.name) for each in source.parameters})
     options: dict[str, Any] = {"strict": strict, "threads": threads, "progress": progress}
     bound = None
@@ -252,6 +258,7 @@ def run_kernel(
         chip=chip,
         trace=trace,
         l2=l2,
+        startup=startup,
         inputs=sorted_out.inputs,
         outputs=sorted_out.outputs,
         overwritten=sorted_out.overwritten,
@@ -276,7 +283,7 @@ def finished_or_raise(run: Run) -> Run:
     return run
 
 
-def _check_settings(blocks: Any, l2: Any, strict: Any, limits: Limits, progress: Any) -> None:
+def _check_settings(blocks: Any, l2: Any, startup: Any, strict: Any, limits: Limits, progress: Any) -> None:
     if not isinstance(blocks, Integral) or isinstance(blocks, bool) or not 1 <= int(blocks) <= limits.blocks:
         raise InputError(
             tr(
@@ -286,6 +293,7 @@ def _check_settings(blocks: Any, l2: Any, strict: Any, limits: Limits, progress:
             )
         )
     check_l2(l2)
+    check_startup(startup)
     if not isinstance(strict, int | np.bool_):
         raise InputError(tr("strict must be True or False, not {strict}.", strict=shown(strict)))
     check_progress(progress)

@@ -11,12 +11,13 @@ from npuscope.analysis.places import line_title
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import form_lines, lines_to
 from npuscope.charts.describe import Describer
+from npuscope.explain.path import CAUSES, SLOWED_BY
 from npuscope.live.question import Question
 from npuscope.machine.architecture import PIPES
 from npuscope.machine.isa import OPS, Family
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
-from npuscope.timing.timeline import Cause
+from npuscope.timing.timeline import Bound, Cause
 
 MOST_IN_A_LANE = 300
 """With more in view, a lane shows bins."""
@@ -70,8 +71,10 @@ def one(run: Record, asked: Question) -> dict[str, Any]:
     if row is None:
         return {}
     cause, culprit = _culprit(run, row)
+    slowed = SLOWED_BY.get(Bound(run.timeline.bound[row]))
     return _facts(run, row) | {
         "why": tr(_WHY[cause if culprit >= 0 else Cause.LAUNCH]),
+        "slowed": tr("{sentence}.", sentence=tr(CAUSES[slowed])) if slowed else None,
         "culprit": _facts(run, culprit) if culprit >= 0 else None,
         "stack": _stack(run, row),
     }

@@ -47,6 +47,7 @@ def profile(
     seed: int = 0,
     chip: Chip | str | PathLike[str] | None = None,
     l2: str = "cold",
+    startup: str = "model",
     limits: Limits | None = None,
     strict: bool = False,
     progress: Progress | None = None,
@@ -54,8 +55,8 @@ def profile(
 ) -> Run:
     """Run a built-in operator on `data` (an array, or one for each input), or on seeded inputs.
 
-    `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `limits`, `strict` and
-    `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
+    `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `startup`, `limits`, `strict`
+    and `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
     chosen = find_operator(operator)
     chip = find_chip(chosen.default_chip if chip is None else chip)
@@ -79,6 +80,7 @@ def profile(
         plan.blocks,
         chip,
         l2=l2,
+        startup=startup,
         strict=strict,
         limits=limits,
         progress=progress,

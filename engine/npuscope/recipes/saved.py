@@ -73,8 +73,8 @@ class SavedRecipe(Recipe[Run]):
 
     def _run(self, how: Launching) -> Run:
         run = self.saved
-        if (self.chip, self.l2) != (run.chip, run.l2):
-            run = replace(run.retime(self.chip), l2=self.l2)
+        if self.conditions != (run.chip, run.l2, run.startup):
+            run = replace(run.retime(self.chip), l2=self.l2, startup=self.startup)
         if how["strict"] and not run.trace.strict:
             run = _strictly(run)
         return finished_or_raise(run)
@@ -82,7 +82,7 @@ class SavedRecipe(Recipe[Run]):
 
 def open_saved(path: str, limits: Limits | None = None) -> SavedRecipe:
     saved = open_run(path, limits=limits)
-    return SavedRecipe(saved=saved, chip=saved.chip, l2=saved.l2)
+    return SavedRecipe(saved=saved, chip=saved.chip, l2=saved.l2, startup=saved.startup)
 
 
 def _strictly(run: Run) -> Run:

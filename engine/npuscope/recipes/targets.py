@@ -77,8 +77,8 @@ def as_recipe(target: Target, /, **settings: Any) -> Recipe[Run]:
         raise InputError(
             tr("Give an operator's name, a launch file or an operator folder, not {target!r}.", target=target)
         )
-    other_chip, l2, shape = (settings.pop(name, None) for name in ("chip", "l2", "shape"))
-    recipe = recipe.changed(settings, chip=other_chip, l2=l2)
+    other_chip, l2, startup, shape = (settings.pop(name, None) for name in ("chip", "l2", "startup", "shape"))
+    recipe = recipe.changed(settings, chip=other_chip, l2=l2, startup=startup)
     return recipe if shape is None else with_shape(recipe, shape)
 
 

@@ -20,13 +20,13 @@ from npuscope.search.workers import Task, run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits, Progress, check_progress
 from npuscope.support.translation import tr
-from npuscope.timing.timeline import check_l2
+from npuscope.timing.timeline import check_l2, check_startup
 
 Axes = Mapping[str, Sequence[Any]]
 
 _SUMMARY_COLUMNS = (
-    "time_us", "instructions", "bytes_in", "bytes_out", "vector_repeats", "mask_utilisation",
-    "atomic_wait_us", "ub_reserved_bytes",
+    "time_us", "time_low_us", "time_high_us", "instructions", "bytes_in", "bytes_out", "vector_repeats",
+    "mask_utilisation", "atomic_wait_us", "ub_reserved_bytes",
 )  # fmt: skip
 
 _RETIMES_A_TASK = 8
@@ -89,6 +89,7 @@ def sweep_points(
 ) -> Generator[Point, None, None]:
     """The points as they finish. Closing the iterator stops the sweep."""
     check_l2(recipe.l2)
+    check_startup(recipe.startup)
     speeds = {name: values for name, values in axes.items() if only_retimes(name)}
     others = {name: values for name, values in axes.items() if name not in speeds}
 

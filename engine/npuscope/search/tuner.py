@@ -19,7 +19,7 @@ from npuscope.search.workers import run_tasks
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
-from npuscope.timing.timeline import check_l2
+from npuscope.timing.timeline import check_l2, check_startup
 
 Knobs = Iterable[str] | Mapping[str, Iterable[Any] | str | None]
 
@@ -111,6 +111,7 @@ def tune_recipe(
 ) -> Tuning:
     """`on_run` is told the number of runs so far. How many there will be is not known beforehand."""
     check_l2(recipe.l2)
+    check_startup(recipe.startup)
     cases, described = _cases(recipe, shapes), {knob.name: knob for knob in recipe.knobs()}
     axes, suggested = {}, []
     for spelling, given in _values_by_knob(recipe, knobs).items():

@@ -29,4 +29,6 @@ def row_request(row: Measurement, table: Hashable, bytes_an_instruction: int, li
     """`table` stands for where the row is from."""
     nbytes = tensor_bytes(row)
     peak_bytes = footprint.estimate(nbytes // bytes_an_instruction, nbytes)
-    return Request(_Row(row=row, chip=row.chip, l2=row.l2), limits, (table, row.id), peak_bytes)
+    return Request(
+        _Row(row=row, chip=row.chip, l2=row.l2, startup=row.startup), limits, (table, row.id), peak_bytes
+    )

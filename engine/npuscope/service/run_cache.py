@@ -217,7 +217,7 @@ class RunCache:
 
 
 def _key(request: Request, asked_in: Language) -> tuple[Hashable, ...]:
-    return request.execution, request.recipe.chip, request.recipe.l2, asked_in
+    return request.execution, request.recipe.conditions, asked_in
 
 
 def _retiming(twin: Job, request: Request) -> Work:
@@ -226,7 +226,7 @@ def _retiming(twin: Job, request: Request) -> Work:
     def retimed(_: Progress) -> Run:
         if has_words:
             spoken()
-        return replace(run.retime(request.recipe.chip), l2=request.recipe.l2)
+        return replace(run.retime(request.recipe.chip), l2=request.recipe.l2, startup=request.recipe.startup)
 
     return retimed
 

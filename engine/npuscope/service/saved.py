@@ -45,17 +45,25 @@ class _Unread(Recipe[Run]):
             run = read_run(stream, self.name, how["limits"])
         if self.settings and run.recipe:
             own = {name: value for name, value in self.settings.items() if name != CHIP}
-            again = run.recipe.changed(own, chip=self.chip, l2=self.l2)
+            again = run.recipe.changed(own, chip=self.chip, l2=self.l2, startup=self.startup)
             return again.run(limits=how["limits"], progress=how["progress"])
-        return run if self.as_saved else on_chip(replace(run, l2=self.l2), self.chip, how["limits"])
+        if self.as_saved:
+            return run
+        return on_chip(replace(run, l2=self.l2, startup=self.startup), self.chip, how["limits"])
 
 
 def saved_request(
-    file: SavedFile, heading: Heading, knobs: Mapping[str, Any], chip: Chip, l2: str, limits: Limits
+    file: SavedFile,
+    heading: Heading,
+    knobs: Mapping[str, Any],
+    chip: Chip,
+    l2: str,
+    startup: str,
+    limits: Limits,
 ) -> Request:
     """With any `knobs`, among which the chip counts, a built-in operator runs again."""
     # The run as it was saved has its own times and advice, so it is never made by retiming another.
-    as_saved = (chip, l2) == (heading.chip, heading.l2)
-    recipe = _Unread(file=file, as_saved=as_saved, chip=chip, l2=l2, settings=knobs)
+    as_saved = (chip, l2, startup) == (heading.chip, heading.l2, heading.startup)
+    recipe = _Unread(file=file, as_saved=as_saved, chip=chip, l2=l2, startup=startup, settings=knobs)
     key = "saved", file.identity, as_saved, repr(knobs)
     return Request(recipe, limits, key, _WORKING_ROOM * heading.unpacked_bytes)

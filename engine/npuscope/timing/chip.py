@@ -92,6 +92,14 @@ class Chip:
     block_launch_ns: float = _figure("ns", marked("From dispatching one block to dispatching the next"))
     core_start_ns: float = _figure("ns", marked("Scalar set-up before a block's first instruction"))
 
+    cold_core_ns: float = _figure(
+        "ns", marked("In a model: fetching code and arguments into cold caches, for each core launched")
+    )
+    page_walk_ns: float = _figure("ns", marked("In a model: HBM time of the first access to a 2 MiB page"))
+    l2_share: float = _figure(
+        "", marked("In a model: share of L2 that a kernel wins from earlier kernels' lines"), 0.01, 1
+    )
+
     queue_depth: int = _figure(
         "", marked("Unfinished instructions that a pipe can hold"), 1, 4096, whole=True
     )
@@ -114,6 +122,7 @@ class Chip:
     l2_gb_s: float = _figure("GB/s", marked("L2 read bandwidth of the chip"), 0.001)
     l2_write_gb_s: float = _figure("GB/s", marked("L2 write bandwidth of the chip"), 0.001)
     mixed_write_cost: float = _figure("×", marked("HBM time of a byte written back among reads"), 1)
+    pure_write_cost: float = _figure("×", marked("The same while nothing is being read"), 0.1)
     write_back_bytes: int = _figure(
         "B", marked("Dirty lines that a core's reads evict before they wait"), whole=True
     )
@@ -124,6 +133,9 @@ class Chip:
     alignment_bytes: int = _figure("B", marked("Preferred GM alignment"), 1, whole=True)
     misaligned_bytes: float = _figure(
         "B", marked("Extra HBM traffic of a burst that straddles that alignment")
+    )
+    crowding_ns: float = _figure(
+        "ns", marked("More latency of a read from HBM, for each other core launched")
     )
 
     copy_interval_cycles: float = _figure(_CYCLES, marked("Least time from one copy to the next on a pipe"))
@@ -137,6 +149,11 @@ class Chip:
         _BYTES_A_CYCLE, marked("One core writing lines that L2 holds"), 0.001
     )
     burst_cycles: float = _figure(_CYCLES, marked("Least time of one burst of a copy"))
+    ragged_read_cycles: float = _figure(_CYCLES, marked("Least time of a burst that reads part of a block"))
+    ragged_write_cycles: float = _figure(_CYCLES, marked("More time of a burst that writes part of a block"))
+    scattered_write_cycles: float = _figure(
+        _CYCLES, marked("More time of a burst that writes part of an L2 line, with a gap to the next")
+    )
     atomic_ns: float = _figure(
         "ns", marked("Time that an atomic copy holds its addresses, beyond the transfer")
     )

@@ -8,13 +8,26 @@ from typing import Any
 
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.call import TENSOR_SHIFT, Option
+from npuscope.machine.isa import BLOCK
 from npuscope.machine.views import ADDRESS
 from npuscope.support.jit import inlined
-from npuscope.timing.sharing import join
-from npuscope.timing.state import LINE, LINE_SHIFT, NOBODY, PENDING, Cores, Line, Memory, Queue, Rows
+from npuscope.timing.sharing import hold_up, join
+from npuscope.timing.state import (
+    LINE,
+    LINE_SHIFT,
+    NOBODY,
+    PAGE_SHIFT,
+    PENDING,
+    Cores,
+    Line,
+    Memory,
+    Queue,
+    Rows,
+)
 from npuscope.timing.timeline import Bound
 
 _READ_MISS, _READ_HIT, _WRITE_MISS, _WRITE_HIT, _INTERVAL, _BURSTS = range(Bound.READ_MISS, Bound.BURSTS + 1)
+_RAGGED_READ, _RAGGED_WRITE, _SCATTERED_WRITE, _PAGE_WALK, _CROWDING = range(Bound.RAGGED_READ, len(Bound))
 _HBM, _L2_READ, _L2_WRITE = int(Queue.HBM), int(Queue.L2_READ), int(Queue.L2_WRITE)
 _ABSENT, _CLEAN, _DIRTY = int(Line.ABSENT), int(Line.CLEAN), int(Line.DIRTY)
 _MTE2, _MTE3 = int(Pipe.MTE2), int(Pipe.MTE3)
@@ -29,15 +42,19 @@ def _bypasses(memory: Memory, form: Any) -> bool:
 @inlined
 def _touch_lines(
     memory: Memory, rates: Any, tally: Any, form: Any, in_gm: Any, address: int
-) -> tuple[int, float, int]:
-    """Pass a copy through L2: the bytes missed, their HBM traffic, and the bytes evicted dirty."""
+) -> tuple[int, float, int, int]:
+    """Pass a copy through L2: the bytes missed, their HBM traffic, the bytes evicted dirty, and new pages."""
     tensor = min(max((address >> TENSOR_SHIFT) - 1, 0), len(memory.first_line) - 2)
     first_line, last_line = memory.first_line[tensor], memory.first_line[tensor + 1] - 1
     bypass = _bypasses(memory, form)
-    missed, traffic, evicted = 0, 0.0, 0
+    first_page, last_page = memory.first_page[tensor], memory.first_page[tensor + 1] - 1
+    missed, traffic, evicted, walks = 0, 0.0, 0, 0
     for burst in range(in_gm.rounds):
         low = (address & ((1 << TENSOR_SHIFT) - 1)) + burst * in_gm.pitch
         high = low + in_gm.length
+        page = min(max(first_page + (low >> PAGE_SHIFT), first_page), last_page)
+        walks += not memory.walked[page]
+        memory.walked[page] = True
         missed_before = missed
         for line in range(low >> LINE_SHIFT, (high + LINE - 1) >> LINE_SHIFT):
             piece = min(high, (line + 1) << LINE_SHIFT) - max(low, line << LINE_SHIFT)
@@ -63,7 +80,29 @@ def _touch_lines(
             skew = low % rates.alignment
             if skew and skew + in_gm.length > rates.alignment:
                 traffic += rates.misaligned_bytes
-    return missed, traffic, evicted
+    return missed, traffic, evicted, walks
+
+
+@inlined
+def _with_bursts(
+    rates: Any, cost: Any, form: Any, in_gm: Any, address: int, port: float, bound: int
+) -> tuple[float, int]:
+    """The time that a copy holds its pipe, given that of its bytes alone, and what decides it."""
+    edges = address | in_gm.length | (in_gm.pitch if in_gm.rounds > 1 else 0)
+    bursts, by_bursts = cost.bursts, _BURSTS
+    if form.writes_gm:
+        if edges & (LINE - 1) and in_gm.rounds > 1 and in_gm.pitch > in_gm.length:
+            bursts, by_bursts = bursts + in_gm.rounds * rates.scattered_write, _SCATTERED_WRITE
+    elif in_gm.length & (BLOCK - 1) and in_gm.pitch and in_gm.rounds * rates.ragged_read > bursts:
+        bursts, by_bursts = in_gm.rounds * rates.ragged_read, _RAGGED_READ
+    for least, reason in ((cost.interval, _INTERVAL), (bursts, by_bursts)):
+        if least > port:
+            port, bound = least, reason
+    if not (form.writes_gm and edges & (BLOCK - 1)):
+        return port, bound
+    # The rest of the block has to be read and merged before the next burst goes out.
+    merging = in_gm.rounds * rates.ragged_write
+    return port + merging, _RAGGED_WRITE if merging > port else bound
 
 
 @inlined
@@ -73,7 +112,7 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     form, address = rows.forms[rows.form[lane.copy]], rows.address[lane.copy]
     in_gm, cost = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]]
     size, scale = in_gm.rounds * in_gm.length, cost.scale
-    missed, hbm, evicted = _touch_lines(memory, rates, tally, form, in_gm, address)
+    missed, hbm, evicted, walks = _touch_lines(memory, rates, tally, form, in_gm, address)
     if form.writes_gm:
         port = missed * rates.write_miss + (size - missed) * rates.write_hit
         latency, bound = rates.write_latency, _WRITE_MISS if missed else _WRITE_HIT
@@ -97,13 +136,18 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     core.evicted += evicted
     written_back = core.evicted if form.writes_gm else max(core.evicted - rates.write_back_bytes, 0)
     core.evicted -= written_back
-    hbm += written_back * (rates.mixed_write_cost if tally.hbm_reads else 1.0)
-    for least, reason in ((cost.interval, _INTERVAL), (cost.bursts, _BURSTS)):
-        if least > port:
-            port, bound = least, reason
-    rows.bound[lane.copy] = bound
+    hbm += written_back * (rates.mixed_write_cost if tally.hbm_reads else rates.pure_write_cost)
+    port, bound = _with_bursts(rates, cost, form, in_gm, address, port, bound)
+    if walks:
+        # Other copies soon need the same page, so the walk holds up all that are using HBM.
+        walking = walks * rates.page_walk
+        port, bound = port + walking, _PAGE_WALK if walking > port else bound
+        hold_up(memory, _HBM, scale * walking)
+    # By the cores launched: counting the reads in progress would draw cores into step, as no device shows.
+    crowding = rates.crowding * (len(state.cores) - 1) * lane.reading
+    rows.bound[lane.copy] = _CROWDING if crowding > port + latency else bound
     lane.transfer_end = now + scale * port
-    lane.latency = scale * latency
+    lane.latency = scale * (latency + crowding)
     for queue, work in ((l2_queue, l2), (_HBM, hbm * rates.hbm)):
         if work > 0 or queue != _HBM:
             lane.parts += 1

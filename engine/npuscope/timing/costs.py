@@ -112,7 +112,12 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     return costs
 
 
-def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
+def cold_start_us(cores: int, chip: Chip) -> float:
+    """How long cores fetch a kernel that their caches lack. All want the same lines, so they take turns."""
+    return chip.cold_core_ns * min(cores, chip.cores) / 1e3
+
+
+def chip_rates(chip: Chip, auto_sync: bool, cold_us: float = 0.0) -> NDArray[Any]:
     """One RATES record."""
     cycle, ns = 1 / chip.mhz, 1e-3
     values = {
@@ -120,7 +125,7 @@ def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
         "float_op": chip.float_op_cycles * cycle,
         "gm_access": chip.gm_access_ns * ns,
         "flag": chip.flag_cycles * cycle,
-        "first_launch": chip.launch_ns * DISPATCH_SHARE * ns,
+        "first_launch": chip.launch_ns * DISPATCH_SHARE * ns + cold_us,
         "block_launch": chip.block_launch_ns * ns,
         "core_start": chip.core_start_ns * ns,
         "hbm": ns / (chip.hbm_gb_s * chip.hbm_efficiency),
@@ -135,9 +140,15 @@ def chip_rates(chip: Chip, auto_sync: bool) -> NDArray[Any]:
         "write_latency": chip.write_latency_ns * ns,
         "atomic": chip.atomic_ns * ns,
         "mixed_write_cost": chip.mixed_write_cost,
+        "pure_write_cost": chip.pure_write_cost,
         "shared_read_cost": chip.shared_read_cost,
         "request_bytes": chip.hbm_request_bytes,
         "misaligned_bytes": chip.misaligned_bytes,
+        "page_walk": chip.page_walk_ns * ns,
+        "crowding": chip.crowding_ns * ns,
+        "ragged_read": chip.ragged_read_cycles * cycle,
+        "ragged_write": chip.ragged_write_cycles * cycle,
+        "scattered_write": chip.scattered_write_cycles * cycle,
         "depth": chip.queue_depth,
         "alignment": chip.alignment_bytes,
         "write_back_bytes": chip.write_back_bytes,

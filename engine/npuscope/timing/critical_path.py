@@ -25,6 +25,8 @@ class Part(IntEnum):
     """A flag on its way to the pipe that waits for it."""
     WORK = 3
     """The row itself."""
+    COLD_START = 4
+    """The cores fetching the kernel into their cold caches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,11 @@ class PathPiece:
     part: NDArray[np.uint8]
     start: NDArray[np.float64]
     end: NDArray[np.float64]
+
+    @property
+    def outside(self) -> NDArray[np.bool_]:
+        """Whether each stretch belongs to the launch, and to no line."""
+        return np.asarray((self.part == Part.LAUNCH) | (self.part == Part.COLD_START))
 
     @property
     def duration(self) -> NDArray[np.float64]:
@@ -101,14 +108,18 @@ def _piece(
     lead_up = np.where(cause == Cause.FLAG, Part.HANDOFF, Part.SCALAR)
     until = end[-1] if follower >= 0 else timeline.time_us
     edges = np.concatenate([[since], np.column_stack([launched, start, end]).ravel(), [until]])
-    parts = np.column_stack(np.broadcast_arrays(Part.LAUNCH, lead_up, Part.WORK)).ravel()
+    parts = np.append(np.column_stack(np.broadcast_arrays(Part.LAUNCH, lead_up, Part.WORK)), Part.LAUNCH)
+    owners = np.arange(len(parts)) // 3
+    if before < 0 and len(rows):
+        edges = np.insert(edges, 1, max(edges[1] - timeline.cold_us, 0.0))
+        parts, owners = np.insert(parts, 1, Part.COLD_START), np.insert(owners, 1, 0)
     waits = (trace.forms["op"] != Op.SET_FLAG)[trace.form[rows]]
     waiters = np.append(rows[waits], waiter)[np.cumsum(waits)]
     kept = np.flatnonzero(np.diff(edges) > 0)
     return PathPiece(
-        row=np.append(rows, ABSENT)[kept // 3],
-        waiter=np.append(waiters, ABSENT)[kept // 3],
-        part=np.append(parts, Part.LAUNCH).astype(np.uint8)[kept],
+        row=np.append(rows, ABSENT)[owners[kept]],
+        waiter=np.append(waiters, ABSENT)[owners[kept]],
+        part=parts.astype(np.uint8)[kept],
         start=edges[kept],
         end=edges[kept + 1],
     )

@@ -1,6 +1,6 @@
-"""How much of a prediction rests on figures that nobody has published or measured."""
+"""Which figures a prediction rests on, and how much on those that nobody has published or measured."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,11 @@ _BEHIND_BOUND = {
     Bound.WRITE_HIT: ("write_bytes_per_cycle", "write_latency_ns"),
     Bound.INTERVAL: ("copy_interval_cycles",),
     Bound.BURSTS: ("burst_cycles",),
+    Bound.RAGGED_READ: ("ragged_read_cycles",),
+    Bound.RAGGED_WRITE: ("ragged_write_cycles",),
+    Bound.SCATTERED_WRITE: ("scattered_write_cycles",),
+    Bound.PAGE_WALK: ("page_walk_ns",),
+    Bound.CROWDING: ("crowding_ns",),
 }
 _BEHIND_KIND = {
     Kind.UB_ACCESS: "ub_access_cycles",
@@ -36,24 +41,20 @@ _BEHIND_KIND = {
 }
 
 
-def estimated_share(trace: Trace, timeline: Timeline, chip: Chip) -> float:
-    """The share of the critical path, from 0 to 1, whose length an estimated figure decides."""
-    return min(1.0, sum(estimated_shares(trace, timeline, chip).values(), 0.0))
+SharesByFigures = dict[tuple[str, ...], float]
+"""Shares of the critical path, by the figures that decide each."""
 
 
-def estimated_shares(trace: Trace, timeline: Timeline, chip: Chip) -> dict[str, float]:
+def estimated_shares(shares: SharesByFigures, chip: Chip) -> dict[str, float]:
     """The share of the critical path that each estimated figure decides, largest first."""
-    estimated = {key for key, evidence in chip.evidence if evidence.grade == "estimated"}
-    shares: dict[str, float] = {}
-    for figures, time in _time_by_figures(trace, timeline, chip).items():
-        blamed = next((figure for figure in figures if figure in estimated), None)
-        if blamed and time > 0:
-            shares[blamed] = shares.get(blamed, 0.0) + float(time) / timeline.time_us
-    return dict(Counter(shares).most_common())
+    evidence, found = dict(chip.evidence), defaultdict[str, float](float)
+    for figures, share in shares.items():
+        if blamed := next((figure for figure in figures if evidence[figure].grade == "estimated"), None):
+            found[blamed] += share
+    return dict(sorted(found.items(), key=lambda each: -each[1]))
 
 
-def _time_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> dict[tuple[str, ...], float]:
-    """The critical path's time, by the figures that decide each part of it."""
+def shares_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> SharesByFigures:
     by_part, by_bound, by_form = np.zeros(len(Part)), np.zeros(len(Bound)), np.zeros(len(trace.forms))
     atomic_time = 0.0
     for path in critical_path(trace, timeline):
@@ -67,6 +68,7 @@ def _time_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> dict[tuple
         by_form += np.bincount(forms, duration, len(trace.forms))
     spent: dict[tuple[str, ...], float] = {
         ("launch_ns", "block_launch_ns"): by_part[Part.LAUNCH],
+        ("cold_core_ns",): by_part[Part.COLD_START],
         ("flag_cycles",): by_part[Part.HANDOFF],
     }
 
@@ -88,7 +90,7 @@ def _time_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> dict[tuple
     for op, time in enumerate(_time_by_op(trace, np.where(composed, 0.0, vector_time))):
         if time:
             add((f"ops.{entry_of(OPS[op], listed)}",), time)
-    return spent
+    return {figures: float(time) / timeline.time_us for figures, time in spent.items() if time > 0}
 
 
 def _scalar_mix(trace: Trace, chip: Chip, core: int) -> dict[str, float]:

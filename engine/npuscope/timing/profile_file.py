@@ -15,7 +15,7 @@ from npuscope.support.resources import app_root
 from npuscope.support.translation import tr, trn
 from npuscope.timing.chip import FIGURES, Chip, Evidence, Figure, Grade, OpCost
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
 
@@ -24,6 +24,10 @@ _EVIDENCE = tuple(entry.name for entry in dataclasses.fields(Evidence))
 _OP_COST = tuple(entry.name for entry in dataclasses.fields(OpCost))
 _OP_NAMES = ("default", "library", *(op.name.lower() for op in Op))
 _CYCLES = Figure("cycles", "")
+_SINCE_VERSION_2 = (
+    *("cold_core_ns", "page_walk_ns", "l2_share", "pure_write_cost", "crowding_ns"),
+    *("ragged_read_cycles", "ragged_write_cycles", "scattered_write_cycles"),
+)
 
 
 @cache
@@ -68,6 +72,13 @@ def find(name: str, folder: Path = Path(), extended_by: tuple[Path, ...] = ()) -
             names=", ".join(builtin_paths()),
         )
     )
+
+
+def borrowed(keys: Collection[str], name: str, arch: Arch) -> tuple[dict[str, Any], dict[str, Evidence]]:
+    """Figures that are newer than a file, from the built-in chip of its name, or else its architecture."""
+    akin = [each for each in map(_builtin, builtin_chips()) if each.arch is arch]
+    donor = next((each for each in akin if each.name == name), akin[0])
+    return {key: getattr(donor, key) for key in keys}, {key: dict(donor.evidence)[key] for key in keys}
 
 
 def as_text(chip: Chip) -> str:
@@ -140,6 +151,10 @@ def _chip_of(written: dict[str, Any], chain: tuple[Path, ...]) -> Chip:
         ops[name] = _op_cost(entry, key, ops.get(name, ops.get("default")))
         evidence[key] = _evidence(entry, key, sources)
 
+    newer = [key for key in _SINCE_VERSION_2 if key not in parts]
+    if newer and "arch" in parts and document.get("version", 1) == 1:
+        figures, their_evidence = borrowed(newer, parts["name"], parts["arch"])
+        parts, evidence = parts | figures, evidence | their_evidence
     missing = [key for key in ("arch", *FIGURES) if key not in parts]
     missing += [] if "default" in ops else ["ops.default"]
     if missing:

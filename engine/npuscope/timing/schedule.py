@@ -16,10 +16,10 @@ from npuscope.support import spill
 from npuscope.support.mappings import filling
 from npuscope.timing import state
 from npuscope.timing.chip import Chip
-from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, form_costs
+from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, cold_start_us, form_costs
 from npuscope.timing.events import simulate
-from npuscope.timing.state import LINE, NOBODY, PENDING, Cores, Kind, Line, Memory, Queue, Rows
-from npuscope.timing.timeline import Cause, Timeline, check_l2
+from npuscope.timing.state import LINE, NOBODY, PAGE_SHIFT, PENDING, Cores, Kind, Line, Memory, Queue, Rows
+from npuscope.timing.timeline import Cause, Timeline, check_l2, check_startup
 
 _ROWS_WORTH_THREADS = 1_000_000
 _CORES_FOR_HUGE_PAGES = 64
@@ -27,24 +27,32 @@ _CORES_FOR_HUGE_PAGES = 64
 
 
 def schedule(
-    trace: Trace, chip: Chip, l2: str = "cold", site_scale: NDArray[np.float64] | None = None
+    trace: Trace,
+    chip: Chip,
+    l2: str = "cold",
+    startup: str = "model",
+    site_scale: NDArray[np.float64] | None = None,
 ) -> Timeline:
     """Predict when each row runs.
 
     L2 starts `cold` (empty), `warm` (as the same launch leaves it) or `dirty` (full of another kernel's
-    output). `site_scale` multiplies the time of what is written at each of the trace's sites.
+    output). `startup` is one of STARTUPS. `site_scale` multiplies the time of what is written at each site.
     """
     check_l2(l2)
+    check_startup(startup)
+    in_model = startup == "model"
+    cold_us = cold_start_us(trace.cores, chip) if in_model else 0.0
     rows = _rows(trace, form_costs(trace, chip, site_scale))
-    rates = chip_rates(chip, trace.auto_sync)
+    rates = chip_rates(chip, trace.auto_sync, cold_us)
     slots = min(trace.cores, chip.cores)
-    memory = _memory(trace, chip, slots, dirty=l2 == "dirty")
+    memory = _memory(trace, int(chip.l2_bytes * (chip.l2_share if in_model else 1)), slots, l2 == "dirty")
     tally = np.zeros(1, state.TALLY)
     # A warm start is the second of two launches: only the lines in L2 carry over.
     for _ in range(2 if l2 == "warm" else 1):
         cores = _cores(trace, chip, slots, int(rows.costs["flag"].max(initial=0)) + 1)
         rows.cause.fill(PENDING)
         memory.servers.fill(0)
+        memory.walked.fill(not in_model)
         with filling(
             (rows.ready, rows.start, rows.end, rows.blame) if slots <= _CORES_FOR_HUGE_PAGES else ()
         ):
@@ -65,6 +73,7 @@ def schedule(
         stuck=stuck,
         bound=rows.bound,
         placed=cores.placed,
+        cold_us=cold_us,
     )
 
 
@@ -106,8 +115,10 @@ def _cores(trace: Trace, chip: Chip, slots: int, flags: int) -> Cores:
     )
 
 
-def _memory(trace: Trace, chip: Chip, slots: int, dirty: bool) -> Memory:
-    first_line = np.cumsum([1] + ([tensor.nbytes // LINE + 1 for tensor in trace.tensors] or [1]))
+def _memory(trace: Trace, l2_bytes: int, slots: int, dirty: bool) -> Memory:
+    sizes = [tensor.nbytes for tensor in trace.tensors] or [0]
+    first_line = np.cumsum([1, *(size // LINE + 1 for size in sizes)])
+    first_page = np.cumsum([0, *((size >> PAGE_SHIFT) + 1 for size in sizes)])
     lines = np.zeros(first_line[-1], np.uint8)
     lines[0] = Line.DIRTY if dirty else Line.CLEAN
     return Memory(
@@ -115,7 +126,9 @@ def _memory(trace: Trace, chip: Chip, slots: int, dirty: bool) -> Memory:
         events=np.empty((len(Queue), slots * PIPE_SLOTS), state.EVENT),
         first_line=first_line,
         lines=lines,
-        residents=np.zeros(min(chip.l2_bytes // LINE, len(lines)), np.int32),
+        residents=np.zeros(min(l2_bytes // LINE, len(lines)), np.int32),
+        first_page=first_page,
+        walked=np.empty(first_page[-1], np.bool_),
     )
 
 

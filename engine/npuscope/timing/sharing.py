@@ -60,6 +60,14 @@ def join(memory: Memory, queue: int, now: float, work: float, lane: int) -> None
 
 
 @inlined
+def hold_up(memory: Memory, queue: int, time: float) -> None:
+    """Make every job that is present end that much later."""
+    server = memory.servers[queue]
+    if server.count:
+        server.served -= time / server.count
+
+
+@inlined
 def earliest(memory: Memory) -> tuple[int, float]:
     """The queue with the next event, or -1, and that event's time."""
     first, first_time = -1, 0.0

@@ -15,6 +15,8 @@ NOBODY = -1
 LINE_SHIFT = 9
 LINE = 1 << LINE_SHIFT
 """Bytes of an L2 line."""
+PAGE_SHIFT = 21
+"""Tensors are taken to lie in huge pages of 2 MiB, which aclrtMalloc prefers."""
 SCALAR_LINE_SHIFT = 6
 SCALAR_LINES = 512
 """The scalar unit's data cache: 32 KiB in lines of 64 bytes."""
@@ -65,7 +67,8 @@ and the factor on its source line. A copy takes at least `interval`, and at leas
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
     " hbm l2_read l2_write miss hit write_miss write_hit miss_latency hit_latency write_latency"
-    " atomic mixed_write_cost shared_read_cost request_bytes misaligned_bytes",
+    " atomic mixed_write_cost pure_write_cost shared_read_cost request_bytes misaligned_bytes"
+    " page_walk crowding ragged_read ragged_write scattered_write",
     "depth alignment write_back_bytes auto_sync",
 )
 """A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""
@@ -138,3 +141,7 @@ class Memory(NamedTuple):
     lines: NDArray[np.uint8]
     residents: NDArray[np.int32]
     """The lines in L2, a ring with the oldest at the tally's `cursor`."""
+    first_page: NDArray[np.int64]
+    """By tensor."""
+    walked: NDArray[np.bool_]
+    """By page: whether the TLB has it."""

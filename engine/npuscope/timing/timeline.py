@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.support.errors import InputError, shown
-from npuscope.support.translation import tr
+from npuscope.support.translation import marked, tr
 
 L2_STATES = ("cold", "warm", "dirty")
+STARTUPS = {"model": marked("in a model"), "loop": marked("in a loop")}
+"""What ran just before: other kernels, so that instruction caches and TLBs are cold, or this one."""
 
 
 def check_l2(l2: Any) -> None:
@@ -18,6 +20,11 @@ def check_l2(l2: Any) -> None:
         raise InputError(
             tr("l2 must be one of {states}, not {l2}.", states=", ".join(L2_STATES), l2=shown(l2))
         )
+
+
+def check_startup(startup: Any) -> None:
+    if not isinstance(startup, str) or startup not in STARTUPS:
+        raise InputError(tr("startup must be model or loop, not {startup}.", startup=shown(startup)))
 
 
 class Cause(IntEnum):
@@ -55,6 +62,14 @@ class Bound(IntEnum):
     INTERVAL = 8
     """The least time between copies."""
     BURSTS = 9
+    RAGGED_READ = 10
+    """This and the next: bursts that cover part of a 32-byte block."""
+    RAGGED_WRITE = 11
+    SCATTERED_WRITE = 12
+    """Bursts that cover part of an L2 line, with gaps between them."""
+    PAGE_WALK = 13
+    CROWDING = 14
+    """Latency, under the load of other cores' reads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +102,15 @@ class Timeline:
     """A Bound for each row; NONE for all but copies."""
     placed: NDArray[np.int32]
     """By block: the physical core that ran it, or -1 if it never started."""
+    cold_us: float = 0.0
+    """How long each core fetched code into its cold caches, up to the `core_start` of its first block."""
+
+    @property
+    def on_core(self) -> NDArray[np.float64]:
+        """By block: its time on the core as a profiler counts it, with the cold start of a core's first."""
+        lengths = self.core_end - self.core_start
+        lengths[np.unique(self.placed, return_index=True)[1]] += self.cold_us
+        return lengths
 
     def in_window(self, rows: Any, window: tuple[float, float], waits: bool = False) -> NDArray[np.bool_]:
         """Whether each of `rows` works within a stretch of time or, with `waits`, at least waits there."""

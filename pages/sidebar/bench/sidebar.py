@@ -16,11 +16,11 @@ from npuscope.service.refusals import Refusal
 from npuscope.service.request import Request
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
-from npuscope.timing.timeline import L2_STATES
+from npuscope.timing.timeline import L2_STATES, STARTUPS
 from pages.sidebar.bench import knobs, state
 from pages.sidebar.bench.controls import attempt, control
 from pages.sidebar.bench.own_words import as_shown
-from pages.sidebar.chips import chip_titles, l2_titles, with_figures
+from pages.sidebar.chips import chip_titles, l2_titles, startup_titles, with_figures
 from pages.state import audience, settings
 from pages.state.choice import Choice
 from pages.widgets.terms import term
@@ -91,7 +91,7 @@ def _check_files(launch: LaunchFile) -> None:
 
 def _identity(launch: LaunchFile) -> Hashable:
     """All that decides the instructions and the verdict on them, but for the chip."""
-    data = {key: value for key, value in launch.document.data.items() if key not in ("chip", "l2")}
+    data = {key: value for key, value in launch.document.data.items() if key not in ("chip", "l2", "startup")}
     return repr(data), files_read(launch, audience.is_local()), launch.access.trusted, launch.access.compiles
 
 
@@ -103,6 +103,14 @@ def _chip_controls(launch: LaunchFile) -> None:
         _select("chip", tr("Chip"), launch.chip.name, options=list(titles), format_func=titles.get)
     with right:
         _select("l2", "L2", launch.l2, options=L2_STATES, format_func=l2_titles().get, help=term("L2"))
+    _select(
+        "startup",
+        tr("Startup"),
+        launch.startup,
+        options=list(STARTUPS),
+        format_func=startup_titles().get,
+        help=term("Startup"),
+    )
 
 
 def _select(key: str, label: str, shown: str, **options: Any) -> None:

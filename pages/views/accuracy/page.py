@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 import streamlit as st
 
+from npuscope.analysis.summary import figure_shares
 from npuscope.analysis.wording import format_percent, format_time, sentences
 from npuscope.measured.calibration import charts
-from npuscope.measured.calibration.accuracy import error_column, published
+from npuscope.measured.calibration.accuracy import error_column, in_range, published, split
 from npuscope.measured.calibration.measurements import TITLES, builtin_table, read_measurements
 from npuscope.measured.calibration.sizes import shrunk
 from npuscope.run import Run
@@ -36,8 +37,6 @@ _GRADE_TITLES = {
     "estimated": marked("estimated"),
 }
 _NO_POINT = "None"
-_PRODUCTION_ERROR, _PRODUCTION_LAUNCHES = 0.3, 61
-"""As docs/timing.md gives them. Those measurements are not among the published table's."""
 _BYTES_AN_INSTRUCTION = 256
 
 
@@ -69,20 +68,21 @@ def show() -> None:
 
 
 def _answer(table: pd.DataFrame) -> None:
-    task, unseen = (table[name].abs().dropna() for name in ("task_error", "left_out_error"))
+    operators, samples = split(table)
+    errors, on_samples = operators["left_out_error"], samples["left_out_error"].abs().dropna()
     headline(
         tr(
-            "Expect about {production} error on a production operator, and {sample:.0f} % on a small sample",
-            production=format_percent(_PRODUCTION_ERROR),
-            sample=100 * unseen.median(),
+            "Expect about {median} error on a production operator, and under {most} nine times in ten",
+            median=format_percent(errors.abs().median()),
+            most=format_percent(errors.abs().quantile(0.9)),
         )
     )
     st.caption(
         tr(
-            "The first is the median on {launches} launches, nearly all predicted too fast. The second is "
-            "that of the {kernels} kernels below, each predicted without its family in the fit.",
-            launches=_PRODUCTION_LAUNCHES,
-            kernels=len(task),
+            "On {launches} published launches of {operators} of Huawei's operators, each predicted with its "
+            "whole operator left out of the fit.",
+            launches=len(operators),
+            operators=operators["family"].nunique(),
         )
     )
     pipes = [
@@ -97,23 +97,32 @@ def _answer(table: pd.DataFrame) -> None:
     ]
     figure_row(
         Figure(
-            tr("Left out, median"),
-            format_percent(unseen.median()),
-            tr("Task time, by a fit to the other families."),
-        ),
-        Figure(tr("Left out, worst"), format_percent(unseen.max()), tr("The largest error of those fits.")),
-        Figure(
-            tr("Fitted, median"),
-            format_percent(task.median()),
-            tr("Task time, by the profiles as they ship."),
+            tr("Worst"),
+            f"{math.exp(errors.map(math.log1p).abs().max()):.2f}×",
+            tr("The largest ratio between an operator's prediction and the device's time, either way."),
         ),
         Figure(
-            tr("Fitted, worst"), format_percent(task.max()), tr("The largest error of the shipped profiles.")
+            tr("Bias"),
+            f"{100 * errors.median():+.1f} %",
+            tr("The operators' median signed error. Below zero, predictions are too fast."),
         ),
         Figure(
-            tr("Within 12 %"),
-            tr("{part} of {whole}", part=(task <= charts.BAND).sum(), whole=len(task)),
-            tr("Task times inside the grey band."),
+            tr("In range"),
+            format_percent(float(in_range(operators).mean())),
+            tr("The operators whose time on the device lies in the predicted range."),
+        ),
+        Figure(
+            tr("Range width"),
+            f"±{format_percent(operators['range'].median())}",
+            tr("The median for the operators."),
+        ),
+        Figure(
+            tr("Small samples"),
+            format_percent(on_samples.median()),
+            tr(
+                "Median error on {kernels} small kernels, each left out with its family.",
+                kernels=len(on_samples),
+            ),
         ),
         *pipes,
     )
@@ -132,8 +141,7 @@ def _rebuilt(point: str) -> tuple[Run, float]:
 
 
 def _timeline(row: pd.Series, point: str) -> Run:
-    """The point's run, which is then the one on screen."""
-    picks.belong_to(("measured", point))
+    """The point's run, which is then the one on screen; or the sidebar's, if it cannot be rebuilt."""
     time = "task_us" if pd.notna(row["task_us"]) else "vector_us"
     predicted, measured = format_time(row[f"predicted_{time}"]), format_time(row[time])
     section(
@@ -145,6 +153,17 @@ def _timeline(row: pd.Series, point: str) -> Run:
         ),
         plain(tr("Measured by {source}", source=row["source"])),
     )
+    if row["folder"]:
+        st.caption(
+            plain(
+                tr(
+                    "{notes}. Its timeline needs Huawei's source: open that folder from your own checkout.",
+                    notes=row["notes"],
+                )
+            )
+        )
+        return current_run()
+    picks.belong_to(("measured", point))
     run, share = _rebuilt(point)
     on_screen(run, point)
     about = tr("{notes}. {chip}, {l2} L2.", notes=tr(row["notes"]), chip=tr(run.chip.title), l2=tr(run.l2))
@@ -155,7 +174,7 @@ def _timeline(row: pd.Series, point: str) -> Run:
 
 
 def _figures(run: Run) -> None:
-    shares = estimated_shares(run.trace, run.timeline, run.chip)
+    shares = estimated_shares(figure_shares(run), run.chip)
     section(
         tr(
             "{chip}: estimated figures decide {share} of the critical path of {run}",
@@ -202,7 +221,10 @@ def _figure_rows(chip: Chip, shares: dict[str, float]) -> Iterator[tuple[object,
 
 
 def _measurements(table: pd.DataFrame) -> None:
-    section(tr("The measured kernels"), tr("`npuscope validate` runs them all again and prints this table."))
+    section(
+        tr("The measured kernels"),
+        tr("`npuscope validate` runs them again and prints this table. The operators need `--folder`."),
+    )
     errors = {"task_error": trp("accuracy", "Error"), "left_out_error": tr("Left out")}
     errors |= {error_column(time): tr(label) for label, time in list(_TIMES.items())[1:]}
     columns = {

@@ -55,7 +55,12 @@ def run_codec(sidebars: Run, histogram: Run) -> Codec:
         key = ("HANS", operator.name, choice.current().request.execution)
         peak_bytes = footprint.estimate(0, length * _BYTES_A_VALUE)
         return run_of(
-            Request(recipe.changed(knobs, chip=histogram.chip, l2=histogram.l2), limits, key, peak_bytes)
+            Request(
+                recipe.changed(knobs, chip=histogram.chip, l2=histogram.l2, startup=histogram.startup),
+                limits,
+                key,
+                peak_bytes,
+            )
         )
 
     return Codec(histogram, *map(run, KERNELS))

@@ -124,7 +124,9 @@ def _size(run: Run) -> CompressedSize:
 def _histogram_for(run: Run) -> Run:
     """Of the encoder's or decoder's whole tensor, which the tuned kernel is quick enough for."""
     knobs = {"cores": run.trace.cores, VARIANT.name: TUNED}
-    recipe = open_operator(_HANS.name, run.inputs["x"]).changed(knobs, chip=run.chip, l2=run.l2)
+    recipe = open_operator(_HANS.name, run.inputs["x"]).changed(
+        knobs, chip=run.chip, l2=run.l2, startup=run.startup
+    )
     key = ("HANS histogram", choice.current().request.execution)
     return run_of(Request(recipe, audience.limits(), key, footprint.of_run(run)))
 
@@ -156,7 +158,7 @@ def _stand_in(run: Run) -> Run:
     chip = run.chip if _HANS.runs_on(run.chip) else find_chip(_HANS.default_chip)
     # A copy, so that it does not keep the whole of the other run's tensor.
     data = None if name is None else run.inputs[name].flat[:length]
-    recipe = open_operator(_HANS.name, data).changed(chip=chip, l2=run.l2)
+    recipe = open_operator(_HANS.name, data).changed(chip=chip, l2=run.l2, startup=run.startup)
     return run_of(
         Request(recipe, audience.limits(), ("HANS on", name and choice.current().request.execution))
     )

@@ -24,19 +24,19 @@ _KEPT_SETTINGS = ("lang", "learn.", "start", "draft", "shelf")
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """A built-in operator on seeded inputs."""
+    """A built-in operator on seeded inputs. It runs as in a loop, so that no cold start blurs the lesson."""
 
     name: str
     shape: Shape
     knobs: Mapping[str, Any]
 
     def request(self) -> Request:
-        recipe = open_operator(self.name, shape=self.shape).changed(self.knobs)
+        recipe = open_operator(self.name, shape=self.shape).changed(self.knobs, startup="loop")
         return Request(recipe, audience.limits(), ("lesson", repr(self)))
 
     def make_current(self) -> None:
         _clear_settings()
-        settings.update(op=self.name, shape=shape_text(self.shape), **self.knobs)
+        settings.update(op=self.name, shape=shape_text(self.shape), startup="loop", **self.knobs)
 
 
 @dataclass(frozen=True)

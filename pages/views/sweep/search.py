@@ -28,7 +28,7 @@ def recipe_of(run: Run) -> Recipe[Run]:
 
 def _launch() -> Hashable:
     request = choice.current().request
-    return request.key, request.recipe.chip, request.recipe.l2
+    return request.key, request.recipe.conditions
 
 
 def find(question: Hashable) -> Search | None:

@@ -68,9 +68,11 @@ def _gain(time_us: float, advice: dict[Any, Any]) -> str:
     if math.isnan(advice["time_us"]):
         words = f"<b>{tr('Not timed')}</b><span>{tr('It needs a new tiling')}</span>"
         return f"<div class='advice-gain unknown'>{words}</div>"
+    about = escape(tr("The gain is smaller than the range of the prediction, so measure it on a device."))
+    doubt = f'<span title="{about}">{tr("Within the doubt")}</span>' * advice["within_doubt"]
     return (
         f"<div class=advice-gain><b>{tr('{ratio} faster', ratio=times_as(time_us, advice['time_us']))}</b>"
-        f"<span>{format_time(time_us)} → {format_time(advice['time_us'])}</span></div>"
+        f"<span>{format_time(time_us)} → {format_time(advice['time_us'])}</span>{doubt}</div>"
     )
 
 

@@ -52,7 +52,7 @@ def show() -> None:
 
 def _figures(run: Run) -> None:
     roof = run.roofline
-    launch = run.critical_path["share"][run.critical_path["cause"] == "launch"].sum()
+    launch = run.critical_path["share"][run.critical_path["pipe"] == "launch"].sum()
     figure_row(
         *run_figures(run, "Predicted time"),
         Figure(tr("Ideal copy time"), format_time(roof.memory_share * run.time_us), term("ideal copy time")),

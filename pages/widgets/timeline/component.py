@@ -118,6 +118,7 @@ def _outline(run: Run, title: str) -> dict[str, Any]:
         "id": remember(run, "name in the browser", lambda: secrets.token_hex(8)) + language(),
         "title": title,
         "time": run.time_us,
+        "cold": [(first := float(run.timeline.core_start.min())) - run.timeline.cold_us, first],
         "cores": trace.cores,
         "lastCore": core_in_focus(run, NOTHING),
         "ubBytes": run.chip.ub_bytes,

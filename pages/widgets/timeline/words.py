@@ -34,6 +34,7 @@ def words() -> dict[str, Any]:
         "tracks": _tracks(),
         "endsLast": tr("ends last"),
         "launch": tr("Launch"),
+        "coldStart": tr("Cold start"),
         "causes": [tr(each) for each in CAUSES.values()],
         "waiting": tr("Waiting"),
         "contended": tr("Atomic wait"),

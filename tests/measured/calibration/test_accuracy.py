@@ -32,10 +32,10 @@ def test_a_quick_subset_meets_the_targets(table):
 
 def test_the_published_table_is_current_and_meets_the_targets(table):
     published = accuracy.published()
-    assert published["id"].tolist() == [row.id for row in ROWS]
+    assert accuracy.split(published)[1]["id"].tolist() == [row.id for row in ROWS]
     assert missed(published) == []
     stored = published.set_index("id").loc[table["id"], "predicted_task_us"]
-    hint = "Run: npuscope validate --leave-out --output profiles/measurements/errors.csv"
+    hint = "Run: npuscope validate --leave-out --folder ... --output profiles/measurements/errors.csv"
     np.testing.assert_allclose(table["predicted_task_us"], stored, rtol=0.02, err_msg=hint)
 
 

@@ -18,12 +18,14 @@ TRUTH = BASE.replace(hbm_efficiency=0.55, launch_ns=900)
 
 @pytest.fixture
 def table(tmp_path):
-    lines = ["id,kernel,chip,dtype,shape,cores,family,task_us"]
+    lines = ["id,kernel,chip,dtype,shape,cores,family,startup,task_us"]
     for family, elements, cores in [("small", 64, 1), ("small", 4096, 1), ("small", 8192, 4)] + [
         ("large", 1 << power, 40) for power in (21, 22)
     ]:
-        time = npuscope.profile("add", shape=(elements,), dtype="f32", cores=cores, chip=TRUTH).time_us
-        lines.append(f"={elements},add,910b3,f32,{elements},{cores},{family},{time}")
+        time = npuscope.profile(
+            "add", shape=(elements,), dtype="f32", cores=cores, chip=TRUTH, startup="loop"
+        ).time_us
+        lines.append(f"={elements},add,910b3,f32,{elements},{cores},{family},loop,{time}")
     (tmp_path / "times.csv").write_text("\n".join(lines))
     return str(tmp_path / "times.csv")
 

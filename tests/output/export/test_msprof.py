@@ -27,7 +27,7 @@ def test_huaweis_conventions_and_the_runs_figures(any_run, tmp_path):
         *(f"{any_run.name}_npuscope_predicted", "vector", len(cores), mhz)
     ]
     assert basic.loc[0, "Task Duration(us)"] == pytest.approx(any_run.time_us, **near)
-    time = (cores["end_us"] - cores["start_us"]).to_numpy()
+    time = (cores["end_us"] - cores["start_us"]).to_numpy() + any_run.timeline.cold_us
     assert pipes["block_id"].tolist() == list(range(len(cores))) and set(pipes["sub_block_id"]) == {"vector0"}
     assert pipes["aiv_total_cycles"].to_numpy() == pytest.approx(time * mhz, abs=0.51)
     for number, pipe in enumerate(["scalar", "vec", "mte2", "mte3"]):

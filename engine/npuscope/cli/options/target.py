@@ -42,7 +42,9 @@ def recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
         _refuse_folder_options(arguments, ("attr",) if kind == "sample" else ("attr", "include", "define"))
     if kind not in ("folder", "sample"):
         _refuse_expectation(arguments)
-    chosen = _WITH_OPTIONS[kind](arguments, limits).changed(chip=arguments.chip, l2=arguments.l2)
+    chosen = _WITH_OPTIONS[kind](arguments, limits).changed(
+        chip=arguments.chip, l2=arguments.l2, startup=arguments.startup
+    )
     return _with_knobs(chosen, known_pairs("--set", arguments.set, [knob.name for knob in chosen.knobs()]))
 
 
@@ -87,7 +89,7 @@ def _saved_recipe(arguments: argparse.Namespace, limits: Limits) -> Recipe[Run]:
         if getattr(arguments, option, None):
             raise InputError(
                 f"{arguments.operator} is a saved run, which is not executed again, so it takes no "
-                f"--{option}. Name the kernel itself, or change only --chip and --l2."
+                f"--{option}. Name the kernel itself, or change only --chip, --l2 and --startup."
             )
     return open_target(arguments.operator, limits=limits)
 

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from npuscope.cli.printing.status import status_line
-from npuscope.cli.printing.tables import aligned, or_dash
-from npuscope.measured.calibration.accuracy import Score, by_family, error_column
+from npuscope.cli.printing.tables import aligned, or_dash, wrapped
+from npuscope.measured.calibration.accuracy import Score, by_family, error_column, published, split
 from npuscope.measured.calibration.checks import Check
 from npuscope.measured.calibration.fit import Fit, Traced, Trials
 from npuscope.measured.calibration.measurements import TIMES, Measurement
@@ -34,10 +34,20 @@ def rows_text(table: pd.DataFrame) -> str:
     columns: dict[str, Any] = {"row": table["id"], "chip": table["chip"]}
     columns["measured µs"] = table["task_us"].map(or_dash("{:,.2f}".format))
     columns["predicted µs"] = table["predicted_task_us"].map("{:,.2f}".format)
+    columns["range"] = table["range"].map(lambda share: f"±{100 * share:.0f} %")
     for name in errors:
         if name in table and table[name].notna().any():
             columns[name.removesuffix("_error").replace("_", " ")] = table[name].map(signed)
     return aligned(pd.DataFrame(columns))
+
+
+def published_operators_text() -> str:
+    errors = split(published())[0]["left_out_error"].abs()
+    return wrapped(
+        f"These are small samples. On {len(errors)} published launches of production operators, each left "
+        f"out of the fit, the median error is {_percent(errors.median())}. To run those too, give --folder a "
+        "checkout of ops-nn or ops-transformer, and --cann."
+    )
 
 
 def families_text(table: pd.DataFrame) -> str:

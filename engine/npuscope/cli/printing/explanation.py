@@ -62,5 +62,6 @@ def _barriers(run: Run, barriers: pd.DataFrame) -> list[str]:
 def _advice(advice: Mapping[Any, Any]) -> str:
     knob = f" (--set {advice['knob']}={advice['value']})" if advice["knob"] else ""
     after = "not timed" if math.isnan(advice["time_us"]) else f"{format_time(advice['time_us'])} after"
+    after += ", a gain within the prediction's doubt" * advice["within_doubt"]
     text = f"{advice['file']}:{advice['line']}: {advice['fix']}{knob}, {after}. {advice['evidence']}"
     return wrapped(text, break_on_hyphens=False)

@@ -15,6 +15,7 @@ from npuscope.analysis.wording import (
     format_bytes,
     format_count,
     format_percent,
+    format_range,
     format_rate,
     format_time,
     shortened,
@@ -38,6 +39,7 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
     report = {
         **run.summary(),
         "l2": run.l2,
+        "startup": run.startup,
         "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in _inputs(run).items()},
         "knobs": run.knobs,
         "tiling": run.tiling,
@@ -82,8 +84,9 @@ def _title(run: Run) -> str:
 def _figures(run: Run, summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     moved = summary["bytes_in"], summary["bytes_out"]
     repeats, reserved = summary["vector_repeats"], summary["ub_reserved_bytes"]
+    likely = format_range(*run.time_range_us)
     figures = {
-        "Predicted time": f"{format_time(run.time_us)}, launch included",
+        "Predicted time": f"{format_time(run.time_us)}, launch included; likely {likely}",
         "Estimates": f"{format_percent(run.estimated_share)} of that rests on estimated chip figures",
         "Output": _output(run),
         "Cores": f"{summary['cores']} of {run.chip.cores}, running {counted(len(run.tiles), 'tile')}",

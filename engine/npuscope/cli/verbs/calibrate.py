@@ -5,16 +5,12 @@ from pathlib import Path
 
 from npuscope.analysis.wording import listed
 from npuscope.cli.options import overwriting
+from npuscope.cli.options.measurements import given_rows
 from npuscope.cli.printing import accuracy as report
 from npuscope.cli.printing.capture import printable
 from npuscope.measured.calibration import accuracy, fit
 from npuscope.measured.calibration.fit import tailor
-from npuscope.measured.calibration.measurements import (
-    Measurement,
-    builtin_table,
-    read_measurements,
-    rows_like,
-)
+from npuscope.measured.calibration.measurements import Measurement, rows_like
 from npuscope.measured.captures import open_capture
 from npuscope.measured.captures.capture import chip_or_hint
 from npuscope.measured.captures.clock import chip_hint
@@ -52,7 +48,7 @@ def _base_and_rows(arguments: argparse.Namespace) -> tuple[Chip, list[Measuremen
         return captured[0].chip, captured
     if arguments.row:
         raise InputError("--row chooses among a capture's operators. Name a capture, or leave it out.")
-    rows = read_measurements(arguments.measurements or builtin_table(), base)
+    rows = given_rows(arguments, base)
     if base is None:
         if len(chips := dict.fromkeys(row.chip for row in rows)) > 1:
             names = ", ".join(chip.name for chip in chips)

@@ -17,9 +17,10 @@ from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_of
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK
-from npuscope.machine.trace import split_gm
+from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, View
 from npuscope.support import spill
+from npuscope.timing.timeline import Bound
 
 _FULL_SPEED_BYTES = 16 << 10
 _SEVERAL = 4
@@ -81,6 +82,39 @@ def ragged_bursts(case: Case) -> Iterator[Advice]:
             Fix.ONE_BURST(),
             time_of(case.run, whole),
         )
+
+
+def partial_writes(case: Case) -> Iterator[Advice]:
+    """Stores of several short bursts are for `ragged_bursts`."""
+    rows = case.copy_rows[case.of("writes_gm", case.copy_rows) > 0]
+    bursts, length = (case.view_of(ADDRESS, name, rows) for name in ("rounds", "length"))
+    partial = rows[(bursts == 1) & ((case.trace.address[rows] | length) % BLOCK > 0)]
+    if len(partial):
+        yield Advice(
+            "partial-blocks",
+            *case.about_copies(case.forms_of(partial), Evidence.PARTIAL_BLOCKS(count=len(partial))),
+            Fix.WHOLE_BLOCKS(),
+            time_of(case.run, _on_whole_blocks(case.trace, partial)),
+        )
+    scattered = case.run.timeline.bound[rows] == Bound.SCATTERED_WRITE
+    if scattered.any():
+        size = format_bytes(min(length[scattered].min(), _LINE_BYTES))
+        yield Advice(
+            "partial-lines",
+            *case.about_copies(
+                case.forms_of(rows[scattered]), Evidence.SCATTERED(count=bursts[scattered].sum(), size=size)
+            ),
+            Fix.WHOLE_LINES(),
+            time_of(case.run, scattered_write_cycles=0),
+        )
+
+
+def _on_whole_blocks(trace: Trace, rows: edits.Rows) -> Trace:
+    address, length = spill.copied(trace.address), trace.views["length"][:, ADDRESS]
+    address[rows] -= address[rows] % BLOCK
+    return edits.with_rows(
+        replace(trace, address=address), rows, {(ADDRESS, "length"): length + -length % BLOCK}
+    )
 
 
 def copy_loops(case: Case) -> Iterator[Advice]:
@@ -181,4 +215,13 @@ def round_trips(case: Case) -> Iterator[Advice]:
     )
 
 
-RULES = (small_copies, misaligned_copies, ragged_bursts, copy_loops, shared_lines, beyond_l2, round_trips)
+RULES = (
+    small_copies,
+    misaligned_copies,
+    ragged_bursts,
+    partial_writes,
+    copy_loops,
+    shared_lines,
+    beyond_l2,
+    round_trips,
+)

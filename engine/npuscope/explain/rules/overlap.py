@@ -17,6 +17,8 @@ from npuscope.explain.what_if import time_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 
 _UNEVEN = 1.1
+_MOSTLY_STARTING = 0.4
+"""Every kernel has a cold start. Only one that spends this share on it is told to do something about it."""
 _WORTH_SHARING_US = 5.0
 """With less work than this to hand over, starting another core costs about what it saves."""
 
@@ -96,4 +98,15 @@ def uneven_cores(case: Case) -> Iterator[Advice]:
         yield Advice("uneven-cores", *case.main_line(case.issues > 0), evidence, fix)
 
 
-RULES = (single_buffers, barriers, idle_cores, uneven_cores)
+def cold_start(case: Case) -> Iterator[Advice]:
+    """As part of another kernel, the work would find the caches warm and the cores started."""
+    run, cold_us = case.run, case.run.timeline.cold_us
+    if cold_us >= _MOSTLY_STARTING * run.time_us:
+        evidence = Evidence.COLD_START(
+            cores=min(case.trace.cores, case.chip.cores), time=format_time(cold_us)
+        )
+        after = time_of(run, cold_core_ns=0)
+        yield Advice("cold-start", *case.main_line(case.issues > 0), evidence, Fix.FUSE(), after)
+
+
+RULES = (single_buffers, barriers, idle_cores, uneven_cores, cold_start)

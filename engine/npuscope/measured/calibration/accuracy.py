@@ -12,6 +12,8 @@ from npuscope.machine.trace import Trace
 from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES, Measurement, builtin_table
 from npuscope.output.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
+from npuscope.timing.doubt import LEANING_COLUMNS, Doubt, leanings, published_doubt
+from npuscope.timing.estimates import shares_by_figures
 from npuscope.timing.schedule import schedule
 from npuscope.timing.timeline import Timeline
 
@@ -19,6 +21,8 @@ LEAST_PIPE_US = 0.03
 """Shorter pipe times are mostly the profiler's own noise."""
 LEAST_CHANGE = 1.1
 """Two rows of one kernel differ for certain when their times are in this ratio."""
+_ROWS_FOR_A_RANGE = 30
+"""With fewer left out of the fit, the published rows' doubt is used."""
 
 
 class Score(NamedTuple):
@@ -36,15 +40,21 @@ class Score(NamedTuple):
 
 def timeline_times(timeline: Timeline) -> NDArray[np.float64]:
     """By TIMES, as a profiler would report them."""
-    core = np.mean(timeline.core_end - timeline.core_start)
+    core = np.mean(timeline.on_core)
     return np.array([timeline.time_us, core, *timeline.busy.mean(axis=0)[COUNTED_PIPES]])
 
 
 def predict(row: Measurement, trace: Trace, chip: Chip) -> NDArray[np.float64]:
     """The row's TIMES. Where it ran a fraction, all but the launch and the cores' start is scaled up."""
-    times, start = timeline_times(schedule(trace, chip, row.l2)), chip.core_start_ns / 1e3
-    fixed = np.array([times[0] - times[1] + start, start, start, 0, 0, 0])
+    timeline, set_up = schedule(trace, chip, row.l2, row.startup), chip.core_start_ns / 1e3
+    times, start = timeline_times(timeline), set_up + timeline.cold_us
+    fixed = np.array([times[0] - times[1] + start, start, set_up, 0, 0, 0])
     return fixed + (times - fixed) / row.fraction
+
+
+def leanings_of(row: Measurement, trace: Trace) -> NDArray[np.float64]:
+    timeline = schedule(trace, row.chip, row.l2, row.startup)
+    return leanings(shares_by_figures(trace, timeline, row.chip), row.chip)
 
 
 def measured(rows: Sequence[Measurement]) -> NDArray[np.float64]:
@@ -57,12 +67,15 @@ def above_noise(times: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(times >= least, times, np.nan)
 
 
-def error_table(rows: Sequence[Measurement], predicted: Any, left_out: Any = None) -> pd.DataFrame:
+def error_table(
+    rows: Sequence[Measurement], predicted: Any, left_out: Any = None, leaned_on: Any = None
+) -> pd.DataFrame:
     """For each of TIMES the columns NAME, predicted_NAME and the signed NAME error, as in `task_error`.
 
-    `left_out` holds task times from fits without the row's family.
+    `left_out` holds task times from fits without the row's family, and `leaned_on` each row's `leanings_of`.
+    With both, `range` is the share by which the device may be slower, judged by the other families.
     """
-    labels = ("id", "kernel", "cores", "family", "l2", "fraction", "notes", "source")
+    labels = ("id", "kernel", "folder", "cores", "family", "l2", "startup", "fraction", "notes", "source")
     table = pd.DataFrame({name: [getattr(row, name) for row in rows] for name in labels})
     table.insert(1, "chip", [row.chip.name for row in rows])
     for name, truth, guess in zip(TIMES, measured(rows).T, np.transpose(predicted), strict=True):
@@ -71,7 +84,34 @@ def error_table(rows: Sequence[Measurement], predicted: Any, left_out: Any = Non
     if left_out is not None:
         table["left_out_task_us"] = left_out
         table["left_out_error"] = table["left_out_task_us"] / table["task_us"] - 1
+    if leaned_on is not None:
+        table[LEANING_COLUMNS] = np.round(leaned_on, 4)
+        table["range"] = _ranges(table)
     return table
+
+
+def _ranges(table: pd.DataFrame) -> NDArray[np.float64]:
+    leaned_on = table[LEANING_COLUMNS].to_numpy()
+    ranges = published_doubt().factor(leaned_on) - 1
+    known = table["left_out_error"].notna() if "left_out_error" in table else table["id"].isna()
+    for family in table["family"].unique():
+        own = table["family"] == family
+        if (others := known & ~own).sum() >= _ROWS_FOR_A_RANGE:
+            doubt = Doubt.of(leaned_on[others], table["left_out_error"][others].to_numpy())
+            ranges[own] = doubt.factor(leaned_on[own]) - 1
+    return ranges
+
+
+def split(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of operator folders, and the rest."""
+    is_operator = table["folder"] != ""
+    return table[is_operator], table[~is_operator]
+
+
+def in_range(table: pd.DataFrame) -> pd.Series:
+    """Whether the range holds the device's time, by a fit without the row's family where there is one."""
+    errors = table["left_out_error" if "left_out_error" in table else "task_error"]
+    return pd.Series(np.abs(np.log1p(errors)) <= np.log1p(table["range"]))[errors.notna()]
 
 
 def error_column(time: str) -> str:
@@ -80,11 +120,32 @@ def error_column(time: str) -> str:
 
 def published() -> pd.DataFrame:
     """The error table of the built-in profiles, as `npuscope validate --leave-out --output` wrote it."""
-    return pd.read_csv(builtin_table("errors"), dtype={"id": str, "chip": str})
+    return pd.read_csv(builtin_table("errors"), dtype={"id": str, "chip": str}).fillna({"folder": ""})
 
 
 def scores(table: pd.DataFrame) -> list[Score]:
     """How an error table stands against the project's targets. Those that it has no rows for are left out."""
+    operators, samples = split(table)
+    return [score for score in (*_operator_scores(operators), *_sample_scores(samples)) if score.rows]
+
+
+def _operator_scores(table: pd.DataFrame) -> list[Score]:
+    left_out = "left_out_error" in table
+    errors = table["left_out_error" if left_out else "task_error"].dropna()
+    name, rows = "Operators left out of the fit" if left_out else "Operators", len(errors)
+    found = [
+        Score(f"{name}, median error", errors.abs().median(), 0.08, rows),
+        Score(f"{name}, nine in ten within", errors.abs().quantile(0.9), 0.25, rows),
+        Score(f"{name}, worst ratio less one", np.expm1(np.abs(np.log1p(errors)).max()), 0.5, rows),
+        Score(f"{name}, size of the median signed error", abs(errors.median()), 0.03, rows),
+    ]
+    if "range" in table:
+        found.append(Score("Operators outside their range", 1 - float(in_range(table).mean()), 0.2, rows))
+        found.append(Score("Operators' range, median width either way", table["range"].median(), 0.2, rows))
+    return found
+
+
+def _sample_scores(table: pd.DataFrame) -> list[Score]:
     task = table["task_error"].abs().dropna()
     found = [
         Score("Task time, median error", task.median(), 0.04, len(task)),
@@ -101,7 +162,7 @@ def scores(table: pd.DataFrame) -> list[Score]:
     if "left_out_error" in table:
         errors = table["left_out_error"].abs().dropna()
         found.append(Score("Family left out of the fit, median error", errors.median(), 0.1, len(errors)))
-    return [score for score in found if score.rows]
+    return found
 
 
 def changes(table: pd.DataFrame) -> dict[tuple[int, int], bool]:

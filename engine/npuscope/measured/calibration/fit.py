@@ -27,7 +27,15 @@ from npuscope.timing.chip import FIGURES, Chip, Evidence
 
 TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
 """By TIMES: the relative error that weighs as much as a figure's being PRIOR_SPREAD from its prior."""
+FOLDER_TOLERANCE = TOLERANCE * [1.5, 1, 1, 1, 2, 3]
+"""For a production operator, which the device may have run in another version, and beside other traffic."""
 PRIOR_SPREAD = 0.3
+GUESSED = (
+    *("cold_core_ns", "page_walk_ns", "crowding_ns", "atomic_ns"),
+    *("ragged_read_cycles", "scattered_write_cycles"),
+)
+"""Fitted figures whose prior is a round guess, for want of a published value."""
+GUESS_SPREAD = 1.0
 LOOSE_SPREAD = 2.0
 """For a prior that is only a guess, and may be off several times over."""
 OUTLIER = 3.0
@@ -39,6 +47,8 @@ LEAST_INFLUENCE = 0.05
 MOST_TRIALS = 14
 MOST_JACOBIANS = 4
 """Each costs as much as eight trials, and by then the figures are close; later steps reuse the last."""
+MOST_TRIALS_NEARBY = 8
+"""For a fit that starts from another's figures, and keeps the slopes that it finds there."""
 
 Traced = tuple[Measurement, Trace]
 
@@ -86,6 +96,7 @@ class Trials:
         self.traced = traced
         self.on_trial = on_trial
         self.truth = measured([row for row, _ in traced])
+        self.tolerance = np.array([FOLDER_TOLERANCE if row.folder else TOLERANCE for row, _ in traced])
         self._known: dict[tuple[int, tuple[tuple[str, float], ...]], NDArray[np.float64]] = {}
 
     def times(self, figures: Mapping[str, float], rows: Sequence[int]) -> NDArray[np.float64]:
@@ -119,14 +130,20 @@ def fit(
     priors: Mapping[str, float],
     rows: Sequence[int] | None = None,
     loose: Collection[str] = (),
+    near: Chip | None = None,
 ) -> Fit:
-    """Fit the figures named in `priors`, starting from those values. The rows' chips all share the result.
+    """Fit the figures named in `priors`, starting from those values, or those of a chip that is `near`.
 
-    The figures in `loose` are barely pulled back.
+    The rows' chips all share the result. The figures in `loose` are barely pulled back.
     """
     rows = range(len(trials.traced)) if rows is None else rows
     priors = {name: value for name, value in priors.items() if value > 0}
-    influence = {name: np.abs(trials.slopes(priors, name, rows)).max(axis=1) for name in priors}
+    start = {name: getattr(near, name) or priors[name] for name in priors} if near else priors
+    first_slopes = {name: trials.slopes(start, name, rows) for name in priors}
+    influence = {name: np.abs(slopes).max(axis=1) for name, slopes in first_slopes.items()}
+    for name in influence.keys() & GUESSED:
+        # A guess may be several times too low, and then bears on rows that it barely moves at first.
+        influence[name] *= GUESS_SPREAD / PRIOR_SPREAD
     counts = {name: int((influence[name] >= LEAST_INFLUENCE).sum()) for name in priors}
     names = [name for name in priors if counts[name]]
     if not names:
@@ -134,24 +151,32 @@ def fit(
     centre = np.array([priors[name] for name in names])
     low = np.maximum([FIGURES[name].low for name in names], centre / 1000)
     high = np.array([FIGURES[name].high for name in names])
-    spread = np.array([LOOSE_SPREAD if name in loose else PRIOR_SPREAD for name in names])
+    spread = np.array(
+        [
+            LOOSE_SPREAD if name in loose else GUESS_SPREAD if name in GUESSED else PRIOR_SPREAD
+            for name in names
+        ]
+    )
+    tolerance = trials.tolerance[list(rows)]
     jacobians: list[NDArray[np.float64]] = []
 
     def figures(shift: NDArray[np.float64]) -> dict[str, float]:
         return priors | dict(zip(names, np.clip(centre * np.exp(shift), low, high).tolist(), strict=True))
 
     def residuals(shift: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.append(shift / spread, trials.log_errors(figures(shift), rows) / TOLERANCE)
+        return np.append(shift / spread, trials.log_errors(figures(shift), rows) / tolerance)
 
     def jacobian(shift: NDArray[np.float64]) -> NDArray[np.float64]:
-        if len(jacobians) < MOST_JACOBIANS:
+        if len(jacobians) < (1 if near else MOST_JACOBIANS):
             slopes = np.zeros((len(names), len(rows), len(TIMES)))
             for name, found in zip(names, slopes, strict=True):
                 bearing = influence[name] >= LEAST_INFLUENCE / 2
                 found[bearing] = (
-                    trials.slopes(figures(shift), name, list(compress(rows, bearing))) / TOLERANCE
+                    trials.slopes(figures(shift), name, list(compress(rows, bearing)))
+                    if jacobians
+                    else first_slopes[name][bearing]
                 )
-            jacobians.append(np.vstack([np.diag(1 / spread), slopes.reshape(len(names), -1).T]))
+            jacobians.append(np.vstack([np.diag(1 / spread), (slopes / tolerance).reshape(len(names), -1).T]))
         return jacobians[-1].copy()
 
     def loss(squares: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -162,7 +187,9 @@ def fit(
         return terms
 
     bounds = (np.log(low / centre), np.log(high / centre))
-    best = least_squares(residuals, 0 * centre, jacobian, bounds, loss=loss, ftol=1e-3, max_nfev=MOST_TRIALS)
+    first = np.clip(np.log([start[name] for name in names] / centre), *bounds)
+    most = MOST_TRIALS_NEARBY if near else MOST_TRIALS
+    best = least_squares(residuals, first, jacobian, bounds, loss=loss, ftol=1e-4, max_nfev=most)
     return Fit(
         values={name: float(f"{figures(best.x)[name]:.4g}") for name in names},
         priors={name: priors[name] for name in names},
@@ -171,14 +198,14 @@ def fit(
 
 
 def left_out_times(trials: Trials) -> NDArray[np.float64]:
-    """Each row's task time by a fit, from the published priors, to its architecture's other families."""
+    """Each row's task time by a fit to its architecture's other families, and to the published priors."""
     rows = [row for row, _ in trials.traced]
     times = np.empty(len(rows))
     for arch, family in dict.fromkeys((row.chip.arch, row.family) for row in rows):
         same = [index for index, row in enumerate(rows) if row.chip.arch == arch]
         held = [index for index in same if rows[index].family == family]
         priors = published_priors(rows[held[0]].chip)
-        found = fit(trials, priors, [index for index in same if index not in held])
+        found = fit(trials, priors, [index for index in same if index not in held], near=rows[held[0]].chip)
         times[held] = trials.times({**priors, **found.values}, held)[:, 0]
     return times
 

@@ -6,9 +6,10 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os.path import expanduser
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from npuscope.dtypes import DType
 from npuscope.formats import sheets
@@ -21,13 +22,14 @@ from npuscope.support.resources import app_root
 from npuscope.support.translation import marked
 from npuscope.timing import profile_file
 from npuscope.timing.chip import Chip
-from npuscope.timing.timeline import L2_STATES
+from npuscope.timing.timeline import check_l2, check_startup
 
 PIPE_TIMES = {f"{pipe.key}_us": pipe.title for pipe in COUNTED_PIPES}
 TITLES = {"task_us": marked("Task"), "core_us": marked("On the core")} | PIPE_TIMES
 TIMES = tuple(TITLES)
-_WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "settings", "fraction")
-COLUMNS = ("id", *_WORKLOAD, *TIMES, "family", "notes", "source")
+_WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "startup", "settings", "fraction")
+FOLDER_COLUMNS = ("folder", "input_shapes", "input_dtypes")
+COLUMNS = ("id", *_WORKLOAD, *FOLDER_COLUMNS, *TIMES, "family", "notes", "source")
 _READ = (*COLUMNS, "predicted_by", "op_name")
 MAX_ROWS = 2000
 QUICK_ELEMENTS = 1 << 23
@@ -41,9 +43,23 @@ _ALIASES = {
     "aiv_us": "core_us",
     "vec_us": "vector_us",
     "operator": "kernel",
-    "knobs": "settings",
+    **dict.fromkeys(["knobs", "attrs"], "settings"),
+    "source_folder": "folder",
+    "input_data_types": "input_dtypes",
 }
 _SETTING = re.compile(r"(\w+)\s*=\s*((?:[^\s;,\[(]|\[[^\]]*\]|\([^)]*\))+)[\s;,]*")
+
+
+class Input(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+class Checkouts(NamedTuple):
+    """Where rows' operator folders are looked for, and Huawei's library for them."""
+
+    roots: tuple[Path, ...] = ()
+    cann: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +83,23 @@ class Measurement:
     family: str
     notes: str
     source: str
+    startup: str = "model"
+    folder: str = ""
+    """An operator folder, from one of the `checkouts`. With one, `kernel` is only a label."""
+    inputs: tuple[Input | None, ...] = ()
+    """Those of a folder's operator, in order. None stands for one that is left out."""
+    checkouts: Checkouts = field(default_factory=Checkouts)
 
     @property
     def is_quick(self) -> bool:
-        return math.prod(self.shape or ()) <= QUICK_ELEMENTS
+        shapes = [self.shape or (), *(each.shape for each in self.inputs if each)]
+        return max(map(math.prod, shapes)) <= QUICK_ELEMENTS
+
+    @property
+    def folder_path(self) -> Path | None:
+        """None if no checkout has it. The table's own folder is tried last."""
+        paths = (root / expanduser(self.folder) for root in (*self.checkouts.roots, self.table.parent))
+        return next((path for path in paths if os.path.isdir(str(path).partition(":")[0])), None)
 
 
 def builtin_table(name: str = "kernels") -> Path:
@@ -104,6 +133,22 @@ def read_measurements(path: str | os.PathLike[str], chip: Chip | None = None) ->
     return measurements
 
 
+def with_checkouts(rows: Sequence[Measurement], checkouts: Checkouts) -> list[Measurement]:
+    return [replace(row, checkouts=checkouts) for row in rows]
+
+
+def published_rows(checkouts: Checkouts, chip: Chip | None = None) -> list[Measurement]:
+    """The production operators that the checkouts hold, and the samples that we can rebuild."""
+    operators = with_checkouts(read_measurements(builtin_table("operators"), chip), checkouts)
+    found = [row for row in operators if row.folder_path]
+    if checkouts.roots and not found:
+        raise InputError(
+            f"No published operator, such as {operators[0].folder}, is in {checkouts.roots[0]}. Give "
+            "--folder a checkout of ops-nn or ops-transformer, or name a table of your own."
+        )
+    return [*found, *read_measurements(builtin_table(), chip)]
+
+
 def rows_like(chip: Chip, rows: Sequence[Measurement]) -> list[Measurement]:
     """The rows of chips with this one's architecture, core count and clock, to be predicted with it."""
     kept = [
@@ -120,7 +165,7 @@ def rows_like(chip: Chip, rows: Sequence[Measurement]) -> list[Measurement]:
 
 
 def _read_rows(path: Path) -> dict[int, dict[str, str]]:
-    """By line number, the cells that are not blank. The header names `kernel` beside another column."""
+    """By line number, the cells that are not blank. The header names `kernel` or `folder`, and more."""
     with unreadable_explained(path):
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(
@@ -131,7 +176,7 @@ def _read_rows(path: Path) -> dict[int, dict[str, str]]:
     try:
         for header in sheets.headers(lines):
             names = [_ALIASES.get(name, name) for name in header.names]
-            if "kernel" in names and len(set(names) & set(COLUMNS)) > 1:
+            if {"kernel", "folder"} & set(names) and len(set(names) & set(COLUMNS)) > 1:
                 _check_header(path, names)
                 return dict(_filled_rows(path, lines, header, names))
     except sheets.MALFORMED as error:
@@ -167,18 +212,20 @@ def _measurement(
 ) -> Measurement:
     if "predicted_by" in row or any(cell.lower().endswith(PREDICTED_SUFFIX) for cell in row.values()):
         raise InputError("these times were predicted by npuscope, not measured. Give those of a device.")
+    if "folder" in row:
+        row = {"kernel": PurePath(row["folder"]).name, "notes": _described(row), **row}
     if "kernel" not in row:
         raise InputError("kernel is empty. Name an operator or a kernel file, or delete the row.")
     if "chip" in row:
-        chip = profile_file.find(row["chip"], table.parent)
+        chip = profile_file.find(re.sub(r" \(.*\)$", "", row["chip"]), table.parent)
     if chip is None:
         raise InputError("the row names no chip. Add a chip column, or give --chip.")
     times = {name: number(row[name], name, mark) for name in TIMES if name in row}
     if not any(times.values()) or times.get("task_us") == 0:
         raise InputError(f"the row needs a time above zero, in microseconds, under {', '.join(TIMES)}.")
-    l2 = row.get("l2", "cold").lower()
-    if l2 not in L2_STATES:
-        raise InputError(f"l2 must be one of {', '.join(L2_STATES)}, not {row['l2']!r}.")
+    l2, startup = row.get("l2", "cold").lower(), row.get("startup", "model").lower()
+    check_l2(l2)
+    check_startup(startup)
     return Measurement(
         table=table,
         line=line,
@@ -195,6 +242,26 @@ def _measurement(
         family=row.get("family", row["kernel"]),
         notes=row.get("notes", ""),
         source=row.get("source", ""),
+        startup=startup,
+        folder=row.get("folder", ""),
+        inputs=_inputs(row) if "folder" in row else (),
+    )
+
+
+def _described(row: Mapping[str, str]) -> str:
+    first = (row.get(name, "").partition(";")[0] for name in FOLDER_COLUMNS)
+    return " ".join(filter(None, first))
+
+
+def _inputs(row: Mapping[str, str]) -> tuple[Input | None, ...]:
+    shapes, dtypes = (row.get(name, "").strip('"').rstrip("; ").split(";") for name in FOLDER_COLUMNS[1:])
+    if [bool(each.strip()) for each in shapes] != [bool(each.strip()) for each in dtypes]:
+        raise InputError(
+            "input_shapes and input_dtypes must name the same inputs, as in 8x64;64 and f16;f16."
+        )
+    return tuple(
+        Input(parse_shape(shape), DType.parse(dtype.strip())) if shape.strip() else None
+        for shape, dtype in zip(shapes, dtypes, strict=True)
     )
 
 

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.formats.shapes import parse_lengths
+from npuscope.formats.shapes import parse_lengths, shape_text
 from npuscope.formats.tensors import read_tensor
 from npuscope.launch.kernel import load, run_kernel
 from npuscope.measured.calibration.measurements import Measurement, builtin_table, located
 from npuscope.operators import find_operator, profile
+from npuscope.recipes.folder.opening import open_folder
 from npuscope.recipes.launchfile import open_launch
 from npuscope.recipes.saved import open_run
 from npuscope.run import Run
@@ -66,6 +67,8 @@ def relu_tiling(shape: tuple[int, ...], dtype: DType, blocks: int) -> tuple[int,
 
 
 def _run(row: Measurement, options: dict[str, Any]) -> Run:
+    if row.folder:
+        return _folder(row, options)
     if file := _KERNEL_FILE.fullmatch(row.kernel):
         return _launch(row, row.table.parent / file[1], file[2], options)
     if row.kernel.lower() == RELU:
@@ -81,10 +84,54 @@ def _run(row: Measurement, options: dict[str, Any]) -> Run:
             )
         )
     if row.kernel.lower().endswith(".toml"):
-        launch = open_launch(row.table.parent / row.kernel).changed(chip=row.chip, l2=row.l2)
+        launch = open_launch(row.table.parent / row.kernel).changed(chip=row.chip, **_state(row))
         return launch.changed(row.settings).run(**options)
     saved = open_run(row.table.parent / row.kernel, limits=options["limits"])
-    return dataclasses.replace(saved.retime(row.chip), l2=row.l2)
+    return dataclasses.replace(saved.retime(row.chip), **_state(row))
+
+
+def _state(row: Measurement) -> dict[str, Any]:
+    return {"l2": row.l2, "startup": row.startup}
+
+
+def _folder(row: Measurement, options: dict[str, Any]) -> Run:
+    if (path := row.folder_path) is None:
+        raise InputError(
+            tr(
+                "there is no folder {folder} beside the table. Name its checkout with --folder.",
+                folder=row.folder,
+            )
+        )
+    folder = open_folder(
+        path, shape=row.shape, dtype=row.dtype, chip=row.chip, cann=row.checkouts.cann, **_state(row)
+    )
+    ports = folder.definition.inputs
+    if len(row.inputs) > len(ports):
+        raise InputError(
+            tr(
+                "{operator} has {most} inputs, not {count}.",
+                operator=folder.name,
+                most=len(ports),
+                count=len(row.inputs),
+            )
+        )
+    knobs: dict[str, Any] = {"case": "none"} if any(row.inputs) and folder.has_cases else {}
+    for port, given in zip(ports, row.inputs, strict=False):
+        if given:
+            knobs |= {f"{port.name}.shape": shape_text(given.shape), f"{port.name}.dtype": str(given.dtype)}
+    run = folder.changed(knobs | {name: text.strip("[]") for name, text in row.settings.items()}).run(
+        **options
+    )
+    if row.cores not in (None, run.trace.cores):
+        raise InputError(
+            tr(
+                "the device ran {theirs} blocks, and the folder's tiling gives {ours}, so it is not the same "
+                "kernel. Use the version that the device ran, or delete the row.",
+                theirs=row.cores,
+                ours=run.trace.cores,
+            )
+        )
+    return run
 
 
 def _relu(row: Measurement, options: dict[str, Any]) -> Run:
@@ -114,7 +161,7 @@ def _profile(row: Measurement, options: dict[str, Any]) -> Run:
     if row.cores is not None:
         knobs["cores"] = row.cores
     inputs: dict[str, Any] = {"data": data} if data else {"shape": row.shape, "dtype": row.dtype}
-    return profile(operator.name, chip=row.chip, l2=row.l2, **options, **inputs, **knobs)
+    return profile(operator.name, chip=row.chip, **_state(row), **options, **inputs, **knobs)
 
 
 def _launch(row: Measurement, file: Path, entry: str | None, options: dict[str, Any]) -> Run:
@@ -142,7 +189,7 @@ def _launch(row: Measurement, file: Path, entry: str | None, options: dict[str, 
                     )
                 )
             arguments[parameter.name] = _ones(row.shape, row.dtype)
-    return run_kernel(source, arguments, row.cores or 1, row.chip, l2=row.l2, **options)
+    return run_kernel(source, arguments, row.cores or 1, row.chip, **_state(row), **options)
 
 
 def _ones(shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
-from npuscope.measured.calibration.measurements import COLUMNS, Measurement
+from npuscope.measured.calibration.measurements import COLUMNS, FOLDER_COLUMNS, Measurement
 from npuscope.measured.captures.capture import Capture, operator_at
 from npuscope.measured.captures.matching import match, matches, measurement
 from npuscope.operators.profiling import OperatorRecipe, operator_of
@@ -19,7 +19,7 @@ from npuscope.support.files.spreadsheet import as_text
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
 
-SHEET_COLUMNS = [name for name in COLUMNS if name != "fraction"]
+SHEET_COLUMNS = [name for name in COLUMNS if name not in ("fraction", "startup", *FOLDER_COLUMNS)]
 MOST_ROWS = 40
 """Handed over when none is chosen."""
 STAND_INS = marked(
@@ -92,7 +92,9 @@ def paired(operator: pd.Series, run: Run, source: str, file: str, settings: Any 
             "cores": run.knobs["cores"],
         }
         fields["settings"] = {name: text for name, text in knobs.items() if text != defaults[name]}
-    return measurement(operator, source, chip=run.chip, l2=run.l2, notes="Chosen for this row", **fields)
+    return measurement(
+        operator, source, chip=run.chip, l2=run.l2, startup=run.startup, notes="Chosen for this row", **fields
+    )
 
 
 def _cell(value: object) -> str:
@@ -113,7 +115,8 @@ def sheet_text(rows: Sequence[Measurement], chip: str | None = None) -> str:
         }
         for row in rows
     ]
-    table = as_text(pd.DataFrame(cells, columns=SHEET_COLUMNS))
+    more = ["startup"] * any(row.startup != "model" for row in rows)
+    table = as_text(pd.DataFrame(cells, columns=[*SHEET_COLUMNS, *more]))
     return table.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 

@@ -124,6 +124,8 @@ def compare(baseline: Record | SmallBaseline, run: Record, allowed: float) -> Co
     _check_same_job(before, after)
     _check_same_library(before.library, after.library)
     untimed = ""
+    if before.tracing == after.tracing:
+        _check_same(("startup", before.startup, after.startup))
     if before.tracing != after.tracing:
         untimed = "the baseline is from a release that traces the same source differently"
     elif before.timing != after.timing:

@@ -29,6 +29,7 @@ class Outline:
     name: str
     chip: str
     l2: str
+    startup: str
     tracing: Whole
     timing: str
     """A digest of the timing model and of the chip's figures."""
@@ -64,6 +65,7 @@ class Outline:
             name=run.name,
             chip=run.chip.name,
             l2=run.l2,
+            startup=run.startup,
             tracing=run.tracing,
             timing=_text_digest(f"{_timing_model()}{figures['figures']}{figures['ops']}"),
             time_us=run.time_us,

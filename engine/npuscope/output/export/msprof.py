@@ -76,6 +76,8 @@ def _cores(cut: Cut) -> pd.DataFrame:
     table = table[timeline.placed[table["core"]] >= 0]
     core = table["core"].to_numpy()
     start, end = np.minimum(table["start_us"], first[core]), np.maximum(table["end_us"], last[core])
+    if cut.window is None:
+        start = end - timeline.on_core[core]
     return table.assign(
         start_us=start,
         end_us=end,

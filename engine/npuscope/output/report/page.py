@@ -117,7 +117,7 @@ def _lines(run: Record) -> list[dict[Any, Any]]:
 def _settings(run: Record) -> dict[str, Mapping[str, Any]]:
     chip, evidence = run.chip, dict(run.chip.evidence)
     shown = [key for key in FIGURES if key in _MAIN_FIGURES or evidence.get(key) == Evidence()]
-    launch = {"kernel": run.name, "blocks": run.trace.cores, "L2": run.l2}
+    launch = {"kernel": run.name, "blocks": run.trace.cores, "L2": run.l2, "startup": run.startup}
     return {
         "Launch": launch | {name: value for name, value in run.knobs.items() if value is not None},
         "Tensors": {each.name: f"{shape_text(each.shape)} {each.dtype}" for each in run.trace.tensors},

@@ -8,7 +8,7 @@ from npuscope.output.saved.fields import Damaged, Fields, Number, one_of, requir
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import FIGURES, Chip, Evidence, OpCost
-from npuscope.timing.profile_file import builtin_chips, chip
+from npuscope.timing.profile_file import borrowed
 
 _MOST_CYCLES = 1e9
 
@@ -25,7 +25,6 @@ def pack_chip(chip: Chip) -> dict[str, Any]:
 
 
 def read_chip(stored: Fields) -> Chip:
-    """A figure that is newer than the file is that of the built-in chip of its name, or architecture."""
     name, arch = stored.get("name", str), Arch[stored.get("arch", one_of(Arch.__members__))]
     given = stored.part("figures")
     figures = {key: given.data[key] for key in FIGURES if given.has(key)}
@@ -33,10 +32,8 @@ def read_chip(stored: Fields) -> Chip:
         key: entry.read_as(Evidence, prior=Number | None) for key, entry in stored.named("evidence").items()
     }
     if newer := FIGURES.keys() - figures.keys():
-        akin = [each for each in map(chip, builtin_chips()) if each.arch is arch]
-        donor = next((each for each in akin if each.name == name), akin[0])
-        figures |= {key: getattr(donor, key) for key in newer}
-        evidence |= {key: each for key, each in donor.evidence if key in newer}
+        values, their_evidence = borrowed(newer, name, arch)
+        figures, evidence = figures | values, evidence | their_evidence
     ops = {op: _cost(entry) for op, entry in stored.named("ops").items()}
     require("default" in ops, marked("its chip has no default cost"))
     unstated = [key for key in (*FIGURES, *(f"ops.{op}" for op in ops)) if key not in evidence]

@@ -134,6 +134,7 @@ def check_timeline(timeline: Timeline, trace: Trace, chip_cores: int) -> None:
     rows, total = len(trace), timeline.time_us
     for times in (timeline.ready, timeline.start, timeline.end, timeline.core_start, timeline.core_end):
         require(within(times, 0, total * (1 + 1e-9)), marked("a time lies outside the run"))
+    require(timeline.cold_us <= total, marked("a time lies outside the run"))
     for spent in (timeline.busy, timeline.waiting):
         require(within(spent, -1e-6 * total, 1e6 * total), marked("a pipe's time is impossible"))
     require(within(timeline.cause, 0, max(Cause)), marked("a wait has an unknown cause"))

@@ -45,6 +45,7 @@ class Heading(NamedTuple):
     name: str
     chip: Chip
     l2: str
+    startup: str
     is_built_in: bool
     unpacked_bytes: int
 
@@ -52,7 +53,14 @@ class Heading(NamedTuple):
 def read_heading(path: str | PathLike[str], name: str, limits: Limits) -> Heading:
     with opened_file(path) as file, opened_manifest(file, name, limits) as (stored, archive):
         chip, l2 = read_chip(stored.part("chip")), stored.get("l2", one_of(L2_STATES))
-        return Heading(stored.get("name", str), chip, l2, stored.has("operator"), archive.unpacked_bytes)
+        return Heading(
+            stored.get("name", str),
+            chip,
+            l2,
+            runs.read_startup(stored),
+            stored.has("operator"),
+            archive.unpacked_bytes,
+        )
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
 from npuscope.support.translation import marked
-from npuscope.timing.timeline import L2_STATES
+from npuscope.timing.timeline import L2_STATES, STARTUPS
 
 FORMAT = "npuscope run"
 VERSION = 2
@@ -52,6 +52,7 @@ def pack_run(run: Record, archive: ArchiveWriter) -> dict[str, Any]:
         "written_by": version("npuscope"),
         "name": run.name,
         "l2": run.l2,
+        "startup": run.startup,
         "knobs": packed_settings(run.knobs),
         "tiling": packed_settings(run.tiling),
         "fault": run.fault and asdict(run.fault),
@@ -87,6 +88,11 @@ def _is_same(array: NDArray[Any], other: NDArray[Any] | None) -> bool:
     return np.array_equal(ours, theirs)
 
 
+def read_startup(stored: Fields) -> str:
+    """Version 1 timed every run with warm instruction caches and TLBs."""
+    return "loop" if stored.get("version", Whole) == 1 else stored.get("startup", one_of(STARTUPS))
+
+
 def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Record:
     """All but its origin, which only the layer of recipes can make."""
     chip = read_chip(stored.part("chip"))
@@ -103,6 +109,7 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
         chip=chip,
         trace=trace,
         l2=stored.get("l2", one_of(L2_STATES)),
+        startup=read_startup(stored),
         inputs=inputs,
         outputs=outputs,
         tiling=stored.settings("tiling"),

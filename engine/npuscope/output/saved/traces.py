@@ -272,7 +272,7 @@ def pack_timeline(timeline: Timeline, archive: ArchiveWriter) -> dict[str, Any]:
         steps[:1] = bits[:1]
         np.subtract(bits[1:], bits[:-1], out=steps[1:])
     entries = {name: archive.array(f"timeline.{name}", array) for name, array in arrays.items()}
-    return {"time_us": float(timeline.time_us), **entries}
+    return {"time_us": float(timeline.time_us), "cold_us": float(timeline.cold_us), **entries}
 
 
 def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveReader) -> Timeline:
@@ -301,6 +301,8 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
             name=name,
         )
         arrays[name] = np.pad(arrays[name], ((0, 0), (0, PIPE_SLOTS - width)))
-    timeline = Timeline(time_us=stored.get("time_us", Number), **arrays)
+    timeline = Timeline(
+        time_us=stored.get("time_us", Number), cold_us=stored.get("cold_us", Number | None) or 0.0, **arrays
+    )
     consistency.check_timeline(timeline, trace, chip.cores)
     return timeline

@@ -21,7 +21,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import check_l2
+from npuscope.timing.timeline import check_l2, check_startup
 
 
 def open_folder(
@@ -34,6 +34,7 @@ def open_folder(
     seed: int = 0,
     chip: Chip | str | PathLike[str] | None = None,
     l2: str = "cold",
+    startup: str = "model",
     include: Iterable[str | PathLike[str]] = (),
     define: Mapping[str, Any] | None = None,
     cann: Any = None,
@@ -52,6 +53,7 @@ def open_folder(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(tr("The seed must be a whole number from 0 up, not {seed!r}.", seed=seed))
     check_l2(l2)
+    check_startup(startup)
     path, operator = _split_operator(fspath(path))
     files = Files.at(path, checked_folders(include), find_cann(cann))
     folder = (TorchFolder if files.is_for_pytorch() else OperatorFolder)(
@@ -62,6 +64,7 @@ def open_folder(
         expectation=Expectation.of(reference, tolerance),
         chip=find_chip(DEFAULT_CHIPS[files.default_arch()] if chip is None else chip),
         l2=l2,
+        startup=startup,
     )
     settings = {
         **given.tensor_settings(folder.definition, "shape", shape),

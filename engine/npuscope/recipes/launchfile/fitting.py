@@ -27,6 +27,7 @@ _FOR_ANY_KERNEL = (
     "entry",
     "chip",
     "l2",
+    "startup",
     "include",
     "cann",
     "define",

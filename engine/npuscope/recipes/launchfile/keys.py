@@ -82,7 +82,8 @@ _WAIVER = _table({"line": _WHOLE, **dict.fromkeys(("kind", "reason", "file", "te
 LAUNCH = _table(
     {
         "version": _WHOLE,
-        **dict.fromkeys(("description", "source", "code", "entry", "operator", "chip", "l2"), _TEXT),
+        **dict.fromkeys(("description", "source", "code", "entry", "operator", "chip"), _TEXT),
+        **dict.fromkeys(("l2", "startup"), _TEXT),
         "cores": _NUMBER,
         "require": _TEXTS,
         "include": _TEXTS,

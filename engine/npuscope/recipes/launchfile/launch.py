@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from os.path import expanduser
@@ -23,7 +24,7 @@ from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import builtin_chips
 from npuscope.timing.profile_file import chip as find_chip
-from npuscope.timing.timeline import L2_STATES
+from npuscope.timing.timeline import check_l2, check_startup
 
 
 def open_launch(path: str | PathLike[str]) -> LaunchFile:
@@ -47,12 +48,20 @@ def open_launch(path: str | PathLike[str]) -> LaunchFile:
 def parse_launch(text: str, file: str = "launch.toml", access: Access | None = None) -> LaunchFile:
     """A launch file from its text. It reaches only what `access` allows: by default, nothing."""
     document, access = schema.read_document(text, file), access or Access()
-    l2 = document.data.get("l2", "cold").strip().lower()
-    if l2 not in L2_STATES:
-        raise document.error(
-            ("l2",), tr("l2 must be one of {states}, not {l2}.", states=", ".join(L2_STATES), l2=l2)
-        )
-    return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2)
+    l2, startup = (
+        _state(document, "l2", "cold", check_l2),
+        _state(document, "startup", "model", check_startup),
+    )
+    return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2, startup=startup)
+
+
+def _state(document: Document, key: str, default: str, check: Callable[[str], None]) -> str:
+    state: str = document.data.get(key, default).strip().lower()
+    try:
+        check(state)
+    except InputError as problem:
+        raise document.error((key,), str(problem)) from None
+    return state
 
 
 def _chip(document: Document, access: Access) -> Chip:

@@ -75,6 +75,7 @@ export function instructionRows(timeline) {
       element("", picked.why),
       culprit && link(`${culprit.name} · ${where(culprit)}`, follow),
       culprit && run.code(culprit.place),
+      picked.slowed && element("", picked.slowed),
     ),
     ...(picked.stack.length > 1 ? [stackRow(timeline)] : []),
   ];

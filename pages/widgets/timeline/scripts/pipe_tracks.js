@@ -107,6 +107,7 @@ export class AllCores extends PipeTrack {
 
   label(pen, axis) {
     super.label(pen);
+    this.markColdStart(pen, axis);
     this.markPath(pen, axis, (slot, core) => this.middle(slot, core));
     for (const { slot } of this.run.cores > 1 ? this.pipes : []) {
       const y = this.middle(slot, this.run.core);
@@ -116,6 +117,14 @@ export class AllCores extends PipeTrack {
         [axis.right + 7, y + 3.5],
       ]);
     }
+  }
+
+  markColdStart(pen, axis) {
+    const [left, right] = this.run.cold.map((time) => clamp(axis.x(time), axis.left, axis.right));
+    const words = this.words.coldStart;
+    pen.box(fade(pen.look.muted, 0.12), left, 0, right - left, pen.height);
+    if (pen.measure(words) + 12 < right - left)
+      pen.text(words, (left + right) / 2, this.lanes()[0][1] / 2, pen.look.muted, "center");
   }
 
   middle(slot, core) {

@@ -90,9 +90,11 @@ export class Timeline {
     return new Axis(this.view.span, sizeOf(this.find(".overlay"))[0]);
   }
 
-  /** The moment that everything shows. Until the reader moves it, it is the middle of the view. */
+  /** The moment that everything shows. Until the reader moves it, it is the middle of the work in view. */
   get cursor() {
-    const [start, end] = this.view.span;
+    const [left, end] = this.view.span;
+    const warm = this.runs[0]?.cold[1] ?? 0;
+    const start = (left + end) / 2 < warm && warm < end ? warm : left;
     return (
       this.#playing?.time ??
       (this.pointer && this.axis.time(this.pointer.x)) ??
