@@ -215,3 +215,13 @@ def test_what_only_ascend_c_has(tmp_path):
         return run.findings.kind[run.findings.severity != "note"].tolist()
 
     assert [found(8, 8, 1), found(7, 8, 1), found(8, 8, 0)] == [[], ["uninitialised"], ["race"]]
+
+
+@pytest.mark.parametrize(("chooser", "races"), [("chosen", []), ("half", ["error"])])
+def test_a_store_that_a_load_decides_through_a_mask_comes_after_it(body, chooser, races):
+    work = IN_FUNCTION(
+        "chosen, t = reg.create_mask(f32), reg.RegTensor(f32); reg.load_aligned(s, out); "
+        "reg.compare_scalar(chosen, s, 0.0, asc.CMPMODE.GT, every); "
+        f"reg.select(t, r, r, {chooser}); reg.store_aligned(out, t, every)"
+    )
+    assert severities(body(f"{BUFFERS}{work}", chip="950pr"), "race") == races

@@ -77,12 +77,12 @@ def _may_race(trace: Trace, function: int, body: NDArray[Any]) -> bool:
     return bool((np.diff(stores["address"]) < stores["value"][:-1]).any())
 
 
-def _step_fields(trace: Trace, index: int) -> tuple[int, int, View, int, int, tuple[int, int, int]]:
+def _step_fields(trace: Trace, index: int) -> tuple[int, int, View, int, int, tuple[int, ...]]:
     """Its op, mode and side in UB, the bytes of a stored lane, and the registers that it writes and reads."""
     op, mode = trace.forms[["op", "mode"]][index].item()
-    target, first, second, _, in_ub = views_of(trace, index)
+    target, first, second, mask, in_ub = views_of(trace, index)
     kept = target.start if target.has(Trait.READS) or target.has(Trait.MERGES) else -1
-    return op, mode, in_ub, first.bits // 8, target.start, (first.start, second.start, kept)
+    return op, mode, in_ub, first.bits // 8, target.start, (first.start, second.start, mask.start, kept)
 
 
 def _spare_steps(trace: Trace, body: NDArray[Any]) -> set[int]:

@@ -69,3 +69,16 @@ def test_an_error_inside_a_header_of_ours_is_shown_at_the_users_line(load, tmp_p
         load(text, define=define).launch(np.zeros(8, np.uint8), cores=1)
     assert error.value.file.endswith("kernel.cpp") and "npuscope/frontends" not in str(error.value)
     assert (tmp_path / "kernel.cpp").read_text().split("\n")[error.value.line - 1].endswith("// here")
+
+
+def test_a_half_is_read_and_written_through_a_pointer_to_volatile(load, each_compiler):
+    text = """
+__global__ __aicore__ void twice(GM_ADDR x) {
+    auto values = (volatile __gm__ half*)x;
+    half first = values[0];
+    values[1] = values[1] * 2.0f, values[2] = first;
+}
+"""
+    x = np.array([1.5, 3, 0], np.float16)
+    load(text).launch(x)
+    assert x.tolist() == [1.5, 6, 1.5]

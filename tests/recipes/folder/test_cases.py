@@ -143,6 +143,17 @@ def make(x, scale, **facts):
     assert run.verified
 
 
+def test_a_golden_that_names_the_inputs_in_another_order_gets_each_by_its_name(having):
+    golden = """
+__golden__ = {"kernel": {"scale_rows": "expected"}}
+def expected(scale, x, alpha):
+    assert scale.ndim == 1
+    return (x.astype("f4") * alpha * scale).astype(x.dtype)
+"""
+    folder = having({"tests/st/a.csv": TABLE, "tests/assets/golden.py": golden})
+    assert open_folder(folder, reference=folder / "tests/assets/golden.py").run().verified
+
+
 def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_case(having):
     saved = io.StringIO()
     header, *rows = csv.reader(TABLE.splitlines(), skipinitialspace=True)

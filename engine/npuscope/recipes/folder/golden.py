@@ -73,6 +73,10 @@ class Asset:
             parameters = inspect.signature(function).parameters
             if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
                 named = {name: value for name, value in named.items() if name in parameters}
+            # Some list the inputs in another order than the definition does.
+            ports = [port.name for port in self.node.definition.inputs]
+            if sorted(ports) == sorted(order := list(parameters)[: len(ports)]):
+                inputs = [inputs[ports.index(name)] for name in order]
             return function(*inputs, **named)
 
     def _registered(self, module: Mapping[str, Any], role: str) -> Callable[..., Any]:

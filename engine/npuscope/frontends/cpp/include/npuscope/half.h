@@ -27,6 +27,14 @@ struct Float16 {
         return __builtin_bit_cast(float, sign | shifted) * 0x1p112f;
     }
 
+    // As a built-in type can be, it is read and written through a pointer to volatile. These are templates so
+    // that the type stays trivially copyable.
+    template <int Same, std::enable_if_t<Same == Fraction, int> = 0>
+    Float16(const volatile Float16<Same>& other) : bits(other.bits) {}
+    template <typename = void>
+    void operator=(Float16 other) volatile { bits = other.bits; }
+    operator float() const volatile { return float(__builtin_bit_cast(Float16, uint16_t(bits))); }
+
     constexpr Float16 operator+() const { return *this; }
     constexpr Float16 operator-() const { return __builtin_bit_cast(Float16, uint16_t(bits ^ 0x8000)); }
     template <typename T> constexpr Float16& operator+=(T other) { return *this = *this + other; }
