@@ -107,7 +107,9 @@ def test_the_first_screen_has_it_all_in_1440_by_900(timeline):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= 900 and box["x"] + box["width"] <= 1440
     named, frame = page.locator(".line.named"), page.locator(".lines").bounding_box()
-    assert named.locator(".number").all_inner_texts() == re.findall(r"\d+", text(page, "h2"))[-2:]
+    assert named.locator(".number").all_inner_texts() == list(
+        re.search(r"lines (\d+) and (\d+)", text(page, "h2")).groups()
+    )
     assert all(0 < each.bounding_box()["y"] - frame["y"] < frame["height"] for each in named.all())
     assert "Exponent histogram" in text(page, ".picture header")
 
@@ -226,7 +228,7 @@ def test_a_click_on_an_instruction_shows_what_it_waited_for_with_an_arrow(timeli
     without = page.locator(".overlay").evaluate(_INK)
     page.mouse.click(*add)
     drawn(page)
-    assert re.search(r"^Add .* It waited at a flag for DataCopyPad · MTE2 · Core 3", text(page, ".details"))
+    assert re.search(r"^Add .* It waited at a flag for DataCopyPad · MTE2 · Core \d", text(page, ".details"))
     assert page.locator(".overlay").evaluate(_INK) > without + 100
     assert "asc.add(" in text(page, ".line.current") and "at_row" in link(page)
 

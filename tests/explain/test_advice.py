@@ -136,7 +136,7 @@ def test_a_short_kernel_in_a_model_is_told_of_its_cold_start():
 
 
 def test_a_gain_inside_the_range_says_so():
-    run = npuscope.profile("add", buffers=1)
+    run = npuscope.profile("add", shape=(1 << 22,), cores=24, buffers=1)
     low, high = run.time_range_us
     assert low < advice_on(run, "single-buffer")["time_us"] < run.time_us < high
     assert advice_on(run, "single-buffer")["within_doubt"]
@@ -155,7 +155,7 @@ def test_a_well_tuned_kernel_gets_none():
     advice = npuscope.profile("add", shape=(48 * 65536,), tile=8064, startup="loop").advice
     assert advice.empty
     assert npuscope.profile("add", startup="loop").advice.empty
-    assert "single-buffer" in set(npuscope.profile("add", buffers=1).advice["rule"])
+    assert "single-buffer" in set(npuscope.profile("add", buffers=1, startup="loop").advice["rule"])
     assert {"rule", "file", "line", "evidence", "fix", "time_us", "gain_us", "knob", "value"} <= set(advice)
 
 

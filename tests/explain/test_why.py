@@ -37,7 +37,7 @@ def test_the_path_names_what_waited():
     [
         ("add", {"shape": (1 << 22,)}, "memory bound"),
         ("add", {"cores": 2}, "latency bound: memory caused"),
-        ("add", {"shape": (64,)}, "latency bound: pipeline caused"),
+        ("add", {"shape": (8192,), "cores": 1}, "latency bound: pipeline caused"),
     ],
 )
 def test_verdicts(name, settings, verdict):

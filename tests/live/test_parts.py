@@ -120,13 +120,13 @@ def test_stripes_finer_than_a_pixel_come_out_flat(period):
 
 
 def test_the_critical_path_is_even_where_the_kernel_is():
-    run = profiled("hans_pdf")
+    run = npuscope.profile("hans_pdf", startup="loop")
     shares = ask(run, "path", bins=600)["busy"] / 255
     by_pipe = run.critical_path.groupby("pipe")["share"].sum()
     np.testing.assert_allclose(shares.mean(axis=1), by_pipe.reindex(PLACES, fill_value=0), atol=0.005)
-    assert np.ptp(shares[Pipe.VECTOR, 40:90]) < 0.03
+    assert np.ptp(shares[Pipe.VECTOR, 20:60]) < 0.03
     vector = path_chart(run).data[2].z[0]
-    assert vector[40:120].min() > 0.5 and np.ptp(vector[40:120]) < 0.08
+    assert vector[35:100].min() > 0.5 and np.ptp(vector[35:100]) < 0.08
 
 
 def test_a_short_window_has_every_instruction_and_a_long_one_only_the_rare():

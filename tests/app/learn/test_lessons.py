@@ -37,13 +37,15 @@ def independent(name, value):
         case "tails":
             return launch("tail", 3, value)
         case "cores":
-            return npuscope.profile("add", shape=1 << 20, cores=value)
+            return npuscope.profile("add", shape=1 << 20, cores=value, startup="loop")
         case "race":
             return launch("race", 2, 16384, tile=4096, sync=SYNCS.index(value))
         case "atomics":
-            return npuscope.profile("scatter_add", shape=(16, 32, 64), cores=16, overlap=(value - 1) / 15)
+            return npuscope.profile(
+                "scatter_add", shape=(16, 32, 64), cores=16, overlap=(value - 1) / 15, startup="loop"
+            )
         case "hans":
-            return npuscope.profile("hans_pdf", variant=value)
+            return npuscope.profile("hans_pdf", variant=value, startup="loop")
 
 
 def ratio(name, slow, fast):
@@ -71,7 +73,7 @@ def expected_answer(name):
             best = min(["flag", "full-barrier"], key=times.get)
             return best, format_time(times[best])
         case "atomics":
-            return nearest(ratio(name, 16, 1), (1, 2, 16)), f"{ratio(name, 16, 1):.1f}×"
+            return nearest(ratio(name, 16, 1), (1, 5, 16)), f"{ratio(name, 16, 1):.1f}×"
     gain = ratio(name, *{"buffering": (1, 2), "cores": (1, 48), "hans": ("upstream", "tuned")}[name])
     return nearest(gain, lesson.options), f"{gain:.1f}×"
 

@@ -102,7 +102,7 @@ def test_the_timeline_is_beside_the_editor_and_leads_it_to_a_line(browse):
     page = browse("workbench", op="workbench", start="add")
     editor, lanes = (page.locator(x).bounding_box() for x in (".st-key-editor", "[data-track=core] canvas"))
     assert editor["x"] + editor["width"] <= lanes["x"] and lanes["y"] + lanes["height"] < 900
-    run = npuscope.profile("add")
+    run = npuscope.profile("add", startup="loop")
     for file in ("add.py", "launch.toml"):
         page.get_by_role("radio", name=file).click()
         settle(page)
@@ -112,7 +112,7 @@ def test_the_timeline_is_beside_the_editor_and_leads_it_to_a_line(browse):
         page.wait_for_function(f"{ACE}?.getCursorPosition().row > 0")
         line = ace(page, "getCursorPosition().row") + 1
         assert line in [line for _, line in run.verdict.lines]
-        assert ace(page, "getFirstVisibleRow()") < line <= ace(page, "getLastVisibleRow()")
+        assert ace(page, "getFirstVisibleRow()") <= line - 1 <= ace(page, "getLastVisibleRow()")
         page.keyboard.press("Escape")
 
 

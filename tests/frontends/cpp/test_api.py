@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from npuscope.analysis.summary import figure_shares
 from npuscope.timing.estimates import estimated_shares
 
 N = 256
@@ -99,7 +100,7 @@ def test_calls(load, each_compiler, chip, cases):
         expected = np.asarray(reference(*x), np.float32)
         np.testing.assert_allclose(found, np.pad(expected, (0, N - len(expected))), 1e-5, 1e-6, err_msg=case)
     assert run.findings.query("severity == 'error'")["message"].tolist() == []
-    assert estimated_shares(run.trace, run.timeline, run.chip)["ops.library"] > 0
+    assert estimated_shares(figure_shares(run), run.chip)["ops.library"] > 0
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

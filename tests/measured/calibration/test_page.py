@@ -33,8 +33,8 @@ def test_the_page_grades_the_chosen_chip_and_opens_a_linked_point(open_page):
     assert "critical path of scatter" not in titles[1]
     page = open_page("accuracy", op="scatter_add")
     figures = page.dataframe[0].value.set_index("Figure")
-    assert figures.index[0] == "atomic_ns"
-    assert figures.loc[["atomic_ns", "cores", "l2_gb_s"], "Grade"].tolist() == [
+    assert figures.index[0] == "flag_cycles"
+    assert figures.loc[["flag_cycles", "cores", "l2_gb_s"], "Grade"].tolist() == [
         "estimated",
         "documented",
         "fitted, one row",

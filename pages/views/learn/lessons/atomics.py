@@ -14,7 +14,7 @@ from pages.views.learn.lesson import Answer, ChartLesson, Runs, format_factor, n
 from pages.views.learn.subjects import BuiltIn
 
 _CORES = 16
-_SLOWDOWNS = (1, 2, _CORES)
+_SLOWDOWNS = (1, 5, _CORES)
 
 
 class Atomics(ChartLesson):
@@ -48,7 +48,7 @@ class Atomics(ChartLesson):
     option_labels: ClassVar = {
         "wrong": marked("Wrong sums"),
         1: marked("No change"),
-        2: marked("2× the time"),
+        5: marked("5× the time"),
         16: marked("16× the time"),
     }
 

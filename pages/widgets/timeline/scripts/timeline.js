@@ -94,7 +94,7 @@ export class Timeline {
   get cursor() {
     const [left, end] = this.view.span;
     const warm = this.runs[0]?.cold[1] ?? 0;
-    const start = (left + end) / 2 < warm && warm < end ? warm : left;
+    const start = left + (end - left) / 4 < warm && warm < end ? warm : left;
     return (
       this.#playing?.time ??
       (this.pointer && this.axis.time(this.pointer.x)) ??
