@@ -17,7 +17,7 @@ from npuscope.support.resources import app_root
 from npuscope.timing.chip import Chip
 from npuscope.timing.estimates import SharesByFigures, estimated_shares
 
-COVERAGE = 0.83
+COVERAGE = 0.82
 
 _FIGURES = {
     "start": "launch_ns core_start_ns cold_core_ns page_walk_ns",

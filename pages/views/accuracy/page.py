@@ -74,7 +74,7 @@ def _answer(table: pd.DataFrame) -> None:
         tr(
             "Expect about {median} error on a production operator, and under {most} nine times in ten",
             median=format_percent(errors.abs().median()),
-            most=format_percent(errors.abs().quantile(0.9)),
+            most=format_percent(float(errors.abs().quantile(0.9))),
         )
     )
     st.caption(

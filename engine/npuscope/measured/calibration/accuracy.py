@@ -135,7 +135,7 @@ def _operator_scores(table: pd.DataFrame) -> list[Score]:
     name, rows = "Operators left out of the fit" if left_out else "Operators", len(errors)
     found = [
         Score(f"{name}, median error", errors.abs().median(), 0.08, rows),
-        Score(f"{name}, nine in ten within", errors.abs().quantile(0.9), 0.25, rows),
+        Score(f"{name}, nine in ten within", float(errors.abs().quantile(0.9)), 0.25, rows),
         Score(f"{name}, worst ratio less one", np.expm1(np.abs(np.log1p(errors)).max()), 0.5, rows),
         Score(f"{name}, size of the median signed error", abs(errors.median()), 0.03, rows),
     ]

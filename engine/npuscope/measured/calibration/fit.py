@@ -47,8 +47,8 @@ LEAST_INFLUENCE = 0.05
 MOST_TRIALS = 14
 MOST_JACOBIANS = 4
 """Each costs as much as eight trials, and by then the figures are close; later steps reuse the last."""
-MOST_TRIALS_NEARBY = 8
-"""For a fit that starts from another's figures, and keeps the slopes that it finds there."""
+LONGEST_FOR_LEAVING_OUT = 3_000_000
+"""Instructions. Rescheduling a longer row would take most of the time of every family's fit."""
 
 Traced = tuple[Measurement, Trace]
 
@@ -130,16 +130,14 @@ def fit(
     priors: Mapping[str, float],
     rows: Sequence[int] | None = None,
     loose: Collection[str] = (),
-    near: Chip | None = None,
 ) -> Fit:
-    """Fit the figures named in `priors`, starting from those values, or those of a chip that is `near`.
+    """Fit the figures named in `priors`, starting from those values. The rows' chips all share the result.
 
-    The rows' chips all share the result. The figures in `loose` are barely pulled back.
+    The figures in `loose` are barely pulled back.
     """
     rows = range(len(trials.traced)) if rows is None else rows
     priors = {name: value for name, value in priors.items() if value > 0}
-    start = {name: getattr(near, name) or priors[name] for name in priors} if near else priors
-    first_slopes = {name: trials.slopes(start, name, rows) for name in priors}
+    first_slopes = {name: trials.slopes(priors, name, rows) for name in priors}
     influence = {name: np.abs(slopes).max(axis=1) for name, slopes in first_slopes.items()}
     for name in influence.keys() & GUESSED:
         # A guess may be several times too low, and then bears on rows that it barely moves at first.
@@ -167,7 +165,7 @@ def fit(
         return np.append(shift / spread, trials.log_errors(figures(shift), rows) / tolerance)
 
     def jacobian(shift: NDArray[np.float64]) -> NDArray[np.float64]:
-        if len(jacobians) < (1 if near else MOST_JACOBIANS):
+        if len(jacobians) < MOST_JACOBIANS:
             slopes = np.zeros((len(names), len(rows), len(TIMES)))
             for name, found in zip(names, slopes, strict=True):
                 bearing = influence[name] >= LEAST_INFLUENCE / 2
@@ -187,9 +185,7 @@ def fit(
         return terms
 
     bounds = (np.log(low / centre), np.log(high / centre))
-    first = np.clip(np.log([start[name] for name in names] / centre), *bounds)
-    most = MOST_TRIALS_NEARBY if near else MOST_TRIALS
-    best = least_squares(residuals, first, jacobian, bounds, loss=loss, ftol=1e-4, max_nfev=most)
+    best = least_squares(residuals, 0 * centre, jacobian, bounds, loss=loss, ftol=1e-4, max_nfev=MOST_TRIALS)
     return Fit(
         values={name: float(f"{figures(best.x)[name]:.4g}") for name in names},
         priors={name: priors[name] for name in names},
@@ -198,14 +194,16 @@ def fit(
 
 
 def left_out_times(trials: Trials) -> NDArray[np.float64]:
-    """Each row's task time by a fit to its architecture's other families, and to the published priors."""
+    """Each row's task time by a fit, from the published priors, to its architecture's other families."""
     rows = [row for row, _ in trials.traced]
     times = np.empty(len(rows))
     for arch, family in dict.fromkeys((row.chip.arch, row.family) for row in rows):
         same = [index for index, row in enumerate(rows) if row.chip.arch == arch]
         held = [index for index in same if rows[index].family == family]
         priors = published_priors(rows[held[0]].chip)
-        found = fit(trials, priors, [index for index in same if index not in held], near=rows[held[0]].chip)
+        others = [index for index in same if index not in held]
+        short = [index for index in others if len(trials.traced[index][1]) <= LONGEST_FOR_LEAVING_OUT]
+        found = fit(trials, priors, short or others)
         times[held] = trials.times({**priors, **found.values}, held)[:, 0]
     return times
 
