@@ -93,7 +93,9 @@ def error_table(
 def _ranges(table: pd.DataFrame) -> NDArray[np.float64]:
     leaned_on = table[LEANING_COLUMNS].to_numpy()
     ranges = published_doubt().factor(leaned_on) - 1
-    known = table["left_out_error"].notna() if "left_out_error" in table else table["id"].isna()
+    if "left_out_error" not in table:
+        return ranges
+    known = table["left_out_error"].notna()
     for family in table["family"].unique():
         own = table["family"] == family
         if (others := known & ~own).sum() >= _ROWS_FOR_A_RANGE:

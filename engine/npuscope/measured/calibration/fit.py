@@ -137,8 +137,7 @@ def fit(
     """
     rows = range(len(trials.traced)) if rows is None else rows
     priors = {name: value for name, value in priors.items() if value > 0}
-    first_slopes = {name: trials.slopes(priors, name, rows) for name in priors}
-    influence = {name: np.abs(slopes).max(axis=1) for name, slopes in first_slopes.items()}
+    influence = {name: np.abs(trials.slopes(priors, name, rows)).max(axis=1) for name in priors}
     for name in influence.keys() & GUESSED:
         # A guess may be several times too low, and then bears on rows that it barely moves at first.
         influence[name] *= GUESS_SPREAD / PRIOR_SPREAD
@@ -169,11 +168,7 @@ def fit(
             slopes = np.zeros((len(names), len(rows), len(TIMES)))
             for name, found in zip(names, slopes, strict=True):
                 bearing = influence[name] >= LEAST_INFLUENCE / 2
-                found[bearing] = (
-                    trials.slopes(figures(shift), name, list(compress(rows, bearing)))
-                    if jacobians
-                    else first_slopes[name][bearing]
-                )
+                found[bearing] = trials.slopes(figures(shift), name, list(compress(rows, bearing)))
             jacobians.append(np.vstack([np.diag(1 / spread), (slopes / tolerance).reshape(len(names), -1).T]))
         return jacobians[-1].copy()
 
