@@ -28,12 +28,10 @@ class GimpleListing:
         self._types = Types()
         self._heads: dict[str, Head] = {}
         self._texts: dict[str, tuple[str, str, str]] = {}
-        numbers = {}
         for part in f"\n{text}".split("\n;; Function ")[1:]:
             before, _, body = part.partition("\n{\n")
             if title := _TITLE.search(before):
                 self._texts[title[1]] = before.rpartition("\n")[2], title[2], body[: body.rfind("\n}")]
-                numbers[title[2]] = title[1]
         self._aliases: dict[str, str] = {}
         self.functions = {name: self._function(body) for name, (_, _, body) in self._texts.items()}
 
