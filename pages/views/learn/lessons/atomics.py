@@ -97,4 +97,6 @@ class Atomics(ChartLesson):
                 figure, colour, hovers, name=kind, y=rows["core"], base=rows[start], x=times, width=0.75
             )
         figures.mark(figure, format_time(run.time_us), x=run.time_us)
+        # A short run ends under the legend, so the mark's label gets a line of its own.
+        figure.update_layout(legend_y=1.1, margin_t=50)
         return figure
