@@ -45,7 +45,7 @@ def controls() -> Choice:
             )
         )
     )
-    l2 = settings.choice("l2", "L2", l2_titles(), heading.l2, help=term("L2"))
+    l2 = settings.choice("l2", "L2", l2_titles() | {heading.l2: tr(heading.l2)}, heading.l2, help=term("L2"))
     startup = startup_control(heading.startup)
     knobs = _changed_knobs() if heading.is_built_in else {}
     chip = with_figures(find_chip(knobs.get(CHIP, heading.chip)))

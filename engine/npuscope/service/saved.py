@@ -43,13 +43,14 @@ class _Unread(Recipe[Run]):
     def _run(self, how: Launching) -> Run:
         with opened_file(self.file.path) as stream:
             run = read_run(stream, self.name, how["limits"])
+        l2 = run.l2 if run.l2 == self.l2 else self.l2  # Only the run knows what was carried over.
         if self.settings and run.recipe:
             own = {name: value for name, value in self.settings.items() if name != CHIP}
-            again = run.recipe.changed(own, chip=self.chip, l2=self.l2, startup=self.startup)
+            again = run.recipe.changed(own, chip=self.chip, l2=l2, startup=self.startup)
             return again.run(limits=how["limits"], progress=how["progress"])
         if self.as_saved:
             return run
-        return on_chip(replace(run, l2=self.l2, startup=self.startup), self.chip, how["limits"])
+        return on_chip(replace(run, l2=l2, startup=self.startup), self.chip, how["limits"])
 
 
 def saved_request(

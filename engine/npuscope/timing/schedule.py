@@ -18,6 +18,7 @@ from npuscope.timing import state
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import DISPATCH_SHARE, chip_rates, cold_start_us, form_costs
 from npuscope.timing.events import simulate
+from npuscope.timing.residency import Residency, Seating
 from npuscope.timing.state import LINE, NOBODY, PAGE_SHIFT, PENDING, Cores, Kind, Line, Memory, Queue, Rows
 from npuscope.timing.timeline import Cause, Timeline, check_l2, check_startup
 
@@ -36,7 +37,8 @@ def schedule(
     """Predict when each row runs.
 
     L2 starts `cold` (empty), `warm` (as the same launch leaves it) or `dirty` (full of another kernel's
-    output). `startup` is one of STARTUPS. `site_scale` multiplies the time of what is written at each site.
+    output), or as a `Residency` says, and then the timeline has what is `left`. `startup` is one of
+    STARTUPS. `site_scale` multiplies the time of what is written at each site.
     """
     check_l2(l2)
     check_startup(startup)
@@ -45,7 +47,11 @@ def schedule(
     rows = _rows(trace, form_costs(trace, chip, site_scale))
     rates = chip_rates(chip, trace.auto_sync, cold_us)
     slots = min(trace.cores, chip.cores)
-    memory = _memory(trace, int(chip.l2_bytes * (chip.l2_share if in_model else 1)), slots, l2 == "dirty")
+    capacity = l2_lines(chip, startup)
+    memory, seating = _memory(trace, capacity * LINE, slots, l2 == "dirty"), None
+    if isinstance(l2, Residency):
+        seating = Seating(l2, [tensor.name for tensor in trace.tensors], memory.first_line, capacity)
+        memory = _seated(memory, seating)
     tally = np.zeros(1, state.TALLY)
     # A warm start is the second of two launches: only the lines in L2 carry over.
     for _ in range(2 if l2 == "warm" else 1):
@@ -74,7 +80,13 @@ def schedule(
         bound=rows.bound,
         placed=cores.placed,
         cold_us=cold_us,
+        left=seating and seating.left(memory.lines == Line.DIRTY, int(tally["cursor"][0])),
     )
+
+
+def l2_lines(chip: Chip, startup: str) -> int:
+    """How many lines of L2 a launch has to itself."""
+    return int(chip.l2_bytes * (chip.l2_share if startup == "model" else 1)) // LINE
 
 
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
@@ -130,6 +142,13 @@ def _memory(trace: Trace, l2_bytes: int, slots: int, dirty: bool) -> Memory:
         first_page=first_page,
         walked=np.empty(first_page[-1], np.bool_),
     )
+
+
+def _seated(memory: Memory, seating: Seating) -> Memory:
+    lines = np.zeros(seating.count, np.uint8)
+    lines[0] = lines[seating.clean] = Line.CLEAN
+    lines[seating.dirty] = Line.DIRTY
+    return memory._replace(lines=lines, residents=seating.residents)
 
 
 def _settle_deadlock(rows: Rows, cores: Cores) -> NDArray[np.int64]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.support.errors import InputError, shown
 from npuscope.support.translation import marked, tr
+from npuscope.timing.residency import Residency
 
 L2_STATES = ("cold", "warm", "dirty")
 STARTUPS = {"model": marked("in a model"), "loop": marked("in a loop")}
@@ -16,7 +17,7 @@ STARTUPS = {"model": marked("in a model"), "loop": marked("in a loop")}
 
 
 def check_l2(l2: Any) -> None:
-    if not isinstance(l2, str) or l2 not in L2_STATES:
+    if not isinstance(l2, Residency) and (not isinstance(l2, str) or l2 not in L2_STATES):
         raise InputError(
             tr("l2 must be one of {states}, not {l2}.", states=", ".join(L2_STATES), l2=shown(l2))
         )
@@ -104,6 +105,8 @@ class Timeline:
     """By block: the physical core that ran it, or -1 if it never started."""
     cold_us: float = 0.0
     """How long each core fetched code into its cold caches, up to the `core_start` of its first block."""
+    left: Residency | None = None
+    """What L2 holds at the end, if a Residency said what it held at the start."""
 
     @property
     def on_core(self) -> NDArray[np.float64]:

@@ -11,14 +11,14 @@ from typing import IO, NamedTuple
 from npuscope.output.saved import runs
 from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import read_chip
-from npuscope.output.saved.fields import Damaged, Fields, one_of, whole
+from npuscope.output.saved.fields import Damaged, Fields, whole
+from npuscope.output.saved.residency import read_l2_word
 from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.files.atomic import as_path
 from npuscope.support.limits import Limits
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
-from npuscope.timing.timeline import L2_STATES
 
 SUFFIX = ".npuscope"
 
@@ -52,7 +52,7 @@ class Heading(NamedTuple):
 
 def read_heading(path: str | PathLike[str], name: str, limits: Limits) -> Heading:
     with opened_file(path) as file, opened_manifest(file, name, limits) as (stored, archive):
-        chip, l2 = read_chip(stored.part("chip")), stored.get("l2", one_of(L2_STATES))
+        chip, l2 = read_chip(stored.part("chip")), read_l2_word(stored)
         return Heading(
             stored.get("name", str),
             chip,

@@ -17,13 +17,14 @@ from npuscope.output.saved.archive import ArchiveReader, ArchiveWriter
 from npuscope.output.saved.chips import pack_chip, read_chip
 from npuscope.output.saved.criteria import pack_criteria, pack_tolerance, read_criteria, read_tolerance
 from npuscope.output.saved.fields import Fields, Whole, one_of, packed_settings, require, whole
+from npuscope.output.saved.residency import pack_residency, read_l2
 from npuscope.output.saved.sites import Line
 from npuscope.output.saved.traces import pack_timeline, pack_trace, read_finding, read_timeline, read_trace
 from npuscope.record import Record, timeline_of
 from npuscope.support.errors import Error, InputError
 from npuscope.support.limits import Limits
 from npuscope.support.translation import marked
-from npuscope.timing.timeline import L2_STATES, STARTUPS
+from npuscope.timing.timeline import STARTUPS
 
 FORMAT = "npuscope run"
 VERSION = 2
@@ -51,7 +52,8 @@ def pack_run(run: Record, archive: ArchiveWriter) -> dict[str, Any]:
         "version": VERSION,
         "written_by": version("npuscope"),
         "name": run.name,
-        "l2": run.l2,
+        "l2": str(run.l2),
+        "residency": pack_residency(run.l2, archive),
         "startup": run.startup,
         "knobs": packed_settings(run.knobs),
         "tiling": packed_settings(run.tiling),
@@ -108,7 +110,7 @@ def read_record(stored: Fields, archive: ArchiveReader, limits: Limits) -> Recor
         name=stored.get("name", str),
         chip=chip,
         trace=trace,
-        l2=stored.get("l2", one_of(L2_STATES)),
+        l2=read_l2(stored, archive),
         startup=read_startup(stored),
         inputs=inputs,
         outputs=outputs,
