@@ -9,6 +9,7 @@ from pathlib import Path
 from npuscope.dtypes import DType
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.fields import FIELDS
+from npuscope.frontends.cpp.sides import VECTOR_SIDE, Side
 from npuscope.frontends.cpp.types import GRAPH_NUMBERS
 from npuscope.machine import call, isa, small_floats
 from npuscope.machine.architecture import EVENTS, Memory, Pipe, event_name
@@ -25,10 +26,6 @@ WORDS = INCLUDE / "npuscope" / "words.h"
 LINE_SLOTS, LINE_SLOT_WORDS = 63, 8
 """Cores leave their last line in a shared page, a cache line each. Its first word names the newest slot."""
 
-_ARCH_MACROS = {
-    Arch.A2: ("__NPU_ARCH__=2201", "__CCE_AICORE__=220", "__DAV_C220_VEC__", "__DAV_VEC__"),
-    Arch.A5: ("__NPU_ARCH__=3510", "__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__", "__DAV_VEC__"),
-}
 _OTHER_GRAPH_NUMBERS = {
     "DT_COMPLEX64": 16,
     "DT_COMPLEX128": 17,
@@ -146,19 +143,8 @@ def add_stand_in(name: str) -> bool:
     return True
 
 
-def arch_flags(arch: Arch) -> list[str]:
-    return [f"-D{each}" for each in _ARCH_MACROS[arch]]
-
-
-def flags(arch: Arch) -> list[str]:
-    generated = _generated_folder()
-    return [
-        "-isystem",
-        str(INCLUDE),
-        "-isystem",
-        str(generated),
-        *arch_flags(arch),
-    ]
+def flags(arch: Arch, side: Side = VECTOR_SIDE) -> list[str]:
+    return ["-isystem", str(INCLUDE), "-isystem", str(_generated_folder()), *side.flags(arch)]
 
 
 def runtime_library() -> Path:

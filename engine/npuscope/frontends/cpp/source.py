@@ -134,7 +134,7 @@ class CppSource:
                 limits=limits,
                 strict=strict,
                 threads=threads,
-                versions=versions(self._cann, target.arch),
+                versions=versions(self._cann, target.arch, outline.unit.source.side),
             )
 
         if self.has_main and not given:

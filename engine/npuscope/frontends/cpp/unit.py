@@ -11,6 +11,7 @@ from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
 from npuscope.frontends.cpp.lines import MOST_LINES, Lines
+from npuscope.frontends.cpp.sides import VECTOR_SIDE, Side
 from npuscope.frontends.cpp.spaces import with_variables_placed
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import SourceError
@@ -47,6 +48,7 @@ class Source:
     prelude: str = ""
     library_folders: tuple[tuple[Path, str], ...] = ()
     """Those whose headers are Huawei's library, each with the name to show for it."""
+    side: Side = VECTOR_SIDE
 
 
 def without_comments(text: str) -> str:
@@ -70,7 +72,7 @@ def _unescaped(name: str) -> str:
 
 def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> str:
     """With `lenient`, an `#error` passes: the macros of a launch are not known yet."""
-    flags = [f"-I{folder}" for folder in (*source.include, source.folder)] + headers.flags(arch)
+    flags = [f"-I{folder}" for folder in (*source.include, source.folder)] + headers.flags(arch, source.side)
     flags += [f"-D{name}={value}" for name, value in define.items()]
     text = f'#include <kernel_operator.h>\n{source.prelude}\n#line 1 "{diagnostics.KERNEL}"\n{source.text}\n'
     tried = set[str]()

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from npuscope.frontends.cpp import diagnostics, headers, outline, symbols, toolchain, unit
+from npuscope.frontends.cpp import diagnostics, outline, symbols, toolchain, unit
 from npuscope.frontends.cpp.cann import tree
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, version_of
 from npuscope.frontends.cpp.outline import Declaration, Outline
+from npuscope.frontends.cpp.sides import Side
 from npuscope.frontends.cpp.unit import LIBRARY, Source, Unit
 from npuscope.machine.isa import Arch
 from npuscope.support.files.stamps import stamp
@@ -50,11 +51,11 @@ class Index(msgspec.Struct):
         return "".join(parts[number].text for number in symbols.reached(needs, wanted))
 
 
-def index_of(devkit: Path, arch: Arch) -> Index:
-    files, flags = tree.library_files(devkit), headers.arch_flags(arch)
+def index_of(devkit: Path, arch: Arch, side: Side) -> Index:
+    files, flags = tree.library_files(devkit), side.flags(arch)
 
     def make(path: Path) -> None:
-        path.write_bytes(msgspec.msgpack.encode(_read(devkit, files, arch)))
+        path.write_bytes(msgspec.msgpack.encode(_read(devkit, files, arch, flags)))
 
     readers = version_of(Path(file).read_bytes() for file in _READERS)
     stamps = [stamp(f"{devkit}/{name}") for name in files]
@@ -66,8 +67,7 @@ def _loaded(path: Path) -> Index:
     return msgspec.msgpack.decode(path.read_bytes(), type=Index)
 
 
-def _read(devkit: Path, files: list[str], arch: Arch) -> Index:
-    flags = headers.arch_flags(arch)
+def _read(devkit: Path, files: list[str], arch: Arch, flags: list[str]) -> Index:
     with unreadable_explained(devkit):
         texts = {name: read_text(devkit / name) for name in files}
     with tempfile.TemporaryDirectory() as folder:

@@ -7,6 +7,7 @@ from npuscope.frontends.cpp import symbols, toolchain
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, OPBASE, Cann, headers_under, version_of
 from npuscope.frontends.cpp.cann.index import index_of
 from npuscope.frontends.cpp.outline import Outline
+from npuscope.frontends.cpp.sides import Side
 from npuscope.frontends.cpp.unit import LIBRARY, Unit, preprocess
 from npuscope.machine.isa import Arch
 from npuscope.support.files.text import unreadable_explained
@@ -21,7 +22,7 @@ def library_for(kernel: Unit, cann: Cann, arch: Arch, roots: set[str]) -> Unit |
     if not cann.devkit:
         return None
     wanted = symbols.used_names(kernel.tokens) | roots
-    text = index_of(cann.devkit, arch).text_for(wanted, _declared_by_us(kernel))
+    text = index_of(cann.devkit, arch, kernel.source.side).text_for(wanted, _declared_by_us(kernel))
     source = replace(kernel.source, text=f"{_START}\n{text}", prelude="", include=())
     return Unit(source, preprocess(source, arch, cann.macros).partition(_START)[2], kernel.places)
 
@@ -37,8 +38,8 @@ def _declared_by_us(kernel: Unit) -> set[str]:
     return set(toolchain.cached(kernel.api, ".names", make).read_text("utf-8").split())
 
 
-def versions(cann: Cann, arch: Arch) -> dict[str, str]:
-    found = {DEVKIT: index_of(cann.devkit, arch).version} if cann.devkit else {}
+def versions(cann: Cann, arch: Arch, side: Side) -> dict[str, str]:
+    found = {DEVKIT: index_of(cann.devkit, arch, side).version} if cann.devkit else {}
     if cann.opbase:
         files = (file for folder, _ in cann.library_folders for file in headers_under(folder))
         with unreadable_explained(cann.opbase):

@@ -51,6 +51,11 @@ struct Element {
 };
 
 constexpr bool ON_A2 = __NPU_ARCH__ == 2201;
+#ifdef __DAV_CUBE__
+constexpr bool ON_CUBE = true;
+#else
+constexpr bool ON_CUBE = false;
+#endif
 
 inline Modes& modes() { return npuscope_core()->modes; }
 

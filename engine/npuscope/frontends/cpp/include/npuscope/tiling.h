@@ -116,9 +116,15 @@ inline void SetSysWorkspaceForce(uint8_t* workspace) {
 }  // namespace AscendC
 using AscendC::GetSysWorkSpacePtr;
 
-constexpr int32_t g_coreType = AscendC::AIV;
+constexpr int32_t g_coreType = npuscope::ON_CUBE ? AscendC::AIC : AscendC::AIV;
+#ifdef __DAV_CUBE__
+#define SPLIT_CORE_CUBE
+#define ASCEND_IS_AIC constexpr(true)
+#define ASCEND_IS_AIV constexpr(false)
+#else
 #define SPLIT_CORE_VEC
-#define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
-#define ASCEND_IS_NOT_AIV constexpr(false)
-#define ASCEND_IS_NOT_AIC constexpr(true)
+#define ASCEND_IS_AIV constexpr(true)
+#endif
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
