@@ -51,6 +51,12 @@ _FAILURES = {"needs", "missing", "threw", "exhausted", "refused"}
 """The keys by which a reply says that there is no answer."""
 
 
+def memory_sizes(chip: Chip) -> tuple[int, ...]:
+    """Those after the UB's in `Chip` of platform.h."""
+    big = chip.arch is Arch.A5
+    return chip.l2_bytes, 512 << 10, 64 << 10, 64 << 10, 128 << 10 + big, 1024 << 2 * big, 2048 << big
+
+
 class HostBroke(InputError):
     """The host code hangs or lacks a function, which no other launch is likely to get round."""
 
@@ -113,7 +119,7 @@ class Host:
         # A PyTorch operator's function writes its tensors to files.
         written = self.limits.tensor_bytes if step == "function" else 0
         head = _numbers(self.limits.process_bytes, math.ceil(seconds) + 1, written)
-        head += _numbers(ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, self.chip.l2_bytes)
+        head += _numbers(ARCH_NUMBERS[self.chip.arch], self.cores, self.ub_bytes, *memory_sizes(self.chip))
         with tempfile.TemporaryDirectory(prefix="npuscope-") as scratch:
             with Path(scratch, "request").open("wb") as request:
                 request.writelines([head, *(_encoded(node) if node else ())])

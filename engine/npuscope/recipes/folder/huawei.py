@@ -9,6 +9,8 @@ ALL = "npuscope_host/all.h"
 """It comes before every host file."""
 HOST_TILINGS = "npuscope_host_tilings"
 """What `optiling` is called in a sample, where the kernel has structs of the same names."""
+CLOSED = tuple(sorted(Path(__file__).with_name("closed").glob("*.cpp")))
+"""Our stand-ins for what an installed CANN has only as a binary. They compile against the repository."""
 KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
 
 _STAND_INS = {
@@ -19,11 +21,11 @@ _STAND_INS = {
     r"(.*/)?(\w*tiling_templates_registry|tiling_base|tiling_util)\.h": "npuscope_host/registry.h",
     r"(acl|aclnn|ascendc|base|exe_graph|external|graph|kernel_tiling|lib|adv_api|log|op_common|opdev|platform"
     r"|register|runtime|tiling|toolchain|err|error|util|utils)(/\w+)+\.h|(op_host|op_api)/(util/\w+|\w+_util)\.h"
-    r"|(infershape_\w+_util|error_util|op_log|securec|platform_ascendc|slog|dlog_pub)\.h": ALL,
+    r"|(infershape_\w+_util|error_util|op_log|securec|platform_ascendc|slog|[ad]log_pub)\.h": ALL,
 }
 _OPBASE_HEADERS = ("include", "pkg_inc")
 _OPBASE_PARTS = ("", "op_common", "op_common/op_host")
-_NOT_FOR_VECTORS = ("log", "op_graph", "hccl", "conv", "conv_backprop")
+_LEFT_OUT = ("log", "op_graph", "hccl", "conv", "conv_backprop")
 
 
 def stand_in_for(header: str) -> str | None:
@@ -53,4 +55,4 @@ def library_sources(cann: Cann) -> list[Path]:
         if top
     ]
     paths = (path for top in tops for path in sorted(top.rglob("*.cpp")))
-    return [path for path in paths if path.parent.name not in _NOT_FOR_VECTORS]
+    return [path for path in paths if path.parent.name not in _LEFT_OUT]

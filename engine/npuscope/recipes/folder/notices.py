@@ -26,6 +26,12 @@ def notices(run: Run, definition: Definition, tiling: Mapping[str, Any]) -> tupl
             "kernel on another stream, each may wait for cores that the other holds."
         )
         found.append(Finding("misuse", "note", site.file, site.line, message))
+    if tiling.get("is_estimated"):
+        message = tr(
+            "For this shape the tiling takes its tiles from a part of CANN that Huawei does not publish. "
+            "npuscope chose them instead, so a device may use other tiles, and take another time."
+        )
+        found.append(Finding("misuse", "note", site.file, site.line, message))
     if tiling is skipping.TILING:
         message = tr(
             "No output has an element, so the device launches nothing, unless the definition calls "

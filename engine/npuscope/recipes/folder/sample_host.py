@@ -12,7 +12,7 @@ from npuscope.operators.description import reported_ub_bytes
 from npuscope.recipes.folder import huawei, sources
 from npuscope.recipes.folder.build import INCLUDE, library_for_samples
 from npuscope.recipes.folder.files import Files, code_of
-from npuscope.recipes.folder.host import ARCH_NUMBERS
+from npuscope.recipes.folder.host import ARCH_NUMBERS, memory_sizes
 from npuscope.timing.chip import Chip
 
 _ASKED_FOR = ("tiling/tiling_api.h", "tiling/platform/platform_ascendc.h", "register/tilingdata_base.h")
@@ -48,9 +48,8 @@ def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
             functions |= used & {function for function, _ in declared}
     library = huawei.library_sources(cann)
     first = [path for path in library if any(sources.definer(name, [path]) for name in functions)]
-    figures = {"ARCH": ARCH_NUMBERS[chip.arch], "CORES": chip.cores}
-    figures |= {"UB_BYTES": reported_ub_bytes(chip), "L2_BYTES": chip.l2_bytes}
-    macros = [f"-DNPUSCOPE_{name}={number}" for name, number in figures.items()]
+    figures = ",".join(map(str, (chip.cores, reported_ub_bytes(chip), *memory_sizes(chip))))
+    macros = [f"-DNPUSCOPE_ARCH={ARCH_NUMBERS[chip.arch]}", f"-DNPUSCOPE_FIGURES={figures}"]
     shared = library_for_samples(files, first, [path for path in library if path not in first], macros)
     return SampleHost((_headers(files, wanted, cann.devkit),), (shared,))
 

@@ -57,16 +57,12 @@ bool gert::Shape::operator==(const Shape& other) const {
 
 namespace fe {
 
-// Vector kernels use none of the other memories, but some tilings check that they are there.
 void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const {
-    switch (memory) {
-        case LocalMemType::UB: bytes = npuscope_host::chip.ub_bytes; break;
-        case LocalMemType::L2: bytes = npuscope_host::chip.l2_bytes; break;
-        case LocalMemType::HBM: bytes = 64ull << 30; break;
-        case LocalMemType::L1: bytes = 512 << 10; break;
-        case LocalMemType::L0_C: bytes = 128 << 10; break;
-        default: bytes = 64 << 10;
-    }
+    const npuscope_host::Chip& chip = npuscope_host::chip;
+    // In the order of LocalMemType.
+    const uint64_t sizes[] = {chip.l0a_bytes, chip.l0b_bytes, chip.l0c_bytes,     chip.l1_bytes,   chip.l2_bytes,
+                              chip.ub_bytes,  64ull << 30,    chip.fixpipe_bytes, chip.bias_bytes, 0};
+    bytes = sizes[int(memory)];
 }
 
 bool PlatFormInfos::GetPlatformRes(const std::string&, const std::string& key, std::string& value) const {
@@ -81,6 +77,16 @@ bool PlatFormInfos::GetPlatformRes(const std::string&, const std::string& key, s
         {"vector_core_cnt", std::to_string(chip.cores)},
         {"ai_core_cnt", std::to_string(chip.cube_cores())},
         {"ub_size", std::to_string(chip.ub_bytes)},
+        {"l1_size", std::to_string(chip.l1_bytes)},
+        {"l0_a_size", std::to_string(chip.l0a_bytes)},
+        {"l0_b_size", std::to_string(chip.l0b_bytes)},
+        {"l0_c_size", std::to_string(chip.l0c_bytes)},
+        {"bt_size", std::to_string(chip.bias_bytes)},
+        {"fb0_size", std::to_string(chip.fixpipe_bytes)},
+        {"cube_vector_combine", "split"},
+        // Tilings tell the chips apart by these: whether the first is there, and whether the second has bf16.
+        {"Intrinsic_fix_pipe_l0c2out", "f32,s32,f16"},
+        {"Intrinsic_data_move_l12bt", chip.has_registers() ? "f32,s32,f16,bf16" : "f32,s32,f16"},
         {"ubblock_size", "32"}};
     return known.count(key) && (value = known.at(key), true);
 }

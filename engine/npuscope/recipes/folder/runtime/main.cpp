@@ -52,7 +52,8 @@ __attribute__((constructor(101))) void begin() {
         rlimit limit = {most, most};
         setrlimit(resource, &limit);
     }
-    chip = {NpuArch(number()), uint32_t(number()), uint64_t(number()), uint64_t(number())};
+    auto size = [] { return uint64_t(number()); };
+    chip = {NpuArch(number()), uint32_t(number()), size(), size(), size(), size(), size(), size(), size(), size()};
 }
 
 void read_side(Side& side) {
@@ -102,6 +103,7 @@ std::string tiling_json() {
          {"schedule_mode", json(node.schedule_mode)},
          {"local_memory_bytes", json(node.local_memory_bytes)},
          {"needs_atomic", json(node.needs_atomic)},
+         {"is_estimated", json(node.is_estimated)},
          {"workspaces", json(std::vector<size_t>(node.workspaces, node.workspaces + node.workspace_count))},
          {"data", json(std::vector<uint8_t>(node.tiling.bytes, node.tiling.bytes + size))}});
 }

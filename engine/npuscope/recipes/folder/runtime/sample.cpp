@@ -6,7 +6,7 @@
 
 namespace npuscope_host {
 
-Chip chip = {NpuArch(NPUSCOPE_ARCH), NPUSCOPE_CORES, NPUSCOPE_UB_BYTES, NPUSCOPE_L2_BYTES};
+Chip chip = {NpuArch(NPUSCOPE_ARCH), NPUSCOPE_FIGURES};
 Node node;
 
 void log_error(const char* file, int line, const char* format, ...) {

@@ -135,6 +135,8 @@ struct Node {
     std::map<uint64_t, std::map<std::string, int64_t>> key_arguments;
     uint32_t blocks = 0;
     bool needs_atomic = false;
+    // Whether our stand-in for the closed library chose the tiles.
+    bool is_estimated = false;
     uint32_t schedule_mode = 0, local_memory_bytes = 0;
     size_t workspaces[16] = {}, workspace_count = 0;
 };

@@ -17,7 +17,7 @@ namespace npuscope_host {
 struct Chip {
     NpuArch arch;
     uint32_t cores;
-    uint64_t ub_bytes, l2_bytes;
+    uint64_t ub_bytes, l2_bytes, l1_bytes, l0a_bytes, l0b_bytes, l0c_bytes, bias_bytes, fixpipe_bytes;
 
     bool has_registers() const { return arch == NpuArch::DAV_3510; }
     uint32_t cube_cores() const { return (cores + 1) / 2; }
