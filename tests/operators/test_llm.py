@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from npuscope import InputError, cli, profile
+from npuscope import InputError, cli, open_run, profile
 from npuscope.operators import OPERATORS
 from npuscope.operators.profiling import open_operator
 from npuscope.recipes.launchfile import parse_launch
@@ -122,3 +122,13 @@ def test_a_size_keeps_the_rows():
 def test_a_launch_file_may_give_its_own_weights():
     text = 'version = 1\noperator = "add_rms_norm"\n[tensors]\nx.shape = [4, 64]\ngamma.fill = 0'
     assert not clean(parse_launch(text).run())["y"].any()
+
+
+def test_given_weights_stay_through_a_new_run_and_a_saved_one(tmp_path):
+    x, gamma = np.float32([[1, -7]]), np.float32([10, 5])
+    run = profile("rms_norm", {"x": x, "gamma": gamma}, epsilon=0)
+    run.save(tmp_path / "run.npuscope")
+    for each in (run, open_run(tmp_path / "run.npuscope")):
+        assert clean(each.recipe.changed({"buffers": 1}).run())["y"][0] == pytest.approx([2, -7])
+    with pytest.raises(InputError, match="takes gamma as 2 float32, and is given 1x2 float32"):
+        profile("rms_norm", {"x": x, "gamma": x})

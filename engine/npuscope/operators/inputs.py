@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.wording import listed
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, parse_shape, shape_text
-from npuscope.operators.description import Operator
+from npuscope.operators.description import Job, Operator
 from npuscope.support.errors import InputError, shown
 from npuscope.support.translation import tr, trn
 
@@ -30,7 +30,7 @@ def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple
             operator.default_shape if shape is None else shape,
             operator.default_dtype if dtype is None else dtype,
         )
-    tensors = _read_tensors(operator, data)
+    tensors = read_tensors(operator, data)
     kinds = {name: (tensor.shape, DType.parse(tensor.dtype)) for name, tensor in tensors.items()}
     if len(set(kinds.values())) > 1:
         found = listed(
@@ -55,6 +55,39 @@ def read_request(operator: Operator, data: Any, shape: Any, dtype: Any) -> tuple
             )
         )
     return tensors, own_shape, own_dtype
+
+
+def split_prepared(operator: Operator, data: Any) -> tuple[Any, Arrays]:
+    """`data` without the tensors that the host would otherwise prepare, and those."""
+    if not isinstance(data, Mapping) or not data.keys() & set(operator.prepares):
+        return data, {}
+    others = {name: value for name, value in data.items() if name not in operator.prepares}
+    return others or None, {name: read_array(data[name]) for name in operator.prepares if name in data}
+
+
+def check_prepared(operator: Operator, job: Job, given: Arrays) -> None:
+    kinds = operator.prepared_kinds(job)
+    for name, array in given.items():
+        if name not in kinds:
+            raise InputError(
+                tr("With these knobs, {operator} takes no {name}.", operator=operator.name, name=name)
+            )
+        check_kind(operator.name, name, kinds[name], array)
+
+
+def check_kind(owner: str, name: str, wanted: tuple[Shape, DType], given: NDArray[Any]) -> None:
+    if (kind := (given.shape, DType.parse(given.dtype))) != wanted:
+        raise InputError(
+            tr(
+                "{owner} takes {name} as {shape} {dtype}, and is given {given_shape} {given_dtype}.",
+                owner=owner,
+                name=name,
+                shape=shape_text(wanted[0]),
+                dtype=wanted[1],
+                given_shape=shape_text(kind[0]),
+                given_dtype=kind[1],
+            )
+        )
 
 
 def read_shape(shape: Any) -> Shape:
@@ -86,7 +119,7 @@ def read_shape(shape: Any) -> Shape:
     return lengths
 
 
-def _read_tensors(operator: Operator, data: Any) -> dict[str, NDArray[Any]]:
+def read_tensors(operator: Operator, data: Any) -> dict[str, NDArray[Any]]:
     names = operator.inputs
     if isinstance(data, Mapping):
         arrays = [data[name] for name in names] if data.keys() == set(names) else []

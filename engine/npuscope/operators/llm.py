@@ -38,6 +38,18 @@ _MOST_REPEATS = 255
 _ROUNDING_BYTES = 1024
 """Buffers with a value or a block for each row hold a multiple of eight rows."""
 
+EPSILON = Knob(
+    "epsilon",
+    marked("Epsilon"),
+    "float",
+    RMS_NORM_EPSILON,
+    marked("Added to the mean square, so that a row of zeros is not divided by zero."),
+    low=0.0,
+    high=1.0,
+    step=1e-6,
+    is_tunable=False,
+)
+
 
 def phases(*token: int, copies: int = 1) -> dict[str, Shape]:
     """The shapes of a tensor that has `copies` of the shape `token` for each token."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from os import PathLike
 from typing import Any, Self
@@ -18,7 +18,7 @@ from npuscope.frontends.python import KernelSource, parse
 from npuscope.launch.kernel import run_kernel
 from npuscope.machine.memories import Allocate
 from npuscope.operators.description import Job, Operator, Plan, translated
-from npuscope.operators.inputs import read_request, read_shape
+from npuscope.operators.inputs import check_prepared, read_request, read_shape, read_tensors, split_prepared
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
@@ -55,14 +55,17 @@ def profile(
 ) -> Run:
     """Run a built-in operator on `data` (an array, or one for each input), or on seeded inputs.
 
+    A dict may also give weights and tables, which the host makes otherwise.
     `shape`, `dtype`, `chip` and the knobs default to the operator's own. `l2`, `startup`, `limits`, `strict`
     and `progress` are as in `Kernel.launch`. docs/operators.md lists the operators and their knobs.
     """
     chosen = find_operator(operator)
     chip = find_chip(chosen.default_chip if chip is None else chip)
     limits = read_limits(limits)
+    data, prepared = split_prepared(chosen, data)
     given, shape, dtype = read_request(chosen, data, shape, dtype)
     job = chosen.job(shape, dtype, chip, knobs)
+    check_prepared(chosen, job, prepared)
     sample = given[chosen.inputs[0]] if given else generate((SAMPLE_SIZE,), dtype, chosen.distribution, seed)
     plan = check_limits(chosen, job, sample, limits)
     allocate = _room_on_disk(chosen, job, plan, sample)
@@ -70,7 +73,12 @@ def profile(
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
     source = _source(chosen, plan.kernel)
-    offered = {**inputs, **chosen.prepare(job, inputs), **outputs, "tiling": plan.tiling, **plan.scalars}
+    made = (
+        {}
+        if prepared and prepared.keys() == chosen.prepared_kinds(job).keys()
+        else chosen.prepare(job, inputs)
+    )
+    offered = {**inputs, **made, **prepared, **outputs, "tiling": plan.tiling, **plan.scalars}
     made_of: dict[str, Any] = {"shape": shape, "dtype": dtype, "seed": seed}
     if given and chosen.reads_data:
         made_of = {"data": given}
@@ -91,7 +99,9 @@ def profile(
         criteria=chosen.criteria,
         tiling=plan.tiling,
         knobs=job.knobs,
-        origin=OperatorRecipe(operator_name=chosen.name, chip=chip, settings=job.knobs, **made_of),
+        origin=OperatorRecipe(
+            operator_name=chosen.name, chip=chip, settings=job.knobs, prepared=prepared, **made_of
+        ),
     )
 
 
@@ -104,6 +114,8 @@ class OperatorRecipe(Recipe[Run]):
     shape: tuple[int, ...] | None = None
     dtype: Any = None
     seed: int = 0
+    prepared: Arrays = field(default_factory=dict)
+    """Given in place of what the host would make."""
 
     @property
     def name(self) -> str:
@@ -121,14 +133,17 @@ class OperatorRecipe(Recipe[Run]):
 
     def as_origin(self, inputs: Arrays) -> Self:
         """Given data is found again in the run's own inputs, and so is not held twice."""
+        prepared = {name: inputs.get(name, array) for name, array in self.prepared.items()}
         if self.data is None:
-            return self
+            return replace(self, prepared=prepared)
         # One array given for two inputs stays one, since the two then share lines of L2.
         arrays, first = (inputs[name] for name in self.operator.inputs), dict[int, Any]()
-        return replace(self, data=tuple(first.setdefault(array.ctypes.data, array) for array in arrays))
+        data = tuple(first.setdefault(array.ctypes.data, array) for array in arrays)
+        return replace(self, data=data, prepared=prepared)
 
     def saved_as(self) -> dict[str, Any]:
-        return {"name": self.name, "seed": int(self.seed) if self.data is None else None}
+        seed = int(self.seed) if self.data is None else None
+        return {"name": self.name, "seed": seed} | ({"given": list(self.prepared)} if self.prepared else {})
 
     def _run(self, how: Launching) -> Run:
         knobs = dict(self.settings)
@@ -138,9 +153,12 @@ class OperatorRecipe(Recipe[Run]):
         shape = self.shape
         if (size := given.get("size")) is not None:
             shape = self.operator.shape_of_size(size, self.operator.default_shape if shape is None else shape)
+        data = self.data
+        if self.prepared:
+            data = {**({} if data is None else read_tensors(self.operator, data)), **self.prepared}
         return profile(
             self.name,
-            self.data,
+            data,
             shape=shape,
             dtype=given.get("dtype", self.dtype),
             seed=self.seed,

@@ -12,6 +12,7 @@ from npuscope.operators.hans_encode import HansEncode
 from npuscope.operators.hans_pdf import HansPdf
 from npuscope.operators.ones_like import OnesLike
 from npuscope.operators.reduce_var_empty import ReduceVarEmpty
+from npuscope.operators.rms_norm import RmsNorm
 from npuscope.operators.rotary_embedding import RotaryEmbedding
 from npuscope.operators.scatter_add import ScatterAdd
 from npuscope.operators.softmax import Softmax
@@ -32,6 +33,7 @@ OPERATORS: Mapping[str, Operator] = {
         AdjacentDifference(),
         ScatterAdd(),
         AddRmsNorm(),
+        RmsNorm(),
         SwiGlu(),
         RotaryEmbedding(),
         Softmax(),

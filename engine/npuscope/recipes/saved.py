@@ -55,7 +55,9 @@ def _origin(entry: Fields, run: Record) -> OperatorRecipe | None:
         return None
     if any(type(value) is not type(job.knobs.get(name)) for name, value in run.knobs.items()):
         return None
-    recipe = OperatorRecipe(operator_name=operator.name, chip=run.chip, settings=run.knobs)
+    given = entry.get("given", list[str]) if entry.has("given") else []
+    prepared = {name: run.inputs[name] for name in operator.prepares if name in given and name in run.inputs}
+    recipe = OperatorRecipe(operator_name=operator.name, chip=run.chip, settings=run.knobs, prepared=prepared)
     if not entry.has("seed"):
         return replace(recipe, data=run.inputs).as_origin(run.inputs)
     return replace(recipe, shape=job.shape, dtype=job.dtype, seed=entry.get("seed", int))

@@ -5,16 +5,7 @@ import numpy as np
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Arrays
 from npuscope.operators.description import BUFFERS, CORES, Job, Kinds, Plan
-from npuscope.operators.llm import (
-    HIDDEN_SIZE,
-    LANES,
-    RMS_NORM_EPSILON,
-    RowBytes,
-    RowOperator,
-    phases,
-    tile_rows,
-)
-from npuscope.recipe import Knob
+from npuscope.operators.llm import EPSILON, HIDDEN_SIZE, LANES, RowBytes, RowOperator, phases, tile_rows
 from npuscope.support.translation import marked
 
 
@@ -33,17 +24,7 @@ class AddRmsNorm(RowOperator):
         CORES,
         tile_rows(4),
         BUFFERS,
-        Knob(
-            "epsilon",
-            marked("Epsilon"),
-            "float",
-            RMS_NORM_EPSILON,
-            marked("Added to the mean square, so that a row of zeros is not divided by zero."),
-            low=0.0,
-            high=1.0,
-            step=1e-6,
-            is_tunable=False,
-        ),
+        EPSILON,
     )
 
     def row_bytes(self, job: Job, pitch: int) -> RowBytes:
