@@ -14,6 +14,7 @@ from npuscope.frontends.cpp import build, frontend, headers, sample_main, templa
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.cann.checkouts import find_cann
 from npuscope.frontends.cpp.cann.linking import versions
+from npuscope.frontends.cpp.cann.matmul import include_folders
 from npuscope.frontends.cpp.dialect import in_plain_words
 from npuscope.frontends.cpp.dispatch import dispatch
 from npuscope.frontends.cpp.outline import Entry, Outline
@@ -64,7 +65,7 @@ class CppSource:
             self.text = read_text(whole) if text is None else text
         folder = next(each for each in whole.parents if each.is_dir())
         self._cann = cann = find_cann(cann)
-        folders = (*checked_folders(include), *cann.include)
+        folders = (*checked_folders(include), *include_folders(cann))
         self._source = Source(self.file, self.text, folder, folders, prelude, cann.library_folders)
         self._define = checked_macros(define) | cann.macros
         if entry is not None and not isinstance(entry, str):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
+from npuscope.frontends.cpp.cann.matmul import include_folders
 from npuscope.frontends.cpp.cann.tree import kernel_tiling_header
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.source import KEY, CppSource
@@ -23,7 +24,7 @@ from npuscope.recipes.folder.files import Files
 from npuscope.recipes.folder.host import Node
 from npuscope.support.translation import tr
 
-STAND_INS = Path(__file__).with_name("kernel_include")
+_STAND_INS = Path(__file__).with_name("kernel_include")
 _SHAPE_WORDS = 9
 """A kernel reports each shape that it works out as a rank and eight lengths."""
 
@@ -58,7 +59,7 @@ class FolderKernel(CppSource):
             macros |= {f"FORMAT_{name.upper()}": str(each.format) for each in node.operands[name][:1]}
         super().__init__(
             files.name_of(path),
-            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), STAND_INS],
+            include=[*files.search_path("op_kernel"), *_forwarding(included.moved), *installed(files.cann)],
             define=macros | dict(define),
             auto_sync=auto_sync,
             cann=files.cann,
@@ -116,6 +117,11 @@ class FolderKernel(CppSource):
             )
         renamed = (replace(each, name=name) for each, name in zip(entry.parameters, names, strict=True))
         return replace(entry, parameters=tuple(renamed))
+
+
+def installed(cann: Cann) -> list[Path]:
+    """Where a kernel finds the headers of an installed CANN: in the checkouts, or among our stand-ins."""
+    return [*include_folders(cann), _STAND_INS]
 
 
 def _parameter_names(definition: Definition) -> list[str]:

@@ -18,11 +18,13 @@ from npuscope.timing.chip import Chip
 _ASKED_FOR = ("tiling/tiling_api.h", "tiling/platform/platform_ascendc.h", "register/tilingdata_base.h")
 _OURS = ("graph.h", "platform.h", "secure.h", "tiling_data.h")
 _DECLARED = re.compile(
-    r"^\w[\w:<> ]*[ &*](\w+)\(|^(?:struct|enum class|BEGIN_TILING_DATA_DEF)[ (](\w+)", re.M
+    r"^\w[\w:<> ]*[ &*](\w+)\(|^(?:struct|class|enum class|BEGIN_TILING_DATA_DEF)[ (](\w+)", re.M
 )
+_CLASS = re.compile(r"^class (\w+)", re.M)
+_KERNEL_HEADERS = ("tiling.h", "constant_tiling.h")
 _SHARED_TYPES = re.compile(r"#ifndef (ASCC_\w+|(?:LIB|INCLUDE)_\w+_UTILS\w*_H)\b")
 """The guards of types that the kernel's side of the library defines too."""
-_NOT_FOR_VECTORS = ("hccl", "conv", "conv_backprop", "matmul")
+_LEFT_OUT = ("hccl", "conv", "conv_backprop")
 
 
 class SampleHost(NamedTuple):
@@ -41,20 +43,28 @@ def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
         return SampleHost()
     used = set(re.findall(r"\w+", "\n".join(included.texts.values())))
     top, wanted, functions = cann.devkit / "include/adv_api", list[Path](), set[str]()
+    classes: list[str] = []
     for header in sorted(top.glob("*/*tiling*.h")):
         declared = _DECLARED.findall(code_of(header))
-        if header.parent.name not in _NOT_FOR_VECTORS and not used.isdisjoint(map("".join, declared)):
+        is_for_host = header.parent.name not in _LEFT_OUT and header.name not in _KERNEL_HEADERS
+        if is_for_host and not used.isdisjoint(map("".join, declared)):
             wanted.append(header)
             functions |= used & {function for function, _ in declared}
+            classes += _CLASS.findall(code_of(header))
     library = huawei.library_sources(cann)
-    first = [path for path in library if any(sources.definer(name, [path]) for name in functions)]
+    first = [
+        path
+        for path in library
+        if any(sources.definer(name, [path]) for name in functions)
+        or any(f"{name}::{name}(" in code_of(path) or f" {name}::" in code_of(path) for name in classes)
+    ]
     figures = ",".join(map(str, (chip.cores, reported_ub_bytes(chip), *memory_sizes(chip))))
     macros = [f"-DNPUSCOPE_ARCH={ARCH_NUMBERS[chip.arch]}", f"-DNPUSCOPE_FIGURES={figures}"]
     shared = library_for_samples(files, first, [path for path in library if path not in first], macros)
-    return SampleHost((_headers(files, wanted, cann.devkit),), (shared,))
+    return SampleHost((_headers(files, wanted, cann.devkit, "cout" in used),), (shared,))
 
 
-def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
+def _headers(files: Files, wanted: list[Path], devkit: Path, prints: bool) -> Path:
     """The device's compiler reads a sample again for the host, with other macros. Here one pass does both."""
     ours = {f"npuscope_host/{name}": (INCLUDE / "npuscope_host" / name).read_text("utf-8") for name in _OURS}
     types, formats = (
@@ -72,8 +82,14 @@ def _headers(files: Files, wanted: list[Path], devkit: Path) -> Path:
         "#pragma once",
         *(f"#undef {name}" for name in replaced),
         *(f"#define {guard}" for guard in sorted(set(_SHARED_TYPES.findall("".join(read.texts.values()))))),
+        # Huawei's headers bring these along. The second takes long to read.
+        "#include <map>",
+        *(["#include <iostream>"] if prints else []),
+        # As for the device's compiler, `half` is then the kernel's.
+        "#define __NPU_HOST__",
         f"#define optiling {huawei.HOST_TILINGS}",
         *(f'#include "{name}"' for name in (*ours, *wanted)),
+        "#undef __NPU_HOST__",
         *(f"using ge::{name};" for name in enumerators),
     ]
     texts = dict.fromkeys(read.missing, "")

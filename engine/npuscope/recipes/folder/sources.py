@@ -51,7 +51,9 @@ def spare_sources(files: Files, arch: Arch) -> list[Path]:
         path for top in files.repository() for part in _SHARED_SOURCES for path in sources_under(top / part)
     ]
     paths = [*sources_under(files.root / "op_host"), *_lent_sources(files), *shared]
-    paths = [x for x in paths if not x.stem.endswith("_def") and (arch is Arch.A5 or rank_for(x, Arch.A5) > 0)]
+    paths = [
+        x for x in paths if not x.stem.endswith("_def") and (arch is Arch.A5 or rank_for(x, Arch.A5) > 0)
+    ]
     paths.sort(key=lambda path: rank_for(path, arch) == 2)
     return [*huawei.CLOSED, *paths, *huawei.library_sources(files.cann)]
 

@@ -2,14 +2,14 @@
 
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from npuscope.frontends.cpp import diagnostics, outline, symbols, toolchain, unit
-from npuscope.frontends.cpp.cann import tree
+from npuscope.frontends.cpp.cann import matmul, tree
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, version_of
 from npuscope.frontends.cpp.outline import Declaration, Outline
 from npuscope.frontends.cpp.sides import Side
@@ -51,27 +51,34 @@ class Index(msgspec.Struct):
         return "".join(parts[number].text for number in symbols.reached(needs, wanted))
 
 
-def index_of(devkit: Path, arch: Arch, side: Side) -> Index:
-    files, flags = tree.library_files(devkit), side.flags(arch)
+def index_of(devkit: Path, arch: Arch, side: Side, matmul_switches: Sequence[str] | None = None) -> Index:
+    """With switches, `Matmul` follows the library for vectors."""
+    vector = _index(devkit, tree.vector_library(devkit, arch), arch, side.flags(arch))
+    if matmul_switches is None:
+        return vector
+    cube = _index(devkit, matmul.library(devkit), arch, [*side.flags(arch), *matmul_switches])
+    return Index(vector.version, vector.parts + cube.parts)
 
+
+def _index(devkit: Path, library: tree.Library, arch: Arch, flags: list[str]) -> Index:
     def make(path: Path) -> None:
-        path.write_bytes(msgspec.msgpack.encode(_read(devkit, files, arch, flags)))
+        path.write_bytes(msgspec.msgpack.encode(_read(devkit, library, arch, flags)))
 
     readers = version_of(Path(file).read_bytes() for file in _READERS)
-    stamps = [stamp(f"{devkit}/{name}") for name in files]
-    return _loaded(toolchain.cached(f"{readers} {flags} {stamps}", ".index", make))
+    stamps = [stamp(f"{devkit}/{name}") for name in library.files]
+    return _loaded(toolchain.cached(f"{readers} {flags} {library.root} {stamps}", ".index", make))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _loaded(path: Path) -> Index:
     return msgspec.msgpack.decode(path.read_bytes(), type=Index)
 
 
-def _read(devkit: Path, files: list[str], arch: Arch, flags: list[str]) -> Index:
+def _read(devkit: Path, library: tree.Library, arch: Arch, flags: list[str]) -> Index:
     with unreadable_explained(devkit):
-        texts = {name: read_text(devkit / name) for name in files}
+        texts = {name: read_text(devkit / name) for name in library.files}
     with tempfile.TemporaryDirectory() as folder:
-        tree.write_tree(texts, arch, Path(folder))
+        tree.write_tree(tree.with_root(texts, library.root), Path(folder))
         done = toolchain.run_compiler(["-E", "-I.", *flags, "-x", "c++", tree.ROOT], folder=Path(folder))
     if done.returncode:
         raise diagnostics.explain(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from npuscope.frontends.cpp import symbols, toolchain
+from npuscope.frontends.cpp.cann import matmul
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, OPBASE, Cann, headers_under, version_of
 from npuscope.frontends.cpp.cann.index import index_of
 from npuscope.frontends.cpp.outline import Outline
@@ -22,7 +23,8 @@ def library_for(kernel: Unit, cann: Cann, arch: Arch, roots: set[str]) -> Unit |
     if not cann.devkit:
         return None
     wanted = symbols.used_names(kernel.tokens) | roots
-    text = index_of(cann.devkit, arch, kernel.source.side).text_for(wanted, _declared_by_us(kernel))
+    index = index_of(cann.devkit, arch, kernel.source.side, matmul.switches(kernel))
+    text = index.text_for(wanted, _declared_by_us(kernel))
     source = replace(kernel.source, text=f"{_START}\n{text}", prelude="", include=())
     return Unit(source, preprocess(source, arch, cann.macros).partition(_START)[2], kernel.places)
 

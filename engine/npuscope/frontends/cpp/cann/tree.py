@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from npuscope.frontends.cpp.cann.checkouts import headers_under
 from npuscope.frontends.cpp.unit import without_comments
@@ -16,7 +17,7 @@ KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
 
 _LIBRARY = ("include/adv_api", "impl/adv_api/detail", "include/utils/std", "impl/utils/std")
 _LEFT_OUT = re.compile(r"/(matmul|conv|conv_backprop|cube_group|hccl|hcomm|kfc|kernel_check)/")
-"""What needs the Cube core, other devices, or Huawei's build for the CPU."""
+"""What matmul.py reads, and what needs other devices or Huawei's build for the CPU."""
 UTILITIES = (
     *("impl/utils/sys_constants.h", "include/utils/base/sys_constants.h", "impl/utils/common_types.h"),
     *(f"impl/basic_api/{name}.h" for name in ("common_types", "kernel_macros", "kernel_event")),
@@ -47,15 +48,18 @@ _TILING = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILIN
 _FIELD = re.compile(r"\bTILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\((.*?)\)", re.DOTALL)
 
 
-def library_files(devkit: Path) -> list[str]:
+class Library(NamedTuple):
+    """Headers of the checkout, and the text that includes them."""
+
+    files: list[str]
+    root: str
+
+
+def vector_library(devkit: Path, arch: Arch) -> Library:
     names = (path.relative_to(devkit).as_posix() for top in _LIBRARY for path in headers_under(devkit / top))
-    kept = [name for name in names if name.endswith("tilingdata.h") or not _LEFT_OUT.search(name)]
-    return kept + [name for name in UTILITIES if (devkit / name).is_file()]
-
-
-def write_tree(texts: Mapping[str, str], arch: Arch, folder: Path) -> None:
-    """`ROOT` there includes it all. Lines stay where they were."""
-    standard = [name for name in texts if name.startswith("include/utils/std/")]
+    files = [name for name in names if name.endswith("tilingdata.h") or not _LEFT_OUT.search(name)]
+    files += [name for name in UTILITIES if (devkit / name).is_file()]
+    standard = [name for name in files if name.startswith("include/utils/std/")]
     utilities = [name for name in UTILITIES if arch is Arch.A5 or "/dav_3510/" not in name]
     first = [
         "impl/basic_api/kernel_macros.h",
@@ -64,10 +68,19 @@ def write_tree(texts: Mapping[str, str], arch: Arch, folder: Path) -> None:
         KERNEL_TILING,
         "include/adv_api/kernel_api.h",
     ]
-    texts = {**texts, KERNEL_TILING: _tiling_structs(texts)}
-    texts[ROOT] = Path(__file__).with_name("macros.h").read_text("utf-8")
-    texts[ROOT] += "".join(f'#include "{name}"\n' for name in first)
+    return Library(files, "".join(f'#include "{name}"\n' for name in first))
 
+
+def with_root(texts: Mapping[str, str], root: str) -> dict[str, str]:
+    """`ROOT` includes it all, after our macros."""
+    made = {ROOT: Path(__file__).with_name("macros.h").read_text("utf-8") + root}
+    if KERNEL_TILING in root:
+        made[KERNEL_TILING] = _tiling_structs(texts)
+    return {**texts, **made}
+
+
+def write_tree(texts: Mapping[str, str], folder: Path) -> None:
+    """Each includes only others of them. Lines stay where they were."""
     for name, text in texts.items():
 
         def included(match: re.Match[str], beside: str = posixpath.dirname(name)) -> str:

@@ -17,7 +17,7 @@ from npuscope.frontends.parameters import JUNK_BYTE, names_workspace
 from npuscope.recipes.folder.definition import Attribute
 from npuscope.recipes.folder.files import Files, code_of
 from npuscope.recipes.folder.host import Host, Node
-from npuscope.recipes.folder.kernel import STAND_INS
+from npuscope.recipes.folder.kernel import installed
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 
@@ -118,5 +118,5 @@ def _kernel(files: Files, name: str, define: Mapping[str, str], auto_sync: bool)
         return max((len(word) for word in words if name.startswith(word)), default=0)
 
     path = max(files.kernel_sources(), key=likeness)
-    include = [*files.search_path("op_kernel"), STAND_INS]
+    include = [*files.search_path("op_kernel"), *installed(files.cann)]
     return CppSource(files.name_of(path), name, include, define, auto_sync=auto_sync, cann=files.cann)
