@@ -21,6 +21,7 @@ SOCS = {Arch.A2: ("ascend910b", "ascend910_93"), Arch.A5: ("ascend950", "ascend9
 
 _SOURCES = (".cpp", ".cc", ".cxx")
 _NOT_BUILT = ("op_api", "config", "test", "tests", "build", "build_out", "framework")
+_NOT_BUILT_FILES = (".", "aclnn_", "fallback_")
 _ARCH_MARKS = {Arch.A2: r"arch[23]2", Arch.A5: r"arch35|_apt\.|regbase"}
 _OTHER_CHIPS = r"arch(20|31|38)"
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
@@ -250,7 +251,7 @@ def _walk(top: Path) -> Iterator[Path]:
         inner[:] = [name for name in inner if name not in _NOT_BUILT and not name.startswith(".")]
         if (count := count + len(names)) > _MAX_FILES:
             raise InputError(tr("{folder} has more than {most:,} files.", folder=top, most=_MAX_FILES))
-        yield from (Path(folder, name) for name in names if not name.startswith((".", "aclnn_")))
+        yield from (Path(folder, name) for name in names if not name.startswith(_NOT_BUILT_FILES))
 
 
 def rank_for(path: Path, arch: Arch) -> int:
