@@ -13,8 +13,8 @@ from typing import Any
 from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.cann.checkouts import find_cann
+from npuscope.frontends.cpp.cann.included import include_folders
 from npuscope.frontends.cpp.cann.linking import versions
-from npuscope.frontends.cpp.cann.matmul import include_folders
 from npuscope.frontends.cpp.dialect import in_plain_words
 from npuscope.frontends.cpp.dispatch import dispatch
 from npuscope.frontends.cpp.outline import Entry, Outline

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.cann.checkouts import Cann
-from npuscope.frontends.cpp.cann.matmul import include_folders
+from npuscope.frontends.cpp.cann.included import include_folders
 from npuscope.frontends.cpp.cann.tree import kernel_tiling_header
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.source import KEY, CppSource

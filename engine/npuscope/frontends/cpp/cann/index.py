@@ -2,14 +2,14 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from npuscope.frontends.cpp import diagnostics, outline, symbols, toolchain, unit
-from npuscope.frontends.cpp.cann import matmul, tree
+from npuscope.frontends.cpp.cann import tree
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, version_of
 from npuscope.frontends.cpp.outline import Declaration, Outline
 from npuscope.frontends.cpp.sides import Side
@@ -51,13 +51,14 @@ class Index(msgspec.Struct):
         return "".join(parts[number].text for number in symbols.reached(needs, wanted))
 
 
-def index_of(devkit: Path, arch: Arch, side: Side, matmul_switches: Sequence[str] | None = None) -> Index:
-    """With switches, `Matmul` follows the library for vectors."""
-    vector = _index(devkit, tree.vector_library(devkit, arch), arch, side.flags(arch))
-    if matmul_switches is None:
-        return vector
-    cube = _index(devkit, matmul.library(devkit), arch, [*side.flags(arch), *matmul_switches])
-    return Index(vector.version, vector.parts + cube.parts)
+def index_of(
+    devkit: Path, arch: Arch, side: Side, more: Iterable[tuple[tree.Library, list[str]]] = ()
+) -> Index:
+    """The library for vectors, and after it `more`, each with its own flags."""
+    flags = side.flags(arch)
+    first = _index(devkit, tree.vector_library(devkit, arch), arch, flags)
+    others = [_index(devkit, library, arch, flags + switches) for library, switches in more]
+    return Index(first.version, [part for index in (first, *others) for part in index.parts])
 
 
 def _index(devkit: Path, library: tree.Library, arch: Arch, flags: list[str]) -> Index:
@@ -114,7 +115,7 @@ def _part(whole: Unit, declaration: Declaration, arch: Arch) -> Part:
         names=symbols.declared_names(whole, declaration),
         namespace=list(namespace),
         uses=sorted(symbols.used_names(whole.tokens[first:end]).union(namespace)),
-        is_utility=place.file.removeprefix(f"{DEVKIT}/") in tree.UTILITIES,
+        is_utility=tree.is_utility(place.file.removeprefix(f"{DEVKIT}/")),
         text=" ".join(pieces) + (" }\n" if namespace else "\n"),
     )
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from npuscope.frontends.cpp import symbols, toolchain
-from npuscope.frontends.cpp.cann import matmul
 from npuscope.frontends.cpp.cann.checkouts import DEVKIT, OPBASE, Cann, headers_under, version_of
+from npuscope.frontends.cpp.cann.included import included_by
 from npuscope.frontends.cpp.cann.index import index_of
 from npuscope.frontends.cpp.outline import Outline
 from npuscope.frontends.cpp.sides import Side
@@ -23,7 +23,7 @@ def library_for(kernel: Unit, cann: Cann, arch: Arch, roots: set[str]) -> Unit |
     if not cann.devkit:
         return None
     wanted = symbols.used_names(kernel.tokens) | roots
-    index = index_of(cann.devkit, arch, kernel.source.side, matmul.switches(kernel))
+    index = index_of(cann.devkit, arch, kernel.source.side, included_by(kernel, cann.devkit))
     text = index.text_for(wanted, _declared_by_us(kernel))
     source = replace(kernel.source, text=f"{_START}\n{text}", prelude="", include=())
     return Unit(source, preprocess(source, arch, cann.macros).partition(_START)[2], kernel.places)

@@ -17,7 +17,7 @@ KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
 
 _LIBRARY = ("include/adv_api", "impl/adv_api/detail", "include/utils/std", "impl/utils/std")
 _LEFT_OUT = re.compile(r"/(matmul|conv|conv_backprop|cube_group|hccl|hcomm|kfc|kernel_check)/")
-"""What matmul.py reads, and what needs other devices or Huawei's build for the CPU."""
+"""What included.py reads, and what needs other devices or Huawei's build for the CPU."""
 UTILITIES = (
     *("impl/utils/sys_constants.h", "include/utils/base/sys_constants.h", "impl/utils/common_types.h"),
     *(f"impl/basic_api/{name}.h" for name in ("common_types", "kernel_macros", "kernel_event")),
@@ -69,6 +69,10 @@ def vector_library(devkit: Path, arch: Arch) -> Library:
         "include/adv_api/kernel_api.h",
     ]
     return Library(files, "".join(f'#include "{name}"\n' for name in first))
+
+
+def is_utility(file: str) -> bool:
+    return file in UTILITIES or file.startswith("impl/basic_api/")
 
 
 def with_root(texts: Mapping[str, str], root: str) -> dict[str, str]:

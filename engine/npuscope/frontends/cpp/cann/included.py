@@ -1,0 +1,124 @@
+"""The libraries that a kernel includes itself, and configures with macros, such as `Matmul`.
+
+The header that the kernel gets holds only a library's directives. So it has the macros, and leaves a record
+of the switches. The declarations come from an index that is read with those.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from npuscope.frontends.cpp import toolchain
+from npuscope.frontends.cpp.cann import tree
+from npuscope.frontends.cpp.cann.checkouts import Cann, headers_under
+from npuscope.frontends.cpp.unit import Unit, without_comments
+from npuscope.support.files.stamps import stamp
+from npuscope.support.files.text import read_text, unreadable_explained
+
+
+class _Included(NamedTuple):
+    name: str
+    headers: tuple[str, ...]
+    """As kernels name them."""
+    places: tuple[str, ...]
+    """Its files and folders in the checkout. A checkout without the first lacks the library."""
+    root: str
+
+    def library(self, devkit: Path) -> tree.Library:
+        paths = (path for top in self.places for path in (*headers_under(devkit / top), devkit / top))
+        return tree.Library([x.relative_to(devkit).as_posix() for x in paths if x.is_file()], self.root)
+
+
+_MATMUL_ROOT = """
+#if defined(__DAV_CUBE__) && !defined(SPLIT_CORE_CUBE)
+#define SPLIT_CORE_CUBE
+#elif defined(__DAV_VEC__) && !defined(SPLIT_CORE_VEC)
+#define SPLIT_CORE_VEC
+#endif
+#if ENABLE_CV_COMM_VIA_SSBUF != 0 && __MIX_CORE_AIC_RATION__ != 1
+#define KFC_C310_SSBUF 1
+#else
+#define KFC_C310_SSBUF 0
+#endif
+#if __NPU_ARCH__ == 2201
+#include "impl/basic_api/dav_c220/kfc/kfc_comm_server.h"
+#include "impl/basic_api/dav_c220/kernel_operator_scm_data_copy_impl.h"
+#else
+#if KFC_C310_SSBUF
+#include "impl/basic_api/dav_3510/kfc/kfc_comm_server.h"
+#else
+#include "impl/basic_api/dav_3510/kfc/kfc_comm_server_gm.h"
+#endif
+#include "impl/basic_api/dav_3510/kernel_operator_scm_data_copy_impl.h"
+#endif
+#include "include/adv_api/matmul/matmul_intf.h"
+#include "include/adv_api/matmul/constant_tiling.h"
+"""
+"""The queues between the cores come with Huawei's basic API, ahead of the library."""
+_MATMUL_HEADERS = ("matmul_intf", "matmul", "matmul_client", "matmul_config", "tiling", "constant_tiling")
+_LIBRARIES = (
+    _Included(
+        "matmul",
+        tuple(
+            f"{top}/{name}.h"
+            for top in ("lib", "adv_api", "highlevel_api/lib")
+            for name in ("matmul_intf", *(f"matmul/{each}" for each in _MATMUL_HEADERS))
+        ),
+        (
+            *("include/adv_api/matmul", "impl/adv_api/detail/matmul", "impl/adv_api/detail/kfc"),
+            "impl/adv_api/tiling/matmul",
+            *(
+                f"impl/basic_api/{chip}/{part}"
+                for chip in ("dav_c220", "dav_3510")
+                for part in ("kfc", "kernel_operator_scm_data_copy_impl.h")
+            ),
+        ),
+        _MATMUL_ROOT,
+    ),
+)
+_RECORD = """
+namespace npuscope {{ enum class switches_of_{name} {{
+#ifdef ASCENDC_CUBE_ONLY
+switch_ASCENDC_CUBE_ONLY,
+#endif
+#if ENABLE_CV_COMM_VIA_SSBUF != 0
+switch_ENABLE_CV_COMM_VIA_SSBUF,
+#endif
+}}; }}
+"""
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*\n", re.MULTILINE)
+
+
+def included_by(kernel: Unit, devkit: Path) -> Iterator[tuple[tree.Library, list[str]]]:
+    """Each with the compiler's flags for what was defined where the kernel included it."""
+    for each in _LIBRARIES:
+        if record := re.search(rf"enum class switches_of_{each.name} \{{([^}}]*)", kernel.api):
+            yield each.library(devkit), [f"-D{name}" for name in re.findall(r"\bswitch_(\w+)", record[1])]
+
+
+def include_folders(cann: Cann) -> tuple[Path, ...]:
+    """Where a kernel finds those headers, and opbase's."""
+    if not (devkit := cann.devkit):
+        return cann.include
+    present = (each for each in _LIBRARIES if (devkit / each.places[0]).is_dir())
+    return (*cann.include, *(_directives(each, devkit) for each in present))
+
+
+def _directives(included: _Included, devkit: Path) -> Path:
+    files = included.library(devkit).files
+
+    def make(folder: Path) -> None:
+        with unreadable_explained(devkit):
+            codes = {name: without_comments(read_text(devkit / name)) for name in files}
+        tree.write_tree({x: "".join(_DIRECTIVE.findall(f"{code}\n")) for x, code in codes.items()}, folder)
+        # Under this name the unit takes it for one of our own headers.
+        ours = f"include/npuscope/{included.name}.h"
+        whole = f"#pragma once\n#define __ASCENDC_INCLUDE_INTERNAL_HEADERS__\n{included.root}"
+        texts = dict.fromkeys(included.headers, f"#pragma GCC system_header\n#include <{ours}>\n")
+        for name, text in (texts | {ours: whole + _RECORD.format(name=included.name)}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "utf-8")
+
+    stamps = [stamp(f"{devkit}/{name}") for name in files]
+    return toolchain.cached(f"{Path(__file__).read_text('utf-8')} {stamps}", f"-{included.name}", make)
