@@ -35,3 +35,11 @@ def shared(part):
     if not (SHARED / part).is_dir():
         pytest.skip(f"../shared/{part} is absent. It holds {_HOW_TO_GET[part]}.")
     return SHARED / part
+
+
+def write(top, files):
+    """Make a tree of files from their names and texts."""
+    for name, text in files.items():
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).write_text(text + "\n")
+    return top

@@ -7,6 +7,7 @@ from npuscope import SourceError, open_folder
 from npuscope.machine.isa import Arch
 from npuscope.recipes.folder.files import Files
 from npuscope.recipes.sample import open_sample
+from paths import write
 
 TILING = "op_host/scale_rows_tiling.cpp"
 REGISTERED = "IMPL_OP_OPTILING(ScaleRows).Tiling(Tiling);"
@@ -29,13 +30,6 @@ template <typename T> T CeilAlign(T x, T y) { return CeilDiv(x, y) * y; }
     "opbase/src/op_common/atvoss/plan.cpp": """#include "op_common/atvoss/plan.h"
 namespace Ops::Base { Plan::Plan() : factor(10) {} }""",
 }
-
-
-def write(top, files):
-    for name, text in files.items():
-        (top / name).parent.mkdir(parents=True, exist_ok=True)
-        (top / name).write_text(text + "\n")
-    return top
 
 
 @pytest.fixture(scope="module")
