@@ -6,8 +6,9 @@ an event by counting the braces that follow `"ph"`.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,6 +24,7 @@ from npuscope.output.export import naming
 from npuscope.output.export.counters import Counters
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.lanes import Lane, Layout, Rows, nanoseconds
+from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 
@@ -31,7 +33,35 @@ MOST_BYTES = 10**9
 
 _BATCH = 1 << 14
 _NEXT = ",\n"
+_CLOSING = b"\n]}\n"
 _FRACTIONS = pa.array([f".{ns:03}".rstrip("0").rstrip(".") for ns in range(1000)])
+
+
+def write_launches(runs: Mapping[str, Record], name: str, file: BinaryIO) -> None:
+    """Runs one after another, beneath a lane that names each."""
+    edges = nanoseconds(np.cumsum([0, *(run.time_us for run in runs.values())])).tolist()
+    first_ids = np.cumsum([0, *(len(run.trace) for run in runs.values())]).tolist()
+    launches = [_Events(Cut.of(run), *at) for run, *at in zip(runs.values(), edges, first_ids, strict=False)]
+    if (size := sum(each.expected_bytes() for each in launches)) > MOST_BYTES:
+        raise InputError(
+            tr(
+                "This trace would take about {size:.1f} GB, and MindStudio Insight opens 1 GB at most. Use "
+                "smaller shapes, or export one launch.",
+                size=size / 1e9,
+            )
+        )
+    slices = [
+        {"args": {"kernel": run.name}, "dur": (end - begin) / 1000, "name": launch, "ph": "X"}
+        | {"pid": "launches", "tid": "launches", "ts": begin / 1000}
+        for (launch, run), (begin, end) in zip(runs.items(), pairwise(edges), strict=True)
+    ]
+    file.write(_opening({"sequence": name, "chip": next(iter(runs.values())).chip.name}))
+    file.write(("\n" + _NEXT.join(map(_json, slices))).encode())
+    labelled = set[str]()
+    for events in launches:
+        for text in events.of_cores(_NEXT, labelled):
+            file.write(text)
+    file.write(_CLOSING)
 
 
 def write_trace(cut: Cut, file: BinaryIO) -> None:
@@ -65,7 +95,8 @@ def _too_large(cut: Cut, size: int) -> str:
 
 
 class _Events:
-    def __init__(self, cut: Cut) -> None:
+    def __init__(self, cut: Cut, begin_ns: int = 0, first_id: int = 0) -> None:
+        self._begin_ns, self._first_id = begin_ns, first_id
         self._cut, self._trace, self._timeline = cut, cut.run.trace, cut.run.timeline
         self._layout = Layout(cut)
         self._used = np.union1d(np.flatnonzero(cut.issues), self._trace.form[self._layout.stuck])
@@ -102,28 +133,35 @@ class _Events:
 
     def texts(self) -> Iterator[Any]:
         cut, run = self._cut, self._cut.run
-        about = {"source": f"Predicted by npuscope {version('npuscope')}, not measured"}
-        about |= {"kernel": run.name, "chip": run.chip.name, "covers": str(cut)}
+        about = {"kernel": run.name, "chip": run.chip.name, "covers": str(cut)}
         if not run.finished:
             about["stopped"] = run.fault.kind if run.fault else "deadlock"
         elif output_state(run) == "wrong":
             about["output"] = "wrong"
-        top = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": 2, "predicted": True}
-        yield f'{_json(top | {"metadata": about})[:-1]},"traceEvents":['.encode()
+        yield _opening(about)
+        yield from self.of_cores("\n", set())
+        yield _CLOSING
 
+    def of_cores(self, lead: str, labelled: set[str]) -> Iterator[Any]:
+        """`lead` comes before the first event. Processes that are not yet `labelled` are, and join them."""
+        cut, run = self._cut, self._cut.run
         # A core that a deadlock has stopped still waits during the window.
         blocks = np.union1d(cut.live_cores, np.intersect1d(cut.cores, run.trace.core_of(self._layout.stuck)))
         placed, counters = self._timeline.placed[blocks], Counters(cut)
         # Neither reader takes a file without events, so an empty cut still names a core.
         cores = np.unique(placed[placed >= 0]).tolist() or [max(int(self._timeline.placed[cut.cores[0]]), 0)]
         for core in cores:
-            yield (("\n" if core == cores[0] else _NEXT) + _NEXT.join(map(_json, _labels(core)))).encode()
+            if naming.process(core) not in labelled:
+                labelled.add(naming.process(core))
+                yield ((lead if core == cores[0] else _NEXT) + _NEXT.join(map(_json, _labels(core)))).encode()
             if len(mine := blocks[placed == core]):
                 yield from self._core(naming.process(core), mine)
                 for name, (times, counts) in counters.of(mine):
                     tail = f'}},"name":"{name}","ph":"C{_place(naming.process(core), 0)}'
-                    yield _joined(f'{_NEXT}{{"args":{{"bytes":', counts, tail, *_time(times), "}")
-        yield b"\n]}\n"
+                    yield _joined(f'{_NEXT}{{"args":{{"bytes":', counts, tail, *self._stamp(times), "}")
+
+    def _stamp(self, ns: NDArray[np.int64]) -> tuple[pa.Array, pa.Array]:
+        return _time(ns + self._begin_ns)
 
     def _core(self, process: str, blocks: Rows) -> Iterator[Any]:
         sets, waits = self._layout.handovers(blocks)
@@ -148,10 +186,17 @@ class _Events:
         for first in range(0, len(sets), _BATCH):
             batch = slice(first, first + _BATCH)
             form, parts = self._trace.form[sets[batch]], []
-            head, number = self._flows.take(self._place[form]), _digits(sets[batch])
+            head, number = self._flows.take(self._place[form]), _digits(sets[batch] + self._first_id)
             for phase, end, times in (("s", "source", leaves), ("t", "target", lands)):
                 place = places.take(self._trace.forms[end][form])
-                parts += [head, number, f',"name":"flow","ph":"{phase}', place, *_time(times[batch]), "}"]
+                parts += [
+                    head,
+                    number,
+                    f',"name":"flow","ph":"{phase}',
+                    place,
+                    *self._stamp(times[batch]),
+                    "}",
+                ]
             yield _joined(*parts)
 
     def _slices(self, lane: Lane, place: str, sets: Rows, waits: Rows) -> Iterator[Any]:
@@ -165,22 +210,30 @@ class _Events:
             head = [f'{_NEXT}{{"args":{{"block":"', self._trace.core_of(rows), '",', self._args.take(form)]
             head += [*self._remarks(rows, form), self._colours.take(form)]
             if not flags:
-                yield _joined(*head, '"dur":', *_time(end - begin), name, f"X{place}", *_time(begin), "}")
+                yield _joined(
+                    *head, '"dur":', *_time(end - begin), name, f"X{place}", *self._stamp(begin), "}"
+                )
                 continue
             # Insight finds a flag's flow by id, so a set, its wait and their flow all have the set's row.
             places, found = _find(waits, rows)
             rows[found] = sets[places[found]]
-            number = _digits(rows)
-            opening = ['"id":', number, name, f"B{place}", *_time(begin), f'}}{_NEXT}{{"id":']
-            yield _joined(*head, *opening, number, name, f"E{place}", *_time(end), "}")
+            number = _digits(rows + self._first_id)
+            opening = ['"id":', number, name, f"B{place}", *self._stamp(begin), f'}}{_NEXT}{{"id":']
+            yield _joined(*head, *opening, number, name, f"E{place}", *self._stamp(end), "}")
 
     def _remarks(self, rows: Rows, form: NDArray[np.int32]) -> Iterator[Any]:
         """A copy's true start, which an earlier copy may hide, and a mark on the waits of a deadlock."""
         if (copies := self._is_copy[form]).any():
-            start = _time(nanoseconds(self._timeline.start[rows]))
+            start = self._stamp(nanoseconds(self._timeline.start[rows]))
             yield pc.if_else(copies, pc.binary_join_element_wise(',"start_us":"', *start, '"', ""), "")
         if len(self._layout.stuck):
             yield pc.if_else(np.isin(rows, self._layout.stuck), ',"stuck":"deadlock"', "")
+
+
+def _opening(about: dict[str, str]) -> bytes:
+    source = {"source": f"Predicted by npuscope {version('npuscope')}, not measured"}
+    top = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": 2, "predicted": True}
+    return f'{_json(top | {"metadata": source | about})[:-1]},"traceEvents":['.encode()
 
 
 def _labels(core: int) -> Iterator[dict[str, Any]]:
