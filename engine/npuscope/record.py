@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from npuscope.criteria import Criteria, Tolerance
 from npuscope.formats.shapes import Arrays
+from npuscope.machine.architecture import CubeSizes
 from npuscope.machine.trace import Finding, Trace
 from npuscope.recipe import Recipe
 from npuscope.support.errors import InputError
@@ -35,6 +36,7 @@ _SHAPING_FIGURES = {
     "cores": marked("core count"),
     "ub_bytes": marked("UB size"),
 }
+_CUBE_SIZES = {f"{name}_bytes": f"{name}_bytes" for name in CubeSizes._fields}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +110,8 @@ class Record:
     def retime(self, chip: Chip | str | PathLike[str]) -> Self:
         """The same instructions, scheduled on a chip that differs only in speed. Nothing runs again."""
         other = find_chip(chip)
-        for figure, label in _SHAPING_FIGURES.items():
+        shaping = _SHAPING_FIGURES | (_CUBE_SIZES if self.trace.mix.cubes else {})
+        for figure, label in shaping.items():
             mine, theirs = (getattr(each, figure) for each in (self.chip, other))
             if mine != theirs:
                 raise InputError(

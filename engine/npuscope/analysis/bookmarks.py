@@ -76,7 +76,7 @@ def _bookmarks(run: Record) -> Bookmarks:
     _mark(
         marks,
         clock_forms(trace, form_costs(trace, chip), []),
-        chip_rates(chip, trace.auto_sync),
+        chip_rates(chip, trace),
         (trace.form, trace.scalar_ops, trace.float_ops, timeline.end),
         (trace.first_row, timeline.core_start),
         queues,

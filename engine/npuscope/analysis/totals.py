@@ -62,7 +62,7 @@ def add_up(
         group_of_key,
         key,
         _form_figures(trace, chip),
-        chip_rates(chip, trace.auto_sync),
+        chip_rates(chip, trace),
         (trace.form, trace.scalar_ops, trace.float_ops),
         (timeline.ready, timeline.start, timeline.end, timeline.cause),
         trace.first_row[cores.start : cores.stop + 1],

@@ -54,7 +54,7 @@ class Activity:
         self.places, forms = _forms(run)
         forms = forms.copy()
         forms["also"] = np.where(picked_forms, _PICKED, _SPARE)
-        rates, marks = chip_rates(run.chip, trace.auto_sync), bookmarks_for(run, window)
+        rates, marks = chip_rates(run.chip, trace), bookmarks_for(run, window)
 
         def fill(first: int, end: int) -> NDArray[np.float64]:
             lanes_of = lane_of_core[first - cores.start : end - cores.start]

@@ -1,16 +1,17 @@
-"""TPipe's bump allocator: where a core's buffers lie in UB, and when."""
+"""TPipe's bump allocator: where a core's buffers lie in its memories, and when."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from npuscope.machine.architecture import QUEUE_PIPES, event
+from npuscope.machine.architecture import EVENTS, MEMORY_AT, QUEUE_PIPES, CoreKind, Memory, event
 from npuscope.machine.call import Option
 from npuscope.machine.decode.draft import Remark, round_up
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.homes import at_home, byte_of, home_of
+from npuscope.machine.homes import at_home, byte_of, home_of, memory_of, tag_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, OPS, Arch, Op, Position
+from npuscope.machine.spaces import address_in
 from npuscope.machine.trace import ABSENT, Site
 from npuscope.support.translation import tr, trp
 
@@ -18,6 +19,7 @@ _MAX_RESERVATIONS = 10_000
 _NO_USER_TAG = -1
 _GIVEN_BACK = -1
 _FORGETS = 1
+_L1_SYSTEM_BYTES = {Arch.A2: 128, Arch.A5: 0}
 
 _Key = tuple[int, int, int]
 
@@ -37,6 +39,14 @@ class Reservation:
 
     def meets(self, other: "Reservation") -> bool:
         return -self.nbytes < self.address - other.address < other.nbytes
+
+
+def _split(address: int) -> tuple[Memory, int]:
+    return memory_of(address), byte_of(address) - tag_of(address)
+
+
+def _tensor(memory: Memory, byte: int, nbytes: int) -> int:
+    return address_in(memory, at_home(byte, nbytes))
 
 
 def _take_flag(state: Any, code: int) -> int:
@@ -79,10 +89,13 @@ def _give_back(state: Any, queue: Any, buffer: Any) -> None:
 
 
 class Allocator:
-    def __init__(self, target: Target, sites: Sequence[Site]) -> None:
-        self._target = target
+    def __init__(self, target: Target, sites: Sequence[Site], kind: CoreKind) -> None:
+        self._target, self._space = target, target.space
         self._sites = sites
-        self._top = 0
+        self._kind = kind
+        self._tops = dict.fromkeys(Memory, 0)
+        self._shared = 0
+        """The bytes that TSCM has taken from the end of L1."""
         self._closed: list[Reservation] = []
         self._open: dict[_Key, Reservation] = {}
         """By site, address and a third number, which is the same only for a tensor declared again."""
@@ -107,7 +120,7 @@ class Allocator:
             self._reset_pool(state, int(call["value"]), row)
             return
         if op in (Op.SET_USER_TAG, Op.GET_USER_TAG):
-            home = home_of(int(call["dst"]))[0]
+            home = home_of(int(call["dst"]))[0] + tag_of(int(call["dst"]))
             if op is Op.SET_USER_TAG:
                 self._user_tags[home] = int(call["value"])
             state["result"] = self._user_tags.get(home, _NO_USER_TAG)
@@ -124,50 +137,60 @@ class Allocator:
             raise Trap("ub-overflow", tr("A buffer cannot have the negative size {length}.", length=length))
         position = Position(call["mode"])
         if op is Op.DECLARE_TENSOR and not call["options"] & Option.ALLOCATE:
-            address = byte_of(int(call["dst"]))
-            self._declare(Reservation(site, address, length, position, 0, 0, row))
-            state["result"], state["result_bytes"] = at_home(address, length), length
+            memory, address = _split(int(call["dst"]))
+            self._declare(memory, Reservation(site, address, length, position, 0, 0, row))
+            state["result"], state["result_bytes"] = _tensor(memory, address, length), length
             return
 
         if op is Op.PLACE_BUFFER:
-            self._place(state, Reservation(site, byte_of(int(call["dst"])), length, position, 0, 1, row))
+            memory, address = _split(int(call["dst"]))
+            self._place(state, memory, Reservation(site, address, length, position, 0, 1, row))
             return
 
         is_placed = bool(call["options"] & Option.PLACED)
-        first, nbytes = self._top, 0 if is_placed else round_up(length)
+        memory, nbytes = MEMORY_AT[position], 0 if is_placed else round_up(length)
         slots = int(call["count"]) if op is Op.INIT_QUEUE else 1
         index = _free_slots(state, slots) if op is Op.INIT_QUEUE else 0
-        yield from self._take(site, nbytes, slots)
+        first = self._tops[memory]
+        yield from self._take(site, nbytes, slots, position)
+        if position is Position.TSCM:
+            first = self._usable(memory)
+        local = self._space.starts[memory] + first
         for slot in range(0 if is_placed or op is Op.INIT_POOL else slots):
-            reservation = Reservation(site, first + slot * nbytes, nbytes, position, slot, slots, row)
+            reservation = Reservation(site, local + slot * nbytes, nbytes, position, slot, slots, row)
             self._open[site, reservation.address, next(self._made)] = reservation
-        state["result"], state["result_bytes"] = at_home(first, nbytes), nbytes
+        state["result"], state["result_bytes"] = _tensor(memory, first, nbytes), nbytes
         if op is not Op.DECLARE_TENSOR:
             state["buffer_inits"] += 1
         if op is Op.INIT_QUEUE:
             yield from self._make_queue(state, position, first, nbytes, range(index, index + slots))
 
     def reservations(self, rows: int) -> list[tuple[int, ...]]:
+        """Both kinds of core work out every address, but each holds only what is in its own memories."""
         self._close(rows)
-        return [tuple(vars(reservation).values()) for reservation in self._closed]
+        is_cube, l1 = Memory.L1 in self._kind.memories, self._space.starts[Memory.L1]
+        return [tuple(vars(each).values()) for each in self._closed if (each.address >= l1) == is_cube]
 
-    def _declare(self, tensor: Reservation) -> None:
-        end = min(tensor.address + tensor.nbytes, self._target.ub_bytes)
+    def _declare(self, memory: Memory, tensor: Reservation) -> None:
+        end = min(tensor.address + tensor.nbytes, self._space.sizes[memory])
         if 0 <= tensor.address < end:
             tensor.nbytes = end - tensor.address
+            tensor.address += self._space.starts[memory]
             self._open.setdefault((tensor.site, tensor.address, -tensor.nbytes), tensor)
 
-    def _place(self, state: Any, buffer: Reservation) -> None:
+    def _place(self, state: Any, memory: Memory, buffer: Reservation) -> None:
         call, end = state["call"], buffer.address + buffer.nbytes
-        if buffer.address < 0 or end > self._target.ub_bytes:
+        if buffer.address < 0 or end > self._space.sizes[memory]:
             message = tr(
-                "This buffer would take the bytes {start} to {end}, but the UB has {ub_bytes}.",
+                "This buffer would take the bytes {start} to {end}, but the {memory} has {size}.",
                 start=buffer.address,
                 end=end,
-                ub_bytes=self._target.ub_bytes,
+                memory=tr(memory.title),
+                size=self._space.sizes[memory],
             )
             raise Trap("ub-overflow", message)
-        state["result"], state["result_bytes"] = at_home(buffer.address, buffer.nbytes), buffer.nbytes
+        state["result"], state["result_bytes"] = _tensor(memory, buffer.address, buffer.nbytes), buffer.nbytes
+        buffer.address += self._space.starts[memory]
         if call["src0"]:
             queue = state["queues"][call["src0"] - 1]
             buffer.slot, buffer.slots = int(call["count"] % queue["buffers"]), int(queue["buffers"])
@@ -213,35 +236,46 @@ class Allocator:
                     _give_back(state, queue, buffer)
                 queue["buffers"] = 0
 
-    def _take(self, site: int, nbytes: int, slots: int) -> Iterator[Remark]:
-        target, top = self._target, self._top + slots * nbytes
-        if top > target.ub_usable_bytes:
-            parts = [
-                (taken.site, taken.slots, taken.nbytes) for taken in self._open.values() if taken.slot == 0
-            ]
+    def _usable(self, memory: Memory) -> int:
+        """What lies below TSCM, and below what the system keeps."""
+        if memory is Memory.L1:
+            return self._space.sizes[memory] - _L1_SYSTEM_BYTES[self._target.arch] - self._shared
+        return self._target.ub_usable_bytes if memory is Memory.UB else self._space.sizes[memory]
+
+    def _take(self, site: int, nbytes: int, slots: int, position: Position) -> Iterator[Remark]:
+        memory = MEMORY_AT[position]
+        top, usable = self._tops[memory] + slots * nbytes, self._usable(memory)
+        size = self._space.sizes[memory] - self._shared * (memory is Memory.L1)
+        if top > (usable if memory is Memory.UB or position is Position.TSCM else size):
+            own = (each for each in self._open.values() if self._space.memory_at(each.address) == memory)
+            parts = [(taken.site, taken.slots, taken.nbytes) for taken in own if taken.slot == 0]
             breakdown = trp("list", ", ").join(
                 f"{self._name_at(at)} {buffers} × {size} B"
                 for at, buffers, size in [*parts, (site, slots, nbytes)]
                 if buffers
             )
             message = tr(
-                "{requested} B of UB requested, {available} B available: {breakdown}.",
+                "{requested} B of {memory} requested, {available} B available: {breakdown}.",
                 requested=top,
-                available=target.ub_usable_bytes,
+                memory=tr(memory.title),
+                available=usable if memory is Memory.UB else min(size, top - 1),
                 breakdown=breakdown,
             )
-            if top > target.ub_bytes:
+            if top > size or memory is not Memory.UB:
                 raise Trap(
                     "ub-overflow", tr("{message} Use smaller tiles or fewer buffers.", message=message)
                 )
-            if self._top <= target.ub_usable_bytes:
+            if self._tops[memory] <= usable:
                 message = tr(
                     "{message} The last {excess} B lie in the part that the system reserves.",
                     message=message,
-                    excess=top - target.ub_usable_bytes,
+                    excess=top - usable,
                 )
                 yield Remark("ub-overflow", "warning", "reserved", message)
-        self._top = top
+        if position is Position.TSCM:
+            self._shared += slots * nbytes
+        else:
+            self._tops[memory] = top
 
     def _name_at(self, site: int) -> str:
         return self._sites[site].name or tr("line {line}", line=self._sites[site].line)
@@ -249,7 +283,10 @@ class Allocator:
     def _make_queue(
         self, state: Any, position: Position, first: int, nbytes: int, slots: range
     ) -> Iterator[Remark]:
-        producer, consumer = QUEUE_PIPES[position]
+        producer, consumer = int(state["call"]["left_pad"]) - 1, int(state["call"]["right_pad"]) - 1
+        if event(producer, consumer) not in EVENTS or min(producer, consumer) < 0:
+            producer, consumer = QUEUE_PIPES[position]
+        memory = MEMORY_AT[position]
         sizes = state["queues"]["buffers"][: state["queue_count"]].tolist()
         number = [*sizes, 0].index(0)
         depth = int(state["call"]["repeats"])
@@ -260,8 +297,8 @@ class Allocator:
         for slot, index in enumerate(slots):
             address = first + slot * nbytes
             own_flags = [_take_flag(state, each) if owns_flags else -1 for each in events]
-            tensor = at_home(address, nbytes)
-            state["buffers"][index] = (address, nbytes, 0, 0, 0, -1, 0, -1, tensor, *own_flags)
+            tensor, local = _tensor(memory, address, nbytes), self._space.starts[memory] + address
+            state["buffers"][index] = (local, nbytes, 0, 0, 0, -1, 0, -1, tensor, *own_flags)
         state["buffer_count"] = max(state["buffer_count"], slots.stop)
         state["queue_count"], state["result"] = max(len(sizes), number + 1), number + 1
         self._positions[number] = position
@@ -287,9 +324,9 @@ class Allocator:
 
     def _reset(self, state: Any, row: int) -> None:
         # Tensors at fixed addresses outlive the making of the first TPipe.
-        if self._top:
+        if any(self._tops.values()) or self._shared:
             self._close(row)
-        self._top = 0
+        self._tops, self._shared = dict.fromkeys(Memory, 0), 0
         self._user_tags.clear()
         self._positions.clear()
         state["events_taken"] = 0

@@ -84,7 +84,9 @@ def _select_scratch(
     launch: Launch, buffers: NDArray[Any], issued: NDArray[np.int64]
 ) -> Iterator[_Occurrence]:
     forms, start = launch.decoder.forms, launch.target.ub_bytes - _LIBRARY_SCRATCH
-    reaching = buffers[buffers["address"] + buffers["bytes"] > start]
+    reaching = buffers[
+        (buffers["address"] + buffers["bytes"] > start) & (buffers["address"] < launch.target.ub_bytes)
+    ]
     if launch.target.arch is Arch.A2 and len(reaching):
         message = tr(
             "Select in mode 1 or 2 uses the UB from byte {start} as scratch, and a buffer reaches "
@@ -106,7 +108,7 @@ def _occurrences(launch: Launch, buffers: NDArray[Any]) -> Iterator[_Occurrence]
             yield remarked.first, int(decoder.forms["site"][index]), remark, max(int(issued[index]), 1)
     for entries in decoder.entries():
         for entry in entries[entries["noticed"] > 0]:
-            remark = remark_for_notice(entry["form"], int(entry["notice_address"]), launch.memory)
+            remark = remark_for_notice(entry["form"], int(entry["notice_address"]), launch.memory, launch.mix)
             where = int(entry["notice_core"]), int(entry["notice_row"])
             yield where, int(entry["form"]["site"]), remark, int(entry["noticed"])
     for core in launch.cores:
@@ -128,7 +130,7 @@ def _findings(
         message = remark.message
         if remark.stray:
             held = (buffers["first_row"] <= row) & (row < buffers["end_row"])
-            message = about_stray(remark, buffers[held], launch.frontend.sites)
+            message = about_stray(remark, buffers[held], launch.frontend.sites, launch.target.space)
         elif place.name and remark.kind in ("deadlock", "misuse", "leftover") and place.name not in message:
             message = tr("{message} The call is on {name}.", message=message, name=place.name)
         return Finding(remark.kind, severity, place.file, place.line, message, count, row=row)
@@ -151,9 +153,11 @@ def _findings(
 def assemble(
     launch: Launch, turns: Sequence[tuple[int, int, int]], stopped: Core | None, strict: bool
 ) -> Trace:
-    """All but the handoffs, which polling.py adds."""
+    """All but the handoffs, which the driver adds."""
     cores, frontend = launch.cores, launch.frontend
-    first_row = np.cumsum([0, *(core.rows for core in cores), *[0] * (launch.blocks - len(cores))])
+    first_row = np.cumsum(
+        [0, *(core.rows for core in cores), *[0] * (launch.blocks * launch.mix.size - len(cores))]
+    )
     buffers = _buffers(cores, first_row)
     findings = _findings(launch, buffers, first_row, stopped, strict)
     forms, views, renumbered, bodies = _in_fixed_order(launch.decoder)
@@ -182,4 +186,6 @@ def assemble(
         findings=findings,
         address_lists=tuple(launch.decoder.address_lists),
         strict=strict,
+        mix=launch.mix,
+        cube=launch.target.cube,
     )

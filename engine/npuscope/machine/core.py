@@ -1,4 +1,4 @@
-"""One block of a launch: runs its front end, and serves what the machine asks for on the way."""
+"""One core of a launch: runs its front end, and serves what the machine asks for on the way."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.machine.allocator import Allocator
+from npuscope.machine.architecture import VECTOR_ONLY, Mix
 from npuscope.machine.decode.draft import Remark
 from npuscope.machine.decoder import Decoder
 from npuscope.machine.diagnose import leftovers, trap_for
@@ -39,6 +40,7 @@ class Launch:
     blocks: int
     threads: int
     deadline: float
+    mix: Mix = VECTOR_ONLY
     cores: list["Core"] = field(default_factory=list)
     abandoned: bool = False
     tape: spill.Tape = field(default_factory=lambda: spill.Tape(np.uint32), init=False)
@@ -48,8 +50,9 @@ class Launch:
 
 
 class Core:
-    def __init__(self, launch: Launch, block: int) -> None:
-        self.block = block
+    def __init__(self, launch: Launch, memory: CoreMemory) -> None:
+        self.block = block = int(memory.state["block"])
+        """Its number among the cores of the launch."""
         self.status: int = Status.OK
         self.trap: Trap | None = None
         self.stall: Stall | None = None
@@ -60,12 +63,14 @@ class Core:
         self.issued = IssuedRows(launch.tape)
         self.remarks: list[tuple[int, int, Remark]] = []
         """With their site and row."""
-        self.allocator = Allocator(launch.target, launch.frontend.sites)
+        self.signals: list[tuple[int, int, int]] = []
+        """The mode, id and row of the cross-core flags that it has set, until the driver takes them."""
+        self.awaited = (0, 0)
+        """The mode and id of the one that it last waited for."""
+        self.allocator = Allocator(launch.target, launch.frontend.sites, launch.mix.kind_of(block))
         self._launch = launch
-        self._memory: CoreMemory | None = CoreMemory(
-            block, launch.target.arch, launch.target.ub_bytes, launch.memory
-        )
-        self.state: Any = self._memory.state
+        self._memory: CoreMemory | None = memory
+        self.state: Any = memory.state
         self._steps = np.empty(0, STEP)
         self._resume: Any = launch.frontend.start(self._memory.record, block, launch.blocks)
 
@@ -80,6 +85,11 @@ class Core:
             while True:
                 self.status = status = self._run()
                 self._note_position()
+                if count := state["signal_count"]:
+                    self.signals += state["signals"][:count].tolist()
+                    state["signal_count"] = 0
+                if status == Status.WAIT:
+                    self.awaited = int(state["awaited_mode"]), int(state["awaited_flag"])
                 if status == Status.DECODE:
                     self._launch.decoder.learn(
                         state, self._steps[: state["step_count"]], (self.block, self.rows)

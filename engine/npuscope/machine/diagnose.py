@@ -7,11 +7,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import Kinds, Mix
 from npuscope.machine.decode.draft import Remark, access_by
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.homes import byte_of, home_of, strays
+from npuscope.machine.homes import byte_of, home_of, memory_of, strays, tag_of
 from npuscope.machine.isa import BLOCK, EVENT_IDS, OPS, Family, Op
 from npuscope.machine.memories import GlobalMemory
+from npuscope.machine.spaces import LocalSpace
 from npuscope.machine.state import Outcome
 from npuscope.machine.trace import Site, buffer_name, split_gm
 from npuscope.support.translation import marked, tr
@@ -33,6 +35,7 @@ _QUEUE_FAULTS = {
         marked("{op} waits for ever: this tensor is not in the queue. EnQue it first."),
     ),
     Outcome.NOT_A_QUEUE_TENSOR: ("misuse", marked("{op} is given a tensor that no queue allocated.")),
+    Outcome.NO_PEER: ("misuse", marked("{op} writes to a core that this kernel's blocks do not have.")),
     Outcome.NO_EVENT_ID: (
         "misuse",
         marked(
@@ -104,7 +107,7 @@ def _outside_gm(form: Any, address: int, memory: GlobalMemory) -> str:
 
 def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Target) -> Trap:
     outcome, form = Outcome(state["outcome"]), forms[state["outcome_form"]]
-    op, address = OPS[form["op"]], int(state["call"]["address"])
+    op, address = OPS[form["op"]], int(state["call"]["address"] + form["gm_offset"])
     if outcome in _QUEUE_FAULTS:
         kind, message = _QUEUE_FAULTS[outcome]
         return Trap(kind, tr(message, op=op.label, ids=EVENT_IDS))
@@ -145,7 +148,18 @@ def trap_for(state: Any, forms: NDArray[Any], memory: GlobalMemory, target: Targ
     )
 
 
-def remark_for_notice(form: Any, address: int, memory: GlobalMemory) -> Remark:
+def remark_for_notice(form: Any, address: int, memory: GlobalMemory, mix: Mix) -> Remark:
+    if form["absent_from"] == Kinds.VECTOR and not mix.cubes:
+        message = tr(
+            "{op} does nothing, since this kernel is launched without a Cube core.", op=OPS[form["op"]].label
+        )
+        return Remark("misuse", "error", "skipped", message)
+    if form["absent_from"] == Kinds.CUBE and not mix.vectors:
+        message = tr(
+            "{op} does nothing, since this kernel is launched without a vector core.",
+            op=OPS[form["op"]].label,
+        )
+        return Remark("misuse", "warning", "skipped", message)
     if not form["gm_high"] and strays(address):
         op = OPS[form["op"]]
         return Remark(
@@ -162,9 +176,11 @@ def remark_for_notice(form: Any, address: int, memory: GlobalMemory) -> Remark:
     return Remark("out-of-bounds", "warning", "last block", message)
 
 
-def about_stray(remark: Remark, buffers: NDArray[Any], sites: Sequence[Site]) -> str:
+def about_stray(remark: Remark, buffers: NDArray[Any], sites: Sequence[Site], space: LocalSpace) -> str:
     """`buffers` are those that the core holds at that moment."""
-    byte, (first, end) = byte_of(remark.stray), home_of(remark.stray)
+    base = space.starts[memory_of(remark.stray)]
+    byte = base + byte_of(remark.stray) - tag_of(remark.stray)
+    first, end = (base + edge for edge in home_of(remark.stray))
 
     def holder(address: int) -> str:
         found = buffers[(buffers["address"] <= address) & (address < buffers["address"] + buffers["bytes"])]

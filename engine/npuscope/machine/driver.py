@@ -1,7 +1,8 @@
 """Runs the cores of a launch in an order that no number of threads changes.
 
 Between two SyncAll calls, all cores first run up to their first store to GM. Nothing that they can see
-changes meanwhile, so they may do that side by side. Then each runs on in turn, in core order.
+changes meanwhile, so they may do that side by side. Then each runs on in turn, in core order. One that waits
+for a cross-core flag gets another turn once that is up.
 
 In that order a poll may find its flag already set, and then looks like any racy read. So a launch in which
 one core reads another's stores is rehearsed with those stores held back, to see whether the reader waits.
@@ -15,15 +16,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.architecture import VECTOR_ONLY, Mix
 from npuscope.machine.assemble import assemble
 from npuscope.machine.core import Core, Launch
 from npuscope.machine.decoder import Decoder
 from npuscope.machine.frontend import Frontend, Status, Target, Trap
-from npuscope.machine.memories import Allocate, GlobalMemory
+from npuscope.machine.memories import Allocate, CoreMemory, GlobalMemory
 from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoffs, worth_insisting
+from npuscope.machine.signals import Signals
 from npuscope.machine.trace import Finding, Trace
+from npuscope.machine.units.blas import one_blas_thread
 from npuscope.support.errors import InputError
 from npuscope.support.jit_builds import running_time
 from npuscope.support.limits import Limits, Progress
@@ -59,17 +64,24 @@ class _Driver:
     def __init__(self, launch: Launch, polls: Polls, progress: Progress | None) -> None:
         self.launch = launch
         self.turns: list[tuple[int, int, int]] = []
+        self.signals = Signals(launch.mix, launch.blocks)
+        self._at_once = launch.mix.at_once(launch.target.cores)
         self._polls = polls
         self._progress = progress
         self._reported = time.monotonic()
 
     def run(self) -> None:
-        launch = self.launch
+        launch, target = self.launch, self.launch.target
         with ThreadPoolExecutor(launch.threads) as pool:
             try:
-                for first in range(0, launch.blocks, launch.target.cores):
-                    blocks = range(first, min(first + launch.target.cores, launch.blocks))
-                    wave = [Core(launch, block) for block in blocks]
+                for first in range(0, launch.blocks, self._at_once):
+                    wave = [
+                        Core(launch, memory)
+                        for block in range(first, min(first + self._at_once, launch.blocks))
+                        for memory in CoreMemory.of_block(
+                            block, target.arch, target.space, launch.memory, launch.mix
+                        )
+                    ]
                     launch.cores += wave
                     self._run_wave(wave, pool)
             finally:
@@ -79,6 +91,9 @@ class _Driver:
         while True:
             self._run_ahead(wave, pool)
             self._run_in_turn(wave)
+            if held := [core for core in wave if core.status == Status.WAIT]:
+                held[0].trap = self.signals.deadlock(held[0], self._at_once)
+                raise _Stopped(held[0])
             waiting = [core for core in wave if core.status == Status.SYNC_ALL]
             if not waiting:
                 return
@@ -90,13 +105,13 @@ class _Driver:
 
     def _why_sync_all_hangs(self, wave: Sequence[Core]) -> str:
         blocks, target = self.launch.blocks, self.launch.target
-        if blocks > target.cores:
+        if blocks > self._at_once:
             return tr(
                 "SyncAll waits for all {blocks} blocks, but the {chip} runs only {cores} at a "
                 "time. Launch at most {cores}.",
                 blocks=blocks,
                 chip=target.name,
-                cores=target.cores,
+                cores=self._at_once,
             )
         ended = [core.block for core in wave if core.status == Status.DONE]
         message = (
@@ -127,6 +142,7 @@ class _Driver:
             job.result()
         self.turns += [(core.block, first, core.rows) for core, first in zip(cores, firsts, strict=True)]
         for core in cores:
+            self.signals.collect(core)
             if core.trap:
                 raise _Stopped(core)
 
@@ -137,6 +153,7 @@ class _Driver:
             for core in wave:
                 if core.status == Status.POLL and core not in spins and core not in movable:
                     spins[core] = Spin(core, self.launch.decoder.forms, len(self.turns))
+            movable = movable or self.signals.grant(core for core in wave if core.status == Status.WAIT)
             movable = movable or self._answered(spins) or self._released(wave) or self._insisted(spins)
             if not movable:
                 return
@@ -184,6 +201,7 @@ class _Driver:
         for _ in core.advance(store_limit):
             self._report()
         self.turns.append((core.block, first, core.rows))
+        self.signals.collect(core)
         if core.trap:
             raise _Stopped(core)
 
@@ -192,7 +210,7 @@ class _Driver:
         if self._progress and time.monotonic() - self._reported > _PROGRESS_INTERVAL:
             self._reported = time.monotonic()
             rows = [core.rows for core in self.launch.cores]
-            self._progress(sum(rows) / (max(*rows, 1) * self.launch.blocks))
+            self._progress(sum(rows) / (max(*rows, 1) * self.launch.blocks * self.launch.mix.size))
 
 
 class _Rehearsal(_Driver):
@@ -222,7 +240,7 @@ def _find_hidden_polls(launch: Launch, trace: Trace, polls: Polls) -> None:
         decoder = Decoder(launch.target, launch.limits.distinct_instructions)
         again = replace(launch, decoder=decoder, cores=[], abandoned=False)
         # A racy kernel may well go wrong in this order. The checker reports its race.
-        with launch.memory.as_at_start(), suppress(_Stopped):
+        with launch.memory.as_at_start(), suppress(_Stopped), one_blas_thread(launch.mix):
             _Rehearsal(again, polls, held, first).run()
         again.cores.clear()
 
@@ -255,21 +273,25 @@ def execute(
     threads: int | None = None,
     progress: Progress | None = None,
     allocate: Allocate | None = None,
+    mix: Mix = VECTOR_ONLY,
 ) -> Execution:
     """Run a kernel on copies of its tensors. `strict` makes warnings errors. `progress` may raise."""
     limits = limits or Limits()
     check_size(tensors, blocks, limits)
     memory, decoder = GlobalMemory(tensors, allocate), Decoder(target, limits.distinct_instructions)
     threads, deadline = threads or os.cpu_count() or 1, running_time() + limits.seconds
-    launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline)
+    launch = Launch(frontend, target, limits, memory, decoder, blocks, threads, deadline, mix)
     polls = Polls()
     driver = _Driver(launch, polls, progress)
     stopped = None
     try:
-        driver.run()
+        with one_blas_thread(mix):
+            driver.run()
     except _Stopped as stop:
         stopped = stop.core
     trace = assemble(launch, driver.turns, stopped, strict)
+    flags = driver.signals.handoffs(trace.first_row)
+    trace = replace(trace, handoffs=flags[np.argsort(flags[:, 0], kind="stable")])
     # Cores and their launch refer to one another; without this the memory would wait for the collector.
     launch.cores.clear()
     if not stopped:

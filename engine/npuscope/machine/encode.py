@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import Pipe, event
+from npuscope.machine.architecture import event
 from npuscope.machine.call import Option, Span
+from npuscope.machine.cube import GIVEN
 from npuscope.machine.decode.draft import round_up
 from npuscope.machine.decode.pieces import PIECES
 from npuscope.machine.isa import BLOCK, OPS, PAIR, Family, Op
@@ -40,6 +41,8 @@ def calls_of(forms: NDArray[Any]) -> NDArray[Any]:
 def _call_of(form: SimpleNamespace) -> _Call:
     call = {name: getattr(form, name) for name in _AS_IN_FORM} | dict.fromkeys(_WORKED_OUT, 0)
     call["dst_gap"], call["saturate"] = form.scratch_room, form.control
+    if form.pieces:
+        return call | {name: getattr(form, f"given_{name}") for name in GIVEN}
     family, size = OPS[form.op].family, DType(form.dtype).size
     call["in_function"] = form.unit >= Unit.FUNCTION or form.span == Span.PREDICATE
     if family is Family.SYNC:
@@ -86,8 +89,10 @@ def _copy(form: SimpleNamespace, size: int) -> _Call:
 
 def _sync(form: SimpleNamespace) -> _Call:
     if form.arithmetic != form.op:
-        # A wait from the vector pipe to itself was decoded as a barrier.
-        return {"op": form.arithmetic, "mode": event(Pipe.VECTOR, Pipe.VECTOR)}
+        # A wait from a pipe to itself was decoded as a barrier.
+        return {"op": form.arithmetic, "mode": event(form.target, form.target)}
+    if form.op in (Op.CROSS_SET, Op.CROSS_WAIT):
+        return {"count": form.flag, "repeats": form.pipe}
     # As for a queue's flag, whose id may be a lock's.
     return {"count": form.flag, "length": 1}
 

@@ -13,7 +13,9 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from npuscope.machine.architecture import NO_CUBE, CubeSizes
 from npuscope.machine.isa import Arch
+from npuscope.machine.spaces import LocalSpace, local_space
 from npuscope.machine.trace import Site
 
 
@@ -29,6 +31,7 @@ class Status(IntEnum):
     SYNC_ALL = 7
     POLL = 8
     FAULT = 9
+    WAIT = 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class Target:
     cores: int
     ub_bytes: int
     ub_usable_bytes: int
+    cube: CubeSizes = NO_CUBE
+
+    @property
+    def space(self) -> LocalSpace:
+        return local_space(self.ub_bytes, self.cube)
 
 
 class Trap(Exception):
@@ -65,7 +73,9 @@ class Frontend(Protocol):
     def auto_sync(self) -> bool: ...
 
     def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
-        """Prepare a block on `core`, an array of one `state.CORE`, and return its `resume`.
+        """Prepare a program on `core`, an array of one `state.CORE`, and return its `resume`.
+
+        `block` numbers the cores of the launch. Where a block has several, the record says which this is.
 
         `resume` returns a Status or raises Trap. It releases the GIL, and may be called from any thread.
         """

@@ -4,10 +4,13 @@ The low 32 bits are the byte, and the bits above are the home's first block and 
 leads into the next buffer still shows, though the bytes there are some buffer's own.
 """
 
+from npuscope.machine.architecture import Memory
 from npuscope.machine.isa import BLOCK
+from npuscope.machine.spaces import MEMORY_SHIFT
 from npuscope.support.jit import inlined
 
 _BLOCKS = 1 << 15
+_GM, _L1, _MEMORIES = int(Memory.GM), int(Memory.L1), len(Memory)
 
 
 def at_home(address: int, nbytes: int) -> int:
@@ -32,3 +35,14 @@ def home_of(address: int) -> tuple[int, int]:
 def strays(address: int) -> bool:
     first, end = home_of(address)
     return end > 0 and not first <= byte_of(address) < end
+
+
+@inlined
+def tag_of(address: int) -> int:
+    """The bits of an address that name one of the Cube's memories, or GM. A home counts within its memory."""
+    number = (byte_of(address) + (1 << (MEMORY_SHIFT - 1))) >> MEMORY_SHIFT
+    return number << MEMORY_SHIFT if number == _GM or _L1 <= number < _MEMORIES else 0
+
+
+def memory_of(address: int) -> Memory:
+    return Memory(tag_of(address) >> MEMORY_SHIFT or Memory.UB)

@@ -57,6 +57,8 @@ class Family(Enum):
     """Likewise, for calls that move the elements of a whole tensor."""
     SIMT = auto()
     """The rows that sum up a SIMT function."""
+    CUBE = auto()
+    """`cube.py` lists their operands."""
 
 
 _SHORT_NAMES = {
@@ -82,6 +84,8 @@ _NUMBERS = f"{_INTEGERS} f16 bf16 f32"
 _ANY = f"{_NUMBERS} bool f64"
 _FLOAT8 = "e4m3 e5m2 e8m0 hif8"
 _TO_B32 = f"i8 u8 {_B16_B32}"
+_MATRICES = f"i4 {_TO_B32}"
+_SMALL_FLOATS = f"{_FLOAT8} e2m1 e1m2"
 
 
 class Op(IntEnum):
@@ -347,6 +351,21 @@ class Op(IntEnum):
     SIMT_STORE = "SIMT store", Family.SIMT, "", _ANY
     SIMT_UPDATE = "SIMT atomic", Family.SIMT, "", _ANY
 
+    ND_TO_NZ = "DataCopy (ND to NZ)", Family.CUBE, _MATRICES, _SMALL_FLOATS
+    DN_TO_NZ = "DataCopy (DN to NZ)", Family.CUBE, "", f"{_TO_B32} {_SMALL_FLOATS}"
+    LOAD_2D = "LoadData", Family.CUBE, _MATRICES, _SMALL_FLOATS
+    LOAD_2D_V2 = "LoadData (2D, V2)", Family.CUBE, "", f"{_MATRICES} {_SMALL_FLOATS}"
+    LOAD_TRANSPOSED = "LoadDataWithTranspose", Family.CUBE, _MATRICES, _SMALL_FLOATS
+    LOAD_3D = "LoadData (3D)", Family.CUBE, _MATRICES, _FLOAT8
+    LOAD_SPARSE = "LoadDataWithSparse", Family.CUBE, "i8"
+    LOAD_SCALES = "LoadData (MX scales)", Family.CUBE, "", "e8m0"
+    FILL_MATRIX = "Fill", Family.CUBE, _B16_B32
+    MMAD = "Mmad", Family.CUBE, "i32 f32", "", False
+    FIXPIPE = "Fixpipe", Family.CUBE, "i8 u8 i32 f16 bf16 f32", "e4m3 hif8"
+    SET_CUBE_REGISTER = "SetFmatrix, SetHF32Mode and the like", Family.STATE
+    CROSS_SET = "CrossCoreSetFlag", Family.SYNC
+    CROSS_WAIT = "CrossCoreWaitFlag", Family.SYNC
+
 
 OPS = tuple(Op)
 """Operations by their number."""
@@ -434,6 +453,16 @@ class Position(IntEnum):
     VECCALC = 2
     VECIN_VECOUT = 3
     """`TQueBind<VECIN, VECOUT>`."""
+    A1 = 4
+    B1 = 5
+    C1 = 6
+    A2 = 7
+    B2 = 8
+    C2 = 9
+    CO1 = 10
+    C2PIPE2GM = 11
+    TSCM = 12
+    """L1, taken from its top down."""
 
 
 class MaskPattern(IntEnum):

@@ -1,4 +1,4 @@
-"""The memory that a run works in: the GM tensors, and each core's UB."""
+"""The memory that a run works in: the GM tensors, and each core's own."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import Memory, has_memory
+from npuscope.machine.architecture import VECTOR_ONLY, Kinds, Memory, Mix, has_memory
 from npuscope.machine.call import gm_address
+from npuscope.machine.cube import CubeRegister
 from npuscope.machine.isa import BLOCK, CMP_MASK_BYTES, REPEAT, Arch
+from npuscope.machine.spaces import LocalSpace
 from npuscope.machine.state import CORE, GM_TENSOR, LOADED, ORIGINS, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
 from npuscope.machine.trace import Tensor, Trace
+from npuscope.machine.units.blas import sgemm_address
 
 _CACHE_LINE = 64
 _FIRST_PATIENCE = 256
@@ -131,31 +134,61 @@ class GlobalMemory:
 
 
 class CoreMemory:
-    """One core's state record, UB and registers, as they are when a kernel starts."""
+    """One core's state record, memories and registers, as they are when a kernel starts."""
 
-    def __init__(self, block: int, arch: Arch, ub_bytes: int, memory: GlobalMemory) -> None:
+    def __init__(
+        self, block: int, arch: Arch, space: LocalSpace, memory: GlobalMemory, mix: Mix = VECTOR_ONLY
+    ) -> None:
         self.record = np.zeros(1, CORE)
         self.state = state = self.record[0]
-        ub_end = ub_bytes + UB_SLACK + -ub_bytes % _CACHE_LINE
-        self._bytes = _aligned(
-            ub_end + (SCRATCH_BYTES if has_memory(arch, Memory.REGISTERS) else REGISTER_FILE)
-        )
-        self._bytes[:ub_end] = _garbage(ub_end)
-        self._bytes[ub_end:] = 0
-        self.ub = self._bytes[:ub_bytes]
+        ub_bytes, is_cube = space.sizes[Memory.UB], mix.is_cube(block)
+        end = space.nbytes if is_cube else ub_bytes + UB_SLACK + -ub_bytes % _CACHE_LINE
+        self._bytes = _aligned(end + (SCRATCH_BYTES if has_memory(arch, Memory.REGISTERS) else REGISTER_FILE))
+        self._bytes[:end] = _garbage(end)
+        self._bytes[end:] = 0
+        self.ub, self.local = self._bytes[:ub_bytes], self._bytes[:end]
         self.compare_mask = self._bytes[ub_bytes + UB_SLACK - CMP_MASK_BYTES : ub_bytes + UB_SLACK]
-        self.registers = self._bytes[ub_end + REGISTER_FILE :]
-        self.origins = self._bytes[ub_end + ORIGINS :][: 8 * REPEAT].view(np.int64)
+        self.registers = self._bytes[end + REGISTER_FILE :]
+        self.origins = self._bytes[end + ORIGINS :][: 8 * REPEAT].view(np.int64)
+        self._kept: list[NDArray[np.uint8]] = []
+        """What the record points to besides."""
         state["block"], state["arch"], state["patience"] = block, arch, _FIRST_PATIENCE
         state["ub"], state["ub_bytes"] = self._bytes.ctypes.data, ub_bytes
-        state["scratch"] = self._bytes.ctypes.data + ub_end
+        state["scratch"], state["memory_starts"] = self._bytes.ctypes.data + end, space.starts
         state["tensors"], state["tensor_count"] = memory.table.ctypes.data, len(memory.storage)
         state["mask_low"] = state["mask_high"] = -1
         state["atomic_dtype"], state["deq_scale"] = DType.FLOAT32, np.float16(1).view(np.uint16)
+        state["is_cube"], state["kind"] = is_cube, Kinds.CUBE if is_cube else Kinds.VECTOR
+        state["group"], state["sub_block"] = block // mix.size, max(block % mix.size - mix.cubes, 0)
+        state["missing"] = Kinds.CUBE * (not mix.cubes) | Kinds.VECTOR * (not mix.vectors)
+        if is_cube:
+            # Mmad widens elements of as few as 4 bits to 32, and doubles a sparse B.
+            widened = 16 * (space.sizes[Memory.L0A] + space.sizes[Memory.L0B]) + space.sizes[Memory.L0C]
+            self._kept.append(_aligned(widened))
+            state["matrices"], state["sgemm"] = self._kept[0].ctypes.data, sgemm_address()
+            state["cube_registers"][[CubeRegister.L3D_RPT, CubeRegister.ND_PARA]] = 1 << 16, 1
+
+    @staticmethod
+    def of_block(
+        block: int, arch: Arch, space: LocalSpace, memory: GlobalMemory, mix: Mix
+    ) -> list["CoreMemory"]:
+        """The cores of a block, which on the 950 write to one another's memories."""
+        cores = [
+            CoreMemory(block * mix.size + member, arch, space, memory, mix) for member in range(mix.size)
+        ]
+        for core in cores if mix.cubes else ():
+            core.state["peers"][: mix.size] = [peer.state["ub"] for peer in cores]
+            core._kept += [peer._bytes for peer in cores]
+        return cores
 
     @staticmethod
     def replaying(trace: Trace, block: int, memory: GlobalMemory) -> "CoreMemory":
-        """It may be used for as long as the trace is kept."""
-        core = CoreMemory(block, trace.arch, trace.ub_bytes, memory)
-        core.state["thread_stores"] = trace.thread_stores.ctypes.data if len(trace.thread_stores) else 0
-        return core
+        """One core alone. It may be used for as long as the trace is kept."""
+        return CoreMemory.replaying_block(trace, block // trace.mix.size, memory)[block % trace.mix.size]
+
+    @staticmethod
+    def replaying_block(trace: Trace, block: int, memory: GlobalMemory) -> list["CoreMemory"]:
+        cores = CoreMemory.of_block(block, trace.arch, trace.space, memory, trace.mix)
+        for core in cores:
+            core.state["thread_stores"] = trace.thread_stores.ctypes.data if len(trace.thread_stores) else 0
+        return cores

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import NO_CUBE
 from npuscope.machine.decode.cast import code_type
 from npuscope.machine.isa import Arch, RoundMode
 from npuscope.machine.memories import CoreMemory, GlobalMemory
+from npuscope.machine.spaces import local_space
 from npuscope.machine.state import CHUNK, LANES_A, LANES_B, LANES_OUT
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.cast import cast_lanes
@@ -37,6 +39,6 @@ def cast(array: NDArray[Any], dtype: DType, mode: RoundMode, arch: Arch = Arch.A
     form = np.zeros(1, FORM)
     form["src_dtype"], form["dtype"], form["mode"] = source_type, target_type, mode
     form["read_as"], form["write_as"] = code_type(source_type), code_type(target_type)
-    core = CoreMemory(0, arch, 0, GlobalMemory({}))
+    core = CoreMemory(0, arch, local_space(0, NO_CUBE), GlobalMemory({}))
     _cast(core.record, form, target.ctypes.data, source.ctypes.data, source.size)
     return target

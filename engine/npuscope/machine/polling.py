@@ -18,7 +18,7 @@ from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Op
 from npuscope.machine.picking import picked
 from npuscope.machine.stall import NEVER_ENDS
-from npuscope.machine.trace import Finding, Trace, split_gm
+from npuscope.machine.trace import ABSENT, Finding, Trace, split_gm
 from npuscope.machine.units.issue import POLL_BYTES
 from npuscope.support.translation import tr
 
@@ -180,12 +180,24 @@ def with_handoffs(trace: Trace, polls: Polls) -> Trace:
             findings.append(
                 Finding("race", "error", place.file, place.line, message, len(rows), row=rows[0].item())
             )
-    return replace(trace, handoffs=handoffs, findings=tuple(findings))
+    handoffs = np.concatenate([trace.handoffs, handoffs])
+    return replace(
+        trace, handoffs=handoffs[np.argsort(handoffs[:, 0], kind="stable")], findings=tuple(findings)
+    )
 
 
 def _epochs(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     syncs = picked(trace, trace.forms["op"] == Op.SYNC_ALL)
     return np.searchsorted(syncs, rows) - np.searchsorted(syncs, trace.first_row[trace.core_of(rows)])
+
+
+def _after_a_flag(trace: Trace, reads: NDArray[np.int64], stores: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each read's core has waited for a cross-core flag since the store. Such a read is no poll."""
+    waits = np.append(ABSENT, picked(trace, trace.forms["op"] == Op.CROSS_WAIT))
+    last = waits[np.searchsorted(waits, reads) - 1]
+    return np.asarray(
+        (trace.core_of(last) == trace.core_of(reads)) & (trace.turn_of(last) > trace.turn_of(stores))
+    )
 
 
 def contested_stores(trace: Trace, exchanged: NDArray[np.bool_], polls: Polls) -> dict[int, list[int]]:
@@ -221,7 +233,8 @@ def contested_stores(trace: Trace, exchanged: NDArray[np.bool_], polls: Polls) -
     site = forms["site"][trace.form[reads]]
     tried = [reads[site == each] for each in np.unique(site)]
     tried = [rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_TRIED).astype(int))] for rows in tried]
-    answers = np.unique(_answers(trace, np.concatenate([reads[:0], *tried]))[:, 1])
+    pairs = _answers(trace, np.concatenate([reads[:0], *tried]))
+    answers = np.unique(pairs[~_after_a_flag(trace, *pairs.T), 1])
     cores = trace.core_of(answers)
     ordinals = np.searchsorted(every_store, answers) - np.searchsorted(every_store, trace.first_row[cores])
     return {core: ordinals[cores == core].tolist() for core in np.unique(cores).tolist()}

@@ -26,6 +26,7 @@ _SECTIONS = {
     "Gathers and transposes": (Family.GATHER_MASK, Family.GATHER, Family.SHUFFLE),
     "Reductions": (Family.PARTIAL_REDUCE, Family.REDUCE),
     "Library calls, whose time is an estimate": (Family.MATH, Family.REARRANGE),
+    "The Cube core, by the type of the result": (Family.CUBE,),
     "Registers": (Family.REGISTER,),
     "The rows of a SIMT function, whose time is an estimate": (Family.SIMT,),
     "Synchronisation, modes, buffers and queues": (Family.SYNC, Family.STATE, Family.BUFFER),

@@ -82,6 +82,10 @@ class Replay:
     def ub(self, core: int) -> NDArray[np.uint8]:
         return self._core(core).ub
 
+    def local(self, core: int) -> NDArray[np.uint8]:
+        """All its memories, by the addresses of `trace.space`."""
+        return self._core(core).local
+
     def origins(self, core: int) -> NDArray[np.int64]:
         """Of the step just taken, if it moves lanes: see `units/register_shuffles.py`."""
         return self._core(core).origins
@@ -103,5 +107,8 @@ class Replay:
 
     def _core(self, block: int) -> CoreMemory:
         if block not in self._cores:
-            self._cores[block] = CoreMemory.replaying(self._trace, block, self._memory)
+            group, member = divmod(block, self._trace.mix.size)
+            self._cores.update(
+                enumerate(CoreMemory.replaying_block(self._trace, group, self._memory), block - member)
+            )
         return self._cores[block]

@@ -14,7 +14,7 @@ NEVER_ENDS = marked(
 
 _CARRIED = (
     "counter_mode", "mask_low", "mask_high", "pad_value", "deq_scale", "saturate", "gathered",
-    "addresses", "events_taken", "queues", "buffers",
+    "addresses", "events_taken", "queues", "buffers", "cube_registers",
 )  # fmt: skip
 """What one call leaves in the core for a later one, apart from the UB."""
 

@@ -4,8 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from npuscope.machine.architecture import EVENTS
+from npuscope.machine.architecture import EVENTS, Memory
 from npuscope.machine.call import CALL, KEY_FIELDS, ROW_FIELDS
+from npuscope.machine.cube import CubeRegister
 from npuscope.machine.isa import MAX_BUFFERS, MUTEXES, REGISTERS, REPEAT
 from npuscope.machine.trace import FORM
 
@@ -26,19 +27,23 @@ class Unit(IntEnum):
     REARRANGE = 10
     ACCESS = 11
     THREADS = 12
-    FUNCTION = 13
-    REGISTER_LANES = 14
-    REGISTER_REDUCE = 15
-    REGISTER_MEMORY = 16
-    REGISTER_MASK = 17
-    REGISTER_ORDER = 18
-    REGISTER_SHUFFLE = 19
-    REGISTER_COUNT = 20
-    STATE = 21
-    QUEUE = 22
-    SERVICE = 23
+    RESHAPE = 13
+    IMG2COL = 14
+    MMAD = 15
+    CONVERT = 16
+    FUNCTION = 17
+    REGISTER_LANES = 18
+    REGISTER_REDUCE = 19
+    REGISTER_MEMORY = 20
+    REGISTER_MASK = 21
+    REGISTER_ORDER = 22
+    REGISTER_SHUFFLE = 23
+    REGISTER_COUNT = 24
+    STATE = 25
+    QUEUE = 26
+    SERVICE = 27
     """Rare enough to be left to Python."""
-    SKIP = 24
+    SKIP = 28
 
 
 class Outcome(IntEnum):
@@ -55,6 +60,7 @@ class Outcome(IntEnum):
     NOT_A_QUEUE_TENSOR = 8
     NO_EVENT_ID = 9
     NOT_ENQUEUED = 10
+    NO_PEER = 11
 
 
 KEY_START = len(ROW_FIELDS)
@@ -120,12 +126,16 @@ QUEUE_BUFFER = np.dtype(
     align=True,
 )
 """A flag is -1 unless it has been set and not yet waited for. `site` is where the buffer was last taken,
-and `tensor` is its address with its home. Only a buffer of a queue of depth 0 has flags of its own."""
+and `tensor` is its address as calls give it. Only a buffer of a queue of depth 0 has flags of its own."""
 
 MUTEX = np.dtype(_words("unlocked", "pipe", "site", "row", "form"), align=True)
 """Its last Unlock, if the next Lock has yet to wait for one."""
 
 RECENT_READS = 64
+
+SIGNALS = 32
+SIGNAL = np.dtype(_words("mode", "flag", "row"), align=True)
+"""A cross-core flag that has been set, and that the driver has yet to see."""
 
 RECENT_DECLARATIONS = 128
 DECLARATION = np.dtype(_words("site", "dst", "length", "result"), align=True)
@@ -144,6 +154,13 @@ CORE = np.dtype(
         *_words("atomic", "atomic_dtype", "atomic_site", "pad_value", "deq_scale", "saturate", "gathered"),
         *_words("scalar_ops", "float_ops", "queue_calls", "buffer_inits", "state_writes"),
         *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),
+        # `group` is the block. `kind` and `missing` are Kinds: this core's, and what the block lacks.
+        *_words("is_cube", "group", "sub_block", "kind", "missing", "piece", "matrices", "sgemm"),
+        *_words("granted", "awaited_mode", "awaited_flag", "signal_count"),
+        ("signals", SIGNAL, (SIGNALS,)),
+        ("peers", np.int64, (3,)),
+        ("memory_starts", np.int64, (len(Memory),)),
+        ("cube_registers", np.int64, (len(CubeRegister),)),
         ("recent_reads", np.int64, (RECENT_READS,)),
         ("addresses", np.int64, (32,)),
         ("events_taken", np.int64, (max(EVENTS) + 1,)),

@@ -9,6 +9,8 @@ from npuscope.machine.homes import byte_of
 from npuscope.machine.isa import BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import CORE, ENTRY, Unit
 from npuscope.machine.units.compare_mask import complete_select
+from npuscope.machine.units.cross_flags import cross_flag, sync_mixed
+from npuscope.machine.units.cube_calls import cube_call
 from npuscope.machine.units.declarations import declare_again, note_served
 from npuscope.machine.units.issue import append_row, issue, issue_step, seal_function
 from npuscope.machine.units.lookup import find_entry
@@ -38,6 +40,8 @@ def _set_state(core: Any, form: Any) -> None:
                 core.atomic_dtype = form.dtype
         elif op == Op.SET_PAD_VALUE:
             core.pad_value, core.has_pad_value = call.value, 1
+        elif op == Op.SET_CUBE_REGISTER:
+            core.cube_registers[form.mode] = call.value
         elif op == Op.SET_DEQ_SCALE:
             core.deq_scale = call.value
         elif op == Op.SET_SATURATION:
@@ -90,7 +94,8 @@ def step_again(core: Any, entry: Any, address: int, value: int) -> int:
     """
     form = entry.form
     core.call.site, core.call.address = form.site, address
-    if form.unit == Unit.NONE and form.op != Op.CLEAN_CACHE and core.row_count < core.row_capacity:
+    is_plain = form.unit == Unit.NONE and form.op != Op.CLEAN_CACHE and not form.absent_from & core.kind
+    if is_plain and core.row_count < core.row_capacity:
         append_row(core, entry, address, value)
     else:
         status = issue(core, entry, address, value)
@@ -116,12 +121,19 @@ def step(core: Any) -> int:
         note_served(core)
         return Status.OK.value
 
+    if Op.ND_TO_NZ <= call.op <= Op.FIXPIPE:
+        return cube_call(core)
+    if call.op == Op.SYNC_ALL and not core.missing:
+        return sync_mixed(core)
+
     is_implicit = _complete_operands(core)
     address = find_entry(core, call)
     if address == 0:
         return Status.DECODE.value
     entry = view(address, 1, ENTRY)[0]
     unit, status = entry.form.unit, Status.OK.value
+    if call.op >= Op.CROSS_SET:
+        return cross_flag(core, entry, 0)
     if unit <= Unit.FUNCTION:
         status = issue(core, entry, call.address, call.value)
     elif unit < Unit.STATE:
@@ -142,7 +154,7 @@ def step(core: Any) -> int:
         core.in_function = 0
     elif call.op == Op.SYNC_ALL:
         return Status.SYNC_ALL.value
-    elif call.op == Op.UNLOCK:
+    elif call.op == Op.UNLOCK and not entry.form.absent_from & core.kind:
         note_unlock(core, entry)
     elif call.op == Op.EXIT:
         return Status.DONE.value

@@ -8,8 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.machine.architecture import NO_CUBE, VECTOR_ONLY, CubeSizes, Mix, Pipe
 from npuscope.machine.call import TENSOR_SHIFT
+from npuscope.machine.cube import GIVEN
 from npuscope.machine.isa import Arch
+from npuscope.machine.layouts import LAYOUT_FIELDS
+from npuscope.machine.spaces import LocalSpace, local_space
 from npuscope.support.translation import tr
 
 ABSENT = -1
@@ -48,6 +52,12 @@ _EFFECTS = (
     "issues",
     # The Unit that carries it out, and whether its passes run as one stretch.
     *("unit", "dense"),
+    # The Kinds of core that skip it, and which core of the block, from 1, holds its `dst`, if another does.
+    *("absent_from", "peer"),
+    # Mmad's sizes, with the bits of fraction that HF32 keeps. A copy of the Cube has `matrices` of m × n.
+    *("m", "k", "n", "matrices", "hf32", "unit_flag"),
+    # The stride of a sliding window, and the rows of the feature map that it passes to fill a fractal.
+    *("window_stride", "window_rows"),
 )
 _FOR_UNITS = (
     # GatherMask makes `rounds` rounds over `round_lanes` lanes, each of which may take several passes.
@@ -60,6 +70,10 @@ _FOR_UNITS = (
     *("mask_dtype", "layout"),
     # A library call's scratch is `src2`: of the `scratch_room` bytes that it was given, it spoils pieces.
     *("scratch_room", "scratch_pitch", "scratch_piece"),
+    # The rows that a call of the Cube comes to, and how far this one's GM lies from the call's address.
+    *("pieces", "gm_offset", "element_bits", "scaled", "relu"),
+    *(f"{side}_{name}" for side in ("from", "to") for name in LAYOUT_FIELDS),
+    *(f"given_{name}" for name in GIVEN),
 )
 
 FORM_FIELDS = (*_ASKED, *_OPERANDS, *LANE_FIELDS, *_BURSTS, *_EFFECTS, *_FOR_UNITS)
@@ -78,8 +92,8 @@ BUFFER = np.dtype(
         for name in ("core", "site", "address", "bytes", "position", "slot", "slots", "first_row", "end_row")
     ]
 )
-"""A piece of UB, reserved from `first_row` up to `end_row`: buffer `slot` of the `slots` that one call made.
-Its name is the site's. A tensor at a fixed address has `slots` 0."""
+"""A piece of the local space, reserved from `first_row` up to `end_row`: buffer `slot` of the `slots` that
+one call made. Its name is the site's. A tensor at a fixed address has `slots` 0."""
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -151,7 +165,7 @@ class Tensor:
 class Trace:
     """Rows are grouped by core, in program order: core `c` has `first_row[c]` up to `first_row[c + 1]`.
 
-    A core that ran to its end closes with an Exit row. "Core" means a block of the launch.
+    A core that ran to its end closes with an Exit row. A block of the launch has the cores of its `mix`.
     """
 
     arch: Arch
@@ -182,7 +196,8 @@ class Trace:
     turns: NDArray[np.int64]
     """(core, first row, end row) of each stretch of execution, in an order that reproduces the run."""
     handoffs: NDArray[np.int64]
-    """(row, writer's row), sorted: a read that polled GM until another core's store had landed."""
+    """(row, awaited row), sorted: a read that polled GM and the store that ended that, or a cross-core wait
+    and each of the sets that it needed."""
     tensors: tuple[Tensor, ...]
     sites: Sequence[Site]
     sources: Mapping[str, str]
@@ -200,9 +215,29 @@ class Trace:
 
     thread_stores: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
     """What SIMT threads left in memory. The `value` of a row that writes is where its bytes start here."""
+    mix: Mix = VECTOR_ONLY
+    cube: CubeSizes = NO_CUBE
 
     def __len__(self) -> int:
         return len(self.form)
+
+    @property
+    def blocks(self) -> int:
+        return self.cores // self.mix.size
+
+    @property
+    def pipes(self) -> tuple[Pipe, ...]:
+        return self.mix.pipes
+
+    @property
+    def space(self) -> LocalSpace:
+        """Where each memory lies among the addresses of views and buffers."""
+        return local_space(self.ub_bytes, self.cube)
+
+    @property
+    def local_bytes(self) -> int:
+        """How much of that space this launch can reach."""
+        return self.space.nbytes if self.mix.cubes else self.ub_bytes
 
     @property
     def cores(self) -> int:

@@ -75,6 +75,8 @@ class Trait(IntEnum):
     """It need not lie within one buffer."""
     HALF_BLOCKS = 1 << 17
     """Its lanes fill half of each block."""
+    PEER = 1 << 18
+    """It is in the memory of another core of the block: the form's `peer`."""
     INDEXED = 1 << 24
     """A register says which of the bytes within its reach are touched."""
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from npuscope.machine.architecture import CubeSizes
 from npuscope.machine.frontend import Target
 from npuscope.machine.isa import Arch
 from npuscope.support.errors import InputError, did_you_mean, shown
@@ -168,6 +169,32 @@ class Chip:
     unaligned_cycles: float = _figure(_CYCLES, marked("UB port time of an unaligned register access (950)"))
     integer_divide_cycles: float = _figure(_CYCLES, marked("Interval of an integer Div on one unit (950)"))
 
+    l1_bytes: int = _figure("B", marked("L1 of one Cube core"), 1024, 1 << 24, whole=True)
+    l0a_bytes: int = _figure("B", marked("L0A, for the left matrix"), 1024, 1 << 22, whole=True)
+    l0b_bytes: int = _figure("B", marked("L0B, for the right matrix"), 1024, 1 << 22, whole=True)
+    l0c_bytes: int = _figure("B", marked("L0C, for the result"), 1024, 1 << 22, whole=True)
+    bias_bytes: int = _figure("B", marked("Bias table"), 64, 1 << 20, whole=True)
+    fixpipe_bytes: int = _figure("B", marked("Fixpipe buffer, for scales"), 128, 1 << 20, whole=True)
+    cube_macs: float = _figure("", marked("Multiply-adds of the Cube in a cycle, on 16-bit floats"), 1)
+    cube_float32_macs: float = _figure("", marked("The same on float32, without HF32"), 1)
+    mmad_cycles: float = _figure(_CYCLES, marked("More time of each Mmad"))
+    mmad_latency_cycles: float = _figure(_CYCLES, marked("From an Mmad's last step to its result"))
+    l0a_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("From L1 to L0A"), 0.001)
+    l0b_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("From L1 to L0B"), 0.001)
+    table_bytes_per_cycle: float = _figure(
+        _BYTES_A_CYCLE, marked("From L1 to a table of biases or scales"), 0.001
+    )
+    fixpipe_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("What Fixpipe writes"), 0.001)
+    l1_copy_cycles: float = _figure(_CYCLES, marked("More time of each copy within the Cube core"))
+    l1_latency_cycles: float = _figure(_CYCLES, marked("Latency of a copy within the Cube core"))
+    cube_read_gb_s: float = _figure("GB/s", marked("One Cube core reading from HBM"), 0.001)
+    cube_hit_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One Cube core reading from L2"), 0.001)
+    cube_burst_cycles: float = _figure(_CYCLES, marked("Least time of one row of a Cube core's copy"))
+    cube_shared_read_cost: float = _figure(
+        "×", marked("Memory time of a read that another Cube core is also making"), 0.1
+    )
+    cross_flag_ns: float = _figure("ns", marked("From setting a cross-core flag to the other core seeing it"))
+
     ops: tuple[tuple[str, OpCost], ...] = field(repr=False, kw_only=True)
     """By the operation's name in lower case; `default` covers those that are not listed."""
     evidence: tuple[tuple[str, Evidence], ...] = field(repr=False, compare=False, kw_only=True)
@@ -188,7 +215,10 @@ class Chip:
 
     @property
     def target(self) -> Target:
-        return Target(self.name, self.arch, self.cores, self.ub_bytes, self.ub_bytes - self.ub_system_bytes)
+        cube = CubeSizes._make(getattr(self, f"{name}_bytes") for name in CubeSizes._fields)
+        return Target(
+            self.name, self.arch, self.cores, self.ub_bytes, self.ub_bytes - self.ub_system_bytes, cube
+        )
 
     def replace(self, **figures: float) -> Chip:
         """A variant with other figures, such as `hbm_gb_s=3200`. Those that change count as estimated."""

@@ -1,4 +1,4 @@
-"""Copies between UB and global memory: L2 line by line, shared bandwidth, and atomics.
+"""Copies between a core and global memory: L2 line by line, shared bandwidth, and atomics.
 
 A copy holds its pipe until the core's own port and every shared resource have moved its bytes, and is
 complete one latency later.
@@ -31,6 +31,8 @@ _RAGGED_READ, _RAGGED_WRITE, _SCATTERED_WRITE, _PAGE_WALK, _CROWDING = range(Bou
 _HBM, _L2_READ, _L2_WRITE = int(Queue.HBM), int(Queue.L2_READ), int(Queue.L2_WRITE)
 _ABSENT, _CLEAN, _DIRTY = int(Line.ABSENT), int(Line.CLEAN), int(Line.DIRTY)
 _MTE2, _MTE3 = int(Pipe.MTE2), int(Pipe.MTE3)
+BETWEEN_STORING_LANES = Pipe.FIX - Pipe.MTE3
+"""It is the same from a core's Fixpipe to the next core's MTE3."""
 _BYPASS_L2 = int(Option.BYPASS_L2)
 
 
@@ -113,21 +115,20 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     in_gm, cost = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]]
     size, scale = in_gm.rounds * in_gm.length, cost.scale
     missed, hbm, evicted, walks = _touch_lines(memory, rates, tally, form, in_gm, address)
+    port = missed * cost.miss + (size - missed) * cost.hit
     if form.writes_gm:
-        port = missed * rates.write_miss + (size - missed) * rates.write_hit
         latency, bound = rates.write_latency, _WRITE_MISS if missed else _WRITE_HIT
         if not _bypasses(memory, form):
             hbm = 0.0
         l2_queue, l2 = _L2_WRITE, size * rates.l2_write
     else:
-        port = missed * rates.miss + (size - missed) * rates.hit
         latency, bound = (rates.miss_latency, _READ_MISS) if missed else (rates.hit_latency, _READ_HIT)
         l2_queue, l2 = _L2_READ, size * rates.l2_read
         for other in range(_MTE2, len(state.lanes), PIPE_SLOTS):
             rival = state.lanes[other]
             if rival.parts and rows.address[rival.copy] >> LINE_SHIFT == address >> LINE_SHIFT:
-                hbm *= rates.shared_read_cost
-                l2 *= rates.shared_read_cost
+                hbm *= cost.shared
+                l2 *= cost.shared
                 break
         lane.reading = missed > 0
         tally.hbm_reads += lane.reading
@@ -197,7 +198,7 @@ def atomic_ahead(rows: Rows, state: Cores, tally: Any, index: int) -> int:
         lane.ticket = tally.tickets
     in_gm, address = rows.views[rows.form[lane.copy], ADDRESS], rows.address[lane.copy]
     ahead, latest = NOBODY, 0
-    for other in range(_MTE3, len(state.lanes), PIPE_SLOTS):
+    for other in range(_MTE3, len(state.lanes), BETWEEN_STORING_LANES):
         rival = state.lanes[other]
         if latest < rival.ticket < lane.ticket and _overlap(
             in_gm, address, rows.views[rows.form[rival.copy], ADDRESS], rows.address[rival.copy]

@@ -105,7 +105,7 @@ def _piece(
     since = min(timeline.end[before], start[0]) if before >= 0 else 0.0
     taken_over = np.append(since, end)[:-1]
     launched = np.where(cause == Cause.LAUNCH, timeline.core_start[trace.core_of(rows)], taken_over)
-    lead_up = np.where(cause == Cause.FLAG, Part.HANDOFF, Part.SCALAR)
+    lead_up = np.where((cause == Cause.FLAG) | (cause == Cause.CROSS_FLAG), Part.HANDOFF, Part.SCALAR)
     until = end[-1] if follower >= 0 else timeline.time_us
     edges = np.concatenate([[since], np.column_stack([launched, start, end]).ravel(), [until]])
     parts = np.append(np.column_stack(np.broadcast_arrays(Part.LAUNCH, lead_up, Part.WORK)), Part.LAUNCH)

@@ -10,11 +10,12 @@ from npuscope.machine.call import Option
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import Trace
 from npuscope.support import spill
+from npuscope.timing import cube
 from npuscope.timing.chip import Chip
 from npuscope.timing.costs import kinds, needs_set_up
 from npuscope.timing.critical_path import Part, critical_path
 from npuscope.timing.state import Kind
-from npuscope.timing.timeline import Bound, Timeline
+from npuscope.timing.timeline import Bound, Cause, Timeline
 from npuscope.timing.vector import entry_of
 
 _BEHIND_BOUND = {
@@ -32,6 +33,12 @@ _BEHIND_BOUND = {
     Bound.SCATTERED_WRITE: ("scattered_write_cycles",),
     Bound.PAGE_WALK: ("page_walk_ns",),
     Bound.CROWDING: ("crowding_ns",),
+}
+_BEHIND_CUBE_BOUND = {
+    Bound.READ_MISS: ("cube_read_gb_s", "read_latency_ns"),
+    Bound.READ_HIT: ("cube_hit_bytes_per_cycle", "hit_latency_ns"),
+    Bound.BURSTS: ("cube_burst_cycles",),
+    **dict.fromkeys((Bound.WRITE_MISS, Bound.WRITE_HIT), ("fixpipe_bytes_per_cycle", "write_latency_ns")),
 }
 _BEHIND_KIND = {
     Kind.UB_ACCESS: "ub_access_cycles",
@@ -56,20 +63,25 @@ def estimated_shares(shares: SharesByFigures, chip: Chip) -> dict[str, float]:
 
 def shares_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> SharesByFigures:
     by_part, by_bound, by_form = np.zeros(len(Part)), np.zeros(len(Bound)), np.zeros(len(trace.forms))
-    atomic_time = 0.0
+    atomic_time = crossing = 0.0
+    by_cube_bound, on_cube = np.zeros(len(Bound)), cube.on_cube_core(trace.forms)
     for path in critical_path(trace, timeline):
         duration = path.duration
         by_part += [duration[path.part == part].sum() for part in Part]
+        handed = path.part == Part.HANDOFF
+        crossing += duration[handed][timeline.cause[path.row[handed]] == Cause.CROSS_FLAG].sum()
         rows, duration = path.row[path.part == Part.WORK], duration[path.part == Part.WORK]
         forms, bound = trace.form[rows], timeline.bound[rows]
         atomic = (trace.forms["atomic"][forms] != 0) & (bound != Bound.NONE)
         atomic_time += duration[atomic].sum()
-        by_bound += [duration[(bound == reason) & ~atomic].sum() for reason in Bound]
+        for totals, own in ((by_bound, ~on_cube[forms]), (by_cube_bound, on_cube[forms])):
+            totals += np.bincount(bound, duration * (own & ~atomic), len(Bound))
         by_form += np.bincount(forms, duration, len(trace.forms))
     spent: dict[tuple[str, ...], float] = {
         ("launch_ns", "block_launch_ns"): by_part[Part.LAUNCH],
         ("cold_core_ns",): by_part[Part.COLD_START],
-        ("flag_cycles",): by_part[Part.HANDOFF],
+        ("flag_cycles",): by_part[Part.HANDOFF] - crossing,
+        ("cross_flag_ns",): crossing,
     }
 
     def add(figures: tuple[str, ...], time: float) -> None:
@@ -80,7 +92,12 @@ def shares_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> SharesByF
     add(("atomic_ns",), atomic_time)
     for reason, figures in _BEHIND_BOUND.items():
         add(figures, by_bound[reason])
+        add(_BEHIND_CUBE_BOUND.get(reason, figures), by_cube_bound[reason])
     kind = kinds(trace.forms)
+    paced_by = cube.rate_figures(trace.forms, trace.views)
+    local = cube.is_cube_work(trace.forms) & (kind == Kind.WORK)
+    for figure in np.unique(paced_by[local]):
+        add((str(figure),), by_form[local & (paced_by == figure)].sum())
     for member, figure in _BEHIND_KIND.items():
         add((figure,), by_form[kind == member].sum())
     listed = dict(chip.ops)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.support.jit import compiled, inlined
-from npuscope.timing.copies import atomic_ahead, begin, finish
+from npuscope.timing.copies import BETWEEN_STORING_LANES, atomic_ahead, begin, finish
 from npuscope.timing.pipes import BLOCKED, last_in_flight, run_pipe, run_scalar
 from npuscope.timing.sharing import earliest, pop, push
 from npuscope.timing.state import NOBODY, PENDING, Cores, Memory, Queue, Rows
@@ -28,9 +28,9 @@ def _wake(state: Cores, tally: Any, slot: int) -> None:
 
 @inlined
 def _launch(rows: Rows, state: Cores, rates: Any, slot: int, block: int, now: float) -> None:
-    """Put a block on a core that is free from `now`."""
+    """Put one of a block's programs on a core that is free from `now`."""
     core = state.cores[slot]
-    start = rates.first_launch + block * rates.block_launch
+    start = rates.first_launch + block // rates.block_cores * rates.block_launch
     if now <= start:
         core.blame = NOBODY
     start = max(start, now)
@@ -71,7 +71,7 @@ def _release_sync(rows: Rows, state: Cores, rates: Any) -> None:
 @inlined
 def _pass_on_addresses(rows: Rows, state: Cores, memory: Memory, index: int, now: float) -> None:
     """Let the atomic copies that wait for lane `index` try again."""
-    for other in range(_MTE3, len(state.lanes), PIPE_SLOTS):
+    for other in range(_MTE3, len(state.lanes), BETWEEN_STORING_LANES):
         waiter = state.lanes[other]
         if waiter.waits_for == index:
             waiter.waits_for = NOBODY
@@ -87,7 +87,7 @@ def _copy_event(
     """Take the copy on a lane one stage on: it arrives, leaves each shared resource, and if atomic lets go
     of its addresses. Returns whether it is through."""
     lane = state.lanes[index]
-    atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % PIPE_SLOTS == _MTE3
+    atomic = rows.forms[rows.form[lane.copy]].atomic != 0 and index % BETWEEN_STORING_LANES == _MTE3
     if lane.releasing:
         lane.releasing = lane.ticket = 0
         _pass_on_addresses(rows, state, memory, index, now)
@@ -125,6 +125,11 @@ def _exit_if_drained(rows: Rows, state: Cores, memory: Memory, slot: int) -> Non
         push(memory, _TIMED, core.clock, PIPE_SLOTS * slot)
 
 
+@inlined
+def _may_be_answered(rows: Rows, core: Any) -> bool:
+    return core.polling > 1 or (core.polling == 1 and not rows.cause[core.polled] & PENDING)
+
+
 @compiled
 def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], tallies: NDArray[Any]) -> None:
     """Fill in the timeline. It ends when no event is left, so a deadlock leaves rows PENDING.
@@ -143,16 +148,18 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
             return
         index = pop(memory, queue, now)
         if index % PIPE_SLOTS == _SCALAR and launched < blocks:
-            _launch(rows, state, rates, index // PIPE_SLOTS, launched, now)
-            launched += 1
+            first = index // PIPE_SLOTS - index // PIPE_SLOTS % rates.block_cores
+            state.cores[first].idle = (state.cores[first].idle + 1) % rates.block_cores
+            for slot in range(first, first if state.cores[first].idle else first + rates.block_cores):
+                _launch(rows, state, rates, slot, launched, now)
+                _wake(state, tally, slot)
+                launched += 1
         elif index % PIPE_SLOTS != _SCALAR and _copy_event(
             rows, state, memory, rates, tally, queue, index, now
         ):
             finish(rows, state, index, now)
-        else:
-            continue
+            _wake(state, tally, index // PIPE_SLOTS)
 
-        _wake(state, tally, index // PIPE_SLOTS)
         may_have_stored = True
         while tally.awake:
             tally.awake -= 1
@@ -163,7 +170,7 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
             moved = True
             while moved:
                 moved = run_scalar(rows, state, rates, slot)
-                for pipe in range(1, PIPE_SLOTS):
+                for pipe in range(1, rates.pipes):
                     lane = state.lanes[PIPE_SLOTS * slot + pipe]
                     if lane.taken < lane.issued and lane.copy == NOBODY:
                         taken = lane.taken
@@ -182,6 +189,6 @@ def simulate(rows: Rows, state: Cores, memory: Memory, figures: NDArray[Any], ta
                 _exit_if_drained(rows, state, memory, slot)
             if released or (may_have_stored and len(rows.polls)):
                 for other in range(slots):
-                    if released or state.cores[other].polling:
+                    if released or _may_be_answered(rows, state.cores[other]):
                         _wake(state, tally, other)
             may_have_stored = False

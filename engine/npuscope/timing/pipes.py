@@ -15,8 +15,8 @@ _SET, _WAIT, _BARRIER, _READ, _WRITE, _UB_ACCESS, _GM_ACCESS, _CLEAN_CACHE, _DRA
     Kind.SET, Kind.SYNC_ALL + 1
 )
 _BY_ISSUE, _BY_PIPE, _BY_QUEUE, _BY_FLAG, _BY_BARRIER, _BY_AUTO_SYNC = range(Cause.ISSUE, Cause.SYNC_ALL)
-_BY_POLL = int(Cause.POLL)
-_SCALAR, _MTE2 = int(Pipe.SCALAR), int(Pipe.MTE2)
+_BY_POLL, _BY_CROSS_FLAG, _BY_UNIT_FLAG = range(Cause.POLL, Cause.UNIT_FLAG + 1)
+_SCALAR, _MTE2, _MTE3 = int(Pipe.SCALAR), int(Pipe.MTE2), int(Pipe.MTE3)
 
 BLOCKED = -2
 """In place of a row: the one to wait for has no end yet."""
@@ -47,8 +47,8 @@ def _take_flag(rows: Rows, flag: Any, number: int) -> int:
 
 
 @inlined
-def _last_writer(rows: Rows, row: int) -> int:
-    """The last to land of the stores that a read polled for; NOBODY if there are none, or BLOCKED."""
+def _last_awaited(rows: Rows, core: Any, row: int) -> int:
+    """The last to end of the rows that hand over to this one; NOBODY if there are none, or BLOCKED."""
     low, high = 0, len(rows.polls)
     while low < high:
         middle = (low + high) >> 1
@@ -60,11 +60,24 @@ def _last_writer(rows: Rows, row: int) -> int:
     while low < len(rows.polls) and rows.polls[low] == row:
         writer = rows.writers[low]
         if rows.cause[writer] & PENDING:
+            core.polling += not core.polling or core.polled != writer
+            core.polled = writer
             return BLOCKED
         if last < 0 or rows.end[writer] > rows.end[last]:
             last = writer
         low += 1
     return last
+
+
+@inlined
+def _await_flag(
+    rows: Rows, state: Cores, rates: Any, slot: int, row: int, number: int
+) -> tuple[int, int, float]:
+    """The set that a wait takes, or BLOCKED; the Cause; and how long the flag is on its way."""
+    if number < 0:
+        return _last_awaited(rows, state.cores[slot], row), _BY_CROSS_FLAG, rates.cross_flag
+    flag = state.flags[_index(slot), _index(number)]
+    return _take_flag(rows, flag, number) if flag.raised else BLOCKED, _BY_FLAG, rates.flag
 
 
 @inlined
@@ -74,7 +87,7 @@ def _last_conflict(rows: Rows, state: Cores, depth: int, slot: int, row: int, no
     low, high = rows.address[row], rows.address[row] + access.nbytes
     operands = ADDRESS if access.traits & Trait.WRITES.value else DST + 1
     last = NOBODY
-    for index in range(PIPE_SLOTS * slot + 1, PIPE_SLOTS * slot + PIPE_SLOTS):
+    for index in range(PIPE_SLOTS * slot + 1, PIPE_SLOTS * slot + _MTE3 + 1):
         lane = state.lanes[index]
         if lane.taken == lane.issued and lane.done <= now:
             continue
@@ -156,9 +169,7 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
             continue
 
         if kind == _WAIT:
-            flag = state.flags[_index(slot), _index(cost.flag)]
-            holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
-            why, delay = _BY_FLAG, rates.flag
+            holder, why, delay = _await_flag(rows, state, rates, slot, row, cost.flag)
         elif kind == _SET:
             _raise_flag(state.flags[_index(slot), _index(cost.flag)], row)
         elif kind == _UB_ACCESS and rates.auto_sync:
@@ -167,8 +178,7 @@ def run_scalar(rows: Rows, state: Cores, rates: Any, slot: int) -> bool:
         elif kind >= _DRAIN:
             holder, why = last_in_flight(state, slot), _BY_BARRIER
         elif kind >= _GM_ACCESS:
-            holder, why = _last_writer(rows, row), _BY_POLL
-            core.polling |= holder == BLOCKED
+            holder, why = _last_awaited(rows, core, row), _BY_POLL
             line = rows.address[at] >> SCALAR_LINE_SHIFT
             if kind == _CLEAN_CACHE:
                 state.scalar_cache[slot, line % SCALAR_LINES] = NOBODY
@@ -219,17 +229,18 @@ def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None
             ready, blame, cause = rows.ready[at], rows.blame[at], rows.cause[at] & (PENDING - 1)
         holder, why, delay = NOBODY, _BY_BARRIER, 0.0
         if kind == _WAIT:
-            flag = state.flags[_index(slot), _index(cost.flag)]
-            holder = _take_flag(rows, flag, cost.flag) if flag.raised else BLOCKED
-            why, delay = _BY_FLAG, rates.flag
+            holder, why, delay = _await_flag(rows, state, rates, slot, row, cost.flag)
         elif kind == _SET:
             _raise_flag(state.flags[_index(slot), _index(cost.flag)], row)
             holder, why = done_row, _BY_PIPE
         elif kind == _BARRIER:
             holder = done_row
         elif kind == _READ:
-            holder, why = _last_writer(rows, row), _BY_POLL
-            core.polling |= holder == BLOCKED
+            holder, why = _last_awaited(rows, core, row), _BY_POLL
+        elif cost.overlap:
+            holder, why = _last_awaited(rows, core, row), _BY_UNIT_FLAG
+            if holder >= 0:
+                delay = -min(cost.overlap, rows.costs[rows.form[holder]].overlap)
         if holder == BLOCKED:
             break
         start = ready
@@ -240,14 +251,15 @@ def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None
             rows.cause[at] = cause | PENDING
             lane.copy = row
             break
-        end = start + cost.duration
+        through = start + cost.duration
+        end = through + cost.latency
         rows.end[at], rows.cause[at] = end, cause
         busy += cost.busy
         if kind != _SET:
             waiting += start - ready
         # Later reads go out past a flag that is waiting for earlier ones; later writes do not.
         if kind != _SET or pipe != _MTE2:
-            free, free_row = end, row
+            free, free_row = through, row
         if end >= done:
             done, done_row = end, row
         taken += 1

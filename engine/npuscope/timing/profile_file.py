@@ -27,6 +27,7 @@ _CYCLES = Figure("cycles", "")
 _SINCE_VERSION_2 = (
     *("cold_core_ns", "page_walk_ns", "l2_share", "pure_write_cost", "crowding_ns"),
     *("ragged_read_cycles", "ragged_write_cycles", "scattered_write_cycles"),
+    *list(FIGURES)[list(FIGURES).index("l1_bytes") :],
 )
 
 

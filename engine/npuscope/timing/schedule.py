@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.trace import Trace
+from npuscope.machine.unit_flags import unit_flag_waits
 from npuscope.support import spill
 from npuscope.support.mappings import filling
 from npuscope.timing import state
@@ -43,10 +44,10 @@ def schedule(
     check_l2(l2)
     check_startup(startup)
     in_model = startup == "model"
-    cold_us = cold_start_us(trace.cores, chip) if in_model else 0.0
+    cold_us = cold_start_us(trace.blocks, chip, trace.mix) if in_model else 0.0
     rows = _rows(trace, form_costs(trace, chip, site_scale))
-    rates = chip_rates(chip, trace.auto_sync, cold_us)
-    slots = min(trace.cores, chip.cores)
+    rates = chip_rates(chip, trace, cold_us)
+    slots = min(trace.blocks, trace.mix.at_once(chip.cores)) * trace.mix.size
     capacity = l2_lines(chip, startup)
     memory, seating = _memory(trace, capacity * LINE, slots, l2 == "dirty"), None
     if isinstance(l2, Residency):
@@ -80,7 +81,7 @@ def schedule(
         bound=rows.bound,
         placed=cores.placed,
         cold_us=cold_us,
-        left=seating and seating.left(memory.lines == Line.DIRTY, int(tally["cursor"][0])),
+        left=seating.left(memory.lines == Line.DIRTY, int(tally["cursor"][0])) if seating else None,
     )
 
 
@@ -90,7 +91,8 @@ def l2_lines(chip: Chip, startup: str) -> int:
 
 
 def _rows(trace: Trace, costs: NDArray[Any]) -> Rows:
-    polls, writers = np.array(np.reshape(trace.handoffs, (-1, 2)).T, np.int64, order="C")
+    edges = np.concatenate([np.reshape(trace.handoffs, (-1, 2)), unit_flag_waits(trace)])
+    polls, writers = np.array(edges[np.argsort(edges[:, 0], kind="stable")].T, np.int64, order="C")
     columns = (trace.first_row, trace.form, trace.address, trace.scalar_ops, trace.float_ops)
     results = [spill.zeros(len(trace), dtype) for dtype in ("f8", "f8", "f8", "i4", "u1", "u1")]
     if len(trace) > _ROWS_WORTH_THREADS and not spill.is_long(len(trace)):

@@ -60,22 +60,30 @@ def _record(floats: str, integers: str) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-COST = _record("issue duration busy scale interval bursts", "kind pipe flag blocks_scalar")
-"""A form: the scalar time to issue it, its time on its pipe, the part of that which the profiler counts,
-and the factor on its source line. A copy takes at least `interval`, and at least `bursts`."""
+COST = _record(
+    "issue duration latency busy scale interval bursts miss hit shared overlap",
+    "kind pipe flag blocks_scalar",
+)
+"""A form: the scalar time to issue it, its time on its pipe and from then to its result, the part that the
+profiler counts, and the factor on its source line. A copy takes at least `interval`, and at least `bursts`;
+`miss` and `hit` are the core's time for a byte, and `shared` the factor on a read that another is making.
+With unitFlag, it may start `overlap` before the end of what it waits for. A wait for other cores has no
+`flag`."""
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
-    " hbm l2_read l2_write miss hit write_miss write_hit miss_latency hit_latency write_latency"
-    " atomic mixed_write_cost pure_write_cost shared_read_cost request_bytes misaligned_bytes"
+    " hbm l2_read l2_write cross_flag miss_latency hit_latency write_latency"
+    " atomic mixed_write_cost pure_write_cost request_bytes misaligned_bytes"
     " page_walk crowding ragged_read ragged_write scattered_write",
-    "depth alignment write_back_bytes auto_sync",
+    "depth alignment write_back_bytes auto_sync pipes block_cores",
 )
 """A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""
 
-CORE = _record("clock", "block row end_row blame cause held_by at_sync polling awake evicted")
+CORE = _record("clock", "block row end_row blame cause held_by at_sync polling polled awake evicted idle")
 """A physical core. Its scalar pipe has reached `row` at `clock`, running freely since the row `blame`.
-`evicted` counts the dirty bytes that its reads pushed out of L2 and that are not yet written back."""
+`evicted` counts the dirty bytes that its reads pushed out of L2 and that are not yet written back.
+It is `polling` for so many rows of other cores, the last being `polled`. The first core of a block counts how
+many of that block's are `idle`."""
 
 LANE = _record(
     "free done busy_until transfer_end latency",

@@ -46,6 +46,9 @@ class Cause(IntEnum):
     ATOMIC = 8
     """Another core's atomic copy held the same addresses."""
     POLL = 9
+    CROSS_FLAG = 10
+    UNIT_FLAG = 11
+    """An Mmad or a Fixpipe waited for the other's first fractals, and so starts before that ends."""
 
 
 class Bound(IntEnum):

@@ -42,7 +42,6 @@ _WRITTEN_BY_HAND = (
 _ROUND_MODES_OF_SIMT = {"CAST_EVEN": isa.RoundMode.CAST_RINT, "CAST_ZERO": isa.RoundMode.CAST_TRUNC}
 
 _FIRST_CUBE_NUMBER = 200
-_CUBE_PIPES = "PIPE_M PIPE_MTE1 PIPE_FIX"
 _IDLE_CUBE_EVENTS = "MTE2_MTE1 MTE1_MTE2 MTE1_M M_MTE1 M_FIX FIX_M"
 """A vector core skips their flags."""
 _OTHER_CUBE_EVENTS = (
@@ -105,9 +104,9 @@ def machine_header() -> str:
         f"constexpr int event(int source, int target) {{ return {codes}-1; }}",
         f"struct Call {{ int64_t {', '.join(call.CALL.names or ())}; }};",
         "}",
-        _enum("pipe_t", [*((f"PIPE_{pipe.word}", pipe) for pipe in Pipe), *_numbered(_CUBE_PIPES)], False),
+        _enum("pipe_t", [(f"PIPE_{pipe.word}", pipe) for pipe in Pipe], False),
         "namespace AscendC {",
-        _enum("HardEvent", [*events, *_numbered(f"{_IDLE_CUBE_EVENTS} {_OTHER_CUBE_EVENTS}")]),
+        _enum("HardEvent", [*events, *_numbered("MAX")]),
         _enum_of(isa.RoundMode, UNKNOWN=-1, **_ROUND_MODES_OF_SIMT),
         _enum_of(isa.CompareMode, "CMPMODE"),
         _enum_of(isa.SelectMode, "SELMODE"),

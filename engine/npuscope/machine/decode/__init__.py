@@ -6,14 +6,19 @@ scalar operand is are not part of it.
 
 from collections.abc import Callable
 
+from npuscope.machine.architecture import Kinds, Memory, Pipe
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode import (
     cast,
     compound,
     control,
     copies,
+    cube_loads,
     elementwise,
+    fixpipe,
+    img2col,
     library,
+    mmad,
     pieces,
     rearrange,
     reductions,
@@ -26,6 +31,7 @@ from npuscope.machine.decode.overlaps import check_overlaps
 from npuscope.machine.decode.ranges import check_ranges
 from npuscope.machine.frontend import Trap
 from npuscope.machine.isa import Arch, Family, Op
+from npuscope.machine.state import Unit
 from npuscope.support.translation import tr
 
 _DECODERS: dict[Family, Callable[[Draft], None]] = {
@@ -56,6 +62,17 @@ _OWN_DECODERS: dict[Op, Callable[[Draft], None]] = {
     **dict.fromkeys(pieces.PIECES, pieces.piece),
     Op.CAST_DEQUANT: compound.cast_dequant,
     Op.GATHER_BLOCKS: rearrange.gather_blocks,
+    Op.ND_TO_NZ: cube_loads.to_nz,
+    Op.DN_TO_NZ: cube_loads.to_nz,
+    Op.LOAD_2D: cube_loads.load_2d,
+    Op.LOAD_2D_V2: cube_loads.load_2d_v2,
+    Op.LOAD_TRANSPOSED: cube_loads.load_transposed,
+    Op.LOAD_3D: img2col.load_3d,
+    Op.LOAD_SPARSE: cube_loads.load_sparse,
+    Op.LOAD_SCALES: cube_loads.load_scales,
+    Op.FILL_MATRIX: cube_loads.fill,
+    Op.MMAD: mmad.mmad,
+    Op.FIXPIPE: fixpipe.fixpipe,
 }
 
 _NOT_ON_REGISTERS = (
@@ -76,7 +93,13 @@ def decode(draft: Draft) -> None:
             raise Trap("misuse", tr("{op} cannot be called like this inside a vector function.", op=op.label))
     elif on_registers or op is Op.VECTOR_FUNCTION:
         raise Trap("misuse", tr("{op} on registers must be called inside a vector function.", op=op.label))
-    _OWN_DECODERS.get(op, _DECODERS[op.family])(draft)
+    if op is Op.MOVE and not draft.memory("dst") is draft.memory("src0") is Memory.UB:
+        cube_loads.move(draft)
+    else:
+        (_OWN_DECODERS.get(op) or _DECODERS[op.family])(draft)
+    form = draft.form
+    if form.unit != Unit.NONE and not form.absent_from and (form.pipe == Pipe.VECTOR or op in pieces.PIECES):
+        form.absent_from = Kinds.CUBE
     library.side_effects(draft)
 
 

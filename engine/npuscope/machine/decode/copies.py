@@ -3,7 +3,7 @@
 from typing import Any
 
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import Memory, Pipe, route
+from npuscope.machine.architecture import VECTOR_CORE, Kinds, Memory, Pipe
 from npuscope.machine.cache import BYPASSED
 from npuscope.machine.call import Option, Span
 from npuscope.machine.decode.draft import Draft, member, round_up
@@ -22,6 +22,7 @@ _ENDS = {
     **dict.fromkeys((Op.STORE, Op.STORE_PAD), (Memory.UB, Memory.GM)),
     Op.MOVE: (Memory.UB, Memory.UB),
 }
+_ALSO_WITH_L1 = {Arch.A2: (Op.LOAD, Op.STORE), Arch.A5: (Op.LOAD, Op.STORE, Op.LOAD_PAD)}
 _MAY_OVERLAP = 1
 """The `mode` of the C API's copies, whose strides go from start to start and so may be below a burst."""
 _ATOMIC_ARITHMETIC = {Atomic.ADD: Op.ADD, Atomic.MAX: Op.MAX, Atomic.MIN: Op.MIN, Atomic.EXCHANGE: Op.COPY}
@@ -47,7 +48,7 @@ def _counted_bytes(draft: Draft) -> int:
     return nbytes - dropped
 
 
-def _parameters(draft: Draft) -> tuple[int, int, int, int]:
+def burst_parameters(draft: Draft) -> tuple[int, int, int, int]:
     """blockCount, blockLen, srcStride and dstStride, in the API's own units."""
     call = draft.call
     if call.span == Span.COUNT and draft.op not in (Op.LOAD_PAD, Op.STORE_PAD):
@@ -201,14 +202,25 @@ def _copy_compare_mask(draft: Draft) -> None:
     move_bursts(draft)
 
 
+def make_atomic(draft: Draft) -> None:
+    """For a store, if that mode is on."""
+    if draft.state.atomic:
+        draft.form.atomic, draft.form.atomic_dtype = draft.state.atomic, draft.state.atomic_dtype
+        draft.form.arithmetic = _ATOMIC_ARITHMETIC[draft.form.atomic]
+
+
 def copy(draft: Draft) -> None:
     op, form = draft.op, draft.form
     if op in (Op.SET_CMP_MASK, Op.GET_CMP_MASK):
         _copy_compare_mask(draft)
         return
     source, target = _ENDS[op]
-    form.pipe, stores = route(draft.target.arch, source, target), target is Memory.GM
-    bursts, length, src_gap, dst_gap = _parameters(draft)
+    stores = target is Memory.GM
+    form.pipe, form.absent_from = VECTOR_CORE.routes[source, target], Kinds.CUBE
+    if draft.memory("src0" if stores else "dst") is Memory.L1 and op in _ALSO_WITH_L1[draft.target.arch]:
+        form.absent_from = Kinds.VECTOR
+        draft.keep_call()
+    bursts, length, src_gap, dst_gap = burst_parameters(draft)
     if not bursts or not length:
         return
     form.bursts = bursts
@@ -221,9 +233,8 @@ def copy(draft: Draft) -> None:
         return
     form.unit, form.writes_gm = Unit.COPY_OUT if stores else Unit.COPY_IN, stores
     form.gm_bytes, form.gm_high = bursts * form.burst_bytes, far_bytes
-    if stores and draft.state.atomic:
-        form.atomic, form.atomic_dtype = draft.state.atomic, draft.state.atomic_dtype
-        form.arithmetic = _ATOMIC_ARITHMETIC[form.atomic]
+    if stores:
+        make_atomic(draft)
     near = _padded_bursts(draft) if op is Op.LOAD_PAD else bursts_shape(draft, form.ub_pitch)
     draft.place("src0" if stores else "dst", ub_bytes, **near)
     far = bursts_shape(draft, form.gm_pitch, Trait.BURSTS | Trait.WRITES * stores)
@@ -245,5 +256,5 @@ def access(draft: Draft) -> None:
         form.mode, form.burst_bytes = BYPASSED, draft.dtype.size
     if in_gm:
         form.gm_high, form.writes_gm = draft.dtype.size, sets
-    memory = Memory.GM if in_gm else Memory.UB
+    memory, form.absent_from = (Memory.GM, 0) if in_gm else (Memory.UB, Kinds.CUBE)
     draft.describe("address", memory, 0, draft.dtype.size, traits=Trait.WRITES * sets)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import KEY_FIELDS, Option, Span
+from npuscope.machine.cube import GIVEN
 from npuscope.machine.frontend import Target, Trap
-from npuscope.machine.homes import byte_of, strays
+from npuscope.machine.homes import byte_of, memory_of, strays, tag_of
 from npuscope.machine.isa import ALSO_ON_REGISTERS, BLOCK, Arch, Op, Saturation
 from npuscope.machine.state import STATE_BYTES, Unit
 from npuscope.machine.trace import ABSENT, FORM_FIELDS, Severity
@@ -99,6 +100,29 @@ class Draft:
     def has(self, option: Option) -> bool:
         return bool(self.call.options & option)
 
+    def memory(self, operand: str) -> Memory:
+        return memory_of(getattr(self.call, operand))
+
+    def require_in(self, operand: str, *memories: Memory) -> Memory:
+        if (memory := self.memory(operand)) not in memories:
+            message = tr(
+                "{op} is given a tensor in {memory}, where it needs one in {wanted}. Check its TPosition.",
+                op=self.op.label,
+                memory=tr(memory.title),
+                wanted=tr(memories[0].title),
+            )
+            raise Trap("misuse", message)
+        return memory
+
+    def keep_call(self) -> None:
+        """For what reaches the Cube's memories. A saved run decodes it again from this."""
+        self.form.pieces = 1
+        for name in GIVEN:
+            setattr(self.form, f"given_{name}", getattr(self.call, name))
+
+    def forget_home(self, operand: str) -> None:
+        self._homes[operand] = 0
+
     def saturates(self, what: Saturation) -> bool:
         return bool(self.state.saturate & what)
 
@@ -177,41 +201,51 @@ class Draft:
         if (view := self.views[operand]).memory:
             self.views[operand] = view._replace(traits=view.traits | traits, **fields)
 
+    def outside(self, start: int, nbytes: int, writes: bool) -> Trap:
+        memory, byte = memory_of(start), start - tag_of(start)
+        message = tr(
+            "{access} {memory} bytes {start} to {end}, but the {memory} of the {chip} has {size}. Check its "
+            "length, offset and strides.",
+            access=access_by(self.op, writes),
+            memory=tr(memory.title),
+            start=byte,
+            end=byte + nbytes,
+            chip=self.target.name,
+            size=self.target.space.sizes[memory],
+        )
+        return Trap("out-of-bounds", message)
+
     def place(
         self, operand: str, nbytes: int, alignment: int = BLOCK, start: int | None = None, **shape: Any
     ) -> None:
-        """Record that an operand covers `nbytes` of UB, and check that it may. `shape` is for `describe`."""
-        start = getattr(self.call, operand) if start is None else start
+        """Record that an operand covers `nbytes`, and check that it may. `shape` is for `describe`."""
+        given = getattr(self.call, operand)
+        start = given if start is None else start
         if nbytes <= 0:
             return
-        writes = operand == "dst"
-        if start < 0 or start + nbytes > self.target.ub_bytes:
-            raise Trap(
-                "out-of-bounds",
-                tr(
-                    "{access} UB bytes {start} to {end}, but the UB of the {chip} has {ub_bytes}. Check its "
-                    "length, offset and strides.",
-                    access=access_by(self.op, writes),
-                    start=start,
-                    end=start + nbytes,
-                    chip=self.target.name,
-                    ub_bytes=self.target.ub_bytes,
-                ),
-            )
-        if strays(address := self._homes[operand] + start):
+        writes, tag, memory, local = operand == "dst", 0, Memory.UB, start
+        if not 0 <= start <= self.target.ub_bytes - nbytes:
+            if not self.form.pieces:
+                self.require_in(operand, Memory.UB)
+            space, tag, memory = self.target.space, tag_of(start), memory_of(start)
+            if not 0 <= start - tag <= space.sizes[memory] - nbytes:
+                raise self.outside(start, nbytes, writes)
+            local = space.starts[memory] + start - tag
+        if strays(address := self._homes[operand] + start - tag) and tag == tag_of(given):
             self.remarks.append(
-                Remark("out-of-bounds", "error", operand, access_by(self.op, writes), address)
+                Remark("out-of-bounds", "error", operand, access_by(self.op, writes), address + tag)
             )
         if start % alignment:
             message = tr(
-                "{access} UB at byte {start}, which is {excess} past a {alignment}-byte boundary. Offset the "
-                "tensor by a multiple of {alignment} bytes.",
+                "{access} {memory} at byte {start}, which is {excess} past a {alignment}-byte boundary. "
+                "Offset the tensor by a multiple of {alignment} bytes.",
                 access=access_by(self.op, writes),
-                start=start,
+                memory=tr(memory.title),
+                start=start - tag,
                 excess=start % alignment,
                 alignment=alignment,
             )
             self.remark("misaligned", "error", operand, message)
-        setattr(self.form, operand, start)
+        setattr(self.form, operand, local)
         setattr(self.form, f"{operand}_bytes", nbytes)
-        self.describe(operand, Memory.UB, start, nbytes, **shape)
+        self.describe(operand, memory, local, nbytes, **shape)

@@ -39,7 +39,7 @@ _Lanes = tuple[tuple[str, int], ...]
 
 def check_overlaps(draft: Draft) -> None:
     """After decoding. The parts of a library call are our own, and are not held to the rules."""
-    if not Unit.MOVE <= draft.form.unit <= Unit.REARRANGE or draft.has(Option.LIBRARY):
+    if not Unit.MOVE <= draft.form.unit <= Unit.REARRANGE or draft.has(Option.LIBRARY) or draft.form.pieces:
         return
     for source in ("src0", "src1", "src2"):
         if draft.form.dst_bytes and overlaps_dst(draft, source) and (fault := _fault(draft, source)):

@@ -48,10 +48,11 @@ def copy_in(core: Any, form: Any, address: int, pad_value: int) -> int:
     return outcome
 
 
-@routine(CORE, FORM, int, int)
-def _combine(core: Any, form: Any, target: int, source: int) -> int:
+@routine(CORE, FORM, int, int, int)
+def combine(core: Any, form: Any, target: int, source: int, nbytes: int) -> int:
+    """An atomic store."""
     dtype, size = form.atomic_dtype, size_of(form.atomic_dtype)
-    elements, done = form.burst_bytes // size, 0
+    elements, done = nbytes // size, 0
     while done < elements:
         count = min(CHUNK, elements - done)
         widen(core.scratch + LANES_A, target + done * size, count, dtype)
@@ -76,7 +77,7 @@ def copy_out(core: Any, form: Any, address: int) -> int:
         target = gm_at(core, address + burst * form.gm_pitch, form.burst_bytes)
         source = ub_at(core, form.src0 + burst * form.ub_pitch, form.burst_bytes)
         if form.atomic:
-            _combine(core, form, target, source)
+            combine(core, form, target, source, form.burst_bytes)
         else:
             move_bytes(target, source, form.burst_bytes)
     return outcome
@@ -90,7 +91,7 @@ def move_within(core: Any, form: Any, pad_value: int) -> int:
     step = BLOCK if form.op == Op.COPY else length
     for burst in range(form.bursts):
         start, source = form.dst + burst * form.ub_pitch, form.src0 + burst * form.gm_pitch
-        if form.op == Op.PAD_PIECE:
+        if form.arithmetic == Op.PAD_PIECE:
             _fill(core, start, start + length, stage, size_of(form.dtype))
             continue
         for byte in range(0, length, step):
@@ -121,7 +122,7 @@ def access(core: Any, form: Any, address: int, value: int) -> int:
         core.result = word[0]
     word[0] = value
     if form.atomic and form.arithmetic != Op.COPY:
-        _combine(core, form, element, stage)
+        combine(core, form, element, stage, size)
     elif not gets:
         move_element(element, stage, size)
     return outcome

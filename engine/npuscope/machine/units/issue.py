@@ -71,6 +71,12 @@ def append_row(core: Any, entry: Any, address: int, value: int) -> None:
 def issue(core: Any, entry: Any, address: int, value: int) -> int:
     """Returns a Status. Unless that is OK or FAULT, nothing has happened yet."""
     form = entry.form
+    if form.absent_from & core.kind:
+        # Huawei's calls do nothing on the other kind of core.
+        core.result = 0
+        if core.missing and form.unit != Unit.NONE:
+            notice(core, entry, address)
+        return Status.OK.value
     if core.row_count == core.row_capacity:
         return Status.FULL.value
     if form.unit != Unit.NONE:
@@ -87,9 +93,11 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             if core.stores >= core.store_limit:
                 return Status.STORE.value
             core.stores, core.rereads = core.stores + 1, 0
+        elif form.peer and not core.store_limit:
+            return Status.STORE.value
         elif 0 < form.gm_high <= POLL_BYTES and form.unit != Unit.THREADS and _spins(core, address):
             return Status.POLL.value
-        core.work += form.repeats + form.bursts + (form.gm_bytes >> 8)
+        core.work += form.repeats + form.bursts + (form.gm_bytes >> 8) + (form.m * form.n >> 6)
         outcome = carry_out(core, form, address, value)
         if outcome > Outcome.NOTICE:
             return fault(core, entry, outcome)

@@ -5,17 +5,20 @@ Issuing that flag may need the driver first, so each call changes no state until
 
 from typing import Any
 
-from npuscope.machine.architecture import Pipe
+import numpy as np
+
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe, event
 from npuscope.machine.frontend import Status
-from npuscope.machine.homes import byte_of, home_of
+from npuscope.machine.homes import byte_of, home_of, tag_of
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Arch, Op
+from npuscope.machine.spaces import MEMORY_SHIFT
 from npuscope.machine.state import CORE, ENTRY, QUEUE_BUFFER, ROW, Outcome
 from npuscope.machine.units.issue import fault, issue, notice
 from npuscope.machine.units.lookup import find_entry
 from npuscope.machine.units.memory import lowest_bit
 from npuscope.support.jit import inlined, routine, view
 
-_ALL = int(Pipe.ALL)
+_EVENT = np.array([[event(source, target) for target in range(PIPE_SLOTS)] for source in range(PIPE_SLOTS)])
 _AWAITS_SET, _AWAITS_WAIT = 1, 2
 
 
@@ -69,7 +72,8 @@ def _await(core: Any, event: int, flag: int, buffer: Any) -> int:
 def _buffer_at(core: Any, queue: Any, address: int) -> int:
     """A tensor knows its own buffer, so one from another queue is accepted too."""
     first, end = home_of(address)
-    address = first if end > 0 else byte_of(address)
+    tag = tag_of(address)
+    address = core.memory_starts[tag >> MEMORY_SHIFT] + (first if end > 0 else byte_of(address) - tag)
     for turn in range(core.buffer_count):
         index = (queue.first + turn) % core.buffer_count
         buffer = core.buffers[index]
@@ -199,8 +203,8 @@ def _lock(core: Any, form: Any) -> int:
     If that row has left the core's buffer, the flag is set here: later than on the chip, and never sooner.
     """
     mutex, status = core.mutexes[form.flag], Status.OK.value
-    event, flag = _ALL * mutex.pipe + form.mode, EVENT_IDS + MAX_BUFFERS + form.flag
-    if mutex.pipe == form.mode:
+    event, flag = _EVENT[mutex.pipe, form.mode], EVENT_IDS + MAX_BUFFERS + form.flag
+    if mutex.pipe == form.mode or form.absent_from & core.kind:
         return status
     if mutex.unlocked == _AWAITS_SET:
         rows, place = view(core.rows, core.row_capacity, ROW), mutex.row - core.rows_before

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.architecture import Memory
+from npuscope.machine.architecture import Kinds, Memory
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.decode.simt import WRITING
-from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Position
+from npuscope.machine.isa import BLOCK, MAX_BUFFERS, OPS, Family, Op, Position
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT, Trace
 from npuscope.machine.views import ADDRESS, View, bursts_of, gm_reach
@@ -37,6 +37,7 @@ def check_trace(trace: Trace) -> None:
     require(
         ordered and first_row[0] == 0 and first_row[-1] == rows, marked("its cores do not share out its rows")
     )
+    require(trace.cores % trace.mix.size == 0, marked("its cores do not make whole blocks"))
     require(within(trace.form, 0, len(trace.forms) - 1), marked("a row points past the instructions"))
     require(
         within(trace.forms["site"], 0, len(trace.sites) - 1), marked("an instruction points past the lines")
@@ -54,7 +55,7 @@ def _check_rows(trace: Trace) -> None:
     views, placed = View.of_columns(trace.views), View.of_columns(trace.views[:, ADDRESS])
     in_ub = np.select(
         [placed.memory == Memory.UB, np.isin(forms["op"], _SYNCS)],
-        [trace.ub_bytes - placed.nbytes, trace.ub_bytes],
+        [trace.ub_bytes - placed.nbytes, trace.space.nbytes],
         ABSENT,
     )
     result = np.where(views.per_value, views.nbytes // np.maximum(views.per_value, 1), ABSENT).max(axis=1)
@@ -68,6 +69,16 @@ def _check_rows(trace: Trace) -> None:
         form = form.astype(np.intp)
         require(~on_registers[form], marked("a register operation stands outside a vector function"))
         require(is_kept[form], _STRAY_STORE)
+        # A vector core has no room for the Cube's memories.
+        is_cube = (
+            trace.mix.is_cube(trace.core_of(np.arange(first, first + len(form))))
+            if trace.mix.cubes
+            else False
+        )
+        kind = np.where(is_cube, Kinds.CUBE, Kinds.VECTOR)
+        require(
+            forms["absent_from"][form] & kind == 0, marked("a core runs an instruction of the other kind")
+        )
         checks = (address, in_ub, _STRAY_ADDRESS), (value, result, _STRAY_GATHER), (value, kept, _STRAY_STORE)
         for column, bounds, problem in checks:
             most = bounds[form]
@@ -86,8 +97,8 @@ def _check_buffers(trace: Trace) -> None:
     bounds = {
         "core": trace.cores - 1,
         "site": len(trace.sites) - 1,
-        "address": trace.ub_bytes,
-        "bytes": trace.ub_bytes - buffers["address"],
+        "address": trace.local_bytes,
+        "bytes": trace.local_bytes - buffers["address"],
         "position": max(Position),
         "slot": MAX_BUFFERS,
         "slots": MAX_BUFFERS,
@@ -118,13 +129,19 @@ def _check_handoffs(trace: Trace) -> None:
     reading = ((gm_reach(trace.views) > 0) & (forms["writes_gm"] == 0))[trace.form[reads]]
     answered = (forms["writes_gm"][trace.form[stores]] > 0) & (store_turn < read_turn)
     apart = trace.core_of(reads) != trace.core_of(stores)
-    require(reading & answered & apart, marked("a poll is not answered by another core's earlier store"))
+    waits, sets = (forms["op"][trace.form[rows]] for rows in (reads, stores))
+    signalled = (waits == Op.CROSS_WAIT) & (sets == Op.CROSS_SET) & (store_turn < read_turn)
+    require(
+        signalled | (reading & answered & apart),
+        marked("a poll is not answered by another core's earlier store"),
+    )
 
 
 def work(trace: Trace) -> float:
     """Passes of 256 bytes, bursts and register operations: what scheduling and replaying take time by."""
     forms = trace.forms
     each = (forms["repeats"] + bursts_of(trace.views).rounds + (forms["gm_bytes"] >> 8)).astype(np.float64)
+    each += np.maximum(forms["matrices"], forms["k"] / 256) * forms["m"] * forms["n"] / 128
     functions = forms["unit"] == Unit.FUNCTION
     each[functions] = np.array([len(body) for body in trace.bodies], np.float64)[forms["body"][functions]]
     return sum(each.take(trace.form[first : first + _PIECE]).sum() for first in range(0, len(trace), _PIECE))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from npuscope.checks.account import KINDS
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import PIPE_SLOTS, Pipe
+from npuscope.machine.architecture import MIXES, PIPE_SLOTS, VECTOR_ONLY, Pipe
 from npuscope.machine.cache import ENTIRE_CACHE
 from npuscope.machine.call import TENSOR_SHIFT, Option
 from npuscope.machine.encode import STORED_CALL, calls_of
@@ -36,10 +36,11 @@ _RISING = {"ready": "f8", "start": "f8", "end": "f8", "blame": "i4"}
 _TIMES_BY_ROW = {"ready": "i8", "start": "i8", "end": "i8", "blame": "i4", "cause": "u1", "bound": "u1"}
 _TIMES_BY_CORE = {"core_start": "f8", "core_end": "f8", "placed": "i4"}
 _TIMES_BY_PIPE = {"busy": "f8", "waiting": "f8"}
+_MIXES = {f"{mix.cubes}:{mix.vectors}": mix for mix in MIXES}
 _WORK_A_SECOND = 50e6
 _MANY_IN_MEMORY = 60_000_000
 """Side tables do not go to disk, so past this they get only a share of the limit on instructions."""
-_UB_A_BLOCK = 512 << 10
+_UB_A_BLOCK, _CUBE_BYTES_A_BLOCK = 512 << 10, 2 << 20
 _TENSOR_BYTES_A_LETTER, _LEAST_TEXT = 32, 4 << 20
 
 
@@ -49,7 +50,9 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         again, _ = forms_of(calls, chip.target, trace.bodies, trace.address_lists)
     except Damaged as problem:
         raise InputError(tr("This run cannot be saved: {problem}.", problem=problem)) from None
-    if not np.array_equal(again, trace.forms) or (trace.arch, trace.ub_bytes) != (chip.arch, chip.ub_bytes):
+    fits_cube = not trace.mix.cubes or trace.cube == chip.target.cube
+    is_of_chip = (trace.arch, trace.ub_bytes) == (chip.arch, chip.ub_bytes)
+    if not (np.array_equal(again, trace.forms) and is_of_chip and fits_cube):
         raise InputError(
             tr("This run cannot be saved: its trace is not one that a {chip} would give.", chip=chip.title)
         )
@@ -63,6 +66,7 @@ def pack_trace(trace: Trace, chip: Chip, archive: ArchiveWriter) -> dict[str, An
         "auto_sync": bool(trace.auto_sync),
         "strict": bool(trace.strict),
         "version": 2,
+        "mix": f"{trace.mix.cubes}:{trace.mix.vectors}",
         **{name: archive.array(name, array) for name, array in arrays.items()},
         **{name: archive.table(name, table) for name, table in (tables | {"buffers": trace.buffers}).items()},
         "tensors": [_packed_tensor(tensor, archive) for tensor in trace.tensors],
@@ -101,7 +105,8 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         limits.distinct_instructions,
         "distinct_instructions",
     )
-    _hold(cores, marked("{count:,} blocks"), limits.blocks, "blocks")
+    mix = _MIXES[stored.get("mix", one_of(_MIXES))] if stored.has("mix") else VECTOR_ONLY
+    _hold(cores // mix.size, marked("{count:,} blocks"), limits.blocks, "blocks")
     _hold(
         cores * chip.ub_bytes, marked("{count:,} bytes of UB"), max(limits.blocks, 64) * _UB_A_BLOCK, "blocks"
     )
@@ -146,6 +151,14 @@ def read_trace(stored: Fields, chip: Chip, archive: ArchiveReader, limits: Limit
         printed=archive.text(printed),
         thread_stores=_read_thread_stores(stored, archive, limits),
         library=stored.get("library", str | None) or "",
+        mix=mix,
+        cube=chip.target.cube,
+    )
+    _hold(
+        cores * trace.mix.cubes * trace.local_bytes // trace.mix.size,
+        marked("{count:,} bytes of local memory"),
+        max(limits.blocks, 64) * _CUBE_BYTES_A_BLOCK,
+        "blocks",
     )
     consistency.check_trace(trace)
     _hold(
@@ -304,5 +317,5 @@ def read_timeline(stored: Fields, trace: Trace, chip: Chip, archive: ArchiveRead
     timeline = Timeline(
         time_us=stored.get("time_us", Number), cold_us=stored.get("cold_us", Number | None) or 0.0, **arrays
     )
-    consistency.check_timeline(timeline, trace, chip.cores)
+    consistency.check_timeline(timeline, trace, trace.mix.at_once(chip.cores) * trace.mix.size)
     return timeline
