@@ -57,7 +57,7 @@ def test_more_pipes_leave_every_event_its_code():
     assert len({event(*ends) for ends in product(range(16), repeat=2)}) == 256
 
 
-def test_a_route_is_a_pipe_of_its_core_between_memories_that_it_reaches():
+def test_a_route_is_a_pipe_of_its_core_from_a_memory_that_it_reaches():
     for kind in (kind for kinds in CORES.values() for kind in kinds):
         assert set(kind.routes.values()) <= set(kind.pipes)
-        assert {memory for ends in kind.routes for memory in ends} <= {Memory.GM, *kind.memories}
+        assert {source for source, _ in kind.routes} <= {Memory.GM, *kind.memories}

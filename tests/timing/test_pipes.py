@@ -39,7 +39,7 @@ def test_pipes_overlap_and_each_keeps_its_order():
     assert ns(timeline.end) == [22, 104, 52, 104]
     assert why(timeline, 2) == (Cause.PIPE, 0)
     assert why(timeline, 3) == (Cause.BARRIER, 1)
-    assert ns(timeline.busy[0]) == [8, 50, 100, 0]
+    assert ns(timeline.busy[0]) == [8, 50, 100, 0, 0, 0, 0, 0]
 
 
 def test_scalar_work_delays_the_next_instruction():

@@ -34,6 +34,8 @@ CAUSES = {
     "SyncAll": marked("Other cores waited for it at SyncAll"),
     "atomic": marked("Another core's atomic copy waited for the same addresses"),
     "polling": marked("Another core polled global memory for it"),
+    "cross-core flag": marked("Waiting for a flag from another core"),
+    "unit flag": marked("Waiting for L0C, by unitFlag"),
     "kernel end": marked("It was the last work before the kernel's end"),
     "cold start": marked(
         "The cores fetched the kernel into instruction caches that other kernels had filled"

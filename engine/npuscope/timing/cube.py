@@ -77,6 +77,6 @@ def cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray[np.f
     kinds = [
         forms["op"] == Op.MMAD,
         forms["op"] == Op.FIXPIPE,
-        (forms["matrices"] > 0) & (forms["gm_high"] == 0),
+        (forms["matrices"] > 0) & (forms["gm_bytes"] == 0),
     ]
     return np.select(kinds, [_mmad_cycles(forms, views, chip), converting, moving], 0.0)
