@@ -24,7 +24,7 @@ MARKERS = {
 _MARKED_IN_CPP = re.compile(r'NPUSCOPE_TR\(\s*((?:"(?:\\.|[^"\\])*"\s*(?:\\\n\s*)?)+)')
 _IN_ENGLISH = ROOT / "engine/npuscope/cli"
 _SHOWN_KEYS = {
-    "examples/*/*.toml": ("description", "help"),
+    "examples/*/*.toml": ("title", "description", "help"),
     "pages/**/*.toml": ("description", "help"),
     "profiles/*.toml": ("title", "source"),
 }

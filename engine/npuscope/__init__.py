@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from npuscope.operators.survey import survey_model
     from npuscope.recipes.folder import open_folder
     from npuscope.recipes.launchfile import open_launch
+    from npuscope.recipes.layer import decoder_layer
     from npuscope.recipes.saved import open_run
+    from npuscope.recipes.sequence import Step, open_sequence, profile_sequence
     from npuscope.run import Run
     from npuscope.search import sweep, tune
     from npuscope.timing.chip import Chip
@@ -28,13 +30,17 @@ __all__ = [
     "Limits",
     "Run",
     "SourceError",
+    "Step",
     "chip",
+    "decoder_layer",
     "load",
     "open_capture",
     "open_folder",
     "open_launch",
     "open_run",
+    "open_sequence",
     "profile",
+    "profile_sequence",
     "survey_model",
     "sweep",
     "tune",
@@ -44,6 +50,7 @@ __all__ = [
 _HOMES = {
     "Chip": "timing.chip",
     "chip": "timing.profile_file",
+    "decoder_layer": "recipes.layer",
     "Kernel": "launch.kernel",
     "load": "launch.kernel",
     "open_capture": "measured.captures",
@@ -52,6 +59,7 @@ _HOMES = {
     "open_run": "recipes.saved",
     "profile": "operators",
     "Run": "run",
+    **dict.fromkeys(("Step", "open_sequence", "profile_sequence"), "recipes.sequence"),
     "survey_model": "operators.survey",
     "sweep": "search",
     "tune": "search",

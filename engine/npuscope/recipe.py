@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
+from npuscope.formats.shapes import Arrays, Shape
 from npuscope.support.errors import InputError, KernelFault, did_you_mean, shown
 from npuscope.support.limits import Limits, Progress, read_limits
 from npuscope.support.translation import tr
@@ -73,6 +74,18 @@ class Recipe(ABC, Generic[Result]):
     def unused_knobs(self) -> tuple[str, ...]:
         """Those that nothing reads, so that setting them could change nothing."""
         return ()
+
+    def input_names(self) -> tuple[str, ...]:
+        """The tensors that `fed` can give, the main one first."""
+        return ()
+
+    def planned_outputs(self, given: Arrays, limits: Limits) -> Mapping[str, tuple[Shape, DType]] | None:
+        """Refuse inputs of these shapes and dtypes, or say what comes of them. None if only a run tells."""
+        return None
+
+    def fed(self, given: Arrays, limits: Limits) -> Self:
+        """A copy with these arrays for some of its inputs, which `planned_outputs` has accepted."""
+        return self
 
     def run(
         self, *, limits: Limits | None = None, strict: bool = False, progress: Progress | None = None

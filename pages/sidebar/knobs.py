@@ -1,15 +1,21 @@
-"""The control of a knob that is a setting of its own."""
+"""The control of a knob that is a setting of its own, and knobs that share one setting."""
 
+import json
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from npuscope.recipe import Knob
+from npuscope.search.axes import CHIP
 from npuscope.support.errors import InputError
-from npuscope.support.translation import tr
+from npuscope.support.translation import tr, trp
+from npuscope.timing.profile_file import builtin_chips
 from pages.state import settings
+from pages.widgets.buttons import setting_button
+from pages.widgets.text import plain
 
 SLIDER_STEPS = 256
 JS_INTEGER = 2**53 - 1
@@ -59,3 +65,29 @@ def _typed_knob(knob: Knob) -> Any:
     except InputError:
         # `profile` refuses the text in the same words, once every control has been drawn.
         return text
+
+
+def applied_knobs(setting: str, undo: str) -> dict[str, Any]:
+    """The knobs and the chip that advice or a sweep has applied to a run without controls for them."""
+    knobs: dict[str, Any] = settings.read(setting, _parse_knobs, {})
+    if knobs:
+        given = (f"{name} = {tr('its default') if x is None else x}" for name, x in knobs.items())
+        st.caption(plain(tr("Run again with {knobs}.", knobs=trp("list", ", ").join(given))))
+        setting_button(undo, "as-saved", {setting: None}, icon=":material/undo:")
+    return knobs
+
+
+def apply_knobs(setting: str, changed: Mapping[str, Any]) -> None:
+    wanted = {**settings.read(setting, _parse_knobs, {}), **changed}
+    settings.update(**{setting: json.dumps(wanted, separators=(",", ":"), default=np.generic.item)})
+
+
+def _parse_knobs(text: str) -> dict[str, Any]:
+    """A JSON object. No link may name a chip by its file."""
+    try:
+        knobs = json.loads(text)
+    except RecursionError:
+        raise ValueError(text) from None
+    if not isinstance(knobs, dict) or (CHIP in knobs and knobs[CHIP] not in [*builtin_chips()]):
+        raise ValueError(text)
+    return knobs

@@ -7,6 +7,7 @@ from npuscope.support.translation import marked, tr
 from pages.state import settings
 
 READ = marked("This link asks to read {path}."), marked("Read it")
+DOWNLOAD = marked("This link asks to download {path}."), marked("Download it")
 
 
 def typed_path(name: str, label: str, request: str, offer: str, **options: Any) -> str:

@@ -1,12 +1,10 @@
 """The sidebar while a saved run is shown."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from npuscope.analysis.wording import sentences
@@ -15,14 +13,13 @@ from npuscope.search.axes import CHIP
 from npuscope.service.refusals import Prompt
 from npuscope.service.saved import SavedFile, saved_request
 from npuscope.service.uploads import Upload
-from npuscope.support.translation import marked, tr, trp
-from npuscope.timing.profile_file import builtin_chips
+from npuscope.support.translation import marked, tr
 from npuscope.timing.profile_file import chip as find_chip
 from pages.sidebar.chips import l2_titles, startup_control, with_figures
+from pages.sidebar.knobs import applied_knobs, apply_knobs
 from pages.sidebar.paths import READ, typed_path
 from pages.state import audience, changes, settings
 from pages.state.choice import Choice
-from pages.widgets.buttons import setting_button
 from pages.widgets.terms import term
 from pages.widgets.text import plain
 from pages.widgets.uploads import uploader
@@ -47,13 +44,12 @@ def controls() -> Choice:
     )
     l2 = settings.choice("l2", "L2", l2_titles() | {heading.l2: tr(heading.l2)}, heading.l2, help=term("L2"))
     startup = startup_control(heading.startup)
-    knobs = _changed_knobs() if heading.is_built_in else {}
+    knobs = applied_knobs(_KNOBS, tr("Back to the saved run")) if heading.is_built_in else {}
     chip = with_figures(find_chip(knobs.get(CHIP, heading.chip)))
 
     def set_knobs(changed: Mapping[str, Any]) -> None:
         if heading.is_built_in:
-            wanted = {**settings.read(_KNOBS, _parse_knobs, {}), **changed}
-            settings.update(**{_KNOBS: json.dumps(wanted, separators=(",", ":"), default=np.generic.item)})
+            apply_knobs(_KNOBS, changed)
         else:
             st.toast(tr("A saved run is not executed again. Open its kernel to change a knob."))
 
@@ -112,24 +108,3 @@ def _heading(file: SavedFile) -> Heading:
         if identity is not None:
             settings.reset_stale([_KNOBS])
     return heading
-
-
-def _changed_knobs() -> dict[str, Any]:
-    """Those and the chip that advice or a sweep has applied. Only a built-in operator's run can follow."""
-    knobs: dict[str, Any] = settings.read(_KNOBS, _parse_knobs, {})
-    if knobs:
-        given = (f"{name} = {tr('its default') if x is None else x}" for name, x in knobs.items())
-        st.caption(plain(tr("Run again with {knobs}.", knobs=trp("list", ", ").join(given))))
-        setting_button(tr("Back to the saved run"), "as-saved", {_KNOBS: None}, icon=":material/undo:")
-    return knobs
-
-
-def _parse_knobs(text: str) -> dict[str, Any]:
-    """A JSON object. No link may name a chip by its file."""
-    try:
-        knobs = json.loads(text)
-    except RecursionError:
-        raise ValueError(text) from None
-    if not isinstance(knobs, dict) or (CHIP in knobs and knobs[CHIP] not in [*builtin_chips()]):
-        raise ValueError(text)
-    return knobs

@@ -13,7 +13,7 @@ from npuscope.service.uploads import Upload
 from npuscope.support.errors import InputError
 from npuscope.support.files.stamps import Stamp
 from npuscope.support.translation import marked, tr
-from pages.sidebar.paths import READ, typed_path
+from pages.sidebar.paths import DOWNLOAD, READ, typed_path
 from pages.state import audience, settings
 from pages.widgets.uploads import uploader
 
@@ -24,7 +24,6 @@ _LINKED_UPLOAD = marked(
     "its data was an upload, which no link carries, so seeded data stands in until you upload the file in "
     "the sidebar"
 )
-_DOWNLOAD = marked("This link asks to download {path}."), marked("Download it")
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _path() -> Source:
 def _model() -> Source:
     help = tr("A model on Hugging Face with safetensors weights. It is downloaded once.")
     options: dict[str, Any] = {"placeholder": "owner/model", "help": help, "resets": _ABOUT_A_TENSOR}
-    name = typed_path("model", tr("Model"), *_DOWNLOAD, **options)
+    name = typed_path("model", tr("Model"), *DOWNLOAD, **options)
     if not name:
         reason = tr("Type a model's name in the sidebar, or download a small one (270 MB).")
         raise Refusal(

@@ -123,7 +123,9 @@ def write_down() -> None:
     if (pinned := get()) is None:
         return
     now = settings.texts(pinned.texts)
-    is_other_kernel = any(now.get(name) != pinned.texts.get(name) for name in ("op", "start", "folder"))
+    is_other_kernel = any(
+        now.get(name) != pinned.texts.get(name) for name in ("op", "start", "folder", "layer.launch")
+    )
     if is_other_kernel and not pinned.by_hand:
         drop()
         return

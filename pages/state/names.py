@@ -15,6 +15,8 @@ _BY_PLACE = {
     "sidebar": "op chip l2 startup shape dtype seed data path model tensor prefix convert v2 start draft",
     "saved runs": "saved saved.path saved.knobs",
     "operator folders": "folder ub_budget auto_sync format count reference rtol atol case cann",
+    "layer": "layer layer.path layer.model layer.batch layer.length layer.dtype layer.l2",
+    "a launch of a layer": "layer.launch layer.knobs",
     "picks": "core at_tile line window at range",
     "learn": "learn.lesson learn.term learn.value learn.guess",
     "timeline": "critical tracks table",
@@ -38,8 +40,8 @@ _NAMES = frozenset(
     | {f"data.{each.name}" for kind in DISTRIBUTIONS.values() for each in kind.parameters}
     | {f"chip.{key}" for key in FIGURES}
 )
-_FAMILIES = re.compile(r"zoom\.[\w-]+|attr\.\w+|\w+\.(shape|dtype|values|count)")
-"""A chart's zoom, and an operator folder's attributes and tensors."""
+_FAMILIES = re.compile(r"zoom\.[\w-]+|attr\.\w+|layer\.set\.\w+|\w+\.(shape|dtype|values|count)")
+"""A chart's zoom, a sequence's parameters, and an operator folder's attributes and tensors."""
 
 
 def is_known(name: str) -> bool:

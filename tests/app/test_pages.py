@@ -33,12 +33,12 @@ def test_a_page_opens_on_an_answer(open_page, page, operator):
     app = open_page(page, op=operator)
     assert not app.error
     assert app.main.header or app.main.info
-    if page == "learn":
+    if page in ("learn", "layer"):
         # It has no controls for the run, and keeps their settings for the next page.
         assert app.session_state["settings"].texts["op"] == operator
         return
     # Opening the workbench makes its kernel the one that every page shows.
-    kept = app.query_params["op"] if page == "learn" else app.selectbox("setting-op").value
+    kept = app.selectbox("setting-op").value
     assert kept == ("workbench" if page == "workbench" else operator)
 
 

@@ -110,3 +110,8 @@ def verdict(run: Record) -> Verdict:
 def _longest_atomic_wait(trace: Trace, timeline: Timeline) -> int:
     rows, waits = atomic_waits(trace, timeline)
     return int(np.argmax(np.bincount(trace.core_of(rows), waits, trace.cores)))
+
+
+def bound_title(bound: str) -> str:
+    """Such as `Load-bound`."""
+    return tr(_TITLES[bound])

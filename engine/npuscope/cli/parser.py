@@ -131,6 +131,19 @@ def _export(parser: ArgumentParser) -> None:
     _add_force(parser)
 
 
+def _layer(parser: ArgumentParser) -> None:
+    """Time one decoder layer of a model on each chip, and what fusing two neighbours would save."""
+    add = parser.add_argument
+    add(
+        "model", help="a config.json or its folder, a model as OWNER/NAME, or an example such as SmolLM2-135M"
+    )
+    add("--batch", default="1", metavar="N", help="prompts (default: 1)")
+    add("--length", default="512", metavar="N", help="tokens of each prompt (default: 512)")
+    add("--dtype", help="float16 or bfloat16 (default: the model's)")
+    add("--write", metavar="TOML", help="only write the layer as a sequence file, to edit and run")
+    _add_sequence(parser, "all", "stacked")
+
+
 def _model(parser: ArgumentParser) -> None:
     """Size every tensor of a model under HANS, and say whether it is worth turning on."""
     parser.add_argument("source", help="a .safetensors file, a folder of shards, or a model as OWNER/NAME")
@@ -166,6 +179,16 @@ def _run(parser: ArgumentParser) -> None:
     )
     add("--max-slowdown", metavar="PERCENT", help="by how much it may be slower, such as 5%% (default: 0%%)")
     _add_force(parser)
+
+
+def _sequence(parser: ArgumentParser) -> None:
+    """Run launches in sequence, each on the outputs and the L2 that those before it leave."""
+    parser.add_argument("file", metavar="SEQUENCE.toml", help="a sequence file")
+    _add_list(parser, "--set", "NAME=VALUE", "one of its parameters")
+    parser.add_argument(
+        "--strict", action="store_true", help="make errors of what real kernels get away with"
+    )
+    _add_sequence(parser, "the file's", "the file's")
 
 
 def _sweep(parser: ArgumentParser) -> None:
@@ -211,9 +234,11 @@ _VERBS = (
     _compare,
     _conformance,
     _export,
+    _layer,
     _model,
     _report,
     _run,
+    _sequence,
     _sweep,
     _tune,
     _validate,
@@ -253,6 +278,23 @@ def add_target(parser: ArgumentParser) -> None:
     _add_limit(parser)
     _add_folder(parser)
     _add_expectation(parser)
+
+
+def _add_sequence(parser: ArgumentParser, chips: str, l2: str) -> None:
+    add = parser.add_argument
+    _add_list(
+        parser, "--chip", "ID", f"a chip, a profile or all; the first is shown in full (default: {chips})"
+    )
+    about = f"before the first launch: cold, warm, dirty or stacked (default: {l2})"
+    add("--l2", type=str.lower, metavar="STATE", help=about)
+    add("--startup", type=str.lower, choices=("model", "loop"), help="of each launch (default: model)")
+    _add_list(parser, "--save", "LAUNCH=PATH", "save one launch's run, for the other commands and the app")
+    add(
+        "--trace", metavar="JSON", help="write all launches as one trace, for Perfetto and MindStudio Insight"
+    )
+    _add_force(parser)
+    _add_limit(parser)
+    add("--json", action="store_true", help="print JSON in place of the report")
 
 
 def _add_folder(parser: ArgumentParser) -> None:

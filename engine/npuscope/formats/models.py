@@ -1,6 +1,7 @@
 """The tensors of a Hugging Face model, by name. Files go to the hub's own cache."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -35,8 +36,7 @@ def list_model(name: str) -> dict[str, StoredTensor]:
 
     A model in one file is downloaded now; a shard, only when a tensor in it is read.
     """
-    model = name.strip().removeprefix("https://").removeprefix("huggingface.co/").partition("/tree/")[0]
-    model = model.strip("/")
+    model = model_name(name)
     file = _fetch(model, _WEIGHTS, SHARD_INDEX)
     if file.name == _WEIGHTS:
         return list_tensors(file, model)
@@ -44,6 +44,16 @@ def list_model(name: str) -> dict[str, StoredTensor]:
     for shard in shard_names(file):
         tensors |= _list_shard(model, shard)
     return in_natural_order(tensors, model)
+
+
+def model_name(name: str) -> str:
+    """Also from the address of its page, or of one of its files."""
+    model = name.strip().removeprefix("https://").removeprefix("huggingface.co/")
+    return re.split("/(?:tree|blob|resolve)/", model)[0].strip("/")
+
+
+def model_file(name: str, file: str) -> Path:
+    return _fetch(model_name(name), file)
 
 
 def _list_shard(model: str, shard: str) -> dict[str, StoredTensor]:

@@ -9,10 +9,15 @@ _MODEL = re.compile(r"(https://)?huggingface\.co/.+|\w[\w.-]*/[\w.-]+")
 _FILE_ENDINGS = (".safetensors", ".npy", ".npz", ".json", ".bin", ".pt", ".pth", ".gguf")
 
 
-def list_source(source: str) -> dict[str, StoredTensor]:
-    """A path, unless it looks like a model's name and nothing on this disk suggests otherwise."""
+def names_model(source: str) -> bool:
+    """Whether it looks like a model's name, and nothing on this disk suggests a path."""
     on_disk = os.path.exists(source) or os.path.isdir(os.path.dirname(source))
-    if on_disk or source.lower().endswith(_FILE_ENDINGS) or not _MODEL.fullmatch(source):
+    is_file = source.lower().endswith(_FILE_ENDINGS) and not source.startswith("https://")
+    return not on_disk and not is_file and bool(_MODEL.fullmatch(source))
+
+
+def list_source(source: str) -> dict[str, StoredTensor]:
+    if not names_model(source):
         return list_tensors(source)
     from npuscope.formats.models import list_model  # The hub's client is slow to import.
 

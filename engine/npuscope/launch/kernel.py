@@ -113,7 +113,7 @@ class Kernel:
         the same kernel. `strict` makes errors of what real kernels get away with.
         `progress` is called with the fraction done. If this raises, no array has changed.
         """
-        bound = self._by_name(arguments, named)
+        bound = self.by_name(arguments, named)
         arrays = merge_equal_views(_tensors_of(bound))
         bound = {name: arrays.get(name, value) for name, value in bound.items()}
         try:
@@ -144,7 +144,7 @@ class Kernel:
     def _signature(self) -> str:
         return f"{self.name}({', '.join(parameter.name for parameter in self.source.parameters)})"
 
-    def _by_name(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    def by_name(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments in parameter order. Binding them names what is missing, and fills in defaults."""
         names = [parameter.name for parameter in self.source.parameters]
         if len(arguments) > len(names):

@@ -17,8 +17,15 @@ from npuscope.frontends.parameters import JUNK_BYTE, Parameter
 from npuscope.frontends.python import KernelSource, parse
 from npuscope.launch.kernel import run_kernel
 from npuscope.machine.memories import Allocate
-from npuscope.operators.description import Job, Operator, Plan, translated
-from npuscope.operators.inputs import check_prepared, read_request, read_shape, read_tensors, split_prepared
+from npuscope.operators.description import Job, Kinds, Operator, Plan, translated
+from npuscope.operators.inputs import (
+    check_kind,
+    check_prepared,
+    read_request,
+    read_shape,
+    read_tensors,
+    split_prepared,
+)
 from npuscope.operators.registry import find_operator
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.run import Run
@@ -131,6 +138,49 @@ class OperatorRecipe(Recipe[Run]):
     def size_knobs(self) -> tuple[str, ...]:
         return ("size",) if self.data is None else ()
 
+    def input_names(self) -> tuple[str, ...]:
+        return (*self.operator.inputs, *self.operator.prepares)
+
+    def planned_outputs(self, given: Arrays, limits: Limits) -> Kinds:
+        operator, knobs = self.operator, dict(self.settings)
+        shape, dtype = self._input_kind(given, knobs)
+        for name in given.keys() & set(operator.inputs):
+            check_kind(self.name, name, (shape, dtype), given[name])
+        job = operator.job(shape, dtype, self.chip, knobs)
+        check_prepared(operator, job, {name: given[name] for name in operator.prepares if name in given})
+        sample = generate((SAMPLE_SIZE,), dtype, operator.distribution, self.seed)
+        return check_limits(operator, job, sample, limits).outputs
+
+    def fed(self, given: Arrays, limits: Limits) -> Self:
+        """Inputs that are left out are seeded, in the shape of the others."""
+        operator, knobs = self.operator, dict(self.settings)
+        prepared = {**self.prepared, **{name: given[name] for name in operator.prepares if name in given}}
+        if not given.keys() & set(operator.inputs):
+            return replace(self, prepared=prepared)
+        kind, arrays = self._input_kind(given, knobs), {**self._own_data(), **given}
+        for number, name in enumerate(operator.inputs):
+            if name not in arrays:
+                arrays[name] = generate(*kind, operator.distribution, self.seed + number, limits=limits)
+        data = tuple(arrays[name] for name in operator.inputs)
+        return replace(self, data=data, prepared=prepared, settings=knobs, shape=None, dtype=None)
+
+    def _own_data(self) -> Arrays:
+        return {} if self.data is None else read_tensors(self.operator, self.data)
+
+    def _input_kind(self, given: Arrays, knobs: dict[str, Any]) -> tuple[Shape, DType]:
+        """As it is asked for, or else as the data has it. It takes `size` and `dtype` out of `knobs`."""
+        operator, arrays = self.operator, {**self._own_data(), **given}
+        asked = {
+            knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
+        }
+        shape, dtype = operator.default_shape, operator.default_dtype
+        for name in [name for name in operator.inputs if name in arrays][:1]:
+            shape, dtype = arrays[name].shape, DType.parse(arrays[name].dtype)
+        shape = shape if self.shape is None else self.shape
+        if (size := asked.get("size")) is not None:
+            shape = operator.shape_of_size(size, shape)
+        return shape, DType.parse(asked.get("dtype", dtype if self.dtype is None else self.dtype))
+
     def as_origin(self, inputs: Arrays) -> Self:
         """Given data is found again in the run's own inputs, and so is not held twice."""
         prepared = {name: inputs.get(name, array) for name, array in self.prepared.items()}
@@ -147,24 +197,9 @@ class OperatorRecipe(Recipe[Run]):
 
     def _run(self, how: Launching) -> Run:
         knobs = dict(self.settings)
-        given = {
-            knob.name: knob.parse(knobs.pop(knob.name)) for knob in self._input_knobs() if knob.name in knobs
-        }
-        shape = self.shape
-        if (size := given.get("size")) is not None:
-            shape = self.operator.shape_of_size(size, self.operator.default_shape if shape is None else shape)
-        data = self.data
-        if self.prepared:
-            data = {**({} if data is None else read_tensors(self.operator, data)), **self.prepared}
-        return profile(
-            self.name,
-            data,
-            shape=shape,
-            dtype=given.get("dtype", self.dtype),
-            seed=self.seed,
-            **how,
-            **knobs,
-        )
+        shape, dtype = self._input_kind({}, knobs)
+        data = {**self._own_data(), **self.prepared} or None
+        return profile(self.name, data, shape=shape, dtype=dtype, seed=self.seed, **how, **knobs)
 
     def _input_knobs(self) -> tuple[Knob, ...]:
         if self.data is not None:

@@ -99,12 +99,12 @@ def from_disk(path: Path) -> Bench:
     if sources.is_kernel(path.name):
         return _bare(path.name, path, Access(attached={path.name: path}, compiles=True))
     launch = open_launch(path)
-    attached = {written: launch.access.path(written) for written in _paths(launch)}
+    attached = {written: launch.access.path(written) for written in paths_in(launch)}
     access = Access(attached=attached, compiles=sources.is_cpp(launch.document.data.get("source", "")))
     return _opened(launch, f"{path.parent.name}/{path.name}", access, is_local=True)
 
 
-def _paths(launch: LaunchFile) -> Iterator[str]:
+def paths_in(launch: LaunchFile) -> Iterator[str]:
     data = launch.document.data
     yield from (data[key] for key in ("source", "chip") if key in data)
     yield from data.get("include", [])

@@ -20,6 +20,7 @@ from npuscope.support.errors import Error
 from npuscope.support.limits import Limits
 from npuscope.support.mappings import file_of
 from npuscope.timing.chip import Chip
+from npuscope.timing.residency import Residency
 
 ROW_BYTES = 72
 """An instruction in the trace, the timeline and the tile map."""
@@ -94,6 +95,8 @@ def _blocks(thing: object, seen: set[int]) -> Iterator[tuple[int, int]]:
         yield id(thing), thing.nbytes // (_DISK_BYTES_LIKE_ONE if file_of(thing) else 1)
     elif isinstance(thing, pd.DataFrame):
         yield id(thing), int(thing.memory_usage(deep=True).sum())
+    elif isinstance(thing, Residency):
+        parts = [thing.owner, thing.line, thing.dirty]
     elif isinstance(thing, str | bytes):
         if len(thing) > _MOST_ITEMS:
             yield id(thing), sys.getsizeof(thing)

@@ -93,6 +93,27 @@ def test_a_kernel_s_names(open_page, page):
     assert shown
 
 
+@pytest.mark.parametrize("page", ["layer", "timeline"])
+def test_a_sequence_s_names(open_page, page):
+    draft, file = kernel(), json.dumps(f"{NAME}.toml")
+    sequence = f"""version = 1
+title = {json.dumps(NAME)}
+description = {json.dumps(NAME)}
+parameters.__a__c = {{ default = 1, help = {json.dumps(NAME)} }}
+launches.__a__ = {{ run = {file} }}
+launches.__a__b = {{ run = {file} }}
+"""
+    app = open_page(page, op="layer", layer="upload")
+    files = {"sequence.toml": sequence, f"{NAME}.toml": draft.launch, f"{NAME}.py": draft.code}
+    app.file_uploader(key="layer-files").set_value(
+        [(x, text.encode(), "text/plain") for x, text in files.items()]
+    ).run()
+    assert not app.exception and not app.error and app.header
+    found, shown = live_markup(app)
+    assert not found
+    assert shown
+
+
 @pytest.mark.parametrize("page", ["workbench", "checks", "timeline"])
 @pytest.mark.parametrize(
     "fault",

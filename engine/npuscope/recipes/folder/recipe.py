@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from npuscope.criteria import Criteria
+from npuscope.formats.shapes import Arrays
 from npuscope.launch.kernel import run_kernel
 from npuscope.launch.references import Expectation, Script
 from npuscope.operators.description import reported_ub_bytes
@@ -73,6 +74,12 @@ class OperatorFolder(Recipe[Run]):
     def size_knobs(self) -> tuple[str, ...]:
         operands = Operands(self.definition, self._values(self.definition), self.data, self.seed)
         return ("size",) if any(map(operands.follows_shape, self.definition.inputs)) else ()
+
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(port.name for port in self.definition.inputs)
+
+    def fed(self, given: Arrays, limits: Limits) -> Self:
+        return replace(self, data=with_data(self, given).data)
 
     def settled(self, limits: Limits) -> Settled:
         """All that the host code decides. The case does not depend on what the platform is said to have."""

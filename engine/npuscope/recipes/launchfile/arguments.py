@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
+from npuscope.formats.shapes import Arrays
 from npuscope.frontends.parameters import Parameter, names_workspace
 from npuscope.operators.profiling import unwritten
 from npuscope.recipes.launchfile import tensors
@@ -124,7 +125,7 @@ def starts_as_junk(scope: Scope, name: str) -> bool:
     return tensor.get("scratch", names_workspace(name))
 
 
-def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
+def arrays(scope: Scope, limits: Limits, given: Arrays) -> dict[str, NDArray[Any] | None]:
     """Every tensor's first contents. A null pointer is None, and `same_as` gives the very same array."""
     aliases = [name for name in scope.present_tensors if "same_as" in scope.tensor(name)]
     own = [name for name in scope.present_tensors if name not in aliases]
@@ -138,10 +139,10 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             )
         )
     made: dict[str, NDArray[Any] | None] = dict.fromkeys(scope.tensor_names)
-    prepared = [name for name in own if _is_prepared(scope, name)]
+    prepared = [name for name in own if name not in given and _is_prepared(scope, name)]
     for name in own:
         with scope.document.at("tensors", name):
-            made[name] = None if name in prepared else _contents(scope, name, limits)
+            made[name] = given.get(name) if name in (*given, *prepared) else contents(scope, name, limits)
     for name in aliases:
         twin = scope.tensor(name)["same_as"]
         if twin not in own or scope.kind(name) != scope.kind(twin):
@@ -153,8 +154,8 @@ def arrays(scope: Scope, limits: Limits) -> dict[str, NDArray[Any] | None]:
             raise scope.document.error(("tensors", name, "same_as"), reason)
         made[name] = made[twin]
     if scope.operator and prepared:
-        given = {name: array for name, array in made.items() if array is not None}
-        hosted = scope.operator.prepare(scope.host()[0], given)
+        present = {name: array for name, array in made.items() if array is not None}
+        hosted = scope.operator.prepare(scope.host()[0], present)
         made |= {name: hosted[name] for name in prepared}
         made |= {name: made[scope.tensor(name)["same_as"]] for name in aliases}
     return made
@@ -168,7 +169,7 @@ def _is_prepared(scope: Scope, name: str) -> bool:
     return scope.kind(name) == operator.prepared_kinds(scope.host()[0])[name]
 
 
-def _contents(scope: Scope, name: str, limits: Limits) -> NDArray[Any]:
+def contents(scope: Scope, name: str, limits: Limits) -> NDArray[Any]:
     tensor, shape, dtype, operator = scope.tensor(name), scope.shape(name), scope.dtype(name), scope.operator
     if "fill" in tensor:
         return tensors.filled(scope.value(tensor["fill"]), shape, dtype)

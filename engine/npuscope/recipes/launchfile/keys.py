@@ -1,4 +1,4 @@
-"""The keys of a launch file, and the types of their values."""
+"""The keys of a launch file and of a sequence file, and the types of their values."""
 
 from __future__ import annotations
 
@@ -96,5 +96,37 @@ LAUNCH = _table(
         "reference": _table(dict.fromkeys(("file", "code", "function"), _TEXT)),
         "tolerance": Kind(_A_TABLE, (dict,), keys=BOUNDS, each=_table(BOUNDS)),
         "waive": Kind(marked("a list of tables, each under [[waive]]"), (list,), each=_WAIVER),
+    },
+    marked("A launch file"),
+)
+
+_SHAPE = (_TENSOR.keys or {})["shape"]
+_FEED = _table(
+    {"from": _TEXT, "shape": _SHAPE}, marked("a tensor's name in quotes, or a table with from and shape"), str
+)
+_STEP = _table(
+    {
+        **dict.fromkeys(("run", "dtype", "reference"), _TEXT),
+        "inputs": Kind(_A_TABLE, (dict,), each=_FEED),
+        "knobs": Kind(_A_TABLE, (dict,), each=_VALUE),
+        "shape": _SHAPE,
+        "seed": _WHOLE,
+        **dict.fromkeys(("include", "cann"), _TEXTS),
+        "define": Kind(_A_TABLE, (dict,), each=_ITEM),
     }
+)
+_SHARED = _table(
+    {key: (_TENSOR.keys or {})[key] for key in ("shape", "dtype", "random", "fill", "values", "file")}
+)
+SEQUENCE = _table(
+    {
+        "version": _WHOLE,
+        **dict.fromkeys(("title", "description", "chip", "l2", "startup"), _TEXT),
+        "require": _TEXTS,
+        "parameters": Kind(_A_TABLE, (dict,), each=_PARAMETER),
+        "tensors": Kind(marked("a table of tensors, such as [tensors.x]"), (dict,), each=_SHARED),
+        "launches": Kind(marked("a table of launches, such as [launches.norm]"), (dict,), each=_STEP),
+        "stack": Kind(_A_TABLE, (dict,), each=_TEXT),
+    },
+    marked("A sequence file"),
 )

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from npuscope.formats.shapes import Arrays
 from npuscope.launch.kernel import Kernel, run_kernel
 from npuscope.launch.references import Expectation
 from npuscope.operators import find_operator
+from npuscope.operators.description import Kinds
+from npuscope.operators.inputs import check_kind
 from npuscope.recipe import Knob, Launching, Recipe
 from npuscope.recipes.launchfile import arguments, criteria, reference, schema, sources, usage
 from npuscope.recipes.launchfile.access import Access, read_text
@@ -20,6 +23,7 @@ from npuscope.recipes.launchfile.scope import Scope
 from npuscope.run import Run
 from npuscope.support.caches import cached_property
 from npuscope.support.errors import InputError
+from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 from npuscope.timing.profile_file import builtin_chips
@@ -49,13 +53,15 @@ def parse_launch(text: str, file: str = "launch.toml", access: Access | None = N
     """A launch file from its text. It reaches only what `access` allows: by default, nothing."""
     document, access = schema.read_document(text, file), access or Access()
     l2, startup = (
-        _state(document, "l2", "cold", check_l2),
-        _state(document, "startup", "model", check_startup),
+        read_state(document, "l2", "cold", check_l2),
+        read_state(document, "startup", "model", check_startup),
     )
-    return LaunchFile(document=document, access=access, chip=_chip(document, access), l2=l2, startup=startup)
+    return LaunchFile(
+        document=document, access=access, chip=read_chip(document, access), l2=l2, startup=startup
+    )
 
 
-def _state(document: Document, key: str, default: str, check: Callable[[str], None]) -> str:
+def read_state(document: Document, key: str, default: str, check: Callable[[str], None]) -> str:
     state: str = document.data.get(key, default).strip().lower()
     try:
         check(state)
@@ -64,7 +70,7 @@ def _state(document: Document, key: str, default: str, check: Callable[[str], No
     return state
 
 
-def _chip(document: Document, access: Access) -> Chip:
+def read_chip(document: Document, access: Access) -> Chip:
     with document.at("operator"):
         operator = document.data.get("operator")
         name = document.data.get("chip", find_operator(operator).default_chip if operator else "910b1")
@@ -88,6 +94,8 @@ class LaunchFile(Recipe[Run]):
 
     document: Document
     access: Access
+    given: Arrays = field(default_factory=dict)
+    """In place of the contents that the file gives these tensors."""
 
     def __repr__(self) -> str:
         return f"<LaunchFile {self.document.file} on {self.chip.name}>"
@@ -133,9 +141,25 @@ class LaunchFile(Recipe[Run]):
     def unused_knobs(self) -> tuple[str, ...]:
         return usage.unused_parameters(self.scope())
 
+    def input_names(self) -> tuple[str, ...]:
+        scope = self.scope()
+        own = [name for name in scope.present_tensors if "same_as" not in scope.tensor(name)]
+        filled = [name for name in own if not arguments.starts_as_junk(scope, name)]
+        return tuple(sorted(filled, key=arguments.output_names(scope).__contains__))
+
+    def planned_outputs(self, given: Arrays, limits: Limits) -> Kinds | None:
+        scope = self.scope()
+        check_requirements(scope)
+        for name, array in given.items():
+            check_kind(self.name, name, scope.kind(name), array)
+        return {name: scope.kind(name) for name in arguments.output_names(scope)} or None
+
+    def fed(self, given: Arrays, limits: Limits) -> Self:
+        return replace(self, given={**self.given, **given})
+
     def _run(self, how: Launching) -> Run:
         scope, limits = self.scope(), how["limits"]
-        _check_requirements(scope)
+        check_requirements(scope)
         parameters = {name: scope.parameter(name) for name in scope.parameters}
         source = sources.load_kernel(scope).source
         arguments.check_names(scope, source.parameters)
@@ -146,7 +170,11 @@ class LaunchFile(Recipe[Run]):
             raise self.document.error(("cores",), reason)
         scalars, cores = {} if self.runs_main else arguments.scalars(scope, source.parameters), scope.cores()
         taken = {each.name for each in source.parameters}
-        arrays = {name: array for name, array in arguments.arrays(scope, limits).items() if name in taken}
+        arrays = {
+            name: array
+            for name, array in arguments.arrays(scope, limits, self.given).items()
+            if name in taken
+        }
         outputs = [name for name in arguments.output_names(scope) if name in taken]
         # The reference is given the inputs when it is called. Those that are null pointers stay None.
         offered = parameters | scalars | {name: None for name in arrays if name not in outputs}
@@ -177,7 +205,7 @@ class LaunchFile(Recipe[Run]):
         )
 
 
-def _check_requirements(scope: Scope) -> None:
+def check_requirements(scope: Scope) -> None:
     for condition in scope.document.data.get("require", []):
         with scope.document.at("require"):
             if not scope.value(condition):

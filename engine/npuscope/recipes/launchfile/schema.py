@@ -78,15 +78,22 @@ class Document:
             raise self.error(key, tr("{key} is nested too deeply. Simplify it.", key=".".join(key))) from None
 
 
-def read_document(text: str, file: str) -> Document:
+def read_toml(text: str, file: str) -> Document:
+    """Not yet checked."""
     if len(text) > CHARACTERS:
         raise LaunchFileError(
             tr("A launch file may have {characters:,} characters.", characters=CHARACTERS), file, None
         )
     try:
-        document = Document(file, text, tomllib.loads(text))
+        return Document(file, text, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise _syntax_error(error, text, file) from None
+
+
+def read_document(text: str, file: str) -> Document:
+    document = read_toml(text, file)
+    if "launches" in document.data:
+        raise document.error((), tr("This is a sequence of launches. Run it with npuscope sequence."))
     version = document.data.get("version")
     if type(version) is int and version > VERSION:
         newer = tr(
@@ -95,7 +102,7 @@ def read_document(text: str, file: str) -> Document:
             newest=VERSION,
         )
         raise document.error(("version",), newer)
-    _check(document, (), document.data, LAUNCH)
+    check_keys(document, LAUNCH)
     if version not in range(1, VERSION + 1):
         raise document.error(
             ("version",), tr("A launch file starts with version = {version}.", version=VERSION)
@@ -134,7 +141,11 @@ def _syntax_error(error: Exception, text: str, file: str) -> LaunchFileError:
     )
 
 
-def _check(document: Document, key: Key, value: Any, kind: Kind, depth: int = 0) -> None:
+def check_keys(document: Document, root: Kind) -> None:
+    _check(document, root, (), document.data, root)
+
+
+def _check(document: Document, root: Kind, key: Key, value: Any, kind: Kind, depth: int = 0) -> None:
     name = ".".join(key)
     if type(value) not in kind.types:
         given = tr(_NOUNS.get(type(value), marked("a date")))
@@ -154,7 +165,7 @@ def _check(document: Document, key: Key, value: Any, kind: Kind, depth: int = 0)
         raise document.error(key, tr("{name} is nested more than {depth} deep.", name=name, depth=DEPTH))
     if isinstance(value, list):
         for item in value:
-            _check(document, key, item, kind.each or kind, depth + 1)
+            _check(document, root, key, item, kind.each or kind, depth + 1)
     elif isinstance(value, dict):
         if len(value) > ENTRIES:
             raise document.error(
@@ -163,19 +174,19 @@ def _check(document: Document, key: Key, value: Any, kind: Kind, depth: int = 0)
         for inner, item in value.items():
             is_free = kind.each is not None and isinstance(item, dict)
             if kind.keys is not None and inner not in kind.keys and not is_free:
-                raise document.error((*key, inner), _unknown(key, inner, kind.keys))
+                raise document.error((*key, inner), _unknown(root, key, inner, kind.keys))
             inner_kind = (kind.keys or {}).get(inner) or kind.each or kind
-            _check(document, (*key, inner), item, inner_kind, depth + 1)
+            _check(document, root, (*key, inner), item, inner_kind, depth + 1)
 
 
-def _unknown(key: Key, name: str, known: Mapping[str, Kind]) -> str:
-    if key and name in (LAUNCH.keys or ()):
+def _unknown(root: Kind, key: Key, name: str, known: Mapping[str, Kind]) -> str:
+    if key and name in (root.keys or ()):
         hint = tr(" Move {name} above the first [table].", name=name)
     elif key[:1] == ("tensors",) and name in (RANDOM.keys or ()):
         hint = tr(" It goes inside random, as in random = {{ {name} = ... }}.", name=name)
     else:
         hint = did_you_mean(name.lower(), known) or tr(" It takes {names}.", names=", ".join(known))
-    table = ".".join(key) or tr("A launch file")
+    table = ".".join(key) or tr(root.noun)
     return tr("{table} has no key {name}.{hint}", table=table, name=name, hint=hint)
 
 
@@ -185,6 +196,11 @@ def _check_together(document: Document) -> None:
         raise document.error((), tr('Name the kernel\'s file, as in source = "kernel.py".'))
     if "reference" in document.data and not {"file", "code"} & document.table("reference").keys():
         raise document.error(("reference",), tr('reference needs a file, as in file = "reference.py".'))
+    check_tables(document)
+
+
+def check_tables(document: Document) -> None:
+    """The rules within a parameter and within a tensor."""
     for name, value in document.table("parameters").items():
         key = ("parameters", name)
         if not name.isidentifier() or keyword.iskeyword(name):

@@ -242,6 +242,10 @@ class Scope:
             return (len(values) if isinstance(values, tuple) else 1,)
         if written is None:
             return self._implied(name, "shape")[0]
+        return self.lengths(written)
+
+    def lengths(self, written: Any) -> Shape:
+        """The shape that a list of lengths, arithmetic or text such as 64x128 comes to."""
         if isinstance(written, str) and _SPELLED_SHAPE.fullmatch(written):
             return read_shape(parse_shape(written))
         lengths = self.value(written)

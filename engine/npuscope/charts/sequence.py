@@ -1,0 +1,227 @@
+"""A sequence of launches: on one timeline, on each chip, and what fusing would save."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from npuscope.analysis.verdict import bound_title
+from npuscope.charts import theme
+from npuscope.charts.activity import Activity
+from npuscope.machine.architecture import Pipe
+from npuscope.record import Record
+from npuscope.support.translation import tr
+
+LAUNCH_BARS = "launches"
+"""The `meta` of the bars, whose `customdata` starts with the launch's number."""
+_BINS = 900
+_MOST_FUSIONS = 6
+_FLOW = (Pipe.SCALAR, Pipe.MTE2, Pipe.MTE1, Pipe.CUBE, Pipe.FIX, Pipe.VECTOR, Pipe.MTE3)
+"""In the order in which data goes through them."""
+_BAR_ROWS = 1.9
+_SIDE_HEIGHT = 236
+
+Colours = Mapping[str, str]
+
+
+class ChipBar(NamedTuple):
+    name: str
+    title: str
+    launches: pd.DataFrame
+
+
+def kernel_colours(launches: pd.DataFrame) -> dict[str, str]:
+    """The kernel that takes longest has the first."""
+    times = (
+        launches.groupby("kernel", sort=False)["time_us"].sum().sort_values(ascending=False, kind="stable")
+    )
+    return dict(zip(times.index, cycle(theme.CATEGORIES)))
+
+
+def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -> go.Figure:
+    """A bar for each launch, above a strip for each pipe."""
+    total = float(launches["time_us"].sum())
+    pipes = [pipe for pipe in _FLOW if any(pipe in run.trace.mix.pipes for run in runs)]
+    figure = theme.figure(
+        150 + 21 * len(pipes),
+        xaxis=theme.time_axis((0, total), total) | {"showgrid": False},
+        yaxis=theme.bare_axis(
+            tickvals=[-1.55, *range(len(pipes))],
+            ticktext=[tr("Launch"), *(tr(pipe.title) for pipe in pipes)],
+            range=(len(pipes) - 0.5, -0.6 - _BAR_ROWS),
+        ),
+        barmode="overlay",
+        hovermode="closest",
+        legend=theme.PLAIN_LEGEND,
+        uniformtext={"mode": "hide", "minsize": 10},
+    )
+    for kernel, colour in colours.items():
+        own = launches[launches["kernel"] == kernel]
+        facts = [
+            [
+                number,
+                theme.escape(x["launch"]),
+                theme.format_time(x["time_us"]),
+                theme.format_percent(x["share"]),
+                bound_title(x["bound"]),
+            ]
+            for number, x in zip(own.index, own.to_dict("records"), strict=True)
+        ]
+        figure.add_bar(
+            name=theme.escape(kernel),
+            meta=LAUNCH_BARS,
+            orientation="h",
+            base=own["start_us"],
+            x=own["time_us"],
+            y=[-1.55] * len(own),
+            width=_BAR_ROWS - 0.2,
+            text=[f"{each[1]}<br>{each[2]}" for each in facts],
+            customdata=facts,
+            **_labelled(colour),
+            hovertemplate=theme.hover(
+                f"<b>%{{customdata[1]}}</b> · {theme.escape(kernel)}",
+                "%{customdata[2]} · %{customdata[3]} · %{customdata[4]}",
+            ),
+        )
+    edges, busy = _strips(launches["start_us"].tolist(), runs, total)
+    for row, pipe in enumerate(pipes):
+        figure.add_heatmap(
+            x=edges,
+            y=[row - 0.42, row + 0.42],
+            z=busy[pipe][None],
+            zmin=0,
+            zmax=1,
+            colorscale=theme.ramp(pipe.colour, 0.05),
+            showscale=False,
+            hovertemplate=theme.hover(tr("{pipe}: %{{z:.0%}} busy at %{{x}} µs", pipe=tr(pipe.title))),
+        )
+    return figure
+
+
+def _labelled(colour: str) -> dict[str, Any]:
+    """Bars that have their text inside, where it fits."""
+    return {
+        "marker": {"color": theme.fade(colour, 0.42), "line": {"color": colour, "width": 1}},
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "textfont": {"size": 11},
+    }
+
+
+def _strips(
+    starts: Sequence[float], runs: Sequence[Record], total: float
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The edges of bins that no launch straddles, and by pipe and bin the busy share."""
+    edges, parts = [], []
+    for start, run in zip(starts, runs, strict=True):
+        bins = max(round(_BINS * run.time_us / total), 8)
+        edges.append(start + np.linspace(0, run.time_us, bins, endpoint=False))
+        parts.append(_busy(run, bins))
+    return np.concatenate([*edges, [total]]), np.concatenate(parts, axis=1).astype(np.float32)
+
+
+def _busy(run: Record, bins: int) -> NDArray[Any]:
+    """Of all the chip's cores that have the pipe, among the kinds that the launch uses."""
+    trace, mix = run.trace, run.trace.mix
+    nothing = np.zeros(len(trace.forms), np.bool_)
+    summed = Activity(run, (0.0, run.time_us), bins, range(trace.cores), 1, nothing).busy[:, 0] * trace.cores
+    for pipe in mix.pipes:
+        having = sum(pipe in mix.kind_of(core).pipes for core in range(mix.size))
+        summed[pipe] /= having * mix.at_once(run.chip.cores)
+    return np.minimum(summed, 1)
+
+
+def chips(bars: Sequence[ChipBar], colours: Colours, picked: str) -> go.Figure:
+    """A bar for each chip, divided by kernel. A point's `customdata` starts with the chip's name."""
+    totals = [float(bar.launches["time_us"].sum()) for bar in bars]
+    labels = [f"<b>{theme.escape(x.title)}</b>" if x.name == picked else theme.escape(x.title) for x in bars]
+    figure = theme.figure(
+        _SIDE_HEIGHT,
+        barmode="stack",
+        showlegend=False,
+        hovermode="closest",
+        margin={"t": 4},
+        uniformtext={"mode": "hide", "minsize": 10},
+        xaxis=theme.fixed_axis(tr("Predicted time (µs)"), range=(0, 1.16 * max(totals)), tickformat=",~f"),
+        yaxis=theme.rows_axis(labels, 5),
+    )
+    for kernel, colour in colours.items():
+        times = [float(x.launches["time_us"][x.launches["kernel"] == kernel].sum()) for x in bars]
+        shares = [theme.format_percent(time / total) for time, total in zip(times, totals, strict=True)]
+        figure.add_bar(
+            orientation="h",
+            x=times,
+            y=list(range(len(bars))),
+            width=0.7,
+            text=shares,
+            customdata=[[bar.name, theme.format_time(time)] for bar, time in zip(bars, times, strict=True)],
+            **_labelled(colour),
+            hovertemplate=theme.hover(f"<b>{theme.escape(kernel)}</b>", "%{customdata[1]} · %{text}"),
+        )
+    _end_labels(figure, totals, list(map(theme.format_time, totals)))
+    return figure
+
+
+def fusions(table: pd.DataFrame) -> go.Figure:
+    """The pairs that would save most, and by what."""
+    best = table.assign(most=table[["saved_us", "overlapped_us"]].max(axis=1))
+    best = best.sort_values("saved_us", ascending=False, kind="stable").head(_MOST_FUSIONS)
+    figure = theme.figure(
+        _SIDE_HEIGHT - 28,
+        barmode="relative",
+        hovermode="closest",
+        margin={"t": 22},
+        legend=theme.PLAIN_LEGEND | {"traceorder": "normal"},
+        xaxis=theme.fixed_axis(tr("Time saved (µs)"), range=(0, 1.3 * best["most"].max()), tickformat=",~f"),
+        yaxis=theme.rows_axis(
+            [theme.escape(f"{a} + {b}") for a, b in zip(best["first"], best["second"], strict=True)], 5
+        ),
+    )
+    parts = (
+        (tr("One launch less"), best["launch_us"], theme.MUTED),
+        (tr("Copies spared"), best["traffic_us"], Pipe.MTE2.colour),
+        (
+            tr("Overlap, at most"),
+            (best["overlapped_us"] - best["saved_us"]).fillna(0),
+            theme.fade(theme.ACCENT, 0.28),
+        ),
+    )
+    for name, times, colour in parts:
+        if times.any():
+            figure.add_bar(
+                name=name,
+                orientation="h",
+                x=times,
+                y=list(range(len(best))),
+                width=0.66,
+                marker_color=colour,
+                customdata=list(map(theme.format_time, times)),
+                hovertemplate=theme.hover(f"{name}: %{{customdata}}"),
+            )
+    figure.update_layout(showlegend=True)
+    texts = [
+        theme.format_time(saved)
+        if saved == most
+        else tr("{least} to {most}", least=theme.format_time(saved), most=theme.format_time(most))
+        for saved, most in zip(best["saved_us"], best["most"], strict=True)
+    ]
+    _end_labels(figure, best["most"].tolist(), texts)
+    return figure
+
+
+def _end_labels(figure: go.Figure, ends: Sequence[float], texts: Sequence[str]) -> None:
+    figure.add_scatter(
+        x=ends,
+        y=list(range(len(ends))),
+        text=[f" {text}" for text in texts],
+        mode="text",
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
