@@ -236,3 +236,5 @@ class Chip:
 FIGURES: dict[str, Figure] = {
     entry.name: entry.metadata["figure"] for entry in dataclasses.fields(Chip) if entry.metadata
 }
+CUBE_FIGURES = tuple(FIGURES)[list(FIGURES).index("l1_bytes") :]
+"""Those that bear only on the Cube core and its flags."""

@@ -13,7 +13,7 @@ from npuscope.machine.isa import Arch, Op
 from npuscope.support.errors import InputError, did_you_mean, shown
 from npuscope.support.resources import app_root
 from npuscope.support.translation import tr, trn
-from npuscope.timing.chip import FIGURES, Chip, Evidence, Figure, Grade, OpCost
+from npuscope.timing.chip import CUBE_FIGURES, FIGURES, Chip, Evidence, Figure, Grade, OpCost
 
 VERSION = 2
 MAX_BYTES = 1 << 20
@@ -27,7 +27,7 @@ _CYCLES = Figure("cycles", "")
 _SINCE_VERSION_2 = (
     *("cold_core_ns", "page_walk_ns", "l2_share", "pure_write_cost", "crowding_ns"),
     *("ragged_read_cycles", "ragged_write_cycles", "scattered_write_cycles"),
-    *list(FIGURES)[list(FIGURES).index("l1_bytes") :],
+    *CUBE_FIGURES,
 )
 
 

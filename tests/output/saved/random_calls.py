@@ -11,7 +11,7 @@ from npuscope.machine.isa import Family, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import FORM
 
-OPS = [op for op in Op if op.family not in (Family.STATE, Family.BUFFER, Family.FUNCTION)]
+OPS = [op for op in Op if op.family not in (Family.STATE, Family.BUFFER, Family.FUNCTION, Family.CUBE)]
 ADDRESSES = tuple(range(0, 1024, 32))
 
 

@@ -201,8 +201,7 @@ class Draft:
         if (view := self.views[operand]).memory:
             self.views[operand] = view._replace(traits=view.traits | traits, **fields)
 
-    def outside(self, start: int, nbytes: int, writes: bool) -> Trap:
-        memory, byte = memory_of(start), start - tag_of(start)
+    def outside(self, memory: Memory, byte: int, nbytes: int, writes: bool) -> Trap:
         message = tr(
             "{access} {memory} bytes {start} to {end}, but the {memory} of the {chip} has {size}. Check its "
             "length, offset and strides.",
@@ -229,7 +228,7 @@ class Draft:
                 self.require_in(operand, Memory.UB)
             space, tag, memory = self.target.space, tag_of(start), memory_of(start)
             if not 0 <= start - tag <= space.sizes[memory] - nbytes:
-                raise self.outside(start, nbytes, writes)
+                raise self.outside(memory, start - tag, nbytes, writes)
             local = space.starts[memory] + start - tag
         if strays(address := self._homes[operand] + start - tag) and tag == tag_of(given):
             self.remarks.append(

@@ -10,7 +10,7 @@ from npuscope.machine.cube import ARGUMENTS, FRACTAL, PARAMETERS, REGISTER_WORDS
 from npuscope.machine.decode.copies import make_atomic
 from npuscope.machine.decode.draft import Draft
 from npuscope.machine.frontend import Trap
-from npuscope.machine.homes import memory_of
+from npuscope.machine.homes import memory_of, tag_of
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.layouts import LAYOUT_FIELDS, Layout
 from npuscope.machine.state import Unit
@@ -84,7 +84,10 @@ def place_matrices(
         draft.describe("address", Memory.GM, 0, nbytes, traits=Trait.BURSTS | Trait.WRITES * stores, **view)  # type: ignore[arg-type]
     else:
         start = getattr(draft.call, operand) if start is None else start
-        alignment = _ALIGNMENTS.get(memory_of(start), BLOCK)
+        memory, byte = memory_of(start), start - tag_of(start) + first
+        if not 0 <= byte <= draft.target.space.sizes[memory]:
+            raise draft.outside(memory, byte, nbytes, operand == "dst")
+        alignment = _ALIGNMENTS.get(memory, BLOCK)
         is_abroad = operand == "dst" and form.peer
         traits = (Trait.PEER | Trait.UNBOUNDED) if is_abroad else 0
         draft.place(operand, nbytes, alignment, start + first, traits=traits, **view)

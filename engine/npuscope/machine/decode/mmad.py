@@ -11,7 +11,6 @@ from npuscope.machine.frontend import Trap
 from npuscope.machine.homes import tag_of
 from npuscope.machine.isa import BLOCK, Arch, Saturation, dtypes_named
 from npuscope.machine.layouts import Layout
-from npuscope.machine.spaces import address_in
 from npuscope.machine.state import Unit
 from npuscope.machine.views import Trait
 from npuscope.support.integers import ceil_div
@@ -47,7 +46,7 @@ def _check_side_buffer(draft: Draft, operand: str, memory: Memory, share: int, n
     address, space = getattr(draft.call, operand), draft.target.space
     start = (address - tag_of(address)) // share
     if start + nbytes > space.sizes[memory]:
-        raise draft.outside(address_in(memory, start), nbytes, False)
+        raise draft.outside(memory, start, nbytes, False)
     return int(space.starts[memory] + start)
 
 
