@@ -87,8 +87,13 @@ def conformance(capsys, *words):
     return status, *capsys.readouterr()
 
 
-def test_only_vector_kernels_are_listed_and_a_seed_draws_the_same_again(checkout, capsys):
-    listed = conformance(capsys, checkout, "--list")[1].splitlines()
+def test_kernels_are_listed_by_kind_and_a_seed_draws_the_same_again(checkout, capsys):
+    listed, cube, every = (
+        conformance(capsys, checkout, "--list", *kind)[1].splitlines()
+        for kind in (["--kind", "vector"], ["--kind", "cube"], [])
+    )
+    assert cube == ["910b1  math/cube", "950pr  math/cube"]
+    assert sorted(every) == sorted(listed + cube)
     assert listed == [
         "910b1  demo:SCENARIO_NUM=1",
         "910b1  demo:SCENARIO_NUM=2",
@@ -96,7 +101,7 @@ def test_only_vector_kernels_are_listed_and_a_seed_draws_the_same_again(checkout
     ]
     draws = [conformance(capsys, checkout, "--list", "--sample", 3, "--seed", x)[1] for x in (0, 0, 1)]
     assert draws[0] == draws[1] != draws[2]
-    assert len(set(draws[0].splitlines()) & set(listed)) == 3
+    assert len(set(draws[0].splitlines()) & set(every)) == 3
 
 
 def test_each_is_run_judged_and_counted_and_the_checkout_is_only_read(checkout, capsys, tmp_path):

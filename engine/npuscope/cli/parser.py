@@ -103,11 +103,12 @@ def _compare(parser: ArgumentParser) -> None:
 
 
 def _conformance(parser: ArgumentParser) -> None:
-    """Run a checkout's vector operators or examples, with your rights, and count what runs and agrees."""
+    """Run a checkout's operators or examples, with your rights, and count what runs and agrees."""
     add = parser.add_argument
     add("checkouts", nargs="+", metavar="FOLDER", help="a checkout, or one operator's or example's folder")
     _add_list(parser, "--chip", "ID", "only this chip; one of each architecture (default: 910b1 and 950pr)")
     add("--only", metavar="REGEX", help="only those whose names match")
+    add("--kind", choices=("vector", "cube"), help="only those without, or with, the Cube core")
     add("--sample", type=int, metavar="N", help="a random N of them")
     add("--seed", type=int, default=0, help="of the sample (default: 0)")
     add("--jobs", type=int, default=1, metavar="N", help="how many run at once (default: 1)")

@@ -196,7 +196,6 @@ def test_what_cannot_be_carried_out_does_not_compile(load):
 def test_what_cannot_be_carried_out_stops_the_kernel(load):
     refused = {
         "SyncAll<false>()": "waits for Cube cores",
-        "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); GetBlockIdx()": "KERNEL_TYPE_MIX_AIC_1_2",
         "Select(a, a, a, a, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8)": "takes a scalar",
         "Select(a, a, a, 1.0f, SELMODE::VSEL_CMPMASK_SPR, 8)": "needs VSEL_TENSOR_SCALAR_MODE",
         "uint64_t n; GatherMask(a, a, 0, false, 0, {}, n)": "patterns 1 to 7",

@@ -187,5 +187,5 @@ __global__ __aicore__ void k(GM_ADDR x) {
     x = np.zeros(64, np.uint8)
     kernel.launch(x, tiling_key=7, cores=1)
     assert x[:2].tolist() == [5, 3]
-    with pytest.raises(npuscope.SourceError, match="Cube kernel"):
+    with pytest.raises(npuscope.SourceError, match="Matmul library"):
         kernel.launch(x, tiling_key=2, cores=1)

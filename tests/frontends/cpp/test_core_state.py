@@ -123,11 +123,6 @@ def test_a_poll_that_nothing_answers_is_a_deadlock(load, errors):
     assert "never ends" in run.findings.message[0] and len(run.trace) < 200
 
 
-def test_a_kernel_with_two_vector_cores_to_a_block_is_refused(load):
-    with pytest.raises(npuscope.SourceError, match="__mix__"):
-        load("__global__ __mix__(1, 2) void k(GM_ADDR y) {}").launch(np.zeros(8, np.int32))
-
-
 def test_a_mixed_kernel_runs_while_its_cube_side_is_idle(load):
     y = np.zeros(32, np.int32)
     load("""

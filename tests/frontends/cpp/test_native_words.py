@@ -50,9 +50,9 @@ def test_our_static_assertions_are_translated_and_the_users_are_not(load, each_c
     assert "@" not in ours
 
 
-def test_a_cube_kernel_is_refused_as_such_whatever_else_is_wrong(load):
+def test_a_missing_library_is_named_whatever_else_is_wrong(load):
     kernel = load("__global__ void k() { first = 1;\nMatmul<half> product; }")
-    with speaking("zh"), pytest.raises(SourceError, match=r":4: 这是 Cube 核函数[^\n]*$"):
+    with speaking("zh"), pytest.raises(SourceError, match=r":4: [^\n]*gitcode[^\n]*$"):
         kernel.launch()
 
 

@@ -36,10 +36,12 @@ def main(arguments: argparse.Namespace) -> int:
     )
     if len(settings.chips) < len(chips):
         raise InputError("Give at most one --chip of each architecture.")
-    trials = draw(arguments.checkouts, settings.chips, arguments.only, arguments.sample, arguments.seed)
+    trials = draw(
+        arguments.checkouts, settings.chips, arguments.only, arguments.sample, arguments.seed, arguments.kind
+    )
     if not trials:
         raise InputError(
-            "Found no vector operator (a folder with op_host/ and op_kernel/) and no example (one whose "
+            "Found no operator (a folder with op_host/ and op_kernel/) and no example (one whose "
             "README.md builds it with CMake) for these chips" + (" and --only." if arguments.only else ".")
         )
     if arguments.list:

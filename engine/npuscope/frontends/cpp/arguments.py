@@ -14,6 +14,7 @@ from npuscope.frontends.cpp.outline import Declared
 from npuscope.frontends.cpp.types import BY_CPP_NAME
 from npuscope.frontends.parameters import JUNK_BYTE, Parameter, names_workspace, require_given
 from npuscope.machine.call import gm_address
+from npuscope.machine.trace import split_gm
 from npuscope.support.errors import InputError
 from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
@@ -70,7 +71,7 @@ class Arguments:
         self.dtypes: dict[str, DType] = {}
         """Of each parameter that was given an array, or a list of them."""
         self.workspace = self.system_workspace_bytes = 0
-        self._limits = limits
+        self._limits, self._has_own_workspace = limits, False
         require_given(owner, map(described, parameters), given)
         self.values = {each.name: self._value(each, given) for each in parameters}
         """For a pointer, an address, or the bytes or the dict of what it points to."""
@@ -122,7 +123,7 @@ class Arguments:
     def _workspace(self, name: str, value: Any) -> NDArray[Any]:
         """The system's part is left out unless the caller's own array has room for it."""
         if isinstance(value, np.ndarray):
-            self.system_workspace_bytes = _system_part(value.nbytes)
+            self.system_workspace_bytes, self._has_own_workspace = _system_part(value.nbytes), True
             return value
         nbytes = _DEFAULT_WORKSPACE_BYTES if value is None else value
         if not isinstance(nbytes, Integral) or not 0 <= int(nbytes) <= self._limits.tensor_bytes:
@@ -135,6 +136,24 @@ class Arguments:
                 )
             )
         return np.full(int(nbytes) - _system_part(int(nbytes)), JUNK_BYTE, np.uint8)
+
+    def add_system_workspace(self) -> None:
+        """For a kernel that keeps its messages there."""
+        if self.system_workspace_bytes or not self.workspace:
+            return
+        name, own = list(self.tensors.items())[split_gm(self.workspace)[0]]
+        if self._has_own_workspace:
+            raise InputError(
+                tr(
+                    "The first {system:,} bytes of {name} are the system's, and it has only {nbytes:,}. "
+                    "Give a larger array, or just the size of the kernel's own part.",
+                    system=_SYSTEM_WORKSPACE_BYTES,
+                    name=name,
+                    nbytes=own.nbytes,
+                )
+            )
+        self.system_workspace_bytes = _SYSTEM_WORKSPACE_BYTES
+        self.tensors[name] = np.full(_SYSTEM_WORKSPACE_BYTES + own.nbytes, JUNK_BYTE, np.uint8)
 
     def packed(self, layouts: Sequence[Layout]) -> tuple[list[NDArray[np.uint8]], list[NDArray[np.uint8]]]:
         """The bytes of each argument, and those that some of them point to. Runs in the worker."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from npuscope.frontends.cpp import clashes, compiling, diagnostics, headers, simt, toolchain
+from npuscope.frontends.cpp import clashes, compiling, diagnostics, headers, simt, toolchain, wrapper
 from npuscope.frontends.cpp.cann.checkouts import Cann
 from npuscope.frontends.cpp.cann.gaps import LibraryCode
 from npuscope.frontends.cpp.cann.linking import library_for
@@ -59,7 +59,9 @@ def launcher(entry: Entry, arguments: Sequence[str], structs: Sequence[str], fie
 
 MAIN_LAUNCHER = (
     'extern "C" __attribute__((visibility("default"))) int npuscope_main(const ::npuscope::Host* host) '
-    "{ return ::npuscope::run_main(&main, host); }"
+    "{ return ::npuscope::run_main(&main, host); } "
+    'extern "C" __attribute__((visibility("default"))) const void* npuscope_launches() '
+    "{ return ::npuscope::Listed::last; }"
 )
 
 
@@ -71,6 +73,8 @@ class Setting:
     cann: Cann
     key: int | None = None
     link: tuple[Path, ...] = ()
+    served: frozenset[str] = frozenset()
+    """The entries whose Cube core serves messages."""
 
 
 def _names_in(code: str) -> set[str]:
@@ -80,19 +84,21 @@ def _names_in(code: str) -> set[str]:
 def _whole_text(
     outline: Outline, setting: Setting, tiling_type: str, appended: str
 ) -> tuple[str, LibraryCode | None]:
-    roots = _names_in(f"{tiling_type} {appended}")
+    first = wrapper.first_statement(outline.unit.source.side, setting.arch) if setting.served else ""
+    roots = _names_in(f"{tiling_type} {appended} {first}")
     unit = pruned(outline, roots | _names_in(outline.unit.api), setting.key)
     library = library_for(unit, setting.cann, setting.arch, roots | _names_in(unit.host_api))
     code = LibraryCode(library) if library else None
-    plain = plain_tokens(Outline(unit), tiling_type, appended == MAIN_LAUNCHER)
+    plain = plain_tokens(kept := Outline(unit), tiling_type, appended == MAIN_LAUNCHER)
+    for brace, statement in wrapper.prologues(kept, setting.served, setting.arch):
+        plain[brace] += statement
     text = unit.written(plain, code.text if code else "")
     uses_simt = simt.is_used([*unit.tokens, *(library.tokens if library else ())], plain)
     return text if uses_simt else simt.without_headers(text), code
 
 
 def _is_pure_simt(outline: Outline, entry: Entry) -> bool:
-    own = next(each for each in outline.declarations if each.first <= entry.token < each.end)
-    tokens = outline.unit.tokens
+    own, tokens = outline.declaration_of(entry), outline.unit.tokens
     return "threadIdx" in tokens and {"__aicore__", "aicore"}.isdisjoint(tokens[own.first : entry.token])
 
 

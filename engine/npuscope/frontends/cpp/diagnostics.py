@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from npuscope.frontends.cpp.library_names import is_library_call
+from npuscope.frontends.cpp.spaces import LOCAL_SPACE
 from npuscope.frontends.words import worded
 from npuscope.support.errors import SourceError
 from npuscope.support.translation import marked, tr
@@ -22,14 +23,16 @@ _UNKNOWN = re.compile(
     r"(?= in |;| that is neither|$)|has no member named '(\w+)'"
 )
 _REFUSED = {
-    "Cube": r"\b([Mm]atmul\w*|Mmad\w*|Fixpipe\w*|LoadData\w*|[Cc]onv[23][dD]\w*|TCubeTiling|CubeFormat|"
-    r"REGIST_MATMUL_OBJ|[ABC][12]|CO[12]|TSCM|PIPE_(M|FIX|MTE1)|MTE1_\w+|\w+_MTE1|M_FIX|FIX_\w+|"
-    r"CrossCore\w+|__c(ube|a|b|c|buf)__|catlass)\b",
+    "Matmul": r"\b(Matmul(Impl|Type)?|TCubeTiling|CubeFormat|REGIST_MATMUL_OBJ|matmul_intf|(lib|adv_api)/matmul)\b",
     "SIMT": r"\b(Simt|dim3|__simt_\w+|threadIdx|blockDim|LAUNCH_BOUND|__launch_bounds__)\b",
     "atvoss": r"\b(atvoss|Atvoss|op_kernel/load_store_utils)\b",
 }
 _WHY_REFUSED = {
-    "Cube": marked("This is a Cube kernel (it uses {name}), and npuscope runs only vector kernels."),
+    "Matmul": marked(
+        "This kernel needs {name}, of the Matmul library that Huawei publishes under the CANN licence in its "
+        "repository asc-devkit (gitcode.com/cann/asc-devkit). Check that out, name its folder with the "
+        "option cann or the variable NPUSCOPE_CANN, and include lib/matmul_intf.h."
+    ),
     "SIMT": marked("This is a SIMT kernel (it uses {name}), which needs an Ascend 950, such as the 950pr."),
     "atvoss": marked(
         "This kernel needs {name}, which Huawei publishes under the CANN licence in its repository opbase "
@@ -67,8 +70,10 @@ def _reworded(message: str) -> str:
         return tr("Cannot find the header {header}. Add its folder to `include`.", header=header)
     if not name:
         return message
-    if name == "__ubuf__":
-        return tr("Declare each __ubuf__ array by itself, with no initial value: `__ubuf__ float tile[64];`.")
+    if re.fullmatch(LOCAL_SPACE, name):
+        return tr(
+            "Declare each {name} array by itself, with no initial value: `{name} float tile[64];`.", name=name
+        )
     if name.startswith(("DTYPE_", "ORIG_DTYPE_")):
         return tr(
             "{name} is not defined: the kernel was given no array named {tensor}. Set {name} in `define`.",

@@ -5,7 +5,7 @@ import ctypes
 import re
 import signal
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -22,10 +22,12 @@ from npuscope.frontends.cpp.layouts import layouts_of
 from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.memory import map_tensor
 from npuscope.frontends.cpp.parcel import Parcel
+from npuscope.frontends.cpp.programs import Program
 from npuscope.frontends.cpp.simt import with_thread_stores
 from npuscope.frontends.cpp.stacks import Stacks, site_at
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
+from npuscope.machine.architecture import Mix
 from npuscope.machine.call import Option
 from npuscope.machine.driver import Execution, execute
 from npuscope.machine.frontend import Status, Target, Trap
@@ -39,6 +41,8 @@ from npuscope.support.limits import Limits
 from npuscope.support.translation import tr
 
 Arrays = Mapping[str, NDArray[Any]]
+Libraries = Mapping[bool, ctypes.CDLL]
+"""By whether each is for the Cube core."""
 
 _STOPPED = -1
 _PRINTED_BYTES = 1 << 20
@@ -50,9 +54,7 @@ class Job:
     """What the worker needs to run a compiled kernel, besides its arguments."""
 
     runtime: Path
-    library: Path
-    lines: Lines
-    entry_line: int
+    program: Program
     auto_sync: bool
     target: Target
     limits: Limits
@@ -64,6 +66,14 @@ class Job:
     """Where the cores leave their last lines, for the parent to read if the worker dies."""
     workspace: int = 0
     system_workspace_bytes: int = 0
+
+    @property
+    def lines(self) -> Lines:
+        return self.program.lines
+
+    @property
+    def entry_line(self) -> int:
+        return self.program.entry_line
 
     @property
     def entry(self) -> Frame:
@@ -93,10 +103,22 @@ def _runtime(path: Path) -> ctypes.CDLL:
 
 @dataclass(frozen=True)
 class EntryCall:
-    """The addresses of a function, and of what it is called with."""
+    """The addresses of a function in each library, and of what it is called with."""
 
-    function: int
+    libraries: Libraries
+    functions: Mapping[bool, int]
     arguments: int
+    mix: Mix
+
+    def words(self, is_cube: bool) -> tuple[int, int]:
+        """A `Launch::Side`."""
+        if is_cube not in self.functions:
+            return 0, 0
+        return self.functions[is_cube], _address(self.libraries[is_cube].npuscope_scalar_work)
+
+
+def _address(symbol: Any) -> int:
+    return ctypes.cast(symbol, ctypes.c_void_p).value or 0
 
 
 class _Frontend:
@@ -108,14 +130,16 @@ class _Frontend:
         self.printed: dict[int, str] = {}
         self.thread_stores: dict[int, bytes] = {}
         self._running: dict[int, int] = {}
-        self._print_limit = max(_PRINTED_BYTES // max(blocks, 1), 256)
+        self._print_limit = max(_PRINTED_BYTES // max(blocks * entry.mix.size, 1), 256)
         self._last_lines = np.memmap(job.last_line_file, np.int64)
         self._tensor_bytes = np.array([array.nbytes for array in tensors.values()], np.int64)
         # The fields of runtime.cpp's Launch, in order.
         words = (
             address_for_c(step),
-            entry.function,
+            *entry.words(is_cube=False),
+            *entry.words(is_cube=True),
             entry.arguments,
+            *entry.mix,
             blocks,
             job.target.ub_usable_bytes,
             job.limits.scalar_steps,
@@ -126,6 +150,8 @@ class _Frontend:
             job.target.ub_bytes,
             len(tensors),
             self._tensor_bytes.ctypes.data,
+            *job.target.space.starts,
+            *job.target.space.sizes,
         )
         self._launch = np.array(words, np.int64)
 
@@ -207,15 +233,24 @@ class _Frontend:
 
 
 @contextmanager
-def loaded(job: Job, tensors: dict[str, NDArray[Any]]) -> Iterator[ctypes.CDLL]:
+def loaded(job: Job, tensors: dict[str, NDArray[Any]]) -> Iterator[Libraries]:
     """Loaded anew each time, so that a launch finds the kernel's globals as the compiler left them.
 
     Its arrays in GM are added to `tensors`.
     """
     _runtime(job.runtime).npuscope_catch_signals()
+    libraries, placed = {}, dict[tuple[bytes, int], int]()
+    with ExitStack() as stack:
+        for side, path in job.program.libraries.items():
+            with gm_arrays.added_to(tensors, _runtime(job.runtime), placed):
+                libraries[side.is_cube] = library = _library(path, job)
+            stack.callback(_ctypes.dlclose, library._handle)
+        yield libraries
+
+
+def _library(path: Path, job: Job) -> ctypes.CDLL:
     try:
-        with gm_arrays.added_to(tensors, _runtime(job.runtime)):
-            library = ctypes.CDLL(str(job.library))
+        return ctypes.CDLL(str(path))
     except OSError as error:
         missing = re.search(r"undefined symbol: (\S+)", str(error))
         message = (
@@ -224,11 +259,6 @@ def loaded(job: Job, tensors: dict[str, NDArray[Any]]) -> Iterator[ctypes.CDLL]:
             else str(error)
         )
         raise SourceError(message, job.entry.file, job.entry.line) from None
-    _runtime(job.runtime).npuscope_count_by(library.npuscope_scalar_work)
-    try:
-        yield library
-    finally:
-        _ctypes.dlclose(library._handle)
 
 
 def with_used_sites(trace: Trace, job: Job) -> Trace:
@@ -265,6 +295,7 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
             threads=job.threads,
             progress=serving.report_progress,
             allocate=allocate,
+            mix=entry.mix,
         )
     finally:
         frontend.close()
@@ -275,12 +306,13 @@ def launch(job: Job, entry: EntryCall, tensors: Arrays, blocks: int, allocate: A
 
 def run(job: Job, arguments: Arguments, blocks: int) -> Parcel:
     tensors = dict(arguments.tensors)
-    with loaded(job, tensors) as library:
-        layouts = layouts_of(library)
+    with loaded(job, tensors) as libraries:
+        layouts = layouts_of(next(iter(libraries.values())))
         # The kernel is given only the addresses of the pointees, so they are held until it ends.
         values, _pointees = arguments.packed(layouts)
         pointers = np.array([value.ctypes.data for value in values], np.int64)
-        function = ctypes.cast(library.npuscope_entry, ctypes.c_void_p).value or 0
-        entry = EntryCall(function, pointers.ctypes.data)
+        functions = {is_cube: _address(each.npuscope_entry) for is_cube, each in libraries.items()}
+        (mix,) = job.program.mixes.values()
+        entry = EntryCall(libraries, functions, pointers.ctypes.data, mix)
         execution = launch(job, entry, tensors, blocks, map_tensor)
         return Parcel(replace(execution, tiling=arguments.tiling_fields(layouts)), arguments.tensors)

@@ -4,10 +4,9 @@ from npuscope.frontends.cpp import simt
 from npuscope.frontends.cpp.counters import add_counters
 from npuscope.frontends.cpp.fields import watched_fields
 from npuscope.frontends.cpp.loop_indices import with_loop_indices
-from npuscope.frontends.cpp.outline import DEVICE_MARKS, Outline
+from npuscope.frontends.cpp.outline import DEVICE_MARKS, WORKSPACE_MARK, Outline
 from npuscope.frontends.cpp.traits import dependent_traits
 from npuscope.frontends.cpp.unit import Unit
-from npuscope.support.translation import tr
 
 
 def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[str]:
@@ -16,14 +15,10 @@ def plain_tokens(outline: Outline, tiling_type: str, keeps_host: bool) -> list[s
     tokens, per_core = list(unit.tokens), []
     renamed = simt.RENAMED if "asc_syncthreads" in unit.api else {}
     for at, token in enumerate(unit.tokens):
-        if token in DEVICE_MARKS:
+        if token in DEVICE_MARKS or token == WORKSPACE_MARK:
             tokens[at] = ""
         elif token == "__npuscope_tiling_type__":
             tokens[at] = tiling_type
-        elif token == "__npuscope_mix__" and unit.tokens[at + 2] != "1":
-            raise unit.error(
-                tr("npuscope has no __mix__ kernels but those with one vector core to a block."), at
-            )
         elif token.startswith("__npuscope_") and unit.tokens[at + 1 : at + 2] == ["("]:
             _remove(tokens, at, unit.partner[at + 1] + 1)
         elif token == "aicore" and (brackets := _device_attribute(outline, at)):

@@ -18,7 +18,10 @@ _NAMED = re.compile(
 
 
 class Lines:
-    """The first file's lines keep their own numbers. A file that has no source is the library's."""
+    """The first file's lines keep their own numbers. A file that has no source is the library's.
+
+    A mixed kernel's files are numbered twice, once for each kind of core.
+    """
 
     def __init__(self) -> None:
         self.sources: dict[str, str] = {}
@@ -51,7 +54,7 @@ class Lines:
         return self._place(number)[0] not in self.sources
 
     def is_in_first_file(self, number: int) -> bool:
-        return number < self._firsts[1]
+        return self._place(number)[0] == self._files[0]
 
     def buffer_name(self, number: int) -> str:
         """The buffer or queue that a line makes or uses."""

@@ -18,6 +18,7 @@ _KEYWORD = re.compile(
     "return|break|continue|else|do|try|new|throw|mutable"
 )
 """Those that may stand where a name could."""
+WORKSPACE_MARK = "__npuscope_kfc_workspace__"
 _KERNEL_MEMBERS = frozenset(("GlobalTensor", "LocalTensor", "TPipe", "TQue", "TBuf"))
 
 
@@ -53,6 +54,8 @@ class Entry:
     parameters: tuple[Declared, ...]
     pointer_type: str
     """That of a pointer to it. Empty unless it plainly returns nothing."""
+    marked_workspace: str = ""
+    """The parameter that is `__kfc_workspace__`."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,17 @@ class Outline:
             if each.bracket and "__global__" in unit.tokens[each.first : each.bracket]
         ]
 
+    def declaration_of(self, entry: Entry) -> Declaration:
+        return next(each for each in self.declarations if each.first <= entry.token < each.end)
+
     def marks(self, name: str) -> list[list[range]]:
         """The arguments of each `__npuscope_NAME__(...)`, which the macros of tiling.h leave."""
         tokens, mark = self.unit.tokens, f"__npuscope_{name}__"
         found = [index + 1 for index, token in enumerate(tokens) if token == mark]
         return [
-            self.unit.split(at + 1, self.unit.partner[at], angles=name not in ("key", "selections"))
+            self.unit.split(
+                at + 1, self.unit.partner[at], angles=name not in ("key", "selections", "keyed_type")
+            )
             for at in found
         ]
 
@@ -210,13 +218,20 @@ class Outline:
             if unit.text(each.start, each.stop) != "void"
         ]
         listed = ", ".join(unit.text(each.start, each.stop).partition(" = ")[0] for each in parameters)
+        declared = tuple(self._declared(each, f"argument{index}") for index, each in enumerate(parameters))
+        marked = (
+            each.name
+            for each, place in zip(declared, parameters, strict=True)
+            if WORKSPACE_MARK in unit.tokens[place.start : place.stop]
+        )
         return Entry(
             unit.tokens[bracket - 1],
             function.namespace,
             bracket - 1,
             tuple(self._declared(each, f"template{index}") for index, each in enumerate(templates)),
-            tuple(self._declared(each, f"argument{index}") for index, each in enumerate(parameters)),
-            f"void (*)({listed})" if unit.tokens[bracket - 2] == "void" else "",
+            declared,
+            f"void (*)({listed.replace(WORKSPACE_MARK, '')})" if unit.tokens[bracket - 2] == "void" else "",
+            next(marked, ""),
         )
 
     def _declared(self, place: range, unnamed: str) -> Declared:
@@ -227,7 +242,9 @@ class Outline:
             # An array parameter is a pointer.
             *kind, name = words[: words.index("[")]
             words = [*kind, "*", name]
-        words = [word for word in words if word not in ("const", "__restrict", "__restrict__")]
+        words = [
+            word for word in words if word not in ("const", "__restrict", "__restrict__", WORKSPACE_MARK)
+        ]
         if len(words) > 1 and is_name(words[-1]) and words[-2] != "::":
             return Declared(words[-1], " ".join(words[:-1]), default)
         return Declared(unnamed, " ".join(words), default)

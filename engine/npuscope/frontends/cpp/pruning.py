@@ -1,7 +1,7 @@
 """Takes out of a kernel what one launch cannot reach. Compiling that is most of a real operator's build."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from npuscope.frontends.cpp import symbols
 from npuscope.frontends.cpp.outline import Outline
@@ -19,9 +19,7 @@ def pruned(outline: Outline, roots: set[str], key: int | None) -> Unit:
     """
     unit = outline.unit
     gone = [] if key is None else list(_other_keys(unit, key))
-    live = list(unit.tokens)
-    for stretch in gone:
-        live[stretch.start : stretch.stop] = [""] * len(stretch)
+    live = _blanked(unit, gone)
     needs, roots = [], {*roots, *_USED_UNSEEN}
     for each in outline.declarations:
         roots.update(each.namespace)
@@ -34,6 +32,29 @@ def pruned(outline: Outline, roots: set[str], key: int | None) -> Unit:
     kept = set(symbols.reached(needs, roots))
     gone += [range(each.first, each.end) for at, each in enumerate(outline.declarations) if at not in kept]
     return unit.without(gone)
+
+
+def live_tokens(unit: Unit, key: int | None) -> list[str]:
+    """Those in the branches of other tiling keys are empty."""
+    return _blanked(unit, () if key is None else _other_keys(unit, key))
+
+
+def whole_number(unit: Unit, place: range) -> int | None:
+    """The value of a literal or of a plain constant, which may be in brackets."""
+    word = "".join(unit.tokens[place.start : place.stop]).strip("()")
+    return _value(_constants(unit).get(word, word) if word.isidentifier() else word)
+
+
+def _value(literal: str) -> int | None:
+    number = _WHOLE_NUMBER.fullmatch(literal)
+    return int(number[1].replace("'", ""), 0) if number else None
+
+
+def _blanked(unit: Unit, stretches: Iterable[range]) -> list[str]:
+    tokens = list(unit.tokens)
+    for stretch in stretches:
+        tokens[stretch.start : stretch.stop] = [""] * len(stretch)
+    return tokens
 
 
 def _other_keys(unit: Unit, key: int) -> Iterator[range]:
@@ -52,8 +73,7 @@ def _other_keys(unit: Unit, key: int) -> Iterator[range]:
         other = tokens[first + 3 : end - 1]
         if words != [f"{key}UL", "==", "("] or len(other) != 1:
             return False
-        number = _WHOLE_NUMBER.fullmatch(constants.get(other[0], other[0]))
-        return number is not None and int(number[1].replace("'", ""), 0) != key
+        return _value(constants.get(other[0], other[0])) not in (None, key)
 
     for at in (at for at, token in enumerate(tokens[:-2]) if token == "if"):
         opening = at + 1 + (tokens[at + 1] == "constexpr")

@@ -34,14 +34,18 @@ using namespace npuscope;
 // One launch. frontend.py lays out the same words.
 struct Launch {
     int64_t (*step)(char* core);
-    void (*entry)(void** arguments);
+    struct Side {
+        void (*entry)(void** arguments);
+        const void* scalar_work;
+    } sides[2];  // for a vector core, and for a Cube core
     void** arguments;
-    int64_t blocks, ub_usable_bytes, step_limit, print_limit;
+    int64_t cubes, vectors, blocks, ub_usable_bytes, step_limit, print_limit;
     uint8_t* workspace;
     int64_t system_workspace_bytes;
     int64_t* last_line;  // shared with the parent, which reads it if this process dies
     int64_t ub_bytes, tensors;
     const int64_t* tensor_bytes;
+    int64_t memory_starts[MEMORIES], memory_bytes[MEMORIES];
 };
 
 // Why a core stopped, and what it printed. frontend.py lays out the same fields.
@@ -71,6 +75,8 @@ struct Core {
     Report report;
     CoreState state;
     const Launch* launch;
+    void (*entry)(void** arguments);
+    Moves moves;
     char* record;
     char* stack;
     int64_t* last_line;
@@ -85,8 +91,8 @@ struct Core {
     std::vector<char> variables;   // its copies of `per_core`, end to end
     std::shared_ptr<Threads> threads;  // while a SIMT function runs
     std::vector<char> thread_stores;
-    std::map<std::pair<int, size_t>, int64_t> ub_variables;
-    int64_t ub_variable_bytes;
+    std::map<std::pair<int, size_t>, int64_t> declared;  // the addresses of variables in its memories
+    int64_t ub_variable_bytes, cube_variable_bytes[MEMORIES];
 };
 
 // The __BLOCK_LOCAL__ variables, and their first values. Cores take turns in them.
@@ -171,7 +177,7 @@ void run_kernel() {
     Core* core = current;
     char message[sizeof(Report::message)] = NPUSCOPE_TR("The kernel threw an exception.");
     try {
-        core->launch->entry(core->launch->arguments);
+        core->entry(core->launch->arguments);
         Call exit{};
         exit.op = int64_t(Op::EXIT), exit.site = core->last_site;
         npuscope_issue(&exit);
@@ -219,7 +225,7 @@ void npuscope_catch_signals() {
     for (int number : numbers) sigaction(number, &action, nullptr);
 }
 
-Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
+Core* npuscope_start(const Launch* launch, char* record, int64_t number) {
     void* stack =
         mmap(nullptr, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stack == MAP_FAILED) return nullptr;
@@ -227,12 +233,18 @@ Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
     Core* core = new Core{};
     core->launch = launch, core->record = record, core->stack = static_cast<char*>(stack);
     CoreState& state = core->state;
-    state.block = block, state.blocks = launch->blocks;
+    int64_t size = launch->cubes + launch->vectors, place = number % size;
+    const Launch::Side& side = launch->sides[place < launch->cubes];
+    core->entry = side.entry, core->moves = {static_cast<const Move*>(side.scalar_work)};
+    state.number = number, state.block = number / size, state.blocks = launch->blocks;
+    state.sub_block = std::max<int64_t>(place - launch->cubes, 0);
+    state.cubes = launch->cubes, state.vectors = launch->vectors;
+    state.memory_starts = launch->memory_starts, state.memory_bytes = launch->memory_bytes;
     state.ub = field<char*>(core, CORE_UB), state.ub_usable_bytes = launch->ub_usable_bytes;
     state.registers = field<char*>(core, CORE_SCRATCH) + REGISTER_FILE;
     state.workspace = launch->workspace, state.system_workspace_bytes = launch->system_workspace_bytes;
     core->fuel = STATEMENTS_BETWEEN_PAUSES;
-    core->last_line = launch->last_line + LINE_SLOT_WORDS * (block % LINE_SLOTS + 1);
+    core->last_line = launch->last_line + LINE_SLOT_WORDS * (number % LINE_SLOTS + 1);
     getcontext(&core->kernel);
     core->kernel.uc_stack.ss_sp = core->stack + GUARD_BYTES, core->kernel.uc_stack.ss_size = STACK_BYTES;
     makecontext(&core->kernel, run_kernel, 0);
@@ -241,7 +253,7 @@ Core* npuscope_start(const Launch* launch, char* record, int64_t block) {
 
 int64_t npuscope_resume(Core* core) {
     static thread_local SignalStack signal_stack;
-    __atomic_store_n(core->launch->last_line, int64_t(core->state.block % LINE_SLOTS + 1), __ATOMIC_RELAXED);
+    __atomic_store_n(core->launch->last_line, int64_t(core->state.number % LINE_SLOTS + 1), __ATOMIC_RELAXED);
     std::unique_lock<std::mutex> turn(per_core_turn);
     if (per_core.empty()) turn.unlock();
     else swap_variables(core);
@@ -276,6 +288,25 @@ Result npuscope_issue(const Call* given) noexcept {
     return issue(core, through_pointer);
 }
 
+Result npuscope_issue_on_cube(const Call* given) noexcept { return given ? npuscope_issue(given) : Result{}; }
+
+// As those of the UB, they come from the top.
+int64_t npuscope_cube_variable(Position position, int number, size_t bytes) noexcept {
+    Core* core = settled();
+    if (!core) return 0;
+    auto [place, is_new] = core->declared.try_emplace({number, bytes}, 0);
+    if (!is_new) return place->second;
+    Memory memory = MEMORY_AT[int(position)];
+    int64_t unit = memory == Memory::L0C ? 1024 : memory >= Memory::BIAS ? 128 : memory == Memory::L1 ? BLOCK : 512;
+    int64_t &taken = core->cube_variable_bytes[int(memory)], whole = (bytes + unit - 1) / unit * unit;
+    if ((taken += whole) > core->state.memory_bytes[int(memory)])
+        npuscope_trap("ub-overflow", NPUSCOPE_TR("The variables do not fit this memory of the Cube core. Make them smaller."));
+    Call declare{};
+    declare.op = int64_t(Op::DECLARE_TENSOR), declare.mode = int64_t(position), declare.length = whole;
+    declare.dst = (int64_t(memory) << MEMORY_SHIFT) + core->state.memory_bytes[int(memory)] - taken;
+    return issue(core, declare), place->second = declare.dst;
+}
+
 void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcept {
     // All of a library's variables go together, when it is unloaded.
     if (!bytes) return per_core.clear(), first_values.clear();
@@ -288,8 +319,8 @@ void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcep
 void npuscope_enter(int line, int marker) noexcept {
     Core* core = settled();
     if (!core) return;
-    const Move* expected = expected_move(core->calls.frames.back().state, marker);
-    const Move& move = expected ? *expected : unexpected_move(marker);
+    const Move* expected = core->moves.expected(core->calls.frames.back().state, marker);
+    const Move& move = expected ? *expected : core->moves.unexpected(marker);
     core->calls.enter(line, expected || !move.state);
     count(core, move);
 }
@@ -299,7 +330,7 @@ void npuscope_leave() noexcept {
     if (!core) return;
     if (core->calls.is_in_entry()) core->last_site = core->calls.site();
     const Stack::Frame& frame = core->calls.frames.back();
-    if (const Move* last = frame.is_inlined ? nullptr : expected_move(frame.state, FUNCTION_END)) count(core, *last);
+    if (const Move* last = frame.is_inlined ? nullptr : core->moves.expected(frame.state, FUNCTION_END)) count(core, *last);
     core->calls.leave();
 }
 
@@ -314,8 +345,8 @@ void npuscope_work(int line, int marker) noexcept {
     Core* core = settled();
     if (!core) return;
     *core->last_line = core->last_statement = core->calls.line() = line;
-    const Move* expected = expected_move(core->calls.frames.back().state, marker);
-    count(core, expected ? *expected : unexpected_move(marker));
+    const Move* expected = core->moves.expected(core->calls.frames.back().state, marker);
+    count(core, expected ? *expected : core->moves.unexpected(marker));
     if (--core->fuel > 0) return;
     if (core->steps > core->launch->step_limit) npuscope_trap("steps", "");
     core->fuel = STATEMENTS_BETWEEN_PAUSES;

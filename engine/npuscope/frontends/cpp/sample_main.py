@@ -28,7 +28,7 @@ from npuscope.support.translation import tr
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
 _FILL = ctypes.CFUNCTYPE(None, _WORD)
-_LAUNCH = ctypes.CFUNCTYPE(_WORD, _WORD, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
+_LAUNCH = ctypes.CFUNCTYPE(_WORD, ctypes.c_char_p, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
 
 
 class _Table(ctypes.Structure):
@@ -45,8 +45,27 @@ class _Table(ctypes.Structure):
     )
 
 
+class _Listed(ctypes.Structure):
+    """`Listed` in launch.h."""
+
+    _fields_ = (("name", ctypes.c_char_p), ("entry", _WORD), ("previous", _WORD))
+
+
+def _launches_of(library: ctypes.CDLL) -> dict[bytes, int]:
+    library.npuscope_launches.restype = _WORD
+    found, address = {}, library.npuscope_launches()
+    while address:
+        listed = _Listed.from_address(address)
+        found[listed.name], address = listed.entry, listed.previous
+    return found
+
+
 class _Host:
-    def __init__(self, job: frontend.Job, entries: dict[str, list[str]], wanted: str) -> None:
+    def __init__(
+        self, job: frontend.Job, libraries: frontend.Libraries, entries: dict[str, list[str]], wanted: str
+    ) -> None:
+        self._libraries = libraries
+        self._launches = {is_cube: _launches_of(library) for is_cube, library in libraries.items()}
         self._job, self._entries, self._wanted = job, entries, wanted
         self._buffers: list[NDArray[np.uint8]] = []
         self._unfilled = set[int]()
@@ -93,13 +112,30 @@ class _Host:
         self.fill(address)
         self._buffers[-1][:-BLOCK] = array.view(np.uint8)
 
-    def launch(self, entry: int, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
+    def launch(self, listed: bytes, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
         """Whether `main` may go on. Exceptions cannot pass through C++."""
         try:
-            return self._launch(frontend.EntryCall(entry, closure), blocks, kernel.decode(), pointers)
+            return self._launch(
+                self._call(listed, closure, kernel.decode()), blocks, kernel.decode(), pointers
+            )
         except Exception as error:
             self.error = error
             return False
+
+    def _call(self, listed: bytes, closure: int, kernel: str) -> frontend.EntryCall:
+        mixes = self._job.program.mixes
+        # A launch may go through a pointer, which has a name of its own.
+        candidates = {mixes[kernel]} if kernel in mixes else set(mixes.values())
+        if len(candidates) > 1 or any(listed not in each for each in self._launches.values()):
+            raise InputError(
+                tr(
+                    "npuscope cannot tell which cores this launch of {kernel} starts. Launch the kernel "
+                    "by its own name, in code that both kinds of core compile.",
+                    kernel=kernel,
+                )
+            )
+        functions = {is_cube: each[listed] for is_cube, each in self._launches.items()}
+        return frontend.EntryCall(self._libraries, functions, closure, candidates.pop())
 
     def _launch(self, entry: frontend.EntryCall, blocks: int, kernel: str, pointers: Any) -> bool:
         names = {pointers[index]: name for index, name in enumerate(self._entries.get(kernel, ()))}
@@ -159,23 +195,23 @@ def run(
 ) -> Parcel:
     """The first launch of `wanted`, or of any kernel, and the others. `entries` has their parameters."""
     os.chdir(folder)
-    host = _Host(job, entries, wanted)
     argv = (ctypes.c_char_p * (len(arguments) + 2))(b"sample", *map(os.fsencode, arguments))
-    table = _Table(
-        _ALLOCATE(host.allocate),
-        _FILL(host.fill),
-        _LAUNCH(host.launch),
-        job.target.cores,
-        job.target.ub_bytes if job.target.arch is Arch.A2 else job.target.ub_usable_bytes,
-        len(argv) - 1,
-        argv,
-    )
     declared: dict[str, NDArray[Any]] = {}
-    with frontend.loaded(job, declared) as library:
+    with frontend.loaded(job, declared) as libraries:
+        host = _Host(job, libraries, entries, wanted)
+        table = _Table(
+            _ALLOCATE(host.allocate),
+            _FILL(host.fill),
+            _LAUNCH(host.launch),
+            job.target.cores,
+            job.target.ub_bytes if job.target.arch is Arch.A2 else job.target.ub_usable_bytes,
+            len(argv) - 1,
+            argv,
+        )
         for name, array in declared.items():
             host.declare(name, array)
         serving.report_stage(Stage.MAIN_BEFORE)
-        status = library.npuscope_main(ctypes.byref(table))
+        status = libraries[min(libraries)].npuscope_main(ctypes.byref(table))
     ctypes.CDLL(None).fflush(None)
     printed, site = serving.output(), job.entry
     if host.error:

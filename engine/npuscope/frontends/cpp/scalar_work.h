@@ -9,19 +9,21 @@ struct Move {
 };
 
 constexpr int FUNCTION_END = 0;
-const Move* moves;
 
-// Null if the state does not lead to this marker.
-inline const Move* expected_move(int state, int marker) {
-    for (const Move* move = moves + state; move->marker >= 0; ++move) {
-        if (move->marker == marker) return move;
+// The table of one library.
+struct Moves {
+    const Move* rows;
+
+    // Null if the state does not lead to this marker.
+    const Move* expected(int state, int marker) const {
+        for (const Move* move = rows + state; move->marker >= 0; ++move) {
+            if (move->marker == marker) return move;
+        }
+        return nullptr;
     }
-    return nullptr;
-}
 
-// Its state is zero if the marker tells nothing, as in a function of mere arithmetic.
-inline const Move& unexpected_move(int marker) { return moves[marker]; }
+    // Its state is zero if the marker tells nothing, as in a function of mere arithmetic.
+    const Move& unexpected(int marker) const { return rows[marker]; }
+};
 
 }  // namespace
-
-extern "C" void npuscope_count_by(const void* table) { moves = static_cast<const Move*>(table); }

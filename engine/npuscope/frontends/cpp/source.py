@@ -4,21 +4,24 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from npuscope.frontends.cpp import build, frontend, headers, sample_main, templates, tilings, worker
+from npuscope.frontends.cpp import build, frontend, headers, programs, sample_main, templates, tilings, worker
 from npuscope.frontends.cpp.arguments import Arguments, described, is_pointer
 from npuscope.frontends.cpp.cann.checkouts import find_cann
 from npuscope.frontends.cpp.cann.included import include_folders
 from npuscope.frontends.cpp.cann.linking import versions
 from npuscope.frontends.cpp.dialect import in_plain_words
 from npuscope.frontends.cpp.dispatch import dispatch
+from npuscope.frontends.cpp.lines import Lines
 from npuscope.frontends.cpp.outline import Entry, Outline
 from npuscope.frontends.cpp.preprocessing import checked_folders, checked_macros
+from npuscope.frontends.cpp.sides import Side
 from npuscope.frontends.cpp.types import BY_CPP_NAME, dtype_macros
 from npuscope.frontends.cpp.unit import Source, Unit, preprocess
 from npuscope.frontends.parameters import Parameter
@@ -124,35 +127,34 @@ class CppSource:
                 )
         worker.prepare()
 
-        def job_for(outline: Outline, entry: Entry, library: Path) -> frontend.Job:
+        def job_for(program: programs.Program) -> frontend.Job:
             return frontend.Job(
                 runtime=headers.runtime_library(),
-                library=library,
-                lines=outline.unit.places,
-                entry_line=outline.unit.lines[entry.token],
+                program=program,
                 auto_sync=self.auto_sync,
                 target=target,
                 limits=limits,
                 strict=strict,
                 threads=threads,
-                versions=versions(self._cann, target.arch, outline.unit.source.side),
+                versions=versions(self._cann, target.arch, next(iter(program.libraries))),
             )
 
         if self.has_main and not given:
-            outline = self._outline(self._source, target.arch, self._define)
-            entry, tiling_type = self._entry(outline), tilings.default_struct(outline, None)
-            setting = build.Setting(target.arch, self._cann, link=self._link)
-            job = job_for(
-                outline, entry, build.build(outline, entry, setting, tiling_type, build.MAIN_LAUNCHER)
-            )
-            entries = {each.name: [part.name for part in each.parameters] for each in outline.entries}
-            wanted = self.name if self._wanted else ""
+            entries: dict[str, list[str]] = {}
+
+            def read(side: Side, places: Lines | None) -> programs.Reading:
+                source = replace(self._source, side=side)
+                outline = self._outline(source, target.arch, self._define, places=places)
+                entries.update({each.name: [x.name for x in each.parameters] for each in outline.entries})
+                tiling_type = tilings.default_struct(outline, None)
+                return programs.Reading(outline, self._entry(outline), tiling_type, build.MAIN_LAUNCHER)
+
             return dispatch(
                 sample_main.run,
-                job,
+                job_for(programs.program_of(read, build.Setting(target.arch, self._cann, link=self._link))),
                 os.getcwd(),
                 entries,
-                wanted,
+                self.name if self._wanted else "",
                 self._main_arguments,
                 tensors={},
                 blocks=1,
@@ -164,8 +166,15 @@ class CppSource:
         given = {name: value for name, value in given.items() if value is not None or name in declared}
         arguments = Arguments(self.name, self._declared, given, limits)
         check_size(arguments.tensors, blocks, limits)
+        key = self._key(given.get(KEY))
+        program = programs.program_of(
+            partial(self._read, given, arguments, key, target.arch),
+            build.Setting(target.arch, self._cann, key),
+        )
+        if program.needs_system_workspace:
+            arguments.add_system_workspace()
         job = replace(
-            job_for(*self._build(given, arguments, target.arch)),
+            job_for(program),
             workspace=arguments.workspace,
             system_workspace_bytes=arguments.system_workspace_bytes,
         )
@@ -173,12 +182,17 @@ class CppSource:
             frontend.run, job, arguments, blocks, tensors=arguments.tensors, blocks=blocks, progress=progress
         )
 
-    def _build(
-        self, given: Mapping[str, Any], arguments: Arguments, arch: Arch
-    ) -> tuple[Outline, Entry, Path]:
-        key = self._key(given.get(KEY))
-        define = _launch_macros(arguments, key) | self._define
-        outline = self._outline(self._source, arch, define)
+    def _read(
+        self,
+        given: Mapping[str, Any],
+        arguments: Arguments,
+        key: int | None,
+        arch: Arch,
+        side: Side,
+        places: Lines | None,
+    ) -> programs.Reading:
+        define, source = _launch_macros(arguments, key) | self._define, replace(self._source, side=side)
+        outline = self._outline(source, arch, define, places=places)
         structs = [
             value
             for each in self._declared
@@ -186,8 +200,8 @@ class CppSource:
         ]
         if _TILING_TYPE in outline.unit.tokens and not tilings.default_struct(outline, key):
             struct = tilings.missing_struct(self._source, structs[0] if structs else None)
-            source = replace(self._source, prelude=f"{self._source.prelude}\n{struct}")
-            outline = self._outline(source, arch, define)
+            source = replace(source, prelude=f"{source.prelude}\n{struct}")
+            outline = self._outline(source, arch, define, places=places)
         entry = self._entry(outline)
         if [each.name for each in entry.parameters] != list(arguments.values):
             raise outline.unit.error(
@@ -204,11 +218,7 @@ class CppSource:
             tilings.candidates(outline, entry, key) if structs or read_back else [],
             outline.field_names() if by_name or read_back else [],
         )
-        return (
-            outline,
-            entry,
-            build.build(outline, entry, build.Setting(arch, self._cann, key), tiling_type, launcher),
-        )
+        return programs.Reading(outline, entry, tiling_type, launcher)
 
     def _require_tiling(self, outline: Outline, given: Mapping[str, Any]) -> None:
         missing = [each.name for each in self.parameters if each.kind == "struct" and each.name not in given]
@@ -240,8 +250,14 @@ class CppSource:
         return None if key is None else int(key)
 
     @staticmethod
-    def _outline(source: Source, arch: Arch, define: Mapping[str, str], lenient: bool = False) -> Outline:
-        return in_plain_words(Outline(Unit(source, preprocess(source, arch, define, lenient))))
+    def _outline(
+        source: Source,
+        arch: Arch,
+        define: Mapping[str, str],
+        lenient: bool = False,
+        places: Lines | None = None,
+    ) -> Outline:
+        return in_plain_words(Outline(Unit(source, preprocess(source, arch, define, lenient), places)))
 
     def _entry(self, outline: Outline) -> Entry:
         wanted = self._wanted.strip()

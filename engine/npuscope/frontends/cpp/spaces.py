@@ -1,4 +1,4 @@
-"""Variables declared `__ubuf__` or `__gm__`, which must lie in those memories. On a pointer the word goes."""
+"""Variables declared `__ubuf__`, `__gm__` or the like, which must lie there. On a pointer the word goes."""
 
 import re
 from itertools import count
@@ -6,11 +6,15 @@ from itertools import count
 _EXTENTS = r"(?:\[[^;\]{}]*\])"
 _WORDS = r"(?:[^;(){}=*&,\[#]|#.*\n)"
 """A type may come from a system header's macro, and so have line markers in it."""
-_UB_VARIABLE = re.compile(
-    r"(?<=[;{}\n])([ \t]*)(?:(?:extern|static|volatile|alignas\(\w+\))[ \t]+)*__ubuf__[ \t]+"
+_POSITIONS = {"cbuf": "A1", "ca": "A2", "cb": "B2", "cc": "CO1", "biasbuf": "C2", "fbuf": "C2PIPE2GM"}
+LOCAL_SPACE = rf"__(ubuf|{'|'.join(_POSITIONS)})__"
+_LOCAL_VARIABLE = re.compile(
+    rf"(?<=[;{{}}\n])([ \t]*)(?:(?:extern|static|volatile|alignas\(\w+\))[ \t]+)*{LOCAL_SPACE}[ \t]+"
     rf"({_WORDS}+?)\b(\w+)({_EXTENTS}*);"
 )
-_UB_POINTER = re.compile(rf"\b__ubuf__\b(?![\w\s:<>]+\s\w+{_EXTENTS}+\s*(?:[=;{{]|__attr|,\s*\w+\s*[\[,;]))")
+_LOCAL_POINTER = re.compile(
+    rf"\b{LOCAL_SPACE}\b(?![\w\s:<>]+\s\w+{_EXTENTS}+\s*(?:[=;{{]|__attr|,\s*\w+\s*[\[,;]))"
+)
 """An array in any other form keeps the word, and so does not compile: threads share no stack."""
 _GM_ARRAY = re.compile(rf"__gm__\b({_WORDS}+?)\b(\w+)({_EXTENTS}+)(\s*)(?:=?(\s*\{{[^;]*))?;")
 _STORAGE = re.compile(r"\b(?:static|inline|__inline__|constexpr)\b")
@@ -18,26 +22,30 @@ _OUTSIDE_FUNCTIONS = re.compile(r'\b(?:namespace|struct|class|extern "C")[^()]*$
 
 
 def with_variables_placed(preprocessed: str) -> str:
-    if "__ubuf__" in preprocessed:
-        preprocessed = _UB_POINTER.sub("", _with_ub_variables(preprocessed))
+    if re.search(LOCAL_SPACE, preprocessed):
+        preprocessed = _LOCAL_POINTER.sub("", _with_local_variables(preprocessed))
     for array in reversed(list(_GM_ARRAY.finditer(preprocessed))):
         preprocessed = _with_gm_array(preprocessed, array)
     return re.sub(r"__gm__\b(?<!\w__gm__)", "", preprocessed)
 
 
-def _with_ub_variables(text: str) -> str:
+def _with_local_variables(text: str) -> str:
     """Each core has its own, so one outside any function is looked up wherever it is named."""
     numbers, shared = count(), dict[str, str]()
 
     def placed(match: re.Match[str]) -> str:
-        indent, kind, name, extents = match.groups()
-        place = f"::npuscope::ub_variable<{kind}{extents}>({next(numbers)})"
+        indent, space, kind, name, extents = match.groups()
+        if space == "ubuf":
+            place = f"::npuscope::ub_variable<{kind}{extents}>({next(numbers)})"
+        else:
+            position = f"::npuscope::Position::{_POSITIONS[space]}"
+            place = f"::npuscope::cube_variable<{kind}{extents}>({position}, {next(numbers)})"
         if _is_in_function(text, match.start()):
             return f"{indent}auto& {name} = {place};"
         shared[name] = f"npuscope_{name}()"
         return f"{indent}static auto& npuscope_{name}() {{ return {place}; }}"
 
-    text = _UB_VARIABLE.sub(placed, text)
+    text = _LOCAL_VARIABLE.sub(placed, text)
     for name, call in shared.items():
         before, definition, after = text.partition(call)
         text = before + definition + re.sub(rf"(?<![\w.\"])(?<!->)(?<!auto& ){name}\b", call, after)

@@ -17,6 +17,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 
 _EXPRESSION = re.compile(r"[\w:<>,\-. ]+")
+_KERNEL_TYPE = "npuscope_kernel_type"
 
 
 def is_type(parameter: Declared) -> bool:
@@ -94,18 +95,30 @@ def _from_key(outline: Outline, key: int) -> Iterator[str]:
 
 def selected_struct(outline: Outline, key: int) -> list[str]:
     """The words of the tiling struct that ASCENDC_TPL_SEL names for this key, if it names one."""
+    return _selected(outline, key, "struct")
+
+
+def selected_kernel_type(outline: Outline, key: int) -> str:
+    """Its number, which is a field of the key or else goes with the key's selection. Or nothing."""
+    places = [at for at, field in enumerate(_key_fields(outline)) if field[-1] == _KERNEL_TYPE]
+    if places:
+        return list(_from_key(outline, key))[places[0]]
+    return _plain("".join(_selected(outline, key, _KERNEL_TYPE)))
+
+
+def _selected(outline: Outline, key: int, tag: str) -> list[str]:
     unit = outline.unit
     for selection in (each for mark in outline.marks("selections") for each in mark if each):
         inside = unit.split(selection.start + 1, selection.stop - 1)
         fields = [unit.split(field.start + 1, field.stop - 1) for field in inside if field]
-        structs = [field for field in fields if unit.tokens[field[0].start] == "struct"]
+        tagged = [field for field in fields if unit.tokens[field[0].start] == tag]
         choices = (
             [unit.text(each.start, each.stop) for each in field[1:]]
             for field in fields
-            if field not in structs
+            if unit.tokens[field[0].start] not in ("struct", _KERNEL_TYPE)
         )
-        if structs and all(map(_is_chosen, _from_key(outline, key), choices)):
-            return unit.tokens[structs[0][1].start : structs[0][-1].stop]
+        if tagged and all(map(_is_chosen, _from_key(outline, key), choices)):
+            return unit.tokens[tagged[0][1].start : tagged[0][-1].stop]
     return []
 
 

@@ -231,7 +231,7 @@ void npuscope_run_threads(Dim3 threads, Dim3 blocks, void (*body)(void*), void* 
     }
     finish_pipe(core);
     wait_to_store(core);
-    npuscope_thread = {{}, threads, blocks.place_of(core->state.block), blocks, 0};
+    npuscope_thread = {{}, threads, blocks.place_of(core->state.block * core->state.vectors + core->state.sub_block), blocks, 0};
     core->threads = std::make_shared<Threads>(core, threads.count(), body, closure);
     core->threads->run();
     core->threads->tally.tell();
@@ -267,7 +267,7 @@ bool npuscope_update(const volatile void* place, size_t bytes, Atomic kind) noex
 void* npuscope_ub_variable(int number, size_t bytes) noexcept {
     Core* core = settled();
     if (!core) return nullptr;
-    auto [place, is_new] = core->ub_variables.try_emplace({number, bytes}, 0);
+    auto [place, is_new] = core->declared.try_emplace({number, bytes}, 0);
     if (is_new) {
         int64_t end = core->launch->ub_usable_bytes - core->ub_variable_bytes;
         if (int64_t(bytes) > end)

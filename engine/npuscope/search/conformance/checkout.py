@@ -1,4 +1,4 @@
-"""Finds the vector operators and the self-checking examples of a checkout, and draws from them."""
+"""Finds the operators and the self-checking examples of a checkout, and draws from them."""
 
 import os
 import random
@@ -19,20 +19,25 @@ from npuscope.support.errors import Error, InputError
 from npuscope.support.files.text import read_text
 
 _PASSED_OVER = ("experimental", "tests", "test", "third_party", "build", "scripts", "cmake", "tools", "docs")
-_NOT_VECTOR = re.compile(
+_CUBE = re.compile(
     r"\b(?:Matmul(?:Impl|Type)?\s*<|REGIST_MATMUL_OBJ|\w*Mmad\w*\s*[<(]|(?:asc_)?m?mad\s*\(|Fixpipe\s*[<(]"
     r"|LoadData\w*\s*[<(]|Conv[23][dD]\w*\s*<|__cube__|__c(?:buf|a|b|c)__|TPosition::(?:[AB][12]|CO1)\b"
-    r"|TMATMUL|Hccl\s*<|GetHcclContext|HcclOpResParam|\w*shmem_\w+\s*\()"
+    r"|TMATMUL)"
 )
-"""A Cube or a communication call."""
+_COMMUNICATION = re.compile(r"\b(?:Hccl\s*<|GetHcclContext|HcclOpResParam|\w*shmem_\w+\s*\()")
 _NOT_A_KERNEL_LAUNCH = re.compile(r"\b__aicpu__\b|\bRunGraph\s*\(")
 """An example that runs code on the AI CPU, or has the graph engine launch its kernel."""
 
 
 def draw(
-    checkouts: Sequence[str], archs: Collection[Arch], only: str | None, count: int | None, seed: int
+    checkouts: Sequence[str],
+    archs: Collection[Arch],
+    only: str | None,
+    count: int | None,
+    seed: int,
+    kind: str | None = None,
 ) -> list[Trial]:
-    """All trials whose titles match `only`, or a random `count` of them."""
+    """All trials whose titles match `only`, or a random `count` of them. `kind` is `vector` or `cube`."""
     try:
         wanted = re.compile(only or "")
     except re.error as error:
@@ -45,7 +50,7 @@ def draw(
     ]
     # The closer look is slow, so only those drawn get it.
     order = random.Random(seed).sample(range(len(every)), len(every))
-    drawn = islice((index for index in order if _counts(every[index])), count)
+    drawn = islice((index for index in order if _counts(every[index], kind)), count)
     return [every[index] for index in sorted(drawn)]
 
 
@@ -91,10 +96,11 @@ def _examples(folder: Path, name: str) -> Iterator[Trial]:
                 yield Trial(folder, name, arch, variant, script)
 
 
-def _counts(trial: Trial) -> bool:
-    """Whether it is a vector kernel, and for an example one that its build file offers on this chip."""
+def _counts(trial: Trial, kind: str | None) -> bool:
+    """Whether it is a kernel of this kind, and for an example one that its build file offers on this chip."""
     try:
-        if not _is_vector(trial.folder, trial.script is not None, trial.variant):
+        own = _kind_of(trial.folder, trial.script is not None, trial.variant)
+        if own is None or kind not in (None, own):
             return False
         return trial.script is None or program_of(trial.folder, trial.script.options) is not None
     except Error:
@@ -102,13 +108,18 @@ def _counts(trial: Trial) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_vector(folder: Path, is_example: bool, variant: str) -> bool:
-    """Where a folder has a kernel file for each of its operators, that file decides."""
+def _kind_of(folder: Path, is_example: bool, variant: str) -> str | None:
+    """None if it is no kernel for one chip.
+
+    Where a folder has a kernel file for each of its operators, that file decides.
+    """
     if is_example:
         texts = [code_of(path) for path in folder.rglob("*") if path.suffix in cpp.SUFFIXES]
         if any(map(_NOT_A_KERNEL_LAUNCH.search, texts)):
-            return False
+            return None
     else:
         texts = Files.at(folder).kernel_code(variant)
     has_kernel = any(("<<<" if is_example else "__global__") in text for text in texts)
-    return has_kernel and not any(map(_NOT_VECTOR.search, texts))
+    if not has_kernel or any(map(_COMMUNICATION.search, texts)):
+        return None
+    return "cube" if any(map(_CUBE.search, texts)) else "vector"

@@ -214,7 +214,7 @@ struct Bench {
 #endif
 };
 
-__global__ __aicore__ void basic_api(GM_ADDR x, GM_ADDR out) {
+__global__ __vector__ void basic_api(GM_ADDR x, GM_ADDR out) {
     Bench bench(x, out);
     if ASCEND_IS_AIC {
         Mmad(bench.r, bench.ha, bench.hb, MmadParams{});

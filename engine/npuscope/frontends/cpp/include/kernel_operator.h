@@ -6,7 +6,7 @@
 #include "npuscope/copies_sliced.h"
 #include "npuscope/cores.h"
 #include "npuscope/crosslane.h"
-#include "npuscope/cube.h"
+#include "npuscope/cube_intrinsics.h"
 #include "npuscope/debug.h"
 #include "npuscope/dequant.h"
 #include "npuscope/elementwise.h"

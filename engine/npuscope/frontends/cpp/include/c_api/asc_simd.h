@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuscope/c_api_copies.h"
+#include "npuscope/c_api_cube.h"
 
 #if __NPU_ARCH__ == 2201
 #include "npuscope/c_api_vectors.h"

@@ -4,10 +4,10 @@
 #include "npuscope/intrinsics.h"
 #include "npuscope/sort_intrinsics.h"
 
-#define ASC_IS_AIV constexpr(true)
-#define ASC_IS_AIC constexpr(false)
-#define ASC_IS_NOT_AIV constexpr(false)
-#define ASC_IS_NOT_AIC constexpr(true)
+#define ASC_IS_AIV ASCEND_IS_AIV
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_NOT_AIV ASCEND_IS_AIC
+#define ASC_IS_NOT_AIC ASCEND_IS_AIV
 
 constexpr uint16_t ASC_C_API_DATABLOCK_NUM = 8, ASC_C_API_ONE_DATABLOCK_SIZE = npuscope::BLOCK;
 constexpr uint8_t ASC_C_API_MRGSORT_ELEMENT_LEN = AscendC::MRG_SORT_ELEMENT_LEN;
@@ -48,9 +48,9 @@ NPUSCOPE_ALIAS(set_ffts_base_addr, set_ffts_base_addr)
 NPUSCOPE_ALIAS(store_dev, AscendC::WriteGmByPassDCache)
 NPUSCOPE_ALIAS(get_icache_preload_status, AscendC::GetICachePreloadStatus)
 
-inline void asc_sync_inter_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(0, flag); }
-inline void asc_sync_subblock_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(1, flag); }
-inline void asc_sync_block_arrive(pipe_t, int64_t flag) { npuscope::set_cross_core(2, flag); }
+inline void asc_sync_inter_arrive(pipe_t pipe, int64_t flag) { npuscope::set_cross_core(0, pipe, flag); }
+inline void asc_sync_subblock_arrive(pipe_t pipe, int64_t flag) { npuscope::set_cross_core(1, pipe, flag); }
+inline void asc_sync_block_arrive(pipe_t pipe, int64_t flag) { npuscope::set_cross_core(2, pipe, flag); }
 
 #define NPUSCOPE_DEFINE(name, MODE) \
     inline int32_t name(float number) { return AscendC::ScalarCast<float, int32_t, AscendC::RoundMode::MODE>(number); }

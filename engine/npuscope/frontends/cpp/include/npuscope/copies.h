@@ -5,6 +5,10 @@
 
 enum pad_t { PAD_NONE };
 
+namespace AscendC {
+struct Nd2NzParams;
+}
+
 namespace npuscope {
 
 // The last argument of a copy is a count of elements, or either struct of bursts.
@@ -47,10 +51,10 @@ Record& padded(Record&& record, const AscendC::DataCopyPadExtParams<T>& pad) {
 // On the 950, a copy to or from GM goes round the loops of SetLoopModePara.
 inline void issue_copy(Record record) {
     bool loads = record.op == int64_t(Op::LOAD) || record.op == int64_t(Op::LOAD_PAD);
-    if (ON_A2 || !modes().has_loops[loads]) return void(record.issue());
+    if (ON_A2 || ON_CUBE || !modes().has_loops[loads]) return void(record.issue());
     const auto& [inner, outer] = modes().loops[loads];
     int64_t& local = loads ? record.dst : record.src0;
-    Address first_local(local);
+    Address first_local{local};
     int64_t first_global = record.address;
     for (int64_t pass = 0; pass < outer.size * inner.size; ++pass) {
         int64_t from = pass / inner.size * outer.src_stride + pass % inner.size * inner.src_stride;
@@ -59,6 +63,56 @@ inline void issue_copy(Record record) {
         record.address = first_global + (loads ? from : to);
         record.with(Option::CONTINUED, pass).issue();
     }
+}
+
+// A vector core asks its Cube core to fill L1, by these functions of Huawei's library: see wrapper.py.
+struct Messenger {
+    void (*copy)(void* dst, void* src, const AscendC::DataCopyParams&, int32_t room);
+    void (*copy_to_nz)(void* dst, void* src, uint8_t element_bytes, const AscendC::Nd2NzParams&, int32_t room);
+    uint8_t* (*take_room)(uint32_t bytes, int32_t& room);
+};
+inline Messenger messenger;
+inline void send_by(Messenger functions) { messenger = functions; }
+
+// The 950 has a way of its own from UB to L1, but for a block of two cores.
+#if __NPU_ARCH__ == 2201 || __MIX_CORE_AIC_RATION__ == 1
+constexpr bool REACHES_L1 = false;
+#else
+constexpr bool REACHES_L1 = true;
+#endif
+
+inline bool goes_by_message(Address dst) { return !ON_CUBE && memory_of(dst) == Memory::L1 && messenger.copy; }
+
+template <typename T, typename Extent>
+AscendC::DataCopyParams bursts_of(const Extent& extent) {
+    if constexpr (std::is_integral_v<Extent>) return {1, bytes_of<T>(extent) / BLOCK, 0, 0};
+    else return extent;
+}
+
+// Room in the system's workspace, for what goes from UB to L1 by way of GM.
+template <typename T>
+GlobalTensor<T> room_in_gm(int64_t bytes, int32_t& room) {
+    GlobalTensor<T> place{{(PrimT<T>*)messenger.take_room(bytes, room)}};
+    return flag_pair<AscendC::HardEvent::V_MTE3>(), place;
+}
+
+template <typename T, typename U, typename Extent>
+void copy_in(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Extent& extent) {
+    if (goes_by_message(dst.address)) messenger.copy((void*)dst.GetPhyAddr(), (void*)src.pointer, bursts_of<T>(extent), -1);
+    else issue_copy(load(Op::LOAD, dst, src, extent));
+}
+
+template <typename T, typename U, typename Extent>
+void move(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Extent& extent, int sub_block = 0) {
+    if (!REACHES_L1 && goes_by_message(dst.address)) {
+        AscendC::DataCopyParams all = bursts_of<T>(extent), out(all.blockCount, all.blockLen, all.srcStride, all.srcStride);
+        int32_t room = -1;
+        GlobalTensor<U> staged = room_in_gm<U>(all.blockCount * all.blockLen * BLOCK, room);
+        store(Op::STORE, staged, src, out).issue();
+        return messenger.copy((void*)dst.GetPhyAddr(), (void*)staged.pointer, all, room);
+    }
+    Record record = copy<T>(Op::MOVE, extent).on(dst.address, src.address).in_mode(sub_block);
+    (memory_of(src.address) == Memory::UB ? record : record.reading<U>()).issue();
 }
 
 }  // namespace npuscope
@@ -95,7 +149,7 @@ inline void ResetLoopModePara(DataCopyMVType way) { npuscope::modes().has_loops[
 #define NPUSCOPE_DATA_COPY(Extent)                                                          \
     template <typename T, typename U>                                                       \
     void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<U>& src, Extent extent) {   \
-        npuscope::issue_copy(npuscope::load(npuscope::Op::LOAD, dst, src, extent));         \
+        npuscope::copy_in(dst, src, extent);                                                \
     }                                                                                       \
     template <typename T, typename U>                                                       \
     void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<U>& src, Extent extent) {   \
@@ -103,13 +157,23 @@ inline void ResetLoopModePara(DataCopyMVType way) { npuscope::modes().has_loops[
     }                                                                                       \
     template <typename T>                                                                   \
     void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) {    \
-        npuscope::copy<T>(npuscope::Op::MOVE, extent).on(dst.address, src.address).issue(); \
+        npuscope::move(dst, src, extent);                                                   \
+    }                                                                                       \
+    template <typename T, uint8_t subBlockId = 0>                                           \
+    void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) { \
+        npuscope::move(dst, src, extent, subBlockId);                                       \
     }
 NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)
 #undef NPUSCOPE_DATA_COPY
 
-// Only copies of a Cube core read these.
+// On its way to the bias table, a bias may widen.
+template <typename T, typename U, std::enable_if_t<!std::is_same_v<T, U>, int> = 0>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params) {
+    npuscope::move(dst, src, params);
+}
+
+// Only older chips read these.
 enum class BlockMode : uint8_t {
     BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR, BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE
 };

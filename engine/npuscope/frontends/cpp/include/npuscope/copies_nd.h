@@ -66,7 +66,7 @@ private:
     void issue_from(int at, Record& record, int64_t element_bytes) const {
         if (at < 0) return record.issue(), void(record.with(Option::CONTINUED));
         bool is_local = record.op == int64_t(Op::MOVE_PIECE);
-        Address dst(record.dst), src(record.src0);
+        Address dst{record.dst}, src{record.src0};
         int64_t global = record.address;
         for (int64_t index = 0; index < axes[at].size; ++index) {
             int64_t from = index * axes[at].src_stride * element_bytes;

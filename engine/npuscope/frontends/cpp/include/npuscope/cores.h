@@ -10,6 +10,7 @@ namespace npuscope {
 // Polls a block of GM until it has `awaited`, and then stores `next` there.
 inline void pass_turn(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int32_t awaited,
                       int32_t next) {
+    if (ON_CUBE) return;
     pipe_barrier(PIPE_ALL);
     do {
         DataCopy(ub, gm, 8), flag_pair<AscendC::HardEvent::MTE2_S>();
@@ -18,34 +19,38 @@ inline void pass_turn(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t
     DataCopy(gm, ub, 8), pipe_barrier(PIPE_ALL);
 }
 
-// The chip lets a core go on from its set to its wait. Here it already waits at the set, as at a SyncAll.
-inline void set_cross_core(int mode, int flag) {
-    if (mode > 1) {
-        npuscope_trap("misuse",
-                      NPUSCOPE_TR("Cross-core flags of the modes 2 and 4 are for a Cube core, and npuscope "
-                                  "runs only vector kernels."));
-    }
-    if (mode == 0) Record(Op::SYNC_ALL).issue();
-    ++modes().cross_core_counts[flag & 15];
+inline void set_cross_core(int mode, pipe_t pipe, int flag) {
+    Record(Op::CROSS_SET).in_mode(mode).counted(flag).set(&Call::repeats, pipe).issue();
 }
-inline void wait_cross_core(int flag) {
-    if (!modes().cross_core_counts[flag & 15]--) {
-        npuscope_trap("deadlock",
-                      NPUSCOPE_TR("CrossCoreWaitFlag waits for a flag that this core has not set. If a Cube "
-                                  "core sets it: npuscope runs only vector kernels."));
-    }
+inline void wait_cross_core(int mode, pipe_t pipe, int flag) {
+    Record(Op::CROSS_WAIT).in_mode(mode).counted(flag).set(&Call::repeats, ON_A2 ? PIPE_S : pipe).issue();
+}
+
+// The 950's header leaves out a flag on any other pipe.
+constexpr bool takes_flags(pipe_t pipe) {
+    bool is_of_cube = pipe == PIPE_MTE1 || pipe == PIPE_M || pipe == PIPE_FIX;
+    return ON_A2 || pipe == PIPE_S || pipe == PIPE_MTE2 || (pipe != PIPE_ALL && is_of_cube == ON_CUBE);
 }
 
 }  // namespace npuscope
 
+inline int64_t get_block_idx() { return npuscope_core()->block; }
+inline int64_t get_block_num() { return npuscope_core()->blocks; }
+inline int64_t get_subblockid() { return npuscope_core()->sub_block; }
+inline int64_t get_subblockdim() { return npuscope::ON_CUBE ? 1 : npuscope_core()->vectors; }
+
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return npuscope::one_core_a_block().block; }
-inline int64_t GetBlockNum() { return npuscope::one_core_a_block().blocks; }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+// Vector cores are counted across the blocks.
+inline int64_t GetBlockIdx() { return get_block_idx() * get_subblockdim() + get_subblockid(); }
+inline int64_t GetBlockIdxImpl() { return GetBlockIdx(); }
+inline int64_t GetBlockNum() { return get_block_num(); }
+inline int64_t GetSubBlockIdx() { return get_subblockid(); }
+inline int64_t GetSubBlockIdxImpl() { return get_subblockid(); }
+inline int64_t GetSubBlockNum() { return get_subblockdim(); }
+inline int64_t GetTaskRation() { return get_subblockdim(); }
+inline int64_t GetTaskRationImpl() { return get_subblockdim(); }
+inline int64_t GetTaskRatio() { return get_subblockdim(); }
 
 // Whichever pipes the 950 is given, all of them wait here.
 struct SyncAllConfig {
@@ -55,19 +60,21 @@ constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{PIPE_ALL, PIPE_ALL};
 
 template <bool isAIVOnly = true, const SyncAllConfig& = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll() {
-    if (!isAIVOnly && npuscope::one_core_a_block().kernel_type != KERNEL_TYPE_MIX_AIC_1_1) {
+    if (!isAIVOnly && !npuscope_core()->cubes) {
         npuscope_trap("deadlock",
                       NPUSCOPE_TR("SyncAll<false> waits for Cube cores, which a vector kernel lacks. Use "
                                   "SyncAll<true>."));
     }
-    npuscope::Record(npuscope::Op::SYNC_ALL).issue();
+    npuscope::Record(npuscope::Op::SYNC_ALL).in_mode(!isAIVOnly).issue();
 }
 
-// Each core counts its arrivals in its own block of `gm`, and polls the others'. Where all take part, one
-// SyncAll stands for the polling. With one vector core a block, isAIVOnly changes nothing.
+// Each vector core counts its arrivals in its own block of `gm`, and polls the others'. Where all take part, one
+// SyncAll stands for the polling.
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int64_t cores = 0) {
-    int64_t block = GetBlockIdx(), blocks = GetBlockNum();
+    if (npuscope::ON_CUBE) return;
+    int64_t block = isAIVOnly ? get_block_idx() : GetBlockIdx(), blocks = GetBlockNum() * GetTaskRation();
+    if (isAIVOnly && !cores) cores = GetBlockNum();
     if (cores > blocks)
         npuscope_trap("deadlock", NPUSCOPE_TR("This SyncAll waits for more usedCores than the launch has."));
     constexpr int64_t lanes = npuscope::BLOCK / sizeof(int32_t);
@@ -90,13 +97,21 @@ void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, in
     }
 }
 
-template <uint8_t mode, pipe_t>
+template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flag) {
-    npuscope::set_cross_core(mode, flag);
+    if (npuscope::takes_flags(pipe)) npuscope::set_cross_core(mode, pipe, mode == 4 ? flag : flag & 15);
 }
-template <uint8_t = 0, pipe_t = PIPE_S>
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flag) {
-    npuscope::wait_cross_core(flag);
+    if (npuscope::takes_flags(pipe)) npuscope::wait_cross_core(mode, pipe, flag);
+}
+template <pipe_t pipe>
+void NotifyEvent(uint16_t flag) {
+    CrossCoreSetFlag<2, pipe>(flag);
+}
+template <pipe_t pipe = PIPE_S>
+void WaitEvent(uint16_t flag) {
+    CrossCoreWaitFlag<0, pipe>(flag);
 }
 
 // Each core has a block of `gm` for each event.
@@ -114,6 +129,7 @@ NPUSCOPE_DEFINE(IBWait, 1)
 // Cores take turns in order. Each that has had its turn has the number of the round in its block of `gm`, and
 // `ub` has this core's own round after its copy of those blocks.
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub) {
+    if (npuscope::ON_CUBE) return;
     int64_t lanes = 8 * GetBlockNum();
     pipe_barrier(PIPE_ALL);
     if (GetBlockIdx() == 0)
@@ -121,6 +137,7 @@ inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& gm, const
     ub.SetValue(lanes, 1), pipe_barrier(PIPE_ALL);
 }
 inline void WaitPreBlock(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub) {
+    if (npuscope::ON_CUBE) return;
     int64_t blocks = GetBlockNum(), own = GetBlockIdx(), agreeing = 0;
     pipe_barrier(PIPE_ALL);
     while (agreeing < blocks) {
@@ -133,6 +150,7 @@ inline void WaitPreBlock(const GlobalTensor<int32_t>& gm, const LocalTensor<int3
     pipe_barrier(PIPE_ALL);
 }
 inline void NotifyNextBlock(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub) {
+    if (npuscope::ON_CUBE) return;
     int64_t lanes = 8 * GetBlockNum(), own = 8 * GetBlockIdx();
     pipe_barrier(PIPE_ALL);
     int32_t round = ub.GetValue(lanes);
@@ -152,7 +170,7 @@ void WaitPreTaskEnd() {}
 enum class EngineType : int32_t { AIC = 1, AIV = 2 };
 template <EngineType engine, auto function, typename... Arguments>
 void Async(Arguments... arguments) {
-    if constexpr (engine == EngineType::AIV) function(arguments...);
+    if constexpr (engine == EngineType(g_coreType)) function(arguments...);
 }
 
 }  // namespace AscendC

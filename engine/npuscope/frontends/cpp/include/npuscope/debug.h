@@ -49,7 +49,7 @@ template <typename T>
 void dump(const char* memory, const T* values, int64_t label, int64_t count) {
     Untraced guard;
     npuscope_print("DumpTensor: desc=%lld, core=%lld, data_type=%s, position=%s\n[", (long long)label,
-                   (long long)npuscope_core()->block, DTYPE_NAMES[int(dtype_of<T>())], memory);
+                   (long long)npuscope_core()->number, DTYPE_NAMES[int(dtype_of<T>())], memory);
     for (int64_t index = 0; index < count; ++index) {
         const char* format = index ? ", %d" : "%d";
         if constexpr (std::is_unsigned_v<T>) format = index ? ", %u" : "%u";
@@ -77,9 +77,14 @@ void PRINTF(const char* format, const Values&... values) {
 
 template <typename T>
 void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count) {
-    int64_t room =
-        tensor.address < 0 ? 0 : npuscope::elements_in<T>(npuscope_core()->ub_usable_bytes - tensor.address);
-    npuscope::dump("UB", (const PrimT<T>*)tensor.GetPhyAddr(), label, count < room ? count : room);
+    using namespace npuscope;
+    const CoreState& core = *npuscope_core();
+    int memory = int(memory_of(tensor.address));
+    bool is_ub = memory == int(Memory::UB);
+    if (is_ub == ON_CUBE) return;
+    int64_t first = tensor.address - address_in(Memory(memory));
+    int64_t room = first < 0 ? 0 : elements_in<T>((is_ub ? core.ub_usable_bytes : core.memory_bytes[memory]) - first);
+    dump(MEMORY_NAMES[memory], (const PrimT<T>*)(core.ub + core.memory_starts[memory] + first), label, count < room ? count : room);
 }
 template <typename T>
 void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count) {
@@ -97,12 +102,12 @@ void DumpAccChkPoint(const Tensor<T>& tensor, int64_t label, int64_t offset, int
 }
 // Times are predicted only after the kernel has run.
 inline void PrintTimeStamp(uint32_t label) {
-    npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->block);
+    npuscope_print("TimeStamp: desc=%u, core=%lld\n", label, (long long)npuscope_core()->number);
 }
 
 // So this only counts how often it is read.
 inline int64_t GetSystemCycle() {
-    if (!npuscope::modes().cycle_readings && !npuscope_core()->block) {
+    if (!npuscope::modes().cycle_readings && !npuscope_core()->number) {
         npuscope_print(
             "%s\n", NPUSCOPE_TR("npuscope: the cycle counter only counts its own readings. The timeline has "
                                 "the predicted times."));

@@ -5,10 +5,6 @@
 #include "npuscope/debug.h"
 #include "npuscope/selection.h"
 
-inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
-inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
-inline int64_t get_subblockid() { return 0; }
-
 namespace npuscope {
 
 template <int64_t (*read)()>
@@ -40,7 +36,6 @@ NPUSCOPE_DEFINE(min, SetAtomicMin<bool>)
 NPUSCOPE_DEFINE(none, SetAtomicNone)
 #undef NPUSCOPE_DEFINE
 
-inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 inline int64_t get_sys_cnt() { return AscendC::GetSystemCycle(); }
 inline uint64_t get_imm(uint64_t offset) { return uint64_t(npuscope_core()->ub) + offset; }
 inline int64_t get_ctrl() { return npuscope::control(); }
@@ -79,6 +74,7 @@ inline void dcci(const volatile void* pointer, int lines, int with = CACHELINE_O
 inline void dsb(mem_dsb_t memory) {
     if (memory == DSB_ALL || memory == DSB_UB) AscendC::DataSyncBarrier<AscendC::MemDsbT::UB>();
 }
+inline void dc_preload(const volatile void*, int64_t) {}  // it changes no value
 #define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 template <typename T>
 T ld_dev(T* pointer, int16_t bytes) {
@@ -90,11 +86,13 @@ void st_dev(npuscope::Same<T> value, T* pointer, int16_t bytes) {
 }
 
 // The word has the mode from bit 4, and the flag from bit 8.
-inline void ffts_cross_core_sync(pipe_t, uint64_t word) {
-    npuscope::set_cross_core(word >> 4 & 3, word >> 8);
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t word) {
+    npuscope::set_cross_core(word >> 4 & 3, pipe, word >> 8 & 15);
 }
-inline void wait_flag_dev(int64_t flag) { npuscope::wait_cross_core(flag); }
-inline void wait_flag_dev(pipe_t, int64_t flag) { wait_flag_dev(flag); }
+inline void wait_flag_dev(pipe_t pipe, int64_t flag) { npuscope::wait_cross_core(0, pipe, flag); }
+inline void wait_flag_dev(int64_t flag) { wait_flag_dev(PIPE_S, flag); }
+inline void set_intra_block(pipe_t pipe, int64_t flag) { npuscope::set_cross_core(4, pipe, flag); }
+inline void wait_intra_block(pipe_t pipe, int64_t flag) { npuscope::wait_cross_core(4, pipe, flag); }
 inline void set_ffts_base_addr(uint64_t) {}  // where the chip counts those flags
 
 namespace AscendC {

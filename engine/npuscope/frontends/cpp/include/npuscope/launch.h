@@ -1,6 +1,7 @@
 // What the build appends to a kernel uses this to call its entry, and to describe its parameters to Python.
 #pragma once
 
+#include <typeinfo>
 #include <utility>
 
 #include "npuscope/debug.h"
@@ -88,7 +89,7 @@ auto& gm_array_of(const char* name, const std::remove_cv_t<T> (&values)[length])
 struct Host {
     void* (*allocate)(size_t bytes);
     void (*fill)(const void* place);  // says that main has put something there
-    int64_t (*launch)(void (*entry)(void**), void* closure, int64_t blocks, const char* name,
+    int64_t (*launch)(const char* listed, void* closure, int64_t blocks, const char* name,
                       const int64_t* pointers);
     int64_t cores, ub_bytes, argc;
     char** argv;
@@ -124,6 +125,17 @@ void submit(const void* stream, const char* name, Work work) {
     if (!capture || !capture(stream, task)) task->run(), delete task;
 }
 
+// Every launch that `main` may make. Its name finds it in the build for the other kind of core too.
+struct Listed {
+    static inline const Listed* last;
+    const char* name;
+    void (*entry)(void** closure);
+    const Listed* previous;
+    Listed(const char* called, void (*run)(void**)) : name(called), entry(run), previous(std::exchange(last, this)) {}
+};
+template <typename Closure>
+inline const Listed listed{typeid(Closure).name(), [](void** self) { (*reinterpret_cast<Closure*>(self))(); }};
+
 // `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks, ...)(arguments)`.
 // Between the blocks and the stream stands a size of dynamic UB, or in older code a null pointer.
 template <typename Kernel, typename Unused = int, typename Stream = void*>
@@ -132,8 +144,7 @@ auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused = {}, Stre
         submit((const void*)address_in(stream), name, [=]() mutable {
             auto closure = [&] { kernel(arguments...); };
             const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
-            auto entry = [](void** self) { (*reinterpret_cast<decltype(closure)*>(self))(); };
-            if (!host->launch(entry, &closure, blocks, name, pointers)) throw Stopped();
+            if (!host->launch(listed<decltype(closure)>.name, &closure, blocks, name, pointers)) throw Stopped();
         });
     };
 }

@@ -27,6 +27,9 @@ inline void set_control(uint64_t word) {
     for (int rule = 0; rule < (ON_A2 ? 2 : 5); ++rule)
         bits |= int(word >> rules[rule].bit & 1) == rules[rule].when ? int(rules[rule].what) : 0;
     Record(Op::SET_SATURATION).scalar(bits).issue();
+    if (changed >> 46 & 1) set_register(CubeRegister::HF32, word >> 46 & 1);
+    if (changed >> 47 & 1) set_register(CubeRegister::HF32_TIES_TO_ZERO, word >> 47 & 1);
+    if (changed >> 51 & 1) set_register(CubeRegister::ROW_MAJOR, word >> 51 & 1);
     if (changed & COUNTER_CONTROL) Record(word & COUNTER_CONTROL ? Op::SET_MASK_COUNT : Op::SET_MASK_NORM).issue();
     if (changed & ATOMIC_CONTROL) {
         constexpr DType types[8] = {DType::BOOL,  DType::FLOAT32, DType::FLOAT16, DType::INT16,
@@ -43,7 +46,12 @@ constexpr uint64_t control_bits() {
     return ~0ull >> (63 - last + first) << first;
 }
 
-// What making a TPipe does there, beside what it does on the 910B.
+inline void reset_load_registers() {
+    if (ON_A2) set_register(CubeRegister::L1_3D_SIZE, 0);
+    set_register(CubeRegister::PADDING, 0);
+}
+
+// What making a TPipe does on the 950, beside what it does on the 910B.
 inline void reset_950_modes() {
     if (ON_A2) return;
     modes().has_loops[0] = modes().has_loops[1] = false;
@@ -107,7 +115,7 @@ void SetPadValue(T value) {
 }
 
 inline void InitSocState() {
-    SetAtomicNone(), SetMaskNorm(), ResetMask(), npuscope::reset_950_modes();
+    SetAtomicNone(), SetMaskNorm(), ResetMask(), npuscope::reset_950_modes(), npuscope::reset_load_registers();
     if (!npuscope::ON_A2) SetDeqScale(1);
 }
 

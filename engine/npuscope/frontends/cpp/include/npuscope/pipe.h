@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuscope/copies.h"
+#include "npuscope/cube_buffers.h"
 #include "npuscope/elementwise.h"
 #include "npuscope/pools.h"
 
@@ -14,26 +15,33 @@ void get();
 namespace AscendC {
 
 struct TPipe {
-    TPipe() { Reset(), npuscope::reset_950_modes(); }
+    TPipe() { Init(), npuscope::reset_950_modes(); }
     ~TPipe() {
+        npuscope::give_back_l0_flags();
         npuscope::PipeState& state = npuscope_core()->pipe;
         if (state == npuscope::PipeState::ALIVE) state = npuscope::PipeState::ENDED;
     }
 
     template <TPosition src, TPosition dst, int32_t depth, auto mask>
     bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, int64_t buffers, int64_t length) {
+        using Queue = TQueBind<src, dst, depth, mask>;
         take_over();
-        queue.make(buffers, length, false);
-        npuscope_core()->ub_top += buffers * npuscope::whole_blocks(length);
+        int64_t each = npuscope::whole_blocks(length);
+        auto [first, is_placed] = npuscope::take<Queue::position>(buffers * each, Queue::scmBlockGroup);
+        queue.make(buffers, length, is_placed);
+        npuscope::Pool pool;
+        for (int64_t slot = 0; is_placed && slot < buffers; ++slot)
+            pool.place(queue.kind, queue.handle, slot, first + slot * each, each);
         return true;
     }
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, int64_t length) {
         take_over();
+        npuscope::Position kind = npuscope::position_of(position);
+        auto [first, is_placed] = npuscope::take<position == TPosition::TSCM ? TPosition::A1 : position>(npuscope::whole_blocks(length));
         npuscope::Record record(npuscope::Op::INIT_BUFFER);
-        buffer.place =
-            record.in_mode(npuscope::position_of(position)).set(&npuscope::Call::length, length).issue();
-        npuscope_core()->ub_top += buffer.place.bytes;
+        if (is_placed) buffer.place = npuscope::Pool().place(kind, 0, 0, first, npuscope::whole_blocks(length));
+        else buffer.place = record.in_mode(position == TPosition::TSCM ? npuscope::Position::A1 : kind).set(&npuscope::Call::length, length).issue();
         return true;
     }
     // Each buffer has a tuple of its address and its length.
@@ -53,10 +61,11 @@ struct TPipe {
     template <typename Pool>
     bool InitBufPool(Pool& pool, int64_t length) {
         take_over();
+        int64_t bytes = npuscope::whole_blocks(length);
+        auto [first, is_placed] = npuscope::take<Pool::poolPos>(bytes);
         npuscope::Record record(npuscope::Op::INIT_POOL);
-        npuscope::Result place = record.set(&npuscope::Call::length, length).issue();
-        pool.tBufPoolImpl.cover(npuscope::Address(place.value), place.bytes);
-        npuscope_core()->ub_top += place.bytes;
+        if (!is_placed) record.in_mode(npuscope::position_of(Pool::poolPos)).set(&npuscope::Call::length, length).issue();
+        pool.tBufPoolImpl.cover(first, bytes);
         return true;
     }
     template <typename Pool, typename Shared>
@@ -67,6 +76,15 @@ struct TPipe {
     LocalTensor<T> GetAbsAddr(int64_t offset, int64_t elements) const {
         return {position, offset, elements};
     }
+
+    template <TPosition position>
+    TBuffAddr GetAbsAddr(int32_t offset, int32_t length) const {
+        return LocalTensor<uint8_t>(position, offset, length).address_;
+    }
+    void InitShareBufStart(uint32_t mode, uint32_t* shareLens, uint32_t, uint8_t subBlockIdx) {
+        npuscope::start_sharing(shareLens, mode == 1 && subBlockIdx == 1);
+    }
+    void InitShareBufEnd() { npuscope::end_sharing(); }
 
     // Somewhere in GM to put what does not fit the UB.
     template <typename T>
@@ -117,13 +135,17 @@ struct TPipe {
     void Reset() {
         npuscope::Record(npuscope::Op::RESET_PIPE).issue();
         npuscope_core()->ub_top = 0, npuscope_core()->pipe = npuscope::PipeState::ALIVE;
+        if (npuscope_core()->tops.is_used) npuscope_core()->tops = {};
+        npuscope::reset_load_registers();
     }
-    void Init() { Reset(); }
+    void Init() { Reset(), npuscope::take_l0_flags(); }
     void Destroy() {
+        npuscope::give_back_l0_flags();
         npuscope::Record(npuscope::Op::DESTROY_PIPE).issue();
         npuscope_core()->pipe = npuscope::PipeState::DESTROYED;
     }
     void DestroyWithoutPipeAll() {
+        npuscope::give_back_l0_flags();
         npuscope::Record(npuscope::Op::RESET_POOL).issue();
         npuscope_core()->pipe = npuscope::PipeState::DESTROYED;
     }
@@ -135,9 +157,19 @@ private:
     }
     template <typename T>
     static GlobalTensor<T> spilt() {
-        return {(PrimT<T>*)npuscope::modes().spill};
+        return {{(PrimT<T>*)npuscope::modes().spill}};
     }
 };
+
+inline void InitShareBufStart(TPipe* tpipe, uint32_t mode, uint32_t* shareLens, uint32_t lens, uint8_t subBlockIdx) {
+    tpipe->InitShareBufStart(mode, shareLens, lens, subBlockIdx);
+}
+inline void InitShareBufEnd(TPipe* tpipe) { tpipe->InitShareBufEnd(); }
+
+template <typename T>
+uint64_t GetAbsAddr(TPipe*, const LocalTensor<T>& tensor) {
+    return tensor.address_.bufferAddr;
+}
 
 // The UB that no buffer has taken.
 template <typename T, TPosition position = TPosition::LCM>

@@ -36,7 +36,7 @@ struct Pool {
     Result place(Position position, int64_t queue, int64_t slot, int64_t address, int64_t length) {
         reuse();
         number = number ? number : ++modes().pools;
-        Record record = Record(Op::PLACE_BUFFER).on(address, queue).in_mode(position).counted(slot);
+        Record record = Record(Op::PLACE_BUFFER).on(address_in(MEMORY_AT[int(position)], address), queue).in_mode(position).counted(slot);
         return record.scalar(number).set(&Call::length, length).issue();
     }
     void reset() {

@@ -1,13 +1,15 @@
 // Queues and buffers.
 #pragma once
 
+#include <utility>
+
 #include "npuscope/tensors.h"
 
 namespace AscendC {
 
 using TEventID = int8_t;
 
-// Of these, a vector core reads none that changes what a queue orders.
+// None of these changes what a queue orders.
 struct TQueConfig {
     bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
     uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
@@ -15,11 +17,52 @@ struct TQueConfig {
     bool enableStaticEvtId = false, enableLoopQueue = false;
 };
 
+}  // namespace AscendC
+
+namespace npuscope {
+
+using AscendC::TPosition;
+
+// The two ends of a TQue.
+constexpr TPosition source_of(TPosition own) {
+    switch (own) {
+        case TPosition::VECIN: case TPosition::A1: case TPosition::B1: case TPosition::C1: return TPosition::GM;
+        case TPosition::A2: return TPosition::A1;
+        case TPosition::B2: case TPosition::C2PIPE2GM: return TPosition::B1;
+        case TPosition::C2: return TPosition::C1;
+        default: return own;
+    }
+}
+constexpr TPosition target_of(TPosition own) {
+    return own == TPosition::VECOUT ? TPosition::GM : own == TPosition::CO1 ? TPosition::CO2 : own;
+}
+
+// The pipes that fill and that read a queue which has an end on the Cube core.
+constexpr std::pair<pipe_t, pipe_t> pipes_between(Memory source, Memory target) {
+    if (source == Memory::L0C) return {PIPE_M, PIPE_FIX};
+    pipe_t filler = source == Memory::GM ? PIPE_MTE2 : source == Memory::UB ? PIPE_MTE3 : PIPE_MTE1;
+    if (target == Memory::L1) return {source == target ? PIPE_MTE2 : filler, PIPE_MTE1};
+    return {filler, target == Memory::UB ? PIPE_V : target == Memory::FIXPIPE ? PIPE_FIX : PIPE_M};
+}
+
+constexpr bool is_block_group(int mask) { return mask & 4; }
+constexpr bool is_block_group(const AscendC::TQueConfig* config) { return config->scmBlockGroup; }
+
+}  // namespace npuscope
+
+namespace AscendC {
+
 // `mask` is the bits of a TQueConfig, or the address of one.
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 struct TQueBind {
-    static constexpr TPosition position = src == TPosition::GM ? dst : src;
-    static constexpr npuscope::Position kind = src == TPosition::GM   ? npuscope::Position::VECIN
+    static constexpr TPosition srcPosition = src, dstPosition = dst;
+    static constexpr bool scmBlockGroup = npuscope::is_block_group(mask);
+    static constexpr npuscope::Memory source = npuscope::memory_at(src), target = npuscope::memory_at(dst);
+    static constexpr bool is_for_cube = source >= npuscope::Memory::L1 || target >= npuscope::Memory::L1;
+    static constexpr TPosition position =
+        src == TPosition::GM || (is_for_cube && target != npuscope::Memory::GM) ? dst : src;
+    static constexpr npuscope::Position kind = is_for_cube            ? npuscope::position_of(position)
+                                               : src == TPosition::GM ? npuscope::Position::VECIN
                                                : dst == TPosition::GM ? npuscope::Position::VECOUT
                                                : src == dst           ? npuscope::Position::VECCALC
                                                                       : npuscope::Position::VECIN_VECOUT;
@@ -29,6 +72,10 @@ struct TQueBind {
         npuscope::position_of(position);
         npuscope::Record record(npuscope::Op::INIT_QUEUE);
         record.in_mode(kind).counted(buffers).set(&npuscope::Call::repeats, depth);
+        if constexpr (is_for_cube) {
+            constexpr auto pipes = npuscope::pipes_between(source, target);
+            record.left_pad = pipes.first + 1, record.right_pad = pipes.second + 1;
+        }
         handle = record.set(&npuscope::Call::length, length)
                      .with(npuscope::Option::PLACED, is_placed)
                      .issue()
@@ -79,11 +126,12 @@ struct TQueBind {
         return {call(npuscope::Op::DEQUE, 0, event(from, to)), position};
     }
 
+    TBufHandle AllocBuffer() { return TBufHandle(call(npuscope::Op::ALLOC_TENSOR).value); }
     TBufHandle DeQue() { return TBufHandle(call(npuscope::Op::DEQUE).value); }
     bool EnQue(TBufHandle buffer) { return call(npuscope::Op::ENQUE, int64_t(buffer)), true; }
     void FreeBuffer(TBufHandle buffer) { call(npuscope::Op::FREE_TENSOR, int64_t(buffer)); }
     TBuffAddr GetBufferAddr(TBufHandle buffer) const {
-        return {uint32_t(buffer_bytes), uint32_t(int64_t(buffer)), buffer, uint8_t(position)};
+        return {buffer, uint32_t(buffer_bytes), position};
     }
 
     int32_t GetTensorCountInQue() {
@@ -114,8 +162,7 @@ private:
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
-struct TQue : TQueBind<position == TPosition::VECIN ? TPosition::GM : position,
-                       position == TPosition::VECOUT ? TPosition::GM : position, depth, mask> {};
+struct TQue : TQueBind<npuscope::source_of(position), npuscope::target_of(position), depth, mask> {};
 
 template <TPosition position, int32_t depth = 1, auto mask = 0>
 using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
@@ -134,7 +181,7 @@ struct TBuf {
     }
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t elements, int64_t offset) const {
-        return {{npuscope::Address(place.value).moved(offset).word, npuscope::bytes_of<T>(elements)},
+        return {{npuscope::Address{place.value}.moved(offset).word, npuscope::bytes_of<T>(elements)},
                 position};
     }
 

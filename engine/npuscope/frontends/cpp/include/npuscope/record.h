@@ -11,16 +11,25 @@
 #define __global__ __global__
 #define __aicore__ __aicore__
 #define __simd_vf__ __simd_vf__
-#define __vector__ __aicore__
+#define __vector__ __aicore__ __mix__(0, 1)
+#define __cube__ __aicore__ __mix__(1, 0)
 #define __simd_callee__ __aicore__
 #define __host_aicore__ __aicore__
 #define __host__
-#define __mix__(cube, vector) __attribute__((__npuscope_mix__(vector)))
+#define __mix__(cube, vector) __attribute__((__npuscope_mix__(cube, vector)))
+#define __kfc_workspace__ __npuscope_kfc_workspace__
+#define __disable_kernel_type_autoinfer__
 #define __schedmode__(...)  // the blocks of a wave start together here in any case
 #define __tiling_data_ptr__
 #ifndef NPUSCOPE_READS_SPACES  // as spaces.py does
 #define __gm__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+#define __biasbuf__
 #endif
 #define __local_mem__
 #define __inout_pipe__(...)
@@ -112,16 +121,28 @@ inline int64_t ub_offset(uint64_t pointer) {
     return pointer >> 20 ? int32_t(pointer - uint64_t(npuscope_core()->ub)) : int64_t(pointer);
 }
 
-// A byte of UB. Above its low 32 bits, `word` names the buffer that it came from: see machine/homes.py.
+// A byte of a local memory, as machine/spaces.py names it. Above its low 32 bits,
+// `word` names the buffer that it came from: see machine/homes.py.
 struct Address {
     int64_t word;
-    constexpr explicit Address(int64_t given) : word(given) {}
     constexpr operator int64_t() const { return int32_t(word); }
     Address& operator=(int64_t byte) { return word = byte, *this; }
     constexpr Address moved(int64_t bytes) const {
-        return Address(word - int32_t(word) + int32_t(uint32_t(word) + uint32_t(bytes)));
+        return {word - int32_t(word) + int32_t(uint32_t(word) + uint32_t(bytes))};
     }
 };
+
+constexpr int64_t BYTE_BITS = (1 << MEMORY_SHIFT) - 1;
+
+constexpr Address address_in(Memory memory, int64_t byte = 0) {
+    return {memory == Memory::UB ? byte : (int64_t(memory) << MEMORY_SHIFT) + byte};
+}
+constexpr Address IN_GM = address_in(Memory::GM);
+
+constexpr Memory memory_of(Address address) {
+    int64_t tag = (int64_t(address) + BYTE_BITS / 2 + 1) >> MEMORY_SHIFT;
+    return tag ? Memory(tag) : Memory::UB;
+}
 
 // An operand of a record: an Address, or any plain number.
 struct Operand {
@@ -222,6 +243,10 @@ struct Record : Call {
 template <typename T>
 Record typed(Op op) {
     return Record(op, dtype_of<T>());
+}
+
+inline void set_register(CubeRegister which, uint64_t word) {
+    if (ON_CUBE) Record(Op::SET_CUBE_REGISTER).in_mode(which).scalar(word).issue();
 }
 
 }  // namespace npuscope

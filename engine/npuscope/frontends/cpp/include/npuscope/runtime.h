@@ -29,12 +29,24 @@ struct Modes {
     int64_t pools;
     int64_t ar, squeezed;  // in bytes: what the stores after Squeeze have written, and what the last one kept
     uint8_t* spill;
-    uint8_t cross_core_counts[16];
+    uint64_t load_repeats, nz_layout;
+    bool holds_l0_flags;  // see TPipe
+};
+
+// Where TPipe would put the next buffer of each of the Cube's memories, which go by Memory.
+struct Tops {
+    int64_t bytes[MEMORIES], tscm_bytes;
+    struct {
+        int64_t start, end;
+    } shared[2];  // of L1 and L0C: see InitShareBufStart
+    bool is_used, shares;
 };
 
 // What the API remembers of a core. The machine holds the rest.
 struct CoreState {
-    int64_t block, blocks;
+    int64_t number, block, blocks, sub_block;
+    int64_t cubes, vectors;  // of a block
+    const int64_t *memory_starts, *memory_bytes;  // by Memory; the starts count from `ub`
     char *ub, *registers;
     int64_t ub_usable_bytes, ub_top;
     uint8_t* workspace;
@@ -44,8 +56,7 @@ struct CoreState {
     PipeState pipe;  // an ENDED one is destroyed before the next call, since the kernel's end does the same
     uint64_t registers_taken[REGISTERS / 64];
     int64_t wrapped[32];  // by field name, the last value that did not fit: see params.h
-    int kernel_type;      // see tiling.h
-    bool kernel_type_is_keyed;
+    Tops tops;
     Modes modes;
 };
 
@@ -55,6 +66,7 @@ struct CoreState {
 extern "C" {
 npuscope::CoreState* npuscope_core() noexcept;
 npuscope::Result npuscope_issue(const npuscope::Call* call) noexcept;
+npuscope::Result npuscope_issue_on_cube(const npuscope::Call* call) noexcept;
 // These keep the call stack, which gives each call its site: see stacks.h.
 void npuscope_enter(int line, int marker) noexcept;
 void npuscope_leave() noexcept;

@@ -41,6 +41,12 @@ constexpr Hardware GetPhyType(TPosition position) {
     return memories[int(position)];
 }
 
+constexpr TPosition GetDefaultPosition(Hardware memory) {
+    constexpr TPosition positions[] = {TPosition::MAX, TPosition::VECCALC, TPosition::A1,        TPosition::A2, TPosition::B2,
+                                       TPosition::CO1, TPosition::C2,      TPosition::C2PIPE2GM, TPosition::MAX};
+    return positions[int(memory)];
+}
+
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 constexpr int32_t K_MAX_DIM = 8;
 

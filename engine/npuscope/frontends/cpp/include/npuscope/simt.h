@@ -2,6 +2,7 @@
 // The build leaves every simt*.h out of a kernel that has no use for them, so they include no system header.
 #pragma once
 
+#include "npuscope/cores.h"
 #include "npuscope/launch.h"
 #include "npuscope/simt_float8.h"
 #include "npuscope/simt_halves.h"
@@ -32,7 +33,7 @@ auto launcher(Kernel kernel, const char* name, dim3 blocks, dim3 threads, Bytes,
 // The scalar pipe reads the arguments, once.
 template <auto function, typename... Arguments>
 void call(dim3 threads, Arguments&&... arguments) {
-    auto start = [=](auto... given) { run(threads, npuscope_core()->blocks, [&] { function(given...); }); };
+    auto start = [=](auto... given) { run(threads, get_block_num() * get_subblockdim(), [&] { function(given...); }); };
     start(static_cast<Arguments&&>(arguments)...);
 }
 
@@ -222,7 +223,7 @@ template <int32_t axis = 0>
 uint32_t GetThreadNum() { return axis == 0 ? blockDim.x : axis == 1 ? blockDim.y : blockDim.z; }
 template <int32_t axis = 0>
 uint32_t GetThreadIdx() { return axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z; }
-inline uint32_t GetBlockIdx() { return npuscope_core()->block; }
+inline uint32_t GetBlockIdx() { return AscendC::GetBlockIdx(); }
 inline uint32_t GetBlockNum() { return npuscope_core()->blocks; }
 
 inline void ThreadBarrier() { asc_syncthreads(); }

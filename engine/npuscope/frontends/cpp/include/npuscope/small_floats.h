@@ -34,10 +34,10 @@ private:
     }
 };
 
-template <typename T>
+template <typename T, typename = void>
 constexpr bool is_small_float = false;
-template <DType type>
-constexpr bool is_small_float<SmallFloat<type>> = true;
+template <typename T>
+constexpr bool is_small_float<T, std::enable_if_t<std::is_base_of_v<SmallFloat<T::dtype>, T>>> = true;
 
 template <DType type>
 using OnThisChip = std::conditional_t<__NPU_ARCH__ == 2201, uint8_t, SmallFloat<type>>;
@@ -67,4 +67,8 @@ using ::fp8_e4m3fn_t;
 using ::fp8_e5m2_t;
 using ::fp8_e8m0_t;
 using ::int4x2_t;
+// In L0A and L0B, these say that the matrix has scales.
+struct mx_fp8_e4m3_t : npuscope::SmallFloat<npuscope::DType::FLOAT8_E4M3FN> {};
+struct mx_fp8_e5m2_t : npuscope::SmallFloat<npuscope::DType::FLOAT8_E5M2> {};
+struct mx_fp8_e8m0_t : npuscope::SmallFloat<npuscope::DType::FLOAT8_E8M0FNU> {};
 }  // namespace AscendC

@@ -15,15 +15,7 @@ inline void pipe_barrier(pipe_t pipe) { npuscope::Record(npuscope::Op::PIPE_BARR
 
 namespace npuscope {
 
-inline void flag(Op op, AscendC::HardEvent event, int64_t id) {
-    if (int(event) < CUBE_EVENTS) Record(op).in_mode(event).counted(id).issue();
-    else if (int(event) >= CUBE_EVENTS + IDLE_CUBE_EVENTS) {
-        npuscope_trap(
-            "misuse",
-            NPUSCOPE_TR(
-                "This event is between pipes of a Cube core, and npuscope runs only vector kernels."));
-    }
-}
+inline void flag(Op op, AscendC::HardEvent event, int64_t id) { Record(op).in_mode(event).counted(id).issue(); }
 
 template <AscendC::HardEvent event>
 void flag_pair() {

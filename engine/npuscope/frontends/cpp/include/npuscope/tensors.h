@@ -14,25 +14,44 @@ using TTagType = int32_t;
 // It holds an npuscope::Address.
 using TBufHandle = uint8_t*;
 
+// It lies over the first members of a LocalTensor. One that the kernel fills in has no `memory` and no `home`.
 struct TBuffAddr {
-    uint32_t dataLen, bufferAddr;
-    TBufHandle bufferHandle;
+    union {
+        TBufHandle bufferHandle;
+        struct {
+            uint32_t bufferAddr : npuscope::MEMORY_SHIFT, memory : 32 - npuscope::MEMORY_SHIFT, home;
+        };
+    };
+    uint32_t dataLen, upper_length;
     uint8_t logicPos;
+    TBuffAddr(TBufHandle handle = nullptr, uint32_t bytes = 0, TPosition position = TPosition::GM)
+        : bufferHandle(handle), dataLen(bytes), upper_length(0), logicPos(uint8_t(position)) {}
 };
 
 }  // namespace AscendC
 
 namespace npuscope {
 
-inline Position position_of(AscendC::TPosition position) {
+constexpr Position position_of(AscendC::TPosition position) {
     using AscendC::TPosition;
-    if (AscendC::GetPhyType(position) != AscendC::Hardware::UB) {
-        npuscope_trap("misuse",
-                      NPUSCOPE_TR("This buffer is in the memory of a Cube core, and npuscope runs only "
-                                  "vector kernels."));
+    switch (position) {
+#define NPUSCOPE_CASE(NAME) case TPosition::NAME: return Position::NAME;
+        NPUSCOPE_CASE(VECIN) NPUSCOPE_CASE(VECOUT) NPUSCOPE_CASE(A1) NPUSCOPE_CASE(B1) NPUSCOPE_CASE(C1)
+        NPUSCOPE_CASE(A2) NPUSCOPE_CASE(B2) NPUSCOPE_CASE(C2) NPUSCOPE_CASE(CO1) NPUSCOPE_CASE(C2PIPE2GM)
+        NPUSCOPE_CASE(TSCM)
+#undef NPUSCOPE_CASE
+        case TPosition::SHM: return Position::A1;
+        case TPosition::GM:
+        case TPosition::CO2:
+            npuscope_trap("misuse", NPUSCOPE_TR("On these chips GM and CO2 hold no buffers. Use a GlobalTensor."));
+        default: return Position::VECCALC;
     }
-    if (position == TPosition::VECIN) return Position::VECIN;
-    return position == TPosition::VECOUT ? Position::VECOUT : Position::VECCALC;
+}
+
+constexpr Memory memory_at(AscendC::TPosition position) {
+    constexpr Memory memories[] = {Memory::GM,  Memory::UB,  Memory::L1,   Memory::L0A,
+                                   Memory::L0B, Memory::L0C, Memory::BIAS, Memory::FIXPIPE};
+    return memories[int(AscendC::GetPhyType(position))];
 }
 
 constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
@@ -61,20 +80,24 @@ template <typename T>
 struct LocalTensor {
     using PrimType = PrimT<T>;
 
-    // A tensor that was never given memory lies outside the UB, so that using it is reported.
-    npuscope::Address address{-npuscope::BLOCK};
-    int64_t bytes = 0;
-    TPosition position = TPosition::VECCALC;
+    union {
+        struct {
+            npuscope::Address address;
+            int64_t bytes;
+            TPosition position;
+        };
+        TBuffAddr address_;
+    };
     ShapeInfo shapeInfo_;
 
-    LocalTensor() {}
-    LocalTensor(npuscope::Result place, TPosition where)
-        : address(place.value), bytes(place.bytes), position(where) {}
+    // A tensor that was never given memory lies outside the UB, so that using it is reported.
+    LocalTensor() : LocalTensor({-npuscope::BLOCK, 0}, TPosition::VECCALC) {}
+    LocalTensor(npuscope::Result place, TPosition where) : address{place.value}, bytes(place.bytes), position(where) {}
     LocalTensor(TPosition where, int64_t start, int64_t elements)
-        : address(start), bytes(npuscope::bytes_of<T>(elements)), position(where) {
+        : bytes(npuscope::bytes_of<T>(elements)), position(where) {
         npuscope::Record record(npuscope::Op::DECLARE_TENSOR);
-        record.on(npuscope::ub_offset(uint32_t(start)))
-            .in_mode(npuscope::position_of(where))
+        record.in_mode(npuscope::position_of(where))
+            .on(npuscope::address_in(npuscope::memory_at(where), npuscope::ub_offset(uint32_t(start))))
             .set(&npuscope::Call::length, bytes);
         address.word = record.issue().value;
     }
@@ -110,6 +133,7 @@ struct LocalTensor {
     }
 
     uint64_t GetPhyAddr(int64_t index = 0) const {
+        if (npuscope::memory_of(address) != npuscope::Memory::UB) return (*this)[index].address_.bufferAddr;
         npuscope_expose(address.word);
         return uint64_t(npuscope_core()->ub) + address.moved(npuscope::bytes_of<T>(int32_t(index)));
     }
@@ -126,10 +150,14 @@ struct LocalTensor {
     void SetShapeInfo(const ShapeInfo& info) { shapeInfo_ = info; }
     ShapeInfo GetShapeInfo() const { return shapeInfo_; }
     TBufHandle GetBufferHandle() const { return TBufHandle(address.word); }
+    // With no length, nothing says where the tensor ends.
     void SetAddr(const TBuffAddr& place) {
-        *this =
-            LocalTensor(TPosition(place.logicPos), place.bufferAddr, npuscope::elements_in<T>(place.dataLen));
+        TPosition where = TPosition(place.logicPos);
+        if (place.home) *this = {{int64_t(place.bufferHandle), place.dataLen}, where};
+        else if (place.dataLen) *this = LocalTensor(where, place.bufferAddr, npuscope::elements_in<T>(place.dataLen));
+        else *this = {{npuscope::address_in(npuscope::memory_at(where), place.bufferAddr).word, 0}, where};
     }
+    void InitBuffer(uint32_t bufferOffset, uint32_t bufferSize) { *this = LocalTensor(position, bufferOffset, bufferSize); }
     void SetBufferLen(int64_t length) { bytes = length; }
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, int64_t index) {
@@ -148,13 +176,17 @@ template <typename T>
 struct GlobalTensor {
     using PrimType = PrimT<T>;
 
-    PrimType* pointer = nullptr;
+    union {
+        PrimType* pointer = nullptr;
+        PrimType* address_;
+    };
     uint64_t elements = 0;
     bool bypasses_reads = false, bypasses_writes = false;
     ShapeInfo shapeInfo_;
 
     void SetGlobalBuffer(PrimType* buffer) { pointer = buffer; }
     void SetGlobalBuffer(PrimType* buffer, uint64_t size) { pointer = buffer, elements = size; }
+    void SetAddr(uint64_t offset) { pointer = GetPhyAddr(offset); }
     template <CacheRwMode direction = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) {
         if (direction != CacheRwMode::WRITE) bypasses_reads = mode == CacheMode::CACHE_MODE_DISABLE;
@@ -162,13 +194,13 @@ struct GlobalTensor {
     }
 
     GlobalTensor operator[](int64_t index) const {
-        GlobalTensor rest{GetPhyAddr(index), elements, bypasses_reads, bypasses_writes};
+        GlobalTensor rest{{GetPhyAddr(index)}, elements, bypasses_reads, bypasses_writes};
         if (shapeInfo_.shapeDim) rest.shapeInfo_ = shapeInfo_;
         return rest;
     }
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
-        return {(PrimT<U>*)pointer, elements * sizeof(PrimType) / sizeof(PrimT<U>), bypasses_reads,
+        return {{(PrimT<U>*)pointer}, elements * sizeof(PrimType) / sizeof(PrimT<U>), bypasses_reads,
                 bypasses_writes};
     }
 
@@ -225,12 +257,12 @@ T AtomicCas(T* address, npuscope::Same<T> expected, npuscope::Same<T> value) {
 
 template <Hardware memory = Hardware::UB>
 struct LocalMemAllocator {
-    static_assert(memory == Hardware::UB, NPUSCOPE_TR("LocalMemAllocator hands out only the UB."));
-
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(int64_t elements) {
+        static_assert(GetPhyType(position) == memory, NPUSCOPE_TR("This position is not in the allocator's memory."));
         LocalTensor<T> tensor(position, top, elements);
-        npuscope_core()->ub_top = npuscope::whole_blocks(top += tensor.bytes);
+        top += tensor.bytes;
+        if (memory == Hardware::UB) npuscope_core()->ub_top = npuscope::whole_blocks(top);
         return tensor;
     }
     template <TPosition position, typename T, uint32_t elements>
@@ -239,7 +271,7 @@ struct LocalMemAllocator {
     }
     template <typename T>
     LocalTensor<T> Alloc(int64_t elements) {
-        return Alloc<TPosition::VECCALC, T>(elements);
+        return Alloc<GetDefaultPosition(memory), T>(elements);
     }
     template <typename T, uint32_t elements>
     LocalTensor<T> Alloc() {
@@ -256,6 +288,11 @@ private:
 namespace npuscope {
 
 using AscendC::GlobalTensor, AscendC::LocalTensor, AscendC::PrimT;
+
+template <typename>
+constexpr bool is_global = false;
+template <typename T>
+constexpr bool is_global<GlobalTensor<T>> = true;
 
 // The tensor at a raw pointer into the UB.
 template <typename T>

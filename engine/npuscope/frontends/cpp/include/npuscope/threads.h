@@ -60,6 +60,8 @@ npuscope::Memory npuscope_memory_of(const volatile void* place) noexcept;
 int npuscope_saturation() noexcept;
 // A variable declared `__ubuf__`, which is one for the whole core. With no bytes, the launch's dynamic UB.
 void* npuscope_ub_variable(int number, size_t bytes) noexcept;
+// The same for the Cube's memories, where an address is no pointer of the host's.
+int64_t npuscope_cube_variable(npuscope::Position position, int number, size_t bytes) noexcept;
 }
 #pragma GCC visibility pop
 
@@ -74,6 +76,11 @@ T& ub_variable(int number) {
     constexpr bool is_dynamic = std::is_array_v<T> && !std::extent_v<T>;
     if constexpr (is_dynamic) return *static_cast<T*>(npuscope_ub_variable(-1, 0));
     else return *static_cast<T*>(npuscope_ub_variable(number, sizeof(T)));
+}
+
+template <typename T>
+T& cube_variable(Position position, int number) {
+    return *reinterpret_cast<T*>(npuscope_cube_variable(position, number, sizeof(T)));
 }
 
 }  // namespace npuscope

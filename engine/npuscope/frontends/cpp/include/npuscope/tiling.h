@@ -1,6 +1,7 @@
 // Tiling data, tiling keys and the workspace. The build reads the `__npuscope_*__` marks, and takes them out.
 #pragma once
 
+#include "npuscope/constants.h"
 #include "npuscope/tiling_keys.h"
 
 enum KernelMetaType {
@@ -19,25 +20,12 @@ enum KernelMetaType {
 
 namespace npuscope {
 
-// The type for the launch's own tiling key overrides the default, whichever is written first.
-inline void set_kernel_type(KernelMetaType type, bool keyed) {
+// See wrapper.py.
+template <typename Pointer>
+void take_system_part(Pointer& workspace) {
     CoreState& core = *npuscope_core();
-    if (keyed || !core.kernel_type_is_keyed) core.kernel_type = type, core.kernel_type_is_keyed = keyed;
-}
-
-inline const CoreState& one_core_a_block() {
-    const CoreState& core = *npuscope_core();
-    if (core.kernel_type == KERNEL_TYPE_MIX_AIC_1_2) {
-        npuscope_trap("misuse",
-                      NPUSCOPE_TR("npuscope does not have KERNEL_TYPE_MIX_AIC_1_2, with its two vector "
-                                  "cores a block. Use KERNEL_TYPE_AIV_ONLY or KERNEL_TYPE_MIX_AIV_1_0."));
-    }
-    if (core.kernel_type == KERNEL_TYPE_AIC_ONLY || core.kernel_type == KERNEL_TYPE_MIX_AIC_1_0) {
-        npuscope_trap("misuse",
-                      NPUSCOPE_TR("KERNEL_TYPE_AIC_ONLY and KERNEL_TYPE_MIX_AIC_1_0 start only Cube cores, "
-                                  "and npuscope runs only vector kernels."));
-    }
-    return core;
+    core.workspace = (uint8_t*)workspace, core.system_workspace_bytes = AscendC::RESERVED_WORKSPACE;
+    if (workspace) const_cast<std::remove_const_t<Pointer>&>(workspace) = Pointer(core.workspace + core.system_workspace_bytes);
 }
 
 template <typename... Keys>
@@ -87,13 +75,8 @@ using namespace optiling;
 
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) (::npuscope::is_among(TILING_KEY_VAR, __VA_ARGS__))
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::npuscope::set_kernel_type(type, false);
-#ifdef TILING_KEY_VAR
-#define KERNEL_TASK_TYPE(key, type) \
-    ((key) == TILING_KEY_VAR ? ::npuscope::set_kernel_type(type, true) : void());
-#else
-#define KERNEL_TASK_TYPE(key, type)
-#endif
+#define KERNEL_TASK_TYPE_DEFAULT(type) __npuscope_kernel_type__(type);
+#define KERNEL_TASK_TYPE(key, type) __npuscope_keyed_type__(key, type);
 
 namespace AscendC {
 

@@ -9,9 +9,9 @@
 #define ASCENDC_TPL_DTYPE_DECL(name, ...) (8, plain)
 #define ASCENDC_TPL_DATATYPE_DECL(name, ...) (8, plain, __VA_ARGS__)
 #define ASCENDC_TPL_FORMAT_DECL(name, ...) (8, plain)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) (8, plain)
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) (8, plain, npuscope_kernel_type)
 
-// A selection matters here only if it names its own tiling struct.
+// A selection matters here only if it names its own tiling struct or kernel type.
 #define ASCENDC_TPL_SEL(...) __npuscope_selections__(__VA_ARGS__)
 #define ASCENDC_TPL_ARGS_SEL(...) (__VA_ARGS__)
 #define ASCENDC_TPL_UINT_SEL(name, ...) (name, __VA_ARGS__)
@@ -21,7 +21,7 @@
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL ASCENDC_TPL_BOOL_SEL
 #define ASCENDC_TPL_DATATYPE_SEL ASCENDC_TPL_BOOL_SEL
 #define ASCENDC_TPL_TILING_STRUCT_SEL(...) (struct, __VA_ARGS__)
-#define ASCENDC_TPL_KERNEL_TYPE_SEL(...)
+#define ASCENDC_TPL_KERNEL_TYPE_SEL(...) (npuscope_kernel_type, __VA_ARGS__)
 #define ASCENDC_TPL_DETERMINISTIC_SEL(...)
 
 #define ASCENDC_TPL_AIV_ONLY 0
