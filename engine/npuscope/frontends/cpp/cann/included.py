@@ -30,7 +30,17 @@ class _Included(NamedTuple):
         return tree.Library([x.relative_to(devkit).as_posix() for x in paths if x.is_file()], self.root)
 
 
-_MATMUL_ROOT = """
+def _basic_files(chip: str) -> list[str]:
+    """Those of the basic API that have helpers which Matmul calls. They serve for names that we lack."""
+    parts = ("scm_data_copy", "data_copy", "mm", "sync")
+    return [f"impl/basic_api/{chip}/kernel_operator_{part}_impl.h" for part in parts]
+
+
+def _basic_includes(chip: str) -> str:
+    return "\n".join(f'#include "{file}"' for file in _basic_files(chip))
+
+
+_MATMUL_ROOT = f"""
 #if defined(__DAV_CUBE__) && !defined(SPLIT_CORE_CUBE)
 #define SPLIT_CORE_CUBE
 #elif defined(__DAV_VEC__) && !defined(SPLIT_CORE_VEC)
@@ -43,14 +53,14 @@ _MATMUL_ROOT = """
 #endif
 #if __NPU_ARCH__ == 2201
 #include "impl/basic_api/dav_c220/kfc/kfc_comm_server.h"
-#include "impl/basic_api/dav_c220/kernel_operator_scm_data_copy_impl.h"
+{_basic_includes("dav_c220")}
 #else
 #if KFC_C310_SSBUF
 #include "impl/basic_api/dav_3510/kfc/kfc_comm_server.h"
 #else
 #include "impl/basic_api/dav_3510/kfc/kfc_comm_server_gm.h"
 #endif
-#include "impl/basic_api/dav_3510/kernel_operator_scm_data_copy_impl.h"
+{_basic_includes("dav_3510")}
 #endif
 #include "include/adv_api/matmul/matmul_intf.h"
 #include "include/adv_api/matmul/constant_tiling.h"
@@ -68,11 +78,8 @@ _LIBRARIES = (
         (
             *("include/adv_api/matmul", "impl/adv_api/detail/matmul", "impl/adv_api/detail/kfc"),
             "impl/adv_api/tiling/matmul",
-            *(
-                f"impl/basic_api/{chip}/{part}"
-                for chip in ("dav_c220", "dav_3510")
-                for part in ("kfc", "kernel_operator_scm_data_copy_impl.h")
-            ),
+            *("impl/basic_api/dav_c220/kfc", *_basic_files("dav_c220")),
+            *("impl/basic_api/dav_3510/kfc", *_basic_files("dav_3510")),
         ),
         _MATMUL_ROOT,
     ),
