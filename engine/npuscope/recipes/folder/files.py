@@ -150,6 +150,7 @@ class Files:
         installed = huawei.search_path(self.cann) if side == "op_host" else []
         own = [self.root / side, *inner, self.root, self.root / other]
         folders = [*self.include, *own, *installed, *shared]
+        folders += [top / "common/include/kernel" for top in self.repository() if side == "op_kernel"]
         folders += [self.root.parent / part for part in _BESIDE]
         folders += [each / side for each in self.dependencies]
         return [folder for folder in folders if folder.is_dir()]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from npuscope.frontends.cpp import toolchain
 from npuscope.frontends.cpp.cann import tree
-from npuscope.frontends.cpp.cann.checkouts import Cann, headers_under
+from npuscope.frontends.cpp.cann.checkouts import Cann, headers_under, version_of
 from npuscope.frontends.cpp.unit import Unit, without_comments
 from npuscope.support.files.stamps import stamp
 from npuscope.support.files.text import read_text, unreadable_explained
@@ -46,11 +46,7 @@ _MATMUL_ROOT = f"""
 #elif defined(__DAV_VEC__) && !defined(SPLIT_CORE_VEC)
 #define SPLIT_CORE_VEC
 #endif
-#if ENABLE_CV_COMM_VIA_SSBUF != 0 && __MIX_CORE_AIC_RATION__ != 1
-#define KFC_C310_SSBUF 1
-#else
-#define KFC_C310_SSBUF 0
-#endif
+#include "impl/basic_api/kernel_utils.h"
 #if __NPU_ARCH__ == 2201
 #include "impl/basic_api/dav_c220/kfc/kfc_comm_server.h"
 {_basic_includes("dav_c220")}
@@ -72,12 +68,12 @@ _LIBRARIES = (
         "matmul",
         tuple(
             f"{top}/{name}.h"
-            for top in ("lib", "adv_api", "highlevel_api/lib")
+            for top in ("lib", "lib/matrix", "adv_api", "highlevel_api/lib")
             for name in ("matmul_intf", *(f"matmul/{each}" for each in _MATMUL_HEADERS))
         ),
         (
             *("include/adv_api/matmul", "impl/adv_api/detail/matmul", "impl/adv_api/detail/kfc"),
-            "impl/adv_api/tiling/matmul",
+            *("impl/adv_api/tiling/matmul", "impl/basic_api/kernel_utils.h"),
             *("impl/basic_api/dav_c220/kfc", *_basic_files("dav_c220")),
             *("impl/basic_api/dav_3510/kfc", *_basic_files("dav_3510")),
         ),
@@ -101,7 +97,8 @@ def included_by(kernel: Unit, devkit: Path) -> Iterator[tuple[tree.Library, list
     """Each with the compiler's flags for what was defined where the kernel included it."""
     for each in _LIBRARIES:
         if record := re.search(rf"enum class switches_of_{each.name} \{{([^}}]*)", kernel.api):
-            yield each.library(devkit), [f"-D{name}" for name in re.findall(r"\bswitch_(\w+)", record[1])]
+            flags = [f"-D{name}" for name in re.findall(r"\bswitch_(\w+)", record[1])]
+            yield tree.after_macros(each.library(devkit), devkit), flags
 
 
 def include_folders(cann: Cann) -> tuple[Path, ...]:
@@ -127,5 +124,6 @@ def _directives(included: _Included, devkit: Path) -> Path:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
 
+    writers = version_of(Path(file).read_bytes() for file in (__file__, tree.__file__))
     stamps = [stamp(f"{devkit}/{name}") for name in files]
-    return toolchain.cached(f"{Path(__file__).read_text('utf-8')} {stamps}", f"-{included.name}", make)
+    return toolchain.cached(f"{writers} {stamps}", f"-{included.name}", make)

@@ -58,7 +58,9 @@ def index_of(
     flags = side.flags(arch)
     first = _index(devkit, tree.vector_library(devkit, arch), arch, flags)
     others = [_index(devkit, library, arch, flags + switches) for library, switches in more]
-    return Index(first.version, [part for index in (first, *others) for part in index.parts])
+    # Each is read after Huawei's macros, whose file declares a few things too.
+    parts = {part.text: part for index in (first, *others) for part in index.parts}
+    return Index(first.version, list(parts.values()))
 
 
 def _index(devkit: Path, library: tree.Library, arch: Arch, flags: list[str]) -> Index:

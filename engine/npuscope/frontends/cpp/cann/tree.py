@@ -15,6 +15,7 @@ from npuscope.support.files.text import read_text
 ROOT = "library.h"
 KERNEL_TILING = "kernel_tiling/kernel_tiling.h"
 
+_MACROS = "impl/basic_api/kernel_macros.h"
 _LIBRARY = ("include/adv_api", "impl/adv_api/detail", "include/utils/std", "impl/utils/std")
 _LEFT_OUT = re.compile(r"/(matmul|conv|conv_backprop|cube_group|hccl|hcomm|kfc|kernel_check)/")
 """What included.py reads, and what needs other devices or Huawei's build for the CPU."""
@@ -44,6 +45,8 @@ UTILITIES = (
 
 _SEARCHED = ("", "include", "impl", "impl/basic_api")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"](.+?)[">].*', re.MULTILINE)
+_TIME_STAMP = re.compile(r"(?:AscendC::)?PrintTimeStamp\(static_cast<uint32_t>\([\w:]+\)\)")
+"""The library's own, which a device prints only if asked to."""
 _TILING = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 _FIELD = re.compile(r"\bTILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\((.*?)\)", re.DOTALL)
 
@@ -61,14 +64,13 @@ def vector_library(devkit: Path, arch: Arch) -> Library:
     files += [name for name in UTILITIES if (devkit / name).is_file()]
     standard = [name for name in files if name.startswith("include/utils/std/")]
     utilities = [name for name in UTILITIES if arch is Arch.A5 or "/dav_3510/" not in name]
-    first = [
-        "impl/basic_api/kernel_macros.h",
-        *standard,
-        *utilities,
-        KERNEL_TILING,
-        "include/adv_api/kernel_api.h",
-    ]
+    first = [_MACROS, *standard, *utilities, KERNEL_TILING, "include/adv_api/kernel_api.h"]
     return Library(files, "".join(f'#include "{name}"\n' for name in first))
+
+
+def after_macros(library: Library, devkit: Path) -> Library:
+    files = [_MACROS, *library.files] if (devkit / _MACROS).is_file() else library.files
+    return Library(files, f'#include "{_MACROS}"\n{library.root}')
 
 
 def is_utility(file: str) -> bool:
@@ -93,7 +95,7 @@ def write_tree(texts: Mapping[str, str], folder: Path) -> None:
 
         path = folder / name
         os.makedirs(path.parent, exist_ok=True)
-        path.write_text(_INCLUDE.sub(included, text), "utf-8")
+        path.write_text(_INCLUDE.sub(included, _TIME_STAMP.sub("void()", text)), "utf-8")
 
 
 def kernel_tiling_header(devkit: Path) -> str:
