@@ -44,7 +44,7 @@ _WRITTEN_BY_HAND = (
 _ROUND_MODES_OF_SIMT = {"CAST_EVEN": isa.RoundMode.CAST_RINT, "CAST_ZERO": isa.RoundMode.CAST_TRUNC}
 
 _NEEDING_NOTHING = re.compile(
-    r"((adv_api|basic_api|micro_api|simt_api|lib|kernel_tiling|std|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common|macro|stack_buffer)s?)"
+    r"((adv_api|basic_api|micro_api|simt_api|lib|kernel_tiling|std|utils)(/\w+)+|kernel_(\w+_intf|\w*(type|util|tensor|tpipe|log|common|macro|event|stack_buffer)s?)"
     r"|ascendc/host_api/tiling/template_argument|op_kernel/(platform|math)_util|register/(tilingdata_base|op_\w+_registry)"
     r"|graph/c_types|(torch|torch_npu|pybind11|ATen|c10)(/\w+)+)\.h"
 )
