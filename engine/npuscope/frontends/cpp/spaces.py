@@ -16,6 +16,8 @@ _LOCAL_POINTER = re.compile(
     rf"\b{LOCAL_SPACE}\b(?![\w\s:<>]+\s\w+{_EXTENTS}+\s*(?:[=;{{]|__attr|,\s*\w+\s*[\[,;]))"
 )
 """An array in any other form keeps the word, and so does not compile: threads share no stack."""
+_UB_AT_NUMBER = re.compile(r"\breinterpret_cast\s*<\s*__ubuf__[^<>;]*>\s*\(\s*(?=\d|TOTAL_UB_SIZE\b)")
+"""On the chip a pointer into the UB is the number of a byte. Here the UB starts elsewhere."""
 _GM_ARRAY = re.compile(rf"__gm__\b({_WORDS}+?)\b(\w+)({_EXTENTS}+)(\s*)(?:=?(\s*\{{[^;]*))?;")
 _STORAGE = re.compile(r"\b(?:static|inline|__inline__|constexpr)\b")
 _OUTSIDE_FUNCTIONS = re.compile(r'\b(?:namespace|struct|class|extern "C")[^()]*$')
@@ -23,6 +25,7 @@ _OUTSIDE_FUNCTIONS = re.compile(r'\b(?:namespace|struct|class|extern "C")[^()]*$
 
 def with_variables_placed(preprocessed: str) -> str:
     if re.search(LOCAL_SPACE, preprocessed):
+        preprocessed = _UB_AT_NUMBER.sub(r"\g<0>::get_imm(0) + ", preprocessed)
         preprocessed = _LOCAL_POINTER.sub("", _with_local_variables(preprocessed))
     for array in reversed(list(_GM_ARRAY.finditer(preprocessed))):
         preprocessed = _with_gm_array(preprocessed, array)

@@ -53,8 +53,8 @@ _FAILURES = {"needs", "missing", "threw", "exhausted", "refused"}
 
 def memory_sizes(chip: Chip) -> tuple[int, ...]:
     """Those after the UB's in `Chip` of platform.h."""
-    big = chip.arch is Arch.A5
-    return chip.l2_bytes, 512 << 10, 64 << 10, 64 << 10, 128 << 10 + big, 1024 << 2 * big, 2048 << big
+    cube = chip.l1_bytes, chip.l0a_bytes, chip.l0b_bytes, chip.l0c_bytes, chip.bias_bytes, chip.fixpipe_bytes
+    return chip.l2_bytes, *cube
 
 
 class HostBroke(InputError):

@@ -8,6 +8,7 @@
 namespace AscendC {
 
 using TEventID = int8_t;
+constexpr TEventID INVALID_TEVENTID = -1;
 
 // None of these changes what a queue orders.
 struct TQueConfig {
@@ -141,7 +142,9 @@ struct TQueBind {
     bool HasTensorInQue() { return GetTensorCountInQue() > 0; }
     bool VacantInQue() { return GetTensorCountInQue() < depth; }
     bool HasIdleBuffer() { return call(npuscope::Op::COUNT_IDLE).value > 0; }
-    void FreeAllEvent() { call(npuscope::Op::FREE_EVENTS); }
+    void FreeAllEvent() {
+        if (handle) call(npuscope::Op::FREE_EVENTS);
+    }
 
 private:
     // The 950 gives each end a pipe of its own.

@@ -42,6 +42,14 @@ T read_tiling(const void* bytes) {
 
 }  // namespace npuscope
 
+// A tiling that is known at compile time comes as an array of bytes.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+    struct { uint8_t each[sizeof(T)]; } whole = {};
+    for (size_t at = 0; at < sizeof(T); ++at) whole.each[at] = bytes[at];
+    return __builtin_bit_cast(T, whole);
+}
+
 #define REGISTER_TILING_DEFAULT(...) __npuscope_default_tiling__(__VA_ARGS__)
 // The condition tells only the host how large a tiling is: the kernel names the struct that it reads.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) __npuscope_tiling__(__VA_ARGS__)
