@@ -17,7 +17,7 @@ TIMES = [f"{pipe}_{state}_us" for state in ("busy", "wait") for pipe in PIPES]
 
 def test_cores_have_the_schedulers_busy_and_waiting_times(any_run):
     timeline = any_run.timeline
-    expected = np.hstack([timeline.busy, timeline.waiting])
+    expected = np.hstack([timeline.busy[:, : len(PIPES)], timeline.waiting[:, : len(PIPES)]])
     np.testing.assert_allclose(any_run.cores[TIMES], expected, rtol=1e-9, atol=1e-6)
 
 

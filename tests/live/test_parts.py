@@ -19,7 +19,7 @@ from npuscope.charts.critical import path_chart
 from npuscope.explain.path import PLACES
 from npuscope.live.parts import PARTS, packed
 from npuscope.live.question import Question
-from npuscope.machine.architecture import PIPES, Pipe
+from npuscope.machine.architecture import Pipe
 from representative import REPRESENTATIVE
 
 profiled = cache(npuscope.profile)
@@ -84,7 +84,9 @@ def test_ranges_add_up_to_the_table_of_lines(which):
     ]
     for state in ("busy", "wait"):
         summed = sum(part[state] for part in parts)[places] * run.trace.cores
-        np.testing.assert_allclose(summed, lines[[f"{pipe.key}_{state}_us" for pipe in PIPES]], atol=1e-6)
+        np.testing.assert_allclose(
+            summed[:, :4], lines[[f"{pipe.key}_{state}_us" for pipe in run.trace.pipes]], atol=1e-6
+        )
     for name in ("instructions", "bytes_in", "active_lanes"):
         assert sum(part["counts"][name] for part in parts) == lines[name].sum()
 

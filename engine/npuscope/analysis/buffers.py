@@ -1,26 +1,53 @@
-"""The named buffers of UB, and how many bytes they reserve."""
+"""The named buffers of each memory, and how many bytes they reserve."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.architecture import Memory
 from npuscope.machine.trace import Trace
 from npuscope.support.jit import compiled
 
+CUBE_FILLED = (Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C, Memory.BIAS, Memory.FIXPIPE)
+"""The Cube core's memories that a kernel shares out."""
 
-def reserved_bytes(trace: Trace) -> NDArray[np.int64]:
-    """For each core, the most UB that is reserved at once."""
-    core, _, reserved = reservations(trace)
+
+def buffers_in(trace: Trace, memory: Memory) -> NDArray[Any]:
+    """With addresses that count from the start of that memory."""
+    if not trace.mix.cubes and memory is Memory.UB:
+        return trace.buffers
+    buffers = trace.buffers[trace.space.memory_at(trace.buffers["address"]) == memory]
+    buffers["address"] -= trace.space.starts[memory]
+    return buffers
+
+
+def reserved_figures(trace: Trace) -> dict[str, NDArray[np.int64]]:
+    """`reserved_bytes` of the UB, and of the Cube's memories if the launch has any, under their keys."""
+    memories = (Memory.UB, *CUBE_FILLED * trace.mix.cubes)
+    return {reserved_key(memory): reserved_bytes(trace, memory) for memory in memories}
+
+
+def reserved_key(memory: Memory) -> str:
+    return f"{memory.name.lower()}_reserved_bytes"
+
+
+def reserved_bytes(trace: Trace, memory: Memory = Memory.UB) -> NDArray[np.int64]:
+    """For each core, the most of a memory that is reserved at once."""
+    core, _, reserved = reservations(trace, memory)
     most = np.zeros(trace.cores, np.int64)
     np.maximum.at(most, core, reserved)
     return most
 
 
-def reservations(trace: Trace) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+def reservations(
+    trace: Trace, memory: Memory = Memory.UB
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
     """Each time a buffer is taken or given up: the core, the row, and the bytes reserved from then on.
 
     Tensors at fixed addresses may overlap, and a byte counts once.
     """
-    buffers = trace.buffers
+    buffers = buffers_in(trace, memory)
     edges = np.unique([buffers["address"], buffers["address"] + buffers["bytes"]])
     first = np.searchsorted(edges, buffers["address"])
     end = np.searchsorted(edges, buffers["address"] + buffers["bytes"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import cores_behind
 from npuscope.analysis.totals import add_up
 from npuscope.analysis.work import core_rows
-from npuscope.machine.architecture import PIPES, Pipe
+from npuscope.machine.architecture import EVERY_PIPE, Pipe
 from npuscope.machine.trace import Site
 from npuscope.record import Record, remembered
 
-_FIGURES = ("instructions", "wait_us", *(f"{pipe.key}_busy_us" for pipe in PIPES))
-_FIRST_PIPE = len(_FIGURES) - len(PIPES)
+_FIGURES = ("instructions", "wait_us")
+_FIRST_PIPE = len(_FIGURES)
 
 
 @dataclass(eq=False)
@@ -31,12 +32,12 @@ class Call:
     file: str
     line: int
     is_library: bool = False
-    figures: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(_FIGURES)))
+    figures: NDArray[np.float64] = field(default_factory=lambda: np.zeros(_FIRST_PIPE + len(EVERY_PIPE)))
     inner: dict[tuple[str, int, str], Call] = field(default_factory=dict)
 
     @property
     def busy_by_pipe(self) -> dict[Pipe, float]:
-        return dict(zip(PIPES, self.figures[_FIRST_PIPE:].tolist(), strict=True))
+        return dict(zip(EVERY_PIPE, self.figures[_FIRST_PIPE:].tolist(), strict=True))
 
     @property
     def busy_us(self) -> float:
@@ -50,14 +51,19 @@ class Call:
             start_us += call.busy_us
 
 
-def call_tree(run: Record, core: int | None = None) -> Call:
-    """The entry's call, summed over all cores or for one. Starting a core is no function's time."""
+def call_tree(run: Record, core: int | None = None, per_core: bool = False) -> Call:
+    """The entry's call, summed over all cores or for one. Starting a core is no function's time.
+
+    With `per_core`, each site has the mean of the kinds of core that run it.
+    """
     trace = run.trace
     used, site_of_form = np.unique(trace.forms["site"], return_inverse=True)
     totals = add_up(run, trace.form[core_rows(trace, core)], site_of_form.astype(np.int32), len(used), core)
     busy = totals["busy"].copy()
     busy[:, Pipe.SCALAR] = (busy[:, Pipe.SCALAR] - totals["start_up_us"]).clip(0)
-    figures = np.column_stack([totals["counts"][:, 0], totals["wait"].sum(axis=1), busy[:, list(PIPES)]])
+    figures = np.column_stack([totals["counts"][:, 0], totals["wait"].sum(axis=1), busy[:, list(EVERY_PIPE)]])
+    if per_core and core is None:
+        figures /= cores_behind(run, site_of_form, len(used))[:, None]
     first = trace.sites[0].stack[0] if len(trace.sites) else None
     root = Call(run.name, first.file, first.line) if first else Call(run.name, "", 0)
     for number, own in zip(used.tolist(), figures, strict=True):
@@ -81,11 +87,15 @@ def _calls_to(call: Call, site: Site) -> Iterator[Call]:
 
 @remembered
 def function_table(run: Record) -> pd.DataFrame:
-    rows = [_row(depth, call) for depth, _, call in call_tree(run).walk() if call.function or not depth]
+    return table_of_calls(call_tree(run), run.trace.pipes)
+
+
+def table_of_calls(root: Call, pipes: Sequence[Pipe]) -> pd.DataFrame:
+    rows = [_row(depth, call, pipes) for depth, _, call in root.walk() if call.function or not depth]
     return pd.DataFrame(rows).astype({"function": "str", "file": "str", "instructions": "int64"})
 
 
-def _row(depth: int, call: Call) -> dict[str, Any]:
+def _row(depth: int, call: Call, pipes: Sequence[Pipe]) -> dict[str, Any]:
     in_callees = sum(each.busy_us for each in call.inner.values() if each.function)
     return {
         "depth": depth,
@@ -95,5 +105,6 @@ def _row(depth: int, call: Call) -> dict[str, Any]:
         "library": call.is_library,
         "busy_us": call.busy_us,
         "own_busy_us": max(call.busy_us - in_callees, 0.0),
-        **dict(zip(_FIGURES, call.figures, strict=True)),
+        **dict(zip(_FIGURES, call.figures, strict=False)),
+        **{f"{pipe.key}_busy_us": call.busy_by_pipe[pipe] for pipe in pipes},
     }

@@ -1,15 +1,17 @@
 """The trace and its timeline as one readable table."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.products import form_products
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import form_work, utilisation
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.isa import OPS, Family
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
@@ -36,10 +38,13 @@ def instructions_at(run: Record, rows: NDArray[np.int64] | None = None) -> pd.Da
     columns = {
         "core": tiles.core[group],
         "tile": tiles.tile[group],
-        "pipe": _named([pipe.key for pipe in PIPES], np.searchsorted(PIPES, forms["pipe"]), form),
+        "pipe": _named([pipe.key for pipe in trace.pipes], _among(trace.pipes, forms["pipe"]), form),
         **describe_forms(trace, form),
         **{name: _narrow(work[name])[form] for name in ("bytes_in", "bytes_out", "vector_repeats")},
         "mask_utilisation": utilisation(work["active_lanes"], work["total_lanes"])[form],
+        **(
+            {"multiply_adds": _narrow(form_products(trace)["multiply_adds"])[form]} if trace.mix.cubes else {}
+        ),
         "ready_us": timeline.ready[chosen],
         "start_us": timeline.start[chosen],
         "end_us": timeline.end[chosen],
@@ -70,6 +75,11 @@ def place_columns(trace: Trace, form: NDArray[Any]) -> dict[str, Any]:
 def _named(names: list[str], codes: NDArray[Any], index: NDArray[Any]) -> pd.Categorical:
     """`names[codes[index]]`, without making a string or a wide integer for each element of `index`."""
     return pd.Categorical(np.array(names, object)).take(codes, allow_fill=True)[index]
+
+
+def _among(pipes: Sequence[Pipe], pipe: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A form that every core skipped may be on a pipe that the launch lacks."""
+    return np.where(np.isin(pipe, pipes), np.searchsorted(pipes, pipe), -1)
 
 
 def _narrow(counts: NDArray[np.int64]) -> NDArray[Any]:

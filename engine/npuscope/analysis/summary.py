@@ -1,15 +1,22 @@
 """A run's main figures."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from npuscope.analysis.atomics import atomic_waits
-from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.buffers import reserved_figures
+from npuscope.analysis.cores import CoreGroup, core_groups
+from npuscope.analysis.products import form_products, share_of_peak
 from npuscope.analysis.work import form_work, issue_counts
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import Pipe
 from npuscope.record import Record, remembered
 from npuscope.timing.doubt import leanings, published_doubt
 from npuscope.timing.estimates import SharesByFigures, estimated_shares, shares_by_figures
+from npuscope.timing.timeline import Timeline
 
 
 def summarise(run: Record) -> dict[str, Any]:
@@ -46,7 +53,40 @@ def _figures(run: Record) -> dict[str, Any]:
         **totals,
         "mask_utilisation": active_lanes / total_lanes if total_lanes else 0.0,
         "atomic_wait_us": float(atomic_waits(trace, timeline)[1].sum()),
-        "ub_reserved_bytes": int(reserved_bytes(trace).max(initial=0)),
-        "busy_us": {pipe.key: float(timeline.busy.mean(axis=0)[pipe]) for pipe in PIPES},
-        "wait_us": {pipe.key: float(timeline.waiting.mean(axis=0)[pipe]) for pipe in PIPES},
+        **{key: int(most.max(initial=0)) for key, most in reserved_figures(trace).items()},
+        **_mean_times(timeline, {pipe: _cores_with(run, pipe) for pipe in trace.pipes}),
+        **(_cube_figures(run, issues) if trace.mix.cubes else {}),
     }
+
+
+def _cores_with(run: Record, pipe: Pipe) -> NDArray[np.int64]:
+    return np.concatenate([group.cores for group in core_groups(run) if pipe in group.kind.pipes])
+
+
+def _mean_times(timeline: Timeline, cores: Mapping[Pipe, NDArray[np.int64]]) -> dict[str, dict[str, float]]:
+    return {
+        key: {pipe.key: float(times[own].mean(axis=0)[pipe]) for pipe, own in cores.items()}
+        for key, times in (("busy_us", timeline.busy), ("wait_us", timeline.waiting))
+    }
+
+
+def _cube_figures(run: Record, issues: NDArray[np.int64]) -> dict[str, Any]:
+    asked, whole = (int(issues @ each) for each in form_products(run.trace).values())
+    return {
+        "blocks": run.trace.blocks,
+        "multiply_adds": asked,
+        "cube_utilisation": share_of_peak(run),
+        "fractal_utilisation": asked / whole if whole else 0.0,
+        "kinds": {
+            group.kind.name: {"cores": len(group.cores)}
+            | _mean_times(run.timeline, dict.fromkeys(sorted(group.kind.pipes), group.cores))
+            for group in core_groups(run)
+        },
+    }
+
+
+def mean_times(run: Record, group: CoreGroup, key: str = "busy_us") -> dict[Pipe, float]:
+    """The summary's `busy_us` or `wait_us` of one kind of core, for the pipes that are shown."""
+    figures = _figures(run)
+    times = figures.get("kinds", {}).get(group.kind.name, figures)[key]
+    return {pipe: times[pipe.key] for pipe in group.pipes}

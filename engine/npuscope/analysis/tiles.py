@@ -18,11 +18,14 @@ from npuscope.machine.views import ADDRESS, DST, SRC0, Trait, View, memory_steps
 from npuscope.record import Record, remembered
 from npuscope.support import spill
 from npuscope.support.jit import compiled
+from npuscope.timing.cube import on_cube_core
 
 NO_TILE = -1
 
 _FOLLOW, _WAIT, _LOAD, _STORE, _COMPUTE, _GET, _SET = range(7)
 _OPERANDS = ADDRESS
+_ANY_TENSOR = -2
+"""A Cube core's tile is what leads up to a result, wherever that goes."""
 _ROLE = np.dtype(
     [
         *((name, np.int32) for name in ("kind", "pipe", "first_block", "end_block", "starts_buffer")),
@@ -58,11 +61,14 @@ class TileMap:
 def tile_map(run: Record) -> TileMap:
     trace = run.trace
     roles = _roles(trace)
-    lead_kind, lead_tensor = _lead(trace, roles["kind"])
+    leads = np.tile(
+        _lead(trace, np.where(on_cube_core(trace.forms), _FOLLOW, roles["kind"])), (trace.cores, 1)
+    )
+    leads[trace.mix.is_cube(np.arange(trace.cores))] = _STORE, _ANY_TENSOR
     group = spill.zeros(len(trace), np.int32)
     tiles = np.empty(trace.cores, np.int32)
     owners = np.empty(max(trace.ub_bytes // BLOCK, roles["end_block"].max(initial=0)) + 1, np.int32)
-    _assign(trace.first_row, trace.form, trace.address, roles, lead_kind, lead_tensor, owners, group, tiles)
+    _assign(trace.first_row, trace.form, trace.address, roles, leads, owners, group, tiles)
     core = np.repeat(np.arange(trace.cores, dtype=np.int32), np.maximum(tiles, 1))
     tile = np.arange(len(core)) - np.searchsorted(core, core)
     return TileMap(group, core, np.where(tiles[core] > 0, tile, NO_TILE).astype(np.int32))
@@ -75,9 +81,9 @@ def _roles(trace: Trace) -> NDArray[Any]:
     roles = np.zeros(len(forms), _ROLE)
     roles["pipe"] = pipe
     kinds = {
-        _WAIT: (op == Op.WAIT_FLAG) & (pipe != Pipe.SCALAR),
+        _WAIT: np.isin(op, (Op.WAIT_FLAG, Op.CROSS_WAIT)) & (pipe != Pipe.SCALAR),
         _LOAD: moves & ~stores,
-        _STORE: moves,
+        _STORE: moves | (op == Op.FIXPIPE),
         _GET: by_scalar & ~stores,
         _SET: by_scalar,
         _COMPUTE: (op == Op.VECTOR_FUNCTION) | (views.nbytes[:, DST] > 0),
@@ -110,7 +116,7 @@ def _first_blocks(steps: NDArray[Any]) -> NDArray[np.int64]:
     return np.unique(steps["address"][firsts] // BLOCK)[:_OPERANDS]
 
 
-def _lead(trace: Trace, kind: NDArray[np.int32]) -> tuple[int, int]:
+def _lead(trace: Trace, kind: NDArray[Any]) -> tuple[int, int]:
     """Whether loads or stores mark the tiles, and those of which tensor."""
     load_count, loaded = _most_copied(trace, kind == _LOAD)
     store_count, stored = _most_copied(trace, kind == _STORE)
@@ -134,8 +140,7 @@ def _assign(
     form: NDArray[np.int32],
     address: NDArray[np.int64],
     roles: NDArray[Any],
-    lead_kind: int,
-    lead_tensor: int,
+    leads: NDArray[np.int64],
     owners: NDArray[np.int32],
     group: NDArray[np.int32],
     tiles: NDArray[np.int32],
@@ -146,6 +151,7 @@ def _assign(
         owners[block] = -1
     base = 0
     for core in range(len(tiles)):
+        lead_kind, lead_tensor = leads[core, 0], leads[core, 1]
         opened = working = base - 1
         current = base
         worked = computed = unread = False
@@ -155,7 +161,8 @@ def _assign(
             role = roles[form[row]]
             kind = role.kind
             if kind > _WAIT:
-                lead = kind == lead_kind and (address[row] >> TENSOR_SHIFT) - 1 == lead_tensor
+                tensor = (address[row] >> TENSOR_SHIFT) - 1
+                lead = kind == lead_kind and (tensor == lead_tensor or lead_tensor == _ANY_TENSOR)
                 if lead:
                     if computed or role.starts_buffer or role.first_block <= lead_block or opened < base:
                         opened += 1

@@ -47,16 +47,19 @@ def add_up(
     groups: int,
     core: int | None = None,
     window: Window = ALWAYS,
+    only: NDArray[np.int64] | None = None,
 ) -> Totals:
     """Totals of one core, or of all. `key` has an entry for each of their rows, which `group_of_key` maps.
 
-    Time counts as far as it lies in `window`, and a row's work if the row starts there.
+    Time counts as far as it lies in `window`, and a row's work if the row starts there. Of all the cores,
+    `only` some may count.
     """
     trace, timeline, chip = run.trace, run.timeline, run.chip
     # A table of them takes as much again.
     spill.require_memory(2 * groups * _TOTAL.itemsize, len(trace))
     totals = np.zeros(groups, _TOTAL)
     cores = range(trace.cores) if core is None else range(core, core + 1)
+    counts = np.ones(len(cores), np.bool_) if only is None else np.isin(cores, only)
     _add_up(
         totals,
         group_of_key,
@@ -67,6 +70,7 @@ def add_up(
         (timeline.ready, timeline.start, timeline.end, timeline.cause),
         trace.first_row[cores.start : cores.stop + 1],
         timeline.core_start[cores.start : cores.stop],
+        counts,
         new_queues(chip),
         (float(window[0]), float(window[1])),
         bookmarks_for(run, window),
@@ -75,7 +79,11 @@ def add_up(
 
 
 def add_up_by_line(
-    run: Record, core: int | None = None, rows: NDArray[np.int64] | None = None, window: Window = ALWAYS
+    run: Record,
+    core: int | None = None,
+    rows: NDArray[np.int64] | None = None,
+    window: Window = ALWAYS,
+    only: NDArray[np.int64] | None = None,
 ) -> tuple[list[tuple[str, int]], Totals]:
     """Each (file, line) with its totals: of all cores, of one, or of some `rows` of that one."""
     trace = run.trace
@@ -88,7 +96,7 @@ def add_up_by_line(
         key.fill(len(line_of_form))
         key[rows - own.start] = trace.form[rows]
     group_of_key = np.append(line_of_form, np.int32(len(places)))
-    return places, add_up(run, key, group_of_key, len(places) + 1, core, window)[:-1]
+    return places, add_up(run, key, group_of_key, len(places) + 1, core, window, only)[:-1]
 
 
 def _form_figures(trace: Trace, chip: Chip) -> NDArray[Any]:
@@ -121,6 +129,7 @@ def _add_up(
     timeline: Any,
     first_row: NDArray[np.int64],
     core_start: NDArray[np.float64],
+    counts: NDArray[np.bool_],
     queues: Queues,
     window: Window,
     marks: Any,
@@ -129,6 +138,8 @@ def _add_up(
     ready, start, end, cause = timeline
     rates, (_, _, copied_until) = chip[0], queues
     for core in range(len(core_start)):
+        if not counts[core]:
+            continue
         first, clock, set_up = first_row[core], core_start[core], rates.core_start
         mark = open_core(marks, queues, first, first_row[core + 1], window[0])
         if mark >= 0:

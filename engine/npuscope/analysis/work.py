@@ -57,10 +57,11 @@ def forms_of(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
     return found
 
 
-def issue_counts(trace: Trace, core: int | None = None) -> NDArray[np.int64]:
-    """How often each form is issued."""
+def issue_counts(trace: Trace, cores: int | NDArray[np.int64] | None = None) -> NDArray[np.int64]:
+    """How often each form is issued: by one core, by some, or by all."""
     counts = np.zeros(len(trace.forms), np.int64)
-    _count(trace.form[core_rows(trace, core)], counts)
+    for core in cores.tolist() if isinstance(cores, np.ndarray) else [cores]:
+        _count(trace.form[core_rows(trace, core)], counts)
     return counts
 
 

@@ -9,18 +9,19 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, bin_edges, binned_sum, halved
-from npuscope.analysis.wording import numbered, shortened
+from npuscope.analysis.cores import core_words, pipes_of
+from npuscope.analysis.wording import shortened
 from npuscope.charts import theme
 from npuscope.charts.gantt_marks import Mark
 from npuscope.charts.theme import MUTED, escape, fade, format_percent, format_time
 from npuscope.explain.path import CAUSES, OUTSIDE, PLACES, Stretches, path_table, stretches
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import EVERY_PIPE
 from npuscope.record import Record, remembered
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr
 
-PLACE_NAMES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": marked("Launch")}
-PLACE_COLOURS = {pipe.key: pipe.colour for pipe in PIPES} | {"launch": MUTED}
+PLACE_NAMES = {pipe.key: pipe.title for pipe in EVERY_PIPE} | {"launch": marked("Launch")}
+PLACE_COLOURS = {pipe.key: pipe.colour for pipe in EVERY_PIPE} | {"launch": MUTED}
 
 _MOST_PIECES = 150
 _BINS = 1000
@@ -37,6 +38,8 @@ _CAUSE_TITLES = {
     "SyncAll": "SyncAll",
     "atomic": marked("Atomic"),
     "polling": marked("Polling"),
+    "cross-core flag": marked("Cross-core flag"),
+    "unit flag": "unitFlag",
     "kernel end": marked("Kernel end"),
     "cold start": marked("Cold start"),
     "page walk": marked("Page walk"),
@@ -83,11 +86,13 @@ def _in_view(path: Stretches, window: Window) -> slice:
 
 def path_chart(run: Record) -> go.Figure:
     """The path alone, with a lane for each pipe. At every moment it is in exactly one lane."""
-    window, lanes = (0.0, max(run.time_us, 1e-3)), [OUTSIDE, *PIPES]
+    window, lanes = (0.0, max(run.time_us, 1e-3)), [OUTSIDE, *pipes_of(run)]
     path = _stretches(run)
-    marks = _path_bars(path, lanes) if len(path.start) <= _MOST_PIECES else _path_bands(run, window, lanes)
+    marks = (
+        _path_bars(run, path, lanes) if len(path.start) <= _MOST_PIECES else _path_bands(run, window, lanes)
+    )
     return theme.figure(
-        200,
+        50 + 30 * len(lanes),
         margin={"l": 58, "r": 14, "t": 6, "b": 44, "autoexpand": False},
         xaxis=theme.time_axis(window, run.time_us),
         yaxis=theme.rows_axis([tr(PLACE_NAMES[PLACES[place]]) for place in lanes], showgrid=None),
@@ -96,13 +101,13 @@ def path_chart(run: Record) -> go.Figure:
     ).add_traces(marks)
 
 
-def _path_bars(path: Stretches, lanes: list[int]) -> list[Mark]:
+def _path_bars(run: Record, path: Stretches, lanes: list[int]) -> list[Mark]:
     rows, causes = [lanes.index(place) for place in path.place], list(CAUSES.values())
     steps = {"x": np.column_stack([path.start, path.end]).ravel(), "y": np.repeat(rows, 2)}
     joins = {"type": "scatter", "mode": "lines", "line": {"color": fade(MUTED, 0.6), "width": 1}}
     words = [
         f"<b>{_line_name(*path.lines[line]) if line >= 0 else tr('Launch')}</b>"
-        + (" · " + numbered("core", [core])) * bool(core >= 0)
+        + (" · " + core_words(run.trace, core)) * bool(core >= 0)
         + f"<br>{tr(causes[cause])}"
         for core, cause, line in zip(path.core, path.cause, path.line, strict=True)
     ]

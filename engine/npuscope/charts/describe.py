@@ -3,16 +3,18 @@
 from functools import cache
 from typing import Any
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_title, line_words
+from npuscope.analysis.products import form_products
 from npuscope.analysis.tiles import tile_map
-from npuscope.analysis.wording import counted, numbered, shortened
+from npuscope.analysis.wording import counted, shortened
 from npuscope.charts.theme import escape, format_bytes, format_percent, format_time
 from npuscope.dtypes import DType
 from npuscope.explain.path import source_text
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.decode.simt import simt_amount
 from npuscope.machine.isa import OPS, Atomic, Family, Op
-from npuscope.machine.views import View, bursts_of
+from npuscope.machine.views import ADDRESS, DST, SRC0, View, bursts_of, views_of
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Cause
@@ -24,6 +26,8 @@ _WAITS = {
     Cause.SYNC_ALL: marked("Waited {time} for the last core to reach {culprit}"),
     Cause.ATOMIC: marked("Waited {time} for the same addresses, held by {culprit}"),
     Cause.POLL: marked("Waited {time} for a value stored by {culprit}"),
+    Cause.CROSS_FLAG: marked("Waited {time} at a cross-core flag, for {culprit}"),
+    Cause.UNIT_FLAG: marked("Waited {time} for L0C to be handed over by {culprit}"),
 }
 _OTHER_WAIT = marked("Waited {time} for {culprit}")
 
@@ -34,6 +38,7 @@ class Describer:
     def __init__(self, run: Record) -> None:
         self._run = run
         self.name = cache(self._name)
+        self._products = cache(lambda: form_products(run.trace))
         self._form_text = cache(self._describe_form)
 
     def row(self, row: int) -> str:
@@ -59,7 +64,7 @@ class Describer:
             return tr("Waited {time}", time=time)
         core, form = trace.core_of(blamed), int(trace.form[blamed])
         owner = (
-            Pipe(trace.forms["pipe"][form]).title if core == trace.core_of(row) else numbered("core", [core])
+            Pipe(trace.forms["pipe"][form]).title if core == trace.core_of(row) else core_words(trace, core)
         )
         site = trace.site_of(blamed)
         culprit = tr(
@@ -73,6 +78,10 @@ class Describer:
     def amounts(self, form: int) -> list[str]:
         """How much a form does."""
         trace = self._run.trace
+        if trace.forms["op"][form] == Op.MMAD:
+            return _product(trace.forms[form], [each[form] for each in self._products().values()])
+        if trace.forms["matrices"][form]:
+            return _matrix_copy(trace.forms[form], views_of(trace, form))
         return _amounts(trace.forms[form], bursts_of(trace.views[form]))
 
     def _name(self, form: int) -> str:
@@ -88,6 +97,27 @@ class Describer:
         return f"{title}<br>{escape(place)}: <span style='font-family:monospace'>{escape(source)}</span>"
 
 
+def _product(form: Any, products: list[int]) -> list[str]:
+    asked, whole = products
+    amounts = [
+        "HF32" if form["hf32"] else str(DType(form["src_dtype"])),
+        " × ".join(str(form[x]) for x in "mkn"),
+    ]
+    if asked < whole:
+        amounts.append(tr("fractals {share} full", share=format_percent(asked / whole)))
+    return amounts + ["unitFlag"] * bool(form["unit_flag"])
+
+
+def _matrix_copy(form: Any, views: list[View]) -> list[str]:
+    source, target = (views[end] if views[end].memory else views[ADDRESS] for end in (SRC0, DST))
+    route = " → ".join(tr(Memory(side.memory).title) for side in (source, target) if side.memory)
+    nbytes = form["gm_bytes"] or form["matrices"] * form["m"] * form["n"] * target.bits // 8
+    amounts = [str(DType(form["dtype"])), route, format_bytes(nbytes)]
+    if form["atomic"] > Atomic.NONE:
+        amounts.append(tr("atomic {kind}", kind=Atomic(form["atomic"]).name.lower()))
+    return amounts + ["unitFlag"] * bool(form["unit_flag"])
+
+
 def _amounts(form: Any, bursts: View) -> list[str]:
     op = OPS[form["op"]]
     if op.family is Family.SIMT:
@@ -95,6 +125,8 @@ def _amounts(form: Any, bursts: View) -> list[str]:
     if op in (Op.SET_FLAG, Op.WAIT_FLAG):
         source, target = (Pipe(form[end]).title for end in ("source", "target"))
         return [f"{source} → {target}", tr("event {number}", number=form["flag"])]
+    if op in (Op.CROSS_SET, Op.CROSS_WAIT):
+        return [tr("flag {number}", number=form["flag"])]
     if op is Op.PIPE_BARRIER:
         return [tr("all pipes") if form["target"] == Pipe.ALL else Pipe(form["target"]).title]
     amounts = [] if op.family in (Family.SYNC, Family.FUNCTION) else [str(DType(form["dtype"]))]

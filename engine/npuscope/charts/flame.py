@@ -20,8 +20,8 @@ _SOURCE_LETTERS = 80
 
 def flame_graph(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Of the picked core, or else the mean of all. A bar's `customdata` is its file and line."""
-    root = call_tree(run, picked.core)
-    cores, whole = run.trace.cores if picked.core is None else 1, root.busy_us or 1.0
+    root = call_tree(run, picked.core, per_core=True)
+    whole = root.busy_us or 1.0
     shown = [each for each in root.walk() if each[2] is root or each[2].busy_us >= _LEAST_SHARE * whole]
     depths, starts, calls = zip(*shown, strict=True)
     is_picked = [(call.file, call.line) == (picked.file, picked.line) for call in calls]
@@ -32,7 +32,7 @@ def flame_graph(run: Record, picked: Selection = NOTHING) -> go.Figure:
         showlegend=False,
         margin={"t": 4},
         xaxis={
-            "range": (0, whole / cores),
+            "range": (0, whole),
             "title": theme.title(tr("Busy time of all pipes, per core (µs)")),
         },
         yaxis=theme.bare_axis(range=(max(depths) + 0.5, -0.5), showticklabels=False),
@@ -40,9 +40,9 @@ def flame_graph(run: Record, picked: Selection = NOTHING) -> go.Figure:
     figure.add_bar(
         orientation="h",
         y=depths,
-        base=[start / cores for start in starts],
+        base=starts,
         # The sliver that a bar gives up parts it from the next.
-        x=[max(call.busy_us - _LEAST_SHARE * whole, call.busy_us / 2) / cores for call in calls],
+        x=[max(call.busy_us - _LEAST_SHARE * whole, call.busy_us / 2) for call in calls],
         marker={
             "color": list(map(_colour, calls)),
             "line": {"color": theme.ACCENT, "width": [2.5 * each for each in is_picked]},
@@ -53,7 +53,7 @@ def flame_graph(run: Record, picked: Selection = NOTHING) -> go.Figure:
         textangle=0,
         constraintext="none",
         textfont={"size": 12, "color": "#1D2430"},
-        hovertext=[_hover(run, call, whole, cores) for call in calls],
+        hovertext=[_hover(run, call, whole) for call in calls],
         hovertemplate=theme.hover("%{hovertext}"),
         customdata=[(call.file, call.line) for call in calls],
     )
@@ -75,9 +75,9 @@ def _label(run: Record, call: Call, share: float) -> str:
     return theme.escape(shortened(text, room)) if room > 2 else ""
 
 
-def _hover(run: Record, call: Call, whole: float, cores: int) -> str:
+def _hover(run: Record, call: Call, whole: float) -> str:
     title = " · ".join(filter(None, [call.function, line_title(run.trace.sources, call.file, call.line)]))
     source = shortened(source_text(run.trace, call.file, call.line), _SOURCE_LETTERS)
-    pipes = [f"{pipe.title} {format_time(busy / cores)}" for pipe, busy in call.busy_by_pipe.items() if busy]
-    total = f"{format_time(call.busy_us / cores)} ({format_percent(call.busy_us / whole)})"
+    pipes = [f"{pipe.title} {format_time(busy)}" for pipe, busy in call.busy_by_pipe.items() if busy]
+    total = f"{format_time(call.busy_us)} ({format_percent(call.busy_us / whole)})"
     return f"<b>{theme.escape(title)}</b><br>{theme.escape(source)}<br>{' · '.join([total, *pipes])}"

@@ -1,6 +1,6 @@
 """What the Gantt chart draws with: bands of bins, and single instructions with their waits and arrows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from npuscope.analysis.places import line_words, place
 from npuscope.charts.activity import Activity
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Mix, Pipe
 from npuscope.machine.isa import OPS, Family
-from npuscope.machine.trace import Site
+from npuscope.machine.trace import Site, Trace
 from npuscope.record import Record
 from npuscope.timing.timeline import Cause
 
@@ -24,28 +24,37 @@ BAR_HEIGHT, WAIT_HEIGHT = 0.62, 0.18
 DIMMED = 0.2
 """The opacity of what is not picked."""
 
+CROSS_WAIT = fade(MUTED, 0.55)
+"""The colour of a wait at a cross-core flag."""
+
 _PLOT_PIXELS = 1000
 """About the width of the plot, which decides what is too thin to see or to label."""
 _LETTER_PIXELS = 5.4
 _MOST_PARTED_LANES = 16
 # A bin that holds no work is coloured by these in place of its busy share.
-_WAITING, _CONTENDED = -0.5, -1.0
+_CROSSED, _WAITING, _CONTENDED = -0.2, -0.5, -1.0
 _SYNC_OPS = [op for op in OPS if op.family is Family.SYNC]
 
 
-def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool, **where: Any) -> list[Mark]:
+def band(
+    trace: Trace, activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool, **where: Any
+) -> list[Mark]:
     """One pipe's lanes as a heatmap. If `dimmed`, only the picked work keeps its full colour."""
     busy, waiting, contended = activity.busy[pipe], activity.waiting[pipe], activity.contended[pipe]
     if not (busy.any() or waiting.any()):
         return []
     lanes = len(busy)
     idle = np.where(waiting > 0, np.float32(_WAITING), np.float32(np.nan))
+    idle[activity.crossed[pipe] > np.maximum(busy, 0.25)] = _CROSSED
     colour = np.where(
-        contended > np.maximum(busy, 0.25), np.float32(_CONTENDED), np.where(busy > 0, busy, idle)
+        contended > np.maximum(busy, 0.25),
+        np.float32(_CONTENDED),
+        np.where((busy > 0) & (idle != np.float32(_CROSSED)), busy, idle),
     )
     cores = np.broadcast_to(activity.first_core[:, None], busy.shape)
     percents = [np.maximum(np.rint(share * 100), share > 0) for share in (busy, waiting)]
-    facts = np.stack([cores, *percents, activity.line[pipe]], axis=-1)
+    name, numbers = _core_name(trace.mix, cores)
+    facts = np.stack([cores, *percents, activity.line[pipe], *numbers], axis=-1)
     common = {
         "type": "heatmap",
         "x0": activity.window[0] + activity.bin_us / 2,
@@ -60,7 +69,7 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
         **where,
     }
     hover = (
-        f"<b>Core %{{customdata[0]}} · {pipe.title}</b> at %{{x}} µs<br>"
+        f"<b>{name} · {pipe.title}</b> at %{{x}} µs<br>"
         "Busy %{customdata[1]} %, waiting %{customdata[2]} %"
     )
     # A cell holds only numbers, and with several files a line's number alone would mislead.
@@ -76,13 +85,25 @@ def band(activity: Activity, pipe: Pipe, top: float, height: float, dimmed: bool
     return marks
 
 
+def _core_name(mix: Mix, cores: NDArray[np.int64]) -> tuple[str, list[NDArray[np.int64]]]:
+    """`core_title` as a hover template, and the numbers that it needs after a cell's first four."""
+    block, within = np.divmod(cores, mix.size)
+    if not mix.cubes:
+        return "Core %{customdata[0]}", []
+    if mix.is_cube(cores.flat[0]):
+        return "Cube %{customdata[4]}", [block]
+    return "Vector %{customdata[4]}" + ".%{customdata[5]}" * (mix.vectors > 1), [block, within - mix.cubes]
+
+
 def _colour_scale(pipe: Pipe, opacity: float) -> list[tuple[float, str]]:
     """Over -1 to 1. The least work is still well above nothing, so that a short copy shows in a long run."""
     work = pipe.colour
     return [
         (0, fade(ALERT, 0.5 * opacity)),
         (0.2, fade(MUTED, 0.17)),
-        (0.49, fade(MUTED, 0.17)),
+        (0.3, fade(MUTED, 0.17)),
+        (0.35, CROSS_WAIT),
+        (0.49, CROSS_WAIT),
         (0.5, fade(work, 0.25 * opacity)),
         (1, fade(work, opacity)),
     ]
@@ -92,6 +113,7 @@ def instructions(
     run: Record,
     describer: Describer,
     pipe: Pipe,
+    lane: int,
     rows: NDArray[np.int64],
     opacity: NDArray[np.float64],
     window: tuple[float, float],
@@ -108,7 +130,7 @@ def instructions(
 
     def mark(chosen: NDArray[np.bool_], **look: Any) -> Mark:
         return {
-            "y": np.full(chosen.sum(), int(pipe)),
+            "y": np.full(chosen.sum(), lane),
             "customdata": rows[chosen],
             "hovertext": hovers[chosen],
             "hoverinfo": "text",
@@ -118,8 +140,8 @@ def instructions(
         }
 
     waits = start - ready > pixel / 2
-    contended = timeline.cause[rows[waits]] == Cause.ATOMIC
-    wait_colours = np.where(contended, fade(ALERT, 0.75), fade(MUTED, 0.32))
+    causes = [timeline.cause[rows[waits]] == cause for cause in (Cause.ATOMIC, Cause.CROSS_FLAG)]
+    wait_colours = np.select(causes, [fade(ALERT, 0.75), fade(MUTED, 0.85)], fade(MUTED, 0.32))
     bar = {"type": "bar", "orientation": "h"}
     wait_marks = mark(
         waits,
@@ -150,11 +172,11 @@ def instructions(
         textposition="inside",
         insidetextanchor="middle",
         textangle=0,
-        textfont={"size": 11, "color": "#1D2430" if pipe is Pipe.MTE3 else "white"},
+        textfont={"size": 11, "color": "#1D2430" if pipe in (Pipe.MTE1, Pipe.MTE3) else "white"},
     )
 
     ticks = begun & syncs
-    above = np.full(ticks.sum(), pipe - BAR_HEIGHT / 2 - 0.09)
+    above = np.full(ticks.sum(), lane - BAR_HEIGHT / 2 - 0.09)
     tick = {"symbol": "diamond", "size": 4, "color": MUTED, "line": {"width": 0}}
     tick_marks = mark(ticks, type="scatter", mode="markers", x=start[ticks], y=above, marker=tick)
     return [each for each in (wait_marks, work_marks, tick_marks) if len(each["y"])]
@@ -166,11 +188,13 @@ def _label(name: str, files: Collection[str], site: Site, pixels: float) -> str:
     return escape(next((text for text in texts if _LETTER_PIXELS * len(text) + 7 < pixels), ""))
 
 
-def arrows(run: Record, rows: NDArray[np.int64]) -> Mark:
+def arrows(run: Record, rows: NDArray[np.int64], pipes: Sequence[Pipe]) -> Mark:
     """For each row, an arrow from the end of the row that held it to its own start."""
     trace, timeline = run.trace, run.timeline
     blamed = timeline.blame[rows]
-    tails, heads = (trace.forms["pipe"][trace.form[each]] for each in (blamed, rows))
+    lane_of = np.zeros(PIPE_SLOTS, np.int64)
+    lane_of[list(pipes)] = range(len(pipes))
+    tails, heads = (lane_of[trace.forms["pipe"][trace.form[each]]] for each in (blamed, rows))
     direction = np.sign(heads - tails)
     gap = np.full(len(rows), np.nan)
     return {

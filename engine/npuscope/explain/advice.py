@@ -14,7 +14,7 @@ from npuscope.explain.rules import memory, overlap, prefetch, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_moved
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import EVERY_PIPE
 from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 
@@ -100,7 +100,7 @@ def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
 def _largest_saving(before: Record, after: Record) -> str:
     most = time_moved(before, after, "pipe").nsmallest(1, "change_us").iloc[0]
     times = {side: format_time(most[f"{side}_us"]) for side in ("before", "after")}
-    pipe = {pipe.key: pipe.title for pipe in PIPES}.get(most["pipe"])
+    pipe = {pipe.key: pipe.title for pipe in EVERY_PIPE}.get(most["pipe"])
     return Evidence.PIPE_SAVING(pipe=pipe, **times) if pipe else Evidence.LAUNCH_SAVING(**times)
 
 

@@ -34,8 +34,8 @@ CAUSES = {
     "SyncAll": marked("Other cores waited for it at SyncAll"),
     "atomic": marked("Another core's atomic copy waited for the same addresses"),
     "polling": marked("Another core polled global memory for it"),
-    "cross-core flag": marked("Waiting for a flag from another core"),
-    "unit flag": marked("Waiting for L0C, by unitFlag"),
+    "cross-core flag": marked("Another core waited for it at a cross-core flag"),
+    "unit flag": marked("The Cube or Fixpipe waited for it to hand over L0C, by unitFlag"),
     "kernel end": marked("It was the last work before the kernel's end"),
     "cold start": marked(
         "The cores fetched the kernel into instruction caches that other kernels had filled"
@@ -92,7 +92,8 @@ def _in_pieces(run: Record) -> Iterator[Stretches]:
         form, held_up = trace.form[rows], _why_it_waited(trace, run.timeline, path.waiter[inside])
         slowed = _CAUSE_OF_BOUND[run.timeline.bound[rows]]
         held_up = np.where((slowed >= 0) & (held_up != Cause.ATOMIC), slowed, held_up)
-        cause = np.select([part == Part.WORK, part == Part.HANDOFF], [held_up, Cause.FLAG], Cause.ISSUE)
+        choices = {Part.WORK: held_up, Part.HANDOFF: run.timeline.cause[rows]}
+        cause = np.select([part == each for each in choices], list(choices.values()), Cause.ISSUE)
         place = np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form])
         causes = _spread(cause, inside, np.int8(Cause.LAUNCH))
         causes[path.part == Part.COLD_START] = _COLD_START
@@ -119,6 +120,8 @@ def _why_it_waited(trace: Trace, timeline: Timeline, waiters: NDArray[np.int64])
     winds_up = (op == Op.PIPE_BARRIER) & (trace.value[waiters] == Op.DESTROY_PIPE)
     cause[(cause == Cause.BARRIER) & ((op == Op.EXIT) | winds_up)] = _KERNEL_END
     cause[(cause == Cause.BARRIER) & (op == Op.SYNC_ALL)] = Cause.SYNC_ALL
+    of_sync_all = np.isin(op, (Op.PIPE_BARRIER, Op.CROSS_WAIT)) & (trace.value[waiters] == Op.SYNC_ALL)
+    cause[of_sync_all & np.isin(cause, (Cause.BARRIER, Cause.CROSS_FLAG))] = Cause.SYNC_ALL
     cause[waiters == ABSENT] = _KERNEL_END
     return cause
 

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window
 from npuscope.analysis.bookmarks import rows_near
+from npuscope.analysis.cores import pipes_of
 from npuscope.analysis.places import line_title
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.work import form_lines, lines_to
 from npuscope.charts.describe import Describer
 from npuscope.explain.path import CAUSES, SLOWED_BY
 from npuscope.live.question import Question
-from npuscope.machine.architecture import PIPES
 from npuscope.machine.isa import OPS, Family
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
@@ -35,6 +35,8 @@ _WHY = {
     Cause.SYNC_ALL: marked("It waited at SyncAll for the last core, and its"),
     Cause.ATOMIC: marked("It waited for the same addresses, held by"),
     Cause.POLL: marked("It waited for a value stored by"),
+    Cause.CROSS_FLAG: marked("It waited at a cross-core flag for"),
+    Cause.UNIT_FLAG: marked("It waited for L0C to be handed over by"),
 }
 
 
@@ -43,7 +45,8 @@ def in_view(run: Record, core: int, window: Window) -> dict[str, Any]:
     trace, timeline, tiles, describer = run.trace, run.timeline, tile_map(run), Describer(run)
     rows = _rows_in(run, core, window)
     pipe = trace.forms["pipe"].astype(np.int8)[trace.form[rows]]
-    pipes = [each for each in PIPES if len(rows) < _MOST_SEARCHED and (pipe == each).sum() <= MOST_IN_A_LANE]
+    own = pipes_of(run, core)
+    pipes = [each for each in own if len(rows) < _MOST_SEARCHED and (pipe == each).sum() <= MOST_IN_A_LANE]
     rows = rows[np.isin(pipe, pipes)]
     forms, kind = np.unique(trace.form[rows], return_inverse=True)
     blamed = timeline.blame[rows]
@@ -58,6 +61,7 @@ def in_view(run: Record, core: int, window: Window) -> dict[str, Any]:
         **{name: getattr(timeline, name)[rows] for name in ("ready", "start", "end")},
         "tile": tiles.tile[tiles.group[rows]],
         "contended": (timeline.cause[rows] == Cause.ATOMIC).astype(np.uint8),
+        "crossed": (timeline.cause[rows] == Cause.CROSS_FLAG).astype(np.uint8),
         "kind": kind.astype(np.int32),
         "wait": wait.astype(np.int32),
         "kinds": [_kind(run, describer, int(form), places) for form in forms],

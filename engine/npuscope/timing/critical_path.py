@@ -13,6 +13,8 @@ from npuscope.support import spill
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Cause, Timeline
 
+_SETS = (Op.SET_FLAG, Op.CROSS_SET)
+
 
 class Part(IntEnum):
     """What a stretch of the path was spent on."""
@@ -80,7 +82,7 @@ def _last_row(trace: Trace, timeline: Timeline, core: int) -> int:
 
 def critical_path(trace: Trace, timeline: Timeline) -> Iterator[PathPiece]:
     """From zero to the task's `time_us`. It comes in pieces, since it can be as long as the trace."""
-    waits = trace.forms["op"] != Op.SET_FLAG
+    waits = ~np.isin(trace.forms["op"], _SETS)
     row, follower, waiter = _last_row(trace, timeline, int(np.argmax(timeline.core_end))), ABSENT, ABSENT
     later = []
     while len(rows := _chain_to(timeline, row)) and timeline.blame[rows[0]] >= 0:
@@ -113,7 +115,7 @@ def _piece(
     if before < 0 and len(rows):
         edges = np.insert(edges, 1, max(edges[1] - timeline.cold_us, 0.0))
         parts, owners = np.insert(parts, 1, Part.COLD_START), np.insert(owners, 1, 0)
-    waits = (trace.forms["op"] != Op.SET_FLAG)[trace.form[rows]]
+    waits = ~np.isin(trace.forms["op"], _SETS)[trace.form[rows]]
     waiters = np.append(rows[waits], waiter)[np.cumsum(waits)]
     kept = np.flatnonzero(np.diff(edges) > 0)
     return PathPiece(

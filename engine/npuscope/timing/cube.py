@@ -34,10 +34,14 @@ def peak_products(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
     return np.where(exact_float32, chip.cube_float32_macs, chip.cube_macs * 16 / _BITS[forms["src_dtype"]])
 
 
-def _mmad_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
-    """Whole fractals count. B says how many there are, and is half as deep if it is sparse."""
+def fractal_products(forms: NDArray[Any], views: NDArray[Any]) -> NDArray[np.int64]:
+    """An Mmad's whole fractals count. B says how many there are, and is half as deep if it is sparse."""
     right = View.of_columns(views[:, SRC1])
-    products = -(-forms["m"] // SIDE) * SIDE * right.rounds * right.lanes
+    return np.asarray(-(-forms["m"] // SIDE) * SIDE * right.rounds * right.lanes)
+
+
+def _mmad_cycles(forms: NDArray[Any], views: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
+    products = fractal_products(forms, views)
     return np.asarray(products / peak_products(forms, chip) + chip.mmad_cycles * (products > 0))
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from npuscope.analysis.wording import format_percent, format_time
 from npuscope.charts.critical import path_sums
 from npuscope.charts.roofline import roofline_chart
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import EVERY_PIPE
 from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.state import selection, settings
@@ -117,7 +117,7 @@ def _path_and_verdict(run: Run) -> str:
     # Rounded first, so that the parts add up as they are written.
     busy, on_lines, in_all = (round(100 * share) for share in (verdict.share, named, whole))
     fields = {
-        "pipe": next(pipe.title for pipe in PIPES if pipe.key == verdict.bound),
+        "pipe": next(pipe.title for pipe in EVERY_PIPE if pipe.key == verdict.bound),
         "whole": format_percent(whole),
         "busy": format_percent(verdict.share),
         "gap": f"{abs(on_lines - busy)} %",

@@ -9,14 +9,14 @@ from typing import Any
 from npuscope.analysis.places import place
 from npuscope.analysis.wording import format_bytes, format_count, format_time
 from npuscope.cli.printing.tables import columns, records
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import EVERY_PIPE
 from npuscope.output.baseline.comparison import ROUNDING, Comparison
 from npuscope.support.errors import InputError
 
 _AMOUNT = re.compile(r"\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)\s*(%?)")
 _MOST_LINES = 6
 _LEAST_SHOWN_US = 1e-3
-_PLACES = {pipe.key: pipe.title for pipe in PIPES} | {"launch": "Launch"}
+_PLACES = {pipe.key: pipe.title for pipe in EVERY_PIPE} | {"launch": "Launch"}
 _COUNTS = {
     "cores": ("Cores", format_count),
     "instructions": ("Instructions", format_count),

@@ -12,6 +12,7 @@ from pyarrow import csv, parquet
 
 from npuscope.analysis.atomics import atomic_table
 from npuscope.analysis.instructions import instruction_table, instructions_at
+from npuscope.analysis.products import PRODUCTS
 from npuscope.analysis.tables import core_table, line_table, lines_of, tile_table
 from npuscope.analysis.work import utilisation
 from npuscope.explain.advice import advice_table
@@ -76,7 +77,7 @@ def core_totals(cut: Cut) -> pd.DataFrame:
     if cut.window is not None:
         sums = _summed(_lines_by_core(cut), ["core"]).reindex(table.index)
         for column in sums.columns.intersection(table.columns):
-            kept = sums[column] if column == "mask_utilisation" else sums[column].fillna(0)
+            kept = sums[column] if column.endswith("_utilisation") else sums[column].fillna(0)
             table[column] = kept.astype(table[column].dtype)
         tiles = _table(cut, "tiles")["core"].value_counts()
         table["tiles"] = tiles.reindex(table.index, fill_value=0)
@@ -109,6 +110,8 @@ def _lines_by_core(cut: Cut) -> pd.DataFrame:
 
 def _summed(lines: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     sums = lines.groupby(keys).sum(numeric_only=True)
+    if "fractal_utilisation" in sums:
+        sums["fractal_utilisation"] = utilisation(*(sums[name] for name in PRODUCTS))
     return sums.assign(mask_utilisation=utilisation(sums["active_lanes"], sums["total_lanes"]))
 
 
