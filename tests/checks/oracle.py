@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from itertools import combinations
 
 from npuscope.machine.architecture import Pipe
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import Arch, Op
 from npuscope.machine.trace import split_gm
 
@@ -25,7 +25,7 @@ def _members(rows):
 
 def _accesses(trace, row, form):
     """(memory, bytes, kind) of all that a row touches."""
-    for access in ub_accesses(trace, trace.form[row], row):
+    for access in local_accesses(trace, trace.form[row], row):
         touched = _bytes(zip(access.starts, access.ends, strict=True))
         yield ("ub", int(trace.core_of(row))), touched, "write" if access.writes else "read"
     if form["gm_bytes"]:

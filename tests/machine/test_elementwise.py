@@ -11,7 +11,7 @@ from npuscope.dtypes import DType
 from npuscope.machine.call import NO_MASK, Option, Span
 from npuscope.machine.casts import CASTS
 from npuscope.machine.decode.compound import CONVERSIONS
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import CompareMode, Family, Op, RoundMode, SelectMode
 from npuscope.machine.numerics import cast
 
@@ -148,7 +148,7 @@ def test_arithmetic(op, dtype, target):
         trace = execution.trace
         form = trace.forms[trace.form[1]]
         assert (form["repeats"], form["active_lanes"]) == (cover.repeats, len(dst))
-        written = ub_accesses(trace, trace.form[1])[-1]
+        written = local_accesses(trace, trace.form[1])[-1]
         covered = np.concatenate(
             [np.arange(*edges) for edges in zip(written.starts, written.ends, strict=True)]
         )

@@ -4,7 +4,7 @@ from scipy import special
 
 from machine_bench import A2, A5, UB, assert_same, bits_of, call, on_ub, random_values
 from npuscope.dtypes import DType
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import MATH_OF_TWO, Family, Op, Operands
 
 DST, SRC0, SRC1 = 0, 16384, 24576
@@ -72,7 +72,7 @@ def test_broadcast(dtype, rows, times, length):
     source, expected = ub[SRC0 // dtype.size :][: rows * length].reshape(rows, 1, length), ub.copy()
     expected[: rows * times * length] = np.broadcast_to(source, (rows, times, length)).ravel()
     assert_same(after.view(dtype.numpy), expected)
-    read, written = ub_accesses(execution.trace, execution.trace.form[1])
+    read, written = local_accesses(execution.trace, execution.trace.form[1])
     assert (read.ends[0] - SRC0, written.ends[0]) == (source.nbytes, source.nbytes * times)
 
 

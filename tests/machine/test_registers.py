@@ -6,7 +6,7 @@ import pytest
 from machine_bench import A5, assert_same, call, on_ub, run
 from npuscope.dtypes import DType
 from npuscope.machine.call import NO_MASK, Span
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import CompareMode, MaskPattern, Op, RoundMode
 from npuscope.machine.replay import Replay
 
@@ -146,7 +146,7 @@ def test_the_other_loads_and_stores():
     expected[513], expected[640:704], expected[769:790] = blocks[0, 0], halves[16:80], blocks.ravel()[:21]
     expected.reshape(-1, 16)[64:104:5] = blocks
     assert_same(after.view(np.uint16), expected)
-    written = ub_accesses(trace, trace.form[1])[-1]
+    written = local_accesses(trace, trace.form[1])[-1]
     assert (written.ends - written.starts).tolist() == [2, 128, 42, *[32] * 8]
 
 

@@ -6,7 +6,7 @@ import pytest
 import npuscope
 from machine_bench import call, load, run, store
 from npuscope.dtypes import DType
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.values.stepping import history as histories
@@ -16,7 +16,7 @@ from npuscope.values.stepping.history import History
 def last_writers(trace, row):
     writer = np.full(trace.ub_bytes, -1)
     for earlier in range(trace.first_row[trace.core_of(row)], row + 1):
-        for access in ub_accesses(trace, trace.form[earlier], earlier):
+        for access in local_accesses(trace, trace.form[earlier], earlier):
             for start, end in zip(access.starts, access.ends, strict=True):
                 writer[start:end] = earlier if access.writes else writer[start:end]
     return writer

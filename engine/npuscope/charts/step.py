@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted, format_bytes
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.support.translation import marked, tr
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.places import Buffer, Buffers, gm_element
@@ -82,7 +82,7 @@ def ub_map(moment: Moment, buffers: Buffers) -> list[dict[str, Any]]:
     """Each buffer and then the rest of UB, with the bytes that the instruction reads and writes."""
     trace, row = moment.trace, moment.row
     kinds = (moment.after.writer >= 0).astype(np.int8)
-    for access in ub_accesses(trace, trace.form[row], row):
+    for access in local_accesses(trace, trace.form[row], row):
         for start, end in zip(access.starts.tolist(), access.ends.tolist(), strict=True):
             kinds[start:end] = _BYTE_KINDS.index("changed" if access.writes else "read")
     shown = buffers.all

@@ -1,4 +1,4 @@
-"""The GM accesses of a run, each with what SyncAll, its core's flags and polling put before it."""
+"""The GM accesses of a run, each with what SyncAll and its core's flags put before it."""
 
 from typing import Any
 
@@ -8,29 +8,31 @@ from numpy.typing import NDArray
 from npuscope.analysis.work import rows_of
 from npuscope.checks.pipes import PipeWalk
 from npuscope.checks.scalar_cache import next_cleans
-from npuscope.checks.subject import Subject
-from npuscope.checks.walks.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE
-from npuscope.machine.architecture import PIPE_SLOTS, Pipe
+from npuscope.checks.subject import Subject, all_events
+from npuscope.checks.walks.cores import ACCESS, ATOMIC, COPY_READ, SCALAR_READ, WRITE, cut_gm, walk_cores
+from npuscope.checks.walks.handoffs import Views
+from npuscope.checks.walks.tables import Cells, index_cells, no_edges
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.cache import is_cached
 from npuscope.machine.decode.simt import SYNCHRONISED
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace, split_gm
-from npuscope.machine.views import ADDRESS, joined
+from npuscope.machine.views import ADDRESS, gm_reach, joined
 
-_SIGNALS = PIPE_SLOTS
-"""A view's lane for the copies that polls wait for. Seeing one land says nothing of the copies before it."""
+_MOST_SLOTS = 1 << 24
 
 
 def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -> NDArray[Any]:
     """In the machine's order, and only to the tensors that have room between `bases`."""
     trace, forms, ignored = subject.trace, subject.trace.forms, pipes.ignored
-    tensor, offset = split_gm(trace.address[pipes.gm_rows])
+    tensor, offset = split_gm(trace.address[pipes.rows])
     # The order that SIMT threads make among themselves, by fences and exchanges, is not followed.
     self_ordered = np.isin(forms["op"], (Op.SIMT_LOAD, Op.SIMT_STORE)) & (forms["mode"] == SYNCHRONISED)
-    unseen = self_ordered & (forms["writes_gm"] == 0)
-    kept = np.flatnonzero((np.diff(bases)[tensor] > 0) & ~unseen[trace.form[pipes.gm_rows]])
-    kept = kept[np.argsort(trace.turn_of(pipes.gm_rows[kept]), kind="stable")]
-    rows = pipes.gm_rows[kept]
+    unseen = (self_ordered & (forms["writes_gm"] == 0)) | (gm_reach(trace.views) == 0)
+    kept = np.flatnonzero(~unseen[trace.form[pipes.rows]])
+    kept = kept[np.diff(bases)[tensor[kept]] > 0]
+    kept = kept[np.argsort(trace.turn_of(pipes.rows[kept]), kind="stable")]
+    rows = pipes.rows[kept]
 
     of_form = np.zeros(len(forms), ACCESS)
     scalar = forms["pipe"] == Pipe.SCALAR
@@ -40,11 +42,14 @@ def list_accesses(subject: Subject, pipes: PipeWalk, bases: NDArray[np.int64]) -
     kinds = {ATOMIC: (forms["atomic"] > 0) | self_ordered, WRITE: forms["writes_gm"] > 0, SCALAR_READ: scalar}
     of_form["kind"] = np.select(list(kinds.values()), list(kinds), COPY_READ)
     of_form["site"] = subject.line_of_form
-    of_form["pipe"] = of_form["lane"] = forms["pipe"]
+    of_form["pipe"], of_form["auto_sync"] = forms["pipe"], scalar & trace.auto_sync
 
     accesses = of_form.take(trace.form[rows])
     accesses["start"], accesses["clock"] = bases[tensor[kept]] + offset[kept], pipes.clocks.take(kept, axis=0)
-    accesses["row"], accesses["core"] = rows, trace.core_of(rows)
+    accesses["row"], accesses["timed"] = rows, kept
+    accesses["core"] = accesses["party"] = trace.core_of(rows)
+    if trace.mix.cubes:
+        accesses["auto_sync"][trace.mix.is_cube(accesses["core"])] = False
     accesses["cleaned_row"] = -1
     if (cached := is_cached(forms)[trace.form[rows]]).any():
         accesses["cleaned_row"][cached] = next_cleans(trace, ignored, rows[cached])
@@ -66,37 +71,22 @@ def _epochs(trace: Trace, ignored: NDArray[np.bool_], rows: Any, cores: Any) -> 
     return np.cumsum(counts)[np.searchsorted(syncs, rows) - before_core[cores]]
 
 
-def follow_handoffs(trace: Trace, accesses: NDArray[Any]) -> NDArray[np.int32]:
-    """Give each access its views: by core and pipe, the last row that its core's polls show to be done.
+def walk_accesses(
+    subject: Subject, accesses: NDArray[Any], seen_at: NDArray[Any], views: Views, room: int, parties: int
+) -> tuple[Cells, NDArray[np.int32], NDArray[Any]]:
+    """The cells that the accesses cut `room` bytes into, the last accesses of each, and the unordered pairs.
 
-    View 0 and column 0 show nothing.
+    A write is held against the latest reads of so many parties, if there is memory for that.
     """
-    reads, first_edge = np.unique(trace.handoffs[:, 0], return_index=True)
-    involved = np.unique(trace.core_of(trace.handoffs))
-    views = np.full((len(reads) + 1, len(involved) + 1, _SIGNALS + 1), -1, np.int32)
-    if not len(reads):
-        return views
-    cores = accesses["core"]
-    accesses["column"] = (np.searchsorted(involved, cores) + 1) * np.isin(cores, involved)
-    read_pipe = trace.forms["pipe"][trace.form[reads]]
-    for side, pipe in enumerate((Pipe.SCALAR, Pipe.MTE2)):
-        numbers = np.concatenate([[0], np.flatnonzero(read_pipe == pipe) + 1])
-        polled = np.append(-1, reads)[numbers]
-        known = accesses["row"] - 1 if pipe is Pipe.SCALAR else accesses["clock"][:, pipe]
-        latest = np.searchsorted(polled, known, "right") - 1
-        accesses["views"][:, side] = numbers[latest] * (polled[latest] >= trace.first_row[cores])
+    edges = no_edges(room)
+    cut_gm(edges, accesses)
+    cells = index_cells(edges)
+    width = max(2, min(parties, _MOST_SLOTS // len(cells.starts)))
+    last = np.empty((len(cells.starts), WRITE * width + 1), np.int32)
 
-    by_row = np.argsort(accesses["row"])
-    reader, writer = by_row[np.searchsorted(accesses["row"][by_row], trace.handoffs)].T
-    accesses["lane"][writer[accesses["pipe"][writer] == Pipe.MTE3]] = _SIGNALS
-    writers = np.split(writer, first_edge[1:])
-    previous: dict[tuple[int, int], int] = {}
-    for number in np.argsort(reader[first_edge]).tolist():
-        stores, view = accesses[writers[number]], views[number + 1]
-        chain = int(cores[reader[first_edge[number]]]), int(read_pipe[number])
-        view[:] = views[[previous.get(chain, 0), *stores["views"].ravel()]].max(axis=0)
-        complete = np.column_stack([stores["clock"], stores["row"]])
-        complete[:, Pipe.SCALAR] = stores["done_row"]
-        np.maximum.at(view, stores["column"], complete)
-        previous[chain] = number + 1
-    return views
+    def attempt(events: NDArray[Any]) -> int:
+        last.fill(-1)
+        reported = np.full(2 * len(subject.lines), -1, np.int32)
+        return walk_cores(accesses, seen_at, cells, last, views, reported, events)
+
+    return cells, last, all_events(subject.trace, attempt)

@@ -1,4 +1,4 @@
-"""Operands that leave their UB buffer, lie in none, or use a queue's tensor after it was freed."""
+"""Operands that leave their buffer, lie in none, or use a queue's tensor after it was freed."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import asdict, replace
@@ -12,6 +12,7 @@ from npuscope.checks.pipes import is_flag
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
 from npuscope.checks.walks.tables import Use
+from npuscope.machine.architecture import Memory
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.support.translation import tr
 
@@ -54,7 +55,7 @@ def misplaced_operands(subject: Subject, lenient: bool) -> list[Paired]:
     layout = Layout(
         changes=changes[np.argsort(changes[:, 0], kind="stable")],
         extents=np.column_stack([buffers["address"], buffers["address"] + buffers["bytes"]]),
-        owners=np.full(trace.ub_bytes // BLOCK + 1, -1, np.int32),
+        owners=np.full(trace.local_bytes // BLOCK + 1, -1, np.int32),
         freed_at=np.full(len(buffers), -1, np.int64),
         passed=np.full(len(trace.forms), -1, np.int64),
     )
@@ -76,11 +77,19 @@ def _excuses(subject: Subject, described: list[_Breach]) -> dict[Hashable, str]:
     for each in described:
         if each.rule != FREED:
             suspects.setdefault(each.suspect, []).append(each)
-    top = (trace.buffers["address"] + trace.buffers["bytes"]).max(initial=0)
+    tops = np.zeros(len(Memory), np.int64)
+    ends = trace.buffers["address"] + trace.buffers["bytes"]
+    np.maximum.at(tops, trace.space.memory_at(trace.buffers["address"]), ends)
+
+    def is_in_the_open(breach: _Breach) -> bool:
+        memory = trace.space.memory_at(breach.end - 1)
+        is_the_system_s = memory == Memory.UB and breach.end > trace.ub_bytes - _SYSTEM_BYTES
+        return bool(tops[memory] <= breach.overrun.limit and not is_the_system_s)
+
     in_the_open = {
         key: own
         for key, own in suspects.items()
-        if all(top <= each.overrun.limit and each.end <= trace.ub_bytes - _SYSTEM_BYTES for each in own)
+        if all(map(is_in_the_open, own))
         and not subject.touched.operands["by_address"][[each.overrun.operand for each in own]].any()
     }
     # Overruns all come from the last buffer, but strays of different lines may land on one another.
@@ -117,8 +126,14 @@ def _second_opinions(
 
 
 def _described(subject: Subject, breaches: Any) -> Iterator[_Breach]:
+    space = subject.trace.space
     for index, rule in np.argwhere(breaches["count"]).tolist():
         count, row, number, start, end, freed_row = breaches[index, rule].item()
+        # A kernel may go by bare addresses in one memory, and by buffers in another.
+        if rule == NO_BUFFER and space.memory_at(start) not in space.memory_at(
+            subject.trace.buffers["address"]
+        ):
+            continue
         operand, buffer = subject.touched.operands[index], subject.trace.buffers[number]
         writes, site = bool(operand["uses"] & Use.WRITES), int(operand["site"])
         call, verb = subject.label(row), tr("writes") if writes else tr("reads")
@@ -126,10 +141,10 @@ def _described(subject: Subject, breaches: Any) -> Iterator[_Breach]:
         limit = start if rule == NO_BUFFER else int(buffer["address"] + buffer["bytes"])
         if rule == NO_BUFFER:
             message = tr(
-                "{call} {verb} UB byte {start}, which lies in no buffer. Check the tensor's offset.",
+                "{call} {verb} {place}, which lies in no buffer. Check the tensor's offset.",
                 call=call,
                 verb=verb,
-                start=start,
+                place=subject.bare_place(start),
             )
             found = subject.finding("out-of-bounds", "error", row, message, count, site=site)
         elif rule == FREED:

@@ -13,6 +13,7 @@ from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.junk import leaks
 from npuscope.checks.outputs import unwritten_outputs
+from npuscope.checks.peers import peer_overruns, peer_races
 from npuscope.checks.refills import with_refills_excused
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.threads import unfilled_reads
@@ -21,7 +22,10 @@ from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import Role
 
-_ORDERING = (Op.SET_FLAG, Op.WAIT_FLAG, Op.PIPE_BARRIER, Op.SYNC_ALL, Op.LOCAL_MEM_BAR, Op.CLEAN_CACHE)
+_ORDERING = (
+    *(Op.SET_FLAG, Op.WAIT_FLAG, Op.PIPE_BARRIER, Op.LOCAL_MEM_BAR),
+    *(Op.SYNC_ALL, Op.CROSS_SET, Op.CROSS_WAIT, Op.CLEAN_CACHE),
+)
 
 
 def check(
@@ -40,10 +44,11 @@ def check(
     gm = GmWalk(subject, walked)
     lenient, found = not (faulted or stuck or trace.strict), []
     if faulted or not stuck:
-        found = list(pipes.ub_races(subject, walked))
+        found = list(pipes.local_races(subject, walked))
         found = with_refills_excused(subject, walked, found) if lenient else found
         found += _other_races(subject, walked, gm)
     found += misplaced_operands(subject, lenient)
+    found += peer_overruns(subject)
     found += _leaks(subject, gm, outputs)
     found += unfilled_reads(subject)
     if not (faulted or stuck):
@@ -77,18 +82,23 @@ class Synchronisation:
     def _races(self, ignored: NDArray[np.bool_] | None = None) -> list[Paired]:
         walked = pipes.walk(self._subject, ignored)
         gm = GmWalk(self._subject, walked)
-        return [*pipes.ub_races(self._subject, walked), *_other_races(self._subject, walked, gm)]
+        return [*pipes.local_races(self._subject, walked), *_other_races(self._subject, walked, gm)]
 
 
 def _other_races(subject: Subject, walked: pipes.PipeWalk, gm: GmWalk) -> list[Paired]:
-    return [*function_races(subject, walked.ignored), *gm_races(gm)]
+    return [
+        *function_races(subject, walked.ignored),
+        *gm_races(gm),
+        *peer_races(subject, walked, gm.handoffs),
+    ]
 
 
 def _leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
     trace, cells = subject.trace, subject.cells
     steered = np.isin(trace.views["role"], (Role.OFFSETS, Role.PATTERN)).any(axis=1)
     outlets = steered | (trace.forms["writes_gm"] > 0) | (trace.forms["op"] == Op.GET_VALUE)
-    sound_on, set_on = np.full(len(cells.starts), -1, np.int32), np.full(trace.ub_bytes, -1, np.int32)
+    outlets |= trace.forms["peer"] > 0
+    sound_on, set_on = np.full(len(cells.starts), -1, np.int32), np.full(trace.local_bytes, -1, np.int32)
     tables = subject.rows, subject.touched, cells
     if not (gm.reads_junk() or may_leak(trace.first_row, *tables, outlets, sound_on, set_on)):
         return []

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
-from npuscope.checks.pipes import VERBS, remedy
+from npuscope.checks.pipes import VERBS
+from npuscope.checks.remedies import between_cores, within_core
 from npuscope.checks.subject import Paired, grouped
 from npuscope.checks.walks.cores import ATOMIC, WRITE
 from npuscope.checks.walks.tables import Hazard
@@ -17,7 +18,6 @@ from npuscope.machine.cache import CACHE_LINE
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Severity, split_gm
-from npuscope.machine.views import SRC0
 from npuscope.support.translation import tr
 
 _MOST_COMPARED = 8192
@@ -27,14 +27,14 @@ _CLEAN = "DataCacheCleanAndInvalid"
 
 def gm_races(gm: GmWalk) -> Iterator[Paired]:
     found = []
-    for group in _causes(gm.accesses, gm.events):
+    for group in causes(gm.accesses, gm.events):
         first = gm.events[group[0]]
         later, earlier = gm.accesses[[first["later"], first["earlier"]]]
         lines = frozenset((later["site"], earlier["site"]))
         found.append((_race(gm, gm.events[group]), lines, later["core"] != earlier["core"]))
     # The SyncAll that two lines lack between cores would order them on one core as well.
-    between_cores = {lines for race, lines, apart in found if apart and race.severity == "error"}
-    yield from (race for race, lines, apart in found if apart or lines not in between_cores)
+    across = {lines for race, lines, apart in found if apart and race.severity == "error"}
+    yield from (race for race, lines, apart in found if apart or lines not in across)
     yield from _lost_lines(gm)
 
 
@@ -96,12 +96,14 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
             place=place,
             theirs=theirs,
             doing=doing,
-            remedy=remedy(subject.trace, earlier["pipe"], later["pipe"]),
+            remedy=within_core(subject, other, row),
         )
     elif later["kind"] == earlier["kind"] == WRITE:
         first, second = sorted((core, other_core))
         if harmless := _store_equal_bytes(gm, events):
             outcome = tr("They store the same bytes, so the result is right. Let one core do it.")
+        elif subject.trace.mix.is_cube(np.array([core, other_core])).any():
+            outcome = sentences(tr("Either may land last."), between_cores(subject, other, row))
         else:
             outcome = tr("Either may land last. Give each core its own bytes, with DataCopyPad.")
         message = sentences(
@@ -117,8 +119,7 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
         verb = tr("updates") if later["kind"] == ATOMIC else verb
         doing = tr("updating") if earlier["kind"] == ATOMIC else doing
         message = tr(
-            "Between cores: core {core} {verb} {place} while core {other_core}'s {theirs} may be "
-            "{doing} it. Put SyncAll between them, or give each core its own bytes.",
+            "Between cores: core {core} {verb} {place} while core {other_core}'s {theirs} may be {doing} it.",
             core=core,
             verb=verb,
             place=place,
@@ -126,6 +127,7 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
             theirs=theirs,
             doing=doing,
         )
+        message = sentences(message, between_cores(subject, other, row))
     severity: Severity = "warning" if harmless else "error"
     return subject.finding("race", severity, row, message, len(events), other_row=other)
 
@@ -135,20 +137,17 @@ def _store_equal_bytes(gm: GmWalk, events: NDArray[Any]) -> bool:
     replay, trace = Replay(gm.subject.trace), gm.subject.trace
     if len(events) > _MOST_COMPARED:
         return False
-    for _, _, *pair in events.tolist():
-        later, earlier = gm.accesses[pair]
+    for group in grouped(events["later"]):
+        later = gm.accesses[events["later"][group[0]]]
         tensor, offset = split_gm(int(trace.address[later["row"]]))
         offsets = _offsets(later)
-        into = np.flatnonzero(_covers(earlier, later["start"] + offsets))
+        shared = [_covers(each, later["start"] + offsets) for each in gm.accesses[events["earlier"][group]]]
+        places = offset + offsets[np.any(shared, axis=0)]
+        places = places[places < trace.tensors[tensor].nbytes]
         replay.run_to(int(later["row"]))
-        before = replay.gm(tensor).take(offset + offsets[into], mode="clip")
-        if later["pipe"] == Pipe.SCALAR:
-            sent = trace.value[later["row"], None].view(np.uint8)[into]
-        elif gm.subject.form(later["row"])["op"] == Op.SIMT_STORE:
-            sent = trace.thread_stores[trace.value[later["row"]] + into]
-        else:
-            sent = replay.ub(int(later["core"]))[gm.subject.views(later["row"])[SRC0].address_of(into)]
-        if np.any((before != sent) & (offset + offsets[into] < trace.tensors[tensor].nbytes)):
+        before = replay.gm(tensor)[places]
+        replay.run_through(int(later["row"]))
+        if np.any(before != replay.gm(tensor)[places]):
             return False
     return True
 
@@ -166,7 +165,7 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
     stores["length"][scalar] = stores["pitch"][scalar] = CACHE_LINE
     _, _, events = gm.walk(stores, loads)
     events = events[scalar[events["later"]] | scalar[events["earlier"]]]
-    for group in _causes(stores, events):
+    for group in causes(stores, events):
         address, hazard, *pair = events[group[0]].item()
         setter, other = stores[pair if scalar[pair[0]] else pair[::-1]]
         if frozenset((setter["site"], other["site"])) in told:
@@ -205,7 +204,7 @@ def _covers(access: Any, addresses: NDArray[np.int64]) -> NDArray[np.bool_]:
     return (burst >= 0) & (burst < access["rounds"]) & (byte < access["length"])
 
 
-def _causes(accesses: NDArray[Any], events: NDArray[Any]) -> list[NDArray[np.int64]]:
+def causes(accesses: NDArray[Any], events: NDArray[Any]) -> list[NDArray[np.int64]]:
     """Between cores, which of two lines came first is the machine's choice, and no new cause."""
     sides, cores = (WRITE + 1) * accesses["site"] + accesses["kind"], accesses["core"]
     later, earlier = sides[events["later"]], sides[events["earlier"]]

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.accesses import follow_handoffs, list_accesses
+from npuscope.checks.accesses import list_accesses, walk_accesses
+from npuscope.checks.handoffs import Handoffs
 from npuscope.checks.pipes import PipeWalk
 from npuscope.checks.scalar_cache import line_loads
-from npuscope.checks.subject import Subject, all_events
-from npuscope.checks.walks.cores import ATOMIC, WRITE, cut_gm, walk_cores
-from npuscope.checks.walks.tables import Cells, index_cells, no_edges
+from npuscope.checks.subject import Subject
+from npuscope.checks.walks.cores import ATOMIC, WRITE
+from npuscope.checks.walks.tables import Cells
 from npuscope.machine.cache import CACHE_LINE
 from npuscope.support.caches import cached_property
-
-_MOST_SLOTS = 1 << 24
 
 
 class GmWalk:
@@ -27,10 +26,12 @@ class GmWalk:
         self.bases = np.cumsum([0, *room])
         """Where each tensor starts, in the addresses that accesses and cells count."""
         accesses = list_accesses(subject, pipes, self.bases)
-        self._views = follow_handoffs(trace, accesses)
+        self.handoffs = Handoffs(trace, pipes)
+        self.handoffs.place(accesses)
         # A poll is itself the synchronisation: it is meant to meet the store that it waits for.
-        polls = np.isin(accesses["site"], subject.line_of_form[trace.form[trace.handoffs[:, 0]]])
-        self.accesses = accesses.compress(~polls | (accesses["kind"] >= ATOMIC)) if polls.any() else accesses
+        self.accesses = (
+            accesses.compress(~self._are_polls(accesses)) if len(self.handoffs.polls) else accesses
+        )
         self.line_loads = seen_at = line_loads(self.accesses)
         if seen_at is not self.accesses:
             # What a SetValue does to the rest of its line is asked apart.
@@ -41,20 +42,20 @@ class GmWalk:
         self, accesses: NDArray[Any], seen_at: NDArray[Any]
     ) -> tuple[Cells, NDArray[np.int32], NDArray[Any]]:
         """The cells that the accesses cut GM into, the last accesses of each, and the unordered pairs."""
-        edges = no_edges(int(self.bases[-1]))
-        cut_gm(edges, accesses)
-        cells = index_cells(edges)
-        # Where only SyncAll orders cores, the last two cores to read a cell speak for all of them.
-        width = max(2, min(self._views.shape[1], _MOST_SLOTS // len(cells.starts)))
-        last = np.empty((len(cells.starts), WRITE * width + 1), np.int32)
+        # Where only SyncAll orders blocks, a few readers speak for all: one of them is of another block.
+        mix, handoffs = self.subject.trace.mix, self.handoffs
+        parties = mix.size + 1 if mix.cubes else len(handoffs.far_blocks) + 1
+        return walk_accesses(self.subject, accesses, seen_at, handoffs.views, int(self.bases[-1]), parties)
 
-        def attempt(events: NDArray[Any]) -> int:
-            last.fill(-1)
-            reported = np.full(2 * len(self.subject.lines), -1, np.int32)
-            auto_sync = bool(self.subject.trace.auto_sync)
-            return walk_cores(accesses, seen_at, cells, last, self._views, reported, auto_sync, events)
-
-        return cells, last, all_events(self.subject.trace, attempt)
+    def _are_polls(self, accesses: NDArray[Any]) -> NDArray[np.bool_]:
+        """All the reads of a line that polls. One line may call a whole library, whose own lines count."""
+        trace = self.subject.trace
+        places = [(site.file, site.line, site.library) for site in trace.sites]
+        polling = {
+            places[site] for site in np.unique(trace.forms["site"][trace.form[self.handoffs.polls[:, 0]]])
+        }
+        is_polling = np.array([place in polling for place in places])[trace.forms["site"]]
+        return np.asarray(is_polling[trace.form[accesses["row"]]] & (accesses["kind"] < ATOMIC))
 
     def reads_junk(self) -> bool:
         """Whether anything reads, or adds to, bytes of a tensor that are still the junk it started as."""

@@ -12,8 +12,10 @@ from npuscope.checks.shadowing import Shadowing, Sources
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.cores import ATOMIC
 from npuscope.checks.walks.tables import Use
+from npuscope.machine.architecture import Memory
 from npuscope.machine.call import Option, gm_address
 from npuscope.machine.isa import BLOCK, OPS, Family, Op
+from npuscope.machine.matrix_places import element_bits
 from npuscope.machine.shadows.absorbing import FINITE_ORIGINS, pads_with_data
 from npuscope.machine.shadows.lanes import ALL_BITS
 from npuscope.machine.trace import ABSENT, Severity, split_gm
@@ -43,9 +45,13 @@ class _Origins:
     def __init__(self, subject: Subject) -> None:
         trace, forms = subject.trace, subject.trace.forms
         buffers = trace.buffers
-        edges = np.r_[0, buffers["address"], buffers["address"] + buffers["bytes"]]
+        edges = np.r_[
+            trace.space.starts if trace.mix.cubes else 0,
+            buffers["address"],
+            buffers["address"] + buffers["bytes"],
+        ]
         self.starts = np.unique(edges)[: _FIRST_BROUGHT - _FIRST_FRESH]
-        blocks = np.arange(0, trace.ub_bytes + BLOCK, BLOCK)
+        blocks = np.arange(0, trace.local_bytes + BLOCK, BLOCK)
         self.fresh = _shadow(_FIRST_FRESH - 1 + np.searchsorted(self.starts, blocks, "right")).astype(
             np.uint16
         )
@@ -81,6 +87,9 @@ def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired
     )
     described = []
     for index, in_scratch, adds in np.argwhere(found["count"]).tolist():
+        # Whole fractals and messages go between the two kinds of core. What is loaded again is followed.
+        if in_scratch and not adds and subject.trace.mix.cubes:
+            continue
         leak = found[index, in_scratch, adds]
         remark, severity = _remark(subject, gm, leak, bool(in_scratch))
         described.append(((int(subject.line_of_form[index]), adds, severity), int(leak["row"]), leak, remark))
@@ -119,13 +128,16 @@ def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
     if address >= gm_address(0):
         return split_gm(address)
     views, (tensor, offset) = subject.views(row), split_gm(int(subject.trace.address[row]))
+    if (form := subject.form(row))["op"] == Op.FIXPIPE:
+        read, written = (element_bits(form, operand, views[operand]) // 8 for operand in (SRC0, ADDRESS))
+        return tensor, offset + int(written[read == address][0])
     return tensor, offset + views[ADDRESS].address_of(int(views[SRC0].position_of(address)))
 
 
 def _problem(subject: Subject, row: int, address: int, nbytes: int) -> str:
     op = OPS[subject.form(row)["op"]]
     if not gm_reach(subject.trace.views[subject.trace.form[row]]):
-        return tr(_STEERING[op], place=subject.ub_place(row, address))
+        return tr(_STEERING[op], place=subject.place(row, address))
     tensor, offset = _landing(subject, row, address)
     place = subject.gm_place(tensor, offset, offset + 1)
     if op is Op.GET_GM_VALUE:
@@ -218,9 +230,15 @@ def _origin(subject: Subject, origins: _Origins, row: int, number: int) -> tuple
         ), {}
     if (maker := origins.makers.get(number)) is not None:
         return _made_by(maker, subject.line_of_site(maker["site"])), {"other_site": int(maker["site"])}
-    buffer = subject.buffer_at(row, int(origins.starts[max(number - _FIRST_FRESH, 0)]))
-    if buffer is None:
-        return tr("The junk is UB that nothing has written. Write it first, or use a shorter length."), {}
+    trace, start = subject.trace, int(origins.starts[max(number - _FIRST_FRESH, 0)])
+    memory, core = trace.space.locate(start)[0], int(trace.core_of(row))
+    if memory not in trace.mix.kind_of(core).memories:
+        row = subject.row_meanwhile(row, core - core % trace.mix.size + (memory is Memory.UB))
+    if (buffer := subject.buffer_at(row, start)) is None:
+        return tr(
+            "The junk is {memory} that nothing has written. Write it first, or use a shorter length.",
+            memory=tr(memory.title),
+        ), {}
     name, writer = subject.buffer_name(buffer), _last_writer(subject, row, buffer)
     if writer < 0:
         sentence = tr("The junk comes from {name}, which nothing had written. Fill it first.", name=name)
@@ -254,4 +272,4 @@ def _is_handed_over(gm: GmWalk, row: int, tensor: int) -> bool:
     later = gm.accesses[np.argmax(gm.accesses["row"] == row) :]
     inside = (gm.bases[tensor] <= later["start"]) & (later["start"] < gm.bases[tensor + 1])
     read = inside & (later["kind"] < ATOMIC) & (later["epoch"] > later["epoch"][0])
-    return bool(read.any() or tensor in split_gm(trace.address[trace.handoffs[:, 0]])[0])
+    return bool(read.any() or tensor in split_gm(trace.address[gm.handoffs.polls[:, 0]])[0])

@@ -1,4 +1,4 @@
-"""What each form touches in UB, as flat tables. Forms that differ only in place share their ranges."""
+"""What each form touches in the local space, as flat tables. Forms of one shape share their ranges."""
 
 from collections.abc import Container, Iterator
 from typing import Any
@@ -7,11 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.used_loads import used_ranges
-from npuscope.checks.walks.tables import OPERAND, Cells, Footprints, Rows, Use, cut_ub, index_cells, no_edges
+from npuscope.checks.walks.tables import (
+    OPERAND,
+    Cells,
+    Footprints,
+    Rows,
+    Use,
+    cut_local,
+    index_cells,
+    no_edges,
+)
 from npuscope.machine.architecture import Memory
 from npuscope.machine.decode.simt import IN_UB
-from npuscope.machine.footprint import merged, operand_ranges, ub_accesses, ub_operands
+from npuscope.machine.footprint import local_accesses, local_operands, merged, operand_ranges
 from npuscope.machine.isa import Op
+from npuscope.machine.matrix_places import SHAPING, side_reads
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, VIEW, Role, Trait, memory_steps, views_of
@@ -30,8 +40,9 @@ def footprints(trace: Trace, exact: Container[int] = ()) -> Footprints:
     """In the `exact` bodies, lanes that are loaded and then masked off do not race. That is slow to find."""
     forms, bases = trace.forms, trace.views["start"].copy()
     bases[:, ADDRESS] = 0
-    shapes = np.zeros(len(forms), [("views", VIEW, bases.shape[1]), ("form", np.int64, len(_SHAPING))])
-    shapes["views"], shapes["form"] = trace.views, np.column_stack([forms[name] for name in _SHAPING])
+    shaping = [*_SHAPING, *(SHAPING if trace.mix.cubes else ())]
+    shapes = np.zeros(len(forms), [("views", VIEW, bases.shape[1]), ("form", np.int64, len(shaping))])
+    shapes["views"], shapes["form"] = trace.views, np.column_stack([forms[name] for name in shaping])
     shapes["views"]["start"] = 0
     keys = shapes.view(f"V{shapes.itemsize}")
     _, examples, shape_of = np.unique(keys, return_index=True, return_inverse=True)
@@ -55,12 +66,26 @@ def footprints(trace: Trace, exact: Container[int] = ()) -> Footprints:
     return Footprints(first.astype(np.int32), table, np.concatenate(ranges).astype(np.int32))
 
 
-def ub_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = False) -> Cells:
+def local_cells(trace: Trace, touched: Footprints, rows: Rows, by_element: bool = False) -> Cells:
     """Unless `by_element`, a SetValue stands for its cell, which every other pipe takes whole anyway."""
-    edges, varies = no_edges(trace.ub_bytes), trace.views["per_value"].any(axis=1)
+    edges, varies = no_edges(trace.local_bytes), trace.views["per_value"].any(axis=1)
     varies |= np.isin(trace.forms["op"], IN_UB)
-    cut_ub(edges, touched, rows, varies | (by_element & (trace.forms["op"] == Op.SET_VALUE)))
+    cut_local(edges, touched, rows, varies | (by_element & (trace.forms["op"] == Op.SET_VALUE)))
     return index_cells(edges)
+
+
+def shared_operands(trace: Trace, touched: Footprints) -> NDArray[np.bool_]:
+    """Those that one core writes in another, and those of the owners that may meet these."""
+    operands = touched.operands
+    is_abroad = operands["uses"] & Use.PEER > 0
+    if not is_abroad.any():
+        return is_abroad
+    starts = operands["base"] + touched.ranges[operands["first"], 0]
+    ends = operands["base"] + touched.ranges[operands["end"] - 1, 1]
+    ends[(operands["by_address"] | operands["by_value"]) > 0] = trace.ub_bytes
+    lows, highs = merged(starts[is_abroad], ends[is_abroad])
+    meets = np.searchsorted(highs, starts, "right") < np.searchsorted(lows, ends)
+    return np.asarray(is_abroad | (meets & (operands["uses"] & Use.RACES > 0)))
 
 
 def _operands(trace: Trace, index: int, exact: Container[int]) -> Iterator[_Operand]:
@@ -68,8 +93,12 @@ def _operands(trace: Trace, index: int, exact: Container[int]) -> Iterator[_Oper
     if trace.forms["unit"][index] == Unit.FUNCTION:
         yield from _function_operands(trace, index, trace.forms["body"][index] in exact)
         return
-    for operand, view, writes in ub_operands(trace, index):
+    for start, end in side_reads(trace.forms[index]) if trace.mix.cubes else ():
+        yield Use.RACES | Use.JUNK, _OWN_SITE, ADDRESS, [start], [end], 0, 0
+    for operand, view, writes in local_operands(trace, index):
         uses = (_CHECKED & ~(Use.BOUNDS * view.has(Trait.UNBOUNDED))) | Use.WRITES * writes
+        if view.has(Trait.PEER):
+            uses = Use.JUNK | Use.WRITES | Use.PEER
         if view.per_value:
             yield uses, _OWN_SITE, operand, [0], [0], 0, view.per_value
             continue
@@ -96,7 +125,7 @@ def _function_operands(trace: Trace, index: int, is_exact: bool) -> Iterator[_Op
     """A load takes a whole register even where the data ends sooner, so only its start is held to bounds."""
     body = trace.bodies[trace.forms["body"][index]]
     loads, stores = (memory_steps(body, trace.views, each) for each in (False, True))
-    for access in ub_accesses(trace, index):
+    for access in local_accesses(trace, index):
         if access.writes:
             uses = Use.RACES | Use.JUNK | Use.WRITES | Use.SPOILS * _reads_unset_register(trace, body)
             yield uses, _OWN_SITE, ADDRESS, access.starts, access.ends, 0, 0

@@ -11,16 +11,13 @@ from npuscope.machine.isa import Op
 from npuscope.machine.trace import split_gm
 from npuscope.support.translation import trn
 
+_STORES = (Op.STORE, Op.STORE_PAD, Op.FIXPIPE, Op.SIMT_STORE, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE)
+
 
 def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> Iterator[Paired]:
     """A tensor that the kernel also reads is scratch, or is updated in place, and may be written in part."""
     trace = subject.trace
-    stores = rows_of(
-        trace,
-        np.isin(
-            trace.forms["op"], (Op.STORE, Op.STORE_PAD, Op.SIMT_STORE, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE)
-        ),
-    )
+    stores = rows_of(trace, np.isin(trace.forms["op"], _STORES))
     targets, offsets = split_gm(trace.address[stores])
     unwritten = np.flatnonzero(gm.last_stores[:-1] < 0)
     for number, tensor in enumerate(trace.tensors):

@@ -1,4 +1,4 @@
-"""Whether operands that leave their UB buffer do any harm, which the chip itself does not mind.
+"""Whether operands that leave their buffer do any harm, which the chip itself does not mind.
 
 What an overrun writes outside its buffer, and what it computes from outside, is followed as junk is.
 """
@@ -15,13 +15,14 @@ from npuscope.checks.shadowing import Shadowing, Sources
 from npuscope.checks.subject import Subject
 from npuscope.checks.walks.tables import OPERAND, Footprints, Use
 from npuscope.machine.architecture import Memory
-from npuscope.machine.footprint import touched_lanes
+from npuscope.machine.footprint import Ranges, merged, touched_lanes
 from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.matrix_places import MATRIX_UNITS, element_bits, window_bits
 from npuscope.machine.shadows.absorbing import FINITE_ORIGINS
 from npuscope.machine.shadows.lanes import ALL_BITS
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Finding, Trace
-from npuscope.machine.views import ADDRESS, DST, Trait, View, views_of
+from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, SRC2, Trait, View, views_of
 
 _TAINTS = [origin << 8 | ALL_BITS for origin in range(FINITE_ORIGINS + 1, 256)]
 _IN_ORDER = Trait.LANEWISE | Trait.SPREADS | Trait.BURSTS
@@ -50,7 +51,9 @@ def harmless(subject: Subject, suspects: Mapping[Hashable, Sequence[Overrun]]) -
         if trace.forms["op"][overrun.form] == Op.VECTOR_FUNCTION:
             first = shadowing.first_step[trace.forms["body"][overrun.form]]
             shadowing.step_taints[first + _steps_past(subject, overrun)] = taint, overrun.limit
-    fresh, filler = (np.zeros(count, np.uint16) for count in (trace.ub_bytes // BLOCK + 1, len(trace.forms)))
+    fresh, filler = (
+        np.zeros(count, np.uint16) for count in (trace.local_bytes // BLOCK + 1, len(trace.forms))
+    )
     no_junk = Sources(fresh, filler, [None] * len(trace.tensors), [False] * len(trace.tensors))
     # One taint hides another where they mix, so the rest are followed again without each that gets out.
     while (
@@ -90,8 +93,8 @@ def _has_blind_spots(trace: Trace) -> bool:
 def _is_followed(subject: Subject, overrun: Overrun) -> bool:
     """Not if only some rows of its form leave the buffer, nor if what it reads goes straight out."""
     operand, target = subject.touched.operands[overrun.operand], subject.trace.views[overrun.form, DST]
-    stays_in_ub = operand["uses"] & Use.WRITES or (target["memory"] == Memory.UB and target["nbytes"])
-    return bool(stays_in_ub and not operand["by_address"])
+    stays_here = operand["uses"] & Use.WRITES or (target["nbytes"] and not target["traits"] & Trait.PEER)
+    return bool(stays_here and not operand["by_address"])
 
 
 def _steps_past(subject: Subject, overrun: Overrun) -> NDArray[np.int64]:
@@ -112,12 +115,16 @@ def _with_taints(subject: Subject, overruns: Sequence[tuple[int, Overrun]]) -> F
         if trace.forms["op"][form] == Op.VECTOR_FUNCTION:
             continue
         operand = touched.operands[index]
-        if not operand["uses"] & Use.WRITES:
-            limit = _first_result(trace, form, int(operand["base"]), limit)
+        start, reads = int(operand["base"]), not operand["uses"] & Use.WRITES
+        if reads:
             own = touched.operands[touched.first[form] : touched.first[form + 1]]
             operand = own[own["uses"] & Use.WRITES > 0][-1]
-        pieces = touched.ranges[operand["first"] : operand["end"]].copy()
-        pieces[:, 0] = np.maximum(pieces[:, 0], limit - operand["base"])
+        if reads and trace.forms["unit"][form] in MATRIX_UNITS:
+            pieces = np.column_stack(_matrix_results(trace, form, start, limit)) - operand["base"]
+        else:
+            pieces = touched.ranges[operand["first"] : operand["end"]].copy()
+            first = _first_result(trace, form, start, limit) if reads else limit
+            pieces[:, 0] = np.maximum(pieces[:, 0], first - operand["base"])
         uses, end = Use.JUNK | Use.WRITES, used + len(pieces)
         added.append((uses, operand["site"], operand["base"], used, end, 0, operand["by_value"], taint))
         forms.append(form)
@@ -126,7 +133,7 @@ def _with_taints(subject: Subject, overruns: Sequence[tuple[int, Overrun]]) -> F
     operands = np.insert(touched.operands, touched.first[1:][forms], np.array(added, OPERAND))
     operands["uses"] &= ~int(Use.SPOILS)
     first = touched.first + np.searchsorted(forms, np.arange(len(touched.first)))
-    return Footprints(first.astype(np.int32), operands, np.concatenate(ranges))
+    return Footprints(first.astype(np.int32), operands, np.concatenate(ranges).astype(np.int32))
 
 
 def _first_result(trace: Trace, index: int, start: int, limit: int) -> int:
@@ -143,6 +150,21 @@ def _first_result(trace: Trace, index: int, start: int, limit: int) -> int:
         places, addresses = _elements(form, target)
         found = addresses[(places + 1) * _count(source) > first * _count(target)].min(initial=found)
     return int(found)
+
+
+def _matrix_results(trace: Trace, index: int, start: int, limit: int) -> Ranges:
+    """The bytes of a form's destination that come from past `limit`, in the source at `start`."""
+    form, views = trace.forms[index], views_of(trace, index)
+    operand = next(each for each in (SRC0, SRC1, SRC2, DST) if views[each].start == start)
+    results = element_bits(form, DST, views[DST])
+    if form["unit"] == Unit.IMG2COL:
+        is_past = window_bits(form, views[SRC0]) >= 8 * limit
+    else:
+        is_past = element_bits(form, operand, views[operand]) >= 8 * limit
+    if form["unit"] == Unit.MMAD and operand in (SRC0, SRC1):
+        is_past = is_past.any(axis=2 if operand == SRC0 else 1, keepdims=True)
+    spoilt = results[np.broadcast_to(is_past, results.shape)]
+    return merged(spoilt // 8, -(-(spoilt + views[DST].bits) // 8))
 
 
 def _elements(form: Any, view: View) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -1,4 +1,4 @@
-"""Races on UB, within a pipe and between pipes, and flags that do not pair up."""
+"""Races in a core's own memories, within a pipe and between pipes, and flags that do not pair up."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import sentences
 from npuscope.analysis.work import rows_of
+from npuscope.checks.remedies import LARGE_PRODUCT, within_core
 from npuscope.checks.subject import Paired, Subject, all_events, grouped
 from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
 from npuscope.checks.walks.tables import HEAD_START, Hazard
 from npuscope.machine.architecture import QUEUE_PIPES, Pipe, event_name
+from npuscope.machine.cube import SIDE
 from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
-from npuscope.machine.trace import Severity, Trace
+from npuscope.machine.trace import ABSENT, Severity
+from npuscope.machine.unit_flags import unit_flag_waits
 from npuscope.machine.views import Role, gm_reach
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr
@@ -34,9 +37,10 @@ _BYTES_AN_ACCESS = 250
 @dataclass(frozen=True, eq=False)
 class PipeWalk:
     events: NDArray[Any]
-    gm_rows: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    """Those that matter to other cores: accesses to GM or to what a peer writes, and cross-core sets."""
     clocks: NDArray[np.int32]
-    """For each of `gm_rows`, the last row of each pipe that is complete when it starts."""
+    """For each of those, the last row of each pipe that is complete when it starts."""
     ignored: NDArray[np.bool_]
     """The forms whose synchronisation counts for nothing."""
 
@@ -44,14 +48,16 @@ class PipeWalk:
 def walk(
     subject: Subject, ignored: NDArray[np.bool_] | None = None, skipped: NDArray[np.int64] | None = None
 ) -> PipeWalk:
-    """`skipped` are rows of work on UB that count for nothing."""
+    """`skipped` are rows of work that count for nothing."""
     trace, rows = subject.trace, subject.rows
     if ignored is None:
         ignored = np.zeros(len(trace.forms), bool)
     plans, flags = _plans(subject, ignored)
-    gm_rows = rows_of(trace, plans["in_gm"] > 0)
-    spill.require_memory(_BYTES_AN_ACCESS * len(gm_rows), len(trace))
-    clocks = np.empty(len(gm_rows), CLOCK)
+    timed = rows_of(trace, plans["is_timed"] > 0)
+    spill.require_memory(_BYTES_AN_ACCESS * len(timed), len(trace))
+    clocks = np.empty(len(timed), CLOCK)
+    waits = np.append(unit_flag_waits(trace), [[ABSENT, ABSENT]], axis=0)
+    unit_flags = np.column_stack([waits, np.searchsorted(timed, waits[:, 1])])
     if skipped is not None:
         rows, plans = rows._replace(form=rows.form.copy()), np.append(plans, np.zeros(1, PLAN))
         rows.form[skipped] = len(plans) - 1
@@ -62,10 +68,18 @@ def walk(
         tables = rows, plans, subject.touched, subject.cells
         reported = np.full(2 * len(subject.lines), -1, np.int32)
         return walk_pipes(
-            trace.first_row, *tables, states, order, np.zeros(flags, FLAG), reported, clocks, events
+            trace.first_row,
+            *tables,
+            states,
+            order,
+            np.zeros(flags, FLAG),
+            reported,
+            clocks,
+            unit_flags,
+            events,
         )
 
-    return PipeWalk(all_events(trace, attempt), gm_rows, clocks["rows"], ignored)
+    return PipeWalk(all_events(trace, attempt), timed, clocks["rows"], ignored)
 
 
 def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], int]:
@@ -73,7 +87,7 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     forms, op = trace.forms, trace.forms["op"]
     barrier = (op == Op.PIPE_BARRIER) | (op == Op.SYNC_ALL)
     actions = {
-        Action.ACCESS: forms["unit"] != Unit.NONE,
+        Action.ACCESS: (forms["unit"] != Unit.NONE) | (op == Op.CROSS_SET) | (op == Op.CROSS_WAIT),
         Action.SET: op == Op.SET_FLAG,
         Action.WAIT: op == Op.WAIT_FLAG,
         Action.DRAIN: barrier & ~ignored & (forms["target"] == Pipe.ALL),
@@ -87,7 +101,10 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     )
     plans["pipe"], plans["target"], plans["site"] = forms["pipe"], forms["target"], subject.line_of_form
     plans["ignored"], plans["holds_scalar"] = ignored, forms["blocks_scalar"]
-    plans["in_gm"] = gm_reach(trace.views) > 0
+    plans["is_timed"] = (gm_reach(trace.views) > 0) | (op == Op.CROSS_SET) | (forms["unit_flag"] > 0)
+    plans["is_timed"][np.searchsorted(subject.touched.first, np.flatnonzero(subject.shared), "right") - 1] = 1
+    fractals = -(-forms["m"] // SIDE) * -(-forms["n"] // SIDE)
+    plans["settles"] = (op == Op.MMAD) & (fractals >= LARGE_PRODUCT)
     plans["is_library"] = (trace.views["role"] == Role.SCRATCH).any(axis=1)
     # The library's Select in modes 1 and 2 has barriers of its own.
     own_barrier = (op == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
@@ -142,7 +159,7 @@ def _excuse(subject: Subject, event: Any) -> str:
     return ""
 
 
-def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
+def local_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
     told = set()
     for event, count in _causes(subject, walked, is_race):
         address, hazard, row, other = event.item()
@@ -156,7 +173,7 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
         pipe, source = (Pipe(subject.form(each)["pipe"]) for each in (row, other))
         where = tr("from {source} to {pipe}", source=source.word, pipe=pipe.word)
         where = tr("within {pipe}", pipe=pipe.word) if pipe == source else where
-        call, place, theirs = subject.label(row), subject.ub_place(row, address), subject.mention(other)
+        call, place, theirs = subject.label(row), subject.place(row, address), subject.mention(other)
         message = sentences(
             tr(
                 "{hazard} {where}: {call} {verb} {place} while {theirs} may still be {doing} it.",
@@ -168,26 +185,12 @@ def ub_races(subject: Subject, walked: PipeWalk) -> Iterator[Paired]:
                 theirs=theirs,
                 doing=doing,
             ),
-            remedy(subject.trace, source, pipe),
+            within_core(subject, other, row),
             _about_queue(subject, row, address, source, pipe),
             excuse := _excuse(subject, event),
         )
         severity: Severity = "warning" if excuse else "error"
         yield subject.finding("race", severity, row, message, count, other_row=other)
-
-
-def remedy(trace: Trace, source: int, pipe: int) -> str:
-    """What orders `pipe` after `source` on one core."""
-    if source == pipe:
-        change = tr("Add PipeBarrier<PIPE_{pipe}> between them", pipe=Pipe(pipe).word)
-    else:
-        change = tr("Add SetFlag and WaitFlag of {event} between them", event=event_name(source, pipe))
-    automatic = Pipe.SCALAR in (source, pipe) or source == pipe == Pipe.VECTOR
-    return (
-        tr("{change}, or turn auto-sync on.", change=change)
-        if automatic and not trace.auto_sync
-        else tr("{change}.", change=change)
-    )
 
 
 def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: int) -> str:
@@ -213,7 +216,7 @@ def _about_queue(subject: Subject, row: int, address: int, source: int, pipe: in
         )
     kind = "TQueBind" if position is Position.VECIN_VECOUT else tr("{position} queue", position=position.name)
     first, second = producer.word, consumer.word
-    if Pipe.VECTOR in (source, pipe):
+    if {source, pipe} != {Pipe.MTE2, Pipe.MTE3} or position > Position.VECIN_VECOUT:
         return tr("A {kind} orders only {first} and {second}.", kind=kind, first=first, second=second)
     return tr(
         "A {kind} orders only {first} and {second}: to copy straight through, use TQueBind.",

@@ -10,7 +10,7 @@ from npuscope.checks import pipes
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.tables import Hazard
 from npuscope.dtypes import DType
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.trace import Trace
@@ -23,7 +23,7 @@ def with_refills_excused(subject: Subject, walked: pipes.PipeWalk, races: list[P
     """The races are looked for again without those rows, which may have hidden others."""
     if not len(rows := _idle_fills(subject.trace, walked)):
         return races
-    left = list(pipes.ub_races(subject, pipes.walk(subject, skipped=rows)))
+    left = list(pipes.local_races(subject, pipes.walk(subject, skipped=rows)))
     standing = {(each.file, each.line, each.other_file, each.other_line) for each in left}
     excuse = tr("The Duplicate only writes what is there already, so the result is right.")
     return left + [
@@ -59,7 +59,7 @@ def _changes(trace: Trace, replay: Replay, row: int, other: int) -> bool:
 
 def _touched(trace: Trace, row: int) -> NDArray[np.bool_]:
     touched = np.zeros(trace.ub_bytes, bool)
-    for access in ub_accesses(trace, trace.form[row], row):
+    for access in local_accesses(trace, trace.form[row], row):
         for start, end in zip(access.starts.tolist(), access.ends.tolist(), strict=True):
             touched[start:end] = True
     return touched

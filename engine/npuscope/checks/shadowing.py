@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.operands import ub_cells
+from npuscope.checks.operands import local_cells
 from npuscope.checks.subject import Subject
 from npuscope.checks.walks.junk import FRESH, SOUND, Shadow, SideTables, walk_junk
 from npuscope.checks.walks.tables import Footprints
@@ -30,7 +30,7 @@ class Shadowing:
     def __init__(self, subject: Subject, touched: Footprints) -> None:
         trace = subject.trace
         self._subject, self._touched = subject, touched
-        self._cells = ub_cells(trace, touched, subject.rows, by_element=True)
+        self._cells = local_cells(trace, touched, subject.rows, by_element=True)
         self.first_step = np.cumsum([0, *map(len, trace.bodies)])
         self.step_taints = np.zeros((self.first_step[-1], 2), np.int32)
 
@@ -42,19 +42,27 @@ class Shadowing:
         found["row"] = ABSENT
         yield found
         memory = GlobalMemory.at_start(trace.tensors)
-        running: dict[int, tuple[CoreMemory, NDArray[np.uint16], NDArray[np.uint8]]] = {}
+        size, nbytes = trace.mix.size, trace.local_bytes + UB_SLACK
+        plane = np.zeros(nbytes if trace.mix.cubes else 0, np.uint8)
+        turns_left = np.bincount(trace.turns[:, 0] // size)
+        running: dict[int, tuple[list[CoreMemory], NDArray[np.uint16], NDArray[np.uint8]]] = {}
         idle: list[NDArray[np.uint16]] = []
-        for block, first, end in trace.turns.tolist():
+        for core, first, end in trace.turns.tolist():
+            block, member = divmod(core, size)
             if block not in running:
                 running[block] = (
-                    CoreMemory.replaying(trace, block, memory),
-                    idle.pop() if idle else np.zeros(UB + trace.ub_bytes + UB_SLACK, np.uint16),
-                    np.full(len(cells.starts), FRESH if sources.fresh.any() else SOUND, np.uint8),
+                    CoreMemory.replaying_block(trace, block, memory),
+                    idle.pop() if idle else np.zeros((size, UB + nbytes), np.uint16),
+                    np.full((size, len(cells.starts)), FRESH if sources.fresh.any() else SOUND, np.uint8),
                 )
-            core, shadows, states = running[block]
-            shadow = Shadow(shadows.ctypes.data, states, sources.fresh, sources.filler)
-            walk_junk(core.record, trace.forms, trace.views, rows, first, end, *tables, shadow, found)
-            if end == trace.first_row[block + 1]:
+            cores, shadows, states = running[block]
+            memories = shadows.ctypes.data + shadows.strides[0] * np.arange(size)
+            shadow = Shadow(member, memories, states, plane.ctypes.data, sources.fresh, sources.filler)
+            walk_junk(
+                cores[member].record, trace.forms, trace.views, rows, first, end, *tables, shadow, found
+            )
+            turns_left[block] -= 1
+            if not turns_left[block]:
                 idle.append(running.pop(block)[1])
             yield found
 
@@ -70,4 +78,5 @@ class Shadowing:
             tensor_bytes=np.array([tensor.nbytes for tensor in trace.tensors], np.int64),
             tensor_shadows=np.array([0 if x is None else x.ctypes.data for x in sources.in_gm], np.int64),
             is_scratch=np.array(sources.is_scratch, np.int64),
+            needs_values=trace.mix.vectors > 0,
         )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.places import line_words
 from npuscope.analysis.work import form_lines
-from npuscope.checks.operands import footprints, ub_cells
+from npuscope.checks.operands import footprints, local_cells, shared_operands
 from npuscope.checks.walks.tables import EVENT, Cells, Footprints, Rows
 from npuscope.machine.isa import OPS, Op
 from npuscope.machine.trace import ABSENT, Finding, Severity, Trace, buffer_name
@@ -44,7 +44,24 @@ class Subject:
 
     @cached_property
     def cells(self) -> Cells:
-        return ub_cells(self.trace, self.touched, self.rows)
+        return local_cells(self.trace, self.touched, self.rows)
+
+    @cached_property
+    def shared(self) -> NDArray[np.bool_]:
+        """By operand of `touched`: see `shared_operands`."""
+        return shared_operands(self.trace, self.touched)
+
+    def peer_of(self, cores: Any, forms: Any) -> Any:
+        """The core in whose memory a form of a core writes, if it has a `peer`."""
+        return cores - cores % self.trace.mix.size + self.trace.forms["peer"][forms] - 1
+
+    def row_meanwhile(self, row: int, core: int) -> int:
+        """The last row that a core had come to when the machine carried out `row`, or else its first."""
+        trace = self.trace
+        if trace.core_of(row) == core:
+            return row
+        before = trace.turns[: trace.turn_of(row)]
+        return int(before[before[:, 0] == core, 2].max(initial=trace.first_row[core] + 1)) - 1
 
     def form(self, row: int) -> Any:
         return self.trace.forms[self.trace.form[row]]
@@ -90,7 +107,7 @@ class Subject:
         return replace(found, other_line=other.line, other_file=other.file, other_row=int(other_row))
 
     def buffer_at(self, row: int, address: int) -> Any:
-        """The buffer that holds a UB byte when `row` is issued, or None. Of several, the newest."""
+        """The buffer that holds a local byte when `row` is issued, or None. Of several, the newest."""
         buffers = self.trace.buffers
         around = (buffers["address"] <= address) & (address < buffers["address"] + buffers["bytes"])
         found = buffers[around & (buffers["first_row"] <= row) & (row < buffers["end_row"])]
@@ -99,14 +116,19 @@ class Subject:
     def buffer_name(self, buffer: Any) -> str:
         return buffer_name(buffer, self.trace.sites)
 
-    def ub_place(self, row: int, address: int) -> str:
+    def place(self, row: int, address: int) -> str:
         """Such as `byte 64 of x_queue`."""
         buffer = self.buffer_at(row, address)
         if buffer is None:
-            return tr("UB byte {address}", address=address)
+            return self.bare_place(address)
         return tr(
             "byte {byte} of {buffer}", byte=address - buffer["address"], buffer=self.buffer_name(buffer)
         )
+
+    def bare_place(self, address: int) -> str:
+        """Such as `L0A byte 512`."""
+        memory, byte = self.trace.space.locate(address)
+        return tr("{memory} byte {address}", memory=tr(memory.title), address=byte)
 
     def gm_place(self, tensor: int, start: int, end: int) -> str:
         return self.trace.tensors[tensor].slice_name(start, end)

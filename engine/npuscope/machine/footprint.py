@@ -1,4 +1,4 @@
-"""The UB bytes and the lanes that an instruction touches."""
+"""The bytes of a core's memories, and the lanes, that an instruction touches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.architecture import Memory
+from npuscope.machine.architecture import CUBE_MEMORIES, Memory
 from npuscope.machine.isa import BLOCK, REPEAT
+from npuscope.machine.matrix_places import MATRIX_UNITS, copied_bytes
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, SRC2, Trait, View, memory_steps, views_of
@@ -16,6 +17,8 @@ from npuscope.support.integers import ceil_div
 
 Ranges = tuple[NDArray[np.int64], NDArray[np.int64]]
 
+_LOCAL = frozenset((Memory.UB, *CUBE_MEMORIES))
+_COPIES_OF_MATRICES = frozenset(MATRIX_UNITS) - {Unit.MMAD}
 _IN_ORDER = (
     *((operand, Trait.READS) for operand in (DST, SRC0, SRC2, SRC1, ADDRESS)),
     *((operand, Trait.WRITES) for operand in (SRC2, SRC1, SRC0, DST, ADDRESS)),
@@ -81,25 +84,40 @@ def function_ranges(body: NDArray[Any], views: NDArray[Any], writes: bool) -> Ra
     return merged(np.append(address[~apart], blocks), np.append(ends[~apart], block_ends))
 
 
-def ub_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, bool]]:
-    """Each operand in UB, its view, and whether it is written: reads, then writes as they take effect."""
+def local_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, bool]]:
+    """Each operand in the local space, its view, and whether it is written.
+
+    Reads come first, then writes as they take effect. One with Trait.PEER is in another core's space.
+    """
     views = views_of(trace, form_index)
     for operand, trait in _IN_ORDER:
-        if (view := views[operand]).nbytes and view.memory == Memory.UB and view.has(trait):
+        if (view := views[operand]).nbytes and view.memory in _LOCAL and view.has(trait):
             yield operand, view, trait is Trait.WRITES
 
 
-def ub_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
-    """What a form reads and writes in UB, reads first.
+def local_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
+    """What a form reads and writes in the local space, reads first.
 
     Without a row, an operand that the row places gives nothing, and one whose length the row decides reaches
     to the end of its buffer.
     """
     return [
         Access(writes, *operand_ranges(trace, form_index, operand, view, row), operand, view)
-        for operand, view, writes in ub_operands(trace, form_index)
+        for operand, view, writes in local_operands(trace, form_index)
         if operand != ADDRESS or row is not None
     ]
+
+
+def ub_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, bool]]:
+    return (each for each in local_operands(trace, form_index) if _is_own_ub(each[1]))
+
+
+def ub_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
+    return [each for each in local_accesses(trace, form_index, row) if _is_own_ub(each.view)]
+
+
+def _is_own_ub(view: View) -> bool:
+    return view.memory == Memory.UB and not view.has(Trait.PEER)
 
 
 def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row: int | None = None) -> Ranges:
@@ -114,6 +132,8 @@ def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row:
     if view.has(Trait.LISTED):
         starts = listed_blocks(trace.address_lists[form["body"]], operand, view)
         return merged(starts, starts + view.length // 16)
+    if trace.mix.cubes and form["unit"] in _COPIES_OF_MATRICES:
+        return merged(*copied_bytes(form, operand, view))
     is_whole = view.has(Trait.LANEWISE) and view.is_one_stretch and form["mask_low"] & form["mask_high"] == -1
     if view.block != 1 or (view.has(Trait.MASKED) and not is_whole):
         starts = view.byte_of(*touched_lanes(form, view))

@@ -68,15 +68,22 @@ class Replay:
 
     def run_to(self, row: int) -> None:
         """Carry out everything that the machine did before `row`. `len(trace)` means the whole run."""
+        self._advance(row, row)
+
+    def run_through(self, row: int) -> None:
+        """Likewise, and then `row` itself."""
+        self._advance(row, row + 1)
+
+    def _advance(self, row: int, stop: int) -> None:
         turns = self._trace.turns
         within = np.flatnonzero((turns[:, 1] <= row) & (row < turns[:, 2]))
-        goal = (int(within[0]), row) if len(within) else (len(turns), 0)
+        goal = (int(within[0]), stop) if len(within) else (len(turns), 0)
         if goal < self._position or self._stepped:
             self._restart()
         turn, reached = self._position
         for index, (core, first, end) in enumerate(turns[turn : goal[0] + 1].tolist(), turn):
             start = max(first, reached) if index == turn else first
-            carry_out_rows(self._trace, self._core(core), start, row if index == goal[0] else end)
+            carry_out_rows(self._trace, self._core(core), start, stop if index == goal[0] else end)
         self._position = goal
 
     def ub(self, core: int) -> NDArray[np.uint8]:

@@ -11,7 +11,7 @@ from npuscope.checks.walks.tables import Use
 from npuscope.dtypes import DType
 from npuscope.machine.architecture import Memory
 from npuscope.machine.decode.simt import SIMT
-from npuscope.machine.footprint import Access, active_lanes, listed_blocks, touched_lanes, ub_accesses
+from npuscope.machine.footprint import Access, active_lanes, listed_blocks, local_accesses, touched_lanes
 from npuscope.machine.isa import BLOCK, Atomic, Op
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
@@ -65,7 +65,7 @@ class Lineage:
         for row in (first + np.flatnonzero(may_hit[form] | set_here)[::-1]).tolist():
             if (key := (trace.form[row], trace.value[row], trace.address[row])) in missed:
                 continue
-            for access in reversed(ub_accesses(trace, trace.form[row], row)):
+            for access in reversed(local_accesses(trace, trace.form[row], row)):
                 hit = access.writes and ((access.starts <= address) & (address < access.ends)).any()
                 if hit and (found := self._written_by(element, row, access)):
                     return found

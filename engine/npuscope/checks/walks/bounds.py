@@ -1,4 +1,4 @@
-"""Holds each UB operand to the buffer in which it starts, and to that buffer's state in its queue."""
+"""Holds each local operand to the buffer in which it starts, and to that buffer's state in its queue."""
 
 from typing import Any, NamedTuple
 

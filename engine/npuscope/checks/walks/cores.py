@@ -1,10 +1,11 @@
-"""The GM accesses that happens-before leaves unordered, between cores and between one core's pipes."""
+"""The accesses to shared memory that happens-before leaves unordered, on one core or on two."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.checks.walks.handoffs import Views
 from npuscope.checks.walks.tables import RAW, STALE, WAR, WAW, Cells, cell_at, cut, record
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.support.jit import compiled, inlined
@@ -22,10 +23,12 @@ ACCESS = np.dtype(
         ("cleaned_row", np.int32),
         # Set by the walk: whether it reads or updates bytes that no plain store has written.
         ("finds_unwritten", np.int32),
-        # Where views hold its core and its pipe, and the views that its core has gained by polling.
-        ("column", np.int32),
-        ("lane", np.int32),
-        ("views", np.int32, (2,)),
+        # Where views hold its core and its pipe, and its place in `Views.seen`.
+        *((name, np.int32) for name in ("block", "column", "lane", "timed")),
+        # A read stands for the earlier ones of its party.
+        ("party", np.int32),
+        # Whether the compiler makes it wait for its core's other pipes.
+        ("auto_sync", np.int32),
         ("clock", np.int32, (PIPE_SLOTS,)),
     ]
 )
@@ -41,18 +44,23 @@ def cut_gm(edges: NDArray[np.uint64], accesses: NDArray[Any]) -> None:
 
 
 @inlined
-def _ordered(first: Any, second: Any, views: NDArray[np.int32], auto_sync: bool) -> bool:
+def _ordered(first: Any, second: Any, views: Views) -> bool:
     if first.done_epoch < second.epoch:
         return True
     if first.core == second.core:
         if first.cleaned_row >= 0 and second.cleaned_row >= 0:
             return True
-        if second.pipe == _SCALAR and auto_sync and first.pipe != _SCALAR:
+        if second.auto_sync and first.pipe != _SCALAR:
             return first.row < second.row
         if first.done_row <= (second.row if first.pipe == _SCALAR else second.clock[first.pipe]):
             return True
-    column, lane = first.column, first.lane
-    return first.done_row <= max(views[second.views[0], column, lane], views[second.views[1], column, lane])
+    known = -1
+    for chain in range(views.seen.shape[1]):
+        view = views.seen[second.timed, chain]
+        known = max(known, views.far[views.far_of[view], first.column, first.lane])
+        if first.block == second.block:
+            known = max(known, views.near[view, first.lane])
+    return first.done_row <= known
 
 
 @compiled
@@ -61,12 +69,11 @@ def walk_cores(
     line_loads: NDArray[Any],
     cells: Cells,
     last: NDArray[np.int32],
-    views: NDArray[np.int32],
+    views: Views,
     reported: NDArray[np.int32],
-    auto_sync: bool,
     events: NDArray[Any],
 ) -> int:
-    """`last[cell]` has, for each kind but WRITE, the latest accesses of a few cores; and then the writer.
+    """`last[cell]` has, for each kind but WRITE, the latest accesses of a few parties; and then the writer.
 
     `line_loads` has, for an access that sees its cache line as it was earlier, the one that loaded it.
     Returns the number of events, which name accesses and not rows.
@@ -88,8 +95,8 @@ def walk_cores(
                     if kind == other.kind == ATOMIC:
                         continue
                     hazard = RAW if kind < ATOMIC else WAR if other.kind < ATOMIC else WAW
-                    if _ordered(other, access, views, auto_sync):
-                        if load.row == access.row or _ordered(other, load, views, auto_sync):
+                    if _ordered(other, access, views):
+                        if load.row == access.row or _ordered(other, load, views):
                             continue
                         hazard = STALE
                     cause = 2 * other.site + (other.core == access.core)
@@ -104,7 +111,7 @@ def walk_cores(
                     moved = index
                     for slot in range(kind * width, (kind + 1) * width):
                         moved, last[cell, slot] = last[cell, slot], moved
-                        if moved < 0 or accesses[moved].core == access.core:
+                        if moved < 0 or accesses[moved].party == access.party:
                             break
                 cell += 1
     return count

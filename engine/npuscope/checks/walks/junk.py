@@ -8,16 +8,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.walks.tables import JUNK, SPOILS, WRITES, Cells, Footprints, Rows, bytes_at, cell_at
+from npuscope.checks.walks.tables import (
+    JUNK,
+    PEER,
+    SPOILS,
+    WRITES,
+    Cells,
+    Footprints,
+    Rows,
+    bytes_at,
+    cell_at,
+)
 from npuscope.machine.architecture import Memory
 from npuscope.machine.call import TENSOR_SHIFT
 from npuscope.machine.isa import REGISTERS, REPEAT, Op
 from npuscope.machine.shadows.lanes import ALL_BITS, UB, fill, junk_in, shadow_at
+from npuscope.machine.shadows.matrices import flow_conversion, flow_copy, flow_product
 from npuscope.machine.shadows.registers import flow_step, taint_step
 from npuscope.machine.shadows.rows import flow, land, load, loads_junk, note_leak, store
 from npuscope.machine.state import Unit
 from npuscope.machine.units.units import carry_out
-from npuscope.machine.views import ADDRESS, DST, SRC1, Role, Trait
+from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Role, Trait
 from npuscope.support.jit import compiled, view
 
 FRESH, MIXED, SOUND, CLEARED = range(4)
@@ -25,8 +36,13 @@ FRESH, MIXED, SOUND, CLEARED = range(4)
 
 
 class Shadow(NamedTuple):
-    memory: int
+    member: int
+    """Which core of its block is walked."""
+    memories: NDArray[np.int64]
+    """By core of the block, as are the states."""
     states: NDArray[np.uint8]
+    plane: int
+    """Room to work in, as large as the local space."""
     fresh: NDArray[np.uint16]
     """By block: the shadow of a byte that was never written."""
     filler: NDArray[np.uint16]
@@ -45,6 +61,8 @@ class SideTables(NamedTuple):
     tensor_shadows: NDArray[np.int64]
     """The address of each tensor's shadows, or zero for one in which nothing can find junk."""
     is_scratch: NDArray[np.int64]
+    needs_values: bool
+    """No value decides where junk goes in a Cube core."""
 
 
 @compiled
@@ -65,7 +83,7 @@ def walk_junk(
 
     `leaks` goes by form; by whether it stores to scratch memory; and by whether it adds to junk there.
     """
-    core, memory, states, starts = cores[0], shadow.memory, shadow.states, cells.starts
+    core, memory, starts = cores[0], shadow.memories[shadow.member], cells.starts
     for row in range(first, end):
         index = rows.form[row]
         operands = range(touched.first[index], touched.first[index + 1])
@@ -83,7 +101,7 @@ def walk_junk(
             in_gm = shadow_at(in_gm, offset) if in_gm else 0
             scratch = side.is_scratch[tensor - 1] * form.writes_gm
         leak = leaks[index, scratch, 0]
-        if in_gm and unit == Unit.COPY_IN:
+        if in_gm and (unit == Unit.COPY_IN or unit == Unit.RESHAPE):
             dirty = loads_junk(form, in_gm) != 0
         elif in_gm and (form.op == Op.SET_GM_VALUE or (unit == Unit.THREADS and form.writes_gm)):
             fill(in_gm, 0, placed.nbytes, 0)
@@ -97,11 +115,21 @@ def walk_junk(
         for stage in range(3):
             if stage == 1 and not dirty:
                 continue
+            if stage == 2 and in_gm and unit == Unit.CONVERT:
+                land(form, leaks[index, scratch, 1], 0, in_gm, row, address)
             if stage == 2 and dirty:
+                abroad = shadow.memories[form.peer - 1] if form.peer else memory
                 if unit == Unit.COPY_OUT:
                     store(form, leak, memory, row, room)
                 elif unit == Unit.COPY_IN:
                     load(form, memory, in_gm)
+                elif unit == Unit.RESHAPE or unit == Unit.IMG2COL:
+                    flow_copy(core, form, memory, abroad, in_gm, shadow.plane)
+                elif unit == Unit.MMAD:
+                    flow_product(form, memory, views[index, SRC0].bits, shadow.plane)
+                elif unit == Unit.CONVERT:
+                    written = in_gm if form.writes_gm else shadow_at(abroad, UB + form.dst)
+                    flow_conversion(form, leak, memory, written, row)
                 else:
                     flow(core, form, leak, memory, row, address, value, junk)
             if stage == 2 and in_gm and unit == Unit.COPY_OUT:
@@ -123,6 +151,8 @@ def walk_junk(
                 writes = operand.uses & WRITES
                 if not operand.uses & JUNK or (stage == 0 and writes) or (stage == 2 and not writes):
                     continue
+                owner = form.peer - 1 if operand.uses & PEER else shadow.member
+                home, states = shadow.memories[owner], shadow.states[owner]
                 for piece in range(operand.first, operand.end):
                     low, high = bytes_at(touched, operand, piece, rows, row)
                     cell = cell_at(cells, low)
@@ -133,28 +163,29 @@ def walk_junk(
                             dirty |= state < SOUND
                         elif stage == 1:
                             if state == FRESH:
-                                stale = view(shadow_at(memory, UB + at), length, np.uint16)
+                                stale = view(shadow_at(home, UB + at), length, np.uint16)
                                 for byte in range(length):
                                     stale[byte] = shadow.fresh[(at + byte) >> 5]
                             elif state == SOUND:
-                                fill(memory, UB + at, length, 0)
+                                fill(home, UB + at, length, 0)
                             states[cell] = MIXED if state < SOUND else CLEARED
                             offsets = second.role == Role.OFFSETS and operand.base == second.start
                             if state < SOUND and not writes and (offsets or spreads):
-                                junk = junk_in(memory, UB + at, length) | ALL_BITS
+                                junk = junk_in(home, UB + at, length) | ALL_BITS
                                 if offsets and leak.row != row:
                                     note_leak(leak, row, at, junk, length)
                         elif operand.taint:
-                            fill(memory, UB + at, length, operand.taint)
+                            fill(home, UB + at, length, operand.taint)
                             states[cell] = MIXED
                         elif operand.uses & SPOILS:
                             flowed = dirty and unit != Unit.COPY_IN and 0 <= at - target.start < target.nbytes
                             if not flowed:
-                                fill(memory, UB + at, length, shadow.filler[index])
+                                fill(home, UB + at, length, shadow.filler[index])
                             states[cell] = MIXED
                         elif dirty:
-                            states[cell] = MIXED if junk_in(memory, UB + at, length) else CLEARED
+                            states[cell] = MIXED if junk_in(home, UB + at, length) else CLEARED
                         elif state < SOUND:
                             states[cell] = SOUND
                         cell += 1
-        carry_out(core, form, address, value)
+        if side.needs_values:
+            carry_out(core, form, address, value)

@@ -1,4 +1,4 @@
-"""Happens-before among one core's pipes, and the UB accesses that it leaves unordered.
+"""Happens-before among one core's pipes, and the accesses to its memories that it leaves unordered.
 
 Rows rise from core to core, so whatever an earlier core left in a cell counts as complete.
 """
@@ -48,10 +48,11 @@ _ACCESS, _SET, _WAIT, _BARRIER, _DRAIN, _EXIT = range(Action.ACCESS, Action.EXIT
 
 _PLAN_FIELDS = (
     *("action", "pipe", "target", "flag", "site"),
-    *("ignored", "in_gm", "fenced", "holds_scalar", "is_library"),
+    *("ignored", "is_timed", "fenced", "settles", "holds_scalar", "is_library"),
 )
 PLAN = np.dtype([(name, np.int32) for name in _PLAN_FIELDS], align=True)
-"""What a form does to the order. A `fenced` form starts after all that came before it on its pipe."""
+"""What a form does to the order. A `fenced` form starts after all that came before it on its pipe, and one
+that `settles` is complete for all that follows there. One that `is_timed` has its clock kept."""
 
 CELL = np.dtype([("rows", np.int32, (PIPE_SLOTS + 1,)), ("pipe", np.int32)], align=True)
 """Each pipe's last read since the last write; then that write, and its pipe."""
@@ -132,10 +133,14 @@ def walk_pipes(
     flags: NDArray[Any],
     reported: NDArray[np.int32],
     clocks: NDArray[Any],
+    unit_flags: NDArray[np.int64],
     events: NDArray[Any],
 ) -> int:
-    """Returns the number of events. `clocks` gets what each GM access knew when it started."""
-    order, count, gm_accesses = orders[0], 0, 0
+    """Returns the number of events. `clocks` gets what each timed row knew when it started.
+
+    `unit_flags` has (row, the row that it waits for, the number of that one's clock), and then one of no row.
+    """
+    order, count, timed, handed = orders[0], 0, 0, 0
     for core in range(len(first_row) - 1):
         for flag in flags:
             flag.made = flag.taken = 0
@@ -149,6 +154,10 @@ def walk_pipes(
                 order.latest[pipe] = row
                 if plan.fenced:
                     known.rows[pipe] = latest
+                if row == unit_flags[handed, 0]:
+                    awaited, leader = unit_flags[handed, 1], plans[rows.form[unit_flags[handed, 1]]].pipe
+                    _follow(order, pipe, clocks[unit_flags[handed, 2]], leader, awaited)
+                    handed += 1
                 # All of the row's operands are checked before any is recorded.
                 for recording in range(2):
                     for index in range(touched.first[form], touched.first[form + 1]):
@@ -180,9 +189,11 @@ def walk_pipes(
                                     cell.rows[pipe] = row
                                 at += 1
                                 start = cells.starts[at]
-                if plan.in_gm:
-                    clocks[gm_accesses] = known
-                    gm_accesses += 1
+                if plan.is_timed:
+                    clocks[timed] = known
+                    timed += 1
+                if plan.settles:
+                    known.rows[pipe] = row
                 if plan.holds_scalar:
                     _follow(order, SCALAR, known, pipe, row)
             elif action == _SET:

@@ -3,7 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.walks.tables import JUNK, SPOILS, WRITES, Cells, Footprints, Rows, bytes_at, cell_at
+from npuscope.checks.walks.tables import (
+    JUNK,
+    PEER,
+    SPOILS,
+    WRITES,
+    Cells,
+    Footprints,
+    Rows,
+    bytes_at,
+    cell_at,
+)
 from npuscope.support.jit import compiled
 
 
@@ -27,7 +37,7 @@ def may_leak(
             form, dirty = rows.form[row], False
             for index in range(touched.first[form], touched.first[form + 1]):
                 operand = touched.operands[index]
-                for piece in range(operand.first, operand.end if operand.uses & JUNK else 0):
+                for piece in range(operand.first, operand.end if operand.uses & (JUNK | PEER) == JUNK else 0):
                     start, end = bytes_at(touched, operand, piece, rows, row)
                     cell = cell_at(cells, start)
                     while start < end:

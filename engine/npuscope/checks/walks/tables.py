@@ -22,6 +22,8 @@ class Use(IntFlag):
     JUNK = 8
     SPOILS = 16
     """It is left holding junk, as a reduction's work tensor is."""
+    PEER = 32
+    """It is in the memory of another core of the block."""
 
 
 class Hazard(IntEnum):
@@ -33,7 +35,7 @@ class Hazard(IntEnum):
     STALE = 5
 
 
-WRITES, RACES, BOUNDS, JUNK, SPOILS = map(int, Use)
+WRITES, RACES, BOUNDS, JUNK, SPOILS, PEER = map(int, Use)
 RAW, WAR, WAW, SET_TWICE, LEFT_SET, STALE = map(int, Hazard)
 HEAD_START = 8
 """Added to a hazard with a scalar store, if work that was issued after that store is known to be complete."""
@@ -57,7 +59,7 @@ class Cells(NamedTuple):
 
 
 class Footprints(NamedTuple):
-    """What every form touches in UB. Form `f` has the operands `first[f]` up to `first[f + 1]`."""
+    """What every form touches locally. Form `f` has the operands `first[f]` up to `first[f + 1]`."""
 
     first: NDArray[np.int32]
     operands: NDArray[Any]
@@ -124,7 +126,7 @@ def _index(cells: Cells) -> None:
 
 
 @compiled
-def cut_ub(edges: NDArray[np.uint64], touched: Footprints, rows: Rows, varies: NDArray[np.bool_]) -> None:
+def cut_local(edges: NDArray[np.uint64], touched: Footprints, rows: Rows, varies: NDArray[np.bool_]) -> None:
     """Only the forms that `varies` marks are cut row by row. GetValue needs no cell of its own."""
     for operand in touched.operands:
         if not operand.by_address:

@@ -1,0 +1,129 @@
+"""On the 950, copies into the UB or the L1 of another core of the block: their races and their overruns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npuscope.analysis.wording import sentences
+from npuscope.analysis.work import rows_of
+from npuscope.checks.accesses import walk_accesses
+from npuscope.checks.cores import causes
+from npuscope.checks.handoffs import Handoffs
+from npuscope.checks.pipes import VERBS, PipeWalk
+from npuscope.checks.remedies import between_cores, within_core
+from npuscope.checks.subject import Paired, Subject, by_cause
+from npuscope.checks.walks.cores import ACCESS, COPY_READ, WRITE
+from npuscope.checks.walks.tables import Use
+from npuscope.machine.architecture import PIPE_SLOTS
+from npuscope.machine.views import DST, views_of
+from npuscope.support.translation import tr
+
+_READING_PIPES = 4
+
+
+def peer_races(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> Iterator[Paired]:
+    """Those of a core with itself in its own memories are found elsewhere."""
+    trace = subject.trace
+    if not subject.shared.any():
+        return
+    accesses = _accesses(subject, pipes)
+    handoffs.place(accesses)
+    room = trace.cores * trace.local_bytes
+    *_, events = walk_accesses(subject, accesses, accesses, handoffs.views, room, _READING_PIPES)
+    later, earlier = (accesses[events[name]] for name in ("later", "earlier"))
+    is_abroad = later["start"] // trace.local_bytes != later["core"]
+    events = events[(later["core"] != earlier["core"]) | is_abroad]
+    for group in causes(accesses, events):
+        address, hazard, *pair = events[group[0]].item()
+        (row, other), (core, other_core) = (accesses[name][pair].tolist() for name in ("row", "core"))
+        owner, byte = divmod(address, trace.local_bytes)
+        verb, doing = map(tr, VERBS[hazard])
+        message = tr(
+            "On core {owner}: core {core}'s {call} {verb} {place} while core {other_core}'s {theirs} may be "
+            "{doing} it.",
+            owner=owner,
+            core=core,
+            call=subject.label(row),
+            verb=verb,
+            place=subject.place(subject.row_meanwhile(row, owner), byte),
+            other_core=other_core,
+            theirs=subject.mention(other),
+            doing=doing,
+        )
+        change = (
+            within_core(subject, other, row) if core == other_core else between_cores(subject, other, row)
+        )
+        yield subject.finding("race", "error", row, sentences(message, change), len(group), other_row=other)
+
+
+def _accesses(subject: Subject, pipes: PipeWalk) -> NDArray[Any]:
+    """One for each range of each operand that is shared. The cores' local spaces are laid end to end."""
+    trace, touched = subject.trace, subject.touched
+    chosen = np.flatnonzero(subject.shared)
+    pieces, operand = _spread(touched.operands["first"][chosen], touched.operands["end"][chosen])
+    operands = touched.operands[chosen[operand]]
+    of_form = np.searchsorted(chosen[operand], touched.first)
+
+    by_turn = np.argsort(trace.turn_of(pipes.rows), kind="stable")
+    forms = trace.form[pipes.rows[by_turn]]
+    entry, place = _spread(of_form[forms], of_form[forms + 1])
+    timed, forms, operands, (start, end) = (
+        by_turn[place],
+        forms[place],
+        operands[entry],
+        touched.ranges[pieces[entry]].T,
+    )
+    rows = pipes.rows[timed]
+    cores = trace.core_of(rows)
+    owner = np.where(operands["uses"] & Use.PEER, subject.peer_of(cores, forms), cores)
+
+    accesses = np.zeros(len(rows), ACCESS)
+    accesses["start"] = owner * trace.local_bytes + operands["base"] + start
+    accesses["start"] += operands["by_address"] * trace.address[rows]
+    accesses["length"] = accesses["pitch"] = end - start + operands["by_value"] * trace.value[rows]
+    accesses["rounds"], accesses["cleaned_row"] = 1, -1
+    accesses["kind"] = np.where(operands["uses"] & Use.WRITES, WRITE, COPY_READ)
+    accesses["row"] = accesses["done_row"] = rows
+    accesses["core"], accesses["pipe"] = cores, trace.forms["pipe"][forms]
+    accesses["party"] = cores * PIPE_SLOTS + accesses["pipe"]
+    accesses["site"], accesses["timed"] = subject.line_of_form[forms], timed
+    accesses["clock"] = pipes.clocks[timed]
+    return accesses
+
+
+def _spread(firsts: NDArray[Any], ends: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Every number of the ranges, and which range it is of."""
+    counts = ends - firsts
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return np.arange(counts.sum()) + (firsts - np.cumsum(counts) + counts)[owner], owner
+
+
+def peer_overruns(subject: Subject) -> list[Paired]:
+    """The owner's buffers count whenever it holds them, since the two cores are not in step."""
+    trace, found = subject.trace, []
+    rows = rows_of(trace, trace.forms["peer"] > 0)
+    forms, firsts, counts = np.unique(trace.form[rows], return_index=True, return_counts=True)
+    for form, row, count in zip(forms.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
+        target, owner = views_of(trace, form)[DST], subject.peer_of(int(trace.core_of(row)), form)
+        held = trace.buffers[trace.buffers["core"] == owner]
+        held = held[(held["address"] <= target.start) & (target.start < held["address"] + held["bytes"])]
+        if not target.nbytes or not len(held):
+            continue
+        buffer = held[(held["address"] + held["bytes"]).argmax()]
+        if (beyond := target.start + target.nbytes - buffer["address"] - buffer["bytes"]) > 0:
+            message = tr(
+                "{call} writes {beyond} B past the end of {name} on core {owner}, which has {bytes} B. Make "
+                "the buffer larger, or check the call's length, offset and strides.",
+                call=subject.label(row),
+                beyond=beyond,
+                name=subject.buffer_name(buffer),
+                owner=owner,
+                bytes=buffer["bytes"],
+            )
+            site = int(buffer["site"])
+            found.append(
+                (None, subject.finding("out-of-bounds", "error", row, message, count, other_site=site))
+            )
+    return by_cause(found)
