@@ -23,7 +23,8 @@ _UNKNOWN = re.compile(
     r"(?= in |;| that is neither|$)|has no member named '(\w+)'"
 )
 _REFUSED = {
-    "Matmul": r"\b(Matmul(Impl|Type)?|TCubeTiling|CubeFormat|REGIST_MATMUL_OBJ|matmul_intf|(lib|adv_api)/matmul)\b",
+    "Matmul": r"\b(Matmul(Impl|Type)?|TCubeTiling|CubeFormat|REGIST_MATMUL_OBJ|"
+    r"matmul_intf|(lib|adv_api)/matmul)\b",
     "SIMT": r"\b(Simt|dim3|__simt_\w+|threadIdx|blockDim|LAUNCH_BOUND|__launch_bounds__)\b",
     "atvoss": r"\b(atvoss|Atvoss|op_kernel/load_store_utils)\b",
 }

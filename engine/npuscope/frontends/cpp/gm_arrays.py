@@ -20,7 +20,7 @@ _PLACE = ctypes.CFUNCTYPE(_WORD, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size
 def added_to(
     tensors: dict[str, NDArray[Any]], runtime: ctypes.CDLL, placed: dict[tuple[bytes, int], int]
 ) -> Iterator[None]:
-    """Those of the library that is loaded meanwhile. It shares those that the kernel's other one has `placed`."""
+    """Those of the library that is loaded meanwhile. It shares what the other side's has `placed`."""
     seen = Counter[bytes]()
 
     def place(name: bytes, values: int, nbytes: int, dtype: int) -> int:
