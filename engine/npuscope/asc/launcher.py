@@ -82,7 +82,8 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     """Mark a kernel or a helper.
 
     `auto_sync=False` turns off the barriers and flags that Huawei's compiler adds between vector calls
-    and around scalar accesses. pyasc's other options are accepted and have no effect.
+    and around scalar accesses. `kernel_type`, from `asc.runtime.config.KernelType`, says which cores make a
+    block. pyasc's other options are accepted and have no effect.
     """
     if function is None:
         return lambda function: JitFunction(function, options)

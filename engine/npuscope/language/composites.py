@@ -6,7 +6,7 @@ The results are those of the reference. The instructions, and so the predicted t
 from npuscope.language.crosslane import trans_data_to_5hd, whole_reduce_sum
 from npuscope.language.datatypes import DataType, uint16
 from npuscope.language.elementwise import add, copy, muls
-from npuscope.language.enums import HardEvent, PipeID, TPosition, TransposeType
+from npuscope.language.enums import HardEvent, Hardware, PipeID, TPosition, TransposeType
 from npuscope.language.intrinsic import Mask, instruction
 from npuscope.language.params import (
     BinaryRepeatParams,
@@ -34,9 +34,9 @@ def flag_pair(event: HardEvent) -> None:
 
 
 class LocalMemAllocator:
-    """Places tensors one after another from UB address 0, with no padding, for kernels without a TPipe."""
+    """Places tensors one after another from a memory's start, without padding and without a TPipe."""
 
-    def __init__(self) -> None:
+    def __init__(self, hard: Hardware = Hardware.UB) -> None:
         self._next = 0
 
     def get_cur_addr(self) -> int:

@@ -1,8 +1,9 @@
-"""Copies between GM and UB, and the modes that govern them."""
+"""Copies between memories, and the modes that govern them."""
 
 from collections.abc import Sequence
 from typing import Any, overload
 
+from npuscope.language.cube_params import DataCopyCO12DstParams, Nd2NzParams
 from npuscope.language.datatypes import DataType
 from npuscope.language.enums import CacheLine, DcciDst, PaddingMode, TPosition
 from npuscope.language.intrinsic import instruction, kernel_only
@@ -23,6 +24,10 @@ def data_copy(dst: BaseTensor, src: BaseTensor, count: int) -> None: ...
 def data_copy(dst: BaseTensor, src: BaseTensor, repeat_params: DataCopyParams) -> None: ...
 @overload
 def data_copy(
+    dst: BaseTensor, src: BaseTensor, intri_params: Nd2NzParams | DataCopyCO12DstParams
+) -> None: ...
+@overload
+def data_copy(
     dst: BaseTensor,
     src: BaseTensor,
     slice_list1: Sequence[SliceInfo],
@@ -30,7 +35,10 @@ def data_copy(
     dim_value: int,
 ) -> None: ...
 def data_copy(*arguments: Any, **keywords: Any) -> None:
-    """Copy whole 32-byte blocks: GM to UB, UB to GM, or UB to UB. `count` elements round *down*."""
+    """Copy whole 32-byte blocks: between GM and UB or L1, or between two local memories.
+
+    `count` elements round *down*. With Nd2NzParams rows become fractals, on their way from GM to L1.
+    """
     kernel_only()
 
 

@@ -6,8 +6,8 @@ from npuscope.language.datatypes import int32
 from npuscope.language.elementwise import duplicate
 from npuscope.language.enums import HardEvent, PipeID
 from npuscope.language.intrinsic import instruction
-from npuscope.language.scalars import get_block_idx, get_block_num
-from npuscope.language.special import special_register
+from npuscope.language.scalars import get_block_idx, get_block_num, get_task_ratio
+from npuscope.language.special import has_cube_core, is_cube_core
 from npuscope.language.sync import pipe_barrier
 from npuscope.language.tensors import BaseTensor, GlobalTensor, LocalTensor
 from npuscope.machine.isa import Op
@@ -15,11 +15,10 @@ from npuscope.support.translation import tr
 
 _WORDS = 8
 """32-bit elements in a block."""
-_FLAGS = 16
 
 
 @instruction(Op.SYNC_ALL)
-def _sync_all() -> None: ...
+def _sync_all(mode: int) -> None: ...
 
 
 def sync_all(
@@ -28,24 +27,32 @@ def sync_all(
     used_cores: int = 0,
     is_aiv_only: bool = True,
 ) -> None:
-    """Drain every pipe, then wait until every core of the launch has done so.
+    """Drain every pipe, then wait until all vector cores have done so; without `is_aiv_only`, all cores.
 
-    With workspaces, of 32 bytes a core, the first `used_cores` cores meet by polling. GM's must start zeroed.
-    Where all take part, one hardware meeting stands for the polling.
+    With workspaces, of 32 bytes a core, the first `used_cores` vector cores meet by polling. GM's must start
+    zeroed. Where all of a vector kernel's take part, one hardware meeting stands for the polling.
     """
-    assert is_aiv_only, tr("Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks.")
+    assert is_aiv_only or has_cube_core(), tr(
+        "Without is_aiv_only, sync_all waits for Cube cores, which a vector kernel lacks."
+    )
     if gm_workspace is None or ub_workspace is None:
-        _sync_all()
+        _sync_all(0 if is_aiv_only else 1)
+        return
+    if is_cube_core():
         return
     shared, seen = gm_workspace.reinterpret_cast(int32), ub_workspace.reinterpret_cast(int32)
-    core, everyone = get_block_idx(), used_cores == 0 or used_cores == get_block_num()
-    assert used_cores <= get_block_num(), tr("This sync_all waits for more used_cores than the launch has.")
-    if everyone:
-        _sync_all()
+    # With is_aiv_only, Huawei's counts blocks and not cores.
+    core = get_block_idx() // (get_task_ratio() if is_aiv_only else 1)
+    cores = get_block_num() * (1 if is_aiv_only else get_task_ratio())
+    assert used_cores <= cores, tr("This sync_all waits for more used_cores than the launch has.")
+    polled = cores if used_cores == 0 else used_cores
+    if get_task_ratio() == 1 and polled == cores:
+        _sync_all(0)
+        polled = 0
     arrivals = _exchange(seen, shared, seen, core) + 1
     seen.set_value(_WORDS * core, arrivals)
     _exchange(shared, seen, seen, core)
-    for other in range(0 if everyone else used_cores):
+    for other in range(polled):
         while _exchange(seen, shared, seen, other) < arrivals:
             pass
 
@@ -59,23 +66,18 @@ def _exchange(dst: BaseTensor, src: BaseTensor, seen: LocalTensor, core: int) ->
     return arrivals
 
 
+@instruction(Op.CROSS_SET)
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
-    """In mode 0 the core waits here for all the others, where the chip lets it go on to its wait."""
-    assert mode_id <= 1, tr(
-        "Cross-core flags of the modes 2 and 4 are for a Cube core, and npuscope runs only vector kernels."
-    )
-    if mode_id == 0:
-        _sync_all()
-    special_register("cross-core flags", _FLAGS)[flag_id % _FLAGS] += 1
+    """Signal other cores once `pipe` has finished its earlier work.
+
+    Mode 0 is among all cores of a kind, 1 between a block's two vector cores, 2 between those two and its
+    Cube core, and on the 950 mode 4 between one of them and the Cube core.
+    """
 
 
+@instruction(Op.CROSS_WAIT)
 def cross_core_wait_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
-    counts = special_register("cross-core flags", _FLAGS)
-    assert counts[flag_id % _FLAGS] > 0, tr(
-        "CrossCoreWaitFlag waits for a flag that this core has not set. If a Cube core sets it: npuscope "
-        "runs only vector kernels."
-    )
-    counts[flag_id % _FLAGS] -= 1
+    """Wait until all the cores that the mode names have set the flag. The 910B stops every pipe's issue."""
 
 
 def ib_set(
@@ -103,6 +105,8 @@ def ib_wait(
 def _pass_turn(
     gm: GlobalTensor, ub: LocalTensor, core: int, event: int, is_aiv_only: bool, awaited: int
 ) -> None:
+    if is_cube_core():
+        return
     own = gm[_WORDS * (get_block_num() * (1 if is_aiv_only else 2) * event + core) :]
     pipe_barrier(PipeID.PIPE_ALL)
     while True:
@@ -118,6 +122,8 @@ def _pass_turn(
 
 def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
     """Cores take turns in order. GM has a zeroed block for each, and UB those and then the round, from 1."""
+    if is_cube_core():
+        return
     cores, agreeing = get_block_num(), 0
     pipe_barrier(PipeID.PIPE_ALL)
     while agreeing < cores:
@@ -134,6 +140,8 @@ def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> Non
 
 def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
     """End the turn that `wait_pre_block` began. The last core clears all blocks."""
+    if is_cube_core():
+        return
     lanes, own = _WORDS * get_block_num(), _WORDS * get_block_idx()
     pipe_barrier(PipeID.PIPE_ALL)
     round_, is_last = ub_workspace.get_value(lanes), own + _WORDS == lanes

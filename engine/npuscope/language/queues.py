@@ -1,4 +1,4 @@
-"""The pipe object, and the queues and buffers that it carves out of UB."""
+"""The pipe object, and the queues and buffers that it carves out of a core's memories."""
 
 # Where the constructor refuses Python, the methods need no body.
 # mypy: disable-error-code="empty-body"
@@ -12,7 +12,7 @@ from npuscope.language.tensors import LocalTensor
 
 
 class TQueBind:
-    """A queue of UB buffers between two pipes. From VECIN to VECOUT, it hands loads straight to stores."""
+    """A queue of buffers between two pipes. From VECIN to VECOUT, it hands loads straight to stores."""
 
     def __init__(
         self,
@@ -66,6 +66,9 @@ class TQueBind:
 class TQue(TQueBind):
     """VECIN orders loads before vector work, and VECOUT vector work before stores.
 
+    A1, B1 and C1 order loads from GM before `load_data`; A2, B2 and C2 that before `mmad`; and CO1 `mmad`
+    before `fixpipe`.
+
     `depth` is how many tensors may be enqueued at once. Double buffering is `num=2` in `init_buffer`.
     """
 
@@ -74,7 +77,7 @@ class TQue(TQueBind):
 
 
 class TBuf:
-    """A piece of UB with no synchronisation."""
+    """A piece of memory with no synchronisation."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
         kernel_only()
@@ -93,7 +96,7 @@ class TBuf:
 
 
 class TBufPool:
-    """A stretch of UB that hands out buffers, and after `reset` hands them out again."""
+    """A stretch of memory that hands out buffers, and after `reset` hands them out again."""
 
     def __init__(self, pos: TPosition | None = TPosition.VECCALC, buf_id_size: int = 4) -> None:
         kernel_only()
@@ -113,7 +116,7 @@ class TBufPool:
 
 
 class TPipe:
-    """Hands out UB, from address 0 up in call order, and event ids."""
+    """Hands out each memory, from address 0 up in call order, and event ids."""
 
     def __init__(self) -> None:
         kernel_only()

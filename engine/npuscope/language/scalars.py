@@ -25,12 +25,12 @@ def static_range(start: int, stop: int | None = None, step: int = 1, /) -> built
 
 
 def get_block_idx() -> int:
-    """This core's number, from 0."""
+    """This core's number among those of its kind, from 0. So two vector cores of a block differ."""
     kernel_only()
 
 
 def get_block_num() -> int:
-    """The number of cores in the launch."""
+    """The number of blocks in the launch."""
     kernel_only()
 
 
@@ -48,25 +48,27 @@ def static_assert(test: bool, message: str | None = None) -> None:
 
 
 def ascend_is_aiv() -> bool:
-    """Every core of a vector kernel is a vector core."""
-    return True
+    """Whether this is a vector core. It is a compile-time constant."""
+    kernel_only()
 
 
 def ascend_is_aic() -> bool:
-    return False
+    """Whether this is a Cube core. It is a compile-time constant."""
+    kernel_only()
 
 
 def get_sub_block_idx() -> int:
-    """In a vector kernel each block is one core."""
-    return 0
-
-
-def get_sub_block_num() -> int:
-    return 1
+    """Which of its block's vector cores this is; 0 on a Cube core."""
+    kernel_only()
 
 
 def get_task_ratio() -> int:
-    return 1
+    """How many cores of this kind a block has."""
+    kernel_only()
+
+
+def get_sub_block_num() -> int:
+    return get_task_ratio()
 
 
 def number(value: float, dtype: DataType) -> Any:

@@ -8,6 +8,15 @@ def is_on_950() -> bool:
     kernel_only()
 
 
+def is_cube_core() -> bool:
+    """Unlike `ascend_is_aic`, this does not suggest that the kernel is a mixed one."""
+    kernel_only()
+
+
+def has_cube_core() -> bool:
+    kernel_only()
+
+
 def special_register(name: str, words: int = 1) -> Array:
     """Words that each core keeps under a name, which start at zero."""
     kernel_only()

@@ -1,4 +1,4 @@
-"""Pointers and tensors: typed views of global memory (GM) and of the Unified Buffer (UB)."""
+"""Pointers and tensors: typed views of global memory (GM) and of a core's own memories."""
 
 # Where the constructor refuses Python, the methods need no body.
 # mypy: disable-error-code="empty-body"
@@ -102,7 +102,7 @@ class GlobalTensor(BaseTensor):
 
 
 class LocalTensor(BaseTensor):
-    """A view of UB. Queues and buffers hand these out; the constructor places one at a byte address."""
+    """A view of UB or of a memory of the Cube. Queues hand these out; the constructor takes an address."""
 
     def __init__(
         self, dtype: DataType, pos: TPosition = TPosition.VECIN, addr: int = 0, tile_size: int = 0
@@ -116,7 +116,7 @@ class LocalTensor(BaseTensor):
         """Write one element on the scalar pipe."""
 
     def get_phy_addr(self, offset: int = 0) -> int:
-        """The byte address in UB of element `offset`."""
+        """The byte address, within its memory, of element `offset`."""
 
     def get_length(self) -> int:
         """The length in bytes."""

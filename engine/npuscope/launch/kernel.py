@@ -227,6 +227,7 @@ def run_kernel(
             chip.target,
             limits,
             allocate=allocate,
+            mix=bound.mix,
             **options,
         )
     else:

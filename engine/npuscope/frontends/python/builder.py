@@ -11,18 +11,23 @@ from npuscope.dtypes import DType
 from npuscope.frontends.python import bounds
 from npuscope.frontends.python.bytecode import DISCARD, FIRST_FREE, Code
 from npuscope.frontends.python.values import Object, Refusal, Scalar, Unset
+from npuscope.machine.architecture import VECTOR_ONLY, Memory, Mix
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Site
 from npuscope.support.integers import signed_word
 from npuscope.support.translation import tr
 
-ARCH = FIRST_FREE
-"""The register in which a core finds its architecture."""
+ARCH, IS_CUBE = FIRST_FREE, FIRST_FREE + 1
+"""The registers in which a core finds its architecture and its kind."""
 
 Cell: TypeAlias = tuple[Object, str]
 Expression: TypeAlias = tuple[Code, int, int, int]
 Block: TypeAlias = list[Any]
 """Operations, Labels and nested Blocks. A nested one can still grow after later code has been emitted."""
+
+
+class NotOnlyVector(Exception):
+    """A kernel that was taken for a vector kernel has asked for the Cube."""
 
 
 class Label:
@@ -81,7 +86,13 @@ class Region:
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, mix: Mix | None = VECTOR_ONLY) -> None:
+        """Without a `mix`, the kernel is taken for a vector kernel until it shows otherwise."""
+        self.mix, self._mix_is_guessed = mix or VECTOR_ONLY, mix is None
+        self.on_cube = False
+        """Which kind of core the code is being compiled for."""
+        self.memories: set[Memory] = set()
+        """Those in which the kernel has tensors."""
         self.regions = [Region(0, [])]
         self.code: Block = [self.regions[0].before]
         self.aside: Block = []
@@ -108,7 +119,7 @@ class Builder:
         self._deadline = time.thread_time() + bounds.SECONDS
         self.in_composite = False
         """Whether calls are parts of a library call."""
-        self.register()  # ARCH
+        self.register(2)  # ARCH and IS_CUBE
         self.special_registers: dict[str, int] = {}
         self.ub_top, self.free_ub_bytes = self.register(), self.register()
         """Registers: where the UB that no buffer has taken starts, and how much of it a call may use."""
@@ -128,6 +139,10 @@ class Builder:
                     limit=bounds.WORK,
                 )
             )
+
+    def ask_for_cube(self) -> None:
+        if self._mix_is_guessed:
+            raise NotOnlyVector
 
     def site(self, name: str = "") -> int:
         site = replace(self.place, name=name) if name else self.place

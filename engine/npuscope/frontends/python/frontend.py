@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.frontends.python.builder import ARCH
+from npuscope.frontends.python.builder import ARCH, IS_CUBE
 from npuscope.frontends.python.bytecode import (
     BLOCK_COUNT,
     BLOCK_INDEX,
@@ -21,6 +21,7 @@ from npuscope.frontends.python.interpreter import interpret
 from npuscope.frontends.python.portability import Use
 from npuscope.frontends.traps import divided_by_zero, out_of_steps
 from npuscope.frontends.words import worded
+from npuscope.machine.architecture import Mix
 from npuscope.machine.frontend import Status, Trap
 from npuscope.machine.stall import Stall, fingerprint
 from npuscope.machine.trace import Site
@@ -47,6 +48,7 @@ class BoundKernel:
     auto_sync: bool
     limits: Limits
     beyond_pyasc: tuple[Use, ...]
+    mix: Mix
 
     @property
     def sites(self) -> Sequence[Site]:
@@ -57,15 +59,17 @@ class BoundKernel:
         return self.program.sources
 
     def start(self, core: NDArray[Any], block: int, blocks: int) -> Callable[[], int]:
-        return _Block(self, core, block, blocks).resume
+        return _Block(self, core, blocks).resume
 
 
 class _Block:
-    def __init__(self, kernel: BoundKernel, core: NDArray[Any], block: int, blocks: int) -> None:
+    def __init__(self, kernel: BoundKernel, core: NDArray[Any], blocks: int) -> None:
         self.program = program = kernel.program
         self.step_limit = min(kernel.limits.scalar_steps, FLOAT_COST // 2 - 4 * _FUEL)
         self.registers = kernel.registers.copy()
-        self.registers[BLOCK_INDEX] = block
+        self.registers[IS_CUBE] = is_cube = core[0]["is_cube"]
+        alike = 1 if is_cube else kernel.mix.vectors
+        self.registers[BLOCK_INDEX] = core[0]["group"] * alike + core[0]["sub_block"]
         self.registers[BLOCK_COUNT] = blocks
         self.registers[ARCH] = core[0]["arch"]
         frames = np.zeros(1, FRAME)

@@ -16,7 +16,6 @@ from npuscope.frontends.python.arithmetic import type_of
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.flow import Edge, Loop
 from npuscope.frontends.python.lowering import NUMBER_METHODS, PYTHON_BUILT_INS, dtype_of
-from npuscope.frontends.python.unsupported import CUBE
 from npuscope.frontends.python.values import (
     Class,
     Deferred,
@@ -38,7 +37,6 @@ from npuscope.support.errors import InputError, SourceError, did_you_mean
 from npuscope.support.translation import tr
 
 _ENUM_BASES = (Foreign("enum.IntEnum"), Foreign("enum.Enum"))
-_CUBE_MEMBERS = {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "CO2", "M", "MTE1", "FIX"}
 
 
 @dataclass
@@ -58,8 +56,8 @@ class Frame:
 
 
 class Names:
-    def __init__(self, scope: Scope) -> None:
-        self.b = Builder()
+    def __init__(self, scope: Scope, b: Builder | None = None) -> None:
+        self.b = b or Builder()
         self.frames = [Frame(scope, Object(None))]
         self.sources = {scope.file: scope.text}
         self.beyond_pyasc: dict[str, portability.Use] = {}
@@ -207,8 +205,6 @@ class Names:
         choices = self._attributes(owner)
         if name in choices:
             return self.resolve(choices[name], name)
-        if isinstance(owner, type) and not _CUBE_MEMBERS.isdisjoint(name.split("_")):
-            raise Refusal(tr(CUBE, name=f"{owner.__name__}.{name}") + did_you_mean(name, choices))
         hint = did_you_mean(name, choices)
         if is_a(owner, asc.GlobalAddress):
             hint = hint or tr(
@@ -245,6 +241,9 @@ class Names:
                 return {"name": owner.name, "value": owner.value}
             case type() if issubclass(owner, Enum):
                 return dict(owner.__members__)
+            case type() if dataclasses.is_dataclass(owner):
+                makers = {name: x for name, x in vars(owner).items() if isinstance(x, staticmethod)}
+                return {name: library.Converter().convert(each) for name, each in makers.items()}
         return {}
 
 

@@ -20,6 +20,7 @@ Use = tuple[str, int, str]
 EARLY_RETURN = marked("return inside a run-time branch or loop")
 RUN_TIME_ASSERT = marked("assert on a run-time value")
 NEGATED_FLOAT = marked("the negation of a run-time float (write 0.0 - x)")
+INFERRED_CUBE = marked("the Cube without a kernel_type")
 BUILT_INS = ("abs", "bool", "enumerate", "max", "min", "reversed", "round", "sum", "zip")
 
 _COMPREHENSIONS = marked("comprehensions")
@@ -35,10 +36,12 @@ _NODES = {
     ast.Starred: marked("unpacking with *"),
 }
 _IN_ASC = ("reg", "bit_cast", "bitwise_xor", "create_vec_index", "neg", "set_saturation_flag")
+_IN_ASC += ("set_fmatrix", "set_fixpipe_nz2nd_flag", "set_fix_pipe_config")
 _IN_ADV = ("fmod", "geglu", "gelu", "hypot", "log2", "log10", "sigmoid", "silu", "swiglu", "swish")
 _BY_IDENTITY = {
     **{id(getattr(asc, name)): f"`asc.{name}`" for name in _IN_ASC},
     **{id(getattr(asc.adv, name)): f"`asc.adv.{name}`" for name in _IN_ADV},
+    **{id(x): f"`TPosition.{x.name}`" for x in (asc.TPosition.TSCM, asc.TPosition.C2PIPE2GM)},
     id(tileop): "`npuscope.tileop`",
 }
 _STRUCTS = re.compile(r"[^#\"']*(?:\basc\.|^from asc import .*\b)(Struct|StructField|Field)\b")

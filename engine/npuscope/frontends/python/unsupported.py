@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from npuscope.support.errors import did_you_mean
 from npuscope.support.translation import marked, tr
 
-CUBE = marked("{name} belongs to the Cube unit, and npuscope models vector kernels only.")
-
 _REASONS = {
-    "matmul|mmad|fixpipe|load_?data|cube|nd2nz|nz2nd|aipp|hf32|co12|mm_layout": marked(
-        "{name} belongs to the Cube unit, and npuscope models vector kernels only. The nearest vector "
-        "calls are asc.mul_add_dst and asc.reduce_sum."
+    "matmul|^get_.*_config$|^tcubetiling$|^cubeformat$": marked(
+        "{name} belongs to pyasc's Matmul object, which runs only from Ascend C here. In Python, use "
+        "asc.load_data, asc.mmad and asc.fixpipe, as the built-in operator matmul does."
     ),
+    "aipp|load_?image": marked("{name} belongs to image preprocessing (AIPP), which is not modelled."),
+    "^loaddata3dparamsv1$": marked("{name} is for other chips. These take asc.LoadData3DParamsV2."),
+    "^nz2ndparams": marked("{name} is not supported. Copy each column of fractals with asc.DataCopyParams."),
     "^print|^dump_|^metrics_prof": marked(
         "{name} is a debugging call that is not modelled. Keep the value with set_value."
     ),

@@ -1,7 +1,7 @@
 """What each call of the language becomes. Importing a module here registers its calls."""
 
 # ruff: noqa: F401
-from npuscope.frontends.python.lowering import copies, pools, queues, registers, special
+from npuscope.frontends.python.lowering import copies, cube, fixpipe, pools, queues, registers, special
 from npuscope.frontends.python.lowering.arrays import load_element, store_element, table_of
 from npuscope.frontends.python.lowering.calls import issue, vector_function
 from npuscope.frontends.python.lowering.dispatch import Handover, is_built_in, lower

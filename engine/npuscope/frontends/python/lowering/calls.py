@@ -7,11 +7,11 @@ from typing import Any
 
 from npuscope.dtypes import DType
 from npuscope.frontends.python import flow
-from npuscope.frontends.python.arithmetic import binary, compare
+from npuscope.frontends.python.arithmetic import binary, choose, compare, truth
 from npuscope.frontends.python.builder import Block, Builder, State, as_int64
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.lowering.scratch import follow_allocation
-from npuscope.frontends.python.values import Object, Refusal, Scalar
+from npuscope.frontends.python.values import Number, Object, Refusal, Scalar
 from npuscope.machine.architecture import Pipe, event
 from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Family, Op
@@ -37,6 +37,21 @@ def issue(b: Builder, op: Op, name: str = "", **fields: Any) -> tuple[Scalar, Sc
     result = b.register(2)
     b.emit(Code.CALL, result, fields=record | {"op": int(op), "site": b.site(name)})
     return Scalar(result, DType.INT64), Scalar(result + 1, DType.INT64)
+
+
+@contextmanager
+def only_if(b: Builder, condition: Scalar | bool) -> Iterator[None]:
+    """For a condition that is known only at run time, or that holds."""
+    taken, skipped = flow.branch(b, condition)
+    flow.join(b, taken)
+    yield
+    flow.join(b, flow.leave(b) + skipped)
+
+
+def bypass_option(b: Builder, tensor: Object, access: int) -> Number:
+    """The option of a copy that reads or writes this GlobalTensor."""
+    uncached = binary(b, ast.BitAnd, b.read(tensor, "uncached"), int(access))
+    return choose(b, truth(b, uncached), int(Option.BYPASS_L2), 0)
 
 
 def hand_over(b: Builder, pipe: Pipe, *tensors: Any) -> None:

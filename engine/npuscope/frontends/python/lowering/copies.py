@@ -7,14 +7,16 @@ from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import binary, to_bits, type_of
 from npuscope.frontends.python.builder import Builder
-from npuscope.frontends.python.lowering.calls import hand_over, issue
+from npuscope.frontends.python.lowering.calls import bypass_option, hand_over, issue
+from npuscope.frontends.python.lowering.cube import copy_to_nz
 from npuscope.frontends.python.lowering.dispatch import Handover, lowers
+from npuscope.frontends.python.lowering.fixpipe import copy_from_l0c
 from npuscope.frontends.python.lowering.instructions import FIELD_OF, members_of, same_dtype, with_option
-from npuscope.frontends.python.lowering.tensors import dtype_of, get_value
+from npuscope.frontends.python.lowering.tensors import dtype_of, get_value, memory_at
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
 from npuscope.frontends.words import tr_later
 from npuscope.language.slices import copy_slices
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.call import Option, Span
 from npuscope.machine.isa import Op
 from npuscope.support.translation import tr
@@ -44,10 +46,12 @@ def _copy(b: Builder, dst: Object, src: Object, padded: bool, options: Any = 0, 
     else:
         op, pipe, ends = Op.MOVE, Pipe.VECTOR, {"dst": dst, "src0": src}
     if "address" in ends:
-        access = int(asc.CacheRwMode.READ if loads else asc.CacheRwMode.WRITE)
-        uncached = binary(b, ast.BitAnd, b.read(ends["address"], "uncached"), access)
-        options = with_option(b, options, Option.BYPASS_L2, uncached)
-    dtype = same_dtype(b, op.label, {"dst": dst, "src": src})
+        access = asc.CacheRwMode.READ if loads else asc.CacheRwMode.WRITE
+        options = binary(b, ast.BitOr, options, bypass_option(b, ends["address"], access))
+    if op is Op.MOVE and b.read(dst, "position") is asc.TPosition.C2:
+        dtype, fields["src_dtype"] = dtype_of(b, dst), dtype_of(b, src)
+    else:
+        dtype = same_dtype(b, op.label, {"dst": dst, "src": src})
     hand_over(b, pipe, dst, src)
     addresses = {field: b.read(tensor, "address") for field, tensor in ends.items()}
     issue(b, op, dtype=dtype, options=options, **fields, **addresses)
@@ -55,8 +59,27 @@ def _copy(b: Builder, dst: Object, src: Object, padded: bool, options: Any = 0, 
 
 @lowers(asc.data_copy)
 def _data_copy(
-    b: Builder, dst: Object, src: Object, count: Number = 0, repeat_params: Any = None, **sliced: Any
+    b: Builder,
+    dst: Object,
+    src: Object,
+    count: Number = 0,
+    repeat_params: Any = None,
+    intri_params: Any = None,
+    **sliced: Any,
 ) -> Handover | None:
+    if is_a(intri_params, asc.Nd2NzParams):
+        if not is_a(src, asc.GlobalTensor) or memory_at(b.read(dst, "position")) is Memory.UB:
+            raise Refusal(
+                tr(
+                    "With Nd2NzParams, data_copy goes from GM to L1. In UB, copy each column of fractals "
+                    "with asc.DataCopyParams."
+                )
+            )
+        copy_to_nz(b, dst, src, intri_params)
+        return None
+    if intri_params:
+        copy_from_l0c(b, dst, src, intri_params)
+        return None
     if not sliced:
         _copy(b, dst, src, False, **_bursts(b, repeat_params) if repeat_params else {"count": count})
         return None

@@ -58,7 +58,7 @@ def is_built_in(value: Any) -> bool:
 
 
 def _is_params(value: Any) -> bool:
-    return isinstance(value, type) and value.__module__ == asc.params.__name__
+    return isinstance(value, type) and value.__module__ in (asc.params.__name__, asc.cube_params.__name__)
 
 
 def lower(b: Builder, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:

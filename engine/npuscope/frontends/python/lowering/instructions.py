@@ -25,8 +25,8 @@ _SPELLINGS = {
     "src2": "sel_mask",
     "address": "pointer",
     "value": "scalar src1_scalar first_value enabled elements",
-    "mode": "round_mode cmp_mode mode sel_mode order event pipe part built_in_pattern",
-    "count": "count event_id layout",
+    "mode": "round_mode cmp_mode mode sel_mode order event pipe part built_in_pattern mode_id",
+    "count": "count event_id layout flag_id",
     "length": "src_base length1",
     "repeats": "repeat repeat_time repeat_times",
     "mask_low": "mask_low length",
@@ -174,7 +174,7 @@ def _through_compare_mask(op: Op, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
-    """Select and GatherMask have parameters whose name alone does not say which field they fill."""
+    """Some calls have parameters whose name alone does not say which field they fill."""
     if "sel_mode" in arguments:
         is_scalar = not isinstance(arguments["src1"], Object)
         if is_scalar != (arguments["sel_mode"] is SelectMode.VSEL_TENSOR_SCALAR_MODE):
@@ -182,6 +182,8 @@ def _rename_ambiguous(op: Op, arguments: dict[str, Any]) -> None:
         if is_scalar:
             arguments["scalar"] = arguments.pop("src1")
         arguments.pop("is_set_mask", None)  # Huawei's Select sets the mask whatever this says.
+    if op in (Op.CROSS_SET, Op.CROSS_WAIT):
+        arguments["repeat"] = arguments.pop("pipe")
     if op is Op.GATHER_MASK:
         arguments["count"] = arguments.pop("mask")
         if not isinstance(arguments["src1_pattern"], Object):

@@ -1,35 +1,26 @@
 """TBufPool. A pool has its `start`, its `end`, the `top` of what it has handed out, and a `number`."""
 
 import ast
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from npuscope import language as asc
 from npuscope.dtypes import DType
-from npuscope.frontends.python import flow
 from npuscope.frontends.python.arithmetic import binary, convert
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.bytecode import Code
-from npuscope.frontends.python.lowering.calls import issue
+from npuscope.frontends.python.lowering.calls import issue, only_if
 from npuscope.frontends.python.lowering.dispatch import lowers
+from npuscope.frontends.python.lowering.queues import queue_fields
 from npuscope.frontends.python.lowering.special import is_on_950
+from npuscope.frontends.python.lowering.tensors import position_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Scalar, Unset
 from npuscope.frontends.words import tr_later
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.call import Option
-from npuscope.machine.isa import BLOCK, MAX_BUFFERS, Op
+from npuscope.machine.isa import BLOCK, MAX_BUFFERS, Op, Position
 from npuscope.support.translation import tr
 
 _FORGETS, _RESETS = 1, 2
-
-
-@contextmanager
-def _only_if(b: Builder, condition: Scalar) -> Iterator[None]:
-    taken, skipped = flow.branch(b, condition)
-    flow.join(b, taken)
-    yield
-    flow.join(b, flow.leave(b) + skipped)
 
 
 def _whole_blocks(b: Builder, length: Number) -> Number:
@@ -43,7 +34,7 @@ def _end_of(b: Builder, pool: Object) -> Number:
 
 
 def _require_room(b: Builder, pool: Object, up_to: Number) -> None:
-    with _only_if(b, Scalar(b.unseen(Code.LESS, _end_of(b, pool), up_to).register, DType.BOOL)):
+    with only_if(b, Scalar(b.unseen(Code.LESS, _end_of(b, pool), up_to).register, DType.BOOL)):
         b.emit(Code.TRAP, message=tr_later("More is requested of this TBufPool than it has."))
 
 
@@ -57,7 +48,8 @@ def _take(b: Builder, pool: Object, length: Number) -> Number:
 @lowers(asc.TBufPool)
 def _pool(b: Builder, pos: Any, buf_id_size: Number) -> Object:
     # The register says whether the pool has been reset since its last buffer, and its number names the pool.
-    return Object(asc.TBufPool, {"number": b.array(1), "start": 0, "top": 0, "end": Unset.PENDING})
+    members = {"number": b.array(1), "start": 0, "top": 0, "end": Unset.PENDING}
+    return Object(asc.TBufPool, members | {"mode": position_of(b, pos) if pos else Position.VECCALC})
 
 
 @lowers(asc.TPipe.init_buf_pool, asc.TBufPool.init_buf_pool)
@@ -68,7 +60,12 @@ def _init_buf_pool(b: Builder, self: Object, buf_pool: Object, len: Number, shar
         _require_room(b, share_buf, binary(b, ast.Add, start, length))
     else:
         if self.kind is asc.TPipe:
-            start = binary(b, ast.BitAnd, issue(b, Op.INIT_POOL, length=len)[0], 0xFFFFFFFF)
+            start = binary(
+                b,
+                ast.BitAnd,
+                issue(b, Op.INIT_POOL, mode=b.read(buf_pool, "mode"), length=len)[0],
+                0xFFFFFFFF,
+            )
         else:
             start = _take(b, self, length)
         end = binary(b, ast.Add, start, length)
@@ -81,7 +78,7 @@ def _init_buffer(
 ) -> None:
     number, length = b.read(self, "number"), _whole_blocks(b, num if len is None else len)
     name, mode = b.read(que or buf, "name"), b.read(que or buf, "mode")
-    with _only_if(b, Scalar(b.unseen(Code.LOAD, 0, number, 1).register, DType.BOOL)):
+    with only_if(b, Scalar(b.unseen(Code.LOAD, 0, number, 1).register, DType.BOOL)):
         issue(b, Op.RESET_POOL, value=number, count=_FORGETS)
     b.emit(Code.STORE, b.constant(0), 0, number, 1)
     fields = {"mode": mode, "length": length}
@@ -94,7 +91,7 @@ def _init_buffer(
             tr("A pool's queue has a constant number of buffers, from 1 to {most}.", most=MAX_BUFFERS)
         )
     handle, _ = issue(
-        b, Op.INIT_QUEUE, name, count=num, repeats=b.read(que, "depth"), options=Option.PLACED, **fields
+        b, Op.INIT_QUEUE, name, count=num, options=Option.PLACED, **fields, **queue_fields(b, que)
     )
     b.write(que, handle=handle)
     for slot in range(num):
@@ -113,7 +110,7 @@ def _init_buffer(
 @lowers(asc.TBufPool.reset)
 def _reset(b: Builder, self: Object) -> None:
     issue(b, Op.RESET_POOL, value=b.read(self, "number"), count=_RESETS)
-    with _only_if(b, is_on_950(b)):
+    with only_if(b, is_on_950(b)):
         for pipe in Pipe.MTE2, Pipe.MTE3:
             issue(b, Op.PIPE_BARRIER, mode=pipe)
     b.emit(Code.STORE, b.constant(1), 0, b.read(self, "number"), 1)

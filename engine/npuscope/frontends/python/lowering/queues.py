@@ -8,8 +8,9 @@ from npuscope.frontends.python.arithmetic import binary, compare
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import UNTRACKED, issue
 from npuscope.frontends.python.lowering.dispatch import lowers
-from npuscope.frontends.python.lowering.tensors import bytes_of, local_tensor, position_of
+from npuscope.frontends.python.lowering.tensors import bytes_of, local_tensor, memory_at, position_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Unset
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.isa import Op, Position
 from npuscope.support.translation import tr
 
@@ -22,29 +23,55 @@ _EVENTS: dict[Any, int] = {
 }
 
 
+_BOUND_PIPES = {
+    (Memory.GM, Memory.L0A): (Pipe.MTE2, Pipe.CUBE),
+    (Memory.GM, Memory.L0B): (Pipe.MTE2, Pipe.CUBE),
+    (Memory.UB, Memory.L1): (Pipe.MTE3, Pipe.MTE1),
+    (Memory.L0C, Memory.L1): (Pipe.CUBE, Pipe.FIX),
+}
+"""The routes of a TQueBind whose pipes are not those of its buffers' position."""
+
+
 def _queue(b: Builder, kind: type, mode: Position, pos: asc.TPosition, depth: Number) -> Object:
-    return Object(kind, {"name": b.variable, "handle": 0, "mode": mode, "position": pos, "depth": depth})
+    members = {"name": b.variable, "handle": 0, "mode": mode, "position": pos, "depth": depth}
+    return Object(kind, members | {"producer": 0, "consumer": 0})
+
+
+def queue_fields(b: Builder, queue: Object) -> dict[str, Any]:
+    names = {"repeats": "depth", "left_pad": "producer", "right_pad": "consumer"}
+    return {field: b.read(queue, member) for field, member in names.items()}
 
 
 @lowers(asc.TQue)
 def _tque(b: Builder, pos: asc.TPosition, depth: Number) -> Object:
-    return _queue(b, asc.TQue, position_of(pos), pos, depth)
+    return _queue(b, asc.TQue, position_of(b, pos), pos, depth)
 
 
 @lowers(asc.TQueBind)
 def _tque_bind(b: Builder, src: asc.TPosition, dst: asc.TPosition, depth: Number, mask: Number) -> Object:
-    """The bits of `mask` concern only the Cube core's queues."""
-    pos = dst if src is _GM else src
-    position_of(pos)
-    mode = Position.VECIN if src is _GM else Position.VECOUT if dst is _GM else Position.VECIN_VECOUT
-    return _queue(b, asc.TQueBind, mode, pos, depth)
+    """The bits of `mask` concern only Huawei's Matmul library and older chips."""
+    ends = source, target = memory_at(src), memory_at(dst)
+    pos = src if target is Memory.GM or source is target else dst
+    mode = position_of(b, pos)
+    if memory_at(pos) is Memory.UB:
+        mode = Position.VECIN if src is _GM else Position.VECOUT if dst is _GM else Position.VECIN_VECOUT
+    queue = _queue(b, asc.TQueBind, mode, pos, depth)
+    if ends in _BOUND_PIPES:
+        queue.members["producer"], queue.members["consumer"] = (pipe + 1 for pipe in _BOUND_PIPES[ends])
+    return queue
 
 
 @lowers(asc.TBuf)
 def _tbuf(b: Builder, pos: asc.TPosition) -> Object:
     return Object(
         asc.TBuf,
-        {"name": b.variable, "mode": position_of(pos), "position": pos, "address": 0, "size": Unset.PENDING},
+        {
+            "name": b.variable,
+            "mode": position_of(b, pos),
+            "position": pos,
+            "address": 0,
+            "size": Unset.PENDING,
+        },
     )
 
 
@@ -60,9 +87,7 @@ def _init_buffer(
 ) -> None:
     name, mode = b.read(que or buf, "name"), b.read(que or buf, "mode")
     if que:
-        handle, _ = issue(
-            b, Op.INIT_QUEUE, name, mode=mode, count=num, length=len, repeats=b.read(que, "depth")
-        )
+        handle, _ = issue(b, Op.INIT_QUEUE, name, mode=mode, count=num, length=len, **queue_fields(b, que))
         b.write(que, handle=handle)
     else:
         address, size = issue(b, Op.INIT_BUFFER, name, mode=mode, length=num if len is None else len)

@@ -8,6 +8,7 @@ from npuscope.frontends.python.arithmetic import choose, compare
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.bytecode import Code
 from npuscope.frontends.python.values import Number, Object, Scalar
+from npuscope.machine.architecture import MEMORY_AT, Memory
 from npuscope.machine.call import Option
 from npuscope.machine.isa import BLOCK, Op
 
@@ -19,6 +20,8 @@ def _top(b: Builder) -> Scalar:
 def follow_allocation(b: Builder, op: Op, fields: dict[str, Any]) -> None:
     """Keep track of where the free UB starts."""
     if op in (Op.INIT_QUEUE, Op.INIT_BUFFER, Op.INIT_POOL) and fields.get("options") is not Option.PLACED:
+        if MEMORY_AT.get(fields["mode"], Memory.UB) is not Memory.UB:
+            return
         each = b.unseen(Code.AND, b.unseen(Code.ADD, fields["length"], BLOCK - 1), -BLOCK)
         taken = b.unseen(Code.MUL, each, fields["count"] if op is Op.INIT_QUEUE else 1)
         b.emit(Code.STORE, b.unseen(Code.ADD, _top(b), taken).register, 0, b.ub_top, 1)

@@ -7,7 +7,7 @@ from npuscope import language as asc
 from npuscope.dtypes import DType
 from npuscope.frontends.python.arithmetic import binary, convert, to_bits, truth
 from npuscope.frontends.python.builder import ARCH, Builder
-from npuscope.frontends.python.bytecode import Code
+from npuscope.frontends.python.bytecode import BLOCK_INDEX, Code
 from npuscope.frontends.python.lowering.arrays import load_element, store_element
 from npuscope.frontends.python.lowering.calls import issue
 from npuscope.frontends.python.lowering.dispatch import lowers
@@ -24,15 +24,50 @@ _DEQUANT_SCALES = 16
 
 
 @lowers(special.is_on_950)
-def is_on_950(b: Builder) -> Scalar:
-    return Scalar(b.unseen(Code.EQUAL, Scalar(ARCH, DType.INT64), int(Arch.A5)).register, DType.BOOL)
+def is_on_950(b: Builder, wanted: bool = True) -> Scalar:
+    test = b.unseen(Code.EQUAL if wanted else Code.NOT_EQUAL, Scalar(ARCH, DType.INT64), int(Arch.A5))
+    return Scalar(test.register, DType.BOOL)
+
+
+def special_register(b: Builder, name: str, words: int = 1) -> int:
+    """The first of the registers that each core keeps under a name."""
+    if name not in b.special_registers:
+        b.special_registers[name] = b.array(words)
+    return b.special_registers[name]
 
 
 @lowers(special.special_register)
 def _special_register(b: Builder, name: str, words: int = 1) -> Object:
-    if name not in b.special_registers:
-        b.special_registers[name] = b.array(words)
-    return Object(asc.Array, {"dtype": asc.int64, "address": b.special_registers[name], "length": words})
+    members = {"dtype": asc.int64, "address": special_register(b, name, words), "length": words}
+    return Object(asc.Array, members)
+
+
+@lowers(asc.ascend_is_aic)
+def _is_aic(b: Builder) -> bool:
+    b.ask_for_cube()
+    return b.on_cube
+
+
+@lowers(special.has_cube_core)
+def _has_cube_core(b: Builder) -> bool:
+    b.ask_for_cube()
+    return bool(b.mix.cubes)
+
+
+@lowers(asc.get_task_ratio)
+def _task_ratio(b: Builder) -> int:
+    return 1 if b.on_cube else b.mix.vectors
+
+
+@lowers(asc.get_sub_block_idx)
+def _sub_block(b: Builder) -> Number:
+    if _task_ratio(b) == 1:
+        return 0
+    return Scalar(b.unseen(Code.AND, Scalar(BLOCK_INDEX, DType.INT32), 1).register, DType.INT32)
+
+
+lowers(asc.ascend_is_aiv)(lambda b: not _is_aic(b))
+lowers(special.is_cube_core)(lambda b: b.on_cube)
 
 
 def _dequant_word(b: Builder, scale: Number, offset: Number, sign_mode: Number) -> Number:

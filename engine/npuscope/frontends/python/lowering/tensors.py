@@ -13,19 +13,32 @@ from npuscope.frontends.python.lowering.calls import UNTRACKED, hand_over, issue
 from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.instructions import dtype_of, members_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Scalar, Unset, is_a
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import MEMORY_AT, Memory, Pipe
 from npuscope.machine.call import Option
 from npuscope.machine.homes import at_home
 from npuscope.machine.isa import Op, Position
+from npuscope.machine.spaces import MEMORY_SHIFT, address_in
 from npuscope.support.translation import tr
 
 
-def position_of(pos: asc.TPosition) -> Position:
+def position_of(b: Builder, pos: asc.TPosition) -> Position:
+    """For a new buffer or tensor."""
     if pos.name not in Position.__members__:
+        names = ", ".join(name for name in asc.TPosition.__members__ if name in Position.__members__)
         raise Refusal(
-            tr("A buffer's position is VECIN, VECOUT or VECCALC, not {position}.", position=pos.name)
+            tr("A buffer's position is one of {names}, not {position}.", names=names, position=pos.name)
         )
+    b.memories.add(memory := memory_at(pos))
+    if memory is not Memory.UB:
+        b.ask_for_cube()
     return Position[pos.name]
+
+
+def memory_at(pos: Any) -> Memory:
+    """NONE for a position that depends on the path taken."""
+    if not isinstance(pos, asc.TPosition):
+        return Memory.NONE
+    return MEMORY_AT[Position[pos.name]] if pos.name in Position.__members__ else Memory.GM
 
 
 def local_tensor(
@@ -86,7 +99,8 @@ def _set_hint(b: Builder, self: Object, mode: asc.CacheMode, rw_mode: asc.CacheR
 def _get_phy_addr(b: Builder, self: Object, offset: Number) -> Any:
     address = address_of(b, self, offset)
     if is_a(self, asc.LocalTensor):
-        return binary(b, ast.BitAnd, address, 0xFFFFFFFF)
+        in_ub = memory_at(b.read(self, "position")) is Memory.UB
+        return binary(b, ast.BitAnd, address, (1 << (32 if in_ub else MEMORY_SHIFT)) - 1)
     return Object(asc.GlobalAddress, {"dtype": b.read(self, "dtype"), "address": address})
 
 
@@ -117,10 +131,23 @@ def _access(b: Builder, op: Op, tensor: Object, index: Number, **fields: Any) ->
 def _local_tensor(
     b: Builder, dtype: asc.DataType, pos: asc.TPosition, addr: Number, tile_size: Number
 ) -> Object:
-    size = bytes_of(b, tile_size, dtype.element)
+    size, memory = bytes_of(b, tile_size, dtype.element), memory_at(pos)
+    if size != 0 or memory not in (Memory.UB, Memory.GM):
+        position = position_of(b, pos)
+        if memory is not Memory.UB:
+            if b.insert_sync:
+                raise Refusal(
+                    tr(
+                        "insert_sync covers tensors in UB, and this one is at {position}. Use a queue or "
+                        "set_flag for it, and leave insert_sync out.",
+                        position=pos.name,
+                    )
+                )
+            addr = binary(b, ast.Add, convert(b, addr, DType.INT64), address_in(memory))
     if size != 0:
-        placed, _ = issue(b, Op.DECLARE_TENSOR, b.variable, dst=addr, length=size, mode=position_of(pos))
-        addr = at_home(addr, size) if isinstance(addr, int) and isinstance(size, int) else placed
+        placed, _ = issue(b, Op.DECLARE_TENSOR, b.variable, dst=addr, length=size, mode=position)
+        is_known = isinstance(addr, int) and isinstance(size, int)
+        addr = address_in(memory, at_home(addr - address_in(memory), size)) if is_known else placed  # type: ignore[operator, arg-type]
     return local_tensor(dtype, addr, size, pos, b.array(1) if b.insert_sync else UNTRACKED)
 
 
@@ -136,9 +163,8 @@ def _local_tensor_auto(b: Builder, dtype: asc.DataType, shape: Any) -> Object:
     is_placed = b.unseen(Code.LOAD, 0, slot, 2)
     fresh, placed = flow.branch(b, compare(b, ast.Eq, is_placed, 0))
     flow.join(b, fresh)
-    address, _ = issue(
-        b, Op.DECLARE_TENSOR, b.variable, length=size, mode=Position.VECCALC, options=Option.ALLOCATE
-    )
+    position = position_of(b, asc.TPosition.VECCALC)
+    address, _ = issue(b, Op.DECLARE_TENSOR, b.variable, length=size, mode=position, options=Option.ALLOCATE)
     b.emit(Code.STORE, b.constant(1), 0, slot, 2)
     b.emit(Code.STORE, address.register, 1, slot, 2)
     flow.join(b, flow.leave(b) + placed)
