@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from npuscope.criteria import Criteria
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import Arrays, Shape, shape_text
+from npuscope.machine.architecture import CUBE_ONLY, VECTOR_ONLY, CubeSizes
 from npuscope.machine.isa import Arch
 from npuscope.recipe import Knob
 from npuscope.support.errors import InputError, did_you_mean, shown
@@ -30,6 +31,11 @@ CORES = Knob(
     step=1,
 )
 """Every operator's first knob. Its default and its upper bound are the chip's core count."""
+
+CUBE_CORES = replace(
+    CORES, title=marked("Cube cores"), help=marked("How many Cube cores the host tiling may use.")
+)
+"""In its place, for an operator that uses the Cube."""
 
 BUFFERS = Knob(
     "buffers",
@@ -55,8 +61,9 @@ Kinds = Mapping[str, tuple[Shape, DType]]
 """Tensors' shapes and dtypes, by name."""
 
 
-def cores_on(chip: Chip) -> Knob:
-    return replace(CORES, default=chip.cores, high=chip.cores)
+def cores_on(chip: Chip, knob: Knob = CORES) -> Knob:
+    cores = (CUBE_ONLY if knob is CUBE_CORES else VECTOR_ONLY).at_once(chip.cores)
+    return replace(knob, default=cores, high=cores)
 
 
 def translated(knob: Knob) -> Knob:
@@ -79,6 +86,7 @@ class Job:
     """As upstream's hosts are told it: the whole UB on the A2, and the usable part on the 950."""
     ub_usable_bytes: int
     knobs: Mapping[str, Any]
+    cube: CubeSizes
 
     @property
     def size(self) -> int:
@@ -103,6 +111,8 @@ class Plan:
     scalars: Mapping[str, Any] = field(default_factory=dict)
     kernel: str = "kernel.py"
     """The file in the operator's folder that holds the kernel."""
+    workspaces: Kinds = field(default_factory=dict)
+    """Tensors in GM that only the kernel uses. Each has `workspace` in its name."""
 
 
 class Operator(ABC):
@@ -216,7 +226,9 @@ class Operator(ABC):
         return tuple(map(translated, self._knobs_by_name(chip).values()))
 
     def _knobs_by_name(self, chip: Chip) -> dict[str, Knob]:
-        return {knob.name: cores_on(chip) if knob is CORES else knob for knob in self.knobs}
+        return {
+            knob.name: cores_on(chip, knob) if knob in (CORES, CUBE_CORES) else knob for knob in self.knobs
+        }
 
     def job(self, shape: Shape, dtype: DType, chip: Chip, knobs: Mapping[str, Any]) -> Job:
         """Check a request, or raise an InputError that names the nearest that works."""
@@ -265,4 +277,6 @@ class Operator(ABC):
                 )
             )
         values = {name: knob.parse(knobs.get(name)) for name, knob in known.items()}
-        return Job(shape, dtype, reported_ub_bytes(chip), chip.target.ub_usable_bytes, values)
+        return Job(
+            shape, dtype, reported_ub_bytes(chip), chip.target.ub_usable_bytes, values, chip.target.cube
+        )

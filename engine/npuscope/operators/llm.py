@@ -33,6 +33,8 @@ PROMPT_TOKENS = 512
 SEQUENCES = 32
 """Decode takes one new token of each of these, after such a prompt."""
 
+LONGEST_AXIS = 1 << 30
+"""Kernels count in 32 bits."""
 LANES = REPEAT // 4
 _MOST_REPEATS = 255
 _ROUNDING_BYTES = 1024

@@ -79,13 +79,14 @@ def profile(
 
     inputs = given or _seeded_inputs(chosen, job, seed, limits)
     outputs = {name: unwritten(*kind, chosen.accumulates) for name, kind in plan.outputs.items()}
+    workspaces = {name: unwritten(*kind) for name, kind in plan.workspaces.items()}
     source = _source(chosen, plan.kernel)
     made = (
         {}
         if prepared and prepared.keys() == chosen.prepared_kinds(job).keys()
         else chosen.prepare(job, inputs)
     )
-    offered = {**inputs, **made, **prepared, **outputs, "tiling": plan.tiling, **plan.scalars}
+    offered = {**inputs, **made, **prepared, **outputs, **workspaces, "tiling": plan.tiling, **plan.scalars}
     made_of: dict[str, Any] = {"shape": shape, "dtype": dtype, "seed": seed}
     if given and chosen.reads_data:
         made_of = {"data": given}
@@ -101,7 +102,7 @@ def profile(
         progress=progress,
         allocate=allocate,
         outputs=list(outputs),
-        junk=() if chosen.accumulates else outputs,
+        junk=[*workspaces, *(() if chosen.accumulates else outputs)],
         reference=partial(chosen.reference, job),
         criteria=chosen.criteria,
         tiling=plan.tiling,
@@ -304,7 +305,7 @@ def _declared(parameters: Sequence[Parameter], offered: Mapping[str, Any]) -> di
 
 
 def tensor_bytes(operator: Operator, job: Job, plan: Plan) -> int:
-    others = (*operator.prepared_kinds(job).values(), *plan.outputs.values())
+    others = (*operator.prepared_kinds(job).values(), *plan.outputs.values(), *plan.workspaces.values())
     own = job.size * job.dtype.size * len(operator.inputs)
     return own + sum(math.prod(shape) * dtype.size for shape, dtype in others)
 

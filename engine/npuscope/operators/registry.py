@@ -7,9 +7,11 @@ from npuscope.operators.add_rms_norm import AddRmsNorm
 from npuscope.operators.adjacent_difference import AdjacentDifference
 from npuscope.operators.description import Operator
 from npuscope.operators.dynamic_quant import DynamicQuant
+from npuscope.operators.flash_attention import FlashAttention
 from npuscope.operators.hans_decode import HansDecode
 from npuscope.operators.hans_encode import HansEncode
 from npuscope.operators.hans_pdf import HansPdf
+from npuscope.operators.matmul import Matmul
 from npuscope.operators.ones_like import OnesLike
 from npuscope.operators.reduce_var_empty import ReduceVarEmpty
 from npuscope.operators.rms_norm import RmsNorm
@@ -39,6 +41,8 @@ OPERATORS: Mapping[str, Operator] = {
         Softmax(),
         DynamicQuant(),
         TopKGating(),
+        Matmul(),
+        FlashAttention(),
     )
 }
 
