@@ -50,7 +50,7 @@ def controls() -> Choice:
     chosen = sequence_controls()
     names = list(chosen.sequence.document.table("launches"))
     with box:
-        name = settings.choice(LAUNCH, tr("Launch"), names, names[0], resets=_OF_A_LAUNCH)
+        name = settings.choice(LAUNCH, tr("Launch shown"), names, names[0], resets=_OF_A_LAUNCH)
         knobs = applied_knobs(KNOBS, tr("Back to the sequence's knobs"))
         if st.button(tr("All launches"), key="to-layer", icon=":material/layers:", width="stretch"):
             go_to("layer")
@@ -152,7 +152,7 @@ def _layer(config: source.Config, name: str) -> SequenceFile:
     for column, knob in zip(st.columns(2, gap="xsmall"), (decoder.BATCH, decoder.LENGTH), strict=True):
         with column:
             sizes.append(_knob("layer", translated(knob)))
-    dtypes = {"own": tr("The model's")} | {str(each): str(each) for each in decoder.DTYPES}
+    dtypes = {"own": tr("As the model")} | {str(each): str(each) for each in decoder.DTYPES}
     dtype = settings.choice("layer.dtype", tr("Dtype"), dtypes, "own")
     return decoder.layer_of(config, name, sizes[0], sizes[1], None if dtype == "own" else dtype)
 

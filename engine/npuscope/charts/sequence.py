@@ -51,7 +51,7 @@ def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -
         xaxis=theme.time_axis((0, total), total) | {"showgrid": False},
         yaxis=theme.bare_axis(
             tickvals=[-1.55, *range(len(pipes))],
-            ticktext=[tr("Launch"), *(tr(pipe.title) for pipe in pipes)],
+            ticktext=[tr("Kernel"), *(tr(pipe.title) for pipe in pipes)],
             range=(len(pipes) - 0.5, -0.6 - _BAR_ROWS),
         ),
         barmode="overlay",
