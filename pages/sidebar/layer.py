@@ -74,7 +74,7 @@ def sequence_controls() -> Chosen:
     if audience.is_local():
         titles |= {"path": tr("File on this computer"), "model": tr("Hugging Face model")}
     resets = (*_OF_A_SOURCE, *settings.family("layer.set"))
-    way = settings.choice("layer", tr("Model or sequence"), titles, _EXAMPLE_FILE, resets=resets)
+    way = settings.choice("layer", tr("Model or sequence"), titles, next(iter(EXAMPLES)), resets=resets)
     upload = _upload() if way == "upload" else None
     found = _source(way, upload)
     sizes, conditions = st.container(), st.container()

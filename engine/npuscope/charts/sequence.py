@@ -9,17 +9,17 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import core_groups, pipes_of
 from npuscope.analysis.verdict import bound_title
 from npuscope.charts import theme
 from npuscope.charts.activity import Activity
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.record import Record
 from npuscope.support.translation import tr
 
 LAUNCH_BARS = "launches"
 """The `meta` of the bars, whose `customdata` starts with the launch's number."""
 _BINS = 900
-_MOST_FUSIONS = 6
 _FLOW = (Pipe.SCALAR, Pipe.MTE2, Pipe.MTE1, Pipe.CUBE, Pipe.FIX, Pipe.VECTOR, Pipe.MTE3)
 """In the order in which data goes through them."""
 _BAR_ROWS = 1.9
@@ -45,7 +45,7 @@ def kernel_colours(launches: pd.DataFrame) -> dict[str, str]:
 def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -> go.Figure:
     """A bar for each launch, above a strip for each pipe."""
     total = float(launches["time_us"].sum())
-    pipes = [pipe for pipe in _FLOW if any(pipe in run.trace.mix.pipes for run in runs)]
+    pipes = [pipe for pipe in _FLOW if any(pipe in pipes_of(run) for run in runs)]
     figure = theme.figure(
         150 + 21 * len(pipes),
         xaxis=theme.time_axis((0, total), total) | {"showgrid": False},
@@ -126,14 +126,13 @@ def _strips(
 
 
 def _busy(run: Record, bins: int) -> NDArray[Any]:
-    """Of all the chip's cores that have the pipe, among the kinds that the launch uses."""
-    trace, mix = run.trace, run.trace.mix
-    nothing = np.zeros(len(trace.forms), np.bool_)
-    summed = Activity(run, (0.0, run.time_us), bins, range(trace.cores), 1, nothing).busy[:, 0] * trace.cores
-    for pipe in mix.pipes:
-        having = sum(pipe in mix.kind_of(core).pipes for core in range(mix.size))
-        summed[pipe] /= having * mix.at_once(run.chip.cores)
-    return np.minimum(summed, 1)
+    """Of all the chip's cores of one kind. Where both kinds have a pipe, the busier counts."""
+    busy, nothing = np.zeros((PIPE_SLOTS, bins)), np.zeros(len(run.trace.forms), np.bool_)
+    for group in core_groups(run):
+        means = Activity(run, (0.0, run.time_us), bins, group.cores, 1, nothing).busy[:, 0]
+        for pipe in group.pipes:
+            np.maximum(busy[pipe], means[pipe] * len(group.cores) / group.on_chip, out=busy[pipe])
+    return np.minimum(busy, 1)
 
 
 def chips(bars: Sequence[ChipBar], colours: Colours, picked: str) -> go.Figure:
@@ -167,17 +166,23 @@ def chips(bars: Sequence[ChipBar], colours: Colours, picked: str) -> go.Figure:
     return figure
 
 
-def fusions(table: pd.DataFrame) -> go.Figure:
-    """The pairs that would save most, and by what."""
-    best = table.assign(most=table[["saved_us", "overlapped_us"]].max(axis=1))
-    best = best.sort_values("saved_us", ascending=False, kind="stable").head(_MOST_FUSIONS)
+def saving(fusion: Mapping[Any, Any]) -> str:
+    """A time, or a range if overlap could save more."""
+    least, most = (theme.format_time(fusion[name]) for name in ("saved_us", "most_us"))
+    return least if least == most else tr("{least} to {most}", least=least, most=most)
+
+
+def fusions(best: pd.DataFrame) -> go.Figure:
+    """What some pairs would save, and by what. `most_us` is the longer of their two savings."""
     figure = theme.figure(
         _SIDE_HEIGHT - 28,
         barmode="relative",
         hovermode="closest",
         margin={"t": 22},
         legend=theme.PLAIN_LEGEND | {"traceorder": "normal"},
-        xaxis=theme.fixed_axis(tr("Time saved (µs)"), range=(0, 1.3 * best["most"].max()), tickformat=",~f"),
+        xaxis=theme.fixed_axis(
+            tr("Time saved (µs)"), range=(0, 1.42 * best["most_us"].max()), tickformat=",~f"
+        ),
         yaxis=theme.rows_axis(
             [theme.escape(f"{a} + {b}") for a, b in zip(best["first"], best["second"], strict=True)], 5
         ),
@@ -204,13 +209,7 @@ def fusions(table: pd.DataFrame) -> go.Figure:
                 hovertemplate=theme.hover(f"{name}: %{{customdata}}"),
             )
     figure.update_layout(showlegend=True)
-    texts = [
-        theme.format_time(saved)
-        if saved == most
-        else tr("{least} to {most}", least=theme.format_time(saved), most=theme.format_time(most))
-        for saved, most in zip(best["saved_us"], best["most"], strict=True)
-    ]
-    _end_labels(figure, best["most"].tolist(), texts)
+    _end_labels(figure, best["most_us"].tolist(), list(map(saving, best.to_dict("records"))))
     return figure
 
 

@@ -25,7 +25,9 @@ def table(run: SequenceRun, comparison: Comparison, open_launch: Callable[[str],
         "launch": tables.text(tr("Name"), pinned=True),
         "kernel": tables.text(tr("Kernel")),
         "time_us": tables.number(tr("Time (µs)"), None, tables.MICROSECONDS),
-        "share": tables.bar(trp("part", "Share"), None, "%.1f %%", float(rows["share"].max()), theme.ACCENT, 130),
+        "share": tables.bar(
+            trp("part", "Share"), None, "%.1f %%", float(rows["share"].max()), theme.ACCENT, 130
+        ),
         "bound": tables.text(tr("Bound")),
         "in_l2": tables.number(
             tr("Inputs in L2"), tr("The share of its inputs that L2 holds at its start."), "%.0f %%"

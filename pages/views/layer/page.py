@@ -24,6 +24,7 @@ from pages.widgets.problems import show_fault
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _LEAVING, _REFUSED = "leaving the layer", "layer refusals"
+_MOST_FUSIONS = 6
 _TIMELINE = marked("Each launch, and below it how busy each pipe is over the chip's cores. Drag to zoom.")
 _CHIPS = marked("The same launches, tiled and timed for each chip. Click a chip to show it above.")
 _FILE = marked("This layer as a sequence file. Edit it to launch a kernel of your own in it.")
@@ -42,9 +43,9 @@ def show() -> None:
         return
     with st.spinner(tr("Scheduling the trace…")):
         run = carrier.timed(chosen.sequence)
-        summary, fusions = run.summary(), run.fusions
+        summary, fusions = run.summary(), fusion.best_fusions(run.fusions, _MOST_FUSIONS)
     headline(run.verdict_on(chosen.sequence.name))
-    _figures(run, summary)
+    _figures(run, summary, charts.saving(fusions.to_dict("records")[0]) if len(fusions) else "–")
     with st.container(horizontal=True, vertical_alignment="center"):
         section(tr("Launches in order"), tr(_TIMELINE))
         st.caption(tr("Click a launch to open it in the other pages."), width="content")
@@ -100,8 +101,7 @@ def _stopped(run: Run) -> None:
         go_to("checks")
 
 
-def _figures(run: SequenceRun, summary: dict[str, float]) -> None:
-    best = run.fusions["saved_us"].max() if len(run) > 1 else 0.0
+def _figures(run: SequenceRun, summary: dict[str, float], saving: str) -> None:
     figure_row(
         Figure(tr("Predicted time"), format_time(run.time_us), tr("The launches' times, one after another.")),
         Figure(tr("Likely range"), format_range(*run.time_range_us), tr("The launches' ranges, added up.")),
@@ -121,7 +121,7 @@ def _figures(run: SequenceRun, summary: dict[str, float]) -> None:
             format_time(summary["all_dirty_us"]),
             tr("The sum if each launch found L2 full of another kernel's output."),
         ),
-        Figure(tr("Best fusion saves"), format_time(best), tr(fusion.METHOD)),
+        Figure(tr("Best fusion saves"), saving, tr(fusion.METHOD)),
     )
 
 

@@ -143,7 +143,7 @@ def test_a_tensor_that_a_later_launch_needs_is_still_stored():
 def test_neighbours_that_pass_nothing_save_one_launch():
     run = sums(Step("add", shape=SHAPE))
     row = run.fusions.iloc[1]
-    assert (row["passed"], row["traffic_us"], row["saved_us"]) == ("", 0, run.launches["launch_us"][2])
+    assert (row["passed"], row["traffic_us"], row["saved_us"]) == ("", 0, run.launches["launch_us"][1:].min())
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from npuscope.analysis.wording import format_percent, format_range, format_time
 from npuscope.cli.printing.tables import columns, json_text, or_dash, paragraphs, records, wrapped
 from npuscope.judging.correctness import Correctness
@@ -73,7 +75,9 @@ def _chips(comparison: Comparison) -> list[str]:
         *([str(x), *map(format_time, times)] for x, times in table.iterrows()),
     ]
     rows.append(["Total", *map(format_time, comparison.time_us.values())])
-    rows.append(["Best fusion saves", *map(format_time, comparison.fusions.max())])
+    for label, column in (("Best fusion saves", "saved_us"), ("  with overlap", "overlapped_us")):
+        if (best := pd.Series([x.fusions[column].max() for x in comparison.chips.values()])).notna().all():
+            rows.append([label, *map(format_time, best)])
     return columns(rows, "<" + ">" * len(table.columns)) + refusals
 
 
@@ -89,7 +93,7 @@ def _fusions(run: SequenceRun) -> list[str]:
                 each["passed"] or "–",
             ),
         )
-        for each in run.fusions.nlargest(_MOST_FUSIONS, "saved_us").to_dict("records")
+        for each in fusion.best_fusions(run.fusions, _MOST_FUSIONS).to_dict("records")
     ]
     return [*columns(rows, "<>>>>><"), wrapped(fusion.METHOD)] if rows[1:] else []
 

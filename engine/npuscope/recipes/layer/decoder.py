@@ -143,7 +143,12 @@ class _Writer:
             )
         }
         attended = self.launch(
-            "attention", "flash_attention", by_prompt, kv_heads=layer.kv_heads, causal=True
+            "attention",
+            "flash_attention",
+            by_prompt,
+            kv_heads=layer.kv_heads,
+            kv_length="length",
+            causal=True,
         )
         mixed = self.project("o", {"from": attended, "shape": ["tokens", width]}, width, layer.hidden)
         normed = self.add_and_norm("mlp_norm", mixed, "attention_norm.total")
@@ -173,6 +178,8 @@ class _Writer:
         knobs: dict[str, Any] = {"n": n, "transpose_weight": True}
         if letter in self.layer.biased:
             inputs["bias"], knobs["bias"] = self.tensor(f"{name}_bias", [n], -0.5, 0.5), True
+            if self.dtype is DType.BFLOAT16:  # The 910B's bias table cannot widen it.
+                self.tensors[inputs["bias"]]["dtype"] = str(DType.FLOAT32)
         return self.launch(name, "matmul", inputs, **knobs)
 
     def gamma(self, launch: str, width: int) -> str:

@@ -33,9 +33,9 @@ class Executed:
 
     @property
     def reads(self) -> set[str]:
-        return {self.buffers[name] for name in self.buffers if name not in self.outputs} | {
-            buffer for buffer in self.buffers.values() if not buffer.startswith(f"{self.name}.")
-        }
+        """Its inputs: all but its workspace and the outputs that it makes anew."""
+        made = {f"{self.name}.{name}" for name in self.outputs}
+        return {self.buffers[each.name] for each in self.run.trace.tensors if not each.junk} - made
 
     @property
     def writes(self) -> set[str]:

@@ -20,7 +20,7 @@ from npuscope.run import Run
 from npuscope.support.translation import marked
 
 METHOD = marked(
-    "An estimate from the two traces, and no kernel: they are timed again without the second launch, and "
+    "An estimate from the two traces, and no kernel: they are timed again without the cheaper launch, and "
     "without the copies of a tensor that could stay on chip. With overlap is the most saved if Cube and "
     "vector work also ran at once."
 )
@@ -47,7 +47,12 @@ def fusion_table(launches: Sequence[Executed], runs: Sequence[Run], results: Col
             *(buffer for each in launches[number + 2 :] for buffer in each.buffers.values()),
         }
         rows.append(_fusion(launches[number : number + 2], runs[number : number + 2], needed_later))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[3:], float))
+
+
+def best_fusions(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Those that could save most, with that figure as `most_us`."""
+    return table.assign(most_us=table[["saved_us", "overlapped_us"]].max(axis=1)).nlargest(count, "most_us")
 
 
 def _fusion(pair: Sequence[Executed], runs: Sequence[Run], needed_later: set[str]) -> tuple[Any, ...]:
@@ -58,7 +63,8 @@ def _fusion(pair: Sequence[Executed], runs: Sequence[Run], needed_later: set[str
         producer = replace(producer, trace=_without(producer.trace, stores)) if stores else producer
         consumer = started(second, consumer.chip, left_by(first, producer), consumer.startup)
         consumer = replace(consumer, trace=_without(consumer.trace, [loaded.rows for *_, loaded in passed]))
-    before_us, launch_us = sum(run.time_us for run in runs), launch_time(consumer)
+    # One kernel for both needs the cores of either, so it is the cheaper launch that goes.
+    before_us, launch_us = sum(run.time_us for run in runs), min(map(launch_time, runs))
     # Where the copies were hidden, the schedule may shift either way, and a fused kernel could keep them.
     traffic_us = max(before_us - (producer.time_us + consumer.time_us), 0.0)
     saved_us, overlapped_us = launch_us + traffic_us, np.nan

@@ -109,6 +109,11 @@ class SequenceRun:
         shares, longest = table.groupby("kernel")["share"].sum(), table.iloc[int(table["share"].argmax())]
         fields = {"name": name, "time": format_time(self.time_us), "chip": tr(self.chip.title)}
         fields |= {"share": format_percent(shares.max()), "launch": longest["launch"]}
+        if (launching := table["launch_us"].sum() / self.time_us) > max(shares.max(), 0.5):
+            return tr(
+                "{name} takes {time} on the {chip}: {share} of it goes to starting tasks and their cores",
+                **fields | {"share": format_percent(launching)},
+            )
         if shares.max() == longest["share"]:
             return tr("{name} takes {time} on the {chip}: {share} of it goes to {launch}", **fields)
         return tr(
