@@ -5,15 +5,20 @@ from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.widgets.terms import term
 from pages.widgets.text import Figure
+from npuscope.output.figures import labels_for
+from npuscope.machine.architecture import VECTOR_ONLY
 
 _TERMS = {
     "Predicted time": "time",
     "Estimated": "estimated share",
-    "Blocks": "core",
+    "Blocks": "block",
     "Instructions": "instruction",
     "DMA in": "bytes in",
     "DMA out": "bytes out",
     "Bandwidth": "bandwidth",
+    "Cube use": "Cube utilisation",
+    "Fractals": "fractal",
+    "L1 reserved": "reserved",
     "Repeats": "repeat",
     "Mask use": "mask utilisation",
     "Atomic wait": "atomic wait",
@@ -25,8 +30,9 @@ _FOOTINGS["Atomic wait"] = "worst core"
 
 
 def run_figures(run: Run | None, *labels: str) -> list[Figure]:
-    """The figures with these English labels. Without a run, each is a dash."""
-    return [Figure(tr(label), RUN_FIGURES[label](run) if run else "–", _tooltip(label)) for label in labels]
+    """The figures with these English labels, as far as a run has them. Without a run, each is a dash."""
+    shown = labels_for(run.trace.mix if run else VECTOR_ONLY, labels)
+    return [Figure(tr(label), RUN_FIGURES[label](run) if run else "–", _tooltip(label)) for label in shown]
 
 
 def _tooltip(label: str) -> str:

@@ -11,6 +11,8 @@ from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
+from functools import partial
+from npuscope.analysis.cores import core_title
 
 
 def chips(picked: Selection, files: Collection[str] = ()) -> None:
@@ -32,7 +34,7 @@ def core_select(run: Run, core: int, key: str, width: int, pick: Callable[[int],
     st.selectbox(
         tr("Core"),
         range(run.trace.cores),
-        format_func=lambda core: tr("Core {core}", core=core),
+        format_func=partial(core_title, run.trace),
         key=key,
         on_change=lambda: pick(st.session_state[key]),
         label_visibility="collapsed",

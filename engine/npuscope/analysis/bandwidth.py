@@ -1,4 +1,4 @@
-"""DMA traffic, over time and by tensor."""
+"""DMA traffic, over time, by tensor and by route."""
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,15 @@ from npuscope.analysis.bins import Window, binned_sum
 from npuscope.analysis.work import rows_of
 from npuscope.machine.trace import Trace, split_gm
 from npuscope.timing.timeline import Timeline
+from npuscope.analysis.work import issue_counts
+from npuscope.machine.architecture import Memory, Pipe
+from npuscope.machine.views import ADDRESS, DST, SRC0
 
 
 def bandwidth(
     trace: Trace, timeline: Timeline, window: Window, bins: int, core: int | None = None
 ) -> NDArray[np.float64]:
-    """Mean GB/s in each bin, as two series: into UB, and out of it. A copy moves its bytes evenly."""
+    """Mean GB/s in each bin, as two series: into the cores, and out of them. A copy moves its bytes evenly."""
     rows, moved, stores = _copies(trace, core)
     start = timeline.start[rows]
     lasts = timeline.end[rows] - start
@@ -35,6 +38,25 @@ def traffic_table(trace: Trace) -> pd.DataFrame:
         }
     )
     return table[table["copies"] > 0].reset_index(drop=True)
+
+
+def form_routes(trace: Trace) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """By form: the Memory that it copies from, the one that it copies to, and the bytes, which may be none."""
+    forms, memory = trace.forms, trace.views["memory"]
+    source, target = (np.where(memory[:, end], memory[:, end], memory[:, ADDRESS]) for end in (SRC0, DST))
+    local = forms["matrices"] * forms["m"] * forms["n"] * trace.views["bits"][:, DST] // 8
+    return source, target, np.where(forms["gm_bytes"], forms["gm_bytes"], local)
+
+
+def route_table(trace: Trace) -> pd.DataFrame:
+    """For each `source` and `target` among the memories: the `pipe`, its `bytes` and its `copies`."""
+    (source, target, nbytes), issues = form_routes(trace), issue_counts(trace)
+    columns = {"pipe": trace.forms["pipe"], "source": source, "target": target}
+    forms = pd.DataFrame(columns | {"bytes": nbytes * issues, "copies": issues})
+    copies = forms[(forms["bytes"] > 0) & (source > 0) & (target > 0)]
+    table = copies.groupby(list(columns), as_index=False).sum()
+    names = {end: [Memory(each).name for each in table[end]] for end in ("source", "target")}
+    return table.assign(pipe=[Pipe(each).key for each in table["pipe"]], **names)
 
 
 def _copies(trace: Trace, core: int | None) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:

@@ -13,11 +13,19 @@ CUBE_FILLED = (Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C, Memory.BIAS, Memor
 """The Cube core's memories that a kernel shares out."""
 
 
-def buffers_in(trace: Trace, memory: Memory) -> NDArray[Any]:
+def memories_of(trace: Trace, core: int) -> tuple[Memory, ...]:
+    """Those of a core that are shown. The Cube's two small tables are, only if the kernel uses them."""
+    if not trace.mix.is_cube(core):
+        return (Memory.UB,)
+    return tuple(each for each in CUBE_FILLED if each <= Memory.L0C or each in trace.views["memory"])
+
+
+def buffers_in(trace: Trace, memory: Memory, core: int | None = None) -> NDArray[Any]:
     """With addresses that count from the start of that memory."""
+    buffers = trace.buffers if core is None else trace.buffers[trace.buffers["core"] == core]
     if not trace.mix.cubes and memory is Memory.UB:
-        return trace.buffers
-    buffers = trace.buffers[trace.space.memory_at(trace.buffers["address"]) == memory]
+        return buffers
+    buffers = buffers[trace.space.memory_at(buffers["address"]) == memory]
     buffers["address"] -= trace.space.starts[memory]
     return buffers
 

@@ -1,8 +1,8 @@
-"""Which bytes of one core's UB hold live data, and when.
+"""Which bytes of one of a core's memories hold live data, and when.
 
 A byte is live from the start of the instruction that writes it to the end of the last one that reads what was
-written. Every access but a SetValue counts as whole 32-byte blocks. UB is followed in cells: runs of bytes
-that no access of the core divides.
+written. Every access but a SetValue counts as whole 32-byte blocks. The memory is followed in cells: runs of
+bytes that no access of the core divides.
 """
 
 from collections.abc import Iterator
@@ -22,6 +22,9 @@ from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, Trait, View
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Timeline
+from npuscope.analysis.buffers import buffers_in
+from npuscope.analysis.work import forms_of, rows_of
+from npuscope.machine.footprint import local_operands
 
 _MOST_BANDS = 160
 
@@ -43,7 +46,7 @@ _MARK = np.dtype([(name, np.int64) for name in ("row", "first", "end", "read", "
 @dataclass(frozen=True, eq=False)
 class Liveness:
     edges: NDArray[np.int64]
-    """The addresses that divide UB into bands. No band crosses the edge of a buffer."""
+    """The addresses that divide the memory into bands. No band crosses the edge of a buffer."""
     live: NDArray[np.float64]
     """Mean live bytes, by band and time bin."""
     bytes_read: NDArray[np.int64]
@@ -51,11 +54,14 @@ class Liveness:
     bytes_written: NDArray[np.int64]
 
 
-def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: int) -> Liveness:
-    buffers = trace.buffers[trace.buffers["core"] == core]
+def liveness(
+    trace: Trace, timeline: Timeline, core: int, window: Window, bins: int, memory: Memory = Memory.UB
+) -> Liveness:
+    buffers = buffers_in(trace, memory, core)
     bounds = np.stack(_whole_blocks(buffers["address"], buffers["address"] + buffers["bytes"]))
-    first_access, accesses = _accesses(trace, core)
-    edges = [[0, BLOCK], *bounds, accesses["start"], accesses["end"], *_scalar_edges(trace, core)]
+    first_access, accesses = _accesses(trace, core, memory)
+    edges = [[0, BLOCK], *bounds, accesses["start"], accesses["end"]]
+    edges += _scalar_edges(trace, core) if memory is Memory.UB else []
     cuts = np.flatnonzero(np.bincount(np.concatenate(edges)))
     aligned = cuts[cuts % BLOCK == 0]
     bands = np.union1d(aligned[:: -(-len(aligned) // _MOST_BANDS)], [*bounds.ravel(), cuts[-1]])
@@ -66,9 +72,8 @@ def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: 
     cell_at = np.zeros(cuts[-1] + 1, np.int64)
     cell_at[cuts] = np.arange(len(cuts))
 
-    rows = core_rows(trace, core)
     marks = np.zeros(2 * len(buffers), _MARK)
-    marks["row"] = np.concatenate([buffers["first_row"], buffers["end_row"]]) - rows.start
+    rows, marks["row"] = _rows(trace, core, np.concatenate([buffers["first_row"], buffers["end_row"]]))
     marks["first"], marks["end"] = np.tile(cell_at[bounds], 2)
     steps = new_steps(len(bands) - 1, bins)
     _follow(
@@ -89,27 +94,51 @@ def liveness(trace: Trace, timeline: Timeline, core: int, window: Window, bins: 
     return Liveness(bands, levels(steps), *traffic)
 
 
-def _accesses(trace: Trace, core: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
-    """What the core's forms do to UB. Form `f` has, in order, those from `first[f]` to `first[f + 1]`."""
-    counts = np.zeros(len(trace.forms) + 1, np.int64)
+def _sent_to(trace: Trace, core: int) -> Iterator[NDArray[np.int64]]:
+    """The rows of each other core of the block that write into this one's memories."""
+    within = core % trace.mix.size
+    if (sends := trace.forms["peer"] == within + 1).any():
+        others = (other for other in range(core - within, core - within + trace.mix.size) if other != core)
+        yield from (rows_of(trace, sends, other) for other in others)
+
+
+def _rows(trace: Trace, core: int, marked: NDArray[np.int64]) -> tuple[Any, NDArray[np.int64]]:
+    """Those that touch a core's memories, in the order that they ran, and where some of its own stand there."""
+    own, sent = core_rows(trace, core), list(_sent_to(trace, core))
+    if not sent:
+        return own, marked - own.start
+    rows = np.concatenate([np.arange(own.start, own.stop), *sent])
+    order = np.lexsort((rows, trace.turn_of(rows)))
+    places = np.r_[0, np.argsort(order)[: own.stop - own.start] + 1]
+    return rows[order], places[(marked - own.start).clip(0, own.stop - own.start)]
+
+
+def _accesses(trace: Trace, core: int, memory: Memory) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """What forms do to the core's memory. Form `f` has, in order, those from `first[f]` to `first[f + 1]`."""
+    counts, issued = np.zeros(len(trace.forms) + 1, np.int64), issue_counts(trace, core) > 0
+    for rows in _sent_to(trace, core):
+        issued |= forms_of(trace, rows)
     accesses: list[tuple[int, ...]] = []
-    for index in np.flatnonzero(issue_counts(trace, core)):
-        of_form = _form_accesses(trace, int(index))
+    for index in np.flatnonzero(issued & (trace.views["memory"] == memory).any(axis=1)):
+        of_form = _form_accesses(trace, int(index), memory)
         counts[index + 1] = len(of_form)
         accesses += of_form
     return np.cumsum(counts), np.array(accesses, _ACCESS)
 
 
-def _form_accesses(trace: Trace, index: int) -> list[tuple[int, ...]]:
+def _form_accesses(trace: Trace, index: int, memory: Memory) -> list[tuple[int, ...]]:
     accesses: list[tuple[int, ...]] = []
-    for operand, view, writes in ub_operands(trace, index):
+    origin = trace.space.starts[memory]
+    for operand, view, writes in local_operands(trace, index):
+        if view.memory != memory:
+            continue
         if operand == ADDRESS:
             accesses.append((writes, _ELEMENT if writes else _BLOCK, 0, 0, view.nbytes))
             continue
         for start, end in zip(
             *merged(*_whole_blocks(*operand_ranges(trace, index, operand, view))), strict=True
         ):
-            accesses.append((writes, _TO_RESULT if view.per_value else _FIXED, start, end, view.per_value))
+            accesses.append((writes, _TO_RESULT if view.per_value else _FIXED, start - origin, end - origin, view.per_value))
     return accesses
 
 

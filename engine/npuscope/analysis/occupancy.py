@@ -1,4 +1,4 @@
-"""One core's UB over time: its named buffers, the bytes reserved and the bytes live."""
+"""One of a core's memories over time: its named buffers, the bytes reserved and the bytes live."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,8 @@ from npuscope.analysis.work import core_rows
 from npuscope.machine.trace import Trace
 from npuscope.support.translation import tr
 from npuscope.timing.timeline import Timeline
+from npuscope.analysis.buffers import buffers_in, memories_of
+from npuscope.machine.architecture import Memory
 
 USED, NEVER_USED, NEVER_READ, NEVER_WRITTEN = "used", "never used", "never read", "never written"
 
@@ -21,6 +23,7 @@ USED, NEVER_USED, NEVER_READ, NEVER_WRITTEN = "used", "never used", "never read"
 @dataclass(frozen=True, eq=False)
 class Occupancy:
     core: int
+    memory: Memory
     times: NDArray[np.float64]
     """The edges of the time bins."""
     addresses: NDArray[np.int64]
@@ -35,21 +38,22 @@ class Occupancy:
 
 
 def occupancy(
-    trace: Trace, timeline: Timeline, core: int, window: Window | None = None, bins: int = 600
+    trace: Trace, timeline: Timeline, core: int, window: Window | None = None, bins: int = 600, memory: Memory | None = None
 ) -> Occupancy:
-    window = window or (0.0, timeline.time_us)
-    followed = liveness(trace, timeline, core, window, bins)
-    cores, rows, reserved = reservations(trace)
+    """By default of the UB, or on a Cube core of L1."""
+    window, memory = window or (0.0, timeline.time_us), memory or memories_of(trace, core)[0]
+    followed = liveness(trace, timeline, core, window, bins, memory)
+    cores, rows, reserved = reservations(trace, memory)
     mine = cores == core
     changes = pd.DataFrame({"time_us": _reached(trace, timeline, core, rows[mine]), "bytes": reserved[mine]})
     changes = changes.drop_duplicates("time_us", keep="last").reset_index(drop=True)
-    buffers = _buffer_table(trace, timeline, core, followed)
-    return Occupancy(core, bin_edges(window, bins), followed.edges, followed.live, changes, buffers)
+    buffers = _buffer_table(trace, timeline, core, memory, followed)
+    return Occupancy(core, memory, bin_edges(window, bins), followed.edges, followed.live, changes, buffers)
 
 
-def _buffer_table(trace: Trace, timeline: Timeline, core: int, followed: Liveness) -> pd.DataFrame:
+def _buffer_table(trace: Trace, timeline: Timeline, core: int, memory: Memory, followed: Liveness) -> pd.DataFrame:
     """In NumPy, since the first screen waits for it and pandas takes tens of milliseconds over a few rows."""
-    each = trace.buffers[trace.buffers["core"] == core]
+    each = buffers_in(trace, memory, core)
     keys = np.stack([each[name] for name in ("address", "bytes", "site", "slot", "slots")], axis=1)
     kinds, kind = np.unique(keys, axis=0, return_inverse=True)
     order = np.argsort(kind, kind="stable")

@@ -18,6 +18,7 @@ from npuscope.machine.views import ADDRESS, DST, SRC0, View, bursts_of, views_of
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Cause
+from npuscope.analysis.bandwidth import form_routes
 
 _SOURCE_CHARACTERS = 72
 _WAITS = {
@@ -39,6 +40,7 @@ class Describer:
         self._run = run
         self.name = cache(self._name)
         self._products = cache(lambda: form_products(run.trace))
+        self._routes = cache(lambda: form_routes(run.trace))
         self._form_text = cache(self._describe_form)
 
     def row(self, row: int) -> str:
@@ -81,7 +83,7 @@ class Describer:
         if trace.forms["op"][form] == Op.MMAD:
             return _product(trace.forms[form], [each[form] for each in self._products().values()])
         if trace.forms["matrices"][form]:
-            return _matrix_copy(trace.forms[form], views_of(trace, form))
+            return _matrix_copy(trace.forms[form], *(each[form] for each in self._routes()))
         return _amounts(trace.forms[form], bursts_of(trace.views[form]))
 
     def _name(self, form: int) -> str:
@@ -108,10 +110,8 @@ def _product(form: Any, products: list[int]) -> list[str]:
     return amounts + ["unitFlag"] * bool(form["unit_flag"])
 
 
-def _matrix_copy(form: Any, views: list[View]) -> list[str]:
-    source, target = (views[end] if views[end].memory else views[ADDRESS] for end in (SRC0, DST))
-    route = " → ".join(tr(Memory(side.memory).title) for side in (source, target) if side.memory)
-    nbytes = form["gm_bytes"] or form["matrices"] * form["m"] * form["n"] * target.bits // 8
+def _matrix_copy(form: Any, source: int, target: int, nbytes: int) -> list[str]:
+    route = " → ".join(tr(Memory(side).title) for side in (source, target) if side)
     amounts = [str(DType(form["dtype"])), route, format_bytes(nbytes)]
     if form["atomic"] > Atomic.NONE:
         amounts.append(tr("atomic {kind}", kind=Atomic(form["atomic"]).name.lower()))

@@ -1,4 +1,4 @@
-"""UB occupancy and DMA bandwidth over time."""
+"""Occupancy of a core's memories, and DMA bandwidth over time."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
+from npuscope.analysis.cores import core_title
+from npuscope.machine.architecture import Memory
 
 BINS = 600
 
@@ -61,16 +63,18 @@ class Strip(NamedTuple):
         return first, max((each["end_us"] for each in self.buffers), default=-1.0)
 
 
-def shown_core(run: Record, picked: Selection = NOTHING) -> int:
+def shown_core(run: Record, picked: Selection = NOTHING, memory: Memory = Memory.UB) -> int:
     """The picked core, or else of those that reserve most, the last to finish."""
     if picked.core is not None:
         return picked.core
+    is_other_kind = run.trace.mix.is_cube(np.arange(run.trace.cores)) == (memory is Memory.UB)
     # A tie goes to the first core, as on the timeline.
-    return int(np.lexsort((-run.timeline.core_end, -reserved_bytes(run.trace)))[0])
+    return int(np.lexsort((-run.timeline.core_end, -reserved_bytes(run.trace, memory), is_other_kind))[0])
 
 
-def occupancy_in_view(run: Record, picked: Selection = NOTHING) -> Occupancy:
-    return occupancy(run.trace, run.timeline, shown_core(run, picked), picked.span(run.time_us), BINS)
+def occupancy_in_view(run: Record, picked: Selection = NOTHING, memory: Memory | None = None) -> Occupancy:
+    core = shown_core(run, picked, memory or Memory.UB)
+    return occupancy(run.trace, run.timeline, core, picked.span(run.time_us), BINS, memory)
 
 
 def time_figure(run: Record, window: tuple[float, float], height: int, titled: bool = True) -> go.Figure:
@@ -122,10 +126,10 @@ def ub_map(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None 
 
 
 def ub_curve(run: Record, picked: Selection = NOTHING, occupied: Occupancy | None = None) -> go.Figure:
-    """One core's bytes reserved and bytes holding live data, against the UB's capacity."""
+    """One core's bytes reserved and bytes holding live data, against the memory's capacity."""
     occupied = occupied or occupancy_in_view(run, picked)
     figure = time_figure(run, picked.span(run.time_us), 170, titled=False)
-    reserved, capacity = occupied.reserved, run.chip.ub_bytes
+    reserved, capacity = occupied.reserved, run.trace.space.sizes[occupied.memory]
     steps = np.r_[0, reserved["time_us"], run.time_us]
     # Repeating the level at each bin lets the hover find it anywhere.
     times = np.union1d(steps if len(steps) < BINS else [], occupied.times)
@@ -149,12 +153,14 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
     figure = time_figure(run, window, 230)
     times, rates = bin_edges(window, BINS), bandwidth(run.trace, run.timeline, window, BINS)
     hover = "%{y:,.1f} GB/s"
-    for name, rate, pipe in [("In (MTE2)", rates[0], Pipe.MTE2), ("Out (MTE3)", rates[1], Pipe.MTE3)]:
+    out = Pipe.MTE3 if run.trace.mix.vectors else Pipe.FIX
+    stores = "Out" if run.trace.mix.size > 1 else f"Out ({out.title})"
+    for name, rate, pipe in [("In (MTE2)", rates[0], Pipe.MTE2), (stores, rates[1], out)]:
         area = _area(name, times, rate, pipe.colour, 0.6, hover)
         figure.add_trace(area.update(stackgroup="all", fill=None, line={"width": 0}))
     if picked.core is not None:
         own = bandwidth(run.trace, run.timeline, window, BINS, picked.core).sum(axis=0)
-        figure.add_trace(_area(tr("Core {core}", core=picked.core), times, own, theme.ACCENT, 0, hover))
+        figure.add_trace(_area(core_title(run.trace, picked.core), times, own, theme.ACCENT, 0, hover))
     _add_limit(figure, chip.hbm_gb_s, tr("HBM peak<br>{rate}", rate=format_rate(chip.hbm_gb_s * 1000, 1)))
     top = max(chip.hbm_gb_s, rates.sum(axis=0).max())
     use, l2 = ("read", chip.l2_gb_s) if rates[0].sum() >= rates[1].sum() else ("write", chip.l2_write_gb_s)
@@ -169,7 +175,7 @@ def dma_bandwidth(run: Record, picked: Selection = NOTHING) -> go.Figure:
 
 
 def strips_of(occupied: Occupancy) -> list[Strip]:
-    """UB up to the highest address in use, cut at the edges of the buffers."""
+    """The memory up to the highest address in use, cut at the edges of the buffers."""
     buffers = occupied.buffers
     low, high = buffers["address"].to_numpy(), (buffers["address"] + buffers["bytes"]).to_numpy()
     top = occupied.addresses[1:][occupied.live.any(axis=1)].max(initial=high.max(initial=0))

@@ -12,19 +12,30 @@ from npuscope.charts.critical import path_bins
 from npuscope.live.instructions import in_view
 from npuscope.live.question import Question
 from npuscope.record import Record
+from npuscope.analysis.cores import core_groups
 
 
 def all_cores(run: Record, asked: Question) -> dict[str, Any]:
-    """By pipe, lane and bin; and the chip's DMA traffic in GB/s and its mask utilisation, by bin."""
-    activity = _activity(run, asked, range(run.trace.cores))
-    flows = {name: halved(flow) for name, flow in activity.flows.items()}
+    """By pipe, lane and bin, with the lanes of Cube cores first.
+
+    By bin, it has the chip's DMA traffic in GB/s, its mask utilisation, and the shares of the Cubes' peak
+    that the kernel asks for and that whole fractals take.
+    """
+    groups = core_groups(run)
+    activities = [_activity(run, asked, group.cores) for group in groups]
+    flows = {name: halved(sum(each.flows[name] for each in activities)) for name in activities[0].flows}  # type: ignore[arg-type]
     with np.errstate(invalid="ignore", divide="ignore"):
         mask = np.where(flows["total_lanes"] > 0, flows["active_lanes"] / flows["total_lanes"], np.nan)
-    return _shares(activity) | {
-        "firstCores": activity.first_core.tolist(),
+    of_cubes = {
+        name: np.minimum(flows[f"cube_{name}_us"] / groups[0].on_chip, 1).astype(np.float32)
+        for name in ("asked", "fractals") * groups[0].is_cube
+    }
+    return _shares(*activities) | {
+        "firstCores": [core for each in activities for core in each.first_core.tolist()],
         "loaded": (flows["bytes_in"] / 1000).astype(np.float32),
         "stored": (flows["bytes_out"] / 1000).astype(np.float32),
         "mask": np.minimum(mask, 1).astype(np.float32),
+        **of_cubes,
     }
 
 
@@ -53,7 +64,7 @@ def critical_path(run: Record, asked: Question) -> dict[str, Any]:
     }
 
 
-def _activity(run: Record, asked: Question, cores: range) -> Activity:
+def _activity(run: Record, asked: Question, cores: range | NDArray[np.int64]) -> Activity:
     """At twice the bins, for `halved`."""
     lines = form_lines(run.trace)[0]
     is_line = asked.place is not None and asked.place < len(lines)
@@ -61,10 +72,13 @@ def _activity(run: Record, asked: Question, cores: range) -> Activity:
     return Activity(run, asked.window, 2 * asked.bins, cores, min(asked.lanes, len(cores)), picked)
 
 
-def _shares(activity: Activity) -> dict[str, Any]:
-    planes = {name: getattr(activity, name) for name in ("busy", "waiting", "contended", "picked")}
+def _shares(*activities: Activity) -> dict[str, Any]:
+    planes = {
+        name: np.concatenate([getattr(each, name) for each in activities], axis=1)
+        for name in ("busy", "waiting", "contended", "crossed", "picked")
+    }
     shares = {name: _bytes(halved(plane)) for name, plane in planes.items() if plane.any()}
-    return {"lanes": len(activity.first_core), **shares}
+    return {"lanes": planes["busy"].shape[1], **shares}
 
 
 def _bytes(shares: NDArray[Any]) -> NDArray[np.uint8]:

@@ -1,4 +1,4 @@
-"""What one core's UB holds over time, buffer by buffer."""
+"""What one core's memories hold over time, buffer by buffer."""
 
 from typing import Any, NamedTuple
 
@@ -12,6 +12,9 @@ from npuscope.analysis.work import form_lines
 from npuscope.charts.memory import strips_of
 from npuscope.live.question import Question
 from npuscope.record import Record, remember
+from npuscope.analysis.buffers import memories_of
+from npuscope.machine.architecture import Memory
+from npuscope.support.translation import tr
 
 
 class _Layout(NamedTuple):
@@ -23,27 +26,28 @@ class _Layout(NamedTuple):
     """Bytes before the first of `times`, and from each of them on."""
 
 
-def unified_buffer(run: Record, asked: Question) -> dict[str, Any]:
-    """`live` has the bytes of each of `strips` in each bin."""
-    core = asked.core or 0
-    layout = remember(run, "UB layout", lambda: _layout(run, core), core)
-    followed = liveness(run.trace, run.timeline, core, asked.window, 2 * asked.bins)
-    live = np.zeros((len(layout.strips), 2 * asked.bins))
-    for row, strip in zip(live, layout.strips, strict=True):
-        row[:] = followed.live[slice(*np.searchsorted(followed.edges, [strip["low"], strip["high"]]))].sum(
-            axis=0
-        )
-    middles = bin_edges(asked.window, 2 * asked.bins)[1::2]
+def holdings(run: Record, asked: Question) -> dict[str, Any]:
+    """`live` has the bytes of each of `strips` in each bin, and `reserved` those of each of `memories`."""
+    trace, core = run.trace, asked.core or 0
+    memories = memories_of(trace, core)
+    layouts = remember(run, "memory layouts", lambda: [_layout(run, core, each) for each in memories], core)
+    middles, live = bin_edges(asked.window, 2 * asked.bins)[1::2], []
+    for memory, layout in zip(memories, layouts, strict=True):
+        followed = liveness(trace, run.timeline, core, asked.window, 2 * asked.bins, memory)
+        spans = (np.searchsorted(followed.edges, [strip["low"], strip["high"]]) for strip in layout.strips)
+        live += [followed.live[first:end].sum(axis=0) for first, end in spans]
+    reserved = [each.reserved[np.searchsorted(each.times, middles, "right")] for each in layouts]
     return {
         "core": core,
-        "strips": layout.strips,
-        "live": halved(live).astype(np.float32),
-        "reserved": layout.reserved[np.searchsorted(layout.times, middles, "right")].astype(np.float32),
+        "memories": [{"title": tr(each.title), "bytes": trace.space.sizes[each]} for each in memories],
+        "strips": [strip | {"memory": number} for number, each in enumerate(layouts) for strip in each.strips],
+        "live": halved(np.reshape(live, (-1, 2 * asked.bins))).astype(np.float32),
+        "reserved": np.concatenate(reserved).astype(np.float32),
     }
 
 
-def _layout(run: Record, core: int) -> _Layout:
-    occupied = occupancy(run.trace, run.timeline, core, bins=1)
+def _layout(run: Record, core: int, memory: Memory) -> _Layout:
+    occupied = occupancy(run.trace, run.timeline, core, bins=1, memory=memory)
     places = {place: number for number, place in enumerate(form_lines(run.trace)[0])}
     strips = [
         {

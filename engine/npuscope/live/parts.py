@@ -15,7 +15,7 @@ PARTS: dict[str, Callable[[Record, Question], dict[str, Any]]] = {
     "cores": bands.all_cores,
     "core": bands.one_core,
     "path": bands.critical_path,
-    "ub": memory.unified_buffer,
+    "ub": memory.holdings,
     "picture": pictures.picture,
     "sums": sums.sums,
     "instruction": instructions.one,

@@ -10,12 +10,15 @@ from npuscope.analysis.work import COUNTS
 from npuscope.live.question import Question
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
+from npuscope.analysis.cores import core_groups, cores_behind, group_of
+from npuscope.analysis.work import form_lines
 
 
 def sums(run: Record, asked: Question) -> dict[str, Any]:
     """Of one core, one of its tiles, or all cores: their mean times and their whole counts.
 
-    `busy` and `wait` are by line and pipe. A core's start-up belongs to no line.
+    `busy` and `wait` are by line and pipe. A core's start-up belongs to no line, but `kinds` has it: the
+    times by pipe of each kind of core that is covered.
     """
     trace, core = run.trace, asked.core
     rows = (
@@ -23,14 +26,21 @@ def sums(run: Record, asked: Question) -> dict[str, Any]:
         if core is None or asked.tile is None
         else tile_map(run).rows(trace, core, min(asked.tile, len(trace)))
     )
-    _, totals = add_up_by_line(run, core, rows, asked.window if asked.end else ALWAYS)
-    cores = trace.cores if core is None else 1
-    busy = totals["busy"].copy()
-    busy[:, Pipe.SCALAR] = np.maximum(busy[:, Pipe.SCALAR] - totals["start_up_us"], 0)
+    groups, window = core_groups(run) if core is None else [group_of(run, core)], asked.window if asked.end else ALWAYS
+    by_kind = [add_up_by_line(run, core, rows, window, group.cores)[1] for group in groups]
+    busy, wait, counts, start_up = (
+        np.sum([totals[name] for totals in by_kind], axis=0) for name in ("busy", "wait", "counts", "start_up_us")
+    )
+    busy[:, Pipe.SCALAR] = np.maximum(busy[:, Pipe.SCALAR] - start_up, 0)
+    cores = cores_behind(run, form_lines(trace)[1], len(busy))[:, None] if core is None else 1
     return {
         "busy": busy / cores,
-        "wait": totals["wait"] / cores,
-        "issues": totals["counts"][:, 0].astype(np.float64),
-        "startUp": totals["start_up_us"].sum() / cores,
-        "counts": dict(zip(COUNTS, totals["counts"].sum(axis=0).tolist(), strict=True)),
+        "wait": wait / cores,
+        "issues": counts[:, 0].astype(np.float64),
+        "kinds": [
+            {"isCube": group.is_cube}
+            | {name: totals[name].sum(axis=0) / (len(group.cores) if core is None else 1) for name in ("busy", "wait")}
+            for group, totals in zip(groups, by_kind, strict=True)
+        ],
+        "counts": dict(zip(COUNTS, counts.sum(axis=0).tolist(), strict=True)),
     }

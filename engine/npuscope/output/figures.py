@@ -8,7 +8,11 @@ from npuscope.analysis.wording import format_bytes, format_count, format_percent
 from npuscope.judging.outputs import output_state
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
+from collections.abc import Iterable
+from npuscope.machine.architecture import Mix
 
+_OF_CUBES = ("Cube use", "Fractals", "L1 reserved")
+_OF_VECTORS = ("Repeats", "Mask use", "UB reserved")
 _OUTCOMES = {
     "right": marked("Verified"),
     "wrong": marked("Wrong"),
@@ -32,18 +36,32 @@ def _mask_use(run: Record) -> str:
     return format_percent(summary["mask_utilisation"]) if summary["vector_repeats"] else "–"
 
 
+def _fractals(run: Record) -> str:
+    share = summarise(run)["fractal_utilisation"]
+    return tr("{share} full", share=format_percent(share)) if share else "–"
+
+
+def labels_for(mix: Mix, labels: Iterable[str]) -> list[str]:
+    """Without those of a kind of core that a launch lacks."""
+    lacking = _OF_CUBES * (not mix.cubes) + _OF_VECTORS * (not mix.vectors)
+    return [label for label in labels if label not in lacking]
+
+
 RUN_FIGURES: dict[str, Callable[[Record], str]] = {
     marked("Predicted time"): lambda run: format_time(run.time_us),
     marked("Estimated"): lambda run: format_percent(share_estimated(run)),
-    marked("Blocks"): _of_summary("cores", format_count),
+    marked("Blocks"): lambda run: format_count(run.trace.blocks),
     marked("Instructions"): _of_summary("instructions", format_count),
     marked("DMA in"): _of_summary("bytes_in", format_bytes),
     marked("DMA out"): _of_summary("bytes_out", format_bytes),
     marked("Bandwidth"): _bandwidth,
+    marked("Cube use"): _of_summary("cube_utilisation", format_percent),
+    marked("Fractals"): _fractals,
     marked("Repeats"): _of_summary("vector_repeats", format_count),
     marked("Mask use"): _mask_use,
     marked("Atomic wait"): lambda run: format_time(worst_core_wait(run.trace, run.timeline)),
     marked("UB reserved"): _of_summary("ub_reserved_bytes", format_bytes),
+    marked("L1 reserved"): _of_summary("l1_reserved_bytes", format_bytes),
     marked("Output"): lambda run: tr(_OUTCOMES[output_state(run)]),
 }
 """By English label, which a page translates."""

@@ -12,6 +12,9 @@ from npuscope.support.translation import marked, tr
 from pages.state import selection
 from pages.widgets import tables
 from pages.widgets.terms import term
+from collections.abc import Sequence
+from npuscope.analysis.cores import core_title, pipes_of
+from npuscope.machine.architecture import Pipe
 
 _END = marked("When its last instruction ends.")
 
@@ -22,7 +25,11 @@ def core_table(run: Run, picked: Selection) -> None:
         "end_us": tables.number(tr("End"), tr(_END), tables.MICROSECONDS),
         "tiles": tables.number(tr("Tiles"), term("tile")),
     }
-    _table("core-table", run.cores, leading, picked.core, selection.pick_core)
+    cores = run.cores
+    if run.trace.mix.cubes:
+        cores = cores.assign(core=[core_title(run.trace, core) for core in cores["core"]])
+        leading["core"] = tables.text(tr("Core"), term("core"), pinned=True)
+    _table("core-table", cores, leading | _figure_columns(cores, pipes_of(run)), picked.core, selection.pick_core)
 
 
 def tile_table(run: Run, core: int, picked: Selection) -> None:
@@ -43,30 +50,34 @@ def tile_table(run: Run, core: int, picked: Selection) -> None:
         "start_us": tables.number(tr("Start"), tr("When its first instruction starts."), tables.MICROSECONDS),
         "end_us": tables.number(tr("End"), tr(_END), tables.MICROSECONDS),
     }
-    _table("tile-table", tiles, leading, picked.tile, pick)
+    _table("tile-table", tiles, leading | _figure_columns(tiles, pipes_of(run, core)), picked.tile, pick)
 
 
 def _table(
     key: str,
     rows: pd.DataFrame,
-    leading: dict[str, Any],
+    columns: dict[str, Any],
     picked: int | None,
     pick: Callable[[int | None], None],
 ) -> None:
-    shown = rows.assign(mask_utilisation=rows["mask_utilisation"] * 100)
-    tables.table(shown, leading | _figure_columns(rows), most_rows=10, **tables.picking(key, picked, pick))
+    shown = rows.assign(**{name: rows[name] * 100 for name in columns if name.endswith("_utilisation")})
+    tables.table(shown, columns, most_rows=10, **tables.picking(key, picked, pick))
 
 
-def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
+def _figure_columns(rows: pd.DataFrame, pipes: Sequence[Pipe]) -> dict[str, Any]:
     """Work, then busy time as bars on one scale, then waits."""
-    longest = max(float(rows[f"{pipe.key}_busy_us"].to_numpy().max(initial=0)) for pipe in PIPES)
+    longest = max(float(rows[f"{pipe.key}_busy_us"].to_numpy().max(initial=0)) for pipe in pipes)
     columns = {
         "bytes_in": tables.number(tr("Bytes in"), term("bytes in")),
         "bytes_out": tables.number(tr("Bytes out"), term("bytes out")),
-        "vector_repeats": tables.number(tr("Repeats"), term("repeat")),
-        "mask_utilisation": tables.number(tr("Mask %"), term("mask utilisation"), "%.1f"),
     }
-    for pipe in PIPES:
+    if Pipe.CUBE in pipes:
+        columns["multiply_adds"] = tables.number(tr("Multiply-adds"), term("multiply-add"))
+        columns["fractal_utilisation"] = tables.number(tr("Fractals %"), term("fractal"), "%.1f")
+    if Pipe.VECTOR in pipes:
+        columns["vector_repeats"] = tables.number(tr("Repeats"), term("repeat"))
+        columns["mask_utilisation"] = tables.number(tr("Mask %"), term("mask utilisation"), "%.1f")
+    for pipe in pipes:
         columns[f"{pipe.key}_busy_us"] = tables.bar(
             tr("{pipe} busy", pipe=pipe.title),
             term("busy", pipe.title),
@@ -75,7 +86,7 @@ def _figure_columns(rows: pd.DataFrame) -> dict[str, Any]:
             pipe.colour,
             92,
         )
-    for pipe in PIPES:
+    for pipe in pipes:
         columns[f"{pipe.key}_wait_us"] = tables.number(
             tr("{pipe} wait", pipe=pipe.title), term("waiting"), tables.MICROSECONDS
         )

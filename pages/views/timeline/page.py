@@ -18,10 +18,11 @@ from pages.widgets.run_figures import run_figures
 from pages.widgets.terms import term
 from pages.widgets.text import figure_row, headline, section
 from pages.widgets.timeline.component import TRACKS, live_timeline
+from npuscope.analysis.cores import core_words
 
 _FIGURES = (
     *("Predicted time", "Estimated", "Instructions", "DMA in", "DMA out", "Bandwidth"),
-    *("Repeats", "Mask use", "Atomic wait", "Output"),
+    *("Cube use", "Fractals", "Repeats", "Mask use", "Atomic wait", "Output"),
 )
 
 
@@ -44,12 +45,12 @@ def show() -> None:
 
 
 def show_memory() -> None:
-    """The same page, opened on what the UB holds."""
+    """The same page, opened on what a core's memories hold."""
     run = current_run()
     sentence, figures = memory.answer(run)
     headline(sentence)
     figure_row(*figures)
-    if _timeline_and_tables(run, ("cores", "path", "mask"), "memory") == "memory":
+    if _timeline_and_tables(run, ("cubes", "cores", "path", "peak", "mask"), "memory") == "memory":
         memory.tables_of(run)
 
 
@@ -71,7 +72,7 @@ def _timeline_and_tables(run: Run, folded: tuple[str, ...], opened: str | None) 
         core_table(run, picked)
     elif table == "tiles":
         core = core_in_focus(run, picked)
-        section(tr("Tiles of core {core} (times in µs)", core=core), term("tile"))
+        section(tr("Tiles of {core} (times in µs)", core=core_words(run.trace, core)), term("tile"))
         tile_table(run, core, picked)
     elif table == "functions":
         _flame_graph(run, picked)
@@ -86,7 +87,7 @@ def _flame_graph(run: Run, picked: Selection) -> None:
     section(
         tr("Time by function")
         if picked.core is None
-        else tr("Time by function on core {core}", core=picked.core),
+        else tr("Time by function on {core}", core=core_words(run.trace, picked.core)),
         tr(
             "Under each call are the calls and lines within it, in the colour of their busiest pipe. Pipes "
             "overlap, so their sum may exceed the run's time. Click a bar to pick its line."

@@ -116,7 +116,7 @@ def _timelines(before: Run, run: Run, after: Run, found: list[Difference]) -> No
     live_timeline(
         after,
         height=_TIMELINE_HEIGHT,
-        tracks=("cores", "core"),
+        tracks=("cubes", "cores", "core"),
         folded=("core",) if found else (),
         panels=False,
         beside=before if found else None,

@@ -23,8 +23,11 @@ from pages.widgets.terms import term
 from pages.widgets.timeline.answers import answering
 from pages.widgets.timeline.routes import SCRIPTS_AT, SETTINGS
 from pages.widgets.timeline.words import words
+from npuscope.analysis.cores import core_groups, pipes_of
+from npuscope.machine.architecture import EVERY_PIPE
 
-TRACKS = ("cores", "core", "path", "ub", "map", "dma", "mask")
+TRACKS = ("cubes", "cores", "core", "path", "ub", "map", "dma", "peak", "mask")
+"""The browser leaves out those of a kind of core that a run lacks."""
 
 _HERE = Path(__file__).parent
 _HTML, _SCRIPT = ((_HERE / name).read_text("utf-8") for name in ("layout.html", "mount.js"))
@@ -36,7 +39,7 @@ def live_timeline(
     run: Run,
     *,
     height: int | None = None,
-    tracks: Sequence[str] = ("cores", "core", "ub", "dma", "mask"),
+    tracks: Sequence[str] = ("cubes", "cores", "core", "ub", "dma", "peak", "mask"),
     folded: Sequence[str] = (),
     panels: bool = True,
     beside: Run | None = None,
@@ -70,7 +73,7 @@ def live_timeline(
         "redraws": redraws,
         "pipes": [
             {"slot": pipe, "title": pipe.title, "colour": pipe.colour, "about": term(pipe.title)}
-            for pipe in PIPES
+            for pipe in EVERY_PIPE
         ],
         "slots": PIPE_SLOTS,
         "colours": {"accent": theme.ACCENT, "alert": theme.ALERT, "muted": theme.MUTED},
@@ -121,6 +124,11 @@ def _outline(run: Run, title: str) -> dict[str, Any]:
         "cold": [(first := float(run.timeline.core_start.min())) - run.timeline.cold_us, first],
         "cores": trace.cores,
         "lastCore": core_in_focus(run, NOTHING),
+        "mix": trace.mix._asdict(),
+        "kinds": [
+            {"isCube": group.is_cube, "count": len(group.cores), "slots": group.pipes} for group in core_groups(run)
+        ],
+        "slots": pipes_of(run),
         "ubBytes": run.chip.ub_bytes,
         "peak": run.chip.hbm_gb_s,
         "files": [{"name": file, "short": selection.short_name(file)} for file in files],

@@ -11,7 +11,7 @@ const strength = (share, least) => (share ? least + ((1 - least) * share) / 255 
 /** A canvas with a row for each lane of each band, made once for a layer. */
 function pictureOf(layer, colours, look, least) {
   if (layer.picture) return layer.picture;
-  const { busy, waiting, contended, picked, bins, lanes, isDimmed } = layer;
+  const { busy, waiting, contended, crossed, picked, bins, lanes, isDimmed } = layer;
   const image = new ImageData(bins, colours.length * lanes);
   const [grey, red, pixels] = [channels(look.muted), channels(look.alert), image.data];
   colours.forEach((colour, band) => {
@@ -20,7 +20,7 @@ function pictureOf(layer, colours, look, least) {
       let work = strength(busy?.[cell], least);
       if (isDimmed) work = Math.max(work * DIMMED, strength(picked?.[cell], least));
       const held = (1 - work) * 0.55 * ((contended?.[cell] ?? 0) / 255);
-      const waits = (1 - work - held) * 0.2 * ((waiting?.[cell] ?? 0) / 255);
+      const waits = (1 - work - held) * ((0.2 * (waiting?.[cell] ?? 0) + 0.35 * (crossed?.[cell] ?? 0)) / 255);
       const opacity = work + held + waits;
       if (!opacity) continue;
       for (let part = 0; part < 3; part++) {
@@ -37,8 +37,9 @@ function pictureOf(layer, colours, look, least) {
   return layer.picture;
 }
 
-/** Draws one band of a layer. `colours` has one for each band. */
-export function drawBand(pen, axis, layer, colours, band, [top, height], least = 0.22) {
+/** Draws one band of a layer. `colours` has one for each band, and `only` may give a first lane and a count. */
+export function drawBand(pen, axis, layer, colours, band, [top, height], least = 0.22, only = null) {
+  const [firstLane, lanes] = only ?? [0, layer.lanes];
   const { first, end, time, x } = binsInView(layer, axis);
   if (end <= first) return;
   const picture = pictureOf(layer, colours, pen.look, least);
@@ -46,9 +47,9 @@ export function drawBand(pen, axis, layer, colours, band, [top, height], least =
     pen.context.drawImage(
       picture,
       from,
-      band * layer.lanes,
+      band * layer.lanes + firstLane,
       to - from,
-      layer.lanes,
+      lanes,
       x(from),
       top,
       x(to) - x(from),

@@ -6,9 +6,10 @@ import { bytes, count, element, fill, keyed, meter, percent, time } from "./text
 const link = (label, onclick) => element("button.link", { onclick }, label);
 const row = (...parts) => element("div.row", ...parts);
 
-export function scopeOf({ timeline: { words }, pickedCore: core, tile, cores }) {
-  if (core === null) return cores > 1 ? words.meanCore : "";
-  return [fill(words.core, { core }), tile !== null && fill(words.tile, { tile })]
+export function scopeOf(run) {
+  const [{ words }, { pickedCore: core, tile, cores, kinds }] = [run.timeline, run];
+  if (core === null) return kinds.length > 1 ? words.meanKind : cores > 1 ? words.meanCore : "";
+  return [run.coreName(core), tile !== null && fill(words.tile, { tile })]
     .filter(Boolean)
     .join(" · ");
 }
@@ -24,11 +25,11 @@ export function timeOn({ data: { pipes, slots }, look }, sums, place) {
 export const shareOf = (parts, whole) => meter(parts.map(([colour, each]) => [colour, each / whole]));
 
 export function momentRows(timeline) {
-  const { words, cursor, data } = timeline;
+  const { words, cursor } = timeline;
   const track = timeline.pointer?.track ?? timeline.tracks[0];
   const { run } = track;
   if (timeline.isBrief) return [row(element(".soft.clipped", track.hover(cursor).at(-1)))];
-  return data.pipes.map(({ slot, title, colour, about }) => {
+  return run.pipesOf(run.core).map(({ slot, title, colour, about }) => {
     const doing = run.doing(slot, cursor);
     const name = element(".name", { title: about }, keyed(colour, title));
     if (!doing) return row(name, element(".soft", words.idle));
@@ -45,7 +46,7 @@ export function instructionRows(timeline) {
   const { words, picked, pickedRun: run, view } = timeline;
   const { culprit } = picked;
   const where = (each) =>
-    [timeline.pipe(each.pipe).title, fill(words.core, each), run.placeName(each.place)].join(" · ");
+    [timeline.pipe(each.pipe).title, run.coreName(each.core), run.placeName(each.place)].join(" · ");
   const waited =
     picked.start > picked.ready && ` · ${fill(words.waited, { time: time(picked.start - picked.ready) })}`;
   const follow = () => {
@@ -98,7 +99,7 @@ function stackRow(timeline) {
 }
 
 export function rangeRows(timeline) {
-  const { words, view, data, look, pickedRun: run } = timeline;
+  const { words, view, look, pickedRun: run } = timeline;
   const [sums, length] = [run.sums.answer, view.range[1] - view.range[0]];
   const title = [run.title, fill(words.selected, { time: time(length) })].filter(Boolean).join(" · ");
   const actions = [link(words.zoomTo, () => view.frame(view.range, 0.02))];
@@ -115,10 +116,8 @@ export function rangeRows(timeline) {
     total_lanes && fill(words.mask, { share: percent(active_lanes / total_lanes) }),
     scopeOf(run),
   ];
-  const total = (times, slot) =>
-    times.reduce((sum, each, cell) => sum + (cell % data.slots === slot ? each : 0), 0);
-  const byPipe = data.pipes.map(({ slot, title, colour }, lane) => {
-    const [busy, wait] = [total(sums.busy, slot) + (lane ? 0 : sums.startUp), total(sums.wait, slot)];
+  const pipeRow = (kind, { slot, title, colour }) => {
+    const [busy, wait] = [kind.busy[slot], kind.wait[slot]];
     const bar = shareOf(
       [
         [colour, busy],
@@ -128,7 +127,8 @@ export function rangeRows(timeline) {
     );
     bar.title = fill(words.shares, { busy: time(busy), waiting: time(wait) });
     return row(element(".name", keyed(colour, title)), bar, element(".amount", time(busy)));
-  });
+  };
+  const byPipe = (kind) => run.kind(kind.isCube).slots.map((slot) => pipeRow(kind, timeline.pipe(slot)));
   const lines = run.places
     .map((_, place) => timeOn(timeline, sums, place))
     .filter((each) => each.busy + each.wait > 0);
@@ -145,12 +145,12 @@ export function rangeRows(timeline) {
       );
     });
   const columns = [
-    element("div.by-pipe", { ariaLabel: words.byPipe }, byPipe),
+    ...sums.kinds.map((kind) => element("div.by-pipe", { ariaLabel: words.byPipe }, byPipe(kind))),
     element("div.by-line", { ariaLabel: words.byLine }, byLine),
   ];
   return [
     titleRow(timeline, title, facts.filter(Boolean).join(" · "), actions),
-    element("div.sums", columns),
+    element(sums.kinds.length > 1 ? "div.sums.of-both" : "div.sums", columns),
   ];
 }
 

@@ -13,6 +13,10 @@ export class OneCore extends PipeTrack {
   part = "core";
   weight = 104;
 
+  get pipes() {
+    return this.run.pipesOf(this.run.core);
+  }
+
   question() {
     return { core: this.run.core, place: this.run.pickedPlace };
   }
@@ -33,6 +37,7 @@ export class OneCore extends PipeTrack {
   }
 
   draw(pen, axis, layer) {
+    if (this.run.isCube(layer.core) !== this.run.isCube(this.run.core)) return;
     layer.isDimmed ??= this.view.line !== null;
     for (const [lane, { slot, colour }] of this.pipes.entries()) {
       const [top, height] = this.placeOf(slot);
@@ -49,13 +54,15 @@ export class OneCore extends PipeTrack {
   #drawRows(pen, axis, rows, slot, colour) {
     const [top, height] = this.placeOf(slot);
     const { pickedPlace, tile } = this.run;
-    const ink = colour === "#E69F00" ? "#1D2430" : "white";
+    const ink = ["#E69F00", "#56B4E9"].includes(colour) ? "#1D2430" : "white";
     let worked = -Infinity;
     for (let index = 0; index < rows.row.length; index++) {
       const kind = rows.kinds[rows.kind[index]];
       if (kind.pipe !== slot) continue;
       const [ready, start, end] = [rows.ready, rows.start, rows.end].map((times) => axis.near(times[index]));
-      const waiting = rows.contended[index] ? fade(pen.look.alert, 0.75) : fade(pen.look.muted, 0.35);
+      const waiting = rows.contended[index]
+        ? fade(pen.look.alert, 0.75)
+        : fade(pen.look.muted, rows.crossed[index] ? 0.9 : 0.35);
       const waits = Math.max(ready, worked);
       if (start > waits) pen.box(waiting, waits, Math.round(top + height / 2) - 1.5, start - waits, 3);
       if (kind.syncs) {
@@ -95,7 +102,7 @@ export class OneCore extends PipeTrack {
   label(pen, axis) {
     super.label(pen);
     const under = (slot) =>
-      this.laneOf(slot).reduce((top, height) => top + height) + (slot < this.pipes.at(-1).slot ? 1 : -1);
+      this.laneOf(slot).reduce((top, height) => top + height) + (slot !== this.pipes.at(-1).slot ? 1 : -1);
     this.markPath(pen, axis, (slot, core) => core === this.run.core && under(slot));
   }
 

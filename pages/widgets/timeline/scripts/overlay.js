@@ -57,7 +57,7 @@ export function drawOverlay(canvas, timeline) {
 function drawPicked(pen, { axis, look, picked, pickedRun }, frames) {
   function boxOf({ core, pipe, start, end }) {
     const named = (name) => frames.find(({ track }) => track.name === name);
-    const frame = (core === pickedRun.core && named("core")) || named("cores") || named("path");
+    const frame = (core === pickedRun.core && named("core")) || named(pickedRun.isCube(core) ? "cubes" : "cores") || named("path");
     if (!frame) return null;
     const [top, height] = frame.track.placeOf?.(pipe, core) ?? frame.track.laneOf(pipe);
     const left = axis.near(start);

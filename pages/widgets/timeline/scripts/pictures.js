@@ -1,9 +1,11 @@
-// The cursor's moment in pictures: what the UB holds, and the operator's own.
+// The cursor's moment in pictures: what a core's memories hold, and the operator's own.
 
 import { Pen, clamp, fade } from "./canvas.js";
 import { aboutStrip, holdings, liveIn } from "./curve_tracks.js";
 import { Changes, bytes, count, element, fill, hex, keyed } from "./text.js";
 import { showTip } from "./tools.js";
+
+const MEMORY_GAP = 8;
 
 class Panel {
   /** [left, right, lines of a tooltip] */
@@ -39,18 +41,25 @@ class Panel {
 export class Holds extends Panel {
   part = "ub";
 
-  draw(pen, found, { words, cursor }) {
+  draw(pen, found, { words, cursor, runs: [run] }) {
     const { layer, bin } = found;
-    const { strips } = layer;
-    this.head(fill(words.ubNow, layer), words.tracks.map[1], holdings(words, found));
-    if (!strips.length) pen.text(words.noUb, 0, pen.height / 2);
-    const sizes = strips.map(({ low, high }) =>
-      Math.max((high - low) / strips.at(-1).high, Math.min(0.05, 0.7 / strips.length)),
-    );
-    const scale = pen.width / sizes.reduce((sum, each) => sum + each, 0);
+    const { strips, memories } = layer;
+    const isOfCube = memories.length > 1;
+    const named = fill(isOfCube ? words.memoriesNow : words.namedUbNow, { core: run.coreName(layer.core) });
+    this.head(run.mix.cubes ? named : fill(words.ubNow, layer), words.tracks.map[1], holdings(words, found));
+    if (!strips.length) pen.text(isOfCube ? words.noMemory : words.noUb, 0, pen.height / 2);
+    // Each memory takes the same width.
+    const sizes = strips.map(({ low, high, memory }) => {
+      const own = strips.filter((strip) => strip.memory === memory);
+      return Math.max((high - low) / own.at(-1).high, Math.min(0.05, 0.7 / own.length));
+    });
+    const gaps = MEMORY_GAP * (new Set(strips.map(({ memory }) => memory)).size - 1);
+    const scale = (pen.width - gaps) / sizes.reduce((sum, each) => sum + each, 0);
     const height = pen.height - 15;
     let left = 0;
-    strips.forEach(({ name, colour, low, high, from, to }, strip) => {
+    strips.forEach(({ name, colour, low, high, from, to, memory }, strip) => {
+      const opens = strips[strip - 1]?.memory !== memory;
+      left += opens && strip ? MEMORY_GAP : 0;
       const width = sizes[strip] * scale - 1;
       pen.box(
         from <= cursor && cursor <= to ? fade(colour, 0.2) : fade(pen.look.muted, 0.08),
@@ -60,7 +69,8 @@ export class Holds extends Panel {
         height,
       );
       pen.box(fade(colour, 0.9), left, 0, (width * liveIn(layer, strip, bin)) / (high - low), height);
-      pen.text(pen.shortened(name, width - 2), left, height + 8);
+      if (!isOfCube) pen.text(pen.shortened(name, width - 2), left, height + 8);
+      else if (opens) pen.text(memories[memory].title, left, height + 8);
       this.spots.push([left, (left += width + 1), () => aboutStrip(words, found, strip)]);
     });
   }
@@ -121,10 +131,10 @@ export class Picture extends Panel {
     pen.box(fade(look.muted, 0.4), 0, floor, pen.width, 1);
   }
 
-  #tensors(pen, { tensors, others }, { words, look, cursor }, colourOf) {
+  #tensors(pen, { tensors, others }, { words, look, cursor, runs: [run] }, colourOf) {
     const ways = [
       ["loads", colourOf("MTE2"), words.read],
-      ["stores", colourOf("MTE3"), words.written],
+      ["stores", colourOf(run.mix.vectors ? "MTE3" : "Fixpipe"), words.written],
     ];
     this.head(words.tensors, words.aboutTensors, ...ways.map(([, colour, name]) => keyed(colour, name)));
     const pitch = Math.min(pen.height / (tensors.length + Boolean(others)), 44);

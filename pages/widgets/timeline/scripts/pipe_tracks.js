@@ -12,12 +12,12 @@ export const SLACK = 2.5;
 
 export class PipeTrack extends Track {
   get pipes() {
-    return this.timeline.data.pipes;
+    return this.run.pipes;
   }
 
   /** By the number of a pipe. */
   get colours() {
-    const { slots } = this.timeline.data;
+    const slots = Math.max(...this.run.slots) + 1;
     return Array.from(
       { length: slots },
       (_, slot) => this.timeline.pipe(slot)?.colour ?? this.timeline.look.muted,
@@ -45,7 +45,8 @@ export class PipeTrack extends Track {
 
   shares(layer, cell) {
     const [busy, waiting] = [layer.busy, layer.waiting].map((plane) => percent((plane?.[cell] ?? 0) / 255));
-    return fill(this.words.shares, { busy, waiting });
+    const crossed = layer.crossed?.[cell] ? ` · ${this.words.crossed} ${percent(layer.crossed[cell] / 255)}` : "";
+    return fill(this.words.shares, { busy, waiting }) + crossed;
   }
 
   /** A mark for each bin in which the critical path is on a core and pipe that `laneOf` gives a place. */
@@ -64,16 +65,46 @@ export class PipeTrack extends Track {
   }
 }
 
+/** All the vector cores. */
 export class AllCores extends PipeTrack {
   name = "cores";
   part = "cores";
+  isCube = false;
+
+  static suits({ mix }) {
+    return mix.vectors > 0;
+  }
+
+  get kind() {
+    return this.run.kind(this.isCube);
+  }
+
+  get pipes() {
+    return this.kind.slots.map((slot) => this.timeline.pipe(slot));
+  }
 
   get weight() {
-    return this.run.cores > 1 ? 150 : 60;
+    if (this.run.kinds.length > 1) return 25 * this.pipes.length;
+    return this.run.cores > 1 ? 150 : 15 * this.pipes.length;
   }
 
   get heading() {
-    return this.words.tracks[this.run.cores > 1 ? "cores" : "oneCore"];
+    const [one, many] = this.isCube
+      ? ["oneCube", "cubes"]
+      : this.run.mix.cubes
+        ? ["oneVector", "vectors"]
+        : ["oneCore", "cores"];
+    return this.words.tracks[this.kind.count > 1 ? many : one];
+  }
+
+  has(core) {
+    return this.run.isCube(core) === this.isCube;
+  }
+
+  /** The first of a layer's lanes that are this kind's, and their count. */
+  lanesIn({ firstCores }) {
+    const has = (core) => this.has(core);
+    return [Math.max(firstCores.findIndex(has), 0), firstCores.filter(has).length];
   }
 
   question() {
@@ -87,20 +118,20 @@ export class AllCores extends PipeTrack {
   read() {
     const { muted, alert } = this.timeline.look;
     const keys = [keyed(fade(muted, 0.3), this.words.waiting), keyed(fade(alert, 0.6), this.words.contended)];
+    if (this.run.kinds.length > 1) keys.splice(1, 0, keyed(fade(muted, 0.65), this.words.crossed));
+    // One legend serves both kinds of core.
+    if (this.kind !== this.run.kinds[0]) return [];
     return keys.map((key) => element(".legend", key));
   }
 
   draw(pen, axis, layer) {
     layer.isDimmed ??= this.view.line !== null;
+    const [first, lanes] = this.lanesIn(layer);
     for (const { slot } of this.pipes) {
       const [top, height] = this.laneOf(slot);
-      drawBand(pen, axis, layer, this.colours, slot, [top, height]);
-      for (
-        let lane = 1;
-        lane < layer.lanes && layer.lanes <= Math.min(MOST_PARTED_LANES, height / 3);
-        lane++
-      ) {
-        pen.box(pen.look.paper, axis.left, Math.round(top + (lane * height) / layer.lanes), axis.width, 0.5);
+      drawBand(pen, axis, layer, this.colours, slot, [top, height], undefined, [first, lanes]);
+      for (let lane = 1; lane < lanes && lanes <= Math.min(MOST_PARTED_LANES, height / 3); lane++) {
+        pen.box(pen.look.paper, axis.left, Math.round(top + (lane * height) / lanes), axis.width, 0.5);
       }
     }
   }
@@ -108,8 +139,8 @@ export class AllCores extends PipeTrack {
   label(pen, axis) {
     super.label(pen);
     this.markColdStart(pen, axis);
-    this.markPath(pen, axis, (slot, core) => this.middle(slot, core));
-    for (const { slot } of this.run.cores > 1 ? this.pipes : []) {
+    this.markPath(pen, axis, (slot, core) => this.has(core) && this.middle(slot, core));
+    for (const { slot } of this.run.cores > 1 && this.has(this.run.core) ? this.pipes : []) {
       const y = this.middle(slot, this.run.core);
       pen.shape(pen.look.accent, [
         [axis.right + 1, y],
@@ -129,27 +160,33 @@ export class AllCores extends PipeTrack {
 
   middle(slot, core) {
     const [top, height] = this.laneOf(slot);
-    return top + ((core + 0.5) / this.run.cores) * height;
+    return top + ((this.run.rankOf(core) + 0.5) / this.kind.count) * height;
   }
 
   /** The top and the height of a core's instructions on a pipe. */
   placeOf(slot, core) {
-    const height = Math.max(this.laneOf(slot)[1] / this.run.cores, 3);
+    const height = Math.max(this.laneOf(slot)[1] / this.kind.count, 3);
     return [this.middle(slot, core) - height / 2, height];
   }
 
   coreAt(y) {
     const [top, height] = this.laneOf(this.pipeAt(y).slot);
-    return clamp(Math.floor(((y - top) / height) * this.run.cores), 0, this.run.cores - 1);
+    const { count } = this.kind;
+    return this.run.coreOf(this.isCube, clamp(Math.floor(((y - top) / height) * count), 0, count - 1));
   }
 
   hover(time, y) {
     const found = this.layers.at(time);
     if (!found) return [];
     const [{ layer, bin }, pipe, core] = [found, this.pipeAt(y), this.coreAt(y)];
-    const lane = layer.firstCores.findLastIndex((first) => first <= core);
-    const [first, last] = [layer.firstCores[lane], (layer.firstCores[lane + 1] ?? this.run.cores) - 1];
-    const whose = first < last ? fill(this.words.cores, { first, last }) : fill(this.words.core, { core });
+    const { run, words, isCube } = this;
+    const lane = layer.firstCores.findLastIndex((first) => first <= core && this.has(first));
+    const [first, next] = layer.firstCores.slice(lane);
+    const last = run.coreOf(isCube, (next !== undefined && this.has(next) ? run.rankOf(next) : this.kind.count) - 1);
+    const range = run.mix.cubes
+      ? fill(words.coreRange, { first: run.coreName(first), last: run.coreName(last) })
+      : fill(words.cores, { first, last });
+    const whose = first < last ? range : run.coreName(core);
     return [
       element("b", `${whose} · ${pipe.title}`),
       this.shares(layer, (pipe.slot * layer.lanes + lane) * layer.bins + bin),
@@ -161,14 +198,31 @@ export class AllCores extends PipeTrack {
   }
 }
 
+export class AllCubes extends AllCores {
+  name = "cubes";
+  isCube = true;
+
+  static suits({ mix }) {
+    return mix.cubes > 0;
+  }
+}
+
 export class CriticalPath extends PipeTrack {
   name = "path";
   part = "path";
-  weight = 70;
+
+  get weight() {
+    return 14 * this.pipes.length;
+  }
+
+  get colours() {
+    const { data, look } = this.timeline;
+    return Array.from({ length: data.slots + 1 }, (_, slot) => this.timeline.pipe(slot)?.colour ?? look.muted);
+  }
 
   get pipes() {
     const { data, look, words } = this.timeline;
-    return [{ slot: data.slots, title: words.launch, colour: look.muted }, ...data.pipes];
+    return [{ slot: data.slots, title: words.launch, colour: look.muted }, ...this.run.pipes];
   }
 
   lanes(height = this.height) {
@@ -177,7 +231,7 @@ export class CriticalPath extends PipeTrack {
 
   draw(pen, axis, layer) {
     for (const { slot } of this.pipes) {
-      drawBand(pen, axis, layer, [...this.colours, pen.look.muted], slot, this.laneOf(slot), 0.08);
+      drawBand(pen, axis, layer, this.colours, slot, this.laneOf(slot), 0.08);
     }
   }
 
@@ -187,7 +241,7 @@ export class CriticalPath extends PipeTrack {
     if (!layer || layer.cause[bin] < 0) return null;
     const [core, place] = [layer.core[bin], layer.place[bin]];
     const title =
-      place < 0 ? this.words.launch : `${fill(this.words.core, { core })} · ${this.run.placeName(place)}`;
+      place < 0 ? this.words.launch : `${this.run.coreName(core)} · ${this.run.placeName(place)}`;
     return { core, place, title, cause: this.words.causes[layer.cause[bin]] };
   }
 

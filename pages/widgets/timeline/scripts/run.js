@@ -38,6 +38,43 @@ export class Run {
     return this.pickedCore ?? (pickedRun === this ? picked?.core : null) ?? this.lastCore;
   }
 
+  /** The pipes of any of its cores, in the order that they are shown. */
+  get pipes() {
+    return this.slots.map((slot) => this.timeline.pipe(slot));
+  }
+
+  isCube(core) {
+    return core % (this.mix.cubes + this.mix.vectors) < this.mix.cubes;
+  }
+
+  kind(isCube) {
+    return this.kinds.find((kind) => kind.isCube === isCube);
+  }
+
+  pipesOf(core) {
+    return this.kind(this.isCube(core)).slots.map((slot) => this.timeline.pipe(slot));
+  }
+
+  /** A core's place among those of its kind. */
+  rankOf(core) {
+    const { cubes, vectors } = this.mix;
+    const block = Math.floor(core / (cubes + vectors));
+    return this.isCube(core) ? block : core - (block + 1) * cubes;
+  }
+
+  coreOf(isCube, rank) {
+    const { cubes, vectors } = this.mix;
+    return isCube ? rank * (cubes + vectors) : rank + (Math.floor(rank / vectors) + 1) * cubes;
+  }
+
+  /** As `core_title` gives it. */
+  coreName(core) {
+    const [{ words }, { cubes, vectors }, rank] = [this.timeline, this.mix, this.rankOf(core)];
+    if (!cubes) return fill(words.core, { core });
+    if (this.isCube(core)) return fill(words.cubeCore, { core: rank });
+    return fill(words.vectorCore, { core: vectors > 1 ? `${rank >> 1}.${rank % 2}` : rank });
+  }
+
   get tile() {
     return this.pickedCore === null ? null : this.timeline.view.at_tile;
   }

@@ -75,14 +75,13 @@ export class Source {
 
   /** Marks the line that each pipe is on. */
   drawMoment() {
-    const {
-      run,
-      timeline: { data, cursor },
-    } = this;
-    const doings = data.pipes.map(({ slot }) => run.doing(slot, cursor));
-    if (!this.#changes.in("marks", this.file, run.places, JSON.stringify(doings))) return;
+    const [{ run }, { cursor }] = [this, this.timeline];
+    const pipes = run.pipesOf(run.core);
+    const doings = pipes.map(({ slot }) => run.doing(slot, cursor));
+    if (!this.#changes.in("marks", this.file, run.places, run.core, JSON.stringify(doings))) return;
     for (const mark of this.#marked.splice(0)) mark.remove();
-    data.pipes.forEach(({ title, colour, about }, lane) => {
+    while (this.footer.children.length > pipes.length) this.footer.lastChild.remove();
+    pipes.forEach(({ title, colour, about }, lane) => {
       const doing = doings[lane];
       const place = run.places[doing?.place];
       const mark = element("i", { title, style: `background:${colour};opacity:${doing?.waits ? 0.4 : 1}` });

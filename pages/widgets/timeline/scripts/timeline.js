@@ -1,14 +1,14 @@
 // The live timeline. It holds what is picked, fetches what the view needs, and has each part draw itself.
 
 import { Axis, clamp, measurer, sizeOf } from "./canvas.js";
-import { Bandwidth, BufferMap, Mask, Occupancy } from "./curve_tracks.js";
+import { Bandwidth, BufferMap, CubePeak, Mask, Occupancy } from "./curve_tracks.js";
 import { instructionRows, momentRows, rangeRows } from "./details.js";
 import { Feed } from "./feeds.js";
 import { listen } from "./gestures.js";
 import { OneCore } from "./one_core.js";
 import { drawOverlay, drawRuler } from "./overlay.js";
 import { Holds, Picture } from "./pictures.js";
-import { AllCores, CriticalPath } from "./pipe_tracks.js";
+import { AllCores, AllCubes, CriticalPath } from "./pipe_tracks.js";
 import { Run } from "./run.js";
 import { Source } from "./source.js";
 import { Changes, decimals, fill, fixed, time } from "./text.js";
@@ -16,12 +16,14 @@ import { drawTools, showTip } from "./tools.js";
 import { View } from "./view.js";
 
 const TRACKS = {
+  cubes: AllCubes,
   cores: AllCores,
   core: OneCore,
   path: CriticalPath,
   ub: Occupancy,
   map: BufferMap,
   dma: Bandwidth,
+  peak: CubePeak,
   mask: Mask,
 };
 /** How long it takes to play what is in view. */
@@ -63,9 +65,14 @@ export class Timeline {
     const isNewRun = !this.data || ids(data) !== ids(this.data);
     Object.assign(this, { data, trigger, words: data.words });
     this.view.take(data, isNewRun);
-    if (this.#changes.in("layout", [data.runs.length, ...data.tracks.map((track) => track.name)].join())) {
-      this.runs = data.runs.map((_, index) => this.runs[index] ?? new Run(this));
-      this.tracks = data.tracks.flatMap(({ name }) => this.runs.map((run) => new TRACKS[name](this, run)));
+    // What was fetched for other kinds of core has other lanes.
+    const mixes = data.runs.map(({ mix }) => JSON.stringify(mix));
+    if (this.#changes.in("layout", [...mixes, ...data.tracks.map((track) => track.name)].join())) {
+      const kept = (index) => JSON.stringify(this.runs[index]?.mix) === mixes[index] && this.runs[index];
+      this.runs = data.runs.map((_, index) => kept(index) || new Run(this));
+      this.tracks = data.tracks.flatMap(({ name }) =>
+        this.runs.filter((_, index) => TRACKS[name].suits(data.runs[index])).map((run) => new TRACKS[name](this, run)),
+      );
       this.find(".tracks").replaceChildren(...this.tracks.map((track) => track.element));
       for (const { canvas } of this.tracks) this.measurer.observe(canvas);
     }
@@ -75,6 +82,8 @@ export class Timeline {
       if (isNewRun || (this.view.at_row === null && !this.isPicking)) this.instruction.drop();
     }
     this.root.classList.toggle("alone", !data.panels);
+    this.root.classList.toggle("with-cubes", data.runs.some(({ mix }) => mix.cubes));
+    this.root.classList.toggle("mixed", data.runs.some(({ kinds }) => kinds.length > 1));
     this.root.classList.remove("failed");
     this.root.ariaLabel = data.words.name;
     this.find(".hint").textContent = this.find(".hint").title = data.words.hint;

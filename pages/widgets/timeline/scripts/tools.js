@@ -7,7 +7,7 @@ export function drawTools(timeline, changes) {
   const { view, words } = timeline;
   const { core, at_tile: tile, line, window } = view;
   const chips = [
-    [core !== null && fill(words.core, { core }), () => timeline.pickCore(null)],
+    [core !== null && (timeline.runs.find((run) => core < run.cores) ?? timeline.runs[0]).coreName(core), () => timeline.pickCore(null)],
     [tile !== null && fill(words.tile, { tile }), () => timeline.pickCore(core)],
     [
       line !== null && timeline.runs[0].lineName(timeline.runs[0].pickedLine ?? [0, line.split(":").pop()]),

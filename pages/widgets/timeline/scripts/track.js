@@ -17,6 +17,11 @@ export class Track {
     this.element = element("div.track", element("header", this.button, this.note, this.reading), this.frame);
   }
 
+  /** Whether a run has anything for it to show. */
+  static suits(_run) {
+    return true;
+  }
+
   get words() {
     return this.timeline.words;
   }
@@ -39,9 +44,9 @@ export class Track {
   }
 
   arrange() {
-    if (!this.#changes.in("header", this.words, this.run.core, this.isFolded)) return;
+    if (!this.#changes.in("header", this.words, this.run.id, this.run.core, this.isFolded)) return;
     const [title, about] = this.heading;
-    const own = fill(title, { core: this.run.core, count: this.run.cores });
+    const own = fill(title, { name: this.run.coreName(this.run.core), count: this.kind?.count });
     this.button.textContent = this.canvas.ariaLabel = this.run.title ? `${this.run.title} · ${own}` : own;
     Object.assign(this.button, { title: about, ariaExpanded: !this.isFolded });
     this.note.textContent = this.isFolded ? "" : this.aside();
