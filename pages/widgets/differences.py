@@ -19,6 +19,16 @@ FIGURE_TITLES = {
     "l2_gb_s": marked("L2 bandwidth"),
     "read_latency_ns": marked("Read latency"),
     "write_latency_ns": marked("Write latency"),
+    "cube_macs": marked("Cube multiply-adds a cycle"),
+    "cube_hit_bytes_per_cycle": marked("L2 to L1"),
+    "l0a_bytes_per_cycle": marked("L1 to L0A"),
+    "l0b_bytes_per_cycle": marked("L1 to L0B"),
+    "fixpipe_bytes_per_cycle": marked("Fixpipe bandwidth"),
+    "l1_bytes": marked("L1 size"),
+    "l0a_bytes": marked("L0A size"),
+    "l0b_bytes": marked("L0B size"),
+    "l0c_bytes": marked("L0C size"),
+    "cross_flag_ns": marked("Cross-core flag latency"),
 }
 
 _LEAST_RATIO = 1.005

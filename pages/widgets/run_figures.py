@@ -1,12 +1,11 @@
 """The figures of a whole run that several pages show, each with its tooltip."""
 
-from npuscope.output.figures import RUN_FIGURES
+from npuscope.machine.architecture import VECTOR_ONLY
+from npuscope.output.figures import RUN_FIGURES, labels_for
 from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.widgets.terms import term
 from pages.widgets.text import Figure
-from npuscope.output.figures import labels_for
-from npuscope.machine.architecture import VECTOR_ONLY
 
 _TERMS = {
     "Predicted time": "time",

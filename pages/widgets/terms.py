@@ -24,7 +24,6 @@ TERMS = {
         "L1 stages tiles from global memory. L0A and L0B hold the two factors, and L0C their sums."
     ),
     "Cube utilisation": marked("Multiply-adds done, over what all the chip's Cubes could do in that time."),
-    "Cube share": marked("The Cube pipe's mean busy time, over the predicted time."),
     "fractal": marked("The Cube works on whole fractals of 16 rows, so a ragged tile pays for its padding."),
     "multiply-add": marked("An Mmad of m × k by k × n does m · k · n of them."),
     "instruction": marked("A copy, a vector call, a GetValue or SetValue, a flag or a barrier."),
@@ -79,6 +78,7 @@ TERMS = {
         "Huawei's chart of work against traffic. Above 80 % of its roof, a run has little to gain."
     ),
     "ideal copy time": marked("Bytes in and out, over the rated bandwidth of the memory that they share."),
+    "reread": marked("Cube cores read a tile many times, so against HBM each byte counts once."),
     "advice": marked("Each fix is simulated alone, by a new schedule or a new run, so gains do not add."),
     "DMA": marked("Bytes copied between global memory and the cores, both ways."),
     "summed": marked("Summed over all cores."),

@@ -1,26 +1,27 @@
 """What is picked, as controls for the pages that have no live timeline."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
+from npuscope.analysis.cores import core_title
 from npuscope.analysis.places import line_title
 from npuscope.analysis.wording import format_time
 from npuscope.charts.selection import Selection
+from npuscope.machine.trace import Trace
 from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.widgets.buttons import setting_button
 from pages.widgets.text import plain
-from functools import partial
-from npuscope.analysis.cores import core_title
 
 
-def chips(picked: Selection, files: Collection[str] = ()) -> None:
+def chips(picked: Selection, trace: Trace) -> None:
     """What is picked, as buttons that each let go of one thing. Put them in a horizontal container."""
     labels = {
-        "core": picked.core is not None and tr("Core {core}", core=picked.core),
+        "core": picked.core is not None and core_title(trace, picked.core),
         "at_tile": picked.tile is not None and tr("Tile {tile}", tile=picked.tile),
-        "line": picked.file and picked.line and line_title(files, picked.file, picked.line),
+        "line": picked.file and picked.line and line_title(trace.sources, picked.file, picked.line),
         "window": picked.window
         and tr("{time} in view", time=format_time(picked.window[1] - picked.window[0])),
     }

@@ -5,12 +5,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, binned_sum
-from npuscope.analysis.work import rows_of
-from npuscope.machine.trace import Trace, split_gm
-from npuscope.timing.timeline import Timeline
-from npuscope.analysis.work import issue_counts
+from npuscope.analysis.work import issue_counts, rows_of
 from npuscope.machine.architecture import Memory, Pipe
+from npuscope.machine.trace import Trace, split_gm
 from npuscope.machine.views import ADDRESS, DST, SRC0
+from npuscope.timing.timeline import Timeline
 
 
 def bandwidth(

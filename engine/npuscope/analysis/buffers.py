@@ -40,6 +40,9 @@ def reserved_key(memory: Memory) -> str:
     return f"{memory.name.lower()}_reserved_bytes"
 
 
+RESERVED_KEYS = tuple(map(reserved_key, (Memory.UB, *CUBE_FILLED)))
+
+
 def reserved_bytes(trace: Trace, memory: Memory = Memory.UB) -> NDArray[np.int64]:
     """For each core, the most of a memory that is reserved at once."""
     core, _, reserved = reservations(trace, memory)

@@ -13,18 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, deposit, levels, new_steps, scale
-from npuscope.analysis.work import core_rows, issue_counts
+from npuscope.analysis.buffers import buffers_in
+from npuscope.analysis.work import core_rows, forms_of, issue_counts, rows_of
 from npuscope.machine.architecture import Memory
-from npuscope.machine.footprint import merged, operand_ranges, ub_operands
+from npuscope.machine.footprint import local_operands, merged, operand_ranges
 from npuscope.machine.isa import BLOCK
 from npuscope.machine.picking import picked_pieces
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, Trait, View
 from npuscope.support.jit import compiled
 from npuscope.timing.timeline import Timeline
-from npuscope.analysis.buffers import buffers_in
-from npuscope.analysis.work import forms_of, rows_of
-from npuscope.machine.footprint import local_operands
 
 _MOST_BANDS = 160
 
@@ -138,7 +136,15 @@ def _form_accesses(trace: Trace, index: int, memory: Memory) -> list[tuple[int, 
         for start, end in zip(
             *merged(*_whole_blocks(*operand_ranges(trace, index, operand, view))), strict=True
         ):
-            accesses.append((writes, _TO_RESULT if view.per_value else _FIXED, start - origin, end - origin, view.per_value))
+            accesses.append(
+                (
+                    writes,
+                    _TO_RESULT if view.per_value else _FIXED,
+                    start - origin,
+                    end - origin,
+                    view.per_value,
+                )
+            )
     return accesses
 
 

@@ -8,14 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import Window, bin_edges
-from npuscope.analysis.buffers import reservations
+from npuscope.analysis.buffers import buffers_in, memories_of, reservations
 from npuscope.analysis.liveness import Liveness, liveness
 from npuscope.analysis.work import core_rows
+from npuscope.machine.architecture import Memory
 from npuscope.machine.trace import Trace
 from npuscope.support.translation import tr
 from npuscope.timing.timeline import Timeline
-from npuscope.analysis.buffers import buffers_in, memories_of
-from npuscope.machine.architecture import Memory
 
 USED, NEVER_USED, NEVER_READ, NEVER_WRITTEN = "used", "never used", "never read", "never written"
 
@@ -38,7 +37,12 @@ class Occupancy:
 
 
 def occupancy(
-    trace: Trace, timeline: Timeline, core: int, window: Window | None = None, bins: int = 600, memory: Memory | None = None
+    trace: Trace,
+    timeline: Timeline,
+    core: int,
+    window: Window | None = None,
+    bins: int = 600,
+    memory: Memory | None = None,
 ) -> Occupancy:
     """By default of the UB, or on a Cube core of L1."""
     window, memory = window or (0.0, timeline.time_us), memory or memories_of(trace, core)[0]
@@ -51,7 +55,9 @@ def occupancy(
     return Occupancy(core, memory, bin_edges(window, bins), followed.edges, followed.live, changes, buffers)
 
 
-def _buffer_table(trace: Trace, timeline: Timeline, core: int, memory: Memory, followed: Liveness) -> pd.DataFrame:
+def _buffer_table(
+    trace: Trace, timeline: Timeline, core: int, memory: Memory, followed: Liveness
+) -> pd.DataFrame:
     """In NumPy, since the first screen waits for it and pandas takes tens of milliseconds over a few rows."""
     each = buffers_in(trace, memory, core)
     keys = np.stack([each[name] for name in ("address", "bytes", "site", "slot", "slots")], axis=1)

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from npuscope.analysis.bandwidth import form_routes
 from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.products import form_products
@@ -14,11 +15,10 @@ from npuscope.explain.path import source_text
 from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.decode.simt import simt_amount
 from npuscope.machine.isa import OPS, Atomic, Family, Op
-from npuscope.machine.views import ADDRESS, DST, SRC0, View, bursts_of, views_of
+from npuscope.machine.views import View, bursts_of
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Cause
-from npuscope.analysis.bandwidth import form_routes
 
 _SOURCE_CHARACTERS = 72
 _WAITS = {

@@ -11,16 +11,15 @@ import plotly.graph_objects as go
 from npuscope.analysis.bandwidth import bandwidth
 from npuscope.analysis.bins import bin_edges
 from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.cores import core_title
 from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, Occupancy, occupancy
 from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import format_bytes, format_rate
 from npuscope.charts import theme
 from npuscope.charts.selection import NOTHING, Selection
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
-from npuscope.analysis.cores import core_title
-from npuscope.machine.architecture import Memory
 
 BINS = 600
 

@@ -16,12 +16,15 @@ from npuscope.support.translation import tr
 def roofline_chart(run: Record, height: int = 330) -> go.Figure:
     """Operations a second against operations a byte. A run that lacks either sits at the chart's edge."""
     roof, chip = roofline(run), run.chip
-    peak, bandwidth = roof.peak_gop_s, roof.memory_gb_s
+    unit, bandwidth = Pipe.CUBE if roof.is_of_cube else Pipe.VECTOR, roof.memory_gb_s
+    operations, peak = (
+        (roof.cube_operations, roof.cube_peak_gop_s)
+        if roof.is_of_cube
+        else (roof.operations, roof.peak_gop_s)
+    )
     ridge = peak / bandwidth
     intensity = (
-        roof.operations / roof.bytes
-        if roof.operations and roof.bytes
-        else ridge * 100 ** (1 if roof.operations else -1)
+        operations / roof.bytes if operations and roof.bytes else ridge * 100 ** (1 if operations else -1)
     )
     rate = max(roof.share, 1e-4) * min(peak, intensity * bandwidth)
     low, high = min(intensity, ridge) / 8, max(intensity, ridge) * 8
@@ -33,7 +36,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
         look = {"type": "scatter", "mode": "lines", "line": style, "hoverinfo": "skip"}
         return look | {"x": x, "y": y, "name": name}
 
-    memory, vector = Pipe.MTE2.colour, Pipe.VECTOR.colour
+    memory = Pipe.MTE2.colour
     near = {"fill": "toself", "fillcolor": fade(MUTED, 0.2)}
     marks = [
         line(x[:2], y[:2], f"{roof.memory} {format_rate(bandwidth * 1e3, 1)}", color=memory, width=2),
@@ -48,8 +51,8 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
         line(
             [min(ridge, peak / other_gb_s), high],
             [peak, peak],
-            f"Vector {peak / 1e3:.3g} Top/s",
-            color=vector,
+            f"{unit.title} {float(f'{peak / 1e3:.3g}'):,g} Top/s",
+            color=unit.colour,
         ),
         line([*x, *x[::-1]], [*y, *y[::-1] * NEAR], tr("Top 20 %"), width=0) | near,
         line([intensity] * 2, [rate, min(peak, intensity * bandwidth)], "", color=ACCENT, width=1, dash="dot")
@@ -64,7 +67,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
             "textposition": "bottom right",
             "textfont": {"color": ACCENT},
             "hovertext": tr(
-                "{operations:,} operations<br>{bytes:,} bytes", operations=roof.operations, bytes=roof.bytes
+                "{operations:,} operations<br>{bytes:,} bytes", operations=operations, bytes=roof.bytes
             ),
             "hoverinfo": "text",
             "showlegend": False,
@@ -76,9 +79,9 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
         return theme.fixed_axis(title, type="log", range=span, dtick=1, tickformat=",~g", showgrid=True)
 
     title = (
-        tr("Vector operations a byte")
-        if roof.operations
-        else tr("Vector operations a byte (this run has none)")
+        tr("{unit} operations a byte", unit=unit.title)
+        if operations
+        else tr("{unit} operations a byte (this run has none)", unit=unit.title)
     )
     return theme.figure(
         height,

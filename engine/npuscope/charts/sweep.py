@@ -9,8 +9,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from npuscope.analysis.buffers import CUBE_FILLED, reserved_key
 from npuscope.charts import theme
-from npuscope.machine.architecture import PIPES, Pipe
+from npuscope.machine.architecture import EVERY_PIPE, Pipe
 from npuscope.support.translation import tr, trp
 
 Axes = Mapping[str, Sequence[Any]]
@@ -21,17 +22,21 @@ _LOG_FROM = 16
 _LABELLED_CELLS = 200
 
 
-def measures() -> dict[str, str]:
-    """The columns of a sweep that a chart can show, with their titles."""
-    pipes = [pipe for pipe in PIPES if pipe is not Pipe.SCALAR]
-    return {
+def measures(table: pd.DataFrame | None = None) -> dict[str, str]:
+    """The columns of a sweep that a chart can show, with their titles: those that `table` has, or all."""
+    pipes = [pipe for pipe in EVERY_PIPE if pipe is not Pipe.SCALAR]
+    titles = {
         "time_us": tr("Predicted time (µs)"),
         **{f"{pipe.key}_busy_us": tr("{pipe} busy per core (µs)", pipe=pipe.title) for pipe in pipes},
+        "cube_utilisation": tr("Cube utilisation"),
+        "fractal_utilisation": tr("Share of the fractals filled"),
         "atomic_wait_us": tr("Atomic wait, summed over cores (µs)"),
+        **{reserved_key(each): tr("{memory} reserved (B)", memory=each.name) for each in CUBE_FILLED[:4]},
         "ub_reserved_bytes": tr("UB reserved (B)"),
         "mask_utilisation": tr("Mask use"),
         "instructions": tr("Instructions of all cores"),
     }
+    return {name: title for name, title in titles.items() if table is None or name in table}
 
 
 def fastest(table: pd.DataFrame) -> pd.Series | None:

@@ -10,11 +10,12 @@ from npuscope.analysis.summary import time_range
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.explain.knobs import Trial, best_trials
 from npuscope.explain.path import source_text
-from npuscope.explain.rules import memory, overlap, prefetch, vector
+from npuscope.explain.rules import cube, memory, overlap, prefetch, vector
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.sentences import Evidence, Fix
 from npuscope.explain.what_if import time_moved
 from npuscope.machine.architecture import EVERY_PIPE
+from npuscope.machine.isa import Op
 from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 
@@ -43,7 +44,7 @@ def as_table(run: Record, found: list[Advice]) -> pd.DataFrame:
 
 def _advice(run: Record, limits: Limits | None, trying: Callable[[str], object] | None) -> list[Advice]:
     case = Case(run)
-    seen = [advice for rule in _RULES for advice in rule(case)]
+    seen = [advice for rule in _RULES + cube.RULES * run.trace.mix.cubes for advice in rule(case)]
     tried = set[str]()
     by_knob = []
     for trial in best_trials(run, limits, trying, lambda each: tried.add(_from_trial(case, each, seen).rule)):
@@ -71,7 +72,7 @@ def _from_trial(case: Case, trial: Trial, seen: list[Advice]) -> Advice:
 def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
     """A knob is known by what it does to the trace, never by its name."""
     after, issued = Case(trial.run), before.issues > 0
-    cores, saving = before.trace.cores, _largest_saving(before.run, trial.run)
+    cores, saving = before.trace.blocks, _largest_saving(before.run, trial.run)
     setting = Advice(
         "setting", *before.main_line(issued), saving, Fix.SET(knob=trial.knob.name, value=trial.value)
     )
@@ -79,14 +80,21 @@ def _effect(before: Case, trial: Trial, is_uneven: bool) -> Advice:
         return setting
     if _most_slots(after) > _most_slots(before):
         return replace(setting, rule="single-buffer", fix=Fix.MORE_BUFFERS())
-    if after.trace.cores > cores:
-        evidence = Evidence.IDLE_CORES(used=cores, cores=before.chip.cores)
+    if after.trace.blocks > cores:
+        words = Evidence.IDLE_CUBES if before.trace.mix.cubes else Evidence.IDLE_CORES
+        evidence = words(used=cores, cores=before.trace.mix.at_once(before.chip.cores))
         return replace(setting, rule="idle-cores", evidence=evidence, fix=Fix.MORE_CORES())
-    if after.trace.cores < cores and is_uneven:
+    if after.trace.blocks < cores and is_uneven:
         return replace(setting, rule="uneven-cores")
-    if after.trace.cores < cores:
-        evidence = Evidence.TOO_MANY_CORES(cores=cores, time=format_time(before.run.time_us))
+    if after.trace.blocks < cores:
+        evidence = Evidence.TOO_MANY_CORES(cores=before.trace.cores, time=format_time(before.run.time_us))
         return replace(setting, rule="too-many-cores", evidence=evidence, fix=Fix.FEWER_CORES())
+    if (results := _mean_result(before)) != (new_results := _mean_result(after)) and results and new_results:
+        line = before.main_line(issued & (before.forms["op"] == Op.MMAD))
+        evidence = f"{Evidence.MEAN_RESULT(count=f'{results:,.0f}')} {saving}"
+        if new_results > results:
+            return Advice("small-tiles", *line, evidence, Fix.LARGER_TILES())
+        return Advice("large-tiles", *line, evidence, Fix.SMALLER_TILES())
     size, new_size = _mean_copy(before), _mean_copy(after)
     if size == new_size or not (issued & before.copies).any():
         return setting
@@ -106,6 +114,11 @@ def _largest_saving(before: Record, after: Record) -> str:
 
 def _mean_copy(case: Case) -> float:
     return float(case.issues @ (case.forms["gm_bytes"] * case.copies) / max(case.issues @ case.copies, 1))
+
+
+def _mean_result(case: Case) -> float:
+    mmads = case.issues * (case.forms["op"] == Op.MMAD)
+    return float(mmads @ (case.forms["m"] * case.forms["n"]) / max(mmads.sum(), 1))
 
 
 def _most_slots(case: Case) -> int:

@@ -90,7 +90,8 @@ def without(trace: Trace, rows: Rows) -> Trace:
     for piece in spill.pieces(0, len(rows)):
         counts[rows[piece]] = stays = carries[trace.form[rows[piece]]]
         idle.append(rows[piece][stays], len(trace))
-    trace = with_rows(trace, idle.whole(), {"op": Op.SET_MASK_NORM, "pipe": Pipe.SCALAR, "blocks_scalar": 0})
+    nothing = dict.fromkeys(("blocks_scalar", "matrices", "unit_flag"), 0)
+    trace = with_rows(trace, idle.whole(), {"op": Op.SET_MASK_NORM, "pipe": Pipe.SCALAR} | nothing)
     return _repeated(trace, counts, np.arange(len(trace.forms)))
 
 

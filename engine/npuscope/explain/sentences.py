@@ -13,6 +13,7 @@ _LONGEST = 450
 _MOST_SENTENCES = 4
 _FIGURE = r"[\d,.]+(?: \w+)?"
 _NAMES = {"kind": r"\w+", "pipe": r"\w+", "event": r"\w+", "knob": r"\S+", "value": ".+", "line": r"\S+"}
+_NAMES |= {"memory": r"\w+", "share": r"[<\d. ]+%"}
 _WORDED = ("times", "tiles", "queues", "narrower", "first", "others", "tensors", "places")
 """The fields that may hold a `Part`. Any that is neither here nor in _NAMES is a figure."""
 
@@ -88,6 +89,24 @@ class Evidence(_Template):
     UNEVEN_CORES = marked(
         "Core {core} runs {tiles} in {time}; the mean core runs {mean:,.1f} in {mean_time}."
     )
+    IDLE_CUBES_FOR = marked("The launch uses {used} of {cores} Cube cores for {time}.")
+    IDLE_CUBES = marked("The launch uses {used} of {cores} Cube cores.")
+    UNEVEN_CUBES = marked(
+        "Cube {core} runs {tiles} in {time}; the mean core runs {mean:,.1f} in {mean_time}."
+    )
+    ONE_PLACE = marked(
+        "Each tile waits for the one before it to leave {memory}, and another {size} fits there."
+    )
+    WAITS_FOR_FIXPIPE = marked("The Cube stands for {time} a core while Fixpipe empties L0C.")
+    RAGGED_TILES = marked("{count:,} Mmads, such as {m} × {k} × {n}, fill only {share} of their fractals.")
+    SMALL_TILES = marked(
+        "Results of {m} × {n} leave most of L0C empty, and each byte of {tensors} is loaded {loads} times."
+    )
+    TAKING_TURNS = marked(
+        "The two kinds of core take turns: a Cube core waits {time} for its vector cores, and they wait "
+        "{other_time} for it."
+    )
+    MEAN_RESULT = marked("An Mmad makes {count} results on average.")
     TOO_MANY_CORES = marked("{cores} cores share only {time}, and each has to be started.")
     MEAN_COPY = marked("A copy moves {size} on average.")
     LAUNCH_SAVING = marked(
@@ -131,6 +150,11 @@ class Fix(_Template):
     MORE_BUFFERS = marked("Give each queue more buffers")
     REMOVE_BARRIER = marked("Remove the barrier")
     NARROW_BARRIER = marked("Replace the barrier with {narrower}")
+    SECOND_BUFFER = marked("Alternate between two buffers in {memory}")
+    UNIT_FLAG = marked("Hand L0C over with unitFlag, in place of flags")
+    WHOLE_FRACTALS = marked("Make each tile's sides multiples of 16, or join small products into one")
+    LARGER_RESULTS = marked("Make each tile of the result twice as high and twice as wide")
+    WORK_AHEAD = marked("Let the Cube core work a tile further ahead, through one more buffer between them")
     MORE_CORES = marked("Use more cores")
     FEWER_CORES = marked("Use fewer cores")
     SPREAD_TILES = marked("Spread the remaining tiles over all cores")

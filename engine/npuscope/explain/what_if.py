@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from npuscope.explain.path import path_table
+from npuscope.machine.architecture import CUBE_ONLY, VECTOR_ONLY, Mix
 from npuscope.machine.trace import Trace
 from npuscope.record import Record, remembered
 from npuscope.support.errors import Error, InputError
@@ -22,12 +23,17 @@ from npuscope.timing.schedule import schedule
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
+_ANY, _BOTH = Mix(0, 0), Mix(1, 1)
+
+
 class Improvement(NamedTuple):
     """Figures of a chip that move together, and the factor that makes them better."""
 
     title: str
     keys: tuple[str, ...]
     factor: float
+    needs: Mix = _ANY
+    """The kinds of core without which it changes nothing."""
 
     def figures(self, chip: Chip) -> dict[str, float]:
         now = {key: getattr(chip, key) for key in self.keys}
@@ -37,13 +43,14 @@ class Improvement(NamedTuple):
 IMPROVEMENTS = {
     "cores": Improvement(marked("Twice the cores"), ("cores",), 2),
     "clock": Improvement(marked("Twice the clock"), ("mhz",), 2),
-    "ub": Improvement(marked("Twice the UB"), ("ub_bytes",), 2),
+    "ub": Improvement(marked("Twice the UB"), ("ub_bytes",), 2, VECTOR_ONLY),
     "hbm": Improvement(marked("Twice the HBM bandwidth"), ("hbm_gb_s",), 2),
     "l2": Improvement(marked("Twice the L2 bandwidth"), ("l2_gb_s", "l2_write_gb_s"), 2),
     "core-bandwidth": Improvement(
         marked("Twice each core's bandwidth"),
         ("read_gb_s", "write_gb_s", "hit_bytes_per_cycle", "write_bytes_per_cycle"),
         2,
+        VECTOR_ONLY,
     ),
     "read-latency": Improvement(marked("Half the read latency"), ("read_latency_ns", "hit_latency_ns"), 0.5),
     "write-latency": Improvement(marked("Half the write latency"), ("write_latency_ns",), 0.5),
@@ -53,7 +60,27 @@ IMPROVEMENTS = {
     ),
     "cold-start": Improvement(marked("Half the cold start"), ("cold_core_ns", "page_walk_ns"), 0.5),
     "sync-all": Improvement(marked("Half the SyncAll cost"), ("sync_all_ns",), 0.5),
+    "cube": Improvement(marked("Twice the Cube's rate"), ("cube_macs", "cube_float32_macs"), 2, CUBE_ONLY),
+    "cube-bandwidth": Improvement(
+        marked("Twice the bandwidth into L1"), ("cube_read_gb_s", "cube_hit_bytes_per_cycle"), 2, CUBE_ONLY
+    ),
+    "l0-bandwidth": Improvement(
+        marked("Twice the bandwidth from L1 to L0"),
+        ("l0a_bytes_per_cycle", "l0b_bytes_per_cycle"),
+        2,
+        CUBE_ONLY,
+    ),
+    "fixpipe": Improvement(marked("Twice Fixpipe's bandwidth"), ("fixpipe_bytes_per_cycle",), 2, CUBE_ONLY),
+    "l1": Improvement(marked("Twice the L1"), ("l1_bytes",), 2, CUBE_ONLY),
+    "l0": Improvement(
+        marked("Twice the L0A, L0B and L0C"), ("l0a_bytes", "l0b_bytes", "l0c_bytes"), 2, CUBE_ONLY
+    ),
+    "cross-flag": Improvement(marked("Half the cross-core flag latency"), ("cross_flag_ns",), 0.5, _BOTH),
 }
+
+
+def has_kinds(mix: Mix, needed: Mix) -> bool:
+    return mix.cubes >= needed.cubes and mix.vectors >= needed.vectors
 
 
 def time_of(run: Record, trace: Trace | None = None, **figures: float) -> float:
@@ -85,9 +112,11 @@ def with_line_scaled(run: AnyRecord, file: str, line: int, factor: float) -> Any
 def sensitivity(
     run: Record, limits: Limits | None = None, trying: Callable[[str], object] | None = None
 ) -> dict[str, float]:
-    """The time with each of IMPROVEMENTS alone. NaN where the kernel cannot run so."""
+    """The time with each of IMPROVEMENTS alone that its cores have. NaN where the kernel cannot run so."""
     times = {}
     for name, improvement in IMPROVEMENTS.items():
+        if not has_kinds(run.trace.mix, improvement.needs):
+            continue
         if trying:
             trying(tr(improvement.title))
         times[name] = _time_with(run, improvement, limits)

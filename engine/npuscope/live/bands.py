@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import halved
+from npuscope.analysis.cores import core_groups
 from npuscope.analysis.work import form_lines, forms_under
 from npuscope.charts.activity import Activity
 from npuscope.charts.critical import path_bins
 from npuscope.live.instructions import in_view
 from npuscope.live.question import Question
 from npuscope.record import Record
-from npuscope.analysis.cores import core_groups
 
 
 def all_cores(run: Record, asked: Question) -> dict[str, Any]:

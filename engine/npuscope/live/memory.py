@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import bin_edges, halved
+from npuscope.analysis.buffers import memories_of
 from npuscope.analysis.liveness import liveness
 from npuscope.analysis.occupancy import occupancy
 from npuscope.analysis.work import form_lines
 from npuscope.charts.memory import strips_of
 from npuscope.live.question import Question
-from npuscope.record import Record, remember
-from npuscope.analysis.buffers import memories_of
 from npuscope.machine.architecture import Memory
+from npuscope.record import Record, remember
 from npuscope.support.translation import tr
 
 
@@ -40,7 +40,9 @@ def holdings(run: Record, asked: Question) -> dict[str, Any]:
     return {
         "core": core,
         "memories": [{"title": tr(each.title), "bytes": trace.space.sizes[each]} for each in memories],
-        "strips": [strip | {"memory": number} for number, each in enumerate(layouts) for strip in each.strips],
+        "strips": [
+            strip | {"memory": number} for number, each in enumerate(layouts) for strip in each.strips
+        ],
         "live": halved(np.reshape(live, (-1, 2 * asked.bins))).astype(np.float32),
         "reserved": np.concatenate(reserved).astype(np.float32),
     }

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from npuscope.analysis.cores import core_groups, cores_behind, group_of
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.totals import ALWAYS, add_up_by_line
-from npuscope.analysis.work import COUNTS
+from npuscope.analysis.work import COUNTS, form_lines
 from npuscope.live.question import Question
 from npuscope.machine.architecture import Pipe
 from npuscope.record import Record
-from npuscope.analysis.cores import core_groups, cores_behind, group_of
-from npuscope.analysis.work import form_lines
 
 
 def sums(run: Record, asked: Question) -> dict[str, Any]:
@@ -26,10 +25,14 @@ def sums(run: Record, asked: Question) -> dict[str, Any]:
         if core is None or asked.tile is None
         else tile_map(run).rows(trace, core, min(asked.tile, len(trace)))
     )
-    groups, window = core_groups(run) if core is None else [group_of(run, core)], asked.window if asked.end else ALWAYS
+    groups, window = (
+        core_groups(run) if core is None else [group_of(run, core)],
+        asked.window if asked.end else ALWAYS,
+    )
     by_kind = [add_up_by_line(run, core, rows, window, group.cores)[1] for group in groups]
     busy, wait, counts, start_up = (
-        np.sum([totals[name] for totals in by_kind], axis=0) for name in ("busy", "wait", "counts", "start_up_us")
+        np.sum([totals[name] for totals in by_kind], axis=0)
+        for name in ("busy", "wait", "counts", "start_up_us")
     )
     busy[:, Pipe.SCALAR] = np.maximum(busy[:, Pipe.SCALAR] - start_up, 0)
     cores = cores_behind(run, form_lines(trace)[1], len(busy))[:, None] if core is None else 1
@@ -39,7 +42,10 @@ def sums(run: Record, asked: Question) -> dict[str, Any]:
         "issues": counts[:, 0].astype(np.float64),
         "kinds": [
             {"isCube": group.is_cube}
-            | {name: totals[name].sum(axis=0) / (len(group.cores) if core is None else 1) for name in ("busy", "wait")}
+            | {
+                name: totals[name].sum(axis=0) / (len(group.cores) if core is None else 1)
+                for name in ("busy", "wait")
+            }
             for group, totals in zip(groups, by_kind, strict=True)
         ],
         "counts": dict(zip(COUNTS, counts.sum(axis=0).tolist(), strict=True)),

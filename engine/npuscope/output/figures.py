@@ -1,15 +1,14 @@
 """A run's main figures as text, so that pages, reports and notebooks give each one name and format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from npuscope.analysis.atomics import worst_core_wait
 from npuscope.analysis.summary import share_estimated, summarise
 from npuscope.analysis.wording import format_bytes, format_count, format_percent, format_rate, format_time
 from npuscope.judging.outputs import output_state
+from npuscope.machine.architecture import Mix
 from npuscope.record import Record
 from npuscope.support.translation import marked, tr
-from collections.abc import Iterable
-from npuscope.machine.architecture import Mix
 
 _OF_CUBES = ("Cube use", "Fractals", "L1 reserved")
 _OF_VECTORS = ("Repeats", "Mask use", "UB reserved")

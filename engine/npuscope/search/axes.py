@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from npuscope.machine.architecture import CubeSizes
+from npuscope.machine.cube import FRACTAL
 from npuscope.recipe import NUMBER, Knob, Recipe, parse_number
 from npuscope.run import Run
 from npuscope.support.errors import InputError, did_you_mean
@@ -20,7 +22,8 @@ CHIP = "chip"
 Settings = Mapping[str, Any]
 
 _FIGURE = "chip."
-_CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes", "l2_bytes")
+_CUBE_SIZES = tuple(f"{name}_bytes" for name in CubeSizes._fields)
+_CHANGE_THE_KERNEL = ("cores", "ub_bytes", "ub_system_bytes", "l2_bytes", *_CUBE_SIZES)
 
 
 def axis_names(recipe: Recipe[Run]) -> list[str]:
@@ -95,7 +98,7 @@ def suggested_values(recipe: Recipe[Run], axis: str) -> Sequence[Any]:
     if figure := figure_of(axis):
         present, bounds = getattr(recipe.chip, figure), FIGURES[figure]
         scaled = [float(f"{present * 2 ** (half / 2):.3g}") if half else present for half in range(-4, 5)]
-        unit = 32 if figure == "ub_bytes" else 1
+        unit = 32 if figure == "ub_bytes" else FRACTAL if figure in _CUBE_SIZES else 1
         values = [round(value / unit) * unit for value in scaled] if bounds.whole else scaled
         return sorted({value for value in values if bounds.low <= value <= bounds.high})
     knob = _knob(recipe, axis)

@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from npuscope.machine.architecture import PIPES
+from npuscope.analysis.buffers import RESERVED_KEYS
+from npuscope.machine.architecture import EVERY_PIPE, VECTOR_ONLY
 from npuscope.recipe import Recipe
 from npuscope.recipes.targets import Target, as_recipe
 from npuscope.run import Run
@@ -28,6 +29,8 @@ _SUMMARY_COLUMNS = (
     "time_us", "time_low_us", "time_high_us", "instructions", "bytes_in", "bytes_out", "vector_repeats",
     "mask_utilisation", "atomic_wait_us", "ub_reserved_bytes",
 )  # fmt: skip
+
+_CUBE_COLUMNS = ("multiply_adds", "cube_utilisation", "fractal_utilisation", *RESERVED_KEYS[1:])
 
 _RETIMES_A_TASK = 8
 
@@ -131,7 +134,7 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
     places = {name: {value: place for place, value in enumerate(values)} for name, values in axes.items()}
     rows = [
         {
-            **{name: point.summary.get(name) for name in _SUMMARY_COLUMNS},
+            **{name: point.summary.get(name) for name in _SUMMARY_COLUMNS + _CUBE_COLUMNS},
             "cores_used": point.summary.get("cores"),
             **{f"{pipe}_busy_us": busy for pipe, busy in point.summary.get("busy_us", {}).items()},
             **point.settings,
@@ -141,7 +144,9 @@ def point_table(axes: Axes, points: Iterable[Point]) -> pd.DataFrame:
         }
         for point in sorted(points, key=lambda each: [places[name][each.settings[name]] for name in axes])
     ]
-    busy = [f"{pipe.key}_busy_us" for pipe in PIPES]
-    measured = [name for name in (*_SUMMARY_COLUMNS, "cores_used", *busy) if name not in axes]
+    pipes = [pipe for pipe in EVERY_PIPE if any(f"{pipe.key}_busy_us" in row for row in rows)]
+    busy = [f"{pipe.key}_busy_us" for pipe in pipes or VECTOR_ONLY.pipes]
+    of_cubes = _CUBE_COLUMNS * any(row["multiply_adds"] is not None for row in rows)
+    measured = [name for name in (*_SUMMARY_COLUMNS, *of_cubes, "cores_used", *busy) if name not in axes]
     table = pd.DataFrame(rows, columns=[*axes, *measured, "verified", "same_output", "error"])
     return table.astype(dict.fromkeys(measured, float) | {"same_output": bool})

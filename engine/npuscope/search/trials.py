@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from npuscope.analysis.buffers import RESERVED_KEYS
 from npuscope.recipe import Recipe
 from npuscope.run import Run
 from npuscope.search.axes import Settings
@@ -28,13 +29,13 @@ _WORTH_A_CHANGE = 0.999
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting on all shapes: the sum of their times, the first error and the fullest UB."""
+    """One setting on all shapes: the sum of their times, the first error and the most of the cores' memories reserved."""
 
     settings: Settings
     time_us: float
     error: str
     fits: bool
-    ub_bytes: int
+    reserved_bytes: int
 
 
 class Trials:
@@ -70,23 +71,23 @@ class Trials:
         return fastest if best.error or fastest.time_us < _WORTH_A_CHANGE * best.time_us else best
 
     def largest(self, base: Trial, name: str) -> int | None:
-        """Double the knob until it no longer fits, then bisect. None if the UB is not what limits it."""
+        """Double the knob until it no longer fits, then bisect. None if memory is not what limits it."""
 
         def at(value: int) -> Trial:
             return self._attempt([{**base.settings, name: value}])[0]
 
-        fitting, reserved = base.settings[name], base.ub_bytes
+        fitting, reserved = base.settings[name], base.reserved_bytes
         for _ in range(_DOUBLINGS):
             doubled = at(2 * fitting)
             if not doubled.fits:
                 break
-            if 0 < doubled.ub_bytes <= reserved:
+            if 0 < doubled.reserved_bytes <= reserved:
                 return None
-            fitting, reserved = 2 * fitting, doubled.ub_bytes
+            fitting, reserved = 2 * fitting, doubled.reserved_bytes
         else:
             return None
         # If it could not be doubled even once, halving shows whether it sizes any buffer.
-        if fitting == base.settings[name] and not 0 < at(fitting // 2).ub_bytes < reserved:
+        if fitting == base.settings[name] and not 0 < at(fitting // 2).reserved_bytes < reserved:
             return None
         unit, too_large = math.gcd(fitting, _TILE_UNIT), 2 * fitting
         while too_large - fitting > unit:
@@ -134,7 +135,7 @@ class Trials:
             time_us=sum(point.time_us for point in points),
             error=error,
             fits=all(point.fits for point in points),
-            ub_bytes=max(point.summary.get("ub_reserved_bytes", 0) for point in points),
+            reserved_bytes=max(sum(point.summary.get(key, 0) for key in RESERVED_KEYS) for point in points),
         )
 
 

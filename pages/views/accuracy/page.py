@@ -169,7 +169,7 @@ def _timeline(row: pd.Series, point: str) -> Run:
     about = tr("{notes}. {chip}, {l2} L2.", notes=tr(row["notes"]), chip=tr(run.chip.title), l2=tr(run.l2))
     part = tr("1/{parts:.0f} of it is shown.", parts=1 / share) if share < 1 else ""
     st.caption(plain(sentences(about, part)))
-    live_timeline(run, height=460, tracks=("cores", "core", "dma"), folded=("dma",), panels=False)
+    live_timeline(run, height=460, tracks=("cubes", "cores", "core", "dma"), folded=("dma",), panels=False)
     return run
 
 

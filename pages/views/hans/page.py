@@ -77,7 +77,7 @@ def show() -> None:
 def _build_up(run: Run, picked: Selection, own: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         section(tr("Exponent PDF"), term("PDF"))
-        chips(picked)
+        chips(picked, run.trace)
         if own and read_counting(run).tries_every_symbol:
             help = tr("Switch to the tuned kernel, which looks only for the symbols that a tile holds.")
             setting_button(

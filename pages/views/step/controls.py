@@ -28,7 +28,7 @@ def draw(run: Run, row: int, picked: Selection) -> View:
         flags = settings.toggle("flags", trp("stepper", "Flags"), help=tr("Stop at flags and barriers too."))
         in_hex = settings.toggle("hex", tr("Hex"), help=tr("Show the bits of each value, in hexadecimal."))
         lane = first_lane("lane", tr("From lane"))
-        chips(Selection(None, picked.tile, picked.file, picked.line, picked.window), run.trace.sources)
+        chips(Selection(None, picked.tile, picked.file, picked.line, picked.window), run.trace)
     with buttons:
         _buttons(run, row, Moves(run.trace, run.tile_map, row, flags))
     return View(flags, in_hex, lane)

@@ -41,7 +41,7 @@ def stepper(run: Run, heading: Callable[[str], None] = section) -> None:
                 else tr("Core {core} issued no instruction", core=picked.core)
             )
         with st.container(horizontal=True):
-            chips(picked, run.trace.sources)
+            chips(picked, run.trace)
         return
 
     view = controls.draw(run, row, picked)

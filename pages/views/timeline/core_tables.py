@@ -1,20 +1,18 @@
 """The tables of cores and of tiles. A click on a row picks it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
+from npuscope.analysis.cores import core_title, pipes_of
 from npuscope.charts.selection import Selection
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import Pipe
 from npuscope.run import Run
 from npuscope.support.translation import marked, tr
 from pages.state import selection
 from pages.widgets import tables
 from pages.widgets.terms import term
-from collections.abc import Sequence
-from npuscope.analysis.cores import core_title, pipes_of
-from npuscope.machine.architecture import Pipe
 
 _END = marked("When its last instruction ends.")
 
@@ -29,7 +27,9 @@ def core_table(run: Run, picked: Selection) -> None:
     if run.trace.mix.cubes:
         cores = cores.assign(core=[core_title(run.trace, core) for core in cores["core"]])
         leading["core"] = tables.text(tr("Core"), term("core"), pinned=True)
-    _table("core-table", cores, leading | _figure_columns(cores, pipes_of(run)), picked.core, selection.pick_core)
+    _table(
+        "core-table", cores, leading | _figure_columns(cores, pipes_of(run)), picked.core, selection.pick_core
+    )
 
 
 def tile_table(run: Run, core: int, picked: Selection) -> None:

@@ -1,14 +1,20 @@
 """What the Timeline says of memory beside its tracks: buffers, tensors, and the queue at atomic copies."""
 
+from functools import partial
+
+import pandas as pd
 import streamlit as st
 
 from npuscope.analysis.atomics import contention_table
-from npuscope.analysis.bandwidth import traffic_table
+from npuscope.analysis.bandwidth import route_table, traffic_table
+from npuscope.analysis.buffers import memories_of
+from npuscope.analysis.cores import core_title, core_words
 from npuscope.analysis.occupancy import NEVER_READ, NEVER_USED, NEVER_WRITTEN, USED, Occupancy, occupancy
-from npuscope.analysis.wording import counted, format_bytes, format_percent
+from npuscope.analysis.wording import counted, format_bytes, format_percent, sentences
 from npuscope.charts.atomics import atomic_queue
 from npuscope.charts.gantt import core_in_focus
 from npuscope.charts.selection import Selection
+from npuscope.machine.architecture import Memory, Pipe
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.files.spreadsheet import as_text
@@ -19,13 +25,6 @@ from pages.widgets.chart import Click, chart
 from pages.widgets.run_figures import run_figures
 from pages.widgets.terms import term
 from pages.widgets.text import Figure, section
-from functools import partial
-import pandas as pd
-from npuscope.analysis.bandwidth import route_table
-from npuscope.analysis.buffers import memories_of
-from npuscope.analysis.cores import core_title, core_words
-from npuscope.analysis.wording import sentences
-from npuscope.machine.architecture import Memory, Pipe
 
 _MOST_PAIRS = 500
 _NOTABLE_UNUSED = 0.02
@@ -68,9 +67,13 @@ def _of_ub(run: Run, memories: list[Occupancy]) -> tuple[str, list[Figure]]:
 
 
 def _of_cube(run: Run, memories: list[Occupancy]) -> tuple[str, list[Figure]]:
-    shares = {each.memory: format_percent(_reserved(each) / run.trace.space.sizes[each.memory]) for each in memories}
+    shares = {
+        each.memory: format_percent(_reserved(each) / run.trace.space.sizes[each.memory]) for each in memories
+    }
     core = core_title(run.trace, memories[0].core)
-    held = tr("{core} reserves {l1} of L1 and {l0c} of L0C", core=core, l1=shares[Memory.L1], l0c=shares[Memory.L0C])
+    held = tr(
+        "{core} reserves {l1} of L1 and {l0c} of L0C", core=core, l1=shares[Memory.L1], l0c=shares[Memory.L0C]
+    )
     return held, [
         Figure(
             tr("{memory} reserved", memory=tr(each.memory.title)),
@@ -107,7 +110,9 @@ def _over_its_life(run: Run) -> list[Occupancy]:
 
 def _buffers(run: Run, memories: list[Occupancy]) -> None:
     section(tr("Buffers of {core}", core=core_words(run.trace, memories[0].core)), term("reserved"))
-    buffers = pd.concat([each.buffers.assign(memory=tr(each.memory.title)) for each in memories], ignore_index=True)
+    buffers = pd.concat(
+        [each.buffers.assign(memory=tr(each.memory.title)) for each in memories], ignore_index=True
+    )
     uses = {
         USED: tr("used"),
         NEVER_USED: tr("never used"),

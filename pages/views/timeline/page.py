@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.wording import counted
 from npuscope.charts.flame import flame_graph
 from npuscope.charts.gantt import core_in_focus
@@ -18,7 +19,6 @@ from pages.widgets.run_figures import run_figures
 from pages.widgets.terms import term
 from pages.widgets.text import figure_row, headline, section
 from pages.widgets.timeline.component import TRACKS, live_timeline
-from npuscope.analysis.cores import core_words
 
 _FIGURES = (
     *("Predicted time", "Estimated", "Instructions", "DMA in", "DMA out", "Bandwidth"),

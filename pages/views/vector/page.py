@@ -41,7 +41,7 @@ def show() -> None:
     headline(_sentence(everything))
     _figures(run, everything)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
-        chips(picked, run.trace.sources)
+        chips(picked, run.trace)
         st.caption(tr("Click a line, a core or a tile to narrow the other views to it."), width="content")
     _breakdown(run, picked)
     if picked.core is None:

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from npuscope.analysis.wording import format_time
 from npuscope.explain.ranking import is_ranked
+from npuscope.machine.architecture import VECTOR_ONLY, Mix
 from npuscope.run import Run
 from npuscope.support.errors import Error
 from npuscope.support.translation import tr
@@ -25,7 +26,9 @@ from pages.widgets.text import headline, plain
 from pages.widgets.timeline.component import live_timeline
 
 _STYLE = Path(__file__).with_name("style.css")
+_MIX = "mix of the sliders"
 _TIMELINE_HEIGHT = 410
+_MIXED_HEIGHT = 170
 _HEAD_START_S = 0.17
 """The browser lays out all that has arrived before it paints any. After a slider, the answer goes ahead."""
 
@@ -42,10 +45,11 @@ def show() -> None:
                 run = current_run()
     except Error:
         # A figure on which the kernel fails can still be moved back.
-        _sliders(sliders)
+        _sliders(sliders, st.session_state.get(_MIX, VECTOR_ONLY))
         raise
+    st.session_state[_MIX] = run.trace.mix
     if not run.finished:
-        _sliders(sliders)
+        _sliders(sliders, run.trace.mix)
         with top:
             show_stopped(tr("A kernel that stopped has no time to compare"))
         return
@@ -72,7 +76,7 @@ def show() -> None:
         _timelines(before, run, after, found)
     if found and any(map(settings.is_fresh, changes.FIGURE_SETTINGS)):
         time.sleep(_HEAD_START_S)
-    _sliders(sliders)
+    _sliders(sliders, run.trace.mix)
     with notices:
         origin = ranking.start(run, bool(found))
     with line:
@@ -88,11 +92,11 @@ def show() -> None:
             headline(ranking.answer(run, ranked))
 
 
-def _sliders(box: DeltaGenerator) -> None:
+def _sliders(box: DeltaGenerator, mix: Mix) -> None:
     chosen, stock = choice.get(), changes.stock_chip()
     if stock and not isinstance(chosen, Error):
         with box:
-            suppose.chip_sliders(stock, chosen.request.recipe.chip)
+            suppose.chip_sliders(stock, chosen.request.recipe.chip, mix)
 
 
 def _baseline(run: Run) -> Run:
@@ -115,7 +119,7 @@ def _timelines(before: Run, run: Run, after: Run, found: list[Difference]) -> No
     again, site_scale = recall(run), after.site_scale
     live_timeline(
         after,
-        height=_TIMELINE_HEIGHT,
+        height=_TIMELINE_HEIGHT + _MIXED_HEIGHT * (run.trace.mix.size > 1),
         tracks=("cubes", "cores", "core"),
         folded=("core",) if found else (),
         panels=False,

@@ -8,7 +8,8 @@ import streamlit as st
 from npuscope.analysis.places import line_words
 from npuscope.analysis.start_up import without_start_up
 from npuscope.analysis.tables import line_table
-from npuscope.explain.what_if import with_line_scaled
+from npuscope.explain.what_if import has_kinds, with_line_scaled
+from npuscope.machine.architecture import CUBE_ONLY, VECTOR_ONLY, Mix
 from npuscope.record import Record, remember, remembered
 from npuscope.run import Run
 from npuscope.support.translation import tr, trp
@@ -22,17 +23,25 @@ class _Slider(NamedTuple):
     low: int
     reach: float
     """The far end, as a multiple of the chip's own figure."""
+    needs: Mix = Mix(0, 0)
 
 
 SLIDERS = {
     "cores": _Slider(1, 1, 4),
     "mhz": _Slider(50, 200, 2),
-    "ub_bytes": _Slider(8192, 16384, 4),
+    "ub_bytes": _Slider(8192, 16384, 4, VECTOR_ONLY),
     "atomic_ns": _Slider(5, 0, 8),
     "hbm_gb_s": _Slider(50, 100, 4),
     "l2_gb_s": _Slider(100, 100, 4),
     "read_latency_ns": _Slider(5, 0, 4),
     "write_latency_ns": _Slider(5, 0, 4),
+    "cube_macs": _Slider(256, 256, 4, CUBE_ONLY),
+    "cube_hit_bytes_per_cycle": _Slider(2, 8, 4, CUBE_ONLY),
+    **dict.fromkeys(("l0a_bytes_per_cycle", "l0b_bytes_per_cycle"), _Slider(16, 16, 4, CUBE_ONLY)),
+    "fixpipe_bytes_per_cycle": _Slider(16, 16, 4, CUBE_ONLY),
+    "l1_bytes": _Slider(32768, 65536, 4, CUBE_ONLY),
+    "l0c_bytes": _Slider(16384, 16384, 4, CUBE_ONLY),
+    "cross_flag_ns": _Slider(10, 0, 4, Mix(1, 1)),
 }
 SPEEDS = {"twice as fast": 0.5, "free": 0.0}
 LINE_SETTINGS = ("suppose", "speed")
@@ -40,10 +49,12 @@ LINE_SETTINGS = ("suppose", "speed")
 _USUAL_SPEED = next(iter(SPEEDS))
 
 
-def chip_sliders(stock: Chip, chip: Chip) -> None:
-    """`chip` is `stock` with the figures that are already changed."""
+def chip_sliders(stock: Chip, chip: Chip, mix: Mix) -> None:
+    """`chip` is `stock` with the figures that are already changed. Those have a slider, whatever the `mix`."""
     for key, slider in SLIDERS.items():
         figure, own, now = FIGURES[key], getattr(stock, key), getattr(chip, key)
+        if own == now and not has_kinds(mix, slider.needs):
+            continue
         high = min(-(-own * slider.reach // slider.step) * slider.step + slider.step * (not own), figure.high)
         usual = tr("{value} by default", value=f"{own:,.0f} {figure.unit}".strip())
         settings.number(

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from npuscope.analysis.cores import pipes_of
 from npuscope.analysis.wording import format_percent, format_time
 from npuscope.charts.critical import path_sums
 from npuscope.charts.roofline import roofline_chart
-from npuscope.machine.architecture import EVERY_PIPE
+from npuscope.machine.architecture import EVERY_PIPE, VECTOR_CORE
 from npuscope.run import Run
 from npuscope.support.translation import tr
 from pages.state import selection, settings
@@ -19,7 +20,7 @@ from pages.widgets.terms import term
 from pages.widgets.text import Figure, figure_row, headline, section
 from pages.widgets.timeline.component import live_timeline
 
-_PATH_HEIGHT = 190
+_PATH_HEIGHT, _LANE_HEIGHT = 190, 17
 
 
 def show() -> None:
@@ -51,21 +52,25 @@ def show() -> None:
 
 
 def _figures(run: Run) -> None:
-    roof = run.roofline
+    roof, mix = run.roofline, run.trace.mix
+    cube = Figure(tr("Cube roof"), format_percent(roof.cube_share), term("Cube utilisation"))
+    about = tr("Active lanes, against full repeats on every core in every cycle.")
+    vector = Figure(tr("Vector roof"), format_percent(roof.vector_share), about)
     launch = run.critical_path["share"][run.critical_path["pipe"] == "launch"].sum()
     figure_row(
         *run_figures(run, "Predicted time"),
-        Figure(tr("Ideal copy time"), format_time(roof.memory_share * run.time_us), term("ideal copy time")),
+        Figure(
+            tr("Ideal copy time"),
+            format_time(roof.memory_share * run.time_us),
+            term("ideal copy time", *["reread"] * mix.cubes),
+        ),
         Figure(
             tr("{memory} roof", memory=roof.memory),
             format_percent(roof.memory_share),
             tr("Ideal copy time over predicted time. It passes 100 % where L2 keeps what is written."),
         ),
-        Figure(
-            tr("Vector roof"),
-            format_percent(roof.compute_share),
-            tr("Active lanes, against full repeats on every core in every cycle."),
-        ),
+        *[cube] * mix.cubes,
+        *[vector] * bool(mix.vectors),
         *run_figures(run, "Atomic wait"),
         Figure(
             tr("Launch and start-up"),
@@ -81,7 +86,8 @@ def _critical_path(run: Run) -> None:
         if st.button(tr("Show on the timeline"), icon=":material/view_timeline:", type="tertiary"):
             settings.update(critical=True)
             go_to("timeline")
-    live_timeline(run, tracks=("path",), panels=False, height=_PATH_HEIGHT)
+    more_lanes = len(pipes_of(run)) - len(VECTOR_CORE.pipes)
+    live_timeline(run, tracks=("path",), panels=False, height=_PATH_HEIGHT + _LANE_HEIGHT * more_lanes)
     if account := _path_and_verdict(run):
         st.caption(account)
     sums = {

@@ -35,14 +35,14 @@ def show(run: Run | None) -> None:
         live_timeline(
             shown,
             height=HEIGHT,
-            tracks=("cores", "core"),
+            tracks=("cubes", "cores", "core"),
             folded=("core",),
             panels=False,
             beside=before,
             titles=pair,
         )
     else:
-        live_timeline(shown, height=HEIGHT, tracks=("cores", "core"), panels=False)
+        live_timeline(shown, height=HEIGHT, tracks=("cubes", "cores", "core"), panels=False)
     with bar:
         if run is None:
             note = tr("The last version that ran.") if shown else ""

@@ -7,12 +7,13 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.cores import core_groups, pipes_of
 from npuscope.analysis.work import form_lines
 from npuscope.charts import theme
 from npuscope.charts.gantt import core_in_focus
 from npuscope.charts.selection import NOTHING
 from npuscope.live.question import MOST_BINS, MOST_LANES, NARROWEST_US
-from npuscope.machine.architecture import PIPE_SLOTS, PIPES
+from npuscope.machine.architecture import EVERY_PIPE, PIPE_SLOTS
 from npuscope.record import remember
 from npuscope.run import Run
 from npuscope.support.translation import language
@@ -23,8 +24,6 @@ from pages.widgets.terms import term
 from pages.widgets.timeline.answers import answering
 from pages.widgets.timeline.routes import SCRIPTS_AT, SETTINGS
 from pages.widgets.timeline.words import words
-from npuscope.analysis.cores import core_groups, pipes_of
-from npuscope.machine.architecture import EVERY_PIPE
 
 TRACKS = ("cubes", "cores", "core", "path", "ub", "map", "dma", "peak", "mask")
 """The browser leaves out those of a kind of core that a run lacks."""
@@ -126,7 +125,8 @@ def _outline(run: Run, title: str) -> dict[str, Any]:
         "lastCore": core_in_focus(run, NOTHING),
         "mix": trace.mix._asdict(),
         "kinds": [
-            {"isCube": group.is_cube, "count": len(group.cores), "slots": group.pipes} for group in core_groups(run)
+            {"isCube": group.is_cube, "count": len(group.cores), "slots": group.pipes}
+            for group in core_groups(run)
         ],
         "slots": pipes_of(run),
         "ubBytes": run.chip.ub_bytes,

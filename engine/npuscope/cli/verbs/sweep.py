@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from npuscope.analysis.buffers import reserved_key
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.cli import BAD_INPUT, INTERRUPTED, KERNEL_AT_FAULT
 from npuscope.cli.options import target
 from npuscope.cli.options.pairs import chosen_limits, varied
 from npuscope.cli.printing.status import status_line
 from npuscope.cli.printing.tables import columns, records
+from npuscope.machine.architecture import Memory
 from npuscope.search.grid import point_count, point_table, read_axes, sweep_points
 
 
@@ -38,11 +40,16 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _as_text(table: pd.DataFrame, axes: Sequence[str]) -> str:
     fastest = table.loc[table["same_output"], "time_us"].min()
-    rows, notes = [(*axes, "Predicted", "UB")], [""]
+    memories = [each for each in (Memory.L1, Memory.L0C) if reserved_key(each) in table]
+    memories += [Memory.UB] * ("vector_busy_us" in table)
+    rows, notes = [(*axes, "Predicted", *(each.name for each in memories))], [""]
     for point in table.to_dict("records"):
-        figures = ("–", "–")
+        figures = ["–"] * (1 + len(memories))
         if not point["error"]:
-            figures = (format_time(point["time_us"]), format_bytes(point["ub_reserved_bytes"]))
+            figures = [
+                format_time(point["time_us"]),
+                *(format_bytes(point[reserved_key(each)]) for each in memories),
+            ]
         rows.append((*(str(point[name]) for name in axes), *figures))
         crown = "fastest" if point["time_us"] == fastest else ""
         notes.append(point["error"] or (crown if point["same_output"] else "another output"))

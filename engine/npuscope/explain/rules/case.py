@@ -25,6 +25,7 @@ from npuscope.machine.views import DST, SRC0, SRC1
 from npuscope.record import Record
 from npuscope.support import spill
 from npuscope.support.caches import cached_property
+from npuscope.timing.cube import on_cube_core
 
 LEAST_GAIN = 0.02
 """Of the run's time. Any change moves the order of copies, and with it the time, by up to about this."""
@@ -32,7 +33,14 @@ LEAST_RETILING_GAIN = 0.05
 """For a run that is at its roof: some other tiling nearly always gains a little, at one shape."""
 _BYTES_A_COPY = 150
 """What a rule holds for each, roughly."""
-_RETILINGS = ("small-copies", "large-tiles", "misaligned-copies", "idle-cores", "too-many-cores")
+_RETILINGS = (
+    "small-copies",
+    "large-tiles",
+    "small-tiles",
+    "misaligned-copies",
+    "idle-cores",
+    "too-many-cores",
+)
 
 
 @dataclass(frozen=True)
@@ -58,12 +66,22 @@ class Case:
         self.issues = issue_counts(run.trace)
         self.is_a2 = run.chip.arch is Arch.A2
         self.copies = (self.forms["gm_bytes"] > 0) & ~is_simt(self.forms)
+        self.ub_copies = self.copies & ~on_cube_core(self.forms)
         self.vector_work = (self.forms["pipe"] == Pipe.VECTOR) & (self.forms["repeats"] > 0)
 
     @cached_property
     def copy_rows(self) -> Rows:
         spill.require_memory(_BYTES_A_COPY * int(self.issues @ self.copies), len(self.trace))
         return rows_of(self.trace, self.copies)
+
+    @cached_property
+    def ub_copy_rows(self) -> Rows:
+        rows = self.copy_rows
+        return rows[self.ub_copies[self.trace.form[rows]]] if self.trace.mix.cubes else rows
+
+    @property
+    def vector_cores(self) -> int:
+        return self.trace.blocks * self.trace.mix.vectors
 
     @cached_property
     def on_path(self) -> dict[tuple[str, int], float]:
@@ -121,7 +139,7 @@ class Case:
         return *line, f"{evidence} {Evidence.ON_BUFFERS(queues=joined(names))}" if names else evidence
 
     def buffer_sites(self, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The site that made the buffer around each UB address, or -1 if none did or several have."""
+        """The site that made the buffer around each local address, or -1 if none did or several have."""
         found = np.full(len(addresses), -1)
         is_taken = np.zeros(len(addresses), bool)
         distinct = np.unique(self.trace.buffers[["site", "address", "bytes"]]).tolist()

@@ -31,8 +31,8 @@ _BURST_BYTES = 128
 def small_copies(case: Case) -> Iterator[Advice]:
     """No edit of a trace gives larger tiles, so only a knob can put a time on this."""
     run, sizes = case.run, case.forms["gm_bytes"]
-    small = case.copies & (sizes < _FULL_SPEED_BYTES)
-    often = np.bincount(case.line_of_form, case.issues * small) >= _SEVERAL * case.trace.cores
+    small = case.ub_copies & (sizes < _FULL_SPEED_BYTES)
+    often = np.bincount(case.line_of_form, case.issues * small) >= _SEVERAL * case.vector_cores
     small &= often[case.line_of_form] & (case.issues > 0)
     fits = 2 * reserved_bytes(case.trace).max(initial=0) <= case.chip.ub_bytes
     if not small.any() or not fits or roofline(run).share > NEAR:
@@ -66,7 +66,7 @@ def misaligned_copies(case: Case) -> Iterator[Advice]:
 
 def ragged_bursts(case: Case) -> Iterator[Advice]:
     in_gm, unit = View.of_columns(case.trace.views[:, ADDRESS]), _BURST_BYTES if case.is_a2 else BLOCK
-    ragged = case.copies & (in_gm.rounds > 1) & (in_gm.length % unit > 0) & (case.issues > 0)
+    ragged = case.ub_copies & (in_gm.rounds > 1) & (in_gm.length % unit > 0) & (case.issues > 0)
     if ragged.any():
         whole = edits.with_forms(
             case.trace, ragged, {(ADDRESS, "rounds"): 1, (ADDRESS, "length"): case.forms["gm_bytes"]}
@@ -86,7 +86,7 @@ def ragged_bursts(case: Case) -> Iterator[Advice]:
 
 def partial_writes(case: Case) -> Iterator[Advice]:
     """Stores of several short bursts are for `ragged_bursts`."""
-    rows = case.copy_rows[case.of("writes_gm", case.copy_rows) > 0]
+    rows = case.ub_copy_rows[case.of("writes_gm", case.ub_copy_rows) > 0]
     bursts, length = (case.view_of(ADDRESS, name, rows) for name in ("rounds", "length"))
     partial = rows[(bursts == 1) & ((case.trace.address[rows] | length) % BLOCK > 0)]
     if len(partial):
@@ -119,7 +119,7 @@ def _on_whole_blocks(trace: Trace, rows: edits.Rows) -> Trace:
 
 def copy_loops(case: Case) -> Iterator[Advice]:
     """A copy `follows` if it is the next row, from the same line, as long, and the same step further on."""
-    trace, rows = case.trace, case.copy_rows
+    trace, rows = case.trace, case.ub_copy_rows
     rows = rows[case.view_of(ADDRESS, "rounds", rows) == 1]
     size, step = case.view_of(ADDRESS, "length", rows), np.diff(trace.address[rows])
     follows = (np.diff(rows) == 1) & (np.diff(case.of("site", rows)) == 0) & (np.diff(size) == 0)
@@ -148,7 +148,7 @@ def copy_loops(case: Case) -> Iterator[Advice]:
 
 def shared_lines(case: Case) -> Iterator[Advice]:
     """Cores whose n-th copy from one source line meets in one line of L2 take turns there."""
-    trace, rows = case.trace, case.copy_rows
+    trace, rows = case.trace, case.ub_copy_rows
     copies = pd.DataFrame({"core": trace.core_of(rows), "site": case.of("site", rows), "row": rows})
     turn = copies.groupby(["core", "site"]).cumcount()
     users = copies.groupby([trace.address[rows] // _LINE_BYTES, "site", turn])["core"].transform("size")
@@ -191,7 +191,7 @@ def beyond_l2(case: Case) -> Iterator[Advice]:
 
 
 def round_trips(case: Case) -> Iterator[Advice]:
-    trace, rows = case.trace, case.copy_rows
+    trace, rows = case.trace, case.ub_copy_rows
     rows = rows[(case.of("atomic", rows) == 0) & ~np.isin(rows, trace.handoffs)]
     rows = rows[np.argsort(trace.address[rows], kind="stable")]
     writes = case.of("writes_gm", rows) > 0
@@ -204,7 +204,7 @@ def round_trips(case: Case) -> Iterator[Advice]:
     rewritten = np.append(same & writes[1:], False)[back + 1]
     spare = rewritten | ~is_output[split_gm(trace.address[rows[back]])[0]]
     loads, stores = rows[back + 1], rows[back[spare]]
-    busy = (case.run.timeline.end[loads] - case.run.timeline.start[loads]).sum() / trace.cores
+    busy = (case.run.timeline.end[loads] - case.run.timeline.start[loads]).sum() / case.vector_cores
     yield Advice(
         "round-trip",
         *case.about_copies(

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npuscope.analysis.buffers import reserved_bytes
+from npuscope.analysis.buffers import buffers_in, reserved_bytes
+from npuscope.analysis.cores import core_groups
 from npuscope.analysis.tables import tile_table
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.analysis.work import rows_with_value
@@ -14,6 +15,7 @@ from npuscope.explain.roofline import NEAR, roofline
 from npuscope.explain.rules.case import Advice, Case
 from npuscope.explain.sentences import Evidence, Fix, Part, joined
 from npuscope.explain.what_if import time_of
+from npuscope.machine.architecture import Memory
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 
 _UNEVEN = 1.1
@@ -26,11 +28,12 @@ _WORTH_SHARING_US = 5.0
 def single_buffers(case: Case) -> Iterator[Advice]:
     """With a second buffer, an AllocTensor waits for the FreeTensor before last, and not for the last."""
     trace = case.trace
-    single = trace.buffers[trace.buffers["slots"] == 1]
+    single = buffers_in(trace, Memory.UB)
+    single = single[single["slots"] == 1]
     recycling = Op.ALLOC_TENSOR, Op.FREE_TENSOR, Op.RESET_PIPE, Op.DESTROY_PIPE
     rows = rows_with_value(trace, np.isin(case.forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG)), recycling)
-    key = trace.core_of(rows) * trace.ub_bytes + trace.address[rows]
-    own = single["core"] * trace.ub_bytes + single["address"]
+    key = trace.core_of(rows) * trace.local_bytes + trace.address[rows]
+    own = single["core"] * trace.local_bytes + single["address"]
     reused = np.intersect1d(own, key[trace.value[rows] == Op.ALLOC_TENSOR])
     single, rows, key = single[np.isin(own, reused)], rows[np.isin(key, reused)], key[np.isin(key, reused)]
     if not len(rows):
@@ -72,22 +75,24 @@ def barriers(case: Case) -> Iterator[Advice]:
 
 
 def idle_cores(case: Case) -> Iterator[Advice]:
-    run, used, cores = case.run, case.trace.cores, case.chip.cores
+    run, used, cores = case.run, case.trace.blocks, case.trace.mix.at_once(case.chip.cores)
     spare_us = run.timeline.busy.max() * (1 - used / cores)
     if used * _UNEVEN < cores and spare_us > _WORTH_SHARING_US and roofline(run).share <= NEAR:
-        evidence = Evidence.IDLE_CORES_FOR(used=used, cores=cores, time=format_time(run.time_us))
+        words = Evidence.IDLE_CUBES_FOR if case.trace.mix.cubes else Evidence.IDLE_CORES_FOR
+        evidence = words(used=used, cores=cores, time=format_time(run.time_us))
         yield Advice("idle-cores", *case.main_line(case.issues > 0), evidence, Fix.MORE_CORES())
 
 
 def uneven_cores(case: Case) -> Iterator[Advice]:
-    run, timeline = case.run, case.run.timeline
-    lengths = timeline.core_end - timeline.core_start
+    """Where blocks have Cube cores, those stand for them."""
+    run, timeline, group = case.run, case.run.timeline, core_groups(case.run)[0]
+    lengths = (timeline.core_end - timeline.core_start)[group.cores]
     slowest = int(np.argmax(lengths))
-    tiles = np.bincount(tile_table(run)["core"], minlength=case.trace.cores)
+    tiles = np.bincount(tile_table(run)["core"], minlength=case.trace.cores)[group.cores]
     # Cores also end late from waiting for others, and less than one tile cannot be handed over.
     has_more = tiles[slowest] >= tiles.mean() + 1
-    if has_more and lengths[slowest] > _UNEVEN * lengths.mean() and case.trace.cores <= case.chip.cores:
-        evidence = Evidence.UNEVEN_CORES(
+    if has_more and lengths[slowest] > _UNEVEN * lengths.mean() and len(group.cores) <= group.on_chip:
+        evidence = (Evidence.UNEVEN_CUBES if group.is_cube else Evidence.UNEVEN_CORES)(
             core=slowest,
             tiles=Part.ONE_TILE() if tiles[slowest] == 1 else Part.TILES(number=tiles[slowest]),
             time=format_time(lengths[slowest]),
@@ -103,7 +108,8 @@ def cold_start(case: Case) -> Iterator[Advice]:
     run, cold_us = case.run, case.run.timeline.cold_us
     if cold_us >= _MOSTLY_STARTING * run.time_us:
         evidence = Evidence.COLD_START(
-            cores=min(case.trace.cores, case.chip.cores), time=format_time(cold_us)
+            cores=sum(min(len(each.cores), each.on_chip) for each in core_groups(run)),
+            time=format_time(cold_us),
         )
         after = time_of(run, cold_core_ns=0)
         yield Advice("cold-start", *case.main_line(case.issues > 0), evidence, Fix.FUSE(), after)

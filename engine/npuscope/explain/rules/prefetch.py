@@ -36,6 +36,8 @@ _MOST_PLACES = 4
 def loads_ahead(case: Case, to_beat_us: float) -> Iterator[Advice]:
     """Results get a second buffer too, where that gains. A change that would race or not fit is no advice."""
     trace, goal_us = case.trace, (1 - LEAST_RETILING_GAIN) * to_beat_us
+    if trace.mix.cubes:
+        return
     is_bound = case.run.timeline.busy[:, [Pipe.VECTOR, Pipe.SCALAR]].max() > goal_us
     if is_bound or len(trace) > _MOST_ROWS or len(trace.handoffs) or not case.issues @ case.copies:
         return

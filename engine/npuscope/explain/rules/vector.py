@@ -30,7 +30,7 @@ _FOLDS = {
 
 
 def pass_through(case: Case) -> Iterator[Advice]:
-    moves = (case.forms["op"] == Op.MOVE) & (case.issues > 0)
+    moves = (case.forms["op"] == Op.MOVE) & (case.forms["pipe"] == Pipe.VECTOR) & (case.issues > 0)
     if moves.any() and not case.issues @ (case.vector_work & ~moves):
         yield Advice(
             "pass-through",

@@ -22,6 +22,7 @@ from npuscope.record import Record
 from npuscope.support.errors import Error
 
 COUNTS = ("cores", "instructions", "bytes_in", "bytes_out", "vector_repeats")
+CUBE_COUNTS = ("multiply_adds",)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Outline:
             tracing=run.tracing,
             timing=_text_digest(f"{_timing_model()}{figures['figures']}{figures['ops']}"),
             time_us=run.time_us,
-            counts={key: summary[key] for key in COUNTS},
+            counts={key: summary[key] for key in (*COUNTS, *CUBE_COUNTS) if key in summary},
             pipes=_summed(path, "pipe"),
             lines=_summed(path.dropna(subset="line"), "source"),
             knobs={name: str(value) for name, value in run.knobs.items()},

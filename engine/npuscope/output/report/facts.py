@@ -8,18 +8,28 @@ import jinja2
 from markupsafe import Markup
 
 from npuscope.analysis import wording
+from npuscope.analysis.cores import cores_in_use
 from npuscope.analysis.verdict import verdict
 from npuscope.analysis.wording import counted, format_time
 from npuscope.judging.findings import stopped_by
 from npuscope.judging.verify import kind_of
-from npuscope.output.figures import RUN_FIGURES
+from npuscope.output.figures import RUN_FIGURES, labels_for
 from npuscope.record import Record
 from npuscope.support.errors import Error
 
 FOLDER = Path(__file__).parent
 
 _LONGEST_TEXT = 1000
-_COUNTS = ("Instructions", "DMA in", "DMA out", "Bandwidth", "Repeats", "Mask use", "UB reserved")
+_COUNTS: tuple[str, ...] = (
+    "Instructions",
+    "DMA in",
+    "DMA out",
+    "Bandwidth",
+    "Cube use",
+    "Fractals",
+    "L1 reserved",
+)
+_COUNTS += ("Repeats", "Mask use", "UB reserved")
 
 
 def render(template: str, **values: Any) -> str:
@@ -64,8 +74,8 @@ def subject(run: Record) -> str:
 def figures(run: Record) -> dict[str, str]:
     return {
         "Predicted time" if run.finished else "Predicted time so far": format_time(run.time_us),
-        "Cores": f"{run.trace.cores:,} of {run.chip.cores:,}",
-        **{label: RUN_FIGURES[label](run) for label in _COUNTS},
+        "Cores": cores_in_use(run),
+        **{label: RUN_FIGURES[label](run) for label in labels_for(run.trace.mix, _COUNTS)},
         "Output": _outcome(run),
     }
 

@@ -11,9 +11,10 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from npuscope.analysis.start_up import without_start_up
+from npuscope.analysis.buffers import memories_of
+from npuscope.analysis.cores import core_groups, core_title, pipes_of
 from npuscope.analysis.summary import share_estimated
-from npuscope.analysis.tables import line_table
+from npuscope.analysis.tables import line_table, lines_per_core
 from npuscope.charts import critical, memory, theme
 from npuscope.charts.gantt import gantt
 from npuscope.explain.advice import advice_table
@@ -22,7 +23,7 @@ from npuscope.explain.roofline import roofline
 from npuscope.formats.shapes import shape_text
 from npuscope.judging.correctness import judge
 from npuscope.judging.findings import finding_table, standing
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import Memory
 from npuscope.output.report import facts
 from npuscope.record import Record
 from npuscope.support.limits import Limits
@@ -34,14 +35,19 @@ _MOST_SOURCE = 200_000
 _MOST_PRINTED = 20_000
 _LARGEST_CHART = 2_500_000
 _MAIN_FIGURES = ("cores", "mhz", "ub_bytes", "hbm_gb_s", "l2_bytes")
+_CUBE_FIGURES = ("l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "cube_macs")
 
 
 def report_html(run: Record, limits: Limits | None = None) -> str:
     """`limits` bound the reruns that advice takes."""
-    occupied = memory.occupancy_in_view(run)
-    charts = {"timeline": _timeline(run), "ub-curve": memory.ub_curve(run, occupied=occupied)}
-    if len(occupied.buffers):
-        charts["ub-map"] = memory.ub_map(run, occupied=occupied)
+    charts, memories = {"timeline": _timeline(run)}, []
+    for each in (each for group in core_groups(run) for each in memories_of(run.trace, group.cores[0])):
+        occupied, name = memory.occupancy_in_view(run, memory=each), each.name.lower()
+        charts[f"{name}-curve"] = memory.ub_curve(run, occupied=occupied)
+        if len(occupied.buffers):
+            charts[f"{name}-map"] = memory.ub_map(run, occupied=occupied)
+        title = "Unified Buffer (UB)" if each is Memory.UB else each.title
+        memories.append({"name": name, "title": title, "core": core_title(run.trace, occupied.core)})
     if run.finished:
         charts["path"] = critical.path_chart(run)
     scripts = [get_plotlyjs(), _asset("report.js")]
@@ -55,7 +61,7 @@ def report_html(run: Record, limits: Limits | None = None) -> str:
         headline=facts.headline(run),
         figures=facts.figures(run),
         charts={name: _as_json(figure) for name, figure in charts.items()},
-        ub_core=memory.shown_core(run),
+        memories=memories,
         lines=_lines(run),
         all_lines=len(line_table(run)),
         estimated_share=share_estimated(run),
@@ -76,7 +82,7 @@ def report_html(run: Record, limits: Limits | None = None) -> str:
         causes=CAUSES,
         place_names=critical.PLACE_NAMES,
         place_colours=critical.PLACE_COLOURS,
-        pipes=[pipe.key for pipe in PIPES],
+        pipes=[pipe.key for pipe in pipes_of(run)],
         style=Markup(_asset("report.css")),
         scripts=map(Markup, scripts),
         script_hashes=Markup(" ".join(map(_hash, scripts))),
@@ -108,7 +114,7 @@ def _as_json(figure: go.Figure) -> Markup | None:
 
 def _lines(run: Record) -> list[dict[Any, Any]]:
     """The lines that take most time, in source order."""
-    lines = without_start_up(line_table(run))
+    lines = lines_per_core(run)
     table = lines.assign(total_us=lines["busy_us"] + lines["wait_us"])
     table = table.nlargest(_MOST_ROWS, "total_us").sort_index()
     return table.assign(longest_us=table["total_us"].max() or 1.0).to_dict("records")
@@ -116,8 +122,9 @@ def _lines(run: Record) -> list[dict[Any, Any]]:
 
 def _settings(run: Record) -> dict[str, Mapping[str, Any]]:
     chip, evidence = run.chip, dict(run.chip.evidence)
-    shown = [key for key in FIGURES if key in _MAIN_FIGURES or evidence.get(key) == Evidence()]
-    launch = {"kernel": run.name, "blocks": run.trace.cores, "L2": run.l2, "startup": run.startup}
+    main = _MAIN_FIGURES + _CUBE_FIGURES * run.trace.mix.cubes
+    shown = [key for key in FIGURES if key in main or evidence.get(key) == Evidence()]
+    launch = {"kernel": run.name, "blocks": run.trace.blocks, "L2": run.l2, "startup": run.startup}
     return {
         "Launch": launch | {name: value for name, value in run.knobs.items() if value is not None},
         "Tensors": {each.name: f"{shape_text(each.shape)} {each.dtype}" for each in run.trace.tensors},
