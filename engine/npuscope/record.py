@@ -93,10 +93,14 @@ class Record:
         if origin is None:
             return None
         # A kernel that uses every core is taken to do so on any other chip too.
-        follows = origin.settings.get("cores") == self.chip.cores
+        follows = origin.settings.get("cores") == self.every_core(self.chip)
         return origin.changed(
             {"cores": None} if follows else None, chip=self.chip, l2=self.l2, startup=self.startup
         )
+
+    def every_core(self, chip: Chip) -> int:
+        """The knob `cores` for the whole of a chip. A built-in operator that has Cube cores counts those."""
+        return self.trace.mix.at_once(chip.cores) if self.is_built_in else chip.cores
 
     @property
     def is_built_in(self) -> bool:

@@ -55,7 +55,7 @@ def differences(before: Run, after: Run) -> list[Difference]:
     ]
     if before.name == after.name:
         shared = [name for name in after.knobs if name in before.knobs]
-        if all(run.knobs.get("cores") == run.chip.cores for run in (before, after)):
+        if all(run.knobs.get("cores") == run.every_core(run.chip) for run in (before, after)):
             shared.remove("cores")
         facts += [(name, str(before.knobs[name]), str(after.knobs[name])) for name in shared]
     if before.chip.name == after.chip.name:

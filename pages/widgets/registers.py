@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_words
 from npuscope.charts.registers import pass_overview, step_detail
 from npuscope.explain.path import source_text
@@ -55,7 +56,7 @@ def register_steps(run: Run, row: int) -> None:
             what = tr("{step} at UB 0x{address:X}", step=what, address=step.address)
         core, tile = run.tile_map.core[group], run.tile_map.tile[group]
         line = plain(line_words(run.trace.sources, step.site.file, step.site.line))
-        place = tr("core {core}, tile {tile}, {line}", core=core, tile=tile, line=line)
+        place = tr("{core}, tile {tile}, {line}", core=core_words(run.trace, core), tile=tile, line=line)
         with st.container(gap=None):
             st.markdown(f"{what} · {place}")
             st.code(source_text(run.trace, step.site.file, step.site.line), "python")

@@ -5,7 +5,7 @@ import re
 from itertools import product
 
 from npuscope import asc
-from npuscope.machine.architecture import CORES, EVENTS, PIPES, Memory, Pipe, event, event_name
+from npuscope.machine.architecture import CORES, EVENTS, VECTOR_ONLY, Memory, Pipe, event, event_name
 from paths import ROOT
 
 MAY_LIST = {
@@ -24,7 +24,7 @@ def pipe_of(node):
     if isinstance(node, ast.Attribute):
         return Pipe.__members__.get(node.attr) if ast.unparse(node.value) == "Pipe" else None
     words = node.value.lower().split("_") if isinstance(getattr(node, "value", None), str) else []
-    return next((pipe for pipe in PIPES if {pipe.key, pipe.profiler} & {*words}), None)
+    return next((pipe for pipe in VECTOR_ONLY.pipes if {pipe.key, pipe.profiler} & {*words}), None)
 
 
 def lists_of_pipes(source):

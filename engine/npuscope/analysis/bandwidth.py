@@ -15,7 +15,7 @@ from npuscope.timing.timeline import Timeline
 def bandwidth(
     trace: Trace, timeline: Timeline, window: Window, bins: int, core: int | None = None
 ) -> NDArray[np.float64]:
-    """Mean GB/s in each bin, as two series: into the cores, and out of them. A copy moves its bytes evenly."""
+    """Mean GB/s in each bin, as two series: into the cores, and out. A copy moves its bytes evenly."""
     rows, moved, stores = _copies(trace, core)
     start = timeline.start[rows]
     lasts = timeline.end[rows] - start
@@ -40,7 +40,7 @@ def traffic_table(trace: Trace) -> pd.DataFrame:
 
 
 def form_routes(trace: Trace) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    """By form: the Memory that it copies from, the one that it copies to, and the bytes, which may be none."""
+    """By form: the Memory that it copies from, the one that it copies to, and the bytes, if any."""
     forms, memory = trace.forms, trace.views["memory"]
     source, target = (np.where(memory[:, end], memory[:, end], memory[:, ADDRESS]) for end in (SRC0, DST))
     local = forms["matrices"] * forms["m"] * forms["n"] * trace.views["bits"][:, DST] // 8

@@ -57,7 +57,7 @@ def vector_work_by_tile(trace: Trace, tiles: TileMap, file: str | None, line: in
     sums = np.zeros((len(tiles.core), _WORK), np.int64)
     _add_work(sums, tiles.group, trace.form, weights)
     table = pd.DataFrame({"core": tiles.core, "tile": tiles.tile} | dict(zip(WORK, sums.T, strict=True)))
-    return table[tiles.tile != NO_TILE]
+    return table[(tiles.tile != NO_TILE) & ~trace.mix.is_cube(tiles.core)]
 
 
 def with_utilisation(table: pd.DataFrame) -> pd.DataFrame:

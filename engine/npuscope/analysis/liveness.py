@@ -101,7 +101,7 @@ def _sent_to(trace: Trace, core: int) -> Iterator[NDArray[np.int64]]:
 
 
 def _rows(trace: Trace, core: int, marked: NDArray[np.int64]) -> tuple[Any, NDArray[np.int64]]:
-    """Those that touch a core's memories, in the order that they ran, and where some of its own stand there."""
+    """Those that touch a core's memories, in the order that they ran, and where `marked` ones stand."""
     own, sent = core_rows(trace, core), list(_sent_to(trace, core))
     if not sent:
         return own, marked - own.start

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.atomics import atomic_table
 from npuscope.analysis.bins import bin_edges, binned_sum
+from npuscope.analysis.cores import core_title, core_words
 from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import format_bytes, format_time
 from npuscope.charts import theme
 from npuscope.charts.memory import BINS, time_figure
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.machine.architecture import Pipe
+from npuscope.machine.trace import Trace
 from npuscope.record import Record
 from npuscope.support.translation import tr
 
@@ -39,20 +39,21 @@ def atomic_queue(run: Record, picked: Selection = NOTHING) -> go.Figure:
     if len(in_view) > _MOST_BARS:
         figure.add_traces(_shares(in_view, cores, window))
     elif len(in_view):
-        figure.add_traces(_bars(in_view, run.trace.sources))
+        figure.add_traces(_bars(in_view, run.trace))
     else:
         figure.add_annotation(text=tr("No atomic copy in view"), showarrow=False, xref="paper", yref="paper")
     if picked.core is not None:
         band = {"y0": picked.core - 0.5, "y1": picked.core + 0.5, "fillcolor": theme.fade(theme.ACCENT, 0.25)}
         figure.add_shape(type="rect", xref="paper", x0=0, x1=1, line_width=0, layer="below", **band)
+    ticks = list(range(0, cores, core_tick(run.trace.blocks) * run.trace.mix.size))
     return figure.update_layout(
         barmode="overlay",
         bargap=0.2,
         showlegend=True,
         yaxis={
             "range": (cores - 0.5, -0.5),
-            "tickprefix": f"{tr('Core')} ",
-            "dtick": core_tick(cores),
+            "tickvals": ticks,
+            "ticktext": [core_title(run.trace, core) for core in ticks],
             "showgrid": False,
         },
     )
@@ -72,16 +73,16 @@ def _busy_span(run: Record) -> tuple[float, float]:
     return max(first - margin, 0.0), min(last + margin, run.time_us)
 
 
-def _bars(atomics: pd.DataFrame, files: Collection[str]) -> list[go.Bar | go.Scatter]:
+def _bars(atomics: pd.DataFrame, trace: Trace) -> list[go.Bar | go.Scatter]:
     held = atomics[atomics["holder"].notna()]
     waits = [
         tr(
-            "<b>Core {core} waits {time}</b> at {line}<br>"
-            "behind core {holder}, on bytes {first:,} to {last:,} of {tensor}",
-            core=each["core"],
+            "<b>{core} waits {time}</b> at {line}<br>"
+            "behind {holder}, on bytes {first:,} to {last:,} of {tensor}",
+            core=core_title(trace, each["core"]),
             time=format_time(each["wait_us"]),
-            line=theme.escape(line_words(files, each["file"], each["line"])),
-            holder=each["holder"],
+            line=theme.escape(line_words(trace.sources, each["file"], each["line"])),
+            holder=core_words(trace, each["holder"]),
             first=each["shared_offset"],
             last=each["shared_offset"] + each["shared_bytes"] - 1,
             tensor=theme.escape(each["tensor"]),
@@ -90,10 +91,10 @@ def _bars(atomics: pd.DataFrame, files: Collection[str]) -> list[go.Bar | go.Sca
     ]
     copies = [
         tr(
-            "<b>Core {core} copies {size}</b> at {line}<br>into {tensor} from byte {offset:,}, in {time}",
-            core=each["core"],
+            "<b>{core} copies {size}</b> at {line}<br>into {tensor} from byte {offset:,}, in {time}",
+            core=core_title(trace, each["core"]),
             size=format_bytes(each["bytes"]),
-            line=theme.escape(line_words(files, each["file"], each["line"])),
+            line=theme.escape(line_words(trace.sources, each["file"], each["line"])),
             tensor=theme.escape(each["tensor"]),
             offset=each["offset"],
             time=format_time(each["end_us"] - each["start_us"]),

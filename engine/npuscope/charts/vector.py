@@ -8,7 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
+from npuscope.analysis.cores import core_label, core_title, cores_of
 from npuscope.analysis.lanes import WORK, vector_instructions, vector_work_by_tile, with_utilisation
 from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.tiles import tile_map
@@ -17,7 +19,8 @@ from npuscope.charts import theme
 from npuscope.charts.atomics import core_tick
 from npuscope.charts.selection import NOTHING, Selection
 from npuscope.explain.path import source_text
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import VECTOR_CORE, Pipe
+from npuscope.machine.trace import Trace
 from npuscope.record import Record
 from npuscope.support.translation import tr, trn
 
@@ -79,15 +82,16 @@ def repeats_by_line(run: Record, picked: Selection = NOTHING) -> go.Figure:
 def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
     """Each core's repeats on the picked line, or on all, split into active and idle lanes."""
     work = vector_work_by_tile(run.trace, tile_map(run), picked.file, picked.line)
-    cores = run.trace.cores
+    own = cores_of(run.trace, VECTOR_CORE)
+    cores, rank = len(own), np.searchsorted(own, work["core"])
     together = -(-cores // _MOST_CORES)
-    sums = work.groupby(work["core"] // together * together)[WORK].sum()
+    sums = work.groupby(rank // together * together)[WORK].sum()
     sums = with_utilisation(sums.reindex(range(0, cores, together), fill_value=0))
     hovers = [
-        f"<b>{_cores(first, together, cores)}</b><br>{_amounts(each)}"
+        f"<b>{_cores(run.trace, own[first : first + together])}</b><br>{_amounts(each)}"
         for first, each in zip(sums.index, sums.to_dict("records"), strict=True)
     ]
-    chosen = [picked.core is None or 0 <= picked.core - first < together for first in sums.index]
+    chosen = [picked.core is None or picked.core in own[first : first + together] for first in sums.index]
     middle, half = (cores - 1) / 2, max(cores, 8) / 2
     figure = theme.figure(
         200,
@@ -95,13 +99,11 @@ def repeats_by_core(run: Record, picked: Selection = NOTHING) -> go.Figure:
         bargap=0.2,
         showlegend=False,
         margin={"t": 14},
-        xaxis=theme.bare_axis(
-            tr("Core"), tickvals=np.arange(0, cores, core_tick(cores)), range=(middle - half, middle + half)
-        ),
+        xaxis=theme.bare_axis(**_core_axis(run.trace, own), range=(middle - half, middle + half)),
         yaxis=theme.fixed_axis(tr("Repeats"), rangemode="nonnegative"),
     )
     for name, repeats, colour in _split(sums):
-        bars = _bars(name, colour, chosen, hovers, sums.index.tolist())
+        bars = _bars(name, colour, chosen, hovers, own[sums.index].tolist())
         figure.add_trace(bars.update(x=sums.index + (together - 1) / 2, y=repeats))
     return figure
 
@@ -114,10 +116,11 @@ def repeats_by_tile(
 ) -> go.Figure:
     """A cell for each tile of each core, for the picked line or all. Among many tiles, a cell is a mean."""
     work = vector_work_by_tile(run.trace, tile_map(run), picked.file, picked.line)
-    cores, tiles = run.trace.cores, int(work["tile"].to_numpy().max(initial=0)) + 1
+    own = cores_of(run.trace, VECTOR_CORE)
+    cores, tiles = len(own), int(work["tile"].to_numpy().max(initial=0)) + 1
     tall, wide = -(-cores // _MOST_CORES), -(-tiles // _MOST_TILES)
     shape = (-(-cores // tall), -(-tiles // wide))
-    cell = np.ravel_multi_index((work["core"] // tall, work["tile"] // wide), shape)
+    cell = np.ravel_multi_index((np.searchsorted(own, work["core"]) // tall, work["tile"] // wide), shape)
     count, summed, active, total = (
         np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape)
         for weights in (None, *(work[name] for name in WORK))
@@ -135,8 +138,12 @@ def repeats_by_tile(
         ]
         colours = {"z": share, "colorscale": scale, "zmax": 100, "colorbar_ticksuffix": " %"}
     about = tr("Core {core}, tile {tile}") if tall * wide == 1 else tr("Mean near core {core}, tile {tile}")
+    core, names = "%{y:.0f}", None
+    if run.trace.mix.cubes:
+        core, names = "%{text}", [[core_label(run.trace, each)] * shape[1] for each in own[::tall]]
     cells = go.Heatmap(
         **colours,
+        text=names,
         zmin=0,
         x0=(wide - 1) / 2,
         dx=wide,
@@ -147,7 +154,7 @@ def repeats_by_tile(
         customdata=np.dstack([repeats, np.nan_to_num(share)]).astype(np.float32),
         hoverongaps=False,
         hovertemplate=theme.hover(
-            f"<b>{about}</b>".format(core="%{y:.0f}", tile="%{x:.0f}"),
+            f"<b>{about}</b>".format(core=core, tile="%{x:.0f}"),
             tr(
                 "{repeats} repeats, {percent} % of lanes active",
                 repeats="%{customdata[0]:,.0f}",
@@ -161,14 +168,14 @@ def repeats_by_tile(
         margin={"t": 14},
         xaxis=theme.bare_axis(tr("Tile"), dtick=core_tick(tiles), tickformat=",d"),
         yaxis=theme.bare_axis(
-            tr("Core"),
-            tickvals=np.arange(0, cores, core_tick(cores)),
+            **_core_axis(run.trace, own),
             range=(max(shape[0] * tall, 8) - 0.5, -0.5),
         ),
     ).add_trace(cells)
-    if picked.core is not None:
+    if picked.core is not None and picked.core in own:
+        rank = int(np.searchsorted(own, picked.core))
         first, last = (0, tiles - 1) if picked.tile is None else (picked.tile, picked.tile)
-        frame = {"x0": first - 0.5, "x1": last + 0.5, "y0": picked.core - 0.5, "y1": picked.core + 0.5}
+        frame = {"x0": first - 0.5, "x1": last + 0.5, "y0": rank - 0.5, "y1": rank + 0.5}
         figure.add_shape(type="rect", line={"color": Pipe.MTE3.colour, "width": 2}, **frame)
     return figure
 
@@ -201,7 +208,14 @@ def _amounts(work: Any) -> str:
     )
 
 
-def _cores(first: int, length: int, end: int) -> str:
-    if length == 1:
-        return tr("Core {core}", core=first)
-    return tr("Cores {first}–{last}", first=first, last=min(first + length, end) - 1)
+def _core_axis(trace: Trace, own: NDArray[np.int64]) -> dict[str, Any]:
+    """Of the vector cores alone, one after another."""
+    ticks = np.arange(0, len(own), core_tick(len(own)))
+    name = tr("Vector core") if trace.mix.cubes else tr("Core")
+    return {"name": name, "tickvals": ticks, "ticktext": [core_label(trace, core) for core in own[ticks]]}
+
+
+def _cores(trace: Trace, cores: NDArray[np.int64]) -> str:
+    if len(cores) == 1:
+        return core_title(trace, cores[0])
+    return tr("Cores {first}–{last}", first=core_label(trace, cores[0]), last=core_label(trace, cores[-1]))

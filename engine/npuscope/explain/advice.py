@@ -20,6 +20,7 @@ from npuscope.record import Record, remembered
 from npuscope.support.limits import Limits
 
 _RULES = (*memory.RULES, *vector.RULES, *overlap.RULES)
+_MUCH_LESS = 0.75
 _NO_EDIT = ("small-copies", "idle-cores", "uneven-cores")
 """Rules whose fix is another tiling, which no edit of a trace stands for."""
 
@@ -51,6 +52,8 @@ def _advice(run: Record, limits: Limits | None, trying: Callable[[str], object] 
         advice = _from_trial(case, trial, seen)
         if case.gains(advice.rule, advice.time_us):
             by_knob.append(advice)
+    if "single-buffer" in tried and not run.trace.mix.vectors:
+        tried.update(cube.SINGLE_BUFFERS)
     # Where a knob has tried a fix, its run has the last word.
     untried = [advice for advice in seen if advice.rule not in tried]
     found = by_knob + [
@@ -65,6 +68,8 @@ def _from_trial(case: Case, trial: Trial, seen: list[Advice]) -> Advice:
     """A rule that has already found the same thing keeps its own line and words."""
     flagged = {advice.rule: advice for advice in seen}
     advice = _effect(case, trial, "uneven-cores" in flagged)
+    if advice.rule == "setting" and "taking-turns" in flagged and _idles_less(case, Case(trial.run)):
+        advice = flagged["taking-turns"]
     advice = flagged.get(advice.rule, advice)
     return replace(advice, time_us=trial.run.time_us, knob=trial.knob.name, value=trial.value)
 
@@ -114,6 +119,10 @@ def _largest_saving(before: Record, after: Record) -> str:
 
 def _mean_copy(case: Case) -> float:
     return float(case.issues @ (case.forms["gm_bytes"] * case.copies) / max(case.issues @ case.copies, 1))
+
+
+def _idles_less(before: Case, after: Case) -> bool:
+    return sum(cube.idle_times(after)) < _MUCH_LESS * sum(cube.idle_times(before))
 
 
 def _mean_result(case: Case) -> float:

@@ -100,11 +100,12 @@ class Evidence(_Template):
     WAITS_FOR_FIXPIPE = marked("The Cube stands for {time} a core while Fixpipe empties L0C.")
     RAGGED_TILES = marked("{count:,} Mmads, such as {m} × {k} × {n}, fill only {share} of their fractals.")
     SMALL_TILES = marked(
-        "Results of {m} × {n} leave most of L0C empty, and each byte of {tensors} is loaded {loads} times."
+        "Results of {m} × {n} leave most of L0C empty, and each byte of {tensors} is loaded {loads} times: "
+        "twice as often as with results twice as high and wide."
     )
     TAKING_TURNS = marked(
-        "The two kinds of core take turns: a Cube core waits {time} for its vector cores, and they wait "
-        "{other_time} for it."
+        "The two kinds of core take turns: a Cube core idles for {time} until its vector cores are done, "
+        "and they for {other_time} until it is."
     )
     MEAN_RESULT = marked("An Mmad makes {count} results on average.")
     TOO_MANY_CORES = marked("{cores} cores share only {time}, and each has to be started.")
@@ -153,7 +154,7 @@ class Fix(_Template):
     SECOND_BUFFER = marked("Alternate between two buffers in {memory}")
     UNIT_FLAG = marked("Hand L0C over with unitFlag, in place of flags")
     WHOLE_FRACTALS = marked("Make each tile's sides multiples of 16, or join small products into one")
-    LARGER_RESULTS = marked("Make each tile of the result twice as high and twice as wide")
+    LARGER_RESULTS = marked("Make the tiles of the result larger")
     WORK_AHEAD = marked("Let the Cube core work a tile further ahead, through one more buffer between them")
     MORE_CORES = marked("Use more cores")
     FEWER_CORES = marked("Use fewer cores")

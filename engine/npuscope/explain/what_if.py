@@ -98,8 +98,8 @@ def on_chip(run: AnyRecord, chip: Chip, limits: Limits | None = None) -> AnyReco
     except InputError:
         if (recipe := run.recipe) is None:
             raise
-    too_many = "cores" in recipe.settings and run.knobs.get("cores", 0) > chip.cores
-    return recipe.changed({"cores": chip.cores} if too_many else None, chip=chip).run(limits=limits)
+    too_many = "cores" in recipe.settings and run.knobs.get("cores", 0) > run.every_core(chip)
+    return recipe.changed({"cores": run.every_core(chip)} if too_many else None, chip=chip).run(limits=limits)
 
 
 def with_line_scaled(run: AnyRecord, file: str, line: int, factor: float) -> AnyRecord:

@@ -111,7 +111,7 @@ def _lengths(recipe: Recipe[Run], knob: str, base: Run) -> list[int]:
     operator = recipe.operator if isinstance(recipe, OperatorRecipe) and knob == "size" else None
     if operator:
         units.add(operator.nearest_shape((1,))[0])
-    cores = base.knobs.get("cores", trace.cores)
+    cores = base.knobs.get("cores", trace.blocks)
     edges = {own, *(unit * spread * times for unit in units for spread in (1, cores) for times in _MULTIPLES)}
     lengths = {_beside(edge, side, operator) for edge in edges for side in (-1, 0, 1)}
     return sorted(

@@ -29,7 +29,7 @@ _WORTH_A_CHANGE = 0.999
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting on all shapes: the sum of their times, the first error and the most of the cores' memories reserved."""
+    """One setting on all shapes: the sum of their times, the first error and the most memory reserved."""
 
     settings: Settings
     time_us: float

@@ -8,7 +8,6 @@ import streamlit as st
 
 from npuscope.charts import theme
 from npuscope.charts.activity import Activity
-from npuscope.machine.architecture import PIPES
 from npuscope.machine.trace import split_gm
 from npuscope.machine.views import SRC2, views_of
 from npuscope.run import Run
@@ -95,7 +94,7 @@ def _pipes(run: Run) -> dict[str, Any]:
     activity = Activity(run, (0.0, run.time_us), _MOMENTS, range(1), 1, np.zeros(len(run.trace.forms), bool))
     busy_us = run.summary()["busy_us"]
     pipes = {}
-    for pipe in PIPES:
+    for pipe in run.trace.pipes:
         # A pipe may wait to start one copy while another is under way. That counts as work.
         shares = [activity.busy[pipe, 0] > 0.5, activity.waiting[pipe, 0] > 0.5]
         pipes[pipe.key] = {

@@ -191,6 +191,10 @@ def _sweep_answer(run: Run, found: Search, axes: Axes) -> None:
 
 def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
     table = search.readable(found, point_table(axes, list(found.result or [])))
+    # A link may ask for a column that no point has given yet.
+    asked = settings.read_choice("sweep.show", measures(), "time_us")
+    table = table if asked in table else table.assign(**{asked: float("nan")})
+    offered = measures(table)
     if found.is_running:
         st.progress(
             len(table) / point_count(axes),
@@ -200,7 +204,7 @@ def _draw_sweep(found: Search, run: Callable[[], Run], axes: Axes) -> None:
         as_built = tr("Each chip is as it is built, with no figure changed.") * (CHIP in axes)
         st.caption(sentences(tr("Click a point to open its run."), as_built), width="stretch")
         measure = settings.choice(
-            "sweep.show", tr("Show"), measures(), "time_us", width=290, label_visibility="collapsed"
+            "sweep.show", tr("Show"), offered, "time_us", width=290, label_visibility="collapsed"
         )
         charts, view = {"Lines": sweep_lines, "Heatmap": sweep_heatmap}, "Lines"
         if len(axes) == 2:

@@ -5,12 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from npuscope.analysis.cores import core_words, cores_of
 from npuscope.analysis.lanes import first_issue, numbers_in_links, vector_instructions
 from npuscope.analysis.places import line_title, line_words
 from npuscope.analysis.wording import counted, format_count, format_percent, format_time, numbered
 from npuscope.charts.lanes import lane_picture
 from npuscope.charts.selection import Selection
 from npuscope.charts.vector import repeats_by_core, repeats_by_line, repeats_by_tile
+from npuscope.machine.architecture import VECTOR_CORE
 from npuscope.machine.isa import Op
 from npuscope.run import Run
 from npuscope.support.translation import marked, tr
@@ -35,7 +37,11 @@ def show() -> None:
     if everything.empty:
         headline(tr("This run issues no vector instruction"))
         st.caption(
-            tr("Its time goes to copies and to the Scalar pipe, which the Timeline and Memory pages show.")
+            tr("Its work is on the Cube cores, which the Timeline and Memory pages show.")
+            if run.trace.mix.cubes
+            else tr(
+                "Its time goes to copies and to the Scalar pipe, which the Timeline and Memory pages show."
+            )
         )
         return
     headline(_sentence(everything))
@@ -90,7 +96,7 @@ def _figures(run: Run, instructions: pd.DataFrame) -> None:
 
 def _breakdown(run: Run, picked: Selection) -> None:
     def pick_tile(click: Click) -> None:
-        selection.pick_tile(int(click.y), int(click.x))
+        selection.pick_tile(int(cores_of(run.trace, VECTOR_CORE)[int(click.y)]), int(click.x))
 
     on_line = ""
     if picked.file and picked.line:
@@ -98,7 +104,7 @@ def _breakdown(run: Run, picked: Selection) -> None:
     by_line = repeats_by_line(run, picked)
     left, right = st.columns(2, gap="medium")
     with left:
-        section(tr("Repeats by line{scope}", scope=_scope(picked)), term("mask utilisation"))
+        section(tr("Repeats by line{scope}", scope=_scope(run, picked)), term("mask utilisation"))
         alt = tr("Repeats of each source line, split into active and idle lanes")
         chart(by_line, "lines", on_click=lambda click: selection.pick_line(*click.customdata), alt=alt)
         section(tr("By core{on_line}", on_line=on_line), term("core"))
@@ -121,7 +127,7 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
     on_line = choices[(choices["file"] == picked.file) & (choices["line"] == picked.line)]
     choices = (on_line if len(on_line) else choices).head(_MOST_CHOICES)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        section(tr("Lanes of one instruction{scope}", scope=_scope(picked)), term("idle lane"))
+        section(tr("Lanes of one instruction{scope}", scope=_scope(run, picked)), term("idle lane"))
         if choices.empty:
             st.caption(tr("No vector instruction runs here."))
             return
@@ -145,12 +151,12 @@ def _lanes(run: Run, picked: Selection, choices: pd.DataFrame) -> None:
         chart(lane_picture(run, row), "lanes", alt=tr("Active and idle lanes of each repeat"))
 
 
-def _scope(picked: Selection) -> str:
+def _scope(run: Run, picked: Selection) -> str:
     if picked.core is None:
         return ""
     if picked.tile is None:
-        return tr(", core {core}", core=picked.core)
-    return tr(", tile {tile} of core {core}", tile=picked.tile, core=picked.core)
+        return tr(", {core}", core=core_words(run.trace, picked.core))
+    return tr(", tile {tile} of {core}", tile=picked.tile, core=core_words(run.trace, picked.core))
 
 
 def _label(run: Run, instruction: Any) -> str:

@@ -50,7 +50,7 @@ _USUAL_SPEED = next(iter(SPEEDS))
 
 
 def chip_sliders(stock: Chip, chip: Chip, mix: Mix) -> None:
-    """`chip` is `stock` with the figures that are already changed. Those have a slider, whatever the `mix`."""
+    """`chip` is `stock` with the figures that are already changed. Those have a slider in any `mix`."""
     for key, slider in SLIDERS.items():
         figure, own, now = FIGURES[key], getattr(stock, key), getattr(chip, key)
         if own == now and not has_kinds(mix, slider.needs):

@@ -9,7 +9,7 @@ import pytest
 
 import npuscope
 from npuscope.charts.theme import format_time
-from npuscope.machine.architecture import PIPES
+from npuscope.machine.architecture import VECTOR_ONLY
 from npuscope.output.report import report_html
 from output.saved.gallery import as_bytes, made, opened
 
@@ -76,7 +76,7 @@ def test_a_notebook_shows_the_summary_and_each_pipes_busy_time():
     assert str(run.verdict) in html and format_time(run.time_us) in html
     assert "<script" not in html and "http" not in html
     picture = ElementTree.fromstring(base64.b64decode(re.search(r'base64,([^"]+)', html)[1]))
-    for pipe in PIPES:
+    for pipe in VECTOR_ONLY.pipes:
         (band,) = picture.findall(f"*[@stroke='{pipe.colour}']")
         ink = sum(float(x.get("opacity")) * sum(map(int, re.findall(r"h(\d+)", x.get("d")))) for x in band)
         busy = run.timeline.busy[:, pipe].mean() / run.time_us

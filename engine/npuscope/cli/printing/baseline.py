@@ -23,6 +23,7 @@ _COUNTS = {
     "bytes_in": ("DMA in", format_bytes),
     "bytes_out": ("DMA out", format_bytes),
     "vector_repeats": ("Vector repeats", format_count),
+    "multiply_adds": ("Multiply-adds", format_count),
 }
 
 
@@ -69,7 +70,7 @@ def sections(comparison: Comparison) -> list[list[str]]:
         counts = [
             (title, shown(before[key]), shown(after[key]))
             for key, (title, shown) in _COUNTS.items()
-            if before.get(key, after[key]) != after[key]
+            if key in after and before.get(key, after[key]) != after[key]
         ]
         parts += [
             columns([("Critical path", "Baseline", "Now", "Change"), *pipes], "<>>>"),

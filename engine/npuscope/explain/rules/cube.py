@@ -21,7 +21,6 @@ from npuscope.machine.footprint import merged
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 from npuscope.machine.trace import ABSENT, Trace, split_gm
 from npuscope.machine.views import DST
-from npuscope.timing.timeline import Cause
 
 _RETURNS = {
     (Memory.L1,): (Pipe.MTE1, Pipe.MTE2),
@@ -34,7 +33,7 @@ _LEAST_TILES = 3
 _RAGGED = 0.8
 """Of its fractals, an Mmad fills less than this."""
 _FOURFOLD = 4
-_LEAST_WAITING = 0.15
+_LEAST_WAITING = 0.05
 """Of the run's time, for each kind of core, if they are to count as taking turns."""
 _HANDS_OVER, _HOLDS = 3, 2
 
@@ -150,14 +149,16 @@ def small_tiles(case: Case) -> Iterator[Advice]:
     if not fits or results < _FOURFOLD * trace.blocks or not loads.any():
         return
     rows = rows_of(trace, loads)
-    again = rows[pd.Series(rows).groupby(trace.address[rows]).cumcount().to_numpy() % 2 == 1]
+    _, place, readers = np.unique(trace.address[rows], return_inverse=True, return_counts=True)
+    # Every other reader of an address is spared, and not the same ones at each address.
+    again = rows[((_turns(place) + place) % 2 == 1) & (readers[place] > 1)]
     names = {trace.tensors[number].name for number in np.unique(split_gm(trace.address[again])[0]).tolist()}
     traffic = traffic_table(trace)
     traffic = traffic[traffic["tensor"].isin(names) & (traffic["bytes_out"] == 0)]
     if traffic.empty or 3 * nbytes[trace.form[again]].sum() < nbytes[trace.form[rows]].sum():
         return
     to_l0 = rows_of(trace, np.isin(target, (Memory.L0A, Memory.L0B)) & (source == Memory.L1))
-    halved = to_l0[pd.Series(to_l0).groupby(case.of("site", to_l0)).cumcount().to_numpy() % 2 == 1]
+    halved = to_l0[_turns(case.of("site", to_l0)) % 2 == 1]
     evidence = Evidence.SMALL_TILES(
         m=case.forms["m"][largest],
         n=case.forms["n"][largest],
@@ -168,14 +169,33 @@ def small_tiles(case: Case) -> Iterator[Advice]:
     yield Advice("small-tiles", *case.main_line(mmads), evidence, Fix.LARGER_RESULTS(), after)
 
 
+def _turns(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each key, how many equal ones come before it."""
+    return pd.Series(keys).groupby(keys).cumcount().to_numpy()
+
+
+def _cross_waits(case: Case) -> Rows:
+    waits = rows_of(case.trace, case.forms["op"] == Op.CROSS_WAIT)
+    return waits[case.trace.value[waits] != Op.SYNC_ALL]
+
+
+def idle_times(case: Case) -> tuple[float, float]:
+    """How long a Cube core, and a vector core, stand at cross-core flags with all their earlier work done."""
+    trace, timeline, waits = case.trace, case.run.timeline, _cross_waits(case)
+    if not len(waits):
+        return 0.0, 0.0
+    cuts, core = np.union1d(waits, trace.first_row[trace.first_row < len(trace)]), trace.core_of(waits)
+    done = pd.Series(np.maximum.reduceat(timeline.end, cuts)).groupby(trace.core_of(cuts)).cummax().to_numpy()
+    before = np.where(waits > trace.first_row[core], done[np.searchsorted(cuts, waits) - 1], 0.0)
+    idle = (timeline.start[waits] - np.maximum(timeline.ready[waits], before)).clip(0)
+    on_cube = trace.mix.is_cube(core)
+    return idle[on_cube].sum() / trace.blocks, idle[~on_cube].sum() / max(case.vector_cores, 1)
+
+
 def taking_turns(case: Case) -> Iterator[Advice]:
     """With one more buffer between them, each of the Cube core's waits takes the flag before its own."""
-    trace, timeline = case.trace, case.run.timeline
-    waits = rows_of(trace, case.forms["op"] == Op.CROSS_WAIT)
-    waits = waits[trace.value[waits] != Op.SYNC_ALL]
+    trace, waits, times = case.trace, _cross_waits(case), idle_times(case)
     on_cube = trace.mix.is_cube(trace.core_of(waits))
-    waited = (timeline.start[waits] - timeline.ready[waits]) * (timeline.cause[waits] == Cause.CROSS_FLAG)
-    times = waited[on_cube].sum() / trace.blocks, waited[~on_cube].sum() / max(case.vector_cores, 1)
     if min(times) < _LEAST_WAITING * case.run.time_us or on_cube.sum() < _LEAST_TILES * trace.blocks:
         return
     waiter, setter = trace.handoffs.T
@@ -189,4 +209,5 @@ def taking_turns(case: Case) -> Iterator[Advice]:
     yield Advice("taking-turns", *line, evidence, Fix.WORK_AHEAD(), after)
 
 
+SINGLE_BUFFERS = ("single-l1", "single-l0", "single-l0c")
 RULES = (single_buffers, ragged_tiles, small_tiles, taking_turns)

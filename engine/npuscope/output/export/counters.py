@@ -1,13 +1,15 @@
-"""Bytes of UB over time, as the samples of a trace's counters."""
+"""Bytes of each memory over time, as the samples of a trace's counters."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.analysis.bins import bin_edges
-from npuscope.analysis.buffers import reservations
+from npuscope.analysis.buffers import memories_of, reservations
 from npuscope.analysis.liveness import liveness
+from npuscope.machine.architecture import Memory
 from npuscope.output.export.cut import Cut
 from npuscope.output.export.lanes import nanosecond_window, nanoseconds
 
@@ -22,16 +24,22 @@ _MOST_FOLLOWED = 1024
 class Counters:
     def __init__(self, cut: Cut) -> None:
         self._cut, self._trace, self._timeline = cut, cut.run.trace, cut.run.timeline
-        self._block, rows, self._reserved = reservations(self._trace)
-        self._time = self._reached(self._block, rows)
+        self._changes = cache(self._changes_in)
 
     def of(self, blocks: NDArray[np.int64]) -> Iterator[tuple[str, Samples]]:
         """Each counter of the physical core that runs `blocks`, one after another."""
-        mine = np.isin(self._block, blocks)
-        times = np.minimum.accumulate(self._time[mine][::-1])[::-1]
-        yield "UB reserved", self._samples(blocks, times, self._reserved[mine])
-        if len(self._cut.live_cores) <= _MOST_FOLLOWED:
-            yield "UB live", self._samples(blocks, *np.concatenate([*map(self._live, blocks)], axis=1))
+        for memory in memories_of(self._trace, blocks[0]):
+            block, time, reserved = self._changes(memory)
+            mine = np.isin(block, blocks)
+            times = np.minimum.accumulate(time[mine][::-1])[::-1]
+            yield f"{memory.title} reserved", self._samples(blocks, times, reserved[mine])
+            if len(self._cut.live_cores) <= _MOST_FOLLOWED:
+                live = np.concatenate([self._live(each, memory) for each in blocks], axis=1)
+                yield f"{memory.title} live", self._samples(blocks, *live)
+
+    def _changes_in(self, memory: Memory) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+        block, rows, reserved = reservations(self._trace, memory)
+        return block, self._reached(block, rows), reserved
 
     def _reached(self, blocks: NDArray[np.int64], rows: NDArray[np.int64]) -> NDArray[np.float64]:
         """When the first instruction starts, from each row up to its block's next change."""
@@ -43,12 +51,12 @@ class Counters:
             times[inside] = np.minimum.reduceat(timeline.start, cuts)[np.searchsorted(cuts, rows[inside])]
         return np.where(rows <= trace.first_row[blocks], timeline.core_start[blocks], times)
 
-    def _live(self, block: int) -> NDArray[np.float64]:
+    def _live(self, block: int, memory: Memory) -> NDArray[np.float64]:
         """The mean of each bin, as on the Memory page."""
         trace, timeline, (low, high) = self._trace, self._timeline, self._cut.span
         window = max(low, timeline.core_start[block]), min(high, timeline.core_end[block])
         bins = int(np.clip(2 * (trace.first_row[block + 1] - trace.first_row[block]), 1, _MOST_BINS))
-        live = liveness(trace, timeline, block, window, bins).live.sum(axis=0)
+        live = liveness(trace, timeline, block, window, bins, memory).live.sum(axis=0)
         return np.stack([bin_edges(window, bins), np.append(live, 0)])
 
     def _samples(self, blocks: NDArray[np.int64], times: NDArray[np.float64], counts: NDArray) -> Samples:

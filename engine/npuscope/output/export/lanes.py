@@ -1,8 +1,8 @@
 """Lays one physical core's instructions out as slices, in the whole nanoseconds that trace viewers keep.
 
 Perfetto drops a slice that partly overlaps another on its lane, and takes an end before a begin of the same
-time. So copies, which overlap on their pipe, are drawn end to end. All else is drawn end to end as well, at
-least a nanosecond long, and lies either within one copy or between copies.
+time. So copies and Mmads, which overlap on their pipe, are drawn end to end. All else is drawn end to end as
+well, at least a nanosecond long, and lies either within one of those or between them.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from npuscope.machine.architecture import PIPE_SLOTS
 from npuscope.machine.isa import FLAG_IDS, Op
 from npuscope.output.export.cut import Cut, row_pieces
 from npuscope.timing.costs import kinds
+from npuscope.timing.cube import is_cube_work
 from npuscope.timing.state import Kind
 from npuscope.timing.timeline import Cause
 
@@ -45,9 +46,10 @@ class Layout:
         self._cut, self._trace, self._timeline = cut, cut.run.trace, cut.run.timeline
         forms = self._trace.forms
         self._kind, self._pipe = kinds(forms).astype(np.int8), forms["pipe"].astype(np.int8)
+        self._overlaps = np.isin(self._kind, (Kind.READ, Kind.WRITE)) | is_cube_work(forms)
         self._is_flag = np.isin(forms["op"], (Op.SET_FLAG, Op.WAIT_FLAG))
         channel = (forms["source"] * PIPE_SLOTS + forms["target"]) * FLAG_IDS + forms["flag"]
-        self._code = (2 * channel + (forms["op"] == Op.WAIT_FLAG)).astype(np.int16)
+        self._code = (2 * channel + (forms["op"] == Op.WAIT_FLAG)).astype(np.int16) * self._is_flag
         stuck = self._timeline.stuck
         self.stuck = stuck[np.isin(self._timeline.cause[stuck], _HOLDING)]
         """The waits of a deadlock, which are drawn from when their core stops to the end of the run."""
@@ -94,8 +96,7 @@ class Layout:
         return drawn
 
     def _lane(self, rows: Rows) -> Lane:
-        kind = self._kind[self._trace.form[rows]]
-        copies = (kind == Kind.READ) | (kind == Kind.WRITE)
+        copies = self._overlaps[self._trace.form[rows]]
         copy_rows, copy_begin, copy_end = self._end_to_end(rows[copies])
         other_rows, begin, end = self._end_to_end(rows[~copies])
         if len(copy_rows):

@@ -12,14 +12,17 @@ from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from npuscope.analysis.bandwidth import form_routes
+from npuscope.analysis.cores import core_groups
 from npuscope.analysis.wording import counted, format_time
 from npuscope.judging.outputs import output_state
-from npuscope.machine.architecture import PIPE_SLOTS, PIPES, Pipe
-from npuscope.machine.isa import OPS, Op
+from npuscope.machine.architecture import PIPE_SLOTS, Mix
+from npuscope.machine.isa import Op
 from npuscope.output.export import naming
 from npuscope.output.export.counters import Counters
 from npuscope.output.export.cut import Cut
@@ -27,6 +30,8 @@ from npuscope.output.export.lanes import Lane, Layout, Rows, nanoseconds
 from npuscope.record import Record
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
+from npuscope.timing.cube import is_cube_work
+from npuscope.timing.timeline import Cause
 
 MOST_BYTES = 10**9
 """The largest trace that Insight is documented to open."""
@@ -103,13 +108,16 @@ class _Events:
         self._place = np.zeros(len(self._trace.forms), np.int32)
         self._place[self._used] = np.arange(len(self._used))
         forms = self._trace.forms[self._used]
-        self._op, self._is_copy = forms["op"], forms["gm_bytes"] > 0
+        self._op, self._is_copy = forms["op"], (forms["gm_bytes"] > 0) | is_cube_work(forms)
         # Each of these has a piece of text for each form that is used.
-        self._args = _texts(_json(naming.arguments(self._trace, int(index)))[1:-1] for index in self._used)
+        nbytes, used = form_routes(self._trace)[2], self._used.tolist()
+        self._args = _texts(
+            _json(naming.arguments(self._trace, index, nbytes[index]))[1:-1] for index in used
+        )
         self._colours = _texts(f'}},"cname":"{naming.colour(form)}",' for form in forms)
-        self._names = _texts(f',"name":"{naming.mnemonic(OPS[op])}","ph":"' for op in self._op)
+        self._names = _texts(f',"name":"{naming.mnemonic(self._trace, index)}","ph":"' for index in used)
         self._flows = _texts(
-            f'{_NEXT}{{"cat":"{Pipe(source).name}To{Pipe(target).name}","id":'
+            f'{_NEXT}{{"cat":"{naming.lane(source)}To{naming.lane(target)}","id":'
             for source, target in zip(forms["source"], forms["target"], strict=True)
         )
 
@@ -129,7 +137,12 @@ class _Events:
         size += (op == Op.WAIT_FLAG) * 2 * number + self._is_copy * len('"start_us":"0.000",')
         issues = cut.issues[self._used]
         samples = min(issues.sum() // 3, 500 * len(cut.live_cores))
-        return int(issues @ size + 120 * samples + 1500 * min(len(cut.live_cores), cut.run.chip.cores) + 300)
+        return int(
+            issues @ size
+            + 120 * samples
+            + 1500 * min(len(cut.live_cores), sum(each.on_chip for each in core_groups(cut.run)))
+            + 300
+        )
 
     def texts(self) -> Iterator[Any]:
         cut, run = self._cut, self._cut.run
@@ -150,20 +163,25 @@ class _Events:
         placed, counters = self._timeline.placed[blocks], Counters(cut)
         # Neither reader takes a file without events, so an empty cut still names a core.
         cores = np.unique(placed[placed >= 0]).tolist() or [max(int(self._timeline.placed[cut.cores[0]]), 0)]
+        crossings: list[pd.DataFrame] = []
         for core in cores:
-            if naming.process(core) not in labelled:
-                labelled.add(naming.process(core))
-                yield ((lead if core == cores[0] else _NEXT) + _NEXT.join(map(_json, _labels(core)))).encode()
+            if (process := naming.process(run.trace.mix, core)) not in labelled:
+                labelled.add(process)
+                labels = map(_json, _labels(run.trace.mix, core))
+                yield ((lead if core == cores[0] else _NEXT) + _NEXT.join(labels)).encode()
             if len(mine := blocks[placed == core]):
-                yield from self._core(naming.process(core), mine)
+                yield from self._core(process, mine, crossings)
                 for name, (times, counts) in counters.of(mine):
-                    tail = f'}},"name":"{name}","ph":"C{_place(naming.process(core), 0)}'
+                    tail = f'}},"name":"{name}","ph":"C{_place(process, 0)}'
                     yield _joined(f'{_NEXT}{{"args":{{"bytes":', counts, tail, *self._stamp(times), "}")
+        if crossings:
+            yield from self._cross_arrows(pd.concat(crossings))
 
     def _stamp(self, ns: NDArray[np.int64]) -> tuple[pa.Array, pa.Array]:
         return _time(ns + self._begin_ns)
 
-    def _core(self, process: str, blocks: Rows) -> Iterator[Any]:
+    def _core(self, process: str, blocks: Rows, crossings: list[pd.DataFrame]) -> Iterator[Any]:
+        """`crossings` gets the time and the place of each slice of a cross-core flag, by its row."""
         sets, waits = self._layout.handovers(blocks)
         by_wait = np.argsort(waits)
         sets, waits = sets[by_wait], waits[by_wait]
@@ -176,6 +194,11 @@ class _Events:
                 places, found = _find(lane.rows[order], flags)
                 slices = order[places[found]]
                 times[found] = np.where(lane.whole[slices], lane.end[slices] - 1, -1)
+            op = self._op[self._place[self._trace.form[lane.rows]]] if self._trace.handoffs.size else ()
+            if len(op) and len((cross := lane[np.isin(op, (Op.CROSS_SET, Op.CROSS_WAIT)) & lane.whole]).rows):
+                crossings.append(
+                    pd.DataFrame({"time": cross.end - 1, "place": _place(process, pipe)}, cross.rows)
+                )
             for first in range(0, len(lane.rows), _BATCH):
                 yield from self._slices(lane[first : first + _BATCH], _place(process, pipe), sets, waits)
         drawn = (leaves >= 0) & (leaves <= lands)
@@ -199,6 +222,22 @@ class _Events:
                 ]
             yield _joined(*parts)
 
+    def _cross_arrows(self, slices: pd.DataFrame) -> Iterator[Any]:
+        """To each wait that another core held up, from the set that ended it. The wait's row is the id."""
+        waits = slices[self._timeline.cause[slices.index] == Cause.CROSS_FLAG]
+        waits = waits[self._trace.forms["op"][self._trace.form[waits.index]] == Op.CROSS_WAIT]
+        arrows = waits.assign(set=self._timeline.blame[waits.index]).join(
+            slices, "set", "inner", rsuffix="_set"
+        )
+        arrows = arrows[arrows["time_set"] <= arrows["time"]]
+        for first in range(0, len(arrows), _BATCH):
+            batch, parts = arrows[first : first + _BATCH], []
+            for phase, end in (("s", "_set"), ("t", "")):
+                parts += [f'{_NEXT}{{"cat":"CrossCore","id":', batch.index.to_numpy() + self._first_id]
+                parts += [f',"name":"flow","ph":"{phase}', _texts(iter(batch[f"place{end}"]))]
+                parts += [*self._stamp(batch[f"time{end}"].to_numpy()), "}"]
+            yield _joined(*parts)
+
     def _slices(self, lane: Lane, place: str, sets: Rows, waits: Rows) -> Iterator[Any]:
         forms = self._place[self._trace.form[lane.rows]]
         is_flag = np.isin(self._op[forms], (Op.SET_FLAG, Op.WAIT_FLAG))
@@ -206,8 +245,8 @@ class _Events:
             rows, form, begin, end = lane.rows[kept], forms[kept], lane.begin[kept], lane.end[kept]
             if not len(rows):
                 continue
-            name = self._names.take(form)
-            head = [f'{_NEXT}{{"args":{{"block":"', self._trace.core_of(rows), '",', self._args.take(form)]
+            name, block = self._names.take(form), self._trace.core_of(rows) // self._trace.mix.size
+            head = [f'{_NEXT}{{"args":{{"block":"', block, '",', self._args.take(form)]
             head += [*self._remarks(rows, form), self._colours.take(form)]
             if not flags:
                 yield _joined(
@@ -236,14 +275,14 @@ def _opening(about: dict[str, str]) -> bytes:
     return f'{_json(top | {"metadata": source | about})[:-1]},"traceEvents":['.encode()
 
 
-def _labels(core: int) -> Iterator[dict[str, Any]]:
-    process = naming.process(core)
+def _labels(mix: Mix, core: int) -> Iterator[dict[str, Any]]:
+    process = naming.process(mix, core)
     labels: list[tuple[str, str, dict[str, Any]]] = [
         ("process_name", "NA", {"name": process}),
         ("process_labels", "NA", {"labels": "predicted"}),
-        ("process_sort_index", "NA", {"sort_index": naming.process_order(core)}),
+        ("process_sort_index", "NA", {"sort_index": naming.process_order(mix, core)}),
     ]
-    for order, lane in sorted((pipe.lane_order, pipe.name) for pipe in PIPES):
+    for order, lane in sorted((pipe.lane_order, naming.lane(pipe)) for pipe in mix.kind_of(core).pipes):
         labels += [("thread_name", lane, {"name": lane}), ("thread_sort_index", lane, {"sort_index": order})]
     for name, lane, args in labels:
         yield {"args": args, "name": name, "ph": "M", "pid": process, "tid": lane}
@@ -251,7 +290,7 @@ def _labels(core: int) -> Iterator[dict[str, Any]]:
 
 def _place(process: str, pipe: int) -> str:
     """What lies between an event's phase and its time."""
-    return f'","pid":"{process}","tid":"{Pipe(pipe).name}","ts":'
+    return f'","pid":"{process}","tid":"{naming.lane(pipe)}","ts":'
 
 
 def _json(value: dict[str, Any]) -> str:
