@@ -17,6 +17,7 @@ from npuscope.machine.trace import ABSENT
 from npuscope.record import Record, remembered
 from npuscope.support.jit import compiled, inlined
 from npuscope.timing.costs import chip_rates, form_costs
+from npuscope.timing.state import Kind
 from npuscope.timing.timeline import Cause
 
 _SCALAR, _BY_ATOMIC, _BY_CROSS_FLAG = int(Pipe.SCALAR), int(Cause.ATOMIC), int(Cause.CROSS_FLAG)
@@ -98,7 +99,9 @@ class Activity:
 def _forms(run: Record) -> tuple[list[tuple[str, int]], NDArray[Any]]:
     trace = run.trace
     own = [("also", np.int16), ("place", np.int32), ("flow", np.int32), ("amounts", np.float64, 2)]
-    forms, work = clock_forms(trace, form_costs(trace, run.chip), own), form_work(trace)
+    costs = form_costs(trace, run.chip)
+    forms, work = clock_forms(trace, costs, [*own, ("latency", np.float64)]), form_work(trace)
+    forms["latency"] = costs["latency"] * (costs["kind"] == Kind.WORK)
     places, forms["place"] = form_lines(trace)
     # An instruction moves bytes, works on lanes or multiplies: it adds to one pair of flows.
     columns = [*(work[name] for name in _FLOWS[:4]), *times_at_peak(trace, run.chip)]
@@ -167,13 +170,14 @@ def _bin(
                     also = _CONTENDED if cause[row] == _BY_ATOMIC else _SPARE
                     also = _CROSSED if cause[row] == _BY_CROSS_FLAG else also
                     _cover(lanes[pipe], scale, ready[row], waited, _WAITING, also, place)
-                if end[row] > waited:
+                # The Cube's pipes are free again before their results are ready.
+                if (through := end[row] - each.latency) > waited:
                     # Copies on one pipe overlap, and the time that two share counts once.
                     _cover(
-                        lanes[pipe], scale, max(waited, worked_until[pipe]), end[row], _BUSY, each.also, place
+                        lanes[pipe], scale, max(waited, worked_until[pipe]), through, _BUSY, each.also, place
                     )
-                    worked_until[pipe] = max(worked_until[pipe], end[row])
+                    worked_until[pipe] = max(worked_until[pipe], through)
                     for pair in range(2 * (each.flow >= 0)):
-                        rate = each.amounts[pair] / (end[row] - waited)
-                        deposit(steps[each.flow + pair], origin, scale[1], waited, end[row], rate)
+                        rate = each.amounts[pair] / (through - waited)
+                        deposit(steps[each.flow + pair], origin, scale[1], waited, through, rate)
             clock, set_up = resumed, 0.0

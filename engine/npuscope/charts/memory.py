@@ -182,7 +182,15 @@ def strips_of(occupied: Occupancy) -> list[Strip]:
     edges = np.unique(occupied.addresses[np.searchsorted(occupied.addresses, [0, *low, *high, top])])
     edges = np.union1d(edges[:: -(-len(edges) // (_MOST_STRIPS + 1))], edges[-1:])
     rows = buffers.to_dict("records")
-    colours = dict(zip(dict.fromkeys(_site([each]) for each in rows), itertools.cycle(theme.CATEGORIES)))
+    # The Cube's memories are seen together, so each starts at another colour.
+    first = max(occupied.memory - Memory.L1, 0) + 2 * (occupied.memory > Memory.L1)
+    colours = dict(
+        zip(
+            dict.fromkeys(_site([each]) for each in rows),
+            itertools.islice(itertools.cycle(theme.CATEGORIES), first, None),
+            strict=False,
+        )
+    )
     strips = []
     for start, end in itertools.pairwise(edges.tolist()):
         own = [rows[each] for each in np.flatnonzero((low < end) & (high > start))]

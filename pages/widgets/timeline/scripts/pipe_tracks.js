@@ -212,7 +212,7 @@ export class CriticalPath extends PipeTrack {
   part = "path";
 
   get weight() {
-    return 14 * this.pipes.length;
+    return 14 * (this.run.slots.length + 1);
   }
 
   get colours() {
