@@ -41,7 +41,8 @@ def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
     included = files.included(paths, "op_kernel", [])
     if not any(name.endswith("tiling_api.h") for name in included.missing):
         return SampleHost()
-    used = set(re.findall(r"\w+", "\n".join(included.texts.values())))
+    code = "\n".join(included.texts.values())
+    used = set(re.findall(r"\w+", code))
     top, wanted, functions = cann.devkit / "include/adv_api", list[Path](), set[str]()
     classes: list[str] = []
     for header in sorted(top.glob("*/*tiling*.h")):
@@ -61,10 +62,10 @@ def sample_host(paths: Iterable[Path], cann: Cann, chip: Chip) -> SampleHost:
     figures = ",".join(map(str, (chip.cores, reported_ub_bytes(chip), *memory_sizes(chip))))
     macros = [f"-DNPUSCOPE_ARCH={ARCH_NUMBERS[chip.arch]}", f"-DNPUSCOPE_FIGURES={figures}"]
     shared = library_for_samples(files, first, [path for path in library if path not in first], macros)
-    return SampleHost((_headers(files, wanted, cann.devkit, "cout" in used),), (shared,))
+    return SampleHost((_headers(files, wanted, cann.devkit, code),), (shared,))
 
 
-def _headers(files: Files, wanted: list[Path], devkit: Path, prints: bool) -> Path:
+def _headers(files: Files, wanted: list[Path], devkit: Path, sample: str) -> Path:
     """The device's compiler reads a sample again for the host, with other macros. Here one pass does both."""
     ours = {f"npuscope_host/{name}": (INCLUDE / "npuscope_host" / name).read_text("utf-8") for name in _OURS}
     types, formats = (
@@ -84,13 +85,13 @@ def _headers(files: Files, wanted: list[Path], devkit: Path, prints: bool) -> Pa
         *(f"#define {guard}" for guard in sorted(set(_SHARED_TYPES.findall("".join(read.texts.values()))))),
         # Huawei's headers bring these along. The second takes long to read.
         "#include <map>",
-        *(["#include <iostream>"] if prints else []),
+        *(["#include <iostream>"] if "cout" in sample else []),
         # As for the device's compiler, `half` is then the kernel's.
         "#define __NPU_HOST__",
         f"#define optiling {huawei.HOST_TILINGS}",
         *(f'#include "{name}"' for name in (*ours, *wanted)),
         "#undef __NPU_HOST__",
-        *(f"using ge::{name};" for name in enumerators),
+        *(f"using ge::{name};" for name in enumerators if not re.search(rf"\b{name} *=[^=]", sample)),
     ]
     texts = dict.fromkeys(read.missing, "")
     texts = {name: "" for name in texts if huawei.stand_in_for(name)} | ours

@@ -228,10 +228,13 @@ void ShiftRight(NPUSCOPE_ONE_SOURCE, const npuscope::Same<U>& distance, npuscope
 }
 
 // The chip does not read isSetMask here.
+// A2 lacks this form, and kernels for it define their own.
+#if __NPU_ARCH__ != 2201
 template <typename T, bool isSetMask = true>
 void Copy(NPUSCOPE_ONE_SOURCE, int64_t count) {
     NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).counted(count).issue();
 }
+#endif
 template <typename T, bool isSetMask = true>
 void Copy(NPUSCOPE_ONE_SOURCE, npuscope::Mask mask, int64_t repeats, const CopyRepeatParams& strides) {
     auto record = NPUSCOPE_RECORD(T, COPY).on(dst.address, src.address).masked(mask, repeats, isSetMask);
