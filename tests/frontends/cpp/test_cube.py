@@ -28,7 +28,7 @@ def launch(kernel, chip, way, a, b, extra=None, dtype=np.float32):
     # One set of macros, and so one build, serves every way.
     given = [a, b, np.zeros(8) if extra is None else extra, np.zeros((M, N), dtype)]
     run = kernel.launch(*(each.view(np.uint8) for each in given), way, chip=chip)
-    assert not [each for each in run.trace.findings if each.severity == "error"]
+    assert run.findings.query("severity == 'error'").empty
     assert run.trace.mix == (1, 0)
     return run.outputs["c"].view(dtype)
 

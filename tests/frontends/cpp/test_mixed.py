@@ -1,5 +1,7 @@
 """Which cores a kernel starts, and how the two kinds wait for one another."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -175,3 +177,24 @@ def test_a_marked_workspace_starts_after_the_systems_part(load):
     assert kernel.launch(np.ones(2, np.int64), 64).outputs["y"].tolist() == [16 << 20, 0]
     with pytest.raises(npuscope.InputError, match="the system's"):
         kernel.launch(np.ones(2, np.int64), np.zeros(64, np.uint8))
+
+
+def test_a_vector_core_fills_l1_by_a_message_to_the_cube_core(each_compiler):
+    x = np.arange(128, dtype=np.float32)
+    run = npuscope.load(Path(__file__).with_name("kernels") / "messages.cpp").launch(x, np.zeros_like(x))
+    np.testing.assert_array_equal(run.outputs["y"], 2 * x)
+    assert (run.trace.mix, errors_of(run)) == ((1, 2), [])
+
+
+def test_each_block_has_an_ssbuf_of_its_own(load, each_compiler):
+    run = load("""
+        __global__ __mix__(1, 1) void k(int32_t* y) {
+            if ASCEND_IS_AIV {
+                reinterpret_cast<__ssbuf__ int32_t*>(0)[2] = 40 + GetBlockIdx();
+                CrossCoreSetFlag<4, PIPE_S>(1);
+            } else {
+                CrossCoreWaitFlag<4, PIPE_S>(1);
+                y[16 * GetBlockIdx()] = *(__ssbuf__ int32_t*)8;
+            }
+        }""").launch(np.zeros(32, np.int32), cores=2, chip="950pr")
+    assert (run.outputs["y"][::16].tolist(), errors_of(run)) == ([40, 41], [])

@@ -67,11 +67,9 @@ def _cube_lines() -> list[str]:
     scaled = [Quant[each.name[1:]] for each in by_column]
     arguments = ", ".join(f"&Call::{name}" for name in cube.ARGUMENTS)
     memories = ", ".join(f"Memory::{MEMORY_AT[each].name}" for each in isa.Position)
-    names = ", ".join(f'"{Memory(number).name}"' for number in range(len(Memory)))
     return [
         f"constexpr int64_t Call::* CUBE_ARGUMENTS[] = {{{arguments}}};",
         f"constexpr Memory MEMORY_AT[] = {{{memories}}};",
-        f"constexpr const char* MEMORY_NAMES[] = {{{names}}};",
         f"constexpr bool scales_by_column(QuantMode_t mode) {{ return {any_of(by_column)}; }}",
         f"constexpr bool has_one_scale(QuantMode_t mode) {{ return {any_of(scaled)}; }}",
     ]

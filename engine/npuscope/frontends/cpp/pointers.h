@@ -52,6 +52,8 @@ void access(Core* core, Bytes bytes, bool writes) {
         if (writes) memcpy(&call.value, bytes.first, size);
         if (local) call.op = int64_t(writes ? Op::SET_VALUE : Op::GET_VALUE);
         else call.op = int64_t(writes ? Op::SET_GM_VALUE : Op::GET_GM_VALUE);
+        if (core->state.ssbuf && uint64_t(bytes.first) - uint64_t(core->state.ssbuf) < SSBUF_BYTES)
+            call.mode = BYPASSED;
         if (local && core->state.vector_scopes) access_in_function(core, call, writes);
         else issue(core, call);
     }

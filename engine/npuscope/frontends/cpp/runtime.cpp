@@ -92,7 +92,7 @@ struct Core {
     std::shared_ptr<Threads> threads;  // while a SIMT function runs
     std::vector<char> thread_stores;
     std::map<std::pair<int, size_t>, int64_t> declared;  // the addresses of variables in its memories
-    int64_t ub_variable_bytes, cube_variable_bytes[MEMORIES];
+    int64_t ub_variable_bytes;
 };
 
 // The __BLOCK_LOCAL__ variables, and their first values. Cores take turns in them.
@@ -204,6 +204,7 @@ static Core* settled() {
 }
 
 #include "thread_turns.h"
+#include "variables.h"
 
 // A statement is a step even if the chip does nothing for it, so that every endless loop is stopped.
 static inline void count(Core* core, const Move& move) {
@@ -290,23 +291,6 @@ Result npuscope_issue(const Call* given) noexcept {
 
 Result npuscope_issue_on_cube(const Call* given) noexcept { return given ? npuscope_issue(given) : Result{}; }
 
-// As those of the UB, they come from the top.
-int64_t npuscope_cube_variable(Position position, int number, size_t bytes) noexcept {
-    Core* core = settled();
-    if (!core) return 0;
-    auto [place, is_new] = core->declared.try_emplace({number, bytes}, 0);
-    if (!is_new) return place->second;
-    Memory memory = MEMORY_AT[int(position)];
-    int64_t unit = memory == Memory::L0C ? 1024 : memory >= Memory::BIAS ? 128 : memory == Memory::L1 ? BLOCK : 512;
-    int64_t &taken = core->cube_variable_bytes[int(memory)], whole = (bytes + unit - 1) / unit * unit;
-    if ((taken += whole) > core->state.memory_bytes[int(memory)])
-        npuscope_trap("ub-overflow", NPUSCOPE_TR("The variables do not fit this memory of the Cube core. Make them smaller."));
-    Call declare{};
-    declare.op = int64_t(Op::DECLARE_TENSOR), declare.mode = int64_t(position), declare.length = whole;
-    declare.dst = (int64_t(memory) << MEMORY_SHIFT) + core->state.memory_bytes[int(memory)] - taken;
-    return issue(core, declare), place->second = declare.dst;
-}
-
 void npuscope_keep_per_core(const volatile void* variable, size_t bytes) noexcept {
     // All of a library's variables go together, when it is unloaded.
     if (!bytes) return per_core.clear(), first_values.clear();
@@ -330,7 +314,8 @@ void npuscope_leave() noexcept {
     if (!core) return;
     if (core->calls.is_in_entry()) core->last_site = core->calls.site();
     const Stack::Frame& frame = core->calls.frames.back();
-    if (const Move* last = frame.is_inlined ? nullptr : core->moves.expected(frame.state, FUNCTION_END)) count(core, *last);
+    if (const Move* last = frame.is_inlined ? nullptr : core->moves.expected(frame.state, FUNCTION_END))
+        count(core, *last);
     core->calls.leave();
 }
 

@@ -19,6 +19,8 @@ _LOCAL_POINTER = re.compile(
 _UB_AT_NUMBER = re.compile(r"\breinterpret_cast\s*<\s*__ubuf__[^<>;]*>\s*\(\s*(?=\d|TOTAL_UB_SIZE\b)")
 """On the chip a pointer into the UB is the number of a byte. Here the UB starts elsewhere."""
 _GM_ARRAY = re.compile(rf"__gm__\b({_WORDS}+?)\b(\w+)({_EXTENTS}+)(\s*)(?:=?(\s*\{{[^;]*))?;")
+_SSBUF_CAST = re.compile(r"\breinterpret_cast(\s*<[\w\s]*?)\b__ssbuf__\b")
+_BRACKETED_SSBUF_CAST = re.compile(r"\([\w\s]*\b__ssbuf__\b[\w\s:]+\*\s*\)(?=\s*[\w(&])(?!\s*const\b)")
 _STORAGE = re.compile(r"\b(?:static|inline|__inline__|constexpr)\b")
 _OUTSIDE_FUNCTIONS = re.compile(r'\b(?:namespace|struct|class|extern "C")[^()]*$')
 
@@ -27,6 +29,10 @@ def with_variables_placed(preprocessed: str) -> str:
     if re.search(LOCAL_SPACE, preprocessed):
         preprocessed = _UB_AT_NUMBER.sub(r"\g<0>::get_imm(0) + ", preprocessed)
         preprocessed = _LOCAL_POINTER.sub("", _with_local_variables(preprocessed))
+    if "__ssbuf__" in preprocessed:
+        preprocessed = _SSBUF_CAST.sub(r"::npuscope::ssbuf_cast\1", preprocessed)
+        preprocessed = _BRACKETED_SSBUF_CAST.sub(r"\g<0>(::npuscope::InSsbuf)", preprocessed)
+        preprocessed = re.sub(r"\b__ssbuf__\b", "", preprocessed)
     for array in reversed(list(_GM_ARRAY.finditer(preprocessed))):
         preprocessed = _with_gm_array(preprocessed, array)
     return re.sub(r"__gm__\b(?<!\w__gm__)", "", preprocessed)

@@ -231,7 +231,11 @@ void npuscope_run_threads(Dim3 threads, Dim3 blocks, void (*body)(void*), void* 
     }
     finish_pipe(core);
     wait_to_store(core);
-    npuscope_thread = {{}, threads, blocks.place_of(core->state.block * core->state.vectors + core->state.sub_block), blocks, 0};
+    npuscope_thread = {{},
+                       threads,
+                       blocks.place_of(core->state.block * core->state.vectors + core->state.sub_block),
+                       blocks,
+                       0};
     core->threads = std::make_shared<Threads>(core, threads.count(), body, closure);
     core->threads->run();
     core->threads->tally.tell();
@@ -261,25 +265,6 @@ bool npuscope_update(const volatile void* place, size_t bytes, Atomic kind) noex
     threads.tally.synchronises |= memory == Memory::GM && kind == Atomic::EXCHANGE;
     threads.access({(char*)place, bytes}, true, kind);
     return true;
-}
-
-// The chip puts these first and TPipe's buffers after them. Here they come from the top, and so need no moving.
-void* npuscope_ub_variable(int number, size_t bytes) noexcept {
-    Core* core = settled();
-    if (!core) return nullptr;
-    auto [place, is_new] = core->declared.try_emplace({number, bytes}, 0);
-    if (is_new) {
-        int64_t end = core->launch->ub_usable_bytes - core->ub_variable_bytes;
-        if (int64_t(bytes) > end)
-            npuscope_trap("ub-overflow", NPUSCOPE_TR("The __ubuf__ variables do not fit the UB. Make them smaller."));
-        place->second = bytes ? (end - bytes) / BLOCK * BLOCK : 0;
-        if (bytes) core->ub_variable_bytes += end - place->second;
-        Call declare{};
-        declare.op = int64_t(Op::DECLARE_TENSOR), declare.mode = int64_t(Position::VECCALC);
-        declare.dst = place->second, declare.length = end - place->second;
-        npuscope_expose(issue(core, declare).value);
-    }
-    return core->state.ub + place->second;
 }
 
 // For frontend.py: the bytes that the core's threads have left in memory, row after row.

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from npuscope.frontends.cpp.source import CppSource
@@ -39,13 +40,15 @@ def run_example(trial: Trial, settings: Settings, scratch: Path) -> Outcome:
                 if program is None or not program.sources:
                     raise InputError("Its CMakeLists.txt builds no program.")
                 try:
-                    run = _run_main(program, arguments, trial, settings)
+                    run = _run_main(program, list(takewhile(_is_argument, arguments)), trial, settings)
                 except KernelFault as fault:
                     if not readme.foretells(read_text(copy / "README.md"), fault.message):
                         raise
                     return Outcome("runs", "agrees", reference="the failed assertion in its README")
                 outcome = outcome if outcome and outcome.status != "runs" else judged(run)
                 said.append(run.printed)
+                if arguments[-2:-1] in (["tee"], [">"]):
+                    Path(Path(arguments[-1]).name).write_text(run.printed, "utf-8")
                 continue
             done = subprocess.run(
                 [sys.executable, *arguments], capture_output=True, text=True, errors="replace"
@@ -76,6 +79,10 @@ def _run_main(program: Program, arguments: Sequence[str], trial: Trial, settings
         prelude="".join(f'#include "{path}"\n' for path in others),
     )
     return run_kernel(source, {}, 1, chip, limits=settings.limits)
+
+
+def _is_argument(word: str) -> bool:
+    return word not in ("|", ">", "2>&1")
 
 
 def _last_line(text: str) -> str:

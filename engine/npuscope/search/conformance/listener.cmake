@@ -11,6 +11,7 @@ function(npuscope_say kind target)
 endfunction()
 
 foreach(pair add_executable:sources add_library:sources target_sources:sources target_compile_definitions:define
+        ascendc_compile_definitions:define ascendc_compile_options:options ascendc_include_directories:include
         target_compile_options:options target_include_directories:include target_link_libraries:links)
     string(REPLACE ":" ";" pair ${pair})
     list(GET pair 0 command)

@@ -30,7 +30,7 @@ def scripts(readme: str, arch: Arch) -> dict[str, Script]:
     found: dict[Script, str] = {}
     for block in readme.split("```")[1::2]:
         commands = list(_commands(block))
-        if "RUN_MODE" in block or not any(command[0] == "cmake" for command in commands):
+        if re.search("RUN_MODE(?!=npu)", block) or not any(command[0] == "cmake" for command in commands):
             continue
         for setting in _scenarios(readme, block):
             script = _script(commands, setting, arch)
@@ -72,6 +72,17 @@ def _scenarios(readme: str, block: str) -> list[dict[str, str]]:
     return [{}]
 
 
+def _in_scenario(word: str, setting: Mapping[str, str]) -> str:
+    """A script's `--scenarioNum=1` follows SCENARIO_NUM, where the README spells out only one of them."""
+    option = word.partition("=")[0]
+    named = (
+        value
+        for name, value in setting.items()
+        if name.replace("_", "") == re.sub("[-_]", "", option).upper()
+    )
+    return next((f"{option}={value}" for value in named if option.startswith("-") and "=" in word), word)
+
+
 def _script(commands: list[Command], setting: Mapping[str, str], arch: Arch) -> Script:
     variables: dict[str, str] = {}
     options: dict[str, str] = {}
@@ -84,7 +95,7 @@ def _script(commands: list[Command], setting: Mapping[str, str], arch: Arch) -> 
         elif words[0] == "cmake":
             options |= dict(re.findall(r"^-D(\w+)=(.*)$", "\n".join(words), re.MULTILINE))
         elif re.fullmatch(r"python3?|\./[\w-]+", words[0]):
-            steps.append(tuple(words))
+            steps.append(tuple(_in_scenario(word, setting) for word in words))
     options |= {name: value for name, value in setting.items() if name in options}
     options[ARCH_OPTION] = ARCH_NAMES[arch]
     return Script(tuple(f"-D{name}={value}" for name, value in sorted(options.items())), tuple(steps))

@@ -46,11 +46,14 @@ __aicore__ inline void product(GM_ADDR a, GM_ADDR b, GM_ADDR extra, GM_ADDR c, i
     uint32_t lengths[] = {64 << 10, 64 << 10, 0};
     if (way == SHARED_L1) {
         TBuf<TPosition::A1> earlier;
-        InitShareBufStart(&pipe, 0, lengths, 3, 0), pipe.InitBuffer(earlier, 500 << 10), InitShareBufEnd(&pipe);
+        InitShareBufStart(&pipe, 0, lengths, 3, 0), pipe.InitBuffer(earlier, 500 << 10),
+            InitShareBufEnd(&pipe);
         InitShareBufStart(&pipe, 0, lengths, 3, 0);
     }
-    pipe.InitBuffer(a1, 1, M * K * sizeof(T)), pipe.InitBuffer(b1, 1, N * K * sizeof(T)), pipe.InitBuffer(c1, 1, N * 8);
-    pipe.InitBuffer(a2, 1, M * K * sizeof(T)), pipe.InitBuffer(b2, 1, N * K * sizeof(T)), pipe.InitBuffer(c2, 1, 1024);
+    pipe.InitBuffer(a1, 1, M * K * sizeof(T)), pipe.InitBuffer(b1, 1, N * K * sizeof(T)),
+        pipe.InitBuffer(c1, 1, N * 8);
+    pipe.InitBuffer(a2, 1, M * K * sizeof(T)), pipe.InitBuffer(b2, 1, N * K * sizeof(T)),
+        pipe.InitBuffer(c2, 1, 1024);
     pipe.InitBuffer(co1, 1, M * N * 4);
 
     auto a_in_l1 = in_l1<T>(a1, a, M), b_in_l1 = in_l1<T>(b1, b, N);
@@ -87,10 +90,13 @@ __aicore__ inline void product(GM_ADDR a, GM_ADDR b, GM_ADDR extra, GM_ADDR c, i
         out.quantPre = QuantMode_t::F322F16;
         Fixpipe(at<half>(c), sum, out);
     } else Fixpipe(at<float>(c), sum, out);
-    a1.FreeTensor(a_in_l1), b1.FreeTensor(b_in_l1), a2.FreeTensor(left), b2.FreeTensor(right), co1.FreeTensor(sum);
+    a1.FreeTensor(a_in_l1), b1.FreeTensor(b_in_l1), a2.FreeTensor(left), b2.FreeTensor(right),
+        co1.FreeTensor(sum);
 }
 
-__aicore__ inline void pass(pipe_t from, pipe_t to) { asc_sync_notify(from, to, EVENT_ID0), asc_sync_wait(from, to, EVENT_ID0); }
+__aicore__ inline void pass(pipe_t from, pipe_t to) {
+    asc_sync_notify(from, to, EVENT_ID0), asc_sync_wait(from, to, EVENT_ID0);
+}
 
 __aicore__ inline void by_pointers(__gm__ half* a, __gm__ half* b, __gm__ float* c) {
     __cbuf__ half a1[M * K];
@@ -107,13 +113,17 @@ __aicore__ inline void by_pointers(__gm__ half* a, __gm__ half* b, __gm__ float*
     asc_set_l0c_copy_params(1, 0, 0);
     asc_copy_l0c2gm(c, sum, N, M, N, M, 0, QuantMode_t::NoQuant, 0, false, true);
 #else
-    asc_set_gm2l1_nz_para(1 | 1 << 16 | uint64_t(M) << 32), asc_copy_gm2l1_nd2nz(a1, a, 2 * K, 0, M, K, 0, false);
-    asc_set_gm2l1_nz_para(1 | 1 << 16 | uint64_t(N) << 32), asc_copy_gm2l1_nd2nz(b1, b, 2 * K, 0, N, K, 0, false);
+    asc_set_gm2l1_nz_para(1 | 1 << 16 | uint64_t(M) << 32),
+        asc_copy_gm2l1_nd2nz(a1, a, 2 * K, 0, M, K, 0, false);
+    asc_set_gm2l1_nz_para(1 | 1 << 16 | uint64_t(N) << 32),
+        asc_copy_gm2l1_nd2nz(b1, b, 2 * K, 0, N, K, 0, false);
     pass(PIPE_MTE2, PIPE_MTE1);
-    asc_copy_l12l0a(a2, a1, 0, 0, M / 16, K / 16, M / 16, M / 16), asc_copy_l12l0b(b2, b1, 0, 0, N / 16, K / 16, N / 16, N / 16);
+    asc_copy_l12l0a(a2, a1, 0, 0, M / 16, K / 16, M / 16, M / 16),
+        asc_copy_l12l0b(b2, b1, 0, 0, N / 16, K / 16, N / 16, N / 16);
     pass(PIPE_MTE1, PIPE_M), asc_mmad(sum, a2, b2, M, K, N, 0, false, false, true), pass(PIPE_M, PIPE_FIX);
     asc_set_l0c2gm_nz2nd(1, 0, 0);
-    asc_copy_l0c2gm(c, sum, N, M, N, M, 0, 0, 0, QuantMode_t::NoQuant, 0, false, true, 0, 0, false, 0, false, false, false, false);
+    asc_copy_l0c2gm(c, sum, N, M, N, M, 0, 0, 0, QuantMode_t::NoQuant, 0, false, true, 0, 0, false, 0, false,
+                    false, false, false);
 #endif
 }
 

@@ -34,6 +34,7 @@
 #include "npuscope/register_intrinsics.h"
 #include "npuscope/register_loops.h"
 #include "npuscope/simt.h"
+#include "npuscope/ssbuf.h"
 #endif
 
 // With a checkout of asc-devkit, the build puts here what the kernel uses of Huawei's own library.

@@ -68,7 +68,8 @@ inline void issue_copy(Record record) {
 // A vector core asks its Cube core to fill L1, by these functions of Huawei's library: see wrapper.py.
 struct Messenger {
     void (*copy)(void* dst, void* src, const AscendC::DataCopyParams&, int32_t room);
-    void (*copy_to_nz)(void* dst, void* src, uint8_t element_bytes, const AscendC::Nd2NzParams&, int32_t room);
+    void (*copy_to_nz)(void* dst, void* src, uint8_t element_bytes, const AscendC::Nd2NzParams&,
+                       int32_t room);
     uint8_t* (*take_room)(uint32_t bytes, int32_t& room);
 };
 inline Messenger messenger;
@@ -81,7 +82,9 @@ constexpr bool REACHES_L1 = false;
 constexpr bool REACHES_L1 = true;
 #endif
 
-inline bool goes_by_message(Address dst) { return !ON_CUBE && memory_of(dst) == Memory::L1 && messenger.copy; }
+inline bool goes_by_message(Address dst) {
+    return !ON_CUBE && memory_of(dst) == Memory::L1 && messenger.copy;
+}
 
 template <typename T, typename Extent>
 AscendC::DataCopyParams bursts_of(const Extent& extent) {
@@ -98,14 +101,16 @@ GlobalTensor<T> room_in_gm(int64_t bytes, int32_t& room) {
 
 template <typename T, typename U, typename Extent>
 void copy_in(const LocalTensor<T>& dst, const GlobalTensor<U>& src, const Extent& extent) {
-    if (goes_by_message(dst.address)) messenger.copy((void*)dst.GetPhyAddr(), (void*)src.pointer, bursts_of<T>(extent), -1);
+    if (goes_by_message(dst.address))
+        messenger.copy((void*)dst.GetPhyAddr(), (void*)src.pointer, bursts_of<T>(extent), -1);
     else issue_copy(load(Op::LOAD, dst, src, extent));
 }
 
 template <typename T, typename U, typename Extent>
 void move(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Extent& extent, int sub_block = 0) {
     if (!REACHES_L1 && goes_by_message(dst.address)) {
-        AscendC::DataCopyParams all = bursts_of<T>(extent), out(all.blockCount, all.blockLen, all.srcStride, all.srcStride);
+        AscendC::DataCopyParams all = bursts_of<T>(extent),
+                                out(all.blockCount, all.blockLen, all.srcStride, all.srcStride);
         int32_t room = -1;
         GlobalTensor<U> staged = room_in_gm<U>(all.blockCount * all.blockLen * BLOCK, room);
         store(Op::STORE, staged, src, out).issue();
@@ -146,22 +151,22 @@ inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType way) {
 }
 inline void ResetLoopModePara(DataCopyMVType way) { npuscope::modes().has_loops[int(way)] = false; }
 
-#define NPUSCOPE_DATA_COPY(Extent)                                                          \
-    template <typename T, typename U>                                                       \
-    void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<U>& src, Extent extent) {   \
-        npuscope::copy_in(dst, src, extent);                                                \
-    }                                                                                       \
-    template <typename T, typename U>                                                       \
-    void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<U>& src, Extent extent) {   \
-        npuscope::issue_copy(npuscope::store(npuscope::Op::STORE, dst, src, extent));       \
-    }                                                                                       \
-    template <typename T>                                                                   \
-    void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) {    \
-        npuscope::move(dst, src, extent);                                                   \
-    }                                                                                       \
-    template <typename T, uint8_t subBlockId = 0>                                           \
+#define NPUSCOPE_DATA_COPY(Extent)                                                             \
+    template <typename T, typename U>                                                          \
+    void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<U>& src, Extent extent) {      \
+        npuscope::copy_in(dst, src, extent);                                                   \
+    }                                                                                          \
+    template <typename T, typename U>                                                          \
+    void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<U>& src, Extent extent) {      \
+        npuscope::issue_copy(npuscope::store(npuscope::Op::STORE, dst, src, extent));          \
+    }                                                                                          \
+    template <typename T>                                                                      \
+    void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) {       \
+        npuscope::move(dst, src, extent);                                                      \
+    }                                                                                          \
+    template <typename T, uint8_t subBlockId = 0>                                              \
     void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, Extent extent) { \
-        npuscope::move(dst, src, extent, subBlockId);                                       \
+        npuscope::move(dst, src, extent, subBlockId);                                          \
     }
 NPUSCOPE_DATA_COPY(int64_t)
 NPUSCOPE_DATA_COPY(const DataCopyParams&)

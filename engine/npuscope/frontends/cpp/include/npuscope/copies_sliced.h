@@ -103,13 +103,15 @@ constexpr int64_t MOST_BURSTS = 4095;
 
 template <typename T>
 Record to_nz(const AscendC::Nd2NzParams& p) {
-    return matrix(Op::ND_TO_NZ, dtype_in_pairs<T>(), p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue,
-                  p.dstNzC0Stride, p.dstNzNStride, p.dstNzMatrixStride);
+    return matrix(Op::ND_TO_NZ, dtype_in_pairs<T>(), p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride,
+                  p.srcDValue, p.dstNzC0Stride, p.dstNzNStride, p.dstNzMatrixStride);
 }
 
 template <typename T>
-void copy_to_l1(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const AscendC::Nd2NzParams& p, int32_t room = -1) {
-    if (goes_by_message(dst.address)) messenger.copy_to_nz((void*)dst.GetPhyAddr(), (void*)src.pointer, sizeof(PrimT<T>), p, room);
+void copy_to_l1(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const AscendC::Nd2NzParams& p,
+                int32_t room = -1) {
+    if (goes_by_message(dst.address))
+        messenger.copy_to_nz((void*)dst.GetPhyAddr(), (void*)src.pointer, sizeof(PrimT<T>), p, room);
     else from(to_nz<T>(p), dst.address, src).issue();
 }
 
@@ -140,20 +142,25 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzP
 }
 
 template <typename T, typename Params>
-void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, const Nd2NzParams& to_nz) {
+void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,
+                 const Nd2NzParams& to_nz) {
     if (npuscope::ON_CUBE) return;
     if (!npuscope::goes_by_message(dst.address))
-        npuscope_trap("misuse", NPUSCOPE_TR("This copy goes by a message to the Cube core, so it needs REGIST_MATMUL_OBJ."));
+        npuscope_trap(
+            "misuse",
+            NPUSCOPE_TR("This copy goes by a message to the Cube core, so it needs REGIST_MATMUL_OBJ."));
     int32_t room = -1;
     GlobalTensor<T> staged = npuscope::room_in_gm<T>(to_nz.nValue * to_nz.dValue, room);
     DataCopyPad(staged, src, params), npuscope::copy_to_l1(dst, staged, to_nz, room);
 }
 
-// To the UB goes a strip of columns at a time: a block wide, or for float two. The last is filled up with zeros.
+// To the UB goes a strip of columns at a time: a block wide, or for float two. The last is filled up with
+// zeros.
 template <typename T, bool enableSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params) {
     NPUSCOPE_REFUSE_IF(enableSmallC0, "enableSmallC0");
-    if (npuscope::memory_of(dst.address) != npuscope::Memory::UB) return npuscope::copy_to_l1(dst, src, params);
+    if (npuscope::memory_of(dst.address) != npuscope::Memory::UB)
+        return npuscope::copy_to_l1(dst, src, params);
     constexpr int64_t size = sizeof(T), block = npuscope::BLOCK / size,
                       strip = std::is_same_v<T, float> ? 16 : block;
     for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {

@@ -68,8 +68,8 @@ void SyncAll() {
     npuscope::Record(npuscope::Op::SYNC_ALL).in_mode(!isAIVOnly).issue();
 }
 
-// Each vector core counts its arrivals in its own block of `gm`, and polls the others'. Where all take part, one
-// SyncAll stands for the polling.
+// Each vector core counts its arrivals in its own block of `gm`, and polls the others'. Where all take part,
+// one SyncAll stands for the polling.
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& gm, const LocalTensor<int32_t>& ub, int64_t cores = 0) {
     if (npuscope::ON_CUBE) return;

@@ -20,7 +20,11 @@ Taken take(int64_t bytes, bool is_for_group = false) {
     if constexpr (memory == Memory::UB) return {(core.ub_top += bytes) - bytes, false};
     if (ON_CUBE) npuscope_issue_on_cube(nullptr);
     tops.is_used = true;
-    if (position != TPosition::TSCM) return {(tops.bytes[int(memory)] += bytes) - bytes, tops.shares};
+    if (position != TPosition::TSCM) {
+        int64_t &top = tops.bytes[int(memory)], variables = core.variable_bytes[int(memory)];
+        top = ::max(top, variables) + bytes;
+        return {top - bytes, tops.shares || variables};
+    }
     constexpr int64_t kept_for_messages = ON_A2 ? 128 : 0;
     int64_t parts = is_for_group || ON_CUBE ? 1 : core.vectors;
     tops.tscm_bytes += parts * bytes;
@@ -30,7 +34,8 @@ Taken take(int64_t bytes, bool is_for_group = false) {
 
 constexpr Memory SHARED_MEMORIES[] = {Memory::L1, Memory::L0C};
 
-// Every Matmul object starts its buffers where the first did. `lengths` has what they may take of the two memories.
+// Every Matmul object starts its buffers where the first did. `lengths` has what they may take of the two
+// memories.
 inline void start_sharing(const uint32_t* lengths, bool takes_upper_half) {
     Tops& tops = npuscope_core()->tops;
     for (int which : {0, 1}) {

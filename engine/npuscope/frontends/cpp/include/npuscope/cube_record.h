@@ -47,4 +47,5 @@ constexpr DType dtype_in_pairs() {
 
 // For an argument that the chip has and npuscope lacks.
 #define NPUSCOPE_REFUSE_IF(condition, name) \
-    if (npuscope::ON_CUBE && (condition)) npuscope_trap("misuse", NPUSCOPE_TR("npuscope does not have {name}.", name))
+    if (npuscope::ON_CUBE && (condition))   \
+    npuscope_trap("misuse", NPUSCOPE_TR("npuscope does not have {name}.", name))

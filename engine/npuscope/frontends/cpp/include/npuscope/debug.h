@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "npuscope/cube_record.h"
 #include "npuscope/tensors.h"
 
 namespace npuscope {
@@ -45,6 +46,8 @@ void print_next(const char*& format, const T& value) {
     }
 }
 
+constexpr const char* HARDWARE_NAMES[] = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "BIAS", "FIXBUF"};
+
 template <typename T>
 void dump(const char* memory, const T* values, int64_t label, int64_t count) {
     Untraced guard;
@@ -83,8 +86,10 @@ void DumpTensor(const LocalTensor<T>& tensor, int64_t label, int64_t count) {
     bool is_ub = memory == int(Memory::UB);
     if (is_ub == ON_CUBE) return;
     int64_t first = tensor.address - address_in(Memory(memory));
-    int64_t room = first < 0 ? 0 : elements_in<T>((is_ub ? core.ub_usable_bytes : core.memory_bytes[memory]) - first);
-    dump(MEMORY_NAMES[memory], (const PrimT<T>*)(core.ub + core.memory_starts[memory] + first), label, count < room ? count : room);
+    int64_t room =
+        first < 0 ? 0 : elements_in<T>((is_ub ? core.ub_usable_bytes : core.memory_bytes[memory]) - first);
+    dump(HARDWARE_NAMES[int(GetPhyType(tensor.position))],
+         (const PrimT<T>*)(core.ub + core.memory_starts[memory] + first), label, count < room ? count : room);
 }
 template <typename T>
 void DumpTensor(const GlobalTensor<T>& tensor, int64_t label, int64_t count) {
@@ -148,8 +153,23 @@ template <typename T>
 void asc_dump_ubuf(const T* values, uint32_t label, uint32_t count) {
     AscendC::DumpTensor(npuscope::tensor_at(values), label, count);
 }
+#define NPUSCOPE_DEFINE(name, POSITION)                                                        \
+    template <typename T>                                                                      \
+    void asc_dump_##name(const T* values, uint32_t label, uint32_t count) {                    \
+        constexpr auto position = AscendC::TPosition::POSITION;                                \
+        npuscope::Address first = npuscope::in(npuscope::memory_at(position), values);         \
+        AscendC::DumpTensor(AscendC::LocalTensor<T>({first.word, 0}, position), label, count); \
+    }
+NPUSCOPE_DEFINE(l1buf, A1)
+NPUSCOPE_DEFINE(cbuf, CO1)
+#undef NPUSCOPE_DEFINE
 template <typename T>
 void asc_dump(const T* values, uint32_t label, uint32_t count) {
+    if (npuscope::ON_CUBE && !(uint64_t(values) >> npuscope::TENSOR_SHIFT))
+        npuscope_trap(
+            "misuse",
+            NPUSCOPE_TR(
+                "Here a pointer does not say its memory. Use asc_dump_l1buf, asc_dump_cbuf or DumpTensor."));
     if (uint64_t(values) - uint64_t(npuscope_core()->ub) >> 20) asc_dump_gm<T>(values, label, count);
     else asc_dump_ubuf(values, label, count);
 }

@@ -20,8 +20,8 @@ struct Fix {
 
     template <typename T, typename U>
     Record record() const {
-        return matrix(Op::FIXPIPE, dtype_of<T>(), n, m, dst_stride, src_stride, unit_flag, quant, relu, splits, layout,
-                      dual, sub_block)
+        return matrix(Op::FIXPIPE, dtype_of<T>(), n, m, dst_stride, src_stride, unit_flag, quant, relu,
+                      splits, layout, dual, sub_block)
             .template reading<U>();
     }
     template <typename T, typename U>
@@ -30,7 +30,10 @@ struct Fix {
     }
     template <typename T, typename U>
     void issue(const GlobalTensor<T>& dst, const LocalTensor<U>& src) const {
-        issue_on_cube(record<T, U>().on(IN_GM, src.address).pointing(dst.pointer).with(Option::BYPASS_L2, dst.bypasses_writes));
+        issue_on_cube(record<T, U>()
+                          .on(IN_GM, src.address)
+                          .pointing(dst.pointer)
+                          .with(Option::BYPASS_L2, dst.bypasses_writes));
     }
 };
 
@@ -49,9 +52,10 @@ void fix_by_columns(const Target& dst, const LocalTensor<U>& src, const LocalTen
         AscendC::DataCopyParams bursts(1, (fix.n * 8 + burst - 1) / burst, 0, 0);
         copy<S>(Op::MOVE, bursts).on(address_in(Memory::FIXPIPE), scales[first].address).issue();
         set_register(CubeRegister::FPC, 0), pipe_barrier(PIPE_FIX);
-        int64_t skipped = fix.layout == CO2Layout::ROW_MAJOR      ? first
-                          : fix.layout == CO2Layout::COLUMN_MAJOR ? first * fix.dst_stride
-                                                                  : first / 16 * fix.dst_stride * BLOCK / size;
+        int64_t skipped = fix.layout == CO2Layout::ROW_MAJOR ? first
+                          : fix.layout == CO2Layout::COLUMN_MAJOR
+                              ? first * fix.dst_stride
+                              : first / 16 * fix.dst_stride * BLOCK / size;
         fix.issue(dst[skipped], src[first * fix.src_stride]);
     }
 }
@@ -70,26 +74,33 @@ void fixpipe(const Target& dst, const LocalTensor<U>& src, Fix fix, uint64_t sca
 
 // The 910B writes only NZ to L1, whatever it is asked for.
 template <CO2Layout format, typename Target, typename U, typename... Scales>
-void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::FixpipeParamsV220& p, const Scales&... scales) {
-    constexpr CO2Layout layout = ON_A2 && (!is_global<Target> || format != CO2Layout::ROW_MAJOR) ? CO2Layout::NZ : format;
-    static_assert(layout != CO2Layout::COLUMN_MAJOR, NPUSCOPE_TR("COLUMN_MAJOR takes FixpipeParamsArch3510."));
+void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::FixpipeParamsV220& p,
+             const Scales&... scales) {
+    constexpr CO2Layout layout =
+        ON_A2 && (!is_global<Target> || format != CO2Layout::ROW_MAJOR) ? CO2Layout::NZ : format;
+    static_assert(layout != CO2Layout::COLUMN_MAJOR,
+                  NPUSCOPE_TR("COLUMN_MAJOR takes FixpipeParamsArch3510."));
     if (layout == CO2Layout::ROW_MAJOR) set_matrices(p.ndNum, p.srcNdStride, p.dstNdStride);
-    Fix fix{p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag, p.quantPre, p.reluEn,
-            p.isChannelSplit && is_global<Target>, layout};
+    Fix fix{p.nSize,    p.mSize,    p.dstStride, p.srcStride,
+            p.unitFlag, p.quantPre, p.reluEn,    p.isChannelSplit && is_global<Target>,
+            layout};
     fixpipe(dst, src, fix, p.deqScalar, scales...);
 }
 
 template <CO2Layout format, typename Target, typename U, typename... Scales>
 void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::FixpipeParamsArch3510<format>& p,
              const Scales&... scales) {
-    static_assert(!ON_A2 || !sizeof(U), NPUSCOPE_TR("FixpipeParamsArch3510 needs an Ascend 950, such as the 950pr."));
-    if constexpr (format == CO2Layout::ROW_MAJOR) set_matrices(p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
+    static_assert(!ON_A2 || !sizeof(U),
+                  NPUSCOPE_TR("FixpipeParamsArch3510 needs an Ascend 950, such as the 950pr."));
+    if constexpr (format == CO2Layout::ROW_MAJOR)
+        set_matrices(p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
     if constexpr (format == CO2Layout::COLUMN_MAJOR) {
         set_matrices(p.params.dnNum, p.params.srcNzMatrixStride, p.params.dstDnMatrixStride);
         set_register(CubeRegister::CHANNEL_PARA, uint64_t(p.params.srcNzC0Stride) << 48);
     }
-    Fix fix{p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag, p.quantPre, p.reluEn,
-            p.isChannelSplit && is_global<Target>, format};
+    Fix fix{p.nSize,    p.mSize,    p.dstStride, p.srcStride,
+            p.unitFlag, p.quantPre, p.reluEn,    p.isChannelSplit && is_global<Target>,
+            format};
     if constexpr (!is_global<Target>) {
         if (memory_of(dst.address) == Memory::UB) fix.dual = p.dualDstCtl, fix.sub_block = p.subBlockId;
     }
@@ -98,12 +109,20 @@ void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::Fixpip
 
 #if __NPU_ARCH__ == 2201
 template <typename Target, typename U, typename V, typename... Scales>
-void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::FixpipeParams<V>& p, const Scales&... scales) {
+void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::FixpipeParams<V>& p,
+             const Scales&... scales) {
     const AscendC::Nz2NdParams& rows = p.nz2ndParams;
     int64_t m = p.burstLen / 2, burst = p.burstLen * sizeof(typename Target::PrimType) / 4;
     if (rows.nz2ndEn && is_global<Target>) set_matrices(rows.ndNum, rows.srcNdStride, rows.dstNdStride);
-    Fix fix{rows.nz2ndEn ? rows.originalNSize : 16 * p.cburstNum, m, p.dstStride + (rows.nz2ndEn ? 0 : burst),
-            16 * (p.srcStride + (m + 15) / 16), p.unitFlag, p.quantParams.quantPre, p.reluEn, false, CO2Layout(rows.nz2ndEn)};
+    Fix fix{rows.nz2ndEn ? rows.originalNSize : 16 * p.cburstNum,
+            m,
+            p.dstStride + (rows.nz2ndEn ? 0 : burst),
+            16 * (p.srcStride + (m + 15) / 16),
+            p.unitFlag,
+            p.quantParams.quantPre,
+            p.reluEn,
+            false,
+            CO2Layout(rows.nz2ndEn)};
     if (scales_by_column(fix.quant)) fixpipe(dst, src, fix, 0, scales...);
     else fixpipe(dst, src, fix, p.quantParams.deqScalar);
 }
@@ -113,40 +132,40 @@ void fixpipe(const Target& dst, const LocalTensor<U>& src, const AscendC::Fixpip
 
 namespace AscendC {
 
-#define NPUSCOPE_FIXPIPE(Target, ...)                                                                        \
-    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>                           \
-    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const __VA_ARGS__& p) {                    \
-        npuscope::fixpipe<config.format>(dst, src, p);                                                       \
-    }                                                                                                        \
-    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t>    \
-    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace,       \
-                 const __VA_ARGS__& p) {                                                                     \
-        npuscope::fixpipe<config.format>(dst, src, p, cbufWorkspace);                                        \
+#define NPUSCOPE_FIXPIPE(Target, ...)                                                                     \
+    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>                        \
+    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const __VA_ARGS__& p) {                 \
+        npuscope::fixpipe<config.format>(dst, src, p);                                                    \
+    }                                                                                                     \
+    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t> \
+    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace,    \
+                 const __VA_ARGS__& p) {                                                                  \
+        npuscope::fixpipe<config.format>(dst, src, p, cbufWorkspace);                                     \
     }
 #if __NPU_ARCH__ == 2201
-#define NPUSCOPE_OF_THIS_CHIP(Target)                                                                        \
-    template <typename T, typename U, typename V>                                                            \
-    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<V>& p) {               \
-        npuscope::fixpipe(dst, src, p);                                                                      \
-    }                                                                                                        \
-    template <typename T, typename U, typename S, typename V>                                                \
-    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace,       \
-                 const FixpipeParams<V>& p) {                                                                \
-        npuscope::fixpipe(dst, src, p, cbufWorkspace);                                                       \
+#define NPUSCOPE_OF_THIS_CHIP(Target)                                                                  \
+    template <typename T, typename U, typename V>                                                      \
+    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<V>& p) {         \
+        npuscope::fixpipe(dst, src, p);                                                                \
+    }                                                                                                  \
+    template <typename T, typename U, typename S, typename V>                                          \
+    void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace, \
+                 const FixpipeParams<V>& p) {                                                          \
+        npuscope::fixpipe(dst, src, p, cbufWorkspace);                                                 \
     }
 #else
 #define NPUSCOPE_OF_THIS_CHIP(Target) NPUSCOPE_FIXPIPE(Target, FixpipeParamsArch3510<config.format>)
 #endif
 // For NZ, DataCopy counts its stride in blocks on both chips, and the 950's instruction in elements.
-#define NPUSCOPE_DEFINE(Target)                                                                              \
-    NPUSCOPE_FIXPIPE(Target, FixpipeParamsV220)                                                              \
-    NPUSCOPE_OF_THIS_CHIP(Target)                                                                            \
-    template <typename T, typename U>                                                                        \
-    void DataCopy(const Target<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& p) {         \
-        int64_t unit = npuscope::ON_A2 || p.nz2ndEn ? 1 : npuscope::BLOCK / sizeof(PrimT<T>);                \
-        npuscope::Fix{p.nSize,    p.mSize,   p.dstStride * unit, p.srcStride,          p.unitFlag,           \
-                      p.quantPre, p.reluPre, p.channelSplit,     CO2Layout(p.nz2ndEn)}                       \
-            .issue(dst, src);                                                                                \
+#define NPUSCOPE_DEFINE(Target)                                                                      \
+    NPUSCOPE_FIXPIPE(Target, FixpipeParamsV220)                                                      \
+    NPUSCOPE_OF_THIS_CHIP(Target)                                                                    \
+    template <typename T, typename U>                                                                \
+    void DataCopy(const Target<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& p) { \
+        int64_t unit = npuscope::ON_A2 || p.nz2ndEn ? 1 : npuscope::BLOCK / sizeof(PrimT<T>);        \
+        npuscope::Fix{p.nSize,    p.mSize,   p.dstStride * unit, p.srcStride,         p.unitFlag,    \
+                      p.quantPre, p.reluPre, p.channelSplit,     CO2Layout(p.nz2ndEn)}               \
+            .issue(dst, src);                                                                        \
     }
 NPUSCOPE_DEFINE(LocalTensor)
 NPUSCOPE_DEFINE(GlobalTensor)
@@ -158,17 +177,22 @@ inline void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride,
                                 std::conditional_t<npuscope::ON_A2, uint16_t, uint32_t> dstNdStride) {
     npuscope::set_matrices(ndNum, srcNdStride, dstNdStride);
 }
-inline void SetFixpipePreQuantFlag(uint64_t config) { npuscope::set_register(npuscope::CubeRegister::QUANT_PRE, config); }
+inline void SetFixpipePreQuantFlag(uint64_t config) {
+    npuscope::set_register(npuscope::CubeRegister::QUANT_PRE, config);
+}
 
 template <typename T>
-void SetFixPipeConfig(const LocalTensor<T>& reluPre, const LocalTensor<T>& quantPre, bool isUnitFlag = false) {
-    npuscope::set_register(npuscope::CubeRegister::FPC,
-                           reluPre.GetPhyAddr() >> 6 | quantPre.GetPhyAddr() >> 7 << 8 | uint64_t(isUnitFlag) << 63);
+void SetFixPipeConfig(const LocalTensor<T>& reluPre, const LocalTensor<T>& quantPre,
+                      bool isUnitFlag = false) {
+    npuscope::set_register(npuscope::CubeRegister::FPC, reluPre.GetPhyAddr() >> 6 |
+                                                            quantPre.GetPhyAddr() >> 7 << 8 |
+                                                            uint64_t(isUnitFlag) << 63);
 }
 template <typename T, bool setRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& preData, bool isUnitFlag = false) {
     uint64_t place = preData.GetPhyAddr();
-    npuscope::set_register(npuscope::CubeRegister::FPC, (setRelu ? place >> 6 : place >> 7 << 8) | uint64_t(isUnitFlag) << 63);
+    npuscope::set_register(npuscope::CubeRegister::FPC,
+                           (setRelu ? place >> 6 : place >> 7 << 8) | uint64_t(isUnitFlag) << 63);
 }
 
 }  // namespace AscendC

@@ -10,7 +10,8 @@ enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
 struct FixpipeConfig {
     CO2Layout format;
     bool isToUB;
-    constexpr FixpipeConfig(CO2Layout layout, bool to_ub = false, bool = false) : format(layout), isToUB(to_ub) {}
+    constexpr FixpipeConfig(CO2Layout layout, bool to_ub = false, bool = false)
+        : format(layout), isToUB(to_ub) {}
 };
 constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR},
     CFG_COLUMN_MAJOR{CO2Layout::COLUMN_MAJOR};
@@ -27,11 +28,21 @@ struct FixpipeParamsV220 {
     FixpipeParamsV220() {}
     FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t src, uint32_t dst, bool relu)
         : nSize(n), mSize(m), srcStride(src), dstStride(dst), reluEn(relu) {}
-    FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t src, uint32_t dst, bool relu, QuantMode_t quant, int64_t scale,
-                      uint16_t matrices, uint16_t src_matrix, uint16_t dst_matrix, uint8_t unit_flag,
-                      bool splits = false)
-        : nSize(n), mSize(m), srcStride(src), dstStride(dst), quantPre(quant), deqScalar(scale), ndNum(matrices),
-          srcNdStride(src_matrix), dstNdStride(dst_matrix), reluEn(relu), unitFlag(unit_flag), isChannelSplit(splits) {}
+    FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t src, uint32_t dst, bool relu, QuantMode_t quant,
+                      int64_t scale, uint16_t matrices, uint16_t src_matrix, uint16_t dst_matrix,
+                      uint8_t unit_flag, bool splits = false)
+        : nSize(n),
+          mSize(m),
+          srcStride(src),
+          dstStride(dst),
+          quantPre(quant),
+          deqScalar(scale),
+          ndNum(matrices),
+          srcNdStride(src_matrix),
+          dstNdStride(dst_matrix),
+          reluEn(relu),
+          unitFlag(unit_flag),
+          isChannelSplit(splits) {}
 };
 using FixpipeParamsM300 = FixpipeParamsV220;
 using FixpipeParamsM310 = FixpipeParamsV220;
@@ -48,7 +59,13 @@ struct DataCopyCO12DstParams {
     DataCopyCO12DstParams() {}
     DataCopyCO12DstParams(uint16_t n, uint16_t m, uint32_t dst, uint16_t src, QuantMode_t quant, uint8_t relu,
                           bool splits, bool to_rows)
-        : nSize(n), mSize(m), dstStride(dst), srcStride(src), quantPre(quant), reluPre(relu), channelSplit(splits),
+        : nSize(n),
+          mSize(m),
+          dstStride(dst),
+          srcStride(src),
+          quantPre(quant),
+          reluPre(relu),
+          channelSplit(splits),
           nz2ndEn(to_rows) {}
 };
 
@@ -57,7 +74,8 @@ struct DataCopyCO12DstParams {
 struct QuantParams {
     QuantMode_t quantPre;
     uint64_t deqScalar;
-    QuantParams(QuantMode_t quant = QuantMode_t::NoQuant, uint64_t scale = 0) : quantPre(quant), deqScalar(scale) {}
+    QuantParams(QuantMode_t quant = QuantMode_t::NoQuant, uint64_t scale = 0)
+        : quantPre(quant), deqScalar(scale) {}
 };
 
 struct Nz2NdParams {
@@ -65,7 +83,11 @@ struct Nz2NdParams {
     uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
     Nz2NdParams() {}
     Nz2NdParams(bool to_rows, uint16_t matrices, uint16_t src_matrix, uint16_t dst_matrix, uint16_t n)
-        : nz2ndEn(to_rows), ndNum(matrices), srcNdStride(src_matrix), dstNdStride(dst_matrix), originalNSize(n) {}
+        : nz2ndEn(to_rows),
+          ndNum(matrices),
+          srcNdStride(src_matrix),
+          dstNdStride(dst_matrix),
+          originalNSize(n) {}
 };
 
 // The older form, which counts bursts of 16 columns and the gaps between them.
@@ -101,13 +123,17 @@ struct Nz2DnParams {
     uint16_t srcNzC0Stride = 0;
     Nz2DnParams() {}
     Nz2DnParams(uint16_t matrices, uint16_t src_matrix, uint32_t dst_matrix, uint16_t src_row)
-        : dnNum(matrices), srcNzMatrixStride(src_matrix), dstDnMatrixStride(dst_matrix), srcNzC0Stride(src_row) {}
+        : dnNum(matrices),
+          srcNzMatrixStride(src_matrix),
+          dstDnMatrixStride(dst_matrix),
+          srcNzC0Stride(src_row) {}
 };
 
 template <CO2Layout format>
 struct TransformParams {
-    using PARAMS = std::conditional_t<format == CO2Layout::NZ, uint8_t,
-                                      std::conditional_t<format == CO2Layout::ROW_MAJOR, Nz2NdParams, Nz2DnParams>>;
+    using PARAMS =
+        std::conditional_t<format == CO2Layout::NZ, uint8_t,
+                           std::conditional_t<format == CO2Layout::ROW_MAJOR, Nz2NdParams, Nz2DnParams>>;
 };
 
 enum class ReluMode : uint8_t { NO_RELU, NORMAL_RELU, SCALAR_RELU, VECTOR_RELU };

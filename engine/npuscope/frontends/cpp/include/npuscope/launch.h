@@ -131,10 +131,12 @@ struct Listed {
     const char* name;
     void (*entry)(void** closure);
     const Listed* previous;
-    Listed(const char* called, void (*run)(void**)) : name(called), entry(run), previous(std::exchange(last, this)) {}
+    Listed(const char* called, void (*run)(void**))
+        : name(called), entry(run), previous(std::exchange(last, this)) {}
 };
 template <typename Closure>
-inline const Listed listed{typeid(Closure).name(), [](void** self) { (*reinterpret_cast<Closure*>(self))(); }};
+inline const Listed listed{typeid(Closure).name(),
+                           [](void** self) { (*reinterpret_cast<Closure*>(self))(); }};
 
 // `kernel<<<blocks, ...>>>(arguments)` becomes `launcher(a lambda that calls it, its name, blocks, ...)(arguments)`.
 // Between the blocks and the stream stands a size of dynamic UB, or in older code a null pointer.
@@ -144,7 +146,8 @@ auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused = {}, Stre
         submit((const void*)address_in(stream), name, [=]() mutable {
             auto closure = [&] { kernel(arguments...); };
             const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
-            if (!host->launch(listed<decltype(closure)>.name, &closure, blocks, name, pointers)) throw Stopped();
+            if (!host->launch(listed<decltype(closure)>.name, &closure, blocks, name, pointers))
+                throw Stopped();
         });
     };
 }

@@ -115,7 +115,8 @@ void SetPadValue(T value) {
 }
 
 inline void InitSocState() {
-    SetAtomicNone(), SetMaskNorm(), ResetMask(), npuscope::reset_950_modes(), npuscope::reset_load_registers();
+    SetAtomicNone(), SetMaskNorm(), ResetMask(), npuscope::reset_950_modes(),
+        npuscope::reset_load_registers();
     if (!npuscope::ON_A2) SetDeqScale(1);
 }
 

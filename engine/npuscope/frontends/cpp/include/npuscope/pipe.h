@@ -38,10 +38,15 @@ struct TPipe {
     bool InitBuffer(TBuf<position>& buffer, int64_t length) {
         take_over();
         npuscope::Position kind = npuscope::position_of(position);
-        auto [first, is_placed] = npuscope::take<position == TPosition::TSCM ? TPosition::A1 : position>(npuscope::whole_blocks(length));
+        auto [first, is_placed] = npuscope::take<position == TPosition::TSCM ? TPosition::A1 : position>(
+            npuscope::whole_blocks(length));
         npuscope::Record record(npuscope::Op::INIT_BUFFER);
-        if (is_placed) buffer.place = npuscope::Pool().place(kind, 0, 0, first, npuscope::whole_blocks(length));
-        else buffer.place = record.in_mode(position == TPosition::TSCM ? npuscope::Position::A1 : kind).set(&npuscope::Call::length, length).issue();
+        if (is_placed)
+            buffer.place = npuscope::Pool().place(kind, 0, 0, first, npuscope::whole_blocks(length));
+        else
+            buffer.place = record.in_mode(position == TPosition::TSCM ? npuscope::Position::A1 : kind)
+                               .set(&npuscope::Call::length, length)
+                               .issue();
         return true;
     }
     // Each buffer has a tuple of its address and its length.
@@ -64,7 +69,8 @@ struct TPipe {
         int64_t bytes = npuscope::whole_blocks(length);
         auto [first, is_placed] = npuscope::take<Pool::poolPos>(bytes);
         npuscope::Record record(npuscope::Op::INIT_POOL);
-        if (!is_placed) record.in_mode(npuscope::position_of(Pool::poolPos)).set(&npuscope::Call::length, length).issue();
+        if (!is_placed)
+            record.in_mode(npuscope::position_of(Pool::poolPos)).set(&npuscope::Call::length, length).issue();
         pool.tBufPoolImpl.cover(first, bytes);
         return true;
     }
@@ -161,7 +167,8 @@ private:
     }
 };
 
-inline void InitShareBufStart(TPipe* tpipe, uint32_t mode, uint32_t* shareLens, uint32_t lens, uint8_t subBlockIdx) {
+inline void InitShareBufStart(TPipe* tpipe, uint32_t mode, uint32_t* shareLens, uint32_t lens,
+                              uint8_t subBlockIdx) {
     tpipe->InitShareBufStart(mode, shareLens, lens, subBlockIdx);
 }
 inline void InitShareBufEnd(TPipe* tpipe) { tpipe->InitShareBufEnd(); }

@@ -1,4 +1,4 @@
-// TBufPool, and pools of the kernel's own.
+// TBufPool, pools of the kernel's own, and LocalMemAllocator.
 #pragma once
 
 #include "npuscope/queues.h"
@@ -36,7 +36,10 @@ struct Pool {
     Result place(Position position, int64_t queue, int64_t slot, int64_t address, int64_t length) {
         reuse();
         number = number ? number : ++modes().pools;
-        Record record = Record(Op::PLACE_BUFFER).on(address_in(MEMORY_AT[int(position)], address), queue).in_mode(position).counted(slot);
+        Record record = Record(Op::PLACE_BUFFER)
+                            .on(address_in(MEMORY_AT[int(position)], address), queue)
+                            .in_mode(position)
+                            .counted(slot);
         return record.scalar(number).set(&Call::length, length).issue();
     }
     void reset() {
@@ -100,6 +103,35 @@ class TBufPool {
     bool InitBufPool(Pool& pool, int64_t length, Shared& shared) {
         return pool.tBufPoolImpl.share(shared.tBufPoolImpl, length), true;
     }
+};
+
+template <Hardware memory = Hardware::UB>
+struct LocalMemAllocator {
+    template <TPosition position, typename T>
+    LocalTensor<T> Alloc(int64_t elements) {
+        static_assert(GetPhyType(position) == memory,
+                      NPUSCOPE_TR("This position is not in the allocator's memory."));
+        LocalTensor<T> tensor(position, top, elements);
+        top += tensor.bytes;
+        if (memory == Hardware::UB) npuscope_core()->ub_top = npuscope::whole_blocks(top);
+        return tensor;
+    }
+    template <TPosition position, typename T, uint32_t elements>
+    LocalTensor<T> Alloc() {
+        return Alloc<position, T>(elements);
+    }
+    template <typename T>
+    LocalTensor<T> Alloc(int64_t elements) {
+        return Alloc<GetDefaultPosition(memory), T>(elements);
+    }
+    template <typename T, uint32_t elements>
+    LocalTensor<T> Alloc() {
+        return Alloc<T>(elements);
+    }
+    uint32_t GetCurAddr() const { return top; }
+
+private:
+    int64_t top = 0;
 };
 
 }  // namespace AscendC

@@ -27,11 +27,20 @@ using AscendC::TPosition;
 // The two ends of a TQue.
 constexpr TPosition source_of(TPosition own) {
     switch (own) {
-        case TPosition::VECIN: case TPosition::A1: case TPosition::B1: case TPosition::C1: return TPosition::GM;
-        case TPosition::A2: return TPosition::A1;
-        case TPosition::B2: case TPosition::C2PIPE2GM: return TPosition::B1;
-        case TPosition::C2: return TPosition::C1;
-        default: return own;
+        case TPosition::VECIN:
+        case TPosition::A1:
+        case TPosition::B1:
+        case TPosition::C1:
+            return TPosition::GM;
+        case TPosition::A2:
+            return TPosition::A1;
+        case TPosition::B2:
+        case TPosition::C2PIPE2GM:
+            return TPosition::B1;
+        case TPosition::C2:
+            return TPosition::C1;
+        default:
+            return own;
     }
 }
 constexpr TPosition target_of(TPosition own) {
@@ -131,9 +140,7 @@ struct TQueBind {
     TBufHandle DeQue() { return TBufHandle(call(npuscope::Op::DEQUE).value); }
     bool EnQue(TBufHandle buffer) { return call(npuscope::Op::ENQUE, int64_t(buffer)), true; }
     void FreeBuffer(TBufHandle buffer) { call(npuscope::Op::FREE_TENSOR, int64_t(buffer)); }
-    TBuffAddr GetBufferAddr(TBufHandle buffer) const {
-        return {buffer, uint32_t(buffer_bytes), position};
-    }
+    TBuffAddr GetBufferAddr(TBufHandle buffer) const { return {buffer, uint32_t(buffer_bytes), position}; }
 
     int32_t GetTensorCountInQue() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 does not count its tensors."));

@@ -30,6 +30,7 @@
 #define __cc__
 #define __fbuf__
 #define __biasbuf__
+#define __ssbuf__
 #endif
 #define __local_mem__
 #define __inout_pipe__(...)
@@ -40,6 +41,7 @@
 #define __forceinline__ inline
 #define __noinline__
 #define GM_ADDR uint8_t*
+#define SSBUF_ADDR uint32_t*
 
 namespace AscendC {
 using ::bfloat16_t;

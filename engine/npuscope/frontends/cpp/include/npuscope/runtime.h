@@ -12,6 +12,9 @@ struct Result {
     int64_t value, bytes;
 };
 
+constexpr uint64_t SSBUF_BYTES = 3 << 10;
+constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
+
 enum class PipeState { NONE, ALIVE, ENDED, DESTROYED };
 
 // Special registers, and what Huawei's headers keep for each core.
@@ -45,11 +48,11 @@ struct Tops {
 // What the API remembers of a core. The machine holds the rest.
 struct CoreState {
     int64_t number, block, blocks, sub_block;
-    int64_t cubes, vectors;  // of a block
+    int64_t cubes, vectors;                       // of a block
     const int64_t *memory_starts, *memory_bytes;  // by Memory; the starts count from `ub`
     char *ub, *registers;
     int64_t ub_usable_bytes, ub_top;
-    uint8_t* workspace;
+    uint8_t *workspace, *ssbuf;
     int64_t system_workspace_bytes;
     int64_t options;  // added to every call
     int vector_scopes, untraced;
@@ -57,6 +60,7 @@ struct CoreState {
     uint64_t registers_taken[REGISTERS / 64];
     int64_t wrapped[32];  // by field name, the last value that did not fit: see params.h
     Tops tops;
+    int64_t variable_bytes[MEMORIES];  // those of the Cube's memories lie below the buffers
     Modes modes;
 };
 

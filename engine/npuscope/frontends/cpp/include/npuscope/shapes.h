@@ -42,8 +42,9 @@ constexpr Hardware GetPhyType(TPosition position) {
 }
 
 constexpr TPosition GetDefaultPosition(Hardware memory) {
-    constexpr TPosition positions[] = {TPosition::MAX, TPosition::VECCALC, TPosition::A1,        TPosition::A2, TPosition::B2,
-                                       TPosition::CO1, TPosition::C2,      TPosition::C2PIPE2GM, TPosition::MAX};
+    constexpr TPosition positions[] = {TPosition::MAX, TPosition::VECCALC,   TPosition::A1,
+                                       TPosition::A2,  TPosition::B2,        TPosition::CO1,
+                                       TPosition::C2,  TPosition::C2PIPE2GM, TPosition::MAX};
     return positions[int(memory)];
 }
 

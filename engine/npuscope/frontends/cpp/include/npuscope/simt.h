@@ -33,7 +33,9 @@ auto launcher(Kernel kernel, const char* name, dim3 blocks, dim3 threads, Bytes,
 // The scalar pipe reads the arguments, once.
 template <auto function, typename... Arguments>
 void call(dim3 threads, Arguments&&... arguments) {
-    auto start = [=](auto... given) { run(threads, get_block_num() * get_subblockdim(), [&] { function(given...); }); };
+    auto start = [=](auto... given) {
+        run(threads, get_block_num() * get_subblockdim(), [&] { function(given...); });
+    };
     start(static_cast<Arguments&&>(arguments)...);
 }
 

@@ -15,7 +15,9 @@ inline void pipe_barrier(pipe_t pipe) { npuscope::Record(npuscope::Op::PIPE_BARR
 
 namespace npuscope {
 
-inline void flag(Op op, AscendC::HardEvent event, int64_t id) { Record(op).in_mode(event).counted(id).issue(); }
+inline void flag(Op op, AscendC::HardEvent event, int64_t id) {
+    Record(op).in_mode(event).counted(id).issue();
+}
 
 template <AscendC::HardEvent event>
 void flag_pair() {

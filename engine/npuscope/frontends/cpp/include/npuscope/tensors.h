@@ -14,7 +14,8 @@ using TTagType = int32_t;
 // It holds an npuscope::Address.
 using TBufHandle = uint8_t*;
 
-// It lies over the first members of a LocalTensor. One that the kernel fills in has no `memory` and no `home`.
+// It lies over the first members of a LocalTensor. One that the kernel fills in has no `memory` and no
+// `home`.
 struct TBuffAddr {
     union {
         TBufHandle bufferHandle;
@@ -35,16 +36,29 @@ namespace npuscope {
 constexpr Position position_of(AscendC::TPosition position) {
     using AscendC::TPosition;
     switch (position) {
-#define NPUSCOPE_CASE(NAME) case TPosition::NAME: return Position::NAME;
-        NPUSCOPE_CASE(VECIN) NPUSCOPE_CASE(VECOUT) NPUSCOPE_CASE(A1) NPUSCOPE_CASE(B1) NPUSCOPE_CASE(C1)
-        NPUSCOPE_CASE(A2) NPUSCOPE_CASE(B2) NPUSCOPE_CASE(C2) NPUSCOPE_CASE(CO1) NPUSCOPE_CASE(C2PIPE2GM)
+#define NPUSCOPE_CASE(NAME) \
+    case TPosition::NAME:   \
+        return Position::NAME;
+        NPUSCOPE_CASE(VECIN)
+        NPUSCOPE_CASE(VECOUT)
+        NPUSCOPE_CASE(A1)
+        NPUSCOPE_CASE(B1)
+        NPUSCOPE_CASE(C1)
+        NPUSCOPE_CASE(A2)
+        NPUSCOPE_CASE(B2)
+        NPUSCOPE_CASE(C2)
+        NPUSCOPE_CASE(CO1)
+        NPUSCOPE_CASE(C2PIPE2GM)
         NPUSCOPE_CASE(TSCM)
 #undef NPUSCOPE_CASE
-        case TPosition::SHM: return Position::A1;
+        case TPosition::SHM:
+            return Position::A1;
         case TPosition::GM:
         case TPosition::CO2:
-            npuscope_trap("misuse", NPUSCOPE_TR("On these chips GM and CO2 hold no buffers. Use a GlobalTensor."));
-        default: return Position::VECCALC;
+            npuscope_trap("misuse",
+                          NPUSCOPE_TR("On these chips GM and CO2 hold no buffers. Use a GlobalTensor."));
+        default:
+            return Position::VECCALC;
     }
 }
 
@@ -53,8 +67,6 @@ constexpr Memory memory_at(AscendC::TPosition position) {
                                    Memory::L0B, Memory::L0C, Memory::BIAS, Memory::FIXPIPE};
     return memories[int(AscendC::GetPhyType(position))];
 }
-
-constexpr int64_t BYPASSED = 1;  // the mode of a scalar access that goes round the cache
 
 // What `a + b` and its kin give for tensors: the instruction is issued when it is assigned to one.
 struct Expression {
@@ -92,7 +104,8 @@ struct LocalTensor {
 
     // A tensor that was never given memory lies outside the UB, so that using it is reported.
     LocalTensor() : LocalTensor({-npuscope::BLOCK, 0}, TPosition::VECCALC) {}
-    LocalTensor(npuscope::Result place, TPosition where) : address{place.value}, bytes(place.bytes), position(where) {}
+    LocalTensor(npuscope::Result place, TPosition where)
+        : address{place.value}, bytes(place.bytes), position(where) {}
     LocalTensor(TPosition where, int64_t start, int64_t elements)
         : bytes(npuscope::bytes_of<T>(elements)), position(where) {
         npuscope::Record record(npuscope::Op::DECLARE_TENSOR);
@@ -154,10 +167,13 @@ struct LocalTensor {
     void SetAddr(const TBuffAddr& place) {
         TPosition where = TPosition(place.logicPos);
         if (place.home) *this = {{int64_t(place.bufferHandle), place.dataLen}, where};
-        else if (place.dataLen) *this = LocalTensor(where, place.bufferAddr, npuscope::elements_in<T>(place.dataLen));
+        else if (place.dataLen)
+            *this = LocalTensor(where, place.bufferAddr, npuscope::elements_in<T>(place.dataLen));
         else *this = {{npuscope::address_in(npuscope::memory_at(where), place.bufferAddr).word, 0}, where};
     }
-    void InitBuffer(uint32_t bufferOffset, uint32_t bufferSize) { *this = LocalTensor(position, bufferOffset, bufferSize); }
+    void InitBuffer(uint32_t bufferOffset, uint32_t bufferSize) {
+        *this = LocalTensor(position, bufferOffset, bufferSize);
+    }
     void SetBufferLen(int64_t length) { bytes = length; }
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, int64_t index) {
@@ -200,7 +216,9 @@ struct GlobalTensor {
     }
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
-        return {{(PrimT<U>*)pointer}, elements * sizeof(PrimType) / sizeof(PrimT<U>), bypasses_reads,
+        return {{(PrimT<U>*)pointer},
+                elements * sizeof(PrimType) / sizeof(PrimT<U>),
+                bypasses_reads,
                 bypasses_writes};
     }
 
@@ -254,34 +272,6 @@ T AtomicCas(T* address, npuscope::Same<T> expected, npuscope::Same<T> value) {
     T old = AtomicAdd(address, 0);
     return old == expected ? AtomicExch(address, value) : old;
 }
-
-template <Hardware memory = Hardware::UB>
-struct LocalMemAllocator {
-    template <TPosition position, typename T>
-    LocalTensor<T> Alloc(int64_t elements) {
-        static_assert(GetPhyType(position) == memory, NPUSCOPE_TR("This position is not in the allocator's memory."));
-        LocalTensor<T> tensor(position, top, elements);
-        top += tensor.bytes;
-        if (memory == Hardware::UB) npuscope_core()->ub_top = npuscope::whole_blocks(top);
-        return tensor;
-    }
-    template <TPosition position, typename T, uint32_t elements>
-    LocalTensor<T> Alloc() {
-        return Alloc<position, T>(elements);
-    }
-    template <typename T>
-    LocalTensor<T> Alloc(int64_t elements) {
-        return Alloc<GetDefaultPosition(memory), T>(elements);
-    }
-    template <typename T, uint32_t elements>
-    LocalTensor<T> Alloc() {
-        return Alloc<T>(elements);
-    }
-    uint32_t GetCurAddr() const { return top; }
-
-private:
-    int64_t top = 0;
-};
 
 }  // namespace AscendC
 

@@ -25,7 +25,9 @@ template <typename Pointer>
 void take_system_part(Pointer& workspace) {
     CoreState& core = *npuscope_core();
     core.workspace = (uint8_t*)workspace, core.system_workspace_bytes = AscendC::RESERVED_WORKSPACE;
-    if (workspace) const_cast<std::remove_const_t<Pointer>&>(workspace) = Pointer(core.workspace + core.system_workspace_bytes);
+    if (workspace)
+        const_cast<std::remove_const_t<Pointer>&>(workspace) =
+            Pointer(core.workspace + core.system_workspace_bytes);
 }
 
 template <typename... Keys>
@@ -45,7 +47,9 @@ T read_tiling(const void* bytes) {
 // A tiling that is known at compile time comes as an array of bytes.
 template <typename T>
 constexpr T convert_from_bytes(const uint8_t* bytes) {
-    struct { uint8_t each[sizeof(T)]; } whole = {};
+    struct {
+        uint8_t each[sizeof(T)];
+    } whole = {};
     for (size_t at = 0; at < sizeof(T); ++at) whole.each[at] = bytes[at];
     return __builtin_bit_cast(T, whole);
 }
