@@ -1,5 +1,6 @@
 """A sequence of launches: on one timeline, on each chip, and what fusing would save."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.cores import core_groups, pipes_of
 from npuscope.analysis.verdict import bound_title
+from npuscope.analysis.wording import format_range
 from npuscope.charts import theme
 from npuscope.charts.activity import Activity
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
@@ -23,6 +25,7 @@ _BINS = 900
 _FLOW = (Pipe.SCALAR, Pipe.MTE2, Pipe.MTE1, Pipe.CUBE, Pipe.FIX, Pipe.VECTOR, Pipe.MTE3)
 """In the order in which data goes through them."""
 _BAR_ROWS = 1.9
+_INK = "#1C2029"
 _SIDE_HEIGHT = 236
 
 Colours = Mapping[str, str]
@@ -35,11 +38,10 @@ class ChipBar(NamedTuple):
 
 
 def kernel_colours(launches: pd.DataFrame) -> dict[str, str]:
-    """The kernel that takes longest has the first."""
-    times = (
-        launches.groupby("kernel", sort=False)["time_us"].sum().sort_values(ascending=False, kind="stable")
+    """In an order that no time decides, so that a kernel keeps its colour from chip to chip."""
+    return dict(
+        zip((kernel for kernel, _ in Counter(launches["kernel"]).most_common()), cycle(theme.CATEGORIES))
     )
-    return dict(zip(times.index, cycle(theme.CATEGORIES)))
 
 
 def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -> go.Figure:
@@ -105,12 +107,17 @@ def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -
 def _labelled(colour: str) -> dict[str, Any]:
     """Bars that have their text inside, where it fits."""
     return {
-        "marker": {"color": theme.fade(colour, 0.42), "line": {"color": colour, "width": 1}},
+        "marker": {"color": _tint(colour), "line": {"color": colour, "width": 1}},
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,
-        "textfont": {"size": 11},
+        "textfont": {"size": 11, "color": _INK},
     }
+
+
+def _tint(colour: str) -> str:
+    """Pale and opaque, so that dark text reads on it whatever the page's colour."""
+    return "#" + bytes((value + 255) // 2 for value in bytes.fromhex(colour[1:])).hex()
 
 
 def _strips(
@@ -168,8 +175,8 @@ def chips(bars: Sequence[ChipBar], colours: Colours, picked: str) -> go.Figure:
 
 def saving(fusion: Mapping[Any, Any]) -> str:
     """A time, or a range if overlap could save more."""
-    least, most = (theme.format_time(fusion[name]) for name in ("saved_us", "most_us"))
-    return least if least == most else tr("{least} to {most}", least=least, most=most)
+    least, most = fusion["saved_us"], fusion["most_us"]
+    return theme.format_time(least) if least == most else format_range(least, most)
 
 
 def fusions(best: pd.DataFrame) -> go.Figure:
@@ -181,7 +188,7 @@ def fusions(best: pd.DataFrame) -> go.Figure:
         margin={"t": 22},
         legend=theme.PLAIN_LEGEND | {"traceorder": "normal"},
         xaxis=theme.fixed_axis(
-            tr("Time saved (µs)"), range=(0, 1.42 * best["most_us"].max()), tickformat=",~f"
+            tr("Time saved (µs)"), range=(0, 1.3 * best["most_us"].max()), tickformat=",~f"
         ),
         yaxis=theme.rows_axis(
             [theme.escape(f"{a} + {b}") for a, b in zip(best["first"], best["second"], strict=True)], 5
@@ -193,7 +200,7 @@ def fusions(best: pd.DataFrame) -> go.Figure:
         (
             tr("Overlap, at most"),
             (best["overlapped_us"] - best["saved_us"]).fillna(0),
-            theme.fade(theme.ACCENT, 0.28),
+            theme.fade(theme.ACCENT, 0.36),
         ),
     )
     for name, times, colour in parts:
