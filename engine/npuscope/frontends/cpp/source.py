@@ -267,9 +267,10 @@ class CppSource:
         matches = [each for name, each in full_names.items() if not wanted or wanted in (name, each.name)]
         if len(matches) == 1:
             return matches[0]
-        launched = [each.kernel for each in outline.launches() if each.kernel in full_names]
-        if not wanted and launched and outline.has_main:
-            return full_names[launched[0]]
+        launched = [each.kernel for each in outline.launches()]
+        if not wanted and matches and launched and outline.has_main:
+            # A launch through a pointer names no entry.
+            return next((full_names[name] for name in launched if name in full_names), matches[0])
         if not full_names:
             raise SourceError(tr("This file has no kernel: no function is marked __global__."), self.file, 1)
         if wanted and not matches:
