@@ -63,7 +63,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
             distance = np.abs(lane[:, None] - np.array(rows)).min(axis=1)
             lane = np.sort(lane[np.argsort(distance)[:_MOST_IN_LANE]])
             opacity = np.where(np.isin(lane, rows), 1.0, _NEIGHBOUR)
-            drawn = gantt_marks.instructions(run, describer, pipe, lane, opacity, window)
+            drawn = gantt_marks.instructions(run, describer, pipe, int(pipe), lane, opacity, window)
             marks += [mark | {"yaxis": axis} for mark in drawn]
             shapes.append(
                 _box(axis, pipe, 0.44, xref="paper", x0=0, x1=1, fillcolor=fade(MUTED, 0.055), layer="below")
