@@ -171,7 +171,8 @@ def _bin(
                     also = _CROSSED if cause[row] == _BY_CROSS_FLAG else also
                     _cover(lanes[pipe], scale, ready[row], waited, _WAITING, also, place)
                 # The Cube's pipes are free again before their results are ready.
-                if (through := end[row] - each.latency) > waited:
+                through = end[row] - each.latency
+                if through > waited:
                     # Copies on one pipe overlap, and the time that two share counts once.
                     _cover(
                         lanes[pipe], scale, max(waited, worked_until[pipe]), through, _BUSY, each.also, place
