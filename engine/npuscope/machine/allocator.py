@@ -144,7 +144,7 @@ class Allocator:
 
         if op is Op.PLACE_BUFFER:
             memory, address = _split(int(call["dst"]))
-            self._place(state, memory, Reservation(site, address, length, position, 0, 1, row))
+            yield from self._place(state, memory, Reservation(site, address, length, position, 0, 1, row))
             return
 
         is_placed = bool(call["options"] & Option.PLACED)
@@ -178,7 +178,7 @@ class Allocator:
             tensor.address += self._space.starts[memory]
             self._open.setdefault((tensor.site, tensor.address, -tensor.nbytes), tensor)
 
-    def _place(self, state: Any, memory: Memory, buffer: Reservation) -> None:
+    def _place(self, state: Any, memory: Memory, buffer: Reservation) -> Iterator[Remark]:
         call, end = state["call"], buffer.address + buffer.nbytes
         if buffer.address < 0 or end > self._space.sizes[memory]:
             message = tr(
@@ -188,8 +188,13 @@ class Allocator:
                 memory=tr(memory.title),
                 size=self._space.sizes[memory],
             )
-            raise Trap("ub-overflow", message)
+            # Matmul with a constant tiling puts a buffer for a bias after a full L1, and never uses it.
+            if memory is not Memory.L1 or buffer.address < 0:
+                raise Trap("ub-overflow", message)
+            message = tr("{message} The kernel runs for as long as it leaves those unused.", message=message)
+            yield Remark("ub-overflow", "warning", "past the end", message)
         state["result"], state["result_bytes"] = _tensor(memory, buffer.address, buffer.nbytes), buffer.nbytes
+        inside = min(end, self._space.sizes[memory]) - buffer.address
         buffer.address += self._space.starts[memory]
         if call["src0"]:
             queue = state["queues"][call["src0"] - 1]
@@ -203,8 +208,10 @@ class Allocator:
             queue["pool"] = call["value"]
         else:
             state["buffer_inits"] += 1
+        if inside <= 0 < buffer.nbytes:
+            return
         key = buffer.site, buffer.address, next(self._made)
-        self._open[key] = buffer
+        self._open[key] = replace(buffer, nbytes=inside)
         self._pools[key] = int(call["value"])
         self._end_displaced(buffer.first_row)
 

@@ -198,3 +198,21 @@ def test_each_block_has_an_ssbuf_of_its_own(load, each_compiler):
             }
         }""").launch(np.zeros(32, np.int32), cores=2, chip="950pr")
     assert (run.outputs["y"][::16].tolist(), errors_of(run)) == ([40, 41], [])
+
+
+def test_a_buffer_placed_past_the_end_of_l1_is_a_fault_only_when_used(load):
+    kernel = load("""
+        __global__ __cube__ void k(GM_ADDR x, bool uses) {
+            TPipe pipe;
+            uint32_t shares[] = {512 << 10, 0};
+            pipe.InitShareBufStart(0, shares, 2, 0);
+            TBuf<TPosition::A1> whole, more;
+            pipe.InitBuffer(whole, 512 << 10), pipe.InitBuffer(more, 512);
+            if (uses) DataCopy(more.Get<uint8_t>(), GlobalTensor<uint8_t>{x}, 512);
+        }""")
+    x = np.zeros(512, np.uint8)
+    assert kernel.launch(x, False).findings[["kind", "severity"]].values.tolist() == [
+        ["ub-overflow", "warning"]
+    ]
+    with pytest.raises(npuscope.KernelFault, match="L1"):
+        kernel.launch(x, True)
