@@ -36,8 +36,16 @@ def terms() -> dict[str, Term]:
             trp("glossary", "Vector core (AIV)"),
             tr(
                 "One of the chip's many small processors, with its own UB and pipes. Matrix products run "
-                "on Cube cores, which npuscope does not model."
+                "on Cube cores."
             ),
+        ),
+        "cube_core": Term(
+            trp("glossary", "Cube core (AIC)"),
+            tr("The processor that multiplies matrices. The chip has one for every two vector cores."),
+        ),
+        "mixed": Term(
+            trp("glossary", "Mixed kernel"),
+            tr("A kernel whose every block runs on a Cube core and on one or two vector cores at once."),
         ),
         "spmd": Term(
             trp("glossary", "SPMD"),
@@ -66,6 +74,17 @@ def terms() -> dict[str, Term]:
         "mte3": Term(
             trp("glossary", "MTE3"), tr("Memory Transfer Engine 3: the pipe that stores from UB to GM.")
         ),
+        "mte1": Term(
+            trp("glossary", "MTE1"), tr("The pipe that copies from L1 into L0A, L0B and the bias table.")
+        ),
+        "cube": Term(
+            trp("glossary", "Cube pipe (M)"),
+            tr("The pipe that runs Mmad: it multiplies L0A by L0B, and adds the product to L0C."),
+        ),
+        "fixpipe": Term(
+            trp("glossary", "Fixpipe"),
+            tr("The pipe that copies results out of L0C, and may convert or scale them on the way."),
+        ),
         "dma": Term(
             trp("glossary", "Copy (DMA)"),
             tr(
@@ -88,6 +107,21 @@ def terms() -> dict[str, Term]:
         "ub": Term(
             trp("glossary", "Unified Buffer (UB)"),
             tr("A core's own small memory, and all that Vector can reach. The kernel decides what is in it."),
+        ),
+        "l1": Term(
+            trp("glossary", "L1 Buffer"),
+            tr("A Cube core's largest memory, where tiles from GM wait for their turn."),
+        ),
+        "l0": Term(
+            trp("glossary", "L0A, L0B and L0C"),
+            tr("The Cube's own memories: for the left factor, for the right factor, and for their sums."),
+        ),
+        "fractal": Term(
+            trp("glossary", "Fractal"),
+            tr(
+                "A square of 16 × 16 halves, in which the Cube's matrices are laid out. NZ, ZN and ZZ name "
+                "the order of the fractals and the order within each. A ragged tile pays for whole ones."
+            ),
         ),
         "tensor": Term(
             trp("glossary", "Tensor"),
@@ -140,6 +174,14 @@ def terms() -> dict[str, Term]:
             tr(
                 "A signal between two pipes: WaitFlag holds one until the other reaches the matching SetFlag."
             ),
+        ),
+        "cross_flag": Term(
+            trp("glossary", "Cross-core flag"),
+            tr("CrossCoreSetFlag and CrossCoreWaitFlag: how one core tells another that its data is ready."),
+        ),
+        "unit_flag": Term(
+            trp("glossary", "unitFlag"),
+            tr("Lets Mmad and Fixpipe hand L0C to each other piece by piece, so that the two overlap."),
         ),
         "barrier": Term(
             trp("glossary", "Barrier"),
