@@ -10,7 +10,7 @@ import numpy as np
 from harness import Report, bincount_seconds, weights
 
 import npuscope
-from npuscope.charts.step import ub_map, value_table
+from npuscope.charts.step import memory_map, value_table
 from npuscope.machine.isa import Op
 from npuscope.operators import OPERATORS
 from npuscope.values.registers import pass_bounds, replay_steps
@@ -54,7 +54,7 @@ def step(run: npuscope.Run, history: History, row: int, way: int) -> tuple[int, 
     moment, buffers = history.at(row), Buffers(run.trace, row)
     for group in operand_groups(moment, buffers):
         value_table(moment, buffers, group, None)
-    ub_map(moment, buffers)
+    memory_map(moment, buffers)
     if moment.form["op"] == Op.VECTOR_FUNCTION:
         replay_steps(run.trace, row, 0, pass_bounds(run.trace, row)[1], history)
     moves = Moves(run.trace, run.tile_map, row, flags=False)

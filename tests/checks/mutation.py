@@ -7,9 +7,10 @@ import numpy as np
 
 import npuscope
 from checks import oracle
-from npuscope.checks import pipes
 from npuscope.checks.checker import check
 from npuscope.checks.gm_walk import GmWalk
+from npuscope.checks.handoffs import walk_with_handoffs
+from npuscope.checks.peers import peer_events
 from npuscope.checks.subject import Subject
 from npuscope.machine.isa import Op
 from npuscope.machine.views import OPERANDS, UNUSED, VIEW
@@ -38,7 +39,7 @@ def small_run(name):
 
 
 def synchronisations(trace):
-    """The rows of each one: a barrier, a SetFlag with its WaitFlag, or a SyncAll on all cores."""
+    """The rows of each one: a barrier, a flag's set with its wait, a cross-core wait, or a SyncAll."""
     units, sets, meetings, met = [], defaultdict(deque), defaultdict(list), Counter()
     for row, form in enumerate(trace.forms[trace.form]):
         core = int(trace.core_of(row))
@@ -46,7 +47,7 @@ def synchronisations(trace):
             sets[core, form["mode"], form["flag"]].append(row)
         elif form["op"] == Op.WAIT_FLAG:
             units.append((sets[core, form["mode"], form["flag"]].popleft(), row))
-        elif form["op"] == Op.PIPE_BARRIER:
+        elif form["op"] in (Op.PIPE_BARRIER, Op.CROSS_WAIT):
             units.append((row,))
         elif form["op"] == Op.SYNC_ALL:
             meetings[met[core]].append(row)
@@ -58,7 +59,8 @@ def mutants(trace):
     """For each synchronisation in the source: the trace without it, and without one occurrence of it."""
     by_lines = defaultdict(list)
     for rows in synchronisations(trace):
-        by_lines[tuple(sorted({trace.site_of(row).line for row in rows}))].append(rows)
+        mode = trace.forms["mode"][trace.form[rows[0]]]
+        by_lines[mode, *sorted({trace.site_of(row).line for row in rows})].append(rows)
     nothing = np.zeros(1, trace.forms.dtype)
     nothing["op"], nothing["body"] = Op.RESET_MASK, -1
     views = np.concatenate([trace.views, np.array([[UNUSED] * len(OPERANDS)], VIEW)])
@@ -66,7 +68,9 @@ def mutants(trace):
         for removed in [units, [units[len(units) // 2]]][: len(units)]:
             form = trace.form.copy()
             form[[row for rows in removed for row in rows]] = len(trace.forms)
-            yield replace(trace, form=form, forms=np.concatenate([trace.forms, nothing]), views=views)
+            handoffs = trace.handoffs[form[trace.handoffs[:, 0]] < len(trace.forms)]
+            forms = np.concatenate([trace.forms, nothing])
+            yield replace(trace, form=form, forms=forms, views=views, handoffs=handoffs)
     if trace.auto_sync:
         yield replace(trace, auto_sync=False)
 
@@ -74,13 +78,16 @@ def mutants(trace):
 def reported_pairs(trace):
     """Every pair of rows that the checker counts, not only each finding's first."""
     subject = Subject(trace)
-    walked = pipes.walk(subject)
+    walked = walk_with_handoffs(subject)
     gm = GmWalk(subject, walked)
-    in_ub = walked.events[walked.events["hazard"] <= 2]
-    pairs = [*in_ub[["earlier", "later"]].tolist()]
+    local = walked.events[walked.events["hazard"] <= 2]
+    pairs = [*local[["earlier", "later"]].tolist()]
     pairs += zip(
         *(gm.accesses["row"][gm.events[side]].tolist() for side in ("earlier", "later")), strict=True
     )
+    if subject.shared.any():
+        accesses, events = peer_events(subject, walked, gm.handoffs)
+        pairs += zip(*(accesses["row"][events[side]].tolist() for side in ("earlier", "later")), strict=True)
     return {tuple(sorted(pair)) for pair in pairs}
 
 

@@ -7,10 +7,11 @@ nothing with the checker but the machine's footprints, and leaves out polling an
 from collections import defaultdict, deque
 from itertools import combinations
 
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import PIPE_SLOTS, Pipe
 from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import Arch, Op
 from npuscope.machine.trace import split_gm
+from npuscope.machine.views import Trait
 
 
 def _bytes(ranges):
@@ -27,7 +28,10 @@ def _accesses(trace, row, form):
     """(memory, bytes, kind) of all that a row touches."""
     for access in local_accesses(trace, trace.form[row], row):
         touched = _bytes(zip(access.starts, access.ends, strict=True))
-        yield ("ub", int(trace.core_of(row))), touched, "write" if access.writes else "read"
+        core = int(trace.core_of(row))
+        if access.view.has(Trait.PEER):
+            core += form["peer"] - 1 - core % trace.mix.size
+        yield ("local", core), touched, "write" if access.writes else "read"
     if form["gm_bytes"]:
         tensor, offset = split_gm(int(trace.address[row]))
         starts = [offset + burst * form["gm_pitch"] for burst in range(form["bursts"])]
@@ -50,7 +54,9 @@ def races(trace):
     accesses = [list(_accesses(trace, row, form)) for row, form in enumerate(forms)]
     ended_before = {}
     """By row: the rows that have ended when it starts."""
-    programs = [_program(trace, core, forms, accesses, ended_before) for core in range(trace.cores)]
+    released = {}
+    """By cross-core set: the rows that have ended when it is sent."""
+    programs = [_program(trace, core, forms, accesses, ended_before, released) for core in range(trace.cores)]
     everything = 0
     while arrived := [rows for program in programs if (rows := _advance(program, everything)) is not None]:
         for rows in arrived:
@@ -78,11 +84,13 @@ def _advance(program, everything):
         return None
 
 
-def _program(trace, core, forms, accesses, ended_before):
+def _program(trace, core, forms, accesses, ended_before, released):
     """Works through a core. At a SyncAll it yields its rows, and is sent those of all cores."""
-    waited = [0] * 4
-    issued = [0] * 4
+    waited = [0] * PIPE_SLOTS
+    issued = [0] * PIPE_SLOTS
     flags = defaultdict(deque)
+    handed_over = []
+    """(pipe, bytes of L0C, what is then over) of each unitFlag 3."""
 
     def all_of(pipe):
         """What is over once everything so far on a pipe is."""
@@ -95,10 +103,17 @@ def _program(trace, core, forms, accesses, ended_before):
             flags[form["mode"], form["flag"]].append(all_of(pipe))
         elif op == Op.WAIT_FLAG:
             waited[pipe] |= flags[form["mode"], form["flag"]].popleft()
+        elif op == Op.CROSS_SET:
+            released[row] = all_of(pipe) | issued[Pipe.SCALAR]
+        elif op == Op.CROSS_WAIT:
+            for signal in trace.handoffs[trace.handoffs[:, 0] == row, 1].tolist():
+                while signal not in released:
+                    yield 0
+                waited[pipe] |= released[signal]
         elif op == Op.PIPE_BARRIER and form["target"] != Pipe.ALL:
             waited[pipe] |= all_of(pipe)
         elif op in (Op.PIPE_BARRIER, Op.SYNC_ALL):
-            for each in range(4):
+            for each in range(PIPE_SLOTS):
                 waited[Pipe.SCALAR] |= all_of(each)
             if op == Op.SYNC_ALL:
                 waited[Pipe.SCALAR] |= yield waited[Pipe.SCALAR]
@@ -107,7 +122,7 @@ def _program(trace, core, forms, accesses, ended_before):
                 trace.auto_sync or trace.arch is Arch.A5 or (op == Op.SELECT and form["mode"])
             ):
                 waited[pipe] |= all_of(pipe)
-            for source in range(4 if trace.auto_sync else 0):
+            for source in range(PIPE_SLOTS if trace.auto_sync else 0):
                 if (pipe == Pipe.SCALAR) != (source == Pipe.SCALAR):
                     running = _members(issued[source] & ~waited[pipe] & ~waited[Pipe.SCALAR])
                     if any(
@@ -117,8 +132,15 @@ def _program(trace, core, forms, accesses, ended_before):
                         for two in accesses[row]
                     ):
                         waited[pipe] |= all_of(source)
+            in_l0c = accesses[row][-1 if op == Op.MMAD else 0][1]
+            for other, touched, over in handed_over if form["unit_flag"] else ():
+                waited[pipe] |= over if other != pipe and touched & in_l0c else 0
             ended_before[row] = waited[pipe] | waited[Pipe.SCALAR]
             issued[pipe] |= 1 << row
+            if form["unit_flag"] == 3:
+                handed_over.append((pipe, in_l0c, all_of(pipe)))
+            if op == Op.MMAD and -(-form["m"] // 16) * -(-form["n"] // 16) >= 10:
+                waited[pipe] |= all_of(pipe)
             if op == Op.GET_VALUE:
                 waited[Pipe.SCALAR] |= 1 << row
             if form["blocks_scalar"]:

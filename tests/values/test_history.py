@@ -60,7 +60,7 @@ def test_cores_pass_a_value_round_through_gm(journal_bytes):
         moment = history.at(trace.first_row[block] + 4 * round_ + 2)
         sent = 100 * ((block + round_ + 1) % 4) + round_ + 1
         assert moment.before.data[32:64].view(np.int32).tolist() == [sent] * 8
-        assert [side.view(np.int32)[0] for side in moment.gm] == [100 * (4 * round_ + 4 + block), sent]
+        assert [side.view(np.int32)[0] for side in moment.far] == [100 * (4 * round_ + 4 + block), sent]
 
 
 def test_a_load_past_a_tensors_end_finds_zeros():

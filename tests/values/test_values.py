@@ -8,7 +8,7 @@ import pytest
 
 from machine_bench import UB, Coverage, assert_same, bits_of, call, load, on_ub, run
 from npuscope.analysis.work import rows_of
-from npuscope.charts.step import ub_map, value_table
+from npuscope.charts.step import memory_map, value_table
 from npuscope.dtypes import DType
 from npuscope.machine.call import Option, Span, gm_address
 from npuscope.machine.isa import Atomic, CompareMode, Op, ReduceOrder, SelectMode
@@ -75,7 +75,7 @@ def test_every_kind_of_instruction_shows_all_that_it_changes(any_run):
         if moment.form["op"] not in (Op.REDUCE_SUM, Op.REDUCE_MAX):  # Their work tensors are not shown.
             assert not (~shown & (moment.before.data != moment.after.data)).any()
         groups += [watched(moment, buffer, likely_dtype(moment, buffer)) for buffer in buffers.all[:2]]
-        page = [words.sentence(moment, groups[:-2]), words.amounts(moment), ub_map(moment, buffers)]
+        page = [words.sentence(moment, groups[:-2]), words.amounts(moment), memory_map(moment, buffers)]
         assert (
             len(json.dumps([*page, *(value_table(moment, buffers, each, None) for each in groups)])) < 200_000
         )

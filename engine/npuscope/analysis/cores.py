@@ -93,6 +93,14 @@ def core_words(trace: Trace, core: int) -> str:
     return core_title(trace, core) if trace.mix.cubes else numbered("core", [core])
 
 
+def cores_words(trace: Trace, cores: Iterable[int], most: int = 5) -> str:
+    """Such as `cores 0–7`, or `Cube 0, Vector 0.1 and 3 more`."""
+    if not trace.mix.cubes:
+        return numbered("core", cores, most)
+    titles = [core_title(trace, core) for core in sorted(set(cores))]
+    return listed(titles[:most] + [tr("{rest:,} more", rest=len(titles) - most)] * (len(titles) > most))
+
+
 def core_label(trace: Trace, core: int) -> str:
     """Its name among the cores of its kind: `3`, or `3.1`."""
     block, within = divmod(int(core), trace.mix.size)

@@ -7,12 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from npuscope.analysis.bookmarks import rows_near
+from npuscope.analysis.cores import core_title, group_of
 from npuscope.analysis.places import line_words
 from npuscope.analysis.tiles import tile_map
 from npuscope.charts import gantt_marks, theme
 from npuscope.charts.describe import Describer
 from npuscope.charts.theme import ALERT, MUTED, escape, fade
-from npuscope.machine.architecture import PIPE_SLOTS, PIPES
 from npuscope.machine.isa import OPS
 from npuscope.record import Record
 from npuscope.support.translation import tr
@@ -27,6 +27,7 @@ _LABEL_PIXELS = 17
 _TOP = -0.6
 """Of a core's axis."""
 _NARROWEST_US = 0.05
+_MOST_TICKS = 10
 _MOST_CELLS = (64, 200)
 """Of the map of wrong elements: rows of cores and columns of tiles."""
 
@@ -43,30 +44,32 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
     trace, timeline, window = run.trace, run.timeline, window_around(run, rows)
     cores = sorted({int(trace.core_of(row)) for row in rows})
     describer, marks, shapes, axes = Describer(run), [], [], {}
+    lanes = [len(group_of(run, core).pipes) for core in cores]
     labels: list[dict[str, Any]] = []
     for number, core in enumerate(cores):
         axis, span = f"y{number + 1}".removesuffix("1"), rows_near(run, core, window)
-        top, share = 1 - number / len(cores), 1 / len(cores)
+        pipes = group_of(run, core).pipes
+        top, share = 1 - sum(lanes[:number]) / sum(lanes), len(pipes) / sum(lanes)
         axes[axis.replace("y", "yaxis")] = theme.bare_axis(
-            tr("Core {core}", core=core),
+            core_title(trace, core),
             domain=(top - share + 0.03 * (top > share), top - 0.03 * (number > 0)),
-            range=(PIPE_SLOTS - 0.5, _TOP),
-            tickvals=list(map(int, PIPES)),
-            ticktext=[f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in PIPES],
+            range=(len(pipes) - 0.5, _TOP),
+            tickvals=list(range(len(pipes))),
+            ticktext=[f"{pipe.title} <span style='color:{pipe.colour}'>■</span>" for pipe in pipes],
         )
         near = span.start + np.flatnonzero(timeline.in_window(span, window, waits=True))
         if len(timeline.stuck):
             # What never ran sits at the core's end.
             near = near[(timeline.start[near] < timeline.core_end[core]) | np.isin(near, rows)]
-        for pipe in PIPES:
-            lane = near[trace.forms["pipe"][trace.form[near]] == pipe]
-            distance = np.abs(lane[:, None] - np.array(rows)).min(axis=1)
-            lane = np.sort(lane[np.argsort(distance)[:_MOST_IN_LANE]])
-            opacity = np.where(np.isin(lane, rows), 1.0, _NEIGHBOUR)
-            drawn = gantt_marks.instructions(run, describer, pipe, int(pipe), lane, opacity, window)
+        for lane, pipe in enumerate(pipes):
+            own = near[trace.forms["pipe"][trace.form[near]] == pipe]
+            distance = np.abs(own[:, None] - np.array(rows)).min(axis=1)
+            own = np.sort(own[np.argsort(distance)[:_MOST_IN_LANE]])
+            opacity = np.where(np.isin(own, rows), 1.0, _NEIGHBOUR)
+            drawn = gantt_marks.instructions(run, describer, pipe, lane, own, opacity, window)
             marks += [mark | {"yaxis": axis} for mark in drawn]
             shapes.append(
-                _box(axis, pipe, 0.44, xref="paper", x0=0, x1=1, fillcolor=fade(MUTED, 0.055), layer="below")
+                _box(axis, lane, 0.44, xref="paper", x0=0, x1=1, fillcolor=fade(MUTED, 0.055), layer="below")
             )
         for row in (row for row in rows if span.start <= row < span.stop):
             shapes.append(outline := _outline(run, row, axis, window))
@@ -76,7 +79,7 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
                 shapes.append(_leader(outline))
     headroom = _LABEL_PIXELS * sum(label["yref"] == "y" for label in labels)
     figure = theme.figure(
-        50 + headroom + PIPE_SLOTS * _LANE_PIXELS * len(cores),
+        50 + headroom + _LANE_PIXELS * sum(lanes),
         margin={"l": 8, "r": 8, "t": 4 + headroom, "b": 46},
         xaxis=theme.time_axis(window, max(run.time_us, window[1])) | {"anchor": axis, "fixedrange": True},
         barmode="overlay",
@@ -88,15 +91,16 @@ def spot(run: Record, rows: list[int]) -> go.Figure:
     return figure.add_traces(marks)
 
 
-def _box(axis: str, pipe: int, half_height: float, **look: Any) -> dict[str, Any]:
-    span = {"y0": pipe - half_height, "y1": pipe + half_height}
+def _box(axis: str, lane: int, half_height: float, **look: Any) -> dict[str, Any]:
+    span = {"y0": lane - half_height, "y1": lane + half_height}
     return {"type": "rect", "yref": axis, "line": {"width": 0}} | span | look
 
 
 def _outline(run: Record, row: int, axis: str, window: tuple[float, float]) -> dict[str, Any]:
-    pipe, gap = int(run.trace.forms["pipe"][run.trace.form[row]]), (window[1] - window[0]) / 250
+    lane = group_of(run, run.trace.core_of(row)).pipes.index(run.trace.forms["pipe"][run.trace.form[row]])
+    gap = (window[1] - window[0]) / 250
     start, end = run.timeline.start[row] - gap, run.timeline.end[row] + gap
-    return _box(axis, pipe, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2})
+    return _box(axis, lane, 0.4, x0=start, x1=end, line={"color": ALERT, "width": 2})
 
 
 def _leader(outline: dict[str, Any]) -> dict[str, Any]:
@@ -136,9 +140,18 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
         theme.bare_axis(title, ticks="", dtick=1 if count < 8 else None)
         for title, count in zip((tr("Core"), tr("Tile")), counts, strict=True)
     )
+    titles = [core_title(run.trace, core) for core in range(0, counts[0], steps[0])]
+    if run.trace.mix.cubes:
+        ticks = range(0, shape[0], -(-shape[0] // _MOST_TICKS))
+        cores_axis |= {
+            "title": None,
+            "tickvals": [steps[0] * x for x in ticks],
+            "ticktext": [titles[x] for x in ticks],
+        }
     heatmap = {
         "type": "heatmap",
         "z": wrong,
+        "text": [[title] * shape[1] for title in titles],
         "dx": steps[1],
         "dy": steps[0],
         "zmin": 0,
@@ -149,10 +162,13 @@ def wrong_elements(run: Record, groups: pd.DataFrame) -> go.Figure:
         "showscale": False,
         "hoverongaps": False,
         "hovertemplate": theme.hover(
-            tr("Core {core}, tile {tile}", core="%{y}", tile="%{x}"),
+            tr("{core}, tile {tile}", core="%{text}", tile="%{x}"),
             tr("<b>{count} wrong</b>", count="%{z:,}"),
         ),
     }
     height = int(np.clip(50 + 22 * shape[0], 110, 290))
-    margin, downwards = {"l": 48, "r": 8, "t": 8, "b": 42}, cores_axis | {"autorange": "reversed"}
+    margin, downwards = (
+        {"l": 76 if run.trace.mix.cubes else 48, "r": 8, "t": 8, "b": 42},
+        cores_axis | {"autorange": "reversed"},
+    )
     return theme.figure(height, xaxis=tiles_axis, yaxis=downwards, margin=margin).add_trace(heatmap)

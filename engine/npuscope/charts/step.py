@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import counted, format_bytes
 from npuscope.machine.footprint import local_accesses
+from npuscope.machine.trace import ABSENT
+from npuscope.machine.views import Trait
 from npuscope.support.translation import marked, tr
-from npuscope.values.stepping.history import Moment
+from npuscope.values.stepping.history import Local, Moment
 from npuscope.values.stepping.places import Buffer, Buffers, gm_element
 from npuscope.values.stepping.strips import Cells, Group, Lanes, State, Strip
 from npuscope.values.stepping.words import mention, value_texts
@@ -25,10 +27,12 @@ _DIGITS = 5
 """Of a float in a cell. Its hover has them all."""
 _BINS = 192
 _MOST_BUFFERS = 24
-_LANE_KINDS = ("same", "changed", "one", "masked", "padding", "unwritten")
+_ALWAYS_MAPPED = 4
+"""Of a core's memories: the UB, or L1 to L0C."""
+LANE_KINDS = ("same", "changed", "one", "masked", "padding", "unwritten")
 _BYTE_KINDS = ("unwritten", "same", "read", "changed")
 """Both from the least to the most notable, which is the one that a bin shows."""
-_MARKED = _LANE_KINDS.index("one")
+_MARKED = LANE_KINDS.index("one")
 _MEANINGS = {
     "masked": marked("masked off"),
     "unwritten": marked("never written: on a chip, whatever an earlier kernel left"),
@@ -37,6 +41,7 @@ _MEANINGS = {
 _ROLES = (
     *(marked("dst before"), marked("dst after"), marked("its index")),
     *(marked("now"), marked("before"), marked("after")),
+    *(marked("C before"), marked("C after"), marked("B (2 of 4)"), marked("bias"), marked("scales")),
     *(marked("mask"), marked("offsets"), marked("indices")),
 )
 """Those that are words. The others are the API's names for operands."""
@@ -73,41 +78,43 @@ def value_table(
         "landmark": landmark,
         "bands": bands,
         "hex": in_hex,
-        "bar": _bar(kinds, surveyed, length, _LANE_KINDS),
-        "strips": [_strip(moment, buffers, strip, lanes, in_hex) for strip in group.strips],
+        "bar": _bar(kinds, surveyed, length, LANE_KINDS),
+        "strips": [strip_cells(moment, buffers, strip, lanes, in_hex) for strip in group.strips],
     }
 
 
-def ub_map(moment: Moment, buffers: Buffers) -> list[dict[str, Any]]:
-    """Each buffer and then the rest of UB, with the bytes that the instruction reads and writes."""
+def memory_map(moment: Moment, buffers: Buffers) -> list[dict[str, Any]]:
+    """Of each memory in use: its buffers and then its rest, with what the instruction reads and writes."""
     trace, row = moment.trace, moment.row
     kinds = (moment.after.writer >= 0).astype(np.int8)
     for access in local_accesses(trace, trace.form[row], row):
         for start, end in zip(access.starts.tolist(), access.ends.tolist(), strict=True):
-            kinds[start:end] = _BYTE_KINDS.index("changed" if access.writes else "read")
-    shown = buffers.all
-    if len(shown) > _MOST_BUFFERS:
-        touched_first = sorted(shown, key=lambda buffer: kinds[buffer.start : buffer.end].max() < 2)
-        shown = sorted(touched_first[:_MOST_BUFFERS], key=lambda buffer: buffer.start)
-    boxes = [_box(buffer, kinds) | {"watch": buffer.name} for buffer in shown]
-    top = max((buffer.end for buffer in buffers.all), default=0)
-    if top < trace.ub_bytes:
-        boxes.append(
-            _box(Buffer("free", top, trace.ub_bytes, tr("free")), kinds) | {"watch": buffers.whole.name}
-        )
-    return boxes
+            if not access.view.has(Trait.PEER):
+                kinds[start:end] = _BYTE_KINDS.index("changed" if access.writes else "read")
+    maps = []
+    for number, whole in enumerate(buffers.wholes):
+        own = [buffer for buffer in buffers.all if whole.start <= buffer.start < whole.end]
+        if own or number < _ALWAYS_MAPPED or kinds[whole.start : whole.end].any():
+            maps.append({"name": whole.title, "boxes": _boxes(buffers, whole, own, kinds)})
+    return maps
 
 
-def _box(buffer: Buffer, kinds: NDArray[Any]) -> dict[str, Any]:
+def _boxes(buffers: Buffers, whole: Buffer, own: list[Buffer], kinds: NDArray[Any]) -> list[dict[str, Any]]:
+    touched_first = sorted(own, key=lambda buffer: kinds[buffer.start : buffer.end].max() < 2)
+    shown = sorted(touched_first[:_MOST_BUFFERS], key=lambda buffer: (buffer.start, buffer.end))
+    if (top := max((buffer.end for buffer in own), default=whole.start)) < whole.end:
+        shown.append(Buffer(whole.name, top, whole.end, tr("free") if own else whole.title))
+    return [_box(buffer, buffers.bare_place(buffer.start), kinds) for buffer in shown]
+
+
+def _box(buffer: Buffer, place: str, kinds: NDArray[Any]) -> dict[str, Any]:
     nbytes = buffer.end - buffer.start
     return {
         "name": buffer.title,
+        "watch": buffer.name,
         "bytes": nbytes,
         "hover": tr(
-            "{buffer}: {nbytes} at UB 0x{start:X}",
-            buffer=buffer.title,
-            nbytes=format_bytes(nbytes),
-            start=buffer.start,
+            "{buffer}: {nbytes} at {place}", buffer=buffer.title, nbytes=format_bytes(nbytes), place=place
         ),
         "bar": _bar(kinds[buffer.start : buffer.end], np.arange(nbytes), nbytes, _BYTE_KINDS),
     }
@@ -121,7 +128,7 @@ def _survey(moment: Moment, group: Group) -> tuple[Lanes, NDArray[Any]]:
         lanes = np.union1d(lanes, np.arange(length - 256, length))
     # What a destination held says little: it is junk in every first tile.
     strips = [strip for strip in group.strips if not strip.role.endswith("before")]
-    return lanes, np.max([_kinds(strip, strip.cells(moment.trace, lanes)) for strip in strips], axis=0)
+    return lanes, np.max([lane_kinds(strip, strip.cells(moment.trace, lanes)) for strip in strips], axis=0)
 
 
 def _marks(strip: Strip, cells: Cells) -> dict[str, NDArray[np.bool_]]:
@@ -135,9 +142,9 @@ def _marks(strip: Strip, cells: Cells) -> dict[str, NDArray[np.bool_]]:
     }
 
 
-def _kinds(strip: Strip, cells: Cells) -> NDArray[Any]:
+def lane_kinds(strip: Strip, cells: Cells) -> NDArray[Any]:
     tests = {"same": cells.state == State.ABSENT} | _marks(strip, cells)
-    return np.select(list(tests.values()), [_LANE_KINDS.index(kind) for kind in tests], 0)
+    return np.select(list(tests.values()), [LANE_KINDS.index(kind) for kind in tests], 0)
 
 
 def _bar(kinds: NDArray[Any], places: Lanes, length: int, names: tuple[str, ...]) -> Bar:
@@ -150,27 +157,33 @@ def _bar(kinds: NDArray[Any], places: Lanes, length: int, names: tuple[str, ...]
     ]
 
 
-def _strip(moment: Moment, buffers: Buffers, strip: Strip, lanes: Lanes, in_hex: bool) -> dict[str, Any]:
+def strip_cells(moment: Moment, buffers: Buffers, strip: Strip, lanes: Lanes, in_hex: bool) -> dict[str, Any]:
     """By lane, a cell's text, its classes, its hover, and the row that wrote it."""
     trace, dtype = moment.trace, strip.layout.dtype
     cells = strip.cells(trace, lanes)
+    is_own = isinstance(strip.memory, Local)
     exact, bits = value_texts(cells.raw, dtype), value_texts(cells.raw, dtype, in_hex=True)
     texts = bits if in_hex else value_texts(cells.raw, dtype, digits=_DIGITS)
     offsets = strip.gm.offsets(lanes) if strip.gm else cells.address
     writers = {row: mention(trace, row, moment.row) for row in set(cells.writer.tolist()) if row >= 0}
     marks = _marks(strip, cells)
     of_lane = np.column_stack(list(marks.values())).tolist()
+    meanings = _MEANINGS | ({"masked": marked("only fills up a fractal")} if strip.grid else {})
     by_lane = {}
     for index in np.flatnonzero(cells.state != State.ABSENT).tolist():
         offset, writer = int(offsets[index]), int(cells.writer[index])
         classes = list(compress(marks, of_lane[index]))
         hover = [
-            gm_element(strip.gm.tensor, offset) if strip.gm else buffers.place(offset),
+            gm_element(strip.gm.tensor, offset)
+            if strip.gm
+            else buffers.place(offset)
+            if is_own
+            else strip.place,
             f"{exact[index]} = 0x{bits[index]}",
-            *(tr(_MEANINGS[name]) for name in classes if name in _MEANINGS),
+            *(tr(meanings[name]) for name in classes if name in meanings),
             *([tr("written by {call}", call=writers[writer])] if writer >= 0 else []),
         ]
-        earlier = writer if 0 <= writer < moment.row else None
+        earlier = writer if writer not in (ABSENT, moment.row) else None
         by_lane[int(lanes[index])] = (texts[index], " ".join(classes), " · ".join(hover), earlier)
     return {
         "role": tr(strip.role) if strip.role in _ROLES else strip.role,

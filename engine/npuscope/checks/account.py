@@ -12,7 +12,7 @@ KINDS = {
         marked("Races"),
         marked("Two accesses to the same bytes, one a write, that nothing keeps in order."),
     ),
-    "out-of-bounds": (marked("Bounds"), marked("An access past a GM tensor, or out of its UB buffer.")),
+    "out-of-bounds": (marked("Bounds"), marked("An access past a GM tensor, or out of its buffer.")),
     "uninitialised": (
         marked("Initialisation"),
         marked("Junk that reaches GM or steers the program, or output left unwritten."),
@@ -21,8 +21,11 @@ KINDS = {
         marked("Wrapping"),
         marked("An argument that wraps in its field, or a length that rounds down."),
     ),
-    "misaligned": (marked("Alignment"), marked("A UB operand that does not start on a 32-byte block.")),
-    "ub-overflow": (marked("UB size"), marked("Buffers that take more UB than there is.")),
+    "misaligned": (
+        marked("Alignment"),
+        marked("An operand that does not start on its memory's boundary: in UB, 32 bytes."),
+    ),
+    "ub-overflow": (marked("Memory size"), marked("Buffers that take more of a memory than there is.")),
     "deadlock": (marked("Deadlock"), marked("A wait that nothing can end.")),
     "leftover": (marked("Leftovers"), marked("A flag, a tensor or a mode that the kernel leaves behind.")),
     "misuse": (marked("API rules"), marked("A call made against its rules.")),

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from npuscope.checks import pipes
 from npuscope.checks.buffers import misplaced_operands
 from npuscope.checks.cores import gm_races
+from npuscope.checks.counters import flags_left_set
 from npuscope.checks.functions import function_races
 from npuscope.checks.gm_walk import GmWalk
+from npuscope.checks.handoffs import walk_with_handoffs
 from npuscope.checks.junk import leaks
 from npuscope.checks.outputs import unwritten_outputs
 from npuscope.checks.peers import peer_overruns, peer_races
@@ -37,10 +39,10 @@ def check(
     blamed for races either: what comes after that wait never runs.
     """
     subject = Subject(trace)
-    walked = pipes.walk(subject)
+    walked = walk_with_handoffs(subject)
     if racing := pipes.racing_bodies(subject, walked):
         subject = Subject(trace, racing)
-        walked = pipes.walk(subject)
+        walked = walk_with_handoffs(subject)
     gm = GmWalk(subject, walked)
     lenient, found = not (faulted or stuck or trace.strict), []
     if faulted or not stuck:
@@ -53,6 +55,7 @@ def check(
     found += unfilled_reads(subject)
     if not (faulted or stuck):
         found += unwritten_outputs(subject, gm, outputs)
+        found += flags_left_set(subject)
     found += pipes.unpaired_flags(subject, walked)
     # Junk is often what another fault leads to, so that one is shown first.
     found.sort(key=lambda finding: (finding.kind == "uninitialised", finding.row))
@@ -80,7 +83,7 @@ class Synchronisation:
         return [race for race in races if _cause(race) not in self.present]
 
     def _races(self, ignored: NDArray[np.bool_] | None = None) -> list[Paired]:
-        walked = pipes.walk(self._subject, ignored)
+        walked = walk_with_handoffs(self._subject, ignored)
         gm = GmWalk(self._subject, walked)
         return [*pipes.local_races(self._subject, walked), *_other_races(self._subject, walked, gm)]
 

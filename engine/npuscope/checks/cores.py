@@ -1,6 +1,7 @@
 """Races on GM: between cores, between one core's pipes, and through the scalar cache."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.pipes import VERBS
 from npuscope.checks.remedies import between_cores, within_core
-from npuscope.checks.subject import Paired, grouped
+from npuscope.checks.subject import Paired, Subject, grouped
 from npuscope.checks.walks.cores import ATOMIC, WRITE
 from npuscope.checks.walks.tables import Hazard
 from npuscope.machine.architecture import Pipe
 from npuscope.machine.cache import CACHE_LINE
 from npuscope.machine.isa import Op
 from npuscope.machine.replay import Replay
-from npuscope.machine.trace import Severity, split_gm
+from npuscope.machine.trace import Severity, Trace, split_gm
 from npuscope.support.translation import tr
 
 _MOST_COMPARED = 8192
@@ -59,14 +60,14 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     if hazard == Hazard.STALE:
         loaded_on = subject.line(int(gm.line_loads["row"][pair[0]]))
         message = tr(
-            "{call} reads {place} through a line of core {core}'s scalar cache that {loaded_on} "
-            "loaded, and so may miss what core {other_core}'s {theirs} stored there. Call {clean} "
+            "{call} reads {place} through a line of {core}'s scalar cache that {loaded_on} "
+            "loaded, and so may miss what {other_core}'s {theirs} stored there. Call {clean} "
             "on this address before reading it.",
             call=call,
             place=place,
-            core=core,
+            core=subject.core(core),
             loaded_on=loaded_on,
-            other_core=other_core,
+            other_core=subject.core(other_core),
             theirs=theirs,
             clean=_CLEAN,
         )
@@ -75,13 +76,13 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     harmless, cached = False, earlier["kind"] == WRITE and earlier["cleaned_row"] >= 0
     if cached and (core == other_core or earlier["epoch"] < later["epoch"]):
         message = tr(
-            "{call} {verb} {place} while what {theirs} stored there may still be in core "
+            "{call} {verb} {place} while what {theirs} stored there may still be in "
             "{other_core}'s scalar cache. Call {clean} on this address after the SetValue.",
             call=call,
             verb=verb,
             place=place,
             theirs=theirs,
-            other_core=other_core,
+            other_core=subject.core(other_core),
             clean=_CLEAN,
         )
     elif core == other_core:
@@ -99,31 +100,17 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
             remedy=within_core(subject, other, row),
         )
     elif later["kind"] == earlier["kind"] == WRITE:
-        first, second = sorted((core, other_core))
-        if harmless := _store_equal_bytes(gm, events):
-            outcome = tr("They store the same bytes, so the result is right. Let one core do it.")
-        elif subject.trace.mix.is_cube(np.array([core, other_core])).any():
-            outcome = sentences(tr("Either may land last."), between_cores(subject, other, row))
-        else:
-            outcome = tr("Either may land last. Give each core its own bytes, with DataCopyPad.")
-        message = sentences(
-            tr(
-                "Cores {first} and {second} both write {place}, unordered.",
-                first=first,
-                second=second,
-                place=place,
-            ),
-            outcome,
-        )
+        harmless = store_equal_bytes(subject, gm.accesses, events, partial(_in_gm, subject.trace))
+        message = both_write(subject, other, row, place, harmless)
     else:
         verb = tr("updates") if later["kind"] == ATOMIC else verb
         doing = tr("updating") if earlier["kind"] == ATOMIC else doing
         message = tr(
-            "Between cores: core {core} {verb} {place} while core {other_core}'s {theirs} may be {doing} it.",
-            core=core,
+            "Between cores: {core} {verb} {place} while {other_core}'s {theirs} may be {doing} it.",
+            core=subject.core(core),
             verb=verb,
             place=place,
-            other_core=other_core,
+            other_core=subject.core(other_core),
             theirs=theirs,
             doing=doing,
         )
@@ -132,22 +119,54 @@ def _race(gm: GmWalk, events: NDArray[Any]) -> Paired:
     return subject.finding("race", severity, row, message, len(events), other_row=other)
 
 
-def _store_equal_bytes(gm: GmWalk, events: NDArray[Any]) -> bool:
-    """Whether each later store leaves as they were the bytes that it shares with the earlier one."""
-    replay, trace = Replay(gm.subject.trace), gm.subject.trace
+def both_write(subject: Subject, other: int, row: int, place: str, harmless: bool) -> str:
+    trace = subject.trace
+    first, second = cores = np.sort(trace.core_of([other, row]))
+    if harmless:
+        outcome = tr("They store the same bytes, so the result is right. Let one core do it.")
+    elif trace.mix.is_cube(cores).any() or subject.form(row)["peer"]:
+        outcome = sentences(tr("Either may land last."), between_cores(subject, other, row))
+    else:
+        outcome = tr("Either may land last. Give each core its own bytes, with DataCopyPad.")
+    if trace.mix.cubes:
+        names = {"first": subject.core(first), "second": subject.core(second)}
+        return sentences(
+            tr("{first} and {second} both write {place}, unordered.", place=place, **names), outcome
+        )
+    names = {"first": first, "second": second}
+    return sentences(
+        tr("Cores {first} and {second} both write {place}, unordered.", place=place, **names), outcome
+    )
+
+
+def _in_gm(trace: Trace, replay: Replay, access: Any) -> NDArray[np.uint8]:
+    tensor, offset = split_gm(int(trace.address[access["row"]]))
+    return replay.gm(tensor)[offset:]
+
+
+def store_equal_bytes(
+    subject: Subject,
+    accesses: NDArray[Any],
+    events: NDArray[Any],
+    memory_at: Callable[[Replay, Any], NDArray[np.uint8]],
+) -> bool:
+    """Whether each later store leaves as they were the bytes that it shares with the earlier one.
+
+    `memory_at` gives the bytes from an access's start on.
+    """
+    replay = Replay(subject.trace)
     if len(events) > _MOST_COMPARED:
         return False
     for group in grouped(events["later"]):
-        later = gm.accesses[events["later"][group[0]]]
-        tensor, offset = split_gm(int(trace.address[later["row"]]))
+        later = accesses[events["later"][group[0]]]
         offsets = _offsets(later)
-        shared = [_covers(each, later["start"] + offsets) for each in gm.accesses[events["earlier"][group]]]
-        places = offset + offsets[np.any(shared, axis=0)]
-        places = places[places < trace.tensors[tensor].nbytes]
+        shared = [_covers(each, later["start"] + offsets) for each in accesses[events["earlier"][group]]]
         replay.run_to(int(later["row"]))
-        before = replay.gm(tensor)[places]
+        memory = memory_at(replay, later)
+        places = offsets[np.any(shared, axis=0) & (offsets < len(memory))]
+        before = memory[places]
         replay.run_through(int(later["row"]))
-        if np.any(before != replay.gm(tensor)[places]):
+        if np.any(before != memory[places]):
             return False
     return True
 
@@ -176,12 +195,12 @@ def _lost_lines(gm: GmWalk) -> Iterator[Paired]:
         row, other_row, same_core = int(setter["row"]), int(other["row"]), setter["core"] == other["core"]
         other_core = other["core"]
         message = tr(
-            "SetValue on core {core} and {label} on core {other_core} ({line}) store to one "
+            "SetValue on {core} and {label} on {other_core} ({line}) store to one "
             "{cache_line}-byte line, {place}. The scalar cache writes back the whole line, so one "
             "may undo the other. Store with DataCopyPad, or keep them {cache_line} bytes apart.",
-            core=setter["core"],
+            core=subject.core(setter["core"]),
             label=subject.label(other_row),
-            other_core=other_core,
+            other_core=subject.core(other_core),
             line=subject.line(other_row),
             cache_line=CACHE_LINE,
             place=place,

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.checks.pipes import PipeWalk
+from npuscope.checks.pipes import Echoes, PipeWalk, is_race, walk
 from npuscope.checks.scalar_cache import next_cleans
+from npuscope.checks.subject import Subject
 from npuscope.checks.walks.handoffs import EDGE, LANES, SIGNALS, Views, merge_views
 from npuscope.machine.architecture import PIPE_SLOTS, STORING_PIPES, Pipe
 from npuscope.machine.cache import is_cached
@@ -14,6 +15,14 @@ from npuscope.machine.isa import Op
 from npuscope.machine.trace import Trace
 
 _FIRST_PARTS = 256
+
+
+def walk_with_handoffs(subject: Subject, ignored: NDArray[np.bool_] | None = None) -> PipeWalk:
+    """A core's pipes may be ordered only by way of another core. That takes a second walk, if it matters."""
+    walked = walk(subject, ignored)
+    if len(subject.trace.handoffs) and is_race(walked.events).any():
+        return walk(subject, ignored, echoes=Handoffs(subject.trace, walked).echoes())
+    return walked
 
 
 class Handoffs:
@@ -38,6 +47,12 @@ class Handoffs:
         accesses["column"] = self._columns[accesses["block"]]
         is_signal = np.isin(accesses["row"], self.polls[:, 1]) & np.isin(accesses["pipe"], STORING_PIPES)
         accesses["lane"] = member * LANES + np.where(is_signal, SIGNALS, accesses["pipe"])
+
+    def echoes(self) -> Echoes:
+        waits, (_, near, far_of, far) = np.unique(self.edges[:, 0]), self.views
+        block, member = np.divmod(self._trace.core_of(waits)[:, None], self._trace.mix.size)
+        view, lanes = np.arange(len(waits))[:, None] + 1, member * LANES + np.arange(PIPE_SLOTS)
+        return Echoes(waits, np.maximum(near[view, lanes], far[far_of[view], self._columns[block], lanes]))
 
     def _views(self) -> Views:
         waits, of_edge = np.unique(self.edges[:, 0], return_inverse=True)

@@ -9,53 +9,75 @@ from numpy.typing import NDArray
 from npuscope.analysis.wording import sentences
 from npuscope.analysis.work import rows_of
 from npuscope.checks.accesses import walk_accesses
-from npuscope.checks.cores import causes
+from npuscope.checks.cores import both_write, causes, store_equal_bytes
 from npuscope.checks.handoffs import Handoffs
 from npuscope.checks.pipes import VERBS, PipeWalk
 from npuscope.checks.remedies import between_cores, within_core
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.cores import ACCESS, COPY_READ, WRITE
-from npuscope.checks.walks.tables import Use
+from npuscope.checks.walks.tables import Hazard, Use
 from npuscope.machine.architecture import PIPE_SLOTS
+from npuscope.machine.footprint import peer_of
+from npuscope.machine.replay import Replay
 from npuscope.machine.views import DST, views_of
 from npuscope.support.translation import tr
 
 _READING_PIPES = 4
 
 
-def peer_races(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> Iterator[Paired]:
-    """Those of a core with itself in its own memories are found elsewhere."""
-    trace = subject.trace
-    if not subject.shared.any():
-        return
-    accesses = _accesses(subject, pipes)
+def peer_events(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The accesses, and their unordered pairs. A core's within its own memories are left out."""
+    trace, accesses = subject.trace, _accesses(subject, pipes)
     handoffs.place(accesses)
     room = trace.cores * trace.local_bytes
     *_, events = walk_accesses(subject, accesses, accesses, handoffs.views, room, _READING_PIPES)
     later, earlier = (accesses[events[name]] for name in ("later", "earlier"))
     is_abroad = later["start"] // trace.local_bytes != later["core"]
-    events = events[(later["core"] != earlier["core"]) | is_abroad]
-    for group in causes(accesses, events):
-        address, hazard, *pair = events[group[0]].item()
-        (row, other), (core, other_core) = (accesses[name][pair].tolist() for name in ("row", "core"))
-        owner, byte = divmod(address, trace.local_bytes)
+    return accesses, events[(later["core"] != earlier["core"]) | is_abroad]
+
+
+def peer_races(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> Iterator[Paired]:
+    if not subject.shared.any():
+        return
+    accesses, events = peer_events(subject, pipes, handoffs)
+    yield from (_race(subject, accesses, events[group]) for group in causes(accesses, events))
+
+
+def _race(subject: Subject, accesses: NDArray[Any], events: NDArray[Any]) -> Paired:
+    local_bytes, (address, hazard, *pair) = subject.trace.local_bytes, events[0].item()
+    (row, other), (core, other_core) = (accesses[name][pair].tolist() for name in ("row", "core"))
+    owner, byte = divmod(address, local_bytes)
+    place = tr(
+        "{place} on {core}",
+        place=subject.place(subject.row_meanwhile(row, owner), byte),
+        core=subject.core(owner),
+    )
+
+    def memory_at(replay: Replay, access: Any) -> NDArray[np.uint8]:
+        return replay.local(access["start"] // local_bytes)[access["start"] % local_bytes :]
+
+    harmless = False
+    if hazard == Hazard.WAW and core != other_core:
+        harmless = store_equal_bytes(subject, accesses, events, memory_at)
+        message = both_write(subject, other, row, place, harmless)
+    else:
         verb, doing = map(tr, VERBS[hazard])
         message = tr(
-            "On core {owner}: core {core}'s {call} {verb} {place} while core {other_core}'s {theirs} may be "
-            "{doing} it.",
-            owner=owner,
-            core=core,
+            "{core}'s {call} {verb} {place} while {other_core}'s {theirs} may be {doing} it.",
+            core=subject.core(core),
             call=subject.label(row),
             verb=verb,
-            place=subject.place(subject.row_meanwhile(row, owner), byte),
-            other_core=other_core,
+            place=place,
+            other_core=subject.core(other_core),
             theirs=subject.mention(other),
             doing=doing,
         )
-        change = (
-            within_core(subject, other, row) if core == other_core else between_cores(subject, other, row)
+        message = sentences(
+            message, (within_core if core == other_core else between_cores)(subject, other, row)
         )
-        yield subject.finding("race", "error", row, sentences(message, change), len(group), other_row=other)
+    return subject.finding(
+        "race", "warning" if harmless else "error", row, message, len(events), other_row=other
+    )
 
 
 def _accesses(subject: Subject, pipes: PipeWalk) -> NDArray[Any]:
@@ -77,7 +99,7 @@ def _accesses(subject: Subject, pipes: PipeWalk) -> NDArray[Any]:
     )
     rows = pipes.rows[timed]
     cores = trace.core_of(rows)
-    owner = np.where(operands["uses"] & Use.PEER, subject.peer_of(cores, forms), cores)
+    owner = np.where(operands["uses"] & Use.PEER, peer_of(trace, cores, forms), cores)
 
     accesses = np.zeros(len(rows), ACCESS)
     accesses["start"] = owner * trace.local_bytes + operands["base"] + start
@@ -106,7 +128,7 @@ def peer_overruns(subject: Subject) -> list[Paired]:
     rows = rows_of(trace, trace.forms["peer"] > 0)
     forms, firsts, counts = np.unique(trace.form[rows], return_index=True, return_counts=True)
     for form, row, count in zip(forms.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
-        target, owner = views_of(trace, form)[DST], subject.peer_of(int(trace.core_of(row)), form)
+        target, owner = views_of(trace, form)[DST], peer_of(trace, int(trace.core_of(row)), form)
         held = trace.buffers[trace.buffers["core"] == owner]
         held = held[(held["address"] <= target.start) & (target.start < held["address"] + held["bytes"])]
         if not target.nbytes or not len(held):
@@ -114,12 +136,12 @@ def peer_overruns(subject: Subject) -> list[Paired]:
         buffer = held[(held["address"] + held["bytes"]).argmax()]
         if (beyond := target.start + target.nbytes - buffer["address"] - buffer["bytes"]) > 0:
             message = tr(
-                "{call} writes {beyond} B past the end of {name} on core {owner}, which has {bytes} B. Make "
+                "{call} writes {beyond} B past the end of {name} on {owner}, which has {bytes} B. Make "
                 "the buffer larger, or check the call's length, offset and strides.",
                 call=subject.label(row),
                 beyond=beyond,
                 name=subject.buffer_name(buffer),
-                owner=owner,
+                owner=subject.core(owner),
                 bytes=buffer["bytes"],
             )
             site = int(buffer["site"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,13 @@ from npuscope.checks.remedies import LARGE_PRODUCT, within_core
 from npuscope.checks.subject import Paired, Subject, all_events, grouped
 from npuscope.checks.walks.pipes import CELL, CLOCK, FLAG, ORDER, PLAN, Action, walk_pipes
 from npuscope.checks.walks.tables import HEAD_START, Hazard
-from npuscope.machine.architecture import QUEUE_PIPES, Pipe, event_name
+from npuscope.machine.architecture import PIPE_SLOTS, QUEUE_PIPES, Memory, Pipe, event_name
 from npuscope.machine.cube import SIDE
 from npuscope.machine.isa import FLAG_IDS, Arch, Op, Position, SelectMode
 from npuscope.machine.state import Unit
-from npuscope.machine.trace import ABSENT, Severity
+from npuscope.machine.trace import ABSENT, Severity, Trace
 from npuscope.machine.unit_flags import unit_flag_waits
-from npuscope.machine.views import Role, gm_reach
+from npuscope.machine.views import DST, Role, gm_reach
 from npuscope.support import spill
 from npuscope.support.translation import marked, tr
 
@@ -34,6 +34,16 @@ _BYTES_AN_ACCESS = 250
 """What all the checks together hold for each access to GM, roughly."""
 
 
+class Echoes(NamedTuple):
+    """What waits for other cores tell a core of its own pipes, which those had waited for in turn."""
+
+    rows: NDArray[np.int64]
+    clocks: NDArray[np.int32]
+
+
+_NO_ECHOES = Echoes(np.empty(0, np.int64), np.empty((0, PIPE_SLOTS), np.int32))
+
+
 @dataclass(frozen=True, eq=False)
 class PipeWalk:
     events: NDArray[Any]
@@ -43,10 +53,14 @@ class PipeWalk:
     """For each of those, the last row of each pipe that is complete when it starts."""
     ignored: NDArray[np.bool_]
     """The forms whose synchronisation counts for nothing."""
+    echoes: Echoes
 
 
 def walk(
-    subject: Subject, ignored: NDArray[np.bool_] | None = None, skipped: NDArray[np.int64] | None = None
+    subject: Subject,
+    ignored: NDArray[np.bool_] | None = None,
+    skipped: NDArray[np.int64] | None = None,
+    echoes: Echoes = _NO_ECHOES,
 ) -> PipeWalk:
     """`skipped` are rows of work that count for nothing."""
     trace, rows = subject.trace, subject.rows
@@ -55,9 +69,8 @@ def walk(
     plans, flags = _plans(subject, ignored)
     timed = rows_of(trace, plans["is_timed"] > 0)
     spill.require_memory(_BYTES_AN_ACCESS * len(timed), len(trace))
-    clocks = np.empty(len(timed), CLOCK)
-    waits = np.append(unit_flag_waits(trace), [[ABSENT, ABSENT]], axis=0)
-    unit_flags = np.column_stack([waits, np.searchsorted(timed, waits[:, 1])])
+    clocks, leads = np.empty(len(timed) + len(echoes.rows), CLOCK), _leads(trace, timed, echoes)
+    clocks["rows"][len(timed) :] = echoes.clocks
     if skipped is not None:
         rows, plans = rows._replace(form=rows.form.copy()), np.append(plans, np.zeros(1, PLAN))
         rows.form[skipped] = len(plans) - 1
@@ -75,11 +88,20 @@ def walk(
             np.zeros(flags, FLAG),
             reported,
             clocks,
-            unit_flags,
+            leads,
             events,
         )
 
-    return PipeWalk(all_events(trace, attempt), timed, clocks["rows"], ignored)
+    return PipeWalk(all_events(trace, attempt), timed, clocks["rows"][: len(timed)], ignored, echoes)
+
+
+def _leads(trace: Trace, timed: NDArray[np.int64], echoes: Echoes) -> NDArray[np.int64]:
+    """For `walk_pipes`. The clocks of the echoes come after those of the timed rows."""
+    rows, awaited = unit_flag_waits(trace).T
+    by_unit_flag = rows, np.searchsorted(timed, awaited), trace.forms["pipe"][trace.form[awaited]], awaited
+    by_echo = np.broadcast_arrays(echoes.rows, len(timed) + np.arange(len(echoes.rows)), Pipe.SCALAR, ABSENT)
+    leads = np.concatenate([np.column_stack(by_unit_flag), np.column_stack(by_echo)])
+    return np.append(leads[np.argsort(leads[:, 0])], [[ABSENT] * 4], axis=0)
 
 
 def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], int]:
@@ -110,6 +132,8 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     own_barrier = (op == Op.SELECT) & (forms["mode"] != SelectMode.VSEL_CMPMASK_SPR)
     in_order = trace.auto_sync or trace.arch is Arch.A5
     plans["fenced"] = (forms["pipe"] == Pipe.VECTOR) & (own_barrier | in_order)
+    # Huawei's Fixpipe loads its next scales with no barrier after the store that reads the last.
+    plans["fenced"] |= trace.views["memory"][:, DST] == Memory.FIXPIPE
     return plans, len(flags)
 
 

@@ -23,7 +23,7 @@ def with_refills_excused(subject: Subject, walked: pipes.PipeWalk, races: list[P
     """The races are looked for again without those rows, which may have hidden others."""
     if not len(rows := _idle_fills(subject.trace, walked)):
         return races
-    left = list(pipes.local_races(subject, pipes.walk(subject, skipped=rows)))
+    left = list(pipes.local_races(subject, pipes.walk(subject, skipped=rows, echoes=walked.echoes)))
     standing = {(each.file, each.line, each.other_file, each.other_line) for each in left}
     excuse = tr("The Duplicate only writes what is there already, so the result is right.")
     return left + [

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_words
 from npuscope.analysis.work import form_lines
 from npuscope.checks.operands import footprints, local_cells, shared_operands
@@ -51,10 +52,6 @@ class Subject:
         """By operand of `touched`: see `shared_operands`."""
         return shared_operands(self.trace, self.touched)
 
-    def peer_of(self, cores: Any, forms: Any) -> Any:
-        """The core in whose memory a form of a core writes, if it has a `peer`."""
-        return cores - cores % self.trace.mix.size + self.trace.forms["peer"][forms] - 1
-
     def row_meanwhile(self, row: int, core: int) -> int:
         """The last row that a core had come to when the machine carried out `row`, or else its first."""
         trace = self.trace
@@ -80,6 +77,10 @@ class Subject:
     def line_of_site(self, number: int) -> str:
         site = self.trace.sites[number]
         return line_words(self.trace.sources, site.file, site.line)
+
+    def core(self, number: int) -> str:
+        """Such as `core 3`, or `Cube 1`."""
+        return core_words(self.trace, int(number))
 
     def mention(self, row: int) -> str:
         """Such as `Add on line 12`."""

@@ -22,6 +22,7 @@ from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 from npuscope.values.elements import Element, Source
 from npuscope.values.lineage import Lineage
+from npuscope.values.stepping.strips import as_values
 
 MOST_LINKS = 40
 _ELEMENT = re.compile(r"\s*([^\W\d]\w*)?\s*[\[(]?\s*(\d{1,18}(?:\s*,\s*\d{1,18})*)\s*,?\s*[\])]?\s*")
@@ -151,6 +152,8 @@ def _grow(lineage: Lineage, root: Element) -> _Link:
 
 
 def _text(memory: Any, at: int, element: Element) -> str:
+    if element.dtype.bits == 4:
+        return value_text(as_values(memory[at : at + 1] >> max(element.bit, 0) & 15, element.dtype)[0])
     if element.bit >= 0:
         return str(memory[at] >> element.bit & 1)
     held = memory[at : at + element.dtype.size].copy()
@@ -163,7 +166,7 @@ def _in_memory(lineage: Lineage, element: Element) -> str:
     if element.space == "gm":
         tensor, offset = split_gm(element.address)
         return _text(lineage.replay.gm(tensor), offset, element)
-    return _text(lineage.replay.ub(int(lineage.trace.core_of(element.row))), element.address, element)
+    return _text(lineage.replay.local(int(lineage.trace.core_of(element.row))), element.address, element)
 
 
 def _in_register(lineage: Lineage, element: Element) -> str:
@@ -186,9 +189,11 @@ def _place(subject: Subject, element: Element) -> str:
     buffer = subject.buffer_at(element.row, element.address)
     name, start = ("", 0) if buffer is None else (subject.trace.sites[buffer["site"]].name, buffer["address"])
     byte = element.address - (start if name else 0)
-    if element.bit >= 0:
+    if element.dtype.bits == 4 and name:
+        return f"{name}[{2 * byte + (element.bit > 0)}]"
+    if element.bit >= 0 and element.dtype.bits != 4:
         return tr("{buffer} bit {bit}", buffer=name or "UB", bit=8 * byte + element.bit)
-    return f"{name}[{byte // element.dtype.size}]" if name else tr("UB byte {byte}", byte=byte)
+    return f"{name}[{byte // element.dtype.size}]" if name else subject.bare_place(byte)
 
 
 def _described(subject: Subject, depth: int, link: _Link) -> tuple[Any, ...]:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from npuscope.analysis.cores import cores_words
 from npuscope.analysis.places import line_words
-from npuscope.analysis.wording import numbered, sentences
+from npuscope.analysis.wording import sentences
 from npuscope.checks.checker import check
+from npuscope.checks.counters import overrun_counters
 from npuscope.judging.outputs import overwrites
 from npuscope.judging.waivers import Waivers
 from npuscope.machine.architecture import Pipe, event_name
@@ -59,6 +61,7 @@ def finding_table(run: Record) -> pd.DataFrame:
     """Errors first. A waived finding is a note, and comes last. What stops the kernel cannot be waived."""
     fault, waivers = stopped_by(run), Waivers(run.criteria.waivers, run.trace.sources)
     found = all_findings(run.trace, fault, run.outputs, stopped=run.fault is not None) + overwrites(run)
+    found += overrun_counters(run.trace, run.timeline) if fault is None else []
 
     def row(finding: Finding) -> dict[str, Any]:
         fields = {"other_file": None, "other_row": ABSENT, "waived": None} | asdict(finding)
@@ -93,7 +96,7 @@ def deadlock(trace: Trace, timeline: Timeline) -> Finding | None:
         clause = _stuck_on(trace, trace.form[rows.iloc[0]])
         cores_of.setdefault(clause, []).extend(trace.core_of(rows.to_numpy()))
     clauses = [
-        tr("On {cores}, {clause}.", cores=numbered("core", cores), clause=clause)
+        tr("On {cores}, {clause}.", cores=cores_words(trace, cores), clause=clause)
         for clause, cores in cores_of.items()
     ]
     if len(clauses) > _MOST_CLAUSES:
@@ -124,6 +127,13 @@ def _stuck_on(trace: Trace, index: int) -> str:
             pipe=pipe,
             line=line,
             event=event,
+            flag=form["flag"],
+        )
+    if op is Op.CROSS_WAIT:
+        return tr(
+            "the {pipe} pipe waits at {line} for the cross-core flag {flag}",
+            pipe=pipe,
+            line=line,
             flag=form["flag"],
         )
     if op is Op.SYNC_ALL:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import cores_words
 from npuscope.analysis.tiles import tile_map
 from npuscope.analysis.wording import numbered
 from npuscope.checks import pipes
@@ -148,15 +149,17 @@ def _pattern(run: Record, groups: pd.DataFrame) -> str:
     wrong = int(groups["wrong"].sum())
     if not groups["stored"].any():
         return trn(": no instruction stores it", ": no instruction stores them", wrong)
-    cores, tiles = groups["core"].dropna().unique(), groups["tile"].dropna().unique()
+    cores, tiles = groups["core"].dropna().unique().to_numpy(np.int64), groups["tile"].dropna().unique()
     part = ""
     if groups["tail"].all():
         part = tr("a tail")
     elif len(tiles) < tile_map(run).tile.max() + 1:
         part = numbered("tile", tiles)
-    if len(cores) >= run.trace.cores:
+    # Of a mixed kernel, the cores of one kind store an output.
+    mix = run.trace.mix
+    if len(cores) >= run.trace.blocks * (mix.cubes if mix.is_cube(cores).all() else mix.vectors):
         return trn(", in {part}", ", all in {part}", wrong, part=part) if part else ""
-    on = numbered("core", cores, most=8)
+    on = cores_words(run.trace, cores, most=8)
     if not part:
         return trn(", on {cores}", ", all on {cores}", wrong, cores=on)
     return trn(", in {part} on {cores}", ", all in {part} on {cores}", wrong, part=part, cores=on)

@@ -95,6 +95,11 @@ def local_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, b
             yield operand, view, trait is Trait.WRITES
 
 
+def peer_of(trace: Trace, cores: Any, forms: Any) -> Any:
+    """The core in whose memory a form of a core writes, if it has a `peer`."""
+    return cores - cores % trace.mix.size + trace.forms["peer"][forms] - 1
+
+
 def local_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
     """What a form reads and writes in the local space, reads first.
 

@@ -93,6 +93,13 @@ def copied_bytes(form: Any, operand: int, view: View) -> tuple[NDArray[np.int64]
     return view.start + starts * view.bits // 8, view.start - (-(starts + length) * view.bits // 8)
 
 
+def index_bits(form: Any, column: int) -> NDArray[np.int64]:
+    """Of a sparse product: where the two bits lie that place each kept weight of a column of B."""
+    block, lane = np.divmod(np.arange(ceil_div(int(form["k"]), 2)), BLOCK)
+    columns = ceil_div(int(form["n"]), SIDE) * SIDE
+    return np.asarray(8 * form["right_pad"] + 2 * ((block * columns + column) * BLOCK + lane))
+
+
 def side_reads(form: Any) -> list[tuple[int, int]]:
     """The start and end of the scales or indices that an Mmad reads beside its operands."""
     unit, m, k, n, of_a, of_b = form[["unit", "m", "k", "n", "left_pad", "right_pad"]].item()

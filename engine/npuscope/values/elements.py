@@ -18,14 +18,14 @@ TAKE_A_SCALAR = (Family.WITH_SCALAR, Family.FILL, Family.COMPARE, Family.SELECT)
 class Element(NamedTuple):
     """An element as `row` finds it, or as step `step` of that row's vector function does."""
 
-    space: Literal["gm", "ub", "register"]
+    space: Literal["gm", "local", "register"]
     address: int
     """In a register, 256 times its number plus the byte."""
     dtype: DType
     row: int
     step: int = ABSENT
     bit: int = ABSENT
-    """For one bit of a packed mask."""
+    """For one bit of a packed mask, or where in its byte an element of 4 bits starts."""
 
 
 @dataclass(frozen=True)

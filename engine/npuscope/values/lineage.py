@@ -13,13 +13,16 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.decode.simt import SIMT
 from npuscope.machine.footprint import Access, active_lanes, listed_blocks, local_accesses, touched_lanes
 from npuscope.machine.isa import BLOCK, Atomic, Op
+from npuscope.machine.matrix_places import MATRIX_UNITS
 from npuscope.machine.replay import Replay
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import ABSENT
 from npuscope.machine.views import ADDRESS, DST, SRC0, SRC1, Role, Trait, View, gm_reach, views_of
 from npuscope.support.translation import tr
 from npuscope.values.elements import JUNK_NOTES, Element, Source, scalar_note
+from npuscope.values.matrix_lineage import MatrixLineage
 from npuscope.values.register_lineage import RegisterLineage
+from npuscope.values.stepping.arrivals import Arrivals
 
 
 class Lineage:
@@ -27,13 +30,15 @@ class Lineage:
         self.trace = trace = subject.trace
         self.replay = Replay(trace)
         self.functions = RegisterLineage(trace, self.replay)
+        self._matrices = MatrixLineage(trace)
         touched = subject.touched
-        writes = np.flatnonzero(touched.operands["uses"] & Use.WRITES)
+        writes = np.flatnonzero(touched.operands["uses"] & (Use.WRITES | Use.PEER) == Use.WRITES)
         self._written = written = touched.operands[writes]
         self._writing_form = np.searchsorted(touched.first, writes, "right") - 1
         self._low = written["base"] + touched.ranges[written["first"], 0]
         self._high = written["base"] + touched.ranges[written["end"] - 1, 1]
         self._stores = rows_of(trace, trace.forms["writes_gm"] > 0)
+        self._arrivals = Arrivals.of(trace)
 
     def moment(self, rows: Any) -> Any:
         """A number that rises in the order in which the machine carried rows out."""
@@ -46,9 +51,20 @@ class Lineage:
             return self._in_gm(element)
         if element.space == "register":
             return self.functions.source(element)
-        return self._in_ub(element)
+        own = self._in_own_core(element)
+        return self._from_a_peer(element, own.row) or own
 
-    def _in_ub(self, element: Element) -> Source:
+    def _from_a_peer(self, element: Element, since: int) -> Source | None:
+        """What another core has copied there after the row `since`."""
+        trace, (rows, found_by) = self.trace, self._arrivals
+        first = max(since + 1, trace.first_row[trace.core_of(element.row)])
+        for row in rows[(first <= found_by) & (found_by <= element.row)][::-1].tolist():
+            target = local_accesses(trace, trace.form[row], row)[-1]
+            if ((target.starts <= element.address) & (element.address < target.ends)).any():
+                return self._matrices.source(element, row)
+        return None
+
+    def _in_own_core(self, element: Element) -> Source:
         """Goes back through its core's rows that may have written it, until one has."""
         trace = self.trace
         if element.step >= 0 and (found := self.functions.stored_by(element, element.row, element.step)):
@@ -66,7 +82,8 @@ class Lineage:
             if (key := (trace.form[row], trace.value[row], trace.address[row])) in missed:
                 continue
             for access in reversed(local_accesses(trace, trace.form[row], row)):
-                hit = access.writes and ((access.starts <= address) & (address < access.ends)).any()
+                hit = access.writes and not access.view.has(Trait.PEER)
+                hit = hit and ((access.starts <= address) & (address < access.ends)).any()
                 if hit and (found := self._written_by(element, row, access)):
                     return found
             missed.add(key)
@@ -91,12 +108,17 @@ class Lineage:
         form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
         if not views[SRC0].memory:
             return Source(row, form, _made_by_code(form))
-        position = int(views[ADDRESS].position_of(into[moments.argmax()]))
-        sent = Element("ub", views[SRC0].address_of(position), element.dtype, row)
+        if form["unit"] in MATRIX_UNITS:
+            source = self._matrices.source(element, row)
+        else:
+            position = int(views[ADDRESS].position_of(into[moments.argmax()]))
+            source = Source(
+                row, form, inputs=[Element("local", views[SRC0].address_of(position), element.dtype, row)]
+            )
         if form["atomic"]:
             note = tr("atomic {kind}", kind=Atomic(form["atomic"]).name.title())
-            return Source(row, form, note, [sent, element._replace(row=row)])
-        return Source(row, form, inputs=[sent])
+            return Source(row, form, note, [*source.inputs, element._replace(row=row)])
+        return source
 
     def _ub(self, row: int) -> NDArray[np.uint8]:
         self.replay.run_to(row)
@@ -105,6 +127,10 @@ class Lineage:
     def _written_by(self, element: Element, row: int, access: Access) -> Source | None:
         trace, target = self.trace, access.view
         form, views = trace.forms[trace.form[row]], views_of(trace, trace.form[row])
+        if form["unit"] in MATRIX_UNITS:
+            return self._matrices.source(element, row)
+        if form["op"] == Op.FILL_MATRIX:
+            return Source(row, form)
         if target.has(Trait.BY_STEPS):
             return self.functions.stored_by(element, row, len(trace.bodies[form["body"]]))
         if access.operand == ADDRESS:
@@ -127,7 +153,9 @@ class Lineage:
             else ""
         )
         ends = dict.fromkeys(addresses[[0, -1]].tolist() if len(addresses) else [])
-        return Source(row, form, note, [Element("ub", each, DType(form["src_dtype"]), row) for each in ends])
+        return Source(
+            row, form, note, [Element("local", each, DType(form["src_dtype"]), row) for each in ends]
+        )
 
     def _drawn_from(self, address: int, row: int, form: Any, views: list[View]) -> NDArray[np.int64]:
         """The source elements behind a byte of a reduction's or a rearrangement's result: by default all."""
@@ -182,7 +210,7 @@ class Lineage:
         def of_lane(view: View) -> Element:
             """Lanes may share an element, as those of a block share their offset in Gatherb."""
             own = lane * view.lanes // target.lanes if view.lanes < target.lanes else lane
-            return Element("ub", view.byte_of(repeat % view.rounds, own), DType(view.dtype), row)
+            return Element("local", view.byte_of(repeat % view.rounds, own), DType(view.dtype), row)
 
         inputs = [of_lane(view) for view in (first, second) if view.memory]
         if second.role == Role.OFFSETS:
@@ -191,7 +219,7 @@ class Lineage:
             inputs[0] = inputs[0]._replace(address=first.start + int(offset) + within)
         elif picks.role == Role.MASK and picks.memory == Memory.UB:
             byte, bit = divmod(picks.bit_of(repeat, lane), 8)
-            pick = Element("ub", byte, DType.BOOL, row, bit=bit)
+            pick = Element("local", byte, DType.BOOL, row, bit=bit)
             inputs = [*(inputs[:1] if self._ub(row)[byte] >> bit & 1 else inputs[1:]), pick]
         elif target.has(Trait.READS):
             inputs.append(of_lane(target))

@@ -50,7 +50,9 @@ class RegisterLineage:
         if element.dtype.size <= dtype.size and not takes_bits(form["op"]):
             dtype = element.dtype
         if byte >= IN_UB:
-            return Source(element.row, form, inputs=[Element("ub", byte - IN_UB, dtype, element.row, step)])
+            return Source(
+                element.row, form, inputs=[Element("local", byte - IN_UB, dtype, element.row, step)]
+            )
         return Source(element.row, form, inputs=[Element("register", byte, dtype, element.row, step)])
 
     def _body(self, row: int) -> NDArray[Any]:
@@ -104,7 +106,7 @@ class RegisterLineage:
                 address + in_ub.byte_of(0, 8 * byte // target.bits % in_ub.lanes), self.trace.ub_bytes - 8
             )
             as_it_lies = in_ub.length == REPEAT and not in_ub.has(Trait.BANKED)
-            loaded = Element("ub", at, element.dtype if as_it_lies else DType(in_ub.dtype), row, step)
+            loaded = Element("local", at, element.dtype if as_it_lies else DType(in_ub.dtype), row, step)
             return Source(row, form, inputs=[loaded])
         if form["unit"] == Unit.REGISTER_MASK:
             lane = 8 * (byte - target.lead) // target.bits

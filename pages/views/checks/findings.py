@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import lines_words
 from npuscope.analysis.wording import counted, shortened
 from npuscope.charts.checks import spot, window_around
@@ -34,7 +35,7 @@ _KINDS = {
     "uninitialised": marked("Uninitialised"),
     "truncated": marked("Truncated"),
     "misaligned": marked("Misaligned"),
-    "ub-overflow": marked("UB overflow"),
+    "ub-overflow": marked("Memory overflow"),
     "deadlock": marked("Deadlock"),
     "leftover": marked("Leftover"),
     "misuse": marked("Misuse"),
@@ -93,7 +94,11 @@ def _detail(run: Run, finding: Record) -> None:
         st.badge(tr(_STANDINGS[severity]), color=_COLOURS[severity])  # type: ignore[arg-type]
         times = counted(finding["count"], "time")
         if rows:
-            times = tr("{times}, first on core {core}", times=times, core=run.trace.core_of(rows[0]))
+            times = tr(
+                "{times}, first on {core}",
+                times=times,
+                core=core_words(run.trace, run.trace.core_of(rows[0])),
+            )
         st.caption(times, width="stretch")
         if rows and st.button(tr("Show on the timeline"), key="to-timeline", icon=":material/view_timeline:"):
             selection.pick_core(int(run.trace.core_of(rows[0])))

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import core_title
 from npuscope.analysis.places import place
 from npuscope.analysis.wording import sentences
 from npuscope.charts.checks import wrong_elements
@@ -150,10 +151,11 @@ def _link(run: Run, branch: str, link: dict[Any, Any]) -> str:
     if pd.isna(link["line"]):
         return f"<tr>{cells}<td colspan=5 class={suspect}>{note}</tr>"
     pipe = Pipe(run.trace.forms["pipe"][run.trace.form[link["row"]]])
+    core = core_title(run.trace, link["core"]) if run.trace.mix.cubes else link["core"]
     source = source_text(run.trace, link["file"], link["line"])
     line = html.escape(place(run.trace.sources, link["file"], link["line"]))
     return (
         f"<tr>{cells}<td><span style='color:{pipe.colour}'>■</span> {html.escape(link['call'])}"
-        f"<td class={suspect}>{note}<td class=right>{link['core']}<td class=right>{line}"
+        f"<td class={suspect}>{note}<td class=right>{core}<td class=right>{line}"
         f"<td class='code source faint'>{html.escape(source)}</tr>"
     )

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from npuscope.charts.step import ub_map, value_table
+from npuscope.analysis.cores import core_title
+from npuscope.charts.step import memory_map, value_table
+from npuscope.charts.step_matrices import matrix_sheet
 from npuscope.machine.isa import Op
 from npuscope.run import Run
 from npuscope.support.translation import tr
@@ -38,7 +40,7 @@ def stepper(run: Run, heading: Callable[[str], None] = section) -> None:
             heading(
                 tr("This run issued no instruction")
                 if picked.core is None
-                else tr("Core {core} issued no instruction", core=picked.core)
+                else tr("{core} issued no instruction", core=core_title(run.trace, picked.core))
             )
         with st.container(horizontal=True):
             chips(picked, run.trace)
@@ -54,8 +56,13 @@ def stepper(run: Run, heading: Callable[[str], None] = section) -> None:
         run,
         "lane",
         context=context(run, moment, Moves(run.trace, run.tile_map, row, view.flags), view.in_hex),
-        tables=[value_table(moment, buffers, group, view.lane, view.in_hex) for group in groups],
-        map=ub_map(moment, buffers),
+        tables=[
+            (matrix_sheet if group.noun == "matrix" else value_table)(
+                moment, buffers, group, view.lane, view.in_hex
+            )
+            for group in groups
+        ],
+        map=memory_map(moment, buffers),
     )
     if moment.form["op"] == Op.VECTOR_FUNCTION and len(run.trace.bodies[moment.form["body"]]):
         section(

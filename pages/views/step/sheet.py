@@ -1,4 +1,4 @@
-"""Draws an instruction's source, neighbours, values and map of UB, and brings clicks on them back."""
+"""Draws an instruction's source, neighbours, values and map of memory, and brings clicks on them back."""
 
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,9 @@ def _words() -> dict[str, Any]:
         "waited": tr("Waited for"),
         "earlier": tr("Earlier"),
         "later": tr("Later"),
-        "map": tr("UB of this core. Click a buffer to watch it, or a value for its writer."),
+        "map": tr("This core's memory. Click a buffer to watch it, or a value for its writer."),
+        "whole": tr("The whole matrix. Click to look there."),
+        "moves": [tr("Columns to the left"), tr("Rows above"), tr("Rows below"), tr("Columns to the right")],
         "kinds": {
             "read": tr("read"),
             "changed": tr("changed"),

@@ -5,12 +5,13 @@ from typing import Any
 import streamlit as st
 
 from npuscope.charts.step import value_table
+from npuscope.charts.step_matrices import matrix_sheet
 from npuscope.dtypes import DType
 from npuscope.run import Run
 from npuscope.support.translation import marked, tr
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.places import Buffers
-from npuscope.values.stepping.watching import likely_dtype, watched
+from npuscope.values.stepping.watching import likely_dtype, watched, watched_matrix
 from pages.state import settings
 from pages.views.step.controls import first_lane
 from pages.views.step.sheet import sheet
@@ -22,7 +23,7 @@ _BANDS = 4
 
 
 def watch(run: Run, moment: Moment, buffers: Buffers, in_hex: bool) -> None:
-    by_name = {buffer.name: buffer for buffer in (*buffers.all, buffers.whole)}
+    by_name = {buffer.name: buffer for buffer in (*buffers.all, *buffers.wholes)}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="step-watch"):
         section(tr("Watch a buffer"), tr("Any buffer of this core, which stays in view while you step."))
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
@@ -41,6 +42,9 @@ def watch(run: Run, moment: Moment, buffers: Buffers, in_hex: bool) -> None:
         )
         first = first_lane("watch_from", tr("From element"))
     buffer = by_name[name]
+    if shown_as == _AS_WRITTEN and (matrix := watched_matrix(moment, buffer)):
+        sheet("watch", run, "watch_from", tables=[matrix_sheet(moment, buffers, matrix, first, in_hex)])
+        return
     group = watched(moment, buffer, _DTYPES.get(shown_as, likely_dtype(moment, buffer)))
     if not group.length:
         st.caption(tr("The buffer is smaller than one such element."))

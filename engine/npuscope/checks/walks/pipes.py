@@ -133,14 +133,15 @@ def walk_pipes(
     flags: NDArray[Any],
     reported: NDArray[np.int32],
     clocks: NDArray[Any],
-    unit_flags: NDArray[np.int64],
+    leads: NDArray[np.int64],
     events: NDArray[Any],
 ) -> int:
     """Returns the number of events. `clocks` gets what each timed row knew when it started.
 
-    `unit_flags` has (row, the row that it waits for, the number of that one's clock), and then one of no row.
+    `leads` has (row, the number of a clock that it waits for, a pipe, and the row of that which it waits for
+    too), and then one of no row.
     """
-    order, count, timed, handed = orders[0], 0, 0, 0
+    order, count, timed, led = orders[0], 0, 0, 0
     for core in range(len(first_row) - 1):
         for flag in flags:
             flag.made = flag.taken = 0
@@ -154,10 +155,9 @@ def walk_pipes(
                 order.latest[pipe] = row
                 if plan.fenced:
                     known.rows[pipe] = latest
-                if row == unit_flags[handed, 0]:
-                    awaited, leader = unit_flags[handed, 1], plans[rows.form[unit_flags[handed, 1]]].pipe
-                    _follow(order, pipe, clocks[unit_flags[handed, 2]], leader, awaited)
-                    handed += 1
+                if row == leads[led, 0]:
+                    _follow(order, pipe, clocks[leads[led, 1]], leads[led, 2], leads[led, 3])
+                    led += 1
                 # All of the row's operands are checked before any is recorded.
                 for recording in range(2):
                     for index in range(touched.first[form], touched.first[form + 1]):

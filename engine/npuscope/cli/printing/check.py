@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import counted
 from npuscope.checks import account
@@ -110,6 +111,7 @@ def _chain(run: Run, element: Chosen) -> list[str]:
     for branch, each in zip(branches(chain["depth"].tolist()), chain.to_dict("records"), strict=True):
         place = ""
         if each["call"]:
-            place = f"{line_words(run.trace.sources, each['file'], each['line'])}, core {each['core']}"
+            line = line_words(run.trace.sources, each["file"], each["line"])
+            place = f"{line}, {core_words(run.trace, each['core'])}"
         rows.append(("", f"{branch}{each['element']}", each["value"], each["call"], place, each["note"]))
     return [f"What produced {chain['element'].iloc[0]}:", *columns(rows, "<<><<<")]

@@ -1,4 +1,4 @@
-"""A core's UB around any row, in bounded memory, and in a time that follows the distance moved."""
+"""A core's memories around any row, in bounded memory, and in a time that follows the distance moved."""
 
 import bisect
 import threading
@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.isa import Op
 from npuscope.machine.memories import CoreMemory
 from npuscope.machine.replay import carry_out_rows, carry_out_steps
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import DST, View, views_of
+from npuscope.values.stepping.arrivals import Arrivals
 from npuscope.values.stepping.journal import JOURNAL_BYTES, Bytes, Journal, Tensors, copies_of, journal_around
 from npuscope.values.stepping.writers import Rows, Writers, surviving
 
@@ -22,8 +24,8 @@ _NEAR = 32
 _NO_ROWS = np.empty(0, np.int64)
 
 
-class Ub(NamedTuple):
-    """A core's UB, and by byte the row that last wrote it, or ABSENT."""
+class Local(NamedTuple):
+    """A vector core's UB or a Cube core's local space, and by byte the row that last wrote it, or ABSENT."""
 
     data: Bytes
     writer: NDArray[np.int32]
@@ -31,13 +33,17 @@ class Ub(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """One row being carried out. `gm` is a store's bytes before and after, if the launch reads its tensor."""
+    """One row being carried out.
+
+    `far` is the bytes of a store to GM or to another core, before and after. A run does not keep what a
+    tensor held that it never reads: then a copy has none, and a Fixpipe none before.
+    """
 
     trace: Trace
     row: int
-    before: Ub
-    after: Ub
-    gm: tuple[Bytes, Bytes] | None
+    before: Local
+    after: Local
+    far: tuple[Bytes, Bytes] | None
 
     @property
     def form(self) -> Any:
@@ -49,7 +55,7 @@ class Moment:
 
 
 class _Snapshot(NamedTuple):
-    ub: Bytes
+    local: Bytes
     registers: Bytes
     compare_mask: Bytes
     writers: Rows
@@ -68,6 +74,7 @@ class History:
 
     def __post_init__(self) -> None:
         self._tensors, self._writers = Tensors(self.trace), Writers(self.trace)
+        self._arrivals = Arrivals.of(self.trace)
         self._journal, self._loads = Journal(0, 0), list[int]()
         self._snapshots: dict[int, _Snapshot] = {}
         self._lock = threading.Lock()
@@ -75,10 +82,13 @@ class History:
     def at(self, row: int) -> Moment:
         with self._lock:
             core, writer = self._reach(row)
-            before = Ub(core.ub.copy(), writer.copy())
+            trace, data, far = self.trace, core.local[: len(writer)], self._journal.stored.get(row)
+            before = Local(data.copy(), self._arrivals.mark(trace, writer, row))
             self._carry_out(core, row, row + 1)
             self._writers.mark(writer, np.array([row]))
-            return Moment(self.trace, row, before, Ub(core.ub, writer), self._journal.stored.get(row))
+            if not far and trace.forms[["op", "writes_gm"]][trace.form[row]].item() == (Op.FIXPIPE, 1):
+                far = np.empty(0, np.uint8), self._tensors.stored_by(core, row)
+            return Moment(trace, row, before, Local(data, self._arrivals.mark(trace, writer, row)), far)
 
     def step_function(self, row: int) -> Iterator[tuple[Any, Bytes]]:
         """Each step of the vector function at `row`, with the registers as that step leaves them."""
@@ -90,12 +100,13 @@ class History:
         """The core's memory as `row` finds it, and the writer of each byte."""
         if not self._journal.first <= row < self._journal.end:
             self._open_journal(row)
-        block = int(self.trace.core_of(row))
-        core, position, writers = self._tensors.new_core(block), int(self.trace.first_row[block]), _NO_ROWS
+        block, member = divmod(number := int(self.trace.core_of(row)), self.trace.mix.size)
+        core = self._tensors.new_block(block)[member]
+        position, writers = int(self.trace.first_row[number]), _NO_ROWS
         usable = [each for each in self._snapshots if max(position, self._journal.first) <= each <= row]
         if usable:
             position = max(usable)
-            core.ub[:], core.registers[:], core.compare_mask[:], writers = self._snapshots[position]
+            core.local[:], core.registers[:], core.compare_mask[:], writers = self._snapshots[position]
         while row - position > _NEAR:
             halfway = (position + row) // 2
             self._carry_out(core, position, halfway)
@@ -103,6 +114,7 @@ class History:
             self._snapshots[position] = _Snapshot(*copies_of(core), writers)
             self._thin(row)
         self._carry_out(core, position, row)
+        self._receive(core, row)
         return core, self._writers.after(writers, position, row)
 
     def _open_journal(self, row: int) -> None:
@@ -112,15 +124,21 @@ class History:
             start = int(self.trace.first_row[self.trace.core_of(journal.first)])
             writers = surviving(self._writers.after(_NO_ROWS, start, journal.first))
             self._snapshots[journal.first] = _Snapshot(*journal.opening, writers)
-        self._journal, self._loads = journal, sorted(journal.loaded)
+        self._journal, self._loads = journal, sorted({*journal.loaded, *journal.arrived})
 
     def _carry_out(self, core: CoreMemory, row: int, end: int) -> None:
         trace, loads = self.trace, self._loads
         for load in loads[bisect.bisect_left(loads, row) : bisect.bisect_left(loads, end)]:
             carry_out_rows(trace, core, row, load)
-            start, loaded = trace.views["start"][trace.form[load], DST], self._journal.loaded[load]
-            core.ub[start : start + len(loaded)], row = loaded, load + 1
+            self._receive(core, row := load)
+            if (loaded := self._journal.loaded.get(load)) is not None:
+                start = trace.views["start"][trace.form[load], DST]
+                core.local[start : start + len(loaded)], row = loaded, load + 1
         carry_out_rows(trace, core, row, end)
+
+    def _receive(self, core: CoreMemory, row: int) -> None:
+        for start, arrived in self._journal.arrived.get(row, ()):
+            core.local[start : start + len(arrived)] = arrived
 
     def _thin(self, row: int) -> None:
         """Drop the snapshot that is least missed: the one closest behind another, for how far off it is."""

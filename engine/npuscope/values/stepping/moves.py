@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from npuscope.analysis.tiles import TileMap
 from npuscope.analysis.work import core_rows
 from npuscope.machine.architecture import Pipe
-from npuscope.machine.isa import OPS, Family
+from npuscope.machine.isa import OPS, Family, Op
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import SRC0
@@ -87,6 +87,7 @@ def telling_row(
     if window:
         tests.append(lambda rows: timeline.in_window(rows, window))
     computes = (forms["pipe"] == Pipe.VECTOR) & (trace.views["nbytes"][:, SRC0] > 0)
+    computes |= forms["op"] == Op.MMAD
     works = forms["unit"] != Unit.NONE
     tests += [_having(trace, works), _having(trace, computes | (forms["unit"] == Unit.FUNCTION))]
 

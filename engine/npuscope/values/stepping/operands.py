@@ -9,10 +9,12 @@ from npuscope.machine.architecture import Memory
 from npuscope.machine.decode.simt import IN_UB, SIMT
 from npuscope.machine.footprint import active_lanes, function_ranges, operand_ranges
 from npuscope.machine.isa import Op
+from npuscope.machine.matrix_places import MATRIX_UNITS
 from npuscope.machine.trace import split_gm
 from npuscope.machine.views import ADDRESS, DST, OPERANDS, SRC0, SRC1, SRC2, Role, Trait, View, memory_steps
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.journal import Bytes
+from npuscope.values.stepping.matrices import matrix_group
 from npuscope.values.stepping.places import Buffers
 from npuscope.values.stepping.strips import Group, InGm, Lanes, Layout, Strip, contiguous, laid_out
 
@@ -23,6 +25,8 @@ def operand_groups(moment: Moment, buffers: Buffers) -> list[Group]:
     """What the instruction reads, and its destination before and after. Flags and barriers have none."""
     if moment.form["op"] in SIMT and moment.form["op"] not in IN_UB:
         return []
+    if moment.form["unit"] in MATRIX_UNITS:
+        return [matrix_group(moment, buffers)]
     operands = _Operands(moment, buffers)
     if moment.form["op"] == Op.VECTOR_FUNCTION:
         groups = operands.function()
@@ -90,7 +94,7 @@ class _Operands:
             position = view.position_of(target.locate(lanes) // 8)
             return np.where(position < 0, -1, in_gm.address_of(position))
 
-        # What a load found in GM is what it has put in UB.
+        # What a load found in GM is what it has put in place.
         source = target._replace(locate=lambda lanes: np.where(offsets(lanes) < 0, -1, target.locate(lanes)))
         return [self._in_gm("src", source, offsets, self.moment.after.data), *self._written(target)]
 
@@ -121,9 +125,8 @@ class _Operands:
             return laid_out(view)._replace(active=lambda lanes: active.take(lanes, mode="clip"))
         if view.has(Trait.LANEWISE) or view.has(Trait.PAIRS):
             return laid_out(view)
-        return _covering(
-            *operand_ranges(self.trace, self.trace.form[row], operand, view, row), DType(view.dtype)
-        )
+        dtype = DType(self.form["dtype"] if self.form["op"] == Op.FILL_MATRIX else view.dtype)
+        return _covering(*operand_ranges(self.trace, self.trace.form[row], operand, view, row), dtype)
 
     def _place(self, layout: Layout) -> str:
         return self.buffers.place(int(layout.locate(np.zeros(1, np.int64))[0]) // 8) if layout.length else ""
@@ -140,9 +143,9 @@ class _Operands:
 
     def _stored(self, source: Layout, offsets: Any, sent: Bytes) -> list[Strip]:
         """A run does not keep what a tensor held if the kernel never reads it."""
-        if self.moment.gm is None:
+        if self.moment.far is None:
             return [self._in_gm("dst after", source, offsets, sent)]
-        before, after = self.moment.gm
+        before, after = self.moment.far
         layout = contiguous(0, len(after), source.dtype)
         return [
             self._in_gm("dst before", layout, offsets, before),

@@ -1,4 +1,4 @@
-"""Bytes of UB and GM by the names that the kernel gives them."""
+"""Bytes of a core's memories and of GM by the names that the kernel gives them."""
 
 import bisect
 import math
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from npuscope.analysis.cores import core_words
+from npuscope.machine.footprint import peer_of
 from npuscope.machine.trace import Tensor, Trace
 from npuscope.support.translation import marked, tr
 
@@ -35,19 +37,47 @@ class Buffers:
             title = given or tr(_UNNAMED, line=line)
             named[name + ending] = Buffer(name + ending, start, start + nbytes, title + ending)
         self.all = sorted(named.values(), key=lambda buffer: (buffer.start, buffer.end))
-        self.whole = Buffer("UB", 0, trace.ub_bytes, "UB")
+        self._trace, space = trace, trace.space
+        own = trace.mix.kind_of(int(trace.core_of(row))).memories
+        self.wholes = [
+            Buffer(
+                memory.name,
+                space.starts[memory],
+                space.starts[memory] + space.sizes[memory],
+                tr(memory.title),
+            )
+            for memory in own
+            if memory in space.memories
+        ]
+        """Each of the core's memories."""
         self._starts = [buffer.start for buffer in self.all]
 
     def holding(self, address: int) -> Buffer:
-        """The buffer that starts nearest below `address` and holds it, or else the whole UB."""
+        """The buffer that starts nearest below `address` and holds it, or else its whole memory."""
         below = range(bisect.bisect_right(self._starts, address) - 1, -1, -1)
-        return next((self.all[index] for index in below if address < self.all[index].end), self.whole)
+        holders = (self.all[index] for index in below if address < self.all[index].end)
+        return next(holders, None) or self.memory_of(address)
+
+    def memory_of(self, address: int) -> Buffer:
+        return next((whole for whole in self.wholes if address < whole.end), self.wholes[-1])
+
+    def bare_place(self, address: int) -> str:
+        """Such as `L1 0x2000`."""
+        whole = self.memory_of(address)
+        return f"{whole.title} 0x{address - whole.start:X}"
+
+    def place_abroad(self, row: int, address: int) -> str:
+        """In the peer that a row writes to, as that has its buffers at its end."""
+        trace = self._trace
+        core = peer_of(trace, int(trace.core_of(row)), trace.form[row])
+        place = Buffers(trace, max(trace.first_row[core + 1] - 1, trace.first_row[core])).place(address)
+        return tr("{place} on {core}", place=place, core=core_words(trace, core))
 
     def place(self, address: int) -> str:
         """Such as `x_queue #1 + 64 B`."""
         buffer = self.holding(address)
-        if buffer is self.whole:
-            return f"UB 0x{address:X}"
+        if buffer in self.wholes:
+            return self.bare_place(address)
         return buffer.title if address == buffer.start else f"{buffer.title} + {address - buffer.start:,} B"
 
 

@@ -12,7 +12,7 @@ from npuscope.dtypes import DType
 from npuscope.machine import small_floats
 from npuscope.machine.trace import ABSENT, Tensor, Trace
 from npuscope.machine.views import DST, Trait, View
-from npuscope.values.stepping.history import Ub
+from npuscope.values.stepping.history import Local
 from npuscope.values.stepping.journal import Bytes
 
 Lanes = NDArray[np.int64]
@@ -71,6 +71,21 @@ class InGm(NamedTuple):
     offsets: Callable[[Lanes], Lanes]
 
 
+class Grid(NamedTuple):
+    """A strip's lanes as a matrix, row after row. What lies past the used ones only fills up fractals."""
+
+    rows: int
+    columns: int
+    used_rows: int
+    used_columns: int
+    height: int
+    width: int
+    """These two are a fractal's, or zero."""
+    axes: str
+    """What its rows and its columns run along: `i` and `j` of the result, `k` of a product, or `_`."""
+    format: str
+
+
 @dataclass(frozen=True, eq=False)
 class Strip:
     """One operand, or one side of it. A lane has changed where it differs from `earlier`."""
@@ -78,9 +93,10 @@ class Strip:
     role: str
     place: str
     layout: Layout
-    memory: Ub | Bytes
-    earlier: Ub | Bytes | None = None
+    memory: Local | Bytes
+    earlier: Local | Bytes | None = None
     gm: InGm | None = None
+    grid: Grid | None = None
 
     def cells(self, trace: Trace, lanes: Lanes) -> Cells:
         layout = self.layout
@@ -125,8 +141,8 @@ def as_values(raw: NDArray[np.uint64], dtype: DType | None) -> NDArray[Any]:
     return raw.astype(f"u{dtype.size}").view(dtype.numpy)
 
 
-def byte_states(trace: Trace, ub: Ub, addresses: NDArray[Any]) -> NDArray[Any]:
-    writer = ub.writer[addresses]
+def byte_states(trace: Trace, local: Local, addresses: NDArray[Any]) -> NDArray[Any]:
+    writer = local.writer[addresses]
     state = np.where(writer >= 0, State.DATA, State.UNWRITTEN)
     form = trace.form[writer]
     padded = (writer >= 0) & (trace.views["traits"][form, DST] & Trait.PADDED > 0)
@@ -135,15 +151,17 @@ def byte_states(trace: Trace, ub: Ub, addresses: NDArray[Any]) -> NDArray[Any]:
     return state
 
 
-def _data(memory: Ub | Bytes) -> Bytes:
-    return memory.data if isinstance(memory, Ub) else memory
+def _data(memory: Local | Bytes) -> Bytes:
+    return memory.data if isinstance(memory, Local) else memory
 
 
-def _read(trace: Trace, memory: Ub | Bytes, each_byte: Lanes, bit: Lanes, bits: int) -> tuple[Any, Any, Any]:
+def _read(
+    trace: Trace, memory: Local | Bytes, each_byte: Lanes, bit: Lanes, bits: int
+) -> tuple[Any, Any, Any]:
     """The bits, state and writer of lanes."""
     raw = _data(memory)[each_byte].view(f"<u{each_byte.shape[1]}")[:, 0].astype(np.uint64)
     if bits < 8:
         raw = raw >> (bit % 8).astype(np.uint64) & np.uint64((1 << bits) - 1)
-    if not isinstance(memory, Ub):
+    if not isinstance(memory, Local):
         return raw, np.full(len(raw), State.DATA), np.full(len(raw), ABSENT)
     return raw, byte_states(trace, memory, each_byte).max(axis=1), memory.writer[each_byte].max(axis=1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.analysis.cores import core_words
 from npuscope.analysis.places import line_words
 from npuscope.analysis.wording import counted, format_bytes, format_time, listed
 from npuscope.dtypes import DType
@@ -21,12 +22,14 @@ from npuscope.machine.isa import (
     RoundMode,
     SelectMode,
 )
+from npuscope.machine.matrix_places import MATRIX_UNITS
 from npuscope.machine.state import Unit
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import DST, OPERANDS, SRC1, Trait, bursts_of
 from npuscope.support.translation import marked, tr
 from npuscope.timing.timeline import Cause, Timeline
 from npuscope.values.elements import TAKE_A_SCALAR
+from npuscope.values.stepping.cube_words import cross_flag_sentence, matrix_amounts, matrix_sentence
 from npuscope.values.stepping.history import Moment
 from npuscope.values.stepping.strips import Group, Strip, as_values
 
@@ -44,6 +47,8 @@ _WAITED_FOR = {
     Cause.SYNC_ALL: (marked("the last core"), marked("{reason}, at {call}")),
     Cause.ATOMIC: (marked("its addresses"), marked("{reason}, held by {call}")),
     Cause.POLL: (marked("a value"), marked("{reason}, stored by {call}")),
+    Cause.CROSS_FLAG: (marked("a cross-core flag"), marked("{reason}, from {call}")),
+    Cause.UNIT_FLAG: (marked("a unit flag"), marked("{reason}, from {call}")),
 }
 """What was waited for, and how the instruction to blame is joined to that."""
 
@@ -103,6 +108,8 @@ def sentence(moment: Moment, groups: list[Group], in_hex: bool = False) -> str:
         return tr("GatherMask keeps {kept:,} of {lanes:,} {dtype}", kept=kept, lanes=lanes, dtype=dtype)
     if not strips:
         return _without_data(form)
+    if form["unit"] in MATRIX_UNITS:
+        return matrix_sentence(form, moment.views, strips)
     if op.family is Family.ACCESS:
         scalar = _scalar_text(value, DType(form["dtype"]), in_hex)
         if targets:
@@ -153,6 +160,8 @@ def _without_data(form: Any) -> str:
             source=source,
             flag=form["flag"],
         )
+    if op in (Op.CROSS_SET, Op.CROSS_WAIT):
+        return cross_flag_sentence(form)
     if op is Op.PIPE_BARRIER:
         if form["target"] == Pipe.ALL:
             return tr("PipeBarrier waits for every pipe to finish its earlier work")
@@ -176,6 +185,8 @@ def amounts(moment: Moment, in_hex: bool = False) -> list[str]:
             tr("flag {flag}", flag=form["flag"]),
             *([tr("issued by {op}", op=OPS[value].label)] if 0 < value < len(OPS) else []),
         ]
+    if form["unit"] in MATRIX_UNITS:
+        return matrix_amounts(form, moment.views)
     if op.family is Family.COPY:
         return _of_copy(moment)
     if op.family is Family.FUNCTION:
@@ -220,15 +231,15 @@ def _of_copy(moment: Moment) -> list[str]:
             "GM" if far.memory == Memory.GM else tr("the source"),
             target if target.memory else source,
         )
-        bursts, ub_pitch = far.rounds, near.pitch
         facts.append(
             tr(
-                "{bursts:,} bursts of {length:,} B, every {pitch:,} B of {where} and {ub_pitch:,} B of UB",
-                bursts=bursts,
+                "{bursts:,} bursts of {length:,} B, every {pitch:,} B of {where} and {near:,} B of {memory}",
+                bursts=far.rounds,
                 length=far.length,
                 pitch=far.pitch,
                 where=where,
-                ub_pitch=ub_pitch,
+                near=near.pitch,
+                memory=tr(Memory(near.memory).title),
             )
         )
     if target.has(Trait.PADDED) and (padding := target.rounds * (target.span - target.length)):
@@ -276,7 +287,11 @@ def mention(trace: Trace, row: int, seen_from: int) -> str:
     site, core = trace.site_of(row), trace.core_of(row)
     line = line_words(trace.sources, site.file, site.line)
     call = tr("{call} on {line}", call=OPS[trace.forms["op"][trace.form[row]]].label, line=line)
-    return call if core == trace.core_of(seen_from) else tr("core {core}'s {call}", core=core, call=call)
+    return (
+        call
+        if core == trace.core_of(seen_from)
+        else tr("{core}'s {call}", core=core_words(trace, core), call=call)
+    )
 
 
 def _scalar_text(bits: int, dtype: DType, in_hex: bool) -> str:

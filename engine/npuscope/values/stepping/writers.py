@@ -1,4 +1,4 @@
-"""Which instruction last wrote each byte of a core's UB. It follows from the trace alone."""
+"""Which instruction last wrote each byte of a core's memories. It follows from the trace alone."""
 
 from typing import Any
 
@@ -34,7 +34,8 @@ class Writers:
         rows = earlier
         for start in range(first, end, _PIECE):
             rows = self._not_repeated(np.concatenate([rows, np.arange(start, min(start + _PIECE, end))]))
-        writer = np.full(self._trace.ub_bytes, ABSENT, np.int32)
+        is_cube = self._trace.mix.is_cube(self._trace.core_of(first))
+        writer = np.full(self._trace.local_bytes if is_cube else self._trace.ub_bytes, ABSENT, np.int32)
         self.mark(writer, rows)
         return writer
 
