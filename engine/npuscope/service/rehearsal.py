@@ -112,6 +112,7 @@ THE_REST: list[Step] = [
     lambda: _run().explain(next(iter(_run().outputs)), 1),
     lambda: cast(np.ones(2, np.float32), DType.FLOAT16, RoundMode.CAST_RINT),
     lambda: gantt(_run()),
+    lambda: profile("flash_attention", shape=(1, 20, 1, 16)).findings,
 ]
 """Those that a visitor is likely to need soonest come first."""
 

@@ -146,6 +146,7 @@ def load_sparse(draft: Draft) -> None:
     source = target._replace(start=given.start * size)
     if given.piece:
         indices = _beside(draft, Memory.SPARSE_INDICES, FRACTAL // size)
+        draft.forget_home("src0")
         _load_aside(draft, "src1", (given.repeats, size), (source, target), indices)
     else:
         reshape(draft, (1, given.repeats, size), source, target)
