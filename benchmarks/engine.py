@@ -1,12 +1,13 @@
 """The engine's speed and memory, each beside its target.
 
-python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent]
+python benchmarks/engine.py [hans] [memory] [scaling] [add] [adjacent] [matmul]
 """
 
 import multiprocessing
 import os
 import re
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -73,6 +74,20 @@ def adjacent(report: Report) -> None:
     against_bincount(report, "adjacent_difference, 16 M float32, over bincount", seconds, 25)
 
 
+def matmul(report: Report) -> None:
+    """NumPy has every core, and so has npuscope."""
+    x, weight = (weights(ELEMENTS, np.float16, seed).reshape(4096, 4096) for seed in (0, 1))
+    baseline = best_seconds(partial(np.matmul, x.astype(np.float32), weight.astype(np.float32)))
+    seconds = seconds_for("matmul", {"x": x, "weight": weight})
+    note = f"{seconds:.2f} s; NumPy {baseline:.2f} s"
+    report.at_most("matmul, 4096³ float16, over NumPy's float32", seconds / baseline, 5, "×", note)
+    run = npuscope.profile("matmul", {"x": x, "weight": weight})
+    assert [run.tiling[f"tile_{axis}"] for axis in "mnk"] == [128, 256, 64]
+    start = time.perf_counter()
+    assert run.verified
+    report.figure("  checking its output, over the run", (time.perf_counter() - start) / seconds, "×")
+
+
 @cache
 def peak_memory(elements: int) -> tuple[int, int]:
     """Resident bytes that hans_pdf and its input add to a fresh, warm process; and its instructions."""
@@ -94,4 +109,4 @@ def _measure_memory(elements: int) -> tuple[int, int]:
 
 
 if __name__ == "__main__":
-    sys.exit(run_parts(__doc__, hans, memory, scaling, add, adjacent))
+    sys.exit(run_parts(__doc__, hans, memory, scaling, add, adjacent, matmul))

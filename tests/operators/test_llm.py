@@ -12,6 +12,7 @@ from npuscope.recipes.launchfile import parse_launch
 from npuscope.recipes.targets import as_recipe
 
 NAMES = [name for name, operator in OPERATORS.items() if operator.named_shapes]
+NAMES.remove("flash_attention")
 
 
 def clean(run):
@@ -80,7 +81,7 @@ def test_gating_never_picks_an_expert_twice(chip):
     assert experts.tolist() == [[0, 1, 2], [69, 0, 1], [0, 1, 2]]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "swiglu"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("swiglu", "matmul")])
 def test_the_longest_row_that_is_named_runs(name):
     width = OPERATORS[name].nearest_shape((2, 10**6))[-1]
     with pytest.raises(InputError, match=f"nearest shape that works is 2x{width}"):

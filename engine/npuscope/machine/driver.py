@@ -27,6 +27,7 @@ from npuscope.machine.frontend import Frontend, Status, Target, Trap
 from npuscope.machine.memories import Allocate, CoreMemory, GlobalMemory
 from npuscope.machine.polling import Polls, Spin, contested_stores, with_handoffs, worth_insisting
 from npuscope.machine.signals import Signals
+from npuscope.machine.state import UNTIL_MMAD
 from npuscope.machine.trace import Finding, Trace
 from npuscope.machine.units.blas import one_blas_thread
 from npuscope.support.errors import InputError
@@ -36,6 +37,8 @@ from npuscope.support.translation import Language, language, marked, speaking, s
 
 _WORTH_A_THREAD = 0.002
 """Seconds that one core must have run for the rest to be shared out."""
+_WORTH_A_ROUND = 1 << 24
+"""Multiply-adds that a Cube core must have done for its next ones to be shared out."""
 _PROGRESS_INTERVAL = 0.1
 _NO_LIMIT = 1 << 62
 
@@ -90,6 +93,7 @@ class _Driver:
     def _run_wave(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
         while True:
             self._run_ahead(wave, pool)
+            self._run_in_rounds(wave, pool)
             self._run_in_turn(wave)
             if held := [core for core in wave if core.status == Status.WAIT]:
                 held[0].trap = self.signals.deadlock(held[0], self._at_once)
@@ -145,6 +149,17 @@ class _Driver:
             self.signals.collect(core)
             if core.trap:
                 raise _Stopped(core)
+
+    def _run_in_rounds(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
+        """Cube cores that multiply for long between stores make those in turn, and then run ahead again."""
+        while True:
+            busy = [x for x in wave if x.status == Status.STORE and x.state["products"] >= _WORTH_A_ROUND]
+            if len(busy) < 2:
+                return
+            for core in busy:
+                core.state["products"] = 0
+                self._take_turn(core, UNTIL_MMAD)
+            self._share_out([core for core in busy if core.status == Status.STORE], pool)
 
     def _run_in_turn(self, wave: Sequence[Core]) -> None:
         spins: dict[Core, Spin] = {}
@@ -220,6 +235,9 @@ class _Rehearsal(_Driver):
         super().__init__(launch, polls, None)
         self._held = {block: list(stores) for block, stores in held.items()}
         self._first = first
+
+    def _run_in_rounds(self, wave: Sequence[Core], pool: ThreadPoolExecutor) -> None:
+        """They would let the held stores through."""
 
     def _store_limit(self, core: Core) -> int:
         return min(self._held.get(core.block, ()), default=_NO_LIMIT)

@@ -133,6 +133,9 @@ MUTEX = np.dtype(_words("unlocked", "pipe", "site", "row", "form"), align=True)
 
 RECENT_READS = 64
 
+UNTIL_MMAD = 1 << 61
+"""The `store_limit` of a turn that ends at the core's next Mmad."""
+
 SIGNALS = 32
 SIGNAL = np.dtype(_words("mode", "flag", "row"), align=True)
 """A cross-core flag that has been set, and that the driver has yet to see."""
@@ -156,7 +159,7 @@ CORE = np.dtype(
         *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),
         # `group` is the block. `kind` and `missing` are Kinds: this core's, and what the block lacks.
         *_words("is_cube", "group", "sub_block", "kind", "missing", "piece", "matrices", "sgemm"),
-        *_words("granted", "awaited_mode", "awaited_flag", "signal_count"),
+        *_words("granted", "awaited_mode", "awaited_flag", "signal_count", "products"),
         ("signals", SIGNAL, (SIGNALS,)),
         ("peers", np.int64, (3,)),
         ("memory_starts", np.int64, (len(Memory),)),

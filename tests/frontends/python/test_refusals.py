@@ -13,8 +13,8 @@ TENSOR = "t = asc.LocalTensor(asc.half)\n"
     ("body", "words"),
     [
         ("asc.data_cpy()", "asc.data_cpy is not supported. Did you mean data_copy?"),
-        ("asc.adv.Matmul()", "belongs to the Cube unit"),
-        ("asc.TQue(asc.TPosition.A1)", "TPosition.A1 belongs to the Cube unit"),
+        ("asc.adv.Matmul()", "In Python, use asc.load_data, asc.mmad"),
+        ("asc.TQue(asc.TPosition.CO2)", "C2PIPE2GM, not CO2"),
         ("asc.rp_sort16()", "These sort with asc.sort32"),
         (TENSOR + "t.get_valu(0)", "Did you mean get_value?"),
         (TENSOR + "asc.add(t, t, t, cont=8)", "no parameter cont. Did you mean count?"),

@@ -158,7 +158,7 @@ def test_bytecode_depends_on_dtypes_and_constants_but_not_on_shapes_or_scalars(k
 def test_auto_sync_is_a_switch_of_the_kernel(kernel):
     assert kernel("pass").launch().trace.auto_sync
     assert (
-        not kernel("pass", decorator="asc.jit(auto_sync=False, kernel_type=unknown)").launch().trace.auto_sync
+        not kernel("pass", decorator="asc.jit(auto_sync=False, opt_level=unknown)").launch().trace.auto_sync
     )
 
 

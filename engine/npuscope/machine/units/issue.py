@@ -7,7 +7,7 @@ import numpy as np
 from npuscope.machine.frontend import Status
 from npuscope.machine.homes import byte_of, strays
 from npuscope.machine.isa import Op
-from npuscope.machine.state import CORE, ENTRY, RECENT_READS, ROW, Outcome, Unit
+from npuscope.machine.state import CORE, ENTRY, RECENT_READS, ROW, UNTIL_MMAD, Outcome, Unit
 from npuscope.machine.trace import STEP
 from npuscope.machine.units.lookup import mix
 from npuscope.machine.units.memory import resolve_alias
@@ -93,6 +93,10 @@ def issue(core: Any, entry: Any, address: int, value: int) -> int:
             if core.stores >= core.store_limit:
                 return Status.STORE.value
             core.stores, core.rereads = core.stores + 1, 0
+        elif form.unit == Unit.MMAD:
+            if core.store_limit == UNTIL_MMAD:
+                return Status.STORE.value
+            core.products += form.m * form.k * form.n
         elif form.peer and not core.store_limit:
             return Status.STORE.value
         elif 0 < form.gm_high <= POLL_BYTES and form.unit != Unit.THREADS and _spins(core, address):

@@ -146,31 +146,3 @@ def equal_lanes(_: Any, address: Any, keep: Any, wanted: Any, dtype: Any) -> Any
         return builder.bitcast(equal, ir.IntType(32))
 
     return types.uint32(types.int64, types.int64, types.int64, dtype), generate
-
-
-@intrinsic
-def widen_halves(_: Any, target: Any, source: Any, is_bfloat: Any) -> Any:
-    """A block of float16 or bfloat16 to float32, all at once."""
-    halves, words, floats = (
-        ir.VectorType(lane, 16) for lane in (ir.IntType(16), ir.IntType(32), ir.FloatType())
-    )
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def each(number: int) -> Any:
-            return words([number] * 16)
-
-        bits = builder.zext(builder.load(builder.inttoptr(arguments[1], halves.as_pointer()), align=1), words)
-        size = builder.and_(bits, each(0x7FFF))
-        # Not every processor converts float16. Its subnormals are whole multiples of 2⁻²⁴.
-        normal = builder.add(builder.shl(size, each(13)), each(112 << 23))
-        normal = builder.select(
-            builder.icmp_signed(">=", size, each(0x7C00)), builder.or_(normal, each(255 << 23)), normal
-        )
-        tiny = builder.bitcast(builder.fmul(builder.sitofp(size, floats), floats([2.0**-24] * 16)), words)
-        widened = builder.select(builder.icmp_signed("<", size, each(0x400)), tiny, normal)
-        widened = builder.or_(widened, builder.shl(builder.xor(bits, size), each(16)))
-        widened = builder.select(arguments[2], builder.shl(bits, each(16)), widened)
-        builder.store(widened, builder.inttoptr(arguments[0], words.as_pointer()), align=1)
-        return context.get_dummy_value()
-
-    return types.void(types.int64, types.int64, types.boolean), generate

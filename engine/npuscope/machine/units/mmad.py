@@ -12,7 +12,8 @@ from npuscope.machine.small_floats import FIRST, VALUES
 from npuscope.machine.state import CORE, STAGE, Outcome
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.blas import multiply
-from npuscope.machine.units.memory import address_of, move_bytes, size_of, widen_halves
+from npuscope.machine.units.fractals import add_floats, widen_halves
+from npuscope.machine.units.memory import address_of, move_bytes, size_of
 from npuscope.machine.units.reshape import GIVEN_AT, column_offset, given_record, layouts_of, row_offset
 from npuscope.support.jit import inlined, routine, view
 
@@ -21,6 +22,9 @@ _EXACT_DEPTH = 1024
 """So many products of bytes add up to at most 2²⁴, which float32 holds exactly."""
 _E8M0 = DType.FLOAT8_E8M0FNU - FIRST
 _LARGEST = float(np.finfo(np.float32).max)
+_ZEROS = np.zeros(SIDE, np.float32)
+_ROWS_TOGETHER = 8
+"""More rows at a power of two apart would push one another out of the processor's cache."""
 _index = np.uint64
 
 
@@ -54,10 +58,12 @@ def _unpack(target: int, source: int, layout: Any, rows: int, blocks: int, pitch
         for block in range(blocks):
             read = source + ((row_offset(layout, top) + column_offset(layout, block * width)) * bits >> 3)
             written = target + 4 * (top * pitch + block * width)
-            for row in range(min(SIDE, rows - top)):
-                if bits == 16:
+            if bits == 16:
+                for row in range(min(SIDE, rows - top)):
                     widen_halves(written + 4 * row * pitch, read + row * step, dtype == DType.BFLOAT16)
-                elif bits == 32:
+                continue
+            for row in range(min(SIDE, rows - top)):
+                if bits == 32:
                     move_bytes(written + 4 * row * pitch, read + row * step, BLOCK)
                 else:
                     _widen_small(written + 4 * row * pitch, read + row * step, dtype)
@@ -108,17 +114,15 @@ def _spread(matrix: int, indices: int, rows: int, kept: int, pitch: int) -> None
 
 @inlined
 def _add_floats(
-    result: Any, product: Any, bias: Any, rows: int, columns: int, stride: int, start: int
+    result: int, product: int, bias: int, rows: int, columns: int, stride: int, start: int
 ) -> None:
     """`start` is 0 for zeros, 1 for the bias and 2 for what the result holds."""
-    for left in range(0, columns, SIDE):
-        for row in range(rows):
-            at, first = _index(left * stride + row * SIDE), _index(row * columns + left)
-            for lane in range(_index(0), _index(SIDE)):
-                before = (
-                    result[at + lane] if start == 2 else bias[_index(left) + lane] if start else np.float32(0)
-                )
-                result[at + lane] = before + product[first + lane]
+    for top in range(0, rows, _ROWS_TOGETHER):
+        for left in range(0, columns, SIDE):
+            for row in range(top, min(top + _ROWS_TOGETHER, rows)):
+                at = result + 4 * (left * stride + row * SIDE)
+                before = at if start == 2 else bias + 4 * left if start else np.int64(_ZEROS.ctypes.data)
+                add_floats(at, before, product + 4 * (row * columns + left))
 
 
 @inlined
@@ -166,15 +170,7 @@ def mmad(core: Any, form: Any) -> int:
         sizes = rows, min(depth, form.k - done), columns
         multiply(core.sgemm, core.scratch + STAGE, product, a + 4 * done, b + 4 * done, sizes, pitch)
         if form.dtype == DType.FLOAT32:
-            _add_floats(
-                view(result, cells, np.float32),
-                products,
-                view(bias, columns, np.float32),
-                rows,
-                columns,
-                stride,
-                start,
-            )
+            _add_floats(result, product, bias, rows, columns, stride, start)
         else:
             _add_integers(
                 view(result, cells, np.int32),

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from npuscope.machine.cube import ARGUMENTS, PARAMETERS, REGISTER_WORDS
+from npuscope.machine.cube import ARGUMENTS, PARAMETERS, REGISTER_WORDS, SIDE
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.layouts import LAYOUT
 from npuscope.machine.state import CORE, Outcome
 from npuscope.machine.trace import FORM
+from npuscope.machine.units.fractals import transpose_halves
 from npuscope.machine.units.memory import address_of, claim_gm, gm_at, move_bytes
 from npuscope.support.jit import inlined, routine, view
 
@@ -103,7 +104,9 @@ def _by_nibble(
 def move_matrices(form: Any, target: int, source: int, bits: int) -> int:
     """`bits` is the size of an element. The others are the addresses at which the two views start."""
     origin, to = layouts_of(form)
-    high, wide = 1 << min(origin.row_shift, to.row_shift), 1 << min(origin.column_shift, to.column_shift)
+    # Going down many rows of GM at once would miss the processor's cache in each.
+    high = min(1 << min(origin.row_shift, to.row_shift), SIDE)
+    wide = 1 << min(origin.column_shift, to.column_shift)
     for matrix in range(form.matrices):
         for top in range(0, form.m, high):
             for left in range(0, form.n, wide):
@@ -121,6 +124,10 @@ def move_matrices(form: Any, target: int, source: int, bits: int) -> int:
                             move_bytes(written + row * to_pitch, read + row * pitch, BLOCK)
                         else:
                             move_bytes(written + row * to_pitch, read + row * pitch, nbytes)
+                elif bits == 16 and rows == columns == SIDE and origin.column_inner == to.row_inner == 1:
+                    transpose_halves(
+                        target + 2 * at, 2 * to.column_inner, source + 2 * first, 2 * origin.row_inner
+                    )
                 elif bits == 16:
                     _by_element(
                         view(target, _FAR, np.uint16),
