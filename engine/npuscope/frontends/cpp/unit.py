@@ -10,6 +10,7 @@ from itertools import accumulate, compress
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
+from npuscope.frontends.cpp.cann.locations import with_locations_named
 from npuscope.frontends.cpp.lines import MOST_LINES, Lines
 from npuscope.frontends.cpp.sides import VECTOR_SIDE, Side
 from npuscope.frontends.cpp.spaces import with_variables_placed
@@ -82,7 +83,7 @@ def preprocess(source: Source, arch: Arch, define: Mapping[str, str], lenient: b
         )
         missing = diagnostics.missing_header(done.stderr)
         if not done.returncode or (lenient and not missing and done.stdout):
-            return with_variables_placed(done.stdout)
+            return with_variables_placed(with_locations_named(done.stdout))
         if (
             not missing
             or missing in tried

@@ -1,4 +1,4 @@
-"""The libraries that a kernel includes itself, and configures with macros, such as `Matmul`.
+"""The libraries that a kernel includes itself, and configures with macros: `Matmul` and the Tensor API.
 
 The header that the kernel gets holds only a library's directives. So it has the macros, and leaves a record
 of the switches. The declarations come from an index that is read with those.
@@ -78,6 +78,12 @@ _LIBRARIES = (
             *("impl/basic_api/dav_3510/kfc", *_basic_files("dav_3510")),
         ),
         _MATMUL_ROOT,
+    ),
+    _Included(
+        "tensor_api",
+        ("tensor_api/tensor.h",),
+        ("include/tensor_api", "impl/tensor_api"),
+        '#include "c_api/asc_simd.h"\n#include "include/tensor_api/tensor.h"\n',
     ),
 )
 _RECORD = """

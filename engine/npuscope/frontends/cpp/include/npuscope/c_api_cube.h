@@ -4,6 +4,17 @@
 #include "npuscope/c_api.h"
 #include "npuscope/cube_intrinsics.h"
 
+namespace npuscope {
+
+// For the Tensor API: see cann/locations.py.
+template <bool is_known = false>
+struct UnknownLocation {
+    static_assert(is_known, NPUSCOPE_TR("npuscope cannot tell which memory this pointer is in. Name it, as in "
+                                        "MakeMemPtr<Location::L1>(pointer)."));
+};
+
+}  // namespace npuscope
+
 union asc_load3d_v2_config {
     uint64_t config = 1 << 16;
     struct {
