@@ -96,7 +96,8 @@ def _sum(moment: Moment, group: Group, at: dict[str, int]) -> str:
         )
 
     depths = range(k) if k <= _TERMS + 1 else [*range(_TERMS), k - 1]
-    terms = [f"{text(a, i, depth)} × {text(b, depth, j)}" for depth in depths]
+    factors = [(text(a, i, depth), text(b, depth, j)) for depth in depths]
+    terms = [" × ".join(f"({each})" if each[0] == "−" else each for each in pair) for pair in factors]
     terms[-1:-1] = ["…"] * (k > len(terms))
     return (
         f"C[{i}, {j}] = {' + '.join([*(text(each, i, j) for each in start), *terms])} = {text(result, i, j)}"

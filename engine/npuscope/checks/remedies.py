@@ -52,12 +52,12 @@ def between_cores(subject: Subject, first: int, second: int) -> str:
         )
     pipes = [_setting_pipe(subject, row).word for row in (first, second)]
     return tr(
-        "Call CrossCoreSetFlag after the one that is to come first, on its pipe (PIPE_{pipe} for {call}, "
-        "PIPE_{other_pipe} for {other_call}), and CrossCoreWaitFlag before the other.",
+        "Call CrossCoreSetFlag after the one that is to come first, on its pipe (PIPE_{pipe} on {core}, "
+        "PIPE_{other_pipe} on {other_core}), and CrossCoreWaitFlag before the other.",
         pipe=pipes[0],
-        call=subject.label(first),
+        core=subject.core(cores[0]),
         other_pipe=pipes[1],
-        other_call=subject.label(second),
+        other_core=subject.core(cores[1]),
     )
 
 

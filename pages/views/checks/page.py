@@ -23,6 +23,7 @@ _COLOURS = {"error": "#E5484D", "warning": "#D08700", "note": "inherit", "waived
 _MOST_NOTES = 50
 _SCOPE = marked("Checked to the byte: {instructions} on {cores}, with auto-sync off.")
 _SCOPE_WITH_AUTO_SYNC = marked("Checked to the byte: {instructions} on {cores}, with auto-sync on.")
+_SCOPE_OF_THE_CUBE = marked("Checked to the byte: {instructions} on {cores}. The Cube core has no auto-sync.")
 _CHECKING = marked("Checking. The very first check compiles the checker, which takes a few seconds.")
 
 
@@ -76,9 +77,10 @@ def _figures(run: Run) -> None:
     with st.container(key="checks", gap="xsmall"):
         figure_row(*figures)
         trace = run.trace
+        scope = _SCOPE_WITH_AUTO_SYNC if trace.auto_sync else _SCOPE
         st.caption(
             tr(
-                _SCOPE_WITH_AUTO_SYNC if trace.auto_sync else _SCOPE,
+                scope if trace.mix.vectors else _SCOPE_OF_THE_CUBE,
                 instructions=counted(len(trace), "instruction"),
                 cores=counted(trace.cores, "core"),
             )

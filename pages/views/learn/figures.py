@@ -1,6 +1,6 @@
 """Charts that several lessons use."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -23,6 +23,9 @@ def roles() -> dict[str, str]:
         "mte2": trp("lesson", "loads"),
         "vector": trp("lesson", "computes"),
         "mte3": trp("lesson", "stores"),
+        "mte1": trp("lesson", "passes on"),
+        "cube": trp("lesson", "multiplies"),
+        "fix": trp("lesson", "stores"),
     }
 
 
@@ -88,36 +91,64 @@ def work_of(run: Run) -> pd.DataFrame:
 def pipe_lanes(run: Run, until_us: float) -> go.Figure:
     """A lane for each pipe of a single core, with a numbered bar for its work on each tile."""
     spans = work_of(run).groupby(["pipe", "tile"], observed=True).agg({"start_us": "min", "end_us": "max"})
-    labels = [f"{pipe.title}<br>{roles()[pipe.key]}" for pipe in LANES]
+    lanes = _lanes(run, LANES, until_us)
+    for lane, pipe in enumerate(LANES):
+        own = spans.xs(pipe.key)
+        hovers = [
+            tr("Tile {tile}: {start} to {end} µs", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
+            for tile, start, end in own.itertuples()
+        ]
+        _add_spans(lanes, lane, pipe, own, hovers, text=own.index)
+    return lanes
+
+
+def instruction_lanes(run: Run, pipes: Sequence[Pipe], until_us: float) -> go.Figure:
+    """A lane for each of some pipes of a single core, with a bar for each instruction."""
+    table, lanes = run.instructions, _lanes(run, pipes, until_us)
+    works = run.trace.views["nbytes"].any(axis=1)[run.trace.form[table.index]]
+    for lane, pipe in enumerate(pipes):
+        own = table[works & (table["pipe"] == pipe.key)].reset_index()
+        hovers = [
+            tr("{op}: {start} to {end} µs", op=op, start=f"{start:.2f}", end=f"{end:.2f}")
+            for op, start, end in own[["op", "start_us", "end_us"]].itertuples(index=False)
+        ]
+        _add_spans(lanes, lane, pipe, own, hovers)
+    return lanes
+
+
+def _lanes(run: Run, pipes: Sequence[Pipe], until_us: float) -> go.Figure:
+    labels = [f"{pipe.title}<br>{roles()[pipe.key]}" for pipe in pipes]
     lanes = figure(
         showlegend=False,
         barmode="overlay",
         xaxis=axis(tr("Predicted time (µs)"), range=(0, 1.02 * until_us), showgrid=True),
-        yaxis=axis(tickvals=[0, 1, 2], ticktext=labels, range=(2.5, -0.5), showgrid=False),
+        yaxis=axis(
+            tickvals=list(range(len(pipes))), ticktext=labels, range=(len(pipes) - 0.5, -0.5), showgrid=False
+        ),
     )
-    for lane, pipe in enumerate(LANES):
-        own = spans.xs(pipe.key)
-        # A copy starts during the latency of the one before. Each bar begins where that one ends.
-        starts = own["start_us"].clip(lower=own["end_us"].shift(fill_value=0))
-        add_bars(
-            lanes,
-            [theme.fade(pipe.colour, 0.78 if tile % 2 else 1) for tile in own.index],
-            [
-                tr("Tile {tile}: {start} to {end} µs", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
-                for tile, start, end in own.itertuples()
-            ],
-            y=[lane] * len(own),
-            base=starts,
-            x=own["end_us"] - starts,
-            text=own.index,
-            width=0.56,
-            textposition="inside",
-            insidetextanchor="middle",
-            textangle=0,
-            textfont={"color": "white", "weight": 600},
-        )
     mark(lanes, theme.format_time(run.time_us), x=run.time_us)
     return lanes
+
+
+def _add_spans(
+    lanes: go.Figure, lane: int, pipe: Pipe, spans: pd.DataFrame, hovers: list[str], **look: Any
+) -> None:
+    # A copy starts during the latency of the one before. Each bar begins where that one ends.
+    starts = spans["start_us"].clip(lower=spans["end_us"].shift(fill_value=0))
+    add_bars(
+        lanes,
+        [theme.fade(pipe.colour, 0.78 if number % 2 else 1) for number in spans.index],
+        hovers,
+        y=[lane] * len(spans),
+        base=starts,
+        x=spans["end_us"] - starts,
+        width=0.56,
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        textfont={"color": "white", "weight": 600},
+        **look,
+    )
 
 
 def mark(figure: go.Figure, text: str, colour: str = theme.MUTED, **at: float) -> None:

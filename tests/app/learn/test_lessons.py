@@ -44,6 +44,8 @@ def independent(name, value):
             return npuscope.profile(
                 "scatter_add", shape=(16, 32, 64), cores=16, overlap=(value - 1) / 15, startup="loop"
             )
+        case "cube":
+            return npuscope.profile("matmul", shape=(value, 1024), n=256, cores=1, startup="loop")
         case "hans":
             return npuscope.profile("hans_pdf", variant=value, startup="loop")
 
@@ -74,7 +76,8 @@ def expected_answer(name):
             return best, format_time(times[best])
         case "atomics":
             return nearest(ratio(name, 16, 1), (1, 5, 16)), f"{ratio(name, 16, 1):.1f}×"
-    gain = ratio(name, *{"buffering": (1, 2), "cores": (1, 48), "hans": ("upstream", "tuned")}[name])
+    compared = {"buffering": (1, 2), "cores": (1, 48), "cube": (64, 1), "hans": ("upstream", "tuned")}
+    gain = ratio(name, *compared[name])
     return nearest(gain, lesson.options), f"{gain:.1f}×"
 
 
@@ -162,7 +165,7 @@ def test_wrong_sums_would_be_the_answer():
     assert LESSONS["atomics"].answer(runs).option == "wrong"
 
 
-@pytest.mark.parametrize("name", ["pipes", "buffering", "race"])
+@pytest.mark.parametrize("name", ["pipes", "buffering", "race", "cube"])
 def test_the_lessons_kernels_compute_what_they_say(name):
     assert all(run.verified for run in lesson_runs(name).values())
 
