@@ -43,7 +43,7 @@ def core_table(run: Record) -> pd.DataFrame:
 def _kind_columns(trace: Trace) -> dict[str, Any]:
     cores = np.arange(trace.cores)
     return {
-        "kind": np.array([trace.mix.kind_of(core).name for core in cores]),
+        "kind": np.array([trace.mix.kind_of(core).name for core in cores.tolist()]),
         "block": cores // trace.mix.size,
     }
 

@@ -92,8 +92,8 @@ def _in_pieces(run: Record) -> Iterator[Stretches]:
         form, held_up = trace.form[rows], _why_it_waited(trace, run.timeline, path.waiter[inside])
         slowed = _CAUSE_OF_BOUND[run.timeline.bound[rows]]
         held_up = np.where((slowed >= 0) & (held_up != Cause.ATOMIC), slowed, held_up)
-        choices = {Part.WORK: held_up, Part.HANDOFF: run.timeline.cause[rows]}
-        cause = np.select([part == each for each in choices], list(choices.values()), Cause.ISSUE)
+        cause = np.where(part == Part.HANDOFF, run.timeline.cause[rows], Cause.ISSUE)
+        cause = np.where(part == Part.WORK, held_up, cause)
         place = np.where(part == Part.SCALAR, Pipe.SCALAR, trace.forms["pipe"][form])
         causes = _spread(cause, inside, np.int8(Cause.LAUNCH))
         causes[path.part == Part.COLD_START] = _COLD_START

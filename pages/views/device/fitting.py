@@ -119,7 +119,8 @@ def _chosen(held: Held, matched: Mapping[int, Measurement], own: Measurement | N
         for row, each in matched.items()
     }
     most = handover.MOST_ROWS if audience.is_local() else _HOSTED_ROWS
-    runnable = [name for name, each in rows.items() if tensor_bytes(each) <= audience.limits().tensor_bytes]
+    usual = [each for row, each in matched.items() if not operator_at(held.capture, row)["uses_cube"]]
+    runnable = [each.id for each in usual if tensor_bytes(each) <= audience.limits().tensor_bytes]
     if own:
         rows = {_OWN: own, **rows}
         titles = {_OWN: tr("{row} as the sidebar's run", row=own.id), **titles}

@@ -38,7 +38,8 @@ from pages.widgets.text import Figure, figure_row, headline, plain, section
 
 _MOST_TABLE_ROWS = 2000
 _SAVING = marked(
-    "The time beyond a launch and the bytes at the speed that HBM sustains. It is an upper bound."
+    "The time beyond a launch and the bytes at the speed that HBM sustains, or the Cube's work if that takes "
+    "longer. It is an upper bound."
 )
 _ROOF = marked(
     "The least bytes that an operator must move, over its time, as a share of HBM's rated bandwidth."
@@ -106,7 +107,7 @@ def _figures(capture: Capture, ranking: pd.DataFrame, matched: int) -> None:
         ),
     ]
     figure_row(
-        Figure(tr("Tasks"), f"{len(capture.tasks):,}", tr("Launches on the vector cores.")),
+        Figure(tr("Tasks"), f"{len(capture.tasks):,}", tr("Launches on the vector and Cube cores.")),
         Figure(
             tr("Operators"),
             f"{len(ranking):,}",

@@ -55,7 +55,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def step():
-    """Two Adds alike, a slow Transpose, a Relu, and three rows that are no vector tasks."""
+    """Two Adds alike, a slow Transpose, a MatMul, a Relu, and two rows that are no tasks of the cores."""
     return [
         _task("Add", 12.5, "512,1024;512,1024", "512,1024"),
         _task("Transpose", 1200.25, "2048,1024", "1024,2048"),

@@ -30,7 +30,10 @@ def command(capsys):
 
 def test_the_ranking_by_hand(write, step):
     ranking = open_capture(write(step)).ranking("910b3")
-    assert ranking["type"].to_dict() == {2: "Transpose", 1: "Add", 3: "Relu"} and ranking.index[0] == 2
+    assert (
+        ranking["type"].to_dict() == {2: "Transpose", 1: "Add", 3: "Relu", 4: "MatMul"}
+        and ranking.index[0] == 2
+    )
     add, moved = ranking.loc[1], 3 * 512 * 1024 * 4
     launch = (CHIP.launch_ns + CHIP.core_start_ns + 39 * CHIP.block_launch_ns) / 1e3
     assert add[["launches", "total_us", "task_us", "bytes"]].tolist() == [2, 27, 12.5, moved]
@@ -96,13 +99,13 @@ def test_the_report_and_its_json(write, step, command):
     assert "Skipped 1 row: communication" in text and "fits the 910b3 and 910b2" in text
     assert "device's kernel may" in text and "\x1b" not in text
     document = command("compare", path, "--row", "2", "--against", "add", "--json")
-    assert [each["match"] for each in document["operators"]] == [None, "add", "relu"]
+    assert [each["match"] for each in document["operators"]] == [None, "add", "relu", None]
     (compared,) = document["comparisons"]
     ours = npuscope.profile("add", shape=(2048, 1024), chip=CHIP)
     assert compared["times"]["task"]["predicted_us"] == pytest.approx(ours.time_us)
     assert compared["caveats"] == ["The row moves 16 MiB, and the run 24 MiB."]
     assert "--row" in command("compare", path, "--against", "add", status=2)
-    assert "rows 1 to 3" in command("compare", path, "--row", "9", status=2)
+    assert "rows 1 to 4" in command("compare", path, "--row", "9", status=2)
 
 
 def test_our_export_reads_back_as_predicted_and_is_not_fitted_to(tmp_path, command, monkeypatch):

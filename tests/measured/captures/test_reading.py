@@ -44,7 +44,7 @@ def assert_same(first, second):
     [
         ("kernel_details_2023_memory_l0.csv", 20, ["910b1"]),
         ("kernel_details_2025_level0.csv", 187, []),
-        ("kernel_details_2025_pipe.csv", 162, ["910b2"]),
+        ("kernel_details_2025_pipe.csv", 185, ["910b2"]),
         ("op_summary_2026_slice.csv", 20, ["910b3", "910b2"]),
     ],
 )
@@ -61,6 +61,7 @@ def test_a_real_files_times_are_its_own_and_per_block(samples):
     raw = pd.read_csv(samples / "kernel_details_2025_pipe.csv")
     raw = raw[raw["Accelerator Core"].isin(["AI_VECTOR_CORE", "MIX_AIV"])]
     tasks = open_capture(samples / "kernel_details_2025_pipe.csv").tasks
+    tasks = tasks[~tasks["uses_cube"]]
     np.testing.assert_allclose(tasks["task_us"], raw["Duration(us)"])
     np.testing.assert_allclose(tasks["mte2_us"], raw["aiv_mte2_time(us)"] / np.ceil(raw["Block Dim"] / 48))
 
@@ -75,9 +76,8 @@ def test_real_files_read_the_same_with_semicolons_and_decimal_commas(samples, wr
 def test_skipped_rows_are_counted_by_reason(write, step):
     odd = [[*step[0][:4], cell, *step[0][5:]] for cell in ("N/A", "#VALUE!", "-3")]
     capture = open_capture(write([*step, *odd, ["Total", "", "", "", 99, *[""] * 12], step[0][:5]]))
-    assert capture.tasks["task_us"].tolist() == [12.5, 1200.25, 14.5, 6.125]
+    assert capture.tasks["task_us"].tolist() == [12.5, 1200.25, 80, 14.5, 6.125]
     by_word = {
-        "cube": 1,
         "communication": 1,
         "AI CPU": 1,
         "no duration": 1,
@@ -179,13 +179,13 @@ def test_slices_join_in_order_and_a_second_export_counts_once(write, step, tmp_p
     write(step[:3], "prof/op_summary_slice_2_2026.csv")
     assert_same(open_capture(tmp_path / "prof"), whole)
     twice = open_capture(write(step, "a/op_summary_1.csv"), write(step, "a/op_summary_2.csv"))
-    assert len(twice.tasks) == 4 and twice.skipped["a repeat of another file"] == 7
+    assert len(twice.tasks) == 5 and twice.skipped["a repeat of another file"] == 7
 
 
 def test_a_pytorch_profile_is_not_read_twice(write, step, tmp_path):
     write(step, "rank/ASCEND_PROFILER_OUTPUT/kernel_details.csv")
     write(step[:2], "rank/PROF_1/mindstudio_profiler_output/op_summary_slice_0_1.csv")
-    assert len(open_capture(tmp_path / "rank").tasks) == 4
+    assert len(open_capture(tmp_path / "rank").tasks) == 5
 
 
 @pytest.mark.parametrize("given", ["folder", "files", "zip"])
@@ -264,7 +264,7 @@ def test_without_block_counts_cycles_and_ratios_are_kept_and_streams_stay_apart(
     capture = open_capture(path)
     rows = capture.ranking().sort_index().fillna({"stream": -1})
     columns = ["stream", "launches", "task_us", "cycles", "vector_ratio", "mte2_ratio"]
-    assert rows[columns].values.tolist() == [
+    assert rows.loc[~rows["uses_cube"], columns].values.tolist() == [
         [2, 2, 10.5, 700000, 0.25, 0.625],
         [-1, 1, 4.5, 8000, 0.5, 0.375],
         [7, 1, 30.5, 900000, 0.125, 0.75],

@@ -12,9 +12,10 @@ from decimal import Decimal
 LANES = ["SCALAR", "FLOWCTRL", "MTE1", "CUBE", "FIXP", "MTE2", "VECTOR", "MTE3", "CACHEMISS"]
 COLOURS = {
     **{"MTE2": "thread_state_iowait", "VECTOR": "cq_build_failed", "MTE3": "rail_response"},
+    **{"MTE1": "thread_state_runnable", "CUBE": "rail_animation", "FIXP": "thread_state_unknown"},
     **{"SCALAR": "startup", "SET_FLAG": "black", "WAIT_FLAG": "yellow"},
 }
-_FLAG = re.compile(r"PIPE:(SCALAR|VEC|MTE2|MTE3),TRIGGERPIPE:(SCALAR|VEC|MTE2|MTE3),FLAGID:\d+,")
+_FLAG = re.compile(r"PIPE:(@),TRIGGERPIPE:(@),FLAGID:\d+,".replace("@", "SCALAR|VEC|MTE[123]|CUBE|FIXP"))
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Loaded:
     slices: list = field(default_factory=list)
     flows: list = field(default_factory=list)
     """(set, wait)"""
+    crossings: list = field(default_factory=list)
+    """The same, between cores."""
     counters: dict = field(default_factory=lambda: defaultdict(list))
     """By pid and name: (ns, bytes)."""
 
@@ -90,8 +93,9 @@ def _perfetto_order(event):
 def _check_labels(events):
     labels = {(each["name"], each["pid"], each["tid"]): each["args"] for each in events if each["ph"] == "M"}
     for pid, tid in {(each["pid"], each["tid"]) for each in events if each["ph"] != "M"}:
-        core, half = map(int, re.fullmatch(r"core(\d+)\.veccore([01])", pid).groups())
-        assert labels["process_sort_index", pid, "NA"] == {"sort_index": 3 * core + 2 + half}
+        core, unit = re.fullmatch(r"core(\d+)\.(\w+)", pid).groups()
+        order = 3 * int(core) + 1 + ["cubecore0", "veccore0", "veccore1"].index(unit)
+        assert labels["process_sort_index", pid, "NA"] == {"sort_index": order}
         assert labels["thread_sort_index", pid, tid] == {"sort_index": LANES.index(tid) + 1}
         assert labels["thread_name", pid, tid] == {"name": tid}
 
@@ -111,13 +115,18 @@ def _open(event, now, stack, loaded):
 
 def _follow(event, inside, open_flows, loaded):
     assert event["name"] == "flow" and isinstance(event["id"], int)
-    assert (inside.name, inside.id) == ({"s": "SET_FLAG", "t": "WAIT_FLAG"}[event["ph"]], event["id"])
+    if event["cat"] == "CrossCore":
+        assert inside.name == {"s": "SET_CROSS_CORE", "t": "WAIT_FLAG_DEVI"}[event["ph"]]
+    else:
+        assert (inside.name, inside.id) == ({"s": "SET_FLAG", "t": "WAIT_FLAG"}[event["ph"]], event["id"])
     key = event["id"], event["cat"]
     if event["ph"] == "s":
         open_flows[key] = inside
         return
     assert key in open_flows, "a flow that lands before it leaves"
     source = open_flows.pop(key)
+    if event["cat"] == "CrossCore":
+        return loaded.crossings.append((source, inside))
     assert event["cat"] == f"{source.tid}To{inside.tid}" and source.pid == inside.pid
     assert source.args["detail"] == inside.args["detail"] and source.args["block"] == inside.args["block"]
     loaded.flows.append((source, inside))

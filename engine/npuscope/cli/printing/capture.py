@@ -18,6 +18,7 @@ from npuscope.measured.captures.comparison import (
     differences,
     outcome,
     stand_in_caveat,
+    time_titles,
     times_table,
 )
 from npuscope.measured.captures.matching import matches
@@ -123,6 +124,8 @@ def _key(shown: pd.DataFrame, chip: Chip) -> str:
     lines = [
         f"The roof is the {chip.name}'s rated {chip.hbm_gb_s:,g} GB/s. To save is over all launches, down "
         f"to a launch plus the bytes at the {format_percent(chip.hbm_efficiency)} of it that copies reach.",
+        *["Where the Cube works for longer than the bytes take, its time stands in their place."]
+        * bool(shown["cube_us"].notna().any()),
         *(f"{standing.capitalize()}: {MEANINGS[standing]}" for standing in shown["standing"].unique()),
     ] * bool(shown["bytes"].notna().any())
     for note, noted in shown[shown["note"] != ""].groupby("note", sort=False):
@@ -136,11 +139,11 @@ def _comparison(pair: Pair, capture: Capture) -> str:
         return _wrapped([f"Row {operator.name}, {label(operator)}, was not predicted: {pair.problem}"])
     times = times_table(operator, run)
     columns = {
-        "": list(TITLES.values()),
+        "": time_titles(times),
         "exported µs" if operator["predicted"] else "measured µs": times["captured_us"].map(
             or_dash("{:,.3f}".format)
         ),
-        "predicted µs": times["predicted_us"].map("{:,.3f}".format),
+        "predicted µs": times["predicted_us"].map(or_dash("{:,.3f}".format)),
         "error": times["error"].map(signed),
     }
     table = textwrap.indent(aligned(pd.DataFrame(columns)), "  ")

@@ -33,6 +33,17 @@ _LEAST_TILES = 3
 _RAGGED = 0.8
 """Of its fractals, an Mmad fills less than this."""
 _FOURFOLD = 4
+_OF_A_STEP = {
+    "mmad_cycles": 1 / 4,
+    "mmad_latency_cycles": 1 / 4,
+    "l1_copy_cycles": 1 / 2,
+    "l1_latency_cycles": 1 / 2,
+}
+_OF_ANY_CORES_STEP = {
+    **dict.fromkeys(("issue_cycles", "scalar_op_cycles", "queue_call_cycles", "flag_cycles"), 1 / 4),
+    **dict.fromkeys(("read_latency_ns", "hit_latency_ns"), 1 / 2),
+}
+"""What is left of fixed costs in a quarter of the steps, once half of the loads are gone."""
 _LEAST_WAITING = 0.05
 """Of the run's time, for each kind of core, if they are to count as taking turns."""
 _HANDS_OVER, _HOLDS = 3, 2
@@ -131,13 +142,13 @@ def ragged_tiles(case: Case) -> Iterator[Advice]:
     spared = rows[np.diff(np.floor(share * np.arange(len(rows) + 1))) == 0]
     worst = case.forms[np.argmax(case.issues * (whole - asked) * ragged)]
     sizes = {name: worst[name] for name in "mkn"}
-    evidence = Evidence.RAGGED_TILES(count=len(rows), share=format_percent(share), **sizes)
+    evidence = Evidence.RAGGED_TILES(count=len(rows), share=format_percent(float(share)), **sizes)
     after = time_of(case.run, edits.without(case.trace, spared))
     yield Advice("ragged-tiles", *case.main_line(ragged), evidence, Fix.WHOLE_FRACTALS(), after)
 
 
 def small_tiles(case: Case) -> Iterator[Advice]:
-    """Twice as high and as wide, a result needs half the loads for each of its elements."""
+    """Results twice as high and as wide take half the loads, in a quarter of the steps."""
     trace, mmads = case.trace, _fills(case, Memory.L0C)
     if not mmads.any():
         return
@@ -165,13 +176,16 @@ def small_tiles(case: Case) -> Iterator[Advice]:
         tensors=joined(traffic["tensor"]),
         loads=f"{traffic['bytes_in'].sum() / traffic['bytes'].sum():,.0f}",
     )
-    after = time_of(case.run, edits.without(trace, np.union1d(again, halved)))
+    # Vector cores would gain by some of the same figures.
+    shares = _OF_A_STEP | ({} if trace.mix.vectors else _OF_ANY_CORES_STEP)
+    figures = {key: getattr(case.chip, key) * share for key, share in shares.items()}
+    after = time_of(case.run, edits.without(trace, np.union1d(again, halved)), **figures)
     yield Advice("small-tiles", *case.main_line(mmads), evidence, Fix.LARGER_RESULTS(), after)
 
 
 def _turns(keys: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each key, how many equal ones come before it."""
-    return pd.Series(keys).groupby(keys).cumcount().to_numpy()
+    return pd.Series(keys).groupby(keys).cumcount().to_numpy(np.int64)
 
 
 def _cross_waits(case: Case) -> Rows:

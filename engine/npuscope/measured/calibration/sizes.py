@@ -13,6 +13,9 @@ def tensor_bytes(row: Measurement) -> int:
     """About the size of all tensors of a built-in or a published kernel's row."""
     if row.shape is None or row.dtype is None:
         return 0
+    if row.kernel == "matmul" and (n := row.settings.get("n", "")).isdigit():
+        rows, depth = math.prod(row.shape[:-1]), row.shape[-1]
+        return (rows * depth + (rows + depth) * int(n)) * row.dtype.size
     return math.prod(row.shape) * row.dtype.size * _TENSORS.get(row.kernel.rpartition(":")[2], 2)
 
 

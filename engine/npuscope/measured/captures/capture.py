@@ -1,4 +1,4 @@
-"""A capture's vector tasks, and the operators that they are launches of."""
+"""A capture's tasks, and the operators that they are launches of."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Capture:
-    """What a profiler measured of the vector cores. `open_capture` makes one; see docs/captures.md."""
+    """What a profiler measured of the cores. `open_capture` makes one; see docs/captures.md."""
 
     files: tuple[str, ...]
     tasks: pd.DataFrame
@@ -88,7 +88,7 @@ class Capture:
 
     def __repr__(self) -> str:
         kind = "predicted" if self.predicted else "measured"
-        return f"<Capture {self.name}: {counted(len(self.tasks), f'{kind} vector task')}>"
+        return f"<Capture {self.name}: {counted(len(self.tasks), f'{kind} task')}>"
 
 
 def title_of(files: Sequence[str]) -> str:

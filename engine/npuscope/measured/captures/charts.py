@@ -8,9 +8,8 @@ from npuscope.analysis.wording import shortened
 from npuscope.charts import theme
 from npuscope.charts.theme import ACCENT, ALERT, CATEGORIES, MUTED, escape, fade, format_time
 from npuscope.measured.calibration.charts import ring
-from npuscope.measured.calibration.measurements import TITLES
 from npuscope.measured.captures import ranking as ranks
-from npuscope.output.profiler import COUNTED_PIPES
+from npuscope.measured.captures.comparison import pipe_of, time_titles
 from npuscope.support.translation import tr
 from npuscope.timing.chip import Chip
 
@@ -54,7 +53,12 @@ def savings(ranking: pd.DataFrame, picked: int | None = None, height: int = 340)
     saving, known = rows["saving_us"].fillna(0), rows["bytes"].notna()
     parts = {
         tr("Possible saving"): (saving, ACCENT),
-        tr("Needed to launch and move the bytes"): ((rows["total_us"] - saving) * known, fade(MUTED, 0.4)),
+        tr("Needed to launch, move and multiply")
+        if rows["uses_cube"].any()
+        else tr("Needed to launch and move the bytes"): (
+            (rows["total_us"] - saving) * known,
+            fade(MUTED, 0.4),
+        ),
         tr("Bytes unknown"): (rows["total_us"] * ~known, fade(CATEGORIES[5], 0.7)),
     }
     for name, (times, colour) in parts.items():
@@ -155,10 +159,10 @@ def _hover(operator: dict) -> str:
 
 def pipes(times: pd.DataFrame, captured: str | None = None, height: int = 300) -> go.Figure:
     """A `comparison.times_table` as pairs of bars: solid for the capture, and outlined for the prediction."""
-    colours = [MUTED, MUTED, *(pipe.colour for pipe in COUNTED_PIPES)]
+    colours = [getattr(pipe_of(name), "colour", MUTED) for name in times.index]
     longest = float(np.nanmax(times[["captured_us", "predicted_us"]].to_numpy()))
     figure = theme.figure(
-        height,
+        max(height, 60 + 38 * len(times)),
         bargap=0.25,
         bargroupgap=0.12,
         margin={"r": 104},
@@ -169,7 +173,7 @@ def pipes(times: pd.DataFrame, captured: str | None = None, height: int = 300) -
     def bars(name: str, column: str, marker: dict[str, object], texts: list[str]) -> None:
         figure.add_bar(
             x=times[column].fillna(0),
-            y=list(map(tr, TITLES.values())),
+            y=time_titles(times),
             orientation="h",
             name=name,
             showlegend=True,
@@ -187,7 +191,10 @@ def pipes(times: pd.DataFrame, captured: str | None = None, height: int = 300) -
     bars(captured or tr("Measured"), "captured_us", {"color": colours}, texts)
     if times["predicted_us"].notna().any():
         texts = [
-            format_time(time) + ("" if np.isnan(error) else f"  ({round(100 * error):+} %)".replace("-", "−"))
+            ""
+            if np.isnan(time)
+            else format_time(time)
+            + ("" if np.isnan(error) else f"  ({round(100 * error):+} %)".replace("-", "−"))
             for time, error in zip(times["predicted_us"], times["error"], strict=True)
         ]
         outlined = {"color": [fade(each, 0.22) for each in colours], "line": {"color": colours, "width": 1.2}}

@@ -1,5 +1,6 @@
 """Operators of a capture, handed to calibration as rows of measurements."""
 
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,8 @@ def matched_rows(
     measured = capture.operators[~capture.operators["predicted"]]
     if measured.empty:
         refuse_predictions([capture.operators.iloc[0]])
-    found = list(matches(measured, chip, capture.name, l2).values())[:MOST_ROWS]
+    # Products differ too much in their tiling for one to stand in for another unasked.
+    found = list(matches(measured[~measured["uses_cube"]], chip, capture.name, l2).values())[:MOST_ROWS]
     if not found:
         raise InputError(
             tr(
@@ -122,11 +124,14 @@ def sheet_text(rows: Sequence[Measurement], chip: str | None = None) -> str:
 
 def add_to_sheet(path: Path, rows: Sequence[Measurement], chip: str | None = None) -> None:
     """Start a sheet, or extend one that was started here with the rows that it lacks."""
-    header, *lines = sheet_text(rows, chip).encode().splitlines()
+    table = pd.read_csv(io.StringIO(sheet_text(rows, chip)), dtype=str, keep_default_na=False)
     with replacing(path) as file:
-        kept = (path.read_bytes().splitlines() if path.is_file() else []) or [header]
-        if kept[0] != header:
+        kept = (path.read_bytes().splitlines() if path.is_file() else []) or [",".join(table).encode()]
+        # A sheet need not have the columns that these rows leave blank.
+        columns = kept[0].decode(errors="replace").split(",")
+        if not set(table.columns[(table != "").any()]) <= set(columns) <= set(table):
             raise InputError(
                 tr("{path} exists, and has other columns than a sheet of ours. Name a new file.", path=path)
             )
+        lines = table[columns].to_csv(index=False, header=False, lineterminator="\n").encode().splitlines()
         file.writelines(line + b"\n" for line in [*kept, *(line for line in lines if line not in kept)])

@@ -11,10 +11,11 @@ import pandas as pd
 from npuscope.analysis.wording import listed
 from npuscope.dtypes import DType
 from npuscope.formats.shapes import shape_text
+from npuscope.machine.architecture import CUBE_ONLY
 from npuscope.measured.calibration.measurements import TIMES, Measurement
 from npuscope.measured.calibration.rebuild import RELU, relu_tiling
 from npuscope.measured.captures.clock import Clock, fitting_chips
-from npuscope.measured.captures.ranking import NO_SHAPES, label, launch_us, streaming_us
+from npuscope.measured.captures.ranking import CUBE_TIMES, NO_SHAPES, label, launch_us, streaming_us
 from npuscope.measured.captures.tensors import Tensor, described, read_tensors
 from npuscope.operators import Operator, find_operator
 from npuscope.support.errors import InputError
@@ -28,6 +29,7 @@ KERNELS = {
     "Relu": RELU,
     "AdjacentDifference": "adjacent_difference",
     "ReduceVar": "reduce_var_empty",
+    **dict.fromkeys(["MatMul", "MatMulV2", "MatMulV3"], "matmul"),
 }
 """By the operator's type in a capture."""
 _BY_TYPE = {kind.lower(): kernel for kind, kernel in KERNELS.items()}
@@ -82,7 +84,7 @@ def options_like(
         options["cores"] = str(operator["blocks"])
     if operator["inputs"]:
         inputs = read_tensors(operator["input_shapes"], operator["input_dtypes"])
-        tensor = max(inputs, key=lambda each: each.bytes)
+        tensor = inputs[0] if operator["uses_cube"] else max(inputs, key=lambda each: each.bytes)
         if tensor.known_dtype in built_in.dtypes:
             options["dtype"] = tensor.dtype
         if not built_in.shape_problem(tensor.shape):
@@ -91,7 +93,11 @@ def options_like(
 
 
 def measured_times(operator: pd.Series) -> dict[str, float]:
-    return {name: float(operator[name]) for name in TIMES if not math.isnan(operator[name])}
+    """As a sheet has them: where a task uses Cube cores, the times that both kinds have are theirs."""
+    columns = {name: name for name in TIMES}
+    if operator["uses_cube"]:
+        columns |= {name if name == "cube_us" else name.removeprefix("cube_"): name for name in CUBE_TIMES}
+    return {name: float(operator[own]) for name, own in columns.items() if not math.isnan(operator[own])}
 
 
 def measurement(operator: pd.Series, source: str, **fields: Any) -> Measurement:
@@ -127,7 +133,25 @@ def _request(operator: pd.Series) -> tuple[str, Tensor, DType, dict[str, str]]:
             tr("add takes two tensors of one shape and dtype, not {described}.", described=described(inputs))
         )
     settings = {"out_dtype": output.dtype} if kernel == "adjacent_difference" else {}
+    if kernel == "matmul":
+        settings = _product_settings(inputs, output)
     return kernel, tensor, tensor.known_dtype, settings
+
+
+def _product_settings(inputs: list[Tensor], output: Tensor) -> dict[str, str]:
+    """A capture does not say which factor is transposed. The shapes tell, unless the weights are square."""
+    shapes = [each.shape for each in (*inputs[:2], output)]
+    if len(shapes) == 3 and all(len(shape) == 2 for shape in shapes) and output.dtype == inputs[0].dtype:
+        (m, k), weight, (rows, n) = shapes
+        if m == rows and weight in ((k, n), (n, k)):
+            choices = {"transpose_weight": weight != (k, n), "bias": len(inputs) > 2}
+            return {"n": str(n)} | {name: "true" for name, is_chosen in choices.items() if is_chosen}
+    raise InputError(
+        tr(
+            "matmul takes m × k by k × n or n × k, in one dtype, not {described}.",
+            described=described(inputs),
+        )
+    )
 
 
 def _check_blocks(
@@ -135,13 +159,14 @@ def _check_blocks(
 ) -> None:
     if not blocks:
         raise InputError(tr("the capture does not give its block count."))
-    if blocks > chip.cores:
+    cores = CUBE_ONLY.at_once(chip.cores) if kernel == "matmul" else chip.cores
+    if blocks > cores:
         raise InputError(
             tr(
                 "it has {blocks} blocks, and {kernel} takes 1 to {cores} on the {chip}.",
                 blocks=blocks,
                 kernel=kernel,
-                cores=chip.cores,
+                cores=cores,
                 chip=chip.name,
             )
         )

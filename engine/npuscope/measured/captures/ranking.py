@@ -11,7 +11,7 @@ from npuscope.analysis.wording import counted, format_percent, format_time, shor
 from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.files import Bounds
 from npuscope.measured.captures.tensors import FILL, described, read_tensors, traffic
-from npuscope.output.profiler import RATIO_COLUMNS
+from npuscope.output.profiler import CUBE_TIME_COLUMNS, RATIO_COLUMNS
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr
 from npuscope.timing.chip import Chip
@@ -27,10 +27,10 @@ MEANINGS = {
     BELOW: marked(
         "Slower than its bytes require. Arithmetic may be the reason, which this ranking cannot see."
     ),
-    NEAR: marked("As fast as HBM delivers its bytes, or nearly."),
+    NEAR: marked("As fast as HBM delivers its bytes or its Cube multiplies, or nearly."),
     ABOVE: marked("Faster than HBM is rated for, so L2 served some of its bytes."),
     TINY: marked("Its bytes take less time than a launch, and it is short. Only fusing it away would help."),
-    UNKNOWN: marked("Its bytes are not known."),
+    UNKNOWN: marked("Its bytes are not known, or its time on the Cube."),
 }
 PREDICTED = marked("These times were predicted by npuscope, not measured on a device.")
 NO_SHAPES = marked("no shapes")
@@ -38,17 +38,18 @@ _NEAR_SHARE = 0.1
 """Of a task's time: less than this to save counts as nothing worth having."""
 _TINY_LAUNCHES = 4
 _IMPOSSIBLE = marked("even L2 could not move all of its tensors so fast: it touches only part of them")
+_NO_CUBE_TIME = marked("the capture does not say how long its Cube worked")
 _TENSORS = ["input_shapes", "input_dtypes", "output_shapes", "output_dtypes"]
-RATIOS = list(RATIO_COLUMNS)
+RATIOS, CUBE_TIMES = list(RATIO_COLUMNS), list(CUBE_TIME_COLUMNS)
 _PLACE = ["device", "stream"]
 TASK_COLUMNS = [
     *("name", "type", *_TENSORS, "blocks", *TIMES, "counted_bytes", "predicted"),
-    *(*_PLACE, "cycles", *RATIOS),
+    *(*_PLACE, "cycles", *RATIOS, "uses_cube", *CUBE_TIMES),
 ]
 _COLUMNS = [
     *("name", "type", "inputs", "outputs", "blocks", "launches", "total_us", *TIMES),
     *("bytes", "gb_s", "roof_share", "saving_us", "standing", "note", "predicted"),
-    *(*_PLACE, "cycles", *RATIOS),
+    *(*_PLACE, "cycles", *RATIOS, "uses_cube", *CUBE_TIMES),
 ]
 
 
@@ -57,12 +58,14 @@ def group_tasks(tasks: pd.DataFrame, bounds: Bounds) -> pd.DataFrame:
     # Names differ from layer to layer, so they count only where there is nothing else to go by.
     names = tasks["name"].cat.codes.where((tasks["type"] == "") | (tasks["input_dtypes"] == ""), -1)
     keys = [names, *(tasks[name].cat.codes for name in ("type", *_TENSORS)), tasks["counted_bytes"].fillna(0)]
-    kind = tasks.groupby([*keys, tasks["blocks"], tasks["predicted"]], sort=False).ngroup()
+    kind = tasks.groupby(
+        [*keys, tasks["blocks"], tasks["predicted"], tasks["uses_cube"]], sort=False
+    ).ngroup()
     places = (tasks[name].fillna(-1) for name in _PLACE)
     group = tasks.groupby([kind, *places], sort=False).ngroup().to_numpy()
-    # A kind's further streams come last, so that no row's number depends on the streams.
-    is_further = kind.iloc[np.unique(group, return_index=True)[1]].duplicated()
-    group = np.argsort(np.argsort(is_further.to_numpy(), kind="stable"))[group]
+    # A kind's further streams come later, and the Cube's operators last: no row's number depends on either.
+    firsts = np.unique(group, return_index=True)[1]
+    group = np.argsort(np.lexsort((kind.iloc[firsts].duplicated(), tasks["uses_cube"].iloc[firsts])))[group]
     times, counts = tasks["task_us"].to_numpy(), np.bincount(group)
     if len(counts) > bounds.operators:
         raise bounds.exceeded("operators")
@@ -117,16 +120,20 @@ def streaming_us(byte_count: Any, chip: Chip) -> Any:
 def rank(operators: pd.DataFrame, chip: Chip) -> pd.DataFrame:
     table, time = operators.copy(), operators["task_us"]
     impossible = table["bytes"] / time / 1e3 > chip.l2_gb_s + chip.l2_write_gb_s
-    table["bytes"] = table["bytes"].mask(impossible)
-    table["note"] = table["note"].mask(impossible, _IMPOSSIBLE)
+    untimed = table["uses_cube"] & table["cube_us"].isna() & table["bytes"].notna()
+    table["bytes"] = table["bytes"].mask(impossible | untimed)
+    table["note"] = table["note"].mask(impossible, _IMPOSSIBLE).mask(untimed, _NO_CUBE_TIME)
     table["gb_s"] = table["bytes"] / time / 1e3
     table["roof_share"] = table["gb_s"] / chip.hbm_gb_s
     launch, streaming = launch_us(table["blocks"], chip), streaming_us(table["bytes"], chip)
-    spare = (time - launch - streaming).clip(lower=0)
-    is_tiny = (streaming < launch) & (time < _TINY_LAUNCHES * launch)
+    # Counted bytes include every tile that a Cube core reads again, from L2.
+    reread = table["uses_cube"] & table["counted_bytes"].notna()
+    needed = np.maximum(streaming.mask(reread & streaming.notna(), 0), table["cube_us"].fillna(0))
+    spare = (time - launch - needed).clip(lower=0)
+    is_tiny = (needed < launch) & (time < _TINY_LAUNCHES * launch)
     table["saving_us"] = spare.mask(is_tiny, 0) * table["launches"]
     table["standing"] = np.select(
-        [table["bytes"].isna(), table["roof_share"] > 1, is_tiny, spare < _NEAR_SHARE * time],
+        [table["bytes"].isna(), (table["roof_share"] > 1) & ~reread, is_tiny, spare < _NEAR_SHARE * time],
         [UNKNOWN, ABOVE, TINY, NEAR],
         BELOW,
     )

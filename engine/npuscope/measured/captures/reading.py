@@ -1,4 +1,4 @@
-"""From a capture's tables to its tasks: one row for each launch on the vector cores."""
+"""From a capture's tables to its tasks: one row for each launch on the vector or Cube cores."""
 
 import os
 import re
@@ -21,14 +21,13 @@ from npuscope.measured.calibration.measurements import TIMES
 from npuscope.measured.captures.capture import Capture, reasons_of, title_of
 from npuscope.measured.captures.clock import Clock, implied_clock, waves
 from npuscope.measured.captures.files import CAPTURE_NAME, KINDS, REPORT_NAME, Bounds, File, Source, gather
-from npuscope.measured.captures.ranking import RATIOS, TASK_COLUMNS, group_tasks, lacks_times
+from npuscope.measured.captures.ranking import CUBE_TIMES, RATIOS, TASK_COLUMNS, group_tasks, lacks_times
 from npuscope.measured.captures.table import TEXTS, NotACapture, Table, find_header, read_table
 from npuscope.output.profiler import PREDICTED_SUFFIX
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr
 
 _CORE_TIMES = list(TIMES[1:])
-_CUBE = marked("work of the cube units, which npuscope does not model")
 _CUBE_TYPES = r"matmul|conv\dd|gemm|attention"
 _BINARY_NAME = re.compile(rf"\.(bin|db)$|{REPORT_NAME.pattern}")
 _REPEATED = marked("a repeat of another file")
@@ -62,7 +61,7 @@ def read_capture(sources: Sequence[Source], bounds: Bounds) -> Capture:
         tables, notes = _read_tables(gather(sources, bounds, archives), bounds)
     skipped = sum((table.skipped for table in tables), Counter[str]())
     parts = _without_repeats(_launches(tables, notes), skipped)
-    tasks = _joined([_vector_tasks(part, skipped) for part in parts])
+    tasks = _joined([_core_tasks(part, skipped) for part in parts])
     skipped = Counter(dict((+skipped).most_common()))
     names = tuple(table.file.name for table in sorted(tables, key=lambda table: table.is_by_core))
     if tasks.empty:
@@ -71,9 +70,9 @@ def read_capture(sources: Sequence[Source], bounds: Bounds) -> Capture:
             for reason, count in reasons_of(skipped).items()
         ]
         raise InputError(
-            sentences(tr("{name} has no task of the vector cores.", name=title_of(names)), *reasons)
+            sentences(tr("{name} has no task of the vector or Cube cores.", name=title_of(names)), *reasons)
         )
-    clock = implied_clock(tasks)
+    clock = implied_clock(_as_vector_cores(tasks))
     tasks = _per_block(tasks, clock)
     notes += _gaps(tasks)
     tasks = tasks[TASK_COLUMNS]
@@ -167,14 +166,18 @@ def _stamp(file: File) -> int:
 
 
 def _core_figures(tables: Sequence[Table], mhz: float) -> dict[str, Any]:
-    """Mean times and ratios, and summed cycles and bytes, over the vector cores."""
+    """Mean times and ratios, and summed cycles and bytes, over the cores of each kind."""
     figures: dict[str, Any] = {}
     for table in tables:
-        cores = table.rows[~_matches(table.rows["unit"], "cube")]
+        is_cube = _matches(table.rows["unit"], "cube")
+        cubes, cores = table.rows[is_cube], table.rows[~is_cube]
+        figures |= {name: cubes[name].mean() for name in CUBE_TIMES if cubes[name].notna().any()}
+        if cubes["cube_cycles"].notna().any():
+            figures["cube_cycles"] = cubes["cube_cycles"].sum()
         figures |= {name: cores[name].mean() for name in _CORE_TIMES + RATIOS if cores[name].notna().any()}
         if cores["cycles"].notna().any():
             figures["cycles"] = cores["cycles"].sum()
-        if (moved := cores[["kib_in", "kib_out"]]).notna().any(axis=None):
+        if (moved := table.rows[["kib_in", "kib_out", "cube_kib_in", "cube_kib_out"]]).notna().any(axis=None):
             figures["counted_bytes"] = round(moved.sum().sum() * 1024)
         if not mhz > 0 and cores["core_us"].sum() > 0:
             figures["mhz"] = cores["cycles"].sum() / cores["core_us"].sum()
@@ -197,7 +200,7 @@ def _matches(column: pd.Series, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(found, bool)[column.cat.codes]
 
 
-def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
+def _core_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
     unit = rows["unit"]
     is_vector, is_unknown = _matches(unit, "vector|aiv"), _matches(unit, "^$")
     is_core = _matches(unit, "^ai.?core$")
@@ -205,12 +208,12 @@ def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
     by_counters = ((rows["core_us"] > 0) | (rows["cycles"] > 0)) & ~(rows["cube_cycles"] > 0)
     by_type = ~_matches(rows["type"], _CUBE_TYPES) & ~is_vector.any()
     is_vector |= is_core & np.where(rows["core_us"].notna() | rows["cycles"].notna(), by_counters, by_type)
+    is_cube = ~is_vector & (is_core | _matches(unit, "cube|mix"))
     reasons = {
         marked("communication between devices"): _matches(unit, "hccl|comm")
         | _matches(rows["name"], "^hcom_"),
         marked("work of the AI CPU"): _matches(unit, "cpu"),
-        _CUBE: ~is_vector & (is_core | _matches(unit, "cube|mix")),
-        marked("work of another engine, such as DSA or DVPP"): ~is_vector & ~is_unknown,
+        marked("work of another engine, such as DSA or DVPP"): ~is_vector & ~is_cube & ~is_unknown,
         marked("no operator is named, as in a row of totals"): _matches(
             rows["name"], "^(|totals?|sum|合计|总计)$"
         )
@@ -221,7 +224,7 @@ def _vector_tasks(rows: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
     for reason, applies in reasons.items():
         skipped[reason] += int((kept & applies).sum())
         kept &= ~applies
-    return rows[kept]
+    return rows.assign(uses_cube=is_cube)[kept]
 
 
 def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -230,12 +233,27 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return numbers.assign(**{name: union_categoricals([part[name] for part in filled]) for name in TEXTS})
 
 
+def _as_vector_cores(tasks: pd.DataFrame) -> pd.DataFrame:
+    """For the clock and the waves, a Cube core's counters stand for the two vector cores that go with it."""
+    theirs = {
+        "cycles": 2 * tasks["cube_cycles"],
+        "blocks": 2 * tasks["blocks"],
+        "core_us": tasks["cube_core_us"],
+    }
+    return tasks.assign(**{name: tasks[name].mask(tasks["uses_cube"], each) for name, each in theirs.items()})
+
+
 def _per_block(tasks: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
     """A core's times become a block's. Zeros for the whole core mean that it was not measured."""
     is_counted = (tasks["cycles"] > 0) | (tasks["core_us"] > 0) | (tasks[RATIOS] > 0).any(axis=1)
     tasks.loc[~is_counted, ["cycles", *RATIOS]] = np.nan
     # The profiler divides cycles by blocks to get times. Without blocks it has only the cycles and ratios.
-    tasks[_CORE_TIMES] = tasks[_CORE_TIMES].div(waves(tasks, clock).mask(tasks["core_us"] == 0), axis=0)
+    turns, has_cube_times = (
+        waves(_as_vector_cores(tasks), clock),
+        tasks["uses_cube"] & (tasks["cube_core_us"] != 0),
+    )
+    tasks[_CORE_TIMES] = tasks[_CORE_TIMES].div(turns.mask(tasks["core_us"] == 0), axis=0)
+    tasks[CUBE_TIMES] = tasks[CUBE_TIMES].div(turns.where(has_cube_times), axis=0)
     return tasks.assign(blocks=tasks["blocks"].fillna(0).astype(int))
 
 
@@ -243,7 +261,9 @@ def _gaps(tasks: pd.DataFrame) -> list[str]:
     gaps = []
     if _matches(tasks["unit"], "^$").all():
         gaps.append(
-            tr_later("The capture does not say which unit ran a task, so cube operators are among these.")
+            tr_later(
+                "The capture does not say which unit ran a task, so Cube operators count as vector ones."
+            )
         )
     if _matches(tasks["input_dtypes"], "^$").all() and tasks["counted_bytes"].isna().all():
         gaps.append(tr_later("It has no shapes or bytes. Profile at level 1, or add msprof op's Memory.csv."))
@@ -256,7 +276,7 @@ def _gaps(tasks: pd.DataFrame) -> list[str]:
                 tasks=some,
             )
         )
-    elif tasks[["mte2_us", "mte2_ratio"]].isna().all(axis=None):
+    elif tasks[["mte2_us", "mte2_ratio", "cube_us"]].isna().all(axis=None):
         gaps.append(tr_later("It has no pipe times. Profile with the metric group PipeUtilization."))
     if (streams := len(tasks[["device", "stream"]].dropna(subset="stream").drop_duplicates())) > 1:
         gaps.append(

@@ -18,7 +18,7 @@ from npuscope.formats.decimals import decimal_mark, number
 from npuscope.formats.sheets import NO_ROW, TOO_FEW, TOO_MANY, Header
 from npuscope.frontends.words import tr_later
 from npuscope.measured.captures.files import KINDS, Bounds, File
-from npuscope.output.profiler import BLOCK_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
+from npuscope.output.profiler import BLOCK_COLUMNS, CUBE_TIME_COLUMNS, RATIO_COLUMNS, TIME_COLUMNS
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
 
@@ -33,6 +33,7 @@ TEXTS = {
 }
 NUMBERS = {
     **TIME_COLUMNS,
+    **CUBE_TIME_COLUMNS,
     "blocks": BLOCK_COLUMNS,
     "device": ("device_id",),
     "stream": ("stream_id",),
@@ -42,11 +43,13 @@ NUMBERS = {
     "mhz": ("current_freq",),
     "kib_in": ("gm_to_ub_datas_kb",),
     "kib_out": ("ub_to_gm_datas_kb",),
+    "cube_kib_in": ("gm_to_l1_datas_kb",),
+    "cube_kib_out": ("l0c_to_gm_datas_kb",),
 }
 _OURS = {theirs: ours for ours, spellings in (TEXTS | NUMBERS).items() for theirs in spellings}
 _OURS |= {"predicted_by": "mark", "kernel": "kernel", "operator": "kernel"}
 
-_EXTRAS = ("device", "stream", *RATIO_COLUMNS)
+_EXTRAS = ("device", "stream", *RATIO_COLUMNS, *CUBE_TIME_COLUMNS, "cube_kib_in", "cube_kib_out")
 """A task counts even if one of these is no number."""
 
 _HEADER_LINES = 200

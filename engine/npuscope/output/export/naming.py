@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import Memory, Mix, Pipe
+from npuscope.machine.architecture import CUBE_MEMORIES, Memory, Mix, Pipe
 from npuscope.machine.isa import OPS, Atomic, Family, Op
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import DST, SRC0, View, bursts_of
@@ -71,7 +73,7 @@ def lane(pipe: int) -> str:
 def mnemonic(trace: Trace, index: int) -> str:
     """Of a form. A call that the chip has no one instruction for keeps its own name."""
     op, memories = OPS[trace.forms["op"][index]], trace.views["memory"][index]
-    if op.family is Family.COPY and trace.forms["matrices"][index]:
+    if op.family is Family.COPY and np.isin(memories, CUBE_MEMORIES).any():
         source, target = (Memory(memories[end] or Memory.GM) for end in (SRC0, DST))
         return f"MOV_{_MEMORIES.get(source, source.name)}_TO_{_MEMORIES.get(target, target.name)}"
     return _MNEMONICS.get(op) or ("V" if op.family in _ONE_INSTRUCTION else "") + op.name

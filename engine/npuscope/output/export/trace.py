@@ -226,9 +226,8 @@ class _Events:
         """To each wait that another core held up, from the set that ended it. The wait's row is the id."""
         waits = slices[self._timeline.cause[slices.index] == Cause.CROSS_FLAG]
         waits = waits[self._trace.forms["op"][self._trace.form[waits.index]] == Op.CROSS_WAIT]
-        arrows = waits.assign(set=self._timeline.blame[waits.index]).join(
-            slices, "set", "inner", rsuffix="_set"
-        )
+        sets = slices.add_suffix("_set")
+        arrows = waits.assign(set=self._timeline.blame[waits.index]).join(sets, "set", "inner")
         arrows = arrows[arrows["time_set"] <= arrows["time"]]
         for first in range(0, len(arrows), _BATCH):
             batch, parts = arrows[first : first + _BATCH], []
