@@ -24,6 +24,8 @@ class _Included(NamedTuple):
     places: tuple[str, ...]
     """Its files and folders in the checkout. A checkout without the first lacks the library."""
     root: str
+    needs: tuple[str, ...] = ()
+    """Headers of ours that kernel_operator.h leaves out."""
 
     def library(self, devkit: Path) -> tree.Library:
         paths = (path for top in self.places for path in (*headers_under(devkit / top), devkit / top))
@@ -83,7 +85,8 @@ _LIBRARIES = (
         "tensor_api",
         ("tensor_api/tensor.h",),
         ("include/tensor_api", "impl/tensor_api"),
-        '#include "c_api/asc_simd.h"\n#include "include/tensor_api/tensor.h"\n',
+        '#include "include/tensor_api/tensor.h"\n',
+        ("c_api/asc_simd.h",),
     ),
 )
 _RECORD = """
@@ -96,6 +99,7 @@ switch_ENABLE_CV_COMM_VIA_SSBUF,
 #endif
 }}; }}
 """
+_INTERNAL = "__ASCENDC_INCLUDE_INTERNAL_HEADERS__"
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*\n", re.MULTILINE)
 
 
@@ -121,12 +125,15 @@ def _directives(included: _Included, devkit: Path) -> Path:
     def make(folder: Path) -> None:
         with unreadable_explained(devkit):
             codes = {name: without_comments(read_text(devkit / name)) for name in files}
-        tree.write_tree({x: "".join(_DIRECTIVE.findall(f"{code}\n")) for x, code in codes.items()}, folder)
+        directives = {name: "".join(_DIRECTIVE.findall(f"{code}\n")) for name, code in codes.items()}
+        directives[root := f"npuscope_{included.name}.h"] = f"#define {_INTERNAL}\n{included.root}"
+        tree.write_tree(directives, folder)
         # Under this name the unit takes it for one of our own headers.
         ours = f"include/npuscope/{included.name}.h"
-        whole = f"#pragma once\n#define __ASCENDC_INCLUDE_INTERNAL_HEADERS__\n{included.root}"
         texts = dict.fromkeys(included.headers, f"#pragma GCC system_header\n#include <{ours}>\n")
-        for name, text in (texts | {ours: whole + _RECORD.format(name=included.name)}).items():
+        lines = "".join(f"#include <{name}>\n" for name in (*included.needs, root))
+        texts[ours] = f"#pragma once\n{lines}{_RECORD.format(name=included.name)}"
+        for name, text in texts.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
 

@@ -38,8 +38,8 @@ NPUSCOPE_DEFINE(asc_arange, Arange) NPUSCOPE_DEFINE(asc_arange_descend, Arange<D
 NPUSCOPE_DEFINE(asc_exp_sub, ExpSub) NPUSCOPE_DEFINE(asc_exp_sub_v2, ExpSub<DefaultType, DefaultType, RegLayout::ONE>)
 NPUSCOPE_DEFINE(asc_muls, MulsCast<half, float, float>) NPUSCOPE_DEFINE(asc_muls_v2, MulsCast<half, float, float, RegLayout::ONE>)
 NPUSCOPE_DEFINE(asc_pair_reduce_sum, PairReduceSum) NPUSCOPE_DEFINE(asc_unsqueeze, Unsqueeze)
-NPUSCOPE_DEFINE(asc_squeeze, Squeeze) NPUSCOPE_DEFINE(asc_squeeze_v2, Squeeze<DefaultType, GatherMaskMode::STORE_REG>)
-NPUSCOPE_DEFINE(asc_squeeze_with_status, Squeeze<DefaultType, GatherMaskMode::STORE_REG>)
+NPUSCOPE_DEFINE(asc_squeeze, Squeeze) NPUSCOPE_DEFINE(asc_squeeze_v2, Squeeze<DefaultType, AscendC::Reg::GatherMaskMode::STORE_REG>)
+NPUSCOPE_DEFINE(asc_squeeze_with_status, Squeeze<DefaultType, AscendC::Reg::GatherMaskMode::STORE_REG>)
 
 #define NPUSCOPE_ROUND(name, MODE) NPUSCOPE_DEFINE(name, Truncate<DefaultType, AscendC::RoundMode::CAST_##MODE>)
 NPUSCOPE_ROUND(asc_ceil, CEIL) NPUSCOPE_ROUND(asc_floor, FLOOR) NPUSCOPE_ROUND(asc_rint, RINT)

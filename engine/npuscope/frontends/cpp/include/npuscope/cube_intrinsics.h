@@ -41,9 +41,11 @@ void mad(Product kind, C* c, const void* a, const void* b, uint64_t bias, uint16
          uint8_t unit_flag, bool mode, bool from_bias, bool from_zero) {
     AscendC::MmadParams p(m, n, k, unit_flag, from_bias, from_zero);
     p.kDirectionAlign = p.disableGemv = mode;
-    uint64_t word = uint64_t(c), riding = word >> 32 < 1 << 12 ? word >> 32 : 0;
-    multiply<C, A, B>(kind, in(Memory::L0C, riding ? uint32_t(word) : word), in(Memory::L0A, a),
-                      in(Memory::L0B, b), in(Memory::BIAS, bias + riding), p);
+    uint64_t word = uint64_t(c), ub = uint64_t(npuscope_core()->ub);
+    // Half a word may be what is left of a pointer that get_imm made.
+    auto half_word = [&](uint32_t low) { return uint32_t(low - ub) >> 20 ? low : uint32_t(low - ub); };
+    if (word >> 32 && word - ub >= 1 << 20) bias += half_word(word >> 32), word = half_word(word);
+    multiply<C, A, B>(kind, in(Memory::L0C, word), in(Memory::L0A, a), in(Memory::L0B, b), in(Memory::BIAS, bias), p);
 }
 
 }  // namespace npuscope
