@@ -23,6 +23,16 @@ OPERATORS = {
     "reduce_var_empty": {"shape": (200_000, 0), "dims": (1,), "cores": 2},
     "adjacent_difference": {"shape": 100_000, "cores": 2, "out_dtype": "int64"},
     "scatter_add": {"shape": (4, 3, 300), "dtype": "bf16", "cores": 2, "overlap": 1},
+    "matmul": {
+        "shape": (40, 100),
+        "n": 40,
+        "bias": True,
+        "cores": 1,
+        "tile_m": 32,
+        "tile_k": 16,
+        "l1_steps": 2,
+    },
+    "flash_attention": {"shape": (1, 20, 1, 16), "kv_length": 200, "tile_kv": 64, "cores": 1},
 }
 EXAMPLES = {
     "fused_swiglu": {"cores": 2, "length": 3000, "tile": 256},

@@ -1,10 +1,12 @@
 """Faults that are seeded into kernels of the Cube, and into mixed ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from checks import mutation, oracle
-from cube_bench import L0A, L0B, L0C, L1, cube
+from cube_bench import A2, L0A, L0B, L0C, L1, cube
 from cube_runs import MIXED, product_run
 from cube_scripts import (
     F16,
@@ -23,10 +25,12 @@ from cube_scripts import (
     wait,
 )
 from machine_bench import call, load, store
+from machine_bench import run as run_calls
 from npuscope.checks.checker import Synchronisation, check
-from npuscope.machine.architecture import Pipe
+from npuscope.machine.architecture import CUBE_ONLY, Memory, Pipe
 from npuscope.machine.cube import Arrangement, CrossMode
-from npuscope.machine.isa import Op
+from npuscope.machine.isa import Op, Position
+from npuscope.machine.views import Trait
 
 SMALL = {"m": 48, "k": 16, "n": 64, "tiles": 3, "steps": 3, "passes": 1}
 RUNS = {
@@ -198,6 +202,29 @@ def test_a_buffer_that_is_too_small_is_named(name):
     assert found and {(each[0], each[3]) for each in found} == {("out-of-bounds", name)}
 
 
+@pytest.mark.parametrize("name", ["matmul", "flash_attention"])
+def test_any_buffer_of_a_built_in_kernel_that_loses_its_last_used_block_is_named(name):
+    trace, tried = mutation.small_run(name).trace, 0
+    views = trace.views[np.unique(trace.form)]
+    views = views[(views["memory"] != Memory.GM) & (views["nbytes"] > 32)]
+    for site in np.unique(trace.buffers["site"]):
+        buffers = trace.buffers.copy()
+        first = buffers[buffers["site"] == site][0]
+        inside = views[
+            (first["address"] <= views["start"]) & (views["start"] < first["address"] + first["bytes"])
+        ]
+        if len(inside := inside[inside["traits"] & Trait.UNBOUNDED == 0]):
+            buffers["bytes"][buffers["site"] == site] = (
+                (inside["start"] + inside["nbytes"]).max() - first["address"] - 32
+            )
+            found = check(replace(trace, buffers=buffers))
+            assert ("out-of-bounds", trace.sites[site].line) in {
+                (each.kind, each.other_line) for each in found
+            }
+            tried += 1
+    assert tried > 5
+
+
 def test_an_overrun_is_an_error_only_if_a_result_depends_on_it():
     """The last 12 rows of the last fractal are padding."""
     assert told(ragged_product(shrunk="a1", by=12 * 32)) == [("out-of-bounds", "warning", "to_l0a", "a1")]
@@ -234,6 +261,21 @@ def test_junk_is_followed_into_a_peer():
     assert "80 uninitialised elements reach GM, from y[760] on" in run.findings.message[0]
 
 
+@pytest.mark.parametrize("allocates", [True, False])
+def test_a_buffer_is_taken_again_after_free_all_event(allocates):
+    def program(core):
+        queue = yield call(Op.INIT_QUEUE, mode=Position.A1, count=1, repeats=1, length=32)
+        tensor = yield call(Op.ALLOC_TENSOR, src0=queue)
+        yield call(Op.FREE_TENSOR, src0=queue, dst=tensor)
+        if allocates:
+            yield call(Op.FREE_EVENTS, src0=queue)
+            yield call(Op.ALLOC_TENSOR, src0=queue)
+        yield load(0, 32, tensor)
+
+    trace = run_calls(program, A2, 1, {"mix": CUBE_ONLY}, x=np.zeros(32, "u1")).trace
+    assert ["after FreeTensor" in each.message for each in check(trace)] == [True] * (not allocates)
+
+
 def _flags(sets, waits, meets=False):
     """If they meet, the vector cores wait for nothing until the Cube core has set all."""
 
@@ -246,11 +288,10 @@ def _flags(sets, waits, meets=False):
 
 
 def test_a_cross_core_flag_that_is_left_set():
-    assert told(_flags(2, (2, 2))) == []
-    assert told(_flags(2, (1, 1))) == told(_flags(2, (2, 1))) == [("leftover", "warning", "set 0")]
+    assert told(_flags(2, (2, 2))) == told(_flags(2, (2, 0))) == []
+    assert told(_flags(2, (1, 1))) == [("leftover", "warning", "set 0")]
 
 
 def test_a_cross_core_counter_holds_fifteen():
     assert told(_flags(15, (15, 15), meets=True)) == []
     assert told(_flags(16, (16, 16), meets=True)) == [("misuse", "warning", "set 0", "wait 0")]
-    assert ("misuse", "error", "set 0") in told(_flags(16, (0, 0)))

@@ -13,7 +13,7 @@ from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_buffers
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.architecture import Memory
-from npuscope.machine.isa import BLOCK, Op
+from npuscope.machine.isa import BLOCK
 from npuscope.support.translation import tr
 
 _STRAYED = ("out-of-bounds", "error")
@@ -60,8 +60,7 @@ def misplaced_operands(subject: Subject, lenient: bool) -> list[Paired]:
         passed=np.full(len(trace.forms), -1, np.int64),
     )
     breaches = np.zeros((len(subject.touched.operands), FREED + 1), BREACH)
-    calls = int(Op.FREE_TENSOR), int(Op.ALLOC_TENSOR)
-    walk_buffers(subject.rows, subject.touched, is_flag(trace.forms["op"]), *calls, layout, breaches)
+    walk_buffers(subject.rows, subject.touched, is_flag(trace.forms["op"]), layout, breaches)
     described = list(_described(subject, breaches))
     excuses = _excuses(subject, described) if lenient else {}
     found = by_cause([(each.cause, _excused(each.finding, excuses.get(each.suspect))) for each in described])

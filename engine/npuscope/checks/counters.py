@@ -1,7 +1,6 @@
 """Cross-core flags are counters: those that are left above zero, and those that run over."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,47 +10,26 @@ from npuscope.checks.subject import Paired, Subject, by_cause, grouped
 from npuscope.machine.cube import CrossMode
 from npuscope.machine.isa import Op
 from npuscope.machine.trace import Severity, Trace
-from npuscope.support.translation import marked, tr
+from npuscope.support.translation import tr
 from npuscope.timing.timeline import Timeline
 
 MOST_COUNTED = 15
-_LEFT_SET = marked(
-    "The cross-core flag {flag} is still set at kernel end. Add a CrossCoreWaitFlag for it on each core that "
-    "gets it, or skip the last CrossCoreSetFlag."
-)
-_NEVER_TAKEN = marked(
-    "The cross-core flag {flag} is set {count:,} times with no CrossCoreWaitFlag. Its counter holds {most}, "
-    "and the chip stops beyond that. Wait for each."
-)
 
 
 def flags_left_set(subject: Subject) -> list[Paired]:
+    """Only sets that no core waits for: Matmul itself sends both vector cores what only one of them takes."""
     trace, found = subject.trace, []
-    sets = rows_of(trace, trace.forms["op"] == Op.CROSS_SET)
-    awaited = np.sort(trace.handoffs[:, 1])
-    waits = np.searchsorted(awaited, sets, "right") - np.searchsorted(awaited, sets)
-    left = sets[waits < _receivers(trace, sets)]
-    forms = trace.forms[["mode", "flag"]][trace.form[left]]
-    for group in grouped(trace.core_of(left), forms["mode"], forms["flag"]):
-        runs_over = len(group) > MOST_COUNTED
-        names = {"flag": forms["flag"][group[0]], "count": len(group), "most": MOST_COUNTED}
-        message = tr(_NEVER_TAKEN, **names) if runs_over else tr(_LEFT_SET, flag=names["flag"])
-        kind, row = "misuse" if runs_over else "leftover", int(left[group[0]])
-        found.append(
-            (kind, subject.finding(kind, "error" if runs_over else "warning", row, message, len(group)))
+    left = np.setdiff1d(rows_of(trace, trace.forms["op"] == Op.CROSS_SET), trace.handoffs[:, 1])
+    for group in grouped(trace.form[left]):
+        row = int(left[group[0]])
+        message = tr(
+            "The cross-core flag {flag} is still set at kernel end. Add a CrossCoreWaitFlag for it, or skip the "
+            "last CrossCoreSetFlag.",
+            flag=subject.form(row)["flag"],
         )
+        if not trace.site_of(row).library:
+            found.append((None, subject.finding("leftover", "warning", row, message, len(group))))
     return by_cause(found)
-
-
-def _receivers(trace: Trace, sets: NDArray[np.int64]) -> NDArray[Any]:
-    mix, mode = trace.mix, trace.forms["mode"][trace.form[sets]]
-    is_cube = mix.is_cube(trace.core_of(sets))
-    own, other = np.where(is_cube, mix.cubes, mix.vectors), np.where(is_cube, mix.vectors, mix.cubes)
-    return np.select(
-        [mode == CrossMode.ALL_OF_A_KIND, mode == CrossMode.VECTOR_PAIR, mode == CrossMode.BLOCK],
-        [own * trace.blocks, own * ~is_cube, other],
-        np.minimum(other, 1),
-    )
 
 
 def overrun_counters(trace: Trace, timeline: Timeline) -> list[Paired]:

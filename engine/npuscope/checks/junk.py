@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.wording import sentences
 from npuscope.checks.gm_walk import GmWalk
+from npuscope.checks.outputs import is_scratch
 from npuscope.checks.shadowing import Shadowing, Sources
 from npuscope.checks.subject import Paired, Subject
 from npuscope.checks.walks.cores import ATOMIC
@@ -77,13 +78,10 @@ def _shadow(origin: Any) -> Any:
 
 def leaks(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> list[Paired]:
     origins = _Origins(subject)
-    is_scratch = [
-        "workspace" in tensor.name.lower() or (tensor.junk and tensor.name not in outputs)
-        for tensor in subject.trace.tensors
-    ]
+    scratch = [is_scratch(tensor, outputs) for tensor in subject.trace.tensors]
     shadowing = Shadowing(subject, subject.touched)
     *_, found = shadowing.leaks(
-        Sources(origins.fresh, origins.filler, _gm_shadows(subject, origins), is_scratch)
+        Sources(origins.fresh, origins.filler, _gm_shadows(subject, origins), scratch)
     )
     described = []
     for index, in_scratch, adds in np.argwhere(found["count"]).tolist():

@@ -8,10 +8,14 @@ from npuscope.analysis.work import rows_of
 from npuscope.checks.gm_walk import GmWalk
 from npuscope.checks.subject import Paired, Subject
 from npuscope.machine.isa import Op
-from npuscope.machine.trace import split_gm
+from npuscope.machine.trace import Tensor, split_gm
 from npuscope.support.translation import trn
 
 _STORES = (Op.STORE, Op.STORE_PAD, Op.FIXPIPE, Op.SIMT_STORE, Op.SET_GM_VALUE, Op.UPDATE_GM_VALUE)
+
+
+def is_scratch(tensor: Tensor, outputs: Collection[str]) -> bool:
+    return "workspace" in tensor.name.lower() or (tensor.junk and tensor.name not in outputs)
 
 
 def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) -> Iterator[Paired]:
@@ -24,7 +28,7 @@ def unwritten_outputs(subject: Subject, gm: GmWalk, outputs: Collection[str]) ->
         aimed = targets == number
         # A written tensor that no store names is another name for one that is checked.
         is_output = aimed.any() or (tensor.name in outputs and not tensor.written)
-        is_read = tensor.initial is not None and not (tensor.junk and tensor.name in outputs)
+        is_read = tensor.initial is not None and (not tensor.junk or is_scratch(tensor, outputs))
         if is_read or not is_output or not tensor.nbytes or not len(trace):
             continue
         starts, ends = np.array([[0], [tensor.nbytes]])

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.checks.walks.tables import BOUNDS, Footprints, Rows, bytes_at
+from npuscope.machine.isa import Op
 from npuscope.support.jit import compiled
 
 OVERRUN, NO_BUFFER, FREED = range(3)
 _BLOCK_SHIFT = 5
+_FREES, _TAKE_BACK = int(Op.FREE_TENSOR), (int(Op.ALLOC_TENSOR), int(Op.FREE_EVENTS), int(Op.RESET_POOL))
+"""The calls that wait for a freed buffer. After either of the last two, AllocTensor leaves no row."""
 
 BREACH = np.dtype([(name, np.int64) for name in ("count", "row", "buffer", "start", "end", "freed_row")])
 """How often one operand broke one rule, and the first time that it did."""
@@ -33,8 +36,6 @@ def walk_buffers(
     rows: Rows,
     touched: Footprints,
     is_flag: NDArray[np.bool_],
-    free_call: int,
-    alloc_call: int,
     layout: Layout,
     breaches: NDArray[Any],
 ) -> None:
@@ -54,10 +55,10 @@ def walk_buffers(
         form = rows.form[row]
         if is_flag[form]:
             call = rows.value[row]
-            if call in (free_call, alloc_call):
+            if call == _FREES or call in _TAKE_BACK:
                 buffer = owners[rows.address[row] >> _BLOCK_SHIFT]
                 if buffer >= 0:
-                    layout.freed_at[buffer] = row if call == free_call else -1
+                    layout.freed_at[buffer] = row if call == _FREES else -1
                 version += 1
         elif open_buffers and layout.passed[form] != version:
             layout.passed[form] = version
