@@ -7,7 +7,7 @@ _LOCATIONS = {
     **{"biasbuf": "BIAS", "fbuf": "FIXBUF", "ssbuf": "SSBUF"},
 }
 _SPACE = rf"\b__({'|'.join(_LOCATIONS)})__\b"
-_CALL = re.compile(r"(?<!auto )\bMakeMemPtr(?=\s*\(([^;,]*))")
+_CALL = re.compile(r"(?<!auto )\bMakeMemPtr(?=\s*\(((?:[^();]|\([^();]*\)?)*))")
 
 
 def with_locations_named(preprocessed: str) -> str:
