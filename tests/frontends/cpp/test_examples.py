@@ -37,3 +37,12 @@ def test_a_launch_file_turns_auto_sync_off(tmp_path):
     findings = npuscope.open_launch(file).run().findings
     assert set(findings["kind"]) == {"race"}
     assert {47, 48} <= set(findings["line"])
+
+
+@pytest.mark.parametrize("chip", ["910b1", "950pr"])
+def test_the_mixed_kernel_is_right_and_clean(chip):
+    launch = npuscope.open_launch(EXAMPLES / "matmul_residual" / "launch.toml")
+    knobs = {"row_tiles": 3, "column_tiles": 3, "depth_tiles": 2, "blocks": 2}
+    run = launch.changed(knobs, chip=chip).run(strict=True)
+    assert run.verified
+    assert run.findings["message"].tolist() == []
