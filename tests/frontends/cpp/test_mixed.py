@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import npuscope
+from npuscope.frontends.cpp import build
 
 USES_L1 = "TPipe pipe; TBuf<TPosition::A1> l1; pipe.InitBuffer(l1, 512);"
 USES_UB = "TBuf<TPosition::VECCALC> ub; pipe.InitBuffer(ub, 512);"
@@ -58,6 +59,22 @@ def test_a_selection_of_template_arguments_names_its_type(load):
 def test_a_mix_that_no_chip_has_is_refused(load):
     with pytest.raises(npuscope.SourceError, match=r"__mix__ takes"):
         load("__global__ __mix__(2, 1) void k() {}").launch()
+
+
+def test_a_misspelt_kernel_type_is_refused(load):
+    with pytest.raises(npuscope.SourceError, match="Did you mean KERNEL_TYPE_AIC_ONLY"):
+        load("__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLYY); }").launch()
+
+
+def test_a_vector_kernel_is_built_once_whatever_its_names(load, monkeypatch):
+    builds, real = [], build.build
+    monkeypatch.setattr(build, "build", lambda *given: builds.append(given) or real(*given))
+    load("""
+        #ifdef __DAV_C220_VEC__
+        __aicore__ void LoadData(int A1) { PipeBarrier<PIPE_ALL>(); }
+        #endif
+        __global__ __aicore__ void k() { if ASCEND_IS_AIV LoadData(1); }""").launch()
+    assert len(builds) == 1
 
 
 def test_each_core_knows_its_place(load, each_compiler):

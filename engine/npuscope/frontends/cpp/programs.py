@@ -53,14 +53,14 @@ def program_of(read: Read, setting: build.Setting) -> Program:
 
     side = Side(is_cube=True, is_paired=mixes.PAIRED in chosen.values())
     cube = read(side, None)
-    on_cube = {each.name: mixes.names_reached(cube.outline, each, key) for each in cube.entries}
+    on_cube = {each.name: mixes.words_reached(cube.outline, each, key) for each in cube.entries}
     guessed = dict(chosen)
     for each in (each for each in vector.entries if not stated[each.name]):
         guessed[each.name] = mixes.inferred(
-            on_cube.get(each.name, set()), mixes.names_reached(vector.outline, each, key)
+            on_cube.get(each.name, ""), mixes.words_reached(vector.outline, each, key)
         )
     if any(mix.cubes for mix in guessed.values()):
-        served = frozenset(name for name, names in on_cube.items() if wrapper.SERVER in names)
+        served = frozenset(name for name, words in on_cube.items() if wrapper.SERVER in words.split())
         for_cube = replace(setting, served=served)
         program = _built(cube, guessed, for_cube)
         # Names also reach code that no launch does, as in a template that nothing instantiates.

@@ -32,7 +32,8 @@ OWN_BODIES = re.compile(
 )
 """The functions for which `stub` knows a better body than their own."""
 READS_NO_STATE = re.compile(
-    r"(AscendC::)?(GetBlock(Idx|Num)|GetTPipePtr|GetUserWorkspace|GetSysWorkSpacePtr|\w+::(GetPhyAddr|operator\(\)))"
+    r"get_subblock(id|dim)|(AscendC::)?((Get(Sub)?Block(Idx|Num)|GetTaskRation?)(Impl)?"
+    r"|GetTPipePtr|GetUserWorkspace|GetSysWorkSpacePtr|\w+::(GetPhyAddr|operator\(\)))"
 )
 """These ask the runtime for what the chip has in a register, or in the tensor."""
 VECTOR_CALL = re.compile(r"(AscendC::(Simt::)?VF_CALL|asc_vf_call)")

@@ -69,8 +69,8 @@ struct TPipe {
         int64_t bytes = npuscope::whole_blocks(length);
         auto [first, is_placed] = npuscope::take<Pool::poolPos>(bytes);
         npuscope::Record record(npuscope::Op::INIT_POOL);
-        if (!is_placed)
-            record.in_mode(npuscope::position_of(Pool::poolPos)).set(&npuscope::Call::length, length).issue();
+        record.in_mode(npuscope::position_of(Pool::poolPos)).set(&npuscope::Call::length, length);
+        if (!is_placed) first = record.issue().value & npuscope::BYTE_BITS;
         pool.tBufPoolImpl.cover(first, bytes);
         return true;
     }
