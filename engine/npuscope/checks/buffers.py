@@ -14,6 +14,7 @@ from npuscope.checks.walks.bounds import BREACH, FREED, NO_BUFFER, Layout, walk_
 from npuscope.checks.walks.tables import Use
 from npuscope.machine.architecture import Memory
 from npuscope.machine.isa import BLOCK
+from npuscope.machine.trace import Trace
 from npuscope.support.translation import tr
 
 _STRAYED = ("out-of-bounds", "error")
@@ -124,14 +125,18 @@ def _second_opinions(
             yield _excused(Paired(**asdict(told), replaces=told), excuse)
 
 
+def _needs_no_buffer(trace: Trace, row: int, start: int) -> bool:
+    """A kernel may go by bare addresses in one of its memories. Matmul's messages lie in the system's UB."""
+    memory = trace.space.memory_at(start)
+    if memory == Memory.UB and start >= trace.ub_bytes - _SYSTEM_BYTES and trace.site_of(row).library:
+        return bool(trace.mix.cubes)
+    return memory not in trace.space.memory_at(trace.buffers["address"])
+
+
 def _described(subject: Subject, breaches: Any) -> Iterator[_Breach]:
-    space = subject.trace.space
     for index, rule in np.argwhere(breaches["count"]).tolist():
         count, row, number, start, end, freed_row = breaches[index, rule].item()
-        # A kernel may go by bare addresses in one memory, and by buffers in another.
-        if rule == NO_BUFFER and space.memory_at(start) not in space.memory_at(
-            subject.trace.buffers["address"]
-        ):
+        if rule == NO_BUFFER and _needs_no_buffer(subject.trace, row, start):
             continue
         operand, buffer = subject.touched.operands[index], subject.trace.buffers[number]
         writes, site = bool(operand["uses"] & Use.WRITES), int(operand["site"])

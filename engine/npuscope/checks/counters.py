@@ -23,8 +23,8 @@ def flags_left_set(subject: Subject) -> list[Paired]:
     for group in grouped(trace.form[left]):
         row = int(left[group[0]])
         message = tr(
-            "The cross-core flag {flag} is still set at kernel end. Add a CrossCoreWaitFlag for it, or skip the "
-            "last CrossCoreSetFlag.",
+            "The cross-core flag {flag} is still set at kernel end. Add a CrossCoreWaitFlag for it, or "
+            "skip the last CrossCoreSetFlag.",
             flag=subject.form(row)["flag"],
         )
         if not trace.site_of(row).library:

@@ -40,6 +40,10 @@ def peer_races(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> Iterato
     if not subject.shared.any():
         return
     accesses, events = peer_events(subject, pipes, handoffs)
+    # The flag that two cores lack would order the copies of one of them as well.
+    are_apart = accesses["core"][events["later"]] != accesses["core"][events["earlier"]]
+    if (are_apart & (events["hazard"] != Hazard.WAW)).any():
+        events = events[are_apart]
     yield from (_race(subject, accesses, events[group]) for group in causes(accesses, events))
 
 
