@@ -87,6 +87,12 @@ class Record:
         return expected_of(self)
 
     @property
+    def stated_inputs(self) -> Arrays:
+        """The inputs that state the job: neither outputs that the kernel adds to, nor its workspace."""
+        others = {*self.outputs, *self.criteria.scratch}
+        return {name: array for name, array in self.inputs.items() if name not in others}
+
+    @property
     def recipe(self) -> Recipe[Self] | None:
         """What makes this run again, with other knobs if wished. A bare `Kernel.launch` has none."""
         origin = self.origin

@@ -77,7 +77,7 @@ def differences(before: Run, after: Run) -> list[Difference]:
 
 
 def tensors_of(run: Run) -> str:
-    inputs = [array for name, array in run.inputs.items() if name not in run.outputs] or run.outputs.values()
+    inputs = (run.stated_inputs or run.outputs).values()
     return ", ".join(dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in inputs))
 
 

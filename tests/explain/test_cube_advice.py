@@ -83,3 +83,10 @@ def test_a_sweep_of_l1_has_the_cubes_columns():
     table = npuscope.sweep("matmul", {"chip.l1_bytes": [128 << 10, 512 << 10]}, shape=(512, 512), cores=4)
     assert table["l1_reserved_bytes"].is_unique and table["multiply_adds"].tolist() == [512**3] * 2
     assert "cube_busy_us" in table and "vector_busy_us" not in table
+
+
+def test_a_knob_that_resizes_the_workspace_is_still_the_same_job():
+    run = npuscope.profile("flash_attention", shape=(1, 512, 1, 64), tile_kv=128, lookahead=0, cores=1)
+    assert run.barriers.empty and list(run.stated_inputs) == ["q", "k", "v"]
+    advice = run.advice.set_index("knob").loc["lookahead"]
+    assert advice["rule"] == "taking-turns" and advice["time_us"] < 0.9 * run.time_us

@@ -22,6 +22,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
         if roof.is_of_cube
         else (roof.operations, roof.peak_gop_s)
     )
+    rates, scale = ("Top/s", 1e3) if roof.is_of_cube else ("Gop/s", 1)
     ridge = peak / bandwidth
     intensity = (
         operations / roof.bytes if operations and roof.bytes else ridge * 100 ** (1 if operations else -1)
@@ -34,7 +35,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
 
     def line(x: object, y: object, name: str, **style: object) -> dict[str, object]:
         look = {"type": "scatter", "mode": "lines", "line": style, "hoverinfo": "skip"}
-        return look | {"x": x, "y": y, "name": name}
+        return look | {"x": x, "y": np.asarray(y) / scale, "name": name}
 
     memory = Pipe.MTE2.colour
     near = {"fill": "toself", "fillcolor": fade(MUTED, 0.2)}
@@ -61,7 +62,7 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
             "type": "scatter",
             "mode": "markers+text",
             "x": [intensity],
-            "y": [rate],
+            "y": [rate / scale],
             "marker": {"color": ACCENT, "size": 12},
             "text": [" " + tr("{share} of the roof", share=format_percent(roof.share))],
             "textposition": "bottom right",
@@ -76,7 +77,8 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
 
     def axis(title: str, first: float, last: float) -> dict[str, object]:
         span = math.log10(first), math.log10(last)
-        return theme.fixed_axis(title, type="log", range=span, dtick=1, tickformat=",~g", showgrid=True)
+        ticks = "D2" if roof.is_of_cube and last < 200 * first else 1
+        return theme.fixed_axis(title, type="log", range=span, dtick=ticks, tickformat=",~g", showgrid=True)
 
     title = (
         tr("{unit} operations a byte", unit=unit.title)
@@ -86,5 +88,5 @@ def roofline_chart(run: Record, height: int = 330) -> go.Figure:
     return theme.figure(
         height,
         xaxis=axis(title, low, high),
-        yaxis=axis("Gop/s", min(rate, y[0]) / 2, max(peak, rate) * 2),
+        yaxis=axis(rates, min(rate, y[0]) / 2 / scale, max(peak, rate) * 2 / scale),
     ).add_traces(marks)

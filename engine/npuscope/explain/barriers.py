@@ -46,6 +46,8 @@ def barrier_table(run: Record) -> pd.DataFrame:
     trace = run.trace
     found = []
     if run.finished and (barriers := np.isin(trace.forms["op"], (Op.PIPE_BARRIER, Op.SYNC_ALL))).any():
+        # Fixpipe issues a barrier of its own.
+        barriers &= ~np.isin(trace.forms["site"], trace.forms["site"][trace.forms["op"] == Op.FIXPIPE])
         checker, (lines, line_of_form) = cache(lambda: Synchronisation(trace)), form_lines(trace)
         for line in np.unique(line_of_form[barriers]):
             # A TPipe's own barrier is not the kernel's to remove.

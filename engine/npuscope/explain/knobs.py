@@ -112,5 +112,5 @@ def _climb(run: Record, knob: Knob, now: int, attempt: Attempt) -> Trial | None:
 
 def _same_job(run: Record, other: Record) -> bool:
     """A knob that changes the inputs or the outputs is part of the problem, not of its tuning."""
-    inputs = (name for name in run.inputs if name in other.inputs and name not in run.outputs)
+    inputs = (name for name in run.stated_inputs if name in other.inputs)
     return not changed_outputs(run, other) and all(matches(other.inputs[x], run.inputs[x]) for x in inputs)

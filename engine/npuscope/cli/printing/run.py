@@ -43,7 +43,7 @@ def as_json(run: Run, more: Mapping[str, Any]) -> str:
         **run.summary(),
         "l2": run.l2,
         "startup": run.startup,
-        "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in _inputs(run).items()},
+        "inputs": {name: {"shape": x.shape, "dtype": x.dtype.name} for name, x in run.stated_inputs.items()},
         "knobs": run.knobs,
         "tiling": run.tiling,
         "passed": run.correctness.passed,
@@ -73,13 +73,8 @@ def sections(run: Run) -> list[list[str]]:
     ]
 
 
-def _inputs(run: Run) -> dict[str, Any]:
-    """Without the outputs that the kernel accumulates into."""
-    return {name: array for name, array in run.inputs.items() if name not in run.outputs}
-
-
 def _title(run: Run) -> str:
-    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in _inputs(run).values())
+    kinds = dict.fromkeys(f"{shape_text(x.shape)} {DType.parse(x.dtype)}" for x in run.stated_inputs.values())
     knobs = [f"{name}={value}" for name, value in run.knobs.items() if name != "cores" and value is not None]
     return ", ".join([f"{run.name} on the {run.chip.title}", *kinds, *knobs, f"{run.l2} L2"])
 

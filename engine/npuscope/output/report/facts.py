@@ -66,7 +66,7 @@ def headline(run: Record) -> str:
 
 def subject(run: Record) -> str:
     """Such as `add on the Ascend 910B1 · 4096 float16 · cold L2`."""
-    tensors = [x for name, x in run.inputs.items() if name not in run.outputs] or run.outputs.values()
+    tensors = (run.stated_inputs or run.outputs).values()
     kinds = list(dict.fromkeys(map(kind_of, tensors)))
     return " · ".join([f"{run.name} on the {run.chip.title}", *kinds[:3], f"{run.l2} L2"])
 
