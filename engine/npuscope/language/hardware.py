@@ -6,7 +6,7 @@ from npuscope.language.datatypes import uint8
 from npuscope.language.enums import AtomicDtype, AtomicOp, HardEvent, MemDsbT, PipeID
 from npuscope.language.intrinsic import instruction
 from npuscope.language.modes import reset_mask, set_deq_scale, set_mask_norm
-from npuscope.language.special import is_on_950, special_register
+from npuscope.language.special import is_on_950, reset_load_registers, special_register
 from npuscope.language.sync import pipe_barrier
 from npuscope.language.tensors import GlobalTensor, LocalTensor
 from npuscope.machine.call import Span
@@ -18,6 +18,7 @@ def init_soc_state() -> None:
     set_atomic_none()
     set_mask_norm()
     reset_mask()
+    reset_load_registers()
     if is_on_950():
         set_deq_scale(1.0)
 

@@ -4,7 +4,7 @@ from npuscope.language.copies import data_copy
 from npuscope.language.cube import set_fix_pipe_config
 from npuscope.language.cube_params import FixpipeParamsV220
 from npuscope.language.datatypes import uint64
-from npuscope.language.enums import CO2Layout, PipeID, TPosition
+from npuscope.language.enums import PipeID, TPosition
 from npuscope.language.intrinsic import kernel_only
 from npuscope.language.params import DataCopyParams
 from npuscope.language.special import is_on_950
@@ -16,14 +16,14 @@ _SIDE = 16
 
 
 def send_columns(
-    dst: BaseTensor, src: LocalTensor, params: FixpipeParamsV220, layout: CO2Layout, columns: int
+    dst: BaseTensor, src: LocalTensor, params: FixpipeParamsV220, as_rows: bool, columns: int
 ) -> None:
     """The instruction alone."""
     kernel_only()
 
 
 def fixpipe_by_columns(
-    dst: BaseTensor, src: LocalTensor, scales: LocalTensor, params: FixpipeParamsV220, layout: CO2Layout
+    dst: BaseTensor, src: LocalTensor, scales: LocalTensor, params: FixpipeParamsV220, as_rows: bool
 ) -> None:
     """The Fixpipe buffer holds only so many scales. A wider result goes out in parts of half that."""
     most = 1024 if is_on_950() else 256
@@ -35,7 +35,5 @@ def fixpipe_by_columns(
         data_copy(held, scales.reinterpret_cast(uint64)[first:], DataCopyParams(1, units, 0, 0))
         set_fix_pipe_config(held)
         pipe_barrier(PipeID.PIPE_FIX)
-        at = first
-        if layout == CO2Layout.NZ:
-            at = first // _SIDE * params.dst_stride * 32 // dst.dtype.sizeof()
-        send_columns(dst[at:], src[first * params.src_stride :], params, layout, columns)
+        at = first if as_rows else first // _SIDE * params.dst_stride * 32 // dst.dtype.sizeof()
+        send_columns(dst[at:], src[first * params.src_stride :], params, as_rows, columns)

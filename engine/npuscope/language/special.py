@@ -17,6 +17,11 @@ def has_cube_core() -> bool:
     kernel_only()
 
 
+def reset_load_registers() -> None:
+    """The boundary and the padding of a Cube core's 3D loads."""
+    kernel_only()
+
+
 def special_register(name: str, words: int = 1) -> Array:
     """Words that each core keeps under a name, which start at zero."""
     kernel_only()

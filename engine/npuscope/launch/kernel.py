@@ -202,6 +202,7 @@ def run_kernel(
     offered: Mapping[str, Any] | None = None,
     criteria: Criteria | None = None,
     junk: Collection[str] = (),
+    private: Collection[str] = (),
     tiling: Mapping[str, Any] | None = None,
     knobs: Mapping[str, Any] | None = None,
     origin: Recipe[Run] | None = None,
@@ -210,7 +211,8 @@ def run_kernel(
 
     `outputs` names parameters, by default those that the kernel writes. `reference` is called on first use
     of `Run.verified`, with `Run.inputs`. An `expectation` takes its place and that of `tolerance`, and its
-    function may also ask for what is `offered`. `junk` names the arrays that nobody has filled.
+    function may also ask for what is `offered`. `junk` names the arrays that nobody has filled, and
+    `private` the workspaces that are neither input nor output.
     `allocate` gives the memory for a Python kernel's copies of its tensors.
     """
     chip = find_chip(chip)
@@ -244,7 +246,8 @@ def run_kernel(
     criteria = replace(
         criteria, scratch=criteria.scratch | workspaces, operands={**fractions, **criteria.operands}
     )
-    sorted_out = roles(trace, tensors, execution.arrays, outputs, criteria.scratch)
+    public = {name: array for name, array in tensors.items() if name not in private}
+    sorted_out = roles(trace, public, execution.arrays, outputs, criteria.scratch)
     if expectation is not None and execution.fault is None:
         own = expectation.tolerances_for(sorted_out.outputs)
         tolerance = expectation.tolerance

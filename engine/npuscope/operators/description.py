@@ -112,7 +112,6 @@ class Plan:
     kernel: str = "kernel.py"
     """The file in the operator's folder that holds the kernel."""
     workspaces: Kinds = field(default_factory=dict)
-    """Tensors in GM that only the kernel uses. Each has `workspace` in its name."""
 
 
 class Operator(ABC):
@@ -132,6 +131,8 @@ class Operator(ABC):
     prepares: tuple[str, ...] = ()
     """Names of the kernel's other inputs, such as weights and tables, which `prepare` makes."""
     outputs: tuple[str, ...]
+    workspaces: tuple[str, ...] = ()
+    """Names of the tensors in GM that only the kernel uses. Each has `workspace` in it."""
     reads_data: bool = True
     """False where only the input's shape and dtype matter."""
     distribution: str = "normal"
@@ -167,11 +168,16 @@ class Operator(ABC):
         """The outputs as NumPy computes them."""
 
     def prepared_kinds(self, job: Job) -> Kinds:
+        """One that is left out is a null pointer."""
         return {}
 
     def prepare(self, job: Job, inputs: Arrays) -> Arrays:
         """The tensors of `prepares`, from the job and its inputs alone."""
         return {}
+
+    def criteria_for(self, job: Job, inputs: Arrays) -> Criteria:
+        """For an operator whose errors depend on its data."""
+        return self.criteria
 
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
         """Roughly the length of the trace, or zero where it is always short. `sample` is like the input."""

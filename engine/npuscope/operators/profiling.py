@@ -86,7 +86,8 @@ def profile(
         if prepared and prepared.keys() == chosen.prepared_kinds(job).keys()
         else chosen.prepare(job, inputs)
     )
-    offered = {**inputs, **made, **prepared, **outputs, **workspaces, "tiling": plan.tiling, **plan.scalars}
+    offered: dict[str, Any] = dict.fromkeys(chosen.prepares)
+    offered |= {**inputs, **made, **prepared, **outputs, **workspaces, "tiling": plan.tiling, **plan.scalars}
     made_of: dict[str, Any] = {"shape": shape, "dtype": dtype, "seed": seed}
     if given and chosen.reads_data:
         made_of = {"data": given}
@@ -104,7 +105,8 @@ def profile(
         outputs=list(outputs),
         junk=[*workspaces, *(() if chosen.accumulates else outputs)],
         reference=partial(chosen.reference, job),
-        criteria=chosen.criteria,
+        criteria=chosen.criteria_for(job, offered),
+        private=workspaces,
         tiling=plan.tiling,
         knobs=job.knobs,
         origin=OperatorRecipe(

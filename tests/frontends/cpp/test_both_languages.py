@@ -6,6 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 
+import cube_spellings
 import npuscope
 from call_spellings import (
     BASIC,
@@ -19,8 +20,8 @@ from call_spellings import (
 )
 from npuscope import asc
 from npuscope.language.intrinsic import Instruction
-from npuscope.machine.isa import OPS, Op
-from npuscope.machine.state import Unit
+from npuscope.machine.isa import Op
+from traces import described, difference
 
 ELEMENTS = 1024
 VIEWS = [
@@ -73,9 +74,6 @@ CPP_ROW = """DataCopy(ub, x, 1024); PipeBarrier<PIPE_ALL>();
 PipeBarrier<PIPE_ALL>(); ResetMask(); DataCopy(y[{}], ub, 1024); PipeBarrier<PIPE_ALL>();
 """
 
-NOT_COMPARED = {"site", "body", "queue_calls", "buffer_inits", "state_writes"}
-"""Where a call is written, and counts of scalar work."""
-
 
 def sources(rows):
     python = "".join(PYTHON_ROW.format(row[0], ELEMENTS * i) for i, row in enumerate(rows))
@@ -86,15 +84,6 @@ def sources(rows):
         PYTHON.format(views=python_views, rows=textwrap.indent(python, "    ")),
         CPP.format(views=cpp_views, rows=cpp),
     )
-
-
-def described(trace, form, address, value):
-    form = trace.forms[form]
-    fields = {name: int(form[name]) for name in form.dtype.names if name not in NOT_COMPARED}
-    yield fields | {"op": OPS[form["op"]].name, "address": int(address), "value": int(value)}
-    if form["unit"] == Unit.FUNCTION:
-        for step in trace.bodies[form["body"]]:
-            yield from described(trace, step["form"], step["address"], step["value"])
 
 
 def outcomes(kernel, rows, chip):
@@ -109,15 +98,6 @@ def outcomes(kernel, rows, chip):
         if form["op"] == Op.STORE and form["gm_bytes"] == 4 * ELEMENTS:
             instructions.append([])
     return [(ub.tobytes(), each) for ub, each in zip(y, instructions[:-1], strict=True)], spare
-
-
-def difference(python, cpp):
-    if [each["op"] for each in python[1]] != [each["op"] for each in cpp[1]]:
-        return [each["op"] for each in python[1]], [each["op"] for each in cpp[1]]
-    for first, second in zip(python[1], cpp[1], strict=True):
-        if first != second:
-            return first["op"], {name: (x, second[name]) for name, x in first.items() if x != second[name]}
-    return "the bytes differ" if python[0] != cpp[0] else None
 
 
 TABLES = {
@@ -182,6 +162,7 @@ def calls_of_asc():
 
 def test_every_call_has_a_row():
     text = "".join(sources(rows)[0] for rows in TABLES.values())
+    text += cube_spellings.sources(cube_spellings.BOTH + cube_spellings.ON_THE_910B)[0]
     calls = {spelling: name for name, spelling in calls_of_asc() if not name.startswith("_")}
     assert len(calls) > 180
     assert {name for spelling, name in calls.items() if spelling not in text} == ONLY_IN_PYTHON.keys()

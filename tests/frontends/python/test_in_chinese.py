@@ -15,7 +15,7 @@ LOCAL = "t = asc.LocalTensorAuto(asc.float32, 256)\n"
     [
         ("if n: Size = 1\nn = Size", SourceError, "Size 只在到达此行的部分路径上", "Size is assigned only"),
         ("a = (1, 2) if n else None", SourceError, "该表达式 在", "This expression holds"),
-        ("asc.matmul(n)", SourceError, "asc.matmul 属于 Cube", "asc.matmul belongs to the Cube"),
+        ("asc.get_hccl_context(n)", SourceError, "asc.get_hccl_context 属于", "belongs to communication"),
         (f"{LOCAL}t[0.5]", SourceError, "张量切片只接受整数起点", "A tensor takes a whole-number start"),
         ("assert n > 1, 'Size {n}'", KernelFault, "断言失败：Size {n}", "The assertion failed: Size {n}"),
         ("asc.sync_all(is_aiv_only=n > 1)", KernelFault, "断言失败：不指定", "failed: Without is_aiv_only"),

@@ -12,11 +12,16 @@ import pytest
 
 import npuscope
 from npuscope.frontends.python import KernelSource
+from npuscope.operators import OPERATORS
 from npuscope.recipes.launchfile import open_launch
 from paths import ROOT
 
 PYASC = "pyasc==1.1.1"
-ADD = ROOT / "engine/npuscope/operators/add/kernel.py"
+BUILT_IN = {
+    "add": {"shape": (4096,), "dtype": "float32"},
+    "matmul": {"shape": (64, 64), "bias": True},
+    "flash_attention": {"shape": (1, 64, 2, 64)},
+}
 EXAMPLES = [path for path in sorted(ROOT.glob("examples/**/*.py")) if "@asc.jit" in path.read_text("utf-8")]
 
 
@@ -49,15 +54,19 @@ class Bound(Exception):
     pass
 
 
-@pytest.mark.parametrize("path", [ADD, *EXAMPLES], ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "path",
+    [*(OPERATORS[name].kernel_file for name in BUILT_IN), *EXAMPLES],
+    ids=lambda path: path.parent.name,
+)
 def test_pyasc_translates_the_kernel_with_the_arguments_of_its_launch(path, translate, monkeypatch):
     def capture(source, arguments, limits):
         raise Bound(source.name, arguments)
 
     monkeypatch.setattr(KernelSource, "bind", capture)
     with pytest.raises(Bound) as bound:
-        if path == ADD:
-            npuscope.profile("add", shape=(4096,), dtype="float32")
+        if path.parent.name in BUILT_IN:
+            npuscope.profile(path.parent.name, **BUILT_IN[path.parent.name])
         else:
             open_launch(next(path.parent.glob("*.toml"))).run()
     result = translate(path, *bound.value.args)

@@ -19,7 +19,7 @@ from npuscope.frontends.python.entries import find_kernel, jit_decorator
 from npuscope.frontends.python.evaluator import Evaluator
 from npuscope.frontends.python.frontend import BoundKernel
 from npuscope.frontends.python.library import Converter
-from npuscope.frontends.python.lowering import issue
+from npuscope.frontends.python.lowering import give_back_l0_flags, issue
 from npuscope.frontends.python.parameters import parameters_of
 from npuscope.frontends.python.sides import inferring, mix_of
 from npuscope.frontends.python.values import Function, Object, Refusal, Scalar, refusing_at
@@ -97,6 +97,7 @@ class KernelSource:
             if evaluator.inline(self._function, arguments):
                 raise Refusal(tr("A kernel returns nothing. Write its result to a tensor."))
             b.place = Site(self.file, node.end_lineno or node.lineno, function=self.name)
+            give_back_l0_flags(b)
             issue(b, Op.EXIT)
         return b, (evaluator, scalars)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.criteria import Criteria, Tolerance
 from npuscope.dtypes import DType
 from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Arrays, Shape
@@ -34,6 +35,9 @@ from npuscope.support.translation import marked, tr
 
 _HEAD = ATTENTION_HEADS, HIDDEN_SIZE // ATTENTION_HEADS
 _REFERENCE_ROWS = 512
+_SAMPLE = 1 << 16
+_STEPS = {DType.FLOAT16: 2.0**-10, DType.BFLOAT16: 2.0**-7}
+"""From 1 to the next number."""
 
 
 class FlashAttention(LlmOperator):
@@ -48,6 +52,7 @@ class FlashAttention(LlmOperator):
     inputs = ("q",)
     prepares = ("k", "v")
     outputs = ("y",)
+    workspaces = ("scores_workspace", "weights_workspace", "values_workspace")
     knobs = (
         CUBE_CORES,
         Knob(
@@ -138,10 +143,19 @@ class FlashAttention(LlmOperator):
                 y[rows] = weights @ v / weights.sum(1, keepdims=True)
         return {"y": y}
 
+    def criteria_for(self, job: Job, inputs: Arrays) -> Criteria:
+        """The Cube takes the weights in 16 bits, so an error is in proportion to v, however small y is."""
+        if (v := inputs.get("v")) is None:
+            return self.criteria
+        sizes, step = np.abs(v.flat[:: v.size // _SAMPLE | 1].astype(float)), _STEPS[job.dtype]
+        return Criteria(
+            {"y": Tolerance(2 * step, step / 4 * float(sizes[np.isfinite(sizes)].max(initial=0)))}
+        )
+
     def estimate_instructions(self, job: Job, plan: Plan, sample: NDArray[Any]) -> int:
         steps, keys = steps_and_keys(plan.tiling)
         scores = keys * plan.tiling["tile_q"]
-        return int(100 * steps + 40 * keys // plan.tiling["chunk"] + scores // 200)
+        return int(100 * steps + 40 * keys // plan.tiling["chunk"] + scores // 300)
 
     def shape_of_size(self, size: int, like: Shape) -> Shape:
         """More tokens make longer sequences, or where each has only one, more of them."""

@@ -17,8 +17,8 @@ import math
 
 from npuscope import asc
 
+CALC = asc.TPosition.VECCALC
 SIDE = 16  # rows of a fractal
-BLOCK = 32
 LANES = 64  # float32 values in one repeat
 OPERAND = 32768  # bytes of a matrix in L1, L0A or L0B
 STRIP = 8192  # scores that a vector core works on at a time
@@ -26,6 +26,7 @@ MOST_ROWS = 64  # of one vector core
 
 WITHIN_BLOCK = 2  # the mode of a flag between a Cube core and both its vector cores
 SCORES_READY, WEIGHTS_READY, VALUES_READY = 0, 1, 2
+SUBTRACT, MULTIPLY, DIVIDE = 0, 1, 2
 
 
 @asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_2)
@@ -52,49 +53,60 @@ def flash_attention(
     causal: asc.ConstExpr[bool],
     lookahead: asc.ConstExpr[int],
 ) -> None:
-    q_gm, k_gm, v_gm, y_gm = tensor(q), tensor(k), tensor(v), tensor(y)
-    scores_gm, weights_gm = tensor(scores_workspace), tensor(weights_workspace)
-    values_gm = tensor(values_workspace)
+    q_gm, k_gm, v_gm, y_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    scores_gm, weights_gm, values_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    q_gm.set_global_buffer(q)
+    k_gm.set_global_buffer(k)
+    v_gm.set_global_buffer(v)
+    y_gm.set_global_buffer(y)
+    scores_gm.set_global_buffer(scores_workspace)
+    weights_gm.set_global_buffer(weights_workspace)
+    values_gm.set_global_buffer(values_workspace)
     slots, wide, kv_pitch = lookahead + 1, round_up(head_dim, SIDE), kv_heads * head_dim
 
+    # Both kinds of core set up every buffer, and each then uses those in its own memories.
     pipe = asc.TPipe()
+    l1, l0c = asc.TQue(asc.TPosition.A1, 1), asc.TQue(asc.TPosition.CO1, 1)
+    l0a, l0b = asc.TQue(asc.TPosition.A2, 1), asc.TQue(asc.TPosition.B2, 1)
+    pipe.init_buffer(l1, 8, OPERAND)
+    pipe.init_buffer(l0a, 2, OPERAND)
+    pipe.init_buffer(l0b, 2, OPERAND)
+    pipe.init_buffer(l0c, 2, 2 * OPERAND)
+    loaded, computed = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+    pipe.init_buffer(loaded, 2, 4 * STRIP)
+    pipe.init_buffer(computed, 2, 2 * STRIP)
+    total_buf, ahead_buf, work_buf, tally_buf = asc.TBuf(CALC), asc.TBuf(CALC), asc.TBuf(CALC), asc.TBuf(CALC)
+    total, ahead_by = floats(pipe, total_buf, STRIP), floats(pipe, ahead_buf, MOST_ROWS * LANES)
+    work, tallies = floats(pipe, work_buf, STRIP // 8), floats(pipe, tally_buf, (3 + 2 * slots) * MOST_ROWS)
+    # A number for each row. A step's decay and the sum of its weights wait in a slot for its late stage.
+    top, new_top, weight_sum = tallies, tallies[MOST_ROWS:], tallies[2 * MOST_ROWS :]
+    decays, step_sums = tallies[3 * MOST_ROWS :], tallies[(3 + slots) * MOST_ROWS :]
     if asc.ascend_is_aic():
-        left_l1, right_l1 = asc.TQue(asc.TPosition.A1, 1), asc.TQue(asc.TPosition.B1, 1)
-        l0a, l0b = asc.TQue(asc.TPosition.A2, 1), asc.TQue(asc.TPosition.B2, 1)
-        l0c = asc.TQue(asc.TPosition.CO1, 1)
-        pipe.init_buffer(left_l1, 4, OPERAND)
-        pipe.init_buffer(right_l1, 4, OPERAND)
-        pipe.init_buffer(l0a, 2, OPERAND)
-        pipe.init_buffer(l0b, 2, OPERAND)
-        pipe.init_buffer(l0c, 2, 2 * OPERAND)
         asc.set_load_data_repeat(asc.LoadDataRepeatParam(1, 0, 0))
     else:
-        loaded, computed = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
-        pipe.init_buffer(loaded, 2, 4 * STRIP)
-        pipe.init_buffer(computed, 2, 2 * STRIP)
-        total, ahead_by, work = floats(pipe, STRIP), floats(pipe, MOST_ROWS * LANES), floats(pipe, STRIP // 8)
-        top, new_top, weight_sum = floats(pipe, MOST_ROWS), floats(pipe, MOST_ROWS), floats(pipe, MOST_ROWS)
-        decays, step_sums = floats(pipe, slots * MOST_ROWS), floats(pipe, slots * MOST_ROWS)
         count_ahead(ahead_by, causal, asc.ceildiv(tile_q, 2))
 
     block, blocks = asc.get_block_idx() // asc.get_task_ratio(), asc.get_block_num()
+    side = asc.number(asc.get_sub_block_idx(), asc.int32)
     tiles = asc.ceildiv(length, tile_q)
     tasks = tiles * batch * heads
     # The task and the first key of the next step: for the early stages, and for the late ones.
-    next_task, next_key = asc.array(asc.int32, [block, block]), asc.array(asc.int32, [0, 0])
+    next_task, next_key = asc.array(asc.int32, 2), asc.array(asc.int32, [0, 0])
+    next_task[0] = block
+    next_task[1] = block
     turn = 0
     while next_task[1] < tasks:
         for late in asc.static_range(2):
             task, key, step = next_task[late], next_key[late], turn - late * lookahead
             if task < tasks and step >= 0:
-                # The last queries come first, since under a causal mask they take longest.
+                # Under a causal mask the last queries take longest. So they come first, and the tasks are
+                # dealt out to the blocks to and fro.
                 first = (tiles - 1 - task // (batch * heads)) * tile_q
-                sequence, head = task // heads % batch, task % heads
-                rows = least(tile_q, length - first)
+                sequence, head, rows = task // heads % batch, task % heads, least(tile_q, length - first)
                 last_seen = first + kv_length - length if causal else kv_length - 1
                 keys = last_seen + rows if causal else kv_length
                 columns, is_last = least(tile_kv, keys - key), key + tile_kv >= keys
-                next_task[late] = task + blocks if is_last else task
+                next_task[late] = 2 * blocks * (task // blocks + 1) - 1 - task if is_last else task
                 next_key[late] = 0 if is_last else key + tile_kv
 
                 q_at = offset(sequence * length, heads * head_dim, head * head_pitch) + offset(
@@ -107,74 +119,83 @@ def flash_attention(
                 values = values_gm[place * wide :]
 
                 if asc.ascend_is_aic():
-                    if not late:
-                        load_left(l0a, left_l1, q_gm[q_at:], rows, head_dim, q_pitch)
-                        queries = l0a.deque(q.dtype)
-                        for start in range(0, columns, chunk):
-                            count = least(chunk, columns - start)
-                            source = k_gm[kv_at + offset(start, kv_pitch, 0) :]
-                            load_keys(l0b, right_l1, source, count, head_dim, kv_pitch)
-                            sums = l0c.alloc_tensor(asc.float32)
-                            multiply(sums, queries, l0b, rows, head_dim, count, True)
-                            store_sums(scores[start:], l0c, sums, rows, count, pitch)
-                        l0a.free_tensor(queries)
+                    if late == 0:
+                        load_left(l0a, l1, q_gm[q_at:], rows, head_dim, q_pitch)
+                        find_scores(scores, k_gm[kv_at:], l1, l0a, l0b, l0c,
+                                    rows, columns, head_dim, kv_pitch, chunk)  # fmt: skip
                         asc.cross_core_set_flag(SCORES_READY, WITHIN_BLOCK, asc.PipeID.PIPE_FIX)
                     else:
                         asc.cross_core_wait_flag(WEIGHTS_READY, WITHIN_BLOCK, asc.PipeID.PIPE_MTE2)
-                        sums = l0c.alloc_tensor(asc.float32)
-                        for start in range(0, columns, chunk):
-                            count = least(chunk, columns - start)
-                            source = v_gm[kv_at + offset(start, kv_pitch, 0) :]
-                            load_values(l0b, right_l1, source, count, head_dim, kv_pitch)
-                            load_left(l0a, left_l1, weights[start:], rows, count, pitch)
-                            part = l0a.deque(q.dtype)
-                            multiply(sums, part, l0b, rows, count, head_dim, start == 0)
-                            l0a.free_tensor(part)
-                        store_sums(values, l0c, sums, rows, head_dim, wide)
+                        find_values(values, weights, v_gm[kv_at:], l1, l0a, l0b, l0c,
+                                    rows, columns, head_dim, kv_pitch, chunk)  # fmt: skip
                         asc.cross_core_set_flag(VALUES_READY, WITHIN_BLOCK, asc.PipeID.PIPE_FIX)
                 else:
-                    skipped = asc.get_sub_block_idx() * asc.ceildiv(rows, 2)
+                    skipped = side * asc.ceildiv(rows, 2)
                     own = least(asc.ceildiv(rows, 2), rows - skipped)
                     decay, step_sum = decays[slot * MOST_ROWS :], step_sums[slot * MOST_ROWS :]
-                    if not late:
+                    if late == 0:
                         asc.cross_core_wait_flag(SCORES_READY, WITHIN_BLOCK, asc.PipeID.PIPE_MTE2)
                         if key == 0:
                             asc.duplicate(top, -math.inf, MOST_ROWS)
-                        strip_rows = STRIP // pitch // 8 * 8
-                        for row in range(0, own, strip_rows):
-                            count, at = least(strip_rows, own - row), (skipped + row) * pitch
-                            strip = load(loaded, scores[at:], count * pitch)
-                            limit = last_seen - key + (skipped + row if causal else 0)
-                            hide(strip, ahead_by, work, count, pitch, limit)
-                            asc.muls(strip, strip, scale, count * pitch)
-                            weigh(strip, top[row:], new_top[row:], step_sum[row:], work, count, pitch)
-                            store(weights[at:], computed, strip, count, pitch, pitch, pitch)
+                        for row in range(0, own, STRIP // pitch // 8 * 8):
+                            count, at = least(STRIP // pitch // 8 * 8, own - row), skipped + row
+                            strip = load(loaded, scores[at * pitch :], count * pitch)
+                            hide(strip, ahead_by, work, count, pitch, last_seen - key + (at if causal else 0))
+                            weigh(strip, scale, top[row:], new_top[row:], step_sum[row:], work, count, pitch)
+                            store(weights[at * pitch :], computed, strip, count, pitch, pitch, pitch)
                             loaded.free_tensor(strip)
                         asc.cross_core_set_flag(WEIGHTS_READY, WITHIN_BLOCK, asc.PipeID.PIPE_MTE3)
                         if own > 0:
-                            asc.sub(decay, top, new_top, own)
-                            asc.exp(decay, decay, own)
-                            asc.muls(top, new_top, 1.0, own)
+                            raise_top(top, new_top, decay, own)
                     else:
                         asc.cross_core_wait_flag(VALUES_READY, WITHIN_BLOCK, asc.PipeID.PIPE_MTE2)
                         if own > 0:
                             strip = load(loaded, values[skipped * wide :], own * wide)
-                            if key == 0:
-                                asc.muls(total, strip, 1.0, own * wide)
-                                asc.muls(weight_sum, step_sum, 1.0, own)
-                            else:
-                                by_row("mul", total, decay, work, own, wide)
-                                asc.add(total, total, strip, own * wide)
-                                asc.fused_mul_add(weight_sum, decay, step_sum, own)
+                            add_step(total, weight_sum, strip, step_sum, decay, work, own, wide, key == 0)
                             loaded.free_tensor(strip)
                             if is_last:
-                                by_row("div", total, weight_sum, work, own, wide)
+                                by_row(DIVIDE, total, weight_sum, work, own, wide)
                                 target = y_gm[q_at + offset(skipped, q_pitch, 0) :]
                                 store(target, computed, total, own, head_dim, wide, q_pitch)
         turn += 1
 
 
 # The Cube core. It rounds each matrix up to whole fractals, and what that adds is junk.
+
+
+@asc.jit
+def find_scores(
+    scores: asc.GlobalTensor, k: asc.GlobalTensor,
+    l1: asc.TQue, l0a: asc.TQue, l0b: asc.TQue, l0c: asc.TQue,
+    rows: int, columns: int, head_dim: int, kv_pitch: int, chunk: int,
+) -> None:  # fmt: skip
+    """The queries stay in L0A while the keys go by."""
+    queries = l0a.deque(k.dtype)
+    for start in range(0, columns, chunk):
+        count = least(chunk, columns - start)
+        load_keys(l0b, l1, k[start * kv_pitch :], count, head_dim, kv_pitch)
+        sums = l0c.alloc_tensor(asc.float32)
+        multiply(sums, queries, l0b, rows, head_dim, count, True)
+        store_sums(scores[start:], l0c, sums, rows, count, round_up(columns, LANES))
+    l0a.free_tensor(queries)
+
+
+@asc.jit
+def find_values(
+    values: asc.GlobalTensor, weights: asc.GlobalTensor, v: asc.GlobalTensor,
+    l1: asc.TQue, l0a: asc.TQue, l0b: asc.TQue, l0c: asc.TQue,
+    rows: int, columns: int, head_dim: int, kv_pitch: int, chunk: int,
+) -> None:  # fmt: skip
+    """The sums stay in L0C while the weights and v go by."""
+    sums = l0c.alloc_tensor(asc.float32)
+    for start in range(0, columns, chunk):
+        count = least(chunk, columns - start)
+        load_values(l0b, l1, v[start * kv_pitch :], count, head_dim, kv_pitch)
+        load_left(l0a, l1, weights[start:], rows, count, round_up(columns, LANES))
+        part = l0a.deque(v.dtype)
+        multiply(sums, part, l0b, rows, count, head_dim, start == 0)
+        l0a.free_tensor(part)
+    store_sums(values, l0c, sums, rows, head_dim, round_up(head_dim, SIDE))
 
 
 @asc.jit
@@ -259,11 +280,10 @@ def count_ahead(table: asc.LocalTensor, causal: asc.ConstExpr[bool], rows: int) 
         table.set_value(column, asc.number(column, asc.float32))
     for doubling in asc.static_range(3):
         asc.adds(table[8 << doubling :], table, 8.0 * 2**doubling, 8 << doubling)
-    filled = 1
-    while filled < rows:
-        shift = asc.number(0 - filled, asc.float32) if causal else 0.0
-        asc.adds(table[filled * LANES :], table, shift, filled * LANES)
-        filled *= 2
+    for doubling in asc.static_range(6):
+        filled = 1 << doubling
+        if filled < rows:
+            asc.adds(table[filled * LANES :], table, 0.0 - filled if causal else 0.0, filled * LANES)
 
 
 @asc.jit
@@ -286,42 +306,55 @@ def hide(
 
 @asc.jit
 def weigh(
-    scores: asc.LocalTensor,
-    top: asc.LocalTensor,
-    new_top: asc.LocalTensor,
-    sums: asc.LocalTensor,
-    work: asc.LocalTensor,
-    rows: int,
-    pitch: int,
-) -> None:
+    scores: asc.LocalTensor, scale: float, top: asc.LocalTensor, new_top: asc.LocalTensor,
+    sums: asc.LocalTensor, work: asc.LocalTensor, rows: int, pitch: int,
+) -> None:  # fmt: skip
     """Turn scores into weights. Reducing a whole repeat is slow, so each block of 8 is reduced first."""
     repeats, blocks = rows * pitch // LANES, pitch // 8
+    asc.muls(scores, scores, scale, rows * pitch)
     asc.block_reduce_max(work, scores, repeats, LANES, 1, 1, 8)
     asc.whole_reduce_max(new_top, work, blocks, rows, 1, 1, blocks // 8, asc.ReduceOrder.ORDER_ONLY_VALUE)
     asc.max(new_top, new_top, top, rows)
-    by_row("sub", scores, new_top, work, rows, pitch)
+    by_row(SUBTRACT, scores, new_top, work, rows, pitch)
     asc.exp(scores, scores, rows * pitch)
     asc.block_reduce_sum(work, scores, repeats, LANES, 1, 1, 8)
     asc.whole_reduce_sum(sums, work, blocks, rows, 1, 1, blocks // 8)
 
 
 @asc.jit
+def raise_top(top: asc.LocalTensor, new_top: asc.LocalTensor, decay: asc.LocalTensor, rows: int) -> None:
+    asc.sub(decay, top, new_top, rows)
+    asc.exp(decay, decay, rows)
+    asc.muls(top, new_top, 1.0, rows)
+
+
+@asc.jit
+def add_step(
+    total: asc.LocalTensor, weight_sum: asc.LocalTensor, values: asc.LocalTensor, step_sum: asc.LocalTensor,
+    decay: asc.LocalTensor, work: asc.LocalTensor, rows: int, pitch: int, is_first: bool,
+) -> None:  # fmt: skip
+    if is_first:
+        asc.muls(total, values, 1.0, rows * pitch)
+        asc.muls(weight_sum, step_sum, 1.0, rows)
+    else:
+        by_row(MULTIPLY, total, decay, work, rows, pitch)
+        asc.add(total, total, values, rows * pitch)
+        asc.fused_mul_add(weight_sum, decay, step_sum, rows)
+
+
+@asc.jit
 def by_row(
-    operation: asc.ConstExpr[str],
-    values: asc.LocalTensor,
-    per_row: asc.LocalTensor,
-    work: asc.LocalTensor,
-    rows: int,
-    pitch: int,
-) -> None:
+    operation: int, values: asc.LocalTensor, per_row: asc.LocalTensor, work: asc.LocalTensor,
+    rows: int, pitch: int,
+) -> None:  # fmt: skip
     """brcb gives each row a block of its own number, which a block stride of 0 repeats along the row."""
     asc.brcb(work, per_row, asc.ceildiv(rows, 8), asc.BrcbRepeatParams(1, 8))
     strides = asc.BinaryRepeatParams(1, 1, 0, pitch // 8, pitch // 8, 1)
     for column in range(0, pitch, LANES):
         part, lanes = values[column:], least(LANES, pitch - column)
-        if operation == "sub":
+        if operation == SUBTRACT:
             asc.sub(part, part, work, lanes, rows, strides)
-        elif operation == "mul":
+        elif operation == MULTIPLY:
             asc.mul(part, part, work, lanes, rows, strides)
         else:
             asc.div(part, part, work, lanes, rows, strides)
@@ -337,14 +370,9 @@ def load(queue: asc.TQue, source: asc.GlobalTensor, count: int) -> asc.LocalTens
 
 @asc.jit
 def store(
-    target: asc.GlobalTensor,
-    queue: asc.TQue,
-    values: asc.LocalTensor,
-    rows: int,
-    columns: int,
-    pitch: int,
-    target_pitch: int,
-) -> None:
+    target: asc.GlobalTensor, queue: asc.TQue, values: asc.LocalTensor,
+    rows: int, columns: int, pitch: int, target_pitch: int,
+) -> None:  # fmt: skip
     """Round rows of float32, which lie `pitch` apart, to the target's 16 bits."""
     strip = queue.alloc_tensor(target.dtype)
     asc.cast(strip, values, asc.RoundMode.CAST_RINT, rows * pitch)
@@ -357,20 +385,12 @@ def store(
 
 
 @asc.jit
-def floats(pipe: asc.TPipe, count: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
+def floats(pipe: asc.TPipe, buffer: asc.TBuf, count: int) -> asc.LocalTensor:
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 
 
 # Both kinds of core.
-
-
-@asc.jit
-def tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
-    view = asc.GlobalTensor()
-    view.set_global_buffer(address)
-    return view
 
 
 @asc.jit

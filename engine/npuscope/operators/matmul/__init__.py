@@ -96,8 +96,7 @@ class Matmul(LlmOperator):
         tiles = ceil_div(tiling["m"], tiling["tile_m"]) * ceil_div(tiling["n"], tiling["tile_n"])
         switches = {"transpose_weight": job.knobs["transpose_weight"], "has_bias": job.knobs["bias"]}
         outputs = {"y": ((*job.shape[:-1], tiling["n"]), job.dtype)}
-        absent = {} if job.knobs["bias"] else {"bias": None}
-        return Plan(max(1, min(tiles, job.cores)), tiling, outputs, tiling | switches | absent)
+        return Plan(max(1, min(tiles, job.cores)), tiling, outputs, tiling | switches)
 
     def prepared_kinds(self, job: Job) -> Kinds:
         _, k, n = sizes(job)

@@ -72,11 +72,15 @@ def matmul(
         sums = l0c.alloc_tensor(asc.float32)
         for slab in range(0, k, slab_k):
             depth = least(slab_k, k - slab)
-            load_l1(x_l1, x_gm[offset(top, k, slab) :], rows, depth, k)
+            x_slab = x_l1.alloc_tensor(x.dtype)
+            load_l1(x_slab, x_gm[offset(top, k, slab) :], rows, depth, k)
+            x_l1.enque(x_slab)
+            weight_slab = weight_l1.alloc_tensor(x.dtype)
             if transpose_weight:
-                load_l1(weight_l1, weight_gm[offset(left, k, slab) :], columns, depth, k)
+                load_l1(weight_slab, weight_gm[offset(left, k, slab) :], columns, depth, k)
             else:
-                load_l1(weight_l1, weight_gm[offset(slab, n, left) :], depth, columns, n)
+                load_l1(weight_slab, weight_gm[offset(slab, n, left) :], depth, columns, n)
+            weight_l1.enque(weight_slab)
 
             x_slab, weight_slab = x_l1.deque(x.dtype), weight_l1.deque(x.dtype)
             for start in range(0, depth, tile_k):
@@ -114,9 +118,9 @@ def matmul(
 
 
 @asc.jit
-def load_l1(queue: asc.TQue, source: asc.GlobalTensor, rows: int, columns: int, pitch: int) -> None:
+def load_l1(slab: asc.LocalTensor, source: asc.GlobalTensor, rows: int, columns: int, pitch: int) -> None:
     """Rows in GM become columns of fractals in L1: the format NZ."""
-    slab, high = queue.alloc_tensor(source.dtype), round_up(rows, SIDE)
+    high = round_up(rows, SIDE)
     if pitch <= LONGEST_PITCH:
         asc.data_copy(slab, source, asc.Nd2NzParams(1, rows, columns, 0, pitch, high, 1, 0))
     else:
@@ -124,7 +128,6 @@ def load_l1(queue: asc.TQue, source: asc.GlobalTensor, rows: int, columns: int, 
         for row in range(rows):
             target = slab[row * (BLOCK // source.dtype.sizeof()) :]
             asc.data_copy(target, source[offset(row, pitch, 0) :], one_row)
-    queue.enque(slab)
 
 
 @asc.jit

@@ -26,12 +26,15 @@ def _whole_fractals(length: int) -> int:
 
 
 def _spread(job: Job, most_m: int, most_n: int) -> tuple[int, int]:
-    """Where the largest tiles would leave cores idle: the tile with the least to load that needs one turn."""
+    """The tile with the least to load, of those that need no more turns of the cores than the largest."""
     m, _, n = sizes(job)
+
+    def turns(tile: tuple[int, int]) -> int:
+        return ceil_div(ceil_div(m, tile[0]) * ceil_div(n, tile[1]), job.cores)
+
     step = SIDE if job.knobs["transpose_weight"] else _SHORTEST_BURST // job.dtype.size
     tiles = product(range(SIDE, most_m + 1, SIDE), [*range(step, most_n, step), most_n])
-    in_one_turn = [each for each in tiles if ceil_div(m, each[0]) * ceil_div(n, each[1]) <= job.cores]
-    return min(in_one_turn, key=sum, default=(most_m, most_n))
+    return min(tiles, key=lambda each: (turns(each), sum(each)))
 
 
 def tile(job: Job) -> dict[str, int]:

@@ -103,7 +103,8 @@ def operator_tensors(scope: Scope) -> tuple[str, ...]:
     operator = scope.operator
     if operator is None:
         return ()
-    return (*(operator.inputs if operator.reads_data else ()), *operator.prepares, *operator.outputs)
+    prepared = [name for name in operator.prepares if name in scope.present_tensors]
+    return (*(operator.inputs if operator.reads_data else ()), *prepared, *operator.outputs)
 
 
 def output_names(scope: Scope) -> list[str]:

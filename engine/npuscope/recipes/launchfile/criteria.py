@@ -11,7 +11,9 @@ from npuscope.support.errors import InputError, did_you_mean
 from npuscope.support.translation import tr
 
 
-def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criteria]:
+def read(
+    scope: Scope, outputs: Sequence[str], arrays: Mapping[str, Any]
+) -> tuple[Tolerance | None, Criteria]:
     """The shared tolerance, and the rest. `outputs` are those that the file declares."""
     document = scope.document
     with document.at("tolerance"):
@@ -30,7 +32,11 @@ def read(scope: Scope, outputs: Sequence[str]) -> tuple[Tolerance | None, Criter
     scratch = frozenset(name for name in others if _is_scratch(scope.tensor(name), bool(outputs)))
     # An operator's tolerances go with its reference, and give way to the file's.
     is_operators = shared is None and not document.table("reference")
-    usual = scope.operator.criteria if scope.operator and is_operators else Criteria()
+    usual = (
+        scope.operator.criteria_for(scope.host()[0], arrays)
+        if scope.operator and is_operators
+        else Criteria()
+    )
     return shared, replace(usual, tolerances={**usual.tolerances, **own}, scratch=scratch, waivers=waivers)
 
 

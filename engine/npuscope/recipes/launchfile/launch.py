@@ -181,7 +181,7 @@ class LaunchFile(Recipe[Run]):
         derived = {name: value for name, value in parameters.items() if scope.is_derived(name)}
         free = {name: value for name, value in parameters.items() if name not in derived}
         job, plan = scope.host() if scope.operator else (None, None)
-        tolerance, held_to = criteria.read(scope, outputs)
+        tolerance, held_to = criteria.read(scope, outputs, arrays)
         judged_by: dict[str, Any] = {"tolerance": tolerance}
         if self.runs_main:
             given = Expectation(

@@ -97,7 +97,8 @@ class Scope:
     def tensor_names(self) -> list[str]:
         operator = self.operator
         implied = (*operator.inputs, *operator.prepares, *operator.outputs) if operator else ()
-        return list(dict.fromkeys([*implied, *self.document.table("tensors")]))
+        workspaces = operator.workspaces if operator else ()
+        return list(dict.fromkeys([*implied, *self.document.table("tensors"), *workspaces]))
 
     @cached_property
     def present_tensors(self) -> list[str]:
@@ -105,7 +106,10 @@ class Scope:
         left_out = set[str]()
         # A host that refuses the file says so wherever a shape is asked for.
         with contextlib.suppress(Error):
-            left_out = {*self.operator.outputs} - self.host()[1].outputs.keys() if self.operator else left_out
+            if operator := self.operator:
+                job, plan = self.host()
+                left_out = {*operator.outputs} - plan.outputs.keys()
+                left_out |= {*operator.prepares} - operator.prepared_kinds(job).keys()
         return [name for name in self.tensor_names if not (self.tensor(name).get("null") or name in left_out)]
 
     def shape(self, name: str) -> Shape:
@@ -277,8 +281,10 @@ class Scope:
                     )
                 )
             return planned[name]
-        if operator and name in operator.prepares:
+        if operator and name in operator.prepares and name in operator.prepared_kinds(self.host()[0]):
             return operator.prepared_kinds(self.host()[0])[name]
+        if operator and name in operator.workspaces:
+            return self.host()[1].workspaces[name]
         if operator and name == operator.inputs[0]:
             return operator.default_shape, operator.default_dtype
         twin = tensor.get("same_as") or (operator.inputs[0] if operator and name in operator.inputs else None)

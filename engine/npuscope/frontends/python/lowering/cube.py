@@ -13,6 +13,7 @@ from npuscope.frontends.python.lowering.dispatch import lowers
 from npuscope.frontends.python.lowering.instructions import dtype_of, members_of, same_dtype
 from npuscope.frontends.python.lowering.special import is_on_950, special_register
 from npuscope.frontends.python.values import Number, Object, Refusal, Scalar, is_a
+from npuscope.language import special
 from npuscope.machine.architecture import Memory
 from npuscope.machine.cube import SIDE, CubeRegister, Product, arguments
 from npuscope.machine.isa import Op
@@ -184,6 +185,13 @@ def _set_fmatrix(
 def _set_padding(b: Builder, value: Number, dtype: DType) -> None:
     bits = to_bits(b, value, DType.INT8 if dtype is DType.INT4 else dtype)
     set_register(b, CubeRegister.PADDING, packed(b, (bits, 8), (bits, 8)) if dtype.bits <= 8 else bits)
+
+
+@lowers(special.reset_load_registers)
+def reset_load_registers(b: Builder) -> None:
+    if b.on_cube:
+        set_register(b, CubeRegister.L1_3D_SIZE, 0)
+        set_register(b, CubeRegister.PADDING, 0)
 
 
 @lowers(asc.set_load_data_padding_value)

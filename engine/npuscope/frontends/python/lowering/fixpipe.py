@@ -13,11 +13,10 @@ from npuscope.frontends.python.lowering.dispatch import Handover, lowers
 from npuscope.frontends.python.lowering.instructions import dtype_of, members_of
 from npuscope.frontends.python.lowering.special import is_on_950
 from npuscope.frontends.python.values import Number, Object, Refusal, is_a
-from npuscope.frontends.words import tr_later
 from npuscope.language import scaled_columns
 from npuscope.machine.architecture import Pipe
-from npuscope.machine.cube import Arrangement, CubeRegister, Quant
-from npuscope.machine.isa import Op
+from npuscope.machine.cube import CubeRegister, Quant
+from npuscope.machine.isa import BLOCK, Op
 from npuscope.support.translation import tr
 
 _ONE_SCALE = asc.QuantModes.DEQF16, asc.QuantModes.QF322B8_PRE, asc.QuantModes.REQ8
@@ -37,18 +36,23 @@ def _send(b: Builder, dst: Object, src: Object, given: dict[str, Any], **paramet
 
 
 def copy_from_l0c(b: Builder, dst: Object, src: Object, params: Object) -> None:
+    """For NZ its stride counts blocks on both chips, and the 950's instruction takes elements."""
     given = members_of(b, params)
     switches = {"relu": "relu_pre", "channel_split": "channel_split", "layout": "nz2nd_en"}
-    _send(b, dst, src, given, **{name: bit(b, given[member]) for name, member in switches.items()})
+    bits = {name: bit(b, given[member]) for name, member in switches.items()}
+    in_elements = b.unseen(Code.LESS, bits["layout"], is_on_950(b))
+    unit = b.unseen(Code.SELECT, in_elements, BLOCK // dtype_of(b, dst).size, 1)
+    _send(b, dst, src, given | {"dst_stride": b.unseen(Code.MUL, given["dst_stride"], unit)}, **bits)
 
 
 @lowers(scaled_columns.send_columns)
 def _send_columns(
-    b: Builder, dst: Object, src: Object, params: Object, layout: asc.CO2Layout, columns: Number
+    b: Builder, dst: Object, src: Object, params: Object, as_rows: Number, columns: Number
 ) -> None:
     given = members_of(b, params) | {"n_size": columns}
-    switches = {"relu": bit(b, given["relu_en"]), "channel_split": bit(b, given["is_channel_split"])}
-    _send(b, dst, src, given, layout=Arrangement[layout.name], unit_flag=given["unit_flag"], **switches)
+    splits = bit(b, given["is_channel_split"]) if is_a(dst, asc.GlobalTensor) else 0
+    switches = {"relu": bit(b, given["relu_en"]), "channel_split": splits, "layout": as_rows}
+    _send(b, dst, src, given, unit_flag=given["unit_flag"], **switches)
 
 
 @lowers(asc.fixpipe)
@@ -61,21 +65,18 @@ def _fixpipe(
         raise Refusal(tr("With FixpipeParamsV220, the layout is the constant NZ or ROW_MAJOR."))
     if _quant(given["quant_pre"]).name.startswith("V") != bool(cbuf_workspace):
         raise Refusal(tr("fixpipe takes cbuf_workspace with a quant_pre that starts with V, and only then."))
-    if not is_a(dst, asc.GlobalTensor) and layout is asc.CO2Layout.ROW_MAJOR:
-        with only_if(b, is_on_950(b, False)):
-            b.emit(
-                Code.TRAP,
-                message=tr_later("Into L1 the 910B's Fixpipe writes NZ. Give it FixpipeConfig.cfg_nz()."),
-            )
-    if layout is asc.CO2Layout.ROW_MAJOR:
+    # Into L1 the 910B writes NZ, whatever it is asked for, and its header puts no barrier first.
+    in_full = is_a(dst, asc.GlobalTensor) or is_on_950(b)
+    as_rows = layout is asc.CO2Layout.ROW_MAJOR and in_full
+    if as_rows is not False:
         _set_matrices(b, given["nd_num"], given["src_nd_stride"], given["dst_nd_stride"])
     if cbuf_workspace:
-        return Handover(scaled_columns.fixpipe_by_columns, [dst, src, cbuf_workspace, params, layout])
+        return Handover(scaled_columns.fixpipe_by_columns, [dst, src, cbuf_workspace, params, as_rows])
     if given["quant_pre"] in _ONE_SCALE:
         set_register(b, CubeRegister.QUANT_PRE, given["deq_scalar"])
-    with only_if(b, is_a(dst, asc.GlobalTensor) or is_on_950(b)):
+    with only_if(b, in_full):
         issue(b, Op.PIPE_BARRIER, mode=Pipe.FIX)
-    _send_columns(b, dst, src, params, layout, given["n_size"])
+    _send_columns(b, dst, src, params, as_rows, given["n_size"])
     return None
 
 

@@ -7,7 +7,9 @@ from npuscope import language as asc
 from npuscope.frontends.python.arithmetic import binary, compare
 from npuscope.frontends.python.builder import Builder
 from npuscope.frontends.python.lowering.calls import UNTRACKED, issue
+from npuscope.frontends.python.lowering.cube import reset_load_registers
 from npuscope.frontends.python.lowering.dispatch import lowers
+from npuscope.frontends.python.lowering.l0_flags import give_back_l0_flags, take_l0_flags
 from npuscope.frontends.python.lowering.tensors import bytes_of, local_tensor, memory_at, position_of
 from npuscope.frontends.python.values import Number, Object, Refusal, Unset
 from npuscope.machine.architecture import Memory, Pipe
@@ -75,9 +77,10 @@ def _tbuf(b: Builder, pos: asc.TPosition) -> Object:
     )
 
 
-@lowers(asc.TPipe, asc.get_tpipe_ptr)
+@lowers(asc.TPipe)
 def _tpipe(b: Builder) -> Object:
     """pyasc makes one TPipe at the kernel's start, however often the source asks for one."""
+    take_l0_flags(b)
     return Object(asc.TPipe)
 
 
@@ -164,16 +167,25 @@ def _release_event(b: Builder, self: Object, id: Number, event: asc.HardEvent) -
     issue(b, Op.RELEASE_EVENT, mode=event, count=id)
 
 
-@lowers(asc.TPipe.reset, asc.TPipe.init)
+@lowers(asc.TPipe.reset)
 def _reset(b: Builder, self: Object) -> None:
     issue(b, Op.RESET_PIPE)
+    reset_load_registers(b)
+
+
+@lowers(asc.TPipe.init)
+def _init(b: Builder, self: Object) -> None:
+    _reset(b, self)
+    take_l0_flags(b, ids_are_free=True)
 
 
 @lowers(asc.TPipe.destroy)
 def _destroy(b: Builder, self: Object) -> None:
+    give_back_l0_flags(b)
     issue(b, Op.DESTROY_PIPE)
 
 
+lowers(asc.get_tpipe_ptr)(lambda b: Object(asc.TPipe))
 lowers(asc.TQueBind.has_tensor_in_que)(lambda b, self: compare(b, ast.Gt, _queued(b, self), 0))
 lowers(asc.TQueBind.vacant_in_que)(
     lambda b, self: compare(b, ast.Lt, _queued(b, self), b.read(self, "depth"))
