@@ -107,7 +107,7 @@ def test_kernels_are_listed_by_kind_and_a_seed_draws_the_same_again(checkout, ca
 def test_each_is_run_judged_and_counted_and_the_checkout_is_only_read(checkout, capsys, tmp_path):
     before = sorted(checkout.rglob("*"))
     (tmp_path / "knobs.toml").write_text('[good]\nx.shape = "256x256"')
-    words = ("--chip", "910b1", "--json", "--jobs", 2, "--knobs", tmp_path / "knobs.toml")
+    words = ("--chip", "910b1", "--kind", "vector", "--json", "--jobs", 2, "--knobs", tmp_path / "knobs.toml")
     status, printed, said = conformance(capsys, checkout, *words)
     report = json.loads(printed)
     assert [(each["name"], each["status"], each["check"]) for each in report["trials"]] == [
