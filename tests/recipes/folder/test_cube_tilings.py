@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from npuscope import open_folder
+from npuscope import InputError, open_folder
 from npuscope.recipes.sample import open_sample
 from paths import write
 
 TILING = "op_host/scale_rows_tiling.cpp"
+DEFINITION = "op_host/scale_rows_def.cpp"
 ALPHA = "*context->GetAttrs()->GetFloat(0)"
 CHECKOUT = {
     "include/adv_api/kernel_api.h": "",
@@ -86,3 +87,19 @@ def test_tiles_in_place_of_the_closed_librarys_fit_the_chip_and_are_noted(edited
     assert run.tiling["alpha"] == 0
     assert run.findings["severity"].tolist() == ["note"]
     assert "does not publish" in run.findings["message"][0]
+
+
+def test_an_input_in_fractal_nz_is_blocked_for_the_host_and_the_kernel(edited):
+    listed = 'Input("x").ParamType(REQUIRED).DataType(dtypes).Format('
+    edited(DEFINITION, f"{listed}formats)", f"{listed}{{ge::FORMAT_ND, ge::FORMAT_FRACTAL_NZ}})")
+    told = "context->GetInputShape(0)->GetOriginShape()[0]"
+    told += " + (context->GetInputDesc(0)->GetStorageFormat() == ge::FORMAT_FRACTAL_NZ)"
+    x = np.arange(30 * 20, dtype=np.float16).reshape(30, 20)
+    folder = open_folder(edited(TILING, ALPHA, told), {"x": x}, shape={"y": (2, 2, 16, 16)})
+    run = folder.changed({"x.format": "FRACTAL_NZ"}).run()
+    assert (run.tiling["alpha"], run.tiling["rows"], run.tiling["columns"]) == (31, 64, 16)
+    stored = run.inputs["x"]
+    assert all(stored[j // 16, i // 16, i % 16, j % 16] == x[i, j] for i, j in np.ndindex(x.shape))
+    assert np.count_nonzero(stored) == x.size - 1
+    with pytest.raises(InputError, match="does not take x in FRACTAL_NZ"):
+        open_folder(folder.files.root, shape="4x8", dtype="f32").changed({"x.format": "FRACTAL_NZ"}).run()

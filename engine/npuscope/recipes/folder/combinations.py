@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from npuscope.dtypes import DType
+from npuscope.recipes.folder import blocked
 from npuscope.recipes.folder.definition import ND, Definition, Port
 from npuscope.support.translation import tr
 
@@ -19,7 +20,7 @@ class Combination(NamedTuple):
 
 
 def plainest(
-    definition: Definition, ports: Sequence[Port], wanted: Mapping[str, DType]
+    definition: Definition, ports: Sequence[Port], wanted: Mapping[str, DType], in_nz: Sequence[Port] = ()
 ) -> Combination | None:
     """Of those that give `ports` the `wanted` dtypes: by preference ND, float32, a float, and unmixed."""
 
@@ -31,7 +32,8 @@ def plainest(
             sum(dtype != each.main for dtype in each.dtypes.values()),
         )
 
-    columns = range(len(definition.lead.dtypes))
+    every = range(len(definition.lead.dtypes))
+    columns = (column for column in every if all(port.formats[column] == blocked.NUMBER for port in in_nz))
     fitting = filter(None, (_combination(definition.lead, ports, wanted, column) for column in columns))
     return min(fitting, key=oddness, default=None)
 

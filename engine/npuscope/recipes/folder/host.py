@@ -20,6 +20,7 @@ from npuscope.formats.shapes import shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.frontends.words import worded
 from npuscope.machine.isa import Arch
+from npuscope.recipes.folder.blocked import blocked_shape
 from npuscope.recipes.folder.build import Program
 from npuscope.recipes.folder.definition import Definition
 from npuscope.recipes.folder.files import Files
@@ -69,6 +70,11 @@ class Operand:
     dtype: DType
     format: int
     values: NDArray[Any] | None = None
+    is_blocked: bool = False
+
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        return blocked_shape(self.shape, self.dtype.size) if self.is_blocked else self.shape
 
     def __str__(self) -> str:
         return f"{shape_text(self.shape)} {self.dtype}"
@@ -229,6 +235,7 @@ def _encoded(node: Node) -> Iterator[bytes]:
             yield _numbers(len(node.operands[port.name]))
             for each in node.operands[port.name]:
                 yield _numbers(_GRAPH_NUMBERS[each.dtype], each.format, len(each.shape), *each.shape)
+                yield _numbers(len(each.stored_shape), *each.stored_shape)
                 values = each.values
                 yield _numbers(-1) if values is None else _sized(values.astype(each.dtype.numpy).tobytes())
     yield _numbers(len(definition.attributes))

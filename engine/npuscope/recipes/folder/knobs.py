@@ -13,6 +13,7 @@ from npuscope.formats.shapes import shape_text
 from npuscope.operators.description import cores_on, reported_ub_bytes, translated
 from npuscope.operators.inputs import read_shape
 from npuscope.recipe import Knob
+from npuscope.recipes.folder import blocked
 from npuscope.recipes.folder.definition import FORMATS, Attribute, Definition, Port
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr, trn
@@ -144,6 +145,10 @@ def port_knobs(port: Port) -> list[Knob]:
         ),
         Knob(f"{name}.dtype", tr("Dtype of {name}", name=name), "dtype", None, "", choices=dtypes),
     ]
+    if blocked.NUMBER in port.formats and not port.is_output:
+        about = tr("With FRACTAL_NZ, the matrix is cut into fractals before the launch.")
+        title = tr("Format of {name}", name=name)
+        knobs.append(Knob(f"{name}.format", title, "choice", None, about, choices=("ND", blocked.NAME)))
     if port.is_list:
         knobs.append(
             Knob(

@@ -12,7 +12,7 @@ from npuscope.formats.distributions import generate
 from npuscope.formats.shapes import Shape, shape_text
 from npuscope.frontends.cpp.types import BY_GRAPH_NUMBER
 from npuscope.operators.inputs import read_shape
-from npuscope.recipes.folder import combinations
+from npuscope.recipes.folder import blocked, combinations
 from npuscope.recipes.folder.contents import as_indices, filled, initial
 from npuscope.recipes.folder.definition import FORMATS, Definition, Port
 from npuscope.recipes.folder.host import Host, Node, Operand
@@ -40,6 +40,7 @@ class Operands:
         self._ports = definition.ports
         self._present = [port for port in self._ports.values() if self._is_present(port)]
         self._wanted = self._wanted_dtypes()
+        self._in_nz = [port for port in self._present if self._own(port, "format") == blocked.NAME]
 
     def node(self, host: Host, attributes: Mapping[str, Any]) -> Node:
         """Inputs come with their values where those were given or are small; `arrays` makes the others."""
@@ -60,6 +61,11 @@ class Operands:
             name: [self._array(port, index, each, limits) for index, each in enumerate(node.operands[name])]
             for name, port in self._ports.items()
         }
+
+    def stored(self, node: Node, limits: Limits) -> dict[str, list[NDArray[Any]]]:
+        """The arrays as the kernel finds them."""
+        arrays = self.arrays(node, limits)
+        return arrays | {port.name: list(map(blocked.blocked, arrays[port.name])) for port in self._in_nz}
 
     def check_size(self, node: Node, limits: Limits) -> None:
         every = [each for operands in node.operands.values() for each in operands]
@@ -91,7 +97,7 @@ class Operands:
         }
         wanted = outputs | inputs | self._wanted
         # Graph mode alone uses this inference, so some are wrong: the definition's lists have the say.
-        if combinations.plainest(self.definition, self._present, wanted) is None:
+        if combinations.plainest(self.definition, self._present, wanted, self._in_nz) is None:
             return node
         return self._with_dtypes(wanted, node.attributes, host.limits)
 
@@ -159,7 +165,15 @@ class Operands:
     def _with_dtypes(
         self, wanted: Mapping[str, DType], attributes: Mapping[str, Any], limits: Limits
     ) -> Node:
-        chosen = combinations.plainest(self.definition, self._present, wanted)
+        chosen = combinations.plainest(self.definition, self._present, wanted, self._in_nz)
+        if chosen is None and combinations.plainest(self.definition, self._present, wanted):
+            raise InputError(
+                tr(
+                    "With these dtypes, {operator} does not take {names} in FRACTAL_NZ.",
+                    operator=self.definition.type,
+                    names=", ".join(port.name for port in self._in_nz),
+                )
+            )
         if chosen is None:
             raise InputError(combinations.why_none(self.definition, self._present, wanted))
         operands: dict[str, list[Operand]] = {name: [] for name in self._ports}
@@ -167,16 +181,22 @@ class Operands:
             for index, shape in enumerate(self._shapes(port)):
                 operand = Operand(shape, chosen.dtypes[port.name], self._format(port, chosen.column, shape))
                 values = self._for_host(port, index, operand, limits)
-                operands[port.name].append(replace(operand, values=values))
+                operands[port.name].append(replace(operand, values=values, is_blocked=port in self._in_nz))
         return Node(self.definition, operands, attributes)
 
     def _format(self, port: Port, column: int, shape: Shape) -> int:
         """The knob applies to the tensors that have an axis for each of its letters."""
+        if port in self._in_nz:
+            if len(shape) < 2:
+                raise InputError(
+                    tr("FRACTAL_NZ is for matrices, and {port} has fewer than two axes.", port=port.name)
+                )
+            return blocked.NUMBER
         name = self._values["format"]
         if name and (name == "ND" or len(name) == len(shape)):
             return FORMATS[name]
         own = self._own(port, "format")
-        return port.formats[column] if own is None else own
+        return port.formats[column] if own is None else FORMATS.get(own, own)
 
     def _shapes(self, port: Port) -> list[Shape]:
         own, count, numbers = (self._own(port, what) for what in ("shape", "count", "values"))

@@ -101,7 +101,7 @@ class OperatorFolder(Recipe[Run]):
         values, attributes = self._values(definition), dict(node.attributes)
         told = {"cores": values["cores"], "ub_budget": values["ub_budget"]}
         attribute_knobs = {knobs.attribute_knob_name(name): value for name, value in attributes.items()}
-        arrays = settled.operands.arrays(node, limits)
+        arrays = settled.operands.stored(node, limits)
         kernel = FolderKernel(self.files, self.chip.arch, node, tiling, self.define, values["auto_sync"])
         try:
             run = run_kernel(

@@ -62,7 +62,7 @@ void read_side(Side& side) {
         for (size_t members = side.groups.back().count; members--;) {
             gert::Tensor tensor = {{}, ge::DataType(number()), {ge::Format(number())}, int64_t(side.groups.size() - 1)};
             for (int64_t rank = number(); rank--;) tensor.shape.MutableShape().AppendDim(number());
-            tensor.shape.MutableStorageShape() = tensor.GetOriginShape();
+            for (int64_t rank = number(); rank--;) tensor.shape.MutableStorageShape().AppendDim(number());
             int64_t size = number();
             tensor.values = size < 0 ? nullptr : bytes(size);
             side.tensors.push_back(tensor);

@@ -23,7 +23,7 @@ public:
     ge::DataType GetDataType() const { return dtype; }
     void SetDataType(ge::DataType other) { dtype = other; }
     const StorageFormat& GetFormat() const { return format; }
-    ge::Format GetOriginFormat() const { return format.format; }
+    ge::Format GetOriginFormat() const { return format.GetOriginFormat(); }
     ge::Format GetStorageFormat() const { return format.format; }
     TensorPlacement GetPlacement() const { return kOnHost; }
     // Ends the program with a request for the values, unless they came with this one.

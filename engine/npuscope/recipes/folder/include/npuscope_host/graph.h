@@ -196,7 +196,7 @@ struct StorageFormat {
     StorageFormat(ge::Format, ge::Format storage, ExpandDimsType) : format(storage) {}
 
     ge::Format format;
-    ge::Format GetOriginFormat() const { return format; }
+    ge::Format GetOriginFormat() const { return format == ge::FORMAT_FRACTAL_NZ ? ge::FORMAT_ND : format; }
     ge::Format GetStorageFormat() const { return format; }
 };
 
