@@ -36,7 +36,7 @@ def share_estimated(run: Record) -> float:
 @remembered
 def time_range(run: Record) -> tuple[float, float]:
     """Where the device's time is likely to lie."""
-    factor = float(published_doubt().factor(leanings(figure_shares(run), run.chip)))
+    factor = float(published_doubt(bool(run.trace.mix.cubes)).factor(leanings(figure_shares(run), run.chip)))
     return run.time_us / factor, run.time_us * factor
 
 

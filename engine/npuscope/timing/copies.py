@@ -93,8 +93,8 @@ def _with_bursts(
     edges = address | in_gm.length | (in_gm.pitch if in_gm.rounds > 1 else 0)
     bursts, by_bursts = cost.bursts, _BURSTS
     if form.writes_gm:
-        if edges & (LINE - 1) and in_gm.rounds > 1 and in_gm.pitch > in_gm.length:
-            bursts, by_bursts = bursts + in_gm.rounds * rates.scattered_write, _SCATTERED_WRITE
+        if cost.scattered and edges & (LINE - 1) and in_gm.rounds > 1 and in_gm.pitch > in_gm.length:
+            bursts, by_bursts = bursts + in_gm.rounds * cost.scattered, _SCATTERED_WRITE
     elif in_gm.length & (BLOCK - 1) and in_gm.pitch and in_gm.rounds * rates.ragged_read > bursts:
         bursts, by_bursts = in_gm.rounds * rates.ragged_read, _RAGGED_READ
     for least, reason in ((cost.interval, _INTERVAL), (bursts, by_bursts)):
@@ -115,15 +115,15 @@ def begin(rows: Rows, state: Cores, memory: Memory, rates: Any, tally: Any, inde
     in_gm, cost = rows.views[rows.form[lane.copy], ADDRESS], rows.costs[rows.form[lane.copy]]
     size, scale = in_gm.rounds * in_gm.length, cost.scale
     missed, hbm, evicted, walks = _touch_lines(memory, rates, tally, form, in_gm, address)
-    port = missed * cost.miss + (size - missed) * cost.hit
+    port, l2 = missed * cost.miss + (size - missed) * cost.hit, size * cost.l2
     if form.writes_gm:
         latency, bound = rates.write_latency, _WRITE_MISS if missed else _WRITE_HIT
         if not _bypasses(memory, form):
             hbm = 0.0
-        l2_queue, l2 = _L2_WRITE, size * rates.l2_write
+        l2_queue = _L2_WRITE
     else:
         latency, bound = (rates.miss_latency, _READ_MISS) if missed else (rates.hit_latency, _READ_HIT)
-        l2_queue, l2 = _L2_READ, size * rates.l2_read
+        l2_queue = _L2_READ
         for other in range(_MTE2, len(state.lanes), PIPE_SLOTS):
             rival = state.lanes[other]
             if rival.parts and rows.address[rival.copy] >> LINE_SHIFT == address >> LINE_SHIFT:

@@ -66,7 +66,9 @@ def _set_byte_times(costs: NDArray[Any], forms: NDArray[Any], chip: Chip) -> Non
     a_cycle = [chip.fixpipe_bytes_per_cycle, chip.write_bytes_per_cycle, chip.cube_hit_bytes_per_cycle]
     costs["miss"] = 1e-3 / np.select(ways, gb_s, chip.read_gb_s)
     costs["hit"] = (1 / chip.mhz) / np.select(ways, a_cycle, chip.hit_bytes_per_cycle)
-    costs["shared"] = np.where(ways[-1], chip.cube_shared_read_cost, chip.shared_read_cost)
+    costs["scattered"] = ~ways[0] * (chip.scattered_write_cycles * (1 / chip.mhz))
+    costs["shared"] = np.where(ways[-1], 1.0, chip.shared_read_cost)
+    costs["l2"] = 1e-3 / np.select(ways[1:], [chip.l2_write_gb_s, chip.cube_l2_gb_s], chip.l2_gb_s)
 
 
 def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None = None) -> NDArray[Any]:
@@ -135,7 +137,8 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
 
 def cold_start_us(blocks: int, chip: Chip, mix: Mix = VECTOR_ONLY) -> float:
     """How long cores fetch a kernel that their caches lack. All want the same lines, so they take turns."""
-    return chip.cold_core_ns * min(blocks, mix.at_once(chip.cores)) / 1e3
+    each = chip.cold_core_ns * mix.vectors + chip.cube_cold_core_ns * mix.cubes
+    return each * min(blocks, mix.at_once(chip.cores)) / 1e3
 
 
 def chip_rates(chip: Chip, trace: Trace, cold_us: float = 0.0) -> NDArray[Any]:
@@ -150,8 +153,6 @@ def chip_rates(chip: Chip, trace: Trace, cold_us: float = 0.0) -> NDArray[Any]:
         "block_launch": chip.block_launch_ns * ns,
         "core_start": chip.core_start_ns * ns,
         "hbm": ns / (chip.hbm_gb_s * chip.hbm_efficiency),
-        "l2_read": ns / chip.l2_gb_s,
-        "l2_write": ns / chip.l2_write_gb_s,
         "cross_flag": chip.cross_flag_ns * ns,
         "miss_latency": chip.read_latency_ns * ns,
         "hit_latency": chip.hit_latency_ns * ns,
@@ -165,7 +166,6 @@ def chip_rates(chip: Chip, trace: Trace, cold_us: float = 0.0) -> NDArray[Any]:
         "crowding": chip.crowding_ns * ns,
         "ragged_read": chip.ragged_read_cycles * cycle,
         "ragged_write": chip.ragged_write_cycles * cycle,
-        "scattered_write": chip.scattered_write_cycles * cycle,
         "depth": chip.queue_depth,
         "alignment": chip.alignment_bytes,
         "write_back_bytes": chip.write_back_bytes,

@@ -14,21 +14,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npuscope.support.resources import app_root
-from npuscope.timing.chip import Chip
+from npuscope.timing.chip import CUBE_FIGURES, Chip
 from npuscope.timing.estimates import SharesByFigures, estimated_shares
 
 COVERAGE = 0.82
 
 _FIGURES = {
-    "start": "launch_ns core_start_ns cold_core_ns page_walk_ns",
-    "shared_bandwidth": "hbm_gb_s l2_gb_s l2_write_gb_s",
-    "copies": "read_gb_s hit_bytes_per_cycle write_gb_s write_bytes_per_cycle write_latency_ns crowding_ns",
+    "start": "launch_ns core_start_ns cold_core_ns page_walk_ns cube_cold_core_ns",
+    "shared_bandwidth": "hbm_gb_s l2_gb_s l2_write_gb_s cube_l2_gb_s",
+    "copies": "read_gb_s hit_bytes_per_cycle write_gb_s write_bytes_per_cycle write_latency_ns crowding_ns"
+    " cube_read_gb_s cube_hit_bytes_per_cycle fixpipe_bytes_per_cycle",
     "bursts": "copy_interval_cycles burst_cycles ragged_read_cycles ragged_write_cycles"
-    " scattered_write_cycles",
-    "other_cores": "atomic_ns sync_all_ns",
+    " scattered_write_cycles cube_burst_cycles",
+    "other_cores": "atomic_ns sync_all_ns cross_flag_ns",
 }
 _MECHANISM_OF = {figure: name for name, figures in _FIGURES.items() for figure in figures.split()}
 MECHANISMS = (*_FIGURES, "vector", "scalar", "estimates")
+"""The Cube's own work counts as `vector`, since its runs are judged apart."""
 LEANING_COLUMNS = [f"on_{name}" for name in MECHANISMS]
 """Of a table of errors."""
 
@@ -45,9 +47,8 @@ def leanings(shares: SharesByFigures, chip: Chip) -> NDArray[np.float64]:
         if estimated_shares({figures: share}, chip):
             found["estimates"] += share
         else:
-            found[_MECHANISM_OF.get(figures[0], "vector" if figures[0].startswith("ops.") else "scalar")] += (
-                share
-            )
+            computes = figures[0].startswith("ops.") or figures[0] in CUBE_FIGURES
+            found[_MECHANISM_OF.get(figures[0], "vector" if computes else "scalar")] += share
     return np.array(list(found.values()))
 
 
@@ -70,11 +71,14 @@ class Doubt(NamedTuple):
 
 
 @cache
-def published_doubt() -> Doubt:
+def published_doubt(on_cube: bool = False) -> Doubt:
+    """From the rows that use the Cube, or from those that do not."""
     # Every verdict needs this, and pandas would take ten times as long.
     text = (app_root() / "profiles" / "measurements" / "errors.csv").read_text("utf-8")
     rows: list[Mapping[str, str]] = [
-        row for row in csv.DictReader(text.splitlines()) if row["left_out_error"]
+        row
+        for row in csv.DictReader(text.splitlines())
+        if row["left_out_error"] and (float(row["predicted_cube_us"]) > 0) == on_cube
     ]
     columns = np.array([[float(row[name]) for name in (*LEANING_COLUMNS, "left_out_error")] for row in rows])
     return Doubt.of(columns[:, :-1], columns[:, -1])

@@ -35,6 +35,7 @@ _BEHIND_BOUND = {
     Bound.CROWDING: ("crowding_ns",),
 }
 _BEHIND_CUBE_BOUND = {
+    Bound.L2_READ: ("cube_l2_gb_s",),
     Bound.READ_MISS: ("cube_read_gb_s", "read_latency_ns"),
     Bound.READ_HIT: ("cube_hit_bytes_per_cycle", "hit_latency_ns"),
     Bound.BURSTS: ("cube_burst_cycles",),
@@ -79,7 +80,7 @@ def shares_by_figures(trace: Trace, timeline: Timeline, chip: Chip) -> SharesByF
         by_form += np.bincount(forms, duration, len(trace.forms))
     spent: dict[tuple[str, ...], float] = {
         ("launch_ns", "block_launch_ns"): by_part[Part.LAUNCH],
-        ("cold_core_ns",): by_part[Part.COLD_START],
+        ("cube_cold_core_ns" if trace.mix.cubes else "cold_core_ns",): by_part[Part.COLD_START],
         ("flag_cycles",): by_part[Part.HANDOFF] - crossing,
         ("cross_flag_ns",): crossing,
     }

@@ -16,7 +16,8 @@ _SET, _WAIT, _BARRIER, _READ, _WRITE, _UB_ACCESS, _GM_ACCESS, _CLEAN_CACHE, _DRA
 )
 _BY_ISSUE, _BY_PIPE, _BY_QUEUE, _BY_FLAG, _BY_BARRIER, _BY_AUTO_SYNC = range(Cause.ISSUE, Cause.SYNC_ALL)
 _BY_POLL, _BY_CROSS_FLAG, _BY_UNIT_FLAG = range(Cause.POLL, Cause.UNIT_FLAG + 1)
-_SCALAR, _MTE2, _MTE3 = int(Pipe.SCALAR), int(Pipe.MTE2), int(Pipe.MTE3)
+_SCALAR, _MTE3 = int(Pipe.SCALAR), int(Pipe.MTE3)
+_GOES_PAST_FLAGS = 1 << Pipe.MTE2 | 1 << Pipe.MTE1 | 1 << Pipe.CUBE
 
 BLOCKED = -2
 """In place of a row: the one to wait for has no end yet."""
@@ -257,8 +258,8 @@ def run_pipe(rows: Rows, state: Cores, rates: Any, slot: int, pipe: int) -> None
         busy += cost.busy
         if kind != _SET:
             waiting += start - ready
-        # Later reads go out past a flag that is waiting for earlier ones; later writes do not.
-        if kind != _SET or pipe != _MTE2:
+        # Later reads and products start while a flag waits for earlier ones; later writes do not.
+        if kind != _SET or not _GOES_PAST_FLAGS >> pipe & 1:
             free, free_row = through, row
         if end >= done:
             done, done_row = end, row

@@ -61,20 +61,20 @@ def _record(floats: str, integers: str) -> np.dtype[Any]:
 
 
 COST = _record(
-    "issue duration latency busy scale interval bursts miss hit shared overlap",
+    "issue duration latency busy scale interval bursts miss hit l2 shared scattered overlap",
     "kind pipe flag blocks_scalar",
 )
 """A form: the scalar time to issue it, its time on its pipe and from then to its result, the part that the
 profiler counts, and the factor on its source line. A copy takes at least `interval`, and at least `bursts`;
-`miss` and `hit` are the core's time for a byte, and `shared` the factor on a read that another is making.
-With unitFlag, it may start `overlap` before the end of what it waits for. A wait for other cores has no
-`flag`."""
+`miss` and `hit` are the core's time for a byte, `l2` is L2's, and `shared` the factor on a read that another
+is making. With unitFlag, it may start `overlap` before the end of what it waits for. A wait for other cores
+has no `flag`."""
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
-    " hbm l2_read l2_write cross_flag miss_latency hit_latency write_latency"
+    " hbm cross_flag miss_latency hit_latency write_latency"
     " atomic mixed_write_cost pure_write_cost request_bytes misaligned_bytes"
-    " page_walk crowding ragged_read ragged_write scattered_write",
+    " page_walk crowding ragged_read ragged_write",
     "depth alignment write_back_bytes auto_sync pipes block_cores",
 )
 """A chip's figures in the scheduler's units: bandwidths are microseconds a byte."""

@@ -9,8 +9,13 @@ import streamlit as st
 from npuscope.analysis.summary import figure_shares
 from npuscope.analysis.wording import format_percent, format_time, sentences
 from npuscope.measured.calibration import charts
-from npuscope.measured.calibration.accuracy import error_column, in_range, published, split
-from npuscope.measured.calibration.measurements import TITLES, builtin_table, read_measurements
+from npuscope.measured.calibration.accuracy import error_column, in_range, products, published, split
+from npuscope.measured.calibration.measurements import (
+    PIPE_TIMES,
+    ROW_TITLES,
+    builtin_table,
+    read_measurements,
+)
 from npuscope.measured.calibration.sizes import shrunk
 from npuscope.run import Run
 from npuscope.service.measured import row_request
@@ -24,7 +29,7 @@ from pages.widgets.current import current_run, on_screen, run_of
 from pages.widgets.text import Figure, figure_row, headline, plain, section
 from pages.widgets.timeline.component import live_timeline
 
-_TIMES = {title: name for name, title in TITLES.items() if name != "core_us"}
+_TIMES = {title: name for name, title in ROW_TITLES.items() if name != "core_us"}
 _GRADES = marked(
     "Documented: from Huawei's documents, configuration or cost models. Measured: read from a "
     "published measurement. Fitted: to the kernels above. Estimated: a reasoned guess, or a value "
@@ -88,13 +93,14 @@ def _answer(table: pd.DataFrame) -> None:
     pipes = [
         Figure(
             tr("{pipe} error", pipe=tr(label)),
-            format_percent(table[error_column(time)].abs().median()),
+            format_percent(pd.concat([operators, samples])[error_column(time)].abs().median()),
             tr(
                 "Median error of the {pipe} pipe's busy time, as Huawei's profiler counts it.", pipe=tr(label)
             ),
         )
-        for label, time in list(_TIMES.items())[1:]
+        for time, label in PIPE_TIMES.items()
     ]
+    on_cube = products(table)
     figure_row(
         Figure(
             tr("Worst"),
@@ -115,6 +121,16 @@ def _answer(table: pd.DataFrame) -> None:
             tr("Range width"),
             f"±{format_percent(operators['range'].median())}",
             tr("The median for the operators."),
+        ),
+        Figure(
+            tr("Matrix products"),
+            format_percent(on_cube["left_out_error"].abs().median()),
+            tr(
+                "Median error on {launches} launches on the Cube, each left out of the fit. A plain "
+                "roofline is off by {plain}.",
+                launches=len(on_cube),
+                plain=format_percent(on_cube["roofline_error"].abs().median()),
+            ),
         ),
         Figure(
             tr("Small samples"),

@@ -5,12 +5,12 @@ import pytest
 from app_driver import settle
 from npuscope.measured.calibration import charts as accuracy
 from npuscope.measured.calibration.accuracy import predict, published
-from npuscope.measured.calibration.measurements import TIMES, builtin_table, read_measurements
+from npuscope.measured.calibration.measurements import ROW_TIMES, builtin_table, read_measurements
 from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.measured.calibration.sizes import shrunk, tensor_bytes
 
 
-@pytest.mark.parametrize("time", TIMES)
+@pytest.mark.parametrize("time", ROW_TIMES)
 def test_every_measured_row_is_a_point_outliers_and_all(time):
     table = published()
     figure = accuracy.agreement(table, time)

@@ -12,7 +12,7 @@ from npuscope.cli.printing.tables import aligned, or_dash, wrapped
 from npuscope.measured.calibration.accuracy import Score, by_family, error_column, published, split
 from npuscope.measured.calibration.checks import Check
 from npuscope.measured.calibration.fit import Fit, Traced, Trials
-from npuscope.measured.calibration.measurements import TIMES, Measurement
+from npuscope.measured.calibration.measurements import ROW_TIMES, Measurement
 from npuscope.measured.calibration.rebuild import rebuild
 from npuscope.timing.chip import FIGURES, Chip
 
@@ -30,7 +30,7 @@ def running(rows: Sequence[Measurement]) -> Iterator[tuple[Trials, Callable[[str
 
 
 def rows_text(table: pd.DataFrame) -> str:
-    errors = [error_column(name) for name in TIMES] + ["left_out_error"]
+    errors = [error_column(name) for name in ROW_TIMES] + ["left_out_error"]
     columns: dict[str, Any] = {"row": table["id"], "chip": table["chip"]}
     columns["measured µs"] = table["task_us"].map(or_dash("{:,.2f}".format))
     columns["predicted µs"] = table["predicted_task_us"].map("{:,.2f}".format)

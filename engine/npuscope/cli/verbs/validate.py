@@ -27,12 +27,13 @@ def main(arguments: argparse.Namespace) -> int:
     with report.running(rows) as (trials, status):
         predicted = [accuracy.predict(row, trace, row.chip) for row, trace in trials.traced]
         leaned_on = [accuracy.leanings_of(row, trace) for row, trace in trials.traced]
+        roofline = [accuracy.plain_roofline_us(row, trace) for row, trace in trials.traced]
         left_out = fit.left_out_times(trials) if arguments.leave_out else None
         checked = []
         if not (arguments.measurements or arguments.chip or arguments.quick):
             status("Checking hans_pdf and ones_like")
             checked = [checks.hans_check(), *checks.fill_checks()]
-    table = accuracy.error_table(rows, predicted, left_out, leaned_on)
+    table = accuracy.error_table(rows, predicted, left_out, leaned_on, roofline)
     scores = accuracy.scores(table)
 
     if arguments.json:

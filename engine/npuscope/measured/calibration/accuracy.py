@@ -8,10 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from npuscope.machine.trace import Trace
-from npuscope.measured.calibration.measurements import PIPE_TIMES, TIMES, TITLES, Measurement, builtin_table
+from npuscope.machine.architecture import Pipe
+from npuscope.machine.isa import Op
+from npuscope.machine.picking import picked
+from npuscope.machine.trace import Trace, split_gm
+from npuscope.measured.calibration.measurements import (
+    CUBE_PIPES,
+    CUBE_TIMES,
+    PIPE_TIMES,
+    ROW_TIMES,
+    TITLES,
+    Measurement,
+    builtin_table,
+)
 from npuscope.output.profiler import COUNTED_PIPES
 from npuscope.timing.chip import Chip
+from npuscope.timing.cube import peak_products
 from npuscope.timing.doubt import LEANING_COLUMNS, Doubt, leanings, published_doubt
 from npuscope.timing.estimates import shares_by_figures
 from npuscope.timing.schedule import schedule
@@ -21,6 +33,7 @@ LEAST_PIPE_US = 0.03
 """Shorter pipe times are mostly the profiler's own noise."""
 LEAST_CHANGE = 1.1
 """Two rows of one kernel differ for certain when their times are in this ratio."""
+_OF_VECTOR_CORES = [Pipe.VECTOR, Pipe.MTE3]
 _ROWS_FOR_A_RANGE = 30
 """With fewer left out of the fit, the published rows' doubt is used."""
 
@@ -44,11 +57,21 @@ def timeline_times(timeline: Timeline) -> NDArray[np.float64]:
     return np.array([timeline.time_us, core, *timeline.busy.mean(axis=0)[COUNTED_PIPES]])
 
 
+def _row_times(trace: Trace, timeline: Timeline) -> NDArray[np.float64]:
+    is_cube = trace.mix.is_cube(np.arange(trace.cores))
+    leading = is_cube == is_cube[0]
+    busy = timeline.busy[leading].mean(axis=0)
+    if trace.mix.cubes and trace.mix.vectors:
+        busy[_OF_VECTOR_CORES] = timeline.busy[~leading].mean(axis=0)[_OF_VECTOR_CORES]
+    return np.array([timeline.time_us, timeline.on_core[leading].mean(), *busy[COUNTED_PIPES + CUBE_PIPES]])
+
+
 def predict(row: Measurement, trace: Trace, chip: Chip) -> NDArray[np.float64]:
-    """The row's TIMES. Where it ran a fraction, all but the launch and the cores' start is scaled up."""
+    """Its ROW_TIMES. Where it ran a fraction, all but the launch and the cores' start is scaled up."""
     timeline, set_up = schedule(trace, chip, row.l2, row.startup), chip.core_start_ns / 1e3
-    times, start = timeline_times(timeline), set_up + timeline.cold_us
-    fixed = np.array([times[0] - times[1] + start, start, set_up, 0, 0, 0])
+    times, start = _row_times(trace, timeline), set_up + timeline.cold_us
+    fixed = np.zeros(len(times))
+    fixed[:3] = times[0] - times[1] + start, start, set_up
     return fixed + (times - fixed) / row.fraction
 
 
@@ -57,42 +80,71 @@ def leanings_of(row: Measurement, trace: Trace) -> NDArray[np.float64]:
     return leanings(shares_by_figures(trace, timeline, row.chip), row.chip)
 
 
+def plain_roofline_us(row: Measurement, trace: Trace) -> float:
+    """What a prediction has to beat: the products at the Cube's peak, or each tensor once at HBM's rating."""
+    if not trace.mix.cubes:
+        return np.nan
+    forms, chip = trace.forms, row.chip
+    issued = np.bincount(trace.form, minlength=len(forms)) * (forms["op"] == Op.MMAD)
+    cycles = issued @ (forms["m"] * forms["k"] * forms["n"] / peak_products(forms, chip))
+    copies = picked(trace, forms["gm_bytes"] > 0)
+    moved = np.bincount(
+        split_gm(trace.address[copies])[0], forms["gm_bytes"][trace.form[copies]], len(trace.tensors)
+    )
+    nbytes = np.minimum(moved, [tensor.nbytes for tensor in trace.tensors]).sum()
+    return float(
+        max(cycles / trace.mix.at_once(chip.cores) / chip.mhz, nbytes / chip.hbm_gb_s / 1e3) / row.fraction
+    )
+
+
 def measured(rows: Sequence[Measurement]) -> NDArray[np.float64]:
-    """By row and TIMES; NaN where nothing that counts was measured."""
-    return above_noise(np.array([[row.times.get(name, np.nan) for name in TIMES] for row in rows]))
+    """By row and ROW_TIMES; NaN where nothing that counts was measured."""
+    return above_noise(np.array([[row.times.get(name, np.nan) for name in ROW_TIMES] for row in rows]))
 
 
 def above_noise(times: NDArray[np.float64]) -> NDArray[np.float64]:
-    least = [LEAST_PIPE_US if name in PIPE_TIMES else 1e-9 for name in TIMES]
+    """The last axis goes by ROW_TIMES, or by the first of them."""
+    least = [
+        LEAST_PIPE_US if name in PIPE_TIMES | CUBE_TIMES else 1e-9 for name in ROW_TIMES[: times.shape[-1]]
+    ]
     return np.where(times >= least, times, np.nan)
 
 
 def error_table(
-    rows: Sequence[Measurement], predicted: Any, left_out: Any = None, leaned_on: Any = None
+    rows: Sequence[Measurement],
+    predicted: Any,
+    left_out: Any = None,
+    leaned_on: Any = None,
+    roofline: Any = None,
 ) -> pd.DataFrame:
-    """For each of TIMES the columns NAME, predicted_NAME and the signed NAME error, as in `task_error`.
+    """For each of ROW_TIMES the columns NAME, predicted_NAME and the signed NAME error, as in `task_error`.
 
     `left_out` holds task times from fits without the row's family, and `leaned_on` each row's `leanings_of`.
     With both, `range` is the share by which the device may be slower, judged by the other families.
+    `roofline` has each row's `plain_roofline_us`.
     """
     labels = ("id", "kernel", "folder", "cores", "family", "l2", "startup", "fraction", "notes", "source")
     table = pd.DataFrame({name: [getattr(row, name) for row in rows] for name in labels})
     table.insert(1, "chip", [row.chip.name for row in rows])
-    for name, truth, guess in zip(TIMES, measured(rows).T, np.transpose(predicted), strict=True):
+    for name, truth, guess in zip(ROW_TIMES, measured(rows).T, np.transpose(predicted), strict=True):
         table[name], table[f"predicted_{name}"] = truth, guess
         table[error_column(name)] = guess / truth - 1
     if left_out is not None:
         table["left_out_task_us"] = left_out
         table["left_out_error"] = table["left_out_task_us"] / table["task_us"] - 1
+    if roofline is not None:
+        table["roofline_error"] = roofline / table["task_us"] - 1
     if leaned_on is not None:
         table[LEANING_COLUMNS] = np.round(leaned_on, 4)
-        table["range"] = _ranges(table)
+        on_cube = table.index.isin(products(table).index)
+        for kind in (False, True):
+            table.loc[on_cube == kind, "range"] = _ranges(table[on_cube == kind], kind)
     return table
 
 
-def _ranges(table: pd.DataFrame) -> NDArray[np.float64]:
+def _ranges(table: pd.DataFrame, on_cube: bool) -> NDArray[np.float64]:
     leaned_on = table[LEANING_COLUMNS].to_numpy()
-    ranges = published_doubt().factor(leaned_on) - 1
+    ranges = published_doubt(on_cube).factor(leaned_on) - 1
     if "left_out_error" not in table:
         return ranges
     known = table["left_out_error"].notna()
@@ -105,9 +157,15 @@ def _ranges(table: pd.DataFrame) -> NDArray[np.float64]:
 
 
 def split(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows of operator folders, and the rest."""
-    is_operator = table["folder"] != ""
-    return table[is_operator], table[~is_operator]
+    """Of the rows that leave the Cube idle: those of operator folders, and the rest."""
+    vector = table.drop(products(table).index)
+    is_operator = vector["folder"] != ""
+    return vector[is_operator], vector[~is_operator]
+
+
+def products(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that use the Cube."""
+    return table[table["predicted_cube_us"] > 0]
 
 
 def in_range(table: pd.DataFrame) -> pd.Series:
@@ -128,7 +186,21 @@ def published() -> pd.DataFrame:
 def scores(table: pd.DataFrame) -> list[Score]:
     """How an error table stands against the project's targets. Those that it has no rows for are left out."""
     operators, samples = split(table)
-    return [score for score in (*_operator_scores(operators), *_sample_scores(samples)) if score.rows]
+    found = (*_operator_scores(operators), *_product_scores(products(table)), *_sample_scores(samples))
+    return [score for score in found if score.rows]
+
+
+def _product_scores(table: pd.DataFrame) -> list[Score]:
+    left_out = "left_out_error" in table
+    errors = table["left_out_error" if left_out else "task_error"].dropna()
+    name = "Matrix products left out of the fit" if left_out else "Matrix products"
+    found = [Score(f"{name}, median error", errors.abs().median(), 0.1, len(errors))]
+    if "roofline_error" in table:
+        plain = table["roofline_error"].abs().median()
+        found.append(
+            Score("The same, against a plain roofline's", found[0].value, round(plain, 3), len(errors))
+        )
+    return found
 
 
 def _operator_scores(table: pd.DataFrame) -> list[Score]:

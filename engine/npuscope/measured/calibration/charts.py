@@ -37,7 +37,7 @@ def agreement(
 def errors(
     table: pd.DataFrame, time: str = "task_us", picked: str | None = None, height: int = 440
 ) -> go.Figure:
-    """Each row's error, by family. For task times, a ring marks it with the family left out of the fit."""
+    """Each row's error, by family. For task times, a ring marks it when it is left out of the fit."""
     rows = table[table[time].notna()]
     families = list(dict.fromkeys(rows["family"]))
     members = rows.groupby("family", sort=False)["id"]
@@ -62,11 +62,11 @@ def errors(
             x=rows["left_out_error"],
             y=level,
             mode="markers",
-            name=tr("With its family left out of the fit"),
+            name=tr("Left out of the fit"),
             marker={"symbol": "circle-open", "size": 7, "color": MUTED},
             customdata=rows["id"].tolist(),
             hovertext=[
-                f"<b>{escape(name)}</b><br>" + tr("Family left out of the fit: {error:+.1%}", error=error)
+                f"<b>{escape(name)}</b><br>" + tr("Left out of the fit: {error:+.1%}", error=error)
                 for name, error in zip(rows["id"], rows["left_out_error"], strict=True)
             ],
             hoverinfo="text",

@@ -20,19 +20,20 @@ from scipy.optimize import least_squares
 
 from npuscope.machine.trace import Trace
 from npuscope.measured.calibration.accuracy import error_table, measured, predict
-from npuscope.measured.calibration.measurements import TIMES, Measurement
+from npuscope.measured.calibration.measurements import ROW_TIMES, Measurement
 from npuscope.support.errors import InputError
 from npuscope.support.translation import tr
-from npuscope.timing.chip import FIGURES, Chip, Evidence
+from npuscope.timing.chip import CUBE_FIGURES, FIGURES, Chip, Evidence
 
-TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15])
-"""By TIMES: the relative error that weighs as much as a figure's being PRIOR_SPREAD from its prior."""
-FOLDER_TOLERANCE = TOLERANCE * [1.5, 1, 1, 1, 2, 3]
+TOLERANCE = np.array([0.03, 0.1, 0.25, 0.08, 0.15, 0.15, 0.05, 0.15, 0.3])
+"""By ROW_TIMES: the relative error that weighs as much as a figure's being PRIOR_SPREAD from its prior."""
+FOLDER_TOLERANCE = TOLERANCE * [1.5, 1, 1, 1, 2, 3, 1, 1, 2]
 """For a production operator, which the device may have run in another version, and beside other traffic."""
 PRIOR_SPREAD = 0.3
 GUESSED = (
     *("cold_core_ns", "page_walk_ns", "crowding_ns", "atomic_ns"),
     *("ragged_read_cycles", "scattered_write_cycles"),
+    *("cube_l2_gb_s", "cube_burst_cycles", "l1_copy_cycles", "cube_cold_core_ns"),
 )
 """Fitted figures whose prior is a round guess, for want of a published value."""
 GUESS_SPREAD = 1.0
@@ -47,7 +48,7 @@ LEAST_INFLUENCE = 0.05
 MOST_TRIALS = 14
 MOST_JACOBIANS = 4
 """Each costs as much as eight trials, and by then the figures are close; later steps reuse the last."""
-LONGEST_FOR_LEAVING_OUT = 3_000_000
+LONGEST_FOR_LEAVING_OUT, LONGEST_PRODUCT_FOR_LEAVING_OUT = 3_000_000, 1_000_000
 """Instructions. Rescheduling a longer row would take most of the time of every family's fit."""
 
 Traced = tuple[Measurement, Trace]
@@ -100,7 +101,7 @@ class Trials:
         self._known: dict[tuple[int, tuple[tuple[str, float], ...]], NDArray[np.float64]] = {}
 
     def times(self, figures: Mapping[str, float], rows: Sequence[int]) -> NDArray[np.float64]:
-        """By row and TIMES."""
+        """By row and ROW_TIMES."""
         self.on_trial()
         setting = tuple(figures.items())
         new = [index for index in rows if (index, setting) not in self._known]
@@ -112,7 +113,7 @@ class Trials:
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(work, new))
-        return np.reshape([self._known[index, setting] for index in rows], (len(rows), len(TIMES)))
+        return np.reshape([self._known[index, setting] for index in rows], (len(rows), len(ROW_TIMES)))
 
     def log_errors(self, figures: Mapping[str, float], rows: Sequence[int]) -> NDArray[np.float64]:
         """Zero where nothing was measured."""
@@ -165,7 +166,7 @@ def fit(
 
     def jacobian(shift: NDArray[np.float64]) -> NDArray[np.float64]:
         if len(jacobians) < MOST_JACOBIANS:
-            slopes = np.zeros((len(names), len(rows), len(TIMES)))
+            slopes = np.zeros((len(names), len(rows), len(ROW_TIMES)))
             for name, found in zip(names, slopes, strict=True):
                 bearing = influence[name] >= LEAST_INFLUENCE / 2
                 found[bearing] = trials.slopes(figures(shift), name, list(compress(rows, bearing)))
@@ -189,15 +190,26 @@ def fit(
 
 
 def left_out_times(trials: Trials) -> NDArray[np.float64]:
-    """Each row's task time by a fit, from the published priors, to its architecture's other families."""
+    """Each row's task time by a fit, from the published priors, to its architecture's other families.
+
+    The Cube's figures are fitted apart, to the rows that use it, and those rows move no other figure. They
+    come from few kernels, so each is left out with those of its two operands' shapes.
+    """
     rows = [row for row, _ in trials.traced]
+    kinds = [(row.chip.arch, bool(trace.mix.cubes)) for row, trace in trials.traced]
     times = np.empty(len(rows))
-    for arch, family in dict.fromkeys((row.chip.arch, row.family) for row in rows):
-        same = [index for index, row in enumerate(rows) if row.chip.arch == arch]
-        held = [index for index in same if rows[index].family == family]
+    groups = [
+        tuple(each.shape for each in row.inputs[:2] if each) if trace.mix.cubes and row.inputs else row.family
+        for row, trace in trials.traced
+    ]
+    for kind, group in dict.fromkeys(zip(kinds, groups, strict=True)):
+        same = [index for index in range(len(rows)) if kinds[index] == kind]
+        held = [index for index in same if groups[index] == group]
         priors = published_priors(rows[held[0]].chip)
+        priors = {name: value for name, value in priors.items() if (name in CUBE_FIGURES) == kind[1]}
         others = [index for index in same if index not in held]
-        short = [index for index in others if len(trials.traced[index][1]) <= LONGEST_FOR_LEAVING_OUT]
+        longest = LONGEST_PRODUCT_FOR_LEAVING_OUT if kind[1] else LONGEST_FOR_LEAVING_OUT
+        short = [index for index in others if len(trials.traced[index][1]) <= longest]
         found = fit(trials, priors, short or others)
         times[held] = trials.times({**priors, **found.values}, held)[:, 0]
     return times

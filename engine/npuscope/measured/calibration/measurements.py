@@ -15,6 +15,7 @@ from npuscope.dtypes import DType
 from npuscope.formats import sheets
 from npuscope.formats.decimals import decimal_mark, number
 from npuscope.formats.shapes import parse_shape
+from npuscope.machine.architecture import CUBE_CORE
 from npuscope.output.profiler import BLOCK_COLUMNS, COUNTED_PIPES, PREDICTED_SUFFIX, TIME_COLUMNS
 from npuscope.support.errors import Error, InputError
 from npuscope.support.files.text import unreadable_explained
@@ -27,9 +28,15 @@ from npuscope.timing.timeline import check_l2, check_startup
 PIPE_TIMES = {f"{pipe.key}_us": pipe.title for pipe in COUNTED_PIPES}
 TITLES = {"task_us": marked("Task"), "core_us": marked("On the core")} | PIPE_TIMES
 TIMES = tuple(TITLES)
+"""What a task on vector cores has."""
+CUBE_PIPES = [pipe for pipe in CUBE_CORE.pipes if pipe not in COUNTED_PIPES]
+CUBE_TIMES = {f"{pipe.key}_us": pipe.title for pipe in CUBE_PIPES}
+ROW_TITLES = TITLES | CUBE_TIMES
+ROW_TIMES = tuple(ROW_TITLES)
+"""In a launch with Cube cores, each is theirs, but those of the vector pipe and of MTE3."""
 _WORKLOAD = ("chip", "kernel", "dtype", "shape", "cores", "l2", "startup", "settings", "fraction")
 FOLDER_COLUMNS = ("folder", "input_shapes", "input_dtypes")
-COLUMNS = ("id", *_WORKLOAD, *FOLDER_COLUMNS, *TIMES, "family", "notes", "source")
+COLUMNS = ("id", *_WORKLOAD, *FOLDER_COLUMNS, *ROW_TIMES, "family", "notes", "source")
 _READ = (*COLUMNS, "predicted_by", "op_name")
 MAX_ROWS = 2000
 QUICK_ELEMENTS = 1 << 23
@@ -42,12 +49,15 @@ _ALIASES = {
     "time_us": "task_us",
     "aiv_us": "core_us",
     "vec_us": "vector_us",
+    "mac_us": "cube_us",
+    "fixpipe_us": "fix_us",
+    **{f"{CUBE_CORE.column(pipe)}_time_us": f"{pipe.key}_us" for pipe in CUBE_PIPES},
     "operator": "kernel",
     **dict.fromkeys(["knobs", "attrs"], "settings"),
     "source_folder": "folder",
     "input_data_types": "input_dtypes",
 }
-_SETTING = re.compile(r"(\w+)\s*=\s*((?:[^\s;,\[(]|\[[^\]]*\]|\([^)]*\))+)[\s;,]*")
+_SETTING = re.compile(r"([\w.]+)\s*=\s*((?:[^\s;,\[(]|\[[^\]]*\]|\([^)]*\))+)[\s;,]*")
 
 
 class Input(NamedTuple):
@@ -79,7 +89,7 @@ class Measurement:
     fraction: float
     """The share of the measured work that the row describes; predictions are scaled up from it."""
     times: Mapping[str, float]
-    """Those of TIMES that were measured."""
+    """Those of ROW_TIMES that were measured."""
     family: str
     notes: str
     source: str
@@ -124,7 +134,7 @@ def read_measurements(path: str | os.PathLike[str], chip: Chip | None = None) ->
             f"{table.name} must have from 1 to {MAX_ROWS:,} rows of measurements, not {len(rows):,}."
         )
     mark = decimal_mark(
-        table.name, (row.get(name, "") for row in rows.values() for name in (*TIMES, "fraction"))
+        table.name, (row.get(name, "") for row in rows.values() for name in (*ROW_TIMES, "fraction"))
     )
     measurements = []
     for line, row in rows.items():
@@ -139,7 +149,8 @@ def with_checkouts(rows: Sequence[Measurement], checkouts: Checkouts) -> list[Me
 
 def published_rows(checkouts: Checkouts, chip: Chip | None = None) -> list[Measurement]:
     """The production operators that the checkouts hold, and the samples that we can rebuild."""
-    operators = with_checkouts(read_measurements(builtin_table("operators"), chip), checkouts)
+    tables = (read_measurements(builtin_table(name), chip) for name in ("operators", "matmul"))
+    operators = with_checkouts([row for table in tables for row in table], checkouts)
     found = [row for row in operators if row.folder_path]
     if checkouts.roots and not found:
         raise InputError(
@@ -220,7 +231,7 @@ def _measurement(
         chip = profile_file.find(re.sub(r" \(.*\)$", "", row["chip"]), table.parent)
     if chip is None:
         raise InputError("the row names no chip. Add a chip column, or give --chip.")
-    times = {name: number(row[name], name, mark) for name in TIMES if name in row}
+    times = {name: number(row[name], name, mark) for name in ROW_TIMES if name in row}
     if not any(times.values()) or times.get("task_us") == 0:
         raise InputError(f"the row needs a time above zero, in microseconds, under {', '.join(TIMES)}.")
     l2, startup = row.get("l2", "cold").lower(), row.get("startup", "model").lower()

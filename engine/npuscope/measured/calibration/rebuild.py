@@ -122,13 +122,13 @@ def _folder(row: Measurement, options: dict[str, Any]) -> Run:
     run = folder.changed(knobs | {name: text.strip("[]") for name, text in row.settings.items()}).run(
         **options
     )
-    if row.cores not in (None, run.trace.cores):
+    if row.cores not in (None, run.trace.blocks):
         raise InputError(
             tr(
                 "the device ran {theirs} blocks, and the folder's tiling gives {ours}, so it is not the same "
                 "kernel. Use the version that the device ran, or delete the row.",
                 theirs=row.cores,
-                ours=run.trace.cores,
+                ours=run.trace.blocks,
             )
         )
     return run
