@@ -222,7 +222,6 @@ _KINDS = [kind for kinds in CORES.values() for kind in kinds]
 _ROUTES = [(*ends, pipe) for kind in _KINDS for ends, pipe in kind.routes.items()]
 
 EVERY_PIPE = tuple(sorted({pipe for kind in _KINDS for pipe in kind.pipes}))
-PIPES = VECTOR_ONLY.pipes
 PIPE_SLOTS = max(EVERY_PIPE) + 1
 """The length of an array that goes by Pipe. Numbers may have gaps: go through a trace's `pipes`."""
 LOADING_PIPES = tuple(sorted({pipe for source, _, pipe in _ROUTES if source is Memory.GM}))
