@@ -30,7 +30,7 @@ _FIGURES = {key: figure.low for key, figure in FIGURES.items()} | {
     "alignment_bytes": 512,
     "bank_groups": 16,
     "function_window": 1000,
-    **dict.fromkeys(["hbm_gb_s", "l2_gb_s", "l2_write_gb_s"], FAST),
+    **dict.fromkeys(["hbm_gb_s", "l2_gb_s", "l2_write_gb_s", "cube_l2_gb_s"], FAST),
     **dict.fromkeys(["read_gb_s", "hit_bytes_per_cycle", "write_gb_s", "write_bytes_per_cycle"], 1),
 }
 _OPS = (
