@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from npuscope.analysis.wording import format_percent, format_range, format_time
+from npuscope.analysis.wording import format_percent, format_range, format_time, listed
 from npuscope.charts import sequence as charts
 from npuscope.recipes.sequence import SequenceFile, SequenceRun, fusion
 from npuscope.recipes.sequence.comparison import Comparison, OnChip
@@ -45,6 +45,13 @@ def show() -> None:
         run = carrier.timed(chosen.sequence)
         summary, fusions = run.summary(), fusion.best_fusions(run.fusions, _MOST_FUSIONS)
     headline(run.verdict_on(chosen.sequence.name))
+    if faulty := [
+        x.name for x in run.executed if any(each.severity == "error" for each in x.run.trace.findings)
+    ]:
+        st.warning(
+            plain(tr("There are errors in {names}. Click a launch, and see Checks.", names=listed(faulty))),
+            icon=":material/warning:",
+        )
     _figures(run, summary, charts.saving(fusions.to_dict("records")[0]) if len(fusions) else "–")
     with st.container(horizontal=True, vertical_alignment="center"):
         section(tr("Launches in order"), tr(_TIMELINE))
