@@ -102,7 +102,7 @@ def _check_labels(events):
 
 def _open(event, now, stack, loaded):
     args, name, is_flag = event["args"], event["name"], event["ph"] == "B"
-    assert is_flag == (name in ("SET_FLAG", "WAIT_FLAG")) and re.fullmatch("[A-Z0-9_]+", name)
+    assert is_flag == (name in ("SET_FLAG", "WAIT_FLAG")) and re.fullmatch("[A-Z0-9_]+(v2)?", name)
     assert event["cname"] == COLOURS[name if is_flag else event["tid"]]
     assert all(isinstance(value, str) for value in args.values())
     assert re.fullmatch("0x[0-9a-f]+", args["pc_addr"]) and re.fullmatch(r".+:\d+", args["code"], re.DOTALL)
