@@ -123,8 +123,8 @@ def _with_taints(subject: Subject, overruns: Sequence[tuple[int, Overrun]]) -> F
             pieces = np.column_stack(_matrix_results(trace, form, start, limit)) - operand["base"]
         else:
             pieces = touched.ranges[operand["first"] : operand["end"]].copy()
-            first = _first_result(trace, form, start, limit) if reads else limit
-            pieces[:, 0] = np.maximum(pieces[:, 0], first - operand["base"])
+            spoilt = _first_result(trace, form, start, limit) if reads else limit
+            pieces[:, 0] = np.maximum(pieces[:, 0], spoilt - operand["base"])
         uses, end = Use.JUNK | Use.WRITES, used + len(pieces)
         added.append((uses, operand["site"], operand["base"], used, end, 0, operand["by_value"], taint))
         forms.append(form)
@@ -162,7 +162,7 @@ def _matrix_results(trace: Trace, index: int, start: int, limit: int) -> Ranges:
     else:
         is_past = element_bits(form, operand, views[operand]) >= 8 * limit
     if form["unit"] == Unit.MMAD and operand in (SRC0, SRC1):
-        is_past = is_past.any(axis=2 if operand == SRC0 else 1, keepdims=True)
+        is_past = np.asarray(is_past.any(axis=2 if operand == SRC0 else 1, keepdims=True))
     spoilt = results[np.broadcast_to(is_past, results.shape)]
     return merged(spoilt // 8, -(-(spoilt + views[DST].bits) // 8))
 

@@ -82,8 +82,8 @@ class Lineage:
             if (key := (trace.form[row], trace.value[row], trace.address[row])) in missed:
                 continue
             for access in reversed(local_accesses(trace, trace.form[row], row)):
-                hit = access.writes and not access.view.has(Trait.PEER)
-                hit = hit and ((access.starts <= address) & (address < access.ends)).any()
+                is_own = access.writes and not access.view.has(Trait.PEER)
+                hit = is_own and ((access.starts <= address) & (address < access.ends)).any()
                 if hit and (found := self._written_by(element, row, access)):
                     return found
             missed.add(key)

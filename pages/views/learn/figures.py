@@ -93,7 +93,7 @@ def pipe_lanes(run: Run, until_us: float) -> go.Figure:
     spans = work_of(run).groupby(["pipe", "tile"], observed=True).agg({"start_us": "min", "end_us": "max"})
     lanes = _lanes(run, LANES, until_us)
     for lane, pipe in enumerate(LANES):
-        own = spans.xs(pipe.key)
+        own = pd.DataFrame(spans.xs(pipe.key))
         hovers = [
             tr("Tile {tile}: {start} to {end} µs", tile=tile, start=f"{start:.2f}", end=f"{end:.2f}")
             for tile, start, end in own.itertuples()
@@ -105,9 +105,9 @@ def pipe_lanes(run: Run, until_us: float) -> go.Figure:
 def instruction_lanes(run: Run, pipes: Sequence[Pipe], until_us: float) -> go.Figure:
     """A lane for each of some pipes of a single core, with a bar for each instruction."""
     table, lanes = run.instructions, _lanes(run, pipes, until_us)
-    works = run.trace.views["nbytes"].any(axis=1)[run.trace.form[table.index]]
+    works = run.trace.views["nbytes"].max(axis=1)[run.trace.form[table.index]]
     for lane, pipe in enumerate(pipes):
-        own = table[works & (table["pipe"] == pipe.key)].reset_index()
+        own = table[(works > 0) & (table["pipe"] == pipe.key)].reset_index()
         hovers = [
             tr("{op}: {start} to {end} µs", op=op, start=f"{start:.2f}", end=f"{end:.2f}")
             for op, start, end in own[["op", "start_us", "end_us"]].itertuples(index=False)

@@ -50,7 +50,10 @@ def as_matrix(form: Any, operand: int, view: View) -> tuple[Layout, Grid]:
     if form["op"] == Op.MOVE and dtype is DType.UINT8:
         bits = bits[:, :: (dtype := DType(form["dtype"])).size]
         shape = bits.shape
-    grid = Grid(*bits.shape, *shape, *fractal, axes, format_name(form, operand, view))
+    height, width = fractal
+    grid = Grid(
+        len(bits), bits.shape[1], shape[0], shape[1], height, width, axes, format_name(form, operand, view)
+    )
     return _laid_out(bits, dtype, grid), grid
 
 
