@@ -94,7 +94,7 @@ def flash_attention(
     next_task, next_key = asc.array(asc.int32, 2), asc.array(asc.int32, [0, 0])
     next_task[0] = block
     next_task[1] = block
-    turn = 0
+    turn = asc.number(0, asc.int32)
     while next_task[1] < tasks:
         for late in asc.static_range(2):
             task, key, step = next_task[late], next_key[late], turn - late * lookahead

@@ -158,14 +158,16 @@ def _mmad(
         # Given a bias, only the 950's header reads is_bias.
         from_zero = b.unseen(Code.LESS, b.unseen(Code.AND, keeps, is_on_950(b) if bias else 1), from_zero)
     operands = {"dtype": dtype_of(b, dst), "src_dtype": dtype_of(b, fm), "src1": b.read(filter, "address")}
+    from_bias = 1 if bias else bit(b, given["cmatrix_source"])
+    table = b.read(bias, "address") if bias else _free(b, Code.MUL, from_bias, address_in(Memory.BIAS))
     cube_call(
         b,
         Op.MMAD,
         dst,
         fm,
-        operands | {"src2": b.read(bias, "address") if bias else address_in(Memory.BIAS)},
+        operands | {"src2": table},
         **{name: given[name] for name in ("m", "k", "n", "unit_flag")},
-        from_bias=1 if bias else bit(b, given["cmatrix_source"]),
+        from_bias=from_bias,
         from_zero=from_zero,
         b_dtype=dtype_of(b, filter),
         kind=Product.DENSE if params else Product.SPARSE,
