@@ -45,8 +45,12 @@ UTILITIES = (
 
 _SEARCHED = ("", "include", "impl", "impl/basic_api")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"](.+?)[">].*', re.MULTILINE)
-_TIME_STAMP = re.compile(r"(?:AscendC::)?PrintTimeStamp\(static_cast<uint32_t>\([\w:]+\)\)")
-"""The library's own, which a device prints only if asked to."""
+_REWORDED = {
+    # A device prints the library's own time stamps only if asked to.
+    r"(?:AscendC::)?PrintTimeStamp\(static_cast<uint32_t>\([\w:]+\)\)": "void()",
+    # Our handle of a buffer is its address, and no pointer to its record.
+    r"reinterpret_cast<TBufType\*>(?=\(\w+\.GetBufferHandle\(\)\)\)->enQueEvtID)": "::npuscope::Handover",
+}
 _TILING = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 _FIELD = re.compile(r"\bTILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\((.*?)\)", re.DOTALL)
 
@@ -95,7 +99,13 @@ def write_tree(texts: Mapping[str, str], folder: Path) -> None:
 
         path = folder / name
         os.makedirs(path.parent, exist_ok=True)
-        path.write_text(_INCLUDE.sub(included, _TIME_STAMP.sub("void()", text)), "utf-8")
+        path.write_text(_INCLUDE.sub(included, _reworded(text)), "utf-8")
+
+
+def _reworded(text: str) -> str:
+    for theirs, ours in _REWORDED.items():
+        text = re.sub(theirs, ours, text)
+    return text
 
 
 def kernel_tiling_header(devkit: Path) -> str:

@@ -28,7 +28,9 @@ struct TPipe {
         take_over();
         int64_t each = npuscope::whole_blocks(length);
         auto [first, is_placed] = npuscope::take<Queue::position>(buffers * each, Queue::scmBlockGroup);
-        queue.make(buffers, length, is_placed);
+        queue.make(buffers, length, is_placed), queue.first_byte = first;
+        for (int64_t slot = 0; Queue::hands_over && slot < buffers; ++slot)
+            npuscope::Handover::give_flag(first + slot * each);
         npuscope::Pool pool;
         for (int64_t slot = 0; is_placed && slot < buffers; ++slot)
             pool.place(queue.kind, queue.handle, slot, first + slot * each, each);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "npuscope/handovers.h"
 #include "npuscope/tensors.h"
 
 namespace AscendC {
@@ -76,7 +77,8 @@ struct TQueBind {
                                                : dst == TPosition::GM ? npuscope::Position::VECOUT
                                                : src == dst           ? npuscope::Position::VECCALC
                                                                       : npuscope::Position::VECIN_VECOUT;
-    int64_t handle = 0, buffer_bytes = 0;
+    static constexpr bool hands_over = npuscope::HANDS_OVER && dst == TPosition::TSCM && src != TPosition::GM;
+    int64_t handle = 0, buffer_bytes = 0, first_byte = 0;
 
     void make(int64_t buffers, int64_t length, bool is_placed) {
         npuscope::position_of(position);
@@ -101,7 +103,9 @@ struct TQueBind {
     template <typename T>
     LocalTensor<T> AllocTensor() {
         static_assert(depth != 0, NPUSCOPE_TR("A queue of depth 0 takes AllocTensor(tensor)."));
-        return {call(npuscope::Op::ALLOC_TENSOR), position};
+        LocalTensor<T> tensor{call(npuscope::Op::ALLOC_TENSOR), position};
+        if constexpr (hands_over) npuscope::Handover(tensor.GetBufferHandle()).take_back();
+        return tensor;
     }
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor) {
@@ -115,6 +119,7 @@ struct TQueBind {
 
     template <typename T>
     bool EnQue(const LocalTensor<T>& tensor) {
+        if constexpr (hands_over) npuscope::Handover(tensor.GetBufferHandle()).give();
         return call(npuscope::Op::ENQUE, tensor.address), true;
     }
     template <TPosition from, TPosition to, typename T>

@@ -36,6 +36,8 @@ struct Modes {
     bool holds_l0_flags;  // see TPipe
 };
 
+constexpr int TSCM_FLAGS = 12;
+
 // Where TPipe would put the next buffer of each of the Cube's memories, which go by Memory.
 struct Tops {
     int64_t bytes[MEMORIES], tscm_bytes;
@@ -43,6 +45,7 @@ struct Tops {
         int64_t start, end;
     } shared[2];  // of L1 and L0C: see InitShareBufStart
     bool is_used, shares;
+    int32_t tscm_starts[TSCM_FLAGS], tscm_buffers, tscm_given;  // see handovers.h
 };
 
 // What the API remembers of a core. The machine holds the rest.
