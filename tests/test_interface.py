@@ -15,12 +15,16 @@ RECORD = Path(__file__).with_name("released_interface.txt")
 LANGUAGE = ["npuscope.asc", "npuscope.asc.adv", "npuscope.asc.reg", "npuscope.tileop"]
 FUNCTIONS = [
     "chip",
+    "decoder_layer",
     "load",
     "open_capture",
     "open_folder",
     "open_launch",
     "open_run",
+    "open_sequence",
     "profile",
+    "profile_sequence",
+    "Step",
     "survey_model",
     "sweep",
     "tune",

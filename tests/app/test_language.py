@@ -24,13 +24,14 @@ CASES = {
     "atomics": ("memory", {"op": "scatter_add"}),
     "capture": ("device", {"capture": "demo"}),
     "lesson": ("learn", {"learn.lesson": "tails", "learn.guess": 248, "learn.value": 250}),
+    "sequence": ("layer", {"layer": "vector_layer", "layer.set.tokens": 8}),
     "race": ("checks", RACE),
     "wrong output": ("checks", WRONG),
     "deadlock": ("why", STUCK),
     "syntax": ("workbench", MISSPELT),
     "bad input": ("timeline", {"op": "add", "shape": "4x", "cores": "many", "nonsense": 1}),
 }
-NAMES = "Compare atomic buffers empty gate loops many queues total tuned up upstream"
+NAMES = "Compare atomic attention buffers empty gate loops many queues tokens total tuned up upstream"
 """Of the calls, parameters, values and tensors in these kernels and links, and of measured families."""
 
 
