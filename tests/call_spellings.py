@@ -246,7 +246,6 @@ ENDINGS = [
 ]  # fmt: skip
 
 ONLY_IN_PYTHON = {
-    "jit": "marks a kernel",
     "scatter": "has tests of its own in each language",
     "bilinear_interpolation": "has tests of its own in each language",
 }

@@ -36,10 +36,10 @@ _NODES = {
     ast.Starred: marked("unpacking with *"),
 }
 _IN_ASC = ("reg", "bit_cast", "bitwise_xor", "create_vec_index", "neg", "set_saturation_flag")
-_IN_ASC += ("set_fmatrix", "set_fixpipe_nz2nd_flag", "set_fix_pipe_config")
+_OF_THE_CUBE = ("set_fmatrix", "set_fixpipe_nz2nd_flag", "set_fix_pipe_config")
 _IN_ADV = ("fmod", "geglu", "gelu", "hypot", "log2", "log10", "sigmoid", "silu", "swiglu", "swish")
 _BY_IDENTITY = {
-    **{id(getattr(asc, name)): f"`asc.{name}`" for name in _IN_ASC},
+    **{id(getattr(asc, name)): f"`asc.{name}`" for name in _IN_ASC + _OF_THE_CUBE},
     **{id(getattr(asc.adv, name)): f"`asc.adv.{name}`" for name in _IN_ADV},
     **{id(x): f"`TPosition.{x.name}`" for x in (asc.TPosition.TSCM, asc.TPosition.C2PIPE2GM)},
     id(tileop): "`npuscope.tileop`",

@@ -77,12 +77,12 @@ def transpose_halves(_: Any, target: Any, target_pitch: Any, source: Any, source
             address = builder.add(start, builder.mul(pitch, pitch.type(row)))
             return builder.inttoptr(address, _HALVES.as_pointer())
 
-        rows = [builder.load(row_at(*arguments[2:], row), align=1) for row in range(SIDE)]
+        rows = [builder.load(row_at(arguments[2], arguments[3], row), align=1) for row in range(SIDE)]
         for _ in range(4):
             pairs = zip(rows[:half], rows[half:], strict=True)
             rows = [builder.shuffle_vector(*pair, order) for pair in pairs for order in orders]
         for row, lanes in enumerate(rows):
-            builder.store(lanes, row_at(*arguments[:2], row), align=1)
+            builder.store(lanes, row_at(arguments[0], arguments[1], row), align=1)
         return context.get_dummy_value()
 
     return types.void(*[types.int64] * 4), generate

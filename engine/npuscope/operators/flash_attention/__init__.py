@@ -35,6 +35,8 @@ from npuscope.support.translation import marked, tr
 
 _HEAD = ATTENTION_HEADS, HIDDEN_SIZE // ATTENTION_HEADS
 _REFERENCE_ROWS = 512
+_SPREAD = {"k": 3.0, "v": 1.0}
+"""Keys this large keep the weights far from even."""
 _SAMPLE = 1 << 16
 _STEPS = {DType.FLOAT16: 2.0**-10, DType.BFLOAT16: 2.0**-7}
 """From 1 to the next number."""
@@ -47,7 +49,6 @@ class FlashAttention(LlmOperator):
         "Attends each query to its keys, with the Cube core and both vector cores at work at once."
     )
     dtypes = (DType.FLOAT16, DType.BFLOAT16)  # type: ignore[assignment]
-    distribution = "normal"
     named_shapes = {PREFILL: (1, PROMPT_TOKENS, *_HEAD), DECODE: (SEQUENCES, 1, *_HEAD)}  # noqa: RUF012
     inputs = ("q",)
     prepares = ("k", "v")
@@ -126,7 +127,7 @@ class FlashAttention(LlmOperator):
 
     def prepare(self, job: Job, inputs: Arrays) -> Arrays:
         kinds = enumerate(self.prepared_kinds(job).items(), 100)
-        return {name: generate(*kind, self.distribution, seed) for seed, (name, kind) in kinds}
+        return {name: generate(*kind, "normal", seed, std=_SPREAD[name]) for seed, (name, kind) in kinds}
 
     @np.errstate(all="ignore")
     def reference(self, job: Job, inputs: Arrays) -> Arrays:
@@ -138,7 +139,7 @@ class FlashAttention(LlmOperator):
                 rows = np.s_[sequence, first : first + _REFERENCE_ROWS, head]
                 scores = inputs["q"][rows].astype(np.float32) @ k.T / math.sqrt(head_dim)
                 if job.knobs["causal"]:
-                    scores[~np.tri(*scores.shape, first + kv_length - length, dtype=bool)] = -np.inf
+                    scores[~np.tri(len(scores), kv_length, first + kv_length - length, dtype=bool)] = -np.inf
                 weights = np.exp(scores - scores.max(1, keepdims=True))
                 y[rows] = weights @ v / weights.sum(1, keepdims=True)
         return {"y": y}
@@ -181,7 +182,7 @@ class FlashAttention(LlmOperator):
     def nearest_shape(self, shape: Shape) -> Shape:
         if len(shape) == 2 and shape[1] % _HEAD[1] == 0:
             shape = (shape[0], shape[1] // _HEAD[1], _HEAD[1])
-        *others, length, heads, head_dim = (1, 1, 1, 1, *shape)
+        *others, length, heads, head_dim = [1, 1, 1, 1, *shape]
         head_dim = max(1, min(head_dim, WIDEST_HEAD))
         return math.prod(others), length, max(1, min(heads, LONGEST_PITCH // head_dim)), head_dim
 

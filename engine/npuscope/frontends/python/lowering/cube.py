@@ -37,7 +37,7 @@ def bit(b: Builder, value: Number) -> Number:
 
 
 def _field(b: Builder, word: Number, first: int, bits: int) -> Number:
-    return _free(b, Code.AND, _free(b, Code.SHIFT_RIGHT, word, first), (1 << bits) - 1)  # type: ignore[no-any-return]
+    return _free(b, Code.AND, _free(b, Code.SHIFT_RIGHT, word, first), (1 << bits) - 1)
 
 
 def packed(b: Builder, *fields: tuple[Number, int]) -> Number:
@@ -111,7 +111,7 @@ def _load_3d(b: Builder, dst: Object, src: Object, given: dict[str, Any]) -> Non
         shape = {name: _field(b, given["ext_config"], 16 * at, 16) for at, name in enumerate(_EXTENT)}
         shape |= {name: _field(b, given["filter_config"], 8 * at, 8) for at, name in enumerate(_WINDOW)}
     else:
-        shape = {name: given.get(name, given.get(f"{name}_pt")) for name in _EXTENT}
+        shape = {name: given[name.replace("start", "start_pt")] for name in _EXTENT}
         shape |= {name: given[name.replace("dilation", "dilation_filter")] for name in _WINDOW}
         _set_fmatrix(b, given["l1_h"], given["l1_w"], given["pad_list"], asc.FmatrixMode.FMATRIX_LEFT)
         _set_padding(b, given["pad_value"], dtype_of(b, dst))
