@@ -26,6 +26,7 @@ from cube_scripts import (
 )
 from machine_bench import call, load, store
 from machine_bench import run as run_calls
+from npuscope.charts.checks import wrong_elements
 from npuscope.checks.checker import Synchronisation, check
 from npuscope.machine.architecture import CUBE_ONLY, Memory, Pipe
 from npuscope.machine.cube import Arrangement, CrossMode
@@ -253,6 +254,14 @@ def test_junk_is_followed_through_a_product(chip, changes, origin, words):
 
 def test_the_padding_of_an_output_in_nz_is_no_junk():
     assert told(ragged_product(layout=Arrangement.NZ, taller=12)) == []
+
+
+def test_wrong_elements_name_the_cube_core_that_stored_them():
+    run = ragged_product(rows_left_out=1)
+    a, b, bias = (run.inputs[name].astype("f4") for name in ("a", "b", "bias"))
+    run = replace(run, expected={"y": (a @ b + bias[:40]).astype("f2")})
+    assert run.mismatches[["core", "wrong", "first"]].to_numpy().tolist() == [[0, 40, 760]]
+    assert wrong_elements(run, run.mismatches).layout.yaxis.ticktext == ("Cube 0",)
 
 
 def test_junk_is_followed_into_a_peer():

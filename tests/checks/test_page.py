@@ -1,6 +1,8 @@
 from checks.drafts import draft
+from cube_scripts import ragged_product
 from npuscope import profile
 from npuscope.charts.checks import spot
+from npuscope.machine.architecture import Pipe
 
 
 def test_a_clean_run(open_page):
@@ -48,6 +50,13 @@ def test_a_kernel_that_stops_gets_no_verdict_but_a_way_to_the_checks(open_page):
     stopping = draft("row_softmax", "    asc.set_flag(asc.HardEvent.V_S, 0)\n", "")
     assert open_page("timeline", **stopping).header[0].value.endswith("instructions before it stopped")
     assert open_page("why", **stopping).button("to-checks").label == "See what went wrong"
+
+
+def test_a_race_between_two_kinds_of_core_has_the_lanes_of_each():
+    run = ragged_product("950pr", through_ub=True, sets_on=Pipe.CUBE)
+    layout = spot(run, run.findings.loc[0, ["row", "other_row"]].tolist()).layout
+    lanes = [[text.split()[0] for text in axis.ticktext] for axis in (layout.yaxis, layout.yaxis2)]
+    assert lanes == [["Scalar", "MTE2", "MTE1", "Cube", "Fixpipe"], ["Scalar", "Vector", "MTE2", "MTE3"]]
 
 
 def test_a_short_bars_name_stands_above_the_lanes():

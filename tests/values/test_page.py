@@ -171,3 +171,11 @@ def test_keys_and_clicks_in_a_browser(browse):
     step.locator(".box:has-text('y_queue #1')").click()
     settle(page)
     assert all(name in page.url for name in ("at_row=", "lane=", "watch=y_queue"))
+
+
+def test_the_windows_of_a_product_move_together(browse):
+    page = browse("step", op="matmul", shape="40x48", n=32, cores=1)
+    matrices = page.locator(".st-key-sheet-step .matrix")
+    matrices.last.get_by_label("Rows below").click()
+    page.get_by_text("C[6, 0] = ").wait_for()
+    assert [each.locator("th").nth(1).inner_text() for each in matrices.all()] == ["6", "0", "6"]

@@ -126,10 +126,14 @@ def _second_opinions(
 
 
 def _needs_no_buffer(trace: Trace, row: int, start: int) -> bool:
-    """A kernel may go by bare addresses in one of its memories. Matmul's messages lie in the system's UB."""
+    """A kernel may go by bare addresses in one of its memories.
+
+    Matmul keeps its messages in the system's UB, and uses L1 that only a vector core has reserved.
+    """
     memory = trace.space.memory_at(start)
-    if memory == Memory.UB and start >= trace.ub_bytes - _SYSTEM_BYTES and trace.site_of(row).library:
-        return bool(trace.mix.cubes)
+    is_matmul_s = memory == Memory.L1 or (memory == Memory.UB and start >= trace.ub_bytes - _SYSTEM_BYTES)
+    if is_matmul_s and trace.mix.size > 1 and trace.site_of(row).library:
+        return True
     return memory not in trace.space.memory_at(trace.buffers["address"])
 
 
