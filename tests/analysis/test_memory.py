@@ -4,7 +4,7 @@ import pytest
 from npuscope.analysis.bandwidth import bandwidth, traffic_table
 from npuscope.analysis.bins import binned_sum
 from npuscope.analysis.occupancy import occupancy
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import Op
 
 
@@ -15,7 +15,7 @@ def live_byte_microseconds(run, core):
     written, total = np.zeros(trace.ub_bytes, bool), 0.0
     for row in range(trace.first_row[core], trace.first_row[core + 1]):
         grain = 1 if trace.forms["op"][trace.form[row]] in (Op.SET_VALUE, Op.GATHER_MASK) else 32
-        for access in ub_accesses(trace, trace.form[row], row):
+        for access in local_accesses(trace, trace.form[row], row):
             for start, end in zip(access.starts, access.ends, strict=True):
                 span = slice(start // grain * grain, -(-end // grain) * grain)
                 if access.writes:

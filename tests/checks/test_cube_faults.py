@@ -259,7 +259,7 @@ def test_the_padding_of_an_output_in_nz_is_no_junk():
 def test_wrong_elements_name_the_cube_core_that_stored_them():
     run = ragged_product(rows_left_out=1)
     a, b, bias = (run.inputs[name].astype("f4") for name in ("a", "b", "bias"))
-    run = replace(run, expected={"y": (a @ b + bias[:40]).astype("f2")})
+    run = replace(run, reference=lambda _: {"y": (a @ b + bias[:40]).astype("f2")})
     assert run.mismatches[["core", "wrong", "first"]].to_numpy().tolist() == [[0, 40, 760]]
     assert wrong_elements(run, run.mismatches).layout.yaxis.ticktext == ("Cube 0",)
 

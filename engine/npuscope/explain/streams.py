@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from npuscope.explain.edits import Rows
 from npuscope.machine.architecture import Memory, Pipe
-from npuscope.machine.footprint import ub_accesses
+from npuscope.machine.footprint import local_accesses
 from npuscope.machine.isa import BLOCK, Op
 from npuscope.machine.trace import Trace
 from npuscope.machine.views import ADDRESS, DST, OPERANDS, Trait
@@ -75,8 +75,8 @@ class Footprints:
     def _touches(self, row: int) -> Iterator[Touch]:
         trace, form = self.trace, int(self.trace.form[row])
         if trace.forms["op"][form] != Op.VECTOR_FUNCTION:
-            for each in ub_accesses(trace, form, row if self._by_row[form] else None):
-                if len(each.starts):
+            for each in local_accesses(trace, form, row if self._by_row[form] else None):
+                if len(each.starts) and each.view.memory == Memory.UB and not each.view.has(Trait.PEER):
                     yield Touch(each.operand, int(each.starts[0]), int(each.ends[-1]), each.writes)
             return
         body = trace.bodies[trace.forms["body"][form]]

@@ -113,18 +113,6 @@ def local_accesses(trace: Trace, form_index: int, row: int | None = None) -> lis
     ]
 
 
-def ub_operands(trace: Trace, form_index: int) -> Iterator[tuple[int, View, bool]]:
-    return (each for each in local_operands(trace, form_index) if _is_own_ub(each[1]))
-
-
-def ub_accesses(trace: Trace, form_index: int, row: int | None = None) -> list[Access]:
-    return [each for each in local_accesses(trace, form_index, row) if _is_own_ub(each.view)]
-
-
-def _is_own_ub(view: View) -> bool:
-    return view.memory == Memory.UB and not view.has(Trait.PEER)
-
-
 def operand_ranges(trace: Trace, form_index: int, operand: int, view: View, row: int | None = None) -> Ranges:
     form = trace.forms[form_index]
     start = view.start + (trace.address[row] if operand == ADDRESS and row is not None else 0)
