@@ -80,7 +80,6 @@ _LIBRARIES = (
             *("impl/basic_api/dav_3510/kfc", *_basic_files("dav_3510")),
         ),
         _MATMUL_ROOT,
-        ("npuscope/library_cube.h",),
     ),
     _Included(
         "tensor_api",

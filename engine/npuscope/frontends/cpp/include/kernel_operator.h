@@ -38,6 +38,8 @@
 #endif
 
 // With a checkout of asc-devkit, the build puts here what the kernel uses of Huawei's own library.
-#ifndef NPUSCOPE_DEVKIT
+#ifdef NPUSCOPE_DEVKIT
+#include "npuscope/library_cube.h"
+#else
 #include "npuscope/library.h"
 #endif
