@@ -51,7 +51,9 @@ _REWORDED = {
     # Our handle of a buffer is its address, and no pointer to its record.
     r"reinterpret_cast<TBufType\*>(?=\(\w+\.GetBufferHandle\(\)\)\)->enQueEvtID)": "::npuscope::Handover",
     # Matmul's messages name a tensor in the UB by its byte there, which our pointer to it is not.
-    r"\b((?:cAddr|(?:[ab]|bias|[ab]Scale)Addr_) = [\w<>()]*?[()])(\w+)\.GetPhyAddr\(\)": r"\1::npuscope::as_sent(\2)",
+    r"\b((?:cAddr|(?:[ab]|bias|[ab]Scale)Addr_) = [\w<>()]*?[()])(\w+)\.GetPhyAddr\(\)": (
+        r"\1::npuscope::as_sent(\2)"
+    ),
 }
 _TILING = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 _FIELD = re.compile(r"\bTILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\((.*?)\)", re.DOTALL)
