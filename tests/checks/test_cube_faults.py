@@ -31,6 +31,7 @@ from npuscope.checks.checker import Synchronisation, check
 from npuscope.machine.architecture import CUBE_ONLY, Memory, Pipe
 from npuscope.machine.cube import Arrangement, CrossMode
 from npuscope.machine.isa import Op, Position
+from npuscope.machine.trace import Frame
 from npuscope.machine.views import Trait
 
 SMALL = {"m": 48, "k": 16, "n": 64, "tiles": 3, "steps": 3, "passes": 1}
@@ -102,6 +103,14 @@ def test_a_unit_flag_orders_only_if_both_sides_have_it(writes, reads, races):
     run = _alone(_mmad("mmad", 16, writes, from_zero=True), _fixpipe(reads))
     assert told(run) == [("race", "error", "fixpipe", "mmad")] * races
     assert run.findings.message.str.contains("M_FIX.*unitFlag").all()
+
+
+@pytest.mark.parametrize("library", [(), (Frame("matmul.h", 1, "Load"),)])
+def test_overlapping_writes_of_mte1_are_a_warning_and_only_in_the_kernel_s_own_code(library):
+    fill = cube(Op.FILL_MATRIX, F16, L0B, repeats=1, blocks=1)
+    trace = scripted(lambda _: [("first", fill.copy()), ("second", fill.copy())], {}, outputs=()).trace
+    trace = replace(trace, sites=[replace(site, library=library) for site in trace.sites])
+    assert [(each.kind, each.severity) for each in check(trace)] == [("race", "warning")] * (not library)
 
 
 def test_copies_that_interleave_in_l1_do_not_race():

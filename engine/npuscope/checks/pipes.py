@@ -134,6 +134,9 @@ def _plans(subject: Subject, ignored: NDArray[np.bool_]) -> tuple[NDArray[Any], 
     plans["fenced"] = (forms["pipe"] == Pipe.VECTOR) & (own_barrier | in_order)
     # Huawei's Fixpipe loads its next scales with no barrier after the store that reads the last.
     plans["fenced"] |= trace.views["memory"][:, DST] == Memory.FIXPIPE
+    # Matmul lays each transposed square of bytes over the padding of the last, and relies on their order.
+    in_library = np.array([bool(site.library) for site in trace.sites] if trace.mix.cubes else [False])
+    plans["fenced"] |= (forms["pipe"] == Pipe.MTE1) & in_library.take(forms["site"], mode="clip")
     return plans, len(flags)
 
 
@@ -177,6 +180,8 @@ def _excuse(subject: Subject, event: Any) -> str:
     later, earlier = subject.form(event["later"]), subject.form(event["earlier"])
     if event["hazard"] == Hazard.WAR and later["pipe"] == earlier["pipe"] == Pipe.VECTOR:
         return tr("Kernels get away with it, since the pipe starts its instructions in order.")
+    if later["pipe"] == earlier["pipe"] == Pipe.MTE1:
+        return tr("Kernels get away with it: Huawei's Matmul too relies on MTE1 writing in order.")
     # The rows of one SIMT function do not really follow one another.
     if event["hazard"] >= HEAD_START and later["unit"] != Unit.THREADS:
         return tr("Kernels get away with it, since work that was issued after the SetValue has to end first.")
