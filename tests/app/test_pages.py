@@ -72,3 +72,14 @@ def test_the_entry_point_shows_a_result_without_a_click():
 def test_every_page_opens_on_a_workbench_kernel(open_page, start):
     for page in page_names():
         assert not open_page(page, op="workbench", start=start).error, page
+
+
+@pytest.mark.parametrize(
+    ("operator", "tensor", "contents"),
+    [("matmul", "bias", "null"), ("flash_attention", "scores_workspace", "unwritten")],
+)
+def test_the_workbench_starts_from_an_operator_on_the_cube(open_page, operator, tensor, contents):
+    app = open_page("workbench", op=operator)
+    assert not app.error and {figure.label: figure.value for figure in app.metric}["Output"] == "Verified"
+    (box,) = (each for each in app.selectbox if each.label.replace("\\", "") == f"Contents of {tensor}")
+    assert box.value == contents

@@ -127,7 +127,9 @@ class TensorControls:
         given = next((key for key in CONTENTS if key in self.written), None)
         if given not in (None, "random", "null") or self.written.get("null"):
             return str(given)
-        if given != "random" and self.is_output:
+        if not self.is_output and self.name not in self.scope.present_tensors:
+            return "null"
+        if given != "random" and (self.is_output or arguments.starts_as_junk(self.scope, self.name)):
             return "unwritten"
         operator = self.scope.operator
         random = self.written.get("random", operator.distribution if operator else "normal")

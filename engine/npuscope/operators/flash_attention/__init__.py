@@ -92,7 +92,7 @@ class FlashAttention(LlmOperator):
         ),
         Knob(
             "kv_length",
-            marked("Keys"),
+            marked("Keys per sequence"),
             "int",
             None,
             marked(

@@ -2,15 +2,17 @@
 
 A task is `tile_q` queries of one head, and a step takes `tile_kv` of its keys through four stages:
 
-    Cube core       scores = q @ k.T                  values = weights @ v
-    vector cores               weights = exp(scores - top)        total = total * decay + values
+    early  Cube core     scores = q @ k.T
+           vector cores  weights = exp(scale * scores - top)
+    late   Cube core     values = weights @ v
+           vector cores  total = total * decay + values
 
 `top` is each row's largest score so far. When it rises, all that was summed before is too large by one
 factor, which `decay` takes out. A task's last step divides the total by the sum of its weights.
 
 The two vector cores take half of the rows each. The 910B has no path between them and the Cube core, so each
-stage leaves its result in a workspace in GM, and sets a flag. The first two stages run `lookahead` steps
-ahead of the last two, so neither kind of core waits for the step that the other has only just begun.
+stage leaves its result in a workspace in GM, and sets a flag. The early stages run `lookahead` steps
+ahead of the late ones, so neither kind of core waits for the step that the other has only just begun.
 """
 
 import math
@@ -109,9 +111,8 @@ def flash_attention(
                 next_task[late] = 2 * blocks * (task // blocks + 1) - 1 - task if is_last else task
                 next_key[late] = 0 if is_last else key + tile_kv
 
-                q_at = offset(sequence * length, heads * head_dim, head * head_pitch) + offset(
-                    first, q_pitch, 0
-                )
+                q_at = offset(sequence * length, heads * head_dim, head * head_pitch)
+                q_at += offset(first, q_pitch, 0)
                 kv_at = offset(sequence * kv_length + key, kv_pitch, head // (heads // kv_heads) * head_dim)
                 slot, pitch = step % slots, round_up(columns, LANES)
                 place = (block * slots + slot) * tile_q
@@ -378,9 +379,8 @@ def store(
     asc.cast(strip, values, asc.RoundMode.CAST_RINT, rows * pitch)
     queue.enque(strip)
     strip = queue.deque(target.dtype)
-    asc.data_copy_pad(
-        target, strip, asc.DataCopyExtParams(rows, 2 * columns, 0, 2 * (target_pitch - columns), 0)
-    )
+    bursts = asc.DataCopyExtParams(rows, 2 * columns, 0, 2 * (target_pitch - columns), 0)
+    asc.data_copy_pad(target, strip, bursts)
     queue.free_tensor(strip)
 
 
