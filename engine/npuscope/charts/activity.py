@@ -174,9 +174,8 @@ def _bin(
                 through = end[row] - each.latency
                 if through > waited:
                     # Copies on one pipe overlap, and the time that two share counts once.
-                    _cover(
-                        lanes[pipe], scale, max(waited, worked_until[pipe]), through, _BUSY, each.also, place
-                    )
+                    alone = waited if each.latency else max(waited, worked_until[pipe])
+                    _cover(lanes[pipe], scale, alone, through, _BUSY, each.also, place)
                     worked_until[pipe] = max(worked_until[pipe], through)
                     for pair in range(2 * (each.flow >= 0)):
                         rate = each.amounts[pair] / (through - waited)

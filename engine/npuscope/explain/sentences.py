@@ -13,7 +13,7 @@ _LONGEST = 450
 _MOST_SENTENCES = 4
 _FIGURE = r"[\d,.]+(?: \w+)?"
 _NAMES = {"kind": r"\w+", "pipe": r"\w+", "event": r"\w+", "knob": r"\S+", "value": ".+", "line": r"\S+"}
-_NAMES |= {"memory": r"\w+", "share": r"[<\d. ]+%"}
+_NAMES |= {"memory": r"\w+", "share": r"(?:< )?[\d.]+(?: %)?"}
 _WORDED = ("times", "tiles", "queues", "narrower", "first", "others", "tensors", "places")
 """The fields that may hold a `Part`. Any that is neither here nor in _NAMES is a figure."""
 
