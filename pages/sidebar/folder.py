@@ -146,6 +146,6 @@ def _tensor_controls(knobs: dict[str, Knob], prefix: str, usual_shape: str) -> d
         values = text("shape", usual_shape)
     with right:
         values[f"{prefix}dtype"] = _choice_or_automatic(knobs[f"{prefix}dtype"], tr("Dtype"))
-    if layout := knobs.get(f"{prefix}format"):
+    if prefix and (layout := knobs.get(f"{prefix}format")):
         values[layout.name] = _choice_or_automatic(layout, layout.title)
     return values | text("values", tr("random")) | text("count", tr(_AUTOMATIC))

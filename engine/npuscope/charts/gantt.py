@@ -259,6 +259,7 @@ def _key(trace: Trace) -> list[Mark]:
         "What ended a wait": {"symbol": "triangle-down", "color": MUTED, "size": 7},
     }
     if trace.mix.size > 1:
+        entries["Waiting"]["color"] = fade(MUTED, 0.25)
         entries = {"Cross-core wait": {"symbol": "square", "color": gantt_marks.CROSS_WAIT}} | entries
     unseen = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
     return [unseen | {"name": name, "marker": {"size": 9} | marker} for name, marker in entries.items()]

@@ -71,7 +71,7 @@ def invite() -> None:
     headline(tr("Which operators on your device are furthest from the bandwidth roof?"))
     st.markdown(
         tr(
-            "Give a capture from Huawei's profilers. This page ranks its vector operators, sets any of "
+            "Give a capture from Huawei's profilers. This page ranks its operators, sets any of "
             "them beside a prediction, pipe by pipe, and fits a chip profile to your device."
         )
     )

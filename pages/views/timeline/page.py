@@ -24,6 +24,8 @@ _FIGURES = (
     *("Predicted time", "Estimated", "Instructions", "DMA in", "DMA out", "Bandwidth"),
     *("Cube use", "Fractals", "Repeats", "Mask use", "Atomic wait", "Output"),
 )
+_SPARED_IF_MIXED = ("Bandwidth", "Repeats")
+"""To keep the figures of both kinds of core in one row."""
 
 
 def show() -> None:
@@ -36,7 +38,8 @@ def show() -> None:
             else tr("The kernel issued {instructions} before it stopped", instructions=issued)
         )
         _tour_button()
-    figure_row(*run_figures(run, *_FIGURES))
+    spared = _SPARED_IF_MIXED * (run.trace.mix.size > 1)
+    figure_row(*run_figures(run, *(label for label in _FIGURES if label not in spared)))
     if _timeline_and_tables(run, ("path", "map"), None) == "memory":
         sentence, figures = memory.answer(run)
         section(sentence)

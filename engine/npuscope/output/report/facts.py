@@ -30,6 +30,8 @@ _COUNTS: tuple[str, ...] = (
     "L1 reserved",
 )
 _COUNTS += ("Repeats", "Mask use", "UB reserved")
+_SPARED_IF_MIXED = ("L1 reserved", "Repeats", "UB reserved")
+"""To keep the figures of both kinds of core in one row."""
 
 
 def render(template: str, **values: Any) -> str:
@@ -72,10 +74,13 @@ def subject(run: Record) -> str:
 
 
 def figures(run: Record) -> dict[str, str]:
+    mix = run.trace.mix
+    labels = [label for label in labels_for(mix, _COUNTS) if mix.size == 1 or label not in _SPARED_IF_MIXED]
+    of_each_kind = f"{run.trace.blocks:,} Cube, {run.trace.blocks * mix.vectors:,} vector"
     return {
         "Predicted time" if run.finished else "Predicted time so far": format_time(run.time_us),
-        "Cores": cores_in_use(run),
-        **{label: RUN_FIGURES[label](run) for label in labels_for(run.trace.mix, _COUNTS)},
+        "Cores": cores_in_use(run) if mix.size == 1 else of_each_kind,
+        **{label: RUN_FIGURES[label](run) for label in labels},
         "Output": _outcome(run),
     }
 

@@ -4,6 +4,7 @@ import { scopeOf, shareOf, timeOn } from "./details.js";
 import { Changes, count, element, fill, keyed, time } from "./text.js";
 
 const [LINE_PIXELS, LETTER_PIXELS] = [18, 6.5];
+const MOST_NAMED = 3;
 
 export class Source {
   #changes = new Changes();
@@ -27,8 +28,9 @@ export class Source {
     } = this;
     if (picked) return [run.places[picked.place]];
     if (run.pickedLine) return [run.pickedLine];
-    if (run.named.length || !run.sums.answer) return run.named;
-    // A run that is bound by its launch names no line, and opens on its busiest.
+    const isScattered = run.kinds.length > 1 && run.named.length > MOST_NAMED;
+    if ((run.named.length && !isScattered) || !run.sums.answer) return run.named;
+    // A run that is bound by its launch, or by lines all over a mixed kernel, opens on its busiest.
     const busy = run.places.map((_, place) => timeOn(this.timeline, run.sums.answer, place).busy);
     return [run.places[busy.indexOf(Math.max(...busy))]];
   }
