@@ -7,7 +7,7 @@ import cube_bench
 from cube_bench import L0A, L0B, L0C, L1, cube, register
 from machine_bench import call, load, run
 from npuscope.dtypes import DType
-from npuscope.machine.architecture import CUBE_ONLY, Mix, Pipe
+from npuscope.machine.architecture import CUBE_ONLY, Mix, Pipe, event
 from npuscope.machine.cube import CubeRegister, Quant
 from npuscope.machine.isa import Atomic, Op
 from npuscope.timing.profile_file import chip
@@ -86,6 +86,21 @@ def test_a_window_that_skips_is_slower(width, stride, cycles):
 def test_a_cube_core_reads_at_its_own_rate():
     timeline = timed([load(0, 1024, L1), load(0, 1024, L1)], cube_read_gb_s=2, cube_hit_bytes_per_cycle=8)
     assert ns(timeline.end[:2]) == [512, 640]
+
+
+def test_each_row_of_a_copy_takes_longer_even_without_a_gap():
+    shape = {"matrices": 1, "rows": 32, "columns": 16, "src_stride": 16, "dst_n_stride": 1}
+    timeline = timed([cube(Op.ND_TO_NZ, F16, L1, (0,), **shape)], cube_read_gb_s=2, cube_burst_cycles=3)
+    assert ns(timeline.end[0]) == 512 + 32 * 3
+
+
+def test_a_flag_does_not_hold_up_the_next_mmad():
+    flag = call(Op.SET_FLAG, mode=event(Pipe.CUBE, Pipe.MTE1))
+    assert ns(timed([mmad(128, 64, 256), flag, mmad(128, 64, 256)], mmad_latency_cycles=60).start[:3]) == [
+        0,
+        572,
+        512,
+    ]
 
 
 def test_with_unit_flags_a_result_leaves_while_it_is_made():

@@ -189,7 +189,7 @@ class Chip:
     l1_latency_cycles: float = _figure(_CYCLES, marked("Latency of a copy within the Cube core"))
     cube_read_gb_s: float = _figure("GB/s", marked("One Cube core reading from HBM"), 0.001)
     cube_hit_bytes_per_cycle: float = _figure(_BYTES_A_CYCLE, marked("One Cube core reading from L2"), 0.001)
-    cube_burst_cycles: float = _figure(_CYCLES, marked("Least time of one row of a Cube core's copy"))
+    cube_burst_cycles: float = _figure(_CYCLES, marked("More time of each row of a Cube core's copy"))
     cube_l2_gb_s: float = _figure("GB/s", marked("L2 read bandwidth of all Cube cores"), 0.001)
     cube_cold_core_ns: float = _figure(
         "ns", marked("In a model: filling cold caches, for each Cube core launched")

@@ -92,6 +92,7 @@ def _with_bursts(
     """The time that a copy holds its pipe, given that of its bytes alone, and what decides it."""
     edges = address | in_gm.length | (in_gm.pitch if in_gm.rounds > 1 else 0)
     bursts, by_bursts = cost.bursts, _BURSTS
+    port, bound = port + cost.rows, _BURSTS if cost.rows > port else bound
     if form.writes_gm:
         if cost.scattered and edges & (LINE - 1) and in_gm.rounds > 1 and in_gm.pitch > in_gm.length:
             bursts, by_bursts = bursts + in_gm.rounds * cost.scattered, _SCATTERED_WRITE

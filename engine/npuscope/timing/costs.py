@@ -56,7 +56,7 @@ def _burst_cycles(trace: Trace, chip: Chip) -> NDArray[np.float64]:
     """By form: what the bursts of a copy cost, however short they are. Repeating one burst is free."""
     in_gm = View.of_columns(trace.views[:, ADDRESS])
     gathered = vector.intervals(trace.forms, chip) * (in_gm.pitch != 0)
-    each = np.where(cube.on_cube_core(trace.forms), chip.cube_burst_cycles, chip.burst_cycles)
+    each = chip.burst_cycles * ~cube.on_cube_core(trace.forms)
     return np.asarray(in_gm.rounds * np.where(trace.forms["op"] == Op.LOAD_PIECE, gathered, each))
 
 
@@ -127,6 +127,7 @@ def form_costs(trace: Trace, chip: Chip, site_scale: NDArray[np.float64] | None 
     )
     costs["interval"] = chip.copy_interval_cycles * (1 / chip.mhz) * vector.starts_anew(forms)
     costs["bursts"] = least / chip.mhz
+    costs["rows"] = cube.rows_in_gm(forms, trace.views) * (chip.cube_burst_cycles / chip.mhz)
     _set_byte_times(costs, forms, chip)
     costs["scale"] = 1.0 if site_scale is None else site_scale[forms["site"]]
     timed = {"issue": issue, "duration": duration, "latency": latency, "busy": busy}

@@ -28,6 +28,11 @@ def on_cube_core(forms: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(forms["absent_from"] == Kinds.VECTOR)
 
 
+def rows_in_gm(forms: NDArray[Any], views: NDArray[Any]) -> NDArray[np.int64]:
+    """By form: the bursts of a Cube core's copy. Each row that is cut into fractals is one, gap or no gap."""
+    return np.where(forms["op"] == Op.ND_TO_NZ, forms["m"], views["rounds"][:, ADDRESS] * on_cube_core(forms))
+
+
 def peak_products(forms: NDArray[Any], chip: Chip) -> NDArray[np.float64]:
     """By form: the multiply-adds that the Cube does in a cycle, on the types of an Mmad."""
     exact_float32 = (forms["src_dtype"] == DType.FLOAT32) & (forms["hf32"] == 0)

@@ -61,14 +61,15 @@ def _record(floats: str, integers: str) -> np.dtype[Any]:
 
 
 COST = _record(
-    "issue duration latency busy scale interval bursts miss hit l2 shared scattered overlap",
+    "issue duration latency busy scale interval bursts rows miss hit l2 shared scattered overlap",
     "kind pipe flag blocks_scalar",
 )
 """A form: the scalar time to issue it, its time on its pipe and from then to its result, the part that the
-profiler counts, and the factor on its source line. A copy takes at least `interval`, and at least `bursts`;
-`miss` and `hit` are the core's time for a byte, `l2` is L2's, and `shared` the factor on a read that another
-is making. With unitFlag, it may start `overlap` before the end of what it waits for. A wait for other cores
-has no `flag`."""
+profiler counts, and the factor on its source line. A wait for other cores has no `flag`.
+
+A copy takes `rows` longer than its bytes, and at least `interval` and `bursts`. `miss` and `hit` are the
+core's time for a byte, `l2` is L2's, and `shared` the factor on a read that another core is making. With
+unitFlag, an instruction may start `overlap` before the end of what it waits for."""
 
 RATES = _record(
     "scalar_op float_op gm_access flag first_launch block_launch core_start"
