@@ -17,6 +17,8 @@ from npuscope.machine.spaces import LocalSpace
 from npuscope.machine.state import CORE, GM_TENSOR, LOADED, ORIGINS, REGISTER_FILE, SCRATCH_BYTES, UB_SLACK
 from npuscope.machine.trace import Tensor, Trace
 from npuscope.machine.units.blas import sgemm_address
+from npuscope.machine.units.cube_units import carry_out_on_cube
+from npuscope.support.jit import address_for_c
 
 _CACHE_LINE = 64
 _FIRST_PATIENCE = 256
@@ -178,6 +180,7 @@ class CoreMemory:
         ]
         for core in cores if mix.cubes else ():
             core.state["peers"][: mix.size] = [peer.state["ub"] for peer in cores]
+            core.state["cube_units"] = address_for_c(carry_out_on_cube)
             core._kept += [peer._bytes for peer in cores]
         return cores
 

@@ -5,12 +5,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address
 from threadpoolctl import ThreadpoolController
 
 from npuscope.machine.architecture import Mix
+from npuscope.machine.units.memory import call_at
 from npuscope.support.jit import inlined, view
 
 _AS_IT_IS, _TRANSPOSED = ord("N"), ord("T")
@@ -32,20 +31,6 @@ def one_blas_thread(mix: Mix) -> AbstractContextManager[Any]:
     return _controller().limit(limits=1, user_api="blas") if mix.cubes else nullcontext()
 
 
-@intrinsic
-def _call(_: Any, function: Any, pointers: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = ir.IntType(8).as_pointer()
-        given = [
-            builder.inttoptr(builder.extract_value(arguments[1], n), pointer) for n in range(len(pointers))
-        ]
-        kind = ir.FunctionType(ir.VoidType(), [pointer] * len(given))
-        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), given)
-        return context.get_dummy_value()
-
-    return types.void(types.int64, pointers), generate
-
-
 @inlined
 def multiply(sgemm: int, room: int, c: int, a: int, b: int, sizes: tuple[int, int, int], pitch: int) -> None:
     """C[m, n] = A[m, k] × B[n, k]ᵀ, with the rows of A and B `pitch` apart. `room` is for the arguments."""
@@ -60,7 +45,7 @@ def multiply(sgemm: int, room: int, c: int, a: int, b: int, sizes: tuple[int, in
     )
     real[0], real[1] = 1.0, 0.0
     n, rows_apart = room + 8, room + 20
-    _call(
+    call_at(
         sgemm,
         (room, room + 4, n, room + 12, room + 16, room + 24, b, rows_apart, a, rows_apart, room + 28, c, n),
     )

@@ -111,6 +111,19 @@ def address_of(_: Any, record: Any) -> Any:
 
 
 @intrinsic
+def call_at(_: Any, function: Any, words: Any) -> Any:
+    """Call a C function whose arguments are all pointers or 64-bit integers, as is any result."""
+    word = ir.IntType(64)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = [builder.extract_value(arguments[1], place) for place in range(len(words))]
+        kind = ir.FunctionType(word, [word] * len(given))
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), given)
+
+    return types.int64(types.int64, words), generate
+
+
+@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The number of the lowest bit that is set."""
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.cttz(

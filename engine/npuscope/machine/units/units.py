@@ -5,17 +5,14 @@ from typing import Any
 from npuscope.machine.state import CORE, Outcome, Unit
 from npuscope.machine.trace import FORM
 from npuscope.machine.units.copies import access, copy_in, copy_out, move_within
-from npuscope.machine.units.fixpipe import convert
-from npuscope.machine.units.img2col import img2col
 from npuscope.machine.units.lanes import find_equal, run_lanes
 from npuscope.machine.units.library import rearrange, spoil_scratch
-from npuscope.machine.units.mmad import mmad
+from npuscope.machine.units.memory import address_of, call_at
 from npuscope.machine.units.rearrange import gather_mask, shuffle
 from npuscope.machine.units.reductions import reduce_partly, reduce_whole
 from npuscope.machine.units.register_counts import register_count
 from npuscope.machine.units.register_shuffles import register_shuffle
 from npuscope.machine.units.registers import register_lanes, register_mask, register_memory, register_reduce
-from npuscope.machine.units.reshape import reshape
 from npuscope.machine.units.threads import thread_access
 from npuscope.support.jit import inlined, routine
 
@@ -48,14 +45,10 @@ def carry_out(core: Any, form: Any, address: int, value: int) -> int:
         return access(core, form, address, value)
     if unit == Unit.THREADS:
         return thread_access(core, form, address, value)
-    if unit == Unit.RESHAPE:
-        return reshape(core, form, address)
-    if unit == Unit.MMAD:
-        return mmad(core, form)
-    if unit == Unit.CONVERT:
-        return convert(core, form, address, value)
-    if unit == Unit.IMG2COL:
-        return img2col(core, form, value)
+    if Unit.RESHAPE <= unit <= Unit.CONVERT:
+        if not core.cube_units:
+            return Outcome.NO_PEER.value
+        return call_at(core.cube_units, (address_of(core), address_of(form), address, value))
     if unit == Unit.SHUFFLE:
         return shuffle(core, form)
     if unit == Unit.REARRANGE:
