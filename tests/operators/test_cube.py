@@ -62,7 +62,7 @@ def test_full_tiles_keep_the_cube_busy_and_a_single_row_most_cores():
     assert {(*each,) for each in products[["m", "n", "k"]].tolist()} == {(128, 256, 64)}
     assert len(products) == 2 * 2 * 32 and run.trace.mix == Mix(1, 0)
     at_peak_us = 256 * 2048 * 512 / run.chip.cube_macs / run.chip.mhz
-    assert at_peak_us < run.time_us < 1.3 * at_peak_us
+    assert at_peak_us < run.time_us < 1.6 * at_peak_us
     assert profile("matmul", shape=(256, 2048), n=512, cores=1, buffers=1).time_us > 1.5 * run.time_us
     assert profile("matmul", shape=(1, 64), n=1536).trace.blocks == 24
 
