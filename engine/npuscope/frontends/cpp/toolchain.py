@@ -14,7 +14,7 @@ from npuscope.frontends.cpp.cache import entry
 from npuscope.support.errors import InputError
 from npuscope.support.translation import marked, tr
 
-_COMPILE_SECONDS = 120
+_COMPILE_SECONDS = 300
 _INSTALL = marked(
     "Ascend C kernels need a C++17 compiler: install one (`apt install g++`, `dnf install gcc-c++` "
     "or `conda install cxx-compiler`), or name yours in the variable CXX."
