@@ -185,7 +185,7 @@ def small_tiles(case: Case) -> Iterator[Advice]:
 
 def _turns(keys: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each key, how many equal ones come before it."""
-    return pd.Series(keys).groupby(keys).cumcount().to_numpy(np.int64)
+    return np.asarray(pd.Series(keys).groupby(keys).cumcount(), np.int64)
 
 
 def _cross_waits(case: Case) -> Rows:

@@ -126,7 +126,9 @@ def add_to_sheet(path: Path, rows: Sequence[Measurement], chip: str | None = Non
     """Start a sheet, or extend one that was started here with the rows that it lacks."""
     table = pd.read_csv(io.StringIO(sheet_text(rows, chip)), dtype=str, keep_default_na=False)
     with replacing(path) as file:
-        kept = (path.read_bytes().splitlines() if path.is_file() else []) or [",".join(table).encode()]
+        kept = (path.read_bytes().splitlines() if path.is_file() else []) or [
+            ",".join(table.columns).encode()
+        ]
         # A sheet need not have the columns that these rows leave blank.
         columns = kept[0].decode(errors="replace").split(",")
         if not set(table.columns[(table != "").any()]) <= set(columns) <= set(table):
