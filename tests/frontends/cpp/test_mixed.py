@@ -233,3 +233,15 @@ def test_a_buffer_placed_past_the_end_of_l1_is_a_fault_only_when_used(load):
     ]
     with pytest.raises(npuscope.KernelFault, match="L1"):
         kernel.launch(x, True)
+
+
+def test_a_copy_counts_floats_of_four_bits_singly(load):
+    x = np.arange(64, dtype=np.uint8)
+    run = load("""
+        __global__ __cube__ void k(GM_ADDR x, GM_ADDR y) {
+            GlobalTensor<fp4x2_e1m2_t> in, out;
+            in.SetGlobalBuffer((fp4x2_e1m2_t*)x), out.SetGlobalBuffer((fp4x2_e1m2_t*)y);
+            LocalTensor<fp4x2_e1m2_t> l1(TPosition::A1, 0, 64);
+            DataCopy(l1, in[64], 64), PipeBarrier<PIPE_ALL>(), DataCopy(out, l1, 64);
+        }""").launch(x, np.zeros(32, np.uint8), chip="950pr")
+    np.testing.assert_array_equal(run.outputs["y"], x[32:])

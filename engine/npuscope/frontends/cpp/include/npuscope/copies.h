@@ -14,8 +14,9 @@ namespace npuscope {
 // The last argument of a copy is a count of elements, or either struct of bursts.
 template <typename T, typename Extent>
 Record copy(Op op, const Extent& extent) {
-    Record record = typed<T>(op);
-    if constexpr (std::is_integral_v<Extent>) record.count = extent;
+    constexpr bool goes_in_pairs = is_half_byte<T> && is_small_float<T>;
+    Record record(op, goes_in_pairs ? DType::UINT8 : dtype_of<T>());
+    if constexpr (std::is_integral_v<Extent>) record.count = goes_in_pairs ? extent / 2 : extent;
     else {
         bool is_wide = std::is_same_v<Extent, AscendC::DataCopyExtParams>;
         record.span = int64_t(is_wide ? Span::WIDE_BURSTS : Span::BURSTS);
