@@ -10,8 +10,8 @@ from itertools import accumulate, compress
 from pathlib import Path
 
 from npuscope.frontends.cpp import diagnostics, headers, toolchain
-from npuscope.frontends.cpp.cann.locations import with_locations_named
 from npuscope.frontends.cpp.lines import MOST_LINES, Lines
+from npuscope.frontends.cpp.locations import with_locations_named
 from npuscope.frontends.cpp.sides import VECTOR_SIDE, Side
 from npuscope.frontends.cpp.spaces import with_variables_placed
 from npuscope.machine.isa import Arch

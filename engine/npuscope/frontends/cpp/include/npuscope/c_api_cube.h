@@ -6,7 +6,7 @@
 
 namespace npuscope {
 
-// For the Tensor API: see cann/locations.py.
+// For the Tensor API: see locations.py.
 template <bool is_known = false>
 struct UnknownLocation {
     static_assert(is_known, NPUSCOPE_TR("npuscope cannot tell which memory this pointer is in. Name it, as in "
