@@ -117,7 +117,9 @@ void move(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Extent& ex
         store(Op::STORE, staged, src, out).issue();
         return messenger.copy((void*)dst.GetPhyAddr(), (void*)staged.pointer, all, room);
     }
-    Record record = copy<T>(Op::MOVE, extent).on(dst.address, src.address).in_mode(sub_block);
+    // Between local memories, Huawei's header counts floats of 4 bits in pairs.
+    using Counted = std::conditional_t<is_half_byte<T> && is_small_float<T>, uint8_t, T>;
+    Record record = copy<Counted>(Op::MOVE, extent).on(dst.address, src.address).in_mode(sub_block);
     (memory_of(src.address) == Memory::UB ? record : record.reading<U>()).issue();
 }
 
