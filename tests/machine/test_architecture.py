@@ -10,8 +10,9 @@ from paths import ROOT
 
 MAY_LIST = {
     "engine/npuscope/machine/architecture.py",
-    # The lessons teach the vector core, and put its pipes in an order of their own.
+    # A lesson shows the pipes that it is about, in an order of its own.
     "pages/views/learn/figures.py",
+    "pages/views/learn/lessons/cube.py",
     "pages/views/learn/lessons/pipes.py",
     # Each pipe has a tooltip, and an entry in the glossary, of its own.
     "pages/views/learn/terms.py",

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from npuscope.analysis.cores import core_groups, pipes_of
+from npuscope.analysis.cores import core_groups, in_order, pipes_of
 from npuscope.analysis.verdict import bound_title
 from npuscope.analysis.wording import format_range
 from npuscope.charts import theme
@@ -22,8 +22,6 @@ from npuscope.support.translation import tr
 LAUNCH_BARS = "launches"
 """The `meta` of the bars, whose `customdata` starts with the launch's number."""
 _BINS = 900
-_FLOW = (Pipe.SCALAR, Pipe.MTE2, Pipe.MTE1, Pipe.CUBE, Pipe.FIX, Pipe.VECTOR, Pipe.MTE3)
-"""In the order in which data goes through them."""
 _BAR_ROWS = 1.9
 _INK = "#1C2029"
 _SIDE_HEIGHT = 236
@@ -47,7 +45,7 @@ def kernel_colours(launches: pd.DataFrame) -> dict[str, str]:
 def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -> go.Figure:
     """A bar for each launch, above a strip for each pipe."""
     total = float(launches["time_us"].sum())
-    pipes = [pipe for pipe in _FLOW if any(pipe in pipes_of(run) for run in runs)]
+    pipes = in_order(pipe for run in runs for pipe in pipes_of(run))
     figure = theme.figure(
         150 + 21 * len(pipes),
         xaxis=theme.time_axis((0, total), total) | {"showgrid": False},

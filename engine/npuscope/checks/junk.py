@@ -126,7 +126,8 @@ def _landing(subject: Subject, row: int, address: int) -> tuple[int, int]:
     if address >= gm_address(0):
         return split_gm(address)
     views, (tensor, offset) = subject.views(row), split_gm(int(subject.trace.address[row]))
-    if (form := subject.form(row))["op"] == Op.FIXPIPE:
+    form = subject.form(row)
+    if form["op"] == Op.FIXPIPE:
         read, written = (element_bits(form, operand, views[operand]) // 8 for operand in (SRC0, ADDRESS))
         return tensor, offset + int(written[read == address][0])
     return tensor, offset + views[ADDRESS].address_of(int(views[SRC0].position_of(address)))

@@ -16,13 +16,11 @@ from npuscope.checks.remedies import between_cores, within_core
 from npuscope.checks.subject import Paired, Subject, by_cause
 from npuscope.checks.walks.cores import ACCESS, COPY_READ, WRITE
 from npuscope.checks.walks.tables import Hazard, Use
-from npuscope.machine.architecture import PIPE_SLOTS
+from npuscope.machine.architecture import PIPE_SLOTS, VECTOR_CORE
 from npuscope.machine.footprint import peer_of
 from npuscope.machine.replay import Replay
 from npuscope.machine.views import DST, views_of
 from npuscope.support.translation import tr
-
-_READING_PIPES = 4
 
 
 def peer_events(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -30,7 +28,7 @@ def peer_events(subject: Subject, pipes: PipeWalk, handoffs: Handoffs) -> tuple[
     trace, accesses = subject.trace, _accesses(subject, pipes)
     handoffs.place(accesses)
     room = trace.cores * trace.local_bytes
-    *_, events = walk_accesses(subject, accesses, accesses, handoffs.views, room, _READING_PIPES)
+    *_, events = walk_accesses(subject, accesses, accesses, handoffs.views, room, len(VECTOR_CORE.pipes))
     later, earlier = (accesses[events[name]] for name in ("later", "earlier"))
     is_abroad = later["start"] // trace.local_bytes != later["core"]
     return accesses, events[(later["core"] != earlier["core"]) | is_abroad]

@@ -58,6 +58,8 @@ _EFFECTS = (
     *("m", "k", "n", "matrices", "hf32", "unit_flag"),
     # The stride of a sliding window, and the rows of the feature map that it passes to fill a fractal.
     *("window_stride", "window_rows"),
+    # Whether Fixpipe scales what it stores, and cuts it off at zero.
+    *("scaled", "relu"),
 )
 _FOR_UNITS = (
     # GatherMask makes `rounds` rounds over `round_lanes` lanes, each of which may take several passes.
@@ -71,7 +73,7 @@ _FOR_UNITS = (
     # A library call's scratch is `src2`: of the `scratch_room` bytes that it was given, it spoils pieces.
     *("scratch_room", "scratch_pitch", "scratch_piece"),
     # The rows that a call of the Cube comes to, and how far this one's GM lies from the call's address.
-    *("pieces", "gm_offset", "element_bits", "scaled", "relu"),
+    *("pieces", "gm_offset", "element_bits"),
     *(f"{side}_{name}" for side in ("from", "to") for name in LAYOUT_FIELDS),
     *(f"given_{name}" for name in GIVEN),
 )

@@ -182,7 +182,8 @@ class FlashAttention(LlmOperator):
     def nearest_shape(self, shape: Shape) -> Shape:
         if len(shape) == 2 and shape[1] % _HEAD[1] == 0:
             shape = (shape[0], shape[1] // _HEAD[1], _HEAD[1])
-        *others, length, heads, head_dim = [1, 1, 1, 1, *shape]
+        padded: Shape = (1, 1, 1, 1, *shape)
+        *others, length, heads, head_dim = padded
         head_dim = max(1, min(head_dim, WIDEST_HEAD))
         return math.prod(others), length, max(1, min(heads, LONGEST_PITCH // head_dim)), head_dim
 
