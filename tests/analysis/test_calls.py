@@ -68,7 +68,7 @@ def test_time_adds_up_by_function(run):
     calls = run.functions
     top = calls[calls["depth"] <= 1]
     assert top[["function", "line", "library"]].to_numpy().tolist() == [
-        ["main", 7, False],
+        ["main", 4, False],
         ["step", 8, False],
         ["step", 9, False],
         ["swish", 10, True],

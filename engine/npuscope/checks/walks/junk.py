@@ -128,8 +128,7 @@ def walk_junk(
                 elif unit == Unit.MMAD:
                     flow_product(form, memory, views[index, SRC0].bits, shadow.plane)
                 elif unit == Unit.CONVERT:
-                    written = in_gm if form.writes_gm else shadow_at(abroad, UB + form.dst)
-                    flow_conversion(form, leak, memory, written, row)
+                    flow_conversion(form, leak, memory, abroad, in_gm, row)
                 else:
                     flow(core, form, leak, memory, row, address, value, junk)
             if stage == 2 and in_gm and unit == Unit.COPY_OUT:

@@ -114,9 +114,10 @@ def _before_padding(count: int) -> int:
     return ((count - 1) & -SIDE) + 1
 
 
-@routine(FORM, LEAK, int, int, int)
-def flow_conversion(form: Any, leak: Any, memory: int, target: int, row: int) -> int:
-    """`target` has the shadows of the destination, unless it is zero. Those in GM have been landed on."""
+@routine(FORM, LEAK, int, int, int, int)
+def flow_conversion(form: Any, leak: Any, memory: int, target_memory: int, in_gm: int, row: int) -> int:
+    """`in_gm` has the shadows of a destination in GM, which have been landed on, unless it is zero."""
+    target = in_gm if form.writes_gm else shadow_at(target_memory, UB + form.dst)
     (origin, to), read, written = layouts_of(form), size_of(form.read_as), size_of(form.write_as)
     source, stores = view(shadow_at(memory, UB + form.src0), form.src0_bytes, np.uint16), form.writes_gm
     is_tiled = to.column_shift <= 5 and to.column_inner == 1 and to.row_inner <= 2 * SIDE
