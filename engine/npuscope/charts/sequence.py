@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from npuscope.analysis.cores import core_groups, in_order, pipes_of
 from npuscope.analysis.verdict import bound_title
-from npuscope.analysis.wording import format_range
+from npuscope.analysis.wording import format_range, shortened
 from npuscope.charts import theme
 from npuscope.charts.activity import Activity
 from npuscope.machine.architecture import PIPE_SLOTS, Pipe
@@ -23,6 +23,7 @@ LAUNCH_BARS = "launches"
 """The `meta` of the bars, whose `customdata` starts with the launch's number."""
 _BINS = 900
 _BAR_ROWS = 1.9
+_LETTERS_ACROSS, _FEWEST_LETTERS = 160, 7
 _INK = "#1C2029"
 _SIDE_HEIGHT = 236
 
@@ -79,7 +80,7 @@ def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -
             x=own["time_us"],
             y=[-1.55] * len(own),
             width=_BAR_ROWS - 0.2,
-            text=[f"{each[1]}<br>{each[2]}" for each in facts],
+            text=list(map(_launch_label, own["launch"], own["time_us"], own["share"])),
             customdata=facts,
             **_labelled(colour),
             hovertemplate=theme.hover(
@@ -100,6 +101,12 @@ def timeline(launches: pd.DataFrame, runs: Sequence[Record], colours: Colours) -
             hovertemplate=theme.hover(tr("{pipe}: %{{z:.0%}} busy at %{{x}} µs", pipe=tr(pipe.title))),
         )
     return figure
+
+
+def _launch_label(name: str, time_us: float, share: float) -> str:
+    """A bar hides a text that does not fit, so a long name is cut."""
+    room = max(round(share * _LETTERS_ACROSS), _FEWEST_LETTERS)
+    return f"{theme.escape(shortened(name, room))}<br>{theme.format_time(time_us)}"
 
 
 def _labelled(colour: str) -> dict[str, Any]:
