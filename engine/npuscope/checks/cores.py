@@ -31,12 +31,20 @@ def gm_races(gm: GmWalk) -> Iterator[Paired]:
     for group in causes(gm.accesses, gm.events):
         first = gm.events[group[0]]
         later, earlier = gm.accesses[[first["later"], first["earlier"]]]
+        if _is_message(gm, later) and _is_message(gm, earlier):
+            continue
         lines = frozenset((later["site"], earlier["site"]))
         found.append((_race(gm, gm.events[group]), lines, later["core"] != earlier["core"]))
     # The SyncAll that two lines lack between cores would order them on one core as well.
     across = {lines for race, lines, apart in found if apart and race.severity == "error"}
     yield from (race for race, lines, apart in found if apart or lines not in across)
     yield from _lost_lines(gm)
+
+
+def _is_message(gm: GmWalk, access: Any) -> bool:
+    """The 950's Matmul relies on two stores to one message landing together, which no kernel can mend."""
+    is_uncached = access["pipe"] == Pipe.SCALAR and access["cleaned_row"] < 0
+    return is_uncached and bool(gm.subject.trace.site_of(int(access["row"])).library)
 
 
 def _shared(gm: GmWalk, later: Any, earlier: Any, address: int) -> tuple[int, int, int]:

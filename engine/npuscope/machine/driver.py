@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from npuscope.machine.architecture import VECTOR_ONLY, Mix
+from npuscope.machine.architecture import VECTOR_ONLY, Mix, Pipe
 from npuscope.machine.assemble import assemble
 from npuscope.machine.core import Core, Launch
 from npuscope.machine.decoder import Decoder
@@ -246,6 +246,12 @@ class _Rehearsal(_Driver):
         waiting = [core for core in wave if core.status == Status.STORE]
         if not waiting:
             return []
+        # On the 950 the scalar pipe runs on past another pipe's wait for a flag, and may come to a poll.
+        ahead = [x for x in wave if x.status == Status.WAIT and x.state["awaiting_pipe"] != Pipe.SCALAR]
+        for core in ahead:
+            core.state["granted"] = 1
+        if ahead:
+            return ahead
         del self._held[waiting[self._first].block][0]
         return [waiting[self._first]]
 

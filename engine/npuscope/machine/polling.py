@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from npuscope.machine.architecture import Pipe
 from npuscope.machine.cache import CACHE_LINE, ENTIRE_CACHE, is_cached
 from npuscope.machine.core import Core
 from npuscope.machine.decode.simt import is_simt
@@ -192,9 +193,14 @@ def _epochs(trace: Trace, rows: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _after_a_flag(trace: Trace, reads: NDArray[np.int64], stores: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Whether each read's core has waited for a cross-core flag since the store. Such a read is no poll."""
-    waits = np.append(ABSENT, picked(trace, trace.forms["op"] == Op.CROSS_WAIT))
-    last = waits[np.searchsorted(waits, reads) - 1]
+    """Whether each read has waited for a cross-core flag since the store. Such a read is no poll."""
+    is_wait, is_scalar = trace.forms["op"] == Op.CROSS_WAIT, trace.forms["pipe"] == Pipe.SCALAR
+
+    def last_of(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        waits = np.append(ABSENT, picked(trace, chosen))
+        return waits[np.searchsorted(waits, reads) - 1]
+
+    last = np.where(is_scalar[trace.form[reads]], last_of(is_wait & is_scalar), last_of(is_wait))
     return np.asarray(
         (trace.core_of(last) == trace.core_of(reads)) & (trace.turn_of(last) > trace.turn_of(stores))
     )

@@ -159,7 +159,8 @@ CORE = np.dtype(
         *_words("rereads", "patience", "spin_row", "spin_address", "queue_count", "buffer_count"),
         # `group` is the block. `kind` and `missing` are Kinds: this core's, and what the block lacks.
         *_words("is_cube", "group", "sub_block", "kind", "missing", "piece", "matrices", "sgemm"),
-        *_words("granted", "awaited_mode", "awaited_flag", "signal_count", "cube_units", "products"),
+        *_words("granted", "awaited_mode", "awaited_flag", "awaiting_pipe", "signal_count"),
+        *_words("cube_units", "products"),
         ("signals", SIGNAL, (SIGNALS,)),
         ("peers", np.int64, (3,)),
         ("memory_starts", np.int64, (len(Memory),)),

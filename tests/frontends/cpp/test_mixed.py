@@ -1,12 +1,15 @@
 """Which cores a kernel starts, and how the two kinds wait for one another."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import npuscope
+from npuscope.checks.checker import check
 from npuscope.frontends.cpp import build
+from npuscope.machine.trace import Frame
 
 USES_L1 = "TPipe pipe; TBuf<TPosition::A1> l1; pipe.InitBuffer(l1, 512);"
 USES_UB = "TBuf<TPosition::VECCALC> ub; pipe.InitBuffer(ub, 512);"
@@ -162,6 +165,23 @@ def test_a_poll_that_nothing_answers_is_a_deadlock(load):
     with pytest.raises(npuscope.KernelFault) as raised:
         load(SERVER).launch(np.zeros(32, np.int32), np.zeros(8, np.int32), 1, 0)
     assert errors_of(raised.value.run)[0] == "deadlock"
+
+
+@pytest.mark.parametrize(("word", "errors"), [("while", []), ("if", ["race"])])
+def test_the_scalar_pipe_polls_while_another_waits_for_a_flag(load, word, errors):
+    run = load(f"""
+        __global__ __mix__(1, 1) void k(int32_t* busy) {{
+            if ASCEND_IS_AIC {{
+                WriteGmByPassDCache(busy, 0);
+                CrossCoreSetFlag<4, PIPE_FIX>(1);
+            }} else {{
+                CrossCoreWaitFlag<4, PIPE_V>(1);
+                {word} (ReadGmByPassDCache(busy)) {{}}
+            }}
+        }}""").launch(np.ones(16, np.int32), chip="950pr")
+    assert errors_of(run) == errors
+    in_library = [replace(site, library=(Frame("kfc.h", 1, "Post"),)) for site in run.trace.sites]
+    assert not check(replace(run.trace, sites=in_library))
 
 
 def test_a_main_launches_kernels_of_each_kind(load, each_compiler):

@@ -47,7 +47,7 @@ _SYNC_ALL = np.array(
 def cross_flag(core: Any, entry: Any, caller: int) -> int:
     form = entry.form
     if form.op == Op.CROSS_WAIT and not core.granted:
-        core.awaited_mode, core.awaited_flag = form.mode, form.flag
+        core.awaited_mode, core.awaited_flag, core.awaiting_pipe = form.mode, form.flag, form.pipe
         return Status.WAIT.value
     if core.signal_count == SIGNALS:
         return Status.PAUSE.value
