@@ -67,8 +67,9 @@ def target_of(core: Any, form: Any, address: int) -> int:
 
 @inlined
 def _by_element(
-    target: Any, source: Any, to: Any, origin: Any, at: int, first: int, rows: int, columns: int
+    kind: Any, into: int, out_of: int, to: Any, origin: Any, at: int, first: int, rows: int, columns: int
 ) -> None:
+    target, source = view(into, _FAR, kind), view(out_of, _FAR, kind)
     to_row, to_column, row_step, column_step = (
         to.row_inner,
         to.column_inner,
@@ -90,8 +91,9 @@ def _by_element(
 
 @inlined
 def _by_nibble(
-    target: Any, source: Any, to: Any, origin: Any, at: int, first: int, rows: int, columns: int
+    into: int, out_of: int, to: Any, origin: Any, at: int, first: int, rows: int, columns: int
 ) -> None:
+    target, source = view(into, _FAR, np.uint8), view(out_of, _FAR, np.uint8)
     for row in range(rows):
         for column in range(columns):
             read = first + row * origin.row_inner + column * origin.column_inner
@@ -129,60 +131,15 @@ def move_matrices(form: Any, target: int, source: int, bits: int) -> int:
                         target + 2 * at, 2 * to.column_inner, source + 2 * first, 2 * origin.row_inner
                     )
                 elif bits == 16:
-                    _by_element(
-                        view(target, _FAR, np.uint16),
-                        view(source, _FAR, np.uint16),
-                        to,
-                        origin,
-                        at,
-                        first,
-                        rows,
-                        columns,
-                    )
+                    _by_element(np.uint16, target, source, to, origin, at, first, rows, columns)
                 elif bits == 32:
-                    _by_element(
-                        view(target, _FAR, np.uint32),
-                        view(source, _FAR, np.uint32),
-                        to,
-                        origin,
-                        at,
-                        first,
-                        rows,
-                        columns,
-                    )
+                    _by_element(np.uint32, target, source, to, origin, at, first, rows, columns)
                 elif bits == 64:
-                    _by_element(
-                        view(target, _FAR, np.uint64),
-                        view(source, _FAR, np.uint64),
-                        to,
-                        origin,
-                        at,
-                        first,
-                        rows,
-                        columns,
-                    )
+                    _by_element(np.uint64, target, source, to, origin, at, first, rows, columns)
                 elif bits == 8:
-                    _by_element(
-                        view(target, _FAR, np.uint8),
-                        view(source, _FAR, np.uint8),
-                        to,
-                        origin,
-                        at,
-                        first,
-                        rows,
-                        columns,
-                    )
+                    _by_element(np.uint8, target, source, to, origin, at, first, rows, columns)
                 else:
-                    _by_nibble(
-                        view(target, _FAR, np.uint8),
-                        view(source, _FAR, np.uint8),
-                        to,
-                        origin,
-                        at,
-                        first,
-                        rows,
-                        columns,
-                    )
+                    _by_nibble(target, source, to, origin, at, first, rows, columns)
     return 0
 
 
