@@ -57,7 +57,10 @@ float Misfits(gert::TilingContext* context) {
                    (t.m_l0 * t.kal1_16 * t.db_al1 + t.n_l0 * t.kbl1_16 * t.db_bl1) * 512 > 512 << 10;
         misfits += m == 300 && n == 900 && t.batch_dim * t.m_dim * t.n_dim < 20;
     }
-    return misfits;
+    BatchmatmulRunParas one_row{1, 128, 256, 1, ge::DT_INT8};
+    CacheTilingData t;
+    GenTiling("Product", {}, one_row, t, context);
+    return misfits + (t.n_dim != 16);
 }"""
 
 

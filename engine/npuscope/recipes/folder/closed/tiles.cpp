@@ -7,6 +7,13 @@ constexpr int64_t FRACTAL_ROWS = 16, FRACTAL_BYTES = 512, SUM_BYTES = 4;
 
 int64_t pieces(int64_t whole, int64_t piece) { return (whole + piece - 1) / piece; }
 
+// A share under one tile is a power of two, and so lies along L2's lines. Published launches idle cores for that.
+int64_t aligned(int64_t fractals) {
+    int64_t power = 1;
+    while (power < std::min<int64_t>(fractals, 16)) power *= 2;
+    return std::max(power, fractals);
+}
+
 // How many cores share the batch, the rows and the columns. The busiest core should move the least.
 void share_out(const optiling::BatchmatmulRunParas& product, optiling::CacheTilingData& tiles) {
     const int64_t cores = npuscope_host::chip.cube_cores();
@@ -14,7 +21,7 @@ void share_out(const optiling::BatchmatmulRunParas& product, optiling::CacheTili
     for (int64_t batches = 1; batches <= std::min(cores, product.batch); ++batches) {
         for (int64_t rows = 1; rows <= std::min(cores / batches, product.m); ++rows) {
             int64_t columns = std::min(cores / batches / rows, product.n);
-            int64_t m = pieces(product.m, rows), n = pieces(product.n, columns);
+            int64_t m = pieces(product.m, rows), n = std::min(aligned(pieces(product.n, columns)), product.n);
             // Each side is loaded again for every tile of the other, which is about 8 by 16 fractals.
             int64_t moved = pieces(product.batch, batches) * (m * pieces(n, 16) + n * pieces(m, 8));
             if (moved >= least) continue;
