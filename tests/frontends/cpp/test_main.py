@@ -53,6 +53,27 @@ def test_a_reference_judges_a_sample_whose_unfilled_memory_is_junk(tmp_path, cap
     assert main(["check", str(path), "--reference", f"{file}:near", "--rtol", "y=0.02"]) == 0
 
 
+def test_a_timing_loop_ends_once_its_launch_changes_nothing(load):
+    run = load("""#include "acl/acl.h"
+__global__ __aicore__ void climb(__gm__ int32_t* x, int32_t top) { *x += *x < top; }
+__global__ __aicore__ void reset(__gm__ int32_t* x, int32_t top) { *x = top; }
+int main() {
+    int32_t* x;
+    aclrtMalloc((void**)&x, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+    auto repeat = [&](int times, int32_t top) {
+        int32_t reached;
+        for (int i = 0; i < times; ++i) climb<<<1, nullptr, nullptr>>>(x, top);
+        aclrtMemcpy(&reached, 4, x, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+        printf("%d ", reached);
+    };
+    aclrtMemset(x, 4, 0, 4), repeat(100000, 5), repeat(9, 7);
+    aclrtMemset(x, 4, 0, 4), repeat(3, 7);
+    for (auto kernel : {climb, climb, climb, reset}) kernel<<<1, nullptr, nullptr>>>(x, 1);
+    repeat(0, 0);
+}""").launch()
+    assert run.printed == "5 7 3 1 "
+
+
 def test_a_captured_launch_runs_only_when_its_graph_does(load):
     text = """#include "acl/acl.h"
 __gm__ int32_t step[1] = {5};

@@ -28,7 +28,10 @@ from npuscope.support.translation import tr
 _WORD = ctypes.c_int64
 _ALLOCATE = ctypes.CFUNCTYPE(_WORD, ctypes.c_size_t)
 _FILL = ctypes.CFUNCTYPE(None, _WORD)
-_LAUNCH = ctypes.CFUNCTYPE(_WORD, ctypes.c_char_p, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD))
+_LAUNCH = ctypes.CFUNCTYPE(
+    _WORD, ctypes.c_char_p, _WORD, _WORD, ctypes.c_char_p, ctypes.POINTER(_WORD), _WORD, _WORD
+)
+_MEMCMP = ctypes.CFUNCTYPE(ctypes.c_int, _WORD, _WORD, ctypes.c_size_t)(("memcmp", ctypes.CDLL(None)))
 
 
 class _Table(ctypes.Structure):
@@ -72,6 +75,9 @@ class _Host:
         """Their bytes are zero, as a fresh process finds them on the device. Nothing promises that."""
         self._names: dict[int, str] = {}
         self._count, self._seen = 0, set[bytes]()
+        self._last: tuple[bytes, int, bytes] | None = None
+        self._settled: list[NDArray[np.uint8]] = []
+        """The memory, if the last launch was a repeat that neither changed nor printed a thing."""
         self.shown: Launch | None = None
         self.others: list[Launch] = []
         self.error: Exception | None = None
@@ -112,15 +118,29 @@ class _Host:
         self.fill(address)
         self._buffers[-1][:-BLOCK] = array.view(np.uint8)
 
-    def launch(self, listed: bytes, closure: int, blocks: int, kernel: bytes, pointers: Any) -> bool:
+    def launch(
+        self, listed: bytes, closure: int, blocks: int, kernel: bytes, pointers: Any, given: int, nbytes: int
+    ) -> bool:
         """Whether `main` may go on. Exceptions cannot pass through C++."""
+        call = listed, blocks, ctypes.string_at(given, nbytes)
+        # A pointer, which has no entry's name, may lead to another kernel each time.
+        repeats, self._last = call == self._last and kernel.decode() in self._entries, call
+        # A timing loop may have thousands. From the same bytes, a launch can only do the same again.
+        if repeats and self._settled and self._holds(self._settled):
+            self._count += 1
+            return True
         try:
-            return self._launch(
-                self._call(listed, closure, kernel.decode()), blocks, kernel.decode(), pointers
-            )
+            entry = self._call(listed, closure, kernel.decode())
+            return self._launch(entry, blocks, kernel.decode(), pointers, repeats)
         except Exception as error:
             self.error = error
             return False
+
+    def _holds(self, contents: Sequence[NDArray[np.uint8]]) -> bool:
+        return len(contents) == len(self._buffers) and not any(
+            _MEMCMP(held.ctypes.data, buffer.ctypes.data, len(held))
+            for held, buffer in zip(contents, self._buffers, strict=True)
+        )
 
     def _call(self, listed: bytes, closure: int, kernel: str) -> frontend.EntryCall:
         mixes = self._job.program.mixes
@@ -137,7 +157,9 @@ class _Host:
         functions = {is_cube: each[listed] for is_cube, each in self._launches.items()}
         return frontend.EntryCall(self._libraries, functions, closure, candidates.pop())
 
-    def _launch(self, entry: frontend.EntryCall, blocks: int, kernel: str, pointers: Any) -> bool:
+    def _launch(
+        self, entry: frontend.EntryCall, blocks: int, kernel: str, pointers: Any, repeats: bool
+    ) -> bool:
         names = {pointers[index]: name for index, name in enumerate(self._entries.get(kernel, ()))}
         names |= self._names
         tensors = {
@@ -153,6 +175,8 @@ class _Host:
         ctypes.CDLL(None).fflush(None)
         os.write(1, execution.trace.printed.encode())
         self._keep(kernel, self._with_junk(execution))
+        before = list(tensors.values())
+        self._settled = before if repeats and not execution.trace.printed and self._holds(before) else []
         return execution.fault is None
 
     def _with_junk(self, execution: Execution) -> Execution:

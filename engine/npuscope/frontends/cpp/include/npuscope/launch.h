@@ -90,7 +90,7 @@ struct Host {
     void* (*allocate)(size_t bytes);
     void (*fill)(const void* place);  // says that main has put something there
     int64_t (*launch)(const char* listed, void* closure, int64_t blocks, const char* name,
-                      const int64_t* pointers);
+                      const int64_t* pointers, const char* bytes, int64_t byte_count);
     int64_t cores, ub_bytes, argc;
     char** argv;
 };
@@ -146,7 +146,9 @@ auto launcher(Kernel kernel, const char* name, int64_t blocks, Unused = {}, Stre
         submit((const void*)address_in(stream), name, [=]() mutable {
             auto closure = [&] { kernel(arguments...); };
             const int64_t pointers[sizeof...(arguments) + 64] = {address_in(arguments)...};
-            if (!host->launch(listed<decltype(closure)>.name, &closure, blocks, name, pointers))
+            char bytes[(1 + ... + sizeof(arguments))], *end = bytes;
+            ((__builtin_memcpy(end, (const void*)&arguments, sizeof(arguments)), end += sizeof(arguments)), ...);
+            if (!host->launch(listed<decltype(closure)>.name, &closure, blocks, name, pointers, bytes, end - bytes))
                 throw Stopped();
         });
     };
