@@ -1,7 +1,6 @@
 """What is picked, as controls for the pages that have no live timeline."""
 
 from collections.abc import Callable
-from functools import partial
 
 import streamlit as st
 
@@ -32,10 +31,11 @@ def chips(picked: Selection, trace: Trace) -> None:
 
 def core_select(run: Run, core: int, key: str, width: int, pick: Callable[[int], None]) -> None:
     st.session_state[key] = core
+    titles = [core_title(run.trace, each) for each in range(run.trace.cores)]
     st.selectbox(
         tr("Core"),
         range(run.trace.cores),
-        format_func=partial(core_title, run.trace),
+        format_func=titles.__getitem__,
         key=key,
         on_change=lambda: pick(st.session_state[key]),
         label_visibility="collapsed",

@@ -81,6 +81,14 @@ def _stores_junk(y: asc.GlobalAddress) -> None:
     asc.data_copy(y_gm, asc.LocalTensorAuto(y.dtype, 8), 8)
 
 
+@asc.jit
+def _sets_a_unit_flag() -> None:
+    left = asc.LocalTensor(asc.float16, asc.TPosition.A2, 0, 256)
+    right = asc.LocalTensor(asc.float16, asc.TPosition.B2, 0, 256)
+    sums = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
+    asc.mmad(sums, left, right, asc.MmadParams(16, 16, 16, unit_flag=3))
+
+
 def _step_a_vector_function() -> object:
     run = _run("adjacent_difference")
     return replay_steps(run.trace, run.instructions.query("op == 'VectorFunction'").index[0], 0, 1)
@@ -113,6 +121,7 @@ THE_REST: list[Step] = [
     lambda: cast(np.ones(2, np.float32), DType.FLOAT16, RoundMode.CAST_RINT),
     lambda: gantt(_run()),
     lambda: profile("flash_attention", shape=(1, 20, 1, 16)).findings,
+    lambda: _sets_a_unit_flag[1]().time_us,
 ]
 """Those that a visitor is likely to need soonest come first."""
 

@@ -58,8 +58,12 @@ def search(query: str) -> list[str]:
         text = _folded(" ".join(texts))
         return all(word in text for word in wanted)
 
-    found = [key for key in english if holds(*english[key], *chinese[key])]
-    return sorted(found, key=lambda key: ([key] != wanted, not holds(english[key].name, chinese[key].name)))
+    def distance(key: str) -> tuple[bool, bool, int]:
+        """Of two names that hold the query, the shorter is nearer to it."""
+        is_named = holds(english[key].name, chinese[key].name)
+        return [key] != wanted, not is_named, len(chinese[key].name) * is_named
+
+    return sorted((key for key in english if holds(*english[key], *chinese[key])), key=distance)
 
 
 def _folded(text: str) -> str:

@@ -95,8 +95,10 @@ def _figures(run: Run, instructions: pd.DataFrame) -> None:
 
 
 def _breakdown(run: Run, picked: Selection) -> None:
+    cores = cores_of(run.trace, VECTOR_CORE).tolist()
+
     def pick_tile(click: Click) -> None:
-        selection.pick_tile(int(cores_of(run.trace, VECTOR_CORE)[int(click.y)]), int(click.x))
+        selection.pick_tile(cores[int(click.y)], int(click.x))
 
     on_line = ""
     if picked.file and picked.line:

@@ -17,8 +17,10 @@ WRONG = Draft(
     SWIGLU.launch.replace("1_000_000", "20_000"), SWIGLU.code.replace("1.0,", "2.0,"), SWIGLU.reference
 )
 HANS = {"shape": "65536", "cores": 2, "core": 1}
+MIXED = {"op": "flash_attention", "shape": "1x20x1x16"}
 LINKS = [
     *((page, HANS) for page in page_names()),
+    *((page, MIXED) for page in ("timeline", "why", "vector", "checks", "step", "what_if")),
     *((page, {"op": "workbench", "draft": WRONG.link()}) for page in ("checks", "workbench")),
     ("vector", {"op": "adjacent_difference", "shape": "4096"}),
     ("sweep", HANS | {"sweep.mode": "Tune"}),
