@@ -148,7 +148,7 @@ def test_a_race_on_a_peer_s_ub(changes, words):
     run = ragged_product("950pr", through_ub=True, **changes)
     assert ("race", "error", "add", "fixpipe") in told(run)
     assert run.findings.message.str.contains(
-        f"Vector 0.0's Add reads byte 0 of ub on Vector 0.0.*{words}"
+        f"On Vector 0.0, Add reads byte 0 of ub on Vector 0.0.*{words}"
     ).any()
 
 

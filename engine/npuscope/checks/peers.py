@@ -65,7 +65,7 @@ def _race(subject: Subject, accesses: NDArray[Any], events: NDArray[Any]) -> Pai
     else:
         verb, doing = map(tr, VERBS[hazard])
         message = tr(
-            "{core}'s {call} {verb} {place} while {other_core}'s {theirs} may be {doing} it.",
+            "On {core}, {call} {verb} {place}, while on {other_core} {theirs} may be {doing} it.",
             core=subject.core(core),
             call=subject.label(row),
             verb=verb,
