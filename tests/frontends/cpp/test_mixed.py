@@ -9,7 +9,10 @@ import pytest
 import npuscope
 from npuscope.checks.checker import check
 from npuscope.frontends.cpp import build
+from npuscope.machine.architecture import Memory
+from npuscope.machine.isa import Op
 from npuscope.machine.trace import Frame
+from npuscope.machine.views import DST
 
 USES_L1 = "TPipe pipe; TBuf<TPosition::A1> l1; pipe.InitBuffer(l1, 512);"
 USES_UB = "TBuf<TPosition::VECCALC> ub; pipe.InitBuffer(ub, 512);"
@@ -265,3 +268,20 @@ def test_a_copy_counts_floats_of_four_bits_singly(load):
             DataCopy(l1, in[64], 64), PipeBarrier<PIPE_ALL>(), DataCopy(out, l1, 64);
         }""").launch(x, np.zeros(32, np.uint8), chip="950pr")
     np.testing.assert_array_equal(run.outputs["y"], x[32:])
+
+
+@pytest.mark.parametrize("base", ["0", "get_imm(0)"])
+def test_scales_go_to_a_sixteenth_of_their_matrix_s_address(load, base):
+    trace = (
+        load(f"""
+        __global__ __cube__ void k() {{
+            __cbuf__ uint8_t scales[64];
+            __ca__ uint8_t first[1024];
+            __ca__ uint8_t second[1024];
+            load_cbuf_to_ca_mx({base} + uint64_t(second) / 16, scales, 0, 0, 1, 1, 1, 1);
+        }}""")
+        .launch(chip="950pr")
+        .trace
+    )
+    (start,) = trace.views["start"][trace.forms["op"] == Op.LOAD_SCALES, DST]
+    assert trace.space.locate(start) == (Memory.SCALES_A, 64)

@@ -69,7 +69,7 @@ inline void copy_cbuf_to_ubuf(void* dst, const void* src, bool sub_block, NPUSCO
     }                                                                                                        \
     template <typename... Given>                                                                             \
     void load_cbuf_to_##name##_mx(uint64_t dst, const void* src, Given... given) {                           \
-        npuscope::load_scales(NPUSCOPE_IN(MEMORY, dst * 16), NPUSCOPE_IN(L1, src),                           \
+        npuscope::load_scales(npuscope::in(npuscope::Memory::MEMORY, dst, 16), NPUSCOPE_IN(L1, src),         \
                               AscendC::LoadData2DMxParams(given...));                                        \
     }
 NPUSCOPE_DEFINE(ca, L0A)

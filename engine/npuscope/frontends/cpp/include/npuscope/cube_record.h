@@ -8,10 +8,11 @@ namespace npuscope {
 
 // A pointer into one of the Cube's memories is the number of a byte there, perhaps below the memory's own.
 // One from get_imm counts from the UB, since nothing tells that function what it is for.
+// `unit` is for the places of MX scales, which are a sixteenth of their matrix's.
 template <typename Pointer>
-Address in(Memory memory, Pointer pointer) {
+Address in(Memory memory, Pointer pointer, int64_t unit = 1) {
     uint64_t word = uint64_t(pointer);
-    return address_in(memory, (word >> 32 ? ub_offset(word) : word) & BYTE_BITS);
+    return address_in(memory, (word >> 32 ? ub_offset(word) : word) * unit & BYTE_BITS);
 }
 
 template <typename... Numbers>
