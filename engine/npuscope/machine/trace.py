@@ -1,7 +1,7 @@
 """What the machine records: one row for each instruction, and the side tables that rows point into."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -252,6 +252,10 @@ class Trace:
         """The number of the turn in which the machine carried out each row."""
         by_row = np.argsort(self.turns[:, 1])
         return by_row[np.searchsorted(self.turns[by_row, 1], rows, "right") - 1]
+
+    def without_tensors(self) -> "Trace":
+        """All that timing needs: the tensors keep their names and sizes, but not their bytes."""
+        return replace(self, tensors=tuple(replace(tensor, initial=None) for tensor in self.tensors))
 
     def site_of(self, row: int) -> Site:
         return self.sites[int(self.forms["site"][self.form[row]])]

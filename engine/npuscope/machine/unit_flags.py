@@ -12,7 +12,7 @@ from npuscope.machine.trace import ABSENT, Trace
 from npuscope.machine.views import DST, SRC0
 from npuscope.support.jit import compiled
 
-_HANDS_OVER = 3
+HOLDS, HANDS_OVER = 2, 3
 
 
 @compiled
@@ -34,7 +34,7 @@ def _follow(
             start = view.start + round_ * view.pitch
             for piece in range(start // FRACTAL, (start + view.length + FRACTAL - 1) // FRACTAL):
                 latest = max(latest, last[1 - writes, piece])
-                if forms[form[row]].unit_flag == _HANDS_OVER:
+                if forms[form[row]].unit_flag == HANDS_OVER:
                     last[writes, piece] = row
         awaited[index] = latest if latest >= firsts[index] else ABSENT
 

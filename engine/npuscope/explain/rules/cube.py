@@ -20,6 +20,7 @@ from npuscope.machine.architecture import Memory, Pipe
 from npuscope.machine.footprint import merged
 from npuscope.machine.isa import EVENT_IDS, MAX_BUFFERS, Op
 from npuscope.machine.trace import ABSENT, Trace, split_gm
+from npuscope.machine.unit_flags import HANDS_OVER, HOLDS
 from npuscope.machine.views import DST
 
 _RETURNS = {
@@ -46,7 +47,6 @@ _OF_ANY_CORES_STEP = {
 """What is left of fixed costs in a quarter of the steps, once half of the loads are gone."""
 _LEAST_WAITING = 0.05
 """Of the run's time, for each kind of core, if they are to count as taking turns."""
-_HANDS_OVER, _HOLDS = 3, 2
 
 
 def _fills(case: Case, memory: Memory) -> NDArray[np.bool_]:
@@ -122,7 +122,7 @@ def _unit_flags(case: Case, line: tuple[str, int]) -> Iterator[Advice]:
     is_fixpipe = case.of("op", rows) == Op.FIXPIPE
     hands_over = is_fixpipe | np.append(is_fixpipe[1:], False)
     back, forth = _flags_between(case, Pipe.FIX, Pipe.CUBE), _flags_between(case, Pipe.CUBE, Pipe.FIX)
-    flagged = edits.with_each_row(trace, rows, {"unit_flag": np.where(hands_over, _HANDS_OVER, _HOLDS)})
+    flagged = edits.with_each_row(trace, rows, {"unit_flag": np.where(hands_over, HANDS_OVER, HOLDS)})
     stood = (timeline.start[back] - timeline.ready[back]).sum() / trace.blocks
     after = time_of(case.run, edits.without(flagged, np.union1d(back, forth)))
     evidence = Evidence.WAITS_FOR_FIXPIPE(time=format_time(stood))

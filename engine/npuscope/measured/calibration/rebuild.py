@@ -45,9 +45,7 @@ def rebuild(
 
 
 def without_tensors(run: Run) -> Run:
-    tensors = tuple(dataclasses.replace(tensor, initial=None) for tensor in run.trace.tensors)
-    trace = dataclasses.replace(run.trace, tensors=tensors)
-    return dataclasses.replace(run, trace=trace, inputs={}, outputs={}, reference=None)
+    return dataclasses.replace(run, trace=run.trace.without_tensors(), inputs={}, outputs={}, reference=None)
 
 
 def relu_tiling(shape: tuple[int, ...], dtype: DType, blocks: int) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Executes the launches of a sequence, each on the bytes that those before it left."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -164,8 +164,7 @@ def _buffers(launch: str, run: Run, taken: Mapping[str, str]) -> dict[str, str]:
 
 
 def _for_timing(run: Run) -> Run:
-    tensors = tuple(replace(tensor, initial=None) for tensor in run.trace.tensors)
-    return Run(run.name, run.chip, replace(run.trace, tensors=tensors), knobs=run.knobs)
+    return Run(run.name, run.chip, run.trace.without_tensors(), knobs=run.knobs)
 
 
 def _nbytes(arrays: Iterable[NDArray[Any]]) -> int:
